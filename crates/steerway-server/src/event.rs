@@ -1,0 +1,58 @@
+use steerway_xds::{ResourceType, Version};
+
+/// Something that happened on a client's stream. See [`Builder::on_event`](crate::Builder::on_event).
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The stream was admitted. One `Disconnected` follows in the end.
+    #[non_exhaustive]
+    Connected {},
+    /// The stream was not admitted. Nothing follows.
+    #[non_exhaustive]
+    Refused {
+        /// What the client was told.
+        reason: &'a str,
+    },
+    /// A response is on its way.
+    #[non_exhaustive]
+    Sent {
+        /// The type of its resources.
+        resource_type: &'a ResourceType,
+        /// The version of all that the client then holds of that type.
+        version: Version,
+        /// How many resources it carries.
+        resources: usize,
+    },
+    /// The client accepted a response.
+    #[non_exhaustive]
+    Acked {
+        /// The type of its resources.
+        resource_type: &'a ResourceType,
+        /// As in `Sent`.
+        version: Version,
+    },
+    /// The client rejected a response.
+    #[non_exhaustive]
+    Nacked {
+        /// The type of its resources.
+        resource_type: &'a ResourceType,
+        /// As in `Sent`.
+        version: Version,
+        /// The client's own words, which may quote the resource. Escape them before showing them.
+        reason: &'a str,
+    },
+    /// A listener or route is sent although the client has not accepted a cluster that it needs.
+    #[non_exhaustive]
+    WarmingTimedOut {
+        /// The listener or route.
+        name: &'a str,
+        /// The cluster that was waited for.
+        cluster: &'a str,
+    },
+    /// The stream ended, and all that was kept for it is freed.
+    #[non_exhaustive]
+    Disconnected {
+        /// Why.
+        reason: &'a str,
+    },
+}

@@ -1,0 +1,28 @@
+//! What one client may ask of the server. `docs/protocol.md` lists these for users.
+
+use std::time::Duration;
+
+pub(crate) const REQUEST_BYTES: usize = 64 << 20;
+/// The most that protobuf parsers read.
+pub(crate) const RESPONSE_BYTES: usize = i32::MAX as usize;
+pub(crate) const NAMES_PER_TYPE: usize = 500_000;
+/// Of a resource's name, a type URL, and each text of a node that is kept.
+pub(crate) const NAME_BYTES: usize = 2048;
+pub(crate) const TYPES_PER_STREAM: usize = 64;
+/// A longer reason for a rejection is cut, not refused.
+pub(crate) const REJECTION_BYTES: usize = 4096;
+/// Without ADS, Envoy opens a stream for each cluster, and more connections when it needs them.
+pub(crate) const STREAMS_PER_CONNECTION: u32 = 10_000;
+
+/// For a connection to open a stream, and for a stream to send its first request.
+pub(crate) const FIRST_REQUEST: Duration = Duration::from_secs(30);
+pub(crate) const AUTHORIZATION: Duration = Duration::from_secs(10);
+/// For a client to take any more of a response.
+pub(crate) const STALL: Duration = Duration::from_secs(30);
+pub(crate) const PING_INTERVAL: Duration = Duration::from_secs(10);
+/// Long enough for an Envoy whose main thread is applying a large configuration.
+pub(crate) const PING_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Streams that may be in their first exchange at once, and how long each keeps its turn at most.
+pub(crate) const FIRST_SYNCS: usize = 256;
+pub(crate) const FIRST_SYNC_TURN: Duration = Duration::from_millis(250);

@@ -1,0 +1,143 @@
+//! What a client was sent of one type, and what it made of it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use steerway_xds::Version;
+
+use crate::store::{Body, Name, Set, Slot};
+
+/// With this many responses unanswered, changes are gathered rather than sent.
+const WINDOW: usize = 4;
+/// But not for longer than this: Envoy withholds its answer while a cluster warms.
+const WINDOW_WAIT: Duration = Duration::from_secs(1);
+/// Older unanswered responses are merged, which bounds what a silent client costs.
+const REMEMBERED: usize = 8;
+/// A rejected response is sent again in this many parts.
+const PARTS: usize = 8;
+
+#[derive(Debug)]
+pub(super) struct Unanswered {
+    pub(super) nonce: u64,
+    pub(super) at: Instant,
+    pub(super) base: Set,
+    pub(super) target: Set,
+    /// It carried one resource alone, so a rejection is that resource's fault.
+    pub(super) single: bool,
+    /// Keeps a shared body alive for the streams that have not taken it yet.
+    pub(super) shared: Option<Arc<Body>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    /// What the client holds if it accepts everything. Rejected content stays here, which is why
+    /// it is not sent again.
+    pub(super) sent: Set,
+    pub(super) accepted: Set,
+    unanswered: VecDeque<Unanswered>,
+    /// Responses up to this nonce are part of the oldest unanswered one.
+    merged_up_to: u64,
+    /// The parts of rejected responses that are yet to be sent again.
+    pub(super) retries: VecDeque<Vec<Name>>,
+}
+
+impl Ledger {
+    pub(super) fn record(&mut self, response: Unanswered) {
+        self.sent.clone_from(&response.target);
+        if self.unanswered.len() == REMEMBERED
+            && let Some(oldest) = self.unanswered.pop_front()
+            && let Some(next) = self.unanswered.front_mut()
+        {
+            let mut base = oldest.base.clone();
+            for change in oldest.base.diff(&oldest.target).chain(next.base.diff(&next.target)) {
+                if base.get(change.name) == next.target.get(change.name) {
+                    base.assign(change.name, Some(Slot::Outdated));
+                }
+            }
+            (next.base, next.single, next.shared) = (base, false, None);
+            self.merged_up_to = oldest.nonce;
+        }
+        // Most streams never have two responses under way.
+        self.unanswered.reserve_exact(1);
+        self.unanswered.push_back(response);
+    }
+
+    /// Notes a change that the variant has no words for, such as a secret's removal.
+    pub(super) fn record_unspoken(&mut self, base: &Set, target: Set) {
+        match self.unanswered.back_mut() {
+            Some(last) => last.target.clone_from(&target),
+            None => self.accepted.apply(base, &target),
+        }
+        self.sent = target;
+    }
+
+    /// Takes an answer, which also stands for earlier responses that got none of their own.
+    /// Returns the version answered, unless the nonce is stale or unknown.
+    pub(super) fn answer(&mut self, nonce: u64, accepted: bool, whole_state: bool) -> Option<Version> {
+        let merged = (!accepted && (1..=self.merged_up_to).contains(&nonce)).then_some(0);
+        let position =
+            merged.or_else(|| self.unanswered.iter().position(|response| response.nonce == nonce))?;
+        let version = self.unanswered.get(position)?.target.version();
+        for Unanswered { base, target, single, nonce: sent_as, .. } in self.unanswered.drain(..=position) {
+            match (accepted, whole_state) {
+                (true, true) => self.accepted = target,
+                (true, false) => self.accepted.apply(&base, &target),
+                (false, true) => {}
+                // The good resources may have been dropped with the bad one, and the client does not
+                // say which that is. Ever smaller parts get them through; one rejected alone stays out.
+                (false, false) if single && sent_as == nonce => {}
+                (false, false) => {
+                    let names: Vec<_> = base.diff(&target).map(|change| change.name.clone()).collect();
+                    // Depth first, which keeps the queue short.
+                    for part in names.chunks(names.len().div_ceil(PARTS).max(1)) {
+                        self.retries.push_front(part.to_vec());
+                    }
+                }
+            }
+        }
+        self.merged_up_to = 0;
+        // A client that rejects everything must not make the queue outgrow the resources.
+        if !accepted && self.retries.len() > 64 * PARTS {
+            let mut seen = std::collections::HashSet::new();
+            self.retries.retain_mut(|part| {
+                part.retain(|name| seen.insert(name.clone()));
+                !part.is_empty()
+            });
+        }
+        Some(version)
+    }
+
+    /// The time before which an ordinary change must not be sent.
+    pub(super) fn busy_until(&self) -> Option<Instant> {
+        self.unanswered.back().filter(|_| self.unanswered.len() >= WINDOW).map(|last| last.at + WINDOW_WAIT)
+    }
+
+    /// Every state that the client may be in, now or once it has read what is under way.
+    pub(super) fn states(&self) -> impl Iterator<Item = &Set> {
+        [&self.accepted, &self.sent]
+            .into_iter()
+            .chain(self.unanswered.iter().map(|response| &response.target))
+    }
+
+    /// Whether the client has answered for this name, and nothing under way takes it away.
+    pub(super) fn has_settled(&self, name: &str, whole_state: bool) -> bool {
+        let holds = |set: &Set| set.get(name).is_some();
+        // Envoy applies the good part of a whole state that it rejects.
+        let answered = holds(&self.accepted) || whole_state && self.unanswered.iter().all(|r| holds(&r.base));
+        answered && self.states().skip(1).all(holds)
+    }
+
+    pub(super) fn forget(&mut self, name: &Name) {
+        let under_way =
+            self.unanswered.iter_mut().flat_map(|response| [&mut response.base, &mut response.target]);
+        for set in under_way.chain([&mut self.sent, &mut self.accepted]) {
+            set.assign(name, None);
+        }
+    }
+
+    pub(super) fn share(&mut self, desired: &Set) {
+        self.sent.share(desired);
+        self.accepted.share(&self.sent);
+    }
+}

@@ -1,0 +1,172 @@
+//! The "break" of make before break: what the store has dropped stays until the client is done with it.
+//!
+//! A cluster stays until no route or listener that the client may hold leads to it, and a little
+//! longer, since a retry or a buffered upload looks its cluster up again. Its endpoints stay as long
+//! as it does. Routes stay in the same way for the listeners that are draining.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::{Duration, Instant};
+
+use steerway_xds::internal::version_bits;
+use steerway_xds::{Resource, ResourceType};
+
+use super::Policy;
+use super::track::{Track, Tracks};
+use crate::store::{Name, Set, Slot};
+
+/// Added to the warming wait and the linger, gives the longest stay.
+const SLACK: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Default)]
+pub(super) struct Linger(Option<Box<Plan>>);
+
+#[derive(Debug)]
+struct Plan {
+    /// A hash of all that the plan was made from.
+    inputs: u128,
+    leaving: BTreeMap<Name, Stay>,
+    target: Set,
+    next_release: Option<Instant>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Stay {
+    since: Instant,
+    unused_since: Option<Instant>,
+}
+
+impl Linger {
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        self.0.as_ref()?.next_release
+    }
+
+    /// What the client should hold of the clusters or routes of `track`.
+    pub(super) fn plan(&mut self, track: &Track, tracks: Tracks<'_>, policy: &Policy, now: Instant) -> Set {
+        let (sent, desired) = (&track.ledger.sent, &track.desired.set);
+        let users = Users::of(track, tracks);
+        let previous = self.0.take();
+        if sent.is_empty() || policy.linger.is_zero() || (users.tracks.is_empty() && !users.unknown) {
+            return desired.clone();
+        }
+        let inputs = users.fingerprint([sent, desired]);
+        let earlier = match previous {
+            Some(plan) if plan.inputs == inputs && plan.next_release.is_none_or(|due| now < due) => {
+                return self.0.insert(plan).target.clone();
+            }
+            Some(plan) => plan.leaving,
+            None => BTreeMap::new(),
+        };
+
+        let mut removals: Vec<_> = sent.diff(desired).filter(|change| change.is_removal()).collect();
+        if removals.is_empty() {
+            return desired.clone();
+        }
+        if *track.resource_type() == ResourceType::ROUTES {
+            // Routes deleted from under a listener that stays are not on their way out: they are blank now.
+            let staying = users.tracks.iter().flat_map(|user| user.desired.set.iter());
+            let wanted: HashSet<_> = staying
+                .filter_map(|(_, slot)| slot.resource())
+                .flat_map(|r| r.references(&ResourceType::ROUTES))
+                .collect();
+            removals.retain(|change| !wanted.contains(&**change.name));
+        }
+
+        let used = users.names_in_use(track.resource_type());
+        let mut plan = Plan { inputs, leaving: BTreeMap::new(), target: desired.clone(), next_release: None };
+        for change in removals {
+            let mut stay =
+                earlier.get(change.name).copied().unwrap_or(Stay { since: now, unused_since: None });
+            let in_use = used.as_ref().is_none_or(|used| used.contains(&**change.name));
+            stay.unused_since = (!in_use).then(|| stay.unused_since.unwrap_or(now));
+            // One that was rejected would get the next whole state rejected too, and carries no traffic.
+            let rejected =
+                track.ledger.states().filter(|state| state.get(change.name).is_some()).count() == 1;
+            let grace = if rejected && stay.unused_since == Some(stay.since) {
+                Duration::ZERO
+            } else {
+                policy.linger
+            };
+            let latest = stay.since + policy.warming_wait + policy.linger + SLACK;
+            let release = stay.unused_since.map_or(latest, |unused| latest.min(unused + grace));
+            if now < release {
+                plan.target.assign(change.name, change.old.cloned());
+                plan.next_release = Some(plan.next_release.map_or(release, |next| next.min(release)));
+            }
+            plan.leaving.insert(change.name.clone(), stay);
+        }
+        self.0.insert(Box::new(plan)).target.clone()
+    }
+}
+
+/// What the client should hold of endpoints: those of a cluster on its way out stay as they were.
+pub(super) fn plan_endpoints(endpoints: &Track, tracks: Tracks<'_>) -> Set {
+    let mut target = endpoints.desired.set.clone();
+    let Some(clusters) = tracks.of(&ResourceType::CLUSTER) else { return target };
+    for cluster in clusters.linger.0.iter().flat_map(|plan| plan.leaving.keys()) {
+        let name = match clusters.ledger.sent.get(cluster) {
+            Some(Slot::Present(resource)) => resource.references(&ResourceType::ENDPOINTS).next(),
+            // Only its name is known, which is nearly always that of its endpoints.
+            Some(Slot::Outdated) => Some(&**cluster),
+            _ => None,
+        };
+        if let Some(name) = name.filter(|name| target.resource(name).is_none())
+            && let Some(kept) = endpoints.ledger.sent.get(name)
+        {
+            target.assign(&name.into(), Some(kept.clone()));
+        }
+    }
+    target
+}
+
+/// The tracks whose resources may refer to those of another.
+struct Users<'a> {
+    tracks: Vec<&'a Track>,
+    /// The client came back with listeners or routes that it has not asked about yet.
+    unknown: bool,
+}
+
+impl<'a> Users<'a> {
+    fn of(track: &Track, tracks: Tracks<'a>) -> Self {
+        let listeners = tracks.of(&ResourceType::LISTENER);
+        if *track.resource_type() == ResourceType::ROUTES {
+            return Self { tracks: listeners.into_iter().collect(), unknown: false };
+        }
+        let routes = tracks.of(&ResourceType::ROUTES);
+        let needs_routes = |listeners: &Track| {
+            let mut held = listeners.ledger.accepted.iter().filter_map(|(_, slot)| slot.resource());
+            held.any(|listener| listener.references(&ResourceType::ROUTES).next().is_some())
+        };
+        let unknown = track.resumed && routes.is_none() && listeners.is_none_or(needs_routes);
+        Self { tracks: listeners.into_iter().chain(routes).collect(), unknown }
+    }
+
+    fn fingerprint(&self, own: [&Set; 2]) -> u128 {
+        let states = self.tracks.iter().flat_map(|user| user.ledger.states().chain([&user.desired.set]));
+        let held = self.tracks.iter().flat_map(|user| user.held.resources()).map(Resource::version);
+        let versions = states.chain(own).map(Set::version).chain(held);
+        versions.fold(self.unknown.into(), |hash: u128, version| {
+            hash.wrapping_mul(31).wrapping_add(version_bits(version))
+        })
+    }
+
+    /// `None` if any name may be in use.
+    fn names_in_use(&self, resource_type: &ResourceType) -> Option<HashSet<&'a str>> {
+        if self.unknown {
+            return None;
+        }
+        let mut used = HashSet::new();
+        for user in &self.tracks {
+            let mut states: Vec<_> = user.ledger.states().collect();
+            states.dedup();
+            for (_, slot) in states.into_iter().flat_map(Set::iter) {
+                match slot {
+                    Slot::Present(resource) => used.extend(resource.references(resource_type)),
+                    Slot::Outdated => return None,
+                    Slot::Missing => {}
+                }
+            }
+            used.extend(user.held.resources().flat_map(|resource| resource.references(resource_type)));
+        }
+        Some(used)
+    }
+}

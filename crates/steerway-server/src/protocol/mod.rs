@@ -1,0 +1,38 @@
+//! The xDS protocol for one stream, as a state machine with no socket and no clock.
+
+mod ledger;
+mod linger;
+mod request;
+mod response;
+mod session;
+mod track;
+mod warming;
+
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+pub(crate) use self::request::{Node, Request};
+pub(crate) use self::response::Response;
+pub(crate) use self::session::Session;
+use crate::{Client, Event};
+
+pub(crate) type Observer = dyn Fn(&Client, Event<'_>) + Send + Sync;
+
+/// What all the sessions of a server share.
+pub(crate) struct Policy {
+    pub(crate) warming_wait: Duration,
+    pub(crate) linger: Duration,
+    pub(crate) observer: Box<Observer>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            warming_wait: Duration::from_secs(5),
+            linger: Duration::from_secs(3),
+            observer: Box::new(|_, _| {}),
+        }
+    }
+}

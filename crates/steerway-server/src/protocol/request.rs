@@ -1,0 +1,98 @@
+//! Requests of both variants, read without copying.
+
+use steerway_xds::internal::{Fields, Malformed, text};
+use tonic::Status;
+
+use crate::limits;
+
+#[derive(Debug, Default)]
+pub(crate) struct Request<'a> {
+    pub(crate) node: &'a [u8],
+    pub(crate) type_url: &'a str,
+    pub(crate) nonce: &'a str,
+    /// The client's reason, if this rejects a response.
+    pub(crate) rejection: Option<&'a [u8]>,
+    /// State of the world: the last version that the client accepted.
+    pub(crate) version: &'a str,
+    /// State of the world: all names. Delta: those to subscribe to.
+    pub(crate) names: Vec<&'a str>,
+    pub(crate) unsubscribe: Vec<&'a str>,
+    pub(crate) initial_versions: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn decode(message: &'a [u8], delta: bool) -> Result<Self, Status> {
+        let mut request = Self::default();
+        for field in Fields(message) {
+            let (number, content) = field.map_err(malformed)?;
+            match (delta, number) {
+                (false, 1) => request.version = text(content).map_err(malformed)?,
+                (false, 2) | (true, 1) => request.node = content,
+                (_, 3) => push(&mut request.names, name(content)?)?,
+                (false, 4) | (true, 2) => request.type_url = name(content)?,
+                (false, 5) | (true, 6) => request.nonce = text(content).map_err(malformed)?,
+                (false, 6) | (true, 7) => request.rejection = Some(field_of(content, 2)?),
+                (true, 4) => push(&mut request.unsubscribe, name(content)?)?,
+                (true, 5) => {
+                    let version = text(field_of(content, 2)?).map_err(malformed)?;
+                    push(&mut request.initial_versions, (name(field_of(content, 1)?)?, version))?;
+                }
+                (false, 7) | (true, 8) => {
+                    return Err(Status::unimplemented(
+                        "resource locators are not supported: subscribe by name",
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(request)
+    }
+}
+
+/// The fields of `envoy.config.core.v3.Node` that are kept.
+#[derive(Debug)]
+pub(crate) struct Node<'a> {
+    pub(crate) id: &'a str,
+    pub(crate) cluster: &'a str,
+    pub(crate) user_agent_name: &'a str,
+}
+
+impl<'a> Node<'a> {
+    pub(crate) fn decode(node: &'a [u8]) -> Result<Self, Status> {
+        let field = |number| name(field_of(node, number)?);
+        Ok(Self { id: field(1)?, cluster: field(2)?, user_agent_name: field(6)? })
+    }
+}
+
+fn field_of(message: &[u8], number: u32) -> Result<&[u8], Status> {
+    Fields(message).get(number).map_err(malformed)
+}
+
+fn name(content: &[u8]) -> Result<&str, Status> {
+    if content.len() > limits::NAME_BYTES {
+        let (length, limit) = (content.len(), limits::NAME_BYTES);
+        return Err(Status::invalid_argument(format!(
+            "a name of {length} bytes is over the limit of {limit}"
+        )));
+    }
+    text(content).map_err(malformed)
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), Status> {
+    if list.len() == limits::NAMES_PER_TYPE {
+        return Err(too_many_names());
+    }
+    list.push(item);
+    Ok(())
+}
+
+pub(super) fn too_many_names() -> Status {
+    Status::invalid_argument(format!(
+        "a stream may ask for at most {} names of one type",
+        limits::NAMES_PER_TYPE
+    ))
+}
+
+fn malformed(_: Malformed) -> Status {
+    Status::invalid_argument("the request is not a valid v3 discovery request")
+}

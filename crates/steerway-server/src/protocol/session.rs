@@ -1,0 +1,276 @@
+//! One stream: requests and the time go in, responses and the next deadline come out.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use steerway_xds::ResourceType;
+use tonic::Status;
+
+use super::Policy;
+use super::linger::plan_endpoints;
+use super::request::Request;
+use super::response::{Format, Response, parse_nonce};
+use super::track::{Outgoing, Track, Tracks};
+use crate::store::{Set, Signal, Store, View};
+use crate::{Client, Event, limits};
+
+/// How long after a stream opens a client may still be resuming its types.
+const RESUMING: Duration = Duration::from_secs(30);
+/// An Envoy that has not asked for clusters by then is holding that request back.
+const CLUSTER_REQUEST: Duration = Duration::from_secs(2);
+
+/// Make before break, for a client that takes all clusters.
+const BOTTOM_UP: [ResourceType; 5] = [
+    ResourceType::CLUSTER,
+    ResourceType::ENDPOINTS,
+    ResourceType::SECRET,
+    ResourceType::LISTENER,
+    ResourceType::ROUTES,
+];
+/// For a client that follows references, and so should hear of a new route before a cluster's end.
+const TOP_DOWN: [ResourceType; 5] = [
+    ResourceType::LISTENER,
+    ResourceType::ROUTES,
+    ResourceType::CLUSTER,
+    ResourceType::ENDPOINTS,
+    ResourceType::SECRET,
+];
+
+pub(crate) struct Session {
+    store: Store,
+    view: View,
+    client: Arc<Client>,
+    /// The one type of a stream that is not ADS.
+    only: Option<ResourceType>,
+    policy: Arc<Policy>,
+    signal: Arc<Signal>,
+    /// In the order in which they are answered.
+    tracks: Vec<Track>,
+    last_nonce: u64,
+    opened: Instant,
+    cluster_request_due: Option<Instant>,
+    deadline: Option<Instant>,
+}
+
+impl Session {
+    /// The store must be loaded.
+    pub(crate) fn new(
+        (store, view): (Store, View),
+        client: Arc<Client>,
+        only: Option<ResourceType>,
+        policy: Arc<Policy>,
+        signal: Arc<Signal>,
+        now: Instant,
+    ) -> Self {
+        let (tracks, cluster_request_due, deadline) = (Vec::new(), None, None);
+        Self {
+            store,
+            view,
+            client,
+            only,
+            policy,
+            signal,
+            tracks,
+            last_nonce: 0,
+            opened: now,
+            cluster_request_due,
+            deadline,
+        }
+    }
+
+    /// Returns whether `poll_response` should be called. An error ends the stream.
+    pub(crate) fn handle_request(&mut self, request: &Request<'_>, now: Instant) -> Result<bool, Status> {
+        let index = self.track_for(request.type_url)?;
+        let track = &mut self.tracks[index];
+
+        let whole_state = track.format.is_whole_state();
+        let answered = parse_nonce(request.nonce)
+            .and_then(|nonce| track.ledger.answer(nonce, request.rejection.is_none(), whole_state));
+        if let Some(version) = answered {
+            let resource_type = track.resource_type();
+            let reason = request
+                .rejection
+                .map(|text| String::from_utf8_lossy(&text[..text.len().min(limits::REJECTION_BYTES)]));
+            let event = match &reason {
+                Some(reason) => Event::Nacked { resource_type, version, reason },
+                None => Event::Acked { resource_type, version },
+            };
+            (self.policy.observer)(&self.client, event);
+            track.ledger.share(&track.desired.set);
+        }
+
+        let Some(amendment) = track.amendment(request)? else {
+            return Ok(!self.tracks.iter().all(Track::is_in_step));
+        };
+        let first = track.topic.is_none();
+        let (topic, answer) =
+            self.store.amend((&self.view, track.resource_type()), track.topic, &self.signal, &amendment);
+        track.amended(request, &amendment, topic, answer);
+        if first && track.resumed && track.format.delta {
+            self.resume_warming(index, now);
+        }
+
+        let takes_all =
+            Tracks(&self.tracks).of(&ResourceType::CLUSTER).is_some_and(|track| track.desired.wildcard);
+        let order = if takes_all { BOTTOM_UP } else { TOP_DOWN };
+        self.tracks.sort_by_key(|track| {
+            order.iter().position(|t| t == track.resource_type()).unwrap_or(order.len())
+        });
+        // The other types must come from the same generation as this one.
+        self.signal.mark_behind();
+        Ok(true)
+    }
+
+    fn track_for(&mut self, type_url: &str) -> Result<usize, Status> {
+        let type_url = match &self.only {
+            Some(only) if type_url.is_empty() || type_url == only.url() => only.url(),
+            Some(only) => {
+                return Err(Status::invalid_argument(format!(
+                    "this service has only {}: use ADS",
+                    only.url()
+                )));
+            }
+            None if type_url.is_empty() => {
+                return Err(Status::invalid_argument("a request on ADS needs a type_url"));
+            }
+            None => type_url,
+        };
+        if let Some(index) = self.tracks.iter().position(|track| track.resource_type().url() == type_url) {
+            return Ok(index);
+        }
+        if self.tracks.len() == limits::TYPES_PER_STREAM {
+            let limit = limits::TYPES_PER_STREAM;
+            return Err(Status::invalid_argument(format!("a stream may ask for at most {limit} types")));
+        }
+        self.tracks.reserve_exact(1);
+        self.tracks.push(Track::new(Format {
+            resource_type: ResourceType::from_url(type_url),
+            delta: self.client.delta,
+        }));
+        Ok(self.tracks.len() - 1)
+    }
+
+    /// A client that comes back with current endpoints may still need them again, for a cluster that
+    /// was sent just before it asked, or that has been warming since the last stream.
+    fn resume_warming(&mut self, index: usize, now: Instant) {
+        for parent in (0..self.tracks.len()).filter(|&parent| parent != index) {
+            if let Some(baseline) = self.tracks[parent].baseline.clone() {
+                self.resend_dependencies(parent, &baseline, index..index + 1);
+            }
+        }
+        let is_envoy_on_ads = self.only.is_none() && &*self.client.user_agent_name == "envoy";
+        if is_envoy_on_ads && *self.tracks[index].resource_type() == ResourceType::ENDPOINTS {
+            self.cluster_request_due = Some(now + CLUSTER_REQUEST);
+        }
+    }
+
+    /// Envoy warms a changed cluster or listener until what it refers to arrives, changed or not.
+    fn resend_dependencies(&mut self, parent: usize, base: &Set, children: std::ops::Range<usize>) {
+        if !matches!(*self.tracks[parent].resource_type(), ResourceType::CLUSTER | ResourceType::LISTENER) {
+            return;
+        }
+        let sent = self.tracks[parent].ledger.sent.clone();
+        for child in &mut self.tracks[children] {
+            let resource_type = child.resource_type().clone();
+            let is_warmed_for = matches!(
+                resource_type,
+                ResourceType::ENDPOINTS | ResourceType::ROUTES | ResourceType::SECRET
+            );
+            if is_warmed_for && !child.ledger.sent.is_empty() {
+                let changed = base.diff(&sent).filter_map(|change| change.new?.resource());
+                changed
+                    .flat_map(|resource| resource.references(&resource_type))
+                    .for_each(|name| child.send_again(name));
+            }
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn signal(&self) -> &Arc<Signal> {
+        &self.signal
+    }
+
+    /// When `poll_response`, having returned `None`, must be called again at the latest.
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    /// The next response, built from the newest state. Call it only when it can be sent.
+    pub(crate) fn poll_response(&mut self, now: Instant) -> Option<Response> {
+        if self.signal.take_behind() {
+            self.store
+                .refresh(self.tracks.iter_mut().filter_map(|track| Some((track.topic?, &mut track.desired))));
+        }
+        self.check_cluster_request(now);
+        self.deadline = self.cluster_request_due;
+
+        for index in 0..self.tracks.len() {
+            let target = self.plan(index, now);
+            let track = &mut self.tracks[index];
+            if now > self.opened + RESUMING {
+                track.baseline = None;
+            }
+            let outgoing = target.and_then(|target| track.respond(target, self.last_nonce + 1, now));
+            track.ledger.share(&track.desired.set);
+            if let Some(Outgoing { response, base }) = outgoing {
+                self.last_nonce = response.nonce;
+                let (resource_type, version) = (track.resource_type(), track.ledger.sent.version());
+                (self.policy.observer)(
+                    &self.client,
+                    Event::Sent { resource_type, version, resources: response.body.resources },
+                );
+                self.resend_dependencies(index, &base, 0..self.tracks.len());
+                return Some(response);
+            }
+            let busy = track.ledger.busy_until().filter(|&until| until > now && !track.is_in_step());
+            self.deadline = [self.deadline, busy, track.linger.deadline(), track.held.deadline()]
+                .into_iter()
+                .flatten()
+                .min();
+        }
+        None
+    }
+
+    /// Envoy asks for no clusters while one is warming, not even on a new stream.
+    fn check_cluster_request(&mut self, now: Instant) {
+        let Some(due) = self.cluster_request_due else { return };
+        if Tracks(&self.tracks).of(&ResourceType::CLUSTER).is_some() {
+            self.cluster_request_due = None;
+        } else if now >= due {
+            self.cluster_request_due = None;
+            for track in
+                self.tracks.iter_mut().filter(|track| *track.resource_type() == ResourceType::ENDPOINTS)
+            {
+                track.desired.names.clone().iter().for_each(|name| track.send_again(name));
+            }
+        }
+    }
+
+    /// What the client should hold of one type now, or `None` if it must not be answered yet.
+    fn plan(&mut self, index: usize, now: Instant) -> Option<Set> {
+        let track = &mut self.tracks[index];
+        let (mut linger, mut held) = (std::mem::take(&mut track.linger), std::mem::take(&mut track.held));
+        if self.only.is_some() || track.ledger.sent == track.desired.set {
+            return Some(track.desired.set.clone());
+        }
+        let (track, tracks) = (&self.tracks[index], Tracks(&self.tracks));
+        let context = (&*self.policy, &*self.client);
+        let target = match *track.resource_type() {
+            ResourceType::CLUSTER => Some(linger.plan(track, tracks, &self.policy, now)),
+            ResourceType::ENDPOINTS => Some(plan_endpoints(track, tracks)),
+            ResourceType::LISTENER => held.plan(track, track.desired.set.clone(), tracks, context, now),
+            ResourceType::ROUTES => {
+                held.plan(track, linger.plan(track, tracks, &self.policy, now), tracks, context, now)
+            }
+            _ => Some(track.desired.set.clone()),
+        };
+        (self.tracks[index].linger, self.tracks[index].held) = (linger, held);
+        target
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.store.leave(self.tracks.iter().filter_map(|track| track.topic), &self.signal);
+    }
+}

@@ -1,0 +1,65 @@
+//! What follows a NACK.
+
+use testkit::resources::{cluster, endpoints};
+use testkit::script::VARIANTS;
+
+use super::ordering::envoy_on_x;
+use super::*;
+
+#[test]
+fn rejected_content_is_recorded_and_not_sent_again_until_it_changes() {
+    for variant in VARIANTS {
+        let store = store_with([cluster("a", 0)]);
+        let mut peer = Peer::new(&store, variant);
+        peer.subscribe(CDS, &["*"]);
+        let reply = peer.expect(CDS, &["a"]);
+        peer.nack(&reply);
+        peer.expect_silence();
+        assert_eq!((peer.session.deadline(), &**peer.troubles.lock()), (None, &["no good".to_owned()][..]));
+        put(&store, [cluster("a", 1)]);
+        peer.expect(CDS, &["a"]);
+    }
+}
+
+#[test]
+fn the_good_resources_of_a_rejected_response_get_through() {
+    for variant in VARIANTS {
+        let names: Vec<_> = (0..500).map(|n| format!("s{n:03}")).collect();
+        let store = store_with(names.iter().map(|name| endpoints(name, [1])));
+        let mut peer = Peer::new(&store, variant);
+        peer.subscribe(EDS, &names.iter().map(String::as_str).collect::<Vec<_>>());
+        let mut responses = 0;
+        while let Some(reply) = peer.poll() {
+            responses += 1;
+            if reply.names().contains(&"s123") { peer.nack(&reply) } else { peer.ack(&reply) }
+        }
+        assert_eq!(peer.holds(EDS).len(), 499);
+        assert!(responses <= 1 + 3 * 8, "{responses} responses");
+
+        put(&store, [endpoints("s007", [2])]);
+        peer.accept(EDS, &["s007"]);
+        peer.expect_silence();
+    }
+}
+
+#[test]
+fn a_removal_in_a_rejected_response_gets_through() {
+    let store = store_with([cluster("old", 0)]);
+    let mut peer = Peer::new(&store, Variant::Delta);
+    peer.fetch(CDS, &["*"]);
+    edit(&store, [cluster("bad", 0)], &[(CDS, "old")]);
+    while let Some(reply) = peer.poll() {
+        if reply.resources.is_empty() { peer.ack(&reply) } else { peer.nack(&reply) }
+    }
+    assert_eq!(peer.holds(CDS), NOTHING);
+}
+
+#[test]
+fn a_rejected_cluster_does_not_linger() {
+    let (store, mut peer) = envoy_on_x(Variant::Sotw);
+    put(&store, [cluster("bad", 0)]);
+    let reply = peer.expect(CDS, &["bad", "x"]);
+    peer.nack(&reply);
+    edit(&store, [], &[(CDS, "bad")]);
+    peer.expect(CDS, &["x"]);
+}

@@ -1,0 +1,79 @@
+use std::sync::Arc;
+
+use steerway_xds::{Resource, ResourceType};
+
+/// Changes that take effect together, across types and layers. Later ones override earlier ones.
+///
+/// The methods here write to the layer of the default [`View`](crate::View); [`Batch::layer`]
+/// writes to any other.
+#[derive(Debug, Clone, Default)]
+pub struct Batch {
+    pub(super) edits: Vec<(Arc<str>, Edit)>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Edit {
+    Put(Resource),
+    Remove(ResourceType, Arc<str>),
+    Clear,
+}
+
+impl Batch {
+    /// No changes yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The changes to one layer.
+    pub fn layer(&mut self, name: &str) -> Layer<'_> {
+        Layer { batch: self, name: name.into() }
+    }
+
+    /// See [`Layer::put`].
+    pub fn put(&mut self, resource: Resource) -> &mut Self {
+        self.layer("").put(resource);
+        self
+    }
+
+    /// See [`Layer::remove`].
+    pub fn remove(&mut self, resource_type: &ResourceType, name: &str) -> &mut Self {
+        self.layer("").remove(resource_type, name);
+        self
+    }
+
+    /// See [`Layer::replace`].
+    pub fn replace(&mut self, resources: impl IntoIterator<Item = Resource>) -> &mut Self {
+        self.layer("").replace(resources);
+        self
+    }
+}
+
+/// The part of a [`Batch`] that changes one layer.
+#[derive(Debug)]
+pub struct Layer<'a> {
+    batch: &'a mut Batch,
+    name: Arc<str>,
+}
+
+impl Layer<'_> {
+    /// Adds a resource, or replaces the one of the same type and name.
+    pub fn put(&mut self, resource: Resource) -> &mut Self {
+        self.push(Edit::Put(resource))
+    }
+
+    /// Removes a resource, if it is there.
+    pub fn remove(&mut self, resource_type: &ResourceType, name: &str) -> &mut Self {
+        self.push(Edit::Remove(resource_type.clone(), name.into()))
+    }
+
+    /// Makes these the layer's only resources. Clients are sent only what differs, but the cost
+    /// follows the size of the layer, where that of `put` and `remove` does not.
+    pub fn replace(&mut self, resources: impl IntoIterator<Item = Resource>) -> &mut Self {
+        resources.into_iter().fold(self.push(Edit::Clear), Self::put)
+    }
+
+    fn push(&mut self, edit: Edit) -> &mut Self {
+        self.batch.edits.push((self.name.clone(), edit));
+        self
+    }
+}

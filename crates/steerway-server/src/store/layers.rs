@@ -1,0 +1,89 @@
+//! What has been published.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use steerway_xds::internal::shared_name;
+use steerway_xds::{Resource, ResourceType};
+
+use super::batch::{Batch, Edit};
+use super::set::Name;
+use super::view::View;
+
+type Table = HashMap<Name, Resource>;
+
+#[derive(Debug, Default)]
+pub(super) struct Layers(HashMap<Arc<str>, HashMap<ResourceType, Table>>);
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub(super) layer: Arc<str>,
+    pub(super) resource_type: ResourceType,
+    pub(super) name: Name,
+}
+
+impl Layers {
+    pub(super) fn get(&self, view: &View, resource_type: &ResourceType, name: &str) -> Option<&Resource> {
+        self.tables(view, resource_type).find_map(|table| table.get(name))
+    }
+
+    /// A name that several layers hold comes up once for each, the winner last.
+    pub(super) fn all(&self, view: &View, resource_type: &ResourceType) -> impl Iterator<Item = &Resource> {
+        self.tables(view, resource_type).rev().flat_map(Table::values)
+    }
+
+    fn tables(&self, view: &View, resource_type: &ResourceType) -> impl DoubleEndedIterator<Item = &Table> {
+        view.layers().iter().filter_map(move |layer| self.0.get(layer)?.get(resource_type))
+    }
+
+    /// Returns the places whose content the batch changed, taken as a whole.
+    pub(super) fn apply(&mut self, batch: Batch) -> Vec<Place> {
+        let mut outcome: HashMap<Place, Option<Resource>> = HashMap::with_capacity(batch.edits.len());
+        let mut cleared = std::collections::HashSet::new();
+        // Backwards, so that the first word on a place is the last edit of it.
+        for (layer, edit) in batch.edits.into_iter().rev() {
+            if cleared.contains(&layer) {
+                continue;
+            }
+            let mut settle = |resource_type: &ResourceType, name: &Name, content| {
+                let place =
+                    Place { layer: layer.clone(), resource_type: resource_type.clone(), name: name.clone() };
+                outcome.entry(place).or_insert(content);
+            };
+            match edit {
+                Edit::Put(resource) => {
+                    settle(resource.resource_type(), shared_name(&resource), Some(resource.clone()))
+                }
+                Edit::Remove(resource_type, name) => settle(&resource_type, &name, None),
+                Edit::Clear => {
+                    for (resource_type, table) in self.0.get(&layer).into_iter().flatten() {
+                        table.keys().for_each(|name| settle(resource_type, name, None));
+                    }
+                    cleared.insert(layer);
+                }
+            }
+        }
+        outcome
+            .into_iter()
+            .filter_map(|(place, content)| self.write(&place, content).then_some(place))
+            .collect()
+    }
+
+    fn write(&mut self, place: &Place, content: Option<Resource>) -> bool {
+        let types = self.0.entry(place.layer.clone()).or_default();
+        let table = types.entry(place.resource_type.clone()).or_default();
+        let changed = table.get(&place.name) != content.as_ref();
+        match content {
+            Some(resource) if changed => drop(table.insert(place.name.clone(), resource)),
+            Some(_) => {}
+            None => drop(table.remove(&place.name)),
+        }
+        if table.is_empty() {
+            types.remove(&place.resource_type);
+        }
+        if types.is_empty() {
+            self.0.remove(&place.layer);
+        }
+        changed
+    }
+}

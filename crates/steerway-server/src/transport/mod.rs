@@ -1,0 +1,15 @@
+//! Runs sessions over HTTP/2.
+//!
+//! A stream has two halves. Its response body builds each response at the moment it can be written.
+//! A stalled body is not polled, so a task of its own reads the requests and keeps the deadlines.
+
+mod inbound;
+mod link;
+mod listener;
+mod outbound;
+mod services;
+mod stream;
+
+pub(crate) use self::link::Link;
+pub(crate) use self::listener::{drain, serve};
+pub(crate) use self::services::discovery_routes;

@@ -1,0 +1,50 @@
+//! The vocabulary of xDS that Steerway's crates share.
+//!
+//! A [`Resource`] is a message of some [`ResourceType`], encoded once. Its bytes are canonical, so
+//! its [`Version`] is the same in every process that builds the same message.
+//!
+//! ```
+//! use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+//! use steerway_xds::{Resource, ResourceType};
+//!
+//! let cluster = Cluster { name: "web".into(), ..Default::default() };
+//! let resource = Resource::new(&cluster)?;
+//! assert_eq!(resource.resource_type(), &ResourceType::CLUSTER);
+//! assert_eq!(resource.name(), "web");
+//! assert_eq!(resource.version(), Resource::new(&cluster)?.version());
+//! # Ok::<(), steerway_xds::InvalidResource>(())
+//! ```
+#![warn(missing_docs)]
+
+mod resource;
+mod resource_type;
+mod scan;
+mod schema;
+mod version;
+#[expect(missing_docs, reason = "reached only through `internal`")]
+mod wire;
+
+pub use resource::{InvalidResource, Resource};
+pub use resource_type::ResourceType;
+pub use version::Version;
+
+/// Shared with Steerway's other crates. Not public API: it may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::schema::DESCRIPTORS;
+    pub use crate::wire::{Fields, Malformed, put_bytes, put_header, text, wrapped_len};
+
+    use crate::{Resource, Version};
+
+    pub fn shared_name(resource: &Resource) -> &std::sync::Arc<str> {
+        &resource.0.name
+    }
+
+    pub fn version_bits(version: Version) -> u128 {
+        version.0
+    }
+
+    pub fn version_from_bits(bits: u128) -> Version {
+        Version(bits)
+    }
+}

@@ -1,0 +1,149 @@
+use std::fmt;
+use std::sync::Arc;
+
+use crate::scan::{References, scan};
+use crate::schema::SCHEMA;
+use crate::wire::{Fields, Malformed, text};
+use crate::{ResourceType, Version};
+
+/// `Cluster.eds_cluster_config`.
+const EDS_CLUSTER_CONFIG: u32 = 3;
+
+/// A named xDS resource, encoded and hashed once. Clones share the bytes.
+///
+/// `Debug` never shows the content, which may hold a private key.
+#[derive(Clone)]
+pub struct Resource(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    resource_type: ResourceType,
+    pub(crate) name: Arc<str>,
+    version: Version,
+    bytes: Box<[u8]>,
+    references: Box<[(ResourceType, Arc<str>)]>,
+}
+
+/// Why a message cannot be a [`Resource`].
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidResource {
+    /// The name is empty, or is `*`, which means "everything" in a request.
+    #[error("a {0} needs a name, other than `*`")]
+    Unnamed(ResourceType),
+    /// The type is not part of Envoy's API, so the field that names it is not known.
+    #[error("cannot tell the name of a {0}: give it to Resource::from_encoded")]
+    UnknownType(ResourceType),
+    /// The bytes, or those of an `Any` inside, are not a message of their type.
+    #[error("the bytes are not a valid {0}, or nest deeper than 100 messages")]
+    Malformed(ResourceType),
+}
+
+impl Resource {
+    /// Encodes a message of Envoy's API, and takes its name from its `name` or `cluster_name` field.
+    pub fn new<M: prost::Name>(message: &M) -> Result<Self, InvalidResource> {
+        let resource_type = ResourceType::from_url(&format!("type.googleapis.com/{}", M::full_name()));
+        let Some(name_field) = SCHEMA.by_url(resource_type.url()).and_then(|shape| shape.name_field) else {
+            return Err(InvalidResource::UnknownType(resource_type));
+        };
+        let bytes = message.encode_to_vec();
+        match Fields(&bytes).get(name_field).and_then(text).map(Arc::from) {
+            Ok(name) => Self::assemble(resource_type, name, bytes),
+            Err(Malformed) => Err(InvalidResource::Malformed(resource_type)),
+        }
+    }
+
+    /// Takes a message that is already encoded, of any type.
+    ///
+    /// Types of Envoy's API are made canonical. Any other is kept as it is.
+    pub fn from_encoded(
+        resource_type: ResourceType,
+        name: &str,
+        bytes: Vec<u8>,
+    ) -> Result<Self, InvalidResource> {
+        Self::assemble(resource_type, name.into(), bytes)
+    }
+
+    fn assemble(
+        resource_type: ResourceType,
+        name: Arc<str>,
+        mut bytes: Vec<u8>,
+    ) -> Result<Self, InvalidResource> {
+        if matches!(&*name, "" | "*") {
+            return Err(InvalidResource::Unnamed(resource_type));
+        }
+        let Ok(references) = canonicalize(&resource_type, &name, &mut bytes) else {
+            return Err(InvalidResource::Malformed(resource_type));
+        };
+        let version = Version::of(&name, &bytes);
+        Ok(Self(Arc::new(Inner {
+            resource_type,
+            name,
+            version,
+            bytes: bytes.into(),
+            references: references.into(),
+        })))
+    }
+
+    /// The type.
+    pub fn resource_type(&self) -> &ResourceType {
+        &self.0.resource_type
+    }
+
+    /// The name that clients ask for.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The hash of the name and the content.
+    pub fn version(&self) -> Version {
+        self.0.version
+    }
+
+    /// The encoded message.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0.bytes
+    }
+
+    /// The names of the resources of one type that this one refers to, sorted: the clusters of a
+    /// route, the endpoints of a cluster, the routes and secrets of a listener, and their like.
+    pub fn references(&self, target: &ResourceType) -> impl Iterator<Item = &str> + use<'_> {
+        let all = &self.0.references;
+        let start = all.partition_point(|(of, _)| of < target);
+        let end = all.partition_point(|(of, _)| of <= target);
+        all[start..end].iter().map(|(_, name)| &**name)
+    }
+}
+
+fn canonicalize(
+    resource_type: &ResourceType,
+    name: &Arc<str>,
+    bytes: &mut [u8],
+) -> Result<References, Malformed> {
+    let Some(shape) = SCHEMA.by_url(resource_type.url()) else { return Ok(Vec::new()) };
+    let mut references = scan(shape, bytes)?;
+    // A cluster that gives its endpoints no name of their own asks for them by its own.
+    if *resource_type == ResourceType::CLUSTER
+        && !Fields(bytes).get(EDS_CLUSTER_CONFIG)?.is_empty()
+        && references.iter().all(|(target, _)| *target != ResourceType::ENDPOINTS)
+    {
+        references.push((ResourceType::ENDPOINTS, name.clone()));
+    }
+    references.sort_unstable();
+    references.dedup();
+    Ok(references)
+}
+
+impl PartialEq for Resource {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.0.version == other.0.version && self.0.resource_type == other.0.resource_type)
+    }
+}
+
+impl Eq for Resource {}
+
+impl fmt::Debug for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?} at {}", self.0.resource_type, self.0.name, self.0.version)
+    }
+}

@@ -1,0 +1,104 @@
+//! One pass over an encoded message that makes it canonical and finds what it refers to.
+//!
+//! Only the order of map entries varies between runs of one encoder. Sorting them changes no
+//! length, so it is done in place, also inside `Any`.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::ResourceType;
+use crate::schema::{Role, SCHEMA, Shape};
+use crate::wire::{Fields, Malformed, text};
+
+/// The nesting that protobuf's own parsers accept.
+const MAX_DEPTH: usize = 100;
+
+pub(crate) type References = Vec<(ResourceType, Arc<str>)>;
+
+pub(crate) fn scan(shape: &Shape, message: &mut [u8]) -> Result<References, Malformed> {
+    let mut references = Vec::new();
+    scan_message(shape, message, 0, &mut references)?;
+    Ok(references)
+}
+
+/// Where one field lies in its message.
+struct Span {
+    number: u32,
+    /// Where the length-delimited field before it ended.
+    after: usize,
+    content: Range<usize>,
+}
+
+fn next_span(message: &[u8], after: usize) -> Result<Option<Span>, Malformed> {
+    let mut fields = Fields(&message[after..]);
+    Ok(fields.next().transpose()?.map(|(number, content)| {
+        let end = message.len() - fields.0.len();
+        Span { number, after, content: end - content.len()..end }
+    }))
+}
+
+fn scan_message(
+    shape: &Shape,
+    message: &mut [u8],
+    depth: usize,
+    found: &mut References,
+) -> Result<(), Malformed> {
+    if depth > MAX_DEPTH {
+        return Err(Malformed);
+    }
+    let mut entries = Vec::new();
+    let mut position = 0;
+    while let Some(span) = next_span(message, position)? {
+        position = span.content.end;
+        let content = &mut message[span.content.clone()];
+        match shape.role(span.number) {
+            Some(Role::Message(inner)) => scan_message(SCHEMA.shape(*inner), content, depth + 1, found)?,
+            Some(Role::MapEntry(inner)) => {
+                scan_message(SCHEMA.shape(*inner), content, depth + 1, found)?;
+                entries.push(span);
+            }
+            Some(Role::Any) => scan_any(content, depth + 1, found)?,
+            Some(Role::Reference(target)) if !content.is_empty() => {
+                found.push((target.clone(), text(content)?.into()));
+            }
+            _ => {}
+        }
+    }
+    let adjacent = |a: &Span, b: &Span| {
+        a.number == b.number && a.content.end == b.after && entry_start(b) == Some(b.after)
+    };
+    entries.chunk_by(adjacent).filter(|map| map.len() > 1).try_for_each(|map| sort_entries(message, map))
+}
+
+fn scan_any(any: &mut [u8], depth: usize, found: &mut References) -> Result<(), Malformed> {
+    // A type that Envoy's API lacks is opaque.
+    let Some(shape) = SCHEMA.by_url(text(Fields(any).get(1)?)?) else { return Ok(()) };
+    let mut position = 0;
+    while let Some(span) = next_span(any, position)? {
+        position = span.content.end;
+        if span.number == 2 {
+            scan_message(shape, &mut any[span.content], depth + 1, found)?;
+        }
+    }
+    Ok(())
+}
+
+fn entry_start(span: &Span) -> Option<usize> {
+    span.content.end.checked_sub(crate::wire::wrapped_len(span.number, span.content.len()))
+}
+
+fn sort_entries(message: &mut [u8], map: &[Span]) -> Result<(), Malformed> {
+    let mut entries = Vec::with_capacity(map.len());
+    for span in map {
+        let whole = &message[entry_start(span).ok_or(Malformed)?..span.content.end];
+        let content = &message[span.content.clone()];
+        // The key is all but the value, whatever its type.
+        let value = Fields(content).get(2)?.len();
+        entries.push((&content[..content.len() - value], whole));
+    }
+    entries.sort_by_key(|(key, _)| *key);
+    let sorted: Vec<u8> = entries.into_iter().flat_map(|(_, whole)| whole).copied().collect();
+    let end = map.last().map_or(0, |last| last.content.end);
+    message[end - sorted.len()..end].copy_from_slice(&sorted);
+    Ok(())
+}

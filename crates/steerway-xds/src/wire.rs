@@ -1,0 +1,76 @@
+//! Protobuf fields read and written in place, on prost's primitives.
+//!
+//! Generated types copy every string. These borrow, which is what lets an ACK cost no allocation
+//! and a response be put together from bytes that were encoded earlier.
+
+use bytes::BufMut;
+use prost::encoding::{
+    DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, encoded_len_varint,
+    key_len, skip_field,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("not a valid protobuf message")]
+pub struct Malformed;
+
+/// The length-delimited fields of a message, as number and content. Other fields are skipped.
+#[derive(Debug, Clone)]
+pub struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Fields<'a> {
+    /// The last value of a field, which is the one that counts, or nothing.
+    pub fn get(self, number: u32) -> Result<&'a [u8], Malformed> {
+        let mut found: &[u8] = &[];
+        for field in self {
+            let (this, content) = field?;
+            if this == number {
+                found = content;
+            }
+        }
+        Ok(found)
+    }
+
+    fn advance(&mut self) -> Result<Option<(u32, &'a [u8])>, Malformed> {
+        while !self.0.is_empty() {
+            let (number, wire_type) = decode_key(&mut self.0).or(Err(Malformed))?;
+            if wire_type != WireType::LengthDelimited {
+                skip_field(wire_type, number, &mut self.0, DecodeContext::default()).or(Err(Malformed))?;
+                continue;
+            }
+            let length = decode_varint(&mut self.0).or(Err(Malformed))?;
+            let length = usize::try_from(length).or(Err(Malformed))?;
+            let (content, rest) = self.0.split_at_checked(length).ok_or(Malformed)?;
+            self.0 = rest;
+            return Ok(Some((number, content)));
+        }
+        Ok(None)
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Result<(u32, &'a [u8]), Malformed>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.advance().inspect_err(|_| self.0 = &[]).transpose()
+    }
+}
+
+pub fn text(content: &[u8]) -> Result<&str, Malformed> {
+    str::from_utf8(content).or(Err(Malformed))
+}
+
+/// The size of a length-delimited field with `length` bytes of content.
+pub fn wrapped_len(number: u32, length: usize) -> usize {
+    key_len(number) + encoded_len_varint(length as u64) + length
+}
+
+/// Starts a length-delimited field; `length` bytes of content must follow.
+pub fn put_header(out: &mut impl BufMut, number: u32, length: usize) {
+    encode_key(number, WireType::LengthDelimited, out);
+    encode_varint(length as u64, out);
+}
+
+pub fn put_bytes(out: &mut impl BufMut, number: u32, content: &[u8]) {
+    put_header(out, number, content.len());
+    out.put_slice(content);
+}

@@ -1,0 +1,95 @@
+//! A certificate authority made for one test.
+
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::WebPkiClientVerifier;
+use rustls::{ClientConfig, RootCertStore, ServerConfig};
+use tokio::net::TcpStream;
+use tokio_rustls::client::TlsStream;
+use tokio_rustls::{TlsAcceptor, TlsConnector};
+
+pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+
+pub struct Identity {
+    pub cert: rcgen::Certificate,
+    pub key: KeyPair,
+}
+
+fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::aws_lc_rs::default_provider())
+}
+
+impl Identity {
+    /// Writes `NAME.crt` and `NAME.key`.
+    pub fn write(&self, folder: &Path, name: &str) {
+        std::fs::write(folder.join(format!("{name}.crt")), self.cert.pem()).unwrap();
+        std::fs::write(folder.join(format!("{name}.key")), self.key.serialize_pem()).unwrap();
+    }
+}
+
+impl Authority {
+    pub fn named(name: &str) -> Self {
+        let mut params = CertificateParams::default();
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.distinguished_name.push(DnType::CommonName, name);
+        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
+    }
+
+    pub fn pem(&self) -> String {
+        self.0.pem()
+    }
+
+    pub fn issue(&self, name: &str) -> Identity {
+        self.issue_until(name, 2200)
+    }
+
+    pub fn issue_until(&self, name: &str, year: i32) -> Identity {
+        let (key, mut params) =
+            (KeyPair::generate().unwrap(), CertificateParams::new([name.into()]).unwrap());
+        params.not_after = rcgen::date_time_ymd(year, 1, 1);
+        Identity { cert: params.signed_by(&key, &self.0).unwrap(), key }
+    }
+
+    fn roots(&self) -> Arc<RootCertStore> {
+        let mut roots = RootCertStore::empty();
+        roots.add(self.0.der().clone()).unwrap();
+        Arc::new(roots)
+    }
+
+    /// A server of this name that requires a client certificate from this authority.
+    pub fn mutual_acceptor(&self, name: &str) -> TlsAcceptor {
+        let Identity { cert, key } = self.issue(name);
+        let mut config = ServerConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_client_cert_verifier(
+                WebPkiClientVerifier::builder_with_provider(self.roots(), provider()).build().unwrap(),
+            )
+            .with_single_cert(vec![cert.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))
+            .unwrap();
+        config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+        Arc::new(config).into()
+    }
+
+    /// The connection, and the certificate that the server showed.
+    pub async fn connect(
+        &self,
+        address: SocketAddr,
+        name: &str,
+    ) -> std::io::Result<(TlsStream<TcpStream>, CertificateDer<'static>)> {
+        let config = ClientConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(self.roots())
+            .with_no_client_auth();
+        let socket = TcpStream::connect(address).await?;
+        let stream =
+            TlsConnector::from(Arc::new(config)).connect(name.to_owned().try_into().unwrap(), socket).await?;
+        let shown = stream.get_ref().1.peer_certificates().unwrap()[0].clone();
+        Ok((stream, shown))
+    }
+}

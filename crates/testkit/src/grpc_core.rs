@@ -1,0 +1,52 @@
+//! gRPC's C core as an xDS client, driven through `python/grpc_client.py`.
+
+use std::collections::BTreeMap;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::process::{ChildStdin, ChildStdout};
+
+use crate::process::{Process, peer};
+use crate::{until, within};
+
+/// How many calls ended in each way: the backend's name, or a status such as `UNAVAILABLE`.
+pub type Outcomes = BTreeMap<String, u64>;
+
+pub struct GrpcCore {
+    pub process: Process,
+    input: ChildStdin,
+    output: Lines<BufReader<ChildStdout>>,
+}
+
+impl GrpcCore {
+    pub fn start(bootstrap: &str) -> Self {
+        let mut command = Command::new(peer("gRPC C core", "STEERWAY_TEST_PYTHON"));
+        command
+            .args(["-c", include_str!("../python/grpc_client.py")])
+            .env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap);
+        let mut process =
+            Process::start("the gRPC client", command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let input = ChildStdin::from_std(process.child().stdin.take().unwrap()).unwrap();
+        let output = ChildStdout::from_std(process.child().stdout.take().unwrap()).unwrap();
+        Self { process, input, output: BufReader::new(output).lines() }
+    }
+
+    pub async fn call(&mut self, service: &str, count: u32) -> Outcomes {
+        self.call_with(service, count, json!({})).await
+    }
+
+    /// The options are `method`, `headers`, and `parallel` to start all calls at once.
+    pub async fn call_with(&mut self, service: &str, count: u32, mut options: Value) -> Outcomes {
+        (options["target"], options["count"]) = (json!(format!("xds:///{service}")), json!(count));
+        self.input.write_all(format!("{options}\n").as_bytes()).await.unwrap();
+        let line = within("the gRPC client's answer", self.output.next_line()).await.unwrap();
+        serde_json::from_str(&line.expect("the gRPC client is running")).unwrap()
+    }
+
+    /// Waits until a round of calls ends in exactly these ways.
+    pub async fn settles_on(&mut self, service: &str, outcomes: &[&str]) {
+        let what = format!("calls to {service} to end in {outcomes:?}");
+        until(&what, async || self.call(service, 100).await.keys().eq(outcomes)).await;
+    }
+}

@@ -1,0 +1,51 @@
+//! A plain HTTP/1.1 client.
+
+use std::net::SocketAddr;
+
+use http_body_util::{BodyExt, Empty};
+use hyper::client::conn::http1::{SendRequest, handshake};
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+
+use crate::within;
+
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+
+pub struct Connection(SendRequest<Empty<bytes::Bytes>>);
+
+impl Connection {
+    pub async fn to(address: SocketAddr) -> Result<Self, Error> {
+        Self::over(TcpStream::connect(address).await?).await
+    }
+
+    pub async fn over(io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) -> Result<Self, Error> {
+        let (sender, connection) = handshake(TokioIo::new(io)).await?;
+        tokio::spawn(connection);
+        Ok(Self(sender))
+    }
+
+    /// The status and the body.
+    pub async fn get(&mut self, path: &str, headers: &[(&str, &str)]) -> Result<(u16, String), Error> {
+        let mut request = http::Request::get(path).header("host", "steerway.test").body(Empty::new())?;
+        for (name, value) in headers {
+            request.headers_mut().insert(http::HeaderName::try_from(*name)?, value.parse()?);
+        }
+        within("an HTTP response", async {
+            self.0.ready().await?;
+            let (head, body) = self.0.send_request(request).await?.into_parts();
+            Ok((head.status.as_u16(), String::from_utf8(body.collect().await?.to_bytes().into())?))
+        })
+        .await
+    }
+}
+
+/// One request on a connection of its own. Status 0 means that there was no response.
+pub async fn get_with(address: SocketAddr, path: &str, headers: &[(&str, &str)]) -> (u16, String) {
+    let result = async { Connection::to(address).await?.get(path, headers).await };
+    result.await.unwrap_or_else(|error| (0, error.to_string()))
+}
+
+pub async fn get(address: SocketAddr, path: &str) -> (u16, String) {
+    get_with(address, path, &[]).await
+}

@@ -1,0 +1,42 @@
+//! Fakes, faults and real peers for Steerway's tests and benchmarks.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a helper fails its test")]
+#![allow(missing_debug_implementations)]
+
+pub mod backend;
+pub mod certs;
+pub mod dns;
+pub mod envoy;
+pub mod grpc_core;
+pub mod http;
+pub mod net;
+pub mod process;
+pub mod resources;
+pub mod script;
+pub mod xds;
+
+use std::time::Duration;
+
+/// How long a test waits for something that should happen. It is a bound, never a measure.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Polls until `check` gives a value.
+pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
+    within(what, async {
+        loop {
+            if let Some(value) = check().await {
+                return value;
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    })
+    .await
+}
+
+/// Polls until `check` holds.
+pub async fn until(what: &str, mut check: impl AsyncFnMut() -> bool) {
+    eventually(what, async || check().await.then_some(())).await;
+}
+
+pub async fn within<T>(what: &str, future: impl Future<Output = T>) -> T {
+    tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("gave up waiting: {what}"))
+}

@@ -1,0 +1,79 @@
+//! Child processes that end with the test, and whose output shows when it fails.
+
+use std::ffi::OsString;
+use std::process::{Child, Command, ExitStatus};
+
+use tempfile::NamedTempFile;
+
+use crate::{eventually, until};
+
+pub struct Process {
+    name: &'static str,
+    child: Child,
+    log: NamedTempFile,
+}
+
+/// The program of a real peer. Without it the suite fails, and says which it is.
+pub fn peer(suite: &str, variable: &str) -> OsString {
+    std::env::var_os(variable).unwrap_or_else(|| {
+        panic!("the {suite} suite cannot run: {variable} is not set. `cargo xtask test` installs the peer and sets it")
+    })
+}
+
+impl Process {
+    pub fn start(name: &'static str, command: &mut Command) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        let child = command
+            .stderr(log.reopen().unwrap())
+            .spawn()
+            .unwrap_or_else(|e| panic!("cannot start {name}: {e}"));
+        Self { name, child, log }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn child(&mut self) -> &mut Child {
+        &mut self.child
+    }
+
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
+    }
+
+    pub async fn logs(&self, text: &str) {
+        until(&format!("{} to log {text:?}", self.name), async || self.log().contains(text)).await;
+    }
+
+    pub async fn terminate(&mut self) -> ExitStatus {
+        assert!(
+            Command::new("sh").arg("-c").arg(format!("kill -TERM {}", self.id())).status().unwrap().success()
+        );
+        eventually("the process to end", async || self.child.try_wait().unwrap()).await
+    }
+
+    /// A figure of `/proc/PID/status`, such as `VmRSS`, in KiB.
+    pub fn memory_kib(&self, field: &str) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        line.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Err(error) = self.child.kill().and_then(|()| self.child.wait()) {
+            eprintln!("cannot end {}: {error}", self.name);
+        }
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!(
+                "--- the end of {}'s log:\n{}",
+                self.name,
+                lines[lines.len().saturating_sub(40)..].join("\n")
+            );
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The project's chores, run as `cargo xtask <chore>`.
+
+mod descriptors;
+mod peers;
+mod shell;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::shell::{cargo, run};
+
+#[derive(Parser)]
+enum Chore {
+    /// Install the pinned peers and run every test
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Install the pinned peers and print where they are
+    Peers,
+    /// Lint and type-check the code that is not Rust
+    LintPython,
+    /// Measure speed and memory
+    Bench {
+        /// Passed on to the benchmark; try `-- --help`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Regenerate the protobuf descriptors from the `envoy-types` package
+    Descriptors {
+        /// Fail if the committed copy is out of date, and change nothing
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+fn main() -> Result<()> {
+    match Chore::parse() {
+        Chore::Test { args } => {
+            let peers = peers::install()?;
+            run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(args).envs(peers))
+        }
+        Chore::Peers => {
+            for (variable, path) in peers::install()? {
+                println!("{variable}={}", path.display());
+            }
+            Ok(())
+        }
+        Chore::LintPython => peers::lint_python(),
+        Chore::Bench { args } => bench(&args),
+        Chore::Descriptors { check } => descriptors::regenerate(check),
+    }
+}
+
+fn bench(args: &[String]) -> Result<()> {
+    // The quick mode only shows that the benchmark works, so it reuses the build of the tests.
+    let quick = args.iter().any(|arg| arg == "--quick");
+    let (profile, folder) = if quick { ("dev", "debug") } else { ("release", "release") };
+    run(cargo().args(["build", "--locked", "--workspace", "--bins", "--profile", profile]))?;
+    run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench")).args(args))
+}
