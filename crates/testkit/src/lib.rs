@@ -12,6 +12,7 @@ pub mod net;
 pub mod process;
 pub mod resources;
 pub mod script;
+pub mod serve;
 pub mod xds;
 
 use std::time::Duration;

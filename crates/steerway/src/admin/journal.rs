@@ -1,0 +1,62 @@
+//! What the log says of clients. Their text is always written escaped.
+
+use steerway_server::{Client, Event, ResourceType};
+
+use crate::model::Config;
+use crate::translate::proxy_of;
+
+pub(crate) fn log_event(
+    client: &Client,
+    event: Event<'_>,
+    config: impl Fn() -> Option<std::sync::Arc<Config>>,
+) {
+    let (node, stream) = (client.node_id(), client.stream_id());
+    match event {
+        // Without ADS, an Envoy has a stream for each cluster.
+        Event::Connected { .. } | Event::Disconnected { .. } if !client.is_aggregated() => {
+            tracing::debug!(node, stream, ?event)
+        }
+        Event::Connected { .. } => {
+            let address = client.address().map(tracing::field::display);
+            tracing::info!(
+                node,
+                stream,
+                agent = client.user_agent_name(),
+                proxy = proxy_of(client),
+                address,
+                "client connected"
+            );
+        }
+        Event::Disconnected { reason, .. } => tracing::info!(node, stream, reason, "client left"),
+        Event::Sent { resource_type, resources: 0, .. } if *resource_type == ResourceType::LISTENER => {
+            if let Some(proxy) = proxy_of(client)
+                .filter(|proxy| config().is_some_and(|config| !config.proxies.contains_key(*proxy)))
+            {
+                tracing::warn!(
+                    node,
+                    proxy,
+                    "an Envoy names a proxy that is not defined, so it gets no listeners; check its --proxy"
+                );
+            }
+        }
+        Event::Nacked { resource_type, version, reason, .. } => {
+            tracing::warn!(node, stream, %resource_type, %version, reason = without_keys(reason), "a client rejected its configuration");
+        }
+        Event::WarmingTimedOut { name, cluster, .. } => {
+            tracing::warn!(
+                node,
+                stream,
+                name,
+                cluster,
+                "a client has not accepted a cluster in time; requests to it may fail"
+            );
+        }
+        _ => tracing::trace!(node, stream, ?event),
+    }
+}
+
+/// Envoy quotes the resource that it rejects, so the text is cut where a key could begin.
+fn without_keys(reason: &str) -> &str {
+    let signs = ["-----BEGIN", "PRIVATE KEY", "inline_bytes", "inline_string", "inlineBytes", "inlineString"];
+    &reason[..signs.iter().filter_map(|sign| reason.find(sign)).min().unwrap_or(reason.len())]
+}

@@ -1,0 +1,112 @@
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::Name;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Route {
+    pub(crate) matches: Match,
+    /// In order of name. At least one has a weight.
+    pub(crate) to: Vec<Target>,
+    /// Zero is no limit.
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) retry: Retry,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Target {
+    pub(crate) service: Name,
+    pub(crate) weight: u32,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Match {
+    /// Empty for any host.
+    pub(crate) hosts: Vec<HostPattern>,
+    pub(crate) path: PathMatch,
+    /// Names are in lower case.
+    pub(crate) headers: BTreeMap<String, String>,
+}
+
+impl Match {
+    fn takes_all_of_a_host(&self) -> bool {
+        self.headers.is_empty() && self.path == PathMatch::default()
+    }
+
+    pub(crate) fn takes_everything(&self) -> bool {
+        self.hosts.is_empty() && self.takes_all_of_a_host()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum PathMatch {
+    Exact(String),
+    Prefix(String),
+    Regex(String),
+}
+
+impl Default for PathMatch {
+    fn default() -> Self {
+        Self::Prefix("/".into())
+    }
+}
+
+/// A host in lower case and without a port, or `*.` and a domain for all hosts below it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct HostPattern(pub(crate) String);
+
+impl HostPattern {
+    /// This pattern, and each wildcard that covers all it does.
+    pub(crate) fn covering(&self) -> impl Iterator<Item = Self> {
+        let wildcards = self.0.match_indices('.').map(|(dot, _)| Self(format!("*{}", &self.0[dot..])));
+        std::iter::once(self.clone()).chain(wildcards)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Retry {
+    /// The first try included.
+    pub(crate) attempts: u32,
+    /// What is retried besides requests that never reached a backend.
+    pub(crate) codes: Vec<RetryCode>,
+}
+
+impl Default for Retry {
+    fn default() -> Self {
+        Self { attempts: 3, codes: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum RetryCode {
+    /// A gRPC status, spelt as in `retry_on`.
+    Grpc(&'static str),
+    /// A class of HTTP failures, spelt as in `retry_on`.
+    HttpClass(&'static str),
+    HttpStatus(u32),
+}
+
+/// The routes to try, in order, for each host that is named; and last, under `None`, for any other.
+///
+/// Envoy picks a virtual host first and never falls through, so "the first match wins" takes a list
+/// of its own for every host.
+pub(crate) fn virtual_hosts(routes: &[Route]) -> impl Iterator<Item = (Option<&HostPattern>, Vec<usize>)> {
+    let mut by_host: BTreeMap<&HostPattern, Vec<usize>> = BTreeMap::new();
+    let mut any_host = Vec::new();
+    for (index, route) in routes.iter().enumerate() {
+        route.matches.hosts.iter().for_each(|host| by_host.entry(host).or_default().push(index));
+        any_host.extend(route.matches.hosts.is_empty().then_some(index));
+    }
+    let hosts: Vec<_> = by_host.keys().copied().map(Some).chain([None]).collect();
+    hosts.into_iter().map(move |host| {
+        let mut list = any_host.clone();
+        for pattern in host.iter().flat_map(|host| host.covering()) {
+            list.extend(by_host.get(&pattern).into_iter().flatten());
+        }
+        list.sort_unstable();
+        list.dedup();
+        let last = list.iter().position(|&index| routes[index].matches.takes_all_of_a_host());
+        list.truncate(last.map_or(list.len(), |last| last + 1));
+        (host, list)
+    })
+}

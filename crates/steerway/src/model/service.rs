@@ -1,0 +1,145 @@
+use std::time::Duration;
+
+use super::{Address, BackendTls, Host, Name, Route};
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Service {
+    pub(crate) settings: Settings,
+    pub(crate) endpoints: Vec<Endpoint>,
+}
+
+impl Service {
+    /// With at most this many endpoints, their weights add up to less than 2³².
+    pub(crate) const MAX_ENDPOINTS: usize = 1 << 16;
+
+    pub(crate) fn dns_names(&self) -> impl Iterator<Item = &Name> {
+        self.endpoints.iter().filter_map(|endpoint| match &endpoint.address.host {
+            Host::Dns(name) => Some(name),
+            Host::Ip(_) => None,
+        })
+    }
+}
+
+/// How callers treat a service.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Settings {
+    pub(crate) protocol: Protocol,
+    pub(crate) balancer: Balancer,
+    pub(crate) connect_timeout: Duration,
+    pub(crate) max_requests: u32,
+    pub(crate) outlier_detection: OutlierDetection,
+    pub(crate) health_check: Option<Box<HealthCheck>>,
+    pub(crate) tls: Option<Box<BackendTls>>,
+    /// For gRPC clients that dial the service.
+    pub(crate) routes: Vec<Route>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            protocol: Protocol::Http,
+            balancer: Balancer::RoundRobin,
+            // Enough for one lost SYN to be sent again.
+            connect_timeout: Duration::from_secs(2),
+            max_requests: 1024,
+            outlier_detection: OutlierDetection::default(),
+            health_check: None,
+            tls: None,
+            routes: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    Http,
+    Http2,
+    Grpc,
+    Tcp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Balancer {
+    RoundRobin,
+    LeastRequest,
+    /// Without a header, by the caller's address.
+    RingHash {
+        header: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Endpoint {
+    pub(crate) address: Address,
+    pub(crate) weight: u16,
+    pub(crate) zone: Option<Name>,
+    pub(crate) priority: u32,
+    pub(crate) health: Health,
+}
+
+impl Endpoint {
+    pub(crate) fn at(address: Address) -> Self {
+        Self { address, weight: 1, zone: None, priority: 0, health: Health::Healthy }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Health {
+    Healthy,
+    Unhealthy,
+    Draining,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct OutlierDetection {
+    /// Eject a backend that cannot be reached, resets or times out.
+    pub(crate) on_silence: bool,
+    /// Also one that answers with errors. Not the default: those may be the caller's fault.
+    pub(crate) on_errors: bool,
+    pub(crate) consecutive_failures: u32,
+    pub(crate) failure_percent: u32,
+    pub(crate) interval: Duration,
+    pub(crate) ejection_time: Duration,
+    pub(crate) max_ejected_percent: u32,
+}
+
+impl Default for OutlierDetection {
+    fn default() -> Self {
+        Self {
+            on_silence: true,
+            on_errors: false,
+            consecutive_failures: 5,
+            failure_percent: 85,
+            interval: Duration::from_secs(5),
+            ejection_time: Duration::from_secs(10),
+            // One of two, two of three, and never the last.
+            max_ejected_percent: 80,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct HealthCheck {
+    /// An HTTP request. Without it, gRPC's health check for gRPC, and a connection for the rest.
+    pub(crate) path: Option<String>,
+    pub(crate) host: Option<String>,
+    pub(crate) grpc_service: String,
+    pub(crate) interval: Duration,
+    pub(crate) timeout: Duration,
+    pub(crate) healthy_threshold: u32,
+    pub(crate) unhealthy_threshold: u32,
+}
+
+impl Default for HealthCheck {
+    fn default() -> Self {
+        Self {
+            path: None,
+            host: None,
+            grpc_service: String::new(),
+            interval: Duration::from_secs(5),
+            timeout: Duration::from_secs(2),
+            healthy_threshold: 1,
+            unhealthy_threshold: 2,
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! All files as one configuration, and the faults that only show between definitions.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use steerway_xds::ResourceType;
+
+use super::document::{Defined, File};
+use super::fault::{Fault, Place, SHOWN, Span, did_you_mean, quoted};
+use super::proxy::ProxyDefinition;
+use super::raw::RawResource;
+use crate::model::{BackendTls, Config, Forwarding, Name, Protocol, Proxy, Service, XDS_CLUSTER};
+
+type ByName<'a, T> = BTreeMap<&'a Name, (&'a File, &'a Defined<T>)>;
+
+fn place(file: &File, span: Span) -> Place {
+    Place { text: file.text.clone(), span }
+}
+
+fn defined_twice(what: &str, name: &str, here: Place, there: &Place) -> Fault {
+    Fault::error(
+        here,
+        format!("the {what} {} is defined twice: here and at {there}", quoted(name)),
+        "remove or rename one of the two",
+    )
+}
+
+/// `all_read` says that no file is missing from these, so a name that they lack is really unknown.
+pub(super) fn merge(files: &[&File], all_read: bool, faults: &mut Vec<Fault>) -> Config {
+    let services = by_name(files, "service", |file| &file.definitions.services, faults);
+    let proxies = by_name(files, "proxy", |file| &file.definitions.proxies, faults);
+    if all_read && files.iter().all(|file| file.is_whole) {
+        check_mentions(files, &services, faults);
+    }
+    let shared: Vec<_> = files
+        .iter()
+        .flat_map(|&file| file.definitions.resources.iter().map(move |raw| (file, raw)))
+        .collect();
+    if let Some((file, raw)) = shared.first().filter(|_| proxies.is_empty()) {
+        let mend = "add `proxies: {NAME: {}}`, and start Envoy with `--proxy NAME`";
+        faults.push(Fault::warning(
+            place(file, raw.span),
+            "no Envoy gets these resources, because there is no proxy",
+            mend,
+        ));
+    }
+
+    let proxies = proxies.into_values().map(|(file, proxy)| {
+        let own = proxy.value.resources.iter().map(|raw| (file, raw));
+        let resources: Vec<_> = shared.iter().copied().chain(own).collect();
+        check_bindings(file, &proxy.value, &resources, faults);
+        check_raw_names(file, proxy, &resources, &services, faults);
+        let mut value = proxy.value.proxy.clone();
+        if !shared.is_empty() {
+            Arc::<Proxy>::make_mut(&mut value)
+                .resources
+                .extend(shared.iter().map(|(_, raw)| raw.resource.clone()));
+        }
+        (proxy.name.clone(), value)
+    });
+    let proxies = proxies.collect();
+    Config {
+        proxies,
+        services: services
+            .into_iter()
+            .map(|(name, (_, service))| (name.clone(), service.value.clone()))
+            .collect(),
+    }
+}
+
+fn by_name<'a, T>(
+    files: &[&'a File],
+    what: &str,
+    list: fn(&File) -> &Vec<Defined<T>>,
+    faults: &mut Vec<Fault>,
+) -> ByName<'a, T> {
+    let mut all = ByName::new();
+    for &file in files {
+        for defined in list(file) {
+            let (first_file, first) = *all.entry(&defined.name).or_insert((file, defined));
+            if !std::ptr::eq(first, defined) {
+                faults.push(defined_twice(
+                    what,
+                    &defined.name,
+                    place(file, defined.span),
+                    &place(first_file, first.span),
+                ));
+            }
+        }
+    }
+    all
+}
+
+fn check_mentions(files: &[&File], services: &ByName<Arc<Service>>, faults: &mut Vec<Fault>) {
+    let mut unknown = 0;
+    for (file, mention) in
+        files.iter().flat_map(|file| file.mentions.iter().map(move |mention| (file, mention)))
+    {
+        let name = &mention.service;
+        let (problem, mend) = match services.get(name) {
+            None => {
+                unknown += 1;
+                let guess =
+                    (unknown <= SHOWN).then(|| did_you_mean(name, services.keys().map(|name| &***name)));
+                let define =
+                    || format!("define it under `services`; `{name}: {{}}` is one that is scaled to zero");
+                (format!("there is no service {}", quoted(name)), guess.flatten().unwrap_or_else(define))
+            }
+            Some((_, service)) if mention.needs_http && service.value.settings.protocol == Protocol::Tcp => (
+                format!("a route leads to {}, which speaks tcp", quoted(name)),
+                "reach it from a listener with `protocol: tcp`, or change its `protocol`".into(),
+            ),
+            Some(_) => continue,
+        };
+        faults.push(Fault::error(place(file, mention.span), problem, mend));
+    }
+}
+
+fn check_bindings(
+    file: &File,
+    proxy: &ProxyDefinition,
+    resources: &[(&File, &RawResource)],
+    faults: &mut Vec<Fault>,
+) {
+    let raw = resources.iter().filter_map(|(file, raw)| Some((*file, raw.binding?)));
+    let mut exact: HashMap<SocketAddr, Place> = HashMap::new();
+    // Envoy binds IPv6 addresses for IPv6 alone, so the two families never clash.
+    let mut on_port: HashMap<(u16, bool), (SocketAddr, Place)> = HashMap::new();
+    for (file, (address, span)) in proxy.bindings.iter().map(|&binding| (file, binding)).chain(raw) {
+        let port = (address.port(), address.is_ipv4());
+        let overlap = on_port
+            .get(&port)
+            .filter(|(other, _)| address.ip().is_unspecified() || other.ip().is_unspecified());
+        if let Some(other) = exact.get(&address).or(overlap.map(|(_, place)| place)) {
+            let problem = format!("two listeners on port {}: here and at {other}", address.port());
+            faults.push(Fault::error(
+                place(file, span),
+                problem,
+                "give one another port, or put the routes of both in one",
+            ));
+        }
+        exact.entry(address).or_insert_with(|| place(file, span));
+        on_port.entry(port).or_insert_with(|| (address, place(file, span)));
+    }
+}
+
+/// A raw resource must not take the name of another, nor of one that is generated.
+fn check_raw_names(
+    file: &File,
+    proxy: &Defined<ProxyDefinition>,
+    resources: &[(&File, &RawResource)],
+    services: &ByName<Arc<Service>>,
+    faults: &mut Vec<Fault>,
+) {
+    if resources.is_empty() {
+        return;
+    }
+    let mut taken = HashMap::new();
+    for listener in &proxy.value.proxy.listeners {
+        let routes = matches!(listener.forwarding, Forwarding::Http(_)).then_some(ResourceType::ROUTES);
+        let secret = listener.tls.is_some().then_some(ResourceType::SECRET);
+        for resource_type in [Some(ResourceType::LISTENER), routes, secret].into_iter().flatten() {
+            taken.insert((resource_type, listener.name(&proxy.name)), place(file, proxy.span));
+        }
+    }
+    for (file, raw) in resources {
+        let (resource_type, name) = (raw.resource.resource_type(), raw.resource.name());
+        let owner = match *resource_type {
+            ResourceType::CLUSTER | ResourceType::ENDPOINTS => Some(name),
+            ResourceType::SECRET => name
+                .rsplit_once('/')
+                .map(|(service, _)| service)
+                .filter(|s| BackendTls::secret_names(s).contains(&name.into())),
+            _ => None,
+        };
+        let service = owner
+            .and_then(|owner| services.get(&Name::from(owner)))
+            .map(|(file, service)| place(file, service.span));
+        let here = place(file, raw.span);
+        if let Some(there) = taken.insert((resource_type.clone(), name.into()), here.clone()).or(service) {
+            faults.push(defined_twice(&resource_type.to_string(), name, here, &there));
+        }
+    }
+
+    let raw_clusters: HashSet<_> = taken
+        .keys()
+        .filter(|(of, _)| *of == ResourceType::CLUSTER)
+        .map(|(_, name)| &**name)
+        .chain([XDS_CLUSTER])
+        .collect();
+    for (file, raw) in resources {
+        for cluster in raw.resource.references(&ResourceType::CLUSTER) {
+            if !raw_clusters.contains(cluster) && !services.contains_key(&Name::from(cluster)) {
+                let problem = format!(
+                    "this refers to the cluster {}, which is neither a service nor a resource",
+                    quoted(cluster)
+                );
+                faults.push(Fault::warning(
+                    place(file, raw.span),
+                    problem,
+                    "define it, unless Envoy's bootstrap does",
+                ));
+            }
+        }
+    }
+}

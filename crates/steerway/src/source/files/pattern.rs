@@ -1,0 +1,127 @@
+//! Regexes as Envoy and gRPC read them: RE2's syntax, which Rust's is a near superset of.
+
+use regex_syntax::ast::{
+    self, AssertionKind, Ast, ClassSetItem, Flag, FlagsItemKind, RepetitionKind, RepetitionRange,
+};
+
+pub(super) const MEND: &str = "use RE2's syntax, and put a `\\` before a sign that is meant as itself";
+
+const MAX_BYTES: usize = 4096;
+/// Far below what RE2 refuses, and below the program size that `steerway bootstrap envoy` allows.
+const MAX_COMPILED_BYTES: usize = 256 << 10;
+/// RE2's limit, which nested counts share.
+const MAX_REPEATS: u32 = 1000;
+
+pub(super) fn check(regex: &str) -> Result<(), String> {
+    if !(1..=MAX_BYTES).contains(&regex.len()) {
+        return Err(format!("it must have from 1 to {MAX_BYTES} bytes"));
+    }
+    let tree = ast::parse::Parser::new().parse(regex).map_err(|error| error.kind().to_string())?;
+    ast::visit(&tree, OnlyRe2 { repeats: vec![1] }).map_err(|what| format!("RE2 has no {what}"))?;
+    // RE2's `\w`, `\d` and `\s` are ASCII, and far smaller than Rust's.
+    let ascii =
+        regex.replace("\\\\", "x").replace("\\w", "\\x77").replace("\\W", "\\x57").replace("\\d", "\\x64");
+    match regex::RegexBuilder::new(&ascii).size_limit(MAX_COMPILED_BYTES).build() {
+        Ok(_) => Ok(()),
+        Err(regex::Error::CompiledTooBig(_)) => Err("it is too large once compiled".into()),
+        Err(error) => {
+            Err(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").into())
+        }
+    }
+}
+
+struct OnlyRe2 {
+    /// The product of the counts around the present position, at each level.
+    repeats: Vec<u32>,
+}
+
+impl ast::Visitor for OnlyRe2 {
+    type Output = ();
+    type Err = &'static str;
+
+    fn finish(self) -> Result<(), Self::Err> {
+        Ok(())
+    }
+
+    fn visit_pre(&mut self, tree: &Ast) -> Result<(), Self::Err> {
+        match tree {
+            Ast::Flags(set) => flags(&set.flags),
+            Ast::Group(group) => group.flags().map_or(Ok(()), flags),
+            Ast::Literal(item) => literal(item),
+            Ast::ClassUnicode(class) => unicode_class(class),
+            Ast::Assertion(assertion) => {
+                use AssertionKind::{EndLine, EndText, NotWordBoundary, StartLine, StartText, WordBoundary};
+                let known = [StartLine, EndLine, StartText, EndText, WordBoundary, NotWordBoundary];
+                known.contains(&assertion.kind).then_some(()).ok_or("such word boundary")
+            }
+            Ast::Repetition(repetition) if matches!(*repetition.ast, Ast::Repetition(_)) => {
+                Err("repetition of a repetition")
+            }
+            Ast::Repetition(repetition) => {
+                use RepetitionRange::{AtLeast, Bounded, Exactly};
+                let count = match repetition.op.kind {
+                    RepetitionKind::Range(Exactly(count) | AtLeast(count) | Bounded(_, count)) => {
+                        count.max(1)
+                    }
+                    _ => 1,
+                };
+                let total = self.repeats.last().map_or(count, |outer| outer.saturating_mul(count));
+                self.repeats.push(total);
+                (total <= MAX_REPEATS).then_some(()).ok_or("counts above 1000")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn visit_post(&mut self, tree: &Ast) -> Result<(), Self::Err> {
+        if matches!(tree, Ast::Repetition(_)) {
+            self.repeats.pop();
+        }
+        Ok(())
+    }
+
+    fn visit_class_set_item_pre(&mut self, item: &ClassSetItem) -> Result<(), Self::Err> {
+        match item {
+            ClassSetItem::Literal(item) => literal(item),
+            ClassSetItem::Range(range) => literal(&range.start).and(literal(&range.end)),
+            ClassSetItem::Unicode(class) => unicode_class(class),
+            ClassSetItem::Bracketed(_) => Err("class inside a class"),
+            _ => Ok(()),
+        }
+    }
+
+    fn visit_class_set_binary_op_pre(&mut self, _: &ast::ClassSetBinaryOp) -> Result<(), Self::Err> {
+        Err("`&&`, `--` or `~~` in a class")
+    }
+}
+
+fn flags(flags: &ast::Flags) -> Result<(), &'static str> {
+    let unknown = |item: &ast::FlagsItem| {
+        matches!(item.kind, FlagsItemKind::Flag(Flag::Unicode | Flag::CRLF | Flag::IgnoreWhitespace))
+    };
+    if flags.items.iter().any(unknown) { Err("flags other than i, m, s and U") } else { Ok(()) }
+}
+
+fn literal(literal: &ast::Literal) -> Result<(), &'static str> {
+    match &literal.kind {
+        ast::LiteralKind::HexFixed(kind) | ast::LiteralKind::HexBrace(kind)
+            if *kind != ast::HexLiteralKind::X =>
+        {
+            Err("`\\u`: write `\\x{...}`")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// RE2 knows short category names and scripts, in their exact letter case.
+fn unicode_class(class: &ast::ClassUnicode) -> Result<(), &'static str> {
+    let known = match &class.kind {
+        ast::ClassUnicodeKind::OneLetter(letter) => letter.is_ascii_uppercase(),
+        ast::ClassUnicodeKind::Named(name) => {
+            let is_script = || regex_syntax::parse(&format!(r"\p{{sc={name}}}")).is_ok();
+            name.starts_with(char::is_uppercase) && (name.len() <= 2 || name == "Any" || is_script())
+        }
+        ast::ClassUnicodeKind::NamedValue { .. } => false,
+    };
+    known.then_some(()).ok_or("such Unicode class")
+}

@@ -1,0 +1,239 @@
+//! `services.NAME`.
+
+use std::collections::HashSet;
+
+use super::reader::{Fields, Reader};
+use super::route::Caller;
+use super::yaml::{Node, Value};
+use crate::model::{
+    Balancer, Endpoint, Health, HealthCheck, Host, OutlierDetection, Protocol, Service, Settings,
+};
+
+const KEYS: &[&str] = &[
+    "protocol",
+    "endpoints",
+    "balancer",
+    "hash_header",
+    "connect_timeout",
+    "max_requests",
+    "outlier_detection",
+    "health_check",
+    "tls",
+    "routes",
+];
+/// Envoy's limit.
+const MAX_PRIORITIES: usize = 128;
+
+impl Reader {
+    pub(super) fn service(&mut self, node: &Node) -> Option<Service> {
+        let fields = self.fields(node, "a service", KEYS)?;
+        let mut service = Service::default();
+        fields.set("endpoints", &mut service.endpoints, |node| Some(self.endpoints(node)));
+
+        let mut settings = Settings::default();
+        let protocols = [
+            ("http", Protocol::Http),
+            ("http2", Protocol::Http2),
+            ("grpc", Protocol::Grpc),
+            ("tcp", Protocol::Tcp),
+        ];
+        fields.set("protocol", &mut settings.protocol, |node| self.choice(node, "a protocol", &protocols));
+        let protocol = settings.protocol;
+        settings.balancer = self.balancer(fields, protocol).unwrap_or(Balancer::RoundRobin);
+        fields.set("connect_timeout", &mut settings.connect_timeout, |node| self.duration(node));
+        fields.set("max_requests", &mut settings.max_requests, |node| self.number(node, 1..=1_000_000_000));
+        let for_grpc = protocol == Protocol::Grpc || fields.get("routes").is_some();
+        fields.set("outlier_detection", &mut settings.outlier_detection, |node| {
+            self.outlier_detection(node, for_grpc)
+        });
+        settings.health_check =
+            fields.get("health_check").and_then(|node| self.health_check(node, protocol)).map(Box::new);
+        settings.tls = fields.get("tls").and_then(|node| self.backend_tls(node, &service)).map(Box::new);
+        if protocol == Protocol::Tcp {
+            self.forbid(
+                fields,
+                "routes",
+                "are for gRPC clients, and this service speaks tcp",
+                "set `protocol: grpc`",
+            );
+        }
+        fields.set("routes", &mut settings.routes, |node| Some(self.routes(node, Caller::Grpc)));
+
+        if for_grpc {
+            self.not_for_grpc(fields, "connect_timeout", "gRPC clients keep their own, of 20 s");
+            if settings.health_check.is_some() {
+                self.not_for_grpc(
+                    fields,
+                    "health_check",
+                    "add `outlier_detection: true`, which gRPC clients honour",
+                );
+            }
+            if let Some(span) = fields.key_span("tls") {
+                let mend = "give them xDS channel credentials, and their own files with `steerway bootstrap grpc --backend-ca`";
+                self.warn(
+                    span,
+                    "gRPC clients are told to use TLS, but cannot be sent the files of `tls`",
+                    mend,
+                );
+            }
+        }
+        Some(Service { settings, ..service })
+    }
+
+    pub(super) fn not_for_grpc(&mut self, fields: Fields, key: &str, instead: &str) {
+        if let Some(span) = fields.key_span(key) {
+            self.warn(span, format!("gRPC clients cannot honour `{key}`; only Envoy does"), instead);
+        }
+    }
+
+    fn endpoints(&mut self, node: &Node) -> Vec<Endpoint> {
+        let mut listed = HashSet::new();
+        let endpoints = self.each(node, |reader, item| {
+            let endpoint = reader.endpoint(item)?;
+            if !listed.insert(endpoint.address.clone()) {
+                let problem = format!("{} is listed twice, and only the first counts", endpoint.address);
+                reader.warn(item.span, problem, "list it once, with a `weight` if it should get more");
+                return None;
+            }
+            Some(endpoint)
+        });
+        if endpoints.len() > Service::MAX_ENDPOINTS {
+            self.error(
+                node.span,
+                format!("more than the limit of {} endpoints", Service::MAX_ENDPOINTS),
+                "split the service",
+            );
+        }
+        if endpoints.iter().map(|endpoint| endpoint.priority).collect::<HashSet<_>>().len() > MAX_PRIORITIES {
+            self.error(
+                node.span,
+                format!("more than the limit of {MAX_PRIORITIES} priorities"),
+                "let endpoints share a priority",
+            );
+        }
+        endpoints
+    }
+
+    fn endpoint(&mut self, node: &Node) -> Option<Endpoint> {
+        let Value::Map(_) = node.value else { return self.address(node).map(Endpoint::at) };
+        let fields =
+            self.fields(node, "an endpoint", &["address", "weight", "zone", "priority", "health"])?;
+        let address = self.require(fields, "address", "host:port").and_then(|node| self.address(node));
+        let weight = fields.get("weight").and_then(|node| match node.scalar() {
+            Some("0") => self.refuse(
+                node.span,
+                "an endpoint's weight cannot be 0",
+                "to send it nothing, write `health: draining`",
+            ),
+            _ => self.number(node, 1..=u16::MAX),
+        });
+        let zone = fields.get("zone").and_then(|node| self.header_value(node)).map(Into::into);
+        let priority = fields.get("priority").and_then(|node| self.number(node, 0..=u32::MAX));
+        let states =
+            [("healthy", Health::Healthy), ("unhealthy", Health::Unhealthy), ("draining", Health::Draining)];
+        let health = fields.get("health").and_then(|node| self.choice(node, "a state of health", &states));
+
+        let mut endpoint = Endpoint { zone, ..Endpoint::at(address?) };
+        endpoint.weight = weight.unwrap_or(endpoint.weight);
+        endpoint.priority = priority.unwrap_or(endpoint.priority);
+        endpoint.health = health.unwrap_or(endpoint.health);
+        Some(endpoint)
+    }
+
+    fn balancer(&mut self, fields: Fields, protocol: Protocol) -> Option<Balancer> {
+        let ring_hash = Balancer::RingHash { header: None };
+        let choices = [
+            ("round_robin", &Balancer::RoundRobin),
+            ("least_request", &Balancer::LeastRequest),
+            ("ring_hash", &ring_hash),
+        ];
+        let balancer = fields
+            .get("balancer")
+            .map_or(Some(choices[0].1), |node| self.choice(node, "a balancer", &choices))?;
+        if *balancer != ring_hash {
+            self.forbid(
+                fields,
+                "hash_header",
+                "does nothing with this balancer",
+                "add `balancer: ring_hash`",
+            );
+        } else if protocol == Protocol::Tcp {
+            self.forbid(
+                fields,
+                "hash_header",
+                "does nothing for tcp",
+                "remove it: the caller's address is hashed",
+            );
+        } else {
+            let header =
+                self.require(fields, "hash_header", "x-user").and_then(|node| self.header_name(node));
+            return Some(Balancer::RingHash { header });
+        }
+        Some(balancer.clone())
+    }
+
+    fn outlier_detection(&mut self, node: &Node, for_grpc: bool) -> Option<OutlierDetection> {
+        let mut detection = OutlierDetection { on_errors: true, ..OutlierDetection::default() };
+        if node.scalar().is_some() {
+            return self.boolean(node).map(|on| OutlierDetection {
+                on_silence: on,
+                on_errors: on,
+                ..detection
+            });
+        }
+        let keys =
+            ["consecutive_failures", "failure_percent", "interval", "ejection_time", "max_ejected_percent"];
+        let fields = self.fields(node, "`outlier_detection`", &keys)?;
+        fields.set("consecutive_failures", &mut detection.consecutive_failures, |node| {
+            self.number(node, 1..=1_000_000)
+        });
+        // gRPC ejects above the figure, not at it, so 100 would never.
+        fields.set("failure_percent", &mut detection.failure_percent, |node| self.number(node, 1..=99));
+        fields.set("interval", &mut detection.interval, |node| self.duration(node));
+        fields.set("ejection_time", &mut detection.ejection_time, |node| self.duration(node));
+        fields.set("max_ejected_percent", &mut detection.max_ejected_percent, |node| {
+            self.number(node, 1..=100)
+        });
+        if for_grpc {
+            self.not_for_grpc(fields, "consecutive_failures", "gRPC clients eject by `failure_percent`");
+        }
+        Some(detection)
+    }
+
+    fn health_check(&mut self, node: &Node, protocol: Protocol) -> Option<HealthCheck> {
+        let mut check = HealthCheck::default();
+        if node.scalar().is_some() {
+            return self.boolean(node)?.then_some(check);
+        }
+        let keys =
+            ["path", "host", "service", "interval", "timeout", "healthy_threshold", "unhealthy_threshold"];
+        let fields = self.fields(node, "`health_check`", &keys)?;
+        check.path = fields.get("path").and_then(|node| self.url_path(node));
+        check.host = fields.get("host").and_then(|node| self.host(node)).as_ref().map(Host::to_string);
+        fields.set("service", &mut check.grpc_service, |node| self.header_value(node));
+        fields.set("interval", &mut check.interval, |node| self.duration(node));
+        fields.set("timeout", &mut check.timeout, |node| self.duration(node));
+        fields.set("healthy_threshold", &mut check.healthy_threshold, |node| self.number(node, 1..=1000));
+        fields.set("unhealthy_threshold", &mut check.unhealthy_threshold, |node| self.number(node, 1..=1000));
+        if protocol != Protocol::Grpc || fields.get("path").is_some() {
+            self.forbid(
+                fields,
+                "service",
+                "is for gRPC's health check",
+                "use it with `protocol: grpc` and without `path`",
+            );
+        }
+        if protocol != Protocol::Grpc && fields.get("path").is_none() {
+            self.forbid(fields, "host", "does nothing in a check that only connects", "add a `path`");
+        }
+        Some(check)
+    }
+
+    pub(super) fn host(&mut self, node: &Node) -> Option<Host> {
+        let text = self.text(node)?;
+        text.parse().map_or_else(
+            |mend| self.refuse(node.span, format!("{} is not a host", super::fault::quoted(text)), mend),
+            Some,
+        )
+    }
+}

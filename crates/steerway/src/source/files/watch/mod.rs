@@ -1,0 +1,65 @@
+//! Following the files as they change, without ever taking one that is half-written.
+
+mod activity;
+mod links;
+
+use std::io;
+use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use tokio::sync::mpsc;
+
+use self::activity::Activity;
+use super::{Files, Reading};
+
+/// Without an event the files are looked at this often, for file systems that give none.
+const POLL: Duration = Duration::from_secs(1);
+const POLL_WITHOUT_EVENTS: Duration = Duration::from_millis(250);
+/// Some editors move a file away and then write a new one.
+const REPLACEMENT: Duration = Duration::from_millis(200);
+/// For the news of a write that overlapped a read to arrive.
+const EVENT_LAG: Duration = Duration::from_millis(10);
+/// A file that is rewritten without pause is still taken in the end.
+const ATTEMPTS: usize = 4;
+
+/// Reads the files now and after every change, on a thread of its own that ends with the receiver.
+pub(crate) fn watch(paths: Vec<PathBuf>) -> io::Result<mpsc::Receiver<Reading>> {
+    let (sender, readings) = mpsc::channel(1);
+    std::thread::Builder::new().name("files".into()).spawn(move || {
+        let (mut files, mut activity) = (Files::new(paths), Activity::new());
+        activity.follow(&files);
+        refresh(&mut files, &mut activity);
+        while sender.blocking_send(files.reading()).is_ok() {
+            // A change may have come before a new folder was watched, so look once more at once.
+            while !refresh(&mut files, &mut activity) {
+                if sender.is_closed() {
+                    return;
+                }
+                activity.wait(if activity.has_events() { POLL } else { POLL_WITHOUT_EVENTS });
+            }
+        }
+    })?;
+    Ok(readings)
+}
+
+/// Returns whether anything has changed.
+fn refresh(files: &mut Files, activity: &mut Activity) -> bool {
+    let (mut changed, mut waited_for_replacement) = (false, false);
+    for _ in 0..ATTEMPTS {
+        let relinked = activity.wait_for_writers();
+        let read_at = files.refresh();
+        if read_at.is_some() || relinked {
+            activity.follow(files);
+        }
+        changed |= read_at.is_some();
+        let Some(settled) = read_at.map(|read_at| read_at + EVENT_LAG) else { break };
+        sleep(settled.saturating_duration_since(Instant::now()));
+        if files.has_lost_a_file() && !std::mem::replace(&mut waited_for_replacement, true) {
+            sleep(REPLACEMENT);
+        } else if !activity.was_written_before(settled) {
+            break;
+        }
+    }
+    changed
+}

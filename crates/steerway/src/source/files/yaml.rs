@@ -1,0 +1,258 @@
+//! YAML, and so JSON, as a tree that remembers where each value was written.
+//!
+//! Deserializing into types would stop at the first fault. From a tree, all can be reported.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError};
+
+use super::fault::{Span, quoted};
+
+const MAX_DEPTH: usize = 128;
+const MAX_VALUES: usize = 10_000_000;
+/// Aliases may expand a file to this many times its size, and this much more.
+const EXPANSION: (usize, usize) = (20, 32 << 20);
+
+#[derive(Clone)]
+pub(super) struct Node<'a> {
+    pub(super) span: Span,
+    pub(super) value: Value<'a>,
+}
+
+#[derive(Clone)]
+pub(super) enum Value<'a> {
+    Null,
+    /// Numbers and booleans too: what is expected decides. `plain` means without quotes.
+    Scalar {
+        text: Cow<'a, str>,
+        plain: bool,
+    },
+    List(Rc<[Node<'a>]>),
+    /// Keys are scalars, each there once.
+    Map(Rc<[(Node<'a>, Node<'a>)]>),
+}
+
+impl Node<'_> {
+    pub(super) fn scalar(&self) -> Option<&str> {
+        match &self.value {
+            Value::Scalar { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn key(&self) -> &str {
+        self.scalar().unwrap_or_default()
+    }
+}
+
+pub(super) struct SyntaxFault {
+    pub(super) span: Span,
+    pub(super) problem: String,
+    pub(super) mend: &'static str,
+}
+
+fn fault(span: Span, problem: impl Into<String>, mend: &'static str) -> SyntaxFault {
+    SyntaxFault { span, problem: problem.into(), mend }
+}
+
+/// The documents that could be read, and the faults met. Nothing is read past a syntax error.
+pub(super) struct Parsed<'a> {
+    pub(super) documents: Vec<Node<'a>>,
+    pub(super) faults: Vec<SyntaxFault>,
+    pub(super) is_whole: bool,
+}
+
+pub(super) fn parse(source: &str) -> Parsed<'_> {
+    let mut tree = Tree { size_limit: source.len() * EXPANSION.0 + EXPANSION.1, ..Tree::default() };
+    let outcome = Parser::new_from_str(source).try_for_each(|event| {
+        let (event, span) = event.map_err(|error| syntax_error(source, &error))?;
+        let range = span.byte_range().unwrap_or_default();
+        tree.take(
+            event,
+            Span { line: span.start.line() as u32, start: range.start as u32, end: range.end as u32 },
+        )
+    });
+    let is_whole = outcome.is_ok();
+    tree.faults.extend(outcome.err());
+    Parsed { documents: tree.documents, faults: tree.faults, is_whole }
+}
+
+fn syntax_error(source: &str, error: &ScanError) -> SyntaxFault {
+    let start = source.floor_char_boundary(error.marker().byte_offset().unwrap_or_default());
+    let before = source[..start].rsplit('\n').next().unwrap_or_default();
+    let rest = source[start..].lines().next().unwrap_or_default();
+    let mend = if before.contains('\t') || rest.starts_with('\t') {
+        "indent with spaces, not tabs"
+    } else if rest.starts_with(['*', '@']) || before.ends_with(']') {
+        "put quotes around text that starts with `*`, `@` or `[`, as in \"*.example.com\" and \"[::1]:80\""
+    } else {
+        "check the indentation, brackets and quotes here and on the lines above"
+    };
+    let span = Span { line: error.marker().line() as u32, start: start as u32, end: start as u32 };
+    fault(span, format!("not valid YAML: {}", error.info()), mend)
+}
+
+/// What a value comes to with its aliases written out.
+#[derive(Clone, Copy)]
+struct Extent {
+    size: usize,
+    depth: usize,
+}
+
+struct Open<'a> {
+    span: Span,
+    anchor: usize,
+    children: Vec<Node<'a>>,
+    size_before: usize,
+    depth: usize,
+}
+
+#[derive(Default)]
+struct Tree<'a> {
+    open: Vec<Open<'a>>,
+    anchors: HashMap<usize, (Node<'a>, Extent)>,
+    documents: Vec<Node<'a>>,
+    faults: Vec<SyntaxFault>,
+    values: usize,
+    size: usize,
+    size_limit: usize,
+}
+
+impl<'a> Tree<'a> {
+    fn take(&mut self, event: Event<'a>, span: Span) -> Result<(), SyntaxFault> {
+        if let Event::Scalar { tag: Some(tag), .. }
+        | Event::SequenceStart { tag: Some(tag), .. }
+        | Event::MappingStart { tag: Some(tag), .. } = &event
+            && !tag.is_yaml_core_schema()
+        {
+            self.faults.push(fault(
+                span,
+                "YAML tags are not supported",
+                "remove the tag, or quote text that starts with `!`",
+            ));
+        }
+        let (node, anchor, extent) = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let plain = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
+                let extent = Extent { size: value.len() + 8, depth: 0 };
+                self.size += extent.size;
+                let is_null = plain && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
+                (
+                    Node {
+                        span,
+                        value: if is_null { Value::Null } else { Value::Scalar { text: value, plain } },
+                    },
+                    anchor_id,
+                    extent,
+                )
+            }
+            Event::Alias { anchor_id, .. } => {
+                let circular =
+                    || fault(span, "an alias inside the value that it names", "write the value out");
+                let (node, extent) = self.anchors.get(&anchor_id).cloned().ok_or_else(circular)?;
+                self.size += extent.size;
+                (node, 0, extent)
+            }
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                self.open.push(Open {
+                    span,
+                    anchor: anchor_id,
+                    children: Vec::new(),
+                    size_before: self.size,
+                    depth: 0,
+                });
+                self.size += 8;
+                return self.check_limits(span, 0);
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { span, anchor, children, size_before, depth }) = self.open.pop() else {
+                    return Ok(());
+                };
+                let value = if matches!(event, Event::MappingEnd { .. }) {
+                    self.map(children)
+                } else {
+                    Value::List(children.into())
+                };
+                (Node { span, value }, anchor, Extent { size: self.size - size_before, depth: depth + 1 })
+            }
+            _ => return Ok(()),
+        };
+        self.values += 1;
+        self.check_limits(span, extent.depth)?;
+        if anchor != 0 {
+            self.anchors.insert(anchor, (node.clone(), extent));
+        }
+        match self.open.last_mut() {
+            Some(parent) => {
+                parent.depth = parent.depth.max(extent.depth);
+                parent.children.push(node);
+            }
+            None if matches!(node.value, Value::Null) => {}
+            None => self.documents.push(node),
+        }
+        Ok(())
+    }
+
+    fn check_limits(&self, span: Span, depth: usize) -> Result<(), SyntaxFault> {
+        if self.open.len() + depth > MAX_DEPTH {
+            Err(fault(span, format!("values nest deeper than the limit of {MAX_DEPTH}"), "flatten them"))
+        } else if self.values > MAX_VALUES {
+            Err(fault(
+                span,
+                format!("the file has more than the limit of {MAX_VALUES} values"),
+                "split it into several",
+            ))
+        } else if self.size > self.size_limit {
+            let problem = format!("aliases expand the file past the limit of {} bytes", self.size_limit);
+            Err(fault(span, problem, "do not nest aliases in values that are aliased themselves"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn map(&mut self, children: Vec<Node<'a>>) -> Value<'a> {
+        let mut entries = Vec::with_capacity(children.len() / 2);
+        let mut merged = Vec::new();
+        let mut lines = HashMap::with_capacity(children.len() / 2);
+        let mut children = children.into_iter();
+        while let (Some(key), Some(mut value)) = (children.next(), children.next()) {
+            match &key.value {
+                Value::Scalar { text, plain: true } if text == "<<" => match value.value {
+                    Value::List(maps) => merged.extend(maps.iter().cloned()),
+                    _ => merged.push(value),
+                },
+                Value::Scalar { text, .. } => {
+                    if let Some(first) = lines.insert(text.clone(), key.span.line) {
+                        let problem = format!("{} is defined twice: here and on line {first}", quoted(text));
+                        self.faults.push(fault(key.span, problem, "remove or rename one of the two"));
+                        continue;
+                    }
+                    if matches!(value.value, Value::Null) {
+                        value.span = key.span;
+                    }
+                    entries.push((key, value));
+                }
+                _ => self.faults.push(fault(key.span, "this key is not text", "put it in quotes")),
+            }
+        }
+
+        let mut inherited = HashSet::new();
+        for source in &merged {
+            let Value::Map(defaults) = &source.value else {
+                self.faults.push(fault(
+                    source.span,
+                    "`<<` takes a map or a list of maps",
+                    "point the alias at a map",
+                ));
+                continue;
+            };
+            let is_new = |(key, _): &&(Node, Node)| !lines.contains_key(key.key());
+            entries.extend(
+                defaults.iter().filter(is_new).filter(|(key, _)| inherited.insert(key.key())).cloned(),
+            );
+        }
+        Value::Map(entries.into())
+    }
+}

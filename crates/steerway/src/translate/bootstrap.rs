@@ -1,0 +1,170 @@
+//! The files that point Envoy and gRPC at Steerway.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde_json::{Value, json};
+
+use super::tls::GRPC_CERTIFICATES;
+use crate::model::{Address, Host, XDS_CLUSTER};
+
+const TYPE: &str = "type.googleapis.com/envoy.extensions";
+
+#[derive(Debug, Clone)]
+pub(crate) enum Server {
+    Tcp(Address),
+    Unix(String),
+}
+
+impl FromStr for Server {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.strip_prefix("unix://").or(text.strip_prefix("unix:")) {
+            Some("") => Err("add the socket's path: unix:PATH"),
+            Some(path) => Ok(Self::Unix(path.into())),
+            None => match text.parse()? {
+                Address { port: 0, .. } => Err("write a port from 1 to 65535"),
+                address => Ok(Self::Tcp(address)),
+            },
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Envoy {
+    pub(crate) server: Server,
+    pub(crate) proxy: String,
+    pub(crate) node_id: String,
+    pub(crate) admin: Option<SocketAddr>,
+    pub(crate) delta: bool,
+    pub(crate) ads: bool,
+}
+
+impl Envoy {
+    pub(crate) fn to_json(&self) -> Value {
+        let mut bootstrap = json!({
+            "node": {"id": self.node_id, "cluster": self.proxy},
+            "dynamic_resources": self.dynamic_resources(),
+            "static_resources": {"clusters": [self.xds_cluster()]},
+            "overload_manager": overload_manager(),
+            // Envoy's own limit of 100 refuses everyday regexes; `check` holds them far below this one.
+            "layered_runtime": {"layers": [
+                {"name": "steerway", "static_layer": {"re2.max_program_size.error_level": 100_000}},
+                {"name": "admin", "admin_layer": {}},
+            ]},
+        });
+        if let Some(admin) = self.admin {
+            // So that an Envoy at its limit of connections can still be asked why.
+            bootstrap["admin"] =
+                json!({"address": socket(&admin.ip(), admin.port()), "ignore_global_conn_limit": true});
+        }
+        bootstrap
+    }
+
+    fn dynamic_resources(&self) -> Value {
+        let api = json!({
+            "api_type": if self.delta { "DELTA_GRPC" } else { "GRPC" },
+            "transport_api_version": "V3",
+            "set_node_on_first_message_only": true,
+            "grpc_services": [{"envoy_grpc": {
+                "cluster_name": XDS_CLUSTER,
+                "retry_policy": {"retry_back_off": {"base_interval": "0.250s", "max_interval": "5s"}},
+            }}],
+        });
+        // With a time-out, an Envoy whose server is down or slow would go ready with no listeners.
+        let mut source = json!({"resource_api_version": "V3", "initial_fetch_timeout": "0s"});
+        if !self.ads {
+            source["api_config_source"] = api;
+            return json!({"cds_config": source, "lds_config": source});
+        }
+        source["ads"] = json!({});
+        json!({"ads_config": api, "cds_config": source, "lds_config": source})
+    }
+
+    fn xds_cluster(&self) -> Value {
+        let (discovery, address) = match &self.server {
+            Server::Unix(path) => ("STATIC", json!({"pipe": {"path": path}})),
+            Server::Tcp(Address { host: host @ Host::Ip(_), port }) => ("STATIC", socket(host, *port)),
+            Server::Tcp(Address { host, port }) => ("STRICT_DNS", socket(host, *port)),
+        };
+        let mut cluster = json!({
+            "name": XDS_CLUSTER,
+            "type": discovery,
+            "connect_timeout": "5s",
+            "load_assignment": {"cluster_name": XDS_CLUSTER, "endpoints": [{"lb_endpoints": [{"endpoint": {"address": address}}]}]},
+            // Without ADS there is a stream for each cluster, and Envoy would stop at 1,024.
+            "circuit_breakers": {"thresholds": [{"max_requests": 1_000_000, "max_pending_requests": 1_000_000}]},
+            "typed_extension_protocol_options": {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
+                "@type": format!("{TYPE}.upstreams.http.v3.HttpProtocolOptions"),
+                "explicit_http_config": {"http2_protocol_options": {
+                    "connection_keepalive": {"interval": "5s", "timeout": "8s"},
+                }},
+            }},
+        });
+        if discovery == "STRICT_DNS" {
+            cluster["dns_lookup_family"] = json!("V4_PREFERRED");
+        }
+        if matches!(self.server, Server::Tcp(_)) {
+            cluster["upstream_connection_options"] = json!({"tcp_keepalive": {"keepalive_time": 5, "keepalive_interval": 2, "keepalive_probes": 3}});
+        }
+        cluster
+    }
+}
+
+fn socket(host: &impl ToString, port: u16) -> Value {
+    json!({"socket_address": {"address": host.to_string(), "port_value": port}})
+}
+
+/// The limits of Envoy's guidance for edge proxies.
+fn overload_manager() -> Value {
+    const HEAP: &str = "envoy.resource_monitors.fixed_heap";
+    let at = |action: &str, share: f64| json!({"name": format!("envoy.overload_actions.{action}"), "triggers": [{"name": HEAP, "threshold": {"value": share}}]});
+    json!({
+        "refresh_interval": "0.250s",
+        "resource_monitors": [
+            {"name": HEAP, "typed_config": {
+                "@type": format!("{TYPE}.resource_monitors.fixed_heap.v3.FixedHeapConfig"),
+                "max_heap_size_bytes": (2u64 << 30).to_string(),
+            }},
+            {"name": "envoy.resource_monitors.global_downstream_max_connections", "typed_config": {
+                "@type": format!("{TYPE}.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig"),
+                "max_active_downstream_connections": 50_000,
+            }},
+        ],
+        "actions": [at("shrink_heap", 0.95), at("stop_accepting_requests", 0.98)],
+    })
+}
+
+#[derive(Debug)]
+pub(crate) struct Grpc {
+    pub(crate) server: Server,
+    pub(crate) node_id: String,
+    pub(crate) backend_ca: Option<PathBuf>,
+    /// The certificate and its key.
+    pub(crate) backend_identity: Option<(PathBuf, PathBuf)>,
+}
+
+impl Grpc {
+    pub(crate) fn to_json(&self) -> Value {
+        let server_uri = match &self.server {
+            Server::Tcp(address) => address.to_string(),
+            Server::Unix(path) => format!("unix:{path}"),
+        };
+        let mut bootstrap = json!({
+            "xds_servers": [{"server_uri": server_uri, "channel_creds": [{"type": "insecure"}], "server_features": ["xds_v3"]}],
+            "node": {"id": self.node_id},
+        });
+        if let Some(ca) = &self.backend_ca {
+            let mut config = json!({"ca_certificate_file": ca.to_string_lossy(), "refresh_interval": "60s"});
+            if let Some((cert, key)) = &self.backend_identity {
+                config["certificate_file"] = json!(cert.to_string_lossy());
+                config["private_key_file"] = json!(key.to_string_lossy());
+            }
+            bootstrap["certificate_providers"] =
+                json!({GRPC_CERTIFICATES: {"plugin_name": "file_watcher", "config": config}});
+        }
+        bootstrap
+    }
+}

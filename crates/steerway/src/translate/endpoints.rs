@@ -1,0 +1,89 @@
+//! A service's endpoints, in one form that both Envoy and gRPC accept.
+
+use std::collections::{BTreeMap, HashSet};
+use std::net::{IpAddr, SocketAddr};
+
+use envoy_types::pb::envoy::config::core::v3::{HealthStatus, Locality};
+use envoy_types::pb::envoy::config::endpoint::v3 as api;
+
+use super::proto::{address, uint};
+use crate::model::{Balancer, Endpoint, Health, Host, Service};
+
+/// What DNS names stand for.
+pub(crate) trait Resolved {
+    /// `None` until the name has been looked up once.
+    fn addresses(&self, name: &str) -> Option<&[IpAddr]>;
+}
+
+/// gRPC weighs localities and not endpoints, so with unequal weights each weight gets its own.
+pub(super) fn is_weighted(service: &Service) -> bool {
+    service.endpoints.windows(2).any(|pair| pair[0].weight != pair[1].weight)
+}
+
+pub(super) fn assignment(name: &str, service: &Service, dns: &impl Resolved) -> api::ClusterLoadAssignment {
+    let resolved = service.endpoints.iter().flat_map(|endpoint| {
+        let ips = match &endpoint.address.host {
+            Host::Ip(ip) => std::slice::from_ref(ip),
+            Host::Dns(name) => dns.addresses(name).unwrap_or_default(),
+        };
+        ips.iter().map(move |&ip| (SocketAddr::new(ip, endpoint.address.port), endpoint))
+    });
+    // gRPC rejects an address that stands twice, as it may once names are resolved.
+    let mut seen = HashSet::new();
+    let mut localities: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (address, endpoint) in
+        resolved.filter(|(address, _)| seen.insert(*address)).take(Service::MAX_ENDPOINTS)
+    {
+        localities
+            .entry((endpoint.priority, endpoint.zone.as_deref(), endpoint.weight))
+            .or_default()
+            .push((address, endpoint));
+    }
+
+    let weighted = is_weighted(service);
+    let mut priorities: Vec<_> = localities.keys().map(|(priority, ..)| *priority).collect();
+    priorities.dedup();
+    let endpoints = localities.into_iter().map(|((priority, zone, weight), mut members)| {
+        members.sort_unstable_by_key(|(address, _)| *address);
+        let healthy =
+            members.iter().filter(|(_, endpoint)| endpoint.health == Health::Healthy).count() as u32;
+        let locality_weight = match service.settings.balancer {
+            // gRPC's ring multiplies an endpoint's weight by its locality's.
+            Balancer::RingHash { .. } => 1,
+            _ => (healthy * u32::from(weight)).max(1),
+        };
+        let sub_zone = if weighted { format!("weight-{weight}") } else { String::new() };
+        api::LocalityLbEndpoints {
+            locality: Some(Locality {
+                zone: zone.unwrap_or_default().into(),
+                sub_zone,
+                ..Default::default()
+            }),
+            load_balancing_weight: uint(locality_weight),
+            // Numbered without gaps.
+            priority: priorities.partition_point(|&lower| lower < priority) as u32,
+            lb_endpoints: members.into_iter().map(lb_endpoint).collect(),
+            ..Default::default()
+        }
+    });
+    api::ClusterLoadAssignment {
+        cluster_name: name.into(),
+        endpoints: endpoints.collect(),
+        ..Default::default()
+    }
+}
+
+fn lb_endpoint((socket, endpoint): (SocketAddr, &Endpoint)) -> api::LbEndpoint {
+    let health = match endpoint.health {
+        Health::Healthy => HealthStatus::Healthy,
+        Health::Unhealthy => HealthStatus::Unhealthy,
+        Health::Draining => HealthStatus::Draining,
+    };
+    let host = api::Endpoint { address: address(socket), ..Default::default() };
+    api::LbEndpoint {
+        host_identifier: Some(api::lb_endpoint::HostIdentifier::Endpoint(host)),
+        health_status: health.into(),
+        load_balancing_weight: uint(endpoint.weight.into()),
+        ..Default::default()
+    }
+}

@@ -1,0 +1,119 @@
+//! Listeners, for Envoy and for gRPC. Each takes the routes of its own name.
+
+use envoy_types::pb::envoy::config::core::v3 as core;
+use envoy_types::pb::envoy::config::listener::v3::{ApiListener, Filter, FilterChain, Listener, filter};
+use envoy_types::pb::envoy::extensions::filters::http::router::v3::Router;
+use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
+    HttpConnectionManager, HttpFilter, Rds, http_connection_manager as manager, http_filter,
+};
+use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::{TcpProxy, tcp_proxy};
+use envoy_types::pb::envoy::r#type::v3::{HashPolicy, hash_policy};
+
+use super::proto::{BUFFER_BYTES, address, any, http2_windows, seconds, uint, yes};
+use super::tls;
+use super::views::Fetch;
+use crate::model::{self, Forwarding, Target};
+
+pub(super) fn for_grpc(name: &str) -> Listener {
+    let api_listener = Some(ApiListener { api_listener: Some(any(&routing(name, Fetch::Ads))) });
+    Listener { name: name.into(), api_listener, ..Default::default() }
+}
+
+pub(super) fn for_envoy(name: &str, listener: &model::Listener, fetch: Fetch) -> Listener {
+    // Dots separate the parts of a statistic's name.
+    let stat_prefix = name.replace(['.', ':', '/'], "_");
+    let (filter_name, config) = match &listener.forwarding {
+        Forwarding::Http(_) => ("http_connection_manager", any(&edge(stat_prefix, routing(name, fetch)))),
+        Forwarding::Tcp(targets) => ("tcp_proxy", any(&tcp(stat_prefix, targets))),
+    };
+    let is_http = matches!(listener.forwarding, Forwarding::Http(_));
+    let chain = FilterChain {
+        filters: vec![Filter {
+            name: format!("envoy.filters.network.{filter_name}"),
+            config_type: Some(filter::ConfigType::TypedConfig(config)),
+        }],
+        transport_socket: listener.tls.as_ref().map(|_| tls::listener(name, is_http, fetch)),
+        transport_socket_connect_timeout: listener.tls.as_ref().and(seconds(10)),
+        ..Default::default()
+    };
+    Listener {
+        name: name.into(),
+        address: address(listener.address),
+        per_connection_buffer_limit_bytes: uint(BUFFER_BYTES),
+        filter_chains: vec![chain],
+        ..Default::default()
+    }
+}
+
+fn routing(routes: &str, fetch: Fetch) -> HttpConnectionManager {
+    let router = HttpFilter {
+        name: "envoy.filters.http.router".into(),
+        config_type: Some(http_filter::ConfigType::TypedConfig(any(&Router::default()))),
+        ..Default::default()
+    };
+    let rds = Rds { route_config_name: routes.into(), config_source: fetch.config_source() };
+    HttpConnectionManager {
+        route_specifier: Some(manager::RouteSpecifier::Rds(rds)),
+        http_filters: vec![router],
+        ..Default::default()
+    }
+}
+
+/// Envoy's guidance for edge proxies. Its limit on a whole request would cut streams and uploads, so
+/// the limit is on the headers instead.
+fn edge(stat_prefix: String, routing: HttpConnectionManager) -> HttpConnectionManager {
+    let common = core::HttpProtocolOptions {
+        idle_timeout: seconds(3600),
+        headers_with_underscores_action:
+            core::http_protocol_options::HeadersWithUnderscoresAction::RejectRequest.into(),
+        ..Default::default()
+    };
+    HttpConnectionManager {
+        stat_prefix,
+        use_remote_address: yes(),
+        normalize_path: yes(),
+        merge_slashes: true,
+        path_with_escaped_slashes_action: manager::PathWithEscapedSlashesAction::UnescapeAndRedirect.into(),
+        common_http_protocol_options: Some(common),
+        http2_protocol_options: Some(core::Http2ProtocolOptions {
+            max_concurrent_streams: uint(100),
+            ..http2_windows()
+        }),
+        stream_idle_timeout: seconds(300),
+        request_headers_timeout: seconds(10),
+        upgrade_configs: vec![manager::UpgradeConfig {
+            upgrade_type: "websocket".into(),
+            ..Default::default()
+        }],
+        ..routing
+    }
+}
+
+fn tcp(stat_prefix: String, targets: &[Target]) -> TcpProxy {
+    let cluster_specifier = Some(match targets {
+        [only] => tcp_proxy::ClusterSpecifier::Cluster(only.service.to_string()),
+        split => {
+            let clusters = split.iter().filter(|target| target.weight > 0).map(|target| {
+                tcp_proxy::weighted_cluster::ClusterWeight {
+                    name: target.service.to_string(),
+                    weight: target.weight,
+                    ..Default::default()
+                }
+            });
+            tcp_proxy::ClusterSpecifier::WeightedClusters(tcp_proxy::WeightedCluster {
+                clusters: clusters.collect(),
+            })
+        }
+    });
+    // Only a ring looks at the hash. With it always there, a change of balancer drains no connection.
+    let by_caller = HashPolicy {
+        policy_specifier: Some(hash_policy::PolicySpecifier::SourceIp(hash_policy::SourceIp {})),
+    };
+    TcpProxy {
+        stat_prefix,
+        cluster_specifier,
+        hash_policy: vec![by_caller],
+        max_connect_attempts: uint(3),
+        ..Default::default()
+    }
+}

@@ -1,0 +1,149 @@
+//! The model in Envoy's types. Only what a change touches is translated again.
+
+pub(crate) mod bootstrap;
+mod cluster;
+mod endpoints;
+mod listener;
+mod proto;
+mod proxy;
+mod routes;
+mod tls;
+mod views;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
+
+pub(crate) use self::endpoints::Resolved;
+use self::proxy::ProxyView;
+use self::views::{ENDPOINTS, GRPC};
+pub(crate) use self::views::{proxy_of, view_of};
+use crate::model::{Changes, Name, Service};
+
+type Services = HashMap<Name, Arc<Service>>;
+
+#[derive(Default)]
+pub(crate) struct Translator {
+    services: Services,
+    /// For each service, those whose routes lead to it.
+    callers: HashMap<Name, HashSet<Name>>,
+    proxies: HashMap<Name, ProxyView>,
+}
+
+impl Translator {
+    pub(crate) fn apply(&mut self, changes: Changes, dns: &impl Resolved) -> Result<Batch, InvalidResource> {
+        let mut batch = Batch::new();
+        let (mut grpc_routes, mut proxies) = (BTreeSet::new(), BTreeSet::new());
+        let mut reconfigured = Vec::new();
+        for (name, new) in changes.services {
+            let old = self.replace_service(&name, new.clone());
+            self.translate_service(&name, old.is_none(), dns, &mut batch)?;
+            let (old, new) = (old.as_ref().map(|old| &old.settings), new.as_ref().map(|new| &new.settings));
+            if old.map(routes::traits_of) != new.map(routes::traits_of) {
+                grpc_routes.extend(self.callers.get(&name).into_iter().flatten().cloned());
+                proxies.extend(
+                    self.proxies
+                        .iter()
+                        .filter(|(_, view)| view.reach.contains(&name))
+                        .map(|(proxy, _)| proxy.clone()),
+                );
+            }
+            if old != new {
+                grpc_routes.insert(name.clone());
+                reconfigured.push(name);
+            }
+        }
+
+        for (name, service) in grpc_routes.iter().filter_map(|name| self.services.get_key_value(name)) {
+            batch.layer(GRPC).put(Resource::new(&routes::for_grpc(
+                name,
+                &service.settings.routes,
+                &self.services,
+            ))?);
+        }
+        for (proxy, view) in &self.proxies {
+            for service in reconfigured.iter().filter(|service| view.reach.contains(*service)) {
+                view.update_service(proxy, service, &self.services, &mut batch)?;
+            }
+        }
+        for (name, proxy) in &changes.proxies {
+            // A proxy that is gone is translated as an empty one, which withdraws all that it had.
+            self.proxies.entry(name.clone()).or_default().proxy = proxy.clone().unwrap_or_default();
+            proxies.insert(name.clone());
+        }
+        for name in &proxies {
+            self.proxies.entry(name.clone()).or_default().update(name, &self.services, &mut batch)?;
+        }
+        for (name, _) in changes.proxies.iter().filter(|(_, proxy)| proxy.is_none()) {
+            self.proxies.remove(name);
+        }
+        Ok(batch)
+    }
+
+    /// Translates the endpoints of services whose DNS names have new addresses.
+    pub(crate) fn readdress(
+        &self,
+        services: &BTreeSet<Name>,
+        dns: &impl Resolved,
+    ) -> Result<Batch, InvalidResource> {
+        let mut batch = Batch::new();
+        for (name, service) in services.iter().filter_map(|name| self.services.get_key_value(name)) {
+            translate_endpoints(name, service, false, dns, &mut batch)?;
+        }
+        Ok(batch)
+    }
+
+    fn replace_service(&mut self, name: &Name, new: Option<Arc<Service>>) -> Option<Arc<Service>> {
+        let old = self.services.remove(name);
+        for target in old.iter().flat_map(|old| &old.settings.routes).flat_map(|route| &route.to) {
+            if self
+                .callers
+                .get_mut(&target.service)
+                .is_some_and(|callers| callers.remove(name) && callers.is_empty())
+            {
+                self.callers.remove(&target.service);
+            }
+        }
+        for target in new.iter().flat_map(|new| &new.settings.routes).flat_map(|route| &route.to) {
+            self.callers.entry(target.service.clone()).or_default().insert(name.clone());
+        }
+        self.services.extend(new.map(|new| (name.clone(), new)));
+        old
+    }
+
+    fn translate_service(
+        &self,
+        name: &Name,
+        is_new: bool,
+        dns: &impl Resolved,
+        batch: &mut Batch,
+    ) -> Result<(), InvalidResource> {
+        let Some(service) = self.services.get(name) else {
+            batch.layer(ENDPOINTS).remove(&ResourceType::ENDPOINTS, name);
+            for resource_type in [ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER] {
+                batch.layer(GRPC).remove(&resource_type, name);
+            }
+            return Ok(());
+        };
+        if is_new {
+            batch.layer(GRPC).put(Resource::new(&listener::for_grpc(name))?);
+        }
+        batch.layer(GRPC).put(Resource::new(&cluster::for_grpc(name, service))?);
+        translate_endpoints(name, service, is_new, dns, batch)
+    }
+}
+
+fn translate_endpoints(
+    name: &str,
+    service: &Service,
+    is_new: bool,
+    dns: &impl Resolved,
+    batch: &mut Batch,
+) -> Result<(), InvalidResource> {
+    // "Not looked up yet" is not "no addresses": the old endpoints stay until there is an answer.
+    if is_new || service.dns_names().all(|host| dns.addresses(host).is_some()) {
+        batch.layer(ENDPOINTS).put(Resource::new(&endpoints::assignment(name, service, dns))?);
+    }
+    Ok(())
+}

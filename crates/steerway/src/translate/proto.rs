@@ -1,0 +1,55 @@
+//! Short ways to write Envoy's most wordy types.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::core::v3 as core;
+use envoy_types::pb::envoy::r#type::matcher::v3::{StringMatcher, string_matcher::MatchPattern};
+use envoy_types::pb::google::protobuf;
+
+/// Envoy's guidance for edge proxies: the buffer of a connection, and the windows of HTTP/2.
+pub(super) const BUFFER_BYTES: u32 = 32 << 10;
+const STREAM_WINDOW: u32 = 64 << 10;
+const CONNECTION_WINDOW: u32 = 1 << 20;
+
+pub(super) fn any<M: prost::Name>(message: &M) -> protobuf::Any {
+    protobuf::Any { type_url: M::type_url(), value: message.encode_to_vec() }
+}
+
+pub(super) fn uint(value: u32) -> Option<protobuf::UInt32Value> {
+    Some(protobuf::UInt32Value { value })
+}
+
+pub(super) fn yes() -> Option<protobuf::BoolValue> {
+    Some(protobuf::BoolValue { value: true })
+}
+
+pub(super) fn duration(value: Duration) -> Option<protobuf::Duration> {
+    Some(protobuf::Duration {
+        seconds: value.as_secs().cast_signed(),
+        nanos: value.subsec_nanos().cast_signed(),
+    })
+}
+
+pub(super) fn seconds(value: u64) -> Option<protobuf::Duration> {
+    duration(Duration::from_secs(value))
+}
+
+pub(super) fn address(address: SocketAddr) -> Option<core::Address> {
+    let port_specifier = Some(core::socket_address::PortSpecifier::PortValue(address.port().into()));
+    let socket =
+        core::SocketAddress { address: address.ip().to_string(), port_specifier, ..Default::default() };
+    Some(core::Address { address: Some(core::address::Address::SocketAddress(socket)) })
+}
+
+pub(super) fn exactly(text: &str) -> StringMatcher {
+    StringMatcher { match_pattern: Some(MatchPattern::Exact(text.into())), ignore_case: false }
+}
+
+pub(super) fn http2_windows() -> core::Http2ProtocolOptions {
+    core::Http2ProtocolOptions {
+        initial_stream_window_size: uint(STREAM_WINDOW),
+        initial_connection_window_size: uint(CONNECTION_WINDOW),
+        ..Default::default()
+    }
+}

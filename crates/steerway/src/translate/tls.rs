@@ -1,0 +1,136 @@
+//! TLS settings and secrets. Keys travel only as secrets, so that rotating one changes nothing else.
+
+use std::net::IpAddr;
+
+use envoy_types::pb::envoy::config::core::v3::{DataSource, TransportSocket, data_source, transport_socket};
+use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::{
+    CombinedCertificateValidationContext, ValidationContextType,
+};
+use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_name_matcher::SanType;
+use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
+    self as api, CommonTlsContext, Secret, secret,
+};
+
+use super::proto::{any, exactly};
+use super::views::Fetch;
+use crate::model::{BackendTls, Identity, Protocol};
+
+/// The entry of a gRPC bootstrap's `certificate_providers` that is used for backends.
+pub(super) const GRPC_CERTIFICATES: &str = "default";
+
+pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
+    let certificate = api::TlsCertificate {
+        certificate_chain: inline(&identity.chain),
+        private_key: inline(&identity.key),
+        ..Default::default()
+    };
+    Secret { name, r#type: Some(secret::Type::TlsCertificate(certificate)) }
+}
+
+pub(super) fn backend_secrets(service: &str, tls: &BackendTls) -> impl Iterator<Item = Secret> {
+    let [ca_name, identity_name] = BackendTls::secret_names(service);
+    let trust = api::CertificateValidationContext { trusted_ca: inline(&tls.ca), ..Default::default() };
+    let ca = Secret { name: ca_name, r#type: Some(secret::Type::ValidationContext(trust)) };
+    [ca].into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
+}
+
+pub(super) fn listener(secret: &str, is_http: bool, fetch: Fetch) -> TransportSocket {
+    let common = CommonTlsContext {
+        tls_certificate_sds_secret_configs: vec![sds(secret.into(), fetch)],
+        alpn_protocols: if is_http { vec!["h2".into(), "http/1.1".into()] } else { vec![] },
+        ..Default::default()
+    };
+    socket(&api::DownstreamTlsContext { common_tls_context: Some(common), ..Default::default() })
+}
+
+pub(super) fn envoy_to_backend(
+    service: &str,
+    tls: &BackendTls,
+    protocol: Protocol,
+    fetch: Fetch,
+) -> TransportSocket {
+    let [ca_name, identity_name] = BackendTls::secret_names(service);
+    let sans = tls.sans.iter().map(|san| {
+        let san_type = match san.parse::<IpAddr>() {
+            Ok(_) => SanType::IpAddress,
+            Err(_) if san.contains(':') => SanType::Uri,
+            Err(_) => SanType::Dns,
+        };
+        api::SubjectAltNameMatcher {
+            san_type: san_type.into(),
+            matcher: Some(exactly(san)),
+            ..Default::default()
+        }
+    });
+    let validation = CombinedCertificateValidationContext {
+        default_validation_context: Some(api::CertificateValidationContext {
+            match_typed_subject_alt_names: sans.collect(),
+            ..Default::default()
+        }),
+        validation_context_sds_secret_config: Some(sds(ca_name, fetch)),
+        ..Default::default()
+    };
+    let common = CommonTlsContext {
+        // Towards backends, Envoy would stop at TLS 1.2.
+        tls_params: Some(api::TlsParameters {
+            tls_maximum_protocol_version: api::tls_parameters::TlsProtocol::TlSv13.into(),
+            ..Default::default()
+        }),
+        tls_certificate_sds_secret_configs: tls
+            .identity
+            .as_ref()
+            .map(|_| sds(identity_name, fetch))
+            .into_iter()
+            .collect(),
+        validation_context_type: Some(ValidationContextType::CombinedValidationContext(validation)),
+        alpn_protocols: matches!(protocol, Protocol::Http2 | Protocol::Grpc)
+            .then(|| "h2".into())
+            .into_iter()
+            .collect(),
+        ..Default::default()
+    };
+    upstream(tls, common)
+}
+
+/// gRPC takes no certificates from a control plane, only the name of a local provider (gRFC A29).
+#[expect(deprecated, reason = "gRPC reads only the untyped list of names")]
+pub(super) fn grpc_to_backend(tls: &BackendTls) -> TransportSocket {
+    let provider = || api::CertificateProviderPluginInstance {
+        instance_name: GRPC_CERTIFICATES.into(),
+        ..Default::default()
+    };
+    let validation = api::CertificateValidationContext {
+        ca_certificate_provider_instance: Some(provider()),
+        match_subject_alt_names: tls.sans.iter().map(|san| exactly(san)).collect(),
+        ..Default::default()
+    };
+    let common = CommonTlsContext {
+        tls_certificate_provider_instance: tls.identity.as_ref().map(|_| provider()),
+        validation_context_type: Some(ValidationContextType::ValidationContext(validation)),
+        ..Default::default()
+    };
+    upstream(tls, common)
+}
+
+fn upstream(tls: &BackendTls, common: CommonTlsContext) -> TransportSocket {
+    let sni = tls.server_name.clone().unwrap_or_default();
+    socket(&api::UpstreamTlsContext { common_tls_context: Some(common), sni, ..Default::default() })
+}
+
+fn socket(context: &impl prost::Name) -> TransportSocket {
+    TransportSocket {
+        name: "envoy.transport_sockets.tls".into(),
+        config_type: Some(transport_socket::ConfigType::TypedConfig(any(context))),
+    }
+}
+
+fn sds(name: String, fetch: Fetch) -> api::SdsSecretConfig {
+    api::SdsSecretConfig { name, sds_config: fetch.config_source() }
+}
+
+fn inline(pem: &str) -> Option<DataSource> {
+    Some(DataSource {
+        specifier: Some(data_source::Specifier::InlineString(pem.into())),
+        ..Default::default()
+    })
+}

@@ -1,0 +1,168 @@
+//! The `steerway` binary as its users meet it, with real Envoy and real gRPC.
+#![cfg(test)]
+
+mod check;
+mod commands;
+mod dns;
+mod envoy_features;
+mod envoy_lifecycle;
+mod grpc;
+mod views;
+mod watching;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use envoy_types::pb::envoy::config::core::v3 as core;
+use envoy_types::pb::envoy::config::endpoint::v3::{ClusterLoadAssignment, lb_endpoint::HostIdentifier};
+use prost::Message;
+use steerway_xds::{Resource, ResourceType};
+use tempfile::TempDir;
+use testkit::backend::Backend;
+use testkit::certs::Authority;
+use testkit::envoy::Envoy;
+use testkit::grpc_core::GrpcCore;
+use testkit::script::{Script, Variant};
+use testkit::serve::Serve;
+use testkit::xds::Client;
+use testkit::{http, until};
+
+const STEERWAY: &str = env!("CARGO_BIN_EXE_steerway");
+const SHOP: &str = include_str!("../../../../examples/shop/shop.yaml");
+const EVERY_KEY: &str = include_str!("../fixtures/format-1.yaml");
+
+const CDS: &ResourceType = &ResourceType::CLUSTER;
+const EDS: &ResourceType = &ResourceType::ENDPOINTS;
+const LDS: &ResourceType = &ResourceType::LISTENER;
+const RDS: &ResourceType = &ResourceType::ROUTES;
+const SDS: &ResourceType = &ResourceType::SECRET;
+
+const DELTA: &[&str] = &[];
+const SOTW: &[&str] = &["--sotw"];
+
+fn steerway(args: &[&str]) -> Output {
+    Command::new(STEERWAY).args(args).output().unwrap()
+}
+
+fn stdout(output: &Output) -> String {
+    String::from_utf8(output.stdout.clone()).unwrap()
+}
+
+/// A folder of configuration, and a loopback address of its own that stands in for 127.0.0.1 in it.
+struct Lab {
+    folder: TempDir,
+    ip: Ipv4Addr,
+}
+
+impl Lab {
+    fn with(config: &str) -> Self {
+        let lab = Self { folder: TempDir::new().unwrap(), ip: testkit::net::private_ip() };
+        lab.write(config);
+        lab
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn at(&self, port: u16) -> SocketAddr {
+        (self.ip, port).into()
+    }
+
+    fn write(&self, config: &str) {
+        fs::write(self.path("main.yaml"), config.replace("127.0.0.1", &self.ip.to_string())).unwrap();
+    }
+
+    /// Writes `ca.crt`, and `id.crt` and `id.key` for the name `shop.test`.
+    fn certify(&self) -> Authority {
+        let authority = Authority::named("test");
+        fs::write(self.path("ca.crt"), authority.pem()).unwrap();
+        authority.issue("shop.test").write(self.folder.path(), "id");
+        authority
+    }
+
+    async fn backend(&self, port: u16, name: &str) -> Backend {
+        Backend::on(self.at(port), name, None).await
+    }
+
+    async fn serve(&self) -> Serve {
+        self.serve_with(&[]).await
+    }
+
+    /// Always on the same address, so that clients find it again after a restart.
+    async fn serve_with(&self, flags: &[&str]) -> Serve {
+        let (folder, listen) = (self.folder.path().to_str().unwrap(), self.at(18000).to_string());
+        let serve = Serve::start(STEERWAY, [folder, "--listen", &listen].iter().chain(flags)).await;
+        serve.ready().await;
+        serve
+    }
+
+    fn start_envoy(&self, server: SocketAddr, flags: &[&str]) -> Envoy {
+        let (server, admin) = (server.to_string(), self.at(9901).to_string());
+        let args =
+            [&["bootstrap", "envoy", "--server", &server, "--proxy", "edge", "--admin", &admin], flags]
+                .concat();
+        Envoy::start(&stdout(&steerway(&args)), self.at(9901))
+    }
+
+    async fn envoy(&self, flags: &[&str]) -> Envoy {
+        let envoy = self.start_envoy(self.at(18000), flags);
+        envoy.ready().await;
+        envoy
+    }
+
+    fn grpc(&self, flags: &[&str]) -> GrpcCore {
+        GrpcCore::start(&stdout(&steerway(
+            &[&["bootstrap", "grpc", "--server", &self.at(18000).to_string()], flags].concat(),
+        )))
+    }
+
+    async fn scripted(&self, user_agent: &str, proxy: &str) -> Client {
+        Client::ads(self.at(18000), Script::new(Variant::Delta, user_agent, proxy)).await
+    }
+
+    /// A backend's name, or the status if it is not 200.
+    async fn get(&self, path: &str, headers: &[(&str, &str)]) -> String {
+        match http::get_with(self.at(8080), path, headers).await {
+            (200, body) => body,
+            (status, _) => status.to_string(),
+        }
+    }
+
+    async fn outcomes(&self, path: &str, headers: &[(&str, &str)]) -> Vec<String> {
+        let mut connection = http::Connection::to(self.at(8080)).await.unwrap();
+        let mut outcomes = Vec::new();
+        for _ in 0..40 {
+            let (status, body) = connection.get(path, headers).await.unwrap();
+            outcomes.push(if status == 200 { body } else { status.to_string() });
+        }
+        outcomes
+    }
+
+    /// Waits until a round of requests through Envoy ends in exactly these ways.
+    async fn settles_on(&self, path: &str, expected: &[&str]) {
+        let what = format!("{path} to end in {expected:?}");
+        until(&what, async || BTreeSet::from_iter(self.outcomes(path, &[]).await).iter().eq(expected)).await;
+    }
+}
+
+fn addresses(endpoints: &Resource) -> Vec<String> {
+    let assignment = ClusterLoadAssignment::decode(endpoints.as_bytes()).unwrap();
+    let members = assignment.endpoints.into_iter().flat_map(|locality| locality.lb_endpoints);
+    members
+        .map(|member| {
+            let Some(HostIdentifier::Endpoint(endpoint)) = member.host_identifier else { panic!() };
+            let Some(core::address::Address::SocketAddress(socket)) = endpoint.address.unwrap().address
+            else {
+                panic!()
+            };
+            let Some(core::socket_address::PortSpecifier::PortValue(port)) = socket.port_specifier else {
+                panic!()
+            };
+            format!("{}:{port}", socket.address)
+        })
+        .collect()
+}

@@ -1,0 +1,139 @@
+//! Files that change under a running server.
+
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use super::*;
+
+fn web(port: u16) -> String {
+    format!("services:\n  web:\n    endpoints:\n    - 127.0.0.2:{port}\n")
+}
+
+async fn watch(path: &Path) -> (Serve, Client) {
+    let serve = Serve::start(STEERWAY, [path]).await;
+    let mut client = Client::ads(serve.xds, Script::new(Variant::Delta, "grpc", "")).await;
+    client.fetch(EDS, &["web"]).await;
+    (serve, client)
+}
+
+/// The very next response must be this: nothing in between may have been served.
+async fn next_is(client: &mut Client, ports: &[u16]) {
+    let expected: Vec<_> = ports.iter().map(|port| format!("127.0.0.2:{port}")).collect();
+    assert_eq!(addresses(&client.accept().await.resources[0]), expected);
+}
+
+fn swap_link(target: &str, link: &Path) {
+    let temporary = link.with_file_name(".link");
+    symlink(target, &temporary).unwrap();
+    fs::rename(temporary, link).unwrap();
+}
+
+#[tokio::test]
+async fn a_file_is_followed_in_place_by_rename_and_through_removal() {
+    for watched in ["main.yaml", ""] {
+        let lab = Lab::with(&web(1));
+        let (_serve, mut client) = watch(&lab.path(watched)).await;
+        for round in [10, 20] {
+            lab.write(&web(round + 1));
+            next_is(&mut client, &[round + 1]).await;
+            fs::write(lab.path(".new"), web(round + 2)).unwrap();
+            fs::rename(lab.path(".new"), lab.path("main.yaml")).unwrap();
+            next_is(&mut client, &[round + 2]).await;
+            fs::rename(lab.path("main.yaml"), lab.path("main.yaml~")).unwrap();
+            lab.write(&web(round + 3));
+            next_is(&mut client, &[round + 3]).await;
+        }
+    }
+}
+
+#[tokio::test]
+async fn swapped_symlinks_are_followed_as_in_a_config_map_or_a_release_folder() {
+    for watched in ["", "main.yaml", "..data", "..data/main.yaml"] {
+        let lab = Lab::with("");
+        let release = |port: u16| {
+            fs::create_dir(lab.path(&format!("..{port}"))).unwrap();
+            fs::write(lab.path(&format!("..{port}/main.yaml")), web(port)).unwrap();
+            swap_link(&format!("..{port}"), &lab.path("..data"));
+        };
+        release(1);
+        swap_link("..data/main.yaml", &lab.path("main.yaml"));
+        let (_serve, mut client) = watch(&lab.path(watched)).await;
+        for port in 2..=3 {
+            release(port);
+            fs::remove_dir_all(lab.path(&format!("..{}", port - 1))).unwrap();
+            next_is(&mut client, &[port]).await;
+        }
+        fs::write(lab.path("..3/main.yaml"), web(4)).unwrap();
+        next_is(&mut client, &[4]).await;
+    }
+}
+
+#[tokio::test]
+async fn files_may_be_added_to_a_folder_and_removed() {
+    let lab = Lab::with("services: {}");
+    let (_serve, mut client) = watch(lab.folder.path()).await;
+    fs::write(lab.path("web.YML"), web(1)).unwrap();
+    next_is(&mut client, &[1]).await;
+    fs::remove_file(lab.path("web.YML")).unwrap();
+    next_is(&mut client, &[]).await;
+}
+
+#[tokio::test]
+async fn a_bad_file_keeps_the_last_good_state_and_the_log_says_why() {
+    let lab = Lab::with(&web(1));
+    fs::write(lab.path("other.yaml"), "services: {other: {}}").unwrap();
+    let (serve, mut client) = watch(lab.folder.path()).await;
+    for (content, fault) in [
+        ("", "main.yaml: error: this file has been emptied"),
+        ("services:\n", "main.yaml:1: error: expected a map, found nothing"),
+        ("services:\n  web:\n    endpoints:\n", "main.yaml:3: error: expected a list, found nothing"),
+        ("services:\n  web: {endpoints: [", "not valid YAML"),
+        ("services: {web: {endpoint: []}}", "did you mean `endpoints`?"),
+    ] {
+        lab.write(content);
+        serve.process.logs(fault).await;
+        assert_eq!(serve.metric("steerway_files_valid").await, 0);
+    }
+    assert_eq!(
+        (serve.metric("steerway_xds_responses_total").await, http::get(serve.admin, "/ready").await.0),
+        (1, 200)
+    );
+    lab.write("services: {}");
+    next_is(&mut client, &[]).await;
+    assert_eq!(serve.metric("steerway_files_valid").await, 1);
+}
+
+#[tokio::test]
+async fn a_half_written_file_is_not_taken_even_if_it_is_valid_so_far() {
+    let lab = Lab::with(&web(1));
+    let (_serve, mut client) = watch(lab.folder.path()).await;
+    let mut file = fs::File::create(lab.path("main.yaml")).unwrap();
+    file.write_all(web(2).as_bytes()).unwrap();
+    // The writer's own pause, longer than any of the watcher's.
+    tokio::time::sleep(std::time::Duration::from_millis(1200)).await;
+    file.write_all(b"    - 127.0.0.2:3\n").unwrap();
+    drop(file);
+    next_is(&mut client, &[2, 3]).await;
+}
+
+#[tokio::test]
+async fn a_file_that_changes_without_pause_is_still_followed() {
+    let lab = Lab::with(&web(1));
+    let (_serve, mut client) = watch(lab.folder.path()).await;
+    let churn = async {
+        for port in (2..u16::MAX).cycle() {
+            lab.write(&web(port));
+            tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+        }
+    };
+    let follow = async {
+        for _ in 0..5 {
+            assert_eq!(addresses(&client.accept().await.resources[0]).len(), 1);
+        }
+    };
+    tokio::select! {
+        () = churn => {}
+        () = follow => {}
+    }
+}
