@@ -1,1 +1,81 @@
-fn main() {}
+//! Speed and memory, measured. `docs/performance.md` gives the method and the figures.
+
+mod envoy;
+mod serve;
+mod store;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Args {
+    /// What to measure [default: everything]
+    suites: Vec<Suite>,
+    /// Tiny sizes, only to show that the benchmark works
+    #[arg(long)]
+    quick: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Suite {
+    /// The cost of one change against the number of services
+    Store,
+    /// Loading files, the delay of an edit, and the memory of a stream
+    Serve,
+    /// Real Envoy's start and warming
+    Envoy,
+}
+
+/// What every suite is given.
+struct Run {
+    quick: bool,
+    steerway: PathBuf,
+}
+
+impl Run {
+    fn size(&self, full: usize, quick: usize) -> usize {
+        if self.quick { quick } else { full }
+    }
+
+    /// Prints a figure, and whether it is within its target.
+    fn report(&self, what: &str, value: f64, unit: &str, at_most: Option<f64>) {
+        let verdict = match at_most.filter(|_| !self.quick) {
+            Some(limit) => {
+                format!("{} the target of {limit}", if value <= limit { "meets" } else { "MISSES" })
+            }
+            None => String::new(),
+        };
+        println!("{what:<72} {value:>9.2} {unit:<6} {verdict}");
+    }
+}
+
+fn median(mut samples: Vec<Duration>) -> Duration {
+    samples.sort_unstable();
+    samples[samples.len() / 2]
+}
+
+fn millis(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1e3
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let args = Args::parse();
+    let steerway =
+        std::env::current_exe().context("cannot find the benchmark's own folder")?.with_file_name("steerway");
+    let run = Run { quick: args.quick, steerway };
+    rlimit::increase_nofile_limit(u64::MAX)?;
+    for suite in
+        Suite::value_variants().iter().filter(|suite| args.suites.is_empty() || args.suites.contains(suite))
+    {
+        match suite {
+            Suite::Store => store::measure(&run).await?,
+            Suite::Serve => serve::measure(&run).await?,
+            Suite::Envoy => envoy::measure(&run).await?,
+        }
+    }
+    Ok(())
+}

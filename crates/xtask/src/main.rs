@@ -58,5 +58,7 @@ fn bench(args: &[String]) -> Result<()> {
     let quick = args.iter().any(|arg| arg == "--quick");
     let (profile, folder) = if quick { ("dev", "debug") } else { ("release", "release") };
     run(cargo().args(["build", "--locked", "--workspace", "--bins", "--profile", profile]))?;
-    run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench")).args(args))
+    run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench"))
+        .args(args)
+        .envs(peers::install()?))
 }

@@ -154,6 +154,7 @@ fn each_mistake_is_named() {
 fn what_grpc_cannot_honour_is_a_warning() {
     for (settings, words) in [
         ("connect_timeout: 1s", "cannot honour `connect_timeout`"),
+        ("routes: [{to: web, timeout: 500ms}]", "take 1 to 2 s off"),
         ("health_check: true", "cannot honour `health_check`"),
         ("outlier_detection: {consecutive_failures: 2}", "cannot honour `consecutive_failures`"),
         ("routes: [{to: web, match: {hosts: [a.com]}}]", "cannot honour `hosts`"),

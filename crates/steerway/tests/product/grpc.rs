@@ -18,7 +18,9 @@ fn api(settings: &str) -> String {
 
 #[tokio::test]
 async fn the_shop_carries_calls_and_follows_an_edit() {
-    let lab = Lab::with(SHOP);
+    // C core takes up to 2 s off a timeout that comes from configuration.
+    let shop = SHOP.replace("timeout: 2s", "timeout: 30s");
+    let lab = Lab::with(&shop);
     let mut backends = Vec::new();
     for (port, name) in [(50051, "a"), (50052, "b"), (50053, "c"), (50061, "next")] {
         backends.push(lab.backend(port, name).await);
@@ -37,11 +39,11 @@ async fn the_shop_carries_calls_and_follows_an_edit() {
     assert_eq!(canary, [("next".into(), 20)].into());
 
     lab.write(
-        &SHOP.replace("{checkout: 90, checkout-next: 10}", "checkout").replace("zone: b", "health: draining"),
+        &shop.replace("{checkout: 90, checkout-next: 10}", "checkout").replace("zone: b", "health: draining"),
     );
     client.settles_on("checkout", &["a"]).await;
     backends.remove(0);
-    client.settles_on("checkout", &["UNAVAILABLE"]).await;
+    client.settles_on("checkout", &["c"]).await;
     assert_eq!(serve.metric("steerway_xds_nacks_total").await, 0);
 }
 
@@ -66,12 +68,12 @@ async fn a_lower_priority_takes_over_from_dead_backends() {
 }
 
 #[tokio::test]
-async fn timeouts_retries_and_the_limit_of_requests_apply() {
+async fn timeouts_and_retries_apply() {
     let routes = "routes: [
-      {match: {path: /shop.Checkout/Hang}, to: api, timeout: 200ms},
+      {match: {path: /shop.Checkout/Hang}, to: api, timeout: 2500ms},
       {match: {path_regex: '.*/Again'}, to: api, retry: {attempts: 3, codes: [unavailable]}}]";
     let (_lab, [a, ..], _serve, mut client) =
-        start(&api(&format!("max_requests: 2, endpoints: [127.0.0.1:9001], {routes}"))).await;
+        start(&api(&format!("endpoints: [127.0.0.1:9001], {routes}"))).await;
     for (method, failures, expected) in [
         ("Who", 1, "UNAVAILABLE"),
         ("Again", 2, "a"),
@@ -85,6 +87,13 @@ async fn timeouts_retries_and_the_limit_of_requests_apply() {
             "{method}"
         );
     }
+}
+
+#[tokio::test]
+async fn calls_over_max_requests_fail_at_once() {
+    let settings = "max_requests: 2, endpoints: [127.0.0.1:9001], routes: [{to: api, timeout: 3s}]";
+    let (_lab, _backends, _serve, mut client) = start(&api(settings)).await;
+    client.settles_on("api", &["a"]).await;
     let crowd = json!({"method": "Hang", "parallel": true});
     until("calls over the limit to fail", async || {
         client.call_with("api", 20, crowd.clone()).await.contains_key("UNAVAILABLE")

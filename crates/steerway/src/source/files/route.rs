@@ -9,6 +9,9 @@ use crate::model::{Host, HostPattern, Match, PathMatch, Retry, RetryCode, Route,
 /// gRPC treats more as this many.
 const GRPC_MAX_ATTEMPTS: u32 = 5;
 
+/// The most that C core takes off a timeout that it gets from configuration.
+const C_CORE_SHORTFALL: std::time::Duration = std::time::Duration::from_secs(2);
+
 const RETRY_CODES: &[(&str, RetryCode)] = &[
     ("cancelled", RetryCode::Grpc("cancelled")),
     ("deadline_exceeded", RetryCode::Grpc("deadline-exceeded")),
@@ -50,6 +53,15 @@ impl Reader {
         let fields = self.fields(node, "a route", &["match", "to", "timeout", "retry"])?;
         let matches = fields.get("match").and_then(|node| self.matches(node, caller)).unwrap_or_default();
         let timeout = fields.get("timeout").and_then(|node| self.duration_or_zero(node));
+        let is_cut_short = timeout.is_some_and(|timeout| !timeout.is_zero() && timeout < C_CORE_SHORTFALL);
+        if let Some(node) = fields.get("timeout").filter(|_| caller == Caller::Grpc && is_cut_short) {
+            let problem = "gRPC clients built on C core take 1 to 2 s off this timeout, so their calls may fail at once";
+            self.warn(
+                node.span,
+                problem,
+                "if Python, C++, Ruby or PHP clients dial this service, set the deadline in their code",
+            );
+        }
         let retry = fields.get("retry").and_then(|node| self.retry(node, caller)).unwrap_or_default();
         Some(Route { matches, timeout, retry, to: self.targets(fields, true)? })
     }

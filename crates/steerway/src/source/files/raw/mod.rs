@@ -85,12 +85,11 @@ impl Reader {
         let name = self.text(url)?.rsplit('/').next()?;
         let Some(descriptor) = pool.get_message_by_name(name) else {
             let known: Vec<_> = pool.all_messages().collect();
-            let mend = did_you_mean(name, known.iter().map(MessageDescriptor::full_name)).unwrap_or_else(
-                || {
+            let mend =
+                did_you_mean(name, known.iter().map(MessageDescriptor::full_name)).unwrap_or_else(|| {
                     "use a type of Envoy's v3 API, or wrap an extension's own in `xds.type.v3.TypedStruct`"
                         .into()
-                },
-            );
+                });
             return self.refuse(url.span, format!("there is no type {}", quoted(name)), mend);
         };
         match entries.iter().find(|(key, _)| key.key() == "value") {

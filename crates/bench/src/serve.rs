@@ -1,0 +1,116 @@
+//! The `serve` process: its start, an edit, and what a stream costs it.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use steerway_xds::ResourceType;
+use tempfile::TempDir;
+use testkit::script::{Script, VARIANTS, Variant};
+use testkit::serve::Serve;
+use testkit::xds::Client;
+
+use crate::{Run, median, millis};
+
+/// Services of ten endpoints each, and a proxy with a route to every one.
+fn write_config(path: &Path, services: usize, first_port: u16) -> Result<()> {
+    let mut text = String::from("services:\n");
+    for n in 0..services {
+        writeln!(text, "  service-{n}:\n    endpoints:")?;
+        for host in 1..=10 {
+            writeln!(
+                text,
+                "      - 127.{}.{}.{host}:{}",
+                n / 256,
+                n % 256,
+                if n == 0 { first_port } else { 80 }
+            )?;
+        }
+    }
+    text.push_str("proxies:\n  edge:\n    listeners:\n      - address: 127.0.0.1:8080\n        routes:\n");
+    for n in 0..services {
+        writeln!(text, "          - {{match: {{hosts: [s{n}.example.com]}}, to: service-{n}}}")?;
+    }
+    Ok(std::fs::write(path, text)?)
+}
+
+pub(crate) async fn measure(run: &Run) -> Result<()> {
+    let folder = TempDir::new()?;
+    let path = folder.path().join("main.yaml");
+    for services in [10, run.size(10_000, 50)] {
+        write_config(&path, services, 80)?;
+        let start = Instant::now();
+        let serve = Serve::start(&run.steerway, [&path]).await;
+        serve.ready().await;
+        run.report(
+            &format!("start to ready, {services} services of 10 endpoints"),
+            millis(start.elapsed()),
+            "ms",
+            Some(2000.0),
+        );
+        run.report("  peak memory", serve.process.memory_kib("VmHWM") as f64 / 1024.0, "MiB", Some(300.0));
+
+        let mut client = Client::ads(serve.xds, Script::new(Variant::Delta, "bench", "")).await;
+        client.fetch(&ResourceType::ENDPOINTS, &["service-0"]).await;
+        let mut delays = Vec::new();
+        for port in 81..81 + run.size(20, 2) as u16 {
+            write_config(&path, services, port)?;
+            let start = Instant::now();
+            client.accept().await;
+            delays.push(start.elapsed());
+        }
+        let longest = delays.iter().max().copied().unwrap_or_default();
+        run.report(
+            "  from an edit of that one file to the client, median",
+            millis(median(delays)),
+            "ms",
+            None,
+        );
+        run.report("  the same, longest", millis(longest), "ms", Some(500.0));
+    }
+
+    let services = run.size(1000, 20);
+    write_config(&path, services, 80)?;
+    for variant in VARIANTS {
+        idle_streams(run, &path, services, variant).await?;
+    }
+    Ok(())
+}
+
+async fn idle_streams(run: &Run, path: &Path, services: usize, variant: Variant) -> Result<()> {
+    let serve = Serve::start(&run.steerway, [path]).await;
+    let names: Vec<_> = (0..services).map(|n| format!("service-{n}")).collect();
+    let (warm_up, counted) = (run.size(100, 2), run.size(1000, 5));
+    let (mut clients, mut before, mut bytes) = (Vec::new(), 0, 0);
+    for n in 0..warm_up + counted {
+        if n == warm_up {
+            before = serve.process.memory_kib("VmRSS");
+        }
+        let mut client = Client::ads(serve.xds, Script::new(variant, "envoy", "edge")).await;
+        let replies = [
+            client.fetch(&ResourceType::CLUSTER, &["*"]).await,
+            client.fetch(&ResourceType::ENDPOINTS, &names).await,
+            client.fetch(&ResourceType::LISTENER, &["*"]).await,
+            client.fetch(&ResourceType::ROUTES, &["edge/127.0.0.1:8080"]).await,
+        ];
+        ensure!(
+            replies[0].resources.len() == services && replies[1].resources.len() == services,
+            "a partial sync"
+        );
+        bytes =
+            replies.iter().flat_map(|reply| &reply.resources).map(|resource| resource.as_bytes().len()).sum();
+        // Only the connection is needed from here on.
+        client.script = Script::new(variant, "", "");
+        clients.push(client);
+    }
+    serve.metric_reaches("steerway_xds_acks_total", 4 * clients.len() as u64).await;
+    let each = serve.process.memory_kib("VmRSS").saturating_sub(before) as f64 / counted as f64;
+    run.report(
+        &format!("an idle {variant:?} stream with its connection, after a sync of {} KiB", bytes / 1024),
+        each,
+        "KiB",
+        Some(64.0),
+    );
+    Ok(())
+}
