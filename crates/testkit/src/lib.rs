@@ -6,6 +6,7 @@ pub mod backend;
 pub mod certs;
 pub mod dns;
 pub mod envoy;
+pub mod go_control_plane;
 pub mod grpc_core;
 pub mod http;
 pub mod net;
