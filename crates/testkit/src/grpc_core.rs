@@ -1,4 +1,4 @@
-//! gRPC's C core as an xDS client, driven through `python/grpc_client.py`.
+//! gRPC as an xDS client: C core through `python/grpc_client.py`, or grpc-go through `go/grpc-client`.
 
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
@@ -22,9 +22,18 @@ pub struct GrpcCore {
 impl GrpcCore {
     pub fn start(bootstrap: &str) -> Self {
         let mut command = Command::new(peer("gRPC C core", "STEERWAY_TEST_PYTHON"));
-        command
-            .args(["-c", include_str!("../python/grpc_client.py")])
-            .env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap);
+        Self::drive(command.args(["-c", include_str!("../python/grpc_client.py")]), bootstrap)
+    }
+
+    /// grpc-go in place of C core.
+    pub fn start_go(bootstrap: &str) -> Self {
+        let mut command = Command::new(peer("grpc-go", "STEERWAY_TEST_GRPC_GO"));
+        Self::drive(command.env("GRPC_GO_LOG_SEVERITY_LEVEL", "warning"), bootstrap)
+    }
+
+    fn drive(command: &mut Command, bootstrap: &str) -> Self {
+        // A bootstrap file would take precedence.
+        command.env_remove("GRPC_XDS_BOOTSTRAP").env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap);
         let mut process =
             Process::start("the gRPC client", command.stdin(Stdio::piped()).stdout(Stdio::piped()));
         let input = ChildStdin::from_std(process.child().stdin.take().unwrap()).unwrap();

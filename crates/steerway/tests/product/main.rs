@@ -7,6 +7,7 @@ mod dns;
 mod envoy_features;
 mod envoy_lifecycle;
 mod grpc;
+mod grpc_go;
 mod views;
 mod watching;
 

@@ -1,0 +1,106 @@
+// Command grpc-client makes gRPC calls on request: one JSON order a line in, one JSON tally a line out.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"os"
+	"sync"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/code"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	xdscredentials "google.golang.org/grpc/credentials/xds"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	_ "google.golang.org/grpc/xds"
+)
+
+const deadline = 50 * time.Second
+
+type order struct {
+	Target   string
+	Method   string
+	Count    int
+	Headers  map[string]string
+	Parallel bool
+}
+
+// text passes messages through as they are, since a backend answers with its bare name.
+type text struct{}
+
+// Name is empty to keep the content type a plain application/grpc.
+func (text) Name() string { return "" }
+
+func (text) Marshal(message any) ([]byte, error) { return []byte(message.(string)), nil }
+
+func (text) Unmarshal(data []byte, message any) error {
+	*message.(*string) = string(data)
+	return nil
+}
+
+func dial(target string) (*grpc.ClientConn, error) {
+	// TLS where the control plane asks for it, and plain text elsewhere.
+	options := xdscredentials.ClientOptions{FallbackCreds: insecure.NewCredentials()}
+	credentials, err := xdscredentials.NewClientCredentials(options)
+	if err != nil {
+		return nil, err
+	}
+	return grpc.NewClient(target, grpc.WithTransportCredentials(credentials))
+}
+
+func (o order) outcome(channel *grpc.ClientConn) string {
+	ctx, cancel := context.WithTimeout(context.Background(), deadline)
+	defer cancel()
+	ctx = metadata.NewOutgoingContext(ctx, metadata.New(o.Headers))
+	var name string
+	if err := channel.Invoke(ctx, "/shop.Checkout/"+o.Method, "", &name, grpc.ForceCodec(text{})); err != nil {
+		log.Print(err)
+		return code.Code(status.Code(err)).String()
+	}
+	return name
+}
+
+func (o order) run(channel *grpc.ClientConn) map[string]int {
+	outcomes := make([]string, o.Count)
+	var calls sync.WaitGroup
+	for i := range outcomes {
+		calls.Go(func() { outcomes[i] = o.outcome(channel) })
+		if !o.Parallel {
+			calls.Wait()
+		}
+	}
+	calls.Wait()
+	tally := map[string]int{}
+	for _, outcome := range outcomes {
+		tally[outcome]++
+	}
+	return tally
+}
+
+func main() {
+	channels := map[string]*grpc.ClientConn{}
+	input, output := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	for {
+		next := order{Method: "Who"}
+		if err := input.Decode(&next); errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			log.Fatal(err)
+		}
+		if channels[next.Target] == nil {
+			channel, err := dial(next.Target)
+			if err != nil {
+				log.Fatal(err)
+			}
+			channels[next.Target] = channel
+		}
+		if err := output.Encode(next.run(channels[next.Target])); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
