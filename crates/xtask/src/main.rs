@@ -1,6 +1,8 @@
 //! The project's chores, run as `cargo xtask <chore>`.
 
 mod descriptors;
+mod environment;
+mod go;
 mod peers;
 mod shell;
 
@@ -19,8 +21,10 @@ enum Chore {
     },
     /// Install the pinned peers and print where they are
     Peers,
-    /// Lint and type-check the code that is not Rust
+    /// Lint and type-check the Python code
     LintPython,
+    /// Check the Go code with gofmt and go vet
+    LintGo,
     /// Measure speed and memory
     Bench {
         /// Passed on to the benchmark; try `-- --help`
@@ -48,6 +52,7 @@ fn main() -> Result<()> {
             Ok(())
         }
         Chore::LintPython => peers::lint_python(),
+        Chore::LintGo => go::lint(),
         Chore::Bench { args } => bench(&args),
         Chore::Descriptors { check } => descriptors::regenerate(check),
     }

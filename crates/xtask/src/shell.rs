@@ -28,10 +28,34 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// What a command that succeeds prints.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().to_owned();
+    let output = command.output().with_context(|| format!("cannot start {}", program.display()))?;
+    let printed = String::from_utf8(output.stdout)?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "{} failed ({}): {printed}{complaint}",
+        program.display(),
+        output.status
+    );
+    Ok(printed)
+}
+
+pub(crate) fn on_path(program: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
+}
+
+/// The user's own copy if the variable names one, or else what `install` gives.
+pub(crate) fn own_or(variable: &str, install: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+    std::env::var_os(variable).map_or_else(install, |own| Ok(own.into()))
+}
+
 pub(crate) fn metadata(args: &[&str]) -> Result<serde_json::Value> {
-    let output = cargo().args(["metadata", "--locked", "--format-version=1"]).args(args).output()?;
-    ensure!(output.status.success(), "cargo metadata failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(serde_json::from_slice(&output.stdout)?)
+    let text = output(cargo().args(["metadata", "--locked", "--format-version=1"]).args(args))?;
+    Ok(serde_json::from_str(&text)?)
 }
 
 pub(crate) fn target_dir() -> Result<PathBuf> {

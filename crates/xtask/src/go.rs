@@ -1,0 +1,87 @@
+//! The Go toolchain, and the peers that are built with it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::environment;
+use crate::shell::{on_path, output, own_or, root, run};
+
+/// What grpc-go and Istio ask for.
+const OLDEST: (u32, u32) = (1, 26);
+const PINNED: &[&str] = &["go-nocgo=1.26.3"];
+/// Envoy's generated validators are much of the build, and the peers call none.
+const TAGS: &str = "-tags=disable_pgv";
+
+pub(crate) struct Go(PathBuf);
+
+impl Go {
+    pub(crate) fn find() -> Result<Self> {
+        let program = own_or("STEERWAY_TEST_GO", || {
+            if let Some(go) = on_path("go").map(Self)
+                && is_new_enough(&output(go.command().arg("version"))?)
+            {
+                return Ok(go.0);
+            }
+            Ok(environment::conda("go", PINNED)?.join("go"))
+        });
+        program.map(Self)
+    }
+
+    pub(crate) fn command(&self) -> Command {
+        let mut command = Command::new(&self.0);
+        // A `GOROOT` may belong to another toolchain than this one.
+        command.env_remove("GOROOT").envs([
+            ("CGO_ENABLED", "0"),
+            ("GOTOOLCHAIN", "local"),
+            ("GOWORK", "off"),
+        ]);
+        command
+    }
+
+    /// Builds one package of a module. Go's own cache makes that quick when nothing has changed.
+    pub(crate) fn build(&self, module: &Path, package: &str, program: &Path) -> Result<()> {
+        let flags = ["build", TAGS, "-buildvcs=false", "-ldflags=-s -w", "-o"];
+        run(self.command().current_dir(module).args(flags).arg(program).arg(format!("./{package}")))
+    }
+}
+
+fn module() -> PathBuf {
+    root().join("crates/testkit/go")
+}
+
+/// Builds a program of `crates/testkit/go` and returns its path.
+pub(crate) fn peer(name: &str) -> Result<PathBuf> {
+    let program = environment::home("go-programs")?.join(name);
+    Go::find()?.build(&module(), name, &program)?;
+    Ok(program)
+}
+
+pub(crate) fn lint() -> Result<()> {
+    let go = Go::find()?;
+    let toolchain = PathBuf::from(output(go.command().args(["env", "GOROOT"]))?.trim());
+    let gofmt = [toolchain.join("bin/gofmt"), go.0.with_file_name("gofmt")].into_iter().find(|p| p.is_file());
+    let untidy = output(Command::new(gofmt.context("Go came without gofmt")?).arg("-l").arg(module()))?;
+    ensure!(untidy.is_empty(), "run `gofmt -w` on:\n{untidy}");
+    run(go.command().current_dir(module()).args(["vet", TAGS, "./..."]))
+}
+
+/// Reads what `go version` prints. A version that cannot be read counts as too old.
+fn is_new_enough(banner: &str) -> bool {
+    let mut numbers = banner.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    numbers.next().zip(numbers.next()).is_some_and(|version| version >= OLDEST)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_new_enough;
+
+    #[test]
+    fn versions_are_compared_as_numbers() {
+        assert!(is_new_enough("go version go1.26.0 linux/amd64"));
+        assert!(is_new_enough("go version go1.100rc1 linux/amd64"));
+        assert!(!is_new_enough("go version go1.9.7 linux/amd64"));
+        assert!(!is_new_enough("go version unknown"));
+    }
+}
