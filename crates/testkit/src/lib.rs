@@ -9,6 +9,8 @@ pub mod envoy;
 pub mod go_control_plane;
 pub mod grpc_core;
 pub mod http;
+pub mod istiod;
+pub mod kubernetes;
 pub mod net;
 pub mod process;
 pub mod resources;

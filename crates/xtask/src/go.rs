@@ -12,7 +12,7 @@ use crate::shell::{on_path, output, own_or, root, run};
 const OLDEST: (u32, u32) = (1, 26);
 const PINNED: &[&str] = &["go-nocgo=1.26.3"];
 /// Envoy's generated validators are much of the build, and the peers call none.
-const TAGS: &str = "-tags=disable_pgv";
+const TAGS: &str = "disable_pgv";
 
 pub(crate) struct Go(PathBuf);
 
@@ -41,8 +41,8 @@ impl Go {
     }
 
     /// Builds one package of a module. Go's own cache makes that quick when nothing has changed.
-    pub(crate) fn build(&self, module: &Path, package: &str, program: &Path) -> Result<()> {
-        let flags = ["build", TAGS, "-buildvcs=false", "-ldflags=-s -w", "-o"];
+    pub(crate) fn build(&self, module: &Path, package: &str, tags: &str, program: &Path) -> Result<()> {
+        let flags = ["build", "-tags", tags, "-buildvcs=false", "-ldflags=-s -w", "-o"];
         run(self.command().current_dir(module).args(flags).arg(program).arg(format!("./{package}")))
     }
 }
@@ -54,7 +54,7 @@ fn module() -> PathBuf {
 /// Builds a program of `crates/testkit/go` and returns its path.
 pub(crate) fn peer(name: &str) -> Result<PathBuf> {
     let program = environment::home("go-programs")?.join(name);
-    Go::find()?.build(&module(), name, &program)?;
+    Go::find()?.build(&module(), name, TAGS, &program)?;
     Ok(program)
 }
 
@@ -64,7 +64,7 @@ pub(crate) fn lint() -> Result<()> {
     let gofmt = [toolchain.join("bin/gofmt"), go.0.with_file_name("gofmt")].into_iter().find(|p| p.is_file());
     let untidy = output(Command::new(gofmt.context("Go came without gofmt")?).arg("-l").arg(module()))?;
     ensure!(untidy.is_empty(), "run `gofmt -w` on:\n{untidy}");
-    run(go.command().current_dir(module()).args(["vet", TAGS, "./..."]))
+    run(go.command().current_dir(module()).args(["vet", "-tags", TAGS, "./..."]))
 }
 
 /// Reads what `go version` prints. A version that cannot be read counts as too old.

@@ -3,6 +3,7 @@
 mod descriptors;
 mod environment;
 mod go;
+mod istio;
 mod peers;
 mod shell;
 
@@ -19,6 +20,8 @@ enum Chore {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<String>,
     },
+    /// Follow a rollout through a real istiod and Kubernetes; the first run builds istiod
+    Istio,
     /// Install the pinned peers and print where they are
     Peers,
     /// Lint and type-check the Python code
@@ -45,6 +48,7 @@ fn main() -> Result<()> {
             let peers = peers::install()?;
             run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(args).envs(peers))
         }
+        Chore::Istio => istio::test(),
         Chore::Peers => {
             for (variable, path) in peers::install()? {
                 println!("{variable}={}", path.display());

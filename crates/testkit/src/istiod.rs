@@ -1,0 +1,46 @@
+//! A real istiod that serves a [`Kubernetes`] as plain-text xDS.
+
+use std::net::SocketAddr;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::kubernetes::Kubernetes;
+use crate::process::{Process, peer};
+use crate::{http, until};
+
+pub struct Istiod {
+    pub process: Process,
+    pub xds: SocketAddr,
+    _folder: TempDir,
+}
+
+impl Istiod {
+    /// Returns once it is ready. Its ports are fixed, since the cluster has a network to itself.
+    pub async fn start(cluster: &Kubernetes) -> Self {
+        let [xds, admin] = [15010, 8080].map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
+        cluster.kubectl(&["create", "namespace", "istio-system"]).await;
+        let folder = TempDir::new().unwrap();
+        let mut command = Command::new(peer("Istio", "STEERWAY_TEST_ISTIOD"));
+        command
+            .args([
+                "discovery",
+                "--log_target=stderr",
+                "--httpsAddr=",
+                "--secureGRPCAddr=",
+                "--monitoringAddr=",
+            ])
+            .args([format!("--grpcAddr={xds}"), format!("--httpAddr={admin}")])
+            .arg("--kubeconfig")
+            .arg(cluster.kubeconfig())
+            .current_dir(&folder)
+            .env_clear()
+            // Keeps Istio from looking for a cloud's metadata server.
+            .env("CLOUD_PLATFORM", "none")
+            // Streaming lists fail on etcd 3.4.
+            .env("KUBE_FEATURE_WatchListClient", "false");
+        let process = Process::start("istiod", &mut command);
+        until("istiod to be ready", async || http::get(admin, "/ready").await.0 == 200).await;
+        Self { process, xds, _folder: folder }
+    }
+}

@@ -1,0 +1,41 @@
+//! The test against a real istiod, which takes too long to build for CI.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::environment;
+use crate::go::Go;
+use crate::peers::{self, Peer};
+use crate::shell::{cargo, output, run};
+
+const ISTIO: &str = "istio.io/istio@v0.0.0-20260827124520-eed52ebb66ad";
+const KUBERNETES: &[&str] = &["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"];
+
+const PEERS: &[Peer] = &[
+    ("STEERWAY_TEST_KUBERNETES", || environment::conda("kubernetes", KUBERNETES)),
+    ("STEERWAY_TEST_ISTIOD", istiod),
+];
+
+/// Cargo builds with the network, and then starts the test in a namespace that has none.
+const IN_A_NAMESPACE: &str = r#"target."cfg(unix)".runner = ["unshare", "--map-root-user", "--net"]"#;
+
+pub(crate) fn test() -> Result<()> {
+    run(cargo()
+        .args(["test", "--workspace", "--locked", "--config", IN_A_NAMESPACE])
+        .args(["--test", "istio", "--", "--ignored"])
+        .envs(peers::variables(PEERS)?))
+}
+
+fn istiod() -> Result<PathBuf> {
+    let bin = environment::once("istio", &[ISTIO], |home| {
+        eprintln!("Building istiod takes several minutes, once");
+        let go = Go::find()?;
+        let module: serde_json::Value =
+            serde_json::from_str(&output(go.command().args(["mod", "download", "-json", ISTIO]))?)?;
+        // Built in its own folder, it gets the dependencies that its own `go.sum` pins.
+        let source = Path::new(module["Dir"].as_str().context("Go named no folder for Istio")?);
+        go.build(source, "pilot/cmd/pilot-discovery", "vtprotobuf,disable_pgv", &home.join("bin/istiod"))
+    })?;
+    Ok(bin.join("istiod"))
+}
