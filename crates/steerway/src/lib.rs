@@ -4,9 +4,11 @@
 mod admin;
 mod cli;
 mod control;
+mod descriptors;
 mod dns;
 mod model;
 mod source;
+mod text;
 mod translate;
 
 pub use cli::run;

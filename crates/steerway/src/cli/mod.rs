@@ -2,13 +2,16 @@
 
 mod bootstrap;
 mod check;
+mod get;
+mod probe;
 mod serve;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use tracing_subscriber::EnvFilter;
 
 /// An xDS control plane for Envoy and gRPC
 #[derive(Parser)]
@@ -21,6 +24,10 @@ enum Command {
     /// Print the file that points a client at Steerway
     #[command(subcommand)]
     Bootstrap(bootstrap::Client),
+    /// Print resources from any xDS server
+    Get(get::Args),
+    /// Call a service through the proxyless channel at a steady rate, and show where calls land
+    Probe(probe::Args),
 }
 
 /// A mistake in the command line that its parser cannot see.
@@ -40,17 +47,39 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(args),
         Command::Bootstrap(client) => bootstrap::run(client),
+        Command::Get(args) => block_on(if args.watch { "warn" } else { "error" }, get::run(args)),
+        Command::Probe(args) => block_on("warn", probe::run(args)),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        // A reader that has seen enough, such as `head`, needs no message.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            eprintln!("error: {error:#}");
+        }
         ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
     })
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
-fn print(text: impl std::fmt::Display) -> Result<()> {
-    match writeln!(io::stdout().lock(), "{text}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("cannot write to standard output"),
+fn block_on<T>(log_level: &str, command: impl Future<Output = Result<T>>) -> Result<T> {
+    // Only our own crates: at their lower levels, libraries log the bytes that they carry.
+    let filter = EnvFilter::new(format!("error,steerway={log_level}"));
+    let colour =
+        io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .with_ansi(colour)
+        .with_target(false)
+        .init();
+    // Each client or backend takes a descriptor, and the usual soft limit is 1,024.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(%error, "cannot raise the limit of open files");
     }
+    let runtime = tokio::runtime::Runtime::new().context("cannot start")?;
+    let outcome = runtime.block_on(command);
+    runtime.shutdown_background();
+    outcome
+}
+
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    writeln!(io::stdout().lock(), "{text}").context("cannot write to standard output")
 }

@@ -1,4 +1,3 @@
-use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,7 +10,6 @@ use steerway_server::{Server, Store};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
-use tracing_subscriber::EnvFilter;
 
 use super::Usage;
 use crate::admin::{self, Metrics};
@@ -53,24 +51,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    // Only our own crates: at their lower levels, libraries log the bytes that they carry.
-    let filter = EnvFilter::new(format!("error,steerway={}", args.log_level));
-    let colour =
-        std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(std::io::stderr)
-        .with_ansi(colour)
-        .with_target(false)
-        .init();
-    // Each client takes a descriptor, and the usual soft limit is 1,024.
-    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
-        tracing::warn!(%error, "cannot raise the limit of open files");
-    }
-    let runtime = tokio::runtime::Runtime::new().context("cannot start")?;
-    let outcome = runtime.block_on(serve(args));
-    runtime.shutdown_background();
-    outcome.map(|()| ExitCode::SUCCESS)
+    super::block_on(&args.log_level.clone(), serve(args)).map(|()| ExitCode::SUCCESS)
 }
 
 async fn serve(args: Args) -> Result<()> {

@@ -6,6 +6,7 @@ mod endpoints;
 mod listener;
 mod proto;
 mod proxy;
+pub(crate) mod readable;
 mod routes;
 mod tls;
 mod views;

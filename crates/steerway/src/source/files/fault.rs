@@ -1,10 +1,13 @@
 //! What is wrong in a file, where, and how to mend it.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
+
+pub(super) use crate::text::did_you_mean;
+use crate::text::printable;
 
 /// More faults than this are counted, not shown.
 pub(super) const SHOWN: usize = 200;
@@ -144,26 +147,4 @@ fn may_hold_a_key(text: &str) -> bool {
     static SIGNS: LazyLock<Result<Regex, regex::Error>> =
         LazyLock::new(|| Regex::new(r"PRIVATE KEY|inline_?([sS]tring|[bB]ytes)|[A-Za-z0-9+/]{56}"));
     SIGNS.as_ref().map_or(true, |signs| signs.is_match(text))
-}
-
-/// Spells out what would steer a terminal or cannot be seen.
-fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\\' | '"' | '\'' => out.push(c),
-            _ => write!(out, "{}", c.escape_debug()).unwrap_or_default(),
-        }
-    }
-    out
-}
-
-/// "did you mean `x`?", if a candidate is close enough.
-pub(super) fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let typed = typed.to_lowercase();
-    let allowed = (typed.len() / 3).clamp(1, 4);
-    let near = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(typed.len()) <= allowed);
-    let (distance, best) =
-        near.map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate)).min()?;
-    (distance <= allowed).then(|| format!("did you mean `{best}`?"))
 }

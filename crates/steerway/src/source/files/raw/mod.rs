@@ -6,12 +6,9 @@ mod rules;
 mod values;
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::LazyLock;
 
 use prost::Message;
-use prost_reflect::{
-    DescriptorError, DescriptorPool, DynamicMessage, MessageDescriptor, ReflectMessage, Value as Proto,
-};
+use prost_reflect::{DynamicMessage, MessageDescriptor, ReflectMessage, Value as Proto};
 use steerway_xds::{Resource, ResourceType};
 
 use super::document::Binding;
@@ -21,9 +18,6 @@ use super::yaml::{Node, Value};
 use crate::model::XDS_CLUSTER;
 
 const URL_PREFIX: &str = "type.googleapis.com/";
-
-static POOL: LazyLock<Result<DescriptorPool, DescriptorError>> =
-    LazyLock::new(|| DescriptorPool::decode(steerway_xds::internal::DESCRIPTORS));
 
 pub(super) struct RawResource {
     pub(super) resource: Resource,
@@ -72,7 +66,7 @@ impl Reader {
             let mend = format!("add a line such as `\"@type\": {URL_PREFIX}envoy.config.cluster.v3.Cluster`");
             return self.refuse(node.span, "`\"@type\"` is missing", mend);
         };
-        let pool = match &*POOL {
+        let pool = match crate::descriptors::pool() {
             Ok(pool) => pool,
             Err(error) => {
                 return self.refuse(

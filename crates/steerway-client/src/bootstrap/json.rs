@@ -1,0 +1,179 @@
+//! The JSON form of a bootstrap. Each fault names its field.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use envoy_types::pb::envoy::config::core::v3::{Locality, Node};
+use envoy_types::pb::google::protobuf::{self, value::Kind};
+use serde_json::Value;
+
+use super::{Bootstrap, BootstrapError, Features, Tier, uri};
+use crate::net::{Certificates, Security};
+
+type Result<T> = std::result::Result<T, BootstrapError>;
+
+/// A value and the way to it. One that is absent is null.
+struct Field<'a> {
+    path: String,
+    value: &'a Value,
+}
+
+impl<'a> Field<'a> {
+    fn error(&self, problem: impl ToString) -> BootstrapError {
+        BootstrapError::new(if self.path.is_empty() { "the top level" } else { &self.path }, problem)
+    }
+
+    fn get(&self, key: &str) -> Result<Self> {
+        if !self.value.is_object() && !self.value.is_null() {
+            return Err(self.error("expected an object"));
+        }
+        let dot = if self.path.is_empty() { "" } else { "." };
+        Ok(Self { path: format!("{}{dot}{}", self.path, key.escape_debug()), value: &self.value[key] })
+    }
+
+    fn items(&self) -> Result<Vec<Self>> {
+        match self.value {
+            Value::Null => Ok(Vec::new()),
+            Value::Array(items) => Ok(items
+                .iter()
+                .enumerate()
+                .map(|(index, value)| Self { path: format!("{}[{index}]", self.path), value })
+                .collect()),
+            _ => Err(self.error("expected a list")),
+        }
+    }
+
+    /// Empty if absent.
+    fn text(&self) -> Result<&'a str> {
+        if self.value.is_null() {
+            Ok("")
+        } else {
+            self.value.as_str().ok_or_else(|| self.error("expected text in quotes"))
+        }
+    }
+
+    fn object(&self) -> Result<Option<&'a serde_json::Map<String, Value>>> {
+        self.get("").map(|_| self.value.as_object())
+    }
+}
+
+pub(super) fn parse(json: &str) -> Result<Bootstrap> {
+    let value = serde_json::from_str(json).map_err(|error| BootstrapError::new("not JSON", error))?;
+    let root = Field { path: String::new(), value: &value };
+    let servers = root.get("xds_servers")?;
+    let tiers = servers.items()?.iter().map(tier).collect::<Result<Vec<_>>>()?;
+    if tiers.is_empty() {
+        return Err(
+            servers.error("missing or empty: list a server, with its `server_uri` and `channel_creds`")
+        );
+    }
+
+    let mut providers = HashMap::new();
+    let listed = root.get("certificate_providers")?;
+    for name in listed.object()?.into_iter().flat_map(|providers| providers.keys()) {
+        let provider = listed.get(name)?;
+        let plugin = provider.get("plugin_name")?;
+        if plugin.text()? != "file_watcher" {
+            return Err(plugin.error("the only plugin is `file_watcher`"));
+        }
+        // Not read yet: an agent may write the files after this process has started.
+        providers.insert(name.clone(), certificates(&provider.get("config")?)?);
+    }
+
+    let template = root.get("client_default_listener_resource_name_template")?;
+    if template.text()?.starts_with("xdstp:") {
+        return Err(template.error("federation (gRFC A47) is not supported: use a plain name"));
+    }
+    let listener_template = Some(template.text()?).filter(|text| !text.is_empty()).unwrap_or("%s").into();
+    Ok(Bootstrap { tiers, node: node(&root.get("node")?)?, providers, listener_template })
+}
+
+fn tier(server: &Field) -> Result<Tier> {
+    let security = security(&server.get("channel_creds")?)?;
+    let address = server.get("server_uri")?;
+    let targets =
+        uri::parse(address.text()?, security.is_some()).map_err(|problem| address.error(problem))?.into();
+    let features = server.get("server_features")?.items()?;
+    let has = |name| features.iter().any(|feature| feature.value == name);
+    let features = Features {
+        fail_on_data_errors: has("fail_on_data_errors"),
+        timer_is_transient: has("resource_timer_is_transient_error"),
+    };
+    if !server.get("call_creds")?.items()?.is_empty() {
+        tracing::warn!("`call_creds` in the xDS bootstrap are not supported, so no token is sent");
+    }
+    Ok(Tier { targets, security, features })
+}
+
+/// The first credentials of a known type decide.
+fn security(credentials: &Field) -> Result<Option<Security>> {
+    for entry in credentials.items()? {
+        match entry.get("type")?.text()? {
+            "insecure" => return Ok(None),
+            "tls" => {
+                let config = entry.get("config")?;
+                let files = certificates(&config)?;
+                files.check().map_err(|problem| config.error(problem))?;
+                return Ok(Some(Security {
+                    identity: Some(files.clone()),
+                    trust: files,
+                    server_name: None,
+                    name_check: None,
+                }));
+            }
+            _ => {}
+        }
+    }
+    Err(credentials.error(r#"none is supported: add {"type": "insecure"} or {"type": "tls"}"#))
+}
+
+fn certificates(config: &Field) -> Result<Arc<Certificates>> {
+    let file = |key| {
+        Ok::<_, BootstrapError>(
+            Some(config.get(key)?.text()?).filter(|path| !path.is_empty()).map(PathBuf::from),
+        )
+    };
+    let identity = match (file("certificate_file")?, file("private_key_file")?) {
+        (Some(cert), Some(key)) => Some((cert, key)),
+        (None, None) => None,
+        _ => {
+            return Err(
+                config.error("`certificate_file` and `private_key_file` go together: set both or neither")
+            );
+        }
+    };
+    Ok(Arc::new(Certificates::new(file("ca_certificate_file")?, identity)))
+}
+
+fn node(node: &Field) -> Result<Node> {
+    let place = node.get("locality")?;
+    let part = |key| place.get(key)?.text().map(str::to_owned);
+    let sub_zone = Some(part("sub_zone")?).filter(|text| !text.is_empty()).unwrap_or(part("subZone")?);
+    let locality = Locality { region: part("region")?, zone: part("zone")?, sub_zone };
+    Ok(Node {
+        id: node.get("id")?.text()?.into(),
+        cluster: node.get("cluster")?.text()?.into(),
+        locality: place.value.is_object().then_some(locality),
+        metadata: node.get("metadata")?.object()?.map(structure),
+        ..Default::default()
+    })
+}
+
+fn structure(object: &serde_json::Map<String, Value>) -> protobuf::Struct {
+    protobuf::Struct { fields: object.iter().map(|(key, value)| (key.clone(), dynamic(value))).collect() }
+}
+
+fn dynamic(value: &Value) -> protobuf::Value {
+    let kind = match value {
+        Value::Null => Kind::NullValue(0),
+        Value::Bool(flag) => Kind::BoolValue(*flag),
+        Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
+        Value::String(text) => Kind::StringValue(text.clone()),
+        Value::Array(items) => {
+            Kind::ListValue(protobuf::ListValue { values: items.iter().map(dynamic).collect() })
+        }
+        Value::Object(object) => Kind::StructValue(structure(object)),
+    };
+    protobuf::Value { kind: Some(kind) }
+}

@@ -1,0 +1,58 @@
+//! An xDS client that notices when its server is gone.
+//!
+//! A [`Client`] keeps one ADS stream to the servers of a gRPC [`Bootstrap`], and any number of
+//! [`Watch`]es share it. It replaces a connection that has gone silent, with no setting to make.
+//!
+//! ```no_run
+//! use steerway_client::{Bootstrap, Client, ResourceType, State};
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! let client = Client::builder(Bootstrap::from_env()?).build()?;
+//! let mut watch = client.watch_resource(&ResourceType::ENDPOINTS, "checkout");
+//! loop {
+//!     match watch.state() {
+//!         State::Loading => println!("no answer yet: {:?}", watch.problem()),
+//!         State::Present(endpoints) => println!("version {}", endpoints.version()),
+//!         State::Missing(why) => println!("{why}"),
+//!     }
+//!     watch.changed().await;
+//! }
+//! # }
+//! ```
+//!
+//! For resources as types of your own, implement [`Decode`] and use [`Client::watch`].
+#![warn(missing_docs)]
+
+mod bootstrap;
+mod client;
+mod csds;
+mod driver;
+#[allow(missing_docs, reason = "reached only through `internal`")]
+mod net;
+mod protocol;
+mod watch;
+
+pub use bootstrap::{Bootstrap, BootstrapBuilder, BootstrapError, Tls};
+pub use client::{Builder, Client, NoRuntime};
+pub use csds::Csds;
+pub use steerway_xds::{Resource, ResourceType};
+pub use watch::{Decode, State, Watch};
+
+/// Shared with Steerway's other crates. Not public API: it may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::net::{
+        Address, Backoff, Certificates, Connection, Dialer, Health, Liveness, NameCheck, Security, Target,
+    };
+
+    pub fn certificate_provider(
+        bootstrap: &crate::Bootstrap,
+        name: &str,
+    ) -> Option<std::sync::Arc<Certificates>> {
+        bootstrap.providers.get(name).cloned()
+    }
+
+    pub fn listener_name(bootstrap: &crate::Bootstrap, service: &str) -> String {
+        bootstrap.listener_template.replace("%s", service)
+    }
+}

@@ -1,0 +1,95 @@
+use std::fmt;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use bytes::Bytes;
+use h2::RecvStream;
+use http_body::Frame;
+use tonic::Status;
+
+use super::attempt::{broken, too_late};
+use super::deadline::Deadline;
+use crate::balance::Lease;
+use crate::channel::Inner;
+
+/// In a response's extensions: the backend that gave it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Peer(pub(super) SocketAddr);
+
+impl Peer {
+    /// The backend's address.
+    pub fn address(&self) -> SocketAddr {
+        self.0
+    }
+}
+
+/// The body of a response. The call's deadline holds to its end.
+#[derive(Default)]
+pub struct ResponseBody(Option<Open>);
+
+struct Open {
+    stream: RecvStream,
+    lease: Lease,
+    deadline: Deadline,
+    channel: Arc<Inner>,
+}
+
+impl ResponseBody {
+    pub(super) fn new(stream: RecvStream, lease: Lease, deadline: Deadline, channel: Arc<Inner>) -> Self {
+        Self(Some(Open { stream, lease, deadline, channel }))
+    }
+}
+
+impl Open {
+    fn poll_frame(&mut self, cx: &mut Context<'_>) -> Poll<Result<Option<Frame<Bytes>>, h2::Error>> {
+        if let Some(chunk) = ready!(self.stream.poll_data(cx)).transpose()? {
+            self.stream.flow_control().release_capacity(chunk.len())?;
+            return Poll::Ready(Ok(Some(Frame::data(chunk))));
+        }
+        let trailers = ready!(self.stream.poll_trailers(cx))?;
+        self.lease.succeeded = trailers
+            .as_ref()
+            .and_then(|trailers| trailers.get("grpc-status"))
+            .is_some_and(|status| status == "0");
+        Poll::Ready(Ok(trailers.map(Frame::trailers)))
+    }
+}
+
+impl http_body::Body for ResponseBody {
+    type Data = Bytes;
+    type Error = Status;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        let Some(open) = &mut self.0 else { return Poll::Ready(None) };
+        let last = match open.poll_frame(cx) {
+            // Also while data keeps coming, or a stream that never pauses would outlive its deadline.
+            Poll::Ready(Ok(Some(frame))) if frame.is_data() && open.deadline.allows(Duration::ZERO) => {
+                return Poll::Ready(Some(Ok(frame)));
+            }
+            Poll::Ready(Ok(frame)) if frame.as_ref().is_none_or(Frame::is_trailers) => frame.map(Ok),
+            Poll::Ready(Err(error)) if open.deadline.allows(Duration::ZERO) => {
+                Some(Err(broken(&open.channel, &open.lease, &error)))
+            }
+            Poll::Pending if open.deadline.poll_passed(cx).is_pending() => return Poll::Pending,
+            _ => Some(Err(too_late(&open.channel, &open.lease))),
+        };
+        self.0 = None;
+        Poll::Ready(last)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl fmt::Debug for ResponseBody {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResponseBody").finish_non_exhaustive()
+    }
+}

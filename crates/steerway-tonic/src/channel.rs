@@ -1,0 +1,164 @@
+use std::fmt;
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll};
+
+use http::uri::Authority;
+use parking_lot::Mutex;
+use steerway_client::{Bootstrap, BootstrapError, Client};
+use tokio::runtime::{self, Handle};
+use tokio::task::JoinSet;
+
+use crate::call::{self, Metrics, ResponseBody, ResponseFuture};
+use crate::snapshot::ChannelStatus;
+use crate::table::Published;
+use crate::worker::Worker;
+
+/// Why a channel could not be built.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The target is not of the form `xds:///NAME`.
+    #[error("{0:?} is not a target: write xds:///NAME, with three slashes")]
+    Target(String),
+    /// The bootstrap is missing or wrong.
+    #[error(transparent)]
+    Bootstrap(#[from] BootstrapError),
+    /// There is no tokio runtime to run the channel's tasks on.
+    #[error("no tokio runtime: build the channel inside one")]
+    NoRuntime,
+}
+
+/// A channel to `xds:///NAME`, with the bootstrap of [`Bootstrap::from_env`].
+///
+/// It returns at once, and calls wait for the configuration. All such channels of one tokio runtime
+/// share one xDS stream.
+pub fn channel(target: &str) -> Result<Channel, Error> {
+    Channel::builder(target).build()
+}
+
+/// What a generated tonic client calls through. Clones are cheap, and share all connections.
+///
+/// When the last clone and the last call are gone, its connections close.
+#[derive(Clone)]
+pub struct Channel(Arc<Inner>);
+
+pub(crate) struct Inner {
+    pub(crate) name: String,
+    pub(crate) authority: Authority,
+    pub(crate) client: Arc<Client>,
+    pub(crate) published: Arc<Published>,
+    pub(crate) wait_for_ready: bool,
+    /// What the hash policy `io.grpc.channel_id` gives.
+    pub(crate) id: u64,
+    pub(crate) metrics: Metrics,
+    _worker: JoinSet<()>,
+}
+
+/// Sets up a [`Channel`].
+#[derive(Debug)]
+#[must_use]
+pub struct Builder {
+    target: String,
+    client: Option<Client>,
+    wait_for_ready: bool,
+}
+
+impl Builder {
+    /// Takes configuration from this client, which other channels may share.
+    pub fn client(self, client: Client) -> Self {
+        Self { client: Some(client), ..self }
+    }
+
+    /// Makes a call that finds no configuration or no backend wait for one until its deadline, where
+    /// the default fails it at once. A call with no deadline may then wait for ever.
+    pub fn wait_for_ready(self, wait_for_ready: bool) -> Self {
+        Self { wait_for_ready, ..self }
+    }
+
+    /// The channel, which starts to connect.
+    pub fn build(self) -> Result<Channel, Error> {
+        let name = service_name(&self.target).ok_or_else(|| Error::Target(self.target.clone()))?;
+        let runtime = Handle::try_current().or(Err(Error::NoRuntime))?;
+        let client =
+            self.client.map_or_else(|| shared_client(runtime.id()), |client| Ok(Arc::new(client)))?;
+        let published = Arc::new(Published::default());
+        let mut worker = JoinSet::new();
+        worker.spawn_on(Worker::new(Client::clone(&client), name.clone(), published.clone()).run(), &runtime);
+        Ok(Channel(Arc::new(Inner {
+            authority: name
+                .rsplit('/')
+                .next()
+                .and_then(|host| host.parse().ok())
+                .unwrap_or(Authority::from_static("localhost")),
+            metrics: Metrics::new(&name),
+            wait_for_ready: self.wait_for_ready,
+            id: fastrand::u64(..),
+            name,
+            client,
+            published,
+            _worker: worker,
+        })))
+    }
+}
+
+fn service_name(target: &str) -> Option<String> {
+    let path = target.strip_prefix("xds:")?;
+    let name = path
+        .strip_prefix("///")
+        .or_else(|| (!path.starts_with("//")).then(|| path.trim_start_matches('/')))?;
+    let name = percent_encoding::percent_decode_str(name).decode_utf8().ok()?;
+    (!matches!(&*name, "" | "*")).then(|| name.into())
+}
+
+/// One for each runtime, since a client's tasks end with the runtime that they run on.
+fn shared_client(runtime: runtime::Id) -> Result<Arc<Client>, Error> {
+    static CLIENTS: Mutex<Vec<(runtime::Id, Weak<Client>)>> = Mutex::new(Vec::new());
+    let mut clients = CLIENTS.lock();
+    clients.retain(|(_, client)| client.strong_count() > 0);
+    if let Some(client) =
+        clients.iter().find(|(id, _)| *id == runtime).and_then(|(_, client)| client.upgrade())
+    {
+        return Ok(client);
+    }
+    let client = Arc::new(Client::builder(Bootstrap::from_env()?).build().or(Err(Error::NoRuntime))?);
+    clients.push((runtime, Arc::downgrade(&client)));
+    Ok(client)
+}
+
+impl Channel {
+    /// Starts with the defaults of [`channel`].
+    pub fn builder(target: impl Into<String>) -> Builder {
+        Builder { target: target.into(), client: None, wait_for_ready: false }
+    }
+
+    /// The xDS client, for instance for its [`csds`](Client::csds).
+    pub fn client(&self) -> &Client {
+        &self.0.client
+    }
+
+    /// The state of the configuration and of every backend in use, as of now.
+    pub fn status(&self) -> ChannelStatus {
+        ChannelStatus::of(&self.0.published)
+    }
+}
+
+impl tower::Service<http::Request<tonic::body::Body>> for Channel {
+    type Response = http::Response<ResponseBody>;
+    type Error = tonic::Status;
+    type Future = ResponseFuture;
+
+    /// Always ready: each call waits by itself, so that its deadline holds.
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: http::Request<tonic::body::Body>) -> ResponseFuture {
+        call::start(self.0.clone(), request)
+    }
+}
+
+impl fmt::Debug for Channel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Channel").field(&self.0.name).finish()
+    }
+}

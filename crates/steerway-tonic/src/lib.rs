@@ -1,0 +1,34 @@
+//! A proxyless xDS channel for tonic that cannot get stuck.
+//!
+//! ```no_run
+//! use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! // Any generated client, with the bootstrap that GRPC_XDS_BOOTSTRAP names.
+//! let mut client = HealthClient::new(steerway_tonic::channel("xds:///checkout")?);
+//! client.check(HealthCheckRequest::default()).await?;
+//! # Ok(()) }
+//! ```
+//!
+//! A call goes only to a backend whose connection is established and answering. When backends go
+//! silent, the xDS connection is checked too, since the same fault may have cut it. A call that
+//! cannot be served fails with `UNAVAILABLE` and the reason.
+//!
+//! [`Channel::builder`] takes a [`Client`] of your own, for a bootstrap made in code or for delta xDS.
+#![warn(missing_docs)]
+
+mod balance;
+mod call;
+mod channel;
+mod dependencies;
+mod resources;
+mod snapshot;
+mod table;
+mod worker;
+
+pub use call::{Peer, ResponseBody, ResponseFuture};
+pub use channel::{Builder, Channel, Error, channel};
+pub use snapshot::{BackendState, BackendStatus, ChannelStatus};
+pub use steerway_client::{Bootstrap, Client};
+
+type Name = std::sync::Arc<str>;
