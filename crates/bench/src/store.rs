@@ -15,6 +15,7 @@ const FOLLOWED: usize = 20;
 
 struct Fixture {
     store: Store,
+    address: std::net::SocketAddr,
     client: Client,
     publishing: Vec<Duration>,
     delivering: Vec<Duration>,
@@ -35,7 +36,7 @@ impl Fixture {
         let names =
             if wildcard { vec!["*".into()] } else { (0..FOLLOWED).map(|n| format!("service-{n}")).collect() };
         client.fetch(&ResourceType::ENDPOINTS, &names).await;
-        Self { store, client, publishing: Vec::new(), delivering: Vec::new() }
+        Self { store, address, client, publishing: Vec::new(), delivering: Vec::new() }
     }
 
     async fn change(&mut self, round: usize) -> Result<()> {
@@ -50,6 +51,30 @@ impl Fixture {
         self.delivering.push(start.elapsed());
         Ok(())
     }
+}
+
+/// Two clients that follow the same names each add one more.
+async fn one_more_name(run: &Run, names: usize) -> f64 {
+    let address = Fixture::new(names, false).await.address;
+    let mut pair = Vec::new();
+    for _ in 0..2 {
+        let mut client = Client::ads(address, Script::new(Variant::Delta, "bench", "")).await;
+        client
+            .fetch(&ResourceType::ENDPOINTS, &(0..names).map(|n| format!("service-{n}")).collect::<Vec<_>>())
+            .await;
+        pair.push(client);
+    }
+    let mut samples = Vec::new();
+    for round in 0..run.size(500, 5) {
+        let start = Instant::now();
+        for client in &mut pair {
+            let request = client.script.subscribe_also(&ResourceType::ENDPOINTS, &format!("new-{round}"));
+            client.send(request).await;
+            client.accept().await;
+        }
+        samples.push(start.elapsed());
+    }
+    millis(median(samples)) * 1e3
 }
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
@@ -75,5 +100,8 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
             );
         }
     }
+    let (few, many) = (one_more_name(run, sizes[0]).await, one_more_name(run, sizes[1]).await);
+    run.report(&format!("two clients add a name to the same {}", sizes[0]), few, "µs", None);
+    run.report(&format!("  the same with {} names", sizes[1]), many / few, "times", None);
     Ok(())
 }

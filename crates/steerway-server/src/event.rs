@@ -41,6 +41,14 @@ pub enum Event<'a> {
         /// The client's own words, which may quote the resource. Escape them before showing them.
         reason: &'a str,
     },
+    /// The client has asked by name for something that its view does not hold, as yet.
+    #[non_exhaustive]
+    NotFound {
+        /// What kind of thing.
+        resource_type: &'a ResourceType,
+        /// The client's own text.
+        name: &'a str,
+    },
     /// A listener or route is sent although the client has not accepted a cluster that it needs.
     #[non_exhaustive]
     WarmingTimedOut {

@@ -115,6 +115,14 @@ impl Script {
         self.request(resource_type, Some(before), None)
     }
 
+    /// Delta only. It costs the same however many names there are.
+    pub fn subscribe_also(&mut self, resource_type: &ResourceType, name: &str) -> Vec<u8> {
+        self.types.entry(resource_type.clone()).or_default().names.insert(name.into());
+        let (type_url, resource_names_subscribe) = (resource_type.url().into(), vec![name.into()]);
+        discovery::DeltaDiscoveryRequest { type_url, resource_names_subscribe, ..Default::default() }
+            .encode_to_vec()
+    }
+
     pub fn ack(&mut self, reply: &Reply) -> Vec<u8> {
         let whole_state = self.variant == Variant::Sotw
             && matches!(reply.resource_type, ResourceType::CLUSTER | ResourceType::LISTENER);

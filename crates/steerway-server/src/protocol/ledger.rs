@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use steerway_xds::Version;
+use steerway_xds::{Resource, Version};
 
 use crate::store::{Body, Name, Set, Slot};
 
@@ -118,6 +118,12 @@ impl Ledger {
         [&self.accepted, &self.sent]
             .into_iter()
             .chain(self.unanswered.iter().map(|response| &response.target))
+    }
+
+    /// The resources that the client still runs because it rejected their successors.
+    pub(super) fn kept_after_rejection(&self) -> impl Iterator<Item = &Resource> {
+        let settled = self.unanswered.is_empty().then(|| self.accepted.diff(&self.sent));
+        settled.into_iter().flatten().filter_map(|change| change.old?.resource())
     }
 
     /// Whether the client has answered for this name, and nothing under way takes it away.

@@ -33,6 +33,8 @@ struct Plan {
 struct Stay {
     since: Instant,
     unused_since: Option<Instant>,
+    /// The client has rejected what would lead away from it, so no time limit runs.
+    pinned: bool,
 }
 
 impl Linger {
@@ -71,11 +73,18 @@ impl Linger {
             removals.retain(|change| !wanted.contains(&**change.name));
         }
 
-        let used = users.names_in_use(track.resource_type());
+        let (used, pinned) =
+            (users.names_in_use(track.resource_type()), users.names_pinned(track.resource_type()));
         let mut plan = Plan { inputs, leaving: BTreeMap::new(), target: desired.clone(), next_release: None };
         for change in removals {
-            let mut stay =
-                earlier.get(change.name).copied().unwrap_or(Stay { since: now, unused_since: None });
+            let mut stay = earlier.get(change.name).copied().unwrap_or(Stay {
+                since: now,
+                unused_since: None,
+                pinned: false,
+            });
+            if std::mem::replace(&mut stay.pinned, pinned.contains(&**change.name)) {
+                stay.since = now;
+            }
             let in_use = used.as_ref().is_none_or(|used| used.contains(&**change.name));
             stay.unused_since = (!in_use).then(|| stay.unused_since.unwrap_or(now));
             // One that was rejected would get the next whole state rejected too, and carries no traffic.
@@ -88,8 +97,10 @@ impl Linger {
             };
             let latest = stay.since + policy.warming_wait + policy.linger + SLACK;
             let release = stay.unused_since.map_or(latest, |unused| latest.min(unused + grace));
-            if now < release {
+            if stay.pinned || now < release {
                 plan.target.assign(change.name, change.old.cloned());
+            }
+            if !stay.pinned && now < release {
                 plan.next_release = Some(plan.next_release.map_or(release, |next| next.min(release)));
             }
             plan.leaving.insert(change.name.clone(), stay);
@@ -147,6 +158,12 @@ impl<'a> Users<'a> {
         versions.fold(self.unknown.into(), |hash: u128, version| {
             hash.wrapping_mul(31).wrapping_add(version_bits(version))
         })
+    }
+
+    /// Those that the client's last good configuration needs, where it has rejected the next.
+    fn names_pinned(&self, resource_type: &ResourceType) -> HashSet<&'a str> {
+        let kept = self.tracks.iter().flat_map(|user| user.ledger.kept_after_rejection());
+        kept.flat_map(|resource| resource.references(resource_type)).collect()
     }
 
     /// `None` if any name may be in use.

@@ -106,6 +106,12 @@ impl Session {
         let (topic, answer) =
             self.store.amend((&self.view, track.resource_type()), track.topic, &self.signal, &amendment);
         track.amended(request, &amendment, topic, answer);
+        for name in amendment.add.iter().filter(|name| track.desired.set.resource(name).is_none()) {
+            (self.policy.observer)(
+                &self.client,
+                Event::NotFound { resource_type: track.resource_type(), name },
+            );
+        }
         if first && track.resumed && track.format.delta {
             self.resume_warming(index, now);
         }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod bodies;
+mod index;
 mod layers;
 mod set;
 mod signal;

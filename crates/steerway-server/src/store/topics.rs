@@ -4,7 +4,6 @@
 //! change updates only the topics that cover its name, and marks their members as behind.
 
 use std::collections::{BTreeSet, HashMap};
-use std::hash::Hash;
 use std::sync::Arc;
 
 use imbl::OrdSet;
@@ -12,10 +11,14 @@ use steerway_xds::ResourceType;
 use steerway_xds::internal::shared_name;
 
 use super::bodies::Bodies;
+use super::index::{Index, NameIndex};
 use super::layers::{Layers, Place};
 use super::set::{Name, Set, Slot, keyed_hash};
 use super::signal::Signal;
 use super::view::View;
+
+/// A fork that changes less than one name in this many joins its parent's family. In tests any does.
+const NEAR: usize = if cfg!(test) { 0 } else { 32 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TopicId(u64);
@@ -50,6 +53,7 @@ pub(crate) struct Amendment<'a> {
 #[derive(Debug)]
 struct Topic {
     question: Question,
+    family: TopicId,
     answer: Answer,
     members: HashMap<u64, Arc<Signal>>,
 }
@@ -59,7 +63,7 @@ pub(super) struct Topics {
     next_id: u64,
     topics: HashMap<TopicId, Topic>,
     by_question: HashMap<Question, TopicId>,
-    by_name: Index<(ResourceType, Name)>,
+    by_name: NameIndex,
     /// Wildcard topics, under each layer of their view.
     by_layer: Index<(ResourceType, Arc<str>)>,
 }
@@ -99,7 +103,10 @@ impl Topics {
             (None, _) => {
                 let answer =
                     old.map(|topic| Answer { bodies: None, ..topic.answer.clone() }).unwrap_or_default();
-                let id = self.create(question.clone(), answer);
+                let is_near = answer.names.len() > NEAR * (amendment.add.len() + amendment.remove.len());
+                let family =
+                    old.map(|topic| topic.family).filter(|&family| is_near && self.by_name.has_room(family));
+                let id = self.create(question.clone(), answer, family);
                 self.rewrite(layers, id, question, amendment);
                 id
             }
@@ -116,13 +123,15 @@ impl Topics {
         id
     }
 
-    fn create(&mut self, question: Question, answer: Answer) -> TopicId {
+    fn create(&mut self, question: Question, answer: Answer, family: Option<TopicId>) -> TopicId {
         self.next_id += 1;
         let id = TopicId(self.next_id);
-        for name in &answer.names {
-            self.by_name.insert((question.resource_type.clone(), name.clone()), id);
+        self.by_name.join(family.unwrap_or(id), id);
+        if family.is_none() {
+            answer.names.iter().for_each(|name| self.by_name.add(id, &question.resource_type, name));
         }
-        self.topics.insert(id, Topic { question, answer, members: HashMap::new() });
+        self.topics
+            .insert(id, Topic { question, family: family.unwrap_or(id), answer, members: HashMap::new() });
         id
     }
 
@@ -135,18 +144,21 @@ impl Topics {
 
         for layer in view.layers() {
             let key = (resource_type.clone(), layer.clone());
-            if *wildcard { self.by_layer.insert(key, id) } else { self.by_layer.remove(&key, id) }
+            if *wildcard {
+                self.by_layer.insert(key, id);
+            } else {
+                self.by_layer.remove(&key, id);
+            }
         }
         let mut touched = amendment.remove.clone();
         for name in &amendment.remove {
             topic.answer.names.remove(name);
-            self.by_name.remove(&(resource_type.clone(), name.clone()), id);
         }
         for &name in &amendment.add {
             let name =
                 layers.get(view, resource_type, name).map_or_else(|| name.into(), |r| shared_name(r).clone());
             topic.answer.names.insert(name.clone());
-            self.by_name.insert((resource_type.clone(), name.clone()), id);
+            self.by_name.add(topic.family, resource_type, &name);
             touched.push(name);
         }
         if std::mem::replace(&mut topic.answer.wildcard, *wildcard) != *wildcard {
@@ -157,6 +169,10 @@ impl Topics {
         for name in &touched {
             topic.look_up(layers, name);
         }
+        let (family, resource_type) = (topic.family, topic.question.resource_type.clone());
+        let covers =
+            |id, name: &Name| self.topics.get(&id).is_some_and(|topic| topic.answer.names.contains(name));
+        self.by_name.tidy(family, &resource_type, covers);
     }
 
     pub(super) fn leave(&mut self, id: TopicId, signal: &Signal) {
@@ -165,10 +181,8 @@ impl Topics {
         if !topic.members.is_empty() {
             return;
         }
-        let Some(Topic { question, answer, .. }) = self.topics.remove(&id) else { return };
-        for name in answer.names {
-            self.by_name.remove(&(question.resource_type.clone(), name), id);
-        }
+        let Some(Topic { question, family, .. }) = self.topics.remove(&id) else { return };
+        self.by_name.leave(family, id, &question.resource_type);
         for layer in question.view.layers() {
             self.by_layer.remove(&(question.resource_type.clone(), layer.clone()), id);
         }
@@ -179,7 +193,7 @@ impl Topics {
     pub(super) fn follow(&mut self, layers: &Layers, changes: Vec<Place>) -> Vec<Arc<Signal>> {
         let mut changed = BTreeSet::new();
         for Place { layer, resource_type, name } in changes {
-            let named = self.by_name.get(&(resource_type.clone(), name.clone()));
+            let named = self.by_name.get(&resource_type, &name);
             for id in named.chain(self.by_layer.get(&(resource_type, layer))) {
                 if self.topics.get_mut(&id).is_some_and(|topic| topic.look_up(layers, &name)) {
                     changed.insert(id);
@@ -195,8 +209,8 @@ impl Topics {
     pub(super) fn is_empty(&self) -> bool {
         self.topics.is_empty()
             && self.by_question.is_empty()
-            && self.by_name.0.is_empty()
-            && self.by_layer.0.is_empty()
+            && self.by_name.is_empty()
+            && self.by_layer.is_empty()
     }
 }
 
@@ -209,30 +223,5 @@ impl Topic {
             None => named().then_some(Slot::Missing),
         };
         self.answer.set.assign(name, slot)
-    }
-}
-
-#[derive(Debug)]
-struct Index<K>(HashMap<K, BTreeSet<TopicId>>);
-
-impl<K> Default for Index<K> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-impl<K: Hash + Eq> Index<K> {
-    fn get(&self, key: &K) -> impl Iterator<Item = TopicId> + use<'_, K> {
-        self.0.get(key).into_iter().flatten().copied()
-    }
-
-    fn insert(&mut self, key: K, id: TopicId) {
-        self.0.entry(key).or_default().insert(id);
-    }
-
-    fn remove(&mut self, key: &K, id: TopicId) {
-        if self.0.get_mut(key).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
-            self.0.remove(key);
-        }
     }
 }

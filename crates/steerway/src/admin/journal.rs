@@ -3,7 +3,10 @@
 use steerway_server::{Client, Event, ResourceType};
 
 use crate::model::Config;
+use crate::text::did_you_mean;
 use crate::translate::proxy_of;
+
+const GUESSED_AMONG: usize = 1000;
 
 pub(crate) fn log_event(
     client: &Client,
@@ -38,6 +41,15 @@ pub(crate) fn log_event(
                     "an Envoy names a proxy that is not defined, so it gets no listeners; check its --proxy"
                 );
             }
+        }
+        Event::NotFound { resource_type, name, .. }
+            if *resource_type == ResourceType::LISTENER && proxy_of(client).is_none() =>
+        {
+            // A guess looks at every service, and this runs on the client's stream.
+            let config = config().filter(|config| config.services.len() <= GUESSED_AMONG);
+            let guess =
+                config.and_then(|config| did_you_mean(name, config.services.keys().map(|name| &**name)));
+            tracing::warn!(node, name, guess, "a gRPC client dials a service that is not defined");
         }
         Event::Nacked { resource_type, version, reason, .. } => {
             tracing::warn!(node, stream, %resource_type, %version, reason = without_keys(reason), "a client rejected its configuration");

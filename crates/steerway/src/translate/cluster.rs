@@ -58,6 +58,8 @@ pub(super) fn for_envoy(name: &str, settings: &Settings, fetch: Fetch) -> Cluste
         // In "panic", Envoy would send to endpoints that are known to be unhealthy or draining.
         common_lb_config: Some(cluster::CommonLbConfig {
             healthy_panic_threshold: Some(Percent { value: 0.0 }),
+            // Or a new endpoint would stay unused for a second after it has passed its health check.
+            update_merge_window: duration(std::time::Duration::ZERO),
             ..Default::default()
         }),
         upstream_connection_options: Some(api::UpstreamConnectionOptions {

@@ -92,6 +92,9 @@ fn each_mistake_is_named() {
     let regex = |regex: &str| route(&format!("to: web, match: {{path_regex: '{regex}'}}"));
     for (config, words) in [
         ("".into(), "write `services: {}`"),
+        ("version: 1".into(), "write `services: {}`"),
+        (service("endpoints: [[::1]:80]"), "\"[::1]:80\""),
+        (regex(r"(?P<user.id>a)"), "group's name"),
         ("version: 2".into(), "format version 1"),
         ("- a".into(), "expected a map, found a list"),
         ("services:\n\tweb: {}".into(), "indent with spaces"),
@@ -146,8 +149,10 @@ fn each_mistake_is_named() {
         lab.write(&config);
         assert_says(&lab, 1, &[words]);
     }
-    lab.write(&two("0.0.0.0:80", "[::]:80"));
-    assert_says(&lab, 0, &[]);
+    for valid in [two("0.0.0.0:80", "[::]:80"), regex("/[^/]{1,255}/.{1,1000}")] {
+        lab.write(&valid);
+        assert_says(&lab, 0, &[]);
+    }
 }
 
 #[test]
@@ -167,6 +172,8 @@ fn what_grpc_cannot_honour_is_a_warning() {
             &["warning: gRPC clients", words],
         );
     }
+    let routed_to = Lab::with("services: {a: {routes: [{to: b}]}, b: {connect_timeout: 1s}}");
+    assert_says(&routed_to, 0, &["cannot honour `connect_timeout`"]);
     assert_eq!(
         check(&Lab::with(&service("connect_timeout: 1s, health_check: true"))).1,
         "valid: 1 service, 0 proxies\n"

@@ -142,6 +142,20 @@ async fn outlier_detection_and_health_checks_take_a_failing_backend_out() {
 }
 
 #[tokio::test]
+async fn an_endpoint_that_passes_its_check_is_used_without_envoys_usual_delay() {
+    let service = |port| {
+        config(
+            &format!("  web: {{endpoints: [127.0.0.1:{port}], health_check: {{path: /}}}}"),
+            "      - to: web",
+        )
+    };
+    let (lab, _backends, _serve, envoy) = start(&service(9001)).await;
+    lab.write(&service(9002));
+    lab.settles_on("/", &["b"]).await;
+    assert_eq!(envoy.stat("cluster_manager.cluster_updated_via_merge").await, 0);
+}
+
+#[tokio::test]
 async fn requests_over_max_requests_fail_at_once() {
     let service = "  web: {protocol: http2, max_requests: 1, endpoints: [127.0.0.1:9001]}";
     let (lab, [a, ..], _serve, _envoy) = start(&config(service, "      - {to: web, timeout: 0s}")).await;

@@ -150,3 +150,11 @@ async fn the_config_source_keeps_its_bytes() {
         b"\x1a\0\x22\0\x30\x02"
     );
 }
+
+#[tokio::test]
+async fn a_grpc_client_that_dials_a_typo_is_logged_with_a_guess() {
+    let lab = Lab::with(SHOP);
+    let serve = lab.serve().await;
+    lab.scripted("gRPC Go", "").await.fetch(LDS, &["chekout"]).await;
+    serve.process.logs("did you mean `checkout`?").await;
+}

@@ -88,7 +88,7 @@ async fn a_bad_file_keeps_the_last_good_state_and_the_log_says_why() {
         ("", "main.yaml: error: this file has been emptied"),
         ("services:\n", "main.yaml:1: error: expected a map, found nothing"),
         ("services:\n  web:\n    endpoints:\n", "main.yaml:3: error: expected a list, found nothing"),
-        ("services:\n  web: {endpoints: [", "not valid YAML"),
+        ("services:\n  web: {endpoints: [", "not valid YAML or JSON: unclosed"),
         ("services: {web: {endpoint: []}}", "did you mean `endpoints`?"),
     ] {
         lab.write(content);

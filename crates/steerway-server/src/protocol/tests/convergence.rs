@@ -120,6 +120,9 @@ impl Remote {
 
     fn assert_holds_the_view(&self, store: &Store) {
         assert_eq!(self.unanswered_wildcards, BTreeSet::new());
+        let everything = |resource_type| store.everything(&View::default(), resource_type).unwrap();
+        // A client that rejects a listener or route keeps what its old one needs, though the store does not.
+        let may_keep_more = [LDS, RDS].into_iter().flat_map(everything).any(|resource| is_bad(&resource));
         for resource_type in TYPES {
             let mut names = self.peer.script.names(resource_type);
             let wildcard = names.contains(&"*".into());
@@ -147,6 +150,13 @@ impl Remote {
             }
             held.retain(|resource| !bad.iter().any(|name| name == resource.name()));
             expected.retain(|resource| !is_bad(resource));
+            if may_keep_more && [CDS, EDS, RDS].contains(&resource_type) {
+                let stored = everything(resource_type);
+                let is_stored =
+                    |resource: &Resource| stored.iter().any(|other| other.name() == resource.name());
+                held.retain(is_stored);
+                expected.retain(is_stored);
+            }
             assert_eq!(held, expected, "{resource_type} in {:?}", self.peer.script.variant);
         }
     }

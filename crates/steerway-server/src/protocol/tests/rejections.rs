@@ -1,6 +1,6 @@
 //! What follows a NACK.
 
-use testkit::resources::{cluster, endpoints};
+use testkit::resources::{cluster, endpoints, routes};
 use testkit::script::VARIANTS;
 
 use super::ordering::envoy_on_x;
@@ -62,4 +62,27 @@ fn a_rejected_cluster_does_not_linger() {
     peer.nack(&reply);
     edit(&store, [], &[(CDS, "bad")]);
     peer.expect(CDS, &["x"]);
+}
+
+#[test]
+fn a_cluster_stays_for_as_long_as_the_route_away_from_it_is_rejected() {
+    for variant in VARIANTS {
+        let (store, mut peer) = envoy_on_x(variant);
+        put(&store, [cluster("y", 0)]);
+        peer.accept_all();
+        peer.fetch(EDS, &["x", "y"]);
+        edit(&store, [routes("r", &["y"])], &[(CDS, "x"), (EDS, "x")]);
+        let reply = peer.expect(RDS, &["r"]);
+        peer.nack(&reply);
+        peer.expect_silence();
+        peer.now += Duration::from_secs(3600);
+        peer.expect_silence();
+
+        put(&store, [routes("r", &["y", "y"])]);
+        let mended = peer.expect(RDS, &["r"]);
+        peer.expect_silence();
+        peer.ack(&mended);
+        peer.wait_for_deadline(3);
+        peer.accept(CDS, peer.listed(&[], &["y"]));
+    }
 }

@@ -8,8 +8,9 @@ use super::fault::{Fault, Span, Text};
 use super::proxy::ProxyDefinition;
 use super::raw::RawResource;
 use super::reader::{Mention, Reader};
-use super::yaml::{self, Node};
-use crate::model::{Name, Service, XDS_CLUSTER};
+use super::service::ServiceDefinition;
+use super::yaml::{self, Node, Value};
+use crate::model::{Name, XDS_CLUSTER};
 
 const FORMAT_VERSION: &str = "1";
 
@@ -24,7 +25,7 @@ pub(super) type Binding = (SocketAddr, Span);
 
 #[derive(Default)]
 pub(super) struct Definitions {
-    pub(super) services: Vec<Defined<Arc<Service>>>,
+    pub(super) services: Vec<Defined<ServiceDefinition>>,
     pub(super) proxies: Vec<Defined<ProxyDefinition>>,
     pub(super) resources: Vec<RawResource>,
 }
@@ -35,7 +36,7 @@ pub(super) struct File {
     pub(super) mentions: Vec<Mention>,
     pub(super) faults: Vec<Fault>,
     pub(super) dependencies: Vec<Seen>,
-    /// It holds nothing but comments and empty documents.
+    /// It holds nothing but comments, empty documents and a version.
     pub(super) is_empty: bool,
     /// It was read to its end, so what it does not define is known.
     pub(super) is_whole: bool,
@@ -48,7 +49,12 @@ impl File {
             Reader { text: text.clone(), faults: Vec::new(), mentions: Vec::new(), dependencies: Vec::new() };
         let yaml::Parsed { documents, faults, is_whole } = yaml::parse(&text.content);
         faults.into_iter().for_each(|fault| reader.error(fault.span, fault.problem, fault.mend));
-        let is_empty = is_whole && documents.is_empty();
+        let is_header = |document: &Node| match &document.value {
+            // What a generator leaves that dies after its first line.
+            Value::Map(entries) => entries.iter().all(|(key, _)| key.key().starts_with("version")),
+            _ => false,
+        };
+        let is_empty = is_whole && documents.iter().all(is_header);
         let mut definitions = Definitions::default();
         for document in documents {
             reader.document(&document, &mut definitions);
@@ -79,7 +85,8 @@ impl Reader {
                     "rename the service",
                 );
             }
-            let value = Arc::new(self.service(value).unwrap_or_default());
+            let (service, grpc_gaps) = self.service(value).unwrap_or_default();
+            let value = ServiceDefinition { service: Arc::new(service), grpc_gaps };
             definitions.services.extend(self.name(key).map(|name| Defined { name, span: key.span, value }));
         }
         for (key, value) in fields.get("proxies").and_then(|node| self.map(node)).unwrap_or_default() {

@@ -10,7 +10,9 @@ use super::document::{Defined, File};
 use super::fault::{Fault, Place, SHOWN, Span, did_you_mean, quoted};
 use super::proxy::ProxyDefinition;
 use super::raw::RawResource;
-use crate::model::{BackendTls, Config, Forwarding, Name, Protocol, Proxy, Service, XDS_CLUSTER};
+use super::route::Caller;
+use super::service::ServiceDefinition;
+use crate::model::{BackendTls, Config, Forwarding, Name, Protocol, Proxy, XDS_CLUSTER};
 
 type ByName<'a, T> = BTreeMap<&'a Name, (&'a File, &'a Defined<T>)>;
 
@@ -32,6 +34,15 @@ pub(super) fn merge(files: &[&File], all_read: bool, faults: &mut Vec<Fault>) ->
     let proxies = by_name(files, "proxy", |file| &file.definitions.proxies, faults);
     if all_read && files.iter().all(|file| file.is_whole) {
         check_mentions(files, &services, faults);
+    }
+    let mentions = files.iter().flat_map(|file| &file.mentions);
+    let routed_to: HashSet<_> =
+        mentions.filter(|mention| mention.caller == Caller::Grpc).map(|mention| &mention.service).collect();
+    for (name, (_, Defined { value, .. })) in &services {
+        let settings = &value.service.settings;
+        if settings.protocol == Protocol::Grpc || !settings.routes.is_empty() || routed_to.contains(name) {
+            faults.extend(value.grpc_gaps.iter().cloned());
+        }
     }
     let shared: Vec<_> = files
         .iter()
@@ -64,7 +75,7 @@ pub(super) fn merge(files: &[&File], all_read: bool, faults: &mut Vec<Fault>) ->
         proxies,
         services: services
             .into_iter()
-            .map(|(name, (_, service))| (name.clone(), service.value.clone()))
+            .map(|(name, (_, service))| (name.clone(), service.value.service.clone()))
             .collect(),
     }
 }
@@ -92,7 +103,7 @@ fn by_name<'a, T>(
     all
 }
 
-fn check_mentions(files: &[&File], services: &ByName<Arc<Service>>, faults: &mut Vec<Fault>) {
+fn check_mentions(files: &[&File], services: &ByName<ServiceDefinition>, faults: &mut Vec<Fault>) {
     let mut unknown = 0;
     for (file, mention) in
         files.iter().flat_map(|file| file.mentions.iter().map(move |mention| (file, mention)))
@@ -107,10 +118,15 @@ fn check_mentions(files: &[&File], services: &ByName<Arc<Service>>, faults: &mut
                     || format!("define it under `services`; `{name}: {{}}` is one that is scaled to zero");
                 (format!("there is no service {}", quoted(name)), guess.flatten().unwrap_or_else(define))
             }
-            Some((_, service)) if mention.needs_http && service.value.settings.protocol == Protocol::Tcp => (
-                format!("a route leads to {}, which speaks tcp", quoted(name)),
-                "reach it from a listener with `protocol: tcp`, or change its `protocol`".into(),
-            ),
+            Some((_, service))
+                if mention.caller != Caller::TcpListener
+                    && service.value.service.settings.protocol == Protocol::Tcp =>
+            {
+                (
+                    format!("a route leads to {}, which speaks tcp", quoted(name)),
+                    "reach it from a listener with `protocol: tcp`, or change its `protocol`".into(),
+                )
+            }
             Some(_) => continue,
         };
         faults.push(Fault::error(place(file, mention.span), problem, mend));
@@ -150,7 +166,7 @@ fn check_raw_names(
     file: &File,
     proxy: &Defined<ProxyDefinition>,
     resources: &[(&File, &RawResource)],
-    services: &ByName<Arc<Service>>,
+    services: &ByName<ServiceDefinition>,
     faults: &mut Vec<Fault>,
 ) {
     if resources.is_empty() {

@@ -113,7 +113,7 @@ impl Files {
                 fault(
                     path,
                     format!("cannot read this: {cause}"),
-                    "check the path and its permissions, and save files as UTF-8",
+                    "point to a readable folder, or to a regular file saved as UTF-8",
                 )
             })
             .collect();

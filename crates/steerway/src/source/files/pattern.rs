@@ -4,7 +4,8 @@ use regex_syntax::ast::{
     self, AssertionKind, Ast, ClassSetItem, Flag, FlagsItemKind, RepetitionKind, RepetitionRange,
 };
 
-pub(super) const MEND: &str = "use RE2's syntax, and put a `\\` before a sign that is meant as itself";
+pub(super) const MEND: &str =
+    "use RE2's syntax, in ASCII; put a `\\` before a sign that is meant as itself, also a `-` in a class";
 
 const MAX_BYTES: usize = 4096;
 /// Far below what RE2 refuses, and below the program size that `steerway bootstrap envoy` allows.
@@ -12,16 +13,16 @@ const MAX_COMPILED_BYTES: usize = 256 << 10;
 /// RE2's limit, which nested counts share.
 const MAX_REPEATS: u32 = 1000;
 
+const UNICODE: &str = "Unicode class or letter that Envoy and gRPC read alike";
+
 pub(super) fn check(regex: &str) -> Result<(), String> {
     if !(1..=MAX_BYTES).contains(&regex.len()) {
         return Err(format!("it must have from 1 to {MAX_BYTES} bytes"));
     }
     let tree = ast::parse::Parser::new().parse(regex).map_err(|error| error.kind().to_string())?;
     ast::visit(&tree, OnlyRe2 { repeats: vec![1] }).map_err(|what| format!("RE2 has no {what}"))?;
-    // RE2's `\w`, `\d` and `\s` are ASCII, and far smaller than Rust's.
-    let ascii =
-        regex.replace("\\\\", "x").replace("\\w", "\\x77").replace("\\W", "\\x57").replace("\\d", "\\x64");
-    match regex::RegexBuilder::new(&ascii).size_limit(MAX_COMPILED_BYTES).build() {
+    // In bytes, as RE2 counts: Rust's Unicode classes are far larger.
+    match regex::bytes::RegexBuilder::new(regex).unicode(false).size_limit(MAX_COMPILED_BYTES).build() {
         Ok(_) => Ok(()),
         Err(regex::Error::CompiledTooBig(_)) => Err("it is too large once compiled".into()),
         Err(error) => {
@@ -46,9 +47,12 @@ impl ast::Visitor for OnlyRe2 {
     fn visit_pre(&mut self, tree: &Ast) -> Result<(), Self::Err> {
         match tree {
             Ast::Flags(set) => flags(&set.flags),
+            Ast::Group(group) if matches!(&group.kind, ast::GroupKind::CaptureName { name, .. } if name.name.contains(['.', '[', ']'])) => {
+                Err("sign but `_` in a group's name")
+            }
             Ast::Group(group) => group.flags().map_or(Ok(()), flags),
             Ast::Literal(item) => literal(item),
-            Ast::ClassUnicode(class) => unicode_class(class),
+            Ast::ClassUnicode(_) => Err(UNICODE),
             Ast::Assertion(assertion) => {
                 use AssertionKind::{EndLine, EndText, NotWordBoundary, StartLine, StartText, WordBoundary};
                 let known = [StartLine, EndLine, StartText, EndText, WordBoundary, NotWordBoundary];
@@ -84,7 +88,7 @@ impl ast::Visitor for OnlyRe2 {
         match item {
             ClassSetItem::Literal(item) => literal(item),
             ClassSetItem::Range(range) => literal(&range.start).and(literal(&range.end)),
-            ClassSetItem::Unicode(class) => unicode_class(class),
+            ClassSetItem::Unicode(_) => Err(UNICODE),
             ClassSetItem::Bracketed(_) => Err("class inside a class"),
             _ => Ok(()),
         }
@@ -109,19 +113,6 @@ fn literal(literal: &ast::Literal) -> Result<(), &'static str> {
         {
             Err("`\\u`: write `\\x{...}`")
         }
-        _ => Ok(()),
+        _ => literal.c.is_ascii().then_some(()).ok_or(UNICODE),
     }
-}
-
-/// RE2 knows short category names and scripts, in their exact letter case.
-fn unicode_class(class: &ast::ClassUnicode) -> Result<(), &'static str> {
-    let known = match &class.kind {
-        ast::ClassUnicodeKind::OneLetter(letter) => letter.is_ascii_uppercase(),
-        ast::ClassUnicodeKind::Named(name) => {
-            let is_script = || regex_syntax::parse(&format!(r"\p{{sc={name}}}")).is_ok();
-            name.starts_with(char::is_uppercase) && (name.len() <= 2 || name == "Any" || is_script())
-        }
-        ast::ClassUnicodeKind::NamedValue { .. } => false,
-    };
-    known.then_some(()).ok_or("such Unicode class")
 }

@@ -51,7 +51,7 @@ impl Reader {
         })?;
         let forwarding = if is_tcp {
             self.forbid(fields, "routes", "are for HTTP", "give a tcp listener `to: SERVICE`");
-            Forwarding::Tcp(self.targets(fields, false)?)
+            Forwarding::Tcp(self.targets(fields, Caller::TcpListener)?)
         } else {
             self.forbid(
                 fields,
@@ -79,7 +79,7 @@ impl Reader {
     fn binding(&mut self, node: &Node) -> Option<Binding> {
         let address = self.address(node)?;
         match address.host {
-            Host::Ip(ip) => Some((SocketAddr::new(ip, address.port), node.span)),
+            Host::Ip(ip) => Some((SocketAddr::new(ip.to_canonical(), address.port), node.span)),
             Host::Dns(_) => self.refuse(
                 node.span,
                 "Envoy listens on IP addresses, not on names",

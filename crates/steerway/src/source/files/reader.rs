@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::disk::Seen;
 use super::fault::{Fault, Place, Span, Text, did_you_mean, quoted};
+use super::route::Caller;
 use super::yaml::{Node, Value};
 use crate::model::{Address, Name};
 
@@ -21,7 +22,7 @@ const MAX_FAULTS: usize = 10_000;
 pub(super) struct Mention {
     pub(super) service: Name,
     pub(super) span: Span,
-    pub(super) needs_http: bool,
+    pub(super) caller: Caller,
 }
 
 pub(super) struct Reader {
@@ -40,6 +41,11 @@ pub(super) struct Fields<'n, 'a> {
 }
 
 impl<'n, 'a> Fields<'n, 'a> {
+    pub(super) fn of(node: &'n Node<'a>) -> Option<Self> {
+        let Value::Map(entries) = &node.value else { return None };
+        Some(Self { span: node.span, entries })
+    }
+
     pub(super) fn get(self, key: &str) -> Option<&'n Node<'a>> {
         self.entry(key).map(|(_, value)| value)
     }
@@ -166,7 +172,11 @@ impl Reader {
     pub(super) fn name(&mut self, node: &Node) -> Option<Name> {
         let name = self.text(node)?;
         let is_visible = |c: char| c.is_ascii_graphic() || c.is_alphanumeric();
-        if matches!(name, "" | "*") || name.len() > MAX_NAME_BYTES || !name.chars().all(is_visible) {
+        if matches!(name, "" | "*")
+            || name.starts_with("xdstp:")
+            || name.len() > MAX_NAME_BYTES
+            || !name.chars().all(is_visible)
+        {
             let mend = format!("use up to {MAX_NAME_BYTES} letters, digits and signs, without spaces");
             return self.refuse(node.span, format!("{} cannot be a name", quoted(name)), mend);
         }

@@ -26,6 +26,7 @@ const RETRY_CODES: &[(&str, RetryCode)] = &[
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Caller {
     Envoy,
+    TcpListener,
     Grpc,
 }
 
@@ -63,11 +64,11 @@ impl Reader {
             );
         }
         let retry = fields.get("retry").and_then(|node| self.retry(node, caller)).unwrap_or_default();
-        Some(Route { matches, timeout, retry, to: self.targets(fields, true)? })
+        Some(Route { matches, timeout, retry, to: self.targets(fields, caller)? })
     }
 
     /// The `to` of a route or a TCP listener.
-    pub(super) fn targets(&mut self, fields: Fields, needs_http: bool) -> Option<Vec<Target>> {
+    pub(super) fn targets(&mut self, fields: Fields, caller: Caller) -> Option<Vec<Target>> {
         let node = self.require(fields, "to", "SERVICE")?;
         let weighted: Vec<_> = match &node.value {
             Value::Scalar { .. } => vec![(node, Some(1))],
@@ -93,7 +94,7 @@ impl Reader {
         let mut targets = Vec::new();
         for (name, weight) in weighted {
             let Some(service) = self.name(name) else { continue };
-            self.mentions.push(Mention { service: service.clone(), span: name.span, needs_http });
+            self.mentions.push(Mention { service: service.clone(), span: name.span, caller });
             targets.extend(weight.map(|weight| Target { service, weight }));
         }
         targets.sort_by(|a, b| a.service.cmp(&b.service));
@@ -150,6 +151,13 @@ impl Reader {
                     name.span,
                     "gRPC clients cannot match on this header",
                     "match on the path or on text metadata",
+                );
+            }
+            if caller == Caller::Envoy && header.contains('_') {
+                self.warn(
+                    name.span,
+                    "listeners answer 400 to a header with `_` in its name",
+                    "use `-` in its place",
                 );
             }
             if matches.headers.insert(header, value).is_some() {

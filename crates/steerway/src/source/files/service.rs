@@ -1,7 +1,9 @@
 //! `services.NAME`.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use super::fault::Fault;
 use super::reader::{Fields, Reader};
 use super::route::Caller;
 use super::yaml::{Node, Value};
@@ -24,8 +26,14 @@ const KEYS: &[&str] = &[
 /// Envoy's limit.
 const MAX_PRIORITIES: usize = 128;
 
+pub(super) struct ServiceDefinition {
+    pub(super) service: Arc<Service>,
+    /// Warnings that count only if gRPC clients call the service, which other files may decide.
+    pub(super) grpc_gaps: Vec<Fault>,
+}
+
 impl Reader {
-    pub(super) fn service(&mut self, node: &Node) -> Option<Service> {
+    pub(super) fn service(&mut self, node: &Node) -> Option<(Service, Vec<Fault>)> {
         let fields = self.fields(node, "a service", KEYS)?;
         let mut service = Service::default();
         fields.set("endpoints", &mut service.endpoints, |node| Some(self.endpoints(node)));
@@ -42,10 +50,8 @@ impl Reader {
         settings.balancer = self.balancer(fields, protocol).unwrap_or(Balancer::RoundRobin);
         fields.set("connect_timeout", &mut settings.connect_timeout, |node| self.duration(node));
         fields.set("max_requests", &mut settings.max_requests, |node| self.number(node, 1..=1_000_000_000));
-        let for_grpc = protocol == Protocol::Grpc || fields.get("routes").is_some();
-        fields.set("outlier_detection", &mut settings.outlier_detection, |node| {
-            self.outlier_detection(node, for_grpc)
-        });
+
+        fields.set("outlier_detection", &mut settings.outlier_detection, |node| self.outlier_detection(node));
         settings.health_check =
             fields.get("health_check").and_then(|node| self.health_check(node, protocol)).map(Box::new);
         settings.tls = fields.get("tls").and_then(|node| self.backend_tls(node, &service)).map(Box::new);
@@ -59,25 +65,28 @@ impl Reader {
         }
         fields.set("routes", &mut settings.routes, |node| Some(self.routes(node, Caller::Grpc)));
 
-        if for_grpc {
-            self.not_for_grpc(fields, "connect_timeout", "gRPC clients keep their own, of 20 s");
-            if settings.health_check.is_some() {
-                self.not_for_grpc(
-                    fields,
-                    "health_check",
-                    "add `outlier_detection: true`, which gRPC clients honour",
-                );
-            }
-            if let Some(span) = fields.key_span("tls") {
-                let mend = "give them xDS channel credentials, and their own files with `steerway bootstrap grpc --backend-ca`";
-                self.warn(
-                    span,
-                    "gRPC clients are told to use TLS, but cannot be sent the files of `tls`",
-                    mend,
-                );
-            }
+        let grpc_gaps = self.grpc_gaps(fields, &settings);
+        Some((Service { settings, ..service }, grpc_gaps))
+    }
+
+    fn grpc_gaps(&mut self, fields: Fields, settings: &Settings) -> Vec<Fault> {
+        let others = std::mem::take(&mut self.faults);
+        self.not_for_grpc(fields, "connect_timeout", "gRPC clients keep their own");
+        if settings.health_check.is_some() {
+            self.not_for_grpc(
+                fields,
+                "health_check",
+                "add `outlier_detection: true`, which gRPC clients honour",
+            );
         }
-        Some(Service { settings, ..service })
+        if let Some(detection) = fields.get("outlier_detection").and_then(Fields::of) {
+            self.not_for_grpc(detection, "consecutive_failures", "gRPC clients eject by `failure_percent`");
+        }
+        if let Some(span) = fields.key_span("tls") {
+            let mend = "give them xDS channel credentials, and their own files with `steerway bootstrap grpc --backend-ca`";
+            self.warn(span, "gRPC clients are told to use TLS, but cannot be sent the files of `tls`", mend);
+        }
+        std::mem::replace(&mut self.faults, others)
     }
 
     pub(super) fn not_for_grpc(&mut self, fields: Fields, key: &str, instead: &str) {
@@ -115,7 +124,11 @@ impl Reader {
     }
 
     fn endpoint(&mut self, node: &Node) -> Option<Endpoint> {
-        let Value::Map(_) = node.value else { return self.address(node).map(Endpoint::at) };
+        let Value::Map(entries) = &node.value else { return self.address(node).map(Endpoint::at) };
+        // The tree has refused its only key, as with an IPv6 address that lacks its quotes.
+        if entries.is_empty() {
+            return self.expected(node, "an endpoint", "host:port, or an IPv6 one in quotes: \"[::1]:80\"");
+        }
         let fields =
             self.fields(node, "an endpoint", &["address", "weight", "zone", "priority", "health"])?;
         let address = self.require(fields, "address", "host:port").and_then(|node| self.address(node));
@@ -172,7 +185,7 @@ impl Reader {
         Some(balancer.clone())
     }
 
-    fn outlier_detection(&mut self, node: &Node, for_grpc: bool) -> Option<OutlierDetection> {
+    fn outlier_detection(&mut self, node: &Node) -> Option<OutlierDetection> {
         let mut detection = OutlierDetection { on_errors: true, ..OutlierDetection::default() };
         if node.scalar().is_some() {
             return self.boolean(node).map(|on| OutlierDetection {
@@ -194,9 +207,7 @@ impl Reader {
         fields.set("max_ejected_percent", &mut detection.max_ejected_percent, |node| {
             self.number(node, 1..=100)
         });
-        if for_grpc {
-            self.not_for_grpc(fields, "consecutive_failures", "gRPC clients eject by `failure_percent`");
-        }
+
         Some(detection)
     }
 

@@ -7,6 +7,7 @@ use pem::{EncodeConfig, LineEnding, Pem};
 use rustls::SignatureAlgorithm;
 use rustls::pki_types::PrivateKeyDer;
 use x509_parser::prelude::{ASN1Time, FromDer, X509Certificate};
+use x509_parser::public_key::PublicKey;
 
 use super::disk::Seen;
 use super::fault::quoted;
@@ -61,6 +62,13 @@ impl Reader {
             let mend =
                 "use the key that the certificate was issued for; in a chain, that certificate comes first";
             return self.refuse(key_node?.span, "this key does not match the certificate", mend);
+        }
+        if let Some(flaw) = flaw_for_envoy(&leaf) {
+            return self.refuse(
+                cert_node?.span,
+                format!("Envoy refuses a certificate that {flaw}"),
+                "have another issued",
+            );
         }
         let validity = leaf.validity();
         if !validity.is_valid_at(ASN1Time::now()) {
@@ -133,6 +141,21 @@ impl Reader {
             ),
         };
         self.refuse(node.span, problem.0, problem.1)
+    }
+}
+
+fn flaw_for_envoy(leaf: &X509Certificate<'_>) -> Option<&'static str> {
+    const TLS_FEATURE: &str = "1.3.6.1.5.5.7.1.24";
+    let has_name = leaf.subject().iter_common_name().next().is_some()
+        || matches!(leaf.subject_alternative_name(), Ok(Some(_)));
+    let is_elliptic = matches!(leaf.public_key().parsed(), Ok(PublicKey::EC(_)));
+    if !has_name {
+        Some("has neither a common name nor a SAN")
+    } else if leaf.extensions().iter().any(|extension| extension.oid.to_id_string() == TLS_FEATURE) {
+        Some("demands OCSP stapling")
+    } else {
+        let may_not_sign = leaf.key_usage().ok()?.is_some_and(|usage| !usage.value.digital_signature());
+        (is_elliptic && may_not_sign).then_some("lacks the key usage digitalSignature")
     }
 }
 

@@ -88,10 +88,10 @@ fn syntax_error(source: &str, error: &ScanError) -> SyntaxFault {
     } else if rest.starts_with(['*', '@']) || before.ends_with(']') {
         "put quotes around text that starts with `*`, `@` or `[`, as in \"*.example.com\" and \"[::1]:80\""
     } else {
-        "check the indentation, brackets and quotes here and on the lines above"
+        "check the indentation, brackets, commas and quotes here and on the lines above"
     };
     let span = Span { line: error.marker().line() as u32, start: start as u32, end: start as u32 };
-    fault(span, format!("not valid YAML: {}", error.info()), mend)
+    fault(span, format!("not valid YAML or JSON: {}", error.info()), mend)
 }
 
 /// What a value comes to with its aliases written out.

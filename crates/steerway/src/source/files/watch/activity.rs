@@ -16,8 +16,8 @@ use crate::source::files::disk::is_config_name;
 /// Events this close together are one change, unless they go on for longer than `GATHER`.
 const QUIET: Duration = Duration::from_millis(20);
 const GATHER: Duration = Duration::from_millis(100);
-/// How long a writer that keeps its file open is waited for.
-const OPEN_WRITER: Duration = Duration::from_secs(5);
+/// When a writer that keeps its file open is logged, and how much longer it is then waited for.
+const OPEN_WRITER: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(58)];
 
 pub(super) struct Activity {
     watcher: Option<RecommendedWatcher>,
@@ -148,11 +148,15 @@ impl Activity {
     pub(super) fn wait_for_writers(&self) -> bool {
         let (state, news) = &*self.shared;
         let mut state = state.lock();
-        if news.wait_while_for(&mut state, |state| !state.writers.is_empty(), OPEN_WRITER).timed_out() {
-            for (file, since) in state.writers.drain() {
-                tracing::warn!(?file, open_for = ?since.elapsed(), "reading a file that is still open for writing");
+        for (limit, what) in
+            OPEN_WRITER.into_iter().zip(["changes wait until it is closed", "it is read as it is"])
+        {
+            news.wait_while_for(&mut state, |state| !state.writers.is_empty(), limit);
+            for (file, since) in &state.writers {
+                tracing::warn!(?file, open_for = ?since.elapsed(), "a file is still open for writing: {what}");
             }
         }
+        state.writers.clear();
         (state.last_event, state.first_write) = (None, None);
         std::mem::take(&mut state.relinked)
     }
