@@ -1,23 +1,30 @@
 //! A backend that answers HTTP/1.1, HTTP/2, gRPC and WebSocket upgrades with its own name.
 //!
-//! A path that ends in `Hang` is never answered, and one that ends in `Version` gets the HTTP version.
+//! A path that ends in `Hang` is never answered, one that ends in `Version` gets the HTTP version, and
+//! a gRPC call to `Echo` gets its own messages back. The header `x-delay-ms` delays the answer.
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use bytes::{BufMut, Bytes};
 use http::{HeaderMap, Request, Response};
 use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
+use tokio_stream::StreamExt;
+
+use crate::net::Sockets;
 
 pub struct Backend {
     pub address: SocketAddr,
@@ -25,10 +32,17 @@ pub struct Backend {
     _task: JoinSet<()>,
 }
 
+#[derive(Default)]
 struct State {
     name: String,
     requests: AtomicUsize,
     failures_left: AtomicUsize,
+    refusals_left: AtomicUsize,
+    connections: AtomicUsize,
+    open_connections: AtomicUsize,
+    last_headers: Mutex<HeaderMap>,
+    sockets: Sockets,
+    go_away: watch::Sender<()>,
 }
 
 impl Backend {
@@ -39,14 +53,16 @@ impl Backend {
     pub async fn on(address: SocketAddr, name: &str, tls: Option<TlsAcceptor>) -> Self {
         let listener = TcpListener::bind(address).await.unwrap();
         let address = listener.local_addr().unwrap();
-        let state = Arc::new(State { name: name.into(), requests: 0.into(), failures_left: 0.into() });
-        let (shared, mut task) = (state.clone(), JoinSet::new());
+        let state = Arc::new(State { name: name.into(), ..State::default() });
+        let (shared, mut task, listening) = (state.clone(), JoinSet::new(), state.sockets.add(&listener));
         task.spawn(async move {
-            let mut connections = JoinSet::new();
+            let (mut connections, _listening) = (JoinSet::new(), listening);
             while let Ok((socket, _)) = listener.accept().await {
                 socket.set_nodelay(true).unwrap();
-                let (state, tls) = (shared.clone(), tls.clone());
+                let (state, tls, known) = (shared.clone(), tls.clone(), shared.sockets.add(&socket));
+                state.connections.fetch_add(1, Ordering::SeqCst);
                 connections.spawn(async move {
+                    let _known = known;
                     match tls {
                         Some(tls) => serve(tls.accept(socket).await?, state).await,
                         None => serve(socket, state).await,
@@ -61,9 +77,33 @@ impl Backend {
         self.state.requests.load(Ordering::SeqCst)
     }
 
+    /// How many it has accepted, and how many of those are open.
+    pub fn connections(&self) -> (usize, usize) {
+        (self.state.connections.load(Ordering::SeqCst), self.state.open_connections.load(Ordering::SeqCst))
+    }
+
+    pub fn last_header(&self, name: &str) -> Option<String> {
+        self.state.last_headers.lock().get(name).map(|value| value.to_str().unwrap().into())
+    }
+
     /// Answers the next requests with 503, or `UNAVAILABLE`.
     pub fn fail_next(&self, requests: usize) {
         self.state.failures_left.store(requests, Ordering::SeqCst);
+    }
+
+    /// Resets the next streams with `REFUSED_STREAM`.
+    pub fn refuse_next(&self, requests: usize) {
+        self.state.refusals_left.store(requests, Ordering::SeqCst);
+    }
+
+    /// Has the kernel drop all packets to it, those of new connections too, or stop that.
+    pub fn swallow_packets(&self, swallow: bool) {
+        self.state.sockets.drop_packets(swallow);
+    }
+
+    /// Sends GOAWAY on the connections that it has.
+    pub fn go_away(&self) {
+        self.state.go_away.send_replace(());
     }
 }
 
@@ -71,23 +111,44 @@ async fn serve(
     io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     state: Arc<State>,
 ) -> Result<(), crate::http::Error> {
-    let service = hyper::service::service_fn(move |request| answer(request, state.clone()));
-    auto::Builder::new(TokioExecutor::new()).serve_connection_with_upgrades(TokioIo::new(io), service).await
+    let service = hyper::service::service_fn(|request| answer(request, state.clone()));
+    let (builder, mut go_away) = (auto::Builder::new(TokioExecutor::new()), state.go_away.subscribe());
+    let mut connection = std::pin::pin!(builder.serve_connection_with_upgrades(TokioIo::new(io), service));
+    state.open_connections.fetch_add(1, Ordering::SeqCst);
+    let outcome = tokio::select! {
+        outcome = &mut connection => outcome,
+        _ = go_away.changed() => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    state.open_connections.fetch_sub(1, Ordering::SeqCst);
+    outcome
 }
 
-async fn answer(
-    request: Request<Incoming>,
-    state: Arc<State>,
-) -> http::Result<Response<BoxBody<Bytes, Infallible>>> {
+fn take_one(left: &AtomicUsize) -> bool {
+    left.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)).is_ok()
+}
+
+type Answer = Response<BoxBody<Bytes, Infallible>>;
+
+async fn answer(request: Request<Incoming>, state: Arc<State>) -> Result<Answer, crate::http::Error> {
+    if take_one(&state.refusals_left) {
+        return Err(h2::Error::from(h2::Reason::REFUSED_STREAM).into());
+    }
     state.requests.fetch_add(1, Ordering::SeqCst);
-    let path = request.uri().path().to_owned();
-    if path.ends_with("Hang") {
+    state.last_headers.lock().clone_from(request.headers());
+    if let Some(millis) = request.headers().get("x-delay-ms") {
+        tokio::time::sleep(Duration::from_millis(millis.to_str()?.parse()?)).await;
+    }
+    if request.uri().path().ends_with("Hang") {
         std::future::pending::<()>().await;
     }
-    let fails = state
-        .failures_left
-        .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1))
-        .is_ok();
+    Ok(respond(request, &state).await?)
+}
+
+async fn respond(request: Request<Incoming>, state: &State) -> http::Result<Answer> {
+    let (path, fails) = (request.uri().path().to_owned(), take_one(&state.failures_left));
     let text =
         if path.ends_with("Version") { format!("{:?}", request.version()) } else { state.name.clone() };
 
@@ -104,6 +165,14 @@ async fn answer(
     }
 
     let response = Response::builder().header("content-type", "application/grpc");
+    let trailers = std::future::ready(Some(Ok(HeaderMap::from_iter([("grpc-status".parse()?, 0.into())]))));
+    if path.ends_with("Echo") && !fails {
+        let chunks = request
+            .into_body()
+            .into_data_stream()
+            .map_while(|chunk| Some(Ok(hyper::body::Frame::data(chunk.ok()?))));
+        return response.body(StreamBody::new(chunks).with_trailers(trailers).boxed());
+    }
     if request.into_body().collect().await.is_err() || fails {
         return response.header("grpc-status", "14").body(BoxBody::default());
     }
@@ -112,6 +181,5 @@ async fn answer(
     let mut framed = vec![0];
     framed.put_u32(message.len() as u32);
     framed.put_slice(message);
-    let trailers = HeaderMap::from_iter([("grpc-status".parse()?, 0.into())]);
-    response.body(Full::from(framed).with_trailers(std::future::ready(Some(Ok(trailers)))).boxed())
+    response.body(Full::from(framed).with_trailers(trailers).boxed())
 }

@@ -4,9 +4,11 @@
 
 pub mod backend;
 pub mod certs;
+pub mod control;
 pub mod dns;
 pub mod envoy;
 pub mod go_control_plane;
+pub mod grpc_config;
 pub mod grpc_core;
 pub mod http;
 pub mod istiod;

@@ -1,8 +1,9 @@
 //! Addresses for tests, and ways for a connection to die without a word.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
+use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use socket2::{SockFilter, SockRef, Socket};
@@ -25,10 +26,31 @@ pub async fn listen() -> (TcpListener, SocketAddr) {
     (listener, address)
 }
 
+/// The open sockets of a server, on which the kernel can be made to drop every packet.
+#[derive(Clone, Default)]
+pub(crate) struct Sockets(Arc<Mutex<Vec<Weak<Socket>>>>);
+
+impl Sockets {
+    /// The socket is known for as long as the result is kept.
+    pub(crate) fn add(&self, socket: &impl AsFd) -> Arc<Socket> {
+        let copy = Arc::new(SockRef::from(socket).try_clone().unwrap());
+        self.0.lock().push(Arc::downgrade(&copy));
+        copy
+    }
+
+    pub(crate) fn drop_packets(&self, drop: bool) {
+        const RETURN_CONSTANT: u16 = 0x06;
+        for socket in self.0.lock().iter().filter_map(Weak::upgrade) {
+            let bytes_kept = if drop { 0 } else { u32::MAX };
+            socket.attach_filter(&[SockFilter::new(RETURN_CONSTANT, 0, 0, bytes_kept)]).unwrap();
+        }
+    }
+}
+
 /// A TCP relay that can break the connections it has, while it goes on taking new ones.
 pub struct Relay {
     pub address: SocketAddr,
-    sockets: Arc<Mutex<Vec<Socket>>>,
+    sockets: Sockets,
     frozen: watch::Sender<()>,
     _task: JoinSet<()>,
 }
@@ -36,25 +58,31 @@ pub struct Relay {
 impl Relay {
     pub async fn to(target: SocketAddr) -> Self {
         let (listener, address) = listen().await;
-        let (sockets, frozen) = (Arc::<Mutex<Vec<Socket>>>::default(), watch::Sender::new(()));
+        let (sockets, frozen) = (Sockets::default(), watch::Sender::new(()));
         let mut task = JoinSet::new();
         let (known, freezer) = (sockets.clone(), frozen.clone());
         task.spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((mut near, _)) = listener.accept().await {
                 let Ok(mut far) = TcpStream::connect(target).await else { continue };
-                known.lock().extend([&near, &far].map(|socket| SockRef::from(socket).try_clone().unwrap()));
+                let kept = [&near, &far].map(|socket| known.add(socket));
+                kept.iter().for_each(|socket| socket.set_tcp_nodelay(true).unwrap());
                 let mut freeze = freezer.subscribe();
                 connections.spawn(async move {
                     tokio::select! {
                         biased;
                         _ = freeze.changed() => std::future::pending().await,
-                        _ = tokio::io::copy_bidirectional(&mut near, &mut far) => {}
+                        _ = tokio::io::copy_bidirectional(&mut near, &mut far) => drop(kept),
                     }
                 });
             }
         });
         Self { address, sockets, frozen, _task: task }
+    }
+
+    /// How many it has relayed so far.
+    pub fn connections(&self) -> usize {
+        self.sockets.0.lock().len() / 2
     }
 
     /// Stops forwarding. The kernel still acknowledges what either side sends.
@@ -64,10 +92,7 @@ impl Relay {
 
     /// Drops every packet in the kernel, so that nothing is acknowledged either.
     pub fn black_hole(&self) {
-        const RETURN_CONSTANT: u16 = 0x06;
         self.freeze();
-        for socket in self.sockets.lock().iter() {
-            socket.attach_filter(&[SockFilter::new(RETURN_CONSTANT, 0, 0, 0)]).unwrap();
-        }
+        self.sockets.drop_packets(true);
     }
 }

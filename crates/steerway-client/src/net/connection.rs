@@ -331,3 +331,47 @@ impl AsyncWrite for Listening {
         Pin::new(&mut self.io).poll_shutdown(cx)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
+
+    use super::*;
+
+    const SETTINGS: u8 = 4;
+    const PING: u8 = 6;
+
+    /// Acknowledges probes up to the first PING, and returns how many came before it.
+    async fn answer_until_ping(server: &mut DuplexStream) -> usize {
+        let mut probes = 0;
+        loop {
+            let mut head = [0; 9];
+            server.read_exact(&mut head).await.unwrap();
+            server.read_exact(&mut vec![0; head[2].into()]).await.unwrap();
+            match (head[3], head[4]) {
+                (PING, 0) => return probes,
+                (SETTINGS, 0) => server.write_all(&[0, 0, 0, SETTINGS, 1, 0, 0, 0, 0]).await.unwrap(),
+                _ => continue,
+            }
+            probes += 1;
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn pings_are_rare_and_become_rarer_if_the_server_objects() {
+        let interval = Arc::new(AtomicU64::new(305));
+        for earliest in [305, 610] {
+            let ((client, mut server), start) = (tokio::io::duplex(4096), Instant::now());
+            server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
+            let (address, limits) = (Address::Unix(Arc::default()), (Liveness::SERVER, Duration::ZERO));
+            let connection =
+                Connection::establish(Box::new(client), address, limits, interval.clone()).await.unwrap();
+            server.read_exact(&mut [0; 24]).await.unwrap();
+            assert!(answer_until_ping(&mut server).await >= 30);
+            assert!((earliest..earliest + 11).contains(&start.elapsed().as_secs()));
+
+            server.write_all(b"\0\0\x16\x07\0\0\0\0\0\0\0\0\0\0\0\0\x0btoo_many_pings").await.unwrap();
+            assert!(matches!(connection.health_other_than(&Health::Alive).await, Health::Closed(_)));
+        }
+    }
+}

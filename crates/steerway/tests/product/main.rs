@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod check;
+mod client_commands;
 mod commands;
 mod dns;
 mod envoy_features;

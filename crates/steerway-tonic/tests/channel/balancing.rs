@@ -1,0 +1,115 @@
+//! Which backend of a cluster a call goes to.
+
+use super::*;
+
+scenarios!(
+    localities_get_their_weights_and_unhealthy_endpoints_nothing,
+    least_request_avoids_a_busy_backend,
+    a_ring_moves_only_the_keys_of_a_dead_backend,
+    outliers_are_ejected_by_either_rule_and_come_back,
+    invalid_resources_are_rejected_and_the_last_good_ones_stay,
+);
+
+fn policy(name: &str, fields: Value) -> Value {
+    json!({"typed_extension_config": {"name": "p", "typed_config": typed(&format!("load_balancing_policies.{name}"), fields)}})
+}
+
+async fn localities_get_their_weights_and_unhealthy_endpoints_nothing(mut lab: Lab) {
+    let mut light = config::locality("b", 0, 1, &lab.at[1..]);
+    light["lb_endpoints"][2]["health_status"] = "DRAINING".into();
+    let endpoints =
+        config::assignment("api", json!({"endpoints": [config::locality("a", 0, 3, &lab.at[..1]), light]}));
+    lab.control.put(config::service("api", &[]).into_iter().chain([endpoints])).await;
+    lab.settles_on(&[0, 1, 2]).await;
+    let spread = lab.spread(600).await;
+    assert!((385..515).contains(&spread[&0]) && spread[&1].abs_diff(spread[&2]) <= 1, "{spread:?}");
+
+    // Without wrr_locality around it, a listed policy knows no localities.
+    let flat = json!({"policies": [policy("maglev.v3.Maglev", json!({})), policy("round_robin.v3.RoundRobin", json!({}))]});
+    lab.control.put([config::cluster("api", json!({"load_balancing_policy": flat}))]).await;
+    until("an even spread", async || lab.spread(60).await == [(0, 20), (1, 20), (2, 20)].into()).await;
+}
+
+async fn least_request_avoids_a_busy_backend(mut lab: Lab) {
+    let inner = json!({"policies": [policy("least_request.v3.LeastRequest", json!({"choice_count": 10}))]});
+    let list = json!({"policies": [policy("wrr_locality.v3.WrrLocality", json!({"endpoint_picking_policy": inner}))]});
+    lab.serve(1).await;
+    let _busy = tokio::spawn(call(lab.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    until("the slow call to start", async || lab.channel.status().backends[0].active_calls == 1).await;
+    for fields in [
+        json!({"load_balancing_policy": list}),
+        json!({"lb_policy": "LEAST_REQUEST", "least_request_lb_config": {"choice_count": 10}}),
+    ] {
+        lab.control.put([config::cluster("api", fields), config::endpoints("api", &lab.at[..2])]).await;
+        lab.settles_on(&[1]).await;
+        lab.control.put([config::cluster("api", json!({}))]).await;
+        lab.settles_on(&[0, 1]).await;
+    }
+}
+
+async fn a_ring_moves_only_the_keys_of_a_dead_backend(mut lab: Lab) {
+    let rewrite = json!({"pattern": {"regex": r"^(\w+)-.*"}, "substitution": r"\1"});
+    let hash =
+        json!([{"cookie": {"name": "c"}}, {"header": {"header_name": "x-user", "regex_rewrite": rewrite}}]);
+    let own = [
+        config::cluster("api", json!({"lb_policy": "RING_HASH"})),
+        config::route("api", json!({"cluster": "api", "hash_policy": hash})),
+    ];
+    lab.control.put(config::service("api", &lab.at[..3]).into_iter().chain(own)).await;
+    let places = async |lab: &Lab, suffix: &str| {
+        let mut places = Vec::new();
+        for user in 0..60 {
+            places.push(lab.call(&[("x-user", &format!("u{user}{suffix}"))]).await.unwrap());
+        }
+        places
+    };
+    lab.settles_on(&[0, 1, 2]).await;
+    let before = places(&lab, "").await;
+    assert_eq!(places(&lab, "-phone").await, before);
+    lab.backends.remove(0);
+    lab.backend_is(0, BackendState::Failed).await;
+    assert!(
+        before.contains(&0)
+            && before.iter().zip(places(&lab, "").await).all(|(&old, new)| if old == 0 {
+                new != 0
+            } else {
+                new == old
+            })
+    );
+}
+
+async fn outliers_are_ejected_by_either_rule_and_come_back(mut lab: Lab) {
+    lab.serve(4).await;
+    for mut rule in [
+        json!({"success_rate_minimum_hosts": 4, "success_rate_request_volume": 2, "success_rate_stdev_factor": 1000}),
+        json!({"enforcing_success_rate": 0, "enforcing_failure_percentage": 100, "failure_percentage_minimum_hosts": 4, "failure_percentage_request_volume": 2}),
+    ] {
+        (rule["interval"], rule["base_ejection_time"]) = ("0.2s".into(), "0.5s".into());
+        lab.control.put([config::cluster("api", json!({"outlier_detection": rule}))]).await;
+        lab.backends[0].fail_next(usize::MAX);
+        lab.settles_on(&[1, 2, 3]).await;
+        lab.backends[0].fail_next(0);
+        lab.settles_on(&[0, 1, 2, 3]).await;
+    }
+}
+
+async fn invalid_resources_are_rejected_and_the_last_good_ones_stay(mut lab: Lab) {
+    lab.serve(1).await;
+    let one = |zone, priority| config::locality(zone, priority, 1, &lab.at[1..2]);
+    let endpoints = |localities| config::assignment("api", json!({"endpoints": localities}));
+    let cors = json!({"name": "cors", "typed_config": typed("filters.http.cors.v3.Cors", json!({}))});
+    for (resource, words) in [
+        (endpoints(json!([one("a", 0), one("b", 0)])), "stands twice"),
+        (endpoints(json!([one("a", 1)])), "priority 0 is missing"),
+        (config::cluster("api", json!({"type": "STATIC"})), "must be EDS"),
+        (config::cluster("api", json!({"outlier_detection": {"max_ejection_percent": 101}})), "above 100"),
+        (config::route("api", json!({"cluster": "api", "retry_policy": {"num_retries": 0}})), "num_retries"),
+        (config::routes("api", json!([{"match": {"safe_regex": {"regex": "a)|(b"}}}])), "regex"),
+        (config::listener("api", vec![cors]), "not marked is_optional"),
+    ] {
+        lab.control.put(config::service("api", &lab.at[..1]).into_iter().chain([resource])).await;
+        until(words, async || lab.channel.status().problems.iter().any(|problem| problem.contains(words)))
+            .await;
+        assert_eq!(lab.call(&[]).await.unwrap(), 0);
+    }
+}

@@ -1,0 +1,208 @@
+//! Streams, deadlines, retries, limits and injected faults.
+
+use http::uri::PathAndQuery;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Streaming;
+use tonic_health::pb::HealthCheckResponse;
+use tonic_prost::ProstCodec;
+
+use super::*;
+
+scenarios!(
+    all_three_kinds_of_stream_work,
+    a_stream_finishes_on_a_backend_that_was_removed,
+    a_slow_call_and_an_idle_stream_are_not_cut,
+    the_route_caps_the_deadline_to_the_end_of_the_stream,
+    retries_follow_the_route,
+    a_refused_stream_goes_to_another_backend_with_no_retry_policy,
+    calls_over_the_limit_and_dropped_calls_fail_at_once,
+    faults_are_injected,
+);
+
+const ECHO: PathAndQuery = PathAndQuery::from_static("/test.Test/Echo");
+
+fn message(text: &str) -> HealthCheckRequest {
+    HealthCheckRequest { service: text.into() }
+}
+
+async fn grpc(lab: &Lab) -> tonic::client::Grpc<Channel> {
+    let mut grpc = tonic::client::Grpc::new(lab.channel.clone());
+    grpc.ready().await.unwrap();
+    grpc
+}
+
+struct Echo(mpsc::Sender<HealthCheckRequest>, Streaming<HealthCheckRequest>);
+
+impl Echo {
+    async fn open(lab: &Lab) -> Self {
+        let (sender, requests) = mpsc::channel(1);
+        let responses = grpc(lab)
+            .await
+            .streaming(Request::new(ReceiverStream::new(requests)), ECHO, ProstCodec::default())
+            .await;
+        Self(sender, responses.unwrap().into_inner())
+    }
+
+    async fn says(&mut self, text: &str) {
+        self.0.send(message(text)).await.unwrap();
+        assert_eq!(self.1.message().await.unwrap(), Some(message(text)));
+    }
+
+    async fn ends(self) {
+        let Self(sender, mut responses) = self;
+        drop(sender);
+        assert_eq!(responses.message().await.unwrap(), None);
+    }
+}
+
+async fn all_three_kinds_of_stream_work(mut lab: Lab) {
+    lab.serve(1).await;
+    let mut both_ways = Echo::open(&lab).await;
+    for text in ["", "small", &"large".repeat(700_000)] {
+        both_ways.says(text).await;
+    }
+    both_ways.ends().await;
+
+    let down =
+        grpc(&lab).await.server_streaming(Request::new(message("a")), ECHO, ProstCodec::default()).await;
+    let mut down: Streaming<HealthCheckRequest> = down.unwrap().into_inner();
+    assert_eq!((down.message().await.unwrap(), down.message().await.unwrap()), (Some(message("a")), None));
+
+    let many = tokio_stream::iter(vec![message(&"x".repeat(100_000)); 100]);
+    let up: Result<tonic::Response<HealthCheckResponse>, _> = grpc(&lab)
+        .await
+        .client_streaming(
+            Request::new(many),
+            PathAndQuery::from_static("/grpc.health.Test/Up"),
+            ProstCodec::default(),
+        )
+        .await;
+    assert_eq!(up.unwrap().into_inner(), HealthCheckResponse { status: 1 });
+    assert_eq!(lab.channel.status().backends[0].active_calls, 0);
+}
+
+async fn a_stream_finishes_on_a_backend_that_was_removed(mut lab: Lab) {
+    lab.serve(1).await;
+    let mut stream = Echo::open(&lab).await;
+    lab.control.put([config::endpoints("api", &lab.at[1..2])]).await;
+    lab.settles_on(&[1]).await;
+    stream.says("still here").await;
+    stream.ends().await;
+    until("the old connection to close", async || lab.backends[0].connections().1 == 0).await;
+
+    drop(lab.channel);
+    until("the last one to close with the channel", async || lab.backends[1].connections().1 == 0).await;
+}
+
+async fn a_slow_call_and_an_idle_stream_are_not_cut(mut lab: Lab) {
+    lab.serve(1).await;
+    let mut idle = Echo::open(&lab).await;
+    assert_eq!(lab.call(&[("x-delay-ms", "1500")]).await.unwrap(), 0);
+    idle.says("awake").await;
+    assert_eq!(lab.backends[0].connections(), (1, 1));
+}
+
+async fn the_route_caps_the_deadline_to_the_end_of_the_stream(mut lab: Lab) {
+    lab.serve(1).await;
+    let limit = json!({"max_stream_duration": "60s", "grpc_timeout_header_max": "1s"});
+    lab.control.put([config::route("api", json!({"cluster": "api", "max_stream_duration": limit}))]).await;
+    let is_capped = || {
+        lab.backends[0]
+            .last_header("grpc-timeout")
+            .unwrap()
+            .trim_end_matches('u')
+            .parse()
+            .is_ok_and(|micros: u32| micros <= 1_000_000)
+    };
+    until("the backend to be told", async || lab.call(&[]).await.is_ok() && is_capped()).await;
+
+    let (slow, mut stream) = tokio::join!(lab.call(&[("x-delay-ms", "100000")]), Echo::open(&lab));
+    assert_eq!(slow.unwrap_err().code(), Code::DeadlineExceeded);
+    assert_eq!(stream.1.message().await.unwrap_err().code(), Code::DeadlineExceeded);
+}
+
+async fn retries_follow_the_route(mut lab: Lab) {
+    let policy = |on| json!({"cluster": "api", "retry_policy": {"retry_on": on, "num_retries": 2}});
+    let routes = json!([
+        {"match": {"prefix": "", "headers": [{"name": "x-other", "present_match": true}]}, "route": policy("internal")},
+        {"match": {"prefix": ""}, "route": policy("5xx,unavailable")},
+    ]);
+    lab.control
+        .put(config::service("api", &lab.at[..1]).into_iter().chain([config::routes("api", routes)]))
+        .await;
+    let backend = &lab.backends[0];
+    for (failures, headers, served, attempts) in
+        [(2, &[][..], true, 3), (3, &[], false, 3), (1, &[("x-other", "1")], false, 1)]
+    {
+        let before = backend.requests();
+        backend.fail_next(failures);
+        assert_eq!((lab.call(headers).await.is_ok(), backend.requests() - before), (served, attempts));
+        assert_eq!(
+            backend.last_header("grpc-previous-rpc-attempts").as_deref(),
+            (attempts > 1).then_some("2")
+        );
+    }
+}
+
+async fn a_refused_stream_goes_to_another_backend_with_no_retry_policy(mut lab: Lab) {
+    lab.serve(2).await;
+    lab.backends[0].refuse_next(usize::MAX);
+    assert_eq!(lab.spread(10).await, [(1, 10)].into());
+    lab.backends[1].refuse_next(usize::MAX);
+    assert_eq!(lab.call(&[]).await.unwrap_err().code(), Code::Unavailable);
+}
+
+async fn calls_over_the_limit_and_dropped_calls_fail_at_once(mut lab: Lab) {
+    lab.serve(1).await;
+    let stream = Echo::open(&lab).await;
+    lab.control
+        .put([config::cluster("api", json!({"circuit_breakers": {"thresholds": [{"max_requests": 1}]}}))])
+        .await;
+    lab.fails_with(&["limit of 1 calls"]).await;
+    stream.ends().await;
+    lab.call(&[]).await.unwrap();
+
+    let policy = json!({"drop_overloads": [{"category": "overload", "drop_percentage": {"numerator": 50}}]});
+    lab.control
+        .put([config::assignment(
+            "api",
+            json!({"endpoints": [config::locality("a", 0, 1, &lab.at[..1])], "policy": policy}),
+        )])
+        .await;
+    lab.fails_with(&["dropped", "overload"]).await;
+    assert!((120..280).contains(&lab.spread(400).await[&0]));
+}
+
+async fn faults_are_injected(mut lab: Lab) {
+    let fault = |fields| typed("filters.http.fault.v3.HTTPFault", fields);
+    let always = json!({"numerator": 100});
+    let by_header = fault(
+        json!({"abort": {"header_abort": {}, "percentage": always}, "delay": {"header_delay": {}, "percentage": always}}),
+    );
+    let unknown = json!({"name": "cors", "is_optional": true, "typed_config": typed("filters.http.cors.v3.Cors", json!({}))});
+    let routes = json!([
+        {"match": {"prefix": "", "headers": [{"name": "x-broken", "present_match": true}]}, "route": {"cluster": "api"},
+         "typed_per_filter_config": {"fault": fault(json!({"abort": {"http_status": 403, "percentage": always}}))}},
+        {"match": {"prefix": ""}, "route": {"cluster": "api"}},
+    ]);
+    let own = [
+        config::listener("api", vec![unknown, json!({"name": "fault", "typed_config": by_header})]),
+        config::routes("api", routes),
+    ];
+    lab.control.put(config::service("api", &lab.at[..1]).into_iter().chain(own)).await;
+
+    let abort = ("x-envoy-fault-abort-grpc-request", "15");
+    for (headers, code) in [
+        (&[][..], None),
+        (&[abort], Some(Code::DataLoss)),
+        (&[abort, ("x-envoy-fault-abort-request-percentage", "0")], None),
+        (&[("x-broken", "1")], Some(Code::PermissionDenied)),
+    ] {
+        assert_eq!(lab.call(headers).await.err().map(|status| status.code()), code, "{headers:?}");
+    }
+    let delayed =
+        call(lab.channel.clone(), &[("x-envoy-fault-delay-request", "100000")], Duration::from_millis(50))
+            .await;
+    assert!(delayed.unwrap_err().message().contains("injected delay"));
+}

@@ -1,0 +1,53 @@
+//! TLS to backends.
+
+use steerway_client::Tls;
+use testkit::certs::Authority;
+
+use super::*;
+
+scenarios!(backends_must_show_a_name_that_the_cluster_accepts);
+
+fn secured(provider: &str, san: Value) -> steerway_xds::Resource {
+    let instance = json!({"instance_name": provider});
+    let validation = json!({"ca_certificate_provider_instance": instance, "match_subject_alt_names": [san]});
+    let common = json!({"tls_certificate_provider_instance": instance, "combined_validation_context": {"default_validation_context": validation}});
+    let context = typed("transport_sockets.tls.v3.UpstreamTlsContext", json!({"common_tls_context": common}));
+    config::cluster("api", json!({"transport_socket": {"name": "tls", "typed_config": context}}))
+}
+
+async fn backends_must_show_a_name_that_the_cluster_accepts(mut lab: Lab) {
+    let (folder, authority) = (tempfile::TempDir::new().unwrap(), Authority::named("mesh"));
+    let file = |name| folder.path().join(name);
+    std::fs::write(file("ca.crt"), authority.pem()).unwrap();
+    authority.issue("caller").write(folder.path(), "me");
+    let files = Tls::new().ca(file("ca.crt")).identity(file("me.crt"), file("me.key"));
+    let bootstrap = Bootstrap::builder(lab.control.address.to_string())
+        .certificate_provider("default", files)
+        .build()
+        .unwrap();
+    lab.channel = Channel::builder("xds:///api")
+        .client(Client::builder(bootstrap).delta(lab.delta).build().unwrap())
+        .build()
+        .unwrap();
+    let free = "127.0.0.1:0".parse().unwrap();
+    let real = Backend::on(free, "", Some(authority.mutual_acceptor("*.shop.test"))).await;
+    let impostor =
+        Backend::on(free, "", Some(Authority::named("other").mutual_acceptor("*.shop.test"))).await;
+    (lab.at[0], lab.at[1]) = (real.address, impostor.address);
+
+    lab.control
+        .put(
+            config::service("api", &lab.at[..3])
+                .into_iter()
+                .chain([secured("absent", json!({"exact": "a"}))]),
+        )
+        .await;
+    lab.fails_with(&["no certificate provider \"absent\""]).await;
+    for accepted in [json!({"exact": "API.shop.test"}), json!({"suffix": ".test"})] {
+        lab.control.put([secured("default", accepted)]).await;
+        lab.settles_on(&[0]).await;
+        lab.control.put([secured("default", json!({"exact": "a.b.shop.test"}))]).await;
+        lab.fails_with(&["the certificate names [\"*.shop.test\"]", "UnknownIssuer"]).await;
+    }
+    assert_eq!(impostor.requests() + lab.backends[2].requests(), 0);
+}
