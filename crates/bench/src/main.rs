@@ -1,6 +1,8 @@
 //! Speed and memory, measured. `docs/performance.md` gives the method and the figures.
 
+mod channel;
 mod envoy;
+mod faults;
 mod serve;
 mod store;
 
@@ -11,12 +13,24 @@ use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
 struct Args {
-    /// What to measure [default: everything]
+    #[command(subcommand)]
+    part: Option<Part>,
+    /// What to measure [default: all but the faults]
     suites: Vec<Suite>,
     /// Tiny sizes, only to show that the benchmark works
     #[arg(long)]
     quick: bool,
+}
+
+/// What the suite `faults` starts this program again for.
+#[derive(clap::Subcommand)]
+enum Part {
+    #[command(hide = true)]
+    Trial(faults::Trial),
+    #[command(hide = true)]
+    Load(faults::Load),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -27,6 +41,10 @@ enum Suite {
     Serve,
     /// Real Envoy's start and warming
     Envoy,
+    /// The CPU that a call through the channel takes
+    Channel,
+    /// Calls lost to dead backends and servers, by us, tonic-xds and grpcio; takes ten minutes
+    Faults,
 }
 
 /// What every suite is given.
@@ -64,17 +82,23 @@ fn millis(duration: Duration) -> f64 {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let args = Args::parse();
+    match args.part {
+        Some(Part::Trial(trial)) => return trial.run().await,
+        Some(Part::Load(load)) => return load.run().await,
+        None => {}
+    }
     let steerway =
         std::env::current_exe().context("cannot find the benchmark's own folder")?.with_file_name("steerway");
     let run = Run { quick: args.quick, steerway };
     rlimit::increase_nofile_limit(u64::MAX)?;
-    for suite in
-        Suite::value_variants().iter().filter(|suite| args.suites.is_empty() || args.suites.contains(suite))
-    {
+    let usual = [Suite::Store, Suite::Serve, Suite::Envoy, Suite::Channel];
+    for suite in if args.suites.is_empty() { &usual[..] } else { &args.suites } {
         match suite {
             Suite::Store => store::measure(&run).await?,
             Suite::Serve => serve::measure(&run).await?,
             Suite::Envoy => envoy::measure(&run).await?,
+            Suite::Channel => channel::measure(&run).await?,
+            Suite::Faults => faults::measure()?,
         }
     }
     Ok(())

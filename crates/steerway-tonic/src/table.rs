@@ -6,7 +6,7 @@ use arc_swap::ArcSwap;
 use tokio::sync::Notify;
 
 use crate::Name;
-use crate::balance::{Choice, Member, Weighted};
+use crate::balance::{Choice, Members, Weighted};
 use crate::resources::{Fault, Listener, Routes};
 
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub(crate) struct Published {
     pub(crate) routing: ArcSwap<Routing>,
     /// Trouble that is worth telling a failed call of, though it may not be the cause.
     pub(crate) problems: ArcSwap<Vec<String>>,
-    pub(crate) pools: ArcSwap<Vec<(Name, Arc<[Arc<Member>]>)>>,
+    pub(crate) pools: ArcSwap<Vec<(Name, Members)>>,
     /// Wakes the calls that wait.
     pub(crate) changed: Notify,
 }

@@ -134,7 +134,8 @@ impl Keeper {
     }
 
     async fn dial(&self) -> Result<Connection, String> {
-        let (connection, _) = self.dialer.dial(|_| ()).await?;
+        // In the order given.
+        let (connection, _) = self.dialer.dial(|_| 0).await?;
         self.member.connections.fetch_add(1, Relaxed);
         Ok(connection)
     }

@@ -9,5 +9,5 @@ mod weighted;
 
 pub(crate) use self::backend::{Member, State};
 pub(crate) use self::picker::{Choice, Lease, Pick};
-pub(crate) use self::pool::Pool;
+pub(crate) use self::pool::{Members, Pool};
 pub(crate) use self::weighted::Weighted;

@@ -28,6 +28,8 @@ const HANDOVER: Duration = Duration::from_secs(10);
 /// The backends whose errors a failed call lists.
 const ERRORS_SHOWN: usize = 10;
 
+pub(crate) type Members = Arc<[Arc<Member>]>;
+
 pub(crate) struct Pool {
     cluster: Arc<Cluster>,
     endpoints: Arc<Endpoints>,
@@ -39,7 +41,7 @@ pub(crate) struct Pool {
     rings: HashMap<(usize, usize), Arc<Ring>>,
     turns: HashMap<(usize, usize), Arc<AtomicUsize>>,
     requests: Arc<AtomicU32>,
-    members: Arc<[Arc<Member>]>,
+    members: Members,
     /// The last choice, and when time alone may change it.
     choice: Option<(Arc<Choice>, Option<Instant>)>,
     /// When the pool was last asked to choose, which an aggregate's later members are not.
@@ -83,7 +85,7 @@ impl Pool {
         }
     }
 
-    pub(crate) fn members(&self) -> Arc<[Arc<Member>]> {
+    pub(crate) fn members(&self) -> Members {
         self.members.clone()
     }
 
@@ -289,7 +291,7 @@ impl Pool {
         match self.backends.len() {
             0 if unusable > 0 => format!("the cluster {cluster:?} has no endpoints but {unusable} that are unhealthy, draining or in a locality with no weight"),
             0 => format!("the cluster {cluster:?} has no endpoints"),
-            ..=ERRORS_SHOWN => format!("no backend of the cluster {cluster:?} is ready: {causes}"),
+            1..=ERRORS_SHOWN => format!("no backend of the cluster {cluster:?} is ready: {causes}"),
             all => format!("no backend of the cluster {cluster:?} is ready: {causes}; and {} more", all - ERRORS_SHOWN),
         }
         .into()

@@ -1,0 +1,69 @@
+//! Faults made of real dropped packets, for our channel, tonic-xds and grpcio side by side.
+//!
+//! Each trial is this program again, in a network namespace of its own. All run at once.
+
+mod load;
+mod trial;
+
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+pub(crate) use self::load::{Load, tonic_xds};
+pub(crate) use self::trial::Trial;
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Contestant {
+    Steerway,
+    TonicXds,
+    Grpcio,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Fault {
+    Rollout,
+    Refusal,
+    BlackHole,
+    HalfOpenAndReplaced,
+    HalfOpenAlone,
+    ServerDown,
+    SlowAnswer,
+    IdleStream,
+    PacketLoss,
+}
+
+fn word(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+pub(crate) fn measure() -> Result<()> {
+    eprintln!("The faults take ten minutes, for the sake of the idle stream.");
+    let mut trials = Vec::new();
+    for &fault in Fault::value_variants() {
+        for &contestant in Contestant::value_variants() {
+            let mut command = Command::new("unshare");
+            command.args(["--map-root-user", "--net"]).arg(std::env::current_exe()?).args([
+                "trial",
+                &word(fault),
+                &word(contestant),
+            ]);
+            let child =
+                command.stdout(Stdio::piped()).spawn().context("the suite `faults` needs `unshare`")?;
+            trials.push((fault, contestant, child));
+        }
+    }
+    let mut all_ran = true;
+    for (fault, contestant, child) in trials {
+        let output = child.wait_with_output()?;
+        all_ran &= output.status.success();
+        println!(
+            "{:<24} {:<10} {}",
+            word(fault),
+            word(contestant),
+            String::from_utf8_lossy(&output.stdout).trim()
+        );
+    }
+    ensure!(all_ran, "some trials did not run; they need `ip`, `nft` and unprivileged user namespaces");
+    Ok(())
+}
