@@ -67,7 +67,8 @@ impl Load {
                         println!("{began} {}", matches!(outcome, Ok(Ok(_))));
                     });
                 }
-                calls.join_all().await;
+                // With the channel still there, so that its connections can be looked at.
+                tokio::time::sleep(Duration::from_millis(self.deadline_ms)).await;
             }};
         }
         let work = async {

@@ -8,7 +8,7 @@ impl Backoff {
     const FIRST: Duration = Duration::from_millis(250);
     const LONGEST: Duration = Duration::from_secs(5);
     /// A connection that ends sooner does not reset the backoff, or "accept, then close" would spin.
-    pub const STABLE: Duration = Duration::from_secs(5);
+    pub(crate) const STABLE: Duration = Duration::from_secs(5);
 
     pub fn next_delay(&mut self) -> Duration {
         let delay = self.0.mul_f64(0.8 + 0.4 * fastrand::f64());

@@ -16,6 +16,8 @@ use crate::resources::Cluster;
 
 /// A connection that stays silent this long gets a rival: the fault may be its own alone.
 const REPLACE_AFTER: Duration = Duration::from_secs(1);
+/// A connection that ends sooner, with no call answered, has failed rather than served its time.
+const STABLE: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone)]
 pub(crate) enum State {
@@ -32,6 +34,8 @@ pub(crate) struct Member {
     state: Mutex<State>,
     last_error: Mutex<Option<String>>,
     pub(crate) ejected: AtomicBool,
+    /// Since its last connection ended.
+    pub(crate) answered: AtomicBool,
     pub(crate) connections: AtomicU64,
     pub(crate) active: AtomicU32,
     /// Since outlier detection last looked.
@@ -72,11 +76,20 @@ impl Backend {
         reporter: &Arc<Reporter>,
         now: Instant,
     ) -> Self {
-        let (last_error, ejected, connections, active, successes, failures) = Default::default();
+        let (last_error, ejected, answered, connections, active, successes, failures) = Default::default();
         let (label, state) =
             (targets.first().map(Target::to_string).unwrap_or_default(), Mutex::new(State::Connecting(now)));
-        let member =
-            Arc::new(Member { label, state, last_error, ejected, connections, active, successes, failures });
+        let member = Arc::new(Member {
+            label,
+            state,
+            last_error,
+            ejected,
+            answered,
+            connections,
+            active,
+            successes,
+            failures,
+        });
         let dialer = Dialer::new(
             targets.clone(),
             cluster.security.clone(),
@@ -117,7 +130,7 @@ impl Keeper {
                 Ok(connection) => {
                     let since = Instant::now();
                     let cause = format!("{}: {}", self.member.label, self.tend(connection).await);
-                    let was_stable = since.elapsed() >= Backoff::STABLE;
+                    let was_stable = self.member.answered.swap(false, Relaxed) || since.elapsed() >= STABLE;
                     if was_stable {
                         backoff = Backoff::default();
                     }

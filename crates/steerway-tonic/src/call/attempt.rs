@@ -94,6 +94,7 @@ impl Call {
         mut lease: Lease,
     ) -> Outcome {
         let (mut head, body) = response.into_parts();
+        lease.member.answered.store(true, std::sync::atomic::Ordering::Relaxed);
         if let Address::Tcp(address) = lease.connection.address() {
             head.extensions.insert(Peer(*address));
         }

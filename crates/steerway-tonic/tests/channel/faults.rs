@@ -94,9 +94,14 @@ async fn calls_go_on_while_the_server_is_down(mut lab: Lab) {
 async fn a_backend_that_says_goaway_loses_no_call(mut lab: Lab) {
     lab.serve(1).await;
     let failures = Lab::under_load(lab.channel.clone(), async {
-        lab.spread(10).await;
-        lab.backends[0].go_away();
-        until("a new connection in place of the old", async || lab.backends[0].connections() == (2, 1)).await;
+        for made in 2..=6 {
+            lab.spread(10).await;
+            lab.backends[0].go_away();
+            until("a new connection in place of the old", async || {
+                lab.backends[0].connections() == (made, 1)
+            })
+            .await;
+        }
     });
     assert_eq!(failures.await, [""; 0]);
 }

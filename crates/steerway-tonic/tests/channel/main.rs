@@ -23,6 +23,7 @@ macro_rules! scenarios {
 mod balancing;
 mod calls;
 mod faults;
+mod observing;
 mod routing;
 mod security;
 
