@@ -6,7 +6,7 @@
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bytes::{BufMut, Bytes};
@@ -39,6 +39,8 @@ struct State {
     failures_left: AtomicUsize,
     refusals_left: AtomicUsize,
     connections: AtomicUsize,
+    eager: AtomicBool,
+    max_streams: Mutex<Option<u32>>,
     open_connections: AtomicUsize,
     last_headers: Mutex<HeaderMap>,
     sockets: Sockets,
@@ -101,6 +103,15 @@ impl Backend {
         self.state.sockets.drop_packets(swallow);
     }
 
+    /// For the connections to come.
+    pub fn limit_streams(&self, limit: u32) {
+        *self.state.max_streams.lock() = Some(limit);
+    }
+
+    pub fn answer_before_requests_end(&self) {
+        self.state.eager.store(true, Ordering::SeqCst);
+    }
+
     /// Sends GOAWAY on the connections that it has.
     pub fn go_away(&self) {
         self.state.go_away.send_replace(());
@@ -112,7 +123,8 @@ async fn serve(
     state: Arc<State>,
 ) -> Result<(), crate::http::Error> {
     let service = hyper::service::service_fn(|request| answer(request, state.clone()));
-    let (builder, mut go_away) = (auto::Builder::new(TokioExecutor::new()), state.go_away.subscribe());
+    let (mut builder, mut go_away) = (auto::Builder::new(TokioExecutor::new()), state.go_away.subscribe());
+    builder.http2().max_concurrent_streams(*state.max_streams.lock());
     let mut connection = std::pin::pin!(builder.serve_connection_with_upgrades(TokioIo::new(io), service));
     state.open_connections.fetch_add(1, Ordering::SeqCst);
     let outcome = tokio::select! {
@@ -173,7 +185,7 @@ async fn respond(request: Request<Incoming>, state: &State) -> http::Result<Answ
             .map_while(|chunk| Some(Ok(hyper::body::Frame::data(chunk.ok()?))));
         return response.body(StreamBody::new(chunks).with_trailers(trailers).boxed());
     }
-    if request.into_body().collect().await.is_err() || fails {
+    if (!state.eager.load(Ordering::SeqCst) && request.into_body().collect().await.is_err()) || fails {
         return response.header("grpc-status", "14").body(BoxBody::default());
     }
     // A `HealthCheckResponse` that says SERVING.

@@ -26,6 +26,20 @@ pub async fn listen() -> (TcpListener, SocketAddr) {
     (listener, address)
 }
 
+/// A peer that completes HTTP/2's handshake and then says nothing, for as long as the task lives.
+pub async fn mute_peer() -> (SocketAddr, JoinSet<()>) {
+    const EMPTY_SETTINGS: [u8; 9] = [0, 0, 0, 4, 0, 0, 0, 0, 0];
+    let ((listener, address), mut task) = (listen().await, JoinSet::new());
+    task.spawn(async move {
+        let mut held = Vec::new();
+        while let Ok((mut socket, _)) = listener.accept().await {
+            tokio::io::AsyncWriteExt::write_all(&mut socket, &EMPTY_SETTINGS).await.unwrap();
+            held.push(socket);
+        }
+    });
+    (address, task)
+}
+
 /// The open sockets of a server, on which the kernel can be made to drop every packet.
 #[derive(Clone, Default)]
 pub(crate) struct Sockets(Arc<Mutex<Vec<Weak<Socket>>>>);

@@ -125,7 +125,10 @@ fn security(credentials: &Field) -> Result<Option<Security>> {
             _ => {}
         }
     }
-    Err(credentials.error(r#"none is supported: add {"type": "insecure"} or {"type": "tls"}"#))
+    let found: Vec<_> =
+        credentials.items()?.iter().filter_map(|entry| entry.value["type"].as_str()).collect();
+    Err(credentials
+        .error(format!(r#"none of {found:?} is supported: add {{"type": "insecure"}} or {{"type": "tls"}}"#)))
 }
 
 fn certificates(config: &Field) -> Result<Arc<Certificates>> {

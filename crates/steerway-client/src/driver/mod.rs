@@ -15,6 +15,8 @@ use crate::net::{Backoff, Connection, Dialer, Health, Liveness};
 use crate::protocol::{Machine, Rotation};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// A server tells all its clients to go away at once, so each leaves at a moment of its own within this.
+const LEAVING_SPREAD: Duration = Duration::from_secs(2);
 
 pub(crate) struct Shared {
     pub(crate) machine: Mutex<Machine>,
@@ -43,6 +45,13 @@ impl Shared {
     }
 }
 
+/// What a stream has been good for.
+#[derive(Default)]
+struct Progress {
+    had_response: bool,
+    brought_news: bool,
+}
+
 pub(crate) struct Tier {
     shared: Arc<Shared>,
     index: usize,
@@ -63,12 +72,7 @@ impl Drop for Tier {
     /// If the runtime ends under a client that is still in use, its watches must hear of it.
     fn drop(&mut self) {
         self.close();
-        if Arc::strong_count(&self.shared) > self.shared.bootstrap.tiers.len() {
-            self.shared
-                .machine
-                .lock()
-                .handle_failure(self.index, "the client's tokio runtime has shut down".into());
-        }
+        self.shared.machine.lock().handle_shutdown();
     }
 }
 
@@ -101,16 +105,21 @@ impl Tier {
             let next = match dialed {
                 Err(causes) => rotation.handle_unreachable(causes),
                 Ok((connection, replicas)) => {
-                    let (start, mut answered) = (Instant::now(), false);
+                    let (start, mut progress) = (Instant::now(), Progress::default());
                     let cause = tokio::select! {
-                        Err(cause) = self.converse(&connection, &mut answered) => cause,
-                        ready = self.replace_if_silent(&connection) => {
+                        Err(cause) = self.converse(&connection, &mut progress) => cause,
+                        (ready, why) = self.replace_if_failing(&connection) => {
                             replacement = Some(ready);
-                            "it went silent, and another connection works".into()
+                            why
                         }
                     };
                     self.close();
                     tracing::info!(server = %connection.address(), cause, "the xDS stream ended");
+                    // A server that only ever repeats what is known has not answered what is asked.
+                    let answered = progress.brought_news
+                        || (progress.had_response && self.shared.machine.lock().unanswered() == 0);
+                    // If this connection never worked, its replacement is no more likely to.
+                    replacement.take_if(|_| !answered && start.elapsed() < Backoff::STABLE);
                     if replacement.is_some() {
                         continue;
                     }
@@ -133,20 +142,25 @@ impl Tier {
         }
     }
 
-    /// Connect first, leave second: a doubtful connection stays until a better one is there.
-    async fn replace_if_silent(&self, current: &Connection) -> (Connection, usize) {
+    /// Connect first, leave second: a connection that is doubted or told to go stays until a better one is there.
+    async fn replace_if_failing(&self, current: &Connection) -> ((Connection, usize), String) {
         let mut backoff = Backoff::default();
         loop {
-            if let Health::Closed(_) = current.health_other_than(&Health::Alive).await {
-                // After a GOAWAY the stream may go on; the server ends it when it sees fit.
-                std::future::pending::<()>().await;
-            }
+            let health = current.health_other_than(&Health::Alive).await;
+            let (why, pause) = match &health {
+                Health::Closed(cause) => (cause.to_string(), LEAVING_SPREAD.mul_f64(fastrand::f64())),
+                _ => ("it has stopped answering".into(), Duration::ZERO),
+            };
+            let dial = async {
+                sleep(pause).await;
+                self.dialer.dial(|address| (address == current.address(), fastrand::u32(..))).await
+            };
             tokio::select! {
-                _ = current.health_other_than(&Health::Doubtful) => {}
-                dialed = self.dialer.dial(|address| (address == current.address(), fastrand::u32(..))) => match dialed {
-                    Ok(ready) => return ready,
+                _ = current.health_other_than(&health) => {}
+                dialed = dial => match dialed {
+                    Ok(ready) => return (ready, why),
                     Err(causes) => {
-                        tracing::debug!(causes, "the xDS connection is silent, and there is no other");
+                        tracing::debug!(why, causes, "the xDS connection should be replaced, and there is no other");
                         sleep(backoff.next_delay()).await;
                     }
                 },
@@ -158,7 +172,7 @@ impl Tier {
     async fn converse(
         &self,
         connection: &Connection,
-        answered: &mut bool,
+        progress: &mut Progress,
     ) -> Result<std::convert::Infallible, String> {
         let Self { shared, index, .. } = self;
         let mut call = Call::open(connection, &shared.bootstrap.tiers[*index], shared.delta)?;
@@ -178,8 +192,11 @@ impl Tier {
             tokio::select! {
                 biased;
                 message = call.next() => if let Some(message) = message? {
-                    *answered = true;
-                    shared.update(|machine| machine.handle_response(*index, &message, Instant::now().into_std()))?;
+                    progress.brought_news |= shared.update(|machine| {
+                        let before = machine.unanswered();
+                        machine.handle_response(*index, &message, Instant::now().into_std()).map(|()| machine.unanswered() < before)
+                    })?;
+                    progress.had_response = true;
                 },
                 _ = news.changed() => {}
                 () = tokio::time::sleep_until(timer.map_or(now, Instant::from_std)), if timer.is_some() => {}

@@ -15,7 +15,7 @@ use futures_util::task::AtomicWaker;
 use h2::client::{ResponseFuture, SendRequest};
 use h2::{Ping, PingPong, SendStream};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::sync::watch;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{Instant, Sleep};
 
 use super::dial::Address;
@@ -55,6 +55,8 @@ struct Shared {
     hinted: AtomicBool,
     released: AtomicBool,
     waker: AtomicWaker,
+    /// As many as the peer allows streams.
+    slots: Arc<Semaphore>,
 }
 
 impl Shared {
@@ -93,10 +95,9 @@ impl Connection {
             hinted: false.into(),
             released: false.into(),
             waker: AtomicWaker::new(),
+            slots: Arc::new(Semaphore::new(0)),
         });
-        let no_http2 = |cause: String| {
-            io::Error::other(format!("no HTTP/2 answer ({cause}); does the port expect TLS?"))
-        };
+        let no_http2 = |cause: String| io::Error::other(format!("no HTTP/2 answer: {cause}"));
         let (sender, mut h2) = h2::client::Builder::new()
             .initial_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
@@ -107,6 +108,9 @@ impl Connection {
             .map_err(|error| no_http2(error.to_string()))?;
         let mut pings = h2.ping_pong();
         std::future::poll_fn(|cx| match Pin::new(&mut h2).poll(cx) {
+            Poll::Ready(Err(error)) if error.is_library() => {
+                Poll::Ready(Err(no_http2("it speaks something else; does it expect TLS?".into())))
+            }
             Poll::Ready(ended) => {
                 Poll::Ready(Err(no_http2(ended.map_or_else(|e| e.to_string(), |()| "it hung up".into()))))
             }
@@ -117,7 +121,8 @@ impl Connection {
 
         let now = Instant::now();
         pings.take_if(|_| ping_interval.load(Relaxed) == 0);
-        tokio::spawn(Task {
+        let mut task = Task {
+            slots_granted: 0,
             h2,
             sender: Some(sender.clone()),
             monitor: Monitor::new(liveness, round_trip, now.into_std()),
@@ -127,7 +132,9 @@ impl Connection {
             pings,
             ping_interval,
             last_ping: now,
-        });
+        };
+        task.follow_stream_limit();
+        tokio::spawn(task);
         Ok(Self(Arc::new(Handle { address, sender, shared })))
     }
 
@@ -150,6 +157,27 @@ impl Connection {
             .wait_for(|health| health != known)
             .await
             .map_or_else(|_| self.health(), |health| health.clone())
+    }
+
+    pub fn has_free_slot(&self) -> bool {
+        self.0.shared.slots.available_permits() > 0
+    }
+
+    /// Waits for the peer's limit of streams, or gives `None` if the connection fails meanwhile. A
+    /// request that waits here, unlike one queued in h2, is known not to have been sent.
+    pub async fn slot(&self) -> Option<OwnedSemaphorePermit> {
+        let slots = &self.0.shared.slots;
+        if let Ok(slot) = slots.clone().try_acquire_owned() {
+            return Some(slot);
+        }
+        Box::pin(async {
+            tokio::select! {
+                biased;
+                _ = self.health_other_than(&Health::Alive) => None,
+                slot = slots.clone().acquire_owned() => slot.ok(),
+            }
+        })
+        .await
     }
 
     /// An error means that nothing was sent.
@@ -181,9 +209,19 @@ struct Task {
     pings: Option<PingPong>,
     ping_interval: PingInterval,
     last_ping: Instant,
+    slots_granted: usize,
 }
 
 impl Task {
+    fn follow_stream_limit(&mut self) {
+        let limit = self.h2.max_concurrent_send_streams().min(Semaphore::MAX_PERMITS);
+        if limit > self.slots_granted {
+            self.shared.slots.add_permits(limit - std::mem::replace(&mut self.slots_granted, limit));
+        } else if limit < self.slots_granted {
+            self.slots_granted -= self.shared.slots.forget_permits(self.slots_granted - limit);
+        }
+    }
+
     fn probe(&mut self, now: Instant) {
         let ping_is_due = now - self.last_ping >= Duration::from_secs(self.ping_interval.load(Relaxed));
         let sent = match self.pings.as_mut().filter(|_| ping_is_due) {
@@ -201,7 +239,8 @@ impl Task {
     }
 
     fn end(&mut self, error: &h2::Error) {
-        let reason = error.to_string();
+        let is_graceful = error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR);
+        let reason = if is_graceful { "the peer sent GOAWAY".into() } else { error.to_string() };
         let is_news = !matches!(*self.shared.health.borrow(), Health::Closed(_));
         if is_news
             && error.reason() == Some(h2::Reason::ENHANCE_YOUR_CALM)
@@ -237,6 +276,7 @@ impl Future for Task {
             let now = Instant::now();
             if this.shared.heard.swap(false, Relaxed) {
                 this.monitor.handle_bytes(now.into_std());
+                this.follow_stream_limit();
                 if let Some(Poll::Ready(Err(going_away))) =
                     this.sender.as_mut().map(|sender| sender.poll_ready(cx))
                 {

@@ -204,7 +204,8 @@ impl Shelf {
         self.entries.iter().filter(|(_, entry)| entry.is_watched())
     }
 
-    pub(super) fn publish_everything(&mut self, outage: &Option<Arc<str>>) {
+    /// `failure` is that of a resource which is left out.
+    pub(super) fn publish_everything(&mut self, failure: Option<Failure>, outage: &Option<Arc<str>>) {
         let Some(entry) = self.entries.get_mut(WILDCARD) else { return };
         let all: Vec<_> = self.everything.values().map(|(_, resource)| resource.clone()).collect();
         for view in entry.views.iter_mut().filter(|view| view.decoder.is_none()) {
@@ -214,7 +215,7 @@ impl Shelf {
                 view.value = Some(Ok(Arc::new(all.clone())));
             }
         }
-        (entry.status, entry.failure) = (Status::Acked, None);
+        (entry.status, entry.failure) = (Status::Acked, failure);
         entry.publish(outage);
     }
 }

@@ -20,7 +20,7 @@ const PATIENCE: [Duration; 2] = [Duration::from_secs(15), Duration::from_secs(30
 /// taken again, and would then not send it anew.
 const AFTERLIFE: Duration = Duration::from_secs(2);
 /// A stream that stays open this long ends an outage, even if the server has nothing new to say.
-const QUIET_START: Duration = Duration::from_secs(2);
+const QUIET_START: Duration = Duration::from_secs(4);
 const REJECTION_BYTES: usize = 4096;
 
 pub(crate) struct Machine {
@@ -69,7 +69,8 @@ impl Machine {
         let snapshots = entry.add_watcher(key, decoder, context);
         let status = entry.status;
         if decoder.is_none() && status == Status::Acked {
-            shelf.publish_everything(&self.outage);
+            let failure = entry.failure.take();
+            shelf.publish_everything(failure, &self.outage);
         }
         self.mark(&key.resource_type);
         if status == Status::Requested && self.tiers[self.current].failure.is_some() {
@@ -112,13 +113,28 @@ impl Machine {
         self.reconsider();
     }
 
-    /// Falls back only for what is not cached: another tier's configuration may differ.
-    fn reconsider(&mut self) {
-        let lacks_some = self
-            .shelves
+    /// No tier will be tried again. That is no news to log: it is how every program ends.
+    pub(crate) fn handle_shutdown(&mut self) {
+        self.announce(Some("the xDS client's tokio runtime has shut down".into()));
+    }
+
+    /// How many watched resources have had no answer.
+    pub(crate) fn unanswered(&self) -> usize {
+        self.shelves
             .values()
             .flat_map(Shelf::watched)
-            .any(|(_, entry)| entry.status == Status::Requested);
+            .filter(|(_, entry)| entry.status == Status::Requested)
+            .count()
+    }
+
+    fn announce(&mut self, outage: Option<Arc<str>>) {
+        self.outage = outage;
+        self.shelves.values().flat_map(Shelf::watched).for_each(|(_, entry)| entry.publish(&self.outage));
+    }
+
+    /// Falls back only for what is not cached: another tier's configuration may differ.
+    fn reconsider(&mut self) {
+        let lacks_some = self.unanswered() > 0;
         while lacks_some && self.tiers[self.current].failure.is_some() && self.current + 1 < self.tiers.len()
         {
             self.current += 1;
@@ -132,8 +148,7 @@ impl Machine {
                 Some(outage) => tracing::warn!("{outage}"),
                 None => tracing::info!("the outage of xDS has ended"),
             }
-            self.outage = outage;
-            self.shelves.values().flat_map(Shelf::watched).for_each(|(_, entry)| entry.publish(&self.outage));
+            self.announce(outage);
         }
     }
 
@@ -167,7 +182,7 @@ impl Machine {
             metrics::counter!("steerway_client_rejections_total").increment(1);
         }
         if let Some(stream) = &mut self.tiers[tier].stream {
-            stream.answer(&resource_type, nonce, (!rejection.is_empty()).then_some(rejection));
+            stream.answer(&resource_type, nonce, (!rejection.is_empty()).then_some(rejection), now);
         }
         Ok(())
     }
@@ -264,7 +279,9 @@ impl Machine {
         }
 
         if takes_all {
-            shelf.publish_everything(&self.outage);
+            let failure =
+                faults.first().map(|reason| Failure { reason: reason.clone(), version: version.clone(), at });
+            shelf.publish_everything(failure, &self.outage);
         }
         if faults.is_empty() {
             shelf.accepted = Some((tier, version));
@@ -285,6 +302,8 @@ impl Machine {
         let transient = self.bootstrap.tiers[tier].features.timer_is_transient;
         for (resource_type, exchange) in &mut self.tiers[tier].stream.as_mut()?.types {
             let Some(shelf) = self.shelves.get_mut(resource_type) else { continue };
+            next =
+                exchange.quiet_until.filter(|&until| now < until).map_or(next, |until| earlier(next, until));
             exchange.timers.retain(|name, &mut due| {
                 let Some(entry) =
                     shelf.entries.get_mut(name).filter(|entry| entry.status == Status::Requested)

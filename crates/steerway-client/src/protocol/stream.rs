@@ -13,6 +13,8 @@ use super::{Name, WILDCARD};
 
 /// Delta answers every response; past this many unsent answers, the oldest are dropped.
 const UNSENT_ANSWERS: usize = 1024;
+/// Some servers answer each rejection with the same content, so a repeated one waits this long.
+const REPEATED_REJECTION: Duration = Duration::from_secs(1);
 
 pub(super) struct Stream {
     pub(super) opened: Instant,
@@ -33,6 +35,8 @@ pub(super) struct Exchange {
     last_nonce: String,
     /// Each a nonce, and the reason if it is a rejection.
     answers: VecDeque<(String, Option<String>)>,
+    last_rejection: Option<String>,
+    pub(super) quiet_until: Option<Instant>,
     /// When each name that has had no answer is given up.
     pub(super) timers: BTreeMap<Name, Instant>,
 }
@@ -46,13 +50,22 @@ impl Stream {
         self.types.entry(resource_type.clone()).or_default().dirty = true;
     }
 
-    pub(super) fn answer(&mut self, resource_type: &ResourceType, nonce: String, rejection: Option<String>) {
+    pub(super) fn answer(
+        &mut self,
+        resource_type: &ResourceType,
+        nonce: String,
+        rejection: Option<String>,
+        now: Instant,
+    ) {
         let Some(exchange) = self.types.get_mut(resource_type).filter(|exchange| exchange.has_asked) else {
             return;
         };
         if !self.delta || exchange.answers.len() == UNSENT_ANSWERS {
             exchange.answers.pop_front();
         }
+        let is_repeated = rejection.is_some() && rejection == exchange.last_rejection;
+        exchange.quiet_until = is_repeated.then(|| now + REPEATED_REJECTION);
+        exchange.last_rejection.clone_from(&rejection);
         exchange.last_nonce.clone_from(&nonce);
         exchange.answers.push_back((nonce, rejection));
     }
@@ -63,9 +76,10 @@ impl Stream {
         patience: Duration,
         now: Instant,
     ) -> Option<Vec<u8>> {
-        for (resource_type, exchange) in
-            self.types.iter_mut().filter(|(_, e)| e.dirty || !e.answers.is_empty())
-        {
+        let has_answer = |exchange: &Exchange| {
+            !exchange.answers.is_empty() && exchange.quiet_until.is_none_or(|until| now >= until)
+        };
+        for (resource_type, exchange) in self.types.iter_mut().filter(|(_, e)| e.dirty || has_answer(e)) {
             let Some(shelf) = shelves.get(resource_type) else { continue };
             exchange.dirty = false;
             let names: BTreeSet<_> = shelf.watched().map(|(name, _)| name.clone()).collect();

@@ -272,3 +272,27 @@ fn delta_resumes_from_the_versions_that_it_holds() {
     assert_eq!(request.resource_names_subscribe, ["a", "b"]);
     assert_eq!(request.initial_resource_versions, [("a".into(), "v1".into())].into());
 }
+
+#[test]
+fn a_server_that_repeats_what_was_rejected_causes_no_hot_loop() {
+    let mut rig = Rig::connected();
+    rig.watch("a");
+    rig.respond("1", &[("a", BAD)]);
+    rig.respond("1", &[("a", BAD)]);
+    assert_eq!(rig.request(), None);
+    assert_eq!(rig.machine.handle_time(0, rig.now), Some(rig.now + Duration::from_secs(1)));
+    rig.wait(1);
+    assert!(rig.request().unwrap().error_detail.is_some());
+}
+
+#[test]
+fn a_wildcard_tells_of_a_resource_that_it_left_out() {
+    let mut rig = Rig::connected();
+    let all = rig.machine.handle_watch(&key("*"), None, rig.now);
+    rig.request();
+    let broken = Any { type_url: CDS.url().into(), value: b"\n\x01a\x1a\x01\xff".into() };
+    let response =
+        api::DiscoveryResponse { type_url: CDS.url().into(), resources: vec![broken], ..Default::default() };
+    rig.machine.handle_response(0, &response.encode_to_vec(), rig.now).unwrap();
+    assert!(all.borrow().problem.as_ref().unwrap().contains("\"a\" was rejected"));
+}

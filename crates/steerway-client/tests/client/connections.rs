@@ -106,3 +106,33 @@ async fn a_refusal_is_passed_on_in_the_servers_words() {
             .ends_with("PermissionDenied: who are you?")
     );
 }
+
+#[tokio::test]
+async fn a_server_that_only_shakes_hands_counts_as_failed() {
+    let (address, _task) = testkit::net::mute_peer().await;
+    assert!(
+        problem(&mut client(address, false).watch_resource(CDS, "a"))
+            .await
+            .ends_with("it has stopped answering")
+    );
+}
+
+#[tokio::test]
+async fn a_server_whose_answers_cannot_be_read_counts_as_failed() {
+    let not_xds = testkit::backend::Backend::start("\u{7f}").await;
+    not_xds.answer_before_requests_end();
+    assert!(
+        problem(&mut client(not_xds.address, false).watch_resource(CDS, "a"))
+            .await
+            .contains("a response is not valid")
+    );
+}
+
+#[tokio::test]
+async fn a_stream_that_is_told_to_go_away_moves_to_a_new_connection() {
+    let never_ends = testkit::backend::Backend::start("").await;
+    let _watch = client(never_ends.address, false).watch_resource(CDS, "a");
+    testkit::until("the stream", async || never_ends.requests() == 1).await;
+    never_ends.go_away();
+    testkit::until("the next stream", async || never_ends.requests() == 2).await;
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use steerway_client::Client;
-use steerway_client::internal::{Backoff, Connection, Dialer, Health, Liveness, Target};
+use steerway_client::internal::{Backoff, Connection, Dialer, Health, Liveness, Security, Target};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep};
@@ -16,6 +16,8 @@ use crate::resources::Cluster;
 
 /// A connection that stays silent this long gets a rival: the fault may be its own alone.
 const REPLACE_AFTER: Duration = Duration::from_secs(1);
+/// After a connection has gone silent, the next must last this long, a probe included, to get calls.
+const PROBATION: Duration = Duration::from_secs(1);
 /// A connection that ends sooner, with no call answered, has failed rather than served its time.
 const STABLE: Duration = Duration::from_millis(500);
 
@@ -53,11 +55,12 @@ impl Member {
     }
 }
 
-/// How the backends of one pool tell of a change.
+/// What the backends of one pool share, and how they tell it of a change.
 #[derive(Debug)]
 pub(super) struct Reporter {
     pub(super) cluster: Name,
     pub(super) client: Client,
+    pub(super) connect_timeout: Mutex<Duration>,
     pub(super) dirty: AtomicBool,
     pub(super) worker: Arc<Notify>,
 }
@@ -90,13 +93,14 @@ impl Backend {
             successes,
             failures,
         });
-        let dialer = Dialer::new(
-            targets.clone(),
-            cluster.security.clone(),
-            Liveness::BACKEND,
-            cluster.connect_timeout,
-        );
-        let keeper = Keeper { member: member.clone(), reporter: reporter.clone(), dialer };
+        let (targets, security) = (targets.clone(), cluster.security.clone());
+        let keeper = Keeper {
+            member: member.clone(),
+            reporter: reporter.clone(),
+            targets,
+            security,
+            went_silent: false.into(),
+        };
         Self { member, task: tokio::spawn(keeper.run()).abort_handle() }
     }
 }
@@ -110,7 +114,9 @@ impl Drop for Backend {
 struct Keeper {
     member: Arc<Member>,
     reporter: Arc<Reporter>,
-    dialer: Dialer,
+    targets: Arc<[Target]>,
+    security: Option<Security>,
+    went_silent: AtomicBool,
 }
 
 impl Drop for Keeper {
@@ -147,9 +153,18 @@ impl Keeper {
     }
 
     async fn dial(&self) -> Result<Connection, String> {
+        let timeout = *self.reporter.connect_timeout.lock();
+        let dialer = Dialer::new(self.targets.clone(), self.security.clone(), Liveness::BACKEND, timeout);
         // In the order given.
-        let (connection, _) = self.dialer.dial(|_| 0).await?;
+        let (connection, _) = dialer.dial(|_| 0).await?;
         self.member.connections.fetch_add(1, Relaxed);
+        // A wedged peer may still shake hands.
+        if self.went_silent.load(Relaxed) {
+            connection.check();
+            if tokio::time::timeout(PROBATION, connection.health_other_than(&Health::Alive)).await.is_ok() {
+                return Err(format!("{}: it connects, and then stops answering", self.member.label));
+            }
+        }
         Ok(connection)
     }
 
@@ -159,10 +174,12 @@ impl Keeper {
             match connection.health() {
                 Health::Closed(cause) => return cause,
                 Health::Alive => {
+                    self.went_silent.store(false, Relaxed);
                     self.report(State::Ready(connection.clone()), None);
                     connection.health_other_than(&Health::Alive).await;
                 }
                 Health::Doubtful => {
+                    self.went_silent.store(true, Relaxed);
                     self.report(
                         State::Silent,
                         Some(format!("{}: it has stopped answering", self.member.label)),
@@ -189,7 +206,7 @@ impl Keeper {
     }
 
     fn report(&self, state: State, error: Option<String>) {
-        let Reporter { cluster, client, dirty, worker } = &*self.reporter;
+        let Reporter { cluster, client, dirty, worker, .. } = &*self.reporter;
         let before = std::mem::replace(&mut *self.member.state.lock(), state.clone());
         let (backend, changed) =
             (&*self.member.label, std::mem::discriminant(&before) != std::mem::discriminant(&state));

@@ -10,6 +10,9 @@ use super::ring::Ring;
 use super::weighted::Weighted;
 use crate::resources::{Endpoints, happens};
 
+/// How many further backends a pick tries, if the first is full or has just refused the call.
+const LOOK_AHEAD: usize = 4;
+
 /// What a cluster has for a call.
 #[derive(Debug)]
 pub(crate) enum Choice {
@@ -96,6 +99,7 @@ impl Picker {
             requests: self.requests.clone(),
             secure: self.secure,
             succeeded: false,
+            slot: None,
         })
     }
 }
@@ -110,23 +114,25 @@ impl Group {
                 (links, drawn.min_by_key(|&index| links[index].member.active.load(Relaxed))?)
             }
             Self::Ring { ring, seats } => {
-                return ring.owners(hash.unwrap_or_else(|| fastrand::u64(..))).find_map(
-                    |owner| match &seats[owner] {
+                fn usable(seat: &Seat, waits: bool) -> Option<Option<&Link>> {
+                    match seat {
                         Seat::Ready(link) => Some(link.connection.is_alive().then_some(link)),
-                        Seat::Connecting if hash.is_some() => Some(None),
+                        Seat::Connecting if waits => Some(None),
                         _ => None,
-                    },
-                )?;
+                    }
+                }
+                // On a small ring, the only backend that is ready may own no point.
+                let mut owners = ring.owners(hash.unwrap_or_else(|| fastrand::u64(..))).chain(0..seats.len());
+                return owners.find_map(|owner| usable(&seats[owner], hash.is_some()))?;
             }
         };
         let mut alive =
             links[start..].iter().chain(&links[..start]).filter(|link| link.connection.is_alive());
         let first = alive.next()?;
-        Some(if avoid.is_some_and(|avoid| Arc::ptr_eq(avoid, &first.member)) {
-            alive.next().unwrap_or(first)
-        } else {
-            first
-        })
+        let is_better = |link: &&Link| {
+            link.connection.has_free_slot() && avoid.is_none_or(|avoid| !Arc::ptr_eq(avoid, &link.member))
+        };
+        Some([first].into_iter().chain(alive.take(LOOK_AHEAD)).find(is_better).unwrap_or(first))
     }
 }
 
@@ -138,6 +144,7 @@ pub(crate) struct Lease {
     requests: Arc<AtomicU32>,
     pub(crate) secure: bool,
     pub(crate) succeeded: bool,
+    pub(crate) slot: Option<tokio::sync::OwnedSemaphorePermit>,
 }
 
 impl Drop for Lease {

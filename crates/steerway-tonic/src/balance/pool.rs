@@ -1,6 +1,6 @@
 //! The backends of one cluster: which priorities are connected, and which is used (gRFC A56).
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -40,6 +40,8 @@ pub(crate) struct Pool {
     /// By priority, and by locality if each has its own.
     rings: HashMap<(usize, usize), Arc<Ring>>,
     turns: HashMap<(usize, usize), Arc<AtomicUsize>>,
+    /// The priorities that were passed over. Calls do not wait for them again until they have been ready.
+    passed_over: HashSet<usize>,
     requests: Arc<AtomicU32>,
     members: Members,
     /// The last choice, and when time alone may change it.
@@ -62,6 +64,7 @@ impl Pool {
         let reporter = Arc::new(Reporter {
             cluster: name,
             client: client.clone(),
+            connect_timeout: cluster.connect_timeout.into(),
             dirty: true.into(),
             worker: worker.clone(),
         });
@@ -82,6 +85,7 @@ impl Pool {
             last_asked,
             was_asked,
             last_sweep,
+            passed_over: HashSet::new(),
         }
     }
 
@@ -98,6 +102,7 @@ impl Pool {
             // No call may go on under the old terms.
             (self.backends, self.leaving) = Default::default();
         }
+        *self.reporter.connect_timeout.lock() = cluster.connect_timeout;
         let mut earlier = std::mem::take(&mut self.backends);
         for (priority, localities) in endpoints.priorities.iter().enumerate() {
             let kept = members_of(localities).filter_map(|endpoint| earlier.remove_entry(&endpoint.targets));
@@ -179,7 +184,9 @@ impl Pool {
                     || Slot { backend: start(), record: Record::default(), priority, unneeded_since: None };
                 let member = &self.backends.entry(targets.clone()).or_insert_with(slot).backend.member;
                 match member.state() {
-                    State::Connecting(since) if now < since + FAILOVER => {
+                    State::Connecting(since)
+                        if now < since + FAILOVER && !self.passed_over.contains(&priority) =>
+                    {
                         until = earlier(until, since + FAILOVER)
                     }
                     State::Connecting(_) | State::Silent => may_recover = true,
@@ -188,10 +195,12 @@ impl Pool {
             }
             let groups = self.groups(priority, localities, now);
             if !groups.is_empty() {
+                self.passed_over.remove(&priority);
                 choice = Some(self.picker(groups));
             } else if until.is_some() {
                 choice = Some(Choice::Connecting(self.why_none()));
             } else {
+                self.passed_over.insert(priority);
                 continue;
             }
             break;
@@ -266,7 +275,11 @@ impl Pool {
                         .or_insert_with(|| Arc::new(Ring::new(&weights(part), min_size, max_size)));
                     let seat = |member| match (link(member), member.state()) {
                         (Some(link), _) => Seat::Ready(link),
-                        (_, State::Connecting(since)) if now < since + FAILOVER => Seat::Connecting,
+                        (_, State::Connecting(since))
+                            if now < since + FAILOVER && !self.passed_over.contains(&priority) =>
+                        {
+                            Seat::Connecting
+                        }
                         _ => Seat::Out,
                     };
                     Group::Ring { ring: ring.clone(), seats: members().map(seat).collect() }

@@ -29,7 +29,25 @@ pub(super) enum Outcome {
 }
 
 impl Call {
-    pub(super) async fn attempt(&mut self, lease: Lease) -> Outcome {
+    pub(super) async fn attempt(&mut self, mut lease: Lease) -> Outcome {
+        lease.slot = match self.deadline.bound(lease.connection.slot()).await {
+            Some(Some(slot)) => Some(slot),
+            waited => {
+                let why = format!("{} had as many calls as it takes at once", lease.member.label);
+                return match waited {
+                    None => Outcome::Final(Err(failure(
+                        &self.channel,
+                        Code::DeadlineExceeded,
+                        &format!("the deadline passed: {why}"),
+                    ))),
+                    _ => Outcome::Unprocessed(failure(
+                        &self.channel,
+                        Code::Unavailable,
+                        &format!("{why}, and then failed"),
+                    )),
+                };
+            }
+        };
         let (mut response, mut stream) = match lease.connection.open(self.request_head(&lease)) {
             Ok(opened) => opened,
             Err(error) if error.reason().is_none() && !error.is_io() && lease.connection.is_alive() => {

@@ -195,3 +195,65 @@ fn a_channel_that_outlives_its_runtime_fails_its_calls_and_says_so() {
     let channel = runtime().block_on(async { Lab::new(Kind::Steerway, false).await.channel });
     assert!(runtime().block_on(call(channel, &[], PATIENCE)).unwrap_err().message().contains("runtime"));
 }
+
+#[tokio::test]
+async fn a_backend_that_only_shakes_hands_gets_no_calls_on_its_next_connections() {
+    let (mut lab, (mute, _task)) = (Lab::new(Kind::Steerway, false).await, testkit::net::mute_peer().await);
+    lab.at[0] = mute;
+    lab.control.put(config::service("api", &lab.at[..2])).await;
+    lab.backend_is(0, BackendState::Ready).await;
+    notice_silence(&lab, 0).await;
+    until("two more connections", async || {
+        assert_eq!(lab.call(&[]).await.unwrap(), 1);
+        lab.channel.status().backends[0].connections >= 3
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn calls_that_wait_for_a_full_backend_go_to_another_when_it_dies() {
+    let mut lab = Lab::new(Kind::Steerway, false).await;
+    lab.backends[0].limit_streams(1);
+    lab.serve(1).await;
+    let sent = tokio::spawn(call(lab.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    until("the call to arrive", async || lab.backends[0].last_header("x-delay-ms").is_some()).await;
+    let waiting = tokio::spawn(call(lab.channel.clone(), &[], PATIENCE));
+    until("the next to wait", async || lab.channel.status().backends[0].active_calls == 2).await;
+
+    lab.control.put([config::endpoints("api", &lab.at[..2])]).await;
+    lab.backend_is(1, BackendState::Ready).await;
+    assert_eq!(lab.spread(10).await, [(1, 10)].into());
+    lab.backends.remove(0);
+    assert_eq!((sent.await.unwrap().is_err(), waiting.await.unwrap().unwrap()), (true, lab.at[1]));
+}
+
+#[tokio::test]
+async fn a_new_connect_timeout_reaches_the_backends_that_are_there() {
+    let mut lab = Lab::new(Kind::Steerway, false).await;
+    lab.backends[0].swallow_packets(true);
+    lab.control.put(config::service("api", &lab.at[..1])).await;
+    lab.backend_is(0, BackendState::Connecting).await;
+    lab.control.put([config::cluster("api", json!({"connect_timeout": "0.05s"}))]).await;
+    lab.fails_with(&["within 50ms"]).await;
+}
+
+#[tokio::test]
+async fn a_failed_priority_that_gains_a_dead_backend_holds_up_no_call() {
+    let mut lab = Lab::new(Kind::Steerway, false).await;
+    let standby = config::locality("b", 1, 1, &lab.at[1..2]);
+    let with = |first: &[SocketAddr]| {
+        config::assignment("api", json!({"endpoints": [config::locality("a", 0, 1, first), standby]}))
+    };
+    lab.control.put(config::service("api", &[]).into_iter().chain([with(&[])])).await;
+    lab.settles_on(&[1]).await;
+    lab.backends[0].swallow_packets(true);
+    lab.control.put([with(&lab.at[..1])]).await;
+    lab.backend_is(0, BackendState::Connecting).await;
+
+    // With the clock held, a call that waited for the failover timer would never be sent.
+    tokio::time::pause();
+    let sent = tokio::spawn(call(lab.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    tokio::task::yield_now().await;
+    assert_eq!(lab.channel.status().backends[1].active_calls, 1);
+    sent.abort();
+}

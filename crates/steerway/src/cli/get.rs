@@ -80,7 +80,8 @@ impl Subscription {
         ) {
             match watch.state() {
                 State::Present(value) => {
-                    holdings.resources.extend(list(&value).iter().map(|r| (r.name().into(), r.clone())))
+                    holdings.resources.extend(list(&value).iter().map(|r| (r.name().into(), r.clone())));
+                    holdings.missing.extend(watch.problem().map(|why| why.to_string()));
                 }
                 State::Missing(why) => holdings.missing.push(why.to_string()),
                 State::Loading => {
@@ -136,7 +137,12 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
             _ if loading => timeout_at(give_up, subscription.changed())
                 .await
                 .or_else(|_| bail!("no answer in {PATIENCE:?}"))?,
-            _ if missing.is_empty() => return Ok(ExitCode::SUCCESS),
+            _ if missing.is_empty() => {
+                if shown.is_empty() {
+                    eprintln!("the server has no {} for this node", args.resource_type);
+                }
+                return Ok(ExitCode::SUCCESS);
+            }
             _ => bail!("{}", missing.join("; ")),
         }
     }
