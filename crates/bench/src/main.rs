@@ -1,5 +1,6 @@
 //! Speed and memory, measured. `docs/performance.md` gives the method and the figures.
 
+mod agent;
 mod channel;
 mod envoy;
 mod faults;
@@ -43,6 +44,8 @@ enum Suite {
     Envoy,
     /// The CPU that a call through the channel takes
     Channel,
+    /// The agent's memory and delay, and how soon it gets past a failed replica
+    Agent,
     /// Calls lost to dead backends and servers, by us, tonic-xds and grpcio; takes ten minutes
     Faults,
 }
@@ -91,13 +94,14 @@ async fn main() -> Result<()> {
         std::env::current_exe().context("cannot find the benchmark's own folder")?.with_file_name("steerway");
     let run = Run { quick: args.quick, steerway };
     rlimit::increase_nofile_limit(u64::MAX)?;
-    let usual = [Suite::Store, Suite::Serve, Suite::Envoy, Suite::Channel];
+    let usual = [Suite::Store, Suite::Serve, Suite::Envoy, Suite::Channel, Suite::Agent];
     for suite in if args.suites.is_empty() { &usual[..] } else { &args.suites } {
         match suite {
             Suite::Store => store::measure(&run).await?,
             Suite::Serve => serve::measure(&run).await?,
             Suite::Envoy => envoy::measure(&run).await?,
             Suite::Channel => channel::measure(&run).await?,
+            Suite::Agent => agent::measure(&run).await?,
             Suite::Faults => faults::measure()?,
         }
     }

@@ -1,6 +1,6 @@
 //! The `serve` process: its start, an edit, and what a stream costs it.
 
-use std::fmt::Write;
+use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Instant;
 
@@ -14,25 +14,23 @@ use testkit::xds::Client;
 use crate::{Run, median, millis};
 
 /// Services of ten endpoints each, and a proxy with a route to every one.
+pub(crate) fn config(services: usize, first_port: u16, listener: SocketAddr) -> String {
+    let service = |n: usize| {
+        let port = if n == 0 { first_port } else { 80 };
+        let endpoints: String =
+            (1..=10).map(|host| format!("      - 127.{}.{}.{host}:{port}\n", n / 256, n % 256)).collect();
+        format!("  service-{n}:\n    endpoints:\n{endpoints}")
+    };
+    let route = |n| format!("          - {{match: {{hosts: [s{n}.example.com]}}, to: service-{n}}}\n");
+    let (routes, services): (String, String) =
+        ((0..services).map(route).collect(), (0..services).map(service).collect());
+    format!(
+        "services:\n{services}proxies:\n  edge:\n    listeners:\n      - address: {listener}\n        routes:\n{routes}"
+    )
+}
+
 fn write_config(path: &Path, services: usize, first_port: u16) -> Result<()> {
-    let mut text = String::from("services:\n");
-    for n in 0..services {
-        writeln!(text, "  service-{n}:\n    endpoints:")?;
-        for host in 1..=10 {
-            writeln!(
-                text,
-                "      - 127.{}.{}.{host}:{}",
-                n / 256,
-                n % 256,
-                if n == 0 { first_port } else { 80 }
-            )?;
-        }
-    }
-    text.push_str("proxies:\n  edge:\n    listeners:\n      - address: 127.0.0.1:8080\n        routes:\n");
-    for n in 0..services {
-        writeln!(text, "          - {{match: {{hosts: [s{n}.example.com]}}, to: service-{n}}}")?;
-    }
-    Ok(std::fs::write(path, text)?)
+    Ok(std::fs::write(path, config(services, first_port, ([127, 0, 0, 1], 8080).into()))?)
 }
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {

@@ -30,6 +30,8 @@ mod driver;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod net;
 mod protocol;
+#[allow(missing_docs, reason = "reached only through `internal`")]
+mod upstream;
 mod watch;
 
 pub use bootstrap::{Bootstrap, BootstrapBuilder, BootstrapError, Tls};
@@ -42,8 +44,19 @@ pub use watch::{Decode, State, Watch};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::net::{
-        Address, Backoff, Certificates, Connection, Dialer, Health, Liveness, NameCheck, Security, Target,
+        Address, Backoff, Candidate, Certificates, Connection, Dialer, Failure, Fault, Health, Loaded,
+        NameCheck, Resolution, Security, Shown, Step, Target, provider,
     };
+    pub use crate::upstream::{Call, Conversation, Ending, Heard, Route, Servers, Upstream, ask_for_report};
+
+    /// Each server of a bootstrap, and how it is verified.
+    pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<Target>, Option<Security>)> {
+        bootstrap.tiers.iter().map(|tier| (tier.targets.to_vec(), tier.security.clone())).collect()
+    }
+
+    pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &Security) {
+        bootstrap.tiers.iter_mut().for_each(|tier| tier.security = Some(security.clone()));
+    }
 
     pub fn certificate_provider(
         bootstrap: &crate::Bootstrap,

@@ -3,6 +3,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use crate::transport::Link;
+
 /// The other end of one xDS stream.
 ///
 /// What it says of its node is its own word, and no proof of anything.
@@ -61,6 +63,7 @@ pub struct Hello {
     pub(crate) client: Arc<Client>,
     pub(crate) node: Bytes,
     pub(crate) request: Arc<http::request::Parts>,
+    pub(crate) link: Arc<Link>,
 }
 
 impl Hello {

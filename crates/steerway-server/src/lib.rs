@@ -24,6 +24,8 @@
 
 mod client;
 mod event;
+#[doc(hidden)]
+pub mod internal;
 mod limits;
 mod protocol;
 mod server;

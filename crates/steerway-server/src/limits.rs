@@ -16,6 +16,7 @@ pub(crate) const STREAMS_PER_CONNECTION: u32 = 10_000;
 
 /// For a connection to open a stream, and for a stream to send its first request.
 pub(crate) const FIRST_REQUEST: Duration = Duration::from_secs(30);
+pub(crate) const HANDSHAKE: Duration = Duration::from_secs(10);
 pub(crate) const AUTHORIZATION: Duration = Duration::from_secs(10);
 /// For a client to take any more of a response.
 pub(crate) const STALL: Duration = Duration::from_secs(30);

@@ -11,6 +11,7 @@ use tokio::sync::Semaphore;
 use tonic::Status;
 use tonic::service::Routes;
 
+use crate::internal::Port;
 use crate::protocol::Policy;
 use crate::transport::{self, Link};
 use crate::{Client, Event, Hello, Store, View, limits};
@@ -23,7 +24,7 @@ type Viewer = dyn Fn(&Hello) -> View + Send + Sync;
 
 /// Serves a [`Store`] over xDS. Clones are the same server.
 #[derive(Clone)]
-pub struct Server(Arc<Shared>);
+pub struct Server(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(crate) store: Store,
@@ -53,7 +54,8 @@ impl Server {
     ///
     /// Connections are pinged, so a dead client is freed within 30 s.
     pub async fn serve(&self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        transport::serve(&self.0, listener, shutdown).await;
+        let port = Port { listener, handshake: None, extend: Box::new(|router| router) };
+        transport::serve(&self.0, port, shutdown).await;
     }
 
     /// The discovery services, to mount on a tonic server of your own with `add_routes`.

@@ -16,6 +16,8 @@
 //! ```
 #![warn(missing_docs)]
 
+#[expect(missing_docs, reason = "reached only through `internal`")]
+mod replica;
 mod resource;
 mod resource_type;
 mod scan;
@@ -31,6 +33,7 @@ pub use version::Version;
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::replica::{ADVICE_HEADER, Advice, CONDITION_HEADER, Condition, REPORT_PATH, Report};
     pub use crate::schema::DESCRIPTORS;
     pub use crate::wire::{Fields, Malformed, put_bytes, put_header, text, wrapped_len};
 

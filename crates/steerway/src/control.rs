@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use steerway_server::Store;
 use tokio::sync::{mpsc, watch};
 
 use crate::admin::Metrics;
 use crate::dns::{self, Dns};
-use crate::model::Config;
+use crate::model::{Changes, Config};
+use crate::replica::Replica;
 use crate::source::files::Reading;
 use crate::translate::Translator;
 
@@ -17,7 +17,7 @@ use crate::translate::Translator;
 const DNS_WAIT: Duration = Duration::from_millis(250);
 
 pub(crate) struct Control {
-    pub(crate) store: Store,
+    pub(crate) replica: Arc<Replica>,
     pub(crate) dns: Dns,
     pub(crate) metrics: Arc<Metrics>,
     /// The last good state, once there is one.
@@ -36,7 +36,7 @@ impl Control {
                     self.take(reading, &mut translator, &mut last_report).await?;
                 }
                 services = self.dns.next_change() => {
-                    let changed = self.store.publish(translator.readdress(&services, &self.dns)?);
+                    let changed = self.replica.publish(&Changes::default(), translator.readdress(&services, &self.dns)?);
                     if changed > 0 {
                         tracing::info!(?services, "DNS has new addresses");
                     }
@@ -55,6 +55,7 @@ impl Control {
         let text = report.to_string();
         let is_news = std::mem::replace(last_report, text.clone()) != text;
         self.metrics.files_read(config.is_some());
+        self.replica.set_trouble("files", config.is_none().then_some("its files are not valid"));
         let Some(config) = config else {
             if old.is_none() {
                 bail!("the configuration is not valid:\n\n{}", text.trim_end());
@@ -69,26 +70,21 @@ impl Control {
         }
 
         let changes = config.changes_since(old.as_deref().unwrap_or(&Config::default()));
-        for (name, _) in changes
-            .proxies
-            .iter()
-            .filter(|(_, proxy)| proxy.as_ref().is_some_and(|p| !p.identities.is_empty()))
-        {
-            tracing::warn!(
-                proxy = &**name,
-                "`identities` are not checked: the xDS port does not ask for client certificates"
-            );
+        for (name, _) in changes.proxies.iter().filter(|(_, proxy)| {
+            proxy.as_ref().is_some_and(|p| !p.identities.is_empty()) && !self.replica.checks_identities()
+        }) {
+            tracing::warn!(proxy = &**name, "`identities` are not checked without --tls-client-ca");
         }
         self.dns.follow(&changes)?;
         self.dns.first_answers(if old.is_none() { dns::LOOKUP_TIMEOUT } else { DNS_WAIT }).await;
         let batch = translator
-            .apply(changes, &self.dns)
+            .apply(&changes, &self.dns)
             .context("a valid configuration did not translate; please report this")?;
 
         let (services, proxies) = (config.services.len(), config.proxies.len());
         self.metrics.configured(services, proxies);
         self.config.send_replace(Some(Arc::new(config)));
-        let resources_changed = self.store.publish(batch);
+        let resources_changed = self.replica.publish(&changes, batch);
         tracing::info!(services, proxies, resources_changed, "configuration loaded");
         Ok(())
     }

@@ -2,13 +2,19 @@
 #![doc(hidden)]
 
 mod admin;
+mod agent;
 mod cli;
 mod control;
 mod descriptors;
 mod dns;
+mod doctor;
+mod grpc;
 mod model;
+mod replica;
+mod servers;
 mod source;
 mod text;
+mod tls;
 mod translate;
 
 pub use cli::run;

@@ -26,8 +26,11 @@ fn provider() -> Arc<rustls::crypto::CryptoProvider> {
 impl Identity {
     /// Writes `NAME.crt` and `NAME.key`.
     pub fn write(&self, folder: &Path, name: &str) {
-        std::fs::write(folder.join(format!("{name}.crt")), self.cert.pem()).unwrap();
-        std::fs::write(folder.join(format!("{name}.key")), self.key.serialize_pem()).unwrap();
+        for (extension, text) in [("crt", self.cert.pem()), ("key", self.key.serialize_pem())] {
+            // Envoy notices only files that are moved into place.
+            std::fs::write(folder.join(".new"), text).unwrap();
+            std::fs::rename(folder.join(".new"), folder.join(format!("{name}.{extension}"))).unwrap();
+        }
     }
 }
 
@@ -43,13 +46,18 @@ impl Authority {
         self.0.pem()
     }
 
+    /// Several names are parted by commas.
     pub fn issue(&self, name: &str) -> Identity {
         self.issue_until(name, 2200)
     }
 
     pub fn issue_until(&self, name: &str, year: i32) -> Identity {
-        let (key, mut params) =
-            (KeyPair::generate().unwrap(), CertificateParams::new([name.into()]).unwrap());
+        let (uris, hosts): (Vec<_>, Vec<_>) =
+            name.split(',').map(String::from).partition(|name| name.contains("://"));
+        let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::new(hosts).unwrap());
+        params
+            .subject_alt_names
+            .extend(uris.into_iter().map(|uri| rcgen::SanType::URI(uri.try_into().unwrap())));
         params.not_after = rcgen::date_time_ymd(year, 1, 1);
         Identity { cert: params.signed_by(&key, &self.0).unwrap(), key }
     }
@@ -81,11 +89,28 @@ impl Authority {
         address: SocketAddr,
         name: &str,
     ) -> std::io::Result<(TlsStream<TcpStream>, CertificateDer<'static>)> {
+        self.connect_as(None, address, name).await
+    }
+
+    pub async fn connect_as(
+        &self,
+        own: Option<&Identity>,
+        address: SocketAddr,
+        name: &str,
+    ) -> std::io::Result<(TlsStream<TcpStream>, CertificateDer<'static>)> {
         let config = ClientConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .unwrap()
-            .with_root_certificates(self.roots())
-            .with_no_client_auth();
+            .with_root_certificates(self.roots());
+        let config = match own {
+            Some(Identity { cert, key }) => config
+                .with_client_auth_cert(
+                    vec![cert.der().clone()],
+                    PrivateKeyDer::Pkcs8(key.serialize_der().into()),
+                )
+                .unwrap(),
+            None => config.with_no_client_auth(),
+        };
         let socket = TcpStream::connect(address).await?;
         let stream =
             TlsConnector::from(Arc::new(config)).connect(name.to_owned().try_into().unwrap(), socket).await?;

@@ -1,6 +1,6 @@
 //! A DNS server with one answer for every name.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::sync::Arc;
 
 use bytes::BufMut;
@@ -8,10 +8,15 @@ use parking_lot::Mutex;
 use tokio::net::UdpSocket;
 use tokio::task::JoinSet;
 
+const A: u8 = 1;
+const SRV: u8 = 33;
+
 #[derive(Clone)]
 pub enum Answer {
     /// With a time to live of one second.
     Addresses(Vec<Ipv4Addr>),
+    /// An SRV record for each, with its priority. Their hosts are named after their addresses.
+    Services(Vec<(u16, SocketAddrV4)>),
     NoSuchName,
     ServerFailure,
     Silence,
@@ -48,19 +53,31 @@ impl Dns {
 /// RFC 1035, section 4.1.
 fn respond(query: &[u8], answer: Answer) -> Option<Vec<u8>> {
     let name_end = 12 + query[12..].iter().position(|&byte| byte == 0)?;
-    let wants_ipv4 = query[name_end + 1..name_end + 3] == [0, 1];
-    let (code, addresses) = match answer {
-        Answer::Addresses(addresses) => (0, if wants_ipv4 { addresses } else { vec![] }),
-        Answer::ServerFailure => (2, vec![]),
-        Answer::NoSuchName => (3, vec![]),
-        Answer::Silence => return None,
+    let kind = query[name_end + 2];
+    let (code, records): (_, Vec<Vec<u8>>) = match (answer, kind) {
+        (Answer::Addresses(addresses), A) => (0, addresses.iter().map(|ip| ip.octets().into()).collect()),
+        (Answer::Services(services), SRV) => (0, services.into_iter().map(service).collect()),
+        (Answer::Services(_), A) => {
+            let bits = u32::from_str_radix(std::str::from_utf8(query.get(13..21)?).ok()?, 16);
+            (0, bits.iter().map(|bits| bits.to_be_bytes().into()).collect())
+        }
+        (Answer::Addresses(_) | Answer::Services(_), _) => (0, vec![]),
+        (Answer::ServerFailure, _) => (2, vec![]),
+        (Answer::NoSuchName, _) => (3, vec![]),
+        (Answer::Silence, _) => return None,
     };
     let mut response = query[..2].to_vec();
-    response.put_slice(&[0x85, 0x80 | code, 0, 1, 0, addresses.len() as u8, 0, 0, 0, 0]);
+    response.put_slice(&[0x85, 0x80 | code, 0, 1, 0, records.len() as u8, 0, 0, 0, 0]);
     response.put_slice(&query[12..name_end + 5]);
-    for address in addresses {
-        response.put_slice(&[0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 1, 0, 4]);
-        response.put_slice(&address.octets());
+    for record in records {
+        response.put_slice(&[0xc0, 12, 0, kind, 0, 1, 0, 0, 0, 1, 0, record.len() as u8]);
+        response.put_slice(&record);
     }
     Some(response)
+}
+
+fn service((priority, address): (u16, SocketAddrV4)) -> Vec<u8> {
+    let mut record = [priority, 1, address.port()].map(u16::to_be_bytes).concat();
+    record.extend(format!("\x08{:08x}\x07example\x03com\0", address.ip().to_bits()).bytes());
+    record
 }

@@ -1,12 +1,16 @@
 //! A plain HTTP/1.1 client.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use http_body_util::{BodyExt, Empty};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
+use tokio::task::JoinSet;
 
 use crate::within;
 
@@ -48,4 +52,41 @@ pub async fn get_with(address: SocketAddr, path: &str, headers: &[(&str, &str)])
 
 pub async fn get(address: SocketAddr, path: &str) -> (u16, String) {
     get_with(address, path, &[]).await
+}
+
+/// Requests on several connections, one after another on each, until it is ended.
+pub struct Load {
+    done: Arc<AtomicBool>,
+    tasks: JoinSet<(usize, Vec<String>)>,
+}
+
+impl Load {
+    pub async fn on(address: SocketAddr, connections: usize) -> Self {
+        let (done, mut tasks) = (Arc::new(AtomicBool::new(false)), JoinSet::new());
+        for _ in 0..connections {
+            let (done, mut connection) = (done.clone(), Connection::to(address).await.unwrap());
+            tasks.spawn(async move {
+                let (mut sent, mut failures) = (0, Vec::new());
+                while !done.load(Ordering::Relaxed) {
+                    sent += 1;
+                    match connection.get("/", &[]).await {
+                        Ok((200, _)) => {}
+                        Ok(other) => failures.push(format!("{other:?}")),
+                        Err(error) => return (sent, [failures, vec![error.to_string()]].concat()),
+                    }
+                    tokio::time::sleep(Duration::from_millis(2)).await;
+                }
+                (sent, failures)
+            });
+        }
+        Self { done, tasks }
+    }
+
+    /// The requests that failed.
+    pub async fn end(self) -> Vec<String> {
+        self.done.store(true, Ordering::Relaxed);
+        let (sent, failures): (Vec<_>, Vec<_>) = self.tasks.join_all().await.into_iter().unzip();
+        assert!(sent.iter().all(|&count| count > 0));
+        failures.concat()
+    }
 }

@@ -7,6 +7,7 @@ pub mod certs;
 pub mod control;
 pub mod dns;
 pub mod envoy;
+pub mod fleet;
 pub mod go_control_plane;
 pub mod grpc_config;
 pub mod grpc_core;

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -13,11 +13,10 @@ use tokio::task::JoinSet;
 
 /// A loopback address that no other test uses, so that fixed ports on it are free.
 pub fn private_ip() -> Ipv4Addr {
-    static NEXT: AtomicU16 = AtomicU16::new(1);
-    let [_, _, high, low] = std::process::id().to_be_bytes();
-    let host =
-        u8::try_from(NEXT.fetch_add(1, Ordering::Relaxed)).expect("at most 255 addresses for one process");
-    Ipv4Addr::new(127, high % 254 + 1, low, host)
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    let host = NEXT.fetch_add(1, Ordering::Relaxed);
+    assert!(host < 1 << 10, "at most 1,023 addresses for one process");
+    Ipv4Addr::from_bits(127 << 24 | (std::process::id() % 16_000 + 64) << 10 | host)
 }
 
 pub async fn listen() -> (TcpListener, SocketAddr) {
@@ -64,6 +63,7 @@ impl Sockets {
 /// A TCP relay that can break the connections it has, while it goes on taking new ones.
 pub struct Relay {
     pub address: SocketAddr,
+    door: Sockets,
     sockets: Sockets,
     frozen: watch::Sender<()>,
     _task: JoinSet<()>,
@@ -71,12 +71,18 @@ pub struct Relay {
 
 impl Relay {
     pub async fn to(target: SocketAddr) -> Self {
-        let (listener, address) = listen().await;
+        Self::between("127.0.0.1:0".parse().unwrap(), target).await
+    }
+
+    pub async fn between(address: SocketAddr, target: SocketAddr) -> Self {
+        let listener = TcpListener::bind(address).await.unwrap();
+        let (address, door) = (listener.local_addr().unwrap(), Sockets::default());
+        let listening = door.add(&listener);
         let (sockets, frozen) = (Sockets::default(), watch::Sender::new(()));
         let mut task = JoinSet::new();
         let (known, freezer) = (sockets.clone(), frozen.clone());
         task.spawn(async move {
-            let mut connections = JoinSet::new();
+            let (mut connections, _listening) = (JoinSet::new(), listening);
             while let Ok((mut near, _)) = listener.accept().await {
                 let Ok(mut far) = TcpStream::connect(target).await else { continue };
                 let kept = [&near, &far].map(|socket| known.add(socket));
@@ -91,7 +97,7 @@ impl Relay {
                 });
             }
         });
-        Self { address, sockets, frozen, _task: task }
+        Self { address, door, sockets, frozen, _task: task }
     }
 
     /// How many it has relayed so far.
@@ -102,6 +108,12 @@ impl Relay {
     /// Stops forwarding. The kernel still acknowledges what either side sends.
     pub fn freeze(&self) {
         self.frozen.send_replace(());
+    }
+
+    /// A black hole for new connections too.
+    pub fn vanish(&self) {
+        self.door.drop_packets(true);
+        self.black_hole();
     }
 
     /// Drops every packet in the kernel, so that nothing is acknowledged either.

@@ -46,11 +46,25 @@ impl Process {
         until(&format!("{} to log {text:?}", self.name), async || self.log().contains(text)).await;
     }
 
-    pub async fn terminate(&mut self) -> ExitStatus {
+    /// `name` is such as `TERM`.
+    pub fn signal(&self, name: &str) {
         assert!(
-            Command::new("sh").arg("-c").arg(format!("kill -TERM {}", self.id())).status().unwrap().success()
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -{name} {}", self.id()))
+                .status()
+                .unwrap()
+                .success()
         );
+    }
+
+    pub async fn ended(&mut self) -> ExitStatus {
         eventually("the process to end", async || self.child.try_wait().unwrap()).await
+    }
+
+    pub async fn terminate(&mut self) -> ExitStatus {
+        self.signal("TERM");
+        self.ended().await
     }
 
     /// A figure of `/proc/PID/status`, such as `VmRSS`, in KiB.
@@ -63,6 +77,14 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        // Such as the Envoy of an agent, which SIGKILL would leave behind.
+        if self.child.try_wait().is_ok_and(|status| status.is_none()) {
+            let children = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.id()))
+                .unwrap_or_default();
+            for id in children.split_whitespace() {
+                drop(Command::new("sh").arg("-c").arg(format!("kill -KILL {id}")).output());
+            }
+        }
         if let Err(error) = self.child.kill().and_then(|()| self.child.wait()) {
             eprintln!("cannot end {}: {error}", self.name);
         }

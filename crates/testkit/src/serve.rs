@@ -1,4 +1,4 @@
-//! A `steerway serve` process.
+//! A `steerway serve` or `steerway agent` process.
 
 use std::ffi::OsStr;
 use std::net::SocketAddr;
@@ -19,18 +19,41 @@ impl Serve {
         program: impl AsRef<OsStr>,
         args: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Self {
+        Self::run(program, "serve", args).await
+    }
+
+    pub async fn agent(
+        program: impl AsRef<OsStr>,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Self {
+        Self::run(program, "agent", args).await
+    }
+
+    async fn run(
+        program: impl AsRef<OsStr>,
+        name: &str,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Self {
         let mut command = Command::new(program);
         command
-            .arg("serve")
+            .arg(name)
             .args(args)
             .env("STEERWAY_LISTEN", "127.0.0.1:0")
             .env("STEERWAY_ADMIN", "127.0.0.1:0");
         let process = Process::start("steerway", &mut command);
         process.logs("listening").await;
         let log = process.log();
-        let address =
-            |key| log.split_whitespace().find_map(|word| word.strip_prefix(key)).unwrap().parse().unwrap();
-        Self { xds: address("xds="), admin: address("admin="), process }
+        let address = |key| log.split_whitespace().find_map(|word| word.strip_prefix(key)).unwrap().parse();
+        // A Unix socket has no such address.
+        Self {
+            xds: address("xds=").unwrap_or(([0; 4], 0).into()),
+            admin: address("admin=").unwrap(),
+            process,
+        }
+    }
+
+    pub async fn streams(&self) -> u64 {
+        self.metric("steerway_xds_streams").await
     }
 
     pub async fn ready(&self) {

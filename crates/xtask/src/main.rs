@@ -66,7 +66,8 @@ fn bench(args: &[String]) -> Result<()> {
     // The quick mode only shows that the benchmark works, so it reuses the build of the tests.
     let quick = args.iter().any(|arg| arg == "--quick");
     let (profile, folder) = if quick { ("dev", "debug") } else { ("release", "release") };
-    run(cargo().args(["build", "--locked", "--workspace", "--bins", "--profile", profile]))?;
+    let build = ["build", "--locked", "--workspace", "--bins", "--profile", profile];
+    run(cargo().args(build).args(quick.then_some("--tests")))?;
     run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench"))
         .args(args)
         .envs(peers::install()?))

@@ -120,7 +120,7 @@ impl BootstrapBuilder {
         let files = self.tls.map(Tls::certificates);
         files
             .iter()
-            .try_for_each(|files| files.check())
+            .try_for_each(|files| files.current().map(drop))
             .map_err(|problem| BootstrapError::new("tls", problem))?;
         if let Some(name) = &self.server_name
             && (files.is_none() || rustls::pki_types::ServerName::try_from(&**name).is_err())
@@ -137,12 +137,7 @@ impl BootstrapBuilder {
                     .map_err(|problem| BootstrapError::new("server_uri", problem))?,
             );
         }
-        let security = files.map(|trust| Security {
-            identity: Some(trust.clone()),
-            trust,
-            server_name: self.server_name,
-            name_check: None,
-        });
+        let security = files.map(|files| Security::new(files, self.server_name));
         let tier = Tier { targets: targets.into(), security, features: self.features };
         Ok(Bootstrap {
             tiers: vec![tier],

@@ -11,6 +11,9 @@ use serde_json::Value;
 use super::{Bootstrap, BootstrapError, Features, Tier, uri};
 use crate::net::{Certificates, Security};
 
+/// Makes an entry of `xds_servers` an equal of the one before it. Other clients take it as a fallback.
+const REPLICA_FEATURE: &str = "steerway_replica";
+
 type Result<T> = std::result::Result<T, BootstrapError>;
 
 /// A value and the way to it. One that is absent is null.
@@ -62,7 +65,16 @@ pub(super) fn parse(json: &str) -> Result<Bootstrap> {
     let value = serde_json::from_str(json).map_err(|error| BootstrapError::new("not JSON", error))?;
     let root = Field { path: String::new(), value: &value };
     let servers = root.get("xds_servers")?;
-    let tiers = servers.items()?.iter().map(tier).collect::<Result<Vec<_>>>()?;
+    let mut tiers: Vec<Tier> = Vec::new();
+    for server in servers.items()? {
+        let is_replica = server.get("server_features")?.items()?.iter().any(|f| f.value == REPLICA_FEATURE);
+        match (tier(&server)?, tiers.last_mut()) {
+            (replica, Some(last)) if is_replica => {
+                last.targets = [&*last.targets, &*replica.targets].concat().into()
+            }
+            (fallback, _) => tiers.push(fallback),
+        }
+    }
     if tiers.is_empty() {
         return Err(
             servers.error("missing or empty: list a server, with its `server_uri` and `channel_creds`")
@@ -114,13 +126,14 @@ fn security(credentials: &Field) -> Result<Option<Security>> {
             "tls" => {
                 let config = entry.get("config")?;
                 let files = certificates(&config)?;
-                files.check().map_err(|problem| config.error(problem))?;
-                return Ok(Some(Security {
-                    identity: Some(files.clone()),
-                    trust: files,
-                    server_name: None,
-                    name_check: None,
-                }));
+                files.current().map_err(|problem| config.error(problem))?;
+                // Not part of gRPC's format, whose clients ignore it.
+                let name = config.get("steerway_server_name")?;
+                let server_name = Some(name.text()?).filter(|text| !text.is_empty());
+                if server_name.is_some_and(|text| rustls::pki_types::ServerName::try_from(text).is_err()) {
+                    return Err(name.error("expected a DNS name or an IP address"));
+                }
+                return Ok(Some(Security::new(files, server_name.map(String::from))));
             }
             _ => {}
         }

@@ -1,11 +1,9 @@
-//! From names to an established connection, with a bound on every step.
+//! From an address to an established connection, with a bound on every step.
 
-use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
-use std::{fmt, io};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -14,80 +12,19 @@ use tokio::net::{TcpStream, UnixStream};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::connection::{Connection, Io, PingInterval};
+use super::failure::{Failure, Step};
 use super::monitor::Liveness;
+use super::target::{Address, Candidate, Resolution, Target};
 use super::tls::Security;
 
-const RESOLVE_TIMEOUT: Duration = Duration::from_secs(5);
 /// The head start that one address gets before the next is tried too (RFC 8305).
-const HEAD_START: Duration = Duration::from_millis(250);
+pub(crate) const HEAD_START: Duration = Duration::from_millis(250);
 /// What a gRPC server allows by default.
 const PING_SECONDS: u64 = 305;
+const SERVER_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A peer as it is written.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Target {
-    Fixed(Address),
-    Dns { host: Arc<str>, port: u16 },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Address {
-    Tcp(SocketAddr),
-    Unix(Arc<PathBuf>),
-}
-
-impl Target {
-    pub fn new(host: &str, port: u16) -> Self {
-        match host.parse() {
-            Ok(ip) => Self::Fixed(Address::Tcp(SocketAddr::new(ip, port))),
-            Err(_) => Self::Dns { host: host.into(), port },
-        }
-    }
-
-    /// The name that its certificate must hold, unless another is given.
-    pub(super) fn host(&self) -> String {
-        match self {
-            Self::Fixed(Address::Tcp(address)) => address.ip().to_string(),
-            Self::Fixed(Address::Unix(_)) => "localhost".into(),
-            Self::Dns { host, .. } => host.to_string(),
-        }
-    }
-
-    async fn resolve(&self) -> io::Result<Vec<Address>> {
-        match self {
-            Self::Fixed(address) => Ok(vec![address.clone()]),
-            Self::Dns { host, port } => {
-                let found =
-                    within(RESOLVE_TIMEOUT, "answer from DNS", tokio::net::lookup_host((&**host, *port)))
-                        .await?;
-                Ok(found.map(Address::Tcp).collect())
-            }
-        }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Fixed(address) => address.fmt(f),
-            Self::Dns { host, port } => write!(f, "{}:{port}", host.escape_debug()),
-        }
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tcp(address) => address.fmt(f),
-            Self::Unix(path) => write!(f, "unix:{}", path.to_string_lossy().escape_debug()),
-        }
-    }
-}
-
-/// Connects to any one of a few equal targets.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Dialer {
-    targets: Arc<[Target]>,
     security: Option<Security>,
     liveness: Liveness,
     /// For each of the socket, TLS and HTTP/2.
@@ -96,74 +33,51 @@ pub struct Dialer {
 }
 
 impl Dialer {
-    pub fn new(
-        targets: Arc<[Target]>,
-        security: Option<Security>,
-        liveness: Liveness,
-        timeout: Duration,
-    ) -> Self {
-        Self { targets, security, liveness, timeout, ping_interval: Arc::default() }
+    pub fn for_backends(security: Option<Security>, timeout: Duration) -> Self {
+        Self { security, liveness: Liveness::BACKEND, timeout, ping_interval: Arc::default() }
     }
 
-    /// Only for connections that always have a stream: without one, servers allow no pings at all.
-    pub fn with_pings(self) -> Self {
-        Self { ping_interval: Arc::new(AtomicU64::new(PING_SECONDS)), ..self }
+    /// These connections always have a stream, without which servers allow no pings at all.
+    pub fn for_servers(security: Option<Security>) -> Self {
+        let ping_interval = Arc::new(AtomicU64::new(PING_SECONDS));
+        Self { security, liveness: Liveness::SERVER, timeout: SERVER_TIMEOUT, ping_interval }
     }
 
-    /// Asks DNS anew, and tries addresses in rising `rank`. Returns the first connection and how many
-    /// addresses there were, or each one's cause of failure.
-    pub async fn dial<R: Ord>(
-        &self,
-        mut rank: impl FnMut(&Address) -> R,
-    ) -> Result<(Connection, usize), String> {
-        let (mut candidates, mut causes) = (Vec::new(), Vec::new());
-        let resolved = futures_util::future::join_all(self.targets.iter().map(Target::resolve)).await;
-        for (target, addresses) in self.targets.iter().zip(resolved) {
-            match addresses {
-                Ok(addresses) => candidates.extend(addresses.into_iter().map(|address| (target, address))),
-                Err(error) => causes.push(format!("{target}: {error}")),
-            }
-        }
-        candidates.sort_by_cached_key(|(_, address)| rank(address));
-
-        let count = candidates.len();
-        let (mut waiting, mut attempts) = (candidates.into_iter(), FuturesUnordered::new());
-        loop {
-            attempts.extend(waiting.next().map(|(target, address)| self.connect(target, address)));
-            tokio::select! {
-                outcome = attempts.next() => match outcome {
-                    Some(Ok(connection)) => return Ok((connection, count)),
-                    Some(Err(cause)) => causes.push(cause),
-                    None => break,
-                },
-                () = sleep(HEAD_START), if waiting.len() > 0 => {}
-            }
-        }
-        causes.sort_unstable();
-        Err(causes.join("; "))
+    pub fn security(&self) -> Option<&Security> {
+        self.security.as_ref()
     }
 
-    async fn connect(&self, target: &Target, address: Address) -> Result<Connection, String> {
-        let steps = async {
-            let start = Instant::now();
-            let mut io =
-                within(self.timeout, "answer to a connection attempt", self.socket(&address)).await?;
-            let round_trip = start.elapsed();
-            if let Some(security) = &self.security {
-                io = within(self.timeout, "TLS handshake", security.handshake(io, target)).await?;
-            }
-            let http2 = Connection::establish(
-                io,
-                address.clone(),
-                (self.liveness, round_trip),
-                self.ping_interval.clone(),
-            );
-            within(self.timeout, "HTTP/2 handshake", http2).await
-        };
-        steps.await.map_err(|error| match target {
-            Target::Fixed(_) => format!("{address}: {error}"),
-            Target::Dns { .. } => format!("{target} at {address}: {error}"),
+    /// Asks DNS anew. Returns the first connection to any address, or each one's cause of failure.
+    pub async fn dial(&self, targets: &[Target]) -> Result<Connection, String> {
+        let Resolution { candidates, mut causes } = Resolution::of(targets).await;
+        let attempts = candidates.iter().map(|candidate| async move {
+            self.connect(candidate).await.map_err(|failure| format!("{candidate}: {failure}"))
+        });
+        race(attempts.collect()).await.map_err(|failed| {
+            causes.extend(failed);
+            causes.sort_unstable();
+            causes.join("; ")
         })
+    }
+
+    pub async fn connect(
+        &self,
+        Candidate { target, address, .. }: &Candidate,
+    ) -> Result<Connection, Failure> {
+        let start = Instant::now();
+        let mut io = within(self.timeout, "answer to a connection attempt", self.socket(address))
+            .await
+            .map_err(|error| Failure::new(Step::Socket, &error))?;
+        let limits = (self.liveness, start.elapsed());
+        if let Some(security) = &self.security {
+            io = within(self.timeout, "handshake", security.handshake(io, target))
+                .await
+                .map_err(|error| Failure::new(Step::Tls, &error))?;
+        }
+        let http2 = Connection::establish(io, address.clone(), limits, self.ping_interval.clone());
+        within(self.timeout, "HTTP/2 handshake", http2)
+            .await
+            .map_err(|error| Failure::new(Step::Http2, &error))
     }
 
     async fn socket(&self, address: &Address) -> io::Result<Box<dyn Io>> {
@@ -184,7 +98,28 @@ impl Dialer {
     }
 }
 
-async fn within<T>(limit: Duration, what: &str, step: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+/// The first success, or every failure. Each attempt starts when the last has failed or had its head start.
+pub(crate) async fn race<T, E>(attempts: Vec<impl Future<Output = Result<T, E>>>) -> Result<T, Vec<E>> {
+    let (mut waiting, mut running, mut failures) =
+        (attempts.into_iter(), FuturesUnordered::new(), Vec::new());
+    loop {
+        running.extend(waiting.next());
+        tokio::select! {
+            outcome = running.next() => match outcome {
+                Some(Ok(success)) => return Ok(success),
+                Some(Err(failure)) => failures.push(failure),
+                None => return Err(failures),
+            },
+            () = sleep(HEAD_START), if waiting.len() > 0 => {}
+        }
+    }
+}
+
+pub(super) async fn within<T>(
+    limit: Duration,
+    what: &str,
+    step: impl Future<Output = io::Result<T>>,
+) -> io::Result<T> {
     timeout(limit, step).await.unwrap_or_else(|_| {
         Err(io::Error::new(io::ErrorKind::TimedOut, format!("no {what} within {limit:?}")))
     })

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Liveness {
+pub(super) struct Liveness {
     /// Silence after something was sent, before a probe.
     after_request: Duration,
     /// Silence of any kind, before a probe.
@@ -21,7 +21,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub const SERVER: Self = Self {
+    pub(super) const SERVER: Self = Self {
         after_request: Duration::from_secs(1),
         idle: Duration::from_secs(10),
         patience: Duration::from_secs(1),
@@ -31,7 +31,7 @@ impl Liveness {
         tcp_keepalive: Duration::from_secs(5),
     };
 
-    pub const BACKEND: Self = Self {
+    pub(super) const BACKEND: Self = Self {
         after_request: Duration::from_millis(150),
         idle: Duration::from_secs(30),
         patience: Duration::from_millis(200),

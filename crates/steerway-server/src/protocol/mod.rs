@@ -2,6 +2,7 @@
 
 mod ledger;
 mod linger;
+#[allow(missing_docs, reason = "reached only through `internal`")]
 mod request;
 mod response;
 mod session;
@@ -13,7 +14,7 @@ mod tests;
 
 use std::time::Duration;
 
-pub(crate) use self::request::{Node, Request};
+pub use self::request::{Node, Request};
 pub(crate) use self::response::Response;
 pub(crate) use self::session::Session;
 use crate::{Client, Event};

@@ -6,22 +6,22 @@ use tonic::Status;
 use crate::limits;
 
 #[derive(Debug, Default)]
-pub(crate) struct Request<'a> {
-    pub(crate) node: &'a [u8],
-    pub(crate) type_url: &'a str,
-    pub(crate) nonce: &'a str,
+pub struct Request<'a> {
+    pub node: &'a [u8],
+    pub type_url: &'a str,
+    pub nonce: &'a str,
     /// The client's reason, if this rejects a response.
-    pub(crate) rejection: Option<&'a [u8]>,
+    pub rejection: Option<&'a [u8]>,
     /// State of the world: the last version that the client accepted.
-    pub(crate) version: &'a str,
+    pub version: &'a str,
     /// State of the world: all names. Delta: those to subscribe to.
-    pub(crate) names: Vec<&'a str>,
-    pub(crate) unsubscribe: Vec<&'a str>,
-    pub(crate) initial_versions: Vec<(&'a str, &'a str)>,
+    pub names: Vec<&'a str>,
+    pub unsubscribe: Vec<&'a str>,
+    pub initial_versions: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Request<'a> {
-    pub(crate) fn decode(message: &'a [u8], delta: bool) -> Result<Self, Status> {
+    pub fn decode(message: &'a [u8], delta: bool) -> Result<Self, Status> {
         let mut request = Self::default();
         for field in Fields(message) {
             let (number, content) = field.map_err(malformed)?;
@@ -51,14 +51,14 @@ impl<'a> Request<'a> {
 
 /// The fields of `envoy.config.core.v3.Node` that are kept.
 #[derive(Debug)]
-pub(crate) struct Node<'a> {
-    pub(crate) id: &'a str,
-    pub(crate) cluster: &'a str,
-    pub(crate) user_agent_name: &'a str,
+pub struct Node<'a> {
+    pub id: &'a str,
+    pub cluster: &'a str,
+    pub user_agent_name: &'a str,
 }
 
 impl<'a> Node<'a> {
-    pub(crate) fn decode(node: &'a [u8]) -> Result<Self, Status> {
+    pub fn decode(node: &'a [u8]) -> Result<Self, Status> {
         let field = |number| name(field_of(node, number)?);
         Ok(Self { id: field(1)?, cluster: field(2)?, user_agent_name: field(6)? })
     }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use steerway_xds::internal::shared_name;
+use steerway_xds::internal::{shared_name, version_bits};
 use steerway_xds::{Resource, ResourceType};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::batch::{Batch, Edit};
 use super::set::Name;
@@ -13,7 +14,11 @@ use super::view::View;
 type Table = HashMap<Name, Resource>;
 
 #[derive(Debug, Default)]
-pub(super) struct Layers(HashMap<Arc<str>, HashMap<ResourceType, Table>>);
+pub(super) struct Layers {
+    tables: HashMap<Arc<str>, HashMap<ResourceType, Table>>,
+    /// The sum of a hash of each resource in its place.
+    pub(super) digest: u64,
+}
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
@@ -33,7 +38,7 @@ impl Layers {
     }
 
     fn tables(&self, view: &View, resource_type: &ResourceType) -> impl DoubleEndedIterator<Item = &Table> {
-        view.layers().iter().filter_map(move |layer| self.0.get(layer)?.get(resource_type))
+        view.layers().iter().filter_map(move |layer| self.tables.get(layer)?.get(resource_type))
     }
 
     /// Returns the places whose content the batch changed, taken as a whole.
@@ -56,7 +61,7 @@ impl Layers {
                 }
                 Edit::Remove(resource_type, name) => settle(&resource_type, &name, None),
                 Edit::Clear => {
-                    for (resource_type, table) in self.0.get(&layer).into_iter().flatten() {
+                    for (resource_type, table) in self.tables.get(&layer).into_iter().flatten() {
                         table.keys().for_each(|name| settle(resource_type, name, None));
                     }
                     cleared.insert(layer);
@@ -70,9 +75,15 @@ impl Layers {
     }
 
     fn write(&mut self, place: &Place, content: Option<Resource>) -> bool {
-        let types = self.0.entry(place.layer.clone()).or_default();
+        let types = self.tables.entry(place.layer.clone()).or_default();
         let table = types.entry(place.resource_type.clone()).or_default();
-        let changed = table.get(&place.name) != content.as_ref();
+        let old = table.get(&place.name);
+        let changed = old != content.as_ref();
+        let seed = xxh3_64_with_seed(place.layer.as_bytes(), xxh3_64(place.resource_type.url().as_bytes()));
+        let hash =
+            |resource: &Resource| xxh3_64_with_seed(&version_bits(resource.version()).to_le_bytes(), seed);
+        self.digest =
+            self.digest.wrapping_sub(old.map_or(0, hash)).wrapping_add(content.as_ref().map_or(0, hash));
         match content {
             Some(resource) if changed => drop(table.insert(place.name.clone(), resource)),
             Some(_) => {}
@@ -82,7 +93,7 @@ impl Layers {
             types.remove(&place.resource_type);
         }
         if types.is_empty() {
-            self.0.remove(&place.layer);
+            self.tables.remove(&place.layer);
         }
         changed
     }

@@ -101,6 +101,10 @@ impl Store {
         })
     }
 
+    pub(crate) fn digest(&self) -> u64 {
+        self.0.state.read().layers.digest
+    }
+
     pub(crate) async fn loaded(&self) {
         self.0.loaded.cancelled().await;
     }

@@ -11,7 +11,7 @@ use crate::limits;
 /// A compression flag and a length.
 pub(super) const PREFIX: usize = 5;
 
-pub(super) struct Inbound {
+pub struct Inbound {
     body: axum::body::Body,
     /// What is left of the last chunk.
     chunk: Bytes,
@@ -19,13 +19,19 @@ pub(super) struct Inbound {
     partial: Vec<u8>,
 }
 
+impl std::fmt::Debug for Inbound {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Inbound").finish_non_exhaustive()
+    }
+}
+
 impl Inbound {
-    pub(super) fn new(body: axum::body::Body) -> Self {
+    pub fn new(body: axum::body::Body) -> Self {
         Self { body, chunk: Bytes::new(), partial: Vec::new() }
     }
 
     /// The next message, or `None` at the end. Safe to cancel.
-    pub(super) async fn next(&mut self) -> Result<Option<Bytes>, Status> {
+    pub async fn next(&mut self) -> Result<Option<Bytes>, Status> {
         loop {
             if let Some(mut framed) = self.take_framed()? {
                 framed.advance(PREFIX);

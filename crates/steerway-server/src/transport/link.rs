@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -26,6 +27,8 @@ pub(super) struct State {
     pub(super) requests_ended: bool,
     /// Since when the transport has had a chunk that it did not come back from.
     pub(super) writing_since: Option<Instant>,
+    /// A message that is no part of xDS.
+    pub(super) aside: Option<Bytes>,
     pub(super) outcome: Option<Status>,
 }
 
@@ -34,8 +37,13 @@ impl Link {
         Self { state: Mutex::default(), signal: Arc::new(Signal::new(stream_id)), ended: Notify::new() }
     }
 
+    pub(crate) fn send_aside(&self, message: Bytes) {
+        self.state.lock().aside = Some(message);
+        self.signal.wake();
+    }
+
     /// Ends the stream. The first reason given is the one that counts.
-    pub(super) fn end(&self, reason: Status) {
+    pub(crate) fn end(&self, reason: Status) {
         let mut state = self.state.lock();
         state.outcome.get_or_insert(reason);
         state.session = None;

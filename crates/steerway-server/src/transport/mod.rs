@@ -3,6 +3,8 @@
 //! A stream has two halves. Its response body builds each response at the moment it can be written.
 //! A stalled body is not polled, so a task of its own reads the requests and keeps the deadlines.
 
+mod connection;
+#[allow(missing_docs, reason = "reached only through `internal`")]
 mod inbound;
 mod link;
 mod listener;
@@ -10,6 +12,8 @@ mod outbound;
 mod services;
 mod stream;
 
+pub(crate) use self::connection::Connection;
+pub use self::inbound::Inbound;
 pub(crate) use self::link::Link;
 pub(crate) use self::listener::{drain, serve};
 pub(crate) use self::services::discovery_routes;

@@ -77,6 +77,12 @@ impl Outbound {
             if let Some(outcome) = &state.outcome {
                 return Poll::Ready(Err(outcome.clone()));
             }
+            if let Some(message) = state.aside.take() {
+                state.writing_since = Some(now);
+                return Poll::Ready(Ok([&[0][..], &(message.len() as u32).to_be_bytes(), &message]
+                    .concat()
+                    .into()));
+            }
             let Some(session) = &mut state.session else { return Poll::Pending };
             if let Some(response) = session.poll_response(now.into_std()) {
                 state.writing_since = Some(now);

@@ -9,9 +9,10 @@ use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
 
+use super::connection::Connection;
 use super::inbound::Inbound;
 use super::link::Link;
-use super::listener::{Connection, shutting_down};
+use super::listener::shutting_down;
 use super::outbound::Outbound;
 use crate::protocol::{Node, Request, Session};
 use crate::server::Shared;
@@ -109,8 +110,12 @@ impl Stream {
             delta: self.method.delta,
             aggregated: self.method.only.is_none(),
         });
-        let hello =
-            Hello { client: client.clone(), node: first_request.slice_ref(encoded_node), request: head };
+        let hello = Hello {
+            client: client.clone(),
+            node: first_request.slice_ref(encoded_node),
+            request: head,
+            link: self.link.clone(),
+        };
 
         if let Some(authorize) = &self.server.authorizer {
             let undecided =

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use steerway_client::Client;
-use steerway_client::internal::{Backoff, Connection, Dialer, Health, Liveness, Security, Target};
+use steerway_client::internal::{Backoff, Connection, Dialer, Health, Security, Target};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep};
@@ -154,9 +154,9 @@ impl Keeper {
 
     async fn dial(&self) -> Result<Connection, String> {
         let timeout = *self.reporter.connect_timeout.lock();
-        let dialer = Dialer::new(self.targets.clone(), self.security.clone(), Liveness::BACKEND, timeout);
+        let dialer = Dialer::for_backends(self.security.clone(), timeout);
         // In the order given.
-        let (connection, _) = dialer.dial(|_| 0).await?;
+        let connection = dialer.dial(&self.targets).await?;
         self.member.connections.fetch_add(1, Relaxed);
         // A wedged peer may still shake hands.
         if self.went_silent.load(Relaxed) {

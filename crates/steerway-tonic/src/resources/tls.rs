@@ -72,14 +72,20 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
         .map(|instance| instance.instance_name)
         .or(old_ca)
     {
-        Some(name) => provider(name, "ca_certificate_file", Certificates::has_ca)?,
+        Some(name) => provider(name, "ca_certificate_file", |files| files.ca.is_some())?,
         None if validation.system_root_certs.is_some() => Arc::default(),
         None => return Err("TLS needs a ca_certificate_provider_instance or system_root_certs".into()),
     };
     let server_name = Some(context.sni).filter(|name| rustls::pki_types::DnsName::try_from(&**name).is_ok());
     let identity =
-        own.map(|name| provider(name, "certificate_file", Certificates::has_identity)).transpose()?;
-    Ok(Security { trust, identity, server_name, name_check: Some(Arc::new(Sans::new(validation)?)) })
+        own.map(|name| provider(name, "certificate_file", |files| files.identity.is_some())).transpose()?;
+    Ok(Security {
+        trust,
+        identity,
+        server_name,
+        name_check: Some(Arc::new(Sans::new(validation)?)),
+        shown: None,
+    })
 }
 
 /// A backend must show a name that one of these matches, if there are any. `Unspecified` is any type.

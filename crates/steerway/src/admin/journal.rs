@@ -30,6 +30,10 @@ pub(crate) fn log_event(
                 "client connected"
             );
         }
+        Event::Refused { reason, .. } => {
+            let address = client.address().map(tracing::field::display);
+            tracing::warn!(node, address, reason, "a client was refused");
+        }
         Event::Disconnected { reason, .. } => tracing::info!(node, stream, reason, "client left"),
         Event::Sent { resource_type, resources: 0, .. } if *resource_type == ResourceType::LISTENER => {
             if let Some(proxy) = proxy_of(client)

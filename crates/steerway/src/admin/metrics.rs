@@ -6,6 +6,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use steerway_server::{Event, ResourceType};
 
+use super::register;
+
 const TYPES: [(ResourceType, &str); 5] = [
     (ResourceType::CLUSTER, "clusters"),
     (ResourceType::ENDPOINTS, "endpoints"),
@@ -19,8 +21,7 @@ struct ByType(Vec<Counter>);
 
 impl ByType {
     fn register(registry: &mut Registry, name: &str, help: &str) -> Self {
-        let family = Family::<[(&str, &str); 1], Counter>::default();
-        registry.register(name, help, family.clone());
+        let family: Labelled<Counter> = register(registry, name, help);
         let labels = TYPES.map(|(_, label)| label).into_iter().chain(["other"]);
         Self(labels.map(|label| family.get_or_create(&[("type", label)]).clone()).collect())
     }
@@ -31,53 +32,82 @@ impl ByType {
     }
 }
 
+type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
+
 pub(crate) struct Metrics {
-    registry: Registry,
     streams: Gauge,
     responses: ByType,
     resources_sent: ByType,
     acks: ByType,
     nacks: ByType,
     warming_timeouts: Counter,
+    refusals: [Counter; 2],
+    moves: [Counter; 2],
+    stale: Gauge,
+    peers: Gauge,
     files_valid: Gauge,
     services: Gauge,
     proxies: Gauge,
 }
 
+/// A counter for each value of one label, so that all show from the start.
+fn counters<const N: usize>(
+    registry: &mut Registry,
+    (name, help): (&str, &str),
+    label: &'static str,
+    values: [&'static str; N],
+) -> [Counter; N] {
+    let family: Labelled<Counter> = register(registry, name, help);
+    values.map(|value| family.get_or_create(&[(label, value)]).clone())
+}
+
 impl Metrics {
-    pub(crate) fn new() -> Self {
-        let mut registry = Registry::with_prefix("steerway");
-        let mut gauge = |name, help| {
-            let gauge = Gauge::default();
-            registry.register(name, help, gauge.clone());
-            gauge
-        };
-        let streams = gauge("xds_streams", "Open xDS streams");
-        let files_valid =
-            gauge("files_valid", "1 if the files are valid, 0 if the last good state is served instead");
-        let (services, proxies) = (gauge("services", "Services served"), gauge("proxies", "Proxies defined"));
-        let warming_timeouts = Counter::default();
-        registry.register(
-            "xds_warming_timeouts",
-            "Routes and listeners sent before their cluster was accepted",
-            warming_timeouts.clone(),
-        );
+    pub(crate) fn new(registry: &mut Registry) -> Self {
         Self {
-            responses: ByType::register(&mut registry, "xds_responses", "Responses sent"),
+            streams: register(registry, "xds_streams", "Open xDS streams"),
+            responses: ByType::register(registry, "xds_responses", "Responses sent"),
             resources_sent: ByType::register(
-                &mut registry,
+                registry,
                 "xds_resources_sent",
                 "Resources in the responses sent",
             ),
-            acks: ByType::register(&mut registry, "xds_acks", "Responses accepted"),
-            nacks: ByType::register(&mut registry, "xds_nacks", "Responses rejected"),
-            registry,
-            streams,
-            warming_timeouts,
-            files_valid,
-            services,
-            proxies,
+            acks: ByType::register(registry, "xds_acks", "Responses accepted"),
+            nacks: ByType::register(registry, "xds_nacks", "Responses rejected"),
+            warming_timeouts: register(
+                registry,
+                "xds_warming_timeouts",
+                "Routes and listeners sent before their cluster was accepted",
+            ),
+            refusals: counters(registry, ("xds_refusals", "Streams refused"), "reason", ["identity", "full"]),
+            moves: counters(
+                registry,
+                ("xds_moves", "Clients asked to move to another replica"),
+                "way",
+                ["shed", "advised"],
+            ),
+            stale: register(registry, "stale", "1 while this replica tells clients to prefer another"),
+            peers: register(registry, "peers", "Other replicas that answer"),
+            files_valid: register(
+                registry,
+                "files_valid",
+                "1 if the files are valid, 0 if the last good state is served instead",
+            ),
+            services: register(registry, "services", "Services served"),
+            proxies: register(registry, "proxies", "Proxies defined"),
         }
+    }
+
+    pub(crate) fn refused(&self, code: tonic::Code) {
+        self.refusals[usize::from(code == tonic::Code::ResourceExhausted)].inc();
+    }
+
+    pub(crate) fn asked_to_move(&self, is_advised: bool) {
+        self.moves[usize::from(is_advised)].inc();
+    }
+
+    pub(crate) fn replica(&self, is_stale: bool, peers: usize) {
+        self.stale.set(is_stale.into());
+        self.peers.set(peers as i64);
     }
 
     pub(crate) fn count(&self, event: Event<'_>) {
@@ -102,11 +132,5 @@ impl Metrics {
     pub(crate) fn configured(&self, services: usize, proxies: usize) {
         self.services.set(services as i64);
         self.proxies.set(proxies as i64);
-    }
-
-    pub(super) fn encode(&self) -> Result<String, std::fmt::Error> {
-        let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
-        Ok(text)
     }
 }

@@ -10,34 +10,49 @@ use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
+use futures_util::FutureExt;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use steerway_server::Store;
+use prometheus_client::registry::{Metric, Registry};
 use tokio::net::TcpListener;
-use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 pub(crate) use self::journal::log_event;
 pub(crate) use self::metrics::Metrics;
 
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CONNECTIONS: usize = 1024;
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 /// So that no client holds one of the connections for ever, whatever it does.
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(300);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
-pub(crate) fn router(store: Store, stopping: watch::Receiver<bool>, metrics: Arc<Metrics>) -> Router {
-    let ready = async move || match (*stopping.borrow(), store.is_loaded()) {
-        (true, _) => (StatusCode::SERVICE_UNAVAILABLE, "shutting down\n"),
-        (_, false) => (StatusCode::SERVICE_UNAVAILABLE, "the configuration has not loaded yet\n"),
-        _ => (StatusCode::OK, "ready\n"),
+pub(crate) fn register<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+/// `readiness` gives a line of text either way.
+pub(crate) fn router<F: Future<Output = Result<String, String>> + Send + 'static>(
+    readiness: impl Fn() -> F + Clone + Send + Sync + 'static,
+    registry: Registry,
+    before_scrape: impl Fn() + Clone + Send + Sync + 'static,
+) -> Router {
+    let ready = move || {
+        readiness().map(|outcome| match outcome {
+            Ok(text) => (StatusCode::OK, text + "\n"),
+            Err(why) => (StatusCode::SERVICE_UNAVAILABLE, why + "\n"),
+        })
     };
-    let metrics = async move || match metrics.encode() {
-        Ok(text) => {
-            ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
-                .into_response()
-        }
-        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+    let registry = Arc::new(registry);
+    let metrics = move || {
+        before_scrape();
+        let mut text = String::new();
+        std::future::ready(match prometheus_client::encoding::text::encode(&mut text, &registry) {
+            Ok(()) => ([(header::CONTENT_TYPE, OPEN_METRICS)], text).into_response(),
+            Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+        })
     };
     Router::new()
         .route("/live", get("live\n"))

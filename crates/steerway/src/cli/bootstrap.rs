@@ -2,20 +2,22 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 
-use super::print;
+use super::tls::TlsArgs;
+use super::{Usage, print};
 use crate::model::{Address, Host};
-use crate::translate::bootstrap::{Envoy, Grpc, Server};
+use crate::servers::Location;
+use crate::translate::bootstrap::{Envoy, Grpc, Socket, Tls};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Client {
     /// For `envoy -c FILE`
     Envoy {
-        /// Steerway's xDS address: host:port or unix:PATH
-        #[arg(long, value_name = "ADDR")]
-        server: Server,
+        /// Steerway's xDS address, host:port or unix:PATH; several are equal replicas
+        #[arg(long, visible_alias = "servers", value_name = "ADDR", required = true, value_delimiter = ',', value_parser = Location::to_dial)]
+        server: Vec<Location>,
         /// The entry of `proxies` that this Envoy serves
         #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
         proxy: String,
@@ -31,12 +33,17 @@ pub(super) enum Client {
         /// Use a stream for each type instead of ADS; updates are then not ordered
         #[arg(long)]
         no_ads: bool,
+        #[command(flatten)]
+        tls: TlsArgs,
+        /// Write two small files here, by which Envoy rereads the TLS files when they are replaced
+        #[arg(long, value_name = "DIR", requires = "tls_ca")]
+        sds_dir: Option<PathBuf>,
     },
     /// For the variable GRPC_XDS_BOOTSTRAP
     Grpc {
-        /// Steerway's xDS address: host:port or unix:PATH
-        #[arg(long, value_name = "ADDR")]
-        server: Server,
+        /// Steerway's xDS address, host:port or unix:PATH; several are equal replicas
+        #[arg(long, visible_alias = "servers", value_name = "ADDR", required = true, value_delimiter = ',', value_parser = Location::to_dial)]
+        server: Vec<Location>,
         /// How this client shows in Steerway's log
         #[arg(long, value_name = "ID", default_value = "grpc", value_parser = NonEmptyStringValueParser::new())]
         node_id: String,
@@ -49,24 +56,46 @@ pub(super) enum Client {
         /// Its private key
         #[arg(long, value_name = "FILE", requires = "backend_cert")]
         backend_key: Option<PathBuf>,
+        #[command(flatten)]
+        tls: TlsArgs,
     },
 }
 
 pub(super) fn run(client: Client) -> Result<ExitCode> {
     let bootstrap = match client {
-        Client::Envoy { server, proxy, node_id, admin, sotw, no_ads } => {
-            let node_id = node_id.unwrap_or_else(|| proxy.clone());
-            Envoy { server, proxy, node_id, admin, delta: !sotw, ads: !no_ads }.to_json()
+        Client::Envoy { server: servers, proxy, node_id, admin, sotw, no_ads, tls, sds_dir } => {
+            if servers.len() > 1 && servers.iter().any(|server| matches!(server, Location::Unix(_))) {
+                return Err(Usage("for Envoy, a unix:PATH must be the only --server".into()).into());
+            }
+            let (node_id, tls) = (node_id.unwrap_or_else(|| proxy.clone()), tls.for_bootstrap(sds_dir)?);
+            for (path, secret) in tls.iter().flat_map(Tls::secret_files) {
+                std::fs::write(&path, format!("{secret:#}\n"))
+                    .with_context(|| format!("cannot write {path:?}; does --sds-dir exist?"))?;
+            }
+            Envoy { servers, tls, proxy, node_id, admin: admin.map(Socket::Tcp), delta: !sotw, ads: !no_ads }
+                .to_json()
         }
-        Client::Grpc { server, node_id, backend_ca, backend_cert, backend_key } => {
-            Grpc { server, node_id, backend_ca, backend_identity: backend_cert.zip(backend_key) }.to_json()
+        Client::Grpc { server: servers, node_id, backend_ca, backend_cert, backend_key, tls } => {
+            if tls.tls_server_name.is_some() {
+                eprintln!(
+                    "note: only Steerway's own channel reads --tls-server-name. Other gRPC clients verify each server against its address, or can go through `steerway agent`"
+                );
+            }
+            Grpc {
+                servers,
+                tls: tls.for_bootstrap(None)?,
+                node_id,
+                backend_ca,
+                backend_identity: backend_cert.zip(backend_key),
+            }
+            .to_json()
         }
     };
     print(format_args!("{bootstrap:#}"))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn admin_address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(super) fn admin_address(text: &str) -> Result<SocketAddr, &'static str> {
     let Address { host, port } = text.parse()?;
     match host {
         Host::Ip(ip) => Ok((ip, port).into()),

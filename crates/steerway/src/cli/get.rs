@@ -9,6 +9,7 @@ use serde_json::json;
 use steerway_client::{Bootstrap, Client, Resource, ResourceType, State, Watch};
 use tokio::time::{Instant, timeout_at};
 
+use super::tls::TlsArgs;
 use super::{Usage, print};
 use crate::translate::readable;
 
@@ -38,6 +39,8 @@ pub(super) struct Args {
     /// Print each resource as a line of JSON, not as YAML
     #[arg(long, env = "STEERWAY_JSON", value_parser = clap::builder::BoolishValueParser::new())]
     json: bool,
+    #[command(flatten)]
+    tls: TlsArgs,
 }
 
 /// Longer than the client takes to call a resource missing.
@@ -156,8 +159,9 @@ fn connect(args: &Args) -> Result<Client> {
         .node_id(&args.node_id)
         .node_cluster(args.proxy.clone().unwrap_or_default())
         .fail_on_data_errors(true);
-    let builder = Client::builder(bootstrap.build().map_err(|error| Usage(format!("--server: {error}")))?)
-        .delta(args.delta);
+    let mut bootstrap = bootstrap.build().map_err(|error| Usage(format!("--server: {error}")))?;
+    args.tls.secure(&mut bootstrap)?;
+    let builder = Client::builder(bootstrap).delta(args.delta);
     Ok(if args.proxy.is_some() { builder.user_agent_name("envoy") } else { builder }.build()?)
 }
 

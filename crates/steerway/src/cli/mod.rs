@@ -1,16 +1,21 @@
 //! The command line. Exit status: 0 fine, 1 the thing checked is wrong, 2 wrong usage.
 
+mod agent;
 mod bootstrap;
 mod check;
+mod doctor;
 mod get;
+mod listen;
 mod probe;
 mod serve;
+mod tls;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use tokio::runtime::Runtime;
 use tracing_subscriber::EnvFilter;
 
 /// An xDS control plane for Envoy and gRPC
@@ -24,10 +29,14 @@ enum Command {
     /// Print the file that points a client at Steerway
     #[command(subcommand)]
     Bootstrap(bootstrap::Client),
+    /// Relay xDS beside Envoy or a gRPC process, and keep it going when servers fail
+    Agent(agent::Args),
     /// Print resources from any xDS server
     Get(get::Args),
     /// Call a service through the proxyless channel at a steady rate, and show where calls land
     Probe(probe::Args),
+    /// Try every server step by step, and name the cause and the mend of each failure
+    Doctor(doctor::Args),
 }
 
 /// A mistake in the command line that its parser cannot see.
@@ -47,8 +56,10 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(args),
         Command::Bootstrap(client) => bootstrap::run(client),
-        Command::Get(args) => block_on(if args.watch { "warn" } else { "error" }, get::run(args)),
-        Command::Probe(args) => block_on("warn", probe::run(args)),
+        Command::Agent(args) => agent::run(args),
+        Command::Get(args) => briefly(if args.watch { "warn" } else { "error" }, get::run(args)),
+        Command::Probe(args) => briefly("warn", probe::run(args)),
+        Command::Doctor(args) => briefly("error", doctor::run(args)),
     };
     outcome.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, needs no message.
@@ -59,7 +70,26 @@ pub fn run() -> ExitCode {
     })
 }
 
-fn block_on<T>(log_level: &str, command: impl Future<Output = Result<T>>) -> Result<T> {
+#[derive(clap::Args)]
+struct LogArgs {
+    /// How much to log
+    #[arg(long, env = "STEERWAY_LOG_LEVEL", value_name = "LEVEL", default_value = "info", value_parser = ["error", "warn", "info", "debug", "trace"])]
+    log_level: String,
+}
+
+impl LogArgs {
+    fn start(&self) {
+        start_log(&self.log_level);
+    }
+}
+
+/// Runs a command that has no `--log-level`.
+fn briefly<T>(log_level: &str, command: impl Future<Output = Result<T>>) -> Result<T> {
+    start_log(log_level);
+    block_on(command)
+}
+
+fn start_log(log_level: &str) {
     // Only our own crates: at their lower levels, libraries log the bytes that they carry.
     let filter = EnvFilter::new(format!("error,steerway={log_level}"));
     let colour =
@@ -70,11 +100,18 @@ fn block_on<T>(log_level: &str, command: impl Future<Output = Result<T>>) -> Res
         .with_ansi(colour)
         .with_target(false)
         .init();
+}
+
+fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
+    block_on_with(Runtime::new().context("cannot start")?, command)
+}
+
+fn block_on_with<T>(runtime: Runtime, command: impl Future<Output = Result<T>>) -> Result<T> {
     // Each client or backend takes a descriptor, and the usual soft limit is 1,024.
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!(%error, "cannot raise the limit of open files");
     }
-    let runtime = tokio::runtime::Runtime::new().context("cannot start")?;
+
     let outcome = runtime.block_on(command);
     runtime.shutdown_background();
     outcome

@@ -12,6 +12,7 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
+use super::tls::TlsArgs;
 use super::{Usage, print};
 
 /// With the rate, this bounds the calls under way.
@@ -38,6 +39,8 @@ pub(super) struct Args {
     /// Print each second as a line of JSON
     #[arg(long, env = "STEERWAY_JSON", value_parser = clap::builder::BoolishValueParser::new())]
     json: bool,
+    #[command(flatten)]
+    tls: TlsArgs,
 }
 
 /// The calls that ended in one second.
@@ -52,9 +55,12 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
         return Err(Usage("--duration must be above zero, and --timeout from there to 10m".into()).into());
     }
     let builder = Channel::builder(&args.target);
-    let builder = match &args.bootstrap {
-        Some(path) => builder.client(Client::builder(Bootstrap::from_file(path)?).build()?),
-        None => builder,
+    let builder = if args.bootstrap.is_some() || args.tls.security()?.is_some() {
+        let mut bootstrap = args.bootstrap.as_ref().map_or_else(Bootstrap::from_env, Bootstrap::from_file)?;
+        args.tls.secure(&mut bootstrap)?;
+        builder.client(Client::builder(bootstrap).build()?)
+    } else {
+        builder
     };
     let channel = builder.build().map_err(|error| match error {
         steerway_tonic::Error::Target(_) => Usage(error.to_string()).into(),

@@ -6,21 +6,26 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
-use steerway_server::{Server, Store};
-use tokio::net::{TcpListener, TcpSocket};
+use prometheus_client::registry::Registry;
+use steerway_client::internal::{Dialer, Security};
+use steerway_server::internal::{self, Handshake, Port};
+use steerway_server::{Event, Server, Store};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
-use super::Usage;
+use super::listen::{bind, is_loopback, resolve};
+use super::tls::{self, TlsArgs};
+use super::{LogArgs, Usage};
 use crate::admin::{self, Metrics};
 use crate::control::Control;
-use crate::dns::{self, Dns};
+use crate::dns::Dns;
 use crate::model::Address;
+use crate::replica::{Poller, Replica};
+use crate::servers::{Entry, Lookup, ServerList};
 use crate::source::files;
+use crate::tls::{Acceptor, Expiry};
 use crate::translate::view_of;
-
-/// A whole fleet connects at once after a restart. The kernel caps this at its own limit.
-const BACKLOG: u32 = 65_535;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,10 +38,16 @@ pub(super) struct Args {
     /// Where to serve /ready, /live and /metrics
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18001")]
     admin: Address,
-    /// Allow a --listen off loopback, where anyone who connects can take any proxy's private keys
+    /// The replicas' xDS addresses, or a DNS name for all; may include this one
+    #[arg(long, env = "STEERWAY_PEERS", value_name = "ADDR", value_delimiter = ',')]
+    peers: Vec<Entry>,
+    /// Refuse xDS streams past this many [default: no limit]
+    #[arg(long, env = "STEERWAY_MAX_STREAMS", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_streams: Option<u64>,
+    /// Allow a --listen off loopback without --tls-client-ca; anyone who connects can then take any proxy's private keys
     #[arg(long, env = "STEERWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
-    /// The DNS servers that resolve endpoints [default: the system's]
+    /// The DNS servers that resolve endpoints and peers [default: the system's]
     #[arg(long, env = "STEERWAY_DNS_SERVER", value_name = "IP:PORT", value_delimiter = ',')]
     dns_server: Vec<SocketAddr>,
     /// How long a route waits for an Envoy to accept a new cluster
@@ -45,81 +56,121 @@ pub(super) struct Args {
     /// How long a removed cluster stays after a client's last route to it is gone
     #[arg(long, env = "STEERWAY_LINGER", value_name = "D", default_value = "3s", value_parser = humantime::parse_duration)]
     linger: Duration,
-    /// How much to log
-    #[arg(long, env = "STEERWAY_LOG_LEVEL", value_name = "LEVEL", default_value = "info", value_parser = ["error", "warn", "info", "debug", "trace"])]
-    log_level: String,
+    #[command(flatten)]
+    log: LogArgs,
+    #[command(flatten)]
+    tls: TlsArgs,
+    /// Require client certificates from this CA, and check each proxy's `identities` against them
+    #[arg(long, env = "STEERWAY_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert")]
+    tls_client_ca: Option<PathBuf>,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    super::block_on(&args.log_level.clone(), serve(args)).map(|()| ExitCode::SUCCESS)
+    args.log.start();
+    super::block_on(serve(args)).map(|()| ExitCode::SUCCESS)
+}
+
+impl Args {
+    /// Replicas are set up alike, so peers speak TLS if this one does.
+    fn peer_security(&self) -> Result<Option<Security>> {
+        match self.tls.tls_ca.as_ref().or(self.tls_client_ca.as_ref()) {
+            _ if self.peers.is_empty() => Ok(None),
+            Some(ca) => self.tls.trusting(ca.clone()).map(Some),
+            None if self.tls.identity().is_none() => self.tls.security(),
+            None => Err(Usage(
+                "--peers with --tls-cert needs --tls-ca, by which the replicas verify each other".into(),
+            )
+            .into()),
+        }
+    }
 }
 
 async fn serve(args: Args) -> Result<()> {
     let xds_address = resolve(&args.listen, "--listen").await?;
-    if !xds_address.ip().to_canonical().is_loopback() && !args.insecure {
+    if !is_loopback(xds_address) && args.tls_client_ca.is_none() && !args.insecure {
         return Err(Usage(format!(
-            "--listen {} is off loopback, and the xDS port has no TLS: anyone who connects could take any proxy's \
-             private keys. Listen on 127.0.0.1, or add --insecure if only trusted clients reach this network",
+            "--listen {} is off loopback, where anyone who connects could take any proxy's private keys. Add --tls-cert, \
+             --tls-key and --tls-client-ca; or --insecure if only trusted clients reach this network",
             args.listen
         ))
         .into());
     }
+    let peer_security = args.peer_security()?;
+    let own_files = args
+        .tls
+        .identity()
+        .map(|identity| tls::load(args.tls_client_ca.clone(), Some(identity)))
+        .transpose()?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let xds = bind(xds_address, "--listen")?;
     let admin = bind(resolve(&args.admin, "--admin").await?, "--admin")?;
     tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, "listening");
 
-    let (store, metrics) = (Store::new(), Arc::new(Metrics::new()));
-    let (config, current_config) = watch::channel(None);
-    let control =
-        Control { store: store.clone(), dns: Dns::new(args.dns_server), metrics: metrics.clone(), config };
-    let (stop, mut stopping) = watch::channel(false);
-    tokio::spawn(admin::serve(admin, admin::router(store.clone(), stopping.clone(), metrics.clone())));
+    let mut registry = Registry::with_prefix("steerway");
+    let (store, metrics) = (Store::new(), Arc::new(Metrics::new(&mut registry)));
+    let ca = peer_security.as_ref().map(|security| security.trust.clone());
+    registry.register_collector(Box::new(Expiry {
+        cert: own_files.clone(),
+        ca,
+        client_ca: own_files.clone(),
+    }));
+    let replica = Arc::new(Replica::new(
+        store.clone(),
+        metrics.clone(),
+        args.max_streams,
+        args.tls_client_ca.is_some(),
+    ));
+    let asked = replica.clone();
+    tokio::spawn(admin::serve(
+        admin,
+        admin::router(move || std::future::ready(asked.readiness()), registry, || ()),
+    ));
 
+    let poller = (!args.peers.is_empty()).then(|| {
+        let list = ServerList::new("a peer", args.peers, Lookup::new(args.dns_server.clone()));
+        Poller::new(list, Dialer::for_servers(peer_security))
+    });
+    let balanced = replica.clone();
+    tokio::spawn(async move { balanced.keep_balanced(poller).await });
+
+    let (config, current_config) = watch::channel(None);
+    let control = Control {
+        replica: replica.clone(),
+        dns: Dns::new(args.dns_server),
+        metrics: metrics.clone(),
+        config,
+    };
+    let (admitting, releasing, extending) = (replica.clone(), replica.clone(), replica.clone());
     let server = Server::builder(store)
+        .authorize(move |hello| std::future::ready(admitting.admit(&hello)))
         .view(|hello| view_of(hello.client()))
         .warming_wait(args.warming_wait)
         .linger(args.linger)
         .on_event(move |client, event| {
+            if matches!(event, Event::Disconnected { .. }) {
+                releasing.release(client.stream_id());
+            }
             metrics.count(event);
             admin::log_event(client, event, || current_config.borrow().clone());
         })
         .build();
-    let serving =
-        tokio::spawn(async move { server.serve(xds, async { drop(stopping.changed().await) }).await });
-
+    let handshake = own_files.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
+    let port = Port { listener: xds, handshake, extend: Box::new(|router| extending.extend(router)) };
+    let stop = CancellationToken::new();
+    let stopped = stop.clone().cancelled_owned();
+    let serving = tokio::spawn(async move { internal::serve(&server, port, stopped).await });
     let until_told = async {
         tokio::select! {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
         tracing::info!("shutting down: sending clients away");
-        stop.send_replace(true);
+        replica.begin_draining();
+        stop.cancel();
     };
     // Translation runs here, on the main thread, where a large one delays no stream.
     tokio::select! {
         failure = control.run(files::watch(args.paths).context("cannot start to read the files")?) => failure,
         ((), served) = async { tokio::join!(until_told, serving) } => served.context("the xDS server failed"),
     }
-}
-
-/// IPv4 first, since that is what clients of `localhost` try.
-async fn resolve(address: &Address, flag: &str) -> Result<SocketAddr> {
-    let failed = || format!("cannot resolve {flag} {address}; write an IP address");
-    let found = tokio::time::timeout(dns::LOOKUP_TIMEOUT, tokio::net::lookup_host(address.to_string()))
-        .await
-        .with_context(failed)?;
-    found.with_context(failed)?.min_by_key(SocketAddr::is_ipv6).with_context(failed)
-}
-
-fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener> {
-    let listen = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        socket.listen(BACKLOG)
-    };
-    listen().with_context(|| {
-        format!("cannot listen on {address}; stop what holds that port, or choose another {flag}")
-    })
 }

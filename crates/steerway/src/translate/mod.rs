@@ -33,11 +33,11 @@ pub(crate) struct Translator {
 }
 
 impl Translator {
-    pub(crate) fn apply(&mut self, changes: Changes, dns: &impl Resolved) -> Result<Batch, InvalidResource> {
+    pub(crate) fn apply(&mut self, changes: &Changes, dns: &impl Resolved) -> Result<Batch, InvalidResource> {
         let mut batch = Batch::new();
         let (mut grpc_routes, mut proxies) = (BTreeSet::new(), BTreeSet::new());
         let mut reconfigured = Vec::new();
-        for (name, new) in changes.services {
+        for (name, new) in changes.services.iter().cloned() {
             let old = self.replace_service(&name, new.clone());
             self.translate_service(&name, old.is_none(), dns, &mut batch)?;
             let (old, new) = (old.as_ref().map(|old| &old.settings), new.as_ref().map(|new| &new.settings));

@@ -8,22 +8,6 @@ use tokio::task::JoinSet;
 
 use super::*;
 
-macro_rules! in_both_variants {
-    ($($scenario:ident),*) => {$(
-        mod $scenario {
-            #[tokio::test]
-            async fn delta() {
-                super::$scenario(crate::DELTA).await;
-            }
-
-            #[tokio::test]
-            async fn sotw() {
-                super::$scenario(crate::SOTW).await;
-            }
-        }
-    )*};
-}
-
 in_both_variants!(
     the_shop_carries_traffic_and_follows_an_edit,
     the_shop_works_without_ads,
@@ -34,12 +18,6 @@ in_both_variants!(
     envoy_waits_for_a_server_that_is_down,
     a_half_open_connection_is_replaced
 );
-
-fn one_service(name: &str, settings: &str) -> String {
-    format!(
-        "services: {{{name}: {{{settings}}}}}\nproxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: [{{to: {name}}}]}}]}}}}"
-    )
-}
 
 async fn the_shop_carries_traffic_and_follows_an_edit(flags: &[&str]) {
     // The ledger is at `localhost`, which this test does not have to itself.

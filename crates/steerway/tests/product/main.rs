@@ -1,14 +1,36 @@
 //! The `steerway` binary as its users meet it, with real Envoy and real gRPC.
 #![cfg(test)]
 
+macro_rules! in_both_variants {
+    ($($scenario:ident),*) => {$(
+        mod $scenario {
+            #[tokio::test]
+            async fn delta() {
+                super::$scenario(crate::DELTA).await;
+            }
+
+            #[tokio::test]
+            async fn sotw() {
+                super::$scenario(crate::SOTW).await;
+            }
+        }
+    )*};
+}
+
+mod agent;
+mod agent_cache;
+mod agent_envoy;
 mod check;
 mod client_commands;
 mod commands;
 mod dns;
+mod doctor;
 mod envoy_features;
 mod envoy_lifecycle;
 mod grpc;
 mod grpc_go;
+mod identity;
+mod replicas;
 mod views;
 mod watching;
 
@@ -26,8 +48,9 @@ use tempfile::TempDir;
 use testkit::backend::Backend;
 use testkit::certs::Authority;
 use testkit::envoy::Envoy;
+use testkit::fleet::{CLIENT, Fleet, SHARED_NAME};
 use testkit::grpc_core::GrpcCore;
-use testkit::script::{Script, Variant};
+use testkit::script::{Script, VARIANTS, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 use testkit::{http, until};
@@ -51,6 +74,40 @@ fn steerway(args: &[&str]) -> Output {
 
 fn stdout(output: &Output) -> String {
     String::from_utf8(output.stdout.clone()).unwrap()
+}
+
+/// Lets the test's own servers run meanwhile.
+async fn run(args: &[impl AsRef<std::ffi::OsStr>]) -> Output {
+    testkit::within(
+        "steerway to end",
+        tokio::process::Command::new(STEERWAY).args(args).kill_on_drop(true).output(),
+    )
+    .await
+    .unwrap()
+}
+
+fn with(first: &[&str], more: Vec<String>) -> Vec<String> {
+    first.iter().map(|arg| arg.to_string()).chain(more).collect()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
+
+fn one_service(name: &str, settings: &str) -> String {
+    format!(
+        "services: {{{name}: {{{settings}}}}}\nproxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: [{{to: {name}}}]}}]}}}}"
+    )
+}
+
+/// For a fleet: the proxy `edge` listens at `address`, and its one service is on the same IP.
+fn edge(address: SocketAddr, backend_port: u16) -> String {
+    let proxy =
+        format!("{{identities: ['{CLIENT}'], listeners: [{{address: {address}, routes: [{{to: web}}]}}]}}");
+    format!("services: {{web: {{endpoints: [{}:{backend_port}]}}}}\nproxies: {{edge: {proxy}}}", address.ip())
 }
 
 /// A folder of configuration, and a loopback address of its own that stands in for 127.0.0.1 in it.
@@ -114,6 +171,12 @@ impl Lab {
         let envoy = self.start_envoy(self.at(18000), flags);
         envoy.ready().await;
         envoy
+    }
+
+    /// An agent for the server of `serve`, always on the same address.
+    async fn agent(&self, flags: &[&str]) -> Serve {
+        let (servers, listen) = (self.at(18000).to_string(), self.at(18010).to_string());
+        Serve::agent(STEERWAY, ["--servers", &servers, "--listen", &listen].iter().chain(flags)).await
     }
 
     fn grpc(&self, flags: &[&str]) -> GrpcCore {

@@ -5,8 +5,8 @@ mod task;
 
 use std::io;
 use std::pin::Pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -19,8 +19,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use self::listening::Listening;
 use self::task::Task;
-use super::dial::Address;
+use super::failure::{Failure, Fault, Step};
 use super::monitor::Liveness;
+use super::target::Address;
 
 const STREAM_WINDOW: u32 = 2 << 20;
 const CONNECTION_WINDOW: u32 = 8 << 20;
@@ -99,21 +100,30 @@ impl Connection {
             waker: AtomicWaker::new(),
             slots: Arc::new(Semaphore::new(0)),
         });
-        let no_http2 = |cause: String| io::Error::other(format!("no HTTP/2 answer: {cause}"));
+        let greeting: Arc<OnceLock<Failure>> = Arc::default();
+        let no_http2 = |cause: String| {
+            let unknown = || Failure {
+                step: Step::Http2,
+                fault: Fault::Other,
+                cause: format!("no HTTP/2 answer: {cause}"),
+            };
+            io::Error::other(greeting.get().cloned().unwrap_or_else(unknown))
+        };
         let (sender, mut h2) = h2::client::Builder::new()
             .initial_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .max_header_list_size(MAX_HEADER_BYTES)
             .enable_push(false)
-            .handshake(Listening { io, shared: shared.clone() })
+            .handshake(Listening { io, shared: shared.clone(), greeting: Some(Arc::clone(&greeting)) })
             .await
             .map_err(|error| no_http2(error.to_string()))?;
         std::future::poll_fn(|cx| match Pin::new(&mut h2).poll(cx) {
             Poll::Ready(Err(error)) if error.is_library() => {
-                Poll::Ready(Err(no_http2("it speaks something else; does it expect TLS?".into())))
+                Poll::Ready(Err(no_http2("it speaks something else".into())))
             }
             Poll::Ready(ended) => {
-                Poll::Ready(Err(no_http2(ended.map_or_else(|e| e.to_string(), |()| "it hung up".into()))))
+                let cause = ended.map_or_else(|error| error.to_string(), |()| "it hung up".into());
+                Poll::Ready(Err(no_http2(cause)))
             }
             Poll::Pending if shared.heard.load(Relaxed) => Poll::Ready(Ok(())),
             Poll::Pending => Poll::Pending,

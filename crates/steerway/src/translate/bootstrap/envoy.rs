@@ -1,43 +1,28 @@
-//! The files that point Envoy and gRPC at Steerway.
-
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use serde_json::{Value, json};
 
-use super::tls::GRPC_CERTIFICATES;
+use super::Tls;
 use crate::model::{Address, Host, XDS_CLUSTER};
+use crate::servers::Location;
 
-const TYPE: &str = "type.googleapis.com/envoy.extensions";
+pub(super) const TYPE: &str = "type.googleapis.com/envoy.extensions";
 
 #[derive(Debug, Clone)]
-pub(crate) enum Server {
-    Tcp(Address),
-    Unix(String),
-}
-
-impl FromStr for Server {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.strip_prefix("unix://").or(text.strip_prefix("unix:")) {
-            Some("") => Err("add the socket's path: unix:PATH"),
-            Some(path) => Ok(Self::Unix(path.into())),
-            None => match text.parse()? {
-                Address { port: 0, .. } => Err("write a port from 1 to 65535"),
-                address => Ok(Self::Tcp(address)),
-            },
-        }
-    }
+pub(crate) enum Socket {
+    Tcp(SocketAddr),
+    Unix(PathBuf),
 }
 
 #[derive(Debug)]
 pub(crate) struct Envoy {
-    pub(crate) server: Server,
+    /// Envoy takes them in turn. A Unix socket stands alone.
+    pub(crate) servers: Vec<Location>,
+    pub(crate) tls: Option<Tls>,
     pub(crate) proxy: String,
     pub(crate) node_id: String,
-    pub(crate) admin: Option<SocketAddr>,
+    pub(crate) admin: Option<Socket>,
     pub(crate) delta: bool,
     pub(crate) ads: bool,
 }
@@ -55,10 +40,13 @@ impl Envoy {
                 {"name": "admin", "admin_layer": {}},
             ]},
         });
-        if let Some(admin) = self.admin {
+        if let Some(admin) = &self.admin {
+            let address = match admin {
+                Socket::Tcp(address) => socket(&address.ip(), address.port()),
+                Socket::Unix(path) => json!({"pipe": {"path": path.to_string_lossy()}}),
+            };
             // So that an Envoy at its limit of connections can still be asked why.
-            bootstrap["admin"] =
-                json!({"address": socket(&admin.ip(), admin.port()), "ignore_global_conn_limit": true});
+            bootstrap["admin"] = json!({"address": address, "ignore_global_conn_limit": true});
         }
         bootstrap
     }
@@ -83,17 +71,28 @@ impl Envoy {
         json!({"ads_config": api, "cds_config": source, "lds_config": source})
     }
 
-    fn xds_cluster(&self) -> Value {
-        let (discovery, address) = match &self.server {
-            Server::Unix(path) => ("STATIC", json!({"pipe": {"path": path}})),
-            Server::Tcp(Address { host: host @ Host::Ip(_), port }) => ("STATIC", socket(host, *port)),
-            Server::Tcp(Address { host, port }) => ("STRICT_DNS", socket(host, *port)),
+    fn endpoint(&self, server: &Location) -> Value {
+        let address = match server {
+            Location::Unix(path) => json!({"pipe": {"path": path}}),
+            Location::Tcp(Address { host, port }) => socket(host, *port),
         };
+        let mut endpoint = json!({"endpoint": {"address": address}});
+        if let Some(tls) = &self.tls {
+            endpoint["metadata"] = tls.metadata_of(server);
+        }
+        endpoint
+    }
+
+    fn xds_cluster(&self) -> Value {
+        let is_named =
+            |server: &Location| matches!(server, Location::Tcp(Address { host: Host::Dns(_), .. }));
+        let discovery = if self.servers.iter().any(is_named) { "STRICT_DNS" } else { "STATIC" };
+        let endpoints: Vec<_> = self.servers.iter().map(|server| self.endpoint(server)).collect();
         let mut cluster = json!({
             "name": XDS_CLUSTER,
             "type": discovery,
             "connect_timeout": "5s",
-            "load_assignment": {"cluster_name": XDS_CLUSTER, "endpoints": [{"lb_endpoints": [{"endpoint": {"address": address}}]}]},
+            "load_assignment": {"cluster_name": XDS_CLUSTER, "endpoints": [{"lb_endpoints": endpoints}]},
             // Without ADS there is a stream for each cluster, and Envoy would stop at 1,024.
             "circuit_breakers": {"thresholds": [{"max_requests": 1_000_000, "max_pending_requests": 1_000_000}]},
             "typed_extension_protocol_options": {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
@@ -106,7 +105,10 @@ impl Envoy {
         if discovery == "STRICT_DNS" {
             cluster["dns_lookup_family"] = json!("V4_PREFERRED");
         }
-        if matches!(self.server, Server::Tcp(_)) {
+        if let Some(tls) = &self.tls {
+            tls.secure(&mut cluster, &self.servers);
+        }
+        if matches!(self.servers.first(), Some(Location::Tcp(_))) {
             cluster["upstream_connection_options"] = json!({"tcp_keepalive": {"keepalive_time": 5, "keepalive_interval": 2, "keepalive_probes": 3}});
         }
         cluster
@@ -135,36 +137,4 @@ fn overload_manager() -> Value {
         ],
         "actions": [at("shrink_heap", 0.95), at("stop_accepting_requests", 0.98)],
     })
-}
-
-#[derive(Debug)]
-pub(crate) struct Grpc {
-    pub(crate) server: Server,
-    pub(crate) node_id: String,
-    pub(crate) backend_ca: Option<PathBuf>,
-    /// The certificate and its key.
-    pub(crate) backend_identity: Option<(PathBuf, PathBuf)>,
-}
-
-impl Grpc {
-    pub(crate) fn to_json(&self) -> Value {
-        let server_uri = match &self.server {
-            Server::Tcp(address) => address.to_string(),
-            Server::Unix(path) => format!("unix:{path}"),
-        };
-        let mut bootstrap = json!({
-            "xds_servers": [{"server_uri": server_uri, "channel_creds": [{"type": "insecure"}], "server_features": ["xds_v3"]}],
-            "node": {"id": self.node_id},
-        });
-        if let Some(ca) = &self.backend_ca {
-            let mut config = json!({"ca_certificate_file": ca.to_string_lossy(), "refresh_interval": "60s"});
-            if let Some((cert, key)) = &self.backend_identity {
-                config["certificate_file"] = json!(cert.to_string_lossy());
-                config["private_key_file"] = json!(key.to_string_lossy());
-            }
-            bootstrap["certificate_providers"] =
-                json!({GRPC_CERTIFICATES: {"plugin_name": "file_watcher", "config": config}});
-        }
-        bootstrap
-    }
 }

@@ -1,0 +1,122 @@
+//! Certificates and keys in files that may be replaced at any time.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::{fmt, fs};
+
+use parking_lot::Mutex;
+use rustls::RootCertStore;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::CertifiedKey;
+
+/// A CA and an identity, read again for each handshake. While they are unusable, as in the middle of
+/// a rotation, the last good ones stay.
+#[derive(Debug, Default)]
+pub struct Certificates {
+    /// Without one, the system's roots.
+    pub ca: Option<PathBuf>,
+    /// The chain and its key.
+    pub identity: Option<(PathBuf, PathBuf)>,
+    last: Mutex<Last>,
+}
+
+#[derive(Debug, Default)]
+struct Last {
+    good: Option<Arc<Loaded>>,
+    complaint: Option<String>,
+}
+
+/// It stays the same `Arc` for as long as the files do.
+pub struct Loaded {
+    texts: [Option<String>; 3],
+    pub authorities: Vec<CertificateDer<'static>>,
+    pub identity: Option<Arc<CertifiedKey>>,
+    roots: OnceLock<Arc<RootCertStore>>,
+}
+
+impl Loaded {
+    pub fn roots(&self) -> Arc<RootCertStore> {
+        let load = || {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(match self.texts[0] {
+                Some(_) => self.authorities.clone(),
+                None => rustls_native_certs::load_native_certs().certs,
+            });
+            Arc::new(roots)
+        };
+        self.roots.get_or_init(load).clone()
+    }
+}
+
+impl fmt::Debug for Loaded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loaded").finish_non_exhaustive()
+    }
+}
+
+pub fn provider() -> Arc<CryptoProvider> {
+    CryptoProvider::get_default()
+        .cloned()
+        .unwrap_or_else(|| Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+}
+
+impl Certificates {
+    pub fn new(ca: Option<PathBuf>, identity: Option<(PathBuf, PathBuf)>) -> Self {
+        Self { ca, identity, last: Mutex::default() }
+    }
+
+    /// Reads the files, so it blocks.
+    pub fn current(&self) -> Result<Arc<Loaded>, String> {
+        let Last { good, complaint } = &mut *self.last.lock();
+        match (self.read(good.as_ref()), &*good) {
+            (Ok(fresh), _) => {
+                *complaint = None;
+                Ok(good.insert(fresh).clone())
+            }
+            (Err(cause), Some(good)) => {
+                if complaint.replace(cause.clone()).as_ref() != Some(&cause) {
+                    tracing::warn!(cause, "the TLS files are not usable, so the last good ones stay");
+                }
+                Ok(good.clone())
+            }
+            (Err(cause), None) => Err(cause),
+        }
+    }
+
+    fn read(&self, last: Option<&Arc<Loaded>>) -> Result<Arc<Loaded>, String> {
+        let (cert, key) = self.identity.as_ref().map(|(cert, key)| (cert, key)).unzip();
+        let text = |path: Option<&PathBuf>| {
+            let read =
+                |path: &PathBuf| fs::read(path).map_err(|error| format!("cannot read {path:?}: {error}"));
+            path.map(|path| Ok::<_, String>(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned()))
+                .transpose()
+        };
+        let texts = [text(self.ca.as_ref())?, text(cert)?, text(key)?];
+        if let Some(last) = last.filter(|last| last.texts == texts) {
+            return Ok(last.clone());
+        }
+
+        let chain = |text: &str| {
+            CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>().unwrap_or_default()
+        };
+        let identity = match (&self.identity, &texts) {
+            (Some((cert, key)), [_, Some(cert_text), Some(key_text)]) => {
+                let der = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
+                    .map_err(|_| format!("{key:?} holds no private key in PEM, without a passphrase"))?;
+                let pair = CertifiedKey::from_der(chain(cert_text), der, &provider());
+                Some(Arc::new(pair.map_err(|error| {
+                    format!("{cert:?} and {key:?} are not a certificate and its key: {error}")
+                })?))
+            }
+            _ => None,
+        };
+        let authorities = texts[0].as_deref().map(chain).unwrap_or_default();
+        let loaded = Loaded { texts, authorities, identity, roots: OnceLock::new() };
+        if let Some(ca) = self.ca.as_ref().filter(|_| loaded.roots().is_empty()) {
+            return Err(format!("{ca:?} holds no certificate in PEM"));
+        }
+        Ok(Arc::new(loaded))
+    }
+}

@@ -1,0 +1,201 @@
+//! A call to an xDS server, as gRPC messages over one HTTP/2 stream.
+
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use bytes::{Buf, BufMut, Bytes, BytesMut};
+use h2::client::ResponseFuture;
+use h2::{RecvStream, SendStream};
+use http::{HeaderMap, HeaderValue};
+use prost::Message;
+use steerway_xds::internal::{ADVICE_HEADER, CONDITION_HEADER, Condition, REPORT_PATH, Report};
+use tonic::{Code, Status};
+
+use crate::net::{Address, Candidate, Connection, Health, Target};
+
+/// A compression flag and a length.
+const PREFIX: usize = 5;
+const MAX_RESPONSE_BYTES: usize = 256 << 20;
+const REPORT_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Route<'a> {
+    pub server: &'a Candidate,
+    pub connection: &'a Connection,
+    pub secure: bool,
+}
+
+#[derive(Debug)]
+pub enum Heard {
+    /// There is room for a request again.
+    Room,
+    /// The response's headers, with the server's condition if it is one of ours.
+    Head(Option<Condition>),
+    Message(Bytes),
+}
+
+/// Why a call ended.
+#[derive(Debug, Clone)]
+pub struct Ending {
+    /// There if the server gave a status.
+    pub code: Option<Code>,
+    pub cause: String,
+}
+
+impl<T: ToString> From<T> for Ending {
+    fn from(cause: T) -> Self {
+        Self { code: None, cause: cause.to_string() }
+    }
+}
+
+/// A server that is not one of ours ends the call with `Unimplemented`.
+pub async fn ask_for_report(route: Route<'_>) -> Result<Report, Ending> {
+    let mut call = Call::open(route, REPORT_PATH, HeaderMap::new())?;
+    call.requests.send_data(Bytes::from_static(&[0; PREFIX]), true)?;
+    let answer = async {
+        let mut report = None;
+        // To its end, or the stream would be reset, and servers count resets.
+        loop {
+            match call.next().await {
+                Ok(Heard::Message(message)) => report = Some(Report::decode(message)?),
+                Ok(_) => {}
+                Err(ending) => return report.ok_or(ending),
+            }
+        }
+    };
+    tokio::time::timeout(REPORT_TIMEOUT, answer)
+        .await
+        .map_err(|_| format!("no answer within {REPORT_TIMEOUT:?}"))?
+}
+
+#[derive(Debug)]
+pub struct Call<'a> {
+    connection: &'a Connection,
+    requests: SendStream<Bytes>,
+    /// A request is waiting for the server to read those before it.
+    blocked: bool,
+    head: ResponseFuture,
+    responses: Option<RecvStream>,
+    buffer: BytesMut,
+}
+
+impl<'a> Call<'a> {
+    pub fn ads(route: Route<'a>, delta: bool, mut headers: HeaderMap) -> Result<Self, Ending> {
+        let variant = if delta { "Delta" } else { "Stream" };
+        let path =
+            format!("/envoy.service.discovery.v3.AggregatedDiscoveryService/{variant}AggregatedResources");
+        headers.insert(ADVICE_HEADER, HeaderValue::from_static("1"));
+        Self::open(route, &path, headers)
+    }
+
+    fn open(
+        Route { server, connection, secure }: Route<'a>,
+        path: &str,
+        headers: HeaderMap,
+    ) -> Result<Self, Ending> {
+        let authority = match (&server.target, &server.address) {
+            (name @ Target::Dns { .. }, _) => name.to_string(),
+            (_, Address::Tcp(address)) => address.to_string(),
+            (_, Address::Unix(_)) => "localhost".into(),
+        };
+        let mut request =
+            http::Request::post(format!("{}://{authority}{path}", if secure { "https" } else { "http" }))
+                .header("content-type", "application/grpc")
+                .header("te", "trailers")
+                .header("user-agent", concat!("steerway/", env!("CARGO_PKG_VERSION")))
+                .body(())?;
+        request.headers_mut().extend(headers);
+        let (head, requests) = connection.open(request)?;
+        Ok(Self { connection, requests, blocked: false, head, responses: None, buffer: BytesMut::new() })
+    }
+
+    /// Requests are made only when they can be sent, so none queue here.
+    pub(super) fn has_room(&mut self) -> bool {
+        self.requests.reserve_capacity(1);
+        self.blocked = self.requests.capacity() == 0;
+        !self.blocked
+    }
+
+    pub fn send(&mut self, message: Vec<u8>) {
+        let mut framed = Vec::with_capacity(PREFIX + message.len());
+        framed.put_u8(0);
+        framed.put_u32(message.len() as u32);
+        framed.extend(message);
+        self.connection.expect_answer();
+        if let Err(error) = self.requests.send_data(framed.into(), false) {
+            tracing::debug!(%error, "a request was not sent; the response will say why");
+        }
+    }
+
+    /// Safe to cancel.
+    pub async fn next(&mut self) -> Result<Heard, Ending> {
+        std::future::poll_fn(|cx| match self.poll_response(cx) {
+            Poll::Pending
+                if self.blocked && matches!(self.requests.poll_capacity(cx), Poll::Ready(Some(Ok(_)))) =>
+            {
+                Poll::Ready(Ok(Heard::Room))
+            }
+            outcome => outcome,
+        })
+        .await
+    }
+
+    fn poll_response(&mut self, cx: &mut Context<'_>) -> Poll<Result<Heard, Ending>> {
+        let broken = |error: h2::Error| match self.connection.health() {
+            Health::Closed(cause) if error.is_io() => cause.to_string(),
+            _ => error.to_string(),
+        };
+        let responses = match &mut self.responses {
+            Some(responses) => responses,
+            None => {
+                let (head, body) = ready!(Pin::new(&mut self.head).poll(cx)).map_err(broken)?.into_parts();
+                if head.status != http::StatusCode::OK || head.headers.contains_key("grpc-status") {
+                    return Poll::Ready(Err(ending(
+                        Some(head.headers),
+                        &format!("HTTP status {}", head.status),
+                    )));
+                }
+                self.responses = Some(body);
+                let condition = head.headers.get(CONDITION_HEADER).map(HeaderValue::as_bytes);
+                return Poll::Ready(Ok(Heard::Head(condition.and_then(Condition::from_name))));
+            }
+        };
+        loop {
+            if let Some(&[compressed, a, b, c, d]) = self.buffer.first_chunk() {
+                let length = u32::from_be_bytes([a, b, c, d]) as usize;
+                if compressed != 0 {
+                    return Poll::Ready(Err("the answer is compressed, or is not gRPC".into()));
+                } else if length > MAX_RESPONSE_BYTES {
+                    return Poll::Ready(Err(format!(
+                        "a response of {length} bytes is over the limit of {MAX_RESPONSE_BYTES}"
+                    )
+                    .into()));
+                } else if self.buffer.len() >= PREFIX + length {
+                    self.buffer.advance(PREFIX);
+                    let message = self.buffer.split_to(length).freeze();
+                    if self.buffer.is_empty() {
+                        // Gives back the memory of a large message.
+                        self.buffer = BytesMut::new();
+                    }
+                    return Poll::Ready(Ok(Heard::Message(message)));
+                }
+            }
+            let Some(chunk) = ready!(responses.poll_data(cx)).transpose().map_err(broken)? else {
+                return Poll::Ready(Err(ending(
+                    ready!(responses.poll_trailers(cx)).map_err(broken)?,
+                    "the server closed the stream",
+                )));
+            };
+            responses.flow_control().release_capacity(chunk.len()).map_err(broken)?;
+            self.buffer.put(chunk);
+        }
+    }
+}
+
+fn ending(trailers: Option<HeaderMap>, otherwise: &str) -> Ending {
+    let Some(status) = trailers.as_ref().and_then(Status::from_header_map) else { return otherwise.into() };
+    let message = status.message().replace(char::is_control, " ");
+    let cause = format!("the server ended the stream with {:?}: {message}", status.code());
+    Ending { code: Some(status.code()), cause }
+}

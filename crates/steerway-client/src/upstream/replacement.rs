@@ -1,0 +1,104 @@
+//! Connect first, leave second: a stream stays until a better connection is there.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use steerway_xds::internal::{Advice, Condition};
+use tokio::time::sleep;
+
+use super::{Dialed, Route, Servers, ask_for_report};
+use crate::net::{Backoff, Candidate, Connection, Dialer, Failure, Health, race};
+
+/// A server tells all its clients to go away at once, so each leaves at a moment of its own within this.
+const LEAVING_SPREAD: Duration = Duration::from_secs(2);
+
+#[derive(Debug)]
+pub(super) struct Finder {
+    pub(super) servers: Arc<dyn Servers>,
+    pub(super) dialer: Dialer,
+}
+
+impl Finder {
+    pub(super) async fn connect(&self, candidate: &Candidate) -> Result<Connection, Failure> {
+        self.dialer
+            .connect(candidate)
+            .await
+            .inspect_err(|failure| self.servers.handle_failure(candidate, failure))
+    }
+
+    /// In the order in which to try them, which ends with the one in use.
+    async fn candidates(&self, current: &Connection) -> Vec<Candidate> {
+        let mut candidates = self.servers.resolve().await.candidates;
+        candidates.sort_by_cached_key(|c| (c.address == *current.address(), c.priority, fastrand::u32(..)));
+        candidates
+    }
+
+    async fn others(&self, current: &Connection) -> Vec<Candidate> {
+        let mut candidates = self.candidates(current).await;
+        candidates.retain(|candidate| candidate.address != *current.address());
+        candidates
+    }
+
+    async fn first_of(&self, candidates: Vec<Candidate>) -> Option<Dialed> {
+        let attempt = |candidate| async move { self.connect(&candidate).await.map(|made| (candidate, made)) };
+        race(candidates.into_iter().map(attempt).collect()).await.ok()
+    }
+
+    /// For a connection that is doubted or told to go.
+    pub(super) async fn replace_if_failing(&self, current: &Connection) -> (Dialed, String) {
+        let mut backoff = Backoff::default();
+        loop {
+            let health = current.health_other_than(&Health::Alive).await;
+            let (why, pause) = match &health {
+                Health::Closed(cause) => (cause.to_string(), LEAVING_SPREAD.mul_f64(fastrand::f64())),
+                _ => ("it has stopped answering".into(), Duration::ZERO),
+            };
+            let dial = async {
+                sleep(pause).await;
+                self.first_of(self.candidates(current).await).await
+            };
+            tokio::select! {
+                _ = current.health_other_than(&health) => {}
+                dialed = dial => match dialed {
+                    Some(ready) => return (ready, why),
+                    None => sleep(backoff.next_delay()).await,
+                },
+            }
+        }
+    }
+
+    pub(super) async fn replace_after(&self, patience: Duration, current: &Connection) -> Dialed {
+        loop {
+            sleep(patience).await;
+            if let Some(ready) = self.first_of(self.others(current).await).await {
+                return ready;
+            }
+        }
+    }
+
+    /// Looks once for a replica that is what the advice asks for. Without one, the client stays.
+    pub(super) async fn follow(&self, advice: Advice, current: &Connection) -> Option<(Dialed, String)> {
+        let mut candidates = self.others(current).await;
+        candidates.sort_by_key(|candidate| candidate.address.to_string() != advice.prefer);
+        let advice = &advice;
+        let attempt = |server| async move {
+            let connection = self.connect(&server).await.or(Err(()))?;
+            let route =
+                Route { server: &server, connection: &connection, secure: self.dialer.security().is_some() };
+            match ask_for_report(route).await {
+                Ok(report) if advice.is_met_by(&report) => return Ok((server, connection)),
+                other => tracing::debug!(%server, ?other, "this is no better place"),
+            }
+            Err(())
+        };
+        let found = race(candidates.into_iter().map(attempt).collect()).await.ok();
+        if advice.from.condition() != Condition::Stale {
+            return Some((found?, "it has more than its share of clients".into()));
+        }
+        if found.is_none() {
+            let (server, trouble) = (current.address(), &*advice.from.trouble);
+            tracing::warn!(%server, trouble, "the xDS server is stale, and no fresh one is at hand");
+        }
+        Some((found?, "it is stale".into()))
+    }
+}

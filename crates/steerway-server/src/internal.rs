@@ -1,0 +1,88 @@
+//! Shared with Steerway's program. Not public API: it may change in any release.
+#![allow(missing_docs)]
+
+use std::sync::Arc;
+use std::{fmt, io};
+
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tonic::Status;
+
+pub use crate::protocol::{Node, Request};
+pub use crate::transport::Inbound;
+use crate::transport::{self, Connection, Link};
+use crate::{Hello, Server, Store};
+
+pub trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
+
+/// The names that a client has proved.
+pub type Identities = Arc<[String]>;
+
+/// What comes between a socket and HTTP/2.
+pub trait Handshake: Send + Sync {
+    fn accept(&self, socket: TcpStream) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>>;
+}
+
+pub struct Port {
+    pub listener: TcpListener,
+    pub handshake: Option<Arc<dyn Handshake>>,
+    /// Adds routes and layers to the server's own.
+    pub extend: Box<dyn FnOnce(axum::Router) -> axum::Router + Send>,
+}
+
+impl fmt::Debug for Port {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.listener.fmt(f)
+    }
+}
+
+pub async fn serve(server: &Server, port: Port, shutdown: impl Future<Output = ()>) {
+    transport::serve(&server.0, port, shutdown).await;
+}
+
+/// A hash of all that has been published.
+pub fn state(store: &Store) -> u64 {
+    store.digest()
+}
+
+/// Acts on a stream from outside.
+#[derive(Clone)]
+pub struct Handle {
+    link: Arc<Link>,
+    connection: Option<Connection>,
+}
+
+impl Handle {
+    pub fn of(hello: &Hello) -> Self {
+        Self { link: hello.link.clone(), connection: hello.extensions().get().cloned() }
+    }
+
+    pub fn identities(&self) -> &[String] {
+        self.connection.as_ref().map_or(&[], |connection| &connection.identities)
+    }
+
+    /// Nothing that is published after this reaches the client.
+    pub fn end(&self, reason: Status) {
+        self.link.end(reason);
+    }
+
+    /// Also retires the connection, so that the client makes a new choice of server.
+    pub fn send_away(&self, reason: Status) {
+        self.connection.iter().for_each(Connection::go_away);
+        self.end(reason);
+    }
+
+    /// Sends a message between two responses. It replaces one that is still waiting.
+    pub fn send_aside(&self, message: Bytes) {
+        self.link.send_aside(message);
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handle").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,199 @@
+//! Runs Envoy as a child: its bootstrap, its signals, and its draining.
+
+use std::ffi::OsString;
+use std::io;
+use std::net::SocketAddr;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use http::Method;
+use http_body_util::{BodyExt, Empty, Limited};
+use hyper_util::rt::TokioIo;
+use rustix::process::{Pid, Signal, kill_process};
+use steerway_server::internal::Io;
+use tempfile::TempDir;
+use tokio::net::{TcpStream, UnixStream};
+use tokio::process::{Child, Command};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::servers::Location;
+use crate::translate::bootstrap::{self, Socket};
+
+const ADMIN_TIMEOUT: Duration = Duration::from_secs(2);
+const ADMIN_ANSWER_BYTES: usize = 4 << 20;
+const DRAIN_POLL: Duration = Duration::from_millis(100);
+/// Load balancers take a moment to stop sending, so no connection for an instant is not the end.
+const QUIET: Duration = Duration::from_secs(1);
+/// For Envoy to end once it has been told to.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+const PASSED_ON: [Signal; 5] = [Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::USR2];
+
+pub(crate) struct Settings {
+    pub(crate) program: PathBuf,
+    pub(crate) args: Vec<OsString>,
+    pub(crate) proxy: String,
+    pub(crate) node_id: String,
+    pub(crate) delta: bool,
+    /// Without it, a socket that only this user can reach.
+    pub(crate) admin: Option<SocketAddr>,
+    pub(crate) drain_time: Duration,
+}
+
+pub(crate) struct Envoy {
+    child: Child,
+    pub(super) admin: Admin,
+    drain_time: Duration,
+    signals: Vec<(Signal, tokio::signal::unix::Signal)>,
+    _folder: TempDir,
+}
+
+#[derive(Clone)]
+pub(super) struct Admin(Socket);
+
+impl Envoy {
+    pub(super) fn start(settings: Settings, agent: Location) -> Result<Self> {
+        let Settings { program, args, proxy, node_id, delta, admin, drain_time } = settings;
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("steerway-").permissions(private).tempdir();
+        let folder = folder.context("cannot make a folder for Envoy's bootstrap; set TMPDIR")?;
+        let admin = admin.map_or_else(|| Socket::Unix(folder.path().join("admin.sock")), Socket::Tcp);
+        let config = bootstrap::Envoy {
+            servers: vec![agent],
+            tls: None,
+            proxy,
+            node_id,
+            admin: Some(admin.clone()),
+            delta,
+            ads: true,
+        };
+        let path = folder.path().join("bootstrap.json");
+        std::fs::write(&path, config.to_json().to_string())
+            .with_context(|| format!("cannot write {path:?}"))?;
+
+        // Envoy refuses a flag that is given twice.
+        let is_given = |flags: &[&str]| {
+            args.iter().any(|arg| flags.iter().any(|flag| arg.to_string_lossy().starts_with(flag)))
+        };
+        let mut command = Command::new(&program);
+        command.arg("--config-path").arg(path);
+        if !is_given(&["--disable-hot-restart", "--base-id", "--use-dynamic-base-id", "--restart-epoch"]) {
+            command.arg("--disable-hot-restart");
+        }
+        if !is_given(&["--drain-strategy"]) {
+            command.args(["--drain-strategy", "immediate"]);
+        }
+        // Before the child is there, so that none of these ends the agent and leaves it behind.
+        let listen = |kind: Signal| Ok((kind, signal(SignalKind::from_raw(kind.as_raw()))?));
+        let signals = PASSED_ON.into_iter().map(listen).collect::<io::Result<_>>()?;
+        let child = command
+            .args(args)
+            .kill_on_drop(true)
+            .spawn()
+            .with_context(|| format!("cannot start --envoy {program:?}"))?;
+        tracing::info!(pid = child.id(), "Envoy started");
+        Ok(Self { child, admin: Admin(admin), drain_time, signals, _folder: folder })
+    }
+
+    /// Returns Envoy's own exit status, in the way of a shell.
+    pub(super) async fn supervise(
+        mut self,
+        mut terminate: tokio::signal::unix::Signal,
+        draining: CancellationToken,
+    ) -> Result<ExitCode> {
+        let pid = self
+            .child
+            .id()
+            .and_then(|id| Pid::from_raw(id.cast_signed()))
+            .context("Envoy has no process id")?;
+        let send = |kind| {
+            kill_process(pid, kind).unwrap_or_else(|error| tracing::warn!(%error, "cannot signal Envoy"))
+        };
+        let stop = async {
+            terminate.recv().await;
+            draining.cancel();
+            tracing::info!(at_most = ?self.drain_time, "draining Envoy; another SIGTERM ends it at once");
+            tokio::select! {
+                drained = timeout(self.drain_time, self.admin.drain()) => match drained {
+                    Ok(Ok(())) => tracing::info!("Envoy has no more connections"),
+                    Ok(Err(error)) => tracing::warn!(cause = format!("{error:#}"), "cannot drain Envoy"),
+                    Err(_) => tracing::warn!("--drain-time is over, so Envoy's last connections are cut"),
+                },
+                _ = terminate.recv() => {}
+            }
+            send(Signal::TERM);
+            sleep(EXIT_GRACE).await;
+            tracing::warn!("Envoy has not ended in {EXIT_GRACE:?}, so it is killed");
+            send(Signal::KILL);
+            std::future::pending().await
+        };
+        let pass_on =
+            futures_util::future::join_all(self.signals.iter_mut().map(async |(kind, received)| {
+                while received.recv().await.is_some() {
+                    send(*kind);
+                }
+            }));
+        let status = tokio::select! {
+            // First, so that no signal goes to an id that has been freed.
+            biased;
+            status = self.child.wait() => status.context("cannot wait for Envoy")?,
+            (never, _) = async { tokio::join!(stop, pass_on) } => never,
+        };
+        tracing::info!(%status, "Envoy ended");
+        Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+    }
+}
+
+impl Admin {
+    pub(super) async fn readiness(&self) -> Result<()> {
+        self.call(Method::GET, "/ready").await.map(drop)
+    }
+
+    /// Envoy goes on accepting, and has each client close after its next response.
+    async fn drain(&self) -> Result<()> {
+        self.call(Method::POST, "/healthcheck/fail").await?;
+        self.call(Method::POST, "/drain_listeners?graceful&skip_exit").await?;
+        let (mut last_total, mut busy_at) = (None, Instant::now());
+        while busy_at.elapsed() < QUIET {
+            let stats = self
+                .call(Method::GET, "/stats?filter=%5Elistener%5C..*downstream_cx_(active%7Ctotal)$")
+                .await?;
+            let sum = |suffix: &str| -> u64 {
+                let samples = stats.lines().filter_map(|line| line.rsplit_once(": "));
+                let own =
+                    samples.filter(|(name, _)| name.ends_with(suffix) && !name.starts_with("listener.admin"));
+                own.filter_map(|(_, value)| value.parse::<u64>().ok()).sum()
+            };
+            if last_total.replace(sum("total")) != last_total || sum("active") > 0 {
+                busy_at = Instant::now();
+            }
+            sleep(DRAIN_POLL).await;
+        }
+        Ok(())
+    }
+
+    async fn call(&self, method: Method, path: &str) -> Result<String> {
+        let exchange = async {
+            let io: Box<dyn Io> = match &self.0 {
+                Socket::Tcp(address) => Box::new(TcpStream::connect(address).await?),
+                Socket::Unix(path) => Box::new(UnixStream::connect(path).await?),
+            };
+            let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(io)).await?;
+            let _connection = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(connection));
+            let request = http::Request::builder().method(method).uri(path).header("host", "localhost");
+            let (head, body) =
+                sender.send_request(request.body(Empty::<bytes::Bytes>::new())?).await?.into_parts();
+            let body =
+                Limited::new(body, ADMIN_ANSWER_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?;
+            anyhow::Ok((head.status, String::from_utf8_lossy(&body.to_bytes()).into_owned()))
+        };
+        let silent = "Envoy's admin interface does not answer";
+        let (status, text) = timeout(ADMIN_TIMEOUT, exchange).await.context(silent)?.context(silent)?;
+        ensure!(status.is_success(), "Envoy says {}", crate::text::printable(text.trim()));
+        Ok(text)
+    }
+}

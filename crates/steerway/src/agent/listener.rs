@@ -1,0 +1,156 @@
+//! The local side: ADS in plain text, on TCP or a Unix socket.
+//!
+//! It never pings or times out a client that has a stream: an Envoy may be busy for long.
+
+use std::convert::Infallible;
+use std::os::unix::fs::FileTypeExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use axum::response::Response;
+use http::{HeaderMap, HeaderName};
+use hyper::body::Incoming;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use socket2::{SockRef, TcpKeepalive};
+use steerway_server::internal::{Inbound, Io};
+use tokio::net::{TcpListener, UnixListener, UnixStream};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tonic::Status;
+
+use super::authority::MendedAuthority;
+use super::{Agent, stream};
+use crate::grpc;
+use crate::model::{Address, Host};
+use crate::servers::Location;
+
+const ADS: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
+const MAX_CONNECTIONS: usize = 4096;
+const MAX_STREAMS: usize = 4096;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+/// For a client on another machine that vanishes. Its kernel answers however busy it is.
+const TCP_KEEPALIVE: Duration = Duration::from_secs(10);
+
+pub(crate) enum Listener {
+    Tcp(TcpListener),
+    Unix(UnixListener, PathBuf),
+}
+
+impl Listener {
+    /// Takes the place of a socket that nobody listens on, as a killed agent leaves.
+    pub(crate) async fn unix(path: PathBuf) -> Result<Self> {
+        let failed = || {
+            format!(
+                "cannot listen on {path:?}; check that its folder exists, and that no other agent uses it"
+            )
+        };
+        if fs::symlink_metadata(&path).is_ok_and(|about| about.file_type().is_socket())
+            && UnixStream::connect(&path)
+                .await
+                .is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
+        {
+            fs::remove_file(&path).with_context(failed)?;
+        }
+        Ok(Self::Unix(UnixListener::bind(&path).with_context(failed)?, path))
+    }
+
+    /// Where a client on this machine finds it.
+    pub(crate) fn location(&self) -> io::Result<Location> {
+        match self {
+            Self::Unix(_, path) => Ok(Location::Unix(std::path::absolute(path)?.to_string_lossy().into())),
+            Self::Tcp(listener) => {
+                let bound = listener.local_addr()?;
+                let ip = match bound.ip() {
+                    std::net::IpAddr::V4(ip) if ip.is_unspecified() => std::net::Ipv4Addr::LOCALHOST.into(),
+                    std::net::IpAddr::V6(ip) if ip.is_unspecified() => std::net::Ipv6Addr::LOCALHOST.into(),
+                    ip => ip,
+                };
+                Ok(Location::Tcp(Address { host: Host::Ip(ip), port: bound.port() }))
+            }
+        }
+    }
+
+    async fn accept(&self) -> io::Result<Box<dyn Io>> {
+        match self {
+            Self::Unix(listener, _) => {
+                let (reader, writer) = listener.accept().await?.0.into_split();
+                Ok(Box::new(tokio::io::join(MendedAuthority::new(reader), writer)))
+            }
+            Self::Tcp(listener) => {
+                let (socket, _) = listener.accept().await?;
+                socket.set_nodelay(true)?;
+                SockRef::from(&socket).set_tcp_keepalive(
+                    &TcpKeepalive::new().with_time(TCP_KEEPALIVE).with_interval(TCP_KEEPALIVE),
+                )?;
+                Ok(Box::new(socket))
+            }
+        }
+    }
+
+    pub(super) async fn serve(self, agent: Arc<Agent>) -> Infallible {
+        let mut connections = JoinSet::new();
+        loop {
+            tokio::select! {
+                Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
+                accepted = self.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+                    Ok(io) => {
+                        let agent = agent.clone();
+                        let service = hyper::service::service_fn(move |request| std::future::ready(Ok::<_, Infallible>(open(&agent, request))));
+                        let http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
+                        connections.spawn(http2.serve_connection(TokioIo::new(io), service));
+                    }
+                    Err(error) => {
+                        tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
+                        tokio::time::sleep(ACCEPT_PAUSE).await;
+                    }
+                },
+            }
+        }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        if let Self::Unix(_, path) = self {
+            fs::remove_file(&path)
+                .unwrap_or_else(|error| tracing::warn!(%error, ?path, "cannot remove the socket"));
+        }
+    }
+}
+
+fn open(agent: &Arc<Agent>, request: http::Request<Incoming>) -> Response {
+    let delta = match request.uri().path().strip_prefix(ADS) {
+        Some("StreamAggregatedResources") => false,
+        Some("DeltaAggregatedResources") => true,
+        _ => {
+            return Status::unimplemented("the agent relays only ADS: make the bootstrap without --no-ads")
+                .into_http();
+        }
+    };
+    if agent.streams.len() >= MAX_STREAMS {
+        return Status::unavailable(format!("the agent has its limit of {MAX_STREAMS} local streams"))
+            .into_http();
+    }
+    let ((head, body), (responses, mut outgoing)) = (request.into_parts(), mpsc::channel(1));
+    let inbound = Inbound::new(axum::body::Body::new(body));
+    agent.streams.spawn(stream::run(agent.clone(), delta, metadata(&head.headers), inbound, responses));
+    grpc::stream(futures_util::stream::poll_fn(move |cx| outgoing.poll_recv(cx)))
+}
+
+/// What the client's bootstrap adds for its server, such as a token.
+fn metadata(headers: &HeaderMap) -> HeaderMap {
+    let is_of_this_hop = |name: &HeaderName| {
+        matches!(name.as_str(), "te" | "host" | "user-agent" | "x-forwarded-for" | "x-forwarded-proto")
+            || ["content-", "grpc-", "x-envoy-", "steerway-"]
+                .iter()
+                .any(|start| name.as_str().starts_with(start))
+    };
+    headers
+        .iter()
+        .filter(|(name, _)| !is_of_this_hop(name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}

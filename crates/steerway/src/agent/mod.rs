@@ -1,0 +1,139 @@
+//! The relay beside Envoy or a gRPC process. Its local streams outlive any failure of the servers.
+
+mod authority;
+mod cache;
+pub(crate) mod envoy;
+mod listener;
+mod relay;
+mod status;
+mod stream;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use prometheus_client::registry::Registry;
+use steerway_client::internal::{Backoff, Dialer, Resolution, Servers};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub(crate) use self::cache::Cache;
+use self::envoy::Envoy;
+pub(crate) use self::listener::Listener;
+use self::status::Status;
+use crate::admin;
+use crate::servers::ServerList;
+
+/// For each stream to write its cache.
+const STOP_GRACE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Agent {
+    servers: Arc<ServerList>,
+    dialer: Dialer,
+    cache: Option<Cache>,
+    status: Status,
+    streams: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Agent {
+    pub(crate) fn new(
+        servers: Arc<ServerList>,
+        dialer: Dialer,
+        cache: Option<Cache>,
+        registry: &mut Registry,
+    ) -> Arc<Self> {
+        let (streams, stopping) = Default::default();
+        Arc::new(Self { servers, dialer, cache, status: Status::new(registry), streams, stopping })
+    }
+
+    /// Ends on a signal, or with Envoy.
+    pub(crate) async fn run(
+        self: Arc<Self>,
+        listener: Listener,
+        (admin, registry): (TcpListener, Registry),
+        envoy: Option<envoy::Settings>,
+    ) -> Result<ExitCode> {
+        let (mut terminate, mut interrupt) =
+            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        tracing::info!(xds = %listener.location()?, admin = %admin.local_addr()?, "listening");
+        let envoy = envoy.map(|settings| Envoy::start(settings, listener.location()?)).transpose()?;
+
+        let (draining, envoy_admin) =
+            (CancellationToken::new(), envoy.as_ref().map(|envoy| envoy.admin.clone()));
+        let (agent, is_draining) = (self.clone(), draining.clone());
+        let ready = move || agent.clone().readiness(envoy_admin.clone(), is_draining.is_cancelled());
+        let agent = self.clone();
+        tokio::spawn(admin::serve(
+            admin,
+            admin::router(ready, registry, move || agent.status.refresh_gauges()),
+        ));
+        tokio::spawn(self.clone().survey());
+
+        let until_ended = async {
+            match envoy {
+                Some(envoy) => return envoy.supervise(terminate, draining).await,
+                None => tokio::select! {
+                    _ = terminate.recv() => {}
+                    _ = interrupt.recv() => {}
+                },
+            }
+            Ok(ExitCode::SUCCESS)
+        };
+        let outcome = tokio::select! {
+            outcome = until_ended => outcome,
+            never = listener.serve(self.clone()) => match never {},
+        };
+        self.stopping.cancel();
+        self.streams.close();
+        if tokio::time::timeout(STOP_GRACE, self.streams.wait()).await.is_err() {
+            tracing::warn!("the last changes may not be in the cache: it was not written in {STOP_GRACE:?}");
+        }
+        outcome
+    }
+
+    async fn readiness(
+        self: Arc<Self>,
+        envoy: Option<envoy::Admin>,
+        is_draining: bool,
+    ) -> Result<String, String> {
+        if is_draining {
+            return Err("shutting down".into());
+        }
+        let own = self.status.readiness(|| self.cache.as_ref().is_some_and(|cache| !cache.is_empty()))?;
+        if let Some(envoy) = envoy {
+            envoy.readiness().await.map_err(|error| format!("{error:#}"))?;
+        }
+        Ok(own)
+    }
+
+    /// Tries every server, so that one that cannot be used is named now and not when it is needed.
+    async fn survey(self: Arc<Self>) {
+        let mut backoff = Backoff::default();
+        loop {
+            let Resolution { candidates, mut causes } = self.servers.resolve().await;
+            let mut attempts: FuturesUnordered<_> =
+                candidates.iter().map(async |server| (server, self.dialer.connect(server).await)).collect();
+            while let Some((server, outcome)) = attempts.next().await {
+                match outcome {
+                    Ok(_) => self.status.handle_reached(),
+                    Err(failure) => {
+                        self.servers.handle_failure(server, &failure);
+                        causes.push(format!("{server}: {failure}"));
+                    }
+                }
+            }
+            if self.status.has_reached_a_server() {
+                return;
+            }
+            causes.sort_unstable();
+            self.status.set_outage(Some(causes.join("; ")));
+            tokio::time::sleep(backoff.next_delay()).await;
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Runs one relay. Its four parts share nothing but the relay, so none waits on another's socket.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use parking_lot::Mutex;
+use steerway_client::internal::{Connection, Conversation, Ending, Upstream};
+use steerway_server::internal::{Inbound, Node, Request};
+use tokio::sync::{mpsc, watch};
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, sleep, timeout};
+use tonic::{Code, Status};
+
+use super::Agent;
+use super::cache::{Slot, Snapshot};
+use super::relay::{Cached, Relay};
+use super::status::Presence;
+
+const FIRST_REQUEST: Duration = Duration::from_secs(30);
+/// After a change, for the rest of it to arrive; and between two writes.
+const SAVE_DELAY: Duration = Duration::from_millis(200);
+const SAVE_INTERVAL: Duration = Duration::from_millis(800);
+
+pub(super) type Responses = mpsc::Sender<Result<Vec<u8>, Status>>;
+
+struct Stream<'a> {
+    agent: &'a Agent,
+    node_id: String,
+    relay: Mutex<Relay>,
+    changed: watch::Sender<()>,
+    presence: Presence<'a>,
+}
+
+/// Only the client's leaving or its own mistake ends it, never a server's failure.
+pub(super) async fn run(
+    agent: Arc<Agent>,
+    delta: bool,
+    headers: HeaderMap,
+    mut inbound: Inbound,
+    responses: Responses,
+) {
+    let Err(ending) = relay(&agent, delta, headers, &mut inbound, &responses).await;
+    if !timeout(FIRST_REQUEST, responses.send(Err(ending))).await.is_ok_and(|sent| sent.is_ok()) {
+        tracing::trace!("a local client did not stay to hear why its stream ended");
+    }
+}
+
+async fn relay(
+    agent: &Agent,
+    delta: bool,
+    headers: HeaderMap,
+    inbound: &mut Inbound,
+    responses: &Responses,
+) -> Result<Infallible, Status> {
+    let silent = |_| Status::deadline_exceeded(format!("no request within {FIRST_REQUEST:?}"));
+    let first = timeout(FIRST_REQUEST, next_request(inbound)).await.map_err(silent)??;
+    let request = Request::decode(&first, delta)?;
+    let node = Node::decode(request.node)?;
+    let slot = agent.cache.as_ref().map(|cache| cache.slot(&node, delta));
+    let cached = match slot.clone() {
+        Some(slot) => {
+            let loaded = spawn_blocking(move || slot.load())
+                .await
+                .map_err(|error| Status::internal(error.to_string()))?;
+            loaded.map_or(Cached::Nothing, Cached::Standby)
+        }
+        None => Cached::Off,
+    };
+    let mut saver = slot.map(|slot| Saver {
+        slot,
+        needs_listeners: matches!(&cached, Cached::Standby(snapshot) if snapshot.has_listeners()),
+        is_failing: false,
+    });
+    let mut relay = Relay::new(delta, request.node, cached, Instant::now().into_std());
+    relay.handle_request(&request, Instant::now().into_std())?;
+    let (relay, changed, presence) = (Mutex::new(relay), watch::Sender::new(()), agent.status.enter());
+    let stream = Stream { agent, node_id: node.id.into(), relay, changed, presence };
+    drop(first);
+
+    tracing::info!(node = stream.node_id, "a local client connected");
+    let ending = tokio::select! {
+        Err(ending) = stream.read(inbound, delta) => ending,
+        ending = stream.write(responses) => ending,
+        never = stream.converse(delta, headers) => match never {},
+        never = stream.keep_cache(&mut saver) => match never {},
+        () = agent.stopping.cancelled() => Status::unavailable("the agent is shutting down"),
+    };
+    tracing::info!(node = stream.node_id, reason = ending.message(), "a local client left");
+    if let Some(saver) = &mut saver {
+        saver.save(&stream).await;
+    }
+    Err(ending)
+}
+
+async fn next_request(inbound: &mut Inbound) -> Result<Bytes, Status> {
+    inbound.next().await?.ok_or_else(|| Status::ok("the client closed the stream"))
+}
+
+impl Stream<'_> {
+    fn update<T>(&self, change: impl FnOnce(&mut Relay) -> T) -> T {
+        let mut relay = self.relay.lock();
+        let outcome = change(&mut relay);
+        self.presence.update(relay.is_configured(), relay.cache_in_use().map(Snapshot::age));
+        self.changed.send_replace(());
+        outcome
+    }
+
+    async fn until<T>(&self, check: impl Fn(&mut Relay) -> Option<T>) -> T {
+        let mut changed = self.changed.subscribe();
+        loop {
+            if let Some(outcome) = check(&mut self.relay.lock()) {
+                return outcome;
+            }
+            // The sender is `self`'s, so this cannot fail.
+            changed.changed().await.unwrap_or_default();
+        }
+    }
+
+    async fn read(&self, inbound: &mut Inbound, delta: bool) -> Result<Infallible, Status> {
+        loop {
+            let message = next_request(inbound).await?;
+            let request = Request::decode(&message, delta)?;
+            if request.rejection.is_some() {
+                self.agent.status.rejections.inc();
+            }
+            self.update(|relay| relay.handle_request(&request, Instant::now().into_std()))?;
+        }
+    }
+
+    async fn write(&self, responses: &Responses) -> Status {
+        while let Ok(room) = responses.reserve().await {
+            tokio::select! {
+                response = self.until(Relay::poll_response) => room.send(Ok(response)),
+                () = responses.closed() => break,
+            }
+            self.changed.send_replace(());
+        }
+        Status::cancelled("the client went away")
+    }
+
+    async fn converse(&self, delta: bool, headers: HeaderMap) -> Infallible {
+        let mut upstream =
+            Upstream::new(self.agent.servers.clone(), self.agent.dialer.clone(), delta, headers);
+        let mut side = ServerSide { stream: self, changed: self.changed.subscribe(), had_response: false };
+        loop {
+            self.until(|relay| relay.wants_server().then_some(())).await;
+            tokio::select! {
+                biased;
+                () = self.until(|relay| (!relay.wants_server()).then_some(())) => drop(side.close()),
+                never = upstream.run(&mut side) => match never {},
+            }
+        }
+    }
+
+    fn use_cache(&self, cause: &str) {
+        let about = |snapshot: &Snapshot| (snapshot.age(), snapshot.lacks_keys);
+        let Some((age, lacks_keys)) = self.update(|relay| relay.use_cache().map(about)) else { return };
+        let age = humantime::format_duration(age);
+        tracing::warn!(node = self.node_id, cause, "serving the cached configuration, which is {age} old");
+        if lacks_keys {
+            tracing::warn!(
+                "the cache has no private keys (--cache-without-keys), so what needs one waits for a server"
+            );
+        }
+    }
+
+    async fn keep_cache(&self, saver: &mut Option<Saver>) -> Infallible {
+        let Some(saver) = saver else { return std::future::pending().await };
+        let deadline = self.relay.lock().cache_deadline();
+        if let Some(deadline) = deadline {
+            let settled = self.until(|relay| relay.cache_deadline().is_none().then_some(()));
+            if tokio::time::timeout_at(deadline.into(), settled).await.is_err() {
+                self.use_cache("no server has answered yet");
+            }
+        }
+        loop {
+            self.until(|relay| relay.has_unsaved_changes().then_some(())).await;
+            sleep(SAVE_DELAY).await;
+            if saver.save(self).await {
+                sleep(SAVE_INTERVAL).await;
+            }
+        }
+    }
+}
+
+struct Saver {
+    slot: Slot,
+    /// Envoy asks for listeners last. Until it has, what it holds must not replace a whole configuration.
+    needs_listeners: bool,
+    is_failing: bool,
+}
+
+impl Saver {
+    /// Returns whether there was anything to write.
+    async fn save(&mut self, stream: &Stream<'_>) -> bool {
+        let shelves = stream.relay.lock().take_unsaved(Instant::now().into_std());
+        let snapshot =
+            shelves.map(Snapshot::of).filter(|snapshot| snapshot.has_listeners() || !self.needs_listeners);
+        let Some(snapshot) = snapshot else { return false };
+        let slot = self.slot.clone();
+        let outcome =
+            spawn_blocking(move || slot.save(snapshot)).await.unwrap_or_else(|error| Err(error.into()));
+        stream.agent.status.saved(outcome.is_ok());
+        match (std::mem::replace(&mut self.is_failing, outcome.is_err()), &outcome) {
+            (false, Err(error)) => tracing::error!(
+                cause = format!("{error:#}"),
+                "the cache cannot be written, so the last one stays"
+            ),
+            (true, Ok(())) => tracing::info!("the cache can be written again"),
+            _ => tracing::debug!(file = ?self.slot.path(), ?outcome, "the cache was due"),
+        }
+        if outcome.is_err() {
+            stream.relay.lock().handle_unsaved();
+        }
+        true
+    }
+}
+
+struct ServerSide<'a> {
+    stream: &'a Stream<'a>,
+    changed: watch::Receiver<()>,
+    had_response: bool,
+}
+
+impl ServerSide<'_> {
+    fn close(&mut self) -> bool {
+        self.stream.update(Relay::handle_closed);
+        self.stream.presence.set_served(false);
+        std::mem::take(&mut self.had_response)
+    }
+}
+
+impl Conversation for ServerSide<'_> {
+    fn handle_opened(&mut self, _: &Connection) {
+        self.stream.update(|relay| relay.handle_opened(Instant::now().into_std()));
+    }
+
+    fn poll_request(&mut self) -> Option<Vec<u8>> {
+        self.stream.relay.lock().poll_request()
+    }
+
+    fn handle_response(&mut self, message: Bytes) -> Result<(), String> {
+        self.stream
+            .update(|relay| relay.handle_response(&message, Instant::now().into_std()))
+            .map_err(|error| format!("a response is {error}"))?;
+        if !std::mem::replace(&mut self.had_response, true) {
+            self.stream.presence.set_served(true);
+            self.stream.agent.status.set_outage(None);
+        }
+        Ok(())
+    }
+
+    async fn idle(&mut self) {
+        self.changed.changed().await.unwrap_or_default();
+    }
+
+    fn handle_closed(&mut self, ending: &Ending) -> bool {
+        if matches!(ending.code, Some(Code::PermissionDenied | Code::Unauthenticated)) {
+            self.stream.update(Relay::handle_denial);
+        }
+        self.close()
+    }
+
+    fn handle_outage(&mut self, causes: String) {
+        self.stream.agent.status.set_outage(Some(causes));
+        self.stream.use_cache("every server has failed");
+    }
+}

@@ -1,0 +1,128 @@
+//! What was found, as text and as JSON.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+use steerway_client::internal::{Candidate, Target};
+use steerway_xds::internal::{Condition, Report};
+
+use crate::text::printable;
+use crate::tls::Certificate;
+
+pub(super) struct Finding {
+    /// For scripts, so it never changes.
+    pub(super) kind: &'static str,
+    pub(super) cause: String,
+    pub(super) mend: String,
+}
+
+impl Finding {
+    pub(super) fn new(kind: &'static str, cause: impl Into<String>, mend: impl Into<String>) -> Self {
+        Self { kind, cause: cause.into(), mend: mend.into() }
+    }
+
+    fn to_json(&self) -> Value {
+        json!({"kind": self.kind, "cause": self.cause, "mend": self.mend})
+    }
+}
+
+/// One address of one server.
+pub(super) struct Chart {
+    pub(super) server: Candidate,
+    /// Each step that went well, and what it showed.
+    pub(super) passed: Vec<(&'static str, String)>,
+    /// The step after those.
+    pub(super) failed_step: &'static str,
+    pub(super) finding: Option<Finding>,
+    /// Clients will do without this address.
+    pub(super) is_excused: bool,
+    pub(super) certificate: Option<Certificate>,
+    pub(super) report: Option<Report>,
+    /// A hash of the clusters that it sent.
+    pub(super) clusters: Option<u64>,
+}
+
+impl Chart {
+    pub(super) fn state(&self) -> Option<u64> {
+        self.report
+            .as_ref()
+            .filter(|report| report.condition() != Condition::Loading)
+            .map(|report| report.state)
+    }
+
+    fn is_faulty(&self) -> bool {
+        self.finding.is_some() && !self.is_excused
+    }
+
+    fn to_json(&self) -> Value {
+        let report = self.report.as_ref();
+        json!({
+            "server": self.server.target.to_string(),
+            "address": self.server.address.to_string(),
+            "ok": !self.is_faulty(),
+            "passed": self.passed.iter().map(|(step, _)| *step).collect::<Value>(),
+            "failed": self.finding.as_ref().map(|_| self.failed_step),
+            "fault": self.finding.as_ref().map(Finding::to_json),
+            "certificate_names": self.certificate.as_ref().map(|certificate| &certificate.names),
+            "streams": report.map(|report| report.streams),
+            "max_streams": report.and_then(|report| report.max_streams),
+            "state": self.state().map(|state| format!("{state:016x}")),
+        })
+    }
+}
+
+pub(crate) struct Diagnosis {
+    pub(super) charts: Vec<Chart>,
+    /// Those that belong to no one server.
+    pub(super) findings: Vec<Finding>,
+}
+
+impl Diagnosis {
+    pub(crate) fn is_healthy(&self) -> bool {
+        self.findings.is_empty() && !self.charts.iter().any(Chart::is_faulty)
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        json!({
+            "ok": self.is_healthy(),
+            "servers": self.charts.iter().map(Chart::to_json).collect::<Value>(),
+            "faults": self.findings.iter().map(Finding::to_json).collect::<Value>(),
+        })
+    }
+}
+
+impl fmt::Display for Diagnosis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = |f: &mut fmt::Formatter<'_>, verdict: &str, step: &str, text: &str| {
+            writeln!(f, "{}", format!("  {verdict:<5}{step:<7}{}", printable(text)).trim_end())
+        };
+        for chart in &self.charts {
+            writeln!(f, "{}", chart.server)?;
+            if let Target::Dns { .. } = chart.server.target {
+                line(f, "ok", "DNS", "")?;
+            }
+            chart.passed.iter().try_for_each(|(step, seen)| line(f, "ok", step, seen))?;
+            match &chart.finding {
+                Some(finding) if chart.is_excused => line(
+                    f,
+                    "note",
+                    chart.failed_step,
+                    &format!("{}; clients will use the name's other addresses", finding.cause),
+                )?,
+                Some(finding) => {
+                    line(f, "FAIL", chart.failed_step, &finding.cause)?;
+                    line(f, "", "mend:", &finding.mend)?;
+                }
+                None => {}
+            }
+            writeln!(f)?;
+        }
+        for finding in &self.findings {
+            writeln!(f, "FAIL {}\n     mend: {}\n", printable(&finding.cause), finding.mend)?;
+        }
+        let counted = self.charts.iter().filter(|chart| !chart.is_excused);
+        let (well, all) = (counted.clone().filter(|chart| !chart.is_faulty()).count(), counted.count());
+        let same = if all > 1 && self.is_healthy() { ", and hold the same state" } else { "" };
+        write!(f, "{well} of {all} servers are well{same}")
+    }
+}

@@ -1,0 +1,113 @@
+//! The client whose way to its servers is tried.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+use steerway_client::Bootstrap;
+use steerway_client::internal::{self, Certificates, Security, Target};
+
+use crate::servers::{Entry, Location};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+#[derive(Default)]
+pub(crate) struct Patient {
+    pub(crate) servers: Vec<(Entry, Option<Security>)>,
+    pub(crate) node_id: Option<String>,
+    /// Without one, it is a gRPC client.
+    pub(crate) proxy: Option<String>,
+}
+
+impl Patient {
+    pub(crate) fn from_bootstrap(path: &Path) -> Result<Self> {
+        let json = read_json(path)?;
+        if json.get("dynamic_resources").is_some() {
+            return Self::of_envoy(&json)
+                .with_context(|| format!("cannot use {path:?}; name the servers with --servers"));
+        }
+        let bootstrap = Bootstrap::from_json(&json.to_string())?;
+        let servers = internal::servers(&bootstrap).into_iter().flat_map(|(targets, security)| {
+            targets.into_iter().map(move |target| (Entry::At(target), security.clone()))
+        });
+        let node_id = Some(bootstrap.node_id().to_owned()).filter(|id| !id.is_empty());
+        Ok(Self { servers: servers.collect(), node_id, proxy: None })
+    }
+
+    fn of_envoy(bootstrap: &Value) -> Result<Self> {
+        let dynamic = &bootstrap["dynamic_resources"];
+        let source = dynamic.get("ads_config").unwrap_or(&dynamic["cds_config"]["api_config_source"]);
+        let name = &source["grpc_services"][0]["envoy_grpc"]["cluster_name"];
+        let cluster =
+            items(&bootstrap["static_resources"]["clusters"]).find(|cluster| cluster["name"] == *name);
+        let cluster = cluster.context("it has no static cluster for xDS")?;
+        let mut servers = Vec::new();
+        for member in
+            items(&cluster["load_assignment"]["endpoints"]).flat_map(|group| items(&group["lb_endpoints"]))
+        {
+            let wanted = &member["metadata"]["filter_metadata"]["envoy.transport_socket_match"];
+            let matching =
+                items(&cluster["transport_socket_matches"]).find(|choice| choice["match"] == *wanted);
+            let context =
+                matching.unwrap_or(cluster)["transport_socket"]["typed_config"].get("common_tls_context");
+            servers.push((
+                Entry::At(target(&member["endpoint"]["address"])?),
+                context.map(security).transpose()?,
+            ));
+        }
+        ensure!(!servers.is_empty(), "its cluster for xDS has no endpoints");
+        let node = |key: &str| bootstrap["node"][key].as_str().map(String::from);
+        Ok(Self { servers, node_id: node("id"), proxy: node("cluster") })
+    }
+}
+
+fn read_json(path: &Path) -> Result<Value> {
+    let mut bytes = Vec::new();
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    ensure!(
+        read.with_context(|| format!("cannot read {path:?}"))? as u64 <= MAX_FILE_BYTES,
+        "{path:?} is over the limit of {MAX_FILE_BYTES} bytes"
+    );
+    serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .with_context(|| format!("{path:?} is not JSON"))
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn target(address: &Value) -> Result<Target> {
+    if let Some(path) = address["pipe"]["path"].as_str() {
+        return Ok(Location::Unix(path.into()).target());
+    }
+    let socket = &address["socket_address"];
+    let port = socket["port_value"].as_u64().and_then(|port| port.try_into().ok());
+    let (host, port) = socket["address"].as_str().zip(port).context("a server has no address and port")?;
+    Ok(Target::new(host, port))
+}
+
+fn security(context: &Value) -> Result<Security> {
+    let secret = |config: &Value, field: &str, otherwise: &Value| {
+        match config["sds_config"]["path_config_source"]["path"].as_str() {
+            Some(path) => anyhow::Ok(read_json(path.as_ref())?["resources"][0][field].clone()),
+            None => Ok(otherwise.clone()),
+        }
+    };
+    let combined = &context["combined_validation_context"];
+    let validation = combined.get("default_validation_context").unwrap_or(&context["validation_context"]);
+    let trust = secret(&combined["validation_context_sds_secret_config"], "validation_context", validation)?;
+    let own = secret(
+        &context["tls_certificate_sds_secret_configs"][0],
+        "tls_certificate",
+        &context["tls_certificates"][0],
+    )?;
+    let file = |source: &Value| source["filename"].as_str().map(PathBuf::from);
+    let ca = file(&trust["trusted_ca"]).context("its CA is not in a file")?;
+    let files = Certificates::new(Some(ca), file(&own["certificate_chain"]).zip(file(&own["private_key"])));
+    files.current().map_err(|cause| anyhow!(cause))?;
+    let name = validation["match_typed_subject_alt_names"][0]["matcher"]["exact"].as_str();
+    Ok(Security::new(Arc::new(files), name.map(String::from)))
+}

@@ -1,0 +1,222 @@
+//! One server, from its socket to its load.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::core::v3::Node;
+use envoy_types::pb::envoy::service::discovery::v3::{DiscoveryRequest, DiscoveryResponse};
+use humantime::format_rfc3339_seconds;
+use prost::Message;
+use steerway_client::internal::{
+    Address, Call, Candidate, Connection, Dialer, Ending, Failure, Fault, Heard, Route, Security, Shown,
+    Step, ask_for_report,
+};
+use steerway_xds::internal::{Condition, Report, version_bits};
+use steerway_xds::{Resource, ResourceType};
+use tonic::Code;
+
+use super::Patient;
+use super::diagnosis::{Chart, Finding};
+use crate::servers::mend;
+use crate::tls::Certificate;
+
+pub(super) const WRONG_NAME: &str = "wrong_name";
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub(super) async fn visit(server: &Candidate, security: Option<&Security>, patient: &Patient) -> Chart {
+    let mut chart = Chart {
+        server: server.clone(),
+        passed: Vec::new(),
+        failed_step: "",
+        finding: None,
+        is_excused: false,
+        certificate: None,
+        report: None,
+        clusters: None,
+    };
+    let outcome = async {
+        let connection = connect(&mut chart, security).await?;
+        converse(&mut chart, Route { server, connection: &connection, secure: security.is_some() }, patient)
+            .await
+    };
+    chart.finding = outcome.await.err();
+    chart
+}
+
+/// Also returns the certificate that the server showed, good or not.
+async fn dial(
+    server: &Candidate,
+    security: Option<Security>,
+) -> (Result<Connection, Failure>, Option<Certificate>) {
+    let shown = Shown::default();
+    let outcome =
+        Dialer::for_servers(security.map(|security| Security { shown: Some(shown.clone()), ..security }))
+            .connect(server)
+            .await;
+    let certificate = shown.lock().as_deref().and_then(Certificate::parse);
+    (outcome, certificate)
+}
+
+async fn connect(chart: &mut Chart, security: Option<&Security>) -> Result<Connection, Finding> {
+    let (outcome, certificate) = dial(&chart.server, security.cloned()).await;
+    let outcome = match outcome {
+        Err(failure) if certificate.is_none() => {
+            Err(try_the_other_way(&chart.server, security.is_some(), failure).await)
+        }
+        other => other,
+    };
+    let socket = if matches!(chart.server.address, Address::Unix(_)) { "socket" } else { "TCP" };
+    let about = |certificate: &Certificate| {
+        format!(
+            "for {}, until {}",
+            certificate.names.join(", "),
+            format_rfc3339_seconds(certificate.not_after)
+        )
+    };
+    for (step, name) in [(Step::Socket, socket), (Step::Tls, "TLS"), (Step::Http2, "HTTP/2")] {
+        match (&outcome, step) {
+            (Err(failure), _) if failure.step == step => {
+                chart.failed_step = name;
+                break;
+            }
+            (_, Step::Tls) => {
+                chart.passed.extend(certificate.as_ref().map(|certificate| (name, about(certificate))))
+            }
+            _ => chart.passed.push((name, String::new())),
+        }
+    }
+    chart.certificate = certificate;
+    let expected = security
+        .and_then(|security| security.server_name.clone())
+        .unwrap_or_else(|| chart.server.target.host());
+    outcome.map_err(|failure| explain(&failure, chart.certificate.as_ref(), &expected))
+}
+
+/// Some servers just hang up on the wrong protocol. A handshake in the other one tells; nothing is sent after it.
+async fn try_the_other_way(server: &Candidate, was_secure: bool, failure: Failure) -> Failure {
+    if failure.step == Step::Socket || failure.fault != Fault::Other {
+        return failure;
+    }
+    let (fault, cause) = match dial(server, (!was_secure).then(|| Security::new(Arc::default(), None))).await
+    {
+        (Ok(_), _) if was_secure => (Fault::NotTls, "it does not speak TLS"),
+        (_, Some(_)) => (Fault::WantsTls, "it speaks TLS"),
+        _ => return failure,
+    };
+    Failure { step: failure.step, fault, cause: cause.into() }
+}
+
+fn explain(failure: &Failure, certificate: Option<&Certificate>, expected: &str) -> Finding {
+    let said = failure.cause.trim_start_matches("TLS: ");
+    let cause = match (failure.fault, certificate) {
+        (Fault::WrongName, Some(shown)) => {
+            format!("expected the name {expected}, but its certificate is for [{}]", shown.names.join(", "))
+        }
+        (Fault::UnknownCa, Some(shown)) => format!("{said}: {}", shown.issuer),
+        (Fault::OutOfDate, Some(shown)) => {
+            format!(
+                "{said}: it runs from {} to {}",
+                format_rfc3339_seconds(shown.not_before),
+                format_rfc3339_seconds(shown.not_after)
+            )
+        }
+        _ => said.into(),
+    };
+    let kind = match failure.fault {
+        Fault::Refused => "refused",
+        Fault::Silent => "silent",
+        Fault::UnknownCa => "unknown_ca",
+        Fault::OutOfDate => "expired",
+        Fault::WrongName => WRONG_NAME,
+        Fault::NotTls => "not_tls",
+        Fault::WantsTls => "wants_tls",
+        Fault::CertificateRequired => "no_client_certificate",
+        Fault::CertificateRefused => "client_certificate_refused",
+        Fault::Other => "other",
+    };
+    Finding::new(kind, cause, mend::for_failure(failure))
+}
+
+async fn converse(chart: &mut Chart, route: Route<'_>, patient: &Patient) -> Result<(), Finding> {
+    // First, so that our own stream is not counted.
+    chart.report = ask_for_report(route).await.ok();
+    chart.failed_step = "xDS";
+    if chart.report.as_ref().is_some_and(|report| report.condition() == Condition::Loading) {
+        return Err(Finding::new(
+            "loading",
+            "it has not loaded its configuration yet",
+            "its log says what it waits for",
+        ));
+    }
+    let silent = |_| {
+        let mend = "it may have nothing for this node, or be stuck: look at its log";
+        Finding::new(
+            "unanswered",
+            format!("no answer to a request for clusters within {ANSWER_TIMEOUT:?}"),
+            mend,
+        )
+    };
+    let clusters = tokio::time::timeout(ANSWER_TIMEOUT, ask_for_clusters(route, patient))
+        .await
+        .map_err(silent)?
+        .map_err(refusal)?;
+    let versions = clusters.iter().map(|cluster| version_bits(cluster.version()) as u64);
+    chart.clusters = Some(versions.fold(0, u64::wrapping_add));
+    chart.passed.push(("xDS", format!("clusters: {}", clusters.len())));
+    chart.failed_step = "load";
+    chart.passed.push((
+        "load",
+        chart.report.as_ref().map_or(Ok("not told: it is not a Steerway replica".into()), load)?,
+    ));
+    Ok(())
+}
+
+fn refusal(Ending { code, cause }: Ending) -> Finding {
+    let kind = match code {
+        Some(Code::ResourceExhausted) => "full",
+        Some(Code::PermissionDenied | Code::Unauthenticated) => "denied",
+        _ => "other",
+    };
+    Finding::new(kind, cause, mend::for_status(code))
+}
+
+fn load(report: &Report) -> Result<String, Finding> {
+    if report.condition() == Condition::Stale {
+        return Err(Finding::new(
+            "stale",
+            format!("it serves its last good state: {}", report.trouble),
+            "its log says what to mend",
+        ));
+    }
+    let cap = report.max_streams.map(|cap| format!(" of {cap}")).unwrap_or_default();
+    Ok(format!("streams: {}{cap}; state {:016x}", report.streams, report.state))
+}
+
+async fn ask_for_clusters(route: Route<'_>, patient: &Patient) -> Result<Vec<Resource>, Ending> {
+    let node = Node {
+        id: patient.node_id.clone().unwrap_or_else(|| "steerway-doctor".into()),
+        cluster: patient.proxy.clone().unwrap_or_default(),
+        user_agent_name: if patient.proxy.is_some() { "envoy" } else { "steerway" }.into(),
+        ..Default::default()
+    };
+    let mut call = Call::ads(route, false, http::HeaderMap::new())?;
+    call.send(
+        DiscoveryRequest {
+            node: Some(node),
+            type_url: ResourceType::CLUSTER.url().into(),
+            ..Default::default()
+        }
+        .encode_to_vec(),
+    );
+    loop {
+        let Heard::Message(message) = call.next().await? else { continue };
+        let response = DiscoveryResponse::decode(message)?;
+        if response.type_url == ResourceType::CLUSTER.url() {
+            let clusters = response
+                .resources
+                .into_iter()
+                .map(|any| Resource::from_encoded(ResourceType::CLUSTER, "cluster", any.value));
+            return Ok(clusters.collect::<Result<_, _>>()?);
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! This server as one of several: its condition, its clients, and its share of them.
+
+mod balance;
+mod peers;
+mod roster;
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::response::Response;
+use http::HeaderValue;
+use parking_lot::Mutex;
+use prost::Message;
+use steerway_server::{Batch, Hello, Store, internal};
+use steerway_xds::internal::{CONDITION_HEADER, Condition, REPORT_PATH, Report};
+use tokio::time::{Instant, sleep_until};
+use tonic::Status;
+
+use self::balance::{Move, Peers};
+pub(crate) use self::peers::Poller;
+use self::roster::Roster;
+use crate::admin::Metrics;
+use crate::grpc;
+use crate::model::Changes;
+
+/// A source must be in trouble this long before clients are sent away. An edit reaches replicas at
+/// different moments, and a bad one is often mended at once.
+const STALE_AFTER: Duration = Duration::from_secs(3);
+/// For this long after a change, another replica's state may differ without being behind.
+const CHANGING: Duration = Duration::from_secs(2);
+/// A peer whose state has differed for this long has other sources.
+const DIVERGED_AFTER: Duration = Duration::from_secs(10);
+
+pub(crate) struct Replica {
+    instance: u64,
+    store: Store,
+    metrics: Arc<Metrics>,
+    roster: Mutex<Roster>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    is_draining: bool,
+    /// What is wrong with each source that is in trouble, and since when. Any client may read it.
+    troubles: BTreeMap<&'static str, (&'static str, Instant)>,
+    changed: Option<Instant>,
+    fixed: u64,
+}
+
+impl Replica {
+    pub(crate) fn new(
+        store: Store,
+        metrics: Arc<Metrics>,
+        max_streams: Option<u64>,
+        checks_identities: bool,
+    ) -> Self {
+        let roster = Roster {
+            max_streams,
+            identities: checks_identities.then(Default::default),
+            ..Default::default()
+        };
+        Self {
+            instance: fastrand::u64(..),
+            store,
+            metrics,
+            roster: Mutex::new(roster),
+            state: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn admit(&self, hello: &Hello) -> Result<(), Status> {
+        self.roster
+            .lock()
+            .admit(hello, Instant::now().into_std())
+            .inspect_err(|status| self.metrics.refused(status.code()))
+    }
+
+    pub(crate) fn release(&self, stream: u64) {
+        self.roster.lock().release(stream);
+    }
+
+    pub(crate) fn checks_identities(&self) -> bool {
+        self.roster.lock().identities.is_some()
+    }
+
+    /// Publishes what `changes` were translated to, and returns how many resources that changed. Those
+    /// who lose the right to a proxy's view lose it first.
+    pub(crate) fn publish(&self, changes: &Changes, batch: Batch) -> usize {
+        self.roster.lock().entitle(changes);
+        let was_loaded = self.store.is_loaded();
+        let changed = self.store.publish(batch);
+        let gone: Vec<_> = changes
+            .proxies
+            .iter()
+            .filter(|(_, proxy)| proxy.is_none())
+            .map(|(name, _)| name.clone())
+            .collect();
+        self.roster.lock().forget_proxies(&gone);
+        if was_loaded && changed > 0 {
+            self.state.lock().changed = Some(Instant::now());
+        }
+        changed
+    }
+
+    pub(crate) fn set_trouble(&self, source: &'static str, trouble: Option<&'static str>) {
+        let troubles = &mut self.state.lock().troubles;
+        match trouble {
+            Some(trouble) => troubles.entry(source).or_insert((trouble, Instant::now())).0 = trouble,
+            None => drop(troubles.remove(source)),
+        }
+    }
+
+    pub(crate) fn begin_draining(&self) {
+        self.state.lock().is_draining = true;
+    }
+
+    pub(crate) fn readiness(&self) -> Result<String, String> {
+        let report = self.report();
+        match report.condition() {
+            Condition::Draining => Err("shutting down".into()),
+            Condition::Loading => Err("the configuration has not loaded yet".into()),
+            Condition::Stale => Ok(format!("ready, but stale: {}", report.trouble)),
+            Condition::Fresh => Ok("ready".into()),
+        }
+    }
+
+    pub(crate) fn report(&self) -> Report {
+        let (streams, max_streams) = {
+            let roster = self.roster.lock();
+            (roster.members.len() as u64, roster.max_streams)
+        };
+        let state = self.state.lock();
+        let lasting = state.troubles.values().filter(|(_, since)| since.elapsed() >= STALE_AFTER);
+        let trouble = lasting.map(|(trouble, _)| *trouble).collect::<Vec<_>>().join("; ");
+        let condition = match (state.is_draining, self.store.is_loaded(), trouble.is_empty()) {
+            (true, ..) => Condition::Draining,
+            (_, false, _) => Condition::Loading,
+            (.., false) => Condition::Stale,
+            (.., true) => Condition::Fresh,
+        };
+        Report {
+            instance: self.instance,
+            condition: condition.into(),
+            streams,
+            fixed: state.fixed,
+            max_streams,
+            state: internal::state(&self.store),
+            changing: state.changed.is_some_and(|when| when.elapsed() < CHANGING),
+            trouble,
+        }
+    }
+
+    /// Adds what peers and Steerway's own clients read to the routes of the xDS port.
+    pub(crate) fn extend(self: Arc<Self>, router: Router) -> Router {
+        let replica = self.clone();
+        // The request is read, or its stream would be reset.
+        let report = async move |_: axum::body::Bytes| grpc::reply(replica.report().encode_to_vec());
+        let tell_condition = move |mut response: Response| {
+            let condition = HeaderValue::from_static(self.report().condition().name());
+            response.headers_mut().insert(CONDITION_HEADER, condition);
+            std::future::ready(response)
+        };
+        router
+            .layer(axum::middleware::map_response(tell_condition))
+            .route(REPORT_PATH, axum::routing::post(report))
+    }
+
+    /// Without peers, all that it does is tell clients when this replica is stale.
+    pub(crate) async fn keep_balanced(&self, mut poller: Option<Poller>) -> Infallible {
+        let (mut was_stale, mut diverged) = (false, BTreeMap::new());
+        loop {
+            let peers = match &mut poller {
+                Some(poller) => poller.poll(self.instance).await,
+                None => Peers::default(),
+            };
+            let start = Instant::now();
+            let fixed = self.roster.lock().balancer.seats.handle_time(start.into_std());
+            self.state.lock().fixed = fixed;
+            let own = self.report();
+            self.observe(&own, &peers, &mut was_stale, &mut diverged);
+
+            let round = {
+                let mut roster = self.roster.lock();
+                let takes_clients = |report: &Report| {
+                    matches!(report.condition(), Condition::Fresh | Condition::Stale) && report.has_room()
+                };
+                let with_room = peers.heard.iter().filter(|peer| takes_clients(&peer.report));
+                roster.with_room =
+                    poller.is_some().then(|| with_room.map(|peer| peer.address.clone()).collect());
+                roster.balancer.plan(&own, &peers, start.into_std())
+            };
+            if !round.moves.is_empty() {
+                tracing::info!(
+                    asked = round.moves.len(),
+                    streams = own.streams,
+                    "asking clients to move to another replica"
+                );
+            }
+            for planned in round.moves {
+                sleep_until(start + planned.after).await;
+                self.carry_out(planned);
+            }
+            sleep_until(start + round.length).await;
+        }
+    }
+
+    fn carry_out(&self, Move { stream, advice, .. }: Move) {
+        let Some(handle) = self.roster.lock().members.get(&stream).map(|member| member.handle.clone()) else {
+            return;
+        };
+        self.metrics.asked_to_move(advice.is_some());
+        match advice {
+            Some(advice) => handle.send_aside(advice.to_response().into()),
+            None => {
+                handle.send_away(Status::unavailable("another replica can serve you better: connect again"))
+            }
+        }
+    }
+
+    /// Logs each change of condition once. `diverged` has since when each peer's state has differed.
+    fn observe(
+        &self,
+        own: &Report,
+        peers: &Peers,
+        was_stale: &mut bool,
+        diverged: &mut BTreeMap<u64, Option<Instant>>,
+    ) {
+        let is_stale = own.condition() == Condition::Stale;
+        self.metrics.replica(is_stale, peers.heard.len());
+        match (std::mem::replace(was_stale, is_stale), is_stale) {
+            (false, true) => {
+                tracing::warn!(cause = own.trouble, "this replica is stale; clients will prefer a fresh one")
+            }
+            (true, false) => tracing::info!("this replica is no longer stale"),
+            _ => {}
+        }
+        let both_are_fresh =
+            |peer: &Report| [own, peer].iter().all(|report| report.condition() == Condition::Fresh);
+        let differing =
+            peers.heard.iter().filter(|peer| both_are_fresh(&peer.report) && !peer.report.is_abreast_of(own));
+        let earlier = std::mem::take(diverged);
+        for peer in differing {
+            let mut since = earlier.get(&peer.report.instance).copied().unwrap_or(Some(Instant::now()));
+            if since.take_if(|since| since.elapsed() >= DIVERGED_AFTER).is_some() {
+                tracing::warn!(
+                    peer = peer.address,
+                    "a peer serves other configuration, so no client is sent there; give all replicas the same sources and release"
+                );
+            }
+            diverged.insert(peer.report.instance, since);
+        }
+    }
+}

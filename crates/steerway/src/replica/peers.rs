@@ -1,0 +1,108 @@
+//! Asking the other replicas how they are. A silent one delays no round for long.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::join_all;
+use steerway_client::internal::{
+    Backoff, Candidate, Connection, Dialer, Failure, Route, Servers, ask_for_report,
+};
+use steerway_xds::internal::Report;
+use tokio::time::{Instant, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::balance::{Peer, Peers};
+use crate::servers::ServerList;
+
+/// How long a round waits for a connection. The attempt itself goes on.
+const CONNECT_WAIT: Duration = Duration::from_millis(200);
+
+pub(crate) struct Poller {
+    list: Arc<ServerList>,
+    dialer: Dialer,
+    links: HashMap<Candidate, Link>,
+}
+
+#[derive(Default)]
+struct Link {
+    connection: Option<(Connection, Instant)>,
+    attempt: Option<AbortOnDropHandle<Result<Connection, Failure>>>,
+    backoff: Backoff,
+    retry_at: Option<Instant>,
+    /// The address leads to this very replica.
+    is_own: bool,
+}
+
+impl Poller {
+    pub(crate) fn new(list: Arc<ServerList>, dialer: Dialer) -> Self {
+        Self { list, dialer, links: HashMap::new() }
+    }
+
+    pub(super) async fn poll(&mut self, own_instance: u64) -> Peers {
+        let resolution = self.list.resolve().await;
+        self.links.retain(|peer, _| resolution.candidates.contains(peer));
+        for peer in resolution.candidates {
+            self.links.entry(peer).or_default();
+        }
+        let (list, dialer) = (&*self.list, &self.dialer);
+        let answers = self.links.iter_mut().filter(|(_, link)| !link.is_own).map(|(peer, link)| async move {
+            let (report, since) = link.ask(peer, list, dialer).await?;
+            link.is_own = report.instance == own_instance;
+            link.connection.take_if(|_| link.is_own);
+            Some(Peer { address: peer.address.to_string(), report, since: since.into_std() })
+        });
+        let answers = join_all(answers).await;
+        let complete = resolution.causes.is_empty() && answers.iter().all(Option::is_some);
+        let mut heard: Vec<_> =
+            answers.into_iter().flatten().filter(|peer| peer.report.instance != own_instance).collect();
+        // One replica may be listed under several addresses.
+        heard.sort_by(|a, b| (a.report.instance, &a.address).cmp(&(b.report.instance, &b.address)));
+        heard.dedup_by_key(|peer| peer.report.instance);
+        Peers { heard, complete }
+    }
+}
+
+impl Link {
+    async fn ask(
+        &mut self,
+        server: &Candidate,
+        list: &ServerList,
+        dialer: &Dialer,
+    ) -> Option<(Report, Instant)> {
+        if self.connection.is_none() {
+            self.connection = Some((self.connect(server, list, dialer).await?, Instant::now()));
+        }
+        let (connection, since) = self.connection.as_ref()?;
+        match ask_for_report(Route { server, connection, secure: dialer.security().is_some() }).await {
+            Ok(report) => {
+                list.handle_success(server);
+                self.backoff = Backoff::default();
+                Some((report, *since))
+            }
+            Err(ending) => {
+                list.handle_refusal(server, &ending);
+                (self.connection, self.retry_at) = (None, Some(Instant::now() + self.backoff.next_delay()));
+                None
+            }
+        }
+    }
+
+    async fn connect(&mut self, peer: &Candidate, list: &ServerList, dialer: &Dialer) -> Option<Connection> {
+        let outcome = match &mut self.attempt {
+            Some(attempt) => attempt.now_or_never()?,
+            None if self.retry_at.is_some_and(|due| Instant::now() < due) => return None,
+            None => {
+                let (peer, dialer) = (peer.clone(), dialer.clone());
+                let attempt =
+                    AbortOnDropHandle::new(tokio::spawn(async move { dialer.connect(&peer).await }));
+                timeout(CONNECT_WAIT, self.attempt.insert(attempt)).await.ok()?
+            }
+        };
+        (self.attempt, self.retry_at) = (None, Some(Instant::now() + self.backoff.next_delay()));
+        let outcome =
+            outcome.inspect_err(|error| tracing::error!(%error, "the task that dials a peer failed")).ok()?;
+        outcome.inspect_err(|failure| list.handle_failure(peer, failure)).ok()
+    }
+}

@@ -1,0 +1,119 @@
+//! The server's side of TLS. Each handshake uses the files as they are then.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use rustls::server::{NoServerSessionStorage, WebPkiClientVerifier};
+use rustls::sign::SingleCertAndKey;
+use rustls::{AlertDescription, ServerConfig};
+use steerway_client::internal::{Certificates, Loaded, provider};
+use steerway_server::internal::{Handshake, Identities, Io};
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+
+use super::Certificate;
+use crate::text::printable;
+
+/// A refused client tries again and again, so each kind of refusal is logged only this often.
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
+/// For a refused client to read why. Closing with its data unread would reset the connection.
+const PARTING: Duration = Duration::from_secs(1);
+
+pub(crate) struct Acceptor {
+    /// Its CA, if it has one, is the one for clients.
+    files: Arc<Certificates>,
+    built: Mutex<Option<(Arc<Loaded>, Arc<ServerConfig>)>>,
+    logged: Mutex<HashMap<&'static str, Instant>>,
+}
+
+impl Acceptor {
+    pub(crate) fn new(files: Arc<Certificates>) -> Self {
+        Self { files, built: Mutex::default(), logged: Mutex::default() }
+    }
+
+    async fn config(&self) -> io::Result<Arc<ServerConfig>> {
+        let files = self.files.clone();
+        let loaded = tokio::task::spawn_blocking(move || files.current()).await?.map_err(io::Error::other)?;
+        let mut built = self.built.lock();
+        if let Some((_, config)) = built.as_ref().filter(|(source, _)| Arc::ptr_eq(source, &loaded)) {
+            return Ok(config.clone());
+        }
+        let config = Arc::new(self.build(&loaded).map_err(io::Error::other)?);
+        if built.replace((loaded, config.clone())).is_some() {
+            tracing::info!("the TLS files have changed, and new connections use them");
+        }
+        Ok(config)
+    }
+
+    fn build(&self, loaded: &Loaded) -> anyhow::Result<ServerConfig> {
+        let builder =
+            ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+        let builder = match self.files.ca {
+            Some(_) => builder.with_client_cert_verifier(
+                WebPkiClientVerifier::builder_with_provider(loaded.roots(), provider()).build()?,
+            ),
+            None => builder.with_no_client_auth(),
+        };
+        let identity = anyhow::Context::context(loaded.identity.clone(), "there is no certificate")?;
+        let mut config = builder.with_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
+        config.alpn_protocols = vec![b"h2".into()];
+        // A resumed session would outlive its certificate.
+        (config.session_storage, config.send_tls13_tickets) = (Arc::new(NoServerSessionStorage {}), 0);
+        Ok(config)
+    }
+
+    fn log(&self, socket: &TcpStream, error: &io::Error) {
+        let Some(tls) = error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) else {
+            return;
+        };
+        let problem = match tls {
+            rustls::Error::NoCertificatesPresented => {
+                "a client has no certificate; give it --tls-cert and --tls-key"
+            }
+            rustls::Error::InvalidCertificate(_) => {
+                "a client's certificate is refused; it must be in date, for client authentication, and from --tls-client-ca"
+            }
+            rustls::Error::InvalidMessage(_) => "a client does not speak TLS; give it --tls-ca",
+            rustls::Error::AlertReceived(alert) if *alert != AlertDescription::CloseNotify => {
+                "a client refuses this replica's certificate; `steerway doctor` with the client's flags says why"
+            }
+            _ => "a TLS handshake failed",
+        };
+        let (mut logged, now) = (self.logged.lock(), Instant::now());
+        if logged.get(problem).is_none_or(|&last| now >= last + LOG_INTERVAL) {
+            logged.insert(problem, now);
+            let client = socket.peer_addr().ok().map(tracing::field::display);
+            tracing::warn!(client, cause = printable(&tls.to_string()), "{problem}");
+        }
+    }
+}
+
+impl Handshake for Acceptor {
+    fn accept(&self, socket: TcpStream) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>> {
+        Box::pin(async move {
+            let config =
+                self.config().await.inspect_err(|error| tracing::error!(%error, "cannot set up TLS"))?;
+            match tokio_rustls::TlsAcceptor::from(config).accept(socket).into_fallible().await {
+                Ok(stream) => {
+                    let leaf = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
+                    let names = leaf.and_then(|leaf| Certificate::parse(leaf)).map(|leaf| leaf.names);
+                    Ok((Box::new(stream) as Box<dyn Io>, names.unwrap_or_default().into()))
+                }
+                Err((error, mut socket)) => {
+                    self.log(&socket, &error);
+                    let part = async {
+                        socket.shutdown().await?;
+                        tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
+                    };
+                    let parted = tokio::time::timeout(PARTING, part).await;
+                    tracing::trace!(?parted, "a refused connection is closed");
+                    Err(error)
+                }
+            }
+        })
+    }
+}

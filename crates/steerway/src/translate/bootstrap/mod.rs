@@ -1,0 +1,22 @@
+//! The files that point Envoy and gRPC at Steerway.
+
+mod envoy;
+mod envoy_tls;
+mod grpc;
+
+use std::path::PathBuf;
+
+pub(crate) use self::envoy::{Envoy, Socket};
+pub(crate) use self::grpc::Grpc;
+
+/// How a client verifies its servers, and proves itself. Paths are absolute.
+#[derive(Debug, Clone)]
+pub(crate) struct Tls {
+    pub(crate) ca: PathBuf,
+    /// The certificate and its key.
+    pub(crate) identity: Option<(PathBuf, PathBuf)>,
+    /// Without it, each server's own address.
+    pub(crate) server_name: Option<String>,
+    /// Where Envoy finds the [secrets](Self::secret_files) by which it follows the files.
+    pub(crate) sds_folder: Option<PathBuf>,
+}

@@ -1,0 +1,125 @@
+//! `agent --cache-dir`.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::*;
+
+const CONFIG: &str = "
+services: {web: {endpoints: [127.0.0.1:9001]}}
+proxies: {edge: {listeners: [
+  {address: 127.0.0.1:8080, routes: [{to: web}]},
+  {address: 127.0.0.1:8443, tls: {cert: id.crt, key: id.key}, routes: [{to: web}]}]}}";
+
+in_both_variants!(a_new_envoy_starts_from_the_cache_and_then_follows_a_server);
+
+async fn caching(lab: &Lab, flags: &[&str]) -> Serve {
+    lab.agent(&[&["--cache-dir", lab.path("cache").to_str().unwrap()], flags].concat()).await
+}
+
+fn files(lab: &Lab) -> Vec<PathBuf> {
+    fs::read_dir(lab.path("cache")).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn holds(lab: &Lab, text: &str) -> bool {
+    String::from_utf8_lossy(&fs::read(&files(lab)[0]).unwrap()).contains(text)
+}
+
+/// Runs a server, an agent and Envoy until Envoy is ready.
+async fn fill(lab: &Lab, agent_flags: &[&str], envoy_flags: &[&str]) {
+    let (_serve, mut agent) = (lab.serve().await, caching(lab, agent_flags).await);
+    let envoy = lab.start_envoy(agent.xds, envoy_flags);
+    envoy.ready().await;
+    until("a write", async || agent.metric("steerway_agent_cache_writes_total").await > 0).await;
+    assert!(agent.process.terminate().await.success());
+}
+
+async fn a_new_envoy_starts_from_the_cache_and_then_follows_a_server(flags: &[&str]) {
+    let lab = Lab::with(CONFIG);
+    let (authority, _backends) =
+        (lab.certify(), [lab.backend(9001, "old").await, lab.backend(9002, "new").await]);
+    fill(&lab, &[], flags).await;
+    let mode = |path: &PathBuf| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode(&lab.path("cache")), files(&lab).iter().map(mode).collect()), (0o700, vec![0o600]));
+
+    let agent = caching(&lab, &[]).await;
+    let envoy = lab.start_envoy(agent.xds, flags);
+    envoy.ready().await;
+    assert_eq!(lab.get("/", &[]).await, "old");
+    authority.connect(lab.at(8443), "shop.test").await.unwrap();
+    assert_has(
+        &http::get(agent.admin, "/ready").await.1,
+        &["ready, from a cache that is", "Connection refused"],
+    );
+    assert!(agent.metric("steerway_agent_cache_age_seconds").await > 0);
+
+    lab.write(&CONFIG.replace("9001", "9002"));
+    let _serve = lab.serve().await;
+    lab.settles_on("/", &["new"]).await;
+    agent.metric_reaches("steerway_agent_cache_age_seconds", 0).await;
+    envoy.assert_content().await;
+}
+
+#[tokio::test]
+async fn keys_are_kept_unless_the_user_says_no() {
+    let lab = Lab::with(CONFIG);
+    lab.certify();
+    fill(&lab, &[], DELTA).await;
+    assert!(holds(&lab, "PRIVATE KEY"));
+    fill(&lab, &["--cache-without-keys"], DELTA).await;
+    assert!(holds(&lab, "web") && !holds(&lab, "PRIVATE KEY"));
+}
+
+#[tokio::test]
+async fn what_the_client_rejected_is_not_kept() {
+    let lab = Lab::with("services: {good: {}}");
+    let (_serve, mut agent) = (lab.serve().await, caching(&lab, &[]).await);
+    let mut client = Client::ads(agent.xds, Script::new(Variant::Sotw, "test", "")).await;
+    client.fetch(CDS, &["*"]).await;
+    lab.write("services: {good: {}, rejected: {}}");
+    let reply = client.receive().await.unwrap();
+    let nack = client.script.nack(&reply, "no");
+    client.send(nack).await;
+    agent.metric_reaches("steerway_agent_nacks_total", 1).await;
+    assert!(agent.process.terminate().await.success());
+    assert!(holds(&lab, "good") && !holds(&lab, "rejected"));
+}
+
+/// Written by a release for the node of `Script::new(Variant::Delta, "test", "")`, with the cluster `web`.
+const FORMAT_1: (&str, &[u8]) =
+    ("3c295d89198161f97aa2c077b9f8d0b6.cache", include_bytes!("../fixtures/format-1.cache"));
+
+async fn ask_an_agent_with(lab: &Lab, cache: &[u8]) -> (Serve, Client) {
+    fs::create_dir_all(lab.path("cache")).unwrap();
+    fs::write(lab.path("cache").join(FORMAT_1.0), cache).unwrap();
+    let agent = caching(lab, &[]).await;
+    let mut client = Client::ads(agent.xds, Script::new(Variant::Delta, "test", "")).await;
+    client.subscribe(CDS, &["*"]).await;
+    (agent, client)
+}
+
+#[tokio::test]
+async fn a_cache_of_format_1_opens() {
+    let lab = Lab::with("");
+    let (_agent, mut client) = ask_an_agent_with(&lab, FORMAT_1.1).await;
+    assert_eq!(client.accept().await.names(), ["web"]);
+}
+
+#[tokio::test]
+async fn a_damaged_cache_is_set_aside_and_none_of_it_is_used() {
+    let whole = FORMAT_1.1;
+    let changed = |at: usize| [&whole[..at], &[whole[at] ^ 2], &whole[at + 1..]].concat();
+    for (damaged, cause) in [
+        (whole[..whole.len() - 1].to_vec(), "checksum"),
+        (changed(whole.len() / 2), "checksum"),
+        (changed(29), "newer Steerway"),
+        (Vec::new(), "does not begin"),
+    ] {
+        let lab = Lab::with("services: {fresh: {}}");
+        let (agent, mut client) = ask_an_agent_with(&lab, &damaged).await;
+        agent.process.logs("no xDS server answers").await;
+        agent.process.logs(cause).await;
+        assert_eq!(files(&lab), [lab.path("cache").join(FORMAT_1.0).with_extension("damaged")]);
+        let _serve = lab.serve().await;
+        assert_eq!(client.accept().await.names(), ["fresh"]);
+    }
+}
