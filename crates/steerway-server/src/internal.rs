@@ -39,8 +39,8 @@ impl fmt::Debug for Port {
     }
 }
 
-pub async fn serve(server: &Server, port: Port, shutdown: impl Future<Output = ()>) {
-    transport::serve(&server.0, port, shutdown).await;
+pub async fn serve(server: &Server, ports: Vec<Port>, shutdown: impl Future<Output = ()>) {
+    transport::serve(&server.0, ports, shutdown).await;
 }
 
 /// A hash of all that has been published.

@@ -55,7 +55,7 @@ impl Server {
     /// Connections are pinged, so a dead client is freed within 30 s.
     pub async fn serve(&self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
         let port = Port { listener, handshake: None, extend: Box::new(|router| router) };
-        transport::serve(&self.0, port, shutdown).await;
+        transport::serve(&self.0, vec![port], shutdown).await;
     }
 
     /// The discovery services, to mount on a tonic server of your own with `add_routes`.

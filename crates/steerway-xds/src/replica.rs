@@ -66,6 +66,9 @@ pub struct Report {
     /// Why it is stale.
     #[prost(string, tag = "8")]
     pub trouble: String,
+    /// Some of its peers do not answer it.
+    #[prost(bool, tag = "9")]
+    pub misses_peers: bool,
 }
 
 impl Report {

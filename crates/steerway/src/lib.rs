@@ -3,6 +3,7 @@
 
 mod admin;
 mod agent;
+mod catalog;
 mod cli;
 mod control;
 mod descriptors;

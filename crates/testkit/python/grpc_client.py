@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 import grpc
+import grpc.experimental
 
 DEADLINE_SECONDS = 50
 
@@ -14,7 +15,7 @@ DEADLINE_SECONDS = 50
 @functools.cache
 def channel(target: str) -> Any:
     # TLS where the control plane asks for it, and plain text elsewhere.
-    fallback = grpc.local_channel_credentials(grpc.LocalConnectionType.LOCAL_TCP)
+    fallback = grpc.experimental.insecure_channel_credentials()
     return grpc.secure_channel(target, grpc.xds_channel_credentials(fallback))
 
 

@@ -70,13 +70,26 @@ impl Authority {
 
     /// A server of this name that requires a client certificate from this authority.
     pub fn mutual_acceptor(&self, name: &str) -> TlsAcceptor {
+        self.acceptor_with(
+            name,
+            WebPkiClientVerifier::builder_with_provider(self.roots(), provider()).build().unwrap(),
+        )
+    }
+
+    pub fn acceptor(&self, name: &str) -> TlsAcceptor {
+        self.acceptor_with(name, WebPkiClientVerifier::no_client_auth())
+    }
+
+    fn acceptor_with(
+        &self,
+        name: &str,
+        clients: Arc<dyn rustls::server::danger::ClientCertVerifier>,
+    ) -> TlsAcceptor {
         let Identity { cert, key } = self.issue(name);
         let mut config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
             .unwrap()
-            .with_client_cert_verifier(
-                WebPkiClientVerifier::builder_with_provider(self.roots(), provider()).build().unwrap(),
-            )
+            .with_client_cert_verifier(clients)
             .with_single_cert(vec![cert.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))
             .unwrap();
         config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];

@@ -1,4 +1,4 @@
-//! A DNS server with one answer for every name.
+//! A DNS server whose answers the test sets.
 
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::sync::Arc;
@@ -17,6 +17,7 @@ pub enum Answer {
     Addresses(Vec<Ipv4Addr>),
     /// An SRV record for each, with its priority. Their hosts are named after their addresses.
     Services(Vec<(u16, SocketAddrV4)>),
+    ByName(std::collections::HashMap<String, Vec<Ipv4Addr>>),
     NoSuchName,
     ServerFailure,
     Silence,
@@ -30,7 +31,11 @@ pub struct Dns {
 
 impl Dns {
     pub async fn start(answer: Answer) -> Self {
-        let socket = UdpSocket::bind("127.0.0.1:0").await.unwrap();
+        Self::on(([127, 0, 0, 1], 0).into(), answer).await
+    }
+
+    pub async fn on(address: SocketAddr, answer: Answer) -> Self {
+        let socket = UdpSocket::bind(address).await.unwrap();
         let (address, answer) = (socket.local_addr().unwrap(), Arc::new(Mutex::new(answer)));
         let (current, mut task) = (answer.clone(), JoinSet::new());
         task.spawn(async move {
@@ -38,7 +43,7 @@ impl Dns {
             while let Ok((length, peer)) = socket.recv_from(&mut query).await {
                 let answer = current.lock().clone();
                 if let Some(response) = respond(&query[..length], answer) {
-                    socket.send_to(&response, peer).await.unwrap();
+                    drop(socket.send_to(&response, peer).await);
                 }
             }
         });
@@ -56,6 +61,10 @@ fn respond(query: &[u8], answer: Answer) -> Option<Vec<u8>> {
     let kind = query[name_end + 2];
     let (code, records): (_, Vec<Vec<u8>>) = match (answer, kind) {
         (Answer::Addresses(addresses), A) => (0, addresses.iter().map(|ip| ip.octets().into()).collect()),
+        (Answer::ByName(mut names), _) => {
+            let known = names.remove(&name(&query[12..name_end]));
+            return respond(query, known.map_or(Answer::NoSuchName, Answer::Addresses));
+        }
         (Answer::Services(services), SRV) => (0, services.into_iter().map(service).collect()),
         (Answer::Services(_), A) => {
             let bits = u32::from_str_radix(std::str::from_utf8(query.get(13..21)?).ok()?, 16);
@@ -74,6 +83,16 @@ fn respond(query: &[u8], answer: Answer) -> Option<Vec<u8>> {
         response.put_slice(&record);
     }
     Some(response)
+}
+
+fn name(mut labels: &[u8]) -> String {
+    let label = || {
+        let (length, rest) = labels.split_first()?;
+        let label;
+        (label, labels) = rest.split_at_checked((*length).into())?;
+        Some(String::from_utf8_lossy(label).to_lowercase())
+    };
+    std::iter::from_fn(label).collect::<Vec<_>>().join(".")
 }
 
 fn service((priority, address): (u16, SocketAddrV4)) -> Vec<u8> {

@@ -31,8 +31,11 @@ pub struct Fleet {
 impl Fleet {
     /// No replica runs yet.
     pub fn new(program: impl Into<PathBuf>, config: &str) -> Self {
-        let (folder, authority, ips) =
-            (TempDir::new().unwrap(), Authority::named("fleet"), [(); 3].map(|()| private_ip()));
+        Self::at([(); 3].map(|()| private_ip()), program, config)
+    }
+
+    pub fn at(ips: [Ipv4Addr; 3], program: impl Into<PathBuf>, config: &str) -> Self {
+        let (folder, authority) = (TempDir::new().unwrap(), Authority::named("fleet"));
         fs::write(folder.path().join("ca.crt"), authority.pem()).unwrap();
         authority.issue(CLIENT).write(folder.path(), "client");
         for (index, ip) in ips.iter().enumerate() {

@@ -19,7 +19,7 @@ impl Istiod {
     /// Returns once it is ready. Its ports are fixed, since the cluster has a network to itself.
     pub async fn start(cluster: &Kubernetes) -> Self {
         let [xds, admin] = [15010, 8080].map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
-        cluster.kubectl(&["create", "namespace", "istio-system"]).await;
+        cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}").await;
         let folder = TempDir::new().unwrap();
         let mut command = Command::new(peer("Istio", "STEERWAY_TEST_ISTIOD"));
         command

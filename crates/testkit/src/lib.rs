@@ -15,6 +15,7 @@ pub mod http;
 pub mod istiod;
 pub mod kubernetes;
 pub mod net;
+pub mod probe;
 pub mod process;
 pub mod resources;
 pub mod script;

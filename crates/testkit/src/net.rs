@@ -19,6 +19,27 @@ pub fn private_ip() -> Ipv4Addr {
     Ipv4Addr::from_bits(127 << 24 | (std::process::id() % 16_000 + 64) << 10 | host)
 }
 
+/// Runs a test again, alone, in a network namespace that leads nowhere. It must be the test's whole body.
+pub fn in_own_network<F: Future<Output = ()>>(test: F) {
+    const INSIDE: &str = "STEERWAY_TEST_IN_OWN_NETWORK";
+    if std::env::var_os(INSIDE).is_some() {
+        return tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(test);
+    }
+    let (_, name) = std::any::type_name::<F>().trim_end_matches("::{{closure}}").split_once("::").unwrap();
+    let mut unshare = std::process::Command::new("unshare");
+    unshare.args(["--map-root-user", "--net"]).arg(std::env::current_exe().unwrap());
+    let output = unshare
+        .args(["--exact", name, "--include-ignored"])
+        .env(INSIDE, "1")
+        .env_remove("HTTPS_PROXY")
+        .env_remove("https_proxy")
+        .output();
+    let output = output.expect("this suite cannot run: it needs `unshare` and `ip`");
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(printed.contains("running 1 test"), "this suite cannot run: it needs user namespaces\n{printed}");
+    assert!(output.status.success(), "{printed}");
+}
+
 pub async fn listen() -> (TcpListener, SocketAddr) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();

@@ -42,6 +42,10 @@ impl Process {
         String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
     }
 
+    pub fn log_path(&self) -> &std::path::Path {
+        self.log.path()
+    }
+
     pub async fn logs(&self, text: &str) {
         until(&format!("{} to log {text:?}", self.name), async || self.log().contains(text)).await;
     }
@@ -65,6 +69,16 @@ impl Process {
     pub async fn terminate(&mut self) -> ExitStatus {
         self.signal("TERM");
         self.ended().await
+    }
+
+    /// The CPU time of all its threads.
+    pub fn cpu_time(&self) -> std::time::Duration {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.id())).unwrap();
+        let stats =
+            threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
+        std::time::Duration::from_nanos(
+            stats.map(|stat| stat.split(' ').next().unwrap().parse::<u64>().unwrap()).sum(),
+        )
     }
 
     /// A figure of `/proc/PID/status`, such as `VmRSS`, in KiB.
@@ -98,4 +112,14 @@ impl Drop for Process {
             );
         }
     }
+}
+
+/// What the command printed, or else its complaint.
+pub async fn output(command: Command, args: &[&str]) -> Result<String, String> {
+    let program = command.get_program().display().to_string();
+    let mut command = tokio::process::Command::from(command);
+    let output = crate::within(&program, command.args(args).kill_on_drop(true).output()).await;
+    let output = output.unwrap_or_else(|e| panic!("cannot start {program}: {e}"));
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
 }

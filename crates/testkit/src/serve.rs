@@ -19,28 +19,19 @@ impl Serve {
         program: impl AsRef<OsStr>,
         args: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Self {
-        Self::run(program, "serve", args).await
+        Self::run(Command::new(program).arg("serve").args(args)).await
     }
 
     pub async fn agent(
         program: impl AsRef<OsStr>,
         args: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Self {
-        Self::run(program, "agent", args).await
+        Self::run(Command::new(program).arg("agent").args(args)).await
     }
 
-    async fn run(
-        program: impl AsRef<OsStr>,
-        name: &str,
-        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
-    ) -> Self {
-        let mut command = Command::new(program);
-        command
-            .arg(name)
-            .args(args)
-            .env("STEERWAY_LISTEN", "127.0.0.1:0")
-            .env("STEERWAY_ADMIN", "127.0.0.1:0");
-        let process = Process::start("steerway", &mut command);
+    pub async fn run(command: &mut Command) -> Self {
+        command.env("STEERWAY_LISTEN", "127.0.0.1:0").env("STEERWAY_ADMIN", "127.0.0.1:0");
+        let process = Process::start("steerway", command);
         process.logs("listening").await;
         let log = process.log();
         let address = |key| log.split_whitespace().find_map(|word| word.strip_prefix(key)).unwrap().parse();

@@ -10,12 +10,7 @@ use crate::peers::{self, Peer};
 use crate::shell::{cargo, output, run};
 
 const ISTIO: &str = "istio.io/istio@v0.0.0-20260827124520-eed52ebb66ad";
-const KUBERNETES: &[&str] = &["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"];
-
-const PEERS: &[Peer] = &[
-    ("STEERWAY_TEST_KUBERNETES", || environment::conda("kubernetes", KUBERNETES)),
-    ("STEERWAY_TEST_ISTIOD", istiod),
-];
+const PEERS: &[Peer] = &[peers::KUBERNETES, ("STEERWAY_TEST_ISTIOD", istiod)];
 
 /// Cargo builds with the network, and then starts the test in a namespace that has none.
 const IN_A_NAMESPACE: &str = r#"target."cfg(unix)".runner = ["unshare", "--map-root-user", "--net"]"#;

@@ -20,6 +20,8 @@ pub enum Fault {
     /// Expired, or not valid yet.
     OutOfDate,
     WrongName,
+    /// Such as a CA's own.
+    UnfitCertificate,
     /// TLS was spoken to a port that has none.
     NotTls,
     /// Plain text was spoken to a port that has TLS.
@@ -70,6 +72,9 @@ impl Failure {
             }
             InvalidCertificate(NotValidForName | NotValidForNameContext { .. }) => {
                 (Fault::WrongName, error.to_string())
+            }
+            InvalidCertificate(flaw) => {
+                (Fault::UnfitCertificate, format!("its certificate is not fit for a server: {flaw}"))
             }
             InvalidMessage(_) => (Fault::NotTls, "it does not speak TLS".into()),
             AlertReceived(Alert::CertificateRequired) => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::stream::{StreamExt, poll_fn, select_all};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
@@ -21,10 +22,13 @@ const CLOSE_GRACE: Duration = Duration::from_secs(1);
 /// Accepting fails when descriptors run out, and trying again at once would spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
-pub(crate) async fn serve(server: &Arc<Shared>, port: Port, shutdown: impl Future<Output = ()>) {
-    let Port { listener, handshake, extend } = port;
+pub(crate) async fn serve(server: &Arc<Shared>, ports: Vec<Port>, shutdown: impl Future<Output = ()>) {
     let (router, health) = all_routes(server);
-    let router = extend(router).with_state(());
+    let open = |Port { listener, handshake, extend }| {
+        let served = (handshake, extend(router.clone()).with_state(()));
+        poll_fn(move |cx| listener.poll_accept(cx).map(|accepted| Some((accepted, served.clone()))))
+    };
+    let mut arrivals = select_all(ports.into_iter().map(open));
     report_health(&health, ServingStatus::NotServing).await;
     let draining = CancellationToken::new();
     let mut connections = JoinSet::new();
@@ -43,9 +47,9 @@ pub(crate) async fn serve(server: &Arc<Shared>, port: Port, shutdown: impl Futur
                     tracing::error!(%error, "the task of an xDS connection failed");
                 }
             }
-            accepted = listener.accept() => match accepted {
+            Some((accepted, (handshake, router))) = arrivals.next() => match accepted {
                 Ok((socket, peer)) => {
-                    connections.spawn(connection::run(socket, peer, handshake.clone(), router.clone(), draining.child_token()));
+                    connections.spawn(connection::run(socket, peer, handshake, router, draining.child_token()));
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept an xDS connection; is the limit of open files too low?");
@@ -55,7 +59,7 @@ pub(crate) async fn serve(server: &Arc<Shared>, port: Port, shutdown: impl Futur
         }
     }
 
-    drop(listener);
+    drop(arrivals);
     report_health(&health, ServingStatus::NotServing).await;
     draining.cancel();
     drain(server).await;

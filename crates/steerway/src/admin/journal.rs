@@ -1,18 +1,15 @@
 //! What the log says of clients. Their text is always written escaped.
 
+use parking_lot::RwLock;
 use steerway_server::{Client, Event, ResourceType};
 
-use crate::model::Config;
+use crate::catalog::Catalog;
 use crate::text::did_you_mean;
 use crate::translate::proxy_of;
 
 const GUESSED_AMONG: usize = 1000;
 
-pub(crate) fn log_event(
-    client: &Client,
-    event: Event<'_>,
-    config: impl Fn() -> Option<std::sync::Arc<Config>>,
-) {
+pub(crate) fn log_event(client: &Client, event: Event<'_>, catalog: &RwLock<Catalog>) {
     let (node, stream) = (client.node_id(), client.stream_id());
     match event {
         // Without ADS, an Envoy has a stream for each cluster.
@@ -36,8 +33,8 @@ pub(crate) fn log_event(
         }
         Event::Disconnected { reason, .. } => tracing::info!(node, stream, reason, "client left"),
         Event::Sent { resource_type, resources: 0, .. } if *resource_type == ResourceType::LISTENER => {
-            if let Some(proxy) = proxy_of(client)
-                .filter(|proxy| config().is_some_and(|config| !config.proxies.contains_key(*proxy)))
+            if let Some(proxy) =
+                proxy_of(client).filter(|proxy| !catalog.read().proxies.served.contains_key(*proxy))
             {
                 tracing::warn!(
                     node,
@@ -50,9 +47,10 @@ pub(crate) fn log_event(
             if *resource_type == ResourceType::LISTENER && proxy_of(client).is_none() =>
         {
             // A guess looks at every service, and this runs on the client's stream.
-            let config = config().filter(|config| config.services.len() <= GUESSED_AMONG);
-            let guess =
-                config.and_then(|config| did_you_mean(name, config.services.keys().map(|name| &**name)));
+            let services = &catalog.read().services.served;
+            let guess = (services.len() <= GUESSED_AMONG)
+                .then(|| did_you_mean(name, services.keys().map(|name| &**name)))
+                .flatten();
             tracing::warn!(node, name, guess, "a gRPC client dials a service that is not defined");
         }
         Event::Nacked { resource_type, version, reason, .. } => {

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use prost::Message;
-use steerway_server::internal::Node;
+use steerway_server::internal::{Node, Request};
 use steerway_xds::ResourceType;
 use steerway_xds::internal::{Fields, put_bytes};
 use xxhash_rust::xxh3::xxh3_128;
@@ -21,6 +21,7 @@ use super::relay::Entry;
 const HEADING: &[u8] = b"steerway agent cache, format ";
 const FORMAT: &[u8] = b"1\n";
 const EXTENSION: &str = "cache";
+const DAMAGED: &str = "damaged";
 const UNFINISHED: &str = ".unfinished-";
 const MAX_BYTES: u64 = 1 << 30;
 /// Node ids often hold a Pod's name, so files would pile up. The oldest go.
@@ -73,6 +74,14 @@ impl Snapshot {
         Duration::from_secs(now().saturating_sub(self.saved))
     }
 
+    /// In state of the world, an entry begins with a type URL.
+    fn is_delta(&self) -> bool {
+        let first = self.shelves.iter().flat_map(|shelf| &shelf.entries).next();
+        first.is_some_and(|entry| {
+            !Fields(entry).get(1).is_ok_and(|start| start.starts_with(b"type.googleapis.com/"))
+        })
+    }
+
     fn drop_keys(&mut self, delta: bool) {
         for shelf in &mut self.shelves {
             let (is_secret, before) = (shelf.type_url == ResourceType::SECRET.url(), shelf.entries.len());
@@ -86,6 +95,10 @@ impl Snapshot {
             self.lacks_keys |= shelf.entries.len() < before;
         }
     }
+}
+
+fn has_extension(name: &str, wanted: &str) -> bool {
+    name.split_once('.').is_some_and(|(key, extension)| key.len() == 32 && extension == wanted)
 }
 
 fn now() -> u64 {
@@ -115,13 +128,30 @@ impl Cache {
         let cache = Self { folder, keeps_keys };
         // What a killed agent left. Another's that is under way fails once, and is written again.
         cache.files(|name| name.starts_with(UNFINISHED))?.iter().try_for_each(fs::remove_file)?;
+        if !keeps_keys {
+            cache.scrub().context("cannot take the private keys out of the cache")?;
+        }
         Ok(cache)
     }
 
-    pub(super) fn slot(&self, node: &Node<'_>, delta: bool) -> Slot {
+    /// For files from before the user said no to keys.
+    fn scrub(&self) -> Result<()> {
+        for path in self.snapshots()? {
+            let slot = Slot { cache: self.clone(), path, delta: false };
+            if let Some(snapshot) = slot.read_or_set_aside() {
+                Slot { delta: snapshot.is_delta(), ..slot }.save(snapshot)?;
+            }
+        }
+        Ok(self.files(|name| has_extension(name, DAMAGED))?.iter().try_for_each(fs::remove_file)?)
+    }
+
+    /// gRPC opens a stream for each target under one node, so its first request tells them apart.
+    pub(super) fn slot(&self, node: &Node<'_>, first: &Request<'_>, delta: bool) -> Slot {
+        let target = first.names.iter().min().filter(|&&name| name != "*" && node.user_agent_name != "envoy");
         let mut key = vec![delta.into()];
         [node.id, node.cluster, node.user_agent_name]
             .iter()
+            .chain(target)
             .for_each(|part| put_bytes(&mut key, 1, part.as_bytes()));
         Slot {
             cache: self.clone(),
@@ -135,9 +165,7 @@ impl Cache {
     }
 
     fn snapshots(&self) -> io::Result<Vec<PathBuf>> {
-        self.files(|name| {
-            name.split_once('.').is_some_and(|(key, extension)| key.len() == 32 && extension == EXTENSION)
-        })
+        self.files(|name| has_extension(name, EXTENSION))
     }
 
     fn files(&self, is_wanted: impl Fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
@@ -150,7 +178,7 @@ impl Cache {
     }
 
     fn prune(&self) -> io::Result<()> {
-        let mut files = self.snapshots()?;
+        let mut files = self.files(|name| has_extension(name, EXTENSION) || has_extension(name, DAMAGED))?;
         let excess = files.len().saturating_sub(MAX_FILES);
         files.sort_by_cached_key(|path| fs::metadata(path).and_then(|about| about.modified()).ok());
         files[..excess].iter().try_for_each(fs::remove_file)
@@ -159,20 +187,23 @@ impl Cache {
 
 impl Slot {
     pub(super) fn load(&self) -> Option<Snapshot> {
+        let mut snapshot = self.read_or_set_aside()?;
+        if !self.cache.keeps_keys {
+            snapshot.drop_keys(self.delta);
+        }
+        Some(snapshot)
+    }
+
+    fn read_or_set_aside(&self) -> Option<Snapshot> {
         let file = match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
             other => other,
         };
         let cause = match file.map_err(Into::into).and_then(read) {
-            Ok(mut snapshot) => {
-                if !self.cache.keeps_keys {
-                    snapshot.drop_keys(self.delta);
-                }
-                return Some(snapshot);
-            }
+            Ok(snapshot) => return Some(snapshot),
             Err(cause) => format!("{cause:#}"),
         };
-        let aside = self.path.with_extension("damaged");
+        let aside = self.path.with_extension(DAMAGED);
         match fs::rename(&self.path, &aside) {
             Ok(()) => {
                 tracing::error!(file = ?aside, cause, "the cache is damaged, so it is set aside and not used")

@@ -1,9 +1,9 @@
 //! Runs Envoy as a child: its bootstrap, its signals, and its draining.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::net::SocketAddr;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -32,6 +32,17 @@ const QUIET: Duration = Duration::from_secs(1);
 /// For Envoy to end once it has been told to.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 const PASSED_ON: [Signal; 5] = [Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::USR2];
+
+pub(crate) const TETHER: &str = "tethered";
+
+/// Becomes `program`, which the kernel then kills with its parent. An Envoy that outlived a killed agent
+/// would share its ports with the next one. This is a command of its own, since `pre_exec` is unsafe.
+pub(crate) fn become_tethered(program: &OsStr, args: &[OsString]) -> Result<ExitCode> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    Err(std::process::Command::new(program).args(args).exec())
+        .with_context(|| format!("cannot start --envoy {program:?}"))
+}
 
 pub(crate) struct Settings {
     pub(crate) program: PathBuf,
@@ -79,8 +90,8 @@ impl Envoy {
         let is_given = |flags: &[&str]| {
             args.iter().any(|arg| flags.iter().any(|flag| arg.to_string_lossy().starts_with(flag)))
         };
-        let mut command = Command::new(&program);
-        command.arg("--config-path").arg(path);
+        let mut command = Command::new(std::env::current_exe().context("cannot find our own program")?);
+        command.args([TETHER, "--"]).arg(&program).arg("--config-path").arg(path);
         if !is_given(&["--disable-hot-restart", "--base-id", "--use-dynamic-base-id", "--restart-epoch"]) {
             command.arg("--disable-hot-restart");
         }

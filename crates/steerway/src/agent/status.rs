@@ -120,7 +120,7 @@ impl Status {
         });
         let is_ready = match state.clients.is_empty() {
             true => state.has_reached_a_server || has_cache(),
-            false => state.clients.values().all(|client| client.is_configured),
+            false => state.clients.values().any(|client| client.is_configured),
         };
         match (is_ready, state.oldest_cache(), &state.outage) {
             (false, ..) => Err(why),

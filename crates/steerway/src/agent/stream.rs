@@ -24,6 +24,9 @@ const FIRST_REQUEST: Duration = Duration::from_secs(30);
 const SAVE_DELAY: Duration = Duration::from_millis(200);
 const SAVE_INTERVAL: Duration = Duration::from_millis(800);
 
+/// An unchanged cache is written this often, so that its age is the time since a server last vouched for it.
+const CONFIRM_INTERVAL: Duration = Duration::from_secs(600);
+
 pub(super) type Responses = mpsc::Sender<Result<Vec<u8>, Status>>;
 
 struct Stream<'a> {
@@ -59,7 +62,7 @@ async fn relay(
     let first = timeout(FIRST_REQUEST, next_request(inbound)).await.map_err(silent)??;
     let request = Request::decode(&first, delta)?;
     let node = Node::decode(request.node)?;
-    let slot = agent.cache.as_ref().map(|cache| cache.slot(&node, delta));
+    let slot = agent.cache.as_ref().map(|cache| cache.slot(&node, &request, delta));
     let cached = match slot.clone() {
         Some(slot) => {
             let loaded = spawn_blocking(move || slot.load())
@@ -90,6 +93,7 @@ async fn relay(
     };
     tracing::info!(node = stream.node_id, reason = ending.message(), "a local client left");
     if let Some(saver) = &mut saver {
+        stream.relay.lock().confirm();
         saver.save(&stream).await;
     }
     Err(ending)
@@ -126,7 +130,14 @@ impl Stream<'_> {
             if request.rejection.is_some() {
                 self.agent.status.rejections.inc();
             }
+            let had_no_listeners = self.relay.lock().has_no_listeners();
             self.update(|relay| relay.handle_request(&request, Instant::now().into_std()))?;
+            if !had_no_listeners && self.relay.lock().has_no_listeners() {
+                tracing::warn!(
+                    node = self.node_id,
+                    "the server has no listeners for this client; is its proxy defined on every replica?"
+                );
+            }
         }
     }
 
@@ -177,7 +188,10 @@ impl Stream<'_> {
             }
         }
         loop {
-            self.until(|relay| relay.has_unsaved_changes().then_some(())).await;
+            let unsaved = self.until(|relay| relay.has_unsaved_changes().then_some(()));
+            if timeout(CONFIRM_INTERVAL, unsaved).await.is_err() {
+                self.relay.lock().confirm();
+            }
             sleep(SAVE_DELAY).await;
             if saver.save(self).await {
                 sleep(SAVE_INTERVAL).await;

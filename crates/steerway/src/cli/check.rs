@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::print;
+use crate::source::Others;
 use crate::source::files::{self, Reading};
 
 #[derive(clap::Args)]
@@ -11,12 +12,15 @@ pub(super) struct Args {
     /// A file, or a folder of .yaml, .yml and .json files
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+    /// Let routes name the services of Kubernetes, as `serve --kubernetes` does; no cluster is asked
+    #[arg(long)]
+    kubernetes: bool,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let Reading { config, report } = files::read(args.paths);
+    let Reading { edit, report } = files::read(args.paths, Others { kubernetes: args.kubernetes });
     let warnings = counted(report.warnings(), "warning", "warnings");
-    let Some(config) = config else {
+    let Some(config) = edit else {
         print(format_args!(
             "{report}not valid: {}, {warnings}",
             counted(report.errors(), "error", "errors")

@@ -5,11 +5,13 @@ mod bootstrap;
 mod check;
 mod doctor;
 mod get;
+mod kubernetes;
 mod listen;
 mod probe;
 mod serve;
 mod tls;
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
@@ -18,25 +20,29 @@ use clap::Parser;
 use tokio::runtime::Runtime;
 use tracing_subscriber::EnvFilter;
 
+use crate::agent::envoy;
+
 /// An xDS control plane for Envoy and gRPC
 #[derive(Parser)]
 #[command(name = "steerway", version)]
 enum Command {
-    /// Serve xDS from files, and follow their changes
-    Serve(serve::Args),
+    /// Serve xDS from files and Kubernetes, and follow their changes
+    Serve(Box<serve::Args>),
     /// Validate files without serving them
     Check(check::Args),
     /// Print the file that points a client at Steerway
     #[command(subcommand)]
     Bootstrap(bootstrap::Client),
     /// Relay xDS beside Envoy or a gRPC process, and keep it going when servers fail
-    Agent(agent::Args),
+    Agent(Box<agent::Args>),
     /// Print resources from any xDS server
     Get(get::Args),
     /// Call a service through the proxyless channel at a steady rate, and show where calls land
     Probe(probe::Args),
     /// Try every server step by step, and name the cause and the mend of each failure
     Doctor(doctor::Args),
+    #[command(name = envoy::TETHER, hide = true)]
+    Tethered { program: OsString, args: Vec<OsString> },
 }
 
 /// A mistake in the command line that its parser cannot see.
@@ -53,13 +59,14 @@ impl std::error::Error for Usage {}
 
 pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(args),
         Command::Bootstrap(client) => bootstrap::run(client),
-        Command::Agent(args) => agent::run(args),
+        Command::Agent(args) => agent::run(*args),
         Command::Get(args) => briefly(if args.watch { "warn" } else { "error" }, get::run(args)),
         Command::Probe(args) => briefly("warn", probe::run(args)),
         Command::Doctor(args) => briefly("error", doctor::run(args)),
+        Command::Tethered { program, args } => envoy::become_tethered(&program, &args),
     };
     outcome.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, needs no message.
@@ -91,7 +98,7 @@ fn briefly<T>(log_level: &str, command: impl Future<Output = Result<T>>) -> Resu
 
 fn start_log(log_level: &str) {
     // Only our own crates: at their lower levels, libraries log the bytes that they carry.
-    let filter = EnvFilter::new(format!("error,steerway={log_level}"));
+    let filter = EnvFilter::new(format!("error,kube=off,steerway={log_level}"));
     let colour =
         io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     tracing_subscriber::fmt()

@@ -6,35 +6,41 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
+use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Dialer, Security};
 use steerway_server::internal::{self, Handshake, Port};
 use steerway_server::{Event, Server, Store};
+use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::kubernetes::KubernetesArgs;
 use super::listen::{bind, is_loopback, resolve};
 use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
 use crate::admin::{self, Metrics};
-use crate::control::Control;
+use crate::catalog::Catalog;
+use crate::control::{Control, Feed};
 use crate::dns::Dns;
 use crate::model::Address;
-use crate::replica::{Poller, Replica};
+use crate::replica::{GrpcOnly, Poller, Replica};
 use crate::servers::{Entry, Lookup, ServerList};
-use crate::source::files;
+use crate::source::{Board, Others, files, kubernetes};
 use crate::tls::{Acceptor, Expiry};
 use crate::translate::view_of;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A file, or a folder of .yaml, .yml and .json files
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "kubernetes")]
     paths: Vec<PathBuf>,
     /// Where to serve xDS
     #[arg(long, env = "STEERWAY_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:18000")]
     listen: Address,
+    /// Where to also serve gRPC clients that have no certificate: in plain text, and never a proxy's view or a key
+    #[arg(long, env = "STEERWAY_GRPC_LISTEN", value_name = "ADDR")]
+    grpc_listen: Option<Address>,
     /// Where to serve /ready, /live and /metrics
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18001")]
     admin: Address,
@@ -58,6 +64,8 @@ pub(super) struct Args {
     linger: Duration,
     #[command(flatten)]
     log: LogArgs,
+    #[command(flatten)]
+    cluster: KubernetesArgs,
     #[command(flatten)]
     tls: TlsArgs,
     /// Require client certificates from this CA, and check each proxy's `identities` against them
@@ -95,6 +103,10 @@ async fn serve(args: Args) -> Result<()> {
         ))
         .into());
     }
+    let others = Others { kubernetes: args.cluster.kubernetes };
+    if args.paths.is_empty() && !others.kubernetes {
+        return Err(Usage("there is no source: give a PATH, or --kubernetes".into()).into());
+    }
     let peer_security = args.peer_security()?;
     let own_files = args
         .tls
@@ -104,7 +116,12 @@ async fn serve(args: Args) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let xds = bind(xds_address, "--listen")?;
     let admin = bind(resolve(&args.admin, "--admin").await?, "--admin")?;
-    tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, "listening");
+    let grpc = match &args.grpc_listen {
+        Some(address) => Some(bind(resolve(address, "--grpc-listen").await?, "--grpc-listen")?),
+        None => None,
+    };
+    let grpc_address = grpc.as_ref().map(TcpListener::local_addr).transpose()?.map(tracing::field::display);
+    tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, "listening");
 
     let mut registry = Registry::with_prefix("steerway");
     let (store, metrics) = (Store::new(), Arc::new(Metrics::new(&mut registry)));
@@ -114,9 +131,12 @@ async fn serve(args: Args) -> Result<()> {
         ca,
         client_ca: own_files.clone(),
     }));
+    let board = Board::default();
+    registry.register_collector(Box::new(board.clone()));
     let replica = Arc::new(Replica::new(
         store.clone(),
         metrics.clone(),
+        board.clone(),
         args.max_streams,
         args.tls_client_ca.is_some(),
     ));
@@ -133,14 +153,25 @@ async fn serve(args: Args) -> Result<()> {
     let balanced = replica.clone();
     tokio::spawn(async move { balanced.keep_balanced(poller).await });
 
-    let (config, current_config) = watch::channel(None);
+    let catalog = Arc::new(RwLock::new(Catalog::new(others)));
+    let files = (!args.paths.is_empty())
+        .then(|| files::watch(args.paths, others))
+        .transpose()
+        .context("cannot start to read the files")?;
+    metrics.files_read(files.is_none());
+    let kubernetes = match args.cluster.into_settings() {
+        Some(settings) => Some(Feed::new(kubernetes::watch(settings, board.reporter("kubernetes")).await?)),
+        None => None,
+    };
     let control = Control {
         replica: replica.clone(),
         dns: Dns::new(args.dns_server),
         metrics: metrics.clone(),
-        config,
+        catalog: catalog.clone(),
+        files: files.map(|readings| (Feed::new(readings), board.reporter("files"))),
+        kubernetes,
     };
-    let (admitting, releasing, extending) = (replica.clone(), replica.clone(), replica.clone());
+    let (admitting, releasing) = (replica.clone(), replica.clone());
     let server = Server::builder(store)
         .authorize(move |hello| std::future::ready(admitting.admit(&hello)))
         .view(|hello| view_of(hello.client()))
@@ -151,14 +182,25 @@ async fn serve(args: Args) -> Result<()> {
                 releasing.release(client.stream_id());
             }
             metrics.count(event);
-            admin::log_event(client, event, || current_config.borrow().clone());
+            admin::log_event(client, event, &catalog);
         })
         .build();
     let handshake = own_files.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
-    let port = Port { listener: xds, handshake, extend: Box::new(|router| extending.extend(router)) };
+    let port = |listener, handshake, grpc_only: Option<GrpcOnly>| {
+        let replica = replica.clone();
+        let extend = move |router| match grpc_only {
+            Some(mark) => replica.extend(router).layer(axum::Extension(mark)),
+            None => replica.extend(router),
+        };
+        Port { listener, handshake, extend: Box::new(extend) }
+    };
+    let ports = [port(xds, handshake, None)]
+        .into_iter()
+        .chain(grpc.map(|grpc| port(grpc, None, Some(GrpcOnly))))
+        .collect();
     let stop = CancellationToken::new();
     let stopped = stop.clone().cancelled_owned();
-    let serving = tokio::spawn(async move { internal::serve(&server, port, stopped).await });
+    let serving = tokio::spawn(async move { internal::serve(&server, ports, stopped).await });
     let until_told = async {
         tokio::select! {
             _ = terminate.recv() => {}
@@ -170,7 +212,7 @@ async fn serve(args: Args) -> Result<()> {
     };
     // Translation runs here, on the main thread, where a large one delays no stream.
     tokio::select! {
-        failure = control.run(files::watch(args.paths).context("cannot start to read the files")?) => failure,
+        failure = control.run() => failure,
         ((), served) = async { tokio::join!(until_told, serving) } => served.context("the xDS server failed"),
     }
 }

@@ -58,8 +58,9 @@ impl Dns {
     }
 
     /// Starts to follow the names that these changes bring, and stops for those that nobody needs.
-    pub(crate) fn follow(&mut self, changes: &Changes) -> Result<()> {
-        let mut abandoned = Vec::new();
+    /// Returns whether any is new.
+    pub(crate) fn follow(&mut self, changes: &Changes) -> Result<bool> {
+        let (mut abandoned, known) = (Vec::new(), self.hosts.len());
         for (service_name, service) in &changes.services {
             for name in self.names_of_service.remove(service_name).unwrap_or_default() {
                 self.hosts.get_mut(&name).map(|host| host.services.remove(service_name));
@@ -70,13 +71,14 @@ impl Dns {
                 self.names_of_service.entry(service_name.clone()).or_default().push(name.clone());
             }
         }
+        let has_new = self.hosts.len() > known;
         for name in abandoned {
             if self.hosts.get(&name).is_some_and(|host| host.services.is_empty()) {
                 self.unanswered -=
                     usize::from(self.hosts.remove(&name).is_some_and(|host| host.addresses.is_none()));
             }
         }
-        Ok(())
+        Ok(has_new)
     }
 
     fn watch(&mut self, name: &Name) -> Result<&mut Watched> {

@@ -13,7 +13,7 @@ use steerway_client::internal::{Address, Candidate, Security};
 pub(crate) use self::diagnosis::Diagnosis;
 use self::diagnosis::{Chart, Finding};
 pub(crate) use self::patient::Patient;
-use crate::servers::Lookup;
+use crate::servers::{Entry, Lookup};
 
 /// Replicas that differ while they are changing are asked again, this often and this far apart.
 const RETRIES: (usize, Duration) = (2, Duration::from_secs(1));
@@ -22,9 +22,16 @@ pub(crate) async fn examine(patient: &Patient, lookup: &Lookup) -> Diagnosis {
     let (mut findings, mut servers, mut seen) =
         (Vec::new(), Vec::<(Candidate, &Option<Security>)>::new(), HashSet::new());
     let resolved = join_all(patient.servers.iter().map(|(entry, _)| lookup.resolve(entry))).await;
-    for (resolution, (_, security)) in resolved.into_iter().zip(&patient.servers) {
-        let unresolved = |cause| {
-            Finding::new("dns", cause, "check the name's spelling, and that this machine's DNS knows it")
+    for (resolution, (entry, security)) in resolved.into_iter().zip(&patient.servers) {
+        let unresolved = |cause| match entry {
+            Entry::Command(_) => Finding::new(
+                "command",
+                cause,
+                "run it by hand: it must print host:port for each server, and end with status 0",
+            ),
+            _ => {
+                Finding::new("dns", cause, "check the name's spelling, and that this machine's DNS knows it")
+            }
         };
         findings.extend(resolution.causes.into_iter().map(unresolved));
         let new = resolution.candidates.into_iter().filter(|server| seen.insert(server.address.clone()));

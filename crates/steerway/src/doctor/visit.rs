@@ -132,7 +132,7 @@ fn explain(failure: &Failure, certificate: Option<&Certificate>, expected: &str)
         Fault::WantsTls => "wants_tls",
         Fault::CertificateRequired => "no_client_certificate",
         Fault::CertificateRefused => "client_certificate_refused",
-        Fault::Other => "other",
+        Fault::UnfitCertificate | Fault::Other => "other",
     };
     Finding::new(kind, cause, mend::for_failure(failure))
 }
@@ -148,18 +148,32 @@ async fn converse(chart: &mut Chart, route: Route<'_>, patient: &Patient) -> Res
             "its log says what it waits for",
         ));
     }
-    let silent = |_| {
-        let mend = "it may have nothing for this node, or be stuck: look at its log";
-        Finding::new(
-            "unanswered",
-            format!("no answer to a request for clusters within {ANSWER_TIMEOUT:?}"),
-            mend,
-        )
+    let ask = async |resource_type: ResourceType| {
+        let silent = |_| {
+            let mend = "it may have nothing for this node, or be stuck: look at its log";
+            Finding::new(
+                "unanswered",
+                format!("no answer to a wildcard request within {ANSWER_TIMEOUT:?}"),
+                mend,
+            )
+        };
+        tokio::time::timeout(ANSWER_TIMEOUT, ask_for_all(resource_type, route, patient))
+            .await
+            .map_err(silent)?
+            .map_err(refusal)
     };
-    let clusters = tokio::time::timeout(ANSWER_TIMEOUT, ask_for_clusters(route, patient))
-        .await
-        .map_err(silent)?
-        .map_err(refusal)?;
+    let clusters = ask(ResourceType::CLUSTER).await?;
+    if let Some(proxy) = &patient.proxy
+        && clusters.is_empty()
+        && ask(ResourceType::LISTENER).await?.is_empty()
+    {
+        let cause = format!("it has no listener and no cluster for the proxy `{proxy}`");
+        return Err(Finding::new(
+            "empty_proxy",
+            cause,
+            "check the proxy's spelling, and that this replica's sources define it",
+        ));
+    }
     let versions = clusters.iter().map(|cluster| version_bits(cluster.version()) as u64);
     chart.clusters = Some(versions.fold(0, u64::wrapping_add));
     chart.passed.push(("xDS", format!("clusters: {}", clusters.len())));
@@ -189,10 +203,16 @@ fn load(report: &Report) -> Result<String, Finding> {
         ));
     }
     let cap = report.max_streams.map(|cap| format!(" of {cap}")).unwrap_or_default();
-    Ok(format!("streams: {}{cap}; state {:016x}", report.streams, report.state))
+    let peers =
+        if report.misses_peers { "; it cannot reach all its peers, and its log says why" } else { "" };
+    Ok(format!("streams: {}{cap}; state {:016x}{peers}", report.streams, report.state))
 }
 
-async fn ask_for_clusters(route: Route<'_>, patient: &Patient) -> Result<Vec<Resource>, Ending> {
+async fn ask_for_all(
+    resource_type: ResourceType,
+    route: Route<'_>,
+    patient: &Patient,
+) -> Result<Vec<Resource>, Ending> {
     let node = Node {
         id: patient.node_id.clone().unwrap_or_else(|| "steerway-doctor".into()),
         cluster: patient.proxy.clone().unwrap_or_default(),
@@ -201,22 +221,18 @@ async fn ask_for_clusters(route: Route<'_>, patient: &Patient) -> Result<Vec<Res
     };
     let mut call = Call::ads(route, false, http::HeaderMap::new())?;
     call.send(
-        DiscoveryRequest {
-            node: Some(node),
-            type_url: ResourceType::CLUSTER.url().into(),
-            ..Default::default()
-        }
-        .encode_to_vec(),
+        DiscoveryRequest { node: Some(node), type_url: resource_type.url().into(), ..Default::default() }
+            .encode_to_vec(),
     );
     loop {
         let Heard::Message(message) = call.next().await? else { continue };
         let response = DiscoveryResponse::decode(message)?;
-        if response.type_url == ResourceType::CLUSTER.url() {
-            let clusters = response
+        if response.type_url == resource_type.url() {
+            let resources = response
                 .resources
                 .into_iter()
-                .map(|any| Resource::from_encoded(ResourceType::CLUSTER, "cluster", any.value));
-            return Ok(clusters.collect::<Result<_, _>>()?);
+                .map(|any| Resource::from_encoded(resource_type.clone(), "any", any.value));
+            return Ok(resources.collect::<Result<_, _>>()?);
         }
     }
 }

@@ -1,8 +1,9 @@
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use steerway_xds::Resource;
 
-use super::{Identity, Route, Target};
+use super::{HostPattern, ListenerTls, Name, Route, Target};
 
 /// What a group of Envoys serves.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -17,26 +18,65 @@ pub(crate) struct Proxy {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Listener {
     pub(crate) address: SocketAddr,
-    pub(crate) tls: Option<Identity>,
+    /// Whether it looks for SNI. This does not follow from the chains: a change drains every connection.
+    pub(crate) reads_server_name: bool,
+    /// At least one. An edit of one leaves the connections of the others alone.
+    pub(crate) chains: Vec<Chain>,
+}
+
+/// What becomes of some of a listener's connections.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Chain {
+    /// `None` takes all that no other chain does.
+    pub(crate) server_name: Option<HostPattern>,
+    pub(crate) tls: Option<ListenerTls>,
     pub(crate) forwarding: Forwarding,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Forwarding {
-    Http(Vec<Route>),
+    Http(Arc<RouteTable>),
     Tcp(Vec<Target>),
 }
 
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct RouteTable {
+    /// Tells it from the listener's other tables. Chains that share a label share the table.
+    pub(crate) label: Option<Name>,
+    pub(crate) routes: Vec<Route>,
+}
+
 impl Listener {
-    /// Also the name of its routes and its secret. It is stable, so an edit keeps the socket.
+    /// It is stable, so an edit keeps the socket.
     pub(crate) fn name(&self, proxy: &str) -> String {
         format!("{proxy}/{}", self.address)
     }
 
-    pub(crate) fn targets(&self) -> Vec<&Target> {
-        match &self.forwarding {
-            Forwarding::Http(routes) => routes.iter().flat_map(|route| &route.to).collect(),
-            Forwarding::Tcp(targets) => targets.iter().collect(),
-        }
+    /// The name of one of its route tables or certificates.
+    pub(crate) fn name_of_part(&self, proxy: &str, label: Option<&Name>) -> String {
+        label.map_or_else(|| self.name(proxy), |label| format!("{proxy}/{}/{label}", self.address))
+    }
+
+    /// Each once.
+    pub(crate) fn tables(&self) -> Vec<&RouteTable> {
+        let mut tables: Vec<_> = (self.chains.iter())
+            .filter_map(|chain| match &chain.forwarding {
+                Forwarding::Http(table) => Some(&**table),
+                Forwarding::Tcp(_) => None,
+            })
+            .collect();
+        tables.sort_by_key(|table| &table.label);
+        tables.dedup_by_key(|table| table.label.clone());
+        tables
+    }
+
+    /// The services that it leads to, some more than once.
+    pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
+        let routed = self.tables().into_iter().flat_map(|table| &table.routes).flat_map(Route::services);
+        let forwarded = self.chains.iter().flat_map(|chain| match &chain.forwarding {
+            Forwarding::Tcp(targets) => &targets[..],
+            Forwarding::Http(_) => &[],
+        });
+        routed.chain(forwarded.map(|target| &target.service))
     }
 }

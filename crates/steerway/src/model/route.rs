@@ -6,11 +6,44 @@ use super::Name;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Route {
     pub(crate) matches: Match,
-    /// In order of name. At least one has a weight.
-    pub(crate) to: Vec<Target>,
+    pub(crate) action: Action,
     /// Zero is no limit.
     pub(crate) timeout: Option<Duration>,
     pub(crate) retry: Retry,
+}
+
+impl Route {
+    pub(crate) fn new(matches: Match, action: Action) -> Self {
+        Self { matches, action, timeout: None, retry: Retry::default() }
+    }
+
+    pub(crate) fn targets(&self) -> &[Target] {
+        if let Action::Forward(targets) = &self.action { targets } else { &[] }
+    }
+
+    pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
+        self.targets().iter().map(|target| &target.service)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Action {
+    /// At least one has a weight.
+    Forward(Vec<Target>),
+    Redirect(Redirect),
+    /// With this status and no body.
+    Respond(u16),
+}
+
+impl Action {
+    pub(crate) fn to(service: Name) -> Self {
+        Self::Forward(vec![Target { service, weight: 1 }])
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Redirect {
+    pub(crate) scheme: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,7 +58,13 @@ pub(crate) struct Match {
     pub(crate) hosts: Vec<HostPattern>,
     pub(crate) path: PathMatch,
     /// Names are in lower case.
-    pub(crate) headers: BTreeMap<String, String>,
+    pub(crate) headers: BTreeMap<String, ValueMatch>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ValueMatch {
+    Exact(String),
+    Regex(String),
 }
 
 impl Match {
@@ -38,11 +77,22 @@ impl Match {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum PathMatch {
     Exact(String),
     Prefix(String),
+    /// This path and all below it: `/a` takes `/a/b`, but not `/ab`. It does not end in `/`.
+    Segments(String),
     Regex(String),
+}
+
+impl PathMatch {
+    pub(crate) fn segments(path: &str) -> Self {
+        match path.trim_end_matches('/') {
+            "" => Self::default(),
+            path => Self::Segments(path.into()),
+        }
+    }
 }
 
 impl Default for PathMatch {
@@ -69,11 +119,13 @@ pub(crate) struct Retry {
     pub(crate) attempts: u32,
     /// What is retried besides requests that never reached a backend.
     pub(crate) codes: Vec<RetryCode>,
+    /// For each attempt.
+    pub(crate) timeout: Option<Duration>,
 }
 
 impl Default for Retry {
     fn default() -> Self {
-        Self { attempts: 3, codes: Vec::new() }
+        Self { attempts: 3, codes: Vec::new(), timeout: None }
     }
 }
 

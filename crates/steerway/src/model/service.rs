@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::{Address, BackendTls, Host, Name, Route};
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Service {
     pub(crate) settings: Settings,
     pub(crate) endpoints: Vec<Endpoint>,
@@ -21,7 +21,7 @@ impl Service {
 }
 
 /// How callers treat a service.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Settings {
     pub(crate) protocol: Protocol,
     pub(crate) balancer: Balancer,
@@ -75,11 +75,13 @@ pub(crate) struct Endpoint {
     pub(crate) zone: Option<Name>,
     pub(crate) priority: u32,
     pub(crate) health: Health,
+    /// Its DNS name is a tenant's choice, so it must not lead to the caller's own machine.
+    pub(crate) is_untrusted: bool,
 }
 
 impl Endpoint {
     pub(crate) fn at(address: Address) -> Self {
-        Self { address, weight: 1, zone: None, priority: 0, health: Health::Healthy }
+        Self { address, weight: 1, zone: None, priority: 0, health: Health::Healthy, is_untrusted: false }
     }
 }
 

@@ -1,4 +1,7 @@
 use std::fmt;
+use std::sync::Arc;
+
+use super::Name;
 
 /// A certificate chain and its private key, in PEM.
 #[derive(Clone, PartialEq, Eq)]
@@ -13,13 +16,34 @@ impl fmt::Debug for Identity {
     }
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct ListenerTls {
+    /// At least one.
+    pub(crate) certificates: Vec<Certificate>,
+    /// Without it, 1.2 and 1.3.
+    pub(crate) only_version: Option<TlsVersion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Certificate {
+    /// Tells it from the listener's others. It stays when the certificate is renewed.
+    pub(crate) label: Option<Name>,
+    pub(crate) identity: Arc<Identity>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TlsVersion {
+    V1_2,
+    V1_3,
+}
+
 /// TLS from a caller to a service's backends.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct BackendTls {
-    /// In PEM.
-    pub(crate) ca: String,
+    /// In PEM. Without it Envoy encrypts, but verifies nothing.
+    pub(crate) ca: Option<String>,
     pub(crate) server_name: Option<String>,
-    /// A backend must show one of these. Never empty.
+    /// A backend must show one of these. Empty only without a CA.
     pub(crate) sans: Vec<String>,
     pub(crate) identity: Option<Identity>,
 }

@@ -21,10 +21,12 @@ use tonic::Status;
 
 use self::balance::{Move, Peers};
 pub(crate) use self::peers::Poller;
+pub(crate) use self::roster::GrpcOnly;
 use self::roster::Roster;
 use crate::admin::Metrics;
 use crate::grpc;
 use crate::model::Changes;
+use crate::source::Board;
 
 /// A source must be in trouble this long before clients are sent away. An edit reaches replicas at
 /// different moments, and a bad one is often mended at once.
@@ -38,6 +40,7 @@ pub(crate) struct Replica {
     instance: u64,
     store: Store,
     metrics: Arc<Metrics>,
+    sources: Board,
     roster: Mutex<Roster>,
     state: Mutex<State>,
 }
@@ -45,16 +48,16 @@ pub(crate) struct Replica {
 #[derive(Default)]
 struct State {
     is_draining: bool,
-    /// What is wrong with each source that is in trouble, and since when. Any client may read it.
-    troubles: BTreeMap<&'static str, (&'static str, Instant)>,
     changed: Option<Instant>,
     fixed: u64,
+    misses_peers: bool,
 }
 
 impl Replica {
     pub(crate) fn new(
         store: Store,
         metrics: Arc<Metrics>,
+        sources: Board,
         max_streams: Option<u64>,
         checks_identities: bool,
     ) -> Self {
@@ -67,6 +70,7 @@ impl Replica {
             instance: fastrand::u64(..),
             store,
             metrics,
+            sources,
             roster: Mutex::new(roster),
             state: Mutex::default(),
         }
@@ -106,14 +110,6 @@ impl Replica {
         changed
     }
 
-    pub(crate) fn set_trouble(&self, source: &'static str, trouble: Option<&'static str>) {
-        let troubles = &mut self.state.lock().troubles;
-        match trouble {
-            Some(trouble) => troubles.entry(source).or_insert((trouble, Instant::now())).0 = trouble,
-            None => drop(troubles.remove(source)),
-        }
-    }
-
     pub(crate) fn begin_draining(&self) {
         self.state.lock().is_draining = true;
     }
@@ -122,7 +118,11 @@ impl Replica {
         let report = self.report();
         match report.condition() {
             Condition::Draining => Err("shutting down".into()),
-            Condition::Loading => Err("the configuration has not loaded yet".into()),
+            Condition::Loading => {
+                let causes =
+                    self.sources.troubles().into_iter().map(|trouble| format!("; {}", trouble.cause));
+                Err(format!("the configuration has not loaded yet{}", causes.collect::<String>()))
+            }
             Condition::Stale => Ok(format!("ready, but stale: {}", report.trouble)),
             Condition::Fresh => Ok("ready".into()),
         }
@@ -134,8 +134,11 @@ impl Replica {
             (roster.members.len() as u64, roster.max_streams)
         };
         let state = self.state.lock();
-        let lasting = state.troubles.values().filter(|(_, since)| since.elapsed() >= STALE_AFTER);
-        let trouble = lasting.map(|(trouble, _)| *trouble).collect::<Vec<_>>().join("; ");
+        let lasting = self.sources.troubles().into_iter().filter(|trouble| trouble.age() >= STALE_AFTER);
+        let told = lasting.map(|trouble| {
+            format!("{} (for {})", trouble.summary, humantime::format_duration(trouble.age()))
+        });
+        let trouble = told.collect::<Vec<_>>().join("; ");
         let condition = match (state.is_draining, self.store.is_loaded(), trouble.is_empty()) {
             (true, ..) => Condition::Draining,
             (_, false, _) => Condition::Loading,
@@ -147,6 +150,7 @@ impl Replica {
             condition: condition.into(),
             streams,
             fixed: state.fixed,
+            misses_peers: state.misses_peers,
             max_streams,
             state: internal::state(&self.store),
             changing: state.changed.is_some_and(|when| when.elapsed() < CHANGING),
@@ -180,6 +184,7 @@ impl Replica {
             let start = Instant::now();
             let fixed = self.roster.lock().balancer.seats.handle_time(start.into_std());
             self.state.lock().fixed = fixed;
+            self.state.lock().misses_peers = poller.is_some() && !peers.complete;
             let own = self.report();
             self.observe(&own, &peers, &mut was_stale, &mut diverged);
 

@@ -18,6 +18,10 @@ use crate::translate::proxy_of;
 /// The most peers that a refusal names.
 const NAMED: usize = 16;
 
+/// Marks the requests of the listener that offers only the gRPC view.
+#[derive(Clone)]
+pub(crate) struct GrpcOnly;
+
 #[derive(Default)]
 pub(super) struct Roster {
     pub(super) members: HashMap<u64, Member>,
@@ -38,6 +42,11 @@ impl Roster {
     pub(super) fn admit(&mut self, hello: &Hello, now: Instant) -> Result<(), Status> {
         let client = hello.client();
         let member = Member { handle: Handle::of(hello), proxy: proxy_of(client).map(Name::from) };
+        if member.proxy.is_some() && hello.extensions().get::<GrpcOnly>().is_some() {
+            return Err(Status::permission_denied(
+                "this is --grpc-listen, which serves no Envoy: point it to the port of --listen",
+            ));
+        }
         self.check_identity(&member)?;
         if let Some(cap) = self.max_streams.filter(|&cap| self.members.len() as u64 >= cap) {
             return Err(self.full(cap));

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::future::join_all;
+use rustix::process::{Pid, Signal, kill_process_group};
 use steerway_client::internal::{Address, Candidate, Resolution, Target};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::OnceCell;
@@ -103,6 +104,17 @@ pub(crate) fn joined(parts: impl IntoIterator<Item = Resolution>) -> Resolution 
     all
 }
 
+/// Kills a command that is given up, with all that it has started.
+struct Group(Option<Pid>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.0.map(|leader| kill_process_group(leader, Signal::KILL)) {
+            tracing::debug!(%error, "cannot end the command that lists servers");
+        }
+    }
+}
+
 async fn run(command: &str) -> Result<String> {
     async fn read(pipe: Option<impl AsyncRead + Unpin>) -> Result<String> {
         let mut bytes = Vec::new();
@@ -116,11 +128,15 @@ async fn run(command: &str) -> Result<String> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
-        .kill_on_drop(true)
+        .process_group(0)
         .spawn()
         .context("cannot start sh")?;
+    let mut group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
     let (output, complaint) = tokio::try_join!(read(child.stdout.take()), read(child.stderr.take()))?;
-    match child.wait().await? {
+    let status = child.wait().await?;
+    // Its id may be given to another from now on.
+    group.0 = None;
+    match status {
         status if status.success() => Ok(output),
         status => {
             bail!("it ended with {status}: {}", printable(complaint.lines().last().unwrap_or_default()))

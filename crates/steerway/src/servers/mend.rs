@@ -19,6 +19,9 @@ pub(crate) fn for_failure(failure: &Failure) -> &'static str {
         (Fault::WrongName, _) => {
             "set --tls-server-name to a name in every server's certificate, or leave it out and have each certificate name its own address"
         }
+        (Fault::UnfitCertificate, _) => {
+            "give the server a certificate of its own, with CA:FALSE and the usage serverAuth, signed by the CA"
+        }
         (Fault::NotTls, _) => "leave out --tls-ca, or give the server --tls-cert and --tls-key",
         (Fault::WantsTls, _) => "add --tls-ca, with the CA that signed the server's certificate",
         (Fault::CertificateRequired, _) => {

@@ -26,7 +26,9 @@ pub(super) fn assignment(name: &str, service: &Service, dns: &impl Resolved) -> 
             Host::Ip(ip) => std::slice::from_ref(ip),
             Host::Dns(name) => dns.addresses(name).unwrap_or_default(),
         };
-        ips.iter().map(move |&ip| (SocketAddr::new(ip, endpoint.address.port), endpoint))
+        ips.iter()
+            .filter(|&&ip| !(endpoint.is_untrusted && is_on_own_machine(ip)))
+            .map(move |&ip| (SocketAddr::new(ip, endpoint.address.port), endpoint))
     });
     // gRPC rejects an address that stands twice, as it may once names are resolved.
     let mut seen = HashSet::new();
@@ -70,6 +72,14 @@ pub(super) fn assignment(name: &str, service: &Service, dns: &impl Resolved) -> 
         cluster_name: name.into(),
         endpoints: endpoints.collect(),
         ..Default::default()
+    }
+}
+
+/// Where Envoy's admin interface, the agent and a cloud's credentials would be.
+fn is_on_own_machine(ip: IpAddr) -> bool {
+    match ip.to_canonical() {
+        IpAddr::V4(ip) => ip.is_loopback() || ip.is_unspecified() || ip.is_link_local(),
+        IpAddr::V6(ip) => ip.is_loopback() || ip.is_unspecified() || ip.is_unicast_link_local(),
     }
 }
 

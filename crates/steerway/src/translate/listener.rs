@@ -1,8 +1,11 @@
-//! Listeners, for Envoy and for gRPC. Each takes the routes of its own name.
+//! Listeners, for Envoy and for gRPC.
 
 use envoy_types::pb::envoy::config::core::v3 as core;
-use envoy_types::pb::envoy::config::listener::v3::{ApiListener, Filter, FilterChain, Listener, filter};
+use envoy_types::pb::envoy::config::listener::v3::{
+    ApiListener, Filter, FilterChain, FilterChainMatch, Listener, ListenerFilter, filter, listener_filter,
+};
 use envoy_types::pb::envoy::extensions::filters::http::router::v3::Router;
+use envoy_types::pb::envoy::extensions::filters::listener::tls_inspector::v3::TlsInspector;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
     HttpConnectionManager, HttpFilter, Rds, http_connection_manager as manager, http_filter,
 };
@@ -12,35 +15,54 @@ use envoy_types::pb::envoy::r#type::v3::{HashPolicy, hash_policy};
 use super::proto::{BUFFER_BYTES, address, any, http2_windows, seconds, uint, yes};
 use super::tls;
 use super::views::Fetch;
-use crate::model::{self, Forwarding, Target};
+use crate::model::{self, Chain, Forwarding, Name, Target};
 
 pub(super) fn for_grpc(name: &str) -> Listener {
     let api_listener = Some(ApiListener { api_listener: Some(any(&routing(name, Fetch::Ads))) });
     Listener { name: name.into(), api_listener, ..Default::default() }
 }
 
-pub(super) fn for_envoy(name: &str, listener: &model::Listener, fetch: Fetch) -> Listener {
+pub(super) fn for_envoy(proxy: &str, listener: &model::Listener, fetch: Fetch) -> Listener {
+    let inspector = || ListenerFilter {
+        name: "envoy.filters.listener.tls_inspector".into(),
+        config_type: Some(listener_filter::ConfigType::TypedConfig(any(&TlsInspector::default()))),
+        ..Default::default()
+    };
+    Listener {
+        name: listener.name(proxy),
+        address: address(listener.address),
+        per_connection_buffer_limit_bytes: uint(BUFFER_BYTES),
+        listener_filters: listener.reads_server_name.then(inspector).into_iter().collect(),
+        filter_chains: listener
+            .chains
+            .iter()
+            .map(|chain| filter_chain(proxy, listener, chain, fetch))
+            .collect(),
+        ..Default::default()
+    }
+}
+
+fn filter_chain(proxy: &str, listener: &model::Listener, chain: &Chain, fetch: Fetch) -> FilterChain {
     // Dots separate the parts of a statistic's name.
-    let stat_prefix = name.replace(['.', ':', '/'], "_");
-    let (filter_name, config) = match &listener.forwarding {
-        Forwarding::Http(_) => ("http_connection_manager", any(&edge(stat_prefix, routing(name, fetch)))),
+    let stat_prefix = listener.name(proxy).replace(['.', ':', '/'], "_");
+    let (filter_name, config) = match &chain.forwarding {
+        Forwarding::Http(table) => {
+            let routing = routing(&listener.name_of_part(proxy, table.label.as_ref()), fetch);
+            ("http_connection_manager", any(&edge(stat_prefix, routing)))
+        }
         Forwarding::Tcp(targets) => ("tcp_proxy", any(&tcp(stat_prefix, targets))),
     };
-    let is_http = matches!(listener.forwarding, Forwarding::Http(_));
-    let chain = FilterChain {
+    let is_http = matches!(chain.forwarding, Forwarding::Http(_));
+    let name_of = |label: Option<&Name>| listener.name_of_part(proxy, label);
+    FilterChain {
+        filter_chain_match: (chain.server_name.as_ref())
+            .map(|host| FilterChainMatch { server_names: vec![host.0.clone()], ..Default::default() }),
         filters: vec![Filter {
             name: format!("envoy.filters.network.{filter_name}"),
             config_type: Some(filter::ConfigType::TypedConfig(config)),
         }],
-        transport_socket: listener.tls.as_ref().map(|_| tls::listener(name, is_http, fetch)),
-        transport_socket_connect_timeout: listener.tls.as_ref().and(seconds(10)),
-        ..Default::default()
-    };
-    Listener {
-        name: name.into(),
-        address: address(listener.address),
-        per_connection_buffer_limit_bytes: uint(BUFFER_BYTES),
-        filter_chains: vec![chain],
+        transport_socket: chain.tls.as_ref().map(|own| tls::listener(own, name_of, is_http, fetch)),
+        transport_socket_connect_timeout: chain.tls.as_ref().and(seconds(10)),
         ..Default::default()
     }
 }

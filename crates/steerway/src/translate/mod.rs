@@ -4,6 +4,7 @@ pub(crate) mod bootstrap;
 mod cluster;
 mod endpoints;
 mod listener;
+mod matching;
 mod proto;
 mod proxy;
 pub(crate) mod readable;
@@ -20,7 +21,7 @@ pub(crate) use self::endpoints::Resolved;
 use self::proxy::ProxyView;
 use self::views::{ENDPOINTS, GRPC};
 pub(crate) use self::views::{proxy_of, view_of};
-use crate::model::{Changes, Name, Service};
+use crate::model::{Changes, Name, Route, Service};
 
 type Services = HashMap<Name, Arc<Service>>;
 
@@ -97,7 +98,7 @@ impl Translator {
 
     fn replace_service(&mut self, name: &Name, new: Option<Arc<Service>>) -> Option<Arc<Service>> {
         let old = self.services.remove(name);
-        for target in old.iter().flat_map(|old| &old.settings.routes).flat_map(|route| &route.to) {
+        for target in old.iter().flat_map(|old| &old.settings.routes).flat_map(Route::targets) {
             if self
                 .callers
                 .get_mut(&target.service)
@@ -106,7 +107,7 @@ impl Translator {
                 self.callers.remove(&target.service);
             }
         }
-        for target in new.iter().flat_map(|new| &new.settings.routes).flat_map(|route| &route.to) {
+        for target in new.iter().flat_map(|new| &new.settings.routes).flat_map(Route::targets) {
             self.callers.entry(target.service.clone()).or_default().insert(name.clone());
         }
         self.services.extend(new.map(|new| (name.clone(), new)));

@@ -4,7 +4,9 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::core::v3 as core;
-use envoy_types::pb::envoy::r#type::matcher::v3::{StringMatcher, string_matcher::MatchPattern};
+use envoy_types::pb::envoy::r#type::matcher::v3::{
+    RegexMatcher, StringMatcher, string_matcher::MatchPattern,
+};
 use envoy_types::pb::google::protobuf;
 
 /// Envoy's guidance for edge proxies: the buffer of a connection, and the windows of HTTP/2.
@@ -44,6 +46,10 @@ pub(super) fn address(address: SocketAddr) -> Option<core::Address> {
 
 pub(super) fn exactly(text: &str) -> StringMatcher {
     StringMatcher { match_pattern: Some(MatchPattern::Exact(text.into())), ignore_case: false }
+}
+
+pub(super) fn regex(regex: String) -> RegexMatcher {
+    RegexMatcher { regex, ..Default::default() }
 }
 
 pub(super) fn http2_windows() -> core::Http2ProtocolOptions {

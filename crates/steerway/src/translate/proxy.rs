@@ -7,7 +7,7 @@ use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 
 use super::views::{Fetch, common_layer};
 use super::{Services, cluster, listener, routes, tls};
-use crate::model::{BackendTls, Forwarding, Name, Proxy};
+use crate::model::{BackendTls, Listener, Name, Proxy};
 
 #[derive(Default)]
 pub(super) struct ProxyView {
@@ -35,28 +35,23 @@ impl ProxyView {
         for model in &self.proxy.listeners {
             let listener_name = model.name(name);
             for fetch in Fetch::ALL {
-                batch.layer(&fetch.layer(name)).put(Resource::new(&listener::for_envoy(
-                    &listener_name,
-                    model,
-                    fetch,
-                ))?);
+                batch.layer(&fetch.layer(name)).put(Resource::new(&listener::for_envoy(name, model, fetch))?);
             }
-            if let Forwarding::Http(table) = &model.forwarding {
-                common.push(Resource::new(&routes::for_envoy(&listener_name, table, services))?);
+            for table in model.tables() {
+                let table_name = model.name_of_part(name, table.label.as_ref());
+                common.push(Resource::new(&routes::for_envoy(&table_name, &table.routes, services))?);
             }
-            if let Some(identity) = &model.tls {
-                common.push(Resource::new(&tls::identity_secret(listener_name.clone(), identity))?);
+            for certificate in
+                model.chains.iter().flat_map(|chain| &chain.tls).flat_map(|tls| &tls.certificates)
+            {
+                let secret_name = model.name_of_part(name, certificate.label.as_ref());
+                common.push(Resource::new(&tls::identity_secret(secret_name, &certificate.identity))?);
             }
             self.listeners.push(listener_name);
         }
         batch.layer(&common_layer(name)).replace(common);
 
-        let routed = self
-            .proxy
-            .listeners
-            .iter()
-            .flat_map(|listener| listener.targets())
-            .map(|target| target.service.clone());
+        let routed = self.proxy.listeners.iter().flat_map(Listener::services).cloned();
         let raw =
             self.proxy.resources.iter().flat_map(|resource| resource.references(&ResourceType::CLUSTER));
         let before = std::mem::replace(&mut self.reach, routed.chain(raw.map(Name::from)).collect());

@@ -6,16 +6,13 @@ use std::time::Duration;
 use envoy_types::pb::envoy::config::route::v3::route_action::{
     ClusterSpecifier, HashPolicy, MaxStreamDuration, hash_policy,
 };
-use envoy_types::pb::envoy::config::route::v3::{
-    self as api, RouteAction, RouteConfiguration, route_match::PathSpecifier,
-};
+use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
-use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatcher;
 
-use super::Services;
-use super::proto::{any, duration, exactly, seconds, uint};
+use super::proto::{any, duration, seconds, uint};
+use super::{Services, matching};
 use crate::model::{
-    self, Balancer, HostPattern, Match, Name, PathMatch, Protocol, Retry, RetryCode, Route, Settings, Target,
+    self, Action, Balancer, HostPattern, Match, Name, Protocol, Retry, RetryCode, Route, Settings,
 };
 
 /// Envoy's own default, for a route to HTTP backends.
@@ -31,10 +28,7 @@ pub(super) fn for_envoy(name: &str, routes: &[Route], services: &Services) -> Ro
     let virtual_hosts = hosts_by_list.into_iter().map(|(list, domains)| api::VirtualHost {
         name: domains[0].clone(),
         domains,
-        routes: list
-            .into_iter()
-            .map(|index| route(&routes[index].matches, envoy_action(&routes[index], services)))
-            .collect(),
+        routes: list.into_iter().map(|index| envoy_route(&routes[index], services)).collect(),
         ..Default::default()
     });
     RouteConfiguration {
@@ -50,11 +44,9 @@ pub(super) fn for_grpc(name: &Name, routes: &[Route], services: &Services) -> Ro
     let applies = |route: &&Route| {
         route.matches.hosts.is_empty() || route.matches.hosts.iter().any(|host| own_host.contains(host))
     };
-    let to = vec![Target { service: name.clone(), weight: 1 }];
-    let fallback = Route { matches: Match::default(), to, timeout: None, retry: Retry::default() };
+    let fallback = Route::new(Match::default(), Action::to(name.clone()));
     let fallback = (!routes.iter().any(|route| route.matches.takes_everything())).then_some(&fallback);
-    let routes =
-        routes.iter().filter(applies).chain(fallback).map(|r| route(&r.matches, grpc_action(r, services)));
+    let routes = routes.iter().filter(applies).chain(fallback).map(|route| grpc_route(route, services));
     let host = api::VirtualHost {
         name: name.to_string(),
         domains: vec!["*".into()],
@@ -78,35 +70,53 @@ fn target_traits<'a>(
     services: &'a Services,
 ) -> impl Iterator<Item = (bool, Option<&'a str>)> {
     route
-        .to
+        .targets()
         .iter()
         .filter_map(|target| services.get(&target.service))
         .map(|service| traits_of(&service.settings))
 }
 
-fn route(matches: &Match, action: RouteAction) -> api::Route {
-    let path_specifier = Some(match &matches.path {
-        PathMatch::Exact(path) => PathSpecifier::Path(path.clone()),
-        PathMatch::Prefix(prefix) => PathSpecifier::Prefix(prefix.clone()),
-        PathMatch::Regex(regex) => {
-            PathSpecifier::SafeRegex(RegexMatcher { regex: regex.clone(), ..Default::default() })
-        }
-    });
-    let headers = matches.headers.iter().map(|(name, value)| api::HeaderMatcher {
-        name: name.clone(),
-        header_match_specifier: Some(api::header_matcher::HeaderMatchSpecifier::StringMatch(exactly(value))),
-        ..Default::default()
-    });
+fn envoy_route(route: &Route, services: &Services) -> api::Route {
+    let action = match &route.action {
+        Action::Forward(_) => api::route::Action::Route(envoy_action(route, services)),
+        Action::Redirect(redirect) => api::route::Action::Redirect(api::RedirectAction {
+            scheme_rewrite_specifier: redirect
+                .scheme
+                .map(|scheme| api::redirect_action::SchemeRewriteSpecifier::SchemeRedirect(scheme.into())),
+            ..Default::default()
+        }),
+        Action::Respond(status) => respond(*status),
+    };
     api::Route {
-        r#match: Some(api::RouteMatch { path_specifier, headers: headers.collect(), ..Default::default() }),
-        action: Some(api::route::Action::Route(action)),
+        r#match: Some(matching::for_envoy(&route.matches)),
+        action: Some(action),
         ..Default::default()
     }
 }
 
+fn grpc_route(route: &Route, services: &Services) -> api::Route {
+    let action = match &route.action {
+        Action::Forward(_) => api::route::Action::Route(grpc_action(route, services)),
+        // gRPC fails a call with UNAVAILABLE for any other action.
+        Action::Redirect(_) | Action::Respond(_) => respond(503),
+    };
+    api::Route {
+        r#match: Some(matching::for_grpc(&route.matches)),
+        action: Some(action),
+        ..Default::default()
+    }
+}
+
+fn respond(status: u16) -> api::route::Action {
+    api::route::Action::DirectResponse(api::DirectResponseAction {
+        status: status.into(),
+        ..Default::default()
+    })
+}
+
 /// Where requests go, which both kinds of client read alike.
 fn destination(route: &Route, services: &Services) -> RouteAction {
-    let cluster_specifier = Some(match &route.to[..] {
+    let cluster_specifier = Some(match route.targets() {
         [only] => ClusterSpecifier::Cluster(only.service.to_string()),
         split => {
             let clusters = split.iter().filter(|target| target.weight > 0).map(|target| {
@@ -172,8 +182,9 @@ fn envoy_retries(retry: &Retry) -> Option<api::RetryPolicy> {
         name: "envoy.retry_host_predicates.previous_hosts".into(),
         config_type: Some(ConfigType::TypedConfig(any(&PreviousHostsPredicate {}))),
     };
-    (retry.attempts > 1).then(|| api::RetryPolicy {
+    (retry.attempts > 1 || retry.timeout.is_some()).then(|| api::RetryPolicy {
         retry_on: conditions.join(","),
+        per_try_timeout: retry.timeout.and_then(duration),
         num_retries: uint(retry.attempts - 1),
         retriable_status_codes: statuses,
         retry_host_predicate: vec![another_host],

@@ -13,7 +13,7 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
 
 use super::proto::{any, exactly};
 use super::views::Fetch;
-use crate::model::{BackendTls, Identity, Protocol};
+use crate::model::{BackendTls, Identity, ListenerTls, Name, Protocol, TlsVersion};
 
 /// The entry of a gRPC bootstrap's `certificate_providers` that is used for backends.
 pub(super) const GRPC_CERTIFICATES: &str = "default";
@@ -29,14 +29,34 @@ pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
 
 pub(super) fn backend_secrets(service: &str, tls: &BackendTls) -> impl Iterator<Item = Secret> {
     let [ca_name, identity_name] = BackendTls::secret_names(service);
-    let trust = api::CertificateValidationContext { trusted_ca: inline(&tls.ca), ..Default::default() };
-    let ca = Secret { name: ca_name, r#type: Some(secret::Type::ValidationContext(trust)) };
-    [ca].into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
+    let ca = tls.ca.as_ref().map(|ca| {
+        let trust = api::CertificateValidationContext { trusted_ca: inline(ca), ..Default::default() };
+        Secret { name: ca_name, r#type: Some(secret::Type::ValidationContext(trust)) }
+    });
+    ca.into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
 }
 
-pub(super) fn listener(secret: &str, is_http: bool, fetch: Fetch) -> TransportSocket {
+pub(super) fn listener(
+    tls: &ListenerTls,
+    name_of: impl Fn(Option<&Name>) -> String,
+    is_http: bool,
+    fetch: Fetch,
+) -> TransportSocket {
+    let only = |version| {
+        let version = match version {
+            TlsVersion::V1_2 => api::tls_parameters::TlsProtocol::TlSv12.into(),
+            TlsVersion::V1_3 => api::tls_parameters::TlsProtocol::TlSv13.into(),
+        };
+        api::TlsParameters {
+            tls_minimum_protocol_version: version,
+            tls_maximum_protocol_version: version,
+            ..Default::default()
+        }
+    };
+    let secrets = tls.certificates.iter().map(|certificate| sds(name_of(certificate.label.as_ref()), fetch));
     let common = CommonTlsContext {
-        tls_certificate_sds_secret_configs: vec![sds(secret.into(), fetch)],
+        tls_params: tls.only_version.map(only),
+        tls_certificate_sds_secret_configs: secrets.collect(),
         alpn_protocols: if is_http { vec!["h2".into(), "http/1.1".into()] } else { vec![] },
         ..Default::default()
     };
@@ -82,7 +102,10 @@ pub(super) fn envoy_to_backend(
             .map(|_| sds(identity_name, fetch))
             .into_iter()
             .collect(),
-        validation_context_type: Some(ValidationContextType::CombinedValidationContext(validation)),
+        validation_context_type: tls
+            .ca
+            .as_ref()
+            .map(|_| ValidationContextType::CombinedValidationContext(validation)),
         alpn_protocols: matches!(protocol, Protocol::Http2 | Protocol::Grpc)
             .then(|| "h2".into())
             .into_iter()

@@ -65,6 +65,8 @@ async fn keys_are_kept_unless_the_user_says_no() {
     lab.certify();
     fill(&lab, &[], DELTA).await;
     assert!(holds(&lab, "PRIVATE KEY"));
+    drop(caching(&lab, &["--cache-without-keys"]).await);
+    assert!(holds(&lab, "web") && !holds(&lab, "PRIVATE KEY"));
     fill(&lab, &["--cache-without-keys"], DELTA).await;
     assert!(holds(&lab, "web") && !holds(&lab, "PRIVATE KEY"));
 }
@@ -121,5 +123,23 @@ async fn a_damaged_cache_is_set_aside_and_none_of_it_is_used() {
         assert_eq!(files(&lab), [lab.path("cache").join(FORMAT_1.0).with_extension("damaged")]);
         let _serve = lab.serve().await;
         assert_eq!(client.accept().await.names(), ["fresh"]);
+    }
+}
+
+#[tokio::test]
+async fn each_target_of_a_grpc_process_starts_from_the_cache() {
+    let lab = Lab::with("services: {one: {endpoints: [127.0.0.1:9001]}, two: {endpoints: [127.0.0.1:9002]}}");
+    let _backends = [lab.backend(9001, "one").await, lab.backend(9002, "two").await];
+    let mut serve = Some(lab.serve().await);
+    for _ in ["with a server", "without"] {
+        let mut agent = caching(&lab, &[]).await;
+        let mut grpc =
+            GrpcCore::start(&stdout(&steerway(&["bootstrap", "grpc", "--server", &agent.xds.to_string()])));
+        for target in ["one", "two"] {
+            grpc.settles_on(target, &[target]).await;
+        }
+        until("both files", async || files(&lab).len() == 2).await;
+        assert!(agent.process.terminate().await.success());
+        drop(serve.take());
     }
 }

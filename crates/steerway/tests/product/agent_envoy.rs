@@ -136,3 +136,13 @@ async fn signals_reach_the_child_and_its_status_is_the_agent_s() {
     agent.process.signal("USR1");
     assert_eq!(agent.process.ended().await.code(), Some(42));
 }
+
+#[tokio::test]
+async fn a_killed_agent_leaves_no_envoy_behind() {
+    let lab = Lab::with(&one_service("web", ""));
+    let (_serve, agent) = (lab.serve().await, supervising(&lab, &[]).await);
+    agent.ready().await;
+    assert_eq!(lab.get("/", &[]).await, "503");
+    agent.process.signal("KILL");
+    until("Envoy's port to close", async || lab.get("/", &[]).await == "0").await;
+}

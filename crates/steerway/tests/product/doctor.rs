@@ -106,3 +106,10 @@ async fn the_servers_of_others_are_compared_by_their_clusters() {
     servers[1].put([cluster("a", 2)]).await;
     assert_eq!(kinds(&listed, vec![]).await, ["ok", "ok", "diverged"]);
 }
+
+#[tokio::test]
+async fn a_misspelt_proxy_is_a_fault() {
+    let lab = Lab::with(&one_service("web", ""));
+    let serve = lab.serve().await;
+    assert_eq!(kinds(&serve.xds.to_string(), vec!["--proxy=egde".into()]).await, ["empty_proxy"]);
+}

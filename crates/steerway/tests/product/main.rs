@@ -30,6 +30,7 @@ mod envoy_lifecycle;
 mod grpc;
 mod grpc_go;
 mod identity;
+mod kubernetes;
 mod replicas;
 mod views;
 mod watching;

@@ -207,7 +207,7 @@ impl Relay {
 
     /// A server has said that this client is not entitled, so the cache must not say otherwise.
     pub(super) fn handle_denial(&mut self) {
-        if !matches!(self.cached, Cached::Off) {
+        if matches!(self.cached, Cached::Standby(_)) {
             self.cached = Cached::Nothing;
         }
     }
@@ -249,6 +249,21 @@ impl Relay {
 
     pub(super) fn has_unsaved_changes(&self) -> bool {
         self.unsaved && self.has_heard && !matches!(self.cached, Cached::Off)
+    }
+
+    /// Has the cache written again, if a server vouches for it at this moment.
+    pub(super) fn confirm(&mut self) {
+        self.unsaved |= self.server.is_some();
+    }
+
+    pub(super) fn has_no_listeners(&self) -> bool {
+        let mut listeners = self.tracks.iter().filter(|track| track.resource_type == ResourceType::LISTENER);
+        listeners.any(|track| {
+            track.wanted.wildcard
+                && track.held.has_accepted
+                && track.held.accepted.is_empty()
+                && track.held.unsure.is_empty()
+        })
     }
 
     /// What was taken could not be written.

@@ -5,6 +5,7 @@ mod shares;
 #[cfg(test)]
 mod tests;
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use steerway_xds::internal::{Advice, Condition, Report};
@@ -18,6 +19,7 @@ const SETTLE: Duration = Duration::from_millis(300);
 const SETTLE_AFTER_SHEDDING: Duration = Duration::from_millis(1300);
 /// Envoy may not know a new replica before this: it asks DNS every 5 s.
 const NEW_PEER: Duration = Duration::from_secs(6);
+const KNOWN_PEERS: usize = 256;
 /// Moving starts when some replica is this many hundredths off its share, and stops only at the share.
 const TOLERANCE: u64 = 8;
 /// The moves of one round, as hundredths of the streams and in numbers.
@@ -63,6 +65,9 @@ pub(super) struct Balancer {
     /// The last round found an imbalance too. One alone may be clients that come and go.
     was_uneven: bool,
     is_giving: bool,
+    /// The instances that could take clients in the last round, and the last few that ever could.
+    last_takers: Vec<u64>,
+    known_takers: VecDeque<u64>,
     random: fastrand::Rng,
 }
 
@@ -75,6 +80,7 @@ struct Vacancy<'a> {
 impl Balancer {
     pub(super) fn plan(&mut self, own: &Report, peers: &Peers, now: Instant) -> Round {
         let takers: Vec<_> = peers.heard.iter().filter(|peer| peer.report.is_abreast_of(own)).collect();
+        self.reconsider(own, &takers, now);
         let vacancies = match own.condition() {
             Condition::Fresh => self.for_balance(own, &takers),
             Condition::Stale => self.for_freshness(own, &takers, peers.complete),
@@ -95,6 +101,25 @@ impl Balancer {
         let settle =
             if moves.iter().any(|planned| planned.advice.is_none()) { SETTLE_AFTER_SHEDDING } else { SETTLE };
         Round { moves, length: SPREAD + settle + SETTLE.mul_f64(self.random.f64()) }
+    }
+
+    /// A client that could not move earlier may be able to now. Shedding hurts, so it takes a new process.
+    fn reconsider(&mut self, own: &Report, takers: &[&Peer], now: Instant) {
+        let before = std::mem::replace(
+            &mut self.last_takers,
+            takers.iter().map(|peer| peer.report.instance).collect(),
+        );
+        for &instance in self.last_takers.iter().filter(|instance| !before.contains(instance)) {
+            self.seats.shorten_rests(Mobility::Advised, Duration::ZERO, now);
+            if !self.known_takers.contains(&instance) {
+                self.known_takers.truncate(KNOWN_PEERS);
+                self.known_takers.push_front(instance);
+                self.seats.shorten_rests(Mobility::Shed, NEW_PEER, now);
+            }
+        }
+        if own.condition() == Condition::Stale {
+            self.seats.shorten_rests(Mobility::Advised, seats::REST_FROM_ADVICE, now);
+        }
     }
 
     /// The peer's report, as it will be once those who were sent there have arrived.

@@ -11,7 +11,7 @@ const TO_LEAVE: Duration = Duration::from_secs(3);
 /// An Envoy that shows up within this after one like it was shed is taken to be that one.
 const TO_RETURN: Duration = Duration::from_secs(30);
 /// The rest after one request in vain. Advice costs a client nothing, where shedding ends its stream.
-const REST_FROM_ADVICE: Duration = Duration::from_secs(15);
+pub(super) const REST_FROM_ADVICE: Duration = Duration::from_secs(15);
 const REST_FROM_SHEDDING: Duration = Duration::from_secs(15 * 60);
 /// Each further one makes the rest four times as long, this many times.
 const LONGER_RESTS: u32 = 4;
@@ -91,6 +91,13 @@ impl Seats {
         self.leaving.insert(stream, (now, to));
         if let Some(seat) = self.seats.get(&stream).filter(|seat| seat.mobility == Mobility::Shed) {
             self.shed.entry(seat.origin.clone()).or_default().push((now, seat.refusals));
+        }
+    }
+
+    /// Something has changed, so those who were asked in vain may be asked again after at most `rest`.
+    pub(super) fn shorten_rests(&mut self, mobility: Mobility, rest: Duration, now: Instant) {
+        for seat in self.seats.values_mut().filter(|seat| seat.mobility == mobility && seat.refusals > 0) {
+            seat.rests_until = seat.rests_until.min(now + rest);
         }
     }
 

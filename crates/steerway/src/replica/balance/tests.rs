@@ -250,3 +250,17 @@ fn a_stale_replica_gives_its_clients_away_and_gets_its_share_back_when_it_recove
     fleet.run(30);
     assert_eq!(fleet.loads(), [50, 50]);
 }
+
+#[test]
+fn those_asked_in_vain_are_asked_again_once_a_replica_starts() {
+    for mobility in [Mobility::Advised, Mobility::Shed] {
+        let mut fleet = Fleet::new(0);
+        fleet.connect(12, mobility, false, 0);
+        fleet.start(|_| {});
+        fleet.run(TEN_MINUTES);
+        fleet.clients.iter_mut().for_each(|client| client.roams = true);
+        fleet.start(|_| {});
+        fleet.run(40);
+        fleet.assert_even();
+    }
+}

@@ -85,8 +85,7 @@ impl Reader {
                     "rename the service",
                 );
             }
-            let (service, grpc_gaps) = self.service(value).unwrap_or_default();
-            let value = ServiceDefinition { service: Arc::new(service), grpc_gaps };
+            let value = self.service(value).unwrap_or_default();
             definitions.services.extend(self.name(key).map(|name| Defined { name, span: key.span, value }));
         }
         for (key, value) in fields.get("proxies").and_then(|node| self.map(node)).unwrap_or_default() {

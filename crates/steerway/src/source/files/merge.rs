@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use steerway_xds::ResourceType;
 
+use super::config::Config;
 use super::document::{Defined, File};
 use super::fault::{Fault, Place, SHOWN, Span, did_you_mean, quoted};
 use super::proxy::ProxyDefinition;
 use super::raw::RawResource;
 use super::route::Caller;
 use super::service::ServiceDefinition;
-use crate::model::{BackendTls, Config, Forwarding, Name, Protocol, Proxy, XDS_CLUSTER};
+use crate::model::{BackendTls, Name, Protocol, XDS_CLUSTER};
+use crate::source::Others;
 
 type ByName<'a, T> = BTreeMap<&'a Name, (&'a File, &'a Defined<T>)>;
 
@@ -29,17 +30,21 @@ fn defined_twice(what: &str, name: &str, here: Place, there: &Place) -> Fault {
 }
 
 /// `all_read` says that no file is missing from these, so a name that they lack is really unknown.
-pub(super) fn merge(files: &[&File], all_read: bool, faults: &mut Vec<Fault>) -> Config {
+pub(super) fn merge(files: &[&File], all_read: bool, others: Others, faults: &mut Vec<Fault>) -> Config {
     let services = by_name(files, "service", |file| &file.definitions.services, faults);
     let proxies = by_name(files, "proxy", |file| &file.definitions.proxies, faults);
     if all_read && files.iter().all(|file| file.is_whole) {
-        check_mentions(files, &services, faults);
+        check_mentions(files, &services, others, faults);
     }
     let mentions = files.iter().flat_map(|file| &file.mentions);
     let routed_to: HashSet<_> =
         mentions.filter(|mention| mention.caller == Caller::Grpc).map(|mention| &mention.service).collect();
-    for (name, (_, Defined { value, .. })) in &services {
-        let settings = &value.service.settings;
+    for (name, (file, Defined { value, span, .. })) in &services {
+        if let Some(owner) = others.owner_of(name).filter(|_| value.entry.given.endpoints) {
+            let problem = format!("these `endpoints` take the place of those in {owner}");
+            faults.push(Fault::warning(place(file, *span), problem, "remove the key to add only settings"));
+        }
+        let settings = &value.entry.service.settings;
         if settings.protocol == Protocol::Grpc || !settings.routes.is_empty() || routed_to.contains(name) {
             faults.extend(value.grpc_gaps.iter().cloned());
         }
@@ -48,7 +53,7 @@ pub(super) fn merge(files: &[&File], all_read: bool, faults: &mut Vec<Fault>) ->
         .iter()
         .flat_map(|&file| file.definitions.resources.iter().map(move |raw| (file, raw)))
         .collect();
-    if let Some((file, raw)) = shared.first().filter(|_| proxies.is_empty()) {
+    if let Some((file, raw)) = shared.first().filter(|_| proxies.is_empty() && !others.kubernetes) {
         let mend = "add `proxies: {NAME: {}}`, and start Envoy with `--proxy NAME`";
         faults.push(Fault::warning(
             place(file, raw.span),
@@ -61,23 +66,24 @@ pub(super) fn merge(files: &[&File], all_read: bool, faults: &mut Vec<Fault>) ->
         let own = proxy.value.resources.iter().map(|raw| (file, raw));
         let resources: Vec<_> = shared.iter().copied().chain(own).collect();
         check_bindings(file, &proxy.value, &resources, faults);
-        check_raw_names(file, proxy, &resources, &services, faults);
-        let mut value = proxy.value.proxy.clone();
-        if !shared.is_empty() {
-            Arc::<Proxy>::make_mut(&mut value)
-                .resources
-                .extend(shared.iter().map(|(_, raw)| raw.resource.clone()));
-        }
-        (proxy.name.clone(), value)
+        check_raw_names(file, proxy, &resources, &services, others, faults);
+        (proxy.name.clone(), proxy.value.proxy.clone())
     });
     let proxies = proxies.collect();
-    Config {
-        proxies,
-        services: services
-            .into_iter()
-            .map(|(name, (_, service))| (name.clone(), service.value.service.clone()))
-            .collect(),
+    let mut services: BTreeMap<_, _> = services
+        .into_iter()
+        .map(|(name, (_, service))| (name.clone(), service.value.entry.clone()))
+        .collect();
+    let raw =
+        files.iter().flat_map(|file| &file.definitions.proxies).flat_map(|proxy| &proxy.value.resources);
+    let raw = raw
+        .chain(shared.iter().map(|(_, raw)| *raw))
+        .flat_map(|raw| raw.resource.references(&ResourceType::CLUSTER));
+    let named = files.iter().flat_map(|file| &file.mentions).map(|mention| &*mention.service);
+    for name in named.chain(raw).filter(|name| others.owner_of(name).is_some()) {
+        services.entry(name.into()).or_default();
     }
+    Config { proxies, services, resources: shared.iter().map(|(_, raw)| raw.resource.clone()).collect() }
 }
 
 fn by_name<'a, T>(
@@ -103,24 +109,33 @@ fn by_name<'a, T>(
     all
 }
 
-fn check_mentions(files: &[&File], services: &ByName<ServiceDefinition>, faults: &mut Vec<Fault>) {
+fn check_mentions(
+    files: &[&File],
+    services: &ByName<ServiceDefinition>,
+    others: Others,
+    faults: &mut Vec<Fault>,
+) {
     let mut unknown = 0;
     for (file, mention) in
         files.iter().flat_map(|file| file.mentions.iter().map(move |mention| (file, mention)))
     {
         let name = &mention.service;
         let (problem, mend) = match services.get(name) {
+            None if others.owner_of(name).is_some() => continue,
             None => {
                 unknown += 1;
                 let guess =
                     (unknown <= SHOWN).then(|| did_you_mean(name, services.keys().map(|name| &***name)));
                 let define =
                     || format!("define it under `services`; `{name}: {{}}` is one that is scaled to zero");
-                (format!("there is no service {}", quoted(name)), guess.flatten().unwrap_or_else(define))
+                (
+                    format!("there is no service {}", quoted(name)),
+                    Others::hint_for(name).map(Into::into).or(guess.flatten()).unwrap_or_else(define),
+                )
             }
             Some((_, service))
                 if mention.caller != Caller::TcpListener
-                    && service.value.service.settings.protocol == Protocol::Tcp =>
+                    && service.value.entry.service.settings.protocol == Protocol::Tcp =>
             {
                 (
                     format!("a route leads to {}, which speaks tcp", quoted(name)),
@@ -167,6 +182,7 @@ fn check_raw_names(
     proxy: &Defined<ProxyDefinition>,
     resources: &[(&File, &RawResource)],
     services: &ByName<ServiceDefinition>,
+    others: Others,
     faults: &mut Vec<Fault>,
 ) {
     if resources.is_empty() {
@@ -174,8 +190,8 @@ fn check_raw_names(
     }
     let mut taken = HashMap::new();
     for listener in &proxy.value.proxy.listeners {
-        let routes = matches!(listener.forwarding, Forwarding::Http(_)).then_some(ResourceType::ROUTES);
-        let secret = listener.tls.is_some().then_some(ResourceType::SECRET);
+        let routes = (!listener.tables().is_empty()).then_some(ResourceType::ROUTES);
+        let secret = listener.chains.iter().any(|chain| chain.tls.is_some()).then_some(ResourceType::SECRET);
         for resource_type in [Some(ResourceType::LISTENER), routes, secret].into_iter().flatten() {
             taken.insert((resource_type, listener.name(&proxy.name)), place(file, proxy.span));
         }
@@ -207,7 +223,10 @@ fn check_raw_names(
         .collect();
     for (file, raw) in resources {
         for cluster in raw.resource.references(&ResourceType::CLUSTER) {
-            if !raw_clusters.contains(cluster) && !services.contains_key(&Name::from(cluster)) {
+            if !raw_clusters.contains(cluster)
+                && !services.contains_key(&Name::from(cluster))
+                && others.owner_of(cluster).is_none()
+            {
                 let problem = format!(
                     "this refers to the cluster {}, which is neither a service nor a resource",
                     quoted(cluster)

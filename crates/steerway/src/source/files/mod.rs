@@ -1,10 +1,10 @@
 //! Configuration from files and folders. `docs/files.md` describes the format.
 
+mod config;
 mod disk;
 mod document;
 mod fault;
 mod merge;
-mod pattern;
 mod proxy;
 mod raw;
 mod reader;
@@ -18,23 +18,25 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use self::config::Config;
+pub(crate) use self::config::{Edit, ServiceEntry};
 use self::disk::Seen;
 use self::document::File;
 pub(crate) use self::fault::Report;
 use self::fault::{Fault, Place, Text};
 pub(crate) use self::watch::watch;
-use crate::model::Config;
+use super::Others;
 
 /// The outcome of reading the files once.
 pub(crate) struct Reading {
-    /// There if the report has no errors.
-    pub(crate) config: Option<Config>,
+    /// Since the last good state. There if the report has no errors.
+    pub(crate) edit: Option<Edit>,
     pub(crate) report: Report,
 }
 
 /// Reads the files once, as `check` does.
-pub(crate) fn read(paths: Vec<PathBuf>) -> Reading {
-    let mut files = Files::new(paths);
+pub(crate) fn read(paths: Vec<PathBuf>, others: Others) -> Reading {
+    let mut files = Files::new(paths, others);
     files.refresh();
     files.reading()
 }
@@ -42,6 +44,8 @@ pub(crate) fn read(paths: Vec<PathBuf>) -> Reading {
 /// The files as they were last seen. Only those that changed are parsed again.
 struct Files {
     paths: Vec<PathBuf>,
+    others: Others,
+    last_good: Config,
     entries: BTreeMap<PathBuf, Entry>,
     unlisted: Vec<(PathBuf, String)>,
     /// The files that had content in the last good state.
@@ -61,8 +65,15 @@ impl Entry {
 }
 
 impl Files {
-    fn new(paths: Vec<PathBuf>) -> Self {
-        Self { paths, entries: BTreeMap::new(), unlisted: Vec::new(), in_use: HashSet::new() }
+    fn new(paths: Vec<PathBuf>, others: Others) -> Self {
+        Self {
+            paths,
+            others,
+            last_good: Config::default(),
+            entries: BTreeMap::new(),
+            unlisted: Vec::new(),
+            in_use: HashSet::new(),
+        }
     }
 
     /// If anything has changed, returns when the last configuration file was read.
@@ -131,13 +142,15 @@ impl Files {
         }
         let all_known = all_read && faults.is_empty();
         faults.extend(files.iter().flat_map(|file| file.faults.clone()));
-        let config = merge::merge(&files, all_known, &mut faults);
+        let config = merge::merge(&files, all_known, self.others, &mut faults);
 
         let report = Report::new(faults);
         if report.errors() > 0 {
-            return Reading { config: None, report };
+            return Reading { edit: None, report };
         }
         self.in_use = files.iter().filter(|file| !file.is_empty).map(|file| file.text.path.clone()).collect();
-        Reading { config: Some(config), report }
+        let edit = config.edit_since(&self.last_good);
+        self.last_good = config;
+        Reading { edit: Some(edit), report }
     }
 }

@@ -8,7 +8,7 @@ use super::raw::RawResource;
 use super::reader::Reader;
 use super::route::Caller;
 use super::yaml::Node;
-use crate::model::{Forwarding, Host, Listener, Proxy, virtual_hosts};
+use crate::model::{Chain, Forwarding, Host, Listener, Proxy, RouteTable, virtual_hosts};
 
 /// Of one listener, once each host has its own copy of the routes that apply to it.
 const MAX_EXPANDED_ROUTES: usize = 200_000;
@@ -71,9 +71,10 @@ impl Reader {
                     "give `hosts` to the routes that have none, or use several listeners",
                 );
             }
-            Forwarding::Http(routes)
+            Forwarding::Http(Arc::new(RouteTable { label: None, routes }))
         };
-        Some(Listener { address: binding?.0, tls, forwarding })
+        let chains = vec![Chain { server_name: None, tls, forwarding }];
+        Some(Listener { address: binding?.0, reads_server_name: false, chains })
     }
 
     fn binding(&mut self, node: &Node) -> Option<Binding> {

@@ -1,10 +1,12 @@
 //! Routes, of a listener or of a service.
 
 use super::fault::quoted;
-use super::pattern;
 use super::reader::{Fields, Mention, Reader};
 use super::yaml::{Node, Value};
-use crate::model::{Host, HostPattern, Match, PathMatch, Retry, RetryCode, Route, Target};
+use crate::model::{
+    Action, Host, HostPattern, Match, PathMatch, Retry, RetryCode, Route, Target, ValueMatch,
+};
+use crate::source::checks::pattern;
 
 /// gRPC treats more as this many.
 const GRPC_MAX_ATTEMPTS: u32 = 5;
@@ -64,7 +66,7 @@ impl Reader {
             );
         }
         let retry = fields.get("retry").and_then(|node| self.retry(node, caller)).unwrap_or_default();
-        Some(Route { matches, timeout, retry, to: self.targets(fields, caller)? })
+        Some(Route { matches, timeout, retry, action: Action::Forward(self.targets(fields, caller)?) })
     }
 
     /// The `to` of a route or a TCP listener.
@@ -160,7 +162,7 @@ impl Reader {
                     "use `-` in its place",
                 );
             }
-            if matches.headers.insert(header, value).is_some() {
+            if matches.headers.insert(header, ValueMatch::Exact(value)).is_some() {
                 self.error(
                     name.span,
                     "this header is matched twice; letter case makes no difference",

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::config::{Given, ServiceEntry};
 use super::fault::Fault;
 use super::reader::{Fields, Reader};
 use super::route::Caller;
@@ -26,14 +27,15 @@ const KEYS: &[&str] = &[
 /// Envoy's limit.
 const MAX_PRIORITIES: usize = 128;
 
+#[derive(Default)]
 pub(super) struct ServiceDefinition {
-    pub(super) service: Arc<Service>,
+    pub(super) entry: ServiceEntry,
     /// Warnings that count only if gRPC clients call the service, which other files may decide.
     pub(super) grpc_gaps: Vec<Fault>,
 }
 
 impl Reader {
-    pub(super) fn service(&mut self, node: &Node) -> Option<(Service, Vec<Fault>)> {
+    pub(super) fn service(&mut self, node: &Node) -> Option<ServiceDefinition> {
         let fields = self.fields(node, "a service", KEYS)?;
         let mut service = Service::default();
         fields.set("endpoints", &mut service.endpoints, |node| Some(self.endpoints(node)));
@@ -66,7 +68,13 @@ impl Reader {
         fields.set("routes", &mut settings.routes, |node| Some(self.routes(node, Caller::Grpc)));
 
         let grpc_gaps = self.grpc_gaps(fields, &settings);
-        Some((Service { settings, ..service }, grpc_gaps))
+        let [endpoints, protocol, max_requests] =
+            ["endpoints", "protocol", "max_requests"].map(|key| fields.get(key).is_some());
+        let entry = ServiceEntry {
+            service: Arc::new(Service { settings, ..service }),
+            given: Given { endpoints, protocol, max_requests },
+        };
+        Some(ServiceDefinition { entry, grpc_gaps })
     }
 
     fn grpc_gaps(&mut self, fields: Fields, settings: &Settings) -> Vec<Fault> {

@@ -2,23 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
-use pem::{EncodeConfig, LineEnding, Pem};
-use rustls::SignatureAlgorithm;
-use rustls::pki_types::PrivateKeyDer;
-use x509_parser::prelude::{ASN1Time, FromDer, X509Certificate};
-use x509_parser::public_key::PublicKey;
+use pem::Pem;
 
 use super::disk::Seen;
 use super::fault::quoted;
 use super::reader::{Fields, Reader};
 use super::yaml::Node;
-use crate::model::{BackendTls, Host, Identity, Service};
+use crate::model::{BackendTls, Certificate, Host, Identity, ListenerTls, Service};
+use crate::source::checks::keys::{Certificates, Flaw, Key};
 
 impl Reader {
-    pub(super) fn listener_tls(&mut self, node: &Node) -> Option<Identity> {
+    pub(super) fn listener_tls(&mut self, node: &Node) -> Option<ListenerTls> {
         let fields = self.fields(node, "a listener's `tls`", &["cert", "key"])?;
-        self.identity(fields)
+        let certificate = Certificate { label: None, identity: Arc::new(self.identity(fields)?) };
+        Some(ListenerTls { certificates: vec![certificate], only_version: None })
     }
 
     pub(super) fn backend_tls(&mut self, node: &Node, service: &Service) -> Option<BackendTls> {
@@ -43,7 +42,7 @@ impl Reader {
         }
         // SNI carries names only.
         let server_name = name.filter(|_| matches!(server, Some(Host::Dns(_))));
-        Some(BackendTls { ca: encode(&ca?), server_name, sans, identity })
+        Some(BackendTls { ca: Some(ca?.to_pem()), server_name, sans, identity })
     }
 
     pub(super) fn san(&mut self, node: &Node) -> Option<String> {
@@ -55,70 +54,27 @@ impl Reader {
             (self.require(fields, "cert", "tls.crt"), self.require(fields, "key", "tls.key"));
         let chain = cert_node.and_then(|node| self.certificates(node));
         let key = key_node.and_then(|node| self.private_key(node));
-        let (chain, (key, public_key)) = (chain?, key?);
-
-        let (_, leaf) = X509Certificate::from_der(chain.first()?.contents()).ok()?;
-        if leaf.public_key().raw != public_key {
-            let mend =
-                "use the key that the certificate was issued for; in a chain, that certificate comes first";
-            return self.refuse(key_node?.span, "this key does not match the certificate", mend);
+        let chain = chain?;
+        let identity = self.sound(key_node?, chain.with_key(key?))?;
+        self.sound(cert_node?, chain.check_for_envoy())?;
+        if let Err(Flaw { problem, mend }) = chain.check_dates() {
+            self.warn(cert_node?.span, problem, mend);
         }
-        if let Some(flaw) = flaw_for_envoy(&leaf) {
-            return self.refuse(
-                cert_node?.span,
-                format!("Envoy refuses a certificate that {flaw}"),
-                "have another issued",
-            );
-        }
-        let validity = leaf.validity();
-        if !validity.is_valid_at(ASN1Time::now()) {
-            let problem = format!(
-                "this certificate is valid only from {} to {}",
-                validity.not_before, validity.not_after
-            );
-            self.warn(cert_node?.span, problem, "renew it: peers will refuse it");
-        }
-        Some(Identity { chain: encode(&chain), key: encode(&[key]) })
+        Some(identity)
     }
 
-    /// Only the certificates of the file: it may hold a key too, which must not travel with them.
-    fn certificates(&mut self, node: &Node) -> Option<Vec<Pem>> {
-        let mut blocks = self.pem_file(node)?;
-        blocks.retain(|block| block.tag() == "CERTIFICATE");
-        if blocks.is_empty()
-            || blocks.iter().any(|block| X509Certificate::from_der(block.contents()).is_err())
-        {
-            let mend = "point to a PEM file, with blocks that begin `-----BEGIN CERTIFICATE-----`";
-            return self.refuse(node.span, "this file holds no certificate, or a damaged one", mend);
-        }
-        Some(blocks)
+    fn sound<T>(&mut self, node: &Node, outcome: Result<T, Flaw>) -> Option<T> {
+        outcome.map_or_else(|Flaw { problem, mend }| self.refuse(node.span, problem, mend), Some)
     }
 
-    /// The key, and its public half as a certificate holds it.
-    fn private_key(&mut self, node: &Node) -> Option<(Pem, Vec<u8>)> {
-        let Some(block) = self.pem_file(node)?.into_iter().find(|block| block.tag().ends_with("PRIVATE KEY"))
-        else {
-            return self.refuse(node.span, "this file holds no private key", "point to the key's PEM file");
-        };
-        if block.tag().starts_with("ENCRYPTED") || block.headers().get("DEK-Info").is_some() {
-            return self.refuse(
-                node.span,
-                "this key has a passphrase",
-                "remove it with `openssl pkey -in OLD -out NEW`",
-            );
-        }
-        let key = PrivateKeyDer::try_from(block.contents())
-            .ok()
-            .and_then(|der| rustls::crypto::aws_lc_rs::sign::any_supported_type(&der).ok())
-            .filter(|key| matches!(key.algorithm(), SignatureAlgorithm::RSA | SignatureAlgorithm::ECDSA));
-        match key.as_ref().and_then(|key| key.public_key()) {
-            Some(public) => Some((block, public.to_vec())),
-            None => self.refuse(
-                node.span,
-                "Envoy cannot use this key",
-                "use RSA of 2048 to 8192 bits, or ECDSA on P-256, P-384 or P-521",
-            ),
-        }
+    fn certificates(&mut self, node: &Node) -> Option<Certificates> {
+        let blocks = self.pem_file(node)?;
+        self.sound(node, Certificates::among(blocks))
+    }
+
+    fn private_key(&mut self, node: &Node) -> Option<Key> {
+        let blocks = self.pem_file(node)?;
+        self.sound(node, Key::among(blocks))
     }
 
     fn pem_file(&mut self, node: &Node) -> Option<Vec<Pem>> {
@@ -142,27 +98,4 @@ impl Reader {
         };
         self.refuse(node.span, problem.0, problem.1)
     }
-}
-
-fn flaw_for_envoy(leaf: &X509Certificate<'_>) -> Option<&'static str> {
-    const TLS_FEATURE: &str = "1.3.6.1.5.5.7.1.24";
-    let has_name = leaf.subject().iter_common_name().next().is_some()
-        || matches!(leaf.subject_alternative_name(), Ok(Some(_)));
-    let is_elliptic = matches!(leaf.public_key().parsed(), Ok(PublicKey::EC(_)));
-    if !has_name {
-        Some("has neither a common name nor a SAN")
-    } else if leaf.extensions().iter().any(|extension| extension.oid.to_id_string() == TLS_FEATURE) {
-        Some("demands OCSP stapling")
-    } else {
-        let may_not_sign = leaf.key_usage().ok()?.is_some_and(|usage| !usage.value.digital_signature());
-        (is_elliptic && may_not_sign).then_some("lacks the key usage digitalSignature")
-    }
-}
-
-/// Written anew, so that the way a file was saved makes no difference to what is served.
-fn encode(blocks: &[Pem]) -> String {
-    blocks
-        .iter()
-        .map(|block| pem::encode_config(block, EncodeConfig::new().set_line_ending(LineEnding::LF)))
-        .collect()
 }

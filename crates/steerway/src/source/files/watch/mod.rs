@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 
 use self::activity::Activity;
-use super::{Files, Reading};
+use super::{Files, Others, Reading};
 
 /// Without an event the files are looked at this often, for file systems that give none.
 const POLL: Duration = Duration::from_secs(1);
@@ -24,10 +24,10 @@ const EVENT_LAG: Duration = Duration::from_millis(10);
 const ATTEMPTS: usize = 4;
 
 /// Reads the files now and after every change, on a thread of its own that ends with the receiver.
-pub(crate) fn watch(paths: Vec<PathBuf>) -> io::Result<mpsc::Receiver<Reading>> {
+pub(crate) fn watch(paths: Vec<PathBuf>, others: Others) -> io::Result<mpsc::Receiver<Reading>> {
     let (sender, readings) = mpsc::channel(1);
     std::thread::Builder::new().name("files".into()).spawn(move || {
-        let (mut files, mut activity) = (Files::new(paths), Activity::new());
+        let (mut files, mut activity) = (Files::new(paths, others), Activity::new());
         activity.follow(&files);
         refresh(&mut files, &mut activity);
         while sender.blocking_send(files.reading()).is_ok() {

@@ -4,7 +4,7 @@ use regex_syntax::ast::{
     self, AssertionKind, Ast, ClassSetItem, Flag, FlagsItemKind, RepetitionKind, RepetitionRange,
 };
 
-pub(super) const MEND: &str =
+pub(crate) const MEND: &str =
     "use RE2's syntax, in ASCII; put a `\\` before a sign that is meant as itself, also a `-` in a class";
 
 const MAX_BYTES: usize = 4096;
@@ -15,7 +15,7 @@ const MAX_REPEATS: u32 = 1000;
 
 const UNICODE: &str = "Unicode class or letter that Envoy and gRPC read alike";
 
-pub(super) fn check(regex: &str) -> Result<(), String> {
+pub(crate) fn check(regex: &str) -> Result<(), String> {
     if !(1..=MAX_BYTES).contains(&regex.len()) {
         return Err(format!("it must have from 1 to {MAX_BYTES} bytes"));
     }

@@ -1,0 +1,123 @@
+//! Certificates and private keys in PEM.
+
+use pem::{EncodeConfig, LineEnding, Pem};
+use rustls::SignatureAlgorithm;
+use rustls::pki_types::PrivateKeyDer;
+use x509_parser::prelude::{ASN1Time, FromDer, X509Certificate};
+use x509_parser::public_key::PublicKey;
+
+use crate::model::Identity;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Flaw {
+    pub(crate) problem: String,
+    pub(crate) mend: &'static str,
+}
+
+fn flaw<T>(problem: impl Into<String>, mend: &'static str) -> Result<T, Flaw> {
+    Err(Flaw { problem: problem.into(), mend })
+}
+
+/// At least one certificate.
+pub(crate) struct Certificates(Vec<Pem>);
+
+pub(crate) struct Key {
+    block: Pem,
+    /// As a certificate holds it.
+    public: Vec<u8>,
+}
+
+impl Certificates {
+    /// There may be a key among the blocks too, which must not travel with them.
+    pub(crate) fn among(mut blocks: Vec<Pem>) -> Result<Self, Flaw> {
+        blocks.retain(|block| block.tag() == "CERTIFICATE");
+        if blocks.is_empty()
+            || blocks.iter().any(|block| X509Certificate::from_der(block.contents()).is_err())
+        {
+            return flaw(
+                "this holds no certificate, or a damaged one",
+                "use PEM, with blocks that begin `-----BEGIN CERTIFICATE-----`",
+            );
+        }
+        Ok(Self(blocks))
+    }
+
+    pub(crate) fn to_pem(&self) -> String {
+        encode(&self.0)
+    }
+
+    fn leaf(&self) -> Option<X509Certificate<'_>> {
+        Some(X509Certificate::from_der(self.0.first()?.contents()).ok()?.1)
+    }
+
+    pub(crate) fn check_for_envoy(&self) -> Result<(), Flaw> {
+        match self.leaf().as_ref().and_then(flaw_for_envoy) {
+            Some(what) => flaw(format!("Envoy refuses a certificate that {what}"), "have another issued"),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_dates(&self) -> Result<(), Flaw> {
+        match self.leaf().map(|leaf| leaf.validity().clone()) {
+            Some(dates) if !dates.is_valid_at(ASN1Time::now()) => flaw(
+                format!("this certificate is valid only from {} to {}", dates.not_before, dates.not_after),
+                "renew it: peers will refuse it",
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn with_key(&self, key: Key) -> Result<Identity, Flaw> {
+        if self.leaf().is_none_or(|leaf| leaf.public_key().raw != key.public) {
+            let mend =
+                "use the key that the certificate was issued for; in a chain, that certificate comes first";
+            return flaw("this key does not match the certificate", mend);
+        }
+        Ok(Identity { chain: self.to_pem(), key: encode(&[key.block]) })
+    }
+}
+
+impl Key {
+    pub(crate) fn among(blocks: Vec<Pem>) -> Result<Self, Flaw> {
+        let Some(block) = blocks.into_iter().find(|block| block.tag().ends_with("PRIVATE KEY")) else {
+            return flaw("this holds no private key", "use the key's PEM file");
+        };
+        if block.tag().starts_with("ENCRYPTED") || block.headers().get("DEK-Info").is_some() {
+            return flaw("this key has a passphrase", "remove it with `openssl pkey -in OLD -out NEW`");
+        }
+        let key = PrivateKeyDer::try_from(block.contents())
+            .ok()
+            .and_then(|der| rustls::crypto::aws_lc_rs::sign::any_supported_type(&der).ok())
+            .filter(|key| matches!(key.algorithm(), SignatureAlgorithm::RSA | SignatureAlgorithm::ECDSA));
+        match key.as_ref().and_then(|key| key.public_key()) {
+            Some(public) => Ok(Self { block, public: public.to_vec() }),
+            None => flaw(
+                "Envoy cannot use this key",
+                "use RSA of 2048 to 8192 bits, or ECDSA on P-256, P-384 or P-521",
+            ),
+        }
+    }
+}
+
+fn flaw_for_envoy(leaf: &X509Certificate<'_>) -> Option<&'static str> {
+    const TLS_FEATURE: &str = "1.3.6.1.5.5.7.1.24";
+    let has_name = leaf.subject().iter_common_name().next().is_some()
+        || matches!(leaf.subject_alternative_name(), Ok(Some(_)));
+    let is_elliptic = matches!(leaf.public_key().parsed(), Ok(PublicKey::EC(_)));
+    if !has_name {
+        Some("has neither a common name nor a SAN")
+    } else if leaf.extensions().iter().any(|extension| extension.oid.to_id_string() == TLS_FEATURE) {
+        Some("demands OCSP stapling")
+    } else {
+        let may_not_sign = leaf.key_usage().ok()?.is_some_and(|usage| !usage.value.digital_signature());
+        (is_elliptic && may_not_sign).then_some("lacks the key usage digitalSignature")
+    }
+}
+
+/// Written anew, so that the way a file was saved makes no difference to what is served.
+fn encode(blocks: &[Pem]) -> String {
+    blocks
+        .iter()
+        .map(|block| pem::encode_config(block, EncodeConfig::new().set_line_ending(LineEnding::LF)))
+        .collect()
+}

@@ -1,0 +1,41 @@
+//! What is wrong with one object. It goes to the log, and to an Event on that object.
+
+use std::fmt;
+
+use super::object::{Key, Kind, Object};
+use crate::model::Name;
+
+/// The API's limit on an Event's text is 1 KiB.
+const MESSAGE_BYTES: usize = 1000;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Fault {
+    pub(super) kind: String,
+    pub(super) api_version: String,
+    pub(super) object: Key,
+    pub(super) uid: Name,
+    /// One word, for scripts.
+    pub(super) reason: &'static str,
+    pub(super) message: String,
+}
+
+impl Fault {
+    pub(super) fn of<T: Kind>(object: &Object<T>, reason: &'static str, message: &str) -> Self {
+        let (resource, mut message) = (T::resource(), crate::text::printable(message));
+        message.truncate(message.floor_char_boundary(MESSAGE_BYTES));
+        Self {
+            kind: resource.kind,
+            api_version: resource.api_version,
+            object: object.key.clone(),
+            uid: object.uid.clone(),
+            reason,
+            message,
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}: {}", self.kind, self.object, self.message)
+    }
+}

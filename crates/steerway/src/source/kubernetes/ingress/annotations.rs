@@ -1,0 +1,126 @@
+//! The annotations that Contour documents for an Ingress.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::model::{Retry, RetryCode, TlsVersion};
+
+const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+const MOST_RETRIES: u32 = 99;
+const GRPC_CONDITIONS: [&str; 5] =
+    ["cancelled", "deadline-exceeded", "internal", "resource-exhausted", "unavailable"];
+const HTTP_CONDITIONS: [&str; 11] = [
+    "5xx",
+    "gateway-error",
+    "reset",
+    "reset-before-request",
+    "connect-failure",
+    "envoy-ratelimited",
+    "retriable-4xx",
+    "refused-stream",
+    "retriable-status-codes",
+    "retriable-headers",
+    "http3-post-connect-failure",
+];
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Options {
+    pub(super) plain_http: PlainHttp,
+    pub(super) timeout: Option<Duration>,
+    pub(super) retry: Retry,
+    pub(super) only_version: Option<TlsVersion>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum PlainHttp {
+    #[default]
+    Served,
+    Redirected,
+    Refused,
+}
+
+struct Reader<'a> {
+    written: &'a BTreeMap<String, String>,
+    ignored: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn get<T>(&mut self, key: &str, parse: impl Fn(&str) -> Result<T, &'static str>) -> Option<T> {
+        let outcome = parse(self.written.get(key)?.trim());
+        outcome.map_err(|mend| self.ignored.push(format!("the annotation {key} is ignored: {mend}"))).ok()
+    }
+}
+
+pub(super) fn class(written: &BTreeMap<String, String>) -> Option<String> {
+    let keys = ["projectcontour.io/ingress.class", "kubernetes.io/ingress.class"];
+    keys.iter().find_map(|key| written.get(*key).filter(|class| !class.is_empty())).cloned()
+}
+
+/// Also returns a message for each that is ignored.
+pub(super) fn read(written: &BTreeMap<String, String>) -> (Options, Vec<String>) {
+    let (mut reader, mut options) = (Reader { written, ignored: Vec::new() }, Options::default());
+    let redirects = reader.get("ingress.kubernetes.io/force-ssl-redirect", boolean);
+    options.plain_http = match (redirects, reader.get("kubernetes.io/ingress.allow-http", boolean)) {
+        (Some(true), _) => PlainHttp::Redirected,
+        (_, Some(false)) => PlainHttp::Refused,
+        _ => PlainHttp::Served,
+    };
+    options.timeout = reader.get("projectcontour.io/response-timeout", timeout).flatten();
+    if let Some(codes) = reader.get("projectcontour.io/retry-on", conditions) {
+        let attempts = 1 + reader.get("projectcontour.io/num-retries", retries).unwrap_or(1);
+        let timeout = reader
+            .get("projectcontour.io/per-try-timeout", timeout)
+            .flatten()
+            .filter(|limit| !limit.is_zero());
+        options.retry = Retry { attempts, codes, timeout };
+    }
+    let least = reader.get("projectcontour.io/tls-minimum-protocol-version", version);
+    options.only_version =
+        match (least, reader.get("projectcontour.io/tls-maximum-protocol-version", version)) {
+            (Some(TlsVersion::V1_3), _) => least,
+            (_, most) => most.filter(|&most| most == TlsVersion::V1_2),
+        };
+    reader.get::<()>("projectcontour.io/tls-cert-namespace", |_| {
+        Err("a Secret is never used across namespaces; copy it to this one")
+    });
+    (options, reader.ignored)
+}
+
+fn boolean(text: &str) -> Result<bool, &'static str> {
+    text.to_ascii_lowercase().parse().or(Err("write \"true\" or \"false\""))
+}
+
+/// `None` is the default, and zero no limit.
+fn timeout(text: &str) -> Result<Option<Duration>, &'static str> {
+    match (text, humantime::parse_duration(text)) {
+        ("infinity" | "infinite", _) => Ok(Some(Duration::ZERO)),
+        ("" | "0", _) | (_, Ok(Duration::ZERO)) => Ok(None),
+        (_, Ok(limit)) => Ok(Some(limit.clamp(Duration::from_millis(1), LONGEST))),
+        _ => Err("write a duration such as 30s or 1m30s, or infinity"),
+    }
+}
+
+fn retries(text: &str) -> Result<u32, &'static str> {
+    match (text, text.parse::<u32>()) {
+        ("-1", _) => Ok(0),
+        (_, Ok(count)) => Ok(count.clamp(1, MOST_RETRIES)),
+        _ => Err("write a whole number, or -1 for none"),
+    }
+}
+
+fn conditions(text: &str) -> Result<Vec<RetryCode>, &'static str> {
+    let condition = |word: &str| {
+        let grpc = GRPC_CONDITIONS.into_iter().find(|known| *known == word).map(RetryCode::Grpc);
+        let http = HTTP_CONDITIONS.into_iter().find(|known| *known == word).map(RetryCode::HttpClass);
+        grpc.or(http).ok_or("write Envoy's conditions, such as 5xx,reset,unavailable")
+    };
+    text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(condition).collect()
+}
+
+fn version(text: &str) -> Result<TlsVersion, &'static str> {
+    match text {
+        "1.2" => Ok(TlsVersion::V1_2),
+        "1.3" => Ok(TlsVersion::V1_3),
+        _ => Err("write \"1.2\" or \"1.3\""),
+    }
+}

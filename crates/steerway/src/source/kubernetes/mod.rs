@@ -1,0 +1,91 @@
+//! Services, EndpointSlices and Ingresses of a cluster. `docs/kubernetes.md` describes the behaviour.
+
+mod api;
+mod cluster;
+mod fault;
+mod ingress;
+mod lease;
+mod mirror;
+mod object;
+mod secret;
+mod service;
+mod slice;
+mod watcher;
+mod writer;
+
+use std::collections::BTreeSet;
+use std::future::poll_fn;
+use std::net::IpAddr;
+use std::str::FromStr;
+
+use anyhow::Result;
+use tokio::sync::{mpsc, watch};
+
+use self::api::Access;
+use self::cluster::Cluster;
+pub(crate) use self::service::is_service_name;
+use self::watcher::Watchers;
+use super::Reporter;
+use crate::model::{Changes, Host};
+
+pub(crate) struct Settings {
+    /// Empty for all.
+    pub(crate) namespaces: BTreeSet<String>,
+    pub(crate) lease: Reference,
+    pub(crate) ingress: Option<IngressSettings>,
+}
+
+pub(crate) struct IngressSettings {
+    pub(crate) class: String,
+    pub(crate) bind: BTreeSet<IpAddr>,
+    pub(crate) service: Option<Reference>,
+    pub(crate) addresses: Vec<Host>,
+}
+
+/// `NAME` or `NAMESPACE/NAME`.
+#[derive(Debug, Clone)]
+pub(crate) struct Reference {
+    namespace: Option<String>,
+    name: String,
+}
+
+impl Reference {
+    pub(crate) fn check_name(text: &str) -> Result<String, &'static str> {
+        let is_allowed =
+            |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte);
+        let name = text.trim();
+        match name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.bytes().all(is_allowed) {
+            true => Ok(name.into()),
+            false => Err("a name in Kubernetes has lower-case letters, digits, `-` and `.`"),
+        }
+    }
+}
+
+impl FromStr for Reference {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (namespace, name) =
+            text.split_once('/').map_or((None, text), |(namespace, name)| (Some(namespace), name));
+        Ok(Self { namespace: namespace.map(Self::check_name).transpose()?, name: Self::check_name(name)? })
+    }
+}
+
+/// Sends the whole state once every watch has listed, and then what changes.
+pub(crate) async fn watch(settings: Settings, reporter: Reporter) -> Result<mpsc::Receiver<Changes>> {
+    let access = Access::infer().await?;
+    tracing::info!(server = %access.server(), "reading Kubernetes");
+    let (wishes, wished) = watch::channel(Default::default());
+    if settings.ingress.is_some() {
+        tokio::spawn(writer::run(access.clone(), settings.lease.clone(), wished));
+    }
+    let mut cluster = Cluster::new(settings, &Watchers::new(access, reporter), wishes);
+    let (sender, changes) = mpsc::channel(1);
+    tokio::spawn(async move {
+        // What comes while the last changes are translated goes out as one.
+        while let Ok(room) = sender.reserve().await {
+            room.send(poll_fn(|cx| cluster.poll_changes(cx)).await);
+        }
+    });
+    Ok(changes)
+}

@@ -1,0 +1,124 @@
+//! EndpointSlices, and the endpoints that several of them give one port of a Service.
+
+use std::collections::HashSet;
+use std::net::IpAddr;
+
+use k8s_openapi::api::discovery::v1 as wire;
+use kube::{Api, Client};
+
+use super::object::{Kind, namespaced};
+use crate::model::{Address, Endpoint, Health, Host, Name, Service};
+
+const SERVICE_LABEL: &str = "kubernetes.io/service-name";
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Slice {
+    pub(super) service: Option<Name>,
+    /// Those of TCP, by the name of the Service's port.
+    ports: Vec<(String, u16)>,
+    members: Vec<Member>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Member {
+    ip: IpAddr,
+    state: State,
+    zone: Option<Name>,
+    pod: Option<Name>,
+}
+
+/// The best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    Ready,
+    /// Terminating, but still serving.
+    Leaving,
+    NotReady,
+}
+
+pub(super) fn is_tcp(protocol: Option<&str>) -> bool {
+    protocol.is_none_or(|protocol| protocol == "TCP")
+}
+
+impl Kind for Slice {
+    type Wire = wire::EndpointSlice;
+
+    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
+        namespaced(client, namespace)
+    }
+
+    fn keep(slice: Self::Wire) -> Self {
+        let ports = slice.ports.into_iter().flatten().filter(|port| is_tcp(port.protocol.as_deref()));
+        let number = |port: &wire::EndpointPort| u16::try_from(port.port?).ok().filter(|&number| number > 0);
+        // The API gives no meaning to the type FQDN.
+        let has_ips = matches!(&*slice.address_type, "IPv4" | "IPv6");
+        Self {
+            service: slice
+                .metadata
+                .labels
+                .and_then(|labels| labels.get(SERVICE_LABEL).map(|name| name.as_str().into())),
+            ports: ports
+                .filter_map(|port| Some((port.name.clone().unwrap_or_default(), number(&port)?)))
+                .collect(),
+            members: slice.endpoints.into_iter().filter(|_| has_ips).filter_map(member).collect(),
+        }
+    }
+}
+
+fn member(endpoint: wire::Endpoint) -> Option<Member> {
+    let conditions = endpoint.conditions.unwrap_or_default();
+    let state = match (conditions.ready, conditions.serving, conditions.terminating) {
+        (None | Some(true), ..) => State::Ready,
+        (_, None | Some(true), Some(true)) => State::Leaving,
+        _ => State::NotReady,
+    };
+    Some(Member {
+        // Only the first has a meaning.
+        ip: endpoint.addresses.first()?.parse().ok()?,
+        state,
+        zone: endpoint.zone.map(Into::into),
+        pod: endpoint.target_ref.and_then(|target| target.name).map(Into::into),
+    })
+}
+
+/// A Pod of two families is used by the address of the Service's first.
+pub(super) fn endpoints<'a>(
+    slices: impl Iterator<Item = &'a Slice>,
+    port_name: &str,
+    prefers_ipv6: bool,
+) -> Vec<Endpoint> {
+    let members = slices.flat_map(|slice| {
+        let port = slice.ports.iter().find(|(name, _)| name == port_name);
+        port.into_iter().flat_map(|(_, port)| slice.members.iter().map(|member| (member, *port)))
+    });
+    let mut members: Vec<_> = members.collect();
+    // While endpoints move between slices, one may stand in two.
+    members.sort_unstable_by_key(|&(member, port)| (member.ip, port, member.state, &member.zone));
+    members.dedup_by_key(|(member, port)| (member.ip, *port));
+    let is_preferred = |member: &Member| member.ip.is_ipv6() == prefers_ipv6;
+    if !members.iter().all(|(member, _)| is_preferred(member)) {
+        let covered: HashSet<_> = members
+            .iter()
+            .filter(|(member, _)| is_preferred(member))
+            .flat_map(|(member, _)| &member.pod)
+            .collect();
+        members.retain(|(member, _)| {
+            is_preferred(member) || member.pod.as_ref().is_none_or(|pod| !covered.contains(pod))
+        });
+    }
+    members.truncate(Service::MAX_ENDPOINTS);
+    let any_is_ready = members.iter().any(|(member, _)| member.state == State::Ready);
+    let endpoint = |(member, port): (&Member, u16)| {
+        let health = match member.state {
+            State::Leaving if any_is_ready => Health::Draining,
+            State::Ready | State::Leaving => Health::Healthy,
+            State::NotReady => Health::Unhealthy,
+        };
+        Endpoint {
+            zone: member.zone.clone(),
+            health,
+            ..Endpoint::at(Address { host: Host::Ip(member.ip), port })
+        }
+    };
+    members.into_iter().map(endpoint).collect()
+}

@@ -1,0 +1,167 @@
+//! What the elected replica writes to the cluster: status and Events.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::ObjectReference;
+use k8s_openapi::api::events::v1::Event;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use k8s_openapi::jiff::Timestamp;
+use kube::Client;
+use kube::api::{Api, ApiResource, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Reference;
+use super::api::{self, Access};
+use super::fault::Fault;
+use super::lease::Election;
+use super::object::{Key, Kind, Object};
+
+/// After each write, so that thousands do not crowd the API server.
+const PAUSE: Duration = Duration::from_millis(10);
+/// Before the same write is made again: after a failure, or because someone has undone it.
+const RETRY: Duration = Duration::from_secs(10);
+/// Events expire after an hour, so that of a lasting fault is made again.
+const REMINDER: Duration = Duration::from_secs(600);
+
+/// What the cluster should show and does not.
+#[derive(Default)]
+pub(super) struct Wishes {
+    pub(super) statuses: Vec<StatusWrite>,
+    pub(super) faults: BTreeSet<Fault>,
+}
+
+pub(super) struct StatusWrite {
+    resource: ApiResource,
+    object: Key,
+    patch: Value,
+}
+
+impl StatusWrite {
+    pub(super) fn of<T: Kind>(object: &Object<T>, status: Value) -> Self {
+        let patch = json!({"metadata": {"uid": object.uid}, "status": status});
+        Self { resource: T::resource(), object: object.key.clone(), patch }
+    }
+}
+
+pub(super) async fn run(access: Access, lease: Reference, mut wishes: watch::Receiver<Arc<Wishes>>) {
+    let mut election = Election::new(access.clone(), lease);
+    loop {
+        election.won().await;
+        tracing::info!("this replica is elected to write status and Events");
+        let writer =
+            Writer { access: &access, client: None, resting: HashMap::new(), failures: HashSet::new() };
+        tokio::select! {
+            () = election.lost() => tracing::info!("this replica no longer writes status and Events"),
+            never = writer.run(&mut wishes) => match never {},
+        }
+    }
+}
+
+struct Writer<'a> {
+    access: &'a Access,
+    client: Option<Client>,
+    /// By the hash of a write, until when it is not made again.
+    resting: HashMap<u64, Instant>,
+    /// Those that have been logged since a round last had none.
+    failures: HashSet<String>,
+}
+
+impl Writer<'_> {
+    async fn run(mut self, wishes: &mut watch::Receiver<Arc<Wishes>>) -> Infallible {
+        loop {
+            let (current, began) = (wishes.borrow_and_update().clone(), Instant::now());
+            self.resting.retain(|_, until| *until > began);
+            // Newer wishes cut a long round short, since its writes may be outdated.
+            let is_current = |wishes: &watch::Receiver<_>| {
+                began.elapsed() < Duration::from_secs(1) || !wishes.has_changed().unwrap_or_default()
+            };
+            let mut all_went_well = true;
+            for status in current.statuses.iter().take_while(|_| is_current(wishes)) {
+                let write = async |client| write_status(client, status).await;
+                let what = ("patch", format!("{}/status", status.resource.plural), &status.object);
+                all_went_well &=
+                    self.attempt(xxh3_64(status.patch.to_string().as_bytes()), RETRY, what, write).await;
+            }
+            for fault in current.faults.iter().take_while(|_| is_current(wishes)) {
+                let id = xxh3_64(format!("{} {}", fault.uid, fault.message).as_bytes());
+                let write = async |client| write_event(client, fault, id).await;
+                all_went_well &=
+                    self.attempt(id, REMINDER, ("create", "events".into(), &fault.object), write).await;
+            }
+            if all_went_well && began.elapsed() >= PAUSE {
+                self.failures.clear();
+            }
+            if let Ok(Err(_)) = timeout(RETRY, wishes.changed()).await {
+                return std::future::pending().await;
+            }
+        }
+    }
+
+    async fn attempt(
+        &mut self,
+        id: u64,
+        rest: Duration,
+        (verb, resource, object): (&str, String, &Key),
+        write: impl AsyncFnOnce(Client) -> kube::Result<()>,
+    ) -> bool {
+        if self.resting.contains_key(&id) {
+            return true;
+        }
+        let outcome = match self.client.take().map_or_else(|| self.access.client(), Ok) {
+            Ok(client) => write(self.client.insert(client).clone()).await,
+            Err(error) => Err(error),
+        };
+        // The object is gone or has changed, or the Event is there already.
+        let failure = outcome.err().filter(|error| !api::has_code(error, 404) && !api::has_code(error, 409));
+        self.resting.insert(id, Instant::now() + if failure.is_some() { RETRY } else { rest });
+        if let Some(error) = &failure {
+            self.client.take_if(|_| !matches!(error, kube::Error::Api(_)));
+            if self.failures.insert(format!("{resource} {}", object.namespace)) {
+                tracing::error!(%object, "{}", api::describe(verb, &resource, Some(&object.namespace), error));
+            }
+        }
+        sleep(PAUSE).await;
+        failure.is_none()
+    }
+}
+
+async fn write_status(
+    client: Client,
+    StatusWrite { resource, object, patch }: &StatusWrite,
+) -> kube::Result<()> {
+    let api = Api::<DynamicObject>::namespaced_with(client, &object.namespace, resource);
+    api.patch_status(&object.name, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
+}
+
+/// Its name follows from the fault, so that a new leader does not repeat it.
+async fn write_event(client: Client, fault: &Fault, id: u64) -> kube::Result<()> {
+    let event = Event {
+        metadata: ObjectMeta { name: Some(format!("steerway-{id:016x}")), ..Default::default() },
+        regarding: Some(ObjectReference {
+            api_version: Some(fault.api_version.clone()),
+            kind: Some(fault.kind.clone()),
+            namespace: Some(fault.object.namespace.to_string()),
+            name: Some(fault.object.name.to_string()),
+            uid: Some(fault.uid.to_string()),
+            ..Default::default()
+        }),
+        type_: Some("Warning".into()),
+        action: Some("Translate".into()),
+        reason: Some(fault.reason.into()),
+        note: Some(fault.message.clone()),
+        event_time: Some(MicroTime(Timestamp::now())),
+        reporting_controller: Some("steerway".into()),
+        reporting_instance: Some("steerway".into()),
+        ..Default::default()
+    };
+    Api::<Event>::namespaced(client, &fault.object.namespace)
+        .create(&PostParams::default(), &event)
+        .await
+        .map(drop)
+}

@@ -1,0 +1,169 @@
+//! The Helm chart, installed for real. Its Pods run as processes, under its own ServiceAccount.
+
+use super::*;
+
+const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/helm/steerway");
+const PODS: &str = "/api/v1/namespaces/system/pods";
+
+/// Its namespace refuses any Pod that is not restricted.
+async fn cluster() -> (Kubernetes, Kubelet) {
+    let cluster = Kubernetes::start().await;
+    cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: system, labels: {pod-security.kubernetes.io/enforce: restricted}}}").await;
+    let kubelet = Kubelet::start(&cluster, &[("steerway", STEERWAY)]).await;
+    (cluster, kubelet)
+}
+
+async fn install(cluster: &Kubernetes, values: Value) -> Result<String, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, values.to_string()).unwrap();
+    cluster
+        .helm(&[
+            "upgrade",
+            "--install",
+            "steerway",
+            CHART,
+            "--namespace=system",
+            "--values",
+            file.path().to_str().unwrap(),
+        ])
+        .await
+}
+
+/// The name and address of each, once there are this many and all are ready and `current`.
+async fn ready_pods(
+    cluster: &Kubernetes,
+    component: &str,
+    count: usize,
+    current: impl Fn(&Value) -> bool,
+) -> Vec<(String, Ipv4Addr)> {
+    let is_ready = |pod: &Value| {
+        pod["status"]["conditions"][0]["status"] == "True"
+            && pod["status"]["podIP"].is_string()
+            && current(pod)
+    };
+    let pods = testkit::eventually(&format!("{count} Pods of {component}"), async || {
+        let pods =
+            cluster.api.list(&format!("{PODS}?labelSelector=app.kubernetes.io/component={component}")).await;
+        (pods.len() == count && pods.iter().all(is_ready)).then_some(pods)
+    })
+    .await;
+    pods.iter()
+        .map(|pod| {
+            (
+                pod["metadata"]["name"].as_str().unwrap().into(),
+                pod["status"]["podIP"].as_str().unwrap().parse().unwrap(),
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
+    in_own_network(async {
+        let (cluster, kubelet) = cluster().await;
+        let (api, _web, authority) = (&cluster.api, backed(&cluster, "web").await, Authority::named("shop"));
+        assert_has(&install(&cluster, json!({"server": {"replica": 3}})).await.unwrap_err(), &["replica"]);
+        let config = json!({"services": {"alias": {"routes": [{"to": name_of("web")}]}}});
+        install(&cluster, json!({"config": config, "bootstrapNamespaces": ["default"]})).await.unwrap();
+        api.apply(tls::secret("shop", &authority.issue("shop.test"))).await;
+        let ours = api.apply(tls::secured("shop.test", "shop")).await;
+        let certificates = async || {
+            let secrets = api.list("/api/v1/namespaces/system/secrets?fieldSelector=type=Opaque").await;
+            secrets.into_iter().map(|secret| secret["data"].clone()).collect::<Vec<_>>()
+        };
+        let issued = certificates().await;
+        assert_eq!(issued.len(), 3);
+
+        for limited in [false, true] {
+            if limited {
+                install(
+                    &cluster,
+                    json!({"config": config, "bootstrapNamespaces": ["default"], "namespaces": ["default"]}),
+                )
+                .await
+                .unwrap();
+            }
+            let servers = ready_pods(&cluster, "server", 2, |pod| {
+                pod["spec"].to_string().contains("--namespace") == limited
+            })
+            .await;
+            let proxies = ready_pods(&cluster, "ingress", 2, |_| true).await;
+            for (_, ip) in &proxies {
+                until("TLS", async || authority.connect((*ip, 8443).into(), "shop.test").await.is_ok()).await;
+                assert_eq!(http::get_with((*ip, 8080).into(), "/", &[("host", "shop.test")]).await.1, "web");
+            }
+            let front = json!(proxies.iter().map(|(_, ip)| ip).min());
+            until("the status", async || {
+                api.reread(&ours).await["status"]["loadBalancer"]["ingress"][0]["ip"] == front
+            })
+            .await;
+            api.apply(ingress(
+                &format!("lost-{limited}"),
+                &[[&format!("{limited}.test"), "Prefix", "/", "missing"]],
+            ))
+            .await;
+            has_event(&cluster, &[&format!("lost-{limited}: InvalidBackend")]).await;
+            for (name, ip) in &servers {
+                until("its peer", async || {
+                    http::get((*ip, 18001).into(), "/metrics").await.1.contains("steerway_peers 1")
+                })
+                .await;
+                assert!(!kubelet.log(name).contains("ERROR"), "{}", kubelet.log(name));
+            }
+            assert_eq!(certificates().await, issued);
+        }
+
+        api.apply(json!({
+            "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "caller"},
+            "spec": {"containers": [{
+                "name": "caller", "image": "steerway", "args": ["probe", "xds:///alias", "--json", "--duration=1m"],
+                "env": [{
+                    "name": "GRPC_XDS_BOOTSTRAP_CONFIG",
+                    "value": api.get("/api/v1/namespaces/default/configmaps/steerway-bootstrap").await["data"]["GRPC_XDS_BOOTSTRAP_CONFIG"],
+                }],
+            }]},
+        })).await;
+        until("a workload's calls", async || kubelet.log("caller").contains("10.244.1.1:")).await;
+    });
+}
+
+#[test]
+fn four_proxies_are_configured_by_three_external_servers_with_and_without_a_shared_name() {
+    in_own_network(async {
+        let (cluster, _kubelet) = cluster().await;
+        let (web, ips) = (Backend::on((pod_ip(9), 80).into(), "web", None).await, [1, 2, 3].map(pod_ip));
+        let mut fleet = Fleet::at(
+            ips,
+            STEERWAY,
+            &edge(([0, 0, 0, 0], 8080).into(), 80)
+                .replace("{edge:", "{ingress:")
+                .replace("[0.0.0.0:80]", &format!("[{}]", web.address)),
+        );
+        fleet.start_all().await;
+        let mut identity = tls::secret("from-the-vms", &fleet.authority.issue(CLIENT));
+        identity["metadata"]["namespace"] = json!("system");
+        identity["stringData"]["ca.crt"] = json!(fleet.authority.pem());
+        cluster.api.apply(identity).await;
+        assert_has(
+            &install(&cluster, json!({"externalServers": {"hosts": ips}})).await.unwrap_err(),
+            &["needs tls.proxySecret"],
+        );
+        for name in ["", SHARED_NAME] {
+            let ingress = json!({"replicas": 4, "concurrency": 1, "drainSeconds": 0});
+            let values = json!({"externalServers": {"hosts": ips, "tlsServerName": name}, "tls": {"proxySecret": "from-the-vms"}, "ingress": ingress});
+            install(&cluster, values).await.unwrap();
+            for (_, ip) in ready_pods(&cluster, "ingress", 4, |pod| {
+                pod["spec"].to_string().contains(SHARED_NAME) != name.is_empty()
+            })
+            .await
+            {
+                assert_eq!(http::get((ip, 8080).into(), "/").await.1, "web");
+            }
+            until("all three to be used", async || {
+                fleet.loads().await.iter().all(|load| (1..=2).contains(load))
+            })
+            .await;
+            assert_eq!(cluster.api.list(PODS).await.len(), 4);
+        }
+    });
+}

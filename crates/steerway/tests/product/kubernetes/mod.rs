@@ -1,0 +1,154 @@
+//! `serve --kubernetes` against a real API server. Each test has a network and a cluster to itself.
+
+mod chart;
+mod incidents;
+mod ingress;
+mod outages;
+mod services;
+mod tls;
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use testkit::kubernetes::{Kubelet, Kubernetes, pod_ip};
+use testkit::net::in_own_network;
+
+use super::*;
+
+const HTTP: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 8080);
+
+async fn serve_from(kubeconfig: &Path, flags: &[&str]) -> Serve {
+    Serve::run(
+        Command::new(STEERWAY).args(["serve", "--kubernetes"]).args(flags).env("KUBECONFIG", kubeconfig),
+    )
+    .await
+}
+
+async fn serve(cluster: &Kubernetes, flags: &[&str]) -> Serve {
+    let serve = serve_from(&cluster.kubeconfig(), flags).await;
+    serve.ready().await;
+    serve
+}
+
+async fn ingress_envoy(serve: &Serve, flags: &[&str]) -> Envoy {
+    let (server, admin) = (serve.xds.to_string(), "127.0.0.1:9901");
+    let args = [&["bootstrap", "envoy", "--server", &server, "--proxy", "ingress", "--admin", admin], flags]
+        .concat();
+    let envoy = Envoy::start(&stdout(&steerway(&args)), admin.parse().unwrap());
+    envoy.ready().await;
+    envoy
+}
+
+fn grpc_bootstrap(server: SocketAddr) -> String {
+    stdout(&steerway(&["bootstrap", "grpc", "--server", &server.to_string()]))
+}
+
+fn name_of(service: &str) -> String {
+    format!("{service}.default.svc.cluster.local:80")
+}
+
+fn service(name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec})
+}
+
+fn slice(name: &str, service: &str, ports: Value, endpoints: Value) -> Value {
+    let is_ipv6 = endpoints[0]["addresses"][0].as_str().is_some_and(|address| address.contains(':'));
+    json!({
+        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice",
+        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": service}},
+        "addressType": if is_ipv6 { "IPv6" } else { "IPv4" }, "ports": ports, "endpoints": endpoints,
+    })
+}
+
+/// A Service with the port `http`, 80, and one backend that answers with the Service's name.
+async fn backed(cluster: &Kubernetes, name: &str) -> Backend {
+    let backend = Backend::on((pod_ip(1), 0).into(), name, None).await;
+    point_to(cluster, name, backend.address).await;
+    backend
+}
+
+async fn point_to(cluster: &Kubernetes, name: &str, address: SocketAddr) {
+    let ports = json!([{"name": "http", "port": address.port()}]);
+    cluster.api.apply(slice(name, name, ports, json!([{"addresses": [address.ip()]}]))).await;
+    cluster.api.apply(service(name, json!({"ports": [{"name": "http", "port": 80}]}))).await;
+}
+
+fn to(service: &str) -> Value {
+    json!({"service": {"name": service, "port": {"number": 80}}})
+}
+
+/// Each rule is a host, a path's type, the path and a Service.
+fn ingress(name: &str, rules: &[[&str; 4]]) -> Value {
+    let rule = |[host, kind, path, service]: &[&str; 4]| json!({"host": host, "http": {"paths": [{"pathType": kind, "path": path, "backend": to(service)}]}});
+    json!({
+        "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": name},
+        "spec": {"ingressClassName": "steerway", "rules": rules.iter().map(rule).collect::<Value>()},
+    })
+}
+
+/// A backend's name, or the status if it is not 200.
+async fn get(host: &str, path: &str) -> String {
+    match http::get_with(HTTP, path, &[("host", host)]).await {
+        (200, body) => body,
+        (status, _) => status.to_string(),
+    }
+}
+
+async fn settles_on(host: &str, path: &str, expected: &str) {
+    until(&format!("{host}{path} to end in {expected}"), async || get(host, path).await == expected).await;
+}
+
+async fn has_event(cluster: &Kubernetes, parts: &[&str]) {
+    let is_it = |event: &String| parts.iter().all(|part| event.contains(part));
+    until(&format!("an Event with {parts:?}"), async || cluster.api.events().await.iter().any(is_it)).await;
+}
+
+/// Waits until a client that follows a service's endpoints has these as its healthy ones.
+async fn follows(client: &mut Client, name: &str, expected: &[&str]) {
+    let mut names = client.script.names(EDS);
+    if !names.iter().any(|known| known == name) {
+        names.push(name.into());
+        client.subscribe(EDS, &names).await;
+    }
+    client
+        .accept_until(EDS, |held| {
+            held.iter().any(|endpoints| endpoints.name() == name && healthy(endpoints) == expected)
+        })
+        .await;
+}
+
+fn healthy(endpoints: &Resource) -> Vec<String> {
+    let localities = ClusterLoadAssignment::decode(endpoints.as_bytes()).unwrap().endpoints;
+    let states = localities
+        .into_iter()
+        .flat_map(|locality| locality.lb_endpoints)
+        .map(|member| member.health_status());
+    addresses(endpoints)
+        .into_iter()
+        .zip(states)
+        .filter(|(_, state)| *state == core::HealthStatus::Healthy)
+        .map(|(address, _)| address)
+        .collect()
+}
+
+async fn grpc_view(serve: &Serve) -> Client {
+    Client::ads(serve.xds, Script::new(Variant::Delta, "test", "")).await
+}
+
+/// A Deployment of backends, and its Service with a named target port.
+async fn deploy(cluster: &Kubernetes, name: &str, replicas: u32) -> Value {
+    let ports = json!([{"port": 80, "targetPort": "main", "appProtocol": "grpc"}]);
+    cluster.api.apply(service(name, json!({"selector": {"app": name}, "ports": ports}))).await;
+    let container =
+        json!({"name": name, "image": "backend", "ports": [{"name": "main", "containerPort": 9000}]});
+    cluster
+        .api
+        .apply(json!({
+            "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name},
+            "spec": {
+                "replicas": replicas, "selector": {"matchLabels": {"app": name}},
+                "template": {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}},
+            },
+        }))
+        .await
+}

@@ -1,0 +1,122 @@
+//! Services and their slices.
+
+use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+use testkit::dns::{Answer, Dns};
+
+use super::*;
+
+#[test]
+fn slices_are_merged_by_the_api_s_rules() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let (api, serve) = (&cluster.api, serve(&cluster, &[]).await);
+        let mut client = grpc_view(&serve).await;
+        let ports = json!([{"name": "a", "port": 8001}, {"name": "b", "port": 8002}, {"name": "dns", "port": 53, "protocol": "UDP"}]);
+        let member = |host, conditions: Value| json!({"addresses": [pod_ip(host)], "conditions": conditions});
+        let leaving = member(3, json!({"ready": false, "terminating": true}));
+        let gone = member(4, json!({"ready": false, "serving": false, "terminating": true}));
+        // Before its Service.
+        let first = json!([member(1, json!({})), member(2, json!({"ready": false})), leaving, gone]);
+        api.apply(slice("one", "web", ports.clone(), first)).await;
+        let listed = json!([{"name": "a", "port": 80}, {"name": "b", "port": 81}, {"name": "dns", "port": 53, "protocol": "UDP"}]);
+        api.apply(service("web", json!({"clusterIP": "None", "ports": listed}))).await;
+        follows(&mut client, &name_of("web"), &["10.244.1.1:8001"]).await;
+        follows(&mut client, "web.default.svc.cluster.local:81", &["10.244.1.1:8002"]).await;
+
+        let again = json!([{"addresses": [pod_ip(2)], "zone": "b", "targetRef": {"name": "both"}}, member(1, json!({}))]);
+        let two = api.apply(slice("two", "web", json!([{"name": "a", "port": 8001}]), again)).await;
+        let six = json!([{"addresses": ["fd00:244::2"], "targetRef": {"name": "both"}}, {"addresses": ["fd00:244::9"]}]);
+        let six = api.apply(slice("six", "web", json!([{"name": "a", "port": 9001}]), six)).await;
+        follows(&mut client, &name_of("web"), &["10.244.1.1:8001", "fd00:244::9:9001", "10.244.1.2:8001"])
+            .await;
+        let held = client.script.held(EDS);
+        assert_eq!(
+            ClusterLoadAssignment::decode(held[0].as_bytes()).unwrap().endpoints[1]
+                .locality
+                .as_ref()
+                .unwrap()
+                .zone,
+            "b"
+        );
+
+        api.delete(&six).await;
+        api.patch(&two, json!({"metadata": {"labels": {"kubernetes.io/service-name": "other"}}})).await;
+        api.apply(slice("one", "web", ports, json!([leaving, gone]))).await;
+        follows(&mut client, &name_of("web"), &["10.244.1.3:8001"]).await;
+
+        let listeners = client.fetch(LDS, &["*"]).await;
+        assert_eq!(
+            listeners.names().iter().filter(|name| name.starts_with("web.")).count(),
+            2,
+            "UDP is not served"
+        );
+    });
+}
+
+#[test]
+fn a_service_without_pods_is_empty_and_files_add_settings_by_name() {
+    in_own_network(async {
+        let cluster = Kubernetes::start().await;
+        let idle = cluster
+            .api
+            .apply(service("idle", json!({"selector": {"app": "idle"}, "ports": [{"port": 80}]})))
+            .await;
+        let slices = "/apis/discovery.k8s.io/v1/endpointslices";
+        until("a slice of nulls", async || {
+            cluster.api.list(slices).await.iter().any(|slice| slice["ports"].is_null())
+        })
+        .await;
+        let _web = backed(&cluster, "web").await;
+        let (web, later) = (name_of("web"), name_of("later"));
+        let lab = Lab::with(&format!(
+            "services: {{'{web}': {{max_requests: 7}}, split: {{routes: [{{to: {{'{web}': 1, '{later}': 1}}}}]}}}}"
+        ));
+        let path = lab.folder.path().to_str().unwrap();
+        assert_has(&stdout(&steerway(&["check", path])), &["add --kubernetes"]);
+        assert!(steerway(&["check", "--kubernetes", path]).status.success());
+        let serve = serve(&cluster, &[path, "--grpc-listen=127.0.0.1:18002"]).await;
+        serve.process.logs("it is empty until it appears").await;
+
+        let open = "127.0.0.1:18002".parse().unwrap();
+        let mut grpc = GrpcCore::start(&grpc_bootstrap(open));
+        grpc.settles_on(&name_of("idle"), &["UNAVAILABLE"]).await;
+        grpc.settles_on("split", &["UNAVAILABLE", "web"]).await;
+        let _later = backed(&cluster, "later").await;
+        grpc.settles_on("split", &["later", "web"]).await;
+
+        let mut client = grpc_view(&serve).await;
+        let clusters = client.fetch(CDS, &[&web, &name_of("idle")]).await;
+        assert_eq!(
+            clusters.decode::<Cluster>(&web).circuit_breakers.unwrap().thresholds[0]
+                .max_requests
+                .unwrap()
+                .value,
+            7
+        );
+        assert_eq!(clusters.resources.len(), 2);
+        cluster.api.delete(&idle).await;
+        client.accept_until(CDS, |held| held.len() == 1).await;
+
+        let mut envoy = Client::ads(open, Script::new(Variant::Delta, "envoy", "ingress")).await;
+        envoy.subscribe(SDS, &["*"]).await;
+        assert_eq!(envoy.receive().await.unwrap_err().code(), tonic::Code::PermissionDenied);
+    });
+}
+
+#[test]
+fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let _backend = Backend::on((pod_ip(1), 80).into(), "outside", None).await;
+        let dns = Dns::start(Answer::Addresses(vec![pod_ip(1), Ipv4Addr::LOCALHOST])).await;
+        cluster
+            .api
+            .apply(service("outside", json!({"type": "ExternalName", "externalName": "db.example.com"})))
+            .await;
+        cluster.api.apply(ingress("outside", &[["", "Prefix", "/", "outside"]])).await;
+        let serve = serve(&cluster, &["--dns-server", &dns.address.to_string()]).await;
+        follows(&mut grpc_view(&serve).await, &name_of("outside"), &["10.244.1.1:80"]).await;
+        let _envoy = ingress_envoy(&serve, DELTA).await;
+        assert_eq!(get("any", "/").await, "outside");
+    });
+}

@@ -1,0 +1,69 @@
+//! An Ingress's certificates.
+
+use testkit::certs::Identity;
+
+use super::*;
+
+const HTTPS: SocketAddr = SocketAddr::new(HTTP.ip(), 8443);
+
+pub(super) fn secret(name: &str, Identity { cert, key }: &Identity) -> Value {
+    json!({
+        "apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "metadata": {"name": name},
+        "stringData": {"tls.crt": cert.pem(), "tls.key": key.serialize_pem()},
+    })
+}
+
+pub(super) fn secured(host: &str, secret: &str) -> Value {
+    let mut object = ingress(host, &[[host, "Prefix", "/", "web"]]);
+    object["spec"]["tls"] = json!([{"hosts": [host], "secretName": secret}]);
+    object
+}
+
+#[test]
+fn certificates_go_by_sni_and_change_without_dropping_a_connection() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let (api, _web, authority) = (&cluster.api, backed(&cluster, "web").await, Authority::named("shop"));
+        let shows = async |host: &str, identity: &Identity| {
+            let is_shown = async || {
+                authority.connect(HTTPS, host).await.is_ok_and(|(_, shown)| shown == *identity.cert.der())
+            };
+            until(&format!("the certificate of {host}"), is_shown).await;
+        };
+        let [first, renewed, other] = ["a.test", "a.test", "b.test"].map(|host| authority.issue(host));
+        api.apply(secret("a", &first)).await;
+        api.apply(secured("a.test", "a")).await;
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        let mut held =
+            http::Connection::over(authority.connect(HTTPS, "a.test").await.unwrap().0).await.unwrap();
+
+        api.apply(secret("a", &renewed)).await;
+        shows("a.test", &renewed).await;
+        let mut mismatched = secret("b", &other);
+        mismatched["stringData"]["tls.key"] = json!(first.key.serialize_pem());
+        api.apply(mismatched).await;
+        api.apply(secured("b.test", "b")).await;
+        has_event(&cluster, &["b.test: InvalidSecret", "does not match the certificate"]).await;
+        assert!(authority.connect(HTTPS, "b.test").await.is_err());
+        shows("a.test", &renewed).await;
+        api.apply(secret("b", &other)).await;
+        shows("b.test", &other).await;
+
+        api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: tenant}}").await;
+        api.apply(secret("c", &authority.issue("c.test"))).await;
+        let mut borrower = secured("c.test", "c");
+        borrower["metadata"] = json!({"name": "c", "namespace": "tenant", "annotations": {"projectcontour.io/tls-cert-namespace": "default"}});
+        api.apply(borrower).await;
+        has_event(&cluster, &["c: InvalidSecret", "in the namespace tenant"]).await;
+        has_event(&cluster, &["c: InvalidAnnotation", "never used across namespaces"]).await;
+        assert!(authority.connect(HTTPS, "c.test").await.is_err());
+
+        for _ in 0..2 {
+            assert_eq!(held.get("/", &[("host", "a.test")]).await.unwrap(), (200, "web".into()));
+        }
+        assert_eq!(envoy.stat("downstream_cx_drain_close").await, 0);
+        envoy.assert_content().await;
+        assert!(!(serve.process.log() + &api.events().await.concat()).contains("PRIVATE KEY"));
+    });
+}

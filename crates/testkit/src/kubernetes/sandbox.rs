@@ -1,0 +1,112 @@
+//! A Pod's first container as a process, with a network of its own and its ServiceAccount's token.
+//!
+//! Volumes are folders, filled once. Their paths are rewritten in the arguments and the environment.
+
+use std::fs;
+use std::net::Ipv4Addr;
+use std::path::Path;
+use std::process::Command;
+
+use http::Method;
+use k8s_openapi::ByteString;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::kubelet::{items, text};
+use super::{API_SERVER, Api, HOST};
+use crate::process::{Process, peer};
+
+/// Takes the Pod's address, its link's name, the machine's address and the Pod's folder, then the command.
+const ENTER: &str = r#"set -e
+ip link add name eth0 type veth peer name "$2" netns "$PPID"
+ip link set lo up && ip address add "$1/32" dev eth0 && ip link set eth0 up
+ip route add default via "$3" dev eth0 onlink
+nsenter --target "$PPID" --net sh -c "ip link set $2 up && ip route add $1 dev $2 src $3"
+mount --bind "$4/resolv.conf" /etc/resolv.conf
+mount --bind "$4/run" /var/run
+shift 4
+exec "$@" >&2"#;
+
+pub(super) struct Sandbox {
+    pub(super) process: Process,
+    _folder: TempDir,
+}
+
+impl Sandbox {
+    pub(super) async fn start(
+        api: &Api,
+        pod: &Value,
+        ip: Ipv4Addr,
+        program: &Path,
+        ca: &Path,
+    ) -> kube::Result<Self> {
+        let (folder, spec, container) =
+            (TempDir::new().unwrap(), &pod["spec"], &pod["spec"]["containers"][0]);
+        let (namespace, account) = (text(&pod["metadata"]["namespace"]), text(&spec["serviceAccountName"]));
+        fs::write(folder.path().join("resolv.conf"), format!("nameserver {HOST}\n")).unwrap();
+        let credentials = folder.path().join("run/secrets/kubernetes.io/serviceaccount");
+        fs::create_dir_all(&credentials).unwrap();
+        if !account.is_empty() && spec["automountServiceAccountToken"] != false {
+            fs::write(credentials.join("token"), api.token(namespace, account).await?).unwrap();
+            fs::write(credentials.join("namespace"), namespace).unwrap();
+            fs::copy(ca, credentials.join("ca.crt")).unwrap();
+        }
+        let mut replacements = Vec::new();
+        for mount in items(&container["volumeMounts"]) {
+            let own = folder.path().join(text(&mount["name"]));
+            fill(
+                api,
+                namespace,
+                items(&spec["volumes"]).iter().find(|volume| volume["name"] == mount["name"]).unwrap(),
+                &own,
+            )
+            .await?;
+            replacements.push((text(&mount["mountPath"]).to_owned(), own.to_str().unwrap().to_owned()));
+        }
+        let expand = |written: &str, replacements: &[(String, String)]| {
+            replacements.iter().fold(written.to_owned(), |text, (from, to)| text.replace(from, to))
+        };
+        let envoy = peer("Envoy", "STEERWAY_TEST_ENVOY");
+        let path =
+            format!("{}:{}", Path::new(&envoy).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new("unshare");
+        command.env_clear().env("PATH", path).env("KUBERNETES_SERVICE_HOST", HOST.to_string());
+        command.env("KUBERNETES_SERVICE_PORT", API_SERVER.port().to_string());
+        for variable in items(&container["env"]) {
+            let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
+                Some(field) => text(field.split('.').fold(pod, |value, key| &value[key])).into(),
+                None => expand(text(&variable["value"]), &replacements),
+            };
+            command.env(text(&variable["name"]), &value);
+            replacements.push((format!("$({})", text(&variable["name"])), value));
+        }
+        command.args(["--net", "--mount", "sh", "-c", ENTER, "sh"]);
+        command
+            .args([ip.to_string(), format!("pod{}", ip.to_bits() % 65536), HOST.to_string()])
+            .arg(folder.path());
+        command
+            .arg(program)
+            .args(items(&container["args"]).iter().map(|arg| expand(text(arg), &replacements)));
+        Ok(Self { process: Process::start("a Pod", &mut command), _folder: folder })
+    }
+}
+
+async fn fill(api: &Api, namespace: &str, volume: &Value, folder: &Path) -> kube::Result<()> {
+    fs::create_dir(folder).unwrap();
+    for (kind, source, name) in
+        [("secrets", &volume["secret"], "secretName"), ("configmaps", &volume["configMap"], "name")]
+    {
+        let Some(name) = source[name].as_str() else { continue };
+        let object =
+            api.call(Method::GET, &format!("/api/v1/namespaces/{namespace}/{kind}/{name}"), None).await?;
+        for (key, content) in object["data"].as_object().into_iter().flatten() {
+            let bytes = match kind {
+                "secrets" => serde_json::from_value::<ByteString>(content.clone()).unwrap().0,
+                _ => text(content).into(),
+            };
+            let renamed = items(&source["items"]).iter().find(|item| item["key"] == **key);
+            fs::write(folder.join(renamed.map_or(&**key, |item| text(&item["path"]))), bytes).unwrap();
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,86 @@
+{{- define "steerway.name" -}}
+{{ .Release.Name | trunc 50 | trimSuffix "-" }}
+{{- end }}
+
+{{/* For what belongs to no namespace, or lies in another. */}}
+{{- define "steerway.uniqueName" -}}
+{{ include "steerway.name" . }}.{{ .Release.Namespace }}
+{{- end }}
+
+{{- define "steerway.host" -}}
+{{ include "steerway.name" . }}.{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}
+{{- end }}
+
+{{- define "steerway.anyAddress" -}}
+{{ ternary "[::]" "0.0.0.0" .Values.ipv6 }}
+{{- end }}
+
+{{- define "steerway.proxyIdentity" -}}
+{{ .Values.tls.proxyIdentity | default (printf "%s-ingress.%s" (include "steerway.name" .) .Release.Namespace) }}
+{{- end }}
+
+{{- define "steerway.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{/* These take a list: the root, and the component. */}}
+{{- define "steerway.selector" -}}
+app.kubernetes.io/name: steerway
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{- define "steerway.disruptionBudget" -}}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ include "steerway.name" (first .) }}-{{ last . }}
+  namespace: {{ (first .).Release.Namespace }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "steerway.selector" . | nindent 6 }}
+{{- end }}
+
+{{- define "steerway.pod" -}}
+{{- $values := get (first .).Values (last .) -}}
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+topologySpreadConstraints:
+  - maxSkew: 1
+    topologyKey: kubernetes.io/hostname
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector:
+      matchLabels: {{- include "steerway.selector" . | nindent 8 }}
+nodeSelector: {{ toJson $values.nodeSelector }}
+tolerations: {{ toJson $values.tolerations }}
+{{- with (first .).Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ . }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "steerway.container" -}}
+image: {{ include "steerway.image" (first .) | quote }}
+imagePullPolicy: {{ (first .).Values.image.pullPolicy }}
+resources: {{ toJson (get (first .).Values (last .)).resources }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+readinessProbe:
+  httpGet: {path: /ready, port: admin}
+  periodSeconds: 2
+  timeoutSeconds: 3
+livenessProbe:
+  httpGet: {path: /live, port: admin}
+  timeoutSeconds: 5
+{{- end }}

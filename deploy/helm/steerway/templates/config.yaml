@@ -1,0 +1,33 @@
+{{- if not .Values.externalServers.hosts }}
+{{- $config := merge (deepCopy .Values.config) (dict "services" dict) }}
+{{- if .Values.ingress.enabled }}
+{{- $identities := append (dig "proxies" "ingress" "identities" list $config) (include "steerway.proxyIdentity" .) }}
+{{- $config = mergeOverwrite $config (dict "proxies" (dict "ingress" (dict "identities" $identities))) }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "steerway.name" . }}
+  namespace: {{ .Release.Namespace }}
+data:
+  steerway.json: |
+    {{- toPrettyJson $config | nindent 4 }}
+{{- range prepend .Values.bootstrapNamespaces .Release.Namespace | uniq }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "steerway.name" $ }}-bootstrap
+  namespace: {{ . }}
+data:
+  GRPC_XDS_BOOTSTRAP_CONFIG: |
+    {
+      "xds_servers": [{
+        "server_uri": "dns:///{{ include "steerway.host" $ }}:18002",
+        "channel_creds": [{"type": "insecure"}],
+        "server_features": ["xds_v3"]
+      }],
+      "node": {"id": "grpc.{{ . }}"}
+    }
+{{- end }}
+{{- end }}

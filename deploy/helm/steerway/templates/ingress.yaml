@@ -1,0 +1,110 @@
+{{- if .Values.ingress.enabled }}
+{{- $name := printf "%s-ingress" (include "steerway.name" .) }}
+{{- $ingress := list . "ingress" }}
+{{- $external := .Values.externalServers }}
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata:
+  name: {{ .Values.ingress.className }}
+  annotations:
+    ingressclass.kubernetes.io/is-default-class: {{ quote .Values.ingress.isDefaultClass }}
+spec:
+  controller: steerway/ingress
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "steerway.selector" $ingress | nindent 4 }}
+spec:
+  replicas: {{ .Values.ingress.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+  selector:
+    matchLabels: {{- include "steerway.selector" $ingress | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "steerway.selector" $ingress | nindent 8 }}
+      annotations: {{ toJson .Values.ingress.podAnnotations }}
+    spec:
+      automountServiceAccountToken: false
+      terminationGracePeriodSeconds: {{ add .Values.ingress.drainSeconds 15 }}
+      {{- include "steerway.pod" $ingress | nindent 6 }}
+      containers:
+        - name: envoy
+          {{- include "steerway.container" $ingress | nindent 10 }}
+          args:
+            - agent
+            {{- range $external.hosts }}
+            - --servers={{ ternary (printf "[%s]" .) . (contains ":" .) }}:{{ $external.port }}
+            {{- else }}
+            - --servers={{ include "steerway.host" . }}:18000
+            {{- end }}
+            {{- if and $external.hosts $external.tlsServerName }}
+            - --tls-server-name={{ $external.tlsServerName }}
+            {{- end }}
+            - --tls-ca=/etc/steerway/tls/ca.crt
+            - --tls-cert=/etc/steerway/tls/tls.crt
+            - --tls-key=/etc/steerway/tls/tls.key
+            - --listen=unix:/var/lib/steerway/xds.sock
+            - --admin={{ include "steerway.anyAddress" . }}:18011
+            - --cache-dir=/var/lib/steerway/cache
+            - --envoy=envoy
+            - --proxy=ingress
+            - --node-id=$(POD_NAME)
+            - --drain-time={{ .Values.ingress.drainSeconds }}s
+            {{- range .Values.ingress.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+            - --
+            - --concurrency
+            - {{ quote .Values.ingress.concurrency }}
+          env:
+            - {name: TMPDIR, value: /var/lib/steerway}
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            {{- range .Values.ingress.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
+          ports:
+            - {name: http, containerPort: 8080}
+            - {name: https, containerPort: 8443}
+            - {name: admin, containerPort: 18011}
+          lifecycle:
+            # Load balancers go on sending for a moment.
+            preStop: {sleep: {seconds: 5}}
+          volumeMounts:
+            - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
+            - {name: state, mountPath: /var/lib/steerway}
+      volumes:
+        - name: tls
+          secret:
+            secretName: {{ .Values.tls.proxySecret | default (printf "%s-tls" $name) }}
+            defaultMode: 0440
+        # In memory, since the cache holds private keys.
+        - name: state
+          emptyDir: {medium: Memory}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "steerway.selector" $ingress | nindent 4 }}
+  annotations: {{ toJson .Values.ingress.service.annotations }}
+spec:
+  type: {{ .Values.ingress.service.type }}
+  {{- if ne .Values.ingress.service.type "ClusterIP" }}
+  externalTrafficPolicy: {{ .Values.ingress.service.externalTrafficPolicy }}
+  {{- end }}
+  {{- if .Values.ipv6 }}
+  ipFamilyPolicy: PreferDualStack
+  {{- end }}
+  selector: {{- include "steerway.selector" $ingress | nindent 4 }}
+  ports:
+    - {name: http, port: 80, targetPort: http}
+    - {name: https, port: 443, targetPort: https}
+---
+{{ include "steerway.disruptionBudget" $ingress }}
+{{- end }}

@@ -1,0 +1,85 @@
+{{- if not .Values.externalServers.hosts }}
+{{- $name := include "steerway.name" . }}
+{{- $any := include "steerway.anyAddress" . }}
+{{- $server := list . "server" }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "steerway.selector" $server | nindent 4 }}
+spec:
+  replicas: {{ .Values.server.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+  selector:
+    matchLabels: {{- include "steerway.selector" $server | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "steerway.selector" $server | nindent 8 }}
+      annotations: {{ toJson .Values.server.podAnnotations }}
+    spec:
+      serviceAccountName: {{ $name }}
+      {{- include "steerway.pod" $server | nindent 6 }}
+      containers:
+        - name: steerway
+          {{- include "steerway.container" $server | nindent 10 }}
+          args:
+            - serve
+            - /etc/steerway/config
+            - --kubernetes
+            - --listen={{ $any }}:18000
+            - --admin={{ $any }}:18001
+            - --grpc-listen={{ $any }}:18002
+            - --peers={{ include "steerway.host" . }}:18000
+            - --tls-cert=/etc/steerway/tls/tls.crt
+            - --tls-key=/etc/steerway/tls/tls.key
+            - --tls-client-ca=/etc/steerway/tls/ca.crt
+            - --lease={{ .Release.Namespace }}/{{ $name }}
+            {{- range .Values.namespaces }}
+            - --namespace={{ . }}
+            {{- end }}
+            {{- if .Values.ingress.enabled }}
+            - --ingress-class={{ .Values.ingress.className }}
+            - --ingress-service={{ .Release.Namespace }}/{{ $name }}-ingress
+            {{- if .Values.ipv6 }}
+            - "--ingress-bind=0.0.0.0,::"
+            {{- end }}
+            {{- else }}
+            - --no-ingress
+            {{- end }}
+            {{- range .Values.server.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env: {{ toJson .Values.server.extraEnv }}
+          ports:
+            - {name: xds, containerPort: 18000}
+            - {name: admin, containerPort: 18001}
+            - {name: grpc-xds, containerPort: 18002}
+          volumeMounts:
+            - {name: config, mountPath: /etc/steerway/config, readOnly: true}
+            - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
+      volumes:
+        - name: config
+          configMap: {name: {{ $name }}}
+        - name: tls
+          secret:
+            secretName: {{ .Values.tls.serverSecret | default (printf "%s-server-tls" $name) }}
+            defaultMode: 0440
+---
+# Headless, so that clients and peers see each replica.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "steerway.selector" $server | nindent 4 }}
+spec:
+  clusterIP: None
+  selector: {{- include "steerway.selector" $server | nindent 4 }}
+  ports:
+    - {name: xds, port: 18000}
+    - {name: grpc-xds, port: 18002}
+---
+{{ include "steerway.disruptionBudget" $server }}
+{{- end }}
