@@ -11,9 +11,10 @@ use tokio::net::{TcpListener, TcpStream};
 use tonic::Status;
 
 pub use crate::protocol::{Node, Request};
+pub use crate::store::OnDemand;
 pub use crate::transport::Inbound;
 use crate::transport::{self, Connection, Link};
-use crate::{Hello, Server, Store};
+use crate::{Hello, ResourceType, Server, Store};
 
 pub trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
@@ -41,6 +42,16 @@ impl fmt::Debug for Port {
 
 pub async fn serve(server: &Server, ports: Vec<Port>, shutdown: impl Future<Output = ()>) {
     transport::serve(&server.0, ports, shutdown).await;
+}
+
+/// A name that is on demand gets no answer until it has been published.
+pub fn store_with_on_demand(is_on_demand: OnDemand) -> Store {
+    Store::with_on_demand(is_on_demand)
+}
+
+/// Whether any client asks for it by name.
+pub fn is_asked_for(store: &Store, resource_type: &ResourceType, name: &Arc<str>) -> bool {
+    store.is_asked_for(resource_type, name)
 }
 
 /// A hash of all that has been published.

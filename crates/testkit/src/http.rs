@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use http_body_util::{BodyExt, Empty};
+use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -16,7 +16,7 @@ use crate::within;
 
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
-pub struct Connection(SendRequest<Empty<bytes::Bytes>>);
+pub struct Connection(SendRequest<Full<bytes::Bytes>>);
 
 impl Connection {
     pub async fn to(address: SocketAddr) -> Result<Self, Error> {
@@ -31,7 +31,21 @@ impl Connection {
 
     /// The status and the body.
     pub async fn get(&mut self, path: &str, headers: &[(&str, &str)]) -> Result<(u16, String), Error> {
-        let mut request = http::Request::get(path).header("host", "steerway.test").body(Empty::new())?;
+        self.send("GET", path, headers, Vec::new()).await
+    }
+
+    pub async fn send(
+        &mut self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Vec<u8>,
+    ) -> Result<(u16, String), Error> {
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header("host", "steerway.test")
+            .body(body.into())?;
         for (name, value) in headers {
             request.headers_mut().insert(http::HeaderName::try_from(*name)?, value.parse()?);
         }

@@ -4,6 +4,7 @@
 
 pub mod backend;
 pub mod certs;
+pub mod consul;
 pub mod control;
 pub mod dns;
 pub mod envoy;

@@ -255,6 +255,14 @@ impl Session {
     /// What the client should hold of one type now, or `None` if it must not be answered yet.
     fn plan(&mut self, index: usize, now: Instant) -> Option<Set> {
         let track = &mut self.tracks[index];
+        // The client may hold the name that is not loaded, and would take a list without it as its deletion.
+        if track.resumed
+            && !track.has_responded
+            && track.format.is_whole_state()
+            && track.desired.is_partial()
+        {
+            return None;
+        }
         let (mut linger, mut held) = (std::mem::take(&mut track.linger), std::mem::take(&mut track.held));
         if self.only.is_some() || track.ledger.sent == track.desired.set {
             return Some(track.desired.set.clone());

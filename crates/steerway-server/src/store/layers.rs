@@ -18,7 +18,13 @@ pub(super) struct Layers {
     tables: HashMap<Arc<str>, HashMap<ResourceType, Table>>,
     /// The sum of a hash of each resource in its place.
     pub(super) digest: u64,
+    /// Says of a layer, a type and a name that it is published only once a client has asked for it. Until
+    /// then it is not loaded, which is not missing. Replicas differ in those, so they are not in the digest.
+    pub(super) is_on_demand: Option<OnDemand>,
 }
+
+/// Takes a layer, a type and a name.
+pub type OnDemand = fn(&str, &ResourceType, &str) -> bool;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
@@ -30,6 +36,12 @@ pub(super) struct Place {
 impl Layers {
     pub(super) fn get(&self, view: &View, resource_type: &ResourceType, name: &str) -> Option<&Resource> {
         self.tables(view, resource_type).find_map(|table| table.get(name))
+    }
+
+    pub(super) fn awaits(&self, view: &View, resource_type: &ResourceType, name: &str) -> bool {
+        self.is_on_demand.is_some_and(|is_on_demand| {
+            view.layers().iter().any(|layer| is_on_demand(layer, resource_type, name))
+        })
     }
 
     /// A name that several layers hold comes up once for each, the winner last.
@@ -82,8 +94,13 @@ impl Layers {
         let seed = xxh3_64_with_seed(place.layer.as_bytes(), xxh3_64(place.resource_type.url().as_bytes()));
         let hash =
             |resource: &Resource| xxh3_64_with_seed(&version_bits(resource.version()).to_le_bytes(), seed);
-        self.digest =
-            self.digest.wrapping_sub(old.map_or(0, hash)).wrapping_add(content.as_ref().map_or(0, hash));
+        if !self
+            .is_on_demand
+            .is_some_and(|is_on_demand| is_on_demand(&place.layer, &place.resource_type, &place.name))
+        {
+            self.digest =
+                self.digest.wrapping_sub(old.map_or(0, hash)).wrapping_add(content.as_ref().map_or(0, hash));
+        }
         match content {
             Some(resource) if changed => drop(table.insert(place.name.clone(), resource)),
             Some(_) => {}

@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::batch::{Batch, Layer};
 pub(crate) use self::bodies::{Body, Step};
 use self::layers::Layers;
+pub use self::layers::OnDemand;
 pub(crate) use self::set::{Difference, Name, Set, Slot, blank, has_blank};
 pub(crate) use self::signal::Signal;
 use self::topics::Topics;
@@ -99,6 +100,16 @@ impl Store {
             };
             names.iter().map(AsRef::as_ref).filter_map(find).collect()
         })
+    }
+
+    pub(crate) fn with_on_demand(is_on_demand: OnDemand) -> Self {
+        let store = Self::new();
+        store.0.state.write().layers.is_on_demand = Some(is_on_demand);
+        store
+    }
+
+    pub(crate) fn is_asked_for(&self, resource_type: &ResourceType, name: &Name) -> bool {
+        self.0.state.read().topics.is_asked_for(resource_type, name)
     }
 
     pub(crate) fn digest(&self) -> u64 {

@@ -42,6 +42,13 @@ pub(crate) struct Answer {
     pub(crate) bodies: Option<Arc<Bodies>>,
 }
 
+impl Answer {
+    /// Whether some name has no answer yet, not even that it is missing.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.set.len() < self.names.len()
+    }
+}
+
 /// A change of subscription. `add` holds only names that are new, `remove` only ones that are not.
 #[derive(Debug)]
 pub(crate) struct Amendment<'a> {
@@ -71,6 +78,12 @@ pub(super) struct Topics {
 impl Topics {
     pub(super) fn answer(&self, id: TopicId) -> Option<&Answer> {
         self.topics.get(&id).map(|topic| &topic.answer)
+    }
+
+    pub(super) fn is_asked_for(&self, resource_type: &ResourceType, name: &Name) -> bool {
+        self.by_name
+            .get(resource_type, name)
+            .any(|id| self.answer(id).is_some_and(|answer| answer.names.contains(name)))
     }
 
     /// Moves a stream from the topic it was in, if any, to the one that the amendment leads to.
@@ -220,7 +233,10 @@ impl Topic {
         let named = || self.answer.names.contains(name);
         let slot = match layers.get(&self.question.view, &self.question.resource_type, name) {
             Some(resource) => (self.answer.wildcard || named()).then(|| Slot::Present(resource.clone())),
-            None => named().then_some(Slot::Missing),
+            None if !named() => None,
+            // What the client has been sent stays, until the name has been loaded again.
+            None if layers.awaits(&self.question.view, &self.question.resource_type, name) => return false,
+            None => Some(Slot::Missing),
         };
         self.answer.set.assign(name, slot)
     }

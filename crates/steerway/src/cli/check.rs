@@ -15,10 +15,14 @@ pub(super) struct Args {
     /// Let routes name the services of Kubernetes, as `serve --kubernetes` does; no cluster is asked
     #[arg(long)]
     kubernetes: bool,
+    /// Let routes name the services of Consul, as `serve --consul` does; it is not asked
+    #[arg(long)]
+    consul: bool,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let Reading { edit, report } = files::read(args.paths, Others { kubernetes: args.kubernetes });
+    let Reading { edit, report } =
+        files::read(args.paths, Others { kubernetes: args.kubernetes, consul: args.consul });
     let warnings = counted(report.warnings(), "warning", "warnings");
     let Some(config) = edit else {
         print(format_args!(

@@ -3,12 +3,14 @@
 mod agent;
 mod bootstrap;
 mod check;
+mod consul;
 mod doctor;
 mod get;
 mod kubernetes;
 mod listen;
 mod probe;
 mod serve;
+mod sources;
 mod tls;
 
 use std::ffi::OsString;
@@ -26,7 +28,7 @@ use crate::agent::envoy;
 #[derive(Parser)]
 #[command(name = "steerway", version)]
 enum Command {
-    /// Serve xDS from files and Kubernetes, and follow their changes
+    /// Serve xDS from files, Kubernetes and Consul, and follow their changes
     Serve(Box<serve::Args>),
     /// Validate files without serving them
     Check(check::Args),

@@ -10,31 +10,30 @@ use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Dialer, Security};
 use steerway_server::internal::{self, Handshake, Port};
-use steerway_server::{Event, Server, Store};
+use steerway_server::{Event, Server};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
+use tonic::Status;
 
-use super::kubernetes::KubernetesArgs;
 use super::listen::{bind, is_loopback, resolve};
+use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
 use crate::admin::{self, Metrics};
 use crate::catalog::Catalog;
-use crate::control::{Control, Feed};
+use crate::control::Control;
 use crate::dns::Dns;
 use crate::model::Address;
 use crate::replica::{GrpcOnly, Poller, Replica};
 use crate::servers::{Entry, Lookup, ServerList};
-use crate::source::{Board, Others, files, kubernetes};
+use crate::source::Board;
+use crate::source::consul::{self, Demand};
 use crate::tls::{Acceptor, Expiry};
-use crate::translate::view_of;
+use crate::translate::{store_for, view_of};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A file, or a folder of .yaml, .yml and .json files
-    #[arg(value_name = "PATH", required_unless_present = "kubernetes")]
-    paths: Vec<PathBuf>,
     /// Where to serve xDS
     #[arg(long, env = "STEERWAY_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:18000")]
     listen: Address,
@@ -65,7 +64,7 @@ pub(super) struct Args {
     #[command(flatten)]
     log: LogArgs,
     #[command(flatten)]
-    cluster: KubernetesArgs,
+    sources: SourceArgs,
     #[command(flatten)]
     tls: TlsArgs,
     /// Require client certificates from this CA, and check each proxy's `identities` against them
@@ -103,10 +102,7 @@ async fn serve(args: Args) -> Result<()> {
         ))
         .into());
     }
-    let others = Others { kubernetes: args.cluster.kubernetes };
-    if args.paths.is_empty() && !others.kubernetes {
-        return Err(Usage("there is no source: give a PATH, or --kubernetes".into()).into());
-    }
+    let others = args.sources.others()?;
     let peer_security = args.peer_security()?;
     let own_files = args
         .tls
@@ -124,7 +120,7 @@ async fn serve(args: Args) -> Result<()> {
     tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, "listening");
 
     let mut registry = Registry::with_prefix("steerway");
-    let (store, metrics) = (Store::new(), Arc::new(Metrics::new(&mut registry)));
+    let (store, metrics) = (store_for(others), Arc::new(Metrics::new(&mut registry)));
     let ca = peer_security.as_ref().map(|security| security.trust.clone());
     registry.register_collector(Box::new(Expiry {
         cert: own_files.clone(),
@@ -133,6 +129,8 @@ async fn serve(args: Args) -> Result<()> {
     }));
     let board = Board::default();
     registry.register_collector(Box::new(board.clone()));
+    let feeds = args.sources.start(&board, &mut registry).await?;
+    metrics.files_read(feeds.files.is_none());
     let replica = Arc::new(Replica::new(
         store.clone(),
         metrics.clone(),
@@ -154,22 +152,13 @@ async fn serve(args: Args) -> Result<()> {
     tokio::spawn(async move { balanced.keep_balanced(poller).await });
 
     let catalog = Arc::new(RwLock::new(Catalog::new(others)));
-    let files = (!args.paths.is_empty())
-        .then(|| files::watch(args.paths, others))
-        .transpose()
-        .context("cannot start to read the files")?;
-    metrics.files_read(files.is_none());
-    let kubernetes = match args.cluster.into_settings() {
-        Some(settings) => Some(Feed::new(kubernetes::watch(settings, board.reporter("kubernetes")).await?)),
-        None => None,
-    };
+    let demand = feeds.demand.clone();
     let control = Control {
         replica: replica.clone(),
         dns: Dns::new(args.dns_server),
         metrics: metrics.clone(),
         catalog: catalog.clone(),
-        files: files.map(|readings| (Feed::new(readings), board.reporter("files"))),
-        kubernetes,
+        feeds,
     };
     let (admitting, releasing) = (replica.clone(), replica.clone());
     let server = Server::builder(store)
@@ -182,6 +171,20 @@ async fn serve(args: Args) -> Result<()> {
                 releasing.release(client.stream_id());
             }
             metrics.count(event);
+            if let (Event::NotFound { name, .. }, Some(demand)) = (event, &demand)
+                && consul::is_service_name(name)
+            {
+                if !demand.ask(name) {
+                    let limit = Demand::MAX_NAMES;
+                    releasing.end(
+                        client.stream_id(),
+                        Status::out_of_range(format!(
+                            "this replica follows its limit of {limit} names in Consul"
+                        )),
+                    );
+                }
+                return;
+            }
             admin::log_event(client, event, &catalog);
         })
         .build();

@@ -14,7 +14,7 @@ use axum::response::Response;
 use http::HeaderValue;
 use parking_lot::Mutex;
 use prost::Message;
-use steerway_server::{Batch, Hello, Store, internal};
+use steerway_server::{Batch, Hello, ResourceType, Store, internal};
 use steerway_xds::internal::{CONDITION_HEADER, Condition, REPORT_PATH, Report};
 use tokio::time::{Instant, sleep_until};
 use tonic::Status;
@@ -25,7 +25,7 @@ pub(crate) use self::roster::GrpcOnly;
 use self::roster::Roster;
 use crate::admin::Metrics;
 use crate::grpc;
-use crate::model::Changes;
+use crate::model::{Changes, Name};
 use crate::source::Board;
 
 /// A source must be in trouble this long before clients are sent away. An edit reaches replicas at
@@ -85,6 +85,22 @@ impl Replica {
 
     pub(crate) fn release(&self, stream: u64) {
         self.roster.lock().release(stream);
+    }
+
+    /// It may be called while that stream handles a request.
+    pub(crate) fn end(self: &Arc<Self>, stream: u64, reason: Status) {
+        let replica = self.clone();
+        tokio::spawn(async move {
+            if let Some(member) = replica.roster.lock().members.get(&stream) {
+                member.handle.end(reason);
+            }
+        });
+    }
+
+    pub(crate) fn is_asked_for(&self, service: &Name) -> bool {
+        let types =
+            [ResourceType::ENDPOINTS, ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER];
+        types.iter().any(|resource_type| internal::is_asked_for(&self.store, resource_type, service))
     }
 
     pub(crate) fn checks_identities(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod board;
 mod checks;
+pub(crate) mod consul;
 pub(crate) mod files;
 pub(crate) mod kubernetes;
 
@@ -11,18 +12,22 @@ pub(crate) use self::board::{Board, Reporter};
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Others {
     pub(crate) kubernetes: bool,
+    pub(crate) consul: bool,
 }
 
 impl Others {
     /// The source that may provide a service of this name, now or later.
     pub(crate) fn owner_of(self, service: &str) -> Option<&'static str> {
-        (self.kubernetes && kubernetes::is_service_name(service)).then_some("Kubernetes")
+        let in_kubernetes = (self.kubernetes && kubernetes::is_service_name(service)).then_some("Kubernetes");
+        in_kubernetes.or((self.consul && consul::is_service_name(service)).then_some("Consul"))
     }
 
     /// A mend for an unknown name that looks like one of another source.
     fn hint_for(service: &str) -> Option<&'static str> {
         if kubernetes::is_service_name(service) {
             Some("if it is a Service of Kubernetes, add --kubernetes")
+        } else if consul::is_service_name(service) {
+            Some("if it is a service of Consul, add --consul")
         } else {
             service
                 .contains(".svc")

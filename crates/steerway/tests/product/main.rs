@@ -23,6 +23,7 @@ mod agent_envoy;
 mod check;
 mod client_commands;
 mod commands;
+mod consul;
 mod dns;
 mod doctor;
 mod envoy_features;
@@ -231,4 +232,40 @@ fn addresses(endpoints: &Resource) -> Vec<String> {
             format!("{}:{port}", socket.address)
         })
         .collect()
+}
+
+/// Waits until a client that follows a service's endpoints has these as its healthy ones.
+async fn follows(client: &mut Client, name: &str, expected: &[&str]) {
+    let mut names = client.script.names(EDS);
+    if !names.iter().any(|known| known == name) {
+        names.push(name.into());
+        client.subscribe(EDS, &names).await;
+    }
+    client
+        .accept_until(EDS, |held| {
+            held.iter().any(|endpoints| endpoints.name() == name && healthy(endpoints) == expected)
+        })
+        .await;
+}
+
+fn healthy(endpoints: &Resource) -> Vec<String> {
+    let localities = ClusterLoadAssignment::decode(endpoints.as_bytes()).unwrap().endpoints;
+    let states = localities
+        .into_iter()
+        .flat_map(|locality| locality.lb_endpoints)
+        .map(|member| member.health_status());
+    addresses(endpoints)
+        .into_iter()
+        .zip(states)
+        .filter(|(_, state)| *state == core::HealthStatus::Healthy)
+        .map(|(address, _)| address)
+        .collect()
+}
+
+async fn grpc_view(serve: &Serve) -> Client {
+    Client::ads(serve.xds, Script::new(Variant::Delta, "test", "")).await
+}
+
+fn grpc_bootstrap(server: SocketAddr) -> String {
+    stdout(&steerway(&["bootstrap", "grpc", "--server", &server.to_string()]))
 }

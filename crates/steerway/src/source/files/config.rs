@@ -20,6 +20,10 @@ pub(crate) struct Config {
 pub(crate) struct ServiceEntry {
     pub(crate) service: Arc<Service>,
     pub(crate) given: Given,
+    /// For the endpoints that have none.
+    pub(crate) zone: Option<Name>,
+    /// The services whose endpoints it has, each used only when those before it have none that work.
+    pub(crate) failover: Vec<Name>,
 }
 
 /// Which keys are written, of those that another source may know too and that have a default.
@@ -36,6 +40,14 @@ pub(crate) struct Edit {
     pub(crate) services: BTreeMap<Name, Option<ServiceEntry>>,
     pub(crate) proxies: BTreeMap<Name, Option<Arc<Proxy>>>,
     pub(crate) resources: Option<Vec<Resource>>,
+}
+
+impl Edit {
+    pub(crate) fn extend(&mut self, later: Self) {
+        self.services.extend(later.services);
+        self.proxies.extend(later.proxies);
+        self.resources = later.resources.or(self.resources.take());
+    }
 }
 
 impl Config {

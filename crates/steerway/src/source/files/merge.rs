@@ -134,7 +134,12 @@ fn check_mentions(
                 )
             }
             Some((_, service))
-                if mention.caller != Caller::TcpListener
+                if mention.caller == Caller::Failover && !service.value.entry.failover.is_empty() =>
+            {
+                (format!("{} has a `failover` itself", quoted(name)), "list its services here instead".into())
+            }
+            Some((_, service))
+                if matches!(mention.caller, Caller::Envoy | Caller::Grpc)
                     && service.value.entry.service.settings.protocol == Protocol::Tcp =>
             {
                 (

@@ -30,6 +30,8 @@ pub(super) enum Caller {
     Envoy,
     TcpListener,
     Grpc,
+    /// Not a caller, but a service that takes over its endpoints.
+    Failover,
 }
 
 impl Reader {

@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use super::config::{Given, ServiceEntry};
 use super::fault::Fault;
-use super::reader::{Fields, Reader};
+use super::reader::{Fields, Mention, Reader};
 use super::route::Caller;
 use super::yaml::{Node, Value};
 use crate::model::{
-    Balancer, Endpoint, Health, HealthCheck, Host, OutlierDetection, Protocol, Service, Settings,
+    Balancer, Endpoint, Health, HealthCheck, Host, Name, OutlierDetection, Protocol, Service, Settings,
 };
 
 const KEYS: &[&str] = &[
     "protocol",
     "endpoints",
+    "failover",
+    "zone",
     "balancer",
     "hash_header",
     "connect_timeout",
@@ -26,6 +28,7 @@ const KEYS: &[&str] = &[
 ];
 /// Envoy's limit.
 const MAX_PRIORITIES: usize = 128;
+const MAX_FAILOVER: usize = 8;
 
 #[derive(Default)]
 pub(super) struct ServiceDefinition {
@@ -70,11 +73,41 @@ impl Reader {
         let grpc_gaps = self.grpc_gaps(fields, &settings);
         let [endpoints, protocol, max_requests] =
             ["endpoints", "protocol", "max_requests"].map(|key| fields.get(key).is_some());
+        let failover = fields.get("failover").map(|node| self.failover(node)).unwrap_or_default();
+        if fields.get("failover").is_some() {
+            self.forbid(
+                fields,
+                "endpoints",
+                "cannot stand beside `failover`",
+                "make them a service of their own, and list that",
+            );
+        }
         let entry = ServiceEntry {
             service: Arc::new(Service { settings, ..service }),
-            given: Given { endpoints, protocol, max_requests },
+            given: Given { endpoints: endpoints || !failover.is_empty(), protocol, max_requests },
+            zone: fields.get("zone").and_then(|node| self.header_value(node)).map(Into::into),
+            failover,
         };
         Some(ServiceDefinition { entry, grpc_gaps })
+    }
+
+    fn failover(&mut self, node: &Node) -> Vec<Name> {
+        if matches!(&node.value, Value::List(items) if !(1..=MAX_FAILOVER).contains(&items.len())) {
+            self.error(
+                node.span,
+                format!("`failover` takes from 1 to {MAX_FAILOVER} services"),
+                "list them, the preferred one first",
+            );
+        }
+        self.each(node, |reader, item| {
+            let service = reader.name(item)?;
+            reader.mentions.push(Mention {
+                service: service.clone(),
+                span: item.span,
+                caller: Caller::Failover,
+            });
+            Some(service)
+        })
     }
 
     fn grpc_gaps(&mut self, fields: Fields, settings: &Settings) -> Vec<Fault> {

@@ -3,6 +3,7 @@
 mod chart;
 mod incidents;
 mod ingress;
+mod migration;
 mod outages;
 mod services;
 mod tls;
@@ -37,10 +38,6 @@ async fn ingress_envoy(serve: &Serve, flags: &[&str]) -> Envoy {
     let envoy = Envoy::start(&stdout(&steerway(&args)), admin.parse().unwrap());
     envoy.ready().await;
     envoy
-}
-
-fn grpc_bootstrap(server: SocketAddr) -> String {
-    stdout(&steerway(&["bootstrap", "grpc", "--server", &server.to_string()]))
 }
 
 fn name_of(service: &str) -> String {
@@ -95,44 +92,20 @@ async fn get(host: &str, path: &str) -> String {
 }
 
 async fn settles_on(host: &str, path: &str, expected: &str) {
-    until(&format!("{host}{path} to end in {expected}"), async || get(host, path).await == expected).await;
+    let mut last = String::new();
+    until(&format!("{host}{path} to end in {expected}"), async || {
+        let outcome = get(host, path).await;
+        if std::mem::replace(&mut last, outcome) != last {
+            println!("{host}{path} ends in {last}");
+        }
+        last == expected
+    })
+    .await;
 }
 
 async fn has_event(cluster: &Kubernetes, parts: &[&str]) {
     let is_it = |event: &String| parts.iter().all(|part| event.contains(part));
     until(&format!("an Event with {parts:?}"), async || cluster.api.events().await.iter().any(is_it)).await;
-}
-
-/// Waits until a client that follows a service's endpoints has these as its healthy ones.
-async fn follows(client: &mut Client, name: &str, expected: &[&str]) {
-    let mut names = client.script.names(EDS);
-    if !names.iter().any(|known| known == name) {
-        names.push(name.into());
-        client.subscribe(EDS, &names).await;
-    }
-    client
-        .accept_until(EDS, |held| {
-            held.iter().any(|endpoints| endpoints.name() == name && healthy(endpoints) == expected)
-        })
-        .await;
-}
-
-fn healthy(endpoints: &Resource) -> Vec<String> {
-    let localities = ClusterLoadAssignment::decode(endpoints.as_bytes()).unwrap().endpoints;
-    let states = localities
-        .into_iter()
-        .flat_map(|locality| locality.lb_endpoints)
-        .map(|member| member.health_status());
-    addresses(endpoints)
-        .into_iter()
-        .zip(states)
-        .filter(|(_, state)| *state == core::HealthStatus::Healthy)
-        .map(|(address, _)| address)
-        .collect()
-}
-
-async fn grpc_view(serve: &Serve) -> Client {
-    Client::ads(serve.xds, Script::new(Variant::Delta, "test", "")).await
 }
 
 /// A Deployment of backends, and its Service with a named target port.

@@ -1,5 +1,7 @@
 //! All sources as one model, merged by name. Only names that a source has touched are merged again.
 
+mod rules;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -16,6 +18,8 @@ pub(crate) struct Catalog {
     pub(crate) proxies: Merged<Arc<Proxy>, Proxy>,
     /// For every proxy.
     resources: Vec<Resource>,
+    /// Each service, with one that lists it in its `failover`.
+    failovers: BTreeSet<(Name, Name)>,
     /// What the files name and its source does not have.
     awaited: BTreeSet<Name>,
 }
@@ -44,12 +48,9 @@ impl<Written, T: Eq> Merged<Written, T> {
         assign(&mut self.provided, &mut self.touched, entries);
     }
 
-    fn merge(
-        &mut self,
-        merge: impl Fn(Option<&Written>, Option<&Arc<T>>) -> Option<Arc<T>>,
-    ) -> Vec<(Name, Option<Arc<T>>)> {
+    fn merge(&mut self, merge: impl Fn(&Self, &Name) -> Option<Arc<T>>) -> Vec<(Name, Option<Arc<T>>)> {
         let changed = std::mem::take(&mut self.touched).into_iter().filter_map(|name| {
-            let merged = merge(self.written.get(&name), self.provided.get(&name));
+            let merged = merge(self, &name);
             let old = match &merged {
                 Some(merged) => self.served.insert(name.clone(), merged.clone()),
                 None => self.served.remove(&name),
@@ -80,6 +81,14 @@ impl Catalog {
     }
 
     pub(crate) fn write(&mut self, edit: Edit) {
+        for (name, entry) in &edit.services {
+            for member in self.services.written.get(name).iter().flat_map(|old| &old.failover) {
+                self.failovers.remove(&(member.clone(), name.clone()));
+            }
+            self.failovers.extend(
+                entry.iter().flat_map(|new| &new.failover).map(|member| (member.clone(), name.clone())),
+            );
+        }
         self.services.write(edit.services);
         self.proxies.write(edit.proxies);
         if let Some(resources) = edit.resources {
@@ -91,6 +100,10 @@ impl Catalog {
     pub(crate) fn provide(&mut self, changes: Changes) {
         self.services.provide(changes.services);
         self.proxies.provide(changes.proxies);
+    }
+
+    pub(crate) fn is_provided(&self, service: &str) -> bool {
+        self.services.provided.contains_key(service)
     }
 
     /// What has changed in the merged model since the last call.
@@ -109,50 +122,15 @@ impl Catalog {
                 None => _ = self.awaited.remove(name),
             }
         }
+        let users = |member: &Name| {
+            let pairs = self.failovers.range((member.clone(), Name::default())..);
+            pairs.take_while(|(listed, _)| listed == member).map(|(_, user)| user.clone()).collect::<Vec<_>>()
+        };
+        let users: Vec<_> = self.services.touched.iter().flat_map(users).collect();
+        self.services.touched.extend(users);
         Changes {
-            services: self.services.merge(merge_service),
-            proxies: self.proxies.merge(|written, provided| merge_proxy(written, provided, &self.resources)),
+            services: self.services.merge(rules::service),
+            proxies: self.proxies.merge(|all, name| rules::proxy(all, name, &self.resources)),
         }
     }
-}
-
-/// What the files write wins, key by key.
-fn merge_service(written: Option<&ServiceEntry>, provided: Option<&Arc<Service>>) -> Option<Arc<Service>> {
-    let (Some(ServiceEntry { service, given }), Some(provided)) =
-        (written.filter(|entry| !entry.given.endpoints), provided)
-    else {
-        return written.map(|entry| &entry.service).or(provided).cloned();
-    };
-    let (mut settings, theirs) = (service.settings.clone(), &provided.settings);
-    if !given.protocol {
-        settings.protocol = theirs.protocol;
-    }
-    if !given.max_requests {
-        settings.max_requests = theirs.max_requests;
-    }
-    if settings.routes.is_empty() {
-        settings.routes.clone_from(&theirs.routes);
-    }
-    settings.tls = settings.tls.or_else(|| theirs.tls.clone());
-    Some(Arc::new(Service { settings, endpoints: provided.endpoints.clone() }))
-}
-
-fn merge_proxy(
-    written: Option<&Arc<Proxy>>,
-    provided: Option<&Arc<Proxy>>,
-    shared: &[Resource],
-) -> Option<Arc<Proxy>> {
-    let mut proxy = written.or(provided)?.clone();
-    if let Some((written, provided)) = written.zip(provided) {
-        let is_free = |port| written.listeners.iter().all(|own| own.address.port() != port);
-        let proxy = Arc::make_mut(&mut proxy);
-        proxy
-            .listeners
-            .extend(provided.listeners.iter().filter(|listener| is_free(listener.address.port())).cloned());
-        proxy.identities.extend_from_slice(&provided.identities);
-    }
-    if !shared.is_empty() {
-        Arc::make_mut(&mut proxy).resources.extend_from_slice(shared);
-    }
-    Some(proxy)
 }

@@ -1,0 +1,30 @@
+//! The flags of `serve --consul`.
+
+use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
+
+use crate::source::consul::{Access, Settings, Url};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Consul")]
+pub(super) struct ConsulArgs {
+    /// Read the catalog of this Consul; several are tried in turn. CONSUL_HTTP_TOKEN, CONSUL_CACERT and their kin apply
+    #[arg(long, env = "STEERWAY_CONSUL", value_name = "URL", value_delimiter = ',')]
+    pub(super) consul: Vec<Url>,
+    /// The datacenter to read [default: that of the Consul asked]
+    #[arg(long, env = "STEERWAY_CONSUL_DATACENTER", value_name = "NAME", requires = "consul", value_parser = NonEmptyStringValueParser::new())]
+    consul_datacenter: Option<String>,
+    /// The most services that get a connection of their own; 11 more connections serve the rest
+    #[arg(long, env = "STEERWAY_CONSUL_WATCHES", value_name = "N", default_value_t = 100)]
+    consul_watches: usize,
+}
+
+impl ConsulArgs {
+    pub(super) fn into_settings(self) -> Result<Option<Settings>> {
+        if self.consul.is_empty() {
+            return Ok(None);
+        }
+        let access = Access::from_environment(self.consul_datacenter, &self.consul)?;
+        Ok(Some(Settings { urls: self.consul, access, watches: self.consul_watches }))
+    }
+}

@@ -1,0 +1,59 @@
+//! From the flags that name sources to their feeds.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use prometheus_client::registry::Registry;
+
+use super::Usage;
+use super::consul::ConsulArgs;
+use super::kubernetes::KubernetesArgs;
+use crate::admin::register;
+use crate::control::{Feed, Feeds, FilesFeed};
+use crate::source::{Board, Others, consul, files, kubernetes};
+
+#[derive(clap::Args)]
+pub(super) struct SourceArgs {
+    /// A file, or a folder of .yaml, .yml and .json files
+    #[arg(value_name = "PATH", help_heading = None)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    cluster: KubernetesArgs,
+    #[command(flatten)]
+    catalog: ConsulArgs,
+}
+
+impl SourceArgs {
+    pub(super) fn others(&self) -> Result<Others, Usage> {
+        let others = Others { kubernetes: self.cluster.kubernetes, consul: !self.catalog.consul.is_empty() };
+        if self.paths.is_empty() && !others.kubernetes && !others.consul {
+            return Err(Usage("there is no source: give a PATH, --kubernetes or --consul URL".into()));
+        }
+        Ok(others)
+    }
+
+    pub(super) async fn start(self, board: &Board, registry: &mut Registry) -> Result<Feeds> {
+        let (others, mut feeds) = (self.others()?, Feeds::default());
+        if !self.paths.is_empty() {
+            let readings = files::watch(self.paths, others).context("cannot start to read the files")?;
+            feeds.files = Some(FilesFeed::new(readings, board.reporter("files")));
+        }
+        if let Some(settings) = self.cluster.into_settings() {
+            feeds.kubernetes =
+                Some(Feed::new(kubernetes::watch(settings, board.reporter("kubernetes")).await?));
+        }
+        if let Some(settings) = self.catalog.into_settings()? {
+            let (demand, requests) =
+                (Arc::default(), register(registry, "consul_requests", "Requests sent to Consul"));
+            feeds.consul = Some(Feed::new(consul::watch(
+                settings,
+                Arc::clone(&demand),
+                board.reporter("consul"),
+                requests,
+            )));
+            feeds.demand = Some(demand);
+        }
+        Ok(feeds)
+    }
+}

@@ -1,0 +1,188 @@
+//! What `/v1/health/service/NAME` says, as endpoints.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::model::{Address, Endpoint, Health, Name, Protocol, Service, Settings};
+use crate::text::printable;
+
+/// These take only Connect's own mutual TLS.
+const NOT_BACKENDS: [&str; 3] = ["connect-proxy", "mesh-gateway", "terminating-gateway"];
+const PROTOCOLS: [(&str, Protocol); 4] =
+    [("http", Protocol::Http), ("http2", Protocol::Http2), ("grpc", Protocol::Grpc), ("tcp", Protocol::Tcp)];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Entry {
+    node: Node,
+    service: Registration,
+    checks: Option<Vec<Check>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Node {
+    node: Name,
+    address: Option<String>,
+    meta: Option<BTreeMap<String, String>>,
+    locality: Option<Locality>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Registration {
+    kind: Option<String>,
+    tags: Option<Vec<String>>,
+    address: Option<String>,
+    port: Option<u16>,
+    meta: Option<BTreeMap<String, String>>,
+    weights: Option<Weights>,
+    locality: Option<Locality>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Weights {
+    passing: u32,
+    warning: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Locality {
+    zone: Option<String>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+#[serde(rename_all = "PascalCase")]
+pub(super) struct Check {
+    #[serde(rename = "CheckID")]
+    id: String,
+    pub(super) status: String,
+    #[serde(default)]
+    pub(super) node: Name,
+    /// Empty for a check of the node.
+    #[serde(default)]
+    pub(super) service_name: String,
+}
+
+#[derive(PartialEq)]
+struct Instance {
+    endpoint: Endpoint,
+    node: Name,
+    tags: Vec<String>,
+    protocol: Option<Protocol>,
+}
+
+#[derive(Default, PartialEq)]
+pub(super) struct Instances {
+    usable: Vec<Instance>,
+    /// What was skipped or ignored, and why.
+    pub(super) flaws: Vec<String>,
+}
+
+impl Instances {
+    pub(super) fn read(entries: &[Value]) -> Self {
+        let mut all = Self::default();
+        for entry in entries {
+            let text = |value: &Value| printable(value.as_str().unwrap_or("?"));
+            let who = || {
+                format!(
+                    "the instance {} on the node {}",
+                    text(&entry["Service"]["ID"]),
+                    text(&entry["Node"]["Node"])
+                )
+            };
+            let mut ignore = |what: String| all.flaws.push(format!("{}: {}", who(), printable(&what)));
+            match Entry::deserialize(entry)
+                .map_err(|error| error.to_string())
+                .and_then(|entry| instance(entry, &mut ignore))
+            {
+                Ok(instance) => all.usable.extend(instance),
+                Err(cause) => all.flaws.push(format!("{} is skipped: {}", who(), printable(&cause))),
+            }
+        }
+        // Of two at one address the first counts, so that is the healthy one.
+        all.usable.sort_by_cached_key(|one| {
+            (one.endpoint.address.to_string(), one.endpoint.health != Health::Healthy, one.node.clone())
+        });
+        all
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = &Name> {
+        self.usable.iter().map(|instance| &instance.node)
+    }
+
+    /// Where instances disagree on the protocol, most of them decide.
+    pub(super) fn to_service(&self, tag: Option<&str>) -> Service {
+        let is_tagged = |instance: &&Instance| {
+            tag.is_none_or(|tag| instance.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
+        };
+        let chosen: Vec<_> = self.usable.iter().filter(is_tagged).take(Service::MAX_ENDPOINTS).collect();
+        let votes = |protocol: &Protocol| {
+            chosen.iter().filter(|instance| instance.protocol == Some(*protocol)).count()
+        };
+        let protocol = PROTOCOLS
+            .into_iter()
+            .map(|(_, protocol)| protocol)
+            .rev()
+            .max_by_key(votes)
+            .unwrap_or(Protocol::Http);
+        Service {
+            settings: Settings { protocol, ..Settings::default() },
+            endpoints: chosen.into_iter().map(|instance| instance.endpoint.clone()).collect(),
+        }
+    }
+}
+
+fn instance(
+    Entry { node, service, checks }: Entry,
+    ignore: &mut impl FnMut(String),
+) -> Result<Option<Instance>, String> {
+    if service.kind.as_deref().is_some_and(|kind| NOT_BACKENDS.contains(&kind)) {
+        return Ok(None);
+    }
+    let host = service.address.filter(|own| !own.is_empty()).or(node.address).unwrap_or_default();
+    let host =
+        host.trim_matches(['[', ']']).parse().map_err(|mend| format!("`{host}` is not a host: {mend}"))?;
+    let port = service.port.filter(|&port| port > 0).ok_or("it has no port")?;
+
+    let checks = checks.unwrap_or_default();
+    let is_maintenance =
+        |check: &Check| check.id == "_node_maintenance" || check.id.starts_with("_service_maintenance:");
+    let weights = service.weights.unwrap_or(Weights { passing: 1, warning: 1 });
+    let weight = if checks.iter().any(|check| check.status == "warning") {
+        weights.warning
+    } else {
+        weights.passing.max(1)
+    };
+    let health = match checks.iter().find(|check| !matches!(&*check.status, "passing" | "warning")) {
+        Some(check) if !is_maintenance(check) => Health::Unhealthy,
+        None if weight > 0 => Health::Healthy,
+        _ => Health::Draining,
+    };
+
+    let mut meta = service.meta.unwrap_or_default();
+    let protocol = meta.get("protocol").and_then(|written| {
+        let known = PROTOCOLS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(written));
+        known
+            .is_none()
+            .then(|| ignore(format!("its protocol `{written}` is ignored: write http, http2, grpc or tcp")));
+        Some(known?.1)
+    });
+    let zones = [
+        meta.remove("zone"),
+        service.locality.and_then(|locality| locality.zone),
+        node.meta.and_then(|mut meta| meta.remove("zone")),
+        node.locality.and_then(|locality| locality.zone),
+    ];
+    let endpoint = Endpoint {
+        weight: weight.clamp(1, u16::MAX.into()) as u16,
+        zone: zones.into_iter().flatten().find(|zone| !zone.is_empty()).map(Into::into),
+        health,
+        ..Endpoint::at(Address { host, port })
+    };
+    Ok(Some(Instance { endpoint, node: node.node, tags: service.tags.unwrap_or_default(), protocol }))
+}

@@ -1,0 +1,93 @@
+//! Tokens, TLS and datacenters.
+
+use super::*;
+
+#[tokio::test]
+async fn a_token_is_needed_may_rotate_and_is_never_logged() {
+    let consul = Consul::start(&[
+        r#"acl{enabled=true,default_policy="deny",tokens{master="root",agent="root"}}"#,
+        r#"primary_datacenter="dc1""#,
+    ])
+    .await;
+    consul.register("web", at(1), "passing").await;
+    let rules = r#"service_prefix "" {policy="read"} node_prefix "" {policy="read"}"#;
+    consul.call("PUT", "/v1/acl/policy", json!({"Name": "read", "Rules": rules})).await;
+    let issue = async || consul.call("PUT", "/v1/acl/token", json!({"Policies": [{"Name": "read"}]})).await;
+    let (tokens, url) = ([issue().await, issue().await], consul.url());
+    let secrets = tokens.each_ref().map(|token| token["SecretID"].as_str().unwrap());
+
+    ready_says(&serve_with(&["--consul", &url], &[]).await, "ACLs hide the whole catalog").await;
+    ready_says(
+        &serve_with(&["--consul", &url], &[("CONSUL_HTTP_TOKEN", "wrong")]).await,
+        "it denies us (403",
+    )
+    .await;
+
+    let lab = Lab::with("");
+    fs::write(lab.path("token"), format!("\u{feff}{}\r\n", secrets[0])).unwrap();
+    let serve = serve_with(
+        &["--consul", &url, "--log-level=trace"],
+        &[("CONSUL_HTTP_TOKEN_FILE", lab.path("token").to_str().unwrap())],
+    )
+    .await;
+    let mut client = grpc_view(&serve).await;
+    follows(&mut client, WEB, &["127.0.0.1:1"]).await;
+    consul
+        .call("DELETE", &format!("/v1/acl/token/{}", tokens[0]["AccessorID"].as_str().unwrap()), Value::Null)
+        .await;
+    consul.register("web", at(2), "passing").await;
+    serve.process.logs("it denies us").await;
+    fs::write(lab.path("token"), secrets[1]).unwrap();
+    while healthy(&client.accept().await.resources[0]) != ["127.0.0.1:1", "127.0.0.1:2"] {
+        assert!(!healthy(&client.script.held(EDS)[0]).is_empty());
+    }
+    assert!(secrets.iter().all(|secret| !serve.process.log().contains(secret)));
+}
+
+#[tokio::test]
+async fn each_address_is_verified_against_its_own_name() {
+    let (lab, authority) = (Lab::with(""), Authority::named("consul"));
+    let file = |name: &str| lab.path(name).to_str().unwrap().to_owned();
+    fs::write(file("ca.crt"), authority.pem()).unwrap();
+    authority.issue("client").write(lab.folder.path(), "client");
+    let (mut servers, ips) = (Vec::new(), [(); 2].map(|()| testkit::net::private_ip()));
+    for (n, ip) in (1..).zip(ips) {
+        authority.issue(&format!("{ip},server.dc1.consul")).write(lab.folder.path(), &n.to_string());
+        let files = [("ca", "ca.crt".into()), ("cert", format!("{n}.crt")), ("key", format!("{n}.key"))];
+        let mut hcl =
+            Vec::from(files.map(|(key, name): (_, String)| format!("{key}_file=\"{}\"", file(&name))));
+        hcl.extend([
+            "verify_incoming_https=true".into(),
+            "ports{https=8501}".into(),
+            format!("addresses{{https=\"{ip}\"}}"),
+        ]);
+        let consul = Consul::start(&hcl.iter().map(String::as_str).collect::<Vec<_>>()).await;
+        consul.register("web", at(n), "passing").await;
+        servers.push(consul);
+    }
+    let urls = ips.map(|ip| format!("https://{ip}:8501")).join(",");
+    let (ca, cert, key, first) = (file("ca.crt"), file("client.crt"), file("client.key"), ips[0].to_string());
+    let trust = [("CONSUL_CACERT", &*ca), ("CONSUL_CLIENT_CERT", &cert), ("CONSUL_CLIENT_KEY", &key)];
+    let serve = serve_with(&["--consul", &urls], &trust).await;
+    let mut client = grpc_view(&serve).await;
+    let in_use = usize::from(healthy(&client.fetch(EDS, &[WEB]).await.resources[0]) == ["127.0.0.1:2"]);
+
+    let second = format!("https://{}:8501", ips[1]);
+    let named = |name| [&trust[..], &[("CONSUL_TLS_SERVER_NAME", name)]].concat();
+    ready_says(&serve_with(&["--consul", &second], &named(&first)).await, "not valid for name").await;
+    serve_with(&["--consul", &second], &named("server.dc1.consul")).await.ready().await;
+
+    servers.remove(in_use);
+    follows(&mut client, WEB, &[&at(2 - in_use as u16).to_string()]).await;
+}
+
+#[tokio::test]
+async fn another_datacenter_is_read_through_the_local_one() {
+    let (near, far) = (Consul::start(&[]).await, Consul::start(&["datacenter=\"far\""]).await);
+    near.register("web", at(1), "passing").await;
+    far.register("web", at(2), "passing").await;
+    let serve = serve_with(&["--consul", &near.url(), "--consul-datacenter=far"], &[]).await;
+    ready_says(&serve, "No path to datacenter").await;
+    near.call("PUT", &format!("/v1/agent/join/{}?wan=1", far.http.ip()), Value::Null).await;
+    follows(&mut grpc_view(&serve).await, WEB, &["127.0.0.1:2"]).await;
+}

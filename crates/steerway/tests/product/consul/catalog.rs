@@ -1,0 +1,179 @@
+//! Instances, tags and checks.
+
+use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+use testkit::consul::node_of;
+use testkit::dns::{Answer, Dns};
+
+use super::*;
+
+#[tokio::test]
+async fn instances_become_endpoints_by_consul_s_rules() {
+    let (consul, dns) =
+        (Consul::start(&[]).await, Dns::start(Answer::Addresses(vec![[127, 0, 0, 9].into()])).await);
+    for (id, mut service, status) in [
+        (
+            "on-node",
+            json!({"Port": 1, "Tags": ["Blue", "v1.2"], "Meta": {"protocol": "grpc", "zone": "a"}}),
+            "passing",
+        ),
+        (
+            "warning",
+            json!({"Address": "127.0.0.2", "Port": 2, "Weights": {"Passing": 9, "Warning": 3}}),
+            "warning",
+        ),
+        ("critical", json!({"Address": "127.0.0.2", "Port": 3, "Tags": ["blue"]}), "critical"),
+        ("six", json!({"Address": "::1", "Port": 4}), "passing"),
+        ("named", json!({"Address": "db.example.com", "Port": 5}), "passing"),
+        ("portless", json!({}), "passing"),
+        ("garbled", json!({"Address": "not a host", "Port": 6}), "passing"),
+        (
+            "sidecar",
+            json!({"Kind": "connect-proxy", "Port": 7, "Proxy": {"DestinationServiceName": "Web"}}),
+            "passing",
+        ),
+    ] {
+        (service["Service"], service["ID"]) = (json!("Web"), json!(id));
+        let check = json!({"CheckID": id, "Name": id, "ServiceID": id, "Status": status});
+        consul
+            .call(
+                "PUT",
+                "/v1/catalog/register",
+                json!({"Node": "n", "Address": "127.0.0.1", "Service": service, "Check": check}),
+            )
+            .await;
+    }
+    let lab = Lab::with(&format!("{ROUTED}\nservices: {{{WEB}: {{zone: z}}}}"));
+    let serve = lab.serve_with(&["--consul", &consul.url(), "--dns-server", &dns.address.to_string()]).await;
+    let mut client = grpc_view(&serve).await;
+    let first = client.fetch(EDS, &[WEB]).await;
+    assert_eq!(healthy(&first.resources[0]), ["127.0.0.1:1", "127.0.0.9:5", "::1:4", "127.0.0.2:2"]);
+    let localities = first.decode::<ClusterLoadAssignment>(WEB).endpoints;
+    let zones: Vec<_> = localities
+        .iter()
+        .map(|group| {
+            (
+                &*group.locality.as_ref().unwrap().zone,
+                group.lb_endpoints[0].load_balancing_weight.unwrap().value,
+            )
+        })
+        .collect();
+    assert_eq!(zones, [("a", 1), ("z", 1), ("z", 3)]);
+    assert_has(
+        &serve.process.log(),
+        &["portless on the node n is skipped: it has no port", "garbled on the node n is skipped"],
+    );
+    let clusters = lab.scripted("envoy", "edge").await.fetch(CDS, &["*"]).await;
+    assert!(!clusters.decode::<Cluster>(WEB).typed_extension_protocol_options.is_empty(), "it speaks HTTP/2");
+
+    // The very first answer is the truth, never a blank.
+    for variant in VARIANTS {
+        for (name, expected) in [
+            ("blue.WEB.Service.Consul", &["127.0.0.1:1"][..]),
+            ("v1.2.web.service.consul", &["127.0.0.1:1"]),
+            ("absent.service.consul", &[]),
+        ] {
+            let mut client = Client::ads(serve.xds, Script::new(variant, "test", "")).await;
+            assert_eq!(client.fetch(LDS, &[name]).await.names(), [name]);
+            assert_eq!(healthy(&client.fetch(EDS, &[name]).await.resources[0]), expected);
+        }
+    }
+    consul.register("Absent", at(8), "passing").await;
+    follows(&mut client, "absent.service.consul", &["127.0.0.1:8"]).await;
+    consul.deregister("Absent", at(8)).await;
+    follows(&mut client, "absent.service.consul", &[]).await;
+}
+
+#[tokio::test]
+async fn traffic_leaves_an_instance_without_losing_a_call() {
+    let (consul, lab) = (Consul::start(&[]).await, Lab::with(ROUTED));
+    let mut backends = Vec::new();
+    for (port, id) in [(9001, "stays"), (9002, "maintained"), (9003, "failing"), (9004, "deregistered")] {
+        backends.push(lab.backend(port, id).await);
+        let check = json!({"CheckID": id, "TTL": "10m", "Status": "passing"});
+        consul
+            .call(
+                "PUT",
+                "/v1/agent/service/register",
+                json!({"Name": "web", "ID": id, "Address": lab.ip, "Port": port, "Check": check}),
+            )
+            .await;
+    }
+    let serve = lab.serve_with(&["--consul", &consul.url()]).await;
+    let (_envoy, mut probe) =
+        (lab.envoy(DELTA).await, Probe::start(STEERWAY, WEB, &grpc_bootstrap(serve.xds)));
+    lab.settles_on("/", &["deregistered", "failing", "maintained", "stays"]).await;
+    let load = http::Load::on(lab.at(8080), 4).await;
+    for (path, left, names) in [
+        ("service/deregister/deregistered", 3, &["failing", "maintained", "stays"][..]),
+        ("check/fail/failing", 2, &["maintained", "stays"]),
+        ("service/maintenance/maintained?enable=true", 1, &["stays"]),
+    ] {
+        consul.call("PUT", &format!("/v1/agent/{path}"), Value::Null).await;
+        lab.settles_on("/", names).await;
+        probe.settles_on(backends[..left].iter().map(|backend| backend.address)).await;
+    }
+    probe.outlast_its_deadline().await;
+    assert_eq!(load.end().await, [""; 0]);
+    drop(probe);
+
+    let mut grpc = lab.grpc(&[]);
+    grpc.settles_on("Web.service.consul", &["stays"]).await;
+    consul.call("PUT", "/v1/agent/maintenance?enable=true", Value::Null).await;
+    grpc.settles_on("Web.service.consul", &["UNAVAILABLE"]).await;
+    lab.settles_on("/", &["503"]).await;
+}
+
+#[tokio::test]
+async fn more_services_than_consul_takes_connections_all_follow_every_kind_of_change() {
+    let consul = Consul::start(&[]).await;
+    let names: Vec<_> = (0..250).map(|n| format!("s{n:03}.service.consul")).collect();
+    for n in 0..250 {
+        consul.register(&format!("s{n:03}"), at(1000 + n), "passing").await;
+    }
+    let serve = serve_with(&["--consul", &consul.url()], &[]).await;
+    let mut client = grpc_view(&serve).await;
+    client.subscribe(EDS, &names).await;
+    client.accept_until(EDS, |held| held.len() == 250).await;
+    assert!(client.script.held(EDS).iter().all(|endpoints| healthy(endpoints).len() == 1));
+    // The first are watched, and the last are not.
+    for n in [0, 245] {
+        let (service, address) = (|k: u16| format!("s{:03}", n + k), |k: u16| at(1000 + n + k));
+        let name = |k: u16| &names[usize::from(n + k)];
+        let on_node =
+            |k, ip: &str, check: Value| json!({"Node": node_of(address(k)), "Address": ip, "Check": check});
+        consul.register(&service(0), address(0), "critical").await;
+        follows(&mut client, name(0), &[]).await;
+        consul.register(&service(0), address(0), "passing").await;
+        follows(&mut client, name(0), &[&address(0).to_string()]).await;
+        consul.deregister(&service(1), address(1)).await;
+        follows(&mut client, name(1), &[]).await;
+        consul.call("PUT", "/v1/catalog/register", on_node(2, "127.0.0.2", Value::Null)).await;
+        follows(&mut client, name(2), &[&format!("127.0.0.2:{}", address(2).port())]).await;
+        consul
+            .call(
+                "PUT",
+                "/v1/catalog/register",
+                on_node(3, "127.0.0.1", json!({"CheckID": "disk", "Name": "disk", "Status": "critical"})),
+            )
+            .await;
+        follows(&mut client, name(3), &[]).await;
+        let moved = json!({"Node": node_of(address(4)), "SkipNodeUpdate": true, "Service": {"Service": service(4), "Port": 7}});
+        consul.call("PUT", "/v1/catalog/register", moved).await;
+        follows(&mut client, name(4), &["127.0.0.1:7"]).await;
+    }
+    assert!(!serve.process.log().contains("ERROR"), "{}", serve.process.log());
+}
+
+#[tokio::test]
+async fn replicas_that_were_asked_for_different_services_still_hold_the_same_state() {
+    let consul = Consul::start(&[]).await;
+    consul.register("web", at(1), "passing").await;
+    let replicas = [
+        serve_with(&["--consul", &consul.url()], &[]).await,
+        serve_with(&["--consul", &consul.url()], &[]).await,
+    ];
+    follows(&mut grpc_view(&replicas[0]).await, WEB, &["127.0.0.1:1"]).await;
+    replicas[1].ready().await;
+    let doctor = run(&["doctor", "--servers", &format!("{},{}", replicas[0].xds, replicas[1].xds)]).await;
+    assert_has(&stdout(&doctor), &["hold the same state"]);
+}

@@ -1,0 +1,123 @@
+//! Answers that only a newer Consul gives, or a broken one.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use super::*;
+
+#[derive(Clone)]
+struct Reply {
+    status: u16,
+    index: u64,
+    is_filtered: bool,
+    body: String,
+    /// Whether it honours the index at all.
+    blocks: bool,
+}
+
+impl Reply {
+    fn listing(index: u64, ports: &[u16]) -> Self {
+        let instance = |port| json!({"Node": {"Node": "n", "Address": "127.0.0.1"}, "Service": {"Port": port, "Locality": {"Zone": "z"}}});
+        Self {
+            status: 200,
+            index,
+            is_filtered: false,
+            body: ports.iter().map(instance).collect::<Value>().to_string(),
+            blocks: true,
+        }
+    }
+}
+
+struct Mock {
+    reply: watch::Sender<Reply>,
+    /// The index of each query for a service, or 0.
+    asked: Mutex<Vec<u64>>,
+}
+
+async fn answer(State(mock): State<Arc<Mock>>, uri: Uri) -> Response {
+    let index = uri
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .find_map(|pair| pair.strip_prefix("index=")?.parse().ok())
+        .unwrap_or(0);
+    if !uri.path().starts_with("/v1/health/service/") {
+        if index > 0 {
+            std::future::pending::<()>().await;
+        }
+        return (
+            [("x-consul-index", "1")],
+            if uri.path().ends_with("services") { r#"{"consul": []}"# } else { "[]" },
+        )
+            .into_response();
+    }
+    mock.asked.lock().push(index);
+    let reply =
+        mock.reply.subscribe().wait_for(|reply| !reply.blocks || reply.index != index).await.unwrap().clone();
+    let headers = [
+        ("x-consul-index", reply.index.to_string()),
+        ("x-consul-results-filtered-by-acls", reply.is_filtered.to_string()),
+    ];
+    (StatusCode::from_u16(reply.status).unwrap(), headers, reply.body).into_response()
+}
+
+async fn start() -> (Arc<Mock>, Serve, Client, JoinSet<std::io::Result<()>>) {
+    let mock =
+        Arc::new(Mock { reply: watch::Sender::new(Reply::listing(10, &[1])), asked: Mutex::default() });
+    let ((listener, address), mut task) = (testkit::net::listen().await, JoinSet::new());
+    task.spawn(
+        axum::serve(listener, axum::Router::new().fallback(answer).with_state(mock.clone())).into_future(),
+    );
+    let serve = serve_with(&["--consul", &address.to_string()], &[("CONSUL_HTTP_TOKEN", "hush")]).await;
+    let mut client = grpc_view(&serve).await;
+    follows(&mut client, WEB, &["127.0.0.1:1"]).await;
+    (mock, serve, client, task)
+}
+
+#[tokio::test]
+async fn no_refusal_is_taken_for_an_empty_service() {
+    let (mock, serve, mut client, _task) = start().await;
+    for (index, (status, is_filtered, body, cause)) in (11..).zip([
+        (200, true, "[]", "ACLs hide all its instances"),
+        (200, false, "<html>", "not a list of instances"),
+        (
+            403,
+            false,
+            "Permission denied for hush",
+            "it denies us (403 Forbidden: Permission denied for [token])",
+        ),
+        (429, false, "rate limit exceeded", "it limits us"),
+        (500, false, "No cluster leader", "have no leader"),
+    ]) {
+        mock.reply.send_replace(Reply { status, index, is_filtered, body: body.into(), blocks: true });
+        serve.process.logs(cause).await;
+    }
+    mock.reply.send_replace(Reply { is_filtered: true, ..Reply::listing(20, &[2]) });
+    assert_eq!(healthy(&client.accept().await.resources[0]), ["127.0.0.1:2"]);
+    serve.process.logs("ACLs hide some of its instances").await;
+}
+
+#[tokio::test]
+async fn an_index_that_falls_is_reset_and_an_unchanged_answer_sends_nothing() {
+    let (mock, serve, mut client, _task) = start().await;
+    let asked =
+        async |expected: &[u64]| until("the next queries", async || *mock.asked.lock() == expected).await;
+    asked(&[0, 10]).await;
+    mock.reply.send_replace(Reply::listing(4, &[2]));
+    follows(&mut client, WEB, &["127.0.0.1:2"]).await;
+    asked(&[0, 10, 0, 4]).await;
+
+    let began = std::time::Instant::now();
+    mock.reply.send_replace(Reply { blocks: false, ..Reply::listing(0, &[2]) });
+    until("more queries", async || mock.asked.lock().len() >= 9).await;
+    assert_eq!(mock.asked.lock()[4..7], [0, 1, 1]);
+    // A slow machine only makes this longer.
+    assert!(began.elapsed() >= std::time::Duration::from_millis(600), "the queries are paced");
+    assert_eq!(serve.metric("steerway_xds_responses_total").await, 2);
+}

@@ -1,0 +1,41 @@
+//! Files, Kubernetes and Consul in one `serve`: the steps of the guide, on its example.
+
+use testkit::consul::Consul;
+use testkit::probe::Probe;
+
+use super::*;
+
+const EXAMPLE: &str = include_str!("../../../../../examples/migration/steerway.yaml");
+
+#[test]
+fn a_service_moves_from_vms_to_pods_and_fails_back() {
+    in_own_network(async {
+        let (cluster, consul, lab) =
+            (Kubernetes::without_controllers().await, Consul::start(&[]).await, Lab::with(EXAMPLE));
+        let vm = lab.backend(9001, "vm").await;
+        consul.register("checkout", vm.address, "passing").await;
+        let serve = serve(&cluster, &[lab.folder.path().to_str().unwrap(), "--consul", &consul.url()]).await;
+        let envoy = lab.start_envoy(serve.xds, DELTA);
+        envoy.ready().await;
+        let (load, mut probe) = (
+            http::Load::on(lab.at(8080), 2).await,
+            Probe::start(STEERWAY, "checkout", &grpc_bootstrap(serve.xds)),
+        );
+        let mut grpc = GrpcCore::start(&grpc_bootstrap(serve.xds));
+        let mut lands_on = async |names: &[&str], addresses: &[SocketAddr]| {
+            lab.settles_on("/", names).await;
+            grpc.settles_on("checkout", names).await;
+            probe.settles_on(addresses).await;
+        };
+        lands_on(&["vm"], &[vm.address]).await;
+        let pod = backed(&cluster, "checkout").await;
+        lands_on(&["checkout", "vm"], &[pod.address, vm.address]).await;
+        lab.write(&EXAMPLE.replace("checkout.service.consul: 50", "checkout.service.consul: 0"));
+        lands_on(&["checkout"], &[pod.address]).await;
+        cluster.api.delete(&slice("checkout", "checkout", json!([]), json!([]))).await;
+        lands_on(&["vm"], &[vm.address]).await;
+        probe.outlast_its_deadline().await;
+        assert_eq!(load.end().await, [""; 0]);
+        envoy.assert_content().await;
+    });
+}
