@@ -48,6 +48,7 @@ async fn memory(run: &Run, variant: Variant) {
         })
         .await;
     }
+    let own = agent.process.memory_kib("RssAnon") as f64 / 1024.0;
     let peak = agent.process.memory_kib("VmHWM") as f64 / 1024.0;
     run.report(
         &format!("the agent's peak memory, {services} services, {variant:?}"),
@@ -55,6 +56,7 @@ async fn memory(run: &Run, variant: Variant) {
         "MiB",
         Some(20.0),
     );
+    run.report("  of that its own data at the end, without the program's pages", own, "MiB", None);
 }
 
 async fn added_delay(run: &Run, variant: Variant) {

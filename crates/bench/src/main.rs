@@ -2,16 +2,25 @@
 
 mod agent;
 mod channel;
+mod consul;
+mod cores;
 mod envoy;
 mod faults;
+mod files;
+mod kubernetes;
+mod plot;
+mod race;
+mod report;
 mod serve;
 mod store;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Parser, ValueEnum};
+
+use crate::report::Run;
 
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -23,23 +32,40 @@ struct Args {
     /// Tiny sizes, only to show that the benchmark works
     #[arg(long)]
     quick: bool,
+    /// Where to write each suite's JSON, and the plots [default: bench-results, beside this program]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    race: race::Options,
 }
 
-/// What the suite `faults` starts this program again for.
+/// What suites start this program again for.
 #[derive(clap::Subcommand)]
 enum Part {
     #[command(hide = true)]
     Trial(faults::Trial),
     #[command(hide = true)]
     Load(faults::Load),
+    #[command(hide = true)]
+    Ours(race::Ours),
+    #[command(hide = true)]
+    Floor(race::Floor),
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 enum Suite {
-    /// The cost of one change against the number of services
+    /// The server against go-control-plane, and against the sockets alone
+    Race,
+    /// The cost of one change in the store, against the number of services
     Store,
-    /// Loading files, the delay of an edit, and the memory of a stream
+    /// The cost of an edit of one file among many, through the whole program
+    Files,
+    /// Loading one large file, and the delay of its edit
     Serve,
+    /// Memory, and the cost of one slice's change, against the number of Services
+    Kubernetes,
+    /// How soon changes in Consul arrive, and how much it is asked
+    Consul,
     /// Real Envoy's start and warming
     Envoy,
     /// The CPU that a call through the channel takes
@@ -48,29 +74,6 @@ enum Suite {
     Agent,
     /// Calls lost to dead backends and servers, by us, tonic-xds and grpcio; takes ten minutes
     Faults,
-}
-
-/// What every suite is given.
-struct Run {
-    quick: bool,
-    steerway: PathBuf,
-}
-
-impl Run {
-    fn size(&self, full: usize, quick: usize) -> usize {
-        if self.quick { quick } else { full }
-    }
-
-    /// Prints a figure, and whether it is within its target.
-    fn report(&self, what: &str, value: f64, unit: &str, at_most: Option<f64>) {
-        let verdict = match at_most.filter(|_| !self.quick) {
-            Some(limit) => {
-                format!("{} the target of {limit}", if value <= limit { "meets" } else { "MISSES" })
-            }
-            None => String::new(),
-        };
-        println!("{what:<72} {value:>9.2} {unit:<6} {verdict}");
-    }
 }
 
 fn median(mut samples: Vec<Duration>) -> Duration {
@@ -82,28 +85,44 @@ fn millis(duration: Duration) -> f64 {
     duration.as_secs_f64() * 1e3
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<()> {
+fn main() -> Result<()> {
     let args = Args::parse();
-    match args.part {
-        Some(Part::Trial(trial)) => return trial.run().await,
-        Some(Part::Load(load)) => return load.run().await,
-        None => {}
-    }
-    let steerway =
-        std::env::current_exe().context("cannot find the benchmark's own folder")?.with_file_name("steerway");
-    let run = Run { quick: args.quick, steerway };
     rlimit::increase_nofile_limit(u64::MAX)?;
-    let usual = [Suite::Store, Suite::Serve, Suite::Envoy, Suite::Channel, Suite::Agent];
-    for suite in if args.suites.is_empty() { &usual[..] } else { &args.suites } {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    match args.part {
+        Some(Part::Trial(trial)) => runtime.block_on(trial.run()),
+        Some(Part::Load(load)) => runtime.block_on(load.run()),
+        Some(Part::Ours(ours)) => ours.run(),
+        Some(Part::Floor(floor)) => floor.run(),
+        None => runtime.block_on(measure(args)),
+    }
+}
+
+async fn measure(args: Args) -> Result<()> {
+    let run = Run::new(args.quick, args.out)?;
+    let is_chosen = |suite: &&Suite| {
+        if args.suites.is_empty() { **suite != Suite::Faults } else { args.suites.contains(suite) }
+    };
+    for suite in Suite::value_variants().iter().filter(is_chosen) {
+        let name = format!("{suite:?}").to_lowercase();
+        if *suite == Suite::Kubernetes && !kubernetes::has_own_network() {
+            kubernetes::start_again(&run)?;
+            continue;
+        }
+        run.heading(&name);
         match suite {
+            Suite::Race => race::measure(&run, &args.race)?,
             Suite::Store => store::measure(&run).await?,
+            Suite::Files => files::measure(&run).await?,
             Suite::Serve => serve::measure(&run).await?,
+            Suite::Kubernetes => kubernetes::measure(&run).await?,
+            Suite::Consul => consul::measure(&run).await,
             Suite::Envoy => envoy::measure(&run).await?,
             Suite::Channel => channel::measure(&run).await?,
             Suite::Agent => agent::measure(&run).await?,
             Suite::Faults => faults::measure()?,
         }
+        run.save(&name)?;
     }
     Ok(())
 }

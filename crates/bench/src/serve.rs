@@ -1,13 +1,13 @@
-//! The `serve` process: its start, an edit, and what a stream costs it.
+//! The `serve` process: its start from one large file, and an edit of that.
 
 use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use steerway_xds::ResourceType;
 use tempfile::TempDir;
-use testkit::script::{Script, VARIANTS, Variant};
+use testkit::script::{Script, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 
@@ -68,47 +68,5 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
         run.report("  the same, longest", millis(longest), "ms", Some(500.0));
     }
 
-    let services = run.size(1000, 20);
-    write_config(&path, services, 80)?;
-    for variant in VARIANTS {
-        idle_streams(run, &path, services, variant).await?;
-    }
-    Ok(())
-}
-
-async fn idle_streams(run: &Run, path: &Path, services: usize, variant: Variant) -> Result<()> {
-    let serve = Serve::start(&run.steerway, [path]).await;
-    let names: Vec<_> = (0..services).map(|n| format!("service-{n}")).collect();
-    let (warm_up, counted) = (run.size(100, 2), run.size(1000, 5));
-    let (mut clients, mut before, mut bytes) = (Vec::new(), 0, 0);
-    for n in 0..warm_up + counted {
-        if n == warm_up {
-            before = serve.process.memory_kib("VmRSS");
-        }
-        let mut client = Client::ads(serve.xds, Script::new(variant, "envoy", "edge")).await;
-        let replies = [
-            client.fetch(&ResourceType::CLUSTER, &["*"]).await,
-            client.fetch(&ResourceType::ENDPOINTS, &names).await,
-            client.fetch(&ResourceType::LISTENER, &["*"]).await,
-            client.fetch(&ResourceType::ROUTES, &["edge/127.0.0.1:8080"]).await,
-        ];
-        ensure!(
-            replies[0].resources.len() == services && replies[1].resources.len() == services,
-            "a partial sync"
-        );
-        bytes =
-            replies.iter().flat_map(|reply| &reply.resources).map(|resource| resource.as_bytes().len()).sum();
-        // Only the connection is needed from here on.
-        client.script = Script::new(variant, "", "");
-        clients.push(client);
-    }
-    serve.metric_reaches("steerway_xds_acks_total", 4 * clients.len() as u64).await;
-    let each = serve.process.memory_kib("VmRSS").saturating_sub(before) as f64 / counted as f64;
-    run.report(
-        &format!("an idle {variant:?} stream with its connection, after a sync of {} KiB", bytes / 1024),
-        each,
-        "KiB",
-        Some(64.0),
-    );
     Ok(())
 }

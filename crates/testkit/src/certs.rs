@@ -96,6 +96,22 @@ impl Authority {
         Arc::new(config).into()
     }
 
+    pub fn client_config(&self, own: Option<&Identity>) -> ClientConfig {
+        let config = ClientConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(self.roots());
+        match own {
+            Some(Identity { cert, key }) => config
+                .with_client_auth_cert(
+                    vec![cert.der().clone()],
+                    PrivateKeyDer::Pkcs8(key.serialize_der().into()),
+                )
+                .unwrap(),
+            None => config.with_no_client_auth(),
+        }
+    }
+
     /// The connection, and the certificate that the server showed.
     pub async fn connect(
         &self,
@@ -111,19 +127,7 @@ impl Authority {
         address: SocketAddr,
         name: &str,
     ) -> std::io::Result<(TlsStream<TcpStream>, CertificateDer<'static>)> {
-        let config = ClientConfig::builder_with_provider(provider())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_root_certificates(self.roots());
-        let config = match own {
-            Some(Identity { cert, key }) => config
-                .with_client_auth_cert(
-                    vec![cert.der().clone()],
-                    PrivateKeyDer::Pkcs8(key.serialize_der().into()),
-                )
-                .unwrap(),
-            None => config.with_no_client_auth(),
-        };
+        let config = self.client_config(own);
         let socket = TcpStream::connect(address).await?;
         let stream =
             TlsConnector::from(Arc::new(config)).connect(name.to_owned().try_into().unwrap(), socket).await?;

@@ -26,6 +26,7 @@ const PEERS: &[Peer] = &[
     ("STEERWAY_TEST_ENVOY", || Ok(environment::python("envoy", ENVOY)?.join("envoy"))),
     ("STEERWAY_TEST_PYTHON", || Ok(environment::python("grpc", GRPC)?.join("python"))),
     ("STEERWAY_TEST_GO_CONTROL_PLANE", || go::peer("control-plane")),
+    ("STEERWAY_TEST_RIVAL", || go::peer("rival")),
     ("STEERWAY_TEST_GRPC_GO", || go::peer("grpc-client")),
 ];
 

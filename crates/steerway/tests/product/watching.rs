@@ -137,3 +137,27 @@ async fn a_file_that_changes_without_pause_is_still_followed() {
         () = follow => {}
     }
 }
+
+#[tokio::test]
+async fn an_edit_of_one_file_is_still_checked_against_the_others() {
+    let lab = Lab::with("services: {front: {routes: [{to: used}]}}");
+    let write =
+        |services: &str| fs::write(lab.path("other.yaml"), format!("services: {{{services}}}")).unwrap();
+    write("used: {}");
+    let serve = lab.serve().await;
+    let mut client = grpc_view(&serve).await;
+    client.fetch(CDS, &["*"]).await;
+    for (faulty, cause) in [
+        ("spare: {}", "there is no service `used`"),
+        ("used: {}, front: {}", "defined twice"),
+        ("used: {protocol: tcp}", "which speaks tcp"),
+        ("used: {routes: [{to: nowhere}]}", "there is no service `nowhere`"),
+    ] {
+        write("used: {}, added: {}");
+        client.accept_until(CDS, |held| held.len() == 3).await;
+        write("used: {}");
+        client.accept_until(CDS, |held| held.len() == 2).await;
+        write(faulty);
+        serve.process.logs(cause).await;
+    }
+}

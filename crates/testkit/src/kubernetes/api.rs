@@ -70,6 +70,12 @@ impl Api {
             .unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
+    /// Cheaper than `apply`.
+    pub async fn create(&self, object: Value) {
+        let path = path_of(&object);
+        self.call(Method::POST, path.rsplit_once('/').unwrap().0, Some(("json", &object))).await.unwrap();
+    }
+
     /// Each document of it.
     pub async fn apply_yaml(&self, text: &str) -> Vec<Value> {
         let mut stored = Vec::new();

@@ -1,6 +1,6 @@
 //! What the files define, before other sources have their say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use steerway_xds::Resource;
@@ -14,6 +14,8 @@ pub(crate) struct Config {
     pub(crate) proxies: BTreeMap<Name, Arc<Proxy>>,
     /// For every proxy.
     pub(crate) resources: Vec<Resource>,
+    /// The names that a route or a raw resource uses, or would clash with.
+    pub(super) referred_to: HashSet<Name>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -112,6 +112,10 @@ impl Report {
         Self(faults)
     }
 
+    pub(super) fn concerns(&self, file: &std::path::Path) -> bool {
+        self.0.iter().any(|fault| fault.place.text.path == file)
+    }
+
     pub(crate) fn errors(&self) -> usize {
         self.0.iter().filter(|fault| fault.is_error).count()
     }

@@ -76,14 +76,23 @@ pub(super) fn merge(files: &[&File], all_read: bool, others: Others, faults: &mu
         .collect();
     let raw =
         files.iter().flat_map(|file| &file.definitions.proxies).flat_map(|proxy| &proxy.value.resources);
-    let raw = raw
-        .chain(shared.iter().map(|(_, raw)| *raw))
-        .flat_map(|raw| raw.resource.references(&ResourceType::CLUSTER));
-    let named = files.iter().flat_map(|file| &file.mentions).map(|mention| &*mention.service);
-    for name in named.chain(raw).filter(|name| others.owner_of(name).is_some()) {
-        services.entry(name.into()).or_default();
+    let raw = raw.chain(shared.iter().map(|(_, raw)| *raw)).map(|raw| &raw.resource);
+    let named = files.iter().flat_map(|file| &file.mentions).map(|mention| mention.service.clone());
+    let mut referred_to: HashSet<Name> = named
+        .chain(raw.clone().flat_map(|raw| raw.references(&ResourceType::CLUSTER)).map(Name::from))
+        .collect();
+    for name in referred_to.iter().filter(|name| others.owner_of(name).is_some()) {
+        services.entry(name.clone()).or_default();
     }
-    Config { proxies, services, resources: shared.iter().map(|(_, raw)| raw.resource.clone()).collect() }
+    referred_to.extend(
+        raw.flat_map(|raw| [raw.name(), raw.name().rsplit_once('/').unwrap_or_default().0]).map(Name::from),
+    );
+    Config {
+        proxies,
+        services,
+        resources: shared.iter().map(|(_, raw)| raw.resource.clone()).collect(),
+        referred_to,
+    }
 }
 
 fn by_name<'a, T>(

@@ -10,6 +10,7 @@ mod raw;
 mod reader;
 mod route;
 mod service;
+mod shortcut;
 mod tls;
 mod watch;
 mod yaml;
@@ -46,6 +47,8 @@ struct Files {
     paths: Vec<PathBuf>,
     others: Others,
     last_good: Config,
+    /// While the files are valid.
+    last_report: Option<Report>,
     entries: BTreeMap<PathBuf, Entry>,
     unlisted: Vec<(PathBuf, String)>,
     /// The files that had content in the last good state.
@@ -70,6 +73,7 @@ impl Files {
             paths,
             others,
             last_good: Config::default(),
+            last_report: None,
             entries: BTreeMap::new(),
             unlisted: Vec::new(),
             in_use: HashSet::new(),
@@ -145,7 +149,8 @@ impl Files {
         let config = merge::merge(&files, all_known, self.others, &mut faults);
 
         let report = Report::new(faults);
-        if report.errors() > 0 {
+        self.last_report = (report.errors() == 0).then(|| report.clone());
+        if self.last_report.is_none() {
             return Reading { edit: None, report };
         }
         self.in_use = files.iter().filter(|file| !file.is_empty).map(|file| file.text.path.clone()).collect();

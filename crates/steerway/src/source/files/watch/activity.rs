@@ -23,6 +23,8 @@ pub(super) struct Activity {
     watcher: Option<RecommendedWatcher>,
     /// Each with whether watching it works.
     watched: HashMap<PathBuf, bool>,
+    /// The configuration files, by where each really is.
+    configured: HashMap<PathBuf, PathBuf>,
     shared: Arc<(Mutex<State>, Condvar)>,
 }
 
@@ -38,6 +40,8 @@ struct State {
     last_event: Option<Instant>,
     first_write: Option<Instant>,
     relinked: bool,
+    /// What the events were about. `Some(None)` if that is more than one path.
+    subject: Option<Option<PathBuf>>,
 }
 
 impl State {
@@ -48,8 +52,12 @@ impl State {
             is_config_name(path) && path.parent().is_some_and(|folder| self.folders.contains(folder))
         };
         let mut matters = event.need_rescan();
+        if matters {
+            self.subject = Some(None);
+        }
         for path in event.paths.into_iter().filter(|path| self.paths.contains(path) || in_folder(path)) {
             matters = true;
+            self.subject.get_or_insert_with(|| Some(path.clone())).take_if(|known| *known != path);
             match event.kind {
                 // Only Linux says when a writer closes.
                 EventKind::Modify(ModifyKind::Data(_)) if cfg!(target_os = "linux") => {
@@ -89,7 +97,7 @@ impl Activity {
         let watcher = RecommendedWatcher::new(on_event, config)
             .inspect_err(|error| tracing::warn!(%error, "cannot watch files, so they are polled; raise fs.inotify.max_user_instances"))
             .ok();
-        Self { watcher, watched: HashMap::new(), shared }
+        Self { watcher, watched: HashMap::new(), configured: HashMap::new(), shared }
     }
 
     pub(super) fn has_events(&self) -> bool {
@@ -99,10 +107,14 @@ impl Activity {
     /// Watches the folders that hold these files and the links that lead to them.
     pub(super) fn follow(&mut self, files: &Files) {
         let mut paths = HashSet::new();
+        self.configured.clear();
         let folders: HashSet<_> =
             files.paths.iter().filter(|path| path.is_dir()).map(|path| resolve(path, &mut paths)).collect();
         for source in files.sources() {
             let end = resolve(source, &mut paths);
+            if files.entries.contains_key(source) {
+                self.configured.insert(end.clone(), source.into());
+            }
             paths.insert(end);
         }
         let wanted: HashSet<_> = paths
@@ -157,8 +169,20 @@ impl Activity {
             }
         }
         state.writers.clear();
-        (state.last_event, state.first_write) = (None, None);
+        (state.last_event, state.first_write, state.subject) = (None, None, None);
         std::mem::take(&mut state.relinked)
+    }
+
+    /// If all that has happened is that one configuration file was written or replaced, starts afresh and returns it.
+    pub(super) fn take_lone_edit(&self) -> Option<PathBuf> {
+        let mut state = self.shared.0.lock();
+        let subject = state.subject.as_ref()?.as_ref().filter(|_| state.writers.is_empty())?;
+        let file = self
+            .configured
+            .get(subject)
+            .filter(|_| subject.symlink_metadata().is_ok_and(|about| about.is_file()))?;
+        (state.last_event, state.first_write, state.subject) = (None, None, None);
+        Some(file.clone())
     }
 
     pub(super) fn was_written_before(&self, moment: Instant) -> bool {

@@ -33,14 +33,29 @@ pub(crate) fn watch(paths: Vec<PathBuf>, others: Others) -> io::Result<mpsc::Rec
         while sender.blocking_send(files.reading()).is_ok() {
             // A change may have come before a new folder was watched, so look once more at once.
             while !refresh(&mut files, &mut activity) {
+                let next_look =
+                    Instant::now() + if activity.has_events() { POLL } else { POLL_WITHOUT_EVENTS };
+                while let Some(reading) = next_lone_edit(&mut files, &activity, next_look) {
+                    if sender.blocking_send(reading).is_err() {
+                        return;
+                    }
+                }
                 if sender.is_closed() {
                     return;
                 }
-                activity.wait(if activity.has_events() { POLL } else { POLL_WITHOUT_EVENTS });
             }
         }
     })?;
     Ok(readings)
+}
+
+/// Waits for something to happen. `None` calls for a look at all files.
+fn next_lone_edit(files: &mut Files, activity: &Activity, until: Instant) -> Option<Reading> {
+    activity.wait(until.checked_duration_since(Instant::now())?);
+    let reread = files.reread(activity.take_lone_edit()?)?;
+    let settled = Instant::now() + EVENT_LAG;
+    sleep(EVENT_LAG);
+    (!activity.was_written_before(settled)).then(|| files.take(reread))
 }
 
 /// Returns whether anything has changed.

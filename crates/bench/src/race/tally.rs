@@ -1,0 +1,108 @@
+//! What the clients should hold, what they do, and how late it came.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use steerway_xds::internal::Fields;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::content::{Kind, Revision};
+
+/// The revision that one client holds of each service in a range, or 0.
+pub(super) struct Holding {
+    pub(super) services: Range<usize>,
+    revisions: Vec<u32>,
+}
+
+#[derive(Default, Clone)]
+struct History {
+    /// When each revision was made.
+    made: Vec<Instant>,
+    subscribers: u64,
+    /// Delta only: what the server calls the last revision seen.
+    version: Vec<u8>,
+}
+
+pub(super) struct Tally {
+    histories: [Vec<History>; 2],
+    /// Each content is decoded and checked once.
+    known: HashMap<u64, Revision>,
+    /// One for each revision and subscriber. A later revision delivers those before it too.
+    pub(super) undelivered: u64,
+    pub(super) delays: Vec<Duration>,
+    pub(super) resources: u64,
+}
+
+impl Tally {
+    pub(super) fn new(services: usize) -> Self {
+        let histories =
+            [(); 2].map(|()| vec![History { made: vec![Instant::now()], ..Default::default() }; services]);
+        Self { histories, known: HashMap::new(), undelivered: 0, delays: Vec::new(), resources: 0 }
+    }
+
+    pub(super) fn subscribe(&mut self, kind: Kind, services: Range<usize>) -> Holding {
+        for history in &mut self.histories[kind as usize][services.clone()] {
+            history.subscribers += 1;
+            self.undelivered += history.made.len() as u64;
+        }
+        Holding { revisions: vec![0; services.len()], services }
+    }
+
+    /// For a client that is in step, and will read no more.
+    pub(super) fn excuse(&mut self, kind: Kind, holding: &Holding) {
+        self.histories[kind as usize][holding.services.clone()]
+            .iter_mut()
+            .for_each(|history| history.subscribers -= 1);
+    }
+
+    pub(super) fn revise(&mut self, kind: Kind, service: usize, due: Instant) -> Revision {
+        let history = &mut self.histories[kind as usize][service];
+        history.made.push(due);
+        self.undelivered += history.subscribers;
+        Revision { kind, service, number: history.made.len() as u32 }
+    }
+
+    pub(super) fn version(&self, kind: Kind, service: usize) -> &[u8] {
+        &self.histories[kind as usize][service].version
+    }
+
+    /// Takes an element of a response's `resources`.
+    pub(super) fn receive(
+        &mut self,
+        kind: Kind,
+        element: &[u8],
+        delta: bool,
+        holding: &mut Holding,
+        now: Instant,
+    ) -> Result<()> {
+        let content = Fields(if delta { Fields(element).get(2)? } else { element }).get(2)?;
+        let revision = match self.known.get(&xxh3_64(content)) {
+            Some(&known) => known,
+            None => {
+                let revision = Revision::recognise(kind, content)?;
+                self.known.insert(xxh3_64(content), revision);
+                let history =
+                    self.histories[kind as usize].get_mut(revision.service).context("an unknown service")?;
+                history.version = Fields(element).get(1)?.to_vec();
+                revision
+            }
+        };
+        ensure!(holding.services.contains(&revision.service), "{revision:?} was not asked for");
+        let before = std::mem::replace(
+            &mut holding.revisions[revision.service - holding.services.start],
+            revision.number,
+        );
+        let made = &self.histories[kind as usize][revision.service].made;
+        let news = made
+            .get(before as usize..revision.number as usize)
+            .with_context(|| format!("{revision:?} came after {before}"))?;
+        self.undelivered -= news.len() as u64;
+        self.resources += 1;
+        if before > 0 {
+            self.delays.extend(news.iter().map(|&made| now - made));
+        }
+        Ok(())
+    }
+}

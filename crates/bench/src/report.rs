@@ -1,0 +1,83 @@
+//! Figures as a table, as JSON and as plots.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use crate::plot::Plot;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    AtMost(f64),
+    AtLeast(f64),
+}
+
+/// What every suite is given.
+pub(crate) struct Run {
+    pub(crate) quick: bool,
+    pub(crate) steerway: PathBuf,
+    /// Where the JSON and the plots go.
+    pub(crate) folder: PathBuf,
+    heading: RefCell<String>,
+    rows: RefCell<Vec<Value>>,
+}
+
+impl Run {
+    pub(crate) fn new(quick: bool, folder: Option<PathBuf>) -> Result<Self> {
+        let own = std::env::current_exe().context("cannot find the benchmark's own folder")?;
+        let folder = folder.unwrap_or_else(|| own.with_file_name("bench-results"));
+        std::fs::create_dir_all(&folder).with_context(|| format!("cannot make {folder:?}"))?;
+        Ok(Self {
+            quick,
+            steerway: own.with_file_name("steerway"),
+            folder,
+            heading: RefCell::default(),
+            rows: RefCell::default(),
+        })
+    }
+
+    pub(crate) fn size(&self, full: usize, quick: usize) -> usize {
+        if self.quick { quick } else { full }
+    }
+
+    pub(crate) fn heading(&self, text: &str) {
+        println!("\n## {text}");
+        self.heading.replace(text.into());
+    }
+
+    pub(crate) fn report(&self, what: &str, value: f64, unit: &str, at_most: Option<f64>) {
+        self.judge(what, value, unit, at_most.map(Target::AtMost));
+    }
+
+    /// Prints a figure, and whether it is within its target.
+    pub(crate) fn judge(&self, what: &str, value: f64, unit: &str, target: Option<Target>) {
+        let verdict = target.filter(|_| !self.quick).map(|target| match target {
+            Target::AtMost(limit) => (value <= limit, format!("at most {limit:.2}")),
+            Target::AtLeast(limit) => (value >= limit, format!("at least {limit:.2}")),
+        });
+        let told = verdict.as_ref().map(|(is_met, target)| {
+            format!("{} the target of {target}", if *is_met { "meets" } else { "MISSES" })
+        });
+        println!("{}", format!("{what:<72} {value:>9.2} {unit:<6} {}", told.unwrap_or_default()).trim_end());
+        let (met, target) = verdict.unzip();
+        let row = json!({"workload": *self.heading.borrow(), "what": what.trim(), "value": value, "unit": unit, "target": target, "met": met});
+        self.rows.borrow_mut().push(row);
+    }
+
+    pub(crate) fn plot(&self, name: &str, plot: &Plot) -> Result<()> {
+        for (line, figures) in &plot.lines {
+            for (size, figure) in plot.sizes.iter().zip(figures) {
+                self.report(&format!("{}: {line}, {size} {}", plot.y, plot.x), *figure, plot.unit, None);
+            }
+        }
+        Ok(std::fs::write(self.folder.join(name).with_extension("svg"), plot.to_svg())?)
+    }
+
+    /// Writes the figures so far, and forgets them.
+    pub(crate) fn save(&self, name: &str) -> Result<()> {
+        let rows = Value::from(self.rows.take());
+        Ok(std::fs::write(self.folder.join(name).with_extension("json"), format!("{rows:#}\n"))?)
+    }
+}
