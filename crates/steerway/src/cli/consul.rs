@@ -3,14 +3,15 @@
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 
+use super::Usage;
 use crate::source::consul::{Access, Settings, Url};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Consul")]
 pub(super) struct ConsulArgs {
     /// Read the catalog of this Consul; several are tried in turn. CONSUL_HTTP_TOKEN, CONSUL_CACERT and their kin apply
-    #[arg(long, env = "STEERWAY_CONSUL", value_name = "URL", value_delimiter = ',')]
-    pub(super) consul: Vec<Url>,
+    #[arg(long, env = "STEERWAY_CONSUL", value_name = "URL", value_delimiter = ',', hide_env_values = true)]
+    pub(super) consul: Vec<String>,
     /// The datacenter to read [default: that of the Consul asked]
     #[arg(long, env = "STEERWAY_CONSUL_DATACENTER", value_name = "NAME", requires = "consul", value_parser = NonEmptyStringValueParser::new())]
     consul_datacenter: Option<String>,
@@ -24,7 +25,13 @@ impl ConsulArgs {
         if self.consul.is_empty() {
             return Ok(None);
         }
-        let access = Access::from_environment(self.consul_datacenter, &self.consul)?;
-        Ok(Some(Settings { urls: self.consul, access, watches: self.consul_watches }))
+        // Not by clap, which would print a token that was put there by mistake.
+        let urls = self
+            .consul
+            .iter()
+            .map(|url| url.parse().map_err(|mend| Usage(format!("--consul is not valid: {mend}"))));
+        let urls = urls.collect::<Result<Vec<Url>, _>>()?;
+        let access = Access::from_environment(self.consul_datacenter, &urls)?;
+        Ok(Some(Settings { urls, access, watches: self.consul_watches }))
     }
 }

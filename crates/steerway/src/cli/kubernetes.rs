@@ -16,9 +16,9 @@ pub(super) struct KubernetesArgs {
     /// Read only these namespaces [default: all]
     #[arg(long, env = "STEERWAY_NAMESPACE", value_name = "NAME", value_delimiter = ',', requires = "kubernetes", value_parser = Reference::check_name)]
     namespace: Vec<String>,
-    /// The Lease by which one replica is elected to write status and Events; without a namespace, our own
-    #[arg(long, env = "STEERWAY_LEASE", value_name = "[NAMESPACE/]NAME", default_value = "steerway")]
-    lease: Reference,
+    /// The Lease by which one replica is elected to write status and Events; without a namespace, our own [default: the class's name]
+    #[arg(long, env = "STEERWAY_LEASE", value_name = "[NAMESPACE/]NAME")]
+    lease: Option<Reference>,
     /// Serve no Ingress, and so need no permission to read Secrets
     #[arg(long, env = "STEERWAY_NO_INGRESS", requires = "kubernetes", value_parser = BoolishValueParser::new())]
     no_ingress: bool,

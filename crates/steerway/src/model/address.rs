@@ -83,3 +83,11 @@ impl fmt::Display for Address {
         }
     }
 }
+
+/// Where Envoy's admin interface, the agent and a cloud's credentials would be.
+pub(crate) fn is_on_own_machine(ip: IpAddr) -> bool {
+    match ip.to_canonical() {
+        IpAddr::V4(ip) => ip.is_loopback() || ip.is_unspecified() || ip.is_link_local(),
+        IpAddr::V6(ip) => ip.is_loopback() || ip.is_unspecified() || ip.is_unicast_link_local(),
+    }
+}

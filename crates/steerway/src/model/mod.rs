@@ -8,7 +8,7 @@ mod tls;
 
 use std::sync::Arc;
 
-pub(crate) use self::address::{Address, Host};
+pub(crate) use self::address::{Address, Host, is_on_own_machine};
 pub(crate) use self::proxy::{Chain, Forwarding, Listener, Proxy, RouteTable};
 pub(crate) use self::route::{
     Action, HostPattern, Match, PathMatch, Redirect, Retry, RetryCode, Route, Target, ValueMatch,

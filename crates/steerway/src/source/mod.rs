@@ -28,6 +28,10 @@ impl Others {
             Some("if it is a Service of Kubernetes, add --kubernetes")
         } else if consul::is_service_name(service) {
             Some("if it is a service of Consul, add --consul")
+        } else if service.contains(".consul") {
+            Some(
+                "a service of Consul is NAME.service.consul, with no port; its datacenter is --consul-datacenter",
+            )
         } else {
             service
                 .contains(".svc")

@@ -7,7 +7,7 @@ use envoy_types::pb::envoy::config::core::v3::{HealthStatus, Locality};
 use envoy_types::pb::envoy::config::endpoint::v3 as api;
 
 use super::proto::{address, uint};
-use crate::model::{Balancer, Endpoint, Health, Host, Service};
+use crate::model::{Balancer, Endpoint, Health, Host, Service, is_on_own_machine};
 
 /// What DNS names stand for.
 pub(crate) trait Resolved {
@@ -72,14 +72,6 @@ pub(super) fn assignment(name: &str, service: &Service, dns: &impl Resolved) -> 
         cluster_name: name.into(),
         endpoints: endpoints.collect(),
         ..Default::default()
-    }
-}
-
-/// Where Envoy's admin interface, the agent and a cloud's credentials would be.
-fn is_on_own_machine(ip: IpAddr) -> bool {
-    match ip.to_canonical() {
-        IpAddr::V4(ip) => ip.is_loopback() || ip.is_unspecified() || ip.is_link_local(),
-        IpAddr::V6(ip) => ip.is_loopback() || ip.is_unspecified() || ip.is_unicast_link_local(),
     }
 }
 

@@ -1,7 +1,9 @@
 {{- $name := include "steerway.name" . }}
 {{- $tls := .Values.tls }}
 {{- if .Values.externalServers.hosts }}
-{{- if not $tls.proxySecret }}
+{{- if not .Values.ingress.enabled }}
+{{- fail "with externalServers the chart runs only the Ingress's proxies, so ingress.enabled must be true" }}
+{{- else if not $tls.proxySecret }}
 {{- fail "externalServers needs tls.proxySecret: a Secret with the servers' ca.crt, and a tls.crt and tls.key that they accept" }}
 {{- end }}
 {{- else if and .Values.ingress.enabled (ne (empty $tls.serverSecret) (empty $tls.proxySecret)) }}
@@ -18,7 +20,7 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: {{ $name }}-ca
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
 data:
   tls.crt: {{ b64enc $ca.Cert }}
   tls.key: {{ b64enc $ca.Key }}
@@ -29,7 +31,7 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: {{ $name }}-{{ $part }}-tls
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ $.Release.Namespace | quote }}
   annotations: {steerway/san: {{ quote $san }}}
 {{- if and $keptCa (eq (dig "metadata" "annotations" "steerway/san" "" $kept) $san) }}
 data: {{ toJson $kept.data }}

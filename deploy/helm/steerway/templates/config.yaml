@@ -8,7 +8,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: {{ include "steerway.name" . }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
 data:
   steerway.json: |
     {{- toPrettyJson $config | nindent 4 }}
@@ -18,7 +18,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: {{ include "steerway.name" $ }}-bootstrap
-  namespace: {{ . }}
+  namespace: {{ . | quote }}
 data:
   GRPC_XDS_BOOTSTRAP_CONFIG: |
     {

@@ -15,7 +15,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "steerway.selector" $ingress | nindent 4 }}
 spec:
   replicas: {{ .Values.ingress.replicas }}
@@ -90,7 +90,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "steerway.selector" $ingress | nindent 4 }}
   annotations: {{ toJson .Values.ingress.service.annotations }}
 spec:

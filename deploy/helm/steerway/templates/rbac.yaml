@@ -26,7 +26,7 @@ kind: {{ $kind }}Binding
 metadata: {{ toJson $metadata }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ index . 1 }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ include "steerway.name" $root }}, namespace: {{ $root.Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ include "steerway.name" $root }}, namespace: {{ $root.Release.Namespace | quote }}}
 {{- end }}
 
 {{- define "steerway.ownRules" -}}
@@ -49,7 +49,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: {{ include "steerway.name" . }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
 {{- range .Values.namespaces | default (list "") }}
 {{ include "steerway.grant" (list $ $unique . (include "steerway.rules" $)) }}
 {{- end }}

@@ -6,7 +6,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "steerway.selector" $server | nindent 4 }}
 spec:
   replicas: {{ .Values.server.replicas }}
@@ -72,7 +72,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: {{ $name }}
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "steerway.selector" $server | nindent 4 }}
 spec:
   clusterIP: None

@@ -3,7 +3,7 @@
 use pem::{EncodeConfig, LineEnding, Pem};
 use rustls::SignatureAlgorithm;
 use rustls::pki_types::PrivateKeyDer;
-use x509_parser::prelude::{ASN1Time, FromDer, X509Certificate};
+use x509_parser::prelude::{ASN1Time, FromDer, GeneralName, X509Certificate};
 use x509_parser::public_key::PublicKey;
 
 use crate::model::Identity;
@@ -32,7 +32,7 @@ impl Certificates {
     pub(crate) fn among(mut blocks: Vec<Pem>) -> Result<Self, Flaw> {
         blocks.retain(|block| block.tag() == "CERTIFICATE");
         if blocks.is_empty()
-            || blocks.iter().any(|block| X509Certificate::from_der(block.contents()).is_err())
+            || blocks.iter().any(|block| !matches!(X509Certificate::from_der(block.contents()), Ok(([], _))))
         {
             return flaw(
                 "this holds no certificate, or a damaged one",
@@ -85,12 +85,18 @@ impl Key {
         if block.tag().starts_with("ENCRYPTED") || block.headers().get("DEK-Info").is_some() {
             return flaw("this key has a passphrase", "remove it with `openssl pkey -in OLD -out NEW`");
         }
-        let key = PrivateKeyDer::try_from(block.contents())
-            .ok()
+        let der = PrivateKeyDer::try_from(block.contents()).ok();
+        // Envoy goes by the label, which may be wrong.
+        let label = match der {
+            Some(PrivateKeyDer::Pkcs1(_)) => "RSA PRIVATE KEY",
+            Some(PrivateKeyDer::Sec1(_)) => "EC PRIVATE KEY",
+            _ => "PRIVATE KEY",
+        };
+        let key = der
             .and_then(|der| rustls::crypto::aws_lc_rs::sign::any_supported_type(&der).ok())
             .filter(|key| matches!(key.algorithm(), SignatureAlgorithm::RSA | SignatureAlgorithm::ECDSA));
         match key.as_ref().and_then(|key| key.public_key()) {
-            Some(public) => Ok(Self { block, public: public.to_vec() }),
+            Some(public) => Ok(Self { block: Pem::new(label, block.contents()), public: public.to_vec() }),
             None => flaw(
                 "Envoy cannot use this key",
                 "use RSA of 2048 to 8192 bits, or ECDSA on P-256, P-384 or P-521",
@@ -101,11 +107,18 @@ impl Key {
 
 fn flaw_for_envoy(leaf: &X509Certificate<'_>) -> Option<&'static str> {
     const TLS_FEATURE: &str = "1.3.6.1.5.5.7.1.24";
+    let is_host = |name: &GeneralName<'_>| {
+        matches!(name, GeneralName::DNSName(_) | GeneralName::IPAddress(_) | GeneralName::URI(_))
+    };
     let has_name = leaf.subject().iter_common_name().next().is_some()
-        || matches!(leaf.subject_alternative_name(), Ok(Some(_)));
+        || leaf
+            .subject_alternative_name()
+            .ok()
+            .flatten()
+            .is_some_and(|names| names.value.general_names.iter().any(is_host));
     let is_elliptic = matches!(leaf.public_key().parsed(), Ok(PublicKey::EC(_)));
     if !has_name {
-        Some("has neither a common name nor a SAN")
+        Some("has neither a common name nor a SAN that is a DNS name, an IP address or a URI")
     } else if leaf.extensions().iter().any(|extension| extension.oid.to_id_string() == TLS_FEATURE) {
         Some("demands OCSP stapling")
     } else {

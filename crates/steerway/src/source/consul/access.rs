@@ -141,6 +141,15 @@ impl Access {
         (self.headers.lock().clone(), failure)
     }
 
+    pub(super) fn token(&self) -> Option<HeaderValue> {
+        self.headers().0.remove(TOKEN_HEADER)
+    }
+
+    /// Consul always lists itself, except in other namespaces and partitions.
+    pub(super) fn expects_a_service(&self) -> bool {
+        !self.scope.contains("&ns=") && !self.scope.contains("&partition=")
+    }
+
     /// Reads the files anew.
     pub(super) fn tls(&self, url: &Url) -> Result<Option<(Arc<ClientConfig>, ServerName<'static>)>> {
         let (Location::Tcp(address), true) = (&url.location, url.is_https.unwrap_or(self.https_by_default))

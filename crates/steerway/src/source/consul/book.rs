@@ -12,6 +12,8 @@ use super::name::Parts;
 use crate::model::{Changes, Name};
 use crate::source::Reporter;
 
+const SUMMARY: &str = "it cannot read Consul";
+
 pub(super) struct Book {
     demand: Arc<Demand>,
     reporter: Reporter,
@@ -70,6 +72,14 @@ impl Book {
         self.services.contains_key(service)
     }
 
+    pub(super) fn is_absent(&self, service: &str) -> bool {
+        self.services.get(service).and_then(|page| page.instances.as_ref()).is_some_and(Instances::is_absent)
+    }
+
+    pub(super) fn unreadable(&self) -> impl Iterator<Item = &Name> {
+        self.unreadable.keys()
+    }
+
     pub(super) fn services_on(&self, node: &str) -> impl Iterator<Item = &Name> {
         self.by_node.get(node).into_iter().flatten()
     }
@@ -121,6 +131,12 @@ impl Book {
                 {
                     tracing::warn!(service = &**service, "Consul: {flaw}");
                 }
+                if known.is_none() && instances.is_absent() {
+                    tracing::warn!(
+                        service = &**service,
+                        "Consul has no service of this name, so it is empty until it appears"
+                    );
+                }
                 if known != Some(&instances) {
                     self.unsent.extend(page.names.iter().cloned());
                     self.replace(service, Some(instances));
@@ -163,7 +179,8 @@ impl Book {
         }
     }
 
-    pub(super) fn handle_outage(&mut self, causes: String) {
+    pub(super) fn handle_outage(&mut self, causes: String, since: Instant) {
+        self.reporter.trouble(SUMMARY, causes.clone(), since);
         if self.outage.replace(causes).is_none() {
             let unread =
                 self.services.values().filter(|page| page.instances.is_none()).flat_map(|page| &page.names);
@@ -174,7 +191,6 @@ impl Book {
                 );
             }
         }
-        self.report();
     }
 
     /// Every service in use has been tried since the last failure.
@@ -196,7 +212,7 @@ impl Book {
             .clone()
             .or_else(|| unreadable.map(|(service, cause)| format!("the service {service}: {cause}")))
         {
-            Some(cause) => self.reporter.trouble("it cannot read Consul", cause, Instant::now()),
+            Some(cause) => self.reporter.trouble(SUMMARY, cause, Instant::now()),
             None if self.reporter.well() => tracing::info!("Consul can be read again"),
             None => {}
         }

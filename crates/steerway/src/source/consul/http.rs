@@ -36,17 +36,21 @@ pub(super) enum Fault {
     Crowded,
     /// Only this request is at fault.
     Request,
+    /// Nothing is wrong, but answers to the last token may not hold for this one.
+    NewToken,
 }
 
 #[derive(Debug)]
 pub(super) struct Failure {
     pub(super) fault: Fault,
     pub(super) cause: String,
+    /// For how long it had gone on before it was noticed, at least.
+    pub(super) unnoticed: Duration,
 }
 
 impl Fault {
     pub(super) fn because(self, cause: impl Into<String>) -> Failure {
-        Failure { fault: self, cause: cause.into() }
+        Failure { fault: self, cause: cause.into(), unnoticed: Duration::ZERO }
     }
 }
 
@@ -54,13 +58,14 @@ pub(super) struct Answer {
     pub(super) index: u64,
     /// ACLs have kept something from us.
     pub(super) is_filtered: bool,
-    pub(super) had_token: bool,
+    /// Consul's streaming backend always says so, when it answers for a service.
+    pub(super) knows_no_leader: bool,
     pub(super) body: Bytes,
 }
 
 pub(super) struct Link {
     pub(super) url: Url,
-    access: Arc<Access>,
+    pub(super) access: Arc<Access>,
     tls: Option<(Arc<ClientConfig>, ServerName<'static>)>,
     requests: Counter,
 }
@@ -109,6 +114,10 @@ impl Connection {
         Self { link: link.clone(), open: None }
     }
 
+    pub(super) fn link(&self) -> &Link {
+        &self.link
+    }
+
     /// `path` ends in a query. Consul may hold the request for `held`.
     pub(super) async fn get(&mut self, path: &str, held: Duration) -> Result<Answer, Failure> {
         let mut open = self.open.take();
@@ -124,8 +133,14 @@ impl Connection {
                 let io = timeout(CONNECT_TIMEOUT, self.link.connect())
                     .await
                     .map_err(|_| silence("connection", CONNECT_TIMEOUT))?;
-                let (sender, connection) =
-                    handshake(TokioIo::new(io.map_err(broken)?)).await.map_err(broken)?;
+                let io =
+                    io.map_err(|error| match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+                        Some(rustls::Error::InvalidMessage(_)) => {
+                            Fault::Outage.because("it does not speak TLS; write http://, or its HTTPS port")
+                        }
+                        _ => broken(error),
+                    })?;
+                let (sender, connection) = handshake(TokioIo::new(io)).await.map_err(broken)?;
                 (sender, AbortOnDropHandle::new(tokio::spawn(connection)))
             }
         };
@@ -177,23 +192,23 @@ impl Connection {
             failure.cause.extend(token_failure.map(|error| format!("; {error:#}")));
             return Err(failure);
         }
-        if header("x-consul-knownleader") == Some("false") {
-            return Err(no_leader());
-        }
         let index = header("x-consul-index").and_then(|index| index.parse().ok());
         Ok(Answer {
             index: index.ok_or_else(|| {
                 Fault::Outage.because("its answer has no X-Consul-Index; is this Consul's HTTP port?")
             })?,
             is_filtered: header("x-consul-results-filtered-by-acls") == Some("true"),
-            had_token: token.is_some(),
+            knows_no_leader: header("x-consul-knownleader") == Some("false"),
             body,
         })
     }
 }
 
 fn silence(what: &str, limit: Duration) -> Failure {
-    Fault::Outage.because(format!("no {what} within {} s", limit.as_secs()))
+    Failure {
+        unnoticed: limit.min(ANSWER_TIMEOUT),
+        ..Fault::Outage.because(format!("no {what} within {} s", limit.as_secs()))
+    }
 }
 
 fn broken(error: impl std::error::Error) -> Failure {
@@ -201,7 +216,7 @@ fn broken(error: impl std::error::Error) -> Failure {
     Fault::Outage.because(printable(&root.map(ToString::to_string).unwrap_or_default()))
 }
 
-fn no_leader() -> Failure {
+pub(super) fn no_leader() -> Failure {
     Fault::Outage.because("its servers have no leader; see that most of them are up")
 }
 
@@ -214,6 +229,9 @@ fn refusal(status: StatusCode, said: &str) -> Failure {
         )),
         // Consul has no status of its own for this.
         500 if said.contains("No cluster leader") => no_leader(),
+        500 if said.contains("No path to datacenter") => {
+            Fault::Outage.because(format!("{said}; check --consul-datacenter"))
+        }
         500.. => Fault::Outage.because(format!("{status}: {said}")),
         _ => Fault::Request.because(format!("{status}: {said}")),
     }

@@ -79,6 +79,7 @@ struct Instance {
 #[derive(Default, PartialEq)]
 pub(super) struct Instances {
     usable: Vec<Instance>,
+    has_sidecars: bool,
     /// What was skipped or ignored, and why.
     pub(super) flaws: Vec<String>,
 }
@@ -100,7 +101,8 @@ impl Instances {
                 .map_err(|error| error.to_string())
                 .and_then(|entry| instance(entry, &mut ignore))
             {
-                Ok(instance) => all.usable.extend(instance),
+                Ok(Some(instance)) => all.usable.push(instance),
+                Ok(None) => all.has_sidecars = true,
                 Err(cause) => all.flaws.push(format!("{} is skipped: {}", who(), printable(&cause))),
             }
         }
@@ -109,6 +111,10 @@ impl Instances {
             (one.endpoint.address.to_string(), one.endpoint.health != Health::Healthy, one.node.clone())
         });
         all
+    }
+
+    pub(super) fn is_absent(&self) -> bool {
+        self.usable.is_empty() && self.flaws.is_empty() && !self.has_sidecars
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = &Name> {

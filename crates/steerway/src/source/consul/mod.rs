@@ -61,6 +61,10 @@ async fn follow(Settings { urls, access, watches }: Settings, mut book: Book, re
         if book.is_abandoned() {
             return;
         }
+        if failure.fault == Fault::NewToken {
+            tracing::info!("the token has changed, so Consul is read again");
+            continue;
+        }
         if book.is_in_touch() && began.elapsed() >= STABLE {
             causes.fill(None);
             backoff = Backoff::default();
@@ -72,7 +76,10 @@ async fn follow(Settings { urls, access, watches }: Settings, mut book: Book, re
         if failure.fault == Fault::Crowded {
             budget.halve();
         }
-        book.handle_outage(causes.iter().flatten().cloned().collect::<Vec<_>>().join("; "));
+        book.handle_outage(
+            causes.iter().flatten().cloned().collect::<Vec<_>>().join("; "),
+            Instant::now() - failure.unnoticed,
+        );
         if causes.iter().all(Option::is_some) {
             let pause = sleep(backoff.next_delay());
             tokio::pin!(pause);

@@ -10,7 +10,7 @@ use super::http::{Answer, Connection, Failure};
 const PACE: (Duration, Duration) = (Duration::from_millis(20), Duration::from_millis(250));
 
 pub(super) struct Query {
-    connection: Connection,
+    pub(super) connection: Connection,
     path: String,
     wait: Duration,
     /// The index and a hash of the content that were last seen.
@@ -23,6 +23,11 @@ pub(super) struct Query {
 impl Query {
     pub(super) fn new(connection: Connection, path: String, wait: Duration) -> Self {
         Self { connection, path, wait, last: None, index: 0, next_at: Instant::now() }
+    }
+
+    /// The next answer comes at once, and counts as the first.
+    pub(super) fn restart(&mut self) {
+        (self.last, self.index) = (None, 0);
     }
 
     /// The first answer, and then each whose index or content differs from the last.

@@ -28,6 +28,7 @@ pub(super) struct Election {
     seen: Option<(Option<String>, Instant)>,
     term_ends: Instant,
     last_failure: Option<String>,
+    last_holder: Option<String>,
 }
 
 impl Election {
@@ -42,6 +43,7 @@ impl Election {
             seen: None,
             term_ends: Instant::now(),
             last_failure: None,
+            last_holder: None,
         }
     }
 
@@ -119,8 +121,12 @@ impl Election {
         let held = held.unwrap_or_default();
         if held.holder_identity == spec.holder_identity {
             spec.acquire_time = held.acquire_time;
-        } else if held.holder_identity.is_some_and(|holder| !holder.is_empty()) && since.elapsed() < DURATION
+        } else if let Some(holder) = held.holder_identity.filter(|holder| !holder.is_empty())
+            && since.elapsed() < DURATION
         {
+            if self.last_holder.replace(holder.clone()).as_ref() != Some(&holder) {
+                tracing::info!(lease = self.name, holder, "another replica writes status and Events");
+            }
             return Ok(false);
         }
         // Its version makes this fail if another was quicker.

@@ -31,7 +31,7 @@ use crate::model::{Changes, Host};
 pub(crate) struct Settings {
     /// Empty for all.
     pub(crate) namespaces: BTreeSet<String>,
-    pub(crate) lease: Reference,
+    pub(crate) lease: Option<Reference>,
     pub(crate) ingress: Option<IngressSettings>,
 }
 
@@ -76,8 +76,12 @@ pub(crate) async fn watch(settings: Settings, reporter: Reporter) -> Result<mpsc
     let access = Access::infer().await?;
     tracing::info!(server = %access.server(), "reading Kubernetes");
     let (wishes, wished) = watch::channel(Default::default());
-    if settings.ingress.is_some() {
-        tokio::spawn(writer::run(access.clone(), settings.lease.clone(), wished));
+    if let Some(ingress) = &settings.ingress {
+        let lease = settings
+            .lease
+            .clone()
+            .unwrap_or_else(|| Reference { namespace: None, name: ingress.class.clone() });
+        tokio::spawn(writer::run(access.clone(), lease, wished));
     }
     let mut cluster = Cluster::new(settings, &Watchers::new(access, reporter), wishes);
     let (sender, changes) = mpsc::channel(1);

@@ -82,10 +82,17 @@ impl Kind for Service {
         let ports = spec.ports.iter().flatten().filter(|port| slice::is_tcp(port.protocol.as_deref()));
         let external_name =
             spec.external_name.as_ref().filter(|_| spec.type_.as_deref() == Some("ExternalName"));
+        let max_requests = limits.max();
+        let external_name = external_name.and_then(|name| name.parse().ok());
+        if matches!(&external_name, Some(Host::Ip(ip)) if model::is_on_own_machine(*ip))
+            || external_name == Some(Host::Dns("localhost".into()))
+        {
+            flaws.push("its externalName is not used, since it leads to the proxy's own machine".into());
+        }
         Self {
-            max_requests: limits.max(),
+            max_requests,
             ports: ports.filter_map(|listed| port(listed, &annotations)).collect(),
-            external_name: external_name.and_then(|name| name.parse().ok()),
+            external_name,
             prefers_ipv6: spec.ip_families.iter().flatten().next().is_some_and(|family| family == "IPv6"),
             addresses: addresses(&spec, service.status),
             flaws,

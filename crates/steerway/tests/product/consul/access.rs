@@ -23,7 +23,24 @@ async fn a_token_is_needed_may_rotate_and_is_never_logged() {
     )
     .await;
 
-    let lab = Lab::with("");
+    let powerless = consul.call("PUT", "/v1/acl/token", json!({})).await;
+    consul
+        .call(
+            "PUT",
+            "/v1/acl/policy",
+            json!({"Name": "no-nodes", "Rules": r#"service_prefix "" {policy="read"}"#}),
+        )
+        .await;
+    let no_nodes = consul.call("PUT", "/v1/acl/token", json!({"Policies": [{"Name": "no-nodes"}]})).await;
+    let lab = Lab::with(ROUTED);
+    for (token, cause) in
+        [(powerless, "ACLs hide the whole catalog"), (no_nodes, "ACLs hide all its instances")]
+    {
+        let (flags, token) =
+            ([lab.folder.path().to_str().unwrap(), "--consul", &url], token["SecretID"].as_str().unwrap());
+        ready_says(&serve_with(&flags, &[("CONSUL_HTTP_TOKEN", token)]).await, cause).await;
+    }
+
     fs::write(lab.path("token"), format!("\u{feff}{}\r\n", secrets[0])).unwrap();
     let serve = serve_with(
         &["--consul", &url, "--log-level=trace"],

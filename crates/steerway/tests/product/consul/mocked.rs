@@ -60,9 +60,12 @@ async fn answer(State(mock): State<Arc<Mock>>, uri: Uri) -> Response {
     mock.asked.lock().push(index);
     let reply =
         mock.reply.subscribe().wait_for(|reply| !reply.blocks || reply.index != index).await.unwrap().clone();
+    // Since 1.10 a blocking query is answered from a stream, which knows of neither ACLs nor leaders.
+    let is_streamed = index > 0;
     let headers = [
         ("x-consul-index", reply.index.to_string()),
-        ("x-consul-results-filtered-by-acls", reply.is_filtered.to_string()),
+        ("x-consul-results-filtered-by-acls", (reply.is_filtered && !is_streamed).to_string()),
+        ("x-consul-knownleader", (!is_streamed).to_string()),
     ];
     (StatusCode::from_u16(reply.status).unwrap(), headers, reply.body).into_response()
 }
@@ -120,4 +123,5 @@ async fn an_index_that_falls_is_reset_and_an_unchanged_answer_sends_nothing() {
     // A slow machine only makes this longer.
     assert!(began.elapsed() >= std::time::Duration::from_millis(600), "the queries are paced");
     assert_eq!(serve.metric("steerway_xds_responses_total").await, 2);
+    assert!(!serve.process.log().contains("ERROR"));
 }

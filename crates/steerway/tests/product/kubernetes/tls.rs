@@ -59,6 +59,25 @@ fn certificates_go_by_sni_and_change_without_dropping_a_connection() {
         has_event(&cluster, &["c: InvalidAnnotation", "never used across namespaces"]).await;
         assert!(authority.connect(HTTPS, "c.test").await.is_err());
 
+        // Its owner's Secret is not there yet, and nobody else may step in.
+        api.apply(secured("d.test", "later")).await;
+        let [mut usurper, mut theirs] = [secured("d.test", "d"), secret("d", &authority.issue("d.test"))];
+        (usurper["metadata"]["namespace"], theirs["metadata"]["namespace"]) =
+            (json!("tenant"), json!("tenant"));
+        api.apply(theirs).await;
+        api.apply(usurper).await;
+        has_event(&cluster, &["d.test: Conflict", "the TLS of d.test is ignored"]).await;
+        assert!(authority.connect(HTTPS, "d.test").await.is_err());
+
+        // Envoy goes by a key's label, and would reject the whole listener for it.
+        let odd = authority.issue("e.test");
+        let mut mislabelled = secret("e", &odd);
+        mislabelled["stringData"]["tls.key"] =
+            json!(odd.key.serialize_pem().replace("PRIVATE", "RSA PRIVATE"));
+        api.apply(mislabelled).await;
+        api.apply(secured("e.test", "e")).await;
+        shows("e.test", &odd).await;
+
         for _ in 0..2 {
             assert_eq!(held.get("/", &[("host", "a.test")]).await.unwrap(), (200, "web".into()));
         }

@@ -3,14 +3,14 @@
 //! Their short wait is also how a silent or leaderless Consul is noticed.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde::de::IgnoredAny;
 use tokio::sync::mpsc;
 
-use super::Note;
+use super::{Note, reads};
 use crate::model::Name;
-use crate::source::consul::http::{Answer, Connection, Failure, Fault};
+use crate::source::consul::http::{Answer, Connection, Failure, Fault, Link, no_leader};
 use crate::source::consul::instance::Check;
 use crate::source::consul::query::Query;
 
@@ -38,7 +38,7 @@ impl Table {
     /// The filters keep the answers small. They leave the index as it is.
     fn path(self) -> &'static str {
         match self {
-            Self::Services => "/v1/catalog/services?",
+            Self::Services => reads::CATALOG,
             Self::Nodes => "/v1/catalog/nodes?filter=Node%3D%3D%22%22",
             Self::Checks => "/v1/health/state/any?filter=Status%21%3Dpassing",
         }
@@ -48,15 +48,16 @@ impl Table {
 /// Makes the first query, and returns the task that makes the rest.
 pub(super) async fn start(
     table: Table,
-    connection: Connection,
+    link: Arc<Link>,
     notes: mpsc::Sender<Note>,
 ) -> Result<impl Future<Output = ()> + Send, Failure> {
-    let mut query = Query::new(connection, table.path().into(), WAIT);
+    let mut query = Query::new(Connection::to(&link), table.path().into(), WAIT);
     let (mut failing, mut index) = (HashSet::new(), 0);
     let mut interpret = move |answer: Answer| {
         let has_fallen = answer.index < std::mem::replace(&mut index, answer.index);
         match table {
-            Table::Services => check_visibility(&answer).map(|()| Hint::Anything),
+            _ if answer.knows_no_leader => Err(no_leader()),
+            Table::Services => reads::listed(&answer, &link).map(|_| Hint::Anything),
             Table::Nodes => Ok(Hint::Anything),
             Table::Checks => changed_checks(&answer, &mut failing)
                 .map(|hint| if has_fallen { Hint::Anything } else { hint }),
@@ -74,20 +75,6 @@ pub(super) async fn start(
 
 fn malformed(error: serde_json::Error) -> Failure {
     Fault::Outage.because(format!("its answer cannot be read: {error}"))
-}
-
-/// Consul always lists itself. To a request with no token, it does not say that ACLs hide anything.
-fn check_visibility(answer: &Answer) -> Result<(), Failure> {
-    let services: std::collections::HashMap<String, IgnoredAny> = match answer.had_token {
-        true => return Ok(()),
-        false => serde_json::from_slice(&answer.body).map_err(malformed)?,
-    };
-    match services.is_empty() {
-        true => Err(Fault::Outage.because(
-            "ACLs hide the whole catalog; set CONSUL_HTTP_TOKEN to a token with service:read and node:read",
-        )),
-        false => Ok(()),
-    }
 }
 
 fn changed_checks(answer: &Answer, failing: &mut HashSet<Check>) -> Result<Hint, Failure> {

@@ -6,36 +6,32 @@
 mod budget;
 mod hints;
 mod queue;
+mod reads;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, interval, sleep, sleep_until};
+use tokio::time::{Instant, interval, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
 pub(super) use self::budget::Budget;
 use self::hints::{Hint, Table};
 use self::queue::Queue;
+use self::reads::Reading;
 use super::book::Book;
-use super::http::{Answer, Connection, Failure, Fault, Link};
-use super::instance::Instances;
-use super::query::Query;
+use super::http::{Connection, Failure, Fault, Link};
 use crate::model::Name;
 
 const READERS: usize = 8;
-const WATCH_WAIT: Duration = Duration::from_secs(55);
-/// For a service whose own query was refused.
-const RETRY: Duration = Duration::from_secs(5);
-/// All that are not watched are read at most this often, and at least this often: ACLs change without a hint.
-const SWEEPS: (Duration, Duration) = (Duration::from_millis(1500), Duration::from_secs(300));
+/// The pause between two readings of all that are not watched, for each of them. That bounds the rate.
+const SWEEP_PACE: Duration = Duration::from_micros(1600);
+/// Its least, and its most even without a hint: ACLs change without one.
+const SWEEPS: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(300));
 const UPKEEP: Duration = Duration::from_secs(10);
-
-type Reading = Result<Instances, String>;
 
 enum Note {
     Hint(Hint),
@@ -56,46 +52,6 @@ pub(super) struct Session<'a> {
     owes_sweep: bool,
     /// What has to be heard before the session counts as working.
     unheard: Option<HashSet<Name>>,
-}
-
-fn path_of(service: &str) -> String {
-    format!("/v1/health/service/{service}?passing=false")
-}
-
-/// Only a failure that is not this service's own is an error.
-fn reading(answer: Result<Answer, Failure>) -> Result<Reading, Failure> {
-    let answer = match answer {
-        Err(Failure { fault: Fault::Request, cause }) => return Ok(Err(cause)),
-        other => other?,
-    };
-    let mend = "give the token service:read on it, and node:read on its nodes";
-    Ok(match serde_json::from_slice::<Vec<Value>>(&answer.body) {
-        Err(error) => Err(format!("the answer is not a list of instances: {error}")),
-        Ok(entries) if entries.is_empty() && answer.is_filtered => {
-            Err(format!("ACLs hide all its instances; {mend}"))
-        }
-        Ok(entries) => {
-            let mut instances = Instances::read(&entries);
-            instances
-                .flaws
-                .extend(answer.is_filtered.then(|| format!("ACLs hide some of its instances; {mend}")));
-            Ok(instances)
-        }
-    })
-}
-
-async fn watch(connection: Connection, service: Name, notes: mpsc::Sender<Note>) {
-    let mut query = Query::new(connection, path_of(&service), WATCH_WAIT);
-    loop {
-        let answer = query.next().await;
-        let pause = if answer.is_err() { RETRY } else { Duration::ZERO };
-        let note =
-            reading(answer).map_or_else(Note::Failed, |reading| Note::Watched(service.clone(), reading));
-        if notes.send(note).await.is_err() {
-            return;
-        }
-        sleep(pause).await;
-    }
 }
 
 impl<'a> Session<'a> {
@@ -124,9 +80,9 @@ impl<'a> Session<'a> {
         budget: &mut Budget,
     ) -> Result<Infallible, Failure> {
         // The hints come first, so that no change can fall between a service's read and their start.
-        let mut hints = JoinSet::new();
+        let (mut hints, token) = (JoinSet::new(), self.link.access.token());
         for table in Table::ALL {
-            let following = hints::start(table, Connection::to(&self.link), self.notes.clone());
+            let following = hints::start(table, self.link.clone(), self.notes.clone());
             tokio::pin!(following);
             hints.spawn(loop {
                 tokio::select! {
@@ -146,7 +102,8 @@ impl<'a> Session<'a> {
                 tracing::debug!(server = %self.link.url, "Consul has been read in full");
                 self.book.handle_caught_up();
             }
-            let next_sweep = self.last_sweep + if self.owes_sweep { SWEEPS.0 } else { SWEEPS.1 };
+            let pause = if self.owes_sweep { SWEEP_PACE * self.unwatched.len() as u32 } else { SWEEPS.1 };
+            let next_sweep = self.last_sweep + pause.clamp(SWEEPS.0, SWEEPS.1);
             tokio::select! {
                 room = sender.reserve(), if self.book.has_news() => {
                     room.map_err(|_| Fault::Outage.because("shutting down"))?.send(self.book.take_news());
@@ -170,7 +127,11 @@ impl<'a> Session<'a> {
                     self.unwatched.iter().for_each(|service| self.queue.push(service));
                 }
                 _ = upkeep.tick() => {
+                    if self.link.access.token() != token {
+                        return Err(Fault::NewToken.because("the token has changed"));
+                    }
                     self.follow_use(Vec::new(), budget);
+                    self.book.unreadable().filter(|service| self.unwatched.contains(*service)).for_each(|service| self.queue.push(service));
                     self.book.report();
                 }
             }
@@ -216,7 +177,8 @@ impl<'a> Session<'a> {
         while self.watches.len() < budget.watches()
             && let Some(service) = self.unwatched.pop_first()
         {
-            let task = tokio::spawn(watch(Connection::to(&self.link), service.clone(), self.notes.clone()));
+            let task =
+                tokio::spawn(reads::watch(Connection::to(&self.link), service.clone(), self.notes.clone()));
             self.watches.insert(service, AbortOnDropHandle::new(task));
         }
         services
@@ -230,8 +192,9 @@ impl<'a> Session<'a> {
             && let Some(service) = self.queue.pop()
         {
             let Some(mut connection) = self.idle_readers.pop() else { return };
+            let was_empty = self.book.is_absent(&service);
             self.reads.spawn(async move {
-                let outcome = reading(connection.get(&path_of(&service), Duration::ZERO).await);
+                let outcome = reads::once(&mut connection, &service, was_empty).await;
                 (connection, service, outcome)
             });
         }

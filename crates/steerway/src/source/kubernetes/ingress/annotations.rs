@@ -73,11 +73,21 @@ pub(super) fn read(written: &BTreeMap<String, String>) -> (Options, Vec<String>)
             .flatten()
             .filter(|limit| !limit.is_zero());
         options.retry = Retry { attempts, codes, timeout };
+    } else {
+        for key in ["projectcontour.io/num-retries", "projectcontour.io/per-try-timeout"] {
+            reader.get::<()>(key, |_| Err("it needs projectcontour.io/retry-on"));
+        }
     }
     let least = reader.get("projectcontour.io/tls-minimum-protocol-version", version);
     options.only_version =
         match (least, reader.get("projectcontour.io/tls-maximum-protocol-version", version)) {
-            (Some(TlsVersion::V1_3), _) => least,
+            (Some(TlsVersion::V1_3), most) => {
+                let is_crossed = most == Some(TlsVersion::V1_2);
+                reader.ignored.extend(
+                    is_crossed.then(|| "the highest TLS version is ignored: it is below the lowest".into()),
+                );
+                least
+            }
             (_, most) => most.filter(|&most| most == TlsVersion::V1_2),
         };
     reader.get::<()>("projectcontour.io/tls-cert-namespace", |_| {

@@ -12,6 +12,9 @@ use crate::source::kubernetes::mirror::Mirror;
 use crate::source::kubernetes::object::Object;
 use crate::source::kubernetes::service::{self, Service};
 
+/// Each is copied for every host that is named.
+const MAX_RULES_WITHOUT_HOST: usize = 100;
+
 /// What a rule takes. Without a path, it is a default backend.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Claim<'a> {
@@ -20,6 +23,11 @@ struct Claim<'a> {
 }
 
 impl Claim<'_> {
+    /// The default backend of an Ingress with hosts, for the hosts of others.
+    fn is_aside_for(&self, ingress: &Ingress) -> bool {
+        self.host.is_none() && self.path.is_none() && !ingress.hosts.is_empty()
+    }
+
     fn precedence(&self) -> impl Ord + use<> {
         let host = self.host.map_or(2, |host| u8::from(host.0.starts_with('*')));
         let path = self.path.map(|path| match path {
@@ -70,7 +78,7 @@ pub(super) fn tables(
     services: &Mirror<Service>,
     built: &mut Built,
 ) -> [Vec<Route>; 2] {
-    let mut winners = BTreeMap::new();
+    let (mut winners, mut for_any_host) = (BTreeMap::new(), 0);
     for ingress in ingresses {
         let Ingress { rules, hosts, default_backend, .. } = &ingress.body;
         let rules = rules
@@ -80,9 +88,13 @@ pub(super) fn tables(
             hosts.iter().map(Some).chain([None]).map(move |host| (Claim { host, path: None }, backend))
         });
         for (claim, backend) in rules.chain(defaults) {
+            for_any_host += usize::from(claim.host.is_none() && claim.path.is_some());
+            if claim.host.is_none() && claim.path.is_some() && for_any_host > MAX_RULES_WITHOUT_HOST {
+                built.blame(ingress, "InvalidPath", &format!("some paths are ignored: all Ingresses together may have {MAX_RULES_WITHOUT_HOST} without a host"));
+                continue;
+            }
             let (winner, theirs) = *winners.entry(claim).or_insert((ingress, backend));
-            // One with hosts of its own loses nothing that it asked for by name.
-            let is_aside = claim.host.is_none() && claim.path.is_none() && !hosts.is_empty();
+            let is_aside = claim.is_aside_for(&ingress.body);
             if winner.key != ingress.key && !is_aside {
                 built.blame(
                     ingress,
@@ -114,10 +126,10 @@ pub(super) fn tables(
         };
         plain.push(match options.plain_http {
             PlainHttp::Served => route.clone(),
-            PlainHttp::Redirected => {
+            PlainHttp::Redirected if !claim.is_aside_for(&ingress.body) => {
                 Route::new(matches, Action::Redirect(Redirect { scheme: Some("https") }))
             }
-            PlainHttp::Refused => Route::new(matches, Action::Respond(404)),
+            PlainHttp::Redirected | PlainHttp::Refused => Route::new(matches, Action::Respond(404)),
         });
         secure.push(route);
     }

@@ -17,10 +17,20 @@ pub(super) fn chains(
     forwarding: &Forwarding,
     built: &mut Built,
 ) -> Vec<Chain> {
-    let mut winners = BTreeMap::new();
+    let (mut owners, mut winners) = (BTreeMap::new(), BTreeMap::new());
     for ingress in ingresses {
         for (host, name) in &ingress.body.tls {
             let (key, shown) = (ingress.key.sibling(name), host.as_ref().map_or("any host", |host| &host.0));
+            // Also while the owner's Secret is missing, as it is until it has been issued.
+            let owner = *owners.entry(host).or_insert(&ingress.key);
+            if owner.namespace != key.namespace {
+                built.blame(
+                    ingress,
+                    "Conflict",
+                    &format!("the TLS of {shown} is ignored: the older Ingress {owner} has it"),
+                );
+                continue;
+            }
             built.uses.secrets.insert(key.clone());
             let missing = || {
                 format!(
