@@ -47,7 +47,9 @@ pub mod internal {
         Address, Backoff, Candidate, Certificates, Connection, Dialer, Failure, Fault, Health, Loaded,
         NameCheck, Resolution, Security, Shown, Step, Target, provider,
     };
-    pub use crate::upstream::{Call, Conversation, Ending, Heard, Route, Servers, Upstream, ask_for_report};
+    pub use crate::upstream::{
+        Call, Conversation, Ending, Heard, Route, Servers, Upstream, ask, ask_for_report,
+    };
 
     /// Each server of a bootstrap, and how it is verified.
     pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<Target>, Option<Security>)> {

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use steerway_xds::{ResourceType, Version};
 
 /// Something that happened on a client's stream. See [`Builder::on_event`](crate::Builder::on_event).
@@ -30,6 +32,8 @@ pub enum Event<'a> {
         resource_type: &'a ResourceType,
         /// As in `Sent`.
         version: Version,
+        /// Since the oldest change in it was published. `None` if it only answered a request.
+        delay: Option<Duration>,
     },
     /// The client rejected a response.
     #[non_exhaustive]

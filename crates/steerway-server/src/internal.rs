@@ -10,11 +10,12 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tonic::Status;
 
-pub use crate::protocol::{Node, Request};
+use crate::protocol::Session;
+pub use crate::protocol::{Exchange, Holding, Node, Rejection, Request, Said, Standing, Wait};
 pub use crate::store::OnDemand;
 pub use crate::transport::Inbound;
 use crate::transport::{self, Connection, Link};
-use crate::{Hello, ResourceType, Server, Store};
+use crate::{Client, Hello, ResourceType, Server, Store};
 
 pub trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
@@ -59,16 +60,39 @@ pub fn state(store: &Store) -> u64 {
     store.digest()
 }
 
+/// The names that the caller of any route has proved.
+pub fn identities(request: &http::Extensions) -> &[String] {
+    request.get::<Connection>().map_or(&[], |connection| &connection.identities)
+}
+
 /// Acts on a stream from outside.
 #[derive(Clone)]
 pub struct Handle {
+    client: Arc<Client>,
     link: Arc<Link>,
     connection: Option<Connection>,
 }
 
 impl Handle {
     pub fn of(hello: &Hello) -> Self {
-        Self { link: hello.link.clone(), connection: hello.extensions().get().cloned() }
+        Self {
+            client: hello.client.clone(),
+            link: hello.link.clone(),
+            connection: hello.extensions().get().cloned(),
+        }
+    }
+
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// Empty until its first request has been taken.
+    pub fn standings(&self) -> Vec<Standing> {
+        self.link.inspect(Session::standings)
+    }
+
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        self.link.inspect(Session::exchanges)
     }
 
     pub fn identities(&self) -> &[String] {

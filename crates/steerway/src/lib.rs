@@ -10,6 +10,7 @@ mod descriptors;
 mod dns;
 mod doctor;
 mod grpc;
+mod insight;
 mod model;
 mod replica;
 mod servers;

@@ -16,10 +16,45 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// "did you mean `x`?", if a candidate is close enough.
 pub(crate) fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(typed, candidates).map(|best| format!("did you mean `{best}`?"))
+}
+
+pub(crate) fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let allowed = (typed.len() / 3).clamp(1, 4);
     let near = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(typed.len()) <= allowed);
-    let (distance, best) =
-        near.map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate)).min()?;
-    (distance <= allowed).then(|| format!("did you mean `{best}`?"))
+    let distance = |candidate: &str| {
+        // Names of one source share most of their text, which would be most of the cost.
+        let candidate = candidate.to_lowercase();
+        let (a, b) = (typed.as_bytes(), candidate.as_bytes());
+        let shared = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+        strsim::osa_distance(
+            &typed[..typed.ceil_char_boundary(a.len() - shared)],
+            &candidate[..candidate.ceil_char_boundary(b.len() - shared)],
+        )
+    };
+    let (distance, best) = near.map(|candidate| (distance(candidate), candidate)).min()?;
+    (distance <= allowed).then_some(best)
+}
+
+/// Envoy quotes the resource that it rejects, so the text is cut where a key could begin.
+pub(crate) fn without_keys(reason: &str) -> &str {
+    let signs = ["-----BEGIN", "PRIVATE KEY", "inline_bytes", "inline_string", "inlineBytes", "inlineString"];
+    &reason[..signs.iter().filter_map(|sign| reason.find(sign)).min().unwrap_or(reason.len())]
+}
+
+/// A span of time at a glance.
+pub(crate) fn span(seconds: f64) -> String {
+    match seconds {
+        ..1.0 => format!("{:.0} ms", seconds * 1e3),
+        ..120.0 => format!("{seconds:.0} s"),
+        ..7200.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.0} h", seconds / 3600.0),
+        _ => format!("{:.0} days", seconds / 86_400.0),
+    }
+}
+
+/// With a noun that takes an `s`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -51,22 +51,29 @@ impl<T: ToString> From<T> for Ending {
 
 /// A server that is not one of ours ends the call with `Unimplemented`.
 pub async fn ask_for_report(route: Route<'_>) -> Result<Report, Ending> {
-    let mut call = Call::open(route, REPORT_PATH, HeaderMap::new())?;
-    call.requests.send_data(Bytes::from_static(&[0; PREFIX]), true)?;
+    Ok(Report::decode(ask(route, REPORT_PATH, &[], REPORT_TIMEOUT).await?)?)
+}
+
+/// A unary call.
+pub async fn ask(route: Route<'_>, path: &str, request: &[u8], limit: Duration) -> Result<Bytes, Ending> {
+    let mut call = Call::open(route, path, HeaderMap::new())?;
+    call.requests.send_data(framed(request), true)?;
     let answer = async {
-        let mut report = None;
+        let mut response = None;
         // To its end, or the stream would be reset, and servers count resets.
         loop {
             match call.next().await {
-                Ok(Heard::Message(message)) => report = Some(Report::decode(message)?),
+                Ok(Heard::Message(message)) => response = Some(message),
                 Ok(_) => {}
-                Err(ending) => return report.ok_or(ending),
+                Err(ending) => return response.ok_or(ending),
             }
         }
     };
-    tokio::time::timeout(REPORT_TIMEOUT, answer)
-        .await
-        .map_err(|_| format!("no answer within {REPORT_TIMEOUT:?}"))?
+    tokio::time::timeout(limit, answer).await.map_err(|_| format!("no answer within {limit:?}"))?
+}
+
+fn framed(message: &[u8]) -> Bytes {
+    [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
 }
 
 #[derive(Debug)]
@@ -118,12 +125,8 @@ impl<'a> Call<'a> {
     }
 
     pub fn send(&mut self, message: Vec<u8>) {
-        let mut framed = Vec::with_capacity(PREFIX + message.len());
-        framed.put_u8(0);
-        framed.put_u32(message.len() as u32);
-        framed.extend(message);
         self.connection.expect_answer();
-        if let Err(error) = self.requests.send_data(framed.into(), false) {
+        if let Err(error) = self.requests.send_data(framed(&message), false) {
             tracing::debug!(%error, "a request was not sent; the response will say why");
         }
     }

@@ -15,7 +15,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, sleep_until};
 
-pub use self::call::{Call, Ending, Heard, Route, ask_for_report};
+pub use self::call::{Call, Ending, Heard, Route, ask, ask_for_report};
 use self::replacement::Finder;
 pub(crate) use self::servers::Listed;
 pub use self::servers::Servers;

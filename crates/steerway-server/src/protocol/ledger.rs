@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use steerway_xds::{Resource, Version};
 
+use super::rejection::{Rejection, Rejections};
 use crate::store::{Body, Name, Set, Slot};
 
 /// With this many responses unanswered, changes are gathered rather than sent.
@@ -21,6 +22,8 @@ const PARTS: usize = 8;
 pub(super) struct Unanswered {
     pub(super) nonce: u64,
     pub(super) at: Instant,
+    /// When the oldest change in it was published, if it carries any.
+    pub(super) changed: Option<Instant>,
     pub(super) base: Set,
     pub(super) target: Set,
     /// It carried one resource alone, so a rejection is that resource's fault.
@@ -40,6 +43,12 @@ pub(super) struct Ledger {
     merged_up_to: u64,
     /// The parts of rejected responses that are yet to be sent again.
     pub(super) retries: VecDeque<Vec<Name>>,
+    pub(super) rejections: Rejections,
+}
+
+pub(super) struct Answered {
+    pub(super) version: Version,
+    pub(super) changed: Option<Instant>,
 }
 
 impl Ledger {
@@ -56,6 +65,7 @@ impl Ledger {
                 }
             }
             (next.base, next.single, next.shared) = (base, false, None);
+            next.changed = oldest.changed.or(next.changed);
             self.merged_up_to = oldest.nonce;
         }
         // Most streams never have two responses under way.
@@ -73,12 +83,25 @@ impl Ledger {
     }
 
     /// Takes an answer, which also stands for earlier responses that got none of their own.
-    /// Returns the version answered, unless the nonce is stale or unknown.
-    pub(super) fn answer(&mut self, nonce: u64, accepted: bool, whole_state: bool) -> Option<Version> {
+    /// Returns nothing if the nonce is stale or unknown.
+    pub(super) fn answer(
+        &mut self,
+        nonce: u64,
+        rejection: Option<&str>,
+        whole_state: bool,
+        now: Instant,
+    ) -> Option<Answered> {
+        let accepted = rejection.is_none();
         let merged = (!accepted && (1..=self.merged_up_to).contains(&nonce)).then_some(0);
         let position =
             merged.or_else(|| self.unanswered.iter().position(|response| response.nonce == nonce))?;
-        let version = self.unanswered.get(position)?.target.version();
+        let Unanswered { base, target, .. } = self.unanswered.get(position)?;
+        let changed = self.unanswered.range(..=position).find_map(|response| response.changed);
+        let answered = Answered { version: target.version(), changed };
+        if let Some(reason) = rejection {
+            let base = if whole_state { &self.accepted } else { base };
+            self.rejections.add(Rejection::new(reason, now, [base, target], whole_state));
+        }
         for Unanswered { base, target, single, nonce: sent_as, .. } in self.unanswered.drain(..=position) {
             match (accepted, whole_state) {
                 (true, true) => self.accepted = target,
@@ -105,7 +128,14 @@ impl Ledger {
                 !part.is_empty()
             });
         }
-        Some(version)
+        if self.accepted == self.sent {
+            self.rejections = Rejections::default();
+        }
+        Some(answered)
+    }
+
+    pub(super) fn unanswered_since(&self) -> Option<Instant> {
+        self.unanswered.iter().map(|response| response.changed.unwrap_or(response.at)).min()
     }
 
     /// The time before which an ordinary change must not be sent.

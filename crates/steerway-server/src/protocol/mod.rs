@@ -1,11 +1,14 @@
 //! The xDS protocol for one stream, as a state machine with no socket and no clock.
+#![allow(missing_docs, reason = "reached only through `internal`")]
 
+mod journal;
 mod ledger;
 mod linger;
-#[allow(missing_docs, reason = "reached only through `internal`")]
+mod rejection;
 mod request;
 mod response;
 mod session;
+mod standing;
 mod track;
 mod warming;
 
@@ -14,9 +17,12 @@ mod tests;
 
 use std::time::Duration;
 
+pub use self::journal::{Exchange, Said};
+pub use self::rejection::Rejection;
 pub use self::request::{Node, Request};
 pub(crate) use self::response::Response;
 pub(crate) use self::session::Session;
+pub use self::standing::{Holding, Standing, Wait};
 use crate::{Client, Event};
 
 pub(crate) type Observer = dyn Fn(&Client, Event<'_>) + Send + Sync;

@@ -7,9 +7,12 @@ use steerway_xds::ResourceType;
 use tonic::Status;
 
 use super::Policy;
+use super::journal::{Exchange, Journal, Said, short};
+use super::ledger::Answered;
 use super::linger::plan_endpoints;
 use super::request::Request;
 use super::response::{Format, Response, parse_nonce};
+use super::standing::Standing;
 use super::track::{Outgoing, Track, Tracks};
 use crate::store::{Set, Signal, Store, View};
 use crate::{Client, Event, limits};
@@ -47,7 +50,7 @@ pub(crate) struct Session {
     /// In the order in which they are answered.
     tracks: Vec<Track>,
     last_nonce: u64,
-    opened: Instant,
+    journal: Journal,
     cluster_request_due: Option<Instant>,
     deadline: Option<Instant>,
 }
@@ -72,7 +75,7 @@ impl Session {
             signal,
             tracks,
             last_nonce: 0,
-            opened: now,
+            journal: Journal::new(now),
             cluster_request_due,
             deadline,
         }
@@ -84,17 +87,24 @@ impl Session {
         let track = &mut self.tracks[index];
 
         let whole_state = track.format.is_whole_state();
+        let reason = request
+            .rejection
+            .map(|text| String::from_utf8_lossy(&text[..text.len().min(limits::REJECTION_BYTES)]));
         let answered = parse_nonce(request.nonce)
-            .and_then(|nonce| track.ledger.answer(nonce, request.rejection.is_none(), whole_state));
-        if let Some(version) = answered {
-            let resource_type = track.resource_type();
-            let reason = request
-                .rejection
-                .map(|text| String::from_utf8_lossy(&text[..text.len().min(limits::REJECTION_BYTES)]));
-            let event = match &reason {
-                Some(reason) => Event::Nacked { resource_type, version, reason },
-                None => Event::Acked { resource_type, version },
+            .and_then(|nonce| track.ledger.answer(nonce, reason.as_deref(), whole_state, now));
+        if let Some(Answered { version, changed }) = answered {
+            let (resource_type, delay) = (track.resource_type(), changed.map(|changed| now - changed));
+            let (event, said) = match &reason {
+                Some(reason) => (
+                    Event::Nacked { resource_type, version, reason },
+                    Said::Rejected { version: short(version) },
+                ),
+                None => (
+                    Event::Acked { resource_type, version, delay },
+                    Said::Accepted { version: short(version) },
+                ),
             };
+            self.journal.note(now, track.number, said);
             (self.policy.observer)(&self.client, event);
             track.ledger.share(&track.desired.set);
         }
@@ -103,9 +113,17 @@ impl Session {
             return Ok(!self.tracks.iter().all(Track::is_in_step));
         };
         let first = track.topic.is_none();
+        let mut unseen = None;
+        self.store.read(track.topic.map(|topic| (topic, ())).into_iter(), |(), current| {
+            unseen = self.signal.behind_since().filter(|_| current.set != track.desired.set);
+        });
         let (topic, answer) =
             self.store.amend((&self.view, track.resource_type()), track.topic, &self.signal, &amendment);
+        // The new answer hides a change that the stream has not seen yet.
+        track.changed = track.changed.or(unseen);
         track.amended(request, &amendment, topic, answer);
+        track.asked = Some(now);
+        self.journal.note(now, track.number, Said::Asked { names: track.desired.names.len() as u32 });
         for name in amendment.add.iter().filter(|name| track.desired.set.resource(name).is_none()) {
             (self.policy.observer)(
                 &self.client,
@@ -123,7 +141,7 @@ impl Session {
             order.iter().position(|t| t == track.resource_type()).unwrap_or(order.len())
         });
         // The other types must come from the same generation as this one.
-        self.signal.mark_behind();
+        self.signal.mark_behind(now);
         Ok(true)
     }
 
@@ -149,10 +167,8 @@ impl Session {
             return Err(Status::invalid_argument(format!("a stream may ask for at most {limit} types")));
         }
         self.tracks.reserve_exact(1);
-        self.tracks.push(Track::new(Format {
-            resource_type: ResourceType::from_url(type_url),
-            delta: self.client.delta,
-        }));
+        let format = Format { resource_type: ResourceType::from_url(type_url), delta: self.client.delta };
+        self.tracks.push(Track::new(format, self.tracks.len() as u8));
         Ok(self.tracks.len() - 1)
     }
 
@@ -191,6 +207,19 @@ impl Session {
         }
     }
 
+    pub(crate) fn standings(&self) -> Vec<Standing> {
+        let mut current = Vec::with_capacity(self.tracks.len());
+        let tracks = self.tracks.iter().filter_map(|track| Some((track.topic?, track)));
+        self.store.read(tracks, |track, answer| current.push((track, answer.clone())));
+        let (marked, opened) = (self.signal.behind_since(), self.journal.opened);
+        current.into_iter().map(|(track, answer)| Standing::of(track, answer, marked, opened)).collect()
+    }
+
+    pub(crate) fn exchanges(&self) -> Vec<Exchange> {
+        let track = |number| self.tracks.iter().find(|track| track.number == number);
+        self.journal.read(|number| Some(track(number)?.resource_type().clone()))
+    }
+
     #[cfg(test)]
     pub(super) fn signal(&self) -> &Arc<Signal> {
         &self.signal
@@ -203,9 +232,9 @@ impl Session {
 
     /// The next response, built from the newest state. Call it only when it can be sent.
     pub(crate) fn poll_response(&mut self, now: Instant) -> Option<Response> {
-        if self.signal.take_behind() {
-            self.store
-                .refresh(self.tracks.iter_mut().filter_map(|track| Some((track.topic?, &mut track.desired))));
+        if let Some(changed) = self.signal.take_behind() {
+            let tracks = self.tracks.iter_mut().filter_map(|track| Some((track.topic?, track)));
+            self.store.read(tracks, |track, answer| track.refresh(answer, changed));
         }
         self.check_cluster_request(now);
         self.deadline = self.cluster_request_due;
@@ -213,11 +242,12 @@ impl Session {
         for index in 0..self.tracks.len() {
             let target = self.plan(index, now);
             let track = &mut self.tracks[index];
-            if now > self.opened + RESUMING {
+            if now > self.journal.opened + RESUMING {
                 track.baseline = None;
             }
             let outgoing = target.and_then(|target| track.respond(target, self.last_nonce + 1, now));
             track.ledger.share(&track.desired.set);
+            track.changed.take_if(|_| track.ledger.sent == track.desired.set);
             if let Some(Outgoing { response, base }) = outgoing {
                 self.last_nonce = response.nonce;
                 let (resource_type, version) = (track.resource_type(), track.ledger.sent.version());
@@ -225,6 +255,8 @@ impl Session {
                     &self.client,
                     Event::Sent { resource_type, version, resources: response.body.resources },
                 );
+                let said = Said::Sent { version: short(version), resources: response.body.resources as u32 };
+                self.journal.note(now, track.number, said);
                 self.resend_dependencies(index, &base, 0..self.tracks.len());
                 return Some(response);
             }

@@ -20,8 +20,14 @@ const WILDCARD: &str = "*";
 #[derive(Debug)]
 pub(super) struct Track {
     pub(super) format: Format,
+    /// Tracks change places, but keep their number.
+    pub(super) number: u8,
     pub(super) topic: Option<TopicId>,
     pub(super) desired: Answer,
+    /// When the oldest change that has not been sent was published.
+    pub(super) changed: Option<Instant>,
+    /// When the subscription last changed.
+    pub(super) asked: Option<Instant>,
     pub(super) ledger: Ledger,
     pub(super) linger: Linger,
     pub(super) held: Held,
@@ -50,9 +56,12 @@ pub(super) struct Outgoing {
 }
 
 impl Track {
-    pub(super) fn new(format: Format) -> Self {
+    pub(super) fn new(format: Format, number: u8) -> Self {
         Self {
             format,
+            number,
+            changed: None,
+            asked: None,
             topic: None,
             desired: Answer::default(),
             ledger: Ledger::default(),
@@ -183,6 +192,13 @@ impl Track {
         self.baseline = Some(self.ledger.sent.clone());
     }
 
+    pub(super) fn refresh(&mut self, answer: &Answer, changed: Instant) {
+        if answer.set != self.desired.set {
+            self.desired.clone_from(answer);
+            self.changed.get_or_insert(changed);
+        }
+    }
+
     /// Has a resource sent again, if the client was sent it and it is still served.
     pub(super) fn send_again(&mut self, name: &str) {
         if self.ledger.sent.get(name).is_some() && self.desired.set.get(name).is_some() {
@@ -230,6 +246,7 @@ impl Track {
                 self.ledger.record(Unanswered {
                     nonce,
                     at: now,
+                    changed: self.changed,
                     base: base.clone(),
                     target: next,
                     single,

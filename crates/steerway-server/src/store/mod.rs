@@ -11,6 +11,7 @@ mod view;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::RwLock;
 use steerway_xds::{Resource, ResourceType};
@@ -55,11 +56,11 @@ impl Store {
     ///
     /// It never waits for a client. A batch that changes nothing sends nothing.
     pub fn publish(&self, batch: Batch) -> usize {
-        let mut state = self.0.state.write();
+        let (now, mut state) = (Instant::now(), self.0.state.write());
         let State { layers, topics } = &mut *state;
         let changes = layers.apply(batch);
         let changed = changes.len();
-        let behind = topics.follow(layers, changes);
+        let behind = topics.follow(layers, changes, now);
         drop(state);
 
         behind.iter().for_each(|signal| signal.wake());
@@ -132,12 +133,16 @@ impl Store {
         (id, topics.answer(id).cloned().unwrap_or_default())
     }
 
-    /// Updates a stream's copies of its topics, all from one generation.
-    pub(crate) fn refresh<'a>(&self, copies: impl Iterator<Item = (TopicId, &'a mut Answer)>) {
+    /// Shows each of a stream's topics with its answer, all from one generation.
+    pub(crate) fn read<T>(
+        &self,
+        topics: impl Iterator<Item = (TopicId, T)>,
+        mut take: impl FnMut(T, &Answer),
+    ) {
         let state = self.0.state.read();
-        for (id, copy) in copies {
-            if let Some(answer) = state.topics.answer(id).filter(|answer| answer.set != copy.set) {
-                copy.clone_from(answer);
+        for (id, subject) in topics {
+            if let Some(answer) = state.topics.answer(id) {
+                take(subject, answer);
             }
         }
     }

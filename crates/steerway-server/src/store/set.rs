@@ -78,6 +78,10 @@ impl Set {
         self.slots.get(name)
     }
 
+    pub(crate) fn name(&self, name: &str) -> Option<&Name> {
+        self.slots.get_key_value(name).map(|(name, _)| name)
+    }
+
     pub(crate) fn resource(&self, name: &str) -> Option<&Resource> {
         self.get(name)?.resource()
     }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::Instant;
 
 use imbl::OrdSet;
 use steerway_xds::ResourceType;
@@ -38,6 +39,8 @@ pub(crate) struct Answer {
     pub(crate) wildcard: bool,
     pub(crate) names: OrdSet<Name>,
     pub(crate) set: Set,
+    /// The names whose slot says so.
+    pub(crate) missing: OrdSet<Name>,
     /// There when other streams are likely to need the same responses.
     pub(crate) bodies: Option<Arc<Bodies>>,
 }
@@ -203,7 +206,7 @@ impl Topics {
     }
 
     /// Brings the topics up to date, marks their members as behind and returns those to wake.
-    pub(super) fn follow(&mut self, layers: &Layers, changes: Vec<Place>) -> Vec<Arc<Signal>> {
+    pub(super) fn follow(&mut self, layers: &Layers, changes: Vec<Place>, now: Instant) -> Vec<Arc<Signal>> {
         let mut changed = BTreeSet::new();
         for Place { layer, resource_type, name } in changes {
             let named = self.by_name.get(&resource_type, &name);
@@ -215,7 +218,7 @@ impl Topics {
         }
         let members =
             changed.iter().filter_map(|id| self.topics.get(id)).flat_map(|topic| topic.members.values());
-        members.filter(|signal| signal.mark_behind()).cloned().collect()
+        members.filter(|signal| signal.mark_behind(now)).cloned().collect()
     }
 
     #[cfg(test)]
@@ -238,6 +241,11 @@ impl Topic {
             None if layers.awaits(&self.question.view, &self.question.resource_type, name) => return false,
             None => Some(Slot::Missing),
         };
+        if slot == Some(Slot::Missing) {
+            self.answer.missing.insert(name.clone());
+        } else if !self.answer.missing.is_empty() {
+            self.answer.missing.remove(name);
+        }
         self.answer.set.assign(name, slot)
     }
 }

@@ -37,6 +37,10 @@ impl Link {
         Self { state: Mutex::default(), signal: Arc::new(Signal::new(stream_id)), ended: Notify::new() }
     }
 
+    pub(crate) fn inspect<T: Default>(&self, read: fn(&Session) -> T) -> T {
+        self.state.lock().session.as_ref().map(read).unwrap_or_default()
+    }
+
     pub(crate) fn send_aside(&self, message: Bytes) {
         self.state.lock().aside = Some(message);
         self.signal.wake();

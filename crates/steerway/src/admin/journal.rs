@@ -4,7 +4,7 @@ use parking_lot::RwLock;
 use steerway_server::{Client, Event, ResourceType};
 
 use crate::catalog::Catalog;
-use crate::text::did_you_mean;
+use crate::text::{did_you_mean, without_keys};
 use crate::translate::proxy_of;
 
 const GUESSED_AMONG: usize = 1000;
@@ -67,10 +67,4 @@ pub(crate) fn log_event(client: &Client, event: Event<'_>, catalog: &RwLock<Cata
         }
         _ => tracing::trace!(node, stream, ?event),
     }
-}
-
-/// Envoy quotes the resource that it rejects, so the text is cut where a key could begin.
-fn without_keys(reason: &str) -> &str {
-    let signs = ["-----BEGIN", "PRIVATE KEY", "inline_bytes", "inline_string", "inlineBytes", "inlineString"];
-    &reason[..signs.iter().filter_map(|sign| reason.find(sign)).min().unwrap_or(reason.len())]
 }

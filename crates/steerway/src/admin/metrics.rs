@@ -6,9 +6,10 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use steerway_server::{Event, ResourceType};
 
+use super::landing::Landing;
 use super::register;
 
-const TYPES: [(ResourceType, &str); 5] = [
+pub(crate) const TYPES: [(ResourceType, &str); 5] = [
     (ResourceType::CLUSTER, "clusters"),
     (ResourceType::ENDPOINTS, "endpoints"),
     (ResourceType::LISTENER, "listeners"),
@@ -40,11 +41,14 @@ pub(crate) struct Metrics {
     resources_sent: ByType,
     acks: ByType,
     nacks: ByType,
+    blanks: [Counter; 2],
+    pub(crate) landing: Landing,
     warming_timeouts: Counter,
     refusals: [Counter; 2],
     moves: [Counter; 2],
     stale: Gauge,
     peers: Gauge,
+    diverged: Gauge,
     files_valid: Gauge,
     services: Gauge,
     proxies: Gauge,
@@ -63,7 +67,21 @@ fn counters<const N: usize>(
 
 impl Metrics {
     pub(crate) fn new(registry: &mut Registry) -> Self {
+        let landing = Landing::default();
+        registry.register_collector(Box::new(landing.clone()));
         Self {
+            landing,
+            blanks: counters(
+                registry,
+                ("xds_blank_answers", "Names that were answered with a blank, since nobody provides them"),
+                "type",
+                ["endpoints", "routes"],
+            ),
+            diverged: register(
+                registry,
+                "peers_diverged",
+                "Other replicas that have served other configuration for 10 s",
+            ),
             streams: register(registry, "xds_streams", "Open xDS streams"),
             responses: ByType::register(registry, "xds_responses", "Responses sent"),
             resources_sent: ByType::register(
@@ -105,7 +123,8 @@ impl Metrics {
         self.moves[usize::from(is_advised)].inc();
     }
 
-    pub(crate) fn replica(&self, is_stale: bool, peers: usize) {
+    pub(crate) fn replica(&self, is_stale: bool, peers: usize, diverged: usize) {
+        self.diverged.set(diverged as i64);
         self.stale.set(is_stale.into());
         self.peers.set(peers as i64);
     }
@@ -118,7 +137,12 @@ impl Metrics {
                 self.responses.add(resource_type, 1);
                 self.resources_sent.add(resource_type, resources);
             }
-            Event::Acked { resource_type, .. } => self.acks.add(resource_type, 1),
+            Event::Acked { resource_type, delay, .. } => {
+                self.acks.add(resource_type, 1);
+                delay.into_iter().for_each(|delay| self.landing.observe(delay));
+            }
+            Event::NotFound { resource_type: &ResourceType::ENDPOINTS, .. } => _ = self.blanks[0].inc(),
+            Event::NotFound { resource_type: &ResourceType::ROUTES, .. } => _ = self.blanks[1].inc(),
             Event::Nacked { resource_type, .. } => self.nacks.add(resource_type, 1),
             Event::WarmingTimedOut { .. } => _ = self.warming_timeouts.inc(),
             _ => {}

@@ -1,7 +1,12 @@
-//! The admin port: probes and metrics.
+//! The admin port: probes and metrics; and for `serve`, the API and the page.
 
+mod guard;
 mod journal;
+mod landing;
 mod metrics;
+mod openapi;
+mod page;
+mod v1;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +23,8 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 pub(crate) use self::journal::log_event;
-pub(crate) use self::metrics::Metrics;
+pub(crate) use self::metrics::{Metrics, TYPES};
+pub(crate) use self::v1::with_api;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CONNECTIONS: usize = 1024;
@@ -46,13 +52,17 @@ pub(crate) fn router<F: Future<Output = Result<String, String>> + Send + 'static
         })
     };
     let registry = Arc::new(registry);
-    let metrics = move || {
-        before_scrape();
-        let mut text = String::new();
-        std::future::ready(match prometheus_client::encoding::text::encode(&mut text, &registry) {
-            Ok(()) => ([(header::CONTENT_TYPE, OPEN_METRICS)], text).into_response(),
-            Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
-        })
+    // With many clients a scrape takes milliseconds, for which no stream should wait.
+    let metrics = async move || {
+        let encode = move || {
+            before_scrape();
+            let mut text = String::new();
+            prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text)
+        };
+        match tokio::task::spawn_blocking(encode).await {
+            Ok(Ok(text)) => ([(header::CONTENT_TYPE, OPEN_METRICS)], text).into_response(),
+            failed => (StatusCode::INTERNAL_SERVER_ERROR, format!("{failed:?}")).into_response(),
+        }
     };
     Router::new()
         .route("/live", get("live\n"))

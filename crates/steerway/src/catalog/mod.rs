@@ -1,19 +1,26 @@
 //! All sources as one model, merged by name. Only names that a source has touched are merged again.
 
+mod history;
 mod rules;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use imbl::OrdMap;
 use steerway_xds::Resource;
 
+use self::history::Described;
+pub(crate) use self::history::Entry as PastChange;
+pub(crate) use self::history::History;
 use crate::model::{Changes, Name, Proxy, Service};
 use crate::source::Others;
 use crate::source::files::{Edit, ServiceEntry};
 
 #[derive(Default)]
 pub(crate) struct Catalog {
-    others: Others,
+    pub(crate) others: Others,
+    /// There once the first state has been taken.
+    pub(crate) history: Option<History>,
     pub(crate) services: Merged<ServiceEntry, Service>,
     pub(crate) proxies: Merged<Arc<Proxy>, Proxy>,
     /// For every proxy.
@@ -28,7 +35,8 @@ pub(crate) struct Merged<Written, T> {
     written: HashMap<Name, Written>,
     /// By a source other than the files.
     provided: HashMap<Name, Arc<T>>,
-    pub(crate) served: BTreeMap<Name, Arc<T>>,
+    /// A copy costs nothing, so nobody holds the catalog while reading it.
+    pub(crate) served: OrdMap<Name, Arc<T>>,
     touched: BTreeSet<Name>,
 }
 
@@ -39,7 +47,15 @@ impl<Written, T> Default for Merged<Written, T> {
     }
 }
 
-impl<Written, T: Eq> Merged<Written, T> {
+impl<Written, T> Merged<Written, T> {
+    /// Whether the files say something of it, and whether another source does.
+    pub(crate) fn sources(&self, name: &str) -> (bool, bool) {
+        (self.written.contains_key(name), self.provided.contains_key(name))
+    }
+}
+
+#[expect(private_bounds, reason = "the methods are private too")]
+impl<Written, T: Eq + Described> Merged<Written, T> {
     fn write(&mut self, entries: BTreeMap<Name, Option<Written>>) {
         assign(&mut self.written, &mut self.touched, entries);
     }
@@ -48,14 +64,21 @@ impl<Written, T: Eq> Merged<Written, T> {
         assign(&mut self.provided, &mut self.touched, entries);
     }
 
-    fn merge(&mut self, merge: impl Fn(&Self, &Name) -> Option<Arc<T>>) -> Vec<(Name, Option<Arc<T>>)> {
+    fn merge(
+        &mut self,
+        history: &mut Option<History>,
+        merge: impl Fn(&Self, &Name) -> Option<Arc<T>>,
+    ) -> Vec<(Name, Option<Arc<T>>)> {
         let changed = std::mem::take(&mut self.touched).into_iter().filter_map(|name| {
             let merged = merge(self, &name);
             let old = match &merged {
                 Some(merged) => self.served.insert(name.clone(), merged.clone()),
                 None => self.served.remove(&name),
             };
-            (old != merged).then_some((name, merged))
+            (old != merged).then(|| {
+                history.iter_mut().for_each(|history| history.note(&name, old.as_deref(), merged.as_deref()));
+                (name, merged)
+            })
         });
         changed.collect()
     }
@@ -106,6 +129,11 @@ impl Catalog {
         self.services.provided.contains_key(service)
     }
 
+    /// The source that lacks a service which the files name.
+    pub(crate) fn awaited_from(&self, service: &str) -> Option<&'static str> {
+        self.others.owner_of(service).filter(|_| self.awaited.contains(service))
+    }
+
     /// What has changed in the merged model since the last call.
     pub(crate) fn take_changes(&mut self) -> Changes {
         for name in &self.services.touched {
@@ -128,9 +156,13 @@ impl Catalog {
         };
         let users: Vec<_> = self.services.touched.iter().flat_map(users).collect();
         self.services.touched.extend(users);
-        Changes {
-            services: self.services.merge(rules::service),
-            proxies: self.proxies.merge(|all, name| rules::proxy(all, name, &self.resources)),
-        }
+        let changes = Changes {
+            services: self.services.merge(&mut self.history, rules::service),
+            proxies: self
+                .proxies
+                .merge(&mut self.history, |all, name| rules::proxy(all, name, &self.resources)),
+        };
+        self.history.get_or_insert_default();
+        changes
     }
 }

@@ -17,13 +17,19 @@ pub(super) fn service(all: &Merged<ServiceEntry, Service>, name: &Name) -> Optio
     let provided = match &entry.failover[..] {
         [] => all.provided.get(name).filter(|_| !entry.given.endpoints).cloned(),
         members => {
-            Some(Arc::new(failover(members.iter().filter_map(|member| service(all, member)).collect())))
+            let mut combined = failover(members.iter().filter_map(|member| service(all, member)).collect());
+            combined
+                .remarks
+                .push(format!("it has the working endpoints of {}, in this order", members.join(", ")));
+            Some(Arc::new(combined))
         }
     };
     let mut merged = entry.service.clone();
     if let Some(provided) = provided {
-        let (Service { settings, endpoints }, theirs) = (Arc::make_mut(&mut merged), &provided.settings);
+        let (Service { settings, endpoints, remarks }, theirs) =
+            (Arc::make_mut(&mut merged), &provided.settings);
         endpoints.clone_from(&provided.endpoints);
+        remarks.clone_from(&provided.remarks);
         if !entry.given.protocol {
             settings.protocol = theirs.protocol;
         }

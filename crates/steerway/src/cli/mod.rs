@@ -1,17 +1,22 @@
 //! The command line. Exit status: 0 fine, 1 the thing checked is wrong, 2 wrong usage.
 
 mod agent;
+mod ask;
 mod bootstrap;
 mod check;
 mod consul;
 mod doctor;
+mod explain;
 mod get;
 mod kubernetes;
 mod listen;
 mod probe;
 mod serve;
+mod sheet;
 mod sources;
+mod status;
 mod tls;
+mod wait;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -41,6 +46,10 @@ enum Command {
     Get(get::Args),
     /// Call a service through the proxyless channel at a steady rate, and show where calls land
     Probe(probe::Args),
+    /// Show replicas, sources and clients: who is behind, and who rejected what
+    Status(status::Args),
+    /// Follow a service, a proxy or a node from its source to its clients
+    Explain(explain::Args),
     /// Try every server step by step, and name the cause and the mend of each failure
     Doctor(doctor::Args),
     #[command(name = envoy::TETHER, hide = true)]
@@ -67,6 +76,8 @@ pub fn run() -> ExitCode {
         Command::Agent(args) => agent::run(*args),
         Command::Get(args) => briefly(if args.watch { "warn" } else { "error" }, get::run(args)),
         Command::Probe(args) => briefly("warn", probe::run(args)),
+        Command::Status(args) => briefly("error", status::run(args)),
+        Command::Explain(args) => briefly("error", explain::run(args)),
         Command::Doctor(args) => briefly("error", doctor::run(args)),
         Command::Tethered { program, args } => envoy::become_tethered(&program, &args),
     };

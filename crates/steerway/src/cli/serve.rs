@@ -9,12 +9,12 @@ use clap::builder::BoolishValueParser;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Dialer, Security};
+use steerway_server::Server;
 use steerway_server::internal::{self, Handshake, Port};
-use steerway_server::{Event, Server};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
-use tonic::Status;
 
 use super::listen::{bind, is_loopback, resolve};
 use super::sources::SourceArgs;
@@ -22,17 +22,23 @@ use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
 use crate::admin::{self, Metrics};
 use crate::catalog::Catalog;
-use crate::control::Control;
+use crate::control::{Control, Observer};
 use crate::dns::Dns;
+use crate::insight::{Gauges, Insight};
 use crate::model::Address;
 use crate::replica::{GrpcOnly, Poller, Replica};
 use crate::servers::{Entry, Lookup, ServerList};
 use crate::source::Board;
-use crate::source::consul::{self, Demand};
+use crate::source::files::Origins;
 use crate::tls::{Acceptor, Expiry};
 use crate::translate::{store_for, view_of};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  steerway serve examples/quickstart
+  steerway serve --kubernetes settings/
+  steerway serve config/ --listen 0.0.0.0:18000 --peers xds.internal:18000 \\
+      --tls-cert server.crt --tls-key server.key --tls-client-ca ca.crt")]
 pub(super) struct Args {
     /// Where to serve xDS
     #[arg(long, env = "STEERWAY_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:18000")]
@@ -40,9 +46,12 @@ pub(super) struct Args {
     /// Where to also serve gRPC clients that have no certificate: in plain text, and never a proxy's view or a key
     #[arg(long, env = "STEERWAY_GRPC_LISTEN", value_name = "ADDR")]
     grpc_listen: Option<Address>,
-    /// Where to serve /ready, /live and /metrics
+    /// Where to serve the page, /v1/, /ready, /live and /metrics
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18001")]
     admin: Address,
+    /// A DNS name by which browsers reach the admin port; `localhost` and IP addresses always do
+    #[arg(long, env = "STEERWAY_ADMIN_HOST", value_name = "NAME", value_delimiter = ',')]
+    admin_host: Vec<String>,
     /// The replicas' xDS addresses, or a DNS name for all; may include this one
     #[arg(long, env = "STEERWAY_PEERS", value_name = "ADDR", value_delimiter = ',')]
     peers: Vec<Entry>,
@@ -129,7 +138,8 @@ async fn serve(args: Args) -> Result<()> {
     }));
     let board = Board::default();
     registry.register_collector(Box::new(board.clone()));
-    let feeds = args.sources.start(&board, &mut registry).await?;
+    let origins = Origins::default();
+    let feeds = args.sources.start(&board, origins.clone(), &mut registry).await?;
     metrics.files_read(feeds.files.is_none());
     let replica = Arc::new(Replica::new(
         store.clone(),
@@ -138,62 +148,53 @@ async fn serve(args: Args) -> Result<()> {
         args.max_streams,
         args.tls_client_ca.is_some(),
     ));
+    registry.register_collector(Box::new(Gauges(replica.clone())));
+    let (catalog, dns) = (Arc::new(RwLock::new(Catalog::new(others))), Dns::new(args.dns_server.clone()));
+    let insight = Arc::new(Insight {
+        replica: replica.clone(),
+        store: store.clone(),
+        catalog: catalog.clone(),
+        origins,
+        dns: dns.known.clone(),
+        board: board.clone(),
+        metrics: metrics.clone(),
+        address: xds.local_addr()?,
+        certificate: own_files.clone(),
+        turn: Arc::new(Semaphore::new(1)),
+    });
     let asked = replica.clone();
-    tokio::spawn(admin::serve(
-        admin,
-        admin::router(move || std::future::ready(asked.readiness()), registry, || ()),
-    ));
+    let probes = admin::router(move || std::future::ready(asked.readiness()), registry, || ());
+    let names = args.admin_host.into_iter().chain([args.admin.host.to_string()]).collect();
+    tokio::spawn(admin::serve(admin, admin::with_api(probes, &insight, names)));
 
     let poller = (!args.peers.is_empty()).then(|| {
-        let list = ServerList::new("a peer", args.peers, Lookup::new(args.dns_server.clone()));
+        let list = ServerList::new("a peer", args.peers, Lookup::new(args.dns_server));
         Poller::new(list, Dialer::for_servers(peer_security))
     });
     let balanced = replica.clone();
     tokio::spawn(async move { balanced.keep_balanced(poller).await });
 
-    let catalog = Arc::new(RwLock::new(Catalog::new(others)));
-    let demand = feeds.demand.clone();
-    let control = Control {
+    let observer = Observer {
         replica: replica.clone(),
-        dns: Dns::new(args.dns_server),
         metrics: metrics.clone(),
         catalog: catalog.clone(),
-        feeds,
+        demand: feeds.demand.clone(),
     };
-    let (admitting, releasing) = (replica.clone(), replica.clone());
+    let control = Control { replica: replica.clone(), dns, metrics, catalog, feeds, board };
+    let admitting = replica.clone();
     let server = Server::builder(store)
         .authorize(move |hello| std::future::ready(admitting.admit(&hello)))
         .view(|hello| view_of(hello.client()))
         .warming_wait(args.warming_wait)
         .linger(args.linger)
-        .on_event(move |client, event| {
-            if matches!(event, Event::Disconnected { .. }) {
-                releasing.release(client.stream_id());
-            }
-            metrics.count(event);
-            if let (Event::NotFound { name, .. }, Some(demand)) = (event, &demand)
-                && consul::is_service_name(name)
-            {
-                if !demand.ask(name) {
-                    let limit = Demand::MAX_NAMES;
-                    releasing.end(
-                        client.stream_id(),
-                        Status::out_of_range(format!(
-                            "this replica follows its limit of {limit} names in Consul"
-                        )),
-                    );
-                }
-                return;
-            }
-            admin::log_event(client, event, &catalog);
-        })
+        .on_event(move |client, event| observer.handle(client, event))
         .build();
     let handshake = own_files.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
     let port = |listener, handshake, grpc_only: Option<GrpcOnly>| {
-        let replica = replica.clone();
+        let (replica, insight) = (replica.clone(), insight.clone());
         let extend = move |router| match grpc_only {
             Some(mark) => replica.extend(router).layer(axum::Extension(mark)),
-            None => replica.extend(router),
+            None => insight.extend(replica.extend(router)),
         };
         Port { listener, handshake, extend: Box::new(extend) }
     };

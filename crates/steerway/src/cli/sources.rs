@@ -11,6 +11,7 @@ use super::consul::ConsulArgs;
 use super::kubernetes::KubernetesArgs;
 use crate::admin::register;
 use crate::control::{Feed, Feeds, FilesFeed};
+use crate::source::files::Origins;
 use crate::source::{Board, Others, consul, files, kubernetes};
 
 #[derive(clap::Args)]
@@ -33,11 +34,18 @@ impl SourceArgs {
         Ok(others)
     }
 
-    pub(super) async fn start(self, board: &Board, registry: &mut Registry) -> Result<Feeds> {
+    pub(super) async fn start(
+        self,
+        board: &Board,
+        origins: Origins,
+        registry: &mut Registry,
+    ) -> Result<Feeds> {
         let (others, mut feeds) = (self.others()?, Feeds::default());
         if !self.paths.is_empty() {
-            let readings = files::watch(self.paths, others).context("cannot start to read the files")?;
-            feeds.files = Some(FilesFeed::new(readings, board.reporter("files")));
+            let reporter = board.reporter("files");
+            let readings = files::watch(self.paths, others, origins, reporter.clone())
+                .context("cannot start to read the files")?;
+            feeds.files = Some(FilesFeed::new(readings, reporter));
         }
         if let Some(settings) = self.cluster.into_settings() {
             feeds.kubernetes =

@@ -55,6 +55,8 @@ impl FilesFeed {
             return Ok(false);
         };
         feed.reporter.well();
+        feed.reporter.changed();
+        feed.reporter.faults(report.faults());
         if is_news && report.warnings() > 0 {
             tracing::warn!("the configuration has warnings:\n\n{text}");
         }

@@ -2,6 +2,7 @@
 
 mod feed;
 mod files;
+mod observer;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,12 +12,13 @@ use parking_lot::RwLock;
 
 pub(crate) use self::feed::{Feed, Feeds};
 pub(crate) use self::files::FilesFeed;
+pub(crate) use self::observer::Observer;
 use crate::admin::Metrics;
 use crate::catalog::Catalog;
 use crate::dns::{self, Dns};
 use crate::model::Changes;
 use crate::replica::Replica;
-use crate::source::consul;
+use crate::source::{Board, consul};
 use crate::translate::Translator;
 
 /// How long a change waits for its new DNS names, so that it normally takes effect whole.
@@ -30,6 +32,7 @@ pub(crate) struct Control {
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) catalog: Arc<RwLock<Catalog>>,
     pub(crate) feeds: Feeds,
+    pub(crate) board: Board,
 }
 
 impl Control {
@@ -39,6 +42,9 @@ impl Control {
         let mut looks = tokio::time::interval(DEMAND_LOOKS);
         looks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
+            if self.feeds.have_loaded() {
+                self.board.handle_published();
+            }
             let Feeds { files, kubernetes, consul, demand } = &mut self.feeds;
             tokio::select! {
                 is_valid = FilesFeed::next(files.as_mut(), demand.as_deref()) => self.metrics.files_read(is_valid?),
@@ -54,6 +60,7 @@ impl Control {
                         tracing::info!(?services, "DNS has new addresses");
                     }
                 }
+                () = self.board.next_answer() => {}
                 _ = looks.tick() => demand.iter().for_each(|demand| demand.expire(|name| self.replica.is_asked_for(name))),
             }
             let is_edit = self.take_edit();

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -19,7 +20,18 @@ pub(crate) use self::resolver::{LOOKUP_TIMEOUT, Resolver};
 use crate::model::{Changes, Name};
 use crate::translate::Resolved;
 
+/// A copy of the addresses, for those who explain them. Clones share it.
+#[derive(Clone, Default)]
+pub(crate) struct Known(Arc<Mutex<HashMap<Name, Vec<IpAddr>>>>);
+
+impl Known {
+    pub(crate) fn addresses(&self, name: &str) -> Option<Vec<IpAddr>> {
+        self.0.lock().get(name).cloned()
+    }
+}
+
 pub(crate) struct Dns {
+    pub(crate) known: Known,
     servers: Vec<SocketAddr>,
     /// Made on first use, so that a machine without DNS can serve addresses.
     resolver: Option<Arc<Resolver>>,
@@ -53,8 +65,18 @@ impl Dns {
     /// Without servers, those of the system are asked.
     pub(crate) fn new(servers: Vec<SocketAddr>) -> Self {
         let (sender, answers) = mpsc::channel(256);
-        let (hosts, names_of_service, changed) = Default::default();
-        Self { servers, resolver: None, hosts, names_of_service, unanswered: 0, changed, sender, answers }
+        let (known, hosts, names_of_service, changed) = Default::default();
+        Self {
+            known,
+            servers,
+            resolver: None,
+            hosts,
+            names_of_service,
+            unanswered: 0,
+            changed,
+            sender,
+            answers,
+        }
     }
 
     /// Starts to follow the names that these changes bring, and stops for those that nobody needs.
@@ -74,6 +96,7 @@ impl Dns {
         let has_new = self.hosts.len() > known;
         for name in abandoned {
             if self.hosts.get(&name).is_some_and(|host| host.services.is_empty()) {
+                self.known.0.lock().remove(&name);
                 self.unanswered -=
                     usize::from(self.hosts.remove(&name).is_some_and(|host| host.addresses.is_none()));
             }
@@ -116,6 +139,7 @@ impl Dns {
 
     fn note(&mut self, Answer { name, addresses }: Answer) {
         if let Some(host) = self.hosts.get_mut(&name) {
+            self.known.0.lock().insert(name, addresses.clone());
             self.unanswered -= usize::from(host.addresses.replace(addresses).is_none());
             self.changed.extend(host.services.iter().cloned());
         }

@@ -6,6 +6,8 @@ use super::{Address, BackendTls, Host, Name, Route};
 pub(crate) struct Service {
     pub(crate) settings: Settings,
     pub(crate) endpoints: Vec<Endpoint>,
+    /// What its source has to say of it, such as why it has no endpoints.
+    pub(crate) remarks: Vec<String>,
 }
 
 impl Service {
@@ -77,11 +79,24 @@ pub(crate) struct Endpoint {
     pub(crate) health: Health,
     /// Its DNS name is a tenant's choice, so it must not lead to the caller's own machine.
     pub(crate) is_untrusted: bool,
+    /// What its source calls it.
+    pub(crate) instance: Option<Name>,
+    /// Why it has its health.
+    pub(crate) remark: Option<Name>,
 }
 
 impl Endpoint {
     pub(crate) fn at(address: Address) -> Self {
-        Self { address, weight: 1, zone: None, priority: 0, health: Health::Healthy, is_untrusted: false }
+        Self {
+            address,
+            weight: 1,
+            zone: None,
+            priority: 0,
+            health: Health::Healthy,
+            is_untrusted: false,
+            instance: None,
+            remark: None,
+        }
     }
 }
 

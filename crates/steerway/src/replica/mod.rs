@@ -1,6 +1,7 @@
 //! This server as one of several: its condition, its clients, and its share of them.
 
 mod balance;
+mod member;
 mod peers;
 mod roster;
 
@@ -14,15 +15,16 @@ use axum::response::Response;
 use http::HeaderValue;
 use parking_lot::Mutex;
 use prost::Message;
-use steerway_server::{Batch, Hello, ResourceType, Store, internal};
+use steerway_server::{Batch, Client, Hello, ResourceType, Store, internal};
 use steerway_xds::internal::{CONDITION_HEADER, Condition, REPORT_PATH, Report};
 use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
 use self::balance::{Move, Peers};
-pub(crate) use self::peers::Poller;
-pub(crate) use self::roster::GrpcOnly;
+pub(crate) use self::member::{Departure, Member};
+pub(crate) use self::peers::{Contact, Contacts, Poller};
 use self::roster::Roster;
+pub(crate) use self::roster::{GrpcOnly, is_same_name};
 use crate::admin::Metrics;
 use crate::grpc;
 use crate::model::{Changes, Name};
@@ -51,6 +53,8 @@ struct State {
     changed: Option<Instant>,
     fixed: u64,
     misses_peers: bool,
+    /// As of the last round.
+    contacts: Option<Arc<Contacts>>,
 }
 
 impl Replica {
@@ -77,14 +81,31 @@ impl Replica {
     }
 
     pub(crate) fn admit(&self, hello: &Hello) -> Result<(), Status> {
-        self.roster
-            .lock()
-            .admit(hello, Instant::now().into_std())
-            .inspect_err(|status| self.metrics.refused(status.code()))
+        let (mut roster, now) = (self.roster.lock(), Instant::now().into_std());
+        roster.admit(hello, now).inspect_err(|status| {
+            self.metrics.refused(status.code());
+            let (node, reason) = (hello.client().node_id().into(), status.message().into());
+            roster.note(Departure { node, at: now, refused: true, reason });
+        })
     }
 
-    pub(crate) fn release(&self, stream: u64) {
-        self.roster.lock().release(stream);
+    pub(crate) fn release(&self, client: &Client, reason: &str) {
+        let (mut roster, at) = (self.roster.lock(), Instant::now().into_std());
+        roster.release(client.stream_id());
+        roster.note(Departure { node: client.node_id().into(), at, refused: false, reason: reason.into() });
+    }
+
+    pub(crate) fn members(&self) -> Vec<Arc<Member>> {
+        self.roster.lock().members.values().cloned().collect()
+    }
+
+    pub(crate) fn departures(&self, node: &str) -> Vec<Departure> {
+        self.roster.lock().departures.iter().filter(|departure| &*departure.node == node).cloned().collect()
+    }
+
+    /// `None` until the peers have been tried once.
+    pub(crate) fn contacts(&self) -> Option<Arc<Contacts>> {
+        self.state.lock().contacts.clone()
     }
 
     /// It may be called while that stream handles a request.
@@ -201,6 +222,8 @@ impl Replica {
             let fixed = self.roster.lock().balancer.seats.handle_time(start.into_std());
             self.state.lock().fixed = fixed;
             self.state.lock().misses_peers = poller.is_some() && !peers.complete;
+            self.state.lock().contacts =
+                Some(Arc::new(poller.as_ref().map(Poller::contacts).unwrap_or_default()));
             let own = self.report();
             self.observe(&own, &peers, &mut was_stale, &mut diverged);
 
@@ -251,7 +274,6 @@ impl Replica {
         diverged: &mut BTreeMap<u64, Option<Instant>>,
     ) {
         let is_stale = own.condition() == Condition::Stale;
-        self.metrics.replica(is_stale, peers.heard.len());
         match (std::mem::replace(was_stale, is_stale), is_stale) {
             (false, true) => {
                 tracing::warn!(cause = own.trouble, "this replica is stale; clients will prefer a fresh one")
@@ -274,5 +296,10 @@ impl Replica {
             }
             diverged.insert(peer.report.instance, since);
         }
+        self.metrics.replica(
+            is_stale,
+            peers.heard.len(),
+            diverged.values().filter(|since| since.is_none()).count(),
+        );
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use steerway_client::internal::{
-    Backoff, Candidate, Connection, Dialer, Failure, Route, Servers, ask_for_report,
+    Backoff, Candidate, Connection, Dialer, Failure, Fault, Route, Servers, ask_for_report,
 };
 use steerway_xds::internal::Report;
 use tokio::time::{Instant, timeout};
@@ -23,6 +23,24 @@ pub(crate) struct Poller {
     list: Arc<ServerList>,
     dialer: Dialer,
     links: HashMap<Candidate, Link>,
+    unresolved: Vec<String>,
+}
+
+/// The way to each peer, for other questions than that of a round.
+#[derive(Default)]
+pub(crate) struct Contacts {
+    pub(crate) peers: Vec<Contact>,
+    /// This replica's own entry in the list.
+    pub(crate) own: Option<Candidate>,
+    pub(crate) unresolved: Vec<String>,
+    pub(crate) secure: bool,
+}
+
+pub(crate) struct Contact {
+    pub(crate) server: Candidate,
+    pub(crate) connection: Result<Connection, String>,
+    /// Nothing listens there, so it has no clients.
+    pub(crate) is_down: bool,
 }
 
 #[derive(Default)]
@@ -33,11 +51,30 @@ struct Link {
     retry_at: Option<Instant>,
     /// The address leads to this very replica.
     is_own: bool,
+    cause: Option<String>,
+    is_down: bool,
 }
 
 impl Poller {
     pub(crate) fn new(list: Arc<ServerList>, dialer: Dialer) -> Self {
-        Self { list, dialer, links: HashMap::new() }
+        Self { list, dialer, links: HashMap::new(), unresolved: Vec::new() }
+    }
+
+    pub(super) fn contacts(&self) -> Contacts {
+        let (own, mut others): (Vec<_>, Vec<_>) = self.links.iter().partition(|(_, link)| link.is_own);
+        others.sort_by_cached_key(|(server, _)| server.address.to_string());
+        let contact = |(server, link): (&Candidate, &Link)| {
+            let cause = || link.cause.clone().unwrap_or("it has not answered a connection yet".into());
+            let connection =
+                link.connection.as_ref().map(|(connection, _)| connection.clone()).ok_or_else(cause);
+            Contact { server: server.clone(), connection, is_down: link.is_down }
+        };
+        Contacts {
+            peers: others.into_iter().map(contact).collect(),
+            own: own.first().map(|(server, _)| (*server).clone()),
+            unresolved: self.unresolved.clone(),
+            secure: self.dialer.security().is_some(),
+        }
     }
 
     pub(super) async fn poll(&mut self, own_instance: u64) -> Peers {
@@ -55,6 +92,7 @@ impl Poller {
         });
         let answers = join_all(answers).await;
         let complete = resolution.causes.is_empty() && answers.iter().all(Option::is_some);
+        self.unresolved = resolution.causes;
         let mut heard: Vec<_> =
             answers.into_iter().flatten().filter(|peer| peer.report.instance != own_instance).collect();
         // One replica may be listed under several addresses.
@@ -83,6 +121,7 @@ impl Link {
             }
             Err(ending) => {
                 list.handle_refusal(server, &ending);
+                self.cause = Some(ending.cause);
                 (self.connection, self.retry_at) = (None, Some(Instant::now() + self.backoff.next_delay()));
                 None
             }
@@ -103,6 +142,8 @@ impl Link {
         (self.attempt, self.retry_at) = (None, Some(Instant::now() + self.backoff.next_delay()));
         let outcome =
             outcome.inspect_err(|error| tracing::error!(%error, "the task that dials a peer failed")).ok()?;
+        self.cause = outcome.as_ref().err().map(|failure| failure.cause.to_string());
+        self.is_down = outcome.as_ref().is_err_and(|failure| failure.fault == Fault::Refused);
         outcome.inspect_err(|failure| list.handle_failure(peer, failure)).ok()
     }
 }

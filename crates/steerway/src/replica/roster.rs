@@ -1,22 +1,23 @@
 //! Who is connected: the hard cap, and who may take a proxy's view.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_server::Hello;
-use steerway_server::internal::Handle;
 use steerway_xds::internal::ADVICE_HEADER;
 use tonic::Status;
 use tonic::metadata::MetadataValue;
 
 use super::balance::{Balancer, Mobility};
+use super::member::{Departure, Member};
 use crate::model::{Changes, Name};
 use crate::text::printable;
-use crate::translate::proxy_of;
 
 /// The most peers that a refusal names.
 const NAMED: usize = 16;
+const DEPARTURES: usize = 1000;
 
 /// Marks the requests of the listener that offers only the gRPC view.
 #[derive(Clone)]
@@ -24,7 +25,9 @@ pub(crate) struct GrpcOnly;
 
 #[derive(Default)]
 pub(super) struct Roster {
-    pub(super) members: HashMap<u64, Member>,
+    pub(super) members: HashMap<u64, Arc<Member>>,
+    /// Newest first.
+    pub(super) departures: VecDeque<Departure>,
     pub(super) balancer: Balancer,
     pub(super) max_streams: Option<u64>,
     /// Each proxy's `identities`, if clients have certificates to check them against.
@@ -33,16 +36,10 @@ pub(super) struct Roster {
     pub(super) with_room: Option<Vec<String>>,
 }
 
-pub(super) struct Member {
-    pub(super) handle: Handle,
-    proxy: Option<Name>,
-}
-
 impl Roster {
     pub(super) fn admit(&mut self, hello: &Hello, now: Instant) -> Result<(), Status> {
-        let client = hello.client();
-        let member = Member { handle: Handle::of(hello), proxy: proxy_of(client).map(Name::from) };
-        if member.proxy.is_some() && hello.extensions().get::<GrpcOnly>().is_some() {
+        let (client, member) = (hello.client(), Member::new(hello, now));
+        if member.proxy().is_some() && hello.extensions().get::<GrpcOnly>().is_some() {
             return Err(Status::permission_denied(
                 "this is --grpc-listen, which serves no Envoy: point it to the port of --listen",
             ));
@@ -51,7 +48,7 @@ impl Roster {
         if let Some(cap) = self.max_streams.filter(|&cap| self.members.len() as u64 >= cap) {
             return Err(self.full(cap));
         }
-        let mobility = match (hello.headers().contains_key(ADVICE_HEADER), &member.proxy) {
+        let mobility = match (hello.headers().contains_key(ADVICE_HEADER), member.proxy()) {
             _ if !client.is_aggregated() => Mobility::Fixed,
             (true, _) => Mobility::Advised,
             (false, Some(_)) => Mobility::Shed,
@@ -59,13 +56,18 @@ impl Roster {
         };
         let origin = (client.node_id().into(), client.address().map(|address| address.ip()));
         self.balancer.seats.handle_arrival(client.stream_id(), mobility, origin, now);
-        self.members.insert(client.stream_id(), member);
+        self.members.insert(client.stream_id(), Arc::new(member));
         Ok(())
     }
 
     pub(super) fn release(&mut self, stream: u64) {
         self.members.remove(&stream);
         self.balancer.seats.handle_departure(stream);
+    }
+
+    pub(super) fn note(&mut self, departure: Departure) {
+        self.departures.truncate(DEPARTURES - 1);
+        self.departures.push_front(departure);
     }
 
     /// Ends the streams that these changes leave without a right to their view.
@@ -99,9 +101,10 @@ impl Roster {
     }
 
     /// A proxy that is not defined has an empty view. Its streams are checked when it appears.
-    fn check_identity(&self, Member { handle, proxy }: &Member) -> Result<(), Status> {
+    fn check_identity(&self, member: &Member) -> Result<(), Status> {
+        let handle = &member.handle;
         let Some((proxy, allowed)) =
-            proxy.as_ref().and_then(|name| self.identities.as_ref()?.get_key_value(name))
+            member.proxy().and_then(|name| self.identities.as_ref()?.get_key_value(name))
         else {
             return Ok(());
         };
@@ -138,7 +141,7 @@ impl Roster {
 }
 
 /// Only DNS names are the same in any letter case. A wildcard is never expanded.
-fn is_same_name(shown: &str, listed: &str) -> bool {
+pub(crate) fn is_same_name(shown: &str, listed: &str) -> bool {
     match (shown.parse::<IpAddr>(), listed.parse::<IpAddr>()) {
         (Ok(shown), Ok(listed)) => shown == listed,
         _ if listed.contains([':', '@']) => shown == listed,

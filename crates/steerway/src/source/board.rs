@@ -1,4 +1,4 @@
-//! How each source is doing.
+//! How each source is doing, and the way to have all of them read anew.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,10 +9,34 @@ use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::gauge::ConstGauge;
-use tokio::time::Instant;
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep_until};
+
+use crate::model::Name;
+
+/// Reading anew lists all of Kubernetes and Consul, so it begins no more often than this.
+const REREAD_PACE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Board(Arc<Mutex<BTreeMap<&'static str, Option<Trouble>>>>);
+pub(crate) struct Board(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    lines: Mutex<BTreeMap<&'static str, Line>>,
+    /// Readings anew are numbered: the last that was asked for, and the last that has been published.
+    asked: watch::Sender<u64>,
+    published: watch::Sender<u64>,
+    answered: Notify,
+    next_reread: tokio::sync::Mutex<Option<Instant>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Line {
+    pub(crate) trouble: Option<Trouble>,
+    pub(crate) faults: Arc<[ObjectFault]>,
+    pub(crate) changed: Option<Instant>,
+    answered: u64,
+}
 
 /// Why what a source last gave may be out of date.
 #[derive(Debug, Clone)]
@@ -31,6 +55,17 @@ impl Trouble {
     }
 }
 
+/// What spoils one object, and not the source.
+#[derive(Debug, Clone)]
+pub(crate) struct ObjectFault {
+    pub(crate) object: String,
+    pub(crate) cause: String,
+    /// Unless the cause has it.
+    pub(crate) mend: Option<String>,
+    /// The proxy or service whose explanation shows it.
+    pub(crate) concerns: Option<Name>,
+}
+
 /// One source's line on the board.
 #[derive(Debug, Clone)]
 pub(crate) struct Reporter {
@@ -40,38 +75,116 @@ pub(crate) struct Reporter {
 
 impl Board {
     pub(crate) fn reporter(&self, source: &'static str) -> Reporter {
-        self.0.lock().insert(source, None);
+        self.0.lines.lock().entry(source).or_default();
         Reporter { board: self.clone(), source }
     }
 
+    pub(crate) fn lines(&self) -> BTreeMap<&'static str, Line> {
+        self.0.lines.lock().clone()
+    }
+
     pub(crate) fn troubles(&self) -> Vec<Trouble> {
-        self.0.lock().values().flatten().cloned().collect()
+        self.0.lines.lock().values().filter_map(|line| line.trouble.clone()).collect()
+    }
+
+    /// Ends when what every source held at the call, or later, has been published.
+    pub(crate) async fn reread(&self) {
+        let number = *self.0.asked.borrow() + 1;
+        let mut next = self.0.next_reread.lock().await;
+        // Those who have waited together share one.
+        if *self.0.asked.borrow() < number {
+            sleep_until(next.unwrap_or_else(Instant::now)).await;
+            self.0.asked.send_replace(number);
+            *next = Some(Instant::now() + REREAD_PACE);
+        }
+        drop(next);
+        drop(self.0.published.subscribe().wait_for(|&published| published >= number).await);
+    }
+
+    /// The sources that have yet to be read anew.
+    pub(crate) fn unread(&self) -> Vec<&'static str> {
+        let asked = *self.0.asked.borrow();
+        self.0.lines.lock().iter().filter(|(_, line)| line.answered < asked).map(|(name, _)| *name).collect()
+    }
+
+    pub(crate) async fn next_answer(&self) {
+        self.0.answered.notified().await;
+    }
+
+    /// All that has been taken from the sources is in the store.
+    pub(crate) fn handle_published(&self) {
+        let answered = self.0.lines.lock().values().map(|line| line.answered).min().unwrap_or_default();
+        self.0.published.send_if_modified(|published| std::mem::replace(published, answered) != answered);
     }
 }
 
 impl Reporter {
+    fn edit<T>(&self, edit: impl FnOnce(&mut Line) -> T) -> T {
+        edit(self.board.0.lines.lock().entry(self.source).or_default())
+    }
+
     /// `since` is when the source was last known to be current. An earlier trouble keeps its own.
     pub(crate) fn trouble(&self, summary: &'static str, cause: String, since: Instant) {
-        let mut board = self.board.0.lock();
-        let line = board.entry(self.source).or_default();
-        *line = Some(Trouble { summary, cause, since: line.as_ref().map_or(since, |earlier| earlier.since) });
+        self.edit(|line| {
+            let since = line.trouble.as_ref().map_or(since, |earlier| earlier.since);
+            line.trouble = Some(Trouble { summary, cause, since });
+        });
     }
 
     /// Returns whether it was in trouble.
     pub(crate) fn well(&self) -> bool {
-        self.board.0.lock().insert(self.source, None).flatten().is_some()
+        self.edit(|line| line.trouble.take().is_some())
+    }
+
+    /// All that there are now.
+    pub(crate) fn faults(&self, faults: impl IntoIterator<Item = ObjectFault>) {
+        let faults = faults.into_iter().collect();
+        self.edit(|line| line.faults = faults);
+    }
+
+    pub(crate) fn changed(&self) {
+        self.edit(|line| line.changed = Some(Instant::now()));
+    }
+
+    /// The number of the last reading anew that was asked for.
+    pub(crate) fn asked(&self) -> u64 {
+        *self.board.0.asked.borrow()
+    }
+
+    pub(crate) async fn asked_after(&self, number: u64) {
+        drop(self.board.0.asked.subscribe().wait_for(|&asked| asked > number).await);
+    }
+
+    pub(crate) fn has_answered(&self, number: u64) -> bool {
+        self.edit(|line| line.answered >= number)
+    }
+
+    /// The source was read after this was asked for, and all that came of it has been taken from its channel.
+    pub(crate) fn answer(&self, number: u64) {
+        if !self.has_answered(number) {
+            self.edit(|line| line.answered = number);
+            self.board.0.answered.notify_one();
+        }
     }
 }
 
 impl Collector for Board {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
-        let help = "For how long a source has been invalid or out of reach, or 0.";
-        let mut family = encoder.encode_descriptor("source_age_seconds", help, None, MetricType::Gauge)?;
-        for (source, trouble) in self.0.lock().iter() {
-            // At least 1, so that it also tells whether there is trouble.
-            let age = trouble.as_ref().map_or(0, |trouble| trouble.age().as_secs().max(1));
-            ConstGauge::new(age).encode(family.encode_family(&[("source", *source)])?)?;
-        }
-        Ok(())
+        let lines = self.lines();
+        let mut gauge = |name, help, value: fn(&Line) -> u64| {
+            let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
+            lines.iter().try_for_each(|(source, line)| {
+                ConstGauge::new(value(line)).encode(family.encode_family(&[("source", *source)])?)
+            })
+        };
+        // At least 1, so that it also tells whether there is trouble.
+        gauge(
+            "source_age_seconds",
+            "For how long a source has been invalid or out of reach, or 0.",
+            |line| line.trouble.as_ref().map_or(0, |trouble| trouble.age().as_secs().max(1)),
+        )?;
+        gauge("source_faults", "Faults that each spoil one object of a source.", |line| {
+            line.faults.len() as u64
+        })
     }
 }

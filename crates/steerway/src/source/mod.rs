@@ -6,7 +6,7 @@ pub(crate) mod consul;
 pub(crate) mod files;
 pub(crate) mod kubernetes;
 
-pub(crate) use self::board::{Board, Reporter};
+pub(crate) use self::board::{Board, ObjectFault, Reporter};
 
 /// Which sources there are besides the files.
 #[derive(Debug, Clone, Copy, Default)]
@@ -23,7 +23,7 @@ impl Others {
     }
 
     /// A mend for an unknown name that looks like one of another source.
-    fn hint_for(service: &str) -> Option<&'static str> {
+    pub(crate) fn hint_for(service: &str) -> Option<&'static str> {
         if kubernetes::is_service_name(service) {
             Some("if it is a Service of Kubernetes, add --kubernetes")
         } else if consul::is_service_name(service) {

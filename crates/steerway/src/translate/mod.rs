@@ -20,7 +20,7 @@ use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 pub(crate) use self::endpoints::Resolved;
 use self::proxy::ProxyView;
 use self::views::{ENDPOINTS, GRPC};
-pub(crate) use self::views::{proxy_of, store_for, view_of};
+pub(crate) use self::views::{grpc_view, proxy_of, store_for, view_of};
 use crate::model::{Changes, Name, Route, Service};
 
 type Services = HashMap<Name, Arc<Service>>;

@@ -31,6 +31,14 @@ pub(crate) fn to_json(resource: &Resource) -> Result<serde_json::Value> {
     Ok(value)
 }
 
+/// Encoded again. Of a type that is not known, nothing can be shown.
+pub(crate) fn redacted(resource: &Resource) -> Option<Vec<u8>> {
+    let pool = descriptors::pool().ok()?;
+    let mut message = decode(pool, resource.resource_type().url(), resource.as_bytes())?;
+    prepare(pool, &mut message, false);
+    Some(message.encode_to_vec())
+}
+
 fn decode(pool: &DescriptorPool, url: &str, bytes: &[u8]) -> Option<DynamicMessage> {
     DynamicMessage::decode(pool.get_message_by_name(url.rsplit('/').next()?)?, bytes).ok()
 }

@@ -82,8 +82,12 @@ pub(crate) fn proxy_of(client: &Client) -> Option<&str> {
     (client.user_agent_name() == "envoy").then(|| client.cluster())
 }
 
+pub(crate) fn grpc_view() -> View {
+    View::new([GRPC, ENDPOINTS])
+}
+
 pub(crate) fn view_of(client: &Client) -> View {
-    let Some(proxy) = proxy_of(client) else { return View::new([GRPC, ENDPOINTS]) };
+    let Some(proxy) = proxy_of(client) else { return grpc_view() };
     let fetch = match (client.is_aggregated(), client.is_delta()) {
         (true, _) => Fetch::Ads,
         (false, false) => Fetch::Sotw,

@@ -71,7 +71,7 @@ impl Remote {
     }
 
     fn run_server(&mut self, woken: bool) {
-        let behind = self.signal.take_behind() && self.signal.mark_behind();
+        let behind = self.signal.behind_since().is_some();
         if woken || behind || self.peer.session.deadline().is_some_and(|due| due <= self.peer.now) {
             self.replies.extend(std::iter::from_fn(|| self.peer.poll()));
             assert!(

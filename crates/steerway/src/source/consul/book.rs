@@ -10,13 +10,13 @@ use super::demand::Demand;
 use super::instance::Instances;
 use super::name::Parts;
 use crate::model::{Changes, Name};
-use crate::source::Reporter;
+use crate::source::{ObjectFault, Reporter};
 
 const SUMMARY: &str = "it cannot read Consul";
 
 pub(super) struct Book {
     demand: Arc<Demand>,
-    reporter: Reporter,
+    pub(super) reporter: Reporter,
     pub(super) sender: mpsc::Sender<Changes>,
     /// By Consul's name, in lower case.
     services: HashMap<Name, Page>,
@@ -206,6 +206,12 @@ impl Book {
                 .get(service)
                 .is_some_and(|page| page.names.iter().any(|name| self.demand.is_pinned(name)))
         };
+        self.reporter.faults(self.unreadable.iter().map(|(service, cause)| ObjectFault {
+            object: format!("the service {service} in Consul"),
+            cause: cause.clone(),
+            mend: None,
+            concerns: self.services.get(service).and_then(|page| page.names.first().cloned()),
+        }));
         let unreadable = self.unreadable.iter().find(|(service, _)| is_routed(service));
         match self
             .outage
@@ -224,6 +230,7 @@ impl Book {
 
     pub(super) fn take_news(&mut self) -> Changes {
         self.has_sent = true;
+        self.reporter.changed();
         let services = std::mem::take(&mut self.unsent).into_iter().filter_map(|name| {
             let parts = Parts::of(&name)?;
             let service = match self.services.get(&parts.service()).filter(|page| page.names.contains(&name))

@@ -36,8 +36,8 @@ pub(super) enum Fault {
     Crowded,
     /// Only this request is at fault.
     Request,
-    /// Nothing is wrong, but answers to the last token may not hold for this one.
-    NewToken,
+    /// Nothing is wrong, but what has been read may no longer hold.
+    Reread,
 }
 
 #[derive(Debug)]

@@ -136,7 +136,15 @@ impl Instances {
             .rev()
             .max_by_key(votes)
             .unwrap_or(Protocol::Http);
+        let why_empty = match () {
+            () if self.is_absent() => Some("Consul has no instance of it"),
+            () if !self.usable.is_empty() => {
+                chosen.is_empty().then_some("none of its instances has this tag")
+            }
+            () => self.has_sidecars.then_some("its instances are Connect's proxies, which are no backends"),
+        };
         Service {
+            remarks: why_empty.map(Into::into).into_iter().chain(self.flaws.iter().cloned()).collect(),
             settings: Settings { protocol, ..Settings::default() },
             endpoints: chosen.into_iter().map(|instance| instance.endpoint.clone()).collect(),
         }
@@ -164,10 +172,14 @@ fn instance(
     } else {
         weights.passing.max(1)
     };
-    let health = match checks.iter().find(|check| !matches!(&*check.status, "passing" | "warning")) {
-        Some(check) if !is_maintenance(check) => Health::Unhealthy,
-        None if weight > 0 => Health::Healthy,
-        _ => Health::Draining,
+    let (health, remark) = match checks.iter().find(|check| !matches!(&*check.status, "passing" | "warning"))
+    {
+        Some(check) if is_maintenance(check) => (Health::Draining, Some("it is in maintenance".into())),
+        Some(check) => {
+            (Health::Unhealthy, Some(format!("its check {} is {}", check.id, check.status).into()))
+        }
+        None if weight > 0 => (Health::Healthy, None),
+        None => (Health::Draining, Some("a check warns, and its weight for that is 0".into())),
     };
 
     let mut meta = service.meta.unwrap_or_default();
@@ -188,6 +200,8 @@ fn instance(
         weight: weight.clamp(1, u16::MAX.into()) as u16,
         zone: zones.into_iter().flatten().find(|zone| !zone.is_empty()).map(Into::into),
         health,
+        remark,
+        instance: Some(node.node.clone()),
         ..Endpoint::at(Address { host, port })
     };
     Ok(Some(Instance { endpoint, node: node.node, tags: service.tags.unwrap_or_default(), protocol }))

@@ -61,8 +61,8 @@ async fn follow(Settings { urls, access, watches }: Settings, mut book: Book, re
         if book.is_abandoned() {
             return;
         }
-        if failure.fault == Fault::NewToken {
-            tracing::info!("the token has changed, so Consul is read again");
+        if failure.fault == Fault::Reread {
+            tracing::info!("{}, so Consul is read again", failure.cause);
             continue;
         }
         if book.is_in_touch() && began.elapsed() >= STABLE {

@@ -17,7 +17,7 @@ pub(super) struct Seen {
     stamp: Option<Stamp>,
     /// The stamp cannot be trusted alone, so the content must be compared.
     doubtful: bool,
-    content_hash: u64,
+    pub(super) content_hash: u64,
 }
 
 #[derive(PartialEq)]

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+use crate::source::ObjectFault;
 pub(super) use crate::text::did_you_mean;
 use crate::text::printable;
 
@@ -114,6 +115,15 @@ impl Report {
 
     pub(super) fn concerns(&self, file: &std::path::Path) -> bool {
         self.0.iter().any(|fault| fault.place.text.path == file)
+    }
+
+    pub(crate) fn faults(&self) -> impl Iterator<Item = ObjectFault> {
+        self.0.iter().map(|fault| ObjectFault {
+            object: fault.place.to_string(),
+            cause: fault.problem.clone(),
+            mend: Some(fault.mend.clone()),
+            concerns: None,
+        })
     }
 
     pub(crate) fn errors(&self) -> usize {

@@ -5,6 +5,7 @@ mod disk;
 mod document;
 mod fault;
 mod merge;
+mod origins;
 mod proxy;
 mod raw;
 mod reader;
@@ -25,6 +26,7 @@ use self::disk::Seen;
 use self::document::File;
 pub(crate) use self::fault::Report;
 use self::fault::{Fault, Place, Text};
+pub(crate) use self::origins::{Origins, Thing};
 pub(crate) use self::watch::watch;
 use super::Others;
 
@@ -37,7 +39,7 @@ pub(crate) struct Reading {
 
 /// Reads the files once, as `check` does.
 pub(crate) fn read(paths: Vec<PathBuf>, others: Others) -> Reading {
-    let mut files = Files::new(paths, others);
+    let mut files = Files::new(paths, others, Origins::default());
     files.refresh();
     files.reading()
 }
@@ -47,6 +49,7 @@ struct Files {
     paths: Vec<PathBuf>,
     others: Others,
     last_good: Config,
+    origins: Origins,
     /// While the files are valid.
     last_report: Option<Report>,
     entries: BTreeMap<PathBuf, Entry>,
@@ -68,8 +71,9 @@ impl Entry {
 }
 
 impl Files {
-    fn new(paths: Vec<PathBuf>, others: Others) -> Self {
+    fn new(paths: Vec<PathBuf>, others: Others, origins: Origins) -> Self {
         Self {
+            origins,
             paths,
             others,
             last_good: Config::default(),
@@ -156,6 +160,7 @@ impl Files {
         self.in_use = files.iter().filter(|file| !file.is_empty).map(|file| file.text.path.clone()).collect();
         let edit = config.edit_since(&self.last_good);
         self.last_good = config;
+        self.origins.replace(&self.entries);
         Reading { edit: Some(edit), report }
     }
 }

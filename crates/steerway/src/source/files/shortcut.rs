@@ -81,7 +81,9 @@ impl Files {
             Some(entry) => known.insert(name.clone(), entry.clone()).as_ref() != Some(entry),
             None => known.remove(name).is_some(),
         });
-        self.entries.insert(seen.path.clone(), Entry { seen, file: Ok(file) });
+        let entry = Entry { seen, file: Ok(file) };
+        self.origins.update(&entry);
+        self.entries.insert(entry.seen.path.clone(), entry);
         Reading { edit: Some(edit), report: self.last_report.clone().unwrap_or_default() }
     }
 }

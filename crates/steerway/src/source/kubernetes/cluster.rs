@@ -15,6 +15,7 @@ use super::slice::Slice;
 use super::watcher::{Scope, Watchers};
 use super::writer::Wishes;
 use crate::model::{Changes, Name};
+use crate::source::Reporter;
 
 pub(super) struct Cluster {
     services: Mirror<Service>,
@@ -28,6 +29,7 @@ pub(super) struct Cluster {
     /// What the Ingresses were last built from.
     used: ingress::Uses,
     has_loaded: bool,
+    reporter: Reporter,
     wishes: watch::Sender<Arc<Wishes>>,
 }
 
@@ -48,6 +50,7 @@ impl Cluster {
             touched,
             used,
             has_loaded: false,
+            reporter: watchers.reporter.clone(),
             wishes,
         }
     }
@@ -69,6 +72,7 @@ impl Cluster {
             for fault in built.wishes.faults.difference(&self.wishes.borrow().faults) {
                 tracing::warn!(reason = fault.reason, "{fault}");
             }
+            self.reporter.faults(built.wishes.faults.iter().map(|fault| fault.of_proxy(ingress::PROXY)));
             self.wishes.send_replace(Arc::new(built.wishes));
         }
         for key in std::mem::take(&mut self.touched) {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::object::{Key, Kind, Object};
 use crate::model::Name;
+use crate::source::ObjectFault;
 
 /// The API's limit on an Event's text is 1 KiB.
 const MESSAGE_BYTES: usize = 1000;
@@ -31,6 +32,11 @@ impl Fault {
             reason,
             message,
         }
+    }
+
+    pub(super) fn of_proxy(&self, proxy: &str) -> ObjectFault {
+        let object = format!("{} {}", self.kind, self.object);
+        ObjectFault { object, cause: self.message.clone(), mend: None, concerns: Some(proxy.into()) }
     }
 }
 

@@ -20,10 +20,11 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use tokio::sync::{mpsc, watch};
+use tokio::task::unconstrained;
 
 use self::api::Access;
 use self::cluster::Cluster;
-pub(crate) use self::service::is_service_name;
+pub(crate) use self::service::{is_service_name, object_of};
 use self::watcher::Watchers;
 use super::Reporter;
 use crate::model::{Changes, Host};
@@ -83,13 +84,28 @@ pub(crate) async fn watch(settings: Settings, reporter: Reporter) -> Result<mpsc
             .unwrap_or_else(|| Reference { namespace: None, name: ingress.class.clone() });
         tokio::spawn(writer::run(access.clone(), lease, wished));
     }
-    let mut cluster = Cluster::new(settings, &Watchers::new(access, reporter), wishes);
+    let watchers = Watchers::new(access, reporter);
     let (sender, changes) = mpsc::channel(1);
-    tokio::spawn(async move {
-        // What comes while the last changes are translated goes out as one.
-        while let Ok(room) = sender.reserve().await {
-            room.send(poll_fn(|cx| cluster.poll_changes(cx)).await);
-        }
-    });
+    tokio::spawn(forward(Cluster::new(settings, &watchers, wishes), watchers, sender));
     Ok(changes)
+}
+
+/// What comes while the last changes are translated goes out as one.
+async fn forward(mut cluster: Cluster, watchers: Watchers, sender: mpsc::Sender<Changes>) {
+    let (reporter, mut listed) = (&watchers.reporter, 0);
+    while let Ok(room) = sender.reserve().await {
+        reporter.answer(listed);
+        listed = watchers.listed();
+        // Unconstrained, it takes every event that those lists have queued.
+        let changes = unconstrained(poll_fn(|cx| cluster.poll_changes(cx)));
+        tokio::select! {
+            biased;
+            changes = changes => {
+                reporter.changed();
+                room.send(changes);
+            }
+            () = std::future::ready(()), if !reporter.has_answered(listed) => {}
+            () = watchers.next_list() => {}
+        }
+    }
 }

@@ -23,6 +23,7 @@ pub(super) struct Service {
     pub(super) ports: Vec<Port>,
     pub(super) external_name: Option<Host>,
     prefers_ipv6: bool,
+    has_selector: bool,
     max_requests: Option<u32>,
     /// Where it is reached from outside, as far as that is known.
     pub(super) addresses: Vec<Host>,
@@ -47,6 +48,13 @@ impl Port {
 
 pub(super) fn name_of(service: &Key, port: u16) -> Name {
     format!("{}.{}{DOMAIN}{port}", service.name, service.namespace).into()
+}
+
+/// The object behind a service's name, in words.
+pub(crate) fn object_of(service: &str) -> Option<String> {
+    let (object, port) = service.split_once(DOMAIN)?;
+    let (name, namespace) = object.split_once('.')?;
+    Some(format!("Service {namespace}/{name}, port {port}"))
 }
 
 pub(crate) fn is_service_name(text: &str) -> bool {
@@ -94,6 +102,7 @@ impl Kind for Service {
             ports: ports.filter_map(|listed| port(listed, &annotations)).collect(),
             external_name,
             prefers_ipv6: spec.ip_families.iter().flatten().next().is_some_and(|family| family == "IPv6"),
+            has_selector: spec.selector.as_ref().is_some_and(|labels| !labels.is_empty()),
             addresses: addresses(&spec, service.status),
             flaws,
         }
@@ -131,13 +140,17 @@ fn addresses(spec: &wire::ServiceSpec, status: Option<wire::ServiceStatus>) -> V
 }
 
 impl Service {
-    pub(super) fn at_port<'a>(&self, port: &Port, slices: impl Iterator<Item = &'a Slice>) -> model::Service {
+    pub(super) fn at_port<'a>(
+        &self,
+        port: &Port,
+        mut slices: impl Iterator<Item = &'a Slice> + Clone,
+    ) -> model::Service {
         let endpoints = match &self.external_name {
             Some(host) => vec![Endpoint {
                 is_untrusted: true,
                 ..Endpoint::at(Address { host: host.clone(), port: port.number })
             }],
-            None => slice::endpoints(slices, &port.name, self.prefers_ipv6),
+            None => slice::endpoints(slices.clone(), &port.name, self.prefers_ipv6),
         };
         let server_name = match &self.external_name {
             Some(Host::Dns(name)) => Some(name.trim_end_matches('.').to_owned()),
@@ -150,6 +163,15 @@ impl Service {
             tls: port.tls.then(|| Box::new(BackendTls { server_name, ..Default::default() })),
             ..defaults
         };
-        model::Service { settings, endpoints }
+        let why_empty =
+            endpoints.is_empty().then(|| match (slices.any(Slice::has_members), self.has_selector) {
+                (true, _) => "its Pods do not have this port; check the Service's targetPort",
+                (false, true) => {
+                    "no running Pod matches its selector: it is scaled to zero, or the labels differ"
+                }
+                (false, false) => "it has no selector, and no EndpointSlice lists an address for it",
+            });
+        let remarks = why_empty.map(Into::into).into_iter().chain(self.flaws.iter().cloned()).collect();
+        model::Service { settings, endpoints, remarks }
     }
 }

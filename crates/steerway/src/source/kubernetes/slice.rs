@@ -40,6 +40,12 @@ pub(super) fn is_tcp(protocol: Option<&str>) -> bool {
     protocol.is_none_or(|protocol| protocol == "TCP")
 }
 
+impl Slice {
+    pub(super) fn has_members(&self) -> bool {
+        !self.members.is_empty()
+    }
+}
+
 impl Kind for Slice {
     type Wire = wire::EndpointSlice;
 
@@ -109,14 +115,17 @@ pub(super) fn endpoints<'a>(
     members.truncate(Service::MAX_ENDPOINTS);
     let any_is_ready = members.iter().any(|(member, _)| member.state == State::Ready);
     let endpoint = |(member, port): (&Member, u16)| {
-        let health = match member.state {
-            State::Leaving if any_is_ready => Health::Draining,
-            State::Ready | State::Leaving => Health::Healthy,
-            State::NotReady => Health::Unhealthy,
+        let (health, remark) = match member.state {
+            State::Ready => (Health::Healthy, None),
+            State::Leaving if any_is_ready => (Health::Draining, Some("its Pod is terminating")),
+            State::Leaving => (Health::Healthy, Some("its Pod is terminating, but no other is ready")),
+            State::NotReady => (Health::Unhealthy, Some("its Pod is not ready")),
         };
         Endpoint {
             zone: member.zone.clone(),
             health,
+            instance: member.pod.clone(),
+            remark: remark.map(Into::into),
             ..Endpoint::at(Address { host: Host::Ip(member.ip), port })
         }
     };

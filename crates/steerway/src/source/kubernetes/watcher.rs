@@ -8,7 +8,7 @@ use futures_util::StreamExt;
 use kube::runtime::watcher::{self, Event};
 use parking_lot::Mutex;
 use steerway_client::internal::Backoff;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::api::{self, Access};
@@ -25,17 +25,35 @@ pub(super) struct Scope {
     pub(super) name: Option<String>,
 }
 
+enum Ending {
+    /// With the verb.
+    Failed(&'static str, kube::Error),
+    /// A watch may be dead without a sign, so only a list proves that nothing was missed.
+    Reread,
+}
+
 #[derive(Clone)]
 pub(super) struct Watchers {
     pub(super) access: Access,
-    reporter: Reporter,
+    pub(super) reporter: Reporter,
+    /// For each watch, the last reading anew that was asked for before its last list.
+    lists: Arc<(Mutex<BTreeMap<String, u64>>, Notify)>,
     /// The last cause of each watch that fails.
     failing: Arc<Mutex<BTreeMap<String, String>>>,
 }
 
 impl Watchers {
     pub(super) fn new(access: Access, reporter: Reporter) -> Self {
-        Self { access, reporter, failing: Arc::default() }
+        Self { access, reporter, lists: Arc::default(), failing: Arc::default() }
+    }
+
+    /// The last reading anew for which every watch has listed.
+    pub(super) fn listed(&self) -> u64 {
+        self.lists.0.lock().values().copied().min().unwrap_or_default()
+    }
+
+    pub(super) async fn next_list(&self) {
+        self.lists.1.notified().await;
     }
 
     /// Ends with the receiver. Each event goes with `part`.
@@ -48,12 +66,17 @@ impl Watchers {
         let resource = T::resource().plural;
         let id = format!("{resource} {:?} {:?}", scope.namespace, scope.name);
         let mut backoff = Backoff::default();
+        self.lists.0.lock().entry(id.clone()).or_default();
         loop {
             let on_proven = || {
                 backoff = Backoff::default();
                 self.note(&id, None);
             };
-            let Some((verb, error)) = self.follow(&scope, part, &events, on_proven).await else { return };
+            let (verb, error) = match self.follow((&id, &scope), part, &events, on_proven).await {
+                Some(Ending::Failed(verb, error)) => (verb, error),
+                Some(Ending::Reread) => continue,
+                None => return self.lists.0.lock().retain(|other, _| *other != id),
+            };
             if api::has_code(&error, 410) {
                 tracing::debug!(resource, "a watch has fallen too far behind, so it lists again");
             } else {
@@ -65,14 +88,14 @@ impl Watchers {
 
     async fn follow<T: Kind>(
         &self,
-        scope: &Scope,
+        (id, scope): (&str, &Scope),
         part: usize,
         events: &mpsc::Sender<(usize, Event<Object<T>>)>,
         mut on_proven: impl FnMut(),
-    ) -> Option<(&'static str, kube::Error)> {
+    ) -> Option<Ending> {
         let client = match self.access.client() {
             Ok(client) => client,
-            Err(error) => return Some(("list", error)),
+            Err(error) => return Some(Ending::Failed("list", error)),
         };
         let by_name = scope.name.as_ref().map(|name| format!("metadata.name={name}"));
         let config =
@@ -80,10 +103,11 @@ impl Watchers {
         let mut stream =
             watcher::watcher(T::api(client, scope.namespace.as_deref()), config.timeout(api::WATCH_SECONDS))
                 .boxed();
-        let mut proven_at = None;
+        let (mut proven_at, mut is_listed, asked) = (None, false, self.reporter.asked());
         loop {
             let event = tokio::select! {
                 event = stream.next() => event?,
+                () = self.reporter.asked_after(asked), if is_listed => return Some(Ending::Reread),
                 () = sleep_until(proven_at.unwrap_or_else(Instant::now)), if proven_at.is_some() => {
                     proven_at = None;
                     on_proven();
@@ -99,14 +123,22 @@ impl Watchers {
                     proven_at = Some(Instant::now() + PROVEN);
                     Event::InitDone
                 }
-                Err(watcher::Error::InitialListFailed(error)) => return Some(("list", error)),
+                Err(watcher::Error::InitialListFailed(error)) => return Some(Ending::Failed("list", error)),
                 Err(watcher::Error::WatchStartFailed(error) | watcher::Error::WatchFailed(error)) => {
-                    return Some(("watch", error));
+                    return Some(Ending::Failed("watch", error));
                 }
-                Err(watcher::Error::WatchError(status)) => return Some(("watch", kube::Error::Api(status))),
-                Err(other) => return Some(("watch", kube::Error::Service(other.into()))),
+                Err(watcher::Error::WatchError(status)) => {
+                    return Some(Ending::Failed("watch", kube::Error::Api(status)));
+                }
+                Err(other) => return Some(Ending::Failed("watch", kube::Error::Service(other.into()))),
             };
+            let ends_list = matches!(event, Event::InitDone);
             events.send((part, event)).await.ok()?;
+            if ends_list {
+                is_listed = true;
+                self.lists.0.lock().insert(id.into(), asked);
+                self.lists.1.notify_one();
+            }
         }
     }
 

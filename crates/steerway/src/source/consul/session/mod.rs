@@ -79,6 +79,7 @@ impl<'a> Session<'a> {
         mut notes: mpsc::Receiver<Note>,
         budget: &mut Budget,
     ) -> Result<Infallible, Failure> {
+        let (reporter, asked) = (self.book.reporter.clone(), self.book.reporter.asked());
         // The hints come first, so that no change can fall between a service's read and their start.
         let (mut hints, token) = (JoinSet::new(), self.link.access.token());
         for table in Table::ALL {
@@ -105,8 +106,12 @@ impl<'a> Session<'a> {
             let pause = if self.owes_sweep { SWEEP_PACE * self.unwatched.len() as u32 } else { SWEEPS.1 };
             let next_sweep = self.last_sweep + pause.clamp(SWEEPS.0, SWEEPS.1);
             tokio::select! {
-                room = sender.reserve(), if self.book.has_news() => {
-                    room.map_err(|_| Fault::Outage.because("shutting down"))?.send(self.book.take_news());
+                room = sender.reserve(), if self.book.has_news() || (self.unheard.is_none() && !reporter.has_answered(asked)) => {
+                    let room = room.map_err(|_| Fault::Outage.because("shutting down"))?;
+                    if self.book.has_news() { room.send(self.book.take_news()) } else { reporter.answer(asked) }
+                }
+                () = reporter.asked_after(asked), if self.unheard.is_none() && reporter.has_answered(asked) => {
+                    return Err(Fault::Reread.because("a caller waits for the present state"));
                 }
                 Some(note) = notes.recv() => self.handle(note)?,
                 Some(read) = self.reads.join_next() => {
@@ -128,7 +133,7 @@ impl<'a> Session<'a> {
                 }
                 _ = upkeep.tick() => {
                     if self.link.access.token() != token {
-                        return Err(Fault::NewToken.because("the token has changed"));
+                        return Err(Fault::Reread.because("the token has changed"));
                     }
                     self.follow_use(Vec::new(), budget);
                     self.book.unreadable().filter(|service| self.unwatched.contains(*service)).for_each(|service| self.queue.push(service));

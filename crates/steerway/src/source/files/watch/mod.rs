@@ -8,10 +8,12 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use self::activity::Activity;
-use super::{Files, Others, Reading};
+use super::{Files, Origins, Others, Reading};
+use crate::source::Reporter;
 
 /// Without an event the files are looked at this often, for file systems that give none.
 const POLL: Duration = Duration::from_secs(1);
@@ -24,23 +26,33 @@ const EVENT_LAG: Duration = Duration::from_millis(10);
 const ATTEMPTS: usize = 4;
 
 /// Reads the files now and after every change, on a thread of its own that ends with the receiver.
-pub(crate) fn watch(paths: Vec<PathBuf>, others: Others) -> io::Result<mpsc::Receiver<Reading>> {
-    let (sender, readings) = mpsc::channel(1);
+pub(crate) fn watch(
+    paths: Vec<PathBuf>,
+    others: Others,
+    origins: Origins,
+    reporter: Reporter,
+) -> io::Result<mpsc::Receiver<Reading>> {
+    let ((sender, readings), runtime) = (mpsc::channel(1), Handle::current());
     std::thread::Builder::new().name("files".into()).spawn(move || {
-        let (mut files, mut activity) = (Files::new(paths, others), Activity::new());
+        let (mut files, mut activity) = (Files::new(paths, others, origins), Activity::new());
         activity.follow(&files);
-        refresh(&mut files, &mut activity);
-        while sender.blocking_send(files.reading()).is_ok() {
+        let mut is_first = true;
+        while !sender.is_closed() {
+            let asked = reporter.asked();
+            let has_changed = refresh(&mut files, &mut activity) | std::mem::take(&mut is_first);
+            if has_changed && sender.blocking_send(files.reading()).is_err() {
+                return;
+            }
+            if !reporter.has_answered(asked) && runtime.block_on(sender.reserve()).is_ok() {
+                reporter.answer(asked);
+            }
             // A change may have come before a new folder was watched, so look once more at once.
-            while !refresh(&mut files, &mut activity) {
-                let next_look =
-                    Instant::now() + if activity.has_events() { POLL } else { POLL_WITHOUT_EVENTS };
-                while let Some(reading) = next_lone_edit(&mut files, &activity, next_look) {
-                    if sender.blocking_send(reading).is_err() {
-                        return;
-                    }
-                }
-                if sender.is_closed() {
+            if has_changed {
+                continue;
+            }
+            let next_look = Instant::now() + if activity.has_events() { POLL } else { POLL_WITHOUT_EVENTS };
+            while let Some(reading) = next_lone_edit(&mut files, &activity, next_look) {
+                if sender.blocking_send(reading).is_err() {
                     return;
                 }
             }

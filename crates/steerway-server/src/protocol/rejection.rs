@@ -1,0 +1,74 @@
+//! What a client has rejected, kept so that the resource can be named.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use steerway_xds::Version;
+
+use crate::store::{Name, Set, Slot};
+
+const KEPT: usize = 8;
+const SUSPECTS: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct Rejection {
+    /// The client's own words.
+    pub reason: Arc<str>,
+    pub at: Instant,
+    suspects: Vec<(Name, Option<Slot>)>,
+    /// Of a whole state in which the client named nothing. Any change may have mended that.
+    whole: Option<Version>,
+}
+
+impl Rejection {
+    pub(super) fn new(reason: &str, at: Instant, [base, target]: [&Set; 2], whole_state: bool) -> Self {
+        let words = reason.split(|c: char| c.is_whitespace() || "\"'`,;()".contains(c));
+        let named =
+            words.filter_map(|word| target.name(word).or(target.name(word.trim_end_matches([':', '.']))));
+        let mut names: Vec<_> = named.filter(|name| base.get(name) != target.get(name)).collect();
+        names.sort_unstable();
+        names.dedup();
+        let whole = (whole_state && names.is_empty()).then(|| target.version());
+        if names.is_empty() {
+            names.extend(base.diff(target).take(SUSPECTS).map(|change| change.name));
+        }
+        let suspects = names.into_iter().take(SUSPECTS).map(|name| (name.clone(), target.get(name).cloned()));
+        Self { reason: reason.into(), at, suspects: suspects.collect(), whole }
+    }
+
+    pub fn suspects(&self) -> impl Iterator<Item = &Name> {
+        self.suspects.iter().map(|(name, _)| name)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Rejections(Vec<Rejection>);
+
+impl Rejections {
+    /// A resource that is rejected again keeps the time of the first time.
+    pub(super) fn add(&mut self, mut new: Rejection) {
+        self.0.retain_mut(|old| {
+            if old.suspects.iter().any(|suspect| new.suspects.contains(suspect)) {
+                new.at = new.at.min(old.at);
+            }
+            old.suspects.retain(|(name, _)| new.suspects().all(|again| again != name));
+            !old.suspects.is_empty()
+        });
+        if self.0.len() == KEPT {
+            self.0.remove(0);
+        }
+        self.0.push(new);
+    }
+
+    /// Those of content that is still served, and has not been accepted since.
+    pub(super) fn standing(&self, current: &Set, accepted: &Set) -> Vec<Rejection> {
+        let mut standing = self.0.clone();
+        standing.retain_mut(|rejection| {
+            rejection.suspects.retain(|(name, slot)| {
+                current.get(name) == slot.as_ref() && accepted.get(name) != slot.as_ref()
+            });
+            !rejection.suspects.is_empty() && rejection.whole.is_none_or(|whole| whole == current.version())
+        });
+        standing
+    }
+}

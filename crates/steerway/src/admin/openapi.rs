@@ -1,0 +1,44 @@
+//! The description of the API, made from its types.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::{Value, json};
+
+use crate::insight::api::{ExplainQuery, Explanation, Failure, Services, ServicesQuery, Status, StatusQuery};
+
+pub(super) fn document() -> Value {
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.definitions_path = "/components/schemas".into());
+    let mut answers = settings.for_serialize().into_generator();
+    let paths = json!({
+        "/v1/status": operation::<StatusQuery, Status>("status", "Replicas, sources, clients and problems", &mut answers),
+        "/v1/services": operation::<ServicesQuery, Services>("services", "Services and proxies", &mut answers),
+        "/v1/explain": operation::<ExplainQuery, Explanation>("explain", "One service, proxy or node", &mut answers),
+    });
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": "Steerway's admin API", "version": "1", "description": "Read-only. Later releases may add fields."},
+        "paths": paths,
+        "components": {"schemas": answers.take_definitions(true)},
+    })
+}
+
+fn operation<Q: JsonSchema, A: JsonSchema>(id: &str, summary: &str, answers: &mut SchemaGenerator) -> Value {
+    let inline = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let query = inline.into_generator().into_root_schema_for::<Q>().to_value();
+    let parameter = |(name, schema): (&String, &Value)| {
+        let required = query["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+        json!({"name": name, "in": "query", "required": required, "schema": schema})
+    };
+    let response =
+        |text, schema| json!({"description": text, "content": {"application/json": {"schema": schema}}});
+    json!({"get": {
+        "operationId": id,
+        "summary": summary,
+        "parameters": query["properties"].as_object().into_iter().flatten().map(parameter).collect::<Value>(),
+        "responses": {
+            "200": response("The answer", answers.subschema_for::<A>()),
+            "default": response("Why there is none", answers.subschema_for::<Failure>()),
+        },
+    }})
+}

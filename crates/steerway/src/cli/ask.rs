@@ -1,0 +1,68 @@
+//! A question to a server's admin API.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use http_body_util::{BodyExt, Limited};
+use hyper_util::rt::TokioIo;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::net::TcpStream;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::insight::api::Failure;
+use crate::model::Address;
+use crate::text::printable;
+
+/// Longer than the server waits for its turn and its peers.
+const PATIENCE: Duration = Duration::from_secs(15);
+const ANSWER_BYTES: usize = 512 << 20;
+
+#[derive(clap::Args)]
+pub(super) struct AdminArgs {
+    /// The admin address of any replica
+    #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18001")]
+    admin: Address,
+}
+
+impl AdminArgs {
+    /// `wait` is how long the question itself tells the server to take.
+    pub(super) async fn ask<A: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &impl Serialize,
+        wait: Duration,
+    ) -> Result<A> {
+        let (admin, limit) = (&self.admin, PATIENCE + wait);
+        let answer = tokio::time::timeout(
+            limit,
+            self.get(format!("/v1/{path}?{}", serde_urlencoded::to_string(query)?)),
+        )
+        .await;
+        let failed =
+            || format!("cannot ask {admin}; give --admin the admin address of a running `steerway serve`");
+        let (code, body) =
+            answer.with_context(|| format!("no answer in {limit:.0?}")).flatten().with_context(failed)?;
+        match serde_json::from_slice(&body) {
+            Ok(answer) if code.is_success() => Ok(answer),
+            _ => match serde_json::from_slice(&body) {
+                Ok(Failure { error }) => bail!("{admin} says: {}", printable(&error)),
+                Err(_) => bail!("{}: it answers {code}, but not as that does", failed()),
+            },
+        }
+    }
+
+    async fn get(&self, uri: String) -> Result<(http::StatusCode, bytes::Bytes)> {
+        let socket = TcpStream::connect(self.admin.to_string()).await?;
+        // The server answers to any IP address, but only to names that it was given.
+        let request =
+            http::Request::get(uri).header("host", socket.peer_addr()?.to_string()).body(String::new())?;
+        let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;
+        let _connection = AbortOnDropHandle::new(tokio::spawn(connection));
+        let (head, body) = sender.send_request(request).await?.into_parts();
+        Ok((
+            head.status,
+            Limited::new(body, ANSWER_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes(),
+        ))
+    }
+}

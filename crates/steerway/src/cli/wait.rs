@@ -1,0 +1,135 @@
+//! `status --wait`: whether what the sources hold now is live.
+//!
+//! It waits only for changes that were published before the sources had been read anew, so that it
+//! also ends where endpoints never stop changing.
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::ask::AdminArgs;
+use super::print;
+use super::sheet::Sheet;
+use crate::insight::Kind;
+use crate::insight::api::{ClientState, Counts, Problem, Status, StatusQuery};
+use crate::text::{count, span};
+
+const POLL: Duration = Duration::from_millis(100);
+/// So that invalid files are told at once, also while another source cannot be read.
+const FIRST_REREAD: Duration = Duration::from_secs(3);
+
+enum Verdict {
+    Live,
+    Failed(&'static str),
+    Waiting(String),
+}
+
+fn is(problem: &Problem, kinds: &[Kind]) -> bool {
+    kinds.iter().any(|kind| kind.name() == problem.kind)
+}
+
+fn has(status: &Status, kinds: &[Kind]) -> bool {
+    status.problems.iter().any(|problem| is(problem, kinds))
+}
+
+fn judge(status: &Status) -> Verdict {
+    let mut stale = status.problems.iter().filter(|problem| is(problem, &[Kind::SourceStale]));
+    let unread = status.problems.iter().filter(|problem| is(problem, &[Kind::NotReread]));
+    match () {
+        () if stale.any(|problem| problem.subject == "files")
+            && !unread.clone().any(|problem| problem.subject.contains("files")) =>
+        {
+            Verdict::Failed("the files are not valid")
+        }
+        () if has(status, &[Kind::NotReread, Kind::SourceStale]) => {
+            Verdict::Waiting("a source has not been read".into())
+        }
+        () if status.clients.first().is_some_and(|client| client.state == ClientState::Rejecting) => {
+            Verdict::Failed("a client rejects it")
+        }
+        () if has(status, &[Kind::ReplicaUnreachable]) => {
+            Verdict::Waiting("a replica does not answer".into())
+        }
+        () if has(status, &[Kind::ReplicaDiverged]) => Verdict::Waiting("the replicas differ".into()),
+        () if status.matching > 0 => Verdict::Waiting(format!("{} behind", count(status.matching, "client"))),
+        () => Verdict::Live,
+    }
+}
+
+pub(super) async fn run(
+    admin: &AdminArgs,
+    mut query: StatusQuery,
+    limit: Duration,
+    json: bool,
+) -> Result<ExitCode> {
+    let (began, mut read_at, mut patience) = (Instant::now(), None::<Instant>, FIRST_REREAD);
+    query.limit = query.limit.max(Some(1));
+    let (status, verdict) = loop {
+        // However short the limit, the sources get one real try.
+        let reread =
+            read_at.is_none().then(|| patience.min(limit.saturating_sub(began.elapsed()).max(FIRST_REREAD)));
+        query.reread_seconds = reread.map(|wait| wait.as_secs_f64());
+        query.late_seconds = Some(read_at.map_or(0.0, |at| at.elapsed().as_secs_f64()));
+        let status: Status = admin.ask("status", &query, reread.unwrap_or_default()).await?;
+        // A replica that was not asked, or that got its files late, has to read anew too.
+        let is_read = !has(
+            &status,
+            &[Kind::NotReread, Kind::SourceStale, Kind::ReplicaUnreachable, Kind::ReplicaDiverged],
+        );
+        read_at = is_read.then(|| read_at.unwrap_or_else(Instant::now));
+        patience = Duration::from_secs(60);
+        match judge(&status) {
+            Verdict::Waiting(_) if began.elapsed() < limit => tokio::time::sleep(POLL).await,
+            verdict => break (status, verdict),
+        }
+    };
+    if json {
+        print(serde_json::to_string_pretty(&status)?)
+    } else {
+        show(&status, &query, &verdict, began.elapsed()).print()
+    }?;
+    Ok(if matches!(verdict, Verdict::Live) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn show(status: &Status, query: &StatusQuery, verdict: &Verdict, took: Duration) -> Sheet {
+    let (mut sheet, took) = (Sheet::default(), span(took.as_secs_f64()));
+    let Counts { in_step, behind, rejecting } = status.counts;
+    let (heading, shown): (_, &[_]) = match verdict {
+        Verdict::Live => {
+            let clients = match in_step + behind + rejecting {
+                0 => "no client is connected".into(),
+                _ if query.proxy.is_some() || query.search.is_some() => {
+                    "every client that the filters leave has accepted it".into()
+                }
+                all => format!("accepted by {}", count(all, "client")),
+            };
+            (
+                format!("Live after {took}: {clients}"),
+                &[Kind::ReplicaDown, Kind::UnknownProxy, Kind::SourceFault],
+            )
+        }
+        Verdict::Failed(why) => (format!("Not live: {why}"), &[Kind::SourceStale, Kind::Rejected]),
+        Verdict::Waiting(why) => (
+            format!("Not live after {took}: {why}"),
+            &[
+                Kind::SourceStale,
+                Kind::NotReread,
+                Kind::ReplicaUnreachable,
+                Kind::ReplicaDiverged,
+                Kind::Rejected,
+            ],
+        ),
+    };
+    sheet.heading(&heading);
+    sheet.clients(&status.clients);
+    for client in &status.clients {
+        let waits = client.types.iter().find_map(|one| one.waits_for.as_ref());
+        waits.iter().for_each(|why| sheet.line(&format!("{}: {why}", client.node)));
+    }
+    if status.matching > status.clients.len() {
+        sheet.line(&format!("and {} more", status.matching - status.clients.len()));
+    }
+    sheet.problems(status.problems.iter().filter(|problem| is(problem, shown)), status.replicas.len());
+    sheet
+}

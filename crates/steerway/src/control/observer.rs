@@ -1,0 +1,39 @@
+//! What the program does about each event of a stream. It runs on that stream's task.
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use steerway_server::{Client, Event};
+use tonic::Status;
+
+use crate::admin::{self, Metrics};
+use crate::catalog::Catalog;
+use crate::replica::Replica;
+use crate::source::consul::{self, Demand};
+
+pub(crate) struct Observer {
+    pub(crate) replica: Arc<Replica>,
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) catalog: Arc<RwLock<Catalog>>,
+    pub(crate) demand: Option<Arc<Demand>>,
+}
+
+impl Observer {
+    pub(crate) fn handle(&self, client: &Client, event: Event<'_>) {
+        match (event, &self.demand) {
+            (Event::Disconnected { reason, .. }, _) => self.replica.release(client, reason),
+            // It is not missing, only not read yet.
+            (Event::NotFound { name, .. }, Some(demand)) if consul::is_service_name(name) => {
+                if !demand.ask(name) {
+                    let why =
+                        format!("this replica follows its limit of {} names in Consul", Demand::MAX_NAMES);
+                    self.replica.end(client.stream_id(), Status::out_of_range(why));
+                }
+                return;
+            }
+            _ => {}
+        }
+        self.metrics.count(event);
+        admin::log_event(client, event, &self.catalog);
+    }
+}

@@ -1,0 +1,15 @@
+//! What the admin API answers. `docs/openapi.json` is made from these types and their comments.
+//!
+//! Programs read these, and so do replicas of other releases: a field may be added, but never changed.
+
+mod explanation;
+mod status;
+
+pub(crate) use self::explanation::*;
+pub(crate) use self::status::*;
+
+#[derive(Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+pub(crate) struct Failure {
+    /// The cause, and the mend.
+    pub(crate) error: String,
+}

@@ -1,0 +1,106 @@
+//! What the xDS port tells of clients: a survey to peers, and CSDS.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::routing::post;
+use bytes::Bytes;
+use futures_util::stream::try_unfold;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use steerway_client::internal::{Address, Target};
+use steerway_server::internal::{Inbound, identities};
+use steerway_xds::internal::{Fields, put_bytes};
+use tonic::Status;
+
+use super::{Insight, Refusal};
+use crate::grpc;
+use crate::replica::is_same_name;
+use crate::tls::Certificate;
+
+/// Its messages are JSON, in field 1.
+pub(super) const SURVEY_PATH: &str = "/steerway.v1.Replica/Survey";
+const CSDS: &str = "/envoy.service.status.v3.ClientStatusDiscoveryService";
+const IDLE: Duration = Duration::from_secs(600);
+
+pub(super) fn wrap_json(value: &impl Serialize) -> Result<Vec<u8>, String> {
+    let mut message = Vec::new();
+    put_bytes(&mut message, 1, &serde_json::to_vec(value).map_err(|error| error.to_string())?);
+    Ok(message)
+}
+
+pub(super) fn unwrap_json<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> {
+    let json = Fields(message).get(1).map_err(|error| error.to_string())?;
+    serde_json::from_slice(json).map_err(|error| format!("a replica's message cannot be read: {error}"))
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Invalid(why) => Self::invalid_argument(why),
+            Refusal::Unavailable(why) => Self::unavailable(why),
+        }
+    }
+}
+
+impl Insight {
+    pub(crate) fn extend(self: &Arc<Self>, router: Router) -> Router {
+        router
+            .route(SURVEY_PATH, self.method(Self::survey_for_peer))
+            .route(&format!("{CSDS}/FetchClientStatus"), self.method(Self::client_status))
+            .route(&format!("{CSDS}/StreamClientStatus"), self.method(Self::client_status))
+    }
+
+    async fn survey_for_peer(self: Arc<Self>, request: Bytes) -> Result<Vec<u8>, Status> {
+        let question = unwrap_json(&request).map_err(Status::invalid_argument)?;
+        wrap_json(&self.survey(question).await?).map_err(Status::internal)
+    }
+
+    /// Answers each message of a call, which serves unary and streaming methods alike.
+    fn method<F>(self: &Arc<Self>, answer: fn(Arc<Self>, Bytes) -> F) -> axum::routing::MethodRouter
+    where
+        F: Future<Output = Result<Vec<u8>, Status>> + Send + 'static,
+    {
+        let insight = self.clone();
+        post(async move |request: Request| {
+            if let Err(denial) = insight.check_caller(identities(request.extensions())) {
+                return denial.into_http();
+            }
+            grpc::stream(try_unfold(
+                (insight, Inbound::new(request.into_body())),
+                move |(insight, mut inbound)| async move {
+                    let idle = |_| Status::deadline_exceeded(format!("no request within {IDLE:?}"));
+                    let request = tokio::time::timeout(IDLE, inbound.next()).await.map_err(idle)??;
+                    Ok(Some((
+                        answer(insight.clone(), request.ok_or(Status::ok(""))?).await?,
+                        (insight, inbound),
+                    )))
+                },
+            ))
+        })
+    }
+
+    /// Where clients have certificates, only that of a replica may learn of the others.
+    fn check_caller(&self, shown: &[String]) -> Result<(), Status> {
+        if !self.replica.checks_identities() {
+            return Ok(());
+        }
+        let own = self.certificate.as_ref().and_then(|files| files.current().ok());
+        let own = own.and_then(|loaded| Certificate::parse(loaded.identity.as_ref()?.cert.first()?));
+        let contacts = self.replica.contacts().unwrap_or_default();
+        let peers = contacts.peers.iter().filter_map(|peer| match &peer.server.target {
+            Target::Dns { host, .. } => Some(host.to_string()),
+            Target::Fixed(Address::Tcp(address)) => Some(address.ip().to_string()),
+            Target::Fixed(Address::Unix(_)) => None,
+        });
+        let mut of_replicas = own.into_iter().flat_map(|own| own.names).chain(peers);
+        match of_replicas.any(|listed| shown.iter().any(|shown| is_same_name(shown, &listed))) {
+            true => Ok(()),
+            false => Err(Status::permission_denied(
+                "only a replica may ask about clients: show a certificate that has a name of this server's own, or a host of its --peers",
+            )),
+        }
+    }
+}
