@@ -12,6 +12,7 @@ mod plot;
 mod race;
 mod report;
 mod serve;
+mod status;
 mod store;
 
 use std::path::PathBuf;
@@ -21,6 +22,10 @@ use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
 use crate::report::Run;
+
+/// As in the program.
+#[global_allocator]
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -62,6 +67,8 @@ enum Suite {
     Files,
     /// Loading one large file, and the delay of its edit
     Serve,
+    /// How long `status` takes with 10,000 clients, and whether it slows their pushes
+    Status,
     /// Memory, and the cost of one slice's change, against the number of Services
     Kubernetes,
     /// How soon changes in Consul arrive, and how much it is asked
@@ -115,6 +122,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Store => store::measure(&run).await?,
             Suite::Files => files::measure(&run).await?,
             Suite::Serve => serve::measure(&run).await?,
+            Suite::Status => status::measure(&run).await?,
             Suite::Kubernetes => kubernetes::measure(&run).await?,
             Suite::Consul => consul::measure(&run).await,
             Suite::Envoy => envoy::measure(&run).await?,

@@ -62,7 +62,7 @@ pub fn state(store: &Store) -> u64 {
 
 /// The names that the caller of any route has proved.
 pub fn identities(request: &http::Extensions) -> &[String] {
-    request.get::<Connection>().map_or(&[], |connection| &connection.identities)
+    request.get::<Arc<Connection>>().map_or(&[], |connection| &connection.identities)
 }
 
 /// Acts on a stream from outside.
@@ -70,7 +70,7 @@ pub fn identities(request: &http::Extensions) -> &[String] {
 pub struct Handle {
     client: Arc<Client>,
     link: Arc<Link>,
-    connection: Option<Connection>,
+    connection: Option<Arc<Connection>>,
 }
 
 impl Handle {
@@ -106,7 +106,7 @@ impl Handle {
 
     /// Also retires the connection, so that the client makes a new choice of server.
     pub fn send_away(&self, reason: Status) {
-        self.connection.iter().for_each(Connection::go_away);
+        self.connection.iter().for_each(|connection| connection.go_away());
         self.end(reason);
     }
 

@@ -3,6 +3,9 @@
 use std::time::Duration;
 
 pub(crate) const REQUEST_BYTES: usize = 64 << 20;
+pub(crate) const HEADER_BYTES: u32 = 16 << 10;
+/// What a client may send ahead of what has been read.
+pub(crate) const RECEIVE_WINDOW: u32 = 1 << 20;
 /// The most that protobuf parsers read.
 pub(crate) const RESPONSE_BYTES: usize = i32::MAX as usize;
 pub(crate) const NAMES_PER_TYPE: usize = 500_000;

@@ -59,7 +59,7 @@ impl Client {
         let request = http::Request::post(format!("http://steerway.test{path}"))
             .header("content-type", "application/grpc")
             .header("te", "trailers")
-            .header("x-node", &script.node.id);
+            .header("x-node", script.node.id.escape_default().to_string());
         let response =
             within("response headers", sender.send_request(request.body(body).unwrap())).await.unwrap();
         Self {

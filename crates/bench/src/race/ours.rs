@@ -47,6 +47,8 @@ fn tls(identity: &Path) -> Result<Arc<dyn Handshake>> {
 
 impl Ours {
     pub(crate) fn run(self) -> Result<()> {
+        // As in the program. Without any subscriber, every span of h2 falls back on the `log` crate.
+        tracing::subscriber::set_global_default(tracing::subscriber::NoSubscriber::new())?;
         let (runtime, store) = (tokio::runtime::Runtime::new()?, Store::new());
         let publish = |revisions: &mut dyn Iterator<Item = Revision>| {
             let mut batch = Batch::new();

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::bout::{Bout, Contestant};
+use super::bout::{Bout, Contestant, Program};
 use super::content::Kind;
 use crate::cores::Cores;
 use crate::{Run, median, millis};
@@ -55,7 +55,9 @@ impl Entry<'_> {
         let with = bout.resting_kib()?;
         bout.crowd.leave();
         bout.settle()?;
-        std::thread::sleep(Duration::from_millis(self.run.size(1500, 0) as u64));
+        // jemalloc gives memory back over 10 s. Go is told to.
+        let decay = if self.contestant.program == Program::Steerway { 12_000 } else { 1500 };
+        std::thread::sleep(Duration::from_millis(self.run.size(decay, 0) as u64));
         Ok([with, bout.resting_kib()?].map(|kib| (kib - before) / clients as f64).into())
     }
 

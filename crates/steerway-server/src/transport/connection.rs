@@ -1,27 +1,49 @@
-//! One connection, from its handshake to its end.
+//! One connection, from its handshake to its end. All its work runs on one task.
 
+use std::future::poll_fn;
 use std::net::SocketAddr;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Poll, ready};
 
-use hyper::server::conn::http2;
-use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use bytes::Bytes;
+use futures_util::future::{BoxFuture, CatchUnwind};
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use h2::{Ping, PingPong};
+use parking_lot::Mutex;
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use tower::ServiceExt;
 
+use super::call;
+use super::gate::Gate;
 use crate::internal::{Handshake, Identities, Io};
 use crate::limits;
 
+/// How often the socket and the jobs take turns before other connections have theirs.
+const TURNS: usize = 8;
+
+type Http2 = h2::server::Connection<Box<dyn Io>, Bytes>;
+type Job = BoxFuture<'static, Outcome>;
+
+enum Outcome {
+    Done,
+    Then(Job),
+    GoAway,
+    Close(&'static str),
+}
+
 /// What a stream knows of its connection.
-#[derive(Clone)]
 pub(crate) struct Connection {
     pub(super) peer: SocketAddr,
     pub(crate) identities: Identities,
-    closing: Arc<Notify>,
+    closing: Notify,
     going_away: CancellationToken,
+    is_used: AtomicBool,
+    adopted: Mutex<Vec<Job>>,
 }
 
 impl Connection {
@@ -33,6 +55,30 @@ impl Connection {
     pub(crate) fn go_away(&self) {
         self.going_away.cancel();
     }
+
+    /// Runs it on the connection's task. Only a route's handler may call this.
+    pub(super) fn adopt(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.adopted.lock().push(work.map(|()| Outcome::Done).boxed());
+    }
+
+    /// Ends when the connection must.
+    async fn watch(&self, mut pings: PingPong) -> &'static str {
+        let silent = async {
+            loop {
+                sleep(limits::PING_INTERVAL).await;
+                if !matches!(timeout(limits::PING_TIMEOUT, pings.ping(Ping::opaque())).await, Ok(Ok(_))) {
+                    return "it did not answer a ping";
+                }
+            }
+        };
+        let unused = sleep(limits::FIRST_REQUEST)
+            .map(|()| (!self.is_used.load(Ordering::Relaxed)).then_some("it made no call"));
+        tokio::select! {
+            () = self.closing.notified() => "it read nothing",
+            Some(why) = unused => why,
+            why = silent => why,
+        }
+    }
 }
 
 pub(super) async fn run(
@@ -40,60 +86,142 @@ pub(super) async fn run(
     peer: SocketAddr,
     handshake: Option<Arc<dyn Handshake>>,
     router: axum::Router,
-    draining: CancellationToken,
+    going_away: CancellationToken,
 ) {
-    if let Err(error) = socket.set_nodelay(true) {
-        tracing::debug!(%peer, %error, "cannot set TCP_NODELAY");
+    // Boxed, so that the task keeps no room for it.
+    let greeted =
+        Box::pin(going_away.run_until_cancelled(timeout(limits::HANDSHAKE, greet(socket, handshake)))).await;
+    let (mut http2, identities) = match greeted {
+        Some(Ok(Ok(greeted))) => greeted,
+        failed => {
+            return tracing::debug!(%peer, error = ?failed.map(|late| late.map(Result::err)), "a handshake failed");
+        }
+    };
+    let (closing, is_used, adopted) = Default::default();
+    let connection = Arc::new(Connection { peer, identities, closing, going_away, is_used, adopted });
+    let mut driver = Driver {
+        jobs: FuturesUnordered::new(),
+        of_socket: Gate::new().await,
+        of_jobs: Gate::new().await,
+        connection: connection.clone(),
+        router,
+    };
+    driver.start(connection.going_away.clone().cancelled_owned().map(|()| Outcome::GoAway).boxed());
+    if let Some(pings) = http2.ping_pong() {
+        driver.start(async move { Outcome::Close(connection.watch(pings).await) }.boxed());
     }
+    if let Err(cause) = poll_fn(|_| driver.poll(&mut http2)).await {
+        tracing::debug!(%peer, cause, "an xDS connection failed");
+    }
+
+    // Every job now fails or ends, and the streams tell why.
+    drop(http2);
+    driver.connection.close();
+    driver.connection.go_away();
+    while driver.jobs.next().await.is_some() {
+        driver.start_adopted();
+    }
+}
+
+struct Driver {
+    /// A hook that panics takes only its own stream with it.
+    jobs: FuturesUnordered<CatchUnwind<AssertUnwindSafe<Job>>>,
+    of_socket: Gate,
+    of_jobs: Gate,
+    connection: Arc<Connection>,
+    router: axum::Router,
+}
+
+impl Driver {
+    fn start(&self, job: Job) {
+        self.jobs.push(AssertUnwindSafe(job).catch_unwind());
+        self.of_jobs.wake();
+    }
+
+    fn start_adopted(&self) {
+        std::mem::take(&mut *self.connection.adopted.lock()).into_iter().for_each(|job| self.start(job));
+    }
+
+    fn poll(&mut self, http2: &mut Http2) -> Poll<Result<(), String>> {
+        self.of_socket.hold();
+        self.of_jobs.hold();
+        let mut ending = Poll::Pending;
+        for _ in 0..TURNS {
+            if ending.is_ready() || !(self.of_jobs.is_woken() || self.of_socket.is_woken()) {
+                break;
+            }
+            ending = match self.run_jobs(http2) {
+                Ok(()) => self.run_socket(http2).map_err(|error| error.to_string()),
+                Err(why) => Poll::Ready(Err(why.into())),
+            };
+        }
+        self.of_socket.release();
+        self.of_jobs.release();
+        ending
+    }
+
+    fn run_jobs(&mut self, http2: &mut Http2) -> Result<(), &'static str> {
+        let Some(mut cx) = self.of_jobs.take() else { return Ok(()) };
+        while let Poll::Ready(Some(outcome)) = self.jobs.poll_next_unpin(&mut cx) {
+            self.start_adopted();
+            match outcome {
+                Ok(Outcome::Done) => {}
+                Ok(Outcome::Then(next)) => self.start(next),
+                Ok(Outcome::GoAway) => {
+                    http2.graceful_shutdown();
+                    self.of_socket.wake();
+                }
+                Ok(Outcome::Close(why)) => return Err(why),
+                Err(_) => tracing::error!(peer = %self.connection.peer, "the work on a stream panicked"),
+            }
+        }
+        Ok(())
+    }
+
+    fn run_socket(&self, http2: &mut Http2) -> Poll<Result<(), h2::Error>> {
+        let Some(mut cx) = self.of_socket.take() else { return Poll::Pending };
+        while let Some((request, respond)) = ready!(http2.poll_accept(&mut cx)).transpose()? {
+            self.start(answer(&self.connection, &self.router, request, respond));
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+async fn greet(
+    socket: TcpStream,
+    handshake: Option<Arc<dyn Handshake>>,
+) -> Result<(Box<Http2>, Identities), tower::BoxError> {
+    socket.set_nodelay(true)?;
     let (io, identities): (Box<dyn Io>, _) = match handshake {
         None => (Box::new(socket), Identities::default()),
-        Some(handshake) => match timeout(limits::HANDSHAKE, handshake.accept(socket)).await {
-            Ok(Ok(secured)) => secured,
-            failed => return tracing::debug!(%peer, error = ?failed.map(Result::err), "a handshake failed"),
-        },
+        Some(handshake) => handshake.accept(socket).await?,
     };
-    let handle = Connection { peer, identities, closing: Arc::default(), going_away: draining.clone() };
-    let used = AtomicBool::new(false);
-    let service = hyper::service::service_fn(|mut request: http::Request<hyper::body::Incoming>| {
-        used.store(true, Ordering::Relaxed);
-        request.extensions_mut().insert(handle.clone());
-        // hyper keeps room for this future for as long as the stream lives.
-        Box::pin(router.clone().oneshot(request))
-    });
-    let connection = http2::Builder::new(TokioExecutor::new())
-        .timer(TokioTimer::new())
-        .keep_alive_interval(limits::PING_INTERVAL)
-        .keep_alive_timeout(limits::PING_TIMEOUT)
+    let http2 = h2::server::Builder::new()
+        .initial_window_size(limits::RECEIVE_WINDOW)
+        .initial_connection_window_size(limits::RECEIVE_WINDOW)
+        .max_header_list_size(limits::HEADER_BYTES)
         .max_concurrent_streams(limits::STREAMS_PER_CONNECTION)
         // Without ADS, an Envoy that drops many clusters resets as many streams.
         .max_pending_accept_reset_streams(limits::STREAMS_PER_CONNECTION as usize)
-        .auto_date_header(false)
-        .serve_connection(TokioIo::new(io), service);
+        .handshake(io);
+    Ok((Box::new(http2.await?), identities))
+}
 
-    let unused = async {
-        sleep(limits::FIRST_REQUEST).await;
-        if used.load(Ordering::Relaxed) {
-            std::future::pending::<()>().await;
-        }
+fn answer(
+    connection: &Arc<Connection>,
+    router: &axum::Router,
+    mut request: http::Request<h2::RecvStream>,
+    respond: h2::server::SendResponse<Bytes>,
+) -> Job {
+    connection.is_used.store(true, Ordering::Relaxed);
+    request.extensions_mut().insert(connection.clone());
+    let ended = |result: Result<(), h2::Error>| {
+        result.unwrap_or_else(|error| tracing::trace!(%error, "a call ended early"));
+        Outcome::Done
     };
-    let (drain_begins, closed) = (draining.cancelled(), handle.closing.notified());
-    tokio::pin!(connection, unused, drain_begins, closed);
-    let mut told = false;
-    loop {
-        tokio::select! {
-            biased;
-            () = &mut closed => return,
-            result = &mut connection => {
-                if let Err(error) = result {
-                    tracing::debug!(%peer, ?error, "an xDS connection failed");
-                }
-                return;
-            }
-            () = &mut unused => return tracing::debug!(%peer, "closing a connection that made no call"),
-            () = &mut drain_begins, if !told => {
-                told = true;
-                connection.as_mut().graceful_shutdown();
-            }
-        }
-    }
+    let begun = call::begin(router.clone(), request, respond).map(move |begun| match begun {
+        Ok(Some(rest)) => Outcome::Then(rest.map(ended).boxed()),
+        other => ended(other.map(drop)),
+    });
+    begun.boxed()
 }

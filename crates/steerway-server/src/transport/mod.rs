@@ -1,9 +1,11 @@
 //! Runs sessions over HTTP/2.
 //!
 //! A stream has two halves. Its response body builds each response at the moment it can be written.
-//! A stalled body is not polled, so a task of its own reads the requests and keeps the deadlines.
+//! A stalled body is not polled, so a job beside it reads the requests and keeps the deadlines.
 
+mod call;
 mod connection;
+mod gate;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod inbound;
 mod link;

@@ -1,4 +1,4 @@
-//! The task of one stream: admission, requests and the watch for a stalled client.
+//! The reading half of one stream: admission, requests and the watch for a stalled client.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -43,9 +43,13 @@ pub(super) fn open(
         .insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("application/grpc"));
 
     let (head, body) = request.into_parts();
-    let connection = head.extensions.get::<Connection>().cloned();
-    let stream = Stream { server: server.clone(), link, method, connection };
-    tokio::spawn(stream.run(Arc::new(head), Inbound::new(body)));
+    let connection = head.extensions.get::<Arc<Connection>>().cloned();
+    let stream = Stream { server: server.clone(), link, method, connection: connection.clone() };
+    let work = stream.run(Arc::new(head), Inbound::new(body));
+    match connection {
+        Some(connection) => connection.adopt(work),
+        None => drop(tokio::spawn(work)),
+    }
     response
 }
 
@@ -53,7 +57,7 @@ struct Stream {
     server: Arc<Shared>,
     link: Arc<Link>,
     method: Method,
-    connection: Option<Connection>,
+    connection: Option<Arc<Connection>>,
 }
 
 struct Admitted {

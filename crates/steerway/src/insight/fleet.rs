@@ -92,10 +92,11 @@ async fn ask_peer(peer: &Contact, secure: bool, question: &Question) -> Result<S
 fn divergence((own_address, own): (&str, &Survey), (address, other): (&str, &Survey)) -> Option<Problem> {
     let are_fresh = [own, other].iter().all(|survey| survey.replica.condition == ReplicaCondition::Fresh);
     let names: BTreeSet<_> = own.files.keys().chain(other.files.keys()).collect();
+    let is_in = |survey: &Survey, hash| survey.files.values().any(|held| held == hash);
     let differences =
         names.into_iter().filter_map(|name| match (own.files.get(name), other.files.get(name)) {
-            (Some(_), None) => Some(format!("it lacks {name}")),
-            (None, _) => Some(format!("only it has {name}")),
+            (Some(hash), None) => (!is_in(other, hash)).then(|| format!("it lacks {name}")),
+            (None, Some(hash)) => (!is_in(own, hash)).then(|| format!("only it has {name}")),
             (own, other) => (own != other).then(|| format!("{name} differs")),
         });
     let files = differences.take(NAMED_FILES).collect::<Vec<_>>().join(", ");

@@ -17,6 +17,7 @@ macro_rules! in_both_variants {
     )*};
 }
 
+mod admin_api;
 mod agent;
 mod agent_cache;
 mod agent_envoy;
@@ -33,6 +34,7 @@ mod grpc_go;
 mod identity;
 mod kubernetes;
 mod replicas;
+mod status;
 mod views;
 mod watching;
 

@@ -134,3 +134,22 @@ async fn it_takes_fewer_connections_when_consul_allows_fewer() {
     serve.process.logs("http_max_conns_per_client").await;
     serve.metric_reaches(AGE, 0).await;
 }
+
+#[tokio::test]
+async fn status_names_a_failing_check_and_then_a_consul_that_has_gone() {
+    let consul = Consul::start(&[]).await;
+    let lab = Lab::with(ROUTED);
+    let serve = lab.serve_with(&["--consul", &consul.url()]).await;
+    consul.register("web", at(9001), "critical").await;
+    status::is_live(&serve).await;
+    assert_has(
+        &status::ask(&serve, &["explain", WEB]).await.1,
+        &["Consul's catalog", "0 of 1 served", "is critical"],
+    );
+
+    let url = consul.http.to_string();
+    drop(consul);
+    status::says(&serve, &["status"], &["stale for", "source stale: consul", &url]).await;
+    let (code, text) = status::ask(&serve, &["status", "--wait", "1s"]).await;
+    assert!(code == 1 && text.contains("a source has not been read"), "{text}");
+}

@@ -120,3 +120,31 @@ fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
         assert_eq!(get("any", "/").await, "outside");
     });
 }
+
+#[test]
+fn explain_says_why_a_service_has_no_endpoints_and_a_wait_reads_the_cluster_anew() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let (serve, name) = (serve(&cluster, &[]).await, name_of("web"));
+        let ports = json!([{"name": "http", "port": 80}]);
+        cluster.api.apply(service("web", json!({"selector": {"app": "web"}, "ports": ports}))).await;
+        status::is_live(&serve).await;
+        let (_, text) = status::ask(&serve, &["explain", &name]).await;
+        assert_has(&text, &["Service default/web, port 80", "no running Pod matches its selector"]);
+
+        let pod = json!([{"addresses": [pod_ip(1)], "conditions": {"ready": false}, "targetRef": {"name": "web-0"}}]);
+        cluster.api.apply(slice("web", "web", ports, pod)).await;
+        cluster.api.apply(ingress("shop", &[["shop.test", "Prefix", "/", "wbe"]])).await;
+        let mut client = grpc_view(&serve).await;
+        client.fetch(EDS, &[&name]).await;
+        status::says(&serve, &["explain", &name], &["0 of 1 served", "web-0", "its Pod is not ready"]).await;
+        let parts = [
+            "no endpoints: web.default",
+            "its Pod is not ready",
+            "Ingress default/shop",
+            "default/wbe does not exist",
+        ];
+        status::says(&serve, &["status"], &parts).await;
+        status::says(&serve, &["explain", "web"], &[&format!("did you mean `{name}`?")]).await;
+    });
+}

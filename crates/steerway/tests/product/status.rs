@@ -1,0 +1,253 @@
+//! `status` and `explain`: for each fault, one command names the true cause.
+
+use serde_json::Value;
+
+use super::*;
+
+const RAW_CLUSTER: &str = "
+resources:
+  - '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
+    name: fine
+    type: STATIC
+  - '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
+    name: broken
+    type: STATIC
+    lb_policy: CLUSTER_PROVIDED";
+
+/// The exit status, and the output.
+pub(crate) async fn ask(serve: &Serve, args: &[&str]) -> (i32, String) {
+    let output = run(&[args, &["--admin", &serve.admin.to_string()]].concat()).await;
+    (output.status.code().unwrap(), stdout(&output) + &String::from_utf8_lossy(&output.stderr))
+}
+
+pub(crate) async fn says(serve: &Serve, args: &[&str], parts: &[&str]) -> String {
+    let mut last = String::new();
+    until(&format!("{args:?} to say {parts:?}"), async || {
+        let (_, text) = ask(serve, args).await;
+        if std::mem::replace(&mut last, text).lines().count() != last.lines().count() {
+            println!("{last}");
+        }
+        parts.iter().all(|part| last.contains(part))
+    })
+    .await;
+    last
+}
+
+pub(crate) async fn is_live(serve: &Serve) {
+    let (code, text) = ask(serve, &["status", "--wait", "50s"]).await;
+    assert_eq!(code, 0, "{text}");
+}
+
+async fn json(serve: &Serve, args: &[&str]) -> Value {
+    serde_json::from_str(&ask(serve, &[args, &["--json"]].concat()).await.1).unwrap()
+}
+
+pub(crate) async fn named(server: SocketAddr, id: &str) -> Client {
+    let mut script = Script::new(Variant::Delta, "test", "");
+    script.node.id = id.into();
+    Client::ads(server, script).await
+}
+
+in_both_variants!(a_raw_resource_that_envoy_rejects_is_named_with_its_line);
+
+async fn a_raw_resource_that_envoy_rejects_is_named_with_its_line(flags: &[&str]) {
+    let good = one_service("web", "endpoints: [127.0.0.1:9001]");
+    let lab = Lab::with(&good);
+    let serve = lab.serve().await;
+    let _envoy = lab.envoy(flags).await;
+    is_live(&serve).await;
+    says(&serve, &["status"], &["envoy 1.", "1 in step", "No problems"]).await;
+
+    lab.write(&(good.clone() + RAW_CLUSTER));
+    let (code, text) = ask(&serve, &["status", "--wait", "50s"]).await;
+    assert_eq!(code, 1, "{text}");
+    assert_has(
+        &text,
+        &["a client rejects it", "`broken` (", "main.yaml:7)", "cluster provided LB", "who: edge"],
+    );
+    assert!(!text.contains("`fine`"), "{text}");
+    says(&serve, &["explain", "edge"], &["Proxy edge", "Node edge", "rejected", "raw resources changed"])
+        .await;
+    assert_eq!(serve.metric("steerway_clients{state=\"rejecting\"}").await, 1);
+
+    lab.write(&good);
+    is_live(&serve).await;
+    says(&serve, &["status"], &["1 in step", "No problems"]).await;
+}
+
+#[tokio::test]
+async fn a_typo_in_a_name_is_shown_with_the_real_one() {
+    let lab = Lab::with("services: {checkout: {protocol: grpc, endpoints: [127.0.0.1:9001]}}");
+    let serve = lab.serve().await;
+    let mut client = lab.grpc(&[]);
+    let named = says(&serve, &["status"], &["`chekout`, and nobody provides it", "did you mean `checkout`?"]);
+    tokio::select! {
+        _ = named => {}
+        () = async { loop { client.call("chekout", 1).await; } } => {}
+    }
+    let (code, text) = ask(&serve, &["explain", "xds:///chekout"]).await;
+    assert_eq!(code, 1);
+    assert_has(&text, &["did you mean `checkout`?"]);
+}
+
+#[tokio::test]
+async fn an_envoy_with_the_wrong_proxy_name_is_told_from_one_with_nothing_to_do() {
+    let lab = Lab::with(&one_service("web", "").replace("edge", "edges"));
+    let serve = lab.serve().await;
+    let _envoy = lab.envoy(&["--node-id", "lost"]).await;
+    says(&serve, &["status"], &["there is no proxy `edge`", "did you mean `edges`?", "who: lost"]).await;
+    says(&serve, &["explain", "lost"], &["its view is an empty one", "the nearest is `edges`", "accepted"])
+        .await;
+}
+
+#[tokio::test]
+async fn a_client_that_stopped_acknowledging_is_named_and_holds_a_deploy_back() {
+    let lab = Lab::with("services: {web: {endpoints: [127.0.0.1:9001]}}");
+    let serve = lab.serve().await;
+    let (mut good, mut stuck) = (named(serve.xds, "good").await, named(serve.xds, "stuck").await);
+    for client in [&mut good, &mut stuck] {
+        client.fetch(EDS, &["web"]).await;
+    }
+    lab.write("services: {web: {endpoints: [127.0.0.1:9002]}}");
+    good.accept().await;
+    let text =
+        says(&serve, &["status"], &["unacknowledged: stuck", "it has not acknowledged what it was sent"])
+            .await;
+    assert_has(&text, &["1 in step, 1 behind"]);
+    assert_eq!(serve.metric("steerway_xds_change_to_ack_seconds_count").await, 1);
+
+    let (code, text) = ask(&serve, &["status", "--wait", "1s"]).await;
+    assert!(code == 1 && text.contains("stuck: it has not acknowledged") && !text.contains("good"), "{text}");
+    let service = &json(&serve, &["explain", "web"]).await["service"];
+    let holders = service["holders"].as_array().unwrap();
+    let held: Vec<_> = holders
+        .iter()
+        .map(|one| (one["nodes"][0].as_str().unwrap(), one["version"] == service["version"]))
+        .collect();
+    assert_eq!(held, [("good", true), ("stuck", false)]);
+    assert_has(service["changes"][0]["what"].as_str().unwrap(), &[":9002 added", ":9001 removed"]);
+    assert_eq!(ask(&serve, &["status", "--wait", "50s", "--search", "GOOD"]).await.0, 0);
+
+    stuck.accept().await;
+    is_live(&serve).await;
+    drop(stuck);
+    says(&serve, &["explain", "stuck"], &["Earlier streams", "ended"]).await;
+}
+
+#[tokio::test]
+async fn a_wait_takes_the_edit_just_made_and_fails_on_invalid_files() {
+    let lab = Lab::with("services: {web: {}}");
+    let serve = lab.serve().await;
+    lab.write("services: {web: {}, api: {}}");
+    is_live(&serve).await;
+    assert_eq!(serve.metric("steerway_services").await, 2);
+
+    lab.write("services:\n  web: {balancr: ring_hash}");
+    let (code, text) = ask(&serve, &["status", "--wait", "50s"]).await;
+    assert_eq!(code, 1);
+    assert_has(&text, &["the files are not valid", "main.yaml:2", "did you mean `balancer`?"]);
+    says(&serve, &["status"], &["stale for", "source stale: files", "the last good state is served"]).await;
+}
+
+#[tokio::test]
+async fn explain_follows_a_service_from_its_line_to_its_routes() {
+    let lab = Lab::with(
+        "services:
+  web:
+    endpoints: [127.0.0.1:1, {address: 127.0.0.1:2, health: draining}, {address: 127.0.0.1:3, priority: 1}]
+  idle: {endpoints: [{address: 127.0.0.1:4, health: unhealthy}]}
+proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [{match: {path_prefix: /a}, to: {web: 3, idle: 1}}]}]}}",
+    );
+    let serve = lab.serve().await;
+    let _envoy = lab.envoy(&["--no-ads"]).await;
+    let parts = [
+        "main.yaml:2",
+        "2 of 3 served",
+        "it is marked draining",
+        "stands by",
+        "path /a*",
+        "75%",
+        "Held by 1 client",
+    ];
+    says(&serve, &["explain", "web"], &parts).await;
+    says(
+        &serve,
+        &["status"],
+        &["1 in step", "no endpoints: idle", "1 endpoint: it is marked unhealthy", "main.yaml:4"],
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_replica_with_other_files_is_named_with_the_file() {
+    let config = "services: {web: {endpoints: [10.0.0.1:80]}}";
+    let mut fleet = Fleet::new(STEERWAY, config);
+    fleet.start_all().await;
+    let watch = with(
+        &["get", "endpoints", "web", "--watch", "--node-id=far", "--server", &fleet.address(2).to_string()],
+        fleet.tls_flags("client"),
+    );
+    let _client = testkit::process::Process::start("get", Command::new(STEERWAY).args(watch));
+    until("the client of another replica to be listed", async || {
+        json(fleet.replica(0), &["status"]).await["clients"][0]["replica"] == fleet.address(2).to_string()
+    })
+    .await;
+    is_live(fleet.replica(0)).await;
+
+    fleet.write_for(1, "services: {web: {endpoints: [10.0.0.2:80]}}");
+    let (code, text) = ask(fleet.replica(0), &["status", "--wait", "1s"]).await;
+    assert_eq!(code, 1);
+    assert_has(&text, &[&format!("replica diverged: {}", fleet.address(1)), "it has other files", "1.yaml"]);
+
+    fleet.kill(1).await;
+    says(fleet.replica(0), &["status"], &[&format!("replica down: {}", fleet.address(1))]).await;
+    is_live(fleet.replica(0)).await;
+}
+
+#[tokio::test]
+async fn clients_are_filtered_and_paged_with_the_worst_first_and_their_text_stays_text() {
+    let lab = Lab::with("services: {web: {}}");
+    let serve = lab.serve().await;
+    let mut clients = Vec::new();
+    for index in 0..12 {
+        clients.push(named(serve.xds, &format!("node-{index:02}")).await);
+        clients[index].fetch(CDS, &["web"]).await;
+    }
+    let mut hostile = named(serve.xds, "z\x1b[2J\nNo problems").await;
+    hostile.subscribe(CDS, &["web"]).await;
+    let reply = hostile.receive().await.unwrap();
+    let nack = hostile.script.nack(&reply, "bad\x1b[31m\rweb: -----BEGIN PRIVATE KEY-----\nsecret");
+    hostile.send(nack).await;
+    let text =
+        says(&serve, &["status", "--limit", "3"], &["12 in step, 0 behind, 1 rejecting", "and 10 more"])
+            .await;
+    assert!(
+        !text.contains(['\x1b', '\r']) && !text.contains("secret") && !text.contains("\nNo problems"),
+        "{text}"
+    );
+    assert_has(&text, &["z\\u{1b}[2J", "node-01", "main.yaml:1"]);
+
+    let nodes = async |args: &[&str]| {
+        let status = json(&serve, &[&["status"], args].concat()).await;
+        status["clients"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| one["node"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(nodes(&["--offset=3", "--limit=2"]).await, ["node-02", "node-03"]);
+    assert_eq!(nodes(&["--search=NODE-1", "--state=in-step"]).await, ["node-10", "node-11"]);
+    assert_eq!(nodes(&["--proxy=edge"]).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_server_that_is_away_or_is_no_admin_port_is_an_error_with_a_mend() {
+    let lab = Lab::with("services: {}");
+    let serve = lab.serve().await;
+    for address in [lab.at(1), serve.xds, lab.agent(&[]).await.admin] {
+        let output = run(&["status", "--admin", &address.to_string()]).await;
+        assert_eq!(output.status.code(), Some(1));
+        assert_has(&String::from_utf8_lossy(&output.stderr), &["give --admin the admin address"]);
+    }
+}
