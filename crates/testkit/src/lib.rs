@@ -3,6 +3,7 @@
 #![allow(missing_debug_implementations)]
 
 pub mod backend;
+pub mod browser;
 pub mod certs;
 pub mod consul;
 pub mod control;

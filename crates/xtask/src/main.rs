@@ -4,6 +4,7 @@ mod descriptors;
 mod environment;
 mod go;
 mod istio;
+mod page;
 mod peers;
 mod shell;
 
@@ -28,6 +29,8 @@ enum Chore {
     LintPython,
     /// Check the Go code with gofmt and go vet
     LintGo,
+    /// Lint and type-check the admin page
+    LintPage,
     /// Measure speed and memory
     Bench {
         /// Passed on to the benchmark; try `-- --help`
@@ -57,6 +60,7 @@ fn main() -> Result<()> {
         }
         Chore::LintPython => peers::lint_python(),
         Chore::LintGo => go::lint(),
+        Chore::LintPage => page::lint(),
         Chore::Bench { args } => bench(&args),
         Chore::Descriptors { check } => descriptors::regenerate(check),
     }

@@ -32,6 +32,7 @@ mod grpc;
 mod grpc_go;
 mod identity;
 mod kubernetes;
+mod page;
 mod replicas;
 mod views;
 mod watching;
