@@ -67,6 +67,7 @@ export class Live {
     this.#request = new AbortController();
     const { signal } = this.#request;
     const place = here();
+    this.view.ariaBusy = String(this.#shown?.subject !== subjectOf(place));
     try {
       const screen = await (VIEWS.get(place.view) ?? unknownView)(asker(signal), place);
       if (signal.aborted) return false;
@@ -75,6 +76,7 @@ export class Live {
       if (signal.aborted) return false;
       this.#complain(error, subjectOf(place));
     }
+    this.view.ariaBusy = "false";
     this.#indicate();
     if (!this.#paused && !document.hidden) this.#timer = setTimeout(() => this.refresh(), POLL_MILLISECONDS);
     return true;
@@ -123,6 +125,5 @@ export class Live {
     const running = this.#failing ? mark("bad", "Retrying") : mark("good", "Live");
     this.view.classList.toggle("outdated", this.#failing);
     patch(this.pause, [this.#paused ? mark("idle", "Paused") : running]);
-    this.pause.setAttribute("aria-pressed", String(this.#paused));
   }
 }
