@@ -13,9 +13,8 @@ fn origin(serve: &Serve) -> String {
 
 /// A client that has asked for the endpoints of `web`.
 async fn node(serve: &Serve, id: &str) -> Client {
-    let mut script = Script::new(Variant::Delta, "test", "");
-    script.node.id = id.into();
-    let mut client = Client::ads(serve.xds, script).await;
+    let mut client = grpc_view(serve).await;
+    client.script.node.id = id.into();
     client.subscribe(EDS, &["web"]).await;
     client
 }
@@ -31,21 +30,28 @@ async fn it_follows_edits_marks_faults_and_says_when_the_server_is_away() {
     browser.shows(".replicas", "Fresh").await;
     browser.has(0, ".way :is(.bad, .warn)").await;
 
-    // What the reader has in hand outlasts an update, also one that moves it.
-    browser.resize(1280, 300).await;
-    let take_in_hand = "const link = document.querySelector('.services a');
-        link.focus(); getSelection().selectAllChildren(link.querySelector('b')); scrollTo(0, 40)";
-    browser.evaluate(take_in_hand).await;
-    let two = "endpoints: [127.0.0.1:9001, 127.0.0.1:9002]";
-    lab.write(&one_service("web", two).replace("services: {", "services: {api: {endpoints: []}, "));
+    let edit = |endpoints: &str| {
+        let config = one_service("web", &format!("endpoints: [{endpoints}]"));
+        lab.write(&config.replace("services: {", "services: {api: {endpoints: []}, "));
+    };
+    edit("127.0.0.1:9001, 127.0.0.1:9002");
     browser.shows(".services .station.good", "2 endpoints").await;
-    browser.has(2, ".services .station").await;
-    let in_hand = browser.evaluate("[document.activeElement.title, `${getSelection()}`, scrollY > 0]").await;
-    assert_eq!(in_hand, serde_json::json!(["web", "web", true]));
-    browser.shows(".changes", "web").await;
+    browser.shows(".changes", ":9002 added").await;
     browser.shows(".landing", "Slowest").await;
 
-    lab.write(&one_service("web", "endpoints: []"));
+    // What the reader has in hand outlasts an update, also one that moves its row.
+    browser.resize(1280, 300).await;
+    browser.click("#tabs :text('Services')").await;
+    browser.shows("tbody tr:nth-child(2)", "web").await;
+    let take_in_hand = "const link = document.querySelector('tbody tr:nth-child(2) a');
+        link.focus(); getSelection().selectAllChildren(link); scrollTo(0, 40)";
+    browser.evaluate(take_in_hand).await;
+    edit("");
+    browser.shows("tbody tr:first-child", "web").await;
+    let in_hand = browser.evaluate("[document.activeElement.text, `${getSelection()}`, scrollY]").await;
+    assert_eq!(in_hand, serde_json::json!(["web", "web", 40]));
+
+    browser.click("#tabs :text('Overview')").await;
     browser.shows(".services .station.bad", "No endpoints").await;
     browser.shows(".problems h3", "No endpoints web").await;
     lab.write(&one_service("web", "endponts: []"));

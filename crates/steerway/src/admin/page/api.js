@@ -1,6 +1,6 @@
 // Asks the admin API.
 
-const DEADLINE_SECONDS = 8;
+const DEADLINE_SECONDS = 10;
 
 /** @typedef {Record<string, string | number | null>} Query */
 /** @typedef {{status: Status, services: Services, explain: Explanation}} Answers */

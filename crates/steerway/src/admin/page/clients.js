@@ -53,7 +53,7 @@ export function clientTable(clients, empty) {
     [
       ["Node", ({ node }) => named(node)],
       ["State", standing],
-      ["Kind", ({ kind, version }) => [kind, quiet(` ${version}`)]],
+      ["Kind", ({ kind, version }) => [kind, quiet(` ${version}`)], "spare"],
       ["Proxy", ({ proxy }) => proxy && named(proxy)],
       ["Address", ({ address }) => address, "mono spare"],
       ["Replica", ({ replica }) => replica, "mono spare"],

@@ -56,9 +56,10 @@ export async function overview(ask) {
       h(
         "div.stack",
         {},
-        problems.length ? card("Problems", all, problemList(problems.slice(0, PROBLEMS))) : changes,
+        problems.length > 0 && card("Problems", all, problemList(problems.slice(0, PROBLEMS))),
+        changes,
       ),
-      h("div.stack", {}, spread(status), landing(status.landing), problems.length > 0 && changes),
+      h("div.stack", {}, spread(status), landing(status.landing)),
     ),
   ];
   return { title, content };

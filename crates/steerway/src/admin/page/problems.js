@@ -12,6 +12,7 @@ const KINDS = new Map([
   ["source_stale", { title: "Stale source", tone: "bad" }],
   ["not_reread", { title: "Source not read anew", tone: "warn" }],
   ["replica_unreachable", { title: "Replica out of reach", tone: "bad" }],
+  ["replica_down", { title: "Replica down", tone: "bad" }],
   ["replica_diverged", { title: "Replica differs", tone: "warn" }],
   ["rejected", { title: "Rejected", tone: "bad" }],
   ["unacknowledged", { title: "Not acknowledged", tone: "warn" }],
