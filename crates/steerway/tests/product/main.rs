@@ -33,6 +33,7 @@ mod grpc;
 mod grpc_go;
 mod identity;
 mod kubernetes;
+mod page;
 mod replicas;
 mod status;
 mod views;
