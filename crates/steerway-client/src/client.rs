@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::driver::{self, Shared};
 use crate::protocol::{Decoder, Key, Machine, WILDCARD};
-use crate::{Bootstrap, Csds, Decode, Watch};
+use crate::{Bootstrap, Csds, Decode, Watch, meters};
 
 /// One ADS stream, shared by all its clones and watches. It ends when the last of them is dropped.
 #[derive(Clone)]
@@ -63,6 +63,8 @@ impl Builder {
         let shared =
             Arc::new(Shared::new(Machine::new(bootstrap.clone(), self.delta), bootstrap, self.delta));
         let mut tasks = JoinSet::new();
+        meters::declare();
+        tasks.spawn_on(meters::follow_expiry(shared.bootstrap.clone()), &runtime);
         for tier in 0..shared.bootstrap.tiers.len() {
             tasks.spawn_on(driver::run(driver::Tier::new(shared.clone(), tier)), &runtime);
         }

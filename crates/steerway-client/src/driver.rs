@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-use crate::Bootstrap;
 use crate::net::{Connection, Dialer};
 use crate::protocol::Machine;
-use crate::upstream::{Conversation, Ending, Listed, Upstream};
+use crate::upstream::{Conversation, Ending, Listed, Mishap, Upstream};
+use crate::{Bootstrap, meters};
 
 pub(crate) struct Shared {
     pub(crate) machine: Mutex<Machine>,
@@ -88,6 +88,9 @@ impl Tier {
     fn close(&mut self) -> Progress {
         self.shared.machine.lock().handle_closed(self.index);
         self.shared.connections.lock()[self.index] = None;
+        if self.progress.had_response {
+            metrics::gauge!(meters::SERVED).decrement(1);
+        }
         std::mem::take(&mut self.progress)
     }
 }
@@ -96,7 +99,7 @@ impl Conversation for Tier {
     fn handle_opened(&mut self, connection: &Connection) {
         self.shared.connections.lock()[self.index] = Some(connection.clone());
         self.shared.machine.lock().handle_opened(self.index, Instant::now().into_std());
-        metrics::counter!("steerway_client_streams_total").increment(1);
+        metrics::counter!(meters::STREAMS).increment(1);
     }
 
     fn poll_request(&mut self) -> Option<Vec<u8>> {
@@ -110,7 +113,9 @@ impl Conversation for Tier {
                 .handle_response(self.index, &message, Instant::now().into_std())
                 .map(|()| machine.unanswered() < before)
         })?;
-        self.progress.had_response = true;
+        if !std::mem::replace(&mut self.progress.had_response, true) {
+            metrics::gauge!(meters::SERVED).increment(1);
+        }
         Ok(())
     }
 
@@ -129,8 +134,12 @@ impl Conversation for Tier {
         brought_news || (had_response && self.shared.machine.lock().unanswered() == 0)
     }
 
+    fn count(&mut self, mishap: Mishap) {
+        meters::counter_of(mishap).increment(1);
+    }
+
     fn handle_outage(&mut self, causes: String) {
-        metrics::counter!("steerway_client_failures_total").increment(1);
+        metrics::counter!(meters::FAILURES).increment(1);
         self.shared.update(|machine| {
             machine.forget_abandoned(Instant::now().into_std());
             machine.handle_failure(self.index, causes);

@@ -27,6 +27,7 @@ mod bootstrap;
 mod client;
 mod csds;
 mod driver;
+mod meters;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod net;
 mod protocol;
@@ -48,7 +49,7 @@ pub mod internal {
         NameCheck, Resolution, Security, Shown, Step, Target, provider,
     };
     pub use crate::upstream::{
-        Call, Conversation, Ending, Heard, Route, Servers, Upstream, ask, ask_for_report,
+        Call, Conversation, Ending, Heard, Mishap, Route, Servers, Upstream, ask, ask_for_report,
     };
 
     /// Each server of a bootstrap, and how it is verified.

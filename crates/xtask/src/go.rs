@@ -45,6 +45,21 @@ impl Go {
         let flags = ["build", "-tags", tags, "-buildvcs=false", "-ldflags=-s -w", "-o"];
         run(self.command().current_dir(module).args(flags).arg(program).arg(format!("./{package}")))
     }
+
+    /// Builds one package of `MODULE@VERSION`.
+    pub(crate) fn build_published(
+        &self,
+        module: &str,
+        package: &str,
+        tags: &str,
+        program: &Path,
+    ) -> Result<()> {
+        let found: serde_json::Value =
+            serde_json::from_str(&output(self.command().args(["mod", "download", "-json", module]))?)?;
+        // Built in its own folder, it gets the dependencies that its own `go.sum` pins.
+        let source = found["Dir"].as_str().with_context(|| format!("Go named no folder for {module}"))?;
+        self.build(Path::new(source), package, tags, program)
+    }
 }
 
 fn module() -> PathBuf {

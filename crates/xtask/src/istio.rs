@@ -1,13 +1,13 @@
 //! The test against a real istiod, which takes too long to build for CI.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::environment;
 use crate::go::Go;
 use crate::peers::{self, Peer};
-use crate::shell::{cargo, output, run};
+use crate::shell::{cargo, run};
 
 const ISTIO: &str = "istio.io/istio@v0.0.0-20260827124520-eed52ebb66ad";
 const PEERS: &[Peer] = &[peers::KUBERNETES, ("STEERWAY_TEST_ISTIOD", istiod)];
@@ -25,12 +25,8 @@ pub(crate) fn test() -> Result<()> {
 fn istiod() -> Result<PathBuf> {
     let bin = environment::once("istio", &[ISTIO], |home| {
         eprintln!("Building istiod takes several minutes, once");
-        let go = Go::find()?;
-        let module: serde_json::Value =
-            serde_json::from_str(&output(go.command().args(["mod", "download", "-json", ISTIO]))?)?;
-        // Built in its own folder, it gets the dependencies that its own `go.sum` pins.
-        let source = Path::new(module["Dir"].as_str().context("Go named no folder for Istio")?);
-        go.build(source, "pilot/cmd/pilot-discovery", "vtprotobuf,disable_pgv", &home.join("bin/istiod"))
+        let tags = "vtprotobuf,disable_pgv";
+        Go::find()?.build_published(ISTIO, "pilot/cmd/pilot-discovery", tags, &home.join("bin/istiod"))
     })?;
     Ok(bin.join("istiod"))
 }

@@ -5,6 +5,7 @@ mod environment;
 mod go;
 mod istio;
 mod peers;
+mod promtool;
 mod shell;
 
 use anyhow::Result;

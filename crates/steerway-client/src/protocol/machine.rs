@@ -179,7 +179,7 @@ impl Machine {
         let mut rejection = self.take(tier, response, now).join("; ");
         rejection.truncate(rejection.floor_char_boundary(REJECTION_BYTES));
         if !rejection.is_empty() {
-            metrics::counter!("steerway_client_rejections_total").increment(1);
+            metrics::counter!(crate::meters::REJECTIONS).increment(1);
         }
         if let Some(stream) = &mut self.tiers[tier].stream {
             stream.answer(&resource_type, nonce, (!rejection.is_empty()).then_some(rejection), now);

@@ -1,6 +1,7 @@
 //! Keeps one ADS stream open to the best of some equal servers, for the client and for the agent.
 
 mod call;
+mod mishap;
 mod replacement;
 mod servers;
 mod stream;
@@ -16,11 +17,12 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, sleep_until};
 
 pub use self::call::{Call, Ending, Heard, Route, ask, ask_for_report};
+pub use self::mishap::Mishap;
 use self::replacement::Finder;
 pub(crate) use self::servers::Listed;
 pub use self::servers::Servers;
 use self::stream::Outcome;
-use crate::net::{Backoff, Candidate, Connection, Dialer, HEAD_START, Resolution};
+use crate::net::{Address, Backoff, Candidate, Connection, Dialer, HEAD_START, Resolution};
 use crate::protocol::Rotation;
 
 /// How old a list of addresses may get while attempts on it are still under way.
@@ -42,6 +44,7 @@ pub trait Conversation: Send {
     fn handle_closed(&mut self, ending: &Ending) -> bool;
     /// Every server has failed, each for the cause given.
     fn handle_outage(&mut self, causes: String);
+    fn count(&mut self, mishap: Mishap);
 }
 
 #[derive(Debug)]
@@ -52,6 +55,8 @@ pub struct Upstream {
     rotation: Rotation,
     resolution: Resolution,
     patience: Duration,
+    /// The last server that answered, and what it counts as if the next is another.
+    origin: Option<(Address, Mishap)>,
 }
 
 /// A connection, and where it leads.
@@ -67,6 +72,7 @@ impl Upstream {
             rotation,
             resolution,
             patience: FIRST_ANSWER,
+            origin: None,
         }
     }
 
@@ -88,6 +94,7 @@ impl Upstream {
                     (why.into(), false)
                 }
             };
+            Mishap::of_ending(&ending).into_iter().for_each(|refusal| conversation.count(refusal));
             let (answered, now) = (conversation.handle_closed(&ending), Instant::now());
             if was_passed_over {
                 self.rotation.pass_over(&server.address);
@@ -139,6 +146,7 @@ impl Upstream {
                 Some((outcome, candidate)) = attempts.next() => match outcome {
                     Ok(connection) => return (candidate, connection),
                     Err(failure) => {
+                        conversation.count(Mishap::of_failure(&failure));
                         busy.remove(&candidate.address);
                         rotation.handle_failure(&candidate.address, failure.cause, Instant::now().into_std());
                         rotation.outage(resolution).into_iter().for_each(|why| conversation.handle_outage(why));

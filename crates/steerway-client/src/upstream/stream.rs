@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::Fuse;
 use steerway_xds::internal::{Advice, Condition};
 
-use super::{Call, Conversation, Dialed, Ending, Heard, Route, Upstream};
+use super::{Call, Conversation, Dialed, Ending, Heard, Mishap, Route, Upstream};
 
 pub(super) enum Outcome {
     Ended(Ending),
@@ -21,7 +21,7 @@ impl Upstream {
         (server, connection): &Dialed,
         conversation: &mut impl Conversation,
     ) -> Outcome {
-        let Self { finder, rotation, resolution, patience, .. } = self;
+        let Self { finder, rotation, resolution, patience, origin, .. } = self;
         let route = Route { server, connection, secure: finder.dialer.security().is_some() };
         let mut call = match Call::ads(route, self.delta, self.headers.clone()) {
             Ok(call) => call,
@@ -61,6 +61,10 @@ impl Upstream {
                             if !std::mem::replace(&mut has_answered, true) {
                                 tracing::info!(%server, "connected to an xDS server");
                                 finder.servers.handle_success(server);
+                                let left = origin.replace((server.address.clone(), Mishap::MovedOnFailure));
+                                if let Some((_, moved)) = left.filter(|(left, _)| *left != server.address) {
+                                    conversation.count(moved);
+                                }
                                 unanswered.set(Fuse::terminated());
                             }
                             if let Err(cause) = conversation.handle_response(message) {
@@ -71,7 +75,10 @@ impl Upstream {
                 },
                 () = conversation.idle() => {}
                 (next, why) = &mut failing => return Outcome::Replaced(next, why),
-                Some((next, why)) = &mut advised => return Outcome::Replaced(next, why),
+                Some((next, why)) = &mut advised => {
+                    *origin = Some((server.address.clone(), Mishap::MovedOnAdvice));
+                    return Outcome::Replaced(next, why);
+                }
                 next = &mut unanswered, if has_others => {
                     let waited = std::mem::replace(patience, patience.saturating_mul(2));
                     return Outcome::Replaced(next, format!("it answered nothing in {waited:?}"));

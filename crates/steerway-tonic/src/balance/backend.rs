@@ -225,7 +225,7 @@ impl Keeper {
             (State::Failed, _) => Some("failed"),
         };
         if let Some(label) = label {
-            metrics::counter!("steerway_channel_backend_changes_total", "state" => label).increment(1);
+            metrics::counter!(crate::call::BACKEND_CHANGES, "state" => label).increment(1);
         }
         if changed && matches!(state, State::Silent | State::Failed) {
             tracing::warn!(?cluster, error, "a backend gets no more calls until it answers");

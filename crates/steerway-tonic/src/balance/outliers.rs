@@ -84,7 +84,7 @@ fn eject(
                 success_rate = subject.success_rate,
                 "a backend is ejected as an outlier"
             );
-            metrics::counter!("steerway_channel_backend_changes_total", "state" => "ejected").increment(1);
+            metrics::counter!(crate::call::BACKEND_CHANGES, "state" => "ejected").increment(1);
             *subject.record =
                 Record { ejected_at: Some(now), multiplier: subject.record.multiplier.saturating_add(1) };
             subject.member.ejected.store(true, Relaxed);

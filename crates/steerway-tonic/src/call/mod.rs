@@ -48,6 +48,8 @@ impl fmt::Debug for ResponseFuture {
     }
 }
 
+pub(crate) const BACKEND_CHANGES: &str = "steerway_channel_backend_changes_total";
+
 pub(crate) struct Metrics {
     calls: Counter,
     retries: Counter,
@@ -56,11 +58,18 @@ pub(crate) struct Metrics {
 
 impl Metrics {
     pub(crate) fn new(service: &str) -> Self {
-        let counter = |name: &'static str| metrics::counter!(name, "service" => service.to_owned());
+        let counter = |name: &'static str, help: &'static str| {
+            metrics::describe_counter!(name, help);
+            metrics::counter!(name, "service" => service.to_owned())
+        };
+        metrics::describe_counter!(BACKEND_CHANGES, "Backends that entered a state");
+        for state in ["ready", "connecting", "silent", "failed", "ejected"] {
+            metrics::counter!(BACKEND_CHANGES, "state" => state).increment(0);
+        }
         Self {
-            calls: counter("steerway_channel_calls_total"),
-            retries: counter("steerway_channel_retries_total"),
-            failures: counter("steerway_channel_failures_total"),
+            calls: counter("steerway_channel_calls_total", "Calls made"),
+            retries: counter("steerway_channel_retries_total", "Further attempts of calls"),
+            failures: counter("steerway_channel_failures_total", "Calls that got no response from a backend"),
         }
     }
 }

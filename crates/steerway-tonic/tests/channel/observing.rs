@@ -10,14 +10,24 @@ use super::*;
 #[derive(Default)]
 struct Counters(Mutex<BTreeMap<String, Arc<AtomicU64>>>);
 
-impl Recorder for Counters {
-    fn register_counter(&self, key: &Key, _: &Metadata<'_>) -> Counter {
+impl Counters {
+    fn series(&self, key: &Key) -> Arc<AtomicU64> {
         let labels: String = key.labels().map(|label| format!(" {}", label.value())).collect();
-        Counter::from_arc(self.0.lock().entry(format!("{}{labels}", key.name())).or_default().clone())
+        self.0.lock().entry(format!("{}{labels}", key.name())).or_default().clone()
     }
 
-    fn register_gauge(&self, _: &Key, _: &Metadata<'_>) -> Gauge {
-        Gauge::noop()
+    fn gauge(&self, name: &str) -> Option<f64> {
+        self.0.lock().get(name).map(|bits| f64::from_bits(bits.load(Ordering::Relaxed)))
+    }
+}
+
+impl Recorder for Counters {
+    fn register_counter(&self, key: &Key, _: &Metadata<'_>) -> Counter {
+        Counter::from_arc(self.series(key))
+    }
+
+    fn register_gauge(&self, key: &Key, _: &Metadata<'_>) -> Gauge {
+        Gauge::from_arc(self.series(key))
     }
 
     fn register_histogram(&self, _: &Key, _: &Metadata<'_>) -> Histogram {
@@ -46,6 +56,26 @@ async fn calls_retries_failures_and_backends_are_counted() {
     let of_backends =
         ["ready", "failed"].map(|state| count(&format!("channel_backend_changes_total {state}")));
     assert_eq!((of_calls, of_backends, count("client_streams_total")), ([2, 1, 1], [1, 1], 1));
+
+    let served = || counters.gauge("steerway_client_streams_served");
+    assert_eq!((served(), count("client_connect_failures_total unreachable")), (Some(1.0), 0));
+    drop(lab.relay);
+    until("a failed connection", async || count("client_connect_failures_total unreachable") > 0).await;
+    assert_eq!((served(), count("client_moves_total failure")), (Some(0.0), 0));
+}
+
+#[tokio::test]
+async fn the_end_of_a_certificate_is_a_gauge() {
+    const START_OF_2100: f64 = 4_102_444_800.0;
+    let (counters, folder) = (Counters::default(), tempfile::TempDir::new().unwrap());
+    let _installed = metrics::set_default_local_recorder(&counters);
+    testkit::certs::Authority::named("mesh").issue_until("caller", 2100).write(folder.path(), "me");
+    let cert = folder.path().join("me.crt");
+    let files = steerway_client::Tls::new().identity(&cert, folder.path().join("me.key"));
+    let bootstrap = Bootstrap::builder("127.0.0.1:1").certificate_provider("default", files).build().unwrap();
+    let _client = Client::builder(bootstrap).build().unwrap();
+    let name = format!("steerway_client_certificate_expiry_timestamp_seconds {}", cert.display());
+    until("the gauge", async || counters.gauge(&name) == Some(START_OF_2100)).await;
 }
 
 #[tokio::test]

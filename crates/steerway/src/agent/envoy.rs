@@ -1,9 +1,9 @@
 //! Runs Envoy as a child: its bootstrap, its signals, and its draining.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io;
 use std::net::SocketAddr;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -16,12 +16,13 @@ use rustix::process::{Pid, Signal, kill_process};
 use steerway_server::internal::Io;
 use tempfile::TempDir;
 use tokio::net::{TcpStream, UnixStream};
-use tokio::process::{Child, Command};
+use tokio::process::Child;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::servers::Location;
+use crate::tether;
 use crate::translate::bootstrap::{self, Socket};
 
 const ADMIN_TIMEOUT: Duration = Duration::from_secs(2);
@@ -32,17 +33,6 @@ const QUIET: Duration = Duration::from_secs(1);
 /// For Envoy to end once it has been told to.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 const PASSED_ON: [Signal; 5] = [Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::USR2];
-
-pub(crate) const TETHER: &str = "tethered";
-
-/// Becomes `program`, which the kernel then kills with its parent. An Envoy that outlived a killed agent
-/// would share its ports with the next one. This is a command of its own, since `pre_exec` is unsafe.
-pub(crate) fn become_tethered(program: &OsStr, args: &[OsString]) -> Result<ExitCode> {
-    #[cfg(target_os = "linux")]
-    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-    Err(std::process::Command::new(program).args(args).exec())
-        .with_context(|| format!("cannot start --envoy {program:?}"))
-}
 
 pub(crate) struct Settings {
     pub(crate) program: PathBuf,
@@ -90,8 +80,9 @@ impl Envoy {
         let is_given = |flags: &[&str]| {
             args.iter().any(|arg| flags.iter().any(|flag| arg.to_string_lossy().starts_with(flag)))
         };
-        let mut command = Command::new(std::env::current_exe().context("cannot find our own program")?);
-        command.args([TETHER, "--"]).arg(&program).arg("--config-path").arg(path);
+        // An Envoy that outlived a killed agent would share its ports with the next one.
+        let mut command = tether::command(&program)?;
+        command.arg("--config-path").arg(path);
         if !is_given(&["--disable-hot-restart", "--base-id", "--use-dynamic-base-id", "--restart-epoch"]) {
             command.arg("--disable-hot-restart");
         }
@@ -101,11 +92,8 @@ impl Envoy {
         // Before the child is there, so that none of these ends the agent and leaves it behind.
         let listen = |kind: Signal| Ok((kind, signal(SignalKind::from_raw(kind.as_raw()))?));
         let signals = PASSED_ON.into_iter().map(listen).collect::<io::Result<_>>()?;
-        let child = command
-            .args(args)
-            .kill_on_drop(true)
-            .spawn()
-            .with_context(|| format!("cannot start --envoy {program:?}"))?;
+        let child =
+            command.args(args).spawn().with_context(|| format!("cannot start --envoy {program:?}"))?;
         tracing::info!(pid = child.id(), "Envoy started");
         Ok(Self { child, admin: Admin(admin), drain_time, signals, _folder: folder })
     }

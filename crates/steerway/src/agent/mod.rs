@@ -16,7 +16,7 @@ use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use prometheus_client::registry::Registry;
-use steerway_client::internal::{Backoff, Dialer, Resolution, Servers};
+use steerway_client::internal::{Backoff, Dialer, Mishap, Resolution, Servers};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -123,6 +123,7 @@ impl Agent {
                 match outcome {
                     Ok(_) => self.status.handle_reached(),
                     Err(failure) => {
+                        self.status.count(Mishap::of_failure(&failure));
                         self.servers.handle_failure(server, &failure);
                         causes.push(format!("{server}: {failure}"));
                     }

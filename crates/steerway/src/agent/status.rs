@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
+use steerway_client::internal::Mishap;
 
 use crate::admin::register;
 
@@ -16,6 +18,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 pub(crate) struct Status {
     state: Mutex<State>,
     pub(super) rejections: Counter,
+    mishaps: Vec<(Mishap, Counter)>,
     connects: Counter,
     saves: Counter,
     failed_saves: Counter,
@@ -48,8 +51,15 @@ pub(super) struct Presence<'a>(&'a Status, u64);
 impl Status {
     pub(crate) fn new(registry: &mut Registry) -> Self {
         let registry = registry.sub_registry_with_prefix("agent");
+        let mut families: HashMap<_, Family<[(&str, &str); 1], Counter>> = HashMap::new();
+        let mishaps = Mishap::ALL.map(|mishap| {
+            let (name, help) = mishap.counter();
+            let family = families.entry(name).or_insert_with(|| register(registry, name, help));
+            (mishap, family.get_or_create(&[("reason", mishap.reason())]).clone())
+        });
         Self {
             state: Mutex::default(),
+            mishaps: mishaps.into(),
             rejections: register(registry, "nacks", "Responses that a local client rejected"),
             connects: register(registry, "server_streams", "Streams to servers that were answered"),
             saves: register(registry, "cache_writes", "Times that the cache was written"),
@@ -73,6 +83,12 @@ impl Status {
         state.last_id += 1;
         state.clients.insert(state.last_id, Client::default());
         Presence(self, state.last_id)
+    }
+
+    pub(super) fn count(&self, mishap: Mishap) {
+        if let Some((_, counter)) = self.mishaps.iter().find(|(own, _)| *own == mishap) {
+            counter.inc();
+        }
     }
 
     pub(super) fn saved(&self, succeeded: bool) {

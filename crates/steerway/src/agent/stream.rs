@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::HeaderMap;
 use parking_lot::Mutex;
-use steerway_client::internal::{Connection, Conversation, Ending, Upstream};
+use steerway_client::internal::{Connection, Conversation, Ending, Mishap, Upstream};
 use steerway_server::internal::{Inbound, Node, Request};
 use tokio::sync::{mpsc, watch};
 use tokio::task::spawn_blocking;
@@ -276,6 +276,10 @@ impl Conversation for ServerSide<'_> {
             self.stream.update(Relay::handle_denial);
         }
         self.close()
+    }
+
+    fn count(&mut self, mishap: Mishap) {
+        self.stream.agent.status.count(mishap);
     }
 
     fn handle_outage(&mut self, causes: String) {

@@ -14,6 +14,7 @@ use crate::translate::bootstrap::{Envoy, Grpc, Socket, Tls};
 #[derive(clap::Subcommand)]
 pub(super) enum Client {
     /// For `envoy -c FILE`
+    #[command(after_help = super::examples::BOOTSTRAP_ENVOY)]
     Envoy {
         /// Steerway's xDS address, host:port or unix:PATH; several are equal replicas
         #[arg(long, visible_alias = "servers", value_name = "ADDR", required = true, value_delimiter = ',', value_parser = Location::to_dial)]
@@ -40,6 +41,7 @@ pub(super) enum Client {
         sds_dir: Option<PathBuf>,
     },
     /// For the variable GRPC_XDS_BOOTSTRAP
+    #[command(after_help = super::examples::BOOTSTRAP_GRPC)]
     Grpc {
         /// Steerway's xDS address, host:port or unix:PATH; several are equal replicas
         #[arg(long, visible_alias = "servers", value_name = "ADDR", required = true, value_delimiter = ',', value_parser = Location::to_dial)]

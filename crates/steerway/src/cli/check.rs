@@ -3,9 +3,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::print;
+use super::print_in_colour;
 use crate::source::Others;
 use crate::source::files::{self, Reading};
+use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,19 +24,37 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let Reading { edit, report } =
         files::read(args.paths, Others { kubernetes: args.kubernetes, consul: args.consul });
+    let faults: String = report.to_string().lines().map(|line| in_colour(line) + "\n").collect();
     let warnings = counted(report.warnings(), "warning", "warnings");
     let Some(config) = edit else {
-        print(format_args!(
-            "{report}not valid: {}, {warnings}",
-            counted(report.errors(), "error", "errors")
-        ))?;
+        let errors = counted(report.errors(), "error", "errors");
+        print_in_colour(faults + &paint(BAD, format!("not valid: {errors}, {warnings}")))?;
         return Ok(ExitCode::FAILURE);
     };
     let services = counted(config.services.len(), "service", "services");
     let proxies = counted(config.proxies.len(), "proxy", "proxies");
     let warnings = if report.warnings() > 0 { format!(", {warnings}") } else { String::new() };
-    print(format_args!("{report}valid: {services}, {proxies}{warnings}"))?;
+    print_in_colour(faults + &paint(GOOD, format!("valid: {services}, {proxies}{warnings}")))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// One line of a report, which is plain because the log and the admin API give it too.
+fn in_colour(line: &str) -> String {
+    if let Some(mend) = line.strip_prefix("  mend:") {
+        return format!("  {}{mend}", paint(HINT, "mend:"));
+    }
+    match line.split_once(" | ") {
+        Some((margin, marks)) if margin.trim().is_empty() => {
+            return format!("{margin} | {}", paint(BAD, marks));
+        }
+        Some((margin, _)) if margin.trim().parse::<u32>().is_ok() => return line.into(),
+        _ => {}
+    }
+    let found = [(": error:", BAD), (": warning:", CAUTION)].into_iter().filter_map(|(severity, style)| {
+        let (place, problem) = line.split_once(severity)?;
+        Some((place.len(), format!("{}{}{problem}", paint(STRONG, place), paint(style, severity))))
+    });
+    found.min().map_or_else(|| line.into(), |(_, painted)| painted)
 }
 
 fn counted(count: usize, one: &str, many: &str) -> String {

@@ -4,8 +4,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::agent::ServerArgs;
-use super::print;
+use super::progress::Progress;
 use super::tls::TlsArgs;
+use super::{print, print_in_colour};
 use crate::doctor::{self, Patient};
 
 #[derive(clap::Args)]
@@ -39,7 +40,9 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
         patient.servers.iter_mut().for_each(|(_, own)| own.clone_from(&security));
     }
     patient.proxy = args.proxy.or(patient.proxy);
-    let diagnosis = doctor::examine(&patient, &lookup).await;
-    if args.json { print(format_args!("{:#}", diagnosis.to_json())) } else { print(&diagnosis) }?;
+    let progress = Progress::start("looking up the servers");
+    let diagnosis = doctor::examine(&patient, &lookup, |text| progress.set(text)).await;
+    drop(progress);
+    if args.json { print(format_args!("{:#}", diagnosis.to_json())) } else { print_in_colour(&diagnosis) }?;
     Ok(if diagnosis.is_healthy() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

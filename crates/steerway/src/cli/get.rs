@@ -2,13 +2,15 @@ use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use futures_util::FutureExt;
 use futures_util::future::select_all;
 use serde_json::json;
 use steerway_client::{Bootstrap, Client, Resource, ResourceType, State, Watch};
 use tokio::time::{Instant, timeout_at};
 
+use super::diff::{self, Side};
+use super::progress::Progress;
 use super::tls::TlsArgs;
 use super::{Usage, print};
 use crate::translate::readable;
@@ -24,6 +26,9 @@ pub(super) struct Args {
     /// Any xDS server: host:port or unix:PATH; several are equal replicas
     #[arg(long, env = "STEERWAY_SERVER", value_name = "ADDR", required = true, value_delimiter = ',')]
     server: Vec<String>,
+    /// Show what this other server has differently, as a diff; the status is 1 if anything
+    #[arg(long, value_name = "ADDR", conflicts_with_all = ["watch", "json"])]
+    diff: Option<String>,
     /// Ask as an Envoy of this proxy [default: as a gRPC client]
     #[arg(long, env = "STEERWAY_PROXY", value_name = "NAME")]
     proxy: Option<String>,
@@ -75,6 +80,30 @@ struct Holdings {
 }
 
 impl Subscription {
+    fn open(args: &Args, servers: &[String], flag: &str) -> Result<Self> {
+        let client = connect(args, servers, flag)?;
+        Ok(match args.names.is_empty() || args.names.contains(&"*".into()) {
+            true => Self::All(client.watch_all(&args.resource_type)),
+            false => Self::Named(
+                args.names.iter().map(|name| client.watch_resource(&args.resource_type, name)).collect(),
+            ),
+        })
+    }
+
+    /// Once all that was asked has an answer.
+    async fn settled(&mut self) -> Result<Holdings> {
+        let give_up = Instant::now() + PATIENCE;
+        loop {
+            match self.holdings() {
+                Holdings { outage: Some(outage), .. } => bail!("{outage}"),
+                Holdings { loading: true, .. } => timeout_at(give_up, self.changed())
+                    .await
+                    .or_else(|_| bail!("no answer in {PATIENCE:?}"))?,
+                holdings => return Ok(holdings),
+            }
+        }
+    }
+
     fn holdings(&self) -> Holdings {
         fn add<T: Send + Sync + 'static>(
             holdings: &mut Holdings,
@@ -113,53 +142,69 @@ impl Subscription {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    let client = connect(&args)?;
-    let mut subscription = match args.names.is_empty() || args.names.contains(&"*".into()) {
-        true => Subscription::All(client.watch_all(&args.resource_type)),
-        false => Subscription::Named(
-            args.names.iter().map(|name| client.watch_resource(&args.resource_type, name)).collect(),
-        ),
-    };
-    let (mut shown, give_up) = (BTreeMap::new(), Instant::now() + PATIENCE);
+    let mut subscription = Subscription::open(&args, &args.server, "--server")?;
+    if let Some(other) = &args.diff {
+        return compare(&args, subscription, other).await;
+    } else if args.watch {
+        return watch(&args, subscription).await;
+    }
+    let progress = Progress::start(&format!("waiting for {}", args.server.join(", ")));
+    let Holdings { resources, missing, .. } = subscription.settled().await?;
+    drop(progress);
+    resources.values().try_for_each(|resource| show(&readable::to_json(resource)?, args.json))?;
+    ensure!(missing.is_empty(), "{}", missing.join("; "));
+    if resources.is_empty() {
+        eprintln!("the server has no {} for this node", args.resource_type);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn watch(args: &Args, mut subscription: Subscription) -> Result<ExitCode> {
+    let mut progress = Some(Progress::start(&format!("waiting for {}", args.server.join(", "))));
+    let mut shown = BTreeMap::new();
     loop {
-        let Holdings { resources, missing, loading, outage } = subscription.holdings();
-        if args.watch || !loading {
-            for resource in
-                resources.values().filter(|resource| shown.get(resource.name()) != Some(*resource))
-            {
-                show(&readable::to_json(resource)?, args.json)?;
-            }
-            for name in shown.keys().filter(|name| !resources.contains_key(*name)) {
-                show(&json!({"removed": name}), args.json)?;
-            }
-            shown = resources;
+        let Holdings { resources, loading, outage, .. } = subscription.holdings();
+        // An outage goes to the log.
+        progress.take_if(|_| !loading || !resources.is_empty() || outage.is_some());
+        for resource in resources.values().filter(|resource| shown.get(resource.name()) != Some(*resource)) {
+            show(&readable::to_json(resource)?, args.json)?;
         }
-        match (args.watch, outage) {
-            (true, _) => subscription.changed().await,
-            (_, Some(outage)) => bail!("{outage}"),
-            _ if loading => timeout_at(give_up, subscription.changed())
-                .await
-                .or_else(|_| bail!("no answer in {PATIENCE:?}"))?,
-            _ if missing.is_empty() => {
-                if shown.is_empty() {
-                    eprintln!("the server has no {} for this node", args.resource_type);
-                }
-                return Ok(ExitCode::SUCCESS);
-            }
-            _ => bail!("{}", missing.join("; ")),
+        for name in shown.keys().filter(|name| !resources.contains_key(*name)) {
+            show(&json!({"removed": name}), args.json)?;
         }
+        shown = resources;
+        subscription.changed().await;
     }
 }
 
-fn connect(args: &Args) -> Result<Client> {
-    let replicas = args.server[1..]
-        .iter()
-        .fold(Bootstrap::builder(&args.server[0]), |builder, server| builder.replica(server));
+async fn compare(args: &Args, mut ours: Subscription, other: &String) -> Result<ExitCode> {
+    let [server] = &args.server[..] else {
+        return Err(Usage("--diff compares two servers, so give one --server".into()).into());
+    };
+    let mut theirs = Subscription::open(args, std::slice::from_ref(other), "--diff")?;
+    let progress = Progress::start(&format!("waiting for {server} and {other}"));
+    let (ours, theirs) = tokio::try_join!(async { ours.settled().await.context("--server") }, async {
+        theirs.settled().await.context("--diff")
+    })?;
+    drop(progress);
+    let differ = diff::show([
+        Side { server, resources: &ours.resources },
+        Side { server: other, resources: &theirs.resources },
+    ])?;
+    let is_held = |name: &String| ours.resources.contains_key(name) || theirs.resources.contains_key(name);
+    let nowhere: Vec<_> = args.names.iter().filter(|name| *name != "*" && !is_held(name)).collect();
+    ensure!(nowhere.is_empty(), "neither server has {nowhere:?}");
+    Ok(if differ { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn connect(args: &Args, servers: &[String], flag: &str) -> Result<Client> {
+    let replicas =
+        servers[1..].iter().fold(Bootstrap::builder(&servers[0]), |builder, server| builder.replica(server));
     let bootstrap = replicas
         .node_id(&args.node_id)
         .node_cluster(args.proxy.clone().unwrap_or_default())
         .fail_on_data_errors(true);
-    let mut bootstrap = bootstrap.build().map_err(|error| Usage(format!("--server: {error}")))?;
+    let mut bootstrap = bootstrap.build().map_err(|error| Usage(format!("{flag}: {error}")))?;
     args.tls.secure(&mut bootstrap)?;
     let builder = Client::builder(bootstrap).delta(args.delta);
     Ok(if args.proxy.is_some() { builder.user_agent_name("envoy") } else { builder }.build()?)

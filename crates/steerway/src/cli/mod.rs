@@ -4,13 +4,18 @@ mod agent;
 mod ask;
 mod bootstrap;
 mod check;
+mod completions;
 mod consul;
+mod demo;
+mod diff;
 mod doctor;
+mod examples;
 mod explain;
 mod get;
 mod kubernetes;
 mod listen;
 mod probe;
+mod progress;
 mod serve;
 mod sheet;
 mod sources;
@@ -19,41 +24,51 @@ mod tls;
 mod wait;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
 use tokio::runtime::Runtime;
-use tracing_subscriber::EnvFilter;
 
-use crate::agent::envoy;
+use crate::{log, tether};
 
 /// An xDS control plane for Envoy and gRPC
 #[derive(Parser)]
-#[command(name = "steerway", version)]
+#[command(name = "steerway", version, after_help = examples::TOP)]
 enum Command {
     /// Serve xDS from files, Kubernetes and Consul, and follow their changes
     Serve(Box<serve::Args>),
     /// Validate files without serving them
+    #[command(after_help = examples::CHECK)]
     Check(check::Args),
     /// Print the file that points a client at Steerway
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::BOOTSTRAP)]
     Bootstrap(bootstrap::Client),
     /// Relay xDS beside Envoy or a gRPC process, and keep it going when servers fail
+    #[command(after_help = examples::AGENT)]
     Agent(Box<agent::Args>),
     /// Print resources from any xDS server
+    #[command(after_help = examples::GET)]
     Get(get::Args),
     /// Call a service through the proxyless channel at a steady rate, and show where calls land
+    #[command(after_help = examples::PROBE)]
     Probe(probe::Args),
     /// Show replicas, sources and clients: who is behind, and who rejected what
     Status(status::Args),
     /// Follow a service, a proxy or a node from its source to its clients
     Explain(explain::Args),
     /// Try every server step by step, and name the cause and the mend of each failure
+    #[command(after_help = examples::DOCTOR)]
     Doctor(doctor::Args),
-    #[command(name = envoy::TETHER, hide = true)]
-    Tethered { program: OsString, args: Vec<OsString> },
+    /// Play three incidents against replicas on loopback, and show what becomes of the calls
+    #[command(after_help = examples::DEMO)]
+    Demo(demo::Args),
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Args),
+    #[command(name = tether::COMMAND, hide = true)]
+    Tethered { parent: u32, program: OsString, args: Vec<OsString> },
 }
 
 /// A mistake in the command line that its parser cannot see.
@@ -79,12 +94,15 @@ pub fn run() -> ExitCode {
         Command::Status(args) => briefly("error", status::run(args)),
         Command::Explain(args) => briefly("error", explain::run(args)),
         Command::Doctor(args) => briefly("error", doctor::run(args)),
-        Command::Tethered { program, args } => envoy::become_tethered(&program, &args),
+        Command::Demo(args) => block_on(demo::run(args)),
+        Command::Completions(args) => completions::run(args),
+        Command::Tethered { parent, program, args } => tether::become_tethered(parent, &program, &args),
     };
+    log::flush();
     outcome.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, needs no message.
         if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-            eprintln!("error: {error:#}");
+            log::last_words(&error);
         }
         ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
     })
@@ -95,31 +113,21 @@ struct LogArgs {
     /// How much to log
     #[arg(long, env = "STEERWAY_LOG_LEVEL", value_name = "LEVEL", default_value = "info", value_parser = ["error", "warn", "info", "debug", "trace"])]
     log_level: String,
+    /// How to write the log
+    #[arg(long, env = "STEERWAY_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: log::Format,
 }
 
 impl LogArgs {
     fn start(&self) {
-        start_log(&self.log_level);
+        log::start(&self.log_level, self.log_format);
     }
 }
 
 /// Runs a command that has no `--log-level`.
 fn briefly<T>(log_level: &str, command: impl Future<Output = Result<T>>) -> Result<T> {
-    start_log(log_level);
+    log::start(log_level, log::Format::Text);
     block_on(command)
-}
-
-fn start_log(log_level: &str) {
-    // Only our own crates: at their lower levels, libraries log the bytes that they carry.
-    let filter = EnvFilter::new(format!("error,kube=off,steerway={log_level}"));
-    let colour =
-        io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(io::stderr)
-        .with_ansi(colour)
-        .with_target(false)
-        .init();
 }
 
 fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
@@ -139,4 +147,8 @@ fn block_on_with<T>(runtime: Runtime, command: impl Future<Output = Result<T>>) 
 
 fn print(text: impl std::fmt::Display) -> Result<()> {
     writeln!(io::stdout().lock(), "{text}").context("cannot write to standard output")
+}
+
+fn print_in_colour(text: impl std::fmt::Display) -> Result<()> {
+    writeln!(anstream::stdout().lock(), "{text}").context("cannot write to standard output")
 }

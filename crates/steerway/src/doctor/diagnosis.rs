@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use steerway_client::internal::{Candidate, Target};
 use steerway_xds::internal::{Condition, Report};
 
+use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
 use crate::text::printable;
 use crate::tls::Certificate;
 
@@ -91,13 +92,20 @@ impl Diagnosis {
     }
 }
 
+/// With colours.
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = |f: &mut fmt::Formatter<'_>, verdict: &str, step: &str, text: &str| {
-            writeln!(f, "{}", format!("  {verdict:<5}{step:<7}{}", printable(text)).trim_end())
+            let head = match verdict {
+                "ok" => format!("{}   {step:<7}", paint(GOOD, verdict)),
+                "note" => format!("{} {step:<7}", paint(CAUTION, verdict)),
+                "FAIL" => format!("{} {step:<7}", paint(BAD, verdict)),
+                _ => format!("     {}", paint(HINT, format!("{step:<7}"))),
+            };
+            writeln!(f, "{}", format!("  {head}{}", printable(text)).trim_end())
         };
         for chart in &self.charts {
-            writeln!(f, "{}", chart.server)?;
+            writeln!(f, "{}", paint(STRONG, &chart.server))?;
             if let Target::Dns { .. } = chart.server.target {
                 line(f, "ok", "DNS", "")?;
             }
@@ -118,11 +126,13 @@ impl fmt::Display for Diagnosis {
             writeln!(f)?;
         }
         for finding in &self.findings {
-            writeln!(f, "FAIL {}\n     mend: {}\n", printable(&finding.cause), finding.mend)?;
+            let (fail, mend) = (paint(BAD, "FAIL"), paint(HINT, "mend:"));
+            writeln!(f, "{fail} {}\n     {mend} {}\n", printable(&finding.cause), finding.mend)?;
         }
         let counted = self.charts.iter().filter(|chart| !chart.is_excused);
         let (well, all) = (counted.clone().filter(|chart| !chart.is_faulty()).count(), counted.count());
         let same = if all > 1 && self.is_healthy() { ", and hold the same state" } else { "" };
-        write!(f, "{well} of {all} servers are well{same}")
+        let style = if self.is_healthy() { GOOD } else { BAD };
+        f.write_str(&paint(style, format!("{well} of {all} servers are well{same}")))
     }
 }

@@ -4,6 +4,7 @@ mod diagnosis;
 mod patient;
 mod visit;
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
@@ -18,7 +19,8 @@ use crate::servers::{Entry, Lookup};
 /// Replicas that differ while they are changing are asked again, this often and this far apart.
 const RETRIES: (usize, Duration) = (2, Duration::from_secs(1));
 
-pub(crate) async fn examine(patient: &Patient, lookup: &Lookup) -> Diagnosis {
+/// `tell` hears what it waits for.
+pub(crate) async fn examine(patient: &Patient, lookup: &Lookup, tell: impl Fn(&str)) -> Diagnosis {
     let (mut findings, mut servers, mut seen) =
         (Vec::new(), Vec::<(Candidate, &Option<Security>)>::new(), HashSet::new());
     let resolved = join_all(patient.servers.iter().map(|(entry, _)| lookup.resolve(entry))).await;
@@ -37,14 +39,24 @@ pub(crate) async fn examine(patient: &Patient, lookup: &Lookup) -> Diagnosis {
         let new = resolution.candidates.into_iter().filter(|server| seen.insert(server.address.clone()));
         servers.extend(new.map(|server| (server, security)));
     }
-    let visit_all = || {
-        join_all(servers.iter().map(|(server, security)| visit::visit(server, security.as_ref(), patient)))
+    let visit_all = async || {
+        let awaited = RefCell::new(BTreeSet::from_iter(servers.iter().map(|(server, _)| server.to_string())));
+        let tell = || tell(&format!("trying {}", Vec::from_iter(awaited.borrow().clone()).join(", ")));
+        tell();
+        let visits = servers.iter().map(async |(server, security)| {
+            let chart = visit::visit(server, security.as_ref(), patient).await;
+            awaited.borrow_mut().remove(&server.to_string());
+            tell();
+            chart
+        });
+        join_all(visits).await
     };
     let mut charts = visit_all().await;
     for _ in 0..RETRIES.0 {
         if divergence(&charts).is_some()
             && charts.iter().any(|chart| chart.report.as_ref().is_some_and(|report| report.changing))
         {
+            tell("the servers are taking a change");
             tokio::time::sleep(RETRIES.1).await;
             charts = visit_all().await;
         }
@@ -111,5 +123,5 @@ fn divergence(charts: &[Chart]) -> Option<Finding> {
     let sides: Vec<_> = groups.values().map(|servers| servers.join(", ")).collect();
     let cause = format!("the servers hold different states: {}", sides.join(" against "));
     (groups.len() > 1)
-        .then(|| Finding::new("diverged", cause, "give all replicas the same sources and release"))
+        .then(|| Finding::new("diverged", cause, "give all replicas the same sources and release; `steerway get TYPE --server A --diff B` shows what differs"))
 }

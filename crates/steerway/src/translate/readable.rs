@@ -12,12 +12,23 @@ use crate::descriptors;
 
 const REDACTED: &str = "[redacted]";
 
+/// The values that were redacted. They are for comparing, and must never be shown.
+type Hidden = Vec<Vec<u8>>;
+
 pub(crate) fn to_json(resource: &Resource) -> Result<serde_json::Value> {
+    split(resource).map(|(shown, _)| shown)
+}
+
+pub(crate) fn split(resource: &Resource) -> Result<(serde_json::Value, Hidden)> {
+    let mut hidden = Hidden::new();
     let (pool, url) = (descriptors::pool()?, resource.resource_type().url());
     let Some(mut message) = decode(pool, url, resource.as_bytes()) else {
-        return Ok(json!({"@type": url, "name": resource.name(), "opaque_bytes": resource.as_bytes().len()}));
+        return Ok((
+            json!({"@type": url, "name": resource.name(), "opaque_bytes": resource.as_bytes().len()}),
+            hidden,
+        ));
     };
-    prepare(pool, &mut message, false);
+    prepare(pool, &mut message, false, &mut hidden);
     let fields = message.serialize_with_options(
         serde_json::value::Serializer,
         &SerializeOptions::new().use_proto_field_name(true),
@@ -28,7 +39,7 @@ pub(crate) fn to_json(resource: &Resource) -> Result<serde_json::Value> {
     {
         all.extend(fields);
     }
-    Ok(value)
+    Ok((value, hidden))
 }
 
 /// Encoded again. Of a type that is not known, nothing can be shown.
@@ -44,10 +55,10 @@ fn decode(pool: &DescriptorPool, url: &str, bytes: &[u8]) -> Option<DynamicMessa
 }
 
 /// Blanks what Envoy's API marks as sensitive, and makes an `Any` of an unknown type printable.
-fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool) {
+fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hidden: &mut Hidden) {
     if message.descriptor().full_name() != "google.protobuf.Any" {
         for (field, value) in message.fields_mut() {
-            prepare_value(pool, value, secret || is_sensitive(pool, &field));
+            prepare_value(pool, value, secret || is_sensitive(pool, &field), hidden);
         }
         return;
     }
@@ -58,7 +69,7 @@ fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool) {
         typed.try_set_field_by_name("type_url", Value::String(url.clone())).ok().map(|()| typed)
     };
     if let Some(mut inner) = decode(pool, &url, &bytes).or_else(stand_in) {
-        prepare(pool, &mut inner, secret);
+        prepare(pool, &mut inner, secret, hidden);
         message.set_field_by_number(
             1,
             Value::String(format!("type.googleapis.com/{}", inner.descriptor().full_name())),
@@ -67,15 +78,19 @@ fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool) {
     }
 }
 
-fn prepare_value(pool: &DescriptorPool, value: &mut Value, secret: bool) {
+fn prepare_value(pool: &DescriptorPool, value: &mut Value, secret: bool, hidden: &mut Hidden) {
     match value {
-        Value::Message(message) => prepare(pool, message, secret),
-        Value::List(items) => items.iter_mut().for_each(|item| prepare_value(pool, item, secret)),
-        Value::Map(entries) => entries.values_mut().for_each(|item| prepare_value(pool, item, secret)),
+        Value::Message(message) => prepare(pool, message, secret, hidden),
+        Value::List(items) => items.iter_mut().for_each(|item| prepare_value(pool, item, secret, hidden)),
+        Value::Map(entries) => {
+            entries.values_mut().for_each(|item| prepare_value(pool, item, secret, hidden))
+        }
         // A key may also sit in a field that is meant for certificates.
-        Value::String(text) if secret || text.contains("PRIVATE KEY") => *text = REDACTED.into(),
+        Value::String(text) if secret || text.contains("PRIVATE KEY") => {
+            hidden.push(std::mem::replace(text, REDACTED.into()).into())
+        }
         Value::Bytes(bytes) if secret || String::from_utf8_lossy(bytes).contains("PRIVATE KEY") => {
-            *bytes = REDACTED.into()
+            hidden.push(std::mem::replace(bytes, REDACTED.into()).into())
         }
         _ => {}
     }

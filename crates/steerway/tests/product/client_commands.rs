@@ -147,3 +147,42 @@ async fn get_watches_changes_and_removals() {
     prints(r#"{"removed":"a"}"#).await;
     prints(r#""name":"b""#).await;
 }
+
+#[tokio::test]
+async fn get_shows_what_differs_between_two_servers_but_no_key() {
+    let labs = [Lab::with(EVERY_KEY), Lab::with(EVERY_KEY)];
+    labs[0].certify();
+    labs[1].certify();
+    let ours = fs::read_to_string(labs[0].path("main.yaml")).unwrap();
+    let theirs = ours.replacen("services:\n", "services:\n  extra: {}\n", 1);
+    fs::write(labs[1].path("main.yaml"), theirs).unwrap();
+    let _servers = [labs[0].serve().await, labs[1].serve().await];
+    let [a, b] = labs.each_ref().map(|lab| lab.at(18000).to_string());
+    let diff = async |args: &[&str]| run(&[&["get", "--server", &a, "--diff", &b], args].concat(), &[]).await;
+
+    let (status, output, _) = diff(&["clusters"]).await;
+    assert_has(&output, &[&format!("--- {a} extra (not there)\n+++ {b} extra\n"), "\n+name: extra\n"]);
+    assert_eq!((status, output.contains('\x1b')), (1, false));
+    let (status, output, _) = diff(&["endpoints", "api", "web"]).await;
+    assert_eq!((status, &*output), (0, "the same on both: 2 compared\n"));
+    let (status, output, _) = diff(&["secrets", "--proxy", "edge"]).await;
+    assert_has(&output, &["! a redacted value differs"]);
+    assert_eq!((status, output.contains("PRIVATE")), (1, false));
+    for lab in &labs {
+        assert!(!output.contains(fs::read_to_string(lab.path("id.key")).unwrap().lines().nth(2).unwrap()));
+    }
+
+    labs[0].write("services: {web: {endpoints: [10.0.0.1:80, 10.0.0.2:80]}}");
+    labs[1].write("services: {web: {endpoints: [10.0.0.1:80, 10.0.0.2:81]}}");
+    until("the one line that differs", async || {
+        let (_, output, _) = diff(&["endpoints"]).await;
+        let changed = output.lines().filter(|line| line.starts_with("- ") || line.starts_with("+ "));
+        changed.map(|line| line.replace(' ', "")).eq(["-port_value:80", "+port_value:81"])
+    })
+    .await;
+    let (status, _, log) = diff(&["clusters", "nope", "--delta"]).await;
+    assert_eq!((status, log.contains("neither server has")), (1, true), "{log}");
+    let (status, _, log) =
+        run(&["get", "cds", "--server", &a, "--diff", &labs[1].at(1).to_string()], &[]).await;
+    assert_eq!((status, log.contains("--diff: ")), (1, true), "{log}");
+}

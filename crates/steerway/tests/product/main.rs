@@ -24,6 +24,7 @@ mod check;
 mod client_commands;
 mod commands;
 mod consul;
+mod demo;
 mod dns;
 mod doctor;
 mod envoy_features;
@@ -32,7 +33,10 @@ mod grpc;
 mod grpc_go;
 mod identity;
 mod kubernetes;
+mod logs;
+mod monitoring;
 mod replicas;
+mod terminal;
 mod views;
 mod watching;
 

@@ -109,6 +109,8 @@ async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certific
 #[tokio::test]
 async fn clients_spread_to_new_replicas_with_few_moves() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
+    // So that no arrival is folded.
+    fleet.flags.push("--log-level=debug".into());
     fleet.start(0).await;
     let clients: Vec<_> = (0..30).map(|_| watcher(&fleet)).collect();
     until("all on the first", async || fleet.loads().await[0] == 30).await;

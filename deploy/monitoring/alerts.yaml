@@ -1,0 +1,91 @@
+# Prometheus alert rules for `steerway serve` and `steerway agent`. They need no particular job name.
+# Each has a paragraph under its name in docs/troubleshooting.md, and a case in alerts.test.yaml.
+groups:
+  - name: steerway-replicas
+    rules:
+      - alert: SteerwayReplicaDown
+        expr: up == 0 and on (job, instance) last_over_time(steerway_services[1d])
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The replica {{ $labels.instance }} does not answer. Run `steerway doctor`.
+
+      - alert: SteerwaySourceStale
+        expr: steerway_source_age_seconds > 120
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} takes no changes from {{ $labels.source }}. Run `steerway status`."
+
+      - alert: SteerwaySourceFaults
+        expr: max by (job, source) (steerway_source_faults) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Some objects of {{ $labels.source }} have faults. Run `steerway status`.
+
+      - alert: SteerwayReplicasDiverged
+        expr: max by (job) (steerway_peers_diverged) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The replicas serve different states. Run `steerway get TYPE --server A --diff B`.
+
+      - alert: SteerwayStreamsRefused
+        # The window is shorter than the wait, so that one refusal is no alert.
+        expr: sum by (job, reason) (rate(steerway_xds_refusals_total[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Clients keep being refused ({{ $labels.reason }}). Run `steerway doctor` with their flags.
+
+      - alert: SteerwayCertificateExpiring
+        expr: steerway_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.file }} of {{ $labels.instance }} has less than a week left. Renew it.
+
+  - name: steerway-clients
+    rules:
+      - alert: SteerwayClientsRejecting
+        expr: sum by (job) (steerway_clients{state="rejecting"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Clients reject their configuration ({{ $value }} of them). Run `steerway status`.
+
+      - alert: SteerwayClientsBehind
+        expr: max by (job) (steerway_clients_longest_behind_seconds) > 60
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A client has stopped acknowledging. Run `steerway status`.
+
+      - alert: SteerwayChangesSlow
+        expr: histogram_quantile(0.99, sum by (job, le) (rate(steerway_xds_change_to_ack_seconds_bucket[5m]))) > 5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Changes take more than 5 s to be accepted. Run `steerway status --wait 5s`.
+
+  - name: steerway-agents
+    rules:
+      - alert: SteerwayAgentWithoutServer
+        expr: steerway_agent_streams > steerway_agent_streams_served
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The agent {{ $labels.instance }} has a client that no server serves. Run `steerway doctor` there.
+
+      - alert: SteerwayAgentTlsFailing
+        expr: increase(steerway_agent_connect_failures_total{reason="tls"}[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The agent {{ $labels.instance }} fails at TLS with a server. Run `steerway doctor` there.
+
+      - alert: SteerwayAgentCacheFailing
+        expr: increase(steerway_agent_cache_write_failures_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The agent {{ $labels.instance }} cannot write its cache. Its log says why.
