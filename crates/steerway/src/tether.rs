@@ -17,11 +17,11 @@ pub(crate) fn command(program: impl AsRef<OsStr>) -> Result<Command> {
     Ok(command)
 }
 
-/// Becomes `program`, which the kernel then kills with its parent.
+/// Becomes `program`, which the kernel then kills with its parent. Only a user's own Envoy can be missing.
 pub(crate) fn become_tethered(parent: u32, program: &OsStr, args: &[OsString]) -> Result<ExitCode> {
     #[cfg(target_os = "linux")]
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     ensure!(parent_id() == parent, "{program:?} is not started: the process that asked for it has ended");
     Err(std::process::Command::new(program).args(args).exec())
-        .with_context(|| format!("cannot start {program:?}"))
+        .with_context(|| format!("cannot start --envoy {program:?}"))
 }

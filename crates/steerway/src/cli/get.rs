@@ -187,13 +187,13 @@ async fn compare(args: &Args, mut ours: Subscription, other: &String) -> Result<
         theirs.settled().await.context("--diff")
     })?;
     drop(progress);
+    let is_held = |name: &String| ours.resources.contains_key(name) || theirs.resources.contains_key(name);
+    let nowhere: Vec<_> = args.names.iter().filter(|name| *name != "*" && !is_held(name)).collect();
+    ensure!(nowhere.is_empty(), "neither server has {nowhere:?}");
     let differ = diff::show([
         Side { server, resources: &ours.resources },
         Side { server: other, resources: &theirs.resources },
     ])?;
-    let is_held = |name: &String| ours.resources.contains_key(name) || theirs.resources.contains_key(name);
-    let nowhere: Vec<_> = args.names.iter().filter(|name| *name != "*" && !is_held(name)).collect();
-    ensure!(nowhere.is_empty(), "neither server has {nowhere:?}");
     Ok(if differ { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 

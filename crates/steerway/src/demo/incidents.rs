@@ -152,8 +152,8 @@ impl Stage {
         Ok(match sent_by(end).lost - lost {
             0 => Ok(format!(
                 "calls reached the new backends after {seconds:.2} s.\n\
-                 {lost} calls sent before that were lost. One that a silent backend may have processed\n\
-                 is not repeated, so it ends at its deadline of {DEADLINE:?}."
+                 {lost} calls sent before that were lost. One that a silent backend may have\n\
+                 processed is not repeated, so it ends at its deadline of {DEADLINE:?}."
             )),
             later => Err(format!("{later} calls were lost even after a new backend had answered")),
         })
@@ -184,7 +184,8 @@ impl Stage {
         let loads: Vec<_> = reports.iter().map(|report| report.streams.to_string()).collect();
         Ok(Ok(format!(
             "all {PROXIES} proxies were configured, the slowest in {slowest:.2} s.\n\
-             With the gRPC client's, the replicas hold {} streams.",
+             The replicas hold {} streams. The gRPC client has one, and its half-open\n\
+             one counts until the replica gives it up.",
             loads.join(" + ")
         )))
     }
@@ -194,7 +195,7 @@ impl Stage {
             "The service `reports` is scaled to zero while a route points to it. A proxy\n\
              restarts, and cannot serve anything until it has that service's endpoints.",
         )?;
-        self.admit("an edit of the file stands for Kubernetes, and the same client for Envoy.")?;
+        self.admit("a file stands for Kubernetes, and the same client for Envoy.")?;
         let before = until(async || self.replicas.common_state().await).await;
         self.replicas.write(&config(&self.new, &[]))?;
         let edited =

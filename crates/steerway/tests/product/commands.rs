@@ -88,7 +88,9 @@ fn every_flag_of_serve_has_a_variable() {
         help.lines().filter_map(|line| line.trim().strip_prefix("--")?.split(' ').next()).collect();
     assert!(flags.contains(&"listen"));
     for flag in flags {
-        assert!(help.contains(&format!("STEERWAY_{}=", flag.to_uppercase().replace('-', "_"))), "{flag}");
+        let variable = format!("STEERWAY_{}", flag.to_uppercase().replace('-', "_"));
+        // One whose value may be secret is shown without it.
+        assert!(["=", "]"].iter().any(|end| help.contains(&format!("{variable}{end}"))), "{flag}");
     }
 }
 
