@@ -47,7 +47,7 @@ async fn backends_must_show_a_name_that_the_cluster_accepts(mut lab: Lab) {
         lab.control.put([secured("default", accepted)]).await;
         lab.settles_on(&[0]).await;
         lab.control.put([secured("default", json!({"exact": "a.b.shop.test"}))]).await;
-        lab.fails_with(&["the certificate names [\"*.shop.test\"]", "UnknownIssuer"]).await;
+        lab.fails_with(&["the certificate names [\"*.shop.test\"]", "signed by an unknown CA"]).await;
     }
     assert_eq!(impostor.requests() + lab.backends[2].requests(), 0);
 }

@@ -142,7 +142,8 @@ async fn an_agent_takes_up_a_renewed_certificate_for_its_next_stream() {
 
 #[tokio::test]
 async fn envoy_verifies_each_server_against_its_own_address_and_follows_its_files() {
-    let (mut fleet, lab) = (Fleet::new(STEERWAY, "services: {}"), Lab::with(""));
+    let lab = Lab::with("");
+    let mut fleet = Fleet::new(STEERWAY, &edge(lab.at(8080), 9001));
     // The first shows a certificate that is good, but for the second.
     fleet.authority.issue(&fleet.ips[1].to_string()).write(fleet.folder.path(), "0");
     fleet.authority.issue_until(CLIENT, 2001).write(fleet.folder.path(), "client");
