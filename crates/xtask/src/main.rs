@@ -6,6 +6,7 @@ mod go;
 mod istio;
 mod page;
 mod peers;
+mod promtool;
 mod shell;
 
 use anyhow::Result;
