@@ -22,7 +22,10 @@ pub fn peer(suite: &str, variable: &str) -> OsString {
 
 impl Process {
     pub fn start(name: &'static str, command: &mut Command) -> Self {
-        let log = NamedTempFile::new().unwrap();
+        Self::logging_to(NamedTempFile::new().unwrap(), name, command)
+    }
+
+    pub fn logging_to(log: NamedTempFile, name: &'static str, command: &mut Command) -> Self {
         let child = command
             .stderr(log.reopen().unwrap())
             .spawn()

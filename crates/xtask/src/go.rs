@@ -58,6 +58,25 @@ pub(crate) fn peer(name: &str) -> Result<PathBuf> {
     Ok(program)
 }
 
+/// The folder of a module that `crates/testkit/go` requires.
+pub(crate) fn source(name: &str) -> Result<PathBuf> {
+    let answer =
+        output(Go::find()?.command().current_dir(module()).args(["mod", "download", "-json", name]))?;
+    let answer: serde_json::Value = serde_json::from_str(&answer)?;
+    Ok(answer["Dir"].as_str().with_context(|| format!("Go named no folder for {name}"))?.into())
+}
+
+/// Builds a package of a module that `crates/testkit/go` requires, with `build` or with `test -c`.
+pub(crate) fn foreign(verb: &[&str], package: &str, name: &str) -> Result<PathBuf> {
+    // Kubernetes' client is most of the build, and need not be fast. The rest is shared with the peers.
+    let unoptimised = ["k8s.io", "sigs.k8s.io"].map(|root| format!("-gcflags={root}/...=-N -l -dwarf=false"));
+    let program = environment::home("go-programs")?.join(name);
+    let mut go = Go::find()?.command();
+    go.current_dir(module()).args(verb).args(["-tags", TAGS, "-buildvcs=false", "-ldflags=-s -w"]);
+    run(go.args(unoptimised).arg("-o").arg(&program).arg(package))?;
+    Ok(program)
+}
+
 pub(crate) fn lint() -> Result<()> {
     let go = Go::find()?;
     let toolchain = PathBuf::from(output(go.command().args(["env", "GOROOT"]))?.trim());

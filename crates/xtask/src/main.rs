@@ -1,5 +1,6 @@
 //! The project's chores, run as `cargo xtask <chore>`.
 
+mod conformance;
 mod descriptors;
 mod environment;
 mod go;
@@ -17,6 +18,13 @@ enum Chore {
     /// Install the pinned peers and run every test
     Test {
         /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Run Gateway API's conformance suite; the first run builds it
+    #[command(disable_help_flag = true)]
+    Conformance {
+        /// Passed on to the runner
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<String>,
     },
@@ -48,6 +56,7 @@ fn main() -> Result<()> {
             let peers = peers::install()?;
             run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(args).envs(peers))
         }
+        Chore::Conformance { args } => conformance::test(&args),
         Chore::Istio => istio::test(),
         Chore::Peers => {
             for (variable, path) in peers::install()? {

@@ -18,7 +18,7 @@ const OF_THE_CLUSTER: [&str; 7] = [
 ];
 
 #[derive(Clone)]
-pub struct Api(kube::Client);
+pub struct Api(pub(super) kube::Client);
 
 fn path_of(object: &Value) -> String {
     let (version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());

@@ -3,8 +3,8 @@
 //! It takes over the network namespace that it runs in, so a process can have only one.
 
 mod api;
+mod gateway_api;
 mod kubelet;
-mod sandbox;
 
 use std::collections::HashMap;
 use std::fs;
@@ -16,7 +16,8 @@ use serde_json::json;
 use tempfile::TempDir;
 
 pub use self::api::Api;
-pub use self::kubelet::Kubelet;
+pub use self::gateway_api::Channel;
+pub use self::kubelet::{Image, Kubelet, SPARE_BALANCER_ADDRESS};
 use crate::certs::Authority;
 use crate::process::{Process, output, peer};
 use crate::until;
@@ -69,10 +70,20 @@ pub fn pod_ip(host: u8) -> Ipv4Addr {
 impl Kubernetes {
     /// Fails unless the process is in a new network namespace: see [`crate::net::in_own_network`].
     pub async fn start() -> Self {
-        let mut cluster = Self::without_controllers().await;
-        cluster.spawn("kube-controller-manager", CONTROLLER_MANAGER);
-        cluster.api.apply(json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": NODE}})).await;
-        cluster
+        Self::without_controllers().await.with_controllers().await
+    }
+
+    /// The CRDs come first, as the garbage collector takes half a minute to notice new ones.
+    pub async fn with_gateway_api(channel: Channel) -> Self {
+        let cluster = Self::without_controllers().await;
+        cluster.api.install_gateway_api(channel).await;
+        cluster.with_controllers().await
+    }
+
+    async fn with_controllers(mut self) -> Self {
+        self.spawn("kube-controller-manager", CONTROLLER_MANAGER);
+        self.api.apply(json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": NODE}})).await;
+        self
     }
 
     pub async fn without_controllers() -> Self {

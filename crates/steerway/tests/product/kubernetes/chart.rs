@@ -92,7 +92,10 @@ fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
                 until("TLS", async || authority.connect((*ip, 8443).into(), "shop.test").await.is_ok()).await;
                 assert_eq!(http::get_with((*ip, 8080).into(), "/", &[("host", "shop.test")]).await.1, "web");
             }
-            let front = json!(proxies.iter().map(|(_, ip)| ip).min());
+            let service = api.get("/api/v1/namespaces/system/services/steerway-ingress").await;
+            let front = service["status"]["loadBalancer"]["ingress"][0]["ip"].as_str().unwrap();
+            let door = (front.parse::<Ipv4Addr>().unwrap(), 443).into();
+            until("the load balancer", async || authority.connect(door, "shop.test").await.is_ok()).await;
             until("the status", async || {
                 api.reread(&ours).await["status"]["loadBalancer"]["ingress"][0]["ip"] == front
             })

@@ -1,19 +1,18 @@
 //! A Pod's first container as a process, with a network of its own and its ServiceAccount's token.
 //!
-//! Volumes are folders, filled once. Their paths are rewritten in the arguments and the environment.
+//! The paths of its volumes are rewritten in the arguments and the environment.
 
 use std::fs;
 use std::net::Ipv4Addr;
 use std::path::Path;
 use std::process::Command;
 
-use http::Method;
-use k8s_openapi::ByteString;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::kubelet::{items, text};
-use super::{API_SERVER, Api, HOST};
+use super::volumes::fill;
+use super::{Node, items, text};
+use crate::kubernetes::{API_SERVER, HOST};
 use crate::process::{Process, peer};
 
 /// Takes the Pod's address, its link's name, the machine's address and the Pod's folder, then the command.
@@ -24,22 +23,18 @@ ip route add default via "$3" dev eth0 onlink
 nsenter --target "$PPID" --net sh -c "ip link set $2 up && ip route add $1 dev $2 src $3"
 mount --bind "$4/resolv.conf" /etc/resolv.conf
 mount --bind "$4/run" /var/run
+: > "$4/started"
 shift 4
 exec "$@" >&2"#;
 
 pub(super) struct Sandbox {
     pub(super) process: Process,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Sandbox {
-    pub(super) async fn start(
-        api: &Api,
-        pod: &Value,
-        ip: Ipv4Addr,
-        program: &Path,
-        ca: &Path,
-    ) -> kube::Result<Self> {
+    pub(super) async fn start(node: &Node, pod: &Value, ip: Ipv4Addr, program: &Path) -> kube::Result<Self> {
+        let api = &node.api;
         let (folder, spec, container) =
             (TempDir::new().unwrap(), &pod["spec"], &pod["spec"]["containers"][0]);
         let (namespace, account) = (text(&pod["metadata"]["namespace"]), text(&spec["serviceAccountName"]));
@@ -49,7 +44,7 @@ impl Sandbox {
         if !account.is_empty() && spec["automountServiceAccountToken"] != false {
             fs::write(credentials.join("token"), api.token(namespace, account).await?).unwrap();
             fs::write(credentials.join("namespace"), namespace).unwrap();
-            fs::copy(ca, credentials.join("ca.crt")).unwrap();
+            fs::copy(&node.ca, credentials.join("ca.crt")).unwrap();
         }
         let mut replacements = Vec::new();
         for mount in items(&container["volumeMounts"]) {
@@ -87,26 +82,15 @@ impl Sandbox {
         command
             .arg(program)
             .args(items(&container["args"]).iter().map(|arg| expand(text(arg), &replacements)));
-        Ok(Self { process: Process::start("a Pod", &mut command), _folder: folder })
+        let log = node.logs.create(&pod["metadata"]);
+        Ok(Self { process: Process::logging_to(log, "a Pod", &mut command), folder })
     }
-}
 
-async fn fill(api: &Api, namespace: &str, volume: &Value, folder: &Path) -> kube::Result<()> {
-    fs::create_dir(folder).unwrap();
-    for (kind, source, name) in
-        [("secrets", &volume["secret"], "secretName"), ("configmaps", &volume["configMap"], "name")]
-    {
-        let Some(name) = source[name].as_str() else { continue };
-        let object =
-            api.call(Method::GET, &format!("/api/v1/namespaces/{namespace}/{kind}/{name}"), None).await?;
-        for (key, content) in object["data"].as_object().into_iter().flatten() {
-            let bytes = match kind {
-                "secrets" => serde_json::from_value::<ByteString>(content.clone()).unwrap().0,
-                _ => text(content).into(),
-            };
-            let renamed = items(&source["items"]).iter().find(|item| item["key"] == **key);
-            fs::write(folder.join(renamed.map_or(&**key, |item| text(&item["path"]))), bytes).unwrap();
-        }
+    pub(super) fn has_ended(&mut self) -> bool {
+        self.process.child().try_wait().unwrap().is_some()
     }
-    Ok(())
+
+    pub(super) fn is_running(&mut self) -> bool {
+        self.folder.path().join("started").exists() && !self.has_ended()
+    }
 }

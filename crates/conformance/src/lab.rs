@@ -1,0 +1,72 @@
+//! A cluster with the CRDs, the stand-in kubelet and Steerway's chart.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use http::Method;
+use serde_json::{Map, Value};
+use testkit::kubernetes::{Channel, Image, Kubelet, Kubernetes};
+use testkit::process::peer;
+
+use crate::{Options, root};
+
+pub(crate) const CLASS: &str = "steerway";
+const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io/v1";
+const NAMESPACE: &str = "steerway";
+const VALUES: [&str; 2] = ["server.replicas=1", "ingress.enabled=false"];
+
+pub(crate) struct Lab {
+    _kubelet: Kubelet,
+    pub(crate) cluster: Kubernetes,
+}
+
+impl Lab {
+    pub(crate) async fn start(options: &Options, steerway: &Path, logs: &Path) -> Result<Self> {
+        let images = [
+            ("steerway", Image::Program(steerway.into())),
+            ("echo-basic", Image::Program(peer("conformance", "STEERWAY_TEST_ECHO").into())),
+            // It must be ready for any test to start, and only those of UDPRoute talk to it.
+            ("coredns", Image::Idle),
+        ];
+        let channel = if options.standard { Channel::Standard } else { Channel::Experimental };
+        let cluster = Kubernetes::with_gateway_api(channel).await;
+        let kubelet = Kubelet::logging_to(&logs.join("pods"), &cluster, &images).await;
+        let chart = root().join("deploy/helm/steerway").display().to_string();
+        let mut helm = vec!["install", "steerway", &chart, "--create-namespace", "--namespace", NAMESPACE];
+        for value in VALUES.into_iter().chain(options.set.iter().map(String::as_str)) {
+            helm.extend(["--set", value]);
+        }
+        cluster.helm(&helm).await.map_err(|complaint| anyhow!("the chart does not install: {complaint}"))?;
+        Ok(Self { _kubelet: kubelet, cluster })
+    }
+
+    /// The suite reads the class's features once, without waiting for them.
+    pub(crate) async fn class_is_accepted(&self) -> Result<()> {
+        let path = format!("{GATEWAY_API}/gatewayclasses/{CLASS}");
+        let is_accepted = |class: Value| {
+            let mut conditions = class["status"]["conditions"].as_array().into_iter().flatten();
+            conditions.any(|condition| condition["type"] == "Accepted" && condition["status"] == "True")
+        };
+        let accepted = async {
+            while !self.cluster.api.call(Method::GET, &path, None).await.is_ok_and(is_accepted) {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        let accepted = tokio::time::timeout(testkit::PATIENCE, accepted).await;
+        accepted.with_context(|| format!("the GatewayClass {CLASS} was not accepted: see the server's log"))
+    }
+
+    /// The Gateways and the Pods with their status, which is what the suite waits for before it starts.
+    pub(crate) async fn state(&self) -> Value {
+        let mut state = Map::new();
+        for path in [format!("{GATEWAY_API}/gateways"), "/api/v1/pods".into()] {
+            for object in self.cluster.api.list(&path).await {
+                let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str());
+                let name = format!("{}/{}", namespace.unwrap_or_default(), name.unwrap_or_default());
+                state.insert(name, object["status"].clone());
+            }
+        }
+        state.into()
+    }
+}

@@ -1,0 +1,151 @@
+//! The life of one Pod: bound, started, probed and stopped.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::Method;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::sandbox::Sandbox;
+use super::{Image, Node, ROUND, items, pod_status, text};
+use crate::backend::Backend;
+use crate::kubernetes::NODE;
+
+/// How long a backend goes on serving once it is told to stop, as with a `preStop` hook.
+const GRACE: Duration = Duration::from_secs(2);
+/// For a Pod that is ready. One that is not is asked in every round.
+const PROBE_PERIOD: Duration = Duration::from_secs(1);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+
+struct Pod {
+    node: Arc<Node>,
+    path: String,
+    number: u32,
+    is_bound: bool,
+    running: Option<(Ipv4Addr, Work)>,
+    /// What the API server was told, and when that was last seen to hold.
+    reported: Option<(bool, Instant)>,
+    stopping: Option<Instant>,
+}
+
+enum Work {
+    Backend(Backend),
+    Program(Sandbox),
+    Idle,
+}
+
+/// Returns when the Pod is gone. Its number makes its address.
+pub(super) async fn live(node: Arc<Node>, object: Arc<Value>, number: u32) {
+    let meta = &object["metadata"];
+    let mut pod = Pod {
+        node,
+        path: format!("/api/v1/namespaces/{}/pods/{}", text(&meta["namespace"]), text(&meta["name"])),
+        number,
+        is_bound: !object["spec"]["nodeName"].is_null(),
+        running: None,
+        reported: None,
+        stopping: None,
+    };
+    while let Some(object) = pod.node.pods.get(text(&meta["uid"])) {
+        // Its Secret may be yet to come, or the API server away.
+        if let Err(error) = pod.tend(&object).await {
+            pod.node.logs.complain(&format!("{}: {error}", pod.path));
+            sleep(4 * ROUND).await;
+        }
+        sleep(ROUND).await;
+    }
+}
+
+impl Pod {
+    async fn tend(&mut self, object: &Value) -> kube::Result<()> {
+        let (node, meta) = (self.node.clone(), &object["metadata"]);
+        if let Some(grace) = meta["deletionGracePeriodSeconds"].as_u64() {
+            if self.stop(Duration::from_secs(grace)) {
+                let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}});
+                node.api.call(Method::DELETE, &self.path, Some(("json", &options))).await?;
+            }
+            return Ok(());
+        }
+        if !self.is_bound {
+            let binding = json!({"metadata": {"name": meta["name"]}, "target": {"name": NODE}});
+            node.api.call(Method::POST, &format!("{}/binding", self.path), Some(("json", &binding))).await?;
+            self.is_bound = true;
+        }
+        if self.running.is_none() {
+            self.running = Some(self.start(object).await?);
+        }
+        node.logs.note_length(meta);
+        if self.reported.is_some_and(|(was_ready, at)| was_ready && at.elapsed() < PROBE_PERIOD) {
+            return Ok(());
+        }
+        let (ip, work) = self.running.as_mut().unwrap();
+        let is_ready = match work {
+            Work::Backend(_) | Work::Idle => true,
+            Work::Program(sandbox) => {
+                sandbox.is_running() && passes_probe(*ip, &object["spec"]["containers"][0]).await
+            }
+        };
+        if self.reported.is_none_or(|(was_ready, _)| was_ready != is_ready) {
+            let (path, patch) =
+                (format!("{}/status", self.path), json!({"status": pod_status(*ip, is_ready)}));
+            node.api.call(Method::PATCH, &path, Some(("merge-patch+json", &patch))).await?;
+        }
+        self.reported = Some((is_ready, Instant::now()));
+        Ok(())
+    }
+
+    async fn start(&self, object: &Value) -> kube::Result<(Ipv4Addr, Work)> {
+        let container = &object["spec"]["containers"][0];
+        let address = |range: Ipv4Addr| Ipv4Addr::from_bits(range.to_bits() + self.number);
+        let image = text(&container["image"]);
+        if image == "backend" {
+            let ip = address(Ipv4Addr::new(10, 244, 128, 0));
+            let port = container["ports"][0]["containerPort"].as_u64().unwrap() as u16;
+            let backend = Backend::on((ip, port).into(), text(&object["metadata"]["name"]), None).await;
+            return Ok((ip, Work::Backend(backend)));
+        }
+        let ip = address(Ipv4Addr::new(10, 245, 0, 0));
+        let known = self.node.images.iter().find(|(part, _)| image.contains(part));
+        Ok(match known.unwrap_or_else(|| panic!("no image {image}")) {
+            (_, Image::Idle) => (ip, Work::Idle),
+            (_, Image::Program(program)) => {
+                (ip, Work::Program(Sandbox::start(&self.node, object, ip, program).await?))
+            }
+        })
+    }
+
+    /// Returns whether it has stopped.
+    fn stop(&mut self, grace: Duration) -> bool {
+        let is_news = self.stopping.is_none();
+        let waited = self.stopping.get_or_insert_with(Instant::now).elapsed();
+        let has_stopped = match &mut self.running {
+            None | Some((_, Work::Idle)) => true,
+            Some((_, Work::Backend(_))) => waited >= GRACE,
+            Some((_, Work::Program(sandbox))) => {
+                let has_ended = sandbox.has_ended();
+                if is_news && !has_ended {
+                    sandbox.process.signal("TERM");
+                }
+                has_ended || waited >= grace
+            }
+        };
+        if has_stopped && let Some((_, Work::Backend(backend))) = self.running.take() {
+            backend.swallow_packets(true);
+            self.node.stopped.lock().push(backend);
+        }
+        has_stopped
+    }
+}
+
+async fn passes_probe(ip: Ipv4Addr, container: &Value) -> bool {
+    let probe = &container["readinessProbe"]["httpGet"];
+    let named =
+        items(&container["ports"]).iter().find(|port| !probe.is_null() && port["name"] == probe["port"]);
+    let Some(port) = named.map_or(&probe["port"], |port| &port["containerPort"]).as_u64() else {
+        return true;
+    };
+    let answer = timeout(PROBE_TIMEOUT, crate::http::get((ip, port as u16).into(), text(&probe["path"])));
+    answer.await.is_ok_and(|(status, _)| status == 200)
+}
