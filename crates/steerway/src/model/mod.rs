@@ -1,6 +1,7 @@
 //! What is served, in terms that belong to no source and no client.
 
 mod address;
+mod filter;
 mod proxy;
 mod route;
 mod service;
@@ -9,20 +10,24 @@ mod tls;
 use std::sync::Arc;
 
 pub(crate) use self::address::{Address, Host, is_on_own_machine};
+pub(crate) use self::filter::{Cors, Filters, HeaderChange, HeaderEdit, HeaderEdits, Mirror, PathRewrite};
 pub(crate) use self::proxy::{Chain, Forwarding, Listener, Proxy, RouteTable};
 pub(crate) use self::route::{
-    Action, HostPattern, Match, PathMatch, Redirect, Retry, RetryCode, Route, Target, ValueMatch,
+    Action, Carriage, HostPattern, Match, PathMatch, Redirect, Retry, RetryCode, Route, Target, ValueMatch,
     virtual_hosts,
 };
 pub(crate) use self::service::{
     Balancer, Endpoint, Health, HealthCheck, OutlierDetection, Protocol, Service, Settings,
 };
-pub(crate) use self::tls::{BackendTls, Certificate, Identity, ListenerTls, TlsVersion};
+pub(crate) use self::tls::{BackendTls, Certificate, ClientTrust, Identity, ListenerTls, TlsVersion};
 
 pub(crate) type Name = Arc<str>;
 
 /// The cluster by which an Envoy's bootstrap reaches Steerway. No service may take its name.
 pub(crate) const XDS_CLUSTER: &str = "steerway_xds";
+
+/// A target that is no service. Its share of requests gets 500, and its share of connections is closed.
+pub(crate) const NOWHERE: &str = "(nowhere)";
 
 /// What takes effect in one step. `None` removes.
 #[derive(Debug, Default)]

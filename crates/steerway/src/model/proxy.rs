@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use steerway_xds::Resource;
 
-use super::{HostPattern, ListenerTls, Name, Route, Target};
+use super::{BackendTls, HostPattern, ListenerTls, Name, Route, Target};
 
 /// What a group of Envoys serves.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -13,6 +14,8 @@ pub(crate) struct Proxy {
     pub(crate) identities: Vec<String>,
     /// Served as they are.
     pub(crate) resources: Vec<Resource>,
+    /// For this proxy, in place of these services' own.
+    pub(crate) backend_tls: BTreeMap<Name, BackendTls>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,6 +60,11 @@ impl Listener {
         label.map_or_else(|| self.name(proxy), |label| format!("{proxy}/{}/{label}", self.address))
     }
 
+    /// The name of the secret that holds its clients' CA.
+    pub(crate) fn name_of_client_ca(&self, proxy: &str) -> String {
+        format!("{proxy}/{}/(clients)", self.address)
+    }
+
     /// Each once.
     pub(crate) fn tables(&self) -> Vec<&RouteTable> {
         let mut tables: Vec<_> = (self.chains.iter())
@@ -72,11 +80,15 @@ impl Listener {
 
     /// The services that it leads to, some more than once.
     pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
-        let routed = self.tables().into_iter().flat_map(|table| &table.routes).flat_map(Route::services);
+        self.reached().map(|target| &target.service)
+    }
+
+    pub(crate) fn reached(&self) -> impl Iterator<Item = &Target> {
+        let routed = self.tables().into_iter().flat_map(|table| &table.routes).flat_map(Route::reached);
         let forwarded = self.chains.iter().flat_map(|chain| match &chain.forwarding {
             Forwarding::Tcp(targets) => &targets[..],
             Forwarding::Http(_) => &[],
         });
-        routed.chain(forwarded.map(|target| &target.service))
+        routed.chain(forwarded.filter(|target| !target.is_nowhere()))
     }
 }

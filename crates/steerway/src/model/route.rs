@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Name;
+use super::{Filters, HeaderEdits, NOWHERE, Name, PathRewrite};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Route {
@@ -10,19 +11,26 @@ pub(crate) struct Route {
     /// Zero is no limit.
     pub(crate) timeout: Option<Duration>,
     pub(crate) retry: Retry,
+    pub(crate) filters: Option<Arc<Filters>>,
 }
 
 impl Route {
     pub(crate) fn new(matches: Match, action: Action) -> Self {
-        Self { matches, action, timeout: None, retry: Retry::default() }
+        Self { matches, action, timeout: None, retry: Retry::default(), filters: None }
     }
 
     pub(crate) fn targets(&self) -> &[Target] {
         if let Action::Forward(targets) = &self.action { targets } else { &[] }
     }
 
+    /// Its targets and mirrors that are services.
+    pub(crate) fn reached(&self) -> impl Iterator<Item = &Target> {
+        let mirrors = self.filters.iter().flat_map(|filters| &filters.mirrors).map(|mirror| &mirror.target);
+        self.targets().iter().chain(mirrors).filter(|target| !target.is_nowhere())
+    }
+
     pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
-        self.targets().iter().map(|target| &target.service)
+        self.reached().map(|target| &target.service)
     }
 }
 
@@ -37,19 +45,58 @@ pub(crate) enum Action {
 
 impl Action {
     pub(crate) fn to(service: Name) -> Self {
-        Self::Forward(vec![Target { service, weight: 1 }])
+        Self::Forward(vec![Target::new(service, 1)])
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Redirect {
     pub(crate) scheme: Option<&'static str>,
+    /// With it, the request's port is dropped too.
+    pub(crate) host: Option<String>,
+    pub(crate) port: Option<u16>,
+    pub(crate) path: Option<PathRewrite>,
+    /// One of `STATUSES`.
+    pub(crate) status: u16,
+}
+
+impl Redirect {
+    pub(crate) const STATUSES: [u16; 5] = [301, 302, 303, 307, 308];
+}
+
+impl Default for Redirect {
+    fn default() -> Self {
+        Self { scheme: None, host: None, port: None, path: None, status: 301 }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Target {
     pub(crate) service: Name,
     pub(crate) weight: u32,
+    /// After those of the route.
+    pub(crate) headers: Option<Arc<HeaderEdits>>,
+    pub(crate) carriage: Carriage,
+}
+
+impl Target {
+    pub(crate) fn new(service: Name, weight: u32) -> Self {
+        Self { service, weight, headers: None, carriage: Carriage::Usual }
+    }
+
+    pub(crate) fn is_nowhere(&self) -> bool {
+        &*self.service == NOWHERE
+    }
+}
+
+/// What a route knows of its traffic that the service may not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Carriage {
+    Usual,
+    /// It needs HTTP/2.
+    Grpc,
+    /// The client speaks the backend's protocol itself, so no TLS is added.
+    Untouched,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -57,8 +104,9 @@ pub(crate) struct Match {
     /// Empty for any host.
     pub(crate) hosts: Vec<HostPattern>,
     pub(crate) path: PathMatch,
-    /// Names are in lower case.
+    /// Names are in lower case. The method is `:method`.
     pub(crate) headers: BTreeMap<String, ValueMatch>,
+    pub(crate) query: BTreeMap<String, ValueMatch>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +117,7 @@ pub(crate) enum ValueMatch {
 
 impl Match {
     fn takes_all_of_a_host(&self) -> bool {
-        self.headers.is_empty() && self.path == PathMatch::default()
+        self.headers.is_empty() && self.query.is_empty() && self.path == PathMatch::default()
     }
 
     pub(crate) fn takes_everything(&self) -> bool {
@@ -102,7 +150,7 @@ impl Default for PathMatch {
 }
 
 /// A host in lower case and without a port, or `*.` and a domain for all hosts below it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct HostPattern(pub(crate) String);
 
 impl HostPattern {
@@ -110,6 +158,10 @@ impl HostPattern {
     pub(crate) fn covering(&self) -> impl Iterator<Item = Self> {
         let wildcards = self.0.match_indices('.').map(|(dot, _)| Self(format!("*{}", &self.0[dot..])));
         std::iter::once(self.clone()).chain(wildcards)
+    }
+
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        self == other || self.0.strip_prefix('*').is_some_and(|domain| other.0.ends_with(domain))
     }
 }
 
@@ -121,11 +173,13 @@ pub(crate) struct Retry {
     pub(crate) codes: Vec<RetryCode>,
     /// For each attempt.
     pub(crate) timeout: Option<Duration>,
+    /// The first wait is random up to this, and later ones grow. At least a millisecond.
+    pub(crate) backoff: Option<Duration>,
 }
 
 impl Default for Retry {
     fn default() -> Self {
-        Self { attempts: 3, codes: Vec::new(), timeout: None }
+        Self { attempts: 3, codes: Vec::new(), timeout: None, backoff: None }
     }
 }
 

@@ -22,6 +22,17 @@ pub(crate) struct ListenerTls {
     pub(crate) certificates: Vec<Certificate>,
     /// Without it, 1.2 and 1.3.
     pub(crate) only_version: Option<TlsVersion>,
+    /// The same for all of a listener's chains that have it.
+    pub(crate) clients: Option<ClientTrust>,
+}
+
+/// Clients are asked for a certificate from this CA.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct ClientTrust {
+    /// In PEM.
+    pub(crate) ca: Arc<str>,
+    /// Whether one without a valid certificate gets in too.
+    pub(crate) is_optional: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

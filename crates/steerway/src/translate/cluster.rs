@@ -7,11 +7,12 @@ use envoy_types::pb::envoy::extensions::upstreams::http::v3::{HttpProtocolOption
 use envoy_types::pb::envoy::r#type::v3::{CodecClientType, Percent};
 use prost::Name;
 
+use super::backends::cluster_name;
 use super::endpoints::is_weighted;
 use super::proto::{BUFFER_BYTES, any, duration, http2_windows, uint};
 use super::tls;
 use super::views::Fetch;
-use crate::model::{Balancer, HealthCheck, OutlierDetection, Protocol, Service, Settings};
+use crate::model::{Balancer, Carriage, HealthCheck, OutlierDetection, Protocol, Service, Settings};
 
 /// A backend that is ejected again and again stays out up to this many times as long.
 const LONGEST_EJECTION: u32 = 6;
@@ -29,7 +30,7 @@ fn common(name: &str, fetch: Fetch, thresholds: api::circuit_breakers::Threshold
     }
 }
 
-pub(super) fn for_envoy(name: &str, settings: &Settings, fetch: Fetch) -> Cluster {
+pub(super) fn for_envoy(name: &str, carriage: Carriage, settings: &Settings, fetch: Fetch) -> Cluster {
     let limit = uint(settings.max_requests);
     // Envoy's own limit of three retries at once would fail requests whenever a backend dies under load.
     let thresholds = api::circuit_breakers::Thresholds {
@@ -51,6 +52,10 @@ pub(super) fn for_envoy(name: &str, settings: &Settings, fetch: Fetch) -> Cluste
         keepalive_probes: uint(3),
     });
     let is_http2 = matches!(settings.protocol, Protocol::Http2 | Protocol::Grpc);
+    let mut common = common(name, fetch, thresholds);
+    if let Some(endpoints) = common.eds_cluster_config.as_mut().filter(|_| carriage != Carriage::Usual) {
+        (common.name, endpoints.service_name) = (cluster_name(name, carriage), name.into());
+    }
     Cluster {
         connect_timeout: duration(settings.connect_timeout),
         per_connection_buffer_limit_bytes: uint(BUFFER_BYTES),
@@ -82,7 +87,7 @@ pub(super) fn for_envoy(name: &str, settings: &Settings, fetch: Fetch) -> Cluste
             .tls
             .as_ref()
             .map(|backend| tls::envoy_to_backend(name, backend, settings.protocol, fetch)),
-        ..common(name, fetch, thresholds)
+        ..common
     }
 }
 

@@ -4,6 +4,7 @@ use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::config::listener::v3::{
     ApiListener, Filter, FilterChain, FilterChainMatch, Listener, ListenerFilter, filter, listener_filter,
 };
+use envoy_types::pb::envoy::extensions::filters::http::cors::v3::Cors;
 use envoy_types::pb::envoy::extensions::filters::http::router::v3::Router;
 use envoy_types::pb::envoy::extensions::filters::listener::tls_inspector::v3::TlsInspector;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
@@ -12,17 +13,23 @@ use envoy_types::pb::envoy::extensions::filters::network::http_connection_manage
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::{TcpProxy, tcp_proxy};
 use envoy_types::pb::envoy::r#type::v3::{HashPolicy, hash_policy};
 
+use super::backends::Backends;
 use super::proto::{BUFFER_BYTES, address, any, http2_windows, seconds, uint, yes};
-use super::tls;
 use super::views::Fetch;
-use crate::model::{self, Chain, Forwarding, Name, Target};
+use super::{filters, tls};
+use crate::model::{self, Chain, Forwarding, Target};
 
 pub(super) fn for_grpc(name: &str) -> Listener {
     let api_listener = Some(ApiListener { api_listener: Some(any(&routing(name, Fetch::Ads))) });
     Listener { name: name.into(), api_listener, ..Default::default() }
 }
 
-pub(super) fn for_envoy(proxy: &str, listener: &model::Listener, fetch: Fetch) -> Listener {
+pub(super) fn for_envoy(
+    proxy: &str,
+    listener: &model::Listener,
+    backends: Backends<'_>,
+    fetch: Fetch,
+) -> Listener {
     let inspector = || ListenerFilter {
         name: "envoy.filters.listener.tls_inspector".into(),
         config_type: Some(listener_filter::ConfigType::TypedConfig(any(&TlsInspector::default()))),
@@ -36,13 +43,19 @@ pub(super) fn for_envoy(proxy: &str, listener: &model::Listener, fetch: Fetch) -
         filter_chains: listener
             .chains
             .iter()
-            .map(|chain| filter_chain(proxy, listener, chain, fetch))
+            .map(|chain| filter_chain(proxy, listener, chain, backends, fetch))
             .collect(),
         ..Default::default()
     }
 }
 
-fn filter_chain(proxy: &str, listener: &model::Listener, chain: &Chain, fetch: Fetch) -> FilterChain {
+fn filter_chain(
+    proxy: &str,
+    listener: &model::Listener,
+    chain: &Chain,
+    backends: Backends<'_>,
+    fetch: Fetch,
+) -> FilterChain {
     // Dots separate the parts of a statistic's name.
     let stat_prefix = listener.name(proxy).replace(['.', ':', '/'], "_");
     let (filter_name, config) = match &chain.forwarding {
@@ -50,10 +63,9 @@ fn filter_chain(proxy: &str, listener: &model::Listener, chain: &Chain, fetch: F
             let routing = routing(&listener.name_of_part(proxy, table.label.as_ref()), fetch);
             ("http_connection_manager", any(&edge(stat_prefix, routing)))
         }
-        Forwarding::Tcp(targets) => ("tcp_proxy", any(&tcp(stat_prefix, targets))),
+        Forwarding::Tcp(targets) => ("tcp_proxy", any(&tcp(stat_prefix, targets, backends))),
     };
     let is_http = matches!(chain.forwarding, Forwarding::Http(_));
-    let name_of = |label: Option<&Name>| listener.name_of_part(proxy, label);
     FilterChain {
         filter_chain_match: (chain.server_name.as_ref())
             .map(|host| FilterChainMatch { server_names: vec![host.0.clone()], ..Default::default() }),
@@ -61,18 +73,19 @@ fn filter_chain(proxy: &str, listener: &model::Listener, chain: &Chain, fetch: F
             name: format!("envoy.filters.network.{filter_name}"),
             config_type: Some(filter::ConfigType::TypedConfig(config)),
         }],
-        transport_socket: chain.tls.as_ref().map(|own| tls::listener(own, name_of, is_http, fetch)),
+        transport_socket: chain.tls.as_ref().map(|own| tls::listener(own, proxy, listener, is_http, fetch)),
         transport_socket_connect_timeout: chain.tls.as_ref().and(seconds(10)),
         ..Default::default()
     }
 }
 
+fn http_filter(name: &str, config: &impl prost::Name) -> HttpFilter {
+    let config_type = Some(http_filter::ConfigType::TypedConfig(any(config)));
+    HttpFilter { name: name.into(), config_type, ..Default::default() }
+}
+
 fn routing(routes: &str, fetch: Fetch) -> HttpConnectionManager {
-    let router = HttpFilter {
-        name: "envoy.filters.http.router".into(),
-        config_type: Some(http_filter::ConfigType::TypedConfig(any(&Router::default()))),
-        ..Default::default()
-    };
+    let router = http_filter("envoy.filters.http.router", &Router::default());
     let rds = Rds { route_config_name: routes.into(), config_source: fetch.config_source() };
     HttpConnectionManager {
         route_specifier: Some(manager::RouteSpecifier::Rds(rds)),
@@ -83,7 +96,9 @@ fn routing(routes: &str, fetch: Fetch) -> HttpConnectionManager {
 
 /// Envoy's guidance for edge proxies. Its limit on a whole request would cut streams and uploads, so
 /// the limit is on the headers instead.
-fn edge(stat_prefix: String, routing: HttpConnectionManager) -> HttpConnectionManager {
+fn edge(stat_prefix: String, mut routing: HttpConnectionManager) -> HttpConnectionManager {
+    // It is idle until a route has a policy, and adding it only then would drain connections.
+    routing.http_filters.insert(0, http_filter(filters::CORS, &Cors::default()));
     let common = core::HttpProtocolOptions {
         idle_timeout: seconds(3600),
         headers_with_underscores_action:
@@ -111,13 +126,13 @@ fn edge(stat_prefix: String, routing: HttpConnectionManager) -> HttpConnectionMa
     }
 }
 
-fn tcp(stat_prefix: String, targets: &[Target]) -> TcpProxy {
+fn tcp(stat_prefix: String, targets: &[Target], backends: Backends<'_>) -> TcpProxy {
     let cluster_specifier = Some(match targets {
-        [only] => tcp_proxy::ClusterSpecifier::Cluster(only.service.to_string()),
+        [only] => tcp_proxy::ClusterSpecifier::Cluster(backends.cluster_name(only)),
         split => {
             let clusters = split.iter().filter(|target| target.weight > 0).map(|target| {
                 tcp_proxy::weighted_cluster::ClusterWeight {
-                    name: target.service.to_string(),
+                    name: backends.cluster_name(target),
                     weight: target.weight,
                     ..Default::default()
                 }

@@ -1,8 +1,9 @@
 //! Which requests a route takes.
 
 use envoy_types::pb::envoy::config::route::v3::header_matcher::HeaderMatchSpecifier;
+use envoy_types::pb::envoy::config::route::v3::query_parameter_matcher::QueryParameterMatchSpecifier;
 use envoy_types::pb::envoy::config::route::v3::route_match::PathSpecifier;
-use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, RouteMatch};
+use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, QueryParameterMatcher, RouteMatch};
 use envoy_types::pb::envoy::r#type::matcher::v3::{StringMatcher, string_matcher::MatchPattern};
 
 use super::proto::{exactly, regex};
@@ -20,7 +21,16 @@ pub(super) fn for_envoy(matches: &Match) -> RouteMatch {
         header_match_specifier: Some(HeaderMatchSpecifier::StringMatch(matcher(value))),
         ..Default::default()
     });
-    RouteMatch { path_specifier, headers: headers.collect(), ..Default::default() }
+    let query = matches.query.iter().map(|(name, value)| QueryParameterMatcher {
+        name: name.clone(),
+        query_parameter_match_specifier: Some(QueryParameterMatchSpecifier::StringMatch(matcher(value))),
+    });
+    RouteMatch {
+        path_specifier,
+        headers: headers.collect(),
+        query_parameters: query.collect(),
+        ..Default::default()
+    }
 }
 
 /// gRPC rejects a kind of path that it does not know.
@@ -33,7 +43,7 @@ pub(super) fn for_grpc(matches: &Match) -> RouteMatch {
     translated
 }
 
-fn matcher(value: &ValueMatch) -> StringMatcher {
+pub(super) fn matcher(value: &ValueMatch) -> StringMatcher {
     match value {
         ValueMatch::Exact(text) => exactly(text),
         ValueMatch::Regex(pattern) => StringMatcher {

@@ -1,8 +1,10 @@
 //! The model in Envoy's types. Only what a change touches is translated again.
 
+mod backends;
 pub(crate) mod bootstrap;
 mod cluster;
 mod endpoints;
+mod filters;
 mod listener;
 mod matching;
 mod proto;
@@ -17,6 +19,7 @@ use std::sync::Arc;
 
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 
+use self::backends::{Backends, Traits};
 pub(crate) use self::endpoints::Resolved;
 use self::proxy::ProxyView;
 use self::views::{ENDPOINTS, GRPC};
@@ -42,7 +45,7 @@ impl Translator {
             let old = self.replace_service(&name, new.clone());
             self.translate_service(&name, old.is_none(), dns, &mut batch)?;
             let (old, new) = (old.as_ref().map(|old| &old.settings), new.as_ref().map(|new| &new.settings));
-            if old.map(routes::traits_of) != new.map(routes::traits_of) {
+            if old.map(Traits::of) != new.map(Traits::of) {
                 grpc_routes.extend(self.callers.get(&name).into_iter().flatten().cloned());
                 proxies.extend(
                     self.proxies
@@ -61,7 +64,7 @@ impl Translator {
             batch.layer(GRPC).put(Resource::new(&routes::for_grpc(
                 name,
                 &service.settings.routes,
-                &self.services,
+                Backends::of_grpc(&self.services),
             ))?);
         }
         for (proxy, view) in &self.proxies {
@@ -71,7 +74,7 @@ impl Translator {
         }
         for (name, proxy) in &changes.proxies {
             // A proxy that is gone is translated as an empty one, which withdraws all that it had.
-            self.proxies.entry(name.clone()).or_default().proxy = proxy.clone().unwrap_or_default();
+            self.proxies.entry(name.clone()).or_default().replace(proxy.clone().unwrap_or_default());
             proxies.insert(name.clone());
         }
         for name in &proxies {

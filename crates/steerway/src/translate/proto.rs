@@ -7,6 +7,7 @@ use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::r#type::matcher::v3::{
     RegexMatcher, StringMatcher, string_matcher::MatchPattern,
 };
+use envoy_types::pb::envoy::r#type::v3::{FractionalPercent, fractional_percent::DenominatorType};
 use envoy_types::pb::google::protobuf;
 
 /// Envoy's guidance for edge proxies: the buffer of a connection, and the windows of HTTP/2.
@@ -50,6 +51,11 @@ pub(super) fn exactly(text: &str) -> StringMatcher {
 
 pub(super) fn regex(regex: String) -> RegexMatcher {
     RegexMatcher { regex, ..Default::default() }
+}
+
+pub(super) fn per_million(numerator: u32) -> Option<core::RuntimeFractionalPercent> {
+    let share = FractionalPercent { numerator, denominator: DenominatorType::Million.into() };
+    Some(core::RuntimeFractionalPercent { default_value: Some(share), ..Default::default() })
 }
 
 pub(super) fn http2_windows() -> core::Http2ProtocolOptions {

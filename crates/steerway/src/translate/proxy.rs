@@ -5,20 +5,32 @@ use std::sync::Arc;
 
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 
+use super::backends::{Backends, cluster_name};
 use super::views::{Fetch, common_layer};
 use super::{Services, cluster, listener, routes, tls};
-use crate::model::{BackendTls, Listener, Name, Proxy};
+use crate::model::{BackendTls, Carriage, Listener, Name, Proxy};
 
 #[derive(Default)]
 pub(super) struct ProxyView {
-    pub(super) proxy: Arc<Proxy>,
+    proxy: Arc<Proxy>,
     /// The services that its listeners and raw resources name.
     pub(super) reach: BTreeSet<Name>,
+    /// The further clusters of services whose own cannot carry some route's traffic.
+    variants: BTreeSet<(Name, Carriage)>,
+    /// The services whose TLS the proxy has changed since the last update.
+    outdated: BTreeSet<Name>,
     /// The listeners last published.
     listeners: Vec<String>,
 }
 
 impl ProxyView {
+    pub(super) fn replace(&mut self, proxy: Arc<Proxy>) {
+        let (old, new) = (&self.proxy.backend_tls, &proxy.backend_tls);
+        self.outdated
+            .extend(old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name)).cloned());
+        self.proxy = proxy;
+    }
+
     /// Translates the listeners and routes anew, and the clusters that come into reach.
     pub(super) fn update(
         &mut self,
@@ -26,6 +38,7 @@ impl ProxyView {
         services: &Services,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
+        let backends = Backends::of_proxy(services, &self.proxy);
         let mut common = self.proxy.resources.clone();
         for old in self.listeners.drain(..) {
             for fetch in Fetch::ALL {
@@ -35,17 +48,23 @@ impl ProxyView {
         for model in &self.proxy.listeners {
             let listener_name = model.name(name);
             for fetch in Fetch::ALL {
-                batch.layer(&fetch.layer(name)).put(Resource::new(&listener::for_envoy(name, model, fetch))?);
+                batch
+                    .layer(&fetch.layer(name))
+                    .put(Resource::new(&listener::for_envoy(name, model, backends, fetch))?);
             }
             for table in model.tables() {
                 let table_name = model.name_of_part(name, table.label.as_ref());
-                common.push(Resource::new(&routes::for_envoy(&table_name, &table.routes, services))?);
+                common.push(Resource::new(&routes::for_envoy(&table_name, &table.routes, backends))?);
             }
             for certificate in
                 model.chains.iter().flat_map(|chain| &chain.tls).flat_map(|tls| &tls.certificates)
             {
                 let secret_name = model.name_of_part(name, certificate.label.as_ref());
                 common.push(Resource::new(&tls::identity_secret(secret_name, &certificate.identity))?);
+            }
+            if let Some(clients) = model.chains.iter().find_map(|chain| chain.tls.as_ref()?.clients.as_ref())
+            {
+                common.push(Resource::new(&tls::ca_secret(model.name_of_client_ca(name), &clients.ca))?);
             }
             self.listeners.push(listener_name);
         }
@@ -55,9 +74,15 @@ impl ProxyView {
         let raw =
             self.proxy.resources.iter().flat_map(|resource| resource.references(&ResourceType::CLUSTER));
         let before = std::mem::replace(&mut self.reach, routed.chain(raw.map(Name::from)).collect());
-        before
-            .symmetric_difference(&self.reach)
-            .try_for_each(|service| self.update_service(name, service, services, batch))
+        let variants = self.proxy.listeners.iter().flat_map(Listener::reached).filter_map(|target| {
+            let carriage = backends.carriage(target);
+            (carriage != Carriage::Usual).then(|| (target.service.clone(), carriage))
+        });
+        let earlier = std::mem::replace(&mut self.variants, variants.collect());
+        let mut outdated = std::mem::take(&mut self.outdated);
+        outdated.extend(before.symmetric_difference(&self.reach).cloned());
+        outdated.extend(earlier.symmetric_difference(&self.variants).map(|(service, _)| service.clone()));
+        outdated.iter().try_for_each(|service| self.update_service(name, service, services, batch))
     }
 
     /// Gives the proxy a service's cluster and secrets, or takes them away.
@@ -68,19 +93,33 @@ impl ProxyView {
         services: &Services,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
-        let settings =
-            services.get(service).filter(|_| self.reach.contains(service)).map(|service| &service.settings);
-        let secrets = settings
+        let backends = Backends::of_proxy(services, &self.proxy);
+        let clusters = [Carriage::Usual, Carriage::Grpc, Carriage::Untouched].map(|carriage| {
+            let is_used = carriage == Carriage::Usual || self.variants.contains(&(service.clone(), carriage));
+            (
+                carriage,
+                (is_used && self.reach.contains(service))
+                    .then(|| backends.settings(service, carriage))
+                    .flatten(),
+            )
+        });
+        let [(_, usual), ..] = &clusters;
+        let secrets = usual
+            .as_ref()
             .and_then(|settings| settings.tls.as_ref())
             .into_iter()
             .flat_map(|tls| tls::backend_secrets(service, tls));
         let secrets = secrets.map(|secret| Resource::new(&secret)).collect::<Result<Vec<_>, _>>()?;
         for fetch in Fetch::ALL {
             let mut layer = batch.layer(&fetch.layer(name));
-            match settings {
-                Some(settings) => layer.put(Resource::new(&cluster::for_envoy(service, settings, fetch))?),
-                None => layer.remove(&ResourceType::CLUSTER, service),
-            };
+            for (carriage, settings) in &clusters {
+                match settings {
+                    Some(settings) => {
+                        layer.put(Resource::new(&cluster::for_envoy(service, *carriage, settings, fetch))?)
+                    }
+                    None => layer.remove(&ResourceType::CLUSTER, &cluster_name(service, *carriage)),
+                };
+            }
             for secret in BackendTls::secret_names(service) {
                 layer.remove(&ResourceType::SECRET, &secret);
             }

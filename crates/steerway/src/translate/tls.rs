@@ -11,9 +11,9 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     self as api, CommonTlsContext, Secret, secret,
 };
 
-use super::proto::{any, exactly};
+use super::proto::{any, exactly, yes};
 use super::views::Fetch;
-use crate::model::{BackendTls, Identity, ListenerTls, Name, Protocol, TlsVersion};
+use crate::model::{BackendTls, Identity, Listener, ListenerTls, Protocol, TlsVersion};
 
 /// The entry of a gRPC bootstrap's `certificate_providers` that is used for backends.
 pub(super) const GRPC_CERTIFICATES: &str = "default";
@@ -27,18 +27,21 @@ pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
     Secret { name, r#type: Some(secret::Type::TlsCertificate(certificate)) }
 }
 
+pub(super) fn ca_secret(name: String, ca: &str) -> Secret {
+    let trust = api::CertificateValidationContext { trusted_ca: inline(ca), ..Default::default() };
+    Secret { name, r#type: Some(secret::Type::ValidationContext(trust)) }
+}
+
 pub(super) fn backend_secrets(service: &str, tls: &BackendTls) -> impl Iterator<Item = Secret> {
     let [ca_name, identity_name] = BackendTls::secret_names(service);
-    let ca = tls.ca.as_ref().map(|ca| {
-        let trust = api::CertificateValidationContext { trusted_ca: inline(ca), ..Default::default() };
-        Secret { name: ca_name, r#type: Some(secret::Type::ValidationContext(trust)) }
-    });
+    let ca = tls.ca.as_ref().map(|ca| ca_secret(ca_name, ca));
     ca.into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
 }
 
 pub(super) fn listener(
     tls: &ListenerTls,
-    name_of: impl Fn(Option<&Name>) -> String,
+    proxy: &str,
+    listener: &Listener,
     is_http: bool,
     fetch: Fetch,
 ) -> TransportSocket {
@@ -53,14 +56,38 @@ pub(super) fn listener(
             ..Default::default()
         }
     };
-    let secrets = tls.certificates.iter().map(|certificate| sds(name_of(certificate.label.as_ref()), fetch));
+    let secrets = tls
+        .certificates
+        .iter()
+        .map(|certificate| sds(listener.name_of_part(proxy, certificate.label.as_ref()), fetch));
+    let validation = tls.clients.as_ref().map(|clients| {
+        use api::certificate_validation_context::TrustChainVerification::{
+            AcceptUntrusted, VerifyTrustChain,
+        };
+        let trust_chain_verification =
+            if clients.is_optional { AcceptUntrusted } else { VerifyTrustChain }.into();
+        ValidationContextType::CombinedValidationContext(CombinedCertificateValidationContext {
+            default_validation_context: Some(api::CertificateValidationContext {
+                trust_chain_verification,
+                ..Default::default()
+            }),
+            validation_context_sds_secret_config: Some(sds(listener.name_of_client_ca(proxy), fetch)),
+            ..Default::default()
+        })
+    });
     let common = CommonTlsContext {
         tls_params: tls.only_version.map(only),
+        validation_context_type: validation,
         tls_certificate_sds_secret_configs: secrets.collect(),
         alpn_protocols: if is_http { vec!["h2".into(), "http/1.1".into()] } else { vec![] },
         ..Default::default()
     };
-    socket(&api::DownstreamTlsContext { common_tls_context: Some(common), ..Default::default() })
+    socket(&api::DownstreamTlsContext {
+        common_tls_context: Some(common),
+        require_client_certificate: yes()
+            .filter(|_| tls.clients.as_ref().is_some_and(|clients| !clients.is_optional)),
+        ..Default::default()
+    })
 }
 
 pub(super) fn envoy_to_backend(

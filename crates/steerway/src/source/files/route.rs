@@ -68,7 +68,13 @@ impl Reader {
             );
         }
         let retry = fields.get("retry").and_then(|node| self.retry(node, caller)).unwrap_or_default();
-        Some(Route { matches, timeout, retry, action: Action::Forward(self.targets(fields, caller)?) })
+        Some(Route {
+            matches,
+            timeout,
+            retry,
+            filters: None,
+            action: Action::Forward(self.targets(fields, caller)?),
+        })
     }
 
     /// The `to` of a route or a TCP listener.
@@ -99,7 +105,7 @@ impl Reader {
         for (name, weight) in weighted {
             let Some(service) = self.name(name) else { continue };
             self.mentions.push(Mention { service: service.clone(), span: name.span, caller });
-            targets.extend(weight.map(|weight| Target { service, weight }));
+            targets.extend(weight.map(|weight| Target::new(service, weight)));
         }
         targets.sort_by(|a, b| a.service.cmp(&b.service));
         Some(targets)

@@ -17,7 +17,7 @@ impl Reader {
     pub(super) fn listener_tls(&mut self, node: &Node) -> Option<ListenerTls> {
         let fields = self.fields(node, "a listener's `tls`", &["cert", "key"])?;
         let certificate = Certificate { label: None, identity: Arc::new(self.identity(fields)?) };
-        Some(ListenerTls { certificates: vec![certificate], only_version: None })
+        Some(ListenerTls { certificates: vec![certificate], only_version: None, clients: None })
     }
 
     pub(super) fn backend_tls(&mut self, node: &Node, service: &Service) -> Option<BackendTls> {

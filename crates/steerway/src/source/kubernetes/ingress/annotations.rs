@@ -72,7 +72,7 @@ pub(super) fn read(written: &BTreeMap<String, String>) -> (Options, Vec<String>)
             .get("projectcontour.io/per-try-timeout", timeout)
             .flatten()
             .filter(|limit| !limit.is_zero());
-        options.retry = Retry { attempts, codes, timeout };
+        options.retry = Retry { attempts, codes, timeout, backoff: None };
     } else {
         for key in ["projectcontour.io/num-retries", "projectcontour.io/per-try-timeout"] {
             reader.get::<()>(key, |_| Err("it needs projectcontour.io/retry-on"));

@@ -51,6 +51,7 @@ impl Claim<'_> {
             hosts: self.host.cloned().into_iter().collect(),
             path: self.path.cloned().unwrap_or_default(),
             headers: one_label.into_iter().collect(),
+            ..Match::default()
         }
     }
 }
@@ -126,9 +127,10 @@ pub(super) fn tables(
         };
         plain.push(match options.plain_http {
             PlainHttp::Served => route.clone(),
-            PlainHttp::Redirected if !claim.is_aside_for(&ingress.body) => {
-                Route::new(matches, Action::Redirect(Redirect { scheme: Some("https") }))
-            }
+            PlainHttp::Redirected if !claim.is_aside_for(&ingress.body) => Route::new(
+                matches,
+                Action::Redirect(Redirect { scheme: Some("https"), ..Redirect::default() }),
+            ),
             PlainHttp::Redirected | PlainHttp::Refused => Route::new(matches, Action::Respond(404)),
         });
         secure.push(route);

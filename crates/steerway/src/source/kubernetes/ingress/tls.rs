@@ -51,7 +51,8 @@ pub(super) fn chains(
                     }
                 };
             let certificates = vec![Certificate { label: Some(key.to_string().into()), identity }];
-            let tls = ListenerTls { certificates, only_version: ingress.body.options.only_version };
+            let tls =
+                ListenerTls { certificates, only_version: ingress.body.options.only_version, clients: None };
             let (winner, theirs) = winners.entry(host).or_insert_with(|| (&ingress.key, tls.clone()));
             if *theirs != tls {
                 built.blame(
