@@ -14,7 +14,8 @@ use crate::{Options, root};
 pub(crate) const CLASS: &str = "steerway";
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io/v1";
 const NAMESPACE: &str = "steerway";
-const VALUES: [&str; 2] = ["server.replicas=1", "ingress.enabled=false"];
+const VALUES: [&str; 4] =
+    ["server.replicas=1", "ingress.enabled=false", "gateway.replicas=1", "gateway.concurrency=1"];
 
 pub(crate) struct Lab {
     _kubelet: Kubelet,

@@ -51,6 +51,27 @@ ingress:
   nodeSelector: {}
   tolerations: []
 
+# Gateway API. Its CRDs are not part of this chart, and may be installed before or after it.
+gateway:
+  enabled: true
+  # The chart makes this GatewayClass if the CRDs are there. Empty for none.
+  className: steerway
+  # Give each installation in a cluster its own.
+  controllerName: steerway/gateway
+  # The rest is for each Gateway's Envoys. With 0 replicas, the number is left to you or an autoscaler.
+  replicas: 2
+  concurrency: 2
+  extraEnv: []
+  service:
+    type: LoadBalancer
+    annotations: {}
+    externalTrafficPolicy: Local
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
 # Mutual TLS between the proxies and the servers. Without Secrets of your own, the chart makes a CA and
 # two certificates, and keeps them on upgrades. Each Secret has ca.crt, tls.crt and tls.key.
 tls:
@@ -58,6 +79,8 @@ tls:
   proxySecret: ""
   # A SAN of the proxies' certificate. Empty for RELEASE-ingress.NAMESPACE.
   proxyIdentity: ""
+  # The tls.crt and tls.key of a CA that the servers trust, which signs each Gateway's certificate.
+  issuerSecret: ""
   days: 3650
 
 # Run only the proxies here, against replicas elsewhere. This needs tls.proxySecret.

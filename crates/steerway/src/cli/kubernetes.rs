@@ -4,8 +4,10 @@ use std::net::IpAddr;
 
 use clap::builder::BoolishValueParser;
 
-use crate::model::Host;
-use crate::source::kubernetes::{IngressSettings, Reference, Settings};
+use crate::model::{Address, Host};
+use crate::source::kubernetes::{
+    GatewaySettings, IngressSettings, Issuer, Overlay, Provisioning, Reference, Settings,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Kubernetes")]
@@ -16,10 +18,10 @@ pub(super) struct KubernetesArgs {
     /// Read only these namespaces [default: all]
     #[arg(long, env = "STEERWAY_NAMESPACE", value_name = "NAME", value_delimiter = ',', requires = "kubernetes", value_parser = Reference::check_name)]
     namespace: Vec<String>,
-    /// The Lease by which one replica is elected to write status and Events; without a namespace, our own [default: the class's name]
+    /// The Lease by which one replica is elected to write to the cluster; without a namespace, our own [default: the Ingress class's name]
     #[arg(long, env = "STEERWAY_LEASE", value_name = "[NAMESPACE/]NAME")]
     lease: Option<Reference>,
-    /// Serve no Ingress, and so need no permission to read Secrets
+    /// Serve no Ingress
     #[arg(long, env = "STEERWAY_NO_INGRESS", requires = "kubernetes", value_parser = BoolishValueParser::new())]
     no_ingress: bool,
     /// The class of the Ingresses to serve
@@ -47,6 +49,46 @@ pub(super) struct KubernetesArgs {
         conflicts_with = "ingress_service"
     )]
     ingress_address: Vec<Host>,
+    /// Leave Gateway API alone, even where its CRDs are installed
+    #[arg(long, env = "STEERWAY_NO_GATEWAY", requires = "kubernetes", value_parser = BoolishValueParser::new())]
+    no_gateway: bool,
+    /// The controllerName of the GatewayClasses to serve
+    #[arg(long, env = "STEERWAY_GATEWAY_CONTROLLER", value_name = "DOMAIN/NAME", default_value = "steerway/gateway", value_parser = controller_name)]
+    gateway_controller: String,
+    /// The addresses on which the Gateways' Envoys listen; add :: for IPv6
+    #[arg(
+        long,
+        env = "STEERWAY_GATEWAY_BIND",
+        value_name = "IP",
+        value_delimiter = ',',
+        default_value = "0.0.0.0"
+    )]
+    gateway_bind: Vec<IpAddr>,
+    /// Run each Gateway's Envoys from this image, which holds steerway and Envoy [default: you run them]
+    #[arg(long, env = "STEERWAY_GATEWAY_IMAGE", value_name = "IMAGE", requires_all = ["kubernetes", "gateway_servers"])]
+    gateway_image: Option<String>,
+    /// Where those Envoys reach the replicas
+    #[arg(
+        long,
+        env = "STEERWAY_GATEWAY_SERVERS",
+        value_name = "ADDR",
+        value_delimiter = ',',
+        requires = "gateway_image"
+    )]
+    gateway_servers: Vec<Address>,
+    /// A folder with the tls.crt and tls.key of the CA that signs their certificates [default: they use no TLS]
+    #[arg(long, env = "STEERWAY_GATEWAY_ISSUER", value_name = "DIR", requires_all = ["gateway_image", "tls_client_ca"], value_parser = |folder: &str| Issuer::open(folder.into()))]
+    gateway_issuer: Option<Issuer>,
+    /// Additions to their objects, as {"deployment": ..., "container": ..., "service": ...}
+    #[arg(long, env = "STEERWAY_GATEWAY_OVERLAY", value_name = "JSON", requires = "gateway_image")]
+    gateway_overlay: Option<Overlay>,
+}
+
+fn controller_name(text: &str) -> Result<String, &'static str> {
+    match text.split_once('/') {
+        Some((domain, name)) if Reference::check_name(domain).is_ok() && !name.is_empty() => Ok(text.into()),
+        _ => Err("write a domain, `/` and a name, as in a GatewayClass's controllerName"),
+    }
 }
 
 impl KubernetesArgs {
@@ -57,10 +99,21 @@ impl KubernetesArgs {
             service: self.ingress_service,
             addresses: self.ingress_address,
         });
+        let gateway = (!self.no_gateway).then(|| GatewaySettings {
+            controller: self.gateway_controller,
+            bind: self.gateway_bind.into_iter().collect(),
+            provisioning: self.gateway_image.map(|image| Provisioning {
+                image,
+                servers: self.gateway_servers.iter().map(ToString::to_string).collect(),
+                issuer: self.gateway_issuer,
+                overlay: self.gateway_overlay.unwrap_or_default(),
+            }),
+        });
         self.kubernetes.then(|| Settings {
             namespaces: self.namespace.into_iter().collect(),
             lease: self.lease,
             ingress,
+            gateway,
         })
     }
 }

@@ -8,6 +8,8 @@
 {{- end }}
 {{- else if and .Values.ingress.enabled (ne (empty $tls.serverSecret) (empty $tls.proxySecret)) }}
 {{- fail "set both tls.serverSecret and tls.proxySecret, or neither: they must trust each other" }}
+{{- else if and .Values.gateway.enabled (ne (empty $tls.serverSecret) (empty $tls.issuerSecret)) }}
+{{- fail "set both tls.serverSecret and tls.issuerSecret, or neither; or set gateway.enabled to false" }}
 {{- else if not $tls.serverSecret }}
 {{- $keptCa := (lookup "v1" "Secret" .Release.Namespace (printf "%s-ca" $name)).data }}
 {{- $ca := "" }}

@@ -1,11 +1,23 @@
 {{- define "steerway.rules" -}}
 - {apiGroups: [""], resources: [services], verbs: [list, watch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
-{{- if .Values.ingress.enabled }}
+{{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+- {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+{{- end }}
+{{- if .Values.ingress.enabled }}
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
 - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}
-- {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+{{- end }}
+{{- if .Values.gateway.enabled }}
+{{- range list "gateways" "listenersets" "httproutes" "grpcroutes" "tlsroutes" "tcproutes" "backendtlspolicies" }}
+- {apiGroups: [gateway.networking.k8s.io], resources: [{{ . }}], verbs: [list, watch]}
+- {apiGroups: [gateway.networking.k8s.io], resources: [{{ . }}/status], verbs: [patch]}
+{{- end }}
+- {apiGroups: [gateway.networking.k8s.io], resources: [referencegrants], verbs: [list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+- {apiGroups: [""], resources: [secrets, serviceaccounts, services], verbs: [get, create, patch, delete]}
+- {apiGroups: [apps], resources: [deployments], verbs: [get, create, patch, delete]}
 {{- end }}
 {{- end }}
 
@@ -37,10 +49,17 @@ subjects:
 {{- end }}
 
 {{- define "steerway.classRules" -}}
+{{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]
   resourceNames: [{{ .Values.ingress.className }}]
   verbs: [list, watch]
+{{- end }}
+{{- if .Values.gateway.enabled }}
+- {apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses], verbs: [list, watch]}
+- {apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses/status], verbs: [patch]}
+- {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+{{- end }}
 {{- end }}
 
 {{- if not .Values.externalServers.hosts }}
@@ -53,7 +72,7 @@ metadata:
 {{- range .Values.namespaces | default (list "") }}
 {{ include "steerway.grant" (list $ $unique . (include "steerway.rules" $)) }}
 {{- end }}
-{{- if .Values.ingress.enabled }}
+{{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 {{ include "steerway.grant" (list . (printf "%s.own" $unique) .Release.Namespace (include "steerway.ownRules" .)) }}
 {{ include "steerway.grant" (list . (printf "%s.class" $unique) "" (include "steerway.classRules" .)) }}
 {{- end }}

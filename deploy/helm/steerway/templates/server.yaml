@@ -48,6 +48,18 @@ spec:
             {{- else }}
             - --no-ingress
             {{- end }}
+            {{- if .Values.gateway.enabled }}
+            - --gateway-controller={{ .Values.gateway.controllerName }}
+            - --gateway-image={{ include "steerway.image" . }}
+            - --gateway-servers={{ include "steerway.host" . }}:18000
+            - --gateway-issuer=/etc/steerway/issuer
+            - {{ printf "--gateway-overlay=%s" (include "steerway.gatewayOverlay" . | fromYaml | toJson) | quote }}
+            {{- if .Values.ipv6 }}
+            - "--gateway-bind=0.0.0.0,::"
+            {{- end }}
+            {{- else }}
+            - --no-gateway
+            {{- end }}
             {{- range .Values.server.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -59,7 +71,16 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/steerway/config, readOnly: true}
             - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
+            {{- if .Values.gateway.enabled }}
+            - {name: issuer, mountPath: /etc/steerway/issuer, readOnly: true}
+            {{- end }}
       volumes:
+        {{- if .Values.gateway.enabled }}
+        - name: issuer
+          secret:
+            secretName: {{ .Values.tls.issuerSecret | default (printf "%s-ca" $name) }}
+            defaultMode: 0440
+        {{- end }}
         - name: config
           configMap: {name: {{ $name }}}
         - name: tls

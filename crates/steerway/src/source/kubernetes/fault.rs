@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use kube::api::ApiResource;
+
 use super::object::{Key, Kind, Object};
 use crate::model::Name;
 use crate::source::ObjectFault;
@@ -22,16 +24,31 @@ pub(super) struct Fault {
 
 impl Fault {
     pub(super) fn of<T: Kind>(object: &Object<T>, reason: &'static str, message: &str) -> Self {
-        let (resource, mut message) = (T::resource(), crate::text::printable(message));
+        Self::new(T::resource(), &object.key, &object.uid, reason, message)
+    }
+
+    pub(super) fn new(
+        resource: ApiResource,
+        object: &Key,
+        uid: &Name,
+        reason: &'static str,
+        message: &str,
+    ) -> Self {
+        let mut message = crate::text::printable(message);
         message.truncate(message.floor_char_boundary(MESSAGE_BYTES));
         Self {
             kind: resource.kind,
             api_version: resource.api_version,
-            object: object.key.clone(),
-            uid: object.uid.clone(),
+            object: object.clone(),
+            uid: uid.clone(),
             reason,
             message,
         }
+    }
+
+    /// The same on every replica.
+    pub(super) fn id(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(format!("{} {}", self.uid, self.message).as_bytes())
     }
 
     pub(super) fn of_proxy(&self, proxy: &str) -> ObjectFault {

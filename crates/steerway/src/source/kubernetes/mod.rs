@@ -1,8 +1,9 @@
-//! Services, EndpointSlices and Ingresses of a cluster. `docs/kubernetes.md` describes the behaviour.
+//! Services, EndpointSlices, Ingresses and Gateways of a cluster. `docs/kubernetes.md` describes the behaviour.
 
 mod api;
 mod cluster;
 mod fault;
+mod gateway;
 mod ingress;
 mod lease;
 mod mirror;
@@ -25,6 +26,7 @@ use tokio::task::unconstrained;
 use self::api::Access;
 use self::cluster::Cluster;
 pub(crate) use self::service::{is_service_name, object_of};
+pub(crate) use self::gateway::provision::{Issuer, Overlay};
 use self::watcher::Watchers;
 use super::Reporter;
 use crate::model::{Changes, Host};
@@ -34,6 +36,23 @@ pub(crate) struct Settings {
     pub(crate) namespaces: BTreeSet<String>,
     pub(crate) lease: Option<Reference>,
     pub(crate) ingress: Option<IngressSettings>,
+    pub(crate) gateway: Option<GatewaySettings>,
+}
+
+#[derive(Clone)]
+pub(crate) struct GatewaySettings {
+    pub(crate) controller: String,
+    pub(crate) bind: BTreeSet<IpAddr>,
+    /// Without it, the operator runs each Gateway's Envoys.
+    pub(crate) provisioning: Option<Provisioning>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Provisioning {
+    pub(crate) image: String,
+    pub(crate) servers: Vec<String>,
+    pub(crate) issuer: Option<Issuer>,
+    pub(crate) overlay: Overlay,
 }
 
 pub(crate) struct IngressSettings {
@@ -77,13 +96,9 @@ pub(crate) async fn watch(settings: Settings, reporter: Reporter) -> Result<mpsc
     let access = Access::infer().await?;
     tracing::info!(server = %access.server(), "reading Kubernetes");
     let (wishes, wished) = watch::channel(Default::default());
-    if let Some(ingress) = &settings.ingress {
-        let lease = settings
-            .lease
-            .clone()
-            .unwrap_or_else(|| Reference { namespace: None, name: ingress.class.clone() });
-        tokio::spawn(writer::run(access.clone(), lease, wished));
-    }
+    let name = settings.ingress.as_ref().map_or("steerway", |ingress| &ingress.class).into();
+    let lease = settings.lease.clone().unwrap_or(Reference { namespace: None, name });
+    tokio::spawn(writer::run(access.clone(), lease, settings.gateway.clone(), wished));
     let watchers = Watchers::new(access, reporter);
     let (sender, changes) = mpsc::channel(1);
     tokio::spawn(forward(Cluster::new(settings, &watchers, wishes), watchers, sender));

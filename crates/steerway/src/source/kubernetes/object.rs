@@ -48,6 +48,10 @@ impl Key {
         Self { namespace: namespace.into(), name: name.into() }
     }
 
+    pub(super) fn place(&self) -> Option<&str> {
+        Some(&*self.namespace).filter(|namespace| !namespace.is_empty())
+    }
+
     /// Another object of the same namespace.
     pub(super) fn sibling(&self, name: &Name) -> Self {
         Self { namespace: self.namespace.clone(), name: name.clone() }

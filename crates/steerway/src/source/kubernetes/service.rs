@@ -27,6 +27,8 @@ pub(super) struct Service {
     max_requests: Option<u32>,
     /// Where it is reached from outside, as far as that is known.
     pub(super) addresses: Vec<Host>,
+    /// Of a Gateway, if that made it.
+    pub(super) controller: Option<String>,
     /// What was ignored, and why.
     pub(super) flaws: Vec<String>,
 }
@@ -103,6 +105,7 @@ impl Kind for Service {
             external_name,
             prefers_ipv6: spec.ip_families.iter().flatten().next().is_some_and(|family| family == "IPv6"),
             has_selector: spec.selector.as_ref().is_some_and(|labels| !labels.is_empty()),
+            controller: annotations.get(super::gateway::provision::MADE_BY).cloned(),
             addresses: addresses(&spec, service.status),
             flaws,
         }

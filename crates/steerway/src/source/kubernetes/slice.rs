@@ -71,6 +71,10 @@ impl Kind for Slice {
     }
 }
 
+pub(super) fn has_ready_member(slice: &Slice) -> bool {
+    slice.members.iter().any(|member| member.state == State::Ready)
+}
+
 fn member(endpoint: wire::Endpoint) -> Option<Member> {
     let conditions = endpoint.conditions.unwrap_or_default();
     let state = match (conditions.ready, conditions.serving, conditions.terminating) {

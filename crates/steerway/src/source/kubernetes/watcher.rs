@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -63,24 +64,39 @@ impl Watchers {
         part: usize,
         events: mpsc::Sender<(usize, Event<Object<T>>)>,
     ) {
-        let resource = T::resource().plural;
-        let id = format!("{resource} {:?} {:?}", scope.namespace, scope.name);
-        let mut backoff = Backoff::default();
+        static STARTED: AtomicU64 = AtomicU64::new(0);
+        let id = format!("{} {}", T::resource().plural, STARTED.fetch_add(1, Ordering::Relaxed));
         self.lists.0.lock().entry(id.clone()).or_default();
+        tokio::select! {
+            () = events.closed() => {}
+            () = self.repeat((&id, &scope), part, &events) => {}
+        }
+        self.lists.0.lock().remove(&id);
+        self.lists.1.notify_one();
+        self.note(&id, None);
+    }
+
+    async fn repeat<T: Kind>(
+        &self,
+        (id, scope): (&str, &Scope),
+        part: usize,
+        events: &mpsc::Sender<(usize, Event<Object<T>>)>,
+    ) {
+        let (resource, mut backoff) = (T::resource().plural, Backoff::default());
         loop {
             let on_proven = || {
                 backoff = Backoff::default();
-                self.note(&id, None);
+                self.note(id, None);
             };
-            let (verb, error) = match self.follow((&id, &scope), part, &events, on_proven).await {
+            let (verb, error) = match self.follow((id, scope), part, events, on_proven).await {
                 Some(Ending::Failed(verb, error)) => (verb, error),
                 Some(Ending::Reread) => continue,
-                None => return self.lists.0.lock().retain(|other, _| *other != id),
+                None => return,
             };
             if api::has_code(&error, 410) {
                 tracing::debug!(resource, "a watch has fallen too far behind, so it lists again");
             } else {
-                self.note(&id, Some(api::describe(verb, &resource, scope.namespace.as_deref(), &error)));
+                self.note(id, Some(api::describe(verb, &resource, scope.namespace.as_deref(), &error)));
             }
             sleep(backoff.next_delay()).await;
         }
@@ -142,7 +158,7 @@ impl Watchers {
         }
     }
 
-    fn note(&self, watch: &str, cause: Option<String>) {
+    pub(super) fn note(&self, watch: &str, cause: Option<String>) {
         let mut failing = self.failing.lock();
         match cause {
             Some(cause) if failing.insert(watch.into(), cause.clone()).as_ref() != Some(&cause) => {

@@ -1,4 +1,4 @@
-//! What the elected replica writes to the cluster: status and Events.
+//! What the elected replica writes to the cluster: status, Events and the Gateways' fleets.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::convert::Infallible;
@@ -16,11 +16,12 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Reference;
 use super::api::{self, Access};
 use super::fault::Fault;
+use super::gateway::provision::{self, Fleet};
 use super::lease::Election;
 use super::object::{Key, Kind, Object};
+use super::{GatewaySettings, Reference};
 
 /// After each write, so that thousands do not crowd the API server.
 const PAUSE: Duration = Duration::from_millis(10);
@@ -30,33 +31,50 @@ const RETRY: Duration = Duration::from_secs(10);
 const REMINDER: Duration = Duration::from_secs(600);
 
 /// What the cluster should show and does not.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Wishes {
-    pub(super) statuses: Vec<StatusWrite>,
+    pub(super) statuses: Vec<Arc<StatusWrite>>,
     pub(super) faults: BTreeSet<Fault>,
+    pub(super) fleets: Vec<Arc<Fleet>>,
 }
 
 pub(super) struct StatusWrite {
     resource: ApiResource,
     object: Key,
-    patch: Value,
+    /// In JSON, since thousands may wait.
+    patch: String,
 }
 
 impl StatusWrite {
-    pub(super) fn of<T: Kind>(object: &Object<T>, status: Value) -> Self {
+    pub(super) fn of<T: Kind>(object: &Object<T>, status: Value) -> Arc<Self> {
         let patch = json!({"metadata": {"uid": object.uid}, "status": status});
-        Self { resource: T::resource(), object: object.key.clone(), patch }
+        Arc::new(Self::new(T::resource(), object.key.clone(), &patch))
+    }
+
+    pub(super) fn new(resource: ApiResource, object: Key, patch: &Value) -> Self {
+        Self { resource, object, patch: patch.to_string() }
     }
 }
 
-pub(super) async fn run(access: Access, lease: Reference, mut wishes: watch::Receiver<Arc<Wishes>>) {
+pub(super) async fn run(
+    access: Access,
+    lease: Reference,
+    gateway: Option<GatewaySettings>,
+    mut wishes: watch::Receiver<Arc<Wishes>>,
+) {
+    // Where there is never anything to write, no permission for a Lease is needed.
+    if wishes.changed().await.is_err() {
+        return;
+    }
     let mut election = Election::new(access.clone(), lease);
     loop {
         election.won().await;
         tracing::info!("this replica is elected to write status and Events");
         let writer =
             Writer { access: &access, client: None, resting: HashMap::new(), failures: HashSet::new() };
+        let fleets = provision::run(&access, gateway.as_ref(), wishes.clone());
         tokio::select! {
+            never = fleets => match never {},
             () = election.lost() => tracing::info!("this replica no longer writes status and Events"),
             never = writer.run(&mut wishes) => match never {},
         }
@@ -85,14 +103,13 @@ impl Writer<'_> {
             for status in current.statuses.iter().take_while(|_| is_current(wishes)) {
                 let write = async |client| write_status(client, status).await;
                 let what = ("patch", format!("{}/status", status.resource.plural), &status.object);
-                all_went_well &=
-                    self.attempt(xxh3_64(status.patch.to_string().as_bytes()), RETRY, what, write).await;
+                all_went_well &= self.attempt(xxh3_64(status.patch.as_bytes()), RETRY, what, write).await;
             }
             for fault in current.faults.iter().take_while(|_| is_current(wishes)) {
-                let id = xxh3_64(format!("{} {}", fault.uid, fault.message).as_bytes());
-                let write = async |client| write_event(client, fault, id).await;
-                all_went_well &=
-                    self.attempt(id, REMINDER, ("create", "events".into(), &fault.object), write).await;
+                let write = async |client| write_event(client, fault).await;
+                all_went_well &= self
+                    .attempt(fault.id(), REMINDER, ("create", "events".into(), &fault.object), write)
+                    .await;
             }
             if all_went_well && began.elapsed() >= PAUSE {
                 self.failures.clear();
@@ -123,7 +140,7 @@ impl Writer<'_> {
         if let Some(error) = &failure {
             self.client.take_if(|_| !matches!(error, kube::Error::Api(_)));
             if self.failures.insert(format!("{resource} {}", object.namespace)) {
-                tracing::error!(%object, "{}", api::describe(verb, &resource, Some(&object.namespace), error));
+                tracing::error!(%object, "{}", api::describe(verb, &resource, object.place(), error));
             }
         }
         sleep(PAUSE).await;
@@ -135,14 +152,18 @@ async fn write_status(
     client: Client,
     StatusWrite { resource, object, patch }: &StatusWrite,
 ) -> kube::Result<()> {
-    let api = Api::<DynamicObject>::namespaced_with(client, &object.namespace, resource);
+    let api: Api<DynamicObject> = match object.place() {
+        Some(namespace) => Api::namespaced_with(client, namespace, resource),
+        None => Api::all_with(client, resource),
+    };
+    let patch: Value = serde_json::from_str(patch).map_err(kube::Error::SerdeError)?;
     api.patch_status(&object.name, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
 }
 
 /// Its name follows from the fault, so that a new leader does not repeat it.
-async fn write_event(client: Client, fault: &Fault, id: u64) -> kube::Result<()> {
+pub(super) async fn write_event(client: Client, fault: &Fault) -> kube::Result<()> {
     let event = Event {
-        metadata: ObjectMeta { name: Some(format!("steerway-{id:016x}")), ..Default::default() },
+        metadata: ObjectMeta { name: Some(format!("steerway-{:016x}", fault.id())), ..Default::default() },
         regarding: Some(ObjectReference {
             api_version: Some(fault.api_version.clone()),
             kind: Some(fault.kind.clone()),

@@ -31,7 +31,6 @@ pub(super) struct Ingresses {
     settings: IngressSettings,
     ingresses: Mirror<Ingress>,
     class: Mirror<Class>,
-    secrets: Mirror<Secret>,
     /// The Service in front of the Envoys, if one is named.
     front: Mirror<Service>,
     is_outdated: bool,
@@ -68,7 +67,6 @@ impl Ingresses {
         Self {
             ingresses: Mirror::new(watchers, scopes),
             class: Mirror::new(watchers, &[Scope { namespace: None, name: Some(settings.class.clone()) }]),
-            secrets: Mirror::new(watchers, scopes),
             front: Mirror::new(watchers, front.as_slice()),
             settings,
             is_outdated: true,
@@ -76,10 +74,7 @@ impl Ingresses {
     }
 
     pub(super) fn is_listed(&self) -> bool {
-        self.ingresses.is_listed()
-            && self.class.is_listed()
-            && self.secrets.is_listed()
-            && self.front.is_listed()
+        self.ingresses.is_listed() && self.class.is_listed() && self.front.is_listed()
     }
 
     pub(super) fn absorb<'a>(
@@ -87,19 +82,20 @@ impl Ingresses {
         cx: &mut Context<'_>,
         used: &Uses,
         mut services: impl Iterator<Item = &'a Key>,
+        mut secrets: impl Iterator<Item = &'a Key>,
     ) {
         let class = Some(&self.settings.class);
         let may_be_ours = |ingress: &Arc<Object<Ingress>>| {
             ingress.body.class.is_none() || ingress.body.class.as_ref() == class
         };
         self.is_outdated |= self.ingresses.absorb(cx).iter().any(may_be_ours);
-        self.is_outdated |= self.secrets.absorb(cx).iter().any(|secret| used.secrets.contains(&secret.key));
+        self.is_outdated |= secrets.any(|secret| used.secrets.contains(secret));
         self.is_outdated |= self.class.absorb(cx).len() + self.front.absorb(cx).len() > 0;
         self.is_outdated |= services.any(|service| used.services.contains(service));
     }
 
     /// Unless nothing has changed since the last time.
-    pub(super) fn build(&mut self, services: &Mirror<Service>) -> Option<Built> {
+    pub(super) fn build(&mut self, services: &Mirror<Service>, secrets: &Mirror<Secret>) -> Option<Built> {
         std::mem::take(&mut self.is_outdated).then_some(())?;
         let is_default =
             self.class.get(&Key::new("", &self.settings.class)).is_some_and(|class| class.body.is_default);
@@ -113,7 +109,7 @@ impl Ingresses {
         }
         let [plain, secure] = routes::tables(&ours, services, &mut built)
             .map(|routes| Forwarding::Http(Arc::new(RouteTable { label: None, routes })));
-        let secure = tls::chains(&ours, &self.secrets, &secure, &mut built);
+        let secure = tls::chains(&ours, secrets, &secure, &mut built);
         let plain = vec![Chain { server_name: None, tls: None, forwarding: plain }];
         for &ip in &self.settings.bind {
             for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)]
@@ -132,7 +128,11 @@ impl Ingresses {
         Some(built)
     }
 
-    fn statuses(&self, ours: &[Arc<Object<Ingress>>], others: &[Arc<Object<Ingress>>]) -> Vec<StatusWrite> {
+    fn statuses(
+        &self,
+        ours: &[Arc<Object<Ingress>>],
+        others: &[Arc<Object<Ingress>>],
+    ) -> Vec<Arc<StatusWrite>> {
         let mut addresses = self.settings.addresses.clone();
         addresses.extend(self.front.all().iter().flat_map(|service| service.body.addresses.clone()));
         // What stands there may be right, and DNS records hang on it.

@@ -1,0 +1,271 @@
+//! Gateway API. `docs/gateway.md` describes the behaviour.
+//!
+//! An edit of a route costs that route and the tables of its parents. An edit of what routes attach to,
+//! which is rare, has everything judged again.
+
+mod api;
+mod attachment;
+mod discovery;
+mod filters;
+mod listeners;
+mod matches;
+mod objects;
+mod policies;
+pub(super) mod provision;
+mod proxy;
+mod references;
+mod report;
+mod rules;
+mod site;
+mod status;
+mod tables;
+mod verdicts;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use tokio::sync::mpsc;
+
+use self::api::{ApiKind, Id};
+use self::attachment::{Attached, Ousted, Parent};
+use self::discovery::Served;
+use self::objects::{Objects, Outdated};
+use self::policies::Policies;
+use self::provision::Fleet;
+use self::proxy::Findings;
+use self::references::{Grants, Keyring, Used};
+use self::rules::Backends;
+use self::site::Sites;
+use self::status::Statuses;
+use super::GatewaySettings;
+use super::mirror::Mirror;
+use super::object::Key;
+use super::secret::Secret;
+use super::service::Service;
+use super::watcher::{Scope, Watchers};
+use crate::model::{Changes, Route};
+
+/// What the rest of the cluster has.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub(super) services: &'a Mirror<Service>,
+    pub(super) secrets: &'a Mirror<Secret>,
+    pub(super) has_ready_pod: &'a dyn Fn(&Key) -> bool,
+}
+
+pub(super) struct Gateways {
+    settings: GatewaySettings,
+    watchers: Watchers,
+    scopes: Vec<Scope>,
+    discovery: mpsc::Receiver<Served>,
+    /// `None` until the cluster has said.
+    served: Option<Served>,
+    objects: Objects,
+    outdated: Outdated,
+    grants: Grants,
+    used: Used,
+    sites: Sites,
+    policies: Policies,
+    /// Those with a parent of ours.
+    routes: HashMap<Id, Attached>,
+    findings: BTreeMap<Key, Findings>,
+    ousted: HashMap<Parent, Ousted>,
+    /// For gRPC clients, by the Service's port.
+    service_routes: HashMap<Key, HashMap<usize, Vec<Route>>>,
+    statuses: Statuses,
+    fleets: BTreeMap<Key, Arc<Fleet>>,
+}
+
+impl Gateways {
+    pub(super) fn new(settings: GatewaySettings, watchers: &Watchers, scopes: &[Scope]) -> Self {
+        let (sender, discovery) = mpsc::channel(1);
+        tokio::spawn(discovery::follow(watchers.clone(), sender));
+        let (
+            outdated,
+            grants,
+            used,
+            sites,
+            policies,
+            routes,
+            findings,
+            ousted,
+            service_routes,
+            statuses,
+            fleets,
+        ) = Default::default();
+        let (objects, watchers, scopes) =
+            (Objects::new(watchers, scopes, &Served::new()), watchers.clone(), scopes.to_vec());
+        Self {
+            settings,
+            watchers,
+            scopes,
+            discovery,
+            served: None,
+            objects,
+            outdated,
+            grants,
+            used,
+            sites,
+            policies,
+            routes,
+            findings,
+            ousted,
+            service_routes,
+            statuses,
+            fleets,
+        }
+    }
+
+    pub(super) fn is_listed(&self) -> bool {
+        self.served.is_some() && self.objects.is_listed()
+    }
+
+    pub(super) fn needs_secrets(&self) -> bool {
+        self.served.as_ref().is_some_and(|served| served.contains(ApiKind::Gateway.plural()))
+    }
+
+    pub(super) fn routes_of(&self, service: &Key, port: u16) -> Vec<Route> {
+        self.service_routes
+            .get(service)
+            .and_then(|ports| ports.get(&port.into()))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    pub(super) fn absorb(&mut self, cx: &mut Context<'_>) {
+        while let Poll::Ready(Some(served)) = self.discovery.poll_recv(cx) {
+            tracing::info!(kinds = ?served, "Gateway API in this cluster");
+            // What has been built stays until these have listed.
+            self.objects = Objects::new(&self.watchers, &self.scopes, &served);
+            (self.served, self.outdated.everything) = (Some(served), true);
+        }
+        self.objects.absorb(cx, &mut self.outdated);
+        self.outdated.everything |=
+            self.outdated.bundles.drain(..).any(|bundle| self.used.bundles.contains(&bundle));
+    }
+
+    pub(super) fn handle_secret(&mut self, secret: &Key) {
+        self.outdated.everything |= self.used.secrets.contains(secret);
+    }
+
+    pub(super) fn handle_services(&mut self, services: &BTreeSet<&Key>) {
+        if !self.outdated.everything && !services.is_empty() {
+            let users = self
+                .routes
+                .iter()
+                .filter(|(_, attached)| attached.services().any(|service| services.contains(service)));
+            self.outdated.routes.extend(users.map(|(id, _)| id.clone()));
+        }
+    }
+
+    /// `touched` has the Services that have changed or whose endpoints have, and gains those whose routes do.
+    pub(super) fn build(
+        &mut self,
+        around: Surroundings<'_>,
+        touched: &mut BTreeSet<Key>,
+        changes: &mut Changes,
+    ) {
+        let Outdated { everything, mut routes, mut statuses, .. } = std::mem::take(&mut self.outdated);
+        let mut parents = BTreeSet::new();
+        if everything {
+            parents.extend(self.findings.keys().cloned().map(Parent::Gateway));
+            self.read_parents(around);
+            parents.extend(self.sites.by_gateway.keys().cloned().map(Parent::Gateway));
+            routes.extend(
+                self.routes.keys().cloned().chain(self.objects.routes().map(|route| route.id().clone())),
+            );
+            statuses.extend(self.all_but_routes());
+        }
+        let backends = Backends { services: around.services, grants: &self.grants, policies: &self.policies };
+        for id in routes {
+            let new = self
+                .objects
+                .route(&id)
+                .and_then(|route| Attached::new(route, &self.objects, &self.sites, backends));
+            let old = self.routes.remove(&id);
+            parents.extend(
+                old.iter().chain(&new).flat_map(|attached| &attached.links).map(|link| link.parent.clone()),
+            );
+            self.routes.extend(new.map(|new| (id.clone(), new)));
+            statuses.insert(id);
+        }
+        statuses.extend(self.build_parents(&parents, touched, changes));
+        let rebuilt = parents
+            .into_iter()
+            .filter_map(|parent| if let Parent::Gateway(key) = parent { Some(key) } else { None });
+        self.report(statuses, rebuilt.collect(), touched, around);
+    }
+
+    fn read_parents(&mut self, around: Surroundings<'_>) {
+        self.grants = Grants::of(&self.objects);
+        let mut keyring = Keyring {
+            objects: &self.objects,
+            secrets: around.secrets,
+            grants: &self.grants,
+            used: Used::default(),
+        };
+        self.sites = Sites::new(&self.settings.controller, &mut keyring);
+        self.policies = Policies::new(&mut keyring);
+        self.used = keyring.used;
+    }
+
+    /// Returns the routes that are, or were, ousted from them.
+    fn build_parents(
+        &mut self,
+        parents: &BTreeSet<Parent>,
+        touched: &mut BTreeSet<Key>,
+        changes: &mut Changes,
+    ) -> Vec<Id> {
+        let mut members: BTreeMap<_, Vec<&Attached>> =
+            parents.iter().map(|parent| (parent, Vec::new())).collect();
+        for attached in self.routes.values().take_while(|_| !parents.is_empty()) {
+            for link in &attached.links {
+                let routes = members.get_mut(&link.parent);
+                if let Some(routes) =
+                    routes.filter(|routes| routes.last().is_none_or(|last| !std::ptr::eq(*last, attached)))
+                {
+                    routes.push(attached);
+                }
+            }
+        }
+        let mut affected = Vec::new();
+        for (parent, mut routes) in members {
+            routes.sort_unstable_by_key(|Attached { route, .. }| (&route.subject.seniority, route.id().kind));
+            let mut ousted = Ousted::new();
+            match parent {
+                Parent::Gateway(key) => {
+                    self.findings.remove(key);
+                    let proxy = self.sites.by_gateway.get(key).map(|site| {
+                        let (proxy, findings);
+                        (proxy, findings, ousted) =
+                            proxy::build(site, &routes, &self.policies, &self.settings.bind);
+                        self.findings.insert(key.clone(), findings);
+                        Arc::new(proxy)
+                    });
+                    changes.proxies.push((key.to_string().into(), proxy));
+                }
+                Parent::Service(key) => {
+                    let mut by_port: HashMap<_, Vec<_>> = HashMap::new();
+                    for attached in routes {
+                        attached
+                            .slots_at(parent)
+                            .into_iter()
+                            .for_each(|port| by_port.entry(port).or_default().push(attached));
+                    }
+                    let tables: HashMap<_, _> = by_port
+                        .into_iter()
+                        .map(|(port, routes)| (port, tables::of_service(routes, port, &mut ousted)))
+                        .collect();
+                    self.service_routes.remove(key);
+                    self.service_routes.extend((!tables.is_empty()).then(|| (key.clone(), tables)));
+                    touched.insert(key.clone());
+                }
+            }
+            let before = self.ousted.remove(parent).unwrap_or_default();
+            affected.extend(before.keys().chain(ousted.keys()).map(|(id, _)| id.clone()));
+            self.ousted.extend((!ousted.is_empty()).then(|| (parent.clone(), ousted)));
+        }
+        affected
+    }
+}

@@ -1,0 +1,190 @@
+//! The mirrors that only Gateway API needs, and what their events put out of date.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::task::Context;
+
+use k8s_openapi::api::core::v1 as core;
+use kube::{Api, Client};
+
+use super::api::route::RouteSpec;
+use super::api::{ApiKind, Custom, Held, Id, Marker, kinds};
+use super::discovery::Served;
+use crate::source::checks::keys::{Certificates, Flaw};
+use crate::source::kubernetes::mirror::Mirror;
+use crate::source::kubernetes::object::{Key, Kind, namespaced};
+use crate::source::kubernetes::watcher::{Scope, Watchers};
+
+pub(super) struct Objects {
+    pub(super) classes: Shelf<kinds::Class>,
+    pub(super) gateways: Shelf<kinds::Gateway>,
+    pub(super) sets: Shelf<kinds::Set>,
+    pub(super) policies: Shelf<kinds::Policy>,
+    pub(super) grants: Shelf<kinds::Grant>,
+    http: Shelf<kinds::Http>,
+    grpc: Shelf<kinds::Grpc>,
+    tls: Shelf<kinds::Tls>,
+    tcp: Shelf<kinds::Tcp>,
+    pub(super) namespaces: Mirror<Namespace>,
+    pub(super) bundles: Mirror<Bundle>,
+}
+
+#[derive(Default)]
+pub(super) struct Outdated {
+    /// What routes attach to, or what may refer to what.
+    pub(super) everything: bool,
+    pub(super) routes: BTreeSet<Id>,
+    /// The objects whose status must be compared again.
+    pub(super) statuses: BTreeSet<Id>,
+    pub(super) bundles: Vec<Key>,
+}
+
+pub(super) struct Shelf<M: Marker>(Mirror<Custom<M>>);
+
+impl<M: Marker> Shelf<M> {
+    /// It stays empty if the cluster does not have the kind.
+    fn new(watchers: &Watchers, scopes: &[Scope], served: &Served) -> Self {
+        Self(Mirror::new(watchers, if served.contains(M::KIND.plural()) { scopes } else { &[] }))
+    }
+
+    pub(super) fn get(&self, key: &Key) -> Option<Held<M::Spec>> {
+        self.0.get(key).map(|object| object.body.0.clone())
+    }
+
+    /// The oldest first.
+    pub(super) fn all(&self) -> Vec<Held<M::Spec>> {
+        let mut all: Vec<_> = self.0.all().iter().map(|object| object.body.0.clone()).collect();
+        all.sort_by(|a, b| a.subject.seniority.cmp(&b.subject.seniority));
+        all
+    }
+
+    /// Most events are the echo of a status, which must cost next to nothing.
+    fn absorb(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
+        let (touched, mut forms) = (self.0.absorb(cx), BTreeMap::<_, Vec<_>>::new());
+        touched.iter().for_each(|object| forms.entry(&object.key).or_default().push(&object.body.0));
+        for (key, forms) in forms {
+            let differ = |pair: &[&Held<M::Spec>]| {
+                pair[0].subject.uid != pair[1].subject.uid || pair[0].spec != pair[1].spec
+            };
+            let came_or_went = forms.len() % 2 == 1;
+            let id = Id { kind: M::KIND, key: key.clone() };
+            if came_or_went || forms.windows(2).any(differ) {
+                match M::KIND {
+                    ApiKind::Http | ApiKind::Grpc | ApiKind::Tls | ApiKind::Tcp => {
+                        _ = outdated.routes.insert(id.clone())
+                    }
+                    _ => outdated.everything = true,
+                }
+            }
+            outdated.statuses.insert(id);
+        }
+    }
+}
+
+impl Objects {
+    pub(super) fn new(watchers: &Watchers, scopes: &[Scope], served: &Served) -> Self {
+        let cluster = [Scope::default()];
+        let has_gateways = served.contains(ApiKind::Gateway.plural());
+        Self {
+            classes: Shelf::new(watchers, &cluster, served),
+            gateways: Shelf::new(watchers, scopes, served),
+            sets: Shelf::new(watchers, scopes, served),
+            policies: Shelf::new(watchers, scopes, served),
+            grants: Shelf::new(watchers, scopes, served),
+            http: Shelf::new(watchers, scopes, served),
+            grpc: Shelf::new(watchers, scopes, served),
+            tls: Shelf::new(watchers, scopes, served),
+            tcp: Shelf::new(watchers, scopes, served),
+            namespaces: Mirror::new(watchers, if has_gateways { &cluster } else { &[] }),
+            bundles: Mirror::new(watchers, if has_gateways { scopes } else { &[] }),
+        }
+    }
+
+    pub(super) fn is_listed(&self) -> bool {
+        self.classes.0.is_listed()
+            && self.gateways.0.is_listed()
+            && self.sets.0.is_listed()
+            && self.policies.0.is_listed()
+            && self.grants.0.is_listed()
+            && self.http.0.is_listed()
+            && self.grpc.0.is_listed()
+            && self.tls.0.is_listed()
+            && self.tcp.0.is_listed()
+            && self.namespaces.is_listed()
+            && self.bundles.is_listed()
+    }
+
+    pub(super) fn absorb(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
+        self.classes.absorb(cx, outdated);
+        self.gateways.absorb(cx, outdated);
+        self.sets.absorb(cx, outdated);
+        self.policies.absorb(cx, outdated);
+        self.grants.absorb(cx, outdated);
+        self.http.absorb(cx, outdated);
+        self.grpc.absorb(cx, outdated);
+        self.tls.absorb(cx, outdated);
+        self.tcp.absorb(cx, outdated);
+        outdated.everything |= !self.namespaces.absorb(cx).is_empty();
+        outdated.bundles.extend(self.bundles.absorb(cx).iter().map(|bundle| bundle.key.clone()));
+    }
+
+    pub(super) fn route(&self, id: &Id) -> Option<Held<RouteSpec>> {
+        match id.kind {
+            ApiKind::Http => self.http.get(&id.key),
+            ApiKind::Grpc => self.grpc.get(&id.key),
+            ApiKind::Tls => self.tls.get(&id.key),
+            ApiKind::Tcp => self.tcp.get(&id.key),
+            _ => None,
+        }
+    }
+
+    pub(super) fn routes(&self) -> impl Iterator<Item = Held<RouteSpec>> {
+        [self.http.all(), self.grpc.all(), self.tls.all(), self.tcp.all()].into_iter().flatten()
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Namespace {
+    pub(super) labels: BTreeMap<String, String>,
+}
+
+impl Kind for Namespace {
+    type Wire = core::Namespace;
+
+    fn api(client: Client, _: Option<&str>) -> Api<Self::Wire> {
+        Api::all(client)
+    }
+
+    fn keep(namespace: Self::Wire) -> Self {
+        Self { labels: namespace.metadata.labels.unwrap_or_default() }
+    }
+}
+
+/// A ConfigMap, of which only `ca.crt` is kept.
+#[derive(Clone, PartialEq)]
+pub(super) struct Bundle {
+    pem: Option<Arc<str>>,
+}
+
+impl Bundle {
+    /// Or what is wrong, and its mend.
+    pub(super) fn certificates(&self) -> Result<String, String> {
+        let text = self.pem.as_deref().ok_or("it has no key ca.crt")?;
+        let blocks = pem::parse_many(text).or(Err("its ca.crt is not valid PEM"))?;
+        let found = Certificates::among(blocks)
+            .map_err(|Flaw { problem, mend }| format!("ca.crt: {problem}; {mend}"))?;
+        Ok(found.to_pem())
+    }
+}
+
+impl Kind for Bundle {
+    type Wire = core::ConfigMap;
+
+    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
+        namespaced(client, namespace)
+    }
+
+    fn keep(map: Self::Wire) -> Self {
+        Self { pem: map.data.and_then(|mut data| data.remove("ca.crt")).map(Into::into) }
+    }
+}

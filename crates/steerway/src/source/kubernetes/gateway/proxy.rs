@@ -1,0 +1,169 @@
+//! A Gateway and its routes as a proxy.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use super::attachment::{Attached, Ousted, Parent, shared_hosts};
+use super::listeners::{Listener, Protocol};
+use super::policies::Policies;
+use super::site::Site;
+use super::tables::{self, answer, specificity};
+use crate::model::{
+    self, BackendTls, Carriage, Chain, Forwarding, HostPattern, NOWHERE, Proxy, RouteTable, Target,
+};
+use crate::source::kubernetes::object::Key;
+
+/// Each HTTPS listener's table names the hosts of the port's others. Past this many, one answer is for all.
+const MAX_NAMED_NEIGHBOURS: usize = 64;
+
+/// What building a proxy has shown, for the status.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// For each listener.
+    pub(super) attached: Vec<usize>,
+    pub(super) too_large: BTreeSet<usize>,
+    /// The Services that routes name, if there is any BackendTLSPolicy.
+    pub(super) services: BTreeSet<Key>,
+}
+
+/// `routes` has the oldest first.
+pub(super) fn build(
+    site: &Site,
+    routes: &[&Attached],
+    policies: &Policies,
+    bind: &BTreeSet<IpAddr>,
+) -> (Proxy, Findings, Ousted) {
+    let (mut findings, mut ousted) = (Findings::default(), Ousted::new());
+    let mut proxy = Proxy { identities: vec![site.identity()], ..Proxy::default() };
+    let (parent, mut by_slot) =
+        (Parent::Gateway(site.gateway.key().clone()), vec![Vec::new(); site.listeners.len()]);
+    for &attached in routes {
+        let slots = attached.slots_at(&parent);
+        slots.iter().for_each(|&slot| by_slot[slot].push(attached));
+        if slots.is_empty() || policies.all.is_empty() {
+            continue;
+        }
+        findings.services.extend(attached.rules.services.iter().cloned());
+        for (service, policy) in &attached.rules.secured {
+            if let Some(Ok(tls)) = policies.all.get(policy).map(|policy| &policy.tls) {
+                let identity = || site.client_identity.as_ref().ok()?.as_deref().cloned();
+                proxy
+                    .backend_tls
+                    .entry(service.clone())
+                    .or_insert_with(|| BackendTls { identity: identity(), ..tls.clone() });
+            }
+        }
+    }
+    let mut ports: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (slot, (listener, routes)) in site.listeners.iter().zip(&mut by_slot).enumerate() {
+        tables::oust_by_host(routes, slot, listener, &mut ousted);
+        findings.attached.push(routes.iter().filter(|attached| attached.rules.refusal().is_none()).count());
+        if listener.has_claim() && site.refusal.is_none() {
+            ports.entry(listener.port).or_default().push(Member { slot, listener, routes });
+        }
+    }
+    for (port, mut members) in ports {
+        members.sort_by_key(|member| specificity(member.listener.host.as_ref()));
+        let reads_server_name =
+            members.iter().flat_map(|member| member.listener.protocol).any(Protocol::reads_server_name);
+        let chains = chains(&members, &mut findings);
+        let addresses = bind.iter().map(|&ip| SocketAddr::new(ip, port));
+        let listeners = addresses.zip(std::iter::repeat_n(chains, bind.len()));
+        proxy.listeners.extend(listeners.map(|(address, chains)| model::Listener {
+            address,
+            reads_server_name,
+            chains,
+        }));
+    }
+    (proxy, findings, ousted)
+}
+
+/// One of a port's listeners.
+struct Member<'a> {
+    slot: usize,
+    listener: &'a Listener,
+    routes: &'a [&'a Attached],
+}
+
+impl Member<'_> {
+    fn table(&self, findings: &mut Findings) -> Vec<model::Route> {
+        let (table, is_too_large) = tables::of_listener(self.listener, self.routes);
+        findings.too_large.extend(is_too_large.then_some(self.slot));
+        table
+    }
+}
+
+fn covers(wide: Option<&HostPattern>, narrow: Option<&HostPattern>) -> bool {
+    wide.is_none_or(|wide| narrow.is_some_and(|narrow| wide.covers(narrow)))
+}
+
+/// `members` has the most specific first.
+fn chains(members: &[Member<'_>], findings: &mut Findings) -> Vec<Chain> {
+    if members.iter().all(|member| member.listener.protocol == Some(Protocol::Http)) {
+        let routes = members.iter().flat_map(|member| member.table(findings)).collect();
+        let forwarding = Forwarding::Http(Arc::new(RouteTable { label: None, routes }));
+        return vec![Chain { server_name: None, tls: None, forwarding }];
+    }
+    let mut chains = Vec::new();
+    for (index, member) in members.iter().enumerate() {
+        let Listener { host, tls, protocol, .. } = member.listener;
+        if member.listener.unserved().is_some() {
+            chains.push(closing(host.clone()));
+        } else if *protocol == Some(Protocol::Https) {
+            let label = Some(host.as_ref().map_or("*", |host| &host.0).into());
+            let forwarding = Forwarding::Http(Arc::new(RouteTable {
+                label,
+                routes: https_table(members, index, findings),
+            }));
+            chains.push(Chain { server_name: host.clone(), tls: tls.clone(), forwarding });
+        } else {
+            chains.extend(tcp_chains(member, &members[..index]));
+        }
+    }
+    chains
+}
+
+/// A browser may reuse a connection for another listener's host. The answer 421 has it make a new one.
+fn https_table(members: &[Member<'_>], index: usize, findings: &mut Findings) -> Vec<model::Route> {
+    let own = members[index].listener.host.as_ref();
+    let hosts = members.iter().map(|member| member.listener.host.as_ref());
+    let narrower = hosts.clone().take(index).filter(|&host| covers(own, host));
+    let mut table: Vec<_> = narrower.map(|host| answer(host, 421)).collect();
+    table.extend(members[index].table(findings));
+    if members.len() > MAX_NAMED_NEIGHBOURS || hosts.clone().any(|host| host.is_none()) {
+        table.push(answer(None, 421));
+    } else {
+        table.extend(hosts.filter(|&host| !covers(own, host)).map(|host| answer(host, 421)));
+    }
+    table
+}
+
+/// The oldest route has each host. What no route takes is closed, and does not go to a wider listener.
+fn tcp_chains(Member { listener, routes, .. }: &Member<'_>, narrower: &[Member<'_>]) -> Vec<Chain> {
+    let carriage = if listener.tls.is_some() { Carriage::Usual } else { Carriage::Untouched };
+    let mut by_host = BTreeMap::new();
+    for attached in routes.iter().filter(|attached| attached.rules.refusal().is_none()) {
+        for host in shared_hosts(&attached.route.spec, listener) {
+            if narrower.iter().any(|other| covers(other.listener.host.as_ref(), host.as_ref())) {
+                continue;
+            }
+            by_host.entry(host).or_insert_with_key(|host| match &attached.rules.targets[..] {
+                targets if targets.iter().all(Target::is_nowhere) => closing(host.clone()),
+                targets => Chain {
+                    server_name: host.clone(),
+                    tls: listener.tls.clone(),
+                    forwarding: Forwarding::Tcp(
+                        targets.iter().map(|target| Target { carriage, ..target.clone() }).collect(),
+                    ),
+                },
+            });
+        }
+    }
+    by_host.entry(listener.host.clone()).or_insert_with_key(|host| closing(host.clone()));
+    by_host.into_values().collect()
+}
+
+fn closing(server_name: Option<HostPattern>) -> Chain {
+    Chain { server_name, tls: None, forwarding: Forwarding::Tcp(vec![Target::new(NOWHERE.into(), 1)]) }
+}

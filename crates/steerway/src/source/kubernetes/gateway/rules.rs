@@ -1,0 +1,206 @@
+//! The rules of one route, with their backends resolved. They are the same for each of its parents.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::api::route::{BackendRef, MatchSpec, RouteSpec, Rule};
+use super::api::{ApiKind, Held, Id, Reference};
+use super::filters;
+use super::matches::{self, Rank};
+use super::policies::Policies;
+use super::references::Grants;
+use super::status::Refusal;
+use crate::model::{Action, Carriage, Filters, Match, NOWHERE, Name, Retry, RetryCode, Route, Target};
+use crate::source::kubernetes::mirror::Mirror;
+use crate::source::kubernetes::object::Key;
+use crate::source::kubernetes::service::{self, Service};
+
+const MAX_RETRIES: i64 = 100;
+
+#[derive(Default)]
+pub(super) struct Rules {
+    /// For HTTP and gRPC, one for each match, without hosts.
+    pub(super) routes: Vec<(Rank, Route)>,
+    /// For TLS and TCP.
+    pub(super) targets: Vec<Target>,
+    /// Every Service that it names, whether it exists or not.
+    pub(super) services: Vec<Key>,
+    /// The services that have a BackendTLSPolicy, and that policy.
+    pub(super) secured: Vec<(Name, Key)>,
+    pub(super) unresolved: Option<Refusal>,
+    /// The first rule that is not valid.
+    pub(super) invalid: Option<Refusal>,
+    pub(super) has_valid_rule: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Backends<'a> {
+    pub(super) services: &'a Mirror<Service>,
+    pub(super) grants: &'a Grants,
+    pub(super) policies: &'a Policies,
+}
+
+struct Reader<'a> {
+    route: &'a Id,
+    backends: Backends<'a>,
+    rules: Rules,
+}
+
+impl Rules {
+    pub(super) fn new(route: &Held<RouteSpec>, backends: Backends<'_>) -> Self {
+        let mut reader = Reader { route: route.id(), backends, rules: Self::default() };
+        for (index, rule) in route.spec.rules.iter().enumerate() {
+            match reader.rule(rule) {
+                Ok(()) => reader.rules.has_valid_rule = true,
+                Err(Refusal { reason, message }) => {
+                    reader.rules.invalid.get_or_insert(Refusal {
+                        reason,
+                        message: format!("Dropped Rule {}: {message}", index + 1),
+                    });
+                }
+            }
+        }
+        reader.rules
+    }
+
+    pub(super) fn refusal(&self) -> Option<&Refusal> {
+        self.invalid.as_ref().filter(|_| !self.has_valid_rule)
+    }
+}
+
+impl Reader<'_> {
+    /// What a rule that cannot be followed matches gets 500. A wider rule must not take it, since the
+    /// filter that failed may have been a guard.
+    fn rule(&mut self, rule: &Rule) -> Result<(), Refusal> {
+        if matches!(self.route.kind, ApiKind::Tls | ApiKind::Tcp) {
+            let targets = self.targets(&rule.backend_refs)?;
+            self.rules.targets.extend(targets);
+            return Ok(());
+        }
+        let (route, mut outcome) = match self.behaviour(rule) {
+            Ok(route) => (route, Ok(())),
+            Err(refusal) => (Route::new(Match::default(), Action::Respond(500)), Err(refusal)),
+        };
+        let everything = [MatchSpec::default()];
+        for spec in if rule.matches.is_empty() { &everything[..] } else { &rule.matches } {
+            match matches::read(spec) {
+                Ok((rank, matches)) => self.rules.routes.push((rank, Route { matches, ..route.clone() })),
+                Err(refusal) => outcome = outcome.and(Err(refusal)),
+            }
+        }
+        outcome
+    }
+
+    fn behaviour(&mut self, rule: &Rule) -> Result<Route, Refusal> {
+        let targets = self.targets(&rule.backend_refs)?;
+        let (filters, redirect) = filters::read(&rule.filters, |reference| self.target(reference))?;
+        if rule.session_persistence.is_some() {
+            return Err(Refusal::unsupported("sessionPersistence is not supported"));
+        }
+        let action = match redirect {
+            Some(redirect) => Action::Redirect(redirect),
+            // gRPC reads 503 as UNAVAILABLE.
+            None if targets.iter().all(Target::is_nowhere) => {
+                Action::Respond(if self.route.kind == ApiKind::Grpc { 503 } else { 500 })
+            }
+            None => Action::Forward(targets),
+        };
+        let (timeout, retry) = timing(rule)?;
+        let filters = (filters != Filters::default()).then(|| Arc::new(filters));
+        Ok(Route { matches: Match::default(), action, timeout, retry, filters })
+    }
+
+    /// Those that have a weight. The share of one that cannot be used goes nowhere.
+    fn targets(&mut self, all: &[BackendRef]) -> Result<Vec<Target>, Refusal> {
+        let mut targets = Vec::new();
+        for backend in all {
+            let target = self.target(&backend.to).unwrap_or_else(|| Target::new(NOWHERE.into(), 1));
+            let edits = filters::read_for_backend(&backend.filters)?;
+            let headers = (!edits.is_empty()).then(|| Arc::new(edits));
+            targets.push(Target { weight: backend.weight.unwrap_or(1), headers, ..target });
+        }
+        targets.retain(|target| target.weight > 0);
+        Ok(targets)
+    }
+
+    fn target(&mut self, to: &Reference) -> Option<Target> {
+        let carriage = if self.route.kind == ApiKind::Grpc { Carriage::Grpc } else { Carriage::Usual };
+        match self.service(to) {
+            Ok(service) => Some(Target { carriage, ..Target::new(service, 1) }),
+            Err(refusal) => {
+                self.rules.unresolved.get_or_insert(refusal);
+                None
+            }
+        }
+    }
+
+    fn service(&mut self, to: &Reference) -> Result<Name, Refusal> {
+        if !to.is("", "Service") {
+            return Err(Refusal::new(
+                "InvalidKind",
+                format!("a backend cannot be a {}; use a Service", to.sort()),
+            ));
+        }
+        let key = to.key(&self.route.key);
+        self.backends.grants.check(self.route, "Service", &key)?;
+        self.rules.services.push(key.clone());
+        let missing = |what: &str| Refusal::new("BackendNotFound", format!("the Service {key} {what}"));
+        let service = self.backends.services.get(&key).ok_or_else(|| missing("does not exist"))?;
+        if service.body.external_name.is_some() {
+            return Err(Refusal::new(
+                "InvalidKind",
+                format!("the Service {key} is an ExternalName, which could lead anywhere without a grant"),
+            ));
+        }
+        let port = service.body.ports.iter().find(|port| Some(port.number) == to.port);
+        let port =
+            port.ok_or_else(|| missing(&format!("has no TCP port {}", to.port.unwrap_or_default())))?;
+        let name = service::name_of(&key, port.number);
+        if let Some((policy_key, policy)) =
+            self.backends.policies.of(&key, &port.name).filter(|_| self.route.kind != ApiKind::Tcp)
+        {
+            if let Err(refusal) = &policy.tls {
+                let message = format!(
+                    "the BackendTLSPolicy {policy_key} of the Service {key} is not valid: {}",
+                    refusal.message
+                );
+                return Err(Refusal::new("UnsupportedProtocol", message));
+            }
+            self.rules.secured.push((name.clone(), policy_key.clone()));
+        }
+        Ok(name)
+    }
+}
+
+fn duration(text: Option<&String>) -> Result<Option<Duration>, Refusal> {
+    let parse = |text: &String| {
+        humantime::parse_duration(text).or(Err(Refusal::unsupported(format!("`{text}` is not a duration"))))
+    };
+    text.map(parse).transpose()
+}
+
+/// The limit on the whole request, and the retries. Zero is no limit.
+fn timing(rule: &Rule) -> Result<(Option<Duration>, Retry), Refusal> {
+    let (whole, each) =
+        (duration(rule.timeouts.request.as_ref())?, duration(rule.timeouts.backend_request.as_ref())?);
+    let Some(spec) = &rule.retry else {
+        // Envoy's limit on an attempt ends with the response's head, and this one must cover its body.
+        return Ok((each.filter(|each| !each.is_zero()).or(whole).or(each), Retry::default()));
+    };
+    let retry = Retry {
+        attempts: spec.attempts.unwrap_or(1).clamp(0, MAX_RETRIES) as u32 + 1,
+        codes: spec
+            .codes
+            .iter()
+            .copied()
+            .map(RetryCode::HttpStatus)
+            .chain([RetryCode::HttpClass("reset")])
+            .collect(),
+        timeout: each.filter(|each| !each.is_zero()),
+        backoff: duration(spec.backoff.as_ref())?.filter(|backoff| !backoff.is_zero()),
+    };
+    // Without a limit of its own, there is time for every attempt and the longest waits between them.
+    let longest_wait = retry.backoff.unwrap_or(Duration::from_millis(25)) * 10;
+    let enough = each.map(|each| if each.is_zero() { each } else { (each + longest_wait) * retry.attempts });
+    Ok((whole.or(enough), retry))
+}

@@ -1,0 +1,134 @@
+//! The routes of listeners and Services, in the order in which they are tried.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::api::ApiKind;
+use super::attachment::{Attached, Ousted, shared_hosts};
+use super::listeners::{Listener, Protocol};
+use crate::model::{Action, HostPattern, Match, Redirect, Route, virtual_hosts};
+
+/// Routes of wider hosts are copied for each narrower one. Past this many in all, they are not.
+const MAX_EXPANDED_ROUTES: usize = 200_000;
+
+/// The least goes first: exact hosts, which never overlap, then the longest wildcard, then any host.
+pub(super) fn specificity(host: Option<&HostPattern>) -> Reverse<usize> {
+    Reverse(host.map_or(0, |host| if host.0.starts_with('*') { host.0.len() } else { usize::MAX }))
+}
+
+pub(super) fn answer(host: Option<&HostPattern>, status: u16) -> Route {
+    Route::new(
+        Match { hosts: host.cloned().into_iter().collect(), ..Match::default() },
+        Action::Respond(status),
+    )
+}
+
+/// An HTTPRoute and a GRPCRoute cannot share a host that both name. The older stays.
+pub(super) fn oust_by_host(
+    routes: &mut Vec<&Attached>,
+    slot: usize,
+    listener: &Listener,
+    ousted: &mut Ousted,
+) {
+    let has = |kind| routes.iter().any(|attached| attached.route.id().kind == kind);
+    if !(has(ApiKind::Http) && has(ApiKind::Grpc)) {
+        return;
+    }
+    let (mut http, mut grpc) = (Vec::new(), Vec::new());
+    routes.retain(|Attached { route, .. }| {
+        if route.spec.hostnames.is_empty() {
+            return true;
+        }
+        let (own, others) =
+            if route.id().kind == ApiKind::Http { (&mut http, &grpc) } else { (&mut grpc, &http) };
+        let hosts: Vec<_> = shared_hosts(&route.spec, listener).into_iter().flatten().collect();
+        let overlaps =
+            |theirs: &HostPattern| hosts.iter().any(|host| host.covers(theirs) || theirs.covers(host));
+        if let Some((_, winner)) = others.iter().find(|(theirs, _)| overlaps(theirs)) {
+            ousted.insert((route.id().clone(), slot), Clone::clone(winner));
+            return false;
+        }
+        own.extend(hosts.into_iter().map(|host| (host, route.id().clone())));
+        true
+    });
+}
+
+/// `routes` has the oldest first. The table ends in 404, so that a wider listener gets none of its requests.
+/// Also returns whether it was too large to be whole.
+pub(super) fn of_listener(listener: &Listener, routes: &[&Attached]) -> (Vec<Route>, bool) {
+    let (mut ranked, mut named) = (Vec::new(), 0);
+    for attached in routes {
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for host in shared_hosts(&attached.route.spec, listener) {
+            named += usize::from(host != listener.host);
+            groups.entry(specificity(host.as_ref())).or_default().extend(host);
+        }
+        for (specificity, hosts) in groups {
+            ranked.extend(
+                attached
+                    .rules
+                    .routes
+                    .iter()
+                    .map(|(rank, route)| ((specificity, *rank), hosts.clone(), route)),
+            );
+        }
+    }
+    ranked.sort_by_key(|(rank, ..)| *rank);
+    let exact = ranked.partition_point(|((specificity, _), ..)| specificity.0 == usize::MAX);
+    let mut table = Vec::with_capacity(ranked.len() + 1);
+    for (_, hosts, route) in ranked {
+        let mut route = route.clone();
+        route.matches.hosts = hosts;
+        if let Action::Redirect(redirect) = &mut route.action {
+            redirect.port = port_of(redirect, listener);
+        }
+        table.push(route);
+    }
+    let is_too_large = (table.len() - exact) * named > MAX_EXPANDED_ROUTES
+        && virtual_hosts(&table).flat_map(|(_, list)| list).nth(MAX_EXPANDED_ROUTES).is_some();
+    if is_too_large {
+        table = without_fallthrough(table);
+    }
+    table.push(answer(listener.host.as_ref(), 404));
+    (table, is_too_large)
+}
+
+/// Each host's own routes end in 404.
+fn without_fallthrough(table: Vec<Route>) -> Vec<Route> {
+    let mut closed = Vec::new();
+    for group in
+        table.chunk_by(|a, b| specificity(a.matches.hosts.first()) == specificity(b.matches.hosts.first()))
+    {
+        let hosts: std::collections::BTreeSet<_> =
+            group.iter().flat_map(|route| &route.matches.hosts).collect();
+        closed.extend(group.iter().cloned().chain(hosts.into_iter().map(|host| answer(Some(host), 404))));
+    }
+    closed
+}
+
+/// The scheme's own port is left out, unless Envoy would then keep that of the request.
+fn port_of(redirect: &Redirect, listener: &Listener) -> Option<u16> {
+    let own = if listener.protocol == Some(Protocol::Https) { 443 } else { 80 };
+    let usual = redirect.scheme.map(|scheme| if scheme == "https" { 443 } else { 80 });
+    let port = redirect.port.or(usual).unwrap_or(listener.port);
+    let can_be_left_out = port == usual.unwrap_or(own) && (redirect.host.is_some() || listener.port == own);
+    (!can_be_left_out).then_some(port)
+}
+
+/// For gRPC clients of one port. GRPCRoutes oust HTTPRoutes, and a call that matches no rule fails.
+pub(super) fn of_service(mut routes: Vec<&Attached>, slot: usize, ousted: &mut Ousted) -> Vec<Route> {
+    if let Some(winner) =
+        routes.iter().map(|attached| attached.route.id()).find(|id| id.kind == ApiKind::Grpc)
+    {
+        for loser in routes.extract_if(.., |attached| attached.route.id().kind == ApiKind::Http) {
+            ousted.insert((loser.route.id().clone(), slot), winner.clone());
+        }
+    }
+    let mut ranked: Vec<_> = routes.iter().flat_map(|attached| &attached.rules.routes).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let mut table: Vec<_> = ranked.into_iter().map(|(_, route)| route.clone()).collect();
+    if !table.iter().any(|route| route.matches.takes_everything()) {
+        table.push(answer(None, 404));
+    }
+    table
+}
