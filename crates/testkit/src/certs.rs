@@ -46,6 +46,13 @@ impl Authority {
         self.0.pem()
     }
 
+    /// Writes its own `NAME.crt` and `NAME.key`.
+    pub fn write(&self, folder: &Path, name: &str) {
+        for (extension, text) in [("crt", self.pem()), ("key", self.0.key().serialize_pem())] {
+            std::fs::write(folder.join(format!("{name}.{extension}")), text).unwrap();
+        }
+    }
+
     /// Several names are parted by commas.
     pub fn issue(&self, name: &str) -> Identity {
         self.issue_until(name, 2200)

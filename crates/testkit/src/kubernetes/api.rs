@@ -119,6 +119,19 @@ impl Api {
             .into())
     }
 
+    /// How many requests for this subresource the API server has answered.
+    pub async fn count_requests(&self, resource: &str, subresource: &str) -> u64 {
+        let metrics =
+            self.0.request_text(http::Request::get("/metrics").body(Vec::new()).unwrap()).await.unwrap();
+        let marks = [
+            "apiserver_request_total{".into(),
+            format!(",resource=\"{resource}\""),
+            format!("subresource=\"{subresource}\""),
+        ];
+        let samples = metrics.lines().filter(|line| marks.iter().all(|mark: &String| line.contains(mark)));
+        samples.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
+    }
+
     /// Each is its object's name, its reason and its message.
     pub async fn events(&self) -> Vec<String> {
         let ours =

@@ -1,6 +1,7 @@
 //! `serve --kubernetes` against a real API server. Each test has a network and a cluster to itself.
 
 mod chart;
+mod gateway;
 mod incidents;
 mod ingress;
 mod migration;

@@ -1,0 +1,55 @@
+//! Routes whose parent is a Service, for gRPC clients with no proxy.
+
+use testkit::probe::Probe;
+
+use super::*;
+
+#[test]
+fn a_canary_is_followed_by_our_channel_and_by_c_core() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Standard).await;
+        let (api, stable, next) =
+            (&cluster.api, backed(&cluster, "shop").await, backed(&cluster, "next").await);
+        let (serve, shop) = (serve(&cluster, &[]).await, name_of("shop"));
+        let bootstrap = grpc_bootstrap(serve.xds);
+        let (mut core, mut probe) = (GrpcCore::start(&bootstrap), Probe::start(STEERWAY, &shop, &bootstrap));
+        core.settles_on(&shop, &["shop"]).await;
+        probe.settles_on([stable.address]).await;
+
+        let parents = json!([{"group": "", "kind": "Service", "name": "shop", "port": 80}]);
+        let route =
+            |kind, rules: Value| object(kind, "canary", json!({"parentRefs": parents, "rules": rules}));
+        let split =
+            json!([{"name": "shop", "port": 80, "weight": 3}, {"name": "next", "port": 80, "weight": 1}]);
+        let testers = json!({"matches": [{"headers": [{"name": "X-Canary", "value": "yes"}]}], "backendRefs": [backend("next")]});
+        let canary = api.apply(route("GRPCRoute", json!([{"backendRefs": split}, testers]))).await;
+        shows(&cluster, &canary, "Accepted", "True Accepted").await;
+        probe.settles_on([stable.address, next.address]).await;
+        core.settles_on(&shop, &["next", "shop"]).await;
+        // 100 are expected, and each bound is over six standard deviations away.
+        let calls = core.call(&shop, 400).await;
+        assert!((45..155).contains(&calls["next"]), "{calls:?}");
+        assert_eq!(
+            core.call_with(&shop, 20, json!({"headers": {"x-canary": "yes"}})).await,
+            [("next".into(), 20)].into()
+        );
+
+        let plain = api.apply(route("HTTPRoute", json!([{"backendRefs": [backend("next")]}]))).await;
+        shows(&cluster, &plain, "Accepted", "False Conflicted").await;
+        api.delete(&canary).await;
+        shows(&cluster, &plain, "Accepted", "True Accepted").await;
+        probe.settles_on([next.address]).await;
+        core.settles_on(&shop, &["next"]).await;
+
+        let filters = json!([{"type": "URLRewrite", "urlRewrite": {"hostname": "other.test"}}]);
+        api.apply(route("HTTPRoute", json!([{"filters": filters, "backendRefs": [backend("next")]}]))).await;
+        assert_has(&shows(&cluster, &plain, "Accepted", "False UnsupportedValue").await, &["no filters"]);
+        probe.settles_on([stable.address]).await;
+        probe.outlast_its_deadline().await;
+
+        api.apply(route("HTTPRoute", json!([{"backendRefs": [backend("next"), backend("missing")]}]))).await;
+        core.settles_on(&shop, &["UNAVAILABLE", "next"]).await;
+        assert_eq!(serve.metric("steerway_xds_nacks_total").await, 0);
+    });
+}

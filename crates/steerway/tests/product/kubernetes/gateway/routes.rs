@@ -1,0 +1,163 @@
+//! A Gateway whose Envoy the test runs itself.
+
+use super::*;
+
+/// The Gateway `edge`, with HTTP on port 8080 and TCP on 8081.
+async fn start_gateway(cluster: &Kubernetes, serve: &Serve) -> Envoy {
+    cluster.api.apply(class("steerway", OURS)).await;
+    let listeners = json!([{"name": "http", "port": 8080, "protocol": "HTTP"}, {"name": "tcp", "port": 8081, "protocol": "TCP"}]);
+    shows(cluster, &cluster.api.apply(gateway("edge", listeners)).await, "Programmed", "True Programmed")
+        .await;
+    let (server, admin) = (serve.xds.to_string(), "127.0.0.1:9901");
+    let args = ["bootstrap", "envoy", "--server", &server, "--proxy", "default/edge", "--admin", admin];
+    let envoy = Envoy::start(&stdout(&steerway(&args)), admin.parse().unwrap());
+    envoy.ready().await;
+    envoy
+}
+
+fn route(kind: &str, name: &str, rules: Value) -> Value {
+    object(
+        kind,
+        name,
+        json!({"parentRefs": [{"name": "edge"}], "hostnames": [format!("{name}.test")], "rules": rules}),
+    )
+}
+
+#[test]
+fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let (api, web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
+        follows(&mut grpc_view(&serve).await, &name_of("web"), &[&web.address.to_string()]).await;
+
+        api.install_gateway_api(Channel::Standard).await;
+        let envoy = start_gateway(&cluster, &serve).await;
+        api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: team}}").await;
+        let edge = api.reread(&gateway("edge", json!([]))).await;
+        let open = json!([{"name": "http", "port": 8080, "protocol": "HTTP", "allowedRoutes": {"namespaces": {"from": "All"}}}]);
+        api.patch(&edge, json!({"spec": {"listeners": open}})).await;
+        let mut shop = within(
+            "team",
+            route(
+                "HTTPRoute",
+                "shop",
+                json!([{"backendRefs": [{"name": "web", "namespace": "default", "port": 80}]}]),
+            ),
+        );
+        shop["spec"]["parentRefs"][0]["namespace"] = json!("default");
+        api.apply(shop.clone()).await;
+        let from = json!([{"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "namespace": "team"}]);
+        let grant = api
+            .apply(object(
+                "ReferenceGrant",
+                "team",
+                json!({"from": from, "to": [{"group": "", "kind": "Service"}]}),
+            ))
+            .await;
+        settles_on("shop.test", "/", "web").await;
+        shows(&cluster, &shop, "ResolvedRefs", "True ResolvedRefs").await;
+
+        api.delete(&grant).await;
+        settles_on("shop.test", "/", "500").await;
+        let message = shows(&cluster, &shop, "ResolvedRefs", "False RefNotPermitted").await;
+        let explanation =
+            stdout(&run(&["explain", "default/edge", "--admin", &serve.admin.to_string()]).await);
+        assert_has(&explanation, &["HTTPRoute team/shop", &message]);
+        envoy.assert_content().await;
+        assert!(!serve.process.log().contains("ERROR"), "{}", serve.process.log());
+    });
+}
+
+#[test]
+fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Experimental).await;
+        let (api, web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
+        let envoy = start_gateway(&cluster, &serve).await;
+        let path = |kind, value| json!([{"path": {"type": kind, "value": value}}]);
+        let set = |name, value| json!([{"type": "RequestHeaderModifier", "requestHeaderModifier": {"set": [{"name": name, "value": value}]}}]);
+        let guard = json!([{"type": "ExtensionRef", "extensionRef": {"group": "other.test", "kind": "Guard", "name": "staff"}}]);
+        let rules = json!([
+            {"filters": set("x-text", "%ENVIRONMENT(HOME)% 100%"), "backendRefs": [backend("web")]},
+            {"matches": path("RegularExpression", "/(unclosed"), "backendRefs": [backend("web")]},
+            {"matches": path("PathPrefix", "/staff"), "filters": guard, "backendRefs": [backend("web")]},
+            {"matches": path("PathPrefix", "/host"), "filters": set("Host", "other.test"), "backendRefs": [backend("web")]},
+            {"matches": path("PathPrefix", "/half"), "backendRefs": [backend("web"), backend("missing")]},
+        ]);
+        let shop = api.apply(route("HTTPRoute", "shop", rules)).await;
+        assert_has(
+            &shows(&cluster, &shop, "PartiallyInvalid", "True UnsupportedValue").await,
+            &["Dropped Rule 2", "/(unclosed"],
+        );
+        settles_on("shop.test", "/", "web").await;
+        assert_eq!(web.last_header("x-text").unwrap(), "%ENVIRONMENT(HOME)% 100%");
+        assert_eq!([get("shop.test", "/staff").await, get("shop.test", "/host").await], ["500", "500"]);
+        let mut outcomes = BTreeSet::new();
+        for _ in 0..40 {
+            outcomes.insert(get("shop.test", "/half").await);
+        }
+        assert_eq!(Vec::from_iter(outcomes), ["500", "web"]);
+
+        // The Service says nothing of HTTP/2, and then that it speaks TLS.
+        let version =
+            api.apply(route("GRPCRoute", "calls", json!([{"backendRefs": [backend("web")]}]))).await;
+        settles_on("calls.test", "/Version", "HTTP/2.0").await;
+        assert_eq!(get("shop.test", "/Version").await, "HTTP/1.1");
+        let rival = api.patch(&version, json!({"spec": {"hostnames": ["*.test"]}})).await;
+        let loser = if rival["metadata"]["creationTimestamp"] == shop["metadata"]["creationTimestamp"] {
+            &shop
+        } else {
+            &rival
+        };
+        shows(&cluster, loser, "Accepted", "False Conflicted").await;
+        api.delete(&rival).await;
+        shows(&cluster, &shop, "Accepted", "True Accepted").await;
+        point_to(&cluster, "sealed", web.address).await;
+        api.apply(service(
+            "sealed",
+            json!({"ports": [{"name": "http", "port": 80, "appProtocol": "https"}]}),
+        ))
+        .await;
+        api.apply(object(
+            "TCPRoute",
+            "bytes",
+            json!({"parentRefs": [{"name": "edge"}], "rules": [{"backendRefs": [backend("sealed")]}]}),
+        ))
+        .await;
+        until("bytes to pass untouched", async || {
+            http::get(([127, 0, 0, 1], 8081).into(), "/").await.1 == "web"
+        })
+        .await;
+        envoy.assert_content().await;
+
+        let condition = json!({"type": "Accepted", "status": "False", "reason": "Theirs", "message": "", "lastTransitionTime": "2020-01-01T00:00:00Z"});
+        let theirs = json!({"controllerName": "other.test/mesh", "parentRef": {"name": "other"}, "conditions": [condition]});
+        let theirs = api.set_status(&shop, json!({"parents": [theirs]})).await.unwrap()["status"]["parents"]
+            [0]
+        .clone();
+        shows(&cluster, &shop, "Accepted", "True Accepted").await;
+        let settled = api.reread(&shop).await;
+        assert_eq!(settled["status"]["parents"][0], theirs);
+
+        // A new namespace has everything judged again. The route `zebra` is the last to be written.
+        let writes = async || api.count_requests("httproutes", "status").await;
+        let before = writes().await;
+        api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: team}}").await;
+        shows(
+            &cluster,
+            &api.apply(route("HTTPRoute", "zebra", json!([{}]))).await,
+            "Accepted",
+            "True Accepted",
+        )
+        .await;
+        until("the write to be counted", async || writes().await > before).await;
+        assert_eq!((writes().await, api.reread(&shop).await), (before + 1, settled));
+
+        api.patch(&shop, json!({"spec": {"parentRefs": [{"name": "other"}]}})).await;
+        until("only their entry to be left", async || {
+            api.reread(&shop).await["status"]["parents"] == json!([theirs])
+        })
+        .await;
+    });
+}
