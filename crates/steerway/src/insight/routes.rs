@@ -80,14 +80,20 @@ fn in_words(matches: &Match) -> String {
     };
     // A header's value may be a token.
     let headers = matches.headers.iter().map(|(name, value)| match value {
+        ValueMatch::Exact(method) if name == ":method" => format!("method {method}"),
         ValueMatch::Exact(_) => format!("a value of the header {name}"),
         ValueMatch::Regex(_) => format!("a pattern of the header {name}"),
+    });
+    let query = matches.query.iter().map(|(name, value)| match value {
+        ValueMatch::Exact(_) => format!("a value of the parameter {name}"),
+        ValueMatch::Regex(_) => format!("a pattern of the parameter {name}"),
     });
     let parts: Vec<_> = (!hosts.is_empty())
         .then(|| format!("host {}", hosts.join(" or ")))
         .into_iter()
         .chain(path)
         .chain(headers)
+        .chain(query)
         .collect();
     if parts.is_empty() { "every request".into() } else { parts.join(", ") }
 }

@@ -28,10 +28,6 @@ impl Route {
         let mirrors = self.filters.iter().flat_map(|filters| &filters.mirrors).map(|mirror| &mirror.target);
         self.targets().iter().chain(mirrors).filter(|target| !target.is_nowhere())
     }
-
-    pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
-        self.reached().map(|target| &target.service)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

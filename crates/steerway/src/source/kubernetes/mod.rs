@@ -25,8 +25,8 @@ use tokio::task::unconstrained;
 
 use self::api::Access;
 use self::cluster::Cluster;
-pub(crate) use self::service::{is_service_name, object_of};
 pub(crate) use self::gateway::provision::{Issuer, Overlay};
+pub(crate) use self::service::{is_service_name, object_of};
 use self::watcher::Watchers;
 use super::Reporter;
 use crate::model::{Changes, Host};

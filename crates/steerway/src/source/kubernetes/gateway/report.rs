@@ -47,9 +47,8 @@ impl Gateways {
         touched: &BTreeSet<Key>,
         around: Surroundings<'_>,
     ) {
-        for (key, site) in
-            self.sites.by_gateway.iter().take_while(|_| !(rebuilt.is_empty() && touched.is_empty()))
-        {
+        let is_any_due = !rebuilt.is_empty() || touched.iter().any(provision::may_be_a_fleet);
+        for (key, site) in self.sites.by_gateway.iter().take_while(|_| is_any_due) {
             if rebuilt.contains(key) || touched.contains(&provision::name_of(key)) {
                 ids.extend(site.owners.keys().cloned());
             }

@@ -89,6 +89,10 @@ pub(super) fn name_of(gateway: &Key) -> Key {
     gateway.sibling(&format!("steerway-{short}-{:08x}", xxh3_64(name.as_bytes()) as u32).into())
 }
 
+pub(super) fn may_be_a_fleet(service: &Key) -> bool {
+    service.name.contains("steerway")
+}
+
 pub(in super::super) async fn run(
     access: &Access,
     settings: Option<&GatewaySettings>,
