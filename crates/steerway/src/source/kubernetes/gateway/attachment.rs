@@ -7,11 +7,12 @@ use super::api::{ApiKind, GROUP, Held, Id, Reference};
 use super::listeners::Listener;
 use super::matches::METHOD;
 use super::objects::Objects;
+use super::policies::Policies;
 use super::references::admits;
 use super::rules::{Backends, Rules};
 use super::site::{Site, Sites};
 use super::status::Refusal;
-use crate::model::{HostPattern, Route};
+use crate::model::{Action, HostPattern, Route};
 use crate::source::kubernetes::object::Key;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,7 +71,11 @@ impl Attached {
         if links.is_empty() {
             return None;
         }
-        let rules = Rules::new(&route, backends);
+        // gRPC clients follow no BackendTLSPolicy, so one that is not valid is no reason to fail their calls.
+        let (none, has_gateway) =
+            (Policies::default(), links.iter().any(|link| matches!(link.parent, Parent::Gateway(_))));
+        let rules =
+            Rules::new(&route, if has_gateway { backends } else { Backends { policies: &none, ..backends } });
         for link in
             links.iter_mut().filter(|link| matches!(link.parent, Parent::Service(_)) && link.slots.is_ok())
         {
@@ -187,7 +192,7 @@ fn ports(
 
 fn needs_a_proxy(route: &Route) -> Option<Refusal> {
     let has_filters = route.filters.is_some()
-        || matches!(route.action, crate::model::Action::Redirect(_))
+        || matches!(route.action, Action::Redirect(_))
         || route.targets().iter().any(|target| target.headers.is_some());
     if has_filters {
         return Some(Refusal::unsupported(

@@ -16,6 +16,8 @@ use crate::source::kubernetes::object::Key;
 use crate::source::kubernetes::service::{self, Service};
 
 const MAX_RETRIES: i64 = 100;
+/// Envoy would reject the whole table for one duration that overflows.
+const LONGEST: Duration = Duration::from_secs(365 * 86_400);
 
 #[derive(Default)]
 pub(super) struct Rules {
@@ -176,7 +178,7 @@ fn duration(text: Option<&String>) -> Result<Option<Duration>, Refusal> {
     let parse = |text: &String| {
         humantime::parse_duration(text).or(Err(Refusal::unsupported(format!("`{text}` is not a duration"))))
     };
-    text.map(parse).transpose()
+    Ok(text.map(parse).transpose()?.map(|duration| duration.min(LONGEST)))
 }
 
 /// The limit on the whole request, and the retries. Zero is no limit.
@@ -201,6 +203,7 @@ fn timing(rule: &Rule) -> Result<(Option<Duration>, Retry), Refusal> {
     };
     // Without a limit of its own, there is time for every attempt and the longest waits between them.
     let longest_wait = retry.backoff.unwrap_or(Duration::from_millis(25)) * 10;
-    let enough = each.map(|each| if each.is_zero() { each } else { (each + longest_wait) * retry.attempts });
+    let enough = each
+        .map(|each| if each.is_zero() { each } else { LONGEST.min((each + longest_wait) * retry.attempts) });
     Ok((whole.or(enough), retry))
 }
