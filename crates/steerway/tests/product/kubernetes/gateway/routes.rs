@@ -140,19 +140,22 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
         let settled = api.reread(&shop).await;
         assert_eq!(settled["status"]["parents"][0], theirs);
 
-        // A new namespace has everything judged again. The route `zebra` is the last to be written.
-        let writes = async || api.count_requests("httproutes", "status").await;
-        let before = writes().await;
-        api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: team}}").await;
-        shows(
-            &cluster,
-            &api.apply(route("HTTPRoute", "zebra", json!([{}]))).await,
-            "Accepted",
-            "True Accepted",
-        )
-        .await;
-        until("the write to be counted", async || writes().await > before).await;
-        assert_eq!((writes().await, api.reread(&shop).await), (before + 1, settled));
+        // TCPRoutes are written after HTTPRoutes, and an edit of a Gateway has every route judged again.
+        let bytes = api
+            .patch(
+                &object("TCPRoute", "bytes", json!({})),
+                json!({"spec": {"rules": [{"backendRefs": [backend("web")]}]}}),
+            )
+            .await;
+        shows(&cluster, &bytes, "Accepted", "True Accepted").await;
+        let before = api.count_requests("httproutes", "status").await;
+        api.apply(gateway("edge", json!([{"name": "http", "port": 8080, "protocol": "HTTP"}]))).await;
+        shows(&cluster, &bytes, "Accepted", "False NotAllowedByListeners").await;
+        assert!(before > 0);
+        assert_eq!(
+            (api.count_requests("httproutes", "status").await, api.reread(&shop).await),
+            (before, settled)
+        );
 
         api.patch(&shop, json!({"spec": {"parentRefs": [{"name": "other"}]}})).await;
         until("only their entry to be left", async || {
