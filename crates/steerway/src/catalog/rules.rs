@@ -81,6 +81,7 @@ pub(super) fn proxy(all: &Merged<Arc<Proxy>, Proxy>, name: &Name, shared: &[Reso
             .listeners
             .extend(provided.listeners.iter().filter(|listener| is_free(listener.address.port())).cloned());
         proxy.identities.extend_from_slice(&provided.identities);
+        proxy.backend_tls.clone_from(&provided.backend_tls);
     }
     if !shared.is_empty() {
         Arc::make_mut(&mut proxy).resources.extend_from_slice(shared);

@@ -26,8 +26,8 @@ pub(crate) type Name = Arc<str>;
 /// The cluster by which an Envoy's bootstrap reaches Steerway. No service may take its name.
 pub(crate) const XDS_CLUSTER: &str = "steerway_xds";
 
-/// A target that is no service. Its share of requests gets 500, and its share of connections is closed.
-pub(crate) const NOWHERE: &str = "(nowhere)";
+/// A target that no service can be named as. Its share of requests gets 500, and of connections is closed.
+pub(crate) const NOWHERE: &str = "(no backend)";
 
 /// What takes effect in one step. `None` removes.
 #[derive(Debug, Default)]

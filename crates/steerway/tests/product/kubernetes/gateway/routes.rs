@@ -1,5 +1,7 @@
 //! A Gateway whose Envoy the test runs itself.
 
+use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+
 use super::*;
 
 /// The Gateway `edge`, with HTTP on port 8080 and TCP on 8081.
@@ -162,5 +164,33 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
             api.reread(&shop).await["status"]["parents"] == json!([theirs])
         })
         .await;
+    });
+}
+
+#[test]
+fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Standard).await;
+        let (api, authority) = (&cluster.api, Authority::named("backends"));
+        let web = Backend::on((pod_ip(1), 0).into(), "web", Some(authority.acceptor("web.test"))).await;
+        point_to(&cluster, "web", web.address).await;
+        api.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "ca"}, "data": {"ca.crt": authority.pem()}})).await;
+        let validation = json!({"hostname": "web.test", "caCertificateRefs": [{"group": "", "kind": "ConfigMap", "name": "ca"}]});
+        let targets = json!([{"group": "", "kind": "Service", "name": "web"}]);
+        api.apply(object(
+            "BackendTLSPolicy",
+            "web",
+            json!({"targetRefs": targets, "validation": validation}),
+        ))
+        .await;
+        api.apply(route("HTTPRoute", "shop", json!([{"backendRefs": [backend("web")]}]))).await;
+
+        let files = Lab::with("proxies: {default/edge: {identities: [edge.test]}}");
+        let serve = serve(&cluster, &[files.folder.path().to_str().unwrap()]).await;
+        let _envoy = start_gateway(&cluster, &serve).await;
+        settles_on("shop.test", "/", "web").await;
+        let for_grpc = grpc_view(&serve).await.fetch(CDS, &[&name_of("web")]).await;
+        assert_eq!(for_grpc.decode::<Cluster>(&name_of("web")).transport_socket, None);
     });
 }
