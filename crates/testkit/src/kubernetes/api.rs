@@ -18,7 +18,7 @@ const OF_THE_CLUSTER: [&str; 7] = [
 ];
 
 #[derive(Clone)]
-pub struct Api(kube::Client);
+pub struct Api(pub(super) kube::Client);
 
 fn path_of(object: &Value) -> String {
     let (version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
@@ -117,6 +117,19 @@ impl Api {
             .as_str()
             .unwrap()
             .into())
+    }
+
+    /// How many requests for this subresource the API server has answered.
+    pub async fn count_requests(&self, resource: &str, subresource: &str) -> u64 {
+        let metrics =
+            self.0.request_text(http::Request::get("/metrics").body(Vec::new()).unwrap()).await.unwrap();
+        let marks = [
+            "apiserver_request_total{".into(),
+            format!(",resource=\"{resource}\""),
+            format!("subresource=\"{subresource}\""),
+        ];
+        let samples = metrics.lines().filter(|line| marks.iter().all(|mark: &String| line.contains(mark)));
+        samples.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
     }
 
     /// Each is its object's name, its reason and its message.
