@@ -28,6 +28,7 @@ use tokio::runtime::Runtime;
 use tracing_subscriber::EnvFilter;
 
 use crate::agent::envoy;
+use crate::source::files;
 
 /// An xDS control plane for Envoy and gRPC
 #[derive(Parser)]
@@ -37,6 +38,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Validate files without serving them
     Check(check::Args),
+    /// Print a JSON Schema of the file format, for editors
+    Schema,
     /// Print the file that points a client at Steerway
     #[command(subcommand)]
     Bootstrap(bootstrap::Client),
@@ -72,6 +75,7 @@ pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(args),
+        Command::Schema => print(format_args!("{:#}", files::schema())).map(|()| ExitCode::SUCCESS),
         Command::Bootstrap(client) => bootstrap::run(client),
         Command::Agent(args) => agent::run(*args),
         Command::Get(args) => briefly(if args.watch { "warn" } else { "error" }, get::run(args)),

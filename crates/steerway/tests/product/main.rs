@@ -33,6 +33,7 @@ mod grpc_go;
 mod identity;
 mod kubernetes;
 mod replicas;
+mod schema;
 mod views;
 mod watching;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::disk::Seen;
 use super::fault::{Fault, Span, Text};
+use super::keys;
 use super::proxy::ProxyDefinition;
 use super::raw::RawResource;
 use super::reader::{Mention, Reader};
@@ -66,12 +67,7 @@ impl File {
 
 impl Reader {
     fn document(&mut self, node: &Node, definitions: &mut Definitions) -> Option<()> {
-        // `version_info` belongs to Envoy's own files, which can be used as they are.
-        let fields = self.fields(
-            node,
-            "the top level",
-            &["version", "services", "proxies", "resources", "version_info"],
-        )?;
+        let fields = self.fields(node, &keys::TOP_LEVEL)?;
         if let Some(version) =
             fields.get("version").filter(|version| version.scalar() != Some(FORMAT_VERSION))
         {

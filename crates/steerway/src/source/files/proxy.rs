@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use super::document::Binding;
+use super::keys;
 use super::raw::RawResource;
 use super::reader::Reader;
 use super::route::Caller;
@@ -23,7 +24,7 @@ pub(super) struct ProxyDefinition {
 
 impl Reader {
     pub(super) fn proxy(&mut self, node: &Node) -> Option<ProxyDefinition> {
-        let fields = self.fields(node, "a proxy", &["listeners", "identities", "resources"])?;
+        let fields = self.fields(node, &keys::PROXY)?;
         let (mut proxy, mut bindings, mut resources) = (Proxy::default(), Vec::new(), Vec::new());
         fields.set("listeners", &mut proxy.listeners, |node| {
             Some(self.each(node, |reader, item| reader.listener(item, &mut bindings)))
@@ -35,19 +36,18 @@ impl Reader {
     }
 
     fn listener(&mut self, node: &Node, bindings: &mut Vec<Binding>) -> Option<Listener> {
-        let fields = self.fields(node, "a listener", &["address", "protocol", "tls", "routes", "to"])?;
+        let fields = self.fields(node, &keys::LISTENER)?;
         let binding = self.require(fields, "address", "0.0.0.0:8080").and_then(|node| self.binding(node));
         bindings.extend(binding);
         let tls = fields.get("tls").and_then(|node| self.listener_tls(node));
 
-        let protocols = [("http", false), ("tcp", true)];
         let is_tcp = fields.get("protocol").map_or(Some(false), |node| match node.scalar() {
             Some("grpc" | "http2" | "https") => self.refuse(
                 node.span,
                 "a listener's protocol is `http` or `tcp`",
                 "write `http`: it takes HTTP/2 and gRPC too, and `tls` makes it HTTPS",
             ),
-            _ => self.choice(node, "a listener's protocol", &protocols),
+            _ => self.choice(node, "a listener's protocol", keys::LISTENER_PROTOCOLS),
         })?;
         let forwarding = if is_tcp {
             self.forbid(fields, "routes", "are for HTTP", "give a tcp listener `to: SERVICE`");

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::disk::Seen;
 use super::fault::{Fault, Place, Span, Text, did_you_mean, quoted};
+use super::keys::Shape;
 use super::route::Caller;
 use super::yaml::{Node, Value};
 use crate::model::{Address, Name};
@@ -131,17 +132,12 @@ impl Reader {
         self.list(node).unwrap_or_default().iter().filter_map(|item| read(self, item)).collect()
     }
 
-    pub(super) fn fields<'n, 'a>(
-        &mut self,
-        node: &'n Node<'a>,
-        owner: &str,
-        keys: &[&str],
-    ) -> Option<Fields<'n, 'a>> {
+    pub(super) fn fields<'n, 'a>(&mut self, node: &'n Node<'a>, shape: &Shape) -> Option<Fields<'n, 'a>> {
         let entries = self.map(node)?;
-        for (key, _) in entries.iter().filter(|(key, _)| !keys.contains(&key.key())) {
-            let mend = did_you_mean(key.key(), keys.iter().copied())
-                .unwrap_or_else(|| format!("use one of: {}", keys.join(", ")));
-            self.error(key.span, format!("{owner} has no key {}", quoted(key.key())), mend);
+        for (key, _) in entries.iter().filter(|(key, _)| shape.names().all(|name| name != key.key())) {
+            let mend = did_you_mean(key.key(), shape.names())
+                .unwrap_or_else(|| format!("use one of: {}", shape.names().collect::<Vec<_>>().join(", ")));
+            self.error(key.span, format!("{} has no key {}", shape.called, quoted(key.key())), mend);
         }
         Some(Fields { span: node.span, entries })
     }

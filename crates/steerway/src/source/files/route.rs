@@ -1,6 +1,7 @@
 //! Routes, of a listener or of a service.
 
 use super::fault::quoted;
+use super::keys;
 use super::reader::{Fields, Mention, Reader};
 use super::yaml::{Node, Value};
 use crate::model::{
@@ -13,17 +14,6 @@ const GRPC_MAX_ATTEMPTS: u32 = 5;
 
 /// The most that C core takes off a timeout that it gets from configuration.
 const C_CORE_SHORTFALL: std::time::Duration = std::time::Duration::from_secs(2);
-
-const RETRY_CODES: &[(&str, RetryCode)] = &[
-    ("cancelled", RetryCode::Grpc("cancelled")),
-    ("deadline_exceeded", RetryCode::Grpc("deadline-exceeded")),
-    ("internal", RetryCode::Grpc("internal")),
-    ("resource_exhausted", RetryCode::Grpc("resource-exhausted")),
-    ("unavailable", RetryCode::Grpc("unavailable")),
-    ("5xx", RetryCode::HttpClass("5xx")),
-    ("gateway_error", RetryCode::HttpClass("gateway-error")),
-    ("reset", RetryCode::HttpClass("reset")),
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Caller {
@@ -55,7 +45,7 @@ impl Reader {
     }
 
     fn route(&mut self, node: &Node, caller: Caller) -> Option<Route> {
-        let fields = self.fields(node, "a route", &["match", "to", "timeout", "retry"])?;
+        let fields = self.fields(node, &keys::ROUTE)?;
         let matches = fields.get("match").and_then(|node| self.matches(node, caller)).unwrap_or_default();
         let timeout = fields.get("timeout").and_then(|node| self.duration_or_zero(node));
         let is_cut_short = timeout.is_some_and(|timeout| !timeout.is_zero() && timeout < C_CORE_SHORTFALL);
@@ -76,9 +66,10 @@ impl Reader {
         let node = self.require(fields, "to", "SERVICE")?;
         let weighted: Vec<_> = match &node.value {
             Value::Scalar { .. } => vec![(node, Some(1))],
-            Value::Map(entries) => {
-                entries.iter().map(|(name, weight)| (name, self.number(weight, 0..=1_000_000))).collect()
-            }
+            Value::Map(entries) => entries
+                .iter()
+                .map(|(name, weight)| (name, self.number(weight, keys::TARGET_WEIGHT)))
+                .collect(),
             _ => {
                 return self.expected(
                     node,
@@ -106,8 +97,7 @@ impl Reader {
     }
 
     fn matches(&mut self, node: &Node, caller: Caller) -> Option<Match> {
-        let fields =
-            self.fields(node, "`match`", &["hosts", "path", "path_prefix", "path_regex", "headers"])?;
+        let fields = self.fields(node, &keys::MATCH)?;
         let mut matches = Match::default();
         if let Some(hosts) = fields.get("hosts") {
             if matches!(&hosts.value, Value::List(items) if items.is_empty()) {
@@ -219,9 +209,9 @@ impl Reader {
     }
 
     fn retry(&mut self, node: &Node, caller: Caller) -> Option<Retry> {
-        let fields = self.fields(node, "`retry`", &["attempts", "codes"])?;
+        let fields = self.fields(node, &keys::RETRY)?;
         let mut retry = Retry::default();
-        fields.set("attempts", &mut retry.attempts, |node| self.number(node, 1..=100));
+        fields.set("attempts", &mut retry.attempts, |node| self.number(node, keys::ATTEMPTS));
         fields.set("codes", &mut retry.codes, |node| {
             Some(self.each(node, |reader, code| reader.retry_code(code, caller)))
         });
@@ -244,7 +234,7 @@ impl Reader {
 
     fn retry_code(&mut self, node: &Node, caller: Caller) -> Option<RetryCode> {
         let code = match node.scalar().and_then(|text| text.parse::<u32>().ok()) {
-            Some(status @ 400..=599) => RetryCode::HttpStatus(status),
+            Some(status) if keys::RETRY_STATUS.contains(&status) => RetryCode::HttpStatus(status),
             Some(_) => {
                 return self.expected(
                     node,
@@ -252,7 +242,7 @@ impl Reader {
                     "a gRPC status by name, as in `unavailable`",
                 );
             }
-            None => self.choice(node, "a code that can be retried", RETRY_CODES)?,
+            None => self.choice(node, "a code that can be retried", keys::RETRY_CODES)?,
         };
         if caller == Caller::Grpc && !matches!(code, RetryCode::Grpc(_)) {
             self.warn(

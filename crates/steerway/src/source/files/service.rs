@@ -5,27 +5,14 @@ use std::sync::Arc;
 
 use super::config::{Given, ServiceEntry};
 use super::fault::Fault;
+use super::keys;
 use super::reader::{Fields, Mention, Reader};
 use super::route::Caller;
 use super::yaml::{Node, Value};
 use crate::model::{
-    Balancer, Endpoint, Health, HealthCheck, Host, Name, OutlierDetection, Protocol, Service, Settings,
+    Balancer, Endpoint, HealthCheck, Host, Name, OutlierDetection, Protocol, Service, Settings,
 };
 
-const KEYS: &[&str] = &[
-    "protocol",
-    "endpoints",
-    "failover",
-    "zone",
-    "balancer",
-    "hash_header",
-    "connect_timeout",
-    "max_requests",
-    "outlier_detection",
-    "health_check",
-    "tls",
-    "routes",
-];
 /// Envoy's limit.
 const MAX_PRIORITIES: usize = 128;
 const MAX_FAILOVER: usize = 8;
@@ -39,22 +26,17 @@ pub(super) struct ServiceDefinition {
 
 impl Reader {
     pub(super) fn service(&mut self, node: &Node) -> Option<ServiceDefinition> {
-        let fields = self.fields(node, "a service", KEYS)?;
+        let fields = self.fields(node, &keys::SERVICE)?;
         let mut service = Service::default();
         fields.set("endpoints", &mut service.endpoints, |node| Some(self.endpoints(node)));
 
         let mut settings = Settings::default();
-        let protocols = [
-            ("http", Protocol::Http),
-            ("http2", Protocol::Http2),
-            ("grpc", Protocol::Grpc),
-            ("tcp", Protocol::Tcp),
-        ];
-        fields.set("protocol", &mut settings.protocol, |node| self.choice(node, "a protocol", &protocols));
+        fields
+            .set("protocol", &mut settings.protocol, |node| self.choice(node, "a protocol", keys::PROTOCOLS));
         let protocol = settings.protocol;
         settings.balancer = self.balancer(fields, protocol).unwrap_or(Balancer::RoundRobin);
         fields.set("connect_timeout", &mut settings.connect_timeout, |node| self.duration(node));
-        fields.set("max_requests", &mut settings.max_requests, |node| self.number(node, 1..=1_000_000_000));
+        fields.set("max_requests", &mut settings.max_requests, |node| self.number(node, keys::MAX_REQUESTS));
 
         fields.set("outlier_detection", &mut settings.outlier_detection, |node| self.outlier_detection(node));
         settings.health_check =
@@ -170,8 +152,7 @@ impl Reader {
         if entries.is_empty() {
             return self.expected(node, "an endpoint", "host:port, or an IPv6 one in quotes: \"[::1]:80\"");
         }
-        let fields =
-            self.fields(node, "an endpoint", &["address", "weight", "zone", "priority", "health"])?;
+        let fields = self.fields(node, &keys::ENDPOINT)?;
         let address = self.require(fields, "address", "host:port").and_then(|node| self.address(node));
         let weight = fields.get("weight").and_then(|node| match node.scalar() {
             Some("0") => self.refuse(
@@ -183,9 +164,9 @@ impl Reader {
         });
         let zone = fields.get("zone").and_then(|node| self.header_value(node)).map(Into::into);
         let priority = fields.get("priority").and_then(|node| self.number(node, 0..=u32::MAX));
-        let states =
-            [("healthy", Health::Healthy), ("unhealthy", Health::Unhealthy), ("draining", Health::Draining)];
-        let health = fields.get("health").and_then(|node| self.choice(node, "a state of health", &states));
+        let health = fields
+            .get("health")
+            .and_then(|node| self.choice(node, "a state of health", keys::STATES_OF_HEALTH));
 
         let mut endpoint = Endpoint { zone, ..Endpoint::at(address?) };
         endpoint.weight = weight.unwrap_or(endpoint.weight);
@@ -196,14 +177,9 @@ impl Reader {
 
     fn balancer(&mut self, fields: Fields, protocol: Protocol) -> Option<Balancer> {
         let ring_hash = Balancer::RingHash { header: None };
-        let choices = [
-            ("round_robin", &Balancer::RoundRobin),
-            ("least_request", &Balancer::LeastRequest),
-            ("ring_hash", &ring_hash),
-        ];
         let balancer = fields
             .get("balancer")
-            .map_or(Some(choices[0].1), |node| self.choice(node, "a balancer", &choices))?;
+            .map_or(Some(&Balancer::RoundRobin), |node| self.choice(node, "a balancer", keys::BALANCERS))?;
         if *balancer != ring_hash {
             self.forbid(
                 fields,
@@ -235,18 +211,17 @@ impl Reader {
                 ..detection
             });
         }
-        let keys =
-            ["consecutive_failures", "failure_percent", "interval", "ejection_time", "max_ejected_percent"];
-        let fields = self.fields(node, "`outlier_detection`", &keys)?;
+        let fields = self.fields(node, &keys::OUTLIER_DETECTION)?;
         fields.set("consecutive_failures", &mut detection.consecutive_failures, |node| {
-            self.number(node, 1..=1_000_000)
+            self.number(node, keys::CONSECUTIVE_FAILURES)
         });
-        // gRPC ejects above the figure, not at it, so 100 would never.
-        fields.set("failure_percent", &mut detection.failure_percent, |node| self.number(node, 1..=99));
+        fields.set("failure_percent", &mut detection.failure_percent, |node| {
+            self.number(node, keys::FAILURE_PERCENT)
+        });
         fields.set("interval", &mut detection.interval, |node| self.duration(node));
         fields.set("ejection_time", &mut detection.ejection_time, |node| self.duration(node));
         fields.set("max_ejected_percent", &mut detection.max_ejected_percent, |node| {
-            self.number(node, 1..=100)
+            self.number(node, keys::EJECTED_PERCENT)
         });
 
         Some(detection)
@@ -257,16 +232,18 @@ impl Reader {
         if node.scalar().is_some() {
             return self.boolean(node)?.then_some(check);
         }
-        let keys =
-            ["path", "host", "service", "interval", "timeout", "healthy_threshold", "unhealthy_threshold"];
-        let fields = self.fields(node, "`health_check`", &keys)?;
+        let fields = self.fields(node, &keys::HEALTH_CHECK)?;
         check.path = fields.get("path").and_then(|node| self.url_path(node));
         check.host = fields.get("host").and_then(|node| self.host(node)).as_ref().map(Host::to_string);
         fields.set("service", &mut check.grpc_service, |node| self.header_value(node));
         fields.set("interval", &mut check.interval, |node| self.duration(node));
         fields.set("timeout", &mut check.timeout, |node| self.duration(node));
-        fields.set("healthy_threshold", &mut check.healthy_threshold, |node| self.number(node, 1..=1000));
-        fields.set("unhealthy_threshold", &mut check.unhealthy_threshold, |node| self.number(node, 1..=1000));
+        fields.set("healthy_threshold", &mut check.healthy_threshold, |node| {
+            self.number(node, keys::THRESHOLD)
+        });
+        fields.set("unhealthy_threshold", &mut check.unhealthy_threshold, |node| {
+            self.number(node, keys::THRESHOLD)
+        });
         if protocol != Protocol::Grpc || fields.get("path").is_some() {
             self.forbid(
                 fields,

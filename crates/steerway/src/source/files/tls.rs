@@ -8,6 +8,7 @@ use pem::Pem;
 
 use super::disk::Seen;
 use super::fault::quoted;
+use super::keys;
 use super::reader::{Fields, Reader};
 use super::yaml::Node;
 use crate::model::{BackendTls, Certificate, Host, Identity, ListenerTls, Service};
@@ -15,13 +16,13 @@ use crate::source::checks::keys::{Certificates, Flaw, Key};
 
 impl Reader {
     pub(super) fn listener_tls(&mut self, node: &Node) -> Option<ListenerTls> {
-        let fields = self.fields(node, "a listener's `tls`", &["cert", "key"])?;
+        let fields = self.fields(node, &keys::LISTENER_TLS)?;
         let certificate = Certificate { label: None, identity: Arc::new(self.identity(fields)?) };
         Some(ListenerTls { certificates: vec![certificate], only_version: None })
     }
 
     pub(super) fn backend_tls(&mut self, node: &Node, service: &Service) -> Option<BackendTls> {
-        let fields = self.fields(node, "a service's `tls`", &["ca", "server_name", "sans", "cert", "key"])?;
+        let fields = self.fields(node, &keys::BACKEND_TLS)?;
         let ca = self.require(fields, "ca", "ca.pem").and_then(|node| self.certificates(node));
         let identity = fields.get("cert").or(fields.get("key")).and_then(|_| self.identity(fields));
         let mut sans = fields.get("sans").map(|node| self.each(node, Self::san)).unwrap_or_default();
