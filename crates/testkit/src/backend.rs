@@ -1,7 +1,8 @@
 //! A backend that answers HTTP/1.1, HTTP/2, gRPC and WebSocket upgrades with its own name.
 //!
-//! A path that ends in `Hang` is never answered, one that ends in `Version` gets the HTTP version, and
-//! a gRPC call to `Echo` gets its own messages back. The header `x-delay-ms` delays the answer.
+//! A path that ends in `Hang` is never answered, one that ends in `Version` gets the HTTP version, one that
+//! ends in `Path` gets itself with its query, and a gRPC call to `Echo` gets its own messages back.
+//! The header `x-delay-ms` delays the answer.
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -161,8 +162,11 @@ async fn answer(request: Request<Incoming>, state: Arc<State>) -> Result<Answer,
 
 async fn respond(request: Request<Incoming>, state: &State) -> http::Result<Answer> {
     let (path, fails) = (request.uri().path().to_owned(), take_one(&state.failures_left));
-    let text =
-        if path.ends_with("Version") { format!("{:?}", request.version()) } else { state.name.clone() };
+    let text = match &path {
+        path if path.ends_with("Version") => format!("{:?}", request.version()),
+        path if path.ends_with("Path") => request.uri().to_string(),
+        _ => state.name.clone(),
+    };
 
     if request.headers().contains_key("upgrade") {
         tokio::spawn(async move {

@@ -41,6 +41,17 @@ impl Connection {
         headers: &[(&str, &str)],
         body: Vec<u8>,
     ) -> Result<(u16, String), Error> {
+        let response = self.exchange(method, path, headers, body).await?;
+        Ok((response.status().as_u16(), response.into_body()))
+    }
+
+    pub async fn exchange(
+        &mut self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Vec<u8>,
+    ) -> Result<http::Response<String>, Error> {
         let mut request = http::Request::builder()
             .method(method)
             .uri(path)
@@ -52,7 +63,7 @@ impl Connection {
         within("an HTTP response", async {
             self.0.ready().await?;
             let (head, body) = self.0.send_request(request).await?.into_parts();
-            Ok((head.status.as_u16(), String::from_utf8(body.collect().await?.to_bytes().into())?))
+            Ok(http::Response::from_parts(head, String::from_utf8(body.collect().await?.to_bytes().into())?))
         })
         .await
     }

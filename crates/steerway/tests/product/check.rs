@@ -9,7 +9,7 @@ fn check(lab: &Lab) -> (i32, String) {
 }
 
 #[track_caller]
-fn assert_says(lab: &Lab, status: i32, words: &[&str]) {
+pub(super) fn assert_says(lab: &Lab, status: i32, words: &[&str]) {
     let (actual, output) = check(lab);
     assert!(
         actual == status && words.iter().all(|word| output.contains(word)),
@@ -17,15 +17,15 @@ fn assert_says(lab: &Lab, status: i32, words: &[&str]) {
     );
 }
 
-fn service(settings: &str) -> String {
+pub(super) fn service(settings: &str) -> String {
     format!("services: {{web: {{{settings}}}}}")
 }
 
-fn listeners(list: &str) -> String {
+pub(super) fn listeners(list: &str) -> String {
     format!("services: {{web: {{}}, db: {{protocol: tcp}}}}\nproxies: {{edge: {{listeners: [{list}]}}}}")
 }
 
-fn route(keys: &str) -> String {
+pub(super) fn route(keys: &str) -> String {
     listeners(&format!("{{address: 0.0.0.0:80, routes: [{{{keys}}}]}}"))
 }
 

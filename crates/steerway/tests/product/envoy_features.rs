@@ -5,14 +5,14 @@ use tokio::net::TcpStream;
 
 use super::*;
 
-fn config(services: &str, routes: &str) -> String {
+pub(super) fn config(services: &str, routes: &str) -> String {
     format!(
         "services:\n{services}\nproxies:\n  edge:\n    listeners:\n    - address: 127.0.0.1:8080\n      routes:\n{routes}"
     )
 }
 
 /// Backends `a`, `b` and `c` on ports 9001 to 9003, behind an Envoy.
-async fn start(config: &str) -> (Lab, [Backend; 3], Serve, Envoy) {
+pub(super) async fn start(config: &str) -> (Lab, [Backend; 3], Serve, Envoy) {
     let lab = Lab::with(config);
     let backends = [lab.backend(9001, "a").await, lab.backend(9002, "b").await, lab.backend(9003, "c").await];
     let serve = lab.serve().await;
@@ -20,7 +20,7 @@ async fn start(config: &str) -> (Lab, [Backend; 3], Serve, Envoy) {
     (lab, backends, serve, envoy)
 }
 
-const ABC: &str = "
+pub(super) const ABC: &str = "
   a: {endpoints: [127.0.0.1:9001]}
   b: {endpoints: [127.0.0.1:9002]}
   c: {endpoints: [127.0.0.1:9003], protocol: http2}";

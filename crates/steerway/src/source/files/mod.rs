@@ -1,16 +1,20 @@
 //! Configuration from files and folders. `docs/files.md` describes the format.
 
 mod config;
+mod cors;
 mod disk;
 mod document;
 mod fault;
+mod filter;
 mod keys;
+mod matching;
 mod merge;
 mod origins;
 mod proxy;
 mod raw;
 mod reader;
 mod route;
+mod server_names;
 mod service;
 mod shortcut;
 mod tls;

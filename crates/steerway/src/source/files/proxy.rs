@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use super::document::Binding;
-use super::keys;
+use super::keys::{self, Reads};
 use super::raw::RawResource;
 use super::reader::Reader;
 use super::route::Caller;
@@ -41,40 +41,43 @@ impl Reader {
         bindings.extend(binding);
         let tls = fields.get("tls").and_then(|node| self.listener_tls(node));
 
-        let is_tcp = fields.get("protocol").map_or(Some(false), |node| match node.scalar() {
+        let reads = fields.get("protocol").map_or(Some(Reads::Requests), |node| match node.scalar() {
             Some("grpc" | "http2" | "https") => self.refuse(
                 node.span,
-                "a listener's protocol is `http` or `tcp`",
-                "write `http`: it takes HTTP/2 and gRPC too, and `tls` makes it HTTPS",
+                "a listener's protocol is `http`, `tcp` or `tls`",
+                "write `http`: it takes HTTP/2 and gRPC too, and the key `tls` makes it HTTPS",
             ),
             _ => self.choice(node, "a listener's protocol", keys::LISTENER_PROTOCOLS),
         })?;
-        let forwarding = if is_tcp {
-            self.forbid(fields, "routes", "are for HTTP", "give a tcp listener `to: SERVICE`");
-            Forwarding::Tcp(self.targets(fields, Caller::TcpListener)?)
+        let only = |forwarding| vec![Chain { server_name: None, tls: tls.clone(), forwarding }];
+        let chains = if reads == Reads::Nothing {
+            self.forbid(fields, "routes", "are for HTTP and TLS", "give a tcp listener `to: SERVICE`");
+            only(Forwarding::Tcp(self.targets(fields, Caller::TcpListener)?))
         } else {
-            self.forbid(
-                fields,
-                "to",
-                "is for tcp listeners",
-                "write `routes: [{to: SERVICE}]`, or add `protocol: tcp`",
-            );
-            let node = self.require(fields, "routes", "[{to: SERVICE}]")?;
-            let routes = self.routes(node, Caller::Envoy);
-            if virtual_hosts(&routes).flat_map(|(_, list)| list).nth(MAX_EXPANDED_ROUTES).is_some() {
-                let problem = format!(
-                    "with a copy for each host, these are more than the limit of {MAX_EXPANDED_ROUTES} routes"
-                );
-                self.error(
-                    node.span,
-                    problem,
-                    "give `hosts` to the routes that have none, or use several listeners",
-                );
+            let mend = "write `routes: [{to: SERVICE}]`, or `protocol: tcp`";
+            self.forbid(fields, "to", "is for tcp listeners", mend);
+            let routes = self.require(fields, "routes", "[{to: SERVICE}]")?;
+            match reads {
+                Reads::ServerName => self.chains(routes, tls.as_ref()),
+                _ => only(Forwarding::Http(Arc::new(self.route_table(routes)))),
             }
-            Forwarding::Http(Arc::new(RouteTable { label: None, routes }))
         };
-        let chains = vec![Chain { server_name: None, tls, forwarding }];
-        Some(Listener { address: binding?.0, reads_server_name: false, chains })
+        Some(Listener { address: binding?.0, reads_server_name: reads == Reads::ServerName, chains })
+    }
+
+    fn route_table(&mut self, node: &Node) -> RouteTable {
+        let routes = self.routes(node, Caller::Envoy);
+        if virtual_hosts(&routes).flat_map(|(_, list)| list).nth(MAX_EXPANDED_ROUTES).is_some() {
+            let problem = format!(
+                "with a copy for each host, these are more than the limit of {MAX_EXPANDED_ROUTES} routes"
+            );
+            self.error(
+                node.span,
+                problem,
+                "give `hosts` to the routes that have none, or use several listeners",
+            );
+        }
+        RouteTable { label: None, routes }
     }
 
     fn binding(&mut self, node: &Node) -> Option<Binding> {

@@ -160,6 +160,21 @@ impl Reader {
         }
     }
 
+    /// The first of these keys that is there. Any other is refused.
+    pub(super) fn one_of(&mut self, fields: Fields, keys: &[&'static str]) -> Option<&'static str> {
+        let mut given = keys.iter().copied().filter(|key| fields.get(key).is_some());
+        let first = given.next()?;
+        for key in given {
+            self.forbid(
+                fields,
+                key,
+                &format!("cannot stand beside `{first}`"),
+                "keep one, or write two routes",
+            );
+        }
+        Some(first)
+    }
+
     pub(super) fn text<'n>(&mut self, node: &'n Node) -> Option<&'n str> {
         node.scalar()
             .or_else(|| self.expected(node, "text", "one value; quote it if it starts with `[` or `{`"))

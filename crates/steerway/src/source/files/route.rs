@@ -1,13 +1,11 @@
 //! Routes, of a listener or of a service.
 
-use super::fault::quoted;
+use std::sync::Arc;
+
 use super::keys;
 use super::reader::{Fields, Mention, Reader};
 use super::yaml::{Node, Value};
-use crate::model::{
-    Action, Host, HostPattern, Match, PathMatch, Retry, RetryCode, Route, Target, ValueMatch,
-};
-use crate::source::checks::pattern;
+use crate::model::{Action, Filters, HeaderEdits, Match, Retry, RetryCode, Route, Target};
 
 /// gRPC treats more as this many.
 const GRPC_MAX_ATTEMPTS: u32 = 5;
@@ -58,24 +56,51 @@ impl Reader {
             );
         }
         let retry = fields.get("retry").and_then(|node| self.retry(node, caller)).unwrap_or_default();
-        Some(Route {
-            matches,
-            timeout,
-            retry,
-            filters: None,
-            action: Action::Forward(self.targets(fields, caller)?),
-        })
+        let filters = Some(self.filters(fields, &matches, caller)).filter(|own| *own != Filters::default());
+        let action = self.action(fields, &matches, caller)?;
+        let route = Route { matches, timeout, retry, filters: filters.map(Arc::new), action };
+        self.check_header_order(fields, &route);
+        Some(route)
+    }
+
+    fn action(&mut self, fields: Fields, matches: &Match, caller: Caller) -> Option<Action> {
+        let Some(key @ ("redirect" | "respond")) = self.one_of(fields, &["to", "redirect", "respond"]) else {
+            return self.targets(fields, caller).map(Action::Forward);
+        };
+        for other in ["timeout", "retry", "request_headers", "rewrite", "mirror", "cors"] {
+            self.forbid(
+                fields,
+                other,
+                &format!("does nothing beside `{key}`"),
+                "remove it: no backend is asked",
+            );
+        }
+        let node = fields.get(key)?;
+        if caller == Caller::Grpc {
+            let problem = format!("gRPC clients cannot honour `{key}`: such a call fails with UNAVAILABLE");
+            self.warn(node.span, problem, "to send it elsewhere, write `to`");
+        }
+        match key {
+            "redirect" => self.redirect(node, matches).map(Action::Redirect),
+            _ => self.number(node, keys::RESPONSE_STATUS)?.try_into().ok().map(Action::Respond),
+        }
+    }
+
+    /// Warns of these keys in a route that only gRPC clients get.
+    pub(super) fn only_for_envoy(&mut self, fields: Fields, keys: &[&str], caller: Caller) {
+        for key in keys.iter().filter(|_| caller == Caller::Grpc) {
+            self.not_for_grpc(fields, key, "move it to a listener's route: Envoy never gets a service's");
+        }
     }
 
     /// The `to` of a route or a TCP listener.
     pub(super) fn targets(&mut self, fields: Fields, caller: Caller) -> Option<Vec<Target>> {
         let node = self.require(fields, "to", "SERVICE")?;
         let weighted: Vec<_> = match &node.value {
-            Value::Scalar { .. } => vec![(node, Some(1))],
-            Value::Map(entries) => entries
-                .iter()
-                .map(|(name, weight)| (name, self.number(weight, keys::TARGET_WEIGHT)))
-                .collect(),
+            Value::Scalar { .. } => vec![(node, Some((1, None)))],
+            Value::Map(entries) => {
+                entries.iter().map(|(name, weight)| (name, self.share(weight, caller))).collect()
+            }
             _ => {
                 return self.expected(
                     node,
@@ -84,7 +109,10 @@ impl Reader {
                 );
             }
         };
-        let total: u64 = weighted.iter().map(|(_, weight)| u64::from(weight.unwrap_or(1u32))).sum();
+        let total: u64 = weighted
+            .iter()
+            .map(|(_, weight)| weight.as_ref().map_or(1, |(weight, _)| u64::from(*weight)))
+            .sum();
         if total == 0 || total > u32::MAX.into() {
             self.error(
                 node.span,
@@ -96,122 +124,21 @@ impl Reader {
         for (name, weight) in weighted {
             let Some(service) = self.name(name) else { continue };
             self.mentions.push(Mention { service: service.clone(), span: name.span, caller });
-            targets.extend(weight.map(|weight| Target::new(service, weight)));
+            targets
+                .extend(weight.map(|(weight, headers)| Target { headers, ..Target::new(service, weight) }));
         }
         targets.sort_by(|a, b| a.service.cmp(&b.service));
         Some(targets)
     }
 
-    fn matches(&mut self, node: &Node, caller: Caller) -> Option<Match> {
-        let fields = self.fields(node, &keys::MATCH)?;
-        let mut matches = Match::default();
-        if let Some(hosts) = fields.get("hosts") {
-            if matches!(&hosts.value, Value::List(items) if items.is_empty()) {
-                self.error(
-                    hosts.span,
-                    "an empty list of hosts matches nothing",
-                    "name a host, or remove `hosts` to match any",
-                );
-            }
-            matches.hosts = self.each(hosts, Self::host_pattern);
-            if matches.hosts.iter().any(|host| host.0 == "*") {
-                matches.hosts.clear();
-            }
-            if caller == Caller::Grpc {
-                self.not_for_grpc(
-                    fields,
-                    "hosts",
-                    "remove it: for them the host is always the service's own name",
-                );
-            }
+    fn share(&mut self, node: &Node, caller: Caller) -> Option<(u32, Option<Arc<HeaderEdits>>)> {
+        let Value::Map(_) = node.value else { return Some((self.number(node, keys::TARGET_WEIGHT)?, None)) };
+        let fields = self.fields(node, &keys::TARGET)?;
+        for key in ["request_headers", "response_headers"].iter().filter(|_| caller == Caller::TcpListener) {
+            self.forbid(fields, key, "are for HTTP", "write only the weight");
         }
-
-        let mut path_keys =
-            ["path", "path_prefix", "path_regex"].into_iter().filter(|key| fields.get(key).is_some());
-        if let Some(first) = path_keys.next() {
-            path_keys.for_each(|key| {
-                self.forbid(
-                    fields,
-                    key,
-                    &format!("cannot stand beside `{first}`"),
-                    "keep one, or write two routes",
-                )
-            });
-        }
-        fields.set("path", &mut matches.path, |node| self.route_path(node).map(PathMatch::Exact));
-        fields.set("path_prefix", &mut matches.path, |node| self.route_path(node).map(PathMatch::Prefix));
-        fields.set("path_regex", &mut matches.path, |node| self.regex(node).map(PathMatch::Regex));
-
-        for (name, value) in fields.get("headers").and_then(|node| self.map(node)).unwrap_or_default() {
-            let (Some(header), Some(value)) = (self.header_name(name), self.header_value(value)) else {
-                continue;
-            };
-            if caller == Caller::Grpc && (header.ends_with("-bin") || header.starts_with(':')) {
-                self.warn(
-                    name.span,
-                    "gRPC clients cannot match on this header",
-                    "match on the path or on text metadata",
-                );
-            }
-            if caller == Caller::Envoy && header.contains('_') {
-                self.warn(
-                    name.span,
-                    "listeners answer 400 to a header with `_` in its name",
-                    "use `-` in its place",
-                );
-            }
-            if matches.headers.insert(header, ValueMatch::Exact(value)).is_some() {
-                self.error(
-                    name.span,
-                    "this header is matched twice; letter case makes no difference",
-                    "keep one",
-                );
-            }
-        }
-        Some(matches)
-    }
-
-    fn route_path(&mut self, node: &Node) -> Option<String> {
-        let path = self.url_path(node)?;
-        if path.contains(['?', '#']) {
-            return self.refuse(
-                node.span,
-                "a path is matched without its query",
-                "remove all from the `?` or `#` on",
-            );
-        }
-        if path.ends_with('*') {
-            self.warn(
-                node.span,
-                "a `*` in a path is matched as it is",
-                "for all paths below, use `path_prefix` without it",
-            );
-        }
-        Some(path)
-    }
-
-    pub(super) fn regex(&mut self, node: &Node) -> Option<String> {
-        let regex = self.text(node)?;
-        match pattern::check(regex) {
-            Ok(()) => Some(regex.into()),
-            Err(cause) => self.refuse(node.span, format!("not a valid regex: {cause}"), pattern::MEND),
-        }
-    }
-
-    fn host_pattern(&mut self, node: &Node) -> Option<HostPattern> {
-        let text = self.text(node)?.to_ascii_lowercase();
-        let is_valid = match text.strip_prefix("*.") {
-            Some(domain) => matches!(domain.parse(), Ok(Host::Dns(_))),
-            None if text.starts_with('[') => {
-                text.trim_matches(['[', ']']).parse::<std::net::Ipv6Addr>().is_ok()
-            }
-            None => text == "*" || (!text.contains(':') && text.parse::<Host>().is_ok()),
-        };
-        if !is_valid {
-            let mend = "write `shop.example.com` or \"*.example.com\", with no scheme, port or path: any port matches";
-            return self.refuse(node.span, format!("{} is not a host", quoted(&text)), mend);
-        }
-        Some(HostPattern(text))
+        let headers = Some(self.header_edits(fields, caller)).filter(|edits| !edits.is_empty()).map(Arc::new);
+        Some((fields.get("weight").map_or(Some(1), |node| self.number(node, keys::TARGET_WEIGHT))?, headers))
     }
 
     fn retry(&mut self, node: &Node, caller: Caller) -> Option<Retry> {
@@ -223,6 +150,9 @@ impl Reader {
         });
         retry.codes.sort_unstable();
         retry.codes.dedup();
+        retry.timeout = fields.get("timeout").and_then(|node| self.duration(node));
+        retry.backoff = fields.get("backoff").and_then(|node| self.duration(node));
+        self.only_for_envoy(fields, &["timeout"], caller);
 
         if let Some(attempts) = fields.get("attempts").filter(|_| caller == Caller::Grpc) {
             if retry.attempts > GRPC_MAX_ATTEMPTS {

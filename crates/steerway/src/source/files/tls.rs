@@ -11,14 +11,16 @@ use super::fault::quoted;
 use super::keys;
 use super::reader::{Fields, Reader};
 use super::yaml::Node;
-use crate::model::{BackendTls, Certificate, Host, Identity, ListenerTls, Service};
+use crate::model::{BackendTls, Certificate, ClientTrust, Host, Identity, ListenerTls, Service};
 use crate::source::checks::keys::{Certificates, Flaw, Key};
 
 impl Reader {
     pub(super) fn listener_tls(&mut self, node: &Node) -> Option<ListenerTls> {
         let fields = self.fields(node, &keys::LISTENER_TLS)?;
+        let ca = fields.get("client_ca").and_then(|node| self.certificates(node));
+        let clients = ca.map(|ca| ClientTrust { ca: ca.to_pem().into(), is_optional: false });
         let certificate = Certificate { label: None, identity: Arc::new(self.identity(fields)?) };
-        Some(ListenerTls { certificates: vec![certificate], only_version: None, clients: None })
+        Some(ListenerTls { certificates: vec![certificate], only_version: None, clients })
     }
 
     pub(super) fn backend_tls(&mut self, node: &Node, service: &Service) -> Option<BackendTls> {

@@ -1,5 +1,6 @@
 //! Every key of the format. The reader takes no other, and the JSON Schema is made from these.
 
+mod filter;
 mod proxy;
 mod route;
 mod schema;
@@ -7,6 +8,7 @@ mod service;
 
 use std::ops::RangeInclusive;
 
+pub(super) use self::filter::*;
 pub(super) use self::proxy::*;
 pub(super) use self::route::*;
 pub(crate) use self::schema::schema;
@@ -33,6 +35,8 @@ enum Kind {
     Boolean,
     Duration,
     Number(RangeInclusive<u32>),
+    Numbers(&'static [u16]),
+    Percent,
     Word(fn() -> Vec<&'static str>),
     List(&'static Kind),
     /// Its keys are names that the user chooses.

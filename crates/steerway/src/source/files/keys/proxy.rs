@@ -3,8 +3,16 @@
 use super::Kind::{List, Map, Resource, Text, Word};
 use super::{ROUTE, Shape, TARGETS, key, required, words};
 
-/// Each says whether it is TCP.
-pub(crate) const LISTENER_PROTOCOLS: &[(&str, bool)] = &[("http", false), ("tcp", true)];
+/// How far a listener looks into a connection.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reads {
+    Requests,
+    Nothing,
+    ServerName,
+}
+
+pub(crate) const LISTENER_PROTOCOLS: &[(&str, Reads)] =
+    &[("http", Reads::Requests), ("tcp", Reads::Nothing), ("tls", Reads::ServerName)];
 
 pub(crate) const PROXY: Shape = Shape {
     id: "proxy",
@@ -24,10 +32,14 @@ pub(crate) const LISTENER: Shape = Shape {
         key(
             "protocol",
             Word(|| words(LISTENER_PROTOCOLS)),
-            "Default: http, which takes HTTP/2 and gRPC too.",
+            "Default: http, which takes HTTP/2 and gRPC too. `tls` routes connections by their server name.",
         ),
-        key("tls", Map(&LISTENER_TLS), "The certificate that it shows. Default: plain text."),
-        key("routes", List(&Map(&ROUTE)), "For `http`. The first match wins, and without one it is 404."),
+        key(
+            "tls",
+            Map(&LISTENER_TLS),
+            "The certificate that it shows. Without it, a `tls` listener passes the handshake on.",
+        ),
+        key("routes", List(&Map(&ROUTE)), "For `http` and `tls`. The first match wins."),
         key("to", TARGETS, "For `tcp`: a service, or a map of services to weights."),
     ],
 };
@@ -38,5 +50,6 @@ pub(crate) const LISTENER_TLS: Shape = Shape {
     keys: &[
         required("cert", Text, "A PEM file of the certificate and its chain."),
         required("key", Text, "A PEM file of its private key."),
+        key("client_ca", Text, "A PEM file of CAs. A client must then show a certificate from one."),
     ],
 };

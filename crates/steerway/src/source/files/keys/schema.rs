@@ -48,6 +48,8 @@ fn of_kind(kind: &Kind, definitions: &mut Map<String, Value>) -> Value {
         Kind::Boolean => json!({"type": "boolean"}),
         Kind::Duration => json!({"type": "string", "pattern": DURATION}),
         Kind::Number(range) => json!({"type": "integer", "minimum": range.start(), "maximum": range.end()}),
+        Kind::Numbers(numbers) => json!({"enum": numbers}),
+        Kind::Percent => json!({"type": "number", "minimum": 0, "maximum": 100}),
         Kind::Word(words) => json!({"enum": words()}),
         Kind::List(item) => json!({"type": "array", "items": of_kind(item, definitions)}),
         Kind::Named(value) => json!({"type": "object", "additionalProperties": of_kind(value, definitions)}),
