@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use steerway_xds::ResourceType;
@@ -13,31 +13,6 @@ use testkit::serve::Serve;
 use testkit::xds::Client;
 
 use crate::{Run, median, millis};
-
-const INSIDE: &str = "STEERWAY_BENCH_IN_OWN_NETWORK";
-
-pub(crate) fn has_own_network() -> bool {
-    std::env::var_os(INSIDE).is_some()
-}
-
-pub(crate) fn start_again(run: &Run) -> Result<()> {
-    let mut command = Command::new("unshare");
-    command
-        .args(["--map-root-user", "--net"])
-        .arg(std::env::current_exe()?)
-        .args(["kubernetes", "--out"])
-        .arg(&run.folder);
-    command
-        .args(run.quick.then_some("--quick"))
-        .env(INSIDE, "1")
-        .env_remove("HTTPS_PROXY")
-        .env_remove("https_proxy");
-    ensure!(
-        command.status().context("the suite `kubernetes` needs `unshare`")?.success(),
-        "the suite `kubernetes` failed"
-    );
-    Ok(())
-}
 
 /// With all that the controller would write.
 fn slice(n: usize, port: usize) -> Value {

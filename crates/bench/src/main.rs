@@ -7,7 +7,9 @@ mod cores;
 mod envoy;
 mod faults;
 mod files;
+mod gateway;
 mod kubernetes;
+mod network;
 mod plot;
 mod race;
 mod report;
@@ -64,6 +66,8 @@ enum Suite {
     Serve,
     /// Memory, and the cost of one slice's change, against the number of Services
     Kubernetes,
+    /// How soon a new route answers, and whether changes lose requests, against a Gateway's routes
+    Gateway,
     /// How soon changes in Consul arrive, and how much it is asked
     Consul,
     /// Real Envoy's start and warming
@@ -105,8 +109,8 @@ async fn measure(args: Args) -> Result<()> {
     };
     for suite in Suite::value_variants().iter().filter(is_chosen) {
         let name = format!("{suite:?}").to_lowercase();
-        if *suite == Suite::Kubernetes && !kubernetes::has_own_network() {
-            kubernetes::start_again(&run)?;
+        if matches!(suite, Suite::Kubernetes | Suite::Gateway) && !network::is_own() {
+            network::start_again(&run, &name)?;
             continue;
         }
         run.heading(&name);
@@ -116,6 +120,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Files => files::measure(&run).await?,
             Suite::Serve => serve::measure(&run).await?,
             Suite::Kubernetes => kubernetes::measure(&run).await?,
+            Suite::Gateway => gateway::measure(&run).await?,
             Suite::Consul => consul::measure(&run).await,
             Suite::Envoy => envoy::measure(&run).await?,
             Suite::Channel => channel::measure(&run).await?,

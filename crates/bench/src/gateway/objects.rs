@@ -1,0 +1,48 @@
+//! One Gateway, its Services, and routes that each have a host of their own.
+
+use std::net::SocketAddr;
+
+use serde_json::{Value, json};
+use testkit::kubernetes::Api;
+
+pub(super) const PROXY: &str = "default/bench";
+pub(super) const PORT: u16 = 8080;
+const VERSION: &str = "gateway.networking.k8s.io/v1";
+
+pub(super) async fn create_gateway(api: &Api) {
+    let class = json!({"controllerName": "steerway/gateway"});
+    let listener = json!({"name": "http", "port": PORT, "protocol": "HTTP"});
+    let gateway = json!({"gatewayClassName": "bench", "listeners": [listener]});
+    for (kind, spec) in [("GatewayClass", class), ("Gateway", gateway)] {
+        api.create(json!({"apiVersion": VERSION, "kind": kind, "metadata": {"name": "bench"}, "spec": spec}))
+            .await;
+    }
+}
+
+pub(super) async fn create_service(api: &Api, n: usize, backend: SocketAddr) {
+    let (name, spec) = (format!("s{n}"), json!({"ports": [{"name": "http", "port": 80}]}));
+    api.create(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}))
+        .await;
+    api.create(json!({
+        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
+        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": name}},
+        "ports": [{"name": "http", "port": backend.port()}], "endpoints": [{"addresses": [backend.ip()]}],
+    }))
+    .await;
+}
+
+pub(super) fn host(route: usize) -> String {
+    format!("r{route}.bench.test")
+}
+
+pub(super) fn route(n: usize, service: usize) -> Value {
+    let rule = json!({"backendRefs": [{"name": format!("s{service}"), "port": 80}]});
+    json!({
+        "apiVersion": VERSION, "kind": "HTTPRoute", "metadata": {"name": format!("r{n}")},
+        "spec": {"parentRefs": [{"name": "bench"}], "hostnames": [host(n)], "rules": [rule]},
+    })
+}
+
+pub(super) fn has_status(route: &Value) -> bool {
+    route["status"]["parents"][0]["conditions"][0]["observedGeneration"] == route["metadata"]["generation"]
+}
