@@ -31,6 +31,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use tokio::runtime::Runtime;
 
+use crate::source::files;
 use crate::{log, tether};
 
 /// An xDS control plane for Envoy and gRPC
@@ -42,6 +43,8 @@ enum Command {
     /// Validate files without serving them
     #[command(after_help = examples::CHECK)]
     Check(check::Args),
+    /// Print a JSON Schema of the file format, for editors
+    Schema,
     /// Print the file that points a client at Steerway
     #[command(subcommand, after_help = examples::BOOTSTRAP)]
     Bootstrap(bootstrap::Client),
@@ -87,6 +90,7 @@ pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(args),
+        Command::Schema => print(format_args!("{:#}", files::schema())).map(|()| ExitCode::SUCCESS),
         Command::Bootstrap(client) => bootstrap::run(client),
         Command::Agent(args) => agent::run(*args),
         Command::Get(args) => briefly(if args.watch { "warn" } else { "error" }, get::run(args)),

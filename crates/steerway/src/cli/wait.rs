@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use super::ask::AdminArgs;
 use super::print;
+use super::progress::Progress;
 use super::sheet::Sheet;
 use crate::insight::Kind;
 use crate::insight::api::{ClientState, Counts, Problem, Status, StatusQuery};
@@ -65,6 +66,7 @@ pub(super) async fn run(
 ) -> Result<ExitCode> {
     let (began, mut read_at, mut patience) = (Instant::now(), None::<Instant>, FIRST_REREAD);
     query.limit = query.limit.max(Some(1));
+    let progress = Progress::start("reading the sources anew");
     let (status, verdict) = loop {
         // However short the limit, the sources get one real try.
         let reread =
@@ -80,10 +82,14 @@ pub(super) async fn run(
         read_at = is_read.then(|| read_at.unwrap_or_else(Instant::now));
         patience = Duration::from_secs(60);
         match judge(&status) {
-            Verdict::Waiting(_) if began.elapsed() < limit => tokio::time::sleep(POLL).await,
+            Verdict::Waiting(why) if began.elapsed() < limit => {
+                progress.set(&why);
+                tokio::time::sleep(POLL).await;
+            }
             verdict => break (status, verdict),
         }
     };
+    drop(progress);
     if json {
         print(serde_json::to_string_pretty(&status)?)
     } else {

@@ -1,15 +1,20 @@
 //! Configuration from files and folders. `docs/files.md` describes the format.
 
 mod config;
+mod cors;
 mod disk;
 mod document;
 mod fault;
+mod filter;
+mod keys;
+mod matching;
 mod merge;
 mod origins;
 mod proxy;
 mod raw;
 mod reader;
 mod route;
+mod server_names;
 mod service;
 mod shortcut;
 mod tls;
@@ -26,6 +31,7 @@ use self::disk::Seen;
 use self::document::File;
 pub(crate) use self::fault::Report;
 use self::fault::{Fault, Place, Text};
+pub(crate) use self::keys::schema;
 pub(crate) use self::origins::{Origins, Thing};
 pub(crate) use self::watch::watch;
 use super::Others;
