@@ -84,5 +84,5 @@ fn bench(args: &[String]) -> Result<()> {
     run(cargo().args(build).args(quick.then_some("--tests")))?;
     run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench"))
         .args(args)
-        .envs(peers::install()?))
+        .envs(peers::install_for_bench()?))
 }

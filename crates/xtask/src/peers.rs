@@ -45,6 +45,14 @@ pub(crate) fn install() -> Result<Vec<(&'static str, PathBuf)>> {
     variables(PEERS)
 }
 
+/// Those of the benchmarks, which need no browser and no linter.
+pub(crate) fn install_for_bench() -> Result<Vec<(&'static str, PathBuf)>> {
+    let is_a_judge = |variable: &str| {
+        ["CHROMIUM", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR"].iter().any(|tool| variable.ends_with(tool))
+    };
+    variables(&PEERS.iter().copied().filter(|(variable, _)| !is_a_judge(variable)).collect::<Vec<_>>())
+}
+
 /// A peer whose variable is already set is not installed.
 pub(crate) fn variables(peers: &[Peer]) -> Result<Vec<(&'static str, PathBuf)>> {
     peers.iter().map(|&(variable, install)| Ok((variable, own_or(variable, install)?))).collect()

@@ -46,7 +46,7 @@ pub(crate) fn split(resource: &Resource) -> Result<(serde_json::Value, Hidden)> 
 pub(crate) fn redacted(resource: &Resource) -> Option<Vec<u8>> {
     let pool = descriptors::pool().ok()?;
     let mut message = decode(pool, resource.resource_type().url(), resource.as_bytes())?;
-    prepare(pool, &mut message, false);
+    prepare(pool, &mut message, false, &mut Vec::new());
     Some(message.encode_to_vec())
 }
 
