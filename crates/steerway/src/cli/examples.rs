@@ -9,6 +9,9 @@ pub(super) const CHECK: &str = "Examples:
   steerway check steerway.yaml
   steerway check /etc/steerway/config --kubernetes";
 
+pub(super) const SCHEMA: &str = "Examples:
+  steerway schema > steerway.schema.json";
+
 pub(super) const BOOTSTRAP: &str = "Examples:
   steerway bootstrap envoy --server 127.0.0.1:18000 --proxy edge > envoy.json
   steerway bootstrap grpc --server 127.0.0.1:18000 > grpc.json";

@@ -44,6 +44,7 @@ enum Command {
     #[command(after_help = examples::CHECK)]
     Check(check::Args),
     /// Print a JSON Schema of the file format, for editors
+    #[command(after_help = examples::SCHEMA)]
     Schema,
     /// Print the file that points a client at Steerway
     #[command(subcommand, after_help = examples::BOOTSTRAP)]

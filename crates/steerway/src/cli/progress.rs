@@ -17,6 +17,7 @@ impl Progress {
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::new_spinner().with_style(style).with_message(printable(text));
         if !bar.is_hidden() {
+            bar.tick();
             bar.enable_steady_tick(FRAME);
         }
         Self(bar)
