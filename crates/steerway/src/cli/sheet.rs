@@ -3,18 +3,14 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use anyhow::{Context, Result};
 
 use crate::insight::api::{ClientState, ClientStatus, Problem};
+use crate::style::{BAD, CAUTION, FAINT, GOOD, STRONG};
 use crate::text::{count, printable, span};
 
 pub(super) const PLAIN: Style = Style::new();
-pub(super) const GOOD: Style = AnsiColor::Green.on_default();
-pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
-pub(super) const BAD: Style = AnsiColor::Red.on_default();
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 /// One long name must not push a whole column aside.
 const WIDEST_COLUMN: usize = 48;
 
@@ -34,7 +30,7 @@ impl Sheet {
 
     pub(super) fn heading(&mut self, text: &str) {
         self.0.push_str(if self.0.is_empty() { "" } else { "\n" });
-        self.put(BOLD, text);
+        self.put(STRONG, text);
         self.0.push('\n');
     }
 
@@ -61,7 +57,7 @@ impl Sheet {
         let used: Vec<_> =
             (0..N).filter(|&column| rows.iter().any(|row| !row[column].1.is_empty())).collect();
         let Some(&last) = used.last() else { return };
-        rows.insert(0, titles.map(|title| (DIM, title.into())));
+        rows.insert(0, titles.map(|title| (FAINT, title.into())));
         let width = |(_, text): &Cell| printable(text).chars().count();
         let widths: [usize; N] =
             std::array::from_fn(|column| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0));
@@ -129,7 +125,7 @@ impl Sheet {
                     {
                         Some(worst) => state_cell(worst.state, worst.for_seconds),
                         None if name.is_none() && client.types.is_empty() => {
-                            (DOUBTFUL, "not answered yet".into())
+                            (CAUTION, "not answered yet".into())
                         }
                         None => cell(""),
                     }
@@ -164,7 +160,7 @@ impl Sheet {
 pub(super) fn state_cell(state: ClientState, seconds: f64) -> Cell {
     match state {
         ClientState::InStep => (GOOD, "in step".into()),
-        ClientState::Behind => (DOUBTFUL, format!("behind {}", span(seconds))),
+        ClientState::Behind => (CAUTION, format!("behind {}", span(seconds))),
         ClientState::Rejecting => (BAD, format!("rejecting {}", span(seconds))),
     }
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::ask::AdminArgs;
-use super::sheet::{BAD, DOUBTFUL, GOOD, Sheet, cell};
+use super::sheet::{Sheet, cell};
+use crate::style::{BAD, CAUTION, GOOD};
 use super::{print, wait};
 use crate::insight::api::{
     ClientState, Counts, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
@@ -95,7 +96,7 @@ fn show(status: &Status, offset: usize) -> Sheet {
 fn replica(replica: &ReplicaStatus) -> [super::sheet::Cell; 6] {
     let style = match replica.condition {
         ReplicaCondition::Fresh => GOOD,
-        ReplicaCondition::Loading | ReplicaCondition::Draining => DOUBTFUL,
+        ReplicaCondition::Loading | ReplicaCondition::Draining => CAUTION,
         ReplicaCondition::Stale | ReplicaCondition::Unreachable => BAD,
     };
     let cap = replica.max_streams.map(|cap| format!(" of {cap}")).unwrap_or_default();
@@ -115,11 +116,11 @@ fn replica(replica: &ReplicaStatus) -> [super::sheet::Cell; 6] {
 fn source(source: &SourceStatus, replica: &str) -> [super::sheet::Cell; 5] {
     let age = match (&source.trouble, source.changed_seconds_ago) {
         (Some(_), _) => (BAD, format!("stale for {}", span(source.age_seconds))),
-        (None, None) => (DOUBTFUL, "loading".into()),
+        (None, None) => (CAUTION, "loading".into()),
         (None, Some(_)) => (GOOD, "current".into()),
     };
     let changed =
         source.changed_seconds_ago.map(|seconds| format!("{} ago", span(seconds))).unwrap_or_default();
-    let faults = if source.faults == 0 { cell("none") } else { (DOUBTFUL, count(source.faults, "object")) };
+    let faults = if source.faults == 0 { cell("none") } else { (CAUTION, count(source.faults, "object")) };
     [cell(&source.name), cell(replica), age, cell(changed), faults]
 }

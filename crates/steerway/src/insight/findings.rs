@@ -208,7 +208,7 @@ fn in_words(
             match wait {
                 Wait::Source => "see the source's own problem",
                 Wait::Order => "see which of its other types it has not accepted",
-                _ => "the client hangs, or is too busy: read its log, or restart it",
+                _ => "the client hangs or is too busy, so read its log; a dead connection is closed within 30 s",
             }
             .into(),
         ),

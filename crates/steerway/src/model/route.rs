@@ -70,7 +70,7 @@ impl Default for Redirect {
 pub(crate) struct Target {
     pub(crate) service: Name,
     pub(crate) weight: u32,
-    /// After those of the route.
+    /// Envoy makes these before those of the route.
     pub(crate) headers: Option<Arc<HeaderEdits>>,
     pub(crate) carriage: Carriage,
 }
