@@ -14,6 +14,7 @@ mod plot;
 mod race;
 mod report;
 mod serve;
+mod soak;
 mod status;
 mod store;
 
@@ -34,7 +35,7 @@ static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 struct Args {
     #[command(subcommand)]
     part: Option<Part>,
-    /// What to measure [default: all but the faults]
+    /// What to measure [default: all but the faults and the soak]
     suites: Vec<Suite>,
     /// Tiny sizes, only to show that the benchmark works
     #[arg(long)]
@@ -44,6 +45,8 @@ struct Args {
     out: Option<PathBuf>,
     #[command(flatten)]
     race: race::Options,
+    #[command(flatten)]
+    soak: soak::Options,
 }
 
 /// What suites start this program again for.
@@ -85,6 +88,8 @@ enum Suite {
     Agent,
     /// Calls lost to dead backends and servers, by us, tonic-xds and grpcio; takes ten minutes
     Faults,
+    /// Calls lost, and what grows, in half an hour of churn and faults
+    Soak,
 }
 
 fn median(mut samples: Vec<Duration>) -> Duration {
@@ -112,7 +117,8 @@ fn main() -> Result<()> {
 async fn measure(args: Args) -> Result<()> {
     let run = Run::new(args.quick, args.out)?;
     let is_chosen = |suite: &&Suite| {
-        if args.suites.is_empty() { **suite != Suite::Faults } else { args.suites.contains(suite) }
+        let is_long = **suite == Suite::Faults || **suite == Suite::Soak && !run.quick;
+        if args.suites.is_empty() { !is_long } else { args.suites.contains(suite) }
     };
     for suite in Suite::value_variants().iter().filter(is_chosen) {
         let name = format!("{suite:?}").to_lowercase();
@@ -134,6 +140,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Channel => channel::measure(&run).await?,
             Suite::Agent => agent::measure(&run).await?,
             Suite::Faults => faults::measure()?,
+            Suite::Soak => soak::measure(&run, &args.soak).await?,
         }
         run.save(&name)?;
     }

@@ -61,7 +61,8 @@ pub(crate) struct Tier {
 pub(crate) async fn run(mut tier: Tier) {
     let (shared, index) = (tier.shared.clone(), tier.index);
     let entry = &shared.bootstrap.tiers[index];
-    let (servers, dialer) = (Listed::new(entry.targets.clone()), Dialer::for_servers(entry.security.clone()));
+    let servers = Listed::new(entry.targets.clone());
+    let dialer = Dialer::for_servers(entry.security.clone()).on(shared.bootstrap.network.clone());
     let mut upstream = Upstream::new(Arc::new(servers), dialer, shared.delta, http::HeaderMap::new());
     loop {
         shared.until_wanted(index, true).await;

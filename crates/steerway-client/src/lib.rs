@@ -45,8 +45,8 @@ pub use watch::{Decode, State, Watch};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::net::{
-        Address, Backoff, Candidate, Certificates, Connection, Dialer, Failure, Fault, Health, Loaded,
-        NameCheck, Resolution, Security, Shown, Step, Target, provider,
+        Address, Backoff, Candidate, Certificates, Connect, Connection, Dialer, Failure, Fault, Health, Io,
+        Loaded, NameCheck, Network, Resolution, Security, Shown, Step, Target, provider,
     };
     pub use crate::upstream::{
         Call, Conversation, Ending, Heard, Mishap, Route, Servers, Upstream, ask, ask_for_report,
@@ -59,6 +59,14 @@ pub mod internal {
 
     pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &Security) {
         bootstrap.tiers.iter_mut().for_each(|tier| tier.security = Some(security.clone()));
+    }
+
+    pub fn network(bootstrap: &crate::Bootstrap) -> Network {
+        bootstrap.network.clone()
+    }
+
+    pub fn set_network(bootstrap: &mut crate::Bootstrap, network: Network) {
+        bootstrap.network = network;
     }
 
     pub fn certificate_provider(

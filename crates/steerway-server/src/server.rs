@@ -54,7 +54,7 @@ impl Server {
     ///
     /// Connections are pinged, so a dead client is freed within 30 s.
     pub async fn serve(&self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        let port = Port { listener, handshake: None, extend: Box::new(|router| router) };
+        let port = Port { listener: Box::new(listener), handshake: None, extend: Box::new(|router| router) };
         transport::serve(&self.0, vec![port], shutdown).await;
     }
 

@@ -13,6 +13,7 @@ mod doctor;
 mod grpc;
 mod insight;
 mod log;
+mod machine;
 mod model;
 mod replica;
 mod servers;
@@ -23,4 +24,5 @@ mod text;
 mod tls;
 mod translate;
 
-pub use cli::run;
+pub use cli::{run, simulate};
+pub use machine::Simulated;

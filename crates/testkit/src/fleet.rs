@@ -129,6 +129,15 @@ impl Fleet {
             .vanish();
     }
 
+    /// It takes new connections again. Those that it had stay dead, and their clients are not told.
+    pub fn reappear(&self, index: usize) {
+        self.running[index]
+            .as_ref()
+            .and_then(|(_, relay)| relay.as_ref())
+            .expect("the replica is relayed")
+            .reappear();
+    }
+
     pub async fn loads(&self) -> [u64; 3] {
         let mut loads = [0; 3];
         for (load, running) in loads.iter_mut().zip(&self.running) {

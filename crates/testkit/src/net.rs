@@ -137,6 +137,10 @@ impl Relay {
         self.black_hole();
     }
 
+    pub fn reappear(&self) {
+        self.door.drop_packets(false);
+    }
+
     /// Drops every packet in the kernel, so that nothing is acknowledged either.
     pub fn black_hole(&self) {
         self.freeze();

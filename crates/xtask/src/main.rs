@@ -9,6 +9,7 @@ mod page;
 mod peers;
 mod promtool;
 mod shell;
+mod simulation;
 
 use anyhow::Result;
 use clap::Parser;
@@ -30,6 +31,8 @@ enum Chore {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<String>,
     },
+    /// Run replicas, agents and clients through faults under a virtual clock: 10,000 seeds by default
+    Simulate(simulation::Args),
     /// Follow a rollout through a real istiod and Kubernetes; the first run builds istiod
     Istio,
     /// Install the pinned peers and print where they are
@@ -61,6 +64,7 @@ fn main() -> Result<()> {
             run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(args).envs(peers))
         }
         Chore::Conformance { args } => conformance::test(&args),
+        Chore::Simulate(args) => simulation::simulate(args),
         Chore::Istio => istio::test(),
         Chore::Peers => {
             for (variable, path) in peers::install()? {
@@ -81,7 +85,8 @@ fn bench(args: &[String]) -> Result<()> {
     let quick = args.iter().any(|arg| arg == "--quick");
     let (profile, folder) = if quick { ("dev", "debug") } else { ("release", "release") };
     let build = ["build", "--locked", "--workspace", "--bins", "--profile", profile];
-    run(cargo().args(build).args(quick.then_some("--tests")))?;
+    // The simulation would give tokio a clock that can be paused, which the program does not have.
+    run(cargo().args(build).arg(if quick { "--tests" } else { "--exclude=simulation" }))?;
     run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench"))
         .args(args)
         .envs(peers::install_for_bench()?))

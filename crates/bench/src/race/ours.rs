@@ -11,7 +11,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use steerway_server::internal::{self, Handshake, Identities, Io, Port};
 use steerway_server::{Batch, Server, Store};
-use tokio::net::{TcpSocket, TcpStream};
+use tokio::net::TcpSocket;
 
 use super::content::{Kind, Revision};
 
@@ -27,7 +27,11 @@ pub(crate) struct Ours {
 struct Tls(tokio_rustls::TlsAcceptor);
 
 impl Handshake for Tls {
-    fn accept(&self, socket: TcpStream) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>> {
+    fn accept(
+        &self,
+        socket: Box<dyn Io>,
+        _: std::net::SocketAddr,
+    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>> {
         Box::pin(async { Ok((Box::new(self.0.accept(socket).await?) as Box<dyn Io>, Identities::default())) })
     }
 }
@@ -66,7 +70,7 @@ impl Ours {
         let listener = socket.listen(u16::MAX.into())?;
         eprintln!("listening {}", listener.local_addr()?);
         let port = Port {
-            listener,
+            listener: Box::new(listener),
             handshake: self.identity.as_deref().map(tls).transpose()?,
             extend: Box::new(|router| router),
         };

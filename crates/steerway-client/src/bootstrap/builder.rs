@@ -144,6 +144,7 @@ impl BootstrapBuilder {
             node: self.node,
             providers: self.providers,
             listener_template: "%s".into(),
+            network: None,
         })
     }
 }

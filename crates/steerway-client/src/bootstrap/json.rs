@@ -98,7 +98,7 @@ pub(super) fn parse(json: &str) -> Result<Bootstrap> {
         return Err(template.error("federation (gRFC A47) is not supported: use a plain name"));
     }
     let listener_template = Some(template.text()?).filter(|text| !text.is_empty()).unwrap_or("%s").into();
-    Ok(Bootstrap { tiers, node: node(&root.get("node")?)?, providers, listener_template })
+    Ok(Bootstrap { network: None, tiers, node: node(&root.get("node")?)?, providers, listener_template })
 }
 
 fn tier(server: &Field) -> Result<Tier> {

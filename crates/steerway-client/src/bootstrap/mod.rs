@@ -12,7 +12,7 @@ use std::sync::Arc;
 use envoy_types::pb::envoy::config::core::v3::Node;
 
 pub use self::builder::{BootstrapBuilder, Tls};
-use crate::net::{Certificates, Security, Target};
+use crate::net::{Certificates, Network, Security, Target};
 
 const FILE_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP";
 const CONFIG_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP_CONFIG";
@@ -26,6 +26,7 @@ pub struct Bootstrap {
     pub(crate) node: Node,
     pub(crate) providers: HashMap<String, Arc<Certificates>>,
     pub(crate) listener_template: String,
+    pub(crate) network: Network,
 }
 
 /// One entry of `xds_servers`. All its addresses are equal replicas.

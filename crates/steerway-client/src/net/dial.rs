@@ -11,9 +11,10 @@ use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpStream, UnixStream};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::connection::{Connection, Io, PingInterval};
+use super::connection::{Connection, PingInterval};
 use super::failure::{Failure, Step};
 use super::monitor::Liveness;
+use super::network::{Io, Network};
 use super::target::{Address, Candidate, Resolution, Target};
 use super::tls::Security;
 
@@ -30,17 +31,22 @@ pub struct Dialer {
     /// For each of the socket, TLS and HTTP/2.
     timeout: Duration,
     ping_interval: PingInterval,
+    network: Network,
 }
 
 impl Dialer {
     pub fn for_backends(security: Option<Security>, timeout: Duration) -> Self {
-        Self { security, liveness: Liveness::BACKEND, timeout, ping_interval: Arc::default() }
+        Self { security, liveness: Liveness::BACKEND, timeout, ping_interval: Arc::default(), network: None }
     }
 
     /// These connections always have a stream, without which servers allow no pings at all.
     pub fn for_servers(security: Option<Security>) -> Self {
         let ping_interval = Arc::new(AtomicU64::new(PING_SECONDS));
-        Self { security, liveness: Liveness::SERVER, timeout: SERVER_TIMEOUT, ping_interval }
+        Self { security, liveness: Liveness::SERVER, timeout: SERVER_TIMEOUT, ping_interval, network: None }
+    }
+
+    pub fn on(self, network: Network) -> Self {
+        Self { network, ..self }
     }
 
     pub fn security(&self) -> Option<&Security> {
@@ -81,9 +87,10 @@ impl Dialer {
     }
 
     async fn socket(&self, address: &Address) -> io::Result<Box<dyn Io>> {
-        let socket = match address {
-            Address::Unix(path) => return Ok(Box::new(UnixStream::connect(&**path).await?)),
-            Address::Tcp(address) => TcpStream::connect(address).await?,
+        let socket = match (address, &self.network) {
+            (Address::Unix(path), _) => return Ok(Box::new(UnixStream::connect(&**path).await?)),
+            (Address::Tcp(address), Some(simulated)) => return simulated.connect(*address).await,
+            (Address::Tcp(address), None) => TcpStream::connect(address).await?,
         };
         socket.set_nodelay(true)?;
         let Liveness { tcp_keepalive, unacknowledged, .. } = self.liveness;

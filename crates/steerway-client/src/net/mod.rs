@@ -6,6 +6,7 @@ mod connection;
 mod dial;
 mod failure;
 mod monitor;
+mod network;
 mod target;
 mod tls;
 
@@ -15,5 +16,6 @@ pub use self::connection::{Connection, Health};
 pub use self::dial::Dialer;
 pub(crate) use self::dial::{HEAD_START, race};
 pub use self::failure::{Failure, Fault, Step};
+pub use self::network::{Connect, Io, Network};
 pub use self::target::{Address, Candidate, Resolution, Target};
 pub use self::tls::{NameCheck, Security, Shown};

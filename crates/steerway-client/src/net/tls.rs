@@ -12,7 +12,7 @@ use rustls::sign::SingleCertAndKey;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 use super::certificates::{Certificates, provider};
-use super::connection::Io;
+use super::network::Io;
 use super::target::Target;
 
 /// Keeps the certificate that a server showed, whether or not it was good.

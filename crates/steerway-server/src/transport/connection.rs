@@ -13,7 +13,6 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use h2::{Ping, PingPong};
 use parking_lot::Mutex;
-use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -82,7 +81,7 @@ impl Connection {
 }
 
 pub(super) async fn run(
-    socket: TcpStream,
+    socket: Box<dyn Io>,
     peer: SocketAddr,
     handshake: Option<Arc<dyn Handshake>>,
     router: axum::Router,
@@ -90,7 +89,8 @@ pub(super) async fn run(
 ) {
     // Boxed, so that the task keeps no room for it.
     let greeted =
-        Box::pin(going_away.run_until_cancelled(timeout(limits::HANDSHAKE, greet(socket, handshake)))).await;
+        Box::pin(going_away.run_until_cancelled(timeout(limits::HANDSHAKE, greet(socket, peer, handshake))))
+            .await;
     let (mut http2, identities) = match greeted {
         Some(Ok(Ok(greeted))) => greeted,
         failed => {
@@ -188,13 +188,13 @@ impl Driver {
 }
 
 async fn greet(
-    socket: TcpStream,
+    socket: Box<dyn Io>,
+    peer: SocketAddr,
     handshake: Option<Arc<dyn Handshake>>,
 ) -> Result<(Box<Http2>, Identities), tower::BoxError> {
-    socket.set_nodelay(true)?;
-    let (io, identities): (Box<dyn Io>, _) = match handshake {
-        None => (Box::new(socket), Identities::default()),
-        Some(handshake) => handshake.accept(socket).await?,
+    let (io, identities) = match handshake {
+        None => (socket, Identities::default()),
+        Some(handshake) => handshake.accept(socket, peer).await?,
     };
     let http2 = h2::server::Builder::new()
         .initial_window_size(limits::RECEIVE_WINDOW)

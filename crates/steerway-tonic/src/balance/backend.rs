@@ -154,7 +154,8 @@ impl Keeper {
 
     async fn dial(&self) -> Result<Connection, String> {
         let timeout = *self.reporter.connect_timeout.lock();
-        let dialer = Dialer::for_backends(self.security.clone(), timeout);
+        let network = steerway_client::internal::network(self.reporter.client.bootstrap());
+        let dialer = Dialer::for_backends(self.security.clone(), timeout).on(network);
         // In the order given.
         let connection = dialer.dial(&self.targets).await?;
         self.member.connections.fetch_add(1, Relaxed);

@@ -18,8 +18,9 @@ use axum::routing::get;
 use futures_util::FutureExt;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::{Metric, Registry};
-use tokio::net::TcpListener;
+use steerway_server::internal::Listen;
 use tokio::task::JoinSet;
 
 pub(crate) use self::journal::log_event;
@@ -42,7 +43,7 @@ pub(crate) fn register<M: Metric + Clone + Default>(registry: &mut Registry, nam
 /// `readiness` gives a line of text either way.
 pub(crate) fn router<F: Future<Output = Result<String, String>> + Send + 'static>(
     readiness: impl Fn() -> F + Clone + Send + Sync + 'static,
-    registry: Registry,
+    mut registry: Registry,
     before_scrape: impl Fn() + Clone + Send + Sync + 'static,
 ) -> Router {
     let ready = move || {
@@ -51,9 +52,11 @@ pub(crate) fn router<F: Future<Output = Result<String, String>> + Send + 'static
             Err(why) => (StatusCode::SERVICE_UNAVAILABLE, why + "\n"),
         })
     };
+    let tasks: Gauge = register(&mut registry, "tasks", "Tasks that are alive in the runtime");
     let registry = Arc::new(registry);
     // With many clients a scrape takes milliseconds, for which no stream should wait.
     let metrics = async move || {
+        tasks.set(tokio::runtime::Handle::current().metrics().num_alive_tasks() as i64);
         let encode = move || {
             before_scrape();
             let mut text = String::new();
@@ -71,7 +74,7 @@ pub(crate) fn router<F: Future<Output = Result<String, String>> + Send + 'static
         .fallback((StatusCode::NOT_FOUND, "not found: this port has /ready, /live and /metrics\n"))
 }
 
-pub(crate) async fn serve(listener: TcpListener, router: Router) {
+pub(crate) async fn serve(listener: Box<dyn Listen>, router: Router) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {

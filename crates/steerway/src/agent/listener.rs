@@ -14,9 +14,8 @@ use axum::response::Response;
 use http::{HeaderMap, HeaderName};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use socket2::{SockRef, TcpKeepalive};
-use steerway_server::internal::{Inbound, Io};
-use tokio::net::{TcpListener, UnixListener, UnixStream};
+use steerway_server::internal::{Inbound, Io, Listen};
+use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tonic::Status;
@@ -31,11 +30,9 @@ const ADS: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
 const MAX_CONNECTIONS: usize = 4096;
 const MAX_STREAMS: usize = 4096;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
-/// For a client on another machine that vanishes. Its kernel answers however busy it is.
-const TCP_KEEPALIVE: Duration = Duration::from_secs(10);
 
 pub(crate) enum Listener {
-    Tcp(TcpListener),
+    Tcp(Box<dyn Listen>),
     Unix(UnixListener, PathBuf),
 }
 
@@ -79,14 +76,7 @@ impl Listener {
                 let (reader, writer) = listener.accept().await?.0.into_split();
                 Ok(Box::new(tokio::io::join(MendedAuthority::new(reader), writer)))
             }
-            Self::Tcp(listener) => {
-                let (socket, _) = listener.accept().await?;
-                socket.set_nodelay(true)?;
-                SockRef::from(&socket).set_tcp_keepalive(
-                    &TcpKeepalive::new().with_time(TCP_KEEPALIVE).with_interval(TCP_KEEPALIVE),
-                )?;
-                Ok(Box::new(socket))
-            }
+            Self::Tcp(listener) => Ok(listener.accept().await?.0),
         }
     }
 

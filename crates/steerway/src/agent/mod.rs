@@ -17,16 +17,17 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Backoff, Dialer, Mishap, Resolution, Servers};
-use tokio::net::TcpListener;
+use steerway_server::internal::Listen;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 pub(crate) use self::cache::Cache;
 use self::envoy::Envoy;
 pub(crate) use self::listener::Listener;
 use self::status::Status;
 use crate::admin;
+use crate::machine::Machine;
 use crate::servers::ServerList;
 
 /// For each stream to write its cache.
@@ -55,12 +56,13 @@ impl Agent {
     /// Ends on a signal, or with Envoy.
     pub(crate) async fn run(
         self: Arc<Self>,
+        machine: &Machine,
         listener: Listener,
-        (admin, registry): (TcpListener, Registry),
+        (admin, registry): (Box<dyn Listen>, Registry),
         envoy: Option<envoy::Settings>,
     ) -> Result<ExitCode> {
-        let (mut terminate, mut interrupt) =
-            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let terminate = envoy.is_some().then(|| signal(SignalKind::terminate())).transpose()?;
+        let told_to_stop = machine.told_to_stop()?;
         tracing::info!(xds = %listener.location()?, admin = %admin.local_addr()?, "listening");
         let envoy = envoy.map(|settings| Envoy::start(settings, listener.location()?)).transpose()?;
 
@@ -69,19 +71,14 @@ impl Agent {
         let (agent, is_draining) = (self.clone(), draining.clone());
         let ready = move || agent.clone().readiness(envoy_admin.clone(), is_draining.is_cancelled());
         let agent = self.clone();
-        tokio::spawn(admin::serve(
-            admin,
-            admin::router(ready, registry, move || agent.status.refresh_gauges()),
-        ));
-        tokio::spawn(self.clone().survey());
+        let probes = admin::router(ready, registry, move || agent.status.refresh_gauges());
+        let _tasks = [tokio::spawn(admin::serve(admin, probes)), tokio::spawn(self.clone().survey())]
+            .map(AbortOnDropHandle::new);
 
         let until_ended = async {
-            match envoy {
-                Some(envoy) => return envoy.supervise(terminate, draining).await,
-                None => tokio::select! {
-                    _ = terminate.recv() => {}
-                    _ = interrupt.recv() => {}
-                },
+            match envoy.zip(terminate) {
+                Some((envoy, terminate)) => return envoy.supervise(terminate, draining).await,
+                None => told_to_stop.await,
             }
             Ok(ExitCode::SUCCESS)
         };

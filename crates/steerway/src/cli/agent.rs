@@ -9,10 +9,11 @@ use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
 use prometheus_client::registry::Registry;
 use steerway_client::internal::Dialer;
 
-use super::listen::{bind, is_loopback, resolve};
+use super::listen::{is_loopback, resolve};
 use super::tls::TlsArgs;
 use super::{LogArgs, Usage};
 use crate::agent::{Agent, Cache, Listener, envoy};
+use crate::machine::Machine;
 use crate::model::Address;
 use crate::servers::{Entry, Location, Lookup, ServerList};
 use crate::tls::Expiry;
@@ -113,15 +114,17 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     // One thread is plenty for a relay, and each more would hold memory beside every proxy.
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
-    super::block_on_with(runtime, relay(args))
+    super::block_on_with(runtime, relay(args, &Machine::Real))
 }
 
-async fn relay(args: Args) -> Result<ExitCode> {
+pub(super) async fn relay(args: Args, machine: &Machine) -> Result<ExitCode> {
     let security = args.tls.security()?;
     let listener = match &args.listen {
         Location::Unix(path) => Listener::unix(path.into()).await?,
         Location::Tcp(written) => match resolve(written, "--listen").await? {
-            address if is_loopback(address) || args.insecure => Listener::Tcp(bind(address, "--listen")?),
+            address if is_loopback(address) || args.insecure => {
+                Listener::Tcp(machine.listen(address, "--listen")?)
+            }
             _ => {
                 return Err(Usage(format!(
                     "--listen {written} is off loopback, and the agent's listener has no TLS: anyone who connects would act with its \
@@ -131,13 +134,14 @@ async fn relay(args: Args) -> Result<ExitCode> {
             }
         },
     };
-    let admin = bind(resolve(&args.admin, "--admin").await?, "--admin")?;
+    let admin = machine.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
     let cache = args.cache_dir.map(|folder| Cache::open(folder, !args.cache_without_keys)).transpose()?;
     let mut registry = Registry::with_prefix("steerway");
     let files = security.as_ref().map(|security| security.trust.clone());
     registry.register_collector(Box::new(Expiry { cert: files.clone(), ca: files, client_ca: None }));
     let (entries, lookup) = args.servers.into_parts();
     let servers = ServerList::new("an xDS server", entries, lookup);
-    let agent = Agent::new(servers, Dialer::for_servers(security), cache, &mut registry);
-    agent.run(listener, (admin, registry), args.envoy.into_settings()).await
+    let agent =
+        Agent::new(servers, Dialer::for_servers(security).on(machine.network()), cache, &mut registry);
+    agent.run(machine, listener, (admin, registry), args.envoy.into_settings()).await
 }

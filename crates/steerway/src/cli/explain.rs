@@ -6,10 +6,10 @@ use anyhow::Result;
 use super::ask::AdminArgs;
 use super::print;
 use super::sheet::{Sheet, cell, some_of, state_cell};
-use crate::style::{BAD, CAUTION, GOOD};
 use crate::insight::api::{
     Change, ExplainQuery, Explanation, NodeDetail, ProxyDetail, RouteDetail, ServiceDetail,
 };
+use crate::style::{BAD, CAUTION, GOOD};
 use crate::text::{count, span};
 
 #[derive(clap::Args)]
@@ -99,8 +99,7 @@ fn service(sheet: &mut Sheet, name: &str, service: &ServiceDetail) {
     sheet.table(
         ["VERSION", "STATE", "CLIENTS", "WHO"],
         service.holders.iter().map(|holders| {
-            let state =
-                if holders.current { (GOOD, "current".into()) } else { (CAUTION, "outdated".into()) };
+            let state = if holders.current { (GOOD, "current".into()) } else { (CAUTION, "outdated".into()) };
             let version = holders.version.as_deref().map_or("none".into(), short);
             [cell(version), state, cell(holders.clients), cell(some_of(&holders.nodes, holders.clients))]
         }),

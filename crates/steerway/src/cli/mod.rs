@@ -26,11 +26,13 @@ mod wait;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Parser;
 use tokio::runtime::Runtime;
 
+use crate::machine::{Machine, Simulated};
 use crate::source::files;
 use crate::{log, tether};
 
@@ -111,6 +113,16 @@ pub fn run() -> ExitCode {
         }
         ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
     })
+}
+
+/// Runs the command line of `serve` or `agent` on the caller's runtime. Dropping it is a crash.
+pub async fn simulate(machine: Arc<dyn Simulated>, line: Vec<String>) -> Result<()> {
+    let machine = Machine::Simulated(machine);
+    match Command::try_parse_from(line)? {
+        Command::Serve(args) => serve::serve(*args, &machine).await,
+        Command::Agent(args) => agent::relay(*args, &machine).await.map(drop),
+        _ => anyhow::bail!("only `serve` and `agent` run on a simulated machine"),
+    }
 }
 
 #[derive(clap::Args)]

@@ -11,12 +11,11 @@ use prometheus_client::registry::Registry;
 use steerway_client::internal::{Dialer, Security};
 use steerway_server::Server;
 use steerway_server::internal::{self, Handshake, Port};
-use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::listen::{bind, is_loopback, resolve};
+use super::listen::{is_loopback, resolve};
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
@@ -25,6 +24,7 @@ use crate::catalog::Catalog;
 use crate::control::{Control, Observer};
 use crate::dns::Dns;
 use crate::insight::{Gauges, Insight};
+use crate::machine::Machine;
 use crate::model::Address;
 use crate::replica::{GrpcOnly, Poller, Replica};
 use crate::servers::{Entry, Lookup, ServerList};
@@ -83,7 +83,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     args.log.start();
-    super::block_on(serve(args)).map(|()| ExitCode::SUCCESS)
+    super::block_on(serve(args, &Machine::Real)).map(|()| ExitCode::SUCCESS)
 }
 
 impl Args {
@@ -101,7 +101,7 @@ impl Args {
     }
 }
 
-async fn serve(args: Args) -> Result<()> {
+pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     let xds_address = resolve(&args.listen, "--listen").await?;
     if !is_loopback(xds_address) && args.tls_client_ca.is_none() && !args.insecure {
         return Err(Usage(format!(
@@ -118,14 +118,14 @@ async fn serve(args: Args) -> Result<()> {
         .identity()
         .map(|identity| tls::load(args.tls_client_ca.clone(), Some(identity)))
         .transpose()?;
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let xds = bind(xds_address, "--listen")?;
-    let admin = bind(resolve(&args.admin, "--admin").await?, "--admin")?;
+    let told_to_stop = machine.told_to_stop()?;
+    let xds = machine.listen(xds_address, "--listen")?;
+    let admin = machine.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
     let grpc = match &args.grpc_listen {
-        Some(address) => Some(bind(resolve(address, "--grpc-listen").await?, "--grpc-listen")?),
+        Some(address) => Some(machine.listen(resolve(address, "--grpc-listen").await?, "--grpc-listen")?),
         None => None,
     };
-    let grpc_address = grpc.as_ref().map(TcpListener::local_addr).transpose()?.map(tracing::field::display);
+    let grpc_address = grpc.as_ref().map(|grpc| grpc.local_addr()).transpose()?.map(tracing::field::display);
     tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, "listening");
 
     let mut registry = Registry::with_prefix("steerway");
@@ -139,7 +139,7 @@ async fn serve(args: Args) -> Result<()> {
     let board = Board::default();
     registry.register_collector(Box::new(board.clone()));
     let origins = Origins::default();
-    let feeds = args.sources.start(&board, origins.clone(), &mut registry).await?;
+    let feeds = args.sources.start(machine, &board, origins.clone(), &mut registry).await?;
     metrics.files_read(feeds.files.is_none());
     let replica = Arc::new(Replica::new(
         store.clone(),
@@ -165,14 +165,15 @@ async fn serve(args: Args) -> Result<()> {
     let asked = replica.clone();
     let probes = admin::router(move || std::future::ready(asked.readiness()), registry, || ());
     let names = args.admin_host.into_iter().chain([args.admin.host.to_string()]).collect();
-    tokio::spawn(admin::serve(admin, admin::with_api(probes, &insight, names)));
+    let _admin =
+        AbortOnDropHandle::new(tokio::spawn(admin::serve(admin, admin::with_api(probes, &insight, names))));
 
     let poller = (!args.peers.is_empty()).then(|| {
         let list = ServerList::new("a peer", args.peers, Lookup::new(args.dns_server));
-        Poller::new(list, Dialer::for_servers(peer_security))
+        Poller::new(list, Dialer::for_servers(peer_security).on(machine.network()))
     });
     let balanced = replica.clone();
-    tokio::spawn(async move { balanced.keep_balanced(poller).await });
+    let _balance = AbortOnDropHandle::new(tokio::spawn(async move { balanced.keep_balanced(poller).await }));
 
     let observer = Observer {
         replica: replica.clone(),
@@ -204,12 +205,10 @@ async fn serve(args: Args) -> Result<()> {
         .collect();
     let stop = CancellationToken::new();
     let stopped = stop.clone().cancelled_owned();
-    let serving = tokio::spawn(async move { internal::serve(&server, ports, stopped).await });
+    let serving =
+        AbortOnDropHandle::new(tokio::spawn(async move { internal::serve(&server, ports, stopped).await }));
     let until_told = async {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
+        told_to_stop.await;
         tracing::info!("shutting down: sending clients away");
         replica.begin_draining();
         stop.cancel();

@@ -11,6 +11,7 @@ use super::consul::ConsulArgs;
 use super::kubernetes::KubernetesArgs;
 use crate::admin::register;
 use crate::control::{Feed, Feeds, FilesFeed};
+use crate::machine::Machine;
 use crate::source::files::Origins;
 use crate::source::{Board, Others, consul, files, kubernetes};
 
@@ -36,6 +37,7 @@ impl SourceArgs {
 
     pub(super) async fn start(
         self,
+        machine: &Machine,
         board: &Board,
         origins: Origins,
         registry: &mut Registry,
@@ -43,8 +45,14 @@ impl SourceArgs {
         let (others, mut feeds) = (self.others()?, Feeds::default());
         if !self.paths.is_empty() {
             let reporter = board.reporter("files");
-            let readings = files::watch(self.paths, others, origins, reporter.clone())
-                .context("cannot start to read the files")?;
+            let readings = match machine {
+                Machine::Real => files::watch(self.paths, others, origins, reporter.clone())
+                    .context("cannot start to read the files")?,
+                Machine::Simulated(machine) => {
+                    let machine = machine.clone();
+                    files::read_when(move || machine.files_changed(), self.paths, others, origins)
+                }
+            };
             feeds.files = Some(FilesFeed::new(readings, reporter));
         }
         if let Some(settings) = self.cluster.into_settings() {

@@ -5,11 +5,11 @@ use anyhow::Result;
 
 use super::ask::AdminArgs;
 use super::sheet::{Sheet, cell};
-use crate::style::{BAD, CAUTION, GOOD};
 use super::{print, wait};
 use crate::insight::api::{
     ClientState, Counts, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
 };
+use crate::style::{BAD, CAUTION, GOOD};
 use crate::text::{count, span};
 
 #[derive(clap::Args)]

@@ -41,3 +41,5 @@ impl Changes {
         self.services.is_empty() && self.proxies.is_empty()
     }
 }
+/// Of the further clusters that a service has where its own cannot carry gRPC, or TLS as it comes.
+pub(crate) const CLUSTER_ENDINGS: [&str; 2] = ["/grpc", "/tcp"];

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,6 @@ use rustls::{AlertDescription, ServerConfig};
 use steerway_client::internal::{Certificates, Loaded, provider};
 use steerway_server::internal::{Handshake, Identities, Io};
 use tokio::io::AsyncWriteExt;
-use tokio::net::TcpStream;
 
 use super::Certificate;
 use crate::text::printable;
@@ -66,7 +66,7 @@ impl Acceptor {
         Ok(config)
     }
 
-    fn log(&self, socket: &TcpStream, error: &io::Error) {
+    fn log(&self, client: SocketAddr, error: &io::Error) {
         let Some(tls) = error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) else {
             return;
         };
@@ -86,14 +86,17 @@ impl Acceptor {
         let (mut logged, now) = (self.logged.lock(), Instant::now());
         if logged.get(problem).is_none_or(|&last| now >= last + LOG_INTERVAL) {
             logged.insert(problem, now);
-            let client = socket.peer_addr().ok().map(tracing::field::display);
-            tracing::warn!(client, cause = printable(&tls.to_string()), "{problem}");
+            tracing::warn!(%client, cause = printable(&tls.to_string()), "{problem}");
         }
     }
 }
 
 impl Handshake for Acceptor {
-    fn accept(&self, socket: TcpStream) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>> {
+    fn accept(
+        &self,
+        socket: Box<dyn Io>,
+        peer: SocketAddr,
+    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>> {
         Box::pin(async move {
             let config =
                 self.config().await.inspect_err(|error| tracing::error!(%error, "cannot set up TLS"))?;
@@ -104,7 +107,7 @@ impl Handshake for Acceptor {
                     Ok((Box::new(stream) as Box<dyn Io>, names.unwrap_or_default().into()))
                 }
                 Err((error, mut socket)) => {
-                    self.log(&socket, &error);
+                    self.log(peer, &error);
                     let part = async {
                         socket.shutdown().await?;
                         tokio::io::copy(&mut socket, &mut tokio::io::sink()).await

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::Services;
-use crate::model::{BackendTls, Balancer, Carriage, Name, Protocol, Proxy, Settings, Target};
+use crate::model::{
+    BackendTls, Balancer, CLUSTER_ENDINGS, Carriage, Name, Protocol, Proxy, Settings, Target,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Backends<'a> {
@@ -78,9 +80,10 @@ impl<'a> Backends<'a> {
 }
 
 pub(super) fn cluster_name(service: &str, carriage: Carriage) -> String {
+    let [grpc, tcp] = CLUSTER_ENDINGS;
     match carriage {
         Carriage::Usual => service.into(),
-        Carriage::Grpc => format!("{service}/grpc"),
-        Carriage::Untouched => format!("{service}/tcp"),
+        Carriage::Grpc => format!("{service}{grpc}"),
+        Carriage::Untouched => format!("{service}{tcp}"),
     }
 }

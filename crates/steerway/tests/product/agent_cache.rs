@@ -86,6 +86,80 @@ async fn what_the_client_rejected_is_not_kept() {
     assert!(holds(&lab, "good") && !holds(&lab, "rejected"));
 }
 
+fn many_services(prefix: &str) -> String {
+    format!("services: {{{}}}", (0..500).map(|n| format!("{prefix}-{n}: {{}}, ")).collect::<String>())
+}
+
+async fn take_all_clusters(agent: &Serve) -> Client {
+    let mut client = Client::ads(agent.xds, Script::new(Variant::Sotw, "test", "")).await;
+    client.fetch(CDS, &["*"]).await;
+    client
+}
+
+#[track_caller]
+fn assert_holds_all(client: &Client, prefix: &str) {
+    assert_eq!(
+        client.script.held(CDS).iter().filter(|cluster| cluster.name().starts_with(prefix)).count(),
+        500
+    );
+}
+
+#[tokio::test]
+async fn an_agent_that_dies_in_the_middle_of_a_write_leaves_the_last_cache_whole() {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
+    let lab = Lab::with(&many_services("old"));
+    let (serve, mut agent) = (lab.serve().await, caching(&lab, &[]).await);
+    let mut client = take_all_clusters(&agent).await;
+    agent.metric_reaches("steerway_agent_cache_writes_total", 1).await;
+    // The kernel kills it when it has written half of the next file.
+    let half = fs::metadata(&files(&lab)[0]).unwrap().len() / 2;
+    for (resource, limit) in [(Resource::Core, 0), (Resource::Fsize, half)] {
+        let limit = Rlimit { current: Some(limit), maximum: Some(limit) };
+        prlimit(Pid::from_raw(agent.process.id().cast_signed()), resource, limit).unwrap();
+    }
+    lab.write(&many_services("new"));
+    client.accept().await;
+    assert_eq!(agent.process.ended().await.code(), None);
+    assert!(files(&lab).iter().any(|file| fs::metadata(file).unwrap().len() == half));
+
+    drop(serve);
+    assert_holds_all(&take_all_clusters(&caching(&lab, &[]).await).await, "old");
+    assert_eq!(files(&lab).len(), 1);
+}
+
+#[tokio::test]
+async fn on_a_full_disk_the_last_cache_stays_whole_and_the_client_goes_on() {
+    let lab = Lab::with(&many_services("old"));
+    let (serve, cache) = (lab.serve().await, lab.path("cache"));
+    fs::create_dir(&cache).unwrap();
+    let mut command = Command::new("unshare");
+    command.args([
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        r#"mount -t tmpfs -o size=1m tmpfs "$0" && exec "$@" --cache-dir "$0""#,
+    ]);
+    let agent =
+        Serve::run(command.arg(&cache).args([STEERWAY, "agent", "--servers", &serve.xds.to_string()])).await;
+    let mut client = take_all_clusters(&agent).await;
+    agent.metric_reaches("steerway_agent_cache_writes_total", 1).await;
+
+    let filler = format!("/proc/{}/root{}/filler", agent.process.id(), cache.display());
+    assert_eq!(fs::write(&filler, vec![0; 1 << 20]).unwrap_err().kind(), std::io::ErrorKind::StorageFull);
+    lab.write(&many_services("new"));
+    client.accept().await;
+    assert_holds_all(&client, "new");
+    agent.process.logs("No space left").await;
+    drop(serve);
+    assert_holds_all(&take_all_clusters(&agent).await, "old");
+
+    fs::remove_file(filler).unwrap();
+    agent.process.logs("the cache can be written again").await;
+    assert_holds_all(&take_all_clusters(&agent).await, "new");
+}
+
 /// Written by a release for the node of `Script::new(Variant::Delta, "test", "")`, with the cluster `web`.
 const FORMAT_1: (&str, &[u8]) =
     ("3c295d89198161f97aa2c077b9f8d0b6.cache", include_bytes!("../fixtures/format-1.cache"));

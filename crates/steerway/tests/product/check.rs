@@ -105,6 +105,7 @@ fn each_mistake_is_named() {
         ),
         ("services: {'a b': {}}".into(), "cannot be a name"),
         ("services: {steerway_xds: {}}".into(), "rename the service"),
+        ("services: {web/tcp: {}}".into(), "rename the service"),
         ("services: !include other.yaml".into(), "tags are not supported"),
         ("services:\n  web:\n    endpoints:\n    - [::1]:80".into(), "\"[::1]:80\""),
         (service("endpoints: ['::1:80']"), "in brackets"),

@@ -14,13 +14,13 @@ use bytes::Bytes;
 use futures_util::task::AtomicWaker;
 use h2::SendStream;
 use h2::client::{ResponseFuture, SendRequest};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use self::listening::Listening;
 use self::task::Task;
 use super::failure::{Failure, Fault, Step};
 use super::monitor::Liveness;
+use super::network::Io;
 use super::target::Address;
 
 const STREAM_WINDOW: u32 = 2 << 20;
@@ -74,9 +74,6 @@ impl Drop for Handle {
         self.shared.waker.wake();
     }
 }
-
-pub(super) trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 
 /// The seconds between two PINGs, kept across the connections to one peer. Zero is never.
 pub(super) type PingInterval = Arc<AtomicU64>;

@@ -11,7 +11,7 @@ use super::raw::RawResource;
 use super::reader::{Mention, Reader};
 use super::service::ServiceDefinition;
 use super::yaml::{self, Node, Value};
-use crate::model::{Name, XDS_CLUSTER};
+use crate::model::{CLUSTER_ENDINGS, Name, XDS_CLUSTER};
 
 const FORMAT_VERSION: &str = "1";
 
@@ -78,6 +78,13 @@ impl Reader {
                 self.error(
                     key.span,
                     format!("`{XDS_CLUSTER}` is how Envoy's bootstrap names Steerway"),
+                    "rename the service",
+                );
+            }
+            if let Some(ending) = CLUSTER_ENDINGS.iter().find(|ending| key.key().ends_with(*ending)) {
+                self.error(
+                    key.span,
+                    format!("a name that ends in `{ending}` is how Steerway names another service's second cluster"),
                     "rename the service",
                 );
             }

@@ -25,6 +25,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use futures_util::future::BoxFuture;
+use tokio::sync::mpsc;
+
 use self::config::Config;
 pub(crate) use self::config::{Edit, ServiceEntry};
 use self::disk::Seen;
@@ -48,6 +51,28 @@ pub(crate) fn read(paths: Vec<PathBuf>, others: Others) -> Reading {
     let mut files = Files::new(paths, others, Origins::default());
     files.refresh();
     files.reading()
+}
+
+/// Reads the files each time that `changed` ends, with no thread and no clock.
+pub(crate) fn read_when(
+    changed: impl Fn() -> BoxFuture<'static, ()> + Send + 'static,
+    paths: Vec<PathBuf>,
+    others: Others,
+    origins: Origins,
+) -> mpsc::Receiver<Reading> {
+    let ((sender, readings), mut files) = (mpsc::channel(1), Files::new(paths, others, origins));
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                () = changed() => {}
+                () = sender.closed() => return,
+            }
+            if files.refresh().is_some() && sender.send(files.reading()).await.is_err() {
+                return;
+            }
+        }
+    });
+    readings
 }
 
 /// The files as they were last seen. Only those that changed are parsed again.

@@ -1,0 +1,89 @@
+//! Many seeds, each in a process of its own: libraries keep random state for the life of one.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use futures_util::{StreamExt, stream};
+use tokio::process::Command;
+
+use crate::trial::{Outcome, RECOVERY};
+
+/// Of real time. Virtual time stands still while a task spins.
+const PATIENCE: Duration = Duration::from_secs(120);
+/// One seed in this many is run twice.
+const REPLAYED: u64 = 25;
+const FAILURES_SHOWN: usize = 10;
+
+async fn play(seed: u64) -> Result<Outcome> {
+    let mut command = Command::new(std::env::current_exe()?);
+    // They would set flags of the simulated programs.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"STEERWAY_"))
+    {
+        command.env_remove(name);
+    }
+    let ended = command.arg(format!("--seed={seed}")).kill_on_drop(true).output();
+    let output = tokio::time::timeout(PATIENCE, ended).await.context("something spins")??;
+    let log = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", log.lines().last().unwrap_or("it died"));
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+async fn judge(seed: u64) -> Result<Outcome> {
+    let outcome = play(seed).await?;
+    if seed.is_multiple_of(REPLAYED) {
+        ensure!(play(seed).await?.trace == outcome.trace, "it does not replay exactly");
+    }
+    Ok(outcome)
+}
+
+pub(crate) fn run(seeds: Range<u64>) -> Result<()> {
+    let (mut passed, mut failed) = (Vec::new(), 0);
+    let mut trials = stream::iter(seeds)
+        .map(async |seed| (seed, judge(seed).await))
+        .buffered(std::thread::available_parallelism()?.get());
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        while let Some((seed, outcome)) = trials.next().await.filter(|_| failed < FAILURES_SHOWN) {
+            match outcome {
+                Ok(outcome) => passed.push(outcome),
+                Err(error) => {
+                    println!("seed {seed}: {error:#}");
+                    failed += 1;
+                }
+            }
+            if (passed.len() + failed).is_multiple_of(500) {
+                println!("{} seeds so far", passed.len() + failed);
+            }
+        }
+        drop(trials);
+    });
+    summarize(&mut passed);
+    if failed > 0 {
+        bail!("{failed} seeds failed; `cargo xtask simulate --seed N` replays one, with its log");
+    }
+    Ok(())
+}
+
+fn summarize(passed: &mut [Outcome]) {
+    passed.sort_by_key(|outcome| outcome.recovery);
+    let Some((median, slowest)) = passed.get(passed.len() / 2).zip(passed.last()) else { return };
+    let sum = |of: fn(&Outcome) -> usize| passed.iter().map(of).sum::<usize>();
+    let most = |of: fn(&Outcome) -> usize| passed.iter().map(of).max().unwrap_or_default();
+    println!(
+        "{} seeds passed, with {} faults, {} edits, and {} moves of a route on an unbroken stream",
+        passed.len(),
+        sum(|outcome| outcome.tally.faults),
+        sum(|outcome| outcome.tally.edits),
+        sum(|outcome| outcome.tally.judged_moves),
+    );
+    println!(
+        "all held the truth {:.1?} after the last fault at the median, and after {:.1?} in seed {}; {RECOVERY:?} are allowed",
+        median.recovery, slowest.recovery, slowest.seed,
+    );
+    println!(
+        "at most {} tasks, {} sockets and {} KiB of heap",
+        most(|outcome| outcome.peak.tasks),
+        most(|outcome| outcome.peak.sockets),
+        most(|outcome| outcome.peak.heap_kib),
+    );
+}

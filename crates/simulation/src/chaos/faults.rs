@@ -1,0 +1,173 @@
+//! What goes wrong, each from its beginning to its end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::time::sleep;
+
+use super::Chaos;
+use crate::network::{FOR_EVER, Host};
+
+impl Chaos {
+    fn any_replica(&self) -> usize {
+        self.index(self.fleet.replicas.len())
+    }
+
+    fn any_host(&self) -> &Host {
+        let clients = self.fleet.client_hosts();
+        if self.chance(40) {
+            &self.fleet.replicas[self.any_replica()].host
+        } else {
+            clients[self.index(clients.len())]
+        }
+    }
+
+    /// Most are short. Some outlast every time-out.
+    fn span(&self) -> Duration {
+        self.up_to(if self.chance(6) { 35_000 } else { 8000 })
+    }
+
+    pub(super) async fn strike(self: Arc<Self>) -> Result<()> {
+        self.judge.count(|tally| &mut tally.faults);
+        let (host, span) = (self.any_host(), self.span());
+        match self.index(12) {
+            0 => {
+                tracing::info!(?host, ?span, "FAULT: a host is cut off");
+                host.isolate(span);
+            }
+            1 | 2 => {
+                let mut ends = [host.ip, self.fleet.replicas[self.any_replica()].host.ip];
+                self.random.lock().shuffle(&mut ends);
+                let (both_ways, [from, to]) = (self.chance(40), ends.map(Some));
+                tracing::info!(?ends, both_ways, ?span, "FAULT: packets are dropped");
+                self.network.drop_packets(from, to, span);
+                if both_ways {
+                    self.network.drop_packets(to, from, span);
+                }
+            }
+            3 => {
+                let delay = self.up_to(250);
+                tracing::info!(?host, ?delay, ?span, "FAULT: packets are delayed");
+                host.delay_packets(delay);
+                sleep(span).await;
+                host.delay_packets(Duration::ZERO);
+                return Ok(());
+            }
+            4 => {
+                tracing::info!(?host, "FAULT: connections go half-open");
+                host.sever_connections();
+                return Ok(());
+            }
+            5 => {
+                tracing::info!(?host, "FAULT: connections are reset");
+                host.reset_connections();
+                return Ok(());
+            }
+            6 => {
+                let envoy = &self.fleet.proxies[self.index(self.fleet.proxies.len())].envoy;
+                tracing::info!(envoy = envoy.profile.name, ?span, "FAULT: it stops reading");
+                envoy.stall(span);
+            }
+            7 => return self.spoil_files(self.any_replica(), span).await,
+            8 | 9 => return self.restart_replica(self.any_replica(), span).await,
+            _ => return self.restart_proxy(self.index(self.fleet.proxies.len()), span / 4).await,
+        }
+        sleep(span).await;
+        Ok(())
+    }
+
+    /// The first two incidents, each in a part of the runs.
+    pub(super) fn last_blow(&self) {
+        if self.chance(25) {
+            let replica = &self.fleet.replicas[self.any_replica()];
+            tracing::info!(host = ?replica.host, "FAULT: a replica is lost for good");
+            replica.host.lose_power(FOR_EVER);
+            replica.program.lock().kill();
+        }
+        if self.chance(25) {
+            let host = self.any_host();
+            tracing::info!(?host, "FAULT: connections go half-open");
+            host.sever_connections();
+        }
+    }
+
+    pub(super) async fn first_start(self: Arc<Self>, process: usize) -> Result<()> {
+        let _turn = self.turns[process].lock().await;
+        sleep(self.up_to(1500)).await;
+        match process.checked_sub(self.fleet.replicas.len()) {
+            None => return self.start_replica(process).await,
+            Some(proxy) => {
+                self.fleet.proxies[proxy].agent.iter().for_each(|agent| agent.lock().start());
+                self.start_envoy(proxy);
+            }
+        }
+        Ok(())
+    }
+
+    /// It listens before it has read its files.
+    async fn start_replica(&self, index: usize) -> Result<()> {
+        self.frozen.lock()[index] = true;
+        self.fleet.replicas[index].program.lock().start();
+        sleep(self.up_to(if self.chance(20) { 5000 } else { 100 })).await;
+        tracing::info!(host = ?self.fleet.replicas[index].host, "a replica reads its files");
+        self.frozen.lock()[index] = false;
+        self.update_files(index)
+    }
+
+    fn start_envoy(&self, index: usize) {
+        let proxy = &self.fleet.proxies[index];
+        *proxy.running.lock() = Some(self.judge.spawn(proxy.envoy.clone().run()));
+    }
+
+    /// The replica falls behind the others, and knows it only if its files are broken.
+    async fn spoil_files(&self, index: usize, span: Duration) -> Result<()> {
+        let Ok(_turn) = self.turns[index].try_lock() else { return Ok(()) };
+        let (replica, is_broken) = (&self.fleet.replicas[index], self.chance(70));
+        tracing::info!(host = ?replica.host, is_broken, ?span, "FAULT: edits do not reach a replica");
+        self.frozen.lock()[index] = true;
+        if is_broken {
+            std::fs::write(
+                replica.folder.join("services.json"),
+                if self.chance(50) { "" } else { "{\"services\": {" },
+            )?;
+            replica.program.lock().read_files();
+        }
+        sleep(span).await;
+        self.frozen.lock()[index] = false;
+        self.update_files(index)
+    }
+
+    async fn restart_replica(&self, index: usize, span: Duration) -> Result<()> {
+        let Ok(_turn) = self.turns[index].try_lock() else { return Ok(()) };
+        let (replica, how) =
+            (&self.fleet.replicas[index], ["SIGTERM", "SIGKILL", "a power cut"][self.index(3)]);
+        tracing::info!(host = ?replica.host, ?span, "FAULT: a replica is ended by {how}");
+        if how == "SIGTERM" {
+            let ended = replica.program.lock().terminate();
+            ended.await?;
+        } else if how != "SIGKILL" {
+            replica.host.lose_power(span);
+        }
+        replica.program.lock().kill();
+        sleep(span).await;
+        self.start_replica(index).await
+    }
+
+    async fn restart_proxy(&self, index: usize, span: Duration) -> Result<()> {
+        let Ok(_turn) = self.turns[self.fleet.replicas.len() + index].try_lock() else { return Ok(()) };
+        let proxy = &self.fleet.proxies[index];
+        let agent = proxy.agent.as_ref().filter(|_| self.chance(70));
+        let ends_envoy = agent.is_none() || self.chance(50);
+        let envoy = proxy.envoy.profile.name;
+        tracing::info!(envoy, ends_envoy, ends_agent = agent.is_some(), ?span, "FAULT: processes are killed");
+        agent.iter().for_each(|agent| agent.lock().kill());
+        proxy.running.lock().take_if(|_| ends_envoy);
+        sleep(span).await;
+        agent.iter().for_each(|agent| agent.lock().start());
+        if ends_envoy {
+            self.start_envoy(index);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,232 @@
+//! What Envoy makes of responses, and when it asks and answers. It has no socket and no clock.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::net::IpAddr;
+
+use anyhow::{Context, Result, ensure};
+use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+use envoy_types::pb::envoy::config::core::v3::{address, data_source};
+use envoy_types::pb::envoy::config::endpoint::v3::{ClusterLoadAssignment, LbEndpoint, lb_endpoint};
+use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{Secret, secret};
+use prost::Message;
+use steerway_client::{Resource, ResourceType};
+use testkit::script::{Reply, Script, Variant};
+
+use super::Profile;
+use crate::judge::Judge;
+use crate::truth::{Holding, SECURE_PORT, listener_name};
+
+const CLUSTERS: ResourceType = ResourceType::CLUSTER;
+const ENDPOINTS: ResourceType = ResourceType::ENDPOINTS;
+const LISTENERS: ResourceType = ResourceType::LISTENER;
+const ROUTES: ResourceType = ResourceType::ROUTES;
+const SECRETS: ResourceType = ResourceType::SECRET;
+
+pub(super) struct State {
+    profile: Profile,
+    judge: Judge,
+    script: Script,
+    pub(super) requests: VecDeque<Vec<u8>>,
+    /// While any cluster warms, Envoy sends no request for clusters, not even an answer.
+    warming: BTreeSet<String>,
+    withheld: Vec<Vec<u8>>,
+    has_asked_for_clusters: bool,
+    /// The clusters that take requests. Envoy keeps their endpoints when it is told of a removal.
+    active: BTreeMap<String, BTreeSet<IpAddr>>,
+    /// It asks for listeners only once its first clusters are warm.
+    wants_listeners: bool,
+}
+
+fn references(resources: &[Resource], target: &ResourceType) -> BTreeSet<String> {
+    resources.iter().flat_map(|resource| resource.references(target)).map(String::from).collect()
+}
+
+impl State {
+    pub(super) fn new(profile: Profile, judge: Judge) -> Self {
+        let mut script = Script::new(profile.variant, "envoy", profile.proxy);
+        (script.node.id, script.legacy_wildcard) = (profile.name.into(), true);
+        let (requests, warming, withheld, has_asked_for_clusters, active, wants_listeners) =
+            Default::default();
+        Self {
+            profile,
+            judge,
+            script,
+            requests,
+            warming,
+            withheld,
+            has_asked_for_clusters,
+            active,
+            wants_listeners,
+        }
+    }
+
+    pub(super) fn handle_opened(&mut self) {
+        self.script.reconnect();
+        (self.requests, self.withheld, self.has_asked_for_clusters) = Default::default();
+        self.resume_clusters();
+        for resource_type in [ENDPOINTS, LISTENERS, ROUTES, SECRETS] {
+            let names = self.script.names(&resource_type);
+            if !names.is_empty() {
+                self.requests.push_back(self.script.subscribe(&resource_type, &names));
+            }
+        }
+    }
+
+    /// Returns whether a route now leads elsewhere.
+    pub(super) fn handle_response(&mut self, message: &[u8]) -> Result<bool> {
+        let reply = self.script.read(message);
+        let Reply { resource_type, removed, .. } = &reply;
+        tracing::info!(envoy = self.profile.name, %resource_type, names = ?reply.names(), ?removed, "received");
+        let before = self.script.held(resource_type);
+        let answer = self.script.ack(&reply);
+        let held = self.script.held(resource_type);
+        match *resource_type {
+            CLUSTERS => self.take_clusters(&before, &held)?,
+            ENDPOINTS => self.take_endpoints(&reply)?,
+            LISTENERS => self.take_listeners(&held)?,
+            ROUTES => self.check_routes(&reply)?,
+            _ => reply
+                .resources
+                .iter()
+                .try_for_each(|key| self.judge.check_key(self.profile.identity, &key_of(key)?))?,
+        }
+        match *resource_type {
+            CLUSTERS => self.withheld.push(answer),
+            _ => self.requests.push_back(answer),
+        }
+        self.resume_clusters();
+        // After the answer, since each request of state of the world replaces the names of the last.
+        match *resource_type {
+            CLUSTERS => {
+                let asks_again =
+                    self.profile.variant == Variant::Sotw && held.iter().any(|new| !before.contains(new));
+                self.follow(&ENDPOINTS, references(&held, &ENDPOINTS), asks_again);
+            }
+            LISTENERS => {
+                let coveted = self.profile.covets.map(|proxy| listener_name(proxy, SECURE_PORT));
+                self.follow(&ROUTES, references(&held, &ROUTES), false);
+                self.follow(
+                    &SECRETS,
+                    references(&held, &SECRETS).into_iter().chain(coveted).collect(),
+                    false,
+                );
+            }
+            _ => {}
+        }
+        if self.warming.is_empty()
+            && !self.active.is_empty()
+            && !std::mem::replace(&mut self.wants_listeners, true)
+        {
+            self.requests.push_back(self.script.subscribe(&LISTENERS, &["*"]));
+        }
+        Ok(*resource_type == ROUTES
+            && !before.is_empty()
+            && references(&before, &CLUSTERS) != references(&held, &CLUSTERS))
+    }
+
+    fn follow(&mut self, resource_type: &ResourceType, names: BTreeSet<String>, even_if_same: bool) {
+        let names = Vec::from_iter(names);
+        if even_if_same || names != self.script.names(resource_type) {
+            self.requests.push_back(self.script.subscribe(resource_type, &names));
+        }
+    }
+
+    fn resume_clusters(&mut self) {
+        if !self.warming.is_empty() {
+            return;
+        }
+        if !std::mem::replace(&mut self.has_asked_for_clusters, true) {
+            self.requests.push_back(self.script.subscribe(&CLUSTERS, &["*"]));
+        }
+        let superseded =
+            if self.profile.variant == Variant::Sotw { self.withheld.len().saturating_sub(1) } else { 0 };
+        self.requests.extend(self.withheld.drain(..).skip(superseded));
+    }
+
+    fn take_clusters(&mut self, before: &[Resource], held: &[Resource]) -> Result<()> {
+        let names: BTreeSet<String> = held.iter().map(|cluster| cluster.name().into()).collect();
+        self.warming.extend(held.iter().filter(|new| !before.contains(new)).map(|new| new.name().into()));
+        self.warming.retain(|name| names.contains(name));
+        self.active.retain(|name, _| names.contains(name));
+        self.judge.check_clusters(&names)
+    }
+
+    fn take_endpoints(&mut self, reply: &Reply) -> Result<()> {
+        for resource in &reply.resources {
+            let (name, assignment) = (resource.name(), ClusterLoadAssignment::decode(resource.as_bytes())?);
+            let listed = assignment.endpoints.iter().flat_map(|locality| &locality.lb_endpoints);
+            let endpoints = listed.map(ip_of).collect::<Option<_>>().context("an endpoint has no address")?;
+            self.judge.check_endpoints(name, &endpoints)?;
+            if self.warming.remove(name) || self.active.contains_key(name) {
+                self.active.insert(name.into(), endpoints);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_listeners(&self, held: &[Resource]) -> Result<()> {
+        let secure = listener_name(self.profile.proxy, SECURE_PORT);
+        ensure!(
+            held.len() >= 2 && held.iter().any(|one| one.name() == secure),
+            "it was left with only {held:?}"
+        );
+        Ok(())
+    }
+
+    /// Those of a listener that has moved are rightly blank on a replica that does not know it.
+    fn check_routes(&self, reply: &Reply) -> Result<()> {
+        let secure = listener_name(self.profile.proxy, SECURE_PORT);
+        let targets = reply
+            .resources
+            .iter()
+            .map(|routes| (routes, references(std::slice::from_ref(routes), &CLUSTERS)));
+        targets
+            .filter(|(routes, targets)| routes.name() == secure || !targets.is_empty())
+            .try_for_each(|(_, targets)| self.judge.check_routes(&targets))
+    }
+
+    /// The clusters that a route leads to, and that cannot take a request.
+    pub(super) fn lacking(&self) -> BTreeSet<String> {
+        let mut targets = references(&self.script.held(&ROUTES), &CLUSTERS);
+        targets.retain(|cluster| !self.active.contains_key(cluster));
+        targets
+    }
+
+    pub(super) fn holding(&self) -> Result<Holding> {
+        ensure!(self.warming.is_empty(), "it is still warming {:?}", self.warming);
+        let mut holding = Holding::default();
+        for cluster in self.script.held(&CLUSTERS) {
+            let Cluster { name, connect_timeout, .. } = Cluster::decode(cluster.as_bytes())?;
+            let endpoints = self.active.get(&name).cloned().unwrap_or_default();
+            holding.clusters.insert(name, (connect_timeout.unwrap_or_default().seconds, endpoints));
+        }
+        for listener in self.script.held(&LISTENERS) {
+            let mut routes = self.script.held(&ROUTES);
+            routes.retain(|routes| listener.references(&ROUTES).any(|name| name == routes.name()));
+            holding.listeners.insert(listener.name().into(), references(&routes, &CLUSTERS));
+        }
+        holding.keys = self.script.held(&SECRETS).iter().map(key_of).collect::<Result<_>>()?;
+        Ok(holding)
+    }
+}
+
+fn ip_of(endpoint: &LbEndpoint) -> Option<IpAddr> {
+    let lb_endpoint::HostIdentifier::Endpoint(endpoint) = endpoint.host_identifier.as_ref()? else {
+        return None;
+    };
+    let address::Address::SocketAddress(socket) = endpoint.address.as_ref()?.address.as_ref()? else {
+        return None;
+    };
+    socket.address.parse().ok()
+}
+
+fn key_of(secret: &Resource) -> Result<String> {
+    let Some(secret::Type::TlsCertificate(pair)) = Secret::decode(secret.as_bytes())?.r#type else {
+        anyhow::bail!("{secret:?} is no certificate")
+    };
+    match pair.private_key.and_then(|key| key.specifier) {
+        Some(data_source::Specifier::InlineString(text)) => Ok(text),
+        Some(data_source::Specifier::InlineBytes(bytes)) => Ok(String::from_utf8(bytes)?),
+        _ => anyhow::bail!("{secret:?} holds no key"),
+    }
+}

@@ -1,0 +1,23 @@
+//! The programs' own log and the simulation's, under the virtual time.
+
+use tokio::time::Instant;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::time::FormatTime;
+use tracing_subscriber::prelude::*;
+
+struct Since(Instant);
+
+impl FormatTime for Since {
+    fn format_time(&self, out: &mut Writer<'_>) -> std::fmt::Result {
+        write!(out, "{:7.3}", self.0.elapsed().as_secs_f64())
+    }
+}
+
+/// It is always on, so that a replay does nothing that the first run did not.
+pub(crate) fn start() {
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
+    let own = Targets::new().with_target("steerway", Level::INFO).with_target("simulation", Level::INFO);
+    tracing_subscriber::registry().with(lines.with_timer(Since(Instant::now()))).with(own).init();
+}

@@ -1,0 +1,45 @@
+//! The real `serve`, `agent` and channel on a simulated network, under a virtual clock.
+//! `docs/testing.md` says what is simulated and what is checked.
+
+mod backend;
+mod caller;
+mod campaign;
+mod chaos;
+mod envoy;
+mod fleet;
+mod judge;
+mod keys;
+mod log;
+mod network;
+mod process;
+mod program;
+mod runtime;
+mod trial;
+mod truth;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+struct Args {
+    /// How many seeds to run
+    #[arg(long, default_value_t = 10_000)]
+    seeds: u64,
+    /// The first of them
+    #[arg(long, default_value_t = 0)]
+    from: u64,
+    /// Replay this one seed, and print its log
+    #[arg(long, conflicts_with_all = ["seeds", "from"])]
+    seed: Option<u64>,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    match args.seed {
+        Some(seed) => {
+            println!("{}", serde_json::to_string(&trial::run(seed)?)?);
+            Ok(())
+        }
+        None => campaign::run(args.from..args.from + args.seeds),
+    }
+}

@@ -1,0 +1,88 @@
+//! One `steerway serve` or `steerway agent`, on a machine of its own.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use futures_util::future::BoxFuture;
+use steerway::Simulated;
+use steerway_client::internal::{Connect, Io};
+use steerway_server::internal::Listen;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::judge::Judge;
+use crate::network::Host;
+
+/// What the manual promises, and a little.
+const STOPPING: Duration = Duration::from_millis(6100);
+
+pub(crate) struct Program {
+    line: Vec<String>,
+    host: Host,
+    judge: Judge,
+    running: Option<(Arc<Machine>, AbortOnDropHandle<()>)>,
+}
+
+#[derive(Debug)]
+struct Machine {
+    host: Host,
+    files_changed: Arc<Notify>,
+    stop: CancellationToken,
+}
+
+impl Connect for Machine {
+    fn connect(&self, address: SocketAddr) -> BoxFuture<'_, std::io::Result<Box<dyn Io>>> {
+        self.host.connect(address)
+    }
+}
+
+impl Simulated for Machine {
+    fn listen(&self, address: SocketAddr) -> Box<dyn Listen> {
+        self.host.listen(address)
+    }
+
+    fn files_changed(&self) -> BoxFuture<'static, ()> {
+        Box::pin(self.files_changed.clone().notified_owned())
+    }
+
+    fn told_to_stop(&self) -> BoxFuture<'static, ()> {
+        Box::pin(self.stop.clone().cancelled_owned())
+    }
+}
+
+impl Program {
+    pub(crate) fn new(host: Host, judge: Judge, args: impl IntoIterator<Item = String>) -> Self {
+        Self { line: ["steerway".into()].into_iter().chain(args).collect(), host, judge, running: None }
+    }
+
+    /// It reads its files only when told to.
+    pub(crate) fn start(&mut self) {
+        let (files_changed, stop) = Default::default();
+        let machine = Arc::new(Machine { host: self.host.clone(), files_changed, stop });
+        let (run, judge) = (steerway::simulate(machine.clone(), self.line.clone()), self.judge.clone());
+        self.running = Some((machine, judge.spawn(run)));
+    }
+
+    pub(crate) fn read_files(&self) {
+        self.running.iter().for_each(|(machine, _)| machine.files_changed.notify_one());
+    }
+
+    pub(crate) fn kill(&mut self) {
+        self.running = None;
+    }
+
+    /// What is returned ends with the program.
+    pub(crate) fn terminate(&mut self) -> impl Future<Output = Result<()>> + use<> {
+        let running = self.running.take();
+        async {
+            let Some((machine, task)) = running else { return Ok(()) };
+            machine.stop.cancel();
+            let ended = tokio::time::timeout(STOPPING, task).await;
+            Ok(ended
+                .with_context(|| format!("{:?} has not ended {STOPPING:?} after SIGTERM", machine.host))??)
+        }
+    }
+}

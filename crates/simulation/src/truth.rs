@@ -1,0 +1,109 @@
+//! One state of the configuration: as files, and as what a client should then hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+
+use serde_json::{Value, json};
+
+use crate::backend;
+
+/// What channels dial. It leads to the first pool.
+pub(crate) const SHOP: &str = "shop";
+/// A service that is always scaled to zero, and one whose endpoint never changes.
+pub(crate) const IDLE: &str = "idle";
+pub(crate) const STEADY: &str = "steady";
+const STEADY_ENDPOINT: [u8; 4] = [10, 2, 255, 1];
+/// Of the listener with TLS, which never moves.
+pub(crate) const SECURE_PORT: u16 = 8443;
+
+#[derive(Clone)]
+pub(crate) struct Truth {
+    /// Each has a route on every listener.
+    pub(crate) pools: [Pool; 2],
+    pub(crate) proxies: BTreeMap<&'static str, Proxy>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Pool {
+    pub(crate) name: String,
+    pub(crate) endpoints: BTreeSet<IpAddr>,
+    /// Changes the cluster and not its endpoints.
+    pub(crate) connect_seconds: i64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Proxy {
+    pub(crate) identities: Vec<&'static str>,
+    pub(crate) plain_port: u16,
+    pub(crate) cert_file: String,
+    pub(crate) key_file: String,
+    pub(crate) key: String,
+}
+
+/// All that an Envoy works with.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Holding {
+    /// Each one's connect timeout and endpoints.
+    pub(crate) clusters: BTreeMap<String, (i64, BTreeSet<IpAddr>)>,
+    /// The clusters that each one's routes lead to.
+    pub(crate) listeners: BTreeMap<String, BTreeSet<String>>,
+    pub(crate) keys: BTreeSet<String>,
+}
+
+pub(crate) fn listener_name(proxy: &str, port: u16) -> String {
+    format!("{proxy}/0.0.0.0:{port}")
+}
+
+impl Truth {
+    pub(crate) fn services(&self) -> impl Iterator<Item = Pool> {
+        let fixed = |name: &str, endpoints| Pool { name: name.into(), endpoints, connect_seconds: 2 };
+        self.pools
+            .clone()
+            .into_iter()
+            .chain([fixed(IDLE, [].into()), fixed(STEADY, [STEADY_ENDPOINT.into()].into())])
+    }
+
+    pub(crate) fn targets(&self) -> BTreeSet<String> {
+        self.services().map(|service| service.name).collect()
+    }
+
+    pub(crate) fn holding(&self, proxy: &str) -> Holding {
+        let Proxy { plain_port, key, .. } = &self.proxies[proxy];
+        Holding {
+            clusters: self
+                .services()
+                .map(|pool| (pool.name, (pool.connect_seconds, pool.endpoints)))
+                .collect(),
+            listeners: [SECURE_PORT, *plain_port]
+                .map(|port| (listener_name(proxy, port), self.targets()))
+                .into(),
+            keys: [key.clone()].into(),
+        }
+    }
+
+    /// Their names and contents.
+    pub(crate) fn files(&self) -> [(&'static str, Value); 2] {
+        let service = |Pool { name, endpoints, connect_seconds }| {
+            let endpoints: Value = endpoints.iter().map(|ip| format!("{ip}:{}", backend::PORT)).collect();
+            (
+                name,
+                json!({"protocol": "grpc", "endpoints": endpoints, "connect_timeout": format!("{connect_seconds}s")}),
+            )
+        };
+        let mut services: Value = self.services().map(service).collect();
+        services[SHOP] = json!({"protocol": "grpc", "endpoints": [], "routes": [{"to": self.pools[0].name}]});
+
+        let route = |(number, pool): (usize, Pool)| json!({"match": {"path_prefix": format!("/{number}")}, "to": pool.name});
+        let routes: Value = self.services().enumerate().map(route).collect();
+        let proxy = |(name, proxy): (&&str, &Proxy)| {
+            let tls = json!({"cert": proxy.cert_file, "key": proxy.key_file});
+            let listeners = json!([
+                {"address": format!("0.0.0.0:{SECURE_PORT}"), "tls": tls, "routes": routes},
+                {"address": format!("0.0.0.0:{}", proxy.plain_port), "routes": routes},
+            ]);
+            (name.to_string(), json!({"identities": proxy.identities, "listeners": listeners}))
+        };
+        let proxies: Value = self.proxies.iter().map(proxy).collect();
+        [("services.json", json!({"services": services})), ("proxies.json", json!({"proxies": proxies}))]
+    }
+}

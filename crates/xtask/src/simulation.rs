@@ -1,0 +1,131 @@
+//! The simulation, and the proof that it can fail.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell::{cargo, output, root, run, target_dir};
+
+/// What CI runs, and where each incident must show.
+const QUICK_SEEDS: &str = "--seeds=200";
+
+/// A fault that was once in somebody's production, as edits of our source.
+struct Incident {
+    name: &'static str,
+    /// A file under `crates`, a text that is there once, and what takes its place.
+    edits: &'static [(&'static str, &'static str, &'static str)],
+}
+
+const INCIDENTS: &[Incident] = &[
+    Incident {
+        name: "stale endpoints: nothing notices a half-open connection",
+        edits: &[(
+            "steerway-client/src/net/monitor.rs",
+            "None if now < self.probe_due => (Verdict::Alive, self.probe_due),",
+            "None if !fatal.is_zero() => (Verdict::Alive, now + fatal),",
+        )],
+    },
+    Incident {
+        name: "locked out: every server is verified against the first one's address",
+        edits: &[(
+            "steerway-client/src/net/tls.rs",
+            "|| target.host()",
+            "|| target.host()[..7].to_owned() + \"1\"",
+        )],
+    },
+    Incident {
+        name: "never starts: a service with no endpoints gets no answer",
+        edits: &[
+            (
+                "steerway/src/translate/mod.rs",
+                "if is_new || service.dns_names()",
+                "if !service.endpoints.is_empty() && is_new || !service.endpoints.is_empty() && service.dns_names()",
+            ),
+            ("steerway-server/src/store/set.rs", "*resource_type == ResourceType::ENDPOINTS || ", ""),
+        ],
+    },
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The seeds that CI runs, in the build of the tests
+    #[arg(long)]
+    quick: bool,
+    /// Put the fault of each of three incidents back into a copy of the source, and see it caught
+    #[arg(long, conflicts_with = "quick")]
+    incidents: bool,
+    /// `--seeds N`, `--from N`, or `--seed N` to replay one
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    rest: Vec<String>,
+}
+
+pub(crate) fn simulate(Args { quick, incidents, mut rest }: Args) -> Result<()> {
+    if incidents {
+        return INCIDENTS.iter().try_for_each(Incident::put_back);
+    }
+    // With the examples, the dependencies get the tests' features, and so the tests' build is reused.
+    let (build, folder) = match quick {
+        true => (["--workspace", "--bins", "--examples"], "debug"),
+        false => (["--release", "--package", "simulation"], "release"),
+    };
+    if quick && rest.is_empty() {
+        rest.push(QUICK_SEEDS.into());
+    }
+    run(cargo().args(["build", "--locked"]).args(build))?;
+    run(Command::new(target_dir()?.join(folder).join("simulation")).args(rest))
+}
+
+impl Incident {
+    fn edited(&self, tree: &Path) -> Result<Vec<(std::path::PathBuf, String)>> {
+        let edit = |(file, old, new): &(&str, &str, &str)| {
+            let path = tree.join("crates").join(file);
+            let text = fs::read_to_string(&path)?;
+            ensure!(
+                text.matches(old).count() == 1,
+                "{file} has changed: write the fault `{}` anew",
+                self.name
+            );
+            Ok((path, text.replace(old, new)))
+        };
+        self.edits.iter().map(edit).collect()
+    }
+
+    fn put_back(&self) -> Result<()> {
+        eprintln!("Putting back {}", self.name);
+        let home = target_dir()?.join("incidents");
+        let copy = home.join("source");
+        let listed =
+            output(Command::new("git").current_dir(root()).args(["ls-files", "-co", "--exclude-standard"]))?;
+        for file in listed.lines().filter(|file| root().join(file).is_file()) {
+            let (content, path) = (fs::read(root().join(file))?, copy.join(file));
+            // What stays as it is need not be built again.
+            if fs::read(&path).ok().as_ref() != Some(&content) {
+                fs::create_dir_all(path.parent().context("a file has no folder")?)?;
+                fs::write(path, content)?;
+            }
+        }
+        self.edited(&copy)?.into_iter().try_for_each(|(path, text)| fs::write(path, text))?;
+        let build = ["build", "--locked", "--quiet", "--package", "simulation", "--target-dir"];
+        run(cargo().current_dir(&copy).args(build).arg(&home))?;
+
+        let printed = Command::new(home.join("debug/simulation")).arg(QUICK_SEEDS).output()?.stdout;
+        let printed = String::from_utf8_lossy(&printed);
+        let first = printed.lines().find(|line| line.starts_with("seed "));
+        println!("caught by {}", first.with_context(|| format!("the simulation has missed it:\n{printed}"))?);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_incident_still_fits_the_source() {
+        for incident in INCIDENTS {
+            assert_eq!(incident.edited(&root()).unwrap().len(), incident.edits.len());
+        }
+    }
+}
