@@ -14,6 +14,26 @@ pub(crate) fn printable(text: &str) -> String {
     out
 }
 
+/// JSON itself escapes only the first 32 control characters, and terminals obey the others too.
+pub(crate) fn printable_json(json: &str) -> String {
+    let mut out = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' => write!(out, "\\u{:04x}", u32::from(c)).unwrap_or_default(),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+/// Of a header or a query parameter.
+pub(crate) fn names_a_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+    ["authorization", "cookie", "apikey", "token", "secret", "password"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+}
+
 /// "did you mean `x`?", if a candidate is close enough.
 pub(crate) fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     nearest(typed, candidates).map(|best| format!("did you mean `{best}`?"))

@@ -72,6 +72,11 @@ impl Standing {
         self.current.set.len() - self.current.missing.len()
     }
 
+    /// Whether it has asked for a name, and accepted no answer for that yet.
+    pub fn has_open_question(&self) -> bool {
+        !self.current.wildcard && self.accepted.len() < self.current.names.len()
+    }
+
     /// What the client asks for by name, and nobody provides.
     pub fn missing(&self) -> impl Iterator<Item = &Name> {
         self.current.missing.iter()

@@ -6,7 +6,7 @@ use anyhow::Result;
 use super::agent::ServerArgs;
 use super::progress::Progress;
 use super::tls::TlsArgs;
-use super::{print, print_in_colour};
+use super::{print_in_colour, print_json};
 use crate::doctor::{self, Patient};
 
 #[derive(clap::Args)]
@@ -43,6 +43,6 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let progress = Progress::start("looking up the servers");
     let diagnosis = doctor::examine(&patient, &lookup, |text| progress.set(text)).await;
     drop(progress);
-    if args.json { print(format_args!("{:#}", diagnosis.to_json())) } else { print_in_colour(&diagnosis) }?;
+    if args.json { print_json(&diagnosis.to_json()) } else { print_in_colour(&diagnosis) }?;
     Ok(if diagnosis.is_healthy() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::ask::AdminArgs;
-use super::print;
+use super::print_json;
 use super::sheet::{Sheet, cell, some_of, state_cell};
 use crate::insight::api::{
     Change, ExplainQuery, Explanation, NodeDetail, ProxyDetail, RouteDetail, ServiceDetail,
@@ -31,7 +31,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let query = ExplainQuery { name: args.name.strip_prefix("xds:///").unwrap_or(&args.name).into() };
     let found: Explanation = args.admin.ask("explain", &query, Duration::ZERO).await?;
     let is_known = found.service.is_some() || found.proxy.is_some() || !found.nodes.is_empty();
-    if args.json { print(serde_json::to_string_pretty(&found)?) } else { show(&found, is_known).print() }?;
+    if args.json { print_json(&found) } else { show(&found, is_known).print() }?;
     Ok(if is_known { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -166,6 +166,10 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
     writeln!(io::stdout().lock(), "{text}").context("cannot write to standard output")
 }
 
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(crate::text::printable_json(&serde_json::to_string_pretty(value)?))
+}
+
 fn print_in_colour(text: impl std::fmt::Display) -> Result<()> {
     writeln!(anstream::stdout().lock(), "{text}").context("cannot write to standard output")
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::ask::AdminArgs;
 use super::sheet::{Sheet, cell};
-use super::{print, wait};
+use super::{print_json, wait};
 use crate::insight::api::{
     ClientState, Counts, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
 };
@@ -51,11 +51,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
         return wait::run(&admin, query, limit, json).await;
     }
     let status: Status = admin.ask("status", &query, Duration::ZERO).await?;
-    if json {
-        print(serde_json::to_string_pretty(&status)?)
-    } else {
-        show(&status, offset.unwrap_or(0)).print()
-    }?;
+    if json { print_json(&status) } else { show(&status, offset.unwrap_or(0)).print() }?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -51,7 +51,7 @@ impl FilesFeed {
             if is_news {
                 tracing::error!("the configuration is not valid, so the last good one stays:\n\n{text}");
             }
-            feed.reporter.trouble("its files are not valid", text, Instant::now());
+            feed.reporter.trouble("its files are not valid", format!("{report:#}"), Instant::now());
             return Ok(false);
         };
         feed.reporter.well();

@@ -42,7 +42,7 @@ impl Control {
         let mut looks = tokio::time::interval(DEMAND_LOOKS);
         looks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
-            if self.feeds.have_loaded() {
+            if self.feeds.have_loaded() && self.dns.has_all_answers() {
                 self.board.handle_published();
             }
             let Feeds { files, kubernetes, consul, demand } = &mut self.feeds;

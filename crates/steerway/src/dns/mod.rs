@@ -117,6 +117,10 @@ impl Dns {
         }))
     }
 
+    pub(crate) fn has_all_answers(&self) -> bool {
+        self.unanswered == 0
+    }
+
     /// Waits, for at most `limit`, until every name has been looked up once.
     pub(crate) async fn first_answers(&mut self, limit: Duration) {
         let deadline = Instant::now() + limit;

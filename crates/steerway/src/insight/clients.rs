@@ -102,8 +102,13 @@ impl Row {
                 .any(|field| field.to_lowercase().contains(text))
         };
         let is_late = |seconds| {
+            // What a change makes a client ask for, such as a new listener's routes, is part of that change.
+            let follows_up =
+                self.standings.iter().any(Standing::has_open_question).then_some(self.first.since);
             self.state == ClientState::Rejecting
-                || self.behind_since().is_some_and(|since| since.elapsed().as_secs_f64() >= seconds)
+                || follows_up
+                    .or(self.behind_since())
+                    .is_some_and(|since| since.elapsed().as_secs_f64() >= seconds)
         };
         query.state.is_none_or(|state| state == self.state)
             && query.proxy.as_deref().is_none_or(|proxy| self.first.proxy() == Some(proxy))

@@ -101,7 +101,20 @@ fn symptoms<'a>(row: &'a Row, model: &Model, is_loaded: bool) -> BTreeMap<(Kind,
             }
             _ => {}
         }
-        for name in standing.missing().take(if is_between_steps { 0 } else { MISSING }) {
+        // A listener that is gone asks for its routes and keys for as long as it drains.
+        let is_draining = |name: &str| {
+            [ResourceType::ROUTES, ResourceType::SECRET].contains(&standing.resource_type)
+                && row
+                    .first
+                    .proxy()
+                    .and_then(|proxy| name.strip_prefix(proxy))
+                    .is_some_and(|rest| rest.starts_with('/'))
+        };
+        for name in standing
+            .missing()
+            .take(if is_between_steps { 0 } else { MISSING })
+            .filter(|name| !is_draining(name))
+        {
             note(Kind::UnknownName, name, Symptom::NoResource(&standing.resource_type));
         }
     }

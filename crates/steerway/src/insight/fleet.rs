@@ -106,7 +106,7 @@ fn divergence((own_address, own): (&str, &Survey), (address, other): (&str, &Sur
         return None;
     }
     let cause = match &*files {
-        "" => "its configuration files are the same, so look at its flags, release, DNS and key files".into(),
+        "" => "its files are the same, so look at its flags, release and DNS".into(),
         _ => format!("it has other files: {files}"),
     };
     let mend = format!(

@@ -9,6 +9,7 @@ use serde_json::json;
 use steerway_xds::Resource;
 
 use crate::descriptors;
+use crate::text::names_a_credential;
 
 const REDACTED: &str = "[redacted]";
 
@@ -57,8 +58,10 @@ fn decode(pool: &DescriptorPool, url: &str, bytes: &[u8]) -> Option<DynamicMessa
 /// Blanks what Envoy's API marks as sensitive, and makes an `Any` of an unknown type printable.
 fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hidden: &mut Hidden) {
     if message.descriptor().full_name() != "google.protobuf.Any" {
+        let is_credential = is_about_a_credential(message);
         for (field, value) in message.fields_mut() {
-            prepare_value(pool, value, secret || is_sensitive(pool, &field), hidden);
+            let is_its_value = is_credential && field.number() != 1;
+            prepare_value(pool, value, secret || is_its_value || is_sensitive(pool, &field), hidden);
         }
         return;
     }
@@ -94,6 +97,12 @@ fn prepare_value(pool: &DescriptorPool, value: &mut Value, secret: bool, hidden:
         }
         _ => {}
     }
+}
+
+/// Each of these has the name in its first field.
+fn is_about_a_credential(message: &DynamicMessage) -> bool {
+    matches!(message.descriptor().name(), "HeaderValue" | "HeaderMatcher" | "QueryParameterMatcher")
+        && message.get_field_by_number(1).is_some_and(|name| name.as_str().is_some_and(names_a_credential))
 }
 
 fn is_sensitive(pool: &DescriptorPool, field: &FieldDescriptor) -> bool {

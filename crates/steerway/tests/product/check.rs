@@ -124,6 +124,8 @@ fn each_mistake_is_named() {
         (route("to: web, match: {hosts: [*.example.com]}"), "put quotes around"),
         (route("to: web, match: {hosts: ['a.com:80']}"), "no scheme, port or path"),
         (route("to: web, retry: {codes: [not_found]}"), "not a code that can be retried"),
+        (regex("/[--+]"), "at the start of a class"),
+        (regex("(?P<a²>x)"), "group's name"),
         (regex("/a("), "unclosed group"),
         (regex("/(?=a)"), "look-around"),
         (regex("a**"), "repetition of a repetition"),

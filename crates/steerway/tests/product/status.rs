@@ -135,6 +135,100 @@ async fn a_client_that_stopped_acknowledging_is_named_and_holds_a_deploy_back() 
 }
 
 #[tokio::test]
+async fn a_wait_covers_what_a_change_makes_a_client_ask_for() {
+    let lab = Lab::with("services: {web: {}}");
+    let serve = lab.serve().await;
+    let (mut asking, mut slow) = (named(serve.xds, "asking").await, named(serve.xds, "slow").await);
+    asking.fetch(LDS, &["web"]).await;
+    slow.subscribe(LDS, &["web"]).await;
+    let late = async |seconds: f64| {
+        let (_, text) = http::get_with(
+            serve.admin,
+            &format!("/v1/status?late_seconds={seconds}"),
+            &[("host", "localhost")],
+        )
+        .await;
+        serde_json::from_str::<Value>(&text).unwrap()["matching"].as_u64().unwrap()
+    };
+    until("the one that is behind to be a second late", async || late(1.0).await == 1).await;
+    slow.accept().await;
+    until("its answer", async || late(0.0).await == 0).await;
+    asking.subscribe(RDS, &["web"]).await;
+    let routes = asking.receive().await.unwrap();
+    assert_eq!(late(1.0).await, 1);
+    let ack = asking.script.ack(&routes);
+    asking.send(ack).await;
+    is_live(&serve).await;
+}
+
+#[tokio::test]
+async fn a_wait_fails_where_nobody_is_behind_because_nobody_is_there() {
+    let lab = Lab::with("services: {web: {}}");
+    let serve = lab.serve().await;
+    let mut hung = named(serve.xds, "hung").await;
+    hung.subscribe(EDS, &["web"]).await;
+    let (code, text) = ask(&serve, &["status", "--wait", "50s", "--proxy", "egde"]).await;
+    assert!(code == 1 && text.contains("no client that is connected fits"), "{text}");
+
+    let leave = async {
+        let behind =
+            async || json(&serve, &["status"]).await["clients"][0]["types"][0]["for_seconds"].as_f64();
+        until("it to have hung for long", async || behind().await > Some(7.0)).await;
+        drop(hung);
+    };
+    let ((code, text), ()) = tokio::join!(ask(&serve, &["status", "--wait", "50s"]), leave);
+    assert!(code == 1 && text.contains("hung at 127.0.0.1 stopped answering"), "{text}");
+}
+
+#[tokio::test]
+async fn tokens_in_the_files_are_not_shown() {
+    let route = "match: {headers: {X-Api-Key: s3cr3t}}, request_headers: {set: {authorization: Bearer s3cr3t}}, to: web";
+    let config = one_service("web", "").replace("to: web", route);
+    let lab = Lab::with(&config);
+    let serve = lab.serve().await;
+    let (server, routes) = (serve.xds.to_string(), format!("edge/{}", lab.at(8080)));
+    let shown = stdout(&run(&["get", "routes", &routes, "--proxy", "edge", "--server", &server]).await);
+    assert!(shown.contains("authorization") && !shown.contains("s3cr3t"), "{shown}");
+    lab.write(&config.replace("to: web", "to: wbe"));
+    let status = says(&serve, &["status"], &["main.yaml:2", "did you mean `web`?"]).await;
+    assert!(!(status + &serve.process.log()).contains("s3cr3t"));
+}
+
+#[tokio::test]
+async fn a_listener_that_drains_is_no_problem() {
+    let config = one_service("web", "endpoints: [127.0.0.1:9001]");
+    let lab = Lab::with(&config);
+    let serve = lab.serve_with(&["--linger=0s"]).await;
+    let _envoy = lab.envoy(DELTA).await;
+    lab.write(&config.replace("8080", "8081"));
+    is_live(&serve).await;
+    assert_has(&ask(&serve, &["status"]).await.1, &["No problems"]);
+}
+
+#[tokio::test]
+async fn a_replica_with_another_key_is_named_at_once() {
+    let config = edge(([127, 0, 0, 1], 8443).into(), 1)
+        .replace("routes:", "tls: {cert: shop.crt, key: shop.key}, routes:");
+    let mut fleet = Fleet::new(STEERWAY, "");
+    // The same text on each, and a key file of its own.
+    for index in 0..3 {
+        let (folder, link) = (fleet.path(&format!("{index}.d")), fleet.path(&format!("{index}.yaml")));
+        fs::remove_file(&link).unwrap();
+        fs::create_dir(&folder).unwrap();
+        fs::write(format!("{folder}/main.yaml"), &config).unwrap();
+        ["crt", "key"].iter().for_each(|end| {
+            _ = fs::copy(fleet.path(&format!("client.{end}")), format!("{folder}/shop.{end}")).unwrap()
+        });
+        std::os::unix::fs::symlink(&folder, link).unwrap();
+    }
+    fleet.start_all().await;
+    is_live(fleet.replica(0)).await;
+    fleet.authority.issue("shop.test").write(fleet.path("0.d").as_ref(), "shop");
+    let (code, text) = ask(fleet.replica(0), &["status", "--wait", "1s"]).await;
+    assert!(code == 1 && text.contains("shop.key differs"), "{text}");
+}
+
+#[tokio::test]
 async fn a_wait_takes_the_edit_just_made_and_fails_on_invalid_files() {
     let lab = Lab::with("services: {web: {}}");
     let serve = lab.serve().await;
@@ -213,7 +307,7 @@ async fn clients_are_filtered_and_paged_with_the_worst_first_and_their_text_stay
         clients.push(named(serve.xds, &format!("node-{index:02}")).await);
         clients[index].fetch(CDS, &["web"]).await;
     }
-    let mut hostile = named(serve.xds, "z\x1b[2J\nNo problems").await;
+    let mut hostile = named(serve.xds, "z\x1b[2J\nNo problems\u{9b}").await;
     hostile.subscribe(CDS, &["web"]).await;
     let reply = hostile.receive().await.unwrap();
     let nack = hostile.script.nack(&reply, "bad\x1b[31m\rweb: -----BEGIN PRIVATE KEY-----\nsecret");
@@ -226,6 +320,8 @@ async fn clients_are_filtered_and_paged_with_the_worst_first_and_their_text_stay
         "{text}"
     );
     assert_has(&text, &["z\\u{1b}[2J", "node-01", "main.yaml:1"]);
+
+    assert!(!ask(&serve, &["status", "--json"]).await.1.contains('\u{9b}'));
 
     let nodes = async |args: &[&str]| {
         let status = json(&serve, &[&["status"], args].concat()).await;

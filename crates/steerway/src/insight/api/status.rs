@@ -176,7 +176,7 @@ pub(crate) struct StatusQuery {
     pub(crate) search: Option<String>,
     /// Only the Envoys of this proxy.
     pub(crate) proxy: Option<String>,
-    /// Only those that reject something, or have been behind for at least this long.
+    /// Only those that reject something, have been behind for at least this long, or have been connected that long and wait for a name.
     pub(crate) late_seconds: Option<f64>,
     /// How many to skip. With `limit`, at most 100,000.
     pub(crate) offset: Option<usize>,

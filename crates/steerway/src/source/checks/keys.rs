@@ -32,7 +32,7 @@ impl Certificates {
     pub(crate) fn among(mut blocks: Vec<Pem>) -> Result<Self, Flaw> {
         blocks.retain(|block| block.tag() == "CERTIFICATE");
         if blocks.is_empty()
-            || blocks.iter().any(|block| !matches!(X509Certificate::from_der(block.contents()), Ok(([], _))))
+            || blocks.iter().any(|block| !matches!(X509Certificate::from_der(block.contents()), Ok(([], certificate)) if certificate.version().0 <= 2))
         {
             return flaw(
                 "this holds no certificate, or a damaged one",

@@ -20,7 +20,7 @@ pub(crate) fn check(regex: &str) -> Result<(), String> {
         return Err(format!("it must have from 1 to {MAX_BYTES} bytes"));
     }
     let tree = ast::parse::Parser::new().parse(regex).map_err(|error| error.kind().to_string())?;
-    ast::visit(&tree, OnlyRe2 { repeats: vec![1] }).map_err(|what| format!("RE2 has no {what}"))?;
+    ast::visit(&tree, OnlyRe2 { regex, repeats: vec![1] }).map_err(|what| format!("RE2 has no {what}"))?;
     // In bytes, as RE2 counts: Rust's Unicode classes are far larger.
     match regex::bytes::RegexBuilder::new(regex).unicode(false).size_limit(MAX_COMPILED_BYTES).build() {
         Ok(_) => Ok(()),
@@ -31,12 +31,13 @@ pub(crate) fn check(regex: &str) -> Result<(), String> {
     }
 }
 
-struct OnlyRe2 {
+struct OnlyRe2<'a> {
+    regex: &'a str,
     /// The product of the counts around the present position, at each level.
     repeats: Vec<u32>,
 }
 
-impl ast::Visitor for OnlyRe2 {
+impl ast::Visitor for OnlyRe2<'_> {
     type Output = ();
     type Err = &'static str;
 
@@ -47,10 +48,17 @@ impl ast::Visitor for OnlyRe2 {
     fn visit_pre(&mut self, tree: &Ast) -> Result<(), Self::Err> {
         match tree {
             Ast::Flags(set) => flags(&set.flags),
-            Ast::Group(group) if matches!(&group.kind, ast::GroupKind::CaptureName { name, .. } if name.name.contains(['.', '[', ']'])) => {
+            Ast::Group(group) if matches!(&group.kind, ast::GroupKind::CaptureName { name, .. } if name.name.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_')) => {
                 Err("sign but `_` in a group's name")
             }
             Ast::Group(group) => group.flags().map_or(Ok(()), flags),
+            // Rust takes these as themselves, and RE2 as the start of a range.
+            Ast::ClassBracketed(class) => {
+                let inside = &self.regex
+                    [class.span.start.offset + 1 + usize::from(class.negated)..class.span.end.offset - 1];
+                let is_range = inside.len() > 2 && (inside.starts_with("--") || inside.starts_with("]-"));
+                if is_range { Err("`--` or `]-` at the start of a class") } else { Ok(()) }
+            }
             Ast::Literal(item) => literal(item),
             Ast::ClassUnicode(_) => Err(UNICODE),
             Ast::Assertion(assertion) => {
@@ -114,5 +122,50 @@ fn literal(literal: &ast::Literal) -> Result<(), &'static str> {
             Err("`\\u`: write `\\x{...}`")
         }
         _ => literal.c.is_ascii().then_some(()).ok_or(UNICODE),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    const PIECES: &str = r"a z 0 9 _ + , - - - ] ] [ [ [ [^ ^ $ . * ? | ( ( ) ) ) { } {2} {2,} {0} {,2} (?: (?i) (?-s: (?U) (?P<n> (?<m>
+        (?P<n² > : & ~ # [:alpha:] [:^digit:] [: :] \d \W \b \B \A \z \a \f \v \t \x41 \x{7f} \x{100} \0 \1 \- \] \_ \< \/ \\";
+
+    /// One that Envoy refuses would cost a Gateway its whole route table.
+    #[test]
+    fn envoy_takes_every_regex_that_we_take() {
+        let (pieces, mut random): (Vec<_>, _) =
+            (PIECES.split_whitespace().chain([" "]).collect(), fastrand::Rng::with_seed(1));
+        let mut some = |most| {
+            (0..random.usize(1..=most)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>()
+        };
+        let tried = (0..10_000).flat_map(|_| [some(6), format!("[{}]", some(4))]);
+        let route =
+            |regex| json!({"match": {"safe_regex": {"regex": regex}}, "direct_response": {"status": 200}});
+        let routes: Vec<Value> = tried.filter(|regex| super::check(regex).is_ok()).map(route).collect();
+        assert!(routes.len() > 2000);
+
+        let manager = json!({
+            "@type": "type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
+            "stat_prefix": "all",
+            "route_config": {"virtual_hosts": [{"name": "all", "domains": ["*"], "routes": routes}]},
+        });
+        let listener = json!({
+            "address": {"socket_address": {"address": "127.0.0.1", "port_value": 0}},
+            "filter_chains": [{"filters": [{"name": "http", "typed_config": manager}]}],
+        });
+        let layer = json!({"name": "limits", "static_layer": {"re2.max_program_size.error_level": 100_000}});
+        let file = tempfile::NamedTempFile::with_suffix(".json").unwrap();
+        let bootstrap =
+            json!({"static_resources": {"listeners": [listener]}, "layered_runtime": {"layers": [layer]}});
+        std::fs::write(&file, bootstrap.to_string()).unwrap();
+        let mut envoy = std::process::Command::new(testkit::process::peer("Envoy", "STEERWAY_TEST_ENVOY"));
+        let output = envoy
+            .args(["--mode", "validate", "--log-level", "error", "-c"])
+            .arg(file.path())
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::source::ObjectFault;
 pub(super) use crate::text::did_you_mean;
-use crate::text::printable;
+use crate::text::{names_a_credential, printable};
 
 /// More faults than this are counted, not shown.
 pub(super) const SHOWN: usize = 200;
@@ -78,16 +78,21 @@ impl Fault {
     }
 }
 
+/// `{:#}` leaves out the line itself, for readers who may not see the files.
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let severity = if self.is_error { "error" } else { "warning" };
         writeln!(f, "{}: {severity}: {}", self.place, printable(&self.problem))?;
-        if self.place.span.line > 0 {
+        if self.place.span.line > 0 && !f.alternate() {
             let [before, marked, after] =
                 self.place.excerpt().map(|part| printable(&part.replace('\t', " ")));
             let line = format!("{before}{marked}{after}");
-            if may_hold_a_key(&line) {
-                writeln!(f, "{:>6} | (not shown: it may hold a private key)", self.place.span.line)?;
+            if may_hold_a_key(&line) || may_hold_a_token(&line) {
+                writeln!(
+                    f,
+                    "{:>6} | (not shown: it may hold a private key or a token)",
+                    self.place.span.line
+                )?;
             } else {
                 writeln!(f, "{:>6} | {line}", self.place.span.line)?;
                 let (indent, width) = (before.chars().count(), marked.chars().count().max(1));
@@ -138,7 +143,8 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for fault in self.0.iter().take(SHOWN) {
-            write!(f, "{fault}\n\n")?;
+            fault.fmt(f)?;
+            f.write_str("\n\n")?;
         }
         match self.0.len().saturating_sub(SHOWN) {
             0 => Ok(()),
@@ -161,4 +167,8 @@ fn may_hold_a_key(text: &str) -> bool {
     static SIGNS: LazyLock<Result<Regex, regex::Error>> =
         LazyLock::new(|| Regex::new(r"PRIVATE KEY|inline_?([sS]tring|[bB]ytes)|[A-Za-z0-9+/]{56}"));
     SIGNS.as_ref().map_or(true, |signs| signs.is_match(text))
+}
+
+fn may_hold_a_token(line: &str) -> bool {
+    line.split(':').rev().skip(1).any(|key| names_a_credential(key.trim_end_matches([' ', '"', '\''])))
 }

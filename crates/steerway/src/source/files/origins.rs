@@ -1,6 +1,6 @@
 //! Where things are written. It stands beside the model, so that a line that moves changes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -23,7 +23,8 @@ pub(crate) enum Thing {
 }
 
 struct Outline {
-    content_hash: u64,
+    /// Of the file itself, and then of the certificates and keys that it names.
+    hashes: Vec<(String, u64)>,
     lines: BTreeMap<Thing, u32>,
 }
 
@@ -43,18 +44,15 @@ impl Origins {
     /// A hash of each file's content, by its name without the folder.
     pub(crate) fn hashes(&self) -> BTreeMap<String, u64> {
         let (files, mut hashes) = (self.0.lock().clone(), BTreeMap::<_, u64>::new());
-        for (path, outline) in &files {
-            *hashes
-                .entry(path.file_name().unwrap_or_default().to_string_lossy().into_owned())
-                .or_default() ^= outline.content_hash;
-        }
+        let distinct: BTreeSet<_> = files.values().flat_map(|outline| &outline.hashes).collect();
+        distinct.into_iter().for_each(|(name, hash)| *hashes.entry(name.clone()).or_default() ^= hash);
         hashes
     }
 
     pub(super) fn replace(&self, entries: &BTreeMap<PathBuf, Entry>) {
         let old = self.0.lock().clone();
         let new = entries.iter().map(|(path, entry)| {
-            let known = old.get(path).filter(|known| known.content_hash == entry.seen.content_hash);
+            let known = old.get(path).filter(|known| known.hashes == hashes(entry));
             (Arc::new(path.clone()), known.cloned().unwrap_or_else(|| outline(entry)))
         });
         let new = new.collect();
@@ -65,6 +63,12 @@ impl Origins {
         let outline = outline(entry);
         self.0.lock().insert(Arc::new(entry.seen.path.clone()), outline);
     }
+}
+
+fn hashes(entry: &Entry) -> Vec<(String, u64)> {
+    let all = std::iter::once(&entry.seen).chain(entry.file.iter().flat_map(|file| &file.dependencies));
+    all.map(|seen| (seen.path.file_name().unwrap_or_default().to_string_lossy().into(), seen.content_hash))
+        .collect()
 }
 
 fn outline(entry: &Entry) -> Arc<Outline> {
@@ -85,5 +89,5 @@ fn outline(entry: &Entry) -> Arc<Outline> {
             );
         }
     }
-    Arc::new(Outline { content_hash: entry.seen.content_hash, lines })
+    Arc::new(Outline { hashes: hashes(entry), lines })
 }

@@ -18,6 +18,8 @@ use crate::source::Reporter;
 
 /// A list may be allowed where a watch is not, so the trouble is over only once the watch has held this long.
 const PROVEN: Duration = Duration::from_millis(500);
+/// The API server answers 429 while it fills its cache, as it does for a new CRD. That is trouble only if it lasts.
+const BUSY_ANSWERS: u32 = 4;
 
 /// What a watch reads.
 #[derive(Clone, Default)]
@@ -82,10 +84,10 @@ impl Watchers {
         part: usize,
         events: &mpsc::Sender<(usize, Event<Object<T>>)>,
     ) {
-        let (resource, mut backoff) = (T::resource().plural, Backoff::default());
+        let (resource, mut backoff, mut busy) = (T::resource().plural, Backoff::default(), 0);
         loop {
             let on_proven = || {
-                backoff = Backoff::default();
+                (backoff, busy) = Default::default();
                 self.note(id, None);
             };
             let (verb, error) = match self.follow((id, scope), part, events, on_proven).await {
@@ -95,6 +97,9 @@ impl Watchers {
             };
             if api::has_code(&error, 410) {
                 tracing::debug!(resource, "a watch has fallen too far behind, so it lists again");
+            } else if api::has_code(&error, 429) && busy < BUSY_ANSWERS {
+                busy += 1;
+                tracing::debug!(resource, "the API server is busy");
             } else {
                 self.note(id, Some(api::describe(verb, &resource, scope.namespace.as_deref(), &error)));
             }

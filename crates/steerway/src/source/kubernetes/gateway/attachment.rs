@@ -71,11 +71,19 @@ impl Attached {
         if links.is_empty() {
             return None;
         }
-        // gRPC clients follow no BackendTLSPolicy, so one that is not valid is no reason to fail their calls.
-        let (none, has_gateway) =
-            (Policies::default(), links.iter().any(|link| matches!(link.parent, Parent::Gateway(_))));
-        let rules =
-            Rules::new(&route, if has_gateway { backends } else { Backends { policies: &none, ..backends } });
+        // gRPC clients and passed-through TLS follow no BackendTLSPolicy, so one that is not valid must not fail them.
+        let adds_tls = |link: &Link| match &link.parent {
+            Parent::Service(_) => false,
+            Parent::Gateway(_) if route.id().kind != ApiKind::Tls => true,
+            Parent::Gateway(key) => sites.by_gateway.get(key).is_some_and(|site| {
+                link.slots.iter().flatten().any(|&slot| site.listeners[slot].tls.is_some())
+            }),
+        };
+        let none = Policies::default();
+        let rules = Rules::new(
+            &route,
+            if links.iter().any(adds_tls) { backends } else { Backends { policies: &none, ..backends } },
+        );
         for link in
             links.iter_mut().filter(|link| matches!(link.parent, Parent::Service(_)) && link.slots.is_ok())
         {

@@ -5,6 +5,7 @@
 
 mod api;
 mod attachment;
+mod bulk;
 mod discovery;
 mod filters;
 mod listeners;

@@ -8,7 +8,7 @@ use super::attachment::{Attached, Ousted, Parent, shared_hosts};
 use super::listeners::{Listener, Protocol};
 use super::policies::Policies;
 use super::site::Site;
-use super::tables::{self, answer, specificity};
+use super::tables::{self, answer, closeness, specificity};
 use crate::model::{
     self, BackendTls, Carriage, Chain, Forwarding, HostPattern, NOWHERE, Proxy, RouteTable, Target,
 };
@@ -139,13 +139,19 @@ fn https_table(members: &[Member<'_>], index: usize, findings: &mut Findings) ->
     table
 }
 
-/// The oldest route has each host. What no route takes is closed, and does not go to a wider listener.
+/// Of the routes that name a host most closely, the oldest has it. What no route takes is closed, and does not go to a wider listener.
 fn tcp_chains(Member { listener, routes, .. }: &Member<'_>, narrower: &[Member<'_>]) -> Vec<Chain> {
     let carriage = if listener.tls.is_some() { Carriage::Usual } else { Carriage::Untouched };
     let mut by_host = BTreeMap::new();
-    for attached in routes.iter().filter(|attached| attached.rules.refusal().is_none()) {
+    let valid: Vec<_> = routes.iter().filter(|attached| attached.rules.refusal().is_none()).collect();
+    // Only for the listener's own host can routes with different names meet.
+    let owner =
+        valid.iter().enumerate().min_by_key(|(_, attached)| closeness(attached, listener.host.as_ref()));
+    let owner = owner.map(|(index, _)| index);
+    for (index, attached) in valid.into_iter().enumerate() {
         for host in shared_hosts(&attached.route.spec, listener) {
-            if narrower.iter().any(|other| covers(other.listener.host.as_ref(), host.as_ref())) {
+            let is_taken = host == listener.host && owner != Some(index);
+            if is_taken || narrower.iter().any(|other| covers(other.listener.host.as_ref(), host.as_ref())) {
                 continue;
             }
             by_host.entry(host).or_insert_with_key(|host| match &attached.rules.targets[..] {

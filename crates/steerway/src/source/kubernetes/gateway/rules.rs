@@ -5,16 +5,18 @@ use std::time::Duration;
 
 use super::api::route::{BackendRef, MatchSpec, RouteSpec, Rule};
 use super::api::{ApiKind, Held, Id, Reference};
-use super::filters;
 use super::matches::{self, Rank};
 use super::policies::Policies;
 use super::references::Grants;
 use super::status::Refusal;
+use super::{bulk, filters};
 use crate::model::{Action, Carriage, Filters, Match, NOWHERE, Name, Retry, RetryCode, Route, Target};
 use crate::source::kubernetes::mirror::Mirror;
 use crate::source::kubernetes::object::Key;
 use crate::source::kubernetes::service::{self, Service};
 
+/// For all rules of a route, in plain routes. The CRDs allow 128 matches and 16 hosts.
+const MAX_BULK: usize = 5000;
 const MAX_RETRIES: i64 = 100;
 /// Envoy would reject the whole table for one duration that overflows.
 const LONGEST: Duration = Duration::from_secs(365 * 86_400);
@@ -46,11 +48,14 @@ struct Reader<'a> {
     route: &'a Id,
     backends: Backends<'a>,
     rules: Rules,
+    /// What is left of `MAX_BULK`, for each host.
+    room: usize,
 }
 
 impl Rules {
     pub(super) fn new(route: &Held<RouteSpec>, backends: Backends<'_>) -> Self {
-        let mut reader = Reader { route: route.id(), backends, rules: Self::default() };
+        let room = MAX_BULK / route.spec.hostnames.len().max(1);
+        let mut reader = Reader { route: route.id(), backends, rules: Self::default(), room };
         for (index, rule) in route.spec.rules.iter().enumerate() {
             match reader.rule(rule) {
                 Ok(()) => reader.rules.has_valid_rule = true,
@@ -109,7 +114,11 @@ impl Reader<'_> {
         };
         let (timeout, retry) = timing(rule)?;
         let filters = (filters != Filters::default()).then(|| Arc::new(filters));
-        Ok(Route { matches: Match::default(), action, timeout, retry, filters })
+        let route = Route { matches: Match::default(), action, timeout, retry, filters };
+        self.room = self.room.checked_sub(bulk::of(&route) * rule.matches.len().max(1)).ok_or_else(|| {
+            Refusal::unsupported("its filters are too large to be copied for so many matches and hosts; shorten them, or have fewer")
+        })?;
+        Ok(route)
     }
 
     /// Those that have a weight. The share of one that cannot be used goes nowhere.

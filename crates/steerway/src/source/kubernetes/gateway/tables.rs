@@ -5,15 +5,24 @@ use std::collections::BTreeMap;
 
 use super::api::ApiKind;
 use super::attachment::{Attached, Ousted, shared_hosts};
+use super::bulk;
 use super::listeners::{Listener, Protocol};
-use crate::model::{Action, HostPattern, Match, Redirect, Route, virtual_hosts};
+use crate::model::{Action, HostPattern, Match, Redirect, Route, ValueMatch, virtual_hosts};
 
-/// Routes of wider hosts are copied for each narrower one. Past this many in all, they are not.
-const MAX_EXPANDED_ROUTES: usize = 200_000;
+/// Routes of wider hosts are copied for each narrower one. Past this bulk in all, they are not.
+const MAX_BULK: usize = 50_000;
+const AUTHORITY_WITH_A_PORT: (&str, &str) = (":authority", r".*:\d+");
 
 /// The least goes first: exact hosts, which never overlap, then the longest wildcard, then any host.
 pub(super) fn specificity(host: Option<&HostPattern>) -> Reverse<usize> {
     Reverse(host.map_or(0, |host| if host.0.starts_with('*') { host.0.len() } else { usize::MAX }))
+}
+
+/// That of the route's own name for a host. A narrower listener makes no route more specific.
+pub(super) fn closeness(attached: &Attached, host: Option<&HostPattern>) -> Reverse<usize> {
+    let own = attached.route.spec.hostnames.iter().cloned().map(HostPattern);
+    let covering = own.filter(|own| host.is_some_and(|host| own.covers(host)));
+    covering.map(|own| specificity(Some(&own))).min().unwrap_or(specificity(None))
 }
 
 pub(super) fn answer(host: Option<&HostPattern>, status: u16) -> Route {
@@ -23,7 +32,7 @@ pub(super) fn answer(host: Option<&HostPattern>, status: u16) -> Route {
     )
 }
 
-/// An HTTPRoute and a GRPCRoute cannot share a host that both name. The older stays.
+/// An HTTPRoute and a GRPCRoute cannot share a host that both name. The older stays, unless it is refused anyway.
 pub(super) fn oust_by_host(
     routes: &mut Vec<&Attached>,
     slot: usize,
@@ -35,9 +44,11 @@ pub(super) fn oust_by_host(
         return;
     }
     let (mut http, mut grpc) = (Vec::new(), Vec::new());
-    routes.retain(|Attached { route, .. }| {
+    let (valid, refused): (Vec<&Attached>, Vec<_>) =
+        routes.iter().partition(|one| one.rules.refusal().is_none());
+    for Attached { route, rules, .. } in valid.into_iter().chain(refused) {
         if route.spec.hostnames.is_empty() {
-            return true;
+            continue;
         }
         let (own, others) =
             if route.id().kind == ApiKind::Http { (&mut http, &grpc) } else { (&mut grpc, &http) };
@@ -46,11 +57,11 @@ pub(super) fn oust_by_host(
             |theirs: &HostPattern| hosts.iter().any(|host| host.covers(theirs) || theirs.covers(host));
         if let Some((_, winner)) = others.iter().find(|(theirs, _)| overlaps(theirs)) {
             ousted.insert((route.id().clone(), slot), Clone::clone(winner));
-            return false;
+        } else if rules.refusal().is_none() {
+            own.extend(hosts.into_iter().map(|host| (host, route.id().clone())));
         }
-        own.extend(hosts.into_iter().map(|host| (host, route.id().clone())));
-        true
-    });
+    }
+    routes.retain(|attached| !ousted.contains_key(&(attached.route.id().clone(), slot)));
 }
 
 /// `routes` has the oldest first. The table ends in 404, so that a wider listener gets none of its requests.
@@ -61,7 +72,12 @@ pub(super) fn of_listener(listener: &Listener, routes: &[&Attached]) -> (Vec<Rou
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for host in shared_hosts(&attached.route.spec, listener) {
             named += usize::from(host != listener.host);
-            groups.entry(specificity(host.as_ref())).or_default().extend(host);
+            let own = if host == listener.host {
+                closeness(attached, host.as_ref())
+            } else {
+                specificity(host.as_ref())
+            };
+            groups.entry((specificity(host.as_ref()), own)).or_default().extend(host);
         }
         for (specificity, hosts) in groups {
             ranked.extend(
@@ -74,23 +90,41 @@ pub(super) fn of_listener(listener: &Listener, routes: &[&Attached]) -> (Vec<Rou
         }
     }
     ranked.sort_by_key(|(rank, ..)| *rank);
-    let exact = ranked.partition_point(|((specificity, _), ..)| specificity.0 == usize::MAX);
     let mut table = Vec::with_capacity(ranked.len() + 1);
     for (_, hosts, route) in ranked {
         let mut route = route.clone();
         route.matches.hosts = hosts;
         if let Action::Redirect(redirect) = &mut route.action {
-            redirect.port = port_of(redirect, listener);
+            let (port, can_be_left_out) = port_of(redirect, listener);
+            redirect.port = (!can_be_left_out).then_some(port);
+            // Envoy would keep a port that the request names, such as a NodePort.
+            if can_be_left_out && redirect.host.is_none() {
+                let action = Action::Redirect(Redirect { port: Some(port), ..redirect.clone() });
+                let (mut twin, (header, regex)) = (Route { action, ..route.clone() }, AUTHORITY_WITH_A_PORT);
+                twin.matches.headers.insert(header.into(), ValueMatch::Regex(regex.into()));
+                table.push(twin);
+            }
         }
         table.push(route);
     }
-    let is_too_large = (table.len() - exact) * named > MAX_EXPANDED_ROUTES
-        && virtual_hosts(&table).flat_map(|(_, list)| list).nth(MAX_EXPANDED_ROUTES).is_some();
+    let is_too_large = is_too_large(&table, named);
     if is_too_large {
         table = without_fallthrough(table);
     }
     table.push(answer(listener.host.as_ref(), 404));
     (table, is_too_large)
+}
+
+fn is_too_large(table: &[Route], named_hosts: usize) -> bool {
+    let is_wide = |route: &&Route| specificity(route.matches.hosts.first()).0 < usize::MAX;
+    if table.iter().filter(is_wide).map(bulk::of).sum::<usize>() * named_hosts <= MAX_BULK {
+        return false;
+    }
+    let (bulks, mut total): (Vec<_>, _) = (table.iter().map(bulk::of).collect(), 0);
+    virtual_hosts(table).flat_map(|(_, list)| list).any(|index| {
+        total += bulks[index];
+        total > MAX_BULK
+    })
 }
 
 /// Each host's own routes end in 404.
@@ -106,13 +140,13 @@ fn without_fallthrough(table: Vec<Route>) -> Vec<Route> {
     closed
 }
 
-/// The scheme's own port is left out, unless Envoy would then keep that of the request.
-fn port_of(redirect: &Redirect, listener: &Listener) -> Option<u16> {
+/// Also whether it can be left out: it is the scheme's own, and Envoy would not keep the listener's instead.
+fn port_of(redirect: &Redirect, listener: &Listener) -> (u16, bool) {
     let own = if listener.protocol == Some(Protocol::Https) { 443 } else { 80 };
     let usual = redirect.scheme.map(|scheme| if scheme == "https" { 443 } else { 80 });
     let port = redirect.port.or(usual).unwrap_or(listener.port);
     let can_be_left_out = port == usual.unwrap_or(own) && (redirect.host.is_some() || listener.port == own);
-    (!can_be_left_out).then_some(port)
+    (port, can_be_left_out)
 }
 
 /// For gRPC clients of one port. GRPCRoutes oust HTTPRoutes, and a call that matches no rule fails.

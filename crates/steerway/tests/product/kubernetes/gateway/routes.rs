@@ -168,6 +168,75 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
 }
 
 #[test]
+fn one_tenant_s_route_takes_nothing_that_is_another_s() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Experimental).await;
+        let (api, _web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
+        let envoy = start_gateway(&cluster, &serve).await;
+        let (to_web, to_nothing) =
+            (json!([{"backendRefs": [backend("web")]}]), json!([{"backendRefs": [backend("missing")]}]));
+
+        // By age, and else by name, each of these comes before the route that must win.
+        let mut refused = route("GRPCRoute", "a", json!([{"sessionPersistence": {"sessionName": "s"}}]));
+        refused["spec"]["hostnames"] = json!(["shop.test"]);
+        let mut wide = route("HTTPRoute", "b", to_nothing);
+        wide["spec"]["hostnames"] = json!(["*.test"]);
+        let headers: Value =
+            (0..8).map(|n| json!({"name": format!("x-{n}"), "value": "v".repeat(4000)})).collect();
+        let matches: Value = (0..64).map(|n| json!({"path": {"value": format!("/{n}")}})).collect();
+        let filters = json!([{"type": "ResponseHeaderModifier", "responseHeaderModifier": {"set": headers}}]);
+        let mut bulky = route("HTTPRoute", "c", json!([{"matches": matches, "filters": filters}]));
+        bulky["spec"]["hostnames"] = json!(["c.test", "d.test"]);
+        let shop = api.apply(refused).await;
+        api.apply(route("HTTPRoute", "shop", to_web)).await;
+        settles_on("shop.test", "/", "web").await;
+        shows(&cluster, &shop, "Accepted", "False Conflicted").await;
+        api.delete(&shop).await;
+        assert_has(
+            &shows(&cluster, &api.apply(bulky).await, "Accepted", "False UnsupportedValue").await,
+            &["too large"],
+        );
+
+        let shop = api.reread(&route("HTTPRoute", "shop", json!([]))).await;
+        api.delete(&shop).await;
+        api.apply(wide).await;
+        api.apply(gateway(
+            "edge",
+            json!([{"name": "http", "port": 8080, "protocol": "HTTP", "hostname": "shop.test"}]),
+        ))
+        .await;
+        settles_on("shop.test", "/", "500").await;
+        api.apply(route("HTTPRoute", "shop", shop["spec"]["rules"].clone())).await;
+        settles_on("shop.test", "/", "web").await;
+        envoy.assert_content().await;
+    });
+}
+
+#[test]
+fn a_redirect_to_https_drops_the_port_of_the_request() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Standard).await;
+        let serve = serve(&cluster, &[]).await;
+        let _envoy = start_gateway(&cluster, &serve).await;
+        cluster.api.apply(gateway("edge", json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
+        let filters = json!([{"type": "RequestRedirect", "requestRedirect": {"scheme": "https"}}]);
+        cluster.api.apply(route("HTTPRoute", "shop", json!([{"filters": filters}]))).await;
+        for (host, expected) in
+            [("shop.test", "https://shop.test/"), ("shop.test:30080", "https://shop.test:443/")]
+        {
+            let location = testkit::eventually("a redirect", async || {
+                let mut connection = http::Connection::to(([127, 0, 0, 1], 80).into()).await.ok()?;
+                let response = connection.exchange("GET", "/", &[("host", host)], Vec::new()).await.ok()?;
+                response.headers().get("location").cloned()
+            });
+            assert_eq!(location.await, expected);
+        }
+    });
+}
+
+#[test]
 fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;

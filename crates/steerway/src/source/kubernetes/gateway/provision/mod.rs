@@ -153,39 +153,40 @@ impl Keeper<'_> {
             .take()
             .map_or_else(|| self.access.client(), Ok)
             .map_err(|error| api::describe("get", "secrets", None, &error))?;
+        let failed = |verb, resource: &ApiResource, error| {
+            api::describe(verb, &resource.plural, Some(&namespace), &error)
+        };
+        let is_ours = |object: &DynamicObject| {
+            object.metadata.annotations.as_ref().and_then(|all| all.get(MADE_BY))
+                == Some(&self.settings.controller)
+        };
+        // All are looked at first, so that a clash leaves nothing half made.
+        let mut objects = Vec::new();
         for (group, kind) in
             KINDS.into_iter().filter(|&(_, kind)| kind != "Secret" || self.provisioning.issuer.is_some())
         {
             let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
-            let failed = |verb, error| api::describe(verb, &resource.plural, Some(&namespace), &error);
             let api = Api::<DynamicObject>::namespaced_with(client.clone(), &namespace, &resource);
-            let present = api.get_opt(&name).await.map_err(|error| failed("get", error))?;
-            let is_ours = |object: &DynamicObject| {
-                object.metadata.annotations.as_ref().and_then(|all| all.get(MADE_BY))
-                    == Some(&self.settings.controller)
-            };
-            match (&fleet.shape, present.as_ref().map(is_ours)) {
-                (None, Some(true)) => drop(
-                    api.delete(&name, &DeleteParams::background())
-                        .await
-                        .map_err(|error| failed("delete", error))?,
-                ),
-                (None, _) => {}
-                (Some(_), Some(false)) => {
-                    return Err(format!(
-                        "there is already a {kind} {name} that is not ours; delete it, or give the Gateway another name"
-                    ));
-                }
-                (Some(shape), _) => {
-                    let mut manifest =
-                        self.manifest(kind, fleet, shape, present.map(|object| object.data))?;
-                    (manifest["apiVersion"], manifest["kind"]) =
-                        (resource.api_version.clone().into(), kind.into());
-                    let applied = api
-                        .patch(&name, &PatchParams::apply("steerway").force(), &Patch::Apply(manifest))
-                        .await;
-                    applied.map_err(|error| failed("patch", error))?;
-                }
+            let present = api.get_opt(&name).await.map_err(|error| failed("get", &resource, error))?;
+            if fleet.shape.is_some() && present.as_ref().is_some_and(|object| !is_ours(object)) {
+                return Err(format!(
+                    "there is already a {kind} {name} that is not ours; delete it, or give the Gateway another name"
+                ));
+            }
+            objects.push((kind, resource, api, present.filter(is_ours)));
+        }
+        for (kind, resource, api, present) in objects {
+            if let Some(shape) = &fleet.shape {
+                let mut manifest = self.manifest(kind, fleet, shape, present.map(|object| object.data))?;
+                (manifest["apiVersion"], manifest["kind"]) =
+                    (resource.api_version.clone().into(), kind.into());
+                let applied =
+                    api.patch(&name, &PatchParams::apply("steerway").force(), &Patch::Apply(manifest)).await;
+                applied.map_err(|error| failed("patch", &resource, error))?;
+            } else if present.is_some() {
+                api.delete(&name, &DeleteParams::background())
+                    .await
+                    .map_err(|error| failed("delete", &resource, error))?;
             }
         }
         self.client = Some(client);
