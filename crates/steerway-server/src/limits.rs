@@ -11,6 +11,11 @@ pub(crate) const RESPONSE_BYTES: usize = i32::MAX as usize;
 pub(crate) const NAMES_PER_TYPE: usize = 500_000;
 /// Of a resource's name, a type URL, and each text of a node that is kept.
 pub(crate) const NAME_BYTES: usize = 2048;
+/// With its metadata. Envoy's, which lists its extensions, has about 50 KiB.
+pub(crate) const NODE_BYTES: usize = 1 << 20;
+/// Of those that answer no response. gRPC sends one for each name that it comes to need.
+pub(crate) const REQUESTS_A_SECOND: u32 = 1000;
+pub(crate) const REQUESTS_AT_ONCE: u32 = 100_000;
 pub(crate) const TYPES_PER_STREAM: usize = 64;
 /// A longer reason for a rejection is cut, not refused.
 pub(crate) const REJECTION_BYTES: usize = 4096;
@@ -20,6 +25,8 @@ pub(crate) const STREAMS_PER_CONNECTION: u32 = 10_000;
 /// For a connection to open a stream, and for a stream to send its first request.
 pub(crate) const FIRST_REQUEST: Duration = Duration::from_secs(30);
 pub(crate) const HANDSHAKE: Duration = Duration::from_secs(10);
+/// One more closes the oldest, so that those who never finish cannot keep anyone out.
+pub(crate) const HANDSHAKES_AT_ONCE: usize = 4096;
 pub(crate) const AUTHORIZATION: Duration = Duration::from_secs(10);
 /// For a client to take any more of a response.
 pub(crate) const STALL: Duration = Duration::from_secs(30);

@@ -10,6 +10,7 @@ pub mod control;
 pub mod dns;
 pub mod envoy;
 pub mod fleet;
+pub mod fuzz;
 pub mod go_control_plane;
 pub mod grpc_config;
 pub mod grpc_core;

@@ -72,9 +72,16 @@ impl Client {
     }
 
     pub async fn send(&mut self, message: Vec<u8>) {
-        let mut framed = vec![0];
-        framed.put_u32(message.len() as u32);
-        framed.extend(message);
+        self.send_all([message]).await;
+    }
+
+    pub async fn send_all(&mut self, messages: impl IntoIterator<Item = Vec<u8>>) {
+        let mut framed = Vec::new();
+        for message in messages {
+            framed.put_u8(0);
+            framed.put_u32(message.len() as u32);
+            framed.extend(message);
+        }
         self.requests.as_ref().unwrap().send(framed.into()).await.expect("the stream is open");
     }
 

@@ -33,6 +33,12 @@ enum Chore {
     },
     /// Run replicas, agents and clients through faults under a virtual clock: 10,000 seeds by default
     Simulate(simulation::Args),
+    /// Run the fuzz tests for longer than `test` does
+    Fuzz {
+        /// How many times longer
+        #[arg(long, default_value_t = 100)]
+        times: u64,
+    },
     /// Follow a rollout through a real istiod and Kubernetes; the first run builds istiod
     Istio,
     /// Install the pinned peers and print where they are
@@ -65,6 +71,10 @@ fn main() -> Result<()> {
         }
         Chore::Conformance { args } => conformance::test(&args),
         Chore::Simulate(args) => simulation::simulate(args),
+        // In a debug build, which also catches overflows.
+        Chore::Fuzz { times } => run(cargo()
+            .args(["test", "--workspace", "--locked", "--no-fail-fast", "--lib", "fuzz::"])
+            .env("STEERWAY_FUZZ_TIMES", times.to_string())),
         Chore::Istio => istio::test(),
         Chore::Peers => {
             for (variable, path) in peers::install()? {

@@ -7,6 +7,8 @@ mod rotation;
 mod stream;
 
 #[cfg(test)]
+mod fuzz;
+#[cfg(test)]
 mod tests;
 
 pub(crate) use self::cache::{Decoder, Entry, Key, Snapshot, Status};

@@ -4,6 +4,7 @@
 mod journal;
 mod ledger;
 mod linger;
+mod pace;
 mod rejection;
 mod request;
 mod response;

@@ -59,6 +59,12 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn decode(node: &'a [u8]) -> Result<Self, Status> {
+        if node.len() > limits::NODE_BYTES {
+            let (length, limit) = (node.len(), limits::NODE_BYTES);
+            return Err(Status::invalid_argument(format!(
+                "a node of {length} bytes is over the limit of {limit}: give it less metadata"
+            )));
+        }
         let field = |number| name(field_of(node, number)?);
         Ok(Self { id: field(1)?, cluster: field(2)?, user_agent_name: field(6)? })
     }

@@ -10,6 +10,7 @@ use super::Policy;
 use super::journal::{Exchange, Journal, Said, short};
 use super::ledger::Answered;
 use super::linger::plan_endpoints;
+use super::pace::Pace;
 use super::request::Request;
 use super::response::{Format, Response, parse_nonce};
 use super::standing::Standing;
@@ -51,6 +52,7 @@ pub(crate) struct Session {
     tracks: Vec<Track>,
     last_nonce: u64,
     journal: Journal,
+    pace: Pace,
     cluster_request_due: Option<Instant>,
     deadline: Option<Instant>,
 }
@@ -76,6 +78,7 @@ impl Session {
             tracks,
             last_nonce: 0,
             journal: Journal::new(now),
+            pace: Pace(now),
             cluster_request_due,
             deadline,
         }
@@ -107,6 +110,8 @@ impl Session {
             self.journal.note(now, track.number, said);
             (self.policy.observer)(&self.client, event);
             track.ledger.share(&track.desired.set);
+        } else {
+            self.pace.count(now)?;
         }
 
         let Some(amendment) = track.amendment(request)? else {

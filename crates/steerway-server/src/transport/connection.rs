@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::call;
 use super::gate::Gate;
+use super::lobby::Place;
 use crate::internal::{Handshake, Identities, Io};
 use crate::limits;
 
@@ -83,19 +84,22 @@ impl Connection {
 pub(super) async fn run(
     socket: Box<dyn Io>,
     peer: SocketAddr,
-    handshake: Option<Arc<dyn Handshake>>,
+    (handshake, place): (Option<Arc<dyn Handshake>>, Place),
     router: axum::Router,
     going_away: CancellationToken,
 ) {
     // Boxed, so that the task keeps no room for it.
-    let greeted =
-        Box::pin(going_away.run_until_cancelled(timeout(limits::HANDSHAKE, greet(socket, peer, handshake))))
-            .await;
-    let (mut http2, identities) = match greeted {
-        Some(Ok(Ok(greeted))) => greeted,
-        failed => {
-            return tracing::debug!(%peer, error = ?failed.map(|late| late.map(Result::err)), "a handshake failed");
+    let greeted = Box::pin(async {
+        tokio::select! {
+            greeted = timeout(limits::HANDSHAKE, greet(socket, peer, handshake)) => greeted?,
+            _ = going_away.cancelled() => Err("the server is shutting down".into()),
+            _ = { place } => Err("it had to make room".into()),
         }
+    })
+    .await;
+    let (mut http2, identities) = match greeted {
+        Ok(greeted) => greeted,
+        Err(error) => return tracing::debug!(%peer, error, "a handshake failed"),
     };
     let (closing, is_used, adopted) = Default::default();
     let connection = Arc::new(Connection { peer, identities, closing, going_away, is_used, adopted });

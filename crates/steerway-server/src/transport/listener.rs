@@ -11,6 +11,7 @@ use tonic::Status;
 use tonic_health::ServingStatus;
 
 use super::connection;
+use super::lobby::Lobby;
 use super::services::{all_routes, report_health};
 use crate::internal::Port;
 use crate::server::Shared;
@@ -31,7 +32,7 @@ pub(crate) async fn serve(server: &Arc<Shared>, ports: Vec<Port>, shutdown: impl
     let mut arrivals = select_all(ports.into_iter().map(open));
     report_health(&health, ServingStatus::NotServing).await;
     let draining = CancellationToken::new();
-    let mut connections = JoinSet::new();
+    let (mut connections, mut lobby) = (JoinSet::new(), Lobby::default());
     let mut shutdown = std::pin::pin!(shutdown);
     let mut healthy = false;
     loop {
@@ -49,7 +50,7 @@ pub(crate) async fn serve(server: &Arc<Shared>, ports: Vec<Port>, shutdown: impl
             }
             Some((accepted, (handshake, router))) = arrivals.next() => match accepted {
                 Ok((socket, peer)) => {
-                    connections.spawn(connection::run(socket, peer, handshake, router, draining.child_token()));
+                    connections.spawn(connection::run(socket, peer, (handshake, lobby.enter().await), router, draining.child_token()));
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept an xDS connection; is the limit of open files too low?");

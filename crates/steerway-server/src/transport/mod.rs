@@ -10,6 +10,7 @@ mod gate;
 mod inbound;
 mod link;
 mod listener;
+mod lobby;
 mod outbound;
 mod services;
 mod stream;

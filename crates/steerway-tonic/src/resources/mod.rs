@@ -3,6 +3,8 @@
 mod cluster;
 mod endpoints;
 mod fault;
+#[cfg(test)]
+mod fuzz;
 mod listener;
 mod matcher;
 mod policy;

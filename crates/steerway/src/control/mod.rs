@@ -2,6 +2,8 @@
 
 mod feed;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod observer;
 
 use std::sync::Arc;

@@ -36,6 +36,7 @@ mod grpc;
 mod grpc_go;
 mod identity;
 mod kubernetes;
+mod limits;
 mod logs;
 mod monitoring;
 mod page;

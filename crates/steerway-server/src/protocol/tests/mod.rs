@@ -2,6 +2,7 @@
 
 mod answers;
 mod convergence;
+mod fuzz;
 mod ordering;
 mod reconnects;
 mod rejections;

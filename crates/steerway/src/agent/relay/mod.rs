@@ -4,6 +4,8 @@
 //! The relay only keeps track, in order to resume on the next server and to fill the cache.
 
 mod exchange;
+#[cfg(test)]
+mod fuzz;
 mod holdings;
 mod subscription;
 #[cfg(test)]

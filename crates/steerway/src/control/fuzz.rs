@@ -1,0 +1,51 @@
+use std::net::IpAddr;
+
+use testkit::certs::Authority;
+use testkit::fuzz::{self, pick};
+
+use crate::catalog::Catalog;
+use crate::source::files::{self, Reading};
+use crate::translate::{Resolved, Translator};
+
+const GOOD: [&str; 3] = [
+    include_str!("../../tests/fixtures/format-1.yaml"),
+    include_str!("../../tests/fixtures/format-1-filters.yaml"),
+    include_str!("../../../../examples/shop/shop.yaml"),
+];
+
+struct AllOneAddress([IpAddr; 1]);
+
+impl Resolved for AllOneAddress {
+    fn addresses(&self, _: &str) -> Option<&[IpAddr]> {
+        Some(&self.0)
+    }
+}
+
+/// A file that passed the checks and then did not translate would end the server.
+#[test]
+fn a_file_is_refused_in_printable_words_or_translates() {
+    let (folder, authority) = (tempfile::tempdir().unwrap(), Authority::named("test"));
+    authority.write(folder.path(), "ca");
+    authority.issue("shop.test").write(folder.path(), "id");
+    let (path, trees, mut valid) = (folder.path().join("main.yaml"), GOOD.map(fuzz::tree_of), 0);
+    fuzz::run(400, |random| {
+        let (text, tree) = (pick(random, &GOOD), pick(random, &trees));
+        let content = match random.u8(..3) {
+            0 => fuzz::bend_text(random, text),
+            _ => format!("{:#}", fuzz::bend_tree(random, tree)).into(),
+        };
+        std::fs::write(&path, content).unwrap();
+        let Reading { edit, report } = files::read(vec![path.clone()], Default::default());
+        assert!(!report.to_string().contains(|c: char| c.is_control() && c != '\n'), "{report}");
+        assert_eq!(edit.is_none(), report.errors() > 0);
+        if let Some(edit) = edit {
+            let mut catalog = Catalog::default();
+            catalog.write(edit);
+            Translator::default()
+                .apply(&catalog.take_changes(), &AllOneAddress([[10, 0, 0, 1].into()]))
+                .unwrap();
+            valid += 1;
+        }
+    });
+    assert!(valid > 0);
+}

@@ -1,0 +1,138 @@
+//! Input past each limit is refused alone, by a server that has little memory and time, while another client is served.
+
+use std::time::Duration;
+
+use envoy_types::pb::envoy::service::discovery::v3::DeltaDiscoveryRequest;
+use tokio::io::AsyncReadExt;
+use tokio::net::TcpStream;
+use tonic::Code;
+
+use super::*;
+
+struct Capped {
+    lab: Lab,
+    serve: Serve,
+    bystander: Client,
+    port: u16,
+}
+
+impl Capped {
+    /// 512 MiB of data, and a minute of CPU.
+    async fn start() -> Self {
+        let lab = Lab::with("services: {web: {}}");
+        let mut command = Command::new("sh");
+        command.args(["-c", r#"ulimit -d 524288 && ulimit -t 60 && exec "$@""#, "sh", STEERWAY, "serve"]);
+        // Threads take their stacks from that, and there is one for each core.
+        let serve = Serve::run(command.arg(lab.folder.path()).env("TOKIO_WORKER_THREADS", "2")).await;
+        let mut bystander = status::named(serve.xds, "bystander").await;
+        bystander.fetch(EDS, &["web"]).await;
+        Self { lab, serve, bystander, port: 0 }
+    }
+
+    async fn still_serves(&mut self) {
+        self.port += 1;
+        self.lab.write(&format!("services: {{web: {{endpoints: [127.0.0.1:{}]}}}}", self.port));
+        assert_eq!(self.bystander.accept().await.names(), ["web"]);
+    }
+
+    async fn refuses(
+        &mut self,
+        requests: impl IntoIterator<Item = DeltaDiscoveryRequest>,
+        code: Code,
+        words: &str,
+    ) {
+        let mut client = status::named(self.serve.xds, "excessive").await;
+        client.send_all(requests.into_iter().map(|request| request.encode_to_vec())).await;
+        let status = loop {
+            if let Err(status) = client.receive().await {
+                break status;
+            }
+        };
+        assert!(status.code() == code && status.message().contains(words), "{status:?}");
+        self.still_serves().await;
+    }
+}
+
+fn asking(type_url: &str, names: Vec<String>) -> DeltaDiscoveryRequest {
+    DeltaDiscoveryRequest { type_url: type_url.into(), resource_names_subscribe: names, ..Default::default() }
+}
+
+#[tokio::test]
+async fn a_file_past_a_limit_leaves_the_last_good_state() {
+    let mut server = Capped::start().await;
+    let aliases: String = (1..40).map(|n| format!("- &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+    let regex = check::route(
+        "to: web, match: {path_regex: '(\\w{30}[a-z]{900}){1}(.{1,1000}x){1}(.{1,1000}y){1}(.{1,1000}z){1}(.{1,1000}){1}'}",
+    );
+    let extra = server.lab.path("extra.yaml");
+    for (content, words) in [
+        (format!("services: {}{}", "[".repeat(100_000), "]".repeat(100_000)), "extra.yaml:1"),
+        (format!("- &a0 x\n{aliases}"), "aliases expand the file past the limit"),
+        (regex.replace("web", "other"), "too large once compiled"),
+        (String::new(), "over the limit of 64 MiB"),
+    ] {
+        let mut file = fs::File::create(server.lab.path(".next")).unwrap();
+        std::io::Write::write_all(&mut file, content.as_bytes()).unwrap();
+        file.set_len(if content.is_empty() { 1 << 30 } else { content.len() as u64 }).unwrap();
+        fs::rename(server.lab.path(".next"), &extra).unwrap();
+        server.serve.process.logs(words).await;
+        fs::remove_file(&extra).unwrap();
+        server.still_serves().await;
+    }
+}
+
+#[tokio::test]
+async fn a_request_past_a_limit_ends_only_its_stream() {
+    let (mut server, eds) = (Capped::start().await, EDS.url());
+    server.refuses([asking(eds, vec!["n".repeat(65 << 20)])], Code::OutOfRange, "over the limit").await;
+    server.refuses([asking(eds, vec!["n".repeat(2049)])], Code::InvalidArgument, "limit of 2048").await;
+    server
+        .refuses([asking(eds, vec!["n".into(); 500_001])], Code::InvalidArgument, "at most 500000 names")
+        .await;
+    let types = (0..65).map(|n| asking(&format!("type.test/{n}"), Vec::new()));
+    server.refuses(types, Code::InvalidArgument, "at most 64 types").await;
+
+    let node = core::Node { client_features: vec!["f".repeat(1 << 20)], ..Default::default() };
+    let introduction = DeltaDiscoveryRequest { node: Some(node), ..asking(eds, Vec::new()) };
+    server.refuses([introduction], Code::InvalidArgument, "a node of").await;
+    let flood = std::iter::repeat_n(asking("t", Vec::new()), 170_000);
+    server.refuses(flood, Code::OutOfRange, "1000 a second").await;
+}
+
+#[tokio::test]
+async fn a_long_rejection_is_cut() {
+    let mut server = Capped::start().await;
+    let mut client = status::named(server.serve.xds, "wordy").await;
+    client.subscribe(CDS, &["web"]).await;
+    let reply = client.receive().await.unwrap();
+    let nack = client.script.nack(&reply, &"no ".repeat(10 << 20));
+    client.send(nack).await;
+    let shown = status::says(&server.serve, &["status", "--json"], &["no no no"]).await;
+    assert!(shown.len() + server.serve.process.log().len() < 50_000);
+    server.still_serves().await;
+}
+
+#[tokio::test]
+async fn connections_that_never_shake_hands_make_room_for_those_that_do() {
+    let (mut server, mut mute) = (Capped::start().await, Vec::new());
+    assert!(rlimit::increase_nofile_limit(u64::MAX).unwrap() > 6000, "this test needs more open files");
+    for _ in 0..4097 {
+        mute.push(TcpStream::connect(server.serve.xds).await.unwrap());
+    }
+    testkit::within("the oldest to be closed", mute[0].read_to_end(&mut Vec::new())).await.unwrap();
+    server.serve.process.logs("4096 connections are in their handshake").await;
+    status::named(server.serve.xds, "newcomer").await.fetch(EDS, &["web"]).await;
+    server.still_serves().await;
+}
+
+#[tokio::test]
+async fn a_connection_is_told_how_many_streams_it_may_have() {
+    let server = Capped::start().await;
+    let (_sender, mut connection) =
+        h2::client::handshake(TcpStream::connect(server.serve.xds).await.unwrap()).await.unwrap();
+    until("the server's settings", async || {
+        tokio::time::timeout(Duration::ZERO, &mut connection).await.unwrap_err();
+        connection.max_concurrent_send_streams() == 10_000
+    })
+    .await;
+}
