@@ -82,6 +82,12 @@ impl Fleet {
     }
 
     pub async fn start(&mut self, index: usize) {
+        self.launch(index).await;
+        self.replica(index).ready().await;
+    }
+
+    /// Does not wait until it is ready.
+    pub async fn launch(&mut self, index: usize) {
         let listen = SocketAddr::from((self.ips[index], if self.relayed { 18100 } else { 18000 }));
         let own = [
             self.path(&format!("{index}.yaml")),
@@ -94,7 +100,6 @@ impl Fleet {
             [&own[..], &self.tls_flags(&index.to_string()), &self.flags].concat(),
         )
         .await;
-        serve.ready().await;
         let relay = if self.relayed { Some(Relay::between(self.address(index), listen).await) } else { None };
         self.running[index] = Some((serve, relay));
     }

@@ -20,6 +20,7 @@ pub mod kubernetes;
 pub mod net;
 pub mod probe;
 pub mod process;
+pub mod promise;
 pub mod resources;
 pub mod script;
 pub mod serve;

@@ -36,7 +36,9 @@ impl Lobby {
             && timeout_at(since + SHORTEST_STAY, oldest.closed()).await.is_err()
             && !std::mem::replace(&mut self.has_warned, true)
         {
-            tracing::warn!("{HANDSHAKES_AT_ONCE} connections are in their handshake, so the oldest are closed");
+            tracing::warn!(
+                "{HANDSHAKES_AT_ONCE} connections are in their handshake, so the oldest are closed"
+            );
         }
         let (sender, place) = oneshot::channel();
         self.places.push_back((sender, Instant::now()));

@@ -7,11 +7,14 @@ use parking_lot::Mutex;
 
 use super::*;
 
+/// Each series, and the names of all metrics with those of their labels.
 #[derive(Default)]
-struct Counters(Mutex<BTreeMap<String, Arc<AtomicU64>>>);
+struct Counters(Mutex<BTreeMap<String, Arc<AtomicU64>>>, Mutex<Vec<String>>);
 
 impl Counters {
     fn series(&self, key: &Key) -> Arc<AtomicU64> {
+        let names = key.labels().map(|label| format!("{} by {}", key.name(), label.key()));
+        self.1.lock().extend(names.chain([key.name().into()]));
         let labels: String = key.labels().map(|label| format!(" {}", label.value())).collect();
         self.0.lock().entry(format!("{}{labels}", key.name())).or_default().clone()
     }
@@ -35,7 +38,9 @@ impl Recorder for Counters {
     }
 
     fn describe_counter(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
-    fn describe_gauge(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
+    fn describe_gauge(&self, name: KeyName, _: Option<Unit>, _: SharedString) {
+        self.1.lock().push(name.as_str().into());
+    }
     fn describe_histogram(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
 }
 
@@ -62,6 +67,7 @@ async fn calls_retries_failures_and_backends_are_counted() {
     drop(lab.relay);
     until("a failed connection", async || count("client_connect_failures_total unreachable") > 0).await;
     assert_eq!((served(), count("client_moves_total failure")), (Some(0.0), 0));
+    testkit::promise::keep("channel-metrics", counters.1.lock().clone());
 }
 
 #[tokio::test]

@@ -16,6 +16,8 @@ mod kubernetes;
 mod listen;
 mod probe;
 mod progress;
+#[cfg(test)]
+mod promises;
 mod serve;
 mod sheet;
 mod sources;

@@ -40,6 +40,7 @@ mod limits;
 mod logs;
 mod monitoring;
 mod page;
+mod promises;
 mod replicas;
 mod schema;
 mod status;

@@ -1,0 +1,29 @@
+use clap::CommandFactory;
+
+fn describe(command: &clap::Command, path: &str, lines: &mut Vec<String>) {
+    lines.push(path.into());
+    for arg in command.get_arguments() {
+        let name = arg.get_long().map_or_else(|| format!("<{}>", arg.get_id()), |long| format!("--{long}"));
+        let takes_values = arg.get_action().takes_values();
+        let mut facts = vec![if takes_values { "takes a value".into() } else { "is a switch".to_owned() }];
+        facts.extend((!arg.is_required_set()).then(|| "is optional".into()));
+        facts.extend(arg.get_value_delimiter().map(|delimiter| format!("is a list parted by {delimiter}")));
+        facts.extend(arg.get_short().map(|short| format!("is also -{short}")));
+        facts.extend(arg.get_all_aliases().into_iter().flatten().map(|alias| format!("is also --{alias}")));
+        facts.extend(arg.get_env().map(|variable| format!("is also {}", variable.display())));
+        facts.extend(arg.get_default_values().iter().map(|value| format!("defaults to {}", value.display())));
+        let values = arg.get_possible_values().into_iter().filter(|_| takes_values);
+        facts.extend(values.map(|value| format!("may be {}", value.get_name())));
+        lines.extend(facts.iter().map(|fact| format!("{path} {name} {fact}")));
+    }
+    for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+        describe(inner, &format!("{path} {}", inner.get_name()), lines);
+    }
+}
+
+#[test]
+fn the_command_line_keeps_its_promises() {
+    let mut lines = Vec::new();
+    describe(&super::Command::command(), "steerway", &mut lines);
+    testkit::promise::keep("commands", lines);
+}
