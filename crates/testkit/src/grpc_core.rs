@@ -1,4 +1,4 @@
-//! gRPC as an xDS client: C core through `python/grpc_client.py`, or grpc-go through `go/grpc-client`.
+//! gRPC as an xDS client: C core through `python/grpc_client.py`, or its like in `go`, `java` and `node`.
 
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
@@ -29,6 +29,11 @@ impl GrpcCore {
     pub fn start_go(bootstrap: &str) -> Self {
         let mut command = Command::new(peer("grpc-go", "STEERWAY_TEST_GRPC_GO"));
         Self::drive(command.env("GRPC_GO_LOG_SEVERITY_LEVEL", "warning"), bootstrap)
+    }
+
+    /// `language` is `JAVA` or `JS`. These make their calls one after another.
+    pub fn start_in(language: &str, bootstrap: &str) -> Self {
+        Self::drive(&mut Command::new(peer(language, &format!("STEERWAY_TEST_GRPC_{language}"))), bootstrap)
     }
 
     fn drive(command: &mut Command, bootstrap: &str) -> Self {

@@ -1,10 +1,14 @@
 //! The project's chores, run as `cargo xtask <chore>`.
 
 mod conformance;
+mod dependencies;
 mod descriptors;
 mod environment;
 mod go;
+mod grpc;
 mod istio;
+mod oldest;
+mod package;
 mod page;
 mod peers;
 mod promtool;
@@ -47,8 +51,16 @@ enum Chore {
     LintPython,
     /// Check the Go code with gofmt and go vet
     LintGo,
-    /// Lint and type-check the admin page
+    /// Lint the JavaScript, and type-check the admin page
     LintPage,
+    /// Check licences, unused and duplicated dependencies, and the workflows
+    LintDependencies,
+    /// Try the oldest Rust or Envoy that is supported
+    Oldest { subject: oldest::Subject },
+    /// Install from git and from the crates' archives, outside the checkout, and build against the libraries
+    Package,
+    /// Build the archive of a release
+    Dist,
     /// Measure speed and memory
     Bench {
         /// Passed on to the benchmark; try `-- --help`
@@ -85,6 +97,10 @@ fn main() -> Result<()> {
         Chore::LintPython => peers::lint_python(),
         Chore::LintGo => go::lint(),
         Chore::LintPage => page::lint(),
+        Chore::LintDependencies => dependencies::lint(),
+        Chore::Oldest { subject } => oldest::test(&subject),
+        Chore::Package => package::test(),
+        Chore::Dist => package::dist(),
         Chore::Bench { args } => bench(&args),
         Chore::Descriptors { check } => descriptors::regenerate(check),
     }

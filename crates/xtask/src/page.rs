@@ -10,10 +10,16 @@ use crate::shell::{on_path, root, run};
 
 const LINTERS: &[&str] = &["biome=2.4.10", "typescript=5.9.3", "nodejs=22.22.3"];
 
+pub(crate) fn linters() -> Result<PathBuf> {
+    environment::conda("page-linters", LINTERS)
+}
+
 pub(crate) fn lint() -> Result<()> {
-    let bin = environment::conda("page-linters", LINTERS)?;
+    let bin = linters()?;
     let page = root().join("crates/steerway/src/admin/page");
-    run(Command::new(bin.join("biome")).args(["ci", "--error-on-warnings"]).current_dir(&page))?;
+    for folder in [&page, &root().join("crates/testkit/node")] {
+        run(Command::new(bin.join("biome")).args(["ci", "--error-on-warnings"]).current_dir(folder))?;
+    }
     // `bin/tsc` works only in an activated environment.
     let tsc = bin.join("../lib/node_modules/typescript/bin/tsc");
     run(Command::new(bin.join("node"))

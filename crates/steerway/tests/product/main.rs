@@ -34,6 +34,7 @@ mod envoy_filters;
 mod envoy_lifecycle;
 mod grpc;
 mod grpc_go;
+mod grpc_others;
 mod identity;
 mod kubernetes;
 mod limits;

@@ -1,0 +1,57 @@
+//! grpc-java and grpc-js as clients. Each starts slowly, so it has one test.
+
+use serde_json::json;
+
+use super::*;
+
+async fn follows_every_kind_of_service(language: &str) {
+    let (lab, mut backends) = (Lab::with(SHOP), Vec::new());
+    for (port, name) in [(50051, "a"), (50052, "b"), (50053, "c"), (50061, "next")] {
+        backends.push(lab.backend(port, name).await);
+    }
+    let serve = lab.serve().await;
+    let bootstrap = stdout(&steerway(&["bootstrap", "grpc", "--server", &serve.xds.to_string()]));
+    let mut client = GrpcCore::start_in(language, &bootstrap);
+    client.settles_on("checkout", &["a", "b", "next"]).await;
+    let canary = json!({"headers": {"x-canary": "yes"}});
+    assert_eq!(client.call_with("checkout", 20, canary).await, [("next".into(), 20)].into());
+
+    for (settings, outcomes) in [
+        ("endpoints: []", &["UNAVAILABLE"][..]),
+        ("endpoints: [127.0.0.1:1, {address: 127.0.0.1:50053, priority: 1}]", &["c"]),
+        (
+            "balancer: least_request, outlier_detection: true, endpoints: [127.0.0.1:50051, 127.0.0.1:50052]",
+            &["a", "b"],
+        ),
+        ("endpoints: [127.0.0.1:50052, {address: 127.0.0.1:50053, weight: 3}]", &["b", "c"]),
+        (
+            "endpoints: [127.0.0.1:50061], routes: [{to: checkout, timeout: 20s, retry: {codes: [unavailable]}}]",
+            &["next"],
+        ),
+    ] {
+        lab.write(&format!("services: {{checkout: {{protocol: grpc, {settings}}}}}"));
+        client.settles_on("checkout", outcomes).await;
+    }
+    backends[3].fail_next(2);
+    assert_eq!(client.call("checkout", 1).await, [("next".into(), 1)].into());
+
+    let ring = "balancer: ring_hash, hash_header: x-user, endpoints: [127.0.0.1:50051, 127.0.0.1:50052]";
+    lab.write(&format!("services: {{checkout: {{protocol: grpc, {ring}}}}}"));
+    let user = json!({"headers": {"x-user": "one"}});
+    until("one user to stay on one backend", async || {
+        let calls = client.call_with("checkout", 20, user.clone()).await;
+        calls.keys().eq(["a"]) || calls.keys().eq(["b"])
+    })
+    .await;
+    assert_eq!(serve.metric("steerway_xds_nacks_total").await, 0);
+}
+
+#[tokio::test]
+async fn java() {
+    follows_every_kind_of_service("JAVA").await;
+}
+
+#[tokio::test]
+async fn node() {
+    follows_every_kind_of_service("JS").await;
+}

@@ -1,0 +1,81 @@
+import com.google.gson.Gson;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Scanner;
+import java.util.concurrent.TimeUnit;
+
+/** Makes gRPC calls on request: one JSON order a line in, one JSON tally a line out. */
+public final class GrpcClient {
+  private static final int DEADLINE_SECONDS = 50;
+
+  private record Order(String target, int count, String method, Map<String, String> headers) {}
+
+  private static final class Text implements MethodDescriptor.Marshaller<String> {
+    @Override
+    public InputStream stream(String text) {
+      return new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    @Override
+    public String parse(InputStream stream) {
+      return new Scanner(stream, StandardCharsets.UTF_8).next();
+    }
+  }
+
+  private GrpcClient() {}
+
+  private static String call(Channel channel, Order order) {
+    Metadata headers = new Metadata();
+    if (order.headers() != null) {
+      order.headers().forEach(
+          (name, value) -> headers.put(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER), value));
+    }
+    MethodDescriptor<String, String> method =
+        MethodDescriptor.newBuilder(new Text(), new Text())
+            .setType(MethodDescriptor.MethodType.UNARY)
+            .setFullMethodName("shop.Checkout/" + (order.method() == null ? "Who" : order.method()))
+            .build();
+    try {
+      return ClientCalls.blockingUnaryCall(
+          ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers)),
+          method,
+          CallOptions.DEFAULT.withDeadlineAfter(DEADLINE_SECONDS, TimeUnit.SECONDS),
+          "");
+    } catch (StatusRuntimeException failure) {
+      System.err.println(failure.getMessage());
+      return failure.getStatus().getCode().name();
+    }
+  }
+
+  /** Ends with its input. */
+  public static void main(String[] args) {
+    Map<String, Channel> channels = new HashMap<>();
+    Gson json = new Gson();
+    Scanner input = new Scanner(System.in, StandardCharsets.UTF_8);
+    while (input.hasNextLine()) {
+      Order order = json.fromJson(input.nextLine(), Order.class);
+      Channel channel =
+          channels.computeIfAbsent(
+              order.target(),
+              target -> Grpc.newChannelBuilder(target, InsecureChannelCredentials.create()).build());
+      Map<String, Integer> tally = new HashMap<>();
+      for (int made = 0; made < order.count(); made++) {
+        tally.merge(call(channel, order), 1, Integer::sum);
+      }
+      System.out.println(json.toJson(tally));
+    }
+  }
+}
