@@ -39,6 +39,7 @@ mod identity;
 mod kubernetes;
 mod limits;
 mod logs;
+mod manual;
 mod monitoring;
 mod page;
 mod promises;

@@ -237,6 +237,22 @@ fn a_redirect_to_https_drops_the_port_of_the_request() {
 }
 
 #[test]
+fn the_manual_s_objects_are_accepted() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Standard).await;
+        let (api, _serve) = (&cluster.api, serve(&cluster, &[]).await);
+        api.apply(class("steerway", OURS)).await;
+        api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").await;
+        api.apply(within("shop", service("checkout", json!({"ports": [{"port": 50051}]})))).await;
+        for document in crate::manual::blocks("docs/gateway.md", "yaml").join("---\n").split("---\n") {
+            shows(&cluster, &api.apply(testkit::fuzz::tree_of(document)).await, "Accepted", "True Accepted")
+                .await;
+        }
+    });
+}
+
+#[test]
 fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
