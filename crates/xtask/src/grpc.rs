@@ -35,8 +35,8 @@ pub(crate) fn java() -> Result<PathBuf> {
     let (source, home) = (root().join("crates/testkit/java"), environment::home("grpc-java")?);
     let path = tools(&["javac", "mvn"], || environment::conda("java", JAVA))?;
     let pom = fs::read_to_string(source.join("pom.xml"))?;
-    let versions: Vec<_> = pom.lines().map(str::trim).filter(|line| line.starts_with("<version>")).collect();
-    environment::once("grpc-java", &[&["grpc-java"], &versions[1..]].concat(), |home| {
+    let version = pom.rsplit("<version>").next().and_then(|rest| rest.split('<').next()).unwrap_or_default();
+    environment::once("grpc-java", &[&format!("grpc-java={version}")], |home| {
         let mut maven = Command::new("mvn");
         maven.args(["--quiet", "--batch-mode", "dependency:copy-dependencies", "-DincludeScope=runtime"]);
         run(maven

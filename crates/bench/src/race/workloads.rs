@@ -11,6 +11,8 @@ use crate::{Run, median, millis};
 
 /// Changes must arrive within this, at the 99th percentile.
 const HELD: Duration = Duration::from_secs(1);
+/// Changes a second. One who misses a lower rate too counts as holding none.
+const LOWEST_RATE: f64 = 1000.0;
 
 /// In the order of the workload's measures.
 pub(super) type Figures = Vec<f64>;
@@ -108,6 +110,7 @@ impl Entry<'_> {
             }
             rate = match missed {
                 None => rate * 2.0,
+                Some(missed) if held == 0.0 && missed < LOWEST_RATE => break,
                 Some(missed) if held == 0.0 => missed / 2.0,
                 Some(missed) if missed / held > 1.3 => (held * missed).sqrt(),
                 Some(_) => break,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use steerway_client::internal::{Route, ask};
+use steerway_client::internal::{Dialer, Fault, Route, ask};
+use tokio::time::timeout;
 
 use super::api::{
     Bucket, ClientStatus, Counts, Departure, Holders, NodeDetail, Problem, ReplicaCondition, ReplicaStatus,
@@ -36,7 +37,8 @@ impl Insight {
     pub(super) async fn ask_all(self: &Arc<Self>, question: Question) -> Result<Fleet, Refusal> {
         let (known, mut fleet) = (self.replica.contacts(), Fleet::default());
         let contacts = known.clone().unwrap_or_default();
-        let peers = join_all(contacts.peers.iter().map(|peer| ask_peer(peer, contacts.secure, &question)));
+        let peers =
+            join_all(contacts.peers.iter().map(|peer| ask_peer(peer, contacts.dialer.as_ref(), &question)));
         let (own, answers) = tokio::join!(self.survey(question.clone()), peers);
         let (own, own_address) =
             (own?, contacts.own.as_ref().map_or(self.address.to_string(), |own| own.address.to_string()));
@@ -59,8 +61,8 @@ impl Insight {
                     fleet.problems.extend(divergence((&own_address, &own), (&address, &survey)));
                     heard.push((address, survey));
                 }
-                Err(cause) => {
-                    fleet.problems.push(match peer.is_down {
+                Err(Silence { cause, is_down }) => {
+                    fleet.problems.push(match is_down {
                         true => Kind::ReplicaDown.of(&address, cause, "start it, or take it out of --peers"),
                         false => Kind::ReplicaUnreachable.of(
                             &address,
@@ -81,12 +83,35 @@ impl Insight {
     }
 }
 
-async fn ask_peer(peer: &Contact, secure: bool, question: &Question) -> Result<Survey, String> {
-    let route = Route { server: &peer.server, connection: peer.connection.as_ref()?, secure };
+struct Silence {
+    cause: String,
+    is_down: bool,
+}
+
+impl From<String> for Silence {
+    fn from(cause: String) -> Self {
+        Self { cause, is_down: false }
+    }
+}
+
+async fn ask_peer(peer: &Contact, dialer: Option<&Dialer>, question: &Question) -> Result<Survey, Silence> {
+    let connection = match dialer.filter(|_| peer.is_down) {
+        // One that is down is taken to have no clients, so that must be true now and not at the last try.
+        Some(dialer) => match timeout(ANSWER, dialer.connect(&peer.server)).await {
+            Ok(dialed) => dialed.map_err(|failure| Silence {
+                is_down: failure.fault == Fault::Refused,
+                cause: failure.cause,
+            })?,
+            Err(_) => return Err(format!("no connection within {ANSWER:?}").into()),
+        },
+        None => peer.connection.clone()?,
+    };
+    let secure = dialer.is_some_and(|dialer| dialer.security().is_some());
+    let route = Route { server: &peer.server, connection: &connection, secure };
     let limit = ANSWER + question.reread().unwrap_or_default();
     let answer =
         ask(route, SURVEY_PATH, &wrap_json(question)?, limit).await.map_err(|ending| ending.cause)?;
-    unwrap_json(&answer)
+    Ok(unwrap_json(&answer)?)
 }
 
 fn divergence((own_address, own): (&str, &Survey), (address, other): (&str, &Survey)) -> Option<Problem> {

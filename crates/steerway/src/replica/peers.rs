@@ -33,13 +33,13 @@ pub(crate) struct Contacts {
     /// This replica's own entry in the list.
     pub(crate) own: Option<Candidate>,
     pub(crate) unresolved: Vec<String>,
-    pub(crate) secure: bool,
+    pub(crate) dialer: Option<Dialer>,
 }
 
 pub(crate) struct Contact {
     pub(crate) server: Candidate,
     pub(crate) connection: Result<Connection, String>,
-    /// Nothing listens there, so it has no clients.
+    /// Nothing listened there at the last try.
     pub(crate) is_down: bool,
 }
 
@@ -73,7 +73,7 @@ impl Poller {
             peers: others.into_iter().map(contact).collect(),
             own: own.first().map(|(server, _)| (*server).clone()),
             unresolved: self.unresolved.clone(),
-            secure: self.dialer.security().is_some(),
+            dialer: Some(self.dialer.clone()),
         }
     }
 

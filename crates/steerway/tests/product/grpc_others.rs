@@ -5,20 +5,21 @@ use serde_json::json;
 use super::*;
 
 async fn follows_every_kind_of_service(language: &str) {
-    let (lab, mut backends) = (Lab::with(SHOP), Vec::new());
+    let (lab, mut backends) = (Lab::with("services: {checkout: {}}"), Vec::new());
     for (port, name) in [(50051, "a"), (50052, "b"), (50053, "c"), (50061, "next")] {
         backends.push(lab.backend(port, name).await);
     }
     let serve = lab.serve().await;
     let bootstrap = stdout(&steerway(&["bootstrap", "grpc", "--server", &serve.xds.to_string()]));
     let mut client = GrpcCore::start_in(language, &bootstrap);
+    assert_eq!(client.call("checkout", 1).await, [("UNAVAILABLE".into(), 1)].into());
+    lab.write(SHOP);
     client.settles_on("checkout", &["a", "b", "next"]).await;
     let canary = json!({"headers": {"x-canary": "yes"}});
     assert_eq!(client.call_with("checkout", 20, canary).await, [("next".into(), 20)].into());
 
     for (settings, outcomes) in [
-        ("endpoints: []", &["UNAVAILABLE"][..]),
-        ("endpoints: [127.0.0.1:1, {address: 127.0.0.1:50053, priority: 1}]", &["c"]),
+        ("endpoints: [127.0.0.1:1, {address: 127.0.0.1:50053, priority: 1}]", &["c"][..]),
         (
             "balancer: least_request, outlier_detection: true, endpoints: [127.0.0.1:50051, 127.0.0.1:50052]",
             &["a", "b"],
@@ -43,6 +44,13 @@ async fn follows_every_kind_of_service(language: &str) {
         calls.keys().eq(["a"]) || calls.keys().eq(["b"])
     })
     .await;
+
+    lab.write("services: {checkout: {}}");
+    status::is_live(&serve).await;
+    tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    // grpc-java keeps its last backends for as long as they live.
+    drop(backends);
+    client.settles_on("checkout", &["UNAVAILABLE"]).await;
     assert_eq!(serve.metric("steerway_xds_nacks_total").await, 0);
 }
 

@@ -12,7 +12,7 @@ fn no_request_makes_a_session_panic_spin_or_stay_subscribed() {
             let resource_type = pick(random, &TYPES);
             match random.u8(..10) {
                 0 | 1 => put(&store, [fuzz::resource(random, resource_type)]),
-                2 => edit(&store, [], &[(resource_type, pick(random, &NAMES))]),
+                2 => edit(&store, [], &[(resource_type, *pick(random, &NAMES))]),
                 3 => peer.now += Duration::from_millis(random.u64(..6000)),
                 4 => drop((peer.session.standings(), peer.session.exchanges())),
                 _ => {

@@ -24,7 +24,8 @@ impl Grpc {
             json!({"server_uri": server.to_string(), "channel_creds": [self.credentials()], "server_features": features})
         };
         let servers: Value = self.servers.iter().enumerate().map(server).collect();
-        let mut bootstrap = json!({"xds_servers": servers, "node": {"id": self.node_id}});
+        // grpc-js refuses a node without a locality.
+        let mut bootstrap = json!({"xds_servers": servers, "node": {"id": self.node_id, "locality": {}}});
         if let Some(ca) = &self.backend_ca {
             let config = watched_files(ca, self.backend_identity.as_ref());
             bootstrap["certificate_providers"] =
