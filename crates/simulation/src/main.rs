@@ -17,6 +17,8 @@ mod runtime;
 mod trial;
 mod truth;
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use clap::Parser;
 
@@ -33,8 +35,18 @@ struct Args {
     seed: Option<u64>,
 }
 
-fn main() -> Result<()> {
-    let args = Args::parse();
+fn main() -> ExitCode {
+    // On one line, and the last, where a campaign looks for it.
+    run(Args::parse()).map_or_else(
+        |error| {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(args: Args) -> Result<()> {
     match args.seed {
         Some(seed) => {
             println!("{}", serde_json::to_string(&trial::run(seed)?)?);

@@ -20,7 +20,7 @@ use crate::{log, process, runtime};
 pub(crate) const RECOVERY: Duration = Duration::from_secs(50);
 const LOOKS: Duration = Duration::from_millis(250);
 /// About twice the most that has been seen, for all processes together.
-const BOUND: Usage = Usage { tasks: 300, sockets: 250, heap_kib: 40 << 10 };
+const BOUND: Usage = Usage { tasks: 250, sockets: 125, heap_kib: 9 << 10 };
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -55,11 +55,10 @@ pub(crate) fn run(seed: u64) -> Result<Outcome> {
         outcome
     };
     // A new thread has drawn no entropy yet.
-    let outcome = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, simulate)?;
         thread.join().map_err(|_| anyhow!("the simulation panicked"))?
-    });
-    outcome.map_err(|error| anyhow!("{error:#}"))
+    })
 }
 
 async fn play(seed: u64, folder: &Path) -> Result<Outcome> {

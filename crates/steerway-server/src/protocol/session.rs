@@ -300,6 +300,14 @@ impl Session {
         {
             return None;
         }
+        // It has not said which clusters it has, and one of them is still warming.
+        let may_need_clusters =
+            matches!(*track.resource_type(), ResourceType::LISTENER | ResourceType::ROUTES);
+        if self.cluster_request_due.is_some() && may_need_clusters && track.ledger.sent != track.desired.set {
+            // Their deadlines would pass with nothing to act on them.
+            (track.linger, track.held) = Default::default();
+            return None;
+        }
         let (mut linger, mut held) = (std::mem::take(&mut track.linger), std::mem::take(&mut track.held));
         if self.only.is_some() || track.ledger.sent == track.desired.set {
             return Some(track.desired.set.clone());

@@ -45,14 +45,14 @@ impl Held {
     ) -> Option<Set> {
         let mut earlier = std::mem::take(&mut self.0);
         // A client that names its clusters learns of them from the route, so it must get that first.
-        // One that holds nothing yet has nothing to break.
         let clusters = tracks.of(&ResourceType::CLUSTER).filter(|clusters| clusters.desired.wildcard);
-        let Some(clusters) =
-            clusters.filter(|_| (track.has_responded || track.resumed) && !policy.warming_wait.is_zero())
-        else {
+        // One that holds nothing yet waits only for clusters that came after those it has accepted.
+        let is_starting = !track.has_responded && !track.resumed;
+        let has_a_stake = |clusters: &&Track| !is_starting || !clusters.ledger.accepted.is_empty();
+        let Some(clusters) = clusters.filter(has_a_stake).filter(|_| !policy.warming_wait.is_zero()) else {
             return Some(wanted);
         };
-        let backends = Backends { clusters, endpoints: tracks.of(&ResourceType::ENDPOINTS) };
+        let backends = Backends { clusters, endpoints: tracks.of(&ResourceType::ENDPOINTS), is_starting };
 
         let mut target = wanted.clone();
         let mut holding = false;
@@ -111,6 +111,7 @@ fn added_clusters<'a>(new: &'a Resource, old: Option<&'a Resource>) -> impl Iter
 struct Backends<'a> {
     clusters: &'a Track,
     endpoints: Option<&'a Track>,
+    is_starting: bool,
 }
 
 impl Backends<'_> {
@@ -120,6 +121,9 @@ impl Backends<'_> {
         let Some(cluster) = desired.set.resource(name).or_else(|| ledger.sent.resource(name)) else {
             return true;
         };
+        if self.is_starting {
+            return ledger.has_settled(name, format.is_whole_state());
+        }
         ledger.has_settled(name, format.is_whole_state())
             && cluster.references(&ResourceType::ENDPOINTS).all(|name| {
                 self.endpoints.is_some_and(|Track { desired, ledger, .. }| {

@@ -48,6 +48,21 @@ fn a_route_move_makes_before_it_breaks() {
 }
 
 #[test]
+fn a_first_route_waits_for_a_cluster_that_came_while_envoy_started() {
+    for variant in VARIANTS {
+        let store = store_with([cluster("x", 0), routes("r", &["x"])]);
+        let mut peer = Peer::new(&store, variant);
+        peer.fetch(CDS, &["*"]);
+        move_route(&store, "x", "y");
+        let clusters = peer.poll().unwrap();
+        peer.subscribe(RDS, &["r"]);
+        peer.expect_silence();
+        peer.ack(&clusters);
+        peer.expect(RDS, &["r"]);
+    }
+}
+
+#[test]
 fn the_route_waits_for_the_endpoints_too() {
     for variant in VARIANTS {
         let (store, mut peer) = envoy_on_x(variant);

@@ -95,3 +95,16 @@ fn an_envoy_left_warming_by_the_last_stream_gets_its_endpoints() {
     peer.wait_for_deadline(2);
     peer.expect(EDS, &["x"]);
 }
+
+#[test]
+fn an_envoy_left_warming_gets_no_route_before_it_has_asked_for_clusters() {
+    let (store, peer) = envoy_on_x(Variant::Delta);
+    move_route(&store, "x", "y");
+    let mut peer = peer.reconnect(&store);
+    for (resource_type, names) in [(EDS, &["x", "y"][..]), (LDS, &["*"]), (RDS, &["r"])] {
+        peer.fetch(resource_type, names);
+    }
+    assert_eq!(peer.script.held(RDS), [routes("r", &["x"])]);
+    peer.fetch(CDS, &["*"]);
+    assert_eq!(peer.script.held(RDS), [routes("r", &["y"])]);
+}
