@@ -8,6 +8,7 @@ mod envoy;
 mod faults;
 mod files;
 mod gateway;
+mod growth;
 mod kubernetes;
 mod network;
 mod plot;
@@ -72,6 +73,8 @@ enum Suite {
     Files,
     /// Loading one large file, and the delay of its edit
     Serve,
+    /// The cost of ten times as much of each kind of input
+    Growth,
     /// How long `status` takes with 10,000 clients, and whether it slows their pushes
     Status,
     /// Memory, and the cost of one slice's change, against the number of Services
@@ -132,6 +135,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Store => store::measure(&run).await?,
             Suite::Files => files::measure(&run).await?,
             Suite::Serve => serve::measure(&run).await?,
+            Suite::Growth => growth::measure(&run).await?,
             Suite::Status => status::measure(&run).await?,
             Suite::Kubernetes => kubernetes::measure(&run).await?,
             Suite::Gateway => gateway::measure(&run).await?,
