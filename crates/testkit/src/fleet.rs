@@ -127,20 +127,16 @@ impl Fleet {
 
     /// Every packet to it is dropped from now on.
     pub fn vanish(&self, index: usize) {
-        self.running[index]
-            .as_ref()
-            .and_then(|(_, relay)| relay.as_ref())
-            .expect("the replica is relayed")
-            .vanish();
+        self.relay(index).vanish();
     }
 
-    /// It takes new connections again. Those that it had stay dead, and their clients are not told.
-    pub fn reappear(&self, index: usize) {
-        self.running[index]
-            .as_ref()
-            .and_then(|(_, relay)| relay.as_ref())
-            .expect("the replica is relayed")
-            .reappear();
+    /// As [`vanish`](Self::vanish), but it can be undone.
+    pub fn swallow_packets(&self, index: usize, swallow: bool) {
+        self.relay(index).swallow_packets(swallow);
+    }
+
+    fn relay(&self, index: usize) -> &Relay {
+        self.running[index].as_ref().and_then(|(_, relay)| relay.as_ref()).expect("the replica is relayed")
     }
 
     pub async fn loads(&self) -> [u64; 3] {

@@ -137,8 +137,9 @@ impl Relay {
         self.black_hole();
     }
 
-    pub fn reappear(&self) {
-        self.door.drop_packets(false);
+    /// Connections that both ends have kept go on afterwards.
+    pub fn swallow_packets(&self, swallow: bool) {
+        [&self.door, &self.sockets].iter().for_each(|sockets| sockets.drop_packets(swallow));
     }
 
     /// Drops every packet in the kernel, so that nothing is acknowledged either.

@@ -73,13 +73,13 @@ pub(crate) async fn measure(run: &Run, options: &Options) -> Result<()> {
         match fault {
             Fault::Kill(index) => fleet.kill(index).await,
             Fault::Terminate(index) => fleet.terminate(index).await,
-            Fault::BlackHole(index) => fleet.vanish(index),
+            Fault::BlackHole(index) => fleet.swallow_packets(index, true),
         }
         for edit in 0..cycle.edits {
             clients.expect(churn.edit(&fleet).await);
             match fault {
                 _ if edit != cycle.fault_ends => {}
-                Fault::BlackHole(index) => fleet.reappear(index),
+                Fault::BlackHole(index) => fleet.swallow_packets(index, false),
                 Fault::Kill(index) | Fault::Terminate(index) => fleet.start(index).await,
             }
             sleep(cycle.pause).await;
