@@ -76,9 +76,10 @@ pub(crate) async fn measure(run: &Run) {
                 None,
             );
         }
+        let log = serve.process.log();
         run.report(
             "  refusals and failures",
-            serve.process.log().matches("ERROR").count() as f64,
+            log.lines().filter(|line| line.contains("ERROR")).inspect(|line| eprintln!("{line}")).count() as f64,
             "",
             Some(0.0),
         );

@@ -203,6 +203,8 @@ async fn greet(
     let http2 = h2::server::Builder::new()
         .initial_window_size(limits::RECEIVE_WINDOW)
         .initial_connection_window_size(limits::RECEIVE_WINDOW)
+        // h2 counts each small frame that is unread as 256 bytes, and a whole window of requests must fit.
+        .data_frame_budget(limits::RECEIVE_WINDOW as usize * 8)
         .max_header_list_size(limits::HEADER_BYTES)
         .max_concurrent_streams(limits::STREAMS_PER_CONNECTION)
         // Without ADS, an Envoy that drops many clusters resets as many streams.

@@ -82,6 +82,22 @@ async fn all_three_kinds_of_stream_work(mut lab: Lab) {
     assert_eq!(lab.channel.status().backends[0].active_calls, 0);
 }
 
+#[tokio::test]
+async fn streams_that_are_not_read_hold_up_no_other_call() {
+    let mut lab = Lab::new(Kind::Steerway, false).await;
+    lab.serve(1).await;
+    let mut unread = Vec::new();
+    for _ in 0..6 {
+        let stream = Echo::open(&lab).await;
+        for _ in 0..3 {
+            stream.0.send(message(&"x".repeat(600_000))).await.unwrap();
+        }
+        unread.push(stream);
+    }
+    let mut other = Echo::open(&lab).await;
+    testkit::within("an echo", other.says(&"y".repeat(3_000_000))).await;
+}
+
 async fn a_stream_finishes_on_a_backend_that_was_removed(mut lab: Lab) {
     lab.serve(1).await;
     let mut stream = Echo::open(&lab).await;

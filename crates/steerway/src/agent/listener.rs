@@ -89,7 +89,9 @@ impl Listener {
                     Ok(io) => {
                         let agent = agent.clone();
                         let service = hyper::service::service_fn(move |request| std::future::ready(Ok::<_, Infallible>(open(&agent, request))));
-                        let http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
+                        let mut http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
+                        // One more than are taken, so that it is refused in words and does not wait.
+                        http2.max_concurrent_streams(MAX_STREAMS as u32 + 1);
                         connections.spawn(http2.serve_connection(TokioIo::new(io), service));
                     }
                     Err(error) => {

@@ -79,7 +79,7 @@ pub(super) fn for_envoy(name: &str, carriage: Carriage, settings: &Settings, fet
         health_checks: settings
             .health_check
             .iter()
-            .map(|check| health_check(check, settings.protocol))
+            .map(|check| health_check(check, name, settings.protocol, carriage))
             .collect(),
         // Or a removed endpoint would be used for as long as it passes its checks.
         ignore_health_on_host_removal: true,
@@ -100,7 +100,7 @@ pub(super) fn for_grpc(name: &str, service: &Service) -> Cluster {
         outlier_detection: settings
             .outlier_detection
             .on_errors
-            .then(|| outlier_detection(&settings.outlier_detection)),
+            .then(|| grpc_outlier_detection(&settings.outlier_detection)),
         transport_socket: settings.tls.as_deref().map(tls::grpc_to_backend),
         ..common(name, Fetch::Ads, thresholds)
     }
@@ -172,6 +172,14 @@ fn outlier_detection(detection: &OutlierDetection) -> api::OutlierDetection {
     }
 }
 
+/// gRPC tests the share before an ejection and Envoy after it, so above half gRPC could eject the last backend.
+fn grpc_outlier_detection(detection: &OutlierDetection) -> api::OutlierDetection {
+    api::OutlierDetection {
+        max_ejection_percent: uint(detection.max_ejected_percent.min(50)),
+        ..outlier_detection(detection)
+    }
+}
+
 fn envoy_outlier_detection(detection: &OutlierDetection) -> Option<api::OutlierDetection> {
     detection.on_silence.then(|| api::OutlierDetection {
         split_external_local_origin_errors: true,
@@ -179,15 +187,28 @@ fn envoy_outlier_detection(detection: &OutlierDetection) -> Option<api::OutlierD
         enforcing_local_origin_success_rate: uint(0),
         consecutive_5xx: uint(detection.consecutive_failures),
         enforcing_consecutive_5xx: uint(if detection.on_errors { 100 } else { 0 }),
+        // A backend may pass its health check and still fail requests.
+        successful_active_health_check_uneject_host: Some(Default::default()),
         ..outlier_detection(detection)
     })
 }
 
-fn health_check(check: &HealthCheck, protocol: Protocol) -> core::HealthCheck {
+fn health_check(
+    check: &HealthCheck,
+    service: &str,
+    protocol: Protocol,
+    carriage: Carriage,
+) -> core::HealthCheck {
     use health_check::{GrpcHealthCheck, HealthChecker, HttpHealthCheck, TcpHealthCheck};
 
-    let host = check.host.clone().unwrap_or_default();
+    // Envoy's default is the cluster's name, which for the further clusters is no host.
+    let host = check
+        .host
+        .clone()
+        .unwrap_or_else(|| if carriage == Carriage::Usual { String::new() } else { service.into() });
     let checker = match (&check.path, protocol) {
+        // The backend speaks TLS, and this cluster does not.
+        _ if carriage == Carriage::Untouched => HealthChecker::TcpHealthCheck(TcpHealthCheck::default()),
         (Some(path), _) => {
             let is_http2 = matches!(protocol, Protocol::Http2 | Protocol::Grpc);
             let codec_client_type =

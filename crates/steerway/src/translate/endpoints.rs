@@ -9,6 +9,9 @@ use envoy_types::pb::envoy::config::endpoint::v3 as api;
 use super::proto::{address, uint};
 use crate::model::{Balancer, Endpoint, Health, Host, Service, is_on_own_machine};
 
+/// In percent. By default Envoy spills to the next priority once 28% of one have failed, and gRPC only when all have.
+const NO_EARLY_SPILL: u32 = 40_000;
+
 /// What DNS names stand for.
 pub(crate) trait Resolved {
     /// `None` until the name has been looked up once.
@@ -71,6 +74,10 @@ pub(super) fn assignment(name: &str, service: &Service, dns: &impl Resolved) -> 
     api::ClusterLoadAssignment {
         cluster_name: name.into(),
         endpoints: endpoints.collect(),
+        policy: (priorities.len() > 1).then(|| api::cluster_load_assignment::Policy {
+            overprovisioning_factor: uint(NO_EARLY_SPILL),
+            ..Default::default()
+        }),
         ..Default::default()
     }
 }

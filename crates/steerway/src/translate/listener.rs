@@ -112,6 +112,13 @@ fn edge(stat_prefix: String, mut routing: HttpConnectionManager) -> HttpConnecti
         merge_slashes: true,
         path_with_escaped_slashes_action: manager::PathWithEscapedSlashesAction::UnescapeAndRedirect.into(),
         common_http_protocol_options: Some(common),
+        // Apache HttpClient offers this upgrade by default, and Envoy would answer 403.
+        http_protocol_options: Some(core::Http1ProtocolOptions {
+            ignore_http_11_upgrade: vec![super::matching::matcher(&crate::model::ValueMatch::Regex(
+                "TLS/.*".into(),
+            ))],
+            ..Default::default()
+        }),
         http2_protocol_options: Some(core::Http2ProtocolOptions {
             max_concurrent_streams: uint(100),
             ..http2_windows()

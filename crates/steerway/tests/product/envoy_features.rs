@@ -165,6 +165,32 @@ async fn requests_over_max_requests_fail_at_once() {
 }
 
 #[tokio::test]
+async fn a_backup_gets_nothing_while_one_endpoint_before_it_works() {
+    let endpoints = "[127.0.0.1:9001, {address: 127.0.0.1:9002, health: draining}, {address: 127.0.0.1:9003, priority: 1}]";
+    let (lab, _backends, _serve, _envoy) =
+        start(&config(&format!("  web: {{endpoints: {endpoints}}}"), "      - to: web")).await;
+    assert_eq!(lab.outcomes("/", &[]).await, ["a"; 40]);
+}
+
+#[tokio::test]
+async fn an_offer_to_upgrade_to_tls_is_passed_over() {
+    let (lab, _backends, _serve, _envoy) = start(&config(ABC, "      - to: b")).await;
+    assert_eq!(lab.get("/", &[("connection", "Upgrade"), ("upgrade", "TLS/1.2")]).await, "b");
+}
+
+#[tokio::test]
+async fn a_backend_that_tls_passes_through_to_is_checked_by_a_connection() {
+    let lab = Lab::with(
+        "services: {vault: {endpoints: [127.0.0.1:9001], tls: {ca: ca.crt, server_name: shop.test}, health_check: {path: /}}}
+proxies: {edge: {listeners: [{address: 127.0.0.1:8443, protocol: tls, routes: [{to: vault}]}]}}",
+    );
+    let authority = lab.certify();
+    let _vault = Backend::on(lab.at(9001), "vault", Some(authority.acceptor("shop.test"))).await;
+    let (_serve, _envoy) = (lab.serve().await, lab.envoy(DELTA).await);
+    authority.connect(lab.at(8443), "shop.test").await.unwrap();
+}
+
+#[tokio::test]
 async fn websockets_are_upgraded() {
     let (lab, _backends, _serve, _envoy) = start(&config(ABC, "      - to: b")).await;
     let mut socket = TcpStream::connect(lab.at(8080)).await.unwrap();

@@ -160,3 +160,27 @@ async fn route_moves_lose_no_call() {
         .await;
     }
 }
+
+#[tokio::test]
+async fn outlier_detection_leaves_a_backend_when_all_fail() {
+    let detection = "outlier_detection: {interval: 200ms, ejection_time: 1h}";
+    let lab = Lab::with(&format!(
+        "services: {{api: {{protocol: grpc, {detection}, endpoints: [127.0.0.1:9001, 127.0.0.1:9002]}}}}"
+    ));
+    let (backends, _serve) =
+        ([lab.backend(9001, "up").await, lab.backend(9002, "up").await], lab.serve().await);
+    let (mut client, requests) = (lab.grpc(&[]), || backends.each_ref().map(Backend::requests));
+    until("both to be in use", async || {
+        client.call("api", 10).await.contains_key("up") && !requests().contains(&0)
+    })
+    .await;
+    backends.iter().for_each(|backend| backend.fail_next(usize::MAX));
+    until("an ejection", async || {
+        let before = requests();
+        client.call("api", 100).await;
+        requests().iter().zip(before).any(|(now, before)| *now == before)
+    })
+    .await;
+    backends.iter().for_each(|backend| backend.fail_next(0));
+    client.settles_on("api", &["up"]).await;
+}

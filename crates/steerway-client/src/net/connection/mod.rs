@@ -24,7 +24,8 @@ use super::network::Io;
 use super::target::Address;
 
 const STREAM_WINDOW: u32 = 2 << 20;
-const CONNECTION_WINDOW: u32 = 8 << 20;
+/// So that streams which are not read hold up no other. Each has its own bound.
+const CONNECTION_WINDOW: u32 = 1 << 30;
 const MAX_HEADER_BYTES: u32 = 64 << 10;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -110,6 +111,8 @@ impl Connection {
             .initial_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .max_header_list_size(MAX_HEADER_BYTES)
+            // h2 would close the connection for many small messages that are unread, or were for cancelled calls.
+            .data_frame_budget(usize::MAX)
             .enable_push(false)
             .handshake(Listening { io, shared: shared.clone(), greeting: Some(Arc::clone(&greeting)) })
             .await

@@ -21,6 +21,10 @@ impl Access {
         let failed =
             "cannot find a cluster; set KUBECONFIG, or run in a Pod that has a ServiceAccount's token";
         let mut config = Config::infer().await.map_err(|error| anyhow::anyhow!("{error}")).context(failed)?;
+        // `HTTPS_PROXY` is often set for other purposes, and kube would refuse to start with it.
+        if config.proxy_url.take().is_some() {
+            tracing::warn!("a proxy is set, but the API server is dialled directly");
+        }
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         (config.read_timeout, config.write_timeout) = (Some(SILENCE), Some(SILENCE));
         // Its retries would hide an outage for minutes.
