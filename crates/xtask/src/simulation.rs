@@ -68,7 +68,7 @@ pub(crate) fn simulate(Args { quick, incidents, mut rest }: Args) -> Result<()> 
     // With the examples, the dependencies get the tests' features, and so the tests' build is reused.
     let (build, folder) = match quick {
         true => (["--workspace", "--bins", "--examples"], "debug"),
-        false => (["--release", "--package", "simulation"], "release"),
+        false => (["--profile=simulation", "--package", "simulation"], "simulation"),
     };
     if quick && rest.is_empty() {
         rest.push(QUICK_SEEDS.into());
