@@ -79,7 +79,8 @@ pub(crate) async fn measure(run: &Run) {
         let log = serve.process.log();
         run.report(
             "  refusals and failures",
-            log.lines().filter(|line| line.contains("ERROR")).inspect(|line| eprintln!("{line}")).count() as f64,
+            log.lines().filter(|line| line.contains("ERROR")).inspect(|line| eprintln!("{line}")).count()
+                as f64,
             "",
             Some(0.0),
         );

@@ -86,11 +86,12 @@ pub(crate) async fn run(options: &Options, lab: &Lab, logs: &Path) -> Result<()>
         format!("--usable-address={SPARE_BALANCER_ADDRESS}"),
         format!("--supported-features={}", options.features.join(",")),
         format!("--timeout-config-overrides={}", timeouts(patience)),
-        match chosen.as_str() {
-            "" => format!("--report-output={}", report.display()),
-            _ => format!("-test.run=^TestConformance$/^({chosen})$"),
-        },
+        // The module also has tests of its own code.
+        format!("-test.run=^TestConformance$/^({})$", if chosen.is_empty() { ".*" } else { &chosen }),
     ]);
+    suite.args(chosen.is_empty().then(|| format!("--report-output={}", report.display())));
+    // The standard channel's HTTPRoute has no `retry`, so the API server drops it.
+    suite.args(options.standard.then_some("--skip-tests=HTTPRouteRetry"));
     suite.args(&options.suite_flags).stdout(Stdio::piped()).kill_on_drop(true);
     let mut suite = suite.spawn().context("cannot start the suite")?;
     let mut lines = BufReader::new(suite.stdout.take().context("the suite has no output")?).split(b'\n');

@@ -92,11 +92,8 @@ async fn messages_above_four_mebibytes_pass_both_ways() {
     let server = Running::with([large.clone()]).await;
     for variant in VARIANTS {
         let mut client = server.client("n", variant).await;
-        client.script.node.user_agent_version_type =
-            Some(envoy_types::pb::envoy::config::core::v3::node::UserAgentVersionType::UserAgentVersion(
-                "v".repeat(6 << 20),
-            ));
-        assert_eq!(client.fetch(CDS, &["*"]).await.resources, std::slice::from_ref(&large));
+        let names: Vec<_> = (0..3000).map(|n| format!("{n:02000}")).chain(["large".into()]).collect();
+        assert_eq!(client.fetch(CDS, &names).await.resources, std::slice::from_ref(&large));
     }
 }
 
