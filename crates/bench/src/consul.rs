@@ -18,14 +18,14 @@ fn instance(service: usize, number: u8) -> SocketAddr {
 }
 
 pub(crate) async fn measure(run: &Run) {
-    let (consul, mut made) = (Consul::start(&[]).await, 0);
     for (services, is_large) in [(run.size(100, 2), false), (run.size(1000, 5), true)] {
-        for n in made..services {
+        // A new one, since Consul counts the last server's blocking queries until their wait ends.
+        let consul = Consul::start(&[]).await;
+        for n in 0..services {
             for number in 1..=3 {
                 consul.register(&format!("s{n}"), instance(n, number), "passing").await;
             }
         }
-        made = services;
         let serve = Serve::start(&run.steerway, ["--consul", &consul.url()]).await;
         let names: Vec<_> = (0..services).map(|n| format!("s{n}.service.consul")).collect();
         let (mut client, began) =

@@ -29,6 +29,9 @@ impl Cores {
             .find_map(|line| line.strip_prefix("Cpus_allowed_list:"))
             .context("no list of cores")?
             .trim();
+        if !allowed.contains([',', '-']) {
+            eprintln!("With one core, the server shares it with the load: only its CPU time means anything.");
+        }
         pin(allowed.rsplit([',', '-']).next().unwrap_or(allowed))?;
         Ok(Self { allowed: allowed.into() })
     }

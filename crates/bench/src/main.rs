@@ -31,6 +31,7 @@ use crate::report::Run;
 #[global_allocator]
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
+/// Measures speed and memory
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
 struct Args {
@@ -50,7 +51,7 @@ struct Args {
     soak: soak::Options,
 }
 
-/// What suites start this program again for.
+// What suites start this program again for.
 #[derive(clap::Subcommand)]
 enum Part {
     #[command(hide = true)]
