@@ -97,6 +97,7 @@ envoy-types = "0.7"
 steerway-server = "{VERSION}"
 steerway-tonic = "{VERSION}"
 tokio = {{ version = "1", features = ["full"] }}
+tonic = "0.14"
 tonic-health = "0.14"
 "#
     );
