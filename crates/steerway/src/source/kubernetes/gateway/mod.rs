@@ -82,39 +82,24 @@ impl Gateways {
     pub(super) fn new(settings: GatewaySettings, watchers: &Watchers, scopes: &[Scope]) -> Self {
         let (sender, discovery) = mpsc::channel(1);
         tokio::spawn(discovery::follow(watchers.clone(), sender));
-        let (
-            outdated,
-            grants,
-            used,
-            sites,
-            policies,
-            routes,
-            findings,
-            ousted,
-            service_routes,
-            statuses,
-            fleets,
-        ) = Default::default();
-        let (objects, watchers, scopes) =
-            (Objects::new(watchers, scopes, &Served::new()), watchers.clone(), scopes.to_vec());
         Self {
             settings,
-            watchers,
-            scopes,
+            watchers: watchers.clone(),
+            scopes: scopes.to_vec(),
             discovery,
             served: None,
-            objects,
-            outdated,
-            grants,
-            used,
-            sites,
-            policies,
-            routes,
-            findings,
-            ousted,
-            service_routes,
-            statuses,
-            fleets,
+            objects: Objects::new(watchers, scopes, &Served::new()),
+            outdated: Default::default(),
+            grants: Default::default(),
+            used: Default::default(),
+            sites: Default::default(),
+            policies: Default::default(),
+            routes: Default::default(),
+            findings: Default::default(),
+            ousted: Default::default(),
+            service_routes: Default::default(),
+            statuses: Default::default(),
+            fleets: Default::default(),
         }
     }
 
