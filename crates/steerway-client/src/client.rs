@@ -108,12 +108,6 @@ impl Client {
         self.subscribe(resource_type.clone(), WILDCARD, None)
     }
 
-    /// Has the connection probed now rather than at its next timer. Call it when what the server
-    /// listed starts to vanish: the same fault may have cut the stream that would bring the news.
-    pub fn check_connection(&self) {
-        self.0.shared.check_connections();
-    }
-
     /// The client status service (gRFC A40), to add to a tonic server. It never shows a secret.
     pub fn csds(&self) -> Csds {
         Csds::new(self.clone())

@@ -83,7 +83,7 @@ fn describe(resource_type: &ResourceType, name: &str, entry: &Entry, with_conten
         Status::Acked => ClientResourceStatus::Acked,
         Status::Nacked => ClientResourceStatus::Nacked,
         Status::DoesNotExist => ClientResourceStatus::DoesNotExist,
-        Status::ReceivedError => ClientResourceStatus::ReceivedError,
+        Status::ReceivedError(_) => ClientResourceStatus::ReceivedError,
         Status::Timeout => ClientResourceStatus::Timeout,
     };
     let (type_url, content) = (resource_type.url().to_owned(), entry.content.as_ref());

@@ -38,7 +38,7 @@ mod watch;
 pub use bootstrap::{Bootstrap, BootstrapBuilder, BootstrapError, Tls};
 pub use client::{Builder, Client, NoRuntime};
 pub use csds::Csds;
-pub use steerway_xds::{Resource, ResourceType};
+pub use steerway_xds::{Resource, ResourceType, Version};
 pub use watch::{Decode, State, Watch};
 
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
@@ -55,6 +55,12 @@ pub mod internal {
     /// Each server of a bootstrap, and how it is verified.
     pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<Target>, Option<Security>)> {
         bootstrap.tiers.iter().map(|tier| (tier.targets.to_vec(), tier.security.clone())).collect()
+    }
+
+    /// Has the connection probed now rather than at its next timer: what has cut off a backend may also
+    /// have cut the stream that would bring the news.
+    pub fn check_connection(client: &crate::Client) {
+        client.shared().check_connections();
     }
 
     pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &Security) {

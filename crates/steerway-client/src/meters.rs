@@ -12,8 +12,8 @@ use crate::net::Certificates;
 use crate::upstream::Mishap;
 
 pub(crate) const STREAMS: &str = "steerway_client_streams_total";
-pub(crate) const FAILURES: &str = "steerway_client_failures_total";
-pub(crate) const REJECTIONS: &str = "steerway_client_rejections_total";
+pub(crate) const FAILURES: &str = "steerway_client_failed_rounds_total";
+pub(crate) const REJECTIONS: &str = "steerway_client_nacks_total";
 pub(crate) const SERVED: &str = "steerway_client_streams_served";
 const EXPIRY: &str = "steerway_client_certificate_expiry_timestamp_seconds";
 

@@ -1,79 +1,19 @@
 //! Shared with Steerway's program. Not public API: it may change in any release.
 #![allow(missing_docs)]
 
-use std::net::SocketAddr;
+use std::fmt;
 use std::sync::Arc;
-use std::task::{Context, Poll};
-use std::{fmt, io};
 
 use bytes::Bytes;
-use futures_util::future::BoxFuture;
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpListener;
 use tonic::Status;
 
+pub use crate::limits::{FIRST_REQUEST, NAMES_PER_TYPE, TYPES_PER_STREAM, too_many_names, too_many_types};
 use crate::protocol::Session;
 pub use crate::protocol::{Exchange, Holding, Node, Rejection, Request, Said, Standing, Wait};
 pub use crate::store::OnDemand;
-pub use crate::transport::Inbound;
 use crate::transport::{self, Connection, Link};
+pub use crate::transport::{Handshake, Identities, Inbound, Io, Listen, Port};
 use crate::{Client, Hello, ResourceType, Server, Store};
-
-pub trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
-
-/// The names that a client has proved.
-pub type Identities = Arc<[String]>;
-
-/// What comes between a socket and HTTP/2.
-pub trait Handshake: Send + Sync {
-    fn accept(
-        &self,
-        socket: Box<dyn Io>,
-        peer: SocketAddr,
-    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>>;
-}
-
-/// A TCP listener, or what a simulation puts in its place.
-pub trait Listen: fmt::Debug + Send + Sync {
-    fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Io>, SocketAddr)>>;
-    fn local_addr(&self) -> io::Result<SocketAddr>;
-}
-
-impl Listen for TcpListener {
-    fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(Box<dyn Io>, SocketAddr)>> {
-        self.poll_accept(cx).map_ok(|(socket, peer)| {
-            // That one socket is dead, which its first read will show. The listener is well.
-            socket
-                .set_nodelay(true)
-                .unwrap_or_else(|error| tracing::debug!(%peer, %error, "cannot set TCP_NODELAY"));
-            (Box::new(socket) as Box<dyn Io>, peer)
-        })
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.local_addr()
-    }
-}
-
-impl dyn Listen {
-    pub async fn accept(&self) -> io::Result<(Box<dyn Io>, SocketAddr)> {
-        std::future::poll_fn(|cx| self.poll_accept(cx)).await
-    }
-}
-
-pub struct Port {
-    pub listener: Box<dyn Listen>,
-    pub handshake: Option<Arc<dyn Handshake>>,
-    /// Adds routes and layers to the server's own.
-    pub extend: Box<dyn FnOnce(axum::Router) -> axum::Router + Send>,
-}
-
-impl fmt::Debug for Port {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.listener.fmt(f)
-    }
-}
 
 pub async fn serve(server: &Server, ports: Vec<Port>, shutdown: impl Future<Output = ()>) {
     transport::serve(&server.0, ports, shutdown).await;

@@ -26,6 +26,7 @@ mod client;
 mod event;
 #[doc(hidden)]
 pub mod internal;
+#[allow(missing_docs, reason = "reached only through `internal`")]
 mod limits;
 mod protocol;
 mod server;

@@ -11,9 +11,8 @@ use tokio::sync::Semaphore;
 use tonic::Status;
 use tonic::service::Routes;
 
-use crate::internal::Port;
 use crate::protocol::Policy;
-use crate::transport::{self, Link};
+use crate::transport::{self, Link, Port};
 use crate::{Client, Event, Hello, Store, View, limits};
 
 /// The most that either wait of make before break can be set to.

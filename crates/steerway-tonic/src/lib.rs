@@ -29,6 +29,6 @@ mod worker;
 pub use call::{Peer, ResponseBody, ResponseFuture};
 pub use channel::{Builder, Channel, Error, channel};
 pub use snapshot::{BackendState, BackendStatus, ChannelStatus};
-pub use steerway_client::{Bootstrap, Client};
+pub use steerway_client::{Bootstrap, BootstrapError, Client, Tls};
 
 type Name = std::sync::Arc<str>;

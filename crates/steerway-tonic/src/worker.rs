@@ -1,6 +1,6 @@
 //! The task of a channel: it turns resources and the states of backends into what calls read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -166,6 +166,7 @@ impl Worker {
     /// Updates the pools and each cluster's choice. Returns the clusters that still wait for a resource.
     fn follow_clusters(&mut self, now: Instant) -> HashMap<Name, Lack> {
         let (mut earlier, mut lacking) = (std::mem::take(&mut self.pools), HashMap::new());
+        let mut choices = Vec::new();
         for (name, root) in &self.roots {
             let mut outcome = Outcome::default();
             for leaf in self.dependencies.leaves(name) {
@@ -195,7 +196,19 @@ impl Worker {
                     outcome.consider(pool.choose(now));
                 }
             }
-            root.choice.store(outcome.into_choice(name));
+            choices.push((root, outcome.into_choice(name)));
+        }
+
+        // A cluster may be emptied by the change that moves its routes. Its calls wait for the new ones.
+        let is_on_its_way = !lacking.values().any(|lack| matches!(lack, Lack::Loading(_, true)));
+        let staying: Option<HashSet<_>> = (self.next.as_ref().filter(|_| is_on_its_way))
+            .map(|(table, _)| clusters_of(table).map(|cluster| &cluster.name).collect());
+        for (root, choice) in choices {
+            let is_leaving = staying.as_ref().is_some_and(|names| !names.contains(&root.name));
+            root.choice.store(match &*choice {
+                Choice::Failed(why) if is_leaving => Arc::new(Choice::Connecting(why.clone())),
+                _ => choice,
+            });
         }
         lacking
     }

@@ -34,8 +34,9 @@ pub use version::Version;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::replica::{ADVICE_HEADER, Advice, CONDITION_HEADER, Condition, REPORT_PATH, Report};
+    pub use crate::resource::Refers;
     pub use crate::schema::DESCRIPTORS;
-    pub use crate::wire::{Fields, Malformed, put_bytes, put_header, text, wrapped_len};
+    pub use crate::wire::{Fields, Malformed, PREFIX, framed, put_bytes, put_header, text, wrapped_len};
 
     use crate::{Resource, Version};
 

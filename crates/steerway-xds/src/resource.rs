@@ -103,10 +103,17 @@ impl Resource {
     pub fn as_bytes(&self) -> &[u8] {
         &self.0.bytes
     }
+}
 
+/// Apart from [`Resource`]'s own methods, since what counts as a reference may change.
+pub trait Refers {
     /// The names of the resources of one type that this one refers to, sorted: the clusters of a
     /// route, the endpoints of a cluster, the routes and secrets of a listener, and their like.
-    pub fn references(&self, target: &ResourceType) -> impl Iterator<Item = &str> + use<'_> {
+    fn references<'a>(&'a self, target: &ResourceType) -> impl Iterator<Item = &'a str> + use<'a, Self>;
+}
+
+impl Refers for Resource {
+    fn references<'a>(&'a self, target: &ResourceType) -> impl Iterator<Item = &'a str> + use<'a> {
         let all = &self.0.references;
         let start = all.partition_point(|(of, _)| of < target);
         let end = all.partition_point(|(of, _)| of <= target);

@@ -74,3 +74,10 @@ pub fn put_bytes(out: &mut impl BufMut, number: u32, content: &[u8]) {
     put_header(out, number, content.len());
     out.put_slice(content);
 }
+
+/// What stands before each message of gRPC: a compression flag and a length.
+pub const PREFIX: usize = 5;
+
+pub fn framed(message: &[u8]) -> prost::bytes::Bytes {
+    [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
+}

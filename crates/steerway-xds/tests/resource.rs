@@ -10,6 +10,7 @@ use envoy_types::pb::google::protobuf::{Any, Struct, Value, value::Kind};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use prost::{Message, Name};
+use steerway_xds::internal::Refers;
 use steerway_xds::{InvalidResource, Resource, ResourceType};
 
 fn any<M: Name>(message: &M) -> Any {

@@ -2,20 +2,19 @@
 
 use std::convert::Infallible;
 
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::response::Response;
 use futures_util::{Stream, StreamExt};
 use http::{HeaderMap, HeaderValue, header};
 use http_body::Frame;
 use http_body_util::StreamBody;
+use steerway_xds::internal::framed;
 use tonic::Status;
 
 /// Messages, up to the status that ends them.
 pub(crate) fn stream(items: impl Stream<Item = Result<Vec<u8>, Status>> + Send + 'static) -> Response {
     let frame = |item: Result<Vec<u8>, Status>| match item {
-        Ok(message) => {
-            Frame::data(Bytes::from([&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat()))
-        }
+        Ok(message) => Frame::data(framed(&message)),
         Err(status) => {
             let mut trailers = HeaderMap::new();
             if let Err(error) = status.add_header(&mut trailers) {

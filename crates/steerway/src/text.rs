@@ -39,6 +39,13 @@ pub(crate) fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item =
     nearest(typed, candidates).map(|best| format!("did you mean `{best}`?"))
 }
 
+/// A guess, or else all the choices.
+pub(crate) fn guess_or_list<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    let choices: Vec<_> = choices.into_iter().collect();
+    did_you_mean(typed, choices.iter().copied())
+        .unwrap_or_else(|| format!("use one of: {}", choices.join(", ")))
+}
+
 pub(crate) fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let allowed = (typed.len() / 3).clamp(1, 4);
@@ -74,7 +81,10 @@ pub(crate) fn span(seconds: f64) -> String {
     }
 }
 
-/// With a noun that takes an `s`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    match noun {
+        _ if number == 1 => format!("1 {noun}"),
+        "proxy" => format!("{number} proxies"),
+        _ => format!("{number} {noun}s"),
+    }
 }

@@ -10,6 +10,7 @@ use envoy_types::pb::envoy::config::endpoint::v3::{ClusterLoadAssignment, LbEndp
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{Secret, secret};
 use prost::Message;
 use steerway_client::{Resource, ResourceType};
+use steerway_xds::internal::Refers;
 use testkit::script::{Reply, Script, Variant};
 
 use super::Profile;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use bytes::{Buf, Bytes, BytesMut};
 use h2::{Ping, PingPong, RecvStream, SendStream};
 use steerway_server::internal::Io;
+use steerway_xds::internal::{PREFIX, framed};
 use testkit::script::Variant;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsConnector;
@@ -17,8 +18,6 @@ use super::Uplink;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(8);
-/// A compression flag and a length.
-const PREFIX: usize = 5;
 
 pub(super) struct Stream {
     requests: SendStream<Bytes>,
@@ -70,9 +69,8 @@ impl Stream {
     /// Sends the requests, and returns the next response.
     pub(super) async fn exchange(&mut self, requests: impl IntoIterator<Item = Vec<u8>>) -> Result<Bytes> {
         for request in requests {
-            let framed = [&[0][..], &(request.len() as u32).to_be_bytes(), &request].concat();
             // If the stream has ended, the response says why.
-            if self.requests.send_data(framed.into(), false).is_err() {
+            if self.requests.send_data(framed(&request), false).is_err() {
                 break;
             }
         }

@@ -42,12 +42,20 @@ impl Loaded {
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(match self.texts[0] {
                 Some(_) => self.authorities.clone(),
-                None => rustls_native_certs::load_native_certs().certs,
+                None => system_roots(),
             });
             Arc::new(roots)
         };
         self.roots.get_or_init(load).clone()
     }
+}
+
+fn system_roots() -> Vec<CertificateDer<'static>> {
+    let found = rustls_native_certs::load_native_certs();
+    if found.certs.is_empty() {
+        tracing::warn!(errors = ?found.errors, "the system has no trusted roots; install them, or name a CA");
+    }
+    found.certs
 }
 
 impl fmt::Debug for Loaded {
@@ -98,21 +106,24 @@ impl Certificates {
             return Ok(last.clone());
         }
 
-        let chain = |text: &str| {
-            CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>().unwrap_or_default()
+        let chain = |path: &PathBuf, text: &str| {
+            let blocks = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
+            // The error's own text may quote a line of the file.
+            blocks.map_err(|_| format!("{path:?} has a PEM block that is damaged or cut short"))
         };
         let identity = match (&self.identity, &texts) {
             (Some((cert, key)), [_, Some(cert_text), Some(key_text)]) => {
                 let der = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
                     .map_err(|_| format!("{key:?} holds no private key in PEM, without a passphrase"))?;
-                let pair = CertifiedKey::from_der(chain(cert_text), der, &provider());
+                let pair = CertifiedKey::from_der(chain(cert, cert_text)?, der, &provider());
                 Some(Arc::new(pair.map_err(|error| {
                     format!("{cert:?} and {key:?} are not a certificate and its key: {error}")
                 })?))
             }
             _ => None,
         };
-        let authorities = texts[0].as_deref().map(chain).unwrap_or_default();
+        let authorities =
+            self.ca.as_ref().zip(texts[0].as_deref()).map_or(Ok(Vec::new()), |(ca, text)| chain(ca, text))?;
         let loaded = Loaded { texts, authorities, identity, roots: OnceLock::new() };
         if let Some(ca) = self.ca.as_ref().filter(|_| loaded.roots().is_empty()) {
             return Err(format!("{ca:?} holds no certificate in PEM"));

@@ -96,7 +96,7 @@ impl Failure {
     }
 
     /// Whether it comes from settings, so that waiting will not mend it.
-    pub fn is_misconfiguration(&self) -> bool {
+    pub(crate) fn is_misconfiguration(&self) -> bool {
         !matches!(self.fault, Fault::Refused | Fault::Silent | Fault::Other)
     }
 }

@@ -47,7 +47,7 @@ pub(crate) enum Status {
     Acked,
     Nacked,
     DoesNotExist,
-    ReceivedError,
+    ReceivedError(tonic::Code),
     Timeout,
 }
 
@@ -96,6 +96,13 @@ pub(super) struct Context<'a> {
 impl Entry {
     pub(crate) fn is_watched(&self) -> bool {
         !self.views.is_empty()
+    }
+
+    /// Whether it is usable, or known not to exist (gRFC A71).
+    pub(super) fn is_cached(&self) -> bool {
+        let is_absent =
+            matches!(self.status, Status::DoesNotExist | Status::ReceivedError(tonic::Code::NotFound));
+        self.status == Status::Acked || self.content.is_some() || is_absent
     }
 
     pub(super) fn add_watcher(
@@ -202,6 +209,10 @@ pub(crate) struct Shelf {
 impl Shelf {
     pub(super) fn watched(&self) -> impl Iterator<Item = (&Name, &Entry)> {
         self.entries.iter().filter(|(_, entry)| entry.is_watched())
+    }
+
+    pub(super) fn lacks_some(&self) -> bool {
+        self.watched().any(|(_, entry)| !entry.is_cached())
     }
 
     /// `failure` is that of a resource which is left out.

@@ -67,13 +67,13 @@ impl Machine {
         }
         let entry = shelf.entries.entry(key.name.clone()).or_default();
         let snapshots = entry.add_watcher(key, decoder, context);
-        let status = entry.status;
+        let (status, is_cached) = (entry.status, entry.is_cached());
         if decoder.is_none() && status == Status::Acked {
             let failure = entry.failure.take();
             shelf.publish_everything(failure, &self.outage);
         }
         self.mark(&key.resource_type);
-        if status == Status::Requested && self.tiers[self.current].failure.is_some() {
+        if !is_cached && self.tiers[self.current].failure.is_some() {
             self.reconsider();
         }
         snapshots
@@ -134,7 +134,7 @@ impl Machine {
 
     /// Falls back only for what is not cached: another tier's configuration may differ.
     fn reconsider(&mut self) {
-        let lacks_some = self.unanswered() > 0;
+        let lacks_some = self.shelves.values().any(Shelf::lacks_some);
         while lacks_some && self.tiers[self.current].failure.is_some() && self.current + 1 < self.tiers.len()
         {
             self.current += 1;
@@ -242,7 +242,7 @@ impl Machine {
                 );
                 let discard = discard && matches!(code, Code::NotFound | Code::PermissionDenied);
                 entry.fail(
-                    Status::ReceivedError,
+                    Status::ReceivedError(code),
                     Failure { reason: reason.into(), version: version.clone(), at },
                     discard,
                     &self.outage,
@@ -286,6 +286,8 @@ impl Machine {
         if faults.is_empty() {
             shelf.accepted = Some((tier, version));
         }
+        // What another tier sent may just have been replaced, so it must send that again.
+        shelf.accepted.take_if(|(source, _)| *source != tier);
         faults
     }
 

@@ -108,7 +108,7 @@ impl Stream {
                 .filter(|(tier, _)| *tier == self.tier)
                 .map(|(_, version)| version.clone());
             // A server may take a known version as a reason to send nothing, also of what is not here.
-            let lacks_some = first && shelf.watched().any(|(_, entry)| entry.status == Status::Requested);
+            let lacks_some = first && shelf.lacks_some();
             let (nonce, rejection) = answer.unwrap_or_else(|| {
                 (if self.delta { String::new() } else { exchange.last_nonce.clone() }, None)
             });

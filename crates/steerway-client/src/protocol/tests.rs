@@ -247,6 +247,37 @@ fn fallback_is_only_for_what_is_not_cached_and_ends_when_the_primary_answers() {
 }
 
 #[test]
+fn an_error_is_a_reason_to_fall_back_unless_it_says_that_the_resource_does_not_exist() {
+    for (code, falls_back) in [(tonic::Code::Unavailable, true), (tonic::Code::NotFound, false)] {
+        let mut rig = Rig::new(false, 2, "");
+        rig.open(0);
+        rig.watch("a");
+        rig.request();
+        rig.respond_on(0, "1", &[], &[("a", code.into())]);
+        rig.machine.handle_closed(0);
+        rig.machine.handle_failure(0, "refused".into());
+        assert_eq!(rig.machine.wants(1), falls_back);
+    }
+}
+
+#[test]
+fn the_primary_is_told_no_version_once_a_fallback_has_replaced_part_of_it() {
+    let mut rig = Rig::new(false, 2, "");
+    rig.open(0);
+    let watch = rig.watch("a");
+    rig.watch("b");
+    rig.respond("1", &[("a", 1), ("b", 1)]);
+    rig.machine.handle_closed(0);
+    rig.machine.handle_failure(0, "refused".into());
+    rig.watch("c");
+    rig.open(1);
+    rig.machine.poll_request(1, rig.now).unwrap();
+    rig.respond_on(1, "7", &[("a", 2), ("b", BAD), ("c", 2)], &[]);
+    rig.open(0);
+    assert_eq!((shown(&watch), rig.request().unwrap().version_info), ("2".into(), "".into()));
+}
+
+#[test]
 fn delta_resumes_from_the_versions_that_it_holds() {
     let mut rig = Rig::new(true, 1, "");
     rig.open(0);

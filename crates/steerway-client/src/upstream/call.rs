@@ -9,13 +9,13 @@ use h2::client::ResponseFuture;
 use h2::{RecvStream, SendStream};
 use http::{HeaderMap, HeaderValue};
 use prost::Message;
-use steerway_xds::internal::{ADVICE_HEADER, CONDITION_HEADER, Condition, REPORT_PATH, Report};
+use steerway_xds::internal::{
+    ADVICE_HEADER, CONDITION_HEADER, Condition, PREFIX, REPORT_PATH, Report, framed,
+};
 use tonic::{Code, Status};
 
 use crate::net::{Address, Candidate, Connection, Health, Target};
 
-/// A compression flag and a length.
-const PREFIX: usize = 5;
 const MAX_RESPONSE_BYTES: usize = 256 << 20;
 const REPORT_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -70,10 +70,6 @@ pub async fn ask(route: Route<'_>, path: &str, request: &[u8], limit: Duration) 
         }
     };
     tokio::time::timeout(limit, answer).await.map_err(|_| format!("no answer within {limit:?}"))?
-}
-
-fn framed(message: &[u8]) -> Bytes {
-    [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
 }
 
 #[derive(Debug)]

@@ -28,7 +28,7 @@ async fn probes_do_not_provoke_a_grpc_server_with_default_settings() {
     let client = client(relay.address, false);
     reaches(&mut client.watch_resource(CDS, "a"), 1).await;
     for _ in 0..8 {
-        client.check_connection();
+        steerway_client::internal::check_connection(&client);
         tokio::time::sleep(Duration::from_millis(550)).await;
     }
     assert_eq!(relay.connections(), 1);

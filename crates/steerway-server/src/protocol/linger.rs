@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::version_bits;
+use steerway_xds::internal::{Refers, version_bits};
 use steerway_xds::{Resource, ResourceType};
 
 use super::Policy;

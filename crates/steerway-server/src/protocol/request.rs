@@ -86,17 +86,10 @@ fn name(content: &[u8]) -> Result<&str, Status> {
 
 fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), Status> {
     if list.len() == limits::NAMES_PER_TYPE {
-        return Err(too_many_names());
+        return Err(limits::too_many_names());
     }
     list.push(item);
     Ok(())
-}
-
-pub(super) fn too_many_names() -> Status {
-    Status::invalid_argument(format!(
-        "a stream may ask for at most {} names of one type",
-        limits::NAMES_PER_TYPE
-    ))
 }
 
 fn malformed(_: Malformed) -> Status {

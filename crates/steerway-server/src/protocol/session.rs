@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use steerway_xds::ResourceType;
+use steerway_xds::internal::Refers;
 use tonic::Status;
 
 use super::Policy;
@@ -168,8 +169,7 @@ impl Session {
             return Ok(index);
         }
         if self.tracks.len() == limits::TYPES_PER_STREAM {
-            let limit = limits::TYPES_PER_STREAM;
-            return Err(Status::invalid_argument(format!("a stream may ask for at most {limit} types")));
+            return Err(limits::too_many_types());
         }
         self.tracks.reserve_exact(1);
         let format = Format { resource_type: ResourceType::from_url(type_url), delta: self.client.delta };

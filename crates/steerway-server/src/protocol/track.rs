@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::ledger::{Ledger, Unanswered};
 use super::linger::Linger;
-use super::request::{Request, too_many_names};
+use super::request::Request;
 use super::response::{Format, Response, is_version, is_worth_sharing};
 use super::warming::Held;
 use crate::limits;
@@ -116,7 +116,7 @@ impl Track {
         remove.dedup();
         asked.retain(|&name| !matches!(name, WILDCARD | "") && !subscribed.contains(name));
         if subscribed.len() + asked.len() - remove.len() > limits::NAMES_PER_TYPE {
-            return Err(too_many_names());
+            return Err(limits::too_many_names());
         }
         Ok(Some(Amendment { wildcard, add: asked, remove }))
     }

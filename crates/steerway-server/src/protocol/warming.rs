@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use steerway_xds::internal::Refers;
 use steerway_xds::{Resource, ResourceType};
 
 use super::Policy;

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use super::call;
 use super::gate::Gate;
 use super::lobby::Place;
-use crate::internal::{Handshake, Identities, Io};
+use super::port::{Handshake, Identities, Io};
 use crate::limits;
 
 /// How often the socket and the jobs take turns before other connections have theirs.

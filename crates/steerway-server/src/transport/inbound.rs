@@ -4,12 +4,10 @@
 
 use bytes::{Buf, Bytes};
 use http_body_util::BodyExt;
+use steerway_xds::internal::PREFIX;
 use tonic::Status;
 
 use crate::limits;
-
-/// A compression flag and a length.
-pub(super) const PREFIX: usize = 5;
 
 pub struct Inbound {
     body: axum::body::Body,

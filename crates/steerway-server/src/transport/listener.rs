@@ -12,8 +12,8 @@ use tonic_health::ServingStatus;
 
 use super::connection;
 use super::lobby::Lobby;
+use super::port::Port;
 use super::services::{all_routes, report_health};
-use crate::internal::Port;
 use crate::server::Shared;
 
 const DRAIN_SPREAD: Duration = Duration::from_secs(5);

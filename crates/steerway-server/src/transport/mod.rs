@@ -12,6 +12,8 @@ mod link;
 mod listener;
 mod lobby;
 mod outbound;
+#[allow(missing_docs, reason = "reached only through `internal`")]
+mod port;
 mod services;
 mod stream;
 
@@ -19,4 +21,5 @@ pub(crate) use self::connection::Connection;
 pub use self::inbound::Inbound;
 pub(crate) use self::link::Link;
 pub(crate) use self::listener::{drain, serve};
+pub use self::port::{Handshake, Identities, Io, Listen, Port};
 pub(crate) use self::services::discovery_routes;

@@ -6,10 +6,10 @@ use std::task::{Context, Poll, ready};
 
 use bytes::{BufMut, Bytes};
 use http_body::Frame;
+use steerway_xds::internal::{PREFIX, framed};
 use tokio::time::{Instant, Sleep};
 use tonic::Status;
 
-use super::inbound::PREFIX;
 use super::link::Link;
 use crate::limits;
 use crate::protocol::Response;
@@ -79,9 +79,7 @@ impl Outbound {
             }
             if let Some(message) = state.aside.take() {
                 state.writing_since = Some(now);
-                return Poll::Ready(Ok([&[0][..], &(message.len() as u32).to_be_bytes(), &message]
-                    .concat()
-                    .into()));
+                return Poll::Ready(Ok(framed(&message)));
             }
             let Some(session) = &mut state.session else { return Poll::Pending };
             if let Some(response) = session.poll_response(now.into_std()) {

@@ -231,7 +231,7 @@ impl Keeper {
         if changed && matches!(state, State::Silent | State::Failed) {
             tracing::warn!(?cluster, error, "a backend gets no more calls until it answers");
             // What took this backend may have cut the stream that would bring its successor.
-            client.check_connection();
+            steerway_client::internal::check_connection(client);
         }
         if error.is_some() {
             *self.member.last_error.lock() = error;

@@ -21,10 +21,12 @@ struct Subject<'a> {
     success_rate: f64,
 }
 
-/// Judges the interval that ends now, for the backends of one priority.
+/// Judges the interval that ends now, for all priorities together (gRFC A75). `listed` also counts
+/// those that are not needed, and so have no backend.
 pub(super) fn sweep<'a>(
     config: &OutlierDetection,
     backends: impl Iterator<Item = (&'a Member, &'a mut Record)>,
+    listed: usize,
     now: Instant,
 ) {
     let mut subjects: Vec<_> = backends
@@ -35,12 +37,12 @@ pub(super) fn sweep<'a>(
         })
         .collect();
 
-    eject(config, &config.success_rate, &mut subjects, now, |rates| {
+    eject(config, &config.success_rate, &mut subjects, listed, now, |rates| {
         let mean = rates.iter().sum::<f64>() / rates.len() as f64;
         let variance = rates.iter().map(|rate| (rate - mean).powi(2)).sum::<f64>() / rates.len() as f64;
         mean - variance.sqrt() * f64::from(config.success_rate.threshold) / 1000.0
     });
-    eject(config, &config.failure_percentage, &mut subjects, now, |_| {
+    eject(config, &config.failure_percentage, &mut subjects, listed, now, |_| {
         f64::from(100 - config.failure_percentage.threshold) / 100.0
     });
 
@@ -65,6 +67,7 @@ fn eject(
     config: &OutlierDetection,
     rule: &Ejection,
     subjects: &mut [Subject<'_>],
+    listed: usize,
     now: Instant,
     floor: impl Fn(&[f64]) -> f64,
 ) {
@@ -74,10 +77,10 @@ fn eject(
     if rates.is_empty() || rates.len() < rule.minimum_hosts as usize {
         return;
     }
-    let (floor, total) = (floor(&rates), subjects.len());
+    let floor = floor(&rates);
     let mut ejected = subjects.iter().filter(|subject| subject.record.ejected_at.is_some()).count();
     for subject in subjects.iter_mut().filter(|subject| is_busy(subject) && subject.success_rate < floor) {
-        let has_room = ejected * 100 < total * config.max_ejected_percent as usize;
+        let has_room = ejected * 100 < listed * config.max_ejected_percent as usize;
         if has_room && subject.record.ejected_at.is_none() && fastrand::u32(..100) < rule.enforced_percent {
             tracing::warn!(
                 backend = subject.member.label,

@@ -145,10 +145,10 @@ impl Pool {
         if let Some(config) =
             self.cluster.outlier_detection.filter(|_| self.next_sweep().is_some_and(|due| now >= due))
         {
-            for priority in 0..self.endpoints.priorities.len() {
-                let peers = self.backends.values_mut().filter(|slot| slot.priority == priority);
-                outliers::sweep(&config, peers.map(|slot| (&*slot.backend.member, &mut slot.record)), now);
-            }
+            let listed =
+                self.endpoints.priorities.iter().flat_map(|localities| members_of(localities)).count();
+            let connected = self.backends.values_mut().map(|slot| (&*slot.backend.member, &mut slot.record));
+            outliers::sweep(&config, connected, listed, now);
             (self.last_sweep, self.choice) = (Some(now), None);
         }
     }

@@ -60,7 +60,7 @@ impl Metrics {
     pub(crate) fn new(service: &str) -> Self {
         let counter = |name: &'static str, help: &'static str| {
             metrics::describe_counter!(name, help);
-            metrics::counter!(name, "service" => service.to_owned())
+            metrics::counter!(name, "target" => service.to_owned())
         };
         metrics::describe_counter!(BACKEND_CHANGES, "Backends that entered a state");
         for state in ["ready", "connecting", "silent", "failed", "ejected"] {
@@ -78,7 +78,7 @@ pub(crate) fn start(channel: Arc<Inner>, request: http::Request<tonic::body::Bod
     channel.metrics.calls.increment(1);
     let (head, body) = request.into_parts();
     let deadline = Deadline::of(&head.headers, Instant::now());
-    let mut call = Call { channel, head, upload: Upload::new(body), deadline, retries: 0 };
+    let mut call = Call { channel, head, upload: Upload::new(body), deadline, retries: 0, doublings: 0 };
     ResponseFuture(Box::pin(async move {
         call.run().await.inspect_err(|_| call.channel.metrics.failures.increment(1))
     }))
@@ -91,20 +91,23 @@ struct Call {
     deadline: Deadline,
     /// Those that the route allows, not counting attempts that were never processed.
     retries: u32,
+    /// Of the pause. A server's pushback starts them anew.
+    doublings: u32,
 }
 
 impl Call {
     async fn run(&mut self) -> Response {
         let mut plan = self.route().await?;
         for fault in &plan.destination.faults {
-            let injected = self.deadline.bound(fault.inject(&self.head.headers)).await;
-            injected.unwrap_or_else(|| {
-                Err(failure(
-                    &self.channel,
-                    Code::DeadlineExceeded,
-                    "the deadline passed in an injected delay",
-                ))
-            })?;
+            match self.deadline.bound(fault.inject(&self.head.headers)).await {
+                Some(Ok(())) => {}
+                Some(Err(abort)) if abort.code() == Code::Ok => return Ok(abort.into_http()),
+                Some(Err(abort)) => return Err(abort),
+                None => {
+                    let why = "the deadline passed in an injected delay";
+                    return Err(failure(&self.channel, Code::DeadlineExceeded, why));
+                }
+            }
         }
 
         let (mut unprocessed, mut avoid) = (0, None);
@@ -149,12 +152,16 @@ impl Call {
     }
 
     /// How long to wait before another attempt, if the route allows one (gRFCs A6 and A44).
-    fn pause(&self, plan: &Plan, code: Code, pushback: Option<http::HeaderValue>) -> Option<Duration> {
+    fn pause(&mut self, plan: &Plan, code: Code, pushback: Option<http::HeaderValue>) -> Option<Duration> {
         let retry = plan.retry.filter(|retry| retry.covers(code) && self.retries + 1 < retry.attempts)?;
+        let doublings = self.doublings;
+        self.doublings = if pushback.is_some() { 0 } else { doublings + 1 };
         Some(match pushback {
-            // Anything but a number is the server's way to say "do not".
-            Some(millis) => Duration::from_millis(millis.to_str().ok()?.parse::<u32>().ok()?.into()),
-            None => (retry.first_pause * (1 << self.retries))
+            // Anything but a number from zero up is the server's way to say "do not".
+            Some(millis) => {
+                Duration::from_millis(millis.to_str().ok()?.parse::<i32>().ok()?.try_into().ok()?)
+            }
+            None => (retry.first_pause * (1 << doublings))
                 .min(retry.longest_pause)
                 .mul_f64(0.8 + 0.4 * fastrand::f64()),
         })

@@ -87,7 +87,10 @@ impl Decode for Cluster {
             connect_timeout: duration("connect_timeout", cluster.connect_timeout)?
                 .filter(|limit| !limit.is_zero())
                 .unwrap_or(CONNECT_TIMEOUT),
-            outlier_detection: cluster.outlier_detection.as_ref().map(outlier_detection).transpose()?,
+            outlier_detection: (cluster.outlier_detection.as_ref().map(outlier_detection).transpose()?)
+                .filter(|own| {
+                    own.success_rate.enforced_percent + own.failure_percentage.enforced_percent > 0
+                }),
             security: cluster
                 .transport_socket
                 .as_ref()

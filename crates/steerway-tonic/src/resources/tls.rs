@@ -1,4 +1,4 @@
-//! TLS to backends (gRFCs A29 and A82).
+//! TLS to backends (gRFCs A29, A82 and A101).
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     CertificateValidationContext, UpstreamTlsContext,
 };
+use envoy_types::pb::envoy::r#type::matcher::v3::{StringMatcher, string_matcher::MatchPattern};
 use steerway_client::Bootstrap;
 use steerway_client::internal::{Certificates, NameCheck, Security, certificate_provider};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
@@ -55,6 +56,10 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
             "require_signed_certificate_timestamp",
             validation.require_signed_certificate_timestamp.is_some_and(|on| on.value),
         ),
+        (
+            "auto_sni_san_validation with auto_host_sni",
+            context.auto_sni_san_validation && context.auto_host_sni,
+        ),
         ("crl", validation.crl.is_some()),
         ("custom_validator_config", validation.custom_validator_config.is_some()),
     ];
@@ -79,13 +84,11 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
     let server_name = Some(context.sni).filter(|name| rustls::pki_types::DnsName::try_from(&**name).is_ok());
     let identity =
         own.map(|name| provider(name, "certificate_file", |files| files.identity.is_some())).transpose()?;
-    Ok(Security {
-        trust,
-        identity,
-        server_name,
-        name_check: Some(Arc::new(Sans::new(validation)?)),
-        shown: None,
-    })
+    let sans = match server_name.clone().filter(|_| context.auto_sni_san_validation) {
+        Some(name) => Sans::only(name)?,
+        None => Sans::new(validation)?,
+    };
+    Ok(Security { trust, identity, server_name, name_check: Some(Arc::new(sans)), shown: None })
 }
 
 /// A backend must show a name that one of these matches, if there are any. `Unspecified` is any type.
@@ -93,6 +96,11 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
 struct Sans(Vec<(SanType, Text)>);
 
 impl Sans {
+    fn only(dns_name: String) -> Result<Self> {
+        let exact = StringMatcher { match_pattern: Some(MatchPattern::Exact(dns_name)), ignore_case: true };
+        Ok(Self(vec![(SanType::Dns, Text::new(exact)?)]))
+    }
+
     #[expect(deprecated, reason = "gRPC's own field")]
     fn new(validation: CertificateValidationContext) -> Result<Self> {
         let typed = validation

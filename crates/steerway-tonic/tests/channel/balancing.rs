@@ -7,6 +7,7 @@ scenarios!(
     least_request_avoids_a_busy_backend,
     a_ring_moves_only_the_keys_of_a_dead_backend,
     outliers_are_ejected_by_either_rule_and_come_back,
+    a_whole_priority_is_ejected_and_comes_back_when_enforcement_ends,
     invalid_resources_are_rejected_and_the_last_good_ones_stay,
 );
 
@@ -91,6 +92,24 @@ async fn outliers_are_ejected_by_either_rule_and_come_back(mut lab: Lab) {
         lab.backends[0].fail_next(0);
         lab.settles_on(&[0, 1, 2, 3]).await;
     }
+}
+
+async fn a_whole_priority_is_ejected_and_comes_back_when_enforcement_ends(mut lab: Lab) {
+    lab.serve(2).await;
+    let enforced = |percent| {
+        let rule = json!({
+            "interval": "0.2s", "base_ejection_time": "300s", "max_ejection_percent": 50, "enforcing_success_rate": 0,
+            "enforcing_failure_percentage": percent, "failure_percentage_minimum_hosts": 1, "failure_percentage_request_volume": 2,
+        });
+        config::cluster("api", json!({"outlier_detection": rule}))
+    };
+    let priorities = [config::locality("a", 0, 1, &lab.at[..2]), config::locality("b", 1, 1, &lab.at[2..])];
+    lab.control.put([enforced(100), config::assignment("api", json!({"endpoints": priorities}))]).await;
+    lab.backends[..2].iter().for_each(|backend| backend.fail_next(usize::MAX));
+    lab.settles_on(&[2, 3]).await;
+    lab.backends[..2].iter().for_each(|backend| backend.fail_next(0));
+    lab.control.put([enforced(0)]).await;
+    lab.settles_on(&[0, 1]).await;
 }
 
 async fn invalid_resources_are_rejected_and_the_last_good_ones_stay(mut lab: Lab) {

@@ -213,6 +213,8 @@ async fn faults_are_injected(mut lab: Lab) {
         (&[][..], None),
         (&[abort], Some(Code::DataLoss)),
         (&[abort, ("x-envoy-fault-abort-request-percentage", "0")], None),
+        // An OK with no message, which a unary call cannot take.
+        (&[(abort.0, "0")], Some(Code::Internal)),
         (&[("x-broken", "1")], Some(Code::PermissionDenied)),
     ] {
         assert_eq!(lab.call(headers).await.err().map(|status| status.code()), code, "{headers:?}");

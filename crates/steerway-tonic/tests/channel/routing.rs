@@ -6,6 +6,7 @@ scenarios!(
     the_most_specific_host_and_the_first_match_decide,
     a_split_follows_its_weights,
     route_moves_lose_no_call,
+    calls_to_an_emptied_cluster_wait_for_the_routes_that_replace_it,
     old_routes_serve_and_follow_their_endpoints_until_the_new_ones_are_whole,
     an_aggregate_fails_over_to_a_dns_cluster_and_back,
 );
@@ -93,6 +94,23 @@ async fn old_routes_serve_and_follow_their_endpoints_until_the_new_ones_are_whol
         until("the old cluster's new backend to be called", async || lab.backends[1].requests() > 0).await;
         lab.backends[2].swallow_packets(false);
         lab.settles_on(&[2]).await;
+    });
+    assert_eq!(failures.await, [""; 0]);
+}
+
+async fn calls_to_an_emptied_cluster_wait_for_the_routes_that_replace_it(mut lab: Lab) {
+    lab.serve(1).await;
+    lab.backends[1].swallow_packets(true);
+    let failures = Lab::under_load(lab.channel.clone(), async {
+        let route = config::route("api", json!({"cluster": "next"}));
+        lab.control
+            .put([route, config::cluster("next", json!({})), config::endpoints("next", &lab.at[1..2])])
+            .await;
+        lab.backend_is(1, BackendState::Connecting).await;
+        lab.control.put([config::endpoints("api", &[])]).await;
+        until("the old backend to go", async || lab.channel.status().backends.len() == 1).await;
+        lab.backends[1].swallow_packets(false);
+        lab.settles_on(&[1]).await;
     });
     assert_eq!(failures.await, [""; 0]);
 }

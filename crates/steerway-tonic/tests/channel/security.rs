@@ -1,6 +1,6 @@
 //! TLS to backends.
 
-use steerway_client::Tls;
+use steerway_tonic::Tls;
 use testkit::certs::Authority;
 
 use super::*;
@@ -49,5 +49,16 @@ async fn backends_must_show_a_name_that_the_cluster_accepts(mut lab: Lab) {
         lab.control.put([secured("default", json!({"exact": "a.b.shop.test"}))]).await;
         lab.fails_with(&["the certificate names [\"*.shop.test\"]", "signed by an unknown CA"]).await;
     }
+    let validation = json!({"ca_certificate_provider_instance": {"instance_name": "default"}});
+    let common = json!({"tls_certificate_provider_instance": {"instance_name": "default"}, "validation_context": validation});
+    let verified_as = |sni| {
+        let context = json!({"common_tls_context": common, "sni": sni, "auto_sni_san_validation": true});
+        let socket = json!({"name": "tls", "typed_config": typed("transport_sockets.tls.v3.UpstreamTlsContext", context)});
+        [config::cluster("api", json!({"transport_socket": socket}))]
+    };
+    lab.control.put(verified_as("api.shop.test")).await;
+    lab.settles_on(&[0]).await;
+    lab.control.put(verified_as("api.other.test")).await;
+    lab.fails_with(&["the certificate names [\"*.shop.test\"]"]).await;
     assert_eq!(impostor.requests() + lab.backends[2].requests(), 0);
 }

@@ -1,9 +1,6 @@
 //! The admin port: probes and metrics; and for `serve`, the API and the page.
 
 mod guard;
-mod journal;
-mod landing;
-mod metrics;
 mod openapi;
 mod page;
 mod v1;
@@ -19,13 +16,12 @@ use futures_util::FutureExt;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
 use steerway_server::internal::Listen;
 use tokio::task::JoinSet;
 
-pub(crate) use self::journal::log_event;
-pub(crate) use self::metrics::{Metrics, TYPES};
 pub(crate) use self::v1::with_api;
+use crate::metrics::register;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CONNECTIONS: usize = 1024;
@@ -33,12 +29,6 @@ const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 /// So that no client holds one of the connections for ever, whatever it does.
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(300);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
-
-pub(crate) fn register<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
-    let metric = M::default();
-    registry.register(name, help, metric.clone());
-    metric
-}
 
 /// `readiness` gives a line of text either way.
 pub(crate) fn router<F: Future<Output = Result<String, String>> + Send + 'static>(

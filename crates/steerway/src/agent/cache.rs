@@ -201,6 +201,11 @@ impl Slot {
         };
         let cause = match file.map_err(Into::into).and_then(read) {
             Ok(snapshot) => return Some(snapshot),
+            // Such as a lack of descriptors, which says nothing of the file.
+            Err(cause) if cause.downcast_ref().is_some_and(is_passing) => {
+                tracing::error!(file = ?self.path, %cause, "the cache cannot be read now, so it is not used");
+                return None;
+            }
             Err(cause) => format!("{cause:#}"),
         };
         let aside = self.path.with_extension(DAMAGED);
@@ -238,6 +243,10 @@ impl Slot {
     pub(super) fn path(&self) -> &Path {
         &self.path
     }
+}
+
+fn is_passing(error: &io::Error) -> bool {
+    !matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory)
 }
 
 fn read(file: File) -> Result<Snapshot> {

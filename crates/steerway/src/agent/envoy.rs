@@ -8,28 +8,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use http::Method;
-use http_body_util::{BodyExt, Empty, Limited};
-use hyper_util::rt::TokioIo;
+use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
-use steerway_server::internal::Io;
 use tempfile::TempDir;
-use tokio::net::{TcpStream, UnixStream};
 use tokio::process::Child;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::envoy_admin::Admin;
 use crate::servers::Location;
 use crate::tether;
 use crate::translate::bootstrap::{self, Socket};
 
-const ADMIN_TIMEOUT: Duration = Duration::from_secs(2);
-const ADMIN_ANSWER_BYTES: usize = 4 << 20;
-const DRAIN_POLL: Duration = Duration::from_millis(100);
-/// Load balancers take a moment to stop sending, so no connection for an instant is not the end.
-const QUIET: Duration = Duration::from_secs(1);
 /// For Envoy to end once it has been told to.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 const PASSED_ON: [Signal; 5] = [Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::USR2];
@@ -52,9 +43,6 @@ pub(crate) struct Envoy {
     signals: Vec<(Signal, tokio::signal::unix::Signal)>,
     _folder: TempDir,
 }
-
-#[derive(Clone)]
-pub(super) struct Admin(Socket);
 
 impl Envoy {
     pub(super) fn start(settings: Settings, agent: Location) -> Result<Self> {
@@ -144,55 +132,5 @@ impl Envoy {
         };
         tracing::info!(%status, "Envoy ended");
         Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
-    }
-}
-
-impl Admin {
-    pub(super) async fn readiness(&self) -> Result<()> {
-        self.call(Method::GET, "/ready").await.map(drop)
-    }
-
-    /// Envoy goes on accepting, and has each client close after its next response.
-    async fn drain(&self) -> Result<()> {
-        self.call(Method::POST, "/healthcheck/fail").await?;
-        self.call(Method::POST, "/drain_listeners?graceful&skip_exit").await?;
-        let (mut last_total, mut busy_at) = (None, Instant::now());
-        while busy_at.elapsed() < QUIET {
-            let stats = self
-                .call(Method::GET, "/stats?filter=%5Elistener%5C..*downstream_cx_(active%7Ctotal)$")
-                .await?;
-            let sum = |suffix: &str| -> u64 {
-                let samples = stats.lines().filter_map(|line| line.rsplit_once(": "));
-                let own =
-                    samples.filter(|(name, _)| name.ends_with(suffix) && !name.starts_with("listener.admin"));
-                own.filter_map(|(_, value)| value.parse::<u64>().ok()).sum()
-            };
-            if last_total.replace(sum("total")) != last_total || sum("active") > 0 {
-                busy_at = Instant::now();
-            }
-            sleep(DRAIN_POLL).await;
-        }
-        Ok(())
-    }
-
-    async fn call(&self, method: Method, path: &str) -> Result<String> {
-        let exchange = async {
-            let io: Box<dyn Io> = match &self.0 {
-                Socket::Tcp(address) => Box::new(TcpStream::connect(address).await?),
-                Socket::Unix(path) => Box::new(UnixStream::connect(path).await?),
-            };
-            let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(io)).await?;
-            let _connection = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(connection));
-            let request = http::Request::builder().method(method).uri(path).header("host", "localhost");
-            let (head, body) =
-                sender.send_request(request.body(Empty::<bytes::Bytes>::new())?).await?.into_parts();
-            let body =
-                Limited::new(body, ADMIN_ANSWER_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?;
-            anyhow::Ok((head.status, String::from_utf8_lossy(&body.to_bytes()).into_owned()))
-        };
-        let silent = "Envoy's admin interface does not answer";
-        let (status, text) = timeout(ADMIN_TIMEOUT, exchange).await.context(silent)?.context(silent)?;
-        ensure!(status.is_success(), "Envoy says {}", crate::text::printable(text.trim()));
-        Ok(text)
     }
 }

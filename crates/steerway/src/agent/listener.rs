@@ -6,15 +6,17 @@ use std::convert::Infallible;
 use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use axum::response::Response;
+use futures_util::FutureExt;
 use http::{HeaderMap, HeaderName};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use steerway_server::internal::{Inbound, Io, Listen};
+use steerway_server::internal::{FIRST_REQUEST, Inbound, Io, Listen};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -84,22 +86,18 @@ impl Listener {
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {
-                Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
-                accepted = self.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                    Ok(io) => {
-                        let agent = agent.clone();
-                        let service = hyper::service::service_fn(move |request| std::future::ready(Ok::<_, Infallible>(open(&agent, request))));
-                        let mut http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
-                        // One more than are taken, so that it is refused in words and does not wait.
-                        http2.max_concurrent_streams(MAX_STREAMS as u32 + 1);
-                        connections.spawn(http2.serve_connection(TokioIo::new(io), service));
-                    }
-                    Err(error) => {
-                        tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
-                        tokio::time::sleep(ACCEPT_PAUSE).await;
-                    }
-                },
+                            Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
+                            accepted = self.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+                                Ok(io) => {
+                                    let agent = agent.clone();
+                                    connections.spawn(serve_connection(io, move |request| open(&agent, request)));
             }
+                                Err(error) => {
+                                    tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
+                                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                                }
+                            },
+                        }
         }
     }
 }
@@ -110,6 +108,21 @@ impl Drop for Listener {
             fs::remove_file(&path)
                 .unwrap_or_else(|error| tracing::warn!(%error, ?path, "cannot remove the socket"));
         }
+    }
+}
+
+async fn serve_connection(io: Box<dyn Io>, open: impl Fn(http::Request<Incoming>) -> Response) -> Result<()> {
+    let is_used = AtomicBool::new(false);
+    let service = hyper::service::service_fn(|request| {
+        is_used.store(true, Relaxed);
+        std::future::ready(Ok::<_, Infallible>(open(request)))
+    });
+    let mut http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
+    // One more than are taken, so that it is refused in words and does not wait.
+    http2.max_concurrent_streams(MAX_STREAMS as u32 + 1);
+    tokio::select! {
+        ended = http2.serve_connection(TokioIo::new(io), service) => Ok(ended?),
+        false = tokio::time::sleep(FIRST_REQUEST).map(|()| is_used.load(Relaxed)) => bail!("it made no call"),
     }
 }
 
@@ -145,4 +158,16 @@ fn metadata(headers: &HeaderMap) -> HeaderMap {
         .filter(|(name, _)| !is_of_this_hop(name))
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_connection_that_makes_no_call_is_closed() {
+        let (_silent, io) = tokio::io::duplex(1024);
+        let ending = serve_connection(Box::new(io), |_| Response::default()).await;
+        assert_eq!(ending.unwrap_err().to_string(), "it made no call");
+    }
 }

@@ -3,8 +3,10 @@
 mod authority;
 mod cache;
 pub(crate) mod envoy;
+mod envoy_admin;
 mod listener;
 mod relay;
+mod saver;
 mod status;
 mod stream;
 
@@ -96,13 +98,16 @@ impl Agent {
 
     async fn readiness(
         self: Arc<Self>,
-        envoy: Option<envoy::Admin>,
+        envoy: Option<envoy_admin::Admin>,
         is_draining: bool,
     ) -> Result<String, String> {
         if is_draining {
             return Err("shutting down".into());
         }
-        let own = self.status.readiness(|| self.cache.as_ref().is_some_and(|cache| !cache.is_empty()))?;
+        let cache = self.cache.clone();
+        let has_cache =
+            tokio::task::spawn_blocking(move || cache.is_some_and(|cache| !cache.is_empty())).await;
+        let own = self.status.readiness(has_cache.map_err(|error| error.to_string())?)?;
         if let Some(envoy) = envoy {
             envoy.readiness().await.map_err(|error| format!("{error:#}"))?;
         }

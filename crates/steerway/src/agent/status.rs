@@ -10,7 +10,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::Mishap;
 
-use crate::admin::register;
+use crate::metrics::register;
 
 /// An outage whose causes keep changing is logged no more often than this.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -129,13 +129,13 @@ impl Status {
     }
 
     /// Before any client has come, it is enough that one could be served.
-    pub(super) fn readiness(&self, has_cache: impl Fn() -> bool) -> Result<String, String> {
+    pub(super) fn readiness(&self, has_cache: bool) -> Result<String, String> {
         let state = self.state.lock();
         let why = state.outage.as_ref().map_or("no xDS server has answered yet".into(), |causes| {
             format!("no xDS server answers: {causes}")
         });
         let is_ready = match state.clients.is_empty() {
-            true => state.has_reached_a_server || has_cache(),
+            true => state.has_reached_a_server || has_cache,
             false => state.clients.values().any(|client| client.is_configured),
         };
         match (is_ready, state.oldest_cache(), &state.outage) {

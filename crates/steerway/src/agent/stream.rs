@@ -2,37 +2,29 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use http::HeaderMap;
 use parking_lot::Mutex;
 use steerway_client::internal::{Connection, Conversation, Ending, Mishap, Upstream};
-use steerway_server::internal::{Inbound, Node, Request};
+use steerway_server::internal::{FIRST_REQUEST, Inbound, Node, Request};
 use tokio::sync::{mpsc, watch};
 use tokio::task::spawn_blocking;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, timeout};
 use tonic::{Code, Status};
 
 use super::Agent;
-use super::cache::{Slot, Snapshot};
+use super::cache::Snapshot;
 use super::relay::{Cached, Relay};
+use super::saver::Saver;
 use super::status::Presence;
-
-const FIRST_REQUEST: Duration = Duration::from_secs(30);
-/// After a change, for the rest of it to arrive; and between two writes.
-const SAVE_DELAY: Duration = Duration::from_millis(200);
-const SAVE_INTERVAL: Duration = Duration::from_millis(800);
-
-/// An unchanged cache is written this often, so that its age is the time since a server last vouched for it.
-const CONFIRM_INTERVAL: Duration = Duration::from_secs(600);
 
 pub(super) type Responses = mpsc::Sender<Result<Vec<u8>, Status>>;
 
-struct Stream<'a> {
-    agent: &'a Agent,
-    node_id: String,
-    relay: Mutex<Relay>,
+pub(super) struct Stream<'a> {
+    pub(super) agent: &'a Agent,
+    pub(super) node_id: String,
+    pub(super) relay: Mutex<Relay>,
     changed: watch::Sender<()>,
     presence: Presence<'a>,
 }
@@ -72,11 +64,7 @@ async fn relay(
         }
         None => Cached::Off,
     };
-    let mut saver = slot.map(|slot| Saver {
-        slot,
-        needs_listeners: matches!(&cached, Cached::Standby(snapshot) if snapshot.has_listeners()),
-        is_failing: false,
-    });
+    let mut saver = slot.map(|slot| Saver::new(slot, &cached));
     let mut relay = Relay::new(delta, request.node, cached, Instant::now().into_std());
     relay.handle_request(&request, Instant::now().into_std())?;
     let (relay, changed, presence) = (Mutex::new(relay), watch::Sender::new(()), agent.status.enter());
@@ -104,7 +92,7 @@ async fn next_request(inbound: &mut Inbound) -> Result<Bytes, Status> {
 }
 
 impl Stream<'_> {
-    fn update<T>(&self, change: impl FnOnce(&mut Relay) -> T) -> T {
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Relay) -> T) -> T {
         let mut relay = self.relay.lock();
         let outcome = change(&mut relay);
         self.presence.update(relay.is_configured(), relay.cache_in_use().map(Snapshot::age));
@@ -112,7 +100,7 @@ impl Stream<'_> {
         outcome
     }
 
-    async fn until<T>(&self, check: impl Fn(&mut Relay) -> Option<T>) -> T {
+    pub(super) async fn until<T>(&self, check: impl Fn(&mut Relay) -> Option<T>) -> T {
         let mut changed = self.changed.subscribe();
         loop {
             if let Some(outcome) = check(&mut self.relay.lock()) {
@@ -164,72 +152,6 @@ impl Stream<'_> {
                 never = upstream.run(&mut side) => match never {},
             }
         }
-    }
-
-    fn use_cache(&self, cause: &str) {
-        let about = |snapshot: &Snapshot| (snapshot.age(), snapshot.lacks_keys);
-        let Some((age, lacks_keys)) = self.update(|relay| relay.use_cache().map(about)) else { return };
-        let age = humantime::format_duration(age);
-        tracing::warn!(node = self.node_id, cause, "serving the cached configuration, which is {age} old");
-        if lacks_keys {
-            tracing::warn!(
-                "the cache has no private keys (--cache-without-keys), so what needs one waits for a server"
-            );
-        }
-    }
-
-    async fn keep_cache(&self, saver: &mut Option<Saver>) -> Infallible {
-        let Some(saver) = saver else { return std::future::pending().await };
-        let deadline = self.relay.lock().cache_deadline();
-        if let Some(deadline) = deadline {
-            let settled = self.until(|relay| relay.cache_deadline().is_none().then_some(()));
-            if tokio::time::timeout_at(deadline.into(), settled).await.is_err() {
-                self.use_cache("no server has answered yet");
-            }
-        }
-        loop {
-            let unsaved = self.until(|relay| relay.has_unsaved_changes().then_some(()));
-            if timeout(CONFIRM_INTERVAL, unsaved).await.is_err() {
-                self.relay.lock().confirm();
-            }
-            sleep(SAVE_DELAY).await;
-            if saver.save(self).await {
-                sleep(SAVE_INTERVAL).await;
-            }
-        }
-    }
-}
-
-struct Saver {
-    slot: Slot,
-    /// Envoy asks for listeners last. Until it has, what it holds must not replace a whole configuration.
-    needs_listeners: bool,
-    is_failing: bool,
-}
-
-impl Saver {
-    /// Returns whether there was anything to write.
-    async fn save(&mut self, stream: &Stream<'_>) -> bool {
-        let shelves = stream.relay.lock().take_unsaved(Instant::now().into_std());
-        let snapshot =
-            shelves.map(Snapshot::of).filter(|snapshot| snapshot.has_listeners() || !self.needs_listeners);
-        let Some(snapshot) = snapshot else { return false };
-        let slot = self.slot.clone();
-        let outcome =
-            spawn_blocking(move || slot.save(snapshot)).await.unwrap_or_else(|error| Err(error.into()));
-        stream.agent.status.saved(outcome.is_ok());
-        match (std::mem::replace(&mut self.is_failing, outcome.is_err()), &outcome) {
-            (false, Err(error)) => tracing::error!(
-                cause = format!("{error:#}"),
-                "the cache cannot be written, so the last one stays"
-            ),
-            (true, Ok(())) => tracing::info!("the cache can be written again"),
-            _ => tracing::debug!(file = ?self.slot.path(), ?outcome, "the cache was due"),
-        }
-        if outcome.is_err() {
-            stream.relay.lock().handle_unsaved();
-        }
-        true
     }
 }
 

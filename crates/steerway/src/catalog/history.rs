@@ -62,6 +62,7 @@ impl Described for Proxy {
             (self.listeners != old.listeners, "listeners or routes"),
             (self.resources != old.resources, "raw resources"),
             (self.identities != old.identities, "identities"),
+            (self.backend_tls != old.backend_tls, "TLS to backends"),
         ];
         let changed: Vec<_> =
             parts.into_iter().filter_map(|(differs, part)| differs.then_some(part)).collect();

@@ -83,7 +83,7 @@ struct EnvoyArgs {
     #[arg(long, env = "STEERWAY_ENVOY_ADMIN", value_name = "ADDR", requires = "envoy", value_parser = super::bootstrap::admin_address)]
     envoy_admin: Option<SocketAddr>,
     /// Have it use state-of-the-world instead of delta
-    #[arg(long, env = "STEERWAY_SOTW", requires = "envoy", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "STEERWAY_SOTW", requires_if("true", "envoy"), value_parser = BoolishValueParser::new())]
     sotw: bool,
     /// How long its connections have to end after SIGTERM
     #[arg(long, env = "STEERWAY_DRAIN_TIME", value_name = "D", default_value = "20s", value_parser = humantime::parse_duration)]

@@ -3,13 +3,11 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use http_body_util::{BodyExt, Limited};
-use hyper_util::rt::TokioIo;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::net::TcpStream;
-use tokio_util::task::AbortOnDropHandle;
 
+use crate::http1;
 use crate::insight::api::Failure;
 use crate::model::Address;
 use crate::text::printable;
@@ -57,12 +55,6 @@ impl AdminArgs {
         // The server answers to any IP address, but only to names that it was given.
         let request =
             http::Request::get(uri).header("host", socket.peer_addr()?.to_string()).body(String::new())?;
-        let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;
-        let _connection = AbortOnDropHandle::new(tokio::spawn(connection));
-        let (head, body) = sender.send_request(request).await?.into_parts();
-        Ok((
-            head.status,
-            Limited::new(body, ANSWER_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes(),
-        ))
+        http1::exchange(Box::new(socket), request, ANSWER_BYTES).await
     }
 }

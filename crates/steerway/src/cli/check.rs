@@ -7,6 +7,7 @@ use super::print_in_colour;
 use crate::source::Others;
 use crate::source::files::{self, Reading};
 use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
+use crate::text::count;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -25,14 +26,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let Reading { edit, report } =
         files::read(args.paths, Others { kubernetes: args.kubernetes, consul: args.consul });
     let faults: String = report.to_string().lines().map(|line| in_colour(line) + "\n").collect();
-    let warnings = counted(report.warnings(), "warning", "warnings");
+    let warnings = count(report.warnings(), "warning");
     let Some(config) = edit else {
-        let errors = counted(report.errors(), "error", "errors");
+        let errors = count(report.errors(), "error");
         print_in_colour(faults + &paint(BAD, format!("not valid: {errors}, {warnings}")))?;
         return Ok(ExitCode::FAILURE);
     };
-    let services = counted(config.services.len(), "service", "services");
-    let proxies = counted(config.proxies.len(), "proxy", "proxies");
+    let services = count(config.services.len(), "service");
+    let proxies = count(config.proxies.len(), "proxy");
     let warnings = if report.warnings() > 0 { format!(", {warnings}") } else { String::new() };
     print_in_colour(faults + &paint(GOOD, format!("valid: {services}, {proxies}{warnings}")))?;
     Ok(ExitCode::SUCCESS)
@@ -55,8 +56,4 @@ fn in_colour(line: &str) -> String {
         Some((place.len(), format!("{}{}{problem}", paint(STRONG, place), paint(style, severity))))
     });
     found.min().map_or_else(|| line.into(), |(_, painted)| painted)
-}
-
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }

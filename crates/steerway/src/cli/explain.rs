@@ -111,7 +111,7 @@ fn proxy(sheet: &mut Sheet, name: &str, proxy: &ProxyDetail) {
     sheet.heading(&format!("Proxy {name}"));
     proxy.defined.iter().for_each(|place| sheet.line(&format!("defined by {place}")));
     routes(sheet, &proxy.routes);
-    sheet.heading(&format!("Taken by {}", count(proxy.envoys, "Envoy")));
+    sheet.heading(&format!("Taken by {}", count(proxy.client_count, "Envoy")));
     sheet.clients(&proxy.clients);
     changes(sheet, &proxy.changes);
 }
@@ -136,7 +136,7 @@ fn changes(sheet: &mut Sheet, changes: &[Change]) {
     sheet.heading(if changes.is_empty() { "No change since this replica started" } else { "Last changes" });
     sheet.table(
         ["WHEN", "WHAT"],
-        changes.iter().map(|change| [cell(ago(change.seconds_ago)), cell(&change.what)]),
+        changes.iter().map(|change| [cell(ago(change.seconds_ago)), cell(&change.description)]),
     );
 }
 
@@ -146,8 +146,8 @@ fn node(sheet: &mut Sheet, NodeDetail { client, view, exchanges }: &NodeDetail) 
         (if client.delta { "delta" } else { "state of the world" }, client.address.as_deref().unwrap_or("?"));
     sheet.line(&format!(
         "{} {}, {variant}, {}",
-        client.kind,
-        client.version,
+        client.user_agent,
+        client.user_agent_version,
         count(client.streams, "stream")
     ));
     sheet.line(&format!(
@@ -174,10 +174,10 @@ fn node(sheet: &mut Sheet, NodeDetail { client, view, exchanges }: &NodeDetail) 
         ["WHEN", "WHAT", "TYPE", "VERSION", "RESOURCES"],
         exchanges.iter().map(|one| {
             let resources = match one.resources {
-                Some(0) if one.what == "asked" => "all".into(),
+                Some(0) if one.event == "asked" => "all".into(),
                 number => number.map(|number| number.to_string()).unwrap_or_default(),
             };
-            let what = if one.what == "rejected" { (BAD, one.what.clone()) } else { cell(&one.what) };
+            let what = if one.event == "rejected" { (BAD, one.event.clone()) } else { cell(&one.event) };
             [
                 cell(ago(one.seconds_ago)),
                 what,

@@ -27,7 +27,7 @@ pub(super) struct Args {
     #[arg(long, env = "STEERWAY_SERVER", value_name = "ADDR", required = true, value_delimiter = ',')]
     server: Vec<String>,
     /// Show what this other server has differently, as a diff; the status is 1 if anything
-    #[arg(long, value_name = "ADDR", conflicts_with_all = ["watch", "json"])]
+    #[arg(long, value_name = "ADDR")]
     diff: Option<String>,
     /// Ask as an Envoy of this proxy [default: as a gRPC client]
     #[arg(long, env = "STEERWAY_PROXY", value_name = "NAME")]
@@ -52,12 +52,12 @@ pub(super) struct Args {
 const PATIENCE: Duration = Duration::from_secs(35);
 
 fn resource_type(text: &str) -> Result<ResourceType, &'static str> {
-    Ok(match text.to_ascii_lowercase().trim_end_matches('s') {
-        "listener" | "ld" => ResourceType::LISTENER,
-        "route" | "rd" | "routeconfiguration" => ResourceType::ROUTES,
-        "cluster" | "cd" => ResourceType::CLUSTER,
-        "endpoint" | "ed" | "clusterloadassignment" => ResourceType::ENDPOINTS,
-        "secret" | "sd" => ResourceType::SECRET,
+    Ok(match &*text.to_ascii_lowercase() {
+        "listeners" | "listener" | "lds" => ResourceType::LISTENER,
+        "routes" | "route" | "rds" => ResourceType::ROUTES,
+        "clusters" | "cluster" | "cds" => ResourceType::CLUSTER,
+        "endpoints" | "endpoint" | "eds" => ResourceType::ENDPOINTS,
+        "secrets" | "secret" | "sds" => ResourceType::SECRET,
         _ if text.contains('/') => ResourceType::from_url(text),
         _ if text.contains('.') => ResourceType::from_url(&format!("type.googleapis.com/{text}")),
         _ => return Err("write listeners, routes, clusters, endpoints, secrets, or a type URL"),
@@ -142,6 +142,10 @@ impl Subscription {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
+    // The parser would also refuse a switch that its variable turns off.
+    if args.diff.is_some() && (args.watch || args.json) {
+        return Err(Usage("--diff cannot be used with --watch or --json".into()).into());
+    }
     let mut subscription = Subscription::open(&args, &args.server, "--server")?;
     if let Some(other) = &args.diff {
         return compare(&args, subscription, other).await;

@@ -9,8 +9,8 @@ use clap::builder::BoolishValueParser;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Dialer, Security};
-use steerway_server::Server;
 use steerway_server::internal::{self, Handshake, Port};
+use steerway_server::{Server, Store};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -19,19 +19,20 @@ use super::listen::{is_loopback, resolve};
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
-use crate::admin::{self, Metrics};
+use crate::admin;
 use crate::catalog::Catalog;
 use crate::control::{Control, Observer};
 use crate::dns::Dns;
 use crate::insight::{Gauges, Insight};
 use crate::machine::Machine;
+use crate::metrics::Metrics;
 use crate::model::Address;
 use crate::replica::{GrpcOnly, Poller, Replica};
 use crate::servers::{Entry, Lookup, ServerList};
-use crate::source::Board;
 use crate::source::files::Origins;
+use crate::source::{Board, consul};
 use crate::tls::{Acceptor, Expiry};
-use crate::translate::{store_for, view_of};
+use crate::translate::{is_made_for_a_service, view_of};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -129,7 +130,14 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, "listening");
 
     let mut registry = Registry::with_prefix("steerway");
-    let (store, metrics) = (store_for(others), Arc::new(Metrics::new(&mut registry)));
+    let metrics = Arc::new(Metrics::new(&mut registry));
+    let store = match others.consul {
+        // Its services are read when a client first asks, and have no answer until then.
+        true => internal::store_with_on_demand(|layer, resource_type, name| {
+            is_made_for_a_service(layer, resource_type) && consul::is_service_name(name)
+        }),
+        false => Store::new(),
+    };
     let ca = peer_security.as_ref().map(|security| security.trust.clone());
     registry.register_collector(Box::new(Expiry {
         cert: own_files.clone(),
@@ -140,7 +148,6 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     registry.register_collector(Box::new(board.clone()));
     let origins = Origins::default();
     let feeds = args.sources.start(machine, &board, origins.clone(), &mut registry).await?;
-    metrics.files_read(feeds.files.is_none());
     let replica = Arc::new(Replica::new(
         store.clone(),
         metrics.clone(),

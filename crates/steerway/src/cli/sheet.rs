@@ -132,7 +132,7 @@ impl Sheet {
                 };
                 let [listeners, routes, clusters, endpoints, secrets] = known.map(|name| state(Some(name)));
                 let (kind, proxy) = (
-                    format!("{} {}", client.kind, client.version),
+                    format!("{} {}", client.user_agent, client.user_agent_version),
                     client.proxy.as_deref().unwrap_or_default(),
                 );
                 [

@@ -9,9 +9,9 @@ use prometheus_client::registry::Registry;
 use super::Usage;
 use super::consul::ConsulArgs;
 use super::kubernetes::KubernetesArgs;
-use crate::admin::register;
 use crate::control::{Feed, Feeds, FilesFeed};
 use crate::machine::Machine;
+use crate::metrics::register;
 use crate::source::files::Origins;
 use crate::source::{Board, Others, consul, files, kubernetes};
 

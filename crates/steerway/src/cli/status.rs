@@ -104,7 +104,7 @@ fn replica(replica: &ReplicaStatus) -> [super::sheet::Cell; 6] {
         (style, format!("{:?}", replica.condition).to_lowercase()),
         known(format!("{}{cap}", replica.streams)),
         known(replica.services.to_string()),
-        known(replica.state.chars().take(8).collect()),
+        known(replica.config_hash.chars().take(8).collect()),
         cell(&replica.release),
     ]
 }

@@ -37,8 +37,8 @@ impl FilesFeed {
         self.readings.has_loaded && self.held.is_none()
     }
 
-    /// Takes the next reading, and returns whether it is valid. Safe to cancel.
-    pub(super) async fn next(feed: Option<&mut Self>, demand: Option<&Demand>) -> Result<bool> {
+    /// Takes the next reading. Safe to cancel.
+    pub(super) async fn next(feed: Option<&mut Self>, demand: Option<&Demand>) -> Result<()> {
         let Some(feed) = feed else { return std::future::pending().await };
         let is_first = !feed.readings.has_loaded;
         let Reading { edit, report } = Feed::next(Some(&mut feed.readings)).await?;
@@ -52,7 +52,7 @@ impl FilesFeed {
                 tracing::error!("the configuration is not valid, so the last good one stays:\n\n{text}");
             }
             feed.reporter.trouble("its files are not valid", format!("{report:#}"), Instant::now());
-            return Ok(false);
+            return Ok(());
         };
         feed.reporter.well();
         feed.reporter.changed();
@@ -61,7 +61,7 @@ impl FilesFeed {
             tracing::warn!("the configuration has warnings:\n\n{text}");
         }
         feed.hold(edit, demand);
-        Ok(true)
+        Ok(())
     }
 
     fn hold(&mut self, edit: Edit, demand: Option<&Demand>) {

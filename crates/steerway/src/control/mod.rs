@@ -4,6 +4,7 @@ mod feed;
 mod files;
 #[cfg(test)]
 mod fuzz;
+mod journal;
 mod observer;
 
 use std::sync::Arc;
@@ -15,9 +16,9 @@ use parking_lot::RwLock;
 pub(crate) use self::feed::{Feed, Feeds};
 pub(crate) use self::files::FilesFeed;
 pub(crate) use self::observer::Observer;
-use crate::admin::Metrics;
 use crate::catalog::Catalog;
 use crate::dns::{self, Dns};
+use crate::metrics::Metrics;
 use crate::model::Changes;
 use crate::replica::Replica;
 use crate::source::{Board, consul};
@@ -49,7 +50,7 @@ impl Control {
             }
             let Feeds { files, kubernetes, consul, demand } = &mut self.feeds;
             tokio::select! {
-                is_valid = FilesFeed::next(files.as_mut(), demand.as_deref()) => self.metrics.files_read(is_valid?),
+                read = FilesFeed::next(files.as_mut(), demand.as_deref()) => read?,
                 changes = Feed::next(kubernetes.as_mut()) => self.catalog.write().provide(changes?),
                 changes = Feed::next(consul.as_mut()) => {
                     let mut changes: Changes = changes?;

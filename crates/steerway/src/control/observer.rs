@@ -6,8 +6,9 @@ use parking_lot::RwLock;
 use steerway_server::{Client, Event};
 use tonic::Status;
 
-use crate::admin::{self, Metrics};
+use super::journal::log_event;
 use crate::catalog::Catalog;
+use crate::metrics::Metrics;
 use crate::replica::Replica;
 use crate::source::consul::{self, Demand};
 
@@ -34,6 +35,6 @@ impl Observer {
             _ => {}
         }
         self.metrics.count(event);
-        admin::log_event(client, event, &self.catalog);
+        log_event(client, event, &self.catalog);
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use envoy_types::pb::envoy::config::endpoint::v3::ClusterLoadAssignment;
 use prost::Message;
 use steerway_client::{Bootstrap, Client, Resource, ResourceType, State, Watch};
+use steerway_xds::internal::Refers;
 
 use super::child::{Child, Ports};
 use super::replicas::{CA, Replicas};

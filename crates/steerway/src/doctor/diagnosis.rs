@@ -61,14 +61,22 @@ impl Chart {
             "server": self.server.target.to_string(),
             "address": self.server.address.to_string(),
             "ok": !self.is_faulty(),
-            "passed": self.passed.iter().map(|(step, _)| *step).collect::<Value>(),
-            "failed": self.finding.as_ref().map(|_| self.failed_step),
-            "fault": self.finding.as_ref().map(Finding::to_json),
+            "passed_steps": self.passed.iter().map(|(step, _)| id_of(step)).collect::<Value>(),
+            "failed_step": self.finding.as_ref().map(|_| id_of(self.failed_step)),
+            "problem": self.finding.as_ref().map(Finding::to_json),
             "certificate_names": self.certificate.as_ref().map(|certificate| &certificate.names),
             "streams": report.map(|report| report.streams),
             "max_streams": report.and_then(|report| report.max_streams),
-            "state": self.state().map(|state| format!("{state:016x}")),
+            "config_hash": self.state().map(|state| format!("{state:016x}")),
         })
+    }
+}
+
+/// For scripts, so it never changes.
+fn id_of(step: &str) -> String {
+    match step {
+        "TCP" | "socket" => "connect".into(),
+        other => other.to_lowercase().replace('/', ""),
     }
 }
 
@@ -87,7 +95,7 @@ impl Diagnosis {
         json!({
             "ok": self.is_healthy(),
             "servers": self.charts.iter().map(Chart::to_json).collect::<Value>(),
-            "faults": self.findings.iter().map(Finding::to_json).collect::<Value>(),
+            "problems": self.findings.iter().map(Finding::to_json).collect::<Value>(),
         })
     }
 }

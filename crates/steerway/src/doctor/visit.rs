@@ -139,7 +139,11 @@ fn explain(failure: &Failure, certificate: Option<&Certificate>, expected: &str)
 
 async fn converse(chart: &mut Chart, route: Route<'_>, patient: &Patient) -> Result<(), Finding> {
     // First, so that our own stream is not counted.
-    chart.report = ask_for_report(route).await.ok();
+    let report = ask_for_report(route).await.map_err(|ending| match ending.code {
+        Some(Code::Unimplemented) => "not told: it is not a Steerway replica".into(),
+        _ => format!("not told: {}", ending.cause),
+    });
+    chart.report = report.clone().ok();
     chart.failed_step = "xDS";
     if chart.report.as_ref().is_some_and(|report| report.condition() == Condition::Loading) {
         return Err(Finding::new(
@@ -178,10 +182,7 @@ async fn converse(chart: &mut Chart, route: Route<'_>, patient: &Patient) -> Res
     chart.clusters = Some(versions.fold(0, u64::wrapping_add));
     chart.passed.push(("xDS", format!("clusters: {}", clusters.len())));
     chart.failed_step = "load";
-    chart.passed.push((
-        "load",
-        chart.report.as_ref().map_or(Ok("not told: it is not a Steerway replica".into()), load)?,
-    ));
+    chart.passed.push(("load", report.map_or_else(Ok, |report| load(&report))?));
     Ok(())
 }
 

@@ -10,7 +10,7 @@ use steerway_server::internal::{Rejection, Said, Standing, Wait};
 use super::api::{self, ClientState, ClientStatus, Culprit, NodeDetail, StatusQuery, TypeStatus};
 use super::places::Places;
 use super::{Model, seconds_since};
-use crate::admin::TYPES;
+use crate::metrics::TYPES;
 use crate::replica::Member;
 use crate::text::{nearest, without_keys};
 
@@ -134,8 +134,8 @@ impl Row {
         }
         ClientStatus {
             node: self.node().into(),
-            kind: client.user_agent_name().into(),
-            version: self.first.version.to_string(),
+            user_agent: client.user_agent_name().into(),
+            user_agent_version: self.first.version.to_string(),
             proxy: self.first.proxy().map(Into::into),
             address: client.address().map(|address| address.to_string()),
             replica: String::new(),
@@ -175,7 +175,7 @@ impl Row {
         let mut exchanges: Vec<_> = self.members().flat_map(|member| member.handle.exchanges()).collect();
         exchanges.sort_by_key(|exchange| exchange.at);
         let exchanges = exchanges[exchanges.len().saturating_sub(EXCHANGES)..].iter().map(|exchange| {
-            let (what, version, resources) = match exchange.said {
+            let (event, version, resources) = match exchange.said {
                 Said::Asked { names } => ("asked", None, Some(names)),
                 Said::Sent { version, resources } => ("sent", Some(version), Some(resources)),
                 Said::Accepted { version } => ("accepted", Some(version), None),
@@ -183,7 +183,7 @@ impl Row {
             };
             api::Exchange {
                 seconds_ago: seconds_since(exchange.at),
-                what: what.into(),
+                event: event.into(),
                 resource_type: type_name(&exchange.resource_type),
                 version: version.map(|version| format!("{version:08x}")),
                 resources,

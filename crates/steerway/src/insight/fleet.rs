@@ -27,7 +27,7 @@ pub(super) struct Fleet {
     pub(super) counts: Counts,
     pub(super) matching: usize,
     pub(super) clients: Vec<ClientStatus>,
-    pub(super) landing: Vec<Bucket>,
+    pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<Holders>,
     pub(super) nodes: Vec<NodeDetail>,
     pub(super) departures: Vec<Departure>,
@@ -127,7 +127,7 @@ fn divergence((own_address, own): (&str, &Survey), (address, other): (&str, &Sur
     let files = differences.take(NAMED_FILES).collect::<Vec<_>>().join(", ");
     // Kubernetes and Consul reach replicas a moment apart.
     let may_be_passing = files.is_empty() && (own.is_changing || other.is_changing);
-    if !are_fresh || own.replica.state == other.replica.state || may_be_passing {
+    if !are_fresh || own.replica.config_hash == other.replica.config_hash || may_be_passing {
         return None;
     }
     let cause = match &*files {
@@ -186,10 +186,10 @@ impl Fleet {
                 None => self.holders.push(holders),
             }
         }
-        for bucket in survey.landing {
-            match self.landing.iter_mut().find(|known| known.up_to_seconds == bucket.up_to_seconds) {
+        for bucket in survey.change_to_ack {
+            match self.change_to_ack.iter_mut().find(|known| known.up_to_seconds == bucket.up_to_seconds) {
                 Some(known) => known.count += bucket.count,
-                None => self.landing.push(bucket),
+                None => self.change_to_ack.push(bucket),
             }
         }
         let Counts { in_step, behind, rejecting } = survey.replica.counts;

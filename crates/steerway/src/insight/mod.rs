@@ -30,9 +30,9 @@ use self::api::{
 pub(crate) use self::findings::Kind;
 pub(crate) use self::gauges::Gauges;
 use self::survey::Question;
-use crate::admin::Metrics;
 use crate::catalog::{Catalog, History, PastChange};
 use crate::dns::Known;
+use crate::metrics::Metrics;
 use crate::model::{Name, Proxy, Service};
 use crate::replica::Replica;
 use crate::source::Board;
@@ -91,7 +91,7 @@ impl Insight {
             changes: self.changes(|history| history.of_all.iter().take(20).cloned().collect()),
             replicas: all.replicas,
             problems: all.problems,
-            landing: all.landing,
+            change_to_ack: all.change_to_ack,
         })
     }
 
@@ -112,7 +112,7 @@ impl Insight {
             let proxy = model.proxies.get(&*name).map(|proxy| ProxyDetail {
                 defined: insight.places_of_proxy(&name),
                 routes: routes::of_proxy(&name, proxy).take(routes::MOST).collect(),
-                envoys: all.matching,
+                client_count: all.matching,
                 clients: all.clients.into_iter().take(PAGE).collect(),
                 changes,
             });
@@ -141,7 +141,7 @@ impl Insight {
         let change = |PastChange { name, at, what }| Change {
             name: name.to_string(),
             seconds_ago: seconds_since(at),
-            what: what.to_string(),
+            description: what.to_string(),
         };
         past.into_iter().map(change).collect()
     }

@@ -65,7 +65,8 @@ impl Insight {
     {
         let insight = self.clone();
         post(async move |request: Request| {
-            if let Err(denial) = insight.check_caller(identities(request.extensions())) {
+            let shown = identities(request.extensions()).to_vec();
+            if let Err(denial) = insight.check_caller(shown).await {
                 return denial.into_http();
             }
             grpc::stream(try_unfold(
@@ -83,11 +84,13 @@ impl Insight {
     }
 
     /// Where clients have certificates, only that of a replica may learn of the others.
-    fn check_caller(&self, shown: &[String]) -> Result<(), Status> {
+    async fn check_caller(&self, shown: Vec<String>) -> Result<(), Status> {
         if !self.replica.checks_identities() {
             return Ok(());
         }
-        let own = self.certificate.as_ref().and_then(|files| files.current().ok());
+        let files = self.certificate.clone();
+        let own = tokio::task::spawn_blocking(move || files?.current().ok()).await;
+        let own = own.map_err(|error| Status::internal(error.to_string()))?;
         let own = own.and_then(|loaded| Certificate::parse(loaded.identity.as_ref()?.cert.first()?));
         let contacts = self.replica.contacts().unwrap_or_default();
         let peers = contacts.peers.iter().filter_map(|peer| match &peer.server.target {
@@ -102,5 +105,35 @@ impl Insight {
                 "only a replica may ask about clients: show a certificate that has a name of this server's own, or a host of its --peers",
             )),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::super::survey::{Question, Survey};
+    use super::*;
+
+    fn holds_all_of(new: &Value, old: &Value) -> bool {
+        match old {
+            Value::Object(fields) => fields.iter().all(|(key, old)| holds_all_of(&new[key], old)),
+            Value::Array(items) => {
+                items.iter().enumerate().all(|(index, old)| holds_all_of(&new[index], old))
+            }
+            _ => new == old,
+        }
+    }
+
+    fn passed_through<T: Serialize + DeserializeOwned>(old: &Value) -> Value {
+        serde_json::to_value(unwrap_json::<T>(&wrap_json(old).unwrap()).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_survey_of_format_1_is_still_read_and_written_whole() {
+        let old: Value = serde_json::from_str(include_str!("../../tests/fixtures/survey-1.json")).unwrap();
+        assert_eq!(old["path"], SURVEY_PATH);
+        assert!(holds_all_of(&passed_through::<Question>(&old["question"]), &old["question"]));
+        assert!(holds_all_of(&passed_through::<Survey>(&old["survey"]), &old["survey"]));
     }
 }

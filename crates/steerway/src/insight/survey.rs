@@ -1,4 +1,4 @@
-//! One replica's part of an answer. Replicas of other releases read it too, so each field has a default.
+//! One replica's part of an answer. Replicas of other releases read it too, so it grows only as `api` does.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -49,7 +49,7 @@ pub(super) struct Survey {
     pub(super) problems: Vec<Problem>,
     pub(super) matching: usize,
     pub(super) clients: Vec<ClientStatus>,
-    pub(super) landing: Vec<Bucket>,
+    pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<Holders>,
     pub(super) nodes: Vec<NodeDetail>,
     pub(super) departures: Vec<Departure>,
@@ -91,7 +91,8 @@ impl Insight {
         query.search = query.search.map(|text| text.to_lowercase());
         let matching: Vec<_> = rows.iter().filter(|row| row.passes(&query)).collect();
         let (mut places, files) = (Places::new(self, &model), self.origins.hashes());
-        let bucket = |(bound, count)| Bucket { up_to_seconds: (bound < f64::MAX).then_some(bound), count };
+        let bucket =
+            |(bound, count): (f64, _)| Bucket { up_to_seconds: bound.is_finite().then_some(bound), count };
         let mut survey = Survey {
             instance: report.instance,
             is_changing: report.changing,
@@ -107,7 +108,7 @@ impl Insight {
                 .take(listed.min(MOST_LISTED))
                 .map(|row| row.describe(&mut places))
                 .collect(),
-            landing: self.metrics.landing.buckets().into_iter().map(bucket).collect(),
+            change_to_ack: self.metrics.landing.buckets().into_iter().map(bucket).collect(),
             ..Default::default()
         };
         if let Some(name) = &focus {
@@ -148,7 +149,7 @@ impl Insight {
                 Condition::Draining => ReplicaCondition::Draining,
             },
             release: env!("CARGO_PKG_VERSION").into(),
-            state: format!("{:016x}", report.state),
+            config_hash: format!("{:016x}", report.state),
             streams: report.streams,
             max_streams: report.max_streams,
             counts: counts(rows),

@@ -8,6 +8,7 @@ mod service;
 mod tls;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) use self::address::{Address, Host, is_on_own_machine};
 pub(crate) use self::filter::{Cors, Filters, HeaderChange, HeaderEdit, HeaderEdits, Mirror, PathRewrite};
@@ -26,6 +27,12 @@ pub(crate) type Name = Arc<str>;
 /// The cluster by which an Envoy's bootstrap reaches Steerway. No service may take its name.
 pub(crate) const XDS_CLUSTER: &str = "steerway_xds";
 
+/// Of the further clusters that a service has where its own cannot carry gRPC, or TLS as it comes.
+pub(crate) const CLUSTER_ENDINGS: [&str; 2] = ["/grpc", "/tcp"];
+
+/// Of any duration. Envoy would reject a whole resource for one that overflows.
+pub(crate) const LONGEST: Duration = Duration::from_secs(365 * 86_400);
+
 /// A target that no service can be named as. Its share of requests gets 500, and of connections is closed.
 pub(crate) const NOWHERE: &str = "(no backend)";
 
@@ -41,5 +48,3 @@ impl Changes {
         self.services.is_empty() && self.proxies.is_empty()
     }
 }
-/// Of the further clusters that a service has where its own cannot carry gRPC, or TLS as it comes.
-pub(crate) const CLUSTER_ENDINGS: [&str; 2] = ["/grpc", "/tcp"];

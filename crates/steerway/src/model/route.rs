@@ -131,6 +131,11 @@ pub(crate) enum PathMatch {
 }
 
 impl PathMatch {
+    pub(crate) fn text(&self) -> &str {
+        let (Self::Exact(text) | Self::Prefix(text) | Self::Segments(text) | Self::Regex(text)) = self;
+        text
+    }
+
     pub(crate) fn segments(path: &str) -> Self {
         match path.trim_end_matches('/') {
             "" => Self::default(),

@@ -60,6 +60,15 @@ pub(crate) enum Protocol {
     Tcp,
 }
 
+impl Protocol {
+    pub(crate) const NAMES: &[(&str, Self)] =
+        &[("http", Self::Http), ("http2", Self::Http2), ("grpc", Self::Grpc), ("tcp", Self::Tcp)];
+
+    pub(crate) fn is_http2(self) -> bool {
+        matches!(self, Self::Http2 | Self::Grpc)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Balancer {
     RoundRobin,

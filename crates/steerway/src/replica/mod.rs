@@ -4,9 +4,8 @@ mod balance;
 mod member;
 mod peers;
 mod roster;
+mod rounds;
 
-use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,16 +16,15 @@ use parking_lot::Mutex;
 use prost::Message;
 use steerway_server::{Batch, Client, Hello, ResourceType, Store, internal};
 use steerway_xds::internal::{CONDITION_HEADER, Condition, REPORT_PATH, Report};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 use tonic::Status;
 
-use self::balance::{Move, Peers};
 pub(crate) use self::member::{Departure, Member};
 pub(crate) use self::peers::{Contact, Contacts, Poller};
 use self::roster::Roster;
 pub(crate) use self::roster::{GrpcOnly, is_same_name};
-use crate::admin::Metrics;
 use crate::grpc;
+use crate::metrics::Metrics;
 use crate::model::{Changes, Name};
 use crate::source::Board;
 
@@ -35,8 +33,6 @@ use crate::source::Board;
 const STALE_AFTER: Duration = Duration::from_secs(3);
 /// For this long after a change, another replica's state may differ without being behind.
 const CHANGING: Duration = Duration::from_secs(2);
-/// A peer whose state has differed for this long has other sources.
-const DIVERGED_AFTER: Duration = Duration::from_secs(10);
 
 pub(crate) struct Replica {
     instance: u64,
@@ -208,98 +204,5 @@ impl Replica {
         router
             .layer(axum::middleware::map_response(tell_condition))
             .route(REPORT_PATH, axum::routing::post(report))
-    }
-
-    /// Without peers, all that it does is tell clients when this replica is stale.
-    pub(crate) async fn keep_balanced(&self, mut poller: Option<Poller>) -> Infallible {
-        let (mut was_stale, mut diverged) = (false, BTreeMap::new());
-        loop {
-            let peers = match &mut poller {
-                Some(poller) => poller.poll(self.instance).await,
-                None => Peers::default(),
-            };
-            let start = Instant::now();
-            let fixed = self.roster.lock().balancer.seats.handle_time(start.into_std());
-            self.state.lock().fixed = fixed;
-            self.state.lock().misses_peers = poller.is_some() && !peers.complete;
-            self.state.lock().contacts =
-                Some(Arc::new(poller.as_ref().map(Poller::contacts).unwrap_or_default()));
-            let own = self.report();
-            self.observe(&own, &peers, &mut was_stale, &mut diverged);
-
-            let round = {
-                let mut roster = self.roster.lock();
-                let takes_clients = |report: &Report| {
-                    matches!(report.condition(), Condition::Fresh | Condition::Stale) && report.has_room()
-                };
-                let with_room = peers.heard.iter().filter(|peer| takes_clients(&peer.report));
-                roster.with_room =
-                    poller.is_some().then(|| with_room.map(|peer| peer.address.clone()).collect());
-                roster.balancer.plan(&own, &peers, start.into_std())
-            };
-            if !round.moves.is_empty() {
-                tracing::info!(
-                    asked = round.moves.len(),
-                    streams = own.streams,
-                    "asking clients to move to another replica"
-                );
-            }
-            for planned in round.moves {
-                sleep_until(start + planned.after).await;
-                self.carry_out(planned);
-            }
-            sleep_until(start + round.length).await;
-        }
-    }
-
-    fn carry_out(&self, Move { stream, advice, .. }: Move) {
-        let Some(handle) = self.roster.lock().members.get(&stream).map(|member| member.handle.clone()) else {
-            return;
-        };
-        self.metrics.asked_to_move(advice.is_some());
-        match advice {
-            Some(advice) => handle.send_aside(advice.to_response().into()),
-            None => {
-                handle.send_away(Status::unavailable("another replica can serve you better: connect again"))
-            }
-        }
-    }
-
-    /// Logs each change of condition once. `diverged` has since when each peer's state has differed.
-    fn observe(
-        &self,
-        own: &Report,
-        peers: &Peers,
-        was_stale: &mut bool,
-        diverged: &mut BTreeMap<u64, Option<Instant>>,
-    ) {
-        let is_stale = own.condition() == Condition::Stale;
-        match (std::mem::replace(was_stale, is_stale), is_stale) {
-            (false, true) => {
-                tracing::warn!(cause = own.trouble, "this replica is stale; clients will prefer a fresh one")
-            }
-            (true, false) => tracing::info!("this replica is no longer stale"),
-            _ => {}
-        }
-        let both_are_fresh =
-            |peer: &Report| [own, peer].iter().all(|report| report.condition() == Condition::Fresh);
-        let differing =
-            peers.heard.iter().filter(|peer| both_are_fresh(&peer.report) && !peer.report.is_abreast_of(own));
-        let earlier = std::mem::take(diverged);
-        for peer in differing {
-            let mut since = earlier.get(&peer.report.instance).copied().unwrap_or(Some(Instant::now()));
-            if since.take_if(|since| since.elapsed() >= DIVERGED_AFTER).is_some() {
-                tracing::warn!(
-                    peer = peer.address,
-                    "a peer serves other configuration, so no client is sent there; give all replicas the same sources and release"
-                );
-            }
-            diverged.insert(peer.report.instance, since);
-        }
-        self.metrics.replica(
-            is_stale,
-            peers.heard.len(),
-            diverged.values().filter(|since| since.is_none()).count(),
-        );
     }
 }

@@ -6,7 +6,7 @@ pub(crate) mod consul;
 pub(crate) mod files;
 pub(crate) mod kubernetes;
 
-pub(crate) use self::board::{Board, ObjectFault, Reporter};
+pub(crate) use self::board::{Board, Line, ObjectFault, Reporter};
 
 /// Which sources there are besides the files.
 #[derive(Debug, Clone, Copy, Default)]

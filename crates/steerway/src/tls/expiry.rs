@@ -13,7 +13,7 @@ use steerway_client::internal::Certificates;
 use super::Certificate;
 
 /// It reads the files for each scrape, so a renewal shows before any handshake has used it.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Expiry {
     pub(crate) cert: Option<Arc<Certificates>>,
     pub(crate) ca: Option<Arc<Certificates>>,

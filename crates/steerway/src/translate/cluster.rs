@@ -51,7 +51,7 @@ pub(super) fn for_envoy(name: &str, carriage: Carriage, settings: &Settings, fet
         keepalive_interval: uint(5),
         keepalive_probes: uint(3),
     });
-    let is_http2 = matches!(settings.protocol, Protocol::Http2 | Protocol::Grpc);
+    let is_http2 = settings.protocol.is_http2();
     let mut common = common(name, fetch, thresholds);
     if let Some(endpoints) = common.eds_cluster_config.as_mut().filter(|_| carriage != Carriage::Usual) {
         (common.name, endpoints.service_name) = (cluster_name(name, carriage), name.into());
@@ -210,7 +210,7 @@ fn health_check(
         // The backend speaks TLS, and this cluster does not.
         _ if carriage == Carriage::Untouched => HealthChecker::TcpHealthCheck(TcpHealthCheck::default()),
         (Some(path), _) => {
-            let is_http2 = matches!(protocol, Protocol::Http2 | Protocol::Grpc);
+            let is_http2 = protocol.is_http2();
             let codec_client_type =
                 if is_http2 { CodecClientType::Http2 } else { CodecClientType::Http1 }.into();
             HealthChecker::HttpHealthCheck(HttpHealthCheck {

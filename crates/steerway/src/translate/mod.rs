@@ -23,7 +23,7 @@ use self::backends::{Backends, Traits};
 pub(crate) use self::endpoints::Resolved;
 use self::proxy::ProxyView;
 use self::views::{ENDPOINTS, GRPC};
-pub(crate) use self::views::{grpc_view, proxy_of, store_for, view_of};
+pub(crate) use self::views::{grpc_view, is_made_for_a_service, proxy_of, view_of};
 use crate::model::{Changes, Name, Route, Service};
 
 type Services = HashMap<Name, Arc<Service>>;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
+use steerway_xds::internal::Refers;
 
 use super::backends::{Backends, cluster_name};
 use super::views::{Fetch, common_layer};

@@ -133,10 +133,7 @@ pub(super) fn envoy_to_backend(
             .ca
             .as_ref()
             .map(|_| ValidationContextType::CombinedValidationContext(validation)),
-        alpn_protocols: matches!(protocol, Protocol::Http2 | Protocol::Grpc)
-            .then(|| "h2".into())
-            .into_iter()
-            .collect(),
+        alpn_protocols: protocol.is_http2().then(|| "h2".into()).into_iter().collect(),
         ..Default::default()
     };
     upstream(tls, common)

@@ -1,11 +1,10 @@
 //! Which layers of the store each client sees.
 
 use envoy_types::pb::envoy::config::core::v3 as core;
-use steerway_server::{Client, ResourceType, Store, View, internal};
+use steerway_server::{Client, ResourceType, View};
 
 use super::proto::seconds;
 use crate::model::XDS_CLUSTER;
-use crate::source::{Others, consul};
 
 /// Every service's endpoints, for everyone.
 pub(super) const ENDPOINTS: &str = "endpoints";
@@ -64,17 +63,13 @@ pub(super) fn common_layer(proxy: &str) -> String {
     format!("proxy/{proxy}")
 }
 
-/// Consul's services are read when a client first asks. They have no answer until then.
-pub(crate) fn store_for(others: Others) -> Store {
-    let is_on_demand = |layer: &str, resource_type: &ResourceType, name: &str| {
-        let is_made_for_a_service = match *resource_type {
-            ResourceType::ENDPOINTS => layer == ENDPOINTS,
-            ResourceType::LISTENER | ResourceType::ROUTES | ResourceType::CLUSTER => layer == GRPC,
-            _ => false,
-        };
-        is_made_for_a_service && consul::is_service_name(name)
-    };
-    if others.consul { internal::store_with_on_demand(is_on_demand) } else { Store::new() }
+/// Whether what a layer has of a type bears the name of a service.
+pub(crate) fn is_made_for_a_service(layer: &str, resource_type: &ResourceType) -> bool {
+    match *resource_type {
+        ResourceType::ENDPOINTS => layer == ENDPOINTS,
+        ResourceType::LISTENER | ResourceType::ROUTES | ResourceType::CLUSTER => layer == GRPC,
+        _ => false,
+    }
 }
 
 /// The proxy that a client says it is, if it is an Envoy.

@@ -118,6 +118,10 @@ fn each_mistake_is_named() {
         (service("hash_header: x"), "add `balancer: ring_hash`"),
         (service("tls: {ca: nowhere.pem, server_name: a}"), "cannot read `nowhere.pem`"),
         (route("to: db"), "speaks tcp"),
+        (
+            "services: {db: {protocol: tcp}, either: {failover: [db]}, a: {routes: [{to: either}]}}".into(),
+            "speaks tcp",
+        ),
         (route("to: {web: 0}"), "add up to 0"),
         (route("to: web, match: {path: a}"), "start it with `/`"),
         (route("to: web, match: {path: /a, path_prefix: /b}"), "cannot stand beside"),
@@ -147,6 +151,7 @@ fn each_mistake_is_named() {
             "one of `port_value`",
         ),
         (raw("config.route.v3.RouteConfiguration", "name: a, virtual_hosts: [{name: v}]"), "has `domains`"),
+        (raw("config.cluster.v3.Cluster", "name: web/tcp"), "the Cluster `web/tcp` is defined twice"),
         (raw("config.core.v3.Locality", "zone: a"), "not a resource of its own"),
     ] {
         lab.write(&config);

@@ -82,6 +82,22 @@ fn wrong_usage_is_status_2() {
 }
 
 #[test]
+fn a_switch_that_its_variable_turns_off_needs_no_other_flag() {
+    for (variable, args) in [
+        (
+            "STEERWAY_NO_GATEWAY",
+            &["serve", "/nowhere.yaml", "--listen=127.0.0.1:0", "--admin=127.0.0.1:0"][..],
+        ),
+        ("STEERWAY_SOTW", &["agent", "--servers=127.0.0.1:1", "--listen=unix:/nowhere/socket"]),
+        ("STEERWAY_JSON", &["get", "clusters", "--server=unix:/nowhere/a", "--diff=unix:/nowhere/b"]),
+    ] {
+        let status =
+            |value| Command::new(STEERWAY).args(args).env(variable, value).output().unwrap().status.code();
+        assert_eq!([status("false"), status("true")], [Some(1), Some(2)], "{variable}");
+    }
+}
+
+#[test]
 fn every_flag_of_serve_has_a_variable() {
     let help = stdout(&steerway(&["serve", "--help"]));
     let flags: Vec<_> =

@@ -18,8 +18,8 @@ async fn kinds(servers: &str, flags: Vec<String>) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|server| &server["fault"])
-        .chain(found["faults"].as_array().unwrap());
+        .map(|server| &server["problem"])
+        .chain(found["problems"].as_array().unwrap());
     faults.map(|fault| fault["kind"].as_str().unwrap_or("ok").into()).collect()
 }
 

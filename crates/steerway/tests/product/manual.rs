@@ -8,7 +8,7 @@ use testkit::process::{Process, output, peer};
 
 use super::*;
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 fn pages() -> Vec<PathBuf> {
     let entries = ["", "docs", "docs/conformance"]
@@ -26,6 +26,22 @@ pub(crate) fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
         .skip(1)
         .map(|rest| rest.split("```").next().unwrap().into())
         .collect()
+}
+
+/// The line of a page's first block of commands that starts like this.
+pub(crate) fn command(page: &str, start: &str) -> String {
+    blocks(page, "sh")[0].replace("\\\n", "").lines().find(|line| line.starts_with(start)).unwrap().into()
+}
+
+/// With `steerway` and `envoy` on the path.
+pub(crate) fn shell(home: impl AsRef<Path>, script: &str) -> Command {
+    let envoy = PathBuf::from(peer("Envoy", "STEERWAY_TEST_ENVOY"));
+    let folders =
+        [Path::new(STEERWAY), &envoy].map(|program| program.parent().unwrap().display().to_string());
+    let mut command = Command::new("bash");
+    command.env("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap()));
+    command.args(["-ec", script]).current_dir(home).env_remove("http_proxy").env_remove("HTTP_PROXY");
+    command
 }
 
 #[test]
@@ -68,14 +84,15 @@ fn every_snippet_of_configuration_is_valid() {
     }
 }
 
+/// Each is run as written: here, or among the tests of Kubernetes. Those of `cargo` and `docker` are not.
 #[test]
-fn every_command_has_only_flags_that_exist() {
-    for block in pages().iter().flat_map(|page| blocks(page, "sh")) {
-        for line in block.replace("\\\n", "").lines().filter_map(|line| line.strip_prefix("steerway ")) {
-            let words = line.split_whitespace().take_while(|word| !["#", ">", "--", "&&"].contains(word));
-            let parsed = steerway(&words.chain(["--help"]).collect::<Vec<_>>());
-            assert!(parsed.status.success(), "{line}: {}", String::from_utf8_lossy(&parsed.stderr));
-        }
+fn no_block_of_commands_lacks_a_test() {
+    let tested =
+        [("README", 4), ("agent", 1), ("consul", 1), ("kubernetes", 1), ("library", 1), ("replicas", 1)];
+    for page in pages().iter().filter(|page| !page.starts_with(Path::new(ROOT).join("docs/conformance"))) {
+        let count =
+            tested.iter().find(|(name, _)| page.file_stem().unwrap() == *name).map_or(0, |found| found.1);
+        assert_eq!(blocks(page, "sh").len(), count, "{page:?}");
     }
 }
 
@@ -84,19 +101,8 @@ fn every_command_has_only_flags_that_exist() {
 fn the_first_steps_work_as_written() {
     in_own_network(async {
         output(Command::new("ip"), &["link", "set", "lo", "up"]).await.unwrap();
-        let (home, envoy) = (TempDir::new().unwrap(), PathBuf::from(peer("Envoy", "STEERWAY_TEST_ENVOY")));
-        let folders =
-            [Path::new(STEERWAY), &envoy].map(|program| program.parent().unwrap().display().to_string());
-        let shell = |script: &str| {
-            let mut command = Command::new("bash");
-            command.env("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap()));
-            command
-                .args(["-ec", script])
-                .current_dir(&home)
-                .env_remove("http_proxy")
-                .env_remove("HTTP_PROXY");
-            command
-        };
+        let home = TempDir::new().unwrap();
+        let shell = |script: &str| shell(&home, script);
         let readme = blocks("README.md", "sh");
         let serve = readme[0]
             .replace("cargo run --release --", "exec steerway")
@@ -118,4 +124,53 @@ fn the_first_steps_work_as_written() {
         until("the agent's Envoy", async || http::get(([127, 0, 0, 1], 8080).into(), "/").await.1 == "web")
             .await;
     });
+}
+
+/// One network stands in for four machines, so each replica listens on its own address only.
+#[test]
+fn the_replicas_start_as_written() {
+    in_own_network(async {
+        let ip = async |args: &[&str]| output(Command::new("ip"), args).await.unwrap();
+        ip(&["link", "set", "lo", "up"]).await;
+        ip(&["route", "add", "local", "10.0.0.0/24", "dev", "lo"]).await;
+        let (home, authority) = (TempDir::new().unwrap(), Authority::named("fleet"));
+        authority.write(home.path(), "ca");
+        authority.issue("10.0.0.1,10.0.0.2,10.0.0.3").write(home.path(), "server");
+        authority.issue(CLIENT).write(home.path(), "edge");
+        let (_web, door) =
+            (Backend::on(([10, 0, 0, 9], 80).into(), "web", None).await, ([10, 0, 0, 9], 8080).into());
+        fs::write(home.path().join("config"), edge(door, 80)).unwrap();
+
+        let serve = command("docs/replicas.md", "steerway serve").replace("/etc/steerway/", "");
+        let mut replicas = Vec::new();
+        for own in ["10.0.0.1", "10.0.0.2", "10.0.0.3"] {
+            replicas.push(
+                Serve::run(&mut shell(&home, &format!("exec {}", serve.replace("0.0.0.0", own)))).await,
+            );
+        }
+        let agent = format!("exec {}", command("docs/replicas.md", "steerway agent"));
+        let _agent = Process::start("the agent", &mut shell(&home, &agent));
+        until("the agent's Envoy", async || http::get(door, "/").await.1 == "web").await;
+        for replica in &replicas {
+            replica.metric_reaches("steerway_peers ", 2).await;
+        }
+    });
+}
+
+#[tokio::test]
+async fn the_example_of_the_library_gives_each_node_its_own_flags() {
+    let name = command("docs/library.md", "cargo run").rsplit(' ').next().unwrap().to_owned();
+    let program = Path::new(STEERWAY).with_file_name("examples").join(name);
+    assert!(
+        program.exists(),
+        "this test cannot run: `cargo build --workspace --examples` builds {program:?}"
+    );
+    let address = format!("{}:18000", testkit::net::private_ip());
+    let example = Process::start("the example", Command::new(program).arg(&address));
+    example.logs("serving on").await;
+    for (node, flag) in [("canary", "new_checkout: true"), ("other", "new_checkout: false")] {
+        let get = ["get", "envoy.service.runtime.v3.Runtime", "flags", "--server", &address, "--proxy", node];
+        until(flag, async || stdout(&run(&get).await).contains(flag)).await;
+    }
+    example.logs("Disconnected").await;
 }

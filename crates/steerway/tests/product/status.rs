@@ -125,7 +125,7 @@ async fn a_client_that_stopped_acknowledging_is_named_and_holds_a_deploy_back() 
         .map(|one| (one["nodes"][0].as_str().unwrap(), one["version"] == service["version"]))
         .collect();
     assert_eq!(held, [("good", true), ("stuck", false)]);
-    assert_has(service["changes"][0]["what"].as_str().unwrap(), &[":9002 added", ":9001 removed"]);
+    assert_has(service["changes"][0]["description"].as_str().unwrap(), &[":9002 added", ":9001 removed"]);
     assert_eq!(ask(&serve, &["status", "--wait", "50s", "--search", "GOOD"]).await.0, 0);
 
     stuck.accept().await;

@@ -2,6 +2,7 @@
 
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
 use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
+use steerway_xds::internal::Refers;
 
 use super::*;
 

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use super::*;
 
+const AGE: &str = r#"steerway_source_age_seconds{source="files"}"#;
+
 fn web(port: u16) -> String {
     format!("services:\n  web:\n    endpoints:\n    - 127.0.0.2:{port}\n")
 }
@@ -93,7 +95,7 @@ async fn a_bad_file_keeps_the_last_good_state_and_the_log_says_why() {
     ] {
         lab.write(content);
         serve.process.logs(fault).await;
-        assert_eq!(serve.metric("steerway_files_valid").await, 0);
+        until("the files to age", async || serve.metric(AGE).await > 0).await;
     }
     assert_eq!(
         (serve.metric("steerway_xds_responses_total").await, http::get(serve.admin, "/ready").await.0),
@@ -101,7 +103,7 @@ async fn a_bad_file_keeps_the_last_good_state_and_the_log_says_why() {
     );
     lab.write("services: {}");
     next_is(&mut client, &[]).await;
-    assert_eq!(serve.metric("steerway_files_valid").await, 1);
+    assert_eq!(serve.metric(AGE).await, 0);
 }
 
 #[tokio::test]

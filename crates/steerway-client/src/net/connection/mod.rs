@@ -5,7 +5,7 @@ mod task;
 
 use std::io;
 use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
@@ -55,6 +55,7 @@ struct Shared {
     alive: AtomicBool,
     heard: AtomicBool,
     requested: AtomicBool,
+    streams_opened: AtomicU32,
     hinted: AtomicBool,
     released: AtomicBool,
     waker: AtomicWaker,
@@ -93,6 +94,7 @@ impl Connection {
             alive: true.into(),
             heard: false.into(),
             requested: false.into(),
+            streams_opened: 0.into(),
             hinted: false.into(),
             released: false.into(),
             waker: AtomicWaker::new(),
@@ -180,11 +182,12 @@ impl Connection {
     /// An error means that nothing was sent.
     pub fn open(&self, head: http::Request<()>) -> Result<(ResponseFuture, SendStream<Bytes>), h2::Error> {
         self.expect_answer();
+        self.0.shared.streams_opened.fetch_add(1, Relaxed);
         self.0.sender.clone().send_request(head, false)
     }
 
     /// Call it before sending what the peer should react to. The send itself wakes the task.
-    pub fn expect_answer(&self) {
+    pub(crate) fn expect_answer(&self) {
         self.0.shared.requested.store(true, Relaxed);
     }
 

@@ -19,6 +19,9 @@ use super::listening::Listening;
 use super::{Handle, Health, PingInterval, STREAM_WINDOW, Shared};
 use crate::net::monitor::{Liveness, Monitor, Verdict};
 
+/// HTTP/2 has 2³⁰ ids for a client's streams. The rest are for calls that have already picked the connection.
+const MOST_STREAMS: u32 = 1_000_000_000;
+
 pub(super) struct Task {
     h2: h2::client::Connection<Listening, Bytes>,
     /// Tells of a GOAWAY. It is given up with the last handle, or the connection would never close.
@@ -129,6 +132,9 @@ impl Future for Task {
             }
             if this.shared.requested.swap(false, Relaxed) {
                 this.monitor.handle_request(now.into_std());
+                if this.shared.streams_opened.load(Relaxed) >= MOST_STREAMS && this.sender.take().is_some() {
+                    this.shared.report(Health::Closed("the connection has used up its stream ids".into()));
+                }
             }
             if this.shared.hinted.swap(false, Relaxed) {
                 this.monitor.handle_hint();
@@ -193,6 +199,21 @@ mod tests {
             }
             probes += 1;
         }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_connection_is_retired_before_its_stream_ids_run_out() {
+        let (client, mut server) = tokio::io::duplex(4096);
+        server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
+        let (address, limits) = (Address::Unix(Arc::default()), (Liveness::SERVER, Duration::ZERO));
+        let connection =
+            Connection::establish(Box::new(client), address, limits, Arc::default()).await.unwrap();
+        connection.0.shared.streams_opened.store(MOST_STREAMS - 1, Relaxed);
+        let open = || connection.open(http::Request::post("http://a/").body(()).unwrap()).unwrap();
+        let _last = open();
+        let health = connection.health_other_than(&Health::Alive).await;
+        assert!(matches!(health, Health::Closed(why) if why.contains("stream ids")));
+        let _already_picked = open();
     }
 
     #[tokio::test(start_paused = true)]

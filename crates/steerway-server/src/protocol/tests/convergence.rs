@@ -1,6 +1,7 @@
 //! Properties of any run: clients end with the store's view, and no Envoy has a route into the void.
 
 use std::collections::{BTreeSet, VecDeque};
+use steerway_xds::internal::Refers;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

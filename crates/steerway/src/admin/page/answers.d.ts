@@ -9,7 +9,7 @@ interface Status {
   counts: Counts;
   matching: number;
   clients: ClientStatus[];
-  landing: Bucket[];
+  change_to_ack: Bucket[];
   changes: Change[];
 }
 
@@ -17,7 +17,7 @@ interface ReplicaStatus {
   address: string;
   condition: "loading" | "fresh" | "stale" | "draining" | "unreachable";
   release: string;
-  state: string;
+  config_hash: string;
   streams: number;
   max_streams: number | null;
   counts: Counts;
@@ -44,8 +44,8 @@ interface Problem {
 
 interface ClientStatus {
   node: string;
-  kind: string;
-  version: string;
+  user_agent: string;
+  user_agent_version: string;
   proxy: string | null;
   address: string | null;
   replica: string;
@@ -73,7 +73,7 @@ interface Bucket {
 interface Change {
   name: string;
   seconds_ago: number;
-  what: string;
+  description: string;
 }
 
 interface Services {
@@ -147,7 +147,7 @@ interface Holders {
 interface ProxyDetail {
   defined: string[];
   routes: RouteDetail[];
-  envoys: number;
+  client_count: number;
   clients: ClientStatus[];
   changes: Change[];
 }
@@ -160,7 +160,7 @@ interface NodeDetail {
 
 interface Exchange {
   seconds_ago: number;
-  what: string;
+  event: string;
   type: string;
   version: string | null;
   resources: number | null;

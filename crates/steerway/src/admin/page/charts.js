@@ -15,13 +15,13 @@ export function spread({ replicas, problems }) {
   const most = Math.max(1, ...replicas.map((replica) => replica.streams));
   const diverged = problems.filter(({ kind }) => kind === "replica_diverged").map(({ subject }) => subject);
   const rows = replicas.map((replica, index) => {
-    const { address, condition, max_streams, release, state } = replica;
+    const { address, condition, max_streams, release, config_hash } = replica;
     const differs = condition === "fresh" && diverged.includes(address);
     const bar = svg("rect", { width: `${(100 * replica.streams) / most}%`, height: "100%", rx: 2 });
     const cap = max_streams !== null && quiet(` of ${number(max_streams)}`);
     return h(
       "li",
-      { "data-key": address, title: release && `Steerway ${release}, serving ${state}` },
+      { "data-key": address, title: release && `Steerway ${release}, serving ${config_hash}` },
       h("span", {}, h("span.mono", {}, address), index === 0 && replicas.length > 1 && quiet(" this one")),
       differs ? mark("warn", "Differs") : mark(CONDITIONS[condition] ?? "idle", capital(condition)),
       svg("svg", { class: "load", "aria-hidden": "true" }, bar),

@@ -53,7 +53,11 @@ export function clientTable(clients, empty) {
     [
       ["Node", ({ node }) => named(node)],
       ["State", standing],
-      ["Kind", ({ kind, version }) => [kind, quiet(` ${version}`)], "spare"],
+      [
+        "Kind",
+        ({ user_agent, user_agent_version }) => [user_agent, quiet(` ${user_agent_version}`)],
+        "spare",
+      ],
       ["Proxy", ({ proxy }) => proxy && named(proxy)],
       ["Address", ({ address }) => address, "mono spare"],
       ["Replica", ({ replica }) => replica, "mono spare"],

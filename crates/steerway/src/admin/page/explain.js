@@ -119,15 +119,15 @@ function serviceCards(service, place) {
 /** @param {string} name @param {ProxyDetail} proxy @param {Place} place */
 function proxyCards(name, proxy, place) {
   const all =
-    proxy.envoys > proxy.clients.length &&
-    h("a", { href: to("clients", { proxy: name }) }, `All ${number(proxy.envoys)}`);
+    proxy.client_count > proxy.clients.length &&
+    h("a", { href: to("clients", { proxy: name }) }, `All ${number(proxy.client_count)}`);
   return [
     card(
       "Proxy",
       null,
       facts([
         ["Defined at", definitions(proxy.defined)],
-        ["Named by", some(proxy.envoys, "Envoy")],
+        ["Named by", some(proxy.client_count, "Envoy")],
       ]),
     ),
     routeCard("Its routes", proxy.routes, place, "proxy-routes"),

@@ -38,9 +38,9 @@ function typeTable(types) {
 }
 
 /** @param {Exchange} exchange */
-function amount({ what, resources }) {
+function amount({ event, resources }) {
   if (resources === null) return null;
-  if (what !== "asked") return some(resources, "resource");
+  if (event !== "asked") return some(resources, "resource");
   return resources ? some(resources, "name") : "all";
 }
 
@@ -48,9 +48,9 @@ function amount({ what, resources }) {
 function exchangeTable(exchanges) {
   return table(
     exchanges.toReversed(),
-    ({ what, type, version }) => `${what} ${type} ${version}`,
+    ({ event, type, version }) => `${event} ${type} ${version}`,
     [
-      ["Exchange", ({ what }) => (what === "rejected" ? mark("bad", "Rejected") : capital(what))],
+      ["Exchange", ({ event }) => (event === "rejected" ? mark("bad", "Rejected") : capital(event))],
       ["Type", ({ type }) => type],
       ["Version", ({ version }) => version, "mono"],
       ["Of", amount],
@@ -63,7 +63,7 @@ function exchangeTable(exchanges) {
 /** @param {NodeDetail} node */
 export function nodeCard({ client, view, exchanges }) {
   const about = facts([
-    ["Kind", `${client.kind} ${client.version}`.trim()],
+    ["Kind", `${client.user_agent} ${client.user_agent_version}`.trim()],
     ["Proxy", client.proxy && named(client.proxy)],
     ["Address", client.address && h("span.mono", {}, client.address)],
     ["Replica", h("span.mono", {}, client.replica)],

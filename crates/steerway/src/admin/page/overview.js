@@ -59,7 +59,7 @@ export async function overview(ask) {
         problems.length > 0 && card("Problems", all, problemList(problems.slice(0, PROBLEMS))),
         changes,
       ),
-      h("div.stack", {}, spread(status), landing(status.landing)),
+      h("div.stack", {}, spread(status), landing(status.change_to_ack)),
     ),
   ];
   return { title, content };

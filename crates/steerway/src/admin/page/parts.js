@@ -133,11 +133,11 @@ export function filter(place, label) {
 /** @param {Change[]} changes */
 export function changeList(changes) {
   if (!changes.length) return nothing("Nothing has changed since this replica started.");
-  const item = (/** @type {Change} */ { name, what, seconds_ago }) =>
+  const item = (/** @type {Change} */ { name, description, seconds_ago }) =>
     h(
       "li",
-      { "data-key": `${name} ${what}` },
-      h("span", {}, named(name), " ", prose(what)),
+      { "data-key": `${name} ${description}` },
+      h("span", {}, named(name), " ", prose(description)),
       quiet(ago(seconds_ago)),
     );
   return h("ol.changes", {}, changes.map(item));

@@ -16,9 +16,9 @@ mod wire;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use steerway_server::internal::Request;
+use steerway_server::internal::{NAMES_PER_TYPE, Request, TYPES_PER_STREAM, too_many_names, too_many_types};
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{Malformed, put_bytes};
+use steerway_xds::internal::{Malformed, Refers, put_bytes};
 use tonic::Status;
 
 use self::track::Track;
@@ -33,8 +33,6 @@ const RESUMING: Duration = Duration::from_secs(30);
 const NEVER_ANSWERED: Duration = Duration::from_secs(30);
 /// When more than this waits for the client, the server's stream is closed until the client has read it.
 const BACKLOG_BYTES: usize = 32 << 20;
-const MAX_TYPES: usize = 64;
-const MAX_NAMES: usize = 500_000;
 
 /// What the cache has for this client.
 #[derive(Debug)]
@@ -93,10 +91,8 @@ impl Relay {
         }
         let known = self.tracks.iter().position(|track| track.resource_type.url() == request.type_url);
         if known.is_none() {
-            if self.tracks.len() == MAX_TYPES {
-                return Err(Status::invalid_argument(format!(
-                    "a stream may ask for at most {MAX_TYPES} types"
-                )));
+            if self.tracks.len() == TYPES_PER_STREAM {
+                return Err(too_many_types());
             }
             let mut track = Track::new(ResourceType::from_url(request.type_url), self.delta);
             let cached = match &self.cached {
@@ -113,10 +109,8 @@ impl Relay {
         let track = &mut self.tracks[index];
         let waiting = track.waiting.len();
         self.unsaved |= track.handle_request(request, known.is_none());
-        if track.wanted.names.len() > MAX_NAMES {
-            return Err(Status::invalid_argument(format!(
-                "a stream may ask for at most {MAX_NAMES} names of one type"
-            )));
+        if track.wanted.names.len() > NAMES_PER_TYPE {
+            return Err(too_many_names());
         }
         if track.waiting.len() > waiting {
             self.last_asked = now;

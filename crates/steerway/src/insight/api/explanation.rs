@@ -132,7 +132,7 @@ pub(crate) struct ProxyDetail {
     /// The first 1,000.
     pub(crate) routes: Vec<RouteDetail>,
     /// How many Envoys name it.
-    pub(crate) envoys: usize,
+    pub(crate) client_count: usize,
     /// The first 50 of them.
     pub(crate) clients: Vec<ClientStatus>,
     /// Newest first.
@@ -152,7 +152,7 @@ pub(crate) struct NodeDetail {
 pub(crate) struct Exchange {
     pub(crate) seconds_ago: f64,
     /// `asked`, `sent`, `accepted` or `rejected`.
-    pub(crate) what: String,
+    pub(crate) event: String,
     #[serde(rename = "type")]
     pub(crate) resource_type: String,
     /// The start of the response's version.

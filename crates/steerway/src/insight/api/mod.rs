@@ -1,6 +1,7 @@
 //! What the admin API answers. `docs/openapi.json` is made from these types and their comments.
 //!
-//! Programs read these, and so do replicas of other releases: a field may be added, but never changed.
+//! Programs read these, and so do replicas of other releases: a field is never changed, and a new one needs
+//! `#[serde(default)]`. The enums never grow, since an older reader would fail on the new value.
 
 mod explanation;
 mod status;

@@ -15,7 +15,7 @@ pub(crate) struct Status {
     /// One page of those: the rejecting ones, then those behind, each by name.
     pub(crate) clients: Vec<ClientStatus>,
     /// How long changes took until a client accepted them, since each replica started.
-    pub(crate) landing: Vec<Bucket>,
+    pub(crate) change_to_ack: Vec<Bucket>,
     /// The last changes on the replica that was asked, newest first.
     pub(crate) changes: Vec<Change>,
 }
@@ -28,7 +28,7 @@ pub(crate) struct ReplicaStatus {
     /// Its release of Steerway.
     pub(crate) release: String,
     /// A hash of what it serves. Replicas with the same sources have the same.
-    pub(crate) state: String,
+    pub(crate) config_hash: String,
     pub(crate) streams: u64,
     pub(crate) max_streams: Option<u64>,
     pub(crate) counts: Counts,
@@ -94,9 +94,9 @@ pub(crate) struct ClientStatus {
     /// The node's id. Several clients may have the same.
     pub(crate) node: String,
     /// The node's `user_agent_name`.
-    pub(crate) kind: String,
+    pub(crate) user_agent: String,
     /// Of that program.
-    pub(crate) version: String,
+    pub(crate) user_agent_version: String,
     /// The proxy that an Envoy names.
     pub(crate) proxy: Option<String>,
     pub(crate) address: Option<String>,
@@ -163,7 +163,7 @@ pub(crate) struct Change {
     /// A service or a proxy.
     pub(crate) name: String,
     pub(crate) seconds_ago: f64,
-    pub(crate) what: String,
+    pub(crate) description: String,
 }
 
 /// Which clients to list.
@@ -172,7 +172,7 @@ pub(crate) struct Change {
 pub(crate) struct StatusQuery {
     /// Only clients in this state.
     pub(crate) state: Option<ClientState>,
-    /// Only those with this text in their node's id, kind, proxy or address, in any letter case.
+    /// Only those with this text in their node's id, user agent, proxy or address, in any letter case.
     pub(crate) search: Option<String>,
     /// Only the Envoys of this proxy.
     pub(crate) proxy: Option<String>,

@@ -14,8 +14,18 @@ pub(crate) struct Flaw {
     pub(crate) mend: &'static str,
 }
 
+impl std::fmt::Display for Flaw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}; {}", self.problem, self.mend)
+    }
+}
+
 fn flaw<T>(problem: impl Into<String>, mend: &'static str) -> Result<T, Flaw> {
     Err(Flaw { problem: problem.into(), mend })
+}
+
+fn blocks(text: impl AsRef<[u8]>) -> Result<Vec<Pem>, Flaw> {
+    pem::parse_many(text).or_else(|_| flaw("this is not valid PEM", "write it again from the original"))
 }
 
 /// At least one certificate.
@@ -28,6 +38,10 @@ pub(crate) struct Key {
 }
 
 impl Certificates {
+    pub(crate) fn from_pem(text: impl AsRef<[u8]>) -> Result<Self, Flaw> {
+        Self::among(blocks(text)?)
+    }
+
     /// There may be a key among the blocks too, which must not travel with them.
     pub(crate) fn among(mut blocks: Vec<Pem>) -> Result<Self, Flaw> {
         blocks.retain(|block| block.tag() == "CERTIFICATE");
@@ -78,6 +92,10 @@ impl Certificates {
 }
 
 impl Key {
+    pub(crate) fn from_pem(text: impl AsRef<[u8]>) -> Result<Self, Flaw> {
+        Self::among(blocks(text)?)
+    }
+
     pub(crate) fn among(blocks: Vec<Pem>) -> Result<Self, Flaw> {
         let Some(block) = blocks.into_iter().find(|block| block.tag().ends_with("PRIVATE KEY")) else {
             return flaw("this holds no private key", "use the key's PEM file");

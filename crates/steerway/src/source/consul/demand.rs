@@ -92,11 +92,11 @@ impl Demand {
     /// Each with whether it is in use now.
     pub(super) fn take_touched(&self) -> Vec<(Name, bool)> {
         let State { names, touched } = &mut *self.state.lock();
-        touched
-            .drain()
-            .map(|name| (names.contains_key(&name), name))
-            .map(|(is_used, name)| (name, is_used))
-            .collect()
+        let judge = |name| {
+            let is_used = names.contains_key(&name);
+            (name, is_used)
+        };
+        touched.drain().map(judge).collect()
     }
 }
 

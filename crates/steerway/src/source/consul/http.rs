@@ -211,8 +211,8 @@ fn silence(what: &str, limit: Duration) -> Failure {
     }
 }
 
-fn broken(error: impl std::error::Error) -> Failure {
-    let root = std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source()).last();
+fn broken(error: impl std::error::Error + 'static) -> Failure {
+    let root = anyhow::Chain::new(&error).last();
     Fault::Outage.because(printable(&root.map(ToString::to_string).unwrap_or_default()))
 }
 

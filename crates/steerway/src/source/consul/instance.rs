@@ -10,8 +10,6 @@ use crate::text::printable;
 
 /// These take only Connect's own mutual TLS.
 const NOT_BACKENDS: [&str; 3] = ["connect-proxy", "mesh-gateway", "terminating-gateway"];
-const PROTOCOLS: [(&str, Protocol); 4] =
-    [("http", Protocol::Http), ("http2", Protocol::Http2), ("grpc", Protocol::Grpc), ("tcp", Protocol::Tcp)];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -130,8 +128,9 @@ impl Instances {
         let votes = |protocol: &Protocol| {
             chosen.iter().filter(|instance| instance.protocol == Some(*protocol)).count()
         };
-        let protocol = PROTOCOLS
-            .into_iter()
+        let protocol = Protocol::NAMES
+            .iter()
+            .copied()
             .map(|(_, protocol)| protocol)
             .rev()
             .max_by_key(votes)
@@ -184,7 +183,7 @@ fn instance(
 
     let mut meta = service.meta.unwrap_or_default();
     let protocol = meta.get("protocol").and_then(|written| {
-        let known = PROTOCOLS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(written));
+        let known = Protocol::NAMES.iter().copied().find(|(name, _)| name.eq_ignore_ascii_case(written));
         known
             .is_none()
             .then(|| ignore(format!("its protocol `{written}` is ignored: write http, http2, grpc or tcp")));

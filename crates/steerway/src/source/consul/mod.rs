@@ -54,17 +54,19 @@ async fn follow(Settings { urls, access, watches }: Settings, mut book: Book, re
     let mut causes = vec![None; urls.len()];
     for index in (0..urls.len()).cycle().skip(fastrand::usize(..urls.len().max(1))) {
         let began = Instant::now();
-        let failure = match Link::new(urls[index].clone(), access.clone(), requests.clone()).await {
-            Ok(link) => Session::run(Arc::new(link), &mut book, &mut budget).await,
-            Err(failure) => failure,
-        };
-        if book.is_abandoned() {
-            return;
-        }
-        if failure.fault == Fault::Reread {
+        let failure = loop {
+            let failure = match Link::new(urls[index].clone(), access.clone(), requests.clone()).await {
+                Ok(link) => Session::run(Arc::new(link), &mut book, &mut budget).await,
+                Err(failure) => failure,
+            };
+            if book.is_abandoned() {
+                return;
+            }
+            if failure.fault != Fault::Reread {
+                break failure;
+            }
             tracing::info!("{}, so Consul is read again", failure.cause);
-            continue;
-        }
+        };
         if book.is_in_touch() && began.elapsed() >= STABLE {
             causes.fill(None);
             backoff = Backoff::default();

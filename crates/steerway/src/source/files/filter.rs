@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use super::fault::quoted;
 use super::keys;
-use super::reader::{Fields, Mention, Reader};
-use super::route::Caller;
+use super::reader::{Caller, Fields, Mention, Reader};
 use super::yaml::{Node, Value};
 use crate::model::{
-    Filters, HeaderChange, HeaderEdit, HeaderEdits, Host, Match, Mirror, PathMatch, PathRewrite, Redirect,
-    Route, Target,
+    Filters, HeaderChange, HeaderEdit, HeaderEdits, Match, Mirror, PathMatch, PathRewrite, Redirect, Route,
+    Target,
 };
 
 /// Of one `request_headers` or `response_headers`. Envoy refuses a whole table at 1,000.
@@ -118,13 +117,6 @@ impl Reader {
             port: fields.get("port").and_then(|node| self.number(node, keys::PORT)?.try_into().ok()),
             path: self.new_path(fields, matches),
             status,
-        })
-    }
-
-    fn url_host(&mut self, node: &Node) -> Option<String> {
-        Some(match self.host(node)? {
-            Host::Ip(ip) if ip.is_ipv6() => format!("[{ip}]"),
-            host => host.to_string(),
         })
     }
 

@@ -2,8 +2,7 @@
 
 use super::fault::quoted;
 use super::keys;
-use super::reader::{Fields, Reader};
-use super::route::Caller;
+use super::reader::{Caller, Fields, Reader};
 use super::yaml::{Node, Value};
 use crate::model::{Host, HostPattern, Match, PathMatch, ValueMatch};
 use crate::source::checks::pattern;

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::SocketAddr;
 
 use steerway_xds::ResourceType;
+use steerway_xds::internal::Refers;
 
-use super::config::Config;
+use super::config::{Config, ServiceEntry};
 use super::document::{Defined, File};
 use super::fault::{Fault, Place, SHOWN, Span, did_you_mean, quoted};
 use super::proxy::ProxyDefinition;
 use super::raw::RawResource;
-use super::route::Caller;
+use super::reader::Caller;
 use super::service::ServiceDefinition;
-use crate::model::{BackendTls, Name, Protocol, XDS_CLUSTER};
+use crate::model::{BackendTls, CLUSTER_ENDINGS, Name, Protocol, XDS_CLUSTER};
 use crate::source::Others;
 
 type ByName<'a, T> = BTreeMap<&'a Name, (&'a File, &'a Defined<T>)>;
@@ -41,7 +42,12 @@ pub(super) fn merge(files: &[&File], all_read: bool, others: Others, faults: &mu
         mentions.filter(|mention| mention.caller == Caller::Grpc).map(|mention| &mention.service).collect();
     for (name, (file, Defined { value, span, .. })) in &services {
         if let Some(owner) = others.owner_of(name).filter(|_| value.entry.given.endpoints) {
-            let problem = format!("these `endpoints` take the place of those in {owner}");
+            let key = if value.entry.failover.is_empty() {
+                "these `endpoints` take"
+            } else {
+                "this `failover` takes"
+            };
+            let problem = format!("{key} the place of the endpoints in {owner}");
             faults.push(Fault::warning(place(file, *span), problem, "remove the key to add only settings"));
         }
         let settings = &value.entry.service.settings;
@@ -149,7 +155,7 @@ fn check_mentions(
             }
             Some((_, service))
                 if matches!(mention.caller, Caller::Envoy | Caller::Grpc)
-                    && service.value.entry.service.settings.protocol == Protocol::Tcp =>
+                    && speaks_tcp(&service.value.entry, services) =>
             {
                 (
                     format!("a route leads to {}, which speaks tcp", quoted(name)),
@@ -160,6 +166,14 @@ fn check_mentions(
         };
         faults.push(Fault::error(place(file, mention.span), problem, mend));
     }
+}
+
+/// One that names no protocol has that of a service that it fails over to.
+fn speaks_tcp(entry: &ServiceEntry, services: &ByName<ServiceDefinition>) -> bool {
+    let members =
+        entry.failover.iter().filter(|_| !entry.given.protocol).filter_map(|name| services.get(name));
+    let mut all = members.map(|(_, member)| &member.value.entry).chain([entry]);
+    all.any(|one| one.service.settings.protocol == Protocol::Tcp)
 }
 
 fn check_bindings(
@@ -209,11 +223,20 @@ fn check_raw_names(
         for resource_type in [Some(ResourceType::LISTENER), routes, secret].into_iter().flatten() {
             taken.insert((resource_type, listener.name(&proxy.name)), place(file, proxy.span));
         }
+        if listener.chains.iter().flat_map(|chain| &chain.tls).any(|tls| tls.clients.is_some()) {
+            taken.insert(
+                (ResourceType::SECRET, listener.name_of_client_ca(&proxy.name)),
+                place(file, proxy.span),
+            );
+        }
     }
     for (file, raw) in resources {
         let (resource_type, name) = (raw.resource.resource_type(), raw.resource.name());
         let owner = match *resource_type {
-            ResourceType::CLUSTER | ResourceType::ENDPOINTS => Some(name),
+            ResourceType::CLUSTER => {
+                CLUSTER_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).or(Some(name))
+            }
+            ResourceType::ENDPOINTS => Some(name),
             ResourceType::SECRET => name
                 .rsplit_once('/')
                 .map(|(service, _)| service)

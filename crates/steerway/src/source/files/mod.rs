@@ -18,6 +18,7 @@ mod server_names;
 mod service;
 mod shortcut;
 mod tls;
+mod url_parts;
 mod watch;
 mod yaml;
 
@@ -167,7 +168,6 @@ impl Files {
                 )
             })
             .collect();
-        let all_read = faults.is_empty();
 
         let files: Vec<_> = self.entries.values().flat_map(|entry| &entry.file).collect();
         let mend = "if it is meant to define nothing, write `services: {}` in it";
@@ -179,7 +179,7 @@ impl Files {
                 self.paths.iter().map(|path| fault(path, "there is no configuration here".into(), mend)),
             );
         }
-        let all_known = all_read && faults.is_empty();
+        let all_known = faults.is_empty();
         faults.extend(files.iter().flat_map(|file| file.faults.clone()));
         let config = merge::merge(&files, all_known, self.others, &mut faults);
 

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use super::document::Binding;
 use super::keys::{self, Reads};
 use super::raw::RawResource;
-use super::reader::Reader;
-use super::route::Caller;
+use super::reader::{Caller, Reader};
 use super::yaml::Node;
 use crate::model::{Chain, Forwarding, Host, Listener, Proxy, RouteTable, virtual_hosts};
 

@@ -8,14 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::disk::Seen;
-use super::fault::{Fault, Place, Span, Text, did_you_mean, quoted};
+use super::fault::{Fault, Place, Span, Text, quoted};
 use super::keys::Shape;
-use super::route::Caller;
 use super::yaml::{Node, Value};
-use crate::model::{Address, Name};
+use crate::model::{LONGEST, Name};
+use crate::text::guess_or_list;
 
 const MAX_NAME_BYTES: usize = 512;
-const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
 /// Past this many faults in a file, the rest add nothing but memory.
 const MAX_FAULTS: usize = 10_000;
 
@@ -24,6 +23,15 @@ pub(super) struct Mention {
     pub(super) service: Name,
     pub(super) span: Span,
     pub(super) caller: Caller,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Caller {
+    Envoy,
+    TcpListener,
+    Grpc,
+    /// Not a caller, but a service that takes over its endpoints.
+    Failover,
 }
 
 pub(super) struct Reader {
@@ -135,8 +143,7 @@ impl Reader {
     pub(super) fn fields<'n, 'a>(&mut self, node: &'n Node<'a>, shape: &Shape) -> Option<Fields<'n, 'a>> {
         let entries = self.map(node)?;
         for (key, _) in entries.iter().filter(|(key, _)| shape.names().all(|name| name != key.key())) {
-            let mend = did_you_mean(key.key(), shape.names())
-                .unwrap_or_else(|| format!("use one of: {}", shape.names().collect::<Vec<_>>().join(", ")));
+            let mend = guess_or_list(key.key(), shape.names());
             self.error(key.span, format!("{} has no key {}", shape.called, quoted(key.key())), mend);
         }
         Some(Fields { span: node.span, entries })
@@ -212,9 +219,7 @@ impl Reader {
         let typed = self.text(node)?;
         let word = typed.to_ascii_lowercase().replace('-', "_");
         choices.iter().find(|(name, _)| *name == word).map(|(_, value)| *value).or_else(|| {
-            let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-            let mend = did_you_mean(&word, names.iter().copied())
-                .unwrap_or_else(|| format!("use one of: {}", names.join(", ")));
+            let mend = guess_or_list(&word, choices.iter().map(|(name, _)| *name));
             self.refuse(node.span, format!("{} is not {what}", quoted(typed)), mend)
         })
     }
@@ -226,7 +231,7 @@ impl Reader {
     }
 
     pub(super) fn duration_or_zero(&mut self, node: &Node) -> Option<Duration> {
-        let range = Duration::from_millis(1)..=MAX_DURATION;
+        let range = Duration::from_millis(1)..=LONGEST;
         let duration = node.scalar().and_then(|text| humantime::parse_duration(text).ok());
         duration.filter(|duration| duration.is_zero() || range.contains(duration)).or_else(|| {
             self.expected(
@@ -244,53 +249,5 @@ impl Reader {
         } else {
             Some(duration)
         }
-    }
-
-    pub(super) fn address(&mut self, node: &Node) -> Option<Address> {
-        let Some(text) = node.scalar() else {
-            return self.expected(node, "an address", "host:port, with no space after the colon");
-        };
-        let parsed = text.trim().parse().and_then(|address: Address| match address.port {
-            0 => Err("write a port from 1 to 65535"),
-            _ => Ok(address),
-        });
-        parsed.map_or_else(
-            |mend| self.refuse(node.span, format!("{} is not an address", quoted(text)), mend),
-            Some,
-        )
-    }
-
-    pub(super) fn header_name(&mut self, node: &Node) -> Option<String> {
-        let name = self.text(node)?.to_ascii_lowercase();
-        if http::HeaderName::try_from(name.strip_prefix(':').unwrap_or(&name)).is_err() {
-            return self.refuse(
-                node.span,
-                format!("{} is not a header name", quoted(&name)),
-                "use letters, digits and `-`",
-            );
-        }
-        // Envoy keeps the host under HTTP/2's name for it.
-        Some(if name == "host" { ":authority".into() } else { name })
-    }
-
-    pub(super) fn header_value(&mut self, node: &Node) -> Option<String> {
-        let value = self.text(node)?;
-        if value.contains(char::is_control) {
-            return self.refuse(
-                node.span,
-                "a header cannot hold a control character",
-                "write the value on one line",
-            );
-        }
-        Some(value.into())
-    }
-
-    pub(super) fn url_path(&mut self, node: &Node) -> Option<String> {
-        let path = self.text(node)?;
-        if !path.starts_with('/') || !path.bytes().all(|byte| byte.is_ascii_graphic()) {
-            let mend = "start it with `/`, and percent-encode spaces and all that is not ASCII";
-            return self.refuse(node.span, format!("{} is not a path", quoted(path)), mend);
-        }
-        Some(path.into())
     }
 }

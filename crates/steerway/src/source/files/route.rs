@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::keys;
-use super::reader::{Fields, Mention, Reader};
+use super::reader::{Caller, Fields, Mention, Reader};
 use super::yaml::{Node, Value};
 use crate::model::{Action, Filters, HeaderEdits, Match, Retry, RetryCode, Route, Target};
 
@@ -12,15 +12,6 @@ const GRPC_MAX_ATTEMPTS: u32 = 5;
 
 /// The most that C core takes off a timeout that it gets from configuration.
 const C_CORE_SHORTFALL: std::time::Duration = std::time::Duration::from_secs(2);
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Caller {
-    Envoy,
-    TcpListener,
-    Grpc,
-    /// Not a caller, but a service that takes over its endpoints.
-    Failover,
-}
 
 impl Reader {
     pub(super) fn routes(&mut self, node: &Node, caller: Caller) -> Vec<Route> {
@@ -83,6 +74,12 @@ impl Reader {
         match key {
             "redirect" => self.redirect(node, matches).map(Action::Redirect),
             _ => self.number(node, keys::RESPONSE_STATUS)?.try_into().ok().map(Action::Respond),
+        }
+    }
+
+    pub(super) fn not_for_grpc(&mut self, fields: Fields, key: &str, instead: &str) {
+        if let Some(span) = fields.key_span(key) {
+            self.warn(span, format!("gRPC clients cannot honour `{key}`; only Envoy does"), instead);
         }
     }
 

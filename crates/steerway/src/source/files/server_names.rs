@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::fault::{Span, quoted};
 use super::keys;
-use super::reader::{Fields, Reader};
-use super::route::Caller;
+use super::reader::{Caller, Fields, Reader};
 use super::yaml::{Node, Value};
 use crate::model::{Carriage, Chain, Forwarding, Host, HostPattern, ListenerTls, Target};
 

@@ -6,12 +6,9 @@ use std::sync::Arc;
 use super::config::{Given, ServiceEntry};
 use super::fault::Fault;
 use super::keys;
-use super::reader::{Fields, Mention, Reader};
-use super::route::Caller;
+use super::reader::{Caller, Fields, Mention, Reader};
 use super::yaml::{Node, Value};
-use crate::model::{
-    Balancer, Endpoint, HealthCheck, Host, Name, OutlierDetection, Protocol, Service, Settings,
-};
+use crate::model::{Balancer, Endpoint, HealthCheck, Name, OutlierDetection, Protocol, Service, Settings};
 
 /// Envoy's limit.
 const MAX_PRIORITIES: usize = 128;
@@ -32,7 +29,7 @@ impl Reader {
 
         let mut settings = Settings::default();
         fields
-            .set("protocol", &mut settings.protocol, |node| self.choice(node, "a protocol", keys::PROTOCOLS));
+            .set("protocol", &mut settings.protocol, |node| self.choice(node, "a protocol", Protocol::NAMES));
         let protocol = settings.protocol;
         settings.balancer = self.balancer(fields, protocol).unwrap_or(Balancer::RoundRobin);
         fields.set("connect_timeout", &mut settings.connect_timeout, |node| self.duration(node));
@@ -110,12 +107,6 @@ impl Reader {
             self.warn(span, "gRPC clients are told to use TLS, but cannot be sent the files of `tls`", mend);
         }
         std::mem::replace(&mut self.faults, others)
-    }
-
-    pub(super) fn not_for_grpc(&mut self, fields: Fields, key: &str, instead: &str) {
-        if let Some(span) = fields.key_span(key) {
-            self.warn(span, format!("gRPC clients cannot honour `{key}`; only Envoy does"), instead);
-        }
     }
 
     fn endpoints(&mut self, node: &Node) -> Vec<Endpoint> {
@@ -234,7 +225,7 @@ impl Reader {
         }
         let fields = self.fields(node, &keys::HEALTH_CHECK)?;
         check.path = fields.get("path").and_then(|node| self.url_path(node));
-        check.host = fields.get("host").and_then(|node| self.host(node)).as_ref().map(Host::to_string);
+        check.host = fields.get("host").and_then(|node| self.url_host(node));
         fields.set("service", &mut check.grpc_service, |node| self.header_value(node));
         fields.set("interval", &mut check.interval, |node| self.duration(node));
         fields.set("timeout", &mut check.timeout, |node| self.duration(node));
@@ -256,13 +247,5 @@ impl Reader {
             self.forbid(fields, "host", "does nothing in a check that only connects", "add a `path`");
         }
         Some(check)
-    }
-
-    pub(super) fn host(&mut self, node: &Node) -> Option<Host> {
-        let text = self.text(node)?;
-        text.parse().map_or_else(
-            |mend| self.refuse(node.span, format!("{} is not a host", super::fault::quoted(text)), mend),
-            Some,
-        )
     }
 }

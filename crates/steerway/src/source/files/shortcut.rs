@@ -15,7 +15,7 @@ pub(super) struct Reread(Seen, File);
 
 /// All that other definitions depend on.
 fn traits(entry: &ServiceEntry) -> impl PartialEq {
-    (entry.service.settings.protocol, entry.failover.is_empty())
+    (entry.service.settings.protocol, entry.given.protocol, &entry.failover)
 }
 
 fn holds_only_sound_services(file: &File) -> bool {

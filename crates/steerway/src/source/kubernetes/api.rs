@@ -1,6 +1,5 @@
 //! The way to the API server, and its failures in words.
 
-use std::error::Error;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -65,10 +64,7 @@ pub(super) fn describe(verb: &str, resource: &str, namespace: Option<&str>, erro
         kube::Error::Api(status) => format!("{} (status {})", status.message, status.code),
         // Its own text may quote a Secret.
         kube::Error::SerdeError(_) => "the answer cannot be read".into(),
-        _ => std::iter::successors(Some(error as &dyn Error), |&error| error.source())
-            .last()
-            .unwrap_or(error)
-            .to_string(),
+        _ => anyhow::Chain::new(error).last().unwrap_or(error).to_string(),
     };
     format!("cannot {verb} {resource}{place}: {}", printable(&cause))
 }

@@ -15,7 +15,7 @@ use super::secret::Secret;
 use super::service::{self, Port, Service};
 use super::slice::{self, Slice};
 use super::watcher::{Scope, Watchers};
-use super::writer::Wishes;
+use super::wishes::Wishes;
 use crate::model::{Changes, Name};
 
 pub(super) struct Cluster {

@@ -2,7 +2,12 @@
 
 use std::fmt;
 
-use kube::api::ApiResource;
+use k8s_openapi::api::core::v1::ObjectReference;
+use k8s_openapi::api::events::v1::Event;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use k8s_openapi::jiff::Timestamp;
+use kube::Client;
+use kube::api::{Api, ApiResource, ObjectMeta, PostParams};
 
 use super::object::{Key, Kind, Object};
 use crate::model::Name;
@@ -49,6 +54,33 @@ impl Fault {
     /// The same on every replica.
     pub(super) fn id(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64(format!("{} {}", self.uid, self.message).as_bytes())
+    }
+
+    /// Its name follows from the fault, so that a new leader does not repeat it.
+    pub(super) async fn write_event(&self, client: Client) -> kube::Result<()> {
+        let event = Event {
+            metadata: ObjectMeta { name: Some(format!("steerway-{:016x}", self.id())), ..Default::default() },
+            regarding: Some(ObjectReference {
+                api_version: Some(self.api_version.clone()),
+                kind: Some(self.kind.clone()),
+                namespace: Some(self.object.namespace.to_string()),
+                name: Some(self.object.name.to_string()),
+                uid: Some(self.uid.to_string()),
+                ..Default::default()
+            }),
+            type_: Some("Warning".into()),
+            action: Some("Translate".into()),
+            reason: Some(self.reason.into()),
+            note: Some(self.message.clone()),
+            event_time: Some(MicroTime(Timestamp::now())),
+            reporting_controller: Some("steerway".into()),
+            reporting_instance: Some("steerway".into()),
+            ..Default::default()
+        };
+        Api::<Event>::namespaced(client, &self.object.namespace)
+            .create(&PostParams::default(), &event)
+            .await
+            .map(drop)
     }
 
     pub(super) fn of_proxy(&self, proxy: &str) -> ObjectFault {

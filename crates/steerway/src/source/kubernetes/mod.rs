@@ -1,17 +1,20 @@
 //! Services, EndpointSlices, Ingresses and Gateways of a cluster. `docs/kubernetes.md` describes the behaviour.
 
 mod api;
+mod bundle;
 mod cluster;
 mod fault;
 mod gateway;
 mod ingress;
 mod lease;
 mod mirror;
+mod namespace;
 mod object;
 mod secret;
 mod service;
 mod slice;
 mod watcher;
+mod wishes;
 mod writer;
 
 use std::collections::BTreeSet;

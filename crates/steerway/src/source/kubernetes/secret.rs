@@ -30,12 +30,10 @@ impl Kind for Secret {
 }
 
 fn identity(secret: &wire::Secret) -> Result<Identity, String> {
-    let blocks = |key: &str| {
-        let bytes = secret.data.as_ref().and_then(|data| data.get(key)).map_or(&[][..], |bytes| &bytes.0);
-        pem::parse_many(bytes).or(Err(format!("{key} is not valid PEM; create the Secret again")))
-    };
-    let within = |key: &'static str| move |Flaw { problem, mend }| format!("{key}: {problem}; {mend}");
-    let chain = Certificates::among(blocks("tls.crt")?).map_err(within("tls.crt"))?;
+    let text =
+        |key: &str| secret.data.as_ref().and_then(|data| data.get(key)).map_or(&[][..], |bytes| &bytes.0);
+    let within = |key: &'static str| move |flaw: Flaw| format!("{key}: {flaw}");
+    let chain = Certificates::from_pem(text("tls.crt")).map_err(within("tls.crt"))?;
     chain.check_for_envoy().map_err(within("tls.crt"))?;
-    Key::among(blocks("tls.key")?).and_then(|key| chain.with_key(key)).map_err(within("tls.key"))
+    Key::from_pem(text("tls.key")).and_then(|key| chain.with_key(key)).map_err(within("tls.key"))
 }

@@ -10,6 +10,8 @@ use super::object::{Key, Kind, namespaced};
 use super::slice::{self, Slice};
 use crate::model::{self, Address, BackendTls, Endpoint, Host, Name, Protocol, Settings};
 
+/// The annotation that names the controller that made an object.
+pub(super) const MADE_BY: &str = "steerway/controller";
 const DOMAIN: &str = ".svc.cluster.local:";
 const UPSTREAM_PROTOCOL: &str = "projectcontour.io/upstream-protocol.";
 const LIMITS: [&str; 3] = [
@@ -93,7 +95,11 @@ impl Kind for Service {
         let external_name =
             spec.external_name.as_ref().filter(|_| spec.type_.as_deref() == Some("ExternalName"));
         let max_requests = limits.max();
-        let external_name = external_name.and_then(|name| name.parse().ok());
+        let external_name = external_name.and_then(|name| {
+            name.parse()
+                .inspect_err(|mend| flaws.push(format!("its externalName is not a host: {mend}")))
+                .ok()
+        });
         if matches!(&external_name, Some(Host::Ip(ip)) if model::is_on_own_machine(*ip))
             || external_name == Some(Host::Dns("localhost".into()))
         {
@@ -105,7 +111,7 @@ impl Kind for Service {
             external_name,
             prefers_ipv6: spec.ip_families.iter().flatten().next().is_some_and(|family| family == "IPv6"),
             has_selector: spec.selector.as_ref().is_some_and(|labels| !labels.is_empty()),
-            controller: annotations.get(super::gateway::provision::MADE_BY).cloned(),
+            controller: annotations.get(MADE_BY).cloned(),
             addresses: addresses(&spec, service.status),
             flaws,
         }

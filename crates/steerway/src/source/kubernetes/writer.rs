@@ -1,26 +1,20 @@
 //! What the elected replica writes to the cluster: status, Events and the Gateways' fleets.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::ObjectReference;
-use k8s_openapi::api::events::v1::Event;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
-use k8s_openapi::jiff::Timestamp;
 use kube::Client;
-use kube::api::{Api, ApiResource, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams};
-use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::api::{self, Access};
-use super::fault::Fault;
-use super::gateway::provision::{self, Fleet};
+use super::gateway::provision;
 use super::lease::Election;
-use super::object::{Key, Kind, Object};
+use super::object::Key;
+use super::wishes::Wishes;
 use super::{GatewaySettings, Reference};
 
 /// After each write, so that thousands do not crowd the API server.
@@ -29,32 +23,6 @@ const PAUSE: Duration = Duration::from_millis(10);
 const RETRY: Duration = Duration::from_secs(10);
 /// Events expire after an hour, so that of a lasting fault is made again.
 const REMINDER: Duration = Duration::from_secs(600);
-
-/// What the cluster should show and does not.
-#[derive(Clone, Default)]
-pub(super) struct Wishes {
-    pub(super) statuses: Vec<Arc<StatusWrite>>,
-    pub(super) faults: BTreeSet<Fault>,
-    pub(super) fleets: Vec<Arc<Fleet>>,
-}
-
-pub(super) struct StatusWrite {
-    resource: ApiResource,
-    object: Key,
-    /// In JSON, since thousands may wait.
-    patch: String,
-}
-
-impl StatusWrite {
-    pub(super) fn of<T: Kind>(object: &Object<T>, status: Value) -> Arc<Self> {
-        let patch = json!({"metadata": {"uid": object.uid}, "status": status});
-        Arc::new(Self::new(T::resource(), object.key.clone(), &patch))
-    }
-
-    pub(super) fn new(resource: ApiResource, object: Key, patch: &Value) -> Self {
-        Self { resource, object, patch: patch.to_string() }
-    }
-}
 
 pub(super) async fn run(
     access: Access,
@@ -101,12 +69,12 @@ impl Writer<'_> {
             };
             let mut all_went_well = true;
             for status in current.statuses.iter().take_while(|_| is_current(wishes)) {
-                let write = async |client| write_status(client, status).await;
+                let write = async |client| status.send(client).await;
                 let what = ("patch", format!("{}/status", status.resource.plural), &status.object);
                 all_went_well &= self.attempt(xxh3_64(status.patch.as_bytes()), RETRY, what, write).await;
             }
             for fault in current.faults.iter().take_while(|_| is_current(wishes)) {
-                let write = async |client| write_event(client, fault).await;
+                let write = async |client| fault.write_event(client).await;
                 all_went_well &= self
                     .attempt(fault.id(), REMINDER, ("create", "events".into(), &fault.object), write)
                     .await;
@@ -146,43 +114,4 @@ impl Writer<'_> {
         sleep(PAUSE).await;
         failure.is_none()
     }
-}
-
-async fn write_status(
-    client: Client,
-    StatusWrite { resource, object, patch }: &StatusWrite,
-) -> kube::Result<()> {
-    let api: Api<DynamicObject> = match object.place() {
-        Some(namespace) => Api::namespaced_with(client, namespace, resource),
-        None => Api::all_with(client, resource),
-    };
-    let patch: Value = serde_json::from_str(patch).map_err(kube::Error::SerdeError)?;
-    api.patch_status(&object.name, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
-}
-
-/// Its name follows from the fault, so that a new leader does not repeat it.
-pub(super) async fn write_event(client: Client, fault: &Fault) -> kube::Result<()> {
-    let event = Event {
-        metadata: ObjectMeta { name: Some(format!("steerway-{:016x}", fault.id())), ..Default::default() },
-        regarding: Some(ObjectReference {
-            api_version: Some(fault.api_version.clone()),
-            kind: Some(fault.kind.clone()),
-            namespace: Some(fault.object.namespace.to_string()),
-            name: Some(fault.object.name.to_string()),
-            uid: Some(fault.uid.to_string()),
-            ..Default::default()
-        }),
-        type_: Some("Warning".into()),
-        action: Some("Translate".into()),
-        reason: Some(fault.reason.into()),
-        note: Some(fault.message.clone()),
-        event_time: Some(MicroTime(Timestamp::now())),
-        reporting_controller: Some("steerway".into()),
-        reporting_instance: Some("steerway".into()),
-        ..Default::default()
-    };
-    Api::<Event>::namespaced(client, &fault.object.namespace)
-        .create(&PostParams::default(), &event)
-        .await
-        .map(drop)
 }

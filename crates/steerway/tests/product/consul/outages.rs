@@ -53,6 +53,17 @@ async fn a_lost_leader_and_a_restart_from_older_state_withdraw_nothing() {
 }
 
 #[tokio::test]
+async fn reading_anew_stays_with_the_address_that_works() {
+    let consul = Consul::start(&[]).await;
+    let ways = [Relay::to(consul.http).await, Relay::to(consul.http).await];
+    let urls = ways.each_ref().map(|way| format!("http://{}", way.address)).join(",");
+    let serve = serve_with(&["--consul", &urls], &[]).await;
+    serve.ready().await;
+    assert!(run(&["status", "--wait=30s", "--admin", &serve.admin.to_string()]).await.status.success());
+    assert_eq!(ways.iter().filter(|way| way.connections() > 0).count(), 1);
+}
+
+#[tokio::test]
 async fn a_snapshot_that_is_restored_in_place_is_followed() {
     let (consul, folder) = (Consul::start(&[]).await, TempDir::new().unwrap());
     let snapshot = async |verb: &str| {

@@ -116,17 +116,42 @@ fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
             assert_eq!(certificates().await, issued);
         }
 
-        api.apply(json!({
-            "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "caller"},
-            "spec": {"containers": [{
-                "name": "caller", "image": "steerway", "args": ["probe", "xds:///alias", "--json", "--duration=1m"],
-                "env": [{
-                    "name": "GRPC_XDS_BOOTSTRAP_CONFIG",
-                    "value": api.get("/api/v1/namespaces/default/configmaps/steerway-bootstrap").await["data"]["GRPC_XDS_BOOTSTRAP_CONFIG"],
-                }],
-            }]},
-        })).await;
+        let container = "name: caller, image: steerway, args: [probe, 'xds:///alias', --json, --duration=1m]";
+        let spec = format!(
+            "containers: [{{{container}, {}}}]",
+            manual::blocks("docs/kubernetes.md", "yaml")[0].trim()
+        );
+        api.apply_yaml(&format!(
+            "{{apiVersion: v1, kind: Pod, metadata: {{name: caller}}, spec: {{{spec}}}}}"
+        ))
+        .await;
         until("a workload's calls", async || kubelet.log("caller").contains("10.244.1.1:")).await;
+    });
+}
+
+#[test]
+fn it_installs_as_the_manual_says() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").await;
+        let written = manual::command("docs/kubernetes.md", "helm").replace("deploy/helm/steerway", CHART);
+        let words: Vec<_> = written.split_whitespace().skip(1).map(|word| word.trim_matches('\'')).collect();
+        cluster.helm(&words).await.unwrap();
+        let deployments = cluster.api.list("/apis/apps/v1/namespaces/steerway/deployments").await;
+        assert_eq!(deployments.iter().map(|one| &one["spec"]["replicas"]).collect::<Vec<_>>(), [2, 2]);
+        assert_has(&json!(deployments).to_string(), &["REGISTRY/steerway:0.1.0"]);
+        let bootstrap = cluster.api.get("/api/v1/namespaces/shop/configmaps/steerway-bootstrap").await;
+        assert_has(&bootstrap["data"].to_string(), &["GRPC_XDS_BOOTSTRAP_CONFIG", ".steerway.svc"]);
+
+        // An upgrade finds these by name, and cannot change a selector.
+        let mut objects = deployments;
+        for kind in ["services", "secrets", "configmaps"] {
+            objects.extend(cluster.api.list(&format!("/api/v1/namespaces/steerway/{kind}")).await);
+        }
+        objects.retain(|object| object["metadata"]["name"].as_str().unwrap().starts_with("steerway"));
+        let line =
+            |object: &Value| format!("{} selects {}", object["metadata"]["name"], object["spec"]["selector"]);
+        testkit::promise::keep("chart-objects", objects.iter().map(line));
     });
 }
 

@@ -14,7 +14,12 @@ fn a_service_moves_from_vms_to_pods_and_fails_back() {
             (Kubernetes::without_controllers().await, Consul::start(&[]).await, Lab::with(EXAMPLE));
         let vm = lab.backend(9001, "vm").await;
         consul.register("checkout", vm.address, "passing").await;
-        let serve = serve(&cluster, &[lab.folder.path().to_str().unwrap(), "--consul", &consul.url()]).await;
+        let written = manual::command("docs/consul.md", "steerway serve")
+            .replace("examples/migration", ".")
+            .replace("http://127.0.0.1:8500", &consul.url());
+        let mut command = manual::shell(&lab.folder, &format!("exec {written}"));
+        let serve = Serve::run(command.env("KUBECONFIG", cluster.kubeconfig())).await;
+        serve.ready().await;
         let envoy = lab.start_envoy(serve.xds, DELTA);
         envoy.ready().await;
         let (load, mut probe) = (

@@ -1,13 +1,13 @@
 //! What programs are written against. The command line and the channel's metrics are checked beside their code.
 
 mod libraries;
+mod outputs;
 
 use serde_json::Value;
 use testkit::promise::keep;
 
+use super::manual::ROOT;
 use super::*;
-
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// Every path of keys that a JSON Schema allows, with each type and choice at its end.
 fn flatten(schema: &Value, whole: &Value, path: &str, lines: &mut Vec<String>) {
@@ -77,8 +77,8 @@ async fn the_programs_keep_their_metrics() {
     let (agent, mut lines) = (fleet.agent(&[]).await, Vec::new());
     for (program, admin) in [("serve", fleet.replica(0).admin), ("agent", agent.admin)] {
         for line in http::get(admin, "/metrics").await.1.lines() {
-            let series =
-                (!line.starts_with('#') && !line.contains("le=")).then(|| line.rsplit_once(' ').unwrap().0);
+            let has_a_bound = line.contains("{le=") && !line.contains("+Inf");
+            let series = (!line.starts_with('#') && !has_a_bound).then(|| line.rsplit_once(' ').unwrap().0);
             lines.extend(line.strip_prefix("# TYPE ").or(series).map(|fact| format!("{program}: {fact}")));
         }
     }

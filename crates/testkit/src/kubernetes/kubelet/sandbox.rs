@@ -67,6 +67,15 @@ impl Sandbox {
         let mut command = Command::new("unshare");
         command.env_clear().env("PATH", path).env("KUBERNETES_SERVICE_HOST", HOST.to_string());
         command.env("KUBERNETES_SERVICE_PORT", API_SERVER.port().to_string());
+        for source in items(&container["envFrom"]) {
+            let path = format!(
+                "/api/v1/namespaces/{namespace}/configmaps/{}",
+                text(&source["configMapRef"]["name"])
+            );
+            for (name, value) in api.get(&path).await["data"].as_object().unwrap() {
+                command.env(name, text(value));
+            }
+        }
         for variable in items(&container["env"]) {
             let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
                 Some(field) => text(field.split('.').fold(pod, |value, key| &value[key])).into(),

@@ -6,8 +6,6 @@ use super::Kind::{Boolean, Duration, Either, List, Map, Number, Text, Word};
 use super::{ROUTE, Shape, key, required, words};
 use crate::model::{Balancer, Health, Protocol};
 
-pub(crate) const PROTOCOLS: &[(&str, Protocol)] =
-    &[("http", Protocol::Http), ("http2", Protocol::Http2), ("grpc", Protocol::Grpc), ("tcp", Protocol::Tcp)];
 pub(crate) const BALANCERS: &[(&str, &Balancer)] = &[
     ("round_robin", &Balancer::RoundRobin),
     ("least_request", &Balancer::LeastRequest),
@@ -27,7 +25,11 @@ pub(crate) const SERVICE: Shape = Shape {
     id: "service",
     called: "a service",
     keys: &[
-        key("protocol", Word(|| words(PROTOCOLS)), "What the backends speak. Default: http, which is 1.1."),
+        key(
+            "protocol",
+            Word(|| words(Protocol::NAMES)),
+            "What the backends speak. Default: http, which is 1.1.",
+        ),
         key("endpoints", List(&Either(&[Text, Map(&ENDPOINT)])), "The backends, each `host:port` or a map."),
         key("failover", List(&Text), "In place of `endpoints`: up to 8 services, the preferred one first."),
         key("zone", Text, "The zone of the endpoints that have none."),

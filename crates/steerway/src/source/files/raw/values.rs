@@ -5,7 +5,7 @@ use prost_reflect::{
 };
 use serde_json::Value as Json;
 
-use crate::source::files::fault::{did_you_mean, quoted};
+use crate::source::files::fault::quoted;
 use crate::source::files::reader::Reader;
 use crate::source::files::yaml::{Node, Value};
 
@@ -63,9 +63,7 @@ impl Reader {
             .iter()
             .find(|value| value.name().eq_ignore_ascii_case(typed) || typed.parse() == Ok(value.number()));
         found.map(|value| value.number()).or_else(|| {
-            let names: Vec<_> = values.iter().map(|value| value.name()).collect();
-            let mend = did_you_mean(typed, names.iter().copied())
-                .unwrap_or_else(|| format!("use one of: {}", names.join(", ")));
+            let mend = crate::text::guess_or_list(typed, values.iter().map(|value| value.name()));
             self.refuse(node.span, format!("{} is not a {}", quoted(typed), descriptor.name()), mend)
         })
     }

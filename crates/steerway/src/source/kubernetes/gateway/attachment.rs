@@ -9,9 +9,9 @@ use super::matches::METHOD;
 use super::objects::Objects;
 use super::policies::Policies;
 use super::references::admits;
+use super::refusal::Refusal;
 use super::rules::{Backends, Rules};
 use super::site::{Site, Sites};
-use super::status::Refusal;
 use crate::model::{Action, HostPattern, Route};
 use crate::source::kubernetes::object::Key;
 

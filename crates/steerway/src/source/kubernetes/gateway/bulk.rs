@@ -1,6 +1,6 @@
 //! How much room a route takes once it is written out for Envoy, which happens for each match and each host.
 
-use crate::model::{Action, HeaderChange, HeaderEdits, PathMatch, PathRewrite, Route, ValueMatch};
+use crate::model::{Action, HeaderChange, HeaderEdits, PathRewrite, Route, ValueMatch};
 
 /// Text of this length counts as one more plain route.
 const BYTES_OF_A_ROUTE: usize = 500;
@@ -9,12 +9,8 @@ const BYTES_OF_A_PART: usize = 50;
 
 /// In plain routes.
 pub(super) fn of(route: &Route) -> usize {
-    let (PathMatch::Exact(path)
-    | PathMatch::Prefix(path)
-    | PathMatch::Segments(path)
-    | PathMatch::Regex(path)) = &route.matches.path;
     let tests = route.matches.headers.iter().chain(&route.matches.query);
-    let mut bytes = path.len()
+    let mut bytes = route.matches.path.text().len()
         + parts(
             tests.map(|(name, ValueMatch::Exact(value) | ValueMatch::Regex(value))| name.len() + value.len()),
         );

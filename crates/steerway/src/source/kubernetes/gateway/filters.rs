@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::api::Reference;
 use super::api::route::{CorsFilter, Filter, HeaderFilter, MirrorFilter, PathChange, UrlFilter};
-use super::status::Refusal;
+use super::refusal::Refusal;
 use crate::model::{
     Cors, Filters, HeaderChange, HeaderEdit, HeaderEdits, Mirror, PathRewrite, Redirect, Target,
 };

@@ -6,7 +6,7 @@ use super::api::gateway::{ClientValidation, GatewaySpec, ListenerSpec, Namespace
 use super::api::{ApiKind, GROUP, Held, Id};
 use super::provision::ADMIN_PORT;
 use super::references::Keyring;
-use super::status::Refusal;
+use super::refusal::Refusal;
 use crate::model::{Certificate, ClientTrust, HostPattern, ListenerTls};
 
 #[derive(Debug, Clone, Copy, PartialEq)]

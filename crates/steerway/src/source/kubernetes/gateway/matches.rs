@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::api::route::{GrpcMethod, MatchSpec, Method, Test};
-use super::status::Refusal;
+use super::refusal::Refusal;
 use crate::model::{Match, PathMatch, ValueMatch};
 use crate::source::checks::pattern;
 
@@ -50,8 +50,9 @@ pub(super) fn read(spec: &MatchSpec) -> Result<(Rank, Match), Refusal> {
 }
 
 fn regex(text: &str) -> Result<String, Refusal> {
-    pattern::check(text)
-        .map_err(|cause| Refusal::unsupported(format!("`{text}` is not a valid regex: {cause}")))?;
+    pattern::check(text).map_err(|cause| {
+        Refusal::unsupported(format!("`{text}` is not a valid regex: {cause}; {}", pattern::MEND))
+    })?;
     Ok(text.into())
 }
 

@@ -15,6 +15,7 @@ mod policies;
 pub(super) mod provision;
 mod proxy;
 mod references;
+mod refusal;
 mod report;
 mod rules;
 mod site;

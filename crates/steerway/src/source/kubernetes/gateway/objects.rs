@@ -1,18 +1,15 @@
 //! The mirrors that only Gateway API needs, and what their events put out of date.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::task::Context;
-
-use k8s_openapi::api::core::v1 as core;
-use kube::{Api, Client};
 
 use super::api::route::RouteSpec;
 use super::api::{ApiKind, Custom, Held, Id, Marker, kinds};
 use super::discovery::Served;
-use crate::source::checks::keys::{Certificates, Flaw};
+use crate::source::kubernetes::bundle::Bundle;
 use crate::source::kubernetes::mirror::Mirror;
-use crate::source::kubernetes::object::{Key, Kind, namespaced};
+use crate::source::kubernetes::namespace::Namespace;
+use crate::source::kubernetes::object::Key;
 use crate::source::kubernetes::watcher::{Scope, Watchers};
 
 pub(super) struct Objects {
@@ -140,51 +137,5 @@ impl Objects {
 
     pub(super) fn routes(&self) -> impl Iterator<Item = Held<RouteSpec>> {
         [self.http.all(), self.grpc.all(), self.tls.all(), self.tcp.all()].into_iter().flatten()
-    }
-}
-
-#[derive(Clone, PartialEq)]
-pub(super) struct Namespace {
-    pub(super) labels: BTreeMap<String, String>,
-}
-
-impl Kind for Namespace {
-    type Wire = core::Namespace;
-
-    fn api(client: Client, _: Option<&str>) -> Api<Self::Wire> {
-        Api::all(client)
-    }
-
-    fn keep(namespace: Self::Wire) -> Self {
-        Self { labels: namespace.metadata.labels.unwrap_or_default() }
-    }
-}
-
-/// A ConfigMap, of which only `ca.crt` is kept.
-#[derive(Clone, PartialEq)]
-pub(super) struct Bundle {
-    pem: Option<Arc<str>>,
-}
-
-impl Bundle {
-    /// Or what is wrong, and its mend.
-    pub(super) fn certificates(&self) -> Result<String, String> {
-        let text = self.pem.as_deref().ok_or("it has no key ca.crt")?;
-        let blocks = pem::parse_many(text).or(Err("its ca.crt is not valid PEM"))?;
-        let found = Certificates::among(blocks)
-            .map_err(|Flaw { problem, mend }| format!("ca.crt: {problem}; {mend}"))?;
-        Ok(found.to_pem())
-    }
-}
-
-impl Kind for Bundle {
-    type Wire = core::ConfigMap;
-
-    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
-        namespaced(client, namespace)
-    }
-
-    fn keep(map: Self::Wire) -> Self {
-        Self { pem: map.data.and_then(|mut data| data.remove("ca.crt")).map(Into::into) }
     }
 }

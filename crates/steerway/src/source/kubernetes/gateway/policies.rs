@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::api::Held;
 use super::api::policy::PolicySpec;
 use super::references::Keyring;
-use super::status::Refusal;
+use super::refusal::Refusal;
 use crate::model::BackendTls;
 use crate::source::kubernetes::object::Key;
 

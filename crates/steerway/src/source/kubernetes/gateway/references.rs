@@ -9,7 +9,7 @@ use super::api::gateway::Namespaces;
 use super::api::policy::GrantSpec;
 use super::api::{GROUP, Id, Reference};
 use super::objects::Objects;
-use super::status::Refusal;
+use super::refusal::Refusal;
 use crate::model::{Identity, Name};
 use crate::source::kubernetes::mirror::Mirror;
 use crate::source::kubernetes::object::Key;

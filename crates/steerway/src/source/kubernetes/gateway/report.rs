@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use super::api::{ApiKind, Id};
 use super::provision::{self, Fleet};
+use super::refusal::Refusal;
 use super::site::Site;
-use super::status::Refusal;
 use super::verdicts::{self, Reach};
 use super::{Gateways, Surroundings};
 use crate::model::Host;
 use crate::source::ObjectFault;
 use crate::source::kubernetes::object::Key;
-use crate::source::kubernetes::writer::Wishes;
+use crate::source::kubernetes::wishes::Wishes;
 
 impl Gateways {
     /// Whether the wishes, and whether the faults, have changed since the last call.

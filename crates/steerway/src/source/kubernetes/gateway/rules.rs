@@ -8,9 +8,11 @@ use super::api::{ApiKind, Held, Id, Reference};
 use super::matches::{self, Rank};
 use super::policies::Policies;
 use super::references::Grants;
-use super::status::Refusal;
+use super::refusal::Refusal;
 use super::{bulk, filters};
-use crate::model::{Action, Carriage, Filters, Match, NOWHERE, Name, Retry, RetryCode, Route, Target};
+use crate::model::{
+    Action, Carriage, Filters, LONGEST, Match, NOWHERE, Name, Retry, RetryCode, Route, Target,
+};
 use crate::source::kubernetes::mirror::Mirror;
 use crate::source::kubernetes::object::Key;
 use crate::source::kubernetes::service::{self, Service};
@@ -18,8 +20,6 @@ use crate::source::kubernetes::service::{self, Service};
 /// For all rules of a route, in plain routes. The CRDs allow 128 matches and 16 hosts.
 const MAX_BULK: usize = 5000;
 const MAX_RETRIES: i64 = 100;
-/// Envoy would reject the whole table for one duration that overflows.
-const LONGEST: Duration = Duration::from_secs(365 * 86_400);
 
 #[derive(Default)]
 pub(super) struct Rules {

@@ -8,7 +8,7 @@ use super::api::gateway::{ClassSpec, GatewaySpec, ListenerSpec, SetSpec};
 use super::api::{GROUP, Held, Id};
 use super::listeners::{Claims, Listener};
 use super::references::{Keyring, admits};
-use super::status::Refusal;
+use super::refusal::Refusal;
 use crate::model::Identity;
 use crate::source::kubernetes::object::Key;
 

@@ -8,12 +8,11 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::api::{ApiKind, Id, Subject};
+use super::refusal::Refusal;
 use crate::model::Name;
 use crate::source::ObjectFault;
-use crate::source::kubernetes::writer::StatusWrite;
-use crate::text::printable;
+use crate::source::kubernetes::wishes::StatusWrite;
 
-const MESSAGE_BYTES: usize = 2000;
 /// Conditions of any other type are someone else's, and stay.
 const OURS: [&str; 7] = [
     "Accepted",
@@ -24,25 +23,6 @@ const OURS: [&str; 7] = [
     "OverlappingTLSConfig",
     "InsecureFrontendValidationMode",
 ];
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Refusal {
-    /// The spec's word for it.
-    pub(super) reason: &'static str,
-    pub(super) message: String,
-}
-
-impl Refusal {
-    pub(super) fn new(reason: &'static str, message: impl AsRef<str>) -> Self {
-        let mut message = printable(message.as_ref());
-        message.truncate(message.floor_char_boundary(MESSAGE_BYTES));
-        Self { reason, message }
-    }
-
-    pub(super) fn unsupported(message: impl AsRef<str>) -> Self {
-        Self::new("UnsupportedValue", message)
-    }
-}
 
 pub(super) struct Condition {
     kind: &'static str,

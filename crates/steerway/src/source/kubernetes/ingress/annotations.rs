@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::model::{Retry, RetryCode, TlsVersion};
+use crate::model::{LONGEST, Retry, RetryCode, TlsVersion};
 
-const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 const MOST_RETRIES: u32 = 99;
 const GRPC_CONDITIONS: [&str; 5] =
     ["cancelled", "deadline-exceeded", "internal", "resource-exhausted", "unavailable"];

@@ -20,7 +20,7 @@ use super::object::{Key, Object};
 use super::secret::Secret;
 use super::service::Service;
 use super::watcher::{Scope, Watchers};
-use super::writer::{StatusWrite, Wishes};
+use super::wishes::{StatusWrite, Wishes};
 use crate::model::{Chain, Forwarding, Host, Listener, Proxy, RouteTable};
 
 pub(super) const PROXY: &str = "ingress";

@@ -105,7 +105,8 @@ impl Kind for Ingress {
 
 fn path(text: &str, path_type: &str) -> Result<PathMatch, String> {
     if path_type == "ImplementationSpecific" && text.contains(REGEX_SIGNS) {
-        pattern::check(text).map_err(|cause| format!("it is not a valid regex: {cause}"))?;
+        pattern::check(text)
+            .map_err(|cause| format!("it is not a valid regex: {cause}; {}", pattern::MEND))?;
         return Ok(PathMatch::Regex(text.into()));
     }
     if !text.bytes().all(|byte| byte.is_ascii_graphic()) || text.contains(['?', '#']) {

@@ -60,14 +60,7 @@ impl std::fmt::Display for Claim<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let host = self.host.map_or("any host", |host| &host.0);
         match self.path {
-            Some(
-                PathMatch::Exact(path)
-                | PathMatch::Regex(path)
-                | PathMatch::Segments(path)
-                | PathMatch::Prefix(path),
-            ) => {
-                write!(f, "the path {path} of {host}")
-            }
+            Some(path) => write!(f, "the path {} of {host}", path.text()),
             None => write!(f, "the default backend of {host}"),
         }
     }

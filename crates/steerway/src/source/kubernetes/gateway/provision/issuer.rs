@@ -11,6 +11,7 @@ use rcgen::{
 use serde_json::{Value, json};
 use x509_parser::prelude::ASN1Time;
 
+use crate::source::checks::keys::Certificates;
 use crate::tls::Certificate;
 
 const LIFETIME: Duration = Duration::from_secs(90 * 86_400);
@@ -46,9 +47,7 @@ impl Issuer {
         let trust = if self.0.join("ca.crt").exists() { read("ca.crt")? } else { chain.clone() };
         // These go to tenants, so a key that stands in the same file must not.
         let public = |name, text: &str| {
-            let blocks = pem::parse_many(text).map_err(|_| failed(name, &"it is not valid PEM"))?;
-            let found = crate::source::checks::keys::Certificates::among(blocks);
-            found.map(|found| found.to_pem()).map_err(|flaw| failed(name, &flaw.problem))
+            Certificates::from_pem(text).map(|found| found.to_pem()).map_err(|flaw| failed(name, &flaw))
         };
         Ok(Authority { chain: public("tls.crt", &chain)?, trust: public("ca.crt", &trust)?, signer })
     }

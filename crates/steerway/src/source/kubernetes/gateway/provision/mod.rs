@@ -25,13 +25,12 @@ use crate::model::Name;
 use crate::source::kubernetes::api::{self, Access};
 use crate::source::kubernetes::fault::Fault;
 use crate::source::kubernetes::object::Key;
-use crate::source::kubernetes::writer::{Wishes, write_event};
+use crate::source::kubernetes::service::MADE_BY;
+use crate::source::kubernetes::wishes::Wishes;
 use crate::source::kubernetes::{GatewaySettings, Provisioning};
 
 /// The agent's, for probes and metrics.
 pub(super) const ADMIN_PORT: u16 = 18011;
-/// The annotation that names the controller that made an object.
-pub(in super::super) const MADE_BY: &str = "steerway/controller";
 /// What someone else changes, and a certificate that grows old, are mended within this time.
 const RESYNC: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
@@ -152,7 +151,7 @@ impl Keeper<'_> {
             .client
             .take()
             .map_or_else(|| self.access.client(), Ok)
-            .map_err(|error| api::describe("get", "secrets", None, &error))?;
+            .map_err(|error| format!("the cluster's credentials are not usable: {error}"))?;
         let failed = |verb, resource: &ApiResource, error| {
             api::describe(verb, &resource.plural, Some(&namespace), &error)
         };
@@ -216,7 +215,7 @@ impl Keeper<'_> {
         let fault =
             Fault::new(ApiKind::Gateway.resource(), &fleet.gateway, &fleet.uid, "ProvisioningFailed", cause);
         tracing::error!("{fault}");
-        let written = async { write_event(self.access.client()?, &fault).await };
+        let written = async { fault.write_event(self.access.client()?).await };
         if let Err(error) = written.await {
             tracing::debug!(%error, "cannot write that as an Event");
         }

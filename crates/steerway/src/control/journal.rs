@@ -9,7 +9,7 @@ use crate::translate::proxy_of;
 
 const GUESSED_AMONG: usize = 1000;
 
-pub(crate) fn log_event(client: &Client, event: Event<'_>, catalog: &RwLock<Catalog>) {
+pub(super) fn log_event(client: &Client, event: Event<'_>, catalog: &RwLock<Catalog>) {
     let (node, stream) = (client.node_id(), client.stream_id());
     match event {
         // Without ADS, an Envoy has a stream for each cluster.

@@ -1,13 +1,15 @@
-//! `/metrics`. No label takes its value from a client.
+//! What `serve` counts. No label takes its value from a client.
+
+mod landing;
+mod sources;
 
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::registry::Registry;
+use prometheus_client::registry::{Metric, Registry};
 use steerway_server::{Event, ResourceType};
 
-use super::landing::Landing;
-use super::register;
+use self::landing::Landing;
 
 pub(crate) const TYPES: [(ResourceType, &str); 5] = [
     (ResourceType::CLUSTER, "clusters"),
@@ -16,6 +18,12 @@ pub(crate) const TYPES: [(ResourceType, &str); 5] = [
     (ResourceType::ROUTES, "routes"),
     (ResourceType::SECRET, "secrets"),
 ];
+
+pub(crate) fn register<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
+}
 
 /// A counter for each known type and one for the rest, found without a lock.
 struct ByType(Vec<Counter>);
@@ -49,7 +57,6 @@ pub(crate) struct Metrics {
     stale: Gauge,
     peers: Gauge,
     diverged: Gauge,
-    files_valid: Gauge,
     services: Gauge,
     proxies: Gauge,
 }
@@ -100,16 +107,11 @@ impl Metrics {
             moves: counters(
                 registry,
                 ("xds_moves", "Clients asked to move to another replica"),
-                "way",
+                "reason",
                 ["shed", "advised"],
             ),
             stale: register(registry, "stale", "1 while this replica tells clients to prefer another"),
             peers: register(registry, "peers", "Other replicas that answer"),
-            files_valid: register(
-                registry,
-                "files_valid",
-                "1 if the files are valid, 0 if the last good state is served instead",
-            ),
             services: register(registry, "services", "Services served"),
             proxies: register(registry, "proxies", "Proxies defined"),
         }
@@ -147,10 +149,6 @@ impl Metrics {
             Event::WarmingTimedOut { .. } => _ = self.warming_timeouts.inc(),
             _ => {}
         }
-    }
-
-    pub(crate) fn files_read(&self, valid: bool) {
-        self.files_valid.set(valid.into());
     }
 
     pub(crate) fn configured(&self, services: usize, proxies: usize) {
