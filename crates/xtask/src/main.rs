@@ -7,6 +7,7 @@ mod environment;
 mod go;
 mod grpc;
 mod istio;
+mod notices;
 mod oldest;
 mod package;
 mod page;

@@ -6,11 +6,32 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::notices;
 use crate::shell::{cargo, output, root, run, target_dir};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const NOTICES: &str = "THIRD-PARTY-LICENSES.txt";
 const CRATES: [&str; 5] =
     ["steerway-xds", "steerway-server", "steerway-client", "steerway-tonic", "steerway"];
+
+const MANIFEST: &str = r#"package = { name = "user", edition = "2024" }
+[dependencies]
+envoy-types = "0.7"
+tokio = { version = "1", features = ["full"] }
+tonic = "0.14"
+tonic-health = "0.14"
+"#;
+
+/// No backend runs, so its call fails with the address that it was given.
+const CALLER: &str = r#"#![allow(unused)]
+use steerway_tonic::{Bootstrap, Channel, Client};
+use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient as GreeterClient};
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+SNIPPETS
+Ok(println!("{:?}", client.check(HealthCheckRequest::default()).await))
+}
+"#;
 
 /// Prints the path of an archive of the program, for this machine's target.
 pub(crate) fn dist() -> Result<()> {
@@ -20,16 +41,17 @@ pub(crate) fn dist() -> Result<()> {
     let (release, archive) =
         (target_dir()?.join("release"), target_dir()?.join(format!("steerway-{VERSION}-{host}.tar.gz")));
     runs_the_quickstart(&release.join("steerway"))?;
+    fs::write(release.join(NOTICES), notices::gather()?)?;
     let mut tar = Command::new("tar");
-    run(tar
-        .arg("-czf")
-        .arg(&archive)
-        .arg("-C")
-        .arg(release)
-        .arg("steerway")
-        .arg("-C")
-        .arg(root())
-        .args(["LICENSE", "README.md"]))?;
+    tar.arg("-czf").arg(&archive).arg("-C").arg(release).args(["steerway", NOTICES]);
+    run(tar.arg("-C").arg(root()).args([
+        "LICENSE",
+        "README.md",
+        "SECURITY.md",
+        "deploy",
+        "docs",
+        "examples",
+    ]))?;
     println!("{}", archive.display());
     Ok(())
 }
@@ -55,6 +77,13 @@ fn test_in(outside: &Path) -> Result<()> {
     run(elsewhere().args(install).args(["--locked", "--git", &url, "steerway"]))?;
     runs_the_quickstart(&outside.join("bin/steerway"))?;
 
+    let user = outside.join("user");
+    write_a_user_of_the_libraries(&user)?;
+    let in_user = |args: &[&str]| run(elsewhere().current_dir(&user).args(args));
+    let libraries = ["steerway-server", "steerway-tonic"];
+    libraries.iter().try_for_each(|name| in_user(&["add", name, "--git", &url]))?;
+    in_user(&["check", "--bins"])?;
+
     let unpacked = unpack(outside)?;
     // No registry has them, so each finds the others here.
     let patches =
@@ -67,11 +96,16 @@ fn test_in(outside: &Path) -> Result<()> {
     run(elsewhere().args(install).arg("--path").arg(&unpacked[4]))?;
     runs_the_quickstart(&outside.join("bin/steerway"))?;
 
-    let user = outside.join("user");
-    write_a_user_of_the_libraries(&user)?;
-    run(elsewhere().current_dir(&user).args(["build", "--bins"]))?;
+    let by_version = libraries.map(|name| format!("{name} = \"{VERSION}\"\n")).concat();
+    fs::write(user.join("Cargo.toml"), format!("{MANIFEST}{by_version}"))?;
+    fs::remove_file(user.join("Cargo.lock"))?;
+    in_user(&["build", "--bins"])?;
+    with_the_quickstart(&outside.join("bin/steerway"), |program, address| {
+        let bootstrap = output(Command::new(program).args(["bootstrap", "grpc", "--server", address]))?;
+        output(Command::new(build.join("debug/caller")).env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap))
+    })?;
     println!(
-        "The program installs from git and from its archive, and the manual's Rust builds against the libraries'."
+        "The program installs from git and from its archive, and the manual's Rust runs against the libraries'."
     );
     Ok(())
 }
@@ -90,35 +124,27 @@ fn unpack(outside: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn write_a_user_of_the_libraries(folder: &Path) -> Result<()> {
-    let manifest = format!(
-        r#"package = {{ name = "user", edition = "2024" }}
-[dependencies]
-envoy-types = "0.7"
-steerway-server = "{VERSION}"
-steerway-tonic = "{VERSION}"
-tokio = {{ version = "1", features = ["full"] }}
-tonic = "0.14"
-tonic-health = "0.14"
-"#
-    );
-    let mut lines = String::new();
-    for page in ["README.md", "docs/channel.md"] {
+    let mut snippets = String::new();
+    for page in ["docs/channel.md", "README.md"] {
         let text = fs::read_to_string(root().join(page))?;
-        lines.extend(text.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()));
+        snippets.extend(text.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()));
     }
-    let caller = format!(
-        "#![allow(unused)]\nuse steerway_tonic::{{Bootstrap, Channel, Client}};\n\
-         use tonic_health::pb::health_client::HealthClient as GreeterClient;\n\
-         fn main() -> Result<(), Box<dyn std::error::Error>> {{\n{lines}Ok(())\n}}\n"
-    );
+    let caller = CALLER.replace("SNIPPETS", &snippets.replace("10.0.0.", "127.0.0."));
     fs::create_dir_all(folder.join("src/bin"))?;
-    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::write(folder.join("Cargo.toml"), MANIFEST)?;
     fs::write(folder.join("src/bin/caller.rs"), caller)?;
     fs::copy(root().join("examples/custom-control-plane/main.rs"), folder.join("src/bin/control-plane.rs"))?;
     Ok(())
 }
 
 fn runs_the_quickstart(program: &Path) -> Result<()> {
+    with_the_quickstart(program, |program, address| {
+        output(Command::new(program).args(["get", "endpoints", "greeter", "--server", address]))
+    })
+}
+
+/// Fails unless `client`, given the program and the server's address, prints the greeter's port.
+fn with_the_quickstart(program: &Path, client: impl Fn(&Path, &str) -> Result<String>) -> Result<()> {
     let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string();
     let mut serve = Command::new(program);
     serve
@@ -127,11 +153,11 @@ fn runs_the_quickstart(program: &Path) -> Result<()> {
     let mut server = serve.spawn()?;
     let ask = |_| {
         std::thread::sleep(std::time::Duration::from_millis(200));
-        output(Command::new(program).args(["get", "endpoints", "greeter", "--server", &address])).ok()
+        client(program, &address).ok().filter(|text| text.contains("50051"))
     };
     let answer = (0..100).find_map(ask);
     server.kill()?;
     server.wait()?;
-    ensure!(answer.is_some_and(|text| text.contains("50051")), "{program:?} does not serve the quickstart");
+    ensure!(answer.is_some(), "{program:?} does not serve the quickstart");
     Ok(())
 }

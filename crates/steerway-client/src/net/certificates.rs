@@ -10,6 +10,7 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
+use x509_parser::x509::X509Version;
 
 /// A CA and an identity, read again for each handshake. While they are unusable, as in the middle of
 /// a rotation, the last good ones stay.
@@ -115,7 +116,14 @@ impl Certificates {
             (Some((cert, key)), [_, Some(cert_text), Some(key_text)]) => {
                 let der = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
                     .map_err(|_| format!("{key:?} holds no private key in PEM, without a passphrase"))?;
-                let pair = CertifiedKey::from_der(chain(cert, cert_text)?, der, &provider());
+                let chain = chain(cert, cert_text)?;
+                let leaf = chain.first().and_then(|der| x509_parser::parse_x509_certificate(der).ok());
+                if leaf.is_some_and(|(_, leaf)| leaf.version() == X509Version::V1) {
+                    return Err(format!(
+                        "{cert:?} is of X.509 version 1: issue it again, with a subjectAltName"
+                    ));
+                }
+                let pair = CertifiedKey::from_der(chain, der, &provider());
                 Some(Arc::new(pair.map_err(|error| {
                     format!("{cert:?} and {key:?} are not a certificate and its key: {error}")
                 })?))

@@ -80,7 +80,13 @@ impl Dialer {
                 .await
                 .map_err(|error| Failure::new(Step::Tls, &error))?;
         }
-        let http2 = Connection::establish(io, address.clone(), limits, self.ping_interval.clone());
+        let http2 = Connection::establish(
+            io,
+            address.clone(),
+            self.security.is_some(),
+            limits,
+            self.ping_interval.clone(),
+        );
         within(self.timeout, "HTTP/2 handshake", http2)
             .await
             .map_err(|error| Failure::new(Step::Http2, &error))

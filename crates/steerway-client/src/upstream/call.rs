@@ -23,7 +23,6 @@ const REPORT_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Route<'a> {
     pub server: &'a Candidate,
     pub connection: &'a Connection,
-    pub secure: bool,
 }
 
 #[derive(Debug)]
@@ -92,22 +91,17 @@ impl<'a> Call<'a> {
         Self::open(route, &path, headers)
     }
 
-    fn open(
-        Route { server, connection, secure }: Route<'a>,
-        path: &str,
-        headers: HeaderMap,
-    ) -> Result<Self, Ending> {
+    fn open(Route { server, connection }: Route<'a>, path: &str, headers: HeaderMap) -> Result<Self, Ending> {
         let authority = match (&server.target, &server.address) {
             (name @ Target::Dns { .. }, _) => name.to_string(),
             (_, Address::Tcp(address)) => address.to_string(),
             (_, Address::Unix(_)) => "localhost".into(),
         };
-        let mut request =
-            http::Request::post(format!("{}://{authority}{path}", if secure { "https" } else { "http" }))
-                .header("content-type", "application/grpc")
-                .header("te", "trailers")
-                .header("user-agent", concat!("steerway/", env!("CARGO_PKG_VERSION")))
-                .body(())?;
+        let mut request = http::Request::post(format!("{}://{authority}{path}", connection.scheme()))
+            .header("content-type", "application/grpc")
+            .header("te", "trailers")
+            .header("user-agent", concat!("steerway/", env!("CARGO_PKG_VERSION")))
+            .body(())?;
         request.headers_mut().extend(headers);
         let (head, requests) = connection.open(request)?;
         Ok(Self { connection, requests, blocked: false, head, responses: None, buffer: BytesMut::new() })

@@ -83,8 +83,7 @@ impl Finder {
         let advice = &advice;
         let attempt = |server| async move {
             let connection = self.connect(&server).await.or(Err(()))?;
-            let route =
-                Route { server: &server, connection: &connection, secure: self.dialer.security().is_some() };
+            let route = Route { server: &server, connection: &connection };
             match ask_for_report(route).await {
                 Ok(report) if advice.is_met_by(&report) => return Ok((server, connection)),
                 other => tracing::debug!(%server, ?other, "this is no better place"),

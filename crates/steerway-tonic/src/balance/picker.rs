@@ -42,7 +42,6 @@ pub(crate) struct Picker {
     pub(super) endpoints: Arc<Endpoints>,
     pub(super) max_requests: u32,
     pub(super) requests: Arc<AtomicU32>,
-    pub(super) secure: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -97,7 +96,6 @@ impl Picker {
             member,
             connection,
             requests: self.requests.clone(),
-            secure: self.secure,
             succeeded: false,
             slot: None,
         })
@@ -142,7 +140,6 @@ pub(crate) struct Lease {
     pub(crate) member: Arc<Member>,
     pub(crate) connection: Connection,
     requests: Arc<AtomicU32>,
-    pub(crate) secure: bool,
     pub(crate) succeeded: bool,
     pub(crate) slot: Option<tokio::sync::OwnedSemaphorePermit>,
 }

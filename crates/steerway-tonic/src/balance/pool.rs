@@ -243,7 +243,6 @@ impl Pool {
             endpoints: self.endpoints.clone(),
             max_requests: self.cluster.max_requests,
             requests: self.requests.clone(),
-            secure: self.cluster.security.is_some(),
         })
     }
 

@@ -5,7 +5,7 @@ use std::task::Poll;
 
 use bytes::Bytes;
 use h2::{Reason, RecvStream, SendStream};
-use http::uri::{PathAndQuery, Scheme};
+use http::uri::PathAndQuery;
 use http::{HeaderValue, Uri, header};
 use steerway_client::internal::{Address, Health};
 use tonic::{Code, Status};
@@ -82,7 +82,7 @@ impl Call {
 
     fn request_head(&self, lease: &Lease) -> http::Request<()> {
         let mut uri = http::uri::Parts::default();
-        uri.scheme = Some(if lease.secure { Scheme::HTTPS } else { Scheme::HTTP });
+        uri.scheme = Some(lease.connection.scheme());
         uri.authority = Some(self.channel.authority.clone());
         uri.path_and_query =
             Some(self.head.uri.path_and_query().cloned().unwrap_or(PathAndQuery::from_static("/")));

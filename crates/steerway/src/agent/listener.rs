@@ -86,18 +86,18 @@ impl Listener {
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {
-                            Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
-                            accepted = self.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                                Ok(io) => {
-                                    let agent = agent.clone();
-                                    connections.spawn(serve_connection(io, move |request| open(&agent, request)));
+                Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
+                accepted = self.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+                    Ok(io) => {
+                        let agent = agent.clone();
+                        connections.spawn(serve_connection(io, move |request| open(&agent, request)));
+                    }
+                    Err(error) => {
+                        tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
+                        tokio::time::sleep(ACCEPT_PAUSE).await;
+                    }
+                },
             }
-                                Err(error) => {
-                                    tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
-                                    tokio::time::sleep(ACCEPT_PAUSE).await;
-                                }
-                            },
-                        }
         }
     }
 }

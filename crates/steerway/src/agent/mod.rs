@@ -104,10 +104,13 @@ impl Agent {
         if is_draining {
             return Err("shutting down".into());
         }
-        let cache = self.cache.clone();
-        let has_cache =
-            tokio::task::spawn_blocking(move || cache.is_some_and(|cache| !cache.is_empty())).await;
-        let own = self.status.readiness(has_cache.map_err(|error| error.to_string())?)?;
+        let mut own = self.status.readiness(false);
+        // The disk is asked last, so that one which stalls holds up no agent that is serving.
+        if let Some(cache) = self.cache.clone().filter(|_| own.is_err()) {
+            let has_cache = tokio::task::spawn_blocking(move || !cache.is_empty()).await;
+            own = self.status.readiness(has_cache.map_err(|error| error.to_string())?);
+        }
+        let own = own?;
         if let Some(envoy) = envoy {
             envoy.readiness().await.map_err(|error| format!("{error:#}"))?;
         }

@@ -83,7 +83,7 @@ struct EnvoyArgs {
     #[arg(long, env = "STEERWAY_ENVOY_ADMIN", value_name = "ADDR", requires = "envoy", value_parser = super::bootstrap::admin_address)]
     envoy_admin: Option<SocketAddr>,
     /// Have it use state-of-the-world instead of delta
-    #[arg(long, env = "STEERWAY_SOTW", requires_if("true", "envoy"), value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "STEERWAY_SOTW", value_parser = BoolishValueParser::new())]
     sotw: bool,
     /// How long its connections have to end after SIGTERM
     #[arg(long, env = "STEERWAY_DRAIN_TIME", value_name = "D", default_value = "20s", value_parser = humantime::parse_duration)]
@@ -110,6 +110,10 @@ impl EnvoyArgs {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
+    // The parser would also refuse a switch that its variable turns off.
+    if args.envoy.sotw && args.envoy.envoy.is_none() {
+        return Err(Usage("--sotw needs --envoy: other clients choose for themselves".into()).into());
+    }
     args.log.start();
     // One thread is plenty for a relay, and each more would hold memory beside every proxy.
     let runtime =

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::print_in_colour;
+use super::{Usage, print_in_colour};
 use crate::source::Others;
 use crate::source::files::{self, Reading};
 use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
@@ -23,6 +23,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
+    if args.consul && args.paths.iter().any(|path| path.to_string_lossy().contains("://")) {
+        return Err(Usage("here --consul takes no URL, since Consul is not asked".into()).into());
+    }
     let Reading { edit, report } =
         files::read(args.paths, Others { kubernetes: args.kubernetes, consul: args.consul });
     let faults: String = report.to_string().lines().map(|line| in_colour(line) + "\n").collect();

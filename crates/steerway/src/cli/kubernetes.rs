@@ -22,7 +22,7 @@ pub(super) struct KubernetesArgs {
     #[arg(long, env = "STEERWAY_LEASE", value_name = "[NAMESPACE/]NAME")]
     lease: Option<Reference>,
     /// Serve no Ingress
-    #[arg(long, env = "STEERWAY_NO_INGRESS", requires_if("true", "kubernetes"), value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "STEERWAY_NO_INGRESS", value_parser = BoolishValueParser::new())]
     no_ingress: bool,
     /// The class of the Ingresses to serve
     #[arg(long, env = "STEERWAY_INGRESS_CLASS", value_name = "NAME", default_value = "steerway", value_parser = Reference::check_name)]
@@ -50,7 +50,7 @@ pub(super) struct KubernetesArgs {
     )]
     ingress_address: Vec<Host>,
     /// Leave Gateway API alone, even where its CRDs are installed
-    #[arg(long, env = "STEERWAY_NO_GATEWAY", requires_if("true", "kubernetes"), value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "STEERWAY_NO_GATEWAY", value_parser = BoolishValueParser::new())]
     no_gateway: bool,
     /// The controllerName of the GatewayClasses to serve
     #[arg(long, env = "STEERWAY_GATEWAY_CONTROLLER", value_name = "DOMAIN/NAME", default_value = "steerway/gateway", value_parser = controller_name)]

@@ -111,7 +111,7 @@ async fn report(replica: SocketAddr) -> Option<Report> {
     let address = Address::Tcp(replica);
     let server = Candidate { target: Target::Fixed(address.clone()), address, priority: 0 };
     let connection = Dialer::for_servers(None).connect(&server).await.ok()?;
-    ask_for_report(Route { server: &server, connection: &connection, secure: false }).await.ok()
+    ask_for_report(Route { server: &server, connection: &connection }).await.ok()
 }
 
 /// Its key is never written down.

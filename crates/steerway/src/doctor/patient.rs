@@ -24,8 +24,8 @@ pub(crate) struct Patient {
 impl Patient {
     pub(crate) fn from_bootstrap(path: &Path) -> Result<Self> {
         let json = read_json(path)?;
-        if json.get("dynamic_resources").is_some() {
-            return Self::of_envoy(&json)
+        if ["dynamic_resources", "dynamicResources"].iter().any(|key| json.get(key).is_some()) {
+            return Self::of_envoy(&in_snake_case(json))
                 .with_context(|| format!("cannot use {path:?}; name the servers with --servers"));
         }
         let bootstrap = Bootstrap::from_json(&json.to_string())?;
@@ -75,6 +75,19 @@ fn read_json(path: &Path) -> Result<Value> {
         .with_context(|| format!("{path:?} is not JSON"))
 }
 
+/// Envoy takes each key in either spelling.
+fn in_snake_case(value: Value) -> Value {
+    let letters = |c: char| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]);
+    let key = |key: String| key.chars().flat_map(letters).collect::<String>();
+    match value {
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, inner)| (key(name), in_snake_case(inner))).collect()
+        }
+        Value::Array(list) => list.into_iter().map(in_snake_case).collect(),
+        other => other,
+    }
+}
+
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
@@ -84,7 +97,7 @@ fn target(address: &Value) -> Result<Target> {
         return Ok(Location::Unix(path.into()).target());
     }
     let socket = &address["socket_address"];
-    let port = socket["port_value"].as_u64().and_then(|port| port.try_into().ok());
+    let port = socket["port_value"].to_string().trim_matches('"').parse().ok();
     let (host, port) = socket["address"].as_str().zip(port).context("a server has no address and port")?;
     Ok(Target::new(host, port))
 }
@@ -92,7 +105,7 @@ fn target(address: &Value) -> Result<Target> {
 fn security(context: &Value) -> Result<Security> {
     let secret = |config: &Value, field: &str, otherwise: &Value| {
         match config["sds_config"]["path_config_source"]["path"].as_str() {
-            Some(path) => anyhow::Ok(read_json(path.as_ref())?["resources"][0][field].clone()),
+            Some(path) => anyhow::Ok(in_snake_case(read_json(path.as_ref())?)["resources"][0][field].clone()),
             None => Ok(otherwise.clone()),
         }
     };

@@ -36,8 +36,7 @@ pub(super) async fn visit(server: &Candidate, security: Option<&Security>, patie
     };
     let outcome = async {
         let connection = connect(&mut chart, security).await?;
-        converse(&mut chart, Route { server, connection: &connection, secure: security.is_some() }, patient)
-            .await
+        converse(&mut chart, Route { server, connection: &connection }, patient).await
     };
     chart.finding = outcome.await.err();
     chart

@@ -106,8 +106,7 @@ async fn ask_peer(peer: &Contact, dialer: Option<&Dialer>, question: &Question) 
         },
         None => peer.connection.clone()?,
     };
-    let secure = dialer.is_some_and(|dialer| dialer.security().is_some());
-    let route = Route { server: &peer.server, connection: &connection, secure };
+    let route = Route { server: &peer.server, connection: &connection };
     let limit = ANSWER + question.reread().unwrap_or_default();
     let answer =
         ask(route, SURVEY_PATH, &wrap_json(question)?, limit).await.map_err(|ending| ending.cause)?;

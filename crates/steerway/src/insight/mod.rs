@@ -35,8 +35,8 @@ use crate::dns::Known;
 use crate::metrics::Metrics;
 use crate::model::{Name, Proxy, Service};
 use crate::replica::Replica;
-use crate::source::Board;
 use crate::source::files::Origins;
+use crate::source::{Board, consul};
 
 const PAGE: usize = 50;
 const MOST_LISTED: usize = 100_000;
@@ -118,6 +118,12 @@ impl Insight {
             });
             let is_unknown = service.is_none() && proxy.is_none() && all.nodes.is_empty();
             let nearest = is_unknown.then(|| insight.nearest_of_all(&model, &name)).flatten();
+            let mut problems = all.problems;
+            let reads_consul = insight.board.lines().iter().any(|(source, _)| **source == *"consul");
+            if is_unknown && reads_consul && consul::is_service_name(&name) {
+                let cause = "it is not read from Consul until a client of this replica asks for it, or a file names it";
+                problems.push(Kind::UnknownName.of(&name, cause, "ask for it with `steerway get endpoints`"));
+            }
             Explanation {
                 name,
                 service,
@@ -125,7 +131,7 @@ impl Insight {
                 nodes: all.nodes,
                 departures: all.departures,
                 nearest,
-                problems: all.problems,
+                problems,
             }
         })
         .await

@@ -113,7 +113,7 @@ impl Link {
             self.connection = Some((self.connect(server, list, dialer).await?, Instant::now()));
         }
         let (connection, since) = self.connection.as_ref()?;
-        match ask_for_report(Route { server, connection, secure: dialer.security().is_some() }).await {
+        match ask_for_report(Route { server, connection }).await {
             Ok(report) => {
                 list.handle_success(server);
                 self.backoff = Backoff::default();

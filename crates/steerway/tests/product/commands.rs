@@ -73,6 +73,7 @@ fn serve_does_not_start_from_invalid_files() {
 fn wrong_usage_is_status_2() {
     for args in [
         &["check"][..],
+        &["check", ".", "--consul", "http://127.0.0.1:8500"],
         &["serve"],
         &["bootstrap", "envoy", "--server", "a:1"],
         &["bootstrap", "grpc", "--server", "http://a:1"],
@@ -84,16 +85,12 @@ fn wrong_usage_is_status_2() {
 #[test]
 fn a_switch_that_its_variable_turns_off_needs_no_other_flag() {
     for (variable, args) in [
-        (
-            "STEERWAY_NO_GATEWAY",
-            &["serve", "/nowhere.yaml", "--listen=127.0.0.1:0", "--admin=127.0.0.1:0"][..],
-        ),
-        ("STEERWAY_SOTW", &["agent", "--servers=127.0.0.1:1", "--listen=unix:/nowhere/socket"]),
+        ("STEERWAY_SOTW", &["agent", "--servers=127.0.0.1:1", "--listen=unix:/nowhere/socket"][..]),
         ("STEERWAY_JSON", &["get", "clusters", "--server=unix:/nowhere/a", "--diff=unix:/nowhere/b"]),
     ] {
         let status =
             |value| Command::new(STEERWAY).args(args).env(variable, value).output().unwrap().status.code();
-        assert_eq!([status("false"), status("true")], [Some(1), Some(2)], "{variable}");
+        assert_eq!([status("false"), status("1")], [Some(1), Some(2)], "{variable}");
     }
 }
 

@@ -24,6 +24,20 @@ async fn kinds(servers: &str, flags: Vec<String>) -> Vec<String> {
 }
 
 #[tokio::test]
+async fn an_envoy_bootstrap_is_read_in_either_spelling() {
+    let lab = Lab::with(&one_service("web", ""));
+    let serve = lab.serve().await;
+    let written =
+        stdout(&steerway(&["bootstrap", "envoy", "--server", &serve.xds.to_string(), "--proxy=edge"]));
+    let camel = regex::Regex::new("_([a-z])")
+        .unwrap()
+        .replace_all(&written, |found: &regex::Captures| found[1].to_uppercase());
+    fs::write(lab.path(".envoy.json"), camel.replace(": 18000", ": \"18000\"")).unwrap();
+    let found = run(&["doctor", "--bootstrap", lab.path(".envoy.json").to_str().unwrap()]).await;
+    assert_has(&stdout(&found), &["1 of 1 servers are well"]);
+}
+
+#[tokio::test]
 async fn replicas_are_well_until_one_differs_or_goes_stale() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
     fleet.start_all().await;

@@ -1,4 +1,4 @@
-//! The manual's links, commands and snippets. `cargo xtask package` builds its Rust.
+//! The manual's links, commands and snippets. `cargo xtask package` runs its Rust.
 
 use std::path::Path;
 
@@ -88,7 +88,7 @@ fn every_snippet_of_configuration_is_valid() {
 #[test]
 fn no_block_of_commands_lacks_a_test() {
     let tested =
-        [("README", 4), ("agent", 1), ("consul", 1), ("kubernetes", 1), ("library", 1), ("replicas", 1)];
+        [("README", 4), ("agent", 1), ("consul", 1), ("kubernetes", 1), ("library", 1), ("replicas", 2)];
     for page in pages().iter().filter(|page| !page.starts_with(Path::new(ROOT).join("docs/conformance"))) {
         let count =
             tested.iter().find(|(name, _)| page.file_stem().unwrap() == *name).map_or(0, |found| found.1);
@@ -133,13 +133,11 @@ fn the_replicas_start_as_written() {
         let ip = async |args: &[&str]| output(Command::new("ip"), args).await.unwrap();
         ip(&["link", "set", "lo", "up"]).await;
         ip(&["route", "add", "local", "10.0.0.0/24", "dev", "lo"]).await;
-        let (home, authority) = (TempDir::new().unwrap(), Authority::named("fleet"));
-        authority.write(home.path(), "ca");
-        authority.issue("10.0.0.1,10.0.0.2,10.0.0.3").write(home.path(), "server");
-        authority.issue(CLIENT).write(home.path(), "edge");
+        let home = TempDir::new().unwrap();
+        output(shell(&home, &blocks("docs/replicas.md", "sh")[1]), &[]).await.unwrap();
         let (_web, door) =
             (Backend::on(([10, 0, 0, 9], 80).into(), "web", None).await, ([10, 0, 0, 9], 8080).into());
-        fs::write(home.path().join("config"), edge(door, 80)).unwrap();
+        fs::write(home.path().join("config"), edge(door, 80).replace(CLIENT, "edge.internal")).unwrap();
 
         let serve = command("docs/replicas.md", "steerway serve").replace("/etc/steerway/", "");
         let mut replicas = Vec::new();
@@ -173,4 +171,17 @@ async fn the_example_of_the_library_gives_each_node_its_own_flags() {
         until(flag, async || stdout(&run(&get).await).contains(flag)).await;
     }
     example.logs("Disconnected").await;
+}
+
+#[tokio::test]
+async fn a_certificate_with_no_extensions_is_refused_with_its_mend() {
+    let home = TempDir::new().unwrap();
+    let script = "openssl req -newkey rsa:2048 -noenc -subj /CN=a -keyout a.key -out a.csr
+        openssl x509 -req -in a.csr -key a.key -out a.crt
+        openssl x509 -in a.crt -text -noout";
+    // From OpenSSL 3.2 on, that recipe makes version 3.
+    let is_version_1 = output(shell(&home, script), &[]).await.unwrap().contains("Version: 1");
+    let doctor = "steerway doctor --servers unix:none --tls-ca a.crt --tls-cert a.crt --tls-key a.key";
+    let complaint = output(shell(&home, doctor), &[]).await.unwrap_err();
+    assert_eq!(complaint.contains("X.509 version 1"), is_version_1, "{complaint}");
 }

@@ -14,6 +14,7 @@ use bytes::Bytes;
 use futures_util::task::AtomicWaker;
 use h2::SendStream;
 use h2::client::{ResponseFuture, SendRequest};
+use http::uri::Scheme;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use self::listening::Listening;
@@ -44,6 +45,7 @@ pub struct Connection(Arc<Handle>);
 #[derive(Debug)]
 struct Handle {
     address: Address,
+    is_secure: bool,
     sender: SendRequest<Bytes>,
     shared: Arc<Shared>,
 }
@@ -86,6 +88,7 @@ impl Connection {
     pub(super) async fn establish(
         io: Box<dyn Io>,
         address: Address,
+        is_secure: bool,
         limits: (Liveness, Duration),
         ping_interval: PingInterval,
     ) -> io::Result<Self> {
@@ -132,13 +135,17 @@ impl Connection {
         })
         .await?;
 
-        let handle = Handle { address, sender, shared };
+        let handle = Handle { address, is_secure, sender, shared };
         tokio::spawn(Task::new(h2, &handle, limits, ping_interval));
         Ok(Self(Arc::new(handle)))
     }
 
     pub fn address(&self) -> &Address {
         &self.0.address
+    }
+
+    pub fn scheme(&self) -> Scheme {
+        if self.0.is_secure { Scheme::HTTPS } else { Scheme::HTTP }
     }
 
     pub fn is_alive(&self) -> bool {

@@ -207,7 +207,7 @@ mod tests {
         server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
         let (address, limits) = (Address::Unix(Arc::default()), (Liveness::SERVER, Duration::ZERO));
         let connection =
-            Connection::establish(Box::new(client), address, limits, Arc::default()).await.unwrap();
+            Connection::establish(Box::new(client), address, false, limits, Arc::default()).await.unwrap();
         connection.0.shared.streams_opened.store(MOST_STREAMS - 1, Relaxed);
         let open = || connection.open(http::Request::post("http://a/").body(()).unwrap()).unwrap();
         let _last = open();
@@ -224,7 +224,9 @@ mod tests {
             server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
             let (address, limits) = (Address::Unix(Arc::default()), (Liveness::SERVER, Duration::ZERO));
             let connection =
-                Connection::establish(Box::new(client), address, limits, interval.clone()).await.unwrap();
+                Connection::establish(Box::new(client), address, false, limits, interval.clone())
+                    .await
+                    .unwrap();
             server.read_exact(&mut [0; 24]).await.unwrap();
             assert!(answer_until_ping(&mut server).await >= 30);
             assert!((earliest..earliest + 11).contains(&start.elapsed().as_secs()));

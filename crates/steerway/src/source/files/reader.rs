@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::disk::Seen;
 use super::fault::{Fault, Place, Span, Text, quoted};
 use super::keys::Shape;
-use super::yaml::{Node, Value};
+use super::yaml::{NO_SLASHES, Node, Value};
 use crate::model::{LONGEST, Name};
 use crate::text::guess_or_list;
 
@@ -143,7 +143,10 @@ impl Reader {
     pub(super) fn fields<'n, 'a>(&mut self, node: &'n Node<'a>, shape: &Shape) -> Option<Fields<'n, 'a>> {
         let entries = self.map(node)?;
         for (key, _) in entries.iter().filter(|(key, _)| shape.names().all(|name| name != key.key())) {
-            let mend = guess_or_list(key.key(), shape.names());
+            let mend = match key.key().starts_with("//") {
+                true => NO_SLASHES.into(),
+                false => guess_or_list(key.key(), shape.names()),
+            };
             self.error(key.span, format!("{} has no key {}", shape.called, quoted(key.key())), mend);
         }
         Some(Fields { span: node.span, entries })

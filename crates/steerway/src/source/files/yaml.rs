@@ -57,6 +57,8 @@ fn fault(span: Span, problem: impl Into<String>, mend: &'static str) -> SyntaxFa
     SyntaxFault { span, problem: problem.into(), mend }
 }
 
+pub(super) const NO_SLASHES: &str = "a comment starts with `#`, not `//`";
+
 /// The documents that could be read, and the faults met. Nothing is read past a syntax error.
 pub(super) struct Parsed<'a> {
     pub(super) documents: Vec<Node<'a>>,
@@ -83,8 +85,13 @@ fn syntax_error(source: &str, error: &ScanError) -> SyntaxFault {
     let start = source.floor_char_boundary(error.marker().byte_offset().unwrap_or_default());
     let before = source[..start].rsplit('\n').next().unwrap_or_default();
     let rest = source[start..].lines().next().unwrap_or_default();
+    let near = || source[..start].rsplit('\n').take(3).chain([rest]);
     let mend = if before.contains('\t') || rest.starts_with('\t') {
         "indent with spaces, not tabs"
+    } else if near().any(|line| line.contains('\u{a0}')) {
+        "a no-break space stands on this line or just above; write a plain space"
+    } else if near().any(|line| line.trim_start().starts_with("//")) {
+        NO_SLASHES
     } else if rest.starts_with(['*', '@']) || before.ends_with(']') {
         "put quotes around text that starts with `*`, `@` or `[`, as in \"*.example.com\" and \"[::1]:80\""
     } else {

@@ -60,6 +60,8 @@ async fn reading_anew_stays_with_the_address_that_works() {
     let serve = serve_with(&["--consul", &urls], &[]).await;
     serve.ready().await;
     assert!(run(&["status", "--wait=30s", "--admin", &serve.admin.to_string()]).await.status.success());
+    let unread = run(&["explain", WEB, "--admin", &serve.admin.to_string()]).await;
+    assert_has(&stdout(&unread), &["not read from Consul until"]);
     assert_eq!(ways.iter().filter(|way| way.connections() > 0).count(), 1);
 }
 

@@ -11,6 +11,8 @@ const LIBRARIES: [&str; 4] = ["xds", "server", "client", "tonic"];
 /// A new major version of one of these is a break, since its types or its recorder show in the API.
 const SHOWN: [&str; 8] = ["bytes", "http", "http-body", "metrics", "prost", "tokio", "tonic", "tower"];
 
+const HIDDEN_TRAITS: [&str; 1] = ["Refers"];
+
 fn text(tokens: &impl ToTokens) -> String {
     let tight = [" ::", ":: ", " <", "< ", " >", " ,", " :", "& ", " (", "? "];
     let text = tight
@@ -107,6 +109,9 @@ fn definition(item: &Item) -> Option<(String, Vec<String>)> {
 /// The type that an `impl` is for, and what it adds to that.
 fn implementation(item: &Item) -> Option<(String, Vec<String>)> {
     let Item::Impl(own) = item else { return None };
+    if own.trait_.as_ref().is_some_and(|(_, path, _)| HIDDEN_TRAITS.iter().any(|name| path.is_ident(name))) {
+        return None;
+    }
     let of_trait = own.trait_.as_ref().map(|(_, path, _)| {
         format!("impl{} {} {}", text(&own.generics), text(path), text(&own.generics.where_clause))
     });
