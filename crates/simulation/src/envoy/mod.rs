@@ -78,6 +78,7 @@ impl Envoy {
     /// Returns why the stream ended.
     async fn converse(&self, mut stream: Stream, backoff: &mut Duration) -> Result<anyhow::Error> {
         self.state.lock().handle_opened();
+        let mut first_answered = None;
         loop {
             let requests = std::mem::take(&mut self.state.lock().requests);
             let message = match stream.exchange(requests).await {
@@ -85,17 +86,18 @@ impl Envoy {
                 Err(ending) => return Ok(ending),
             };
             *backoff = FIRST_BACKOFF;
+            let first_answered = *first_answered.get_or_insert_with(Instant::now);
             let resumes = *self.stalled_until.lock();
             sleep_until(resumes).await;
-            self.take(&message)?;
+            self.take(&message, first_answered)?;
         }
     }
 
-    fn take(&self, message: &[u8]) -> Result<()> {
+    fn take(&self, message: &[u8], first_answered: Instant) -> Result<()> {
         let mut state = self.state.lock();
         let lacked = state.lacking();
         let has_moved = state.handle_response(message)?;
-        if self.is_undisturbed() {
+        if self.is_undisturbed(first_answered) {
             let lacking = &state.lacking() - &lacked;
             ensure!(lacking.is_empty(), "a route leads to {lacking:?}, which it lacks");
             if has_moved {
@@ -105,12 +107,13 @@ impl Envoy {
         Ok(())
     }
 
-    /// In delta, make before break holds across streams too.
-    fn is_undisturbed(&self) -> bool {
+    /// In delta, make before break holds across streams too. A server that is loading puts off the first exchange.
+    fn is_undisturbed(&self, first_answered: Instant) -> bool {
         let Disturbances { connected, late } = self.uplink.host.network.disturbances(self.uplink.host.ip);
         let is_past = |when: Option<Instant>, span| when.is_none_or(|when| when + span <= Instant::now());
         is_past(late.max(Some(*self.stalled_until.lock())), AFTER_LATENESS)
-            && (self.profile.variant == Variant::Delta || is_past(connected, AFTER_CONNECTING))
+            && (self.profile.variant == Variant::Delta
+                || is_past(connected.max(Some(first_answered)), AFTER_CONNECTING))
     }
 
     /// It reads no response, but still answers pings.
