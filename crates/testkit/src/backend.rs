@@ -2,7 +2,7 @@
 //!
 //! A path that ends in `Hang` is never answered, one that ends in `Version` gets the HTTP version, one that
 //! ends in `Path` gets itself with its query, and a gRPC call to `Echo` gets its own messages back.
-//! The header `x-delay-ms` delays the answer.
+//! The header `x-delay-ms` delays the answer, and `x-pushback-ms` gives a failed gRPC call its pushback.
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -189,7 +189,10 @@ async fn respond(request: Request<Incoming>, state: &State) -> http::Result<Answ
             .map_while(|chunk| Some(Ok(hyper::body::Frame::data(chunk.ok()?))));
         return response.body(StreamBody::new(chunks).with_trailers(trailers).boxed());
     }
+    let pushback = request.headers().get("x-pushback-ms").cloned();
     if (!state.eager.load(Ordering::SeqCst) && request.into_body().collect().await.is_err()) || fails {
+        let response =
+            pushback.into_iter().fold(response, |so_far, ms| so_far.header("grpc-retry-pushback-ms", ms));
         return response.header("grpc-status", "14").body(BoxBody::default());
     }
     // A `HealthCheckResponse` that says SERVING.

@@ -15,6 +15,7 @@ scenarios!(
     a_slow_call_and_an_idle_stream_are_not_cut,
     the_route_caps_the_deadline_to_the_end_of_the_stream,
     retries_follow_the_route,
+    a_pushback_replaces_the_pause_or_forbids_the_retry,
     a_refused_stream_goes_to_another_backend_with_no_retry_policy,
     calls_over_the_limit_and_dropped_calls_fail_at_once,
     faults_are_injected,
@@ -158,6 +159,33 @@ async fn retries_follow_the_route(mut lab: Lab) {
             backend.last_header("grpc-previous-rpc-attempts").as_deref(),
             (attempts > 1).then_some("2")
         );
+    }
+}
+
+async fn a_pushback_replaces_the_pause_or_forbids_the_retry(mut lab: Lab) {
+    let pausing = |pause| {
+        let policy = json!({"retry_on": "unavailable", "retry_back_off": {"base_interval": pause}});
+        json!({"cluster": "api", "retry_policy": policy})
+    };
+    let routes = json!([
+        {"match": {"prefix": "", "headers": [{"name": "x-slow", "present_match": true}]}, "route": pausing("3600s")},
+        {"match": {"prefix": ""}, "route": pausing("0.001s")},
+    ]);
+    lab.control
+        .put(config::service("api", &lab.at[..1]).into_iter().chain([config::routes("api", routes)]))
+        .await;
+    // A pause that ends after the deadline is not begun.
+    for (headers, served) in [
+        (&[][..], true),
+        (&[("x-slow", "1")], false),
+        (&[("x-slow", "1"), ("x-pushback-ms", "0")], true),
+        (&[("x-pushback-ms", "3600000")], false),
+        (&[("x-pushback-ms", "-1")], false),
+        (&[("x-pushback-ms", "soon")], false),
+    ] {
+        lab.backends[0].fail_next(1);
+        let expected = if served { Ok(0) } else { Err(Code::Unavailable) };
+        assert_eq!(lab.call(headers).await.map_err(|status| status.code()), expected, "{headers:?}");
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
 use super::*;
 
 const CONFIG: &str = "
@@ -106,8 +108,6 @@ fn assert_holds_all(client: &Client, prefix: &str) {
 
 #[tokio::test]
 async fn an_agent_that_dies_in_the_middle_of_a_write_leaves_the_last_cache_whole() {
-    use rustix::process::{Pid, Resource, Rlimit, prlimit};
-
     let lab = Lab::with(&many_services("old"));
     let (serve, mut agent) = (lab.serve().await, caching(&lab, &[]).await);
     let mut client = take_all_clusters(&agent).await;
@@ -178,6 +178,39 @@ async fn a_cache_of_format_1_opens() {
     let lab = Lab::with("");
     let (_agent, mut client) = ask_an_agent_with(&lab, FORMAT_1.1).await;
     assert_eq!(client.accept().await.names(), ["web"]);
+}
+
+/// Its name also depends on the target that was dialled.
+#[tokio::test]
+async fn a_cache_of_format_1_opens_for_a_sotw_client_of_one_target() {
+    let lab = Lab::with("");
+    let file = lab.path("cache").join("997d14e1926a060c56f1195d8f0019b5.cache");
+    fs::create_dir(lab.path("cache")).unwrap();
+    fs::write(file, include_bytes!("../fixtures/format-1-sotw.cache")).unwrap();
+    let agent = caching(&lab, &[]).await;
+    let mut client = Client::ads(agent.xds, Script::new(Variant::Sotw, "test", "")).await;
+    for kind in [LDS, RDS, CDS, EDS] {
+        client.subscribe(kind, &["web"]).await;
+        assert_eq!(client.accept().await.names(), ["web"]);
+    }
+}
+
+#[tokio::test]
+async fn a_lack_of_descriptors_does_not_set_a_good_cache_aside() {
+    let lab = Lab::with("");
+    let (agent, mut first) = ask_an_agent_with(&lab, FORMAT_1.1).await;
+    first.accept().await;
+    let open = async || Client::ads(agent.xds, Script::new(Variant::Delta, "test", "")).await;
+    let (mut unlucky, pid) = (open().await, Pid::from_raw(agent.process.id().cast_signed()));
+    let none = Rlimit { current: Some(0), ..rustix::process::getrlimit(Resource::Nofile) };
+    let usual = prlimit(pid, Resource::Nofile, none).unwrap();
+    unlucky.subscribe(CDS, &["*"]).await;
+    agent.process.logs("the cache cannot be read now").await;
+
+    prlimit(pid, Resource::Nofile, usual).unwrap();
+    let mut next = open().await;
+    next.subscribe(CDS, &["*"]).await;
+    assert_eq!(next.accept().await.names(), ["web"]);
 }
 
 #[tokio::test]

@@ -118,6 +118,13 @@ fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
         follows(&mut grpc_view(&serve).await, &name_of("outside"), &["10.244.1.1:80"]).await;
         let _envoy = ingress_envoy(&serve, DELTA).await;
         assert_eq!(get("any", "/").await, "outside");
+
+        let spec = json!({"type": "ExternalName", "externalName": "localhost", "ports": [{"port": 80}]});
+        cluster.api.apply(service("inside", spec)).await;
+        until("the cause", async || {
+            status::ask(&serve, &["explain", &name_of("inside")]).await.1.contains("the proxy's own machine")
+        })
+        .await;
     });
 }
 
