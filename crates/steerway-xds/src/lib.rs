@@ -34,9 +34,12 @@ pub use version::Version;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::replica::{ADVICE_HEADER, Advice, CONDITION_HEADER, Condition, REPORT_PATH, Report};
-    pub use crate::resource::Refers;
+    pub use crate::resource::{Refers, is_provisional, provisional};
+    pub use crate::resource_type::EXTENSION_CONFIG;
     pub use crate::schema::DESCRIPTORS;
-    pub use crate::wire::{Fields, Malformed, PREFIX, framed, put_bytes, put_header, text, wrapped_len};
+    pub use crate::wire::{
+        Fields, Malformed, PREFIX, framed, put_bytes, put_header, text, whole_seconds, without, wrapped_len,
+    };
 
     use crate::{Resource, Version};
 

@@ -15,12 +15,14 @@ const EDS_CLUSTER_CONFIG: u32 = 3;
 #[derive(Clone)]
 pub struct Resource(pub(crate) Arc<Inner>);
 
+#[derive(Clone)]
 pub(crate) struct Inner {
     resource_type: ResourceType,
     pub(crate) name: Arc<str>,
     version: Version,
     bytes: Box<[u8]>,
     references: Box<[(ResourceType, Arc<str>)]>,
+    is_provisional: bool,
 }
 
 /// Why a message cannot be a [`Resource`].
@@ -81,6 +83,7 @@ impl Resource {
             version,
             bytes: bytes.into(),
             references: references.into(),
+            is_provisional: false,
         })))
     }
 
@@ -119,6 +122,18 @@ impl Refers for Resource {
         let end = all.partition_point(|(of, _)| of <= target);
         all[start..end].iter().map(|(_, name)| &**name)
     }
+}
+
+/// Marks a resource as lacking what its source could not tell. A client that comes with a resource of this name
+/// keeps its own. The version differs, so that it is sent the same content once that is certain.
+pub fn provisional(resource: Resource) -> Resource {
+    let inner = Arc::unwrap_or_clone(resource.0);
+    Resource(Arc::new(Inner { version: Version(!inner.version.0), is_provisional: true, ..inner }))
+}
+
+/// See [`provisional`].
+pub fn is_provisional(resource: &Resource) -> bool {
+    resource.0.is_provisional
 }
 
 fn canonicalize(

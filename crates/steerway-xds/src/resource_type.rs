@@ -12,8 +12,12 @@ enum Kind {
     Listener,
     Routes,
     Secret,
+    ExtensionConfig,
     Other(Arc<str>),
 }
+
+/// `TypedExtensionConfig`, served by ECDS.
+pub const EXTENSION_CONFIG: ResourceType = ResourceType(Kind::ExtensionConfig);
 
 impl ResourceType {
     /// `Cluster`, served by CDS.
@@ -29,7 +33,7 @@ impl ResourceType {
 
     /// The type with this URL, such as `type.googleapis.com/envoy.service.runtime.v3.Runtime`.
     pub fn from_url(url: &str) -> Self {
-        [Self::CLUSTER, Self::ENDPOINTS, Self::LISTENER, Self::ROUTES, Self::SECRET]
+        [Self::CLUSTER, Self::ENDPOINTS, Self::LISTENER, Self::ROUTES, Self::SECRET, EXTENSION_CONFIG]
             .into_iter()
             .find(|known| known.url() == url)
             .unwrap_or_else(|| Self(Kind::Other(url.into())))
@@ -43,6 +47,7 @@ impl ResourceType {
             Kind::Listener => "type.googleapis.com/envoy.config.listener.v3.Listener",
             Kind::Routes => "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
             Kind::Secret => "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
+            Kind::ExtensionConfig => "type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig",
             Kind::Other(url) => url,
         }
     }

@@ -7,11 +7,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::ResourceType;
+use crate::resource_type::EXTENSION_CONFIG;
 use crate::schema::{Role, SCHEMA, Shape};
 use crate::wire::{Fields, Malformed, text};
 
 /// The nesting that protobuf's own parsers accept.
 const MAX_DEPTH: usize = 100;
+/// The field of a filter that makes its name that of a resource.
+const CONFIG_DISCOVERY: u32 = 5;
 
 pub(crate) type References = Vec<(ResourceType, Arc<str>)>;
 
@@ -58,8 +61,13 @@ fn scan_message(
                 entries.push(span);
             }
             Some(Role::Any) => scan_any(content, depth + 1, found)?,
-            Some(Role::Reference(target)) if !content.is_empty() => {
-                found.push((target.clone(), text(content)?.into()));
+            Some(Role::Reference(target)) => {
+                let is_inline =
+                    *target == EXTENSION_CONFIG && Fields(message).get(CONFIG_DISCOVERY)?.is_empty();
+                let name = &message[span.content];
+                if !is_inline && !name.is_empty() {
+                    found.push((target.clone(), text(name)?.into()));
+                }
             }
             _ => {}
         }

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use prost::Message;
 
 use crate::ResourceType;
+use crate::resource_type::EXTENSION_CONFIG;
 
 /// A `FileDescriptorSet` of Envoy's API.
 pub static DESCRIPTORS: &[u8] = include_bytes!("../descriptors/envoy.binpb");
@@ -15,6 +16,7 @@ const REFERENCES: &[(&str, &str, ResourceType)] = &[
     ("envoy.config.cluster.v3.Cluster.EdsClusterConfig", "service_name", ResourceType::ENDPOINTS),
     ("envoy.config.core.v3.GrpcService.EnvoyGrpc", "cluster_name", ResourceType::CLUSTER),
     ("envoy.config.core.v3.HttpUri", "cluster", ResourceType::CLUSTER),
+    ("envoy.config.listener.v3.Filter", "name", EXTENSION_CONFIG),
     ("envoy.config.route.v3.RouteAction", "cluster", ResourceType::CLUSTER),
     ("envoy.config.route.v3.RouteAction.RequestMirrorPolicy", "cluster", ResourceType::CLUSTER),
     ("envoy.config.route.v3.WeightedCluster.ClusterWeight", "name", ResourceType::CLUSTER),

@@ -75,6 +75,25 @@ pub fn put_bytes(out: &mut impl BufMut, number: u32, content: &[u8]) {
     out.put_slice(content);
 }
 
+/// Of an encoded `Duration`, whose first field is laid out as a `UInt64Value`.
+pub fn whole_seconds(duration: &[u8]) -> Result<u64, Malformed> {
+    <u64 as prost::Message>::decode(duration).or(Err(Malformed))
+}
+
+/// The message without its fields of this number.
+pub fn without(message: &[u8], number: u32) -> Result<Vec<u8>, Malformed> {
+    let (mut out, mut rest) = (Vec::new(), message);
+    while !rest.is_empty() {
+        let start = rest;
+        let (this, wire_type) = decode_key(&mut rest).or(Err(Malformed))?;
+        skip_field(wire_type, this, &mut rest, DecodeContext::default()).or(Err(Malformed))?;
+        if this != number {
+            out.extend_from_slice(&start[..start.len() - rest.len()]);
+        }
+    }
+    Ok(out)
+}
+
 /// What stands before each message of gRPC: a compression flag and a length.
 pub const PREFIX: usize = 5;
 

@@ -35,6 +35,12 @@ pub fn padded_cluster(name: &str, bytes: usize) -> Resource {
     Resource::new(&Cluster { alt_stat_name: "x".repeat(bytes), ..eds_cluster(name, 0) }).unwrap()
 }
 
+pub fn checked_cluster(name: &str, timeout_seconds: i64) -> Resource {
+    let timeout = Some(envoy_types::pb::google::protobuf::Duration { seconds: timeout_seconds, nanos: 0 });
+    let check = envoy_types::pb::envoy::config::core::v3::HealthCheck { timeout, ..Default::default() };
+    Resource::new(&Cluster { health_checks: vec![check], ..eds_cluster(name, 0) }).unwrap()
+}
+
 pub fn cluster_with_secret(name: &str, secret: &str, revision: u32) -> Resource {
     let tls_certificate_sds_secret_configs =
         vec![tls::SdsSecretConfig { name: secret.into(), sds_config: None }];
@@ -69,19 +75,37 @@ pub fn endpoints(name: &str, ports: impl IntoIterator<Item = u32>) -> Resource {
 }
 
 pub fn routes(name: &str, clusters: &[&str]) -> Resource {
+    table(name, vec![virtual_host(&[], clusters)])
+}
+
+/// A virtual host for each list of domains, with one route to its cluster.
+pub fn routes_by_host(name: &str, hosts: &[(&[&str], &str)]) -> Resource {
+    table(name, hosts.iter().map(|(domains, cluster)| virtual_host(domains, &[cluster])).collect())
+}
+
+fn table(name: &str, virtual_hosts: Vec<route::VirtualHost>) -> Resource {
+    Resource::new(&route::RouteConfiguration { name: name.into(), virtual_hosts, ..Default::default() })
+        .unwrap()
+}
+
+fn virtual_host(domains: &[&str], clusters: &[&str]) -> route::VirtualHost {
     let routes = clusters.iter().map(|&cluster| {
         let cluster_specifier = Some(route::route_action::ClusterSpecifier::Cluster(cluster.into()));
         let action =
             route::route::Action::Route(route::RouteAction { cluster_specifier, ..Default::default() });
         route::Route { action: Some(action), ..Default::default() }
     });
-    let host = route::VirtualHost { name: "all".into(), routes: routes.collect(), ..Default::default() };
-    Resource::new(&route::RouteConfiguration {
-        name: name.into(),
-        virtual_hosts: vec![host],
-        ..Default::default()
-    })
-    .unwrap()
+    let domains = domains.iter().map(|&domain| domain.into()).collect();
+    route::VirtualHost { name: "all".into(), domains, routes: routes.collect(), ..Default::default() }
+}
+
+/// It has no filter chain.
+pub fn listener_at(name: &str, pipe: &str) -> Resource {
+    use envoy_types::pb::envoy::config::core::v3::{Address, Pipe, address};
+
+    let address = Some(address::Address::Pipe(Pipe { path: pipe.into(), mode: 0 }));
+    Resource::new(&Listener { name: name.into(), address: Some(Address { address }), ..Default::default() })
+        .unwrap()
 }
 
 pub fn http_listener(name: &str, routes: &str, revision: u32) -> Resource {

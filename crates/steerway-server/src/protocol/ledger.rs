@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use steerway_xds::{Resource, Version};
 
-use super::rejection::{Rejection, Rejections};
+use super::rejection::{Rejection, Rejections, was_applied};
 use crate::store::{Body, Name, Set, Slot};
 
 /// With this many responses unanswered, changes are gathered rather than sent.
@@ -101,6 +101,11 @@ impl Ledger {
         if let Some(reason) = rejection {
             let base = if whole_state { &self.accepted } else { base };
             self.rejections.add(Rejection::new(reason, now, [base, target], whole_state));
+            if whole_state {
+                for change in base.clone().diff(target).filter(|change| was_applied(change.name, reason)) {
+                    self.accepted.assign(change.name, change.new.cloned());
+                }
+            }
         }
         for Unanswered { base, target, single, nonce: sent_as, .. } in self.unanswered.drain(..=position) {
             match (accepted, whole_state) {
@@ -150,18 +155,35 @@ impl Ledger {
             .chain(self.unanswered.iter().map(|response| &response.target))
     }
 
-    /// The resources that the client still runs because it rejected their successors.
-    pub(super) fn kept_after_rejection(&self) -> impl Iterator<Item = &Resource> {
-        let settled = self.unanswered.is_empty().then(|| self.accepted.diff(&self.sent));
-        settled.into_iter().flatten().filter_map(|change| change.old?.resource())
+    /// The resources of each response that has no answer yet, and when it was sent.
+    pub(super) fn under_way(&self) -> impl Iterator<Item = (&Resource, Instant)> {
+        self.unanswered.iter().flat_map(|Unanswered { base, target, at, .. }| {
+            base.diff(target).filter_map(|change| Some((change.new?.resource()?, *at)))
+        })
     }
 
-    /// Whether the client has answered for this name, and nothing under way takes it away.
-    pub(super) fn has_settled(&self, name: &str, whole_state: bool) -> bool {
-        let holds = |set: &Set| set.get(name).is_some();
-        // Envoy applies the good part of a whole state that it rejects.
-        let answered = holds(&self.accepted) || whole_state && self.unanswered.iter().all(|r| holds(&r.base));
-        answered && self.states().skip(1).all(holds)
+    /// What the client still runs because it rejected the successors.
+    pub(super) fn kept_after_rejection(&self) -> impl Iterator<Item = &Slot> {
+        let settled = self.unanswered.is_empty().then(|| self.accepted.diff(&self.sent));
+        settled.into_iter().flatten().filter_map(|change| change.old)
+    }
+
+    /// Whether the client has accepted something under this name, and nothing under way takes it away.
+    pub(super) fn has_settled(&self, name: &str) -> bool {
+        self.states().all(|state| state.get(name).is_some())
+    }
+
+    /// Whether the client has answered for this name, and has nothing under it.
+    pub(super) fn has_rejected(&self, name: &str) -> bool {
+        self.sent.resource(name).is_some()
+            && self.accepted.get(name).is_none()
+            && self.unanswered.iter().all(|response| response.base.get(name).is_some())
+    }
+
+    /// Notes what a client came with.
+    pub(super) fn assume(&mut self, name: &Name, slot: Slot) {
+        self.sent.assign(name, Some(slot.clone()));
+        self.accepted.assign(name, Some(slot));
     }
 
     pub(super) fn forget(&mut self, name: &Name) {

@@ -2,12 +2,12 @@
 //!
 //! A cluster stays until no route or listener that the client may hold leads to it, and a little
 //! longer, since a retry or a buffered upload looks its cluster up again. Its endpoints stay as long
-//! as it does. Routes stay in the same way for the listeners that are draining.
+//! as it does. Routes and extension configurations stay in the same way for the listeners that are draining.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::{Refers, version_bits};
+use steerway_xds::internal::{EXTENSION_CONFIG, Refers, version_bits};
 use steerway_xds::{Resource, ResourceType};
 
 use super::Policy;
@@ -33,13 +33,19 @@ struct Plan {
 struct Stay {
     since: Instant,
     unused_since: Option<Instant>,
-    /// The client has rejected what would lead away from it, so no time limit runs.
+    /// What would lead away from it is rejected or withheld, so no time limit runs.
     pinned: bool,
 }
 
 impl Linger {
     pub(super) fn deadline(&self) -> Option<Instant> {
         self.0.as_ref()?.next_release
+    }
+
+    fn pinned(&self) -> impl Iterator<Item = &Slot> {
+        self.0.iter().flat_map(|plan| {
+            plan.leaving.iter().filter(|(_, stay)| stay.pinned).filter_map(|(name, _)| plan.target.get(name))
+        })
     }
 
     /// What the client should hold of the clusters or routes of `track`.
@@ -63,12 +69,12 @@ impl Linger {
         if removals.is_empty() {
             return desired.clone();
         }
-        if *track.resource_type() == ResourceType::ROUTES {
+        if *track.resource_type() != ResourceType::CLUSTER {
             // Routes deleted from under a listener that stays are not on their way out: they are blank now.
             let staying = users.tracks.iter().flat_map(|user| user.desired.set.iter());
             let wanted: HashSet<_> = staying
                 .filter_map(|(_, slot)| slot.resource())
-                .flat_map(|r| r.references(&ResourceType::ROUTES))
+                .flat_map(|r| r.references(track.resource_type()))
                 .collect();
             removals.retain(|change| !wanted.contains(&**change.name));
         }
@@ -82,7 +88,8 @@ impl Linger {
                 unused_since: None,
                 pinned: false,
             });
-            if std::mem::replace(&mut stay.pinned, pinned.contains(&**change.name)) {
+            let is_pinned = pinned.as_ref().is_none_or(|pinned| pinned.contains(&**change.name));
+            if std::mem::replace(&mut stay.pinned, is_pinned) {
                 stay.since = now;
             }
             let in_use = used.as_ref().is_none_or(|used| used.contains(&**change.name));
@@ -129,6 +136,14 @@ pub(super) fn plan_endpoints(endpoints: &Track, tracks: Tracks<'_>) -> Set {
     target
 }
 
+pub(super) fn without_removals(track: &Track) -> Set {
+    let mut target = track.desired.set.clone();
+    for removal in track.ledger.sent.diff(&track.desired.set).filter(|change| change.is_removal()) {
+        target.assign(removal.name, removal.old.cloned());
+    }
+    target
+}
+
 /// The tracks whose resources may refer to those of another.
 struct Users<'a> {
     tracks: Vec<&'a Track>,
@@ -139,31 +154,45 @@ struct Users<'a> {
 impl<'a> Users<'a> {
     fn of(track: &Track, tracks: Tracks<'a>) -> Self {
         let listeners = tracks.of(&ResourceType::LISTENER);
-        if *track.resource_type() == ResourceType::ROUTES {
+        if *track.resource_type() != ResourceType::CLUSTER {
             return Self { tracks: listeners.into_iter().collect(), unknown: false };
         }
-        let routes = tracks.of(&ResourceType::ROUTES);
-        let needs_routes = |listeners: &Track| {
-            let mut held = listeners.ledger.accepted.iter().filter_map(|(_, slot)| slot.resource());
-            held.any(|listener| listener.references(&ResourceType::ROUTES).next().is_some())
+        let parts = [ResourceType::ROUTES, EXTENSION_CONFIG];
+        let is_awaited = |part: &ResourceType| {
+            let needs_it = |listeners: &Track| {
+                let mut held = listeners.ledger.accepted.iter().filter_map(|(_, slot)| slot.resource());
+                held.any(|listener| listener.references(part).next().is_some())
+            };
+            tracks.of(part).is_none() && listeners.is_some_and(needs_it)
         };
-        let unknown = track.resumed && routes.is_none() && listeners.is_none_or(needs_routes);
-        Self { tracks: listeners.into_iter().chain(routes).collect(), unknown }
+        let users: Vec<_> =
+            listeners.into_iter().chain(parts.iter().filter_map(|part| tracks.of(part))).collect();
+        let unknown = track.resumed && (users.is_empty() || parts.iter().any(is_awaited));
+        Self { tracks: users, unknown }
     }
 
     fn fingerprint(&self, own: [&Set; 2]) -> u128 {
         let states = self.tracks.iter().flat_map(|user| user.ledger.states().chain([&user.desired.set]));
         let held = self.tracks.iter().flat_map(|user| user.held.resources()).map(Resource::version);
-        let versions = states.chain(own).map(Set::version).chain(held);
-        versions.fold(self.unknown.into(), |hash: u128, version| {
-            hash.wrapping_mul(31).wrapping_add(version_bits(version))
-        })
+        let versions = states.chain(own).map(Set::version).chain(held).map(version_bits);
+        let pinned =
+            self.pinned().map(|slot| slot.resource().map_or(1, |known| version_bits(known.version())));
+        versions
+            .chain(pinned)
+            .fold(self.unknown.into(), |hash: u128, bits| hash.wrapping_mul(31).wrapping_add(bits))
     }
 
-    /// Those that the client's last good configuration needs, where it has rejected the next.
-    fn names_pinned(&self, resource_type: &ResourceType) -> HashSet<&'a str> {
-        let kept = self.tracks.iter().flat_map(|user| user.ledger.kept_after_rejection());
-        kept.flat_map(|resource| resource.references(resource_type)).collect()
+    /// What the client goes on running, because its successor is rejected or withheld.
+    fn pinned(&self) -> impl Iterator<Item = &'a Slot> {
+        let own = |user: &&'a Track| {
+            user.ledger.kept_after_rejection().chain(user.held.pinned()).chain(user.linger.pinned())
+        };
+        self.tracks.iter().flat_map(own)
+    }
+
+    /// Those that it needs. `None` if that may be any.
+    fn names_pinned(&self, resource_type: &ResourceType) -> Option<HashSet<&'a str>> {
+        names_in(self.pinned(), resource_type)
     }
 
     /// `None` if any name may be in use.
@@ -175,15 +204,28 @@ impl<'a> Users<'a> {
         for user in &self.tracks {
             let mut states: Vec<_> = user.ledger.states().collect();
             states.dedup();
-            for (_, slot) in states.into_iter().flat_map(Set::iter) {
-                match slot {
-                    Slot::Present(resource) => used.extend(resource.references(resource_type)),
-                    Slot::Outdated => return None,
-                    Slot::Missing => {}
-                }
-            }
+            used.extend(names_in(
+                states.into_iter().flat_map(Set::iter).map(|(_, slot)| slot),
+                resource_type,
+            )?);
             used.extend(user.held.resources().flat_map(|resource| resource.references(resource_type)));
         }
         Some(used)
     }
+}
+
+/// What the slots refer to. `None` if the content of one is not known.
+fn names_in<'a>(
+    slots: impl Iterator<Item = &'a Slot>,
+    resource_type: &ResourceType,
+) -> Option<HashSet<&'a str>> {
+    let mut names = HashSet::new();
+    for slot in slots {
+        match slot {
+            Slot::Present(resource) => names.extend(resource.references(resource_type)),
+            Slot::Outdated => return None,
+            Slot::Missing => {}
+        }
+    }
+    Some(names)
 }

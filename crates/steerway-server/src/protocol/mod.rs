@@ -1,6 +1,7 @@
 //! The xDS protocol for one stream, as a state machine with no socket and no clock.
 #![allow(missing_docs, reason = "reached only through `internal`")]
 
+mod backends;
 mod journal;
 mod ledger;
 mod linger;
@@ -8,10 +9,14 @@ mod pace;
 mod rejection;
 mod request;
 mod response;
+mod resumption;
 mod session;
 mod standing;
+mod succession;
 mod track;
+mod virtual_hosts;
 mod warming;
+mod withholding;
 
 #[cfg(test)]
 mod tests;

@@ -41,6 +41,13 @@ impl Rejection {
     }
 }
 
+/// Envoy applies the good clusters or listeners of a response, and lists the others as `NAME: why`. With any
+/// other reason, nothing of the response was applied.
+pub(super) fn was_applied(name: &str, reason: &str) -> bool {
+    let Some(list) = reason.strip_prefix("Error adding/updating") else { return false };
+    !list.match_indices(&format!("{name}: ")).any(|(start, _)| list[..start].ends_with([' ', '\n']))
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Rejections(Vec<Rejection>);
 
@@ -58,6 +65,12 @@ impl Rejections {
             self.0.remove(0);
         }
         self.0.push(new);
+    }
+
+    pub(super) fn reason_for(&self, name: &str) -> Option<&str> {
+        let mut found =
+            self.0.iter().filter(|rejection| rejection.suspects().any(|suspect| **suspect == *name));
+        found.next_back().map(|rejection| &*rejection.reason)
     }
 
     /// Those of content that is still served, and has not been accepted since.

@@ -4,16 +4,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use steerway_xds::ResourceType;
-use steerway_xds::internal::Refers;
+use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
 use tonic::Status;
 
 use super::Policy;
 use super::journal::{Exchange, Journal, Said, short};
 use super::ledger::Answered;
-use super::linger::plan_endpoints;
+use super::linger::{plan_endpoints, without_removals};
 use super::pace::Pace;
 use super::request::Request;
 use super::response::{Format, Response, parse_nonce};
+use super::resumption::{self, Resumption};
 use super::standing::Standing;
 use super::track::{Outgoing, Track, Tracks};
 use crate::store::{Set, Signal, Store, View};
@@ -21,8 +22,9 @@ use crate::{Client, Event, limits};
 
 /// How long after a stream opens a client may still be resuming its types.
 const RESUMING: Duration = Duration::from_secs(30);
-/// An Envoy that has not asked for clusters by then is holding that request back.
-const CLUSTER_REQUEST: Duration = Duration::from_secs(2);
+/// An Envoy that has not asked for clusters by then is holding that request back. One that has not asked for
+/// endpoints has none.
+const FIRST_REQUESTS: Duration = Duration::from_secs(2);
 
 /// Make before break, for a client that takes all clusters.
 const BOTTOM_UP: [ResourceType; 5] = [
@@ -55,6 +57,8 @@ pub(crate) struct Session {
     journal: Journal,
     pace: Pace,
     cluster_request_due: Option<Instant>,
+    /// Whether the endpoints were sent again for want of that request.
+    has_resent_endpoints: bool,
     deadline: Option<Instant>,
 }
 
@@ -81,6 +85,7 @@ impl Session {
             journal: Journal::new(now),
             pace: Pace(now),
             cluster_request_due,
+            has_resent_endpoints: false,
             deadline,
         }
     }
@@ -111,6 +116,7 @@ impl Session {
             self.journal.note(now, track.number, said);
             (self.policy.observer)(&self.client, event);
             track.ledger.share(&track.desired.set);
+            track.resumption = Resumption::Done;
         } else {
             self.pace.count(now)?;
         }
@@ -136,8 +142,8 @@ impl Session {
                 Event::NotFound { resource_type: track.resource_type(), name },
             );
         }
-        if first && track.resumed && track.format.delta {
-            self.resume_warming(index, now);
+        if first && track.resumed {
+            self.resume(index, now);
         }
 
         let takes_all =
@@ -177,17 +183,30 @@ impl Session {
         Ok(self.tracks.len() - 1)
     }
 
+    fn resume(&mut self, index: usize, now: Instant) {
+        let is_envoy_on_ads = self.only.is_none() && &*self.client.user_agent_name == "envoy";
+        let track = &mut self.tracks[index];
+        let has_other_clusters = *track.resource_type() == ResourceType::CLUSTER
+            && track.desired.wildcard
+            && track.ledger.sent != track.desired.set;
+        if is_envoy_on_ads && has_other_clusters && !track.format.delta && !self.policy.linger.is_zero() {
+            track.resumption = Resumption::AwaitsEndpoints(now + FIRST_REQUESTS);
+        }
+        if is_envoy_on_ads && *track.resource_type() == ResourceType::ENDPOINTS {
+            self.cluster_request_due = Some(now + FIRST_REQUESTS);
+        }
+        if track.format.delta {
+            self.resume_warming(index);
+        }
+    }
+
     /// A client that comes back with current endpoints may still need them again, for a cluster that
     /// was sent just before it asked, or that has been warming since the last stream.
-    fn resume_warming(&mut self, index: usize, now: Instant) {
+    fn resume_warming(&mut self, index: usize) {
         for parent in (0..self.tracks.len()).filter(|&parent| parent != index) {
             if let Some(baseline) = self.tracks[parent].baseline.clone() {
                 self.resend_dependencies(parent, &baseline, index..index + 1);
             }
-        }
-        let is_envoy_on_ads = self.only.is_none() && &*self.client.user_agent_name == "envoy";
-        if is_envoy_on_ads && *self.tracks[index].resource_type() == ResourceType::ENDPOINTS {
-            self.cluster_request_due = Some(now + CLUSTER_REQUEST);
         }
     }
 
@@ -201,7 +220,7 @@ impl Session {
             let resource_type = child.resource_type().clone();
             let is_warmed_for = matches!(
                 resource_type,
-                ResourceType::ENDPOINTS | ResourceType::ROUTES | ResourceType::SECRET
+                ResourceType::ENDPOINTS | ResourceType::ROUTES | ResourceType::SECRET | EXTENSION_CONFIG
             );
             if is_warmed_for && !child.ledger.sent.is_empty() {
                 let changed = base.diff(&sent).filter_map(|change| change.new?.resource());
@@ -242,7 +261,7 @@ impl Session {
             self.store.read(tracks, |track, answer| track.refresh(answer, changed));
         }
         self.check_cluster_request(now);
-        self.deadline = self.cluster_request_due;
+        self.deadline = self.check_endpoints_request(now).or(self.cluster_request_due);
 
         for index in 0..self.tracks.len() {
             let target = self.plan(index, now);
@@ -277,16 +296,39 @@ impl Session {
     /// Envoy asks for no clusters while one is warming, not even on a new stream.
     fn check_cluster_request(&mut self, now: Instant) {
         let Some(due) = self.cluster_request_due else { return };
-        if Tracks(&self.tracks).of(&ResourceType::CLUSTER).is_some() {
+        if Tracks(&self.tracks).of(&ResourceType::CLUSTER).is_some()
+            || now >= due && self.has_resent_endpoints
+        {
             self.cluster_request_due = None;
         } else if now >= due {
-            self.cluster_request_due = None;
+            // The endpoints end the warming, and the request for clusters follows.
+            (self.cluster_request_due, self.has_resent_endpoints) = (Some(now + FIRST_REQUESTS), true);
             for track in
                 self.tracks.iter_mut().filter(|track| *track.resource_type() == ResourceType::ENDPOINTS)
             {
                 track.desired.names.clone().iter().for_each(|name| track.send_again(name));
             }
         }
+    }
+
+    /// Returns until when the first response of clusters waits for the client to ask for endpoints.
+    fn check_endpoints_request(&mut self, now: Instant) -> Option<Instant> {
+        let (index, due) =
+            self.tracks.iter().enumerate().find_map(|(index, track)| match track.resumption {
+                Resumption::AwaitsEndpoints(due) => Some((index, due)),
+                _ => None,
+            })?;
+        let endpoints =
+            self.tracks.iter().position(|track| *track.resource_type() == ResourceType::ENDPOINTS);
+        if endpoints.is_none() && now < due {
+            return Some(due);
+        }
+        self.tracks[index].resumption = Resumption::Done;
+        let [clusters, endpoints] = self.tracks.get_disjoint_mut([index, endpoints?]).ok()?;
+        let removed = self.store.removed(&self.view);
+        resumption::infer_clusters(&mut clusters.ledger, &clusters.desired.set, &endpoints.desired, &removed);
+        resumption::restore_endpoints(endpoints, &removed);
+        None
     }
 
     /// What the client should hold of one type now, or `None` if it must not be answered yet.
@@ -300,9 +342,14 @@ impl Session {
         {
             return None;
         }
+        if matches!(track.resumption, Resumption::AwaitsEndpoints(_)) {
+            return None;
+        }
         // It has not said which clusters it has, and one of them is still warming.
-        let may_need_clusters =
-            matches!(*track.resource_type(), ResourceType::LISTENER | ResourceType::ROUTES);
+        let may_need_clusters = matches!(
+            *track.resource_type(),
+            ResourceType::LISTENER | ResourceType::ROUTES | EXTENSION_CONFIG
+        );
         if self.cluster_request_due.is_some() && may_need_clusters && track.ledger.sent != track.desired.set {
             // Their deadlines would pass with nothing to act on them.
             (track.linger, track.held) = Default::default();
@@ -316,14 +363,23 @@ impl Session {
         let context = (&*self.policy, &*self.client);
         let target = match *track.resource_type() {
             ResourceType::CLUSTER => Some(linger.plan(track, tracks, &self.policy, now)),
+            // Until it asks for clusters, any whose endpoints are gone may still be in use.
+            ResourceType::ENDPOINTS if self.cluster_request_due.is_some() && !self.has_resent_endpoints => {
+                Some(without_removals(track))
+            }
             ResourceType::ENDPOINTS => Some(plan_endpoints(track, tracks)),
             ResourceType::LISTENER => held.plan(track, track.desired.set.clone(), tracks, context, now),
-            ResourceType::ROUTES => {
+            ResourceType::ROUTES | EXTENSION_CONFIG => {
                 held.plan(track, linger.plan(track, tracks, &self.policy, now), tracks, context, now)
             }
             _ => Some(track.desired.set.clone()),
         };
-        (self.tracks[index].linger, self.tracks[index].held) = (linger, held);
+        let track = &mut self.tracks[index];
+        held.take_to_send_again().iter().for_each(|name| track.send_again(name));
+        (track.linger, track.held) = (linger, held);
+        if track.resumed && track.format.is_whole_state() && *track.resource_type() == ResourceType::CLUSTER {
+            return resumption::without_unknown(track, target?, || self.store.removed(&self.view));
+        }
         target
     }
 }

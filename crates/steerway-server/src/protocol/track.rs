@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use steerway_xds::ResourceType;
+use steerway_xds::internal::{EXTENSION_CONFIG, is_provisional};
 use tonic::Status;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -11,9 +12,10 @@ use super::ledger::{Ledger, Unanswered};
 use super::linger::Linger;
 use super::request::Request;
 use super::response::{Format, Response, is_version, is_worth_sharing};
+use super::resumption::Resumption;
 use super::warming::Held;
 use crate::limits;
-use crate::store::{Amendment, Answer, Name, Set, Slot, TopicId, blank};
+use crate::store::{Amendment, Answer, Difference, Name, Set, Slot, TopicId, blank};
 
 const WILDCARD: &str = "*";
 
@@ -33,6 +35,9 @@ pub(super) struct Track {
     pub(super) held: Held,
     /// Whether the client came with resources from an earlier stream.
     pub(super) resumed: bool,
+    pub(super) resumption: Resumption,
+    /// The provisional resources that count as sent, since the client came with its own.
+    spared: Set,
     pub(super) has_responded: bool,
     /// What the client held when the stream began, kept while other types may still be resumed.
     pub(super) baseline: Option<Set>,
@@ -68,6 +73,8 @@ impl Track {
             linger: Linger::default(),
             held: Held::default(),
             resumed: false,
+            resumption: Resumption::Done,
+            spared: Set::default(),
             has_responded: false,
             baseline: Some(Set::default()),
             resend: BTreeSet::new(),
@@ -158,18 +165,33 @@ impl Track {
         }
         // The client may have dropped what it was sent before it asked by name.
         let asked = if self.format.delta { &request.names } else { &amendment.add };
-        asked.iter().for_each(|name| self.send_again(name));
+        for &name in asked {
+            self.spared.assign(&name.into(), None);
+            self.send_again(name);
+        }
     }
 
     fn resume(&mut self, request: &Request<'_>) {
         let desired = &self.desired.set;
         if !self.format.delta {
             self.resumed = !request.version.is_empty();
-            if is_version(request.version, desired.version()) {
+            let is_current = is_version(request.version, desired.version());
+            if is_current {
                 self.ledger.accepted.clone_from(desired);
                 if self.format.is_whole_state() {
                     self.ledger.sent.clone_from(desired);
                     self.owes_answer = true;
+                }
+            }
+            // It holds something under each name that it asks for. Provisional content that counted as sent is
+            // part of the version, so a current one proves nothing of that.
+            if self.resumed
+                && [ResourceType::ENDPOINTS, ResourceType::ROUTES, EXTENSION_CONFIG]
+                    .contains(&self.format.resource_type)
+            {
+                let is_unknown = |slot: &Slot| !is_current || slot.resource().is_some_and(is_provisional);
+                for (name, _) in desired.iter().filter(|(_, slot)| is_unknown(slot)) {
+                    self.ledger.assume(name, Slot::Outdated);
                 }
             }
         } else if !request.initial_versions.is_empty() {
@@ -189,7 +211,21 @@ impl Track {
             (self.ledger.accepted, self.ledger.sent) = (held.clone(), held);
             (self.resumed, self.owes_answer) = (true, true);
         }
+        let held = self.ledger.sent.clone();
+        for Difference { name, old, new } in held.diff(desired) {
+            if let (Some(Slot::Outdated), Some(slot @ Slot::Present(resource))) = (old, new)
+                && is_provisional(resource)
+            {
+                self.ledger.assume(name, slot.clone());
+                self.spared.assign(name, Some(slot.clone()));
+            }
+        }
         self.baseline = Some(self.ledger.sent.clone());
+    }
+
+    /// Whether the client has better content under this name than the provisional one that counts as sent.
+    pub(super) fn keeps_its_own(&self, name: &str) -> bool {
+        self.spared.get(name).is_some_and(|spared| self.ledger.sent.get(name) == Some(spared))
     }
 
     pub(super) fn refresh(&mut self, answer: &Answer, changed: Instant) {
@@ -201,7 +237,10 @@ impl Track {
 
     /// Has a resource sent again, if the client was sent it and it is still served.
     pub(super) fn send_again(&mut self, name: &str) {
-        if self.ledger.sent.get(name).is_some() && self.desired.set.get(name).is_some() {
+        if self.ledger.sent.get(name).is_some()
+            && self.desired.set.get(name).is_some()
+            && !self.keeps_its_own(name)
+        {
             self.resend.insert(name.into());
             self.urgent = true;
         }

@@ -5,17 +5,26 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use steerway_xds::internal::Refers;
 use steerway_xds::{Resource, ResourceType};
 
 use super::Policy;
+use super::backends::{Backends, added_clusters};
+use super::succession::Succession;
 use super::track::{Track, Tracks};
+use super::withholding::Withheld;
 use crate::store::{Difference, Name, Set, Slot};
 use crate::{Client, Event};
 
-/// The listeners or routes of one track that are waiting.
+/// The listeners, routes or extension configurations of one track that are waiting.
 #[derive(Debug, Default)]
-pub(super) struct Held(BTreeMap<Name, Waiting>);
+pub(super) struct Held(Option<Box<State>>);
+
+#[derive(Debug, Default)]
+struct State {
+    waiting: BTreeMap<Name, Waiting>,
+    withheld: Withheld,
+    succession: Succession,
+}
 
 #[derive(Debug)]
 struct Waiting {
@@ -28,11 +37,22 @@ struct Waiting {
 
 impl Held {
     pub(super) fn deadline(&self) -> Option<Instant> {
-        self.0.values().filter(|waiting| !waiting.timed_out).map(|waiting| waiting.deadline).min()
+        let State { waiting, withheld, succession } = self.0.as_deref()?;
+        let waiting = waiting.values().filter(|waiting| !waiting.timed_out).map(|waiting| waiting.deadline);
+        waiting.chain(withheld.deadline).chain(succession.deadline).min()
     }
 
     pub(super) fn resources(&self) -> impl Iterator<Item = &Resource> {
-        self.0.values().map(|waiting| &waiting.resource)
+        self.0.iter().flat_map(|state| state.waiting.values()).map(|waiting| &waiting.resource)
+    }
+
+    /// What the client goes on using for longer than the warming wait, if need be.
+    pub(super) fn pinned(&self) -> impl Iterator<Item = &Slot> {
+        self.0.iter().flat_map(|state| state.withheld.substitutes().chain(state.succession.kept.values()))
+    }
+
+    pub(super) fn take_to_send_again(&mut self) -> Vec<Name> {
+        self.0.as_mut().map(|state| std::mem::take(&mut state.succession.to_send_again)).unwrap_or_default()
     }
 
     /// As much of `wanted` as may be sent now, or `None` if no response may be.
@@ -44,23 +64,47 @@ impl Held {
         (policy, client): (&Policy, &Client),
         now: Instant,
     ) -> Option<Set> {
-        let mut earlier = std::mem::take(&mut self.0);
-        // A client that names its clusters learns of them from the route, so it must get that first.
-        let clusters = tracks.of(&ResourceType::CLUSTER).filter(|clusters| clusters.desired.wildcard);
-        // One that holds nothing yet waits only for clusters that came after those it has accepted.
-        let is_starting = !track.has_responded && !track.resumed;
-        let has_a_stake = |clusters: &&Track| !is_starting || !clusters.ledger.accepted.is_empty();
-        let Some(clusters) = clusters.filter(has_a_stake).filter(|_| !policy.warming_wait.is_zero()) else {
+        if policy.warming_wait.is_zero() {
             return Some(wanted);
-        };
-        let backends = Backends { clusters, endpoints: tracks.of(&ResourceType::ENDPOINTS), is_starting };
+        }
+        let (state, mut target) = (self.0.get_or_insert_default(), wanted);
+        if let Some(backends) = Backends::for_track(track, tracks) {
+            let possible = state.withheld.plan(track, &target, backends, policy.warming_wait, now);
+            let is_waiting;
+            (target, is_waiting) = state.wait(track, &possible, backends, (policy, client), now);
+            // In a first response, a listener left out would be deleted.
+            if (is_waiting || state.withheld.omits_any()) && !track.has_responded {
+                return None;
+            }
+        } else {
+            (state.waiting, state.withheld) = Default::default();
+        }
+        if *track.resource_type() == ResourceType::LISTENER && track.desired.wildcard {
+            state.succession.plan(track, &mut target, tracks, policy.warming_wait, now);
+        }
+        Some(target)
+    }
+}
 
+impl State {
+    /// What may be sent of `wanted`, and whether anything else of it waits.
+    fn wait(
+        &mut self,
+        track: &Track,
+        wanted: &Set,
+        backends: Backends<'_>,
+        (policy, client): (&Policy, &Client),
+        now: Instant,
+    ) -> (Set, bool) {
+        let mut earlier = std::mem::take(&mut self.waiting);
+        // Whatever still leads to a rejected cluster here has nothing to wait for.
+        let is_awaited = |cluster: &&str| !backends.is_ready(cluster) && !backends.is_rejected(cluster);
         let mut target = wanted.clone();
         let mut holding = false;
-        for Difference { name, old, new } in track.ledger.sent.diff(&wanted) {
+        for Difference { name, old, new } in track.ledger.sent.diff(wanted) {
             let Some(Slot::Present(newest)) = new else { continue };
             let held = old.and_then(Slot::resource);
-            if added_clusters(newest, held).all(|cluster| backends.is_ready(cluster)) {
+            if !added_clusters(newest, held).any(|cluster| is_awaited(&cluster)) {
                 continue;
             }
             let mut waiting =
@@ -69,10 +113,15 @@ impl Held {
                     deadline: now + policy.warming_wait,
                     timed_out: false,
                 });
-            if added_clusters(&waiting.resource, held).any(|cluster| backends.is_withdrawn(cluster)) {
+            let is_hopeless = |cluster| {
+                backends.is_withdrawn(cluster)
+                    || self.withheld.is_blocked_by(name, cluster)
+                    || backends.is_rejected(cluster)
+            };
+            if added_clusters(&waiting.resource, held).any(is_hopeless) {
                 waiting.resource = newest.clone();
             }
-            let unready = added_clusters(&waiting.resource, held).find(|cluster| !backends.is_ready(cluster));
+            let unready = added_clusters(&waiting.resource, held).find(is_awaited);
             if let Some(cluster) = unready.filter(|_| now >= waiting.deadline && !waiting.timed_out) {
                 (policy.observer)(client, Event::WarmingTimedOut { name, cluster });
             }
@@ -83,64 +132,9 @@ impl Held {
                 name,
                 if release { Some(Slot::Present(waiting.resource.clone())) } else { old.cloned() },
             );
-            self.0.insert(name.clone(), waiting);
+            self.waiting.insert(name.clone(), waiting);
         }
 
-        if holding && !track.has_responded {
-            // In a first response, a listener left out would be deleted.
-            return None;
-        }
-        if holding && *track.resource_type() == ResourceType::LISTENER {
-            // A listener that waits may be the successor of one that goes.
-            for removal in track.ledger.sent.diff(&wanted).filter(Difference::is_removal) {
-                target.assign(removal.name, removal.old.cloned());
-            }
-        }
-        Some(target)
-    }
-}
-
-fn added_clusters<'a>(new: &'a Resource, old: Option<&'a Resource>) -> impl Iterator<Item = &'a str> {
-    let mut known = old.into_iter().flat_map(|old| old.references(&ResourceType::CLUSTER)).peekable();
-    // Both lists are sorted.
-    new.references(&ResourceType::CLUSTER).filter(move |name| {
-        while known.next_if(|old| old < name).is_some() {}
-        known.peek() != Some(name)
-    })
-}
-
-struct Backends<'a> {
-    clusters: &'a Track,
-    endpoints: Option<&'a Track>,
-    is_starting: bool,
-}
-
-impl Backends<'_> {
-    fn is_ready(&self, name: &str) -> bool {
-        let Track { desired, ledger, format, .. } = self.clusters;
-        // One that is not served here comes from the client's bootstrap, or will never come.
-        let Some(cluster) = desired.set.resource(name).or_else(|| ledger.sent.resource(name)) else {
-            return true;
-        };
-        if self.is_starting {
-            return ledger.has_settled(name, format.is_whole_state());
-        }
-        ledger.has_settled(name, format.is_whole_state())
-            && cluster.references(&ResourceType::ENDPOINTS).all(|name| {
-                self.endpoints.is_some_and(|Track { desired, ledger, .. }| {
-                    let still_blank =
-                        ledger.sent.resource(name).is_none() && desired.set.resource(name).is_some();
-                    ledger.has_settled(name, false) && !still_blank
-                })
-            })
-    }
-
-    /// Whether the store dropped the cluster before the client had all of it.
-    fn is_withdrawn(&self, name: &str) -> bool {
-        let has_endpoints =
-            |name: &str| self.endpoints.is_some_and(|track| track.ledger.sent.resource(name).is_some());
-        let is_whole = |cluster: &Resource| cluster.references(&ResourceType::ENDPOINTS).all(has_endpoints);
-        self.clusters.desired.set.get(name).is_none()
-            && !self.clusters.ledger.sent.resource(name).is_some_and(is_whole)
+        (target, holding)
     }
 }

@@ -8,6 +8,7 @@ use steerway_xds::{Resource, ResourceType};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::batch::{Batch, Edit};
+use super::removed::Removed;
 use super::set::Name;
 use super::view::View;
 
@@ -21,6 +22,7 @@ pub(super) struct Layers {
     /// Says of a layer, a type and a name that it is published only once a client has asked for it. Until
     /// then it is not loaded, which is not missing. Replicas differ in those, so they are not in the digest.
     pub(super) is_on_demand: Option<OnDemand>,
+    pub(super) removed: Removed,
 }
 
 /// Takes a layer, a type and a name.
@@ -80,6 +82,11 @@ impl Layers {
                 }
             }
         }
+        let removed = outcome.iter().filter(|(_, content)| content.is_none()).filter_map(|(place, _)| {
+            let old = self.tables.get(&place.layer)?.get(&place.resource_type)?.get(&place.name)?;
+            Some((place.layer.clone(), old.clone()))
+        });
+        self.removed.note(removed.collect());
         outcome
             .into_iter()
             .filter_map(|(place, content)| self.write(&place, content).then_some(place))

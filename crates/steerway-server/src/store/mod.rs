@@ -4,6 +4,7 @@ mod batch;
 mod bodies;
 mod index;
 mod layers;
+mod removed;
 mod set;
 mod signal;
 mod topics;
@@ -111,6 +112,11 @@ impl Store {
 
     pub(crate) fn is_asked_for(&self, resource_type: &ResourceType, name: &Name) -> bool {
         self.0.state.read().topics.is_asked_for(resource_type, name)
+    }
+
+    /// The clusters and endpoints that the view had lately, the oldest first. Some may be back.
+    pub(crate) fn removed(&self, view: &View) -> Vec<Resource> {
+        self.0.state.read().layers.removed.of(view)
     }
 
     pub(crate) fn digest(&self) -> u64 {

@@ -123,7 +123,15 @@ impl Remote {
         assert_eq!(self.unanswered_wildcards, BTreeSet::new());
         let everything = |resource_type| store.everything(&View::default(), resource_type).unwrap();
         // A client that rejects a listener or route keeps what its old one needs, though the store does not.
-        let may_keep_more = [LDS, RDS].into_iter().flat_map(everything).any(|resource| is_bad(&resource));
+        // One that rejects a cluster keeps the route that would lead to it.
+        let has_bad = |resource_type| everything(resource_type).iter().any(is_bad);
+        let may_keep_more = [CDS, LDS, RDS].into_iter().any(has_bad);
+        let clusters = self.peer.holds(CDS);
+        let is_rejected = |name: &str| {
+            has_bad(CDS)
+                && !clusters.contains(&name.into())
+                && everything(CDS).iter().any(|served| served.name() == name)
+        };
         for resource_type in TYPES {
             let mut names = self.peer.script.names(resource_type);
             let wildcard = names.contains(&"*".into());
@@ -141,7 +149,10 @@ impl Remote {
             let mut held = self.peer.script.held(resource_type);
             let sotw = self.peer.script.variant == Variant::Sotw;
             let whole_state = sotw && [CDS, LDS].contains(&resource_type);
-            let bad: Vec<_> = expected.iter().filter(|r| is_bad(r)).map(|r| r.name().to_owned()).collect();
+            let stays_behind =
+                |resource: &Resource| is_bad(resource) || resource.references(CDS).any(is_rejected);
+            let bad: Vec<_> =
+                expected.iter().filter(|r| stays_behind(r)).map(|r| r.name().to_owned()).collect();
             if whole_state && !bad.is_empty() {
                 continue;
             }
@@ -150,8 +161,10 @@ impl Remote {
                 held.retain(|held| expected.iter().any(|resource| resource.name() == held.name()));
             }
             held.retain(|resource| !bad.iter().any(|name| name == resource.name()));
-            expected.retain(|resource| !is_bad(resource));
-            if may_keep_more && [CDS, EDS, RDS].contains(&resource_type) {
+            expected.retain(|resource| !stays_behind(resource));
+            if may_keep_more && [CDS, EDS, RDS].contains(&resource_type)
+                || resource_type == LDS && has_bad(LDS)
+            {
                 let stored = everything(resource_type);
                 let is_stored =
                     |resource: &Resource| stored.iter().any(|other| other.name() == resource.name());

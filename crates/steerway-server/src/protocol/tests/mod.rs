@@ -6,6 +6,7 @@ mod fuzz;
 mod ordering;
 mod reconnects;
 mod rejections;
+mod withholding;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -103,7 +104,11 @@ impl Peer {
     }
 
     fn nack(&mut self, reply: &Reply) {
-        let request = self.script.nack(reply, "no good");
+        self.nack_with(reply, "no good");
+    }
+
+    fn nack_with(&mut self, reply: &Reply, reason: &str) {
+        let request = self.script.nack(reply, reason);
         self.send(&request).unwrap();
     }
 
