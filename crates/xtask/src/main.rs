@@ -7,6 +7,7 @@ mod environment;
 mod go;
 mod grpc;
 mod istio;
+mod lua;
 mod notices;
 mod oldest;
 mod package;
@@ -52,6 +53,8 @@ enum Chore {
     LintPython,
     /// Check the Go code with gofmt and go vet
     LintGo,
+    /// Lint and type-check the Lua scripts
+    LintLua,
     /// Lint the JavaScript, and type-check the admin page
     LintPage,
     /// Check licences, unused and duplicated dependencies, and the workflows
@@ -97,6 +100,7 @@ fn main() -> Result<()> {
         }
         Chore::LintPython => peers::lint_python(),
         Chore::LintGo => go::lint(),
+        Chore::LintLua => lua::lint(),
         Chore::LintPage => page::lint(),
         Chore::LintDependencies => dependencies::lint(),
         Chore::Oldest { subject } => oldest::test(&subject),

@@ -45,6 +45,7 @@ pub(crate) fn dist() -> Result<()> {
     let mut tar = Command::new("tar");
     tar.arg("-czf").arg(&archive).arg("-C").arg(release).args(["steerway", NOTICES]);
     run(tar.arg("-C").arg(root()).args([
+        "CHANGELOG.md",
         "LICENSE",
         "README.md",
         "SECURITY.md",

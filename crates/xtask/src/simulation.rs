@@ -40,8 +40,8 @@ const INCIDENTS: &[Incident] = &[
         edits: &[
             (
                 "steerway/src/translate/mod.rs",
-                "if is_new || service.dns_names()",
-                "if !service.endpoints.is_empty() && is_new || !service.endpoints.is_empty() && service.dns_names()",
+                "if !is_new && (is_pending",
+                "if service.endpoints.is_empty() || !is_new && (is_pending",
             ),
             ("steerway-server/src/store/set.rs", "*resource_type == ResourceType::ENDPOINTS || ", ""),
         ],

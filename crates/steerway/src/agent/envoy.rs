@@ -19,10 +19,12 @@ use tokio_util::sync::CancellationToken;
 use super::envoy_admin::Admin;
 use crate::servers::Location;
 use crate::tether;
-use crate::translate::bootstrap::{self, Socket};
+use crate::translate::bootstrap::{self, DEFAULT_MAX_HEAP_MIB, LEAST_MAX_HEAP_MIB, Socket};
 
 /// For Envoy to end once it has been told to.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
+/// In a container with cgroup v2: a number of bytes, or `max`.
+const MEMORY_LIMIT: &str = "/sys/fs/cgroup/memory.max";
 const PASSED_ON: [Signal; 5] = [Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::USR2];
 
 pub(crate) struct Settings {
@@ -34,6 +36,8 @@ pub(crate) struct Settings {
     /// Without it, a socket that only this user can reach.
     pub(crate) admin: Option<SocketAddr>,
     pub(crate) drain_time: Duration,
+    /// Without it, by the container's memory limit.
+    pub(crate) max_heap_mib: Option<u32>,
 }
 
 pub(crate) struct Envoy {
@@ -46,7 +50,7 @@ pub(crate) struct Envoy {
 
 impl Envoy {
     pub(super) fn start(settings: Settings, agent: Location) -> Result<Self> {
-        let Settings { program, args, proxy, node_id, delta, admin, drain_time } = settings;
+        let Settings { program, args, proxy, node_id, delta, admin, drain_time, max_heap_mib } = settings;
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("steerway-").permissions(private).tempdir();
         let folder = folder.context("cannot make a folder for Envoy's bootstrap; set TMPDIR")?;
@@ -59,6 +63,8 @@ impl Envoy {
             admin: Some(admin.clone()),
             delta,
             ads: true,
+            max_heap_mib: max_heap_mib
+                .unwrap_or_else(|| heap_within(std::fs::read_to_string(MEMORY_LIMIT).ok().as_deref())),
         };
         let path = folder.path().join("bootstrap.json");
         std::fs::write(&path, config.to_json().to_string())
@@ -132,5 +138,20 @@ impl Envoy {
         };
         tracing::info!(%status, "Envoy ended");
         Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+    }
+}
+
+/// The rest of the limit is for Envoy's code, its sockets and the agent.
+fn heap_within(memory_limit: Option<&str>) -> u32 {
+    let mib = memory_limit.and_then(|text| u32::try_from(text.trim().parse::<u64>().ok()? >> 20).ok());
+    mib.map_or(DEFAULT_MAX_HEAP_MIB, |mib| (mib / 4 * 3).max(LEAST_MAX_HEAP_MIB))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_heap_follows_a_containers_memory_limit() {
+        let limits = [Some("536870912\n"), Some("max\n"), None, Some("1048576\n")];
+        assert_eq!(limits.map(super::heap_within), [384, 2048, 2048, 64]);
     }
 }

@@ -77,6 +77,7 @@ async fn relay(
         ending = stream.write(responses) => ending,
         never = stream.converse(delta, headers) => match never {},
         never = stream.keep_cache(&mut saver) => match never {},
+        never = stream.end_lingers() => match never {},
         () = agent.stopping.cancelled() => Status::unavailable("the agent is shutting down"),
     };
     tracing::info!(node = stream.node_id, reason = ending.message(), "a local client left");
@@ -138,6 +139,16 @@ impl Stream<'_> {
             self.changed.send_replace(());
         }
         Status::cancelled("the client went away")
+    }
+
+    async fn end_lingers(&self) -> Infallible {
+        loop {
+            let deadline = self.until(|relay| relay.linger_deadline()).await;
+            let is_moved = self.until(|relay| (relay.linger_deadline() != Some(deadline)).then_some(()));
+            if tokio::time::timeout_at(deadline.into(), is_moved).await.is_err() {
+                self.update(|relay| relay.end_linger(Instant::now().into_std()));
+            }
+        }
     }
 
     async fn converse(&self, delta: bool, headers: HeaderMap) -> Infallible {

@@ -33,9 +33,7 @@ pub(super) fn service(all: &Merged<ServiceEntry, Service>, name: &Name) -> Optio
         if !entry.given.protocol {
             settings.protocol = theirs.protocol;
         }
-        if !entry.given.max_requests {
-            settings.max_requests = theirs.max_requests;
-        }
+        settings.max_requests = settings.max_requests.or(theirs.max_requests);
         if settings.routes.is_empty() {
             settings.routes.clone_from(&theirs.routes);
         }

@@ -88,6 +88,9 @@ struct EnvoyArgs {
     /// How long its connections have to end after SIGTERM
     #[arg(long, env = "STEERWAY_DRAIN_TIME", value_name = "D", default_value = "20s", value_parser = humantime::parse_duration)]
     drain_time: Duration,
+    /// The heap, in MiB, near which it sheds load [default: 3/4 of the container's memory limit, or else 2048]
+    #[arg(long, env = "STEERWAY_MAX_HEAP_MIB", value_name = "N", requires = "envoy", value_parser = super::bootstrap::max_heap_mib())]
+    max_heap_mib: Option<u32>,
     /// More arguments for it
     #[arg(last = true, value_name = "ARGS", requires = "envoy")]
     args: Vec<OsString>,
@@ -105,6 +108,7 @@ impl EnvoyArgs {
             delta: !self.sotw,
             admin: self.envoy_admin,
             drain_time: self.drain_time,
+            max_heap_mib: self.max_heap_mib,
         })
     }
 }

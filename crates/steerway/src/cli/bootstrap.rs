@@ -9,7 +9,7 @@ use super::tls::TlsArgs;
 use super::{Usage, print};
 use crate::model::{Address, Host};
 use crate::servers::Location;
-use crate::translate::bootstrap::{Envoy, Grpc, Socket, Tls};
+use crate::translate::bootstrap::{DEFAULT_MAX_HEAP_MIB, Envoy, Grpc, LEAST_MAX_HEAP_MIB, Socket, Tls};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Client {
@@ -34,6 +34,9 @@ pub(super) enum Client {
         /// Use a stream for each type instead of ADS; updates are then not ordered
         #[arg(long)]
         no_ads: bool,
+        /// The heap, in MiB, near which Envoy sheds load
+        #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_HEAP_MIB, value_parser = max_heap_mib())]
+        max_heap_mib: u32,
         #[command(flatten)]
         tls: TlsArgs,
         /// Write two small files here, by which Envoy rereads the TLS files when they are replaced
@@ -65,7 +68,17 @@ pub(super) enum Client {
 
 pub(super) fn run(client: Client) -> Result<ExitCode> {
     let bootstrap = match client {
-        Client::Envoy { server: servers, proxy, node_id, admin, sotw, no_ads, tls, sds_dir } => {
+        Client::Envoy {
+            server: servers,
+            proxy,
+            node_id,
+            admin,
+            sotw,
+            no_ads,
+            max_heap_mib,
+            tls,
+            sds_dir,
+        } => {
             if servers.len() > 1 && servers.iter().any(|server| matches!(server, Location::Unix(_))) {
                 return Err(Usage("for Envoy, a unix:PATH must be the only --server".into()).into());
             }
@@ -74,8 +87,17 @@ pub(super) fn run(client: Client) -> Result<ExitCode> {
                 std::fs::write(&path, format!("{secret:#}\n"))
                     .with_context(|| format!("cannot write {path:?}; does --sds-dir exist?"))?;
             }
-            Envoy { servers, tls, proxy, node_id, admin: admin.map(Socket::Tcp), delta: !sotw, ads: !no_ads }
-                .to_json()
+            Envoy {
+                servers,
+                tls,
+                proxy,
+                node_id,
+                admin: admin.map(Socket::Tcp),
+                delta: !sotw,
+                ads: !no_ads,
+                max_heap_mib,
+            }
+            .to_json()
         }
         Client::Grpc { server: servers, node_id, backend_ca, backend_cert, backend_key, tls } => {
             if tls.tls_server_name.is_some() {
@@ -95,6 +117,10 @@ pub(super) fn run(client: Client) -> Result<ExitCode> {
     };
     print(format_args!("{bootstrap:#}"))?;
     Ok(ExitCode::SUCCESS)
+}
+
+pub(super) fn max_heap_mib() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(i64::from(LEAST_MAX_HEAP_MIB)..)
 }
 
 pub(super) fn admin_address(text: &str) -> Result<SocketAddr, &'static str> {

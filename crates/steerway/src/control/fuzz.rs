@@ -19,6 +19,10 @@ impl Resolved for AllOneAddress {
     fn addresses(&self, _: &str) -> Option<&[IpAddr]> {
         Some(&self.0)
     }
+
+    fn is_pending(&self, _: &str) -> bool {
+        false
+    }
 }
 
 /// A file that passed the checks and then did not translate would end the server.

@@ -17,7 +17,7 @@ pub(crate) use self::feed::{Feed, Feeds};
 pub(crate) use self::files::FilesFeed;
 pub(crate) use self::observer::Observer;
 use crate::catalog::Catalog;
-use crate::dns::{self, Dns};
+use crate::dns::Dns;
 use crate::metrics::Metrics;
 use crate::model::Changes;
 use crate::replica::Replica;
@@ -26,6 +26,8 @@ use crate::translate::Translator;
 
 /// How long a change waits for its new DNS names, so that it normally takes effect whole.
 const DNS_WAIT: Duration = Duration::from_millis(250);
+/// Longer, since a client that starts with the server has no endpoints to keep meanwhile.
+const DNS_WAIT_AT_START: Duration = Duration::from_secs(1);
 /// A name of Consul's that no client asks for at two such looks is no longer followed.
 const DEMAND_LOOKS: Duration = Duration::from_secs(60);
 
@@ -92,7 +94,7 @@ impl Control {
             return Ok(());
         }
         if self.dns.follow(&changes)? {
-            self.dns.first_answers(if is_first { dns::LOOKUP_TIMEOUT } else { DNS_WAIT }).await;
+            self.dns.first_answers(if is_first { DNS_WAIT_AT_START } else { DNS_WAIT }).await;
         }
         let batch = translator
             .apply(&changes, &self.dns)

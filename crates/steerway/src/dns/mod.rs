@@ -20,13 +20,26 @@ pub(crate) use self::resolver::{LOOKUP_TIMEOUT, Resolver};
 use crate::model::{Changes, Name};
 use crate::translate::Resolved;
 
-/// A copy of the addresses, for those who explain them. Clones share it.
+/// What the lookups of one name have given so far.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Outcome {
+    /// Of the last answer, if there has been one. A failure is no answer.
+    pub(crate) addresses: Option<Vec<IpAddr>>,
+    /// Why the last lookup failed.
+    pub(crate) error: Option<String>,
+}
+
+/// A copy of the outcomes, for those who explain them. Clones share it.
 #[derive(Clone, Default)]
-pub(crate) struct Known(Arc<Mutex<HashMap<Name, Vec<IpAddr>>>>);
+pub(crate) struct Known(Arc<Mutex<HashMap<Name, Outcome>>>);
 
 impl Known {
-    pub(crate) fn addresses(&self, name: &str) -> Option<Vec<IpAddr>> {
-        self.0.lock().get(name).cloned()
+    pub(crate) fn outcome(&self, name: &str) -> Outcome {
+        self.0.lock().get(name).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn has_failures(&self) -> bool {
+        self.0.lock().values().any(|outcome| outcome.error.is_some())
     }
 }
 
@@ -46,7 +59,8 @@ pub(crate) struct Dns {
 
 struct Watched {
     services: BTreeSet<Name>,
-    addresses: Option<Vec<IpAddr>>,
+    /// `None` until the first lookup has ended.
+    outcome: Option<Outcome>,
     task: AbortHandle,
 }
 
@@ -58,7 +72,7 @@ impl Drop for Watched {
 
 struct Answer {
     name: Name,
-    addresses: Vec<IpAddr>,
+    outcome: Outcome,
 }
 
 impl Dns {
@@ -98,7 +112,7 @@ impl Dns {
             if self.hosts.get(&name).is_some_and(|host| host.services.is_empty()) {
                 self.known.0.lock().remove(&name);
                 self.unanswered -=
-                    usize::from(self.hosts.remove(&name).is_some_and(|host| host.addresses.is_none()));
+                    usize::from(self.hosts.remove(&name).is_some_and(|host| host.outcome.is_none()));
             }
         }
         Ok(has_new)
@@ -113,7 +127,7 @@ impl Dns {
             self.unanswered += 1;
             let task =
                 tokio::spawn(follow(resolver.clone(), name.clone(), self.sender.clone())).abort_handle();
-            Watched { services: BTreeSet::new(), addresses: None, task }
+            Watched { services: BTreeSet::new(), outcome: None, task }
         }))
     }
 
@@ -141,10 +155,10 @@ impl Dns {
         std::mem::take(&mut self.changed)
     }
 
-    fn note(&mut self, Answer { name, addresses }: Answer) {
+    fn note(&mut self, Answer { name, outcome }: Answer) {
         if let Some(host) = self.hosts.get_mut(&name) {
-            self.known.0.lock().insert(name, addresses.clone());
-            self.unanswered -= usize::from(host.addresses.replace(addresses).is_none());
+            self.known.0.lock().insert(name, outcome.clone());
+            self.unanswered -= usize::from(host.outcome.replace(outcome).is_none());
             self.changed.extend(host.services.iter().cloned());
         }
     }
@@ -152,33 +166,44 @@ impl Dns {
 
 impl Resolved for Dns {
     fn addresses(&self, name: &str) -> Option<&[IpAddr]> {
-        self.hosts.get(name)?.addresses.as_deref()
+        self.hosts.get(name)?.outcome.as_ref()?.addresses.as_deref()
+    }
+
+    fn is_pending(&self, name: &str) -> bool {
+        self.hosts.get(name).is_none_or(|host| host.outcome.is_none())
     }
 }
 
-/// Reports the first outcome, and then each change. A failure changes nothing.
+/// Reports the first outcome, and then each change. A failure keeps the last addresses.
 async fn follow(resolver: Arc<Resolver>, name: Name, answers: mpsc::Sender<Answer>) {
-    let (mut last, mut failing) = (None, false);
+    let mut last = Outcome::default();
     loop {
-        let outcome = resolver.look_up(&name).await;
-        if let Some(error) = outcome.as_ref().err().filter(|_| !failing) {
+        let found = match last.error {
+            None => resolver.look_up(&name).await,
+            Some(_) => resolver.look_up_after_failure(&name).await,
+        };
+        let (outcome, pause) = match found {
+            Ok((addresses, pause)) => (Outcome { addresses: Some(addresses), error: None }, pause),
+            Err(error) => {
+                (Outcome { addresses: last.addresses.clone(), error: Some(format!("{error:#}")) }, RETRY)
+            }
+        };
+        if let (None, Some(error)) = (&last.error, &outcome.error) {
             tracing::warn!(
                 host = &*name,
-                error = format!("{error:#}"),
-                "cannot resolve an endpoint; it keeps the addresses it had, if any"
+                error,
+                "cannot resolve an endpoint; clients keep the addresses they have, if any"
             );
         }
-        failing = outcome.is_err();
-        let (addresses, pause) = outcome.unwrap_or_else(|_| (last.clone().unwrap_or_default(), RETRY));
-        if last.as_ref() != Some(&addresses) {
-            if addresses.is_empty() && !failing {
-                tracing::warn!(
-                    host = &*name,
-                    "DNS has no address for an endpoint, so it is left out; check its spelling"
-                );
-            }
-            last = Some(addresses.clone());
-            if answers.send(Answer { name: name.clone(), addresses }).await.is_err() {
+        if outcome.addresses != last.addresses && outcome.addresses.as_ref().is_some_and(Vec::is_empty) {
+            tracing::warn!(
+                host = &*name,
+                "DNS has no address for an endpoint, so it is left out; check its spelling"
+            );
+        }
+        if outcome != last {
+            last = outcome.clone();
+            if answers.send(Answer { name: name.clone(), outcome }).await.is_err() {
                 return;
             }
         }

@@ -17,12 +17,15 @@ const REFRESH: (Duration, Duration) = (Duration::from_secs(1), Duration::from_se
 /// After a failure, or an answer with no address.
 pub(super) const RETRY: Duration = Duration::from_secs(2);
 pub(crate) const LOOKUP_TIMEOUT: Duration = Duration::from_secs(5);
-const LOOKUPS_AT_ONCE: usize = 32;
+const LOOKUPS_AT_ONCE: usize = 128;
+/// Of those, for names whose last lookup failed. They may each take the whole time-out, again and again.
+const RETRIES_AT_ONCE: usize = 32;
 
 pub(crate) struct Resolver {
     /// IPv6 is asked only if there is no IPv4 address: most backends listen on one family alone.
     families: [TokioResolver; 2],
     turns: Semaphore,
+    retry_turns: Semaphore,
 }
 
 impl Resolver {
@@ -45,6 +48,7 @@ impl Resolver {
         Ok(Self {
             families: [family(LookupIpStrategy::Ipv4Only)?, family(LookupIpStrategy::Ipv6Only)?],
             turns: Semaphore::new(LOOKUPS_AT_ONCE),
+            retry_turns: Semaphore::new(RETRIES_AT_ONCE),
         })
     }
 
@@ -65,6 +69,11 @@ impl Resolver {
             }
         }
         Ok((Vec::new(), RETRY))
+    }
+
+    pub(super) async fn look_up_after_failure(&self, name: &str) -> Result<(Vec<IpAddr>, Duration)> {
+        let _turn = self.retry_turns.acquire().await?;
+        self.look_up(name).await
     }
 
     /// The host, port and priority of each SRV record.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use steerway_server::ResourceType;
 use steerway_server::internal::{Rejection, Standing, Wait};
+use steerway_xds::internal::EXTENSION_CONFIG;
 
 use super::api::Problem;
 use super::clients::{Row, type_name, wait_in_words};
@@ -33,12 +34,13 @@ pub(crate) enum Kind {
     Unacknowledged,
     UnknownProxy,
     UnknownName,
+    DnsFailure,
     NoEndpoints,
     SourceFault,
 }
 
 impl Kind {
-    const NAMES: [&str; 11] = [
+    const NAMES: [&str; 12] = [
         "source_stale",
         "not_reread",
         "replica_unreachable",
@@ -48,6 +50,7 @@ impl Kind {
         "unacknowledged",
         "unknown_proxy",
         "unknown_name",
+        "dns_failure",
         "no_endpoints",
         "source_fault",
     ];
@@ -103,7 +106,7 @@ fn symptoms<'a>(row: &'a Row, model: &Model, is_loaded: bool) -> BTreeMap<(Kind,
         }
         // A listener that is gone asks for its routes and keys for as long as it drains.
         let is_draining = |name: &str| {
-            [ResourceType::ROUTES, ResourceType::SECRET].contains(&standing.resource_type)
+            [ResourceType::ROUTES, ResourceType::SECRET, EXTENSION_CONFIG].contains(&standing.resource_type)
                 && row
                     .first
                     .proxy()
@@ -151,6 +154,7 @@ impl Insight {
             let nodes = rows.iter().take(NAMED_NODES).map(|row| row.node().into()).collect();
             problems.push(Problem { clients: rows.len(), nodes, ..kind.of(subject, cause, mend) });
         }
+        problems.extend(self.failed_lookups(model, focus).take(OF_A_KIND));
         problems.extend(self.empty_services(model, rows, focus).take(OF_A_KIND));
         problems
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use steerway_server::ResourceType;
 
 use super::{Insight, Model};
-use crate::model::Name;
+use crate::model::{MIRROR_ENDING, Name};
 use crate::source::files::Thing;
 use crate::source::{consul, kubernetes};
 use crate::text::nearest;
@@ -34,7 +34,8 @@ impl<'a> Places<'a> {
             let raw = [Some(proxy.into()), None]
                 .map(|owner| Thing::Raw(owner, resource_type.clone(), name.clone()));
             // Route tables and certificates are named after their listener, and backends' keys after their service.
-            let owners = [&**name, name.rsplit_once('/').unwrap_or_default().0];
+            let name = name.strip_suffix(MIRROR_ENDING).unwrap_or(name);
+            let owners = [name, name.rsplit_once('/').unwrap_or_default().0];
             let listeners = owners.map(|owner| Thing::Listener(owner.into()));
             match raw.iter().chain(&listeners).find_map(|thing| insight.origins.find(thing)) {
                 Some(place) => vec![place],

@@ -9,6 +9,7 @@ use super::api::{
 };
 use super::clients::Row;
 use super::{Insight, Kind, Model, routes};
+use crate::dns::Outcome;
 use crate::model::{Balancer, Endpoint, Health, Host, Listener, Name, Service, is_on_own_machine};
 use crate::text::count;
 use crate::translate::grpc_view;
@@ -72,9 +73,9 @@ impl Insight {
             defined: self.places_of_service(name),
             protocol: format!("{:?}", service.settings.protocol).to_lowercase(),
             balancer: match service.settings.balancer {
-                Balancer::RoundRobin => "round_robin",
-                Balancer::LeastRequest => "least_request",
-                Balancer::RingHash { .. } => "ring_hash",
+                Some(Balancer::RoundRobin) => "round_robin",
+                Some(Balancer::LeastRequest) | None => "least_request",
+                Some(Balancer::RingHash { .. }) => "ring_hash",
             }
             .into(),
             remarks: self.remarks(model, name, service),
@@ -110,10 +111,13 @@ impl Insight {
             (Health::Unhealthy, _) => Some(endpoint.remark.as_deref().unwrap_or("it is marked unhealthy")),
             (Health::Draining, _) => Some(endpoint.remark.as_deref().unwrap_or("it is marked draining")),
             (_, Host::Ip(ip)) => is_barred(*ip).then_some(barred),
-            (_, Host::Dns(host)) => match self.dns.addresses(host) {
-                None => Some("its name has not been looked up yet"),
-                Some(ips) if ips.is_empty() => Some("DNS gives no address for its name"),
-                Some(ips) => ips.into_iter().all(is_barred).then_some(barred),
+            (_, Host::Dns(host)) => match self.dns.outcome(host) {
+                Outcome { addresses: None, error: None } => Some("its name has not been looked up yet"),
+                Outcome { addresses: None, .. } => Some("the lookup of its name fails"),
+                Outcome { addresses: Some(ips), .. } if ips.is_empty() => {
+                    Some("DNS gives no address for its name")
+                }
+                Outcome { addresses: Some(ips), .. } => ips.into_iter().all(is_barred).then_some(barred),
             },
         }
     }
@@ -122,7 +126,8 @@ impl Insight {
         let obstacle = self.obstacle(endpoint);
         let mut why = vec![obstacle.or(endpoint.remark.as_deref()).unwrap_or("it is healthy").to_owned()];
         if let (None, Host::Dns(host)) = (obstacle, &endpoint.address.host) {
-            let ips: Vec<_> = self.dns.addresses(host).iter().flatten().map(ToString::to_string).collect();
+            let ips: Vec<_> =
+                self.dns.outcome(host).addresses.iter().flatten().map(ToString::to_string).collect();
             why.push(format!("at {}", ips.join(", ")));
         }
         if obstacle.is_none() && first_priority != Some(endpoint.priority) {
@@ -147,6 +152,26 @@ impl Insight {
         self.is_empty(service) && internal::is_asked_for(&self.store, &ResourceType::ENDPOINTS, name)
     }
 
+    /// One for each service with a DNS name whose lookup fails.
+    pub(super) fn failed_lookups<'a>(
+        &'a self,
+        model: &'a Model,
+        focus: Option<&'a str>,
+    ) -> impl Iterator<Item = Problem> {
+        let services = self.dns.has_failures().then_some(&model.services).into_iter().flatten();
+        services.filter(move |(name, _)| focus.is_none_or(|focus| focus == &***name)).filter_map(
+            |(name, service)| {
+                let (host, error) =
+                    service.dns_names().find_map(|host| Some((host, self.dns.outcome(host).error?)))?;
+                Some(Kind::DnsFailure.of(
+                    name,
+                    format!("the DNS lookup of `{host}` fails: {error}"),
+                    "fix DNS, or set --dns-server; until then clients keep the addresses that they have",
+                ))
+            },
+        )
+    }
+
     /// Those that some client wants, or that the `focus` is or wants.
     pub(super) fn empty_services<'a>(
         &'a self,
@@ -168,32 +193,43 @@ impl Insight {
                     && (focus == &**name || wanted.iter().any(|standing| standing.holding(name).is_some()))
             }
         };
-        model.services.iter().filter(move |(name, service)| matters(name, service)).map(|(name, service)| {
-            let mut obstacles = BTreeMap::<_, usize>::new();
+        // Its clients keep their endpoints, and `failed_lookups` says so.
+        let is_unresolved = |service: &Service| {
             service
-                .endpoints
-                .iter()
-                .filter_map(|one| self.obstacle(one))
-                .for_each(|why| *obstacles.entry(why).or_default() += 1);
-            let mut causes = self.remarks(model, name, service);
-            causes.extend(
-                obstacles
+                .dns_names()
+                .map(|host| self.dns.outcome(host))
+                .any(|host| host.addresses.is_none() && host.error.is_some())
+        };
+        model
+            .services
+            .iter()
+            .filter(move |(name, service)| matters(name, service) && !is_unresolved(service))
+            .map(|(name, service)| {
+                let mut obstacles = BTreeMap::<_, usize>::new();
+                service
+                    .endpoints
                     .iter()
-                    .take(3)
-                    .map(|(why, number)| format!("{}: {why}", count(*number, "endpoint"))),
-            );
-            if causes.is_empty() {
-                causes.push("none is listed".into());
-            }
-            let mend = match &self.places_of_service(name)[..] {
-                [] => "create it, or correct the name".into(),
-                places => format!("give it a working backend; see {}", places.join(" and ")),
-            };
-            Kind::NoEndpoints.of(
-                name,
-                format!("it has no endpoint that can take a request: {}", causes.join("; ")),
-                mend,
-            )
-        })
+                    .filter_map(|one| self.obstacle(one))
+                    .for_each(|why| *obstacles.entry(why).or_default() += 1);
+                let mut causes = self.remarks(model, name, service);
+                causes.extend(
+                    obstacles
+                        .iter()
+                        .take(3)
+                        .map(|(why, number)| format!("{}: {why}", count(*number, "endpoint"))),
+                );
+                if causes.is_empty() {
+                    causes.push("none is listed".into());
+                }
+                let mend = match &self.places_of_service(name)[..] {
+                    [] => "create it, or correct the name".into(),
+                    places => format!("give it a working backend; see {}", places.join(" and ")),
+                };
+                Kind::NoEndpoints.of(
+                    name,
+                    format!("it has no endpoint that can take a request: {}", causes.join("; ")),
+                    mend,
+                )
+            })
     }
 }

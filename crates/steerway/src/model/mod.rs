@@ -14,11 +14,11 @@ pub(crate) use self::address::{Address, Host, is_on_own_machine};
 pub(crate) use self::filter::{Cors, Filters, HeaderChange, HeaderEdit, HeaderEdits, Mirror, PathRewrite};
 pub(crate) use self::proxy::{Chain, Forwarding, Listener, Proxy, RouteTable};
 pub(crate) use self::route::{
-    Action, Carriage, HostPattern, Match, PathMatch, Redirect, Retry, RetryCode, Route, Target, ValueMatch,
-    virtual_hosts,
+    Action, Carriage, HostPattern, Match, PathMatch, Redirect, Retry, RetryCode, Route, Target, Traffic,
+    ValueMatch, virtual_hosts,
 };
 pub(crate) use self::service::{
-    Balancer, Endpoint, Health, HealthCheck, OutlierDetection, Protocol, Service, Settings,
+    Balancer, Ejection, Endpoint, Health, HealthCheck, OutlierDetection, Protocol, Service, Settings,
 };
 pub(crate) use self::tls::{BackendTls, Certificate, ClientTrust, Identity, ListenerTls, TlsVersion};
 
@@ -29,6 +29,9 @@ pub(crate) const XDS_CLUSTER: &str = "steerway_xds";
 
 /// Of the further clusters that a service has where its own cannot carry gRPC, or TLS as it comes.
 pub(crate) const CLUSTER_ENDINGS: [&str; 2] = ["/grpc", "/tcp"];
+
+/// Of the cluster that a service has for the copies of requests. No service's name has a space.
+pub(crate) const MIRROR_ENDING: &str = " (mirror)";
 
 /// Of any duration. Envoy would reject a whole resource for one that overflows.
 pub(crate) const LONGEST: Duration = Duration::from_secs(365 * 86_400);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use steerway_xds::Resource;
 
-use super::{BackendTls, HostPattern, ListenerTls, Name, Route, Target};
+use super::{BackendTls, HostPattern, ListenerTls, Name, Route, Target, Traffic};
 
 /// What a group of Envoys serves.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -60,6 +60,11 @@ impl Listener {
         label.map_or_else(|| self.name(proxy), |label| format!("{proxy}/{}/{label}", self.address))
     }
 
+    /// The name of the TCP proxy of one of its chains.
+    pub(crate) fn name_of_tcp_proxy(&self, proxy: &str, chain: &Chain) -> String {
+        self.name_of_part(proxy, chain.server_name.as_ref().map(|host| host.0.as_str().into()).as_ref())
+    }
+
     /// The name of the secret that holds its clients' CA.
     pub(crate) fn name_of_client_ca(&self, proxy: &str) -> String {
         format!("{proxy}/{}/(clients)", self.address)
@@ -78,17 +83,26 @@ impl Listener {
         tables
     }
 
-    /// The services that it leads to, some more than once.
-    pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
-        self.reached().map(|target| &target.service)
+    /// Whether the requests of one of its tables come over TLS.
+    pub(crate) fn has_tls_for(&self, table: &RouteTable) -> bool {
+        self.chains.iter().any(|chain| {
+            chain.tls.is_some()
+                && matches!(&chain.forwarding, Forwarding::Http(own) if own.label == table.label)
+        })
     }
 
-    pub(crate) fn reached(&self) -> impl Iterator<Item = &Target> {
+    /// The services that it leads to, some more than once.
+    pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
+        self.reached().map(|(target, _)| &target.service)
+    }
+
+    pub(crate) fn reached(&self) -> impl Iterator<Item = (&Target, Traffic)> {
         let routed = self.tables().into_iter().flat_map(|table| &table.routes).flat_map(Route::reached);
         let forwarded = self.chains.iter().flat_map(|chain| match &chain.forwarding {
             Forwarding::Tcp(targets) => &targets[..],
             Forwarding::Http(_) => &[],
         });
-        routed.chain(forwarded.filter(|target| !target.is_nowhere()))
+        let forwarded = forwarded.filter(|target| !target.is_nowhere());
+        routed.chain(forwarded.map(|target| (target, Traffic::Connections)))
     }
 }

@@ -24,9 +24,11 @@ impl Route {
     }
 
     /// Its targets and mirrors that are services.
-    pub(crate) fn reached(&self) -> impl Iterator<Item = &Target> {
-        let mirrors = self.filters.iter().flat_map(|filters| &filters.mirrors).map(|mirror| &mirror.target);
-        self.targets().iter().chain(mirrors).filter(|target| !target.is_nowhere())
+    pub(crate) fn reached(&self) -> impl Iterator<Item = (&Target, Traffic)> {
+        let mirrors = self.filters.iter().flat_map(|filters| &filters.mirrors);
+        let mirrors = mirrors.map(|mirror| (&mirror.target, Traffic::Mirrored));
+        let targets = self.targets().iter().map(|target| (target, Traffic::Requests));
+        targets.chain(mirrors).filter(|(target, _)| !target.is_nowhere())
     }
 }
 
@@ -50,6 +52,7 @@ pub(crate) struct Redirect {
     pub(crate) scheme: Option<&'static str>,
     /// With it, the request's port is dropped too.
     pub(crate) host: Option<String>,
+    /// Without it the request's port stays, unless the scheme changes.
     pub(crate) port: Option<u16>,
     pub(crate) path: Option<PathRewrite>,
     /// One of `STATUSES`.
@@ -58,6 +61,10 @@ pub(crate) struct Redirect {
 
 impl Redirect {
     pub(crate) const STATUSES: [u16; 5] = [301, 302, 303, 307, 308];
+
+    pub(crate) fn default_port(scheme: &str) -> u16 {
+        if scheme == "https" { 443 } else { 80 }
+    }
 }
 
 impl Default for Redirect {
@@ -83,6 +90,16 @@ impl Target {
     pub(crate) fn is_nowhere(&self) -> bool {
         &*self.service == NOWHERE
     }
+}
+
+/// What a listener sends to a target.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Traffic {
+    Requests,
+    /// Copies of requests.
+    Mirrored,
+    /// Whole TCP connections.
+    Connections,
 }
 
 /// What a route knows of its traffic that the service may not.
@@ -170,7 +187,7 @@ impl HostPattern {
 pub(crate) struct Retry {
     /// The first try included.
     pub(crate) attempts: u32,
-    /// What is retried besides requests that never reached a backend.
+    /// What is retried besides requests that never reached a backend, and safe ones whose connection was reset.
     pub(crate) codes: Vec<RetryCode>,
     /// For each attempt.
     pub(crate) timeout: Option<Duration>,
@@ -178,9 +195,16 @@ pub(crate) struct Retry {
     pub(crate) backoff: Option<Duration>,
 }
 
+impl Retry {
+    /// What a `retry` in the files starts from.
+    pub(crate) const WRITTEN: Self = Self { attempts: 3, codes: Vec::new(), timeout: None, backoff: None };
+}
+
 impl Default for Retry {
+    /// Envoy reads on while it waits, so with a longer first wait a fast upload would overflow the retry buffer.
+    /// Three failures eject a backend, and the other attempts go elsewhere.
     fn default() -> Self {
-        Self { attempts: 3, codes: Vec::new(), timeout: None, backoff: None }
+        Self { attempts: 6, backoff: Some(Duration::from_millis(1)), ..Self::WRITTEN }
     }
 }
 

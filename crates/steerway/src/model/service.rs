@@ -26,9 +26,10 @@ impl Service {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Settings {
     pub(crate) protocol: Protocol,
-    pub(crate) balancer: Balancer,
-    pub(crate) connect_timeout: Duration,
-    pub(crate) max_requests: u32,
+    /// Here and in the next two, `None` leaves the choice to translation: Envoy and gRPC have different defaults.
+    pub(crate) balancer: Option<Balancer>,
+    pub(crate) connect_timeout: Option<Duration>,
+    pub(crate) max_requests: Option<u32>,
     pub(crate) outlier_detection: OutlierDetection,
     pub(crate) health_check: Option<Box<HealthCheck>>,
     pub(crate) tls: Option<Box<BackendTls>>,
@@ -40,11 +41,10 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             protocol: Protocol::Http,
-            balancer: Balancer::RoundRobin,
-            // Enough for one lost SYN to be sent again.
-            connect_timeout: Duration::from_secs(2),
-            max_requests: 1024,
-            outlier_detection: OutlierDetection::default(),
+            balancer: None,
+            connect_timeout: None,
+            max_requests: None,
+            outlier_detection: OutlierDetection::Default,
             health_check: None,
             tls: None,
             routes: Vec::new(),
@@ -117,29 +117,31 @@ pub(crate) enum Health {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct OutlierDetection {
-    /// Eject a backend that cannot be reached, resets or times out.
-    pub(crate) on_silence: bool,
-    /// Also one that answers with errors. Not the default: those may be the caller's fault.
-    pub(crate) on_errors: bool,
+pub(crate) enum OutlierDetection {
+    /// Envoy ejects briefly, and gRPC clients not at all.
+    Default,
+    Off,
+    /// Every error response counts, and gRPC clients eject too.
+    Configured(Ejection),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Ejection {
     pub(crate) consecutive_failures: u32,
     pub(crate) failure_percent: u32,
     pub(crate) interval: Duration,
     pub(crate) ejection_time: Duration,
-    pub(crate) max_ejected_percent: u32,
+    pub(crate) max_ejected_percent: Option<u32>,
 }
 
-impl Default for OutlierDetection {
+impl Default for Ejection {
     fn default() -> Self {
         Self {
-            on_silence: true,
-            on_errors: false,
             consecutive_failures: 5,
             failure_percent: 85,
             interval: Duration::from_secs(5),
             ejection_time: Duration::from_secs(10),
-            // One of two, two of three, and never the last.
-            max_ejected_percent: 80,
+            max_ejected_percent: None,
         }
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use super::Services;
 use crate::model::{
-    BackendTls, Balancer, CLUSTER_ENDINGS, Carriage, Name, Protocol, Proxy, Settings, Target,
+    BackendTls, Balancer, CLUSTER_ENDINGS, Carriage, MIRROR_ENDING, Name, Protocol, Proxy, Settings, Target,
+    Traffic,
 };
 
 #[derive(Clone, Copy)]
@@ -25,7 +26,7 @@ pub(super) struct Traits<'a> {
 impl<'a> Traits<'a> {
     pub(super) fn of(settings: &'a Settings) -> Self {
         let hash_header = match &settings.balancer {
-            Balancer::RingHash { header } => header.as_deref(),
+            Some(Balancer::RingHash { header }) => header.as_deref(),
             _ => None,
         };
         Self { protocol: settings.protocol, hash_header, has_tls: settings.tls.is_some() }
@@ -74,16 +75,23 @@ impl<'a> Backends<'a> {
         }
     }
 
-    pub(super) fn cluster_name(self, target: &Target) -> String {
-        cluster_name(&target.service, self.carriage(target))
+    pub(super) fn cluster_name(self, target: &Target, traffic: Traffic) -> String {
+        cluster_name(&target.service, self.carriage(target), traffic)
     }
 }
 
-pub(super) fn cluster_name(service: &str, carriage: Carriage) -> String {
+pub(super) fn cluster_name(service: &str, carriage: Carriage, traffic: Traffic) -> String {
     let [grpc, tcp] = CLUSTER_ENDINGS;
-    match carriage {
-        Carriage::Usual => service.into(),
-        Carriage::Grpc => format!("{service}{grpc}"),
-        Carriage::Untouched => format!("{service}{tcp}"),
-    }
+    let ending = match carriage {
+        Carriage::Usual => "",
+        Carriage::Grpc => grpc,
+        Carriage::Untouched => tcp,
+    };
+    let mirror = if traffic == Traffic::Mirrored { MIRROR_ENDING } else { "" };
+    format!("{service}{ending}{mirror}")
+}
+
+/// Envoy takes a cluster's label from a statistic's name up to the first dot, and the rest as the metric's name.
+pub(super) fn stat_name(service: &str, carriage: Carriage, traffic: Traffic) -> String {
+    cluster_name(service, carriage, traffic).replace(MIRROR_ENDING, "/mirror").replace(['.', ':'], "_")
 }

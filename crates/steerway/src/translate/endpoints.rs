@@ -14,8 +14,11 @@ const NO_EARLY_SPILL: u32 = 40_000;
 
 /// What DNS names stand for.
 pub(crate) trait Resolved {
-    /// `None` until the name has been looked up once.
+    /// `None` until DNS has answered for the name. A failure is no answer.
     fn addresses(&self, name: &str) -> Option<&[IpAddr]>;
+
+    /// Whether its first lookup is still under way.
+    fn is_pending(&self, name: &str) -> bool;
 }
 
 /// gRPC weighs localities and not endpoints, so with unequal weights each weight gets its own.
@@ -24,7 +27,26 @@ pub(super) fn is_weighted(service: &Service) -> bool {
 }
 
 pub(super) fn assignment(name: &str, service: &Service, dns: &impl Resolved) -> api::ClusterLoadAssignment {
-    let resolved = service.endpoints.iter().flat_map(|endpoint| {
+    assignment_of(name, service, service.endpoints.iter(), dns)
+}
+
+/// In panic mode Envoy uses every endpoint that it has, so it gets only the healthy. `None` if all are.
+pub(super) fn only_healthy(
+    name: &str,
+    service: &Service,
+    dns: &impl Resolved,
+) -> Option<api::ClusterLoadAssignment> {
+    let healthy = service.endpoints.iter().filter(|endpoint| endpoint.health == Health::Healthy);
+    (healthy.clone().count() < service.endpoints.len()).then(|| assignment_of(name, service, healthy, dns))
+}
+
+fn assignment_of<'a>(
+    name: &str,
+    service: &Service,
+    endpoints: impl Iterator<Item = &'a Endpoint>,
+    dns: &impl Resolved,
+) -> api::ClusterLoadAssignment {
+    let resolved = endpoints.flat_map(|endpoint| {
         let ips = match &endpoint.address.host {
             Host::Ip(ip) => std::slice::from_ref(ip),
             Host::Dns(name) => dns.addresses(name).unwrap_or_default(),
@@ -54,7 +76,7 @@ pub(super) fn assignment(name: &str, service: &Service, dns: &impl Resolved) -> 
             members.iter().filter(|(_, endpoint)| endpoint.health == Health::Healthy).count() as u32;
         let locality_weight = match service.settings.balancer {
             // gRPC's ring multiplies an endpoint's weight by its locality's.
-            Balancer::RingHash { .. } => 1,
+            Some(Balancer::RingHash { .. }) => 1,
             _ => (healthy * u32::from(weight)).max(1),
         };
         let sub_zone = if weighted { format!("weight-{weight}") } else { String::new() };

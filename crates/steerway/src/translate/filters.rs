@@ -14,7 +14,9 @@ use envoy_types::pb::google::protobuf::BoolValue;
 use super::backends::Backends;
 use super::matching::matcher;
 use super::proto::{any, per_million, regex, yes};
-use crate::model::{Cors, Filters, HeaderChange, HeaderEdit, PathMatch, PathRewrite, Redirect, ValueMatch};
+use crate::model::{
+    Cors, Filters, HeaderChange, HeaderEdit, PathMatch, PathRewrite, Redirect, Traffic, ValueMatch,
+};
 
 pub(super) const CORS: &str = "envoy.filters.http.cors";
 
@@ -65,7 +67,7 @@ pub(super) fn apply_to_action(
         None => {}
     }
     let mirrors = filters.mirrors.iter().map(|mirror| RequestMirrorPolicy {
-        cluster: backends.cluster_name(&mirror.target),
+        cluster: backends.cluster_name(&mirror.target, Traffic::Mirrored),
         runtime_fraction: per_million(mirror.per_million),
         disable_shadow_host_suffix_append: true,
         ..Default::default()
@@ -73,7 +75,17 @@ pub(super) fn apply_to_action(
     action.request_mirror_policies = mirrors.collect();
 }
 
-pub(super) fn redirect(redirect: &Redirect, matched: &PathMatch) -> RedirectAction {
+/// The port that a redirect of a request in the scheme `own` leads to, unless it is the request's.
+fn redirect_port(redirect: &Redirect, own: &str) -> Option<u16> {
+    redirect.port.or(redirect.scheme.filter(|&scheme| scheme != own).map(Redirect::default_port))
+}
+
+/// Whether the new URL names no port, since it is its scheme's default.
+pub(super) fn has_default_port(redirect: &Redirect, own: &str) -> bool {
+    redirect_port(redirect, own) == Some(Redirect::default_port(redirect.scheme.unwrap_or(own)))
+}
+
+pub(super) fn redirect(redirect: &Redirect, matched: &PathMatch, own: &str) -> RedirectAction {
     let path = redirect.path.as_ref().map(|path| match (path, rewrite(path, matched)) {
         (PathRewrite::Whole(path), _) => PathRewriteSpecifier::PathRedirect(path.clone()),
         (_, Rewrite::Prefix(prefix)) => PathRewriteSpecifier::PrefixRewrite(prefix),
@@ -91,7 +103,11 @@ pub(super) fn redirect(redirect: &Redirect, matched: &PathMatch) -> RedirectActi
             .scheme
             .map(|scheme| SchemeRewriteSpecifier::SchemeRedirect(scheme.into())),
         host_redirect: redirect.host.clone().unwrap_or_default(),
-        port_redirect: redirect.port.unwrap_or_default().into(),
+        port_redirect: if has_default_port(redirect, own) {
+            0
+        } else {
+            redirect.port.unwrap_or_default().into()
+        },
         path_rewrite_specifier: path,
         response_code: response_code.into(),
         strip_query: false,

@@ -6,23 +6,27 @@ mod cluster;
 mod endpoints;
 mod filters;
 mod listener;
+mod lua;
 mod matching;
 mod proto;
 mod proxy;
 pub(crate) mod readable;
+mod retries;
 mod routes;
 mod tls;
+mod transport;
 mod views;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
+use steerway_xds::internal::provisional;
 
 use self::backends::{Backends, Traits};
 pub(crate) use self::endpoints::Resolved;
 use self::proxy::ProxyView;
-use self::views::{ENDPOINTS, GRPC};
+use self::views::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
 pub(crate) use self::views::{grpc_view, is_made_for_a_service, proxy_of, view_of};
 use crate::model::{Changes, Name, Route, Service};
 
@@ -44,6 +48,8 @@ impl Translator {
         for (name, new) in changes.services.iter().cloned() {
             let old = self.replace_service(&name, new.clone());
             self.translate_service(&name, old.is_none(), dns, &mut batch)?;
+            let has_dns_names = |service: &Arc<Service>| service.dns_names().next().is_some();
+            let is_found_differently = old.as_ref().map(has_dns_names) != new.as_ref().map(has_dns_names);
             let (old, new) = (old.as_ref().map(|old| &old.settings), new.as_ref().map(|new| &new.settings));
             if old.map(Traits::of) != new.map(Traits::of) {
                 grpc_routes.extend(self.callers.get(&name).into_iter().flatten().cloned());
@@ -54,7 +60,7 @@ impl Translator {
                         .map(|(proxy, _)| proxy.clone()),
                 );
             }
-            if old != new {
+            if old != new || is_found_differently {
                 grpc_routes.insert(name.clone());
                 reconfigured.push(name);
             }
@@ -125,7 +131,9 @@ impl Translator {
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
         let Some(service) = self.services.get(name) else {
-            batch.layer(ENDPOINTS).remove(&ResourceType::ENDPOINTS, name);
+            for layer in [ENDPOINTS, HEALTHY_ENDPOINTS] {
+                batch.layer(layer).remove(&ResourceType::ENDPOINTS, name);
+            }
             for resource_type in [ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER] {
                 batch.layer(GRPC).remove(&resource_type, name);
             }
@@ -146,9 +154,22 @@ fn translate_endpoints(
     dns: &impl Resolved,
     batch: &mut Batch,
 ) -> Result<(), InvalidResource> {
-    // "Not looked up yet" is not "no addresses": the old endpoints stay until there is an answer.
-    if is_new || service.dns_names().all(|host| dns.addresses(host).is_some()) {
-        batch.layer(ENDPOINTS).put(Resource::new(&endpoints::assignment(name, service, dns))?);
+    let all = endpoints::assignment(name, service, dns);
+    let is_incomplete = service.dns_names().any(|host| dns.addresses(host).is_none());
+    // No answer is not "no addresses". The old endpoints stay during a lookup, and after one that failed if they
+    // are all there is.
+    let is_pending = service.dns_names().any(|host| dns.is_pending(host));
+    if !is_new && (is_pending || is_incomplete && all.endpoints.is_empty()) {
+        return Ok(());
     }
+    let resource = |assignment| {
+        Resource::new(&assignment)
+            .map(|resource| if is_incomplete { provisional(resource) } else { resource })
+    };
+    batch.layer(ENDPOINTS).put(resource(all)?);
+    match endpoints::only_healthy(name, service, dns) {
+        Some(healthy) => batch.layer(HEALTHY_ENDPOINTS).put(resource(healthy)?),
+        None => batch.layer(HEALTHY_ENDPOINTS).remove(&ResourceType::ENDPOINTS, name),
+    };
     Ok(())
 }

@@ -10,11 +10,6 @@ use envoy_types::pb::envoy::r#type::matcher::v3::{
 use envoy_types::pb::envoy::r#type::v3::{FractionalPercent, fractional_percent::DenominatorType};
 use envoy_types::pb::google::protobuf;
 
-/// Envoy's guidance for edge proxies: the buffer of a connection, and the windows of HTTP/2.
-pub(super) const BUFFER_BYTES: u32 = 32 << 10;
-const STREAM_WINDOW: u32 = 64 << 10;
-const CONNECTION_WINDOW: u32 = 1 << 20;
-
 pub(super) fn any<M: prost::Name>(message: &M) -> protobuf::Any {
     protobuf::Any { type_url: M::type_url(), value: message.encode_to_vec() }
 }
@@ -58,10 +53,9 @@ pub(super) fn per_million(numerator: u32) -> Option<core::RuntimeFractionalPerce
     Some(core::RuntimeFractionalPercent { default_value: Some(share), ..Default::default() })
 }
 
-pub(super) fn http2_windows() -> core::Http2ProtocolOptions {
-    core::Http2ProtocolOptions {
-        initial_stream_window_size: uint(STREAM_WINDOW),
-        initial_connection_window_size: uint(CONNECTION_WINDOW),
+pub(super) fn inline(text: &str) -> Option<core::DataSource> {
+    Some(core::DataSource {
+        specifier: Some(core::data_source::Specifier::InlineString(text.into())),
         ..Default::default()
-    }
+    })
 }

@@ -9,15 +9,15 @@ use steerway_xds::internal::Refers;
 use super::backends::{Backends, cluster_name};
 use super::views::{Fetch, common_layer};
 use super::{Services, cluster, listener, routes, tls};
-use crate::model::{BackendTls, Carriage, Listener, Name, Proxy};
+use crate::model::{BackendTls, Carriage, Forwarding, Listener, Name, Proxy, Traffic};
 
 #[derive(Default)]
 pub(super) struct ProxyView {
     proxy: Arc<Proxy>,
     /// The services that its listeners and raw resources name.
     pub(super) reach: BTreeSet<Name>,
-    /// The further clusters of services whose own cannot carry some route's traffic.
-    variants: BTreeSet<(Name, Carriage)>,
+    /// What services are used for, besides requests that their own cluster can carry.
+    variants: BTreeSet<(Name, Carriage, Traffic)>,
     /// The services whose TLS the proxy has changed since the last update.
     outdated: BTreeSet<Name>,
     /// The listeners last published.
@@ -49,13 +49,17 @@ impl ProxyView {
         for model in &self.proxy.listeners {
             let listener_name = model.name(name);
             for fetch in Fetch::ALL {
-                batch
-                    .layer(&fetch.layer(name))
-                    .put(Resource::new(&listener::for_envoy(name, model, backends, fetch))?);
+                batch.layer(&fetch.layer(name)).put(Resource::new(&listener::for_envoy(name, model, fetch))?);
             }
             for table in model.tables() {
                 let table_name = model.name_of_part(name, table.label.as_ref());
-                common.push(Resource::new(&routes::for_envoy(&table_name, &table.routes, backends))?);
+                let scheme = if model.has_tls_for(table) { "https" } else { "http" };
+                common.push(Resource::new(&routes::for_envoy(&table_name, &table.routes, scheme, backends))?);
+            }
+            for chain in &model.chains {
+                if let Forwarding::Tcp(targets) = &chain.forwarding {
+                    common.push(Resource::new(&listener::tcp_proxy(name, model, chain, targets, backends))?);
+                }
             }
             for certificate in
                 model.chains.iter().flat_map(|chain| &chain.tls).flat_map(|tls| &tls.certificates)
@@ -75,14 +79,16 @@ impl ProxyView {
         let raw =
             self.proxy.resources.iter().flat_map(|resource| resource.references(&ResourceType::CLUSTER));
         let before = std::mem::replace(&mut self.reach, routed.chain(raw.map(Name::from)).collect());
-        let variants = self.proxy.listeners.iter().flat_map(Listener::reached).filter_map(|target| {
-            let carriage = backends.carriage(target);
-            (carriage != Carriage::Usual).then(|| (target.service.clone(), carriage))
-        });
+        let variants =
+            self.proxy.listeners.iter().flat_map(Listener::reached).filter_map(|(target, traffic)| {
+                let carriage = backends.carriage(target);
+                ((carriage, traffic) != (Carriage::Usual, Traffic::Requests))
+                    .then(|| (target.service.clone(), carriage, traffic))
+            });
         let earlier = std::mem::replace(&mut self.variants, variants.collect());
         let mut outdated = std::mem::take(&mut self.outdated);
         outdated.extend(before.symmetric_difference(&self.reach).cloned());
-        outdated.extend(earlier.symmetric_difference(&self.variants).map(|(service, _)| service.clone()));
+        outdated.extend(earlier.symmetric_difference(&self.variants).map(|(service, ..)| service.clone()));
         outdated.iter().try_for_each(|service| self.update_service(name, service, services, batch))
     }
 
@@ -95,32 +101,40 @@ impl ProxyView {
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
         let backends = Backends::of_proxy(services, &self.proxy);
-        let clusters = [Carriage::Usual, Carriage::Grpc, Carriage::Untouched].map(|carriage| {
-            let is_used = carriage == Carriage::Usual || self.variants.contains(&(service.clone(), carriage));
-            (
-                carriage,
-                (is_used && self.reach.contains(service))
-                    .then(|| backends.settings(service, carriage))
-                    .flatten(),
-            )
-        });
-        let [(_, usual), ..] = &clusters;
+        let is_reached = self.reach.contains(service);
+        let has_dns_names = services.get(service).is_some_and(|found| found.dns_names().next().is_some());
+        let usual = backends.settings(service, Carriage::Usual).filter(|_| is_reached);
         let secrets = usual
             .as_ref()
             .and_then(|settings| settings.tls.as_ref())
             .into_iter()
             .flat_map(|tls| tls::backend_secrets(service, tls));
         let secrets = secrets.map(|secret| Resource::new(&secret)).collect::<Result<Vec<_>, _>>()?;
+        for carriage in [Carriage::Usual, Carriage::Grpc, Carriage::Untouched] {
+            let is_used_for = |traffic| self.variants.contains(&(service.clone(), carriage, traffic));
+            // Requests and connections share a cluster, which then has the settings that connections need.
+            let main =
+                if is_used_for(Traffic::Connections) { Traffic::Connections } else { Traffic::Requests };
+            for traffic in [main, Traffic::Mirrored] {
+                let is_own = (carriage, traffic) == (Carriage::Usual, Traffic::Requests);
+                let is_needed = is_reached && (is_own || is_used_for(traffic));
+                let settings = if is_needed { backends.settings(service, carriage) } else { None };
+                for fetch in Fetch::ALL {
+                    let mut layer = batch.layer(&fetch.layer(name));
+                    match &settings {
+                        Some(settings) => {
+                            let spec = cluster::Spec { service, settings, carriage, traffic, has_dns_names };
+                            layer.put(Resource::new(&cluster::for_envoy(&spec, fetch))?)
+                        }
+                        None => {
+                            layer.remove(&ResourceType::CLUSTER, &cluster_name(service, carriage, traffic))
+                        }
+                    };
+                }
+            }
+        }
         for fetch in Fetch::ALL {
             let mut layer = batch.layer(&fetch.layer(name));
-            for (carriage, settings) in &clusters {
-                match settings {
-                    Some(settings) => {
-                        layer.put(Resource::new(&cluster::for_envoy(service, *carriage, settings, fetch))?)
-                    }
-                    None => layer.remove(&ResourceType::CLUSTER, &cluster_name(service, *carriage)),
-                };
-            }
             for secret in BackendTls::secret_names(service) {
                 layer.remove(&ResourceType::SECRET, &secret);
             }

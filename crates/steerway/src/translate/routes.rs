@@ -1,40 +1,52 @@
 //! Route tables, for Envoy and for gRPC.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use envoy_types::pb::envoy::config::route::v3::route_action::{
-    ClusterNotFoundResponseCode, ClusterSpecifier, HashPolicy, MaxStreamDuration, hash_policy,
+    ClusterNotFoundResponseCode, ClusterSpecifier, HashPolicy, hash_policy,
 };
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
-use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
+use envoy_types::pb::google::protobuf::UInt64Value;
 
 use super::backends::{Backends, Traits};
-use super::proto::{any, duration, per_million, seconds, uint};
-use super::{filters, matching};
-use crate::model::{
-    self, Action, Carriage, HostPattern, Match, Name, Protocol, Retry, RetryCode, Route, Target,
-};
+use super::proto::{per_million, uint};
+use super::{filters, lua, matching, retries};
+use crate::model::{self, Action, Carriage, HostPattern, Match, Name, Protocol, Route, Target, Traffic};
 
-/// Envoy's own default, for a route to HTTP backends.
-const HTTP_TIMEOUT: Duration = Duration::from_secs(15);
-/// Failures after which a request is known not to have reached a backend.
-const NEVER_SENT: [&str; 3] = ["connect-failure", "refused-stream", "reset-before-request"];
+/// A body up to this size is kept for a retry. A larger one is retried only if it fails before that much has come.
+const RETRY_BUFFER_BYTES: u64 = 1 << 20;
 
-pub(super) fn for_envoy(name: &str, routes: &[Route], backends: Backends<'_>) -> RouteConfiguration {
+/// `scheme` is that of the requests.
+pub(super) fn for_envoy(
+    name: &str,
+    routes: &[Route],
+    scheme: &str,
+    backends: Backends<'_>,
+) -> RouteConfiguration {
     let mut hosts_by_list: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (host, list) in model::virtual_hosts(routes) {
         hosts_by_list.entry(list).or_default().push(host.map_or("*", |host| &host.0).to_owned());
     }
-    let virtual_hosts = hosts_by_list.into_iter().map(|(list, domains)| api::VirtualHost {
-        name: domains[0].clone(),
-        domains,
-        routes: list.into_iter().map(|index| envoy_route(&routes[index], backends)).collect(),
-        ..Default::default()
+    let virtual_hosts = hosts_by_list.into_iter().map(|(list, domains)| {
+        let own = list.iter().map(|&index| &routes[index]);
+        api::VirtualHost {
+            name: domains[0].clone(),
+            domains,
+            metadata: lua::host_metadata(own.clone(), backends),
+            routes: own
+                .enumerate()
+                .map(|(index, route)| envoy_route(index, route, scheme, backends))
+                .collect(),
+            request_body_buffer_limit: Some(UInt64Value { value: RETRY_BUFFER_BYTES }),
+            // For `attempt.lua`.
+            include_is_timeout_retry_header: true,
+            ..Default::default()
+        }
     });
     RouteConfiguration {
         name: name.into(),
         virtual_hosts: virtual_hosts.collect(),
+        typed_per_filter_config: lua::scripts(),
         ignore_port_in_host_matching: true,
         most_specific_header_mutations_wins: true,
         ..Default::default()
@@ -62,19 +74,26 @@ fn target_traits<'a>(targets: &[Target], backends: Backends<'a>) -> impl Iterato
     targets.iter().filter_map(move |target| backends.traits(&target.service))
 }
 
-fn envoy_route(route: &Route, backends: Backends<'_>) -> api::Route {
-    let action = match &route.action {
-        Action::Forward(_) => api::route::Action::Route(envoy_action(route, backends)),
+fn envoy_route(index: usize, route: &Route, scheme: &str, backends: Backends<'_>) -> api::Route {
+    let mut translated =
+        api::Route { r#match: Some(matching::for_envoy(&route.matches)), ..Default::default() };
+    translated.action = Some(match &route.action {
+        Action::Forward(_) => {
+            // `request.lua` tells routes apart by their names, and takes one without a name to reach no backend.
+            translated.name = index.to_string();
+            if retries::repeats_timeouts(&route.retry) {
+                translated.typed_per_filter_config.insert(lua::ATTEMPT.into(), lua::disabled());
+            }
+            api::route::Action::Route(envoy_action(route, backends))
+        }
         Action::Redirect(redirect) => {
-            api::route::Action::Redirect(filters::redirect(redirect, &route.matches.path))
+            if filters::has_default_port(redirect, scheme) {
+                translated.metadata = lua::drop_port();
+            }
+            api::route::Action::Redirect(filters::redirect(redirect, &route.matches.path, scheme))
         }
         Action::Respond(status) => respond(*status),
-    };
-    let mut translated = api::Route {
-        r#match: Some(matching::for_envoy(&route.matches)),
-        action: Some(action),
-        ..Default::default()
-    };
+    });
     route.filters.iter().for_each(|own| filters::apply_to_route(own, &mut translated));
     translated
 }
@@ -109,11 +128,13 @@ fn respond(status: u16) -> api::route::Action {
 /// Where requests go, which both kinds of client read alike.
 fn destination(targets: &[Target], backends: Backends<'_>) -> RouteAction {
     let cluster_specifier = Some(match targets {
-        [only] if only.headers.is_none() => ClusterSpecifier::Cluster(backends.cluster_name(only)),
+        [only] if only.headers.is_none() => {
+            ClusterSpecifier::Cluster(backends.cluster_name(only, Traffic::Requests))
+        }
         split => {
             let clusters = split.iter().filter(|target| target.weight > 0).map(|target| {
                 let mut cluster = api::weighted_cluster::ClusterWeight {
-                    name: backends.cluster_name(target),
+                    name: backends.cluster_name(target, Traffic::Requests),
                     weight: uint(target.weight),
                     ..Default::default()
                 };
@@ -143,19 +164,9 @@ fn destination(targets: &[Target], backends: Backends<'_>) -> RouteAction {
     RouteAction { cluster_specifier, hash_policy: hash_policy.collect(), ..Default::default() }
 }
 
-/// Caps the caller's deadline, and stands in for it if there is none (gRFC A31). Zero is no cap.
-fn deadline(timeout: Duration) -> Option<MaxStreamDuration> {
-    Some(MaxStreamDuration {
-        max_stream_duration: duration(timeout),
-        grpc_timeout_header_max: duration(timeout),
-        ..Default::default()
-    })
-}
-
 fn envoy_action(route: &Route, backends: Backends<'_>) -> RouteAction {
     let targets = route.targets();
-    let mut action =
-        RouteAction { retry_policy: envoy_retries(&route.retry), ..destination(targets, backends) };
+    let mut action = destination(targets, backends);
     if targets.iter().any(Target::is_nowhere) {
         action.cluster_not_found_response_code = ClusterNotFoundResponseCode::InternalServerError.into();
     }
@@ -164,68 +175,12 @@ fn envoy_action(route: &Route, backends: Backends<'_>) -> RouteAction {
     }
     let is_grpc = targets.iter().any(|target| target.carriage == Carriage::Grpc)
         || target_traits(targets, backends).any(|traits| traits.protocol == Protocol::Grpc);
-    if !is_grpc {
-        return RouteAction { timeout: duration(route.timeout.unwrap_or(HTTP_TIMEOUT)), ..action };
-    }
-    // A gRPC call brings its own deadline, and a stream may rightly be idle for hours.
-    let timeout = route.timeout.unwrap_or_default();
-    RouteAction {
-        timeout: duration(timeout),
-        idle_timeout: seconds(0),
-        max_stream_duration: deadline(timeout),
-        ..action
-    }
+    retries::apply_for_envoy(route, is_grpc, &mut action);
+    action
 }
 
-fn envoy_retries(retry: &Retry) -> Option<api::RetryPolicy> {
-    use api::retry_policy::{RetryHostPredicate, retry_host_predicate::ConfigType};
-
-    let (mut conditions, mut statuses) = (NEVER_SENT.to_vec(), Vec::new());
-    for code in &retry.codes {
-        match *code {
-            RetryCode::Grpc(condition) | RetryCode::HttpClass(condition) => conditions.push(condition),
-            RetryCode::HttpStatus(status) => statuses.push(status),
-        }
-    }
-    conditions.extend((!statuses.is_empty()).then_some("retriable-status-codes"));
-    let another_host = RetryHostPredicate {
-        name: "envoy.retry_host_predicates.previous_hosts".into(),
-        config_type: Some(ConfigType::TypedConfig(any(&PreviousHostsPredicate {}))),
-    };
-    (retry.attempts > 1 || retry.timeout.is_some()).then(|| api::RetryPolicy {
-        retry_on: conditions.join(","),
-        per_try_timeout: retry.timeout.and_then(duration),
-        num_retries: uint(retry.attempts - 1),
-        retriable_status_codes: statuses,
-        retry_back_off: backoff(retry),
-        retry_host_predicate: vec![another_host],
-        host_selection_retry_max_attempts: 5,
-        ..Default::default()
-    })
-}
-
-fn backoff(retry: &Retry) -> Option<api::retry_policy::RetryBackOff> {
-    retry
-        .backoff
-        .map(|base| api::retry_policy::RetryBackOff { base_interval: duration(base), max_interval: None })
-}
-
-/// gRPC retries by itself what never reached a backend.
 fn grpc_action(route: &Route, targets: &[Target], backends: Backends<'_>) -> RouteAction {
-    let statuses = route.retry.codes.iter().filter_map(|code| match code {
-        RetryCode::Grpc(status) => Some(*status),
-        _ => None,
-    });
-    let retry_on = statuses.collect::<Vec<_>>().join(",");
-    let retry_policy = (route.retry.attempts > 1 && !retry_on.is_empty()).then(|| api::RetryPolicy {
-        retry_on,
-        num_retries: uint(route.retry.attempts - 1),
-        retry_back_off: backoff(&route.retry),
-        ..Default::default()
-    });
-    RouteAction {
-        retry_policy,
-        max_stream_duration: route.timeout.and_then(deadline),
-        ..destination(targets, backends)
-    }
+    let mut action = destination(targets, backends);
+    retries::apply_for_grpc(route, &mut action);
+    action
 }

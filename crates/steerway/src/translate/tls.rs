@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use envoy_types::pb::envoy::config::core::v3::{DataSource, TransportSocket, data_source, transport_socket};
+use envoy_types::pb::envoy::config::core::v3::{TransportSocket, transport_socket};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::{
     CombinedCertificateValidationContext, ValidationContextType,
 };
@@ -11,7 +11,7 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     self as api, CommonTlsContext, Secret, secret,
 };
 
-use super::proto::{any, exactly, yes};
+use super::proto::{any, exactly, inline, yes};
 use super::views::Fetch;
 use crate::model::{BackendTls, Identity, Listener, ListenerTls, Protocol, TlsVersion};
 
@@ -173,11 +173,4 @@ fn socket(context: &impl prost::Name) -> TransportSocket {
 
 fn sds(name: String, fetch: Fetch) -> api::SdsSecretConfig {
     api::SdsSecretConfig { name, sds_config: fetch.config_source() }
-}
-
-fn inline(pem: &str) -> Option<DataSource> {
-    Some(DataSource {
-        specifier: Some(data_source::Specifier::InlineString(pem.into())),
-        ..Default::default()
-    })
 }

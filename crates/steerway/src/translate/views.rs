@@ -8,6 +8,8 @@ use crate::model::XDS_CLUSTER;
 
 /// Every service's endpoints, for everyone.
 pub(super) const ENDPOINTS: &str = "endpoints";
+/// For Envoy in their place, where some are not healthy.
+pub(super) const HEALTHY_ENDPOINTS: &str = "healthy endpoints";
 /// Every service's listener, routes and cluster, for all that are not Envoy.
 pub(super) const GRPC: &str = "grpc";
 
@@ -66,7 +68,7 @@ pub(super) fn common_layer(proxy: &str) -> String {
 /// Whether what a layer has of a type bears the name of a service.
 pub(crate) fn is_made_for_a_service(layer: &str, resource_type: &ResourceType) -> bool {
     match *resource_type {
-        ResourceType::ENDPOINTS => layer == ENDPOINTS,
+        ResourceType::ENDPOINTS => layer == ENDPOINTS || layer == HEALTHY_ENDPOINTS,
         ResourceType::LISTENER | ResourceType::ROUTES | ResourceType::CLUSTER => layer == GRPC,
         _ => false,
     }
@@ -88,5 +90,5 @@ pub(crate) fn view_of(client: &Client) -> View {
         (false, false) => Fetch::Sotw,
         (false, true) => Fetch::Delta,
     };
-    View::new([&fetch.layer(proxy), &common_layer(proxy), ENDPOINTS])
+    View::new([&fetch.layer(proxy), &common_layer(proxy), HEALTHY_ENDPOINTS, ENDPOINTS])
 }

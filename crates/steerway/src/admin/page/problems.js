@@ -18,6 +18,7 @@ const KINDS = new Map([
   ["unacknowledged", { title: "Not acknowledged", tone: "warn" }],
   ["unknown_proxy", { title: "No such proxy", tone: "bad", explained: true }],
   ["unknown_name", { title: "No such name", tone: "bad", explained: true }],
+  ["dns_failure", { title: "DNS lookup fails", tone: "bad", explained: true }],
   ["no_endpoints", { title: "No endpoints", tone: "bad", explained: true }],
   ["source_fault", { title: "Fault in a source", tone: "warn" }],
 ]);

@@ -46,6 +46,11 @@ impl Holdings {
         }
     }
 
+    /// All that it has accepted or has yet to answer, the oldest first.
+    pub(super) fn possible_entries(&self) -> impl Iterator<Item = &Bytes> {
+        self.accepted.values().chain(self.unanswered.iter().flat_map(|sent| sent.changes.values().flatten()))
+    }
+
     pub(super) fn is_in_doubt(&self, name: &str) -> bool {
         self.unsure.contains(name) || self.unanswered.iter().any(|sent| sent.changes.contains_key(name))
     }

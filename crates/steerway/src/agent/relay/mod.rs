@@ -7,6 +7,7 @@ mod exchange;
 #[cfg(test)]
 mod fuzz;
 mod holdings;
+mod linger;
 mod subscription;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use steerway_xds::ResourceType;
 use steerway_xds::internal::{Malformed, Refers, put_bytes};
 use tonic::Status;
 
+use self::linger::Linger;
 use self::track::Track;
 pub(super) use self::wire::{Entry, Response};
 use super::cache::{Shelf, Snapshot};
@@ -52,6 +54,7 @@ pub(super) struct Relay {
     /// In the order in which the client first asked.
     tracks: Vec<Track>,
     cached: Cached,
+    linger: Linger,
     started: Instant,
     /// The server's stream: when it opened, and whether it has been told the node.
     server: Option<(Instant, bool)>,
@@ -72,6 +75,7 @@ impl Relay {
             node: node.into(),
             tracks: Vec::new(),
             cached,
+            linger: Linger::default(),
             started: now,
             server: None,
             is_interrupted: false,
@@ -103,6 +107,13 @@ impl Relay {
                 }
             };
             track.resume(request, cached);
+            if let Cached::Standby(snapshot) = &self.cached
+                && !self.delta
+                && track.held.came_with_state
+                && track.resource_type == ResourceType::CLUSTER
+            {
+                self.linger.recall(snapshot);
+            }
             self.tracks.push(track);
         }
         let index = known.unwrap_or(self.tracks.len() - 1);
@@ -115,6 +126,7 @@ impl Relay {
         if track.waiting.len() > waiting {
             self.last_asked = now;
         }
+        self.linger.review(&self.tracks, now);
         self.answer_from_cache(index);
         Ok(())
     }
@@ -134,6 +146,7 @@ impl Relay {
     pub(super) fn handle_opened(&mut self, now: Instant) {
         (self.server, self.last_asked) = (Some((now, false)), now);
         self.tracks.iter_mut().for_each(Track::handle_opened);
+        self.linger.handle_opened();
     }
 
     pub(super) fn handle_closed(&mut self) {
@@ -155,6 +168,7 @@ impl Relay {
     }
 
     pub(super) fn handle_response(&mut self, message: &[u8], now: Instant) -> Result<(), Malformed> {
+        let additions;
         let mut response = Response::decode(message, self.delta)?;
         let index = self.tracks.iter().position(|track| track.resource_type.url() == response.type_url);
         let (Some(index), Some((opened, _)), false) = (index, self.server, self.is_interrupted) else {
@@ -166,6 +180,16 @@ impl Relay {
         self.has_heard = true;
         if now >= opened + RESUMING {
             self.tracks.iter_mut().for_each(Track::end_resuming);
+        }
+        let track = &self.tracks[index];
+        if !self.delta && track.resource_type == ResourceType::CLUSTER && track.wanted.wildcard {
+            additions = self.linger.additions(message, &response, &self.tracks, now);
+            for entry in &additions {
+                response.entries.push(Entry::decode(entry, self.delta)?);
+            }
+            self.linger.review(&self.tracks, now);
+        } else if track.resource_type == ResourceType::ENDPOINTS {
+            self.linger.spare_endpoints(&mut response);
         }
         if self.tracks[index].keep_differences(&mut response) {
             self.send(index, &response, true);
@@ -194,6 +218,21 @@ impl Relay {
         let message = response.encode(&self.last_nonce.to_string());
         self.backlog += message.len();
         self.outbox.push_back(message);
+    }
+
+    /// When `end_linger` is due.
+    pub(super) fn linger_deadline(&self) -> Option<Instant> {
+        self.linger.deadline(&self.tracks)
+    }
+
+    /// Removes the clusters that were kept for the client's routes, if their time is over.
+    pub(super) fn end_linger(&mut self, now: Instant) {
+        let Some(message) = self.linger.take_release(&self.tracks, now) else { return };
+        let clusters = self.tracks.iter().position(|track| track.resource_type == ResourceType::CLUSTER);
+        // It was decoded once before.
+        if let (Some(index), Ok(response)) = (clusters, Response::decode(&message, self.delta)) {
+            self.send(index, &response, false);
+        }
     }
 
     /// When `use_cache` is due, if no server has answered by then.

@@ -75,6 +75,7 @@ pub(crate) struct ServiceDetail {
     /// A file and line, or an object of a source.
     pub(crate) defined: Vec<String>,
     pub(crate) protocol: String,
+    /// As Envoy has it. Where none is set, gRPC clients use round robin.
     pub(crate) balancer: String,
     /// What its source has to say of it.
     pub(crate) remarks: Vec<String>,

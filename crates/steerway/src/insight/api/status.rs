@@ -73,7 +73,7 @@ pub(crate) struct Counts {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Problem {
     /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `rejected`, `unacknowledged`,
-    /// `unknown_proxy`, `unknown_name`, `no_endpoints` or `source_fault`. More may come.
+    /// `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints` or `source_fault`. More may come.
     pub(crate) kind: String,
     /// The source, replica, resource, node, proxy or service that it is about.
     pub(crate) subject: String,

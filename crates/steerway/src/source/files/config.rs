@@ -33,7 +33,6 @@ pub(crate) struct ServiceEntry {
 pub(crate) struct Given {
     pub(crate) endpoints: bool,
     pub(crate) protocol: bool,
-    pub(crate) max_requests: bool,
 }
 
 /// From one good state of the files to the next. `None` removes.

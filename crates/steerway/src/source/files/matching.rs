@@ -168,6 +168,7 @@ impl Reader {
             let mend = "write `shop.example.com` or \"*.example.com\", with no scheme, port or path: any port matches";
             return self.refuse(node.span, format!("{} is not a host", quoted(&text)), mend);
         }
-        Some(HostPattern(text))
+        // Envoy strips the trailing dot from a request's host.
+        Some(HostPattern(text.trim_end_matches('.').into()))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::SocketAddr;
 
 use steerway_xds::ResourceType;
-use steerway_xds::internal::Refers;
+use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
 
 use super::config::{Config, ServiceEntry};
 use super::document::{Defined, File};
@@ -13,7 +13,7 @@ use super::proxy::ProxyDefinition;
 use super::raw::RawResource;
 use super::reader::Caller;
 use super::service::ServiceDefinition;
-use crate::model::{BackendTls, CLUSTER_ENDINGS, Name, Protocol, XDS_CLUSTER};
+use crate::model::{BackendTls, CLUSTER_ENDINGS, Forwarding, Name, Protocol, XDS_CLUSTER};
 use crate::source::Others;
 
 type ByName<'a, T> = BTreeMap<&'a Name, (&'a File, &'a Defined<T>)>;
@@ -222,6 +222,12 @@ fn check_raw_names(
         let secret = listener.chains.iter().any(|chain| chain.tls.is_some()).then_some(ResourceType::SECRET);
         for resource_type in [Some(ResourceType::LISTENER), routes, secret].into_iter().flatten() {
             taken.insert((resource_type, listener.name(&proxy.name)), place(file, proxy.span));
+        }
+        for chain in listener.chains.iter().filter(|chain| matches!(chain.forwarding, Forwarding::Tcp(_))) {
+            taken.insert(
+                (EXTENSION_CONFIG, listener.name_of_tcp_proxy(&proxy.name, chain)),
+                place(file, proxy.span),
+            );
         }
         if listener.chains.iter().flat_map(|chain| &chain.tls).any(|tls| tls.clients.is_some()) {
             taken.insert(

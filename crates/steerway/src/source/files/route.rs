@@ -140,7 +140,7 @@ impl Reader {
 
     fn retry(&mut self, node: &Node, caller: Caller) -> Option<Retry> {
         let fields = self.fields(node, &keys::RETRY)?;
-        let mut retry = Retry::default();
+        let mut retry = Retry::WRITTEN;
         fields.set("attempts", &mut retry.attempts, |node| self.number(node, keys::ATTEMPTS));
         fields.set("codes", &mut retry.codes, |node| {
             Some(self.each(node, |reader, code| reader.retry_code(code, caller)))

@@ -8,7 +8,9 @@ use super::fault::Fault;
 use super::keys;
 use super::reader::{Caller, Fields, Mention, Reader};
 use super::yaml::{Node, Value};
-use crate::model::{Balancer, Endpoint, HealthCheck, Name, OutlierDetection, Protocol, Service, Settings};
+use crate::model::{
+    Balancer, Ejection, Endpoint, HealthCheck, Name, OutlierDetection, Protocol, Service, Settings,
+};
 
 /// Envoy's limit.
 const MAX_PRIORITIES: usize = 128;
@@ -31,9 +33,10 @@ impl Reader {
         fields
             .set("protocol", &mut settings.protocol, |node| self.choice(node, "a protocol", Protocol::NAMES));
         let protocol = settings.protocol;
-        settings.balancer = self.balancer(fields, protocol).unwrap_or(Balancer::RoundRobin);
-        fields.set("connect_timeout", &mut settings.connect_timeout, |node| self.duration(node));
-        fields.set("max_requests", &mut settings.max_requests, |node| self.number(node, keys::MAX_REQUESTS));
+        settings.balancer = self.balancer(fields, protocol);
+        settings.connect_timeout = fields.get("connect_timeout").and_then(|node| self.duration(node));
+        settings.max_requests =
+            fields.get("max_requests").and_then(|node| self.number(node, keys::MAX_REQUESTS));
 
         fields.set("outlier_detection", &mut settings.outlier_detection, |node| self.outlier_detection(node));
         settings.health_check =
@@ -50,8 +53,7 @@ impl Reader {
         fields.set("routes", &mut settings.routes, |node| Some(self.routes(node, Caller::Grpc)));
 
         let grpc_gaps = self.grpc_gaps(fields, &settings);
-        let [endpoints, protocol, max_requests] =
-            ["endpoints", "protocol", "max_requests"].map(|key| fields.get(key).is_some());
+        let [endpoints, protocol] = ["endpoints", "protocol"].map(|key| fields.get(key).is_some());
         let failover = fields.get("failover").map(|node| self.failover(node)).unwrap_or_default();
         if fields.get("failover").is_some() {
             self.forbid(
@@ -63,7 +65,7 @@ impl Reader {
         }
         let entry = ServiceEntry {
             service: Arc::new(Service { settings, ..service }),
-            given: Given { endpoints: endpoints || !failover.is_empty(), protocol, max_requests },
+            given: Given { endpoints: endpoints || !failover.is_empty(), protocol },
             zone: fields.get("zone").and_then(|node| self.header_value(node)).map(Into::into),
             failover,
         };
@@ -167,11 +169,11 @@ impl Reader {
     }
 
     fn balancer(&mut self, fields: Fields, protocol: Protocol) -> Option<Balancer> {
-        let ring_hash = Balancer::RingHash { header: None };
-        let balancer = fields
-            .get("balancer")
-            .map_or(Some(&Balancer::RoundRobin), |node| self.choice(node, "a balancer", keys::BALANCERS))?;
-        if *balancer != ring_hash {
+        let balancer = match fields.get("balancer") {
+            Some(node) => Some(self.choice(node, "a balancer", keys::BALANCERS)?),
+            None => None,
+        };
+        if !matches!(balancer, Some(Balancer::RingHash { .. })) {
             self.forbid(
                 fields,
                 "hash_header",
@@ -190,17 +192,14 @@ impl Reader {
                 self.require(fields, "hash_header", "x-user").and_then(|node| self.header_name(node));
             return Some(Balancer::RingHash { header });
         }
-        Some(balancer.clone())
+        balancer.cloned()
     }
 
     fn outlier_detection(&mut self, node: &Node) -> Option<OutlierDetection> {
-        let mut detection = OutlierDetection { on_errors: true, ..OutlierDetection::default() };
+        let mut detection = Ejection::default();
         if node.scalar().is_some() {
-            return self.boolean(node).map(|on| OutlierDetection {
-                on_silence: on,
-                on_errors: on,
-                ..detection
-            });
+            let is_on = self.boolean(node)?;
+            return Some(if is_on { OutlierDetection::Configured(detection) } else { OutlierDetection::Off });
         }
         let fields = self.fields(node, &keys::OUTLIER_DETECTION)?;
         fields.set("consecutive_failures", &mut detection.consecutive_failures, |node| {
@@ -211,11 +210,9 @@ impl Reader {
         });
         fields.set("interval", &mut detection.interval, |node| self.duration(node));
         fields.set("ejection_time", &mut detection.ejection_time, |node| self.duration(node));
-        fields.set("max_ejected_percent", &mut detection.max_ejected_percent, |node| {
-            self.number(node, keys::EJECTED_PERCENT)
-        });
-
-        Some(detection)
+        detection.max_ejected_percent =
+            fields.get("max_ejected_percent").and_then(|node| self.number(node, keys::EJECTED_PERCENT));
+        Some(OutlierDetection::Configured(detection))
     }
 
     fn health_check(&mut self, node: &Node, protocol: Protocol) -> Option<HealthCheck> {

@@ -165,12 +165,11 @@ impl Service {
             Some(Host::Dns(name)) => Some(name.trim_end_matches('.').to_owned()),
             _ => None,
         };
-        let defaults = Settings::default();
         let settings = Settings {
             protocol: port.protocol,
-            max_requests: self.max_requests.unwrap_or(defaults.max_requests),
+            max_requests: self.max_requests,
             tls: port.tls.then(|| Box::new(BackendTls { server_name, ..Default::default() })),
-            ..defaults
+            ..Settings::default()
         };
         let why_empty =
             endpoints.is_empty().then(|| match (slices.any(Slice::has_members), self.has_selector) {

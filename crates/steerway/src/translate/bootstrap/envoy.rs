@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Tls;
+use super::{Tls, overload};
 use crate::model::{Address, Host, XDS_CLUSTER};
 use crate::servers::Location;
 
@@ -25,6 +25,7 @@ pub(crate) struct Envoy {
     pub(crate) admin: Option<Socket>,
     pub(crate) delta: bool,
     pub(crate) ads: bool,
+    pub(crate) max_heap_mib: u32,
 }
 
 impl Envoy {
@@ -33,7 +34,8 @@ impl Envoy {
             "node": {"id": self.node_id, "cluster": self.proxy},
             "dynamic_resources": self.dynamic_resources(),
             "static_resources": {"clusters": [self.xds_cluster()]},
-            "overload_manager": overload_manager(),
+            "overload_manager": overload::manager(self.max_heap_mib),
+            "stats_config": {"stats_tags": resource_tags()},
             // Envoy's own limit of 100 refuses everyday regexes; `check` holds them far below this one.
             "layered_runtime": {"layers": [
                 {"name": "steerway", "static_layer": {"re2.max_program_size.error_level": 100_000}},
@@ -119,22 +121,11 @@ fn socket(host: &impl ToString, port: u16) -> Value {
     json!({"socket_address": {"address": host.to_string(), "port_value": port}})
 }
 
-/// The limits of Envoy's guidance for edge proxies.
-fn overload_manager() -> Value {
-    const HEAP: &str = "envoy.resource_monitors.fixed_heap";
-    let at = |action: &str, share: f64| json!({"name": format!("envoy.overload_actions.{action}"), "triggers": [{"name": HEAP, "threshold": {"value": share}}]});
-    json!({
-        "refresh_interval": "0.250s",
-        "resource_monitors": [
-            {"name": HEAP, "typed_config": {
-                "@type": format!("{TYPE}.resource_monitors.fixed_heap.v3.FixedHeapConfig"),
-                "max_heap_size_bytes": (2u64 << 30).to_string(),
-            }},
-            {"name": "envoy.resource_monitors.global_downstream_max_connections", "typed_config": {
-                "@type": format!("{TYPE}.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig"),
-                "max_active_downstream_connections": 50_000,
-            }},
-        ],
-        "actions": [at("shrink_heap", 0.95), at("stop_accepting_requests", 0.98)],
-    })
+/// Envoy's own rules would leave all after the first dot of these resources' names in the names of their metrics.
+/// A rule for the certificates of clusters would run on each statistic of each cluster, and triple Envoy's start.
+fn resource_tags() -> Value {
+    let prefixes = [r"sds", r"extension_config_discovery\.\w+", r"listener\..+\.ssl\.certificate"];
+    prefixes
+        .map(|prefix| json!({"tag_name": "resource", "regex": format!(r"^{prefix}\.((.+)\.)\w+$")}))
+        .into()
 }

@@ -3,11 +3,13 @@
 mod envoy;
 mod envoy_tls;
 mod grpc;
+mod overload;
 
 use std::path::PathBuf;
 
 pub(crate) use self::envoy::{Envoy, Socket};
 pub(crate) use self::grpc::Grpc;
+pub(crate) use self::overload::{DEFAULT_MAX_HEAP_MIB, LEAST_MAX_HEAP_MIB};
 
 /// How a client verifies its servers, and proves itself. Paths are absolute.
 #[derive(Debug, Clone)]

@@ -33,8 +33,16 @@ pub(crate) const ROUTE: Shape = Shape {
         key("to", TARGETS, "A service, or a map of services to weights."),
         key("redirect", Map(&REDIRECT), "In place of `to`: sends the client elsewhere."),
         key("respond", Number(RESPONSE_STATUS), "In place of `to`: answers with this status and no body."),
-        key("timeout", Duration, "For the whole request; 0s is none. Default: 15s, or gRPC's deadline."),
-        key("retry", Map(&RETRY), "Default: up to 3 tries of a request that never reached a backend."),
+        key(
+            "timeout",
+            Duration,
+            "For the whole request; 0s is none. Default: 15s until the response begins, or gRPC's deadline.",
+        ),
+        key(
+            "retry",
+            Map(&RETRY),
+            "Default: up to 6 tries of a request that never reached a backend, or of a GET whose connection was reset.",
+        ),
         REQUEST_HEADERS,
         RESPONSE_HEADERS,
         key("rewrite", Map(&REWRITE), "Changes the host or the path that the backend sees."),
@@ -88,7 +96,11 @@ pub(crate) const RETRY: Shape = Shape {
             List(&Either(&[Word(|| words(RETRY_CODES)), Number(RETRY_STATUS)])),
             "What else to retry: gRPC statuses, HTTP statuses, or classes of them.",
         ),
-        key("timeout", Duration, "For each attempt. Default: none but the route's."),
+        key(
+            "timeout",
+            Duration,
+            "For each attempt, until its response begins. Default: 15s, unless the route has a `timeout`.",
+        ),
         key("backoff", Duration, "The longest first wait between attempts. Later ones grow. Default: 25ms."),
     ],
 };

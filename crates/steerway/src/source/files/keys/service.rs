@@ -33,14 +33,22 @@ pub(crate) const SERVICE: Shape = Shape {
         key("endpoints", List(&Either(&[Text, Map(&ENDPOINT)])), "The backends, each `host:port` or a map."),
         key("failover", List(&Text), "In place of `endpoints`: up to 8 services, the preferred one first."),
         key("zone", Text, "The zone of the endpoints that have none."),
-        key("balancer", Word(|| words(BALANCERS)), "How a backend is picked. Default: round_robin."),
+        key(
+            "balancer",
+            Word(|| words(BALANCERS)),
+            "How a backend is picked. Default: least_request in Envoy, round_robin in gRPC.",
+        ),
         key("hash_header", Text, "The header that `ring_hash` hashes."),
-        key("connect_timeout", Duration, "For one connection attempt. Default: 2s."),
-        key("max_requests", Number(MAX_REQUESTS), "The most under way from one client. Default: 1024."),
+        key("connect_timeout", Duration, "For one connection attempt. Default: 1.2s, or 1.8s with `tls`."),
+        key(
+            "max_requests",
+            Number(MAX_REQUESTS),
+            "The most under way from one client. Default: no limit in Envoy, 1024 in gRPC.",
+        ),
         key(
             "outlier_detection",
             Either(&[Boolean, Map(&OUTLIER_DETECTION)]),
-            "Takes out backends that fail. Default: only those that do not answer.",
+            "Takes out backends that fail. Default: briefly, and only in Envoy.",
         ),
         key("health_check", Either(&[Boolean, Map(&HEALTH_CHECK)]), "Has Envoy check each backend."),
         key("tls", Map(&BACKEND_TLS), "TLS to the backends. Default: plain text."),
@@ -72,7 +80,11 @@ pub(crate) const OUTLIER_DETECTION: Shape = Shape {
         ),
         key("interval", Duration, "How often shares are judged. Default: 5s."),
         key("ejection_time", Duration, "How long a backend stays out the first time. Default: 10s."),
-        key("max_ejected_percent", Number(EJECTED_PERCENT), "The most that may be out. Default: 80."),
+        key(
+            "max_ejected_percent",
+            Number(EJECTED_PERCENT),
+            "The most that may be out. Default: all, or 80 with `health_check`.",
+        ),
     ],
 };
 

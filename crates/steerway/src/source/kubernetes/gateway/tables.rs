@@ -6,12 +6,11 @@ use std::collections::BTreeMap;
 use super::api::ApiKind;
 use super::attachment::{Attached, Ousted, shared_hosts};
 use super::bulk;
-use super::listeners::{Listener, Protocol};
-use crate::model::{Action, HostPattern, Match, Redirect, Route, ValueMatch, virtual_hosts};
+use super::listeners::Listener;
+use crate::model::{Action, HostPattern, Match, Redirect, Route, virtual_hosts};
 
 /// Routes of wider hosts are copied for each narrower one. Past this bulk in all, they are not.
 const MAX_BULK: usize = 50_000;
-const AUTHORITY_WITH_A_PORT: (&str, &str) = (":authority", r".*:\d+");
 
 /// The least goes first: exact hosts, which never overlap, then the longest wildcard, then any host.
 pub(super) fn specificity(host: Option<&HostPattern>) -> Reverse<usize> {
@@ -95,15 +94,7 @@ pub(super) fn of_listener(listener: &Listener, routes: &[&Attached]) -> (Vec<Rou
         let mut route = route.clone();
         route.matches.hosts = hosts;
         if let Action::Redirect(redirect) = &mut route.action {
-            let (port, can_be_left_out) = port_of(redirect, listener);
-            redirect.port = (!can_be_left_out).then_some(port);
-            // Envoy would keep a port that the request names, such as a NodePort.
-            if can_be_left_out && redirect.host.is_none() {
-                let action = Action::Redirect(Redirect { port: Some(port), ..redirect.clone() });
-                let (mut twin, (header, regex)) = (Route { action, ..route.clone() }, AUTHORITY_WITH_A_PORT);
-                twin.matches.headers.insert(header.into(), ValueMatch::Regex(regex.into()));
-                table.push(twin);
-            }
+            redirect.port = Some(port_of(redirect, listener));
         }
         table.push(route);
     }
@@ -140,13 +131,8 @@ fn without_fallthrough(table: Vec<Route>) -> Vec<Route> {
     closed
 }
 
-/// Also whether it can be left out: it is the scheme's own, and Envoy would not keep the listener's instead.
-fn port_of(redirect: &Redirect, listener: &Listener) -> (u16, bool) {
-    let own = if listener.protocol == Some(Protocol::Https) { 443 } else { 80 };
-    let usual = redirect.scheme.map(|scheme| if scheme == "https" { 443 } else { 80 });
-    let port = redirect.port.or(usual).unwrap_or(listener.port);
-    let can_be_left_out = port == usual.unwrap_or(own) && (redirect.host.is_some() || listener.port == own);
-    (port, can_be_left_out)
+fn port_of(redirect: &Redirect, listener: &Listener) -> u16 {
+    redirect.port.or(redirect.scheme.map(Redirect::default_port)).unwrap_or(listener.port)
 }
 
 /// For gRPC clients of one port. GRPCRoutes oust HTTPRoutes, and a call that matches no rule fails.

@@ -1,0 +1,88 @@
+//! A service's cluster, for Envoy and for gRPC.
+
+mod balancing;
+mod connections;
+mod health_check;
+mod outliers;
+
+use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster};
+use envoy_types::pb::envoy::r#type::v3::Percent;
+
+use super::backends::{cluster_name, stat_name};
+use super::proto::{duration, seconds, uint};
+use super::tls;
+use super::views::Fetch;
+use crate::model::{Carriage, Service, Settings, Traffic};
+
+/// gRPC's own default (gRFC A32).
+const GRPC_MAX_REQUESTS: u32 = 1024;
+
+/// One of the clusters that a proxy has for a service.
+pub(super) struct Spec<'a> {
+    pub(super) service: &'a str,
+    pub(super) settings: &'a Settings,
+    pub(super) carriage: Carriage,
+    pub(super) traffic: Traffic,
+    pub(super) has_dns_names: bool,
+}
+
+fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
+    Cluster {
+        name,
+        cluster_discovery_type: Some(cluster::ClusterDiscoveryType::Type(cluster::DiscoveryType::Eds.into())),
+        eds_cluster_config: Some(endpoints),
+        ..Default::default()
+    }
+}
+
+pub(super) fn for_envoy(spec: &Spec<'_>, fetch: Fetch) -> Cluster {
+    let &Spec { service, settings, carriage, traffic, has_dns_names } = spec;
+    let name = cluster_name(service, carriage, traffic);
+    let mut endpoints = cluster::EdsClusterConfig {
+        eds_config: fetch.config_source(),
+        service_name: if name == service { String::new() } else { service.into() },
+    };
+    // A replica that cannot resolve a name has no endpoints to send after a change of the cluster. On ADS,
+    // Envoy then ends the warming with those that it had.
+    if let Some(source) = endpoints.eds_config.as_mut().filter(|_| has_dns_names && fetch == Fetch::Ads) {
+        source.initial_fetch_timeout = seconds(10);
+    }
+    // A mirror that is out gets nothing, so that no request waits for its connection.
+    let may_panic = outliers::relies_on_panic(settings) && traffic != Traffic::Mirrored;
+    let mut cluster = Cluster {
+        alt_stat_name: stat_name(service, carriage, traffic),
+        common_lb_config: Some(cluster::CommonLbConfig {
+            healthy_panic_threshold: Some(Percent { value: if may_panic { 1.0 } else { 0.0 } }),
+            // Or a new endpoint would stay unused for a second after it has passed its health check.
+            update_merge_window: duration(std::time::Duration::ZERO),
+            ..Default::default()
+        }),
+        outlier_detection: outliers::for_envoy(settings, traffic),
+        health_checks: (settings.health_check.iter())
+            .map(|check| health_check::for_envoy(check, service, settings.protocol, carriage))
+            .collect(),
+        // Or a removed endpoint would be used for as long as it passes its checks.
+        ignore_health_on_host_removal: true,
+        transport_socket: (settings.tls.as_ref())
+            .map(|backend| tls::envoy_to_backend(service, backend, settings.protocol, fetch)),
+        ..common(name, endpoints)
+    };
+    balancing::apply_for_envoy(settings.balancer.as_ref(), &mut cluster);
+    connections::apply(settings, traffic, &mut cluster);
+    cluster
+}
+
+pub(super) fn for_grpc(name: &str, service: &Service) -> Cluster {
+    let settings = &service.settings;
+    let max_requests = uint(settings.max_requests.unwrap_or(GRPC_MAX_REQUESTS));
+    let thresholds = vec![api::circuit_breakers::Thresholds { max_requests, ..Default::default() }];
+    let endpoints =
+        cluster::EdsClusterConfig { eds_config: Fetch::Ads.config_source(), ..Default::default() };
+    Cluster {
+        circuit_breakers: Some(api::CircuitBreakers { thresholds, ..Default::default() }),
+        load_balancing_policy: Some(balancing::for_grpc(service)),
+        outlier_detection: outliers::for_grpc(&settings.outlier_detection),
+        transport_socket: settings.tls.as_deref().map(tls::grpc_to_backend),
+        ..common(name.into(), endpoints)
+    }
+}

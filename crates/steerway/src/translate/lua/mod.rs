@@ -1,0 +1,87 @@
+//! What Envoy has no setting for, as two scripts of its Lua filter, and what those read of the routes.
+//!
+//! The scripts travel with the route table. In the listener, each filter chain would hold an interpreter for each
+//! worker, and a new release of a script would drain every connection.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use envoy_types::pb::envoy::config::core::v3::Metadata;
+use envoy_types::pb::envoy::extensions::filters::http::lua::v3::{Lua, LuaPerRoute, lua_per_route::Override};
+use envoy_types::pb::google::protobuf::{Any, BoolValue, Struct, Value, value::Kind};
+
+use super::backends::Backends;
+use super::proto::{any, inline};
+use crate::model::{PathMatch, Route};
+
+/// The names of the filters, which are also the keys of their metadata.
+pub(super) const REQUEST: &str = "steerway.request";
+pub(super) const ATTEMPT: &str = "steerway.attempt";
+
+/// It runs nothing until a route table gives it a script.
+pub(super) fn filter() -> Lua {
+    Lua { clear_route_cache: Some(BoolValue { value: false }), ..Default::default() }
+}
+
+pub(super) fn scripts() -> HashMap<String, Any> {
+    let script = |name: &str, source: &str| {
+        // Comments would be a third of a small route table.
+        let lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"));
+        (name.into(), per_route(inline(&lines.collect::<Vec<_>>().join("\n")).map(Override::SourceCode)))
+    };
+    [script(REQUEST, include_str!("request.lua")), script(ATTEMPT, include_str!("attempt.lua"))].into()
+}
+
+pub(super) fn disabled() -> Any {
+    per_route(Some(Override::Disabled(true)))
+}
+
+fn per_route(r#override: Option<Override>) -> Any {
+    any(&LuaPerRoute { r#override, ..Default::default() })
+}
+
+/// For a redirect whose URL names no port.
+pub(super) fn drop_port() -> Option<Metadata> {
+    metadata([("drop_port".into(), Kind::BoolValue(true))])
+}
+
+/// Each header that the routes match on or change, under its name with `-` for all punctuation, with the spellings
+/// that they use. The key `:regex` says that a route matches its path by a regex.
+pub(super) fn host_metadata<'a>(
+    routes: impl Iterator<Item = &'a Route> + Clone,
+    backends: Backends<'a>,
+) -> Option<Metadata> {
+    let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for name in routes.clone().flat_map(|route| header_names(route, backends)) {
+        let dashed = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        if dashed.contains('-') && !name.starts_with(':') {
+            spellings.entry(dashed).or_default().insert(name);
+        }
+    }
+    let headers = spellings.into_iter().map(|(dashed, names)| {
+        (
+            dashed,
+            Kind::StructValue(fields(names.into_iter().map(|name| (name.into(), Kind::BoolValue(true))))),
+        )
+    });
+    let has_regex = routes.into_iter().any(|route| matches!(route.matches.path, PathMatch::Regex(_)));
+    metadata(headers.chain(has_regex.then(|| (":regex".into(), Kind::BoolValue(true)))))
+}
+
+fn header_names<'a>(route: &'a Route, backends: Backends<'a>) -> impl Iterator<Item = &'a str> {
+    let of_targets = route.targets().iter().filter_map(|target| target.headers.as_deref());
+    let edits = route.filters.iter().map(|filters| &filters.headers).chain(of_targets);
+    let changed = edits.flat_map(|edits| &edits.request).map(|edit| &edit.name);
+    let hashed =
+        route.targets().iter().filter_map(move |target| backends.traits(&target.service)?.hash_header);
+    route.matches.headers.keys().chain(changed).map(String::as_str).chain(hashed)
+}
+
+fn metadata(entries: impl IntoIterator<Item = (String, Kind)>) -> Option<Metadata> {
+    let own = fields(entries);
+    (!own.fields.is_empty())
+        .then(|| Metadata { filter_metadata: [(REQUEST.into(), own)].into(), ..Default::default() })
+}
+
+fn fields(entries: impl IntoIterator<Item = (String, Kind)>) -> Struct {
+    Struct { fields: entries.into_iter().map(|(key, kind)| (key, Value { kind: Some(kind) })).collect() }
+}
