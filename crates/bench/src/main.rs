@@ -48,6 +48,8 @@ struct Args {
     #[command(flatten)]
     race: race::Options,
     #[command(flatten)]
+    faults: faults::Options,
+    #[command(flatten)]
     soak: soak::Options,
 }
 
@@ -90,7 +92,7 @@ enum Suite {
     Channel,
     /// The agent's memory and delay, and how soon it gets past a failed replica
     Agent,
-    /// Calls lost to dead backends and servers, by us, tonic-xds and grpcio; takes ten minutes
+    /// Calls lost to dead backends and servers, through Envoy, our channel, tonic-xds and grpcio; takes twenty minutes
     Faults,
     /// Calls lost, and what grows, in half an hour of churn and faults
     Soak,
@@ -144,7 +146,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Envoy => envoy::measure(&run).await?,
             Suite::Channel => channel::measure(&run).await?,
             Suite::Agent => agent::measure(&run).await?,
-            Suite::Faults => faults::measure()?,
+            Suite::Faults => faults::measure(&run, &args.faults).await?,
             Suite::Soak => soak::measure(&run, &args.soak).await?,
         }
         run.save(&name)?;

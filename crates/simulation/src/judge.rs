@@ -1,6 +1,6 @@
 //! What must hold at every moment.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -20,7 +20,12 @@ struct Record {
     history: Vec<Truth>,
     failure: Option<Error>,
     tally: Tally,
+    /// Of the replica or agent that now runs on each host.
+    known_clusters: BTreeMap<IpAddr, KnownClusters>,
 }
+
+/// Those that one run of a replica or an agent has sent to any Envoy.
+pub(crate) type KnownClusters = Arc<Mutex<BTreeSet<String>>>;
 
 /// How much a run has tried.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -56,6 +61,14 @@ impl Judge {
 
     pub(crate) fn record(&self, truth: &Truth) {
         self.0.lock().history.push(truth.clone());
+    }
+
+    pub(crate) fn note_start(&self, host: IpAddr) {
+        self.0.lock().known_clusters.remove(&host);
+    }
+
+    pub(crate) fn known_clusters(&self, host: IpAddr) -> KnownClusters {
+        self.0.lock().known_clusters.entry(host).or_default().clone()
     }
 
     fn was_ever(&self, check: impl Fn(&Truth) -> bool) -> bool {

@@ -60,6 +60,7 @@ impl Program {
 
     /// It reads its files only when told to.
     pub(crate) fn start(&mut self) {
+        self.judge.note_start(self.host.ip);
         let (files_changed, stop) = Default::default();
         let machine = Arc::new(Machine { host: self.host.clone(), files_changed, stop });
         let (run, judge) = (steerway::simulate(machine.clone(), self.line.clone()), self.judge.clone());

@@ -2,6 +2,8 @@
 //!
 //! A path that ends in `Hang` is never answered, one that ends in `Version` gets the HTTP version, one that
 //! ends in `Path` gets itself with its query, and a gRPC call to `Echo` gets its own messages back.
+//! `Length` gets the length of the request's body, `Flood` a body without end, and `Drip` as many bytes as
+//! `x-seconds` says, one a second. A WebSocket to `Hold` stays open.
 //! The header `x-delay-ms` delays the answer, and `x-pushback-ms` gives a failed gRPC call its pushback.
 
 use std::convert::Infallible;
@@ -30,7 +32,7 @@ use crate::net::Sockets;
 pub struct Backend {
     pub address: SocketAddr,
     state: Arc<State>,
-    _task: JoinSet<()>,
+    task: JoinSet<()>,
 }
 
 #[derive(Default)]
@@ -73,7 +75,7 @@ impl Backend {
                 });
             }
         });
-        Self { address, state, _task: task }
+        Self { address, state, task }
     }
 
     pub fn requests(&self) -> usize {
@@ -111,6 +113,11 @@ impl Backend {
 
     pub fn answer_before_requests_end(&self) {
         self.state.eager.store(true, Ordering::SeqCst);
+    }
+
+    /// Returns once its port refuses connections.
+    pub async fn stop(mut self) {
+        self.task.shutdown().await;
     }
 
     /// Sends GOAWAY on the connections that it has.
@@ -170,11 +177,35 @@ async fn respond(request: Request<Incoming>, state: &State) -> http::Result<Answ
 
     if request.headers().contains_key("upgrade") {
         tokio::spawn(async move {
-            TokioIo::new(hyper::upgrade::on(request).await.unwrap()).write_all(text.as_bytes()).await
+            let mut socket = TokioIo::new(hyper::upgrade::on(request).await.unwrap());
+            socket.write_all(text.as_bytes()).await?;
+            if path.ends_with("Hold") {
+                tokio::io::copy(&mut socket, &mut tokio::io::sink()).await?;
+            }
+            std::io::Result::Ok(())
         });
         let response =
             Response::builder().status(101).header("connection", "upgrade").header("upgrade", "websocket");
         return response.body(BoxBody::default());
+    }
+    if path.ends_with("Length") {
+        let length = request
+            .into_body()
+            .into_data_stream()
+            .map_while(Result::ok)
+            .fold(0, |sum, chunk| sum + chunk.len());
+        return Response::builder().body(Full::from(length.await.to_string()).boxed());
+    }
+    let chunk = |bytes: &'static [u8]| Ok(hyper::body::Frame::data(Bytes::from_static(bytes)));
+    if path.ends_with("Flood") {
+        let endless = tokio_stream::iter(std::iter::repeat_with(move || chunk(&[0; 1 << 14])));
+        return Response::builder().body(StreamBody::new(endless).boxed());
+    }
+    if path.ends_with("Drip") {
+        let seconds = request.headers()["x-seconds"].to_str().unwrap().parse().unwrap();
+        let drops =
+            tokio_stream::iter((0..seconds).map(move |_: u32| chunk(b"."))).throttle(Duration::from_secs(1));
+        return Response::builder().body(StreamBody::new(drops).boxed());
     }
     if request.headers().get("content-type").is_none_or(|value| value != "application/grpc") {
         return Response::builder().status(if fails { 503 } else { 200 }).body(Full::from(text).boxed());

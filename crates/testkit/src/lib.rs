@@ -9,6 +9,7 @@ pub mod consul;
 pub mod control;
 pub mod dns;
 pub mod envoy;
+pub mod faults;
 pub mod fleet;
 pub mod fuzz;
 pub mod go_control_plane;

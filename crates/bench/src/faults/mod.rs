@@ -1,7 +1,8 @@
-//! Faults made of real dropped packets, for our channel, tonic-xds and grpcio side by side.
+//! Faults made of real dropped packets: for Envoy, and then for our channel, tonic-xds and grpcio side by side.
 //!
-//! Each trial is this program again, in a network namespace of its own. All run at once.
+//! Each trial of a channel is this program again, in a network namespace of its own. All run at once.
 
+mod envoy;
 mod load;
 mod trial;
 
@@ -12,6 +13,7 @@ use clap::ValueEnum;
 
 pub(crate) use self::load::{Load, tonic_xds};
 pub(crate) use self::trial::Trial;
+use crate::Run;
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Contestant {
@@ -37,8 +39,22 @@ fn word(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
-pub(crate) fn measure() -> Result<()> {
-    eprintln!("The faults take ten minutes, for the sake of the idle stream.");
+#[derive(clap::Args)]
+#[command(next_help_heading = "Faults")]
+#[group(id = "faults")]
+pub(crate) struct Options {
+    /// Leave out the channels
+    #[arg(long)]
+    envoy_only: bool,
+}
+
+pub(crate) async fn measure(run: &Run, options: &Options) -> Result<()> {
+    envoy::measure(run).await?;
+    if options.envoy_only { Ok(()) } else { channels() }
+}
+
+fn channels() -> Result<()> {
+    eprintln!("The channels take ten minutes, for the sake of the idle stream.");
     let mut trials = Vec::new();
     for &fault in Fault::value_variants() {
         for &contestant in Contestant::value_variants() {

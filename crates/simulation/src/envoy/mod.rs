@@ -14,16 +14,14 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use self::state::State;
 use self::stream::Stream;
-use crate::judge::Judge;
-use crate::network::{Disturbances, Host};
+use crate::judge::{Judge, KnownClusters};
+use crate::network::Host;
 use crate::truth::Truth;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
 /// The server's longest wait for an answer, and a little.
 const AFTER_LATENESS: Duration = Duration::from_secs(10);
-/// For the first exchange of a new stream, on the slowest network.
-const AFTER_CONNECTING: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Profile {
@@ -65,7 +63,11 @@ impl Envoy {
         let mut backoff = FIRST_BACKOFF;
         for &server in self.uplink.servers.iter().cycle() {
             let ending = match Stream::open(&self.uplink, server, self.profile.variant).await {
-                Ok(stream) => self.converse(stream, &mut backoff).await.context(self.profile.name)?,
+                Ok(stream) => {
+                    let host = if server.ip().is_loopback() { self.uplink.host.ip } else { server.ip() };
+                    let known = self.judge.known_clusters(host);
+                    self.converse(stream, &known, &mut backoff).await.context(self.profile.name)?
+                }
                 Err(error) => error,
             };
             tracing::info!(envoy = self.profile.name, %server, "its stream ended: {ending:#}");
@@ -76,9 +78,13 @@ impl Envoy {
     }
 
     /// Returns why the stream ended.
-    async fn converse(&self, mut stream: Stream, backoff: &mut Duration) -> Result<anyhow::Error> {
+    async fn converse(
+        &self,
+        mut stream: Stream,
+        known: &KnownClusters,
+        backoff: &mut Duration,
+    ) -> Result<anyhow::Error> {
         self.state.lock().handle_opened();
-        let mut first_answered = None;
         loop {
             let requests = std::mem::take(&mut self.state.lock().requests);
             let message = match stream.exchange(requests).await {
@@ -86,19 +92,22 @@ impl Envoy {
                 Err(ending) => return Ok(ending),
             };
             *backoff = FIRST_BACKOFF;
-            let first_answered = *first_answered.get_or_insert_with(Instant::now);
             let resumes = *self.stalled_until.lock();
             sleep_until(resumes).await;
-            self.take(&message, first_answered)?;
+            self.take(&message, known)?;
         }
     }
 
-    fn take(&self, message: &[u8], first_answered: Instant) -> Result<()> {
+    fn take(&self, message: &[u8], known: &KnownClusters) -> Result<()> {
         let mut state = self.state.lock();
         let lacked = state.lacking();
         let has_moved = state.handle_response(message)?;
-        if self.is_undisturbed(first_answered) {
-            let lacking = &state.lacking() - &lacked;
+        known.lock().extend(state.clusters_sent.drain(..));
+        if self.answers_in_time() {
+            let mut lacking = &state.lacking() - &lacked;
+            // A response in SotW cannot keep a cluster that its sender has never had.
+            lacking
+                .retain(|cluster| self.profile.variant == Variant::Delta || known.lock().contains(cluster));
             ensure!(lacking.is_empty(), "a route leads to {lacking:?}, which it lacks");
             if has_moved {
                 self.judge.count(|tally| &mut tally.judged_moves);
@@ -107,13 +116,11 @@ impl Envoy {
         Ok(())
     }
 
-    /// In delta, make before break holds across streams too. A server that is loading puts off the first exchange.
-    fn is_undisturbed(&self, first_answered: Instant) -> bool {
-        let Disturbances { connected, late } = self.uplink.host.network.disturbances(self.uplink.host.ip);
-        let is_past = |when: Option<Instant>, span| when.is_none_or(|when| when + span <= Instant::now());
-        is_past(late.max(Some(*self.stalled_until.lock())), AFTER_LATENESS)
-            && (self.profile.variant == Variant::Delta
-                || is_past(connected.max(Some(first_answered)), AFTER_CONNECTING))
+    fn answers_in_time(&self) -> bool {
+        let stalled = *self.stalled_until.lock();
+        let late =
+            self.uplink.host.network.last_late(self.uplink.host.ip).map_or(stalled, |late| late.max(stalled));
+        late + AFTER_LATENESS <= Instant::now()
     }
 
     /// It reads no response, but still answers pings.

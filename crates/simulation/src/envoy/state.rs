@@ -36,6 +36,8 @@ pub(super) struct State {
     active: BTreeMap<String, BTreeSet<IpAddr>>,
     /// It asks for listeners only once its first clusters are warm.
     wants_listeners: bool,
+    /// Those of the last response.
+    pub(super) clusters_sent: Vec<String>,
 }
 
 fn references(resources: &[Resource], target: &ResourceType) -> BTreeSet<String> {
@@ -58,6 +60,7 @@ impl State {
             has_asked_for_clusters,
             active,
             wants_listeners,
+            clusters_sent: Vec::new(),
         }
     }
 
@@ -82,7 +85,10 @@ impl State {
         let answer = self.script.ack(&reply);
         let held = self.script.held(resource_type);
         match *resource_type {
-            CLUSTERS => self.take_clusters(&before, &held)?,
+            CLUSTERS => {
+                self.clusters_sent = reply.names().into_iter().map(Into::into).collect();
+                self.take_clusters(&before, &held)?;
+            }
             ENDPOINTS => self.take_endpoints(&reply)?,
             LISTENERS => self.take_listeners(&held)?,
             ROUTES => self.check_routes(&reply)?,

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use steerway_client::internal::Connect;
 use steerway_server::internal::{Io, Listen};
 use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::sleep_until;
 
 use super::socket::Wire;
 use super::{Network, Socket};
@@ -51,7 +51,6 @@ impl Host {
         let room = room.ok_or(io::ErrorKind::ConnectionRefused)?;
         let (wire, [near, far]) = Socket::pair(network, [self.ip, peer.ip()]);
         state.wires.push(Arc::downgrade(&wire));
-        state.disturbances.entry(self.ip).or_default().connected = Some(Instant::now());
         state.connections += 1;
         let own = (self.ip, state.connections).into();
         drop(state);

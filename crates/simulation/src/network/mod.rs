@@ -37,23 +37,16 @@ struct State {
     /// Until when packets are dropped, by sender and receiver. `None` is anyone.
     dropped: BTreeMap<(Option<IpAddr>, Option<IpAddr>), Instant>,
     delays: BTreeMap<IpAddr, Duration>,
-    disturbances: BTreeMap<IpAddr, Disturbances>,
+    /// When each host's last late segment arrived, or will.
+    late: BTreeMap<IpAddr, Instant>,
     trace: DefaultHasher,
-}
-
-/// When a host last connected, and when its last late segment arrived, or will.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Disturbances {
-    pub(crate) connected: Option<Instant>,
-    pub(crate) late: Option<Instant>,
 }
 
 impl Network {
     pub(crate) fn new(random: fastrand::Rng) -> Self {
-        let (listeners, wires, connections, dropped, delays, disturbances, trace) = Default::default();
+        let (listeners, wires, connections, dropped, delays, late, trace) = Default::default();
         let began = Instant::now();
-        let state =
-            State { began, random, listeners, wires, connections, dropped, delays, disturbances, trace };
+        let state = State { began, random, listeners, wires, connections, dropped, delays, late, trace };
         Self(Arc::new(Mutex::new(state)))
     }
 
@@ -66,8 +59,8 @@ impl Network {
         state.dropped.entry((from, to)).and_modify(|known| *known = until.max(*known)).or_insert(until);
     }
 
-    pub(crate) fn disturbances(&self, ip: IpAddr) -> Disturbances {
-        self.0.lock().disturbances.get(&ip).copied().unwrap_or_default()
+    pub(crate) fn last_late(&self, ip: IpAddr) -> Option<Instant> {
+        self.0.lock().late.get(&ip).copied()
     }
 
     /// The ends of connections that a program still holds.
@@ -103,8 +96,7 @@ impl Network {
         // One that never arrives breaks the stream, which shows as a new connection.
         if (LATE..FOR_EVER / 2).contains(&(arrival - now)) {
             for ip in [from, to] {
-                let late = &mut state.disturbances.entry(ip).or_default().late;
-                *late = Some(arrival).max(*late);
+                state.late.entry(ip).and_modify(|late| *late = arrival.max(*late)).or_insert(arrival);
             }
         }
         arrival

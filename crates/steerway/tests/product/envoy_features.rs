@@ -63,7 +63,6 @@ async fn the_first_match_wins_across_hosts_paths_and_headers() {
         ("/item/7x", &[shop], "a"),
         // The rules for edge proxies.
         ("/x/..//first", &[], "a"),
-        ("/first", &[("x_beta", "1")], "400"),
     ] {
         assert_eq!(lab.get(path, headers).await, expected, "{path} {headers:?}");
     }

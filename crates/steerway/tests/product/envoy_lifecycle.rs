@@ -183,7 +183,7 @@ async fn a_restart_sends_a_delta_envoy_no_resource() {
     assert!(first.process.terminate().await.success());
 
     let second = lab.serve().await;
-    second.metric_reaches("steerway_xds_acks_total", 5).await;
+    second.metric_reaches("steerway_xds_acks_total", 6).await;
     assert_eq!(second.metric("steerway_xds_resources_sent_total").await, 0);
     envoy.assert_content().await;
 }

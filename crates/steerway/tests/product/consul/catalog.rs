@@ -1,6 +1,7 @@
 //! Instances, tags and checks.
 
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+use envoy_types::pb::envoy::extensions::upstreams::http::v3::HttpProtocolOptions;
 use testkit::consul::node_of;
 use testkit::dns::{Answer, Dns};
 
@@ -63,7 +64,9 @@ async fn instances_become_endpoints_by_consul_s_rules() {
         &["portless on the node n is skipped: it has no port", "garbled on the node n is skipped"],
     );
     let clusters = lab.scripted("envoy", "edge").await.fetch(CDS, &["*"]).await;
-    assert!(!clusters.decode::<Cluster>(WEB).typed_extension_protocol_options.is_empty(), "it speaks HTTP/2");
+    let options = clusters.decode::<Cluster>(WEB).typed_extension_protocol_options;
+    let options = HttpProtocolOptions::decode(&*options.values().next().unwrap().value).unwrap();
+    assert_has(&format!("{options:?}"), &["Http2ProtocolOptions"]);
 
     // The very first answer is the truth, never a blank.
     for variant in VARIANTS {
@@ -176,4 +179,15 @@ async fn replicas_that_were_asked_for_different_services_still_hold_the_same_sta
     replicas[1].ready().await;
     let doctor = run(&["doctor", "--servers", &format!("{},{}", replicas[0].xds, replicas[1].xds)]).await;
     assert_has(&stdout(&doctor), &["hold the same state"]);
+}
+
+#[tokio::test]
+async fn an_instance_that_refuses_costs_no_request() {
+    let (consul, lab) = (Consul::start(&[]).await, Lab::with(ROUTED));
+    let backend = lab.backend(9001, "web").await;
+    for address in [backend.address, lab.at(9009)] {
+        consul.register("web", address, "passing").await;
+    }
+    let (_serve, envoy) = (lab.serve_with(&["--consul", &consul.url()]).await, lab.envoy(DELTA).await);
+    crate::envoy_requests::has_the_defaults(lab.at(8080), &envoy, "web_service_consul").await;
 }

@@ -240,3 +240,15 @@ fn contour_s_annotations_and_the_backend_s_protocol_are_honoured() {
         envoy.assert_content().await;
     });
 }
+
+#[test]
+fn an_endpoint_that_refuses_costs_no_request() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let _backend = half_backed(&cluster, "web").await;
+        cluster.api.apply(ingress("web", &[["", "Prefix", "/", "web"]])).await;
+        let serve = serve(&cluster, &[]).await;
+        let (envoy, listener) = (ingress_envoy(&serve, DELTA).await, ([127, 0, 0, 1], 8080).into());
+        crate::envoy_requests::has_the_defaults(listener, &envoy, "web_default_svc_cluster_local_80").await;
+    });
+}

@@ -71,6 +71,13 @@ async fn point_to(cluster: &Kubernetes, name: &str, address: SocketAddr) {
     cluster.api.apply(service(name, json!({"ports": [{"name": "http", "port": 80}]}))).await;
 }
 
+/// One of its two endpoints refuses connections.
+async fn half_backed(cluster: &Kubernetes, name: &str) -> Backend {
+    let ports = json!([{"name": "http", "port": 9}]);
+    cluster.api.apply(slice("refuses", name, ports, json!([{"addresses": [pod_ip(1)]}]))).await;
+    backed(cluster, name).await
+}
+
 fn to(service: &str) -> Value {
     json!({"service": {"name": service, "port": {"number": 80}}})
 }

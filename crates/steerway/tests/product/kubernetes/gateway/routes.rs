@@ -224,7 +224,7 @@ fn a_redirect_to_https_drops_the_port_of_the_request() {
         let filters = json!([{"type": "RequestRedirect", "requestRedirect": {"scheme": "https"}}]);
         cluster.api.apply(route("HTTPRoute", "shop", json!([{"filters": filters}]))).await;
         for (host, expected) in
-            [("shop.test", "https://shop.test/"), ("shop.test:30080", "https://shop.test:443/")]
+            [("shop.test", "https://shop.test/"), ("shop.test:30080", "https://shop.test/")]
         {
             let location = testkit::eventually("a redirect", async || {
                 let mut connection = http::Connection::to(([127, 0, 0, 1], 80).into()).await.ok()?;
@@ -277,5 +277,18 @@ fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
         settles_on("shop.test", "/", "web").await;
         let for_grpc = grpc_view(&serve).await.fetch(CDS, &[&name_of("web")]).await;
         assert_eq!(for_grpc.decode::<Cluster>(&name_of("web")).transport_socket, None);
+    });
+}
+
+#[test]
+fn an_endpoint_that_refuses_costs_no_request() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Standard).await;
+        let (_backend, serve) = (half_backed(&cluster, "web").await, serve(&cluster, &[]).await);
+        let (envoy, listener) = (start_gateway(&cluster, &serve).await, ([127, 0, 0, 1], 80).into());
+        cluster.api.apply(gateway("edge", json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
+        cluster.api.apply(route("HTTPRoute", "steerway", json!([{"backendRefs": [backend("web")]}]))).await;
+        crate::envoy_requests::has_the_defaults(listener, &envoy, "web_default_svc_cluster_local_80").await;
     });
 }

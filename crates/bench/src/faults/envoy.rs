@@ -1,0 +1,96 @@
+//! Envoy with Steerway's defaults, beside Envoy with its stock settings.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use futures_util::future::join_all;
+use serde_json::json;
+use testkit::faults::callers::Grpc;
+use testkit::faults::rig::{Rig, Shape};
+use testkit::faults::{Defaults, Fault, flood};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::Run;
+
+/// Longer than the limit on silence.
+const LATE_ANSWER: Duration = Duration::from_secs(310);
+const CALLERS: usize = 16;
+const CALLS_EACH: usize = 500;
+const ROUNDS: usize = 5;
+
+pub(super) async fn measure(run: &Run) -> Result<()> {
+    let (is_answered, ()) = tokio::join!(late_answer(run), lost_requests(run));
+    let lost = f64::from(u8::from(!is_answered?));
+    run.report("an answer after 310 s, with `timeout: 10m`", lost, "lost", Some(0.0));
+
+    let (ours, stock) = (Defaults::Steerway, Defaults::Stock);
+    let (ours, stock) = (flood::run(&run.steerway, ours).await, flood::run(&run.steerway, stock).await);
+    let what = format!("peak memory in a flood, with --max-heap-mib {}", flood::MAX_HEAP_MIB);
+    run.report(&what, ours.peak_mib as f64, "MiB", Some(2.0 * flood::MAX_HEAP_MIB as f64));
+    run.report("  stock", stock.peak_mib as f64, "MiB", None);
+
+    for endpoints in [3, 1000] {
+        cpu(run, endpoints).await?;
+    }
+    Ok(())
+}
+
+async fn lost_requests(run: &Run) {
+    for fault in Fault::ALL {
+        let both = [Defaults::Steerway, Defaults::Stock].map(|defaults| fault.run(&run.steerway, defaults));
+        let tallies = join_all(both).await;
+        let what = format!("{fault:?}, of {}", tallies[0].sent);
+        run.report(&what, tallies[0].lost as f64, "lost", Some(fault.target() as f64));
+        run.report("  stock", tallies[1].lost as f64, "lost", None);
+    }
+}
+
+async fn late_answer(run: &Run) -> Result<bool> {
+    let shape = Shape { route: json!({"timeout": "10m"}), ..Shape::of("http", 1) };
+    let rig = Rig::start(&run.steerway, Defaults::Steerway, &shape, &[]).await;
+    let _backends = rig.backends(0..1).await;
+    let (mut socket, mut status) = (tokio::net::TcpStream::connect(rig.listener()).await?, [0; 12]);
+    let request = format!("GET / HTTP/1.1\r\nhost: x\r\nx-delay-ms: {}\r\n\r\n", LATE_ANSWER.as_millis());
+    socket.write_all(request.as_bytes()).await?;
+    tokio::time::timeout(2 * LATE_ANSWER, socket.read_exact(&mut status)).await??;
+    Ok(&status == b"HTTP/1.1 200")
+}
+
+/// Envoy's CPU for a call. The contestants take turns, and each one's best round counts.
+async fn cpu(run: &Run, endpoints: u16) -> Result<()> {
+    let five_choices = json!({"lb_policy": "LEAST_REQUEST", "least_request_lb_config": {"choice_count": 5}});
+    let full_scan = json!({"load_balancing_policy": {"policies": [{"typed_extension_config": {"name": "scan", "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.load_balancing_policies.least_request.v3.LeastRequest",
+        "selection_method": "FULL_SCAN",
+    }}}]}});
+    let mut contestants = Vec::new();
+    for (name, defaults, stock) in [
+        ("stock", Defaults::Stock, json!({})),
+        ("stock with least request of five", Defaults::Stock, five_choices),
+        ("stock with a full scan", Defaults::Stock, full_scan),
+        ("all of Steerway's defaults", Defaults::Steerway, json!({})),
+    ] {
+        let rig =
+            Rig::start(&run.steerway, defaults, &Shape { stock, ..Shape::of("grpc", endpoints) }, &[]).await;
+        let (backends, client) = (rig.backends(0..endpoints).await, Grpc::to(rig.listener()).await);
+        contestants.push((name, rig, backends, client, Duration::MAX));
+    }
+    for _ in 0..ROUNDS {
+        for (name, rig, _, client, best) in &mut contestants {
+            let before = rig.envoy.process.cpu_time();
+            let caller = async || {
+                for _ in 0..CALLS_EACH {
+                    ensure!(matches!(client.clone().call(&[]).await, Ok(true)), "a call failed with {name}");
+                }
+                Ok(())
+            };
+            join_all((0..CALLERS).map(|_| caller())).await.into_iter().collect::<Result<()>>()?;
+            *best = (rig.envoy.process.cpu_time() - before).min(*best);
+        }
+    }
+    for (name, .., best) in &contestants {
+        let micros = best.as_secs_f64() * 1e6 / (CALLERS * CALLS_EACH) as f64;
+        run.report(&format!("Envoy's CPU for a call, {endpoints} endpoints: {name}"), micros, "µs", None);
+    }
+    Ok(())
+}
