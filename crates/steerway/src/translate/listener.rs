@@ -104,7 +104,7 @@ fn stat_prefix(proxy: &str, listener: &model::Listener) -> String {
 fn edge(proxy: &str, listener: &model::Listener, routing: HttpConnectionManager) -> HttpConnectionManager {
     let router = Router {
         upstream_http_filters: vec![
-            http_filter(lua::ATTEMPT, &lua::filter()),
+            http_filter(lua::ATTEMPT, &lua::filter_after_timeout()),
             http_filter("envoy.filters.http.upstream_codec", &UpstreamCodec::default()),
         ],
         ..Default::default()

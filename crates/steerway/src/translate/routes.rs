@@ -46,7 +46,7 @@ pub(super) fn for_envoy(
     RouteConfiguration {
         name: name.into(),
         virtual_hosts: virtual_hosts.collect(),
-        typed_per_filter_config: lua::scripts(),
+        typed_per_filter_config: lua::scripts(routes, backends),
         ignore_port_in_host_matching: true,
         most_specific_header_mutations_wins: true,
         ..Default::default()

@@ -8,6 +8,14 @@ use super::envoy_features::{ABC, config, start};
 use super::*;
 
 #[tokio::test]
+async fn a_route_that_names_no_header_passes_underscores_on_but_for_envoys_own() {
+    let (lab, [a, ..], _serve, _envoy) = start(&config(ABC, "      - to: a")).await;
+    let names = ["x_user", "x_forwarded_for", "x-envoy-is-timeout-retry"];
+    assert_eq!(lab.get("/", &names.map(|name| (name, "true"))).await, "a");
+    assert_eq!(names.map(|name| a.last_header(name).is_some()), [true, false, false]);
+}
+
+#[tokio::test]
 async fn headers_with_underscores_arrive_unless_they_could_pass_for_one_that_is_used() {
     let routes = "
       - {match: {hosts: [shop.test], headers: {x-role: admin}}, respond: 403}

@@ -158,9 +158,8 @@ async fn rolling_restart(rig: &Rig, &Shape { endpoints, is_tcp, .. }: &Shape) ->
 
 /// The backend that fails has the fewest requests under way.
 async fn among_busy_backends(rig: &Rig, answers: bool) -> Tally {
-    let mut backends = rig.backends(0..3).await;
+    let _busy = rig.backends(1..3).await;
     let _held = join_all((0..30).map(|_| websocket(rig.listener()))).await;
-    backends.remove(0).stop().await;
     let failing = rig.backends(0..u16::from(answers)).await;
     failing.iter().for_each(|backend| backend.fail_next(usize::MAX));
     gets(rig, 30).await

@@ -5,9 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use envoy_types::pb::envoy::config::core::v3::Metadata;
+use envoy_types::pb::envoy::config::core::v3::{self as core, Metadata};
+use envoy_types::pb::envoy::extensions::common::matching::v3::ExtensionWithMatcher;
+use envoy_types::pb::envoy::extensions::filters::common::matcher::action::v3::SkipFilter;
 use envoy_types::pb::envoy::extensions::filters::http::lua::v3::{Lua, LuaPerRoute, lua_per_route::Override};
+use envoy_types::pb::envoy::r#type::matcher::v3::HttpRequestHeaderMatchInput;
 use envoy_types::pb::google::protobuf::{Any, BoolValue, Struct, Value, value::Kind};
+use envoy_types::pb::xds::core::v3::TypedExtensionConfig;
+use envoy_types::pb::xds::r#type::matcher::v3::{
+    Matcher, StringMatcher, matcher, string_matcher::MatchPattern,
+};
 
 use super::backends::Backends;
 use super::proto::{any, inline};
@@ -22,13 +29,48 @@ pub(super) fn filter() -> Lua {
     Lua { clear_route_cache: Some(BoolValue { value: false }), ..Default::default() }
 }
 
-pub(super) fn scripts() -> HashMap<String, Any> {
+/// The filter of `attempt.lua`, which is skipped unless the last attempt timed out.
+pub(super) fn filter_after_timeout() -> ExtensionWithMatcher {
+    use matcher::matcher_list::{FieldMatcher, Predicate, predicate};
+
+    let extension =
+        |name: &str, config| Some(TypedExtensionConfig { name: name.into(), typed_config: Some(config) });
+    let header = HttpRequestHeaderMatchInput { header_name: "x-envoy-is-timeout-retry".into() };
+    let is_true =
+        StringMatcher { match_pattern: Some(MatchPattern::Exact("true".into())), ignore_case: false };
+    let timed_out = predicate::MatchType::SinglePredicate(predicate::SinglePredicate {
+        input: extension("header", any(&header)),
+        matcher: Some(predicate::single_predicate::Matcher::ValueMatch(is_true)),
+    });
+    let did_not = predicate::MatchType::NotMatcher(Box::new(Predicate { match_type: Some(timed_out) }));
+    let skip = extension("skip", any(&SkipFilter {})).map(matcher::on_match::OnMatch::Action);
+    let matchers = vec![FieldMatcher {
+        predicate: Some(Predicate { match_type: Some(did_not) }),
+        on_match: Some(matcher::OnMatch { on_match: skip, ..Default::default() }),
+    }];
+    let matcher_type = Some(matcher::MatcherType::MatcherList(matcher::MatcherList { matchers }));
+    ExtensionWithMatcher {
+        xds_matcher: Some(Matcher { matcher_type, ..Default::default() }),
+        extension_config: Some(core::TypedExtensionConfig {
+            name: ATTEMPT.into(),
+            typed_config: Some(any(&filter())),
+        }),
+        ..Default::default()
+    }
+}
+
+pub(super) fn scripts<'a>(routes: &'a [Route], backends: Backends<'a>) -> HashMap<String, Any> {
     let script = |name: &str, source: &str| {
         // Comments would be a third of a small route table.
         let lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"));
         (name.into(), per_route(inline(&lines.collect::<Vec<_>>().join("\n")).map(Override::SourceCode)))
     };
-    [script(REQUEST, include_str!("request.lua")), script(ATTEMPT, include_str!("attempt.lua"))].into()
+    let has_punctuation =
+        |name: &str| name.contains(|c: char| !c.is_ascii_alphanumeric() && !":-".contains(c));
+    let checks_all = routes.iter().flat_map(|route| header_names(route, backends)).any(has_punctuation);
+    let request = include_str!("request.lua")
+        .replace("CHECKS_EVERY_HEADER = false", &format!("CHECKS_EVERY_HEADER = {checks_all}"));
+    [script(REQUEST, &request), script(ATTEMPT, include_str!("attempt.lua"))].into()
 }
 
 pub(super) fn disabled() -> Any {

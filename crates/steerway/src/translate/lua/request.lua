@@ -1,4 +1,11 @@
--- Runs once for each request that has a route, before the router.
+-- Runs once for each request that has a route, before the router. Each call into Envoy is dear, so an ordinary
+-- request makes few.
+
+-- Set to true where a route names a header such as x_user, which x-user could then pass for.
+local CHECKS_EVERY_HEADER = false
+
+-- Only the router may set it.
+local TIMEOUT_RETRY = "x-envoy-is-timeout-retry"
 
 local SAFE_METHODS = { GET = true, HEAD = true, OPTIONS = true }
 
@@ -20,22 +27,16 @@ end
 
 -- CGI and its heirs read x_user and x.user as x-user. So where Envoy or a route of this host uses a header, its
 -- other spellings are removed.
----@param headers Headers
+---@param name string
 ---@param host Metadata
-local function remove_aliases(headers, host)
-  local aliases = {}
-  for name in pairs(headers) do
-    local dashed, marks = name:gsub("%W", "-")
-    if marks > 0 and name:sub(1, 1) ~= ":" then
-      local spellings = host:get(dashed)
-      if spellings and not spellings[name] or not spellings and name ~= dashed and is_set_by_envoy(dashed) then
-        aliases[#aliases + 1] = name
-      end
-    end
+---@return boolean
+local function is_alias(name, host)
+  local dashed = name:gsub("%W", "-")
+  local spellings = host:get(dashed)
+  if spellings then
+    return not spellings[name]
   end
-  for _, name in ipairs(aliases) do
-    headers:remove(name)
-  end
+  return name ~= dashed and is_set_by_envoy(dashed)
 end
 
 ---@param handle Handle
@@ -47,12 +48,8 @@ end
 -- A backend may or may not decode %2F and %5C, so a request is forwarded only if both readings take one route.
 ---@param handle Handle
 ---@param headers Headers
----@param host Metadata
-local function check_escaped_slashes(handle, headers, host)
-  local target = headers:get(":path") or ""
-  if not target:find("%", 1, true) then
-    return
-  end
+---@param target string
+local function check_escaped_slashes(handle, headers, target)
   local path, query = target:match("^([^?]*)(.*)$")
   local has_slash, has_backslash = path:find("%%2[fF]"), path:find("%%5[cC]")
   if not (has_slash or has_backslash) then
@@ -68,7 +65,7 @@ local function check_escaped_slashes(handle, headers, host)
     return refuse(handle, "decoded it has a segment . or ..")
   end
   -- A backend may decode only one of the two, and only a regex could take that reading but neither of the others.
-  if has_slash and has_backslash and host:get(":regex") then
+  if has_slash and has_backslash and handle:virtualHost():metadata():get(":regex") then
     return refuse(handle, "also an escaped backslash")
   end
   headers:replace(":path", decoded .. query)
@@ -86,18 +83,41 @@ end
 
 ---@param handle Handle
 local function prepare(handle)
-  local headers, host = handle:headers(), handle:virtualHost():metadata()
-  remove_aliases(headers, host)
-  headers:remove("x-envoy-is-timeout-retry")
-  check_escaped_slashes(handle, headers, host)
+  local headers = handle:headers()
+  local method, target, authority = "", "", ""
+  ---@type string[]?
+  local suspects
+  for name, value in pairs(headers) do
+    if name == ":method" then
+      method = value
+    elseif name == ":path" then
+      target = value
+    elseif name == ":authority" then
+      authority = value
+    elseif CHECKS_EVERY_HEADER or name == TIMEOUT_RETRY or name:find("[^%w:-]") then
+      suspects = suspects or {}
+      suspects[#suspects + 1] = name
+    end
+  end
+  if suspects then
+    local host = handle:virtualHost():metadata()
+    for _, name in ipairs(suspects) do
+      if name == TIMEOUT_RETRY or is_alias(name, host) then
+        headers:remove(name)
+      end
+    end
+  end
+  if target:find("%", 1, true) then
+    check_escaped_slashes(handle, headers, target)
+  end
   -- A backend may close an idle connection just as a request is sent. A retry policy cannot depend on the method.
-  if SAFE_METHODS[headers:get(":method")] then
+  if SAFE_METHODS[method] then
     headers:replace("x-envoy-retry-on", "reset")
   end
   -- A redirect keeps the request's port unless it names another.
-  local authority, ports = (headers:get(":authority") or ""):gsub(":%d*$", "")
-  if ports > 0 and handle:route():metadata():get("drop_port") then
-    headers:replace(":authority", authority)
+  local port = authority:find(":%d*$")
+  if port and handle:route():metadata():get("drop_port") then
+    headers:replace(":authority", authority:sub(1, port - 1))
   end
 end
 
