@@ -16,15 +16,29 @@ const ADDRESS: u32 = 2;
 
 #[derive(Debug, Default)]
 pub(super) struct Succession {
-    successors: BTreeSet<Name>,
-    /// For an answer. A rejection has none.
-    pub(super) deadline: Option<Instant>,
-    pub(super) kept: BTreeMap<Name, Slot>,
+    kept: BTreeMap<Name, Kept>,
     /// The successors that were rejected only because the old listener still had their address.
     pub(super) to_send_again: Vec<Name>,
 }
 
+#[derive(Debug)]
+struct Kept {
+    listener: Slot,
+    /// Those that came with its removal, or in place of one of those.
+    successors: BTreeSet<Name>,
+    /// For an answer. A rejection has none.
+    deadline: Option<Instant>,
+}
+
 impl Succession {
+    pub(super) fn kept(&self) -> impl Iterator<Item = &Slot> {
+        self.kept.values().map(|kept| &kept.listener)
+    }
+
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        self.kept.values().filter_map(|kept| kept.deadline).min()
+    }
+
     /// Adds the listeners that must stay to `target`, which is as much of the desired set as may be sent.
     pub(super) fn plan(
         &mut self,
@@ -35,50 +49,51 @@ impl Succession {
         now: Instant,
     ) {
         let (ledger, desired) = (&track.ledger, &track.desired.set);
-        let Self { mut successors, mut deadline, .. } = std::mem::take(self);
+        let mut earlier = std::mem::take(self).kept;
         let (removals, others): (Vec<_>, Vec<_>) =
             ledger.sent.diff(desired).partition(Difference::is_removal);
-        if removals.is_empty() {
-            return;
-        }
-        for added in others.iter().filter(|change| change.old.is_none()) {
-            successors.insert(added.name.clone());
-            deadline = Some(now + wait);
-        }
-        let pending: Vec<_> = (successors.iter().filter_map(|name| desired.resource(name)))
-            .filter(|listener| !is_serving(listener, track, tracks))
-            .collect();
-        let is_duplicate = |name: &&Name| {
-            ledger.has_rejected(name)
-                && ledger
-                    .rejections
-                    .reason_for(name)
-                    .is_some_and(|reason| reason.contains("duplicate address"))
-        };
-        self.to_send_again = successors.iter().filter(is_duplicate).cloned().collect();
-        deadline = deadline.filter(|&deadline| now < deadline);
-        let must_stay =
-            pending.iter().any(|listener| deadline.is_some() || ledger.has_rejected(listener.name()));
-        if !must_stay || !self.to_send_again.is_empty() {
-            return;
-        }
-        let taken: Vec<_> = pending
-            .iter()
-            .filter_map(|listener| target.resource(listener.name()).and_then(address))
-            .map(Vec::from)
-            .collect();
+        let unsent: BTreeSet<_> =
+            others.iter().filter(|change| change.old.is_none()).map(|change| change.name.clone()).collect();
         for Difference { name, old, .. } in removals {
-            let is_in_the_way = old
-                .and_then(Slot::resource)
-                .and_then(address)
-                .is_some_and(|old| taken.iter().any(|new| new == old));
-            if let Some(old) = old.filter(|_| !is_in_the_way && !ledger.has_rejected(name)) {
-                target.assign(name, Some(old.clone()));
-                self.kept.insert(name.clone(), old.clone());
+            let Some(old) = old.filter(|_| !ledger.has_rejected(name)) else { continue };
+            let mut kept = earlier.remove(name).unwrap_or(Kept {
+                listener: old.clone(),
+                successors: unsent.clone(),
+                deadline: None,
+            });
+            if kept.successors.iter().any(|successor| desired.resource(successor).is_none()) {
+                kept.successors.retain(|successor| desired.resource(successor).is_some());
+                kept.successors.extend(unsent.iter().cloned());
             }
+            kept.deadline = match kept.successors.is_disjoint(&unsent) {
+                true => kept.deadline.filter(|&deadline| now < deadline),
+                false => Some(now + wait),
+            };
+            let successors = || kept.successors.iter().filter_map(|successor| desired.resource(successor));
+            let is_awaited = successors().any(|successor| {
+                ledger.has_rejected(successor.name())
+                    || kept.deadline.is_some() && !is_serving(successor, track, tracks)
+            });
+            let own_address = old.resource().and_then(address);
+            let is_in_the_way = own_address.is_some()
+                && successors().any(|successor| {
+                    target.get(successor.name()).is_some() && address(successor) == own_address
+                });
+            let duplicates: Vec<_> =
+                kept.successors.iter().filter(|name| is_duplicate(name, track)).cloned().collect();
+            if is_awaited && !is_in_the_way && duplicates.is_empty() {
+                target.assign(name, Some(old.clone()));
+                self.kept.insert(name.clone(), kept);
+            }
+            self.to_send_again.extend(duplicates);
         }
-        (self.successors, self.deadline) = (successors, deadline);
     }
+}
+
+/// The address of a listener from an earlier stream is not known here, but Envoy tells when it is in the way.
+fn is_duplicate(name: &str, Track { ledger, .. }: &Track) -> bool {
+    ledger.has_rejected(name)
+        && ledger.rejections.reason_for(name).is_some_and(|reason| reason.contains("duplicate address"))
 }
 
 /// Envoy accepts a listener at once, and listens once it has all that the listener refers to.

@@ -39,7 +39,7 @@ impl Held {
     pub(super) fn deadline(&self) -> Option<Instant> {
         let State { waiting, withheld, succession } = self.0.as_deref()?;
         let waiting = waiting.values().filter(|waiting| !waiting.timed_out).map(|waiting| waiting.deadline);
-        waiting.chain(withheld.deadline).chain(succession.deadline).min()
+        waiting.chain(withheld.deadline).chain(succession.deadline()).min()
     }
 
     pub(super) fn resources(&self) -> impl Iterator<Item = &Resource> {
@@ -48,7 +48,7 @@ impl Held {
 
     /// What the client goes on using for longer than the warming wait, if need be.
     pub(super) fn pinned(&self) -> impl Iterator<Item = &Slot> {
-        self.0.iter().flat_map(|state| state.withheld.substitutes().chain(state.succession.kept.values()))
+        self.0.iter().flat_map(|state| state.withheld.substitutes().chain(state.succession.kept()))
     }
 
     pub(super) fn take_to_send_again(&mut self) -> Vec<Name> {

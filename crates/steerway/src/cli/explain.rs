@@ -166,7 +166,12 @@ fn node(sheet: &mut Sheet, NodeDetail { client, view, exchanges }: &NodeDetail) 
                 .map(|culprit| &*culprit.name)
                 .collect();
             let why = one.waits_for.clone().unwrap_or_else(|| rejected.join(", "));
-            [cell(&one.resource_type), cell(one.resources), state_cell(one.state, one.for_seconds), cell(why)]
+            [
+                cell(short_type(&one.resource_type)),
+                cell(one.resources),
+                state_cell(one.state, one.for_seconds),
+                cell(why),
+            ]
         }),
     );
     sheet.heading("Last exchanges");
@@ -181,10 +186,15 @@ fn node(sheet: &mut Sheet, NodeDetail { client, view, exchanges }: &NodeDetail) 
             [
                 cell(ago(one.seconds_ago)),
                 what,
-                cell(&one.resource_type),
+                cell(short_type(&one.resource_type)),
                 cell(one.version.as_deref().unwrap_or_default()),
                 cell(resources),
             ]
         }),
     );
+}
+
+/// A type URL would be wider than the rest of its table.
+fn short_type(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
 }

@@ -17,7 +17,7 @@ use crate::translate::readable;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// listeners, routes, clusters, endpoints or secrets; or lds, rds, cds, eds or sds; or a type URL
+    /// listeners, routes, clusters, endpoints or secrets; or lds, rds, cds, eds, sds or ecds; or a type URL
     #[arg(value_name = "TYPE", value_parser = resource_type)]
     resource_type: ResourceType,
     /// Which resources [default: all]
@@ -58,6 +58,7 @@ fn resource_type(text: &str) -> Result<ResourceType, &'static str> {
         "clusters" | "cluster" | "cds" => ResourceType::CLUSTER,
         "endpoints" | "endpoint" | "eds" => ResourceType::ENDPOINTS,
         "secrets" | "secret" | "sds" => ResourceType::SECRET,
+        "ecds" => steerway_xds::internal::EXTENSION_CONFIG,
         _ if text.contains('/') => ResourceType::from_url(text),
         _ if text.contains('.') => ResourceType::from_url(&format!("type.googleapis.com/{text}")),
         _ => return Err("write listeners, routes, clusters, endpoints, secrets, or a type URL"),

@@ -185,7 +185,7 @@ async fn follow(resolver: Arc<Resolver>, name: Name, answers: mpsc::Sender<Answe
         let (outcome, pause) = match found {
             Ok((addresses, pause)) => (Outcome { addresses: Some(addresses), error: None }, pause),
             Err(error) => {
-                (Outcome { addresses: last.addresses.clone(), error: Some(format!("{error:#}")) }, RETRY)
+                (Outcome { addresses: last.addresses.clone(), error: Some(error.to_string()) }, RETRY)
             }
         };
         if let (None, Some(error)) = (&last.error, &outcome.error) {

@@ -1,12 +1,12 @@
 //! Services as one caller reaches them.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Services;
 use crate::model::{
-    BackendTls, Balancer, CLUSTER_ENDINGS, Carriage, MIRROR_ENDING, Name, Protocol, Proxy, Settings, Target,
-    Traffic,
+    BackendTls, Balancer, CLUSTER_ENDINGS, Carriage, MIRROR_ENDING, Name, Protocol, Proxy, Service, Settings,
+    Target, Traffic,
 };
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,22 @@ impl<'a> Traits<'a> {
     }
 }
 
+/// What Envoy's clusters and routes depend on of a service's endpoints. It seldom changes when those do.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Layout {
+    pub(super) has_dns_names: bool,
+    /// How many priorities there are besides 0.
+    pub(super) standby_priorities: u32,
+}
+
+impl Layout {
+    pub(super) fn of(service: &Service) -> Self {
+        let priorities = service.endpoints.iter().map(|endpoint| endpoint.priority);
+        let standby: BTreeSet<_> = priorities.filter(|&priority| priority > 0).collect();
+        Self { has_dns_names: service.dns_names().next().is_some(), standby_priorities: standby.len() as u32 }
+    }
+}
+
 impl<'a> Backends<'a> {
     pub(super) fn of_grpc(services: &'a Services) -> Self {
         Self { services, own_tls: None }
@@ -48,6 +64,10 @@ impl<'a> Backends<'a> {
             has_tls: traits.has_tls || self.own_tls.is_some_and(|own| own.contains_key(service)),
             ..traits
         })
+    }
+
+    pub(super) fn layout(self, service: &str) -> Layout {
+        self.services.get(service).map(|service| Layout::of(service)).unwrap_or_default()
     }
 
     pub(super) fn settings(self, service: &str, carriage: Carriage) -> Option<Cow<'a, Settings>> {

@@ -28,7 +28,8 @@ use crate::model::{self, Chain, Forwarding, Target, Traffic};
 const ROUTER: &str = "envoy.filters.http.router";
 
 pub(super) fn for_grpc(name: &str) -> Listener {
-    let api_listener = Some(ApiListener { api_listener: Some(any(&routing(name, Fetch::Ads))) });
+    let api_listener =
+        Some(ApiListener { api_listener: Some(any(&routing(name, Fetch::Ads.config_source()))) });
     Listener { name: name.into(), api_listener, ..Default::default() }
 }
 
@@ -56,7 +57,11 @@ pub(super) fn for_envoy(proxy: &str, listener: &model::Listener, fetch: Fetch) -
 fn filter_chain(proxy: &str, listener: &model::Listener, chain: &Chain, fetch: Fetch) -> FilterChain {
     let (name, config) = match &chain.forwarding {
         Forwarding::Http(table) => {
-            let routing = routing(&listener.name_of_part(proxy, table.label.as_ref()), fetch);
+            // Envoy shares a table among listeners whose sources are equal, and the default version is v3 too. So
+            // this listener waits for a table of its own, and never runs one that Envoy still has without the scripts.
+            let source =
+                fetch.config_source().map(|source| core::ConfigSource { resource_api_version: 0, ..source });
+            let routing = routing(&listener.name_of_part(proxy, table.label.as_ref()), source);
             let config = filter::ConfigType::TypedConfig(any(&edge(proxy, listener, routing)));
             ("envoy.filters.network.http_connection_manager".into(), config)
         }
@@ -86,9 +91,9 @@ fn http_filter(name: &str, config: &impl Name) -> HttpFilter {
     HttpFilter { name: name.into(), config_type, ..Default::default() }
 }
 
-fn routing(routes: &str, fetch: Fetch) -> HttpConnectionManager {
+fn routing(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConnectionManager {
     let router = http_filter(ROUTER, &Router::default());
-    let rds = Rds { route_config_name: routes.into(), config_source: fetch.config_source() };
+    let rds = Rds { route_config_name: routes.into(), config_source };
     HttpConnectionManager {
         route_specifier: Some(manager::RouteSpecifier::Rds(rds)),
         http_filters: vec![router],

@@ -23,7 +23,7 @@ use std::sync::Arc;
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 use steerway_xds::internal::provisional;
 
-use self::backends::{Backends, Traits};
+use self::backends::{Backends, Layout, Traits};
 pub(crate) use self::endpoints::Resolved;
 use self::proxy::ProxyView;
 use self::views::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
@@ -48,10 +48,9 @@ impl Translator {
         for (name, new) in changes.services.iter().cloned() {
             let old = self.replace_service(&name, new.clone());
             self.translate_service(&name, old.is_none(), dns, &mut batch)?;
-            let has_dns_names = |service: &Arc<Service>| service.dns_names().next().is_some();
-            let is_found_differently = old.as_ref().map(has_dns_names) != new.as_ref().map(has_dns_names);
+            let is_laid_out_anew = old.as_deref().map(Layout::of) != new.as_deref().map(Layout::of);
             let (old, new) = (old.as_ref().map(|old| &old.settings), new.as_ref().map(|new| &new.settings));
-            if old.map(Traits::of) != new.map(Traits::of) {
+            if old.map(Traits::of) != new.map(Traits::of) || is_laid_out_anew {
                 grpc_routes.extend(self.callers.get(&name).into_iter().flatten().cloned());
                 proxies.extend(
                     self.proxies
@@ -60,7 +59,7 @@ impl Translator {
                         .map(|(proxy, _)| proxy.clone()),
                 );
             }
-            if old != new || is_found_differently {
+            if old != new || is_laid_out_anew {
                 grpc_routes.insert(name.clone());
                 reconfigured.push(name);
             }

@@ -102,7 +102,7 @@ impl ProxyView {
     ) -> Result<(), InvalidResource> {
         let backends = Backends::of_proxy(services, &self.proxy);
         let is_reached = self.reach.contains(service);
-        let has_dns_names = services.get(service).is_some_and(|found| found.dns_names().next().is_some());
+        let layout = backends.layout(service);
         let usual = backends.settings(service, Carriage::Usual).filter(|_| is_reached);
         let secrets = usual
             .as_ref()
@@ -123,7 +123,7 @@ impl ProxyView {
                     let mut layer = batch.layer(&fetch.layer(name));
                     match &settings {
                         Some(settings) => {
-                            let spec = cluster::Spec { service, settings, carriage, traffic, has_dns_names };
+                            let spec = cluster::Spec { service, settings, carriage, traffic, layout };
                             layer.put(Resource::new(&cluster::for_envoy(&spec, fetch))?)
                         }
                         None => {

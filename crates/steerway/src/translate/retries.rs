@@ -10,6 +10,7 @@ use envoy_types::pb::envoy::config::route::v3::{RetryPolicy, RouteAction};
 use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
 use envoy_types::pb::envoy::extensions::retry::priority::previous_priorities::v3::PreviousPrioritiesConfig;
 
+use super::backends::Backends;
 use super::proto::{any, duration, seconds, uint};
 use crate::model::{LONGEST, Retry, RetryCode, Route};
 
@@ -22,16 +23,29 @@ const NEVER_SENT: [&str; 3] = ["connect-failure", "refused-stream", "reset-befor
 /// A backend that refuses connections has the fewest requests, so least request picks it again 31 times in 32.
 const PICKS_FOR_ANOTHER_HOST: i64 = 200;
 const ATTEMPTS_FOR_EACH_PRIORITY: u32 = 2;
+/// Enough for the eight services of a `failover`.
+const MOST_DEFAULT_ATTEMPTS: u32 = 16;
 
-pub(super) fn apply_for_envoy(route: &Route, is_grpc: bool, action: &mut RouteAction) {
-    let retry = &route.retry;
+pub(super) fn apply_for_envoy(
+    route: &Route,
+    is_grpc: bool,
+    backends: Backends<'_>,
+    action: &mut RouteAction,
+) {
+    let mut retry = route.retry.clone();
+    if retry == Retry::default() {
+        let standby =
+            route.targets().iter().map(|target| backends.layout(&target.service).standby_priorities).max();
+        let for_every_priority = (1 + standby.unwrap_or_default()) * ATTEMPTS_FOR_EACH_PRIORITY;
+        retry.attempts = for_every_priority.clamp(retry.attempts, MOST_DEFAULT_ATTEMPTS);
+    }
     // Envoy's limit on an attempt ends with the response's headers, and that on the route with its body.
     let per_try_timeout = match retry.timeout {
         None if route.timeout.is_none() && !is_grpc => Some(RESPONSE_TIMEOUT),
         written => written,
     };
     action.timeout = duration(route.timeout.unwrap_or_default());
-    action.retry_policy = Some(envoy_policy(retry, per_try_timeout));
+    action.retry_policy = Some(envoy_policy(&retry, per_try_timeout));
     if is_grpc {
         // A gRPC call brings its own deadline, and a stream may rightly be idle for hours.
         action.idle_timeout = seconds(0);
@@ -64,7 +78,7 @@ fn envoy_policy(retry: &Retry, per_try_timeout: Option<Duration>) -> RetryPolicy
         name: "previous_hosts".into(),
         config_type: Some(retry_host_predicate::ConfigType::TypedConfig(any(&PreviousHostsPredicate {}))),
     };
-    let update_frequency = (retry.attempts - 1).clamp(1, ATTEMPTS_FOR_EACH_PRIORITY).cast_signed();
+    let update_frequency = ATTEMPTS_FOR_EACH_PRIORITY.cast_signed();
     let priorities = any(&PreviousPrioritiesConfig { update_frequency });
     RetryPolicy {
         retry_on: conditions.join(","),

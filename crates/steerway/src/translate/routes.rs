@@ -1,5 +1,6 @@
 //! Route tables, for Envoy and for gRPC.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use envoy_types::pb::envoy::config::route::v3::route_action::{
@@ -11,7 +12,9 @@ use envoy_types::pb::google::protobuf::UInt64Value;
 use super::backends::{Backends, Traits};
 use super::proto::{per_million, uint};
 use super::{filters, lua, matching, retries};
-use crate::model::{self, Action, Carriage, HostPattern, Match, Name, Protocol, Route, Target, Traffic};
+use crate::model::{
+    self, Action, Carriage, HostPattern, Match, Name, PathMatch, Protocol, Route, Target, Traffic,
+};
 
 /// A body up to this size is kept for a retry. A larger one is retried only if it fails before that much has come.
 const RETRY_BUFFER_BYTES: u64 = 1 << 20;
@@ -35,7 +38,11 @@ pub(super) fn for_envoy(
             metadata: lua::host_metadata(own.clone(), backends),
             routes: own
                 .enumerate()
-                .map(|(index, route)| envoy_route(index, route, scheme, backends))
+                .flat_map(|(index, route)| {
+                    let both =
+                        std::iter::once(Cow::Borrowed(route)).chain(with_decoded_path(route).map(Cow::Owned));
+                    both.map(move |route| envoy_route(index, &route, scheme, backends))
+                })
                 .collect(),
             request_body_buffer_limit: Some(UInt64Value { value: RETRY_BUFFER_BYTES }),
             // For `attempt.lua`.
@@ -72,6 +79,28 @@ pub(super) fn for_grpc(name: &Name, routes: &[Route], backends: Backends<'_>) ->
 
 fn target_traits<'a>(targets: &[Target], backends: Backends<'a>) -> impl Iterator<Item = Traits<'a>> {
     targets.iter().filter_map(move |target| backends.traits(&target.service))
+}
+
+/// `request.lua` matches a path with escaped slashes in its decoded form too. So a route that is written with one
+/// must take that form, or another spelling would get round it.
+fn with_decoded_path(route: &Route) -> Option<Route> {
+    let written = route.matches.path.text();
+    let decoded = ["%2F", "%2f", "%5C", "%5c"]
+        .iter()
+        .fold(written.to_owned(), |path, escape| path.replace(escape, "/"));
+    if decoded == written {
+        return None;
+    }
+    let mut merged: Vec<char> = decoded.chars().collect();
+    merged.dedup_by(|a, b| (*a, *b) == ('/', '/'));
+    let merged = String::from_iter(merged);
+    let path = match route.matches.path {
+        PathMatch::Exact(_) => PathMatch::Exact(merged),
+        PathMatch::Prefix(_) => PathMatch::Prefix(merged),
+        PathMatch::Segments(_) => PathMatch::segments(&merged),
+        PathMatch::Regex(_) => PathMatch::Regex(decoded),
+    };
+    Some(Route { matches: Match { path, ..route.matches.clone() }, ..route.clone() })
 }
 
 fn envoy_route(index: usize, route: &Route, scheme: &str, backends: Backends<'_>) -> api::Route {
@@ -175,7 +204,7 @@ fn envoy_action(route: &Route, backends: Backends<'_>) -> RouteAction {
     }
     let is_grpc = targets.iter().any(|target| target.carriage == Carriage::Grpc)
         || target_traits(targets, backends).any(|traits| traits.protocol == Protocol::Grpc);
-    retries::apply_for_envoy(route, is_grpc, &mut action);
+    retries::apply_for_envoy(route, is_grpc, backends, &mut action);
     action
 }
 

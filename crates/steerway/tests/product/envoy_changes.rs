@@ -11,7 +11,8 @@ in_both_variants!(
     a_route_stays_while_its_new_cluster_is_rejected,
     a_route_waits_for_a_slow_first_health_check,
     envoy_keeps_its_endpoints_when_the_server_restarts_while_dns_fails,
-    a_tcp_listener_keeps_its_connections_when_its_weights_change
+    a_tcp_listener_keeps_its_connections_when_its_weights_change,
+    a_new_listener_never_runs_an_old_table_that_lacks_the_scripts
 );
 
 /// Longer than anything waits or lingers for an Envoy that has rejected nothing.
@@ -197,6 +198,34 @@ proxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, protocol: tcp, to: {ta
     assert_eq!(envoy.stat("listener_manager.listener_modified").await, 0);
     drop(old_connection);
     assert_eq!(lab.get("/", &[]).await, "b");
+    envoy.assert_content().await;
+}
+
+/// As in an upgrade: the listener and its table keep their names, and the new table has to wait for a cluster.
+async fn a_new_listener_never_runs_an_old_table_that_lacks_the_scripts(flags: &[&str]) {
+    let old = with_raw_routes([("steerway.test", "a"), ("other.test", "a")])
+        .replace("name: raw", "name: 'edge/127.0.0.1:8080'")
+        .replace("{ads: {}}", "{ads: {}, resource_api_version: V3, initial_fetch_timeout: 0s}")
+        .replace(
+            "stat_prefix: raw",
+            "stat_prefix: raw\n        path_with_escaped_slashes_action: REJECT_REQUEST",
+        );
+    let lab = Lab::with(&old);
+    let (_backend, first) = (lab.backend(9001, "a").await, lab.serve().await);
+    let envoy = lab.envoy(flags).await;
+    drop(first);
+    let services = "  a: {endpoints: [127.0.0.1:9001]}\n  slow: {endpoints: [127.0.0.1:9001], health_check: {path: /Hang}}";
+    lab.write(&config(
+        services,
+        "      - {match: {path_below: /admin}, respond: 403}\n      - {to: a, mirror: slow}",
+    ));
+    let _second = lab.serve().await;
+    until("the new listener with its new table", async || {
+        let outcome = lab.get("/admin%2Fx", &[]).await;
+        assert_ne!(outcome, "a");
+        outcome == "403"
+    })
+    .await;
     envoy.assert_content().await;
 }
 

@@ -192,3 +192,42 @@ async fn a_client_that_pauses_gets_the_end_of_a_response_before_the_close() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_request_reaches_the_last_service_of_a_long_failover_and_errors_do_not_lead_there() {
+    let members: String =
+        (1..=7).map(|n| format!("  s{n}: {{endpoints: [127.0.0.1:910{n}, 127.0.0.1:920{n}]}}\n")).collect();
+    let services = format!(
+        "{ABC}\n{members}  long: {{failover: [s1, s2, s3, s4, s5, s6, s7, b]}}\n  short: {{failover: [a, b]}}"
+    );
+    let routes = "
+      - {match: {path: /long}, to: long}
+      - to: short";
+    let (lab, [a, _b, _], _serve, _envoy) = start(&config(&services, routes)).await;
+    assert_eq!(lab.outcomes("/long", &[]).await, ["b"; 40]);
+    a.fail_next(40);
+    assert_eq!(lab.outcomes("/", &[]).await, ["503"; 40]);
+    assert_eq!(lab.get("/", &[]).await, "a");
+}
+
+#[tokio::test]
+async fn a_mirror_that_reads_slowly_is_disconnected() {
+    let services = format!("{ABC}\n  slow: {{endpoints: [127.0.0.1:9004]}}");
+    let (lab, _backends, _serve, envoy) = start(&config(&services, "      - {to: a, mirror: slow}")).await;
+    let mirror = TcpListener::bind(lab.at(9004)).await.unwrap();
+    let read_slowly = async {
+        let (mut socket, mut chunk, mut total) = (mirror.accept().await.unwrap().0, vec![0; 1 << 18], 0);
+        while let Ok(length @ 1..) = socket.read(&mut chunk).await {
+            total += length;
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        total
+    };
+    let (is_served, copied) = tokio::join!(upload(lab.at(8080), 100_000_000), read_slowly);
+    assert!(is_served.unwrap());
+    // The time-out is unknown to Envoy 1.36, where the upload goes at the mirror's pace.
+    assert!(
+        copied < 100_000_000 || http::get(envoy.admin, "/server_info").await.1.contains("/1.36."),
+        "{copied}"
+    );
+}

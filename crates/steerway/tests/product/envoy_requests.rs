@@ -18,7 +18,7 @@ async fn a_route_that_names_no_header_passes_underscores_on_but_for_envoys_own()
 #[tokio::test]
 async fn headers_with_underscores_arrive_unless_they_could_pass_for_one_that_is_used() {
     let routes = "
-      - {match: {hosts: [shop.test], headers: {x-role: admin}}, respond: 403}
+      - {match: {hosts: [shop.test], headers: {x-role: admin, x_user: root}}, respond: 403}
       - {match: {hosts: [shop.test]}, to: c, request_headers: {set: {x-user: nobody, x_tier: free}, remove: [x-debug-key]}}
       - to: c";
     let (lab, [.., c], _serve, _envoy) = start(&config(ABC, routes)).await;
@@ -49,6 +49,8 @@ async fn escaped_slashes_pass_as_written_and_lead_round_no_route() {
     let routes = r#"
       - {match: {path_below: /admin}, respond: 403}
       - {match: {path: /private/key/Path}, respond: 403}
+      - {match: {path_below: /projects/team%2Fsecret}, respond: 403}
+      - {match: {path_below: /projects/team%2Fmoved}, to: b}
       - {match: {path_prefix: /staff/}, to: b, request_headers: {remove: [x-role]}}
       - {match: {hosts: [regex.test], path_regex: '/users/[^/]+/secrets/Path'}, respond: 403}
       - {match: {hosts: [regex.test], path_regex: '/files/[^/]+'}, to: b}
@@ -63,6 +65,7 @@ async fn escaped_slashes_pass_as_written_and_lead_round_no_route() {
         "/api/queues/%2F/Path",
         "/domain%5Cuser%2F.profile/Path",
         "/staff/a%2Fb/Path",
+        "/projects/team%2Fmoved/Path",
     ] {
         assert_eq!(lab.get(path, &[]).await, path);
     }
@@ -77,6 +80,8 @@ async fn escaped_slashes_pass_as_written_and_lead_round_no_route() {
         ("any.test", "/x%2F..;%2Fadmin/Path", "400"),
         ("any.test", "/.%2Fadmin/Path", "400"),
         ("any.test", "/staff%2FPath", "400"),
+        ("any.test", "/projects/team%2fsecret/Path", "403"),
+        ("any.test", "/projects%2Fteam%5Csecret/Path", "403"),
         ("regex.test", "/users%2Fa/secrets/Path", "403"),
         ("regex.test", "/users/a%2Fb/secrets/Path", "403"),
         ("regex.test", "/users%2Fa%5Cb/secrets/Path", "400"),

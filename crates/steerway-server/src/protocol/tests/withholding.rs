@@ -174,3 +174,19 @@ fn a_listener_that_was_renamed_meanwhile_makes_room_when_envoy_says_so() {
     assert_eq!(peer.accept(LDS, &["m"]).removed, ["l"]);
     peer.expect_silence_for_good();
 }
+
+#[test]
+fn a_rejected_listener_keeps_only_those_that_went_when_it_came() {
+    let store = store_with([listener_at("a", "1"), listener_at("b", "2"), listener_at("c", "3")]);
+    let mut peer = Peer::new(&store, Variant::Delta);
+    peer.fetch(LDS, &["*"]);
+    edit(&store, [listener_at("bad", "4")], &[(LDS, "a")]);
+    let first = peer.expect(LDS, &["bad"]);
+    peer.nack(&first);
+    edit(&store, [], &[(LDS, "b")]);
+    peer.accept_all();
+    edit(&store, [listener_at("d", "5")], &[(LDS, "c")]);
+    peer.accept_all();
+    assert_eq!(peer.holds(LDS), ["a", "d"]);
+    peer.expect_silence_for_good();
+}

@@ -15,22 +15,24 @@ use crate::translate::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1200);
 /// The time-out covers the handshake too, which takes up to two more round trips.
 const TLS_CONNECT_TIMEOUT: Duration = Duration::from_millis(1800);
+/// For sent data to be acknowledged.
+const USER_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Envoy pauses a request while its copy's buffer is full, so that buffer must hold what a mirror does not take.
-const MIRROR_BUFFER_BYTES: u32 = 256 << 20;
-/// A mirror that takes nothing for this long is disconnected, which frees its buffers.
-const MIRROR_PATIENCE: Duration = Duration::from_secs(2);
+/// Envoy pauses a request while its copy's buffer is full. A mirror that stays this far behind is disconnected.
+const MIRROR_BUFFER_BYTES: u32 = 16 << 20;
+const MIRROR_FULL_BUFFER_TIMEOUT: Duration = Duration::from_millis(200);
+/// In HTTP/2 the copy waits in its stream's buffer, which Envoy has no such time-out for.
+const MIRROR_STREAM_BUFFER_BYTES: u32 = 64 << 20;
+/// A mirror that takes nothing for this long is disconnected too.
+const MIRROR_PATIENCE: Duration = Duration::from_secs(1);
 const MIRROR_MAX_REQUESTS: u32 = 1024;
 
 pub(super) fn apply(settings: &Settings, traffic: Traffic, cluster: &mut Cluster) {
     let (is_mirror, is_http2) = (traffic == Traffic::Mirrored, settings.protocol.is_http2());
     let connect_timeout = if settings.tls.is_some() { TLS_CONNECT_TIMEOUT } else { CONNECT_TIMEOUT };
-    // Linux also counts the time for which a live peer reads nothing. One that speaks HTTP/2 always reads.
-    let user_timeout = match traffic {
-        Traffic::Mirrored => MIRROR_PATIENCE,
-        Traffic::Requests if is_http2 => Duration::from_secs(10),
-        Traffic::Requests | Traffic::Connections => Duration::from_secs(60),
-    };
+    // Linux also counts the time for which a live peer reads nothing, so this is only for those that always read.
+    let user_timeout = if is_mirror { Some(MIRROR_PATIENCE) } else { is_http2.then_some(USER_TIMEOUT) };
+    // A dead peer is noticed in 25 s, if no data is under way.
     let tcp_keepalive = core::TcpKeepalive {
         keepalive_time: uint(10),
         keepalive_interval: uint(5),
@@ -41,10 +43,13 @@ pub(super) fn apply(settings: &Settings, traffic: Traffic, cluster: &mut Cluster
         uint(if is_mirror { MIRROR_BUFFER_BYTES } else { BUFFER_BYTES });
     cluster.upstream_connection_options =
         Some(api::UpstreamConnectionOptions { tcp_keepalive: Some(tcp_keepalive), ..Default::default() });
-    cluster.upstream_bind_config = Some(core::BindConfig {
-        socket_options: vec![transport::user_timeout(user_timeout)],
+    cluster.upstream_bind_config = user_timeout.map(|timeout| core::BindConfig {
+        socket_options: vec![transport::user_timeout(timeout)],
         ..Default::default()
     });
+    if is_mirror {
+        cluster.per_connection_buffer_high_watermark_timeout = duration(MIRROR_FULL_BUFFER_TIMEOUT);
+    }
     cluster.circuit_breakers =
         Some(api::CircuitBreakers { thresholds: vec![thresholds(settings, traffic)], ..Default::default() });
     cluster.typed_extension_protocol_options =
@@ -103,7 +108,7 @@ fn http2_options(is_mirror: bool) -> core::Http2ProtocolOptions {
         };
         return core::Http2ProtocolOptions {
             // This is also the size of a stream's buffer.
-            initial_stream_window_size: uint(MIRROR_BUFFER_BYTES),
+            initial_stream_window_size: uint(MIRROR_STREAM_BUFFER_BYTES),
             connection_keepalive: Some(before_a_request),
             ..transport::http2()
         };

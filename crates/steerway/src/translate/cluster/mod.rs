@@ -8,11 +8,11 @@ mod outliers;
 use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster};
 use envoy_types::pb::envoy::r#type::v3::Percent;
 
-use super::backends::{cluster_name, stat_name};
+use super::backends::{Layout, cluster_name, stat_name};
 use super::proto::{duration, seconds, uint};
 use super::tls;
 use super::views::Fetch;
-use crate::model::{Carriage, Service, Settings, Traffic};
+use crate::model::{Carriage, OutlierDetection, Service, Settings, Traffic};
 
 /// gRPC's own default (gRFC A32).
 const GRPC_MAX_REQUESTS: u32 = 1024;
@@ -23,7 +23,7 @@ pub(super) struct Spec<'a> {
     pub(super) settings: &'a Settings,
     pub(super) carriage: Carriage,
     pub(super) traffic: Traffic,
-    pub(super) has_dns_names: bool,
+    pub(super) layout: Layout,
 }
 
 fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
@@ -36,7 +36,7 @@ fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
 }
 
 pub(super) fn for_envoy(spec: &Spec<'_>, fetch: Fetch) -> Cluster {
-    let &Spec { service, settings, carriage, traffic, has_dns_names } = spec;
+    let &Spec { service, settings, carriage, traffic, layout } = spec;
     let name = cluster_name(service, carriage, traffic);
     let mut endpoints = cluster::EdsClusterConfig {
         eds_config: fetch.config_source(),
@@ -44,11 +44,15 @@ pub(super) fn for_envoy(spec: &Spec<'_>, fetch: Fetch) -> Cluster {
     };
     // A replica that cannot resolve a name has no endpoints to send after a change of the cluster. On ADS,
     // Envoy then ends the warming with those that it had.
-    if let Some(source) = endpoints.eds_config.as_mut().filter(|_| has_dns_names && fetch == Fetch::Ads) {
+    if let Some(source) =
+        endpoints.eds_config.as_mut().filter(|_| layout.has_dns_names && fetch == Fetch::Ads)
+    {
         source.initial_fetch_timeout = seconds(10);
     }
-    // A mirror that is out gets nothing, so that no request waits for its connection.
-    let may_panic = outliers::relies_on_panic(settings) && traffic != Traffic::Mirrored;
+    // A mirror that cannot be reached gets nothing, so that no request waits for its connection.
+    let is_plain_mirror =
+        traffic == Traffic::Mirrored && settings.outlier_detection == OutlierDetection::Default;
+    let may_panic = outliers::relies_on_panic(settings) && !is_plain_mirror;
     let mut cluster = Cluster {
         alt_stat_name: stat_name(service, carriage, traffic),
         common_lb_config: Some(cluster::CommonLbConfig {
@@ -57,7 +61,7 @@ pub(super) fn for_envoy(spec: &Spec<'_>, fetch: Fetch) -> Cluster {
             update_merge_window: duration(std::time::Duration::ZERO),
             ..Default::default()
         }),
-        outlier_detection: outliers::for_envoy(settings, traffic),
+        outlier_detection: outliers::for_envoy(spec),
         health_checks: (settings.health_check.iter())
             .map(|check| health_check::for_envoy(check, service, settings.protocol, carriage))
             .collect(),

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use envoy_types::pb::envoy::config::cluster::v3 as api;
 
+use super::Spec;
 use crate::model::{Balancer, Ejection, OutlierDetection, Settings, Traffic};
 use crate::translate::proto::{duration, uint};
 
@@ -58,7 +59,7 @@ pub(super) fn relies_on_panic(settings: &Settings) -> bool {
     is_unlimited && settings.health_check.is_none()
 }
 
-pub(super) fn for_envoy(settings: &Settings, traffic: Traffic) -> Option<api::OutlierDetection> {
+pub(super) fn for_envoy(&Spec { settings, traffic, layout, .. }: &Spec<'_>) -> Option<api::OutlierDetection> {
     let with = |ejection: &Ejection, percent_with_health_check| {
         let usual = if relies_on_panic(settings) { 100 } else { percent_with_health_check };
         api::OutlierDetection {
@@ -80,7 +81,10 @@ pub(super) fn for_envoy(settings: &Settings, traffic: Traffic) -> Option<api::Ou
             let consecutive_failures =
                 if traffic == Traffic::Connections { 1 } else { BRIEF.consecutive_failures };
             // Least request favours a backend that fails fast, so one that answers only with errors must go.
-            let counts_errors = matches!(settings.balancer, None | Some(Balancer::LeastRequest));
+            // But errors that one caller provokes must not send all callers to a standby, nor end a mirror.
+            let counts_errors = matches!(settings.balancer, None | Some(Balancer::LeastRequest))
+                && layout.standby_priorities == 0
+                && traffic != Traffic::Mirrored;
             Some(api::OutlierDetection {
                 max_ejection_time: duration(LONGEST_BRIEF_EJECTION),
                 consecutive_5xx: uint(CONSECUTIVE_ERRORS),

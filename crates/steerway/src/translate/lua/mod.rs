@@ -92,13 +92,20 @@ pub(super) fn host_metadata<'a>(
     routes: impl Iterator<Item = &'a Route> + Clone,
     backends: Backends<'a>,
 ) -> Option<Metadata> {
-    let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for name in routes.clone().flat_map(|route| header_names(route, backends)) {
-        let dashed = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        if dashed.contains('-') && !name.starts_with(':') {
-            spellings.entry(dashed).or_default().insert(name);
+    let by_dashed_name = |names: &mut dyn Iterator<Item = &'a str>| {
+        let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+        for name in names.filter(|name| !name.starts_with(':')) {
+            spellings
+                .entry(name.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+                .or_default()
+                .insert(name);
         }
-    }
+        spellings.retain(|dashed, _| dashed.contains('-'));
+        spellings
+    };
+    let mut spellings = by_dashed_name(&mut routes.clone().flat_map(|route| header_names(route, backends)));
+    // A spelling that one route only matches on must not pass for one that another changes.
+    spellings.extend(by_dashed_name(&mut routes.clone().flat_map(changed_headers)));
     let headers = spellings.into_iter().map(|(dashed, names)| {
         (
             dashed,
@@ -109,13 +116,16 @@ pub(super) fn host_metadata<'a>(
     metadata(headers.chain(has_regex.then(|| (":regex".into(), Kind::BoolValue(true)))))
 }
 
-fn header_names<'a>(route: &'a Route, backends: Backends<'a>) -> impl Iterator<Item = &'a str> {
+fn changed_headers(route: &Route) -> impl Iterator<Item = &str> {
     let of_targets = route.targets().iter().filter_map(|target| target.headers.as_deref());
     let edits = route.filters.iter().map(|filters| &filters.headers).chain(of_targets);
-    let changed = edits.flat_map(|edits| &edits.request).map(|edit| &edit.name);
+    edits.flat_map(|edits| &edits.request).map(|edit| &*edit.name)
+}
+
+fn header_names<'a>(route: &'a Route, backends: Backends<'a>) -> impl Iterator<Item = &'a str> {
     let hashed =
         route.targets().iter().filter_map(move |target| backends.traits(&target.service)?.hash_header);
-    route.matches.headers.keys().chain(changed).map(String::as_str).chain(hashed)
+    route.matches.headers.keys().map(String::as_str).chain(changed_headers(route)).chain(hashed)
 }
 
 fn metadata(entries: impl IntoIterator<Item = (String, Kind)>) -> Option<Metadata> {
