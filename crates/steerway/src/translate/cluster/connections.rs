@@ -19,8 +19,8 @@ const TLS_CONNECT_TIMEOUT: Duration = Duration::from_millis(1800);
 const USER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Envoy pauses a request while its copy's buffer is full. A mirror that stays this far behind is disconnected.
-const MIRROR_BUFFER_BYTES: u32 = 16 << 20;
-const MIRROR_FULL_BUFFER_TIMEOUT: Duration = Duration::from_millis(200);
+const MIRROR_BUFFER_BYTES: u32 = 4 << 20;
+const MIRROR_FULL_BUFFER_TIMEOUT: Duration = Duration::from_millis(100);
 /// In HTTP/2 the copy waits in its stream's buffer, which Envoy has no such time-out for.
 const MIRROR_STREAM_BUFFER_BYTES: u32 = 64 << 20;
 /// A mirror that takes nothing for this long is disconnected too.
