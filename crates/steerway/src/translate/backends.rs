@@ -59,7 +59,7 @@ impl<'a> Backends<'a> {
     }
 
     pub(super) fn traits(self, service: &str) -> Option<Traits<'a>> {
-        let traits = Traits::of(&self.services.get(service)?.settings);
+        let traits = Traits::of(&self.services.get(service)?.service.settings);
         Some(Traits {
             has_tls: traits.has_tls || self.own_tls.is_some_and(|own| own.contains_key(service)),
             ..traits
@@ -67,11 +67,11 @@ impl<'a> Backends<'a> {
     }
 
     pub(super) fn layout(self, service: &str) -> Layout {
-        self.services.get(service).map(|service| Layout::of(service)).unwrap_or_default()
+        self.services.get(service).map(|entry| entry.layout).unwrap_or_default()
     }
 
     pub(super) fn settings(self, service: &str, carriage: Carriage) -> Option<Cow<'a, Settings>> {
-        let mut settings = Cow::Borrowed(&self.services.get(service)?.settings);
+        let mut settings = Cow::Borrowed(&self.services.get(service)?.service.settings);
         if let Some(tls) = self.own_tls.and_then(|own| own.get(service)) {
             settings.to_mut().tls = Some(Box::new(tls.clone()));
         }
@@ -112,6 +112,6 @@ pub(super) fn cluster_name(service: &str, carriage: Carriage, traffic: Traffic) 
 }
 
 /// Envoy takes a cluster's label from a statistic's name up to the first dot, and the rest as the metric's name.
-pub(super) fn stat_name(service: &str, carriage: Carriage, traffic: Traffic) -> String {
-    cluster_name(service, carriage, traffic).replace(MIRROR_ENDING, "/mirror").replace(['.', ':'], "_")
+pub(super) fn stat_name(cluster: &str) -> String {
+    cluster.replace(MIRROR_ENDING, "/mirror").replace(['.', ':'], "_")
 }

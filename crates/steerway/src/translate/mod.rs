@@ -30,7 +30,13 @@ use self::views::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
 pub(crate) use self::views::{grpc_view, is_made_for_a_service, proxy_of, view_of};
 use crate::model::{Changes, Name, Route, Service};
 
-type Services = HashMap<Name, Arc<Service>>;
+type Services = HashMap<Name, Entry>;
+
+struct Entry {
+    service: Arc<Service>,
+    /// It takes a pass over the endpoints, and each route to the service reads it.
+    layout: Layout,
+}
 
 #[derive(Default)]
 pub(crate) struct Translator {
@@ -46,10 +52,13 @@ impl Translator {
         let (mut grpc_routes, mut proxies) = (BTreeSet::new(), BTreeSet::new());
         let mut reconfigured = Vec::new();
         for (name, new) in changes.services.iter().cloned() {
-            let old = self.replace_service(&name, new.clone());
+            let layout = new.as_deref().map(Layout::of);
+            let entry = new.clone().zip(layout).map(|(service, layout)| Entry { service, layout });
+            let old = self.replace_service(&name, entry);
             self.translate_service(&name, old.is_none(), dns, &mut batch)?;
-            let is_laid_out_anew = old.as_deref().map(Layout::of) != new.as_deref().map(Layout::of);
-            let (old, new) = (old.as_ref().map(|old| &old.settings), new.as_ref().map(|new| &new.settings));
+            let is_laid_out_anew = old.as_ref().map(|old| old.layout) != layout;
+            let (old, new) =
+                (old.as_ref().map(|old| &old.service.settings), new.as_ref().map(|new| &new.settings));
             if old.map(Traits::of) != new.map(Traits::of) || is_laid_out_anew {
                 grpc_routes.extend(self.callers.get(&name).into_iter().flatten().cloned());
                 proxies.extend(
@@ -65,7 +74,9 @@ impl Translator {
             }
         }
 
-        for (name, service) in grpc_routes.iter().filter_map(|name| self.services.get_key_value(name)) {
+        for (name, Entry { service, .. }) in
+            grpc_routes.iter().filter_map(|name| self.services.get_key_value(name))
+        {
             batch.layer(GRPC).put(Resource::new(&routes::for_grpc(
                 name,
                 &service.settings.routes,
@@ -98,15 +109,17 @@ impl Translator {
         dns: &impl Resolved,
     ) -> Result<Batch, InvalidResource> {
         let mut batch = Batch::new();
-        for (name, service) in services.iter().filter_map(|name| self.services.get_key_value(name)) {
+        for (name, Entry { service, .. }) in
+            services.iter().filter_map(|name| self.services.get_key_value(name))
+        {
             translate_endpoints(name, service, false, dns, &mut batch)?;
         }
         Ok(batch)
     }
 
-    fn replace_service(&mut self, name: &Name, new: Option<Arc<Service>>) -> Option<Arc<Service>> {
+    fn replace_service(&mut self, name: &Name, new: Option<Entry>) -> Option<Entry> {
         let old = self.services.remove(name);
-        for target in old.iter().flat_map(|old| &old.settings.routes).flat_map(Route::targets) {
+        for target in old.iter().flat_map(|old| &old.service.settings.routes).flat_map(Route::targets) {
             if self
                 .callers
                 .get_mut(&target.service)
@@ -115,7 +128,7 @@ impl Translator {
                 self.callers.remove(&target.service);
             }
         }
-        for target in new.iter().flat_map(|new| &new.settings.routes).flat_map(Route::targets) {
+        for target in new.iter().flat_map(|new| &new.service.settings.routes).flat_map(Route::targets) {
             self.callers.entry(target.service.clone()).or_default().insert(name.clone());
         }
         self.services.extend(new.map(|new| (name.clone(), new)));
@@ -129,7 +142,7 @@ impl Translator {
         dns: &impl Resolved,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
-        let Some(service) = self.services.get(name) else {
+        let Some(Entry { service, .. }) = self.services.get(name) else {
             for layer in [ENDPOINTS, HEALTHY_ENDPOINTS] {
                 batch.layer(layer).remove(&ResourceType::ENDPOINTS, name);
             }

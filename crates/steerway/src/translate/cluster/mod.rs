@@ -54,7 +54,7 @@ pub(super) fn for_envoy(spec: &Spec<'_>, fetch: Fetch) -> Cluster {
         traffic == Traffic::Mirrored && settings.outlier_detection == OutlierDetection::Default;
     let may_panic = outliers::relies_on_panic(settings) && !is_plain_mirror;
     let mut cluster = Cluster {
-        alt_stat_name: stat_name(service, carriage, traffic),
+        alt_stat_name: stat_name(&name),
         common_lb_config: Some(cluster::CommonLbConfig {
             healthy_panic_threshold: Some(Percent { value: if may_panic { 1.0 } else { 0.0 } }),
             // Or a new endpoint would stay unused for a second after it has passed its health check.

@@ -3,7 +3,6 @@
 
 ---@class Headers
 ---@field [string] string
----@field get fun(self: Headers, name: string): string?
 ---@field remove fun(self: Headers, name: string)
 ---@field replace fun(self: Headers, name: string, value: string)
 
