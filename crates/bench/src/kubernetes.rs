@@ -1,13 +1,13 @@
 //! `serve --kubernetes` on a real API server, as its Services grow in number.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use steerway_xds::ResourceType;
-use testkit::kubernetes::{Api, Kubernetes};
+use testkit::kubernetes::{Api, Channel, Kubernetes};
 use testkit::script::{Script, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
@@ -38,19 +38,61 @@ async fn create(api: &Api, n: usize) {
     api.create(slice(n, 80)).await;
 }
 
+async fn start(run: &Run, cluster: &Kubernetes) -> Serve {
+    let mut command = Command::new(&run.steerway);
+    let serve =
+        Serve::run(command.args(["serve", "--kubernetes"]).env("KUBECONFIG", cluster.kubeconfig())).await;
+    serve.ready().await;
+    serve
+}
+
+async fn unrelated_config_maps(run: &Run, cluster: &Kubernetes) {
+    cluster.api.install_gateway_api(Channel::Standard).await;
+    let count = run.size(60, 1);
+    for n in 0..count {
+        let (metadata, data) = (json!({"name": format!("c{n}")}), json!({"text": "x".repeat(600_000)}));
+        cluster
+            .api
+            .create(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}))
+            .await;
+    }
+    let peak = start(run, cluster).await.process.memory_kib("VmHWM") as f64 / 1024.0;
+    run.report(
+        &format!("peak memory beside {count} unrelated ConfigMaps of 600 kB"),
+        peak,
+        "MiB",
+        Some(60.0),
+    );
+}
+
+/// Changes a slice again and again, for as long as `status --wait` takes.
+async fn during_a_wait(run: &Run, api: &Api, serve: &Serve, client: &mut Client) -> Result<()> {
+    let mut command = Command::new(&run.steerway);
+    command.args(["status", "--wait=1m", &format!("--admin={}", serve.admin)]).stdout(Stdio::null());
+    let (began, mut wait, mut longest) = (Instant::now(), command.spawn()?, Duration::ZERO);
+    for port in 1000.. {
+        let written = Instant::now();
+        tokio::join!(api.apply(slice(0, port)), client.accept());
+        longest = longest.max(written.elapsed());
+        if let Some(status) = wait.try_wait()? {
+            anyhow::ensure!(status.success(), "`status --wait` failed");
+            break;
+        }
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    run.report("  `status --wait`", millis(began.elapsed()), "ms", None);
+    run.report("  the longest delay of a change meanwhile", millis(longest), "ms", Some(500.0));
+    Ok(())
+}
+
 pub(crate) async fn measure(run: &Run) -> Result<()> {
     let (cluster, mut made, mut costs) = (Kubernetes::without_controllers().await, 0, Vec::new());
+    unrelated_config_maps(run, &cluster).await;
     for services in [run.size(50, 2), run.size(5000, 10)] {
         futures_util::stream::iter(made..services).for_each_concurrent(16, |n| create(&cluster.api, n)).await;
         made = services;
         let began = Instant::now();
-        let serve = Serve::run(
-            Command::new(&run.steerway)
-                .args(["serve", "--kubernetes"])
-                .env("KUBECONFIG", cluster.kubeconfig()),
-        )
-        .await;
-        serve.ready().await;
+        let serve = start(run, &cluster).await;
         run.report(
             &format!("start to ready, {services} Services of 10 endpoints"),
             millis(began.elapsed()),
@@ -78,6 +120,7 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
         );
         run.report("  CPU for one change", costs[costs.len() - 1], "ms", None);
         run.report("  peak memory", serve.process.memory_kib("VmHWM") as f64 / 1024.0, "MiB", Some(200.0));
+        during_a_wait(run, &cluster.api, &serve, &mut client).await?;
     }
     run.report("CPU at the most Services, against the fewest", costs[1] / costs[0], "times", Some(2.0));
     Ok(())

@@ -10,6 +10,7 @@ mod files;
 mod gateway;
 mod growth;
 mod kubernetes;
+mod limits;
 mod network;
 mod plot;
 mod race;
@@ -80,6 +81,8 @@ enum Suite {
     Growth,
     /// How long `status` takes with 10,000 clients, and whether it slows their pushes
     Status,
+    /// The memory that unfinished requests and unknown names can take
+    Limits,
     /// Memory, and the cost of one slice's change, against the number of Services
     Kubernetes,
     /// How soon a new route answers, and whether changes lose requests, against a Gateway's routes
@@ -140,6 +143,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Serve => serve::measure(&run).await?,
             Suite::Growth => growth::measure(&run).await?,
             Suite::Status => status::measure(&run).await?,
+            Suite::Limits => limits::measure(&run).await?,
             Suite::Kubernetes => kubernetes::measure(&run).await?,
             Suite::Gateway => gateway::measure(&run).await?,
             Suite::Consul => consul::measure(&run).await,

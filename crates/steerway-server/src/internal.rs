@@ -10,10 +10,11 @@ use tonic::Status;
 pub use crate::limits::{FIRST_REQUEST, NAMES_PER_TYPE, TYPES_PER_STREAM, too_many_names, too_many_types};
 use crate::protocol::Session;
 pub use crate::protocol::{Exchange, Holding, Node, Rejection, Request, Said, Standing, Wait};
+pub use crate::quota::{NameCharge, NamePool, NameQuota};
 pub use crate::store::OnDemand;
 use crate::transport::{self, Connection, Link};
-pub use crate::transport::{Handshake, Identities, Inbound, Io, Listen, Port};
-use crate::{Client, Hello, ResourceType, Server, Store};
+pub use crate::transport::{ConnectionId, Handshake, Inbound, Io, Listen, Peer, Port};
+use crate::{Batch, Client, Hello, ResourceType, Server, Store};
 
 pub async fn serve(server: &Server, ports: Vec<Port>, shutdown: impl Future<Output = ()>) {
     transport::serve(&server.0, ports, shutdown).await;
@@ -27,6 +28,11 @@ pub fn store_with_on_demand(is_on_demand: OnDemand) -> Store {
 /// Whether any client asks for it by name.
 pub fn is_asked_for(store: &Store, resource_type: &ResourceType, name: &Arc<str>) -> bool {
     store.is_asked_for(resource_type, name)
+}
+
+/// Adds the changes of `more` after those of `batch`.
+pub fn append(batch: &mut Batch, more: Batch) {
+    batch.append(more);
 }
 
 /// A hash of all that has been published.

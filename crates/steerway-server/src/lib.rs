@@ -29,6 +29,8 @@ pub mod internal;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod limits;
 mod protocol;
+#[allow(missing_docs, reason = "reached only through `internal`")]
+mod quota;
 mod server;
 mod store;
 mod transport;

@@ -5,6 +5,19 @@ use std::time::Duration;
 use tonic::Status;
 
 pub(crate) const REQUEST_BYTES: usize = 64 << 20;
+/// Of a request to health or reflection, whose buffers are outside the budget below.
+pub(crate) const SMALL_REQUEST_BYTES: usize = 4 << 10;
+/// For the requests that are being received or wait their turn: of the whole process, and of one connection.
+pub(crate) const BUFFERED_BYTES: usize = 128 << 20;
+pub(crate) const BUFFERED_BYTES_PER_CONNECTION: usize = 72 << 20;
+/// For names that nothing is served under: what each connection has to itself, what it may have in all, and what
+/// all connections share beyond their own.
+pub(crate) const UNKNOWN_BYTES_RESERVED: usize = 1 << 20;
+pub(crate) const UNKNOWN_BYTES_PER_CONNECTION: usize = 96 << 20;
+pub(crate) const UNKNOWN_BYTES_SHARED: usize = 128 << 20;
+/// What such a name costs beside its text: one that is subscribed to, and one that a client says it holds.
+pub(crate) const SUBSCRIBED_NAME_BYTES: usize = 512;
+pub(crate) const HELD_NAME_BYTES: usize = 64;
 pub(crate) const HEADER_BYTES: u32 = 16 << 10;
 /// What a client may send ahead of what has been read.
 pub(crate) const RECEIVE_WINDOW: u32 = 1 << 20;

@@ -12,6 +12,7 @@ use tonic::Status;
 use tonic::service::Routes;
 
 use crate::protocol::Policy;
+use crate::quota::NamePool;
 use crate::transport::{self, Link, Port};
 use crate::{Client, Event, Hello, Store, View, limits};
 
@@ -31,6 +32,7 @@ pub(crate) struct Shared {
     pub(crate) authorizer: Option<Box<Authorizer>>,
     pub(crate) viewer: Box<Viewer>,
     pub(crate) first_syncs: Semaphore,
+    pub(crate) unknown_names: NamePool,
     pub(crate) last_stream_id: AtomicU64,
     /// `None` once the server is draining.
     pub(crate) streams: Mutex<Option<HashMap<u64, Arc<Link>>>>,
@@ -134,6 +136,7 @@ impl Builder {
             authorizer: self.authorizer,
             viewer: self.viewer,
             first_syncs: Semaphore::new(limits::FIRST_SYNCS),
+            unknown_names: NamePool::default(),
             last_stream_id: AtomicU64::new(0),
             streams: Mutex::new(Some(HashMap::new())),
         }))

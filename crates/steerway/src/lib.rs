@@ -13,6 +13,7 @@ mod doctor;
 mod grpc;
 mod http1;
 mod insight;
+mod keys;
 mod log;
 mod machine;
 mod metrics;
@@ -24,7 +25,9 @@ mod style;
 mod tether;
 mod text;
 mod tls;
+mod token;
 mod translate;
+mod users;
 
 pub use cli::{run, simulate};
 pub use machine::Simulated;

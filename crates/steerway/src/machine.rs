@@ -13,6 +13,8 @@ use steerway_server::internal::Listen;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::users::KeyRecipients;
+
 /// A whole fleet connects at once after a restart. The kernel caps this at its own limit.
 const BACKLOG: u32 = 65_535;
 /// For a client on another machine that vanishes. Its kernel answers however busy it is.
@@ -44,6 +46,14 @@ impl Machine {
             Self::Real => Ok(Box::new(bind(address).with_context(|| {
                 format!("cannot listen on {address}; stop what holds that port, or choose another {flag}")
             })?)),
+        }
+    }
+
+    /// `allowed` is `--allow-user`. A simulated machine has no users.
+    pub(crate) fn key_recipients(&self, allowed: Vec<u32>, is_anyone_allowed: bool) -> KeyRecipients {
+        match self {
+            Self::Real if !is_anyone_allowed => KeyRecipients::users(allowed),
+            _ => KeyRecipients::Anyone,
         }
     }
 

@@ -59,13 +59,17 @@ impl Authority {
     }
 
     pub fn issue_until(&self, name: &str, year: i32) -> Identity {
+        self.issue_ending(name, rcgen::date_time_ymd(year, 1, 1).into())
+    }
+
+    pub fn issue_ending(&self, name: &str, end: std::time::SystemTime) -> Identity {
         let (uris, hosts): (Vec<_>, Vec<_>) =
             name.split(',').map(String::from).partition(|name| name.contains("://"));
         let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::new(hosts).unwrap());
         params
             .subject_alt_names
             .extend(uris.into_iter().map(|uri| rcgen::SanType::URI(uri.try_into().unwrap())));
-        params.not_after = rcgen::date_time_ymd(year, 1, 1);
+        params.not_after = end.into();
         Identity { cert: params.signed_by(&key, &self.0).unwrap(), key }
     }
 

@@ -25,6 +25,8 @@ pub mod promise;
 pub mod resources;
 pub mod script;
 pub mod serve;
+pub mod unfinished;
+pub mod user;
 pub mod xds;
 
 use std::time::Duration;

@@ -73,7 +73,7 @@ pub(crate) fn peer(name: &str) -> Result<PathBuf> {
     Ok(program)
 }
 
-/// The folder of a module that `crates/testkit/go` requires.
+/// The folder of a module that `crates/testkit/go` requires, or of `MODULE@VERSION`.
 pub(crate) fn source(name: &str) -> Result<PathBuf> {
     let answer =
         output(Go::find()?.command().current_dir(module()).args(["mod", "download", "-json", name]))?;

@@ -28,6 +28,7 @@ pub(crate) const ENVOY: Peer =
 const PEERS: &[Peer] = &[
     KUBERNETES,
     GATEWAY_API,
+    ("STEERWAY_TEST_GATEWAY_API_1_4", || go::source("sigs.k8s.io/gateway-api@v1.4.1")),
     ENVOY,
     ("STEERWAY_TEST_CONSUL", || Ok(environment::conda("consul", CONSUL)?.join("consul"))),
     ("STEERWAY_TEST_PROMTOOL", promtool::install),
@@ -50,7 +51,7 @@ pub(crate) fn install() -> Result<Vec<(&'static str, PathBuf)>> {
 /// Those of the benchmarks, which need no browser and no linter.
 pub(crate) fn install_for_bench() -> Result<Vec<(&'static str, PathBuf)>> {
     let is_a_judge = |variable: &str| {
-        ["CHROMIUM", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR", "JAVA", "JS"]
+        ["CHROMIUM", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR", "JAVA", "JS", "1_4"]
             .iter()
             .any(|tool| variable.ends_with(tool))
     };

@@ -10,6 +10,9 @@ clusterDomain: cluster.local
 # Also listen on IPv6.
 ipv6: false
 
+# Added to that of every Pod. They run as the image's user, or as the one that OpenShift assigns.
+podSecurityContext: {}
+
 # Read only these namespaces, with a Role in each. Empty for the whole cluster.
 namespaces: []
 
@@ -21,6 +24,9 @@ bootstrapNamespaces: []
 
 server:
   replicas: 2
+  # A Secret whose key `token` opens the admin API and the page to callers in the cluster. Without one,
+  # they are reached by `kubectl port-forward`.
+  adminTokenSecret: ""
   extraArgs: []
   extraEnv: []
   resources:
@@ -29,6 +35,19 @@ server:
   nodeSelector: {}
   tolerations: []
 
+# Who may connect to the servers. Each list has the peers of a NetworkPolicy; an empty one admits anyone.
+networkPolicy:
+  enabled: true
+  # Port 18000, which needs a client certificate. The servers themselves are always admitted.
+  xdsFrom: []
+  # Port 18002, which shows every service's routes and endpoints.
+  grpcFrom: []
+  # Port 18001: metrics, and the API for those with the token. The kubelet's probes need no entry.
+  adminFrom:
+    - podSelector: {}
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}
+
 ingress:
   enabled: true
   className: steerway
@@ -36,7 +55,9 @@ ingress:
   replicas: 2
   # Envoy's worker threads.
   concurrency: 2
-  # How long connections have to end when a Pod stops.
+  # How long a Pod that stops goes on serving, until the load balancer no longer sends to it.
+  preStopSeconds: 45
+  # How long its connections then have to end.
   drainSeconds: 20
   # For the agent.
   extraArgs: []
@@ -61,6 +82,7 @@ gateway:
   # The rest is for each Gateway's Envoys. With 0 replicas, the number is left to you or an autoscaler.
   replicas: 2
   concurrency: 2
+  preStopSeconds: 45
   extraEnv: []
   service:
     type: LoadBalancer

@@ -9,7 +9,7 @@ use anyhow::Result;
 use futures_util::future::BoxFuture;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use steerway_server::internal::{self, Handshake, Identities, Io, Port};
+use steerway_server::internal::{self, Handshake, Io, Peer, Port};
 use steerway_server::{Batch, Server, Store};
 use tokio::net::TcpSocket;
 
@@ -31,8 +31,8 @@ impl Handshake for Tls {
         &self,
         socket: Box<dyn Io>,
         _: std::net::SocketAddr,
-    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>> {
-        Box::pin(async { Ok((Box::new(self.0.accept(socket).await?) as Box<dyn Io>, Identities::default())) })
+    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Peer)>> {
+        Box::pin(async { Ok((Box::new(self.0.accept(socket).await?) as Box<dyn Io>, Peer::default())) })
     }
 }
 

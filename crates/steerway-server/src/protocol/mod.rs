@@ -14,6 +14,7 @@ mod session;
 mod standing;
 mod succession;
 mod track;
+mod unknown;
 mod virtual_hosts;
 mod warming;
 mod withholding;

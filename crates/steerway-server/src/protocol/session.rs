@@ -17,6 +17,8 @@ use super::response::{Format, Response, parse_nonce};
 use super::resumption::{self, Resumption};
 use super::standing::Standing;
 use super::track::{Outgoing, Track, Tracks};
+use super::unknown::UnknownNames;
+use crate::quota::NameQuota;
 use crate::store::{Set, Signal, Store, View};
 use crate::{Client, Event, limits};
 
@@ -25,6 +27,9 @@ const RESUMING: Duration = Duration::from_secs(30);
 /// An Envoy that has not asked for clusters by then is holding that request back. One that has not asked for
 /// endpoints has none.
 const FIRST_REQUESTS: Duration = Duration::from_secs(2);
+
+/// A request for more new names than this is checked against its quota before it holds the store's lock.
+const MANY_NAMES: usize = 10_000;
 
 /// Make before break, for a client that takes all clusters.
 const BOTTOM_UP: [ResourceType; 5] = [
@@ -56,6 +61,7 @@ pub(crate) struct Session {
     last_nonce: u64,
     journal: Journal,
     pace: Pace,
+    unknown: UnknownNames,
     cluster_request_due: Option<Instant>,
     /// Whether the endpoints were sent again for want of that request.
     has_resent_endpoints: bool,
@@ -66,7 +72,7 @@ impl Session {
     /// The store must be loaded.
     pub(crate) fn new(
         (store, view): (Store, View),
-        client: Arc<Client>,
+        (client, quota): (Arc<Client>, NameQuota),
         only: Option<ResourceType>,
         policy: Arc<Policy>,
         signal: Arc<Signal>,
@@ -84,6 +90,7 @@ impl Session {
             last_nonce: 0,
             journal: Journal::new(now),
             pace: Pace(now),
+            unknown: UnknownNames::new(quota),
             cluster_request_due,
             has_resent_endpoints: false,
             deadline,
@@ -117,6 +124,10 @@ impl Session {
             (self.policy.observer)(&self.client, event);
             track.ledger.share(&track.desired.set);
             track.resumption = Resumption::Done;
+            // The baseline also keeps the names that the client came with.
+            if reason.is_none() && track.baseline.is_none() {
+                self.unknown.release_held(track.number)?;
+            }
         } else {
             self.pace.count(now)?;
         }
@@ -125,6 +136,11 @@ impl Session {
             return Ok(!self.tracks.iter().all(Track::is_in_step));
         };
         let first = track.topic.is_none();
+        self.unknown.unsubscribe(track.number, &amendment.remove)?;
+        if amendment.add.len() > MANY_NAMES {
+            let unknown = self.store.unknown((&self.view, track.resource_type()), &amendment.add);
+            self.unknown.check_room(unknown.into_iter())?;
+        }
         let mut unseen = None;
         self.store.read(track.topic.map(|topic| (topic, ())).into_iter(), |(), current| {
             unseen = self.signal.behind_since().filter(|_| current.set != track.desired.set);
@@ -134,9 +150,16 @@ impl Session {
         // The new answer hides a change that the stream has not seen yet.
         track.changed = track.changed.or(unseen);
         track.amended(request, &amendment, topic, answer);
+        if first && amendment.wildcard {
+            let held = request.initial_versions.iter().map(|&(name, _)| name);
+            self.unknown.hold(track.number, held.filter(|name| track.desired.set.get(name).is_none()))?;
+        }
         track.asked = Some(now);
         self.journal.note(now, track.number, Said::Asked { names: track.desired.names.len() as u32 });
         for name in amendment.add.iter().filter(|name| track.desired.set.resource(name).is_none()) {
+            if let Some(shared) = track.desired.names.get(*name) {
+                self.unknown.subscribe(track.number, shared)?;
+            }
             (self.policy.observer)(
                 &self.client,
                 Event::NotFound { resource_type: track.resource_type(), name },

@@ -29,6 +29,10 @@ impl Batch {
         Layer { batch: self, name: name.into() }
     }
 
+    pub(crate) fn append(&mut self, more: Self) {
+        self.edits.extend(more.edits);
+    }
+
     /// See [`Layer::put`].
     pub fn put(&mut self, resource: Resource) -> &mut Self {
         self.layer("").put(resource);

@@ -114,6 +114,12 @@ impl Store {
         self.0.state.read().topics.is_asked_for(resource_type, name)
     }
 
+    /// Those of the names that the view has no resource for.
+    pub(crate) fn unknown<'a>(&self, (view, of): (&View, &ResourceType), names: &[&'a str]) -> Vec<&'a str> {
+        let state = self.0.state.read();
+        names.iter().copied().filter(|name| state.layers.get(view, of, name).is_none()).collect()
+    }
+
     /// The clusters and endpoints that the view had lately, the oldest first. Some may be back.
     pub(crate) fn removed(&self, view: &View) -> Vec<Resource> {
         self.0.state.read().layers.removed.of(view)

@@ -3,9 +3,10 @@
 use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::task::{Poll, ready};
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::{BoxFuture, CatchUnwind};
@@ -19,12 +20,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::call;
 use super::gate::Gate;
+use super::inbound::ConnectionId;
 use super::lobby::Place;
-use super::port::{Handshake, Identities, Io};
+use super::port::{Handshake, Io, Peer};
 use crate::limits;
+use crate::quota::NameQuota;
 
 /// How often the socket and the jobs take turns before other connections have theirs.
 const TURNS: usize = 8;
+/// For a client whose credentials are no longer valid to hear why its streams end.
+const PARTING: Duration = Duration::from_secs(1);
 
 type Http2 = h2::server::Connection<Box<dyn Io>, Bytes>;
 type Job = BoxFuture<'static, Outcome>;
@@ -38,9 +43,14 @@ enum Outcome {
 
 /// What a stream knows of its connection.
 pub(crate) struct Connection {
+    pub(super) id: ConnectionId,
     pub(super) peer: SocketAddr,
-    pub(crate) identities: Identities,
-    closing: Notify,
+    pub(crate) identities: Box<[String]>,
+    pub(super) names: NameQuota,
+    /// Why the client's credentials are no longer valid. `invalidated` is notified when it is set.
+    invalid: OnceLock<String>,
+    invalidated: Notify,
+    closed: CancellationToken,
     going_away: CancellationToken,
     is_used: AtomicBool,
     adopted: Mutex<Vec<Job>>,
@@ -48,7 +58,7 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub(super) fn close(&self) {
-        self.closing.notify_one();
+        self.closed.cancel();
     }
 
     /// Takes no new streams, and closes after the last.
@@ -59,6 +69,28 @@ impl Connection {
     /// Runs it on the connection's task. Only a route's handler may call this.
     pub(super) fn adopt(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.adopted.lock().push(work.map(|()| Outcome::Done).boxed());
+    }
+
+    /// Ends when the client's credentials are no longer valid.
+    pub(super) async fn unauthenticated(&self) -> tonic::Status {
+        loop {
+            let notified = self.invalidated.notified();
+            match self.invalid.get() {
+                Some(cause) => return tonic::Status::unauthenticated(cause),
+                None => notified.await,
+            }
+        }
+    }
+
+    async fn end_when(self: Arc<Self>, invalidated: BoxFuture<'static, String>) -> Outcome {
+        tokio::select! {
+            cause = invalidated => drop(self.invalid.get_or_init(|| cause)),
+            () = self.closed.cancelled() => return Outcome::Done,
+        }
+        self.go_away();
+        self.invalidated.notify_waiters();
+        self.closed.run_until_cancelled(sleep(PARTING)).await;
+        Outcome::Close("its credentials are no longer valid")
     }
 
     /// Ends when the connection must.
@@ -74,7 +106,7 @@ impl Connection {
         let unused = sleep(limits::FIRST_REQUEST)
             .map(|()| (!self.is_used.load(Ordering::Relaxed)).then_some("it made no call"));
         tokio::select! {
-            () = self.closing.notified() => "it read nothing",
+            () = self.closed.cancelled() => "it read nothing",
             Some(why) = unused => why,
             why = silent => why,
         }
@@ -85,7 +117,7 @@ pub(super) async fn run(
     socket: Box<dyn Io>,
     peer: SocketAddr,
     (handshake, place): (Option<Arc<dyn Handshake>>, Place),
-    router: axum::Router,
+    (router, names): (axum::Router, NameQuota),
     going_away: CancellationToken,
 ) {
     // Boxed, so that the task keeps no room for it.
@@ -97,12 +129,24 @@ pub(super) async fn run(
         }
     })
     .await;
-    let (mut http2, identities) = match greeted {
+    let (mut http2, Peer { identities, invalidated: credentials_end }) = match greeted {
         Ok(greeted) => greeted,
         Err(error) => return tracing::debug!(%peer, error, "a handshake failed"),
     };
-    let (closing, is_used, adopted) = Default::default();
-    let connection = Arc::new(Connection { peer, identities, closing, going_away, is_used, adopted });
+    let (invalid, invalidated, closed, is_used, adopted) = Default::default();
+    let id = ConnectionId::unique();
+    let connection = Arc::new(Connection {
+        id,
+        peer,
+        identities,
+        names,
+        invalid,
+        invalidated,
+        closed,
+        going_away,
+        is_used,
+        adopted,
+    });
     let mut driver = Driver {
         jobs: FuturesUnordered::new(),
         of_socket: Gate::new().await,
@@ -111,6 +155,9 @@ pub(super) async fn run(
         router,
     };
     driver.start(connection.going_away.clone().cancelled_owned().map(|()| Outcome::GoAway).boxed());
+    if let Some(credentials_end) = credentials_end {
+        driver.start(connection.clone().end_when(credentials_end).boxed());
+    }
     if let Some(pings) = http2.ping_pong() {
         driver.start(async move { Outcome::Close(connection.watch(pings).await) }.boxed());
     }
@@ -195,9 +242,9 @@ async fn greet(
     socket: Box<dyn Io>,
     peer: SocketAddr,
     handshake: Option<Arc<dyn Handshake>>,
-) -> Result<(Box<Http2>, Identities), tower::BoxError> {
-    let (io, identities) = match handshake {
-        None => (socket, Identities::default()),
+) -> Result<(Box<Http2>, Peer), tower::BoxError> {
+    let (io, proved) = match handshake {
+        None => (socket, Peer::default()),
         Some(handshake) => handshake.accept(socket, peer).await?,
     };
     let http2 = h2::server::Builder::new()
@@ -210,7 +257,7 @@ async fn greet(
         // Without ADS, an Envoy that drops many clusters resets as many streams.
         .max_pending_accept_reset_streams(limits::STREAMS_PER_CONNECTION as usize)
         .handshake(io);
-    Ok((Box::new(http2.await?), identities))
+    Ok((Box::new(http2.await?), proved))
 }
 
 fn answer(

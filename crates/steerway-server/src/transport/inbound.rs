@@ -2,19 +2,46 @@
 //!
 //! tonic's decoder keeps a buffer of the largest message for the life of the stream. This keeps none.
 
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{Context, Poll, Waker, ready};
+
 use bytes::{Buf, Bytes};
-use http_body_util::BodyExt;
+use http_body::Body;
 use steerway_xds::internal::PREFIX;
 use tonic::Status;
 
+use super::Connection;
+use super::buffer::{BUDGET, Buffer, Owner};
 use crate::limits;
+
+/// The streams whose requests carry the same one share a connection's part of the budget.
+#[derive(Debug, Clone, Copy)]
+pub struct ConnectionId(Owner);
+
+impl ConnectionId {
+    pub fn unique() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Self(LAST.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// On another's transport, each stream counts as a connection.
+    pub fn of(request: &http::Extensions) -> Self {
+        request.get::<Arc<Connection>>().map_or_else(Self::unique, |connection| connection.id)
+    }
+}
 
 pub struct Inbound {
     body: axum::body::Body,
+    connection: ConnectionId,
     /// What is left of the last chunk.
     chunk: Bytes,
-    /// The start of a message that spans chunks.
-    partial: Vec<u8>,
+    /// The start of a prefix that spans chunks.
+    prefix: Vec<u8>,
+    /// A message that spans chunks.
+    partial: Option<Buffer>,
 }
 
 impl std::fmt::Debug for Inbound {
@@ -24,52 +51,76 @@ impl std::fmt::Debug for Inbound {
 }
 
 impl Inbound {
-    pub fn new(body: axum::body::Body) -> Self {
-        Self { body, chunk: Bytes::new(), partial: Vec::new() }
+    pub fn new(body: axum::body::Body, connection: ConnectionId) -> Self {
+        Self { body, connection, chunk: Bytes::new(), prefix: Vec::new(), partial: None }
+    }
+
+    pub fn of(request: axum::extract::Request) -> Self {
+        let connection = ConnectionId::of(request.extensions());
+        Self::new(request.into_body(), connection)
     }
 
     /// The next message, or `None` at the end. Safe to cancel.
     pub async fn next(&mut self) -> Result<Option<Bytes>, Status> {
+        // The stream may take a while to end, and its room is needed now.
+        poll_fn(|cx| self.poll_next(cx)).await.inspect_err(|_| self.partial = None)
+    }
+
+    fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Result<Option<Bytes>, Status>> {
         loop {
-            if let Some(mut framed) = self.take_framed()? {
-                framed.advance(PREFIX);
-                return Ok(Some(framed));
+            if let Some(message) = self.take_message(cx.waker())? {
+                return Poll::Ready(Ok(Some(message)));
             }
             // An empty slice would still hold the connection's read buffer.
             self.chunk = Bytes::new();
-            match self.body.frame().await {
-                Some(Ok(frame)) => self.chunk = frame.into_data().unwrap_or_default(),
-                Some(Err(error)) => {
-                    return Err(Status::unavailable(format!("the connection ended: {}", root_cause(&error))));
+            let error = match ready!(Pin::new(&mut self.body).poll_frame(cx)) {
+                Some(Ok(frame)) => {
+                    self.chunk = frame.into_data().unwrap_or_default();
+                    continue;
                 }
-                None if self.partial.is_empty() => return Ok(None),
-                None => return Err(Status::invalid_argument("the stream ended in the middle of a request")),
-            }
+                Some(Err(error)) => {
+                    Status::unavailable(format!("the connection ended: {}", root_cause(&error)))
+                }
+                None if self.prefix.is_empty() && self.partial.is_none() => return Poll::Ready(Ok(None)),
+                None => Status::invalid_argument("the stream ended in the middle of a request"),
+            };
+            return Poll::Ready(Err(error));
         }
     }
 
-    fn take_framed(&mut self) -> Result<Option<Bytes>, Status> {
-        if self.partial.is_empty()
-            && let Some(length) = framed_length(&self.chunk)?.filter(|&length| length <= self.chunk.len())
-        {
-            return Ok(Some(self.chunk.split_to(length)));
-        }
-        loop {
-            let length = framed_length(&self.partial)?;
-            if length == Some(self.partial.len()) {
-                return Ok(Some(std::mem::take(&mut self.partial).into()));
+    fn take_message(&mut self, waker: &Waker) -> Result<Option<Bytes>, Status> {
+        let buffer = match &mut self.partial {
+            Some(buffer) => buffer,
+            None => {
+                let Some(length) = self.take_length()? else { return Ok(None) };
+                if length <= self.chunk.len() {
+                    return Ok(Some(self.chunk.split_to(length)));
+                }
+                self.partial.insert(BUDGET.buffer(self.connection.0, length, waker))
             }
-            if self.chunk.is_empty() {
-                return Ok(None);
-            }
-            let wanted = length.unwrap_or(PREFIX) - self.partial.len();
-            self.partial.extend_from_slice(&self.chunk.split_to(wanted.min(self.chunk.len())));
+        };
+        if self.chunk.is_empty() {
+            return buffer.check(waker).map(|()| None);
         }
+        buffer.push(&self.chunk.split_to(buffer.missing().min(self.chunk.len())))?;
+        self.partial.take_if(|buffer| buffer.missing() == 0).map(Buffer::finish).transpose()
+    }
+
+    /// Of the next message, once its prefix is complete.
+    fn take_length(&mut self) -> Result<Option<usize>, Status> {
+        if self.prefix.is_empty() && self.chunk.len() >= PREFIX {
+            let length = message_length(&self.chunk);
+            self.chunk.advance(PREFIX);
+            return length;
+        }
+        let wanted = PREFIX - self.prefix.len();
+        self.prefix.extend_from_slice(&self.chunk.split_to(wanted.min(self.chunk.len())));
+        Ok(message_length(&self.prefix)?.inspect(|_| self.prefix.clear()))
     }
 }
 
-/// The length of the message that starts here, with its prefix, once that is complete.
-fn framed_length(start: &[u8]) -> Result<Option<usize>, Status> {
+/// What the prefix that starts here says, once it is complete.
+fn message_length(start: &[u8]) -> Result<Option<usize>, Status> {
     let Some(&[compressed, a, b, c, d]) = start.first_chunk() else { return Ok(None) };
     let (length, limit) = (u32::from_be_bytes([a, b, c, d]) as usize, limits::REQUEST_BYTES);
     if compressed != 0 {
@@ -81,7 +132,7 @@ fn framed_length(start: &[u8]) -> Result<Option<usize>, Status> {
             "a request of {length} bytes is over the limit of {limit}"
         )));
     }
-    Ok(Some(PREFIX + length))
+    Ok(Some(length))
 }
 
 fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a dyn std::error::Error {
@@ -95,7 +146,8 @@ mod tests {
     async fn read(bytes: &[u8], chunk_size: usize) -> Result<Vec<Bytes>, Status> {
         let chunks: Vec<_> =
             bytes.chunks(chunk_size).map(|c| Ok::<_, Status>(Bytes::copy_from_slice(c))).collect();
-        let mut inbound = Inbound::new(axum::body::Body::from_stream(futures_util::stream::iter(chunks)));
+        let body = axum::body::Body::from_stream(futures_util::stream::iter(chunks));
+        let mut inbound = Inbound::new(body, ConnectionId::unique());
         let mut messages = Vec::new();
         while let Some(message) = inbound.next().await? {
             messages.push(message);

@@ -50,7 +50,8 @@ pub(crate) async fn serve(server: &Arc<Shared>, ports: Vec<Port>, shutdown: impl
             }
             Some((accepted, (handshake, router))) = arrivals.next() => match accepted {
                 Ok((socket, peer)) => {
-                    connections.spawn(connection::run(socket, peer, (handshake, lobby.enter().await), router, draining.child_token()));
+                    let (greeting, served) = ((handshake, lobby.enter().await), (router, server.unknown_names.quota()));
+                    connections.spawn(connection::run(socket, peer, greeting, served, draining.child_token()));
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept an xDS connection; is the limit of open files too low?");

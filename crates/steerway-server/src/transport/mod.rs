@@ -3,6 +3,7 @@
 //! A stream has two halves. Its response body builds each response at the moment it can be written.
 //! A stalled body is not polled, so a job beside it reads the requests and keeps the deadlines.
 
+mod buffer;
 mod call;
 mod connection;
 mod gate;
@@ -18,8 +19,8 @@ mod services;
 mod stream;
 
 pub(crate) use self::connection::Connection;
-pub use self::inbound::Inbound;
+pub use self::inbound::{ConnectionId, Inbound};
 pub(crate) use self::link::Link;
 pub(crate) use self::listener::{drain, serve};
-pub use self::port::{Handshake, Identities, Io, Listen, Port};
+pub use self::port::{Handshake, Io, Listen, Peer, Port};
 pub(crate) use self::services::discovery_routes;

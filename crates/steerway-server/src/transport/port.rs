@@ -12,16 +12,24 @@ use tokio::net::TcpListener;
 pub trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 
-/// The names that a client has proved.
-pub type Identities = Arc<[String]>;
+/// What a client has proved in its handshake.
+#[derive(Default)]
+pub struct Peer {
+    pub identities: Box<[String]>,
+    /// Ends, with the cause, when that no longer holds. The connection then ends too.
+    pub invalidated: Option<BoxFuture<'static, String>>,
+}
+
+impl fmt::Debug for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.identities.fmt(f)
+    }
+}
 
 /// What comes between a socket and HTTP/2.
 pub trait Handshake: Send + Sync {
-    fn accept(
-        &self,
-        socket: Box<dyn Io>,
-        peer: SocketAddr,
-    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>>;
+    fn accept(&self, socket: Box<dyn Io>, peer: SocketAddr)
+    -> BoxFuture<'_, io::Result<(Box<dyn Io>, Peer)>>;
 }
 
 /// A TCP listener, or what a simulation puts in its place.

@@ -13,6 +13,7 @@ use tonic_health::server::HealthReporter;
 use tower::ServiceExt;
 
 use super::stream::{Method, open};
+use crate::limits::SMALL_REQUEST_BYTES;
 use crate::server::Shared;
 
 /// The service, its methods' name after `Stream` and `Delta`, and its type, unless it is ADS.
@@ -68,7 +69,9 @@ pub(crate) fn discovery_routes(server: &Arc<Shared>) -> Routes {
 /// Discovery, health and reflection.
 pub(super) fn all_routes(server: &Arc<Shared>) -> (axum::Router, HealthReporter) {
     let (reporter, health) = tonic_health::server::health_reporter();
-    let mut router = discovery_routes(server).add_service(health).into_axum_router();
+    let mut router = discovery_routes(server)
+        .add_service(health.max_decoding_message_size(SMALL_REQUEST_BYTES))
+        .into_axum_router();
     for version in ["v1", "v1alpha"] {
         router =
             router.route(&format!("/grpc.reflection.{version}.ServerReflection/{{method}}"), post(reflect));
@@ -94,7 +97,9 @@ async fn reflect(request: Request) -> http::Response<tonic::body::Body> {
                 .register_encoded_file_descriptor_set(DESCRIPTORS)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
-        Ok(Routes::new(builder().build_v1()?).add_service(builder().build_v1alpha()?))
+        let v1 = builder().build_v1()?.max_decoding_message_size(SMALL_REQUEST_BYTES);
+        Ok(Routes::new(v1)
+            .add_service(builder().build_v1alpha()?.max_decoding_message_size(SMALL_REQUEST_BYTES)))
     });
     match &*REFLECTION {
         Ok(routes) => routes.clone().oneshot(request).await.unwrap_or_else(|never| match never {}),

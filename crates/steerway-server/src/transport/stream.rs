@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
+use futures_util::future::OptionFuture;
 use steerway_xds::ResourceType;
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
 
 use super::connection::Connection;
-use super::inbound::Inbound;
+use super::inbound::{ConnectionId, Inbound};
 use super::link::Link;
 use super::listener::shutting_down;
 use super::outbound::Outbound;
@@ -45,7 +46,8 @@ pub(super) fn open(
     let (head, body) = request.into_parts();
     let connection = head.extensions.get::<Arc<Connection>>().cloned();
     let stream = Stream { server: server.clone(), link, method, connection: connection.clone() };
-    let work = stream.run(Arc::new(head), Inbound::new(body));
+    let inbound = Inbound::new(body, ConnectionId::of(&head.extensions));
+    let work = stream.run(Arc::new(head), inbound);
     match connection {
         Some(connection) => connection.adopt(work),
         None => drop(tokio::spawn(work)),
@@ -84,9 +86,11 @@ impl Stream {
     }
 
     async fn unless_ended<T>(&self, work: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
+        let unauthenticated = OptionFuture::from(self.connection.as_deref().map(Connection::unauthenticated));
         tokio::select! {
-            // The request body knows best why a connection ended.
             biased;
+            Some(reason) = unauthenticated => Err(reason),
+            // The request body knows best why a connection ended.
             result = work => result,
             reason = self.link.ended() => Err(reason),
         }
@@ -170,7 +174,7 @@ impl Stream {
         &self,
         Admitted { client, view, first_request }: Admitted,
     ) -> Result<SemaphorePermit<'_>, Status> {
-        let Shared { store, policy, first_syncs, .. } = &*self.server;
+        let Shared { store, policy, first_syncs, unknown_names, .. } = &*self.server;
         if !store.is_loaded() {
             tracing::info!(node = ?client.node_id, "a client waits: nothing is served until the configuration has loaded");
             store.loaded().await;
@@ -178,7 +182,9 @@ impl Stream {
         let turn = first_syncs.acquire().await.map_err(|_| shutting_down())?;
         let (only, signal, now) =
             (self.method.only.clone(), self.link.signal.clone(), Instant::now().into_std());
-        let mut session = Session::new((store.clone(), view), client, only, policy.clone(), signal, now);
+        let quota = self.connection.as_ref().map_or_else(|| unknown_names.quota(), |own| own.names.clone());
+        let mut session =
+            Session::new((store.clone(), view), (client, quota), only, policy.clone(), signal, now);
         session.handle_request(&Request::decode(&first_request, self.method.delta)?, now)?;
         self.link.state.lock().session = Some(session);
         self.link.signal.wake();

@@ -1,18 +1,23 @@
 //! The admin port: probes and metrics; and for `serve`, the API and the page.
 
+mod auth;
 mod guard;
 mod openapi;
 mod page;
 mod v1;
 
+use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::{StatusCode, header};
+use axum::http::{Request, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 use futures_util::FutureExt;
+use hyper::body::Incoming;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use prometheus_client::metrics::gauge::Gauge;
@@ -20,11 +25,14 @@ use prometheus_client::registry::Registry;
 use steerway_server::internal::Listen;
 use tokio::task::JoinSet;
 
+use self::auth::Caller;
 pub(crate) use self::v1::with_api;
 use crate::metrics::register;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CONNECTIONS: usize = 1024;
+/// Off loopback, so that one caller cannot keep the probes out.
+const MAX_CONNECTIONS_FROM_AN_IP: usize = 128;
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 /// So that no client holds one of the connections for ever, whatever it does.
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(300);
@@ -66,6 +74,8 @@ pub(crate) fn router<F: Future<Output = Result<String, String>> + Send + 'static
 
 pub(crate) async fn serve(listener: Box<dyn Listen>, router: Router) {
     let mut connections = JoinSet::new();
+    // Each connection holds a clone of its address's entry.
+    let mut by_ip: HashMap<IpAddr, Arc<()>> = HashMap::new();
     loop {
         tokio::select! {
             Some(ended) = connections.join_next() => {
@@ -74,12 +84,24 @@ pub(crate) async fn serve(listener: Box<dyn Listen>, router: Router) {
                 }
             }
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                Ok((socket, _)) => {
+                Ok((socket, peer)) => {
+                    let caller = Caller(peer.ip());
+                    by_ip.retain(|_, open| Arc::strong_count(open) > 1);
+                    let open = by_ip.entry(peer.ip()).or_default().clone();
+                    if !caller.is_local() && Arc::strong_count(&open) > MAX_CONNECTIONS_FROM_AN_IP + 1 {
+                        tracing::warn!(address = %peer.ip(), "a caller has too many admin connections, so one more is closed");
+                        continue;
+                    }
+                    let service = TowerToHyperService::new(router.clone());
+                    let service = service_fn(move |mut request: Request<Incoming>| {
+                        request.extensions_mut().insert(caller);
+                        service.call(request)
+                    });
                     let connection = hyper::server::conn::http1::Builder::new()
                         .timer(TokioTimer::new())
                         .header_read_timeout(HEADER_TIMEOUT)
-                        .serve_connection(TokioIo::new(socket), TowerToHyperService::new(router.clone()));
-                    connections.spawn(tokio::time::timeout(CONNECTION_LIFETIME, connection));
+                        .serve_connection(TokioIo::new(socket), service);
+                    connections.spawn(tokio::time::timeout(CONNECTION_LIFETIME, connection).inspect(|_| drop(open)));
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept an admin connection; is the limit of open files too low?");

@@ -19,7 +19,11 @@ pub(super) fn document() -> Value {
         "openapi": "3.1.0",
         "info": {"title": "Steerway's admin API", "version": "1", "description": "Read-only. Later releases may add fields."},
         "paths": paths,
-        "components": {"schemas": answers.take_definitions(true)},
+        "security": [{}, {"token": []}],
+        "components": {
+            "schemas": answers.take_definitions(true),
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "That of --admin-token-file. Callers on loopback need none."}},
+        },
     })
 }
 

@@ -1,5 +1,6 @@
 //! The routes under `/v1/`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::Router;
@@ -7,16 +8,22 @@ use axum::extract::{RawQuery, Request};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
-use http::{StatusCode, header};
+use http::{HeaderValue, StatusCode, header};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::auth::{self, Caller};
 use super::{guard, openapi, page};
 use crate::insight::api::Failure;
 use crate::insight::{Insight, Refusal};
 
 /// `names` are those by which a browser may reach this port.
-pub(crate) fn with_api(probes: Router, insight: &Arc<Insight>, names: Vec<String>) -> Router {
+pub(crate) fn with_api(
+    probes: Router,
+    insight: &Arc<Insight>,
+    names: Vec<String>,
+    token_file: Option<PathBuf>,
+) -> Router {
     let names = Arc::new(names);
     let check = move |request: Request, next: Next| {
         let verdict = guard::check(request.headers(), &names);
@@ -27,6 +34,7 @@ pub(crate) fn with_api(probes: Router, insight: &Arc<Insight>, names: Vec<String
             }
         }
     };
+    let authenticate = move |request: Request, next: Next| authenticate(request, next, token_file.clone());
     let harden = async |mut response: Response| {
         guard::harden(response.headers_mut());
         response
@@ -37,10 +45,26 @@ pub(crate) fn with_api(probes: Router, insight: &Arc<Insight>, names: Vec<String
         .route("/v1/explain", answer(insight, Insight::explain))
         .route("/v1/openapi.json", get(async || json(StatusCode::OK, &openapi::document())))
         .route_layer(middleware::from_fn(check));
-    probes.merge(api.merge(page::routes()).route_layer(middleware::map_response(harden))).fallback((
+    let guarded = api.merge(page::routes()).route_layer(middleware::from_fn(authenticate));
+    probes.merge(guarded.route_layer(middleware::map_response(harden))).fallback((
         StatusCode::NOT_FOUND,
         "not found: this port has /, /ready, /live, /metrics and /v1/openapi.json\n",
     ))
+}
+
+async fn authenticate(request: Request, next: Next, token_file: Option<PathBuf>) -> Response {
+    let has_token_file = token_file.is_some();
+    if !request.extensions().get::<Caller>().is_some_and(|caller| caller.is_local())
+        && let Err(error) = auth::check_token(&request.headers().clone(), token_file).await
+    {
+        let mut response = json(StatusCode::UNAUTHORIZED, &Failure { error: error.into() });
+        // Without a token there is no password to ask for.
+        for challenge in auth::CHALLENGES.into_iter().take(if has_token_file { 2 } else { 1 }) {
+            response.headers_mut().append(header::WWW_AUTHENTICATE, HeaderValue::from_static(challenge));
+        }
+        return response;
+    }
+    next.run(request).await
 }
 
 fn answer<Q, A, F>(insight: &Arc<Insight>, method: fn(Arc<Insight>, Q) -> F) -> MethodRouter

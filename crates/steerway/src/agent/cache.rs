@@ -17,10 +17,13 @@ use steerway_xds::internal::{Fields, put_bytes};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::relay::Entry;
+use crate::keys::encodes_a_key;
 
 const HEADING: &[u8] = b"steerway agent cache, format ";
 const FORMAT: &[u8] = b"1\n";
 const EXTENSION: &str = "cache";
+/// For the clients of users who may have no keys. They must not replace or push out the others' files.
+const KEYLESS: &str = "keyless";
 const DAMAGED: &str = "damaged";
 const UNFINISHED: &str = ".unfinished-";
 const MAX_BYTES: u64 = 1 << 30;
@@ -84,13 +87,11 @@ impl Snapshot {
 
     fn drop_keys(&mut self, delta: bool) {
         for shelf in &mut self.shelves {
-            let (is_secret, before) = (shelf.type_url == ResourceType::SECRET.url(), shelf.entries.len());
+            let before = shelf.entries.len();
             shelf.entries.retain(|encoded| {
                 let content =
                     Entry::decode(encoded, delta).ok().and_then(|entry| entry.content).unwrap_or_default();
-                // A secret of only a name and a `validation_context` is a CA.
-                let is_public = !is_secret || Fields(content).all(|field| matches!(field, Ok((1 | 4, _))));
-                is_public && !content.windows(11).any(|text| text == b"PRIVATE KEY")
+                !encodes_a_key(&shelf.type_url, content)
             });
             self.lacks_keys |= shelf.entries.len() < before;
         }
@@ -161,7 +162,8 @@ impl Cache {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        !self.snapshots().is_ok_and(|files| !files.is_empty())
+        let usable = self.files(|name| has_extension(name, EXTENSION) || has_extension(name, KEYLESS));
+        !usable.is_ok_and(|files| !files.is_empty())
     }
 
     fn snapshots(&self) -> io::Result<Vec<PathBuf>> {
@@ -178,16 +180,27 @@ impl Cache {
     }
 
     fn prune(&self) -> io::Result<()> {
-        let mut files = self.files(|name| has_extension(name, EXTENSION) || has_extension(name, DAMAGED))?;
-        let excess = files.len().saturating_sub(MAX_FILES);
-        files.sort_by_cached_key(|path| fs::metadata(path).and_then(|about| about.modified()).ok());
-        files[..excess].iter().try_for_each(fs::remove_file)
+        for extensions in [&[EXTENSION, DAMAGED][..], &[KEYLESS]] {
+            let mut files = self.files(|name| extensions.iter().any(|wanted| has_extension(name, wanted)))?;
+            let excess = files.len().saturating_sub(MAX_FILES);
+            files.sort_by_cached_key(|path| fs::metadata(path).and_then(|about| about.modified()).ok());
+            files[..excess].iter().try_for_each(fs::remove_file)?;
+        }
+        Ok(())
     }
 }
 
 impl Slot {
+    /// The same node's, for a client whose user may have no keys.
+    pub(super) fn for_another_user(self) -> Self {
+        let cache = Cache { keeps_keys: false, ..self.cache };
+        Self { cache, path: self.path.with_extension(KEYLESS), ..self }
+    }
+
     pub(super) fn load(&self) -> Option<Snapshot> {
-        let mut snapshot = self.read_or_set_aside()?;
+        // Another user's client that has no file yet starts from the node's own, less its keys.
+        let usual = Self { path: self.path.with_extension(EXTENSION), ..self.clone() };
+        let mut snapshot = if self.path.exists() { self } else { &usual }.read_or_set_aside()?;
         if !self.cache.keeps_keys {
             snapshot.drop_keys(self.delta);
         }

@@ -16,7 +16,7 @@ use futures_util::FutureExt;
 use http::{HeaderMap, HeaderName};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use steerway_server::internal::{FIRST_REQUEST, Inbound, Io, Listen};
+use steerway_server::internal::{ConnectionId, FIRST_REQUEST, Inbound, Io, Listen, NameQuota};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -27,11 +27,30 @@ use super::{Agent, stream};
 use crate::grpc;
 use crate::model::{Address, Host};
 use crate::servers::Location;
+use crate::users::{self, KeyRecipients};
 
 const ADS: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
 const MAX_CONNECTIONS: usize = 4096;
 const MAX_STREAMS: usize = 4096;
+/// Of both, this many are kept for the users who may have keys.
+const RESERVED: usize = 64;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+
+/// What the streams of one connection share.
+#[derive(Clone)]
+pub(super) struct Caller {
+    connection: ConnectionId,
+    pub(super) names: NameQuota,
+    /// Why it gets no private keys, if it does not.
+    pub(super) distrust: Option<Arc<str>>,
+}
+
+impl Caller {
+    /// Its part of a limit.
+    fn share_of(&self, limit: usize) -> usize {
+        if self.distrust.is_some() { limit - RESERVED } else { limit }
+    }
+}
 
 pub(crate) enum Listener {
     Tcp(Box<dyn Listen>),
@@ -72,13 +91,19 @@ impl Listener {
         }
     }
 
-    async fn accept(&self) -> io::Result<Box<dyn Io>> {
+    /// Also returns why the client may have no keys, if so.
+    async fn accept(&self, recipients: &KeyRecipients) -> io::Result<(Box<dyn Io>, Option<String>)> {
         match self {
             Self::Unix(listener, _) => {
-                let (reader, writer) = listener.accept().await?.0.into_split();
-                Ok(Box::new(tokio::io::join(MendedAuthority::new(reader), writer)))
+                let (socket, _) = listener.accept().await?;
+                let distrust = recipients.check(|| Ok(socket.peer_cred()?.uid())).err();
+                let (reader, writer) = socket.into_split();
+                Ok((Box::new(tokio::io::join(MendedAuthority::new(reader), writer)), distrust))
             }
-            Self::Tcp(listener) => Ok(listener.accept().await?.0),
+            Self::Tcp(listener) => {
+                let (socket, peer) = listener.accept().await?;
+                Ok((socket, recipients.check(|| users::of_connection(peer, listener.local_addr()?)).err()))
+            }
         }
     }
 
@@ -87,10 +112,15 @@ impl Listener {
         loop {
             tokio::select! {
                 Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
-                accepted = self.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                    Ok(io) => {
-                        let agent = agent.clone();
-                        connections.spawn(serve_connection(io, move |request| open(&agent, request)));
+                accepted = self.accept(&agent.key_recipients), if connections.len() < MAX_CONNECTIONS => match accepted {
+                    Ok((io, distrust)) => {
+                        let (connection, names) = (ConnectionId::unique(), agent.names.quota());
+                        let (agent, caller) = (agent.clone(), Caller { connection, names, distrust: distrust.map(Into::into) });
+                        if connections.len() < caller.share_of(MAX_CONNECTIONS) {
+                            connections.spawn(serve_connection(io, move |request| open(&agent, caller.clone(), request)));
+                        } else {
+                            tracing::warn!("other users have too many connections, so one more is closed");
+                        }
                     }
                     Err(error) => {
                         tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
@@ -126,7 +156,7 @@ async fn serve_connection(io: Box<dyn Io>, open: impl Fn(http::Request<Incoming>
     }
 }
 
-fn open(agent: &Arc<Agent>, request: http::Request<Incoming>) -> Response {
+fn open(agent: &Arc<Agent>, caller: Caller, request: http::Request<Incoming>) -> Response {
     let delta = match request.uri().path().strip_prefix(ADS) {
         Some("StreamAggregatedResources") => false,
         Some("DeltaAggregatedResources") => true,
@@ -135,13 +165,20 @@ fn open(agent: &Arc<Agent>, request: http::Request<Incoming>) -> Response {
                 .into_http();
         }
     };
-    if agent.streams.len() >= MAX_STREAMS {
+    if agent.streams.len() >= caller.share_of(MAX_STREAMS) {
         return Status::unavailable(format!("the agent has its limit of {MAX_STREAMS} local streams"))
             .into_http();
     }
     let ((head, body), (responses, mut outgoing)) = (request.into_parts(), mpsc::channel(1));
-    let inbound = Inbound::new(axum::body::Body::new(body));
-    agent.streams.spawn(stream::run(agent.clone(), delta, metadata(&head.headers), inbound, responses));
+    let inbound = Inbound::new(axum::body::Body::new(body), caller.connection);
+    agent.streams.spawn(stream::run(
+        agent.clone(),
+        caller,
+        delta,
+        metadata(&head.headers),
+        inbound,
+        responses,
+    ));
     grpc::stream(futures_util::stream::poll_fn(move |cx| outgoing.poll_recv(cx)))
 }
 

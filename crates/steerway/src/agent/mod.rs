@@ -19,7 +19,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Backoff, Dialer, Mishap, Resolution, Servers};
-use steerway_server::internal::Listen;
+use steerway_server::internal::{Listen, NamePool};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -31,6 +31,7 @@ use self::status::Status;
 use crate::admin;
 use crate::machine::Machine;
 use crate::servers::ServerList;
+use crate::users::KeyRecipients;
 
 /// For each stream to write its cache.
 const STOP_GRACE: Duration = Duration::from_secs(2);
@@ -39,6 +40,9 @@ pub(crate) struct Agent {
     servers: Arc<ServerList>,
     dialer: Dialer,
     cache: Option<Cache>,
+    key_recipients: KeyRecipients,
+    /// The agent cannot tell which names are unknown, so all count.
+    names: NamePool,
     status: Status,
     streams: TaskTracker,
     stopping: CancellationToken,
@@ -49,10 +53,20 @@ impl Agent {
         servers: Arc<ServerList>,
         dialer: Dialer,
         cache: Option<Cache>,
+        key_recipients: KeyRecipients,
         registry: &mut Registry,
     ) -> Arc<Self> {
-        let (streams, stopping) = Default::default();
-        Arc::new(Self { servers, dialer, cache, status: Status::new(registry), streams, stopping })
+        let (names, streams, stopping) = Default::default();
+        Arc::new(Self {
+            servers,
+            dialer,
+            cache,
+            key_recipients,
+            names,
+            status: Status::new(registry),
+            streams,
+            stopping,
+        })
     }
 
     /// Ends on a signal, or with Envoy.

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::HeaderMap;
 use parking_lot::Mutex;
 use steerway_client::internal::{Connection, Conversation, Ending, Mishap, Upstream};
-use steerway_server::internal::{FIRST_REQUEST, Inbound, Node, Request};
+use steerway_server::internal::{FIRST_REQUEST, Inbound, NameCharge, Node, Request};
 use tokio::sync::{mpsc, watch};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout};
@@ -15,9 +15,11 @@ use tonic::{Code, Status};
 
 use super::Agent;
 use super::cache::Snapshot;
-use super::relay::{Cached, Relay};
+use super::listener::Caller;
+use super::relay::{Cached, Relay, without_keys};
 use super::saver::Saver;
 use super::status::Presence;
+use crate::users;
 
 pub(super) type Responses = mpsc::Sender<Result<Vec<u8>, Status>>;
 
@@ -27,17 +29,20 @@ pub(super) struct Stream<'a> {
     pub(super) relay: Mutex<Relay>,
     changed: watch::Sender<()>,
     presence: Presence<'a>,
+    delta: bool,
+    may_have_keys: bool,
 }
 
 /// Only the client's leaving or its own mistake ends it, never a server's failure.
 pub(super) async fn run(
     agent: Arc<Agent>,
+    caller: Caller,
     delta: bool,
     headers: HeaderMap,
     mut inbound: Inbound,
     responses: Responses,
 ) {
-    let Err(ending) = relay(&agent, delta, headers, &mut inbound, &responses).await;
+    let Err(ending) = relay(&agent, caller, delta, headers, &mut inbound, &responses).await;
     if !timeout(FIRST_REQUEST, responses.send(Err(ending))).await.is_ok_and(|sent| sent.is_ok()) {
         tracing::trace!("a local client did not stay to hear why its stream ended");
     }
@@ -45,6 +50,7 @@ pub(super) async fn run(
 
 async fn relay(
     agent: &Agent,
+    caller: Caller,
     delta: bool,
     headers: HeaderMap,
     inbound: &mut Inbound,
@@ -54,7 +60,13 @@ async fn relay(
     let first = timeout(FIRST_REQUEST, next_request(inbound)).await.map_err(silent)??;
     let request = Request::decode(&first, delta)?;
     let node = Node::decode(request.node)?;
+    let may_have_keys = caller.distrust.is_none();
+    // gRPC takes no keys from a control plane.
+    if let Some(cause) = caller.distrust.filter(|_| node.user_agent_name == "envoy") {
+        users::log_withholding(node.id, &cause);
+    }
     let slot = agent.cache.as_ref().map(|cache| cache.slot(&node, &request, delta));
+    let slot = slot.map(|slot| if may_have_keys { slot } else { slot.for_another_user() });
     let cached = match slot.clone() {
         Some(slot) => {
             let loaded = spawn_blocking(move || slot.load())
@@ -67,15 +79,17 @@ async fn relay(
     let mut saver = slot.map(|slot| Saver::new(slot, &cached));
     let mut relay = Relay::new(delta, request.node, cached, Instant::now().into_std());
     relay.handle_request(&request, Instant::now().into_std())?;
+    let mut names = NameCharge::new(caller.names);
+    names.resize(relay.name_bytes())?;
     let (relay, changed, presence) = (Mutex::new(relay), watch::Sender::new(()), agent.status.enter());
-    let stream = Stream { agent, node_id: node.id.into(), relay, changed, presence };
+    let stream = Stream { agent, node_id: node.id.into(), relay, changed, presence, delta, may_have_keys };
     drop(first);
 
     tracing::info!(node = stream.node_id, "a local client connected");
     let ending = tokio::select! {
-        Err(ending) = stream.read(inbound, delta) => ending,
+        Err(ending) = stream.read(inbound, names) => ending,
         ending = stream.write(responses) => ending,
-        never = stream.converse(delta, headers) => match never {},
+        never = stream.converse(headers) => match never {},
         never = stream.keep_cache(&mut saver) => match never {},
         never = stream.end_lingers() => match never {},
         () = agent.stopping.cancelled() => Status::unavailable("the agent is shutting down"),
@@ -112,15 +126,16 @@ impl Stream<'_> {
         }
     }
 
-    async fn read(&self, inbound: &mut Inbound, delta: bool) -> Result<Infallible, Status> {
+    async fn read(&self, inbound: &mut Inbound, mut names: NameCharge) -> Result<Infallible, Status> {
         loop {
             let message = next_request(inbound).await?;
-            let request = Request::decode(&message, delta)?;
+            let request = Request::decode(&message, self.delta)?;
             if request.rejection.is_some() {
                 self.agent.status.rejections.inc();
             }
             let had_no_listeners = self.relay.lock().has_no_listeners();
             self.update(|relay| relay.handle_request(&request, Instant::now().into_std()))?;
+            names.resize(self.relay.lock().name_bytes())?;
             if !had_no_listeners && self.relay.lock().has_no_listeners() {
                 tracing::warn!(
                     node = self.node_id,
@@ -151,9 +166,9 @@ impl Stream<'_> {
         }
     }
 
-    async fn converse(&self, delta: bool, headers: HeaderMap) -> Infallible {
+    async fn converse(&self, headers: HeaderMap) -> Infallible {
         let mut upstream =
-            Upstream::new(self.agent.servers.clone(), self.agent.dialer.clone(), delta, headers);
+            Upstream::new(self.agent.servers.clone(), self.agent.dialer.clone(), self.delta, headers);
         let mut side = ServerSide { stream: self, changed: self.changed.subscribe(), had_response: false };
         loop {
             self.until(|relay| relay.wants_server().then_some(())).await;
@@ -190,9 +205,14 @@ impl Conversation for ServerSide<'_> {
     }
 
     fn handle_response(&mut self, message: Bytes) -> Result<(), String> {
+        let malformed = |error| format!("a response is {error}");
+        let message = match self.stream.may_have_keys {
+            true => message,
+            false => without_keys(&message, self.stream.delta).map_err(malformed)?.into(),
+        };
         self.stream
             .update(|relay| relay.handle_response(&message, Instant::now().into_std()))
-            .map_err(|error| format!("a response is {error}"))?;
+            .map_err(malformed)?;
         if !std::mem::replace(&mut self.had_response, true) {
             self.stream.presence.set_served(true);
             self.stream.agent.status.set_outage(None);

@@ -12,9 +12,11 @@ use steerway_xds::Resource;
 use self::history::Described;
 pub(crate) use self::history::Entry as PastChange;
 pub(crate) use self::history::History;
+pub(crate) use self::rules::Conflict;
 use crate::model::{Changes, Name, Proxy, Service};
-use crate::source::Others;
 use crate::source::files::{Edit, ServiceEntry};
+use crate::source::{Others, consul};
+use crate::translate;
 
 #[derive(Default)]
 pub(crate) struct Catalog {
@@ -29,6 +31,11 @@ pub(crate) struct Catalog {
     failovers: BTreeSet<(Name, Name)>,
     /// What the files name and its source does not have.
     awaited: BTreeSet<Name>,
+    /// The names of Consul's that the files write, by their lower case.
+    consul_names: BTreeSet<(Name, Name)>,
+    conflicts: BTreeMap<Name, Vec<Conflict>>,
+    /// As of the last translation.
+    pub(crate) untranslated: translate::Errors,
 }
 
 pub(crate) struct Merged<Written, T> {
@@ -112,11 +119,50 @@ impl Catalog {
                 entry.iter().flat_map(|new| &new.failover).map(|member| (member.clone(), name.clone())),
             );
         }
+        self.note_consul_names(&edit);
         self.services.write(edit.services);
         self.proxies.write(edit.proxies);
         if let Some(resources) = edit.resources {
             self.resources = resources;
             self.proxies.touched.extend(self.proxies.served.keys().cloned());
+        }
+    }
+
+    /// What is written under such a name also holds for the service's other names, so those are merged again.
+    fn note_consul_names(&mut self, edit: &Edit) {
+        let mut services = BTreeSet::new();
+        for (name, entry) in &edit.services {
+            let Some(service) = consul::untagged_name(name) else { continue };
+            let pair = (name.to_ascii_lowercase().into(), name.clone());
+            if entry.is_some() {
+                self.consul_names.insert(pair)
+            } else {
+                self.consul_names.remove(&pair)
+            };
+            services.insert(service);
+        }
+        if !services.is_empty() {
+            let is_affected =
+                |name: &&Name| consul::untagged_name(name).is_some_and(|own| services.contains(&own));
+            self.services.touched.extend(self.services.provided.keys().filter(is_affected).cloned());
+        }
+    }
+
+    /// With the proxy of each.
+    pub(crate) fn conflicts(&self) -> impl Iterator<Item = (&Name, &Conflict)> {
+        self.conflicts.iter().flat_map(|(proxy, all)| all.iter().map(move |conflict| (proxy, conflict)))
+    }
+
+    fn find_conflicts(&mut self) {
+        for name in &self.proxies.touched {
+            let (known, found) =
+                (self.conflicts.remove(name).unwrap_or_default(), rules::conflicts(&self.proxies, name));
+            for conflict in found.iter().filter(|conflict| !known.contains(conflict)) {
+                tracing::warn!(proxy = &**name, "{conflict}");
+            }
+            if !found.is_empty() {
+                self.conflicts.insert(name.clone(), found);
+            }
         }
     }
 
@@ -156,8 +202,11 @@ impl Catalog {
         };
         let users: Vec<_> = self.services.touched.iter().flat_map(users).collect();
         self.services.touched.extend(users);
+        self.find_conflicts();
         let changes = Changes {
-            services: self.services.merge(&mut self.history, rules::service),
+            services: self
+                .services
+                .merge(&mut self.history, |all, name| rules::service(all, &self.consul_names, name)),
             proxies: self
                 .proxies
                 .merge(&mut self.history, |all, name| rules::proxy(all, name, &self.resources)),

@@ -17,6 +17,7 @@ use crate::machine::Machine;
 use crate::model::Address;
 use crate::servers::{Entry, Location, Lookup, ServerList};
 use crate::tls::Expiry;
+use crate::users;
 
 /// Where the servers are, for `agent` and `doctor`.
 #[derive(clap::Args)]
@@ -53,6 +54,9 @@ pub(super) struct Args {
     /// Allow a --listen off loopback, where anyone who connects acts with the agent's identity
     #[arg(long, env = "STEERWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
+    /// Other local users who may receive private keys over plain text, besides our own and root
+    #[arg(long, env = "STEERWAY_ALLOW_USER", value_name = "USER", value_delimiter = ',', value_parser = users::id_of)]
+    allow_user: Vec<u32>,
     /// Keep the last accepted configuration here, to start from while every server is down
     #[arg(long, env = "STEERWAY_CACHE_DIR", value_name = "DIR")]
     cache_dir: Option<PathBuf>,
@@ -149,7 +153,8 @@ pub(super) async fn relay(args: Args, machine: &Machine) -> Result<ExitCode> {
     registry.register_collector(Box::new(Expiry { cert: files.clone(), ca: files, client_ca: None }));
     let (entries, lookup) = args.servers.into_parts();
     let servers = ServerList::new("an xDS server", entries, lookup);
-    let agent =
-        Agent::new(servers, Dialer::for_servers(security).on(machine.network()), cache, &mut registry);
+    let dialer = Dialer::for_servers(security).on(machine.network());
+    let recipients = machine.key_recipients(args.allow_user, args.insecure);
+    let agent = Agent::new(servers, dialer, cache, recipients, &mut registry);
     agent.run(machine, listener, (admin, registry), args.envoy.into_settings()).await
 }

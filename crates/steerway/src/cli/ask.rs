@@ -1,5 +1,6 @@
 //! A question to a server's admin API.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -11,6 +12,7 @@ use crate::http1;
 use crate::insight::api::Failure;
 use crate::model::Address;
 use crate::text::printable;
+use crate::token::read_admin_token;
 
 /// Longer than the server waits for its turn and its peers.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -21,6 +23,9 @@ pub(super) struct AdminArgs {
     /// The admin address of any replica
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18001")]
     admin: Address,
+    /// A file with the server's token, which is needed off loopback
+    #[arg(long, env = "STEERWAY_ADMIN_TOKEN_FILE", value_name = "FILE")]
+    admin_token_file: Option<PathBuf>,
 }
 
 impl AdminArgs {
@@ -32,9 +37,10 @@ impl AdminArgs {
         wait: Duration,
     ) -> Result<A> {
         let (admin, limit) = (&self.admin, PATIENCE + wait);
+        let token = self.admin_token_file.as_deref().map(read_admin_token).transpose()?;
         let answer = tokio::time::timeout(
             limit,
-            self.get(format!("/v1/{path}?{}", serde_urlencoded::to_string(query)?)),
+            self.get(format!("/v1/{path}?{}", serde_urlencoded::to_string(query)?), token),
         )
         .await;
         let failed =
@@ -50,11 +56,13 @@ impl AdminArgs {
         }
     }
 
-    async fn get(&self, uri: String) -> Result<(http::StatusCode, bytes::Bytes)> {
+    async fn get(&self, uri: String, token: Option<String>) -> Result<(http::StatusCode, bytes::Bytes)> {
         let socket = TcpStream::connect(self.admin.to_string()).await?;
         // The server answers to any IP address, but only to names that it was given.
-        let request =
-            http::Request::get(uri).header("host", socket.peer_addr()?.to_string()).body(String::new())?;
-        http1::exchange(Box::new(socket), request, ANSWER_BYTES).await
+        let mut request = http::Request::get(uri).header("host", socket.peer_addr()?.to_string());
+        if let Some(token) = token {
+            request = request.header("authorization", format!("Bearer {token}"));
+        }
+        http1::exchange(Box::new(socket), request.body(String::new())?, ANSWER_BYTES).await
     }
 }

@@ -49,6 +49,12 @@ pub(super) struct KubernetesArgs {
         conflicts_with = "ingress_service"
     )]
     ingress_address: Vec<Host>,
+    /// Let any namespace add paths to any host [default: a host belongs to the namespace of its oldest Ingress]
+    #[arg(long, env = "STEERWAY_INGRESS_SHARED_HOSTS", value_parser = BoolishValueParser::new())]
+    ingress_shared_hosts: bool,
+    /// Let Ingresses use ExternalName Services, by which a tenant can publish another namespace's Service
+    #[arg(long, env = "STEERWAY_INGRESS_EXTERNAL_NAMES", value_parser = BoolishValueParser::new())]
+    ingress_external_names: bool,
     /// Leave Gateway API alone, even where its CRDs are installed
     #[arg(long, env = "STEERWAY_NO_GATEWAY", value_parser = BoolishValueParser::new())]
     no_gateway: bool,
@@ -98,6 +104,8 @@ impl KubernetesArgs {
             bind: self.ingress_bind.into_iter().collect(),
             service: self.ingress_service,
             addresses: self.ingress_address,
+            shared_hosts: self.ingress_shared_hosts,
+            external_names: self.ingress_external_names,
         });
         let gateway = (!self.no_gateway).then(|| GatewaySettings {
             controller: self.gateway_controller,

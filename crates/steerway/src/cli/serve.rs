@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
+use futures_util::future::OptionFuture;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Dialer, Security};
 use steerway_server::internal::{self, Handshake, Port};
-use steerway_server::{Server, Store};
+use steerway_server::{Client, Server, Store};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -19,7 +20,6 @@ use super::listen::{is_loopback, resolve};
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
-use crate::admin;
 use crate::catalog::Catalog;
 use crate::control::{Control, Observer};
 use crate::dns::Dns;
@@ -33,6 +33,8 @@ use crate::source::files::Origins;
 use crate::source::{Board, consul};
 use crate::tls::{Acceptor, Expiry};
 use crate::translate::{is_made_for_a_service, view_of};
+use crate::users::{self, KeyRecipients};
+use crate::{admin, token};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -53,6 +55,9 @@ pub(super) struct Args {
     /// A DNS name by which browsers reach the admin port; `localhost` and IP addresses always do
     #[arg(long, env = "STEERWAY_ADMIN_HOST", value_name = "NAME", value_delimiter = ',')]
     admin_host: Vec<String>,
+    /// A file with the bearer token that opens the page and /v1/ to callers off loopback [default: they get 401]
+    #[arg(long, env = "STEERWAY_ADMIN_TOKEN_FILE", value_name = "FILE")]
+    admin_token_file: Option<PathBuf>,
     /// The replicas' xDS addresses, or a DNS name for all; may include this one
     #[arg(long, env = "STEERWAY_PEERS", value_name = "ADDR", value_delimiter = ',')]
     peers: Vec<Entry>,
@@ -62,6 +67,9 @@ pub(super) struct Args {
     /// Allow a --listen off loopback without --tls-client-ca; anyone who connects can then take any proxy's private keys
     #[arg(long, env = "STEERWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
+    /// Other local users who may receive private keys over plain text, besides our own and root
+    #[arg(long, env = "STEERWAY_ALLOW_USER", value_name = "USER", value_delimiter = ',', value_parser = users::id_of)]
+    allow_user: Vec<u32>,
     /// The DNS servers that resolve endpoints and peers [default: the system's]
     #[arg(long, env = "STEERWAY_DNS_SERVER", value_name = "IP:PORT", value_delimiter = ',')]
     dns_server: Vec<SocketAddr>,
@@ -102,6 +110,11 @@ impl Args {
     }
 }
 
+fn may_have_keys(client: &Client, listener: SocketAddr, recipients: &KeyRecipients) -> bool {
+    let user = || users::of_connection(client.address().ok_or(std::io::ErrorKind::NotConnected)?, listener);
+    recipients.check(user).inspect_err(|cause| users::log_withholding(client.node_id(), cause)).is_ok()
+}
+
 pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     let xds_address = resolve(&args.listen, "--listen").await?;
     if !is_loopback(xds_address) && args.tls_client_ca.is_none() && !args.insecure {
@@ -119,6 +132,7 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
         .identity()
         .map(|identity| tls::load(args.tls_client_ca.clone(), Some(identity)))
         .transpose()?;
+    args.admin_token_file.as_deref().map(token::read_admin_token).transpose()?;
     let told_to_stop = machine.told_to_stop()?;
     let xds = machine.listen(xds_address, "--listen")?;
     let admin = machine.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
@@ -147,7 +161,9 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     let board = Board::default();
     registry.register_collector(Box::new(board.clone()));
     let origins = Origins::default();
-    let feeds = args.sources.start(machine, &board, origins.clone(), &mut registry).await?;
+    let stop = CancellationToken::new();
+    let mut feeds = args.sources.start(machine, &board, origins.clone(), &mut registry, &stop).await?;
+    let writer = feeds.writer.take();
     let replica = Arc::new(Replica::new(
         store.clone(),
         metrics.clone(),
@@ -172,8 +188,8 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     let asked = replica.clone();
     let probes = admin::router(move || std::future::ready(asked.readiness()), registry, || ());
     let names = args.admin_host.into_iter().chain([args.admin.host.to_string()]).collect();
-    let _admin =
-        AbortOnDropHandle::new(tokio::spawn(admin::serve(admin, admin::with_api(probes, &insight, names))));
+    let routes = admin::with_api(probes, &insight, names, args.admin_token_file);
+    let _admin = AbortOnDropHandle::new(tokio::spawn(admin::serve(admin, routes)));
 
     let poller = (!args.peers.is_empty()).then(|| {
         let list = ServerList::new("a peer", args.peers, Lookup::new(args.dns_server));
@@ -190,9 +206,11 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     };
     let control = Control { replica: replica.clone(), dns, metrics, catalog, feeds, board };
     let admitting = replica.clone();
+    let recipients = machine.key_recipients(args.allow_user, args.insecure || args.tls_client_ca.is_some());
+    let bound = xds.local_addr()?;
     let server = Server::builder(store)
         .authorize(move |hello| std::future::ready(admitting.admit(&hello)))
-        .view(|hello| view_of(hello.client()))
+        .view(move |hello| view_of(hello.client(), || may_have_keys(hello.client(), bound, &recipients)))
         .warming_wait(args.warming_wait)
         .linger(args.linger)
         .on_event(move |client, event| observer.handle(client, event))
@@ -210,7 +228,6 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
         .into_iter()
         .chain(grpc.map(|grpc| port(grpc, None, Some(GrpcOnly))))
         .collect();
-    let stop = CancellationToken::new();
     let stopped = stop.clone().cancelled_owned();
     let serving =
         AbortOnDropHandle::new(tokio::spawn(async move { internal::serve(&server, ports, stopped).await }));
@@ -219,6 +236,9 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
         tracing::info!("shutting down: sending clients away");
         replica.begin_draining();
         stop.cancel();
+        if let Some(Err(error)) = OptionFuture::from(writer).await {
+            tracing::error!(%error, "the task that writes to Kubernetes failed");
+        }
     };
     // Translation runs here, on the main thread, where a large one delays no stream.
     tokio::select! {

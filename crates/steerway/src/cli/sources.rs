@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use prometheus_client::registry::Registry;
+use tokio_util::sync::CancellationToken;
 
 use super::Usage;
 use super::consul::ConsulArgs;
@@ -41,6 +42,7 @@ impl SourceArgs {
         board: &Board,
         origins: Origins,
         registry: &mut Registry,
+        stop: &CancellationToken,
     ) -> Result<Feeds> {
         let (others, mut feeds) = (self.others()?, Feeds::default());
         if !self.paths.is_empty() {
@@ -56,8 +58,8 @@ impl SourceArgs {
             feeds.files = Some(FilesFeed::new(readings, reporter));
         }
         if let Some(settings) = self.cluster.into_settings() {
-            feeds.kubernetes =
-                Some(Feed::new(kubernetes::watch(settings, board.reporter("kubernetes")).await?));
+            let source = kubernetes::start(settings, board.reporter("kubernetes"), stop.clone()).await?;
+            (feeds.kubernetes, feeds.writer) = (Some(Feed::new(source.changes)), Some(source.writer));
         }
         if let Some(settings) = self.catalog.into_settings()? {
             let (demand, requests) =

@@ -50,6 +50,7 @@ fn judge(status: &Status) -> Verdict {
         () if has(status, &[Kind::NotReread, Kind::SourceStale]) => {
             Verdict::Waiting("a source has not been read".into())
         }
+        () if has(status, &[Kind::NotTranslated]) => Verdict::Failed("it cannot be translated".into()),
         () if status.clients.first().is_some_and(|client| client.state == ClientState::Rejecting) => {
             Verdict::Failed("a client rejects it".into())
         }
@@ -155,7 +156,9 @@ fn show(status: &Status, verdict: &Verdict, took: Duration) -> Sheet {
                 ],
             )
         }
-        Verdict::Failed(why) => (format!("Not live: {why}"), &[Kind::SourceStale, Kind::Rejected]),
+        Verdict::Failed(why) => {
+            (format!("Not live: {why}"), &[Kind::SourceStale, Kind::NotTranslated, Kind::Rejected])
+        }
         Verdict::Waiting(why) => (
             format!("Not live after {took}: {why}"),
             &[

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
 
 use super::FilesFeed;
 use crate::model::Changes;
@@ -12,6 +13,8 @@ use crate::source::consul::Demand;
 pub(crate) struct Feeds {
     pub(crate) files: Option<FilesFeed>,
     pub(crate) kubernetes: Option<Feed<Changes>>,
+    /// What writes to Kubernetes. It ends after the server is told to stop.
+    pub(crate) writer: Option<JoinHandle<()>>,
     pub(crate) consul: Option<Feed<Changes>>,
     /// What to read of Consul.
     pub(crate) demand: Option<Arc<Demand>>,

@@ -10,9 +10,9 @@ use tokio::time::Instant;
 use super::Feed;
 use crate::catalog::Catalog;
 use crate::model::Name;
-use crate::source::Reporter;
 use crate::source::consul::{self, Demand};
 use crate::source::files::{Edit, Reading};
+use crate::source::{ObjectFault, Reporter};
 
 pub(crate) struct FilesFeed {
     readings: Feed<Reading>,
@@ -56,7 +56,7 @@ impl FilesFeed {
         };
         feed.reporter.well();
         feed.reporter.changed();
-        feed.reporter.faults(report.faults());
+        feed.reporter.faults("warnings", report.faults());
         if is_news && report.warnings() > 0 {
             tracing::warn!("the configuration has warnings:\n\n{text}");
         }
@@ -87,6 +87,16 @@ impl FilesFeed {
             }
             None => self.held = Some(edit),
         }
+    }
+
+    pub(super) fn report_conflicts(&self, catalog: &Catalog) {
+        let faults = catalog.conflicts().map(|(proxy, conflict)| ObjectFault {
+            object: format!("the proxy {proxy}"),
+            cause: conflict.to_string(),
+            mend: Some("give the listener in the files another port, or remove it".into()),
+            concerns: Some(proxy.clone()),
+        });
+        self.reporter.faults("conflicts", faults);
     }
 
     pub(super) fn take_edit(&mut self, catalog: &Catalog) -> Option<Edit> {

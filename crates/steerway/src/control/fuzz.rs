@@ -45,9 +45,9 @@ fn a_file_is_refused_in_printable_words_or_translates() {
         if let Some(edit) = edit {
             let mut catalog = Catalog::default();
             catalog.write(edit);
-            Translator::default()
-                .apply(&catalog.take_changes(), &AllOneAddress([[10, 0, 0, 1].into()]))
-                .unwrap();
+            let mut translator = Translator::default();
+            translator.apply(&catalog.take_changes(), &AllOneAddress([[10, 0, 0, 1].into()]));
+            assert!(translator.errors().is_empty(), "{:?}", translator.errors());
             valid += 1;
         }
     });

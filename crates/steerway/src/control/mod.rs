@@ -10,7 +10,7 @@ mod observer;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use parking_lot::RwLock;
 
 pub(crate) use self::feed::{Feed, Feeds};
@@ -50,7 +50,7 @@ impl Control {
             if self.feeds.have_loaded() && self.dns.has_all_answers() {
                 self.board.handle_published();
             }
-            let Feeds { files, kubernetes, consul, demand } = &mut self.feeds;
+            let Feeds { files, kubernetes, consul, demand, .. } = &mut self.feeds;
             tokio::select! {
                 read = FilesFeed::next(files.as_mut(), demand.as_deref()) => read?,
                 changes = Feed::next(kubernetes.as_mut()) => self.catalog.write().provide(changes?),
@@ -61,7 +61,7 @@ impl Control {
                     self.catalog.write().provide(changes);
                 }
                 services = self.dns.next_change() => {
-                    if self.replica.publish(&Changes::default(), translator.readdress(&services, &self.dns)?) > 0 {
+                    if self.replica.publish(&Changes::default(), translator.readdress(&services, &self.dns)) > 0 {
                         tracing::info!(?services, "DNS has new addresses");
                     }
                 }
@@ -71,7 +71,7 @@ impl Control {
             let is_edit = self.take_edit();
             if is_serving || self.feeds.have_loaded() {
                 let is_first = !std::mem::replace(&mut is_serving, true);
-                self.publish(&mut translator, is_first, is_edit).await?;
+                self.publish(&mut translator, is_first, is_edit).await;
             }
         }
     }
@@ -88,19 +88,22 @@ impl Control {
         true
     }
 
-    async fn publish(&mut self, translator: &mut Translator, is_first: bool, is_edit: bool) -> Result<()> {
+    async fn publish(&mut self, translator: &mut Translator, is_first: bool, is_edit: bool) {
         let changes = self.catalog.write().take_changes();
         if changes.is_empty() && !is_first && !is_edit {
-            return Ok(());
+            return;
         }
-        if self.dns.follow(&changes)? {
+        if self.dns.follow(&changes) {
             self.dns.first_answers(if is_first { DNS_WAIT_AT_START } else { DNS_WAIT }).await;
         }
-        let batch = translator
-            .apply(&changes, &self.dns)
-            .context("a valid configuration did not translate; please report this")?;
+        let batch = translator.apply(&changes, &self.dns);
         let (services, proxies) = {
-            let catalog = self.catalog.read();
+            let mut catalog = self.catalog.write();
+            catalog.untranslated.clone_from(translator.errors());
+            if let Some(files) = self.feeds.files.as_ref().filter(|_| !changes.proxies.is_empty() || is_edit)
+            {
+                files.report_conflicts(&catalog);
+            }
             (catalog.services.served.len(), catalog.proxies.served.len())
         };
         self.metrics.configured(services, proxies);
@@ -112,7 +115,7 @@ impl Control {
                 .iter()
                 .filter(|(name, service)| service.is_none() && consul::is_service_name(name));
             gone.filter(|(name, _)| self.replica.is_asked_for(name))
-                .for_each(|(name, _)| _ = demand.ask(name));
+                .for_each(|(name, _)| _ = demand.ask(name, None));
         }
         // Endpoints come and go all day.
         if is_first || is_edit || !changes.proxies.is_empty() {
@@ -120,6 +123,5 @@ impl Control {
         } else {
             tracing::debug!(services = changes.services.len(), resources_changed, "services changed");
         }
-        Ok(())
     }
 }

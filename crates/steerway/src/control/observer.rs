@@ -25,9 +25,7 @@ impl Observer {
             (Event::Disconnected { reason, .. }, _) => self.replica.release(client, reason),
             // It is not missing, only not read yet.
             (Event::NotFound { name, .. }, Some(demand)) if consul::is_service_name(name) => {
-                if !demand.ask(name) {
-                    let why =
-                        format!("this replica follows its limit of {} names in Consul", Demand::MAX_NAMES);
+                if let Err(why) = demand.ask(name, client.address()) {
                     self.replica.end(client.stream_id(), Status::out_of_range(why));
                 }
                 return;

@@ -9,7 +9,6 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
@@ -47,7 +46,7 @@ pub(crate) struct Dns {
     pub(crate) known: Known,
     servers: Vec<SocketAddr>,
     /// Made on first use, so that a machine without DNS can serve addresses.
-    resolver: Option<Arc<Resolver>>,
+    resolver: Option<Arc<anyhow::Result<Resolver>>>,
     hosts: HashMap<Name, Watched>,
     names_of_service: HashMap<Name, Vec<Name>>,
     unanswered: usize,
@@ -95,7 +94,7 @@ impl Dns {
 
     /// Starts to follow the names that these changes bring, and stops for those that nobody needs.
     /// Returns whether any is new.
-    pub(crate) fn follow(&mut self, changes: &Changes) -> Result<bool> {
+    pub(crate) fn follow(&mut self, changes: &Changes) -> bool {
         let (mut abandoned, known) = (Vec::new(), self.hosts.len());
         for (service_name, service) in &changes.services {
             for name in self.names_of_service.remove(service_name).unwrap_or_default() {
@@ -103,7 +102,7 @@ impl Dns {
                 abandoned.push(name);
             }
             for name in service.iter().flat_map(|service| service.dns_names()) {
-                self.watch(name)?.services.insert(service_name.clone());
+                self.watch(name).services.insert(service_name.clone());
                 self.names_of_service.entry(service_name.clone()).or_default().push(name.clone());
             }
         }
@@ -115,20 +114,17 @@ impl Dns {
                     usize::from(self.hosts.remove(&name).is_some_and(|host| host.outcome.is_none()));
             }
         }
-        Ok(has_new)
+        has_new
     }
 
-    fn watch(&mut self, name: &Name) -> Result<&mut Watched> {
-        let resolver = match &self.resolver {
-            Some(resolver) => resolver,
-            None => self.resolver.insert(Arc::new(Resolver::new(&self.servers)?)),
-        };
-        Ok(self.hosts.entry(name.clone()).or_insert_with(|| {
+    fn watch(&mut self, name: &Name) -> &mut Watched {
+        let resolver = self.resolver.get_or_insert_with(|| Arc::new(Resolver::new(&self.servers)));
+        self.hosts.entry(name.clone()).or_insert_with(|| {
             self.unanswered += 1;
             let task =
                 tokio::spawn(follow(resolver.clone(), name.clone(), self.sender.clone())).abort_handle();
             Watched { services: BTreeSet::new(), outcome: None, task }
-        }))
+        })
     }
 
     pub(crate) fn has_all_answers(&self) -> bool {
@@ -175,12 +171,13 @@ impl Resolved for Dns {
 }
 
 /// Reports the first outcome, and then each change. A failure keeps the last addresses.
-async fn follow(resolver: Arc<Resolver>, name: Name, answers: mpsc::Sender<Answer>) {
+async fn follow(resolver: Arc<anyhow::Result<Resolver>>, name: Name, answers: mpsc::Sender<Answer>) {
     let mut last = Outcome::default();
     loop {
-        let found = match last.error {
-            None => resolver.look_up(&name).await,
-            Some(_) => resolver.look_up_after_failure(&name).await,
+        let found = match (&*resolver, &last.error) {
+            (Ok(resolver), None) => resolver.look_up(&name).await,
+            (Ok(resolver), Some(_)) => resolver.look_up_after_failure(&name).await,
+            (Err(error), _) => Err(anyhow::anyhow!("{error:#}")),
         };
         let (outcome, pause) = match found {
             Ok((addresses, pause)) => (Outcome { addresses: Some(addresses), error: None }, pause),

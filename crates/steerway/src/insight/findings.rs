@@ -11,6 +11,7 @@ use super::api::Problem;
 use super::clients::{Row, type_name, wait_in_words};
 use super::places::Places;
 use super::{Insight, Model};
+use crate::model::Name;
 use crate::source::Others;
 use crate::text::{did_you_mean, span, without_keys};
 
@@ -30,6 +31,7 @@ pub(crate) enum Kind {
     ReplicaUnreachable,
     ReplicaDown,
     ReplicaDiverged,
+    NotTranslated,
     Rejected,
     Unacknowledged,
     UnknownProxy,
@@ -40,12 +42,13 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    const NAMES: [&str; 12] = [
+    const NAMES: [&str; 13] = [
         "source_stale",
         "not_reread",
         "replica_unreachable",
         "replica_down",
         "replica_diverged",
+        "not_translated",
         "rejected",
         "unacknowledged",
         "unknown_proxy",
@@ -134,6 +137,7 @@ impl Insight {
         places: &mut Places<'_>,
     ) -> Vec<Problem> {
         let mut problems = self.problems_of_sources(focus);
+        problems.extend(self.untranslated(focus));
         let (mut affected, is_loaded) =
             (BTreeMap::<_, (Symptom<'_>, Vec<&Row>)>::new(), self.store.is_loaded());
         for row in rows {
@@ -159,10 +163,24 @@ impl Insight {
         problems
     }
 
+    fn untranslated(&self, focus: Option<&str>) -> Vec<Problem> {
+        let catalog = self.catalog.read();
+        let errors = catalog.untranslated.iter().map(|(subject, cause)| (subject.parts(), cause));
+        let problem = |((kind, name), cause): ((_, &Name), _)| {
+            let cause = format!("the {kind} cannot be translated, so its last good state is served: {cause}");
+            Kind::NotTranslated.of(name, cause, "take its last change back, and please report this")
+        };
+        errors
+            .filter(|((_, name), _)| focus.is_none_or(|focus| focus == &***name))
+            .take(OF_A_KIND)
+            .map(problem)
+            .collect()
+    }
+
     fn problems_of_sources(&self, focus: Option<&str>) -> Vec<Problem> {
         let mut problems = Vec::new();
         for (source, line) in self.board.lines() {
-            problems.extend(line.trouble.map(|trouble| {
+            problems.extend(line.trouble.as_ref().map(|trouble| {
                 let effect =
                     if self.store.is_loaded() { "the last good state is served" } else { "clients wait" };
                 let mend = format!("mend that; until then {effect}");
@@ -172,8 +190,7 @@ impl Insight {
                     mend,
                 )
             }));
-            let faults =
-                line.faults.iter().filter(|fault| focus.is_none() || fault.concerns.as_deref() == focus);
+            let faults = line.faults().filter(|fault| focus.is_none() || fault.concerns.as_deref() == focus);
             problems.extend(faults.take(OF_A_KIND).map(|fault| {
                 Kind::SourceFault.of(
                     &fault.object,

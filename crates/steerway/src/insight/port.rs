@@ -70,7 +70,7 @@ impl Insight {
                 return denial.into_http();
             }
             grpc::stream(try_unfold(
-                (insight, Inbound::new(request.into_body())),
+                (insight, Inbound::of(request)),
                 move |(insight, mut inbound)| async move {
                     let idle = |_| Status::deadline_exceeded(format!("no request within {IDLE:?}"));
                     let request = tokio::time::timeout(IDLE, inbound.next()).await.map_err(idle)??;

@@ -136,9 +136,9 @@ impl Insight {
         let sources = self.board.lines().into_iter().map(|(name, line)| SourceStatus {
             name: name.into(),
             age_seconds: line.trouble.as_ref().map_or(0.0, |trouble| trouble.age().as_secs_f64().max(1.0)),
-            trouble: line.trouble.map(|trouble| trouble.cause),
             changed_seconds_ago: line.changed.map(|at| seconds_since(at.into_std())),
-            faults: line.faults.len(),
+            faults: line.faults().count(),
+            trouble: line.trouble.map(|trouble| trouble.cause),
         });
         ReplicaStatus {
             address: String::new(),

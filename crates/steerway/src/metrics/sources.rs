@@ -23,7 +23,7 @@ impl Collector for Board {
             |line| line.trouble.as_ref().map_or(0, |trouble| trouble.age().as_secs().max(1)),
         )?;
         gauge("source_faults", "Faults that each spoil one object of a source.", |line| {
-            line.faults.len() as u64
+            line.faults().count() as u64
         })
     }
 }

@@ -18,7 +18,8 @@ pub(crate) use self::route::{
     ValueMatch, virtual_hosts,
 };
 pub(crate) use self::service::{
-    Balancer, Ejection, Endpoint, Health, HealthCheck, OutlierDetection, Protocol, Service, Settings,
+    Balancer, CircuitBreaker, Ejection, Endpoint, Health, HealthCheck, OutlierDetection, Protocol, Service,
+    Settings,
 };
 pub(crate) use self::tls::{BackendTls, Certificate, ClientTrust, Identity, ListenerTls, TlsVersion};
 

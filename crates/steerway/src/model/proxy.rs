@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use steerway_xds::Resource;
 
-use super::{BackendTls, HostPattern, ListenerTls, Name, Route, Target, Traffic};
+use super::{BackendTls, HostPattern, ListenerTls, NOWHERE, Name, Route, Target, Traffic};
 
 /// What a group of Envoys serves.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -34,6 +34,13 @@ pub(crate) struct Chain {
     pub(crate) server_name: Option<HostPattern>,
     pub(crate) tls: Option<ListenerTls>,
     pub(crate) forwarding: Forwarding,
+}
+
+impl Chain {
+    /// Closes these connections, so that no wider chain takes them.
+    pub(crate) fn closing(server_name: Option<HostPattern>) -> Self {
+        Self { server_name, tls: None, forwarding: Forwarding::Tcp(vec![Target::new(NOWHERE.into(), 1)]) }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -172,6 +172,10 @@ impl Default for PathMatch {
 pub(crate) struct HostPattern(pub(crate) String);
 
 impl HostPattern {
+    pub(crate) fn is_wildcard(&self) -> bool {
+        self.0.starts_with('*')
+    }
+
     /// This pattern, and each wildcard that covers all it does.
     pub(crate) fn covering(&self) -> impl Iterator<Item = Self> {
         let wildcards = self.0.match_indices('.').map(|(dot, _)| Self(format!("*{}", &self.0[dot..])));

@@ -29,7 +29,9 @@ pub(crate) struct Settings {
     /// Here and in the next two, `None` leaves the choice to translation: Envoy and gRPC have different defaults.
     pub(crate) balancer: Option<Balancer>,
     pub(crate) connect_timeout: Option<Duration>,
+    /// Of requests, or of connections behind a TCP listener. It takes the place of `circuit_breaker`.
     pub(crate) max_requests: Option<u32>,
+    pub(crate) circuit_breaker: CircuitBreaker,
     pub(crate) outlier_detection: OutlierDetection,
     pub(crate) health_check: Option<Box<HealthCheck>>,
     pub(crate) tls: Option<Box<BackendTls>>,
@@ -44,12 +46,21 @@ impl Default for Settings {
             balancer: None,
             connect_timeout: None,
             max_requests: None,
+            circuit_breaker: CircuitBreaker::default(),
             outlier_detection: OutlierDetection::Default,
             health_check: None,
             tls: None,
             routes: Vec::new(),
         }
     }
+}
+
+/// Envoy's thresholds, each by itself.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct CircuitBreaker {
+    pub(crate) max_connections: Option<u32>,
+    pub(crate) max_pending_requests: Option<u32>,
+    pub(crate) max_requests: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

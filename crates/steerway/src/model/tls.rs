@@ -52,7 +52,7 @@ pub(crate) enum TlsVersion {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct BackendTls {
     /// In PEM. Without it Envoy encrypts, but verifies nothing.
-    pub(crate) ca: Option<String>,
+    pub(crate) ca: Option<Arc<str>>,
     pub(crate) server_name: Option<String>,
     /// A backend must show one of these. Empty only without a CA.
     pub(crate) sans: Vec<String>,

@@ -6,14 +6,17 @@ mod peers;
 mod roster;
 mod rounds;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::Request;
 use axum::response::Response;
 use http::HeaderValue;
 use parking_lot::Mutex;
 use prost::Message;
+use steerway_server::internal::Inbound;
 use steerway_server::{Batch, Client, Hello, ResourceType, Store, internal};
 use steerway_xds::internal::{CONDITION_HEADER, Condition, REPORT_PATH, Report};
 use tokio::time::Instant;
@@ -41,6 +44,8 @@ pub(crate) struct Replica {
     sources: Board,
     roster: Mutex<Roster>,
     state: Mutex<State>,
+    /// The streams that a task is about to end.
+    ending: Mutex<HashSet<u64>>,
 }
 
 #[derive(Default)]
@@ -73,6 +78,7 @@ impl Replica {
             sources,
             roster: Mutex::new(roster),
             state: Mutex::default(),
+            ending: Mutex::default(),
         }
     }
 
@@ -106,11 +112,15 @@ impl Replica {
 
     /// It may be called while that stream handles a request.
     pub(crate) fn end(self: &Arc<Self>, stream: u64, reason: Status) {
+        // One request may bring many causes.
+        if !self.ending.lock().insert(stream) {
+            return;
+        }
         let replica = self.clone();
         tokio::spawn(async move {
-            if let Some(member) = replica.roster.lock().members.get(&stream) {
-                member.handle.end(reason);
-            }
+            let member = replica.roster.lock().members.get(&stream).cloned();
+            member.iter().for_each(|member| member.handle.end(reason.clone()));
+            replica.ending.lock().remove(&stream);
         });
     }
 
@@ -195,7 +205,16 @@ impl Replica {
     pub(crate) fn extend(self: Arc<Self>, router: Router) -> Router {
         let replica = self.clone();
         // The request is read, or its stream would be reset.
-        let report = async move |_: axum::body::Bytes| grpc::reply(replica.report().encode_to_vec());
+        let report = async move |request: Request| {
+            let mut inbound = Inbound::of(request);
+            loop {
+                match inbound.next().await {
+                    Ok(Some(_)) => {}
+                    Ok(None) => return grpc::reply(replica.report().encode_to_vec()),
+                    Err(status) => return status.into_http(),
+                }
+            }
+        };
         let tell_condition = move |mut response: Response| {
             let condition = HeaderValue::from_static(self.report().condition().name());
             response.headers_mut().insert(CONDITION_HEADER, condition);

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::model::Name;
 
-/// Reading anew lists all of Kubernetes and Consul, so it begins no more often than this.
+/// A resync sends requests to Kubernetes and Consul, so it begins no more often than this.
 const REREAD_PACE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Default)]
@@ -29,9 +29,16 @@ struct Shared {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Line {
     pub(crate) trouble: Option<Trouble>,
-    pub(crate) faults: Arc<[ObjectFault]>,
+    /// By the part of the source that reports them.
+    faults: BTreeMap<String, Arc<[ObjectFault]>>,
     pub(crate) changed: Option<Instant>,
     answered: u64,
+}
+
+impl Line {
+    pub(crate) fn faults(&self) -> impl Iterator<Item = &ObjectFault> {
+        self.faults.values().flat_map(|faults| faults.iter())
+    }
 }
 
 /// Why what a source last gave may be out of date.
@@ -132,10 +139,12 @@ impl Reporter {
         self.edit(|line| line.trouble.take().is_some())
     }
 
-    /// All that there are now.
-    pub(crate) fn faults(&self, faults: impl IntoIterator<Item = ObjectFault>) {
-        let faults = faults.into_iter().collect();
-        self.edit(|line| line.faults = faults);
+    /// All that one part of the source has now.
+    pub(crate) fn faults(&self, part: &str, faults: impl IntoIterator<Item = ObjectFault>) {
+        let faults: Arc<[_]> = faults.into_iter().collect();
+        self.edit(|line| {
+            if faults.is_empty() { line.faults.remove(part) } else { line.faults.insert(part.into(), faults) }
+        });
     }
 
     pub(crate) fn changed(&self) {

@@ -6,16 +6,18 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use rustls::server::{NoServerSessionStorage, WebPkiClientVerifier};
+use rustls::server::NoServerSessionStorage;
 use rustls::sign::SingleCertAndKey;
 use rustls::{AlertDescription, ServerConfig};
 use steerway_client::internal::{Certificates, Loaded, provider};
-use steerway_server::internal::{Handshake, Identities, Io};
+use steerway_server::internal::{Handshake, Io, Peer};
 use tokio::io::AsyncWriteExt;
 
 use super::Certificate;
+use super::validity::{self, Authorities};
 use crate::text::printable;
 
 /// A refused client tries again and again, so each kind of refusal is logged only this often.
@@ -26,13 +28,16 @@ const PARTING: Duration = Duration::from_secs(1);
 pub(crate) struct Acceptor {
     /// Its CA, if it has one, is the one for clients.
     files: Arc<Certificates>,
+    /// Those of `files`, if it has any.
+    authorities: Option<Authorities>,
     built: Mutex<Option<(Arc<Loaded>, Arc<ServerConfig>)>>,
     logged: Mutex<HashMap<&'static str, Instant>>,
 }
 
 impl Acceptor {
     pub(crate) fn new(files: Arc<Certificates>) -> Self {
-        Self { files, built: Mutex::default(), logged: Mutex::default() }
+        let authorities = files.ca.is_some().then(|| Authorities::follow(files.clone()));
+        Self { files, authorities, built: Mutex::default(), logged: Mutex::default() }
     }
 
     async fn config(&self) -> io::Result<Arc<ServerConfig>> {
@@ -53,9 +58,7 @@ impl Acceptor {
         let builder =
             ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
         let builder = match self.files.ca {
-            Some(_) => builder.with_client_cert_verifier(
-                WebPkiClientVerifier::builder_with_provider(loaded.roots(), provider()).build()?,
-            ),
+            Some(_) => builder.with_client_cert_verifier(validity::verifier(loaded)?),
             None => builder.with_no_client_auth(),
         };
         let identity = anyhow::Context::context(loaded.identity.clone(), "there is no certificate")?;
@@ -96,15 +99,21 @@ impl Handshake for Acceptor {
         &self,
         socket: Box<dyn Io>,
         peer: SocketAddr,
-    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Identities)>> {
+    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Peer)>> {
         Box::pin(async move {
+            // First, so that no change falls between the handshake's files and this.
+            let authorities = self.authorities.as_ref().map(Authorities::subscribe);
             let config =
                 self.config().await.inspect_err(|error| tracing::error!(%error, "cannot set up TLS"))?;
             match tokio_rustls::TlsAcceptor::from(config).accept(socket).into_fallible().await {
                 Ok(stream) => {
-                    let leaf = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
-                    let names = leaf.and_then(|leaf| Certificate::parse(leaf)).map(|leaf| leaf.names);
-                    Ok((Box::new(stream) as Box<dyn Io>, names.unwrap_or_default().into()))
+                    let chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
+                    let names =
+                        chain.first().and_then(|leaf| Certificate::parse(leaf)).map(|leaf| leaf.names);
+                    let invalidated =
+                        authorities.map(|changes| validity::until_invalid(chain, changes).boxed());
+                    let proved = Peer { identities: names.unwrap_or_default().into(), invalidated };
+                    Ok((Box::new(stream) as Box<dyn Io>, proved))
                 }
                 Err((error, mut socket)) => {
                     self.log(peer, &error);

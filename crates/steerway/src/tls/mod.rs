@@ -3,6 +3,7 @@
 mod acceptor;
 mod certificate;
 mod expiry;
+mod validity;
 
 pub(crate) use self::acceptor::Acceptor;
 pub(crate) use self::certificate::Certificate;

@@ -5,6 +5,7 @@ pub(crate) mod bootstrap;
 mod cluster;
 mod endpoints;
 mod filters;
+mod isolation;
 mod listener;
 mod lua;
 mod matching;
@@ -13,6 +14,8 @@ mod proxy;
 pub(crate) mod readable;
 mod retries;
 mod routes;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod transport;
 mod views;
@@ -25,10 +28,12 @@ use steerway_xds::internal::provisional;
 
 use self::backends::{Backends, Layout, Traits};
 pub(crate) use self::endpoints::Resolved;
+use self::isolation::Output;
+pub(crate) use self::isolation::{Errors, Subject};
 use self::proxy::ProxyView;
 use self::views::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
 pub(crate) use self::views::{grpc_view, is_made_for_a_service, proxy_of, view_of};
-use crate::model::{Changes, Name, Route, Service};
+use crate::model::{Changes, Name, Proxy, Route, Service};
 
 type Services = HashMap<Name, Entry>;
 
@@ -44,18 +49,25 @@ pub(crate) struct Translator {
     /// For each service, those whose routes lead to it.
     callers: HashMap<Name, HashSet<Name>>,
     proxies: HashMap<Name, ProxyView>,
+    errors: Errors,
 }
 
 impl Translator {
-    pub(crate) fn apply(&mut self, changes: &Changes, dns: &impl Resolved) -> Result<Batch, InvalidResource> {
-        let mut batch = Batch::new();
+    /// A service or proxy that fails keeps its last good state, and holds up no other.
+    pub(crate) fn apply(&mut self, changes: &Changes, dns: &impl Resolved) -> Batch {
+        let mut output = Output::new(std::mem::take(&mut self.errors));
         let (mut grpc_routes, mut proxies) = (BTreeSet::new(), BTreeSet::new());
         let mut reconfigured = Vec::new();
         for (name, new) in changes.services.iter().cloned() {
+            let (subject, is_new) = (Subject::Service(name.clone()), !self.services.contains_key(&name));
+            output.clear_error(&subject);
+            if !output.attempt(subject, |batch| translate_service(&name, new.as_deref(), is_new, dns, batch))
+            {
+                continue;
+            }
             let layout = new.as_deref().map(Layout::of);
             let entry = new.clone().zip(layout).map(|(service, layout)| Entry { service, layout });
             let old = self.replace_service(&name, entry);
-            self.translate_service(&name, old.is_none(), dns, &mut batch)?;
             let is_laid_out_anew = old.as_ref().map(|old| old.layout) != layout;
             let (old, new) =
                 (old.as_ref().map(|old| &old.service.settings), new.as_ref().map(|new| &new.settings));
@@ -77,44 +89,64 @@ impl Translator {
         for (name, Entry { service, .. }) in
             grpc_routes.iter().filter_map(|name| self.services.get_key_value(name))
         {
-            batch.layer(GRPC).put(Resource::new(&routes::for_grpc(
-                name,
-                &service.settings.routes,
-                Backends::of_grpc(&self.services),
-            ))?);
+            output.attempt(Subject::Service(name.clone()), |batch| {
+                let routes =
+                    routes::for_grpc(name, &service.settings.routes, Backends::of_grpc(&self.services));
+                batch.layer(GRPC).put(Resource::new(&routes)?);
+                Ok(())
+            });
         }
         for (proxy, view) in &self.proxies {
             for service in reconfigured.iter().filter(|service| view.reach.contains(*service)) {
-                view.update_service(proxy, service, &self.services, &mut batch)?;
+                output.attempt(Subject::Service(service.clone()), |batch| {
+                    view.update_service(proxy, service, &self.services, batch)
+                });
             }
         }
         for (name, proxy) in &changes.proxies {
+            output.clear_error(&Subject::Proxy(name.clone()));
             // A proxy that is gone is translated as an empty one, which withdraws all that it had.
-            self.proxies.entry(name.clone()).or_default().replace(proxy.clone().unwrap_or_default());
-            proxies.insert(name.clone());
+            if self.update_proxy(name, Some(proxy.clone().unwrap_or_default()), &mut output) {
+                proxies.remove(name);
+                if proxy.is_none() {
+                    self.proxies.remove(name);
+                }
+            }
         }
         for name in &proxies {
-            self.proxies.entry(name.clone()).or_default().update(name, &self.services, &mut batch)?;
+            self.update_proxy(name, None, &mut output);
         }
-        for (name, _) in changes.proxies.iter().filter(|(_, proxy)| proxy.is_none()) {
-            self.proxies.remove(name);
+        output.finish(&mut self.errors)
+    }
+
+    /// Returns whether it was translated. Without `new`, it only follows its services.
+    fn update_proxy(&mut self, name: &Name, new: Option<Arc<Proxy>>, output: &mut Output) -> bool {
+        let mut view = self.proxies.get(name).cloned().unwrap_or_default();
+        new.into_iter().for_each(|new| view.replace(new));
+        let is_translated =
+            output.attempt(Subject::Proxy(name.clone()), |batch| view.update(name, &self.services, batch));
+        if is_translated {
+            self.proxies.insert(name.clone(), view);
         }
-        Ok(batch)
+        is_translated
     }
 
     /// Translates the endpoints of services whose DNS names have new addresses.
-    pub(crate) fn readdress(
-        &self,
-        services: &BTreeSet<Name>,
-        dns: &impl Resolved,
-    ) -> Result<Batch, InvalidResource> {
-        let mut batch = Batch::new();
+    pub(crate) fn readdress(&mut self, services: &BTreeSet<Name>, dns: &impl Resolved) -> Batch {
+        let mut output = Output::new(std::mem::take(&mut self.errors));
         for (name, Entry { service, .. }) in
             services.iter().filter_map(|name| self.services.get_key_value(name))
         {
-            translate_endpoints(name, service, false, dns, &mut batch)?;
+            output.attempt(Subject::Service(name.clone()), |batch| {
+                translate_endpoints(name, service, false, dns, batch)
+            });
         }
-        Ok(batch)
+        output.finish(&mut self.errors)
+    }
+
+    /// What is not served as the model has it, and why.
+    pub(crate) fn errors(&self) -> &Errors {
+        &self.errors
     }
 
     fn replace_service(&mut self, name: &Name, new: Option<Entry>) -> Option<Entry> {
@@ -134,29 +166,29 @@ impl Translator {
         self.services.extend(new.map(|new| (name.clone(), new)));
         old
     }
+}
 
-    fn translate_service(
-        &self,
-        name: &Name,
-        is_new: bool,
-        dns: &impl Resolved,
-        batch: &mut Batch,
-    ) -> Result<(), InvalidResource> {
-        let Some(Entry { service, .. }) = self.services.get(name) else {
-            for layer in [ENDPOINTS, HEALTHY_ENDPOINTS] {
-                batch.layer(layer).remove(&ResourceType::ENDPOINTS, name);
-            }
-            for resource_type in [ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER] {
-                batch.layer(GRPC).remove(&resource_type, name);
-            }
-            return Ok(());
-        };
-        if is_new {
-            batch.layer(GRPC).put(Resource::new(&listener::for_grpc(name))?);
+fn translate_service(
+    name: &Name,
+    service: Option<&Service>,
+    is_new: bool,
+    dns: &impl Resolved,
+    batch: &mut Batch,
+) -> Result<(), InvalidResource> {
+    let Some(service) = service else {
+        for layer in [ENDPOINTS, HEALTHY_ENDPOINTS] {
+            batch.layer(layer).remove(&ResourceType::ENDPOINTS, name);
         }
-        batch.layer(GRPC).put(Resource::new(&cluster::for_grpc(name, service))?);
-        translate_endpoints(name, service, is_new, dns, batch)
+        for resource_type in [ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER] {
+            batch.layer(GRPC).remove(&resource_type, name);
+        }
+        return Ok(());
+    };
+    if is_new {
+        batch.layer(GRPC).put(Resource::new(&listener::for_grpc(name))?);
     }
+    batch.layer(GRPC).put(Resource::new(&cluster::for_grpc(name, service))?);
+    translate_endpoints(name, service, is_new, dns, batch)
 }
 
 fn translate_endpoints(

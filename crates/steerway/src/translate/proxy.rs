@@ -7,11 +7,12 @@ use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 use steerway_xds::internal::Refers;
 
 use super::backends::{Backends, cluster_name};
-use super::views::{Fetch, common_layer};
+use super::views::{Fetch, Keys, common_layer};
 use super::{Services, cluster, listener, routes, tls};
+use crate::keys::{holds_a_key, placeholder};
 use crate::model::{BackendTls, Carriage, Forwarding, Listener, Name, Proxy, Traffic};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ProxyView {
     proxy: Arc<Proxy>,
     /// The services that its listeners and raw resources name.
@@ -40,7 +41,8 @@ impl ProxyView {
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
         let backends = Backends::of_proxy(services, &self.proxy);
-        let mut common = self.proxy.resources.clone();
+        let (mut keys, mut common): (Vec<_>, Vec<_>) =
+            self.proxy.resources.iter().cloned().partition(holds_a_key);
         for old in self.listeners.drain(..) {
             for fetch in Fetch::ALL {
                 batch.layer(&fetch.layer(name)).remove(&ResourceType::LISTENER, &old);
@@ -65,7 +67,7 @@ impl ProxyView {
                 model.chains.iter().flat_map(|chain| &chain.tls).flat_map(|tls| &tls.certificates)
             {
                 let secret_name = model.name_of_part(name, certificate.label.as_ref());
-                common.push(Resource::new(&tls::identity_secret(secret_name, &certificate.identity))?);
+                keys.push(Resource::new(&tls::identity_secret(secret_name, &certificate.identity))?);
             }
             if let Some(clients) = model.chains.iter().find_map(|chain| chain.tls.as_ref()?.clients.as_ref())
             {
@@ -74,6 +76,8 @@ impl ProxyView {
             self.listeners.push(listener_name);
         }
         batch.layer(&common_layer(name)).replace(common);
+        batch.layer(&Keys::OfListeners.placeholder_layer(name)).replace(placeholders(&keys)?);
+        batch.layer(&Keys::OfListeners.layer(name)).replace(keys);
 
         let routed = self.proxy.listeners.iter().flat_map(Listener::services).cloned();
         let raw =
@@ -133,15 +137,27 @@ impl ProxyView {
                 }
             }
         }
-        for fetch in Fetch::ALL {
-            let mut layer = batch.layer(&fetch.layer(name));
+        let placeholders = placeholders(&secrets)?;
+        let layers = [Keys::OfBackends.layer(name), Keys::OfBackends.placeholder_layer(name)];
+        for (layer, secrets) in layers.iter().zip([secrets, placeholders]) {
+            let mut layer = batch.layer(layer);
             for secret in BackendTls::secret_names(service) {
                 layer.remove(&ResourceType::SECRET, &secret);
             }
-            for secret in &secrets {
-                layer.put(secret.clone());
+            for secret in secrets {
+                layer.put(secret);
             }
         }
         Ok(())
     }
+}
+
+/// The secrets among these, with a placeholder for each that holds a key.
+fn placeholders(resources: &[Resource]) -> Result<Vec<Resource>, InvalidResource> {
+    let secrets = resources.iter().filter(|resource| *resource.resource_type() == ResourceType::SECRET);
+    let public = |secret: &Resource| match holds_a_key(secret) {
+        true => Resource::new(&placeholder(secret.name())),
+        false => Ok(secret.clone()),
+    };
+    secrets.map(public).collect()
 }

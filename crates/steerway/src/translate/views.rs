@@ -65,6 +65,25 @@ pub(super) fn common_layer(proxy: &str) -> String {
     format!("proxy/{proxy}")
 }
 
+/// Where a proxy's secrets come from. Each is replaced in its own way.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Keys {
+    OfBackends,
+    OfListeners,
+}
+
+impl Keys {
+    /// The layer of the resources that hold private keys.
+    pub(super) fn layer(self, proxy: &str) -> String {
+        format!("keys {self:?}/{proxy}")
+    }
+
+    /// The layer that takes its place for a client that may not have them.
+    pub(super) fn placeholder_layer(self, proxy: &str) -> String {
+        format!("placeholders {self:?}/{proxy}")
+    }
+}
+
 /// Whether what a layer has of a type bears the name of a service.
 pub(crate) fn is_made_for_a_service(layer: &str, resource_type: &ResourceType) -> bool {
     match *resource_type {
@@ -83,12 +102,16 @@ pub(crate) fn grpc_view() -> View {
     View::new([GRPC, ENDPOINTS])
 }
 
-pub(crate) fn view_of(client: &Client) -> View {
+/// `may_have_keys` is asked only for an Envoy.
+pub(crate) fn view_of(client: &Client, may_have_keys: impl FnOnce() -> bool) -> View {
     let Some(proxy) = proxy_of(client) else { return grpc_view() };
     let fetch = match (client.is_aggregated(), client.is_delta()) {
         (true, _) => Fetch::Ads,
         (false, false) => Fetch::Sotw,
         (false, true) => Fetch::Delta,
     };
-    View::new([&fetch.layer(proxy), &common_layer(proxy), HEALTHY_ENDPOINTS, ENDPOINTS])
+    let layer = if may_have_keys() { Keys::layer } else { Keys::placeholder_layer };
+    let [of_backends, of_listeners] = [Keys::OfBackends, Keys::OfListeners].map(|keys| layer(keys, proxy));
+    let (own, common) = (fetch.layer(proxy), common_layer(proxy));
+    View::new([&own, &of_backends, &common, &of_listeners, HEALTHY_ENDPOINTS, ENDPOINTS])
 }

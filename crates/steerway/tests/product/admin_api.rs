@@ -136,3 +136,59 @@ async fn a_client_certificate_does_not_entitle_to_the_list_of_clients() {
         Serve::start(STEERWAY, with(&[&fleet.path("0.yaml"), &peers], fleet.tls_flags("client"))).await;
     says(&outsider, &["status"], &["only a replica may ask about clients"]).await;
 }
+
+#[test]
+fn off_loopback_only_probes_and_metrics_answer_without_the_token() {
+    testkit::net::in_own_network(async {
+        for args in [&["link", "set", "lo", "up"][..], &["address", "add", "192.0.2.1/32", "dev", "lo"]] {
+            testkit::process::output(Command::new("ip"), args).await.unwrap();
+        }
+        let (lab, remote) = (Lab::with("services: {}"), SocketAddr::from(([192, 0, 2, 1], 18001)));
+        let token = lab.path(".token");
+        let token_flag = format!("--admin-token-file={}", token.display());
+        fs::write(&token, "\u{feff}sesame\r\n").unwrap();
+        let code = async |path: &str, authorization: &str| {
+            http::get_with(remote, path, &[("host", "192.0.2.1"), ("authorization", authorization)]).await.0
+        };
+        let without_file = lab.serve_with(&["--admin=0.0.0.0:18001"]).await;
+        assert_eq!(code("/v1/status", "Bearer sesame").await, 401);
+        drop(without_file);
+
+        let serve = lab.serve_with(&["--admin=0.0.0.0:18001", &token_flag]).await;
+        for path in
+            ["/", "/page/main.js", "/v1/status", "/v1/services", "/v1/explain?name=x", "/v1/openapi.json"]
+        {
+            // The last is `any:sesame`, as a browser sends it.
+            for (authorization, expected) in [
+                ("", 401),
+                ("Bearer ", 401),
+                ("Bearer sesam", 401),
+                ("bearer sesame", 200),
+                ("Basic YW55OnNlc2FtZQ==", 200),
+            ] {
+                assert_eq!(code(path, authorization).await, expected, "{path} with {authorization}");
+            }
+            let local = http::get_with((Ipv4Addr::LOCALHOST, 18001).into(), path, &[("host", "localhost")]);
+            assert_eq!(local.await.0, 200);
+        }
+        for path in ["/ready", "/live", "/metrics"] {
+            assert_eq!(code(path, "").await, 200);
+        }
+        let refused = run(&["status", "--admin=192.0.2.1:18001"]).await;
+        assert_has(&String::from_utf8_lossy(&refused.stderr), &["--admin-token-file"]);
+        assert!(
+            run(&["status", "--wait=50s", "--admin=192.0.2.1:18001", &token_flag]).await.status.success()
+        );
+
+        fs::write(&token, "").unwrap();
+        assert_eq!([code("/", "Bearer sesame").await, code("/", "Bearer ").await], [401, 401]);
+        assert!(!serve.process.log().contains("sesame"));
+
+        let mut idle = Vec::new();
+        for _ in 0..200 {
+            idle.push(tokio::net::TcpStream::connect(remote).await.unwrap());
+        }
+        serve.process.logs("too many admin connections").await;
+        assert_eq!(http::get((Ipv4Addr::LOCALHOST, 18001).into(), "/live").await.0, 200);
+    });
+}

@@ -218,3 +218,32 @@ fn flags_that_would_be_unsafe_or_idle_are_wrong_usage() {
         assert_has(&String::from_utf8_lossy(&output.stderr), &[mend]);
     }
 }
+
+#[tokio::test]
+async fn a_stream_ends_when_its_certificate_expires_or_its_ca_is_removed() {
+    let fleet = guarded(&format!("'{CLIENT}'")).await;
+    let connect = async |own: &Identity| {
+        let script = Script::new(Variant::Delta, "envoy", "edge");
+        let mut client = open(&fleet, own, &ads_path(Variant::Delta), script).await;
+        client.fetch(SDS, &["*"]).await;
+        client
+    };
+    let end = std::time::SystemTime::now() + std::time::Duration::from_secs(8);
+    let (brief, lasting) = (fleet.authority.issue_ending(CLIENT, end), fleet.authority.issue(CLIENT));
+    brief.write(fleet.folder.path(), "client");
+    let agent = fleet.agent(&[]).await;
+    let mut local = Client::ads(agent.xds, Script::new(Variant::Delta, "envoy", "edge")).await;
+    local.fetch(EDS, &["web"]).await;
+    lasting.write(fleet.folder.path(), "client");
+    let (mut brief, mut lasting) = (connect(&brief).await, connect(&lasting).await);
+
+    let ending = brief.receive().await.unwrap_err();
+    assert_eq!(ending.code(), Code::Unauthenticated);
+    assert_has(ending.message(), &["certificate expired"]);
+    assert!(std::time::SystemTime::now() >= end);
+    agent.metric_reaches("steerway_agent_server_streams_total", 2).await;
+
+    let next = Authority::named("next");
+    fs::write(fleet.path("ca.crt"), next.pem()).unwrap();
+    assert_has(lasting.receive().await.unwrap_err().message(), &["no longer valid", "UnknownIssuer"]);
+}

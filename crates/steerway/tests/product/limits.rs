@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use envoy_types::pb::envoy::service::discovery::v3::DeltaDiscoveryRequest;
+use testkit::unfinished::Unfinished;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 use tonic::Code;
@@ -135,4 +136,53 @@ async fn a_connection_is_told_how_many_streams_it_may_have() {
         connection.max_concurrent_send_streams() == 10_000
     })
     .await;
+}
+
+#[tokio::test]
+async fn unfinished_requests_share_one_budget_and_keep_no_other_out() {
+    let (mut server, mut held) = (Capped::start().await, Vec::new());
+    let ads = testkit::xds::ads_path(Variant::Delta);
+    for (path, streams, length) in [
+        (&*ads, 12, 60 << 20),
+        (&ads, 1000, 600 << 10),
+        ("/envoy.service.status.v3.ClientStatusDiscoveryService/StreamClientStatus", 12, 60 << 20),
+        (steerway_xds::internal::REPORT_PATH, 300, 1900 << 10),
+        ("/grpc.health.v1.Health/Check", 200, 3 << 20),
+        ("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", 200, 3 << 20),
+    ] {
+        held.push(Unfinished::send(server.serve.xds, path, streams, length).await);
+        server.still_serves().await;
+    }
+    assert_eq!(held[0].taken(), 1);
+
+    let mut large = status::named(server.serve.xds, "large").await;
+    large.fetch(CDS, &["web"]).await;
+    let request = DeltaDiscoveryRequest {
+        response_nonce: "n".repeat(60 << 20),
+        ..asking(EDS.url(), vec!["web".into()])
+    };
+    large.send(request.encode_to_vec()).await;
+    assert_eq!(large.accept().await.names(), ["web"]);
+}
+
+#[tokio::test]
+async fn unknown_names_are_bounded_over_all_types_and_others_are_still_answered() {
+    let mut server = Capped::start().await;
+    let names = |count: usize| (0..count).map(|n| format!("{n:01000}"));
+    let subscriptions = (0..60).map(|n| asking(&format!("type.test/{n}"), names(2000).collect()));
+    server.refuses(subscriptions, Code::OutOfRange, "too many unknown names").await;
+    let holding = |n| DeltaDiscoveryRequest {
+        initial_resource_versions: names(5000).map(|name| (name, "1".into())).collect(),
+        ..asking(&format!("type.test/{n}"), Vec::new())
+    };
+    server.refuses((0..30).map(holding), Code::OutOfRange, "too many unknown names").await;
+    let many = (0..400_000).map(|n| n.to_string()).collect();
+    server.refuses([asking(EDS.url(), many)], Code::OutOfRange, "too many unknown names").await;
+
+    // What it lets go of no longer counts.
+    let mut client = status::named(server.serve.xds, "fickle").await;
+    for round in 0..8 {
+        let names: Vec<_> = names(10_000).map(|name| format!("{round}{name}")).collect();
+        client.fetch(SDS, &names).await;
+    }
 }

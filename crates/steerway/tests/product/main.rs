@@ -41,6 +41,7 @@ mod grpc_others;
 mod identity;
 mod kubernetes;
 mod limits;
+mod local_users;
 mod logs;
 mod manual;
 mod monitoring;

@@ -3,24 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::Api;
 use crate::process::peer;
 use crate::until;
 
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-const KINDS: [&str; 10] = [
-    "BackendTLSPolicy",
-    "GatewayClass",
-    "Gateway",
-    "GRPCRoute",
-    "HTTPRoute",
-    "ListenerSet",
-    "ReferenceGrant",
-    "TCPRoute",
-    "TLSRoute",
-    "UDPRoute",
-];
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Channel {
     Standard,
@@ -30,25 +19,41 @@ pub enum Channel {
 impl Api {
     /// Returns when the API server serves them.
     pub async fn install_gateway_api(&self, channel: Channel) {
+        self.install_crds("STEERWAY_TEST_GATEWAY_API", channel, |yaml| yaml).await;
+    }
+
+    /// `variable` names the module's folder, and `edit` changes each CRD's YAML.
+    pub async fn install_crds(&self, variable: &str, channel: Channel, edit: impl Fn(String) -> String) {
         let folder = match channel {
             Channel::Standard => "config/crd/standard",
             Channel::Experimental => "config/crd/experimental",
         };
-        let module = peer("Gateway API", "STEERWAY_TEST_GATEWAY_API");
-        for file in fs::read_dir(Path::new(&module).join(folder)).unwrap() {
+        let mut wanted = Vec::new();
+        for file in fs::read_dir(Path::new(&peer("Gateway API", variable)).join(folder)).unwrap() {
             let yaml = fs::read_to_string(file.unwrap().path()).unwrap();
             if yaml.lines().any(|line| line == "kind: CustomResourceDefinition") {
                 let request = http::Request::post(CRDS).header("content-type", "application/yaml");
-                let created = self.0.request_text(request.body(yaml.into()).unwrap());
-                crate::within("a CRD to be created", created).await.unwrap();
+                let created = self.0.request::<Value>(request.body(edit(yaml).into()).unwrap());
+                let crd = crate::within("a CRD to be created", created).await.unwrap();
+                let text = |value: &Value| value.as_str().unwrap().to_owned();
+                let path = format!(
+                    "/apis/{}/{}",
+                    text(&crd["spec"]["group"]),
+                    text(&crd["status"]["storedVersions"][0])
+                );
+                wanted.push((path, crd["spec"]["names"]["kind"].to_string()));
             }
         }
         // Discovery lists a kind once it is established, and is far smaller than the CRDs.
-        until("the CRDs to be served", async || {
-            let served = self.call(http::Method::GET, "/apis/gateway.networking.k8s.io/v1", None).await;
-            let kinds = served.unwrap_or_default().to_string();
-            KINDS.iter().all(|kind| kinds.contains(&format!("\"{kind}\"")))
-        })
-        .await;
+        for (path, kind) in wanted {
+            until("the CRDs to be served", async || {
+                self.call(http::Method::GET, &path, None)
+                    .await
+                    .unwrap_or_default()
+                    .to_string()
+                    .contains(&kind)
+            })
+            .await;
+        }
     }
 }

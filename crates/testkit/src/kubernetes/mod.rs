@@ -5,6 +5,7 @@
 mod api;
 mod gateway_api;
 mod kubelet;
+mod proxy;
 
 use std::collections::HashMap;
 use std::fs;
@@ -12,12 +13,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use self::api::Api;
 pub use self::gateway_api::Channel;
 pub use self::kubelet::{Image, Kubelet, SPARE_BALANCER_ADDRESS};
+pub use self::proxy::{ApiProxy, Fault};
 use crate::certs::Authority;
 use crate::process::{Process, output, peer};
 use crate::until;
@@ -112,6 +114,14 @@ impl Kubernetes {
         process.ended().await;
     }
 
+    /// Starts again from an empty etcd, whose revision is below any that was seen.
+    pub async fn restore_empty(&mut self) {
+        self.processes.clear();
+        fs::remove_dir_all(self.folder.path().join("etcd")).unwrap();
+        self.spawn("etcd", ETCD);
+        self.start_api_server().await;
+    }
+
     pub fn kubeconfig(&self) -> PathBuf {
         self.folder.path().join("kubeconfig")
     }
@@ -119,6 +129,16 @@ impl Kubernetes {
     /// For another user, or another way to the API server.
     pub fn kubeconfig_for(&self, server: SocketAddr, token: &str) -> PathBuf {
         write_kubeconfig(self.folder.path(), "other-kubeconfig", server, token)
+    }
+
+    /// For the way through a proxy. `user` is the kubeconfig's entry of that name.
+    pub fn kubeconfig_through(&self, proxy: &ApiProxy, user: Value) -> PathBuf {
+        write_kubeconfig_with(
+            self.folder.path(),
+            "proxied",
+            json!({"server": format!("http://{}", proxy.address)}),
+            user,
+        )
     }
 
     pub async fn helm(&self, args: &[&str]) -> Result<String, String> {
@@ -169,11 +189,17 @@ async fn claim_network() {
 }
 
 fn write_kubeconfig(folder: &Path, name: &str, server: SocketAddr, token: &str) -> PathBuf {
+    let cluster =
+        json!({"server": format!("https://{server}"), "certificate-authority": folder.join("ca.crt")});
+    write_kubeconfig_with(folder, name, cluster, json!({"token": token}))
+}
+
+fn write_kubeconfig_with(folder: &Path, name: &str, cluster: Value, user: Value) -> PathBuf {
     let kubeconfig = json!({
         "apiVersion": "v1",
         "kind": "Config",
-        "clusters": [{"name": "test", "cluster": {"server": format!("https://{server}"), "certificate-authority": folder.join("ca.crt")}}],
-        "users": [{"name": "test", "user": {"token": token}}],
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": user}],
         "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         "current-context": "test",
     });

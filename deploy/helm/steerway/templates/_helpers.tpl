@@ -11,6 +11,10 @@
 {{ include "steerway.name" . }}.{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}
 {{- end }}
 
+{{- define "steerway.grpcHost" -}}
+{{ include "steerway.name" . }}-grpc.{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}
+{{- end }}
+
 {{- define "steerway.anyAddress" -}}
 {{ ternary "[::]" "0.0.0.0" .Values.ipv6 }}
 {{- end }}
@@ -46,12 +50,8 @@ spec:
 {{- define "steerway.pod" -}}
 {{- $values := get (first .).Values (last .) -}}
 enableServiceLinks: false
-securityContext:
-  runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  fsGroup: 65532
-  seccompProfile: {type: RuntimeDefault}
+{{- $restricted := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+securityContext: {{ toJson (mergeOverwrite $restricted (first .).Values.podSecurityContext) }}
 topologySpreadConstraints:
   - maxSkew: 1
     topologyKey: kubernetes.io/hostname

@@ -23,7 +23,7 @@ data:
   GRPC_XDS_BOOTSTRAP_CONFIG: |
     {
       "xds_servers": [{
-        "server_uri": "dns:///{{ include "steerway.host" $ }}:18002",
+        "server_uri": "dns:///{{ include "steerway.grpcHost" $ }}:18002",
         "channel_creds": [{"type": "insecure"}],
         "server_features": ["xds_v3"]
       }],

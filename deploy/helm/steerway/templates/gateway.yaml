@@ -10,6 +10,8 @@ deployment:
       metadata:
         annotations: {{ toJson $gateway.podAnnotations }}
       spec:
+        terminationGracePeriodSeconds: {{ add $gateway.preStopSeconds 35 }}
+        securityContext: {{ toJson .Values.podSecurityContext }}
         nodeSelector: {{ toJson $gateway.nodeSelector }}
         tolerations: {{ toJson $gateway.tolerations }}
         {{- with .Values.image.pullSecrets }}
@@ -22,6 +24,10 @@ container:
   imagePullPolicy: {{ .Values.image.pullPolicy }}
   args: [--concurrency, {{ quote $gateway.concurrency }}]
   env: {{ toJson $gateway.extraEnv }}
+  lifecycle:
+    preStop:
+      sleep:
+        seconds: {{ $gateway.preStopSeconds }}
   resources: {{ toJson $gateway.resources }}
 service:
   metadata:

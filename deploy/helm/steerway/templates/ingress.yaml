@@ -29,7 +29,7 @@ spec:
       annotations: {{ toJson .Values.ingress.podAnnotations }}
     spec:
       automountServiceAccountToken: false
-      terminationGracePeriodSeconds: {{ add .Values.ingress.drainSeconds 15 }}
+      terminationGracePeriodSeconds: {{ add .Values.ingress.preStopSeconds .Values.ingress.drainSeconds 10 }}
       {{- include "steerway.pod" $ingress | nindent 6 }}
       containers:
         - name: envoy
@@ -72,8 +72,9 @@ spec:
             - {name: https, containerPort: 8443}
             - {name: admin, containerPort: 18011}
           lifecycle:
-            # Load balancers go on sending for a moment.
-            preStop: {sleep: {seconds: 5}}
+            preStop:
+              sleep:
+                seconds: {{ .Values.ingress.preStopSeconds }}
           volumeMounts:
             - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
             - {name: state, mountPath: /var/lib/steerway}
@@ -81,7 +82,7 @@ spec:
         - name: tls
           secret:
             secretName: {{ .Values.tls.proxySecret | default (printf "%s-tls" $name) }}
-            defaultMode: 0440
+            defaultMode: 0444
         # In memory, since the cache holds private keys.
         - name: state
           emptyDir: {medium: Memory}

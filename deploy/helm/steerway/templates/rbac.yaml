@@ -18,6 +18,7 @@
 - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
 - {apiGroups: [""], resources: [secrets, serviceaccounts, services], verbs: [get, create, patch, delete]}
 - {apiGroups: [apps], resources: [deployments], verbs: [get, create, patch, delete]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create, patch, delete]}
 {{- end }}
 {{- end }}
 

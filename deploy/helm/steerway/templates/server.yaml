@@ -30,6 +30,9 @@ spec:
             - --kubernetes
             - --listen={{ $any }}:18000
             - --admin={{ $any }}:18001
+            {{- if .Values.server.adminTokenSecret }}
+            - --admin-token-file=/etc/steerway/admin/token
+            {{- end }}
             - --grpc-listen={{ $any }}:18002
             - --peers={{ include "steerway.host" . }}:18000
             - --tls-cert=/etc/steerway/tls/tls.crt
@@ -71,22 +74,31 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/steerway/config, readOnly: true}
             - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
+            {{- if .Values.server.adminTokenSecret }}
+            - {name: admin-token, mountPath: /etc/steerway/admin, readOnly: true}
+            {{- end }}
             {{- if .Values.gateway.enabled }}
             - {name: issuer, mountPath: /etc/steerway/issuer, readOnly: true}
             {{- end }}
       volumes:
+        {{- with .Values.server.adminTokenSecret }}
+        - name: admin-token
+          secret:
+            secretName: {{ . }}
+            defaultMode: 0444
+        {{- end }}
         {{- if .Values.gateway.enabled }}
         - name: issuer
           secret:
             secretName: {{ .Values.tls.issuerSecret | default (printf "%s-ca" $name) }}
-            defaultMode: 0440
+            defaultMode: 0444
         {{- end }}
         - name: config
           configMap: {name: {{ $name }}}
         - name: tls
           secret:
             secretName: {{ .Values.tls.serverSecret | default (printf "%s-server-tls" $name) }}
-            defaultMode: 0440
+            defaultMode: 0444
 ---
 # Headless, so that clients and peers see each replica.
 apiVersion: v1
@@ -100,6 +112,21 @@ spec:
   selector: {{- include "steerway.selector" $server | nindent 4 }}
   ports:
     - {name: xds, port: 18000}
+    - {name: grpc-xds, port: 18002}
+---
+# With a cluster IP, since several gRPC libraries resolve a name only once.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}-grpc
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "steerway.selector" $server | nindent 4 }}
+spec:
+  {{- if .Values.ipv6 }}
+  ipFamilyPolicy: PreferDualStack
+  {{- end }}
+  selector: {{- include "steerway.selector" $server | nindent 4 }}
+  ports:
     - {name: grpc-xds, port: 18002}
 ---
 {{ include "steerway.disruptionBudget" $server }}

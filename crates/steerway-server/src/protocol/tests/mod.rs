@@ -79,8 +79,14 @@ impl Peer {
         });
         let (policy, signal) =
             (Arc::new(Policy { observer, ..Policy::default() }), Signal::new(client.stream_id));
-        let session =
-            Session::new((store.clone(), View::default()), client.into(), None, policy, signal.into(), now);
+        let session = Session::new(
+            (store.clone(), View::default()),
+            (client.into(), Default::default()),
+            None,
+            policy,
+            signal.into(),
+            now,
+        );
         Self { script, session, now, troubles }
     }
 

@@ -14,6 +14,7 @@ const KINDS = new Map([
   ["replica_unreachable", { title: "Replica out of reach", tone: "bad" }],
   ["replica_down", { title: "Replica down", tone: "bad" }],
   ["replica_diverged", { title: "Replica differs", tone: "warn" }],
+  ["not_translated", { title: "Not translated", tone: "bad", explained: true }],
   ["rejected", { title: "Rejected", tone: "bad" }],
   ["unacknowledged", { title: "Not acknowledged", tone: "warn" }],
   ["unknown_proxy", { title: "No such proxy", tone: "bad", explained: true }],

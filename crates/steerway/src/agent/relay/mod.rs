@@ -7,6 +7,7 @@ mod exchange;
 #[cfg(test)]
 mod fuzz;
 mod holdings;
+mod keys;
 mod linger;
 mod subscription;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use steerway_xds::ResourceType;
 use steerway_xds::internal::{Malformed, Refers, put_bytes};
 use tonic::Status;
 
+pub(super) use self::keys::without_keys;
 use self::linger::Linger;
 use self::track::Track;
 pub(super) use self::wire::{Entry, Response};
@@ -129,6 +131,11 @@ impl Relay {
         self.linger.review(&self.tracks, now);
         self.answer_from_cache(index);
         Ok(())
+    }
+
+    /// What the names that the client has brought take in memory, roughly.
+    pub(super) fn name_bytes(&self) -> usize {
+        self.tracks.iter().map(|track| track.wanted.bytes + track.resumed_bytes).sum()
     }
 
     /// The next response for the client.

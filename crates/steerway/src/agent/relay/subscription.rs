@@ -8,10 +8,17 @@ use crate::model::Name;
 
 pub(super) const WILDCARD: &str = "*";
 
+/// What a name takes in memory, roughly.
+pub(super) fn cost_of(name: &str) -> usize {
+    name.len() + 64
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Subscription {
     pub(super) wildcard: bool,
     pub(super) names: BTreeSet<Name>,
+    /// The cost of `names`.
+    pub(super) bytes: usize,
     /// Until then, an empty list means everything.
     has_used_names: bool,
 }
@@ -65,8 +72,9 @@ impl Subscription {
             for name in names {
                 match (&**name, is_wanted) {
                     (WILDCARD, _) => self.wildcard = is_wanted,
-                    (_, true) => drop(self.names.insert(name.clone())),
-                    (_, false) => drop(self.names.remove(name)),
+                    (_, true) if self.names.insert(name.clone()) => self.bytes += cost_of(name),
+                    (_, false) if self.names.remove(name) => self.bytes -= cost_of(name),
+                    _ => {}
                 }
             }
         }

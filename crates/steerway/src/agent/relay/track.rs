@@ -8,7 +8,7 @@ use steerway_xds::ResourceType;
 
 use super::exchange::{Answer, Exchange};
 use super::holdings::{Holdings, Sent};
-use super::subscription::{Amendment, Subscription, WILDCARD};
+use super::subscription::{Amendment, Subscription, WILDCARD, cost_of};
 use super::wire::{Entry, Response};
 use crate::model::Name;
 
@@ -27,12 +27,24 @@ pub(super) struct Track {
     /// kept from the client. What a server repeats later, it repeats for a reason.
     carried: Option<BTreeSet<Name>>,
     has_sent: bool,
+    /// The cost of the names that the client came with.
+    pub(super) resumed_bytes: usize,
 }
 
 impl Track {
     pub(super) fn new(resource_type: ResourceType, delta: bool) -> Self {
         let (wanted, held, waiting, exchange) = Default::default();
-        Self { resource_type, delta, wanted, held, waiting, exchange, carried: None, has_sent: false }
+        Self {
+            resource_type,
+            delta,
+            wanted,
+            held,
+            waiting,
+            exchange,
+            carried: None,
+            has_sent: false,
+            resumed_bytes: 0,
+        }
     }
 
     /// Whether every response lists all resources, so that one left out is deleted.
@@ -55,6 +67,7 @@ impl Track {
         let known: std::collections::HashMap<_, _> =
             entries.map(|(entry, bytes)| ((entry.name, entry.version), bytes)).collect();
         for &(name, version) in &request.initial_versions {
+            self.resumed_bytes += cost_of(name) + version.len();
             match (cached, known.get(&(name, version))) {
                 (None, _) => drop(self.held.accepted.insert(name.into(), Entry::stub(name, version))),
                 (_, Some(&entry)) => drop(self.held.accepted.insert(name.into(), entry.clone())),

@@ -72,8 +72,8 @@ pub(crate) struct Counts {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Problem {
-    /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `rejected`, `unacknowledged`,
-    /// `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints` or `source_fault`. More may come.
+    /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `not_translated`, `rejected`,
+    /// `unacknowledged`, `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints` or `source_fault`. More may come.
     pub(crate) kind: String,
     /// The source, replica, resource, node, proxy or service that it is about.
     pub(crate) subject: String,

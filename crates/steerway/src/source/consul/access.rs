@@ -16,14 +16,15 @@ use rustls::{ClientConfig, RootCertStore};
 
 use crate::model::Address;
 use crate::servers::Location;
+use crate::token;
 
 pub(super) const TOKEN_HEADER: &str = "x-consul-token";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Url {
     pub(super) location: Location,
-    /// Without a scheme, `CONSUL_HTTP_SSL` decides.
-    is_https: Option<bool>,
+    /// By its scheme. `CONSUL_HTTP_SSL` turns TLS on whatever that says.
+    is_https: bool,
 }
 
 impl FromStr for Url {
@@ -32,7 +33,7 @@ impl FromStr for Url {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.trim().trim_end_matches('/');
         let (is_https, rest) = match text.split_once("://") {
-            Some(("unix", _)) => return Ok(Self { location: text.parse()?, is_https: Some(false) }),
+            Some(("unix", _)) => return Ok(Self { location: text.parse()?, is_https: false }),
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("http") => (Some(false), rest),
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("https") => (Some(true), rest),
             Some(_) => return Err("write http://HOST:PORT, https://HOST:PORT or unix://PATH"),
@@ -44,7 +45,7 @@ impl FromStr for Url {
         let usual_port = is_https.map_or(8500, |is_https| if is_https { 443 } else { 80 });
         let address =
             rest.parse::<Address>().or_else(|mend| format!("{rest}:{usual_port}").parse().or(Err(mend)))?;
-        Ok(Self { location: Location::Tcp(address), is_https })
+        Ok(Self { location: Location::Tcp(address), is_https: is_https == Some(true) })
     }
 }
 
@@ -60,7 +61,7 @@ pub(crate) struct Access {
     /// With the last token that could be read.
     headers: Mutex<HeaderMap>,
     token_file: Option<PathBuf>,
-    https_by_default: bool,
+    always_https: bool,
     server_name: Option<String>,
 }
 
@@ -114,7 +115,7 @@ impl Access {
             scope: scope.collect(),
             headers: Mutex::new(headers),
             token_file: variable("CONSUL_HTTP_TOKEN_FILE").map(Into::into),
-            https_by_default: switch("CONSUL_HTTP_SSL")?.unwrap_or_default(),
+            always_https: switch("CONSUL_HTTP_SSL")?.unwrap_or_default(),
             server_name: variable("CONSUL_TLS_SERVER_NAME"),
         };
         access.read_token()?;
@@ -124,13 +125,9 @@ impl Access {
 
     fn read_token(&self) -> Result<()> {
         let Some(path) = &self.token_file else { return Ok(()) };
-        let read = || {
-            let token = sensitive(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.trim())?;
-            ensure!(!token.is_empty(), "it is empty");
-            Ok(token)
-        };
+        let token = token::read(path).and_then(|token| sensitive(&token));
         let token =
-            read().with_context(|| format!("cannot read a token from CONSUL_HTTP_TOKEN_FILE {path:?}"))?;
+            token.with_context(|| format!("cannot read a token from CONSUL_HTTP_TOKEN_FILE {path:?}"))?;
         self.headers.lock().insert(TOKEN_HEADER, token);
         Ok(())
     }
@@ -152,8 +149,7 @@ impl Access {
 
     /// Reads the files anew.
     pub(super) fn tls(&self, url: &Url) -> Result<Option<(Arc<ClientConfig>, ServerName<'static>)>> {
-        let (Location::Tcp(address), true) = (&url.location, url.is_https.unwrap_or(self.https_by_default))
-        else {
+        let (Location::Tcp(address), true) = (&url.location, url.is_https || self.always_https) else {
             return Ok(None);
         };
         let name = self.server_name.clone().unwrap_or_else(|| address.host.to_string());

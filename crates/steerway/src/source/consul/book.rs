@@ -21,6 +21,7 @@ pub(super) struct Book {
     /// By Consul's name, in lower case.
     services: HashMap<Name, Page>,
     by_node: HashMap<Name, BTreeSet<Name>>,
+    failing: BTreeSet<Name>,
     /// The names on the wire that have news.
     unsent: BTreeSet<Name>,
     /// Why the last read of a service was of no use.
@@ -41,13 +42,14 @@ struct Page {
 
 impl Book {
     pub(super) fn new(demand: Arc<Demand>, reporter: Reporter, sender: mpsc::Sender<Changes>) -> Self {
-        let (services, by_node, unsent, unreadable) = Default::default();
+        let (services, by_node, failing, unsent, unreadable) = Default::default();
         Self {
             demand,
             reporter,
             sender,
             services,
             by_node,
+            failing,
             unsent,
             unreadable,
             outage: None,
@@ -73,7 +75,22 @@ impl Book {
     }
 
     pub(super) fn is_absent(&self, service: &str) -> bool {
-        self.services.get(service).and_then(|page| page.instances.as_ref()).is_some_and(Instances::is_absent)
+        self.instances(service).is_some_and(Instances::is_absent)
+    }
+
+    /// `None` until it has been read.
+    pub(super) fn instances(&self, service: &str) -> Option<&Instances> {
+        self.services.get(service)?.instances.as_ref()
+    }
+
+    /// Those whose last read had a failing check.
+    pub(super) fn failing(&self) -> impl Iterator<Item = &Name> {
+        self.failing.iter()
+    }
+
+    /// Whether all its names come from clients that have asked for very many.
+    pub(super) fn is_bulk(&self, service: &str) -> bool {
+        self.services.get(service).is_some_and(|page| page.names.iter().all(|name| self.demand.is_bulk(name)))
     }
 
     pub(super) fn unreadable(&self) -> impl Iterator<Item = &Name> {
@@ -165,7 +182,14 @@ impl Book {
 
     fn replace(&mut self, service: &Name, instances: Option<Instances>) {
         let Some(page) = self.services.get_mut(service) else { return };
-        for node in std::mem::replace(&mut page.instances, instances).iter().flat_map(Instances::nodes) {
+        if instances.as_ref().is_some_and(|instances| !instances.failing.is_empty()) {
+            self.failing.insert(service.clone());
+        } else {
+            self.failing.remove(service);
+        }
+        for node in
+            std::mem::replace(&mut page.instances, instances).iter().flat_map(|instances| &instances.nodes)
+        {
             if self
                 .by_node
                 .get_mut(node)
@@ -174,7 +198,7 @@ impl Book {
                 self.by_node.remove(node);
             }
         }
-        for node in page.instances.iter().flat_map(Instances::nodes) {
+        for node in page.instances.iter().flat_map(|instances| &instances.nodes) {
             self.by_node.entry(node.clone()).or_default().insert(service.clone());
         }
     }
@@ -206,12 +230,15 @@ impl Book {
                 .get(service)
                 .is_some_and(|page| page.names.iter().any(|name| self.demand.is_pinned(name)))
         };
-        self.reporter.faults(self.unreadable.iter().map(|(service, cause)| ObjectFault {
-            object: format!("the service {service} in Consul"),
-            cause: cause.clone(),
-            mend: None,
-            concerns: self.services.get(service).and_then(|page| page.names.first().cloned()),
-        }));
+        self.reporter.faults(
+            "services",
+            self.unreadable.iter().map(|(service, cause)| ObjectFault {
+                object: format!("the service {service} in Consul"),
+                cause: cause.clone(),
+                mend: None,
+                concerns: self.services.get(service).and_then(|page| page.names.first().cloned()),
+            }),
+        );
         let unreadable = self.unreadable.iter().find(|(service, _)| is_routed(service));
         match self
             .outage

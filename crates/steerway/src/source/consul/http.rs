@@ -136,7 +136,7 @@ impl Connection {
                 let io =
                     io.map_err(|error| match error.get_ref().and_then(|inner| inner.downcast_ref()) {
                         Some(rustls::Error::InvalidMessage(_)) => {
-                            Fault::Outage.because("it does not speak TLS; write http://, or its HTTPS port")
+                            Fault::Outage.because("it does not speak TLS; give its HTTPS port, or write http:// and unset CONSUL_HTTP_SSL")
                         }
                         _ => broken(error),
                     })?;

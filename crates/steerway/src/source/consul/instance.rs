@@ -1,6 +1,6 @@
 //! What `/v1/health/service/NAME` says, as endpoints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -53,17 +53,23 @@ struct Locality {
     zone: Option<String>,
 }
 
-#[derive(Deserialize, PartialEq, Eq, Hash)]
+#[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Check {
     #[serde(rename = "CheckID")]
     id: String,
-    pub(super) status: String,
+    status: String,
     #[serde(default)]
     pub(super) node: Name,
     /// Empty for a check of the node.
     #[serde(default)]
     pub(super) service_name: String,
+}
+
+impl Check {
+    pub(super) fn is_failing(&self) -> bool {
+        self.status != "passing"
+    }
 }
 
 #[derive(PartialEq)]
@@ -78,6 +84,9 @@ struct Instance {
 pub(super) struct Instances {
     usable: Vec<Instance>,
     has_sidecars: bool,
+    /// Of all instances, also those that are skipped.
+    pub(super) nodes: BTreeSet<Name>,
+    pub(super) failing: BTreeSet<Check>,
     /// What was skipped or ignored, and why.
     pub(super) flaws: Vec<String>,
 }
@@ -95,10 +104,12 @@ impl Instances {
                 )
             };
             let mut ignore = |what: String| all.flaws.push(format!("{}: {}", who(), printable(&what)));
-            match Entry::deserialize(entry)
-                .map_err(|error| error.to_string())
-                .and_then(|entry| instance(entry, &mut ignore))
-            {
+            let decoded = Entry::deserialize(entry).map_err(|error| error.to_string());
+            if let Ok(Entry { node, checks, .. }) = &decoded {
+                all.nodes.insert(node.node.clone());
+                all.failing.extend(checks.iter().flatten().filter(|check| check.is_failing()).cloned());
+            }
+            match decoded.and_then(|entry| instance(entry, &mut ignore)) {
                 Ok(Some(instance)) => all.usable.push(instance),
                 Ok(None) => all.has_sidecars = true,
                 Err(cause) => all.flaws.push(format!("{} is skipped: {}", who(), printable(&cause))),
@@ -113,10 +124,6 @@ impl Instances {
 
     pub(super) fn is_absent(&self) -> bool {
         self.usable.is_empty() && self.flaws.is_empty() && !self.has_sidecars
-    }
-
-    pub(super) fn nodes(&self) -> impl Iterator<Item = &Name> {
-        self.usable.iter().map(|instance| &instance.node)
     }
 
     /// Where instances disagree on the protocol, most of them decide.

@@ -21,7 +21,7 @@ pub(crate) use self::access::{Access, Url};
 use self::book::Book;
 pub(crate) use self::demand::Demand;
 use self::http::{Fault, Link};
-pub(crate) use self::name::is_service_name;
+pub(crate) use self::name::{is_service_name, untagged_name};
 use self::session::{Budget, Session};
 use super::Reporter;
 use crate::model::Changes;

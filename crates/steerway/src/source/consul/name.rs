@@ -35,3 +35,8 @@ impl<'a> Parts<'a> {
 pub(crate) fn is_service_name(name: &str) -> bool {
     Parts::of(name).is_some()
 }
+
+/// In lower case. `None` for a name that is not Consul's.
+pub(crate) fn untagged_name(name: &str) -> Option<Name> {
+    Parts::of(name).map(|parts| format!("{}{DOMAIN}", parts.service()).into())
+}

@@ -45,7 +45,7 @@ impl Reader {
         }
         // SNI carries names only.
         let server_name = name.filter(|_| matches!(server, Some(Host::Dns(_))));
-        Some(BackendTls { ca: Some(ca?.to_pem()), server_name, sans, identity })
+        Some(BackendTls { ca: Some(ca?.to_pem().into()), server_name, sans, identity })
     }
 
     pub(super) fn san(&mut self, node: &Node) -> Option<String> {

@@ -1,22 +1,146 @@
-//! The way to the API server, and its failures in words.
+//! Requests to the API server, and their errors in words.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Context;
+use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use http::{Method, Request, StatusCode, header};
+use k8s_openapi::jiff::Timestamp;
+use kube::client::Body;
 use kube::{Client, Config};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
 
 use crate::text::printable;
 
-/// The server ends each watch after this many seconds, so a longer silence means a dead connection.
-pub(super) const WATCH_SECONDS: u32 = 20;
-const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 4);
+pub(super) const JSON: &str = "application/json";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const CALL_TIMEOUT: Duration = Duration::from_secs(24);
+const EXEC_PLUGIN_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 
+#[derive(Debug, Clone)]
+pub(super) enum Error {
+    Status { code: u16, message: String, retry_after: Duration },
+    Other(String),
+}
+
+/// The fields in use of the API's `Status`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Status {
+    code: u16,
+    message: String,
+    details: Details,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Details {
+    retry_after_seconds: u64,
+}
+
+impl From<Status> for Error {
+    fn from(Status { code, message, details }: Status) -> Self {
+        let retry_after = Duration::from_secs(details.retry_after_seconds).min(MAX_RETRY_AFTER);
+        Self::Status { code, message, retry_after }
+    }
+}
+
+impl Error {
+    pub(super) fn of(error: impl std::error::Error + 'static) -> Self {
+        Self::Other(anyhow::Chain::new(&error).last().unwrap_or(&error).to_string())
+    }
+
+    pub(super) fn timeout(limit: Duration) -> Self {
+        Self::Other(format!("no answer within {} s", limit.as_secs()))
+    }
+
+    pub(super) fn has_code(&self, wanted: u16) -> bool {
+        matches!(self, Self::Status { code, .. } if *code == wanted)
+    }
+
+    /// How long the API server has asked us to wait.
+    pub(super) fn retry_after(&self) -> Duration {
+        match self {
+            Self::Status { retry_after, .. } => *retry_after,
+            Self::Other(_) => Duration::ZERO,
+        }
+    }
+
+    /// `resource` is spelt as in a Role.
+    pub(super) fn describe(&self, verb: &str, resource: &str, namespace: Option<&str>) -> String {
+        let place = namespace.map(|namespace| format!(" in the namespace {namespace}")).unwrap_or_default();
+        let cause = match self {
+            Self::Status { code: 403, message, .. } => {
+                format!("{message}; grant the verb `{verb}` on `{resource}`")
+            }
+            Self::Status { code: 401, .. } => {
+                "the API server does not accept our credentials; renew them".into()
+            }
+            Self::Status { code, message, .. } => format!("{message} (status {code})"),
+            Self::Other(cause) => cause.clone(),
+        };
+        format!("cannot {verb} {resource}{place}: {}", printable(&cause))
+    }
+}
+
+/// The error leaves out serde's text, which may quote a Secret.
+pub(super) fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Error> {
+    serde_json::from_slice(json).map_err(|_| Error::Other("the answer cannot be decoded".into()))
+}
+
+type PendingClient = Shared<BoxFuture<'static, Result<Client, Error>>>;
+
+/// A client that many tasks share, since building one may run the kubeconfig's exec plugin.
+#[derive(Default)]
+struct ClientCache(Mutex<Option<PendingClient>>);
+
+impl ClientCache {
+    async fn get(&self, config: &Config) -> Result<Client, Error> {
+        let is_unusable = |built: &Result<Client, Error>| {
+            !built.as_ref().is_ok_and(|client| client.valid_until().is_none_or(|end| end > Timestamp::now()))
+        };
+        let pending = {
+            let mut cached = self.0.lock();
+            cached.take_if(|pending| pending.peek().is_some_and(is_unusable));
+            cached.get_or_insert_with(|| Self::build(config.clone()).boxed().shared()).clone()
+        };
+        pending.await
+    }
+
+    async fn build(config: Config) -> Result<Client, Error> {
+        let building = tokio::task::spawn_blocking(move || Client::try_from(config).map_err(Error::of));
+        match timeout(EXEC_PLUGIN_TIMEOUT, building).await {
+            Ok(built) => built.map_err(Error::of)?,
+            Err(_) => Err(Error::Other(format!(
+                "the kubeconfig's exec plugin has not ended in {EXEC_PLUGIN_TIMEOUT:?}; run it by hand to see why"
+            ))),
+        }
+    }
+
+    /// The next request gets new credentials and new connections.
+    fn discard(&self) {
+        self.0.lock().take_if(|pending| pending.peek().is_some());
+    }
+}
+
+/// Clones share their clients.
 #[derive(Clone)]
-pub(super) struct Access(Config);
+pub(super) struct Access {
+    config: Arc<Config>,
+    /// It keeps no idle connection, which could be dead without a sign.
+    unpooled: Arc<ClientCache>,
+    pooled: Arc<ClientCache>,
+}
 
 impl Access {
-    pub(super) async fn infer() -> Result<Self> {
+    pub(super) async fn infer() -> anyhow::Result<Self> {
         let failed =
             "cannot find a cluster; set KUBECONFIG, or run in a Pod that has a ServiceAccount's token";
         let mut config = Config::infer().await.map_err(|error| anyhow::anyhow!("{error}")).context(failed)?;
@@ -25,46 +149,89 @@ impl Access {
             tracing::warn!("a proxy is set, but the API server is dialled directly");
         }
         config.connect_timeout = Some(CONNECT_TIMEOUT);
-        (config.read_timeout, config.write_timeout) = (Some(SILENCE), Some(SILENCE));
+        // Each request has a limit of its own.
+        (config.read_timeout, config.write_timeout) = (None, None);
         // Its retries would hide an outage for minutes.
         config.default_retry = false;
-        let access = Self(config);
-        access.client().context("the cluster's credentials are not usable")?;
-        Ok(access)
-    }
-
-    /// With connections of its own. After a failure, those of the last one may be dead too.
-    pub(super) fn client(&self) -> kube::Result<Client> {
-        Client::try_from(self.0.clone())
+        // An exec plugin may be slow or fail for a while, so the watches report its errors.
+        if config.auth_info.exec.is_none() && config.auth_info.auth_provider.is_none() {
+            Client::try_from(config.clone()).context("the cluster's credentials are not usable")?;
+        }
+        Ok(Self { config: Arc::new(config), unpooled: Arc::default(), pooled: Arc::default() })
     }
 
     pub(super) fn server(&self) -> &http::Uri {
-        &self.0.cluster_url
+        &self.config.cluster_url
     }
 
     pub(super) fn own_namespace(&self) -> &str {
-        &self.0.default_namespace
+        &self.config.default_namespace
+    }
+
+    /// Starts a list or a watch on a new connection. `limit` is for the response's headers.
+    pub(super) async fn open(&self, path: &str, accept: &str, limit: Duration) -> Result<Body, Error> {
+        let request = Request::get(path).header(header::ACCEPT, accept).header(header::CONNECTION, "close");
+        let request = request.body(Body::empty()).map_err(Error::of)?;
+        let client = self.unpooled.get(&self.config).await?;
+        let outcome = timeout(limit, send(&client, request)).await.unwrap_or(Err(Error::timeout(limit)));
+        if outcome.as_ref().is_err_and(|error| error.has_code(401)) {
+            self.unpooled.discard();
+        }
+        outcome
+    }
+
+    /// `None` if there is no such object.
+    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Error> {
+        match self.call(Method::GET, path, JSON, String::new()).await {
+            Ok(body) => decode(&body).map(Some),
+            Err(error) if error.has_code(404) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) async fn call(
+        &self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: String,
+    ) -> Result<Bytes, Error> {
+        let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, content_type);
+        let request = request.body(Body::from(body.into_bytes())).map_err(Error::of)?;
+        let client = self.pooled.get(&self.config).await?;
+        let exchange = async { send(&client, request).await?.collect_bytes().await.map_err(Error::of) };
+        match timeout(CALL_TIMEOUT, exchange).await {
+            Ok(Err(error)) if error.has_code(401) => {
+                self.pooled.discard();
+                Err(error)
+            }
+            Ok(outcome) => outcome,
+            Err(_) => {
+                self.discard_connections();
+                Err(Error::timeout(CALL_TIMEOUT))
+            }
+        }
+    }
+
+    /// After a call has timed out, the idle connections may be dead too.
+    pub(super) fn discard_connections(&self) {
+        self.pooled.discard();
     }
 }
 
-pub(super) fn has_code(error: &kube::Error, code: u16) -> bool {
-    matches!(error, kube::Error::Api(status) if status.code == code)
-}
-
-/// `resource` is spelt as in a Role.
-pub(super) fn describe(verb: &str, resource: &str, namespace: Option<&str>, error: &kube::Error) -> String {
-    let place = namespace.map(|namespace| format!(" in the namespace {namespace}")).unwrap_or_default();
-    let cause = match error {
-        kube::Error::Api(status) if status.code == 403 => {
-            format!("{}; grant the verb `{verb}` on `{resource}`", status.message)
-        }
-        kube::Error::Api(status) if status.code == 401 => {
-            "the API server does not accept our credentials; renew them".into()
-        }
-        kube::Error::Api(status) => format!("{} (status {})", status.message, status.code),
-        // Its own text may quote a Secret.
-        kube::Error::SerdeError(_) => "the answer cannot be read".into(),
-        _ => anyhow::Chain::new(error).last().unwrap_or(error).to_string(),
-    };
-    format!("cannot {verb} {resource}{place}: {}", printable(&cause))
+async fn send(client: &Client, request: Request<Body>) -> Result<Body, Error> {
+    let (head, body) = client.send(request).await.map_err(Error::of)?.into_parts();
+    if head.status.is_success() {
+        return Ok(body);
+    }
+    let body = body.collect_bytes().await.map_err(Error::of)?;
+    // A proxy in between answers in its own words.
+    let mut status: Status = decode(&body).unwrap_or_default();
+    status.code = head.status.as_u16();
+    if status.message.is_empty() {
+        status.message = StatusCode::canonical_reason(&head.status).unwrap_or_default().into();
+    }
+    let seconds = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    status.details.retry_after_seconds = seconds.unwrap_or(status.details.retry_after_seconds);
+    Err(status.into())
 }

@@ -1,16 +1,33 @@
-//! ConfigMaps that hold CAs.
+//! ConfigMaps that hold CAs. Only those that are referred to are read.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1 as core;
-use kube::{Api, Client};
+use serde::Deserialize;
 
-use super::object::{Kind, namespaced};
+use super::Reference;
+use super::object::{Key, Kind, Meta, Resource};
+use super::watch::Scope;
 use crate::source::checks::keys::Certificates;
+
+/// Each watch takes a connection. Past this many in a namespace, one watch reads all its ConfigMaps.
+const WATCHES_IN_A_NAMESPACE: usize = 16;
 
 /// A ConfigMap, of which only `ca.crt` is kept.
 #[derive(Clone, PartialEq)]
 pub(super) struct Bundle {
+    pem: Option<Arc<str>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Wire {
+    data: Data,
+}
+
+#[derive(Default, Deserialize)]
+struct Data {
+    #[serde(rename = "ca.crt")]
     pem: Option<Arc<str>>,
 }
 
@@ -23,13 +40,28 @@ impl Bundle {
 }
 
 impl Kind for Bundle {
-    type Wire = core::ConfigMap;
+    type Wire = Wire;
 
-    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
-        namespaced(client, namespace)
-    }
+    const RESOURCE: Resource = Resource::new("v1", "ConfigMap", "configmaps");
+    const PAGE_SIZE: usize = 10;
 
-    fn keep(map: Self::Wire) -> Self {
-        Self { pem: map.data.and_then(|mut data| data.remove("ca.crt")).map(Into::into) }
+    fn keep(_: &Meta, map: Wire) -> Self {
+        Self { pem: map.data.pem }
     }
+}
+
+/// The watches that read these ConfigMaps, as far as they can exist and lie within `allowed`.
+pub(super) fn scopes<'a>(wanted: impl Iterator<Item = &'a Key>, allowed: &[Scope]) -> BTreeSet<Scope> {
+    let is_name = |text: &str| Reference::check_name(text).is_ok_and(|name| name == text);
+    let mut by_namespace: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for key in wanted.filter(|key| is_name(&key.namespace) && is_name(&key.name)) {
+        if allowed.iter().any(|scope| scope.covers(key)) {
+            by_namespace.entry(&key.namespace).or_default().push(Some(key.name.to_string()));
+        }
+    }
+    let scopes = by_namespace.into_iter().flat_map(|(namespace, names)| {
+        let names = if names.len() > WATCHES_IN_A_NAMESPACE { vec![None] } else { names };
+        names.into_iter().map(|name| Scope { namespace: Some(namespace.to_string()), name })
+    });
+    scopes.collect()
 }

@@ -14,7 +14,7 @@ use super::object::Key;
 use super::secret::Secret;
 use super::service::{self, Port, Service};
 use super::slice::{self, Slice};
-use super::watcher::{Scope, Watchers};
+use super::watch::{Scope, Watchers};
 use super::wishes::Wishes;
 use crate::model::{Changes, Name};
 
@@ -69,8 +69,8 @@ impl Cluster {
 
     pub(super) fn poll_changes(&mut self, cx: &mut Context<'_>) -> Poll<Changes> {
         self.absorb(cx);
-        let are_gateways_listed =
-            self.secrets.is_listed() && self.gateways.as_ref().is_none_or(Gateways::is_listed);
+        let are_gateways_listed = self.secrets.is_listed()
+            && self.gateways.as_mut().is_none_or(|gateways| gateways.prepare(&self.secrets));
         // Kinds that appear later hold up nothing else while they are listed.
         if !(self.services.is_listed()
             && self.slices.is_listed()
@@ -92,7 +92,7 @@ impl Cluster {
             let of_ingresses = self.ingress_wishes.faults.iter().map(|fault| fault.of_proxy(ingress::PROXY));
             self.watchers
                 .reporter
-                .faults(of_ingresses.chain(self.gateways.iter().flat_map(Gateways::faults)));
+                .faults("objects", of_ingresses.chain(self.gateways.iter().flat_map(Gateways::faults)));
         }
         for key in std::mem::take(&mut self.touched) {
             self.build_service(key, &mut changes);
@@ -129,8 +129,7 @@ impl Cluster {
                 .filter_map(|name| self.slices.get(&service.sibling(name)));
             slices.any(|slice| slice::has_ready_member(&slice.body))
         };
-        let around =
-            Surroundings { services: &self.services, secrets: &self.secrets, has_ready_pod: &has_ready_pod };
+        let around = Surroundings { services: &self.services, has_ready_pod: &has_ready_pod };
         gateways.build(around, &mut self.touched, changes);
         gateways.take_news()
     }

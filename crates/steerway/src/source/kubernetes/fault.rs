@@ -2,24 +2,23 @@
 
 use std::fmt;
 
-use k8s_openapi::api::core::v1::ObjectReference;
-use k8s_openapi::api::events::v1::Event;
+use http::Method;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
-use kube::Client;
-use kube::api::{Api, ApiResource, ObjectMeta, PostParams};
+use serde_json::json;
 
-use super::object::{Key, Kind, Object};
+use super::api::{Access, Error, JSON};
+use super::object::{Key, Kind, Object, Resource};
 use crate::model::Name;
 use crate::source::ObjectFault;
 
 /// The API's limit on an Event's text is 1 KiB.
 const MESSAGE_BYTES: usize = 1000;
+const EVENTS: Resource = Resource::new("events.k8s.io/v1", "Event", "events");
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Fault {
-    pub(super) kind: String,
-    pub(super) api_version: String,
+    resource: Resource,
     pub(super) object: Key,
     pub(super) uid: Name,
     /// One word, for scripts.
@@ -29,11 +28,11 @@ pub(super) struct Fault {
 
 impl Fault {
     pub(super) fn of<T: Kind>(object: &Object<T>, reason: &'static str, message: &str) -> Self {
-        Self::new(T::resource(), &object.key, &object.uid, reason, message)
+        Self::new(T::RESOURCE, &object.key, &object.uid, reason, message)
     }
 
     pub(super) fn new(
-        resource: ApiResource,
+        resource: Resource,
         object: &Key,
         uid: &Name,
         reason: &'static str,
@@ -41,14 +40,7 @@ impl Fault {
     ) -> Self {
         let mut message = crate::text::printable(message);
         message.truncate(message.floor_char_boundary(MESSAGE_BYTES));
-        Self {
-            kind: resource.kind,
-            api_version: resource.api_version,
-            object: object.clone(),
-            uid: uid.clone(),
-            reason,
-            message,
-        }
+        Self { resource, object: object.clone(), uid: uid.clone(), reason, message }
     }
 
     /// The same on every replica.
@@ -57,40 +49,30 @@ impl Fault {
     }
 
     /// Its name follows from the fault, so that a new leader does not repeat it.
-    pub(super) async fn write_event(&self, client: Client) -> kube::Result<()> {
-        let event = Event {
-            metadata: ObjectMeta { name: Some(format!("steerway-{:016x}", self.id())), ..Default::default() },
-            regarding: Some(ObjectReference {
-                api_version: Some(self.api_version.clone()),
-                kind: Some(self.kind.clone()),
-                namespace: Some(self.object.namespace.to_string()),
-                name: Some(self.object.name.to_string()),
-                uid: Some(self.uid.to_string()),
-                ..Default::default()
-            }),
-            type_: Some("Warning".into()),
-            action: Some("Translate".into()),
-            reason: Some(self.reason.into()),
-            note: Some(self.message.clone()),
-            event_time: Some(MicroTime(Timestamp::now())),
-            reporting_controller: Some("steerway".into()),
-            reporting_instance: Some("steerway".into()),
-            ..Default::default()
-        };
-        Api::<Event>::namespaced(client, &self.object.namespace)
-            .create(&PostParams::default(), &event)
-            .await
-            .map(drop)
+    pub(super) async fn write_event(&self, access: &Access) -> Result<(), Error> {
+        let Self { resource, object, uid, reason, message } = self;
+        let event = json!({
+            "metadata": {"name": format!("steerway-{:016x}", self.id())},
+            "regarding": {
+                "apiVersion": resource.api_version, "kind": resource.kind,
+                "namespace": object.namespace, "name": object.name, "uid": uid,
+            },
+            "type": "Warning", "action": "Translate", "reason": reason, "note": message,
+            "eventTime": MicroTime(Timestamp::now()),
+            "reportingController": "steerway", "reportingInstance": "steerway",
+        });
+        let path = EVENTS.collection_path(object.place());
+        access.call(Method::POST, &path, JSON, event.to_string()).await.map(drop)
     }
 
     pub(super) fn of_proxy(&self, proxy: &str) -> ObjectFault {
-        let object = format!("{} {}", self.kind, self.object);
+        let object = format!("{} {}", self.resource.kind, self.object);
         ObjectFault { object, cause: self.message.clone(), mend: None, concerns: Some(proxy.into()) }
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}: {}", self.kind, self.object, self.message)
+        write!(f, "{} {}: {}", self.resource.kind, self.object, self.message)
     }
 }

@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use http::Method;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
-use kube::api::{Api, ObjectMeta, PostParams};
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::Reference;
-use super::api::{self, Access};
+use super::api::{Access, Error, JSON};
+use super::object::{Key, Meta, Resource};
 
+const LEASES: Resource = Resource::new("coordination.k8s.io/v1", "Lease", "leases");
 /// Another takes over once it has seen no renewal for this long.
 const DURATION: Duration = Duration::from_secs(15);
 /// The holder stops writing this long after its last renewal began.
@@ -18,15 +21,33 @@ const TERM: Duration = Duration::from_secs(10);
 const INTERVAL: Duration = Duration::from_secs(2);
 const ATTEMPT: Duration = Duration::from_secs(4);
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Lease {
+    metadata: Meta,
+    spec: Spec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    holder_identity: String,
+    acquire_time: Option<String>,
+}
+
+/// With the verb that failed.
+type Failure = (&'static str, Error);
+
 pub(super) struct Election {
     access: Access,
-    api: Option<Api<Lease>>,
-    namespace: String,
-    name: String,
+    key: Key,
     identity: String,
     /// The Lease's version, and since when we have seen it.
-    seen: Option<(Option<String>, Instant)>,
+    seen: Option<(String, Instant)>,
+    /// Whether we have asked for it since we last saw another hold it.
+    may_hold: bool,
     term_ends: Instant,
+    retry_after: Duration,
     last_failure: Option<String>,
     last_holder: Option<String>,
 }
@@ -35,13 +56,13 @@ impl Election {
     pub(super) fn new(access: Access, lease: Reference) -> Self {
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
         Self {
-            namespace: lease.namespace.unwrap_or_else(|| access.own_namespace().into()),
-            name: lease.name,
+            key: Key::new(lease.namespace.as_deref().unwrap_or(access.own_namespace()), &lease.name),
             identity: format!("{host}_{:08x}", fastrand::u32(..)),
             access,
-            api: None,
             seen: None,
+            may_hold: false,
             term_ends: Instant::now(),
+            retry_after: Duration::ZERO,
             last_failure: None,
             last_holder: None,
         }
@@ -49,7 +70,7 @@ impl Election {
 
     pub(super) async fn won(&mut self) {
         while self.attempt().await != Some(true) {
-            sleep(INTERVAL.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
+            sleep(INTERVAL.mul_f64(1.0 + fastrand::f64() / 4.0).max(self.retry_after)).await;
         }
     }
 
@@ -57,7 +78,7 @@ impl Election {
         loop {
             let term_ends = self.term_ends;
             let renewal = async {
-                sleep(INTERVAL).await;
+                sleep(INTERVAL.max(self.retry_after)).await;
                 self.attempt().await
             };
             if matches!(timeout_at(term_ends, renewal).await, Err(_) | Ok(Some(false))) {
@@ -66,74 +87,97 @@ impl Election {
         }
     }
 
+    /// Lets another replica take over at its next attempt.
+    pub(super) async fn release(self) {
+        let release = async {
+            match self.read().await? {
+                Some(lease) if lease.spec.holder_identity == self.identity => {
+                    self.update(&lease, json!({"leaseDurationSeconds": 1})).await
+                }
+                _ => Ok(()),
+            }
+        };
+        if self.may_hold
+            && let Err((verb, error)) = self.within_attempt(release).await
+        {
+            tracing::warn!("the Lease is not released: {}", error.describe(verb, "leases", self.key.place()));
+        }
+    }
+
+    async fn within_attempt<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        timeout(ATTEMPT, work).await.unwrap_or_else(|_| {
+            self.access.discard_connections();
+            Err(("get", Error::timeout(ATTEMPT)))
+        })
+    }
+
     /// Whether we hold the Lease, if that could be learnt.
     async fn attempt(&mut self) -> Option<bool> {
         let began = Instant::now();
-        let silent = |error| Err(("get", kube::Error::Service(Box::new(error))));
-        match timeout(ATTEMPT, self.claim()).await.unwrap_or_else(silent) {
+        let outcome = self.claim().await;
+        self.retry_after = outcome.as_ref().map_or_else(|(_, error)| error.retry_after(), |_| Duration::ZERO);
+        match outcome {
             Ok(is_ours) => {
                 (self.term_ends, self.last_failure) = (began + TERM, None);
                 Some(is_ours)
             }
-            Err((_, error)) if api::has_code(&error, 409) => None,
+            Err((_, error)) if error.has_code(409) => None,
             Err((verb, error)) => {
-                let cause = api::describe(verb, "leases", Some(&self.namespace), &error);
+                let cause = error.describe(verb, "leases", self.key.place());
                 if self.last_failure.replace(cause.clone()).as_ref() != Some(&cause) {
                     tracing::error!("no status or Event may be written: {cause}");
                 }
-                self.api = None;
                 None
             }
         }
     }
 
-    async fn claim(&mut self) -> Result<bool, (&'static str, kube::Error)> {
-        let api = match &self.api {
-            Some(api) => api,
-            None => self.api.insert(Api::namespaced(
-                self.access.client().map_err(|error| ("get", error))?,
-                &self.namespace,
-            )),
+    async fn claim(&mut self) -> Result<bool, Failure> {
+        let now = MicroTime(Timestamp::now());
+        let mut spec = json!({
+            "holderIdentity": self.identity, "leaseDurationSeconds": DURATION.as_secs(),
+            "acquireTime": now, "renewTime": now,
+        });
+        let Some(lease) = self.within_attempt(self.read()).await? else {
+            self.may_hold = true;
+            return self.within_attempt(self.create(spec)).await.map(|()| true);
         };
-        let now = Some(MicroTime(Timestamp::now()));
-        let mut spec = LeaseSpec {
-            holder_identity: Some(self.identity.clone()),
-            lease_duration_seconds: Some(DURATION.as_secs() as i32),
-            acquire_time: now.clone(),
-            renew_time: now,
-            ..Default::default()
-        };
-        let Some(Lease { metadata, spec: held }) =
-            api.get_opt(&self.name).await.map_err(|error| ("get", error))?
-        else {
-            let lease = Lease {
-                metadata: ObjectMeta { name: Some(self.name.clone()), ..Default::default() },
-                spec: Some(spec),
-            };
-            return api
-                .create(&PostParams::default(), &lease)
-                .await
-                .map(|_| true)
-                .map_err(|error| ("create", error));
-        };
-        self.seen.take_if(|(version, _)| *version != metadata.resource_version);
-        let (_, since) = self.seen.get_or_insert_with(|| (metadata.resource_version.clone(), Instant::now()));
-        let held = held.unwrap_or_default();
-        if held.holder_identity == spec.holder_identity {
-            spec.acquire_time = held.acquire_time;
-        } else if let Some(holder) = held.holder_identity.filter(|holder| !holder.is_empty())
-            && since.elapsed() < DURATION
-        {
-            if self.last_holder.replace(holder.clone()).as_ref() != Some(&holder) {
-                tracing::info!(lease = self.name, holder, "another replica writes status and Events");
+        let (version, holder) = (&lease.metadata.resource_version, &lease.spec.holder_identity);
+        self.seen.take_if(|(seen, _)| seen != version);
+        let (_, since) = self.seen.get_or_insert_with(|| (version.clone(), Instant::now()));
+        self.may_hold = *holder == self.identity || holder.is_empty() || since.elapsed() >= DURATION;
+        if !self.may_hold {
+            if self.last_holder.replace(holder.clone()).as_ref() != Some(holder) {
+                tracing::info!(lease = &*self.key.name, holder, "another replica writes status and Events");
             }
             return Ok(false);
         }
-        // Its version makes this fail if another was quicker.
-        let lease = Lease { metadata, spec: Some(spec) };
-        api.replace(&self.name, &PostParams::default(), &lease)
-            .await
-            .map(|_| true)
-            .map_err(|error| ("update", error))
+        if *holder == self.identity {
+            spec["acquireTime"] = json!(lease.spec.acquire_time);
+        }
+        self.within_attempt(self.update(&lease, spec)).await.map(|()| true)
+    }
+
+    async fn read(&self) -> Result<Option<Lease>, Failure> {
+        self.access.get(&LEASES.path(&self.key)).await.map_err(|error| ("get", error))
+    }
+
+    async fn create(&self, spec: Value) -> Result<(), Failure> {
+        let lease = json!({"metadata": {"name": self.key.name}, "spec": spec});
+        let path = LEASES.collection_path(self.key.place());
+        let created = self.access.call(Method::POST, &path, JSON, lease.to_string()).await;
+        created.map(drop).map_err(|error| ("create", error))
+    }
+
+    /// The version makes this fail if another was quicker.
+    async fn update(&self, old: &Lease, spec: Value) -> Result<(), Failure> {
+        let Meta { resource_version, labels, annotations, .. } = &old.metadata;
+        let metadata = json!({
+            "name": self.key.name, "resourceVersion": resource_version,
+            "labels": labels, "annotations": annotations,
+        });
+        let lease = json!({"metadata": metadata, "spec": spec});
+        let updated = self.access.call(Method::PUT, &LEASES.path(&self.key), JSON, lease.to_string()).await;
+        updated.map(drop).map_err(|error| ("update", error))
     }
 }

@@ -13,7 +13,8 @@ mod object;
 mod secret;
 mod service;
 mod slice;
-mod watcher;
+mod watch;
+mod wire;
 mod wishes;
 mod writer;
 
@@ -23,14 +24,15 @@ use std::net::IpAddr;
 use std::str::FromStr;
 
 use anyhow::Result;
-use tokio::sync::{mpsc, watch};
-use tokio::task::unconstrained;
+use tokio::sync::mpsc;
+use tokio::task::{JoinHandle, unconstrained};
+use tokio_util::sync::CancellationToken;
 
 use self::api::Access;
 use self::cluster::Cluster;
 pub(crate) use self::gateway::provision::{Issuer, Overlay};
 pub(crate) use self::service::{is_service_name, object_of};
-use self::watcher::Watchers;
+use self::watch::Watchers;
 use super::Reporter;
 use crate::model::{Changes, Host};
 
@@ -63,6 +65,10 @@ pub(crate) struct IngressSettings {
     pub(crate) bind: BTreeSet<IpAddr>,
     pub(crate) service: Option<Reference>,
     pub(crate) addresses: Vec<Host>,
+    /// Any namespace may add paths to any host.
+    pub(crate) shared_hosts: bool,
+    /// Backends may be ExternalName Services.
+    pub(crate) external_names: bool,
 }
 
 /// `NAME` or `NAMESPACE/NAME`.
@@ -94,27 +100,34 @@ impl FromStr for Reference {
     }
 }
 
-/// Sends the whole state once every watch has listed, and then what changes.
-pub(crate) async fn watch(settings: Settings, reporter: Reporter) -> Result<mpsc::Receiver<Changes>> {
+pub(crate) struct Source {
+    /// The whole state once every watch has listed, and then what changes.
+    pub(crate) changes: mpsc::Receiver<Changes>,
+    /// It ends once it has been told to stop, and has released its Lease.
+    pub(crate) writer: JoinHandle<()>,
+}
+
+pub(crate) async fn start(settings: Settings, reporter: Reporter, stop: CancellationToken) -> Result<Source> {
     let access = Access::infer().await?;
     tracing::info!(server = %access.server(), "reading Kubernetes");
-    let (wishes, wished) = watch::channel(Default::default());
+    let (wishes, wished) = tokio::sync::watch::channel(Default::default());
     let name = settings.ingress.as_ref().map_or("steerway", |ingress| &ingress.class).into();
     let lease = settings.lease.clone().unwrap_or(Reference { namespace: None, name });
-    tokio::spawn(writer::run(access.clone(), lease, settings.gateway.clone(), wished));
+    let writer = tokio::spawn(writer::run(access.clone(), lease, settings.gateway.clone(), wished, stop));
     let watchers = Watchers::new(access, reporter);
     let (sender, changes) = mpsc::channel(1);
     tokio::spawn(forward(Cluster::new(settings, &watchers, wishes), watchers, sender));
-    Ok(changes)
+    Ok(Source { changes, writer })
 }
 
 /// What comes while the last changes are translated goes out as one.
 async fn forward(mut cluster: Cluster, watchers: Watchers, sender: mpsc::Sender<Changes>) {
-    let (reporter, mut listed) = (&watchers.reporter, 0);
+    let (reporter, mut synced) = (&watchers.reporter, 0);
     while let Ok(room) = sender.reserve().await {
-        reporter.answer(listed);
-        listed = watchers.listed();
-        // Unconstrained, it takes every event that those lists have queued.
+        // The last changes may have started a watch, which has yet to list.
+        reporter.answer(synced.min(watchers.synced()));
+        synced = watchers.synced();
+        // Unconstrained, it takes every event that the watches had queued by then.
         let changes = unconstrained(poll_fn(|cx| cluster.poll_changes(cx)));
         tokio::select! {
             biased;
@@ -122,8 +135,8 @@ async fn forward(mut cluster: Cluster, watchers: Watchers, sender: mpsc::Sender<
                 reporter.changed();
                 room.send(changes);
             }
-            () = std::future::ready(()), if !reporter.has_answered(listed) => {}
-            () = watchers.next_list() => {}
+            () = std::future::ready(()), if !reporter.has_answered(synced) => {}
+            () = watchers.progress() => {}
         }
     }
 }

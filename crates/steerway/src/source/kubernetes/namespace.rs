@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1 as core;
-use kube::{Api, Client};
+use serde::de::IgnoredAny;
 
-use super::object::Kind;
+use super::object::{Kind, Meta, Resource};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Namespace {
@@ -13,13 +12,11 @@ pub(super) struct Namespace {
 }
 
 impl Kind for Namespace {
-    type Wire = core::Namespace;
+    type Wire = IgnoredAny;
 
-    fn api(client: Client, _: Option<&str>) -> Api<Self::Wire> {
-        Api::all(client)
-    }
+    const RESOURCE: Resource = Resource::new("v1", "Namespace", "namespaces");
 
-    fn keep(namespace: Self::Wire) -> Self {
-        Self { labels: namespace.metadata.labels.unwrap_or_default() }
+    fn keep(meta: &Meta, _: IgnoredAny) -> Self {
+        Self { labels: meta.labels.clone() }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1 as wire;
-use kube::{Api, Client};
+use k8s_openapi::ByteString;
+use serde::Deserialize;
 
-use super::object::{Kind, namespaced};
+use super::object::{Kind, Meta, Resource};
 use crate::model::Identity;
 use crate::source::checks::keys::{Certificates, Flaw, Key};
 
@@ -15,25 +15,36 @@ pub(super) struct Secret {
     pub(super) identity: Result<Arc<Identity>, String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Wire {
+    data: Data,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Data {
+    #[serde(rename = "tls.crt")]
+    chain: ByteString,
+    #[serde(rename = "tls.key")]
+    key: ByteString,
+}
+
 impl Kind for Secret {
-    type Wire = wire::Secret;
+    type Wire = Wire;
 
+    const RESOURCE: Resource = Resource::new("v1", "Secret", "secrets");
     const FIELDS: Option<&'static str> = Some("type=kubernetes.io/tls");
+    const PAGE_SIZE: usize = 100;
 
-    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
-        namespaced(client, namespace)
-    }
-
-    fn keep(secret: Self::Wire) -> Self {
-        Self { identity: identity(&secret).map(Arc::new) }
+    fn keep(_: &Meta, secret: Wire) -> Self {
+        Self { identity: identity(secret.data).map(Arc::new) }
     }
 }
 
-fn identity(secret: &wire::Secret) -> Result<Identity, String> {
-    let text =
-        |key: &str| secret.data.as_ref().and_then(|data| data.get(key)).map_or(&[][..], |bytes| &bytes.0);
+fn identity(data: Data) -> Result<Identity, String> {
     let within = |key: &'static str| move |flaw: Flaw| format!("{key}: {flaw}");
-    let chain = Certificates::from_pem(text("tls.crt")).map_err(within("tls.crt"))?;
+    let chain = Certificates::from_pem(&data.chain.0).map_err(within("tls.crt"))?;
     chain.check_for_envoy().map_err(within("tls.crt"))?;
-    Key::from_pem(text("tls.key")).and_then(|key| chain.with_key(key)).map_err(within("tls.key"))
+    Key::from_pem(&data.key.0).and_then(|key| chain.with_key(key)).map_err(within("tls.key"))
 }

@@ -1,32 +1,35 @@
 //! Services. Each TCP port of one is a service of the model.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
-use k8s_openapi::api::core::v1 as wire;
-use kube::{Api, Client};
-
-use super::Reference;
-use super::object::{Key, Kind, namespaced};
+use super::object::{Key, Kind, Meta, Resource};
 use super::slice::{self, Slice};
-use crate::model::{self, Address, BackendTls, Endpoint, Host, Name, Protocol, Settings};
+use super::{Reference, wire};
+use crate::model::{self, Address, BackendTls, CircuitBreaker, Endpoint, Host, Name, Protocol, Settings};
 
 /// The annotation that names the controller that made an object.
 pub(super) const MADE_BY: &str = "steerway/controller";
 const DOMAIN: &str = ".svc.cluster.local:";
 const UPSTREAM_PROTOCOL: &str = "projectcontour.io/upstream-protocol.";
-const LIMITS: [&str; 3] = [
-    "projectcontour.io/max-connections",
-    "projectcontour.io/max-pending-requests",
-    "projectcontour.io/max-requests",
-];
+
+/// The system's CAs in PEM, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`. They are read on first use.
+static SYSTEM_ROOTS: LazyLock<Option<Arc<str>>> = LazyLock::new(|| {
+    let found = rustls_native_certs::load_native_certs();
+    found.errors.iter().for_each(|error| tracing::warn!(%error, "cannot read some of the system's CAs"));
+    let blocks: Vec<_> = found.certs.iter().map(|der| pem::Pem::new("CERTIFICATE", der.to_vec())).collect();
+    (!blocks.is_empty()).then(|| pem::encode_many(&blocks).into())
+});
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Service {
     pub(super) ports: Vec<Port>,
-    pub(super) external_name: Option<Host>,
+    pub(super) is_external_name: bool,
+    /// Fully qualified, if it is a valid one.
+    external_host: Option<Host>,
     prefers_ipv6: bool,
     has_selector: bool,
-    max_requests: Option<u32>,
+    circuit_breaker: CircuitBreaker,
     /// Where it is reached from outside, as far as that is known.
     pub(super) addresses: Vec<Host>,
     /// Of a Gateway, if that made it.
@@ -74,52 +77,54 @@ pub(crate) fn is_service_name(text: &str) -> bool {
 impl Kind for Service {
     type Wire = wire::Service;
 
-    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
-        namespaced(client, namespace)
-    }
+    const RESOURCE: Resource = Resource::new("v1", "Service", "services");
 
-    fn keep(service: Self::Wire) -> Self {
-        let (spec, annotations) =
-            (service.spec.unwrap_or_default(), service.metadata.annotations.unwrap_or_default());
+    fn keep(Meta { annotations, .. }: &Meta, wire::Service { spec, status }: Self::Wire) -> Self {
         let mut flaws = Vec::new();
-        let limits = LIMITS.iter().filter_map(|&key| {
-            let limit = annotations.get(key)?.trim().parse().ok().filter(|&limit: &u32| limit > 0);
-            flaws.extend(
-                limit
-                    .is_none()
-                    .then(|| format!("its annotation {key} is ignored: write a whole number above 0")),
-            );
+        let mut limit = |name: &str| {
+            let key = format!("projectcontour.io/{name}");
+            let limit = annotations.get(&key)?.trim().parse().ok().filter(|&limit: &u32| limit > 0);
+            if limit.is_none() {
+                flaws.push(format!("its annotation {key} is ignored: write a whole number above 0"));
+            }
             limit
-        });
-        let ports = spec.ports.iter().flatten().filter(|port| slice::is_tcp(port.protocol.as_deref()));
-        let external_name =
-            spec.external_name.as_ref().filter(|_| spec.type_.as_deref() == Some("ExternalName"));
-        let max_requests = limits.max();
-        let external_name = external_name.and_then(|name| {
-            name.parse()
-                .inspect_err(|mend| flaws.push(format!("its externalName is not a host: {mend}")))
-                .ok()
-        });
-        if matches!(&external_name, Some(Host::Ip(ip)) if model::is_on_own_machine(*ip))
-            || external_name == Some(Host::Dns("localhost".into()))
-        {
-            flaws.push("its externalName is not used, since it leads to the proxy's own machine".into());
-        }
+        };
+        let circuit_breaker = CircuitBreaker {
+            max_connections: limit("max-connections"),
+            max_pending_requests: limit("max-pending-requests"),
+            max_requests: limit("max-requests"),
+        };
+        let is_external_name = spec.r#type == "ExternalName";
+        let external_host = is_external_name.then(|| external_host(&spec.external_name));
         Self {
-            max_requests,
-            ports: ports.filter_map(|listed| port(listed, &annotations)).collect(),
-            external_name,
-            prefers_ipv6: spec.ip_families.iter().flatten().next().is_some_and(|family| family == "IPv6"),
-            has_selector: spec.selector.as_ref().is_some_and(|labels| !labels.is_empty()),
+            circuit_breaker,
+            ports: spec.ports.iter().filter_map(|listed| port(listed, annotations)).collect(),
+            is_external_name,
+            external_host: external_host.and_then(|host| host.map_err(|flaw| flaws.push(flaw)).ok()),
+            prefers_ipv6: spec.ip_families.first().is_some_and(|family| family == "IPv6"),
+            has_selector: !spec.selector.is_empty(),
             controller: annotations.get(MADE_BY).cloned(),
-            addresses: addresses(&spec, service.status),
+            addresses: addresses(&spec, status),
             flaws,
         }
     }
 }
 
-fn port(port: &wire::ServicePort, annotations: &BTreeMap<String, String>) -> Option<Port> {
-    let (name, number) = (port.name.clone().unwrap_or_default(), u16::try_from(port.port).ok()?);
+/// The final dot keeps the resolver from its search list, by which `web.shop` would be another namespace's Service.
+fn external_host(written: &str) -> Result<Host, String> {
+    let own_machine =
+        || Err("its externalName is not used, since it leads to the proxy's own machine".into());
+    let name = written.trim_end_matches('.');
+    match name.parse().map_err(|mend| format!("its externalName is not a host: {mend}"))? {
+        Host::Ip(ip) if model::is_on_own_machine(ip) => own_machine(),
+        Host::Dns(name) if &*name == "localhost" => own_machine(),
+        Host::Dns(name) => Ok(Host::Dns(format!("{name}.").into())),
+        ip @ Host::Ip(_) => Ok(ip),
+    }
+}
+
+fn port(port: &wire::Port, annotations: &BTreeMap<String, String>) -> Option<Port> {
+    let (name, number) = (port.name.clone().unwrap_or_default(), port.tcp_number()?);
     let is_this_port = |listed: &str| listed.parse() == Ok(number) || (listed == name && !name.is_empty());
     let annotated = ["h2", "h2c", "tls"].into_iter().find(|protocol| {
         let listed = annotations.get(&format!("{UPSTREAM_PROTOCOL}{protocol}"));
@@ -137,15 +142,14 @@ fn port(port: &wire::ServicePort, annotations: &BTreeMap<String, String>) -> Opt
     Some(Port { name, number, protocol, tls })
 }
 
-fn addresses(spec: &wire::ServiceSpec, status: Option<wire::ServiceStatus>) -> Vec<Host> {
-    let balancers = status.and_then(|status| status.load_balancer?.ingress).unwrap_or_default();
-    let mut written: Vec<_> =
-        balancers.into_iter().filter_map(|balancer| balancer.ip.or(balancer.hostname)).collect();
-    written.extend(spec.external_ips.iter().flatten().cloned());
-    if written.is_empty() && spec.type_.as_deref() != Some("LoadBalancer") {
-        written.extend(spec.cluster_ips.iter().flatten().filter(|ip| *ip != "None").cloned());
+fn addresses(spec: &wire::ServiceSpec, status: wire::Status) -> Vec<Host> {
+    let parse = |address: &String| address.parse().ok().filter(|_| address != "None");
+    let mut addresses = status.addresses();
+    addresses.extend(spec.external_ips.iter().filter_map(parse));
+    if addresses.is_empty() && spec.r#type != "LoadBalancer" {
+        addresses.extend(spec.cluster_ips.iter().filter_map(parse));
     }
-    written.iter().filter_map(|address| address.parse().ok()).collect()
+    addresses
 }
 
 impl Service {
@@ -154,32 +158,42 @@ impl Service {
         port: &Port,
         mut slices: impl Iterator<Item = &'a Slice> + Clone,
     ) -> model::Service {
-        let endpoints = match &self.external_name {
-            Some(host) => vec![Endpoint {
-                is_untrusted: true,
-                ..Endpoint::at(Address { host: host.clone(), port: port.number })
-            }],
-            None => slice::endpoints(slices.clone(), &port.name, self.prefers_ipv6),
-        };
-        let server_name = match &self.external_name {
-            Some(Host::Dns(name)) => Some(name.trim_end_matches('.').to_owned()),
-            _ => None,
-        };
         let settings = Settings {
             protocol: port.protocol,
-            max_requests: self.max_requests,
-            tls: port.tls.then(|| Box::new(BackendTls { server_name, ..Default::default() })),
+            circuit_breaker: self.circuit_breaker,
+            tls: port.tls.then(Box::default),
             ..Settings::default()
         };
-        let why_empty =
-            endpoints.is_empty().then(|| match (slices.any(Slice::has_members), self.has_selector) {
-                (true, _) => "its Pods do not have this port; check the Service's targetPort",
-                (false, true) => {
-                    "no running Pod matches its selector: it is scaled to zero, or the labels differ"
-                }
-                (false, false) => "it has no selector, and no EndpointSlice lists an address for it",
-            });
-        let remarks = why_empty.map(Into::into).into_iter().chain(self.flaws.iter().cloned()).collect();
-        model::Service { settings, endpoints, remarks }
+        let mut service = model::Service { settings, endpoints: Vec::new(), remarks: self.flaws.clone() };
+        if let Some(host) = &self.external_host {
+            point_to_external_host(&mut service, Address { host: host.clone(), port: port.number });
+        } else if !self.is_external_name {
+            service.endpoints = slice::endpoints(slices.clone(), &port.name, self.prefers_ipv6);
+            if service.endpoints.is_empty() {
+                let why = match (slices.any(Slice::has_members), self.has_selector) {
+                    (true, _) => "its Pods do not have this port; check the Service's targetPort",
+                    (false, true) => {
+                        "no running Pod matches its selector: it is scaled to zero, or the labels differ"
+                    }
+                    (false, false) => "it has no selector, and no EndpointSlice lists an address for it",
+                };
+                service.remarks.insert(0, why.into());
+            }
+        }
+        service
     }
+}
+
+/// A host that cannot be verified gets no requests.
+fn point_to_external_host(service: &mut model::Service, address: Address) {
+    if let Some(tls) = &mut service.settings.tls {
+        let Some(roots) = SYSTEM_ROOTS.clone() else {
+            service.remarks.push("`serve` has no CA to verify it by; set SSL_CERT_FILE to a PEM file".into());
+            return;
+        };
+        let name = address.host.to_string().trim_end_matches('.').to_owned();
+        let server_name = matches!(address.host, Host::Dns(_)).then(|| name.clone());
+        **tls = BackendTls { ca: Some(roots), server_name, sans: vec![name], identity: None };
+    }
+    service.endpoints.push(Endpoint { is_untrusted: true, ..Endpoint::at(address) });
 }

@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 use std::net::IpAddr;
 
-use k8s_openapi::api::discovery::v1 as wire;
-use kube::{Api, Client};
-
-use super::object::{Kind, namespaced};
+use super::object::{Kind, Meta, Resource};
+use super::wire;
 use crate::model::{Address, Endpoint, Health, Host, Name, Service};
 
 const SERVICE_LABEL: &str = "kubernetes.io/service-name";
@@ -36,10 +34,6 @@ enum State {
     NotReady,
 }
 
-pub(super) fn is_tcp(protocol: Option<&str>) -> bool {
-    protocol.is_none_or(|protocol| protocol == "TCP")
-}
-
 impl Slice {
     pub(super) fn has_members(&self) -> bool {
         !self.members.is_empty()
@@ -49,24 +43,16 @@ impl Slice {
 impl Kind for Slice {
     type Wire = wire::EndpointSlice;
 
-    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
-        namespaced(client, namespace)
-    }
+    const RESOURCE: Resource = Resource::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
 
-    fn keep(slice: Self::Wire) -> Self {
-        let ports = slice.ports.into_iter().flatten().filter(|port| is_tcp(port.protocol.as_deref()));
-        let number = |port: &wire::EndpointPort| u16::try_from(port.port?).ok().filter(|&number| number > 0);
+    fn keep(meta: &Meta, slice: Self::Wire) -> Self {
+        let port = |port: wire::Port| Some((port.name.clone().unwrap_or_default(), port.tcp_number()?));
         // The API gives no meaning to the type FQDN.
         let has_ips = matches!(&*slice.address_type, "IPv4" | "IPv6");
         Self {
-            service: slice
-                .metadata
-                .labels
-                .and_then(|labels| labels.get(SERVICE_LABEL).map(|name| name.as_str().into())),
-            ports: ports
-                .filter_map(|port| Some((port.name.clone().unwrap_or_default(), number(&port)?)))
-                .collect(),
-            members: slice.endpoints.into_iter().filter(|_| has_ips).filter_map(member).collect(),
+            service: meta.labels.get(SERVICE_LABEL).map(|name| name.as_str().into()),
+            ports: slice.ports.into_iter().flatten().filter_map(port).collect(),
+            members: slice.endpoints.into_iter().flatten().filter(|_| has_ips).filter_map(member).collect(),
         }
     }
 }
@@ -76,7 +62,7 @@ pub(super) fn has_ready_member(slice: &Slice) -> bool {
 }
 
 fn member(endpoint: wire::Endpoint) -> Option<Member> {
-    let conditions = endpoint.conditions.unwrap_or_default();
+    let conditions = endpoint.conditions;
     let state = match (conditions.ready, conditions.serving, conditions.terminating) {
         (None | Some(true), ..) => State::Ready,
         (_, None | Some(true), Some(true)) => State::Leaving,
@@ -86,8 +72,8 @@ fn member(endpoint: wire::Endpoint) -> Option<Member> {
         // Only the first has a meaning.
         ip: endpoint.addresses.first()?.parse().ok()?,
         state,
-        zone: endpoint.zone.map(Into::into),
-        pod: endpoint.target_ref.and_then(|target| target.name).map(Into::into),
+        zone: endpoint.zone,
+        pod: endpoint.target_ref.name,
     })
 }
 

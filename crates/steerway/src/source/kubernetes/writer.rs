@@ -5,12 +5,12 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kube::Client;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::api::{self, Access};
+use super::api::{Access, Error};
 use super::gateway::provision;
 use super::lease::Election;
 use super::object::Key;
@@ -24,34 +24,38 @@ const RETRY: Duration = Duration::from_secs(10);
 /// Events expire after an hour, so that of a lasting fault is made again.
 const REMINDER: Duration = Duration::from_secs(600);
 
+/// Ends once it has been told to `stop`, and has released the Lease.
 pub(super) async fn run(
     access: Access,
     lease: Reference,
     gateway: Option<GatewaySettings>,
     mut wishes: watch::Receiver<Arc<Wishes>>,
+    stop: CancellationToken,
 ) {
-    // Where there is never anything to write, no permission for a Lease is needed.
-    if wishes.changed().await.is_err() {
-        return;
-    }
     let mut election = Election::new(access.clone(), lease);
-    loop {
-        election.won().await;
-        tracing::info!("this replica is elected to write status and Events");
-        let writer =
-            Writer { access: &access, client: None, resting: HashMap::new(), failures: HashSet::new() };
-        let fleets = provision::run(&access, gateway.as_ref(), wishes.clone());
-        tokio::select! {
-            never = fleets => match never {},
-            () = election.lost() => tracing::info!("this replica no longer writes status and Events"),
-            never = writer.run(&mut wishes) => match never {},
+    let write_while_elected = async {
+        // Where there is never anything to write, no permission for a Lease is needed.
+        if wishes.changed().await.is_err() {
+            return;
         }
-    }
+        loop {
+            election.won().await;
+            tracing::info!("this replica is elected to write status and Events");
+            let writer = Writer { access: &access, resting: HashMap::new(), failures: HashSet::new() };
+            let fleets = provision::run(&access, gateway.as_ref(), wishes.clone());
+            tokio::select! {
+                never = fleets => match never {},
+                () = election.lost() => tracing::info!("this replica no longer writes status and Events"),
+                never = writer.run(&mut wishes) => match never {},
+            }
+        }
+    };
+    stop.run_until_cancelled(write_while_elected).await;
+    election.release().await;
 }
 
 struct Writer<'a> {
     access: &'a Access,
-    client: Option<Client>,
     /// By the hash of a write, until when it is not made again.
     resting: HashMap<u64, Instant>,
     /// Those that have been logged since a round last had none.
@@ -69,12 +73,12 @@ impl Writer<'_> {
             };
             let mut all_went_well = true;
             for status in current.statuses.iter().take_while(|_| is_current(wishes)) {
-                let write = async |client| status.send(client).await;
+                let write = status.send(self.access);
                 let what = ("patch", format!("{}/status", status.resource.plural), &status.object);
                 all_went_well &= self.attempt(xxh3_64(status.patch.as_bytes()), RETRY, what, write).await;
             }
             for fault in current.faults.iter().take_while(|_| is_current(wishes)) {
-                let write = async |client| fault.write_event(client).await;
+                let write = fault.write_event(self.access);
                 all_went_well &= self
                     .attempt(fault.id(), REMINDER, ("create", "events".into(), &fault.object), write)
                     .await;
@@ -93,25 +97,20 @@ impl Writer<'_> {
         id: u64,
         rest: Duration,
         (verb, resource, object): (&str, String, &Key),
-        write: impl AsyncFnOnce(Client) -> kube::Result<()>,
+        write: impl Future<Output = Result<(), Error>>,
     ) -> bool {
         if self.resting.contains_key(&id) {
             return true;
         }
-        let outcome = match self.client.take().map_or_else(|| self.access.client(), Ok) {
-            Ok(client) => write(self.client.insert(client).clone()).await,
-            Err(error) => Err(error),
-        };
         // The object is gone or has changed, or the Event is there already.
-        let failure = outcome.err().filter(|error| !api::has_code(error, 404) && !api::has_code(error, 409));
+        let failure = write.await.err().filter(|error| !error.has_code(404) && !error.has_code(409));
         self.resting.insert(id, Instant::now() + if failure.is_some() { RETRY } else { rest });
-        if let Some(error) = &failure {
-            self.client.take_if(|_| !matches!(error, kube::Error::Api(_)));
-            if self.failures.insert(format!("{resource} {}", object.namespace)) {
-                tracing::error!(%object, "{}", api::describe(verb, &resource, object.place(), error));
-            }
+        if let Some(error) = &failure
+            && self.failures.insert(format!("{resource} {}", object.namespace))
+        {
+            tracing::error!(%object, "{}", error.describe(verb, &resource, object.place()));
         }
-        sleep(PAUSE).await;
+        sleep(failure.as_ref().map_or(PAUSE, |error| PAUSE.max(error.retry_after()))).await;
         failure.is_none()
     }
 }

@@ -7,7 +7,7 @@ use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::extensions::upstreams::http::v3::{HttpProtocolOptions, http_protocol_options};
 use prost::Name;
 
-use crate::model::{Settings, Traffic};
+use crate::model::{CircuitBreaker, Settings, Traffic};
 use crate::translate::proto::{any, duration, seconds, uint};
 use crate::translate::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 
@@ -56,17 +56,25 @@ pub(super) fn apply(settings: &Settings, traffic: Traffic, cluster: &mut Cluster
         [(HttpProtocolOptions::full_name(), any(&http_options(settings, is_mirror)))].into();
 }
 
-/// Without `max_requests`, only the overload manager refuses.
+/// Without a limit, only the overload manager refuses.
 fn thresholds(settings: &Settings, traffic: Traffic) -> api::circuit_breakers::Thresholds {
     let usual = if traffic == Traffic::Mirrored { MIRROR_MAX_REQUESTS } else { u32::MAX };
-    let limit = uint(settings.max_requests.unwrap_or(usual));
+    let limits = match settings.max_requests {
+        limit @ Some(_) => CircuitBreaker {
+            // Idle connections count too, and a request would wait for one instead of failing at once.
+            max_connections: limit.filter(|_| traffic == Traffic::Connections),
+            max_pending_requests: limit,
+            max_requests: limit,
+        },
+        None => settings.circuit_breaker,
+    };
+    let max_requests = uint(limits.max_requests.unwrap_or(usual));
     api::circuit_breakers::Thresholds {
-        // Idle connections count too, and a request would wait for one instead of failing at once.
-        max_connections: if traffic == Traffic::Connections { limit } else { uint(u32::MAX) },
-        max_pending_requests: limit,
-        max_requests: limit,
+        max_connections: uint(limits.max_connections.unwrap_or(u32::MAX)),
+        max_pending_requests: uint(limits.max_pending_requests.unwrap_or(usual)),
+        max_requests,
         // Envoy's own limit of three would fail requests whenever a backend dies under load.
-        max_retries: limit,
+        max_retries: max_requests,
         ..Default::default()
     }
 }

@@ -78,7 +78,8 @@ pub(super) fn for_envoy(spec: &Spec<'_>, fetch: Fetch) -> Cluster {
 
 pub(super) fn for_grpc(name: &str, service: &Service) -> Cluster {
     let settings = &service.settings;
-    let max_requests = uint(settings.max_requests.unwrap_or(GRPC_MAX_REQUESTS));
+    let max_requests =
+        uint(settings.max_requests.or(settings.circuit_breaker.max_requests).unwrap_or(GRPC_MAX_REQUESTS));
     let thresholds = vec![api::circuit_breakers::Thresholds { max_requests, ..Default::default() }];
     let endpoints =
         cluster::EdsClusterConfig { eds_config: Fetch::Ads.config_source(), ..Default::default() };

@@ -108,3 +108,41 @@ async fn another_datacenter_is_read_through_the_local_one() {
     near.call("PUT", &format!("/v1/agent/join/{}?wan=1", far.http.ip()), Value::Null).await;
     follows(&mut grpc_view(&serve).await, WEB, &["127.0.0.1:2"]).await;
 }
+
+#[tokio::test]
+async fn consul_http_ssl_keeps_the_token_from_an_http_address() {
+    let ((listener, address), lab) = (testkit::net::listen().await, Lab::with(""));
+    lab.certify();
+    let ca = lab.path("ca.crt");
+    let variables =
+        [("CONSUL_HTTP_SSL", "true"), ("CONSUL_HTTP_TOKEN", "hush"), ("CONSUL_CACERT", ca.to_str().unwrap())];
+    let _serve = serve_with(&["--consul", &format!("http://{address}")], &variables).await;
+    let (mut socket, _) = testkit::within("a connection", listener.accept()).await.unwrap();
+    const TLS_HANDSHAKE: u8 = 22;
+    assert_eq!(tokio::io::AsyncReadExt::read_u8(&mut socket).await.unwrap(), TLS_HANDSHAKE);
+}
+
+#[tokio::test]
+async fn every_name_of_a_service_is_dialled_with_its_tls() {
+    let routes = "[{match: {path: /tag}, to: blue.web.service.consul}, {match: {path: /case}, to: WEB.service.consul}, {to: either}]";
+    let config = |tls: &str| {
+        let others = format!(
+            "plain: {{endpoints: [{{address: 127.0.0.1:9002, health: unhealthy}}]}}, either: {{failover: [plain, {WEB}]}}"
+        );
+        format!(
+            "services: {{{WEB}: {{{tls}}}, {others}}}\nproxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: {routes}}}]}}}}"
+        )
+    };
+    let (consul, lab) = (Consul::start(&[]).await, Lab::with(&config("")));
+    let _backend = Backend::on(lab.at(9001), "web", Some(lab.certify().acceptor("shop.test"))).await;
+    let service = json!({"Service": "web", "Port": 9001, "Tags": ["blue"]});
+    consul
+        .call("PUT", "/v1/catalog/register", json!({"Node": "n", "Address": lab.ip, "Service": service}))
+        .await;
+    let (_serve, _envoy) = (lab.serve_with(&["--consul", &consul.url()]).await, lab.envoy(DELTA).await);
+    assert_ne!(lab.get("/tag", &[]).await, "web");
+    lab.write(&config("tls: {ca: ca.crt, server_name: shop.test}"));
+    for path in ["/tag", "/case", "/failover"] {
+        lab.settles_on(path, &["web"]).await;
+    }
+}

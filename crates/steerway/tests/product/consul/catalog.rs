@@ -191,3 +191,38 @@ async fn an_instance_that_refuses_costs_no_request() {
     let (_serve, envoy) = (lab.serve_with(&["--consul", &consul.url()]).await, lab.envoy(DELTA).await);
     crate::envoy_requests::has_the_defaults(lab.at(8080), &envoy, "web_service_consul").await;
 }
+
+#[tokio::test]
+async fn waits_open_no_connection_and_read_no_service_while_nothing_changes() {
+    let consul = Consul::start(&[]).await;
+    let names: Vec<_> = (0..120).map(|n| format!("s{n:03}.service.consul")).collect();
+    for n in 0..120 {
+        consul.register(&format!("s{n:03}"), at(1000 + n), "passing").await;
+    }
+    let relay = testkit::net::Relay::to(consul.http).await;
+    let serve = serve_with(&["--consul", &relay.address.to_string()], &[]).await;
+    let mut client = grpc_view(&serve).await;
+    client.subscribe(EDS, &names).await;
+    client.accept_until(EDS, |held| held.len() == 120).await;
+    let requests = async || serve.metric("steerway_consul_requests_total").await;
+    status::is_live(&serve).await;
+    let before = requests().await;
+    status::is_live(&serve).await;
+    assert!(requests().await - before < 120);
+
+    consul.deregister("s119", at(1119)).await;
+    tokio::join!(status::is_live(&serve), follows(&mut client, &names[119], &[]));
+    assert!(relay.connections() <= 111, "{}", relay.connections());
+}
+
+#[tokio::test]
+async fn one_client_cannot_use_up_the_names_of_all() {
+    let consul = Consul::start(&[]).await;
+    consul.register("web", at(1), "passing").await;
+    let serve = serve_with(&["--consul", &consul.url()], &[]).await;
+    let mut greedy = grpc_view(&serve).await;
+    greedy.subscribe(EDS, &(0..100_000).map(|n| format!("s{n}.service.consul")).collect::<Vec<_>>()).await;
+    let ending = testkit::eventually("the end", async || greedy.receive().await.err()).await;
+    assert_has(ending.message(), &["at most 5000 names in Consul"]);
+    follows(&mut grpc_view(&serve).await, WEB, &["127.0.0.1:1"]).await;
+}

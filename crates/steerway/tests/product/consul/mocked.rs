@@ -125,3 +125,34 @@ async fn an_index_that_falls_is_reset_and_an_unchanged_answer_sends_nothing() {
     assert_eq!(serve.metric("steerway_xds_responses_total").await, 2);
     assert!(!serve.process.log().contains("ERROR"));
 }
+
+/// The query for failing checks never sees the one that a read of the service does.
+#[tokio::test]
+async fn an_instance_comes_back_although_only_its_own_read_saw_it_fail() {
+    let checks_index = watch::Sender::new(1);
+    let changes = checks_index.clone();
+    let answer = async move |uri: Uri| {
+        let (query, mut changes) = (uri.query().unwrap_or_default(), changes.subscribe());
+        let is_of_checks = uri.path() == "/v1/health/state/any";
+        let is_due = |index: &u64| {
+            !query.contains("index=") || is_of_checks && !query.contains(&format!("index={index}&"))
+        };
+        let index = *changes.wait_for(is_due).await.unwrap();
+        let check = json!({"CheckID": "c", "Node": "n", "ServiceName": "web", "Status": if index == 1 { "critical" } else { "passing" }});
+        let body = match uri.path() {
+            "/v1/catalog/services" => json!({"web": []}),
+            "/v1/health/service/web" => {
+                json!([{"Node": {"Node": "n", "Address": "127.0.0.1"}, "Service": {"Port": 1}, "Checks": [check]}])
+            }
+            _ => json!([]),
+        };
+        ([("x-consul-index", index.to_string())], body.to_string())
+    };
+    let ((listener, address), mut task) = (testkit::net::listen().await, JoinSet::new());
+    task.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+    let serve = serve_with(&["--consul", &address.to_string(), "--consul-watches=0"], &[]).await;
+    let mut client = grpc_view(&serve).await;
+    follows(&mut client, WEB, &[]).await;
+    checks_index.send_replace(2);
+    follows(&mut client, WEB, &["127.0.0.1:1"]).await;
+}

@@ -76,9 +76,10 @@ fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
 
         for limited in [false, true] {
             if limited {
+                api.apply_yaml("{apiVersion: v1, kind: Secret, type: steerway/test, metadata: {name: admin, namespace: system}, stringData: {token: sesame}}").await;
                 install(
                     &cluster,
-                    json!({"config": config, "bootstrapNamespaces": ["default"], "namespaces": ["default"]}),
+                    json!({"config": config, "bootstrapNamespaces": ["default"], "namespaces": ["default"], "server": {"adminTokenSecret": "admin"}}),
                 )
                 .await
                 .unwrap();
@@ -111,6 +112,15 @@ fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
                     http::get((*ip, 18001).into(), "/metrics").await.1.contains("steerway_peers 1")
                 })
                 .await;
+                for (token, expected) in
+                    [("Bearer wrong", 401), ("Bearer sesame", if limited { 200 } else { 401 })]
+                {
+                    let headers = [("host", "localhost"), ("authorization", token)];
+                    assert_eq!(
+                        http::get_with((*ip, 18001).into(), "/v1/services", &headers).await.0,
+                        expected
+                    );
+                }
                 assert!(!kubelet.log(name).contains("ERROR"), "{}", kubelet.log(name));
             }
             assert_eq!(certificates().await, issued);
@@ -142,6 +152,16 @@ fn it_installs_as_the_manual_says() {
         assert_has(&json!(deployments).to_string(), &["REGISTRY/steerway:0.1.0"]);
         let bootstrap = cluster.api.get("/api/v1/namespaces/shop/configmaps/steerway-bootstrap").await;
         assert_has(&bootstrap["data"].to_string(), &["GRPC_XDS_BOOTSTRAP_CONFIG", ".steerway.svc"]);
+
+        assert_has(&bootstrap["data"].to_string(), &["steerway-grpc.steerway.svc"]);
+        let for_grpc = cluster.api.get("/api/v1/namespaces/steerway/services/steerway-grpc").await;
+        for_grpc["spec"]["clusterIP"].as_str().unwrap().parse::<Ipv4Addr>().unwrap();
+        let policy =
+            cluster.api.get("/apis/networking.k8s.io/v1/namespaces/steerway/networkpolicies/steerway").await;
+        let admin = &policy["spec"]["ingress"][2];
+        assert!(admin["ports"][0]["port"] == 18001 && admin["from"].as_array().unwrap().len() == 2);
+        assert_stops_gently(&deployments[1]);
+        assert!(!json!(deployments).to_string().contains("runAsUser"));
 
         // An upgrade finds these by name, and cannot change a selector.
         let mut objects = deployments;

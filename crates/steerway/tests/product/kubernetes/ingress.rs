@@ -4,11 +4,6 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::*;
 
-fn annotated(mut object: Value, annotations: Value) -> Value {
-    object["metadata"]["annotations"] = annotations;
-    object
-}
-
 #[test]
 fn rules_are_tried_in_the_order_of_the_spec() {
     in_own_network(async {
@@ -250,5 +245,55 @@ fn an_endpoint_that_refuses_costs_no_request() {
         let serve = serve(&cluster, &[]).await;
         let (envoy, listener) = (ingress_envoy(&serve, DELTA).await, ([127, 0, 0, 1], 8080).into());
         crate::envoy_requests::has_the_defaults(listener, &envoy, "web_default_svc_cluster_local_80").await;
+    });
+}
+
+#[test]
+fn each_of_contour_s_limits_is_its_own() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let web = backed(&cluster, "web").await;
+        let limits = json!({
+            "projectcontour.io/max-connections": "2", "projectcontour.io/max-pending-requests": "1",
+            "projectcontour.io/max-requests": "1000",
+        });
+        cluster.api.patch(&service("web", json!({})), json!({"metadata": {"annotations": limits}})).await;
+        cluster.api.apply(ingress("web", &[["", "Prefix", "/", "web"]])).await;
+        let serve = serve(&cluster, &[]).await;
+        let (envoy, mut hanging) = (ingress_envoy(&serve, DELTA).await, tokio::task::JoinSet::new());
+        let clusters = http::get(envoy.admin, "/clusters").await.1;
+        assert_has(&clusters, &["max_connections::2\n", "max_pending_requests::1\n", "max_requests::1000\n"]);
+        (0..20).for_each(|_| drop(hanging.spawn(get("any", "/Hang"))));
+        assert_eq!(hanging.join_next().await.unwrap().unwrap(), "503");
+        assert!(web.requests() < 20);
+    });
+}
+
+#[test]
+fn a_listener_of_the_files_on_the_ingress_s_address_is_a_conflict() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let files =
+            Lab::with("proxies: {ingress: {listeners: [{address: 0.0.0.0:8080, routes: [{respond: 418}]}]}}");
+        let serve = serve(&cluster, &[files.folder.path().to_str().unwrap()]).await;
+        let words = "0.0.0.0:8080 in the files conflicts with the listener 0.0.0.0:8080 from Kubernetes";
+        serve.process.logs(words).await;
+        status::says(&serve, &["status"], &[words]).await;
+        files.write("proxies: {ingress: {listeners: [{address: '[::]:8080', routes: [{respond: 418}]}]}}");
+        serve.metric_reaches("steerway_source_faults", 0).await;
+        let _envoy = ingress_envoy(&serve, DELTA).await;
+        assert_eq!(get("any", "/").await, "404");
+    });
+}
+
+#[test]
+fn a_replica_that_stops_releases_its_lease() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let mut serve = serve(&cluster, &[]).await;
+        serve.process.logs("is elected").await;
+        assert!(serve.process.terminate().await.success());
+        let lease = cluster.api.get("/apis/coordination.k8s.io/v1/namespaces/default/leases/steerway").await;
+        assert_eq!(lease["spec"]["holderIdentity"], Value::Null);
     });
 }

@@ -1,5 +1,6 @@
 //! `serve --kubernetes` against a real API server. Each test has a network and a cluster to itself.
 
+mod access_rules;
 mod chart;
 mod gateway;
 mod incidents;
@@ -7,7 +8,9 @@ mod ingress;
 mod migration;
 mod outages;
 mod services;
+mod tenants;
 mod tls;
+mod watches;
 
 use std::path::Path;
 
@@ -91,6 +94,16 @@ fn ingress(name: &str, rules: &[[&str; 4]]) -> Value {
     })
 }
 
+fn within(namespace: &str, mut object: Value) -> Value {
+    object["metadata"]["namespace"] = json!(namespace);
+    object
+}
+
+fn annotated(mut object: Value, annotations: Value) -> Value {
+    object["metadata"]["annotations"] = annotations;
+    object
+}
+
 /// A backend's name, or the status if it is not 200.
 async fn get(host: &str, path: &str) -> String {
     match http::get_with(HTTP, path, &[("host", host)]).await {
@@ -132,4 +145,14 @@ async fn deploy(cluster: &Kubernetes, name: &str, replicas: u32) -> Value {
             },
         }))
         .await
+}
+
+/// Its Envoys outlast a cloud load balancer's health checks, and then have time to drain.
+fn assert_stops_gently(deployment: &Value) {
+    let pod = &deployment["spec"]["template"]["spec"];
+    let pre_stop = pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_u64().unwrap();
+    assert!(
+        pre_stop >= 30 && pod["terminationGracePeriodSeconds"].as_u64().unwrap() > pre_stop + 20,
+        "{pod}"
+    );
 }

@@ -114,7 +114,8 @@ fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
             .apply(service("outside", json!({"type": "ExternalName", "externalName": "db.example.com"})))
             .await;
         cluster.api.apply(ingress("outside", &[["", "Prefix", "/", "outside"]])).await;
-        let serve = serve(&cluster, &["--dns-server", &dns.address.to_string()]).await;
+        let serve =
+            serve(&cluster, &["--ingress-external-names", "--dns-server", &dns.address.to_string()]).await;
         follows(&mut grpc_view(&serve).await, &name_of("outside"), &["10.244.1.1:80"]).await;
         let _envoy = ingress_envoy(&serve, DELTA).await;
         assert_eq!(get("any", "/").await, "outside");

@@ -2,16 +2,16 @@
 //!
 //! Their short wait is also how a silent or leaderless Consul is noticed.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
 
+use super::checks::FailingChecks;
 use super::{Note, reads};
 use crate::model::Name;
 use crate::source::consul::http::{Answer, Connection, Failure, Fault, Link, no_leader};
-use crate::source::consul::instance::Check;
 use crate::source::consul::query::Query;
 
 const WAIT: Duration = Duration::from_secs(10);
@@ -24,11 +24,13 @@ pub(super) enum Table {
 }
 
 pub(super) enum Hint {
-    /// Consul does not say which service has changed.
-    Anything,
+    /// The services that are registered, in lower case. Consul does not say which of them has changed.
+    Services(HashSet<Name>),
+    Nodes,
     Checks {
-        services: BTreeSet<Name>,
-        nodes: BTreeSet<Name>,
+        failing: FailingChecks,
+        /// The index has gone back, as after a restore.
+        has_fallen: bool,
     },
 }
 
@@ -45,48 +47,45 @@ impl Table {
     }
 }
 
-/// Makes the first query, and returns the task that makes the rest.
+/// The three indexes at this moment.
+pub(super) async fn indexes(connection: &mut Connection) -> Result<[u64; 3], Failure> {
+    let mut indexes = [0; 3];
+    for (index, table) in indexes.iter_mut().zip(Table::ALL) {
+        *index = connection.get(table.path(), Duration::ZERO).await?.index;
+    }
+    Ok(indexes)
+}
+
+/// Makes the first query. Returns its hint, and the task that makes the rest.
 pub(super) async fn start(
     table: Table,
     link: Arc<Link>,
     notes: mpsc::Sender<Note>,
-) -> Result<impl Future<Output = ()> + Send, Failure> {
+) -> Result<(Hint, impl Future<Output = ()> + Send), Failure> {
     let mut query = Query::new(Connection::to(&link), table.path().into(), WAIT);
-    let (mut failing, mut index) = (HashSet::new(), 0);
+    let mut index = 0;
     let mut interpret = move |answer: Answer| {
         let has_fallen = answer.index < std::mem::replace(&mut index, answer.index);
         match table {
             _ if answer.knows_no_leader => Err(no_leader()),
-            Table::Services => reads::listed(&answer, &link).map(|_| Hint::Anything),
-            Table::Nodes => Ok(Hint::Anything),
-            Table::Checks => changed_checks(&answer, &mut failing)
-                .map(|hint| if has_fallen { Hint::Anything } else { hint }),
+            Table::Services => reads::listed(&answer, &link).map(Hint::Services),
+            Table::Nodes => Ok(Hint::Nodes),
+            Table::Checks => {
+                let failing = FailingChecks::new(serde_json::from_slice(&answer.body).map_err(malformed)?);
+                Ok(Hint::Checks { failing, has_fallen })
+            }
         }
     };
-    interpret(query.next().await?)?;
-    Ok(async move {
+    let first = interpret(query.next().await?)?;
+    Ok((first, async move {
         while notes
             .send(query.next().await.and_then(&mut interpret).map_or_else(Note::Failed, Note::Hint))
             .await
             .is_ok()
         {}
-    })
+    }))
 }
 
 fn malformed(error: serde_json::Error) -> Failure {
     Fault::Outage.because(format!("its answer cannot be read: {error}"))
-}
-
-fn changed_checks(answer: &Answer, failing: &mut HashSet<Check>) -> Result<Hint, Failure> {
-    let listed: Vec<Check> = serde_json::from_slice(&answer.body).map_err(malformed)?;
-    let before =
-        std::mem::replace(failing, listed.into_iter().filter(|check| check.status != "passing").collect());
-    let (mut services, mut nodes) = (BTreeSet::new(), BTreeSet::new());
-    for check in before.symmetric_difference(failing) {
-        match &*check.service_name {
-            "" => nodes.insert(check.node.clone()),
-            service => services.insert(service.to_ascii_lowercase().into()),
-        };
-    }
-    Ok(Hint::Checks { services, nodes })
 }

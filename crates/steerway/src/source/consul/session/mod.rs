@@ -4,9 +4,11 @@
 //! as the budget allows are watched. The others are read again whenever a hint says that they may have changed.
 
 mod budget;
+mod checks;
 mod hints;
 mod queue;
 mod reads;
+mod resync;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::convert::Infallible;
@@ -19,9 +21,11 @@ use tokio::time::{Instant, interval, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
 pub(super) use self::budget::Budget;
+use self::checks::FailingChecks;
 use self::hints::{Hint, Table};
-use self::queue::Queue;
+use self::queue::{Priority, Queue};
 use self::reads::Reading;
+use self::resync::{Indexes, Resync};
 use super::book::Book;
 use super::http::{Connection, Failure, Fault, Link};
 use crate::model::Name;
@@ -39,15 +43,38 @@ enum Note {
     Failed(Failure),
 }
 
+/// What one of the readers brings back.
+enum Read {
+    Indexes(Indexes),
+    Service {
+        service: Name,
+        reading: Reading,
+        /// As of its start: how many hints of checks had come, and the resync that it counts for.
+        check_hints: u64,
+        resync: Option<u64>,
+    },
+}
+
+struct Watch {
+    /// Of its last answer.
+    index: u64,
+    _task: AbortOnDropHandle<()>,
+}
+
 pub(super) struct Session<'a> {
     link: Arc<Link>,
     book: &'a mut Book,
     notes: mpsc::Sender<Note>,
-    watches: HashMap<Name, AbortOnDropHandle<()>>,
+    watches: HashMap<Name, Watch>,
     unwatched: BTreeSet<Name>,
     queue: Queue,
     idle_readers: Vec<Connection>,
-    reads: JoinSet<(Connection, Name, Result<Reading, Failure>)>,
+    reads: JoinSet<(Connection, Result<Read, Failure>)>,
+    /// By the last hint of each kind.
+    registered: HashSet<Name>,
+    failing: FailingChecks,
+    check_hints: u64,
+    resync: Resync,
     last_sweep: Instant,
     owes_sweep: bool,
     /// What has to be heard before the session counts as working.
@@ -59,6 +86,7 @@ impl<'a> Session<'a> {
         let (notes, received) = mpsc::channel(64);
         let session = Self {
             idle_readers: (0..READERS).map(|_| Connection::to(&link)).collect(),
+            resync: Resync::completed(book.reporter.asked()),
             link,
             book,
             notes,
@@ -66,6 +94,9 @@ impl<'a> Session<'a> {
             unwatched: BTreeSet::new(),
             queue: Queue::default(),
             reads: JoinSet::new(),
+            registered: HashSet::new(),
+            failing: FailingChecks::default(),
+            check_hints: 0,
             last_sweep: Instant::now(),
             owes_sweep: false,
             unheard: None,
@@ -79,19 +110,22 @@ impl<'a> Session<'a> {
         mut notes: mpsc::Receiver<Note>,
         budget: &mut Budget,
     ) -> Result<Infallible, Failure> {
-        let (reporter, asked) = (self.book.reporter.clone(), self.book.reporter.asked());
+        let reporter = self.book.reporter.clone();
         // The hints come first, so that no change can fall between a service's read and their start.
         let (mut hints, token) = (JoinSet::new(), self.link.access.token());
         for table in Table::ALL {
             let following = hints::start(table, self.link.clone(), self.notes.clone());
             tokio::pin!(following);
-            hints.spawn(loop {
+            let (first, rest) = loop {
                 tokio::select! {
                     started = &mut following => break started?,
                     () = self.book.demand_changes() => drop(self.book.follow_demand()),
                 }
-            });
+            };
+            self.handle_hint(first);
+            hints.spawn(rest);
         }
+        self.owes_sweep = false;
         self.book.follow_demand();
         let services: Vec<_> = self.book.services().cloned().collect();
         self.unheard = Some(services.iter().cloned().collect());
@@ -103,40 +137,38 @@ impl<'a> Session<'a> {
                 tracing::debug!(server = %self.link.url, "Consul has been read in full");
                 self.book.handle_caught_up();
             }
-            let pause = if self.owes_sweep { SWEEP_PACE * self.unwatched.len() as u32 } else { SWEEPS.1 };
+            let swept = self.unwatched.len().min(self.registered.len());
+            let pause = if self.owes_sweep { SWEEP_PACE * swept as u32 } else { SWEEPS.1 };
+            let is_synced = self.unheard.is_none() && self.resync.is_done();
+            let is_answered = reporter.has_answered(self.resync.number);
             let next_sweep = self.last_sweep + pause.clamp(SWEEPS.0, SWEEPS.1);
             tokio::select! {
-                room = sender.reserve(), if self.book.has_news() || (self.unheard.is_none() && !reporter.has_answered(asked)) => {
+                room = sender.reserve(), if self.book.has_news() || (is_synced && !is_answered) => {
                     let room = room.map_err(|_| Fault::Outage.because("shutting down"))?;
-                    if self.book.has_news() { room.send(self.book.take_news()) } else { reporter.answer(asked) }
+                    if self.book.has_news() { room.send(self.book.take_news()) } else { reporter.answer(self.resync.number) }
                 }
-                () = reporter.asked_after(asked), if self.unheard.is_none() && reporter.has_answered(asked) => {
-                    return Err(Fault::Reread.because("a caller waits for the present state"));
+                () = reporter.asked_after(self.resync.number), if is_synced && is_answered => {
+                    self.resync.begin(reporter.asked());
                 }
                 Some(note) = notes.recv() => self.handle(note)?,
                 Some(read) = self.reads.join_next() => {
-                    let (connection, service, outcome) = read.map_err(|error| Fault::Outage.because(error.to_string()))?;
+                    let (connection, outcome) = read.map_err(|error| Fault::Outage.because(error.to_string()))?;
                     self.idle_readers.push(connection);
-                    self.queue.handle_done(&service);
-                    // A watch that has begun since knows better.
-                    if let (reading, false) = (outcome?, self.watches.contains_key(&service)) {
-                        self.handle_read(&service, reading);
-                    }
+                    self.handle_reader(outcome?);
                 }
                 () = self.book.demand_changes() => {
                     let services = self.book.follow_demand();
                     self.follow_use(services, budget);
                 }
                 () = sleep_until(next_sweep) => {
-                    (self.last_sweep, self.owes_sweep) = (Instant::now(), false);
-                    self.unwatched.iter().for_each(|service| self.queue.push(service));
+                    self.sweep();
                 }
                 _ = upkeep.tick() => {
                     if self.link.access.token() != token {
                         return Err(Fault::Reread.because("the token has changed"));
                     }
                     self.follow_use(Vec::new(), budget);
-                    self.book.unreadable().filter(|service| self.unwatched.contains(*service)).for_each(|service| self.queue.push(service));
+                    self.book.unreadable().filter(|service| self.unwatched.contains(*service)).for_each(|service| self.queue.push(service, Priority::Ordinary));
                     self.book.report();
                 }
             }
@@ -146,26 +178,79 @@ impl<'a> Session<'a> {
     fn handle(&mut self, note: Note) -> Result<(), Failure> {
         match note {
             Note::Failed(failure) => return Err(failure),
-            Note::Watched(service, reading) if self.watches.contains_key(&service) => {
-                self.handle_read(&service, reading)
-            }
-            Note::Watched(..) => {}
-            Note::Hint(Hint::Anything) => self.owes_sweep = true,
-            Note::Hint(Hint::Checks { services, nodes }) => {
-                let on_nodes = nodes.iter().flat_map(|node| self.book.services_on(node));
-                for service in
-                    services.iter().chain(on_nodes).filter(|service| self.unwatched.contains(*service))
-                {
-                    self.queue.push_urgent(service);
+            Note::Watched(service, reading) => {
+                if let Some(watch) = self.watches.get_mut(&service) {
+                    watch.index = reading.index;
+                    self.handle_read(&service, reading);
                 }
             }
+            Note::Hint(hint) => self.handle_hint(hint),
         }
         Ok(())
     }
 
+    fn handle_hint(&mut self, hint: Hint) {
+        match hint {
+            Hint::Services(registered) => (self.registered, self.owes_sweep) = (registered, true),
+            Hint::Nodes => self.owes_sweep = true,
+            Hint::Checks { failing, has_fallen } => {
+                self.owes_sweep |= has_fallen;
+                (self.failing, self.check_hints) = (failing, self.check_hints + 1);
+                for service in self.failing.outdated(self.book).filter(|&one| self.unwatched.contains(one)) {
+                    self.queue.push(service, Priority::Urgent);
+                }
+            }
+        }
+    }
+
+    /// A hint leaves out the services that were absent and still are, however many a client has made up.
+    fn sweep(&mut self) {
+        let is_hinted = std::mem::take(&mut self.owes_sweep);
+        self.last_sweep = Instant::now();
+        for service in &self.unwatched {
+            match self.book.instances(service) {
+                Some(read) if !read.is_absent() || self.registered.contains(service) => {
+                    self.queue.push(service, Priority::Ordinary);
+                }
+                Some(_) if is_hinted && !self.queue.is_under_way(service) => {}
+                _ => self.queue.push(service, Priority::Bulk),
+            }
+        }
+    }
+
+    fn handle_reader(&mut self, read: Read) {
+        match read {
+            Read::Indexes(indexes) => {
+                for service in self.resync.handle_indexes(indexes, self.book.services().cloned().collect()) {
+                    self.queue.push(&service, Priority::Ordinary);
+                }
+            }
+            Read::Service { service, reading, check_hints, resync } => {
+                self.queue.handle_done(&service);
+                if resync.is_some() && resync == self.resync.current() {
+                    self.resync.settle(&service);
+                }
+                match self.watches.get(&service) {
+                    // The watch knows better.
+                    Some(watch) if reading.index <= watch.index || reading.instances.is_err() => return,
+                    Some(_) => {}
+                    None => {
+                        let is_outdated = |read| {
+                            check_hints != self.check_hints && self.failing.differ_from(&service, read)
+                        };
+                        if reading.instances.as_ref().is_ok_and(is_outdated) {
+                            self.queue.push(&service, Priority::Urgent);
+                        }
+                    }
+                }
+                self.handle_read(&service, reading);
+            }
+        }
+    }
+
     fn handle_read(&mut self, service: &Name, reading: Reading) {
         self.unheard.as_mut().map(|unheard| unheard.remove(service));
-        self.book.handle_read(service, reading);
+        self.book.handle_read(service, reading.instances);
     }
 
     /// Takes the services that have come or gone, and gives out the watches that are free.
@@ -177,6 +262,7 @@ impl<'a> Session<'a> {
             } else {
                 self.unwatched.remove(service);
                 self.unheard.as_mut().map(|unheard| unheard.remove(service));
+                self.resync.settle(service);
             }
         }
         while self.watches.len() < budget.watches()
@@ -184,24 +270,34 @@ impl<'a> Session<'a> {
         {
             let task =
                 tokio::spawn(reads::watch(Connection::to(&self.link), service.clone(), self.notes.clone()));
-            self.watches.insert(service, AbortOnDropHandle::new(task));
+            self.watches.insert(service, Watch { index: 0, _task: AbortOnDropHandle::new(task) });
         }
-        services
-            .iter()
-            .filter(|service| self.unwatched.contains(*service))
-            .for_each(|service| self.queue.push_urgent(service));
+        for service in services.iter().filter(|service| self.unwatched.contains(*service)) {
+            self.queue
+                .push(service, if self.book.is_bulk(service) { Priority::Bulk } else { Priority::Urgent });
+        }
     }
 
     fn start_reads(&mut self) {
-        while !self.idle_readers.is_empty()
-            && let Some(service) = self.queue.pop()
-        {
-            let Some(mut connection) = self.idle_readers.pop() else { return };
-            let was_empty = self.book.is_absent(&service);
-            self.reads.spawn(async move {
-                let outcome = reads::once(&mut connection, &service, was_empty).await;
-                (connection, service, outcome)
-            });
+        while let Some(mut connection) = self.idle_readers.pop() {
+            if self.resync.take_index_read() {
+                self.reads.spawn(async move {
+                    let outcome = hints::indexes(&mut connection).await.map(Read::Indexes);
+                    (connection, outcome)
+                });
+            } else if let Some(service) = self.queue.pop() {
+                let was_empty = self.book.is_absent(&service);
+                let (check_hints, resync) = (self.check_hints, self.resync.current());
+                self.reads.spawn(async move {
+                    let outcome = reads::once(&mut connection, &service, was_empty).await;
+                    (
+                        connection,
+                        outcome.map(|reading| Read::Service { service, reading, check_hints, resync }),
+                    )
+                });
+            } else {
+                return self.idle_readers.push(connection);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Reading one service. An empty answer withdraws every endpoint, so it is believed only with proof.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use serde::de::IgnoredAny;
@@ -20,8 +20,12 @@ const WATCH_WAIT: Duration = Duration::from_secs(55);
 const RETRY: Duration = Duration::from_secs(5);
 const MEND: &str = "give the token service:read on it, and node:read on its nodes";
 
-/// Or why this one service cannot be read.
-pub(super) type Reading = Result<Instances, String>;
+pub(super) struct Reading {
+    /// Zero if there was no answer.
+    pub(super) index: u64,
+    /// Or why this one service cannot be read.
+    pub(super) instances: Result<Instances, String>,
+}
 
 fn path_of(service: &str) -> String {
     format!("/v1/health/service/{service}?passing=false")
@@ -41,8 +45,9 @@ pub(super) async fn watch(connection: Connection, service: Name, notes: mpsc::Se
     loop {
         let answer = query.next().await;
         let outcome = judge(answer, &mut query.connection, &service, was_empty).await;
-        let is_read = matches!(outcome, Ok(Ok(_)));
-        was_empty = matches!(&outcome, Ok(Ok(instances)) if instances.is_absent());
+        let read = outcome.as_ref().ok().and_then(|reading| reading.instances.as_ref().ok());
+        let is_read = read.is_some();
+        was_empty = read.is_some_and(Instances::is_absent);
         if notes
             .send(outcome.map_or_else(Note::Failed, |reading| Note::Watched(service.clone(), reading)))
             .await
@@ -64,14 +69,14 @@ async fn judge(
     service: &str,
     was_empty: bool,
 ) -> Result<Reading, Failure> {
+    let index = answer.as_ref().map_or(0, |answer| answer.index);
     let outcome = async {
         let first = instances(&answer?)?;
         if was_empty || !first.is_absent() {
             return Ok(first);
         }
         let catalog = connection.get(CATALOG, Duration::ZERO).await?;
-        let is_listed =
-            listed(&catalog, connection.link())?.keys().any(|name| name.eq_ignore_ascii_case(service));
+        let is_listed = listed(&catalog, connection.link())?.contains(service);
         // An answer that was streamed does not say whether ACLs hide anything. This one is not.
         match instances(&connection.get(&path_of(service), Duration::ZERO).await?)? {
             second if second.is_absent() && is_listed => Err(hidden()),
@@ -79,8 +84,8 @@ async fn judge(
         }
     };
     match outcome.await {
-        Err(Failure { fault: Fault::Request, cause, .. }) => Ok(Err(cause)),
-        other => other.map(Ok),
+        Err(Failure { fault: Fault::Request, cause, .. }) => Ok(Reading { index, instances: Err(cause) }),
+        other => other.map(|instances| Reading { index, instances: Ok(instances) }),
     }
 }
 
@@ -100,13 +105,13 @@ fn instances(answer: &Answer) -> Result<Instances, Failure> {
 }
 
 /// A Consul that marks this answer as filtered will mark each hidden service too. Others say nothing.
-pub(super) fn listed(catalog: &Answer, link: &Link) -> Result<HashMap<String, IgnoredAny>, Failure> {
-    let services: HashMap<_, _> = serde_json::from_slice(&catalog.body)
+pub(super) fn listed(catalog: &Answer, link: &Link) -> Result<HashSet<Name>, Failure> {
+    let services: HashMap<String, IgnoredAny> = serde_json::from_slice(&catalog.body)
         .map_err(|error| Fault::Outage.because(format!("its catalog cannot be read: {error}")))?;
     if services.is_empty() && !catalog.is_filtered && link.access.expects_a_service() {
         return Err(Fault::Outage.because(
             "ACLs hide the whole catalog; set CONSUL_HTTP_TOKEN to a token with service:read and node:read",
         ));
     }
-    Ok(services)
+    Ok(services.into_keys().map(|name| name.to_ascii_lowercase().into()).collect())
 }

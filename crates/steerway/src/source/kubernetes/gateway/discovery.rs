@@ -1,72 +1,95 @@
-//! Which of Gateway API's kinds the cluster has. Asking needs no permission, unlike watching CRDs.
+//! Which of Gateway API's kinds the cluster has, and in which version. Asking needs no permission, unlike
+//! watching CRDs.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use kube::Client;
+use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::api::{GROUP, VERSION};
-use crate::source::kubernetes::api;
-use crate::source::kubernetes::watcher::Watchers;
+use super::api::{API_VERSIONS, ApiKind, GROUP};
+use crate::source::kubernetes::api::{Access, Error};
+use crate::source::kubernetes::object::Resource;
+use crate::source::kubernetes::watch::Watchers;
 
 const INTERVAL: Duration = Duration::from_secs(2);
 /// An API server that is starting may not list them all yet, so a kind is gone only after this many looks.
 const LOOKS: usize = 5;
 
-/// Their plural names.
-pub(super) type Served = BTreeSet<String>;
+/// For each kind, the place in `API_VERSIONS` of the best version that is served.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Served(BTreeMap<ApiKind, usize>);
+
+impl Served {
+    pub(super) fn resource(&self, kind: ApiKind) -> Option<Resource> {
+        self.0.get(&kind).map(|&version| kind.resource(API_VERSIONS[version]))
+    }
+
+    fn add(&mut self, kind: ApiKind, version: usize) {
+        self.0.entry(kind).and_modify(|best| *best = version.min(*best)).or_insert(version);
+    }
+}
+
+impl std::fmt::Debug for Served {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let version = |index: usize| API_VERSIONS[index].trim_start_matches(GROUP).trim_start_matches('/');
+        f.debug_map().entries(self.0.iter().map(|(kind, &index)| (kind.plural(), version(index)))).finish()
+    }
+}
 
 /// Sends the first answer, and each that differs.
 pub(super) async fn follow(watchers: Watchers, sender: mpsc::Sender<Served>) {
-    let (mut client, mut answers, mut sent) = (None, VecDeque::new(), None);
+    let (id, mut answers, mut sent) = (watchers.next_id(), VecDeque::new(), None);
     while !sender.is_closed() {
-        match ask(&watchers, &mut client).await {
+        let mut retry_after = Duration::ZERO;
+        match ask(&watchers.access).await {
             Ok(answer) => {
-                watchers.note(GROUP, None);
+                watchers.set_error(id, None);
                 answers.truncate(LOOKS - 1);
                 answers.push_front(answer);
-                let served: Served = answers.iter().flatten().cloned().collect();
+                let mut served = Served::default();
+                answers.iter().flatten().for_each(|&(kind, version)| served.add(kind, version));
                 if sent.replace(served.clone()).as_ref() != Some(&served)
                     && sender.send(served).await.is_err()
                 {
                     return;
                 }
             }
-            // Later, the watches tell of an outage.
-            Err(error) if sent.is_none() => {
-                watchers.note(GROUP, Some(api::describe("get", &format!("/apis/{GROUP}"), None, &error)))
+            Err(error) => {
+                retry_after = error.retry_after();
+                let cause = error.describe("get", &format!("/apis/{GROUP}"), None);
+                match sent {
+                    None => watchers.set_error(id, Some(cause)),
+                    // By now the watches tell of an outage.
+                    Some(_) => tracing::debug!(cause, "cannot look for Gateway API's kinds"),
+                }
             }
-            Err(error) => tracing::debug!(%error, "cannot look for Gateway API's kinds"),
         }
-        sleep(if sent.is_some() { INTERVAL } else { INTERVAL / 4 }).await;
+        sleep(retry_after.max(if sent.is_some() { INTERVAL } else { INTERVAL / 4 })).await;
     }
 }
 
-/// The client is kept only while it works.
-async fn ask(watchers: &Watchers, kept: &mut Option<Client>) -> kube::Result<Served> {
-    let client = kept.take().map_or_else(|| watchers.access.client(), Ok)?;
-    let request = http::Request::get(format!("/apis/{GROUP}/{VERSION}"))
-        .body(Vec::new())
-        .map_err(kube::Error::HttpError)?;
-    // The client's own way would log the plain text of each 404.
-    let response = client.send(request.map(Into::into)).await?;
-    let status = response.status();
-    let body = response.into_body().collect_bytes().await?;
-    let served = match status {
-        http::StatusCode::NOT_FOUND => Served::new(),
-        http::StatusCode::OK => {
-            let list: k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList =
-                serde_json::from_slice(&body).map_err(kube::Error::SerdeError)?;
-            list.resources
-                .into_iter()
-                .map(|resource| resource.name)
-                .filter(|name| !name.contains('/'))
-                .collect()
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ResourceList {
+    resources: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    name: String,
+}
+
+async fn ask(access: &Access) -> Result<Vec<(ApiKind, usize)>, Error> {
+    let (mut found, mut wanted) = (Vec::new(), ApiKind::ALL.to_vec());
+    for (version, api_version) in API_VERSIONS.iter().enumerate() {
+        let list: ResourceList = access.get(&format!("/apis/{api_version}")).await?.unwrap_or_default();
+        let is_listed = |kind: &mut ApiKind| list.resources.iter().any(|listed| listed.name == kind.plural());
+        found.extend(wanted.extract_if(.., is_listed).map(|kind| (kind, version)));
+        if wanted.is_empty() {
+            break;
         }
-        other => return Err(kube::Error::Service(format!("the API server answers {other}").into())),
-    };
-    *kept = Some(client);
-    Ok(served)
+    }
+    Ok(found)
 }

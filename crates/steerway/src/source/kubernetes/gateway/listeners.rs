@@ -82,7 +82,9 @@ impl Listener {
             conflict: None,
             unresolved: None,
         };
-        if protocol.is_none() {
+        if let Some(error) = &spec.error {
+            (listener.refusal, listener.kinds) = (Some(error.clone()), Vec::new());
+        } else if protocol.is_none() {
             let message =
                 format!("the protocol {} is not supported; use HTTP, HTTPS, TLS or TCP", spec.protocol);
             listener.refusal = Some(Refusal::new("UnsupportedProtocol", message));

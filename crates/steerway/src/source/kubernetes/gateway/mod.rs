@@ -40,19 +40,18 @@ use self::references::{Grants, Keyring, Used};
 use self::rules::Backends;
 use self::site::Sites;
 use self::status::Statuses;
-use super::GatewaySettings;
 use super::mirror::Mirror;
 use super::object::Key;
 use super::secret::Secret;
 use super::service::Service;
-use super::watcher::{Scope, Watchers};
+use super::watch::{Scope, Watchers};
+use super::{GatewaySettings, bundle};
 use crate::model::{Changes, Route};
 
 /// What the rest of the cluster has.
 #[derive(Clone, Copy)]
 pub(super) struct Surroundings<'a> {
     pub(super) services: &'a Mirror<Service>,
-    pub(super) secrets: &'a Mirror<Secret>,
     pub(super) has_ready_pod: &'a dyn Fn(&Key) -> bool,
 }
 
@@ -89,7 +88,7 @@ impl Gateways {
             scopes: scopes.to_vec(),
             discovery,
             served: None,
-            objects: Objects::new(watchers, scopes, &Served::new()),
+            objects: Objects::new(watchers, scopes, &Served::default()),
             outdated: Default::default(),
             grants: Default::default(),
             used: Default::default(),
@@ -104,12 +103,21 @@ impl Gateways {
         }
     }
 
-    pub(super) fn is_listed(&self) -> bool {
-        self.served.is_some() && self.objects.is_listed()
+    /// Reads what routes attach to, if that has changed. Returns whether `build` has all that it needs: the
+    /// ConfigMaps that are newly referred to must be listed first.
+    pub(super) fn prepare(&mut self, secrets: &Mirror<Secret>) -> bool {
+        if self.served.is_none() || !self.objects.is_listed() {
+            return false;
+        }
+        if self.outdated.everything {
+            self.read_parents(secrets);
+            self.objects.bundles.set_scopes(bundle::scopes(self.used.bundles.iter(), &self.scopes));
+        }
+        self.objects.bundles.is_listed()
     }
 
     pub(super) fn needs_secrets(&self) -> bool {
-        self.served.as_ref().is_some_and(|served| served.contains(ApiKind::Gateway.plural()))
+        self.served.as_ref().is_some_and(|served| served.resource(ApiKind::Gateway).is_some())
     }
 
     pub(super) fn routes_of(&self, service: &Key, port: u16) -> Vec<Route> {
@@ -157,7 +165,6 @@ impl Gateways {
         let mut parents = BTreeSet::new();
         if everything {
             parents.extend(self.findings.keys().cloned().map(Parent::Gateway));
-            self.read_parents(around);
             parents.extend(self.sites.by_gateway.keys().cloned().map(Parent::Gateway));
             routes.extend(
                 self.routes.keys().cloned().chain(self.objects.routes().map(|route| route.id().clone())),
@@ -184,14 +191,10 @@ impl Gateways {
         self.report(statuses, rebuilt.collect(), touched, around);
     }
 
-    fn read_parents(&mut self, around: Surroundings<'_>) {
+    fn read_parents(&mut self, secrets: &Mirror<Secret>) {
         self.grants = Grants::of(&self.objects);
-        let mut keyring = Keyring {
-            objects: &self.objects,
-            secrets: around.secrets,
-            grants: &self.grants,
-            used: Used::default(),
-        };
+        let mut keyring =
+            Keyring { objects: &self.objects, secrets, grants: &self.grants, used: Used::default() };
         self.sites = Sites::new(&self.settings.controller, &mut keyring);
         self.policies = Policies::new(&mut keyring);
         self.used = keyring.used;

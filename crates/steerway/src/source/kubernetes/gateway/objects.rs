@@ -10,7 +10,7 @@ use crate::source::kubernetes::bundle::Bundle;
 use crate::source::kubernetes::mirror::Mirror;
 use crate::source::kubernetes::namespace::Namespace;
 use crate::source::kubernetes::object::Key;
-use crate::source::kubernetes::watcher::{Scope, Watchers};
+use crate::source::kubernetes::watch::{Scope, Watchers};
 
 pub(super) struct Objects {
     pub(super) classes: Shelf<kinds::Class>,
@@ -41,7 +41,10 @@ pub(super) struct Shelf<M: Marker>(Mirror<Custom<M>>);
 impl<M: Marker> Shelf<M> {
     /// It stays empty if the cluster does not have the kind.
     fn new(watchers: &Watchers, scopes: &[Scope], served: &Served) -> Self {
-        Self(Mirror::new(watchers, if served.contains(M::KIND.plural()) { scopes } else { &[] }))
+        Self(match served.resource(M::KIND) {
+            Some(resource) => Mirror::in_version(watchers, resource, scopes),
+            None => Mirror::new(watchers, &[]),
+        })
     }
 
     pub(super) fn get(&self, key: &Key) -> Option<Held<M::Spec>> {
@@ -81,7 +84,7 @@ impl<M: Marker> Shelf<M> {
 impl Objects {
     pub(super) fn new(watchers: &Watchers, scopes: &[Scope], served: &Served) -> Self {
         let cluster = [Scope::default()];
-        let has_gateways = served.contains(ApiKind::Gateway.plural());
+        let has_gateways = served.resource(ApiKind::Gateway).is_some();
         Self {
             classes: Shelf::new(watchers, &cluster, served),
             gateways: Shelf::new(watchers, scopes, served),
@@ -93,7 +96,7 @@ impl Objects {
             tls: Shelf::new(watchers, scopes, served),
             tcp: Shelf::new(watchers, scopes, served),
             namespaces: Mirror::new(watchers, if has_gateways { &cluster } else { &[] }),
-            bundles: Mirror::new(watchers, if has_gateways { scopes } else { &[] }),
+            bundles: Mirror::new(watchers, &[]),
         }
     }
 

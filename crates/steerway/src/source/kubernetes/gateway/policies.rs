@@ -57,15 +57,16 @@ impl Policy {
             .map(|san| if san.kind == "URI" { &san.uri } else { &san.hostname });
         let mut sans: Vec<_> = sans.cloned().collect();
         sans.extend(sans.is_empty().then(|| validation.hostname.clone()));
-        let tls = match &unresolved {
+        let tls = match (&held.spec.error, &unresolved) {
+            (Some(error), _) => Err(error.clone()),
             _ if !ca.is_empty() => Ok(BackendTls {
-                ca: Some(ca),
+                ca: Some(ca.into()),
                 server_name: Some(validation.hostname.clone()),
                 sans,
                 identity: None,
             }),
-            Some(refusal) => Err(Refusal { reason: "NoValidCACertificate", ..refusal.clone() }),
-            None => Err(Refusal::new(
+            (_, Some(refusal)) => Err(Refusal { reason: "NoValidCACertificate", ..refusal.clone() }),
+            (_, None) => Err(Refusal::new(
                 "Invalid",
                 "wellKnownCACertificates is not supported; put the CAs in a ConfigMap",
             )),

@@ -9,9 +9,7 @@ use super::listeners::{Listener, Protocol};
 use super::policies::Policies;
 use super::site::Site;
 use super::tables::{self, answer, closeness, specificity};
-use crate::model::{
-    self, BackendTls, Carriage, Chain, Forwarding, HostPattern, NOWHERE, Proxy, RouteTable, Target,
-};
+use crate::model::{self, BackendTls, Carriage, Chain, Forwarding, HostPattern, Proxy, RouteTable, Target};
 use crate::source::kubernetes::object::Key;
 
 /// Each HTTPS listener's table names the hosts of the port's others. Past this many, one answer is for all.
@@ -109,7 +107,7 @@ fn chains(members: &[Member<'_>], findings: &mut Findings) -> Vec<Chain> {
     for (index, member) in members.iter().enumerate() {
         let Listener { host, tls, protocol, .. } = member.listener;
         if member.listener.unserved().is_some() {
-            chains.push(closing(host.clone()));
+            chains.push(Chain::closing(host.clone()));
         } else if *protocol == Some(Protocol::Https) {
             let label = Some(host.as_ref().map_or("*", |host| &host.0).into());
             let forwarding = Forwarding::Http(Arc::new(RouteTable {
@@ -155,7 +153,7 @@ fn tcp_chains(Member { listener, routes, .. }: &Member<'_>, narrower: &[Member<'
                 continue;
             }
             by_host.entry(host).or_insert_with_key(|host| match &attached.rules.targets[..] {
-                targets if targets.iter().all(Target::is_nowhere) => closing(host.clone()),
+                targets if targets.iter().all(Target::is_nowhere) => Chain::closing(host.clone()),
                 targets => Chain {
                     server_name: host.clone(),
                     tls: listener.tls.clone(),
@@ -166,10 +164,6 @@ fn tcp_chains(Member { listener, routes, .. }: &Member<'_>, narrower: &[Member<'
             });
         }
     }
-    by_host.entry(listener.host.clone()).or_insert_with_key(|host| closing(host.clone()));
+    by_host.entry(listener.host.clone()).or_insert_with_key(|host| Chain::closing(host.clone()));
     by_host.into_values().collect()
-}
-
-fn closing(server_name: Option<HostPattern>) -> Chain {
-    Chain { server_name, tls: None, forwarding: Forwarding::Tcp(vec![Target::new(NOWHERE.into(), 1)]) }
 }

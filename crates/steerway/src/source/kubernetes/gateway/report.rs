@@ -99,7 +99,7 @@ impl Gateways {
                 });
                 let entries: Vec<_> =
                     users.map(|(gateway, _)| verdicts::of_policy(policy, gateway, around.services)).collect();
-                self.statuses.set_entries(&held.subject, controller, &entries);
+                self.statuses.set_entries(&held.subject, controller, entries);
             }
             ApiKind::Http | ApiKind::Grpc | ApiKind::Tls | ApiKind::Tcp => {
                 let entries = self.routes.get(id).into_iter().flat_map(|attached| {
@@ -108,11 +108,7 @@ impl Gateways {
                         .iter()
                         .map(|link| verdicts::of_link(attached, link, self.ousted.get(&link.parent)))
                 });
-                self.statuses.set_entries(
-                    &self.objects.route(id)?.subject,
-                    controller,
-                    &entries.collect::<Vec<_>>(),
-                );
+                self.statuses.set_entries(&self.objects.route(id)?.subject, controller, entries.collect());
             }
         }
         Some(())

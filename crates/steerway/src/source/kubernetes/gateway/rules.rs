@@ -79,12 +79,13 @@ impl Reader<'_> {
     /// What a rule that cannot be followed matches gets 500. A wider rule must not take it, since the
     /// filter that failed may have been a guard.
     fn rule(&mut self, rule: &Rule) -> Result<(), Refusal> {
+        let decoded = rule.error.clone().map_or(Ok(rule), Err);
         if matches!(self.route.kind, ApiKind::Tls | ApiKind::Tcp) {
-            let targets = self.targets(&rule.backend_refs)?;
+            let targets = self.targets(&decoded?.backend_refs)?;
             self.rules.targets.extend(targets);
             return Ok(());
         }
-        let (route, mut outcome) = match self.behaviour(rule) {
+        let (route, mut outcome) = match decoded.and_then(|rule| self.behaviour(rule)) {
             Ok(route) => (route, Ok(())),
             Err(refusal) => (Route::new(Match::default(), Action::Respond(500)), Err(refusal)),
         };
@@ -157,7 +158,7 @@ impl Reader<'_> {
         self.rules.services.push(key.clone());
         let missing = |what: &str| Refusal::new("BackendNotFound", format!("the Service {key} {what}"));
         let service = self.backends.services.get(&key).ok_or_else(|| missing("does not exist"))?;
-        if service.body.external_name.is_some() {
+        if service.body.is_external_name {
             return Err(Refusal::new(
                 "InvalidKind",
                 format!("the Service {key} is an ExternalName, which could lead anywhere without a grant"),

@@ -32,10 +32,9 @@ pub(super) struct Sites {
 }
 
 pub(super) fn refusal_of_class(class: &ClassSpec) -> Option<Refusal> {
-    class
-        .parameters_ref
-        .as_ref()
-        .map(|_| Refusal::new("InvalidParameters", "the GatewayClass takes no parametersRef; remove it"))
+    let has_parameters =
+        |_| Refusal::new("InvalidParameters", "the GatewayClass takes no parametersRef; remove it");
+    class.error.clone().or(class.parameters_ref.as_ref().map(has_parameters))
 }
 
 impl Sites {
@@ -120,6 +119,9 @@ impl Site {
 }
 
 fn refusal_of(gateway: &GatewaySpec) -> Option<Refusal> {
+    if let Some(error) = &gateway.error {
+        return Some(error.clone());
+    }
     if gateway.infrastructure.parameters_ref.is_some() {
         return Some(Refusal::new(
             "InvalidParameters",

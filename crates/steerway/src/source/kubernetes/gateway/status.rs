@@ -55,6 +55,25 @@ pub(super) struct Part {
     pub(super) concerns: Option<Name>,
 }
 
+impl Part {
+    fn is_a_services_error(&self) -> bool {
+        self.fields["parentRef"]["kind"] == "Service" && self.conditions.iter().any(Condition::is_fault)
+    }
+
+    /// Whether it refuses a route for a Service, for another reason than a route that we follow in its place.
+    fn is_unclaimed(&self) -> bool {
+        let refuses = |condition: &Condition| {
+            condition.kind == "Accepted" && !condition.holds && condition.why.reason != "Conflicted"
+        };
+        self.is_a_services_error() && self.conditions.iter().any(refuses)
+    }
+}
+
+/// Other controllers may write a reference with its defaults filled in, or without its port.
+fn is_same_parent(a: &Value, b: &Value) -> bool {
+    a["kind"] == b["kind"] && a["name"] == b["name"]
+}
+
 /// What the cluster should show and does not, and what is wrong with each object.
 #[derive(Default)]
 pub(super) struct Statuses {
@@ -107,7 +126,7 @@ impl Statuses {
     }
 
     /// For a route or policy, in whose status each controller has entries of its own.
-    pub(super) fn set_entries(&mut self, subject: &Subject, controller: &str, entries: &[Part]) {
+    pub(super) fn set_entries(&mut self, subject: &Subject, controller: &str, mut entries: Vec<Part>) {
         if entries.is_empty() && !subject.status.contains(controller) {
             return self.forget(&subject.id);
         }
@@ -116,6 +135,16 @@ impl Statuses {
             _ => ("parents", "parentRef", 32),
         };
         let old: Value = serde_json::from_str(&subject.status).unwrap_or_default();
+        let controllers_of = |part: &Part| {
+            let same_parent =
+                items(&old[list]).iter().filter(|entry| is_same_parent(&entry[name], &part.fields[name]));
+            same_parent.map(|entry| entry["controllerName"] == controller).collect::<Vec<_>>()
+        };
+        // Any mesh may implement a route whose parent is a Service. If another has, its errors are not ours to name.
+        entries.retain(|part| !(part.is_a_services_error() && controllers_of(part).contains(&false)));
+        self.note_faults(subject, entries.iter());
+        // Nor is it ours while we cannot follow it and never have.
+        entries.retain(|part| !(part.is_unclaimed() && controllers_of(part).is_empty()));
         let render = |part, old| {
             let mut entry = rendered(part, old, subject);
             entry["controllerName"] = controller.into();
@@ -131,7 +160,6 @@ impl Statuses {
         }
         unplaced.truncate(usize::saturating_sub(limit, new.len()));
         new.extend(unplaced.into_iter().map(|part| render(part, &Value::Null)));
-        self.note_faults(subject, entries.iter());
         self.wish(subject, &old, json!({list: new}));
     }
 
@@ -146,7 +174,7 @@ impl Statuses {
         }
         let patch =
             json!({"metadata": {"uid": subject.uid, "resourceVersion": subject.version}, "status": new});
-        let write = StatusWrite::new(subject.id.kind.resource(), subject.id.key.clone(), &patch);
+        let write = StatusWrite::new(subject.resource, subject.id.key.clone(), &patch);
         self.writes.insert(subject.id.clone(), Arc::new(write));
         self.have_new_writes = true;
     }

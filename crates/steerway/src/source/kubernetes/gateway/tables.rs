@@ -14,7 +14,7 @@ const MAX_BULK: usize = 50_000;
 
 /// The least goes first: exact hosts, which never overlap, then the longest wildcard, then any host.
 pub(super) fn specificity(host: Option<&HostPattern>) -> Reverse<usize> {
-    Reverse(host.map_or(0, |host| if host.0.starts_with('*') { host.0.len() } else { usize::MAX }))
+    Reverse(host.map_or(0, |host| if host.is_wildcard() { host.0.len() } else { usize::MAX }))
 }
 
 /// That of the route's own name for a host. A narrower listener makes no route more specific.

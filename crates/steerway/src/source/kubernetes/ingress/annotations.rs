@@ -5,6 +5,18 @@ use std::time::Duration;
 
 use crate::model::{LONGEST, Retry, RetryCode, TlsVersion};
 
+/// After `projectcontour.io/`.
+const SUPPORTED: [&str; 9] = [
+    "ingress.class",
+    "num-retries",
+    "per-try-timeout",
+    "response-timeout",
+    "retry-on",
+    "tls-cert-namespace",
+    "tls-maximum-protocol-version",
+    "tls-minimum-protocol-version",
+    "websocket-routes",
+];
 const MOST_RETRIES: u32 = 99;
 const GRPC_CONDITIONS: [&str; 5] =
     ["cancelled", "deadline-exceeded", "internal", "resource-exhausted", "unavailable"];
@@ -55,14 +67,25 @@ pub(super) fn class(written: &BTreeMap<String, String>) -> Option<String> {
     keys.iter().find_map(|key| written.get(*key).filter(|class| !class.is_empty())).cloned()
 }
 
+pub(super) fn is_supported(key: &str) -> bool {
+    key == "ingress.kubernetes.io/force-ssl-redirect"
+        || key.strip_prefix("projectcontour.io/").is_some_and(|name| SUPPORTED.contains(&name))
+}
+
 /// Also returns a message for each that is ignored.
 pub(super) fn read(written: &BTreeMap<String, String>) -> (Options, Vec<String>) {
     let (mut reader, mut options) = (Reader { written, ignored: Vec::new() }, Options::default());
     let redirects = reader.get("ingress.kubernetes.io/force-ssl-redirect", boolean);
-    options.plain_http = match (redirects, reader.get("kubernetes.io/ingress.allow-http", boolean)) {
+    let allows_http = written.get("kubernetes.io/ingress.allow-http").map(|text| boolean(text.trim()));
+    if let Some(Err(mend)) = allows_http {
+        reader
+            .ignored
+            .push(format!("the annotation kubernetes.io/ingress.allow-http is taken as false: {mend}"));
+    }
+    options.plain_http = match (redirects, allows_http) {
         (Some(true), _) => PlainHttp::Redirected,
-        (_, Some(false)) => PlainHttp::Refused,
-        _ => PlainHttp::Served,
+        (_, None | Some(Ok(true))) => PlainHttp::Served,
+        _ => PlainHttp::Refused,
     };
     options.timeout = reader.get("projectcontour.io/response-timeout", timeout).flatten();
     if let Some(codes) = reader.get("projectcontour.io/retry-on", conditions) {

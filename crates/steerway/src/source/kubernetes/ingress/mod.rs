@@ -1,7 +1,10 @@
 //! The Ingresses of our class, as one proxy.
 
 mod annotations;
+mod claims;
+mod foreign;
 mod objects;
+mod owners;
 mod routes;
 mod tls;
 
@@ -12,14 +15,17 @@ use std::task::Context;
 
 use serde_json::{Value, json};
 
+use self::claims::Claims;
 use self::objects::{Class, Ingress};
+use self::owners::Owners;
+use self::routes::Tables;
 use super::IngressSettings;
 use super::fault::Fault;
 use super::mirror::Mirror;
 use super::object::{Key, Object};
 use super::secret::Secret;
 use super::service::Service;
-use super::watcher::{Scope, Watchers};
+use super::watch::{Scope, Watchers};
 use super::wishes::{StatusWrite, Wishes};
 use crate::model::{Chain, Forwarding, Host, Listener, Proxy, RouteTable};
 
@@ -107,9 +113,15 @@ impl Ingresses {
         for ingress in &ours {
             ingress.body.flaws.iter().for_each(|(reason, message)| built.blame(ingress, reason, message));
         }
-        let [plain, secure] = routes::tables(&ours, services, &mut built)
+        let owners = Owners::new(&ours, self.settings.shared_hosts);
+        let claims = Claims::new(&ours, &owners, &self.settings, &mut built);
+        let external_names = self.settings.external_names;
+        let mut tables =
+            Tables { services, external_names, built: &mut built, plain: Vec::new(), secure: Vec::new() };
+        tables.fill(&claims, &owners);
+        let [plain, secure] = [tables.plain, tables.secure]
             .map(|routes| Forwarding::Http(Arc::new(RouteTable { label: None, routes })));
-        let secure = tls::chains(&ours, secrets, &secure, &mut built);
+        let secure = tls::chains(&ours, &owners, secrets, &secure, &mut built);
         let plain = vec![Chain { server_name: None, tls: None, forwarding: plain }];
         for &ip in &self.settings.bind {
             for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)]

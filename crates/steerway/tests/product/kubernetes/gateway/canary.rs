@@ -53,3 +53,35 @@ fn a_canary_is_followed_by_our_channel_and_by_c_core() {
         assert_eq!(serve.metric("steerway_xds_nacks_total").await, 0);
     });
 }
+
+#[test]
+fn a_route_that_another_mesh_may_implement_gets_no_verdict() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Standard).await;
+        let (api, _shop, serve) = (&cluster.api, backed(&cluster, "shop").await, serve(&cluster, &[]).await);
+        let parent = json!({"group": "", "kind": "Service", "name": "shop", "port": 80});
+        let route = |name, filters: Value| {
+            let rules = json!([{"filters": filters, "backendRefs": [backend("shop")]}]);
+            object("HTTPRoute", name, json!({"parentRefs": [parent], "rules": rules}))
+        };
+        let rewrite = json!([{"type": "URLRewrite", "urlRewrite": {"hostname": "other.test"}}]);
+        let theirs = api.apply(route("a-theirs", rewrite.clone())).await;
+        let ours = api.apply(route("b-ours", json!([]))).await;
+        shows(&cluster, &ours, "Accepted", "True Accepted").await;
+        status::says(&serve, &["status"], &["HTTPRoute default/a-theirs", "no filters"]).await;
+        assert_eq!(api.reread(&theirs).await["status"], Value::Null);
+
+        api.apply(route("b-ours", rewrite)).await;
+        shows(&cluster, &ours, "Accepted", "False UnsupportedValue").await;
+        let accepted = json!({"type": "Accepted", "status": "True", "reason": "Accepted", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
+        let entry =
+            json!({"parentRef": parent, "controllerName": "other.test/mesh", "conditions": [accepted]});
+        let earlier = api.reread(&ours).await["status"]["parents"][0].clone();
+        api.set_status(&ours, json!({"parents": [earlier, entry]})).await.unwrap();
+        api.set_status(&theirs, json!({"parents": [entry]})).await.unwrap();
+        until("our entry to go", async || api.reread(&ours).await["status"]["parents"] == json!([entry]))
+            .await;
+        serve.metric_reaches("steerway_source_faults", 0).await;
+    });
+}

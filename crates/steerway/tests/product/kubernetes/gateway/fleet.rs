@@ -6,7 +6,11 @@ use base64::prelude::BASE64_STANDARD;
 use super::*;
 
 fn made(kind: &str, gateway: &str) -> String {
-    let root = if kind == "deployments" { "apis/apps" } else { "api" };
+    let root = match kind {
+        "deployments" => "apis/apps",
+        "poddisruptionbudgets" => "apis/policy",
+        _ => "api",
+    };
     format!("/{root}/v1/namespaces/default/{kind}/{gateway}-steerway")
 }
 
@@ -72,6 +76,10 @@ fn each_gateway_has_a_fleet_and_an_identity_that_is_good_for_no_other() {
         // A new port changes the Service alone, and a deleted one is made again.
         let (secret, deployment) =
             (api.get(&made("secrets", "a")).await, api.get(&made("deployments", "a")).await);
+        assert_stops_gently(&deployment);
+        assert!(!deployment["spec"].to_string().contains("runAsUser"));
+        let budget = awaited(&cluster, &made("poddisruptionbudgets", "a")).await;
+        assert_eq!(budget["spec"]["selector"], deployment["spec"]["selector"]);
         api.patch(
             &a,
             json!({"spec": {"listeners": [http[0], {"name": "tcp", "port": 5432, "protocol": "TCP"}]}}),
@@ -103,7 +111,8 @@ fn each_gateway_has_a_fleet_and_an_identity_that_is_good_for_no_other() {
         api.patch(&a, json!({"spec": {"gatewayClassName": "other"}})).await;
         api.delete(&b).await;
         for path in ["a", "b"].iter().flat_map(|name| {
-            ["secrets", "serviceaccounts", "deployments", "services"].map(|kind| made(kind, name))
+            ["secrets", "serviceaccounts", "deployments", "services", "poddisruptionbudgets"]
+                .map(|kind| made(kind, name))
         }) {
             until(&format!("{path} to go"), async || find(&cluster, &path).await.is_none()).await;
         }

@@ -1,6 +1,7 @@
 //! What Gateway API's conformance suite does not cover.
 
 mod canary;
+mod crds;
 mod fleet;
 mod routes;
 
@@ -12,11 +13,6 @@ const OURS: &str = "steerway/gateway";
 
 fn object(kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": "gateway.networking.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
-}
-
-fn within(namespace: &str, mut object: Value) -> Value {
-    object["metadata"]["namespace"] = json!(namespace);
-    object
 }
 
 fn class(name: &str, controller: &str) -> Value {
@@ -44,4 +40,25 @@ async fn shows(cluster: &Kubernetes, object: &Value, kind: &str, expected: &str)
         (is_current && format!("{status} {reason}") == expected).then(|| message.to_owned())
     })
     .await
+}
+
+/// The Gateway `edge`, with HTTP on port 8080 and TCP on 8081.
+async fn start_gateway(cluster: &Kubernetes, serve: &Serve) -> Envoy {
+    cluster.api.apply(class("steerway", OURS)).await;
+    let listeners = json!([{"name": "http", "port": 8080, "protocol": "HTTP"}, {"name": "tcp", "port": 8081, "protocol": "TCP"}]);
+    shows(cluster, &cluster.api.apply(gateway("edge", listeners)).await, "Programmed", "True Programmed")
+        .await;
+    let (server, admin) = (serve.xds.to_string(), "127.0.0.1:9901");
+    let args = ["bootstrap", "envoy", "--server", &server, "--proxy", "default/edge", "--admin", admin];
+    let envoy = Envoy::start(&stdout(&steerway(&args)), admin.parse().unwrap());
+    envoy.ready().await;
+    envoy
+}
+
+fn route(kind: &str, name: &str, rules: Value) -> Value {
+    object(
+        kind,
+        name,
+        json!({"parentRefs": [{"name": "edge"}], "hostnames": [format!("{name}.test")], "rules": rules}),
+    )
 }

@@ -2,28 +2,9 @@
 
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
 
+use testkit::kubernetes::ApiProxy;
+
 use super::*;
-
-/// The Gateway `edge`, with HTTP on port 8080 and TCP on 8081.
-async fn start_gateway(cluster: &Kubernetes, serve: &Serve) -> Envoy {
-    cluster.api.apply(class("steerway", OURS)).await;
-    let listeners = json!([{"name": "http", "port": 8080, "protocol": "HTTP"}, {"name": "tcp", "port": 8081, "protocol": "TCP"}]);
-    shows(cluster, &cluster.api.apply(gateway("edge", listeners)).await, "Programmed", "True Programmed")
-        .await;
-    let (server, admin) = (serve.xds.to_string(), "127.0.0.1:9901");
-    let args = ["bootstrap", "envoy", "--server", &server, "--proxy", "default/edge", "--admin", admin];
-    let envoy = Envoy::start(&stdout(&steerway(&args)), admin.parse().unwrap());
-    envoy.ready().await;
-    envoy
-}
-
-fn route(kind: &str, name: &str, rules: Value) -> Value {
-    object(
-        kind,
-        name,
-        json!({"parentRefs": [{"name": "edge"}], "hostnames": [format!("{name}.test")], "rules": rules}),
-    )
-}
 
 #[test]
 fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
@@ -272,11 +253,21 @@ fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
         api.apply(route("HTTPRoute", "shop", json!([{"backendRefs": [backend("web")]}]))).await;
 
         let files = Lab::with("proxies: {default/edge: {identities: [edge.test]}}");
-        let serve = serve(&cluster, &[files.folder.path().to_str().unwrap()]).await;
+        let proxy = ApiProxy::before(api).await;
+        let serve = serve_from(
+            &cluster.kubeconfig_through(&proxy, json!({})),
+            &[files.folder.path().to_str().unwrap()],
+        )
+        .await;
         let _envoy = start_gateway(&cluster, &serve).await;
         settles_on("shop.test", "/", "web").await;
         let for_grpc = grpc_view(&serve).await.fetch(CDS, &[&name_of("web")]).await;
         assert_eq!(for_grpc.decode::<Cluster>(&name_of("web")).transport_socket, None);
+
+        api.delete(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "ca"}})).await;
+        settles_on("shop.test", "/", "500").await;
+        let read = proxy.requests("configmaps");
+        assert!(!read.is_empty() && read.iter().all(|url| url.ends_with("metadata.name%3Dca")), "{read:?}");
     });
 }
 
@@ -290,5 +281,24 @@ fn an_endpoint_that_refuses_costs_no_request() {
         cluster.api.apply(gateway("edge", json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
         cluster.api.apply(route("HTTPRoute", "steerway", json!([{"backendRefs": [backend("web")]}]))).await;
         crate::envoy_requests::has_the_defaults(listener, &envoy, "web_default_svc_cluster_local_80").await;
+    });
+}
+
+#[test]
+fn the_files_shared_keys_go_to_no_gateway_that_the_files_do_not_name() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.apply(class("steerway", OURS)).await;
+        for name in ["named", "tenant"] {
+            cluster.api.apply(gateway(name, json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
+        }
+        let secret = json!({"@type": SDS.url(), "name": "shared", "generic_secret": {"secret": {"inline_string": "hush"}}});
+        let files = Lab::with(&json!({"proxies": {"default/named": {}}, "resources": [secret]}).to_string());
+        let serve = serve(&cluster, &[files.folder.path().to_str().unwrap()]).await;
+        for (proxy, expected) in [("ingress", 1), ("default/named", 1), ("default/tenant", 0)] {
+            let mut envoy = Client::ads(serve.xds, Script::new(Variant::Delta, "envoy", proxy)).await;
+            assert_eq!(envoy.fetch(SDS, &["*"]).await.resources.len(), expected, "{proxy}");
+        }
     });
 }

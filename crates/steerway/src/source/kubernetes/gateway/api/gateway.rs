@@ -6,11 +6,15 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde::Deserialize;
 
 use super::Reference;
+use crate::source::kubernetes::gateway::refusal::Refusal;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ClassSpec {
     pub(crate) controller_name: String,
+    /// Why it cannot be decoded.
+    #[serde(skip)]
+    pub(in super::super) error: Option<Refusal>,
     pub(crate) parameters_ref: Option<Reference>,
 }
 
@@ -23,6 +27,9 @@ pub(crate) struct GatewaySpec {
     pub(crate) infrastructure: Infrastructure,
     pub(crate) allowed_listeners: Allowed,
     pub(crate) tls: GatewayTls,
+    /// Why it cannot be decoded.
+    #[serde(skip)]
+    pub(in super::super) error: Option<Refusal>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -41,6 +48,9 @@ pub(crate) struct ListenerSpec {
     pub(crate) protocol: String,
     pub(crate) tls: ListenerTlsSpec,
     pub(crate) allowed_routes: Allowed,
+    /// Why it cannot be decoded.
+    #[serde(skip)]
+    pub(in super::super) error: Option<Refusal>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

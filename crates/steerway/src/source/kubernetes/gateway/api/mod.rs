@@ -3,20 +3,27 @@
 pub(super) mod gateway;
 pub(super) mod policy;
 pub(super) mod route;
+mod salvage;
 mod wire;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use kube::api::{ApiResource, GroupVersionKind};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::wire::{Custom, Marker, kinds};
 use crate::model::Name;
-use crate::source::kubernetes::object::Key;
+use crate::source::kubernetes::object::{Key, Resource};
 
 pub(super) const GROUP: &str = "gateway.networking.k8s.io";
-pub(super) const VERSION: &str = "v1";
+/// The best first.
+pub(super) const API_VERSIONS: [&str; 4] = [
+    "gateway.networking.k8s.io/v1",
+    "gateway.networking.k8s.io/v1beta1",
+    "gateway.networking.k8s.io/v1alpha3",
+    "gateway.networking.k8s.io/v1alpha2",
+];
 
 /// In the order in which their status is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +40,18 @@ pub(super) enum ApiKind {
 }
 
 impl ApiKind {
+    pub(super) const ALL: [Self; 9] = [
+        Self::Class,
+        Self::Gateway,
+        Self::Set,
+        Self::Policy,
+        Self::Grpc,
+        Self::Http,
+        Self::Tls,
+        Self::Tcp,
+        Self::Grant,
+    ];
+
     const fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::Class => ("GatewayClass", "gatewayclasses"),
@@ -55,8 +74,8 @@ impl ApiKind {
         self.names().1
     }
 
-    pub(super) fn resource(self) -> ApiResource {
-        ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(GROUP, VERSION, self.name()), self.plural())
+    pub(super) const fn resource(self, api_version: &'static str) -> Resource {
+        Resource::new(api_version, self.name(), self.plural())
     }
 }
 
@@ -76,11 +95,13 @@ impl fmt::Display for Id {
 #[derive(Debug, PartialEq)]
 pub(super) struct Subject {
     pub(super) id: Id,
+    /// In the version that it was read in.
+    pub(super) resource: Resource,
     pub(super) uid: Name,
     pub(super) generation: i64,
     pub(super) version: String,
     /// When it was created, and `NAMESPACE/NAME`: the order in which claims win.
-    pub(super) seniority: (i64, String),
+    pub(super) seniority: (SystemTime, String),
     /// In JSON, which takes a fraction of the memory of a tree.
     pub(super) status: Box<str>,
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::Reference;
+use crate::source::kubernetes::gateway::refusal::Refusal;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -16,6 +17,9 @@ pub(crate) struct GrantSpec {
 pub(crate) struct PolicySpec {
     pub(crate) target_refs: Vec<Reference>,
     pub(crate) validation: Validation,
+    /// Why it cannot be decoded.
+    #[serde(skip)]
+    pub(in super::super) error: Option<Refusal>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

@@ -1,9 +1,10 @@
 //! The four kinds of route. Their fields do not clash, so one type reads them all.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde::de::IgnoredAny;
 
 use super::Reference;
+use crate::source::kubernetes::gateway::refusal::Refusal;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -21,7 +22,10 @@ pub(crate) struct Rule {
     pub(crate) backend_refs: Vec<BackendRef>,
     pub(crate) timeouts: Timeouts,
     pub(crate) retry: Option<RetrySpec>,
-    pub(crate) session_persistence: Option<Box<Value>>,
+    pub(crate) session_persistence: Option<IgnoredAny>,
+    /// Why it cannot be decoded.
+    #[serde(skip)]
+    pub(in super::super) error: Option<Refusal>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

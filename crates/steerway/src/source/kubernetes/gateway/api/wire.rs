@@ -1,26 +1,21 @@
 //! What makes a kind of Gateway API one that a mirror can hold.
 
-use std::borrow::Cow;
 use std::fmt::Debug;
-use std::marker::PhantomData;
 use std::sync::Arc;
 
-use kube::api::ObjectMeta;
-use kube::core::NamespaceResourceScope;
-use kube::{Api, Client, Resource};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{ApiKind, GROUP, Held, Id, Subject, VERSION};
-use crate::source::kubernetes::object::{Key, Kind, namespaced};
-use crate::text::printable;
+use super::salvage::{Json, Salvage};
+use super::{API_VERSIONS, ApiKind, Held, Id, Subject};
+use crate::source::kubernetes::object::{Kind, Meta, Resource};
 
 pub(in super::super) trait Marker:
     Debug + Clone + PartialEq + Send + Sync + 'static
 {
     const KIND: ApiKind;
-    type Spec: Clone + Default + PartialEq + DeserializeOwned + Send + Sync;
+    type Spec: Clone + PartialEq + DeserializeOwned + Salvage + Send + Sync;
 }
 
 pub(in super::super) mod kinds {
@@ -45,81 +40,39 @@ pub(in super::super) mod kinds {
     markers!(Http: RouteSpec, Grpc: RouteSpec, Tls: RouteSpec, Tcp: RouteSpec);
 }
 
-/// The spec is read later, so that one that cannot be does not fail the list of all.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(bound = "")]
-pub(in super::super) struct Wire<M> {
-    metadata: ObjectMeta,
-    #[serde(default)]
-    spec: Value,
-    #[serde(default)]
-    status: Value,
-    #[serde(skip)]
-    marker: PhantomData<M>,
-}
-
-impl<M: Marker> Resource for Wire<M> {
-    type DynamicType = ();
-    /// A GatewayClass is only ever read without a namespace.
-    type Scope = NamespaceResourceScope;
-
-    fn kind((): &()) -> Cow<'_, str> {
-        M::KIND.name().into()
-    }
-
-    fn group((): &()) -> Cow<'_, str> {
-        GROUP.into()
-    }
-
-    fn version((): &()) -> Cow<'_, str> {
-        VERSION.into()
-    }
-
-    fn plural((): &()) -> Cow<'_, str> {
-        M::KIND.plural().into()
-    }
-
-    fn meta(&self) -> &ObjectMeta {
-        &self.metadata
-    }
-
-    fn meta_mut(&mut self) -> &mut ObjectMeta {
-        &mut self.metadata
-    }
+/// The spec is decoded later, so that an object whose spec cannot be still gets a status.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(in super::super) struct Wire {
+    api_version: String,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
 }
 
 #[derive(Clone, PartialEq)]
 pub(in super::super) struct Custom<M: Marker>(pub(in super::super) Held<M::Spec>);
 
 impl<M: Marker> Kind for Custom<M> {
-    type Wire = Wire<M>;
+    type Wire = Wire;
 
-    fn api(client: Client, namespace: Option<&str>) -> Api<Self::Wire> {
-        namespaced(client, namespace)
-    }
+    const RESOURCE: Resource = M::KIND.resource(API_VERSIONS[0]);
 
-    fn keep(Wire { metadata, spec, status, .. }: Self::Wire) -> Self {
-        let subject = subject(M::KIND, metadata, &status);
-        let spec = serde_json::from_value(spec).unwrap_or_else(|error| {
-            tracing::warn!(
-                "{} is ignored, since it does not fit version 1.6: {}",
-                subject.id,
-                printable(&error.to_string())
-            );
-            M::Spec::default()
+    fn keep(meta: &Meta, wire: Wire) -> Self {
+        let api_version = API_VERSIONS.into_iter().find(|known| *known == wire.api_version);
+        let subject = Subject {
+            id: Id { kind: M::KIND, key: meta.key() },
+            resource: api_version.map_or(Self::RESOURCE, |version| M::KIND.resource(version)),
+            uid: meta.uid.clone(),
+            generation: meta.generation,
+            version: meta.resource_version.clone(),
+            seniority: (meta.created(), meta.key().to_string()),
+            status: wire.status.map(Into::into).unwrap_or_default(),
+        };
+        let json = Json::new(wire.spec.as_deref());
+        let spec = json.decode().unwrap_or_else(|error| {
+            tracing::warn!("{}: {}", subject.id, error.message);
+            M::Spec::salvage(json, error)
         });
         Self(Held { subject: Arc::new(subject), spec: Arc::new(spec) })
-    }
-}
-
-fn subject(kind: ApiKind, meta: ObjectMeta, status: &Value) -> Subject {
-    let key = Key::new(&meta.namespace.unwrap_or_default(), &meta.name.unwrap_or_default());
-    Subject {
-        seniority: (meta.creation_timestamp.map_or(0, |time| time.0.as_second()), key.to_string()),
-        id: Id { kind, key },
-        uid: meta.uid.unwrap_or_default().into(),
-        generation: meta.generation.unwrap_or_default(),
-        version: meta.resource_version.unwrap_or_default(),
-        status: status.to_string().into(),
     }
 }

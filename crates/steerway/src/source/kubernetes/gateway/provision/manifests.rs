@@ -6,8 +6,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{ADMIN_PORT, Fleet, MADE_BY, Shape, name_of};
-use crate::source::kubernetes::gateway::api::{GROUP, VERSION};
+use crate::source::kubernetes::gateway::api::GROUP;
 use crate::source::kubernetes::{GatewaySettings, Provisioning};
+
+/// A cloud load balancer goes on sending until several of its health checks have failed.
+const PRE_STOP_SECONDS: u32 = 45;
+/// For the agent to drain Envoy afterwards, and to end.
+const STOP_SECONDS: u32 = 35;
 
 /// The operator's additions to every fleet.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -72,7 +77,7 @@ impl Maker<'_> {
         let mut metadata = self.marks();
         metadata["name"] = self.name().into();
         metadata["ownerReferences"] = json!([{
-            "apiVersion": format!("{GROUP}/{VERSION}"), "kind": "Gateway",
+            "apiVersion": self.fleet.resource.api_version, "kind": "Gateway",
             "name": self.fleet.gateway.name, "uid": self.fleet.uid, "controller": true,
         }]);
         metadata
@@ -84,6 +89,14 @@ impl Maker<'_> {
 
     pub(super) fn account(&self) -> Value {
         json!({"metadata": self.metadata(), "automountServiceAccountToken": false})
+    }
+
+    pub(super) fn disruption_budget(&self) -> Value {
+        let spec = json!({
+            "maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow",
+            "selector": {"matchLabels": self.selector()},
+        });
+        json!({"metadata": self.metadata(), "spec": spec})
     }
 
     pub(super) fn service(&self) -> Value {
@@ -104,15 +117,16 @@ impl Maker<'_> {
         // In memory, since the cache holds private keys.
         let mut volumes = vec![json!({"name": "state", "emptyDir": {"medium": "Memory"}})];
         if self.provisioning.issuer.is_some() {
-            volumes.push(json!({"name": "tls", "secret": {"secretName": self.name(), "defaultMode": 0o440}}));
+            volumes.push(json!({"name": "tls", "secret": {"secretName": self.name(), "defaultMode": 0o444}}));
         }
         let pod = json!({
             "serviceAccountName": self.name(),
             "automountServiceAccountToken": false,
             "enableServiceLinks": false,
-            "terminationGracePeriodSeconds": 35,
+            "terminationGracePeriodSeconds": PRE_STOP_SECONDS + STOP_SECONDS,
             "securityContext": {
-                "runAsNonRoot": true, "runAsUser": 65532, "runAsGroup": 65532, "fsGroup": 65532,
+                // The user is the image's, or the one that OpenShift assigns.
+                "runAsNonRoot": true,
                 "seccompProfile": {"type": "RuntimeDefault"},
                 // The restricted standard allows this one. With it, Envoy binds 80 and 443 without a privilege.
                 "sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}],
@@ -174,8 +188,7 @@ impl Maker<'_> {
             "securityContext": {"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}},
             "readinessProbe": {"httpGet": {"path": "/ready", "port": "admin"}, "periodSeconds": 2, "timeoutSeconds": 3},
             "livenessProbe": {"httpGet": {"path": "/live", "port": "admin"}, "timeoutSeconds": 5},
-            // Load balancers go on sending for a moment.
-            "lifecycle": {"preStop": {"sleep": {"seconds": 5}}},
+            "lifecycle": {"preStop": {"sleep": {"seconds": PRE_STOP_SECONDS}}},
             "volumeMounts": mounts,
         });
         lay(&overlay.container, &mut container);

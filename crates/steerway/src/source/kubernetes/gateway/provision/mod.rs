@@ -9,22 +9,22 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kube::Client;
-use kube::api::{Api, ApiResource, DeleteParams, DynamicObject, GroupVersionKind, Patch, PatchParams};
+use http::Method;
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::issuer::Issuer;
 pub(crate) use self::manifests::Overlay;
+use super::api::Subject;
 use super::api::gateway::Infrastructure;
-use super::api::{ApiKind, Subject};
 use super::site::Site;
 use crate::model::Name;
-use crate::source::kubernetes::api::{self, Access};
+use crate::source::kubernetes::api::{Access, Error, JSON};
 use crate::source::kubernetes::fault::Fault;
-use crate::source::kubernetes::object::Key;
+use crate::source::kubernetes::object::{Key, Meta, Resource};
 use crate::source::kubernetes::service::MADE_BY;
 use crate::source::kubernetes::wishes::Wishes;
 use crate::source::kubernetes::{GatewaySettings, Provisioning};
@@ -35,12 +35,19 @@ pub(super) const ADMIN_PORT: u16 = 18011;
 const RESYNC: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
 /// In the order in which they are made. The Service comes last, so it is a sign that all are there.
-const KINDS: [(&str, &str); 4] =
-    [("", "Secret"), ("", "ServiceAccount"), ("apps", "Deployment"), ("", "Service")];
+const ESSENTIALS: [Resource; 4] = [
+    Resource::new("v1", "Secret", "secrets"),
+    Resource::new("v1", "ServiceAccount", "serviceaccounts"),
+    Resource::new("apps/v1", "Deployment", "deployments"),
+    Resource::new("v1", "Service", "services"),
+];
+/// A Gateway serves without it, so its failure holds up none of the others.
+const DISRUPTION_BUDGET: Resource = Resource::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 
 #[derive(PartialEq)]
 pub(in super::super) struct Fleet {
     gateway: Key,
+    resource: Resource,
     uid: Name,
     /// `None` for a Gateway that has gone to another controller.
     shape: Option<Shape>,
@@ -74,7 +81,12 @@ impl Fleet {
     }
 
     pub(super) fn none_for(gateway: &Subject) -> Self {
-        Self { gateway: gateway.id.key.clone(), uid: gateway.uid.clone(), shape: None }
+        Self {
+            gateway: gateway.id.key.clone(),
+            resource: gateway.resource,
+            uid: gateway.uid.clone(),
+            shape: None,
+        }
     }
 }
 
@@ -102,7 +114,7 @@ pub(in super::super) async fn run(
     else {
         return std::future::pending().await;
     };
-    let mut keeper = Keeper { access, client: None, settings, provisioning };
+    let mut keeper = Keeper { access, settings, provisioning, retry_after: Duration::ZERO };
     // What was last applied for each Gateway, when it is due again, and why it failed.
     let mut done: HashMap<Key, (Arc<Fleet>, Instant, Option<String>)> = HashMap::new();
     loop {
@@ -133,91 +145,99 @@ pub(in super::super) async fn run(
         }
         let due = Instant::now() + if failure.is_some() { RETRY } else { RESYNC };
         done.insert(fleet.gateway.clone(), (fleet, due, failure));
+        sleep(std::mem::take(&mut keeper.retry_after)).await;
     }
+}
+
+/// The fields in use of a fleet's object.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Existing {
+    metadata: Meta,
+    /// A Secret's.
+    data: Value,
 }
 
 struct Keeper<'a> {
     access: &'a Access,
-    client: Option<Client>,
     settings: &'a GatewaySettings,
     provisioning: &'a Provisioning,
+    /// How long the API server has asked us to wait.
+    retry_after: Duration,
 }
 
 impl Keeper<'_> {
-    /// The client is kept only while it works.
     async fn keep(&mut self, fleet: &Fleet) -> Result<(), String> {
-        let Key { namespace, name } = name_of(&fleet.gateway);
-        let client = self
-            .client
-            .take()
-            .map_or_else(|| self.access.client(), Ok)
-            .map_err(|error| format!("the cluster's credentials are not usable: {error}"))?;
-        let failed = |verb, resource: &ApiResource, error| {
-            api::describe(verb, &resource.plural, Some(&namespace), &error)
-        };
-        let is_ours = |object: &DynamicObject| {
-            object.metadata.annotations.as_ref().and_then(|all| all.get(MADE_BY))
-                == Some(&self.settings.controller)
-        };
+        let has_secret = self.provisioning.issuer.is_some();
+        self.apply(fleet, &ESSENTIALS[usize::from(!has_secret)..]).await?;
+        self.apply(fleet, &[DISRUPTION_BUDGET]).await
+    }
+
+    async fn apply(&mut self, fleet: &Fleet, resources: &[Resource]) -> Result<(), String> {
+        let (access, key) = (self.access, name_of(&fleet.gateway));
         // All are looked at first, so that a clash leaves nothing half made.
         let mut objects = Vec::new();
-        for (group, kind) in
-            KINDS.into_iter().filter(|&(_, kind)| kind != "Secret" || self.provisioning.issuer.is_some())
-        {
-            let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
-            let api = Api::<DynamicObject>::namespaced_with(client.clone(), &namespace, &resource);
-            let present = api.get_opt(&name).await.map_err(|error| failed("get", &resource, error))?;
-            if fleet.shape.is_some() && present.as_ref().is_some_and(|object| !is_ours(object)) {
+        for &resource in resources {
+            let found: Result<Option<Existing>, _> = access.get(&resource.path(&key)).await;
+            let mut existing = found.map_err(|error| self.describe("get", resource, &key, &error))?;
+            let is_foreign = |object: &mut Existing| {
+                object.metadata.annotations.get(MADE_BY) != Some(&self.settings.controller)
+            };
+            if existing.take_if(is_foreign).is_some() && fleet.shape.is_some() {
                 return Err(format!(
-                    "there is already a {kind} {name} that is not ours; delete it, or give the Gateway another name"
+                    "there is already a {} {} that is not ours; delete it, or give the Gateway another name",
+                    resource.kind, key.name
                 ));
             }
-            objects.push((kind, resource, api, present.filter(is_ours)));
+            objects.push((resource, existing));
         }
-        for (kind, resource, api, present) in objects {
+        for (resource, existing) in objects {
+            let path = resource.path(&key);
             if let Some(shape) = &fleet.shape {
-                let mut manifest = self.manifest(kind, fleet, shape, present.map(|object| object.data))?;
-                (manifest["apiVersion"], manifest["kind"]) =
-                    (resource.api_version.clone().into(), kind.into());
+                let manifest = self.manifest(resource, fleet, shape, &existing.unwrap_or_default().data)?;
+                let path = format!("{path}?fieldManager=steerway&force=true");
                 let applied =
-                    api.patch(&name, &PatchParams::apply("steerway").force(), &Patch::Apply(manifest)).await;
-                applied.map_err(|error| failed("patch", &resource, error))?;
-            } else if present.is_some() {
-                api.delete(&name, &DeleteParams::background())
-                    .await
-                    .map_err(|error| failed("delete", &resource, error))?;
+                    access.call(Method::PATCH, &path, "application/apply-patch+yaml", manifest.to_string());
+                applied.await.map_err(|error| self.describe("patch", resource, &key, &error))?;
+            } else if existing.is_some() {
+                let path = format!("{path}?propagationPolicy=Background");
+                let deleted = access.call(Method::DELETE, &path, JSON, String::new());
+                deleted.await.map_err(|error| self.describe("delete", resource, &key, &error))?;
             }
         }
-        self.client = Some(client);
         Ok(())
+    }
+
+    fn describe(&mut self, verb: &str, resource: Resource, object: &Key, error: &Error) -> String {
+        self.retry_after = error.retry_after();
+        error.describe(verb, resource.plural, object.place())
     }
 
     fn manifest(
         &self,
-        kind: &str,
+        resource: Resource,
         fleet: &Fleet,
         shape: &Shape,
-        present: Option<Value>,
+        data: &Value,
     ) -> Result<Value, String> {
         let maker =
             manifests::Maker { fleet, shape, settings: self.settings, provisioning: self.provisioning };
-        Ok(match (kind, &self.provisioning.issuer) {
-            ("Secret", Some(issuer)) => {
-                maker.secret(&issuer.credentials(&shape.identity, &present.unwrap_or_default()["data"])?)
-            }
+        let mut manifest = match (resource.kind, &self.provisioning.issuer) {
+            ("Secret", Some(issuer)) => maker.secret(&issuer.credentials(&shape.identity, data)?),
             ("Deployment", _) => maker.deployment(),
             ("Service", _) => maker.service(),
+            ("PodDisruptionBudget", _) => maker.disruption_budget(),
             _ => maker.account(),
-        })
+        };
+        (manifest["apiVersion"], manifest["kind"]) = (resource.api_version.into(), resource.kind.into());
+        Ok(manifest)
     }
 
     async fn complain(&self, fleet: &Fleet, cause: &str) {
-        let fault =
-            Fault::new(ApiKind::Gateway.resource(), &fleet.gateway, &fleet.uid, "ProvisioningFailed", cause);
+        let fault = Fault::new(fleet.resource, &fleet.gateway, &fleet.uid, "ProvisioningFailed", cause);
         tracing::error!("{fault}");
-        let written = async { fault.write_event(self.access.client()?).await };
-        if let Err(error) = written.await {
-            tracing::debug!(%error, "cannot write that as an Event");
+        if let Err(error) = fault.write_event(self.access).await {
+            tracing::debug!("{}", error.describe("create", "events", fleet.gateway.place()));
         }
     }
 }

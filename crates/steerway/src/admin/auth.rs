@@ -1,0 +1,51 @@
+//! Who may use the API and the page: callers on loopback, and those who have the token.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::path::PathBuf;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::{HeaderMap, header};
+use subtle::ConstantTimeEq;
+
+use crate::token::read_admin_token;
+
+/// A browser cannot send a bearer token, but asks its user for a password.
+pub(super) const CHALLENGES: [&str; 2] =
+    ["Bearer realm=\"Steerway\"", "Basic realm=\"Steerway: any name, and the admin token as the password\""];
+/// Istio's sidecar passes on other Pods' connections from this address.
+const SIDECAR_INBOUND: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 6);
+
+/// Where a request's connection comes from.
+#[derive(Clone, Copy)]
+pub(super) struct Caller(pub(super) IpAddr);
+
+impl Caller {
+    pub(super) fn is_local(self) -> bool {
+        let ip = self.0.to_canonical();
+        ip.is_loopback() && ip != SIDECAR_INBOUND
+    }
+}
+
+/// For a caller that is not local. The file is read for each request, so that the token can be replaced.
+pub(super) async fn check_token(headers: &HeaderMap, file: Option<PathBuf>) -> Result<(), &'static str> {
+    let file = file.ok_or(
+        "the API and the page answer only on loopback: use `kubectl port-forward`, or start `serve` with --admin-token-file",
+    )?;
+    let shown = shown_token(headers).ok_or("off loopback a token is needed: give --admin-token-file")?;
+    let read = tokio::task::spawn_blocking(move || read_admin_token(&file)).await;
+    let token = read.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
+        tracing::error!("{error:#}");
+        "the server cannot read its token: see its log"
+    })?;
+    if shown.ct_eq(token.as_bytes()).into() { Ok(()) } else { Err("the token is wrong") }
+}
+
+fn shown_token(headers: &HeaderMap) -> Option<Vec<u8>> {
+    let (scheme, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("basic") {
+        let login = BASE64_STANDARD.decode(credentials.trim()).ok()?;
+        return login.splitn(2, |&byte| byte == b':').nth(1).map(Into::into);
+    }
+    scheme.eq_ignore_ascii_case("bearer").then(|| credentials.trim().into())
+}

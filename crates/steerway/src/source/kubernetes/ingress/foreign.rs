@@ -1,0 +1,238 @@
+//! The annotations of other Ingress controllers. None is enforced, so one that may restrict access closes its routes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+
+/// An annotation is a known controller's if its prefix is one of these, or below one.
+const DOMAINS: [&str; 26] = [
+    "appprotect.f5.com",
+    "appprotectdos.f5.com",
+    "bunkerweb.io",
+    "contour.heptio.com",
+    "getambassador.io",
+    "haproxy-ingress.github.io",
+    "haproxy.com",
+    "haproxy.org",
+    "higress.io",
+    "ingress.appscode.com",
+    "ingress.bluemix.net",
+    "ingress.cilium.io",
+    "ingress.citrix.com",
+    "ingress.kubernetes.io",
+    "ingress.pomerium.io",
+    "k8s.apisix.apache.org",
+    "k8s.ngrok.com",
+    "konghq.com",
+    "networking.gke.io",
+    "nginx.com",
+    "nginx.org",
+    "projectcontour.io",
+    "router.openshift.io",
+    "tyk.io",
+    "virtual-server.f5.com",
+    "zalando.org",
+];
+
+/// These list the clients' addresses that are admitted.
+const ALLOW_LISTS: [&str; 8] = [
+    "allow-list",
+    "allow-source-range",
+    "allowlist",
+    "inbound-cidrs",
+    "ip-allow",
+    "white-list",
+    "whitelist",
+    "ip-restriction",
+];
+
+/// Any other with one of these in its key may restrict access. Plug-ins, middlewares and snippets may hold anything.
+const ACCESS_RULES: [&str; 43] = [
+    // Authentication
+    "auth",
+    "jwt",
+    "oidc",
+    "pomerium",
+    // Addresses
+    "black-list",
+    "blacklist",
+    "block-",
+    "blocklist",
+    "deny",
+    "/conditions.",
+    "private-ip",
+    "security-group",
+    "security-policy",
+    "source-range",
+    // Client certificates
+    "client-ca",
+    "client-crl",
+    "client-cert",
+    "mtls",
+    "ssl-profile",
+    "tls.options",
+    "verify-client",
+    // Web application firewalls
+    "app-protect",
+    "bunkerweb",
+    "coraza",
+    "csrf",
+    "firewall",
+    "modsec",
+    "owasp",
+    "waf",
+    // Raw configuration
+    "/config",
+    "/cr-backend",
+    "configuration.konghq.com",
+    "filter",
+    "middleware",
+    "modules",
+    "plugin",
+    "policies",
+    "/policy",
+    "responder",
+    "skipper-predicate",
+    "skipper-routes",
+    "snippet",
+    "traffic-policy",
+];
+
+/// These look like the above, but are about rate limits or the backend's certificate.
+const NOT_ACCESS_RULES: [&str; 4] = ["limit-", "proxy-ssl-", "/server-c", "/secure-"];
+
+/// Their controllers apply these to the whole host, also to the paths of its other Ingresses.
+const HOST_WIDE: [&str; 4] = ["auth-tls-", "client-ca", "server-snippet", "mutual-auth"];
+
+const OFF: [&str; 6] = ["", "false", "off", "none", "disabled", "[]"];
+
+/// An annotation that may keep some clients out.
+#[derive(Clone, PartialEq)]
+pub(super) struct AccessRule {
+    pub(super) key: String,
+    pub(super) is_host_wide: bool,
+    /// Whether it admits every client of IPv4, and of IPv6.
+    admits_all: [bool; 2],
+}
+
+impl AccessRule {
+    /// `bind` has the addresses that clients connect to.
+    pub(super) fn restricts(&self, bind: &BTreeSet<IpAddr>) -> bool {
+        bind.iter().any(|ip| !self.admits_all[usize::from(ip.is_ipv6())])
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Foreign {
+    pub(super) access_rules: Vec<AccessRule>,
+    /// The keys of the others.
+    pub(super) ignored: Vec<String>,
+    /// It is meant to take a share of another Ingress's requests, under that one's access rules.
+    pub(super) is_canary: bool,
+    /// ingress-nginx would read its paths as regexes that match any start, in any letter case.
+    pub(super) has_regex_paths: bool,
+}
+
+/// `is_ours` tells the annotations that Steerway reads.
+pub(super) fn read(written: &BTreeMap<String, String>, is_ours: impl Fn(&str) -> bool) -> Foreign {
+    let mut foreign = Foreign::default();
+    for (key, value) in written.iter().filter(|(key, _)| is_of_a_controller(key) && !is_ours(key)) {
+        let value = value.trim().to_ascii_lowercase();
+        let is_on = !OFF.contains(&&*value);
+        match key.split_once('/').map(|(_, name)| name) {
+            Some("canary") if is_on => foreign.is_canary = true,
+            Some("use-regex" | "rewrite-target") if is_on => foreign.has_regex_paths = true,
+            _ => {}
+        }
+        match access_rule(key, &value).filter(|_| is_on) {
+            Some(rule) => foreign.access_rules.push(rule),
+            None => foreign.ignored.push(key.clone()),
+        }
+    }
+    foreign
+}
+
+fn is_of_a_controller(key: &str) -> bool {
+    let prefix = key.split_once('/').map_or("", |(prefix, _)| prefix);
+    let is_within = |domain: &&str| {
+        prefix.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    };
+    DOMAINS.iter().any(is_within)
+}
+
+fn access_rule(key: &str, value: &str) -> Option<AccessRule> {
+    let words = key.to_ascii_lowercase().replace('_', "-");
+    let has = |list: &[&str]| list.iter().any(|word| words.contains(word));
+    let is_internal = words.ends_with("/scheme") && value == "internal";
+    let admits_all = if has(&NOT_ACCESS_RULES) {
+        return None;
+    } else if has(&ALLOW_LISTS) {
+        let ranges = || value.split([',', ' ', '\n']).map(|range| range.trim_matches(['"', '[', ']']));
+        ["0.0.0.0/0", "::/0"].map(|everyone| ranges().any(|range| range == everyone))
+    } else if has(&ACCESS_RULES) || is_internal {
+        [false; 2]
+    } else {
+        return None;
+    };
+    Some(AccessRule { key: key.into(), is_host_wide: has(&HOST_WIDE), admits_all })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether it restricts clients of IPv4 and of IPv6, and whether it is reported as ignored.
+    fn verdict(annotation: &str) -> (bool, bool, bool) {
+        let (key, value) = annotation.split_once('=').unwrap_or((annotation, "x"));
+        let foreign = read(&[(key.into(), value.into())].into(), |_| false);
+        let restricts =
+            |ip: &str| foreign.access_rules.iter().any(|rule| rule.restricts(&[ip.parse().unwrap()].into()));
+        (restricts("0.0.0.0"), restricts("::"), !foreign.ignored.is_empty())
+    }
+
+    #[test]
+    fn what_may_keep_a_client_out_is_an_access_rule() {
+        for annotation in "
+            nginx.ingress.kubernetes.io/auth-url nginx.ingress.kubernetes.io/auth-tls-secret
+            nginx.ingress.kubernetes.io/allowlist-source-range=10.0.0.0/8 nginx.ingress.kubernetes.io/whitelist-source-range=10.0.0.0/0x
+            nginx.ingress.kubernetes.io/denylist-source-range=0.0.0.0/0,::/0 nginx.ingress.kubernetes.io/enable-modsecurity=true
+            nginx.ingress.kubernetes.io/enable-owasp-core-rules=True nginx.ingress.kubernetes.io/configuration-snippet
+            ingress.kubernetes.io/auth-type ingress.kubernetes.io/whitelist-source-range
+            nginx.org/basic-auth-secret nginx.org/location-snippets nginx.org/policies nginx.com/jwt-key
+            appprotect.f5.com/app-protect-enable traefik.ingress.kubernetes.io/router.middlewares
+            traefik.ingress.kubernetes.io/router.tls.options haproxy.org/allow-list haproxy.org/deny-list
+            haproxy.org/client-ca haproxy.org/backend-config-snippet haproxy-ingress.github.io/oauth
+            haproxy-ingress.github.io/config-backend haproxy-ingress.github.io/waf haproxy.router.openshift.io/ip_whitelist
+            alb.ingress.kubernetes.io/inbound-cidrs alb.ingress.kubernetes.io/auth-type=oidc
+            alb.ingress.kubernetes.io/wafv2-acl-arn alb.ingress.kubernetes.io/mutual-authentication
+            alb.ingress.kubernetes.io/scheme=internal alb.ingress.kubernetes.io/conditions.web
+            appgw.ingress.kubernetes.io/waf-policy-for-path konghq.com/plugins k8s.apisix.apache.org/blocklist-source-range
+            zalando.org/skipper-filter ingress.pomerium.io/allowed_users"
+            .split_whitespace()
+        {
+            assert_eq!(verdict(annotation), (true, true, false), "{annotation}");
+        }
+    }
+
+    #[test]
+    fn what_admits_everyone_is_none() {
+        let range =
+            |ranges: &str| verdict(&format!("nginx.ingress.kubernetes.io/whitelist-source-range={ranges}"));
+        assert_eq!(range("::/0, 0.0.0.0/0"), (false, false, false));
+        assert_eq!(range("10.0.0.0/8,0.0.0.0/0"), (false, true, false));
+        for annotation in "
+            nginx.ingress.kubernetes.io/enable-modsecurity=false nginx.ingress.kubernetes.io/limit-whitelist
+            nginx.ingress.kubernetes.io/enable-global-auth=false nginx.ingress.kubernetes.io/proxy-body-size
+            nginx.ingress.kubernetes.io/proxy-ssl-secret nginx.ingress.kubernetes.io/cors-allow-origin
+            alb.ingress.kubernetes.io/auth-type=none alb.ingress.kubernetes.io/ssl-policy
+            alb.ingress.kubernetes.io/scheme=internet-facing traefik.ingress.kubernetes.io/router.entrypoints"
+            .split_whitespace()
+        {
+            assert_eq!(verdict(annotation), (false, false, true), "{annotation}");
+        }
+        for annotation in
+            ["cert-manager.io/cluster-issuer", "example.com/author", "notnginx.org/auth", "auth"]
+        {
+            assert_eq!(verdict(annotation), (false, false, false), "{annotation}");
+        }
+    }
+}

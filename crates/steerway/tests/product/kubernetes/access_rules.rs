@@ -1,0 +1,90 @@
+//! Ingresses with other controllers' annotations.
+
+use super::*;
+
+fn nginx(object: Value, annotations: &[(&str, &str)]) -> Value {
+    let prefixed =
+        annotations.iter().map(|(name, value)| (format!("nginx.ingress.kubernetes.io/{name}"), json!(value)));
+    annotated(object, Value::Object(prefixed.collect()))
+}
+
+#[test]
+fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let (api, _open, private) =
+            (&cluster.api, backed(&cluster, "open").await, backed(&cluster, "private").await);
+        const ACME: &str = "/.well-known/acme-challenge/token";
+        let login = [("auth-url", "http://user:hush@login.test/")];
+        let mut open = ingress(
+            "a-open",
+            &[
+                ["a.test", "Prefix", "/", "open"],
+                ["a.test", "Prefix", "/staff/public", "open"],
+                ["regex.test", "ImplementationSpecific", "/.*", "open"],
+                ["mutual.test", "Prefix", "/other", "open"],
+            ],
+        );
+        open["spec"]["defaultBackend"] = to("open");
+        let staff = [
+            ["a.test", "Prefix", "/staff", "private"],
+            ["a.test", "ImplementationSpecific", "/look/(?=ahead).*", "private"],
+            ["regex.test", "Prefix", "/staff", "private"],
+        ];
+        let rewritten = [
+            ["a.test", "ImplementationSpecific", "/v[12]", "private"],
+            ["all.test", "ImplementationSpecific", "/(.*)", "private"],
+        ];
+        let solver = ["all.test", "mutual.test"].map(|host| [host, "ImplementationSpecific", ACME, "open"]);
+        let mut fallback = ingress("fallback", &[["fallback.test", "Exact", "/", "private"]]);
+        fallback["spec"]["defaultBackend"] = to("private");
+        let staff = nginx(ingress("staff", &staff), &login);
+        for object in [
+            nginx(open, &[("proxy-body-size", "8m")]),
+            nginx(ingress("canary", &[["a.test", "Prefix", "/staff", "private"]]), &[("canary", "true")]),
+            staff.clone(),
+            nginx(
+                ingress("rewritten", &rewritten),
+                &[("use-regex", "true"), ("whitelist-source-range", "192.0.2.0/24")],
+            ),
+            nginx(
+                ingress("mutual", &[["mutual.test", "Exact", "/", "private"]]),
+                &[("auth-tls-secret", "ca")],
+            ),
+            nginx(ingress("solver", &solver), &[("whitelist-source-range", "0.0.0.0/0,::/0")]),
+            annotated(fallback, json!({"traefik.ingress.kubernetes.io/router.middlewares": "staff"})),
+        ] {
+            api.apply(object).await;
+        }
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        for [host, path, expected] in [
+            ["a.test", "/", "open"],
+            ["a.test", "/staff/x", "500"],
+            ["a.test", "/staff/public", "open"],
+            ["a.test", "/look/ahead", "500"],
+            ["a.test", "/V1/users", "500"],
+            ["regex.test", "/staff", "500"],
+            ["regex.test", "/else", "open"],
+            ["all.test", "/x", "500"],
+            ["all.test", ACME, "open"],
+            ["mutual.test", "/other", "500"],
+            ["mutual.test", "/else", "500"],
+            ["mutual.test", ACME, "open"],
+            ["fallback.test", "/else", "500"],
+        ] {
+            assert_eq!(get(host, path).await, expected, "{host}{path}");
+        }
+        assert_eq!(private.requests(), 0);
+        has_event(&cluster, &["staff: UnsupportedAccessRule", "nginx.ingress.kubernetes.io/auth-url"]).await;
+        has_event(&cluster, &["a-open: UnsupportedAccessRule", "mutual.test", "default/mutual"]).await;
+        has_event(&cluster, &["a-open: UnsupportedAnnotation", "proxy-body-size"]).await;
+        has_event(&cluster, &["canary: UnsupportedAnnotation", "is not served"]).await;
+        let told = api.events().await.concat() + &serve.process.log();
+        assert!(!told.contains("solver") && !told.contains("hush"), "{told}");
+
+        api.apply(annotated(staff, json!({}))).await;
+        settles_on("a.test", "/staff/x", "private").await;
+        envoy.assert_content().await;
+    });
+}

@@ -1,0 +1,110 @@
+//! Over plain text, private keys go only to our own user, root and `--allow-user`.
+
+use testkit::user::OtherUser;
+
+use super::*;
+
+const CONFIG: &str = "
+services:
+  web: {endpoints: [127.0.0.1:9001]}
+  mutual: {endpoints: [127.0.0.1:9002], tls: {ca: ca.crt, server_name: shop.test, cert: id.crt, key: id.key}}
+proxies: {edge: {listeners: [
+  {address: 127.0.0.1:8080, routes: [{match: {path: /mutual}, to: mutual}, {to: web}]},
+  {address: 127.0.0.1:8443, tls: {cert: id.crt, key: id.key}, routes: [{to: web}]}]}}";
+
+in_both_variants!(another_users_envoy_serves_the_rest_and_says_why);
+
+fn lab() -> (Lab, Authority) {
+    let lab = Lab::with(CONFIG);
+    let authority = lab.certify();
+    let key = serde_json::json!({"private_key": {"inline_string": fs::read_to_string(lab.path("id.key")).unwrap()}});
+    let tls = serde_json::json!({"name": "tls", "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext",
+        "common_tls_context": {"tls_certificates": [key]},
+    }});
+    let cluster =
+        serde_json::json!({"@type": CDS.url(), "name": "raw", "type": "STATIC", "transport_socket": tls});
+    fs::write(lab.path("raw.json"), serde_json::json!({"resources": [cluster]}).to_string()).unwrap();
+    (lab, authority)
+}
+
+/// How many private keys an Envoy is sent, in each variant.
+async fn keys_sent(server: SocketAddr) -> [usize; 2] {
+    let mut counts = [0; 2];
+    for (variant, count) in VARIANTS.into_iter().zip(&mut counts) {
+        let mut client = Client::ads(server, Script::new(variant, "envoy", "edge")).await;
+        let (secrets, clusters) = (client.fetch(SDS, &["*"]).await, client.fetch(CDS, &["*"]).await);
+        assert!(secrets.resources.len() == 3 && clusters.names().contains(&"web"));
+        // The stream ends once the last ACK has been read.
+        client.finish_sending();
+        while client.receive().await.is_ok() {}
+        let all = secrets.resources.iter().chain(&clusters.resources);
+        *count = all
+            .filter(|resource| String::from_utf8_lossy(resource.as_bytes()).contains("PRIVATE KEY"))
+            .count();
+    }
+    counts
+}
+
+/// The flag that the log names.
+fn fix_in(serve: &Serve) -> String {
+    let log = serve.process.log();
+    let user = log.split_once("add --allow-user ").unwrap().1.split('"').next().unwrap();
+    format!("--allow-user=root,{user}")
+}
+
+#[tokio::test]
+async fn the_server_sends_keys_to_another_user_only_when_told_to() {
+    let (lab, _) = lab();
+    let (serve, other) = (lab.serve().await, OtherUser::relaying_to(lab.at(18000)).await);
+    assert_eq!([keys_sent(serve.xds).await, keys_sent(other.address).await], [[3, 3], [0, 0]]);
+    let flag = fix_in(&serve);
+    drop(serve);
+    for flag in [&*flag, "--insecure"] {
+        let _serve = lab.serve_with(&[flag]).await;
+        assert_eq!(keys_sent(other.address).await, [3, 3]);
+    }
+    assert_eq!(steerway(&["serve", ".", "--allow-user", "no-such-user"]).status.code(), Some(2));
+}
+
+#[tokio::test]
+async fn the_agent_keeps_keys_and_its_cache_from_another_user() {
+    let (lab, _) = lab();
+    let cache = format!("--cache-dir={}", lab.path("cache").display());
+    let (serve, mut agent) = (lab.serve().await, lab.agent(&[&cache]).await);
+    let other = OtherUser::relaying_to(agent.xds).await;
+    assert_eq!([keys_sent(agent.xds).await, keys_sent(other.address).await], [[3, 3], [0, 0]]);
+    let flag = fix_in(&agent);
+    until("all four to be cached", async || fs::read_dir(lab.path("cache")).unwrap().count() == 4).await;
+    agent.process.terminate().await;
+    let allowing = lab.agent(&[&flag]).await;
+    assert_eq!(keys_sent(other.address).await, [3, 3]);
+    drop((serve, allowing));
+
+    // Without a file of its own, the other user is answered from ours.
+    for file in fs::read_dir(lab.path("cache")).unwrap().map(|entry| entry.unwrap().path()) {
+        if file.extension().unwrap() == "keyless" {
+            fs::remove_file(file).unwrap();
+        }
+    }
+    let agent = lab.agent(&[&cache]).await;
+    for (server, expected) in [(agent.xds, 3), (other.address, 1)] {
+        let mut client = Client::ads(server, Script::new(Variant::Delta, "envoy", "edge")).await;
+        assert_eq!(client.fetch(SDS, &["*"]).await.resources.len(), expected);
+    }
+}
+
+async fn another_users_envoy_serves_the_rest_and_says_why(flags: &[&str]) {
+    let lab = Lab::with(CONFIG);
+    let (authority, _web) = (lab.certify(), lab.backend(9001, "web").await);
+    let (serve, agent) = (lab.serve().await, lab.agent(&[]).await);
+    for target in [serve.xds, agent.xds] {
+        let other = OtherUser::relaying_to(target).await;
+        let envoy = lab.start_envoy(other.address, flags);
+        envoy.ready().await;
+        assert_eq!([lab.get("/", &[]).await, lab.get("/mutual", &[]).await], ["web", "503"]);
+        authority.connect(lab.at(8443), "shop.test").await.unwrap_err();
+        envoy.process.logs("is not in --allow-user").await;
+        status::says(&serve, &["status"], &["is not in --allow-user"]).await;
+    }
+}
