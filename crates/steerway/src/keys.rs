@@ -5,6 +5,7 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{Secret, Tls
 use steerway_xds::internal::Fields;
 use steerway_xds::{Resource, ResourceType};
 
+const PEM_LABEL_END: &[u8] = b"PRIVATE KEY-----";
 const REASON: &str = "Steerway withholds this key, since the client's user is not in --allow-user";
 
 pub(crate) fn holds_a_key(resource: &Resource) -> bool {
@@ -15,8 +16,12 @@ pub(crate) fn holds_a_key(resource: &Resource) -> bool {
 pub(crate) fn encodes_a_key(type_url: &str, content: &[u8]) -> bool {
     // A secret of only a name and a `validation_context` is a CA.
     let is_a_ca = || Fields(content).all(|field| matches!(field, Ok((1 | 4, _))));
-    type_url == ResourceType::SECRET.url() && !is_a_ca()
-        || content.windows(11).any(|text| text == b"PRIVATE KEY")
+    match type_url {
+        url if url == ResourceType::SECRET.url() && !is_a_ca() => true,
+        // These have no place for a key, and hold any text that a tenant likes.
+        url if url == ResourceType::ROUTES.url() || url == ResourceType::ENDPOINTS.url() => false,
+        _ => content.windows(PEM_LABEL_END.len()).any(|text| text == PEM_LABEL_END),
+    }
 }
 
 /// Takes the place of a secret. Envoy would wait for a missing one, and start none of its listeners meanwhile.

@@ -203,6 +203,7 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
         metrics: metrics.clone(),
         catalog: catalog.clone(),
         demand: feeds.demand.clone(),
+        logged_names: Default::default(),
     };
     let control = Control { replica: replica.clone(), dns, metrics, catalog, feeds, board };
     let admitting = replica.clone();

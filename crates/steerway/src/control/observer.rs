@@ -6,7 +6,7 @@ use parking_lot::RwLock;
 use steerway_server::{Client, Event};
 use tonic::Status;
 
-use super::journal::log_event;
+use super::journal::{NameLimiter, log_event};
 use crate::catalog::Catalog;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
@@ -17,6 +17,7 @@ pub(crate) struct Observer {
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) catalog: Arc<RwLock<Catalog>>,
     pub(crate) demand: Option<Arc<Demand>>,
+    pub(crate) logged_names: NameLimiter,
 }
 
 impl Observer {
@@ -33,6 +34,6 @@ impl Observer {
             _ => {}
         }
         self.metrics.count(event);
-        log_event(client, event, &self.catalog);
+        log_event(client, event, &self.catalog, &self.logged_names);
     }
 }

@@ -179,10 +179,23 @@ async fn unknown_names_are_bounded_over_all_types_and_others_are_still_answered(
     let many = (0..400_000).map(|n| n.to_string()).collect();
     server.refuses([asking(EDS.url(), many)], Code::OutOfRange, "too many unknown names").await;
 
+    status::named(server.serve.xds, "lost").await.fetch(LDS, &names(5000).collect::<Vec<_>>()).await;
+    assert!(server.serve.process.log().lines().count() < 2500);
+
     // What it lets go of no longer counts.
     let mut client = status::named(server.serve.xds, "fickle").await;
     for round in 0..8 {
         let names: Vec<_> = names(10_000).map(|name| format!("{round}{name}")).collect();
         client.fetch(SDS, &names).await;
     }
+}
+
+#[tokio::test]
+async fn the_agent_bounds_a_clients_names() {
+    let lab = Lab::with("services: {}");
+    let agent = lab.agent(&[]).await;
+    let mut client = status::named(agent.xds, "greedy").await;
+    let names = |round| (0..20_000).map(|n| format!("{round}{n:01000}")).collect();
+    client.send_all((0..5).map(|round| asking(EDS.url(), names(round)).encode_to_vec())).await;
+    assert_has(client.receive().await.unwrap_err().message(), &["too many unknown names"]);
 }

@@ -9,7 +9,7 @@ services:
   web: {endpoints: [127.0.0.1:9001]}
   mutual: {endpoints: [127.0.0.1:9002], tls: {ca: ca.crt, server_name: shop.test, cert: id.crt, key: id.key}}
 proxies: {edge: {listeners: [
-  {address: 127.0.0.1:8080, routes: [{match: {path: /mutual}, to: mutual}, {to: web}]},
+  {address: 127.0.0.1:8080, routes: [{match: {path: /mutual}, to: mutual}, {match: {path_regex: PRIVATE KEY-----}, to: web}, {to: web}]},
   {address: 127.0.0.1:8443, tls: {cert: id.crt, key: id.key}, routes: [{to: web}]}]}}";
 
 in_both_variants!(another_users_envoy_serves_the_rest_and_says_why);

@@ -133,9 +133,10 @@ impl Relay {
         Ok(())
     }
 
-    /// What the names that the client has brought take in memory, roughly.
+    /// What the node and the names that the client has brought take in memory, roughly.
     pub(super) fn name_bytes(&self) -> usize {
-        self.tracks.iter().map(|track| track.wanted.bytes + track.resumed_bytes).sum()
+        let names: usize = self.tracks.iter().map(|track| track.wanted.bytes + track.resumed_bytes).sum();
+        self.node.len() + names
     }
 
     /// The next response for the client.

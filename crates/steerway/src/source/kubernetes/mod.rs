@@ -4,6 +4,7 @@ mod api;
 mod bundle;
 mod cluster;
 mod fault;
+mod foreign;
 mod gateway;
 mod ingress;
 mod lease;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use super::foreign::{self, AccessRule};
 use super::object::{Key, Kind, Meta, Resource};
 use super::slice::{self, Slice};
 use super::{Reference, wire};
@@ -34,6 +35,8 @@ pub(super) struct Service {
     pub(super) addresses: Vec<Host>,
     /// Of a Gateway, if that made it.
     pub(super) controller: Option<String>,
+    /// Other controllers apply these to each Ingress that leads here.
+    pub(super) access_rules: Vec<AccessRule>,
     /// What was ignored, and why.
     pub(super) flaws: Vec<String>,
 }
@@ -105,6 +108,8 @@ impl Kind for Service {
             has_selector: !spec.selector.is_empty(),
             controller: annotations.get(MADE_BY).cloned(),
             addresses: addresses(&spec, status),
+            access_rules: foreign::read(annotations, |key| key.starts_with("projectcontour.io/"))
+                .access_rules,
             flaws,
         }
     }

@@ -23,6 +23,12 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
                 ["a.test", "Prefix", "/staff/public", "open"],
                 ["regex.test", "ImplementationSpecific", "/.*", "open"],
                 ["mutual.test", "Prefix", "/other", "open"],
+                ["a.test", "Prefix", "/twice", "open"],
+                ["a.test", "Prefix", "/guarded-service", "guarded"],
+                ["minion.test", "Prefix", "/", "open"],
+                ["regex.test", "ImplementationSpecific", "/app.*", "open"],
+                ["regex.test", "ImplementationSpecific", "/api/?.*", "open"],
+                ["nginx.test", "Prefix", "/staff/public", "open"],
             ],
         );
         open["spec"]["defaultBackend"] = to("open");
@@ -30,19 +36,31 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
             ["a.test", "Prefix", "/staff", "private"],
             ["a.test", "ImplementationSpecific", "/look/(?=ahead).*", "private"],
             ["regex.test", "Prefix", "/staff", "private"],
+            ["regex.test", "Prefix", "/app", "private"],
+            ["regex.test", "Prefix", "/api-admin", "private"],
+            ["a.test", "Prefix", "/twice", "private"],
+            ["a.test", "ImplementationSpecific", "/glob/*/edit", "private"],
+            ["a.test", "ImplementationSpecific", "/(admin|ops)", "private"],
+            ["nginx.test", "Prefix", "/staff", "private"],
         ];
         let rewritten = [
-            ["a.test", "ImplementationSpecific", "/v[12]", "private"],
+            ["b.test", "ImplementationSpecific", "/v[12]", "private"],
             ["all.test", "ImplementationSpecific", "/(.*)", "private"],
         ];
         let solver = ["all.test", "mutual.test"].map(|host| [host, "ImplementationSpecific", ACME, "open"]);
         let mut fallback = ingress("fallback", &[["fallback.test", "Exact", "/", "private"]]);
         fallback["spec"]["defaultBackend"] = to("private");
+        let mut master = ingress("master", &[]);
+        master["spec"]["rules"] = json!([{"host": "minion.test"}]);
+        let guarded = service("guarded", json!({"ports": [{"port": 80}]}));
         let staff = nginx(ingress("staff", &staff), &login);
         for object in [
             nginx(open, &[("proxy-body-size", "8m")]),
             nginx(ingress("canary", &[["a.test", "Prefix", "/staff", "private"]]), &[("canary", "true")]),
             staff.clone(),
+            nginx(ingress("regexes", &[["nginx.test", "Prefix", "/", "open"]]), &[("use-regex", "true")]),
+            annotated(master, json!({"nginx.org/basic-auth-secret": "users"})),
+            annotated(guarded, json!({"haproxy.org/allow-list": "192.0.2.0/24"})),
             nginx(
                 ingress("rewritten", &rewritten),
                 &[("use-regex", "true"), ("whitelist-source-range", "192.0.2.0/24")],
@@ -63,7 +81,18 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
             ["a.test", "/staff/x", "500"],
             ["a.test", "/staff/public", "open"],
             ["a.test", "/look/ahead", "500"],
-            ["a.test", "/V1/users", "500"],
+            ["a.test", "/staffer", "open"],
+            ["a.test", "/twice", "500"],
+            ["a.test", "/glob/x/edit", "500"],
+            ["a.test", "/ops/x", "500"],
+            ["a.test", "/guarded-service", "500"],
+            ["b.test", "/V1/users", "500"],
+            ["b.test", "/v3", "open"],
+            ["nginx.test", "/STAFF", "500"],
+            ["nginx.test", "/staff/public", "open"],
+            ["minion.test", "/", "500"],
+            ["regex.test", "/app/x", "500"],
+            ["regex.test", "/api-admin", "500"],
             ["regex.test", "/staff", "500"],
             ["regex.test", "/else", "open"],
             ["all.test", "/x", "500"],

@@ -68,7 +68,13 @@ fn a_host_belongs_to_one_namespace_unless_hosts_are_shared() {
             ] {
                 assert_eq!(get(host, path).await, expected, "{host}{path} with {flags:?}");
             }
-            authority.connect(HTTPS, "x.mine.test").await.unwrap();
+            let (stream, _) = authority.connect(HTTPS, "x.mine.test").await.unwrap();
+            let mut reused = http::Connection::over(stream).await.unwrap();
+            for (host, expected) in
+                [("a.shop.test", 200), ("own.mine.test", if is_shared { 200 } else { 421 })]
+            {
+                assert_eq!(reused.get("/", &[("host", host)]).await.unwrap().0, expected, "{host}");
+            }
             for host in ["a.shop.test", "own.mine.test"] {
                 assert_eq!(authority.connect(HTTPS, host).await.is_ok(), is_shared, "{host}");
             }
@@ -136,5 +142,34 @@ fn an_external_name_needs_the_flag_and_is_then_verified_and_not_searched_for() {
             }
             has_event(&cluster, &["good: InvalidBackend", "--ingress-external-names"]).await;
         }
+    });
+}
+
+#[test]
+fn a_namespace_s_wider_rules_are_copied_only_so_often() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let _backends = [backed(&cluster, "web").await, tenant(&cluster).await];
+        let paths: Vec<_> = (0..1500).map(|n| format!("/{n}")).collect();
+        let rules: Vec<_> = paths.iter().map(|path| ["*.many.test", "Exact", path, "web"]).collect();
+        let mut large = ingress("large", &rules);
+        large["spec"]["rules"]
+            .as_array_mut()
+            .unwrap()
+            .extend((0..1500).map(|n| json!({"host": format!("h{n}.many.test")})));
+        cluster.api.create(within("tenant", large)).await;
+        cluster
+            .api
+            .apply(ingress(
+                "web",
+                &[["*.z.test", "Prefix", "/", "web"], ["a.z.test", "Exact", "/own", "web"]],
+            ))
+            .await;
+        let serve = serve(&cluster, &[]).await;
+        let _envoy = ingress_envoy(&serve, DELTA).await;
+        for (host, expected) in [("h0.many.test", "tenant"), ("h999.many.test", "500"), ("a.z.test", "web")] {
+            assert_eq!(get(host, "/7").await, expected, "{host}");
+        }
+        has_event(&cluster, &["large: InvalidPath", "may be copied 20000 times"]).await;
     });
 }

@@ -266,8 +266,9 @@ impl<'a> Session<'a> {
             }
         }
         while self.watches.len() < budget.watches()
-            && let Some(service) = self.unwatched.pop_first()
+            && let Some(service) = self.next_to_watch(budget)
         {
+            self.unwatched.remove(&service);
             let task =
                 tokio::spawn(reads::watch(Connection::to(&self.link), service.clone(), self.notes.clone()));
             self.watches.insert(service, Watch { index: 0, _task: AbortOnDropHandle::new(task) });
@@ -276,6 +277,13 @@ impl<'a> Session<'a> {
             self.queue
                 .push(service, if self.book.is_bulk(service) { Priority::Bulk } else { Priority::Urgent });
         }
+    }
+
+    /// A watch is kept for as long as its name is in use, so names that are not registered get a quarter at most.
+    fn next_to_watch(&self, budget: &Budget) -> Option<Name> {
+        let unregistered = self.watches.keys().filter(|&service| !self.registered.contains(service)).count();
+        let any = self.unwatched.first().filter(|_| unregistered < budget.watches().div_ceil(4));
+        self.unwatched.iter().find(|&service| self.registered.contains(service)).or(any).cloned()
     }
 
     fn start_reads(&mut self) {

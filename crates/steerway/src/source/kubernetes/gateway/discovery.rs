@@ -72,6 +72,18 @@ pub(super) async fn follow(watchers: Watchers, sender: mpsc::Sender<Served>) {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
+struct Group {
+    versions: Vec<Version>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    group_version: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct ResourceList {
     resources: Vec<Listed>,
 }
@@ -83,7 +95,10 @@ struct Listed {
 
 async fn ask(access: &Access) -> Result<Vec<(ApiKind, usize)>, Error> {
     let (mut found, mut wanted) = (Vec::new(), ApiKind::ALL.to_vec());
-    for (version, api_version) in API_VERSIONS.iter().enumerate() {
+    let group: Group = access.get(&format!("/apis/{GROUP}")).await?.unwrap_or_default();
+    let is_served =
+        |api_version: &str| group.versions.iter().any(|served| served.group_version == api_version);
+    for (version, api_version) in API_VERSIONS.iter().enumerate().filter(|(_, known)| is_served(known)) {
         let list: ResourceList = access.get(&format!("/apis/{api_version}")).await?.unwrap_or_default();
         let is_listed = |kind: &mut ApiKind| list.resources.iter().any(|listed| listed.name == kind.plural());
         found.extend(wanted.extract_if(.., is_listed).map(|kind| (kind, version)));

@@ -1,22 +1,21 @@
 //! Which Ingress has each path and each default backend.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::Bound::{Excluded, Unbounded};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Built;
-use super::objects::{Backend, Ingress, plain_start};
+use super::objects::{Backend, Ingress};
 use super::owners::Owners;
+use super::paths::plain_start;
 use crate::model::{HostPattern, PathMatch};
-use crate::source::kubernetes::IngressSettings;
 use crate::source::kubernetes::object::{Key, Object};
+use crate::source::kubernetes::{IngressSettings, foreign};
 
 /// For each tenant. Each is copied for every host that the tenant names.
 const MAX_RULES_WITHOUT_HOST: usize = 100;
 /// A certificate's issuer must reach these without credentials.
 const ACME_CHALLENGES: &str = "/.well-known/acme-challenge/";
-const NAMED_ACCESS_RULES: usize = 8;
 
 /// A rule or a default backend, and the Ingress that has it.
 #[derive(Clone, Copy)]
@@ -27,6 +26,8 @@ pub(super) struct Claim<'a> {
     pub(super) path: Option<&'a PathMatch>,
     /// `None` if an access rule that is not enforced applies to it.
     pub(super) backend: Option<&'a Backend>,
+    /// Of a closed rule's path as it is written. It ranks as a prefix of that length, as in ingress-nginx.
+    closed_length: Option<usize>,
 }
 
 impl Claim<'_> {
@@ -35,23 +36,24 @@ impl Claim<'_> {
         self.host.is_none() && self.path.is_none() && !self.ingress.body.hosts.is_empty()
     }
 
-    /// The least is tried first. `closed` has the paths of the same host that answer 500.
-    fn precedence(&self, closed: &BTreeSet<&str>) -> impl Ord + use<> {
+    /// The least is tried first. `longest_closed` is the greatest `closed_length` for the same host.
+    fn precedence(&self, longest_closed: Option<usize>) -> impl Ord + use<> {
         let host = self.host.map_or(2, |host| u8::from(host.is_wildcard()));
-        let is_wider_than_a_closed_path = |regex| {
-            let start = plain_start(regex);
-            let next = closed.range::<str, _>((Excluded(start), Unbounded)).next();
-            self.backend.is_some() && next.is_some_and(|path| path.starts_with(start))
-        };
-        let path = self.path.map(|path| match path {
-            PathMatch::Exact(path) => (0, Reverse(path.len()), 0),
-            _ if self.is_acme_challenge() => (1, Reverse(path.text().len()), 0),
-            PathMatch::Regex(regex) if is_wider_than_a_closed_path(regex) => {
-                (3, Reverse(plain_start(regex).len()), 0)
+        let path = self.path.map(|path| {
+            let length = path.text().len();
+            let as_prefix = |ranked_length, tie| (3, Reverse(ranked_length), tie, Reverse(length));
+            match (path, self.closed_length) {
+                (PathMatch::Exact(_), _) => (0, Reverse(length), 0, Reverse(0)),
+                (_, Some(written)) => as_prefix(written, 0),
+                _ if self.is_acme_challenge() => (1, Reverse(length), 0, Reverse(0)),
+                // Before all prefixes, it could take a closed path's requests.
+                (PathMatch::Regex(regex), _) if Some(plain_start(regex).len()) <= longest_closed => {
+                    as_prefix(plain_start(regex).len(), 1)
+                }
+                (PathMatch::Regex(_), _) => (2, Reverse(length), 0, Reverse(0)),
+                (PathMatch::Segments(_), _) => as_prefix(length, 2),
+                (PathMatch::Prefix(_), _) => as_prefix(length, 3),
             }
-            PathMatch::Regex(regex) => (2, Reverse(regex.len()), 0),
-            PathMatch::Segments(path) => (3, Reverse(path.len()), 1),
-            PathMatch::Prefix(prefix) => (3, Reverse(prefix.len()), 2),
         });
         (self.path.is_none(), host, path)
     }
@@ -65,9 +67,8 @@ impl Claim<'_> {
 
 /// Puts the claims for one host in the order in which they are tried.
 pub(super) fn sort(claims: &mut [Claim<'_>]) {
-    let closed = claims.iter().filter(|claim| claim.backend.is_none()).filter_map(|claim| claim.path);
-    let closed = closed.map(PathMatch::text).collect();
-    claims.sort_by_cached_key(|claim| claim.precedence(&closed));
+    let longest_closed = claims.iter().filter_map(|claim| claim.closed_length).max();
+    claims.sort_by_cached_key(|claim| claim.precedence(longest_closed));
 }
 
 impl std::fmt::Display for Claim<'_> {
@@ -82,6 +83,11 @@ impl std::fmt::Display for Claim<'_> {
 
 /// By path, or `None` for the default backend.
 pub(super) type ByPath<'a> = BTreeMap<Option<&'a PathMatch>, Claim<'a>>;
+
+/// The default backend is one route at most, and does not count.
+pub(super) fn rules_in(claims: &ByPath<'_>) -> usize {
+    claims.len() - usize::from(claims.contains_key(&None))
+}
 
 #[derive(Default)]
 pub(super) struct Claims<'a> {
@@ -103,18 +109,41 @@ impl<'a> Claims<'a> {
         built: &mut Built,
     ) -> Self {
         let mut claims = Self::default();
+        // One Ingress's annotation changes how all paths of its hosts are read.
+        let with_regexes = ingresses.iter().filter(|ingress| ingress.body.has_regex_paths);
+        let regex_hosts: HashSet<_> = with_regexes
+            .flat_map(|ingress| {
+                ingress.body.hosts.iter().filter(|host| owners.check(&ingress.key, Some(host)).is_ok())
+            })
+            .collect();
         for ingress in ingresses {
             let body = &ingress.body;
             let is_closed = claims.apply_access_rules(ingress, owners, settings, built);
-            let claim =
-                |host, path, backend| Claim { ingress, host, path, backend: (!is_closed).then_some(backend) };
-            let rules = if is_closed { &body.closed_rules } else { &body.rules };
-            for rule in rules {
-                claims.add(claim(rule.host.as_ref(), Some(&rule.path), &rule.backend), owners, built);
+            let claim = |host, path, backend| Claim { ingress, host, path, backend, closed_length: None };
+            if is_closed {
+                for rule in &body.closed_rules {
+                    let host = rule.host.as_ref();
+                    let is_regex =
+                        body.has_regex_paths || host.is_some_and(|host| regex_hosts.contains(host));
+                    let widest = (is_regex || rule.plain.is_none()).then_some(&rule.widest);
+                    for path in rule.plain.iter().chain(widest) {
+                        let closed =
+                            Claim { closed_length: Some(rule.length), ..claim(host, Some(path), None) };
+                        claims.add(closed, owners, built);
+                    }
+                }
+            } else {
+                for rule in &body.rules {
+                    claims.add(
+                        claim(rule.host.as_ref(), Some(&rule.path), Some(&rule.backend)),
+                        owners,
+                        built,
+                    );
+                }
             }
             if let Some(backend) = &body.default_backend {
                 for host in body.hosts.iter().map(Some).chain([None]) {
-                    claims.add(claim(host, None, backend), owners, built);
+                    claims.add(claim(host, None, (!is_closed).then_some(backend)), owners, built);
                 }
             }
         }
@@ -130,20 +159,15 @@ impl<'a> Claims<'a> {
         settings: &IngressSettings,
         built: &mut Built,
     ) -> bool {
-        let rules = ingress.body.access_rules.iter().filter(|rule| rule.restricts(&settings.bind));
-        let keys: Vec<_> = rules.clone().take(NAMED_ACCESS_RULES).map(|rule| &*rule.key).collect();
-        if keys.is_empty() {
-            return false;
-        }
-        let message = format!(
-            "its routes answer 500, since Steerway does not enforce {}, which may restrict access; remove that to serve them to anyone",
-            keys.join(", ")
-        );
-        built.blame(ingress, "UnsupportedAccessRule", &message);
-        if rules.clone().any(|rule| rule.is_host_wide) {
-            for host in
-                ingress.body.hosts.iter().filter(|host| owners.check(&ingress.key, Some(host)).is_ok())
-            {
+        let Ingress { access_rules, closed_rules, default_backend, hosts, .. } = &ingress.body;
+        let Some(cause) = foreign::describe(access_rules, &settings.bind) else { return false };
+        built.blame(ingress, "UnsupportedAccessRule", &format!("its routes answer 500, since {cause}"));
+        // One without routes is there for its hosts' other Ingresses, as NGINX's master is for its minions.
+        let has_no_routes = closed_rules.is_empty() && default_backend.is_none() && !ingress.body.is_canary;
+        if has_no_routes
+            || access_rules.iter().any(|rule| rule.is_host_wide && rule.restricts(&settings.bind))
+        {
+            for host in hosts.iter().filter(|host| owners.check(&ingress.key, Some(host)).is_ok()) {
                 self.closed_hosts.entry(host).or_insert(&ingress.key);
             }
         }
@@ -151,24 +175,51 @@ impl<'a> Claims<'a> {
     }
 
     fn add(&mut self, claim: Claim<'a>, owners: &Owners<'_>, built: &mut Built) {
-        let ingress = claim.ingress;
+        let (ingress, tenant) = (claim.ingress, owners.tenant(&claim.ingress.key));
         if let Err(cause) = owners.check(&ingress.key, claim.host) {
             let host = claim.host.map_or("", |host| &host.0);
             return built.blame(ingress, "Conflict", &format!("the rules for {host} are ignored: {cause}"));
         }
+        // The older has it, unless that would serve a path that its own tenant has guarded.
+        let mut insert = |all: &mut ByPath<'a>| {
+            let winner = all.entry(claim.path).or_insert(claim);
+            if claim.closed_length.is_some()
+                && winner.backend.is_some()
+                && owners.tenant(&winner.ingress.key) == tenant
+            {
+                let message = format!(
+                    "{claim} answers 500, since the Ingress {} has an access rule for it",
+                    ingress.key
+                );
+                built.blame(std::mem::replace(winner, claim).ingress, "UnsupportedAccessRule", &message);
+            }
+            *winner
+        };
         let winner = match claim.host {
-            Some(host) => *self.by_host.entry(host).or_default().entry(claim.path).or_insert(claim),
+            Some(host) => insert(self.by_host.entry(host).or_default()),
             None => {
-                let own = self.by_tenant.entry(owners.tenant(&ingress.key)).or_default();
-                let rules = own.len() - usize::from(own.contains_key(&None));
-                if claim.path.is_some() && rules >= MAX_RULES_WITHOUT_HOST {
+                let own = self.by_tenant.entry(tenant).or_default();
+                if claim.path.is_some() && rules_in(own) >= MAX_RULES_WITHOUT_HOST {
+                    let effect = if claim.backend.is_none() {
+                        "all paths without a host answer 500"
+                    } else {
+                        "some paths are ignored"
+                    };
                     let message = format!(
-                        "some paths are ignored: a namespace's Ingresses may have {MAX_RULES_WITHOUT_HOST} without a host"
+                        "{effect}: a namespace's Ingresses may have {MAX_RULES_WITHOUT_HOST} without a host"
                     );
+                    if claim.backend.is_none() {
+                        // Its requests must not go to a wider one.
+                        let same_tenant =
+                            |other: &&mut Claim<'_>| owners.tenant(&other.ingress.key) == tenant;
+                        let others =
+                            own.values_mut().chain(self.for_other_hosts.values_mut().filter(same_tenant));
+                        others.for_each(|other| other.backend = None);
+                    }
                     return built.blame(ingress, "InvalidPath", &message);
                 }
-                own.entry(claim.path).or_insert(claim);
-                *self.for_other_hosts.entry(claim.path).or_insert(claim)
+                insert(own);
+                insert(&mut self.for_other_hosts)
             }
         };
         if winner.ingress.key != ingress.key && !claim.is_fallback() {

@@ -2,9 +2,9 @@
 
 mod annotations;
 mod claims;
-mod foreign;
 mod objects;
 mod owners;
+mod paths;
 mod routes;
 mod tls;
 
@@ -115,14 +115,18 @@ impl Ingresses {
         }
         let owners = Owners::new(&ours, self.settings.shared_hosts);
         let claims = Claims::new(&ours, &owners, &self.settings, &mut built);
-        let external_names = self.settings.external_names;
-        let mut tables =
-            Tables { services, external_names, built: &mut built, plain: Vec::new(), secure: Vec::new() };
+        let mut tables = Tables {
+            services,
+            settings: &self.settings,
+            built: &mut built,
+            plain: Vec::new(),
+            secure: Vec::new(),
+        };
         tables.fill(&claims, &owners);
-        let [plain, secure] = [tables.plain, tables.secure]
-            .map(|routes| Forwarding::Http(Arc::new(RouteTable { label: None, routes })));
+        let [plain, secure] =
+            [tables.plain, tables.secure].map(|routes| Arc::new(RouteTable { label: None, routes }));
         let secure = tls::chains(&ours, &owners, secrets, &secure, &mut built);
-        let plain = vec![Chain { server_name: None, tls: None, forwarding: plain }];
+        let plain = vec![Chain { server_name: None, tls: None, forwarding: Forwarding::Http(plain) }];
         for &ip in &self.settings.bind {
             for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)]
                 .into_iter()

@@ -3,16 +3,12 @@
 use serde::de::IgnoredAny;
 
 use super::annotations::{self, Options};
-use super::foreign::{self, AccessRule};
+use super::paths;
 use crate::model::{Host, HostPattern, Name, PathMatch};
-use crate::source::checks::pattern;
+use crate::source::kubernetes::foreign::{self, AccessRule};
 use crate::source::kubernetes::object::{Kind, Meta, Resource};
 use crate::source::kubernetes::wire;
 
-/// As in Contour, these make a path of the type ImplementationSpecific a regex.
-const REGEX_SIGNS: [char; 6] = ['^', '+', '*', '[', ']', '%'];
-/// In a regex, the first of these ends the start that is plain text.
-const REGEX_SYNTAX: [char; 11] = ['\\', '.', '+', '*', '?', '(', '|', '[', '{', '$', '%'];
 /// Each is an Event, and one Ingress must not hold up the status of the rest.
 const MAX_ERRORS: usize = 64;
 
@@ -27,8 +23,10 @@ pub(super) struct Ingress {
     pub(super) tls: Vec<(Option<HostPattern>, Name)>,
     pub(super) options: Options,
     pub(super) access_rules: Vec<AccessRule>,
-    /// In place of `rules` while one of those restricts access. They take at least the same requests.
-    pub(super) closed_rules: Vec<Rule>,
+    /// In place of `rules` while one of those restricts access.
+    pub(super) closed_rules: Vec<ClosedRule>,
+    pub(super) has_regex_paths: bool,
+    pub(super) is_canary: bool,
     /// In its status.
     pub(super) addresses: Vec<Host>,
     /// The reason and the message of each.
@@ -40,6 +38,17 @@ pub(super) struct Rule {
     pub(super) host: Option<HostPattern>,
     pub(super) path: PathMatch,
     pub(super) backend: Backend,
+}
+
+/// Takes all that a rule may have taken under its own controller, so that none of it goes to a wider route.
+#[derive(Clone, PartialEq)]
+pub(super) struct ClosedRule {
+    pub(super) host: Option<HostPattern>,
+    /// As it is written.
+    pub(super) length: usize,
+    /// Steerway's own reading, unless the path may be a pattern or is not valid.
+    pub(super) plain: Option<PathMatch>,
+    pub(super) widest: PathMatch,
 }
 
 #[derive(Clone, PartialEq)]
@@ -71,13 +80,17 @@ impl Kind for Ingress {
         for rule in spec.rules {
             let host = host_pattern(rule.host);
             for wire::HttpPath { path: text, path_type, backend } in rule.http.paths {
-                let rule = |path| Rule { host: host.clone(), path, backend: Backend::of(backend.clone()) };
-                let path = path(&text, &path_type);
+                let path = paths::read(&text, &path_type);
                 if !foreign.access_rules.is_empty() {
-                    closed_rules.extend(closed_paths(&text, &path, foreign.has_regex_paths).map(rule));
+                    closed_rules.push(ClosedRule {
+                        host: host.clone(),
+                        length: text.len(),
+                        plain: path.clone().ok().filter(|_| !paths::may_be_a_pattern(&text)),
+                        widest: paths::widest_reading(&text),
+                    });
                 }
                 match path {
-                    Ok(path) => rules.push(rule(path)),
+                    Ok(path) => rules.push(Rule { host: host.clone(), path, backend: Backend::of(backend) }),
                     Err(cause) => {
                         flaws.push(("InvalidPath", format!("the path `{text}` is ignored: {cause}")))
                     }
@@ -107,6 +120,8 @@ impl Kind for Ingress {
             class: annotations::class(&meta.annotations).or(spec.ingress_class_name),
             addresses: status.addresses(),
             access_rules: foreign.access_rules,
+            has_regex_paths: foreign.has_regex_paths,
+            is_canary: foreign.is_canary,
             default_backend,
             rules,
             closed_rules,
@@ -116,46 +131,6 @@ impl Kind for Ingress {
             flaws,
         }
     }
-}
-
-/// What every path that a regex matches starts with.
-pub(super) fn plain_start(regex: &str) -> &str {
-    regex.split(|c: char| REGEX_SYNTAX.contains(&c) || !c.is_ascii_graphic()).next().unwrap_or_default()
-}
-
-/// All that a path may have meant to its own controller, so that none of it goes to a wider route.
-fn closed_paths(
-    text: &str,
-    ours: &Result<PathMatch, String>,
-    is_nginx_regex: bool,
-) -> impl Iterator<Item = PathMatch> {
-    let plain_start = plain_start(text);
-    let wider = if ours.is_err() || is_nginx_regex && plain_start != text {
-        let any_start = |regex: &str| format!("(?i)(?:{regex}).*");
-        let forms = [any_start(text), any_start(&regex::escape(plain_start))];
-        let valid = forms.into_iter().find(|regex| pattern::check(regex).is_ok());
-        Some(PathMatch::Regex(valid.unwrap_or(".*".into())))
-    } else {
-        (is_nginx_regex && !text.is_empty()).then(|| PathMatch::Prefix(text.into()))
-    };
-    ours.clone().ok().into_iter().chain(wider)
-}
-
-fn path(text: &str, path_type: &str) -> Result<PathMatch, String> {
-    if path_type == "ImplementationSpecific" && text.contains(REGEX_SIGNS) {
-        pattern::check(text)
-            .map_err(|cause| format!("it is not a valid regex: {cause}; {}", pattern::MEND))?;
-        return Ok(PathMatch::Regex(text.into()));
-    }
-    if !text.bytes().all(|byte| byte.is_ascii_graphic()) || text.contains(['?', '#']) {
-        return Err("leave out the query, and percent-encode spaces and all that is not ASCII".into());
-    }
-    Ok(match path_type {
-        _ if text.is_empty() => PathMatch::default(),
-        "Exact" => PathMatch::Exact(text.into()),
-        "Prefix" => PathMatch::segments(text),
-        _ => PathMatch::Prefix(text.into()),
-    })
 }
 
 #[derive(Clone, PartialEq)]

@@ -1,12 +1,14 @@
 //! Which certificate each host gets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Built;
 use super::objects::Ingress;
 use super::owners::Owners;
-use crate::model::{Certificate, Chain, Forwarding, HostPattern, ListenerTls};
+use crate::model::{
+    Action, Certificate, Chain, Forwarding, HostPattern, ListenerTls, Match, Route, RouteTable,
+};
 use crate::source::kubernetes::mirror::Mirror;
 use crate::source::kubernetes::object::Object;
 use crate::source::kubernetes::secret::Secret;
@@ -16,7 +18,7 @@ pub(super) fn chains(
     ingresses: &[Arc<Object<Ingress>>],
     owners: &Owners<'_>,
     secrets: &Mirror<Secret>,
-    forwarding: &Forwarding,
+    table: &Arc<RouteTable>,
     built: &mut Built,
 ) -> Vec<Chain> {
     let (mut first_for_tls, mut winners) = (BTreeMap::new(), BTreeMap::new());
@@ -69,12 +71,28 @@ pub(super) fn chains(
             }
         }
     }
-    let chain = |host: Option<&HostPattern>, tls: &ListenerTls| Chain {
+    let chain = |host: Option<&HostPattern>, tls: &ListenerTls, table: &Arc<RouteTable>| Chain {
         server_name: host.cloned(),
         tls: Some(tls.clone()),
-        forwarding: forwarding.clone(),
+        forwarding: Forwarding::Http(table.clone()),
     };
-    let mut chains: Vec<_> = winners.iter().map(|(host, (_, tls))| chain(host.as_ref(), tls)).collect();
+    // For each tenant with a wildcard certificate, the hosts of others that it is valid for.
+    let mut foreign_hosts: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for (&host, owner) in &owners.oldest {
+        let holder = host.covering().nth(1).and_then(|wildcard| winners.get(&Some(wildcard)));
+        if let Some(tenant) = holder
+            .map(|(holder, _)| owners.tenant(&holder.key))
+            .filter(|&tenant| tenant != owners.tenant(&owner.key))
+        {
+            foreign_hosts.entry(tenant).or_default().insert(host);
+        }
+    }
+    let own_tables = tables_of_tenants(&foreign_hosts, table, owners);
+    let mut chains = Vec::new();
+    for (host, (holder, tls)) in &winners {
+        let own = own_tables.get(owners.tenant(&holder.key)).filter(|_| host.is_some());
+        chains.push(chain(host.as_ref(), tls, own.unwrap_or(table)));
+    }
     // SNI would give these hosts another tenant's wildcard certificate.
     for (&host, &owner) in &owners.oldest {
         let closest = host.covering().find_map(|pattern| winners.get(&Some(pattern)));
@@ -83,7 +101,7 @@ pub(super) fn chains(
         else {
             continue;
         };
-        let default = winners.get(&None).map(|(_, default)| chain(Some(host), default));
+        let default = winners.get(&None).map(|(_, default)| chain(Some(host), default, table));
         if default.is_none() && holder.seniority() < owner.seniority() {
             let message = format!(
                 "{} has no HTTPS: the wildcard certificate of the Ingress {} is for its own namespace; add a `tls` entry",
@@ -94,4 +112,28 @@ pub(super) fn chains(
         chains.push(default.unwrap_or_else(|| Chain::closing(Some(host.clone()))));
     }
     chains
+}
+
+/// A browser reuses a connection for each host that its certificate is valid for. So these tenants' connections
+/// have only their own hosts, and the answer 421 has the browser make a new one for any other.
+fn tables_of_tenants<'a>(
+    foreign_hosts: &HashMap<&'a str, BTreeSet<&HostPattern>>,
+    all: &RouteTable,
+    owners: &Owners<'_>,
+) -> HashMap<&'a str, Arc<RouteTable>> {
+    let misdirected = |hosts| Route::new(Match { hosts, ..Match::default() }, Action::Respond(421));
+    let mut tables: HashMap<_, _> = (foreign_hosts.iter())
+        .map(|(&tenant, hosts)| (tenant, vec![misdirected(hosts.iter().copied().cloned().collect())]))
+        .collect();
+    for route in &all.routes {
+        let owner = route.matches.hosts.first().and_then(|host| owners.oldest.get(host));
+        if let Some(own) = owner.and_then(|owner| tables.get_mut(owners.tenant(&owner.key))) {
+            own.push(route.clone());
+        }
+    }
+    let finish = |(tenant, mut routes): (&'a str, Vec<_>)| {
+        routes.push(misdirected(Vec::new()));
+        (tenant, Arc::new(RouteTable { label: Some(tenant.into()), routes }))
+    };
+    tables.into_iter().map(finish).collect()
 }

@@ -129,7 +129,7 @@ impl<T: Kind> Watch<T> {
         loop {
             let (verb, outcome) = match self.version.clone() {
                 None => ("list", self.list_page().await),
-Some(version) if self.was_interrupted => ("list", self.check_for_restore(&version).await),
+                Some(version) if self.was_interrupted => ("list", self.check_for_restore(&version).await),
                 Some(version) => ("watch", self.watch(&version, &mut probe).await),
             };
             if let Err(error) = outcome {

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 /// An annotation is a known controller's if its prefix is one of these, or below one.
-const DOMAINS: [&str; 26] = [
+const DOMAINS: [&str; 25] = [
     "appprotect.f5.com",
     "appprotectdos.f5.com",
     "bunkerweb.io",
     "contour.heptio.com",
-    "getambassador.io",
     "haproxy-ingress.github.io",
     "haproxy.com",
     "haproxy.org",
@@ -98,17 +97,29 @@ const ACCESS_RULES: [&str; 43] = [
 ];
 
 /// These look like the above, but are about rate limits or the backend's certificate.
-const NOT_ACCESS_RULES: [&str; 4] = ["limit-", "proxy-ssl-", "/server-c", "/secure-"];
+const NOT_ACCESS_RULES: [&str; 5] =
+    ["limit-", "proxy-ssl-", "/server-c", "/secure-", "konghq.com/client-cert"];
 
 /// Their controllers apply these to the whole host, also to the paths of its other Ingresses.
-const HOST_WIDE: [&str; 4] = ["auth-tls-", "client-ca", "server-snippet", "mutual-auth"];
+const HOST_WIDE: [&str; 8] = [
+    "auth-tls-",
+    "client-c",
+    "mtls",
+    "mutual-auth",
+    "server-snippet",
+    "ssl-profile",
+    "tls.options",
+    "verify-client",
+];
+
+const NAMED_ACCESS_RULES: usize = 8;
 
 const OFF: [&str; 6] = ["", "false", "off", "none", "disabled", "[]"];
 
 /// An annotation that may keep some clients out.
 #[derive(Clone, PartialEq)]
 pub(super) struct AccessRule {
-    pub(super) key: String,
+    key: String,
     pub(super) is_host_wide: bool,
     /// Whether it admits every client of IPv4, and of IPv6.
     admits_all: [bool; 2],
@@ -121,14 +132,25 @@ impl AccessRule {
     }
 }
 
-#[derive(Clone, Default, PartialEq)]
+/// Says why routes answer 500, if any of these rules restricts access.
+pub(super) fn describe(rules: &[AccessRule], bind: &BTreeSet<IpAddr>) -> Option<String> {
+    let restricting = rules.iter().filter(|rule| rule.restricts(bind)).take(NAMED_ACCESS_RULES);
+    let keys = restricting.map(|rule| &*rule.key).collect::<Vec<_>>().join(", ");
+    (!keys.is_empty()).then(|| {
+        format!(
+            "Steerway does not enforce {keys}, which may restrict access; remove that to serve them to anyone"
+        )
+    })
+}
+
+#[derive(Default)]
 pub(super) struct Foreign {
     pub(super) access_rules: Vec<AccessRule>,
     /// The keys of the others.
     pub(super) ignored: Vec<String>,
     /// It is meant to take a share of another Ingress's requests, under that one's access rules.
     pub(super) is_canary: bool,
-    /// ingress-nginx would read its paths as regexes that match any start, in any letter case.
+    /// Its controller may read the paths of its hosts as regexes that match any start, in any letter case.
     pub(super) has_regex_paths: bool,
 }
 
@@ -140,7 +162,9 @@ pub(super) fn read(written: &BTreeMap<String, String>, is_ours: impl Fn(&str) ->
         let is_on = !OFF.contains(&&*value);
         match key.split_once('/').map(|(_, name)| name) {
             Some("canary") if is_on => foreign.is_canary = true,
-            Some("use-regex" | "rewrite-target") if is_on => foreign.has_regex_paths = true,
+            Some("use-regex" | "rewrite-target" | "path-regex" | "path-type") if is_on => {
+                foreign.has_regex_paths = true
+            }
             _ => {}
         }
         match access_rule(key, &value).filter(|_| is_on) {
