@@ -12,9 +12,12 @@ import io.grpc.stub.MetadataUtils;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Scanner;
+import java.util.Timer;
+import java.util.TimerTask;
 import java.util.concurrent.TimeUnit;
 
 /** Makes gRPC calls on request: one JSON order a line in, one JSON tally a line out. */
@@ -32,6 +35,15 @@ public final class GrpcClient {
     @Override
     public String parse(InputStream stream) {
       return new Scanner(stream, StandardCharsets.UTF_8).next();
+    }
+  }
+
+  /** Shows where a call is stuck, since a test that gives up on one sees only silence. */
+  private static final class ThreadDump extends TimerTask {
+    @Override
+    public void run() {
+      Thread.getAllStackTraces()
+          .forEach((thread, frames) -> System.err.println(thread + " " + Arrays.toString(frames)));
     }
   }
 
@@ -64,6 +76,7 @@ public final class GrpcClient {
   public static void main(String[] args) {
     Map<String, Channel> channels = new HashMap<>();
     Gson json = new Gson();
+    Timer timer = new Timer(true);
     Scanner input = new Scanner(System.in, StandardCharsets.UTF_8);
     while (input.hasNextLine()) {
       Order order = json.fromJson(input.nextLine(), Order.class);
@@ -72,9 +85,12 @@ public final class GrpcClient {
               order.target(),
               target -> Grpc.newChannelBuilder(target, InsecureChannelCredentials.create()).build());
       Map<String, Integer> tally = new HashMap<>();
+      TimerTask dump = new ThreadDump();
+      timer.schedule(dump, TimeUnit.SECONDS.toMillis(DEADLINE_SECONDS / 2));
       for (int made = 0; made < order.count(); made++) {
         tally.merge(call(channel, order), 1, Integer::sum);
       }
+      dump.cancel();
       System.out.println(json.toJson(tally));
     }
   }

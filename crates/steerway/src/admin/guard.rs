@@ -21,12 +21,17 @@ pub(super) fn harden(headers: &mut HeaderMap) {
 }
 
 /// Any site can point a name of its own at this address, so only names that were given are answered to.
-pub(super) fn check(headers: &HeaderMap, names: &[String]) -> Result<(), (StatusCode, String)> {
+/// A caller that has shown the token may use any, since a browser keeps a password for one name alone.
+pub(super) fn check(
+    headers: &HeaderMap,
+    names: &[String],
+    has_token: bool,
+) -> Result<(), (StatusCode, String)> {
     let authority = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let host = authority.as_ref().map_or("", Authority::host);
     let is_known = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
         || names.iter().map(String::as_str).chain(["localhost"]).any(|name| name.eq_ignore_ascii_case(host));
-    if !is_known {
+    if !is_known && !has_token {
         let mend = format!("use its IP address, or start it with --admin-host {host}");
         return Err((
             StatusCode::MISDIRECTED_REQUEST,

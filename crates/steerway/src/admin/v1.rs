@@ -26,7 +26,7 @@ pub(crate) fn with_api(
 ) -> Router {
     let names = Arc::new(names);
     let check = move |request: Request, next: Next| {
-        let verdict = guard::check(request.headers(), &names);
+        let verdict = guard::check(request.headers(), &names, needs_token(&request));
         async move {
             match verdict {
                 Ok(()) => next.run(request).await,
@@ -52,9 +52,13 @@ pub(crate) fn with_api(
     ))
 }
 
+fn needs_token(request: &Request) -> bool {
+    !request.extensions().get::<Caller>().is_some_and(|caller| caller.is_local())
+}
+
 async fn authenticate(request: Request, next: Next, token_file: Option<PathBuf>) -> Response {
     let has_token_file = token_file.is_some();
-    if !request.extensions().get::<Caller>().is_some_and(|caller| caller.is_local())
+    if needs_token(&request)
         && let Err(error) = auth::check_token(&request.headers().clone(), token_file).await
     {
         let mut response = json(StatusCode::UNAUTHORIZED, &Failure { error: error.into() });

@@ -1,32 +1,14 @@
 //! What the log says of clients. Their text is always written escaped.
 
-use std::time::Duration;
-
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use steerway_server::{Client, Event, ResourceType};
-use tokio::time::Instant;
 
 use crate::catalog::Catalog;
+use crate::log::NameLimiter;
 use crate::text::{did_you_mean, without_keys};
 use crate::translate::proxy_of;
 
 const GUESSED_AMONG: usize = 1000;
-/// Of unknown names, this many are logged in each period. Each takes a line that no other folds with, and a guess.
-const NAMED: (u32, Duration) = (100, Duration::from_secs(10));
-
-/// When the present period ends, and how many unknown names it has had.
-#[derive(Default)]
-pub(crate) struct NameLimiter(Mutex<Option<(Instant, u32)>>);
-
-impl NameLimiter {
-    fn admits(&self) -> bool {
-        let (mut period, now) = (self.0.lock(), Instant::now());
-        period.take_if(|(end, _)| *end <= now);
-        let (_, count) = period.get_or_insert((now + NAMED.1, 0));
-        *count = count.saturating_add(1);
-        *count <= NAMED.0
-    }
-}
 
 pub(super) fn log_event(client: &Client, event: Event<'_>, catalog: &RwLock<Catalog>, names: &NameLimiter) {
     let (node, stream) = (client.node_id(), client.stream_id());

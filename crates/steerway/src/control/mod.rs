@@ -115,7 +115,7 @@ impl Control {
                 .iter()
                 .filter(|(name, service)| service.is_none() && consul::is_service_name(name));
             gone.filter(|(name, _)| self.replica.is_asked_for(name))
-                .for_each(|(name, _)| _ = demand.ask(name, None));
+                .for_each(|(name, _)| _ = demand.ask(name, None, |_| true));
         }
         // Endpoints come and go all day.
         if is_first || is_edit || !changes.proxies.is_empty() {

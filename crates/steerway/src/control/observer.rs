@@ -6,8 +6,9 @@ use parking_lot::RwLock;
 use steerway_server::{Client, Event};
 use tonic::Status;
 
-use super::journal::{NameLimiter, log_event};
+use super::journal::log_event;
 use crate::catalog::Catalog;
+use crate::log::NameLimiter;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
 use crate::source::consul::{self, Demand};
@@ -26,7 +27,7 @@ impl Observer {
             (Event::Disconnected { reason, .. }, _) => self.replica.release(client, reason),
             // It is not missing, only not read yet.
             (Event::NotFound { name, .. }, Some(demand)) if consul::is_service_name(name) => {
-                if let Err(why) = demand.ask(name, client.address()) {
+                if let Err(why) = demand.ask(name, client.address(), |name| self.replica.is_asked_for(name)) {
                     self.replica.end(client.stream_id(), Status::out_of_range(why));
                 }
                 return;

@@ -1,6 +1,7 @@
 //! The log on standard error: as text or JSON, with floods folded.
 
 mod fields;
+mod names;
 mod repeats;
 
 use std::io;
@@ -15,6 +16,7 @@ use tracing_subscriber::util::SubscriberInitExt;
 use tracing_subscriber::{EnvFilter, Layer, fmt};
 
 use self::fields::Fields;
+pub(crate) use self::names::NameLimiter;
 use self::repeats::{Folded, Repeats};
 
 /// The target of the lines that count others, which are never folded themselves.

@@ -174,6 +174,11 @@ fn off_loopback_only_probes_and_metrics_answer_without_the_token() {
         for path in ["/ready", "/live", "/metrics"] {
             assert_eq!(code(path, "").await, 200);
         }
+        for (site, expected) in [("none", 200), ("cross-site", 403)] {
+            let by_name =
+                [("host", "steerway.test"), ("authorization", "Bearer sesame"), ("sec-fetch-site", site)];
+            assert_eq!(http::get_with(remote, "/v1/status", &by_name).await.0, expected);
+        }
         let refused = run(&["status", "--admin=192.0.2.1:18001"]).await;
         assert_has(&String::from_utf8_lossy(&refused.stderr), &["--admin-token-file"]);
         assert!(

@@ -68,6 +68,33 @@ async fn the_server_sends_keys_to_another_user_only_when_told_to() {
 }
 
 #[tokio::test]
+async fn a_key_in_any_encoding_is_withheld_and_a_path_to_one_is_not() {
+    use serde_json::json;
+    let url = "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext";
+    let context = |pkcs12| json!({"tls_certificates": [{"pkcs12": pkcs12}]});
+    let (inline, path) = (context(json!({"inline_bytes": "MIIK"})), context(json!({"filename": "id.p12"})));
+    let typed = "type.googleapis.com/xds.type.v3.TypedStruct";
+    let clusters = [
+        ("inline", json!({"@type": url, "common_tls_context": inline})),
+        ("typed", json!({"@type": typed, "type_url": url, "value": {"common_tls_context": inline}})),
+        ("path", json!({"@type": url, "common_tls_context": path})),
+    ]
+    .map(|(name, tls)| {
+        json!({"@type": CDS.url(), "name": name, "transport_socket": {"name": "tls", "typed_config": tls}})
+    });
+    let lab = Lab::with(&json!({"proxies": {"edge": {"resources": clusters}}}).to_string());
+    let (serve, agent) = (lab.serve().await, lab.agent(&[]).await);
+    for target in [serve.xds, agent.xds] {
+        let other = OtherUser::relaying_to(target).await;
+        for (server, expected) in [(target, &["inline", "path", "typed"][..]), (other.address, &["path"])] {
+            let mut client = Client::ads(server, Script::new(Variant::Delta, "envoy", "edge")).await;
+            let sent = client.fetch(CDS, &["*"]).await;
+            assert_eq!(sent.names(), expected);
+        }
+    }
+}
+
+#[tokio::test]
 async fn the_agent_keeps_keys_and_its_cache_from_another_user() {
     let (lab, _) = lab();
     let cache = format!("--cache-dir={}", lab.path("cache").display());

@@ -45,6 +45,7 @@ const API_SERVER_FLAGS: &[&str] = &[
     "--service-account-key-file=server.crt",
     "--service-account-signing-key-file=server.key",
     "--service-account-issuer=https://steerway.test",
+    "--client-ca-file=ca.crt",
     "--token-auth-file=tokens.csv",
     "--authorization-mode=RBAC",
     "--disable-admission-plugins=ServiceAccount",
@@ -60,6 +61,8 @@ const CONTROLLER_MANAGER: &[&str] = &[
 
 pub struct Kubernetes {
     pub api: Api,
+    /// The CA of the API server and of its clients.
+    pub authority: Authority,
     processes: HashMap<&'static str, Process>,
     folder: TempDir,
 }
@@ -95,8 +98,10 @@ impl Kubernetes {
         fs::write(folder.path().join("ca.crt"), authority.pem()).unwrap();
         fs::write(folder.path().join("tokens.csv"), format!("{ADMINISTRATOR},test,test,system:masters\n"))
             .unwrap();
-        let kubeconfig = write_kubeconfig(folder.path(), "kubeconfig", API_SERVER, ADMINISTRATOR);
-        let mut cluster = Self { api: Api::new(&kubeconfig).await, processes: HashMap::new(), folder };
+        let kubeconfig =
+            write_kubeconfig(folder.path(), "kubeconfig", API_SERVER, json!({"token": ADMINISTRATOR}));
+        let mut cluster =
+            Self { api: Api::new(&kubeconfig).await, authority, processes: HashMap::new(), folder };
         cluster.spawn("etcd", ETCD);
         cluster.start_api_server().await;
         cluster
@@ -128,7 +133,12 @@ impl Kubernetes {
 
     /// For another user, or another way to the API server.
     pub fn kubeconfig_for(&self, server: SocketAddr, token: &str) -> PathBuf {
-        write_kubeconfig(self.folder.path(), "other-kubeconfig", server, token)
+        write_kubeconfig(self.folder.path(), "other-kubeconfig", server, json!({"token": token}))
+    }
+
+    /// `user` is the kubeconfig's entry of that name.
+    pub fn kubeconfig_as(&self, user: Value) -> PathBuf {
+        write_kubeconfig(self.folder.path(), "other-kubeconfig", API_SERVER, user)
     }
 
     /// For the way through a proxy. `user` is the kubeconfig's entry of that name.
@@ -188,10 +198,10 @@ async fn claim_network() {
     }
 }
 
-fn write_kubeconfig(folder: &Path, name: &str, server: SocketAddr, token: &str) -> PathBuf {
+fn write_kubeconfig(folder: &Path, name: &str, server: SocketAddr, user: Value) -> PathBuf {
     let cluster =
         json!({"server": format!("https://{server}"), "certificate-authority": folder.join("ca.crt")});
-    write_kubeconfig_with(folder, name, cluster, json!({"token": token}))
+    write_kubeconfig_with(folder, name, cluster, user)
 }
 
 fn write_kubeconfig_with(folder: &Path, name: &str, cluster: Value, user: Value) -> PathBuf {

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use super::demand::Demand;
 use super::instance::Instances;
 use super::name::Parts;
+use crate::log::NameLimiter;
 use crate::model::{Changes, Name};
 use crate::source::{ObjectFault, Reporter};
 
@@ -30,6 +31,7 @@ pub(super) struct Book {
     outage: Option<String>,
     has_loaded: bool,
     has_sent: bool,
+    logged_names: NameLimiter,
 }
 
 #[derive(Default)]
@@ -55,6 +57,7 @@ impl Book {
             outage: None,
             has_loaded: false,
             has_sent: false,
+            logged_names: NameLimiter::default(),
         }
     }
 
@@ -93,6 +96,13 @@ impl Book {
         self.services.get(service).is_some_and(|page| page.names.iter().all(|name| self.demand.is_bulk(name)))
     }
 
+    /// Whether the files name it.
+    pub(super) fn is_pinned(&self, service: &str) -> bool {
+        self.services
+            .get(service)
+            .is_some_and(|page| page.names.iter().any(|name| self.demand.is_pinned(name)))
+    }
+
     pub(super) fn unreadable(&self) -> impl Iterator<Item = &Name> {
         self.unreadable.keys()
     }
@@ -119,7 +129,7 @@ impl Book {
             };
             if let Some(cause) = self.outage.as_ref().filter(|_| is_used && page.instances.is_none()) {
                 tracing::warn!(
-                    service = &*name,
+                    service = self.logged_names.admits().then_some(&*name),
                     cause,
                     "a service has not been read yet, so a client or an edit that needs it waits for Consul"
                 );
@@ -150,7 +160,7 @@ impl Book {
                 }
                 if known.is_none() && instances.is_absent() {
                     tracing::warn!(
-                        service = &**service,
+                        service = self.logged_names.admits().then_some(&**service),
                         "Consul has no service of this name, so it is empty until it appears"
                     );
                 }
@@ -225,11 +235,6 @@ impl Book {
 
     /// A service that only some client asks for does not make the whole replica stale.
     pub(super) fn report(&self) {
-        let is_routed = |service: &Name| {
-            self.services
-                .get(service)
-                .is_some_and(|page| page.names.iter().any(|name| self.demand.is_pinned(name)))
-        };
         self.reporter.faults(
             "services",
             self.unreadable.iter().map(|(service, cause)| ObjectFault {
@@ -239,7 +244,7 @@ impl Book {
                 concerns: self.services.get(service).and_then(|page| page.names.first().cloned()),
             }),
         );
-        let unreadable = self.unreadable.iter().find(|(service, _)| is_routed(service));
+        let unreadable = self.unreadable.iter().find(|(service, _)| self.is_pinned(service));
         match self
             .outage
             .clone()

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use tokio::time::Instant;
 
 use crate::model::Name;
 
@@ -15,6 +17,10 @@ const MAX_NAMES_OF_A_CONNECTION: usize = 5000;
 /// The lower limit, and the one for any name.
 const MAX_NAMES_OF_AN_IP: (usize, usize) = (20_000, 50_000);
 const MAX_NAMES: usize = 100_000;
+/// Of one name by one IP address, apart from lower case. Each is a copy of the service.
+const MAX_SPELLINGS: usize = 8;
+/// Between two early drops of unused names, each of which looks at all names.
+const EVICTION_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(crate) struct Demand {
@@ -29,6 +35,8 @@ struct State {
     touched: HashSet<Name>,
     by_connection: HashMap<SocketAddr, usize>,
     by_ip: HashMap<IpAddr, usize>,
+    spellings: HashMap<(IpAddr, String), usize>,
+    last_eviction: Option<Instant>,
 }
 
 struct Entry {
@@ -52,9 +60,14 @@ fn decrement<K: Eq + Hash>(counts: &mut HashMap<K, usize>, key: K) {
     }
 }
 
+/// The key that a name counts under, unless it is in lower case.
+fn spelling(name: &str, asker: SocketAddr) -> Option<(IpAddr, String)> {
+    name.bytes().any(|byte| byte.is_ascii_uppercase()).then(|| (asker.ip(), name.to_ascii_lowercase()))
+}
+
 impl State {
     /// Counts one more name for a connection. Returns whether it is past its first ones.
-    fn charge(&mut self, asker: SocketAddr) -> Result<bool, String> {
+    fn charge(&mut self, name: &str, asker: SocketAddr) -> Result<bool, String> {
         let own = self.by_connection.get(&asker).copied().unwrap_or_default();
         let of_ip = self.by_ip.get(&asker.ip()).copied().unwrap_or_default();
         let is_bulk = own >= FIRST_NAMES;
@@ -66,24 +79,57 @@ impl State {
         } else if self.names.len() >= MAX_NAMES {
             return Err(format!("this replica follows its limit of {MAX_NAMES} names in Consul"));
         }
+        if let Some(key) = spelling(name, asker) {
+            let count = self.spellings.entry(key).or_default();
+            if *count >= MAX_SPELLINGS {
+                return Err(format!(
+                    "the clients of one address may spell a name in Consul in {MAX_SPELLINGS} ways; use lower case"
+                ));
+            }
+            *count += 1;
+        }
         self.by_connection.insert(asker, own + 1);
         self.by_ip.insert(asker.ip(), of_ip + 1);
         Ok(is_bulk)
+    }
+
+    fn retain(&mut self, mut keep: impl FnMut(&Name, &mut Entry) -> bool) {
+        for (name, entry) in self.names.extract_if(|name, entry| !keep(name, entry)) {
+            if let Some(asker) = entry.asker {
+                decrement(&mut self.by_connection, asker);
+                decrement(&mut self.by_ip, asker.ip());
+                spelling(&name, asker).into_iter().for_each(|key| decrement(&mut self.spellings, key));
+            }
+            self.touched.insert(name);
+        }
     }
 }
 
 impl Demand {
     /// Past a limit it fails with the cause. `asker` is the client's address.
-    pub(crate) fn ask(&self, name: &str, asker: Option<SocketAddr>) -> Result<(), String> {
+    pub(crate) fn ask(
+        &self,
+        name: &str,
+        asker: Option<SocketAddr>,
+        is_asked_for: impl Fn(&Name) -> bool,
+    ) -> Result<(), String> {
         let mut state = self.state.lock();
-        match state.names.get_mut(name) {
-            Some(Entry { used: Use::Files, .. }) => {}
-            Some(entry) => entry.used = Use::Clients,
-            None => {
-                let is_bulk = asker.map(|asker| state.charge(asker)).transpose()?.unwrap_or_default();
-                self.add(&mut state, name.into(), Entry { used: Use::Clients, asker, is_bulk });
+        if let Some(entry) = state.names.get_mut(name) {
+            if entry.used == Use::Fading {
+                entry.used = Use::Clients;
             }
+            return Ok(());
         }
+        let charge = |state: &mut State| asker.map_or(Ok(false), |asker| state.charge(name, asker));
+        let mut is_bulk = charge(&mut state);
+        // What clients have left behind must not keep out those who come after them.
+        if is_bulk.is_err() && state.last_eviction.is_none_or(|last| last.elapsed() >= EVICTION_PAUSE) {
+            state.retain(|name, entry| entry.used == Use::Files || is_asked_for(name));
+            state.last_eviction = Some(Instant::now());
+            self.changed.notify_one();
+            is_bulk = charge(&mut state);
+        }
+        self.add(&mut state, name.into(), Entry { used: Use::Clients, asker, is_bulk: is_bulk? });
         Ok(())
     }
 
@@ -124,20 +170,12 @@ impl Demand {
 
     /// Drops the names that no client asked for, now or at the last call.
     pub(crate) fn expire(&self, is_asked_for: impl Fn(&Name) -> bool) {
-        let State { names, touched, by_connection, by_ip } = &mut *self.state.lock();
-        names.retain(|name, entry| {
+        self.state.lock().retain(|name, entry| {
             entry.used = match entry.used {
                 Use::Files => Use::Files,
                 _ if is_asked_for(name) => Use::Clients,
                 Use::Clients => Use::Fading,
-                Use::Fading => {
-                    if let Some(asker) = entry.asker {
-                        decrement(by_connection, asker);
-                        decrement(by_ip, asker.ip());
-                    }
-                    touched.insert(name.clone());
-                    return false;
-                }
+                Use::Fading => return false,
             };
             true
         });
@@ -166,7 +204,7 @@ mod tests {
     #[test]
     fn a_name_goes_only_after_two_looks_that_found_no_use() {
         let demand = Demand::default();
-        ["left", "kept"].into_iter().for_each(|name| demand.ask(name, None).unwrap());
+        ["left", "kept"].into_iter().for_each(|name| demand.ask(name, None, |_| true).unwrap());
         demand.pin(&"routed".into());
         demand.take_touched();
         demand.expire(|name| &**name == "kept");
@@ -181,7 +219,7 @@ mod tests {
         let demand = Demand::default();
         let fill = |ip: u8, port: u16| {
             let asker = Some(([10, 0, 0, ip], port).into());
-            (0..).take_while(|n| demand.ask(&format!("{ip} {port} {n}"), asker).is_ok()).count()
+            (0..).take_while(|n| demand.ask(&format!("{ip} {port} {n}"), asker, |_| true).is_ok()).count()
         };
         let taken: Vec<_> = (0..400).map(|port| fill(1, port)).collect();
         assert_eq!(taken[..6], [5000, 5000, 5000, 5000, 100, 100]);
@@ -189,5 +227,28 @@ mod tests {
         assert_eq!(fill(2, 0), 5000);
         (0..2).for_each(|_| demand.expire(|_| false));
         assert_eq!(fill(1, 0), 5000);
+    }
+
+    #[test]
+    fn names_that_were_left_behind_make_room_at_a_limit() {
+        let (demand, client) = (Demand::default(), |port| Some(([10, 0, 0, 1], port).into()));
+        demand.pin(&"routed".into());
+        for n in 0..50_000_u16 {
+            demand.ask(&n.to_string(), client(n / 100), |_| true).unwrap();
+        }
+        demand.ask("new", client(1000), |name| &**name == "7").unwrap();
+        assert_eq!(["new", "routed", "7", "8"].map(|name| demand.contains(name)), [true, true, true, false]);
+    }
+
+    #[test]
+    fn an_address_has_few_spellings_of_a_name_and_always_lower_case() {
+        let demand = Demand::default();
+        let ask = |name: &str, ip: u8| demand.ask(name, Some(([10, 0, 0, ip], 1).into()), |_| true);
+        let spell = |n| format!("{}A{}", "a".repeat(n), "a".repeat(19 - n));
+        assert_eq!((0..20).filter(|&n| ask(&spell(n), 1).is_ok()).count(), 8);
+        assert!(ask(&spell(19), 1).unwrap_err().contains("use lower case"));
+        assert_eq!([ask(&"a".repeat(20), 1), ask(&spell(19), 2)], [Ok(()), Ok(())]);
+        (0..2).for_each(|_| demand.expire(|_| false));
+        assert!(demand.state.lock().spellings.is_empty());
     }
 }

@@ -8,7 +8,6 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use http::{Method, Request, StatusCode, header};
-use k8s_openapi::jiff::Timestamp;
 use kube::client::Body;
 use kube::{Client, Config};
 use parking_lot::Mutex;
@@ -16,12 +15,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
+use super::exec::{self, ExecPlugin};
 use crate::text::printable;
 
 pub(super) const JSON: &str = "application/json";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const CALL_TIMEOUT: Duration = Duration::from_secs(24);
-const EXEC_PLUGIN_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Clone)]
@@ -97,36 +96,33 @@ pub(super) fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Error>
 
 type PendingClient = Shared<BoxFuture<'static, Result<Client, Error>>>;
 
-/// A client that many tasks share, since building one may run the kubeconfig's exec plugin.
+/// A client that many tasks share, and what it is built from.
 #[derive(Default)]
-struct ClientCache(Mutex<Option<PendingClient>>);
+struct ClientCache(Mutex<Option<(Arc<Config>, PendingClient)>>);
 
 impl ClientCache {
-    async fn get(&self, config: &Config) -> Result<Client, Error> {
-        let is_unusable = |built: &Result<Client, Error>| {
-            !built.as_ref().is_ok_and(|client| client.valid_until().is_none_or(|end| end > Timestamp::now()))
-        };
+    async fn get(&self, config: Arc<Config>) -> Result<Client, Error> {
         let pending = {
             let mut cached = self.0.lock();
-            cached.take_if(|pending| pending.peek().is_some_and(is_unusable));
-            cached.get_or_insert_with(|| Self::build(config.clone()).boxed().shared()).clone()
+            cached.take_if(|(own, client)| {
+                !Arc::ptr_eq(own, &config) || client.peek().is_some_and(Result::is_err)
+            });
+            let build = || (config.clone(), Self::build(Config::clone(&config)).boxed().shared());
+            cached.get_or_insert_with(build).1.clone()
         };
         pending.await
     }
 
+    /// It reads files, and may run the command of an `auth-provider`.
     async fn build(config: Config) -> Result<Client, Error> {
         let building = tokio::task::spawn_blocking(move || Client::try_from(config).map_err(Error::of));
-        match timeout(EXEC_PLUGIN_TIMEOUT, building).await {
-            Ok(built) => built.map_err(Error::of)?,
-            Err(_) => Err(Error::Other(format!(
-                "the kubeconfig's exec plugin has not ended in {EXEC_PLUGIN_TIMEOUT:?}; run it by hand to see why"
-            ))),
-        }
+        let late = "the kubeconfig's auth-provider does not end; run its command by hand to see why";
+        timeout(exec::TIMEOUT, building).await.map_err(|_| Error::Other(late.into()))?.map_err(Error::of)?
     }
 
-    /// The next request gets new credentials and new connections.
+    /// The next request reads its credentials again, and gets new connections.
     fn discard(&self) {
-        self.0.lock().take_if(|pending| pending.peek().is_some());
+        self.0.lock().take_if(|(_, client)| client.peek().is_some());
     }
 }
 
@@ -134,6 +130,7 @@ impl ClientCache {
 #[derive(Clone)]
 pub(super) struct Access {
     config: Arc<Config>,
+    plugin: Option<Arc<ExecPlugin>>,
     /// It keeps no idle connection, which could be dead without a sign.
     unpooled: Arc<ClientCache>,
     pooled: Arc<ClientCache>,
@@ -153,11 +150,24 @@ impl Access {
         (config.read_timeout, config.write_timeout) = (None, None);
         // Its retries would hide an outage for minutes.
         config.default_retry = false;
-        // An exec plugin may be slow or fail for a while, so the watches report its errors.
-        if config.auth_info.exec.is_none() && config.auth_info.auth_provider.is_none() {
+        let plugin = ExecPlugin::start(&mut config).map(Arc::new);
+        // A provider may be slow or fail for a while, so the watches report its errors.
+        if config.auth_info.auth_provider.is_none() {
             Client::try_from(config.clone()).context("the cluster's credentials are not usable")?;
         }
-        Ok(Self { config: Arc::new(config), unpooled: Arc::default(), pooled: Arc::default() })
+        Ok(Self { config: Arc::new(config), plugin, unpooled: Arc::default(), pooled: Arc::default() })
+    }
+
+    async fn client(&self, cache: &ClientCache) -> Result<Client, Error> {
+        match &self.plugin {
+            Some(plugin) => cache.get(plugin.config().await.map_err(Error::Other)?).await,
+            None => cache.get(self.config.clone()).await,
+        }
+    }
+
+    fn handle_rejection(&self, cache: &ClientCache) {
+        cache.discard();
+        self.plugin.iter().for_each(|plugin| plugin.handle_rejection());
     }
 
     pub(super) fn server(&self) -> &http::Uri {
@@ -172,10 +182,10 @@ impl Access {
     pub(super) async fn open(&self, path: &str, accept: &str, limit: Duration) -> Result<Body, Error> {
         let request = Request::get(path).header(header::ACCEPT, accept).header(header::CONNECTION, "close");
         let request = request.body(Body::empty()).map_err(Error::of)?;
-        let client = self.unpooled.get(&self.config).await?;
+        let client = self.client(&self.unpooled).await?;
         let outcome = timeout(limit, send(&client, request)).await.unwrap_or(Err(Error::timeout(limit)));
         if outcome.as_ref().is_err_and(|error| error.has_code(401)) {
-            self.unpooled.discard();
+            self.handle_rejection(&self.unpooled);
         }
         outcome
     }
@@ -198,11 +208,11 @@ impl Access {
     ) -> Result<Bytes, Error> {
         let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, content_type);
         let request = request.body(Body::from(body.into_bytes())).map_err(Error::of)?;
-        let client = self.pooled.get(&self.config).await?;
+        let client = self.client(&self.pooled).await?;
         let exchange = async { send(&client, request).await?.collect_bytes().await.map_err(Error::of) };
         match timeout(CALL_TIMEOUT, exchange).await {
             Ok(Err(error)) if error.has_code(401) => {
-                self.pooled.discard();
+                self.handle_rejection(&self.pooled);
                 Err(error)
             }
             Ok(outcome) => outcome,

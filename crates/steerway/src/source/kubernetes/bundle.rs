@@ -1,6 +1,6 @@
 //! ConfigMaps that hold CAs. Only those that are referred to are read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -9,9 +9,6 @@ use super::Reference;
 use super::object::{Key, Kind, Meta, Resource};
 use super::watch::Scope;
 use crate::source::checks::keys::Certificates;
-
-/// Each watch takes a connection. Past this many in a namespace, one watch reads all its ConfigMaps.
-const WATCHES_IN_A_NAMESPACE: usize = 16;
 
 /// A ConfigMap, of which only `ca.crt` is kept.
 #[derive(Clone, PartialEq)]
@@ -53,15 +50,9 @@ impl Kind for Bundle {
 /// The watches that read these ConfigMaps, as far as they can exist and lie within `allowed`.
 pub(super) fn scopes<'a>(wanted: impl Iterator<Item = &'a Key>, allowed: &[Scope]) -> BTreeSet<Scope> {
     let is_name = |text: &str| Reference::check_name(text).is_ok_and(|name| name == text);
-    let mut by_namespace: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for key in wanted.filter(|key| is_name(&key.namespace) && is_name(&key.name)) {
-        if allowed.iter().any(|scope| scope.covers(key)) {
-            by_namespace.entry(&key.namespace).or_default().push(Some(key.name.to_string()));
-        }
-    }
-    let scopes = by_namespace.into_iter().flat_map(|(namespace, names)| {
-        let names = if names.len() > WATCHES_IN_A_NAMESPACE { vec![None] } else { names };
-        names.into_iter().map(|name| Scope { namespace: Some(namespace.to_string()), name })
-    });
-    scopes.collect()
+    wanted
+        .filter(|key| is_name(&key.namespace) && is_name(&key.name))
+        .filter(|key| allowed.iter().any(|scope| scope.covers(key)))
+        .map(|key| Scope { namespace: Some(key.namespace.to_string()), name: Some(key.name.to_string()) })
+        .collect()
 }

@@ -70,7 +70,7 @@ impl Cluster {
     pub(super) fn poll_changes(&mut self, cx: &mut Context<'_>) -> Poll<Changes> {
         self.absorb(cx);
         let are_gateways_listed = self.secrets.is_listed()
-            && self.gateways.as_mut().is_none_or(|gateways| gateways.prepare(&self.secrets));
+            && self.gateways.as_mut().is_none_or(|gateways| gateways.prepare(&self.secrets, cx));
         // Kinds that appear later hold up nothing else while they are listed.
         if !(self.services.is_listed()
             && self.slices.is_listed()

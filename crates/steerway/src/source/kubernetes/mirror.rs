@@ -54,22 +54,28 @@ impl<T: Kind> Mirror<T> {
     }
 
     /// Starts and stops watches, so that there is one for each scope. They must not overlap.
-    pub(super) fn set_scopes(&mut self, mut scopes: BTreeSet<Scope>) {
+    /// Returns whether it has started any.
+    pub(super) fn set_scopes(&mut self, mut scopes: BTreeSet<Scope>) -> bool {
         for (_, part) in self.parts.extract_if(.., |_, part| !scopes.remove(&part.scope)) {
             self.objects.retain(|key, _| !part.scope.covers(key));
             self.errors.retain(|key, _| !part.scope.covers(key));
         }
         self.report_errors();
-        for scope in scopes {
+        for scope in &scopes {
             let watch = Watch::new(&self.watchers, self.resource, scope.clone(), self.sender.clone());
             let id = watch.id();
             let task = AbortOnDropHandle::new(tokio::spawn(watch.run()));
-            self.parts.insert(id, Part { scope, is_listed: false, _watch: task });
+            self.parts.insert(id, Part { scope: scope.clone(), is_listed: false, _watch: task });
         }
+        !scopes.is_empty()
     }
 
     pub(super) fn is_listed(&self) -> bool {
-        self.parts.values().all(|part| part.is_listed)
+        self.unlisted().next().is_none()
+    }
+
+    pub(super) fn unlisted(&self) -> impl Iterator<Item = &Scope> {
+        self.parts.values().filter(|part| !part.is_listed).map(|part| &part.scope)
     }
 
     pub(super) fn get(&self, key: &Key) -> Option<Arc<Object<T>>> {

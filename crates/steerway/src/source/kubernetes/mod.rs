@@ -3,6 +3,7 @@
 mod api;
 mod bundle;
 mod cluster;
+mod exec;
 mod fault;
 mod foreign;
 mod gateway;

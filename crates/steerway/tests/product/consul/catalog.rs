@@ -226,3 +226,24 @@ async fn one_client_cannot_use_up_the_names_of_all() {
     assert_has(ending.message(), &["at most 5000 names in Consul"]);
     follows(&mut grpc_view(&serve).await, WEB, &["127.0.0.1:1"]).await;
 }
+
+#[tokio::test]
+async fn names_that_were_left_behind_keep_no_client_out() {
+    let consul = Consul::start(&[]).await;
+    consul.register("web", at(1), "passing").await;
+    let serve = serve_with(&["--consul", &consul.url()], &[]).await;
+    for connection in 0..4 {
+        let mut gone = grpc_view(&serve).await;
+        let names: Vec<_> = (0..5000).map(|n| format!("s{connection}-{n}.service.consul")).collect();
+        gone.subscribe(EDS, &names).await;
+        gone.finish_sending();
+        while gone.receive().await.is_ok() {}
+    }
+    let mut client = grpc_view(&serve).await;
+    let names = (0..200).map(|n| format!("t{n}.web.service.consul")).chain([WEB.into()]);
+    client.subscribe(EDS, &names.collect::<Vec<_>>()).await;
+    client.accept_until(EDS, |held| held.len() == 201).await;
+    // It reads none of the made-up names.
+    status::is_live(&serve).await;
+    assert!(serve.process.log().matches("Consul has no service").count() < 2000);
+}

@@ -2,6 +2,7 @@
 
 mod access_rules;
 mod chart;
+mod exec_plugin;
 mod gateway;
 mod incidents;
 mod ingress;

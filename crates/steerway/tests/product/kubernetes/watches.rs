@@ -101,6 +101,12 @@ fn a_watch_resumes_heeds_retry_after_and_proves_itself_current_without_a_list() 
             proxy.set_fault(None);
         };
         tokio::join!(status::is_live(&serve), change);
+
+        // And while the question whether etcd was restored is.
+        proxy.set_fault(Some(("limit=1", Fault::Hold)));
+        proxy.cut();
+        point_to(&cluster, "web", (pod_ip(4), 80).into()).await;
+        follows(&mut client, &name, &["10.244.1.4:80"]).await;
         assert_eq!(whole_lists(&proxy), lists);
     });
 }

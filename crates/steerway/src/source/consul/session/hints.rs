@@ -47,13 +47,17 @@ impl Table {
     }
 }
 
-/// The three indexes at this moment.
-pub(super) async fn indexes(connection: &mut Connection) -> Result<[u64; 3], Failure> {
-    let mut indexes = [0; 3];
+/// The three indexes at this moment, and the services that are registered.
+pub(super) async fn indexes(connection: &mut Connection) -> Result<([u64; 3], HashSet<Name>), Failure> {
+    let (mut indexes, mut registered) = ([0; 3], HashSet::new());
     for (index, table) in indexes.iter_mut().zip(Table::ALL) {
-        *index = connection.get(table.path(), Duration::ZERO).await?.index;
+        let answer = connection.get(table.path(), Duration::ZERO).await?;
+        *index = answer.index;
+        if table == Table::Services {
+            registered = reads::listed(&answer, connection.link())?;
+        }
     }
-    Ok(indexes)
+    Ok((indexes, registered))
 }
 
 /// Makes the first query. Returns its hint, and the task that makes the rest.

@@ -45,7 +45,8 @@ enum Note {
 
 /// What one of the readers brings back.
 enum Read {
-    Indexes(Indexes),
+    /// With the services that were registered by then.
+    Indexes(Indexes, HashSet<Name>),
     Service {
         service: Name,
         reading: Reading,
@@ -213,6 +214,9 @@ impl<'a> Session<'a> {
                     self.queue.push(service, Priority::Ordinary);
                 }
                 Some(_) if is_hinted && !self.queue.is_under_way(service) => {}
+                None if self.registered.contains(service) && !self.book.is_bulk(service) => {
+                    self.queue.push(service, Priority::Ordinary);
+                }
                 _ => self.queue.push(service, Priority::Bulk),
             }
         }
@@ -220,8 +224,15 @@ impl<'a> Session<'a> {
 
     fn handle_reader(&mut self, read: Read) {
         match read {
-            Read::Indexes(indexes) => {
-                for service in self.resync.handle_indexes(indexes, self.book.services().cloned().collect()) {
+            Read::Indexes(indexes, registered) => {
+                // For a service that we hold no instance of, the catalog's silence is proof enough.
+                let may_differ = |service: &&Name| {
+                    registered.contains(*service)
+                        || self.queue.is_under_way(service)
+                        || self.book.instances(service).is_some_and(|read| !read.is_absent())
+                };
+                let services = self.book.services().filter(may_differ).cloned().collect();
+                for service in self.resync.handle_indexes(indexes, services) {
                     self.queue.push(&service, Priority::Ordinary);
                 }
             }
@@ -261,6 +272,7 @@ impl<'a> Session<'a> {
                 self.unwatched.insert(service.clone());
             } else {
                 self.unwatched.remove(service);
+                self.queue.remove(service);
                 self.unheard.as_mut().map(|unheard| unheard.remove(service));
                 self.resync.settle(service);
             }
@@ -274,24 +286,30 @@ impl<'a> Session<'a> {
             self.watches.insert(service, Watch { index: 0, _task: AbortOnDropHandle::new(task) });
         }
         for service in services.iter().filter(|service| self.unwatched.contains(*service)) {
-            self.queue
-                .push(service, if self.book.is_bulk(service) { Priority::Bulk } else { Priority::Urgent });
+            self.queue.push(service, self.first_priority(service));
         }
+    }
+
+    /// Names that clients make up, on however many connections, are read after the rest.
+    fn first_priority(&self, service: &str) -> Priority {
+        let is_urgent = self.book.is_pinned(service)
+            || (self.registered.contains(service) && !self.book.is_bulk(service));
+        if is_urgent { Priority::Urgent } else { Priority::Bulk }
     }
 
     /// A watch is kept for as long as its name is in use, so names that are not registered get a quarter at most.
     fn next_to_watch(&self, budget: &Budget) -> Option<Name> {
         let unregistered = self.watches.keys().filter(|&service| !self.registered.contains(service)).count();
         let any = self.unwatched.first().filter(|_| unregistered < budget.watches().div_ceil(4));
-        self.unwatched.iter().find(|&service| self.registered.contains(service)).or(any).cloned()
+        self.registered.iter().filter(|&service| self.unwatched.contains(service)).min().or(any).cloned()
     }
 
     fn start_reads(&mut self) {
         while let Some(mut connection) = self.idle_readers.pop() {
             if self.resync.take_index_read() {
                 self.reads.spawn(async move {
-                    let outcome = hints::indexes(&mut connection).await.map(Read::Indexes);
-                    (connection, outcome)
+                    let outcome = hints::indexes(&mut connection).await;
+                    (connection, outcome.map(|(indexes, registered)| Read::Indexes(indexes, registered)))
                 });
             } else if let Some(service) = self.queue.pop() {
                 let was_empty = self.book.is_absent(&service);

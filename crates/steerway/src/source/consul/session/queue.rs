@@ -7,7 +7,7 @@ pub(super) enum Priority {
     /// A check has changed, or a client waits.
     Urgent,
     Ordinary,
-    /// The first read for a client that has asked for very many.
+    /// A name that is not registered, or the first read for a client that has asked for very many.
     Bulk,
 }
 
@@ -16,7 +16,7 @@ pub(super) enum Priority {
 pub(super) struct Queue {
     /// One for each priority.
     lists: [VecDeque<Name>; 3],
-    /// A name in a list that is not here has been read since.
+    /// A name in a list that is not here has been read or removed since.
     due: HashMap<Name, Priority>,
     under_way: HashSet<Name>,
     is_bulks_turn: bool,
@@ -41,6 +41,10 @@ impl Queue {
                 return Some(service);
             }
         }
+    }
+
+    pub(super) fn remove(&mut self, service: &str) {
+        self.due.remove(service);
     }
 
     pub(super) fn is_under_way(&self, service: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The proof that `status --wait` asks for: all that Consul held at the time has been read.
 //!
 //! It uses the connections that are there. If the catalog's indexes have not moved since the last proof, that is
-//! enough. Otherwise each service is read once, since a blocking query may be dead without a sign.
+//! enough. Otherwise each service that is or was registered is read once, since a blocking query may be dead without a sign.
 
 use std::collections::HashSet;
 

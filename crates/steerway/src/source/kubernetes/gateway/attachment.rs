@@ -34,6 +34,8 @@ pub(super) struct Link {
 pub(super) struct Attached {
     pub(super) route: Held<RouteSpec>,
     pub(super) rules: Rules,
+    /// For its Services, if it also has a Gateway whose BackendTLSPolicies went into `rules`.
+    plain_rules: Option<Rules>,
     pub(super) links: Vec<Link>,
 }
 
@@ -79,14 +81,16 @@ impl Attached {
                 link.slots.iter().flatten().any(|&slot| site.listeners[slot].tls.is_some())
             }),
         };
-        let none = Policies::default();
-        let rules = Rules::new(
-            &route,
-            if links.iter().any(adds_tls) { backends } else { Backends { policies: &none, ..backends } },
-        );
+        let plain = || Rules::new(&route, Backends { policies: &Policies::default(), ..backends });
+        let has_a_service = links.iter().any(|link| matches!(link.parent, Parent::Service(_)));
+        let (rules, plain_rules) = match links.iter().any(adds_tls) {
+            true => (Rules::new(&route, backends), has_a_service.then(plain)),
+            false => (plain(), None),
+        };
         for link in
             links.iter_mut().filter(|link| matches!(link.parent, Parent::Service(_)) && link.slots.is_ok())
         {
+            let rules = plain_rules.as_ref().unwrap_or(&rules);
             if let Some(refusal) = rules
                 .refusal()
                 .cloned()
@@ -95,7 +99,11 @@ impl Attached {
                 link.slots = Err(refusal);
             }
         }
-        Some(Self { route, rules, links })
+        Some(Self { route, rules, plain_rules, links })
+    }
+
+    pub(super) fn rules_for_services(&self) -> &Rules {
+        self.plain_rules.as_ref().unwrap_or(&self.rules)
     }
 
     /// Its backends, and the Services among its parents.

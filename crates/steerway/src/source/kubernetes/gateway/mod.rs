@@ -24,10 +24,13 @@ mod tables;
 mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use tokio::sync::mpsc;
+use tokio::time::{Sleep, sleep};
 
 use self::api::{ApiKind, Id};
 use self::attachment::{Attached, Ousted, Parent};
@@ -48,6 +51,9 @@ use super::watch::{Scope, Watchers};
 use super::{GatewaySettings, bundle};
 use crate::model::{Changes, Route};
 
+/// How long a ConfigMap that is newly referred to may hold up all Gateways. Then only that reference fails.
+const BUNDLE_WAIT: Duration = Duration::from_secs(1);
+
 /// What the rest of the cluster has.
 #[derive(Clone, Copy)]
 pub(super) struct Surroundings<'a> {
@@ -63,6 +69,9 @@ pub(super) struct Gateways {
     /// `None` until the cluster has said.
     served: Option<Served>,
     objects: Objects,
+    /// Whether anything has been built from `objects`. Until then, every ConfigMap is waited for.
+    has_built: bool,
+    bundle_wait: Option<Pin<Box<Sleep>>>,
     outdated: Outdated,
     grants: Grants,
     used: Used,
@@ -89,6 +98,8 @@ impl Gateways {
             discovery,
             served: None,
             objects: Objects::new(watchers, scopes, &Served::default()),
+            has_built: false,
+            bundle_wait: None,
             outdated: Default::default(),
             grants: Default::default(),
             used: Default::default(),
@@ -103,17 +114,24 @@ impl Gateways {
         }
     }
 
-    /// Reads what routes attach to, if that has changed. Returns whether `build` has all that it needs: the
-    /// ConfigMaps that are newly referred to must be listed first.
-    pub(super) fn prepare(&mut self, secrets: &Mirror<Secret>) -> bool {
+    /// Reads what routes attach to, if that has changed. Returns whether `build` can go ahead.
+    pub(super) fn prepare(&mut self, secrets: &Mirror<Secret>, cx: &mut Context<'_>) -> bool {
         if self.served.is_none() || !self.objects.is_listed() {
             return false;
         }
         if self.outdated.everything {
             self.read_parents(secrets);
-            self.objects.bundles.set_scopes(bundle::scopes(self.used.bundles.iter(), &self.scopes));
+            if self
+                .objects
+                .bundles
+                .set_scopes(bundle::scopes(self.used.bundles.values().flatten(), &self.scopes))
+            {
+                self.bundle_wait.get_or_insert_with(|| Box::pin(sleep(BUNDLE_WAIT)));
+            }
         }
         self.objects.bundles.is_listed()
+            || (self.has_built
+                && self.bundle_wait.as_mut().is_none_or(|wait| wait.as_mut().poll(cx).is_ready()))
     }
 
     pub(super) fn needs_secrets(&self) -> bool {
@@ -133,11 +151,9 @@ impl Gateways {
             tracing::info!(kinds = ?served, "Gateway API in this cluster");
             // What has been built stays until these have listed.
             self.objects = Objects::new(&self.watchers, &self.scopes, &served);
-            (self.served, self.outdated.everything) = (Some(served), true);
+            (self.served, self.outdated.everything, self.has_built) = (Some(served), true, false);
         }
         self.objects.absorb(cx, &mut self.outdated);
-        self.outdated.everything |=
-            self.outdated.bundles.drain(..).any(|bundle| self.used.bundles.contains(&bundle));
     }
 
     pub(super) fn handle_secret(&mut self, secret: &Key) {
@@ -161,7 +177,8 @@ impl Gateways {
         touched: &mut BTreeSet<Key>,
         changes: &mut Changes,
     ) {
-        let Outdated { everything, mut routes, mut statuses, .. } = std::mem::take(&mut self.outdated);
+        let Outdated { everything, mut routes, mut statuses } = std::mem::take(&mut self.outdated);
+        (self.has_built, self.bundle_wait) = (true, None);
         let mut parents = BTreeSet::new();
         if everything {
             parents.extend(self.findings.keys().cloned().map(Parent::Gateway));

@@ -33,7 +33,6 @@ pub(super) struct Outdated {
     pub(super) routes: BTreeSet<Id>,
     /// The objects whose status must be compared again.
     pub(super) statuses: BTreeSet<Id>,
-    pub(super) bundles: Vec<Key>,
 }
 
 pub(super) struct Shelf<M: Marker>(Mirror<Custom<M>>);
@@ -100,6 +99,7 @@ impl Objects {
         }
     }
 
+    /// Apart from the ConfigMaps.
     pub(super) fn is_listed(&self) -> bool {
         self.classes.0.is_listed()
             && self.gateways.0.is_listed()
@@ -111,7 +111,6 @@ impl Objects {
             && self.tls.0.is_listed()
             && self.tcp.0.is_listed()
             && self.namespaces.is_listed()
-            && self.bundles.is_listed()
     }
 
     pub(super) fn absorb(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
@@ -125,7 +124,10 @@ impl Objects {
         self.tls.absorb(cx, outdated);
         self.tcp.absorb(cx, outdated);
         outdated.everything |= !self.namespaces.absorb(cx).is_empty();
-        outdated.bundles.extend(self.bundles.absorb(cx).iter().map(|bundle| bundle.key.clone()));
+        // A list that finds no ConfigMap is news too.
+        let unlisted = self.bundles.unlisted().count();
+        outdated.everything |= !self.bundles.absorb(cx).is_empty();
+        outdated.everything |= self.bundles.unlisted().count() < unlisted;
     }
 
     pub(super) fn route(&self, id: &Id) -> Option<Held<RouteSpec>> {

@@ -15,6 +15,9 @@ use crate::source::kubernetes::mirror::Mirror;
 use crate::source::kubernetes::object::Key;
 use crate::source::kubernetes::secret::Secret;
 
+/// That the objects of one namespace may refer to. Each takes a watch, and so a connection.
+const MAX_BUNDLES: usize = 256;
+
 /// By the namespace that gives them.
 #[derive(Default)]
 pub(super) struct Grants(HashMap<Name, Vec<Arc<GrantSpec>>>);
@@ -76,7 +79,8 @@ pub(super) fn admits(
 #[derive(Default)]
 pub(super) struct Used {
     pub(super) secrets: HashSet<Key>,
-    pub(super) bundles: HashSet<Key>,
+    /// By the namespace that refers to them.
+    pub(super) bundles: HashMap<Name, HashSet<Key>>,
 }
 
 pub(super) struct Keyring<'a> {
@@ -139,10 +143,22 @@ impl Keyring<'_> {
         }
         let key = to.key(&from.key);
         self.grants.check(from, "ConfigMap", &key)?;
-        self.used.bundles.insert(key.clone());
-        let bundle = self.objects.bundles.get(&key).ok_or_else(|| "it does not exist".into());
-        bundle.and_then(|bundle| bundle.body.certificates()).map_err(|cause| {
+        let unusable = |cause: String| {
             Refusal::new("InvalidCACertificateRef", format!("the ConfigMap {key} cannot be used: {cause}"))
-        })
+        };
+        let used = self.used.bundles.entry(from.key.namespace.clone()).or_default();
+        if used.len() >= MAX_BUNDLES && !used.contains(&key) {
+            return Err(unusable(format!(
+                "a namespace may refer to {MAX_BUNDLES} at most; share one for each CA"
+            )));
+        }
+        used.insert(key.clone());
+        match self.objects.bundles.get(&key) {
+            Some(bundle) => bundle.body.certificates().map_err(unusable),
+            None if self.objects.bundles.unlisted().any(|scope| scope.covers(&key)) => {
+                Err(unusable("it has not been read yet".into()))
+            }
+            None => Err(unusable("it does not exist".into())),
+        }
     }
 }

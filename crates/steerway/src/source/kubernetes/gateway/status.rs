@@ -143,8 +143,8 @@ impl Statuses {
         // Any mesh may implement a route whose parent is a Service. If another has, its errors are not ours to name.
         entries.retain(|part| !(part.is_a_services_error() && controllers_of(part).contains(&false)));
         self.note_faults(subject, entries.iter());
-        // Nor is it ours while we cannot follow it and never have.
-        entries.retain(|part| !(part.is_unclaimed() && controllers_of(part).is_empty()));
+        // Nor is it ours while we cannot follow it.
+        entries.retain(|part| !part.is_unclaimed());
         let render = |part, old| {
             let mut entry = rendered(part, old, subject);
             entry["controllerName"] = controller.into();

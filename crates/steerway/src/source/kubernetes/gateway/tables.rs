@@ -144,7 +144,8 @@ pub(super) fn of_service(mut routes: Vec<&Attached>, slot: usize, ousted: &mut O
             ousted.insert((loser.route.id().clone(), slot), winner.clone());
         }
     }
-    let mut ranked: Vec<_> = routes.iter().flat_map(|attached| &attached.rules.routes).collect();
+    let mut ranked: Vec<_> =
+        routes.iter().flat_map(|attached| &attached.rules_for_services().routes).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     let mut table: Vec<_> = ranked.into_iter().map(|(_, route)| route.clone()).collect();
     if !table.iter().any(|route| route.matches.takes_everything()) {

@@ -166,11 +166,11 @@ fn overlap(a: &Listener, b: &Listener) -> bool {
         && a.host.as_ref().zip(b.host.as_ref()).is_none_or(|(a, b)| a.covers(b) || b.covers(a))
 }
 
-pub(super) fn of_link(
-    Attached { route, rules, .. }: &Attached,
-    link: &Link,
-    ousted: Option<&Ousted>,
-) -> Part {
+pub(super) fn of_link(attached: &Attached, link: &Link, ousted: Option<&Ousted>) -> Part {
+    let (route, rules) = match link.parent {
+        Parent::Gateway(_) => (&attached.route, &attached.rules),
+        Parent::Service(_) => (&attached.route, attached.rules_for_services()),
+    };
     let refusal = match &link.slots {
         Err(refusal) => Some(refusal.clone()),
         Ok(slots) => {

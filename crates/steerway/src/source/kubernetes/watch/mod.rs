@@ -7,11 +7,12 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{BoxFuture, OptionFuture};
+use futures_util::future::OptionFuture;
 use serde_json::value::RawValue;
 use steerway_client::internal::Backoff;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::task::AbortOnDropHandle;
 
 pub(super) use self::registry::{WatchId, Watchers};
 pub(super) use self::requests::Scope;
@@ -67,6 +68,15 @@ struct Resync {
     cluster_version: String,
 }
 
+/// The answer to a request for the cluster's version.
+struct Probe {
+    cluster_version: String,
+    /// The version that we had before we asked.
+    seen: String,
+    /// The resync that it was made for.
+    resync: Option<u64>,
+}
+
 pub(super) struct Watch<T: Kind> {
     id: WatchId,
     watchers: Watchers,
@@ -80,6 +90,8 @@ pub(super) struct Watch<T: Kind> {
     list_timeout: Duration,
     synced: u64,
     resync: Option<Resync>,
+    /// It runs beside the watch requests, so that a slow one holds up no event.
+    probe: Option<AbortOnDropHandle<Probe>>,
     backoff: Backoff,
     /// The answers 429 since the watch last worked.
     busy_answers: u32,
@@ -113,6 +125,7 @@ impl<T: Kind> Watch<T> {
             list_timeout: LIST_TIMEOUT.0,
             synced: 0,
             resync: None,
+            probe: None,
             backoff: Backoff::default(),
             busy_answers: 0,
             was_interrupted: false,
@@ -124,13 +137,13 @@ impl<T: Kind> Watch<T> {
     }
 
     pub(super) async fn run(mut self) {
-        // It outlives each watch request, so that a slow one still ends.
-        let mut probe = None;
         loop {
+            if let Some(Ok(probe)) = OptionFuture::from(self.probe.take_if(|task| task.is_finished())).await {
+                self.handle_probe(probe);
+            }
             let (verb, outcome) = match self.version.clone() {
                 None => ("list", self.list_page().await),
-                Some(version) if self.was_interrupted => ("list", self.check_for_restore(&version).await),
-                Some(version) => ("watch", self.watch(&version, &mut probe).await),
+                Some(version) => ("watch", self.watch(&version).await),
             };
             if let Err(error) = outcome {
                 self.handle_error(verb, &error);
@@ -195,7 +208,7 @@ impl<T: Kind> Watch<T> {
         listing.next = metadata.next;
         if listing.next.is_empty() {
             self.send(Event::Listed(listing.objects)).await;
-            (self.version, self.was_interrupted) = (Some(metadata.resource_version), false);
+            (self.version, self.was_interrupted, self.probe) = (Some(metadata.resource_version), false, None);
             self.complete_resync(listing.resync);
         } else {
             self.listing = Some(listing);
@@ -211,36 +224,44 @@ impl<T: Kind> Watch<T> {
         meta
     }
 
-    async fn check_for_restore(&mut self, version: &str) -> Result<(), Error> {
-        let cluster_version = self.requests.current_version().await?;
-        self.was_interrupted = false;
-        self.list_if_restored(&cluster_version, version);
-        Ok(())
+    /// Asks for the cluster's version until it has an answer, if an interruption or a resync calls for that.
+    fn start_probe(&mut self) {
+        let asked = self.watchers.reporter.asked();
+        let resync = (asked > self.synced && self.resync.is_none()).then_some(asked);
+        if self.probe.is_some() || !(std::mem::take(&mut self.was_interrupted) || resync.is_some()) {
+            return;
+        }
+        let (requests, seen) = (self.requests.clone(), self.version.clone().unwrap_or_default());
+        let (resource, mut backoff, mut limit) = (self.resource.plural, Backoff::default(), SILENCE);
+        self.probe = Some(AbortOnDropHandle::new(tokio::spawn(async move {
+            loop {
+                let began = Instant::now();
+                let error = match requests.current_version(limit).await {
+                    Ok(cluster_version) => return Probe { cluster_version, seen, resync },
+                    Err(error) => error,
+                };
+                if began.elapsed() >= limit {
+                    limit = LIST_TIMEOUT.1.min(limit * 2);
+                }
+                let cause = error.describe("list", resource, None);
+                match resync {
+                    Some(_) => tracing::warn!("a resync waits: {cause}"),
+                    None => tracing::debug!("the check for a restore of etcd waits: {cause}"),
+                }
+                sleep(backoff.next_delay().max(error.retry_after())).await;
+            }
+        })));
     }
 
-    /// `seen` is a version that we had before the cluster gave its own.
-    fn list_if_restored(&mut self, cluster_version: &str, seen: &str) {
-        if is_before(cluster_version, seen) == Some(true) {
+    fn handle_probe(&mut self, Probe { cluster_version, seen, resync }: Probe) {
+        if is_before(&cluster_version, &seen) == Some(true) {
             tracing::info!(resource = self.resource.plural, "etcd has gone back, so a watch lists again");
             self.version = None;
         }
-    }
-
-    /// Asks for the cluster's version, until it has an answer. Also returns the version that we had by then.
-    fn probe(&self, number: u64) -> BoxFuture<'static, (Resync, String)> {
-        let (requests, seen) = (self.requests.clone(), self.version.clone().unwrap_or_default());
-        let (resource, mut backoff) = (self.resource.plural, Backoff::default());
-        Box::pin(async move {
-            loop {
-                match requests.current_version().await {
-                    Ok(cluster_version) => return (Resync { number, cluster_version }, seen),
-                    Err(error) => {
-                        tracing::warn!("a resync waits: {}", error.describe("list", resource, None));
-                        sleep(backoff.next_delay().max(error.retry_after())).await;
-                    }
-                }
-            }
-        })
+        if let Some(number) = resync {
+            self.resync = Some(Resync { number, cluster_version });
+            self.check_resync();
+        }
     }
 
     fn check_resync(&mut self) {
@@ -252,11 +273,8 @@ impl<T: Kind> Watch<T> {
     }
 
     /// One request. It may be dead without a sign, so a resync that events do not complete takes a new one.
-    async fn watch(
-        &mut self,
-        version: &str,
-        probe: &mut Option<BoxFuture<'static, (Resync, String)>>,
-    ) -> Result<(), Error> {
+    async fn watch(&mut self, version: &str) -> Result<(), Error> {
+        self.start_probe();
         let period = if self.resync.is_some() { SHORT_PERIOD } else { WATCH_PERIOD };
         let began = Instant::now();
         let mut lines = self.requests.watch(version, period).await?;
@@ -273,23 +291,25 @@ impl<T: Kind> Watch<T> {
                     (self.backoff, self.busy_answers) = Default::default();
                     self.watchers.set_error(self.id, None);
                 }
-                () = reporter.asked_after(self.synced), if probe.is_none() && self.resync.is_none() => {
-                    *probe = Some(self.probe(reporter.asked()));
+                () = reporter.asked_after(self.synced), if self.probe.is_none() && self.resync.is_none() => {
+                    self.start_probe();
                 }
-                Some((resync, seen)) = OptionFuture::from(probe.as_mut()) => {
-                    *probe = None;
-                    self.list_if_restored(&resync.cluster_version, &seen);
-                    self.resync = Some(resync);
-                    self.check_resync();
-                    if self.resync.is_some() {
+                Some(probe) = OptionFuture::from(self.probe.as_mut()) => {
+                    self.probe = None;
+                    let probe = probe.map_err(Error::of)?;
+                    let is_for_a_resync = probe.resync.is_some();
+                    self.handle_probe(probe);
+                    if self.version.is_none() || (is_for_a_resync && self.resync.is_some()) {
                         return Ok(());
                     }
+                    self.start_probe();
                 }
             }
         }
-        self.was_interrupted = began.elapsed() < period;
+        let was_cut_short = began.elapsed() < period;
+        self.was_interrupted |= was_cut_short;
         // The API server sends what we lack at once, so a whole period without a change proves that there is none.
-        if let Some(resync) = self.resync.as_ref().filter(|_| !has_changes && !self.was_interrupted) {
+        if let Some(resync) = self.resync.as_ref().filter(|_| !has_changes && !was_cut_short) {
             self.complete_resync(resync.number);
         }
         if !is_proven {

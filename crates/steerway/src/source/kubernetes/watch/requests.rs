@@ -85,9 +85,9 @@ impl Requests {
     }
 
     /// The cluster's resource version at this moment, by a consistent list of at most one object's metadata.
-    pub(super) async fn current_version(&self) -> Result<String, Error> {
-        let body = self.open(&[("limit", "1")], ONLY_METADATA, SILENCE).await?;
-        let json = Reader::new(body, SILENCE).all().await?;
+    pub(super) async fn current_version(&self, limit: Duration) -> Result<String, Error> {
+        let body = self.open(&[("limit", "1")], ONLY_METADATA, limit).await?;
+        let json = Reader::new(body, limit).all().await?;
         Ok(api::decode::<Page<'_>>(&json)?.metadata.resource_version)
     }
 

@@ -44,7 +44,7 @@ fn a_canary_is_followed_by_our_channel_and_by_c_core() {
 
         let filters = json!([{"type": "URLRewrite", "urlRewrite": {"hostname": "other.test"}}]);
         api.apply(route("HTTPRoute", json!([{"filters": filters, "backendRefs": [backend("next")]}]))).await;
-        assert_has(&shows(&cluster, &plain, "Accepted", "False UnsupportedValue").await, &["no filters"]);
+        status::says(&serve, &["status"], &["HTTPRoute default/canary", "no filters"]).await;
         probe.settles_on([stable.address]).await;
         probe.outlast_its_deadline().await;
 
@@ -72,12 +72,12 @@ fn a_route_that_another_mesh_may_implement_gets_no_verdict() {
         status::says(&serve, &["status"], &["HTTPRoute default/a-theirs", "no filters"]).await;
         assert_eq!(api.reread(&theirs).await["status"], Value::Null);
 
+        let earlier = api.reread(&ours).await["status"]["parents"][0].clone();
         api.apply(route("b-ours", rewrite)).await;
-        shows(&cluster, &ours, "Accepted", "False UnsupportedValue").await;
+        until("our entry to go", async || api.reread(&ours).await["status"]["parents"] == json!([])).await;
         let accepted = json!({"type": "Accepted", "status": "True", "reason": "Accepted", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
         let entry =
             json!({"parentRef": parent, "controllerName": "other.test/mesh", "conditions": [accepted]});
-        let earlier = api.reread(&ours).await["status"]["parents"][0].clone();
         api.set_status(&ours, json!({"parents": [earlier, entry]})).await.unwrap();
         api.set_status(&theirs, json!({"parents": [entry]})).await.unwrap();
         until("our entry to go", async || api.reread(&ours).await["status"]["parents"] == json!([entry]))

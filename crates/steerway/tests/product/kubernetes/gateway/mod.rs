@@ -1,5 +1,6 @@
 //! What Gateway API's conformance suite does not cover.
 
+mod bundles;
 mod canary;
 mod crds;
 mod fleet;

@@ -1,0 +1,154 @@
+//! A kubeconfig's exec plugin. One task runs it for all requests, and renews its credentials before they expire.
+
+use std::io::IsTerminal;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
+use kube::Config;
+use kube::config::{ExecConfig, ExecInteractiveMode};
+use serde::Deserialize;
+use serde_json::json;
+use steerway_client::internal::Backoff;
+use tokio::io::AsyncReadExt;
+use tokio::process::Command;
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+pub(super) const TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_OUTPUT: u64 = 1 << 20;
+/// Between two runs that work, however soon their credentials expire or are rejected.
+const LEAST_PAUSE: Duration = Duration::from_secs(1);
+
+/// The configuration with the present credentials, or why there are none. `None` until the first run has ended.
+type Latest = Option<Result<Arc<Config>, String>>;
+
+pub(super) struct ExecPlugin {
+    latest: watch::Receiver<Latest>,
+    rejected: Arc<Notify>,
+    _task: AbortOnDropHandle<()>,
+}
+
+#[derive(Deserialize)]
+struct ExecCredential {
+    status: Credentials,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Credentials {
+    token: Option<String>,
+    client_certificate_data: Option<String>,
+    client_key_data: Option<String>,
+    expiration_timestamp: Option<Time>,
+}
+
+impl ExecPlugin {
+    /// Takes the plugin out of `config`, and starts it unless other credentials go first, as they do for kubectl.
+    pub(super) fn start(config: &mut Config) -> Option<Self> {
+        let user = &mut config.auth_info;
+        let has_others = user.token.is_some()
+            || user.token_file.is_some()
+            || user.password.is_some()
+            || user.auth_provider.is_some();
+        let plugin = user.exec.take().filter(|_| !has_others)?;
+        let ((sender, latest), rejected) = (watch::channel(None), Arc::new(Notify::new()));
+        let task = tokio::spawn(keep_renewing(plugin, config.clone(), sender, rejected.clone()));
+        Some(Self { latest, rejected, _task: AbortOnDropHandle::new(task) })
+    }
+
+    /// Waits only for the first run.
+    pub(super) async fn config(&self) -> Result<Arc<Config>, String> {
+        let mut latest = self.latest.clone();
+        let first = latest.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
+        first.unwrap_or_else(|| Err("shutting down".into()))
+    }
+
+    /// The API server has answered 401.
+    pub(super) fn handle_rejection(&self) {
+        self.rejected.notify_waiters();
+    }
+}
+
+async fn keep_renewing(
+    plugin: ExecConfig,
+    base: Config,
+    latest: watch::Sender<Latest>,
+    rejected: Arc<Notify>,
+) {
+    let (mut backoff, mut good_until) = (Backoff::default(), Timestamp::MIN);
+    loop {
+        let late = |_| Err(anyhow!("it has not ended in {} s; run it by hand to see why", TIMEOUT.as_secs()));
+        match timeout(TIMEOUT, run(&plugin)).await.unwrap_or_else(late) {
+            Ok(credentials) => {
+                backoff = Backoff::default();
+                good_until = credentials.expiration_timestamp.as_ref().map_or(Timestamp::MAX, |time| time.0);
+                let left =
+                    Duration::try_from(good_until.duration_since(Timestamp::now())).unwrap_or_default();
+                latest.send_replace(Some(Ok(Arc::new(credentials.added_to(base.clone())))));
+                sleep(LEAST_PAUSE).await;
+                if timeout((left / 2).saturating_sub(LEAST_PAUSE), rejected.notified()).await.is_ok() {
+                    good_until = Timestamp::MIN;
+                }
+            }
+            Err(error) => {
+                let cause = format!("the kubeconfig's exec plugin has failed: {error:#}");
+                if Timestamp::now() < good_until {
+                    tracing::warn!("{cause}; its last credentials are used until {good_until}");
+                } else {
+                    latest.send_replace(Some(Err(cause)));
+                }
+                sleep(backoff.next_delay()).await;
+            }
+        }
+    }
+}
+
+/// No error quotes its arguments, its environment or its output, which may all hold secrets.
+async fn run(plugin: &ExecConfig) -> Result<Credentials> {
+    let program = plugin.command.as_deref().context("it has no `command`")?;
+    let is_interactive =
+        plugin.interactive_mode != Some(ExecInteractiveMode::Never) && std::io::stdin().is_terminal();
+    let mut info = json!({
+        "apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": {"interactive": is_interactive},
+    });
+    if let Some(cluster) = &plugin.cluster {
+        info["spec"]["cluster"] = serde_json::to_value(cluster)?;
+    }
+    let mut child = Command::new(program)
+        .args(plugin.args.iter().flatten())
+        .envs(plugin.env.iter().flatten().filter_map(|pair| pair.get("name").zip(pair.get("value"))))
+        .env("KUBERNETES_EXEC_INFO", info.to_string())
+        .stdin(if is_interactive { Stdio::inherit() } else { Stdio::null() })
+        .stdout(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .with_context(|| format!("cannot start `{program}`; install it, or correct its `command`"))?;
+    let mut output = Vec::new();
+    child.stdout.take().context("it has no output")?.take(MAX_OUTPUT).read_to_end(&mut output).await?;
+    let status = child.wait().await?;
+    ensure!(status.success(), "`{program}` has ended with {status}; run it by hand to see why");
+    let credentials = serde_saphyr::from_slice(&output).ok().map(|printed: ExecCredential| printed.status);
+    credentials
+        .filter(|credentials| credentials.token.is_some() || credentials.client_key_data.is_some())
+        .with_context(|| format!("`{program}` has printed no ExecCredential with a token or a key"))
+}
+
+impl Credentials {
+    fn added_to(self, mut config: Config) -> Config {
+        let user = &mut config.auth_info;
+        user.token = self.token.filter(|token| !token.is_empty()).map(Into::into);
+        let identity = self.client_certificate_data.zip(self.client_key_data);
+        if let Some((certificate, key)) = identity.filter(|(_, key)| !key.is_empty()) {
+            user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
+            user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
+        }
+        config
+    }
+}

@@ -1,0 +1,78 @@
+//! A kubeconfig's exec plugin.
+
+use testkit::kubernetes::ADMINISTRATOR;
+
+use super::*;
+
+/// It notes each run in `runs`, and runs the script `plugin`, which a test may replace.
+async fn serve_by_plugin(cluster: &Kubernetes, files: &Lab) -> Serve {
+    let exec = json!({
+        "apiVersion": "client.authentication.k8s.io/v1", "interactiveMode": "Never", "provideClusterInfo": true,
+        "command": "sh", "env": [{"name": "PASSWORD", "value": "sesame"}],
+        "args": ["-c", r#"cd "$0"; echo "$PASSWORD $KUBERNETES_EXEC_INFO" >> runs; . ./plugin"#, files.folder.path()],
+    });
+    serve_from(&cluster.kubeconfig_as(json!({"exec": exec})), &["--no-gateway"]).await
+}
+
+fn set_script(files: &Lab, script: &str) {
+    fs::write(files.path("next"), script).unwrap();
+    fs::rename(files.path("next"), files.path("plugin")).unwrap();
+}
+
+fn printing(status: Value) -> String {
+    format!("cat <<END\n{}\nEND\n", json!({"kind": "ExecCredential", "status": status}))
+}
+
+fn runs(files: &Lab) -> Vec<String> {
+    fs::read_to_string(files.path("runs")).unwrap_or_default().lines().map(Into::into).collect()
+}
+
+#[test]
+fn it_runs_once_for_all_requests_and_its_renewal_holds_up_none() {
+    in_own_network(async {
+        let (cluster, files) = (Kubernetes::without_controllers().await, Lab::with(""));
+        set_script(&files, &printing(json!({"token": ADMINISTRATOR})));
+        let serve = serve_by_plugin(&cluster, &files).await;
+        status::is_live(&serve).await;
+        assert_eq!(runs(&files).len(), 1);
+        assert_has(&runs(&files)[0], &["sesame", r#""interactive":false"#, "https://10.244.0.1:6443"]);
+        drop(serve);
+
+        let soon = "$(date -u -d '4 seconds' +%FT%TZ)";
+        let first = printing(json!({"token": ADMINISTRATOR, "expirationTimestamp": soon}));
+        set_script(&files, &format!("[ -e renewal ] && exec sleep 100\ntouch renewal\n{first}"));
+        let mut serve = serve_by_plugin(&cluster, &files).await;
+        until("a renewal", async || runs(&files).len() == 3).await;
+        status::is_live(&serve).await;
+        assert_eq!(runs(&files).len(), 3);
+        serve.process.terminate().await;
+    });
+}
+
+#[test]
+fn a_failure_shows_no_secret_and_rejected_credentials_are_replaced() {
+    in_own_network(async {
+        let (cluster, files) = (Kubernetes::without_controllers().await, Lab::with(""));
+        set_script(&files, "echo $PASSWORD; exit 3");
+        let serve = serve_by_plugin(&cluster, &files).await;
+        serve.process.logs("exec plugin has failed: `sh` has ended with exit status: 3").await;
+        set_script(&files, "echo status: $PASSWORD");
+        serve.process.logs("has printed no ExecCredential").await;
+        set_script(&files, &printing(json!({"token": "revoked"})));
+        serve.process.logs("does not accept our credentials").await;
+
+        cluster.authority.issue("admin.test").write(files.folder.path(), "id");
+        let [certificate, key] =
+            ["id.crt", "id.key"].map(|name| fs::read_to_string(files.path(name)).unwrap());
+        let group = "rbac.authorization.k8s.io";
+        let binding = json!({
+            "apiVersion": format!("{group}/v1"), "kind": "ClusterRoleBinding", "metadata": {"name": "all"},
+            "roleRef": {"apiGroup": group, "kind": "ClusterRole", "name": "cluster-admin"},
+            "subjects": [{"apiGroup": group, "kind": "Group", "name": "system:authenticated"}],
+        });
+        cluster.api.apply(binding).await;
+        set_script(&files, &printing(json!({"clientCertificateData": certificate, "clientKeyData": key})));
+        serve.ready().await;
+        assert!(!serve.process.log().contains("sesame"));
+    });
+}
