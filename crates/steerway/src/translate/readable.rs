@@ -52,9 +52,10 @@ pub(crate) fn redacted(resource: &Resource) -> Option<Vec<u8>> {
 /// Blanks what Envoy's API marks as sensitive, and makes an `Any` of an unknown type printable.
 fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hidden: &mut Hidden) {
     if message.descriptor().full_name() != "google.protobuf.Any" {
-        let is_credential = is_about_a_credential(message);
+        // Nothing marks the secrets in a `TypedStruct`.
+        let has_secret_value = is_about_a_credential(message) || message.descriptor().name() == "TypedStruct";
         for (field, value) in message.fields_mut() {
-            let is_its_value = is_credential && field.number() != 1;
+            let is_its_value = has_secret_value && field.number() != 1;
             prepare_value(pool, value, secret || is_its_value || is_sensitive(pool, &field), hidden);
         }
         return;

@@ -299,6 +299,21 @@ async fn raw_resources_reach_services_and_other_types_are_served() {
 }
 
 #[tokio::test]
+async fn envoy_follows_a_typed_struct_whose_text_is_never_shown() {
+    let (_, typed) = RAW.rsplit_once("typed_config:").unwrap();
+    let wrapped = r#"
+    "@type": type.googleapis.com/xds.type.v3.TypedStruct
+    type_url: type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+    value: {abort: {http_status: 418, percentage: {numerator: 100}}, abort_percent_runtime: sesame}"#;
+    let (lab, _backends, serve, _envoy) = start(&RAW.replace(typed, wrapped)).await;
+    lab.settles_on("/", &["418"]).await;
+    let (kind, server) = ("envoy.config.core.v3.TypedExtensionConfig", format!("--server={}", serve.xds));
+    let shown = stdout(&run(&["get", kind, "gate", &server, "--proxy=edge"]).await);
+    assert_has(&shown, &["HTTPFault", "abort_percent_runtime", "[redacted]"]);
+    assert!(!shown.contains("sesame"));
+}
+
+#[tokio::test]
 async fn a_resource_that_envoy_rejects_is_logged_and_blocks_no_other() {
     let (lab, _backends, serve, _envoy) = start(&config(ABC, "      - to: a")).await;
     // No rule of the API forbids this name; only Envoy knows that it has no such extension.
