@@ -22,6 +22,8 @@ mod resource;
 mod resource_type;
 mod scan;
 mod schema;
+#[expect(missing_docs, reason = "reached only through `internal`")]
+mod sensitive;
 mod version;
 #[expect(missing_docs, reason = "reached only through `internal`")]
 mod wire;
@@ -37,6 +39,7 @@ pub mod internal {
     pub use crate::resource::{Refers, is_provisional, provisional};
     pub use crate::resource_type::EXTENSION_CONFIG;
     pub use crate::schema::DESCRIPTORS;
+    pub use crate::sensitive::{has_pem_key, has_secret};
     pub use crate::wire::{
         Fields, Malformed, PREFIX, framed, put_bytes, put_header, text, whole_seconds, without, wrapped_len,
     };

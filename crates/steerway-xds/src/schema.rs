@@ -1,6 +1,6 @@
 //! What the scanner needs to know of Envoy's messages, read once from their descriptors.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use prost::Message;
@@ -40,6 +40,8 @@ pub(crate) static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::load);
 pub(crate) struct Schema {
     by_name: HashMap<String, usize>,
     shapes: Vec<Shape>,
+    /// Of all sensitive fields, as in the API and in JSON.
+    pub(crate) sensitive_names: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -48,6 +50,8 @@ pub(crate) struct Shape {
     pub(crate) name_field: Option<u32>,
     /// Sorted by number.
     fields: Vec<(u32, Role)>,
+    /// The fields that the API marks as sensitive.
+    pub(crate) sensitive: Vec<u32>,
 }
 
 pub(crate) enum Role {
@@ -101,10 +105,21 @@ impl Schema {
                 let mut fields: Vec<_> =
                     message.fields.iter().filter_map(|f| Some((f.number, role(name, f)?))).collect();
                 fields.sort_by_key(|(number, _)| *number);
-                Shape { name_field: number_of("name").or_else(|| number_of("cluster_name")), fields }
+                let sensitive = message.sensitive_fields().map(|field| field.number).collect();
+                Shape {
+                    name_field: number_of("name").or_else(|| number_of("cluster_name")),
+                    fields,
+                    sensitive,
+                }
             })
             .collect();
-        Self { by_name, shapes }
+        // Only a key provider's `Any` is sensitive, and its name is that of every extension's.
+        let sensitive = messages.iter().flat_map(|(_, message)| message.sensitive_fields());
+        let sensitive_names = sensitive
+            .filter(|field| field.name != "typed_config")
+            .flat_map(|field| [field.name.clone(), field.json_name.clone()])
+            .collect();
+        Self { by_name, shapes, sensitive_names }
     }
 }
 
@@ -144,6 +159,12 @@ struct MessageType {
     options: Option<Options>,
 }
 
+impl MessageType {
+    fn sensitive_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.options.as_ref().is_some_and(|options| options.sensitive))
+    }
+}
+
 #[derive(Message)]
 struct Field {
     #[prost(string, tag = 1)]
@@ -152,6 +173,17 @@ struct Field {
     number: u32,
     #[prost(string, tag = 6)]
     type_name: String,
+    #[prost(message, optional, tag = 8)]
+    options: Option<FieldOptions>,
+    #[prost(string, tag = 10)]
+    json_name: String,
+}
+
+#[derive(Message)]
+struct FieldOptions {
+    /// The extension `udpa.annotations.sensitive`.
+    #[prost(bool, tag = 76569463)]
+    sensitive: bool,
 }
 
 #[derive(Message)]

@@ -45,7 +45,7 @@ impl KeyRecipients {
 }
 
 pub(crate) fn log_withholding(node: &str, cause: &str) {
-    tracing::warn!(node, cause, "a client gets no private keys");
+    tracing::warn!(node, cause, "a client gets no private keys, and no raw resource that holds a secret");
 }
 
 // Linux's numbers, from sock_diag(7).

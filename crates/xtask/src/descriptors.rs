@@ -5,6 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use prost::Message;
+use prost_reflect::prost_types::field_descriptor_proto::Type;
+use prost_reflect::prost_types::{
+    DescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet,
+};
 use prost_reflect::{DescriptorPool, DynamicMessage, Value};
 
 use crate::shell::{metadata, root};
@@ -19,7 +23,8 @@ pub(crate) fn regenerate(check: bool) -> Result<()> {
         .and_then(|package| package["manifest_path"].as_str())
         .context("envoy-types is not a dependency")?;
     let original = fs::read(Path::new(manifest).with_file_name("src/generated/types.bin"))?;
-    let slim = without_source_info(&original)?;
+    let mut slim = without_source_info(&original)?;
+    FileDescriptorSet { file: vec![typed_struct()] }.encode(&mut slim)?;
     if check {
         ensure!(fs::read(root().join(COPY))? == slim, "{COPY} is out of date: run `cargo xtask descriptors`");
         return Ok(());
@@ -38,4 +43,27 @@ fn without_source_info(original: &[u8]) -> Result<Vec<u8>> {
         file.clear_field_by_name("source_code_info");
     }
     Ok(set.encode_to_vec())
+}
+
+/// Envoy takes it in place of any extension's type. No file of its API imports it, so the package lacks it.
+fn typed_struct() -> FileDescriptorProto {
+    let field = |number, name: &str, kind: Type, type_name: Option<&str>| FieldDescriptorProto {
+        name: Some(name.into()),
+        number: Some(number),
+        r#type: Some(kind.into()),
+        type_name: type_name.map(Into::into),
+        ..Default::default()
+    };
+    let field = vec![
+        field(1, "type_url", Type::String, None),
+        field(2, "value", Type::Message, Some(".google.protobuf.Struct")),
+    ];
+    FileDescriptorProto {
+        name: Some("xds/type/v3/typed_struct.proto".into()),
+        package: Some("xds.type.v3".into()),
+        dependency: vec!["google/protobuf/struct.proto".into()],
+        message_type: vec![DescriptorProto { name: Some("TypedStruct".into()), field, ..Default::default() }],
+        syntax: Some("proto3".into()),
+        ..Default::default()
+    }
 }

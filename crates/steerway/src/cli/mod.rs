@@ -160,7 +160,8 @@ fn block_on_with<T>(runtime: Runtime, command: impl Future<Output = Result<T>>) 
     }
 
     let outcome = runtime.block_on(command);
-    runtime.shutdown_background();
+    // Tasks kill their child processes as they are dropped. A blocking one is not waited for longer.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(500));
     outcome
 }
 

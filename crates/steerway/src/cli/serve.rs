@@ -52,7 +52,7 @@ pub(super) struct Args {
     /// Where to serve the page, /v1/, /ready, /live and /metrics
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18001")]
     admin: Address,
-    /// A DNS name by which browsers reach the admin port; `localhost` and IP addresses always do
+    /// A DNS name by which callers on loopback reach the admin port; `localhost` and IP addresses always do
     #[arg(long, env = "STEERWAY_ADMIN_HOST", value_name = "NAME", value_delimiter = ',')]
     admin_host: Vec<String>,
     /// A file with the bearer token that opens the page and /v1/ to callers off loopback [default: they get 401]

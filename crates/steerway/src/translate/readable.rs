@@ -2,11 +2,13 @@
 
 use anyhow::{Context, Result};
 use prost::Message;
-use prost_reflect::{DescriptorPool, DynamicMessage, ReflectMessage, SerializeOptions, Value};
+use prost_reflect::{
+    DescriptorPool, DynamicMessage, FieldDescriptor, ReflectMessage, SerializeOptions, Value,
+};
 use serde_json::json;
 use steerway_xds::Resource;
 
-use crate::descriptors::{self, decode, is_sensitive};
+use crate::descriptors;
 use crate::text::names_a_credential;
 
 const REDACTED: &str = "[redacted]";
@@ -47,6 +49,10 @@ pub(crate) fn redacted(resource: &Resource) -> Option<Vec<u8>> {
     let mut message = decode(pool, resource.resource_type().url(), resource.as_bytes())?;
     prepare(pool, &mut message, false, &mut Vec::new());
     Some(message.encode_to_vec())
+}
+
+fn decode(pool: &DescriptorPool, url: &str, bytes: &[u8]) -> Option<DynamicMessage> {
+    DynamicMessage::decode(pool.get_message_by_name(url.rsplit('/').next()?)?, bytes).ok()
 }
 
 /// Blanks what Envoy's API marks as sensitive, and makes an `Any` of an unknown type printable.
@@ -98,4 +104,9 @@ fn prepare_value(pool: &DescriptorPool, value: &mut Value, secret: bool, hidden:
 fn is_about_a_credential(message: &DynamicMessage) -> bool {
     matches!(message.descriptor().name(), "HeaderValue" | "HeaderMatcher" | "QueryParameterMatcher")
         && message.get_field_by_number(1).is_some_and(|name| name.as_str().is_some_and(names_a_credential))
+}
+
+fn is_sensitive(pool: &DescriptorPool, field: &FieldDescriptor) -> bool {
+    pool.get_extension_by_name("udpa.annotations.sensitive")
+        .is_some_and(|mark| field.options().has_extension(&mark))
 }

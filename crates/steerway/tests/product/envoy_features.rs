@@ -311,6 +311,18 @@ async fn envoy_follows_a_typed_struct_whose_text_is_never_shown() {
     let shown = stdout(&run(&["get", kind, "gate", &server, "--proxy=edge"]).await);
     assert_has(&shown, &["HTTPFault", "abort_percent_runtime", "[redacted]"]);
     assert!(!shown.contains("sesame"));
+
+    // Its maps are encoded in one order, so that no reload and no other replica makes it a new version.
+    let version = async |serve: &Serve| {
+        let mut client = Client::ads(serve.xds, Script::new(Variant::Delta, "envoy", "edge")).await;
+        let kind = &steerway_xds::internal::EXTENSION_CONFIG;
+        client.fetch(kind, &["gate"]).await.resources[0].as_bytes().to_vec()
+    };
+    let first = version(&serve).await;
+    drop(serve);
+    for _ in 0..5 {
+        assert_eq!(version(&lab.serve().await).await, first);
+    }
 }
 
 #[tokio::test]

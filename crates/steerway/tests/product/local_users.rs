@@ -77,21 +77,35 @@ async fn a_key_in_any_encoding_is_withheld_and_a_path_to_one_is_not() {
     let clusters = [
         ("inline", json!({"@type": url, "common_tls_context": inline})),
         ("typed", json!({"@type": typed, "type_url": url, "value": {"common_tls_context": inline}})),
+        ("lenient", json!({"@type": typed, "type_url": url, "value": {"commonTlsContext": inline, "allow_renegotiation": "true"}})),
         ("path", json!({"@type": url, "common_tls_context": path})),
+        ("typed-path", json!({"@type": typed, "type_url": url, "value": {"common_tls_context": path}})),
     ]
     .map(|(name, tls)| {
         json!({"@type": CDS.url(), "name": name, "transport_socket": {"name": "tls", "typed_config": tls}})
     });
-    let lab = Lab::with(&json!({"proxies": {"edge": {"resources": clusters}}}).to_string());
+    let signer =
+        json!({"@type": typed, "type_url": "own.Signer", "value": {"key": "-----BEGIN PRIVATE KEY-----"}});
+    let routes = json!({"@type": RDS.url(), "name": "signed", "typed_per_filter_config": {"signer": signer}});
+    let lab =
+        Lab::with(&json!({"proxies": {"edge": {"resources": clusters}}, "resources": [routes]}).to_string());
     let (serve, agent) = (lab.serve().await, lab.agent(&[]).await);
     for target in [serve.xds, agent.xds] {
         let other = OtherUser::relaying_to(target).await;
-        for (server, expected) in [(target, &["inline", "path", "typed"][..]), (other.address, &["path"])] {
+        for (server, clusters, has_key) in [
+            (target, &["inline", "lenient", "path", "typed", "typed-path"][..], true),
+            (other.address, &["path", "typed-path"], false),
+        ] {
             let mut client = Client::ads(server, Script::new(Variant::Delta, "envoy", "edge")).await;
-            let sent = client.fetch(CDS, &["*"]).await;
-            assert_eq!(sent.names(), expected);
+            assert_eq!(client.fetch(CDS, &["*"]).await.names(), clusters);
+            let routes = client.fetch(RDS, &["signed"]).await.resources;
+            assert_eq!(
+                routes.iter().any(|one| String::from_utf8_lossy(one.as_bytes()).contains("KEY")),
+                has_key
+            );
         }
     }
+    agent.process.logs("resources that hold a secret are withheld").await;
 }
 
 #[tokio::test]

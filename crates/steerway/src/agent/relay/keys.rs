@@ -22,6 +22,14 @@ pub(in crate::agent) fn without_keys(message: &[u8], delta: bool) -> Result<Vec<
         for encoded in &placeholders {
             response.entries.push(Entry::decode(encoded, delta)?);
         }
+    } else if let Some(first) = withheld.first() {
+        let (resource, count) = (first.name, withheld.len());
+        tracing::warn!(
+            type_url,
+            resource,
+            count,
+            "resources that hold a secret are withheld; see --allow-user"
+        );
     }
     Ok(response.encode(response.nonce))
 }

@@ -19,7 +19,7 @@ const MAX_NAMES_OF_AN_IP: (usize, usize) = (20_000, 50_000);
 const MAX_NAMES: usize = 100_000;
 /// Of one name by one IP address, apart from lower case. Each is a copy of the service.
 const MAX_SPELLINGS: usize = 8;
-/// Between two early drops of unused names, each of which looks at all names.
+/// Between two early drops of unused names for one address, each of which looks at all names.
 const EVICTION_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -36,7 +36,8 @@ struct State {
     by_connection: HashMap<SocketAddr, usize>,
     by_ip: HashMap<IpAddr, usize>,
     spellings: HashMap<(IpAddr, String), usize>,
-    last_eviction: Option<Instant>,
+    /// The addresses that have lately reached a limit, and when.
+    evictions: HashMap<IpAddr, Instant>,
 }
 
 struct Entry {
@@ -93,6 +94,21 @@ impl State {
         Ok(is_bulk)
     }
 
+    /// Drops the unused names of this address, or of all at the limit of all. Returns whether it was time to.
+    fn evict(&mut self, ip: IpAddr, is_asked_for: impl Fn(&Name) -> bool) -> bool {
+        self.evictions.retain(|_, last| last.elapsed() < EVICTION_PAUSE);
+        if self.evictions.contains_key(&ip) {
+            return false;
+        }
+        let is_full = self.names.len() >= MAX_NAMES;
+        self.retain(|name, entry| {
+            let is_concerned = is_full || entry.asker.is_some_and(|asker| asker.ip() == ip);
+            !is_concerned || entry.used == Use::Files || is_asked_for(name)
+        });
+        self.evictions.insert(ip, Instant::now());
+        true
+    }
+
     fn retain(&mut self, mut keep: impl FnMut(&Name, &mut Entry) -> bool) {
         for (name, entry) in self.names.extract_if(|name, entry| !keep(name, entry)) {
             if let Some(asker) = entry.asker {
@@ -123,9 +139,7 @@ impl Demand {
         let charge = |state: &mut State| asker.map_or(Ok(false), |asker| state.charge(name, asker));
         let mut is_bulk = charge(&mut state);
         // What clients have left behind must not keep out those who come after them.
-        if is_bulk.is_err() && state.last_eviction.is_none_or(|last| last.elapsed() >= EVICTION_PAUSE) {
-            state.retain(|name, entry| entry.used == Use::Files || is_asked_for(name));
-            state.last_eviction = Some(Instant::now());
+        if asker.is_some_and(|asker| is_bulk.is_err() && state.evict(asker.ip(), is_asked_for)) {
             self.changed.notify_one();
             is_bulk = charge(&mut state);
         }
@@ -233,11 +247,15 @@ mod tests {
     fn names_that_were_left_behind_make_room_at_a_limit() {
         let (demand, client) = (Demand::default(), |port| Some(([10, 0, 0, 1], port).into()));
         demand.pin(&"routed".into());
+        demand.ask("idle", Some(([10, 0, 0, 2], 1).into()), |_| true).unwrap();
         for n in 0..50_000_u16 {
             demand.ask(&n.to_string(), client(n / 100), |_| true).unwrap();
         }
         demand.ask("new", client(1000), |name| &**name == "7").unwrap();
-        assert_eq!(["new", "routed", "7", "8"].map(|name| demand.contains(name)), [true, true, true, false]);
+        assert_eq!(
+            ["new", "routed", "idle", "7", "8"].map(|name| demand.contains(name)),
+            [true, true, true, true, false]
+        );
     }
 
     #[test]

@@ -8,10 +8,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 use kube::Config;
 use kube::config::{ExecConfig, ExecInteractiveMode};
+use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Deserialize;
 use serde_json::json;
 use steerway_client::internal::Backoff;
@@ -46,7 +46,7 @@ struct Credentials {
     token: Option<String>,
     client_certificate_data: Option<String>,
     client_key_data: Option<String>,
-    expiration_timestamp: Option<Time>,
+    expiration_timestamp: Option<String>,
 }
 
 impl ExecPlugin {
@@ -88,7 +88,9 @@ async fn keep_renewing(
         match timeout(TIMEOUT, run(&plugin)).await.unwrap_or_else(late) {
             Ok(credentials) => {
                 backoff = Backoff::default();
-                good_until = credentials.expiration_timestamp.as_ref().map_or(Timestamp::MAX, |time| time.0);
+                // An end that is too far to be held, or that is past by our clock, leaves renewal to a 401.
+                let end = credentials.expiration_timestamp.as_ref().and_then(|time| time.parse().ok());
+                good_until = end.filter(|&end| end > Timestamp::now()).unwrap_or(Timestamp::MAX);
                 let left =
                     Duration::try_from(good_until.duration_since(Timestamp::now())).unwrap_or_default();
                 latest.send_replace(Some(Ok(Arc::new(credentials.added_to(base.clone())))));
@@ -121,7 +123,12 @@ async fn run(plugin: &ExecConfig) -> Result<Credentials> {
     if let Some(cluster) = &plugin.cluster {
         info["spec"]["cluster"] = serde_json::to_value(cluster)?;
     }
-    let mut child = Command::new(program)
+    let mut command = Command::new(program);
+    // One that reads the terminal must stay in its process group.
+    if !is_interactive {
+        command.process_group(0);
+    }
+    let mut child = command
         .args(plugin.args.iter().flatten())
         .envs(plugin.env.iter().flatten().filter_map(|pair| pair.get("name").zip(pair.get("value"))))
         .env("KUBERNETES_EXEC_INFO", info.to_string())
@@ -130,14 +137,29 @@ async fn run(plugin: &ExecConfig) -> Result<Credentials> {
         .kill_on_drop(true)
         .spawn()
         .with_context(|| format!("cannot start `{program}`; install it, or correct its `command`"))?;
+    let mut group = ProcessGroup(
+        child.id().filter(|_| !is_interactive).and_then(|id| Pid::from_raw(id.try_into().ok()?)),
+    );
     let mut output = Vec::new();
     child.stdout.take().context("it has no output")?.take(MAX_OUTPUT).read_to_end(&mut output).await?;
     let status = child.wait().await?;
+    group.0.take();
     ensure!(status.success(), "`{program}` has ended with {status}; run it by hand to see why");
     let credentials = serde_saphyr::from_slice(&output).ok().map(|printed: ExecCredential| printed.status);
     credentials
         .filter(|credentials| credentials.token.is_some() || credentials.client_key_data.is_some())
         .with_context(|| format!("`{program}` has printed no ExecCredential with a token or a key"))
+}
+
+/// Of a run that has not ended. Dropping it kills what a wrapper script has started, too.
+struct ProcessGroup(Option<Pid>);
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.0.map(|leader| kill_process_group(leader, Signal::KILL)) {
+            tracing::debug!(%error, "cannot kill the exec plugin");
+        }
+    }
 }
 
 impl Credentials {

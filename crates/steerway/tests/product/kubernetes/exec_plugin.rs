@@ -31,7 +31,10 @@ fn runs(files: &Lab) -> Vec<String> {
 fn it_runs_once_for_all_requests_and_its_renewal_holds_up_none() {
     in_own_network(async {
         let (cluster, files) = (Kubernetes::without_controllers().await, Lab::with(""));
-        set_script(&files, &printing(json!({"token": ADMINISTRATOR})));
+        set_script(
+            &files,
+            &printing(json!({"token": ADMINISTRATOR, "expirationTimestamp": "9999-12-31T23:59:59Z"})),
+        );
         let serve = serve_by_plugin(&cluster, &files).await;
         status::is_live(&serve).await;
         assert_eq!(runs(&files).len(), 1);
@@ -40,12 +43,28 @@ fn it_runs_once_for_all_requests_and_its_renewal_holds_up_none() {
 
         let soon = "$(date -u -d '4 seconds' +%FT%TZ)";
         let first = printing(json!({"token": ADMINISTRATOR, "expirationTimestamp": soon}));
-        set_script(&files, &format!("[ -e renewal ] && exec sleep 100\ntouch renewal\n{first}"));
+        set_script(
+            &files,
+            &format!("[ -e renewal ] && sh -c 'echo $$ > child; exec sleep 100'\ntouch renewal\n{first}"),
+        );
         let mut serve = serve_by_plugin(&cluster, &files).await;
         until("a renewal", async || runs(&files).len() == 3).await;
         status::is_live(&serve).await;
         assert_eq!(runs(&files).len(), 3);
         serve.process.terminate().await;
+        let child = format!("/proc/{}/cmdline", fs::read_to_string(files.path("child")).unwrap().trim());
+        until("the plugin's child to end", async || fs::read(&child).unwrap_or_default().is_empty()).await;
+
+        set_script(
+            &files,
+            &printing(json!({"token": ADMINISTRATOR, "expirationTimestamp": "2020-01-01T00:00:00Z"})),
+        );
+        let serve = serve_by_plugin(&cluster, &files).await;
+        for _ in 0..2 {
+            backed(&cluster, "web").await;
+            status::is_live(&serve).await;
+        }
+        assert_eq!(runs(&files).len(), 4);
     });
 }
 

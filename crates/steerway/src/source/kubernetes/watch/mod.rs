@@ -290,6 +290,11 @@ impl<T: Kind> Watch<T> {
                     is_proven = true;
                     (self.backoff, self.busy_answers) = Default::default();
                     self.watchers.set_error(self.id, None);
+                    // A probe from within the outage may be dead, and have a long limit by now.
+                    if self.was_interrupted {
+                        self.probe = None;
+                        self.start_probe();
+                    }
                 }
                 () = reporter.asked_after(self.synced), if self.probe.is_none() && self.resync.is_none() => {
                     self.start_probe();
