@@ -137,7 +137,9 @@ async fn an_instance_comes_back_although_only_its_own_read_saw_it_fail() {
         let is_due = |index: &u64| {
             !query.contains("index=") || is_of_checks && !query.contains(&format!("index={index}&"))
         };
-        let index = *changes.wait_for(is_due).await.unwrap();
+        // A query that never ended would count as an outage, after which everything is read again.
+        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), changes.wait_for(is_due)).await;
+        let index = if is_of_checks || uri.path().ends_with("/web") { *changes.borrow() } else { 1 };
         let check = json!({"CheckID": "c", "Node": "n", "ServiceName": "web", "Status": if index == 1 { "critical" } else { "passing" }});
         let body = match uri.path() {
             "/v1/catalog/services" => json!({"web": []}),
