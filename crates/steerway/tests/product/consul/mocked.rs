@@ -138,7 +138,7 @@ async fn an_instance_comes_back_although_only_its_own_read_saw_it_fail() {
             !query.contains("index=") || is_of_checks && !query.contains(&format!("index={index}&"))
         };
         // A query that never ended would count as an outage, after which everything is read again.
-        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), changes.wait_for(is_due)).await;
+        tokio::time::timeout(std::time::Duration::from_secs(5), changes.wait_for(is_due)).await.ok();
         let index = if is_of_checks || uri.path().ends_with("/web") { *changes.borrow() } else { 1 };
         let check = json!({"CheckID": "c", "Node": "n", "ServiceName": "web", "Status": if index == 1 { "critical" } else { "passing" }});
         let body = match uri.path() {
