@@ -6,6 +6,7 @@ FROM ${RUST_IMAGE} AS build
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY crates crates
+COPY testing testing
 # The distroless image has glibc, but not the unwinder that Rust links to.
 RUN cargo build --release --locked --package steerway \
     && install -D --strip target/release/steerway /out/usr/local/bin/steerway \

@@ -18,7 +18,7 @@ pub(crate) fn lint() -> Result<()> {
     let bin = environment::conda("dependency-linters", LINTERS)?;
     let tool = |name: &str, args: &[&str]| run(Command::new(bin.join(name)).args(args).current_dir(root()));
     tool("cargo-deny", &["--locked", "--exclude-unpublished", "check", "licenses", "bans", "sources"])?;
-    tool("cargo-machete", &["crates"])?;
+    tool("cargo-machete", &["crates", "testing"])?;
     tool("actionlint", &[".github/workflows/ci.yaml", ".github/workflows/release.yaml"])?;
 
     let packages = LIBRARIES.map(|name| format!("--package={name}"));

@@ -65,7 +65,7 @@ pub(crate) fn variables(peers: &[Peer]) -> Result<Vec<(&'static str, PathBuf)>> 
 
 pub(crate) fn lint_python() -> Result<()> {
     let bin = environment::python("linters", LINTERS)?;
-    let scripts = root().join("crates/testkit/python");
+    let scripts = root().join("testing/testkit/python");
     let tool = |name: &str, args: &[&str]| run(Command::new(bin.join(name)).args(args).current_dir(&scripts));
     tool("ruff", &["check", "--no-cache", "."])?;
     tool("ruff", &["format", "--check", "--no-cache", "."])?;

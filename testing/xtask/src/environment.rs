@@ -32,7 +32,7 @@ pub(crate) fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
             create.args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge", "-p"]);
         } else {
             create = Command::new(python("rattler", RATTLER)?.join("python"));
-            create.arg(root().join("crates/testkit/python/conda_create.py"));
+            create.arg(root().join("testing/testkit/python/conda_create.py"));
         }
         run(create.arg(home).args(packages))
     })

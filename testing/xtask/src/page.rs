@@ -17,7 +17,7 @@ pub(crate) fn linters() -> Result<PathBuf> {
 pub(crate) fn lint() -> Result<()> {
     let bin = linters()?;
     let page = root().join("crates/steerway/src/admin/page");
-    for folder in [&page, &root().join("crates/testkit/node")] {
+    for folder in [&page, &root().join("testing/testkit/node")] {
         run(Command::new(bin.join("biome")).args(["ci", "--error-on-warnings"]).current_dir(folder))?;
     }
     // `bin/tsc` works only in an activated environment.

@@ -32,7 +32,7 @@ fn launcher(home: &Path, path: &std::ffi::OsStr, line: &str) -> Result<PathBuf> 
 
 /// The compiler's own lints are errors.
 pub(crate) fn java() -> Result<PathBuf> {
-    let (source, home) = (root().join("crates/testkit/java"), environment::home("grpc-java")?);
+    let (source, home) = (root().join("testing/testkit/java"), environment::home("grpc-java")?);
     let path = tools(&["javac", "mvn"], || environment::conda("java", JAVA))?;
     let pom = fs::read_to_string(source.join("pom.xml"))?;
     let version = pom.rsplit("<version>").next().and_then(|rest| rest.split('<').next()).unwrap_or_default();
@@ -59,6 +59,6 @@ pub(crate) fn node() -> Result<PathBuf> {
             .arg(home);
         run(npm.args(NODE_PACKAGES).env("PATH", &path))
     })?;
-    fs::copy(root().join("crates/testkit/node/grpc-client.cjs"), home.join("grpc-client.cjs"))?;
+    fs::copy(root().join("testing/testkit/node/grpc-client.cjs"), home.join("grpc-client.cjs"))?;
     launcher(&home, &path, r#"node "$HERE/grpc-client.cjs""#)
 }

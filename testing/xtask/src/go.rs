@@ -63,17 +63,17 @@ impl Go {
 }
 
 fn module() -> PathBuf {
-    root().join("crates/testkit/go")
+    root().join("testing/testkit/go")
 }
 
-/// Builds a program of `crates/testkit/go` and returns its path.
+/// Builds a program of `testing/testkit/go` and returns its path.
 pub(crate) fn peer(name: &str) -> Result<PathBuf> {
     let program = environment::home("go-programs")?.join(name);
     Go::find()?.build(&module(), name, TAGS, &program)?;
     Ok(program)
 }
 
-/// The folder of a module that `crates/testkit/go` requires, or of `MODULE@VERSION`.
+/// The folder of a module that `testing/testkit/go` requires, or of `MODULE@VERSION`.
 pub(crate) fn source(name: &str) -> Result<PathBuf> {
     let answer =
         output(Go::find()?.command().current_dir(module()).args(["mod", "download", "-json", name]))?;
@@ -81,7 +81,7 @@ pub(crate) fn source(name: &str) -> Result<PathBuf> {
     Ok(answer["Dir"].as_str().with_context(|| format!("Go named no folder for {name}"))?.into())
 }
 
-/// Builds a package of a module that `crates/testkit/go` requires, with `build` or with `test -c`.
+/// Builds a package of a module that `testing/testkit/go` requires, with `build` or with `test -c`.
 pub(crate) fn foreign(verb: &[&str], package: &str, name: &str) -> Result<PathBuf> {
     // Kubernetes' client is most of the build, and need not be fast. The rest is shared with the peers.
     let unoptimised = ["k8s.io", "sigs.k8s.io"].map(|root| format!("-gcflags={root}/...=-N -l -dwarf=false"));
