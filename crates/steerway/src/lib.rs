@@ -2,7 +2,6 @@
 #![doc(hidden)]
 
 mod admin;
-mod agent;
 mod catalog;
 mod cli;
 mod control;
@@ -10,24 +9,13 @@ mod demo;
 mod descriptors;
 mod dns;
 mod doctor;
-mod grpc;
-mod http1;
 mod insight;
-mod keys;
-mod log;
-mod machine;
 mod metrics;
 mod model;
 mod replica;
-mod servers;
 mod source;
-mod style;
-mod tether;
-mod text;
 mod tls;
-mod token;
 mod translate;
-mod users;
 
 pub use cli::{run, simulate};
-pub use machine::Simulated;
+pub use steerway_runtime::machine::Simulated;

@@ -1,6 +1,5 @@
 //! Who may use the API and the page: callers on loopback, and those who have the token.
 
-use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 
 use base64::Engine;
@@ -8,24 +7,11 @@ use base64::prelude::BASE64_STANDARD;
 use http::{HeaderMap, header};
 use subtle::ConstantTimeEq;
 
-use crate::token::read_admin_token;
+use steerway_util::token::read_admin_token;
 
 /// A browser cannot send a bearer token, but asks its user for a password.
 pub(super) const CHALLENGES: [&str; 2] =
     ["Bearer realm=\"Steerway\"", "Basic realm=\"Steerway: any name, and the admin token as the password\""];
-/// Istio's sidecar passes on other Pods' connections from this address.
-const SIDECAR_INBOUND: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 6);
-
-/// Where a request's connection comes from.
-#[derive(Clone, Copy)]
-pub(super) struct Caller(pub(super) IpAddr);
-
-impl Caller {
-    pub(super) fn is_local(self) -> bool {
-        let ip = self.0.to_canonical();
-        ip.is_loopback() && ip != SIDECAR_INBOUND
-    }
-}
 
 /// For a caller that is not local. The file is read for each request, so that the token can be replaced.
 pub(super) async fn check_token(headers: &HeaderMap, file: Option<PathBuf>) -> Result<(), &'static str> {

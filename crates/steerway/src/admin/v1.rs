@@ -12,10 +12,11 @@ use http::{HeaderValue, StatusCode, header};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::auth::{self, Caller};
+use super::auth::{self};
 use super::{guard, openapi, page};
 use crate::insight::api::Failure;
 use crate::insight::{Insight, Refusal};
+use steerway_runtime::admin_port::Caller;
 
 /// `names` are those by which a browser may reach this port.
 pub(crate) fn with_api(

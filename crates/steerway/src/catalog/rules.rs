@@ -8,10 +8,10 @@ use std::sync::Arc;
 use steerway_xds::Resource;
 
 use super::Merged;
-use crate::keys::holds_a_key;
 use crate::model::{Endpoint, Health, Listener, Name, Proxy, Service};
 use crate::source::consul;
 use crate::source::files::ServiceEntry;
+use steerway_util::keys::holds_a_key;
 
 /// For each service of a failover, so that together they stay within Envoy's 128.
 const PRIORITIES: usize = 16;

@@ -12,12 +12,13 @@ use steerway_client::internal::Dialer;
 use super::listen::{is_loopback, resolve};
 use super::tls::TlsArgs;
 use super::{LogArgs, Usage};
-use crate::agent::{Agent, Cache, Listener, envoy};
-use crate::machine::Machine;
 use crate::model::Address;
-use crate::servers::{Entry, Location, Lookup, ServerList};
 use crate::tls::Expiry;
-use crate::users;
+use steerway_agent::{Agent, Cache, Listener, envoy};
+use steerway_runtime::machine::Machine;
+use steerway_runtime::servers::{Entry, Lookup, ServerList};
+use steerway_runtime::users;
+use steerway_util::address::Location;
 
 /// Where the servers are, for `agent` and `doctor`.
 #[derive(clap::Args)]

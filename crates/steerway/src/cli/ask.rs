@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::net::TcpStream;
 
-use crate::http1;
 use crate::insight::api::Failure;
 use crate::model::Address;
-use crate::text::printable;
-use crate::token::read_admin_token;
+use steerway_runtime::http1;
+use steerway_util::text::printable;
+use steerway_util::token::read_admin_token;
 
 /// Longer than the server waits for its turn and its peers.
 const PATIENCE: Duration = Duration::from_secs(15);

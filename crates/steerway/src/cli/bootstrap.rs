@@ -8,8 +8,8 @@ use clap::builder::NonEmptyStringValueParser;
 use super::tls::TlsArgs;
 use super::{Usage, print};
 use crate::model::{Address, Host};
-use crate::servers::Location;
-use crate::translate::bootstrap::{DEFAULT_MAX_HEAP_MIB, Envoy, Grpc, LEAST_MAX_HEAP_MIB, Socket, Tls};
+use steerway_agent::bootstrap::{DEFAULT_MAX_HEAP_MIB, Envoy, Grpc, LEAST_MAX_HEAP_MIB, Socket, Tls};
+use steerway_util::address::Location;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Client {

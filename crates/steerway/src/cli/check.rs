@@ -6,8 +6,8 @@ use anyhow::Result;
 use super::{Usage, print_in_colour};
 use crate::source::Others;
 use crate::source::files::{self, Reading};
-use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
-use crate::text::count;
+use steerway_util::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
+use steerway_util::text::count;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

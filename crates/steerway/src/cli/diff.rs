@@ -8,9 +8,9 @@ use similar::{ChangeTag, TextDiff};
 use steerway_client::Resource;
 
 use super::print_in_colour;
-use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
-use crate::text::printable;
 use crate::translate::readable;
+use steerway_util::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
+use steerway_util::text::printable;
 
 /// After this, the diff of one resource is still right but no longer the shortest.
 const EFFORT: Duration = Duration::from_secs(1);

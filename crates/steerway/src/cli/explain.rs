@@ -9,8 +9,8 @@ use super::sheet::{Sheet, cell, some_of, state_cell};
 use crate::insight::api::{
     Change, ExplainQuery, Explanation, NodeDetail, ProxyDetail, RouteDetail, ServiceDetail,
 };
-use crate::style::{BAD, CAUTION, GOOD};
-use crate::text::{count, span};
+use steerway_util::style::{BAD, CAUTION, GOOD};
+use steerway_util::text::{count, span};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -217,7 +217,7 @@ fn connect(args: &Args, servers: &[String], flag: &str) -> Result<Client> {
 
 fn show(value: &serde_json::Value, as_json: bool) -> Result<()> {
     if as_json {
-        print(crate::text::printable_json(&value.to_string()))
+        print(steerway_util::text::printable_json(&value.to_string()))
     } else {
         print(format_args!("---\n{}", serde_saphyr::to_string(value)?.trim_end()))
     }

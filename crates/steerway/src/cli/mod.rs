@@ -34,9 +34,10 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use tokio::runtime::Runtime;
 
-use crate::machine::{Machine, Simulated};
 use crate::source::files;
-use crate::{log, tether};
+use steerway_runtime::log;
+use steerway_runtime::machine::{Machine, Simulated};
+use steerway_runtime::tether;
 
 /// An xDS control plane for Envoy and gRPC
 #[derive(Parser)]
@@ -170,7 +171,7 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
 }
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(crate::text::printable_json(&serde_json::to_string_pretty(value)?))
+    print(steerway_util::text::printable_json(&serde_json::to_string_pretty(value)?))
 }
 
 fn print_in_colour(text: impl std::fmt::Display) -> Result<()> {

@@ -129,7 +129,7 @@ impl Tally {
             print(format!("{second:>6} {ok:>7} {failed:>7}  {}", backends.join(", ")).trim_end())?;
         }
         for (cause, calls) in self.causes.iter().take(CAUSES_SHOWN) {
-            eprintln!("{calls} failed: {}", crate::text::printable(cause));
+            eprintln!("{calls} failed: {}", steerway_util::text::printable(cause));
         }
         Ok(failed)
     }

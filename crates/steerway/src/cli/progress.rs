@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::text::printable;
+use steerway_util::text::printable;
 
 const FRAME: Duration = Duration::from_millis(100);
 

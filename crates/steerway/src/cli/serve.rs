@@ -20,21 +20,23 @@ use super::listen::{is_loopback, resolve};
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
+use crate::admin;
 use crate::catalog::Catalog;
 use crate::control::{Control, Observer};
 use crate::dns::Dns;
 use crate::insight::{Gauges, Insight};
-use crate::machine::Machine;
 use crate::metrics::Metrics;
 use crate::model::Address;
 use crate::replica::{GrpcOnly, Poller, Replica};
-use crate::servers::{Entry, Lookup, ServerList};
 use crate::source::files::Origins;
 use crate::source::{Board, consul};
 use crate::tls::{Acceptor, Expiry};
 use crate::translate::{is_made_for_a_service, view_of};
-use crate::users::{self, KeyRecipients};
-use crate::{admin, token};
+use steerway_runtime::admin_port;
+use steerway_runtime::machine::Machine;
+use steerway_runtime::servers::{Entry, Lookup, ServerList};
+use steerway_runtime::users::{self, KeyRecipients};
+use steerway_util::token;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -186,10 +188,10 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
         turn: Arc::new(Semaphore::new(1)),
     });
     let asked = replica.clone();
-    let probes = admin::router(move || std::future::ready(asked.readiness()), registry, || ());
+    let probes = admin_port::router(move || std::future::ready(asked.readiness()), registry, || ());
     let names = args.admin_host.into_iter().chain([args.admin.host.to_string()]).collect();
     let routes = admin::with_api(probes, &insight, names, args.admin_token_file);
-    let _admin = AbortOnDropHandle::new(tokio::spawn(admin::serve(admin, routes)));
+    let _admin = AbortOnDropHandle::new(tokio::spawn(admin_port::serve(admin, routes)));
 
     let poller = (!args.peers.is_empty()).then(|| {
         let list = ServerList::new("a peer", args.peers, Lookup::new(args.dns_server));

@@ -7,8 +7,8 @@ use anstyle::Style;
 use anyhow::{Context, Result};
 
 use crate::insight::api::{ClientState, ClientStatus, Problem};
-use crate::style::{BAD, CAUTION, FAINT, GOOD, STRONG};
-use crate::text::{count, printable, span};
+use steerway_util::style::{BAD, CAUTION, FAINT, GOOD, STRONG};
+use steerway_util::text::{count, printable, span};
 
 pub(super) const PLAIN: Style = Style::new();
 /// One long name must not push a whole column aside.

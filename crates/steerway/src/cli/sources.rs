@@ -11,10 +11,10 @@ use super::Usage;
 use super::consul::ConsulArgs;
 use super::kubernetes::KubernetesArgs;
 use crate::control::{Feed, Feeds, FilesFeed};
-use crate::machine::Machine;
-use crate::metrics::register;
 use crate::source::files::Origins;
 use crate::source::{Board, Others, consul, files, kubernetes};
+use steerway_runtime::machine::Machine;
+use steerway_runtime::metrics::register;
 
 #[derive(clap::Args)]
 pub(super) struct SourceArgs {

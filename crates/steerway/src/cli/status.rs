@@ -9,8 +9,8 @@ use super::{print_json, wait};
 use crate::insight::api::{
     ClientState, Counts, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
 };
-use crate::style::{BAD, CAUTION, GOOD};
-use crate::text::{count, span};
+use steerway_util::style::{BAD, CAUTION, GOOD};
+use steerway_util::text::{count, span};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

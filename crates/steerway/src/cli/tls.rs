@@ -8,7 +8,7 @@ use steerway_client::Bootstrap;
 use steerway_client::internal::{Certificates, Security, set_security};
 
 use super::Usage;
-use crate::translate::bootstrap::Tls;
+use steerway_agent::bootstrap::Tls;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "TLS")]

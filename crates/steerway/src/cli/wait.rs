@@ -15,7 +15,7 @@ use super::progress::Progress;
 use super::sheet::Sheet;
 use crate::insight::Kind;
 use crate::insight::api::{ClientState, ClientStatus, Problem, Status, StatusQuery};
-use crate::text::{count, span};
+use steerway_util::text::{count, span};
 
 const POLL: Duration = Duration::from_millis(100);
 /// So that invalid files are told at once, also while another source cannot be read.

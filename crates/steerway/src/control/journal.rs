@@ -4,9 +4,9 @@ use parking_lot::RwLock;
 use steerway_server::{Client, Event, ResourceType};
 
 use crate::catalog::Catalog;
-use crate::log::NameLimiter;
-use crate::text::{did_you_mean, without_keys};
 use crate::translate::proxy_of;
+use steerway_util::NameLimiter;
+use steerway_util::text::{did_you_mean, without_keys};
 
 const GUESSED_AMONG: usize = 1000;
 

@@ -8,10 +8,10 @@ use tonic::Status;
 
 use super::journal::log_event;
 use crate::catalog::Catalog;
-use crate::log::NameLimiter;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
 use crate::source::consul::{self, Demand};
+use steerway_util::NameLimiter;
 
 pub(crate) struct Observer {
     pub(crate) replica: Arc<Replica>,

@@ -8,8 +8,8 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 use tokio::net::TcpSocket;
 
-use crate::tether;
-use crate::text::printable;
+use steerway_runtime::tether;
+use steerway_util::text::printable;
 
 pub(super) struct Child {
     name: String,

@@ -15,8 +15,8 @@ use super::proxy::{Agent, StandIn};
 use super::replicas::{MAX_STREAMS, Replicas};
 use super::view::View;
 use super::{PATIENCE, PAUSE, until};
-use crate::style::{BAD, CAUTION, GOOD, STRONG, paint};
-use crate::text::printable;
+use steerway_util::style::{BAD, CAUTION, GOOD, STRONG, paint};
+use steerway_util::text::printable;
 
 const PROXIES: usize = 4;
 

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use tokio::time::sleep;
 
 use self::incidents::Stage;
-use crate::style::{BAD, GOOD, STRONG, paint};
+use steerway_util::style::{BAD, GOOD, STRONG, paint};
 
 /// A wait that takes longer than this is the incident.
 const PATIENCE: Duration = Duration::from_secs(15);

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
 use super::calls::{Calls, RATE, Tally};
-use crate::style::{BAD, FAINT, GOOD, paint};
+use steerway_util::style::{BAD, FAINT, GOOD, paint};
 
 const SECOND: Duration = Duration::from_secs(1);
 const FRAME: Duration = Duration::from_millis(100);

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use steerway_client::internal::{Candidate, Target};
 use steerway_xds::internal::{Condition, Report};
 
-use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
-use crate::text::printable;
-use crate::tls::Certificate;
+use steerway_util::certificate::Certificate;
+use steerway_util::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
+use steerway_util::text::printable;
 
 pub(super) struct Finding {
     /// For scripts, so it never changes.

@@ -14,7 +14,7 @@ use steerway_client::internal::{Address, Candidate, Security};
 pub(crate) use self::diagnosis::Diagnosis;
 use self::diagnosis::{Chart, Finding};
 pub(crate) use self::patient::Patient;
-use crate::servers::{Entry, Lookup};
+use steerway_runtime::servers::{Entry, Lookup};
 
 /// Replicas that differ while they are changing are asked again, this often and this far apart.
 const RETRIES: (usize, Duration) = (2, Duration::from_secs(1));

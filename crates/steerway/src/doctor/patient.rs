@@ -9,7 +9,8 @@ use serde_json::Value;
 use steerway_client::Bootstrap;
 use steerway_client::internal::{self, Certificates, Security, Target};
 
-use crate::servers::{Entry, Location};
+use steerway_runtime::servers::Entry;
+use steerway_util::address::Location;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 

@@ -17,8 +17,8 @@ use tonic::Code;
 
 use super::Patient;
 use super::diagnosis::{Chart, Finding};
-use crate::servers::mend;
-use crate::tls::Certificate;
+use steerway_runtime::servers::mend;
+use steerway_util::certificate::Certificate;
 
 pub(super) const WRONG_NAME: &str = "wrong_name";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);

@@ -12,7 +12,7 @@ use super::places::Places;
 use super::{Model, seconds_since};
 use crate::metrics::TYPES;
 use crate::replica::Member;
-use crate::text::{nearest, without_keys};
+use steerway_util::text::{nearest, without_keys};
 
 const EXCHANGES: usize = 32;
 const REJECTIONS: usize = 8;

@@ -18,8 +18,8 @@ use tonic::Status;
 
 use super::Insight;
 use super::clients::{self, Row};
-use crate::text::without_keys;
 use crate::translate::readable;
+use steerway_util::text::without_keys;
 
 const MOST_RESOURCES: usize = 100_000;
 const MOST_BYTES: usize = 64 << 20;

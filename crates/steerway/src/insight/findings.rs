@@ -13,7 +13,7 @@ use super::places::Places;
 use super::{Insight, Model};
 use crate::model::Name;
 use crate::source::Others;
-use crate::text::{did_you_mean, span, without_keys};
+use steerway_util::text::{did_you_mean, span, without_keys};
 
 pub(super) const OF_A_KIND: usize = 20;
 pub(super) const NAMED_NODES: usize = 5;

@@ -8,7 +8,7 @@ use super::{Insight, Model};
 use crate::model::{MIRROR_ENDING, Name};
 use crate::source::files::Thing;
 use crate::source::{consul, kubernetes};
-use crate::text::nearest;
+use steerway_util::text::nearest;
 
 /// Remembers its answers, since many clients reject the same thing.
 pub(super) struct Places<'a> {

@@ -16,9 +16,9 @@ use steerway_xds::internal::{Fields, put_bytes};
 use tonic::Status;
 
 use super::{Insight, Refusal};
-use crate::grpc;
 use crate::replica::is_same_name;
-use crate::tls::Certificate;
+use steerway_runtime::grpc;
+use steerway_util::certificate::Certificate;
 
 /// Its messages are JSON, in field 1.
 pub(super) const SURVEY_PATH: &str = "/steerway.v1.Replica/Survey";

@@ -11,8 +11,8 @@ use super::clients::Row;
 use super::{Insight, Kind, Model, routes};
 use crate::dns::Outcome;
 use crate::model::{Balancer, Endpoint, Health, Host, Listener, Name, Service, is_on_own_machine};
-use crate::text::count;
 use crate::translate::grpc_view;
+use steerway_util::text::count;
 
 const PROXIES: usize = 100;
 

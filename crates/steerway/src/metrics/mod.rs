@@ -6,7 +6,8 @@ mod sources;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
+use steerway_runtime::metrics::register;
 use steerway_server::{Event, ResourceType};
 
 use self::landing::Landing;
@@ -18,12 +19,6 @@ pub(crate) const TYPES: [(ResourceType, &str); 5] = [
     (ResourceType::ROUTES, "routes"),
     (ResourceType::SECRET, "secrets"),
 ];
-
-pub(crate) fn register<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
-    let metric = M::default();
-    registry.register(name, help, metric.clone());
-    metric
-}
 
 /// A counter for each known type and one for the rest, found without a lock.
 struct ByType(Vec<Counter>);

@@ -1,6 +1,5 @@
 //! What is served, in terms that belong to no source and no client.
 
-mod address;
 mod filter;
 mod proxy;
 mod route;
@@ -10,7 +9,6 @@ mod tls;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use self::address::{Address, Host, is_on_own_machine};
 pub(crate) use self::filter::{Cors, Filters, HeaderChange, HeaderEdit, HeaderEdits, Mirror, PathRewrite};
 pub(crate) use self::proxy::{Chain, Forwarding, Listener, Proxy, RouteTable};
 pub(crate) use self::route::{
@@ -22,11 +20,9 @@ pub(crate) use self::service::{
     Settings,
 };
 pub(crate) use self::tls::{BackendTls, Certificate, ClientTrust, Identity, ListenerTls, TlsVersion};
+pub(crate) use steerway_util::address::{Address, Host, is_on_own_machine};
 
-pub(crate) type Name = Arc<str>;
-
-/// The cluster by which an Envoy's bootstrap reaches Steerway. No service may take its name.
-pub(crate) const XDS_CLUSTER: &str = "steerway_xds";
+pub(crate) use steerway_util::names::{Name, XDS_CLUSTER};
 
 /// Of the further clusters that a service has where its own cannot carry gRPC, or TLS as it comes.
 pub(crate) const CLUSTER_ENDINGS: [&str; 2] = ["/grpc", "/tcp"];

@@ -26,10 +26,10 @@ pub(crate) use self::member::{Departure, Member};
 pub(crate) use self::peers::{Contact, Contacts, Poller};
 use self::roster::Roster;
 pub(crate) use self::roster::{GrpcOnly, is_same_name};
-use crate::grpc;
 use crate::metrics::Metrics;
 use crate::model::{Changes, Name};
 use crate::source::Board;
+use steerway_runtime::grpc;
 
 /// A source must be in trouble this long before clients are sent away. An edit reaches replicas at
 /// different moments, and a bad one is often mended at once.

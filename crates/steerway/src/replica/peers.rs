@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::balance::{Peer, Peers};
-use crate::servers::ServerList;
+use steerway_runtime::servers::ServerList;
 
 /// How long a round waits for a connection. The attempt itself goes on.
 const CONNECT_WAIT: Duration = Duration::from_millis(200);

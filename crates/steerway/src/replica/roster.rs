@@ -13,7 +13,7 @@ use tonic::metadata::MetadataValue;
 use super::balance::{Balancer, Mobility};
 use super::member::{Departure, Member};
 use crate::model::{Changes, Name};
-use crate::text::printable;
+use steerway_util::text::printable;
 
 /// The most peers that a refusal names.
 const NAMED: usize = 16;

@@ -16,9 +16,9 @@ use steerway_client::internal::{Certificates, Loaded, provider};
 use steerway_server::internal::{Handshake, Io, Peer};
 use tokio::io::AsyncWriteExt;
 
-use super::Certificate;
 use super::validity::{self, Authorities};
-use crate::text::printable;
+use steerway_util::certificate::Certificate;
+use steerway_util::text::printable;
 
 /// A refused client tries again and again, so each kind of refusal is logged only this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);

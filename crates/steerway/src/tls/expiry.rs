@@ -10,7 +10,7 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Unit;
 use steerway_client::internal::Certificates;
 
-use super::Certificate;
+use steerway_util::certificate::Certificate;
 
 /// It reads the files for each scrape, so a renewal shows before any handshake has used it.
 #[derive(Debug)]

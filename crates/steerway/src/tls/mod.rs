@@ -1,10 +1,8 @@
 //! TLS on the xDS port, and what certificates say.
 
 mod acceptor;
-mod certificate;
 mod expiry;
 mod validity;
 
 pub(crate) use self::acceptor::Acceptor;
-pub(crate) use self::certificate::Certificate;
 pub(crate) use self::expiry::Expiry;

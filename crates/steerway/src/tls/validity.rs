@@ -11,8 +11,8 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Certificate;
-use crate::text::printable;
+use steerway_util::certificate::Certificate;
+use steerway_util::text::printable;
 
 const REREAD_INTERVAL: Duration = Duration::from_secs(5);
 /// The wall clock may jump, and a machine may be suspended.

@@ -1,7 +1,6 @@
 //! The model in Envoy's types. Only what a change touches is translated again.
 
 mod backends;
-pub(crate) mod bootstrap;
 mod cluster;
 mod endpoints;
 mod filters;

@@ -9,8 +9,8 @@ use steerway_xds::internal::Refers;
 use super::backends::{Backends, cluster_name};
 use super::views::{Fetch, Keys, common_layer};
 use super::{Services, cluster, listener, routes, tls};
-use crate::keys::{holds_a_key, placeholder};
 use crate::model::{BackendTls, Carriage, Forwarding, Listener, Name, Proxy, Traffic};
+use steerway_util::keys::{holds_a_key, placeholder};
 
 #[derive(Clone, Default)]
 pub(super) struct ProxyView {

@@ -9,7 +9,7 @@ use serde_json::json;
 use steerway_xds::Resource;
 
 use crate::descriptors;
-use crate::text::names_a_credential;
+use steerway_util::text::names_a_credential;
 
 const REDACTED: &str = "[redacted]";
 

@@ -14,9 +14,7 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
 use super::proto::{any, exactly, inline, yes};
 use super::views::Fetch;
 use crate::model::{BackendTls, Identity, Listener, ListenerTls, Protocol, TlsVersion};
-
-/// The entry of a gRPC bootstrap's `certificate_providers` that is used for backends.
-pub(super) const GRPC_CERTIFICATES: &str = "default";
+use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
 
 pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
     let certificate = api::TlsCertificate {
@@ -143,7 +141,7 @@ pub(super) fn envoy_to_backend(
 #[expect(deprecated, reason = "gRPC reads only the untyped list of names")]
 pub(super) fn grpc_to_backend(tls: &BackendTls) -> TransportSocket {
     let provider = || api::CertificateProviderPluginInstance {
-        instance_name: GRPC_CERTIFICATES.into(),
+        instance_name: GRPC_CERTIFICATE_PROVIDER.into(),
         ..Default::default()
     };
     let validation = api::CertificateValidationContext {

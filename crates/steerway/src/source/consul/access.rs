@@ -15,8 +15,8 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 
 use crate::model::Address;
-use crate::servers::Location;
-use crate::token;
+use steerway_util::address::Location;
+use steerway_util::token;
 
 pub(super) const TOKEN_HEADER: &str = "x-consul-token";
 

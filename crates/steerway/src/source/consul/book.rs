@@ -9,9 +9,9 @@ use tokio::time::Instant;
 use super::demand::Demand;
 use super::instance::Instances;
 use super::name::Parts;
-use crate::log::NameLimiter;
 use crate::model::{Changes, Name};
 use crate::source::{ObjectFault, Reporter};
+use steerway_util::NameLimiter;
 
 const SUMMARY: &str = "it cannot read Consul";
 

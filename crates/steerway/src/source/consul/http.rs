@@ -18,8 +18,8 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::access::{Access, TOKEN_HEADER, Url};
-use crate::servers::Location;
-use crate::text::printable;
+use steerway_util::address::Location;
+use steerway_util::text::printable;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Consul holds a request for 7 s while it looks for a leader.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::model::{Address, Endpoint, Health, Name, Protocol, Service, Settings};
-use crate::text::printable;
+use steerway_util::text::printable;
 
 /// These take only Connect's own mutual TLS.
 const NOT_BACKENDS: [&str; 3] = ["connect-proxy", "mesh-gateway", "terminating-gateway"];

@@ -7,8 +7,8 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use crate::source::ObjectFault;
-pub(super) use crate::text::did_you_mean;
-use crate::text::{names_a_credential, printable};
+pub(super) use steerway_util::text::did_you_mean;
+use steerway_util::text::{names_a_credential, printable};
 
 /// More faults than this are counted, not shown.
 pub(super) const SHOWN: usize = 200;

@@ -12,7 +12,7 @@ use super::fault::{Fault, Place, Span, Text, quoted};
 use super::keys::Shape;
 use super::yaml::{NO_SLASHES, Node, Value};
 use crate::model::{LONGEST, Name};
-use crate::text::guess_or_list;
+use steerway_util::text::guess_or_list;
 
 const MAX_NAME_BYTES: usize = 512;
 /// Past this many faults in a file, the rest add nothing but memory.

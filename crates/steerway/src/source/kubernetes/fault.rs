@@ -38,7 +38,7 @@ impl Fault {
         reason: &'static str,
         message: &str,
     ) -> Self {
-        let mut message = crate::text::printable(message);
+        let mut message = steerway_util::text::printable(message);
         message.truncate(message.floor_char_boundary(MESSAGE_BYTES));
         Self { resource, object: object.clone(), uid: uid.clone(), reason, message }
     }

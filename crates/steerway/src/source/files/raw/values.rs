@@ -63,7 +63,7 @@ impl Reader {
             .iter()
             .find(|value| value.name().eq_ignore_ascii_case(typed) || typed.parse() == Ok(value.number()));
         found.map(|value| value.number()).or_else(|| {
-            let mend = crate::text::guess_or_list(typed, values.iter().map(|value| value.name()));
+            let mend = steerway_util::text::guess_or_list(typed, values.iter().map(|value| value.name()));
             self.refuse(node.span, format!("{} is not a {}", quoted(typed), descriptor.name()), mend)
         })
     }

@@ -1,6 +1,6 @@
 //! Why an object, or a part of one, is not served.
 
-use crate::text::printable;
+use steerway_util::text::printable;
 
 const MESSAGE_BYTES: usize = 2000;
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use x509_parser::prelude::ASN1Time;
 
 use crate::source::checks::keys::Certificates;
-use crate::tls::Certificate;
+use steerway_util::certificate::Certificate;
 
 const LIFETIME: Duration = Duration::from_secs(90 * 86_400);
 /// For clocks that are behind ours.

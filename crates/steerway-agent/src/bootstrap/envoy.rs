@@ -1,0 +1,132 @@
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::{Tls, overload};
+use steerway_util::address::Location;
+use steerway_util::address::{Address, Host};
+use steerway_util::names::XDS_CLUSTER;
+
+pub(super) const TYPE: &str = "type.googleapis.com/envoy.extensions";
+
+#[derive(Debug, Clone)]
+pub enum Socket {
+    Tcp(SocketAddr),
+    Unix(PathBuf),
+}
+
+#[derive(Debug)]
+pub struct Envoy {
+    /// Envoy takes them in turn. A Unix socket stands alone.
+    pub servers: Vec<Location>,
+    pub tls: Option<Tls>,
+    pub proxy: String,
+    pub node_id: String,
+    pub admin: Option<Socket>,
+    pub delta: bool,
+    pub ads: bool,
+    pub max_heap_mib: u32,
+}
+
+impl Envoy {
+    pub fn to_json(&self) -> Value {
+        let mut bootstrap = json!({
+            "node": {"id": self.node_id, "cluster": self.proxy},
+            "dynamic_resources": self.dynamic_resources(),
+            "static_resources": {"clusters": [self.xds_cluster()]},
+            "overload_manager": overload::manager(self.max_heap_mib),
+            "stats_config": {"stats_tags": resource_tags()},
+            // Envoy's own limit of 100 refuses everyday regexes; `check` holds them far below this one.
+            "layered_runtime": {"layers": [
+                {"name": "steerway", "static_layer": {"re2.max_program_size.error_level": 100_000}},
+                {"name": "admin", "admin_layer": {}},
+            ]},
+        });
+        if let Some(admin) = &self.admin {
+            let address = match admin {
+                Socket::Tcp(address) => socket(&address.ip(), address.port()),
+                Socket::Unix(path) => json!({"pipe": {"path": path.to_string_lossy()}}),
+            };
+            // So that an Envoy at its limit of connections can still be asked why.
+            bootstrap["admin"] = json!({"address": address, "ignore_global_conn_limit": true});
+        }
+        bootstrap
+    }
+
+    fn dynamic_resources(&self) -> Value {
+        let api = json!({
+            "api_type": if self.delta { "DELTA_GRPC" } else { "GRPC" },
+            "transport_api_version": "V3",
+            "set_node_on_first_message_only": true,
+            "grpc_services": [{"envoy_grpc": {
+                "cluster_name": XDS_CLUSTER,
+                "retry_policy": {"retry_back_off": {"base_interval": "0.250s", "max_interval": "5s"}},
+            }}],
+        });
+        // With a time-out, an Envoy whose server is down or slow would go ready with no listeners.
+        let mut source = json!({"resource_api_version": "V3", "initial_fetch_timeout": "0s"});
+        if !self.ads {
+            source["api_config_source"] = api;
+            return json!({"cds_config": source, "lds_config": source});
+        }
+        source["ads"] = json!({});
+        json!({"ads_config": api, "cds_config": source, "lds_config": source})
+    }
+
+    fn endpoint(&self, server: &Location) -> Value {
+        let address = match server {
+            Location::Unix(path) => json!({"pipe": {"path": path}}),
+            Location::Tcp(Address { host, port }) => socket(host, *port),
+        };
+        let mut endpoint = json!({"endpoint": {"address": address}});
+        if let Some(tls) = &self.tls {
+            endpoint["metadata"] = tls.metadata_of(server);
+        }
+        endpoint
+    }
+
+    fn xds_cluster(&self) -> Value {
+        let is_named =
+            |server: &Location| matches!(server, Location::Tcp(Address { host: Host::Dns(_), .. }));
+        let discovery = if self.servers.iter().any(is_named) { "STRICT_DNS" } else { "STATIC" };
+        let endpoints: Vec<_> = self.servers.iter().map(|server| self.endpoint(server)).collect();
+        let mut cluster = json!({
+            "name": XDS_CLUSTER,
+            "type": discovery,
+            "connect_timeout": "5s",
+            "load_assignment": {"cluster_name": XDS_CLUSTER, "endpoints": [{"lb_endpoints": endpoints}]},
+            // Without ADS there is a stream for each cluster, and Envoy would stop at 1,024.
+            "circuit_breakers": {"thresholds": [{"max_requests": 1_000_000, "max_pending_requests": 1_000_000}]},
+            "typed_extension_protocol_options": {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
+                "@type": format!("{TYPE}.upstreams.http.v3.HttpProtocolOptions"),
+                "explicit_http_config": {"http2_protocol_options": {
+                    "connection_keepalive": {"interval": "5s", "timeout": "8s"},
+                }},
+            }},
+        });
+        if discovery == "STRICT_DNS" {
+            cluster["dns_lookup_family"] = json!("V4_PREFERRED");
+        }
+        if let Some(tls) = &self.tls {
+            tls.secure(&mut cluster, &self.servers);
+        }
+        if matches!(self.servers.first(), Some(Location::Tcp(_))) {
+            cluster["upstream_connection_options"] = json!({"tcp_keepalive": {"keepalive_time": 5, "keepalive_interval": 2, "keepalive_probes": 3}});
+        }
+        cluster
+    }
+}
+
+fn socket(host: &impl ToString, port: u16) -> Value {
+    json!({"socket_address": {"address": host.to_string(), "port_value": port}})
+}
+
+/// Envoy's own rules would leave all after the first dot of these resources' names in the names of their metrics.
+/// A rule for the certificates of clusters would run on each statistic of each cluster, and triple Envoy's start.
+fn resource_tags() -> Value {
+    let prefixes = [r"sds", r"extension_config_discovery\.\w+", r"listener\..+\.ssl\.certificate"];
+    prefixes
+        .map(|prefix| json!({"tag_name": "resource", "regex": format!(r"^{prefix}\.((.+)\.)\w+$")}))
+        .into()
+}

@@ -1,0 +1,280 @@
+//! The last configuration that each local client accepted, on disk.
+//!
+//! A file is a line of text that gives the format, a checksum of 16 bytes, and a [`Snapshot`].
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, bail, ensure};
+use bytes::Bytes;
+use prost::Message;
+use steerway_server::internal::{Node, Request};
+use steerway_xds::ResourceType;
+use steerway_xds::internal::{Fields, put_bytes};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::relay::Entry;
+use steerway_util::keys::encodes_a_key;
+
+const HEADING: &[u8] = b"steerway agent cache, format ";
+const FORMAT: &[u8] = b"1\n";
+const EXTENSION: &str = "cache";
+/// For the clients of users who may have no keys. They must not replace or push out the others' files.
+const KEYLESS: &str = "keyless";
+const DAMAGED: &str = "damaged";
+const UNFINISHED: &str = ".unfinished-";
+const MAX_BYTES: u64 = 1 << 30;
+/// Node ids often hold a Pod's name, so files would pile up. The oldest go.
+const MAX_FILES: usize = 256;
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub(super) struct Snapshot {
+    /// Seconds since 1970.
+    #[prost(uint64, tag = "1")]
+    saved: u64,
+    #[prost(message, repeated, tag = "2")]
+    pub(super) shelves: Vec<Shelf>,
+    /// Resources with private keys were left out.
+    #[prost(bool, tag = "3")]
+    pub(super) lacks_keys: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub(super) struct Shelf {
+    #[prost(string, tag = "1")]
+    pub(super) type_url: String,
+    /// Elements of a response's `resources`, in the client's variant.
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub(super) entries: Vec<Bytes>,
+}
+
+/// Leaves out the content, which may hold private keys.
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Snapshot").field("saved", &self.saved).finish_non_exhaustive()
+    }
+}
+
+impl Snapshot {
+    pub(super) fn of(shelves: Vec<Shelf>) -> Self {
+        Self { saved: now(), shelves, lacks_keys: false }
+    }
+
+    pub(super) fn shelf(&self, type_url: &str) -> Option<&Shelf> {
+        self.shelves.iter().find(|shelf| shelf.type_url == type_url)
+    }
+
+    pub(super) fn has_listeners(&self) -> bool {
+        self.shelf(ResourceType::LISTENER.url()).is_some()
+    }
+
+    pub(super) fn age(&self) -> Duration {
+        Duration::from_secs(now().saturating_sub(self.saved))
+    }
+
+    /// In state of the world, an entry begins with a type URL.
+    fn is_delta(&self) -> bool {
+        let first = self.shelves.iter().flat_map(|shelf| &shelf.entries).next();
+        first.is_some_and(|entry| {
+            !Fields(entry).get(1).is_ok_and(|start| start.starts_with(b"type.googleapis.com/"))
+        })
+    }
+
+    fn drop_keys(&mut self, delta: bool) {
+        for shelf in &mut self.shelves {
+            let before = shelf.entries.len();
+            shelf.entries.retain(|encoded| {
+                let content =
+                    Entry::decode(encoded, delta).ok().and_then(|entry| entry.content).unwrap_or_default();
+                !encodes_a_key(&shelf.type_url, content)
+            });
+            self.lacks_keys |= shelf.entries.len() < before;
+        }
+    }
+}
+
+fn has_extension(name: &str, wanted: &str) -> bool {
+    name.split_once('.').is_some_and(|(key, extension)| key.len() == 32 && extension == wanted)
+}
+
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
+#[derive(Debug, Clone)]
+pub struct Cache {
+    folder: PathBuf,
+    keeps_keys: bool,
+}
+
+/// The file of one node in one variant. Its methods block.
+#[derive(Debug, Clone)]
+pub(super) struct Slot {
+    cache: Cache,
+    path: PathBuf,
+    delta: bool,
+}
+
+impl Cache {
+    pub fn open(folder: PathBuf, keeps_keys: bool) -> Result<Self> {
+        let failed =
+            || format!("cannot write in --cache-dir {folder:?}; choose a folder that this user owns");
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).with_context(failed)?;
+        tempfile::tempfile_in(&folder).with_context(failed)?;
+        let cache = Self { folder, keeps_keys };
+        // What a killed agent left. Another's that is under way fails once, and is written again.
+        cache.files(|name| name.starts_with(UNFINISHED))?.iter().try_for_each(fs::remove_file)?;
+        if !keeps_keys {
+            cache.scrub().context("cannot take the private keys out of the cache")?;
+        }
+        Ok(cache)
+    }
+
+    /// For files from before the user said no to keys.
+    fn scrub(&self) -> Result<()> {
+        for path in self.snapshots()? {
+            let slot = Slot { cache: self.clone(), path, delta: false };
+            if let Some(snapshot) = slot.read_or_set_aside() {
+                Slot { delta: snapshot.is_delta(), ..slot }.save(snapshot)?;
+            }
+        }
+        Ok(self.files(|name| has_extension(name, DAMAGED))?.iter().try_for_each(fs::remove_file)?)
+    }
+
+    /// gRPC opens a stream for each target under one node, so its first request tells them apart.
+    pub(super) fn slot(&self, node: &Node<'_>, first: &Request<'_>, delta: bool) -> Slot {
+        let target = first.names.iter().min().filter(|&&name| name != "*" && node.user_agent_name != "envoy");
+        let mut key = vec![delta.into()];
+        [node.id, node.cluster, node.user_agent_name]
+            .iter()
+            .chain(target)
+            .for_each(|part| put_bytes(&mut key, 1, part.as_bytes()));
+        Slot {
+            cache: self.clone(),
+            path: self.folder.join(format!("{:032x}.{EXTENSION}", xxh3_128(&key))),
+            delta,
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        let usable = self.files(|name| has_extension(name, EXTENSION) || has_extension(name, KEYLESS));
+        !usable.is_ok_and(|files| !files.is_empty())
+    }
+
+    fn snapshots(&self) -> io::Result<Vec<PathBuf>> {
+        self.files(|name| has_extension(name, EXTENSION))
+    }
+
+    fn files(&self, is_wanted: impl Fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
+        let entries = fs::read_dir(&self.folder)?.collect::<io::Result<Vec<_>>>()?;
+        Ok(entries
+            .iter()
+            .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
+            .map(fs::DirEntry::path)
+            .collect())
+    }
+
+    fn prune(&self) -> io::Result<()> {
+        for extensions in [&[EXTENSION, DAMAGED][..], &[KEYLESS]] {
+            let mut files = self.files(|name| extensions.iter().any(|wanted| has_extension(name, wanted)))?;
+            let excess = files.len().saturating_sub(MAX_FILES);
+            files.sort_by_cached_key(|path| fs::metadata(path).and_then(|about| about.modified()).ok());
+            files[..excess].iter().try_for_each(fs::remove_file)?;
+        }
+        Ok(())
+    }
+}
+
+impl Slot {
+    /// The same node's, for a client whose user may have no keys.
+    pub(super) fn for_another_user(self) -> Self {
+        let cache = Cache { keeps_keys: false, ..self.cache };
+        Self { cache, path: self.path.with_extension(KEYLESS), ..self }
+    }
+
+    pub(super) fn load(&self) -> Option<Snapshot> {
+        // Another user's client that has no file yet starts from the node's own, less its keys.
+        let usual = Self { path: self.path.with_extension(EXTENSION), ..self.clone() };
+        let mut snapshot = if self.path.exists() { self } else { &usual }.read_or_set_aside()?;
+        if !self.cache.keeps_keys {
+            snapshot.drop_keys(self.delta);
+        }
+        Some(snapshot)
+    }
+
+    fn read_or_set_aside(&self) -> Option<Snapshot> {
+        let file = match File::open(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
+            other => other,
+        };
+        let cause = match file.map_err(Into::into).and_then(read) {
+            Ok(snapshot) => return Some(snapshot),
+            // Such as a lack of descriptors, which says nothing of the file.
+            Err(cause) if cause.downcast_ref().is_some_and(is_passing) => {
+                tracing::error!(file = ?self.path, %cause, "the cache cannot be read now, so it is not used");
+                return None;
+            }
+            Err(cause) => format!("{cause:#}"),
+        };
+        let aside = self.path.with_extension(DAMAGED);
+        match fs::rename(&self.path, &aside) {
+            Ok(()) => {
+                tracing::error!(file = ?aside, cause, "the cache is damaged, so it is set aside and not used")
+            }
+            Err(error) => {
+                tracing::error!(file = ?self.path, cause, %error, "the cache is damaged and not used, and cannot be set aside")
+            }
+        }
+        None
+    }
+
+    /// The old file stays whole until the new one is.
+    pub(super) fn save(&self, mut snapshot: Snapshot) -> Result<()> {
+        if !self.cache.keeps_keys {
+            snapshot.drop_keys(self.delta);
+        }
+        let (body, is_new) = (snapshot.encode_to_vec(), !self.path.exists());
+        let write = || -> io::Result<()> {
+            // Made with mode 0600.
+            let mut file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(&self.cache.folder)?;
+            [HEADING, FORMAT, &xxh3_128(&body).to_le_bytes(), &body]
+                .iter()
+                .try_for_each(|part| file.write_all(part))?;
+            file.as_file().sync_all()?;
+            file.persist(&self.path)?;
+            File::open(&self.cache.folder)?.sync_all()?;
+            if is_new { self.cache.prune() } else { Ok(()) }
+        };
+        write().with_context(|| format!("cannot write {:?}", self.path))
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+fn is_passing(error: &io::Error) -> bool {
+    !matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory)
+}
+
+fn read(file: File) -> Result<Snapshot> {
+    let about = file.metadata()?;
+    // Its checksum guards against accidents, not against whoever else can write in the folder.
+    let user = rustix::process::geteuid().as_raw();
+    ensure!(about.uid() == user, "it belongs to user {}, and the agent runs as {user}", about.uid());
+    ensure!(about.len() <= MAX_BYTES, "it is over the limit of {MAX_BYTES} bytes");
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    let versioned = bytes.strip_prefix(HEADING).context("it does not begin as a cache does")?;
+    let Some(rest) = versioned.strip_prefix(FORMAT) else {
+        bail!("its format is not 1; was it written by a newer Steerway?")
+    };
+    let (checksum, body) = rest.split_first_chunk().context("it is cut short")?;
+    ensure!(u128::from_le_bytes(*checksum) == xxh3_128(body), "its checksum does not match");
+    Ok(Snapshot::decode(body)?)
+}

@@ -1,0 +1,210 @@
+//! The local side: ADS in plain text, on TCP or a Unix socket.
+//!
+//! It never pings or times out a client that has a stream: an Envoy may be busy for long.
+
+use std::convert::Infallible;
+use std::os::unix::fs::FileTypeExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail};
+use axum::response::Response;
+use futures_util::FutureExt;
+use http::{HeaderMap, HeaderName};
+use hyper::body::Incoming;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use steerway_server::internal::{ConnectionId, FIRST_REQUEST, Inbound, Io, Listen, NameQuota};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tonic::Status;
+
+use super::authority::MendedAuthority;
+use super::{Agent, stream};
+use steerway_runtime::grpc;
+use steerway_runtime::users::{self, KeyRecipients};
+use steerway_util::address::Location;
+use steerway_util::address::{Address, Host};
+
+const ADS: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
+const MAX_CONNECTIONS: usize = 4096;
+const MAX_STREAMS: usize = 4096;
+/// Of both, this many are kept for the users who may have keys.
+const RESERVED: usize = 64;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+
+/// What the streams of one connection share.
+#[derive(Clone)]
+pub(super) struct Caller {
+    connection: ConnectionId,
+    pub(super) names: NameQuota,
+    /// Why it gets no private keys, if it does not.
+    pub(super) distrust: Option<Arc<str>>,
+}
+
+impl Caller {
+    /// Its part of a limit.
+    fn share_of(&self, limit: usize) -> usize {
+        if self.distrust.is_some() { limit - RESERVED } else { limit }
+    }
+}
+
+pub enum Listener {
+    Tcp(Box<dyn Listen>),
+    Unix(UnixListener, PathBuf),
+}
+
+impl Listener {
+    /// Takes the place of a socket that nobody listens on, as a killed agent leaves.
+    pub async fn unix(path: PathBuf) -> Result<Self> {
+        let failed = || {
+            format!(
+                "cannot listen on {path:?}; check that its folder exists, and that no other agent uses it"
+            )
+        };
+        if fs::symlink_metadata(&path).is_ok_and(|about| about.file_type().is_socket())
+            && UnixStream::connect(&path)
+                .await
+                .is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
+        {
+            fs::remove_file(&path).with_context(failed)?;
+        }
+        Ok(Self::Unix(UnixListener::bind(&path).with_context(failed)?, path))
+    }
+
+    /// Where a client on this machine finds it.
+    pub fn location(&self) -> io::Result<Location> {
+        match self {
+            Self::Unix(_, path) => Ok(Location::Unix(std::path::absolute(path)?.to_string_lossy().into())),
+            Self::Tcp(listener) => {
+                let bound = listener.local_addr()?;
+                let ip = match bound.ip() {
+                    std::net::IpAddr::V4(ip) if ip.is_unspecified() => std::net::Ipv4Addr::LOCALHOST.into(),
+                    std::net::IpAddr::V6(ip) if ip.is_unspecified() => std::net::Ipv6Addr::LOCALHOST.into(),
+                    ip => ip,
+                };
+                Ok(Location::Tcp(Address { host: Host::Ip(ip), port: bound.port() }))
+            }
+        }
+    }
+
+    /// Also returns why the client may have no keys, if so.
+    async fn accept(&self, recipients: &KeyRecipients) -> io::Result<(Box<dyn Io>, Option<String>)> {
+        match self {
+            Self::Unix(listener, _) => {
+                let (socket, _) = listener.accept().await?;
+                let distrust = recipients.check(|| Ok(socket.peer_cred()?.uid())).err();
+                let (reader, writer) = socket.into_split();
+                Ok((Box::new(tokio::io::join(MendedAuthority::new(reader), writer)), distrust))
+            }
+            Self::Tcp(listener) => {
+                let (socket, peer) = listener.accept().await?;
+                Ok((socket, recipients.check(|| users::of_connection(peer, listener.local_addr()?)).err()))
+            }
+        }
+    }
+
+    pub(super) async fn serve(self, agent: Arc<Agent>) -> Infallible {
+        let mut connections = JoinSet::new();
+        loop {
+            tokio::select! {
+                Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
+                accepted = self.accept(&agent.key_recipients), if connections.len() < MAX_CONNECTIONS => match accepted {
+                    Ok((io, distrust)) => {
+                        let (connection, names) = (ConnectionId::unique(), agent.names.quota());
+                        let (agent, caller) = (agent.clone(), Caller { connection, names, distrust: distrust.map(Into::into) });
+                        if connections.len() < caller.share_of(MAX_CONNECTIONS) {
+                            connections.spawn(serve_connection(io, move |request| open(&agent, caller.clone(), request)));
+                        } else {
+                            tracing::warn!("other users have too many connections, so one more is closed");
+                        }
+                    }
+                    Err(error) => {
+                        tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
+                        tokio::time::sleep(ACCEPT_PAUSE).await;
+                    }
+                },
+            }
+        }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        if let Self::Unix(_, path) = self {
+            fs::remove_file(&path)
+                .unwrap_or_else(|error| tracing::warn!(%error, ?path, "cannot remove the socket"));
+        }
+    }
+}
+
+async fn serve_connection(io: Box<dyn Io>, open: impl Fn(http::Request<Incoming>) -> Response) -> Result<()> {
+    let is_used = AtomicBool::new(false);
+    let service = hyper::service::service_fn(|request| {
+        is_used.store(true, Relaxed);
+        std::future::ready(Ok::<_, Infallible>(open(request)))
+    });
+    let mut http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
+    // One more than are taken, so that it is refused in words and does not wait.
+    http2.max_concurrent_streams(MAX_STREAMS as u32 + 1);
+    tokio::select! {
+        ended = http2.serve_connection(TokioIo::new(io), service) => Ok(ended?),
+        false = tokio::time::sleep(FIRST_REQUEST).map(|()| is_used.load(Relaxed)) => bail!("it made no call"),
+    }
+}
+
+fn open(agent: &Arc<Agent>, caller: Caller, request: http::Request<Incoming>) -> Response {
+    let delta = match request.uri().path().strip_prefix(ADS) {
+        Some("StreamAggregatedResources") => false,
+        Some("DeltaAggregatedResources") => true,
+        _ => {
+            return Status::unimplemented("the agent relays only ADS: make the bootstrap without --no-ads")
+                .into_http();
+        }
+    };
+    if agent.streams.len() >= caller.share_of(MAX_STREAMS) {
+        return Status::unavailable(format!("the agent has its limit of {MAX_STREAMS} local streams"))
+            .into_http();
+    }
+    let ((head, body), (responses, mut outgoing)) = (request.into_parts(), mpsc::channel(1));
+    let inbound = Inbound::new(axum::body::Body::new(body), caller.connection);
+    agent.streams.spawn(stream::run(
+        agent.clone(),
+        caller,
+        delta,
+        metadata(&head.headers),
+        inbound,
+        responses,
+    ));
+    grpc::stream(futures_util::stream::poll_fn(move |cx| outgoing.poll_recv(cx)))
+}
+
+/// What the client's bootstrap adds for its server, such as a token.
+fn metadata(headers: &HeaderMap) -> HeaderMap {
+    let is_of_this_hop = |name: &HeaderName| {
+        matches!(name.as_str(), "te" | "host" | "user-agent" | "x-forwarded-for" | "x-forwarded-proto")
+            || ["content-", "grpc-", "x-envoy-", "steerway-"]
+                .iter()
+                .any(|start| name.as_str().starts_with(start))
+    };
+    headers
+        .iter()
+        .filter(|(name, _)| !is_of_this_hop(name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_connection_that_makes_no_call_is_closed() {
+        let (_silent, io) = tokio::io::duplex(1024);
+        let ending = serve_connection(Box::new(io), |_| Response::default()).await;
+        assert_eq!(ending.unwrap_err().to_string(), "it made no call");
+    }
+}

@@ -1,0 +1,118 @@
+//! The HTTP server of the admin port, with its probes and metrics.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{Request, StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::get;
+use futures_util::FutureExt;
+use hyper::body::Incoming;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+use steerway_server::internal::Listen;
+use tokio::task::JoinSet;
+
+use crate::metrics::register;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const MAX_CONNECTIONS: usize = 1024;
+/// Off loopback, so that one caller cannot keep the probes out.
+const MAX_CONNECTIONS_FROM_AN_IP: usize = 128;
+const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
+/// So that no client holds one of the connections for ever, whatever it does.
+const CONNECTION_LIFETIME: Duration = Duration::from_secs(300);
+const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+/// Istio's sidecar passes on other Pods' connections from this address.
+const SIDECAR_INBOUND: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 6);
+
+/// Where a request's connection comes from.
+#[derive(Clone, Copy)]
+pub struct Caller(pub IpAddr);
+
+impl Caller {
+    pub fn is_local(self) -> bool {
+        let ip = self.0.to_canonical();
+        ip.is_loopback() && ip != SIDECAR_INBOUND
+    }
+}
+
+/// `readiness` gives a line of text either way.
+pub fn router<F: Future<Output = Result<String, String>> + Send + 'static>(
+    readiness: impl Fn() -> F + Clone + Send + Sync + 'static,
+    mut registry: Registry,
+    before_scrape: impl Fn() + Clone + Send + Sync + 'static,
+) -> Router {
+    let ready = move || {
+        readiness().map(|outcome| match outcome {
+            Ok(text) => (StatusCode::OK, text + "\n"),
+            Err(why) => (StatusCode::SERVICE_UNAVAILABLE, why + "\n"),
+        })
+    };
+    let tasks: Gauge = register(&mut registry, "tasks", "Tasks that are alive in the runtime");
+    let registry = Arc::new(registry);
+    // With many clients a scrape takes milliseconds, for which no stream should wait.
+    let metrics = async move || {
+        tasks.set(tokio::runtime::Handle::current().metrics().num_alive_tasks() as i64);
+        let encode = move || {
+            before_scrape();
+            let mut text = String::new();
+            prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text)
+        };
+        match tokio::task::spawn_blocking(encode).await {
+            Ok(Ok(text)) => ([(header::CONTENT_TYPE, OPEN_METRICS)], text).into_response(),
+            failed => (StatusCode::INTERNAL_SERVER_ERROR, format!("{failed:?}")).into_response(),
+        }
+    };
+    Router::new()
+        .route("/live", get("live\n"))
+        .route("/ready", get(ready))
+        .route("/metrics", get(metrics))
+        .fallback((StatusCode::NOT_FOUND, "not found: this port has /ready, /live and /metrics\n"))
+}
+
+pub async fn serve(listener: Box<dyn Listen>, router: Router) {
+    let mut connections = JoinSet::new();
+    // Each connection holds a clone of its address's entry.
+    let mut by_ip: HashMap<IpAddr, Arc<()>> = HashMap::new();
+    loop {
+        tokio::select! {
+            Some(ended) = connections.join_next() => {
+                if !matches!(ended, Ok(Ok(Ok(())))) {
+                    tracing::debug!(?ended, "an admin connection did not end well");
+                }
+            }
+            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+                Ok((socket, peer)) => {
+                    let caller = Caller(peer.ip());
+                    by_ip.retain(|_, open| Arc::strong_count(open) > 1);
+                    let open = by_ip.entry(peer.ip()).or_default().clone();
+                    if !caller.is_local() && Arc::strong_count(&open) > MAX_CONNECTIONS_FROM_AN_IP + 1 {
+                        tracing::warn!(address = %peer.ip(), "a caller has too many admin connections, so one more is closed");
+                        continue;
+                    }
+                    let service = TowerToHyperService::new(router.clone());
+                    let service = service_fn(move |mut request: Request<Incoming>| {
+                        request.extensions_mut().insert(caller);
+                        service.call(request)
+                    });
+                    let connection = hyper::server::conn::http1::Builder::new()
+                        .timer(TokioTimer::new())
+                        .header_read_timeout(HEADER_TIMEOUT)
+                        .serve_connection(TokioIo::new(socket), service);
+                    connections.spawn(tokio::time::timeout(CONNECTION_LIFETIME, connection).inspect(|_| drop(open)));
+                }
+                Err(error) => {
+                    tracing::warn!(%error, "cannot accept an admin connection; is the limit of open files too low?");
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+            },
+        }
+    }
+}

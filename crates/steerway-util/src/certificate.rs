@@ -1,0 +1,55 @@
+use std::net::IpAddr;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use x509_parser::prelude::{ASN1Time, FromDer, GeneralName, X509Certificate};
+
+use crate::address::Host;
+
+/// What a certificate says. Its text is the holder's own.
+#[derive(Debug, Clone)]
+pub struct Certificate {
+    /// Its SANs. Each looks like its kind, so that one kind cannot pass for another.
+    pub names: Vec<String>,
+    pub issuer: String,
+    pub not_before: SystemTime,
+    pub not_after: SystemTime,
+}
+
+impl Certificate {
+    pub fn parse(der: &[u8]) -> Option<Self> {
+        let (_, parsed) = X509Certificate::from_der(der).ok()?;
+        let sans = parsed.subject_alternative_name().ok().flatten();
+        let time = |time: ASN1Time| {
+            UNIX_EPOCH + Duration::from_secs(time.timestamp().try_into().unwrap_or_default())
+        };
+        Some(Self {
+            names: sans.iter().flat_map(|sans| &sans.value.general_names).filter_map(name).collect(),
+            issuer: parsed.issuer().to_string(),
+            not_before: time(parsed.validity().not_before),
+            not_after: time(parsed.validity().not_after),
+        })
+    }
+
+    pub fn dns_names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str).filter(|name| is_dns_name(name))
+    }
+}
+
+fn is_dns_name(text: &str) -> bool {
+    matches!(text.strip_prefix("*.").unwrap_or(text).parse(), Ok(Host::Dns(_)))
+}
+
+fn name(san: &GeneralName<'_>) -> Option<String> {
+    match *san {
+        GeneralName::DNSName(name) if is_dns_name(name) => Some(name.into()),
+        GeneralName::URI(uri) if uri.contains(':') && uri.parse::<IpAddr>().is_err() => Some(uri.into()),
+        GeneralName::RFC822Name(mail) if mail.contains('@') && !mail.contains(':') => Some(mail.into()),
+        GeneralName::IPAddress(bytes) => {
+            let ip = <[u8; 4]>::try_from(bytes)
+                .map(IpAddr::from)
+                .or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
+            Some(ip.ok()?.to_string())
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,13 @@
+//! Small parts that several of Steerway's crates share. This is not public API.
+
+pub mod address;
+pub mod certificate;
+pub mod keys;
+mod name_limiter;
+pub mod names;
+pub mod style;
+pub mod text;
+pub mod token;
+
+pub use self::name_limiter::NameLimiter;
+pub use self::names::Name;
