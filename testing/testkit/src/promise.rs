@@ -1,4 +1,4 @@
-//! Lists of what has been released, one thing a line. A list only ever grows.
+//! Snapshots of the interfaces that the user docs show, one fact a line. See `docs/compatibility.md`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -11,12 +11,13 @@ pub fn keep(name: &str, now: impl IntoIterator<Item = String>) {
         std::fs::read_to_string(&path).unwrap().lines().map(Into::into).collect();
     let now: BTreeSet<_> = now.into_iter().collect();
     let (broken, new) = (&promised - &now, &now - &promised);
-    assert!(broken.is_empty(), "programs may rely on these lines of promises/{name}.txt: {broken:#?}");
+    assert!(
+        broken.is_empty(),
+        "these lines of promises/{name}.txt no longer hold. If users gain from the break, delete them and put \
+         the upgrade step in CHANGELOG.md: {broken:#?}"
+    );
     if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
         return std::fs::write(path, now.into_iter().map(|line| line + "\n").collect::<String>()).unwrap();
     }
-    assert!(
-        new.is_empty(),
-        "if these are to be kept for ever, run this test with STEERWAY_TEST_REWRITE=1: {new:#?}"
-    );
+    assert!(new.is_empty(), "document these, and then run this test with STEERWAY_TEST_REWRITE=1: {new:#?}");
 }

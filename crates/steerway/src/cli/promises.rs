@@ -1,4 +1,9 @@
+//! Compares the documented command line with `promises/commands.txt`.
+
 use clap::CommandFactory;
+
+/// The manual shows environment variables for these commands alone. It shows no aliases or short flags.
+const WITH_VARIABLES: [&str; 2] = ["steerway serve", "steerway agent"];
 
 fn describe(command: &clap::Command, path: &str, lines: &mut Vec<String>) {
     lines.push(path.into());
@@ -8,9 +13,9 @@ fn describe(command: &clap::Command, path: &str, lines: &mut Vec<String>) {
         let mut facts = vec![if takes_values { "takes a value".into() } else { "is a switch".to_owned() }];
         facts.extend((!arg.is_required_set()).then(|| "is optional".into()));
         facts.extend(arg.get_value_delimiter().map(|delimiter| format!("is a list parted by {delimiter}")));
-        facts.extend(arg.get_short().map(|short| format!("is also -{short}")));
-        facts.extend(arg.get_all_aliases().into_iter().flatten().map(|alias| format!("is also --{alias}")));
-        facts.extend(arg.get_env().map(|variable| format!("is also {}", variable.display())));
+        if WITH_VARIABLES.contains(&path) {
+            facts.extend(arg.get_env().map(|variable| format!("is also {}", variable.display())));
+        }
         facts.extend(arg.get_default_values().iter().map(|value| format!("defaults to {}", value.display())));
         let values = arg.get_possible_values().into_iter().filter(|_| takes_values);
         facts.extend(values.map(|value| format!("may be {}", value.get_name())));

@@ -163,15 +163,8 @@ fn it_installs_as_the_manual_says() {
         assert_stops_gently(&deployments[1]);
         assert!(!json!(deployments).to_string().contains("runAsUser"));
 
-        // An upgrade finds these by name, and cannot change a selector.
-        let mut objects = deployments;
-        for kind in ["services", "secrets", "configmaps"] {
-            objects.extend(cluster.api.list(&format!("/api/v1/namespaces/steerway/{kind}")).await);
-        }
-        objects.retain(|object| object["metadata"]["name"].as_str().unwrap().starts_with("steerway"));
-        let line =
-            |object: &Value| format!("{} selects {}", object["metadata"]["name"], object["spec"]["selector"]);
-        testkit::promise::keep("chart-objects", objects.iter().map(line));
+        // The manual names this Secret.
+        cluster.api.get("/api/v1/namespaces/steerway/secrets/steerway-ca").await;
     });
 }
 

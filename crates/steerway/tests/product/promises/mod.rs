@@ -1,4 +1,5 @@
-//! What programs are written against. The command line and the channel's metrics are checked beside their code.
+//! Compares the documented interfaces with `promises/`. The command line and the channel's metrics are
+//! compared beside their code.
 
 mod libraries;
 mod outputs;
@@ -43,6 +44,8 @@ fn the_file_format_and_the_chart_keep_their_keys() {
     {
         let (schema, mut lines) = (json_at(path), Vec::new());
         flatten(&schema, &schema, "", &mut lines);
+        // Helm passes `global` to every subchart. It is not one of our values.
+        lines.retain(|line| !line.starts_with(".global:"));
         keep(name, lines);
     }
 }
@@ -78,8 +81,9 @@ async fn the_programs_keep_their_metrics() {
     for (program, admin) in [("serve", fleet.replica(0).admin), ("agent", agent.admin)] {
         for line in http::get(admin, "/metrics").await.1.lines() {
             let has_a_bound = line.contains("{le=") && !line.contains("+Inf");
-            let series = (!line.starts_with('#') && !has_a_bound).then(|| line.rsplit_once(' ').unwrap().0);
-            lines.extend(line.strip_prefix("# TYPE ").or(series).map(|fact| format!("{program}: {fact}")));
+            if !line.starts_with('#') && !has_a_bound {
+                lines.push(format!("{program}: {}", line.rsplit_once(' ').unwrap().0));
+            }
         }
     }
     keep("metrics", lines);

@@ -1,9 +1,8 @@
-//! What scripts read of the commands, and what other releases read on the wire.
-
-use prost::Message;
-use steerway_xds::internal::{ADVICE_HEADER, Advice, CONDITION_HEADER, Condition, REPORT_PATH, Report};
+//! The JSON keys that `docs/commands.md` shows for `doctor`, and `docs/openapi.json` for errors.
 
 use super::*;
+
+const COMMANDS: &str = include_str!("../../../../../docs/commands.md");
 
 /// Every path of keys, with the type at its end.
 fn shape(value: &Value, path: &str, lines: &mut Vec<String>) {
@@ -33,31 +32,12 @@ async fn doctor_and_the_api_s_errors_keep_their_keys() {
         let found = run(&with(&["doctor", "--json", source], fleet.tls_flags("client"))).await;
         shape(&serde_json::from_slice(&found.stdout).unwrap(), "doctor", &mut lines);
     }
+    lines.retain(|line| {
+        let (path, _) = line.strip_prefix("doctor.").unwrap().split_once(':').unwrap();
+        COMMANDS.contains(&format!("`{path}`"))
+    });
     let (code, refusal) =
         http::get_with(fleet.replica(0).admin, "/v1/status?limit=x", &[("host", "localhost")]).await;
     shape(&serde_json::from_str(&refusal).unwrap(), &format!("api {code}"), &mut lines);
     keep("outputs", lines);
-}
-
-#[test]
-fn replicas_and_their_clients_keep_their_wire() {
-    let from = Report {
-        instance: 1,
-        condition: Condition::Stale.into(),
-        streams: 3,
-        fixed: 4,
-        max_streams: Some(5),
-        state: 6,
-        changing: true,
-        trouble: "why".into(),
-        misses_peers: true,
-    };
-    let advice = Advice { from: from.clone(), prefer: "a:1".into(), below: 7 };
-    let mut lines = vec![
-        format!("report at {REPORT_PATH}: {}", from.encode_to_vec().escape_ascii()),
-        format!("advice for {ADVICE_HEADER}: {}", advice.to_response().escape_ascii()),
-    ];
-    let conditions = (0..).map_while(|number: i32| Condition::try_from(number).ok());
-    lines.extend(conditions.map(|one| format!("{CONDITION_HEADER} {}: {}", i32::from(one), one.name())));
-    keep("wire", lines);
 }

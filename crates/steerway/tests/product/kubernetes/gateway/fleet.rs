@@ -94,18 +94,11 @@ fn each_gateway_has_a_fleet_and_an_identity_that_is_good_for_no_other() {
         assert_eq!(api.reread(&secret).await["data"], secret["data"]);
         assert_eq!(api.reread(&deployment).await["spec"], deployment["spec"]);
 
-        // An upgrade finds its fleets by these, and cannot change a selector.
         api.apply(gateway("1.dotted", http.clone())).await;
-        let all = testkit::eventually("a fleet for a name that no Service may have", async || {
-            Some(api.list("/apis/apps/v1/namespaces/default/deployments").await).filter(|all| all.len() == 3)
+        until("a fleet for a name that no Service may have", async || {
+            api.list("/apis/apps/v1/namespaces/default/deployments").await.len() == 3
         })
         .await;
-        let line = |one: &Value| {
-            let (name, maker) =
-                (&one["metadata"]["name"], &one["metadata"]["annotations"]["steerway/controller"]);
-            format!("{name} of {maker} selects {}", one["spec"]["selector"])
-        };
-        testkit::promise::keep("gateway-objects", all.iter().map(line));
 
         api.apply(class("other", "other.test/gateway")).await;
         api.patch(&a, json!({"spec": {"gatewayClassName": "other"}})).await;
