@@ -38,6 +38,7 @@ mod envoy_requests;
 mod grpc;
 mod grpc_go;
 mod grpc_others;
+mod guides;
 mod identity;
 mod kubernetes;
 mod limits;

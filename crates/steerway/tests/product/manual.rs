@@ -1,4 +1,6 @@
-//! The manual's links, commands and snippets. `cargo xtask package` runs its Rust.
+//! The links, commands and snippets of the README and the reference pages.
+//!
+//! `guides.rs` runs the guides, and `cargo xtask package` runs the Rust snippets.
 
 use std::path::Path;
 
@@ -11,13 +13,19 @@ use super::*;
 pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 fn pages() -> Vec<PathBuf> {
-    let entries = ["", "docs", "docs/conformance"]
+    let entries = ["", "docs", "docs/conformance", "docs/guides"]
         .iter()
         .flat_map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
     entries
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|end| end == "md"))
         .collect()
+}
+
+/// The pages that are written for users, and not for contributors.
+fn user_pages() -> Vec<PathBuf> {
+    let for_contributors = ["ARCHITECTURE.md", "CONTRIBUTING.md", "conformance/README.md"];
+    pages().into_iter().filter(|page| !for_contributors.iter().any(|name| page.ends_with(name))).collect()
 }
 
 pub(crate) fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
@@ -70,9 +78,9 @@ fn every_snippet_of_configuration_is_valid() {
     let services = "services: {web: {}, web-next: {}, api: {}, vault: {}}\nproxies:\n edge:\n  listeners:\n";
     let indented =
         |block: &str, by| block.lines().map(|line| format!("{:by$}{line}\n", "")).collect::<String>();
-    for block in pages().iter().flat_map(|page| blocks(page, "yaml")) {
+    for block in user_pages().iter().flat_map(|page| blocks(page, "yaml")) {
         let config = match block.split([':', ' ']).next().unwrap() {
-            // Those for Kubernetes are applied in its tests.
+            // The tests of Kubernetes apply its objects, and those of the guides run the named files.
             "#" | "apiVersion" | "envFrom" => continue,
             "-" if block.starts_with("- address") => format!("{services}{}", indented(&block, 2)),
             "-" => format!("{services}  - address: 0.0.0.0:80\n    routes:\n{}", indented(&block, 4)),
@@ -87,12 +95,20 @@ fn every_snippet_of_configuration_is_valid() {
 /// Each is run as written: here, or among the tests of Kubernetes. Those of `cargo` and `docker` are not.
 #[test]
 fn no_block_of_commands_lacks_a_test() {
-    let tested =
-        [("README", 4), ("agent", 1), ("consul", 1), ("kubernetes", 1), ("library", 1), ("replicas", 2)];
-    for page in pages().iter().filter(|page| !page.starts_with(Path::new(ROOT).join("docs/conformance"))) {
-        let count =
-            tested.iter().find(|(name, _)| page.file_stem().unwrap() == *name).map_or(0, |found| found.1);
-        assert_eq!(blocks(page, "sh").len(), count, "{page:?}");
+    let tested = [
+        ("README.md", 4),
+        ("docs/agent.md", 1),
+        ("docs/consul.md", 1),
+        ("docs/kubernetes.md", 1),
+        ("docs/library.md", 1),
+        ("docs/replicas.md", 2),
+    ];
+    for page in user_pages() {
+        let path = page.strip_prefix(ROOT).unwrap();
+        let count = tested.iter().find(|(name, _)| path == Path::new(name)).map_or(0, |found| found.1);
+        assert_eq!(blocks(&page, "sh").len(), count, "{page:?}");
+        let is_run_as_a_guide = path.starts_with("docs/guides") || path == Path::new("docs/concepts.md");
+        assert!(is_run_as_a_guide || blocks(&page, "console").is_empty(), "{page:?}");
     }
 }
 
@@ -105,7 +121,7 @@ fn the_first_steps_work_as_written() {
         let shell = |script: &str| shell(&home, script);
         let readme = blocks("README.md", "sh");
         let serve = readme[0]
-            .replace("cargo run --release --", "exec steerway")
+            .replace("cargo run --", "exec steerway")
             .replace("examples", &format!("{ROOT}/examples"));
         let _serve = Process::start("the quickstart", &mut shell(&serve));
 
@@ -174,7 +190,7 @@ async fn the_example_of_the_library_gives_each_node_its_own_flags() {
 }
 
 #[tokio::test]
-async fn a_certificate_with_no_extensions_is_refused_with_its_mend() {
+async fn a_certificate_with_no_extensions_is_refused_with_its_fix() {
     let home = TempDir::new().unwrap();
     let script = "openssl req -newkey rsa:2048 -noenc -subj /CN=a -keyout a.key -out a.csr
         openssl x509 -req -in a.csr -key a.key -out a.crt
