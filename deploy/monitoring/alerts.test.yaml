@@ -55,7 +55,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: xds, source: kubernetes}
             exp_annotations:
-              summary: Some objects of kubernetes have faults. Run `steerway status`.
+              summary: Some objects of kubernetes have errors. Run `steerway status`.
 
   - name: SteerwayReplicasDiverged
     interval: 1m

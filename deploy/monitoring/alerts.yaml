@@ -21,7 +21,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Some objects of {{ $labels.source }} have faults. Run `steerway status`.
+          summary: Some objects of {{ $labels.source }} have errors. Run `steerway status`.
 
       - alert: SteerwayReplicasDiverged
         expr: max by (job) (steerway_peers_diverged) > 0

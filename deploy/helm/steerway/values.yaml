@@ -10,13 +10,13 @@ clusterDomain: cluster.local
 # Also listen on IPv6.
 ipv6: false
 
-# Added to that of every Pod. They run as the image's user, or as the one that OpenShift assigns.
+# Added to every Pod's security context. Pods run as the image's user, or as the one that OpenShift assigns.
 podSecurityContext: {}
 
 # Read only these namespaces, with a Role in each. Empty for the whole cluster.
 namespaces: []
 
-# Steerway's file format: callers' settings for Services, and anything else that files can define.
+# Steerway's file format: settings for Services, and anything else that files can define.
 config: {}
 
 # Namespaces that get a copy of the ConfigMap with the bootstrap for gRPC clients.
@@ -55,11 +55,11 @@ ingress:
   replicas: 2
   # Envoy's worker threads.
   concurrency: 2
-  # How long a Pod that stops goes on serving, until the load balancer no longer sends to it.
+  # How long a terminating Pod keeps serving, until the load balancer no longer sends to it.
   preStopSeconds: 45
   # How long its connections then have to end.
   drainSeconds: 20
-  # For the agent.
+  # Extra flags and environment variables for the agent.
   extraArgs: []
   extraEnv: []
   service:
@@ -75,7 +75,7 @@ ingress:
 # Gateway API. Its CRDs are not part of this chart, and may be installed before or after it.
 gateway:
   enabled: true
-  # The chart makes this GatewayClass if the CRDs are there. Empty for none.
+  # The chart creates this GatewayClass if the CRDs are there. Empty for none.
   className: steerway
   # Give each installation in a cluster its own.
   controllerName: steerway/gateway
@@ -94,7 +94,7 @@ gateway:
   nodeSelector: {}
   tolerations: []
 
-# Mutual TLS between the proxies and the servers. Without Secrets of your own, the chart makes a CA and
+# Mutual TLS between the proxies and the servers. Without Secrets of your own, the chart creates a CA and
 # two certificates, and keeps them on upgrades. Each Secret has ca.crt, tls.crt and tls.key.
 tls:
   serverSecret: ""

@@ -2,7 +2,7 @@
 {{ .Release.Name | trunc 50 | trimSuffix "-" }}
 {{- end }}
 
-{{/* For what belongs to no namespace, or lies in another. */}}
+{{/* The name of objects that are cluster-scoped, or in another namespace. */}}
 {{- define "steerway.uniqueName" -}}
 {{ include "steerway.name" . }}.{{ .Release.Namespace }}
 {{- end }}
