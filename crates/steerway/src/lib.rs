@@ -10,6 +10,8 @@ mod demo;
 mod descriptors;
 mod dns;
 mod doctor;
+#[cfg(test)]
+mod golden;
 mod grpc;
 mod http1;
 mod insight;

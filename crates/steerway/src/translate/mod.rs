@@ -31,6 +31,8 @@ pub(crate) use self::endpoints::Resolved;
 use self::isolation::Output;
 pub(crate) use self::isolation::{Errors, Subject};
 use self::proxy::ProxyView;
+#[cfg(test)]
+pub(crate) use self::views::envoy_view;
 use self::views::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
 pub(crate) use self::views::{grpc_view, is_made_for_a_service, proxy_of, view_of};
 use crate::model::{Changes, Name, Proxy, Route, Service};

@@ -105,12 +105,16 @@ pub(crate) fn grpc_view() -> View {
 /// `may_have_keys` is asked only for an Envoy.
 pub(crate) fn view_of(client: &Client, may_have_keys: impl FnOnce() -> bool) -> View {
     let Some(proxy) = proxy_of(client) else { return grpc_view() };
-    let fetch = match (client.is_aggregated(), client.is_delta()) {
+    envoy_view(proxy, client.is_aggregated(), client.is_delta(), may_have_keys())
+}
+
+pub(crate) fn envoy_view(proxy: &str, is_aggregated: bool, is_delta: bool, may_have_keys: bool) -> View {
+    let fetch = match (is_aggregated, is_delta) {
         (true, _) => Fetch::Ads,
         (false, false) => Fetch::Sotw,
         (false, true) => Fetch::Delta,
     };
-    let layer = if may_have_keys() { Keys::layer } else { Keys::placeholder_layer };
+    let layer = if may_have_keys { Keys::layer } else { Keys::placeholder_layer };
     let [of_backends, of_listeners] = [Keys::OfBackends, Keys::OfListeners].map(|keys| layer(keys, proxy));
     let (own, common) = (fetch.layer(proxy), common_layer(proxy));
     View::new([&own, &of_backends, &common, &of_listeners, HEALTHY_ENDPOINTS, ENDPOINTS])

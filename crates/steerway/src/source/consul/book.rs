@@ -15,7 +15,7 @@ use crate::source::{ObjectFault, Reporter};
 
 const SUMMARY: &str = "it cannot read Consul";
 
-pub(super) struct Book {
+pub(crate) struct Book {
     demand: Arc<Demand>,
     pub(super) reporter: Reporter,
     pub(super) sender: mpsc::Sender<Changes>,
@@ -43,7 +43,7 @@ struct Page {
 }
 
 impl Book {
-    pub(super) fn new(demand: Arc<Demand>, reporter: Reporter, sender: mpsc::Sender<Changes>) -> Self {
+    pub(crate) fn new(demand: Arc<Demand>, reporter: Reporter, sender: mpsc::Sender<Changes>) -> Self {
         let (services, by_node, failing, unsent, unreadable) = Default::default();
         Self {
             demand,
@@ -69,7 +69,7 @@ impl Book {
         self.has_loaded && self.outage.is_none()
     }
 
-    pub(super) fn services(&self) -> impl Iterator<Item = &Name> {
+    pub(crate) fn services(&self) -> impl Iterator<Item = &Name> {
         self.services.keys()
     }
 
@@ -116,7 +116,7 @@ impl Book {
     }
 
     /// Returns the services that have come into use or gone out of it.
-    pub(super) fn follow_demand(&mut self) -> Vec<Name> {
+    pub(crate) fn follow_demand(&mut self) -> Vec<Name> {
         let mut touched = Vec::new();
         for (name, is_used) in self.demand.take_touched() {
             let Some(service) = Parts::of(&name).map(Parts::service) else { continue };
@@ -146,7 +146,7 @@ impl Book {
         touched
     }
 
-    pub(super) fn handle_read(&mut self, service: &Name, outcome: Result<Instances, String>) {
+    pub(crate) fn handle_read(&mut self, service: &Name, outcome: Result<Instances, String>) {
         let Some(page) = self.services.get(service) else { return };
         match outcome {
             Ok(instances) => {
@@ -228,7 +228,7 @@ impl Book {
     }
 
     /// Every service in use has been tried since the last failure.
-    pub(super) fn handle_caught_up(&mut self) {
+    pub(crate) fn handle_caught_up(&mut self) {
         (self.outage, self.has_loaded) = (None, true);
         self.report();
     }
@@ -260,7 +260,7 @@ impl Book {
         self.has_loaded && (!self.has_sent || !self.unsent.is_empty())
     }
 
-    pub(super) fn take_news(&mut self) -> Changes {
+    pub(crate) fn take_news(&mut self) -> Changes {
         self.has_sent = true;
         self.reporter.changed();
         let services = std::mem::take(&mut self.unsent).into_iter().filter_map(|name| {

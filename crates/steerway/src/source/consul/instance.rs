@@ -81,7 +81,7 @@ struct Instance {
 }
 
 #[derive(Default, PartialEq)]
-pub(super) struct Instances {
+pub(crate) struct Instances {
     usable: Vec<Instance>,
     has_sidecars: bool,
     /// Of all instances, also those that are skipped.
@@ -92,7 +92,7 @@ pub(super) struct Instances {
 }
 
 impl Instances {
-    pub(super) fn read(entries: &[Value]) -> Self {
+    pub(crate) fn read(entries: &[Value]) -> Self {
         let mut all = Self::default();
         for entry in entries {
             let text = |value: &Value| printable(value.as_str().unwrap_or("?"));

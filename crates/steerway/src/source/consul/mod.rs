@@ -18,9 +18,11 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
 pub(crate) use self::access::{Access, Url};
-use self::book::Book;
+pub(crate) use self::book::Book;
 pub(crate) use self::demand::Demand;
 use self::http::{Fault, Link};
+#[cfg(test)]
+pub(crate) use self::instance::Instances;
 pub(crate) use self::name::{is_service_name, untagged_name};
 use self::session::{Budget, Session};
 use super::Reporter;

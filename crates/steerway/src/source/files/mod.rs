@@ -54,6 +54,19 @@ pub(crate) fn read(paths: Vec<PathBuf>, others: Others) -> Reading {
     files.reading()
 }
 
+/// Reads the files at each call, as `watch` does. The argument names the file if only one was edited.
+#[cfg(test)]
+pub(crate) fn reader(paths: Vec<PathBuf>, others: Others) -> impl FnMut(Option<PathBuf>) -> Reading {
+    let mut files = Files::new(paths, others, Origins::default());
+    move |edited| match edited.and_then(|path| files.reread(path)) {
+        Some(reread) => files.take(reread),
+        None => {
+            files.refresh();
+            files.reading()
+        }
+    }
+}
+
 /// Reads the files each time that `changed` ends, with no thread and no clock.
 pub(crate) fn read_when(
     changed: impl Fn() -> BoxFuture<'static, ()> + Send + 'static,

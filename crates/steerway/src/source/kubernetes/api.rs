@@ -158,6 +158,14 @@ impl Access {
         Ok(Self { config: Arc::new(config), plugin, unpooled: Arc::default(), pooled: Arc::default() })
     }
 
+    #[cfg(test)]
+    pub(super) fn with_client(client: Client) -> Self {
+        let config = Arc::new(Config::new(http::Uri::from_static("http://kubernetes.invalid")));
+        let ready = std::future::ready(Ok(client)).boxed().shared();
+        let cache = Arc::new(ClientCache(Mutex::new(Some((config.clone(), ready)))));
+        Self { config, plugin: None, unpooled: cache.clone(), pooled: cache }
+    }
+
     async fn client(&self, cache: &ClientCache) -> Result<Client, Error> {
         match &self.plugin {
             Some(plugin) => cache.get(plugin.config().await.map_err(Error::Other)?).await,

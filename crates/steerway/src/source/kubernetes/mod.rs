@@ -33,6 +33,8 @@ use tokio_util::sync::CancellationToken;
 use self::api::Access;
 use self::cluster::Cluster;
 pub(crate) use self::gateway::provision::{Issuer, Overlay};
+#[cfg(test)]
+pub(crate) use self::service::SYSTEM_ROOTS;
 pub(crate) use self::service::{is_service_name, object_of};
 use self::watch::Watchers;
 use super::Reporter;
@@ -110,7 +112,16 @@ pub(crate) struct Source {
 }
 
 pub(crate) async fn start(settings: Settings, reporter: Reporter, stop: CancellationToken) -> Result<Source> {
-    let access = Access::infer().await?;
+    Ok(start_with(Access::infer().await?, settings, reporter, stop))
+}
+
+/// Uses this client in place of the kubeconfig's.
+#[cfg(test)]
+pub(crate) fn start_with_client(client: kube::Client, settings: Settings, reporter: Reporter) -> Source {
+    start_with(Access::with_client(client), settings, reporter, CancellationToken::new())
+}
+
+fn start_with(access: Access, settings: Settings, reporter: Reporter, stop: CancellationToken) -> Source {
     tracing::info!(server = %access.server(), "reading Kubernetes");
     let (wishes, wished) = tokio::sync::watch::channel(Default::default());
     let name = settings.ingress.as_ref().map_or("steerway", |ingress| &ingress.class).into();
@@ -119,7 +130,7 @@ pub(crate) async fn start(settings: Settings, reporter: Reporter, stop: Cancella
     let watchers = Watchers::new(access, reporter);
     let (sender, changes) = mpsc::channel(1);
     tokio::spawn(forward(Cluster::new(settings, &watchers, wishes), watchers, sender));
-    Ok(Source { changes, writer })
+    Source { changes, writer }
 }
 
 /// What comes while the last changes are translated goes out as one.

@@ -1,7 +1,7 @@
 //! Services. Each TCP port of one is a service of the model.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use super::foreign::{self, AccessRule};
 use super::object::{Key, Kind, Meta, Resource};
@@ -15,12 +15,14 @@ const DOMAIN: &str = ".svc.cluster.local:";
 const UPSTREAM_PROTOCOL: &str = "projectcontour.io/upstream-protocol.";
 
 /// The system's CAs in PEM, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`. They are read on first use.
-static SYSTEM_ROOTS: LazyLock<Option<Arc<str>>> = LazyLock::new(|| {
+pub(crate) static SYSTEM_ROOTS: OnceLock<Option<Arc<str>>> = OnceLock::new();
+
+fn read_system_roots() -> Option<Arc<str>> {
     let found = rustls_native_certs::load_native_certs();
     found.errors.iter().for_each(|error| tracing::warn!(%error, "cannot read some of the system's CAs"));
     let blocks: Vec<_> = found.certs.iter().map(|der| pem::Pem::new("CERTIFICATE", der.to_vec())).collect();
     (!blocks.is_empty()).then(|| pem::encode_many(&blocks).into())
-});
+}
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Service {
@@ -192,7 +194,7 @@ impl Service {
 /// A host that cannot be verified gets no requests.
 fn point_to_external_host(service: &mut model::Service, address: Address) {
     if let Some(tls) = &mut service.settings.tls {
-        let Some(roots) = SYSTEM_ROOTS.clone() else {
+        let Some(roots) = SYSTEM_ROOTS.get_or_init(read_system_roots).clone() else {
             service.remarks.push("`serve` has no CA to verify it by; set SSL_CERT_FILE to a PEM file".into());
             return;
         };

@@ -1,0 +1,68 @@
+//! Checks that the cases cover the file format.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::case::{self, Case};
+use super::root;
+
+#[test]
+fn every_key_and_word_of_the_schema_is_used_by_a_valid_case() {
+    let schema = std::fs::read(root().join("../../docs/steerway.schema.json")).unwrap();
+    let schema: Value = serde_json::from_slice(&schema).unwrap();
+    let mut unused = BTreeSet::new();
+    collect(&schema, "", &mut unused);
+    assert!(unused.contains("/properties/services"), "the schema's keys were not found");
+    for name in case::names().unwrap() {
+        if !root().join("cases").join(&name).join("xds.yaml").exists() {
+            continue;
+        }
+        let case = Case::read(&name).unwrap();
+        for (_, content) in case.steps[0].files.iter().filter(|(name, _)| name.ends_with(".yaml")) {
+            let documents: Vec<Value> = serde_saphyr::from_multiple(str::from_utf8(content).unwrap())
+                .unwrap_or_else(|error| panic!("{name}: {error}"));
+            documents.iter().for_each(|document| mark_used(&schema, "", document, &mut unused));
+        }
+    }
+    assert!(unused.is_empty(), "no valid case in testing/golden uses these: {unused:#?}");
+}
+
+/// The JSON pointer of each property, and `POINTER = VALUE` for each value of an enum.
+fn collect(node: &Value, pointer: &str, all: &mut BTreeSet<String>) {
+    let properties = node["properties"].as_object().into_iter().flatten();
+    all.extend(properties.map(|(key, _)| format!("{pointer}/properties/{key}")));
+    all.extend(node["enum"].as_array().into_iter().flatten().map(|word| format!("{pointer} = {word}")));
+    for (key, child) in node.as_object().into_iter().flatten() {
+        collect(child, &format!("{pointer}/{key}"), all);
+    }
+    for (index, child) in node.as_array().into_iter().flatten().enumerate() {
+        collect(child, &format!("{pointer}/{index}"), all);
+    }
+}
+
+fn mark_used(schema: &Value, pointer: &str, value: &Value, unused: &mut BTreeSet<String>) {
+    let Some(node) = schema.pointer(pointer) else { return };
+    if node.get("enum").is_some() {
+        unused.remove(&format!("{pointer} = {value}"));
+    }
+    if let Some(target) = node["$ref"].as_str() {
+        mark_used(schema, target.trim_start_matches('#'), value, unused);
+    }
+    for combinator in ["allOf", "anyOf", "oneOf"] {
+        for index in 0..node[combinator].as_array().map_or(0, Vec::len) {
+            mark_used(schema, &format!("{pointer}/{combinator}/{index}"), value, unused);
+        }
+    }
+    for item in value.as_array().into_iter().flatten() {
+        mark_used(schema, &format!("{pointer}/items"), item, unused);
+    }
+    for (key, field) in value.as_object().into_iter().flatten() {
+        let child = match node["properties"].get(key) {
+            Some(_) => format!("{pointer}/properties/{key}"),
+            None => format!("{pointer}/additionalProperties"),
+        };
+        unused.remove(&child);
+        mark_used(schema, &child, field, unused);
+    }
+}

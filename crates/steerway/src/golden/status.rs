@@ -1,0 +1,99 @@
+//! What the Kubernetes source has written to the API server, without times and random parts.
+
+use serde_json::{Map, Value, json};
+
+use super::api_server::ApiServer;
+use super::case::{id_of, text};
+use super::certificates;
+use super::snapshot::Sections;
+
+/// The one section that does not depend on earlier steps.
+pub(super) const STATUS: &str = "status";
+
+pub(super) fn of(server: &ApiServer) -> Sections {
+    let mut statuses = Map::new();
+    for mut object in server.patched_objects() {
+        let (id, generation) = (id_of(&object), object["metadata"]["generation"].clone());
+        shorten_status(&mut object["status"], &generation);
+        statuses.insert(id, object["status"].take());
+    }
+    let (mut events, mut provisioned) = (Vec::new(), Map::new());
+    for object in server.applied_objects() {
+        if object.get("regarding").is_some() {
+            events.push(event(object));
+        } else {
+            provisioned.insert(id_of(&object), manifest(object));
+        }
+    }
+    events.sort_by_cached_key(|(id, event)| (id.clone(), event.to_string()));
+    let mut by_object = Map::new();
+    for (id, event) in events {
+        by_object.entry(id).or_insert(json!([])).as_array_mut().unwrap().push(event);
+    }
+    [(STATUS.into(), statuses), ("events".into(), by_object), ("provisioned".into(), provisioned)].into()
+}
+
+fn shorten_status(value: &mut Value, generation: &Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| shorten_status(item, generation)),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                match (&**name, field.as_array()) {
+                    ("conditions", Some(all)) => *field = conditions(all, generation),
+                    ("supportedFeatures", Some(all)) => {
+                        let hash = certificates::short_hash(&json!(all).to_string());
+                        *field = json!(format!("({} features {hash})", all.len()));
+                    }
+                    _ => shorten_status(field, generation),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// As `TYPE: STATUS REASON`, by type. A message has a line of its own, since only its wording may change.
+fn conditions(all: &[Value], generation: &Value) -> Value {
+    let mut by_type = Map::new();
+    for condition in all {
+        let [kind, status, reason, message] =
+            ["type", "status", "reason", "message"].map(|f| text(&condition[f]));
+        let mut summary = format!("{status} {reason}");
+        if condition["observedGeneration"] != *generation {
+            summary += &format!(" (observedGeneration {} of {generation})", condition["observedGeneration"]);
+        }
+        if !condition["lastTransitionTime"].is_string() {
+            summary += " (no lastTransitionTime)";
+        }
+        assert!(by_type.insert(kind.into(), json!(summary)).is_none(), "two conditions are {kind}");
+        if !message.is_empty() {
+            by_type.insert(format!("{kind} message"), json!(message));
+        }
+    }
+    by_type.sort_keys();
+    by_type.into()
+}
+
+/// With the object that it is about. Fields that have their usual value are left out.
+fn event(mut event: Value) -> (String, Value) {
+    let regarding = event["regarding"].take();
+    let id = id_of(&json!({"kind": regarding["kind"], "metadata": regarding}));
+    let usual = json!({
+        "type": "Warning", "action": "Translate", "reportingController": "steerway", "reportingInstance": "steerway",
+    });
+    // The name is a hash of the note.
+    let is_shown = |name: &str| !matches!(name, "metadata" | "regarding" | "eventTime");
+    event.as_object_mut().unwrap().retain(|name, value| is_shown(name) && usual[name] != *value);
+    (id, event)
+}
+
+fn manifest(mut object: Value) -> Value {
+    let from_server = ["name", "namespace", "uid", "resourceVersion", "creationTimestamp", "generation"];
+    object["metadata"].as_object_mut().unwrap().retain(|name, _| !from_server.contains(&&**name));
+    object.as_object_mut().unwrap().retain(|name, _| name != "kind" && name != "status");
+    for (name, value) in object.get_mut("data").and_then(Value::as_object_mut).into_iter().flatten() {
+        let label = if name == "ca.crt" { certificates::label(text(value)) } else { None };
+        *value = json!(label.unwrap_or("(issued)".into()));
+    }
+    object
+}

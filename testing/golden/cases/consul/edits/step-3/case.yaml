@@ -1,0 +1,2 @@
+# The last instances stay.
+depends_on_history: true

@@ -1,0 +1,2 @@
+# Checks, maintenance and weights.
+subscriptions: [web.service.consul]

@@ -1,0 +1,5 @@
+services:
+  web: {protocol: smtp}
+proxies:
+  edge: {}
+  web: {}

@@ -1,0 +1,2 @@
+# Nothing but a version.
+version: 1

@@ -1,0 +1,2 @@
+services:
+  alias: {routes: [{to: unknown}]}

@@ -1,0 +1,4 @@
+services:
+  web:
+    protocol: http
+    zone: a

@@ -1,0 +1,1 @@
+dns: {api.example.com.: [10.0.0.1]}

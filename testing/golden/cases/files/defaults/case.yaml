@@ -1,0 +1,1 @@
+in_full: true

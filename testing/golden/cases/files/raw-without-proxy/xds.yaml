@@ -1,0 +1,5 @@
+gRPC:
+  Listener web: {$defaults: api-listener}
+  RouteConfiguration web: {$defaults: to-itself}
+  Cluster web: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web: {}

@@ -1,0 +1,1 @@
+# A file without content is fine beside others.

@@ -1,0 +1,334 @@
+Envoy edge:
+  Listener edge/0.0.0.0:443:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 443}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
+              stat_prefix: edge_0_0_0_0_443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              combined_validation_context:
+                default_validation_context: {}
+                validation_context_sds_secret_config: {name: edge/0.0.0.0:443/(clients), sds_config: {$defaults: ads}}
+              tls_certificate_sds_secret_configs: [{name: edge/0.0.0.0:443, sds_config: {$defaults: ads}}]
+            require_client_certificate: true
+        transport_socket_connect_timeout: 10s
+  Listener edge/0.0.0.0:5432:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 5432}}
+    filter_chains: [{filters: [{$defaults: ecds, name: edge/0.0.0.0:5432}]}]
+  RouteConfiguration edge/0.0.0.0:443:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+  TypedExtensionConfig edge/0.0.0.0:5432: {typed_config: {$defaults: tcp-proxy, cluster: web, stat_prefix: edge_0_0_0_0_5432}}
+  Cluster raw-cluster-with-a-key:
+    transport_socket:
+      name: tls
+      typed_config:
+        "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+        common_tls_context: {tls_certificates: [{private_key: {inline_string: test}}]}
+  Cluster web:
+    $defaults: cluster buffer no-limits least-request panic to-http1
+    alt_stat_name: web
+    connect_timeout: 1.800s
+    eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 10s, resource_api_version: V3}}
+    outlier_detection:
+      $defaults: brief-ejection
+      consecutive_local_origin_failure: 1
+      enforcing_consecutive_5xx: 100
+      max_ejection_percent: 100
+    transport_socket:
+      name: envoy.transport_sockets.tls
+      typed_config:
+        "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+        common_tls_context:
+          combined_validation_context:
+            default_validation_context: {match_typed_subject_alt_names: [{matcher: {exact: web.example.com}, san_type: DNS}]}
+            validation_context_sds_secret_config: {name: web/ca, sds_config: {$defaults: ads}}
+          tls_certificate_sds_secret_configs: [{name: web/identity, sds_config: {$defaults: ads}}]
+          tls_params: {tls_maximum_protocol_version: TLSv1_3}
+        sni: web.example.com
+    type: EDS
+  Secret edge/0.0.0.0:443:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM shop.crt bb682a13)}
+      private_key: {inline_string: (PEM shop.key fc5d7e62)}
+  Secret edge/0.0.0.0:443/(clients): {validation_context: {trusted_ca: {inline_string: (PEM other-ca.crt 948fe384)}}}
+  Secret raw-key: {generic_secret: {secret: {inline_string: test}}}
+  Secret web/ca: {validation_context: {trusted_ca: {inline_string: (PEM ca.crt a62628b4)}}}
+  Secret web/identity:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM client.crt f046dfdf)}
+      private_key: {inline_string: (PEM client.key 71448128)}
+  identities: [spiffe://example.com/edge, edge.example.com]
+"Envoy edge, per-type SotW":
+  Listener edge/0.0.0.0:443:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 443}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
+              rds:
+                config_source:
+                  api_config_source:
+                    api_type: GRPC
+                    grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                    set_node_on_first_message_only: true
+                    transport_api_version: V3
+                  initial_fetch_timeout: 0s
+                route_config_name: edge/0.0.0.0:443
+              stat_prefix: edge_0_0_0_0_443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              combined_validation_context:
+                default_validation_context: {}
+                validation_context_sds_secret_config:
+                  name: edge/0.0.0.0:443/(clients)
+                  sds_config:
+                    api_config_source:
+                      api_type: GRPC
+                      grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                      set_node_on_first_message_only: true
+                      transport_api_version: V3
+                    initial_fetch_timeout: 0s
+                    resource_api_version: V3
+              tls_certificate_sds_secret_configs:
+                - name: edge/0.0.0.0:443
+                  sds_config:
+                    api_config_source:
+                      api_type: GRPC
+                      grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                      set_node_on_first_message_only: true
+                      transport_api_version: V3
+                    initial_fetch_timeout: 0s
+                    resource_api_version: V3
+            require_client_certificate: true
+        transport_socket_connect_timeout: 10s
+  Listener edge/0.0.0.0:5432:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 5432}}
+    filter_chains:
+      - filters:
+          - name: edge/0.0.0.0:5432
+            config_discovery:
+              config_source:
+                api_config_source:
+                  api_type: GRPC
+                  grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                  set_node_on_first_message_only: true
+                  transport_api_version: V3
+                initial_fetch_timeout: 0s
+                resource_api_version: V3
+              type_urls: [/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy]
+  Cluster web:
+    $defaults: cluster buffer no-limits least-request panic to-http1
+    alt_stat_name: web
+    connect_timeout: 1.800s
+    eds_cluster_config:
+      eds_config:
+        api_config_source:
+          api_type: GRPC
+          grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+          set_node_on_first_message_only: true
+          transport_api_version: V3
+        initial_fetch_timeout: 0s
+        resource_api_version: V3
+    outlier_detection:
+      $defaults: brief-ejection
+      consecutive_local_origin_failure: 1
+      enforcing_consecutive_5xx: 100
+      max_ejection_percent: 100
+    transport_socket:
+      name: envoy.transport_sockets.tls
+      typed_config:
+        "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+        common_tls_context:
+          combined_validation_context:
+            default_validation_context: {match_typed_subject_alt_names: [{matcher: {exact: web.example.com}, san_type: DNS}]}
+            validation_context_sds_secret_config:
+              name: web/ca
+              sds_config:
+                api_config_source:
+                  api_type: GRPC
+                  grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                  set_node_on_first_message_only: true
+                  transport_api_version: V3
+                initial_fetch_timeout: 0s
+                resource_api_version: V3
+          tls_certificate_sds_secret_configs:
+            - name: web/identity
+              sds_config:
+                api_config_source:
+                  api_type: GRPC
+                  grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                  set_node_on_first_message_only: true
+                  transport_api_version: V3
+                initial_fetch_timeout: 0s
+                resource_api_version: V3
+          tls_params: {tls_maximum_protocol_version: TLSv1_3}
+        sni: web.example.com
+    type: EDS
+"Envoy edge, per-type delta":
+  Listener edge/0.0.0.0:443:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 443}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
+              rds:
+                config_source:
+                  api_config_source:
+                    api_type: DELTA_GRPC
+                    grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                    set_node_on_first_message_only: true
+                    transport_api_version: V3
+                  initial_fetch_timeout: 0s
+                route_config_name: edge/0.0.0.0:443
+              stat_prefix: edge_0_0_0_0_443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              combined_validation_context:
+                default_validation_context: {}
+                validation_context_sds_secret_config:
+                  name: edge/0.0.0.0:443/(clients)
+                  sds_config:
+                    api_config_source:
+                      api_type: DELTA_GRPC
+                      grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                      set_node_on_first_message_only: true
+                      transport_api_version: V3
+                    initial_fetch_timeout: 0s
+                    resource_api_version: V3
+              tls_certificate_sds_secret_configs:
+                - name: edge/0.0.0.0:443
+                  sds_config:
+                    api_config_source:
+                      api_type: DELTA_GRPC
+                      grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                      set_node_on_first_message_only: true
+                      transport_api_version: V3
+                    initial_fetch_timeout: 0s
+                    resource_api_version: V3
+            require_client_certificate: true
+        transport_socket_connect_timeout: 10s
+  Listener edge/0.0.0.0:5432:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 5432}}
+    filter_chains:
+      - filters:
+          - name: edge/0.0.0.0:5432
+            config_discovery:
+              config_source:
+                api_config_source:
+                  api_type: DELTA_GRPC
+                  grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                  set_node_on_first_message_only: true
+                  transport_api_version: V3
+                initial_fetch_timeout: 0s
+                resource_api_version: V3
+              type_urls: [/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy]
+  Cluster web:
+    $defaults: cluster buffer no-limits least-request panic to-http1
+    alt_stat_name: web
+    connect_timeout: 1.800s
+    eds_cluster_config:
+      eds_config:
+        api_config_source:
+          api_type: DELTA_GRPC
+          grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+          set_node_on_first_message_only: true
+          transport_api_version: V3
+        initial_fetch_timeout: 0s
+        resource_api_version: V3
+    outlier_detection:
+      $defaults: brief-ejection
+      consecutive_local_origin_failure: 1
+      enforcing_consecutive_5xx: 100
+      max_ejection_percent: 100
+    transport_socket:
+      name: envoy.transport_sockets.tls
+      typed_config:
+        "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+        common_tls_context:
+          combined_validation_context:
+            default_validation_context: {match_typed_subject_alt_names: [{matcher: {exact: web.example.com}, san_type: DNS}]}
+            validation_context_sds_secret_config:
+              name: web/ca
+              sds_config:
+                api_config_source:
+                  api_type: DELTA_GRPC
+                  grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                  set_node_on_first_message_only: true
+                  transport_api_version: V3
+                initial_fetch_timeout: 0s
+                resource_api_version: V3
+          tls_certificate_sds_secret_configs:
+            - name: web/identity
+              sds_config:
+                api_config_source:
+                  api_type: DELTA_GRPC
+                  grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                  set_node_on_first_message_only: true
+                  transport_api_version: V3
+                initial_fetch_timeout: 0s
+                resource_api_version: V3
+          tls_params: {tls_maximum_protocol_version: TLSv1_3}
+        sni: web.example.com
+    type: EDS
+"Envoy edge, without keys":
+  Secret edge/0.0.0.0:443:
+    tls_certificate:
+      certificate_chain: {filename: "Steerway withholds this key, since the client's user is not in --allow-user"}
+  Secret raw-key:
+    tls_certificate:
+      certificate_chain: {filename: "Steerway withholds this key, since the client's user is not in --allow-user"}
+  Secret web/identity:
+    tls_certificate:
+      certificate_chain: {filename: "Steerway withholds this key, since the client's user is not in --allow-user"}
+  Cluster raw-cluster-with-a-key: (absent)
+gRPC:
+  Listener web: {$defaults: api-listener}
+  RouteConfiguration web: {$defaults: to-itself}
+  Cluster web:
+    $defaults: eds grpc-limit round-robin
+    transport_socket:
+      name: envoy.transport_sockets.tls
+      typed_config:
+        "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+        common_tls_context:
+          tls_certificate_provider_instance: {instance_name: default}
+          validation_context:
+            ca_certificate_provider_instance: {instance_name: default}
+            match_subject_alt_names: [{exact: web.example.com}]
+        sni: web.example.com
+  ClusterLoadAssignment web:
+    endpoints:
+      - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.1, port_value: 443}}}}]
+        load_balancing_weight: 1
+        locality: {}

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: other, labels: {edge: "true"}}
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: team}

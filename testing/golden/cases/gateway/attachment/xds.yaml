@@ -1,0 +1,85 @@
+Envoy default/edge:
+  Listener default/edge/0.0.0.0:81:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 81}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:81}
+              stat_prefix: default_edge_0_0_0_0_81
+  Listener default/edge/0.0.0.0:82:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 82}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:82}
+              stat_prefix: default_edge_0_0_0_0_82
+  Listener default/edge/0.0.0.0:83:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 83}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:83}
+              stat_prefix: default_edge_0_0_0_0_83
+  Listener default/edge/0.0.0.0:84:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 84}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:84}
+              stat_prefix: default_edge_0_0_0_0_84
+  RouteConfiguration default/edge/0.0.0.0:81:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - {match: {path_separated_prefix: /own}, direct_response: {status: 500}}
+          - {match: {prefix: /}, direct_response: {status: 404}}
+  RouteConfiguration default/edge/0.0.0.0:82:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - {match: {path_separated_prefix: /team}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /own}, direct_response: {status: 500}}
+          - {match: {prefix: /}, direct_response: {status: 404}}
+  RouteConfiguration default/edge/0.0.0.0:83:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - {match: {path_separated_prefix: /team}, direct_response: {status: 500}}
+          - {match: {prefix: /}, direct_response: {status: 404}}
+  RouteConfiguration default/edge/0.0.0.0:84:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+  identities: [steerway://gateway/default/edge/uid-edge]
+--- # step 2
+Envoy default/edge:
+  RouteConfiguration default/edge/0.0.0.0:83:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - {match: {path_separated_prefix: /other}, direct_response: {status: 500}}
+          - {match: {prefix: /}, direct_response: {status: 404}}

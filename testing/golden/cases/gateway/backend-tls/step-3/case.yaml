@@ -1,0 +1,1 @@
+delete: [BackendTLSPolicy default/whole]

@@ -1,0 +1,54 @@
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/edge:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 5
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  HTTPRoute default/external:
+    parents:
+      - parentRef: {name: edge}
+        conditions:
+          Accepted: True Accepted
+          ResolvedRefs: False InvalidKind
+          ResolvedRefs message: "the Service default/external is an ExternalName, which could lead anywhere without a grant"
+        controllerName: steerway/gateway
+  HTTPRoute default/kind:
+    parents:
+      - parentRef: {name: edge}
+        conditions:
+          Accepted: True Accepted
+          ResolvedRefs: False InvalidKind
+          ResolvedRefs message: "a backend cannot be a Bucket.example.com; use a Service"
+        controllerName: steerway/gateway
+  HTTPRoute default/missing:
+    parents:
+      - parentRef: {name: edge}
+        conditions:
+          Accepted: True Accepted
+          ResolvedRefs: False BackendNotFound
+          ResolvedRefs message: the Service default/missing does not exist
+        controllerName: steerway/gateway
+  HTTPRoute default/port:
+    parents:
+      - parentRef: {name: edge}
+        conditions:
+          Accepted: True Accepted
+          ResolvedRefs: False BackendNotFound
+          ResolvedRefs message: the Service default/web has no TCP port 3
+        controllerName: steerway/gateway
+  HTTPRoute default/weights:
+    parents:
+      - parentRef: {name: edge}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway
+--- # step 2
+status:
+  HTTPRoute default/missing:
+    parents:
+      - parentRef: {name: edge}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway

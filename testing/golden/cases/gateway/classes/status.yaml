@@ -1,0 +1,70 @@
+status:
+  GatewayClass ours: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass with-parameters:
+    supportedFeatures: (47 features 3237e5a0)
+    conditions:
+      Accepted: False InvalidParameters
+      Accepted message: "the GatewayClass takes no parametersRef; remove it"
+  Gateway default/by-hostname:
+    addresses: []
+    conditions:
+      Accepted: False UnsupportedAddress
+      Accepted message: "`edge.example.com` is not supported: give an address of the type IPAddress"
+      Programmed: False Invalid
+      Programmed message: "`edge.example.com` is not supported: give an address of the type IPAddress"
+      ResolvedRefs: True ResolvedRefs
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          Programmed: False Invalid
+          Programmed message: the Gateway is not accepted
+          ResolvedRefs: True ResolvedRefs
+  Gateway default/ours:
+    conditions:
+      Accepted: True Accepted
+      Programmed: True Programmed
+      ResolvedRefs: True ResolvedRefs
+      example.com/Other: True Kept
+    addresses: [{type: IPAddress, value: 192.0.2.1}, {type: IPAddress, value: 2001:db8::1}]
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  Gateway default/refused-class:
+    addresses: []
+    conditions:
+      Accepted: False InvalidParameters
+      Accepted message: "the GatewayClass takes no parametersRef; remove it"
+      Programmed: False Invalid
+      Programmed message: "the GatewayClass takes no parametersRef; remove it"
+      ResolvedRefs: True ResolvedRefs
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          Programmed: False Invalid
+          Programmed message: the Gateway is not accepted
+          ResolvedRefs: True ResolvedRefs
+  Gateway default/with-parameters:
+    addresses: []
+    conditions:
+      Accepted: False InvalidParameters
+      Accepted message: "infrastructure.parametersRef is not supported; remove it"
+      Programmed: False Invalid
+      Programmed message: "infrastructure.parametersRef is not supported; remove it"
+      ResolvedRefs: True ResolvedRefs
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          Programmed: False Invalid
+          Programmed message: the Gateway is not accepted
+          ResolvedRefs: True ResolvedRefs

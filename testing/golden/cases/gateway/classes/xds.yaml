@@ -1,0 +1,36 @@
+Envoy default/by-hostname:
+  identities: [steerway://gateway/default/by-hostname/uid-by-hostname]
+Envoy default/ours:
+  Listener default/ours/0.0.0.0:80:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
+              stat_prefix: default_ours_0_0_0_0_80
+  "Listener default/ours/[::]:80":
+    $defaults: listener
+    address: {socket_address: {address: "::", port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:80"}
+              stat_prefix: "default_ours_[__]_80"
+  RouteConfiguration default/ours/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+  "RouteConfiguration default/ours/[::]:80":
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+  identities: [steerway://gateway/default/ours/uid-ours]
+Envoy default/refused-class:
+  identities: [steerway://gateway/default/refused-class/uid-refused-class]
+Envoy default/with-parameters:
+  identities: [steerway://gateway/default/with-parameters/uid-with-parameters]

@@ -1,0 +1,63 @@
+Envoy default/edge:
+  Listener default/edge/0.0.0.0:80:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
+              stat_prefix: default_edge_0_0_0_0_80
+  RouteConfiguration default/edge/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: "0"
+            match: {path_separated_prefix: /stars}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+            typed_per_filter_config:
+              envoy.filters.http.cors:
+                "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
+                allow_headers: "*"
+                allow_methods: "*"
+                allow_origin_string_match: [{safe_regex: {regex: ".*"}}]
+                expose_headers: "*"
+                forward_not_matching_preflights: false
+                max_age: "5"
+          - match: {path_separated_prefix: /empty}
+            direct_response: {status: 500}
+            typed_per_filter_config:
+              envoy.filters.http.cors:
+                "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
+                forward_not_matching_preflights: false
+                max_age: "5"
+          - name: "2"
+            match: {path_separated_prefix: /all}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+            typed_per_filter_config:
+              envoy.filters.http.cors:
+                "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
+                allow_credentials: true
+                allow_headers: X-User
+                allow_methods: "PUT, DELETE"
+                allow_origin_string_match:
+                  - {exact: https://shop.example.com}
+                  - {safe_regex: {regex: "http://[^/:]+\\.example\\.com"}}
+                  - {exact: https://example.org:8443}
+                expose_headers: X-Request-Id
+                forward_not_matching_preflights: false
+                max_age: "600"
+          - {match: {prefix: /}, direct_response: {status: 404}}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_default_svc_cluster_local_80
+  identities: [steerway://gateway/default/edge/uid-edge]
+gRPC:
+  Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.default.svc.cluster.local:80: {}

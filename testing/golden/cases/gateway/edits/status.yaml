@@ -1,0 +1,53 @@
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/first:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 1
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  Gateway default/second:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  HTTPRoute default/web:
+    parents:
+      - parentRef: {name: first}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway
+--- # step 2
+status:
+  Gateway default/first:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  Gateway default/second:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 1
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  HTTPRoute default/web:
+    parents:
+      - parentRef: {name: second}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway
+--- # step 3
+status:
+  Gateway default/first: (removed)
+--- # step 4
+status:
+  HTTPRoute default/web: {parents: []}
+  GatewayClass steerway: (removed)

@@ -1,0 +1,1 @@
+delete: [Gateway default/first]

@@ -1,0 +1,15 @@
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/edge:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 1
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  HTTPRoute default/web:
+    parents:
+      - parentRef: {name: edge}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway

@@ -1,0 +1,41 @@
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/edge:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: any
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 3
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+      - name: wildcard
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 3
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+      - name: shop
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 2
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+  HTTPRoute default/disjoint:
+    parents:
+      - parentRef: {name: edge, sectionName: shop}
+        conditions:
+          Accepted: False NoMatchingListenerHostname
+          Accepted message: no listener of the Gateway default/edge that it names has one of its hostnames
+          ResolvedRefs: True ResolvedRefs
+        controllerName: steerway/gateway
+  HTTPRoute default/exact:
+    parents:
+      - parentRef: {name: edge}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway
+  HTTPRoute default/no-hostnames:
+    parents:
+      - parentRef: {name: edge}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway
+  HTTPRoute default/wildcard:
+    parents:
+      - parentRef: {name: edge}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway

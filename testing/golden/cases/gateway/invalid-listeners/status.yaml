@@ -1,0 +1,109 @@
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/edge:
+    addresses: []
+    conditions:
+      Accepted: True ListenersNotValid
+      Accepted message: "all listeners are served but udp, admin-port, no-certificate, wrong-kind, mismatched"
+      Programmed: True Programmed
+      ResolvedRefs: False ListenersNotResolved
+      ResolvedRefs message: the listener no-certificate has a reference that does not resolve
+    listeners:
+      - name: udp
+        supportedKinds: []
+        attachedRoutes: 0
+        conditions:
+          Accepted: False UnsupportedProtocol
+          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          Programmed: False Invalid
+          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          ResolvedRefs: True ResolvedRefs
+      - name: admin-port
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: False PortUnavailable
+          Accepted message: "the port 18011 is not free for listeners; choose another"
+          Programmed: False Invalid
+          Programmed message: "the port 18011 is not free for listeners; choose another"
+          ResolvedRefs: True ResolvedRefs
+      - name: no-certificate
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          OverlappingTLSConfig: True OverlappingHostnames
+          OverlappingTLSConfig message: another listener of its port takes some of the same hosts
+          Programmed: False Invalid
+          Programmed message: "it has no certificate; add tls.certificateRefs"
+          ResolvedRefs: False InvalidCertificateRef
+          ResolvedRefs message: "it has no certificate; add tls.certificateRefs"
+      - name: wrong-kind
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          OverlappingTLSConfig: True OverlappingHostnames
+          OverlappingTLSConfig message: another listener of its port takes some of the same hosts
+          Programmed: False Invalid
+          Programmed message: "a certificate cannot be a ConfigMap; use a Secret"
+          ResolvedRefs: False InvalidCertificateRef
+          ResolvedRefs message: "a certificate cannot be a ConfigMap; use a Secret"
+      - name: mismatched
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          OverlappingTLSConfig: True OverlappingHostnames
+          OverlappingTLSConfig message: another listener of its port takes some of the same hosts
+          Programmed: False Invalid
+          Programmed message: "the Secret default/mismatched cannot be used: tls.key: this key does not match the certificate; use the key that the certificate was issued for; in a chain, that certificate comes first"
+          ResolvedRefs: False InvalidCertificateRef
+          ResolvedRefs message: "the Secret default/mismatched cannot be used: tls.key: this key does not match the certificate; use the key that the certificate was issued for; in a chain, that certificate comes first"
+      - name: one-good
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          OverlappingTLSConfig: True OverlappingHostnames
+          OverlappingTLSConfig message: another listener of its port takes some of the same hosts
+          Programmed: True Programmed
+          ResolvedRefs: False InvalidCertificateRef
+          ResolvedRefs message: "the Secret default/missing cannot be used: there is none of that name and the type kubernetes.io/tls"
+  Gateway default/none-accepted:
+    addresses: []
+    conditions:
+      Accepted: False ListenersNotValid
+      Accepted message: none of its listeners is accepted
+      Programmed: False Invalid
+      Programmed message: none of its listeners is accepted
+      ResolvedRefs: True ResolvedRefs
+    listeners:
+      - name: udp
+        supportedKinds: []
+        attachedRoutes: 0
+        conditions:
+          Accepted: False UnsupportedProtocol
+          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          Programmed: False Invalid
+          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          ResolvedRefs: True ResolvedRefs
+  Gateway default/none-served:
+    addresses: []
+    conditions:
+      Accepted: True ListenersNotValid
+      Accepted message: all listeners are served but tls
+      Programmed: False Invalid
+      Programmed message: none of its listeners can be served
+      ResolvedRefs: False ListenersNotResolved
+      ResolvedRefs message: the listener tls has a reference that does not resolve
+    listeners:
+      - name: tls
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: True Accepted
+          Programmed: False Invalid
+          Programmed message: "it has no certificate; add tls.certificateRefs"
+          ResolvedRefs: False InvalidCertificateRef
+          ResolvedRefs message: "it has no certificate; add tls.certificateRefs"

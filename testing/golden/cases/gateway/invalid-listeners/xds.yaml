@@ -1,0 +1,63 @@
+Envoy default/edge:
+  Listener default/edge/0.0.0.0:443:
+    $defaults: listener tls-inspector
+    address: {socket_address: {address: 0.0.0.0, port_value: 443}}
+    filter_chains:
+      - filter_chain_match: {server_names: [a.example.com]}
+        filters: [{$defaults: ecds, name: default/edge/0.0.0.0:443/a.example.com}]
+      - filter_chain_match: {server_names: [b.example.com]}
+        filters: [{$defaults: ecds, name: default/edge/0.0.0.0:443/b.example.com}]
+      - filter_chain_match: {server_names: [c.example.com]}
+        filters: [{$defaults: ecds, name: default/edge/0.0.0.0:443/c.example.com}]
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
+              rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: "default/edge/0.0.0.0:443/*"}
+              stat_prefix: default_edge_0_0_0_0_443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: default/edge/0.0.0.0:443/default/good, sds_config: {$defaults: ads}}]
+        transport_socket_connect_timeout: 10s
+  "RouteConfiguration default/edge/0.0.0.0:443/*":
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: a.example.com
+        domains: [a.example.com]
+        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+      - $defaults: virtual-host
+        name: b.example.com
+        domains: [b.example.com]
+        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+      - $defaults: virtual-host
+        name: c.example.com
+        domains: [c.example.com]
+        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+  TypedExtensionConfig default/edge/0.0.0.0:443/a.example.com:
+    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+  TypedExtensionConfig default/edge/0.0.0.0:443/b.example.com:
+    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+  TypedExtensionConfig default/edge/0.0.0.0:443/c.example.com:
+    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+  Secret default/edge/0.0.0.0:443/default/good:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM shop.crt bb682a13)}
+      private_key: {inline_string: (PEM shop.key fc5d7e62)}
+  identities: [steerway://gateway/default/edge/uid-edge]
+Envoy default/none-accepted:
+  identities: [steerway://gateway/default/none-accepted/uid-none-accepted]
+Envoy default/none-served:
+  Listener default/none-served/0.0.0.0:443:
+    $defaults: listener tls-inspector
+    address: {socket_address: {address: 0.0.0.0, port_value: 443}}
+    filter_chains: [{filters: [{$defaults: ecds, name: default/none-served/0.0.0.0:443}]}]
+  TypedExtensionConfig default/none-served/0.0.0.0:443:
+    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_none-served_0_0_0_0_443}
+  identities: [steerway://gateway/default/none-served/uid-none-served]

@@ -1,0 +1,41 @@
+Envoy default/edge:
+  Listener default/edge/0.0.0.0:80:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
+              stat_prefix: default_edge_0_0_0_0_80
+  RouteConfiguration default/edge/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - {match: {path_separated_prefix: /backend-filter}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /external-auth}, direct_response: {status: 500}}
+          - name: "2"
+            match: {path_separated_prefix: /valid-match}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {match: {path_separated_prefix: /host-header}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /extension}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /path-type}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /new-path}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /duration}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /session}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /scheme}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /status}, direct_response: {status: 500}}
+          - {name: "11", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_default_svc_cluster_local_80
+  identities: [steerway://gateway/default/edge/uid-edge]
+gRPC:
+  Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.default.svc.cluster.local:80: {}

@@ -1,0 +1,66 @@
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/edge:
+    addresses: []
+    conditions:
+      Accepted: True ListenersNotValid
+      Accepted message: "all listeners are served but same-host-1, same-host-2, http, tcp"
+      Programmed: True Programmed
+      ResolvedRefs: True ResolvedRefs
+    listeners:
+      - name: same-host-1
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: False HostnameConflict
+          Accepted message: another listener has the port 80 and the same host name
+          Conflicted: True HostnameConflict
+          Conflicted message: another listener has the port 80 and the same host name
+          Programmed: False HostnameConflict
+          Programmed message: another listener has the port 80 and the same host name
+          ResolvedRefs: True ResolvedRefs
+      - name: same-host-2
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: False HostnameConflict
+          Accepted message: another listener has the port 80 and the same host name
+          Conflicted: True HostnameConflict
+          Conflicted message: another listener has the port 80 and the same host name
+          Programmed: False HostnameConflict
+          Programmed message: another listener has the port 80 and the same host name
+          ResolvedRefs: True ResolvedRefs
+      - name: other-host
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: False ProtocolConflict
+          Accepted message: "another listener has the port 81, and their protocols cannot share one"
+          Conflicted: True ProtocolConflict
+          Conflicted message: "another listener has the port 81, and their protocols cannot share one"
+          Programmed: False ProtocolConflict
+          Programmed message: "another listener has the port 81, and their protocols cannot share one"
+          ResolvedRefs: True ResolvedRefs
+      - name: tcp
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
+        attachedRoutes: 0
+        conditions:
+          Accepted: False ProtocolConflict
+          Accepted message: "another listener has the port 81, and their protocols cannot share one"
+          Conflicted: True ProtocolConflict
+          Conflicted message: "another listener has the port 81, and their protocols cannot share one"
+          Programmed: False ProtocolConflict
+          Programmed message: "another listener has the port 81, and their protocols cannot share one"
+          ResolvedRefs: True ResolvedRefs
+      - name: https
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+      - name: passthrough
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}

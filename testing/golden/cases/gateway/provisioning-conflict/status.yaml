@@ -1,0 +1,18 @@
+events:
+  Gateway default/edge:
+    - reason: ProvisioningFailed
+      note: "there is already a ServiceAccount edge-steerway that is not ours; delete it, or give the Gateway another name"
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/edge:
+    addresses: []
+    conditions:
+      Accepted: True Accepted
+      Programmed: False Pending
+      Programmed message: "its Service default/edge-steerway has not been made; if this lasts, the Gateway's Events say why"
+      ResolvedRefs: True ResolvedRefs
+    listeners:
+      - name: http
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}

@@ -1,0 +1,1 @@
+delete: [ReferenceGrant other/services]

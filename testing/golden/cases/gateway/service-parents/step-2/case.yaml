@@ -1,0 +1,1 @@
+delete: [GRPCRoute default/newer]

@@ -1,0 +1,1 @@
+delete: [HTTPRoute default/older]

@@ -1,0 +1,1 @@
+delete: [TCPRoute default/older]

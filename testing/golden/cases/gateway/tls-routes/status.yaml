@@ -1,0 +1,45 @@
+status:
+  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  Gateway default/edge:
+    addresses: []
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+    listeners:
+      - name: passthrough
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
+        attachedRoutes: 3
+        conditions:
+          Accepted: True Accepted
+          OverlappingTLSConfig: True OverlappingHostnames
+          OverlappingTLSConfig message: another listener of its port takes some of the same hosts
+          Programmed: True Programmed
+          ResolvedRefs: True ResolvedRefs
+      - name: terminate
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
+        attachedRoutes: 1
+        conditions:
+          Accepted: True Accepted
+          OverlappingTLSConfig: True OverlappingHostnames
+          OverlappingTLSConfig message: another listener of its port takes some of the same hosts
+          Programmed: True Programmed
+          ResolvedRefs: True ResolvedRefs
+  TLSRoute default/newer:
+    parents:
+      - parentRef: {name: edge, sectionName: passthrough}
+        conditions:
+          Accepted: True Accepted
+          ResolvedRefs: False BackendNotFound
+          ResolvedRefs message: the Service default/missing does not exist
+        controllerName: steerway/gateway
+  TLSRoute default/no-backend:
+    parents:
+      - parentRef: {name: edge}
+        conditions:
+          Accepted: True Accepted
+          ResolvedRefs: False BackendNotFound
+          ResolvedRefs message: the Service default/missing does not exist
+        controllerName: steerway/gateway
+  TLSRoute default/older:
+    parents:
+      - parentRef: {name: edge}
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
+        controllerName: steerway/gateway

@@ -1,0 +1,81 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: regex.example.com
+        domains: [regex.example.com]
+        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        routes:
+          - {match: {path: /secret}, direct_response: {status: 500}}
+          - {match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}, direct_response: {status: 500}}
+          - {name: "2", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+      - $defaults: virtual-host
+        name: shop.example.com
+        domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        routes:
+          - name: "0"
+            match: {path_separated_prefix: /admin/public}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {match: {path_separated_prefix: /by-service}, direct_response: {status: 500}}
+          - {match: {safe_regex: {regex: "(?i)(?:/broken).*"}}, direct_response: {status: 500}}
+          - {match: {safe_regex: {regex: "(?i)(?:/files/*|/files/.*).*"}}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /admin}, direct_response: {status: 500}}
+          - name: "5"
+            match: {safe_regex: {regex: "/ad.*"}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {name: "6", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 500}}]}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_default_svc_cluster_local_80
+gRPC:
+  Listener guarded.default.svc.cluster.local:80: {$defaults: api-listener}
+  Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration guarded.default.svc.cluster.local:80: {$defaults: to-itself}
+  RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster guarded.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment guarded.default.svc.cluster.local:80: {}
+  ClusterLoadAssignment web.default.svc.cluster.local:80: {}
+--- # step 2
+Envoy ingress:
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: regex.example.com
+        domains: [regex.example.com]
+        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        routes:
+          - {match: {path: /secret}, direct_response: {status: 500}}
+          - {match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}, direct_response: {status: 500}}
+          - {name: "2", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+      - $defaults: virtual-host
+        name: shop.example.com
+        domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        routes:
+          - name: "0"
+            match: {safe_regex: {regex: "/ad.*"}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: "1"
+            match: {path_separated_prefix: /admin/public}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {match: {path_separated_prefix: /by-service}, direct_response: {status: 500}}
+          - name: "3"
+            match: {path_separated_prefix: /admin}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {name: "4", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 500}}]}

@@ -1,0 +1,3 @@
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: {name: edge}

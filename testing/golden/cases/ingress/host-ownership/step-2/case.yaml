@@ -1,0 +1,1 @@
+delete: [Ingress shop/older]

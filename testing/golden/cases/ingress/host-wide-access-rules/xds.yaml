@@ -1,0 +1,51 @@
+Envoy ingress:
+  "Listener ingress/[::]:8080":
+    $defaults: listener
+    address: {socket_address: {address: "::", port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:8080"}
+              stat_prefix: "ingress_[__]_8080"
+  "RouteConfiguration ingress/[::]:8080":
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: ipv4.example.com
+        domains: [ipv4.example.com]
+        routes: [{match: {prefix: /}, direct_response: {status: 500}}]
+      - $defaults: virtual-host
+        name: master.example.com
+        domains: [master.example.com]
+        routes:
+          - {match: {path_separated_prefix: /minion}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /any}, direct_response: {status: 500}}
+          - {match: {prefix: /}, direct_response: {status: 500}}
+      - $defaults: virtual-host
+        name: mtls.example.com
+        domains: [mtls.example.com]
+        routes:
+          - name: "0"
+            match: {path: /.well-known/acme-challenge/token}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {match: {path_separated_prefix: /closed}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /open}, direct_response: {status: 500}}
+          - {match: {path_separated_prefix: /any}, direct_response: {status: 500}}
+          - {match: {prefix: /}, direct_response: {status: 500}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: "0"
+            match: {path_separated_prefix: /any}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_default_svc_cluster_local_80
+gRPC:
+  Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.default.svc.cluster.local:80: {}

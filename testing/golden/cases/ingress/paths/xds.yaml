@@ -1,0 +1,48 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"]}
+      - $defaults: virtual-host
+        name: empty-path.example.com
+        domains: [empty-path.example.com]
+        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+      - $defaults: virtual-host
+        name: shop.example.com
+        domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        routes:
+          - {name: "0", match: {path: /a}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: "1"
+            match: {path_separated_prefix: /.well-known/acme-challenge/token}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: "2"
+            match: {safe_regex: {regex: "/items/[0-9]+"}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {name: "3", match: {prefix: /plain.html}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: "4"
+            match: {path_separated_prefix: /a/b}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: "5"
+            match: {path_separated_prefix: /a}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - {name: "6", match: {prefix: /a}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - {name: "7", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_default_svc_cluster_local_80
+gRPC:
+  Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.default.svc.cluster.local:80: {}

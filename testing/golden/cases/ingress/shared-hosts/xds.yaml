@@ -1,0 +1,97 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  Listener ingress/0.0.0.0:8443:
+    $defaults: listener tls-inspector
+    address: {socket_address: {address: 0.0.0.0, port_value: 8443}}
+    filter_chains:
+      - filter_chain_match: {server_names: [shop.example.com]}
+        filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/shop/tls, sds_config: {$defaults: ads}}]
+        transport_socket_connect_timeout: 10s
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: shop.example.com
+        domains: [shop.example.com]
+        routes:
+          - name: "0"
+            match: {path_separated_prefix: /a}
+            route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}
+          - name: "1"
+            match: {path_separated_prefix: /b}
+            route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
+          - name: "2"
+            match: {path_separated_prefix: /any}
+            route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
+          - {match: {prefix: /}, direct_response: {status: 404}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: "0"
+            match: {path_separated_prefix: /any}
+            route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
+  RouteConfiguration ingress/0.0.0.0:8443:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: shop.example.com
+        domains: [shop.example.com]
+        routes:
+          - name: "0"
+            match: {path_separated_prefix: /a}
+            route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}
+          - name: "1"
+            match: {path_separated_prefix: /b}
+            route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
+          - name: "2"
+            match: {path_separated_prefix: /any}
+            route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
+          - {match: {prefix: /}, direct_response: {status: 404}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: "0"
+            match: {path_separated_prefix: /any}
+            route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
+  Cluster web.other.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_other_svc_cluster_local_80
+  Cluster web.shop.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_shop_svc_cluster_local_80
+  Secret ingress/0.0.0.0:8443/shop/tls:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM shop.crt bb682a13)}
+      private_key: {inline_string: (PEM shop.key fc5d7e62)}
+gRPC:
+  Listener web.other.svc.cluster.local:80: {$defaults: api-listener}
+  Listener web.shop.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.other.svc.cluster.local:80: {$defaults: to-itself}
+  RouteConfiguration web.shop.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.other.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.other.svc.cluster.local:80: {}
+  ClusterLoadAssignment web.shop.svc.cluster.local:80: {}

@@ -1,0 +1,27 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  "Listener ingress/[::]:8080":
+    $defaults: listener
+    address: {socket_address: {address: "::", port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:8080"}
+              stat_prefix: "ingress_[__]_8080"
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+  "RouteConfiguration ingress/[::]:8080":
+    $defaults: route-table scripts
+    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]

@@ -1,0 +1,81 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: "0"
+            match: {path: /retry-never}
+            route:
+              cluster: web.default.svc.cluster.local:80
+              retry_policy:
+                $defaults: other-hosts
+                num_retries: 0
+                per_try_timeout: 15s
+                retry_on: "connect-failure,refused-stream,reset-before-request,5xx"
+              timeout: 0s
+          - name: "1"
+            match: {path: /retry-once}
+            route:
+              cluster: web.default.svc.cluster.local:80
+              retry_policy:
+                $defaults: other-hosts
+                num_retries: 1
+                per_try_timeout: 15s
+                retry_on: "connect-failure,refused-stream,reset-before-request,5xx"
+              timeout: 0s
+          - name: "2"
+            match: {path: /infinity}
+            route:
+              cluster: web.default.svc.cluster.local:80
+              idle_timeout: 0s
+              retry_policy: {$defaults: other-hosts never-sent six-attempts}
+              timeout: 0s
+          - name: "3"
+            match: {path: /clamped}
+            route:
+              cluster: web.default.svc.cluster.local:80
+              retry_policy:
+                $defaults: other-hosts
+                num_retries: 99
+                retry_on: "connect-failure,refused-stream,reset-before-request,reset"
+              timeout: 0.001s
+          - name: "4"
+            match: {path: /timeout}
+            route:
+              cluster: web.default.svc.cluster.local:80
+              retry_policy: {$defaults: other-hosts never-sent six-attempts}
+              timeout: 90s
+          - name: "5"
+            match: {path: /retry}
+            route:
+              cluster: web.default.svc.cluster.local:80
+              retry_policy:
+                $defaults: other-hosts
+                num_retries: 3
+                per_try_timeout: 0.500s
+                retry_on: "connect-failure,refused-stream,reset-before-request,gateway-error,unavailable,retriable-4xx,connect-failure"
+              timeout: 0s
+            typed_per_filter_config:
+              steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+          - {name: "6", match: {path: /zero}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_default_svc_cluster_local_80
+gRPC:
+  Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.default.svc.cluster.local:80: {}

@@ -1,0 +1,9 @@
+events:
+  Ingress default/crossed:
+    - reason: InvalidAnnotation
+      note: "the highest TLS version is ignored: it is below the lowest"
+--- # step 3
+events:
+  Ingress default/blog:
+    - reason: InvalidSecret
+      note: "the Secret blog cannot be used for blog.example.com: there is no Secret of the type kubernetes.io/tls and that name in the namespace default"

@@ -1,0 +1,1 @@
+delete: [Secret default/blog, Ingress default/crossed]

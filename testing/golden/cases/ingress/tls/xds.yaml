@@ -1,0 +1,138 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  Listener ingress/0.0.0.0:8443:
+    $defaults: listener tls-inspector
+    address: {socket_address: {address: 0.0.0.0, port_value: 8443}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/any, sds_config: {$defaults: ads}}]
+        transport_socket_connect_timeout: 10s
+      - filter_chain_match: {server_names: [blog.example.com]}
+        filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/blog, sds_config: {$defaults: ads}}]
+              tls_params: {tls_maximum_protocol_version: TLSv1_2, tls_minimum_protocol_version: TLSv1_2}
+        transport_socket_connect_timeout: 10s
+      - filter_chain_match: {server_names: [crossed.example.com]}
+        filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/any, sds_config: {$defaults: ads}}]
+              tls_params: {tls_maximum_protocol_version: TLSv1_3, tls_minimum_protocol_version: TLSv1_3}
+        transport_socket_connect_timeout: 10s
+      - filter_chain_match: {server_names: [shop.example.com]}
+        filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/shop, sds_config: {$defaults: ads}}]
+              tls_params: {tls_maximum_protocol_version: TLSv1_3, tls_minimum_protocol_version: TLSv1_3}
+        transport_socket_connect_timeout: 10s
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+  RouteConfiguration ingress/0.0.0.0:8443:
+    $defaults: route-table scripts
+    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+  Secret ingress/0.0.0.0:8443/default/any:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM wildcard.crt a4bf5029)}
+      private_key: {inline_string: (PEM wildcard.key f1f7c138)}
+  Secret ingress/0.0.0.0:8443/default/blog:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM blog.crt e20816a6)}
+      private_key: {inline_string: (PEM blog.key c73fc10d)}
+  Secret ingress/0.0.0.0:8443/default/shop:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM shop.crt bb682a13)}
+      private_key: {inline_string: (PEM shop.key fc5d7e62)}
+--- # step 2
+Envoy ingress:
+  Secret ingress/0.0.0.0:8443/default/shop:
+    tls_certificate:
+      certificate_chain: {inline_string: (PEM rsa.crt ac4a212b)}
+      private_key: {inline_string: (PEM rsa.key d53d2baf)}
+--- # step 3
+Envoy ingress:
+  Listener ingress/0.0.0.0:8443:
+    $defaults: listener tls-inspector
+    address: {socket_address: {address: 0.0.0.0, port_value: 8443}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/any, sds_config: {$defaults: ads}}]
+        transport_socket_connect_timeout: 10s
+      - filter_chain_match: {server_names: [shop.example.com]}
+        filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/shop, sds_config: {$defaults: ads}}]
+              tls_params: {tls_maximum_protocol_version: TLSv1_3, tls_minimum_protocol_version: TLSv1_3}
+        transport_socket_connect_timeout: 10s
+  Secret ingress/0.0.0.0:8443/default/blog: (removed)

@@ -1,0 +1,1 @@
+# The cluster is empty.

@@ -1,0 +1,1 @@
+delete: [Service default/web]

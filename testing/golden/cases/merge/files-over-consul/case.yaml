@@ -1,0 +1,1 @@
+subscriptions: [web.service.consul]

@@ -1,0 +1,1 @@
+delete: [Gateway default/edge, HTTPRoute default/web, BackendTLSPolicy default/web]

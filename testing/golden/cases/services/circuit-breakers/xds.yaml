@@ -1,0 +1,36 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - {name: "0", match: {path: /invalid}, route: {$defaults: http-route, cluster: invalid.default.svc.cluster.local:80}}
+          - {name: "1", match: {path: /valid}, route: {$defaults: http-route, cluster: valid.default.svc.cluster.local:80}}
+  Cluster invalid.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: invalid_default_svc_cluster_local_80
+  Cluster valid.default.svc.cluster.local:80:
+    $defaults: eds cluster buffer plaintext least-request panic outliers to-http1
+    alt_stat_name: valid_default_svc_cluster_local_80
+    circuit_breakers: {thresholds: [{max_connections: 10, max_pending_requests: 20, max_requests: 30, max_retries: 30}]}
+gRPC:
+  Listener invalid.default.svc.cluster.local:80: {$defaults: api-listener}
+  Listener valid.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration invalid.default.svc.cluster.local:80: {$defaults: to-itself}
+  RouteConfiguration valid.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster invalid.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster valid.default.svc.cluster.local:80: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 30}]}}
+  ClusterLoadAssignment invalid.default.svc.cluster.local:80: {}
+  ClusterLoadAssignment valid.default.svc.cluster.local:80: {}

@@ -1,0 +1,1 @@
+delete: [EndpointSlice default/web-2, Service default/later]

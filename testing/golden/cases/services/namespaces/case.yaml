@@ -1,0 +1,1 @@
+kubernetes: {namespace: [shop, blog], no-gateway: true}

@@ -1,0 +1,23 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+gRPC:
+  Listener web.blog.svc.cluster.local:80: {$defaults: api-listener}
+  Listener web.shop.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.blog.svc.cluster.local:80: {$defaults: to-itself}
+  RouteConfiguration web.shop.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.blog.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.blog.svc.cluster.local:80: {}
+  ClusterLoadAssignment web.shop.svc.cluster.local:80: {}
