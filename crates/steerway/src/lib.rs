@@ -9,6 +9,8 @@ mod demo;
 mod descriptors;
 mod dns;
 mod doctor;
+#[cfg(test)]
+mod golden;
 mod insight;
 mod metrics;
 mod model;
