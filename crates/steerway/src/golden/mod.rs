@@ -1,7 +1,7 @@
 //! Golden tests: each case's inputs go through the real sources, catalog and translation, and the outputs are
 //! compared with snapshots. `testing/golden/README.md` describes a case.
 //!
-//! Only `pipeline`, `files`, `kubernetes` and `consul` use the program's own modules.
+//! Only `pipeline`, `files`, `kubernetes` and `consul` use the `steerway` crate's own modules.
 
 mod api_server;
 mod case;
@@ -69,12 +69,14 @@ fn check(name: &str) -> Result<()> {
     compare_with_files(&case, &Snapshots::of(&case, &outputs))?;
     for (index, step) in case.steps.iter().enumerate().skip(1) {
         let fresh = run(&case, std::slice::from_ref(step))?;
-        let (fresh, incremental) = (fresh[0].history_free_text(), outputs[index].history_free_text());
+        let (fresh, incremental) = (&fresh[0], &outputs[index]);
+        let is_same = fresh.is_same_state(incremental);
         let number = index + 1;
         if step.depends_on_history {
-            ensure!(fresh != incremental, "step {number} equals a fresh load; remove `depends_on_history`");
-        } else if fresh != incremental {
-            let difference = diff(("fresh load", &fresh), ("incremental", &incremental));
+            ensure!(!is_same, "step {number} equals a fresh load; remove `depends_on_history`");
+        } else if !is_same {
+            let difference =
+                diff(("fresh load", &fresh.state_as_text()), ("incremental", &incremental.state_as_text()));
             bail!("step {number} differs from a fresh load of the same inputs\n{difference}");
         }
     }

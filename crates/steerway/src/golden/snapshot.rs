@@ -9,7 +9,8 @@ use super::{status, xds, yaml};
 
 pub(super) const FILE_NAMES: [&str; 3] = ["xds.yaml", "status.yaml", "diagnostics.txt"];
 /// These keys say what a map is about, so they come first.
-const FIRST_KEYS: [&str; 7] = ["@type", "name", "address", "domains", "match", "filter_chain_match", "key"];
+const FIRST_KEYS: [&str; 9] =
+    ["@type", "name", "parentRef", "ancestorRef", "address", "domains", "match", "filter_chain_match", "key"];
 
 /// Resources or objects by their title, under a heading.
 pub(super) type Sections = BTreeMap<String, Map<String, Value>>;
@@ -22,12 +23,20 @@ pub(super) struct Outputs {
 }
 
 impl Outputs {
-    /// All that must be the same after incremental steps as after a fresh load.
-    pub(super) fn history_free_text(&self) -> String {
-        let mut sections = self.xds.main.clone();
-        sections.extend(self.xds.variants.clone());
-        sections.extend(self.status.get_key_value(status::STATUS).map(|(k, v)| (k.clone(), v.clone())));
-        to_yaml(sections) + &self.diagnostics
+    /// Events and provisioned objects do not count, since they outlast their cause.
+    pub(super) fn is_same_state(&self, other: &Self) -> bool {
+        self.state().eq(other.state()) && self.diagnostics == other.diagnostics
+    }
+
+    pub(super) fn state_as_text(&self) -> String {
+        let sections = self.state().map(|(heading, entries)| yaml::section(heading, entries));
+        sections.collect::<String>() + &self.diagnostics
+    }
+
+    fn state(&self) -> impl Iterator<Item = (&String, &Map<String, Value>)> {
+        let all =
+            self.xds.main.iter().chain(&self.xds.variants).chain(self.status.get_key_value(status::STATUS));
+        all.filter(|(_, entries)| !entries.is_empty())
     }
 }
 
@@ -100,7 +109,7 @@ fn to_yaml(sections: Sections) -> String {
     text
 }
 
-/// Protobuf maps have no order of their own.
+/// Protobuf maps and JSON objects have no order of their own.
 pub(super) fn sort_keys(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(sort_keys),

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::api_server::ApiServer;
 use super::case::{id_of, text};
 use super::certificates;
-use super::snapshot::Sections;
+use super::snapshot::{Sections, sort_keys};
 
 /// The one section that does not depend on earlier steps.
 pub(super) const STATUS: &str = "status";
@@ -15,6 +15,7 @@ pub(super) fn of(server: &ApiServer) -> Sections {
     for mut object in server.patched_objects() {
         let (id, generation) = (id_of(&object), object["metadata"]["generation"].clone());
         shorten_status(&mut object["status"], &generation);
+        sort_keys(&mut object["status"]);
         statuses.insert(id, object["status"].take());
     }
     let (mut events, mut provisioned) = (Vec::new(), Map::new());
@@ -52,7 +53,7 @@ fn shorten_status(value: &mut Value, generation: &Value) {
     }
 }
 
-/// As `TYPE: STATUS REASON`, by type. A message has a line of its own, since only its wording may change.
+/// As `TYPE: STATUS REASON`. A message has a line of its own, since only its wording may change.
 fn conditions(all: &[Value], generation: &Value) -> Value {
     let mut by_type = Map::new();
     for condition in all {
@@ -70,7 +71,7 @@ fn conditions(all: &[Value], generation: &Value) -> Value {
             by_type.insert(format!("{kind} message"), json!(message));
         }
     }
-    by_type.sort_keys();
+
     by_type.into()
 }
 
@@ -95,5 +96,6 @@ fn manifest(mut object: Value) -> Value {
         let label = if name == "ca.crt" { certificates::label(text(value)) } else { None };
         *value = json!(label.unwrap_or("(issued)".into()));
     }
+    sort_keys(&mut object);
     object
 }

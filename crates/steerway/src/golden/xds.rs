@@ -171,7 +171,8 @@ pub(super) fn elide_defaults(value: &mut Value, resource_name: &str) {
             for (name, default) in DEFAULTS.iter() {
                 let default = default.as_object().unwrap();
                 let is_there = |(key, expected): (&String, &Value)| {
-                    fields.get(key).is_some_and(|actual| is_equal(expected, actual, resource_name))
+                    // A scan beats hashing for so few keys, above all in a debug build.
+                    fields.iter().any(|(own, actual)| own == key && is_equal(expected, actual, resource_name))
                 };
                 if default.iter().all(is_there) {
                     fields.retain(|key, _| !default.contains_key(key));

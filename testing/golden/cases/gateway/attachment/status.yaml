@@ -1,5 +1,5 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions:
@@ -9,35 +9,35 @@ status:
       ResolvedRefs message: the listener grpc has a reference that does not resolve
     listeners:
       - name: same
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: all
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: all
         attachedRoutes: 2
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: selected
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: selected
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: grpc
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
           Programmed: True Programmed
           ResolvedRefs: False InvalidRouteKinds
           ResolvedRefs message: a listener of the protocol HTTP cannot take a TCPRoute
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/own:
     parents:
-      - {parentRef: {name: not-ours}, controllerName: example.com/other, conditions: {}}
-      - parentRef: {group: gateway.networking.k8s.io, kind: Gateway, name: edge, sectionName: same}
+      - {parentRef: {name: not-ours}, conditions: {}, controllerName: example.com/other}
+      - parentRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, sectionName: same}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
       - parentRef: {name: edge, port: 82}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
-      - parentRef: {name: edge, sectionName: same, port: 82}
+      - parentRef: {name: edge, port: 82, sectionName: same}
         conditions:
           Accepted: False NoMatchingParent
           Accepted message: no listener of the Gateway default/edge has that sectionName and port
@@ -51,7 +51,7 @@ status:
         controllerName: steerway/gateway
   HTTPRoute other/web:
     parents:
-      - parentRef: {namespace: default, name: edge, sectionName: selected}
+      - parentRef: {name: edge, namespace: default, sectionName: selected}
         conditions:
           Accepted: False NotAllowedByListeners
           Accepted message: "no listener of the Gateway default/edge that it names takes routes from this namespace; see its allowedRoutes"
@@ -59,13 +59,13 @@ status:
         controllerName: steerway/gateway
   HTTPRoute team/web:
     parents:
-      - parentRef: {namespace: default, name: edge}
+      - parentRef: {name: edge, namespace: default}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
 --- # step 2
 status:
   HTTPRoute other/web:
     parents:
-      - parentRef: {namespace: default, name: edge, sectionName: selected}
+      - parentRef: {name: edge, namespace: default, sectionName: selected}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway

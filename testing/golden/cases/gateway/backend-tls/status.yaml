@@ -1,31 +1,31 @@
 status:
   BackendTLSPolicy default/port:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
   BackendTLSPolicy default/whole:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: http
+        attachedRoutes: 1
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
-        attachedRoutes: 1
-        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
       - name: passthrough
+        attachedRoutes: 1
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
-        attachedRoutes: 1
-        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
       - name: tcp
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
   HTTPRoute default/web:
     parents:
       - parentRef: {name: edge}
@@ -52,17 +52,17 @@ status:
       ResolvedRefs message: "the Secret default/client cannot be used: there is none of that name and the type kubernetes.io/tls"
     listeners:
       - name: http
+        attachedRoutes: 1
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
-        attachedRoutes: 1
-        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
       - name: passthrough
+        attachedRoutes: 1
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
-        attachedRoutes: 1
-        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
       - name: tcp
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
   BackendTLSPolicy default/port: (removed)
 --- # step 3
 status:

@@ -1,10 +1,10 @@
 status:
-  GatewayClass ours: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass ours: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   GatewayClass with-parameters:
-    supportedFeatures: (47 features 3237e5a0)
     conditions:
       Accepted: False InvalidParameters
       Accepted message: "the GatewayClass takes no parametersRef; remove it"
+    supportedFeatures: (47 features 3237e5a0)
   Gateway default/by-hostname:
     addresses: []
     conditions:
@@ -15,25 +15,25 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
           Programmed: False Invalid
           Programmed message: the Gateway is not accepted
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   Gateway default/ours:
+    addresses: [{type: IPAddress, value: 192.0.2.1}, {type: IPAddress, value: 2001:db8::1}]
     conditions:
       Accepted: True Accepted
       Programmed: True Programmed
       ResolvedRefs: True ResolvedRefs
       example.com/Other: True Kept
-    addresses: [{type: IPAddress, value: 192.0.2.1}, {type: IPAddress, value: 2001:db8::1}]
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   Gateway default/refused-class:
     addresses: []
     conditions:
@@ -44,13 +44,13 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
           Programmed: False Invalid
           Programmed message: the Gateway is not accepted
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   Gateway default/with-parameters:
     addresses: []
     conditions:
@@ -61,10 +61,10 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
           Programmed: False Invalid
           Programmed message: the Gateway is not accepted
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]

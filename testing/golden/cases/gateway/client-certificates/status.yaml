@@ -1,5 +1,5 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions:
@@ -12,23 +12,22 @@ status:
       ResolvedRefs message: the listener optional has a reference that does not resolve
     listeners:
       - name: default
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: optional
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: optional
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
           Programmed: True Programmed
           ResolvedRefs: False InvalidCACertificateRef
           ResolvedRefs message: "the ConfigMap default/missing cannot be used: it does not exist"
-      - name: none
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: none
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: wrong-kind
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: wrong-kind
         attachedRoutes: 0
         conditions:
           Accepted: False NoValidCACertificate
@@ -37,8 +36,8 @@ status:
           Programmed message: "a CA cannot be a Secret; use a ConfigMap with the key ca.crt"
           ResolvedRefs: False InvalidCACertificateKind
           ResolvedRefs message: "a CA cannot be a Secret; use a ConfigMap with the key ca.crt"
-      - name: damaged
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: damaged
         attachedRoutes: 0
         conditions:
           Accepted: False NoValidCACertificate
@@ -47,8 +46,8 @@ status:
           Programmed message: "the ConfigMap default/damaged cannot be used: ca.crt: this holds no certificate, or a damaged one; use PEM, with blocks that begin `-----BEGIN CERTIFICATE-----`"
           ResolvedRefs: False InvalidCACertificateRef
           ResolvedRefs message: "the ConfigMap default/damaged cannot be used: ca.crt: this holds no certificate, or a damaged one; use PEM, with blocks that begin `-----BEGIN CERTIFICATE-----`"
-      - name: no-key
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: no-key
         attachedRoutes: 0
         conditions:
           Accepted: False NoValidCACertificate
@@ -57,8 +56,8 @@ status:
           Programmed message: "the ConfigMap default/no-key cannot be used: it has no key ca.crt"
           ResolvedRefs: False InvalidCACertificateRef
           ResolvedRefs message: "the ConfigMap default/no-key cannot be used: it has no key ca.crt"
-      - name: no-references
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: no-references
         attachedRoutes: 0
         conditions:
           Accepted: False NoValidCACertificate
@@ -66,3 +65,4 @@ status:
           Programmed: False Invalid
           Programmed message: no CA is named for its clients
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]

@@ -1,5 +1,5 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions:
@@ -10,7 +10,6 @@ status:
       ResolvedRefs message: the listener blog has a reference that does not resolve
     listeners:
       - name: wildcard
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions:
           Accepted: True Accepted
@@ -18,8 +17,8 @@ status:
           OverlappingTLSConfig message: another listener of its port takes some of the same hosts
           Programmed: True Programmed
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: shop
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions:
           Accepted: True Accepted
@@ -27,8 +26,8 @@ status:
           OverlappingTLSConfig message: another listener of its port takes some of the same hosts
           Programmed: True Programmed
           ResolvedRefs: True ResolvedRefs
-      - name: blog
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: blog
         attachedRoutes: 1
         conditions:
           Accepted: True Accepted
@@ -36,6 +35,7 @@ status:
           Programmed message: "the Secret default/blog cannot be used: there is none of that name and the type kubernetes.io/tls"
           ResolvedRefs: False InvalidCertificateRef
           ResolvedRefs message: "the Secret default/blog cannot be used: there is none of that name and the type kubernetes.io/tls"
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/web:
     parents:
       - parentRef: {name: edge}
@@ -48,7 +48,6 @@ status:
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: wildcard
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions:
           Accepted: True Accepted
@@ -56,8 +55,8 @@ status:
           OverlappingTLSConfig message: another listener of its port takes some of the same hosts
           Programmed: True Programmed
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: shop
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions:
           Accepted: True Accepted
@@ -65,7 +64,8 @@ status:
           OverlappingTLSConfig message: another listener of its port takes some of the same hosts
           Programmed: True Programmed
           ResolvedRefs: True ResolvedRefs
-      - name: blog
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: blog
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]

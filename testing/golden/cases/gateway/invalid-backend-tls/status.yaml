@@ -1,7 +1,7 @@
 status:
   BackendTLSPolicy default/conflicted:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False Conflicted
           Accepted message: the older BackendTLSPolicy default/partly has the Service default/web
@@ -9,7 +9,7 @@ status:
         controllerName: steerway/gateway
   BackendTLSPolicy default/kind:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False NoValidCACertificate
           Accepted message: "a CA cannot be a Secret; use a ConfigMap with the key ca.crt"
@@ -18,7 +18,7 @@ status:
         controllerName: steerway/gateway
   BackendTLSPolicy default/missing:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False NoValidCACertificate
           Accepted message: "the ConfigMap default/missing cannot be used: it does not exist"
@@ -27,7 +27,7 @@ status:
         controllerName: steerway/gateway
   BackendTLSPolicy default/no-such-port:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False TargetNotFound
           Accepted message: "the Service default/web does not exist, or has no port of that name"
@@ -35,7 +35,7 @@ status:
         controllerName: steerway/gateway
   BackendTLSPolicy default/partly:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: True Accepted
           ResolvedRefs: False InvalidCACertificateRef
@@ -43,21 +43,21 @@ status:
         controllerName: steerway/gateway
   BackendTLSPolicy default/system:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False Invalid
           Accepted message: "wellKnownCACertificates is not supported; put the CAs in a ConfigMap"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/web:
     parents:
       - parentRef: {name: edge}
@@ -66,6 +66,6 @@ status:
           ResolvedRefs: False UnsupportedProtocol
           ResolvedRefs message: "the BackendTLSPolicy default/missing of the Service default/web is not valid: the ConfigMap default/missing cannot be used: it does not exist"
         controllerName: steerway/gateway
-      - parentRef: {group: "", kind: Service, name: web, port: 1}
+      - parentRef: {name: web, group: "", kind: Service, port: 1}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway

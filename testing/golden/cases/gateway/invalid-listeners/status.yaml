@@ -1,5 +1,5 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions:
@@ -10,7 +10,6 @@ status:
       ResolvedRefs message: the listener no-certificate has a reference that does not resolve
     listeners:
       - name: udp
-        supportedKinds: []
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol
@@ -18,8 +17,8 @@ status:
           Programmed: False Invalid
           Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: []
       - name: admin-port
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: False PortUnavailable
@@ -27,8 +26,8 @@ status:
           Programmed: False Invalid
           Programmed message: "the port 18011 is not free for listeners; choose another"
           ResolvedRefs: True ResolvedRefs
-      - name: no-certificate
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: no-certificate
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
@@ -38,8 +37,8 @@ status:
           Programmed message: "it has no certificate; add tls.certificateRefs"
           ResolvedRefs: False InvalidCertificateRef
           ResolvedRefs message: "it has no certificate; add tls.certificateRefs"
-      - name: wrong-kind
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: wrong-kind
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
@@ -49,8 +48,8 @@ status:
           Programmed message: "a certificate cannot be a ConfigMap; use a Secret"
           ResolvedRefs: False InvalidCertificateRef
           ResolvedRefs message: "a certificate cannot be a ConfigMap; use a Secret"
-      - name: mismatched
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: mismatched
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
@@ -60,8 +59,8 @@ status:
           Programmed message: "the Secret default/mismatched cannot be used: tls.key: this key does not match the certificate; use the key that the certificate was issued for; in a chain, that certificate comes first"
           ResolvedRefs: False InvalidCertificateRef
           ResolvedRefs message: "the Secret default/mismatched cannot be used: tls.key: this key does not match the certificate; use the key that the certificate was issued for; in a chain, that certificate comes first"
-      - name: one-good
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: one-good
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
@@ -70,6 +69,7 @@ status:
           Programmed: True Programmed
           ResolvedRefs: False InvalidCertificateRef
           ResolvedRefs message: "the Secret default/missing cannot be used: there is none of that name and the type kubernetes.io/tls"
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   Gateway default/none-accepted:
     addresses: []
     conditions:
@@ -80,7 +80,6 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: udp
-        supportedKinds: []
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol
@@ -88,6 +87,7 @@ status:
           Programmed: False Invalid
           Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: []
   Gateway default/none-served:
     addresses: []
     conditions:
@@ -99,7 +99,6 @@ status:
       ResolvedRefs message: the listener tls has a reference that does not resolve
     listeners:
       - name: tls
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted
@@ -107,3 +106,4 @@ status:
           Programmed message: "it has no certificate; add tls.certificateRefs"
           ResolvedRefs: False InvalidCertificateRef
           ResolvedRefs message: "it has no certificate; add tls.certificateRefs"
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]

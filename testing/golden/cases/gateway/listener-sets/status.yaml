@@ -1,28 +1,28 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/closed:
     addresses: []
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   Gateway default/edge:
     addresses: []
     attachedListenerSets: 1
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: shop
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/web:
     parents:
-      - parentRef: {kind: ListenerSet, name: older, sectionName: blog}
+      - parentRef: {name: older, kind: ListenerSet, sectionName: blog}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
-      - parentRef: {kind: ListenerSet, name: of-closed}
+      - parentRef: {name: of-closed, kind: ListenerSet}
         conditions:
           Accepted: False NoMatchingParent
           Accepted message: the ListenerSet default/of-closed is not accepted by its Gateway
@@ -36,7 +36,6 @@ status:
       Programmed message: none of its listeners can be served
     listeners:
       - name: blog
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: False HostnameConflict
@@ -46,8 +45,8 @@ status:
           Programmed: False HostnameConflict
           Programmed message: another listener has the port 80 and the same host name
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: tcp
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: False ProtocolConflict
@@ -57,6 +56,7 @@ status:
           Programmed: False ProtocolConflict
           Programmed message: "another listener has the port 80, and their protocols cannot share one"
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
   ListenerSet default/of-closed:
     conditions:
       Accepted: False NotAllowed
@@ -71,11 +71,10 @@ status:
       Programmed: True Programmed
     listeners:
       - name: blog
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: shop
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: shop
         attachedRoutes: 0
         conditions:
           Accepted: False HostnameConflict
@@ -85,6 +84,7 @@ status:
           Programmed: False HostnameConflict
           Programmed message: another listener has the port 80 and the same host name
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   ListenerSet other/not-allowed:
     conditions:
       Accepted: False NotAllowed

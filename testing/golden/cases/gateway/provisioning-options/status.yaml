@@ -1,45 +1,34 @@
 provisioned:
   Deployment default/steerway-edge-example-com-9ead0160:
+    apiVersion: apps/v1
     metadata:
+      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
       labels:
-        team: shop
-        steerway/gateway: steerway-edge-example-com-9ead0160
         app.kubernetes.io/managed-by: steerway
         gateway.networking.k8s.io/gateway-name: edge.example.com
-      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
+        steerway/gateway: steerway-edge-example-com-9ead0160
+        team: shop
       ownerReferences:
-        - apiVersion: gateway.networking.k8s.io/v1
-          kind: Gateway
-          name: edge.example.com
-          uid: uid-edge.example.com
+        - name: edge.example.com
+          apiVersion: gateway.networking.k8s.io/v1
           controller: true
+          kind: Gateway
+          uid: uid-edge.example.com
     spec:
+      replicas: 3
       selector: {matchLabels: {steerway/gateway: steerway-edge-example-com-9ead0160}}
       template:
         metadata:
+          annotations: {example.com/note: a, steerway/controller: steerway/gateway}
           labels:
-            team: shop
-            steerway/gateway: steerway-edge-example-com-9ead0160
             app.kubernetes.io/managed-by: steerway
             gateway.networking.k8s.io/gateway-name: edge.example.com
-          annotations: {example.com/note: a, steerway/controller: steerway/gateway}
+            steerway/gateway: steerway-edge-example-com-9ead0160
+            team: shop
         spec:
-          serviceAccountName: steerway-edge-example-com-9ead0160
           automountServiceAccountToken: false
-          enableServiceLinks: false
-          terminationGracePeriodSeconds: 80
-          securityContext:
-            runAsNonRoot: true
-            seccompProfile: {type: RuntimeDefault}
-            sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]
-          topologySpreadConstraints:
-            - maxSkew: 1
-              topologyKey: kubernetes.io/hostname
-              whenUnsatisfiable: ScheduleAnyway
-              labelSelector: {matchLabels: {steerway/gateway: steerway-edge-example-com-9ead0160}}
           containers:
             - name: envoy
-              image: example.com/steerway:1
               args:
                 - agent
                 - "--servers=steerway.example.com:18000"
@@ -56,96 +45,107 @@ provisioned:
                 - "--concurrency"
                 - "4"
               env: [{name: TMPDIR, value: /var/lib/steerway}, {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
-              ports: [{name: admin, containerPort: 18011, protocol: TCP}]
-              securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
-              readinessProbe: {httpGet: {path: /ready, port: admin}, periodSeconds: 2, timeoutSeconds: 3}
-              livenessProbe: {httpGet: {path: /live, port: admin}, timeoutSeconds: 5}
+              image: example.com/steerway:1
               lifecycle: {preStop: {sleep: {seconds: 45}}}
+              livenessProbe: {httpGet: {path: /live, port: admin}, timeoutSeconds: 5}
+              ports: [{name: admin, containerPort: 18011, protocol: TCP}]
+              readinessProbe: {httpGet: {path: /ready, port: admin}, periodSeconds: 2, timeoutSeconds: 3}
+              resources: {limits: {memory: 1Gi}}
+              securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, readOnlyRootFilesystem: true}
               volumeMounts:
                 - {name: state, mountPath: /var/lib/steerway}
                 - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
-              resources: {limits: {memory: 1Gi}}
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile: {type: RuntimeDefault}
+            sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]
+          serviceAccountName: steerway-edge-example-com-9ead0160
+          terminationGracePeriodSeconds: 80
+          topologySpreadConstraints:
+            - labelSelector: {matchLabels: {steerway/gateway: steerway-edge-example-com-9ead0160}}
+              maxSkew: 1
+              topologyKey: kubernetes.io/hostname
+              whenUnsatisfiable: ScheduleAnyway
           volumes:
             - {name: state, emptyDir: {medium: Memory}}
-            - {name: tls, secret: {secretName: steerway-edge-example-com-9ead0160, defaultMode: 292}}
-      replicas: 3
-    apiVersion: apps/v1
+            - {name: tls, secret: {defaultMode: 292, secretName: steerway-edge-example-com-9ead0160}}
   PodDisruptionBudget default/steerway-edge-example-com-9ead0160:
+    apiVersion: policy/v1
     metadata:
+      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
       labels:
-        team: shop
-        steerway/gateway: steerway-edge-example-com-9ead0160
         app.kubernetes.io/managed-by: steerway
         gateway.networking.k8s.io/gateway-name: edge.example.com
-      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
+        steerway/gateway: steerway-edge-example-com-9ead0160
+        team: shop
       ownerReferences:
-        - apiVersion: gateway.networking.k8s.io/v1
-          kind: Gateway
-          name: edge.example.com
-          uid: uid-edge.example.com
+        - name: edge.example.com
+          apiVersion: gateway.networking.k8s.io/v1
           controller: true
+          kind: Gateway
+          uid: uid-edge.example.com
     spec:
       maxUnavailable: 1
-      unhealthyPodEvictionPolicy: AlwaysAllow
       selector: {matchLabels: {steerway/gateway: steerway-edge-example-com-9ead0160}}
-    apiVersion: policy/v1
+      unhealthyPodEvictionPolicy: AlwaysAllow
   Secret default/steerway-edge-example-com-9ead0160:
-    metadata:
-      labels:
-        team: shop
-        steerway/gateway: steerway-edge-example-com-9ead0160
-        app.kubernetes.io/managed-by: steerway
-        gateway.networking.k8s.io/gateway-name: edge.example.com
-      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
-      ownerReferences:
-        - apiVersion: gateway.networking.k8s.io/v1
-          kind: Gateway
-          name: edge.example.com
-          uid: uid-edge.example.com
-          controller: true
+    apiVersion: v1
     data: {ca.crt: (PEM CERTIFICATE 8b0f651f), tls.crt: (issued), tls.key: (issued)}
-    apiVersion: v1
+    metadata:
+      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
+      labels:
+        app.kubernetes.io/managed-by: steerway
+        gateway.networking.k8s.io/gateway-name: edge.example.com
+        steerway/gateway: steerway-edge-example-com-9ead0160
+        team: shop
+      ownerReferences:
+        - name: edge.example.com
+          apiVersion: gateway.networking.k8s.io/v1
+          controller: true
+          kind: Gateway
+          uid: uid-edge.example.com
   ServiceAccount default/steerway-edge-example-com-9ead0160:
-    metadata:
-      labels:
-        team: shop
-        steerway/gateway: steerway-edge-example-com-9ead0160
-        app.kubernetes.io/managed-by: steerway
-        gateway.networking.k8s.io/gateway-name: edge.example.com
-      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
-      ownerReferences:
-        - apiVersion: gateway.networking.k8s.io/v1
-          kind: Gateway
-          name: edge.example.com
-          uid: uid-edge.example.com
-          controller: true
+    apiVersion: v1
     automountServiceAccountToken: false
-    apiVersion: v1
-  Service default/steerway-edge-example-com-9ead0160:
     metadata:
+      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
       labels:
-        team: shop
-        steerway/gateway: steerway-edge-example-com-9ead0160
         app.kubernetes.io/managed-by: steerway
         gateway.networking.k8s.io/gateway-name: edge.example.com
-      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
+        steerway/gateway: steerway-edge-example-com-9ead0160
+        team: shop
       ownerReferences:
-        - apiVersion: gateway.networking.k8s.io/v1
-          kind: Gateway
-          name: edge.example.com
-          uid: uid-edge.example.com
+        - name: edge.example.com
+          apiVersion: gateway.networking.k8s.io/v1
           controller: true
-    spec:
-      type: LoadBalancer
-      selector: {steerway/gateway: steerway-edge-example-com-9ead0160}
-      ports:
-        - {name: tcp-80, protocol: TCP, port: 80, targetPort: 80}
-        - {name: tcp-5432, protocol: TCP, port: 5432, targetPort: 5432}
-      loadBalancerIP: 192.0.2.1
-      externalTrafficPolicy: Local
+          kind: Gateway
+          uid: uid-edge.example.com
+  Service default/steerway-edge-example-com-9ead0160:
     apiVersion: v1
+    metadata:
+      annotations: {example.com/note: a, steerway/controller: steerway/gateway}
+      labels:
+        app.kubernetes.io/managed-by: steerway
+        gateway.networking.k8s.io/gateway-name: edge.example.com
+        steerway/gateway: steerway-edge-example-com-9ead0160
+        team: shop
+      ownerReferences:
+        - name: edge.example.com
+          apiVersion: gateway.networking.k8s.io/v1
+          controller: true
+          kind: Gateway
+          uid: uid-edge.example.com
+    spec:
+      externalTrafficPolicy: Local
+      loadBalancerIP: 192.0.2.1
+      ports:
+        - {name: tcp-80, port: 80, protocol: TCP, targetPort: 80}
+        - {name: tcp-5432, port: 5432, protocol: TCP, targetPort: 5432}
+      selector: {steerway/gateway: steerway-edge-example-com-9ead0160}
+      type: LoadBalancer
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge.example.com:
     addresses: []
     conditions:
@@ -155,10 +155,10 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
+        attachedRoutes: 0
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
-        attachedRoutes: 0
-        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
       - name: tcp
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]

@@ -1,39 +1,27 @@
 provisioned:
   Deployment default/edge-steerway:
+    apiVersion: apps/v1
     metadata:
+      annotations: {steerway/controller: steerway/gateway}
       labels:
-        steerway/gateway: edge-steerway
         app.kubernetes.io/managed-by: steerway
         gateway.networking.k8s.io/gateway-name: edge
-      annotations: {steerway/controller: steerway/gateway}
-      ownerReferences: [{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, name: edge, uid: uid-edge, controller: true}]
+        steerway/gateway: edge-steerway
+      ownerReferences: [{name: edge, apiVersion: gateway.networking.k8s.io/v1, controller: true, kind: Gateway, uid: uid-edge}]
     spec:
-      strategy: {rollingUpdate: {maxUnavailable: 0}}
       selector: {matchLabels: {steerway/gateway: edge-steerway}}
+      strategy: {rollingUpdate: {maxUnavailable: 0}}
       template:
         metadata:
+          annotations: {steerway/controller: steerway/gateway}
           labels:
-            steerway/gateway: edge-steerway
             app.kubernetes.io/managed-by: steerway
             gateway.networking.k8s.io/gateway-name: edge
-          annotations: {steerway/controller: steerway/gateway}
+            steerway/gateway: edge-steerway
         spec:
-          serviceAccountName: edge-steerway
           automountServiceAccountToken: false
-          enableServiceLinks: false
-          terminationGracePeriodSeconds: 80
-          securityContext:
-            runAsNonRoot: true
-            seccompProfile: {type: RuntimeDefault}
-            sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]
-          topologySpreadConstraints:
-            - maxSkew: 1
-              topologyKey: kubernetes.io/hostname
-              whenUnsatisfiable: ScheduleAnyway
-              labelSelector: {matchLabels: {steerway/gateway: edge-steerway}}
           containers:
             - name: envoy
-              image: example.com/steerway:1
               args:
                 - agent
                 - "--servers=a.example.com:18000,b.example.com:18000"
@@ -47,49 +35,61 @@ provisioned:
                 - "--concurrency"
                 - "2"
               env: [{name: TMPDIR, value: /var/lib/steerway}, {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
-              ports: [{name: admin, containerPort: 18011, protocol: TCP}]
-              securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
-              readinessProbe: {httpGet: {path: /ready, port: admin}, periodSeconds: 2, timeoutSeconds: 3}
-              livenessProbe: {httpGet: {path: /live, port: admin}, timeoutSeconds: 5}
+              image: example.com/steerway:1
               lifecycle: {preStop: {sleep: {seconds: 45}}}
+              livenessProbe: {httpGet: {path: /live, port: admin}, timeoutSeconds: 5}
+              ports: [{name: admin, containerPort: 18011, protocol: TCP}]
+              readinessProbe: {httpGet: {path: /ready, port: admin}, periodSeconds: 2, timeoutSeconds: 3}
+              securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, readOnlyRootFilesystem: true}
               volumeMounts: [{name: state, mountPath: /var/lib/steerway}]
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile: {type: RuntimeDefault}
+            sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]
+          serviceAccountName: edge-steerway
+          terminationGracePeriodSeconds: 80
+          topologySpreadConstraints:
+            - labelSelector: {matchLabels: {steerway/gateway: edge-steerway}}
+              maxSkew: 1
+              topologyKey: kubernetes.io/hostname
+              whenUnsatisfiable: ScheduleAnyway
           volumes: [{name: state, emptyDir: {medium: Memory}}]
-    apiVersion: apps/v1
   PodDisruptionBudget default/edge-steerway:
-    metadata:
-      labels:
-        steerway/gateway: edge-steerway
-        app.kubernetes.io/managed-by: steerway
-        gateway.networking.k8s.io/gateway-name: edge
-      annotations: {steerway/controller: steerway/gateway}
-      ownerReferences: [{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, name: edge, uid: uid-edge, controller: true}]
-    spec: {maxUnavailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow, selector: {matchLabels: {steerway/gateway: edge-steerway}}}
     apiVersion: policy/v1
+    metadata:
+      annotations: {steerway/controller: steerway/gateway}
+      labels:
+        app.kubernetes.io/managed-by: steerway
+        gateway.networking.k8s.io/gateway-name: edge
+        steerway/gateway: edge-steerway
+      ownerReferences: [{name: edge, apiVersion: gateway.networking.k8s.io/v1, controller: true, kind: Gateway, uid: uid-edge}]
+    spec: {maxUnavailable: 1, selector: {matchLabels: {steerway/gateway: edge-steerway}}, unhealthyPodEvictionPolicy: AlwaysAllow}
   ServiceAccount default/edge-steerway:
-    metadata:
-      labels:
-        steerway/gateway: edge-steerway
-        app.kubernetes.io/managed-by: steerway
-        gateway.networking.k8s.io/gateway-name: edge
-      annotations: {steerway/controller: steerway/gateway}
-      ownerReferences: [{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, name: edge, uid: uid-edge, controller: true}]
+    apiVersion: v1
     automountServiceAccountToken: false
-    apiVersion: v1
-  Service default/edge-steerway:
     metadata:
+      annotations: {steerway/controller: steerway/gateway}
       labels:
-        steerway/gateway: edge-steerway
         app.kubernetes.io/managed-by: steerway
         gateway.networking.k8s.io/gateway-name: edge
-      annotations: {steerway/controller: steerway/gateway}
-      ownerReferences: [{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, name: edge, uid: uid-edge, controller: true}]
-    spec:
-      type: LoadBalancer
-      selector: {steerway/gateway: edge-steerway}
-      ports: [{name: tcp-80, protocol: TCP, port: 80, targetPort: 80}]
+        steerway/gateway: edge-steerway
+      ownerReferences: [{name: edge, apiVersion: gateway.networking.k8s.io/v1, controller: true, kind: Gateway, uid: uid-edge}]
+  Service default/edge-steerway:
     apiVersion: v1
+    metadata:
+      annotations: {steerway/controller: steerway/gateway}
+      labels:
+        app.kubernetes.io/managed-by: steerway
+        gateway.networking.k8s.io/gateway-name: edge
+        steerway/gateway: edge-steerway
+      ownerReferences: [{name: edge, apiVersion: gateway.networking.k8s.io/v1, controller: true, kind: Gateway, uid: uid-edge}]
+    spec:
+      ports: [{name: tcp-80, port: 80, protocol: TCP, targetPort: 80}]
+      selector: {steerway/gateway: edge-steerway}
+      type: LoadBalancer
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions:
@@ -100,11 +100,10 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: udp
-        supportedKinds: []
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol
@@ -112,6 +111,7 @@ status:
           Programmed: False Invalid
           Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: []
 --- # step 2
 status:
   Gateway default/edge:
@@ -124,11 +124,10 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: udp
-        supportedKinds: []
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol
@@ -136,6 +135,7 @@ status:
           Programmed: False Invalid
           Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: []
 --- # step 3
 status:
   Gateway default/edge:
@@ -147,11 +147,10 @@ status:
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: udp
-        supportedKinds: []
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol
@@ -159,6 +158,7 @@ status:
           Programmed: False Invalid
           Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: []
 --- # step 4
 provisioned:
   Deployment default/edge-steerway: (removed)
@@ -175,14 +175,13 @@ status:
       ResolvedRefs: True ResolvedRefs (observedGeneration 1 of 2)
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 0
         conditions:
           Accepted: True Accepted (observedGeneration 1 of 2)
           Programmed: True Programmed (observedGeneration 1 of 2)
           ResolvedRefs: True ResolvedRefs (observedGeneration 1 of 2)
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: udp
-        supportedKinds: []
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol (observedGeneration 1 of 2)
@@ -190,3 +189,4 @@ status:
           Programmed: False Invalid (observedGeneration 1 of 2)
           Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
           ResolvedRefs: True ResolvedRefs (observedGeneration 1 of 2)
+        supportedKinds: []

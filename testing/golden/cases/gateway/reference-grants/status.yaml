@@ -1,5 +1,5 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions:
@@ -10,11 +10,10 @@ status:
       ResolvedRefs message: the listener https has a reference that does not resolve
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: https
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: https
         attachedRoutes: 0
         conditions:
           Accepted: False NoValidCACertificate
@@ -23,6 +22,7 @@ status:
           Programmed message: "the ConfigMap other/ca is in another namespace; add a ReferenceGrant there, from Gateway in default"
           ResolvedRefs: False RefNotPermitted
           ResolvedRefs message: "the Secret other/tls is in another namespace; add a ReferenceGrant there, from Gateway in default"
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/web:
     parents:
       - parentRef: {name: edge, sectionName: http}
@@ -38,13 +38,13 @@ status:
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: https
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
+      - name: https
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/web:
     parents:
       - parentRef: {name: edge, sectionName: http}

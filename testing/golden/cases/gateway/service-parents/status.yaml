@@ -1,7 +1,7 @@
 status:
   GRPCRoute default/newer:
     parents:
-      - parentRef: {group: "", kind: Service, name: api, port: 1}
+      - parentRef: {name: api, group: "", kind: Service, port: 1}
         conditions:
           Accepted: True Accepted
           ResolvedRefs: False BackendNotFound
@@ -9,23 +9,23 @@ status:
         controllerName: steerway/gateway
   HTTPRoute default/older:
     parents:
-      - parentRef: {group: "", kind: Service, name: api, port: 1}
+      - parentRef: {name: api, group: "", kind: Service, port: 1}
         conditions:
           Accepted: False Conflicted
           Accepted message: "the GRPCRoute default/newer has the same host, and the two kinds cannot share one"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
-      - parentRef: {group: "", kind: Service, name: api, sectionName: http}
+      - parentRef: {name: api, group: "", kind: Service, sectionName: http}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
 --- # step 2
 status:
   HTTPRoute default/older:
     parents:
-      - parentRef: {group: "", kind: Service, name: api, port: 1}
+      - parentRef: {name: api, group: "", kind: Service, port: 1}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
-      - parentRef: {group: "", kind: Service, name: api, sectionName: http}
+      - parentRef: {name: api, group: "", kind: Service, sectionName: http}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
   GRPCRoute default/newer: (removed)

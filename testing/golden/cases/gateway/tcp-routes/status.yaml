@@ -1,17 +1,17 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: db
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
         attachedRoutes: 2
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: unused
         supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
+      - name: unused
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
   HTTPRoute default/wrong-kind:
     parents:
       - parentRef: {name: edge}
@@ -37,11 +37,11 @@ status:
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: db
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
-      - name: unused
         supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
+      - name: unused
         attachedRoutes: 0
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TCPRoute}]
   TCPRoute default/older: (removed)

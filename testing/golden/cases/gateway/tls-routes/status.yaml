@@ -1,11 +1,10 @@
 status:
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/edge:
     addresses: []
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: passthrough
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
         attachedRoutes: 3
         conditions:
           Accepted: True Accepted
@@ -13,8 +12,8 @@ status:
           OverlappingTLSConfig message: another listener of its port takes some of the same hosts
           Programmed: True Programmed
           ResolvedRefs: True ResolvedRefs
-      - name: terminate
         supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
+      - name: terminate
         attachedRoutes: 1
         conditions:
           Accepted: True Accepted
@@ -22,6 +21,7 @@ status:
           OverlappingTLSConfig message: another listener of its port takes some of the same hosts
           Programmed: True Programmed
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: TLSRoute}]
   TLSRoute default/newer:
     parents:
       - parentRef: {name: edge, sectionName: passthrough}

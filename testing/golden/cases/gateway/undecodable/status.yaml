@@ -1,18 +1,18 @@
 status:
   BackendTLSPolicy default/broken:
     ancestors:
-      - ancestorRef: {group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: edge}
+      - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False Invalid
           Accepted message: "its spec does not fit Gateway API 1.6: invalid type: string \"none\", expected struct Validation at line 1 column 100"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   GatewayClass broken:
-    supportedFeatures: (47 features 3237e5a0)
     conditions:
       Accepted: False Invalid
       Accepted message: "its spec does not fit Gateway API 1.6: invalid type: string \"text\", expected struct Reference at line 1 column 59"
-  GatewayClass steerway: {supportedFeatures: (47 features 3237e5a0), conditions: {Accepted: True Accepted}}
+    supportedFeatures: (47 features 3237e5a0)
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/broken:
     addresses: []
     conditions:
@@ -28,9 +28,9 @@ status:
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: http
-        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
         attachedRoutes: 1
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/hostnames:
     parents:
       - parentRef: {name: edge}
@@ -57,7 +57,6 @@ status:
       Programmed message: none of its listeners can be served
     listeners:
       - name: shop
-        supportedKinds: []
         attachedRoutes: 0
         conditions:
           Accepted: False Invalid
@@ -65,3 +64,4 @@ status:
           Programmed: False Invalid
           Programmed message: "its spec does not fit Gateway API 1.6: invalid type: string \"all\", expected struct Allowed at line 1 column 136"
           ResolvedRefs: True ResolvedRefs
+        supportedKinds: []

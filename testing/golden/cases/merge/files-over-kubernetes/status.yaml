@@ -1,6 +1,6 @@
 status:
   GRPCRoute default/web:
     parents:
-      - parentRef: {group: "", kind: Service, name: web}
+      - parentRef: {name: web, group: "", kind: Service}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
