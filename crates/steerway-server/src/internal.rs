@@ -11,7 +11,7 @@ pub use crate::limits::{FIRST_REQUEST, NAMES_PER_TYPE, TYPES_PER_STREAM, too_man
 use crate::protocol::Session;
 pub use crate::protocol::{Exchange, Holding, Node, Rejection, Request, Said, Standing, Wait};
 pub use crate::quota::{NameCharge, NamePool, NameQuota};
-pub use crate::store::OnDemand;
+pub use crate::store::IsOnDemand;
 use crate::transport::{self, Connection, Link};
 pub use crate::transport::{ConnectionId, Handshake, Inbound, Io, Listen, Peer, Port};
 use crate::{Batch, Client, Hello, ResourceType, Server, Store};
@@ -21,7 +21,7 @@ pub async fn serve(server: &Server, ports: Vec<Port>, shutdown: impl Future<Outp
 }
 
 /// A name that is on demand gets no answer until it has been published.
-pub fn store_with_on_demand(is_on_demand: OnDemand) -> Store {
+pub fn store_with_on_demand(is_on_demand: Box<IsOnDemand>) -> Store {
     Store::with_on_demand(is_on_demand)
 }
 

@@ -12,9 +12,9 @@ use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::model::{Changes, Name};
-use crate::translate::Resolved;
+use steerway_model::{Changes, Name};
 use steerway_runtime::dns::{RETRY, Resolver};
+use steerway_translate::DnsAnswers;
 
 /// What the lookups of one name have given so far.
 #[derive(Clone, Default, PartialEq)]
@@ -157,7 +157,7 @@ impl Dns {
     }
 }
 
-impl Resolved for Dns {
+impl DnsAnswers for Dns {
     fn addresses(&self, name: &str) -> Option<&[IpAddr]> {
         self.hosts.get(name)?.outcome.as_ref()?.addresses.as_deref()
     }

@@ -21,12 +21,20 @@ pub(super) struct Layers {
     pub(super) digest: u64,
     /// Says of a layer, a type and a name that it is published only once a client has asked for it. Until
     /// then it is not loaded, which is not missing. Replicas differ in those, so they are not in the digest.
-    pub(super) is_on_demand: Option<OnDemand>,
+    pub(super) is_on_demand: Option<OnDemandFilter>,
     pub(super) removed: Removed,
 }
 
 /// Takes a layer, a type and a name.
-pub type OnDemand = fn(&str, &ResourceType, &str) -> bool;
+pub type IsOnDemand = dyn Fn(&str, &ResourceType, &str) -> bool + Send + Sync;
+
+pub(super) struct OnDemandFilter(pub(super) Box<IsOnDemand>);
+
+impl std::fmt::Debug for OnDemandFilter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("OnDemandFilter")
+    }
+}
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
@@ -41,7 +49,7 @@ impl Layers {
     }
 
     pub(super) fn awaits(&self, view: &View, resource_type: &ResourceType, name: &str) -> bool {
-        self.is_on_demand.is_some_and(|is_on_demand| {
+        self.is_on_demand.as_ref().is_some_and(|OnDemandFilter(is_on_demand)| {
             view.layers().iter().any(|layer| is_on_demand(layer, resource_type, name))
         })
     }
@@ -101,10 +109,9 @@ impl Layers {
         let seed = xxh3_64_with_seed(place.layer.as_bytes(), xxh3_64(place.resource_type.url().as_bytes()));
         let hash =
             |resource: &Resource| xxh3_64_with_seed(&version_bits(resource.version()).to_le_bytes(), seed);
-        if !self
-            .is_on_demand
-            .is_some_and(|is_on_demand| is_on_demand(&place.layer, &place.resource_type, &place.name))
-        {
+        if !self.is_on_demand.as_ref().is_some_and(|OnDemandFilter(is_on_demand)| {
+            is_on_demand(&place.layer, &place.resource_type, &place.name)
+        }) {
             self.digest =
                 self.digest.wrapping_sub(old.map_or(0, hash)).wrapping_add(content.as_ref().map_or(0, hash));
         }

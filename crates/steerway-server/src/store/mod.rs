@@ -20,8 +20,8 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::batch::{Batch, Layer};
 pub(crate) use self::bodies::{Body, Step};
+pub use self::layers::IsOnDemand;
 use self::layers::Layers;
-pub use self::layers::OnDemand;
 pub(crate) use self::set::{Difference, Name, Set, Slot, blank, has_blank};
 pub(crate) use self::signal::Signal;
 use self::topics::Topics;
@@ -104,9 +104,9 @@ impl Store {
         })
     }
 
-    pub(crate) fn with_on_demand(is_on_demand: OnDemand) -> Self {
+    pub(crate) fn with_on_demand(is_on_demand: Box<IsOnDemand>) -> Self {
         let store = Self::new();
-        store.0.state.write().layers.is_on_demand = Some(is_on_demand);
+        store.0.state.write().layers.is_on_demand = Some(layers::OnDemandFilter(is_on_demand));
         store
     }
 

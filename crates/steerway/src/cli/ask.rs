@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use tokio::net::TcpStream;
 
 use crate::insight::api::Failure;
-use crate::model::Address;
+use steerway_model::Address;
 use steerway_runtime::http1;
 use steerway_util::text::printable;
 use steerway_util::token::read_admin_token;

@@ -7,8 +7,8 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::tls::TlsArgs;
 use super::{Usage, print};
-use crate::model::{Address, Host};
 use steerway_agent::bootstrap::{DEFAULT_MAX_HEAP_MIB, Envoy, Grpc, LEAST_MAX_HEAP_MIB, Socket, Tls};
+use steerway_model::{Address, Host};
 use steerway_util::address::Location;
 
 #[derive(clap::Subcommand)]

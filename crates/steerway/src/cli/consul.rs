@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 
 use super::Usage;
-use crate::source::consul::{Access, Settings, Url};
+use steerway_consul::{Access, Settings, Url};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Consul")]
@@ -32,6 +32,6 @@ impl ConsulArgs {
             .map(|url| url.parse().map_err(|mend| Usage(format!("--consul is not valid: {mend}"))));
         let urls = urls.collect::<Result<Vec<Url>, _>>()?;
         let access = Access::from_environment(self.consul_datacenter, &urls)?;
-        Ok(Some(Settings { urls, access, watches: self.consul_watches }))
+        Ok(Some(Settings { urls, access: access.into(), watches: self.consul_watches }))
     }
 }

@@ -8,7 +8,7 @@ use similar::{ChangeTag, TextDiff};
 use steerway_client::Resource;
 
 use super::print_in_colour;
-use crate::translate::readable;
+use steerway_translate::redact;
 use steerway_util::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
 use steerway_util::text::printable;
 
@@ -74,7 +74,7 @@ fn changes([old, new]: [Option<&Resource>; 2]) -> Result<Vec<String>> {
 /// With the values that were redacted. Both are sorted, since maps come in any order.
 fn as_text(resource: Option<&Resource>) -> Result<(String, Vec<Vec<u8>>)> {
     let Some(resource) = resource else { return Ok(Default::default()) };
-    let (mut shown, mut hidden) = readable::split(resource)?;
+    let (mut shown, mut hidden) = redact::split(resource)?;
     shown.sort_all_objects();
     hidden.sort_unstable();
     Ok((serde_saphyr::to_string(&shown)?, hidden))

@@ -13,7 +13,7 @@ use super::diff::{self, Side};
 use super::progress::Progress;
 use super::tls::TlsArgs;
 use super::{Usage, print};
-use crate::translate::readable;
+use steerway_translate::redact;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -156,7 +156,7 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let progress = Progress::start(&format!("waiting for {}", args.server.join(", ")));
     let Holdings { resources, missing, .. } = subscription.settled().await?;
     drop(progress);
-    resources.values().try_for_each(|resource| show(&readable::to_json(resource)?, args.json))?;
+    resources.values().try_for_each(|resource| show(&redact::to_json(resource)?, args.json))?;
     ensure!(missing.is_empty(), "{}", missing.join("; "));
     if resources.is_empty() {
         eprintln!("the server has no {} for this node", args.resource_type);
@@ -172,7 +172,7 @@ async fn watch(args: &Args, mut subscription: Subscription) -> Result<ExitCode> 
         // An outage goes to the log.
         progress.take_if(|_| !loading || !resources.is_empty() || outage.is_some());
         for resource in resources.values().filter(|resource| shown.get(resource.name()) != Some(*resource)) {
-            show(&readable::to_json(resource)?, args.json)?;
+            show(&redact::to_json(resource)?, args.json)?;
         }
         for name in shown.keys().filter(|name| !resources.contains_key(*name)) {
             show(&json!({"removed": name}), args.json)?;

@@ -4,10 +4,10 @@ use std::net::IpAddr;
 
 use clap::builder::BoolishValueParser;
 
-use crate::model::{Address, Host};
-use crate::source::kubernetes::{
+use steerway_kubernetes::{
     GatewaySettings, IngressSettings, Issuer, Overlay, Provisioning, Reference, Settings,
 };
+use steerway_model::{Address, Host};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Kubernetes")]

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
 
-use crate::model::Address;
+use steerway_model::Address;
 use steerway_runtime::dns;
 
 pub(super) fn is_loopback(address: SocketAddr) -> bool {

@@ -34,7 +34,6 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use tokio::runtime::Runtime;
 
-use crate::source::files;
 use steerway_runtime::log;
 use steerway_runtime::machine::{Machine, Simulated};
 use steerway_runtime::tether;
@@ -96,7 +95,7 @@ pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(args),
-        Command::Schema => print(format_args!("{:#}", files::schema())).map(|()| ExitCode::SUCCESS),
+        Command::Schema => print(format_args!("{:#}", steerway_files::schema())).map(|()| ExitCode::SUCCESS),
         Command::Bootstrap(client) => bootstrap::run(client),
         Command::Agent(args) => agent::run(*args),
         Command::Get(args) => briefly(if args.watch { "warn" } else { "error" }, get::run(args)),

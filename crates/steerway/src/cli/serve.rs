@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
-use futures_util::future::OptionFuture;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{Dialer, Security};
@@ -14,28 +13,28 @@ use steerway_server::internal::{self, Handshake, Port};
 use steerway_server::{Client, Server, Store};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::listen::{is_loopback, resolve};
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::{LogArgs, Usage};
 use crate::admin;
-use crate::catalog::Catalog;
-use crate::control::{Control, Observer};
+use crate::config_state::ConfigState;
+use crate::control::{ControlLoop, Inbox, Observer};
 use crate::dns::Dns;
 use crate::insight::{Gauges, Insight};
-use crate::metrics::Metrics;
-use crate::model::Address;
+use crate::metrics::{Metrics, SourceGauges};
 use crate::replica::{GrpcOnly, Poller, Replica};
-use crate::source::files::Origins;
-use crate::source::{Board, consul};
 use crate::tls::{Acceptor, Expiry};
-use crate::translate::{is_made_for_a_service, view_of};
+use steerway_model::Address;
+use steerway_model::source::{SourceRegistry, Sources};
 use steerway_runtime::admin_port;
 use steerway_runtime::machine::Machine;
 use steerway_runtime::servers::{Entry, Lookup, ServerList};
 use steerway_runtime::users::{self, KeyRecipients};
+use steerway_translate::resolve::Resolver;
+use steerway_translate::{NodeClass, is_named_after_service};
 use steerway_util::token;
 
 #[derive(clap::Args)]
@@ -117,6 +116,17 @@ fn may_have_keys(client: &Client, listener: SocketAddr, recipients: &KeyRecipien
     recipients.check(user).inspect_err(|cause| users::log_withholding(client.node_id(), cause)).is_ok()
 }
 
+/// A service that is loaded on demand has no answer until it has been loaded.
+fn store_for(sources: &Sources) -> Store {
+    if sources.iter().all(|source| source.on_demand().is_none()) {
+        return Store::new();
+    }
+    let sources = sources.clone();
+    internal::store_with_on_demand(Box::new(move |layer, resource_type, name| {
+        is_named_after_service(layer, resource_type) && sources.on_demand_owner(name).is_some()
+    }))
+}
+
 pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     let xds_address = resolve(&args.listen, "--listen").await?;
     if !is_loopback(xds_address) && args.tls_client_ca.is_none() && !args.insecure {
@@ -127,7 +137,7 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
         ))
         .into());
     }
-    let others = args.sources.others()?;
+    let enabled = args.sources.enabled()?;
     let peer_security = args.peer_security()?;
     let own_files = args
         .tls
@@ -147,41 +157,37 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
 
     let mut registry = Registry::with_prefix("steerway");
     let metrics = Arc::new(Metrics::new(&mut registry));
-    let store = match others.consul {
-        // Its services are read when a client first asks, and have no answer until then.
-        true => internal::store_with_on_demand(|layer, resource_type, name| {
-            is_made_for_a_service(layer, resource_type) && consul::is_service_name(name)
-        }),
-        false => Store::new(),
-    };
+    let sources = args.sources.into_sources(machine, &mut registry)?;
+    let store = store_for(&sources);
     let ca = peer_security.as_ref().map(|security| security.trust.clone());
     registry.register_collector(Box::new(Expiry {
         cert: own_files.clone(),
         ca,
         client_ca: own_files.clone(),
     }));
-    let board = Board::default();
-    registry.register_collector(Box::new(board.clone()));
-    let origins = Origins::default();
+    let source_registry = SourceRegistry::default();
+    registry.register_collector(Box::new(SourceGauges(source_registry.clone())));
     let stop = CancellationToken::new();
-    let mut feeds = args.sources.start(machine, &board, origins.clone(), &mut registry, &stop).await?;
-    let writer = feeds.writer.take();
+    let shutdown_tasks = TaskTracker::new();
+    let inbox = Inbox::start(sources.clone(), &source_registry, &stop, &shutdown_tasks).await?;
     let replica = Arc::new(Replica::new(
         store.clone(),
         metrics.clone(),
-        board.clone(),
+        source_registry.clone(),
         args.max_streams,
         args.tls_client_ca.is_some(),
     ));
     registry.register_collector(Box::new(Gauges(replica.clone())));
-    let (catalog, dns) = (Arc::new(RwLock::new(Catalog::new(others))), Dns::new(args.dns_server.clone()));
+    let resolver = Resolver::new(enabled);
+    let config = Arc::new(RwLock::new(ConfigState { resolver, translation_errors: Default::default() }));
+    let dns = Dns::new(args.dns_server.clone());
     let insight = Arc::new(Insight {
         replica: replica.clone(),
         store: store.clone(),
-        catalog: catalog.clone(),
-        origins,
+        config: config.clone(),
+        sources: sources.clone(),
         dns: dns.known.clone(),
-        board: board.clone(),
+        registry: source_registry.clone(),
         metrics: metrics.clone(),
         address: xds.local_addr()?,
         certificate: own_files.clone(),
@@ -203,17 +209,27 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
     let observer = Observer {
         replica: replica.clone(),
         metrics: metrics.clone(),
-        catalog: catalog.clone(),
-        demand: feeds.demand.clone(),
+        config: config.clone(),
+        sources: sources.clone(),
         logged_names: Default::default(),
     };
-    let control = Control { replica: replica.clone(), dns, metrics, catalog, feeds, board };
+    let control = ControlLoop {
+        replica: replica.clone(),
+        dns,
+        metrics,
+        config,
+        sources,
+        inbox,
+        registry: source_registry,
+    };
     let admitting = replica.clone();
     let recipients = machine.key_recipients(args.allow_user, args.insecure || args.tls_client_ca.is_some());
     let bound = xds.local_addr()?;
     let server = Server::builder(store)
         .authorize(move |hello| std::future::ready(admitting.admit(&hello)))
-        .view(move |hello| view_of(hello.client(), || may_have_keys(hello.client(), bound, &recipients)))
+        .view(move |hello| {
+            NodeClass::of(hello.client(), || may_have_keys(hello.client(), bound, &recipients)).view()
+        })
         .warming_wait(args.warming_wait)
         .linger(args.linger)
         .on_event(move |client, event| observer.handle(client, event))
@@ -239,9 +255,8 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
         tracing::info!("shutting down: sending clients away");
         replica.begin_draining();
         stop.cancel();
-        if let Some(Err(error)) = OptionFuture::from(writer).await {
-            tracing::error!(%error, "the task that writes to Kubernetes failed");
-        }
+        shutdown_tasks.close();
+        shutdown_tasks.wait().await;
     };
     // Translation runs here, on the main thread, where a large one delays no stream.
     tokio::select! {

@@ -1,20 +1,20 @@
-//! From the flags that name sources to their feeds.
+//! From the flags to the sources. This is the one place that lists them.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use prometheus_client::registry::Registry;
-use tokio_util::sync::CancellationToken;
+use steerway_consul::ConsulSource;
+use steerway_files::{FileSource, Trigger};
+use steerway_kubernetes::KubernetesSource;
+use steerway_model::source::{EnabledSources, Source, Sources};
+use steerway_runtime::machine::Machine;
+use steerway_runtime::metrics::register;
 
 use super::Usage;
 use super::consul::ConsulArgs;
 use super::kubernetes::KubernetesArgs;
-use crate::control::{Feed, Feeds, FilesFeed};
-use crate::source::files::Origins;
-use crate::source::{Board, Others, consul, files, kubernetes};
-use steerway_runtime::machine::Machine;
-use steerway_runtime::metrics::register;
 
 #[derive(clap::Args)]
 pub(super) struct SourceArgs {
@@ -27,51 +27,55 @@ pub(super) struct SourceArgs {
     catalog: ConsulArgs,
 }
 
+/// Which sources a run has.
+pub(super) struct SourceFlags {
+    pub(super) files: bool,
+    pub(super) kubernetes: bool,
+    pub(super) consul: bool,
+}
+
+impl From<SourceFlags> for EnabledSources {
+    fn from(flags: SourceFlags) -> Self {
+        Self::new([
+            (&steerway_files::KIND, flags.files),
+            (&steerway_consul::KIND, flags.consul),
+            (&steerway_kubernetes::KIND, flags.kubernetes),
+        ])
+    }
+}
+
 impl SourceArgs {
-    pub(super) fn others(&self) -> Result<Others, Usage> {
-        let others = Others { kubernetes: self.cluster.kubernetes, consul: !self.catalog.consul.is_empty() };
-        if self.paths.is_empty() && !others.kubernetes && !others.consul {
+    pub(super) fn enabled(&self) -> Result<EnabledSources, Usage> {
+        let enabled = EnabledSources::from(SourceFlags {
+            files: !self.paths.is_empty(),
+            kubernetes: self.cluster.kubernetes,
+            consul: !self.catalog.consul.is_empty(),
+        });
+        if enabled.iter().next().is_none() {
             return Err(Usage("there is no source: give a PATH, --kubernetes or --consul URL".into()));
         }
-        Ok(others)
+        Ok(enabled)
     }
 
-    pub(super) async fn start(
-        self,
-        machine: &Machine,
-        board: &Board,
-        origins: Origins,
-        registry: &mut Registry,
-        stop: &CancellationToken,
-    ) -> Result<Feeds> {
-        let (others, mut feeds) = (self.others()?, Feeds::default());
+    pub(super) fn into_sources(self, machine: &Machine, metrics: &mut Registry) -> Result<Sources> {
+        let enabled = self.enabled()?;
+        let mut sources: Vec<Box<dyn Source>> = Vec::new();
         if !self.paths.is_empty() {
-            let reporter = board.reporter("files");
-            let readings = match machine {
-                Machine::Real => files::watch(self.paths, others, origins, reporter.clone())
-                    .context("cannot start to read the files")?,
-                Machine::Simulated(machine) => {
-                    let machine = machine.clone();
-                    files::read_when(move || machine.files_changed(), self.paths, others, origins)
-                }
-            };
-            feeds.files = Some(FilesFeed::new(readings, reporter));
+            sources.push(Box::new(FileSource::new(self.paths, enabled, simulated_trigger(machine))));
         }
         if let Some(settings) = self.cluster.into_settings() {
-            let source = kubernetes::start(settings, board.reporter("kubernetes"), stop.clone()).await?;
-            (feeds.kubernetes, feeds.writer) = (Some(Feed::new(source.changes)), Some(source.writer));
+            sources.push(Box::new(KubernetesSource { settings, client: None }));
         }
         if let Some(settings) = self.catalog.into_settings()? {
-            let (demand, requests) =
-                (Arc::default(), register(registry, "consul_requests", "Requests sent to Consul"));
-            feeds.consul = Some(Feed::new(consul::watch(
-                settings,
-                Arc::clone(&demand),
-                board.reporter("consul"),
-                requests,
-            )));
-            feeds.demand = Some(demand);
+            let requests = register(metrics, "consul_requests", "Requests sent to Consul");
+            sources.push(Box::new(ConsulSource::new(settings, requests)));
         }
-        Ok(feeds)
+        Ok(Sources::new(sources))
     }
+}
+
+fn simulated_trigger(machine: &Machine) -> Option<Trigger> {
+    let Machine::Simulated(machine) = machine else { return None };
+    let machine = machine.clone();
+    Some(Arc::new(move || machine.files_changed()))
 }

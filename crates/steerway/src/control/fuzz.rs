@@ -3,9 +3,10 @@ use std::net::IpAddr;
 use testkit::certs::Authority;
 use testkit::fuzz::{self, pick};
 
-use crate::catalog::Catalog;
-use crate::source::files::{self, Reading};
-use crate::translate::{Resolved, Translator};
+use steerway_files::{FileSet, KIND, Load};
+use steerway_model::config::Rendering;
+use steerway_translate::resolve::Resolver;
+use steerway_translate::{DnsAnswers, Translator};
 
 const GOOD: [&str; 3] = [
     include_str!("../../tests/fixtures/format-1.yaml"),
@@ -15,7 +16,7 @@ const GOOD: [&str; 3] = [
 
 struct AllOneAddress([IpAddr; 1]);
 
-impl Resolved for AllOneAddress {
+impl DnsAnswers for AllOneAddress {
     fn addresses(&self, _: &str) -> Option<&[IpAddr]> {
         Some(&self.0)
     }
@@ -39,14 +40,15 @@ fn a_file_is_refused_in_printable_words_or_translates() {
             _ => format!("{:#}", fuzz::bend_tree(random, tree)).into(),
         };
         std::fs::write(&path, content).unwrap();
-        let Reading { edit, report } = files::read(vec![path.clone()], Default::default());
-        assert!(!report.to_string().contains(|c: char| c.is_control() && c != '\n'), "{report}");
-        assert_eq!(edit.is_none(), report.errors() > 0);
-        if let Some(edit) = edit {
-            let mut catalog = Catalog::default();
-            catalog.write(edit);
+        let Load { update, diagnostics } = FileSet::new(vec![path.clone()], Default::default()).load();
+        let report = diagnostics.render(Rendering::Log);
+        assert!(!report.contains(|c: char| c.is_control() && c != '\n'), "{report}");
+        assert_eq!(update.is_none(), diagnostics.errors() > 0);
+        if let Some(update) = update {
+            let mut resolver = Resolver::default();
+            resolver.apply(&KIND, update);
             let mut translator = Translator::default();
-            translator.apply(&catalog.take_changes(), &AllOneAddress([[10, 0, 0, 1].into()]));
+            translator.apply(&resolver.resolve(), &AllOneAddress([[10, 0, 0, 1].into()]));
             assert!(translator.errors().is_empty(), "{:?}", translator.errors());
             valid += 1;
         }

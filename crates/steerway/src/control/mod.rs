@@ -1,95 +1,76 @@
-//! The way of the data: from the sources, through the catalog and translation, into the store.
+//! The control loop: from the sources, through resolve and translation, into the store.
 
-mod feed;
-mod files;
+mod event_log;
 #[cfg(test)]
 mod fuzz;
-mod journal;
+mod inbox;
 mod observer;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use parking_lot::RwLock;
+use steerway_model::source::{SourceRegistry, Sources};
+use steerway_model::{Changes, Name};
+use steerway_translate::Translator;
+use steerway_translate::resolve::Resolver;
 
-pub(crate) use self::feed::{Feed, Feeds};
-pub(crate) use self::files::FilesFeed;
+pub(crate) use self::inbox::Inbox;
 pub(crate) use self::observer::Observer;
-use crate::catalog::Catalog;
+use crate::config_state::SharedConfig;
 use crate::dns::Dns;
 use crate::metrics::Metrics;
-use crate::model::Changes;
 use crate::replica::Replica;
-use crate::source::{Board, consul};
-use crate::translate::Translator;
 
 /// How long a change waits for its new DNS names, so that it normally takes effect whole.
 const DNS_WAIT: Duration = Duration::from_millis(250);
 /// Longer, since a client that starts with the server has no endpoints to keep meanwhile.
 const DNS_WAIT_AT_START: Duration = Duration::from_secs(1);
-/// A name of Consul's that no client asks for at two such looks is no longer followed.
-const DEMAND_LOOKS: Duration = Duration::from_secs(60);
+/// An on-demand name is dropped after one to two of these without a subscriber.
+const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
 
-pub(crate) struct Control {
+pub(crate) struct ControlLoop {
     pub(crate) replica: Arc<Replica>,
     pub(crate) dns: Dns,
     pub(crate) metrics: Arc<Metrics>,
-    pub(crate) catalog: Arc<RwLock<Catalog>>,
-    pub(crate) feeds: Feeds,
-    pub(crate) board: Board,
+    pub(crate) config: SharedConfig,
+    pub(crate) sources: Sources,
+    pub(crate) inbox: Inbox,
+    pub(crate) registry: SourceRegistry,
 }
 
-impl Control {
-    /// Returns only with an error. Invalid files are one at the start, and never afterwards.
+impl ControlLoop {
+    /// Returns only with an error, such as invalid files at the start.
     pub(crate) async fn run(mut self) -> Result<()> {
-        let (mut translator, mut is_serving) = (Translator::default(), false);
-        let mut looks = tokio::time::interval(DEMAND_LOOKS);
-        looks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut translator = Translator::default();
+        let mut is_serving = false;
+        let mut expiry = tokio::time::interval(EXPIRY_INTERVAL);
+        expiry.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
-            if self.feeds.have_loaded() && self.dns.has_all_answers() {
-                self.board.handle_published();
+            if self.inbox.is_complete() && self.dns.has_all_answers() {
+                self.registry.handle_published();
             }
-            let Feeds { files, kubernetes, consul, demand, .. } = &mut self.feeds;
             tokio::select! {
-                read = FilesFeed::next(files.as_mut(), demand.as_deref()) => read?,
-                changes = Feed::next(kubernetes.as_mut()) => self.catalog.write().provide(changes?),
-                changes = Feed::next(consul.as_mut()) => {
-                    let mut changes: Changes = changes?;
-                    // One that has come back into use is being read again.
-                    changes.services.retain(|(name, service)| service.is_some() || demand.as_ref().is_none_or(|demand| !demand.contains(name)));
-                    self.catalog.write().provide(changes);
-                }
+                received = self.inbox.receive() => received?,
                 services = self.dns.next_change() => {
                     if self.replica.publish(&Changes::default(), translator.readdress(&services, &self.dns)) > 0 {
                         tracing::info!(?services, "DNS has new addresses");
                     }
                 }
-                () = self.board.next_answer() => {}
-                _ = looks.tick() => demand.iter().for_each(|demand| demand.expire(|name| self.replica.is_asked_for(name))),
+                () = self.registry.resync_progress() => {}
+                _ = expiry.tick() => self.expire_on_demand_names(),
             }
-            let is_edit = self.take_edit();
-            if is_serving || self.feeds.have_loaded() {
+            let is_edit = self.inbox.release(&mut self.config.write().resolver);
+            if is_serving || self.inbox.is_complete() {
                 let is_first = !std::mem::replace(&mut is_serving, true);
                 self.publish(&mut translator, is_first, is_edit).await;
             }
         }
     }
 
-    fn take_edit(&mut self) -> bool {
-        let Some(files) = &mut self.feeds.files else { return false };
-        let Some(edit) = files.take_edit(&self.catalog.read()) else { return false };
-        for (name, proxy) in edit.proxies.iter().filter(|_| !self.replica.checks_identities()) {
-            if proxy.as_ref().is_some_and(|proxy| !proxy.identities.is_empty()) {
-                tracing::warn!(proxy = &**name, "`identities` are not checked without --tls-client-ca");
-            }
-        }
-        self.catalog.write().write(edit);
-        true
-    }
-
+    /// `is_edit` says that a user has edited an override, which is logged even if nothing comes of it.
     async fn publish(&mut self, translator: &mut Translator, is_first: bool, is_edit: bool) {
-        let changes = self.catalog.write().take_changes();
+        let changes = self.config.write().resolver.resolve();
         if changes.is_empty() && !is_first && !is_edit {
             return;
         }
@@ -98,30 +79,62 @@ impl Control {
         }
         let batch = translator.apply(&changes, &self.dns);
         let (services, proxies) = {
-            let mut catalog = self.catalog.write();
-            catalog.untranslated.clone_from(translator.errors());
-            if let Some(files) = self.feeds.files.as_ref().filter(|_| !changes.proxies.is_empty() || is_edit)
-            {
-                files.report_conflicts(&catalog);
+            let mut config = self.config.write();
+            config.translation_errors.clone_from(translator.errors());
+            if !changes.proxies.is_empty() || is_edit {
+                self.report_conflicts(&config.resolver);
+                self.warn_of_unchecked_identities(&changes, &config.resolver);
             }
-            (catalog.services.served.len(), catalog.proxies.served.len())
+            (config.resolver.services().len(), config.resolver.proxies().len())
         };
         self.metrics.configured(services, proxies);
         let resources_changed = self.replica.publish(&changes, batch);
-        if let Some(demand) = &self.feeds.demand {
-            // A client may have come for one just before it went.
-            let gone = changes
-                .services
-                .iter()
-                .filter(|(name, service)| service.is_none() && consul::is_service_name(name));
-            gone.filter(|(name, _)| self.replica.is_asked_for(name))
-                .for_each(|(name, _)| _ = demand.ask(name, None, |_| true));
-        }
+        self.request_again(&changes);
         // Endpoints come and go all day.
         if is_first || is_edit || !changes.proxies.is_empty() {
             tracing::info!(services, proxies, resources_changed, "configuration loaded");
         } else {
             tracing::debug!(services = changes.services.len(), resources_changed, "services changed");
+        }
+    }
+
+    fn report_conflicts(&self, resolver: &Resolver) {
+        for source in self.sources.iter().map(|source| source.kind().name) {
+            let won = resolver.conflicts().filter(|(_, conflict)| conflict.source().name == source);
+            let errors = won.map(|(proxy, conflict)| conflict.to_error(proxy));
+            self.registry.reporter(source).set_object_errors("conflicts", errors);
+        }
+    }
+
+    fn warn_of_unchecked_identities(&self, changes: &Changes, resolver: &Resolver) {
+        if self.replica.checks_identities() {
+            return;
+        }
+        for (name, _) in &changes.proxies {
+            let mut overrides =
+                resolver.proxy_patches(name).iter().filter(|sourced| sourced.source.is_override);
+            if overrides.any(|sourced| !sourced.patch.identities.is_empty()) {
+                tracing::warn!(proxy = &**name, "`identities` are not checked without --tls-client-ca");
+            }
+        }
+    }
+
+    fn expire_on_demand_names(&self) {
+        for on_demand in self.sources.iter().filter_map(|source| source.on_demand()) {
+            on_demand.expire(&|name| self.replica.is_asked_for(name));
+        }
+    }
+
+    /// A client may have subscribed to an on-demand service just before it was removed.
+    fn request_again(&self, changes: &Changes) {
+        let removed = changes.services.iter().filter(|(_, service)| service.is_none());
+        for (name, _) in removed {
+            if let Some((_, on_demand)) = self.sources.on_demand_owner(name)
+                && self.replica.is_asked_for(name)
+                && let Err(cause) = on_demand.request(name, None, &|_: &Name| true)
+            {
+                tracing::warn!(service = &**name, cause, "a service cannot be loaded again");
+            }
         }
     }
 }

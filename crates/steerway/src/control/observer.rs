@@ -2,39 +2,41 @@
 
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use steerway_model::source::Sources;
 use steerway_server::{Client, Event};
+use steerway_util::NameLimiter;
 use tonic::Status;
 
-use super::journal::log_event;
-use crate::catalog::Catalog;
+use super::event_log::log_event;
+use crate::config_state::SharedConfig;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
-use crate::source::consul::{self, Demand};
-use steerway_util::NameLimiter;
 
 pub(crate) struct Observer {
     pub(crate) replica: Arc<Replica>,
     pub(crate) metrics: Arc<Metrics>,
-    pub(crate) catalog: Arc<RwLock<Catalog>>,
-    pub(crate) demand: Option<Arc<Demand>>,
+    pub(crate) config: SharedConfig,
+    pub(crate) sources: Sources,
     pub(crate) logged_names: NameLimiter,
 }
 
 impl Observer {
     pub(crate) fn handle(&self, client: &Client, event: Event<'_>) {
-        match (event, &self.demand) {
-            (Event::Disconnected { reason, .. }, _) => self.replica.release(client, reason),
-            // It is not missing, only not read yet.
-            (Event::NotFound { name, .. }, Some(demand)) if consul::is_service_name(name) => {
-                if let Err(why) = demand.ask(name, client.address(), |name| self.replica.is_asked_for(name)) {
-                    self.replica.end(client.stream_id(), Status::out_of_range(why));
-                }
-                return;
+        if let Event::Disconnected { reason, .. } = event {
+            self.replica.release(client, reason);
+        }
+        // An on-demand service is not missing, only not loaded yet.
+        if let Event::NotFound { name, .. } = event
+            && let Some((_, on_demand)) = self.sources.on_demand_owner(name)
+        {
+            if let Err(cause) =
+                on_demand.request(name, client.address(), &|name| self.replica.is_asked_for(name))
+            {
+                self.replica.end(client.stream_id(), Status::out_of_range(cause));
             }
-            _ => {}
+            return;
         }
         self.metrics.count(event);
-        log_event(client, event, &self.catalog, &self.logged_names);
+        log_event(client, event, &self.config, &self.logged_names);
     }
 }

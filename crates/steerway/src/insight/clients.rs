@@ -8,7 +8,7 @@ use steerway_server::ResourceType;
 use steerway_server::internal::{Rejection, Said, Standing, Wait};
 
 use super::api::{self, ClientState, ClientStatus, Culprit, NodeDetail, StatusQuery, TypeStatus};
-use super::places::Places;
+use super::origins::OriginFinder;
 use super::{Model, seconds_since};
 use crate::metrics::TYPES;
 use crate::replica::Member;
@@ -116,7 +116,7 @@ impl Row {
             && query.search.as_ref().is_none_or(is_found)
     }
 
-    pub(super) fn describe(&self, places: &mut Places<'_>) -> ClientStatus {
+    pub(super) fn describe(&self, places: &mut OriginFinder<'_>) -> ClientStatus {
         let (client, mut types) = (self.first.handle.client(), Vec::<TypeStatus>::new());
         for standing in &self.standings {
             let one = self.describe_type(standing, places);
@@ -147,7 +147,7 @@ impl Row {
         }
     }
 
-    fn describe_type(&self, standing: &Standing, places: &mut Places<'_>) -> TypeStatus {
+    fn describe_type(&self, standing: &Standing, places: &mut OriginFinder<'_>) -> TypeStatus {
         let describe = |rejection: &Rejection| api::Rejection {
             message: without_keys(&rejection.reason).into(),
             resources: (rejection.suspects())
@@ -171,7 +171,7 @@ impl Row {
         }
     }
 
-    pub(super) fn detail(&self, model: &Model, places: &mut Places<'_>) -> NodeDetail {
+    pub(super) fn detail(&self, model: &Model, places: &mut OriginFinder<'_>) -> NodeDetail {
         let mut exchanges: Vec<_> = self.members().flat_map(|member| member.handle.exchanges()).collect();
         exchanges.sort_by_key(|exchange| exchange.at);
         let exchanges = exchanges[exchanges.len().saturating_sub(EXCHANGES)..].iter().map(|exchange| {

@@ -18,7 +18,7 @@ use tonic::Status;
 
 use super::Insight;
 use super::clients::{self, Row};
-use crate::translate::readable;
+use steerway_translate::redact;
 use steerway_util::text::without_keys;
 
 const MOST_RESOURCES: usize = 100_000;
@@ -112,7 +112,7 @@ fn resource(standing: &Standing, holding: &Holding<'_>, with_content: bool) -> G
         resource.map(|one| one.version().to_string()).unwrap_or_default()
     };
     let type_url = standing.resource_type.url().to_owned();
-    let content = holding.served.filter(|_| with_content).and_then(readable::redacted);
+    let content = holding.served.filter(|_| with_content).and_then(redact::redacted);
     GenericXdsConfig {
         name: holding.name.to_string(),
         version_info: version(holding.accepted),

@@ -9,10 +9,9 @@ use steerway_xds::internal::EXTENSION_CONFIG;
 
 use super::api::Problem;
 use super::clients::{Row, type_name, wait_in_words};
-use super::places::Places;
+use super::origins::OriginFinder;
 use super::{Insight, Model};
-use crate::model::Name;
-use crate::source::Others;
+use steerway_model::Name;
 use steerway_util::text::{did_you_mean, span, without_keys};
 
 pub(super) const OF_A_KIND: usize = 20;
@@ -134,7 +133,7 @@ impl Insight {
         model: &Model,
         rows: &[Row],
         focus: Option<&str>,
-        places: &mut Places<'_>,
+        places: &mut OriginFinder<'_>,
     ) -> Vec<Problem> {
         let mut problems = self.problems_of_sources(focus);
         problems.extend(self.untranslated(focus));
@@ -164,8 +163,8 @@ impl Insight {
     }
 
     fn untranslated(&self, focus: Option<&str>) -> Vec<Problem> {
-        let catalog = self.catalog.read();
-        let errors = catalog.untranslated.iter().map(|(subject, cause)| (subject.parts(), cause));
+        let config = self.config.read();
+        let errors = config.translation_errors.iter().map(|(subject, cause)| (subject.parts(), cause));
         let problem = |((kind, name), cause): ((_, &Name), _)| {
             let cause = format!("the {kind} cannot be translated, so its last good state is served: {cause}");
             Kind::NotTranslated.of(name, cause, "take its last change back, and please report this")
@@ -179,8 +178,8 @@ impl Insight {
 
     fn problems_of_sources(&self, focus: Option<&str>) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for (source, line) in self.board.lines() {
-            problems.extend(line.trouble.as_ref().map(|trouble| {
+        for (source, line) in self.registry.states() {
+            problems.extend(line.error.as_ref().map(|trouble| {
                 let effect =
                     if self.store.is_loaded() { "the last good state is served" } else { "clients wait" };
                 let mend = format!("mend that; until then {effect}");
@@ -190,12 +189,13 @@ impl Insight {
                     mend,
                 )
             }));
-            let faults = line.faults().filter(|fault| focus.is_none() || fault.concerns.as_deref() == focus);
+            let faults =
+                line.object_errors().filter(|fault| focus.is_none() || fault.concerns.as_deref() == focus);
             problems.extend(faults.take(OF_A_KIND).map(|fault| {
                 Kind::SourceFault.of(
                     &fault.object,
                     &fault.cause,
-                    fault.mend.as_deref().unwrap_or("mend that object"),
+                    fault.fix.as_deref().unwrap_or("mend that object"),
                 )
             }));
         }
@@ -208,7 +208,7 @@ fn in_words(
     subject: &str,
     row: &Row,
     model: &Model,
-    places: &mut Places<'_>,
+    places: &mut OriginFinder<'_>,
 ) -> (String, String) {
     match symptom {
         Symptom::Rejection(standing, None) => (
@@ -266,7 +266,7 @@ fn in_words(
                 .filter(|_| is_service)
                 .map(|name| format!("did you mean `{name}`?"));
             let hint = || {
-                Others::hint_for(subject).unwrap_or("define it, or correct the name where it is used").into()
+                places.fix_for_unknown(subject).unwrap_or("define it, or correct the name where it is used").into()
             };
             (
                 format!("clients ask for the {what} `{subject}`, and nobody provides it"),

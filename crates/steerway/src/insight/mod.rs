@@ -8,7 +8,7 @@ mod csds;
 mod findings;
 mod fleet;
 mod gauges;
-mod places;
+mod origins;
 mod port;
 mod routes;
 mod services;
@@ -19,7 +19,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use imbl::OrdMap;
-use parking_lot::RwLock;
 use steerway_client::internal::Certificates;
 use steerway_server::Store;
 use tokio::sync::Semaphore;
@@ -30,13 +29,13 @@ use self::api::{
 pub(crate) use self::findings::Kind;
 pub(crate) use self::gauges::Gauges;
 use self::survey::Question;
-use crate::catalog::{Catalog, History, PastChange};
+use crate::config_state::SharedConfig;
 use crate::dns::Known;
 use crate::metrics::Metrics;
-use crate::model::{Name, Proxy, Service};
 use crate::replica::Replica;
-use crate::source::files::Origins;
-use crate::source::{Board, consul};
+use steerway_model::source::{SourceRegistry, Sources};
+use steerway_model::{Name, Proxy, Service};
+use steerway_translate::resolve::{History, PastChange};
 
 const PAGE: usize = 50;
 const MOST_LISTED: usize = 100_000;
@@ -45,10 +44,10 @@ const TURN_WAIT: Duration = Duration::from_secs(5);
 pub(crate) struct Insight {
     pub(crate) replica: Arc<Replica>,
     pub(crate) store: Store,
-    pub(crate) catalog: Arc<RwLock<Catalog>>,
-    pub(crate) origins: Origins,
+    pub(crate) config: SharedConfig,
+    pub(crate) sources: Sources,
     pub(crate) dns: Known,
-    pub(crate) board: Board,
+    pub(crate) registry: SourceRegistry,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) address: SocketAddr,
     pub(crate) certificate: Option<Arc<Certificates>>,
@@ -110,7 +109,7 @@ impl Insight {
             let (model, changes) = (insight.model(), insight.changes(|history| history.of(&name)));
             let service = insight.describe_service(&model, &name, all.holders, changes.clone());
             let proxy = model.proxies.get(&*name).map(|proxy| ProxyDetail {
-                defined: insight.places_of_proxy(&name),
+                defined: insight.origins_of_proxy(&name),
                 routes: routes::of_proxy(&name, proxy).take(routes::MOST).collect(),
                 client_count: all.matching,
                 clients: all.clients.into_iter().take(PAGE).collect(),
@@ -119,9 +118,11 @@ impl Insight {
             let is_unknown = service.is_none() && proxy.is_none() && all.nodes.is_empty();
             let nearest = is_unknown.then(|| insight.nearest_of_all(&model, &name)).flatten();
             let mut problems = all.problems;
-            let reads_consul = insight.board.lines().iter().any(|(source, _)| **source == *"consul");
-            if is_unknown && reads_consul && consul::is_service_name(&name) {
-                let cause = "it is not read from Consul until a client of this replica asks for it, or a file names it";
+            if is_unknown && let Some((owner, _)) = insight.sources.on_demand_owner(&name) {
+                let cause = format!(
+                    "it is not read from {} until a client of this replica asks for it, or a file names it",
+                    owner.title
+                );
                 problems.push(Kind::UnknownName.of(&name, cause, "ask for it with `steerway get endpoints`"));
             }
             Explanation {
@@ -138,12 +139,12 @@ impl Insight {
     }
 
     fn model(&self) -> Model {
-        let catalog = self.catalog.read();
-        Model { services: catalog.services.served.clone(), proxies: catalog.proxies.served.clone() }
+        let resolver = &self.config.read().resolver;
+        Model { services: resolver.services().clone(), proxies: resolver.proxies().clone() }
     }
 
     fn changes(&self, choose: impl FnOnce(&History) -> Vec<PastChange>) -> Vec<Change> {
-        let past = self.catalog.read().history.as_ref().map(choose).unwrap_or_default();
+        let past = self.config.read().resolver.history().map(choose).unwrap_or_default();
         let change = |PastChange { name, at, what }| Change {
             name: name.to_string(),
             seconds_ago: seconds_since(at),

@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::api::RouteDetail;
-use crate::model::{Forwarding, Match, PathMatch, Proxy, Route, Target, ValueMatch};
+use steerway_model::{Backend, Match, NetworkFilter, PathMatch, Proxy, Route, ValueMatch};
 
 pub(super) const MOST: usize = 1000;
 
@@ -12,19 +12,19 @@ struct Way<'a> {
     entry: &'a dyn std::fmt::Display,
     /// `None` for connections.
     matches: Option<&'a Match>,
-    targets: &'a [Target],
+    backends: &'a [Backend],
 }
 
 impl<'a> Way<'a> {
     fn details(self, wanted: Option<&'a str>) -> impl Iterator<Item = RouteDetail> {
-        let total: f64 = self.targets.iter().map(|target| f64::from(target.weight)).sum();
-        self.targets.iter().filter(move |target| wanted.is_none_or(|name| name == &*target.service)).map(
-            move |target| RouteDetail {
+        let total: f64 = self.backends.iter().map(|backend| f64::from(backend.weight)).sum();
+        self.backends.iter().filter(move |backend| wanted.is_none_or(|name| name == &*backend.service)).map(
+            move |backend| RouteDetail {
                 proxy: self.proxy.map(Into::into),
                 entry: format!("{}{}", if self.proxy.is_none() { "xds:///" } else { "" }, self.entry),
                 matches: self.matches.map_or("every connection".into(), in_words),
-                service: target.service.to_string(),
-                percent: f64::from(target.weight) * 100.0 / total.max(1.0),
+                service: backend.service.to_string(),
+                percent: f64::from(backend.weight) * 100.0 / total.max(1.0),
             },
         )
     }
@@ -33,27 +33,22 @@ impl<'a> Way<'a> {
 fn ways<'a>(
     proxy: Option<&'a str>,
     entry: &'a dyn std::fmt::Display,
-    routes: &'a [Route],
+    routes: impl Iterator<Item = &'a Route>,
 ) -> impl Iterator<Item = Way<'a>> {
-    routes.iter().map(move |route| Way {
-        proxy,
-        entry,
-        matches: Some(&route.matches),
-        targets: route.targets(),
-    })
+    routes.map(move |route| Way { proxy, entry, matches: Some(&route.matches), backends: route.backends() })
 }
 
 fn ways_of_proxy<'a>(name: &'a str, proxy: &'a Proxy) -> impl Iterator<Item = Way<'a>> {
     proxy.listeners.iter().flat_map(move |listener| {
         let (proxy, entry) = (Some(name), &listener.address);
-        let forwarded = listener.chains.iter().filter_map(move |chain| match &chain.forwarding {
-            Forwarding::Tcp(targets) => Some(Way { proxy, entry, matches: None, targets }),
-            Forwarding::Http(_) => None,
+        let forwarded = listener.filter_chains.iter().filter_map(move |chain| match &chain.filter {
+            NetworkFilter::TcpProxy(backends) => Some(Way { proxy, entry, matches: None, backends }),
+            NetworkFilter::Http(_) => None,
         });
         listener
-            .tables()
+            .route_tables()
             .into_iter()
-            .flat_map(move |table| ways(proxy, entry, &table.routes))
+            .flat_map(move |table| ways(proxy, entry, table.routes.iter().map(|route| &**route)))
             .chain(forwarded)
     })
 }
@@ -65,7 +60,7 @@ pub(super) fn of_proxy<'a>(name: &'a str, proxy: &'a Proxy) -> impl Iterator<Ite
 pub(super) fn to_service<'a>(model: &'a Model, name: &'a str) -> impl Iterator<Item = RouteDetail> {
     let of_proxies = model.proxies.iter().flat_map(|(name, proxy)| ways_of_proxy(name, proxy));
     let of_services =
-        model.services.iter().flat_map(|(name, service)| ways(None, name, &service.settings.routes));
+        model.services.iter().flat_map(|(name, service)| ways(None, name, service.settings.routes.iter()));
     of_proxies.chain(of_services).flat_map(move |way| way.details(Some(name)))
 }
 

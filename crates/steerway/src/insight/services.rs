@@ -10,8 +10,8 @@ use super::api::{
 use super::clients::Row;
 use super::{Insight, Kind, Model, routes};
 use crate::dns::Outcome;
-use crate::model::{Balancer, Endpoint, Health, Host, Listener, Name, Service, is_on_own_machine};
-use crate::translate::grpc_view;
+use steerway_model::{Balancer, Endpoint, Health, Host, Listener, Name, Service, is_on_own_machine};
+use steerway_translate::NodeClass;
 use steerway_util::text::count;
 
 const PROXIES: usize = 100;
@@ -26,14 +26,17 @@ impl Insight {
             model.services.iter().filter(|(name, _)| name.to_lowercase().contains(&search)).collect();
         found.sort_by_cached_key(|(name, service)| !self.is_wanted_in_vain(name, service));
         let summary = |&(name, service): &(&Name, &std::sync::Arc<Service>)| {
-            let (owner, (is_written, is_provided)) = {
-                let catalog = self.catalog.read();
-                (catalog.others.owner_of(name), catalog.services.sources(name))
-            };
-            let other = owner.filter(|_| is_provided).map(str::to_lowercase);
+            let sources = self
+                .config
+                .read()
+                .resolver
+                .service_patches(name)
+                .iter()
+                .map(|sourced| sourced.source.name.into())
+                .collect();
             ServiceSummary {
                 name: name.to_string(),
-                sources: is_written.then(|| "files".into()).into_iter().chain(other).collect(),
+                sources,
                 endpoints: service.endpoints.len(),
                 served: service.endpoints.iter().filter(|endpoint| self.obstacle(endpoint).is_none()).count(),
                 proxies: reach
@@ -68,9 +71,10 @@ impl Insight {
         let service = model.services.get(name)?;
         let first_priority =
             service.endpoints.iter().filter(|one| self.obstacle(one).is_none()).map(|one| one.priority).min();
-        let published = self.store.named(&grpc_view(), &ResourceType::ENDPOINTS, [name]).unwrap_or_default();
+        let published =
+            self.store.named(&NodeClass::Grpc.view(), &ResourceType::ENDPOINTS, [name]).unwrap_or_default();
         Some(ServiceDetail {
-            defined: self.places_of_service(name),
+            defined: self.origins_of_service(name),
             protocol: format!("{:?}", service.settings.protocol).to_lowercase(),
             balancer: match service.settings.balancer {
                 Some(Balancer::RoundRobin) => "round_robin",
@@ -92,8 +96,8 @@ impl Insight {
     }
 
     fn remarks(&self, model: &Model, name: &str, service: &Service) -> Vec<String> {
-        let awaited_from = self.catalog.read().awaited_from(name);
-        let absence = awaited_from.map(|source| {
+        let missing_from = self.config.read().resolver.missing_from(name).map(|source| source.title);
+        let absence = missing_from.map(|source| {
             let guess = model
                 .nearest_service(name)
                 .map(|name| format!("; did you mean `{name}`?"))
@@ -221,7 +225,7 @@ impl Insight {
                 if causes.is_empty() {
                     causes.push("none is listed".into());
                 }
-                let mend = match &self.places_of_service(name)[..] {
+                let mend = match &self.origins_of_service(name)[..] {
                     [] => "create it, or correct the name".into(),
                     places => format!("give it a working backend; see {}", places.join(" and ")),
                 };

@@ -14,7 +14,7 @@ use super::api::{
 };
 use super::clients::{self, Row};
 use super::findings::NAMED_NODES;
-use super::places::Places;
+use super::origins::OriginFinder;
 use super::{Insight, Kind, MOST_LISTED, Model, Refusal, seconds_since};
 
 pub(super) const NODES: usize = 10;
@@ -68,9 +68,9 @@ impl Insight {
     pub(super) async fn survey(self: &Arc<Self>, question: Question) -> Result<Survey, Refusal> {
         let mut unread = None;
         if let Some(limit) = question.reread()
-            && tokio::time::timeout(limit, self.board.reread()).await.is_err()
+            && tokio::time::timeout(limit, self.registry.resync()).await.is_err()
         {
-            let (subject, cause) = match &self.board.unread()[..] {
+            let (subject, cause) = match &self.registry.resyncing()[..] {
                 [] => ("sources".into(), "what was read is not served yet"),
                 sources => (sources.join(", "), "it has not been read anew in time"),
             };
@@ -90,7 +90,10 @@ impl Insight {
         });
         query.search = query.search.map(|text| text.to_lowercase());
         let matching: Vec<_> = rows.iter().filter(|row| row.passes(&query)).collect();
-        let (mut places, files) = (Places::new(self, &model), self.origins.hashes());
+        let (mut places, files) = (
+            OriginFinder::new(self, &model),
+            self.sources.iter().flat_map(|source| source.content_hashes()).collect::<BTreeMap<_, _>>(),
+        );
         let bucket =
             |(bound, count): (f64, _)| Bucket { up_to_seconds: bound.is_finite().then_some(bound), count };
         let mut survey = Survey {
@@ -133,12 +136,12 @@ impl Insight {
         model: &Model,
         rows: &[Row],
     ) -> ReplicaStatus {
-        let sources = self.board.lines().into_iter().map(|(name, line)| SourceStatus {
+        let sources = self.registry.states().into_iter().map(|(name, line)| SourceStatus {
             name: name.into(),
-            age_seconds: line.trouble.as_ref().map_or(0.0, |trouble| trouble.age().as_secs_f64().max(1.0)),
+            age_seconds: line.error.as_ref().map_or(0.0, |trouble| trouble.age().as_secs_f64().max(1.0)),
             changed_seconds_ago: line.changed.map(|at| seconds_since(at.into_std())),
-            faults: line.faults().count(),
-            trouble: line.trouble.map(|trouble| trouble.cause),
+            faults: line.object_errors().count(),
+            trouble: line.error.map(|trouble| trouble.cause),
         });
         ReplicaStatus {
             address: String::new(),

@@ -11,6 +11,7 @@ use steerway_runtime::metrics::register;
 use steerway_server::{Event, ResourceType};
 
 use self::landing::Landing;
+pub(crate) use self::sources::SourceGauges;
 
 pub(crate) const TYPES: [(ResourceType, &str); 5] = [
     (ResourceType::CLUSTER, "clusters"),

@@ -5,12 +5,15 @@ use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::gauge::ConstGauge;
 
-use crate::source::{Board, Line};
+use steerway_model::source::{SourceRegistry, SourceState};
 
-impl Collector for Board {
+#[derive(Debug)]
+pub(crate) struct SourceGauges(pub(crate) SourceRegistry);
+
+impl Collector for SourceGauges {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
-        let lines = self.lines();
-        let mut gauge = |name, help, value: fn(&Line) -> u64| {
+        let lines = self.0.states();
+        let mut gauge = |name, help, value: fn(&SourceState) -> u64| {
             let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
             lines.iter().try_for_each(|(source, line)| {
                 ConstGauge::new(value(line)).encode(family.encode_family(&[("source", *source)])?)
@@ -20,10 +23,10 @@ impl Collector for Board {
         gauge(
             "source_age_seconds",
             "For how long a source has been invalid or out of reach, or 0.",
-            |line| line.trouble.as_ref().map_or(0, |trouble| trouble.age().as_secs().max(1)),
+            |line| line.error.as_ref().map_or(0, |trouble| trouble.age().as_secs().max(1)),
         )?;
         gauge("source_faults", "Faults that each spoil one object of a source.", |line| {
-            line.faults().count() as u64
+            line.object_errors().count() as u64
         })
     }
 }

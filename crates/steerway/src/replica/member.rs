@@ -8,7 +8,7 @@ use steerway_server::Hello;
 use steerway_server::internal::Handle;
 use steerway_xds::internal::Fields;
 
-use crate::translate::proxy_of;
+use steerway_translate::proxy_of;
 
 const VERSION_CHARS: usize = 64;
 

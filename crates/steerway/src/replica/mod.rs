@@ -27,8 +27,8 @@ pub(crate) use self::peers::{Contact, Contacts, Poller};
 use self::roster::Roster;
 pub(crate) use self::roster::{GrpcOnly, is_same_name};
 use crate::metrics::Metrics;
-use crate::model::{Changes, Name};
-use crate::source::Board;
+use steerway_model::source::SourceRegistry;
+use steerway_model::{Changes, Name};
 use steerway_runtime::grpc;
 
 /// A source must be in trouble this long before clients are sent away. An edit reaches replicas at
@@ -41,7 +41,7 @@ pub(crate) struct Replica {
     instance: u64,
     store: Store,
     metrics: Arc<Metrics>,
-    sources: Board,
+    sources: SourceRegistry,
     roster: Mutex<Roster>,
     state: Mutex<State>,
     /// The streams that a task is about to end.
@@ -62,7 +62,7 @@ impl Replica {
     pub(crate) fn new(
         store: Store,
         metrics: Arc<Metrics>,
-        sources: Board,
+        sources: SourceRegistry,
         max_streams: Option<u64>,
         checks_identities: bool,
     ) -> Self {
@@ -162,8 +162,7 @@ impl Replica {
         match report.condition() {
             Condition::Draining => Err("shutting down".into()),
             Condition::Loading => {
-                let causes =
-                    self.sources.troubles().into_iter().map(|trouble| format!("; {}", trouble.cause));
+                let causes = self.sources.errors().into_iter().map(|trouble| format!("; {}", trouble.cause));
                 Err(format!("the configuration has not loaded yet{}", causes.collect::<String>()))
             }
             Condition::Stale => Ok(format!("ready, but stale: {}", report.trouble)),
@@ -177,7 +176,7 @@ impl Replica {
             (roster.members.len() as u64, roster.max_streams)
         };
         let state = self.state.lock();
-        let lasting = self.sources.troubles().into_iter().filter(|trouble| trouble.age() >= STALE_AFTER);
+        let lasting = self.sources.errors().into_iter().filter(|trouble| trouble.age() >= STALE_AFTER);
         let told = lasting.map(|trouble| {
             format!("{} (for {})", trouble.summary, humantime::format_duration(trouble.age()))
         });

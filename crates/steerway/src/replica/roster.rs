@@ -12,7 +12,7 @@ use tonic::metadata::MetadataValue;
 
 use super::balance::{Balancer, Mobility};
 use super::member::{Departure, Member};
-use crate::model::{Changes, Name};
+use steerway_model::{Changes, Name};
 use steerway_util::text::printable;
 
 /// The most peers that a refusal names.

@@ -1,0 +1,192 @@
+//! Where Consul is, and how we prove who we are. The variables are those of Consul's own command.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use base64::Engine;
+use http::{HeaderMap, HeaderValue, header};
+use parking_lot::Mutex;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::{ClientConfig, RootCertStore};
+
+use steerway_model::Address;
+use steerway_util::address::Location;
+use steerway_util::token;
+
+pub(super) const TOKEN_HEADER: &str = "x-consul-token";
+
+#[derive(Debug, Clone)]
+pub struct Url {
+    pub(super) location: Location,
+    /// By its scheme. `CONSUL_HTTP_SSL` turns TLS on whatever that says.
+    is_https: bool,
+}
+
+impl FromStr for Url {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim().trim_end_matches('/');
+        let (is_https, rest) = match text.split_once("://") {
+            Some(("unix", _)) => return Ok(Self { location: text.parse()?, is_https: false }),
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("http") => (Some(false), rest),
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("https") => (Some(true), rest),
+            Some(_) => return Err("write http://HOST:PORT, https://HOST:PORT or unix://PATH"),
+            None => (None, text),
+        };
+        if rest.contains(['/', '?', '@']) {
+            return Err("write only the scheme, the host and the port; a token goes in CONSUL_HTTP_TOKEN");
+        }
+        let usual_port = is_https.map_or(8500, |is_https| if is_https { 443 } else { 80 });
+        let address =
+            rest.parse::<Address>().or_else(|fix| format!("{rest}:{usual_port}").parse().or(Err(fix)))?;
+        Ok(Self { location: Location::Tcp(address), is_https: is_https == Some(true) })
+    }
+}
+
+impl fmt::Display for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.location.fmt(f)
+    }
+}
+
+pub struct Access {
+    /// For every request's query, each with `&` before it.
+    pub(super) scope: String,
+    /// With the last token that could be read.
+    headers: Mutex<HeaderMap>,
+    token_file: Option<PathBuf>,
+    always_https: bool,
+    server_name: Option<String>,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// As Go reads it.
+fn switch(name: &str) -> Result<Option<bool>> {
+    match variable(name).map(|value| value.to_ascii_lowercase()).as_deref() {
+        None => Ok(None),
+        Some("1" | "t" | "true") => Ok(Some(true)),
+        Some("0" | "f" | "false") => Ok(Some(false)),
+        Some(_) => bail!("{name} must be true or false"),
+    }
+}
+
+fn sensitive(text: &str) -> Result<HeaderValue> {
+    let mut value = HeaderValue::from_str(text).context("it must be one line of plain text")?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+impl Access {
+    /// Files that are wrong at the start are an error.
+    pub fn from_environment(datacenter: Option<String>, urls: &[Url]) -> Result<Self> {
+        ensure!(
+            switch("CONSUL_HTTP_SSL_VERIFY")? != Some(false),
+            "Consul's certificate is always verified: unset CONSUL_HTTP_SSL_VERIFY, and set CONSUL_CACERT and perhaps CONSUL_TLS_SERVER_NAME"
+        );
+        let mut headers = HeaderMap::new();
+        if let Some(token) = variable("CONSUL_HTTP_TOKEN") {
+            headers.insert(TOKEN_HEADER, sensitive(&token).context("CONSUL_HTTP_TOKEN is not usable")?);
+        }
+        if let Some(login) = variable("CONSUL_HTTP_AUTH") {
+            let login = if login.contains(':') { login } else { login + ":" };
+            headers.insert(
+                header::AUTHORIZATION,
+                sensitive(&format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(login)))?,
+            );
+        }
+        let scope = [
+            ("dc", datacenter),
+            ("ns", variable("CONSUL_NAMESPACE")),
+            ("partition", variable("CONSUL_PARTITION")),
+        ];
+        let scope = scope.into_iter().filter_map(|(key, value)| {
+            Some(format!("&{key}={}", utf8_percent_encode(&value?, NON_ALPHANUMERIC)))
+        });
+        let access = Self {
+            scope: scope.collect(),
+            headers: Mutex::new(headers),
+            token_file: variable("CONSUL_HTTP_TOKEN_FILE").map(Into::into),
+            always_https: switch("CONSUL_HTTP_SSL")?.unwrap_or_default(),
+            server_name: variable("CONSUL_TLS_SERVER_NAME"),
+        };
+        access.read_token()?;
+        urls.iter().try_for_each(|url| access.tls(url).map(drop))?;
+        Ok(access)
+    }
+
+    fn read_token(&self) -> Result<()> {
+        let Some(path) = &self.token_file else { return Ok(()) };
+        let token = token::read(path).and_then(|token| sensitive(&token));
+        let token =
+            token.with_context(|| format!("cannot read a token from CONSUL_HTTP_TOKEN_FILE {path:?}"))?;
+        self.headers.lock().insert(TOKEN_HEADER, token);
+        Ok(())
+    }
+
+    /// Also returns why the token's file could not be read. It may be half-written, so the last token stays.
+    pub(super) fn headers(&self) -> (HeaderMap, Option<anyhow::Error>) {
+        let failure = self.read_token().err();
+        (self.headers.lock().clone(), failure)
+    }
+
+    pub(super) fn token(&self) -> Option<HeaderValue> {
+        self.headers().0.remove(TOKEN_HEADER)
+    }
+
+    /// Consul always lists itself, except in other namespaces and partitions.
+    pub(super) fn expects_a_service(&self) -> bool {
+        !self.scope.contains("&ns=") && !self.scope.contains("&partition=")
+    }
+
+    /// Reads the files anew.
+    pub(super) fn tls(&self, url: &Url) -> Result<Option<(Arc<ClientConfig>, ServerName<'static>)>> {
+        let (Location::Tcp(address), true) = (&url.location, url.is_https || self.always_https) else {
+            return Ok(None);
+        };
+        let name = self.server_name.clone().unwrap_or_else(|| address.host.to_string());
+        let name = name.try_into().context("CONSUL_TLS_SERVER_NAME must be a DNS name or an IP address")?;
+        let config =
+            ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+                .with_safe_default_protocol_versions()?
+                .with_root_certificates(roots()?);
+        let config = match (variable("CONSUL_CLIENT_CERT"), variable("CONSUL_CLIENT_KEY")) {
+            (None, None) => config.with_no_client_auth(),
+            (Some(cert), Some(key)) => {
+                let chain = CertificateDer::pem_file_iter(cert)
+                    .and_then(Iterator::collect)
+                    .context("cannot read CONSUL_CLIENT_CERT")?;
+                // Its own error may quote the key.
+                let key = PrivateKeyDer::from_pem_file(key)
+                    .ok()
+                    .context("cannot read a private key in PEM from CONSUL_CLIENT_KEY")?;
+                config
+                    .with_client_auth_cert(chain, key)
+                    .context("CONSUL_CLIENT_CERT and CONSUL_CLIENT_KEY are not a usable pair")?
+            }
+            _ => bail!("set both CONSUL_CLIENT_CERT and CONSUL_CLIENT_KEY, or neither"),
+        };
+        Ok(Some((Arc::new(config), name)))
+    }
+}
+
+fn roots() -> Result<RootCertStore> {
+    let [file, folder] = ["CONSUL_CACERT", "CONSUL_CAPATH"].map(|name| variable(name).map(PathBuf::from));
+    let found = match (&file, &folder) {
+        (None, None) => rustls_native_certs::load_native_certs(),
+        _ => rustls_native_certs::load_certs_from_paths(file.as_deref(), folder.as_deref()),
+    };
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(found.certs);
+    let cause = found.errors.first().map(|error| format!(" ({error})")).unwrap_or_default();
+    ensure!(!roots.is_empty(), "there is no CA to verify Consul by{cause}; set CONSUL_CACERT to a PEM file");
+    Ok(roots)
+}

@@ -1,0 +1,78 @@
+//! One file, read into its definitions.
+
+use std::io;
+use std::sync::Arc;
+
+use steerway_model::config::{
+    Diagnostic, FileSpan, FileText, Format, Node, Reader, ServiceReference, Span, Value, yaml,
+};
+
+use crate::disk::FileVersion;
+use crate::format::{Definitions, FileConfig};
+
+/// A file as it was last read.
+#[derive(Debug)]
+pub(crate) struct CachedFile {
+    pub(crate) version: FileVersion,
+    /// The error says why the file cannot be read.
+    pub(crate) parsed: Result<ParsedFile, String>,
+}
+
+impl CachedFile {
+    pub(crate) fn new(version: FileVersion, content: io::Result<String>) -> Self {
+        let parse = |content| ParsedFile::new(FileText { path: version.path.as_path().into(), content });
+        Self { parsed: content.map(parse).map_err(|error| error.to_string()), version }
+    }
+
+    pub(crate) fn is_current(&mut self) -> bool {
+        let mut dependencies = self.parsed.iter_mut().flat_map(|parsed| &mut parsed.dependencies);
+        self.version.is_current() && dependencies.all(FileVersion::is_current)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ParsedFile {
+    pub(crate) text: Arc<FileText>,
+    pub(crate) definitions: Definitions,
+    pub(crate) references: Vec<ServiceReference>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// The certificates and keys that it names.
+    pub(crate) dependencies: Vec<FileVersion>,
+    /// It holds nothing but comments, empty documents and a version.
+    pub(crate) is_empty: bool,
+    /// It was parsed to its end, so it is known what it does not define.
+    pub(crate) is_complete: bool,
+}
+
+impl ParsedFile {
+    fn new(text: FileText) -> Self {
+        let text = Arc::new(text);
+        let mut dependencies = Vec::new();
+        let mut load = |path| {
+            let (version, content) = FileVersion::read(path);
+            dependencies.push(version);
+            content
+        };
+        let mut reader = Reader::new(text.clone(), &mut load);
+        let yaml::Parsed { documents, errors, is_complete } = yaml::parse(&text.content);
+        for error in errors {
+            reader.error(error.span, error.problem, error.fix);
+        }
+        let is_empty = is_complete && documents.iter().all(is_only_a_header);
+        let mut definitions = Definitions::default();
+        for document in documents {
+            definitions.extend(FileConfig::read(&document, &mut reader).unwrap_or_default());
+        }
+        let Reader { diagnostics, references, .. } = reader;
+        Self { text, definitions, references, diagnostics, dependencies, is_empty, is_complete }
+    }
+
+    pub(crate) fn at(&self, span: Span) -> FileSpan {
+        FileSpan { file: self.text.clone(), span }
+    }
+}
+
+/// A generator that dies after its first line leaves such a document.
+fn is_only_a_header(document: &Node) -> bool {
+    matches!(&document.value, Value::Map(entries) if entries.iter().all(|(key, _)| key.key().starts_with("version")))
+}

@@ -1,0 +1,23 @@
+//! The file format. Each struct with `#[derive(Config)]` is the one definition of a map: its keys, their JSON Schema
+//! and their validation. The keys of policies come from `steerway-policy`.
+
+mod backends;
+mod document;
+mod endpoint;
+mod health;
+mod listener;
+mod matching;
+mod named;
+mod proxy;
+mod raw;
+mod redirect;
+mod route;
+mod service;
+mod tls;
+
+pub use self::document::schema;
+pub(crate) use self::document::{Definitions, FileConfig};
+pub(crate) use self::named::Named;
+pub(crate) use self::proxy::ProxyDefinition;
+pub(crate) use self::raw::RawDefinition;
+pub(crate) use self::service::ServiceDefinition;

@@ -1,0 +1,57 @@
+//! `proxies.NAME`.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use steerway_model::config::formats::{Identifier, List, Spanned};
+use steerway_model::config::{Config, Fields, Reader};
+use steerway_model::{Name, Origin, ProxyPatch};
+
+use super::listener::{ListenerConfig, ListenerDefinition};
+use super::named::SetOrigin;
+use super::raw::RawDefinition;
+
+#[derive(Default, Config)]
+#[config(id = "proxy", called = "a proxy", build = ProxyDefinition)]
+pub(super) struct ProxyConfig {
+    /// The addresses that it serves.
+    #[key(format = List<ListenerConfig>)]
+    listeners: Vec<ListenerDefinition>,
+    /// The certificate SANs that may take this proxy's view and keys.
+    #[key(format = List<Identifier>)]
+    identities: Vec<Name>,
+    /// Resources in Envoy's own format, for this proxy.
+    #[key(format = List<RawDefinition>)]
+    resources: Vec<RawDefinition>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ProxyDefinition {
+    pub(crate) patch: Arc<ProxyPatch>,
+    /// The addresses of its listeners, also of those that have errors.
+    pub(crate) addresses: Vec<Spanned<SocketAddr>>,
+    pub(crate) resources: Vec<RawDefinition>,
+}
+
+impl SetOrigin for ProxyDefinition {
+    fn set_origin(&mut self, origin: Origin) {
+        Arc::make_mut(&mut self.patch).origin = origin;
+    }
+}
+
+impl ProxyConfig {
+    fn build(self, _: Fields, _: &mut Reader) -> Option<ProxyDefinition> {
+        let Self { listeners, identities, resources } = self;
+        let mut patch = ProxyPatch {
+            identities: identities.iter().map(ToString::to_string).collect(),
+            resources: resources.iter().map(|raw| raw.value.clone()).collect(),
+            ..ProxyPatch::default()
+        };
+        let mut addresses = Vec::new();
+        for listener in listeners {
+            addresses.push(listener.address);
+            patch.listeners.extend(listener.patch);
+        }
+        Some(ProxyDefinition { patch: Arc::new(patch), addresses, resources })
+    }
+}

@@ -1,0 +1,106 @@
+//! The `routes` of a listener or of a service.
+
+use steerway_model::config::formats::{List, Number, Spanned};
+use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Section};
+use steerway_model::{Action, Backend, Match, Name, Policies, Redirect, Route};
+use steerway_policy::RoutePolicies;
+use steerway_policy::rewrite::NewPath;
+
+use super::backends::Backends;
+use super::matching::{MatchConfig, exclude_http_keys};
+use super::redirect::RedirectConfig;
+
+#[derive(Default, Config)]
+#[config(id = "route", called = "a route", prepare, build = Route)]
+struct RouteConfig {
+    /// The requests that it takes. Default: all.
+    #[key(format = MatchConfig)]
+    r#match: Option<Match>,
+    /// A service, or a map of services to weights.
+    #[key(format = Backends)]
+    to: Option<Vec<Backend>>,
+    /// In place of `to`: sends the client elsewhere.
+    #[key(format = RedirectConfig)]
+    redirect: Option<Redirect>,
+    /// In place of `to`: answers with this status and no body.
+    #[key(format = Number<200, 599, u16>)]
+    respond: Option<u16>,
+    #[key(flatten = RoutePolicies)]
+    policies: Policies,
+}
+
+impl RouteConfig {
+    fn prepare(fields: &mut Fields, reader: &mut Reader) {
+        exclude_http_keys::<Self>(&["match", "to"], fields, reader);
+        let Some(action @ ("redirect" | "respond")) = reader.one_of(fields, &["to", "redirect", "respond"])
+        else {
+            reader.require(*fields, "to", "SERVICE");
+            return;
+        };
+        for key in RoutePolicies::keys_that_need_a_backend() {
+            reader.forbid(
+                *fields,
+                key,
+                &format!("does nothing beside `{action}`"),
+                "remove it: no backend is asked",
+            );
+        }
+        if reader.section == Section::GrpcRoutes {
+            let problem =
+                format!("gRPC clients cannot honour `{action}`: such a call fails with UNAVAILABLE");
+            reader.warn(fields.value_span(action), problem, "to send it elsewhere, write `to`");
+        }
+    }
+
+    fn build(self, fields: Fields, reader: &mut Reader) -> Option<Route> {
+        let Self { r#match: matches, to, redirect, respond, policies } = self;
+        let has_invalid_match = matches.is_none() && fields.has("match");
+        let action =
+            to.map(Action::Forward).or(redirect.map(Action::Redirect)).or(respond.map(Action::Respond));
+        let is_valid = action.is_some() && !has_invalid_match;
+        // An invalid route is put together too, so that its other keys are checked in the same run.
+        let route = Route {
+            name: Name::default(),
+            origin: reader.origin(fields.span),
+            matches: matches.unwrap_or_default(),
+            action: action.unwrap_or(Action::FAIL_CLOSED),
+            policies,
+        };
+        NewPath::validate_for_match(&route.matches.path, fields.nested("redirect"), reader);
+        steerway_policy::validate_on_route(&route, fields, reader);
+        is_valid.then_some(route)
+    }
+}
+
+pub(super) struct Routes;
+
+impl Format for Routes {
+    type Value = Vec<Spanned<Route>>;
+
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self::Value> {
+        let mut routes = Vec::new();
+        let mut catch_all_line = None;
+        for (index, item) in reader.list(node)?.iter().enumerate() {
+            let diagnostics_before = reader.diagnostics.len();
+            let Some(route) = RouteConfig::read(item, reader) else { continue };
+            if let Some(line) = catch_all_line {
+                let problem = format!("no request gets here: the route on line {line} takes them all");
+                reader.warn(item.span, problem, "move this route above that one");
+            } else if route.matches.is_catch_all()
+                && reader.diagnostics.len() == diagnostics_before
+                && reader.section != Section::TcpListener
+            {
+                catch_all_line = Some(item.span.line);
+            }
+            routes.push(Spanned {
+                span: item.span,
+                value: Route { name: format!("route/{index}").into(), ..route },
+            });
+        }
+        Some(routes)
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        List::<RouteConfig>::schema(definitions)
+    }
+}

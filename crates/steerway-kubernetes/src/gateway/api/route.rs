@@ -1,0 +1,160 @@
+//! The four kinds of route. Their fields do not clash, so one type reads them all.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::Reference;
+use crate::gateway::refusal::Refusal;
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RouteSpec {
+    pub(crate) parent_refs: Vec<Reference>,
+    pub(crate) hostnames: Vec<String>,
+    pub(crate) rules: Vec<Rule>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Rule {
+    pub(crate) matches: Vec<MatchSpec>,
+    pub(crate) filters: Vec<Filter>,
+    pub(crate) backend_refs: Vec<BackendRef>,
+    pub(crate) timeouts: Timeouts,
+    pub(crate) retry: Option<RetrySpec>,
+    pub(crate) session_persistence: Option<IgnoredAny>,
+    /// Why it cannot be decoded.
+    #[serde(skip)]
+    pub(in super::super) error: Option<Refusal>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct MatchSpec {
+    pub(crate) path: Option<Test>,
+    pub(crate) headers: Vec<Test>,
+    pub(crate) query_params: Vec<Test>,
+    pub(crate) method: Option<Method>,
+}
+
+/// Of a path, a header or a parameter.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Test {
+    #[serde(rename = "type")]
+    pub(crate) kind: Option<String>,
+    pub(crate) name: String,
+    pub(crate) value: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Method {
+    Http(String),
+    Grpc(GrpcMethod),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct GrpcMethod {
+    #[serde(rename = "type")]
+    pub(crate) kind: Option<String>,
+    pub(crate) service: String,
+    pub(crate) method: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct BackendRef {
+    #[serde(flatten)]
+    pub(crate) to: Reference,
+    pub(crate) weight: Option<u32>,
+    pub(crate) filters: Vec<Filter>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Filter {
+    #[serde(rename = "type")]
+    pub(crate) kind: String,
+    pub(crate) request_header_modifier: Option<Box<HeaderFilter>>,
+    pub(crate) response_header_modifier: Option<Box<HeaderFilter>>,
+    pub(crate) request_mirror: Option<Box<MirrorFilter>>,
+    pub(crate) request_redirect: Option<Box<UrlFilter>>,
+    pub(crate) url_rewrite: Option<Box<UrlFilter>>,
+    pub(crate) cors: Option<Box<CorsFilter>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct HeaderFilter {
+    pub(crate) set: Vec<Header>,
+    pub(crate) add: Vec<Header>,
+    pub(crate) remove: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Header {
+    pub(crate) name: String,
+    pub(crate) value: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct MirrorFilter {
+    pub(crate) backend_ref: Reference,
+    pub(crate) percent: Option<u32>,
+    pub(crate) fraction: Option<Fraction>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Fraction {
+    pub(crate) numerator: u32,
+    pub(crate) denominator: Option<u32>,
+}
+
+/// A redirect or a rewrite.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct UrlFilter {
+    pub(crate) scheme: Option<String>,
+    pub(crate) hostname: Option<String>,
+    pub(crate) port: Option<u16>,
+    pub(crate) path: Option<PathChange>,
+    pub(crate) status_code: Option<u16>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PathChange {
+    pub(crate) replace_full_path: Option<String>,
+    pub(crate) replace_prefix_match: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct CorsFilter {
+    pub(crate) allow_origins: Vec<String>,
+    pub(crate) allow_methods: Vec<String>,
+    pub(crate) allow_headers: Vec<String>,
+    pub(crate) expose_headers: Vec<String>,
+    pub(crate) allow_credentials: bool,
+    pub(crate) max_age: Option<u32>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Timeouts {
+    pub(crate) request: Option<String>,
+    pub(crate) backend_request: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RetrySpec {
+    pub(crate) codes: Vec<u32>,
+    pub(crate) attempts: Option<i64>,
+    pub(crate) backoff: Option<String>,
+}

@@ -1,0 +1,91 @@
+//! The certificate by which a Gateway's proxies, and no others, may take its view.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use rcgen::{
+    CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, KeyPair, KeyUsagePurpose, SanType,
+};
+use serde_json::{Value, json};
+use x509_parser::prelude::ASN1Time;
+
+use steerway_model::validate::pem::CertificateChain;
+use steerway_util::certificate::Certificate;
+
+const LIFETIME: Duration = Duration::from_secs(90 * 86_400);
+/// For clocks that are behind ours.
+const SKEW: Duration = Duration::from_secs(3600);
+
+/// A folder with a CA's `tls.crt` and `tls.key`, and maybe the `ca.crt` that proxies should trust instead of that.
+/// It is read at each use, so the CA can be replaced.
+#[derive(Debug, Clone)]
+pub struct Issuer(PathBuf);
+
+struct Authority {
+    chain: String,
+    trust: String,
+    signer: rcgen::Issuer<'static, KeyPair>,
+}
+
+impl Issuer {
+    pub fn open(folder: PathBuf) -> Result<Self, String> {
+        let issuer = Self(folder);
+        issuer.read().map(|_| issuer)
+    }
+
+    fn read(&self) -> Result<Authority, String> {
+        let failed = |name: &str, cause: &dyn std::fmt::Display| {
+            format!("cannot use {} of --gateway-issuer: {cause}", self.0.join(name).display())
+        };
+        let read = |name| std::fs::read_to_string(self.0.join(name)).map_err(|error| failed(name, &error));
+        let chain = read("tls.crt")?;
+        let key = KeyPair::from_pem(&read("tls.key")?).map_err(|error| failed("tls.key", &error))?;
+        let signer =
+            rcgen::Issuer::from_ca_cert_pem(&chain, key).map_err(|error| failed("tls.crt", &error))?;
+        let trust = if self.0.join("ca.crt").exists() { read("ca.crt")? } else { chain.clone() };
+        // These go to tenants, so a key that stands in the same file must not.
+        let public = |name, text: &str| {
+            CertificateChain::from_pem(text).map(|found| found.to_pem()).map_err(|flaw| failed(name, &flaw))
+        };
+        Ok(Authority { chain: public("tls.crt", &chain)?, trust: public("ca.crt", &trust)?, signer })
+    }
+
+    /// A Secret's `data`. The present certificate stays for the first third of its life.
+    pub(super) fn credentials(&self, identity: &str, present: &Value) -> Result<Value, String> {
+        let authority = self.read()?;
+        let decoded =
+            |key: &str| String::from_utf8(BASE64_STANDARD.decode(present[key].as_str()?).ok()?).ok();
+        let is_good = |chain: &String| {
+            let leaf = pem::parse(chain).ok().and_then(|block| Certificate::parse(block.contents()));
+            chain.ends_with(&authority.chain)
+                && leaf.is_some_and(|leaf| {
+                    leaf.names == [identity]
+                        && leaf.not_after > std::time::SystemTime::now() + LIFETIME * 2 / 3
+                })
+        };
+        let (chain, key) = match decoded("tls.crt").filter(is_good).zip(decoded("tls.key")) {
+            Some(kept) => kept,
+            None => {
+                issue(&authority, identity).map_err(|error| format!("cannot issue a certificate: {error}"))?
+            }
+        };
+        let [trust, chain, key] = [&authority.trust, &chain, &key].map(|text| BASE64_STANDARD.encode(text));
+        Ok(json!({"ca.crt": trust, "tls.crt": chain, "tls.key": key}))
+    }
+}
+
+/// It is for clients only, so that whoever can read a Gateway's Secret cannot pose as a server.
+fn issue(authority: &Authority, identity: &str) -> Result<(String, String), rcgen::Error> {
+    let (key, now, mut params) =
+        (KeyPair::generate()?, ASN1Time::now().to_datetime(), CertificateParams::default());
+    params.distinguished_name = DistinguishedName::new();
+    params.distinguished_name.push(DnType::CommonName, "Steerway gateway proxy");
+    params.subject_alt_names = vec![SanType::URI(identity.try_into()?)];
+    params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
+    params.use_authority_key_identifier_extension = true;
+    (params.not_before, params.not_after) = (now - SKEW, now + LIFETIME);
+    Ok((params.signed_by(&key, &authority.signer)?.pem() + &authority.chain, key.serialize_pem()))
+}

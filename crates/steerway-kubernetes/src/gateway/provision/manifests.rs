@@ -1,0 +1,197 @@
+//! The objects of a fleet.
+
+use std::str::FromStr;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{ADMIN_PORT, Fleet, MADE_BY, Shape, name_of};
+use crate::gateway::api::GROUP;
+use crate::{GatewaySettings, Provisioning};
+
+/// A cloud load balancer goes on sending until several of its health checks have failed.
+const PRE_STOP_SECONDS: u32 = 45;
+/// For the agent to drain Envoy afterwards, and to end.
+const STOP_SECONDS: u32 = 35;
+
+/// The operator's additions to every fleet.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Overlay {
+    deployment: Map<String, Value>,
+    container: Map<String, Value>,
+    service: Map<String, Value>,
+}
+
+impl FromStr for Overlay {
+    type Err = serde_json::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        serde_json::from_str(text)
+    }
+}
+
+/// Objects are merged, lists grow, and `null` removes.
+fn lay(overlay: &Map<String, Value>, base: &mut Value) {
+    let Value::Object(base) = base else { return };
+    for (key, value) in overlay {
+        match (value, base.get_mut(key)) {
+            (Value::Null, _) => _ = base.shift_remove(key),
+            (Value::Object(inner), Some(old @ Value::Object(_))) => lay(inner, old),
+            (Value::Array(more), Some(Value::Array(old))) => old.extend_from_slice(more),
+            _ => _ = base.insert(key.clone(), value.clone()),
+        }
+    }
+}
+
+pub(super) struct Maker<'a> {
+    pub(super) fleet: &'a Fleet,
+    pub(super) shape: &'a Shape,
+    pub(super) settings: &'a GatewaySettings,
+    pub(super) provisioning: &'a Provisioning,
+}
+
+impl Maker<'_> {
+    fn name(&self) -> String {
+        name_of(&self.fleet.gateway).name.to_string()
+    }
+
+    fn selector(&self) -> Value {
+        json!({"steerway/gateway": self.name()})
+    }
+
+    /// The Gateway's labels and annotations, and ours over them.
+    fn marks(&self) -> Value {
+        let (gateway, theirs) = (&self.fleet.gateway.name, &self.shape.infrastructure);
+        let mut labels = json!(theirs.labels);
+        labels["steerway/gateway"] = self.name().into();
+        labels["app.kubernetes.io/managed-by"] = "steerway".into();
+        labels[format!("{GROUP}/gateway-name")] =
+            if gateway.len() <= 63 { json!(gateway) } else { self.name().into() };
+        let mut annotations = json!(theirs.annotations);
+        annotations[MADE_BY] = self.settings.controller.clone().into();
+        json!({"labels": labels, "annotations": annotations})
+    }
+
+    fn metadata(&self) -> Value {
+        let mut metadata = self.marks();
+        metadata["name"] = self.name().into();
+        metadata["ownerReferences"] = json!([{
+            "apiVersion": self.fleet.resource.api_version, "kind": "Gateway",
+            "name": self.fleet.gateway.name, "uid": self.fleet.uid, "controller": true,
+        }]);
+        metadata
+    }
+
+    pub(super) fn secret(&self, data: &Value) -> Value {
+        json!({"metadata": self.metadata(), "data": data})
+    }
+
+    pub(super) fn account(&self) -> Value {
+        json!({"metadata": self.metadata(), "automountServiceAccountToken": false})
+    }
+
+    pub(super) fn disruption_budget(&self) -> Value {
+        let spec = json!({
+            "maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow",
+            "selector": {"matchLabels": self.selector()},
+        });
+        json!({"metadata": self.metadata(), "spec": spec})
+    }
+
+    pub(super) fn service(&self) -> Value {
+        let port = |port| json!({"name": format!("tcp-{port}"), "protocol": "TCP", "port": port, "targetPort": port});
+        let ports: Value = self.shape.ports.iter().map(port).collect();
+        let mut service = json!({"metadata": self.metadata(), "spec": {"type": "LoadBalancer", "selector": self.selector(), "ports": ports}});
+        // Not `externalIPs`, by which a tenant could take over any address in the cluster.
+        if let Some(address) = self.shape.address {
+            service["spec"]["loadBalancerIP"] = json!(address);
+        }
+        lay(&self.provisioning.overlay.service, &mut service);
+        service
+    }
+
+    /// It leaves out the number of replicas, which is for a person or an autoscaler to set, and the
+    /// listeners, so that an edit of those restarts nothing.
+    pub(super) fn deployment(&self) -> Value {
+        // In memory, since the cache holds private keys.
+        let mut volumes = vec![json!({"name": "state", "emptyDir": {"medium": "Memory"}})];
+        if self.provisioning.issuer.is_some() {
+            volumes.push(json!({"name": "tls", "secret": {"secretName": self.name(), "defaultMode": 0o444}}));
+        }
+        let pod = json!({
+            "serviceAccountName": self.name(),
+            "automountServiceAccountToken": false,
+            "enableServiceLinks": false,
+            "terminationGracePeriodSeconds": PRE_STOP_SECONDS + STOP_SECONDS,
+            "securityContext": {
+                // The user is the image's, or the one that OpenShift assigns.
+                "runAsNonRoot": true,
+                "seccompProfile": {"type": "RuntimeDefault"},
+                // The restricted standard allows this one. With it, Envoy binds 80 and 443 without a privilege.
+                "sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}],
+            },
+            "topologySpreadConstraints": [{
+                "maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway",
+                "labelSelector": {"matchLabels": self.selector()},
+            }],
+            "containers": [self.container()],
+            "volumes": volumes,
+        });
+        let mut deployment = json!({
+            "metadata": self.metadata(),
+            "spec": {
+                "strategy": {"rollingUpdate": {"maxUnavailable": 0}},
+                "selector": {"matchLabels": self.selector()},
+                "template": {"metadata": self.marks(), "spec": pod},
+            },
+        });
+        lay(&self.provisioning.overlay.deployment, &mut deployment);
+        deployment
+    }
+
+    fn container(&self) -> Value {
+        let Provisioning { image, servers, issuer, overlay } = self.provisioning;
+        let any = if self.settings.bind.iter().any(std::net::IpAddr::is_ipv6) { "[::]" } else { "0.0.0.0" };
+        let mut args = vec![
+            "agent".to_owned(),
+            format!("--servers={}", servers.join(",")),
+            "--listen=unix:/var/lib/steerway/xds.sock".into(),
+            format!("--admin={any}:{ADMIN_PORT}"),
+            "--cache-dir=/var/lib/steerway/cache".into(),
+            "--envoy=envoy".into(),
+            format!("--proxy={}", self.fleet.gateway),
+            "--node-id=$(POD_NAME)".into(),
+        ];
+        let mut mounts = vec![json!({"name": "state", "mountPath": "/var/lib/steerway"})];
+        if issuer.is_some() {
+            args.extend(
+                [("ca", "ca.crt"), ("cert", "tls.crt"), ("key", "tls.key")]
+                    .map(|(flag, file)| format!("--tls-{flag}=/etc/steerway/tls/{file}")),
+            );
+            mounts.push(json!({"name": "tls", "mountPath": "/etc/steerway/tls", "readOnly": true}));
+        }
+        args.push("--".into());
+        // Envoy would start a worker for each of the node's cores.
+        if !overlay.container.contains_key("args") {
+            args.extend(["--concurrency".into(), "2".into()]);
+        }
+        let mut container = json!({
+            "name": "envoy",
+            "image": image,
+            "args": args,
+            "env": [
+                {"name": "TMPDIR", "value": "/var/lib/steerway"},
+                {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
+            ],
+            "ports": [{"name": "admin", "containerPort": ADMIN_PORT, "protocol": "TCP"}],
+            "securityContext": {"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}},
+            "readinessProbe": {"httpGet": {"path": "/ready", "port": "admin"}, "periodSeconds": 2, "timeoutSeconds": 3},
+            "livenessProbe": {"httpGet": {"path": "/live", "port": "admin"}, "timeoutSeconds": 5},
+            "lifecycle": {"preStop": {"sleep": {"seconds": PRE_STOP_SECONDS}}},
+            "volumeMounts": mounts,
+        });
+        lay(&overlay.container, &mut container);
+        container
+    }
+}

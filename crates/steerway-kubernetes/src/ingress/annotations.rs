@@ -1,0 +1,163 @@
+//! The annotations that Contour documents for an Ingress.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use steerway_model::{MAX_DURATION, Policies, TlsVersion};
+use steerway_policy::Policy;
+use steerway_policy::retry::{Retry, RetryOn};
+use steerway_policy::timeout::Timeout;
+
+/// After `projectcontour.io/`.
+const SUPPORTED: [&str; 9] = [
+    "ingress.class",
+    "num-retries",
+    "per-try-timeout",
+    "response-timeout",
+    "retry-on",
+    "tls-cert-namespace",
+    "tls-maximum-protocol-version",
+    "tls-minimum-protocol-version",
+    "websocket-routes",
+];
+const MOST_RETRIES: u32 = 99;
+const GRPC_CONDITIONS: [&str; 5] =
+    ["cancelled", "deadline-exceeded", "internal", "resource-exhausted", "unavailable"];
+const HTTP_CONDITIONS: [&str; 11] = [
+    "5xx",
+    "gateway-error",
+    "reset",
+    "reset-before-request",
+    "connect-failure",
+    "envoy-ratelimited",
+    "retriable-4xx",
+    "refused-stream",
+    "retriable-status-codes",
+    "retriable-headers",
+    "http3-post-connect-failure",
+];
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Options {
+    pub(super) plain_http: PlainHttp,
+    /// For each of its routes.
+    pub(super) policies: Policies,
+    pub(super) only_version: Option<TlsVersion>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum PlainHttp {
+    #[default]
+    Served,
+    Redirected,
+    Refused,
+}
+
+struct Reader<'a> {
+    written: &'a BTreeMap<String, String>,
+    ignored: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn get<T>(&mut self, key: &str, parse: impl Fn(&str) -> Result<T, &'static str>) -> Option<T> {
+        let outcome = parse(self.written.get(key)?.trim());
+        outcome.map_err(|fix| self.ignored.push(format!("the annotation {key} is ignored: {fix}"))).ok()
+    }
+}
+
+pub(super) fn class(written: &BTreeMap<String, String>) -> Option<String> {
+    let keys = ["projectcontour.io/ingress.class", "kubernetes.io/ingress.class"];
+    keys.iter().find_map(|key| written.get(*key).filter(|class| !class.is_empty())).cloned()
+}
+
+pub(super) fn is_supported(key: &str) -> bool {
+    key == "ingress.kubernetes.io/force-ssl-redirect"
+        || key.strip_prefix("projectcontour.io/").is_some_and(|name| SUPPORTED.contains(&name))
+}
+
+/// Also returns a message for each that is ignored.
+pub(super) fn read(written: &BTreeMap<String, String>) -> (Options, Vec<String>) {
+    let (mut reader, mut options) = (Reader { written, ignored: Vec::new() }, Options::default());
+    let redirects = reader.get("ingress.kubernetes.io/force-ssl-redirect", boolean);
+    let allows_http = written.get("kubernetes.io/ingress.allow-http").map(|text| boolean(text.trim()));
+    if let Some(Err(fix)) = allows_http {
+        reader
+            .ignored
+            .push(format!("the annotation kubernetes.io/ingress.allow-http is taken as false: {fix}"));
+    }
+    options.plain_http = match (redirects, allows_http) {
+        (Some(true), _) => PlainHttp::Redirected,
+        (_, None | Some(Ok(true))) => PlainHttp::Served,
+        _ => PlainHttp::Refused,
+    };
+    if let Some(limit) = reader.get("projectcontour.io/response-timeout", timeout).flatten() {
+        Timeout(limit).attach(&mut options.policies);
+    }
+    if let Some(codes) = reader.get("projectcontour.io/retry-on", conditions) {
+        let attempts = 1 + reader.get("projectcontour.io/num-retries", retries).unwrap_or(1);
+        let timeout = reader
+            .get("projectcontour.io/per-try-timeout", timeout)
+            .flatten()
+            .filter(|limit| !limit.is_zero());
+        Retry { attempts, codes, timeout, backoff: None }.attach(&mut options.policies);
+    } else {
+        for key in ["projectcontour.io/num-retries", "projectcontour.io/per-try-timeout"] {
+            reader.get::<()>(key, |_| Err("it needs projectcontour.io/retry-on"));
+        }
+    }
+    let least = reader.get("projectcontour.io/tls-minimum-protocol-version", version);
+    options.only_version =
+        match (least, reader.get("projectcontour.io/tls-maximum-protocol-version", version)) {
+            (Some(TlsVersion::V1_3), most) => {
+                let is_crossed = most == Some(TlsVersion::V1_2);
+                reader.ignored.extend(
+                    is_crossed.then(|| "the highest TLS version is ignored: it is below the lowest".into()),
+                );
+                least
+            }
+            (_, most) => most.filter(|&most| most == TlsVersion::V1_2),
+        };
+    reader.get::<()>("projectcontour.io/tls-cert-namespace", |_| {
+        Err("a Secret is never used across namespaces; copy it to this one")
+    });
+    (options, reader.ignored)
+}
+
+fn boolean(text: &str) -> Result<bool, &'static str> {
+    text.to_ascii_lowercase().parse().or(Err("write \"true\" or \"false\""))
+}
+
+/// `None` is the default, and zero no limit.
+fn timeout(text: &str) -> Result<Option<Duration>, &'static str> {
+    match (text, humantime::parse_duration(text)) {
+        ("infinity" | "infinite", _) => Ok(Some(Duration::ZERO)),
+        ("" | "0", _) | (_, Ok(Duration::ZERO)) => Ok(None),
+        (_, Ok(limit)) => Ok(Some(limit.clamp(Duration::from_millis(1), MAX_DURATION))),
+        _ => Err("write a duration such as 30s or 1m30s, or infinity"),
+    }
+}
+
+fn retries(text: &str) -> Result<u32, &'static str> {
+    match (text, text.parse::<u32>()) {
+        ("-1", _) => Ok(0),
+        (_, Ok(count)) => Ok(count.clamp(1, MOST_RETRIES)),
+        _ => Err("write a whole number, or -1 for none"),
+    }
+}
+
+fn conditions(text: &str) -> Result<Vec<RetryOn>, &'static str> {
+    let condition = |word: &str| {
+        let grpc = GRPC_CONDITIONS.into_iter().find(|known| *known == word).map(RetryOn::Grpc);
+        let http = HTTP_CONDITIONS.into_iter().find(|known| *known == word).map(RetryOn::HttpClass);
+        grpc.or(http).ok_or("write Envoy's conditions, such as 5xx,reset,unavailable")
+    };
+    text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(condition).collect()
+}
+
+fn version(text: &str) -> Result<TlsVersion, &'static str> {
+    match text {
+        "1.2" => Ok(TlsVersion::V1_2),
+        "1.3" => Ok(TlsVersion::V1_3),
+        _ => Err("write \"1.2\" or \"1.3\""),
+    }
+}

@@ -1,0 +1,50 @@
+use std::sync::Arc;
+
+use super::backend::Backend;
+use super::matching::HostPattern;
+use super::tls::DownstreamTls;
+
+/// Handles some of a listener's connections. `Routes` is a `RouteList` in a patch, and a `RouteTable` in the IR.
+#[derive(Debug, PartialEq, Eq)]
+pub struct FilterChain<Routes> {
+    /// The SNI to match. `None` matches all that no other chain does.
+    pub server_name: Option<HostPattern>,
+    pub tls: Option<DownstreamTls>,
+    pub filter: NetworkFilter<Routes>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum NetworkFilter<Routes> {
+    /// The HTTP connection manager.
+    Http(Arc<Routes>),
+    TcpProxy(Vec<Backend>),
+}
+
+impl<Routes> FilterChain<Routes> {
+    /// Closes the connections for this name, so that no wider chain gets them.
+    pub fn closing(server_name: Option<HostPattern>) -> Self {
+        Self { server_name, tls: None, filter: NetworkFilter::TcpProxy(vec![Backend::invalid()]) }
+    }
+
+    pub fn routes(&self) -> Option<&Arc<Routes>> {
+        match &self.filter {
+            NetworkFilter::Http(routes) => Some(routes),
+            NetworkFilter::TcpProxy(_) => None,
+        }
+    }
+
+    /// The same chain with what `replace` gives for its routes.
+    pub fn map_routes<New>(&self, replace: impl FnOnce(&Arc<Routes>) -> Arc<New>) -> FilterChain<New> {
+        let filter = match &self.filter {
+            NetworkFilter::Http(routes) => NetworkFilter::Http(replace(routes)),
+            NetworkFilter::TcpProxy(backends) => NetworkFilter::TcpProxy(backends.clone()),
+        };
+        FilterChain { server_name: self.server_name.clone(), tls: self.tls.clone(), filter }
+    }
+}
+
+impl<Routes> Clone for FilterChain<Routes> {
+    fn clone(&self) -> Self {
+        self.map_routes(Arc::clone)
+    }
+}

@@ -1,0 +1,90 @@
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use steerway_util::Name;
+
+use super::cluster::{ClusterRef, Traffic};
+use super::filter_chain::{FilterChain, NetworkFilter};
+use super::route::Route;
+use crate::origin::Origin;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Listener {
+    /// Its name in LDS.
+    pub name: Name,
+    /// The origin of the first patch on its address.
+    pub origin: Origin,
+    pub address: SocketAddr,
+    /// Whether it reads SNI. This does not follow from the chains, since a change drains every connection.
+    pub inspects_tls: bool,
+    /// At least one. An edit of one chain leaves the connections of the others alone.
+    pub filter_chains: Vec<FilterChain<RouteTable>>,
+}
+
+#[derive(Debug, Default)]
+pub struct RouteTable {
+    /// Tells the table from the listener's others. Chains that share a label share the table.
+    pub label: Option<Name>,
+    /// Every route, in the order in which they are tried. Some may be shadowed for all of their hosts.
+    pub routes: Vec<Arc<Route>>,
+    /// The same routes, grouped as Envoy matches them.
+    pub virtual_hosts: Vec<VirtualHost>,
+}
+
+/// The virtual hosts follow from the routes, so they need no comparison.
+impl PartialEq for RouteTable {
+    fn eq(&self, other: &Self) -> bool {
+        self.label == other.label && self.routes == other.routes
+    }
+}
+
+impl Eq for RouteTable {}
+
+/// The hosts that have the same routes.
+#[derive(Debug)]
+pub struct VirtualHost {
+    /// At least one. `*` stands for the hosts that no virtual host names.
+    pub domains: Vec<String>,
+    pub routes: Vec<Arc<Route>>,
+}
+
+impl VirtualHost {
+    pub fn name(&self) -> &str {
+        self.domains.first().map_or("*", String::as_str)
+    }
+}
+
+impl Listener {
+    /// Each table once.
+    pub fn route_tables(&self) -> Vec<&RouteTable> {
+        let mut tables: Vec<&RouteTable> =
+            self.filter_chains.iter().filter_map(FilterChain::routes).map(Arc::as_ref).collect();
+        tables.sort_by_key(|table| &table.label);
+        tables.dedup_by(|a, b| a.label == b.label);
+        tables
+    }
+
+    /// Whether the requests of one of its tables come over TLS.
+    pub fn has_tls_for(&self, table: &RouteTable) -> bool {
+        let uses_table =
+            |chain: &FilterChain<RouteTable>| chain.routes().is_some_and(|own| own.label == table.label);
+        self.filter_chains.iter().any(|chain| chain.tls.is_some() && uses_table(chain))
+    }
+
+    /// The services that it sends to, some more than once.
+    pub fn services(&self) -> impl Iterator<Item = &Name> {
+        self.clusters().map(|cluster| cluster.service)
+    }
+
+    pub fn clusters(&self) -> impl Iterator<Item = ClusterRef<'_>> {
+        let routes = self.route_tables().into_iter().flat_map(|table| &table.routes);
+        let tcp_backends = self.filter_chains.iter().flat_map(|chain| match &chain.filter {
+            NetworkFilter::TcpProxy(backends) => &backends[..],
+            NetworkFilter::Http(_) => &[],
+        });
+        let tcp_clusters = tcp_backends
+            .filter(|backend| !backend.is_invalid())
+            .map(|backend| backend.cluster(Traffic::Connections));
+        routes.flat_map(|route| route.clusters()).chain(tcp_clusters)
+    }
+}

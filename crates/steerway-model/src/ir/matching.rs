@@ -1,0 +1,79 @@
+//! Which requests a route matches.
+
+use std::collections::BTreeMap;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Match {
+    /// Empty for any host.
+    pub hosts: Vec<HostPattern>,
+    pub path: PathMatch,
+    /// Header names are in lower case. The method is `:method`.
+    pub headers: BTreeMap<String, ValueMatch>,
+    pub query: BTreeMap<String, ValueMatch>,
+}
+
+impl Match {
+    /// Whether every request for one of its hosts matches.
+    pub fn matches_whole_host(&self) -> bool {
+        self.headers.is_empty() && self.query.is_empty() && self.path == PathMatch::default()
+    }
+
+    pub fn is_catch_all(&self) -> bool {
+        self.hosts.is_empty() && self.matches_whole_host()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ValueMatch {
+    Exact(String),
+    Regex(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PathMatch {
+    Exact(String),
+    Prefix(String),
+    /// This path and all below it: `/a` matches `/a/b`, but not `/ab`. It does not end in `/`.
+    Segments(String),
+    Regex(String),
+}
+
+impl PathMatch {
+    pub fn text(&self) -> &str {
+        let (Self::Exact(text) | Self::Prefix(text) | Self::Segments(text) | Self::Regex(text)) = self;
+        text
+    }
+
+    pub fn segments(path: &str) -> Self {
+        match path.trim_end_matches('/') {
+            "" => Self::default(),
+            path => Self::Segments(path.into()),
+        }
+    }
+}
+
+impl Default for PathMatch {
+    fn default() -> Self {
+        Self::Prefix("/".into())
+    }
+}
+
+/// A host in lower case and without a port, or `*.` and a domain for all hosts below it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct HostPattern(pub String);
+
+impl HostPattern {
+    pub fn is_wildcard(&self) -> bool {
+        self.0.starts_with('*')
+    }
+
+    /// This pattern, and then each wildcard that covers it, the narrowest first.
+    pub fn covering(&self) -> impl Iterator<Item = Self> {
+        let wildcards = self.0.match_indices('.').map(|(dot, _)| Self(format!("*{}", &self.0[dot..])));
+        std::iter::once(self.clone()).chain(wildcards)
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self == other || self.0.strip_prefix('*').is_some_and(|domain| other.0.ends_with(domain))
+    }
+}

@@ -1,0 +1,33 @@
+//! The intermediate representation: what is served, in terms that belong to no source and no client.
+//!
+//! A proxy is Listener > VirtualHost > Route > Backend, and each backend names a service.
+
+mod backend;
+mod changes;
+mod cluster;
+mod filter_chain;
+mod hosts;
+mod listener;
+mod matching;
+mod policies;
+mod proxy;
+pub mod resource_names;
+mod route;
+mod service;
+mod tls;
+
+pub use self::backend::Backend;
+pub use self::changes::Changes;
+pub use self::cluster::{ClusterRef, Traffic, UpstreamOverride};
+pub use self::filter_chain::{FilterChain, NetworkFilter};
+pub use self::hosts::routes_by_host;
+pub use self::listener::{Listener, RouteTable, VirtualHost};
+pub use self::matching::{HostPattern, Match, PathMatch, ValueMatch};
+pub use self::policies::{Policies, PolicyValue};
+pub use self::proxy::{Proxy, RawResource};
+pub use self::route::{Action, MAX_DURATION, PathRewrite, Redirect, Route};
+pub use self::service::{
+    Balancer, CircuitBreaker, Ejection, Endpoint, Health, HealthCheck, OutlierDetection, Protocol, Service,
+    ServiceSettings,
+};
+pub use self::tls::{ClientValidation, DownstreamTls, Identity, TlsCertificate, TlsVersion, UpstreamTls};

@@ -1,0 +1,49 @@
+//! The names of generated xDS resources. They are stable, since Envoy drains or warms what gets a new name.
+
+use std::net::SocketAddr;
+
+use steerway_util::Name;
+
+use super::cluster::{ClusterRef, Traffic, UpstreamOverride};
+use super::matching::HostPattern;
+
+/// The suffixes of a service's clusters for `UpstreamOverride::Grpc` and `UpstreamOverride::Passthrough`.
+pub const CLUSTER_SUFFIXES: [&str; 2] = ["/grpc", "/tcp"];
+
+/// The suffix of a service's cluster for mirrored requests. No service's name has a space.
+pub const MIRROR_SUFFIX: &str = " (mirror)";
+
+pub fn cluster(cluster: ClusterRef<'_>) -> String {
+    let [grpc, passthrough] = CLUSTER_SUFFIXES;
+    let suffix = match cluster.upstream {
+        UpstreamOverride::None => "",
+        UpstreamOverride::Grpc => grpc,
+        UpstreamOverride::Passthrough => passthrough,
+    };
+    let mirror = if cluster.traffic == Traffic::Mirrored { MIRROR_SUFFIX } else { "" };
+    format!("{}{suffix}{mirror}", cluster.service)
+}
+
+/// The secrets that hold a service's CA and its callers' identity.
+pub fn upstream_secrets(service: &str) -> [String; 2] {
+    [format!("{service}/ca"), format!("{service}/identity")]
+}
+
+pub fn listener(proxy: &str, address: SocketAddr) -> Name {
+    format!("{proxy}/{address}").into()
+}
+
+/// One of a listener's route tables or certificates.
+pub fn labelled(listener: &str, label: Option<&str>) -> String {
+    label.map_or_else(|| listener.into(), |label| format!("{listener}/{label}"))
+}
+
+/// The ECDS resource of a filter chain's TCP proxy.
+pub fn tcp_proxy(listener: &str, server_name: Option<&HostPattern>) -> String {
+    labelled(listener, server_name.map(|host| &*host.0))
+}
+
+/// The secret that holds the CA of a listener's clients.
+pub fn client_ca(listener: &str) -> String {
+    labelled(listener, Some("(clients)"))
+}

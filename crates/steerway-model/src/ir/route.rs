@@ -1,0 +1,116 @@
+use std::time::Duration;
+
+use steerway_util::Name;
+
+use super::backend::Backend;
+use super::cluster::{ClusterRef, Traffic};
+use super::matching::Match;
+use super::policies::Policies;
+use crate::origin::Origin;
+
+/// The longest duration in the IR. Envoy would reject a whole resource for one that overflows.
+pub const MAX_DURATION: Duration = Duration::from_secs(365 * 86_400);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Route {
+    /// Such as `httproute/shop/web/rule/0`. The routes that one rule becomes share it.
+    pub name: Name,
+    pub origin: Origin,
+    pub matches: Match,
+    pub action: Action,
+    /// In the IR, these include what the route inherits.
+    pub policies: Policies,
+}
+
+impl Route {
+    pub fn new(name: Name, origin: Origin, matches: Match, action: Action) -> Self {
+        Self { name, origin, matches, action, policies: Policies::default() }
+    }
+
+    /// A direct response that no user wrote, such as the 404 that ends a host's routes.
+    pub fn generated_response(matches: Match, status: u16) -> Self {
+        Self::new(format!("respond/{status}").into(), Origin::Generated, matches, Action::Respond(status))
+    }
+
+    pub fn backends(&self) -> &[Backend] {
+        if let Action::Forward(backends) = &self.action { backends } else { &[] }
+    }
+
+    /// The clusters of its valid backends and of its policies.
+    pub fn clusters(&self) -> impl Iterator<Item = ClusterRef<'_>> {
+        let valid = self.backends().iter().filter(|backend| !backend.is_invalid());
+        valid.map(|backend| backend.cluster(Traffic::Requests)).chain(self.policies.clusters())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Action {
+    /// At least one backend has a weight.
+    Forward(Vec<Backend>),
+    Redirect(Redirect),
+    /// A direct response with this status and no body.
+    Respond(u16),
+}
+
+impl Action {
+    /// For a route that cannot be served as it is written. It keeps its match, since the part that failed may
+    /// restrict access, and a wider route must not get its requests.
+    pub const FAIL_CLOSED: Self = Self::Respond(500);
+
+    pub fn to(service: Name) -> Self {
+        Self::Forward(vec![Backend::new(service, 1)])
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Redirect {
+    pub scheme: Option<&'static str>,
+    /// With a host, the request's port is dropped too.
+    pub host: Option<String>,
+    /// Without a port, the request's stays, unless the scheme changes.
+    pub port: Option<u16>,
+    pub path: Option<PathRewrite>,
+    /// One of `STATUSES`.
+    pub status: u16,
+}
+
+impl Redirect {
+    pub const STATUSES: [u16; 5] = [301, 302, 303, 307, 308];
+
+    pub fn default_port(scheme: &str) -> u16 {
+        if scheme == "https" { 443 } else { 80 }
+    }
+}
+
+impl Default for Redirect {
+    fn default() -> Self {
+        Self { scheme: None, host: None, port: None, path: None, status: 301 }
+    }
+}
+
+/// A new path for a redirect or for the backend. The query stays.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum PathRewrite {
+    Full(String),
+    /// Replaces what the route matched, which must not be a regex. A trailing `/` is ignored.
+    Prefix(String),
+}
+
+impl PathRewrite {
+    /// The error says how to fix the path.
+    pub fn checked(self) -> Result<Self, &'static str> {
+        let is_plain = self.text().bytes().all(|byte| byte.is_ascii_graphic() && !b"?#\\".contains(&byte));
+        match self {
+            Self::Prefix(path) if path.is_empty() => Ok(Self::Prefix("/".into())),
+            _ if is_plain && self.text().starts_with('/') => Ok(self),
+            _ => Err(
+                "begin a path with `/`, leave out the query, and percent-encode spaces, `\\` and all that is not ASCII",
+            ),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        let (Self::Full(path) | Self::Prefix(path)) = self;
+        path
+    }
+}

@@ -1,0 +1,152 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use steerway_util::Name;
+use steerway_util::address::{Address, Host};
+
+use super::route::Route;
+use super::tls::UpstreamTls;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Service {
+    pub settings: ServiceSettings,
+    pub endpoints: Arc<[Endpoint]>,
+    /// Explanations for status, such as why the service has no endpoints.
+    pub remarks: Vec<String>,
+}
+
+impl Service {
+    /// With at most this many endpoints, their weights add up to less than 2³².
+    pub const MAX_ENDPOINTS: usize = 1 << 16;
+
+    pub fn dns_names(&self) -> impl Iterator<Item = &Name> {
+        self.endpoints.iter().filter_map(Endpoint::dns_name)
+    }
+}
+
+/// How callers treat a service. `None` leaves the choice to translation, since Envoy and gRPC have different defaults.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ServiceSettings {
+    pub protocol: Protocol,
+    pub balancer: Option<Balancer>,
+    pub connect_timeout: Option<Duration>,
+    /// Limits requests, or connections behind a TCP listener. It replaces `circuit_breaker`.
+    pub max_requests: Option<u32>,
+    pub circuit_breaker: CircuitBreaker,
+    pub outlier_detection: OutlierDetection,
+    pub health_check: Option<Arc<HealthCheck>>,
+    pub tls: Option<Arc<UpstreamTls>>,
+    /// For gRPC clients that dial the service.
+    pub routes: Arc<[Route]>,
+}
+
+/// Envoy's circuit breaker thresholds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CircuitBreaker {
+    pub max_connections: Option<u32>,
+    pub max_pending_requests: Option<u32>,
+    pub max_requests: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Protocol {
+    #[default]
+    Http,
+    Http2,
+    Grpc,
+    Tcp,
+}
+
+impl Protocol {
+    pub const NAMES: &[(&str, Self)] =
+        &[("http", Self::Http), ("http2", Self::Http2), ("grpc", Self::Grpc), ("tcp", Self::Tcp)];
+
+    pub fn is_http2(self) -> bool {
+        matches!(self, Self::Http2 | Self::Grpc)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Balancer {
+    RoundRobin,
+    LeastRequest,
+    /// Hashes the header, or else the caller's address.
+    RingHash {
+        header: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Endpoint {
+    pub address: Address,
+    pub weight: u16,
+    pub zone: Option<Name>,
+    pub priority: u32,
+    pub health: Health,
+    /// A tenant chose the DNS name, so it must not resolve to the caller's own machine.
+    pub is_untrusted: bool,
+    /// The name of the Pod or of the Consul instance.
+    pub instance: Option<Name>,
+    /// The reason for its health.
+    pub remark: Option<Name>,
+}
+
+impl Endpoint {
+    pub fn at(address: Address) -> Self {
+        Self {
+            address,
+            weight: 1,
+            zone: None,
+            priority: 0,
+            health: Health::Healthy,
+            is_untrusted: false,
+            instance: None,
+            remark: None,
+        }
+    }
+
+    pub fn dns_name(&self) -> Option<&Name> {
+        match &self.address.host {
+            Host::Dns(name) => Some(name),
+            Host::Ip(_) => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Health {
+    Healthy,
+    Unhealthy,
+    Draining,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum OutlierDetection {
+    /// Envoy ejects briefly, and gRPC clients not at all.
+    #[default]
+    Default,
+    Off,
+    /// Every error response counts, and gRPC clients eject too.
+    Configured(Arc<Ejection>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ejection {
+    pub consecutive_failures: u32,
+    pub failure_percent: u32,
+    pub interval: Duration,
+    pub ejection_time: Duration,
+    pub max_ejected_percent: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HealthCheck {
+    /// Makes the check an HTTP request. Without a path, gRPC services get gRPC's check, and others a TCP connect.
+    pub path: Option<String>,
+    pub host: Option<String>,
+    pub grpc_service: String,
+    pub interval: Duration,
+    pub timeout: Duration,
+    pub healthy_threshold: u32,
+    pub unhealthy_threshold: u32,
+}

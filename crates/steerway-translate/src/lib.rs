@@ -1,0 +1,10 @@
+//! Resolves the sources' patches into the IR, and translates the IR into xDS resources for each class of node.
+//! This is not public API.
+
+mod node_class;
+pub mod redact;
+pub mod resolve;
+mod xds;
+
+pub use self::node_class::{NodeClass, XdsTransport, is_named_after_service, proxy_of};
+pub use self::xds::{DnsAnswers, Subject, TranslationErrors, Translator};

@@ -1,0 +1,112 @@
+//! A resource in the form that people write it, with nothing secret in it.
+
+use anyhow::{Context, Result};
+use prost::Message;
+use prost_reflect::{
+    DescriptorPool, DynamicMessage, FieldDescriptor, ReflectMessage, SerializeOptions, Value,
+};
+use serde_json::json;
+use steerway_xds::Resource;
+
+use steerway_model::descriptors;
+use steerway_util::text::names_a_credential;
+
+const REDACTED: &str = "[redacted]";
+
+/// The values that were redacted. They are for comparing, and must never be shown.
+type Hidden = Vec<Vec<u8>>;
+
+pub fn to_json(resource: &Resource) -> Result<serde_json::Value> {
+    split(resource).map(|(shown, _)| shown)
+}
+
+pub fn split(resource: &Resource) -> Result<(serde_json::Value, Hidden)> {
+    let mut hidden = Hidden::new();
+    let (pool, url) = (descriptors::pool()?, resource.resource_type().url());
+    let Some(mut message) = decode(pool, url, resource.as_bytes()) else {
+        return Ok((
+            json!({"@type": url, "name": resource.name(), "opaque_bytes": resource.as_bytes().len()}),
+            hidden,
+        ));
+    };
+    prepare(pool, &mut message, false, &mut hidden);
+    let fields = message.serialize_with_options(
+        serde_json::value::Serializer,
+        &SerializeOptions::new().use_proto_field_name(true),
+    );
+    let mut value = json!({"@type": url});
+    if let (Some(all), serde_json::Value::Object(fields)) =
+        (value.as_object_mut(), fields.with_context(|| format!("cannot show {resource:?}"))?)
+    {
+        all.extend(fields);
+    }
+    Ok((value, hidden))
+}
+
+/// Encoded again. Of a type that is not known, nothing can be shown.
+pub fn redacted(resource: &Resource) -> Option<Vec<u8>> {
+    let pool = descriptors::pool().ok()?;
+    let mut message = decode(pool, resource.resource_type().url(), resource.as_bytes())?;
+    prepare(pool, &mut message, false, &mut Vec::new());
+    Some(message.encode_to_vec())
+}
+
+fn decode(pool: &DescriptorPool, url: &str, bytes: &[u8]) -> Option<DynamicMessage> {
+    DynamicMessage::decode(pool.get_message_by_name(url.rsplit('/').next()?)?, bytes).ok()
+}
+
+/// Blanks what Envoy's API marks as sensitive, and makes an `Any` of an unknown type printable.
+fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hidden: &mut Hidden) {
+    if message.descriptor().full_name() != "google.protobuf.Any" {
+        // Nothing marks the secrets in a `TypedStruct`.
+        let has_secret_value = is_about_a_credential(message) || message.descriptor().name() == "TypedStruct";
+        for (field, value) in message.fields_mut() {
+            let is_its_value = has_secret_value && field.number() != 1;
+            prepare_value(pool, value, secret || is_its_value || is_sensitive(pool, &field), hidden);
+        }
+        return;
+    }
+    let field = |number| message.get_field_by_number(number).map(|value| value.into_owned());
+    let (Some(Value::String(url)), Some(Value::Bytes(bytes))) = (field(1), field(2)) else { return };
+    let stand_in = || {
+        let mut typed = DynamicMessage::new(pool.get_message_by_name("xds.type.v3.TypedStruct")?);
+        typed.try_set_field_by_name("type_url", Value::String(url.clone())).ok().map(|()| typed)
+    };
+    if let Some(mut inner) = decode(pool, &url, &bytes).or_else(stand_in) {
+        prepare(pool, &mut inner, secret, hidden);
+        message.set_field_by_number(
+            1,
+            Value::String(format!("type.googleapis.com/{}", inner.descriptor().full_name())),
+        );
+        message.set_field_by_number(2, Value::Bytes(inner.encode_to_vec().into()));
+    }
+}
+
+fn prepare_value(pool: &DescriptorPool, value: &mut Value, secret: bool, hidden: &mut Hidden) {
+    match value {
+        Value::Message(message) => prepare(pool, message, secret, hidden),
+        Value::List(items) => items.iter_mut().for_each(|item| prepare_value(pool, item, secret, hidden)),
+        Value::Map(entries) => {
+            entries.values_mut().for_each(|item| prepare_value(pool, item, secret, hidden))
+        }
+        // A key may also sit in a field that is meant for certificates.
+        Value::String(text) if secret || text.contains("PRIVATE KEY") => {
+            hidden.push(std::mem::replace(text, REDACTED.into()).into())
+        }
+        Value::Bytes(bytes) if secret || String::from_utf8_lossy(bytes).contains("PRIVATE KEY") => {
+            hidden.push(std::mem::replace(bytes, REDACTED.into()).into())
+        }
+        _ => {}
+    }
+}
+
+/// Each of these has the name in its first field.
+fn is_about_a_credential(message: &DynamicMessage) -> bool {
+    matches!(message.descriptor().name(), "HeaderValue" | "HeaderMatcher" | "QueryParameterMatcher")
+        && message.get_field_by_number(1).is_some_and(|name| name.as_str().is_some_and(names_a_credential))
+}
+
+fn is_sensitive(pool: &DescriptorPool, field: &FieldDescriptor) -> bool {
+    pool.get_extension_by_name("udpa.annotations.sensitive")
+        .is_some_and(|mark| field.options().has_extension(&mark))
+}

@@ -1,0 +1,105 @@
+//! The last changes, in words.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Instant;
+
+use steerway_model::{Endpoint, Health, Name, Proxy, Service};
+
+const OF_EACH: usize = 5;
+const OF_ALL: usize = 100;
+/// More endpoints than this are counted, not named.
+const NAMED: usize = 3;
+
+#[derive(Debug, Clone)]
+pub struct PastChange {
+    pub name: Name,
+    pub at: Instant,
+    pub what: Arc<str>,
+}
+
+/// Newest first. What is removed keeps only its place among the last of all.
+#[derive(Debug, Default)]
+pub struct History {
+    of_each: HashMap<Name, VecDeque<PastChange>>,
+    pub of_all: VecDeque<PastChange>,
+}
+
+impl History {
+    pub fn of(&self, name: &str) -> Vec<PastChange> {
+        match self.of_each.get(name) {
+            Some(entries) => entries.iter().cloned().collect(),
+            None => self.of_all.iter().filter(|entry| &*entry.name == name).cloned().collect(),
+        }
+    }
+
+    pub(super) fn record<T: Described>(&mut self, name: &Name, old: Option<&T>, new: Option<&T>) {
+        let what = match (old, new) {
+            (Some(old), Some(new)) => new.change_from(old),
+            (None, _) => "added".into(),
+            (_, None) => "removed".into(),
+        };
+        let entry = PastChange { name: name.clone(), at: Instant::now(), what: what.into() };
+        let push = |entries: &mut VecDeque<PastChange>, kept: usize| {
+            entries.truncate(kept - 1);
+            entries.push_front(entry.clone());
+        };
+        push(&mut self.of_all, OF_ALL);
+        match new {
+            Some(_) => push(self.of_each.entry(name.clone()).or_default(), OF_EACH),
+            None => drop(self.of_each.remove(name)),
+        }
+    }
+}
+
+pub(super) trait Described {
+    fn change_from(&self, old: &Self) -> String;
+}
+
+impl Described for Proxy {
+    fn change_from(&self, old: &Self) -> String {
+        let parts = [
+            (self.listeners != old.listeners, "listeners or routes"),
+            (self.resources != old.resources, "raw resources"),
+            (self.identities != old.identities, "identities"),
+            (self.upstream_tls != old.upstream_tls, "TLS to backends"),
+        ];
+        let changed: Vec<_> =
+            parts.into_iter().filter_map(|(differs, part)| differs.then_some(part)).collect();
+        format!("{} changed", changed.join(" and "))
+    }
+}
+
+impl Described for Service {
+    fn change_from(&self, old: &Self) -> String {
+        let mut before: HashMap<_, _> =
+            old.endpoints.iter().map(|endpoint| (&endpoint.address, endpoint)).collect();
+        let mut groups: [(&str, Vec<&Endpoint>); 6] =
+            ["added", "now healthy", "now unhealthy", "now draining", "changed", "removed"]
+                .map(|verb| (verb, Vec::new()));
+        for endpoint in self.endpoints.iter() {
+            let group = match (before.remove(&endpoint.address), endpoint.health) {
+                (None, _) => 0,
+                (Some(earlier), _) if earlier == endpoint => continue,
+                (Some(earlier), health) if earlier.health == health => 4,
+                (_, Health::Healthy) => 1,
+                (_, Health::Unhealthy) => 2,
+                (_, Health::Draining) => 3,
+            };
+            groups[group].1.push(endpoint);
+        }
+        groups[5].1.extend(old.endpoints.iter().filter(|endpoint| before.contains_key(&endpoint.address)));
+        let told = groups.iter().filter_map(|(verb, endpoints)| match endpoints.len() {
+            0 => None,
+            1..=NAMED => {
+                let addresses: Vec<_> =
+                    endpoints.iter().map(|endpoint| endpoint.address.to_string()).collect();
+                Some(format!("{} {verb}", addresses.join(", ")))
+            }
+            count => Some(format!("{count} endpoints {verb}")),
+        });
+        let told: Vec<_> =
+            told.chain((self.settings != old.settings).then(|| "settings changed".into())).collect();
+        if told.is_empty() { "changed, with the same endpoints and settings".into() } else { told.join("; ") }
+    }
+}

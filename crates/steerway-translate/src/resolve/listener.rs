@@ -1,0 +1,153 @@
+//! Merges the patches of one listener, applies inheritance to their routes, and groups those into virtual hosts.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use steerway_model::source::SourceKind;
+use steerway_model::{
+    FilterChain, Listener, ListenerPatch, Name, Policies, Route, RouteList, RouteTable, VirtualHost,
+    resource_names, routes_by_host,
+};
+
+use super::conflict::{Conflict, ListenerClaim};
+
+/// One of the patches on a listener's address.
+#[derive(Clone, Copy)]
+pub(super) struct ListenerPart<'a> {
+    pub(super) source: &'static SourceKind,
+    pub(super) patch: &'a ListenerPatch,
+    pub(super) proxy_policies: &'a Policies,
+}
+
+impl ListenerPart<'_> {
+    pub(super) fn claim(&self) -> ListenerClaim {
+        ListenerClaim { source: self.source, address: self.patch.address }
+    }
+}
+
+/// `parts` are in order of precedence, and there is at least one.
+pub(super) fn resolve_listener<'a>(
+    proxy: &str,
+    parts: &[ListenerPart<'a>],
+    tables: &mut RouteTables<'a>,
+    conflicts: &mut Vec<Conflict>,
+) -> Listener {
+    let mut chains = Vec::new();
+    let mut by_server_name = HashMap::new();
+    let mut by_label: HashMap<Option<&Name>, Vec<InheritingList<'a>>> = HashMap::new();
+    for part in parts {
+        let ListenerPatch {
+            origin: _,
+            address: _,
+            inspects_tls: _,
+            is_exclusive: _,
+            filter_chains,
+            policies,
+        } = part.patch;
+        let mut inherited = policies.clone();
+        inherited.inherit(part.proxy_policies);
+        for chain in filter_chains {
+            match by_server_name.entry(&chain.server_name) {
+                Entry::Vacant(slot) => {
+                    slot.insert((part, chain));
+                    chains.push(chain);
+                }
+                Entry::Occupied(first) if !can_share(first.get().1, chain) => {
+                    let filter_chain = Some(chain.server_name.clone());
+                    conflicts.push(Conflict {
+                        winner: first.get().0.claim(),
+                        loser: part.claim(),
+                        filter_chain,
+                    });
+                    continue;
+                }
+                Entry::Occupied(_) => {}
+            }
+            if let Some(list) = chain.routes() {
+                let lists = by_label.entry(list.label.as_ref()).or_default();
+                let list = InheritingList { list, inherited: inherited.clone() };
+                if !lists.contains(&list) {
+                    lists.push(list);
+                }
+            }
+        }
+    }
+    let by_label: HashMap<_, _> =
+        by_label.into_iter().map(|(label, lists)| (label, tables.get(lists))).collect();
+    let table_of = |list: &Arc<RouteList>| by_label.get(&list.label.as_ref()).cloned().unwrap_or_default();
+    let first = parts[0].patch;
+    Listener {
+        name: resource_names::listener(proxy, first.address),
+        origin: first.origin.clone(),
+        address: first.address,
+        inspects_tls: first.inspects_tls,
+        filter_chains: chains.into_iter().map(|chain| chain.map_routes(table_of)).collect(),
+    }
+}
+
+/// Two chains for one server name become one if both add routes to the same table, behind the same TLS.
+fn can_share(first: &FilterChain<RouteList>, later: &FilterChain<RouteList>) -> bool {
+    let labels = first.routes().zip(later.routes());
+    first.tls == later.tls && labels.is_some_and(|(first, later)| first.label == later.label)
+}
+
+/// A patch's routes, and the policies that they inherit.
+struct InheritingList<'a> {
+    list: &'a Arc<RouteList>,
+    inherited: Policies,
+}
+
+impl PartialEq for InheritingList<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.list, other.list) && self.inherited == other.inherited
+    }
+}
+
+impl InheritingList<'_> {
+    fn routes(&self) -> impl Iterator<Item = Arc<Route>> {
+        self.list.routes.iter().cloned().map(|mut route| {
+            if !self.inherited.is_empty() {
+                Arc::make_mut(&mut route).policies.inherit(&self.inherited);
+            }
+            route
+        })
+    }
+}
+
+/// The tables of one proxy. Listeners that have the same lists, as for IPv4 and IPv6, share a table.
+#[derive(Default)]
+pub(super) struct RouteTables<'a> {
+    by_first_list: HashMap<*const RouteList, (Vec<InheritingList<'a>>, Arc<RouteTable>)>,
+}
+
+impl<'a> RouteTables<'a> {
+    fn get(&mut self, lists: Vec<InheritingList<'a>>) -> Arc<RouteTable> {
+        let Some(first) = lists.first().map(|first| first.list) else { return Arc::default() };
+        if let Some((known, table)) = self.by_first_list.get(&Arc::as_ptr(first))
+            && *known == lists
+        {
+            return table.clone();
+        }
+        let routes: Vec<_> = lists.iter().flat_map(InheritingList::routes).collect();
+        let table = Arc::new(RouteTable {
+            label: first.label.clone(),
+            virtual_hosts: virtual_hosts(&routes),
+            routes,
+        });
+        self.by_first_list.insert(Arc::as_ptr(first), (lists, table.clone()));
+        table
+    }
+}
+
+fn virtual_hosts(routes: &[Arc<Route>]) -> Vec<VirtualHost> {
+    let mut domains_by_routes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (host, indices) in routes_by_host(routes) {
+        domains_by_routes.entry(indices).or_default().push(host.map_or("*", |host| &host.0).to_owned());
+    }
+    let virtual_host = |(indices, domains): (Vec<usize>, _)| VirtualHost {
+        domains,
+        routes: indices.into_iter().map(|index| routes[index].clone()).collect(),
+    };
+    domains_by_routes.into_iter().map(virtual_host).collect()
+}

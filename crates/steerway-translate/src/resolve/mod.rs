@@ -1,0 +1,16 @@
+//! The one step from the patches of all sources to the IR.
+
+mod conflict;
+mod history;
+mod listener;
+mod patches;
+mod proxy;
+mod resolver;
+mod service;
+#[cfg(test)]
+mod tests;
+
+pub use self::conflict::Conflict;
+pub use self::history::{History, PastChange};
+pub use self::patches::Sourced;
+pub use self::resolver::Resolver;

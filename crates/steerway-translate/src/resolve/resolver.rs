@@ -1,0 +1,217 @@
+//! Holds the patches and the IR. Only the names that an update has touched are resolved again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use imbl::OrdMap;
+use steerway_model::source::{EnabledSources, SourceKind};
+use steerway_model::{Changes, Name, Proxy, ProxyPatch, RawResource, Service, ServicePatch, Update};
+
+use super::conflict::Conflict;
+use super::history::{Described, History};
+use super::patches::{Patches, Sourced};
+use super::proxy::resolve_proxy;
+use super::service::{ServicePatches, paired_with};
+
+#[derive(Debug, Default)]
+pub struct Resolver {
+    sources: EnabledSources,
+    service_patches: Patches<ServicePatch>,
+    proxy_patches: Patches<ProxyPatch>,
+    /// By source.
+    shared_resources: BTreeMap<&'static str, Vec<RawResource>>,
+    /// Each service, with one that lists it in its `failover`.
+    failovers: BTreeSet<(Name, Name)>,
+    /// See `ServicePatches::spellings`.
+    spellings: BTreeSet<(Name, Name)>,
+    /// The services that an override names, and that the source which owns the name does not have.
+    missing: BTreeSet<Name>,
+    conflicts: BTreeMap<Name, Vec<Conflict>>,
+    /// Persistent maps: a reader takes a copy, which costs nothing, and holds no lock.
+    services: OrdMap<Name, Arc<Service>>,
+    proxies: OrdMap<Name, Arc<Proxy>>,
+    /// `None` until the first state has been resolved.
+    history: Option<History>,
+}
+
+impl Resolver {
+    pub fn new(sources: EnabledSources) -> Self {
+        Self { sources, ..Self::default() }
+    }
+
+    /// Stores a source's patches. The IR changes with the next `resolve`.
+    pub fn apply(&mut self, source: &'static SourceKind, update: Update) {
+        let Update { services, proxies, shared_resources } = update;
+        if source.is_override {
+            self.index_spellings(&services);
+        }
+        for (name, patch) in services {
+            let new_members = patch.as_ref().and_then(|patch| patch.failover.clone());
+            let old = self.service_patches.set(source, name.clone(), patch);
+            for member in old.iter().flat_map(|old| &old.failover).flat_map(|members| members.iter()) {
+                self.failovers.remove(&(member.clone(), name.clone()));
+            }
+            for member in new_members.iter().flat_map(|members| members.iter()) {
+                self.failovers.insert((member.clone(), name.clone()));
+            }
+        }
+        for (name, patch) in proxies {
+            self.proxy_patches.set(source, name, patch);
+        }
+        if let Some(resources) = shared_resources {
+            self.shared_resources.insert(source.name, resources);
+            self.proxy_patches.dirty.extend(self.proxies.keys().cloned());
+        }
+    }
+
+    /// An override also holds for the other names of the same parent, so those are resolved again.
+    fn index_spellings(&mut self, overrides: &[(Name, Option<Arc<ServicePatch>>)]) {
+        let parent_of = |name: &Name| self.sources.iter().find_map(|kind| (kind.parent_name)(name));
+        let mut parents = BTreeSet::new();
+        for (name, patch) in overrides {
+            let Some(parent) = parent_of(name) else { continue };
+            parents.insert(parent);
+            let pair = (name.to_ascii_lowercase().into(), name.clone());
+            if patch.is_some() {
+                self.spellings.insert(pair);
+            } else {
+                self.spellings.remove(&pair);
+            }
+        }
+        if !parents.is_empty() {
+            let is_affected = |name: &&Name| parent_of(name).is_some_and(|parent| parents.contains(&parent));
+            let affected: Vec<_> = self.service_patches.names().filter(is_affected).cloned().collect();
+            self.service_patches.dirty.extend(affected);
+        }
+    }
+
+    /// Brings the IR up to date, and returns what differs. A change of origins alone is no difference.
+    pub fn resolve(&mut self) -> Changes {
+        let changes = Changes { services: self.resolve_services(), proxies: self.resolve_proxies() };
+        self.history.get_or_insert_default();
+        changes
+    }
+
+    fn resolve_services(&mut self) -> Vec<(Name, Option<Arc<Service>>)> {
+        let mut dirty = std::mem::take(&mut self.service_patches.dirty);
+        dirty.iter().for_each(|name| self.note_if_missing(name));
+        let users: Vec<_> =
+            dirty.iter().flat_map(|member| paired_with(&self.failovers, member)).cloned().collect();
+        dirty.extend(users);
+        let patches = ServicePatches { patches: &self.service_patches, spellings: &self.spellings };
+        let resolve = |name: Name| {
+            let service = patches.resolve(&name);
+            replace(&mut self.services, name, service, &mut self.history)
+        };
+        dirty.into_iter().filter_map(resolve).collect()
+    }
+
+    fn note_if_missing(&mut self, name: &Name) {
+        let needs_base = self.service_patches.override_of(name).is_some_and(|patch| !patch.has_endpoints());
+        let owner = if needs_base && !self.is_provided(name) { self.sources.owner_of(name) } else { None };
+        match owner {
+            Some(owner) if self.missing.insert(name.clone()) => tracing::warn!(
+                service = &**name,
+                "the files name a service that {} does not have; it is empty until it appears",
+                owner.title
+            ),
+            Some(_) => {}
+            None => _ = self.missing.remove(name),
+        }
+    }
+
+    fn resolve_proxies(&mut self) -> Vec<(Name, Option<Arc<Proxy>>)> {
+        let dirty = std::mem::take(&mut self.proxy_patches.dirty);
+        if dirty.is_empty() {
+            return Vec::new();
+        }
+        let shared: Vec<_> = self.shared_resources.values().flatten().cloned().collect();
+        let mut changed = Vec::new();
+        for name in dirty {
+            let (proxy, conflicts) = match self.proxy_patches.of(&name) {
+                [] => (None, Vec::new()),
+                patches => {
+                    let (proxy, conflicts) = resolve_proxy(&name, patches, &shared);
+                    (Some(proxy), conflicts)
+                }
+            };
+            self.set_conflicts(&name, conflicts);
+            changed.extend(replace(&mut self.proxies, name, proxy, &mut self.history));
+        }
+        changed
+    }
+
+    fn set_conflicts(&mut self, proxy: &Name, conflicts: Vec<Conflict>) {
+        let logged: Vec<_> = self.conflicts.remove(proxy).iter().flatten().map(Conflict::to_string).collect();
+        for conflict in
+            conflicts.iter().map(Conflict::to_string).filter(|conflict| !logged.contains(conflict))
+        {
+            tracing::warn!(proxy = &**proxy, "{conflict}");
+        }
+        if !conflicts.is_empty() {
+            self.conflicts.insert(proxy.clone(), conflicts);
+        }
+    }
+
+    pub fn sources(&self) -> &EnabledSources {
+        &self.sources
+    }
+
+    pub fn services(&self) -> &OrdMap<Name, Arc<Service>> {
+        &self.services
+    }
+
+    pub fn proxies(&self) -> &OrdMap<Name, Arc<Proxy>> {
+        &self.proxies
+    }
+
+    /// In order of precedence.
+    pub fn service_patches(&self, name: &str) -> &[Sourced<ServicePatch>] {
+        self.service_patches.of(name)
+    }
+
+    /// In order of precedence.
+    pub fn proxy_patches(&self, name: &str) -> &[Sourced<ProxyPatch>] {
+        self.proxy_patches.of(name)
+    }
+
+    /// Whether the source that owns the name has this service.
+    pub fn is_provided(&self, service: &str) -> bool {
+        self.service_patches.base_of(service).is_some()
+    }
+
+    /// The source that lacks a service which an override names.
+    pub fn missing_from(&self, service: &str) -> Option<&'static SourceKind> {
+        if self.missing.contains(service) { self.sources.owner_of(service) } else { None }
+    }
+
+    /// Each with its proxy.
+    pub fn conflicts(&self) -> impl Iterator<Item = (&Name, &Conflict)> {
+        self.conflicts.iter().flat_map(|(proxy, all)| all.iter().map(move |conflict| (proxy, conflict)))
+    }
+
+    pub fn history(&self) -> Option<&History> {
+        self.history.as_ref()
+    }
+}
+
+/// Returns the change, if there is one. An equal value is stored too, since its origins may have moved.
+fn replace<T: Eq + Described>(
+    all: &mut OrdMap<Name, Arc<T>>,
+    name: Name,
+    new: Option<T>,
+    history: &mut Option<History>,
+) -> Option<(Name, Option<Arc<T>>)> {
+    let new = new.map(Arc::new);
+    let old = match &new {
+        Some(new) => all.insert(name.clone(), new.clone()),
+        None => all.remove(&name),
+    };
+    if old == new {
+        return None;
+    }
+    if let Some(history) = history {
+        history.record(&name, old.as_deref(), new.as_deref());
+    }
+    Some((name, new))
+}

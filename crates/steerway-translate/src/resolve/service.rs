@@ -1,0 +1,147 @@
+//! Merges the patches of one service. An override wins key by key.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use steerway_model::{Endpoint, Health, Name, Service, ServicePatch, ServiceSettings};
+
+use super::patches::Patches;
+
+/// For each service of a failover, so that together they stay within Envoy's 128.
+const PRIORITIES_PER_SERVICE: usize = 16;
+
+pub(super) struct ServicePatches<'a> {
+    pub(super) patches: &'a Patches<ServicePatch>,
+    /// Each overridden name that has a `SourceKind::parent_name`, after its lower case.
+    pub(super) spellings: &'a BTreeSet<(Name, Name)>,
+}
+
+impl ServicePatches<'_> {
+    pub(super) fn resolve(&self, name: &Name) -> Option<Service> {
+        let Some(own) = self.patches.override_of(name) else { return self.base(name).map(into_service) };
+        let base = match (&own.failover, &own.endpoints) {
+            (Some(members), _) => Some(self.failover(members, own.tls.is_some())),
+            (None, Some(_)) => None,
+            (None, None) => self.base(name),
+        };
+        Some(into_service(overlay(own.clone(), base.unwrap_or_default())))
+    }
+
+    /// The owner's patch, with the TLS and the protocol that overrides give the same endpoints under another
+    /// name: the same name in another letter case, or else its parent.
+    fn base(&self, name: &Name) -> Option<ServicePatch> {
+        let base = self.patches.base_of(name)?;
+        let mut patch = ServicePatch::clone(&base.patch);
+        let Some(parent) = (base.source.parent_name)(name) else { return Some(patch) };
+        for lower in [parent, name.to_ascii_lowercase().into()] {
+            for other in
+                paired_with(self.spellings, &lower).filter_map(|other| self.patches.override_of(other))
+            {
+                patch.tls = other.tls.clone().or(patch.tls);
+                patch.protocol = other.protocol.or(patch.protocol);
+            }
+        }
+        Some(patch)
+    }
+
+    /// Unhealthy endpoints are left out, or Envoy would spill over while others of their priority still work.
+    fn failover(&self, names: &[Name], has_own_tls: bool) -> ServicePatch {
+        let members: Vec<_> = names.iter().filter_map(|name| Some((name, self.resolve(name)?))).collect();
+        let is_healthy = |endpoint: &&Endpoint| endpoint.health == Health::Healthy;
+        let first_healthy =
+            members.iter().find(|(_, member)| member.endpoints.iter().any(|one| is_healthy(&one)));
+        let mut patch = match first_healthy.or(members.first()) {
+            Some((_, Service { settings, .. })) => ServicePatch {
+                protocol: Some(settings.protocol),
+                max_requests: settings.max_requests,
+                circuit_breaker: Some(settings.circuit_breaker),
+                tls: settings.tls.clone(),
+                ..ServicePatch::default()
+            },
+            None => ServicePatch::default(),
+        };
+        let mut endpoints = Vec::new();
+        for (index, (name, member)) in members.iter().enumerate() {
+            if member.settings.tls.is_some() && patch.tls.is_none() && !has_own_tls {
+                patch.remarks.push(format!(
+                    "{name} needs TLS, so it is left out while a service without has endpoints"
+                ));
+                continue;
+            }
+            let priorities: BTreeSet<_> = member.endpoints.iter().map(|endpoint| endpoint.priority).collect();
+            endpoints.extend(member.endpoints.iter().filter(is_healthy).map(|endpoint| {
+                let rank = priorities.range(..endpoint.priority).take(PRIORITIES_PER_SERVICE - 1).count();
+                Endpoint { priority: (index * PRIORITIES_PER_SERVICE + rank) as u32, ..endpoint.clone() }
+            }));
+        }
+        patch.endpoints = Some(endpoints.into());
+        patch.remarks.push(format!("it has the working endpoints of {}, in this order", names.join(", ")));
+        patch
+    }
+}
+
+/// The second names of the pairs that begin with `first`.
+pub(super) fn paired_with<'a>(
+    pairs: &'a BTreeSet<(Name, Name)>,
+    first: &'a Name,
+) -> impl Iterator<Item = &'a Name> {
+    let from_first = pairs.range((first.clone(), Name::default())..);
+    from_first.take_while(move |(own, _)| own == first).map(|(_, second)| second)
+}
+
+fn overlay(top: ServicePatch, base: ServicePatch) -> ServicePatch {
+    ServicePatch {
+        origin: top.origin,
+        endpoints: top.endpoints.or(base.endpoints),
+        failover: top.failover.or(base.failover),
+        zone: top.zone.or(base.zone),
+        protocol: top.protocol.or(base.protocol),
+        balancer: top.balancer.or(base.balancer),
+        connect_timeout: top.connect_timeout.or(base.connect_timeout),
+        max_requests: top.max_requests.or(base.max_requests),
+        circuit_breaker: top.circuit_breaker.or(base.circuit_breaker),
+        outlier_detection: top.outlier_detection.or(base.outlier_detection),
+        health_check: top.health_check.or(base.health_check),
+        tls: top.tls.or(base.tls),
+        routes: top.routes.or(base.routes),
+        remarks: [base.remarks, top.remarks].concat(),
+    }
+}
+
+/// Fills in the defaults. The patch is taken apart without `..`, so that a new field cannot be dropped silently.
+fn into_service(patch: ServicePatch) -> Service {
+    let ServicePatch {
+        origin: _,
+        endpoints,
+        failover: _,
+        zone,
+        protocol,
+        balancer,
+        connect_timeout,
+        max_requests,
+        circuit_breaker,
+        outlier_detection,
+        health_check,
+        tls,
+        routes,
+        remarks,
+    } = patch;
+    let mut endpoints = endpoints.unwrap_or_default();
+    if let Some(zone) = zone {
+        for endpoint in Arc::make_mut(&mut endpoints) {
+            endpoint.zone.get_or_insert_with(|| zone.clone());
+        }
+    }
+    let settings = ServiceSettings {
+        protocol: protocol.unwrap_or_default(),
+        balancer,
+        connect_timeout,
+        max_requests,
+        circuit_breaker: circuit_breaker.unwrap_or_default(),
+        outlier_detection: outlier_detection.unwrap_or_default(),
+        health_check,
+        tls,
+        routes: routes.unwrap_or_default(),
+    };
+    Service { settings, endpoints, remarks }
+}

@@ -1,0 +1,93 @@
+//! A service's cluster, for Envoy and for gRPC.
+
+mod balancing;
+mod connections;
+mod health_check;
+mod outliers;
+mod spec;
+
+use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster};
+use envoy_types::pb::envoy::r#type::v3::Percent;
+
+pub(super) use self::spec::ClusterSpec;
+use super::config_source::config_source;
+use super::tls;
+use crate::node_class::XdsTransport;
+use steerway_model::resource_names::{self, MIRROR_SUFFIX};
+use steerway_model::{OutlierDetection, Service, Traffic};
+use steerway_policy::proto::{duration, seconds, uint};
+
+/// gRPC's own default (gRFC A32).
+const GRPC_MAX_REQUESTS: u32 = 1024;
+
+/// Envoy takes a cluster's label from a statistic's name up to the first dot, and the rest as the metric's name.
+fn stat_name(cluster: &str) -> String {
+    cluster.replace(MIRROR_SUFFIX, "/mirror").replace(['.', ':'], "_")
+}
+
+fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
+    Cluster {
+        name,
+        cluster_discovery_type: Some(cluster::ClusterDiscoveryType::Type(cluster::DiscoveryType::Eds.into())),
+        eds_cluster_config: Some(endpoints),
+        ..Default::default()
+    }
+}
+
+pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Cluster {
+    let &ClusterSpec { cluster, settings, topology } = spec;
+    let (service, upstream, traffic) = (&**cluster.service, cluster.upstream, cluster.traffic);
+    let name = resource_names::cluster(cluster);
+    let mut endpoints = cluster::EdsClusterConfig {
+        eds_config: config_source(transport),
+        service_name: if name == service { String::new() } else { service.into() },
+    };
+    // A replica that cannot resolve a name has no endpoints to send after a change of the cluster. On ADS,
+    // Envoy then ends the warming with those that it had.
+    if let Some(source) =
+        endpoints.eds_config.as_mut().filter(|_| topology.has_dns_names && transport == XdsTransport::Ads)
+    {
+        source.initial_fetch_timeout = seconds(10);
+    }
+    // A mirror that cannot be reached gets nothing, so that no request waits for its connection.
+    let is_plain_mirror =
+        traffic == Traffic::Mirrored && settings.outlier_detection == OutlierDetection::Default;
+    let may_panic = outliers::relies_on_panic(settings) && !is_plain_mirror;
+    let mut cluster = Cluster {
+        alt_stat_name: stat_name(&name),
+        common_lb_config: Some(cluster::CommonLbConfig {
+            healthy_panic_threshold: Some(Percent { value: if may_panic { 1.0 } else { 0.0 } }),
+            // Or a new endpoint would stay unused for a second after it has passed its health check.
+            update_merge_window: duration(std::time::Duration::ZERO),
+            ..Default::default()
+        }),
+        outlier_detection: outliers::for_envoy(spec),
+        health_checks: (settings.health_check.iter())
+            .map(|check| health_check::for_envoy(check, service, settings.protocol, upstream))
+            .collect(),
+        // Or a removed endpoint would be used for as long as it passes its checks.
+        ignore_health_on_host_removal: true,
+        transport_socket: (settings.tls.as_ref())
+            .map(|backend| tls::envoy_to_backend(service, backend, settings.protocol, transport)),
+        ..common(name, endpoints)
+    };
+    balancing::apply_for_envoy(settings.balancer.as_ref(), &mut cluster);
+    connections::apply(settings, traffic, &mut cluster);
+    cluster
+}
+
+pub(super) fn for_grpc(name: &str, service: &Service) -> Cluster {
+    let settings = &service.settings;
+    let max_requests =
+        uint(settings.max_requests.or(settings.circuit_breaker.max_requests).unwrap_or(GRPC_MAX_REQUESTS));
+    let thresholds = vec![api::circuit_breakers::Thresholds { max_requests, ..Default::default() }];
+    let endpoints =
+        cluster::EdsClusterConfig { eds_config: config_source(XdsTransport::Ads), ..Default::default() };
+    Cluster {
+        circuit_breakers: Some(api::CircuitBreakers { thresholds, ..Default::default() }),
+        load_balancing_policy: Some(balancing::for_grpc(service)),
+        outlier_detection: outliers::for_grpc(&settings.outlier_detection),
+        transport_socket: settings.tls.as_deref().map(tls::grpc_to_backend),
+        ..common(name.into(), endpoints)
+    }
+}

@@ -1,0 +1,68 @@
+//! Keeps an error in translating one service or proxy from all the others.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use steerway_server::{Batch, InvalidResource, internal};
+
+use steerway_model::Name;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Service(Name),
+    Proxy(Name),
+}
+
+impl Subject {
+    /// Its kind and its name.
+    pub fn parts(&self) -> (&'static str, &Name) {
+        match self {
+            Self::Service(name) => ("service", name),
+            Self::Proxy(name) => ("proxy", name),
+        }
+    }
+}
+
+pub type TranslationErrors = BTreeMap<Subject, String>;
+
+pub(super) struct Output {
+    batch: Batch,
+    errors: TranslationErrors,
+}
+
+impl Output {
+    pub(super) fn new(errors: TranslationErrors) -> Self {
+        Self { batch: Batch::new(), errors }
+    }
+
+    pub(super) fn clear_error(&mut self, subject: &Subject) {
+        self.errors.remove(subject);
+    }
+
+    /// Takes all that `translate` writes, or nothing. Returns whether it succeeded.
+    pub(super) fn attempt(
+        &mut self,
+        subject: Subject,
+        translate: impl FnOnce(&mut Batch) -> Result<(), InvalidResource>,
+    ) -> bool {
+        let mut own = Batch::new();
+        // What `translate` changes is dropped if it fails, so a panic leaves nothing half done.
+        let cause = match catch_unwind(AssertUnwindSafe(|| translate(&mut own))) {
+            Ok(Ok(())) => {
+                internal::append(&mut self.batch, own);
+                return true;
+            }
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the translation panicked".into(),
+        };
+        let (kind, name) = subject.parts();
+        tracing::error!(name = &**name, cause, "a {kind} cannot be translated, so its last good state stays");
+        self.errors.insert(subject, cause);
+        false
+    }
+
+    pub(super) fn finish(self, errors: &mut TranslationErrors) -> Batch {
+        *errors = self.errors;
+        self.batch
+    }
+}

@@ -1,0 +1,134 @@
+//! What Envoy has no setting for, as two scripts of its Lua filter, and what those read of the routes.
+//!
+//! The scripts travel with the route table. In the listener, each filter chain would hold an interpreter for each
+//! worker, and a new release of a script would drain every connection.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use envoy_types::pb::envoy::config::core::v3::{self as core, Metadata};
+use envoy_types::pb::envoy::extensions::common::matching::v3::ExtensionWithMatcher;
+use envoy_types::pb::envoy::extensions::filters::common::matcher::action::v3::SkipFilter;
+use envoy_types::pb::envoy::extensions::filters::http::lua::v3::{Lua, LuaPerRoute, lua_per_route::Override};
+use envoy_types::pb::envoy::r#type::matcher::v3::HttpRequestHeaderMatchInput;
+use envoy_types::pb::google::protobuf::{Any, BoolValue, Struct, Value, value::Kind};
+use envoy_types::pb::xds::core::v3::TypedExtensionConfig;
+use envoy_types::pb::xds::r#type::matcher::v3::{
+    Matcher, StringMatcher, matcher, string_matcher::MatchPattern,
+};
+
+use super::services::ServiceView;
+use steerway_model::{PathMatch, Route};
+use steerway_policy::proto::{any, inline};
+use steerway_policy::retry::ATTEMPT_FILTER;
+
+/// The name of the filter, which is also the key of its metadata.
+pub(super) const REQUEST: &str = "steerway.request";
+
+/// It runs nothing until a route table gives it a script.
+pub(super) fn filter() -> Lua {
+    Lua { clear_route_cache: Some(BoolValue { value: false }), ..Default::default() }
+}
+
+/// The filter of `attempt.lua`, which is skipped unless the last attempt timed out.
+pub(super) fn filter_after_timeout() -> ExtensionWithMatcher {
+    use matcher::matcher_list::{FieldMatcher, Predicate, predicate};
+
+    let extension =
+        |name: &str, config| Some(TypedExtensionConfig { name: name.into(), typed_config: Some(config) });
+    let header = HttpRequestHeaderMatchInput { header_name: "x-envoy-is-timeout-retry".into() };
+    let is_true =
+        StringMatcher { match_pattern: Some(MatchPattern::Exact("true".into())), ignore_case: false };
+    let timed_out = predicate::MatchType::SinglePredicate(predicate::SinglePredicate {
+        input: extension("header", any(&header)),
+        matcher: Some(predicate::single_predicate::Matcher::ValueMatch(is_true)),
+    });
+    let did_not = predicate::MatchType::NotMatcher(Box::new(Predicate { match_type: Some(timed_out) }));
+    let skip = extension("skip", any(&SkipFilter {})).map(matcher::on_match::OnMatch::Action);
+    let matchers = vec![FieldMatcher {
+        predicate: Some(Predicate { match_type: Some(did_not) }),
+        on_match: Some(matcher::OnMatch { on_match: skip, ..Default::default() }),
+    }];
+    let matcher_type = Some(matcher::MatcherType::MatcherList(matcher::MatcherList { matchers }));
+    ExtensionWithMatcher {
+        xds_matcher: Some(Matcher { matcher_type, ..Default::default() }),
+        extension_config: Some(core::TypedExtensionConfig {
+            name: ATTEMPT_FILTER.into(),
+            typed_config: Some(any(&filter())),
+        }),
+        ..Default::default()
+    }
+}
+
+pub(super) fn scripts<'a>(routes: &'a [Arc<Route>], services: ServiceView<'a>) -> HashMap<String, Any> {
+    let script = |name: &str, source: &str| {
+        // Comments would be a third of a small route table.
+        let lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"));
+        (name.into(), per_route(inline(&lines.collect::<Vec<_>>().join("\n")).map(Override::SourceCode)))
+    };
+    let has_punctuation =
+        |name: &str| name.contains(|c: char| !c.is_ascii_alphanumeric() && !":-".contains(c));
+    let checks_all = routes.iter().flat_map(|route| header_names(route, services)).any(has_punctuation);
+    let request = include_str!("request.lua")
+        .replace("CHECKS_EVERY_HEADER = false", &format!("CHECKS_EVERY_HEADER = {checks_all}"));
+    [script(REQUEST, &request), script(ATTEMPT_FILTER, include_str!("attempt.lua"))].into()
+}
+
+fn per_route(r#override: Option<Override>) -> Any {
+    any(&LuaPerRoute { r#override, ..Default::default() })
+}
+
+/// For a redirect whose URL names no port.
+pub(super) fn drop_port() -> Option<Metadata> {
+    metadata([("drop_port".into(), Kind::BoolValue(true))])
+}
+
+/// Each header that the routes match on or change, under its name with `-` for all punctuation, with the spellings
+/// that they use. The key `:regex` says that a route matches its path by a regex.
+pub(super) fn host_metadata<'a>(routes: &'a [Arc<Route>], services: ServiceView<'a>) -> Option<Metadata> {
+    let by_dashed_name = |names: &mut dyn Iterator<Item = &'a str>| {
+        let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+        for name in names.filter(|name| !name.starts_with(':')) {
+            spellings
+                .entry(name.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+                .or_default()
+                .insert(name);
+        }
+        spellings.retain(|dashed, _| dashed.contains('-'));
+        spellings
+    };
+    let mut spellings = by_dashed_name(&mut routes.iter().flat_map(|route| header_names(route, services)));
+    // A spelling that one route only matches on must not pass for one that another changes.
+    spellings.extend(by_dashed_name(&mut routes.iter().flat_map(|route| changed_headers(route))));
+    let headers = spellings.into_iter().map(|(dashed, names)| {
+        (
+            dashed,
+            Kind::StructValue(fields(names.into_iter().map(|name| (name.into(), Kind::BoolValue(true))))),
+        )
+    });
+    let has_regex = routes.iter().any(|route| matches!(route.matches.path, PathMatch::Regex(_)));
+    metadata(headers.chain(has_regex.then(|| (":regex".into(), Kind::BoolValue(true)))))
+}
+
+fn changed_headers(route: &Route) -> impl Iterator<Item = &str> {
+    let of_backends = route.backends().iter().map(|backend| &backend.policies);
+    of_backends.chain([&route.policies]).flat_map(steerway_policy::changed_request_headers)
+}
+
+fn header_names<'a>(route: &'a Route, services: ServiceView<'a>) -> impl Iterator<Item = &'a str> {
+    let hashed = route
+        .backends()
+        .iter()
+        .filter_map(move |backend| services.routing_settings(&backend.service)?.hash_header);
+    route.matches.headers.keys().map(String::as_str).chain(changed_headers(route)).chain(hashed)
+}
+
+fn metadata(entries: impl IntoIterator<Item = (String, Kind)>) -> Option<Metadata> {
+    let own = fields(entries);
+    (!own.fields.is_empty())
+        .then(|| Metadata { filter_metadata: [(REQUEST.into(), own)].into(), ..Default::default() })
+}
+
+fn fields(entries: impl IntoIterator<Item = (String, Kind)>) -> Struct {
+    Struct { fields: entries.into_iter().map(|(key, kind)| (key, Value { kind: Some(kind) })).collect() }
+}

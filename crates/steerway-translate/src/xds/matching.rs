@@ -1,0 +1,45 @@
+//! Which requests a route takes.
+
+use envoy_types::pb::envoy::config::route::v3::header_matcher::HeaderMatchSpecifier;
+use envoy_types::pb::envoy::config::route::v3::query_parameter_matcher::QueryParameterMatchSpecifier;
+use envoy_types::pb::envoy::config::route::v3::route_match::PathSpecifier;
+use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, QueryParameterMatcher, RouteMatch};
+
+use steerway_model::{Match, PathMatch};
+use steerway_policy::proto::{regex, string_matcher};
+
+pub(super) fn for_envoy(matches: &Match) -> RouteMatch {
+    let path_specifier = Some(match &matches.path {
+        PathMatch::Exact(path) => PathSpecifier::Path(path.clone()),
+        PathMatch::Prefix(prefix) => PathSpecifier::Prefix(prefix.clone()),
+        PathMatch::Segments(path) => PathSpecifier::PathSeparatedPrefix(path.clone()),
+        PathMatch::Regex(pattern) => PathSpecifier::SafeRegex(regex(pattern.clone())),
+    });
+    let headers = matches.headers.iter().map(|(name, value)| HeaderMatcher {
+        name: name.clone(),
+        header_match_specifier: Some(HeaderMatchSpecifier::StringMatch(string_matcher(value))),
+        ..Default::default()
+    });
+    let query = matches.query.iter().map(|(name, value)| QueryParameterMatcher {
+        name: name.clone(),
+        query_parameter_match_specifier: Some(QueryParameterMatchSpecifier::StringMatch(string_matcher(
+            value,
+        ))),
+    });
+    RouteMatch {
+        path_specifier,
+        headers: headers.collect(),
+        query_parameters: query.collect(),
+        ..Default::default()
+    }
+}
+
+/// gRPC rejects a kind of path that it does not know.
+pub(super) fn for_grpc(matches: &Match) -> RouteMatch {
+    let mut translated = for_envoy(matches);
+    if let PathMatch::Segments(path) = &matches.path {
+        translated.path_specifier =
+            Some(PathSpecifier::SafeRegex(regex(format!("{}(/.*)?", ::regex::escape(path)))));
+    }
+    translated
+}

@@ -1,0 +1,22 @@
+//! The IR in Envoy's types. Most modules make one type of resource, for Envoy and for gRPC side by side.
+
+mod cluster;
+mod config_source;
+mod endpoints;
+mod isolation;
+mod listener;
+mod lua;
+mod matching;
+mod proxy;
+mod redirect;
+mod routes;
+mod services;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod translator;
+mod transport;
+
+pub use self::endpoints::DnsAnswers;
+pub use self::isolation::{Subject, TranslationErrors};
+pub use self::translator::Translator;

@@ -1,0 +1,173 @@
+//! The resources of one proxy: its listeners, and the clusters that they use.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use steerway_model::{
+    ClusterRef, Listener, Name, NetworkFilter, Proxy, Traffic, UpstreamOverride, resource_names,
+};
+use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
+use steerway_util::keys::{holds_a_key, placeholder};
+use steerway_xds::internal::Refers;
+
+use super::cluster::{self, ClusterSpec};
+use super::services::{ServiceView, TranslatedServices};
+use super::{listener, routes, tls};
+use crate::node_class::{Secrets, XdsTransport, common_layer};
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct TranslatedProxy {
+    proxy: Arc<Proxy>,
+    /// The services that its listeners and raw resources name.
+    pub(super) services: BTreeSet<Name>,
+    /// The uses of services besides requests to their own cluster.
+    variants: BTreeSet<(Name, UpstreamOverride, Traffic)>,
+    /// The services whose upstream TLS the proxy has changed since the last update.
+    stale_services: BTreeSet<Name>,
+    published_listeners: Vec<Name>,
+}
+
+impl TranslatedProxy {
+    pub(super) fn replace(&mut self, proxy: Arc<Proxy>) {
+        let (old, new) = (&self.proxy.upstream_tls, &proxy.upstream_tls);
+        let changed = old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name));
+        self.stale_services.extend(changed.cloned());
+        self.proxy = proxy;
+    }
+
+    /// Translates all listeners and routes, and the clusters whose use has changed.
+    pub(super) fn update(
+        &mut self,
+        name: &str,
+        services: &TranslatedServices,
+        batch: &mut Batch,
+    ) -> Result<(), InvalidResource> {
+        let proxy = self.proxy.clone();
+        let view = ServiceView::for_proxy(services, &proxy);
+        self.update_listeners(name, view, batch)?;
+
+        let clusters = || proxy.listeners.iter().flat_map(Listener::clusters);
+        let raw = proxy.resources.iter().flat_map(|raw| raw.resource.references(&ResourceType::CLUSTER));
+        let used = clusters().map(|cluster| cluster.service.clone()).chain(raw.map(Name::from));
+        let old_services = std::mem::replace(&mut self.services, used.collect());
+        let variants = clusters()
+            .map(|cluster| view.effective(cluster))
+            .filter(|cluster| !is_own_cluster(*cluster))
+            .map(|cluster| (cluster.service.clone(), cluster.upstream, cluster.traffic));
+        let old_variants = std::mem::replace(&mut self.variants, variants.collect());
+
+        let mut stale = std::mem::take(&mut self.stale_services);
+        stale.extend(old_services.symmetric_difference(&self.services).cloned());
+        stale.extend(old_variants.symmetric_difference(&self.variants).map(|(service, ..)| service.clone()));
+        stale.iter().try_for_each(|service| self.update_service(name, service, services, batch))
+    }
+
+    fn update_listeners(
+        &mut self,
+        name: &str,
+        view: ServiceView<'_>,
+        batch: &mut Batch,
+    ) -> Result<(), InvalidResource> {
+        let raw = self.proxy.resources.iter().map(|raw| raw.resource.clone());
+        let (mut keys, mut common): (Vec<_>, Vec<_>) = raw.partition(holds_a_key);
+        for old in self.published_listeners.drain(..) {
+            for transport in XdsTransport::ALL {
+                batch.layer(&transport.layer(name)).remove(&ResourceType::LISTENER, &old);
+            }
+        }
+        for ir in &self.proxy.listeners {
+            for transport in XdsTransport::ALL {
+                batch.layer(&transport.layer(name)).put(Resource::new(&listener::for_envoy(ir, transport))?);
+            }
+            for table in ir.route_tables() {
+                let table_name = resource_names::labelled(&ir.name, table.label.as_deref());
+                let scheme = if ir.has_tls_for(table) { "https" } else { "http" };
+                common.push(Resource::new(&routes::for_envoy(&table_name, table, scheme, view))?);
+            }
+            for chain in &ir.filter_chains {
+                if let NetworkFilter::TcpProxy(backends) = &chain.filter {
+                    common.push(Resource::new(&listener::tcp_proxy(ir, chain, backends, view))?);
+                }
+            }
+            let all_tls = || ir.filter_chains.iter().flat_map(|chain| &chain.tls);
+            for certificate in all_tls().flat_map(|tls| &tls.certificates) {
+                let secret_name = resource_names::labelled(&ir.name, certificate.label.as_deref());
+                keys.push(Resource::new(&tls::identity_secret(secret_name, &certificate.identity))?);
+            }
+            if let Some(validation) = all_tls().find_map(|tls| tls.client_validation.as_ref()) {
+                common.push(Resource::new(&tls::ca_secret(
+                    resource_names::client_ca(&ir.name),
+                    &validation.ca,
+                ))?);
+            }
+            self.published_listeners.push(ir.name.clone());
+        }
+        batch.layer(&common_layer(name)).replace(common);
+        batch.layer(&Secrets::Downstream.placeholder_layer(name)).replace(placeholders(&keys)?);
+        batch.layer(&Secrets::Downstream.layer(name)).replace(keys);
+        Ok(())
+    }
+
+    /// Gives the proxy a service's clusters and secrets, or removes them.
+    pub(super) fn update_service(
+        &self,
+        name: &str,
+        service: &Name,
+        services: &TranslatedServices,
+        batch: &mut Batch,
+    ) -> Result<(), InvalidResource> {
+        let view = ServiceView::for_proxy(services, &self.proxy);
+        let is_used = self.services.contains(service);
+        for upstream in [UpstreamOverride::None, UpstreamOverride::Grpc, UpstreamOverride::Passthrough] {
+            let is_used_for = |traffic| self.variants.contains(&(service.clone(), upstream, traffic));
+            // Requests and connections share a cluster, which then has the settings that connections need.
+            let main =
+                if is_used_for(Traffic::Connections) { Traffic::Connections } else { Traffic::Requests };
+            for traffic in [main, Traffic::Mirrored] {
+                let cluster = ClusterRef { service, upstream, traffic };
+                let is_needed = is_used && (is_own_cluster(cluster) || is_used_for(traffic));
+                let settings = if is_needed { view.settings(service, upstream) } else { None };
+                for transport in XdsTransport::ALL {
+                    let mut layer = batch.layer(&transport.layer(name));
+                    match &settings {
+                        Some(settings) => {
+                            let spec = ClusterSpec { cluster, settings, topology: view.topology(service) };
+                            layer.put(Resource::new(&cluster::for_envoy(&spec, transport))?)
+                        }
+                        None => layer.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster)),
+                    };
+                }
+            }
+        }
+
+        let settings = if is_used { view.settings(service, UpstreamOverride::None) } else { None };
+        let secrets = settings.iter().flat_map(|settings| &settings.tls);
+        let secrets = secrets.flat_map(|tls| tls::upstream_secrets(service, tls));
+        let secrets = secrets.map(|secret| Resource::new(&secret)).collect::<Result<Vec<_>, _>>()?;
+        let placeholders = placeholders(&secrets)?;
+        let layers = [Secrets::Upstream.layer(name), Secrets::Upstream.placeholder_layer(name)];
+        for (layer, secrets) in layers.iter().zip([secrets, placeholders]) {
+            let mut layer = batch.layer(layer);
+            for secret in resource_names::upstream_secrets(service) {
+                layer.remove(&ResourceType::SECRET, &secret);
+            }
+            for secret in secrets {
+                layer.put(secret);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_own_cluster(cluster: ClusterRef<'_>) -> bool {
+    cluster.upstream == UpstreamOverride::None && cluster.traffic == Traffic::Requests
+}
+
+/// The secrets among these resources, with a placeholder for each that holds a key.
+fn placeholders(resources: &[Resource]) -> Result<Vec<Resource>, InvalidResource> {
+    let secrets = resources.iter().filter(|resource| *resource.resource_type() == ResourceType::SECRET);
+    let public = |secret: &Resource| {
+        if holds_a_key(secret) { Resource::new(&placeholder(secret.name())) } else { Ok(secret.clone()) }
+    };
+    secrets.map(public).collect()
+}

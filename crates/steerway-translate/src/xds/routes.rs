@@ -1,0 +1,202 @@
+//! RDS: route configurations.
+
+use std::collections::BTreeSet;
+
+use envoy_types::pb::envoy::config::route::v3::route_action::{
+    ClusterNotFoundResponseCode, ClusterSpecifier, HashPolicy, hash_policy,
+};
+use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
+use envoy_types::pb::google::protobuf::UInt64Value;
+use steerway_model::{
+    Action, Backend, HostPattern, Match, Name, Origin, PathMatch, Protocol, Route, RouteTable, Traffic,
+    UpstreamOverride, VirtualHost,
+};
+use steerway_policy::proto::{per_million, uint};
+use steerway_policy::{Clusters, EnvoyRoute};
+
+use super::services::{RoutingSettings, ServiceView};
+use super::{lua, matching, redirect};
+
+/// A body up to this size is kept for a retry. A larger one is retried only if it fails before that much has come.
+const RETRY_BUFFER_BYTES: u64 = 1 << 20;
+
+/// `scheme` is that of the requests.
+pub(super) fn for_envoy(
+    name: &str,
+    table: &RouteTable,
+    scheme: &str,
+    services: ServiceView<'_>,
+) -> RouteConfiguration {
+    RouteConfiguration {
+        name: name.into(),
+        virtual_hosts: table.virtual_hosts.iter().map(|host| virtual_host(host, scheme, services)).collect(),
+        typed_per_filter_config: lua::scripts(&table.routes, services),
+        ignore_port_in_host_matching: true,
+        most_specific_header_mutations_wins: true,
+        ..Default::default()
+    }
+}
+
+fn virtual_host(host: &VirtualHost, scheme: &str, services: ServiceView<'_>) -> api::VirtualHost {
+    let mut routes = Vec::with_capacity(host.routes.len());
+    for (index, route) in host.routes.iter().enumerate() {
+        routes.push(envoy_route(index, route, scheme, services));
+        routes.extend(with_decoded_path(route).map(|decoded| envoy_route(index, &decoded, scheme, services)));
+    }
+    api::VirtualHost {
+        name: host.name().into(),
+        domains: host.domains.clone(),
+        metadata: lua::host_metadata(&host.routes, services),
+        routes,
+        request_body_buffer_limit: Some(UInt64Value { value: RETRY_BUFFER_BYTES }),
+        // `attempt.lua` runs when this header is set.
+        include_is_timeout_retry_header: true,
+        ..Default::default()
+    }
+}
+
+/// `request.lua` matches a path with escaped slashes in its decoded form too. So a route that is written with one
+/// must match that form, or another spelling would bypass it.
+fn with_decoded_path(route: &Route) -> Option<Route> {
+    let written = route.matches.path.text();
+    let decoded = ["%2F", "%2f", "%5C", "%5c"]
+        .iter()
+        .fold(written.to_owned(), |path, escape| path.replace(escape, "/"));
+    if decoded == written {
+        return None;
+    }
+    let mut merged: Vec<char> = decoded.chars().collect();
+    merged.dedup_by(|a, b| (*a, *b) == ('/', '/'));
+    let merged = String::from_iter(merged);
+    let path = match route.matches.path {
+        PathMatch::Exact(_) => PathMatch::Exact(merged),
+        PathMatch::Prefix(_) => PathMatch::Prefix(merged),
+        PathMatch::Segments(_) => PathMatch::segments(&merged),
+        PathMatch::Regex(_) => PathMatch::Regex(decoded),
+    };
+    Some(Route { matches: Match { path, ..route.matches.clone() }, ..route.clone() })
+}
+
+fn envoy_route(index: usize, route: &Route, scheme: &str, services: ServiceView<'_>) -> api::Route {
+    let mut output = api::Route { r#match: Some(matching::for_envoy(&route.matches)), ..Default::default() };
+    output.action = Some(match &route.action {
+        Action::Forward(backends) => {
+            // `request.lua` tells routes apart by their names, and takes one without a name to reach no backend.
+            output.name = index.to_string();
+            let mut action = forward(backends, services);
+            if backends.iter().any(Backend::is_invalid) {
+                action.cluster_not_found_response_code =
+                    ClusterNotFoundResponseCode::InternalServerError.into();
+            }
+            api::route::Action::Route(action)
+        }
+        Action::Redirect(action) => {
+            if redirect::has_default_port(action, scheme) {
+                output.metadata = lua::drop_port();
+            }
+            api::route::Action::Redirect(redirect::action(action, &route.matches.path, scheme))
+        }
+        Action::Respond(status) => respond(*status),
+    });
+    let is_grpc = route.backends().iter().any(|backend| backend.upstream == UpstreamOverride::Grpc)
+        || routing_settings(route.backends(), services).any(|settings| settings.protocol == Protocol::Grpc);
+    steerway_policy::apply_to_envoy_route(&mut EnvoyRoute {
+        ir: route,
+        is_grpc,
+        clusters: &services,
+        output: &mut output,
+    });
+    output
+}
+
+pub(super) fn for_grpc(name: &Name, routes: &[Route], services: ServiceView<'_>) -> RouteConfiguration {
+    let own_host: Vec<_> = HostPattern(name.to_ascii_lowercase()).covering().collect();
+    let applies = |route: &&Route| {
+        route.matches.hosts.is_empty() || route.matches.hosts.iter().any(|host| own_host.contains(host))
+    };
+    let mut output: Vec<_> =
+        routes.iter().filter(applies).flat_map(|route| grpc_routes(route, services)).collect();
+    if !routes.iter().any(|route| route.matches.is_catch_all()) {
+        let to_itself =
+            Route::new(name.clone(), Origin::Generated, Match::default(), Action::to(name.clone()));
+        output.extend(grpc_routes(&to_itself, services));
+    }
+    let host = api::VirtualHost {
+        name: name.to_string(),
+        domains: vec!["*".into()],
+        routes: output,
+        ..Default::default()
+    };
+    RouteConfiguration { name: name.to_string(), virtual_hosts: vec![host], ..Default::default() }
+}
+
+/// gRPC would wait for a cluster that does not exist, so the share of invalid backends is a route of its own.
+/// gRPC fails a call with UNAVAILABLE for any action but forwarding.
+fn grpc_routes(route: &Route, services: ServiceView<'_>) -> Vec<api::Route> {
+    let with = |action, runtime_fraction| api::Route {
+        r#match: Some(api::RouteMatch { runtime_fraction, ..matching::for_grpc(&route.matches) }),
+        action: Some(action),
+        ..Default::default()
+    };
+    let weight = |backends: &[Backend]| backends.iter().map(|backend| u64::from(backend.weight)).sum::<u64>();
+    let (invalid, valid): (Vec<_>, Vec<_>) = route.backends().iter().cloned().partition(Backend::is_invalid);
+    if weight(&valid) == 0 {
+        return vec![with(respond(503), None)];
+    }
+    let mut routes = Vec::with_capacity(1);
+    if weight(&invalid) > 0 {
+        let share = weight(&invalid) * 1_000_000 / weight(route.backends());
+        routes.push(with(respond(503), per_million(share as u32)));
+    }
+    let mut action = forward(&valid, services);
+    steerway_policy::apply_to_grpc_route(&route.policies, &mut action);
+    routes.push(with(api::route::Action::Route(action), None));
+    routes
+}
+
+fn respond(status: u16) -> api::route::Action {
+    api::route::Action::DirectResponse(api::DirectResponseAction {
+        status: status.into(),
+        ..Default::default()
+    })
+}
+
+fn routing_settings<'a>(
+    backends: &[Backend],
+    services: ServiceView<'a>,
+) -> impl Iterator<Item = RoutingSettings<'a>> {
+    backends.iter().filter_map(move |backend| services.routing_settings(&backend.service))
+}
+
+/// The clusters and the hash policy, which Envoy and gRPC read alike.
+fn forward(backends: &[Backend], services: ServiceView<'_>) -> RouteAction {
+    let cluster_name = |backend: &Backend| services.name(backend.cluster(Traffic::Requests));
+    let cluster_specifier = Some(match backends {
+        [only] if only.policies.is_empty() => ClusterSpecifier::Cluster(cluster_name(only)),
+        split => {
+            let clusters = split.iter().filter(|backend| backend.weight > 0).map(|backend| {
+                let mut cluster = api::weighted_cluster::ClusterWeight {
+                    name: cluster_name(backend),
+                    weight: uint(backend.weight),
+                    ..Default::default()
+                };
+                steerway_policy::apply_to_backend(&backend.policies, &mut cluster);
+                cluster
+            });
+            ClusterSpecifier::WeightedClusters(api::WeightedCluster {
+                clusters: clusters.collect(),
+                ..Default::default()
+            })
+        }
+    });
+    let headers: BTreeSet<_> =
+        routing_settings(backends, services).filter_map(|settings| settings.hash_header).collect();
+    let hash_policy = headers.into_iter().map(|name| HashPolicy {
+        policy_specifier: Some(hash_policy::PolicySpecifier::Header(hash_policy::Header {
+            header_name: name.into(),
+            regex_rewrite: None,
+        })),
+        terminal: false,
+    });
+    RouteAction { cluster_specifier, hash_policy: hash_policy.collect(), ..Default::default() }
+}

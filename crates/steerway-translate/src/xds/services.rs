@@ -1,0 +1,120 @@
+//! The services, as one class of node sees them.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use steerway_model::{
+    Balancer, ClusterRef, Name, Protocol, Proxy, Service, ServiceSettings, UpstreamOverride, UpstreamTls,
+    resource_names,
+};
+use steerway_policy::Clusters;
+
+pub(super) type TranslatedServices = HashMap<Name, TranslatedService>;
+
+#[derive(Debug)]
+pub(super) struct TranslatedService {
+    pub(super) service: Arc<Service>,
+    /// Cached, since it takes a pass over the endpoints and each route to the service reads it.
+    pub(super) topology: Topology,
+}
+
+/// What Envoy's clusters and routes depend on of a service's endpoints. It seldom changes when those do.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Topology {
+    pub(super) has_dns_names: bool,
+    /// How many priorities there are besides 0.
+    pub(super) standby_priorities: u32,
+}
+
+impl Topology {
+    pub(super) fn of(service: &Service) -> Self {
+        let priorities = service.endpoints.iter().map(|endpoint| endpoint.priority);
+        let standby: BTreeSet<_> = priorities.filter(|&priority| priority > 0).collect();
+        Self { has_dns_names: service.dns_names().next().is_some(), standby_priorities: standby.len() as u32 }
+    }
+}
+
+/// The settings of a service that routes and listeners depend on. Only a change of these translates them again.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct RoutingSettings<'a> {
+    pub(super) protocol: Protocol,
+    pub(super) hash_header: Option<&'a str>,
+    has_tls: bool,
+}
+
+impl<'a> RoutingSettings<'a> {
+    pub(super) fn of(settings: &'a ServiceSettings) -> Self {
+        let hash_header = match &settings.balancer {
+            Some(Balancer::RingHash { header }) => header.as_deref(),
+            _ => None,
+        };
+        Self { protocol: settings.protocol, hash_header, has_tls: settings.tls.is_some() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ServiceView<'a> {
+    services: &'a TranslatedServices,
+    /// The proxy's own upstream TLS. `None` for gRPC clients, which have one cluster for each service.
+    proxy_tls: Option<&'a BTreeMap<Name, Arc<UpstreamTls>>>,
+}
+
+impl<'a> ServiceView<'a> {
+    pub(super) fn for_grpc(services: &'a TranslatedServices) -> Self {
+        Self { services, proxy_tls: None }
+    }
+
+    pub(super) fn for_proxy(services: &'a TranslatedServices, proxy: &'a Proxy) -> Self {
+        Self { services, proxy_tls: Some(&proxy.upstream_tls) }
+    }
+
+    pub(super) fn routing_settings(self, service: &str) -> Option<RoutingSettings<'a>> {
+        let mut settings = RoutingSettings::of(&self.services.get(service)?.service.settings);
+        settings.has_tls |= self.proxy_tls.is_some_and(|own| own.contains_key(service));
+        Some(settings)
+    }
+
+    pub(super) fn topology(self, service: &str) -> Topology {
+        self.services.get(service).map(|translated| translated.topology).unwrap_or_default()
+    }
+
+    pub(super) fn settings(
+        self,
+        service: &str,
+        upstream: UpstreamOverride,
+    ) -> Option<Cow<'a, ServiceSettings>> {
+        let mut settings = Cow::Borrowed(&self.services.get(service)?.service.settings);
+        if let Some(tls) = self.proxy_tls.and_then(|own| own.get(service)) {
+            settings.to_mut().tls = Some(tls.clone());
+        }
+        match upstream {
+            UpstreamOverride::None => {}
+            UpstreamOverride::Grpc => settings.to_mut().protocol = Protocol::Http2,
+            UpstreamOverride::Passthrough => settings.to_mut().tls = None,
+        }
+        Some(settings)
+    }
+
+    /// Drops an override that the service's own cluster already meets.
+    pub(super) fn effective<'c>(self, cluster: ClusterRef<'c>) -> ClusterRef<'c> {
+        let settings = || self.routing_settings(cluster.service);
+        let is_needed = self.proxy_tls.is_some()
+            && match cluster.upstream {
+                UpstreamOverride::None => false,
+                UpstreamOverride::Grpc => settings().is_some_and(|settings| !settings.protocol.is_http2()),
+                UpstreamOverride::Passthrough => settings().is_some_and(|settings| settings.has_tls),
+            };
+        if is_needed { cluster } else { ClusterRef { upstream: UpstreamOverride::None, ..cluster } }
+    }
+}
+
+impl Clusters for ServiceView<'_> {
+    fn name(&self, cluster: ClusterRef<'_>) -> String {
+        resource_names::cluster(self.effective(cluster))
+    }
+
+    fn standby_priorities(&self, service: &str) -> u32 {
+        self.topology(service).standby_priorities
+    }
+}

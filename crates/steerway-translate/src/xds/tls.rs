@@ -1,0 +1,177 @@
+//! TLS settings and secrets. Keys travel only as secrets, so that rotating one changes nothing else.
+
+use std::net::IpAddr;
+
+use envoy_types::pb::envoy::config::core::v3::{TransportSocket, transport_socket};
+use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::{
+    CombinedCertificateValidationContext, ValidationContextType,
+};
+use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_name_matcher::SanType;
+use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
+    self as api, CommonTlsContext, Secret, secret,
+};
+
+use crate::node_class::XdsTransport;
+use steerway_model::{DownstreamTls, Identity, Listener, Protocol, TlsVersion, UpstreamTls, resource_names};
+use steerway_policy::proto::{any, exactly, inline, yes};
+
+use super::config_source::config_source;
+use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
+
+pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
+    let certificate = api::TlsCertificate {
+        certificate_chain: inline(&identity.chain),
+        private_key: inline(&identity.key),
+        ..Default::default()
+    };
+    Secret { name, r#type: Some(secret::Type::TlsCertificate(certificate)) }
+}
+
+pub(super) fn ca_secret(name: String, ca: &str) -> Secret {
+    let trust = api::CertificateValidationContext { trusted_ca: inline(ca), ..Default::default() };
+    Secret { name, r#type: Some(secret::Type::ValidationContext(trust)) }
+}
+
+pub(super) fn upstream_secrets(service: &str, tls: &UpstreamTls) -> impl Iterator<Item = Secret> {
+    let [ca_name, identity_name] = resource_names::upstream_secrets(service);
+    let ca = tls.ca.as_ref().map(|ca| ca_secret(ca_name, ca));
+    ca.into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
+}
+
+pub(super) fn listener(
+    tls: &DownstreamTls,
+    listener: &Listener,
+    is_http: bool,
+    transport: XdsTransport,
+) -> TransportSocket {
+    let only = |version| {
+        let version = match version {
+            TlsVersion::V1_2 => api::tls_parameters::TlsProtocol::TlSv12.into(),
+            TlsVersion::V1_3 => api::tls_parameters::TlsProtocol::TlSv13.into(),
+        };
+        api::TlsParameters {
+            tls_minimum_protocol_version: version,
+            tls_maximum_protocol_version: version,
+            ..Default::default()
+        }
+    };
+    let secrets = tls.certificates.iter().map(|certificate| {
+        sds(resource_names::labelled(&listener.name, certificate.label.as_deref()), transport)
+    });
+    let validation = tls.client_validation.as_ref().map(|clients| {
+        use api::certificate_validation_context::TrustChainVerification::{
+            AcceptUntrusted, VerifyTrustChain,
+        };
+        let trust_chain_verification =
+            if clients.is_optional { AcceptUntrusted } else { VerifyTrustChain }.into();
+        ValidationContextType::CombinedValidationContext(CombinedCertificateValidationContext {
+            default_validation_context: Some(api::CertificateValidationContext {
+                trust_chain_verification,
+                ..Default::default()
+            }),
+            validation_context_sds_secret_config: Some(sds(
+                resource_names::client_ca(&listener.name),
+                transport,
+            )),
+            ..Default::default()
+        })
+    });
+    let common = CommonTlsContext {
+        tls_params: tls.only_version.map(only),
+        validation_context_type: validation,
+        tls_certificate_sds_secret_configs: secrets.collect(),
+        alpn_protocols: if is_http { vec!["h2".into(), "http/1.1".into()] } else { vec![] },
+        ..Default::default()
+    };
+    socket(&api::DownstreamTlsContext {
+        common_tls_context: Some(common),
+        require_client_certificate: yes()
+            .filter(|_| tls.client_validation.as_ref().is_some_and(|clients| !clients.is_optional)),
+        ..Default::default()
+    })
+}
+
+pub(super) fn envoy_to_backend(
+    service: &str,
+    tls: &UpstreamTls,
+    protocol: Protocol,
+    transport: XdsTransport,
+) -> TransportSocket {
+    let [ca_name, identity_name] = resource_names::upstream_secrets(service);
+    let sans = tls.sans.iter().map(|san| {
+        let san_type = match san.parse::<IpAddr>() {
+            Ok(_) => SanType::IpAddress,
+            Err(_) if san.contains(':') => SanType::Uri,
+            Err(_) => SanType::Dns,
+        };
+        api::SubjectAltNameMatcher {
+            san_type: san_type.into(),
+            matcher: Some(exactly(san)),
+            ..Default::default()
+        }
+    });
+    let validation = CombinedCertificateValidationContext {
+        default_validation_context: Some(api::CertificateValidationContext {
+            match_typed_subject_alt_names: sans.collect(),
+            ..Default::default()
+        }),
+        validation_context_sds_secret_config: Some(sds(ca_name, transport)),
+        ..Default::default()
+    };
+    let common = CommonTlsContext {
+        // Towards backends, Envoy would stop at TLS 1.2.
+        tls_params: Some(api::TlsParameters {
+            tls_maximum_protocol_version: api::tls_parameters::TlsProtocol::TlSv13.into(),
+            ..Default::default()
+        }),
+        tls_certificate_sds_secret_configs: tls
+            .identity
+            .as_ref()
+            .map(|_| sds(identity_name, transport))
+            .into_iter()
+            .collect(),
+        validation_context_type: tls
+            .ca
+            .as_ref()
+            .map(|_| ValidationContextType::CombinedValidationContext(validation)),
+        alpn_protocols: protocol.is_http2().then(|| "h2".into()).into_iter().collect(),
+        ..Default::default()
+    };
+    upstream(tls, common)
+}
+
+/// gRPC takes no certificates from a control plane, only the name of a local provider (gRFC A29).
+#[expect(deprecated, reason = "gRPC reads only the untyped list of names")]
+pub(super) fn grpc_to_backend(tls: &UpstreamTls) -> TransportSocket {
+    let provider = || api::CertificateProviderPluginInstance {
+        instance_name: GRPC_CERTIFICATE_PROVIDER.into(),
+        ..Default::default()
+    };
+    let validation = api::CertificateValidationContext {
+        ca_certificate_provider_instance: Some(provider()),
+        match_subject_alt_names: tls.sans.iter().map(|san| exactly(san)).collect(),
+        ..Default::default()
+    };
+    let common = CommonTlsContext {
+        tls_certificate_provider_instance: tls.identity.as_ref().map(|_| provider()),
+        validation_context_type: Some(ValidationContextType::ValidationContext(validation)),
+        ..Default::default()
+    };
+    upstream(tls, common)
+}
+
+fn upstream(tls: &UpstreamTls, common: CommonTlsContext) -> TransportSocket {
+    let sni = tls.server_name.clone().unwrap_or_default();
+    socket(&api::UpstreamTlsContext { common_tls_context: Some(common), sni, ..Default::default() })
+}
+
+fn socket(context: &impl prost::Name) -> TransportSocket {
+    TransportSocket {
+        name: "envoy.transport_sockets.tls".into(),
+        config_type: Some(transport_socket::ConfigType::TypedConfig(any(context))),
+    }
+}
+
+fn sds(name: String, transport: XdsTransport) -> api::SdsSecretConfig {
+    api::SdsSecretConfig { name, sds_config: config_source(transport) }
+}

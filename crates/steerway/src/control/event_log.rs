@@ -1,0 +1,76 @@
+//! What the log says of clients. Their text is always written escaped.
+
+use steerway_server::{Client, Event, ResourceType};
+
+use crate::config_state::SharedConfig;
+use steerway_translate::proxy_of;
+use steerway_util::NameLimiter;
+use steerway_util::text::{did_you_mean, without_keys};
+
+const GUESSED_AMONG: usize = 1000;
+
+pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig, names: &NameLimiter) {
+    let (node, stream) = (client.node_id(), client.stream_id());
+    match event {
+        // Without ADS, an Envoy has a stream for each cluster.
+        Event::Connected { .. } | Event::Disconnected { .. } if !client.is_aggregated() => {
+            tracing::debug!(node, stream, ?event)
+        }
+        Event::Connected { .. } => {
+            let address = client.address().map(tracing::field::display);
+            tracing::info!(
+                node,
+                stream,
+                agent = client.user_agent_name(),
+                proxy = proxy_of(client),
+                address,
+                "client connected"
+            );
+        }
+        Event::Refused { reason, .. } => {
+            let address = client.address().map(tracing::field::display);
+            tracing::warn!(node, address, reason, "a client was refused");
+        }
+        Event::Disconnected { reason, .. } => tracing::info!(node, stream, reason, "client left"),
+        Event::Sent { resource_type, resources: 0, .. } if *resource_type == ResourceType::LISTENER => {
+            if let Some(proxy) =
+                proxy_of(client).filter(|proxy| !config.read().resolver.proxies().contains_key(*proxy))
+            {
+                tracing::warn!(
+                    node,
+                    proxy,
+                    "an Envoy names a proxy that is not defined, so it gets no listeners; check its --proxy"
+                );
+            }
+        }
+        Event::NotFound { resource_type, name, .. }
+            if *resource_type == ResourceType::LISTENER && proxy_of(client).is_none() =>
+        {
+            if !names.admits() {
+                return tracing::warn!(
+                    node,
+                    "gRPC clients dial more services that are not defined; see `steerway status`"
+                );
+            }
+            // A guess looks at every service, and this runs on the client's stream.
+            let services = config.read().resolver.services().clone();
+            let guess = (services.len() <= GUESSED_AMONG)
+                .then(|| did_you_mean(name, services.keys().map(|name| &**name)))
+                .flatten();
+            tracing::warn!(node, name, guess, "a gRPC client dials a service that is not defined");
+        }
+        Event::Nacked { resource_type, version, reason, .. } => {
+            tracing::warn!(node, stream, %resource_type, %version, reason = without_keys(reason), "a client rejected its configuration");
+        }
+        Event::WarmingTimedOut { name, cluster, .. } => {
+            tracing::warn!(
+                node,
+                stream,
+                name,
+                cluster,
+                "a client has not accepted a cluster in time; requests to it may fail"
+            );
+        }
+        _ => tracing::trace!(node, stream, ?event),
+    }
+}

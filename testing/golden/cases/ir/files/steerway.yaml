@@ -1,0 +1,16 @@
+# Each node has its line, and the routes are grouped into virtual hosts.
+services:
+  web: {}
+  greeter:
+    routes:
+      - {to: greeter, timeout: 5s}
+proxies:
+  edge:
+    listeners:
+      - address: 0.0.0.0:80
+        routes:
+          - match: {hosts: [shop.example], path_below: /cart}
+            to: web
+            cors: {origins: ["*"]}
+            timeout: 5s
+          - {respond: 404}

@@ -1,0 +1,195 @@
+//! The control loop's work, step by step: from the sources through resolve and translation into a store.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use anyhow::Result;
+use serde_json::json;
+use steerway_server::{Store, View};
+
+use super::case::{Case, Dns, Step};
+use super::consul::Consul;
+use super::files::Files;
+use super::kubernetes::Kubernetes;
+use super::snapshot::Outputs;
+use super::{ir, status, xds};
+use steerway_model::Name;
+use steerway_model::source::{EnabledSources, ObjectError, SourceRegistry};
+use steerway_translate::resolve::Resolver;
+use steerway_translate::{DnsAnswers, NodeClass, Translator, XdsTransport};
+
+pub(super) struct Pipeline {
+    files: Option<Files>,
+    kubernetes: Option<Kubernetes>,
+    consul: Option<Consul>,
+    dns: Answers,
+    registry: SourceRegistry,
+    resolver: Resolver,
+    translator: Translator,
+    store: Store,
+    /// Also those that are gone, whose views must be empty.
+    proxies: BTreeSet<Name>,
+    all_views: bool,
+}
+
+struct Answers(Dns);
+
+impl DnsAnswers for Answers {
+    fn addresses(&self, name: &str) -> Option<&[IpAddr]> {
+        self.0.get(name)?.as_deref()
+    }
+
+    fn is_pending(&self, _: &str) -> bool {
+        false
+    }
+}
+
+impl Pipeline {
+    pub(super) async fn new(case: &Case) -> Result<Self> {
+        let (first, options) = (&case.steps[0], &case.options);
+        let registry = SourceRegistry::default();
+        let sources = EnabledSources::new([
+            (&steerway_files::KIND, !first.files.is_empty()),
+            (&steerway_consul::KIND, first.consul.is_some()),
+            (&steerway_kubernetes::KIND, first.objects.is_some()),
+        ]);
+        let kubernetes = match first.objects {
+            Some(_) => Some(Kubernetes::new(&options.kubernetes, registry.reporter("kubernetes")).await?),
+            None => None,
+        };
+        let consul = || Consul::new(&options.subscriptions, registry.reporter("consul"));
+        Ok(Self {
+            files: (!first.files.is_empty()).then(|| Files::new(sources.clone())).transpose()?,
+            kubernetes,
+            consul: first.consul.is_some().then(consul).transpose()?,
+            dns: Answers(Dns::new()),
+            registry,
+            resolver: Resolver::new(sources),
+            translator: Translator::default(),
+            store: Store::new(),
+            proxies: BTreeSet::new(),
+            all_views: options.all_views,
+        })
+    }
+
+    pub(super) async fn apply(&mut self, step: &Step) -> Result<Outputs> {
+        self.update_dns(&step.dns);
+        let mut has_valid_files = true;
+        if let Some(files) = &mut self.files {
+            match files.apply(&step.files)? {
+                Some(update) => {
+                    self.consul.iter().for_each(|consul| consul.follow(&update));
+                    self.resolver.apply(&steerway_files::KIND, update);
+                }
+                None => has_valid_files = false,
+            }
+        }
+        if let (Some(consul), Some(answers)) = (&mut self.consul, &step.consul) {
+            self.resolver.apply(&steerway_consul::KIND, consul.apply(answers)?);
+        }
+        if self.store.is_loaded() {
+            self.publish();
+        }
+        if let (Some(kubernetes), Some(objects)) = (&mut self.kubernetes, &step.objects) {
+            for update in kubernetes.apply(objects).await? {
+                self.resolver.apply(&steerway_kubernetes::KIND, update);
+                if self.store.is_loaded() {
+                    self.publish();
+                }
+            }
+        }
+        // The first state is published once every source has loaded, and never with invalid files.
+        if has_valid_files && !self.store.is_loaded() {
+            self.publish();
+        }
+        Ok(Outputs {
+            xds: self.xds()?,
+            status: self.kubernetes.as_ref().map(|source| status::of(&source.server)).unwrap_or_default(),
+            diagnostics: self.diagnostics(),
+            ir: ir::outline(&self.resolver),
+        })
+    }
+
+    fn publish(&mut self) {
+        let changes = self.resolver.resolve();
+        self.proxies.extend(changes.proxies.iter().map(|(name, _)| name.clone()));
+        self.store.publish(self.translator.apply(&changes, &self.dns));
+    }
+
+    fn update_dns(&mut self, dns: &Dns) {
+        let before = std::mem::replace(&mut self.dns.0, dns.clone());
+        let has_changed = |host: &Name| before.get(&**host) != dns.get(&**host);
+        let services = self.resolver.services().iter();
+        let affected = services.filter(|(_, service)| service.dns_names().any(has_changed));
+        let affected: BTreeSet<_> = affected.map(|(name, _)| name.clone()).collect();
+        if !affected.is_empty() {
+            self.store.publish(self.translator.readdress(&affected, &self.dns));
+        }
+    }
+
+    fn xds(&self) -> Result<xds::Views> {
+        let any_envoy = envoy_view("", XdsTransport::Ads, true);
+        let mut views = xds::Views::new(&self.store, &NodeClass::Grpc.view(), &any_envoy, self.all_views)?;
+        for name in &self.proxies {
+            let proxy = self.resolver.proxies().get(name);
+            let identities = proxy.map(|proxy| proxy.identities.clone()).unwrap_or_default();
+            let variants = [
+                ("per-type SotW", envoy_view(name, XdsTransport::Sotw, true)),
+                ("per-type delta", envoy_view(name, XdsTransport::Delta, true)),
+                ("without keys", envoy_view(name, XdsTransport::Ads, false)),
+            ];
+            let ads = envoy_view(name, XdsTransport::Ads, true);
+            views.add_proxy(&self.store, name, json!(identities), &ads, &variants)?;
+        }
+        Ok(views)
+    }
+
+    fn diagnostics(&self) -> String {
+        let mut sections = Vec::new();
+        if let Some(files) = &self.files {
+            sections.push(("files", files.report.trim_end().to_owned()));
+        }
+        for (source, state) in self.registry.states() {
+            let mut lines: Vec<_> = state.object_errors().map(describe).collect();
+            lines.sort();
+            lines.extend(state.error.map(|error| format!("{}: {}", error.summary, error.cause)));
+            sections.push((source, lines.join("\n")));
+        }
+        let conflicts = self.resolver.conflicts().map(|(proxy, conflict)| format!("{proxy}: {conflict}"));
+        sections.push(("conflicts", conflicts.collect::<Vec<_>>().join("\n")));
+        sections.push(("remarks", self.remarks().join("\n")));
+        let errors = self.translator.errors().iter().map(|(subject, cause)| {
+            let (kind, name) = subject.parts();
+            format!("{kind} {name}: {cause}")
+        });
+        sections.push(("translation", errors.collect::<Vec<_>>().join("\n")));
+        sections.retain(|(_, text)| !text.is_empty());
+        sections.iter().map(|(title, text)| format!("== {title}\n{text}\n")).collect::<Vec<_>>().join("\n")
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (name, service) in self.resolver.services() {
+            lines.extend(
+                self.resolver.missing_from(name).map(|source| format!("{name}: not in {}", source.title)),
+            );
+            lines.extend(service.remarks.iter().map(|remark| format!("{name}: {remark}")));
+            for endpoint in service.endpoints.iter() {
+                let Some(remark) = &endpoint.remark else { continue };
+                let instance = endpoint.instance.as_ref().map(|own| format!(" ({own})")).unwrap_or_default();
+                lines.push(format!("{name}: {}{instance}: {remark}", endpoint.address));
+            }
+        }
+        lines
+    }
+}
+
+fn describe(ObjectError { object, cause, fix, concerns }: &ObjectError) -> String {
+    let concerns = concerns.as_ref().map(|name| format!(" [{name}]")).unwrap_or_default();
+    let fix = fix.as_ref().map(|fix| format!("; {fix}")).unwrap_or_default();
+    format!("{object}{concerns}: {cause}{fix}")
+}
+
+fn envoy_view(proxy: &str, transport: XdsTransport, may_have_keys: bool) -> View {
+    NodeClass::Envoy { proxy, transport, may_have_keys }.view()
+}
