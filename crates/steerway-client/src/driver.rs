@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use steerway_net::{Dialer, Http2Connection};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-use crate::net::{Connection, Dialer};
 use crate::protocol::Machine;
 use crate::upstream::{Conversation, Ending, Listed, Mishap, Upstream};
 use crate::{Bootstrap, meters};
@@ -19,7 +19,7 @@ pub(crate) struct Shared {
     /// Tells the tasks that the machine may have work for them.
     news: watch::Sender<()>,
     /// The connection of each tier that has one.
-    connections: Mutex<Vec<Option<Connection>>>,
+    connections: Mutex<Vec<Option<Http2Connection>>>,
 }
 
 impl Shared {
@@ -35,7 +35,7 @@ impl Shared {
     }
 
     pub(crate) fn check_connections(&self) {
-        self.connections.lock().iter().flatten().for_each(Connection::check);
+        self.connections.lock().iter().flatten().for_each(Http2Connection::check);
     }
 
     async fn until_wanted(&self, tier: usize, wanted: bool) {
@@ -97,7 +97,7 @@ impl Tier {
 }
 
 impl Conversation for Tier {
-    fn handle_opened(&mut self, connection: &Connection) {
+    fn handle_opened(&mut self, connection: &Http2Connection) {
         self.shared.connections.lock()[self.index] = Some(connection.clone());
         self.shared.machine.lock().handle_opened(self.index, Instant::now().into_std());
         metrics::counter!(meters::STREAMS).increment(1);

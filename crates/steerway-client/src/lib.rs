@@ -28,8 +28,7 @@ mod client;
 mod csds;
 mod driver;
 mod meters;
-#[allow(missing_docs, reason = "reached only through `internal`")]
-mod net;
+
 mod protocol;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod upstream;
@@ -44,16 +43,14 @@ pub use watch::{Decode, State, Watch};
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::net::{
-        Address, Backoff, Candidate, Certificates, Connect, Connection, Dialer, Failure, Fault, Health, Io,
-        Loaded, NameCheck, Network, Resolution, Security, Shown, Step, Target, provider,
-    };
+    use steerway_net::{CertificateFiles, ClientTls, DialTarget, Network};
+
     pub use crate::upstream::{
         Call, Conversation, Ending, Heard, Mishap, Route, Servers, Upstream, ask, ask_for_report,
     };
 
     /// Each server of a bootstrap, and how it is verified.
-    pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<Target>, Option<Security>)> {
+    pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<DialTarget>, Option<ClientTls>)> {
         bootstrap.tiers.iter().map(|tier| (tier.targets.to_vec(), tier.security.clone())).collect()
     }
 
@@ -63,7 +60,7 @@ pub mod internal {
         client.shared().check_connections();
     }
 
-    pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &Security) {
+    pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &ClientTls) {
         bootstrap.tiers.iter_mut().for_each(|tier| tier.security = Some(security.clone()));
     }
 
@@ -78,7 +75,7 @@ pub mod internal {
     pub fn certificate_provider(
         bootstrap: &crate::Bootstrap,
         name: &str,
-    ) -> Option<std::sync::Arc<Certificates>> {
+    ) -> Option<std::sync::Arc<CertificateFiles>> {
         bootstrap.providers.get(name).cloned()
     }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use metrics::{Counter, counter, describe_counter, describe_gauge, gauge};
 use rustls::pki_types::CertificateDer;
+use steerway_net::CertificateFiles;
 
 use crate::Bootstrap;
-use crate::net::Certificates;
 use crate::upstream::Mishap;
 
 pub(crate) const STREAMS: &str = "steerway_client_streams_total";
@@ -49,7 +49,7 @@ pub(crate) fn counter_of(mishap: Mishap) -> Counter {
 
 pub(crate) async fn follow_expiry(bootstrap: Arc<Bootstrap>) {
     let of_servers = bootstrap.tiers.iter().filter_map(|tier| Some(&tier.security.as_ref()?.trust));
-    let all: Vec<&Arc<Certificates>> = of_servers.chain(bootstrap.providers.values()).collect();
+    let all: Vec<&Arc<CertificateFiles>> = of_servers.chain(bootstrap.providers.values()).collect();
     if all.is_empty() {
         return;
     }

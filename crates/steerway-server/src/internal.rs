@@ -13,7 +13,7 @@ pub use crate::protocol::{Exchange, Holding, Node, Rejection, Request, Said, Sta
 pub use crate::quota::{NameCharge, NamePool, NameQuota};
 pub use crate::store::OnDemand;
 use crate::transport::{self, Connection, Link};
-pub use crate::transport::{ConnectionId, Handshake, Inbound, Io, Listen, Peer, Port};
+pub use crate::transport::{ConnectionId, Handshake, Inbound, Peer, Port};
 use crate::{Batch, Client, Hello, ResourceType, Server, Store};
 
 pub async fn serve(server: &Server, ports: Vec<Port>, shutdown: impl Future<Output = ()>) {

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use http::{Request, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use hyper_util::rt::TokioIo;
-use steerway_server::internal::Io;
+use steerway_net::Io;
 use tokio_util::task::AbortOnDropHandle;
 
 pub(crate) async fn exchange(

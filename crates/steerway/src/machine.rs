@@ -8,8 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::future::BoxFuture;
 use socket2::{SockRef, TcpKeepalive};
-use steerway_client::internal::{Connect, Network};
-use steerway_server::internal::Listen;
+use steerway_net::{Connect, Listen, Network};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 

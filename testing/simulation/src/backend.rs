@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use anyhow::Result;
 use bytes::Bytes;
-use steerway_server::internal::Io;
+use steerway_net::Io;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 

@@ -55,7 +55,7 @@ impl Keys {
     pub(crate) fn client_config(&self, name: &str) -> Result<Arc<ClientConfig>> {
         let (key, mut roots) = (key_of(ED25519, name)?, RootCertStore::empty());
         roots.add(self.authority.der().clone())?;
-        let mut config = ClientConfig::builder_with_provider(steerway_client::internal::provider())
+        let mut config = ClientConfig::builder_with_provider(steerway_net::crypto_provider())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
             .with_client_auth_cert(

@@ -11,8 +11,8 @@ use crate::shell::{cargo, output, root, run, target_dir};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOTICES: &str = "THIRD-PARTY-LICENSES.txt";
-const CRATES: [&str; 5] =
-    ["steerway-xds", "steerway-server", "steerway-client", "steerway-tonic", "steerway"];
+const CRATES: [&str; 6] =
+    ["steerway-xds", "steerway-net", "steerway-server", "steerway-client", "steerway-tonic", "steerway"];
 
 const MANIFEST: &str = r#"package = { name = "user", edition = "2024" }
 [dependencies]
@@ -88,13 +88,13 @@ fn test_in(outside: &Path) -> Result<()> {
     let unpacked = unpack(outside)?;
     // No registry has them, so each finds the others here.
     let patches =
-        CRATES.iter().zip(&unpacked).take(4).map(|(name, folder)| format!("{name}.path = {folder:?}\n"));
+        CRATES.iter().zip(&unpacked).take(5).map(|(name, folder)| format!("{name}.path = {folder:?}\n"));
     fs::create_dir(outside.join(".cargo"))?;
     fs::write(
         outside.join(".cargo/config.toml"),
         format!("[patch.crates-io]\n{}", patches.collect::<String>()),
     )?;
-    run(elsewhere().args(install).arg("--path").arg(&unpacked[4]))?;
+    run(elsewhere().args(install).arg("--path").arg(&unpacked[5]))?;
     runs_the_quickstart(&outside.join("bin/steerway"))?;
 
     let by_version = libraries.map(|name| format!("{name} = \"{VERSION}\"\n")).concat();

@@ -22,18 +22,14 @@ const INCIDENTS: &[Incident] = &[
     Incident {
         name: "stale endpoints: nothing notices a half-open connection",
         edits: &[(
-            "steerway-client/src/net/monitor.rs",
-            "None if now < self.probe_due => (Verdict::Alive, self.probe_due),",
-            "None if !fatal.is_zero() => (Verdict::Alive, now + fatal),",
+            "steerway-net/src/liveness.rs",
+            "None if now < self.probe_due => (Liveness::Alive, self.probe_due),",
+            "None if !dead_after.is_zero() => (Liveness::Alive, now + dead_after),",
         )],
     },
     Incident {
         name: "locked out: every server is verified against the first one's address",
-        edits: &[(
-            "steerway-client/src/net/tls.rs",
-            "|| target.host()",
-            "|| target.host()[..7].to_owned() + \"1\"",
-        )],
+        edits: &[("steerway-net/src/tls.rs", "|| target.host()", "|| target.host()[..7].to_owned() + \"1\"")],
     },
     Incident {
         name: "never starts: a service with no endpoints gets no answer",

@@ -3,10 +3,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::core::v3::{Locality, Node};
-use envoy_types::pb::google::protobuf::{Value, value::Kind};
+use envoy_types::pb::google::protobuf::Value;
+use envoy_types::pb::google::protobuf::value::Kind;
+use steerway_net::{CertificateFiles, ClientTls};
 
 use super::{Bootstrap, BootstrapError, Features, Tier, uri};
-use crate::net::{Certificates, Security};
 
 /// The files of a TLS client. They are read again for each handshake.
 #[derive(Debug, Clone, Default)]
@@ -32,8 +33,8 @@ impl Tls {
         Self { identity: Some((cert.into(), key.into())), ..self }
     }
 
-    fn certificates(self) -> Arc<Certificates> {
-        Arc::new(Certificates::new(self.ca, self.identity))
+    fn certificates(self) -> Arc<CertificateFiles> {
+        Arc::new(CertificateFiles::new(self.ca, self.identity))
     }
 }
 
@@ -46,7 +47,7 @@ pub struct BootstrapBuilder {
     server_name: Option<String>,
     features: Features,
     node: Node,
-    providers: HashMap<String, Arc<Certificates>>,
+    providers: HashMap<String, Arc<CertificateFiles>>,
 }
 
 impl BootstrapBuilder {
@@ -137,7 +138,7 @@ impl BootstrapBuilder {
                     .map_err(|problem| BootstrapError::new("server_uri", problem))?,
             );
         }
-        let security = files.map(|files| Security::new(files, self.server_name));
+        let security = files.map(|files| ClientTls::new(files, self.server_name));
         let tier = Tier { targets: targets.into(), security, features: self.features };
         Ok(Bootstrap {
             tiers: vec![tier],

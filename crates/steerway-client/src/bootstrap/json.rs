@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::core::v3::{Locality, Node};
-use envoy_types::pb::google::protobuf::{self, value::Kind};
+use envoy_types::pb::google::protobuf::value::Kind;
+use envoy_types::pb::google::protobuf::{self};
 use serde_json::Value;
+use steerway_net::{CertificateFiles, ClientTls};
 
 use super::{Bootstrap, BootstrapError, Features, Tier, uri};
-use crate::net::{Certificates, Security};
 
 /// Makes an entry of `xds_servers` an equal of the one before it. Other clients take it as a fallback.
 const REPLICA_FEATURE: &str = "steerway_replica";
@@ -119,7 +120,7 @@ fn tier(server: &Field) -> Result<Tier> {
 }
 
 /// The first credentials of a known type decide.
-fn security(credentials: &Field) -> Result<Option<Security>> {
+fn security(credentials: &Field) -> Result<Option<ClientTls>> {
     for entry in credentials.items()? {
         match entry.get("type")?.text()? {
             "insecure" => return Ok(None),
@@ -133,7 +134,7 @@ fn security(credentials: &Field) -> Result<Option<Security>> {
                 if server_name.is_some_and(|text| rustls::pki_types::ServerName::try_from(text).is_err()) {
                     return Err(name.error("expected a DNS name or an IP address"));
                 }
-                return Ok(Some(Security::new(files, server_name.map(String::from))));
+                return Ok(Some(ClientTls::new(files, server_name.map(String::from))));
             }
             _ => {}
         }
@@ -144,7 +145,7 @@ fn security(credentials: &Field) -> Result<Option<Security>> {
         .error(format!(r#"none of {found:?} is supported: add {{"type": "insecure"}} or {{"type": "tls"}}"#)))
 }
 
-fn certificates(config: &Field) -> Result<Arc<Certificates>> {
+fn certificates(config: &Field) -> Result<Arc<CertificateFiles>> {
     let file = |key| {
         Ok::<_, BootstrapError>(
             Some(config.get(key)?.text()?).filter(|path| !path.is_empty()).map(PathBuf::from),
@@ -159,7 +160,7 @@ fn certificates(config: &Field) -> Result<Arc<Certificates>> {
             );
         }
     };
-    Ok(Arc::new(Certificates::new(file("ca_certificate_file")?, identity)))
+    Ok(Arc::new(CertificateFiles::new(file("ca_certificate_file")?, identity)))
 }
 
 fn node(node: &Field) -> Result<Node> {

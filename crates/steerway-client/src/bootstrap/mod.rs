@@ -10,9 +10,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::core::v3::Node;
+use steerway_net::{CertificateFiles, ClientTls, DialTarget, Network};
 
 pub use self::builder::{BootstrapBuilder, Tls};
-use crate::net::{Certificates, Network, Security, Target};
 
 const FILE_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP";
 const CONFIG_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP_CONFIG";
@@ -24,7 +24,7 @@ pub struct Bootstrap {
     /// In order of preference: a later one is a fallback, not an equal (gRFC A71).
     pub(crate) tiers: Vec<Tier>,
     pub(crate) node: Node,
-    pub(crate) providers: HashMap<String, Arc<Certificates>>,
+    pub(crate) providers: HashMap<String, Arc<CertificateFiles>>,
     pub(crate) listener_template: String,
     pub(crate) network: Network,
 }
@@ -32,8 +32,8 @@ pub struct Bootstrap {
 /// One entry of `xds_servers`. All its addresses are equal replicas.
 #[derive(Debug, Clone)]
 pub(crate) struct Tier {
-    pub(crate) targets: Arc<[Target]>,
-    pub(crate) security: Option<Security>,
+    pub(crate) targets: Arc<[DialTarget]>,
+    pub(crate) security: Option<ClientTls>,
     pub(crate) features: Features,
 }
 

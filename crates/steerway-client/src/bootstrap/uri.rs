@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::net::{Address, Target};
+use steerway_net::{DialTarget, PeerAddress};
 
 const FORMS: &str =
     "write host:port, dns:///host:port, ipv4:address,address, unix:path, or an http or https URL";
 
 /// `secure` is what the credentials say. A scheme that says otherwise gets a warning.
-pub(super) fn parse(uri: &str, secure: bool) -> Result<Vec<Target>, String> {
+pub(super) fn parse(uri: &str, secure: bool) -> Result<Vec<DialTarget>, String> {
     let uri = uri.trim();
-    let unix = |path: PathBuf| Ok(vec![Target::Fixed(Address::Unix(Arc::new(path)))]);
+    let unix = |path: PathBuf| Ok(vec![DialTarget::Fixed(PeerAddress::Unix(Arc::new(path)))]);
     let (scheme, rest) = uri.split_once(':').unwrap_or_default();
     match (&*scheme.to_ascii_lowercase(), rest.strip_prefix("//")) {
         ("unix", _) if !rest.trim_matches('/').is_empty() => {
@@ -44,9 +44,9 @@ pub(super) fn parse(uri: &str, secure: bool) -> Result<Vec<Target>, String> {
     }
 }
 
-fn host_port(text: &str, default_port: u16) -> Result<Target, String> {
+fn host_port(text: &str, default_port: u16) -> Result<DialTarget, String> {
     if text.parse::<std::net::Ipv6Addr>().is_ok() {
-        return Ok(Target::new(text, default_port));
+        return Ok(DialTarget::new(text, default_port));
     }
     let unreadable = || format!("cannot read {text:?}: {FORMS}");
     let authority: http::uri::Authority = text.parse().map_err(|_| unreadable())?;
@@ -54,7 +54,7 @@ fn host_port(text: &str, default_port: u16) -> Result<Target, String> {
     let port = port
         .filter(|&port| port != 0 && !authority.host().is_empty() && !text.contains('@'))
         .ok_or_else(unreadable)?;
-    Ok(Target::new(authority.host().trim_matches(['[', ']']), port))
+    Ok(DialTarget::new(authority.host().trim_matches(['[', ']']), port))
 }
 
 #[cfg(test)]

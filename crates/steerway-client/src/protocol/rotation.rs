@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use crate::net::{Address, Backoff, Candidate, Resolution};
+use steerway_net::{Backoff, Candidate, PeerAddress, Resolution};
 
 #[derive(Debug, Default)]
 pub(crate) struct Rotation {
     /// The replicas that have failed, or whose stream has ended.
-    records: HashMap<Address, Record>,
+    records: HashMap<PeerAddress, Record>,
     /// Those that said they are stale, since a stream was last kept.
-    passed_over: HashSet<Address>,
+    passed_over: HashSet<PeerAddress>,
 }
 
 #[derive(Debug)]
@@ -52,21 +52,21 @@ impl Rotation {
     }
 
     /// A stale replica is left once, for the others to be tried. If its turn comes again, it will do.
-    pub(crate) fn has_passed_over(&self, address: &Address) -> bool {
+    pub(crate) fn has_passed_over(&self, address: &PeerAddress) -> bool {
         self.passed_over.contains(address)
     }
 
-    pub(crate) fn pass_over(&mut self, address: &Address) {
+    pub(crate) fn pass_over(&mut self, address: &PeerAddress) {
         self.passed_over.insert(address.clone());
     }
 
-    pub(crate) fn handle_failure(&mut self, address: &Address, cause: String, now: Instant) {
+    pub(crate) fn handle_failure(&mut self, address: &PeerAddress, cause: String, now: Instant) {
         let record = self.record(address, now);
         (record.cause, record.due) = (Some(cause), now + record.backoff.next_delay());
     }
 
     /// A stream that was answered has ended.
-    pub(crate) fn handle_ended(&mut self, address: &Address, lifetime: Duration, now: Instant) {
+    pub(crate) fn handle_ended(&mut self, address: &PeerAddress, lifetime: Duration, now: Instant) {
         self.passed_over.clear();
         self.records.values_mut().for_each(|record| record.cause = None);
         if lifetime >= Backoff::STABLE {
@@ -79,7 +79,7 @@ impl Rotation {
         }
     }
 
-    fn record(&mut self, address: &Address, now: Instant) -> &mut Record {
+    fn record(&mut self, address: &PeerAddress, now: Instant) -> &mut Record {
         self.records.entry(address.clone()).or_insert(Record {
             cause: None,
             backoff: Backoff::default(),
@@ -100,13 +100,14 @@ impl Rotation {
 
 #[cfg(test)]
 mod tests {
+    use steerway_net::DialTarget;
+
     use super::*;
-    use crate::net::Target;
 
     fn replicas(count: u16) -> Resolution {
         let candidates = (1..=count).map(|port| {
-            let address = Address::Tcp(([127, 0, 0, 1], port).into());
-            Candidate { target: Target::Fixed(address.clone()), address, priority: 0 }
+            let address = PeerAddress::Tcp(([127, 0, 0, 1], port).into());
+            Candidate { target: DialTarget::Fixed(address.clone()), address, priority: 0 }
         });
         Resolution { candidates: candidates.collect(), causes: Vec::new() }
     }

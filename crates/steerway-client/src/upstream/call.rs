@@ -9,12 +9,11 @@ use h2::client::ResponseFuture;
 use h2::{RecvStream, SendStream};
 use http::{HeaderMap, HeaderValue};
 use prost::Message;
+use steerway_net::{Candidate, ConnectionHealth, DialTarget, Http2Connection, PeerAddress};
 use steerway_xds::internal::{
     ADVICE_HEADER, CONDITION_HEADER, Condition, PREFIX, REPORT_PATH, Report, framed,
 };
 use tonic::{Code, Status};
-
-use crate::net::{Address, Candidate, Connection, Health, Target};
 
 const MAX_RESPONSE_BYTES: usize = 256 << 20;
 const REPORT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -22,7 +21,7 @@ const REPORT_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Debug, Clone, Copy)]
 pub struct Route<'a> {
     pub server: &'a Candidate,
-    pub connection: &'a Connection,
+    pub connection: &'a Http2Connection,
 }
 
 #[derive(Debug)]
@@ -73,7 +72,7 @@ pub async fn ask(route: Route<'_>, path: &str, request: &[u8], limit: Duration) 
 
 #[derive(Debug)]
 pub struct Call<'a> {
-    connection: &'a Connection,
+    connection: &'a Http2Connection,
     requests: SendStream<Bytes>,
     /// A request is waiting for the server to read those before it.
     blocked: bool,
@@ -93,9 +92,9 @@ impl<'a> Call<'a> {
 
     fn open(Route { server, connection }: Route<'a>, path: &str, headers: HeaderMap) -> Result<Self, Ending> {
         let authority = match (&server.target, &server.address) {
-            (name @ Target::Dns { .. }, _) => name.to_string(),
-            (_, Address::Tcp(address)) => address.to_string(),
-            (_, Address::Unix(_)) => "localhost".into(),
+            (name @ DialTarget::Dns { .. }, _) => name.to_string(),
+            (_, PeerAddress::Tcp(address)) => address.to_string(),
+            (_, PeerAddress::Unix(_)) => "localhost".into(),
         };
         let mut request = http::Request::post(format!("{}://{authority}{path}", connection.scheme()))
             .header("content-type", "application/grpc")
@@ -136,7 +135,7 @@ impl<'a> Call<'a> {
 
     fn poll_response(&mut self, cx: &mut Context<'_>) -> Poll<Result<Heard, Ending>> {
         let broken = |error: h2::Error| match self.connection.health() {
-            Health::Closed(cause) if error.is_io() => cause.to_string(),
+            ConnectionHealth::Closed(cause) if error.is_io() => cause.to_string(),
             _ => error.to_string(),
         };
         let responses = match &mut self.responses {

@@ -1,9 +1,9 @@
 //! What is counted of the way to a server, alike by the client and by the agent.
 
+use steerway_net::ConnectError;
 use tonic::Code;
 
 use super::Ending;
-use crate::net::Failure;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mishap {
@@ -25,7 +25,7 @@ impl Mishap {
         Self::FailedTls,
     ];
 
-    pub fn of_failure(failure: &Failure) -> Self {
+    pub fn of_failure(failure: &ConnectError) -> Self {
         if failure.is_misconfiguration() { Self::FailedTls } else { Self::Unreachable }
     }
 

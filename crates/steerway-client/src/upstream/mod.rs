@@ -14,6 +14,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use steerway_net::{Backoff, Candidate, Dialer, HEAD_START, Http2Connection, PeerAddress, Resolution};
 use tokio::time::{Instant, sleep_until};
 
 pub use self::call::{Call, Ending, Heard, Route, ask, ask_for_report};
@@ -22,7 +23,6 @@ use self::replacement::Finder;
 pub(crate) use self::servers::Listed;
 pub use self::servers::Servers;
 use self::stream::Outcome;
-use crate::net::{Address, Backoff, Candidate, Connection, Dialer, HEAD_START, Resolution};
 use crate::protocol::Rotation;
 
 /// How old a list of addresses may get while attempts on it are still under way.
@@ -33,7 +33,7 @@ const FIRST_ANSWER: Duration = Duration::from_secs(10);
 
 /// The protocol's side of the streams, one after another.
 pub trait Conversation: Send {
-    fn handle_opened(&mut self, connection: &Connection);
+    fn handle_opened(&mut self, connection: &Http2Connection);
     /// Called only when a request can be sent.
     fn poll_request(&mut self) -> Option<Vec<u8>>;
     /// An error ends the stream.
@@ -56,11 +56,11 @@ pub struct Upstream {
     resolution: Resolution,
     patience: Duration,
     /// The last server that answered, and what it counts as if the next is another.
-    origin: Option<(Address, Mishap)>,
+    origin: Option<(PeerAddress, Mishap)>,
 }
 
 /// A connection, and where it leads.
-type Dialed = (Candidate, Connection);
+type Dialed = (Candidate, Http2Connection);
 
 impl Upstream {
     pub fn new(servers: Arc<dyn Servers>, dialer: Dialer, delta: bool, headers: http::HeaderMap) -> Self {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use steerway_net::{Backoff, Candidate, ConnectError, ConnectionHealth, Dialer, Http2Connection, race};
 use steerway_xds::internal::{Advice, Condition};
 use tokio::time::sleep;
 
 use super::{Dialed, Route, Servers, ask_for_report};
-use crate::net::{Backoff, Candidate, Connection, Dialer, Failure, Health, race};
 
 /// A server tells all its clients to go away at once, so each leaves at a moment of its own within this.
 const LEAVING_SPREAD: Duration = Duration::from_secs(2);
@@ -19,7 +19,7 @@ pub(super) struct Finder {
 }
 
 impl Finder {
-    pub(super) async fn connect(&self, candidate: &Candidate) -> Result<Connection, Failure> {
+    pub(super) async fn connect(&self, candidate: &Candidate) -> Result<Http2Connection, ConnectError> {
         self.dialer
             .connect(candidate)
             .await
@@ -27,13 +27,13 @@ impl Finder {
     }
 
     /// In the order in which to try them, which ends with the one in use.
-    async fn candidates(&self, current: &Connection) -> Vec<Candidate> {
+    async fn candidates(&self, current: &Http2Connection) -> Vec<Candidate> {
         let mut candidates = self.servers.resolve().await.candidates;
         candidates.sort_by_cached_key(|c| (c.address == *current.address(), c.priority, fastrand::u32(..)));
         candidates
     }
 
-    async fn others(&self, current: &Connection) -> Vec<Candidate> {
+    async fn others(&self, current: &Http2Connection) -> Vec<Candidate> {
         let mut candidates = self.candidates(current).await;
         candidates.retain(|candidate| candidate.address != *current.address());
         candidates
@@ -45,12 +45,14 @@ impl Finder {
     }
 
     /// For a connection that is doubted or told to go.
-    pub(super) async fn replace_if_failing(&self, current: &Connection) -> (Dialed, String) {
+    pub(super) async fn replace_if_failing(&self, current: &Http2Connection) -> (Dialed, String) {
         let mut backoff = Backoff::default();
         loop {
-            let health = current.health_other_than(&Health::Alive).await;
+            let health = current.health_other_than(&ConnectionHealth::Alive).await;
             let (why, pause) = match &health {
-                Health::Closed(cause) => (cause.to_string(), LEAVING_SPREAD.mul_f64(fastrand::f64())),
+                ConnectionHealth::Closed(cause) => {
+                    (cause.to_string(), LEAVING_SPREAD.mul_f64(fastrand::f64()))
+                }
                 _ => ("it has stopped answering".into(), Duration::ZERO),
             };
             let dial = async {
@@ -67,7 +69,7 @@ impl Finder {
         }
     }
 
-    pub(super) async fn replace_after(&self, patience: Duration, current: &Connection) -> Dialed {
+    pub(super) async fn replace_after(&self, patience: Duration, current: &Http2Connection) -> Dialed {
         loop {
             sleep(patience).await;
             if let Some(ready) = self.first_of(self.others(current).await).await {
@@ -77,7 +79,7 @@ impl Finder {
     }
 
     /// Looks once for a replica that is what the advice asks for. Without one, the client stays.
-    pub(super) async fn follow(&self, advice: Advice, current: &Connection) -> Option<(Dialed, String)> {
+    pub(super) async fn follow(&self, advice: Advice, current: &Http2Connection) -> Option<(Dialed, String)> {
         let mut candidates = self.others(current).await;
         candidates.sort_by_key(|candidate| candidate.address.to_string() != advice.prefer);
         let advice = &advice;

@@ -3,14 +3,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::BoxFuture;
+use steerway_net::{Candidate, ConnectError, DialTarget, Resolution};
 
 use super::Ending;
-use crate::net::{Candidate, Failure, Resolution, Target};
 
 /// Knows where the servers are, and hears how each one does.
 pub trait Servers: fmt::Debug + Send + Sync {
     fn resolve(&self) -> BoxFuture<'_, Resolution>;
-    fn handle_failure(&self, server: &Candidate, failure: &Failure);
+    fn handle_failure(&self, server: &Candidate, failure: &ConnectError);
     /// It took the connection, and ended the stream without an answer.
     fn handle_refusal(&self, server: &Candidate, ending: &Ending);
     fn handle_success(&self, server: &Candidate);
@@ -19,12 +19,12 @@ pub trait Servers: fmt::Debug + Send + Sync {
 /// Those of a bootstrap.
 #[derive(Debug)]
 pub(crate) struct Listed {
-    targets: Arc<[Target]>,
+    targets: Arc<[DialTarget]>,
     warned: AtomicBool,
 }
 
 impl Listed {
-    pub(crate) fn new(targets: Arc<[Target]>) -> Self {
+    pub(crate) fn new(targets: Arc<[DialTarget]>) -> Self {
         Self { targets, warned: false.into() }
     }
 }
@@ -35,7 +35,7 @@ impl Servers for Listed {
     }
 
     /// While another server answers there is no outage, so this is the only word of a bad certificate.
-    fn handle_failure(&self, server: &Candidate, failure: &Failure) {
+    fn handle_failure(&self, server: &Candidate, failure: &ConnectError) {
         if failure.is_misconfiguration() && !self.warned.swap(true, Ordering::Relaxed) {
             tracing::warn!(%server, cause = failure.cause, "an xDS server cannot be used; `steerway doctor` gives the mend");
         } else {

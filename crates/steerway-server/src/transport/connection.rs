@@ -14,6 +14,7 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use h2::{Ping, PingPong};
 use parking_lot::Mutex;
+use steerway_net::Io;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -22,7 +23,7 @@ use super::call;
 use super::gate::Gate;
 use super::inbound::ConnectionId;
 use super::lobby::Place;
-use super::port::{Handshake, Io, Peer};
+use super::port::{Handshake, Peer};
 use crate::limits;
 use crate::quota::NameQuota;
 

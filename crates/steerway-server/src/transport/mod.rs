@@ -22,5 +22,5 @@ pub(crate) use self::connection::Connection;
 pub use self::inbound::{ConnectionId, Inbound};
 pub(crate) use self::link::Link;
 pub(crate) use self::listener::{drain, serve};
-pub use self::port::{Handshake, Io, Listen, Peer, Port};
+pub use self::port::{Handshake, Peer, Port};
 pub(crate) use self::services::discovery_routes;

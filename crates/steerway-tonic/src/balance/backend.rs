@@ -1,12 +1,13 @@
 //! One backend, and the task that keeps a live connection to it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use steerway_client::Client;
-use steerway_client::internal::{Backoff, Connection, Dialer, Health, Security, Target};
+use steerway_net::{Backoff, ClientTls, ConnectionHealth, DialTarget, Dialer, Http2Connection};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep};
@@ -24,7 +25,7 @@ const STABLE: Duration = Duration::from_millis(500);
 #[derive(Debug, Clone)]
 pub(crate) enum State {
     Connecting(Instant),
-    Ready(Connection),
+    Ready(Http2Connection),
     Silent,
     Failed,
 }
@@ -74,14 +75,16 @@ pub(super) struct Backend {
 
 impl Backend {
     pub(super) fn start(
-        targets: &Arc<[Target]>,
+        targets: &Arc<[DialTarget]>,
         cluster: &Cluster,
         reporter: &Arc<Reporter>,
         now: Instant,
     ) -> Self {
         let (last_error, ejected, answered, connections, active, successes, failures) = Default::default();
-        let (label, state) =
-            (targets.first().map(Target::to_string).unwrap_or_default(), Mutex::new(State::Connecting(now)));
+        let (label, state) = (
+            targets.first().map(DialTarget::to_string).unwrap_or_default(),
+            Mutex::new(State::Connecting(now)),
+        );
         let member = Arc::new(Member {
             label,
             state,
@@ -114,8 +117,8 @@ impl Drop for Backend {
 struct Keeper {
     member: Arc<Member>,
     reporter: Arc<Reporter>,
-    targets: Arc<[Target]>,
-    security: Option<Security>,
+    targets: Arc<[DialTarget]>,
+    security: Option<ClientTls>,
     went_silent: AtomicBool,
 }
 
@@ -152,7 +155,7 @@ impl Keeper {
         }
     }
 
-    async fn dial(&self) -> Result<Connection, String> {
+    async fn dial(&self) -> Result<Http2Connection, String> {
         let timeout = *self.reporter.connect_timeout.lock();
         let network = steerway_client::internal::network(self.reporter.client.bootstrap());
         let dialer = Dialer::for_backends(self.security.clone(), timeout).on(network);
@@ -162,7 +165,10 @@ impl Keeper {
         // A wedged peer may still shake hands.
         if self.went_silent.load(Relaxed) {
             connection.check();
-            if tokio::time::timeout(PROBATION, connection.health_other_than(&Health::Alive)).await.is_ok() {
+            if tokio::time::timeout(PROBATION, connection.health_other_than(&ConnectionHealth::Alive))
+                .await
+                .is_ok()
+            {
                 return Err(format!("{}: it connects, and then stops answering", self.member.label));
             }
         }
@@ -170,23 +176,23 @@ impl Keeper {
     }
 
     /// Follows a connection, and any that replaces it, and returns why the last one closed.
-    async fn tend(&self, mut connection: Connection) -> Arc<str> {
+    async fn tend(&self, mut connection: Http2Connection) -> Arc<str> {
         loop {
             match connection.health() {
-                Health::Closed(cause) => return cause,
-                Health::Alive => {
+                ConnectionHealth::Closed(cause) => return cause,
+                ConnectionHealth::Alive => {
                     self.went_silent.store(false, Relaxed);
                     self.report(State::Ready(connection.clone()), None);
-                    connection.health_other_than(&Health::Alive).await;
+                    connection.health_other_than(&ConnectionHealth::Alive).await;
                 }
-                Health::Doubtful => {
+                ConnectionHealth::Unresponsive => {
                     self.went_silent.store(true, Relaxed);
                     self.report(
                         State::Silent,
                         Some(format!("{}: it has stopped answering", self.member.label)),
                     );
                     connection = tokio::select! {
-                        _ = connection.health_other_than(&Health::Doubtful) => continue,
+                        _ = connection.health_other_than(&ConnectionHealth::Unresponsive) => continue,
                         rival = self.rival() => rival,
                     };
                 }
@@ -194,7 +200,7 @@ impl Keeper {
         }
     }
 
-    async fn rival(&self) -> Connection {
+    async fn rival(&self) -> Http2Connection {
         let mut backoff = Backoff::default();
         sleep(REPLACE_AFTER).await;
         loop {

@@ -1,9 +1,10 @@
 //! The choice of a backend for one call. A picker never changes: the worker publishes a new one.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use steerway_client::internal::Connection;
+use steerway_net::Http2Connection;
 
 use super::backend::Member;
 use super::ring::Ring;
@@ -47,7 +48,7 @@ pub(crate) struct Picker {
 #[derive(Debug, Clone)]
 pub(super) struct Link {
     pub(super) member: Arc<Member>,
-    pub(super) connection: Connection,
+    pub(super) connection: Http2Connection,
 }
 
 #[derive(Debug)]
@@ -138,7 +139,7 @@ impl Group {
 #[derive(Debug)]
 pub(crate) struct Lease {
     pub(crate) member: Arc<Member>,
-    pub(crate) connection: Connection,
+    pub(crate) connection: Http2Connection,
     requests: Arc<AtomicU32>,
     pub(crate) succeeded: bool,
     pub(crate) slot: Option<tokio::sync::OwnedSemaphorePermit>,

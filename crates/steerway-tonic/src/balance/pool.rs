@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::time::Duration;
 
 use steerway_client::Client;
-use steerway_client::internal::Target;
+use steerway_net::DialTarget;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -34,7 +35,7 @@ pub(crate) struct Pool {
     cluster: Arc<Cluster>,
     endpoints: Arc<Endpoints>,
     reporter: Arc<Reporter>,
-    backends: HashMap<Arc<[Target]>, Slot>,
+    backends: HashMap<Arc<[DialTarget]>, Slot>,
     /// Removed, but used until a successor is ready or has failed: connect first, leave second.
     leaving: Option<(Vec<Backend>, Instant)>,
     /// By priority, and by locality if each has its own.

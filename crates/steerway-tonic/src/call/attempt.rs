@@ -7,7 +7,7 @@ use bytes::Bytes;
 use h2::{Reason, RecvStream, SendStream};
 use http::uri::PathAndQuery;
 use http::{HeaderValue, Uri, header};
-use steerway_client::internal::{Address, Health};
+use steerway_net::{ConnectionHealth, PeerAddress};
 use tonic::{Code, Status};
 
 use super::deadline::GRPC_TIMEOUT;
@@ -113,7 +113,7 @@ impl Call {
     ) -> Outcome {
         let (mut head, body) = response.into_parts();
         lease.member.answered.store(true, std::sync::atomic::Ordering::Relaxed);
-        if let Address::Tcp(address) = lease.connection.address() {
+        if let PeerAddress::Tcp(address) = lease.connection.address() {
             head.extensions.insert(Peer(*address));
         }
         let code = match head.headers.get("grpc-status") {
@@ -180,7 +180,7 @@ pub(super) fn broken(channel: &Inner, lease: &Lease, error: &h2::Error) -> Statu
         Some(_) => Code::Internal,
     };
     let cause = match lease.connection.health() {
-        Health::Closed(cause) if error.is_io() => cause.to_string(),
+        ConnectionHealth::Closed(cause) if error.is_io() => cause.to_string(),
         _ => error.to_string(),
     };
     failure(channel, code, &format!("{}: {cause}", lease.member.label))

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use envoy_types::pb::envoy::config::cluster::v3::{
-    self as api, cluster::ClusterDiscoveryType, cluster::DiscoveryType,
-};
+use envoy_types::pb::envoy::config::cluster::v3::cluster::{ClusterDiscoveryType, DiscoveryType};
+use envoy_types::pb::envoy::config::cluster::v3::{self as api};
 use envoy_types::pb::envoy::config::core::v3::{RoutingPriority, TransportSocket};
 use envoy_types::pb::envoy::extensions::clusters::aggregate::v3::ClusterConfig;
-use steerway_client::internal::Security;
 use steerway_client::{Bootstrap, Decode, ResourceType};
+use steerway_net::ClientTls;
 
 use super::listener::same_server;
 use super::{Algorithm, Endpoints, Policy, Result, decode, duration, is, tls, uint};
@@ -27,7 +26,7 @@ pub(crate) struct Cluster {
     pub(crate) max_requests: u32,
     pub(crate) connect_timeout: Duration,
     pub(crate) outlier_detection: Option<OutlierDetection>,
-    pub(crate) security: Option<Security>,
+    pub(crate) security: Option<ClientTls>,
     /// What `security` was made from, to tell whether it has changed.
     pub(crate) transport: Option<TransportSocket>,
 }

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::core::v3::{
-    Address, HealthStatus, address, socket_address::PortSpecifier,
-};
-use envoy_types::pb::envoy::config::endpoint::v3::{self as api, lb_endpoint::HostIdentifier};
-use steerway_client::internal::Target;
+use envoy_types::pb::envoy::config::core::v3::socket_address::PortSpecifier;
+use envoy_types::pb::envoy::config::core::v3::{Address, HealthStatus, address};
+use envoy_types::pb::envoy::config::endpoint::v3::lb_endpoint::HostIdentifier;
+use envoy_types::pb::envoy::config::endpoint::v3::{self as api};
 use steerway_client::{Bootstrap, Decode, ResourceType};
+use steerway_net::DialTarget;
 
 use super::{Result, decode, millionths, uint};
 
@@ -31,7 +31,7 @@ pub(crate) struct Locality {
 #[derive(Debug)]
 pub(crate) struct Endpoint {
     /// The ways to one backend. Never empty.
-    pub(crate) targets: Arc<[Target]>,
+    pub(crate) targets: Arc<[DialTarget]>,
     pub(crate) weight: u32,
 }
 
@@ -77,7 +77,7 @@ impl Decode for Endpoints {
                     continue;
                 }
                 let targets = targets(endpoint)?;
-                if let Some(name) = targets.iter().find(|target| matches!(target, Target::Dns { .. })) {
+                if let Some(name) = targets.iter().find(|target| matches!(target, DialTarget::Dns { .. })) {
                     return Err(format!("the endpoint {name} is not an IP address"));
                 } else if let Some(twin) = targets.iter().find(|&target| !addresses.insert(target.clone())) {
                     return Err(format!("the endpoint {twin} stands twice"));
@@ -108,7 +108,7 @@ impl Decode for Endpoints {
     }
 }
 
-fn targets(endpoint: &api::LbEndpoint) -> Result<Vec<Target>> {
+fn targets(endpoint: &api::LbEndpoint) -> Result<Vec<DialTarget>> {
     let Some(HostIdentifier::Endpoint(endpoint)) = &endpoint.host_identifier else {
         return Err("an endpoint has no address".into());
     };
@@ -117,7 +117,7 @@ fn targets(endpoint: &api::LbEndpoint) -> Result<Vec<Target>> {
             return None;
         };
         let Some(PortSpecifier::PortValue(port)) = socket.port_specifier else { return None };
-        Some(Target::new(&socket.address, port.try_into().ok()?)).filter(|_| !socket.address.is_empty())
+        Some(DialTarget::new(&socket.address, port.try_into().ok()?)).filter(|_| !socket.address.is_empty())
     };
     let addresses =
         [&endpoint.address].into_iter().chain(endpoint.additional_addresses.iter().map(|more| &more.address));

@@ -3,22 +3,25 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::core::v3::{TransportSocket, transport_socket::ConfigType};
+use envoy_types::pb::envoy::config::core::v3::TransportSocket;
+use envoy_types::pb::envoy::config::core::v3::transport_socket::ConfigType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::ValidationContextType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_name_matcher::SanType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     CertificateValidationContext, UpstreamTlsContext,
 };
-use envoy_types::pb::envoy::r#type::matcher::v3::{StringMatcher, string_matcher::MatchPattern};
+use envoy_types::pb::envoy::r#type::matcher::v3::StringMatcher;
+use envoy_types::pb::envoy::r#type::matcher::v3::string_matcher::MatchPattern;
 use steerway_client::Bootstrap;
-use steerway_client::internal::{Certificates, NameCheck, Security, certificate_provider};
+use steerway_client::internal::certificate_provider;
+use steerway_net::{CertificateFiles, ClientTls, NameCheck};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
 use super::matcher::{Place, Text};
 use super::{Result, decode, is};
 
 #[expect(deprecated, reason = "Istio still sends the old fields")]
-pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Result<Security> {
+pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Result<ClientTls> {
     let context: UpstreamTlsContext = match &socket.config_type {
         Some(ConfigType::TypedConfig(config)) if is::<UpstreamTlsContext>(config) => decode(&config.value)?,
         _ => return Err("transport_socket must hold an UpstreamTlsContext".into()),
@@ -67,7 +70,7 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
         return Err(format!("the TLS setting {field} is not supported"));
     }
 
-    let provider = |name: String, file: &str, has: fn(&Certificates) -> bool| {
+    let provider = |name: String, file: &str, has: fn(&CertificateFiles) -> bool| {
         let missing = || format!("the bootstrap has no certificate provider {name:?} with a {file}");
         certificate_provider(bootstrap, &name).filter(|files| has(files)).ok_or_else(missing)
     };
@@ -88,7 +91,7 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
         Some(name) => Sans::only(name)?,
         None => Sans::new(validation)?,
     };
-    Ok(Security { trust, identity, server_name, name_check: Some(Arc::new(sans)), shown: None })
+    Ok(ClientTls { trust, identity, server_name, name_check: Some(Arc::new(sans)), peer_certificate: None })
 }
 
 /// A backend must show a name that one of these matches, if there are any. `Unspecified` is any type.

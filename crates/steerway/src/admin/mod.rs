@@ -22,7 +22,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
-use steerway_server::internal::Listen;
+use steerway_net::Listen;
 use tokio::task::JoinSet;
 
 use self::auth::Caller;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::HeaderMap;
 use parking_lot::Mutex;
-use steerway_client::internal::{Connection, Conversation, Ending, Mishap, Upstream};
+use steerway_client::internal::{Conversation, Ending, Mishap, Upstream};
+use steerway_net::Http2Connection;
 use steerway_server::internal::{FIRST_REQUEST, Inbound, NameCharge, Node, Request};
 use tokio::sync::{mpsc, watch};
 use tokio::task::spawn_blocking;
@@ -196,7 +197,7 @@ impl ServerSide<'_> {
 }
 
 impl Conversation for ServerSide<'_> {
-    fn handle_opened(&mut self, _: &Connection) {
+    fn handle_opened(&mut self, _: &Http2Connection) {
         self.stream.update(|relay| relay.handle_opened(Instant::now().into_std()));
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
 use prometheus_client::registry::Registry;
-use steerway_client::internal::Dialer;
+use steerway_net::Dialer;
 
 use super::listen::{is_loopback, resolve};
 use super::tls::TlsArgs;

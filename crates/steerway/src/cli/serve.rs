@@ -9,7 +9,7 @@ use clap::builder::BoolishValueParser;
 use futures_util::future::OptionFuture;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
-use steerway_client::internal::{Dialer, Security};
+use steerway_net::{ClientTls, Dialer};
 use steerway_server::internal::{self, Handshake, Port};
 use steerway_server::{Client, Server, Store};
 use tokio::sync::Semaphore;
@@ -97,7 +97,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 
 impl Args {
     /// Replicas are set up alike, so peers speak TLS if this one does.
-    fn peer_security(&self) -> Result<Option<Security>> {
+    fn peer_security(&self) -> Result<Option<ClientTls>> {
         match self.tls.tls_ca.as_ref().or(self.tls_client_ca.as_ref()) {
             _ if self.peers.is_empty() => Ok(None),
             Some(ca) => self.tls.trusting(ca.clone()).map(Some),

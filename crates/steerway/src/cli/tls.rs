@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use steerway_client::Bootstrap;
-use steerway_client::internal::{Certificates, Security, set_security};
+use steerway_client::internal::set_security;
+use steerway_net::{CertificateFiles, ClientTls};
 
 use super::Usage;
 use crate::translate::bootstrap::Tls;
@@ -47,7 +48,7 @@ impl TlsArgs {
     }
 
     /// For a command that dials.
-    pub(super) fn security(&self) -> Result<Option<Security>> {
+    pub(super) fn security(&self) -> Result<Option<ClientTls>> {
         self.ca()?.map(|ca| self.trusting(ca.clone())).transpose()
     }
 
@@ -57,8 +58,8 @@ impl TlsArgs {
         Ok(())
     }
 
-    pub(super) fn trusting(&self, ca: PathBuf) -> Result<Security> {
-        Ok(Security::new(load(Some(ca), self.identity())?, self.tls_server_name.clone()))
+    pub(super) fn trusting(&self, ca: PathBuf) -> Result<ClientTls> {
+        Ok(ClientTls::new(load(Some(ca), self.identity())?, self.tls_server_name.clone()))
     }
 
     /// The files are not read: they may be on another machine.
@@ -76,8 +77,11 @@ impl TlsArgs {
 }
 
 /// Files that are wrong at the start are an error. Later, the last good ones stay.
-pub(super) fn load(ca: Option<PathBuf>, identity: Option<(PathBuf, PathBuf)>) -> Result<Arc<Certificates>> {
-    let files = Certificates::new(ca, identity);
+pub(super) fn load(
+    ca: Option<PathBuf>,
+    identity: Option<(PathBuf, PathBuf)>,
+) -> Result<Arc<CertificateFiles>> {
+    let files = CertificateFiles::new(ca, identity);
     files.current().map_err(|cause| anyhow!("the TLS files are not usable: {cause}"))?;
     Ok(Arc::new(files))
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use steerway_client::internal::{Address, Candidate, Dialer, Route, Target, ask_for_report};
+use steerway_client::internal::{Route, ask_for_report};
+use steerway_net::{Candidate, DialTarget, Dialer, PeerAddress};
 use steerway_xds::internal::{Condition, Report};
 
 use super::child::{Child, Ports};
@@ -108,8 +109,8 @@ impl Replicas {
 }
 
 async fn report(replica: SocketAddr) -> Option<Report> {
-    let address = Address::Tcp(replica);
-    let server = Candidate { target: Target::Fixed(address.clone()), address, priority: 0 };
+    let address = PeerAddress::Tcp(replica);
+    let server = Candidate { target: DialTarget::Fixed(address.clone()), address, priority: 0 };
     let connection = Dialer::for_servers(None).connect(&server).await.ok()?;
     ask_for_report(Route { server: &server, connection: &connection }).await.ok()
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde_json::{Value, json};
-use steerway_client::internal::{Candidate, Target};
+use steerway_net::{Candidate, DialTarget};
 use steerway_xds::internal::{Condition, Report};
 
 use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
@@ -114,7 +114,7 @@ impl fmt::Display for Diagnosis {
         };
         for chart in &self.charts {
             writeln!(f, "{}", paint(STRONG, &chart.server))?;
-            if let Target::Dns { .. } = chart.server.target {
+            if let DialTarget::Dns { .. } = chart.server.target {
                 line(f, "ok", "DNS", "")?;
             }
             chart.passed.iter().try_for_each(|(step, seen)| line(f, "ok", step, seen))?;

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use steerway_client::internal::{Address, Candidate, Security};
+use steerway_net::{Candidate, ClientTls, PeerAddress};
 
 pub(crate) use self::diagnosis::Diagnosis;
 use self::diagnosis::{Chart, Finding};
@@ -22,7 +22,7 @@ const RETRIES: (usize, Duration) = (2, Duration::from_secs(1));
 /// `tell` hears what it waits for.
 pub(crate) async fn examine(patient: &Patient, lookup: &Lookup, tell: impl Fn(&str)) -> Diagnosis {
     let (mut findings, mut servers, mut seen) =
-        (Vec::new(), Vec::<(Candidate, &Option<Security>)>::new(), HashSet::new());
+        (Vec::new(), Vec::<(Candidate, &Option<ClientTls>)>::new(), HashSet::new());
     let resolved = join_all(patient.servers.iter().map(|(entry, _)| lookup.resolve(entry))).await;
     for (resolution, (entry, security)) in resolved.into_iter().zip(&patient.servers) {
         let unresolved = |cause| match entry {
@@ -72,7 +72,7 @@ fn excuse_unused_families(charts: &mut [Chart]) {
     let family = |chart: &Chart| {
         (
             chart.server.target.clone(),
-            matches!(chart.server.address, Address::Tcp(address) if address.is_ipv6()),
+            matches!(chart.server.address, PeerAddress::Tcp(address) if address.is_ipv6()),
         )
     };
     let reached: HashSet<_> = charts.iter().filter(|chart| !chart.passed.is_empty()).map(family).collect();

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
-use steerway_client::Bootstrap;
-use steerway_client::internal::{self, Certificates, Security, Target};
+use steerway_client::{Bootstrap, internal};
+use steerway_net::{CertificateFiles, ClientTls, DialTarget};
 
 use crate::servers::{Entry, Location};
 
@@ -15,7 +15,7 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 
 #[derive(Default)]
 pub(crate) struct Patient {
-    pub(crate) servers: Vec<(Entry, Option<Security>)>,
+    pub(crate) servers: Vec<(Entry, Option<ClientTls>)>,
     pub(crate) node_id: Option<String>,
     /// Without one, it is a gRPC client.
     pub(crate) proxy: Option<String>,
@@ -92,17 +92,17 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn target(address: &Value) -> Result<Target> {
+fn target(address: &Value) -> Result<DialTarget> {
     if let Some(path) = address["pipe"]["path"].as_str() {
         return Ok(Location::Unix(path.into()).target());
     }
     let socket = &address["socket_address"];
     let port = socket["port_value"].to_string().trim_matches('"').parse().ok();
     let (host, port) = socket["address"].as_str().zip(port).context("a server has no address and port")?;
-    Ok(Target::new(host, port))
+    Ok(DialTarget::new(host, port))
 }
 
-fn security(context: &Value) -> Result<Security> {
+fn security(context: &Value) -> Result<ClientTls> {
     let secret = |config: &Value, field: &str, otherwise: &Value| {
         match config["sds_config"]["path_config_source"]["path"].as_str() {
             Some(path) => anyhow::Ok(in_snake_case(read_json(path.as_ref())?)["resources"][0][field].clone()),
@@ -119,8 +119,9 @@ fn security(context: &Value) -> Result<Security> {
     )?;
     let file = |source: &Value| source["filename"].as_str().map(PathBuf::from);
     let ca = file(&trust["trusted_ca"]).context("its CA is not in a file")?;
-    let files = Certificates::new(Some(ca), file(&own["certificate_chain"]).zip(file(&own["private_key"])));
+    let files =
+        CertificateFiles::new(Some(ca), file(&own["certificate_chain"]).zip(file(&own["private_key"])));
     files.current().map_err(|cause| anyhow!(cause))?;
     let name = validation["match_typed_subject_alt_names"][0]["matcher"]["exact"].as_str();
-    Ok(Security::new(Arc::new(files), name.map(String::from)))
+    Ok(ClientTls::new(Arc::new(files), name.map(String::from)))
 }

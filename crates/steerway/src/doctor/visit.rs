@@ -7,9 +7,10 @@ use envoy_types::pb::envoy::config::core::v3::Node;
 use envoy_types::pb::envoy::service::discovery::v3::{DiscoveryRequest, DiscoveryResponse};
 use humantime::format_rfc3339_seconds;
 use prost::Message;
-use steerway_client::internal::{
-    Address, Call, Candidate, Connection, Dialer, Ending, Failure, Fault, Heard, Route, Security, Shown,
-    Step, ask_for_report,
+use steerway_client::internal::{Call, Ending, Heard, Route, ask_for_report};
+use steerway_net::{
+    Candidate, ClientTls, ConnectError, ConnectErrorKind, ConnectStage, Dialer, Http2Connection, PeerAddress,
+    PeerCertificate,
 };
 use steerway_xds::internal::{Condition, Report, version_bits};
 use steerway_xds::{Resource, ResourceType};
@@ -23,7 +24,7 @@ use crate::tls::Certificate;
 pub(super) const WRONG_NAME: &str = "wrong_name";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(super) async fn visit(server: &Candidate, security: Option<&Security>, patient: &Patient) -> Chart {
+pub(super) async fn visit(server: &Candidate, security: Option<&ClientTls>, patient: &Patient) -> Chart {
     let mut chart = Chart {
         server: server.clone(),
         passed: Vec::new(),
@@ -45,18 +46,19 @@ pub(super) async fn visit(server: &Candidate, security: Option<&Security>, patie
 /// Also returns the certificate that the server showed, good or not.
 async fn dial(
     server: &Candidate,
-    security: Option<Security>,
-) -> (Result<Connection, Failure>, Option<Certificate>) {
-    let shown = Shown::default();
-    let outcome =
-        Dialer::for_servers(security.map(|security| Security { shown: Some(shown.clone()), ..security }))
-            .connect(server)
-            .await;
+    security: Option<ClientTls>,
+) -> (Result<Http2Connection, ConnectError>, Option<Certificate>) {
+    let shown = PeerCertificate::default();
+    let outcome = Dialer::for_servers(
+        security.map(|security| ClientTls { peer_certificate: Some(shown.clone()), ..security }),
+    )
+    .connect(server)
+    .await;
     let certificate = shown.lock().as_deref().and_then(Certificate::parse);
     (outcome, certificate)
 }
 
-async fn connect(chart: &mut Chart, security: Option<&Security>) -> Result<Connection, Finding> {
+async fn connect(chart: &mut Chart, security: Option<&ClientTls>) -> Result<Http2Connection, Finding> {
     let (outcome, certificate) = dial(&chart.server, security.cloned()).await;
     let outcome = match outcome {
         Err(failure) if certificate.is_none() => {
@@ -64,7 +66,7 @@ async fn connect(chart: &mut Chart, security: Option<&Security>) -> Result<Conne
         }
         other => other,
     };
-    let socket = if matches!(chart.server.address, Address::Unix(_)) { "socket" } else { "TCP" };
+    let socket = if matches!(chart.server.address, PeerAddress::Unix(_)) { "socket" } else { "TCP" };
     let about = |certificate: &Certificate| {
         format!(
             "for {}, until {}",
@@ -72,13 +74,15 @@ async fn connect(chart: &mut Chart, security: Option<&Security>) -> Result<Conne
             format_rfc3339_seconds(certificate.not_after)
         )
     };
-    for (step, name) in [(Step::Socket, socket), (Step::Tls, "TLS"), (Step::Http2, "HTTP/2")] {
+    for (step, name) in
+        [(ConnectStage::Socket, socket), (ConnectStage::Tls, "TLS"), (ConnectStage::Http2, "HTTP/2")]
+    {
         match (&outcome, step) {
-            (Err(failure), _) if failure.step == step => {
+            (Err(failure), _) if failure.stage == step => {
                 chart.failed_step = name;
                 break;
             }
-            (_, Step::Tls) => {
+            (_, ConnectStage::Tls) => {
                 chart.passed.extend(certificate.as_ref().map(|certificate| (name, about(certificate))))
             }
             _ => chart.passed.push((name, String::new())),
@@ -92,27 +96,27 @@ async fn connect(chart: &mut Chart, security: Option<&Security>) -> Result<Conne
 }
 
 /// Some servers just hang up on the wrong protocol. A handshake in the other one tells; nothing is sent after it.
-async fn try_the_other_way(server: &Candidate, was_secure: bool, failure: Failure) -> Failure {
-    if failure.step == Step::Socket || failure.fault != Fault::Other {
+async fn try_the_other_way(server: &Candidate, was_secure: bool, failure: ConnectError) -> ConnectError {
+    if failure.stage == ConnectStage::Socket || failure.kind != ConnectErrorKind::Other {
         return failure;
     }
-    let (fault, cause) = match dial(server, (!was_secure).then(|| Security::new(Arc::default(), None))).await
+    let (kind, cause) = match dial(server, (!was_secure).then(|| ClientTls::new(Arc::default(), None))).await
     {
-        (Ok(_), _) if was_secure => (Fault::NotTls, "it does not speak TLS"),
-        (_, Some(_)) => (Fault::WantsTls, "it speaks TLS"),
+        (Ok(_), _) if was_secure => (ConnectErrorKind::NotTls, "it does not speak TLS"),
+        (_, Some(_)) => (ConnectErrorKind::WantsTls, "it speaks TLS"),
         _ => return failure,
     };
-    Failure { step: failure.step, fault, cause: cause.into() }
+    ConnectError { stage: failure.stage, kind, cause: cause.into() }
 }
 
-fn explain(failure: &Failure, certificate: Option<&Certificate>, expected: &str) -> Finding {
+fn explain(failure: &ConnectError, certificate: Option<&Certificate>, expected: &str) -> Finding {
     let said = failure.cause.trim_start_matches("TLS: ");
-    let cause = match (failure.fault, certificate) {
-        (Fault::WrongName, Some(shown)) => {
+    let cause = match (failure.kind, certificate) {
+        (ConnectErrorKind::WrongName, Some(shown)) => {
             format!("expected the name {expected}, but its certificate is for [{}]", shown.names.join(", "))
         }
-        (Fault::UnknownCa, Some(shown)) => format!("{said}: {}", shown.issuer),
-        (Fault::OutOfDate, Some(shown)) => {
+        (ConnectErrorKind::UnknownCa, Some(shown)) => format!("{said}: {}", shown.issuer),
+        (ConnectErrorKind::OutOfDate, Some(shown)) => {
             format!(
                 "{said}: it runs from {} to {}",
                 format_rfc3339_seconds(shown.not_before),
@@ -121,17 +125,17 @@ fn explain(failure: &Failure, certificate: Option<&Certificate>, expected: &str)
         }
         _ => said.into(),
     };
-    let kind = match failure.fault {
-        Fault::Refused => "refused",
-        Fault::Silent => "silent",
-        Fault::UnknownCa => "unknown_ca",
-        Fault::OutOfDate => "expired",
-        Fault::WrongName => WRONG_NAME,
-        Fault::NotTls => "not_tls",
-        Fault::WantsTls => "wants_tls",
-        Fault::CertificateRequired => "no_client_certificate",
-        Fault::CertificateRefused => "client_certificate_refused",
-        Fault::UnfitCertificate | Fault::Other => "other",
+    let kind = match failure.kind {
+        ConnectErrorKind::Refused => "refused",
+        ConnectErrorKind::Silent => "silent",
+        ConnectErrorKind::UnknownCa => "unknown_ca",
+        ConnectErrorKind::OutOfDate => "expired",
+        ConnectErrorKind::WrongName => WRONG_NAME,
+        ConnectErrorKind::NotTls => "not_tls",
+        ConnectErrorKind::WantsTls => "wants_tls",
+        ConnectErrorKind::CertificateRequired => "no_client_certificate",
+        ConnectErrorKind::CertificateRefused => "client_certificate_refused",
+        ConnectErrorKind::UnfitCertificate | ConnectErrorKind::Other => "other",
     };
     Finding::new(kind, cause, mend::for_failure(failure))
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use steerway_client::internal::{Dialer, Fault, Route, ask};
+use steerway_client::internal::{Route, ask};
+use steerway_net::{ConnectErrorKind, Dialer};
 use tokio::time::timeout;
 
 use super::api::{
@@ -99,7 +100,7 @@ async fn ask_peer(peer: &Contact, dialer: Option<&Dialer>, question: &Question) 
         // One that is down is taken to have no clients, so that must be true now and not at the last try.
         Some(dialer) => match timeout(ANSWER, dialer.connect(&peer.server)).await {
             Ok(dialed) => dialed.map_err(|failure| Silence {
-                is_down: failure.fault == Fault::Refused,
+                is_down: failure.kind == ConnectErrorKind::Refused,
                 cause: failure.cause,
             })?,
             Err(_) => return Err(format!("no connection within {ANSWER:?}").into()),

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use imbl::OrdMap;
 use parking_lot::RwLock;
-use steerway_client::internal::Certificates;
+use steerway_net::CertificateFiles;
 use steerway_server::Store;
 use tokio::sync::Semaphore;
 
@@ -51,7 +51,7 @@ pub(crate) struct Insight {
     pub(crate) board: Board,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) address: SocketAddr,
-    pub(crate) certificate: Option<Arc<Certificates>>,
+    pub(crate) certificate: Option<Arc<CertificateFiles>>,
     /// It has one permit.
     pub(crate) turn: Arc<Semaphore>,
 }

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use futures_util::stream::try_unfold;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use steerway_client::internal::{Address, Target};
+use steerway_net::{DialTarget, PeerAddress};
 use steerway_server::internal::{Inbound, identities};
 use steerway_xds::internal::{Fields, put_bytes};
 use tonic::Status;
@@ -94,9 +94,9 @@ impl Insight {
         let own = own.and_then(|loaded| Certificate::parse(loaded.identity.as_ref()?.cert.first()?));
         let contacts = self.replica.contacts().unwrap_or_default();
         let peers = contacts.peers.iter().filter_map(|peer| match &peer.server.target {
-            Target::Dns { host, .. } => Some(host.to_string()),
-            Target::Fixed(Address::Tcp(address)) => Some(address.ip().to_string()),
-            Target::Fixed(Address::Unix(_)) => None,
+            DialTarget::Dns { host, .. } => Some(host.to_string()),
+            DialTarget::Fixed(PeerAddress::Tcp(address)) => Some(address.ip().to_string()),
+            DialTarget::Fixed(PeerAddress::Unix(_)) => None,
         });
         let mut of_replicas = own.into_iter().flat_map(|own| own.names).chain(peers);
         match of_replicas.any(|listed| shown.iter().any(|shown| is_same_name(shown, &listed))) {

@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use steerway_client::internal::{
-    Backoff, Candidate, Connection, Dialer, Failure, Fault, Route, Servers, ask_for_report,
-};
+use steerway_client::internal::{Route, Servers, ask_for_report};
+use steerway_net::{Backoff, Candidate, ConnectError, ConnectErrorKind, Dialer, Http2Connection};
 use steerway_xds::internal::Report;
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -38,15 +37,15 @@ pub(crate) struct Contacts {
 
 pub(crate) struct Contact {
     pub(crate) server: Candidate,
-    pub(crate) connection: Result<Connection, String>,
+    pub(crate) connection: Result<Http2Connection, String>,
     /// Nothing listened there at the last try.
     pub(crate) is_down: bool,
 }
 
 #[derive(Default)]
 struct Link {
-    connection: Option<(Connection, Instant)>,
-    attempt: Option<AbortOnDropHandle<Result<Connection, Failure>>>,
+    connection: Option<(Http2Connection, Instant)>,
+    attempt: Option<AbortOnDropHandle<Result<Http2Connection, ConnectError>>>,
     backoff: Backoff,
     retry_at: Option<Instant>,
     /// The address leads to this very replica.
@@ -128,7 +127,12 @@ impl Link {
         }
     }
 
-    async fn connect(&mut self, peer: &Candidate, list: &ServerList, dialer: &Dialer) -> Option<Connection> {
+    async fn connect(
+        &mut self,
+        peer: &Candidate,
+        list: &ServerList,
+        dialer: &Dialer,
+    ) -> Option<Http2Connection> {
         let outcome = match &mut self.attempt {
             Some(attempt) => attempt.now_or_never()?,
             None if self.retry_at.is_some_and(|due| Instant::now() < due) => return None,
@@ -143,7 +147,7 @@ impl Link {
         let outcome =
             outcome.inspect_err(|error| tracing::error!(%error, "the task that dials a peer failed")).ok()?;
         self.cause = outcome.as_ref().err().map(|failure| failure.cause.to_string());
-        self.is_down = outcome.as_ref().is_err_and(|failure| failure.fault == Fault::Refused);
+        self.is_down = outcome.as_ref().is_err_and(|failure| failure.kind == ConnectErrorKind::Refused);
         outcome.inspect_err(|failure| list.handle_failure(peer, failure)).ok()
     }
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use steerway_client::internal::{Address as Socket, Target};
+use steerway_net::{DialTarget, PeerAddress};
 
 use crate::model::{Address, Host, Name};
 
@@ -16,7 +16,7 @@ pub(crate) enum Location {
 /// One item of a list of servers.
 #[derive(Debug, Clone)]
 pub(crate) enum Entry {
-    At(Target),
+    At(DialTarget),
     /// `srv:NAME`.
     Srv(Name),
     /// Run by `sh -c`. It prints locations.
@@ -45,10 +45,10 @@ impl Location {
         }
     }
 
-    pub(crate) fn target(&self) -> Target {
+    pub(crate) fn target(&self) -> DialTarget {
         match self {
-            Self::Tcp(address) => Target::new(&address.host.to_string(), address.port),
-            Self::Unix(path) => Target::Fixed(Socket::Unix(Arc::new(PathBuf::from(path)))),
+            Self::Tcp(address) => DialTarget::new(&address.host.to_string(), address.port),
+            Self::Unix(path) => DialTarget::Fixed(PeerAddress::Unix(Arc::new(PathBuf::from(path)))),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::future::join_all;
 use rustix::process::{Pid, Signal, kill_process_group};
-use steerway_client::internal::{Address, Candidate, Resolution, Target};
+use steerway_net::{Candidate, DialTarget, PeerAddress, Resolution};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::OnceCell;
 
@@ -46,9 +46,9 @@ impl Lookup {
         self.resolver.get_or_try_init(async || Resolver::new(&self.dns_servers)).await
     }
 
-    async fn addresses(&self, target: &Target, priority: u16) -> Resolution {
+    async fn addresses(&self, target: &DialTarget, priority: u16) -> Resolution {
         let mut resolution = match target {
-            Target::Dns { host, port } if !self.dns_servers.is_empty() => {
+            DialTarget::Dns { host, port } if !self.dns_servers.is_empty() => {
                 let (ips, causes) = match async { self.resolver().await?.look_up(host).await }.await {
                     Ok((ips, _)) if ips.is_empty() => {
                         (ips, vec![format!("{target}: DNS has no address for it")])
@@ -58,7 +58,7 @@ impl Lookup {
                 };
                 let candidate = |ip| Candidate {
                     target: target.clone(),
-                    address: Address::Tcp(SocketAddr::new(ip, *port)),
+                    address: PeerAddress::Tcp(SocketAddr::new(ip, *port)),
                     priority,
                 };
                 Resolution { candidates: ips.into_iter().map(candidate).collect(), causes }
@@ -72,9 +72,9 @@ impl Lookup {
     async fn service(&self, name: &str) -> Result<Resolution> {
         let records = self.resolver().await?.services(name).await?;
         ensure!(!records.is_empty(), "DNS has no SRV record of that name");
-        let lookups = records
-            .iter()
-            .map(async |(host, port, priority)| self.addresses(&Target::new(host, *port), *priority).await);
+        let lookups = records.iter().map(async |(host, port, priority)| {
+            self.addresses(&DialTarget::new(host, *port), *priority).await
+        });
         Ok(joined(join_all(lookups).await))
     }
 

@@ -1,37 +1,37 @@
 //! What to do about a server that cannot be used.
 
-use steerway_client::internal::{Failure, Fault, Step};
+use steerway_net::{ConnectError, ConnectErrorKind, ConnectStage};
 use tonic::Code;
 
-pub(crate) fn for_failure(failure: &Failure) -> &'static str {
-    match (failure.fault, failure.step) {
-        (Fault::Refused, _) => {
+pub(crate) fn for_failure(failure: &ConnectError) -> &'static str {
+    match (failure.kind, failure.stage) {
+        (ConnectErrorKind::Refused, _) => {
             "start the server, or check the port; its --listen must be an address that others can reach"
         }
-        (Fault::Silent, Step::Socket) => {
+        (ConnectErrorKind::Silent, ConnectStage::Socket) => {
             "packets are dropped without a word: check the address, the route and any firewall"
         }
-        (Fault::Silent, _) => {
+        (ConnectErrorKind::Silent, _) => {
             "something takes the connection and then says nothing: check for a stuck server, or a proxy in between"
         }
-        (Fault::UnknownCa, _) => "set --tls-ca to the CA that signed the server's certificate",
-        (Fault::OutOfDate, _) => "renew the server's certificate, or correct this machine's clock",
-        (Fault::WrongName, _) => {
+        (ConnectErrorKind::UnknownCa, _) => "set --tls-ca to the CA that signed the server's certificate",
+        (ConnectErrorKind::OutOfDate, _) => "renew the server's certificate, or correct this machine's clock",
+        (ConnectErrorKind::WrongName, _) => {
             "set --tls-server-name to a name in every server's certificate, or leave it out and have each certificate name its own address"
         }
-        (Fault::UnfitCertificate, _) => {
+        (ConnectErrorKind::UnfitCertificate, _) => {
             "give the server a certificate of its own, with CA:FALSE and the usage serverAuth, signed by the CA"
         }
-        (Fault::NotTls, _) => "leave out --tls-ca, or give the server --tls-cert and --tls-key",
-        (Fault::WantsTls, _) => "add --tls-ca, with the CA that signed the server's certificate",
-        (Fault::CertificateRequired, _) => {
+        (ConnectErrorKind::NotTls, _) => "leave out --tls-ca, or give the server --tls-cert and --tls-key",
+        (ConnectErrorKind::WantsTls, _) => "add --tls-ca, with the CA that signed the server's certificate",
+        (ConnectErrorKind::CertificateRequired, _) => {
             "add --tls-cert and --tls-key, with a certificate from the server's --tls-client-ca"
         }
-        (Fault::CertificateRefused, _) => {
+        (ConnectErrorKind::CertificateRefused, _) => {
             "--tls-cert must be in date, allow client authentication, and come from the server's --tls-client-ca"
         }
-        (Fault::Other, Step::Socket) => "check the address, and the route to it",
-        (Fault::Other, _) => "check that this is the server's xDS port, and whether it has TLS",
+        (ConnectErrorKind::Other, ConnectStage::Socket) => "check the address, and the route to it",
+        (ConnectErrorKind::Other, _) => "check that this is the server's xDS port, and whether it has TLS",
     }
 }
 

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
-use steerway_client::internal::{Address, Candidate, Ending, Failure, Resolution, Servers};
+use steerway_client::internal::{Ending, Servers};
+use steerway_net::{Candidate, ConnectError, PeerAddress, Resolution};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -33,7 +34,7 @@ pub(crate) struct ServerList {
     latest: watch::Receiver<Latest>,
     wanted: Arc<Notify>,
     /// The mend that was last logged for each, which stands for the kind of trouble.
-    troubles: Mutex<HashMap<Address, &'static str>>,
+    troubles: Mutex<HashMap<PeerAddress, &'static str>>,
     _task: AbortOnDropHandle<()>,
 }
 
@@ -74,7 +75,7 @@ impl Servers for ServerList {
         })
     }
 
-    fn handle_failure(&self, server: &Candidate, failure: &Failure) {
+    fn handle_failure(&self, server: &Candidate, failure: &ConnectError) {
         self.complain(server, &failure.cause, mend::for_failure(failure));
     }
 

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use rustls::server::NoServerSessionStorage;
 use rustls::sign::SingleCertAndKey;
 use rustls::{AlertDescription, ServerConfig};
-use steerway_client::internal::{Certificates, Loaded, provider};
-use steerway_server::internal::{Handshake, Io, Peer};
+use steerway_net::{CertificateFiles, Io, LoadedCertificates, crypto_provider};
+use steerway_server::internal::{Handshake, Peer};
 use tokio::io::AsyncWriteExt;
 
 use super::Certificate;
@@ -27,15 +27,15 @@ const PARTING: Duration = Duration::from_secs(1);
 
 pub(crate) struct Acceptor {
     /// Its CA, if it has one, is the one for clients.
-    files: Arc<Certificates>,
+    files: Arc<CertificateFiles>,
     /// Those of `files`, if it has any.
     authorities: Option<Authorities>,
-    built: Mutex<Option<(Arc<Loaded>, Arc<ServerConfig>)>>,
+    built: Mutex<Option<(Arc<LoadedCertificates>, Arc<ServerConfig>)>>,
     logged: Mutex<HashMap<&'static str, Instant>>,
 }
 
 impl Acceptor {
-    pub(crate) fn new(files: Arc<Certificates>) -> Self {
+    pub(crate) fn new(files: Arc<CertificateFiles>) -> Self {
         let authorities = files.ca.is_some().then(|| Authorities::follow(files.clone()));
         Self { files, authorities, built: Mutex::default(), logged: Mutex::default() }
     }
@@ -54,9 +54,9 @@ impl Acceptor {
         Ok(config)
     }
 
-    fn build(&self, loaded: &Loaded) -> anyhow::Result<ServerConfig> {
+    fn build(&self, loaded: &LoadedCertificates) -> anyhow::Result<ServerConfig> {
         let builder =
-            ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+            ServerConfig::builder_with_provider(crypto_provider()).with_safe_default_protocol_versions()?;
         let builder = match self.files.ca {
             Some(_) => builder.with_client_cert_verifier(validity::verifier(loaded)?),
             None => builder.with_no_client_auth(),

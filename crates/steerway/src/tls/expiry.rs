@@ -8,16 +8,16 @@ use prometheus_client::collector::Collector;
 use prometheus_client::encoding::DescriptorEncoder;
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Unit;
-use steerway_client::internal::Certificates;
+use steerway_net::CertificateFiles;
 
 use super::Certificate;
 
 /// It reads the files for each scrape, so a renewal shows before any handshake has used it.
 #[derive(Debug)]
 pub(crate) struct Expiry {
-    pub(crate) cert: Option<Arc<Certificates>>,
-    pub(crate) ca: Option<Arc<Certificates>>,
-    pub(crate) client_ca: Option<Arc<Certificates>>,
+    pub(crate) cert: Option<Arc<CertificateFiles>>,
+    pub(crate) ca: Option<Arc<CertificateFiles>>,
+    pub(crate) client_ca: Option<Arc<CertificateFiles>>,
 }
 
 impl Collector for Expiry {

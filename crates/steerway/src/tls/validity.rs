@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
-use steerway_client::internal::{Certificates, Loaded, provider};
+use steerway_net::{CertificateFiles, LoadedCertificates, crypto_provider};
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
@@ -22,8 +22,8 @@ type Verifier = Arc<dyn ClientCertVerifier>;
 /// `None` until the files have been read.
 type Changes = watch::Receiver<Option<Verifier>>;
 
-pub(super) fn verifier(loaded: &Loaded) -> anyhow::Result<Verifier> {
-    Ok(WebPkiClientVerifier::builder_with_provider(loaded.roots(), provider()).build()?)
+pub(super) fn verifier(loaded: &LoadedCertificates) -> anyhow::Result<Verifier> {
+    Ok(WebPkiClientVerifier::builder_with_provider(loaded.roots(), crypto_provider()).build()?)
 }
 
 /// The clients' CAs, as their file changes.
@@ -33,7 +33,7 @@ pub(super) struct Authorities {
 }
 
 impl Authorities {
-    pub(super) fn follow(files: Arc<Certificates>) -> Self {
+    pub(super) fn follow(files: Arc<CertificateFiles>) -> Self {
         let current = watch::Sender::new(None);
         let sender = current.clone();
         let task = tokio::spawn(async move {

@@ -9,7 +9,8 @@ use anyhow::Result;
 use futures_util::future::BoxFuture;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use steerway_server::internal::{self, Handshake, Io, Peer, Port};
+use steerway_net::Io;
+use steerway_server::internal::{self, Handshake, Peer, Port};
 use steerway_server::{Batch, Server, Store};
 use tokio::net::TcpSocket;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use bytes::{Buf, Bytes, BytesMut};
 use h2::{Ping, PingPong, RecvStream, SendStream};
-use steerway_server::internal::Io;
+use steerway_net::Io;
 use steerway_xds::internal::{PREFIX, framed};
 use testkit::script::Variant;
 use tokio::time::{sleep, timeout};

@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use steerway_client::internal::Connect;
-use steerway_server::internal::{Io, Listen};
+use steerway_net::{Connect, Io, Listen};
 use tokio::sync::mpsc;
 use tokio::time::sleep_until;
 
@@ -90,10 +89,7 @@ impl Host {
 }
 
 impl Connect for Host {
-    fn connect(
-        &self,
-        address: SocketAddr,
-    ) -> BoxFuture<'_, io::Result<Box<dyn steerway_client::internal::Io>>> {
+    fn connect(&self, address: SocketAddr) -> BoxFuture<'_, io::Result<Box<dyn Io>>> {
         Box::pin(async move { Ok(Box::new(self.dial(address).await?) as _) })
     }
 }

@@ -12,7 +12,7 @@ use prometheus_client::metrics::counter::Counter;
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
 use socket2::{SockRef, TcpKeepalive};
-use steerway_server::internal::Io;
+use steerway_net::Io;
 use tokio::net::{TcpStream, UnixStream};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
-use steerway_client::internal::Backoff;
+use steerway_net::Backoff;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures_util::future::OptionFuture;
 use serde_json::value::RawValue;
-use steerway_client::internal::Backoff;
+use steerway_net::Backoff;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;

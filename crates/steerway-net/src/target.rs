@@ -1,4 +1,4 @@
-//! Peers as they are written, and the addresses that they stand for.
+//! Dial targets, and the addresses that they resolve to.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -6,18 +6,18 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::dial::within;
+use super::timeout::within;
 
 const RESOLVE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Target {
-    Fixed(Address),
+pub enum DialTarget {
+    Fixed(PeerAddress),
     Dns { host: Arc<str>, port: u16 },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Address {
+pub enum PeerAddress {
     Tcp(SocketAddr),
     Unix(Arc<PathBuf>),
 }
@@ -25,8 +25,8 @@ pub enum Address {
 /// One address of a target.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Candidate {
-    pub target: Target,
-    pub address: Address,
+    pub target: DialTarget,
+    pub address: PeerAddress,
     /// Lower is tried first, as in SRV records.
     pub priority: u16,
 }
@@ -40,9 +40,9 @@ pub struct Resolution {
 
 impl Resolution {
     /// Asks the system's resolver.
-    pub async fn of(targets: &[Target]) -> Self {
+    pub async fn of(targets: &[DialTarget]) -> Self {
         let mut resolution = Self::default();
-        let resolved = futures_util::future::join_all(targets.iter().map(Target::resolve)).await;
+        let resolved = futures_util::future::join_all(targets.iter().map(DialTarget::resolve)).await;
         for (target, addresses) in targets.iter().zip(resolved) {
             match addresses {
                 Ok(addresses) => {
@@ -59,35 +59,35 @@ impl Resolution {
     }
 }
 
-impl Target {
+impl DialTarget {
     pub fn new(host: &str, port: u16) -> Self {
         match host.parse() {
-            Ok(ip) => Self::Fixed(Address::Tcp(SocketAddr::new(ip, port))),
+            Ok(ip) => Self::Fixed(PeerAddress::Tcp(SocketAddr::new(ip, port))),
             Err(_) => Self::Dns { host: host.into(), port },
         }
     }
 
-    /// The name that its certificate must hold, unless another is given.
+    /// The name that the peer's certificate must hold, unless another is configured.
     pub fn host(&self) -> String {
         match self {
-            Self::Fixed(Address::Tcp(address)) => address.ip().to_string(),
-            Self::Fixed(Address::Unix(_)) => "localhost".into(),
+            Self::Fixed(PeerAddress::Tcp(address)) => address.ip().to_string(),
+            Self::Fixed(PeerAddress::Unix(_)) => "localhost".into(),
             Self::Dns { host, .. } => host.trim_end_matches('.').into(),
         }
     }
 
-    async fn resolve(&self) -> io::Result<Vec<Address>> {
+    async fn resolve(&self) -> io::Result<Vec<PeerAddress>> {
         match self {
             Self::Fixed(address) => Ok(vec![address.clone()]),
             Self::Dns { host, port } => {
                 let lookup = tokio::net::lookup_host((&**host, *port));
-                Ok(within(RESOLVE_TIMEOUT, "answer from DNS", lookup).await?.map(Address::Tcp).collect())
+                Ok(within(RESOLVE_TIMEOUT, "answer from DNS", lookup).await?.map(PeerAddress::Tcp).collect())
             }
         }
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for DialTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Fixed(address) => address.fmt(f),
@@ -96,7 +96,7 @@ impl fmt::Display for Target {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for PeerAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Tcp(address) => address.fmt(f),
@@ -108,8 +108,8 @@ impl fmt::Display for Address {
 impl fmt::Display for Candidate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.target {
-            Target::Fixed(_) => self.address.fmt(f),
-            Target::Dns { .. } => write!(f, "{} at {}", self.target, self.address),
+            DialTarget::Fixed(_) => self.address.fmt(f),
+            DialTarget::Dns { .. } => write!(f, "{} at {}", self.target, self.address),
         }
     }
 }

@@ -1,7 +1,7 @@
-//! The task that drives a connection and watches its peer.
+//! The task that drives a connection and probes its peer.
 //!
-//! gRPC servers hang up on a client that pings more than once in five minutes. So a probe is a PING
-//! only that often, and otherwise a SETTINGS frame that changes nothing, which must be acknowledged too.
+//! gRPC servers hang up on a client that pings more than once in five minutes. So a probe is a PING only that often,
+//! and otherwise a SETTINGS frame that changes nothing, which must be acknowledged too.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -15,43 +15,51 @@ use h2::{Ping, PingPong};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, Sleep};
 
-use super::listening::Listening;
-use super::{Handle, Health, PingInterval, STREAM_WINDOW, Shared};
-use crate::net::monitor::{Liveness, Monitor, Verdict};
+use super::monitored_io::MonitoredIo;
+use super::shared::{ConnectionHealth, ConnectionState, PingInterval, STREAM_WINDOW};
+use crate::liveness::{Liveness, LivenessMonitor, LivenessTimeouts};
 
 /// HTTP/2 has 2³⁰ ids for a client's streams. The rest are for calls that have already picked the connection.
-const MOST_STREAMS: u32 = 1_000_000_000;
+const MAX_STREAMS: u32 = 1_000_000_000;
 
-pub(super) struct Task {
-    h2: h2::client::Connection<Listening, Bytes>,
-    /// Tells of a GOAWAY. It is given up with the last handle, or the connection would never close.
+/// How one connection probes its peer.
+pub(crate) struct Keepalive {
+    pub(crate) timeouts: LivenessTimeouts,
+    /// The time that the socket took to connect.
+    pub(crate) round_trip: Duration,
+    pub(crate) ping_interval: PingInterval,
+}
+
+pub(super) struct ConnectionTask {
+    h2: h2::client::Connection<MonitoredIo, Bytes>,
+    /// Polled to learn of a GOAWAY. It is dropped with the last handle, or the connection would never close.
     sender: Option<SendRequest<Bytes>>,
-    monitor: Monitor,
+    monitor: LivenessMonitor,
     timer: Pin<Box<Sleep>>,
-    shared: Arc<Shared>,
-    fatal: Duration,
+    shared: Arc<ConnectionState>,
+    dead_after: Duration,
     pings: Option<PingPong>,
     ping_interval: PingInterval,
     last_ping: Instant,
     slots_granted: usize,
 }
 
-impl Task {
+impl ConnectionTask {
     pub(super) fn new(
-        mut h2: h2::client::Connection<Listening, Bytes>,
-        handle: &Handle,
-        (liveness, round_trip): (Liveness, Duration),
-        ping_interval: PingInterval,
+        mut h2: h2::client::Connection<MonitoredIo, Bytes>,
+        sender: SendRequest<Bytes>,
+        shared: Arc<ConnectionState>,
+        Keepalive { timeouts, round_trip, ping_interval }: Keepalive,
     ) -> Self {
         let now = Instant::now();
         let mut task = Self {
-            pings: h2.ping_pong().filter(|_| ping_interval.load(Relaxed) > 0),
+            pings: if ping_interval.load(Relaxed) > 0 { h2.ping_pong() } else { None },
             h2,
-            sender: Some(handle.sender.clone()),
-            monitor: Monitor::new(liveness, round_trip, now.into_std()),
+            sender: Some(sender),
+            monitor: LivenessMonitor::new(timeouts, round_trip, now.into_std()),
             timer: Box::pin(tokio::time::sleep_until(now)),
-            shared: handle.shared.clone(),
-            fatal: liveness.fatal,
+            shared,
+            dead_after: timeouts.dead_after,
             ping_interval,
             last_ping: now,
             slots_granted: 0,
@@ -71,14 +79,14 @@ impl Task {
 
     fn probe(&mut self, now: Instant) {
         let ping_is_due = now - self.last_ping >= Duration::from_secs(self.ping_interval.load(Relaxed));
-        let sent = match self.pings.as_mut().filter(|_| ping_is_due) {
-            Some(pings) => {
+        let sent = match &mut self.pings {
+            Some(pings) if ping_is_due => {
                 self.last_ping = now;
                 // Clears the last pong, which the monitor has seen as bytes.
                 drop(pings.poll_pong(&mut Context::from_waker(Waker::noop())));
                 pings.send_ping(Ping::opaque())
             }
-            None => self.h2.set_initial_window_size(STREAM_WINDOW),
+            _ => self.h2.set_initial_window_size(STREAM_WINDOW),
         };
         if let Err(error) = sent {
             tracing::trace!(%error, "an earlier probe is still under way, and its answer will do");
@@ -88,8 +96,8 @@ impl Task {
     fn end(&mut self, error: &h2::Error) {
         let is_graceful = error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR);
         let reason = if is_graceful { "the peer sent GOAWAY".into() } else { error.to_string() };
-        let is_news = !matches!(*self.shared.health.borrow(), Health::Closed(_));
-        if is_news
+        let was_open = !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_));
+        if was_open
             && error.reason() == Some(h2::Reason::ENHANCE_YOUR_CALM)
             && reason.contains("too_many_pings")
         {
@@ -99,11 +107,11 @@ impl Task {
             tracing::warn!(seconds, "the peer says too_many_pings, so the interval between them is doubled");
         }
         self.sender = None;
-        self.shared.report(Health::Closed(reason.into()));
+        self.shared.report(ConnectionHealth::Closed(reason.into()));
     }
 }
 
-impl Future for Task {
+impl Future for ConnectionTask {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
@@ -121,7 +129,7 @@ impl Future for Task {
             }
 
             let now = Instant::now();
-            if this.shared.heard.swap(false, Relaxed) {
+            if this.shared.has_read.swap(false, Relaxed) {
                 this.monitor.handle_bytes(now.into_std());
                 this.follow_stream_limit();
                 if let Some(Poll::Ready(Err(going_away))) =
@@ -132,28 +140,31 @@ impl Future for Task {
             }
             if this.shared.requested.swap(false, Relaxed) {
                 this.monitor.handle_request(now.into_std());
-                if this.shared.streams_opened.load(Relaxed) >= MOST_STREAMS && this.sender.take().is_some() {
-                    this.shared.report(Health::Closed("the connection has used up its stream ids".into()));
+                if this.shared.streams_opened.load(Relaxed) >= MAX_STREAMS && this.sender.take().is_some() {
+                    this.shared
+                        .report(ConnectionHealth::Closed("the connection has used up its stream ids".into()));
                 }
             }
             if this.shared.hinted.swap(false, Relaxed) {
                 this.monitor.handle_hint();
             }
 
-            let (verdict, next) = this.monitor.poll(now.into_std());
-            match verdict {
-                Verdict::Probe => {
+            let (liveness, next) = this.monitor.poll(now.into_std());
+            match liveness {
+                Liveness::Probe => {
                     this.probe(now);
                     continue;
                 }
-                Verdict::Dead => {
-                    this.shared.report(Health::Closed(format!("no answer for {:?}", this.fatal).into()));
+                Liveness::Dead => {
+                    this.shared.report(ConnectionHealth::Closed(
+                        format!("no answer for {:?}", this.dead_after).into(),
+                    ));
                     return Poll::Ready(());
                 }
                 _ if this.sender.is_none()
-                    || this.shared.alive.load(Relaxed) == (verdict == Verdict::Alive) => {}
-                Verdict::Alive => this.shared.report(Health::Alive),
-                Verdict::Doubtful => this.shared.report(Health::Doubtful),
+                    || this.shared.alive.load(Relaxed) == (liveness == Liveness::Alive) => {}
+                Liveness::Alive => this.shared.report(ConnectionHealth::Alive),
+                Liveness::Unresponsive => this.shared.report(ConnectionHealth::Unresponsive),
             }
             // A timer that is too early only costs a poll, where moving it would cost every call.
             let next = Instant::from_std(next);
@@ -167,10 +178,10 @@ impl Future for Task {
     }
 }
 
-impl Drop for Task {
+impl Drop for ConnectionTask {
     fn drop(&mut self) {
-        if !matches!(*self.shared.health.borrow(), Health::Closed(_)) {
-            self.shared.report(Health::Closed("the peer closed the connection".into()));
+        if !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_)) {
+            self.shared.report(ConnectionHealth::Closed("the peer closed the connection".into()));
         }
     }
 }
@@ -180,10 +191,18 @@ mod tests {
     use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
 
     use super::*;
-    use crate::net::{Address, Connection};
+    use crate::{Http2Connection, PeerAddress};
 
     const SETTINGS: u8 = 4;
     const PING: u8 = 6;
+
+    async fn establish(io: DuplexStream, ping_interval: PingInterval) -> Http2Connection {
+        let keepalive =
+            Keepalive { timeouts: LivenessTimeouts::SERVER, round_trip: Duration::ZERO, ping_interval };
+        Http2Connection::establish(Box::new(io), PeerAddress::Unix(Arc::default()), false, keepalive)
+            .await
+            .unwrap()
+    }
 
     /// Acknowledges probes up to the first PING, and returns how many came before it.
     async fn answer_until_ping(server: &mut DuplexStream) -> usize {
@@ -205,14 +224,13 @@ mod tests {
     async fn a_connection_is_retired_before_its_stream_ids_run_out() {
         let (client, mut server) = tokio::io::duplex(4096);
         server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
-        let (address, limits) = (Address::Unix(Arc::default()), (Liveness::SERVER, Duration::ZERO));
-        let connection =
-            Connection::establish(Box::new(client), address, false, limits, Arc::default()).await.unwrap();
-        connection.0.shared.streams_opened.store(MOST_STREAMS - 1, Relaxed);
+
+        let connection = establish(client, Arc::default()).await;
+        connection.0.shared.streams_opened.store(MAX_STREAMS - 1, Relaxed);
         let open = || connection.open(http::Request::post("http://a/").body(()).unwrap()).unwrap();
         let _last = open();
-        let health = connection.health_other_than(&Health::Alive).await;
-        assert!(matches!(health, Health::Closed(why) if why.contains("stream ids")));
+        let health = connection.health_other_than(&ConnectionHealth::Alive).await;
+        assert!(matches!(health, ConnectionHealth::Closed(why) if why.contains("stream ids")));
         let _already_picked = open();
     }
 
@@ -220,19 +238,20 @@ mod tests {
     async fn pings_are_rare_and_become_rarer_if_the_server_objects() {
         let interval = Arc::new(std::sync::atomic::AtomicU64::new(305));
         for earliest in [305, 610] {
-            let ((client, mut server), start) = (tokio::io::duplex(4096), Instant::now());
+            let (client, mut server) = tokio::io::duplex(4096);
+            let start = Instant::now();
             server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
-            let (address, limits) = (Address::Unix(Arc::default()), (Liveness::SERVER, Duration::ZERO));
-            let connection =
-                Connection::establish(Box::new(client), address, false, limits, interval.clone())
-                    .await
-                    .unwrap();
+
+            let connection = establish(client, interval.clone()).await;
             server.read_exact(&mut [0; 24]).await.unwrap();
             assert!(answer_until_ping(&mut server).await >= 30);
             assert!((earliest..earliest + 11).contains(&start.elapsed().as_secs()));
 
             server.write_all(b"\0\0\x16\x07\0\0\0\0\0\0\0\0\0\0\0\0\x0btoo_many_pings").await.unwrap();
-            assert!(matches!(connection.health_other_than(&Health::Alive).await, Health::Closed(_)));
+            assert!(matches!(
+                connection.health_other_than(&ConnectionHealth::Alive).await,
+                ConnectionHealth::Closed(_)
+            ));
         }
     }
 }

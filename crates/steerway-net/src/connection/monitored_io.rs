@@ -6,21 +6,22 @@ use std::task::{Context, Poll};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::{Io, Shared};
-use crate::net::{Failure, Fault, Step};
+use super::shared::ConnectionState;
+use crate::error::{ConnectError, ConnectErrorKind, ConnectStage};
+use crate::socket::Io;
 
-/// How a TLS alert begins. A frame of HTTP/2 that began so would be over a megabyte long.
+/// The first bytes of a TLS alert. An HTTP/2 frame that began with them would be over a megabyte long.
 const TLS_ALERT: [u8; 2] = [21, 3];
 
-/// Notes that bytes have arrived.
-pub(super) struct Listening {
+/// A socket that records each read as a sign that the peer is alive.
+pub(super) struct MonitoredIo {
     pub(super) io: Box<dyn Io>,
-    pub(super) shared: Arc<Shared>,
-    /// Until the first bytes: a place for what is wrong with them, since h2 keeps no error's type.
-    pub(super) greeting: Option<Arc<OnceLock<Failure>>>,
+    pub(super) shared: Arc<ConnectionState>,
+    /// Receives the error if the first read fails, since h2 does not keep an error's type. `None` after that read.
+    pub(super) first_read: Option<Arc<OnceLock<ConnectError>>>,
 }
 
-impl AsyncRead for Listening {
+impl AsyncRead for MonitoredIo {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -29,27 +30,31 @@ impl AsyncRead for Listening {
         let before = buffer.filled().len();
         let outcome = Pin::new(&mut self.io).poll_read(cx, buffer);
         if outcome.is_ready()
-            && let Some(greeting) = self.greeting.take()
-            && let Some(failure) = flaw(&outcome, &buffer.filled()[before..])
+            && let Some(first_read) = self.first_read.take()
+            && let Some(failure) = tls_error(&outcome, &buffer.filled()[before..])
         {
-            return Poll::Ready(Err(io::Error::other(greeting.get_or_init(|| failure).clone())));
+            return Poll::Ready(Err(io::Error::other(first_read.get_or_init(|| failure).clone())));
         }
         if buffer.filled().len() > before {
-            self.shared.heard.store(true, Relaxed);
+            self.shared.has_read.store(true, Relaxed);
         }
         outcome
     }
 }
 
-fn flaw(outcome: &Poll<io::Result<()>>, greeting: &[u8]) -> Option<Failure> {
+fn tls_error(outcome: &Poll<io::Result<()>>, bytes: &[u8]) -> Option<ConnectError> {
     if let Poll::Ready(Err(error)) = outcome {
-        return error.get_ref()?.downcast_ref().map(Failure::of_tls);
+        return error.get_ref()?.downcast_ref().map(ConnectError::of_tls);
     }
-    let wants_tls = || Failure { step: Step::Http2, fault: Fault::WantsTls, cause: "it expects TLS".into() };
-    greeting.starts_with(&TLS_ALERT).then(wants_tls)
+    let wants_tls = || ConnectError {
+        stage: ConnectStage::Http2,
+        kind: ConnectErrorKind::WantsTls,
+        cause: "it expects TLS".into(),
+    };
+    bytes.starts_with(&TLS_ALERT).then(wants_tls)
 }
 
-impl AsyncWrite for Listening {
+impl AsyncWrite for MonitoredIo {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.io).poll_write(cx, bytes)
     }

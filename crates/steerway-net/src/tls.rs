@@ -11,35 +11,41 @@ use rustls::server::ParsedCertificate;
 use rustls::sign::SingleCertAndKey;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
-use super::certificates::{Certificates, provider};
-use super::network::Io;
-use super::target::Target;
+use super::certificates::{CertificateFiles, crypto_provider};
+use super::socket::Io;
+use super::target::DialTarget;
 
-/// Keeps the certificate that a server showed, whether or not it was good.
-pub type Shown = Arc<Mutex<Option<Vec<u8>>>>;
+/// Receives the certificate that a server presented, whether or not it was valid.
+pub type PeerCertificate = Arc<Mutex<Option<Vec<u8>>>>;
 
-/// Decides, in place of the host name, whether a certificate that the CA has signed is the right one.
+/// Verifies the identity in a CA-signed certificate, in place of the check of the host name.
 pub trait NameCheck: fmt::Debug + Send + Sync {
     fn check(&self, certificate: &[u8]) -> Result<(), String>;
 }
 
 #[derive(Debug, Clone)]
-pub struct Security {
-    pub trust: Arc<Certificates>,
-    pub identity: Option<Arc<Certificates>>,
-    /// Without it, each target's own host.
+pub struct ClientTls {
+    pub trust: Arc<CertificateFiles>,
+    pub identity: Option<Arc<CertificateFiles>>,
+    /// `None` means each target's own host.
     pub server_name: Option<String>,
     pub name_check: Option<Arc<dyn NameCheck>>,
-    pub shown: Option<Shown>,
+    pub peer_certificate: Option<PeerCertificate>,
 }
 
-impl Security {
+impl ClientTls {
     /// For xDS servers, whose CA and client certificate are set together.
-    pub fn new(files: Arc<Certificates>, server_name: Option<String>) -> Self {
-        Self { identity: Some(files.clone()), trust: files, server_name, name_check: None, shown: None }
+    pub fn new(files: Arc<CertificateFiles>, server_name: Option<String>) -> Self {
+        Self {
+            identity: Some(files.clone()),
+            trust: files,
+            server_name,
+            name_check: None,
+            peer_certificate: None,
+        }
     }
 
-    pub(super) async fn handshake(&self, io: Box<dyn Io>, target: &Target) -> io::Result<Box<dyn Io>> {
+    pub(super) async fn handshake(&self, io: Box<dyn Io>, target: &DialTarget) -> io::Result<Box<dyn Io>> {
         let name = ServerName::try_from(self.server_name.clone().unwrap_or_else(|| target.host()))
             .map_err(io::Error::other)?;
         let this = self.clone();
@@ -49,11 +55,11 @@ impl Security {
     }
 
     fn config(&self) -> Result<ClientConfig, String> {
-        let provider = provider();
+        let provider = crypto_provider();
         let algorithms = provider.signature_verification_algorithms;
-        let verifier = Verifier {
+        let verifier = ServerVerifier {
             roots: self.trust.current()?.roots(),
-            shown: self.shown.clone(),
+            peer_certificate: self.peer_certificate.clone(),
             name_check: self.name_check.clone(),
             algorithms,
         };
@@ -65,7 +71,7 @@ impl Security {
         let mut config = match self
             .identity
             .as_deref()
-            .map(Certificates::current)
+            .map(CertificateFiles::current)
             .transpose()?
             .and_then(|own| own.identity.clone())
         {
@@ -79,14 +85,14 @@ impl Security {
 
 /// rustls's own checks, but with a choice of how the name is checked.
 #[derive(Debug)]
-struct Verifier {
+struct ServerVerifier {
     roots: Arc<RootCertStore>,
-    shown: Option<Shown>,
+    peer_certificate: Option<PeerCertificate>,
     name_check: Option<Arc<dyn NameCheck>>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl ServerCertVerifier for Verifier {
+impl ServerCertVerifier for ServerVerifier {
     fn verify_server_cert(
         &self,
         leaf: &CertificateDer<'_>,
@@ -95,8 +101,8 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if let Some(shown) = &self.shown {
-            *shown.lock() = Some(leaf.to_vec());
+        if let Some(peer_certificate) = &self.peer_certificate {
+            *peer_certificate.lock() = Some(leaf.to_vec());
         }
         let parsed = ParsedCertificate::try_from(leaf)?;
         rustls::client::verify_server_cert_signed_by_trust_anchor(

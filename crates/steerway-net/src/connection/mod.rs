@@ -1,14 +1,14 @@
-//! One HTTP/2 connection, as those who make calls on it see it.
+//! An HTTP/2 client connection that tracks whether its peer is alive.
 
-mod listening;
+mod monitored_io;
+mod shared;
 mod task;
 
 use std::io;
 use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::task::Poll;
-use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::task::AtomicWaker;
@@ -17,85 +17,51 @@ use h2::client::{ResponseFuture, SendRequest};
 use http::uri::Scheme;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
-use self::listening::Listening;
-use self::task::Task;
-use super::failure::{Failure, Fault, Step};
-use super::monitor::Liveness;
-use super::network::Io;
-use super::target::Address;
+use self::monitored_io::MonitoredIo;
+pub use self::shared::ConnectionHealth;
+pub(crate) use self::shared::PingInterval;
+use self::shared::{ConnectionState, STREAM_WINDOW};
+use self::task::ConnectionTask;
+pub(crate) use self::task::Keepalive;
+use super::error::{ConnectError, ConnectErrorKind, ConnectStage};
+use super::socket::Io;
+use super::target::PeerAddress;
 
-const STREAM_WINDOW: u32 = 2 << 20;
-/// So that streams which are not read hold up no other. Each has its own bound.
+/// Large, so that unread streams block no other. Each stream's own window bounds memory.
 const CONNECTION_WINDOW: u32 = 1 << 30;
 const MAX_HEADER_BYTES: u32 = 64 << 10;
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Health {
-    Alive,
-    /// It has not answered a probe.
-    Doubtful,
-    /// It takes no new streams. Those under way may still finish.
-    Closed(Arc<str>),
-}
-
-/// When the last clone is dropped, the streams under way finish and then the connection closes.
+/// When the last clone is dropped, the streams in flight finish and then the connection closes.
 #[derive(Debug, Clone)]
-pub struct Connection(Arc<Handle>);
+pub struct Http2Connection(Arc<ConnectionHandle>);
 
 #[derive(Debug)]
-struct Handle {
-    address: Address,
+struct ConnectionHandle {
+    address: PeerAddress,
     is_secure: bool,
     sender: SendRequest<Bytes>,
-    shared: Arc<Shared>,
+    shared: Arc<ConnectionState>,
 }
 
-#[derive(Debug)]
-struct Shared {
-    health: watch::Sender<Health>,
-    /// Whether `health` is `Alive`, for a pick to read without a lock.
-    alive: AtomicBool,
-    heard: AtomicBool,
-    requested: AtomicBool,
-    streams_opened: AtomicU32,
-    hinted: AtomicBool,
-    released: AtomicBool,
-    waker: AtomicWaker,
-    /// As many as the peer allows streams.
-    slots: Arc<Semaphore>,
-}
-
-impl Shared {
-    fn report(&self, health: Health) {
-        self.alive.store(health == Health::Alive, Relaxed);
-        self.health.send_replace(health);
-    }
-}
-
-impl Drop for Handle {
+impl Drop for ConnectionHandle {
     fn drop(&mut self) {
         self.shared.released.store(true, Relaxed);
         self.shared.waker.wake();
     }
 }
 
-/// The seconds between two PINGs, kept across the connections to one peer. Zero is never.
-pub(super) type PingInterval = Arc<AtomicU64>;
-
-impl Connection {
+impl Http2Connection {
     /// Returns once the peer has spoken HTTP/2: a socket that merely accepts proves nothing.
-    /// `limits` come with the time that the socket took to connect.
     pub(super) async fn establish(
         io: Box<dyn Io>,
-        address: Address,
+        address: PeerAddress,
         is_secure: bool,
-        limits: (Liveness, Duration),
-        ping_interval: PingInterval,
+        keepalive: Keepalive,
     ) -> io::Result<Self> {
-        let shared = Arc::new(Shared {
-            health: watch::Sender::new(Health::Alive),
+        let shared = Arc::new(ConnectionState {
+            health: watch::Sender::new(ConnectionHealth::Alive),
             alive: true.into(),
-            heard: false.into(),
+            has_read: false.into(),
             requested: false.into(),
             streams_opened: 0.into(),
             hinted: false.into(),
@@ -103,14 +69,14 @@ impl Connection {
             waker: AtomicWaker::new(),
             slots: Arc::new(Semaphore::new(0)),
         });
-        let greeting: Arc<OnceLock<Failure>> = Arc::default();
+        let first_read: Arc<OnceLock<ConnectError>> = Arc::default();
         let no_http2 = |cause: String| {
-            let unknown = || Failure {
-                step: Step::Http2,
-                fault: Fault::Other,
+            let unknown = || ConnectError {
+                stage: ConnectStage::Http2,
+                kind: ConnectErrorKind::Other,
                 cause: format!("no HTTP/2 answer: {cause}"),
             };
-            io::Error::other(greeting.get().cloned().unwrap_or_else(unknown))
+            io::Error::other(first_read.get().cloned().unwrap_or_else(unknown))
         };
         let (sender, mut h2) = h2::client::Builder::new()
             .initial_window_size(STREAM_WINDOW)
@@ -119,7 +85,7 @@ impl Connection {
             // h2 would close the connection for many small messages that are unread, or were for cancelled calls.
             .data_frame_budget(usize::MAX)
             .enable_push(false)
-            .handshake(Listening { io, shared: shared.clone(), greeting: Some(Arc::clone(&greeting)) })
+            .handshake(MonitoredIo { io, shared: shared.clone(), first_read: Some(Arc::clone(&first_read)) })
             .await
             .map_err(|error| no_http2(error.to_string()))?;
         std::future::poll_fn(|cx| match Pin::new(&mut h2).poll(cx) {
@@ -130,17 +96,16 @@ impl Connection {
                 let cause = ended.map_or_else(|error| error.to_string(), |()| "it hung up".into());
                 Poll::Ready(Err(no_http2(cause)))
             }
-            Poll::Pending if shared.heard.load(Relaxed) => Poll::Ready(Ok(())),
+            Poll::Pending if shared.has_read.load(Relaxed) => Poll::Ready(Ok(())),
             Poll::Pending => Poll::Pending,
         })
         .await?;
 
-        let handle = Handle { address, is_secure, sender, shared };
-        tokio::spawn(Task::new(h2, &handle, limits, ping_interval));
-        Ok(Self(Arc::new(handle)))
+        tokio::spawn(ConnectionTask::new(h2, sender.clone(), shared.clone(), keepalive));
+        Ok(Self(Arc::new(ConnectionHandle { address, is_secure, sender, shared })))
     }
 
-    pub fn address(&self) -> &Address {
+    pub fn address(&self) -> &PeerAddress {
         &self.0.address
     }
 
@@ -152,12 +117,12 @@ impl Connection {
         self.0.shared.alive.load(Relaxed)
     }
 
-    pub fn health(&self) -> Health {
+    pub fn health(&self) -> ConnectionHealth {
         self.0.shared.health.borrow().clone()
     }
 
     /// Waits until the health is no longer `known`.
-    pub async fn health_other_than(&self, known: &Health) -> Health {
+    pub async fn health_other_than(&self, known: &ConnectionHealth) -> ConnectionHealth {
         let mut health = self.0.shared.health.subscribe();
         health
             .wait_for(|health| health != known)
@@ -169,7 +134,7 @@ impl Connection {
         self.0.shared.slots.available_permits() > 0
     }
 
-    /// Waits for the peer's limit of streams, or gives `None` if the connection fails meanwhile. A
+    /// Waits for room under the peer's `MAX_CONCURRENT_STREAMS`, or gives `None` if the connection fails meanwhile. A
     /// request that waits here, unlike one queued in h2, is known not to have been sent.
     pub async fn slot(&self) -> Option<OwnedSemaphorePermit> {
         let slots = &self.0.shared.slots;
@@ -179,7 +144,7 @@ impl Connection {
         Box::pin(async {
             tokio::select! {
                 biased;
-                _ = self.health_other_than(&Health::Alive) => None,
+                _ = self.health_other_than(&ConnectionHealth::Alive) => None,
                 slot = slots.clone().acquire_owned() => slot.ok(),
             }
         })
@@ -193,12 +158,12 @@ impl Connection {
         self.0.sender.clone().send_request(head, false)
     }
 
-    /// Call it before sending what the peer should react to. The send itself wakes the task.
-    pub(crate) fn expect_answer(&self) {
+    /// Starts the probe timer. Call it before sending a request; the send itself wakes the task.
+    pub fn expect_answer(&self) {
         self.0.shared.requested.store(true, Relaxed);
     }
 
-    /// Has the peer probed soon, because something else suggests that the network has changed.
+    /// Probes the peer soon, because something else suggests that the network has changed.
     pub fn check(&self) {
         self.0.shared.hinted.store(true, Relaxed);
         self.0.shared.waker.wake();

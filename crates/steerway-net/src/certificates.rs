@@ -12,32 +12,32 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 use x509_parser::x509::X509Version;
 
-/// A CA and an identity, read again for each handshake. While they are unusable, as in the middle of
-/// a rotation, the last good ones stay.
+/// The paths of a CA and an identity, read again for each handshake. While the files are unusable, as in the middle of
+/// a rotation, the last good contents stay in use.
 #[derive(Debug, Default)]
-pub struct Certificates {
-    /// Without one, the system's roots.
+pub struct CertificateFiles {
+    /// `None` means the system's roots.
     pub ca: Option<PathBuf>,
     /// The chain and its key.
     pub identity: Option<(PathBuf, PathBuf)>,
-    last: Mutex<Last>,
+    last: Mutex<LastLoad>,
 }
 
 #[derive(Debug, Default)]
-struct Last {
-    good: Option<Arc<Loaded>>,
-    complaint: Option<String>,
+struct LastLoad {
+    good: Option<Arc<LoadedCertificates>>,
+    last_error: Option<String>,
 }
 
-/// It stays the same `Arc` for as long as the files do.
-pub struct Loaded {
+/// The parsed files. The `Arc` stays the same until their contents change.
+pub struct LoadedCertificates {
     texts: [Option<String>; 3],
     pub authorities: Vec<CertificateDer<'static>>,
     pub identity: Option<Arc<CertifiedKey>>,
     roots: OnceLock<Arc<RootCertStore>>,
 }
 
-impl Loaded {
+impl LoadedCertificates {
     pub fn roots(&self) -> Arc<RootCertStore> {
         let load = || {
             let mut roots = RootCertStore::empty();
@@ -59,33 +59,33 @@ fn system_roots() -> Vec<CertificateDer<'static>> {
     found.certs
 }
 
-impl fmt::Debug for Loaded {
+impl fmt::Debug for LoadedCertificates {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Loaded").finish_non_exhaustive()
     }
 }
 
-pub fn provider() -> Arc<CryptoProvider> {
+pub fn crypto_provider() -> Arc<CryptoProvider> {
     CryptoProvider::get_default()
         .cloned()
         .unwrap_or_else(|| Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
 }
 
-impl Certificates {
+impl CertificateFiles {
     pub fn new(ca: Option<PathBuf>, identity: Option<(PathBuf, PathBuf)>) -> Self {
         Self { ca, identity, last: Mutex::default() }
     }
 
     /// Reads the files, so it blocks.
-    pub fn current(&self) -> Result<Arc<Loaded>, String> {
-        let Last { good, complaint } = &mut *self.last.lock();
+    pub fn current(&self) -> Result<Arc<LoadedCertificates>, String> {
+        let LastLoad { good, last_error } = &mut *self.last.lock();
         match (self.read(good.as_ref()), &*good) {
             (Ok(fresh), _) => {
-                *complaint = None;
+                *last_error = None;
                 Ok(good.insert(fresh).clone())
             }
             (Err(cause), Some(good)) => {
-                if complaint.replace(cause.clone()).as_ref() != Some(&cause) {
+                if last_error.replace(cause.clone()).as_ref() != Some(&cause) {
                     tracing::warn!(cause, "the TLS files are not usable, so the last good ones stay");
                 }
                 Ok(good.clone())
@@ -94,7 +94,7 @@ impl Certificates {
         }
     }
 
-    fn read(&self, last: Option<&Arc<Loaded>>) -> Result<Arc<Loaded>, String> {
+    fn read(&self, last: Option<&Arc<LoadedCertificates>>) -> Result<Arc<LoadedCertificates>, String> {
         let (cert, key) = self.identity.as_ref().map(|(cert, key)| (cert, key)).unzip();
         let text = |path: Option<&PathBuf>| {
             let read =
@@ -123,7 +123,7 @@ impl Certificates {
                         "{cert:?} is of X.509 version 1: issue it again, with a subjectAltName"
                     ));
                 }
-                let pair = CertifiedKey::from_der(chain, der, &provider());
+                let pair = CertifiedKey::from_der(chain, der, &crypto_provider());
                 Some(Arc::new(pair.map_err(|error| {
                     format!("{cert:?} and {key:?} are not a certificate and its key: {error}")
                 })?))
@@ -132,8 +132,10 @@ impl Certificates {
         };
         let authorities =
             self.ca.as_ref().zip(texts[0].as_deref()).map_or(Ok(Vec::new()), |(ca, text)| chain(ca, text))?;
-        let loaded = Loaded { texts, authorities, identity, roots: OnceLock::new() };
-        if let Some(ca) = self.ca.as_ref().filter(|_| loaded.roots().is_empty()) {
+        let loaded = LoadedCertificates { texts, authorities, identity, roots: OnceLock::new() };
+        if let Some(ca) = &self.ca
+            && loaded.roots().is_empty()
+        {
             return Err(format!("{ca:?} holds no certificate in PEM"));
         }
         Ok(Arc::new(loaded))

@@ -1,0 +1,38 @@
+//! Sockets, TLS files, backoff, and HTTP/2 connections that know whether their peer is alive.
+//!
+//! Shared by Steerway's crates. Not public API: it may change in any release.
+//!
+//! Without the feature `dial` it has only [`Backoff`] and the socket traits, so that a server compiles no TLS library.
+
+mod backoff;
+mod socket;
+
+pub use self::backoff::Backoff;
+pub use self::socket::{Connect, Io, Listen, Network};
+
+#[cfg(feature = "dial")]
+mod certificates;
+#[cfg(feature = "dial")]
+mod connection;
+#[cfg(feature = "dial")]
+mod dial;
+#[cfg(feature = "dial")]
+mod error;
+#[cfg(feature = "dial")]
+mod liveness;
+#[cfg(feature = "dial")]
+mod target;
+#[cfg(feature = "dial")]
+mod timeout;
+#[cfg(feature = "dial")]
+mod tls;
+
+#[cfg(feature = "dial")]
+pub use self::{
+    certificates::{CertificateFiles, LoadedCertificates, crypto_provider},
+    connection::{ConnectionHealth, Http2Connection},
+    dial::{Dialer, HEAD_START, race},
+    error::{ConnectError, ConnectErrorKind, ConnectStage},
+    target::{Candidate, DialTarget, PeerAddress, Resolution},
+    tls::{ClientTls, NameCheck, PeerCertificate},
+};
