@@ -4,21 +4,15 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use steerway_xds::{Resource, ResourceType};
-use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-use crate::driver::{self, Shared};
-use crate::protocol::{Decoder, Key, Machine, WILDCARD};
-use crate::{Bootstrap, Csds, Decode, Watch, meters};
+use crate::driver::{ClientCore, SharedClient};
+use crate::protocol::{Decoder, WILDCARD, WatchKey};
+use crate::{Bootstrap, Csds, Decode, Watch};
 
 /// One ADS stream, shared by all its clones and watches. It ends when the last of them is dropped.
 #[derive(Clone)]
-pub struct Client(Arc<Inner>);
-
-struct Inner {
-    shared: Arc<Shared>,
-    _tasks: JoinSet<()>,
-}
+pub struct Client(Arc<ClientCore>);
 
 /// There is no tokio runtime to run the client's tasks on.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -59,26 +53,17 @@ impl Builder {
             .map(String::from)
             .into();
 
-        let bootstrap = Arc::new(self.bootstrap);
-        let shared =
-            Arc::new(Shared::new(Machine::new(bootstrap.clone(), self.delta), bootstrap, self.delta));
-        let mut tasks = JoinSet::new();
-        meters::declare();
-        tasks.spawn_on(meters::follow_expiry(shared.bootstrap.clone()), &runtime);
-        for tier in 0..shared.bootstrap.tiers.len() {
-            tasks.spawn_on(driver::run(driver::Tier::new(shared.clone(), tier)), &runtime);
-        }
-        Ok(Client(Arc::new(Inner { shared, _tasks: tasks })))
+        Ok(Client(Arc::new(ClientCore::start(self.bootstrap, self.delta, &runtime))))
     }
 }
 
 impl Client {
-    /// Starts with state of the world.
+    /// Starts a builder, with SotW as the default variant.
     pub fn builder(bootstrap: Bootstrap) -> Builder {
         Builder { bootstrap, delta: false, user_agent_name: "steerway".into() }
     }
 
-    /// The bootstrap that it was built from.
+    /// The bootstrap that the client was built from.
     pub fn bootstrap(&self) -> &Bootstrap {
         &self.0.shared.bootstrap
     }
@@ -110,10 +95,10 @@ impl Client {
 
     /// The client status service (gRFC A40), to add to a tonic server. It never shows a secret.
     pub fn csds(&self) -> Csds {
-        Csds::new(self.clone())
+        Csds::new(self.0.clone())
     }
 
-    pub(crate) fn shared(&self) -> &Shared {
+    pub(crate) fn shared(&self) -> &SharedClient {
         &self.0.shared
     }
 
@@ -123,19 +108,15 @@ impl Client {
         name: &str,
         decoder: Option<Decoder>,
     ) -> Watch<T> {
-        let key = Key { resource_type, name: name.into(), view: TypeId::of::<T>() };
+        let key = WatchKey { resource_type, name: name.into(), view: TypeId::of::<T>() };
         let snapshots =
             self.0.shared.update(|machine| machine.handle_watch(&key, decoder, Instant::now().into_std()));
-        Watch { client: self.clone(), key, snapshots, value: PhantomData }
-    }
-
-    pub(crate) fn release(&self, key: &Key) {
-        self.0.shared.update(|machine| machine.handle_unwatch(key, Instant::now().into_std()));
+        Watch { client: self.0.clone(), key, snapshots, value: PhantomData }
     }
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("node_id", &self.bootstrap().node_id()).finish_non_exhaustive()
+        self.0.fmt(f)
     }
 }

@@ -1,17 +1,17 @@
 //! The client status discovery service (gRFC A40).
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Instant, SystemTime};
 
 use bytes::Bytes;
 use envoy_types::pb::envoy::admin::v3::{ClientResourceStatus, UpdateFailureState};
+use envoy_types::pb::envoy::service::status::v3::client_config::GenericXdsConfig;
 use envoy_types::pb::envoy::service::status::v3::client_status_discovery_service_server::{
     ClientStatusDiscoveryService, ClientStatusDiscoveryServiceServer, SERVICE_NAME,
 };
-use envoy_types::pb::envoy::service::status::v3::{
-    ClientConfig, ClientStatusRequest, ClientStatusResponse, client_config::GenericXdsConfig,
-};
+use envoy_types::pb::envoy::service::status::v3::{ClientConfig, ClientStatusRequest, ClientStatusResponse};
 use envoy_types::pb::google::protobuf::{Any, Timestamp};
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
@@ -19,16 +19,16 @@ use futures_util::stream::BoxStream;
 use steerway_xds::ResourceType;
 use tonic::{Request, Response, Streaming};
 
-use crate::Client;
-use crate::protocol::{Entry, Status};
+use crate::driver::ClientCore;
+use crate::protocol::{CachedResource, ResourceStatus};
 
-/// A gRPC service that shows what a [`Client`] holds, for tools such as `grpcdebug`.
+/// A gRPC service that shows what a [`Client`](crate::Client) holds, for tools such as `grpcdebug`.
 #[derive(Debug, Clone)]
-pub struct Csds(ClientStatusDiscoveryServiceServer<Reporter>);
+pub struct Csds(ClientStatusDiscoveryServiceServer<CsdsService>);
 
 impl Csds {
-    pub(crate) fn new(client: Client) -> Self {
-        Self(ClientStatusDiscoveryServiceServer::new(Reporter(client)))
+    pub(crate) fn new(client: Arc<ClientCore>) -> Self {
+        Self(ClientStatusDiscoveryServiceServer::new(CsdsService(client)))
     }
 }
 
@@ -55,44 +55,53 @@ where
 }
 
 #[derive(Debug, Clone)]
-struct Reporter(Client);
+struct CsdsService(Arc<ClientCore>);
 
-impl Reporter {
+impl CsdsService {
     fn report(&self, request: &ClientStatusRequest) -> Result<ClientStatusResponse, tonic::Status> {
         if !request.node_matchers.is_empty() {
             return Err(tonic::Status::invalid_argument("a client has one node: leave out node_matchers"));
         }
-        let machine = self.0.shared().machine.lock();
+        let machine = self.0.shared.machine.lock();
         let mut generic_xds_configs = Vec::new();
-        for (resource_type, shelf) in &machine.shelves {
+        for (resource_type, cache) in &machine.caches {
             let with_content = !request.exclude_resource_contents && *resource_type != ResourceType::SECRET;
-            let watched = shelf.entries.iter().filter(|(_, entry)| entry.is_watched());
+            let watched = cache.entries.iter().filter(|(_, entry)| entry.is_watched());
             generic_xds_configs
                 .extend(watched.map(|(name, entry)| describe(resource_type, name, entry, with_content)));
         }
-        let node = Some(self.0.bootstrap().node.clone());
+        let node = Some(self.0.shared.bootstrap.node.clone());
         Ok(ClientStatusResponse {
             config: vec![ClientConfig { node, generic_xds_configs, ..Default::default() }],
         })
     }
 }
 
-fn describe(resource_type: &ResourceType, name: &str, entry: &Entry, with_content: bool) -> GenericXdsConfig {
+fn describe(
+    resource_type: &ResourceType,
+    name: &str,
+    entry: &CachedResource,
+    with_content: bool,
+) -> GenericXdsConfig {
     let client_status = match entry.status {
-        Status::Requested => ClientResourceStatus::Requested,
-        Status::Acked => ClientResourceStatus::Acked,
-        Status::Nacked => ClientResourceStatus::Nacked,
-        Status::DoesNotExist => ClientResourceStatus::DoesNotExist,
-        Status::ReceivedError(_) => ClientResourceStatus::ReceivedError,
-        Status::Timeout => ClientResourceStatus::Timeout,
+        ResourceStatus::Requested => ClientResourceStatus::Requested,
+        ResourceStatus::Acked => ClientResourceStatus::Acked,
+        ResourceStatus::Nacked => ClientResourceStatus::Nacked,
+        ResourceStatus::DoesNotExist => ClientResourceStatus::DoesNotExist,
+        ResourceStatus::ReceivedError(_) => ClientResourceStatus::ReceivedError,
+        ResourceStatus::Timeout => ClientResourceStatus::Timeout,
     };
-    let (type_url, content) = (resource_type.url().to_owned(), entry.content.as_ref());
+    let type_url = resource_type.url().to_owned();
+    let content = entry.content.as_ref();
     GenericXdsConfig {
         name: name.into(),
         version_info: content.map(|content| content.version.clone()).unwrap_or_default(),
-        xds_config: content
-            .filter(|_| with_content)
-            .map(|content| Any { type_url: type_url.clone(), value: content.bytes.clone() }),
+        xds_config: match content {
+            Some(content) if with_content => {
+                Some(Any { type_url: type_url.clone(), value: content.bytes.clone() })
+            }
+            _ => None,
+        },
         last_updated: content.and_then(|content| timestamp(content.at)),
         client_status: client_status.into(),
         error_state: entry.failure.as_ref().map(|failure| UpdateFailureState {
@@ -115,7 +124,7 @@ fn timestamp(at: Instant) -> Option<Timestamp> {
 }
 
 #[tonic::async_trait]
-impl ClientStatusDiscoveryService for Reporter {
+impl ClientStatusDiscoveryService for CsdsService {
     type StreamClientStatusStream = BoxStream<'static, Result<ClientStatusResponse, tonic::Status>>;
 
     async fn stream_client_status(

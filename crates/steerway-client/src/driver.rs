@@ -1,36 +1,64 @@
 //! Runs the state machine: one task for each entry of `xds_servers`.
 
+use std::fmt;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 use steerway_net::{Dialer, Http2Connection};
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
-use crate::protocol::Machine;
-use crate::upstream::{Conversation, Ending, Listed, Mishap, Upstream};
-use crate::{Bootstrap, meters};
+use crate::protocol::AdsStateMachine;
+use crate::upstream::{CallEnd, StaticServers, StreamHandler, Upstream, UpstreamEvent};
+use crate::{Bootstrap, telemetry};
 
-pub(crate) struct Shared {
-    pub(crate) machine: Mutex<Machine>,
+pub(crate) struct SharedClient {
+    pub(crate) machine: Mutex<AdsStateMachine>,
     pub(crate) bootstrap: Arc<Bootstrap>,
     delta: bool,
-    /// Tells the tasks that the machine may have work for them.
-    news: watch::Sender<()>,
+    /// Wakes the tasks when the state machine may have work for them.
+    changes: watch::Sender<()>,
     /// The connection of each tier that has one.
     connections: Mutex<Vec<Option<Http2Connection>>>,
 }
 
-impl Shared {
-    pub(crate) fn new(machine: Machine, bootstrap: Arc<Bootstrap>, delta: bool) -> Self {
+/// Keeps the client's tasks running. Every client, watch and CSDS service holds it.
+pub(crate) struct ClientCore {
+    pub(crate) shared: Arc<SharedClient>,
+    _tasks: JoinSet<()>,
+}
+
+impl ClientCore {
+    pub(crate) fn start(bootstrap: Bootstrap, delta: bool, runtime: &tokio::runtime::Handle) -> Self {
+        let shared = Arc::new(SharedClient::new(Arc::new(bootstrap), delta));
+        let mut tasks = JoinSet::new();
+        telemetry::declare();
+        tasks.spawn_on(telemetry::follow_expiry(shared.bootstrap.clone()), runtime);
+        for tier in 0..shared.bootstrap.tiers.len() {
+            tasks.spawn_on(run(TierTask::new(shared.clone(), tier)), runtime);
+        }
+        Self { shared, _tasks: tasks }
+    }
+}
+
+impl fmt::Debug for ClientCore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("node_id", &self.shared.bootstrap.node_id()).finish_non_exhaustive()
+    }
+}
+
+impl SharedClient {
+    fn new(bootstrap: Arc<Bootstrap>, delta: bool) -> Self {
+        let machine = AdsStateMachine::new(bootstrap.clone(), delta);
         let connections = Mutex::new(vec![None; bootstrap.tiers.len()]);
-        Self { machine: Mutex::new(machine), bootstrap, delta, news: watch::Sender::new(()), connections }
+        Self { machine: Mutex::new(machine), bootstrap, delta, changes: watch::Sender::new(()), connections }
     }
 
-    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Machine) -> T) -> T {
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut AdsStateMachine) -> T) -> T {
         let outcome = change(&mut self.machine.lock());
-        self.news.send_replace(());
+        self.changes.send_replace(());
         outcome
     }
 
@@ -39,29 +67,30 @@ impl Shared {
     }
 
     async fn until_wanted(&self, tier: usize, wanted: bool) {
-        let mut news = self.news.subscribe();
-        while self.machine.lock().wants(tier) != wanted && news.changed().await.is_ok() {}
+        let mut changes = self.changes.subscribe();
+        while self.machine.lock().wants(tier) != wanted && changes.changed().await.is_ok() {}
     }
 }
 
-/// What a stream has been good for.
+/// What the current stream has delivered.
 #[derive(Default)]
-struct Progress {
+struct StreamProgress {
     had_response: bool,
-    brought_news: bool,
+    made_progress: bool,
 }
 
-pub(crate) struct Tier {
-    shared: Arc<Shared>,
+struct TierTask {
+    shared: Arc<SharedClient>,
     index: usize,
-    news: watch::Receiver<()>,
-    progress: Progress,
+    changes: watch::Receiver<()>,
+    progress: StreamProgress,
 }
 
-pub(crate) async fn run(mut tier: Tier) {
-    let (shared, index) = (tier.shared.clone(), tier.index);
+async fn run(mut tier: TierTask) {
+    let shared = tier.shared.clone();
+    let index = tier.index;
     let entry = &shared.bootstrap.tiers[index];
-    let servers = Listed::new(entry.targets.clone());
+    let servers = StaticServers::new(entry.targets.clone());
     let dialer = Dialer::for_servers(entry.security.clone()).on(shared.bootstrap.network.clone());
     let mut upstream = Upstream::new(Arc::new(servers), dialer, shared.delta, http::HeaderMap::new());
     loop {
@@ -73,34 +102,34 @@ pub(crate) async fn run(mut tier: Tier) {
     }
 }
 
-impl Drop for Tier {
-    /// If the runtime ends under a client that is still in use, its watches must hear of it.
+impl Drop for TierTask {
+    /// If the runtime shuts down under a client that is still in use, its watches must be told.
     fn drop(&mut self) {
         self.close();
         self.shared.machine.lock().handle_shutdown();
     }
 }
 
-impl Tier {
-    pub(crate) fn new(shared: Arc<Shared>, index: usize) -> Self {
-        Self { news: shared.news.subscribe(), shared, index, progress: Progress::default() }
+impl TierTask {
+    fn new(shared: Arc<SharedClient>, index: usize) -> Self {
+        Self { changes: shared.changes.subscribe(), shared, index, progress: StreamProgress::default() }
     }
 
-    fn close(&mut self) -> Progress {
+    fn close(&mut self) -> StreamProgress {
         self.shared.machine.lock().handle_closed(self.index);
         self.shared.connections.lock()[self.index] = None;
         if self.progress.had_response {
-            metrics::gauge!(meters::SERVED).decrement(1);
+            metrics::gauge!(telemetry::SERVED).decrement(1);
         }
         std::mem::take(&mut self.progress)
     }
 }
 
-impl Conversation for Tier {
+impl StreamHandler for TierTask {
     fn handle_opened(&mut self, connection: &Http2Connection) {
         self.shared.connections.lock()[self.index] = Some(connection.clone());
         self.shared.machine.lock().handle_opened(self.index, Instant::now().into_std());
-        metrics::counter!(meters::STREAMS).increment(1);
+        metrics::counter!(telemetry::STREAMS).increment(1);
     }
 
     fn poll_request(&mut self) -> Option<Vec<u8>> {
@@ -108,14 +137,14 @@ impl Conversation for Tier {
     }
 
     fn handle_response(&mut self, message: Bytes) -> Result<(), String> {
-        self.progress.brought_news |= self.shared.update(|machine| {
+        self.progress.made_progress |= self.shared.update(|machine| {
             let before = machine.unanswered();
             machine
                 .handle_response(self.index, &message, Instant::now().into_std())
                 .map(|()| machine.unanswered() < before)
         })?;
         if !std::mem::replace(&mut self.progress.had_response, true) {
-            metrics::gauge!(meters::SERVED).increment(1);
+            metrics::gauge!(telemetry::SERVED).increment(1);
         }
         Ok(())
     }
@@ -124,25 +153,25 @@ impl Conversation for Tier {
         let now = Instant::now();
         let timer = self.shared.machine.lock().handle_time(self.index, now.into_std());
         tokio::select! {
-            _ = self.news.changed() => {}
+            _ = self.changes.changed() => {}
             () = sleep_until(timer.map_or(now, Instant::from_std)), if timer.is_some() => {}
         }
     }
 
-    fn handle_closed(&mut self, _: &Ending) -> bool {
-        let Progress { had_response, brought_news } = self.close();
-        // A server that only ever repeats what is known has not answered what is asked.
-        brought_news || (had_response && self.shared.machine.lock().unanswered() == 0)
+    fn handle_closed(&mut self, _: &CallEnd) -> bool {
+        let StreamProgress { had_response, made_progress } = self.close();
+        // A server that only repeats cached resources has not answered the open subscriptions.
+        made_progress || (had_response && self.shared.machine.lock().unanswered() == 0)
     }
 
-    fn count(&mut self, mishap: Mishap) {
-        meters::counter_of(mishap).increment(1);
+    fn count(&mut self, event: UpstreamEvent) {
+        telemetry::counter_of(event).increment(1);
     }
 
     fn handle_outage(&mut self, causes: String) {
-        metrics::counter!(meters::FAILURES).increment(1);
+        metrics::counter!(telemetry::FAILURES).increment(1);
         self.shared.update(|machine| {
-            machine.forget_abandoned(Instant::now().into_std());
+            machine.evict_unwatched(Instant::now().into_std());
             machine.handle_failure(self.index, causes);
         });
     }

@@ -27,9 +27,10 @@ mod bootstrap;
 mod client;
 mod csds;
 mod driver;
-mod meters;
+mod telemetry;
 
 mod protocol;
+mod state;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod upstream;
 mod watch;
@@ -37,8 +38,9 @@ mod watch;
 pub use bootstrap::{Bootstrap, BootstrapBuilder, BootstrapError, Tls};
 pub use client::{Builder, Client, NoRuntime};
 pub use csds::Csds;
+pub use state::State;
 pub use steerway_xds::{Resource, ResourceType, Version};
-pub use watch::{Decode, State, Watch};
+pub use watch::{Decode, Watch};
 
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
 #[doc(hidden)]
@@ -46,16 +48,17 @@ pub mod internal {
     use steerway_net::{CertificateFiles, ClientTls, DialTarget, Network};
 
     pub use crate::upstream::{
-        Call, Conversation, Ending, Heard, Mishap, Route, Servers, Upstream, ask, ask_for_report,
+        CallEnd, CallEvent, GrpcCall, ServerConnection, ServerDirectory, StreamHandler, Upstream,
+        UpstreamEvent, call_unary, fetch_report,
     };
 
-    /// Each server of a bootstrap, and how it is verified.
+    /// The targets of each tier of a bootstrap, and their TLS settings.
     pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<DialTarget>, Option<ClientTls>)> {
         bootstrap.tiers.iter().map(|tier| (tier.targets.to_vec(), tier.security.clone())).collect()
     }
 
-    /// Has the connection probed now rather than at its next timer: what has cut off a backend may also
-    /// have cut the stream that would bring the news.
+    /// Probes the xDS connection now rather than at its next timer: what has cut off a backend may also have cut the
+    /// stream that would bring new endpoints.
     pub fn check_connection(client: &crate::Client) {
         client.shared().check_connections();
     }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use steerway_xds::ResourceType;
 use tokio::sync::watch;
+use tokio::time::Instant;
 
-use crate::protocol::{Key, Snapshot};
-use crate::{Bootstrap, Client};
+use crate::driver::ClientCore;
+use crate::protocol::{WatchKey, WatchSnapshot};
+use crate::{Bootstrap, State};
 
 /// A type that resources are validated into.
 pub trait Decode: Sized + Send + Sync + 'static {
@@ -20,32 +22,11 @@ pub trait Decode: Sized + Send + Sync + 'static {
     fn decode(bytes: &[u8], bootstrap: &Bootstrap) -> Result<Self, String>;
 }
 
-/// What is known of a resource. "Not loaded" and "missing" are never mixed up.
-#[derive(Debug, PartialEq, Eq)]
-pub enum State<T: ?Sized> {
-    /// No server has answered yet. [`Watch::problem`] says so if none can be reached.
-    Loading,
-    /// The last good version.
-    Present(Arc<T>),
-    /// The server has none, or none that is valid; the text says which.
-    Missing(Arc<str>),
-}
-
-impl<T: ?Sized> Clone for State<T> {
-    fn clone(&self) -> Self {
-        match self {
-            Self::Loading => Self::Loading,
-            Self::Present(value) => Self::Present(value.clone()),
-            Self::Missing(why) => Self::Missing(why.clone()),
-        }
-    }
-}
-
 /// A subscription, which lasts until it is dropped. It holds the newest state and queues nothing.
 pub struct Watch<T> {
-    pub(crate) client: Client,
-    pub(crate) key: Key,
-    pub(crate) snapshots: watch::Receiver<Snapshot>,
+    pub(crate) client: Arc<ClientCore>,
+    pub(crate) key: WatchKey,
+    pub(crate) snapshots: watch::Receiver<WatchSnapshot>,
     pub(crate) value: PhantomData<fn() -> T>,
 }
 
@@ -59,8 +40,8 @@ impl<T: Any + Send + Sync> Watch<T> {
         }
     }
 
-    /// Trouble that leaves the state as it is: no server can be reached, or a later version was
-    /// rejected or deleted and the last good one is kept.
+    /// An error that leaves the state as it is: no server can be reached, or a later version was rejected or deleted
+    /// and the last good one is kept.
     pub fn problem(&self) -> Option<Arc<str>> {
         self.snapshots.borrow().problem.clone()
     }
@@ -76,7 +57,7 @@ impl<T: Any + Send + Sync> Watch<T> {
 
 impl<T> Drop for Watch<T> {
     fn drop(&mut self) {
-        self.client.release(&self.key);
+        self.client.shared.update(|machine| machine.handle_unwatch(&self.key, Instant::now().into_std()));
     }
 }
 

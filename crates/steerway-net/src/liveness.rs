@@ -69,7 +69,9 @@ impl LivenessMonitor {
     }
 
     pub(super) fn handle_bytes(&mut self, now: Instant) {
-        (self.last_read, self.probe_due, self.probed) = (now, now + self.limits.idle, None);
+        self.last_read = now;
+        self.probe_due = now + self.limits.idle;
+        self.probed = None;
     }
 
     pub(super) fn handle_request(&mut self, now: Instant) {

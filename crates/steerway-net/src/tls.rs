@@ -34,7 +34,7 @@ pub struct ClientTls {
 }
 
 impl ClientTls {
-    /// For xDS servers, whose CA and client certificate are set together.
+    /// The settings for xDS servers, whose CA and client certificate are set together.
     pub fn new(files: Arc<CertificateFiles>, server_name: Option<String>) -> Self {
         Self {
             identity: Some(files.clone()),

@@ -35,15 +35,17 @@ pub use version::Version;
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::replica::{ADVICE_HEADER, Advice, CONDITION_HEADER, Condition, REPORT_PATH, Report};
+    pub use crate::replica::{
+        ADVICE_HEADER, Advice, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
+    };
     pub use crate::resource::{Refers, is_provisional, provisional};
     pub use crate::resource_type::EXTENSION_CONFIG;
     pub use crate::schema::DESCRIPTORS;
     pub use crate::sensitive::{has_pem_key, has_secret};
     pub use crate::wire::{
-        Fields, Malformed, PREFIX, framed, put_bytes, put_header, text, whole_seconds, without, wrapped_len,
+        Malformed, PREFIX, WireFields, framed, put_bytes, put_header, text, whole_seconds, without,
+        wrapped_len,
     };
-
     use crate::{Resource, Version};
 
     pub fn shared_name(resource: &Resource) -> &std::sync::Arc<str> {

@@ -6,11 +6,11 @@ use prost::Message;
 
 use crate::wire::put_bytes;
 
-/// A unary method on the xDS port. It takes an empty message, and gives a [`Report`].
+/// A unary method on the xDS port. It takes an empty message, and returns a [`ReplicaReport`].
 pub const REPORT_PATH: &str = "/steerway.v1.Replica/Report";
-/// In a request: the client takes [`Advice`].
+/// Request header: the client follows [`Advice`].
 pub const ADVICE_HEADER: &str = "steerway-advice";
-/// In a response: the replica's [`Condition`] when the stream opened.
+/// Response header: the replica's [`ServerCondition`] when the stream opened.
 pub const CONDITION_HEADER: &str = "steerway-condition";
 
 const ADVICE_URL: &[u8] = b"type.googleapis.com/steerway.v1.Advice";
@@ -19,15 +19,15 @@ const TYPE_URL: u32 = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, prost::Enumeration)]
 #[repr(i32)]
-pub enum Condition {
+pub enum ServerCondition {
     Loading = 0,
     Fresh = 1,
-    /// It serves its last good state, because a source is invalid or away.
+    /// The replica serves its last good state, because a source is invalid or unreachable.
     Stale = 2,
     Draining = 3,
 }
 
-impl Condition {
+impl ServerCondition {
     pub fn name(self) -> &'static str {
         match self {
             Self::Loading => "loading",
@@ -44,15 +44,15 @@ impl Condition {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub struct Report {
-    /// Drawn at the start. It tells a replica which of its peers is itself.
+pub struct ReplicaReport {
+    /// A random id, drawn at start-up, by which a replica recognises itself among its peers.
     #[prost(fixed64, tag = "1")]
     pub instance: u64,
-    #[prost(enumeration = "Condition", tag = "2")]
+    #[prost(enumeration = "ServerCondition", tag = "2")]
     pub condition: i32,
     #[prost(uint64, tag = "3")]
     pub streams: u64,
-    /// Those of the streams that cannot be moved.
+    /// How many of the streams cannot be moved.
     #[prost(uint64, tag = "4")]
     pub fixed: u64,
     #[prost(uint64, optional, tag = "5")]
@@ -63,46 +63,46 @@ pub struct Report {
     /// The state has just changed, so a peer's may differ only by being read a moment apart.
     #[prost(bool, tag = "7")]
     pub changing: bool,
-    /// Why it is stale.
+    /// Why the replica is stale.
     #[prost(string, tag = "8")]
-    pub trouble: String,
-    /// Some of its peers do not answer it.
+    pub stale_reason: String,
+    /// Some of the replica's peers do not answer it.
     #[prost(bool, tag = "9")]
     pub misses_peers: bool,
 }
 
-impl Report {
+impl ReplicaReport {
     pub fn has_room(&self) -> bool {
         self.max_streams.is_none_or(|max| self.streams < max)
     }
 
     /// Whether a client can come here from `other` without being rolled back.
-    pub fn is_abreast_of(&self, other: &Self) -> bool {
-        self.condition() == Condition::Fresh
-            && (other.condition() == Condition::Stale
+    pub fn is_caught_up_with(&self, other: &Self) -> bool {
+        self.condition() == ServerCondition::Fresh
+            && (other.condition() == ServerCondition::Stale
                 || self.state == other.state
                 || (self.changing && other.changing))
     }
 }
 
-/// A replica's wish that a client move. It travels as a discovery response of a type of its own.
+/// A replica's request that a client move. It travels as a discovery response with a type URL of its own.
 #[derive(Clone, PartialEq, Message)]
 pub struct Advice {
-    /// The replica that asks.
+    /// The replica that sends the advice.
     #[prost(message, required, tag = "100")]
-    pub from: Report,
-    /// Where there is room, by the address that the replica knows.
+    pub from: ReplicaReport,
+    /// The address of a replica with room, as the sender knows it.
     #[prost(string, tag = "101")]
     pub prefer: String,
-    /// Any other replica will do that has fewer streams than this.
+    /// Any other replica will do if it has fewer streams than this.
     #[prost(uint64, tag = "102")]
     pub below: u64,
 }
 
 impl Advice {
-    pub fn is_met_by(&self, replica: &Report) -> bool {
+    pub fn is_met_by(&self, replica: &ReplicaReport) -> bool {
         replica.instance != self.from.instance
-            && replica.is_abreast_of(&self.from)
+            && replica.is_caught_up_with(&self.from)
             && replica.has_room()
             && replica.streams < self.below
     }
@@ -114,9 +114,9 @@ impl Advice {
         response
     }
 
-    /// Its type comes first, so the first field of any other response is enough to tell.
+    /// Advice has its type URL first, so the first field of a response is enough to tell it from others.
     pub fn from_response(response: &[u8]) -> Option<Self> {
-        let is_advice = crate::wire::Fields(response).next() == Some(Ok((TYPE_URL, ADVICE_URL)));
+        let is_advice = crate::wire::WireFields(response).next() == Some(Ok((TYPE_URL, ADVICE_URL)));
         is_advice.then(|| Self::decode(response).ok()).flatten()
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::scan::{References, scan};
 use crate::schema::SCHEMA;
-use crate::wire::{Fields, Malformed, text};
+use crate::wire::{Malformed, WireFields, text};
 use crate::{ResourceType, Version};
 
 /// `Cluster.eds_cluster_config`.
@@ -13,10 +13,10 @@ const EDS_CLUSTER_CONFIG: u32 = 3;
 ///
 /// `Debug` never shows the content, which may hold a private key.
 #[derive(Clone)]
-pub struct Resource(pub(crate) Arc<Inner>);
+pub struct Resource(pub(crate) Arc<ResourceInner>);
 
 #[derive(Clone)]
-pub(crate) struct Inner {
+pub(crate) struct ResourceInner {
     resource_type: ResourceType,
     pub(crate) name: Arc<str>,
     version: Version,
@@ -44,11 +44,11 @@ impl Resource {
     /// Encodes a message of Envoy's API, and takes its name from its `name` or `cluster_name` field.
     pub fn new<M: prost::Name>(message: &M) -> Result<Self, InvalidResource> {
         let resource_type = ResourceType::from_url(&format!("type.googleapis.com/{}", M::full_name()));
-        let Some(name_field) = SCHEMA.by_url(resource_type.url()).and_then(|shape| shape.name_field) else {
+        let Some(name_field) = SCHEMA.by_url(resource_type.url()).and_then(|schema| schema.name_field) else {
             return Err(InvalidResource::UnknownType(resource_type));
         };
         let bytes = message.encode_to_vec();
-        match Fields(&bytes).get(name_field).and_then(text).map(Arc::from) {
+        match WireFields(&bytes).get(name_field).and_then(text).map(Arc::from) {
             Ok(name) => Self::assemble(resource_type, name, bytes),
             Err(Malformed) => Err(InvalidResource::Malformed(resource_type)),
         }
@@ -77,7 +77,7 @@ impl Resource {
             return Err(InvalidResource::Malformed(resource_type));
         };
         let version = Version::of(&name, &bytes);
-        Ok(Self(Arc::new(Inner {
+        Ok(Self(Arc::new(ResourceInner {
             resource_type,
             name,
             version,
@@ -108,7 +108,7 @@ impl Resource {
     }
 }
 
-/// Apart from [`Resource`]'s own methods, since what counts as a reference may change.
+/// A hidden trait rather than methods of [`Resource`], since what counts as a reference may change.
 pub trait Refers {
     /// The names of the resources of one type that this one refers to, sorted: the clusters of a
     /// route, the endpoints of a cluster, the routes and secrets of a listener, and their like.
@@ -124,11 +124,11 @@ impl Refers for Resource {
     }
 }
 
-/// Marks a resource as lacking what its source could not tell. A client that comes with a resource of this name
-/// keeps its own. The version differs, so that it is sent the same content once that is certain.
+/// Marks a resource as incomplete, because its source could not tell all of it. A client that resumes with a resource
+/// of this name keeps its own. The version differs, so that the same content is resent once it is certain.
 pub fn provisional(resource: Resource) -> Resource {
     let inner = Arc::unwrap_or_clone(resource.0);
-    Resource(Arc::new(Inner { version: Version(!inner.version.0), is_provisional: true, ..inner }))
+    Resource(Arc::new(ResourceInner { version: Version(!inner.version.0), is_provisional: true, ..inner }))
 }
 
 /// See [`provisional`].
@@ -141,11 +141,11 @@ fn canonicalize(
     name: &Arc<str>,
     bytes: &mut [u8],
 ) -> Result<References, Malformed> {
-    let Some(shape) = SCHEMA.by_url(resource_type.url()) else { return Ok(Vec::new()) };
-    let mut references = scan(shape, bytes)?;
-    // A cluster that gives its endpoints no name of their own asks for them by its own.
+    let Some(schema) = SCHEMA.by_url(resource_type.url()) else { return Ok(Vec::new()) };
+    let mut references = scan(schema, bytes)?;
+    // An EDS cluster without a `service_name` subscribes to endpoints under its own name.
     if *resource_type == ResourceType::CLUSTER
-        && !Fields(bytes).get(EDS_CLUSTER_CONFIG)?.is_empty()
+        && !WireFields(bytes).get(EDS_CLUSTER_CONFIG)?.is_empty()
         && references.iter().all(|(target, _)| *target != ResourceType::ENDPOINTS)
     {
         references.push((ResourceType::ENDPOINTS, name.clone()));

@@ -3,10 +3,10 @@ use std::sync::Arc;
 
 /// The type of an xDS resource, named by its type URL.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ResourceType(Kind);
+pub struct ResourceType(TypeKind);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Kind {
+enum TypeKind {
     Cluster,
     Endpoints,
     Listener,
@@ -17,38 +17,38 @@ enum Kind {
 }
 
 /// `TypedExtensionConfig`, served by ECDS.
-pub const EXTENSION_CONFIG: ResourceType = ResourceType(Kind::ExtensionConfig);
+pub const EXTENSION_CONFIG: ResourceType = ResourceType(TypeKind::ExtensionConfig);
 
 impl ResourceType {
     /// `Cluster`, served by CDS.
-    pub const CLUSTER: Self = Self(Kind::Cluster);
+    pub const CLUSTER: Self = Self(TypeKind::Cluster);
     /// `ClusterLoadAssignment`, served by EDS.
-    pub const ENDPOINTS: Self = Self(Kind::Endpoints);
+    pub const ENDPOINTS: Self = Self(TypeKind::Endpoints);
     /// `Listener`, served by LDS.
-    pub const LISTENER: Self = Self(Kind::Listener);
+    pub const LISTENER: Self = Self(TypeKind::Listener);
     /// `RouteConfiguration`, served by RDS.
-    pub const ROUTES: Self = Self(Kind::Routes);
+    pub const ROUTES: Self = Self(TypeKind::Routes);
     /// `Secret`, served by SDS.
-    pub const SECRET: Self = Self(Kind::Secret);
+    pub const SECRET: Self = Self(TypeKind::Secret);
 
     /// The type with this URL, such as `type.googleapis.com/envoy.service.runtime.v3.Runtime`.
     pub fn from_url(url: &str) -> Self {
         [Self::CLUSTER, Self::ENDPOINTS, Self::LISTENER, Self::ROUTES, Self::SECRET, EXTENSION_CONFIG]
             .into_iter()
             .find(|known| known.url() == url)
-            .unwrap_or_else(|| Self(Kind::Other(url.into())))
+            .unwrap_or_else(|| Self(TypeKind::Other(url.into())))
     }
 
     /// The type URL.
     pub fn url(&self) -> &str {
         match &self.0 {
-            Kind::Cluster => "type.googleapis.com/envoy.config.cluster.v3.Cluster",
-            Kind::Endpoints => "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment",
-            Kind::Listener => "type.googleapis.com/envoy.config.listener.v3.Listener",
-            Kind::Routes => "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
-            Kind::Secret => "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
-            Kind::ExtensionConfig => "type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig",
-            Kind::Other(url) => url,
+            TypeKind::Cluster => "type.googleapis.com/envoy.config.cluster.v3.Cluster",
+            TypeKind::Endpoints => "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment",
+            TypeKind::Listener => "type.googleapis.com/envoy.config.listener.v3.Listener",
+            TypeKind::Routes => "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
+            TypeKind::Secret => "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
+            TypeKind::ExtensionConfig => "type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig",
+            TypeKind::Other(url) => url,
         }
     }
 }

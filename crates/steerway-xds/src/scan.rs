@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use crate::ResourceType;
 use crate::resource_type::EXTENSION_CONFIG;
-use crate::schema::{Role, SCHEMA, Shape};
-use crate::wire::{Fields, Malformed, text};
+use crate::schema::{FieldRole, MessageSchema, SCHEMA};
+use crate::wire::{Malformed, WireFields, text};
 
 /// The nesting that protobuf's own parsers accept.
 const MAX_DEPTH: usize = 100;
@@ -18,30 +18,30 @@ const CONFIG_DISCOVERY: u32 = 5;
 
 pub(crate) type References = Vec<(ResourceType, Arc<str>)>;
 
-pub(crate) fn scan(shape: &Shape, message: &mut [u8]) -> Result<References, Malformed> {
+pub(crate) fn scan(schema: &MessageSchema, message: &mut [u8]) -> Result<References, Malformed> {
     let mut references = Vec::new();
-    scan_message(shape, message, 0, &mut references)?;
+    scan_message(schema, message, 0, &mut references)?;
     Ok(references)
 }
 
 /// Where one field lies in its message.
-struct Span {
+struct FieldSpan {
     number: u32,
     /// Where the length-delimited field before it ended.
     after: usize,
     content: Range<usize>,
 }
 
-fn next_span(message: &[u8], after: usize) -> Result<Option<Span>, Malformed> {
-    let mut fields = Fields(&message[after..]);
+fn next_span(message: &[u8], after: usize) -> Result<Option<FieldSpan>, Malformed> {
+    let mut fields = WireFields(&message[after..]);
     Ok(fields.next().transpose()?.map(|(number, content)| {
         let end = message.len() - fields.0.len();
-        Span { number, after, content: end - content.len()..end }
+        FieldSpan { number, after, content: end - content.len()..end }
     }))
 }
 
 fn scan_message(
-    shape: &Shape,
+    schema: &MessageSchema,
     message: &mut [u8],
     depth: usize,
     found: &mut References,
@@ -54,16 +54,18 @@ fn scan_message(
     while let Some(span) = next_span(message, position)? {
         position = span.content.end;
         let content = &mut message[span.content.clone()];
-        match shape.role(span.number) {
-            Some(Role::Message(inner)) => scan_message(SCHEMA.shape(*inner), content, depth + 1, found)?,
-            Some(Role::MapEntry(inner)) => {
-                scan_message(SCHEMA.shape(*inner), content, depth + 1, found)?;
+        match schema.role(span.number) {
+            Some(FieldRole::Message(inner)) => {
+                scan_message(SCHEMA.schema(*inner), content, depth + 1, found)?
+            }
+            Some(FieldRole::MapEntry(inner)) => {
+                scan_message(SCHEMA.schema(*inner), content, depth + 1, found)?;
                 entries.push(span);
             }
-            Some(Role::Any) => scan_any(content, depth + 1, found)?,
-            Some(Role::Reference(target)) => {
+            Some(FieldRole::Any) => scan_any(content, depth + 1, found)?,
+            Some(FieldRole::Reference(target)) => {
                 let is_inline =
-                    *target == EXTENSION_CONFIG && Fields(message).get(CONFIG_DISCOVERY)?.is_empty();
+                    *target == EXTENSION_CONFIG && WireFields(message).get(CONFIG_DISCOVERY)?.is_empty();
                 let name = &message[span.content];
                 if !is_inline && !name.is_empty() {
                     found.push((target.clone(), text(name)?.into()));
@@ -72,7 +74,7 @@ fn scan_message(
             _ => {}
         }
     }
-    let adjacent = |a: &Span, b: &Span| {
+    let adjacent = |a: &FieldSpan, b: &FieldSpan| {
         a.number == b.number && a.content.end == b.after && entry_start(b) == Some(b.after)
     };
     entries.chunk_by(adjacent).filter(|map| map.len() > 1).try_for_each(|map| sort_entries(message, map))
@@ -80,28 +82,28 @@ fn scan_message(
 
 fn scan_any(any: &mut [u8], depth: usize, found: &mut References) -> Result<(), Malformed> {
     // A type that Envoy's API lacks is opaque.
-    let Some(shape) = SCHEMA.by_url(text(Fields(any).get(1)?)?) else { return Ok(()) };
+    let Some(schema) = SCHEMA.by_url(text(WireFields(any).get(1)?)?) else { return Ok(()) };
     let mut position = 0;
     while let Some(span) = next_span(any, position)? {
         position = span.content.end;
         if span.number == 2 {
-            scan_message(shape, &mut any[span.content], depth + 1, found)?;
+            scan_message(schema, &mut any[span.content], depth + 1, found)?;
         }
     }
     Ok(())
 }
 
-fn entry_start(span: &Span) -> Option<usize> {
+fn entry_start(span: &FieldSpan) -> Option<usize> {
     span.content.end.checked_sub(crate::wire::wrapped_len(span.number, span.content.len()))
 }
 
-fn sort_entries(message: &mut [u8], map: &[Span]) -> Result<(), Malformed> {
+fn sort_entries(message: &mut [u8], map: &[FieldSpan]) -> Result<(), Malformed> {
     let mut entries = Vec::with_capacity(map.len());
     for span in map {
         let whole = &message[entry_start(span).ok_or(Malformed)?..span.content.end];
         let content = &message[span.content.clone()];
-        // The key is all but the value, whatever its type.
-        let value = Fields(content).get(2)?.len();
+        // The key is everything but the value, whatever its type.
+        let value = WireFields(content).get(2)?.len();
         entries.push((&content[..content.len() - value], whole));
     }
     entries.sort_by_key(|(key, _)| *key);

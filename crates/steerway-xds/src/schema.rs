@@ -35,51 +35,51 @@ const REFERENCES: &[(&str, &str, ResourceType)] = &[
     ("envoy.extensions.transport_sockets.tls.v3.SdsSecretConfig", "name", ResourceType::SECRET),
 ];
 
-pub(crate) static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::load);
+pub(crate) static SCHEMA: LazyLock<ApiSchema> = LazyLock::new(ApiSchema::load);
 
-pub(crate) struct Schema {
+pub(crate) struct ApiSchema {
     by_name: HashMap<String, usize>,
-    shapes: Vec<Shape>,
-    /// Of all sensitive fields, as in the API and in JSON.
+    schemas: Vec<MessageSchema>,
+    /// The names of all sensitive fields, in protobuf's and in JSON's spelling.
     pub(crate) sensitive_names: HashSet<String>,
 }
 
 #[derive(Default)]
-pub(crate) struct Shape {
+pub(crate) struct MessageSchema {
     /// The field that names the message when it is served as a resource.
     pub(crate) name_field: Option<u32>,
     /// Sorted by number.
-    fields: Vec<(u32, Role)>,
+    fields: Vec<(u32, FieldRole)>,
     /// The fields that the API marks as sensitive.
     pub(crate) sensitive: Vec<u32>,
 }
 
-pub(crate) enum Role {
+pub(crate) enum FieldRole {
     Message(usize),
     MapEntry(usize),
     Any,
     Reference(ResourceType),
 }
 
-impl Shape {
-    pub(crate) fn role(&self, number: u32) -> Option<&Role> {
+impl MessageSchema {
+    pub(crate) fn role(&self, number: u32) -> Option<&FieldRole> {
         let index = self.fields.binary_search_by_key(&number, |(number, _)| *number).ok()?;
         Some(&self.fields[index].1)
     }
 }
 
-impl Schema {
-    pub(crate) fn by_url(&self, type_url: &str) -> Option<&Shape> {
-        self.by_name.get(type_url.rsplit('/').next()?).map(|&index| self.shape(index))
+impl ApiSchema {
+    pub(crate) fn by_url(&self, type_url: &str) -> Option<&MessageSchema> {
+        self.by_name.get(type_url.rsplit('/').next()?).map(|&index| self.schema(index))
     }
 
-    pub(crate) fn shape(&self, index: usize) -> &Shape {
-        &self.shapes[index]
+    pub(crate) fn schema(&self, index: usize) -> &MessageSchema {
+        &self.schemas[index]
     }
 
     fn load() -> Self {
         #[expect(clippy::expect_used, reason = "built into the crate, and decoded by every test")]
-        let set = FileSet::decode(DESCRIPTORS).expect("the built-in descriptors are valid");
+        let set = FileDescriptorSet::decode(DESCRIPTORS).expect("the built-in descriptors are valid");
         let mut messages = Vec::new();
         for file in &set.files {
             flatten(&file.package, &file.messages, &mut messages);
@@ -87,18 +87,18 @@ impl Schema {
         let by_name: HashMap<_, _> =
             messages.iter().enumerate().map(|(index, (name, _))| (name.clone(), index)).collect();
 
-        let role = |owner: &str, field: &Field| match field.type_name.trim_start_matches('.') {
-            "google.protobuf.Any" => Some(Role::Any),
+        let role = |owner: &str, field: &FieldDescriptor| match field.type_name.trim_start_matches('.') {
+            "google.protobuf.Any" => Some(FieldRole::Any),
             "" => REFERENCES
                 .iter()
                 .find(|(message, name, _)| *name == field.name && *message == owner)
-                .map(|(_, _, target)| Role::Reference(target.clone())),
+                .map(|(_, _, target)| FieldRole::Reference(target.clone())),
             type_name => by_name.get(type_name).map(|&index| match &messages[index].1.options {
-                Some(Options { map_entry: true }) => Role::MapEntry(index),
-                _ => Role::Message(index),
+                Some(MessageOptions { map_entry: true }) => FieldRole::MapEntry(index),
+                _ => FieldRole::Message(index),
             }),
         };
-        let shapes = messages
+        let schemas = messages
             .iter()
             .map(|(name, message)| {
                 let number_of = |wanted| message.fields.iter().find(|f| f.name == wanted).map(|f| f.number);
@@ -106,24 +106,28 @@ impl Schema {
                     message.fields.iter().filter_map(|f| Some((f.number, role(name, f)?))).collect();
                 fields.sort_by_key(|(number, _)| *number);
                 let sensitive = message.sensitive_fields().map(|field| field.number).collect();
-                Shape {
+                MessageSchema {
                     name_field: number_of("name").or_else(|| number_of("cluster_name")),
                     fields,
                     sensitive,
                 }
             })
             .collect();
-        // Only a key provider's `Any` is sensitive, and its name is that of every extension's.
+        // `typed_config` is sensitive only in a key provider, but every extension has a field of that name.
         let sensitive = messages.iter().flat_map(|(_, message)| message.sensitive_fields());
         let sensitive_names = sensitive
             .filter(|field| field.name != "typed_config")
             .flat_map(|field| [field.name.clone(), field.json_name.clone()])
             .collect();
-        Self { by_name, shapes, sensitive_names }
+        Self { by_name, schemas, sensitive_names }
     }
 }
 
-fn flatten<'a>(scope: &str, messages: &'a [MessageType], out: &mut Vec<(String, &'a MessageType)>) {
+fn flatten<'a>(
+    scope: &str,
+    messages: &'a [MessageDescriptor],
+    out: &mut Vec<(String, &'a MessageDescriptor)>,
+) {
     for message in messages {
         let name = format!("{scope}.{}", message.name);
         flatten(&name, &message.nested, out);
@@ -134,39 +138,39 @@ fn flatten<'a>(scope: &str, messages: &'a [MessageType], out: &mut Vec<(String, 
 // The few fields of `descriptor.proto` that are used: decoding all of it takes ten times the memory.
 
 #[derive(Message)]
-struct FileSet {
+struct FileDescriptorSet {
     #[prost(message, repeated, tag = 1)]
-    files: Vec<File>,
+    files: Vec<FileDescriptor>,
 }
 
 #[derive(Message)]
-struct File {
+struct FileDescriptor {
     #[prost(string, tag = 2)]
     package: String,
     #[prost(message, repeated, tag = 4)]
-    messages: Vec<MessageType>,
+    messages: Vec<MessageDescriptor>,
 }
 
 #[derive(Message)]
-struct MessageType {
+struct MessageDescriptor {
     #[prost(string, tag = 1)]
     name: String,
     #[prost(message, repeated, tag = 2)]
-    fields: Vec<Field>,
+    fields: Vec<FieldDescriptor>,
     #[prost(message, repeated, tag = 3)]
-    nested: Vec<MessageType>,
+    nested: Vec<MessageDescriptor>,
     #[prost(message, optional, tag = 7)]
-    options: Option<Options>,
+    options: Option<MessageOptions>,
 }
 
-impl MessageType {
-    fn sensitive_fields(&self) -> impl Iterator<Item = &Field> {
+impl MessageDescriptor {
+    fn sensitive_fields(&self) -> impl Iterator<Item = &FieldDescriptor> {
         self.fields.iter().filter(|field| field.options.as_ref().is_some_and(|options| options.sensitive))
     }
 }
 
 #[derive(Message)]
-struct Field {
+struct FieldDescriptor {
     #[prost(string, tag = 1)]
     name: String,
     #[prost(uint32, tag = 3)]
@@ -187,7 +191,7 @@ struct FieldOptions {
 }
 
 #[derive(Message)]
-struct Options {
+struct MessageOptions {
     #[prost(bool, tag = 7)]
     map_entry: bool,
 }
@@ -199,8 +203,8 @@ mod tests {
     #[test]
     fn every_reference_is_a_field_of_the_api() {
         for (message, field, _) in REFERENCES {
-            let shape = SCHEMA.by_url(message).unwrap_or_else(|| panic!("no message {message}"));
-            let found = shape.fields.iter().any(|(_, role)| matches!(role, Role::Reference(_)));
+            let schema = SCHEMA.by_url(message).unwrap_or_else(|| panic!("no message {message}"));
+            let found = schema.fields.iter().any(|(_, role)| matches!(role, FieldRole::Reference(_)));
             assert!(found, "{message} has no string field {field}");
         }
     }

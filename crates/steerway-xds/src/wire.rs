@@ -15,10 +15,10 @@ pub struct Malformed;
 
 /// The length-delimited fields of a message, as number and content. Other fields are skipped.
 #[derive(Debug, Clone)]
-pub struct Fields<'a>(pub &'a [u8]);
+pub struct WireFields<'a>(pub &'a [u8]);
 
-impl<'a> Fields<'a> {
-    /// The last value of a field, which is the one that counts, or nothing.
+impl<'a> WireFields<'a> {
+    /// The last value of a field, which is the one that counts. It is empty if the field is absent.
     pub fn get(self, number: u32) -> Result<&'a [u8], Malformed> {
         let mut found: &[u8] = &[];
         for field in self {
@@ -47,7 +47,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl<'a> Iterator for Fields<'a> {
+impl<'a> Iterator for WireFields<'a> {
     type Item = Result<(u32, &'a [u8]), Malformed>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -75,14 +75,15 @@ pub fn put_bytes(out: &mut impl BufMut, number: u32, content: &[u8]) {
     out.put_slice(content);
 }
 
-/// Of an encoded `Duration`, whose first field is laid out as a `UInt64Value`.
+/// The seconds of an encoded `Duration`, whose first field is laid out as a `UInt64Value`.
 pub fn whole_seconds(duration: &[u8]) -> Result<u64, Malformed> {
     <u64 as prost::Message>::decode(duration).or(Err(Malformed))
 }
 
 /// The message without its fields of this number.
 pub fn without(message: &[u8], number: u32) -> Result<Vec<u8>, Malformed> {
-    let (mut out, mut rest) = (Vec::new(), message);
+    let mut out = Vec::new();
+    let mut rest = message;
     while !rest.is_empty() {
         let start = rest;
         let (this, wire_type) = decode_key(&mut rest).or(Err(Malformed))?;
@@ -94,7 +95,7 @@ pub fn without(message: &[u8], number: u32) -> Result<Vec<u8>, Malformed> {
     Ok(out)
 }
 
-/// What stands before each message of gRPC: a compression flag and a length.
+/// The length of the prefix of a gRPC message: a compression flag and a length.
 pub const PREFIX: usize = 5;
 
 pub fn framed(message: &[u8]) -> prost::bytes::Bytes {

@@ -1,12 +1,14 @@
 //! Canonical bytes, versions and references.
 #![cfg(test)]
 
-use envoy_types::pb::envoy::config::cluster::v3::{Cluster, cluster::EdsClusterConfig};
+use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+use envoy_types::pb::envoy::config::cluster::v3::cluster::EdsClusterConfig;
 use envoy_types::pb::envoy::config::core::v3::{ConfigSource, Metadata, TypedExtensionConfig};
 use envoy_types::pb::envoy::config::endpoint::v3::ClusterLoadAssignment;
 use envoy_types::pb::envoy::config::listener::v3::{Filter, FilterChain, Listener, filter};
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::{TcpProxy, tcp_proxy};
-use envoy_types::pb::google::protobuf::{Any, Struct, Value, value::Kind};
+use envoy_types::pb::google::protobuf::value::Kind;
+use envoy_types::pb::google::protobuf::{Any, Struct, Value};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use prost::{Message, Name};
@@ -28,7 +30,8 @@ fn metadata() -> Metadata {
 fn maps_encode_alike_and_keep_their_meaning() {
     let cluster = || Cluster { name: "a".into(), metadata: Some(metadata()), ..Default::default() };
     assert_ne!(cluster().encode_to_vec(), cluster().encode_to_vec());
-    let (first, second) = (Resource::new(&cluster()).unwrap(), Resource::new(&cluster()).unwrap());
+    let first = Resource::new(&cluster()).unwrap();
+    let second = Resource::new(&cluster()).unwrap();
     assert_eq!(first.as_bytes(), second.as_bytes());
     assert_eq!(Cluster::decode(first.as_bytes()).unwrap(), cluster());
 }

@@ -2,7 +2,7 @@
 
 use envoy_types::pb::envoy::config::core::v3::{DataSource, data_source};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{Secret, TlsCertificate, secret};
-use steerway_xds::internal::{Fields, has_pem_key, has_secret};
+use steerway_xds::internal::{WireFields, has_pem_key, has_secret};
 use steerway_xds::{Resource, ResourceType};
 
 const REASON: &str = "Steerway withholds this key, since the client's user is not in --allow-user";
@@ -14,7 +14,7 @@ pub(crate) fn holds_a_key(resource: &Resource) -> bool {
 /// `content` is a resource of that type.
 pub(crate) fn encodes_a_key(type_url: &str, content: &[u8]) -> bool {
     // A secret of only a name and a `validation_context` is a CA.
-    let is_a_ca = || Fields(content).all(|field| matches!(field, Ok((1 | 4, _))));
+    let is_a_ca = || WireFields(content).all(|field| matches!(field, Ok((1 | 4, _))));
     match type_url {
         url if url == ResourceType::SECRET.url() => !is_a_ca() || has_pem_key(content),
         url if url == ResourceType::ENDPOINTS.url() => false,

@@ -1,4 +1,4 @@
-//! The JSON form of a bootstrap. Each fault names its field.
+//! The JSON form of a bootstrap. Each error names its field.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -10,20 +10,21 @@ use envoy_types::pb::google::protobuf::{self};
 use serde_json::Value;
 use steerway_net::{CertificateFiles, ClientTls};
 
-use super::{Bootstrap, BootstrapError, Features, Tier, uri};
+use super::config::{BootstrapError, ServerFeatures, ServerTier};
+use super::uri;
 
-/// Makes an entry of `xds_servers` an equal of the one before it. Other clients take it as a fallback.
+/// Marks an entry of `xds_servers` as a replica of the one before it. Other clients take it as a fallback.
 const REPLICA_FEATURE: &str = "steerway_replica";
 
 type Result<T> = std::result::Result<T, BootstrapError>;
 
-/// A value and the way to it. One that is absent is null.
-struct Field<'a> {
+/// A JSON value and its path. An absent value is null.
+struct JsonField<'a> {
     path: String,
     value: &'a Value,
 }
 
-impl<'a> Field<'a> {
+impl<'a> JsonField<'a> {
     fn error(&self, problem: impl ToString) -> BootstrapError {
         BootstrapError::new(if self.path.is_empty() { "the top level" } else { &self.path }, problem)
     }
@@ -48,7 +49,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Empty if absent.
+    /// The string, which is empty if the field is absent.
     fn text(&self) -> Result<&'a str> {
         if self.value.is_null() {
             Ok("")
@@ -62,11 +63,18 @@ impl<'a> Field<'a> {
     }
 }
 
-pub(super) fn parse(json: &str) -> Result<Bootstrap> {
+pub(super) struct ParsedBootstrap {
+    pub(super) tiers: Vec<ServerTier>,
+    pub(super) node: Node,
+    pub(super) providers: HashMap<String, Arc<CertificateFiles>>,
+    pub(super) listener_template: String,
+}
+
+pub(super) fn parse(json: &str) -> Result<ParsedBootstrap> {
     let value = serde_json::from_str(json).map_err(|error| BootstrapError::new("not JSON", error))?;
-    let root = Field { path: String::new(), value: &value };
+    let root = JsonField { path: String::new(), value: &value };
     let servers = root.get("xds_servers")?;
-    let mut tiers: Vec<Tier> = Vec::new();
+    let mut tiers: Vec<ServerTier> = Vec::new();
     for server in servers.items()? {
         let is_replica = server.get("server_features")?.items()?.iter().any(|f| f.value == REPLICA_FEATURE);
         match (tier(&server)?, tiers.last_mut()) {
@@ -99,28 +107,28 @@ pub(super) fn parse(json: &str) -> Result<Bootstrap> {
         return Err(template.error("federation (gRFC A47) is not supported: use a plain name"));
     }
     let listener_template = Some(template.text()?).filter(|text| !text.is_empty()).unwrap_or("%s").into();
-    Ok(Bootstrap { network: None, tiers, node: node(&root.get("node")?)?, providers, listener_template })
+    Ok(ParsedBootstrap { tiers, node: node(&root.get("node")?)?, providers, listener_template })
 }
 
-fn tier(server: &Field) -> Result<Tier> {
+fn tier(server: &JsonField) -> Result<ServerTier> {
     let security = security(&server.get("channel_creds")?)?;
     let address = server.get("server_uri")?;
     let targets =
         uri::parse(address.text()?, security.is_some()).map_err(|problem| address.error(problem))?.into();
     let features = server.get("server_features")?.items()?;
     let has = |name| features.iter().any(|feature| feature.value == name);
-    let features = Features {
+    let features = ServerFeatures {
         fail_on_data_errors: has("fail_on_data_errors"),
         timer_is_transient: has("resource_timer_is_transient_error"),
     };
     if !server.get("call_creds")?.items()?.is_empty() {
         tracing::warn!("`call_creds` in the xDS bootstrap are not supported, so no token is sent");
     }
-    Ok(Tier { targets, security, features })
+    Ok(ServerTier { targets, security, features })
 }
 
-/// The first credentials of a known type decide.
-fn security(credentials: &Field) -> Result<Option<ClientTls>> {
+/// The first `channel_creds` entry of a supported type decides.
+fn security(credentials: &JsonField) -> Result<Option<ClientTls>> {
     for entry in credentials.items()? {
         match entry.get("type")?.text()? {
             "insecure" => return Ok(None),
@@ -145,7 +153,7 @@ fn security(credentials: &Field) -> Result<Option<ClientTls>> {
         .error(format!(r#"none of {found:?} is supported: add {{"type": "insecure"}} or {{"type": "tls"}}"#)))
 }
 
-fn certificates(config: &Field) -> Result<Arc<CertificateFiles>> {
+fn certificates(config: &JsonField) -> Result<Arc<CertificateFiles>> {
     let file = |key| {
         Ok::<_, BootstrapError>(
             Some(config.get(key)?.text()?).filter(|path| !path.is_empty()).map(PathBuf::from),
@@ -163,7 +171,7 @@ fn certificates(config: &Field) -> Result<Arc<CertificateFiles>> {
     Ok(Arc::new(CertificateFiles::new(file("ca_certificate_file")?, identity)))
 }
 
-fn node(node: &Field) -> Result<Node> {
+fn node(node: &JsonField) -> Result<Node> {
     let place = node.get("locality")?;
     let part = |key| place.get(key)?.text().map(str::to_owned);
     let sub_zone = Some(part("sub_zone")?).filter(|text| !text.is_empty()).unwrap_or(part("subZone")?);

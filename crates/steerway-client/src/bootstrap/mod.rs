@@ -1,7 +1,8 @@
-//! Which servers to ask, and who is asking.
+//! gRPC's xDS bootstrap: the servers to use, and the node that identifies the client.
 
-mod builder;
+mod config;
 mod json;
+mod tls;
 mod uri;
 
 use std::collections::HashMap;
@@ -9,10 +10,15 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::core::v3::Node;
-use steerway_net::{CertificateFiles, ClientTls, DialTarget, Network};
+use envoy_types::pb::envoy::config::core::v3::{Locality, Node};
+use envoy_types::pb::google::protobuf::Value;
+use envoy_types::pb::google::protobuf::value::Kind;
+use steerway_net::{CertificateFiles, ClientTls, Network};
 
-pub use self::builder::{BootstrapBuilder, Tls};
+pub use self::config::BootstrapError;
+use self::config::{ServerFeatures, ServerTier};
+use self::json::ParsedBootstrap;
+pub use self::tls::Tls;
 
 const FILE_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP";
 const CONFIG_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP_CONFIG";
@@ -21,46 +27,12 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 /// gRPC's xDS bootstrap.
 #[derive(Debug, Clone)]
 pub struct Bootstrap {
-    /// In order of preference: a later one is a fallback, not an equal (gRFC A71).
-    pub(crate) tiers: Vec<Tier>,
+    /// In order of preference: a later tier is a fallback, not a replica (gRFC A71).
+    pub(crate) tiers: Vec<ServerTier>,
     pub(crate) node: Node,
     pub(crate) providers: HashMap<String, Arc<CertificateFiles>>,
     pub(crate) listener_template: String,
     pub(crate) network: Network,
-}
-
-/// One entry of `xds_servers`. All its addresses are equal replicas.
-#[derive(Debug, Clone)]
-pub(crate) struct Tier {
-    pub(crate) targets: Arc<[DialTarget]>,
-    pub(crate) security: Option<ClientTls>,
-    pub(crate) features: Features,
-}
-
-/// `server_features`, by gRFC A88.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Features {
-    pub(crate) fail_on_data_errors: bool,
-    pub(crate) timer_is_transient: bool,
-}
-
-/// What is wrong with a bootstrap, and where.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("xDS bootstrap: {field}: {problem}")]
-pub struct BootstrapError {
-    field: String,
-    problem: String,
-}
-
-impl BootstrapError {
-    fn new(field: impl Into<String>, problem: impl ToString) -> Self {
-        Self { field: field.into(), problem: problem.to_string() }
-    }
-
-    /// The field at fault, such as `xds_servers[0].server_uri`, or the file or variable.
-    pub fn field(&self) -> &str {
-        &self.field
-    }
 }
 
 impl Bootstrap {
@@ -95,7 +67,8 @@ impl Bootstrap {
 
     /// Reads a bootstrap. Fields that are not known are ignored, as in gRPC.
     pub fn from_json(json: &str) -> Result<Self, BootstrapError> {
-        json::parse(json)
+        let ParsedBootstrap { tiers, node, providers, listener_template } = json::parse(json)?;
+        Ok(Self { tiers, node, providers, listener_template, network: None })
     }
 
     /// Starts a bootstrap in code, with one `server_uri` in plain text.
@@ -106,5 +79,123 @@ impl Bootstrap {
     /// The node's `id`.
     pub fn node_id(&self) -> &str {
         &self.node.id
+    }
+}
+
+/// A [`Bootstrap`] with one set of equal servers. For fallback servers, use the JSON form.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct BootstrapBuilder {
+    uris: Vec<String>,
+    tls: Option<Tls>,
+    server_name: Option<String>,
+    features: ServerFeatures,
+    node: Node,
+    providers: HashMap<String, Arc<CertificateFiles>>,
+}
+
+impl BootstrapBuilder {
+    fn new(uri: String) -> Self {
+        Self {
+            uris: vec![uri],
+            tls: Default::default(),
+            server_name: Default::default(),
+            features: Default::default(),
+            node: Default::default(),
+            providers: Default::default(),
+        }
+    }
+
+    /// Adds a server that is an equal of the first: any one is used, and another at once if it fails.
+    pub fn replica(mut self, server_uri: impl Into<String>) -> Self {
+        self.uris.push(server_uri.into());
+        self
+    }
+
+    /// Connects with TLS, and verifies each server against its own host.
+    pub fn tls(self, tls: Tls) -> Self {
+        Self { tls: Some(tls), ..self }
+    }
+
+    /// With [`tls`](Self::tls), verifies every server against this one name instead.
+    pub fn tls_server_name(self, name: impl Into<String>) -> Self {
+        Self { server_name: Some(name.into()), ..self }
+    }
+
+    /// Drops a resource that the server deletes or that fails validation, where the default keeps the
+    /// last good one (gRFC A88).
+    pub fn fail_on_data_errors(mut self, fail: bool) -> Self {
+        self.features.fail_on_data_errors = fail;
+        self
+    }
+
+    /// The node's `id`.
+    pub fn node_id(mut self, id: impl Into<String>) -> Self {
+        self.node.id = id.into();
+        self
+    }
+
+    /// The node's `cluster`.
+    pub fn node_cluster(mut self, cluster: impl Into<String>) -> Self {
+        self.node.cluster = cluster.into();
+        self
+    }
+
+    /// The node's `locality`.
+    pub fn node_locality(
+        mut self,
+        region: impl Into<String>,
+        zone: impl Into<String>,
+        sub_zone: impl Into<String>,
+    ) -> Self {
+        self.node.locality =
+            Some(Locality { region: region.into(), zone: zone.into(), sub_zone: sub_zone.into() });
+        self
+    }
+
+    /// Adds an entry to the node's `metadata`.
+    pub fn node_metadata(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        let value = Value { kind: Some(Kind::StringValue(value.into())) };
+        self.node.metadata.get_or_insert_default().fields.insert(key.into(), value);
+        self
+    }
+
+    /// Adds files that clusters can name, for TLS to backends (gRFC A29).
+    pub fn certificate_provider(mut self, name: impl Into<String>, files: Tls) -> Self {
+        self.providers.insert(name.into(), files.certificates());
+        self
+    }
+
+    /// Checks the addresses, and the files of [`tls`](Self::tls).
+    pub fn build(self) -> Result<Bootstrap, BootstrapError> {
+        let files = self.tls.map(Tls::certificates);
+        files
+            .iter()
+            .try_for_each(|files| files.current().map(drop))
+            .map_err(|problem| BootstrapError::new("tls", problem))?;
+        if let Some(name) = &self.server_name
+            && (files.is_none() || rustls::pki_types::ServerName::try_from(&**name).is_err())
+        {
+            return Err(BootstrapError::new(
+                "tls_server_name",
+                "it must be a DNS name or an IP address, and needs `tls`",
+            ));
+        }
+        let mut targets = Vec::new();
+        for text in &self.uris {
+            targets.extend(
+                uri::parse(text, files.is_some())
+                    .map_err(|problem| BootstrapError::new("server_uri", problem))?,
+            );
+        }
+        let security = files.map(|files| ClientTls::new(files, self.server_name));
+        let tier = ServerTier { targets: targets.into(), security, features: self.features };
+        Ok(Bootstrap {
+            tiers: vec![tier],
+            node: self.node,
+            providers: self.providers,
+            listener_template: "%s".into(),
+            network: None,
+        })
     }
 }

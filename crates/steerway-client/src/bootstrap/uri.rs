@@ -1,4 +1,4 @@
-//! `server_uri`, in the forms that people write. It says where, and never whether to use TLS.
+//! Parses `server_uri`, in the forms that people write. It gives addresses, and never decides whether to use TLS.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub(super) fn parse(uri: &str, secure: bool) -> Result<Vec<DialTarget>, String> 
                     .into())
             }
         },
-        // Unless that is a host called `dns`, and its port.
+        // `dns:53` is a host called `dns` and its port.
         ("dns", None) if rest.parse::<u16>().is_err() => Ok(vec![host_port(rest, 443)?]),
         _ => Ok(vec![host_port(uri, 443)?]),
     }

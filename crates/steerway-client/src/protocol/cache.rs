@@ -1,4 +1,4 @@
-//! What is known of each watched resource. All of it survives a reconnect.
+//! The resource cache. All of it survives a reconnect.
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
@@ -8,27 +8,27 @@ use std::time::Instant;
 use steerway_xds::{Resource, ResourceType};
 use tokio::sync::watch;
 
-use super::{Name, WILDCARD};
+use super::{ResourceName, WILDCARD};
 use crate::{Bootstrap, State};
 
-type Value = Arc<dyn Any + Send + Sync>;
-pub(crate) type Decoder = fn(&ResourceType, &str, &[u8], &Bootstrap) -> Result<Value, String>;
+type DecodedValue = Arc<dyn Any + Send + Sync>;
+pub(crate) type Decoder = fn(&ResourceType, &str, &[u8], &Bootstrap) -> Result<DecodedValue, String>;
 
 #[derive(Debug)]
-pub(crate) struct Key {
+pub(crate) struct WatchKey {
     pub(crate) resource_type: ResourceType,
-    pub(crate) name: Name,
-    /// The Rust type that it is watched as.
+    pub(crate) name: ResourceName,
+    /// The Rust type that the resource is decoded into.
     pub(crate) view: TypeId,
 }
 
 #[derive(Clone)]
-pub(crate) struct Snapshot {
+pub(crate) struct WatchSnapshot {
     pub(crate) state: State<dyn Any + Send + Sync>,
     pub(crate) problem: Option<Arc<str>>,
 }
 
-impl PartialEq for Snapshot {
+impl PartialEq for WatchSnapshot {
     fn eq(&self, other: &Self) -> bool {
         self.problem == other.problem
             && match (&self.state, &other.state) {
@@ -41,7 +41,7 @@ impl PartialEq for Snapshot {
 
 /// The states of gRFC A88.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) enum Status {
+pub(crate) enum ResourceStatus {
     #[default]
     Requested,
     Acked,
@@ -51,96 +51,104 @@ pub(crate) enum Status {
     Timeout,
 }
 
-pub(crate) struct Content {
+pub(crate) struct ResourceContent {
     pub(crate) bytes: Vec<u8>,
     pub(crate) version: String,
-    /// Versions mean something only to the servers that gave them.
+    /// The tier that sent it: versions mean something only to the servers that gave them.
     pub(super) tier: usize,
     pub(crate) at: Instant,
 }
 
-pub(crate) struct Failure {
+pub(crate) struct ResourceFailure {
     pub(crate) reason: Arc<str>,
     pub(crate) version: String,
     pub(crate) at: Instant,
 }
 
-struct View {
+struct TypedView {
     id: TypeId,
     /// `None` for a wildcard.
     decoder: Option<Decoder>,
-    value: Option<Result<Value, Arc<str>>>,
+    value: Option<Result<DecodedValue, Arc<str>>>,
     watchers: usize,
-    snapshots: watch::Sender<Snapshot>,
+    snapshots: watch::Sender<WatchSnapshot>,
 }
 
 #[derive(Default)]
-pub(crate) struct Entry {
-    pub(crate) status: Status,
-    pub(crate) content: Option<Content>,
-    pub(crate) failure: Option<Failure>,
-    views: Vec<View>,
-    /// When its last watch ended.
-    pub(super) abandoned: Option<Instant>,
+pub(crate) struct CachedResource {
+    pub(crate) status: ResourceStatus,
+    pub(crate) content: Option<ResourceContent>,
+    pub(crate) failure: Option<ResourceFailure>,
+    views: Vec<TypedView>,
+    /// When the resource's last watch ended.
+    pub(super) unwatched_since: Option<Instant>,
 }
 
-/// What an entry needs to know of its surroundings.
+/// The client-wide state that a cached resource needs.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct CacheContext<'a> {
     pub(super) resource_type: &'a ResourceType,
     pub(super) bootstrap: &'a Bootstrap,
-    /// Why no server can be reached, if so.
+    /// Why no server can be reached, during an outage.
     pub(super) outage: &'a Option<Arc<str>>,
 }
 
-impl Entry {
+impl CachedResource {
     pub(crate) fn is_watched(&self) -> bool {
         !self.views.is_empty()
     }
 
-    /// Whether it is usable, or known not to exist (gRFC A71).
+    /// Whether the resource is usable, or known not to exist (gRFC A71).
     pub(super) fn is_cached(&self) -> bool {
-        let is_absent =
-            matches!(self.status, Status::DoesNotExist | Status::ReceivedError(tonic::Code::NotFound));
-        self.status == Status::Acked || self.content.is_some() || is_absent
+        let is_absent = matches!(
+            self.status,
+            ResourceStatus::DoesNotExist | ResourceStatus::ReceivedError(tonic::Code::NotFound)
+        );
+        self.status == ResourceStatus::Acked || self.content.is_some() || is_absent
     }
 
     pub(super) fn add_watcher(
         &mut self,
-        key: &Key,
+        key: &WatchKey,
         decoder: Option<Decoder>,
-        context: Context<'_>,
-    ) -> watch::Receiver<Snapshot> {
-        self.abandoned = None;
+        context: CacheContext<'_>,
+    ) -> watch::Receiver<WatchSnapshot> {
+        self.unwatched_since = None;
         if let Some(view) = self.views.iter_mut().find(|view| view.id == key.view) {
             view.watchers += 1;
             return view.snapshots.subscribe();
         }
-        let decode = |(decode, content): (Decoder, &Content)| {
+        let decode = |(decode, content): (Decoder, &ResourceContent)| {
             decode(context.resource_type, &key.name, &content.bytes, context.bootstrap)
                 .map_err(|cause| rejection(context.resource_type, &key.name, &cause))
         };
-        let snapshots = watch::Sender::new(Snapshot { state: State::Loading, problem: None });
+        let snapshots = watch::Sender::new(WatchSnapshot { state: State::Loading, problem: None });
         let value = decoder.zip(self.content.as_ref()).map(decode);
-        self.views.push(View { id: key.view, decoder, value, watchers: 1, snapshots: snapshots.clone() });
+        self.views.push(TypedView {
+            id: key.view,
+            decoder,
+            value,
+            watchers: 1,
+            snapshots: snapshots.clone(),
+        });
         self.publish(context.outage);
         snapshots.subscribe()
     }
 
-    pub(super) fn remove_watcher(&mut self, key: &Key, now: Instant) {
+    pub(super) fn remove_watcher(&mut self, key: &WatchKey, now: Instant) {
         self.views.retain_mut(|view| {
             view.watchers -= usize::from(view.id == key.view);
             view.watchers > 0
         });
-        self.abandoned = self.views.is_empty().then_some(now);
+        self.unwatched_since = self.views.is_empty().then_some(now);
     }
 
     /// Takes new content, if every watcher's type accepts it.
     pub(super) fn accept(
         &mut self,
         name: &str,
-        content: Content,
-        context: Context<'_>,
+        content: ResourceContent,
+        context: CacheContext<'_>,
     ) -> Result<(), Arc<str>> {
         let is_new = self.content.as_ref().is_none_or(|old| old.bytes != content.bytes);
         if is_new {
@@ -151,16 +159,18 @@ impl Entry {
             let values = values.map_err(|cause| rejection(context.resource_type, name, &cause))?;
             self.views.iter_mut().zip(values).for_each(|(view, value)| view.value = value.map(Ok));
         }
-        (self.status, self.content, self.failure) = (Status::Acked, Some(content), None);
+        self.status = ResourceStatus::Acked;
+        self.content = Some(content);
+        self.failure = None;
         self.publish(context.outage);
         Ok(())
     }
 
-    /// The last good content stays, unless `discard` says otherwise.
+    /// Records an error. The last good content stays, unless `discard` is set.
     pub(super) fn fail(
         &mut self,
-        status: Status,
-        failure: Failure,
+        status: ResourceStatus,
+        failure: ResourceFailure,
         discard: bool,
         outage: &Option<Arc<str>>,
     ) {
@@ -171,7 +181,8 @@ impl Entry {
             self.content = None;
             self.views.iter_mut().for_each(|view| view.value = None);
         }
-        (self.status, self.failure) = (status, Some(failure));
+        self.status = status;
+        self.failure = Some(failure);
         self.publish(outage);
     }
 
@@ -184,7 +195,7 @@ impl Entry {
                 (None, Some(why)) => (State::Missing(why), None),
                 (None, None) => (State::Loading, None),
             };
-            let snapshot = Snapshot { state, problem: outage.clone().or(own_problem) };
+            let snapshot = WatchSnapshot { state, problem: outage.clone().or(own_problem) };
             if *view.snapshots.borrow() != snapshot {
                 view.snapshots.send_replace(snapshot);
             }
@@ -196,29 +207,29 @@ pub(super) fn rejection(resource_type: &ResourceType, name: &str, cause: &str) -
     format!("the {resource_type} {name:?} was rejected: {cause}").into()
 }
 
-/// All that is known of one type.
+/// The cached resources of one type.
 #[derive(Default)]
-pub(crate) struct Shelf {
-    pub(crate) entries: BTreeMap<Name, Entry>,
-    /// What a wildcard has brought, each with its version.
-    pub(super) everything: BTreeMap<String, (String, Resource)>,
-    /// The last response accepted: the tier that sent it, and its version.
+pub(crate) struct TypeCache {
+    pub(crate) entries: BTreeMap<ResourceName, CachedResource>,
+    /// The resources of the wildcard subscription, each with its version.
+    pub(super) wildcard_resources: BTreeMap<String, (String, Resource)>,
+    /// The last response that was ACKed: the tier that sent it, and its version.
     pub(super) accepted: Option<(usize, String)>,
 }
 
-impl Shelf {
-    pub(super) fn watched(&self) -> impl Iterator<Item = (&Name, &Entry)> {
+impl TypeCache {
+    pub(super) fn watched(&self) -> impl Iterator<Item = (&ResourceName, &CachedResource)> {
         self.entries.iter().filter(|(_, entry)| entry.is_watched())
     }
 
-    pub(super) fn lacks_some(&self) -> bool {
+    pub(super) fn has_uncached(&self) -> bool {
         self.watched().any(|(_, entry)| !entry.is_cached())
     }
 
-    /// `failure` is that of a resource which is left out.
-    pub(super) fn publish_everything(&mut self, failure: Option<Failure>, outage: &Option<Arc<str>>) {
+    /// Notifies the wildcard's watchers. `failure` is that of a resource which was left out as invalid.
+    pub(super) fn publish_wildcard(&mut self, failure: Option<ResourceFailure>, outage: &Option<Arc<str>>) {
         let Some(entry) = self.entries.get_mut(WILDCARD) else { return };
-        let all: Vec<_> = self.everything.values().map(|(_, resource)| resource.clone()).collect();
+        let all: Vec<_> = self.wildcard_resources.values().map(|(_, resource)| resource.clone()).collect();
         for view in entry.views.iter_mut().filter(|view| view.decoder.is_none()) {
             let known =
                 view.value.as_ref().and_then(|value| value.as_ref().ok()?.downcast_ref::<Vec<Resource>>());
@@ -226,7 +237,8 @@ impl Shelf {
                 view.value = Some(Ok(Arc::new(all.clone())));
             }
         }
-        (entry.status, entry.failure) = (Status::Acked, failure);
+        entry.status = ResourceStatus::Acked;
+        entry.failure = failure;
         entry.publish(outage);
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use testkit::fuzz::{self, NAMES, TYPES, pick};
 
-use super::{Decoder, Key, Machine};
+use super::{AdsStateMachine, Decoder, WatchKey};
 use crate::Bootstrap;
 
 const BOOTSTRAP: &str = r#"{
@@ -20,7 +20,7 @@ const BOOTSTRAP: &str = r#"{
 }"#;
 
 #[test]
-fn a_bootstrap_is_read_or_its_fault_is_named() {
+fn a_bootstrap_is_read_or_its_error_is_named() {
     let tree = fuzz::tree_of(BOOTSTRAP);
     fuzz::run(3000, |random| {
         let text = match random.u8(..4) {
@@ -39,8 +39,10 @@ fn no_response_makes_the_client_panic_or_spin() {
     let decode: Decoder =
         |_, _, bytes, _| if bytes.len() % 5 == 0 { Err("odd".into()) } else { Ok(Arc::new(())) };
     fuzz::run(500, |random| {
-        let (delta, mut now, mut watches) = (random.bool(), Instant::now(), Vec::new());
-        let mut machine = Machine::new(bootstrap.clone(), delta);
+        let delta = random.bool();
+        let mut now = Instant::now();
+        let mut watches = Vec::new();
+        let mut machine = AdsStateMachine::new(bootstrap.clone(), delta);
         for _ in 0..60 {
             let tier = usize::from(random.u8(..4) == 0);
             match random.u8(..14) {
@@ -48,7 +50,8 @@ fn no_response_makes_the_client_panic_or_spin() {
                     let name = *pick(random, &NAMES);
                     let view =
                         if name == "*" { TypeId::of::<Vec<crate::Resource>>() } else { TypeId::of::<()>() };
-                    let key = Key { resource_type: pick(random, &TYPES).clone(), name: name.into(), view };
+                    let key =
+                        WatchKey { resource_type: pick(random, &TYPES).clone(), name: name.into(), view };
                     watches.push((machine.handle_watch(&key, (name != "*").then_some(decode), now), key));
                 }
                 3 if !watches.is_empty() => {

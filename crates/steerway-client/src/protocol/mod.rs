@@ -3,7 +3,7 @@
 mod cache;
 mod machine;
 mod messages;
-mod rotation;
+mod selector;
 mod stream;
 
 #[cfg(test)]
@@ -11,10 +11,10 @@ mod fuzz;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::cache::{Decoder, Entry, Key, Snapshot, Status};
-pub(crate) use self::machine::Machine;
-pub(crate) use self::rotation::Rotation;
+pub(crate) use self::cache::{CachedResource, Decoder, ResourceStatus, WatchKey, WatchSnapshot};
+pub(crate) use self::machine::AdsStateMachine;
+pub(crate) use self::selector::ReplicaSelector;
 
-type Name = std::sync::Arc<str>;
+type ResourceName = std::sync::Arc<str>;
 
 pub(crate) const WILDCARD: &str = "*";

@@ -1,30 +1,31 @@
-//! The machine against scripted responses, under a virtual clock.
+//! The state machine against scripted responses, under a virtual clock.
 
 use std::any::TypeId;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use envoy_types::pb::envoy::service::discovery::v3::{self as api, DeltaDiscoveryRequest, DiscoveryRequest};
-use envoy_types::pb::google::{protobuf::Any, rpc};
+use envoy_types::pb::google::protobuf::Any;
+use envoy_types::pb::google::rpc;
 use prost::Message;
 use steerway_xds::{Resource, ResourceType};
 use testkit::resources::cluster;
 use tokio::sync::watch::Receiver;
 
-use super::{Key, Machine, Snapshot};
+use super::{AdsStateMachine, WatchKey, WatchSnapshot};
 use crate::{Bootstrap, State};
 
 const CDS: ResourceType = ResourceType::CLUSTER;
 /// The revision that watchers refuse.
 const BAD: u32 = 9;
 
-struct Rig {
-    machine: Machine,
+struct Harness {
+    machine: AdsStateMachine,
     now: Instant,
 }
 
-fn key(name: &str) -> Key {
-    Key { resource_type: CDS, name: name.into(), view: TypeId::of::<char>() }
+fn key(name: &str) -> WatchKey {
+    WatchKey { resource_type: CDS, name: name.into(), view: TypeId::of::<char>() }
 }
 
 fn any(resource: &Resource) -> Any {
@@ -32,8 +33,8 @@ fn any(resource: &Resource) -> Any {
 }
 
 /// The revision if present, and the problem after a `|`.
-fn shown(watch: &Receiver<Snapshot>) -> String {
-    let Snapshot { state, problem } = watch.borrow().clone();
+fn shown(watch: &Receiver<WatchSnapshot>) -> String {
+    let WatchSnapshot { state, problem } = watch.borrow().clone();
     let state = match state {
         State::Loading => "loading".into(),
         State::Present(value) => value.downcast_ref::<char>().unwrap().to_string(),
@@ -42,7 +43,7 @@ fn shown(watch: &Receiver<Snapshot>) -> String {
     problem.map_or(state.clone(), |problem| format!("{state}|{problem}"))
 }
 
-impl Rig {
+impl Harness {
     fn new(delta: bool, tiers: usize, feature: &str) -> Self {
         let server = format!(
             r#"{{"server_uri": "a:1", "channel_creds": [{{"type": "insecure"}}], "server_features": ["{feature}"]}}"#
@@ -50,20 +51,20 @@ impl Rig {
         let bootstrap =
             Bootstrap::from_json(&format!(r#"{{"xds_servers": [{}]}}"#, vec![server; tiers].join(",")))
                 .unwrap();
-        Self { machine: Machine::new(Arc::new(bootstrap), delta), now: Instant::now() }
+        Self { machine: AdsStateMachine::new(Arc::new(bootstrap), delta), now: Instant::now() }
     }
 
     fn connected() -> Self {
-        let mut rig = Self::new(false, 1, "");
-        rig.open(0);
-        rig
+        let mut harness = Self::new(false, 1, "");
+        harness.open(0);
+        harness
     }
 
     fn open(&mut self, tier: usize) {
         self.machine.handle_opened(tier, self.now);
     }
 
-    fn watch(&mut self, name: &str) -> Receiver<Snapshot> {
+    fn watch(&mut self, name: &str) -> Receiver<WatchSnapshot> {
         let decode: super::Decoder = |_, _, bytes, _| match bytes.last().map(|&digit| char::from(digit)) {
             Some('9') => Err("too odd".into()),
             revision => Ok(Arc::new(revision.unwrap())),
@@ -109,29 +110,29 @@ impl Rig {
 
 #[test]
 fn valid_resources_are_used_and_the_rest_merged_into_one_rejection() {
-    let mut rig = Rig::connected();
-    let watches = ["a", "b", "c"].map(|name| rig.watch(name));
-    rig.respond("1", &[("a", 1), ("b", 1)]);
-    rig.respond("2", &[("a", 2), ("b", BAD), ("c", BAD)]);
+    let mut harness = Harness::connected();
+    let watches = ["a", "b", "c"].map(|name| harness.watch(name));
+    harness.respond("1", &[("a", 1), ("b", 1)]);
+    harness.respond("2", &[("a", 2), ("b", BAD), ("c", BAD)]);
     let rejected = |name| format!("the Cluster \"{name}\" was rejected: too odd");
     assert_eq!(
         watches.each_ref().map(shown),
         ["2".into(), format!("1|{}", rejected("b")), format!("missing: {}", rejected("c"))]
     );
-    let nack = rig.request().unwrap();
+    let nack = harness.request().unwrap();
     assert_eq!((&*nack.version_info, &*nack.response_nonce), ("1", "n2"));
     assert_eq!(nack.error_detail.unwrap().message, format!("{}; {}", rejected("b"), rejected("c")));
-    assert_eq!(rig.request(), None);
+    assert_eq!(harness.request(), None);
 }
 
 #[test]
 fn data_errors_keep_the_last_good_resource_unless_the_bootstrap_says_to_fail() {
     for (feature, kept) in [("", true), ("ignore_resource_deletion", true), ("fail_on_data_errors", false)] {
-        let mut rig = Rig::new(false, 1, feature);
-        rig.open(0);
-        let watches = ["deleted", "invalid", "denied", "busy"].map(|name| rig.watch(name));
-        rig.respond("1", &[("deleted", 1), ("invalid", 1), ("denied", 1), ("busy", 1)]);
-        rig.respond_on(0, "2", &[("invalid", BAD)], &[("denied", 7), ("busy", 14)]);
+        let mut harness = Harness::new(false, 1, feature);
+        harness.open(0);
+        let watches = ["deleted", "invalid", "denied", "busy"].map(|name| harness.watch(name));
+        harness.respond("1", &[("deleted", 1), ("invalid", 1), ("denied", 1), ("busy", 1)]);
+        harness.respond_on(0, "2", &[("invalid", BAD)], &[("denied", 7), ("busy", 14)]);
         assert_eq!(
             watches.each_ref().map(|watch| shown(watch).starts_with("1|")),
             [kept, kept, kept, true],
@@ -145,144 +146,144 @@ fn a_name_left_out_of_a_response_is_missing_only_when_its_timer_ends() {
     for (feature, seconds, words) in
         [("", 15, "does not exist"), ("resource_timer_is_transient_error", 30, "in 30s")]
     {
-        let mut rig = Rig::new(false, 1, feature);
-        rig.open(0);
-        let watch = rig.watch("a");
-        rig.respond("1", &[]);
-        rig.wait(seconds - 1);
+        let mut harness = Harness::new(false, 1, feature);
+        harness.open(0);
+        let watch = harness.watch("a");
+        harness.respond("1", &[]);
+        harness.wait(seconds - 1);
         assert_eq!(shown(&watch), "loading");
-        rig.wait(1);
+        harness.wait(1);
         assert!(shown(&watch).ends_with(words));
-        rig.respond("2", &[("a", 1)]);
+        harness.respond("2", &[("a", 1)]);
         assert_eq!(shown(&watch), "1");
     }
 }
 
 #[test]
 fn no_timer_runs_while_unreachable_nor_for_what_is_cached_nor_from_an_earlier_stream() {
-    let mut rig = Rig::connected();
-    let watches = ["cached", "new"].map(|name| rig.watch(name));
-    rig.respond("1", &[("cached", 1)]);
-    rig.wait(14);
-    rig.machine.handle_closed(0);
-    rig.machine.handle_failure(0, "refused".into());
-    rig.wait(100);
+    let mut harness = Harness::connected();
+    let watches = ["cached", "new"].map(|name| harness.watch(name));
+    harness.respond("1", &[("cached", 1)]);
+    harness.wait(14);
+    harness.machine.handle_closed(0);
+    harness.machine.handle_failure(0, "refused".into());
+    harness.wait(100);
     assert_eq!(
         watches.each_ref().map(shown),
         ["1|no xDS server answers: refused", "loading|no xDS server answers: refused"]
     );
 
-    rig.open(0);
-    assert!(rig.request().unwrap().node.is_some());
-    rig.wait(14);
+    harness.open(0);
+    assert!(harness.request().unwrap().node.is_some());
+    harness.wait(14);
     assert_eq!(watches.each_ref().map(shown), ["1", "loading"]);
-    rig.wait(1);
+    harness.wait(1);
     assert_eq!(watches.each_ref().map(|watch| shown(watch).starts_with("missing")), [false, true]);
 }
 
 #[test]
 fn a_type_with_no_watch_is_not_asked_for_on_a_new_stream() {
     for delta in [false, true] {
-        let mut rig = Rig::new(delta, 1, "");
-        rig.open(0);
-        rig.watch("a");
-        assert!(rig.machine.poll_request(0, rig.now).is_some());
-        rig.unwatch("a");
-        rig.open(0);
-        assert_eq!(rig.machine.poll_request(0, rig.now), None);
+        let mut harness = Harness::new(delta, 1, "");
+        harness.open(0);
+        harness.watch("a");
+        assert!(harness.machine.poll_request(0, harness.now).is_some());
+        harness.unwatch("a");
+        harness.open(0);
+        assert_eq!(harness.machine.poll_request(0, harness.now), None);
     }
 }
 
 #[test]
 fn a_watch_dropped_and_taken_again_still_gets_the_resource() {
     for server_hears_of_it in [false, true] {
-        let mut rig = Rig::connected();
-        rig.watch("a");
-        rig.respond("1", &[("a", 1)]);
-        rig.request();
-        rig.unwatch("a");
+        let mut harness = Harness::connected();
+        harness.watch("a");
+        harness.respond("1", &[("a", 1)]);
+        harness.request();
+        harness.unwatch("a");
         if server_hears_of_it {
-            assert_eq!(rig.request().unwrap().resource_names, [""; 0]);
+            assert_eq!(harness.request().unwrap().resource_names, [""; 0]);
         }
-        assert_eq!(shown(&rig.watch("a")), "1");
-        assert_eq!(rig.request().is_some(), server_hears_of_it);
+        assert_eq!(shown(&harness.watch("a")), "1");
+        assert_eq!(harness.request().is_some(), server_hears_of_it);
     }
 }
 
 #[test]
-fn an_abandoned_resource_is_forgotten() {
-    let mut rig = Rig::connected();
-    rig.watch("a");
-    rig.respond("1", &[("a", 1)]);
-    rig.unwatch("a");
-    rig.request();
-    rig.wait(2);
-    assert!(rig.machine.shelves[&CDS].entries.is_empty());
-    assert_eq!(shown(&rig.watch("a")), "loading");
+fn an_unwatched_resource_is_evicted() {
+    let mut harness = Harness::connected();
+    harness.watch("a");
+    harness.respond("1", &[("a", 1)]);
+    harness.unwatch("a");
+    harness.request();
+    harness.wait(2);
+    assert!(harness.machine.caches[&CDS].entries.is_empty());
+    assert_eq!(shown(&harness.watch("a")), "loading");
 }
 
 #[test]
 fn fallback_is_only_for_what_is_not_cached_and_ends_when_the_primary_answers() {
-    let mut rig = Rig::new(false, 2, "");
-    rig.open(0);
-    let cached = rig.watch("a");
-    rig.respond("1", &[("a", 1)]);
-    rig.machine.handle_closed(0);
-    rig.machine.handle_failure(0, "refused".into());
-    assert!(!rig.machine.wants(1));
+    let mut harness = Harness::new(false, 2, "");
+    harness.open(0);
+    let cached = harness.watch("a");
+    harness.respond("1", &[("a", 1)]);
+    harness.machine.handle_closed(0);
+    harness.machine.handle_failure(0, "refused".into());
+    assert!(!harness.machine.wants(1));
 
-    let new = rig.watch("b");
-    assert!(rig.machine.wants(0) && rig.machine.wants(1));
+    let new = harness.watch("b");
+    assert!(harness.machine.wants(0) && harness.machine.wants(1));
     assert_eq!(shown(&new), "loading");
-    rig.open(1);
-    rig.machine.poll_request(1, rig.now).unwrap();
-    rig.respond_on(1, "7", &[("a", 2), ("b", 2)], &[]);
+    harness.open(1);
+    harness.machine.poll_request(1, harness.now).unwrap();
+    harness.respond_on(1, "7", &[("a", 2), ("b", 2)], &[]);
     assert_eq!([shown(&cached), shown(&new)], ["2", "2"]);
 
-    rig.open(0);
-    assert_eq!(rig.request().unwrap().version_info, "");
-    rig.respond("2", &[("a", 3), ("b", 3)]);
-    rig.respond_on(1, "8", &[("a", 4), ("b", 4)], &[]);
-    assert_eq!((shown(&new), rig.machine.wants(1)), ("3".into(), false));
+    harness.open(0);
+    assert_eq!(harness.request().unwrap().version_info, "");
+    harness.respond("2", &[("a", 3), ("b", 3)]);
+    harness.respond_on(1, "8", &[("a", 4), ("b", 4)], &[]);
+    assert_eq!((shown(&new), harness.machine.wants(1)), ("3".into(), false));
 }
 
 #[test]
 fn an_error_is_a_reason_to_fall_back_unless_it_says_that_the_resource_does_not_exist() {
     for (code, falls_back) in [(tonic::Code::Unavailable, true), (tonic::Code::NotFound, false)] {
-        let mut rig = Rig::new(false, 2, "");
-        rig.open(0);
-        rig.watch("a");
-        rig.request();
-        rig.respond_on(0, "1", &[], &[("a", code.into())]);
-        rig.machine.handle_closed(0);
-        rig.machine.handle_failure(0, "refused".into());
-        assert_eq!(rig.machine.wants(1), falls_back);
+        let mut harness = Harness::new(false, 2, "");
+        harness.open(0);
+        harness.watch("a");
+        harness.request();
+        harness.respond_on(0, "1", &[], &[("a", code.into())]);
+        harness.machine.handle_closed(0);
+        harness.machine.handle_failure(0, "refused".into());
+        assert_eq!(harness.machine.wants(1), falls_back);
     }
 }
 
 #[test]
 fn the_primary_is_told_no_version_once_a_fallback_has_replaced_part_of_it() {
-    let mut rig = Rig::new(false, 2, "");
-    rig.open(0);
-    let watch = rig.watch("a");
-    rig.watch("b");
-    rig.respond("1", &[("a", 1), ("b", 1)]);
-    rig.machine.handle_closed(0);
-    rig.machine.handle_failure(0, "refused".into());
-    rig.watch("c");
-    rig.open(1);
-    rig.machine.poll_request(1, rig.now).unwrap();
-    rig.respond_on(1, "7", &[("a", 2), ("b", BAD), ("c", 2)], &[]);
-    rig.open(0);
-    assert_eq!((shown(&watch), rig.request().unwrap().version_info), ("2".into(), "".into()));
+    let mut harness = Harness::new(false, 2, "");
+    harness.open(0);
+    let watch = harness.watch("a");
+    harness.watch("b");
+    harness.respond("1", &[("a", 1), ("b", 1)]);
+    harness.machine.handle_closed(0);
+    harness.machine.handle_failure(0, "refused".into());
+    harness.watch("c");
+    harness.open(1);
+    harness.machine.poll_request(1, harness.now).unwrap();
+    harness.respond_on(1, "7", &[("a", 2), ("b", BAD), ("c", 2)], &[]);
+    harness.open(0);
+    assert_eq!((shown(&watch), harness.request().unwrap().version_info), ("2".into(), "".into()));
 }
 
 #[test]
 fn delta_resumes_from_the_versions_that_it_holds() {
-    let mut rig = Rig::new(true, 1, "");
-    rig.open(0);
-    let watches = ["a", "b"].map(|name| rig.watch(name));
-    rig.machine.poll_request(0, rig.now).unwrap();
+    let mut harness = Harness::new(true, 1, "");
+    harness.open(0);
+    let watches = ["a", "b"].map(|name| harness.watch(name));
+    harness.machine.poll_request(0, harness.now).unwrap();
     let a = api::Resource {
         name: "a".into(),
         version: "v1".into(),
@@ -295,35 +296,36 @@ fn delta_resumes_from_the_versions_that_it_holds() {
         removed_resources: vec!["b".into()],
         ..Default::default()
     };
-    rig.machine.handle_response(0, &response.encode_to_vec(), rig.now).unwrap();
+    harness.machine.handle_response(0, &response.encode_to_vec(), harness.now).unwrap();
     assert_eq!(watches.each_ref().map(shown), ["1", "missing: the xDS server has no Cluster \"b\""]);
 
-    rig.open(0);
-    let request = DeltaDiscoveryRequest::decode(&*rig.machine.poll_request(0, rig.now).unwrap()).unwrap();
+    harness.open(0);
+    let request =
+        DeltaDiscoveryRequest::decode(&*harness.machine.poll_request(0, harness.now).unwrap()).unwrap();
     assert_eq!(request.resource_names_subscribe, ["a", "b"]);
     assert_eq!(request.initial_resource_versions, [("a".into(), "v1".into())].into());
 }
 
 #[test]
 fn a_server_that_repeats_what_was_rejected_causes_no_hot_loop() {
-    let mut rig = Rig::connected();
-    rig.watch("a");
-    rig.respond("1", &[("a", BAD)]);
-    rig.respond("1", &[("a", BAD)]);
-    assert_eq!(rig.request(), None);
-    assert_eq!(rig.machine.handle_time(0, rig.now), Some(rig.now + Duration::from_secs(1)));
-    rig.wait(1);
-    assert!(rig.request().unwrap().error_detail.is_some());
+    let mut harness = Harness::connected();
+    harness.watch("a");
+    harness.respond("1", &[("a", BAD)]);
+    harness.respond("1", &[("a", BAD)]);
+    assert_eq!(harness.request(), None);
+    assert_eq!(harness.machine.handle_time(0, harness.now), Some(harness.now + Duration::from_secs(1)));
+    harness.wait(1);
+    assert!(harness.request().unwrap().error_detail.is_some());
 }
 
 #[test]
 fn a_wildcard_tells_of_a_resource_that_it_left_out() {
-    let mut rig = Rig::connected();
-    let all = rig.machine.handle_watch(&key("*"), None, rig.now);
-    rig.request();
+    let mut harness = Harness::connected();
+    let all = harness.machine.handle_watch(&key("*"), None, harness.now);
+    harness.request();
     let broken = Any { type_url: CDS.url().into(), value: b"\n\x01a\x1a\x01\xff".into() };
     let response =
         api::DiscoveryResponse { type_url: CDS.url().into(), resources: vec![broken], ..Default::default() };
-    rig.machine.handle_response(0, &response.encode_to_vec(), rig.now).unwrap();
+    harness.machine.handle_response(0, &response.encode_to_vec(), harness.now).unwrap();
     assert!(all.borrow().problem.as_ref().unwrap().contains("\"a\" was rejected"));
 }

@@ -11,7 +11,7 @@ use http::{HeaderMap, HeaderValue};
 use prost::Message;
 use steerway_net::{Candidate, ConnectionHealth, DialTarget, Http2Connection, PeerAddress};
 use steerway_xds::internal::{
-    ADVICE_HEADER, CONDITION_HEADER, Condition, PREFIX, REPORT_PATH, Report, framed,
+    ADVICE_HEADER, CONDITION_HEADER, PREFIX, REPORT_PATH, ReplicaReport, ServerCondition, framed,
 };
 use tonic::{Code, Status};
 
@@ -19,49 +19,54 @@ const MAX_RESPONSE_BYTES: usize = 256 << 20;
 const REPORT_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Copy)]
-pub struct Route<'a> {
+pub struct ServerConnection<'a> {
     pub server: &'a Candidate,
     pub connection: &'a Http2Connection,
 }
 
 #[derive(Debug)]
-pub enum Heard {
-    /// There is room for a request again.
-    Room,
-    /// The response's headers, with the server's condition if it is one of ours.
-    Head(Option<Condition>),
+pub enum CallEvent {
+    /// The flow-control window has room for a request again.
+    Writable,
+    /// The response's headers, with the server's condition if it is a Steerway replica.
+    Headers(Option<ServerCondition>),
     Message(Bytes),
 }
 
 /// Why a call ended.
 #[derive(Debug, Clone)]
-pub struct Ending {
-    /// There if the server gave a status.
+pub struct CallEnd {
+    /// `None` unless the server sent a gRPC status.
     pub code: Option<Code>,
     pub cause: String,
 }
 
-impl<T: ToString> From<T> for Ending {
+impl<T: ToString> From<T> for CallEnd {
     fn from(cause: T) -> Self {
         Self { code: None, cause: cause.to_string() }
     }
 }
 
-/// A server that is not one of ours ends the call with `Unimplemented`.
-pub async fn ask_for_report(route: Route<'_>) -> Result<Report, Ending> {
-    Ok(Report::decode(ask(route, REPORT_PATH, &[], REPORT_TIMEOUT).await?)?)
+/// A third-party server ends the call with `Unimplemented`.
+pub async fn fetch_report(route: ServerConnection<'_>) -> Result<ReplicaReport, CallEnd> {
+    Ok(ReplicaReport::decode(call_unary(route, REPORT_PATH, &[], REPORT_TIMEOUT).await?)?)
 }
 
-/// A unary call.
-pub async fn ask(route: Route<'_>, path: &str, request: &[u8], limit: Duration) -> Result<Bytes, Ending> {
-    let mut call = Call::open(route, path, HeaderMap::new())?;
+/// Makes a unary call.
+pub async fn call_unary(
+    route: ServerConnection<'_>,
+    path: &str,
+    request: &[u8],
+    limit: Duration,
+) -> Result<Bytes, CallEnd> {
+    let mut call = GrpcCall::open(route, path, HeaderMap::new())?;
     call.requests.send_data(framed(request), true)?;
     let answer = async {
         let mut response = None;
-        // To its end, or the stream would be reset, and servers count resets.
+        // Read to the end, or the stream would be reset, and servers count resets.
         loop {
             match call.next().await {
-                Ok(Heard::Message(message)) => response = Some(message),
+                Ok(CallEvent::Message(message)) => response = Some(message),
                 Ok(_) => {}
                 Err(ending) => return response.ok_or(ending),
             }
@@ -71,18 +76,18 @@ pub async fn ask(route: Route<'_>, path: &str, request: &[u8], limit: Duration) 
 }
 
 #[derive(Debug)]
-pub struct Call<'a> {
+pub struct GrpcCall<'a> {
     connection: &'a Http2Connection,
     requests: SendStream<Bytes>,
-    /// A request is waiting for the server to read those before it.
+    /// A request is waiting for flow-control window.
     blocked: bool,
     head: ResponseFuture,
     responses: Option<RecvStream>,
     buffer: BytesMut,
 }
 
-impl<'a> Call<'a> {
-    pub fn ads(route: Route<'a>, delta: bool, mut headers: HeaderMap) -> Result<Self, Ending> {
+impl<'a> GrpcCall<'a> {
+    pub fn ads(route: ServerConnection<'a>, delta: bool, mut headers: HeaderMap) -> Result<Self, CallEnd> {
         let variant = if delta { "Delta" } else { "Stream" };
         let path =
             format!("/envoy.service.discovery.v3.AggregatedDiscoveryService/{variant}AggregatedResources");
@@ -90,7 +95,11 @@ impl<'a> Call<'a> {
         Self::open(route, &path, headers)
     }
 
-    fn open(Route { server, connection }: Route<'a>, path: &str, headers: HeaderMap) -> Result<Self, Ending> {
+    fn open(
+        ServerConnection { server, connection }: ServerConnection<'a>,
+        path: &str,
+        headers: HeaderMap,
+    ) -> Result<Self, CallEnd> {
         let authority = match (&server.target, &server.address) {
             (name @ DialTarget::Dns { .. }, _) => name.to_string(),
             (_, PeerAddress::Tcp(address)) => address.to_string(),
@@ -106,7 +115,7 @@ impl<'a> Call<'a> {
         Ok(Self { connection, requests, blocked: false, head, responses: None, buffer: BytesMut::new() })
     }
 
-    /// Requests are made only when they can be sent, so none queue here.
+    /// Whether the flow-control window is open. Requests are built only then, so none queue here.
     pub(super) fn has_room(&mut self) -> bool {
         self.requests.reserve_capacity(1);
         self.blocked = self.requests.capacity() == 0;
@@ -121,19 +130,19 @@ impl<'a> Call<'a> {
     }
 
     /// Safe to cancel.
-    pub async fn next(&mut self) -> Result<Heard, Ending> {
+    pub async fn next(&mut self) -> Result<CallEvent, CallEnd> {
         std::future::poll_fn(|cx| match self.poll_response(cx) {
             Poll::Pending
                 if self.blocked && matches!(self.requests.poll_capacity(cx), Poll::Ready(Some(Ok(_)))) =>
             {
-                Poll::Ready(Ok(Heard::Room))
+                Poll::Ready(Ok(CallEvent::Writable))
             }
             outcome => outcome,
         })
         .await
     }
 
-    fn poll_response(&mut self, cx: &mut Context<'_>) -> Poll<Result<Heard, Ending>> {
+    fn poll_response(&mut self, cx: &mut Context<'_>) -> Poll<Result<CallEvent, CallEnd>> {
         let broken = |error: h2::Error| match self.connection.health() {
             ConnectionHealth::Closed(cause) if error.is_io() => cause.to_string(),
             _ => error.to_string(),
@@ -150,7 +159,7 @@ impl<'a> Call<'a> {
                 }
                 self.responses = Some(body);
                 let condition = head.headers.get(CONDITION_HEADER).map(HeaderValue::as_bytes);
-                return Poll::Ready(Ok(Heard::Head(condition.and_then(Condition::from_name))));
+                return Poll::Ready(Ok(CallEvent::Headers(condition.and_then(ServerCondition::from_name))));
             }
         };
         loop {
@@ -170,7 +179,7 @@ impl<'a> Call<'a> {
                         // Gives back the memory of a large message.
                         self.buffer = BytesMut::new();
                     }
-                    return Poll::Ready(Ok(Heard::Message(message)));
+                    return Poll::Ready(Ok(CallEvent::Message(message)));
                 }
             }
             let Some(chunk) = ready!(responses.poll_data(cx)).transpose().map_err(broken)? else {
@@ -185,9 +194,9 @@ impl<'a> Call<'a> {
     }
 }
 
-fn ending(trailers: Option<HeaderMap>, otherwise: &str) -> Ending {
+fn ending(trailers: Option<HeaderMap>, otherwise: &str) -> CallEnd {
     let Some(status) = trailers.as_ref().and_then(Status::from_header_map) else { return otherwise.into() };
     let message = status.message().replace(char::is_control, " ");
     let cause = format!("the server ended the stream with {:?}: {message}", status.code());
-    Ending { code: Some(status.code()), cause }
+    CallEnd { code: Some(status.code()), cause }
 }

@@ -1,158 +1,230 @@
 //! Keeps one ADS stream open to the best of some equal servers, for the client and for the agent.
 
 mod call;
-mod mishap;
+mod event;
+mod handler;
 mod replacement;
 mod servers;
-mod stream;
 
 use std::collections::HashSet;
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use futures_util::StreamExt;
+use futures_util::future::Fuse;
 use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use steerway_net::{Backoff, Candidate, Dialer, HEAD_START, Http2Connection, PeerAddress, Resolution};
+use steerway_xds::internal::{Advice, ServerCondition};
 use tokio::time::{Instant, sleep_until};
 
-pub use self::call::{Call, Ending, Heard, Route, ask, ask_for_report};
-pub use self::mishap::Mishap;
-use self::replacement::Finder;
-pub(crate) use self::servers::Listed;
-pub use self::servers::Servers;
-use self::stream::Outcome;
-use crate::protocol::Rotation;
+pub use self::call::{CallEnd, CallEvent, GrpcCall, ServerConnection, call_unary, fetch_report};
+pub use self::event::UpstreamEvent;
+pub use self::handler::StreamHandler;
+use self::replacement::{Dialed, ReplicaDialer};
+pub use self::servers::ServerDirectory;
+pub(crate) use self::servers::StaticServers;
+use crate::protocol::ReplicaSelector;
 
-/// How old a list of addresses may get while attempts on it are still under way.
-const RESOLVE_AGAIN: Duration = Duration::from_secs(5);
-/// How long a server may leave a new stream unanswered before another is tried. It doubles each time,
-/// so that servers which are all slow are still heard.
-const FIRST_ANSWER: Duration = Duration::from_secs(10);
+/// How often targets are resolved again while connection attempts are in flight.
+const RESOLVE_INTERVAL: Duration = Duration::from_secs(5);
+/// How long a server may leave a new stream unanswered before another is tried. It doubles each time, so that the
+/// client still settles when all servers are slow.
+const FIRST_RESPONSE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The protocol's side of the streams, one after another.
-pub trait Conversation: Send {
-    fn handle_opened(&mut self, connection: &Http2Connection);
-    /// Called only when a request can be sent.
-    fn poll_request(&mut self) -> Option<Vec<u8>>;
-    /// An error ends the stream.
-    fn handle_response(&mut self, message: Bytes) -> Result<(), String>;
-    /// Ends when `poll_request` may have more. It must be safe to cancel.
-    fn idle(&mut self) -> impl Future<Output = ()> + Send;
-    /// Returns whether the stream gave what was asked of it.
-    fn handle_closed(&mut self, ending: &Ending) -> bool;
-    /// Every server has failed, each for the cause given.
-    fn handle_outage(&mut self, causes: String);
-    fn count(&mut self, mishap: Mishap);
+/// The cap on the timeout for a first response.
+const MAX_RESPONSE_TIMEOUT: Duration = Duration::from_secs(320);
+
+enum StreamOutcome {
+    Ended(CallEnd),
+    /// The replica is stale. It was left before any response was read, so that the client is not rolled back.
+    Stale,
+    Replaced(Dialed, String),
 }
 
 #[derive(Debug)]
 pub struct Upstream {
-    finder: Finder,
+    dialer: ReplicaDialer,
     delta: bool,
     headers: http::HeaderMap,
-    rotation: Rotation,
+    selector: ReplicaSelector,
     resolution: Resolution,
-    patience: Duration,
-    /// The last server that answered, and what it counts as if the next is another.
-    origin: Option<(PeerAddress, Mishap)>,
+    response_timeout: Duration,
+    /// The last server that answered, and the event to count if the next one is another.
+    last_server: Option<(PeerAddress, UpstreamEvent)>,
 }
 
-/// A connection, and where it leads.
-type Dialed = (Candidate, Http2Connection);
-
 impl Upstream {
-    pub fn new(servers: Arc<dyn Servers>, dialer: Dialer, delta: bool, headers: http::HeaderMap) -> Self {
-        let (rotation, resolution) = Default::default();
+    pub fn new(
+        servers: Arc<dyn ServerDirectory>,
+        dialer: Dialer,
+        delta: bool,
+        headers: http::HeaderMap,
+    ) -> Self {
         Self {
-            finder: Finder { servers, dialer },
+            dialer: ReplicaDialer { servers, dialer },
             delta,
             headers,
-            rotation,
-            resolution,
-            patience: FIRST_ANSWER,
-            origin: None,
+            selector: Default::default(),
+            resolution: Default::default(),
+            response_timeout: FIRST_RESPONSE_TIMEOUT,
+            last_server: None,
         }
     }
 
-    /// If it is cancelled, the conversation is not told that its stream has closed.
-    pub async fn run(&mut self, conversation: &mut impl Conversation) -> Infallible {
+    /// If the future is cancelled, the handler is not told that its stream has closed.
+    pub async fn run(&mut self, handler: &mut impl StreamHandler) -> Infallible {
         let mut replacement = None;
         loop {
-            let dialed = match replacement.take() {
+            let (server, connection) = &match replacement.take() {
                 Some(ready) => ready,
-                None => self.connect(conversation).await,
+                None => self.connect(handler).await,
             };
-            let (start, (server, _)) = (Instant::now(), &dialed);
-            let outcome = self.converse(&dialed, conversation).await;
-            let (ending, was_passed_over) = match outcome {
-                Outcome::Ended(ending) => (ending, false),
-                Outcome::Stale => ("it is stale, so the others are tried first".into(), true),
-                Outcome::Replaced(next, why) => {
+            let start = Instant::now();
+            let outcome = self.run_stream(server, connection, handler).await;
+            let (ending, is_stale) = match outcome {
+                StreamOutcome::Ended(ending) => (ending, false),
+                StreamOutcome::Stale => ("it is stale, so the others are tried first".into(), true),
+                StreamOutcome::Replaced(next, why) => {
                     replacement = Some(next);
                     (why.into(), false)
                 }
             };
-            Mishap::of_ending(&ending).into_iter().for_each(|refusal| conversation.count(refusal));
-            let (answered, now) = (conversation.handle_closed(&ending), Instant::now());
-            if was_passed_over {
-                self.rotation.pass_over(&server.address);
+            UpstreamEvent::of_call_end(&ending).into_iter().for_each(|refusal| handler.count(refusal));
+            let answered = handler.handle_closed(&ending);
+            let now = Instant::now();
+            if is_stale {
+                self.selector.skip(&server.address);
             } else if answered {
                 tracing::info!(%server, cause = ending.cause, "the xDS stream ended");
-                self.rotation.handle_ended(&server.address, now - start, now.into_std());
+                self.selector.handle_ended(&server.address, now - start, now.into_std());
             } else {
-                self.finder.servers.handle_refusal(server, &ending);
-                self.rotation.handle_failure(&server.address, ending.cause, now.into_std());
-                // If this connection never worked, another to the same place is no more likely to.
+                self.dialer.servers.handle_refusal(server, &ending);
+                self.selector.handle_failure(&server.address, ending.cause, now.into_std());
+                // If this connection never worked, another to the same server is no more likely to.
                 replacement.take_if(|(next, _)| next == server && now - start < Backoff::STABLE);
-                self.rotation
-                    .outage(&self.resolution)
-                    .into_iter()
-                    .for_each(|why| conversation.handle_outage(why));
+                self.selector.outage(&self.resolution).into_iter().for_each(|why| handler.handle_outage(why));
             }
         }
     }
 
     /// Tries each server when it is due, and never lets a silent one hold up the others.
-    async fn connect(&mut self, conversation: &mut impl Conversation) -> Dialed {
-        let Self { finder, rotation, resolution, .. } = self;
-        let (mut attempts, mut busy) = (FuturesUnordered::new(), HashSet::new());
-        let (mut resolve_at, mut no_address) = (Instant::now(), Backoff::default());
+    async fn connect(&mut self, handler: &mut impl StreamHandler) -> Dialed {
+        let Self { dialer, selector, resolution, .. } = self;
+        let mut attempts = FuturesUnordered::new();
+        let mut busy = HashSet::new();
+        let mut resolve_at = Instant::now();
+        let mut no_address = Backoff::default();
         loop {
             if attempts.is_empty() || Instant::now() >= resolve_at {
-                *resolution = finder.servers.resolve().await;
-                resolve_at = Instant::now() + RESOLVE_AGAIN;
-                rotation.forget_all_but(&resolution.candidates);
+                *resolution = dialer.servers.resolve().await;
+                resolve_at = Instant::now() + RESOLVE_INTERVAL;
+                selector.forget_all_but(&resolution.candidates);
             }
             let now = Instant::now();
             let idle = || resolution.candidates.iter().filter(|candidate| !busy.contains(&candidate.address));
-            let wake = match rotation.next(idle(), now.into_std()).cloned() {
+            let wake = match selector.next(idle(), now.into_std()).cloned() {
                 Some(candidate) => {
                     busy.insert(candidate.address.clone());
-                    let finder = &*finder;
-                    attempts.push(async move { (finder.connect(&candidate).await, candidate) });
+                    let dialer = &*dialer;
+                    attempts.push(async move { (dialer.connect(&candidate).await, candidate) });
                     now + HEAD_START
                 }
                 None if resolution.candidates.is_empty() => {
-                    conversation.handle_outage(resolution.causes.join("; "));
+                    handler.handle_outage(resolution.causes.join("; "));
                     now + no_address.next_delay()
                 }
                 None => {
-                    idle().filter_map(|idle| rotation.due(idle)).min().map_or(resolve_at, Instant::from_std)
+                    idle().filter_map(|idle| selector.due(idle)).min().map_or(resolve_at, Instant::from_std)
                 }
             };
             tokio::select! {
                 Some((outcome, candidate)) = attempts.next() => match outcome {
                     Ok(connection) => return (candidate, connection),
                     Err(failure) => {
-                        conversation.count(Mishap::of_failure(&failure));
+                        handler.count(UpstreamEvent::of_failure(&failure));
                         busy.remove(&candidate.address);
-                        rotation.handle_failure(&candidate.address, failure.cause, Instant::now().into_std());
-                        rotation.outage(resolution).into_iter().for_each(|why| conversation.handle_outage(why));
+                        selector.handle_failure(&candidate.address, failure.cause, Instant::now().into_std());
+                        selector.outage(resolution).into_iter().for_each(|why| handler.handle_outage(why));
                     }
                 },
                 () = sleep_until(wake) => {}
+            }
+        }
+    }
+
+    /// Runs one stream until it ends or is replaced. Reading never waits for writing.
+    async fn run_stream(
+        &mut self,
+        server: &Candidate,
+        connection: &Http2Connection,
+        handler: &mut impl StreamHandler,
+    ) -> StreamOutcome {
+        let Self { dialer, selector, resolution, response_timeout, last_server, .. } = self;
+        let route = ServerConnection { server, connection };
+        let mut call = match GrpcCall::ads(route, self.delta, self.headers.clone()) {
+            Ok(call) => call,
+            Err(ending) => return StreamOutcome::Ended(ending),
+        };
+        handler.handle_opened(connection);
+        let has_others = resolution.candidates.iter().any(|other| other.address != server.address);
+        let mut failing = pin!(dialer.replace_if_failing(connection));
+        let mut unanswered = pin!(dialer.replace_after(*response_timeout, connection).fuse());
+        let mut advised = pin!(Fuse::terminated());
+        let mut has_answered = false;
+        let opened = Instant::now();
+        loop {
+            while call.has_room()
+                && let Some(request) = handler.poll_request()
+            {
+                call.send(request);
+            }
+            tokio::select! {
+                event = call.next() => match event {
+                    Err(ending) => return StreamOutcome::Ended(ending),
+                    Ok(CallEvent::Writable | CallEvent::Headers(None)) => {}
+                    Ok(CallEvent::Headers(Some(ServerCondition::Loading))) if has_others => {
+                        return StreamOutcome::Ended("it has not loaded its configuration yet".into());
+                    }
+                    Ok(CallEvent::Headers(Some(ServerCondition::Stale)))
+                        if has_others && !selector.was_skipped(&server.address) => return StreamOutcome::Stale,
+                    Ok(CallEvent::Headers(Some(condition))) => {
+                        // A Steerway replica always answers, though in a thundering herd it may be slow.
+                        unanswered.set(Fuse::terminated());
+                        if condition != ServerCondition::Fresh {
+                            tracing::warn!(%server, "the xDS server is {}, and no other is at hand", condition.name());
+                        }
+                    }
+                    Ok(CallEvent::Message(message)) => match Advice::from_response(&message) {
+                        Some(advice) => advised.set(dialer.follow(advice, connection).fuse()),
+                        None => {
+                            if !std::mem::replace(&mut has_answered, true) {
+                                tracing::info!(%server, "connected to an xDS server");
+                                *response_timeout = (opened.elapsed() * 2).clamp(FIRST_RESPONSE_TIMEOUT, MAX_RESPONSE_TIMEOUT);
+                                dialer.servers.handle_success(server);
+                                let left = last_server.replace((server.address.clone(), UpstreamEvent::MovedOnFailure));
+                                if let Some((_, moved)) = left.filter(|(left, _)| *left != server.address) {
+                                    handler.count(moved);
+                                }
+                                unanswered.set(Fuse::terminated());
+                            }
+                            if let Err(cause) = handler.handle_response(message) {
+                                return StreamOutcome::Ended(cause.into());
+                            }
+                        }
+                    },
+                },
+                () = handler.idle() => {}
+                (next, why) = &mut failing => return StreamOutcome::Replaced(next, why),
+                Some((next, why)) = &mut advised => {
+                    *last_server = Some((server.address.clone(), UpstreamEvent::MovedOnAdvice));
+                    return StreamOutcome::Replaced(next, why);
+                }
+                next = &mut unanswered, if has_others => {
+                    let waited = std::mem::replace(response_timeout, MAX_RESPONSE_TIMEOUT.min(*response_timeout * 2));
+                    return StreamOutcome::Replaced(next, format!("it answered nothing in {waited:?}"));
+                }
             }
         }
     }

@@ -1,24 +1,24 @@
-//! Connect first, leave second: a stream stays until a better connection is there.
+//! Make before break for the ADS stream: it stays until a connection to a better replica is established.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use steerway_net::{Backoff, Candidate, ConnectError, ConnectionHealth, Dialer, Http2Connection, race};
-use steerway_xds::internal::{Advice, Condition};
+use steerway_xds::internal::{Advice, ServerCondition};
 use tokio::time::sleep;
 
-use super::{Dialed, Route, Servers, ask_for_report};
+use super::{ServerConnection, ServerDirectory, fetch_report};
 
-/// A server tells all its clients to go away at once, so each leaves at a moment of its own within this.
-const LEAVING_SPREAD: Duration = Duration::from_secs(2);
+/// A server sends GOAWAY to all its clients at once, so each leaves at a random moment within this.
+const GOAWAY_JITTER: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
-pub(super) struct Finder {
-    pub(super) servers: Arc<dyn Servers>,
+pub(super) struct ReplicaDialer {
+    pub(super) servers: Arc<dyn ServerDirectory>,
     pub(super) dialer: Dialer,
 }
 
-impl Finder {
+impl ReplicaDialer {
     pub(super) async fn connect(&self, candidate: &Candidate) -> Result<Http2Connection, ConnectError> {
         self.dialer
             .connect(candidate)
@@ -26,7 +26,7 @@ impl Finder {
             .inspect_err(|failure| self.servers.handle_failure(candidate, failure))
     }
 
-    /// In the order in which to try them, which ends with the one in use.
+    /// The replicas in the order in which to try them; the current one is last.
     async fn candidates(&self, current: &Http2Connection) -> Vec<Candidate> {
         let mut candidates = self.servers.resolve().await.candidates;
         candidates.sort_by_cached_key(|c| (c.address == *current.address(), c.priority, fastrand::u32(..)));
@@ -44,14 +44,14 @@ impl Finder {
         race(candidates.into_iter().map(attempt).collect()).await.ok()
     }
 
-    /// For a connection that is doubted or told to go.
+    /// Finds a replacement once the connection is unresponsive or has received GOAWAY.
     pub(super) async fn replace_if_failing(&self, current: &Http2Connection) -> (Dialed, String) {
         let mut backoff = Backoff::default();
         loop {
             let health = current.health_other_than(&ConnectionHealth::Alive).await;
             let (why, pause) = match &health {
                 ConnectionHealth::Closed(cause) => {
-                    (cause.to_string(), LEAVING_SPREAD.mul_f64(fastrand::f64()))
+                    (cause.to_string(), GOAWAY_JITTER.mul_f64(fastrand::f64()))
                 }
                 _ => ("it has stopped answering".into(), Duration::ZERO),
             };
@@ -69,37 +69,45 @@ impl Finder {
         }
     }
 
-    pub(super) async fn replace_after(&self, patience: Duration, current: &Http2Connection) -> Dialed {
+    pub(super) async fn replace_after(
+        &self,
+        response_timeout: Duration,
+        current: &Http2Connection,
+    ) -> Dialed {
         loop {
-            sleep(patience).await;
+            sleep(response_timeout).await;
             if let Some(ready) = self.first_of(self.others(current).await).await {
                 return ready;
             }
         }
     }
 
-    /// Looks once for a replica that is what the advice asks for. Without one, the client stays.
+    /// Looks once for a replica that meets the advice. Without one, the client stays.
     pub(super) async fn follow(&self, advice: Advice, current: &Http2Connection) -> Option<(Dialed, String)> {
         let mut candidates = self.others(current).await;
         candidates.sort_by_key(|candidate| candidate.address.to_string() != advice.prefer);
         let advice = &advice;
         let attempt = |server| async move {
             let connection = self.connect(&server).await.or(Err(()))?;
-            let route = Route { server: &server, connection: &connection };
-            match ask_for_report(route).await {
+            let route = ServerConnection { server: &server, connection: &connection };
+            match fetch_report(route).await {
                 Ok(report) if advice.is_met_by(&report) => return Ok((server, connection)),
                 other => tracing::debug!(%server, ?other, "this is no better place"),
             }
             Err(())
         };
         let found = race(candidates.into_iter().map(attempt).collect()).await.ok();
-        if advice.from.condition() != Condition::Stale {
+        if advice.from.condition() != ServerCondition::Stale {
             return Some((found?, "it has more than its share of clients".into()));
         }
         if found.is_none() {
-            let (server, trouble) = (current.address(), &*advice.from.trouble);
-            tracing::warn!(%server, trouble, "the xDS server is stale, and no fresh one is at hand");
+            let server = current.address();
+            let stale_reason = &*advice.from.stale_reason;
+            tracing::warn!(%server, stale_reason, "the xDS server is stale, and no fresh one is at hand");
         }
         Some((found?, "it is stale".into()))
     }
 }
+
+/// A connection, and the server that it leads to.
+pub(super) type Dialed = (Candidate, Http2Connection);

@@ -21,9 +21,11 @@ const INSECURE: &str = r#"{"type": "google_default"}, {"type": "insecure"}"#;
 
 #[tokio::test]
 async fn every_form_of_address_connects_in_plain_text_if_the_credentials_say_so() {
-    let (control, folder) = (serving(Kind::Steerway, 1).await, TempDir::new().unwrap());
-    let (relay, socket, server) =
-        (testkit::net::Relay::to(control.address).await, folder.path().join("xds"), control.address);
+    let control = serving(Kind::Steerway, 1).await;
+    let folder = TempDir::new().unwrap();
+    let relay = testkit::net::Relay::to(control.address).await;
+    let socket = folder.path().join("xds");
+    let server = control.address;
     let unix = UnixListener::bind(&socket).unwrap();
     tokio::spawn(async move {
         copy_bidirectional(&mut unix.accept().await?.0, &mut TcpStream::connect(server).await?).await
@@ -37,9 +39,11 @@ async fn every_form_of_address_connects_in_plain_text_if_the_credentials_say_so(
 
 #[tokio::test]
 async fn tls_verifies_the_server_shows_a_certificate_and_follows_its_rotation() {
-    let (control, folder) = (serving(Kind::Steerway, 1).await, TempDir::new().unwrap());
-    let (authority, (listener, address), server) =
-        (Authority::named("real"), testkit::net::listen().await, control.address);
+    let control = serving(Kind::Steerway, 1).await;
+    let folder = TempDir::new().unwrap();
+    let authority = Authority::named("real");
+    let (listener, address) = testkit::net::listen().await;
+    let server = control.address;
     let acceptor = authority.mutual_acceptor("localhost");
     tokio::spawn(async move {
         while let Ok((socket, _)) = listener.accept().await {

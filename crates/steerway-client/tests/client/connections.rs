@@ -56,7 +56,8 @@ async fn another_replica_takes_over_with_everything_cached_and_no_outage() {
 
 #[tokio::test]
 async fn a_fallback_server_is_used_until_the_primary_is_back() {
-    let (mut primary, fallback) = (serving(Kind::Go, 1).await, serving(Kind::Steerway, 2).await);
+    let mut primary = serving(Kind::Go, 1).await;
+    let fallback = serving(Kind::Steerway, 2).await;
     primary.kill().await;
     let entry = |control: &Control| {
         format!(r#"{{"server_uri": "{}", "channel_creds": [{{"type": "insecure"}}]}}"#, control.address)

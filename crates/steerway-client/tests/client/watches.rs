@@ -12,10 +12,8 @@ async fn watches_follow_changes_and_restarts_with_either_server_and_variant() {
         [(Kind::Steerway, false), (Kind::Steerway, true), (Kind::Go, false), (Kind::Go, true)]
     {
         let mut control = serving(kind, 1).await;
-        let (mut named, mut all) = (
-            client(control.address, delta).watch_resource(CDS, "a"),
-            client(control.address, delta).watch_all(CDS),
-        );
+        let mut named = client(control.address, delta).watch_resource(CDS, "a");
+        let mut all = client(control.address, delta).watch_all(CDS);
         reaches(&mut named, 1).await;
         control.put([cluster("a", 2), padded_cluster("large", 5 << 20)]).await;
         reaches(&mut named, 2).await;

@@ -89,7 +89,7 @@ impl ConnectionTask {
             _ => self.h2.set_initial_window_size(STREAM_WINDOW),
         };
         if let Err(error) = sent {
-            tracing::trace!(%error, "an earlier probe is still under way, and its answer will do");
+            tracing::trace!(%error, "an earlier probe is still in flight, and its answer will do");
         }
     }
 

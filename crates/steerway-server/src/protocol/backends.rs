@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::{Fields, Refers, is_provisional, whole_seconds};
+use steerway_xds::internal::{Refers, WireFields, is_provisional, whole_seconds};
 use steerway_xds::{Resource, ResourceType};
 
 use super::resumption::Resumption;
@@ -116,9 +116,9 @@ pub(super) fn added_clusters<'a>(
 
 /// The longest that it can take, if the cluster has one.
 fn first_health_check(cluster: &Resource) -> Option<Duration> {
-    let check = Fields(cluster.as_bytes()).get(HEALTH_CHECKS).ok().filter(|check| !check.is_empty())?;
+    let check = WireFields(cluster.as_bytes()).get(HEALTH_CHECKS).ok().filter(|check| !check.is_empty())?;
     let rounded_up = |field| {
-        let seconds = Fields(check).get(field).and_then(whole_seconds).unwrap_or_default();
+        let seconds = WireFields(check).get(field).and_then(whole_seconds).unwrap_or_default();
         Duration::from_secs(seconds.saturating_add(1)).min(LONGEST_HEALTH_CHECK)
     };
     Some(rounded_up(TIMEOUT) + rounded_up(INITIAL_JITTER))

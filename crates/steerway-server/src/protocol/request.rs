@@ -1,6 +1,6 @@
 //! Requests of both variants, read without copying.
 
-use steerway_xds::internal::{Fields, Malformed, text};
+use steerway_xds::internal::{Malformed, WireFields, text};
 use tonic::Status;
 
 use crate::limits;
@@ -23,7 +23,7 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn decode(message: &'a [u8], delta: bool) -> Result<Self, Status> {
         let mut request = Self::default();
-        for field in Fields(message) {
+        for field in WireFields(message) {
             let (number, content) = field.map_err(malformed)?;
             match (delta, number) {
                 (false, 1) => request.version = text(content).map_err(malformed)?,
@@ -71,7 +71,7 @@ impl<'a> Node<'a> {
 }
 
 fn field_of(message: &[u8], number: u32) -> Result<&[u8], Status> {
-    Fields(message).get(number).map_err(malformed)
+    WireFields(message).get(number).map_err(malformed)
 }
 
 fn name(content: &[u8]) -> Result<&str, Status> {

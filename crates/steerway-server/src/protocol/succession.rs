@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::{EXTENSION_CONFIG, Fields, Refers};
+use steerway_xds::internal::{EXTENSION_CONFIG, Refers, WireFields};
 use steerway_xds::{Resource, ResourceType};
 
 use super::track::{Track, Tracks};
@@ -108,5 +108,5 @@ fn is_serving(listener: &Resource, track: &Track, tracks: Tracks<'_>) -> bool {
 }
 
 fn address(listener: &Resource) -> Option<&[u8]> {
-    Fields(listener.as_bytes()).get(ADDRESS).ok().filter(|address| !address.is_empty())
+    WireFields(listener.as_bytes()).get(ADDRESS).ok().filter(|address| !address.is_empty())
 }

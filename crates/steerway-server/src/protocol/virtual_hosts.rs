@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use steerway_xds::internal::{Fields, Refers, put_bytes, text, without};
+use steerway_xds::internal::{Refers, WireFields, put_bytes, text, without};
 use steerway_xds::{Resource, ResourceType};
 
 /// Field numbers: of `RouteConfiguration`, and of `VirtualHost`.
@@ -38,7 +38,7 @@ impl<'a> Table<'a> {
 }
 
 fn all(message: &[u8], number: u32) -> Option<Vec<&[u8]>> {
-    let fields: Vec<_> = Fields(message).collect::<Result<_, _>>().ok()?;
+    let fields: Vec<_> = WireFields(message).collect::<Result<_, _>>().ok()?;
     Some(fields.into_iter().filter(|(this, _)| *this == number).map(|(_, content)| content).collect())
 }
 

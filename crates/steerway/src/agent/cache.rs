@@ -13,7 +13,7 @@ use bytes::Bytes;
 use prost::Message;
 use steerway_server::internal::{Node, Request};
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{Fields, put_bytes};
+use steerway_xds::internal::{WireFields, put_bytes};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::relay::Entry;
@@ -81,7 +81,7 @@ impl Snapshot {
     fn is_delta(&self) -> bool {
         let first = self.shelves.iter().flat_map(|shelf| &shelf.entries).next();
         first.is_some_and(|entry| {
-            !Fields(entry).get(1).is_ok_and(|start| start.starts_with(b"type.googleapis.com/"))
+            !WireFields(entry).get(1).is_ok_and(|start| start.starts_with(b"type.googleapis.com/"))
         })
     }
 

@@ -18,7 +18,7 @@ use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use prometheus_client::registry::Registry;
-use steerway_client::internal::{Mishap, Servers};
+use steerway_client::internal::{ServerDirectory, UpstreamEvent};
 use steerway_net::{Backoff, Dialer, Listen, Resolution};
 use steerway_server::internal::NamePool;
 use tokio::signal::unix::{SignalKind, signal};
@@ -143,7 +143,7 @@ impl Agent {
                 match outcome {
                     Ok(_) => self.status.handle_reached(),
                     Err(failure) => {
-                        self.status.count(Mishap::of_failure(&failure));
+                        self.status.count(UpstreamEvent::of_failure(&failure));
                         self.servers.handle_failure(server, &failure);
                         causes.push(format!("{server}: {failure}"));
                     }

@@ -8,7 +8,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
-use steerway_client::internal::Mishap;
+use steerway_client::internal::UpstreamEvent;
 
 use crate::metrics::register;
 
@@ -18,7 +18,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 pub(crate) struct Status {
     state: Mutex<State>,
     pub(super) rejections: Counter,
-    mishaps: Vec<(Mishap, Counter)>,
+    mishaps: Vec<(UpstreamEvent, Counter)>,
     connects: Counter,
     saves: Counter,
     failed_saves: Counter,
@@ -52,7 +52,7 @@ impl Status {
     pub(crate) fn new(registry: &mut Registry) -> Self {
         let registry = registry.sub_registry_with_prefix("agent");
         let mut families: HashMap<_, Family<[(&str, &str); 1], Counter>> = HashMap::new();
-        let mishaps = Mishap::ALL.map(|mishap| {
+        let mishaps = UpstreamEvent::ALL.map(|mishap| {
             let (name, help) = mishap.counter();
             let family = families.entry(name).or_insert_with(|| register(registry, name, help));
             (mishap, family.get_or_create(&[("reason", mishap.reason())]).clone())
@@ -85,7 +85,7 @@ impl Status {
         Presence(self, state.last_id)
     }
 
-    pub(super) fn count(&self, mishap: Mishap) {
+    pub(super) fn count(&self, mishap: UpstreamEvent) {
         if let Some((_, counter)) = self.mishaps.iter().find(|(own, _)| *own == mishap) {
             counter.inc();
         }

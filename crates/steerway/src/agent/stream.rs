@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::HeaderMap;
 use parking_lot::Mutex;
-use steerway_client::internal::{Conversation, Ending, Mishap, Upstream};
+use steerway_client::internal::{CallEnd, StreamHandler, Upstream, UpstreamEvent};
 use steerway_net::Http2Connection;
 use steerway_server::internal::{FIRST_REQUEST, Inbound, NameCharge, Node, Request};
 use tokio::sync::{mpsc, watch};
@@ -196,7 +196,7 @@ impl ServerSide<'_> {
     }
 }
 
-impl Conversation for ServerSide<'_> {
+impl StreamHandler for ServerSide<'_> {
     fn handle_opened(&mut self, _: &Http2Connection) {
         self.stream.update(|relay| relay.handle_opened(Instant::now().into_std()));
     }
@@ -225,14 +225,14 @@ impl Conversation for ServerSide<'_> {
         self.changed.changed().await.unwrap_or_default();
     }
 
-    fn handle_closed(&mut self, ending: &Ending) -> bool {
+    fn handle_closed(&mut self, ending: &CallEnd) -> bool {
         if matches!(ending.code, Some(Code::PermissionDenied | Code::Unauthenticated)) {
             self.stream.update(Relay::handle_denial);
         }
         self.close()
     }
 
-    fn count(&mut self, mishap: Mishap) {
+    fn count(&mut self, mishap: UpstreamEvent) {
         self.stream.agent.status.count(mishap);
     }
 

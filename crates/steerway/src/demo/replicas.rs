@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use steerway_client::internal::{Route, ask_for_report};
+use steerway_client::internal::{ServerConnection, fetch_report};
 use steerway_net::{Candidate, DialTarget, Dialer, PeerAddress};
-use steerway_xds::internal::{Condition, Report};
+use steerway_xds::internal::{ReplicaReport, ServerCondition};
 
 use super::child::{Child, Ports};
 use super::{PATIENCE, until};
@@ -93,7 +93,7 @@ impl Replicas {
     }
 
     /// What each says of itself, if all answer.
-    pub(super) async fn reports(&self) -> Option<Vec<Report>> {
+    pub(super) async fn reports(&self) -> Option<Vec<ReplicaReport>> {
         join_all(self.iter().map(|replica| report(replica.grpc))).await.into_iter().collect()
     }
 
@@ -103,16 +103,16 @@ impl Replicas {
         let state = reports.first()?.state;
         reports
             .iter()
-            .all(|report| report.condition() == Condition::Fresh && report.state == state)
+            .all(|report| report.condition() == ServerCondition::Fresh && report.state == state)
             .then_some(state)
     }
 }
 
-async fn report(replica: SocketAddr) -> Option<Report> {
+async fn report(replica: SocketAddr) -> Option<ReplicaReport> {
     let address = PeerAddress::Tcp(replica);
     let server = Candidate { target: DialTarget::Fixed(address.clone()), address, priority: 0 };
     let connection = Dialer::for_servers(None).connect(&server).await.ok()?;
-    ask_for_report(Route { server: &server, connection: &connection }).await.ok()
+    fetch_report(ServerConnection { server: &server, connection: &connection }).await.ok()
 }
 
 /// Its key is never written down.

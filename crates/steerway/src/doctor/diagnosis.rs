@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 use steerway_net::{Candidate, DialTarget};
-use steerway_xds::internal::{Condition, Report};
+use steerway_xds::internal::{ReplicaReport, ServerCondition};
 
 use crate::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
 use crate::text::printable;
@@ -38,7 +38,7 @@ pub(super) struct Chart {
     /// Clients will do without this address.
     pub(super) is_excused: bool,
     pub(super) certificate: Option<Certificate>,
-    pub(super) report: Option<Report>,
+    pub(super) report: Option<ReplicaReport>,
     /// A hash of the clusters that it sent.
     pub(super) clusters: Option<u64>,
 }
@@ -47,7 +47,7 @@ impl Chart {
     pub(super) fn state(&self) -> Option<u64> {
         self.report
             .as_ref()
-            .filter(|report| report.condition() != Condition::Loading)
+            .filter(|report| report.condition() != ServerCondition::Loading)
             .map(|report| report.state)
     }
 

@@ -7,12 +7,12 @@ use envoy_types::pb::envoy::config::core::v3::Node;
 use envoy_types::pb::envoy::service::discovery::v3::{DiscoveryRequest, DiscoveryResponse};
 use humantime::format_rfc3339_seconds;
 use prost::Message;
-use steerway_client::internal::{Call, Ending, Heard, Route, ask_for_report};
+use steerway_client::internal::{CallEnd, CallEvent, GrpcCall, ServerConnection, fetch_report};
 use steerway_net::{
     Candidate, ClientTls, ConnectError, ConnectErrorKind, ConnectStage, Dialer, Http2Connection, PeerAddress,
     PeerCertificate,
 };
-use steerway_xds::internal::{Condition, Report, version_bits};
+use steerway_xds::internal::{ReplicaReport, ServerCondition, version_bits};
 use steerway_xds::{Resource, ResourceType};
 use tonic::Code;
 
@@ -37,7 +37,7 @@ pub(super) async fn visit(server: &Candidate, security: Option<&ClientTls>, pati
     };
     let outcome = async {
         let connection = connect(&mut chart, security).await?;
-        converse(&mut chart, Route { server, connection: &connection }, patient).await
+        converse(&mut chart, ServerConnection { server, connection: &connection }, patient).await
     };
     chart.finding = outcome.await.err();
     chart
@@ -140,15 +140,15 @@ fn explain(failure: &ConnectError, certificate: Option<&Certificate>, expected: 
     Finding::new(kind, cause, mend::for_failure(failure))
 }
 
-async fn converse(chart: &mut Chart, route: Route<'_>, patient: &Patient) -> Result<(), Finding> {
+async fn converse(chart: &mut Chart, route: ServerConnection<'_>, patient: &Patient) -> Result<(), Finding> {
     // First, so that our own stream is not counted.
-    let report = ask_for_report(route).await.map_err(|ending| match ending.code {
+    let report = fetch_report(route).await.map_err(|ending| match ending.code {
         Some(Code::Unimplemented) => "not told: it is not a Steerway replica".into(),
         _ => format!("not told: {}", ending.cause),
     });
     chart.report = report.clone().ok();
     chart.failed_step = "xDS";
-    if chart.report.as_ref().is_some_and(|report| report.condition() == Condition::Loading) {
+    if chart.report.as_ref().is_some_and(|report| report.condition() == ServerCondition::Loading) {
         return Err(Finding::new(
             "loading",
             "it has not loaded its configuration yet",
@@ -189,7 +189,7 @@ async fn converse(chart: &mut Chart, route: Route<'_>, patient: &Patient) -> Res
     Ok(())
 }
 
-fn refusal(Ending { code, cause }: Ending) -> Finding {
+fn refusal(CallEnd { code, cause }: CallEnd) -> Finding {
     let kind = match code {
         Some(Code::ResourceExhausted) => "full",
         Some(Code::PermissionDenied | Code::Unauthenticated) => "denied",
@@ -198,11 +198,11 @@ fn refusal(Ending { code, cause }: Ending) -> Finding {
     Finding::new(kind, cause, mend::for_status(code))
 }
 
-fn load(report: &Report) -> Result<String, Finding> {
-    if report.condition() == Condition::Stale {
+fn load(report: &ReplicaReport) -> Result<String, Finding> {
+    if report.condition() == ServerCondition::Stale {
         return Err(Finding::new(
             "stale",
-            format!("it serves its last good state: {}", report.trouble),
+            format!("it serves its last good state: {}", report.stale_reason),
             "its log says what to mend",
         ));
     }
@@ -214,22 +214,22 @@ fn load(report: &Report) -> Result<String, Finding> {
 
 async fn ask_for_all(
     resource_type: ResourceType,
-    route: Route<'_>,
+    route: ServerConnection<'_>,
     patient: &Patient,
-) -> Result<Vec<Resource>, Ending> {
+) -> Result<Vec<Resource>, CallEnd> {
     let node = Node {
         id: patient.node_id.clone().unwrap_or_else(|| "steerway-doctor".into()),
         cluster: patient.proxy.clone().unwrap_or_default(),
         user_agent_name: if patient.proxy.is_some() { "envoy" } else { "steerway" }.into(),
         ..Default::default()
     };
-    let mut call = Call::ads(route, false, http::HeaderMap::new())?;
+    let mut call = GrpcCall::ads(route, false, http::HeaderMap::new())?;
     call.send(
         DiscoveryRequest { node: Some(node), type_url: resource_type.url().into(), ..Default::default() }
             .encode_to_vec(),
     );
     loop {
-        let Heard::Message(message) = call.next().await? else { continue };
+        let CallEvent::Message(message) = call.next().await? else { continue };
         let response = DiscoveryResponse::decode(message)?;
         if response.type_url == resource_type.url() {
             let resources = response

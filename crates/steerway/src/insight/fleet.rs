@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use steerway_client::internal::{Route, ask};
+use steerway_client::internal::{ServerConnection, call_unary};
 use steerway_net::{ConnectErrorKind, Dialer};
 use tokio::time::timeout;
 
@@ -107,10 +107,10 @@ async fn ask_peer(peer: &Contact, dialer: Option<&Dialer>, question: &Question) 
         },
         None => peer.connection.clone()?,
     };
-    let route = Route { server: &peer.server, connection: &connection };
+    let route = ServerConnection { server: &peer.server, connection: &connection };
     let limit = ANSWER + question.reread().unwrap_or_default();
     let answer =
-        ask(route, SURVEY_PATH, &wrap_json(question)?, limit).await.map_err(|ending| ending.cause)?;
+        call_unary(route, SURVEY_PATH, &wrap_json(question)?, limit).await.map_err(|ending| ending.cause)?;
     Ok(unwrap_json(&answer)?)
 }
 

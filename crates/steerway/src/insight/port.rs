@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use steerway_net::{DialTarget, PeerAddress};
 use steerway_server::internal::{Inbound, identities};
-use steerway_xds::internal::{Fields, put_bytes};
+use steerway_xds::internal::{WireFields, put_bytes};
 use tonic::Status;
 
 use super::{Insight, Refusal};
@@ -32,7 +32,7 @@ pub(super) fn wrap_json(value: &impl Serialize) -> Result<Vec<u8>, String> {
 }
 
 pub(super) fn unwrap_json<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> {
-    let json = Fields(message).get(1).map_err(|error| error.to_string())?;
+    let json = WireFields(message).get(1).map_err(|error| error.to_string())?;
     serde_json::from_slice(json).map_err(|error| format!("a replica's message cannot be read: {error}"))
 }
 

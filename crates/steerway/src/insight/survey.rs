@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use steerway_server::ResourceType;
-use steerway_xds::internal::Condition;
+use steerway_xds::internal::ReplicaCondition;
 
 use super::api::{
     Bucket, ClientState, ClientStatus, Counts, Departure, Holders, NodeDetail, Problem, ReplicaCondition,
@@ -129,7 +129,7 @@ impl Insight {
 
     fn describe_replica(
         &self,
-        report: &steerway_xds::internal::Report,
+        report: &steerway_xds::internal::ReplicaReport,
         model: &Model,
         rows: &[Row],
     ) -> ReplicaStatus {
@@ -143,10 +143,10 @@ impl Insight {
         ReplicaStatus {
             address: String::new(),
             condition: match report.condition() {
-                Condition::Loading => ReplicaCondition::Loading,
-                Condition::Fresh => ReplicaCondition::Fresh,
-                Condition::Stale => ReplicaCondition::Stale,
-                Condition::Draining => ReplicaCondition::Draining,
+                ReplicaCondition::Loading => ReplicaCondition::Loading,
+                ReplicaCondition::Fresh => ReplicaCondition::Fresh,
+                ReplicaCondition::Stale => ReplicaCondition::Stale,
+                ReplicaCondition::Draining => ReplicaCondition::Draining,
             },
             release: env!("CARGO_PKG_VERSION").into(),
             config_hash: format!("{:016x}", report.state),

@@ -6,7 +6,7 @@ use envoy_types::pb::envoy::config::core::v3::BuildVersion;
 use prost::Message;
 use steerway_server::Hello;
 use steerway_server::internal::Handle;
-use steerway_xds::internal::Fields;
+use steerway_xds::internal::WireFields;
 
 use crate::translate::proxy_of;
 
@@ -36,7 +36,7 @@ impl Member {
 /// Only these two fields are decoded: Envoy's node also lists hundreds of extensions.
 fn version_of(node: &[u8]) -> Option<String> {
     let (user_agent_version, user_agent_build_version) =
-        (Fields(node).get(7).ok()?, Fields(node).get(8).ok()?);
+        (WireFields(node).get(7).ok()?, WireFields(node).get(8).ok()?);
     Some(match BuildVersion::decode(user_agent_build_version).ok()?.version {
         Some(version) => format!("{}.{}.{}", version.major_number, version.minor_number, version.patch),
         None => String::from_utf8_lossy(user_agent_version).chars().take(VERSION_CHARS).collect(),

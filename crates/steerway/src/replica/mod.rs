@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use prost::Message;
 use steerway_server::internal::Inbound;
 use steerway_server::{Batch, Client, Hello, ResourceType, Store, internal};
-use steerway_xds::internal::{CONDITION_HEADER, Condition, REPORT_PATH, Report};
+use steerway_xds::internal::{CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition};
 use tokio::time::Instant;
 use tonic::Status;
 
@@ -160,18 +160,18 @@ impl Replica {
     pub(crate) fn readiness(&self) -> Result<String, String> {
         let report = self.report();
         match report.condition() {
-            Condition::Draining => Err("shutting down".into()),
-            Condition::Loading => {
+            ServerCondition::Draining => Err("shutting down".into()),
+            ServerCondition::Loading => {
                 let causes =
                     self.sources.troubles().into_iter().map(|trouble| format!("; {}", trouble.cause));
                 Err(format!("the configuration has not loaded yet{}", causes.collect::<String>()))
             }
-            Condition::Stale => Ok(format!("ready, but stale: {}", report.trouble)),
-            Condition::Fresh => Ok("ready".into()),
+            ServerCondition::Stale => Ok(format!("ready, but stale: {}", report.stale_reason)),
+            ServerCondition::Fresh => Ok("ready".into()),
         }
     }
 
-    pub(crate) fn report(&self) -> Report {
+    pub(crate) fn report(&self) -> ReplicaReport {
         let (streams, max_streams) = {
             let roster = self.roster.lock();
             (roster.members.len() as u64, roster.max_streams)
@@ -183,12 +183,12 @@ impl Replica {
         });
         let trouble = told.collect::<Vec<_>>().join("; ");
         let condition = match (state.is_draining, self.store.is_loaded(), trouble.is_empty()) {
-            (true, ..) => Condition::Draining,
-            (_, false, _) => Condition::Loading,
-            (.., false) => Condition::Stale,
-            (.., true) => Condition::Fresh,
+            (true, ..) => ServerCondition::Draining,
+            (_, false, _) => ServerCondition::Loading,
+            (.., false) => ServerCondition::Stale,
+            (.., true) => ServerCondition::Fresh,
         };
-        Report {
+        ReplicaReport {
             instance: self.instance,
             condition: condition.into(),
             streams,
@@ -197,7 +197,7 @@ impl Replica {
             max_streams,
             state: internal::state(&self.store),
             changing: state.changed.is_some_and(|when| when.elapsed() < CHANGING),
-            trouble,
+            stale_reason: trouble,
         }
     }
 

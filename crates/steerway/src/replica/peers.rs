@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use steerway_client::internal::{Route, Servers, ask_for_report};
+use steerway_client::internal::{ServerConnection, ServerDirectory, fetch_report};
 use steerway_net::{Backoff, Candidate, ConnectError, ConnectErrorKind, Dialer, Http2Connection};
-use steerway_xds::internal::Report;
+use steerway_xds::internal::ReplicaReport;
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -107,12 +107,12 @@ impl Link {
         server: &Candidate,
         list: &ServerList,
         dialer: &Dialer,
-    ) -> Option<(Report, Instant)> {
+    ) -> Option<(ReplicaReport, Instant)> {
         if self.connection.is_none() {
             self.connection = Some((self.connect(server, list, dialer).await?, Instant::now()));
         }
         let (connection, since) = self.connection.as_ref()?;
-        match ask_for_report(Route { server, connection }).await {
+        match fetch_report(ServerConnection { server, connection }).await {
             Ok(report) => {
                 list.handle_success(server);
                 self.backoff = Backoff::default();

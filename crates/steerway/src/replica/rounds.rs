@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use steerway_xds::internal::{Condition, Report};
+use steerway_xds::internal::{ReplicaReport, ServerCondition};
 use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
@@ -44,8 +44,9 @@ impl Replica {
 
             let round = {
                 let mut roster = self.roster.lock();
-                let takes_clients = |report: &Report| {
-                    matches!(report.condition(), Condition::Fresh | Condition::Stale) && report.has_room()
+                let takes_clients = |report: &ReplicaReport| {
+                    matches!(report.condition(), ServerCondition::Fresh | ServerCondition::Stale)
+                        && report.has_room()
                 };
                 let with_room = peers.heard.iter().filter(|peer| takes_clients(&peer.report));
                 roster.with_room =
@@ -80,19 +81,25 @@ impl Replica {
         }
     }
 
-    fn observe(&self, own: &Report, peers: &Peers, Seen { was_stale, diverged }: &mut Seen) {
-        let is_stale = own.condition() == Condition::Stale;
+    fn observe(&self, own: &ReplicaReport, peers: &Peers, Seen { was_stale, diverged }: &mut Seen) {
+        let is_stale = own.condition() == ServerCondition::Stale;
         match (std::mem::replace(was_stale, is_stale), is_stale) {
             (false, true) => {
-                tracing::warn!(cause = own.trouble, "this replica is stale; clients will prefer a fresh one")
+                tracing::warn!(
+                    cause = own.stale_reason,
+                    "this replica is stale; clients will prefer a fresh one"
+                )
             }
             (true, false) => tracing::info!("this replica is no longer stale"),
             _ => {}
         }
-        let both_are_fresh =
-            |peer: &Report| [own, peer].iter().all(|report| report.condition() == Condition::Fresh);
-        let differing =
-            peers.heard.iter().filter(|peer| both_are_fresh(&peer.report) && !peer.report.is_abreast_of(own));
+        let both_are_fresh = |peer: &ReplicaReport| {
+            [own, peer].iter().all(|report| report.condition() == ServerCondition::Fresh)
+        };
+        let differing = peers
+            .heard
+            .iter()
+            .filter(|peer| both_are_fresh(&peer.report) && !peer.report.is_caught_up_with(own));
         let earlier = std::mem::take(diverged);
         for peer in differing {
             let mut since = earlier.get(&peer.report.instance).copied().unwrap_or(Some(Instant::now()));

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
-use steerway_client::internal::{Ending, Servers};
+use steerway_client::internal::{CallEnd, ServerDirectory};
 use steerway_net::{Candidate, ConnectError, PeerAddress, Resolution};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
@@ -54,7 +54,7 @@ impl ServerList {
     }
 }
 
-impl Servers for ServerList {
+impl ServerDirectory for ServerList {
     fn resolve(&self) -> BoxFuture<'_, Resolution> {
         Box::pin(async {
             let mut latest = self.latest.clone();
@@ -79,7 +79,7 @@ impl Servers for ServerList {
         self.complain(server, &failure.cause, mend::for_failure(failure));
     }
 
-    fn handle_refusal(&self, server: &Candidate, ending: &Ending) {
+    fn handle_refusal(&self, server: &Candidate, ending: &CallEnd) {
         self.complain(server, &ending.cause, mend::for_status(ending.code));
     }
 

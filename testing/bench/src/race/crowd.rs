@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use mio::{Events, Interest, Poll, Token};
-use steerway_xds::internal::{Fields, put_bytes};
+use steerway_xds::internal::{WireFields, put_bytes};
 
 use super::call::Call;
 use super::content::{Kind, name};
@@ -163,7 +163,7 @@ impl Crowd {
             };
             let answer = |response: &[u8]| {
                 let (mut version, mut url, mut nonce, mut elements) = (&[][..], &[][..], &[][..], Vec::new());
-                for field in Fields(response) {
+                for field in WireFields(response) {
                     match field? {
                         (1, text) => version = text,
                         (2, element) => elements.push(element),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use steerway_xds::internal::Fields;
+use steerway_xds::internal::WireFields;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::{Kind, Revision};
@@ -77,7 +77,7 @@ impl Tally {
         holding: &mut Holding,
         now: Instant,
     ) -> Result<()> {
-        let content = Fields(if delta { Fields(element).get(2)? } else { element }).get(2)?;
+        let content = WireFields(if delta { WireFields(element).get(2)? } else { element }).get(2)?;
         let revision = match self.known.get(&xxh3_64(content)) {
             Some(&known) => known,
             None => {
@@ -85,7 +85,7 @@ impl Tally {
                 self.known.insert(xxh3_64(content), revision);
                 let history =
                     self.histories[kind as usize].get_mut(revision.service).context("an unknown service")?;
-                history.version = Fields(element).get(1)?.to_vec();
+                history.version = WireFields(element).get(1)?.to_vec();
                 revision
             }
         };

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use steerway_xds::internal::{EXTENSION_CONFIG, Fields, Refers};
+use steerway_xds::internal::{EXTENSION_CONFIG, Refers, WireFields};
 use steerway_xds::{Resource, ResourceType};
 
 use super::track::Track;
@@ -110,7 +110,7 @@ impl Linger {
     /// Takes out the blank endpoints by which the server says that it does not know those clusters.
     pub(super) fn spare_endpoints(&self, response: &mut Response<'_>) {
         let Some(stay) = &self.stay else { return };
-        let is_blank = |entry: &Entry<'_>| Fields(entry.content.unwrap_or_default()).nth(1).is_none();
+        let is_blank = |entry: &Entry<'_>| WireFields(entry.content.unwrap_or_default()).nth(1).is_none();
         response.entries.retain(|entry| !(stay.endpoints.contains(entry.name) && is_blank(entry)));
     }
 

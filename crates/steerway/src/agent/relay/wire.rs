@@ -1,7 +1,7 @@
 //! Responses read in place, and passed on with as little change as can be.
 
 use bytes::Bytes;
-use steerway_xds::internal::{Fields, Malformed, put_bytes, text};
+use steerway_xds::internal::{Malformed, WireFields, put_bytes, text};
 use steerway_xds::{Resource, ResourceType};
 
 const WRAPPER: &[u8] = b"type.googleapis.com/envoy.service.discovery.v3.Resource";
@@ -31,11 +31,11 @@ impl<'a> Entry<'a> {
         let mut entry = Self { encoded, name: "", version: "", content: None, has_ttl: false };
         let wrapper = match delta {
             true => Some(encoded),
-            false if Fields(encoded).get(1)? == WRAPPER => Some(Fields(encoded).get(2)?),
+            false if WireFields(encoded).get(1)? == WRAPPER => Some(WireFields(encoded).get(2)?),
             false => None,
         };
         let mut any = wrapper.is_none().then_some(encoded);
-        for field in Fields(wrapper.unwrap_or_default()) {
+        for field in WireFields(wrapper.unwrap_or_default()) {
             match field? {
                 (1, version) => entry.version = text(version)?,
                 (2, resource) => any = Some(resource),
@@ -44,10 +44,10 @@ impl<'a> Entry<'a> {
                 _ => {}
             }
         }
-        entry.content = any.map(|any| Fields(any).get(2)).transpose()?;
+        entry.content = any.map(|any| WireFields(any).get(2)).transpose()?;
         if let Some(content) = entry.content.filter(|_| entry.name.is_empty()) {
             // Envoy's types have their name there. Others' may have none, and are then one of a kind.
-            entry.name = Fields(content).get(1).and_then(text).unwrap_or_default();
+            entry.name = WireFields(content).get(1).and_then(text).unwrap_or_default();
         }
         Ok(entry)
     }
@@ -91,7 +91,7 @@ pub(in crate::agent) struct Response<'a> {
 impl<'a> Response<'a> {
     pub(in crate::agent) fn decode(message: &'a [u8], delta: bool) -> Result<Self, Malformed> {
         let mut response = Self::default();
-        for field in Fields(message) {
+        for field in WireFields(message) {
             match field? {
                 (VERSION, version) => response.version = text(version)?,
                 (RESOURCES, entry) => response.entries.push(Entry::decode(entry, delta)?),
@@ -100,7 +100,7 @@ impl<'a> Response<'a> {
                 (REMOVED, name) if delta => response.removed.push(text(name)?),
                 (number, content) => {
                     if number == if delta { 9 } else { 7 } {
-                        response.failed.push(text(Fields(Fields(content).get(1)?).get(1)?)?);
+                        response.failed.push(text(WireFields(WireFields(content).get(1)?).get(1)?)?);
                     }
                     response.rest.push((number, content));
                 }

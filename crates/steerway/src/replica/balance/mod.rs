@@ -8,7 +8,7 @@ mod tests;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::{Advice, Condition, Report};
+use steerway_xds::internal::{Advice, ReplicaReport, ServerCondition};
 
 pub(super) use self::seats::{Mobility, Seats};
 
@@ -29,7 +29,7 @@ const BATCH_WHEN_STALE: (u64, std::ops::RangeInclusive<u64>) = (25, 16..=2000);
 #[derive(Debug, Clone)]
 pub(super) struct Peer {
     pub(super) address: String,
-    pub(super) report: Report,
+    pub(super) report: ReplicaReport,
     /// Since when it has answered.
     pub(super) since: Instant,
 }
@@ -78,13 +78,13 @@ struct Vacancy<'a> {
 }
 
 impl Balancer {
-    pub(super) fn plan(&mut self, own: &Report, peers: &Peers, now: Instant) -> Round {
-        let takers: Vec<_> = peers.heard.iter().filter(|peer| peer.report.is_abreast_of(own)).collect();
+    pub(super) fn plan(&mut self, own: &ReplicaReport, peers: &Peers, now: Instant) -> Round {
+        let takers: Vec<_> = peers.heard.iter().filter(|peer| peer.report.is_caught_up_with(own)).collect();
         self.reconsider(own, &takers, now);
         let vacancies = match own.condition() {
-            Condition::Fresh => self.for_balance(own, &takers),
-            Condition::Stale => self.for_freshness(own, &takers, peers.complete),
-            Condition::Loading | Condition::Draining => Vec::new(),
+            ServerCondition::Fresh => self.for_balance(own, &takers),
+            ServerCondition::Stale => self.for_freshness(own, &takers, peers.complete),
+            ServerCondition::Loading | ServerCondition::Draining => Vec::new(),
         };
 
         let mut moves = Vec::new();
@@ -104,7 +104,7 @@ impl Balancer {
     }
 
     /// A client that could not move earlier may be able to now. Shedding hurts, so it takes a new process.
-    fn reconsider(&mut self, own: &Report, takers: &[&Peer], now: Instant) {
+    fn reconsider(&mut self, own: &ReplicaReport, takers: &[&Peer], now: Instant) {
         let before = std::mem::replace(
             &mut self.last_takers,
             takers.iter().map(|peer| peer.report.instance).collect(),
@@ -117,19 +117,20 @@ impl Balancer {
                 self.seats.shorten_rests(Mobility::Shed, NEW_PEER, now);
             }
         }
-        if own.condition() == Condition::Stale {
+        if own.condition() == ServerCondition::Stale {
             self.seats.shorten_rests(Mobility::Advised, seats::REST_FROM_ADVICE, now);
         }
     }
 
     /// The peer's report, as it will be once those who were sent there have arrived.
-    fn expected(&self, peer: &Peer) -> Report {
+    fn expected(&self, peer: &Peer) -> ReplicaReport {
         let streams = peer.report.streams.saturating_add(self.seats.leaving(Some(peer.report.instance)));
-        Report { streams, ..peer.report.clone() }
+        ReplicaReport { streams, ..peer.report.clone() }
     }
 
-    fn for_balance<'a>(&mut self, own: &Report, takers: &[&'a Peer]) -> Vec<Vacancy<'a>> {
-        let staying = Report { streams: own.streams.saturating_sub(self.seats.leaving(None)), ..own.clone() };
+    fn for_balance<'a>(&mut self, own: &ReplicaReport, takers: &[&'a Peer]) -> Vec<Vacancy<'a>> {
+        let staying =
+            ReplicaReport { streams: own.streams.saturating_sub(self.seats.leaving(None)), ..own.clone() };
         let mut all: Vec<_> =
             takers.iter().map(|&peer| (self.expected(peer), Some(peer))).chain([(staying, None)]).collect();
         all.sort_by_key(|(report, _)| report.instance);
@@ -139,7 +140,7 @@ impl Balancer {
             shares::owed(&reports, &shares, peers.iter().position(Option::is_none).unwrap_or_default());
 
         // A share is itself up to one stream off the even number.
-        let is_off = |(report, &share): (&Report, &u64)| {
+        let is_off = |(report, &share): (&ReplicaReport, &u64)| {
             report.streams != share && report.streams.abs_diff(share) >= share.saturating_mul(TOLERANCE) / 100
         };
         let is_uneven = reports.iter().zip(&shares).any(is_off);
@@ -152,7 +153,12 @@ impl Balancer {
         std::iter::from_fn(|| take_from_largest(&mut owed)).take(count).map(vacancy).collect()
     }
 
-    fn for_freshness<'a>(&self, own: &Report, takers: &[&'a Peer], all_are_heard: bool) -> Vec<Vacancy<'a>> {
+    fn for_freshness<'a>(
+        &self,
+        own: &ReplicaReport,
+        takers: &[&'a Peer],
+        all_are_heard: bool,
+    ) -> Vec<Vacancy<'a>> {
         let mut takers: Vec<_> = takers.iter().map(|&peer| (self.expected(peer), peer)).collect();
         let mut next = || {
             match takers

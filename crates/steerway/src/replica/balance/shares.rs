@@ -1,11 +1,11 @@
 //! How many streams each replica should have. All replicas reckon alike, so their plans fit together.
 
-use steerway_xds::internal::Report;
+use steerway_xds::internal::ReplicaReport;
 
 /// As even as the streams that cannot move and the caps allow, with the fewest moves.
-pub(super) fn fair(replicas: &[Report]) -> Vec<u64> {
+pub(super) fn fair(replicas: &[ReplicaReport]) -> Vec<u64> {
     let total = replicas.iter().map(|replica| replica.streams).fold(0, u64::saturating_add);
-    let at = |level: u64, replica: &Report| {
+    let at = |level: u64, replica: &ReplicaReport| {
         level.min(replica.max_streams.unwrap_or(u64::MAX)).max(replica.fixed.min(replica.streams))
     };
     let held_at = |level| replicas.iter().map(|replica| at(level, replica)).fold(0, u64::saturating_add);
@@ -29,7 +29,7 @@ pub(super) fn fair(replicas: &[Report]) -> Vec<u64> {
 /// How many streams the replica at `giver` owes to each. `replicas` are in order of instance.
 ///
 /// Surpluses and shortfalls are laid side by side in that order, so no two replicas fill one gap.
-pub(super) fn owed(replicas: &[Report], shares: &[u64], giver: usize) -> Vec<u64> {
+pub(super) fn owed(replicas: &[ReplicaReport], shares: &[u64], giver: usize) -> Vec<u64> {
     let surplus = |index: usize| replicas[index].streams.saturating_sub(shares[index]);
     let (mut others, mut own) = ((0..giver).map(surplus).fold(0, u64::saturating_add), surplus(giver));
     let shortfalls =
@@ -47,8 +47,8 @@ pub(super) fn owed(replicas: &[Report], shares: &[u64], giver: usize) -> Vec<u64
 mod tests {
     use super::*;
 
-    fn fleet(loads: &[(u64, u64, Option<u64>)]) -> Vec<Report> {
-        let report = |(instance, &(streams, fixed, max_streams))| Report {
+    fn fleet(loads: &[(u64, u64, Option<u64>)]) -> Vec<ReplicaReport> {
+        let report = |(instance, &(streams, fixed, max_streams))| ReplicaReport {
             instance,
             streams,
             fixed,

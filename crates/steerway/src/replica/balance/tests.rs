@@ -8,7 +8,7 @@ const TEN_MINUTES: u64 = 600;
 
 struct Replica {
     balancer: Balancer,
-    report: Report,
+    report: ReplicaReport,
     since: Instant,
 }
 
@@ -46,10 +46,10 @@ impl Fleet {
         fleet
     }
 
-    fn start(&mut self, adjust: impl FnOnce(&mut Report)) {
-        let mut report = Report {
+    fn start(&mut self, adjust: impl FnOnce(&mut ReplicaReport)) {
+        let mut report = ReplicaReport {
             instance: self.random.u64(..),
-            condition: Condition::Fresh.into(),
+            condition: ServerCondition::Fresh.into(),
             ..Default::default()
         };
         adjust(&mut report);
@@ -222,11 +222,11 @@ fn stock_grpc_is_never_moved_and_the_others_make_way() {
 
 #[test]
 fn nobody_is_sent_to_a_peer_that_is_full_unready_or_in_another_state() {
-    let unfit: [fn(&mut Report); 5] = [
+    let unfit: [fn(&mut ReplicaReport); 5] = [
         |report| report.max_streams = Some(0),
-        |report| report.set_condition(Condition::Loading),
-        |report| report.set_condition(Condition::Draining),
-        |report| report.set_condition(Condition::Stale),
+        |report| report.set_condition(ServerCondition::Loading),
+        |report| report.set_condition(ServerCondition::Draining),
+        |report| report.set_condition(ServerCondition::Stale),
         |report| report.state = 1,
     ];
     for adjust in unfit {
@@ -243,10 +243,10 @@ fn a_stale_replica_gives_its_clients_away_and_gets_its_share_back_when_it_recove
     let mut fleet = Fleet::new(0);
     fleet.start(|_| {});
     (0..2).for_each(|at| fleet.connect(50, Mobility::Advised, true, at));
-    fleet.replicas[0].report.set_condition(Condition::Stale);
+    fleet.replicas[0].report.set_condition(ServerCondition::Stale);
     fleet.run(10);
     assert_eq!(fleet.loads(), [0, 100]);
-    fleet.replicas[0].report.set_condition(Condition::Fresh);
+    fleet.replicas[0].report.set_condition(ServerCondition::Fresh);
     fleet.run(30);
     assert_eq!(fleet.loads(), [50, 50]);
 }

@@ -1,7 +1,9 @@
 //! What scripts read of the commands, and what other releases read on the wire.
 
 use prost::Message;
-use steerway_xds::internal::{ADVICE_HEADER, Advice, CONDITION_HEADER, Condition, REPORT_PATH, Report};
+use steerway_xds::internal::{
+    ADVICE_HEADER, Advice, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
+};
 
 use super::*;
 
@@ -41,15 +43,15 @@ async fn doctor_and_the_api_s_errors_keep_their_keys() {
 
 #[test]
 fn replicas_and_their_clients_keep_their_wire() {
-    let from = Report {
+    let from = ReplicaReport {
         instance: 1,
-        condition: Condition::Stale.into(),
+        condition: ServerCondition::Stale.into(),
         streams: 3,
         fixed: 4,
         max_streams: Some(5),
         state: 6,
         changing: true,
-        trouble: "why".into(),
+        stale_reason: "why".into(),
         misses_peers: true,
     };
     let advice = Advice { from: from.clone(), prefer: "a:1".into(), below: 7 };
@@ -57,7 +59,7 @@ fn replicas_and_their_clients_keep_their_wire() {
         format!("report at {REPORT_PATH}: {}", from.encode_to_vec().escape_ascii()),
         format!("advice for {ADVICE_HEADER}: {}", advice.to_response().escape_ascii()),
     ];
-    let conditions = (0..).map_while(|number: i32| Condition::try_from(number).ok());
+    let conditions = (0..).map_while(|number: i32| ServerCondition::try_from(number).ok());
     lines.extend(conditions.map(|one| format!("{CONDITION_HEADER} {}: {}", i32::from(one), one.name())));
     keep("wire", lines);
 }

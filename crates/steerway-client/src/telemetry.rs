@@ -1,4 +1,4 @@
-//! What the client gives to the recorder of the `metrics` crate. No label takes its value from a server.
+//! The client's metrics, for the recorder of the `metrics` crate. No label takes its value from a server.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use rustls::pki_types::CertificateDer;
 use steerway_net::CertificateFiles;
 
 use crate::Bootstrap;
-use crate::upstream::Mishap;
+use crate::upstream::UpstreamEvent;
 
 pub(crate) const STREAMS: &str = "steerway_client_streams_total";
 pub(crate) const FAILURES: &str = "steerway_client_failed_rounds_total";
@@ -17,10 +17,10 @@ pub(crate) const REJECTIONS: &str = "steerway_client_nacks_total";
 pub(crate) const SERVED: &str = "steerway_client_streams_served";
 const EXPIRY: &str = "steerway_client_certificate_expiry_timestamp_seconds";
 
-/// A connection may last for longer than its files, so a renewal cannot be left to the next handshake.
+/// A connection may outlive its certificates, so the files are polled rather than read at the next handshake.
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
 
-/// Every series is there from the start, since `rate` misses the first step of one that is not.
+/// Registers every series at zero, since `rate` misses the first increment of a series that is new.
 pub(crate) fn declare() {
     for (name, help) in [
         (STREAMS, "xDS streams opened"),
@@ -30,21 +30,21 @@ pub(crate) fn declare() {
         describe_counter!(name, help);
         counter!(name).increment(0);
     }
-    for mishap in Mishap::ALL {
-        describe_counter!(name_of(mishap), mishap.counter().1);
-        counter_of(mishap).increment(0);
+    for event in UpstreamEvent::ALL {
+        describe_counter!(name_of(event), event.counter().1);
+        counter_of(event).increment(0);
     }
     describe_gauge!(SERVED, "xDS streams that are open and have been answered");
     gauge!(SERVED).increment(0);
     describe_gauge!(EXPIRY, "When the first certificate in a file expires");
 }
 
-fn name_of(mishap: Mishap) -> String {
-    format!("steerway_client_{}_total", mishap.counter().0)
+fn name_of(event: UpstreamEvent) -> String {
+    format!("steerway_client_{}_total", event.counter().0)
 }
 
-pub(crate) fn counter_of(mishap: Mishap) -> Counter {
-    counter!(name_of(mishap), "reason" => mishap.reason())
+pub(crate) fn counter_of(event: UpstreamEvent) -> Counter {
+    counter!(name_of(event), "reason" => event.reason())
 }
 
 pub(crate) async fn follow_expiry(bootstrap: Arc<Bootstrap>) {

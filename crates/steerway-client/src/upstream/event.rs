@@ -1,12 +1,12 @@
-//! What is counted of the way to a server, alike by the client and by the agent.
+//! Events in reaching a server, which the client and the agent count alike.
 
 use steerway_net::ConnectError;
 use tonic::Code;
 
-use super::Ending;
+use super::CallEnd;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mishap {
+pub enum UpstreamEvent {
     MovedOnAdvice,
     MovedOnFailure,
     RefusedAsFull,
@@ -15,7 +15,7 @@ pub enum Mishap {
     FailedTls,
 }
 
-impl Mishap {
+impl UpstreamEvent {
     pub const ALL: [Self; 6] = [
         Self::MovedOnAdvice,
         Self::MovedOnFailure,
@@ -29,7 +29,7 @@ impl Mishap {
         if failure.is_misconfiguration() { Self::FailedTls } else { Self::Unreachable }
     }
 
-    pub(super) fn of_ending(ending: &Ending) -> Option<Self> {
+    pub(super) fn of_call_end(ending: &CallEnd) -> Option<Self> {
         match ending.code? {
             Code::ResourceExhausted => Some(Self::RefusedAsFull),
             Code::PermissionDenied | Code::Unauthenticated => Some(Self::RefusedForIdentity),
@@ -37,7 +37,7 @@ impl Mishap {
         }
     }
 
-    /// The name of its counter, without prefix or suffix, and the help of that.
+    /// The name of the event's counter, without prefix or suffix, and its help text.
     pub fn counter(self) -> (&'static str, &'static str) {
         match self {
             Self::MovedOnAdvice | Self::MovedOnFailure => ("moves", "Streams that went on at another server"),
