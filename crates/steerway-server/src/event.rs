@@ -32,7 +32,7 @@ pub enum Event<'a> {
         resource_type: &'a ResourceType,
         /// As in `Sent`.
         version: Version,
-        /// Since the oldest change in it was published. `None` if it only answered a request.
+        /// The time since the oldest change in the response was published. `None` if it only answered a request.
         delay: Option<Duration>,
     },
     /// The client rejected a response.
@@ -48,9 +48,9 @@ pub enum Event<'a> {
     /// The client has asked by name for something that its view does not hold, as yet.
     #[non_exhaustive]
     NotFound {
-        /// What kind of thing.
+        /// The type of the resource.
         resource_type: &'a ResourceType,
-        /// The client's own text.
+        /// The name, as the client sent it.
         name: &'a str,
     },
     /// A listener or route is sent although the client has not accepted a cluster that it needs.
@@ -64,7 +64,7 @@ pub enum Event<'a> {
     /// The stream ended, and all that was kept for it is freed.
     #[non_exhaustive]
     Disconnected {
-        /// Why.
+        /// Why the stream ended.
         reason: &'a str,
     },
 }

@@ -8,24 +8,26 @@ use bytes::Bytes;
 use tonic::Status;
 
 pub use crate::limits::{FIRST_REQUEST, NAMES_PER_TYPE, TYPES_PER_STREAM, too_many_names, too_many_types};
-use crate::protocol::Session;
-pub use crate::protocol::{Exchange, Holding, Node, Rejection, Request, Said, Standing, Wait};
+use crate::protocol::XdsSession;
+pub use crate::protocol::{
+    BehindReason, LoggedMessage, MessageLogEntry, Nack, NodeRef, RequestRef, ResourceSync, SyncStatus,
+};
 pub use crate::quota::{NameCharge, NamePool, NameQuota};
 pub use crate::store::OnDemand;
-use crate::transport::{self, Connection, Link};
-pub use crate::transport::{ConnectionId, Handshake, Inbound, Peer, Port};
+use crate::transport::{self, DownstreamConnection, SharedStream};
+pub use crate::transport::{ConnectionId, Handshake, Inbound, PeerIdentity, ServerPort};
 use crate::{Batch, Client, Hello, ResourceType, Server, Store};
 
-pub async fn serve(server: &Server, ports: Vec<Port>, shutdown: impl Future<Output = ()>) {
+pub async fn serve(server: &Server, ports: Vec<ServerPort>, shutdown: impl Future<Output = ()>) {
     transport::serve(&server.0, ports, shutdown).await;
 }
 
-/// A name that is on demand gets no answer until it has been published.
+/// A store in which an on-demand name gets no response until it has been published.
 pub fn store_with_on_demand(is_on_demand: OnDemand) -> Store {
     Store::with_on_demand(is_on_demand)
 }
 
-/// Whether any client asks for it by name.
+/// Whether any client subscribes to the resource by name.
 pub fn is_asked_for(store: &Store, resource_type: &ResourceType, name: &Arc<str>) -> bool {
     store.is_asked_for(resource_type, name)
 }
@@ -40,24 +42,24 @@ pub fn state(store: &Store) -> u64 {
     store.digest()
 }
 
-/// The names that the caller of any route has proved.
+/// The authenticated identities of a request's connection.
 pub fn identities(request: &http::Extensions) -> &[String] {
-    request.get::<Arc<Connection>>().map_or(&[], |connection| &connection.identities)
+    request.get::<Arc<DownstreamConnection>>().map_or(&[], |connection| &connection.identities)
 }
 
-/// Acts on a stream from outside.
+/// Inspects or ends a stream from outside its task.
 #[derive(Clone)]
-pub struct Handle {
+pub struct StreamHandle {
     client: Arc<Client>,
-    link: Arc<Link>,
-    connection: Option<Arc<Connection>>,
+    shared: Arc<SharedStream>,
+    connection: Option<Arc<DownstreamConnection>>,
 }
 
-impl Handle {
+impl StreamHandle {
     pub fn of(hello: &Hello) -> Self {
         Self {
             client: hello.client.clone(),
-            link: hello.link.clone(),
+            shared: hello.shared.clone(),
             connection: hello.extensions().get().cloned(),
         }
     }
@@ -66,37 +68,37 @@ impl Handle {
         &self.client
     }
 
-    /// Empty until its first request has been taken.
-    pub fn standings(&self) -> Vec<Standing> {
-        self.link.inspect(Session::standings)
+    /// The status of each type. Empty until the stream's first request has been handled.
+    pub fn sync_statuses(&self) -> Vec<SyncStatus> {
+        self.shared.inspect(XdsSession::sync_statuses)
     }
 
-    pub fn exchanges(&self) -> Vec<Exchange> {
-        self.link.inspect(Session::exchanges)
+    pub fn recent_messages(&self) -> Vec<MessageLogEntry> {
+        self.shared.inspect(XdsSession::recent_messages)
     }
 
     pub fn identities(&self) -> &[String] {
         self.connection.as_ref().map_or(&[], |connection| &connection.identities)
     }
 
-    /// Nothing that is published after this reaches the client.
+    /// Ends the stream. Nothing that is published after this reaches the client.
     pub fn end(&self, reason: Status) {
-        self.link.end(reason);
+        self.shared.end(reason);
     }
 
-    /// Also retires the connection, so that the client makes a new choice of server.
-    pub fn send_away(&self, reason: Status) {
+    /// Ends the stream and sends GOAWAY, so that the client selects a server again.
+    pub fn end_with_goaway(&self, reason: Status) {
         self.connection.iter().for_each(|connection| connection.go_away());
         self.end(reason);
     }
 
-    /// Sends a message between two responses. It replaces one that is still waiting.
-    pub fn send_aside(&self, message: Bytes) {
-        self.link.send_aside(message);
+    /// Sends a message between two responses. It replaces one that has not been sent yet.
+    pub fn send_out_of_band(&self, message: Bytes) {
+        self.shared.send_out_of_band(message);
     }
 }
 
-impl fmt::Debug for Handle {
+impl fmt::Debug for StreamHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Handle").finish_non_exhaustive()
     }

@@ -1,6 +1,6 @@
 //! An xDS server for Envoy and gRPC clients.
 //!
-//! Publish [`Resource`]s to a [`Store`], and a [`Server`] keeps every client in step with them: over
+//! Publish [`Resource`]s to a [`Store`], and a [`Server`] keeps every client synced with them: over
 //! ADS or the per-type services, in state-of-the-world or delta.
 //!
 //! ```no_run
@@ -24,6 +24,7 @@
 
 mod client;
 mod event;
+mod hello;
 #[doc(hidden)]
 pub mod internal;
 #[allow(missing_docs, reason = "reached only through `internal`")]
@@ -35,8 +36,9 @@ mod server;
 mod store;
 mod transport;
 
-pub use client::{Client, Hello};
+pub use client::Client;
 pub use event::Event;
+pub use hello::Hello;
 pub use server::{Builder, Server};
 pub use steerway_xds::{InvalidResource, Resource, ResourceType, Version};
 pub use store::{Batch, Layer, Store, View};

@@ -40,12 +40,13 @@ impl NameCharge {
         self.bytes
     }
 
-    /// Past a limit it stays as it was. Making it smaller never fails.
+    /// Past a limit it fails, and the charge stays as it was. Shrinking never fails.
     pub fn resize(&mut self, bytes: usize) -> Result<(), Status> {
         if bytes == self.bytes {
             return Ok(());
         }
-        let (mut used, mut shared) = (self.quota.used.lock(), self.quota.pool.0.lock());
+        let mut used = self.quota.used.lock();
+        let mut shared = self.quota.pool.0.lock();
         let beyond_reserve = |used: usize| used.saturating_sub(UNKNOWN_BYTES_RESERVED);
         let new_used = *used - self.bytes + bytes;
         let new_shared = *shared - beyond_reserve(*used) + beyond_reserve(new_used);
@@ -61,7 +62,9 @@ impl NameCharge {
                 UNKNOWN_BYTES_RESERVED >> 20
             )));
         }
-        (*used, *shared, self.bytes) = (new_used, new_shared, bytes);
+        *used = new_used;
+        *shared = new_shared;
+        self.bytes = bytes;
         Ok(())
     }
 }

@@ -4,39 +4,23 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tonic::Status;
 use tonic::service::Routes;
 
-use crate::protocol::Policy;
+use crate::protocol::SessionSettings;
 use crate::quota::NamePool;
-use crate::transport::{self, Link, Port};
+use crate::transport::{self, Authorizer, ServerPort, ServerState, ViewSelector};
 use crate::{Client, Event, Hello, Store, View, limits};
 
-/// The most that either wait of make before break can be set to.
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
-
-type Authorizer = dyn Fn(Hello) -> BoxFuture<'static, Result<(), Status>> + Send + Sync;
-type Viewer = dyn Fn(&Hello) -> View + Send + Sync;
+/// The cap on the warming wait and on the linger.
+const MAX_WAIT: Duration = Duration::from_secs(3600);
 
 /// Serves a [`Store`] over xDS. Clones are the same server.
 #[derive(Clone)]
-pub struct Server(pub(crate) Arc<Shared>);
-
-pub(crate) struct Shared {
-    pub(crate) store: Store,
-    pub(crate) policy: Arc<Policy>,
-    pub(crate) authorizer: Option<Box<Authorizer>>,
-    pub(crate) viewer: Box<Viewer>,
-    pub(crate) first_syncs: Semaphore,
-    pub(crate) unknown_names: NamePool,
-    pub(crate) last_stream_id: AtomicU64,
-    /// `None` once the server is draining.
-    pub(crate) streams: Mutex<Option<HashMap<u64, Arc<Link>>>>,
-}
+pub struct Server(pub(crate) Arc<ServerState>);
 
 impl Server {
     /// Starts with defaults that admit everyone and give all the default [`View`].
@@ -44,9 +28,9 @@ impl Server {
         let view = View::default();
         Builder {
             store,
-            policy: Policy::default(),
+            settings: SessionSettings::default(),
             authorizer: None,
-            viewer: Box::new(move |_| view.clone()),
+            select_view: Box::new(move |_| view.clone()),
         }
     }
 
@@ -55,7 +39,8 @@ impl Server {
     ///
     /// Connections are pinged, so a dead client is freed within 30 s.
     pub async fn serve(&self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        let port = Port { listener: Box::new(listener), handshake: None, extend: Box::new(|router| router) };
+        let port =
+            ServerPort { listener: Box::new(listener), handshake: None, extend: Box::new(|router| router) };
         transport::serve(&self.0, vec![port], shutdown).await;
     }
 
@@ -84,9 +69,9 @@ impl fmt::Debug for Server {
 #[must_use]
 pub struct Builder {
     store: Store,
-    policy: Policy,
+    settings: SessionSettings,
     authorizer: Option<Box<Authorizer>>,
-    viewer: Box<Viewer>,
+    select_view: Box<ViewSelector>,
 }
 
 impl Builder {
@@ -102,13 +87,13 @@ impl Builder {
 
     /// Chooses what a stream sees, once, after it is authorized.
     pub fn view(mut self, view: impl Fn(&Hello) -> View + Send + Sync + 'static) -> Self {
-        self.viewer = Box::new(view);
+        self.select_view = Box::new(view);
         self
     }
 
-    /// Hears of every [`Event`]. It runs on the stream's own task, so it must be quick.
+    /// Observes every [`Event`]. The observer runs on the stream's own task, so it must be quick.
     pub fn on_event(mut self, observer: impl Fn(&Client, Event<'_>) + Send + Sync + 'static) -> Self {
-        self.policy.observer = Box::new(observer);
+        self.settings.observer = Box::new(observer);
         self
     }
 
@@ -116,7 +101,7 @@ impl Builder {
     ///
     /// The default is 5 s, and the most an hour. Zero sends it at once, and requests may fail.
     pub fn warming_wait(mut self, wait: Duration) -> Self {
-        self.policy.warming_wait = wait.min(LONGEST_WAIT);
+        self.settings.warming_wait = wait.min(MAX_WAIT);
         self
     }
 
@@ -124,18 +109,18 @@ impl Builder {
     ///
     /// The default is 3 s, and the most an hour. Zero removes it at once, and requests may fail.
     pub fn linger(mut self, linger: Duration) -> Self {
-        self.policy.linger = linger.min(LONGEST_WAIT);
+        self.settings.linger = linger.min(MAX_WAIT);
         self
     }
 
     /// The server, which does nothing until it is served or mounted.
     pub fn build(self) -> Server {
-        Server(Arc::new(Shared {
+        Server(Arc::new(ServerState {
             store: self.store,
-            policy: Arc::new(self.policy),
+            settings: Arc::new(self.settings),
             authorizer: self.authorizer,
-            viewer: self.viewer,
-            first_syncs: Semaphore::new(limits::FIRST_SYNCS),
+            select_view: self.select_view,
+            initial_syncs: Semaphore::new(limits::CONCURRENT_INITIAL_SYNCS),
             unknown_names: NamePool::default(),
             last_stream_id: AtomicU64::new(0),
             streams: Mutex::new(Some(HashMap::new())),

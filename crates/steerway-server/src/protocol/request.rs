@@ -6,11 +6,11 @@ use tonic::Status;
 use crate::limits;
 
 #[derive(Debug, Default)]
-pub struct Request<'a> {
+pub struct RequestRef<'a> {
     pub node: &'a [u8],
     pub type_url: &'a str,
     pub nonce: &'a str,
-    /// The client's reason, if this rejects a response.
+    /// The client's reason, if this is a NACK.
     pub rejection: Option<&'a [u8]>,
     /// State of the world: the last version that the client accepted.
     pub version: &'a str,
@@ -20,7 +20,7 @@ pub struct Request<'a> {
     pub initial_versions: Vec<(&'a str, &'a str)>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> RequestRef<'a> {
     pub fn decode(message: &'a [u8], delta: bool) -> Result<Self, Status> {
         let mut request = Self::default();
         for field in WireFields(message) {
@@ -51,16 +51,17 @@ impl<'a> Request<'a> {
 
 /// The fields of `envoy.config.core.v3.Node` that are kept.
 #[derive(Debug)]
-pub struct Node<'a> {
+pub struct NodeRef<'a> {
     pub id: &'a str,
     pub cluster: &'a str,
     pub user_agent_name: &'a str,
 }
 
-impl<'a> Node<'a> {
+impl<'a> NodeRef<'a> {
     pub fn decode(node: &'a [u8]) -> Result<Self, Status> {
         if node.len() > limits::NODE_BYTES {
-            let (length, limit) = (node.len(), limits::NODE_BYTES);
+            let length = node.len();
+            let limit = limits::NODE_BYTES;
             return Err(Status::invalid_argument(format!(
                 "a node of {length} bytes is over the limit of {limit}: give it less metadata"
             )));
@@ -76,7 +77,8 @@ fn field_of(message: &[u8], number: u32) -> Result<&[u8], Status> {
 
 fn name(content: &[u8]) -> Result<&str, Status> {
     if content.len() > limits::NAME_BYTES {
-        let (length, limit) = (content.len(), limits::NAME_BYTES);
+        let length = content.len();
+        let limit = limits::NAME_BYTES;
         return Err(Status::invalid_argument(format!(
             "a name of {length} bytes is over the limit of {limit}"
         )));

@@ -6,7 +6,7 @@ use bytes::BufMut;
 use steerway_xds::internal::{put_bytes, put_header, version_bits, wrapped_len};
 use steerway_xds::{Resource, ResourceType, Version};
 
-use crate::store::{Answer, Body, Set, Slot, Step, blank, has_blank};
+use crate::store::{BodyKey, DesiredState, ResourceSet, ResourceSlot, SharedBody, blank, has_blank};
 
 /// Below this size, building a body again is cheaper than sharing it.
 const WORTH_SHARING: usize = 4096;
@@ -14,12 +14,12 @@ const NOT_FOUND: u8 = 5;
 
 /// A response is its body followed by its nonce: protobuf takes fields in any order.
 #[derive(Debug)]
-pub(crate) struct Response {
-    pub(crate) body: Arc<Body>,
+pub(crate) struct EncodedResponse {
+    pub(crate) body: Arc<SharedBody>,
     pub(crate) nonce: u64,
 }
 
-impl Response {
+impl EncodedResponse {
     /// The encoded nonce, which has the same field number in both variants.
     pub(crate) fn tail(&self) -> [u8; 18] {
         let mut tail = [0; 18];
@@ -42,25 +42,30 @@ fn hex<const N: usize>(value: u128) -> [u8; N] {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Format {
+pub(super) struct ResponseFormat {
     pub(super) resource_type: ResourceType,
     pub(super) delta: bool,
 }
 
-impl Format {
+impl ResponseFormat {
     /// Whether every response lists all resources, so that one left out is deleted.
     pub(super) fn is_whole_state(&self) -> bool {
         !self.delta && matches!(self.resource_type, ResourceType::CLUSTER | ResourceType::LISTENER)
     }
 
-    /// The body that takes a client from `base` to `target`, and whether it says anything.
-    pub(super) fn body(&self, answer: &Answer, base: &Set, target: &Set) -> (Arc<Body>, bool) {
+    /// The body that takes a client from `base` to `target`, and whether it carries any change.
+    pub(super) fn body(
+        &self,
+        desired: &DesiredState,
+        base: &ResourceSet,
+        target: &ResourceSet,
+    ) -> (Arc<SharedBody>, bool) {
         let from = (!self.is_whole_state()).then(|| base.version());
-        let step = Step { delta: self.delta, from, to: target.version() };
-        if let Some(shared) = answer.bodies.as_ref().and_then(|bodies| bodies.find(step)) {
+        let step = BodyKey { delta: self.delta, from, to: target.version() };
+        if let Some(shared) = desired.bodies.as_ref().and_then(|bodies| bodies.find(step)) {
             return (shared, true);
         }
-        let mut writer = Writer { format: self, out: Vec::with_capacity(512), resources: 0 };
+        let mut writer = ResponseWriter { format: self, out: Vec::with_capacity(512), resources: 0 };
         put_bytes(&mut writer.out, 1, &hex::<32>(version_bits(target.version())));
         put_bytes(&mut writer.out, 4, self.resource_type.url().as_bytes());
         let preamble = writer.out.len();
@@ -69,36 +74,38 @@ impl Format {
         } else {
             base.diff(target).for_each(|change| writer.change(change.name, change.new));
         }
-        let says_something = self.is_whole_state() || writer.out.len() > preamble;
-        let body = Arc::new(Body { bytes: writer.out.into(), resources: writer.resources });
-        if let Some(bodies) = answer.bodies.as_ref().filter(|_| is_worth_sharing(&body)) {
+        let has_changes = self.is_whole_state() || writer.out.len() > preamble;
+        let body = Arc::new(SharedBody { bytes: writer.out.into(), resources: writer.resources });
+        if let Some(bodies) = &desired.bodies
+            && is_worth_sharing(&body)
+        {
             bodies.offer(step, &body);
         }
-        (body, says_something)
+        (body, has_changes)
     }
 }
 
-pub(super) fn is_worth_sharing(body: &Body) -> bool {
+pub(super) fn is_worth_sharing(body: &SharedBody) -> bool {
     body.bytes.len() >= WORTH_SHARING
 }
 
-struct Writer<'a> {
-    format: &'a Format,
+struct ResponseWriter<'a> {
+    format: &'a ResponseFormat,
     out: Vec<u8>,
     resources: usize,
 }
 
-impl Writer<'_> {
-    fn whole_state(&mut self, name: &str, slot: &Slot) {
+impl ResponseWriter<'_> {
+    fn whole_state(&mut self, name: &str, slot: &ResourceSlot) {
         match slot {
-            Slot::Present(resource) => self.resource(resource),
+            ResourceSlot::Present(resource) => self.resource(resource),
             _ => self.not_found(name),
         }
     }
 
-    fn change(&mut self, name: &str, slot: Option<&Slot>) {
-        let Format { resource_type, delta } = self.format;
-        if let Some(Slot::Present(resource)) = slot {
+    fn change(&mut self, name: &str, slot: Option<&ResourceSlot>) {
+        let ResponseFormat { resource_type, delta } = self.format;
+        if let Some(ResourceSlot::Present(resource)) = slot {
             self.resource(resource);
         } else if has_blank(resource_type) && (slot.is_some() || !delta) {
             // Told of a removal, Envoy keeps its old endpoints, or waits for ever for its routes.
@@ -109,7 +116,8 @@ impl Writer<'_> {
     }
 
     fn resource(&mut self, resource: &Resource) {
-        let (url, name) = (self.format.resource_type.url().as_bytes(), resource.name().as_bytes());
+        let url = self.format.resource_type.url().as_bytes();
+        let name = resource.name().as_bytes();
         let any = wrapped_len(1, url.len()) + wrapped_len(2, resource.as_bytes().len());
         if self.format.delta {
             put_header(
@@ -130,7 +138,8 @@ impl Writer<'_> {
     fn not_found(&mut self, name: &str) {
         let message =
             format!("the control plane has no {} of this name for this node", self.format.resource_type);
-        let (resource_name, status) = (wrapped_len(1, name.len()), 2 + wrapped_len(2, message.len()));
+        let resource_name = wrapped_len(1, name.len());
+        let status = 2 + wrapped_len(2, message.len());
         put_header(&mut self.out, 7, wrapped_len(1, resource_name) + wrapped_len(2, status));
         put_header(&mut self.out, 1, resource_name);
         put_bytes(&mut self.out, 1, name.as_bytes());

@@ -7,31 +7,30 @@ use steerway_xds::ResourceType;
 use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
 use tonic::Status;
 
-use super::Policy;
-use super::journal::{Exchange, Journal, Said, short};
-use super::ledger::Answered;
-use super::linger::{plan_endpoints, without_removals};
-use super::pace::Pace;
-use super::request::Request;
-use super::response::{Format, Response, parse_nonce};
-use super::resumption::{self, Resumption};
-use super::standing::Standing;
-use super::track::{Outgoing, Track, Tracks};
-use super::unknown::UnknownNames;
+use super::ack_state::AnsweredResponse;
+use super::deferred_removal::{plan_endpoints, without_removals};
+use super::message_log::{LoggedMessage, MessageLog, MessageLogEntry, short};
+use super::rate_limit::RequestRateLimiter;
+use super::request::RequestRef;
+use super::response::{EncodedResponse, ResponseFormat, parse_nonce};
+use super::sync_status::SyncStatus;
+use super::type_state::{OutgoingResponse, Resumption, TypeState, TypeStates};
+use super::unknown_names::UnknownNames;
+use super::{SessionSettings, resumption};
 use crate::quota::NameQuota;
-use crate::store::{Set, Signal, Store, View};
+use crate::store::{ChangeSignal, ResourceSet, Store, View};
 use crate::{Client, Event, limits};
 
 /// How long after a stream opens a client may still be resuming its types.
 const RESUMING: Duration = Duration::from_secs(30);
-/// An Envoy that has not asked for clusters by then is holding that request back. One that has not asked for
-/// endpoints has none.
+/// An Envoy that has sent no CDS request by then is holding it back. One that has sent no EDS request has no EDS
+/// clusters.
 const FIRST_REQUESTS: Duration = Duration::from_secs(2);
 
 /// A request for more new names than this is checked against its quota before it holds the store's lock.
 const MANY_NAMES: usize = 10_000;
 
-/// Make before break, for a client that takes all clusters.
+/// The order of make before break, for a client with a wildcard CDS subscription.
 const BOTTOM_UP: [ResourceType; 5] = [
     ResourceType::CLUSTER,
     ResourceType::ENDPOINTS,
@@ -39,7 +38,7 @@ const BOTTOM_UP: [ResourceType; 5] = [
     ResourceType::LISTENER,
     ResourceType::ROUTES,
 ];
-/// For a client that follows references, and so should hear of a new route before a cluster's end.
+/// The order for a client that follows references, and so should get a new route before a cluster's removal.
 const TOP_DOWN: [ResourceType; 5] = [
     ResourceType::LISTENER,
     ResourceType::ROUTES,
@@ -48,139 +47,160 @@ const TOP_DOWN: [ResourceType; 5] = [
     ResourceType::SECRET,
 ];
 
-pub(crate) struct Session {
+pub(crate) struct SessionParams {
+    pub(crate) store: Store,
+    pub(crate) view: View,
+    pub(crate) client: Arc<Client>,
+    pub(crate) quota: NameQuota,
+    /// The one type of a stream that is not ADS.
+    pub(crate) only: Option<ResourceType>,
+    pub(crate) settings: Arc<SessionSettings>,
+    pub(crate) signal: Arc<ChangeSignal>,
+}
+
+pub(crate) struct XdsSession {
     store: Store,
     view: View,
     client: Arc<Client>,
     /// The one type of a stream that is not ADS.
     only: Option<ResourceType>,
-    policy: Arc<Policy>,
-    signal: Arc<Signal>,
-    /// In the order in which they are answered.
-    tracks: Vec<Track>,
+    settings: Arc<SessionSettings>,
+    signal: Arc<ChangeSignal>,
+    /// In the order in which their responses are sent.
+    types: Vec<TypeState>,
     last_nonce: u64,
-    journal: Journal,
-    pace: Pace,
+    message_log: MessageLog,
+    rate_limiter: RequestRateLimiter,
     unknown: UnknownNames,
     cluster_request_due: Option<Instant>,
-    /// Whether the endpoints were sent again for want of that request.
+    /// Whether the endpoints were resent because the CDS request did not come.
     has_resent_endpoints: bool,
     deadline: Option<Instant>,
 }
 
-impl Session {
+impl XdsSession {
     /// The store must be loaded.
-    pub(crate) fn new(
-        (store, view): (Store, View),
-        (client, quota): (Arc<Client>, NameQuota),
-        only: Option<ResourceType>,
-        policy: Arc<Policy>,
-        signal: Arc<Signal>,
-        now: Instant,
-    ) -> Self {
-        let (tracks, cluster_request_due, deadline) = (Vec::new(), None, None);
+    pub(crate) fn new(params: SessionParams, now: Instant) -> Self {
+        let SessionParams { store, view, client, quota, only, settings, signal } = params;
         Self {
             store,
             view,
             client,
             only,
-            policy,
+            settings,
             signal,
-            tracks,
+            types: Vec::new(),
             last_nonce: 0,
-            journal: Journal::new(now),
-            pace: Pace(now),
+            message_log: MessageLog::new(now),
+            rate_limiter: RequestRateLimiter(now),
             unknown: UnknownNames::new(quota),
-            cluster_request_due,
+            cluster_request_due: None,
             has_resent_endpoints: false,
-            deadline,
+            deadline: None,
         }
     }
 
     /// Returns whether `poll_response` should be called. An error ends the stream.
-    pub(crate) fn handle_request(&mut self, request: &Request<'_>, now: Instant) -> Result<bool, Status> {
-        let index = self.track_for(request.type_url)?;
-        let track = &mut self.tracks[index];
+    pub(crate) fn handle_request(&mut self, request: &RequestRef<'_>, now: Instant) -> Result<bool, Status> {
+        let index = self.type_index(request.type_url)?;
+        let type_state = &mut self.types[index];
 
-        let whole_state = track.format.is_whole_state();
+        let whole_state = type_state.format.is_whole_state();
         let reason = request
             .rejection
             .map(|text| String::from_utf8_lossy(&text[..text.len().min(limits::REJECTION_BYTES)]));
         let answered = parse_nonce(request.nonce)
-            .and_then(|nonce| track.ledger.answer(nonce, reason.as_deref(), whole_state, now));
-        if let Some(Answered { version, changed }) = answered {
-            let (resource_type, delay) = (track.resource_type(), changed.map(|changed| now - changed));
-            let (event, said) = match &reason {
+            .and_then(|nonce| type_state.acks.handle_ack(nonce, reason.as_deref(), whole_state, now));
+        if let Some(AnsweredResponse { version, changed }) = answered {
+            let resource_type = type_state.resource_type();
+            let delay = changed.map(|changed| now - changed);
+            let (event, message) = match &reason {
                 Some(reason) => (
                     Event::Nacked { resource_type, version, reason },
-                    Said::Rejected { version: short(version) },
+                    LoggedMessage::Nacked { version: short(version) },
                 ),
                 None => (
                     Event::Acked { resource_type, version, delay },
-                    Said::Accepted { version: short(version) },
+                    LoggedMessage::Acked { version: short(version) },
                 ),
             };
-            self.journal.note(now, track.number, said);
-            (self.policy.observer)(&self.client, event);
-            track.ledger.share(&track.desired.set);
-            track.resumption = Resumption::Done;
-            // The baseline also keeps the names that the client came with.
-            if reason.is_none() && track.baseline.is_none() {
-                self.unknown.release_held(track.number)?;
+            self.message_log.note(now, type_state.number, message);
+            (self.settings.observer)(&self.client, event);
+            type_state.acks.share(&type_state.desired.set);
+            type_state.resumption = Resumption::Done;
+            // The baseline also keeps the names that the client resumed with.
+            if reason.is_none() && type_state.baseline.is_none() {
+                self.unknown.release_held(type_state.number)?;
             }
         } else {
-            self.pace.count(now)?;
+            self.rate_limiter.count(now)?;
         }
 
-        let Some(amendment) = track.amendment(request)? else {
-            return Ok(!self.tracks.iter().all(Track::is_in_step));
+        let Some(subscription_change) = type_state.subscription_change(request)? else {
+            return Ok(!self.types.iter().all(TypeState::is_synced));
         };
-        let first = track.topic.is_none();
-        self.unknown.unsubscribe(track.number, &amendment.remove)?;
-        if amendment.add.len() > MANY_NAMES {
-            let unknown = self.store.unknown((&self.view, track.resource_type()), &amendment.add);
+        let first = type_state.group.is_none();
+        self.unknown.unsubscribe(type_state.number, &subscription_change.remove)?;
+        if subscription_change.add.len() > MANY_NAMES {
+            let unknown =
+                self.store.unknown(&self.view, type_state.resource_type(), &subscription_change.add);
             self.unknown.check_room(unknown.into_iter())?;
         }
         let mut unseen = None;
-        self.store.read(track.topic.map(|topic| (topic, ())).into_iter(), |(), current| {
-            unseen = self.signal.behind_since().filter(|_| current.set != track.desired.set);
-        });
-        let (topic, answer) =
-            self.store.amend((&self.view, track.resource_type()), track.topic, &self.signal, &amendment);
-        // The new answer hides a change that the stream has not seen yet.
-        track.changed = track.changed.or(unseen);
-        track.amended(request, &amendment, topic, answer);
-        if first && amendment.wildcard {
-            let held = request.initial_versions.iter().map(|&(name, _)| name);
-            self.unknown.hold(track.number, held.filter(|name| track.desired.set.get(name).is_none()))?;
-        }
-        track.asked = Some(now);
-        self.journal.note(now, track.number, Said::Asked { names: track.desired.names.len() as u32 });
-        for name in amendment.add.iter().filter(|name| track.desired.set.resource(name).is_none()) {
-            if let Some(shared) = track.desired.names.get(*name) {
-                self.unknown.subscribe(track.number, shared)?;
+        self.store.read(type_state.group.map(|group| (group, ())).into_iter(), |(), current| {
+            if current.set != type_state.desired.set {
+                unseen = self.signal.behind_since();
             }
-            (self.policy.observer)(
+        });
+        let (group, desired) = self.store.resubscribe(
+            &self.view,
+            type_state.resource_type(),
+            type_state.group,
+            &self.signal,
+            &subscription_change,
+        );
+        // The new desired state hides a change that the stream has not seen yet.
+        type_state.changed = type_state.changed.or(unseen);
+        type_state.resubscribed(request, &subscription_change, group, desired);
+        if first && subscription_change.wildcard {
+            let held = request.initial_versions.iter().map(|&(name, _)| name);
+            self.unknown
+                .hold(type_state.number, held.filter(|name| type_state.desired.set.get(name).is_none()))?;
+        }
+        type_state.subscribed_at = Some(now);
+        self.message_log.note(
+            now,
+            type_state.number,
+            LoggedMessage::Subscribed { names: type_state.desired.names.len() as u32 },
+        );
+        for name in
+            subscription_change.add.iter().filter(|name| type_state.desired.set.resource(name).is_none())
+        {
+            if let Some(shared) = type_state.desired.names.get(*name) {
+                self.unknown.subscribe(type_state.number, shared)?;
+            }
+            (self.settings.observer)(
                 &self.client,
-                Event::NotFound { resource_type: track.resource_type(), name },
+                Event::NotFound { resource_type: type_state.resource_type(), name },
             );
         }
-        if first && track.resumed {
+        if first && type_state.resumed {
             self.resume(index, now);
         }
 
-        let takes_all =
-            Tracks(&self.tracks).of(&ResourceType::CLUSTER).is_some_and(|track| track.desired.wildcard);
-        let order = if takes_all { BOTTOM_UP } else { TOP_DOWN };
-        self.tracks.sort_by_key(|track| {
-            order.iter().position(|t| t == track.resource_type()).unwrap_or(order.len())
+        let has_wildcard_cds = TypeStates(&self.types)
+            .of(&ResourceType::CLUSTER)
+            .is_some_and(|type_state| type_state.desired.wildcard);
+        let order = if has_wildcard_cds { BOTTOM_UP } else { TOP_DOWN };
+        self.types.sort_by_key(|type_state| {
+            order.iter().position(|t| t == type_state.resource_type()).unwrap_or(order.len())
         });
         // The other types must come from the same generation as this one.
         self.signal.mark_behind(now);
         Ok(true)
     }
 
-    fn track_for(&mut self, type_url: &str) -> Result<usize, Status> {
+    fn type_index(&mut self, type_url: &str) -> Result<usize, Status> {
         let type_url = match &self.only {
             Some(only) if type_url.is_empty() || type_url == only.url() => only.url(),
             Some(only) => {
@@ -194,81 +214,92 @@ impl Session {
             }
             None => type_url,
         };
-        if let Some(index) = self.tracks.iter().position(|track| track.resource_type().url() == type_url) {
+        if let Some(index) =
+            self.types.iter().position(|type_state| type_state.resource_type().url() == type_url)
+        {
             return Ok(index);
         }
-        if self.tracks.len() == limits::TYPES_PER_STREAM {
+        if self.types.len() == limits::TYPES_PER_STREAM {
             return Err(limits::too_many_types());
         }
-        self.tracks.reserve_exact(1);
-        let format = Format { resource_type: ResourceType::from_url(type_url), delta: self.client.delta };
-        self.tracks.push(Track::new(format, self.tracks.len() as u8));
-        Ok(self.tracks.len() - 1)
+        self.types.reserve_exact(1);
+        let format =
+            ResponseFormat { resource_type: ResourceType::from_url(type_url), delta: self.client.delta };
+        self.types.push(TypeState::new(format, self.types.len() as u8));
+        Ok(self.types.len() - 1)
     }
 
     fn resume(&mut self, index: usize, now: Instant) {
         let is_envoy_on_ads = self.only.is_none() && &*self.client.user_agent_name == "envoy";
-        let track = &mut self.tracks[index];
-        let has_other_clusters = *track.resource_type() == ResourceType::CLUSTER
-            && track.desired.wildcard
-            && track.ledger.sent != track.desired.set;
-        if is_envoy_on_ads && has_other_clusters && !track.format.delta && !self.policy.linger.is_zero() {
-            track.resumption = Resumption::AwaitsEndpoints(now + FIRST_REQUESTS);
+        let type_state = &mut self.types[index];
+        let has_other_clusters = *type_state.resource_type() == ResourceType::CLUSTER
+            && type_state.desired.wildcard
+            && type_state.acks.sent != type_state.desired.set;
+        if is_envoy_on_ads
+            && has_other_clusters
+            && !type_state.format.delta
+            && !self.settings.linger.is_zero()
+        {
+            type_state.resumption = Resumption::AwaitsEndpoints(now + FIRST_REQUESTS);
         }
-        if is_envoy_on_ads && *track.resource_type() == ResourceType::ENDPOINTS {
+        if is_envoy_on_ads && *type_state.resource_type() == ResourceType::ENDPOINTS {
             self.cluster_request_due = Some(now + FIRST_REQUESTS);
         }
-        if track.format.delta {
+        if type_state.format.delta {
             self.resume_warming(index);
         }
     }
 
-    /// A client that comes back with current endpoints may still need them again, for a cluster that
-    /// was sent just before it asked, or that has been warming since the last stream.
+    /// A client that resumes with current endpoints may still need them again, for a cluster that was sent just before
+    /// it subscribed, or that has been warming since the last stream.
     fn resume_warming(&mut self, index: usize) {
-        for parent in (0..self.tracks.len()).filter(|&parent| parent != index) {
-            if let Some(baseline) = self.tracks[parent].baseline.clone() {
+        for parent in (0..self.types.len()).filter(|&parent| parent != index) {
+            if let Some(baseline) = self.types[parent].baseline.clone() {
                 self.resend_dependencies(parent, &baseline, index..index + 1);
             }
         }
     }
 
     /// Envoy warms a changed cluster or listener until what it refers to arrives, changed or not.
-    fn resend_dependencies(&mut self, parent: usize, base: &Set, children: std::ops::Range<usize>) {
-        if !matches!(*self.tracks[parent].resource_type(), ResourceType::CLUSTER | ResourceType::LISTENER) {
+    fn resend_dependencies(&mut self, parent: usize, base: &ResourceSet, children: std::ops::Range<usize>) {
+        if !matches!(*self.types[parent].resource_type(), ResourceType::CLUSTER | ResourceType::LISTENER) {
             return;
         }
-        let sent = self.tracks[parent].ledger.sent.clone();
-        for child in &mut self.tracks[children] {
+        let sent = self.types[parent].acks.sent.clone();
+        for child in &mut self.types[children] {
             let resource_type = child.resource_type().clone();
             let is_warmed_for = matches!(
                 resource_type,
                 ResourceType::ENDPOINTS | ResourceType::ROUTES | ResourceType::SECRET | EXTENSION_CONFIG
             );
-            if is_warmed_for && !child.ledger.sent.is_empty() {
+            if is_warmed_for && !child.acks.sent.is_empty() {
                 let changed = base.diff(&sent).filter_map(|change| change.new?.resource());
                 changed
                     .flat_map(|resource| resource.references(&resource_type))
-                    .for_each(|name| child.send_again(name));
+                    .for_each(|name| child.queue_resend(name));
             }
         }
     }
 
-    pub(crate) fn standings(&self) -> Vec<Standing> {
-        let mut current = Vec::with_capacity(self.tracks.len());
-        let tracks = self.tracks.iter().filter_map(|track| Some((track.topic?, track)));
-        self.store.read(tracks, |track, answer| current.push((track, answer.clone())));
-        let (marked, opened) = (self.signal.behind_since(), self.journal.opened);
-        current.into_iter().map(|(track, answer)| Standing::of(track, answer, marked, opened)).collect()
+    pub(crate) fn sync_statuses(&self) -> Vec<SyncStatus> {
+        let mut current = Vec::with_capacity(self.types.len());
+        let types = self.types.iter().filter_map(|type_state| Some((type_state.group?, type_state)));
+        self.store.read(types, |type_state, desired| current.push((type_state, desired.clone())));
+        let marked = self.signal.behind_since();
+        let opened = self.message_log.opened;
+        current
+            .into_iter()
+            .map(|(type_state, desired)| SyncStatus::of(type_state, desired, marked, opened))
+            .collect()
     }
 
-    pub(crate) fn exchanges(&self) -> Vec<Exchange> {
-        let track = |number| self.tracks.iter().find(|track| track.number == number);
-        self.journal.read(|number| Some(track(number)?.resource_type().clone()))
+    pub(crate) fn recent_messages(&self) -> Vec<MessageLogEntry> {
+        let type_state = |number| self.types.iter().find(|type_state| type_state.number == number);
+        self.message_log.read(|number| Some(type_state(number)?.resource_type().clone()))
     }
 
     #[cfg(test)]
-    pub(super) fn signal(&self) -> &Arc<Signal> {
+    pub(super) fn signal(&self) -> &Arc<ChangeSignal> {
         &self.signal
     }
 
@@ -278,37 +309,43 @@ impl Session {
     }
 
     /// The next response, built from the newest state. Call it only when it can be sent.
-    pub(crate) fn poll_response(&mut self, now: Instant) -> Option<Response> {
+    pub(crate) fn poll_response(&mut self, now: Instant) -> Option<EncodedResponse> {
         if let Some(changed) = self.signal.take_behind() {
-            let tracks = self.tracks.iter_mut().filter_map(|track| Some((track.topic?, track)));
-            self.store.read(tracks, |track, answer| track.refresh(answer, changed));
+            let types = self.types.iter_mut().filter_map(|type_state| Some((type_state.group?, type_state)));
+            self.store.read(types, |type_state, desired| type_state.refresh(desired, changed));
         }
         self.check_cluster_request(now);
         self.deadline = self.check_endpoints_request(now).or(self.cluster_request_due);
 
-        for index in 0..self.tracks.len() {
+        for index in 0..self.types.len() {
             let target = self.plan(index, now);
-            let track = &mut self.tracks[index];
-            if now > self.journal.opened + RESUMING {
-                track.baseline = None;
+            let type_state = &mut self.types[index];
+            if now > self.message_log.opened + RESUMING {
+                type_state.baseline = None;
             }
-            let outgoing = target.and_then(|target| track.respond(target, self.last_nonce + 1, now));
-            track.ledger.share(&track.desired.set);
-            track.changed.take_if(|_| track.ledger.sent == track.desired.set);
-            if let Some(Outgoing { response, base }) = outgoing {
+            let outgoing = target.and_then(|target| type_state.respond(target, self.last_nonce + 1, now));
+            type_state.acks.share(&type_state.desired.set);
+            if type_state.acks.sent == type_state.desired.set {
+                type_state.changed = None;
+            }
+            if let Some(OutgoingResponse { response, base }) = outgoing {
                 self.last_nonce = response.nonce;
-                let (resource_type, version) = (track.resource_type(), track.ledger.sent.version());
-                (self.policy.observer)(
+                let resource_type = type_state.resource_type();
+                let version = type_state.acks.sent.version();
+                (self.settings.observer)(
                     &self.client,
                     Event::Sent { resource_type, version, resources: response.body.resources },
                 );
-                let said = Said::Sent { version: short(version), resources: response.body.resources as u32 };
-                self.journal.note(now, track.number, said);
-                self.resend_dependencies(index, &base, 0..self.tracks.len());
+                let message = LoggedMessage::Sent {
+                    version: short(version),
+                    resources: response.body.resources as u32,
+                };
+                self.message_log.note(now, type_state.number, message);
+                self.resend_dependencies(index, &base, 0..self.types.len());
                 return Some(response);
             }
-            let busy = track.ledger.busy_until().filter(|&until| until > now && !track.is_in_step());
-            self.deadline = [self.deadline, busy, track.linger.deadline(), track.held.deadline()]
+            let busy = type_state.acks.busy_until().filter(|&until| until > now && !type_state.is_synced());
+            self.deadline = [self.deadline, busy, type_state.removals.deadline(), type_state.held.deadline()]
                 .into_iter()
                 .flatten()
                 .min();
@@ -316,99 +353,124 @@ impl Session {
         None
     }
 
-    /// Envoy asks for no clusters while one is warming, not even on a new stream.
+    /// Envoy sends no CDS request while a cluster is warming, not even on a new stream.
     fn check_cluster_request(&mut self, now: Instant) {
         let Some(due) = self.cluster_request_due else { return };
-        if Tracks(&self.tracks).of(&ResourceType::CLUSTER).is_some()
+        if TypeStates(&self.types).of(&ResourceType::CLUSTER).is_some()
             || now >= due && self.has_resent_endpoints
         {
             self.cluster_request_due = None;
         } else if now >= due {
             // The endpoints end the warming, and the request for clusters follows.
-            (self.cluster_request_due, self.has_resent_endpoints) = (Some(now + FIRST_REQUESTS), true);
-            for track in
-                self.tracks.iter_mut().filter(|track| *track.resource_type() == ResourceType::ENDPOINTS)
+            self.cluster_request_due = Some(now + FIRST_REQUESTS);
+            self.has_resent_endpoints = true;
+            for type_state in self
+                .types
+                .iter_mut()
+                .filter(|type_state| *type_state.resource_type() == ResourceType::ENDPOINTS)
             {
-                track.desired.names.clone().iter().for_each(|name| track.send_again(name));
+                type_state.desired.names.clone().iter().for_each(|name| type_state.queue_resend(name));
             }
         }
     }
 
-    /// Returns until when the first response of clusters waits for the client to ask for endpoints.
+    /// Returns until when the first CDS response waits for the client's EDS request.
     fn check_endpoints_request(&mut self, now: Instant) -> Option<Instant> {
         let (index, due) =
-            self.tracks.iter().enumerate().find_map(|(index, track)| match track.resumption {
+            self.types.iter().enumerate().find_map(|(index, type_state)| match type_state.resumption {
                 Resumption::AwaitsEndpoints(due) => Some((index, due)),
                 _ => None,
             })?;
         let endpoints =
-            self.tracks.iter().position(|track| *track.resource_type() == ResourceType::ENDPOINTS);
+            self.types.iter().position(|type_state| *type_state.resource_type() == ResourceType::ENDPOINTS);
         if endpoints.is_none() && now < due {
             return Some(due);
         }
-        self.tracks[index].resumption = Resumption::Done;
-        let [clusters, endpoints] = self.tracks.get_disjoint_mut([index, endpoints?]).ok()?;
+        self.types[index].resumption = Resumption::Done;
+        let [clusters, endpoints] = self.types.get_disjoint_mut([index, endpoints?]).ok()?;
         let removed = self.store.removed(&self.view);
-        resumption::infer_clusters(&mut clusters.ledger, &clusters.desired.set, &endpoints.desired, &removed);
+        resumption::infer_clusters(&mut clusters.acks, &clusters.desired.set, &endpoints.desired, &removed);
         resumption::restore_endpoints(endpoints, &removed);
         None
     }
 
-    /// What the client should hold of one type now, or `None` if it must not be answered yet.
-    fn plan(&mut self, index: usize, now: Instant) -> Option<Set> {
-        let track = &mut self.tracks[index];
+    /// What the client should hold of one type now, or `None` if it must get no response yet.
+    fn plan(&mut self, index: usize, now: Instant) -> Option<ResourceSet> {
+        let type_state = &mut self.types[index];
         // The client may hold the name that is not loaded, and would take a list without it as its deletion.
-        if track.resumed
-            && !track.has_responded
-            && track.format.is_whole_state()
-            && track.desired.is_partial()
+        if type_state.resumed
+            && !type_state.has_responded
+            && type_state.format.is_whole_state()
+            && type_state.desired.is_partial()
         {
             return None;
         }
-        if matches!(track.resumption, Resumption::AwaitsEndpoints(_)) {
+        if matches!(type_state.resumption, Resumption::AwaitsEndpoints(_)) {
             return None;
         }
-        // It has not said which clusters it has, and one of them is still warming.
+        // The client has not said which clusters it has, and one of them is still warming.
         let may_need_clusters = matches!(
-            *track.resource_type(),
+            *type_state.resource_type(),
             ResourceType::LISTENER | ResourceType::ROUTES | EXTENSION_CONFIG
         );
-        if self.cluster_request_due.is_some() && may_need_clusters && track.ledger.sent != track.desired.set {
-            // Their deadlines would pass with nothing to act on them.
-            (track.linger, track.held) = Default::default();
+        if self.cluster_request_due.is_some()
+            && may_need_clusters
+            && type_state.acks.sent != type_state.desired.set
+        {
+            // The deadlines of held changes would pass with nothing to act on them.
+            type_state.removals = Default::default();
+            type_state.held = Default::default();
             return None;
         }
-        let (mut linger, mut held) = (std::mem::take(&mut track.linger), std::mem::take(&mut track.held));
-        if self.only.is_some() || track.ledger.sent == track.desired.set {
-            return Some(track.desired.set.clone());
+        let mut removals = std::mem::take(&mut type_state.removals);
+        let mut held = std::mem::take(&mut type_state.held);
+        if self.only.is_some() || type_state.acks.sent == type_state.desired.set {
+            return Some(type_state.desired.set.clone());
         }
-        let (track, tracks) = (&self.tracks[index], Tracks(&self.tracks));
-        let context = (&*self.policy, &*self.client);
-        let target = match *track.resource_type() {
-            ResourceType::CLUSTER => Some(linger.plan(track, tracks, &self.policy, now)),
-            // Until it asks for clusters, any whose endpoints are gone may still be in use.
+        let type_state = &self.types[index];
+        let types = TypeStates(&self.types);
+
+        let target = match *type_state.resource_type() {
+            ResourceType::CLUSTER => Some(removals.plan(type_state, types, &self.settings, now)),
+            // Until the CDS request comes, any cluster whose endpoints are gone may still be in use.
             ResourceType::ENDPOINTS if self.cluster_request_due.is_some() && !self.has_resent_endpoints => {
-                Some(without_removals(track))
+                Some(without_removals(type_state))
             }
-            ResourceType::ENDPOINTS => Some(plan_endpoints(track, tracks)),
-            ResourceType::LISTENER => held.plan(track, track.desired.set.clone(), tracks, context, now),
-            ResourceType::ROUTES | EXTENSION_CONFIG => {
-                held.plan(track, linger.plan(track, tracks, &self.policy, now), tracks, context, now)
-            }
-            _ => Some(track.desired.set.clone()),
+            ResourceType::ENDPOINTS => Some(plan_endpoints(type_state, types)),
+            ResourceType::LISTENER => held.plan(
+                type_state,
+                type_state.desired.set.clone(),
+                types,
+                &self.settings,
+                &self.client,
+                now,
+            ),
+            ResourceType::ROUTES | EXTENSION_CONFIG => held.plan(
+                type_state,
+                removals.plan(type_state, types, &self.settings, now),
+                types,
+                &self.settings,
+                &self.client,
+                now,
+            ),
+            _ => Some(type_state.desired.set.clone()),
         };
-        let track = &mut self.tracks[index];
-        held.take_to_send_again().iter().for_each(|name| track.send_again(name));
-        (track.linger, track.held) = (linger, held);
-        if track.resumed && track.format.is_whole_state() && *track.resource_type() == ResourceType::CLUSTER {
-            return resumption::without_unknown(track, target?, || self.store.removed(&self.view));
+        let type_state = &mut self.types[index];
+        held.take_resends().iter().for_each(|name| type_state.queue_resend(name));
+        type_state.removals = removals;
+        type_state.held = held;
+        if type_state.resumed
+            && type_state.format.is_whole_state()
+            && *type_state.resource_type() == ResourceType::CLUSTER
+        {
+            return resumption::without_unknown(type_state, target?, || self.store.removed(&self.view));
         }
         target
     }
 }
 
-impl Drop for Session {
+impl Drop for XdsSession {
     fn drop(&mut self) {
-        self.store.leave(self.tracks.iter().filter_map(|track| track.topic), &self.signal);
+        self.store.leave(self.types.iter().filter_map(|type_state| type_state.group), &self.signal);
     }
 }

@@ -10,14 +10,15 @@ const VIRTUAL_HOSTS: u32 = 2;
 const NAME: u32 = 1;
 const DOMAINS: u32 = 2;
 
-struct Table<'a> {
+struct DomainIndex<'a> {
     hosts: Vec<&'a [u8]>,
     by_domain: HashMap<&'a str, usize>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> DomainIndex<'a> {
     fn read(table: &'a Resource) -> Option<Self> {
-        let (hosts, mut by_domain) = (all(table.as_bytes(), VIRTUAL_HOSTS)?, HashMap::new());
+        let hosts = all(table.as_bytes(), VIRTUAL_HOSTS)?;
+        let mut by_domain = HashMap::new();
         for (index, host) in hosts.iter().enumerate() {
             for domain in all(host, DOMAINS)? {
                 by_domain.insert(text(domain).ok()?, index);
@@ -52,9 +53,11 @@ pub(super) fn without_clusters(
     let table = |bytes| Resource::from_encoded(ResourceType::ROUTES, new.name(), bytes).ok();
     let needs_one =
         |table: &Resource| table.references(&ResourceType::CLUSTER).any(|name| clusters.contains(name));
-    let (new_table, old_table) = (Table::read(new)?, Table::read(old)?);
+    let new_table = DomainIndex::read(new)?;
+    let old_table = DomainIndex::read(old)?;
 
-    let (mut out, mut blocked) = (without(new.as_bytes(), VIRTUAL_HOSTS).ok()?, BTreeSet::new());
+    let mut out = without(new.as_bytes(), VIRTUAL_HOSTS).ok()?;
+    let mut blocked = BTreeSet::new();
     for (index, host) in new_table.hosts.iter().enumerate() {
         let mut alone = Vec::new();
         put_bytes(&mut alone, VIRTUAL_HOSTS, host);
@@ -77,7 +80,7 @@ pub(super) fn without_clusters(
         let mut host = Vec::new();
         match index {
             Some(index) => host = without(old_table.hosts[index], DOMAINS).ok()?,
-            // It had no route, and must not fall to a wider host now.
+            // The domain had no route, and must not fall to a wider host now.
             None => put_bytes(&mut host, NAME, domains.first()?.as_bytes()),
         }
         domains.iter().for_each(|domain| put_bytes(&mut host, DOMAINS, domain.as_bytes()));

@@ -2,135 +2,103 @@
 //!
 //! Envoy does not warm routes, so one that arrives before its cluster is ready fails requests.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
-use steerway_xds::{Resource, ResourceType};
+use steerway_xds::ResourceType;
 
-use super::Policy;
-use super::backends::{Backends, added_clusters};
-use super::succession::Succession;
-use super::track::{Track, Tracks};
-use super::withholding::Withheld;
-use crate::store::{Difference, Name, Set, Slot};
+use super::SessionSettings;
+use super::cluster_readiness::{ClusterReadiness, added_clusters};
+use super::ordering_state::{HeldState, HeldUpdates, WarmingUpdate};
+use super::type_state::{TypeState, TypeStates};
+use crate::store::{ResourceSet, ResourceSlot, SlotChange};
 use crate::{Client, Event};
 
-/// The listeners, routes or extension configurations of one track that are waiting.
-#[derive(Debug, Default)]
-pub(super) struct Held(Option<Box<State>>);
-
-#[derive(Debug, Default)]
-struct State {
-    waiting: BTreeMap<Name, Waiting>,
-    withheld: Withheld,
-    succession: Succession,
-}
-
-#[derive(Debug)]
-struct Waiting {
-    /// The version that began to wait. It goes out when its own clusters are ready even if a newer
-    /// one waits by then, or a steady flow of changes would hold the resource back for ever.
-    resource: Resource,
-    deadline: Instant,
-    timed_out: bool,
-}
-
-impl Held {
-    pub(super) fn deadline(&self) -> Option<Instant> {
-        let State { waiting, withheld, succession } = self.0.as_deref()?;
-        let waiting = waiting.values().filter(|waiting| !waiting.timed_out).map(|waiting| waiting.deadline);
-        waiting.chain(withheld.deadline).chain(succession.deadline()).min()
-    }
-
-    pub(super) fn resources(&self) -> impl Iterator<Item = &Resource> {
-        self.0.iter().flat_map(|state| state.waiting.values()).map(|waiting| &waiting.resource)
-    }
-
-    /// What the client goes on using for longer than the warming wait, if need be.
-    pub(super) fn pinned(&self) -> impl Iterator<Item = &Slot> {
-        self.0.iter().flat_map(|state| state.withheld.substitutes().chain(state.succession.kept()))
-    }
-
-    pub(super) fn take_to_send_again(&mut self) -> Vec<Name> {
-        self.0.as_mut().map(|state| std::mem::take(&mut state.succession.to_send_again)).unwrap_or_default()
-    }
-
+impl HeldUpdates {
     /// As much of `wanted` as may be sent now, or `None` if no response may be.
     pub(super) fn plan(
         &mut self,
-        track: &Track,
-        wanted: Set,
-        tracks: Tracks<'_>,
-        (policy, client): (&Policy, &Client),
+        type_state: &TypeState,
+        wanted: ResourceSet,
+        types: TypeStates<'_>,
+        settings: &SessionSettings,
+        client: &Client,
         now: Instant,
-    ) -> Option<Set> {
-        if policy.warming_wait.is_zero() {
+    ) -> Option<ResourceSet> {
+        if settings.warming_wait.is_zero() {
             return Some(wanted);
         }
-        let (state, mut target) = (self.0.get_or_insert_default(), wanted);
-        if let Some(backends) = Backends::for_track(track, tracks) {
-            let possible = state.withheld.plan(track, &target, backends, policy.warming_wait, now);
+        let state = self.0.get_or_insert_default();
+        let mut target = wanted;
+        if let Some(readiness) = ClusterReadiness::for_type(type_state, types) {
+            let possible = state.blocked.plan(type_state, &target, readiness, settings.warming_wait, now);
             let is_waiting;
-            (target, is_waiting) = state.wait(track, &possible, backends, (policy, client), now);
+            (target, is_waiting) = state.wait(type_state, &possible, readiness, settings, client, now);
             // In a first response, a listener left out would be deleted.
-            if (is_waiting || state.withheld.omits_any()) && !track.has_responded {
+            if (is_waiting || state.blocked.omits_any()) && !type_state.has_responded {
                 return None;
             }
         } else {
-            (state.waiting, state.withheld) = Default::default();
+            state.waiting = Default::default();
+            state.blocked = Default::default();
         }
-        if *track.resource_type() == ResourceType::LISTENER && track.desired.wildcard {
-            state.succession.plan(track, &mut target, tracks, policy.warming_wait, now);
+        if *type_state.resource_type() == ResourceType::LISTENER && type_state.desired.wildcard {
+            state.handover.plan(type_state, &mut target, types, settings.warming_wait, now);
         }
         Some(target)
     }
 }
 
-impl State {
-    /// What may be sent of `wanted`, and whether anything else of it waits.
+impl HeldState {
+    /// What may be sent of `wanted`, and whether any other part of it waits.
     fn wait(
         &mut self,
-        track: &Track,
-        wanted: &Set,
-        backends: Backends<'_>,
-        (policy, client): (&Policy, &Client),
+        type_state: &TypeState,
+        wanted: &ResourceSet,
+        readiness: ClusterReadiness<'_>,
+        settings: &SessionSettings,
+        client: &Client,
         now: Instant,
-    ) -> (Set, bool) {
+    ) -> (ResourceSet, bool) {
         let mut earlier = std::mem::take(&mut self.waiting);
-        // Whatever still leads to a rejected cluster here has nothing to wait for.
-        let is_awaited = |cluster: &&str| !backends.is_ready(cluster) && !backends.is_rejected(cluster);
+        // Whatever still leads to a NACKed cluster here has nothing to wait for.
+        let is_awaited = |cluster: &&str| !readiness.is_ready(cluster) && !readiness.is_rejected(cluster);
         let mut target = wanted.clone();
         let mut holding = false;
-        for Difference { name, old, new } in track.ledger.sent.diff(wanted) {
-            let Some(Slot::Present(newest)) = new else { continue };
-            let held = old.and_then(Slot::resource);
+        for SlotChange { name, old, new } in type_state.acks.sent.diff(wanted) {
+            let Some(ResourceSlot::Present(newest)) = new else { continue };
+            let held = old.and_then(ResourceSlot::resource);
             if !added_clusters(newest, held).any(|cluster| is_awaited(&cluster)) {
                 continue;
             }
-            let mut waiting =
-                earlier.remove(name).filter(|waiting| Some(&waiting.resource) != held).unwrap_or(Waiting {
+            let mut waiting = earlier
+                .remove(name)
+                .filter(|waiting| Some(&waiting.resource) != held)
+                .unwrap_or(WarmingUpdate {
                     resource: newest.clone(),
-                    deadline: now + policy.warming_wait,
+                    deadline: now + settings.warming_wait,
                     timed_out: false,
                 });
-            let is_hopeless = |cluster| {
-                backends.is_withdrawn(cluster)
-                    || self.withheld.is_blocked_by(name, cluster)
-                    || backends.is_rejected(cluster)
+            let never_ready = |cluster| {
+                readiness.is_withdrawn(cluster)
+                    || self.blocked.is_blocked_by(name, cluster)
+                    || readiness.is_rejected(cluster)
             };
-            if added_clusters(&waiting.resource, held).any(is_hopeless) {
+            if added_clusters(&waiting.resource, held).any(never_ready) {
                 waiting.resource = newest.clone();
             }
             let unready = added_clusters(&waiting.resource, held).find(is_awaited);
-            if let Some(cluster) = unready.filter(|_| now >= waiting.deadline && !waiting.timed_out) {
-                (policy.observer)(client, Event::WarmingTimedOut { name, cluster });
+            if let Some(cluster) = unready
+                && now >= waiting.deadline
+                && !waiting.timed_out
+            {
+                (settings.observer)(client, Event::WarmingTimedOut { name, cluster });
             }
             let release = unready.is_none() || now >= waiting.deadline;
             waiting.timed_out = now >= waiting.deadline;
             holding |= !release;
             target.assign(
                 name,
-                if release { Some(Slot::Present(waiting.resource.clone())) } else { old.cloned() },
+                if release { Some(ResourceSlot::Present(waiting.resource.clone())) } else { old.cloned() },
             );
             self.waiting.insert(name.clone(), waiting);
         }

@@ -8,18 +8,18 @@ use steerway_xds::{Resource, ResourceType};
 /// writes to any other.
 #[derive(Debug, Clone, Default)]
 pub struct Batch {
-    pub(super) edits: Vec<(Arc<str>, Edit)>,
+    pub(super) edits: Vec<(Arc<str>, BatchEdit)>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Edit {
+pub(super) enum BatchEdit {
     Put(Resource),
     Remove(ResourceType, Arc<str>),
     Clear,
 }
 
 impl Batch {
-    /// No changes yet.
+    /// An empty batch.
     pub fn new() -> Self {
         Self::default()
     }
@@ -62,21 +62,21 @@ pub struct Layer<'a> {
 impl Layer<'_> {
     /// Adds a resource, or replaces the one of the same type and name.
     pub fn put(&mut self, resource: Resource) -> &mut Self {
-        self.push(Edit::Put(resource))
+        self.push(BatchEdit::Put(resource))
     }
 
     /// Removes a resource, if it is there.
     pub fn remove(&mut self, resource_type: &ResourceType, name: &str) -> &mut Self {
-        self.push(Edit::Remove(resource_type.clone(), name.into()))
+        self.push(BatchEdit::Remove(resource_type.clone(), name.into()))
     }
 
     /// Makes these the layer's only resources. Clients are sent only what differs, but the cost
     /// follows the size of the layer, where that of `put` and `remove` does not.
     pub fn replace(&mut self, resources: impl IntoIterator<Item = Resource>) -> &mut Self {
-        resources.into_iter().fold(self.push(Edit::Clear), Self::put)
+        resources.into_iter().fold(self.push(BatchEdit::Clear), Self::put)
     }
 
-    fn push(&mut self, edit: Edit) -> &mut Self {
+    fn push(&mut self, edit: BatchEdit) -> &mut Self {
         self.batch.edits.push((self.name.clone(), edit));
         self
     }

@@ -1,13 +1,13 @@
-//! The published resources, and the answers that streams are subscribed to.
+//! The published resources, and the desired state of each subscription.
 
 mod batch;
-mod bodies;
+mod body_cache;
+mod groups;
 mod index;
 mod layers;
 mod removed;
 mod set;
 mod signal;
-mod topics;
 mod view;
 
 use std::collections::BTreeMap;
@@ -19,13 +19,14 @@ use steerway_xds::{Resource, ResourceType};
 use tokio_util::sync::CancellationToken;
 
 pub use self::batch::{Batch, Layer};
-pub(crate) use self::bodies::{Body, Step};
+pub(crate) use self::body_cache::{BodyKey, SharedBody};
+use self::groups::SubscriptionGroups;
+pub(crate) use self::groups::{DesiredState, SubscriptionChange};
+pub(crate) use self::index::GroupId;
 use self::layers::Layers;
 pub use self::layers::OnDemand;
-pub(crate) use self::set::{Difference, Name, Set, Slot, blank, has_blank};
-pub(crate) use self::signal::Signal;
-use self::topics::Topics;
-pub(crate) use self::topics::{Amendment, Answer, TopicId};
+pub(crate) use self::set::{ResourceName, ResourceSet, ResourceSlot, SlotChange, blank, has_blank};
+pub(crate) use self::signal::ChangeSignal;
 pub use self::view::View;
 
 /// The resources that a [`Server`](crate::Server) serves. Clones share them.
@@ -33,18 +34,18 @@ pub use self::view::View;
 /// A new store is *not loaded*, which is not the same as empty: clients get no answer until the
 /// first [`publish`](Self::publish), because an empty list would delete their live configuration.
 #[derive(Debug, Clone, Default)]
-pub struct Store(Arc<Shared>);
+pub struct Store(Arc<StoreInner>);
 
 #[derive(Debug, Default)]
-struct Shared {
-    state: RwLock<State>,
+struct StoreInner {
+    state: RwLock<StoreState>,
     loaded: CancellationToken,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct StoreState {
     layers: Layers,
-    topics: Topics,
+    groups: SubscriptionGroups,
 }
 
 impl Store {
@@ -57,11 +58,12 @@ impl Store {
     ///
     /// It never waits for a client. A batch that changes nothing sends nothing.
     pub fn publish(&self, batch: Batch) -> usize {
-        let (now, mut state) = (Instant::now(), self.0.state.write());
-        let State { layers, topics } = &mut *state;
+        let now = Instant::now();
+        let mut state = self.0.state.write();
+        let StoreState { layers, groups } = &mut *state;
         let changes = layers.apply(batch);
         let changed = changes.len();
-        let behind = topics.follow(layers, changes, now);
+        let behind = groups.apply_changes(layers, changes, now);
         drop(state);
 
         behind.iter().for_each(|signal| signal.wake());
@@ -74,7 +76,7 @@ impl Store {
         self.0.loaded.is_cancelled()
     }
 
-    /// The answer to "everything you have", in order of name. `None` until the store is loaded.
+    /// What a wildcard subscription gets, in order of name. `None` until the store is loaded.
     pub fn everything(&self, view: &View, resource_type: &ResourceType) -> Option<Vec<Resource>> {
         self.is_loaded().then(|| {
             let state = self.0.state.read();
@@ -84,10 +86,10 @@ impl Store {
         })
     }
 
-    /// The answer to "these names". `None` until the store is loaded.
+    /// What a subscription to these names gets. `None` until the store is loaded.
     ///
-    /// Endpoints and routes that are not known get a blank record, since a client would wait for
-    /// them. Resources of other types have no safe blank, and are left out.
+    /// Endpoints and routes that are not known get a blank record, since a client would wait for them. Resources of
+    /// other types have no safe blank, and are left out.
     pub fn named(
         &self,
         view: &View,
@@ -110,14 +112,19 @@ impl Store {
         store
     }
 
-    pub(crate) fn is_asked_for(&self, resource_type: &ResourceType, name: &Name) -> bool {
-        self.0.state.read().topics.is_asked_for(resource_type, name)
+    pub(crate) fn is_asked_for(&self, resource_type: &ResourceType, name: &ResourceName) -> bool {
+        self.0.state.read().groups.is_asked_for(resource_type, name)
     }
 
-    /// Those of the names that the view has no resource for.
-    pub(crate) fn unknown<'a>(&self, (view, of): (&View, &ResourceType), names: &[&'a str]) -> Vec<&'a str> {
+    /// The names that the view has no resource for.
+    pub(crate) fn unknown<'a>(
+        &self,
+        view: &View,
+        resource_type: &ResourceType,
+        names: &[&'a str],
+    ) -> Vec<&'a str> {
         let state = self.0.state.read();
-        names.iter().copied().filter(|name| state.layers.get(view, of, name).is_none()).collect()
+        names.iter().copied().filter(|name| state.layers.get(view, resource_type, name).is_none()).collect()
     }
 
     /// The clusters and endpoints that the view had lately, the oldest first. Some may be back.
@@ -133,39 +140,40 @@ impl Store {
         self.0.loaded.cancelled().await;
     }
 
-    pub(crate) fn amend(
+    pub(crate) fn resubscribe(
         &self,
-        subject: (&View, &ResourceType),
-        from: Option<TopicId>,
-        signal: &Arc<Signal>,
-        amendment: &Amendment<'_>,
-    ) -> (TopicId, Answer) {
-        let State { layers, topics } = &mut *self.0.state.write();
-        let id = topics.amend(layers, subject, from, signal, amendment);
-        (id, topics.answer(id).cloned().unwrap_or_default())
+        view: &View,
+        resource_type: &ResourceType,
+        from: Option<GroupId>,
+        signal: &Arc<ChangeSignal>,
+        subscription_change: &SubscriptionChange<'_>,
+    ) -> (GroupId, DesiredState) {
+        let StoreState { layers, groups } = &mut *self.0.state.write();
+        let id = groups.resubscribe(layers, view, resource_type, from, signal, subscription_change);
+        (id, groups.desired(id).cloned().unwrap_or_default())
     }
 
-    /// Shows each of a stream's topics with its answer, all from one generation.
+    /// Passes the desired state of each of a stream's groups to `take`, all from one generation.
     pub(crate) fn read<T>(
         &self,
-        topics: impl Iterator<Item = (TopicId, T)>,
-        mut take: impl FnMut(T, &Answer),
+        groups: impl Iterator<Item = (GroupId, T)>,
+        mut take: impl FnMut(T, &DesiredState),
     ) {
         let state = self.0.state.read();
-        for (id, subject) in topics {
-            if let Some(answer) = state.topics.answer(id) {
-                take(subject, answer);
+        for (id, subject) in groups {
+            if let Some(desired) = state.groups.desired(id) {
+                take(subject, desired);
             }
         }
     }
 
-    pub(crate) fn leave(&self, topics: impl Iterator<Item = TopicId>, signal: &Signal) {
+    pub(crate) fn leave(&self, groups: impl Iterator<Item = GroupId>, signal: &ChangeSignal) {
         let mut state = self.0.state.write();
-        topics.for_each(|id| state.topics.leave(id, signal));
+        groups.for_each(|id| state.groups.leave(id, signal));
     }
 
     #[cfg(test)]
     pub(crate) fn has_subscribers(&self) -> bool {
-        !self.0.state.read().topics.is_empty()
+        !self.0.state.read().groups.is_empty()
     }
 }

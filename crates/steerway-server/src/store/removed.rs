@@ -7,7 +7,7 @@ use steerway_xds::{Resource, ResourceType};
 
 use super::view::View;
 
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 /// What a resource takes besides its encoding, roughly.
 const OVERHEAD_BYTES: usize = 256;
 
@@ -15,8 +15,8 @@ const OVERHEAD_BYTES: usize = 256;
 type Removals = Vec<(Arc<str>, Resource)>;
 
 #[derive(Debug, Default)]
-pub(super) struct Removed {
-    /// Those of each batch, the oldest first.
+pub(super) struct RecentlyRemoved {
+    /// The removals of each batch, the oldest first.
     batches: VecDeque<Removals>,
     bytes: usize,
 }
@@ -25,7 +25,7 @@ fn size(removals: &Removals) -> usize {
     removals.iter().map(|(_, resource)| resource.as_bytes().len() + OVERHEAD_BYTES).sum()
 }
 
-impl Removed {
+impl RecentlyRemoved {
     pub(super) fn note(&mut self, mut removals: Removals) {
         if removals.iter().all(|(_, resource)| *resource.resource_type() != ResourceType::CLUSTER) {
             return;
@@ -35,7 +35,7 @@ impl Removed {
         });
         self.bytes += size(&removals);
         self.batches.push_back(removals);
-        while self.bytes > MOST_BYTES
+        while self.bytes > MAX_BYTES
             && let Some(oldest) = self.batches.pop_front()
         {
             self.bytes -= size(&oldest);

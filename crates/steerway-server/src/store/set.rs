@@ -10,18 +10,18 @@ use steerway_xds::internal::{put_bytes, version_bits, version_from_bits};
 use steerway_xds::{Resource, ResourceType, Version};
 use xxhash_rust::xxh3::xxh3_128;
 
-pub(crate) type Name = Arc<str>;
+pub(crate) type ResourceName = Arc<str>;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Slot {
+pub(crate) enum ResourceSlot {
     Present(Resource),
-    /// Asked for by name, and not in the store.
+    /// Subscribed to by name, and not in the store.
     Missing,
     /// The client holds content that is not known here, or that it must be sent again.
     Outdated,
 }
 
-impl Slot {
+impl ResourceSlot {
     pub(crate) fn resource(&self) -> Option<&Resource> {
         match self {
             Self::Present(resource) => Some(resource),
@@ -38,30 +38,31 @@ impl Slot {
     }
 }
 
-/// A persistent map: a clone costs nothing, and two related sets are compared at the cost of their
-/// difference. Streams that are in step therefore share one copy.
+/// A persistent map: a clone costs nothing, and two related sets are compared at the cost of their difference. Synced
+/// streams therefore share one copy.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Set {
-    slots: OrdMap<Name, Slot>,
+pub(crate) struct ResourceSet {
+    slots: OrdMap<ResourceName, ResourceSlot>,
     /// The sum of the slots' hashes, so one change updates it in constant time.
     digest: u128,
 }
 
 /// One name on which two sets differ.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Difference<'a> {
-    pub(crate) name: &'a Name,
-    pub(crate) old: Option<&'a Slot>,
-    pub(crate) new: Option<&'a Slot>,
+pub(crate) struct SlotChange<'a> {
+    pub(crate) name: &'a ResourceName,
+    pub(crate) old: Option<&'a ResourceSlot>,
+    pub(crate) new: Option<&'a ResourceSlot>,
 }
 
-impl Difference<'_> {
+impl SlotChange<'_> {
     pub(crate) fn is_removal(&self) -> bool {
-        matches!(self.new, None | Some(Slot::Missing)) && !matches!(self.old, None | Some(Slot::Missing))
+        matches!(self.new, None | Some(ResourceSlot::Missing))
+            && !matches!(self.old, None | Some(ResourceSlot::Missing))
     }
 }
 
-impl Set {
+impl ResourceSet {
     pub(crate) fn version(&self) -> Version {
         version_from_bits(self.digest)
     }
@@ -74,11 +75,11 @@ impl Set {
         self.slots.is_empty()
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&Slot> {
+    pub(crate) fn get(&self, name: &str) -> Option<&ResourceSlot> {
         self.slots.get(name)
     }
 
-    pub(crate) fn name(&self, name: &str) -> Option<&Name> {
+    pub(crate) fn name(&self, name: &str) -> Option<&ResourceName> {
         self.slots.get_key_value(name).map(|(name, _)| name)
     }
 
@@ -86,17 +87,17 @@ impl Set {
         self.get(name)?.resource()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Name, &Slot)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&ResourceName, &ResourceSlot)> {
         self.slots.iter()
     }
 
     /// Fills or, with `None`, empties a slot. Returns whether that changed anything.
-    pub(crate) fn assign(&mut self, name: &Name, slot: Option<Slot>) -> bool {
+    pub(crate) fn assign(&mut self, name: &ResourceName, slot: Option<ResourceSlot>) -> bool {
         let old = self.slots.get(name);
         if old == slot.as_ref() {
             return false;
         }
-        let digest = |slot: Option<&Slot>| slot.map_or(0, |slot| slot.digest(name));
+        let digest = |slot: Option<&ResourceSlot>| slot.map_or(0, |slot| slot.digest(name));
         self.digest = self.digest.wrapping_sub(digest(old)).wrapping_add(digest(slot.as_ref()));
         match slot {
             Some(slot) => self.slots.insert(name.clone(), slot),
@@ -105,11 +106,11 @@ impl Set {
         true
     }
 
-    pub(crate) fn diff<'a>(&'a self, newer: &'a Self) -> impl Iterator<Item = Difference<'a>> {
+    pub(crate) fn diff<'a>(&'a self, newer: &'a Self) -> impl Iterator<Item = SlotChange<'a>> {
         (self != newer).then(|| self.slots.diff(&newer.slots)).into_iter().flatten().map(|item| match item {
-            DiffItem::Add(name, new) => Difference { name, old: None, new: Some(new) },
-            DiffItem::Update { old, new } => Difference { name: new.0, old: Some(old.1), new: Some(new.1) },
-            DiffItem::Remove(name, old) => Difference { name, old: Some(old), new: None },
+            DiffItem::Add(name, new) => SlotChange { name, old: None, new: Some(new) },
+            DiffItem::Update { old, new } => SlotChange { name: new.0, old: Some(old.1), new: Some(new.1) },
+            DiffItem::Remove(name, old) => SlotChange { name, old: Some(old), new: None },
         })
     }
 
@@ -133,13 +134,13 @@ impl Set {
     }
 }
 
-impl PartialEq for Set {
+impl PartialEq for ResourceSet {
     fn eq(&self, other: &Self) -> bool {
         self.digest == other.digest
     }
 }
 
-/// Whether "nothing known" can be said with a record of this type that does no harm.
+/// Whether this type has an empty resource that safely means "nothing known".
 pub(crate) fn has_blank(resource_type: &ResourceType) -> bool {
     *resource_type == ResourceType::ENDPOINTS || *resource_type == ResourceType::ROUTES
 }

@@ -4,15 +4,15 @@ use std::time::Instant;
 use futures_util::task::AtomicWaker;
 use parking_lot::Mutex;
 
-/// All that a publisher touches of a stream, so no stream can delay it.
+/// The only part of a stream that a publisher touches, so no stream can delay a publish.
 #[derive(Debug)]
-pub(crate) struct Signal {
+pub(crate) struct ChangeSignal {
     stream_id: u64,
     behind_since: Mutex<Option<Instant>>,
     waker: AtomicWaker,
 }
 
-impl Signal {
+impl ChangeSignal {
     pub(crate) fn new(stream_id: u64) -> Self {
         Self { stream_id, behind_since: Mutex::new(None), waker: AtomicWaker::new() }
     }
@@ -21,12 +21,12 @@ impl Signal {
         self.stream_id
     }
 
-    /// Returns whether the stream was in step until now.
+    /// Returns whether the stream was synced until now.
     pub(crate) fn mark_behind(&self, now: Instant) -> bool {
         let mut since = self.behind_since.lock();
-        let was_in_step = since.is_none();
+        let was_synced = since.is_none();
         since.get_or_insert(now);
-        was_in_step
+        was_synced
     }
 
     pub(crate) fn behind_since(&self) -> Option<Instant> {

@@ -11,7 +11,7 @@ use h2::{Reason, RecvStream, SendStream};
 use http_body::{Body as _, Frame};
 use tower::ServiceExt;
 
-/// Gives the client room for more as soon as a chunk has been taken.
+/// Releases flow-control window as soon as a chunk has been read.
 struct RequestBody(RecvStream);
 
 impl http_body::Body for RequestBody {
@@ -30,7 +30,7 @@ impl http_body::Body for RequestBody {
     }
 }
 
-/// Sends the head of the response. What is returned sends the rest.
+/// Sends the response's headers. The returned future sends the rest.
 pub(super) async fn begin(
     router: axum::Router,
     request: http::Request<RecvStream>,
@@ -43,11 +43,11 @@ pub(super) async fn begin(
     };
     let is_empty = body.is_end_stream();
     let stream = respond.send_response(http::Response::from_parts(head, ()), is_empty)?;
-    let mut sender = Sender { body, stream, waiting: None, is_overdrawn: false };
+    let mut sender = ResponseSender { body, stream, waiting: None, is_overdrawn: false };
     Ok((!is_empty).then(|| poll_fn(move |cx| sender.poll(cx))))
 }
 
-struct Sender {
+struct ResponseSender {
     body: Body,
     stream: SendStream<Bytes>,
     waiting: Option<Frame<Bytes>>,
@@ -55,7 +55,7 @@ struct Sender {
     is_overdrawn: bool,
 }
 
-impl Sender {
+impl ResponseSender {
     /// The body is polled only once all its earlier chunks but one fit the client's window.
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), h2::Error>> {
         if let Poll::Ready(reason) = self.stream.poll_reset(cx)? {
@@ -112,7 +112,8 @@ mod tests {
     async fn a_response_that_ends_behind_a_closed_window_is_kept_until_its_connection_goes() {
         let (near, far) = tokio::io::duplex(1 << 20);
         let (client, server) = tokio::join!(h2::client::handshake(near), h2::server::handshake(far));
-        let ((mut client, connection), mut server) = (client.unwrap(), server.unwrap());
+        let (mut client, connection) = client.unwrap();
+        let mut server = server.unwrap();
         tokio::spawn(connection);
         let _unread = client.send_request(http::Request::post("http://x/").body(()).unwrap(), false).unwrap();
         let (request, respond) = server.accept().await.unwrap().unwrap();

@@ -3,7 +3,7 @@
 use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::task::{Poll, ready};
 use std::time::Duration;
@@ -19,31 +19,47 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::buffer::BufferOwner;
 use super::call;
-use super::gate::Gate;
-use super::inbound::ConnectionId;
-use super::lobby::Place;
-use super::port::{Handshake, Peer};
+use super::handshake_limiter::HandshakePermit;
+use super::inline_waker::InlineWaker;
+use super::port::{Handshake, PeerIdentity};
 use crate::limits;
 use crate::quota::NameQuota;
 
 /// How often the socket and the jobs take turns before other connections have theirs.
 const TURNS: usize = 8;
-/// For a client whose credentials are no longer valid to hear why its streams end.
-const PARTING: Duration = Duration::from_secs(1);
+/// The grace period in which a client with invalidated credentials is told why its streams end.
+const INVALIDATION_GRACE: Duration = Duration::from_secs(1);
 
 type Http2 = h2::server::Connection<Box<dyn Io>, Bytes>;
-type Job = BoxFuture<'static, Outcome>;
+type Job = BoxFuture<'static, JobOutcome>;
 
-enum Outcome {
+enum JobOutcome {
     Done,
     Then(Job),
     GoAway,
     Close(&'static str),
 }
 
-/// What a stream knows of its connection.
-pub(crate) struct Connection {
+/// Streams with the same id share one connection's part of the buffer budget.
+#[derive(Debug, Clone, Copy)]
+pub struct ConnectionId(pub(super) BufferOwner);
+
+impl ConnectionId {
+    pub fn unique() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Self(LAST.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// On an embedder's transport, each stream counts as a connection.
+    pub fn of(request: &http::Extensions) -> Self {
+        request.get::<Arc<DownstreamConnection>>().map_or_else(Self::unique, |connection| connection.id)
+    }
+}
+
+/// The state of a client's connection that its streams share.
+pub(crate) struct DownstreamConnection {
     pub(super) id: ConnectionId,
     pub(super) peer: SocketAddr,
     pub(crate) identities: Box<[String]>,
@@ -57,19 +73,19 @@ pub(crate) struct Connection {
     adopted: Mutex<Vec<Job>>,
 }
 
-impl Connection {
+impl DownstreamConnection {
     pub(super) fn close(&self) {
         self.closed.cancel();
     }
 
-    /// Takes no new streams, and closes after the last.
+    /// Sends GOAWAY: the connection takes no new streams, and closes after the last.
     pub(crate) fn go_away(&self) {
         self.going_away.cancel();
     }
 
-    /// Runs it on the connection's task. Only a route's handler may call this.
+    /// Runs `work` on the connection's task. Only a route's handler may call this.
     pub(super) fn adopt(&self, work: impl Future<Output = ()> + Send + 'static) {
-        self.adopted.lock().push(work.map(|()| Outcome::Done).boxed());
+        self.adopted.lock().push(work.map(|()| JobOutcome::Done).boxed());
     }
 
     /// Ends when the client's credentials are no longer valid.
@@ -83,18 +99,18 @@ impl Connection {
         }
     }
 
-    async fn end_when(self: Arc<Self>, invalidated: BoxFuture<'static, String>) -> Outcome {
+    async fn end_when(self: Arc<Self>, invalidated: BoxFuture<'static, String>) -> JobOutcome {
         tokio::select! {
             cause = invalidated => drop(self.invalid.get_or_init(|| cause)),
-            () = self.closed.cancelled() => return Outcome::Done,
+            () = self.closed.cancelled() => return JobOutcome::Done,
         }
         self.go_away();
         self.invalidated.notify_waiters();
-        self.closed.run_until_cancelled(sleep(PARTING)).await;
-        Outcome::Close("its credentials are no longer valid")
+        self.closed.run_until_cancelled(sleep(INVALIDATION_GRACE)).await;
+        JobOutcome::Close("its credentials are no longer valid")
     }
 
-    /// Ends when the connection must.
+    /// Returns, with the reason, when the connection must be closed.
     async fn watch(&self, mut pings: PingPong) -> &'static str {
         let silent = async {
             loop {
@@ -117,56 +133,57 @@ impl Connection {
 pub(super) async fn run(
     socket: Box<dyn Io>,
     peer: SocketAddr,
-    (handshake, place): (Option<Arc<dyn Handshake>>, Place),
-    (router, names): (axum::Router, NameQuota),
+    handshake: Option<Arc<dyn Handshake>>,
+    permit: HandshakePermit,
+    router: axum::Router,
+    names: NameQuota,
     going_away: CancellationToken,
 ) {
-    // Boxed, so that the task keeps no room for it.
-    let greeted = Box::pin(async {
+    // Boxed, so that the handshake's state does not stay part of the task.
+    let established = Box::pin(async {
         tokio::select! {
-            greeted = timeout(limits::HANDSHAKE, greet(socket, peer, handshake)) => greeted?,
+            established = timeout(limits::HANDSHAKE, perform_handshake(socket, peer, handshake)) => established?,
             _ = going_away.cancelled() => Err("the server is shutting down".into()),
-            _ = { place } => Err("it had to make room".into()),
+            _ = { permit } => Err("it had to make room".into()),
         }
     })
     .await;
-    let (mut http2, Peer { identities, invalidated: credentials_end }) = match greeted {
-        Ok(greeted) => greeted,
+    let (mut http2, PeerIdentity { identities, invalidated: credentials_end }) = match established {
+        Ok(established) => established,
         Err(error) => return tracing::debug!(%peer, error, "a handshake failed"),
     };
-    let (invalid, invalidated, closed, is_used, adopted) = Default::default();
     let id = ConnectionId::unique();
-    let connection = Arc::new(Connection {
+    let connection = Arc::new(DownstreamConnection {
         id,
         peer,
         identities,
         names,
-        invalid,
-        invalidated,
-        closed,
+        invalid: Default::default(),
+        invalidated: Default::default(),
+        closed: Default::default(),
         going_away,
-        is_used,
-        adopted,
+        is_used: Default::default(),
+        adopted: Default::default(),
     });
-    let mut driver = Driver {
+    let mut driver = ConnectionDriver {
         jobs: FuturesUnordered::new(),
-        of_socket: Gate::new().await,
-        of_jobs: Gate::new().await,
+        socket_waker: InlineWaker::new().await,
+        jobs_waker: InlineWaker::new().await,
         connection: connection.clone(),
         router,
     };
-    driver.start(connection.going_away.clone().cancelled_owned().map(|()| Outcome::GoAway).boxed());
+    driver.start(connection.going_away.clone().cancelled_owned().map(|()| JobOutcome::GoAway).boxed());
     if let Some(credentials_end) = credentials_end {
         driver.start(connection.clone().end_when(credentials_end).boxed());
     }
     if let Some(pings) = http2.ping_pong() {
-        driver.start(async move { Outcome::Close(connection.watch(pings).await) }.boxed());
+        driver.start(async move { JobOutcome::Close(connection.watch(pings).await) }.boxed());
     }
     if let Err(cause) = poll_fn(|_| driver.poll(&mut http2)).await {
         tracing::debug!(%peer, cause, "an xDS connection failed");
     }
 
-    // Every job now fails or ends, and the streams tell why.
+    // Every job now fails or ends, and each stream reports why.
     drop(http2);
     driver.connection.close();
     driver.connection.go_away();
@@ -175,19 +192,19 @@ pub(super) async fn run(
     }
 }
 
-struct Driver {
+struct ConnectionDriver {
     /// A hook that panics takes only its own stream with it.
     jobs: FuturesUnordered<CatchUnwind<AssertUnwindSafe<Job>>>,
-    of_socket: Gate,
-    of_jobs: Gate,
-    connection: Arc<Connection>,
+    socket_waker: InlineWaker,
+    jobs_waker: InlineWaker,
+    connection: Arc<DownstreamConnection>,
     router: axum::Router,
 }
 
-impl Driver {
+impl ConnectionDriver {
     fn start(&self, job: Job) {
         self.jobs.push(AssertUnwindSafe(job).catch_unwind());
-        self.of_jobs.wake();
+        self.jobs_waker.wake();
     }
 
     fn start_adopted(&self) {
@@ -195,11 +212,11 @@ impl Driver {
     }
 
     fn poll(&mut self, http2: &mut Http2) -> Poll<Result<(), String>> {
-        self.of_socket.hold();
-        self.of_jobs.hold();
+        self.socket_waker.hold();
+        self.jobs_waker.hold();
         let mut ending = Poll::Pending;
         for _ in 0..TURNS {
-            if ending.is_ready() || !(self.of_jobs.is_woken() || self.of_socket.is_woken()) {
+            if ending.is_ready() || !(self.jobs_waker.is_woken() || self.socket_waker.is_woken()) {
                 break;
             }
             ending = match self.run_jobs(http2) {
@@ -207,23 +224,23 @@ impl Driver {
                 Err(why) => Poll::Ready(Err(why.into())),
             };
         }
-        self.of_socket.release();
-        self.of_jobs.release();
+        self.socket_waker.release();
+        self.jobs_waker.release();
         ending
     }
 
     fn run_jobs(&mut self, http2: &mut Http2) -> Result<(), &'static str> {
-        let Some(mut cx) = self.of_jobs.take() else { return Ok(()) };
+        let Some(mut cx) = self.jobs_waker.take() else { return Ok(()) };
         while let Poll::Ready(Some(outcome)) = self.jobs.poll_next_unpin(&mut cx) {
             self.start_adopted();
             match outcome {
-                Ok(Outcome::Done) => {}
-                Ok(Outcome::Then(next)) => self.start(next),
-                Ok(Outcome::GoAway) => {
+                Ok(JobOutcome::Done) => {}
+                Ok(JobOutcome::Then(next)) => self.start(next),
+                Ok(JobOutcome::GoAway) => {
                     http2.graceful_shutdown();
-                    self.of_socket.wake();
+                    self.socket_waker.wake();
                 }
-                Ok(Outcome::Close(why)) => return Err(why),
+                Ok(JobOutcome::Close(why)) => return Err(why),
                 Err(_) => tracing::error!(peer = %self.connection.peer, "the work on a stream panicked"),
             }
         }
@@ -231,7 +248,7 @@ impl Driver {
     }
 
     fn run_socket(&self, http2: &mut Http2) -> Poll<Result<(), h2::Error>> {
-        let Some(mut cx) = self.of_socket.take() else { return Poll::Pending };
+        let Some(mut cx) = self.socket_waker.take() else { return Poll::Pending };
         while let Some((request, respond)) = ready!(http2.poll_accept(&mut cx)).transpose()? {
             self.start(answer(&self.connection, &self.router, request, respond));
         }
@@ -239,13 +256,13 @@ impl Driver {
     }
 }
 
-async fn greet(
+async fn perform_handshake(
     socket: Box<dyn Io>,
     peer: SocketAddr,
     handshake: Option<Arc<dyn Handshake>>,
-) -> Result<(Box<Http2>, Peer), tower::BoxError> {
+) -> Result<(Box<Http2>, PeerIdentity), tower::BoxError> {
     let (io, proved) = match handshake {
-        None => (socket, Peer::default()),
+        None => (socket, PeerIdentity::default()),
         Some(handshake) => handshake.accept(socket, peer).await?,
     };
     let http2 = h2::server::Builder::new()
@@ -262,7 +279,7 @@ async fn greet(
 }
 
 fn answer(
-    connection: &Arc<Connection>,
+    connection: &Arc<DownstreamConnection>,
     router: &axum::Router,
     mut request: http::Request<h2::RecvStream>,
     respond: h2::server::SendResponse<Bytes>,
@@ -271,10 +288,10 @@ fn answer(
     request.extensions_mut().insert(connection.clone());
     let ended = |result: Result<(), h2::Error>| {
         result.unwrap_or_else(|error| tracing::trace!(%error, "a call ended early"));
-        Outcome::Done
+        JobOutcome::Done
     };
     let begun = call::begin(router.clone(), request, respond).map(move |begun| match begun {
-        Ok(Some(rest)) => Outcome::Then(rest.map(ended).boxed()),
+        Ok(Some(rest)) => JobOutcome::Then(rest.map(ended).boxed()),
         other => ended(other.map(drop)),
     });
     begun.boxed()

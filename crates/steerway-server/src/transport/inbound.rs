@@ -4,8 +4,6 @@
 
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll, Waker, ready};
 
 use bytes::{Buf, Bytes};
@@ -13,25 +11,9 @@ use http_body::Body;
 use steerway_xds::internal::PREFIX;
 use tonic::Status;
 
-use super::Connection;
-use super::buffer::{BUDGET, Buffer, Owner};
+use super::buffer::{BUDGET, RequestBuffer};
+use super::connection::ConnectionId;
 use crate::limits;
-
-/// The streams whose requests carry the same one share a connection's part of the budget.
-#[derive(Debug, Clone, Copy)]
-pub struct ConnectionId(Owner);
-
-impl ConnectionId {
-    pub fn unique() -> Self {
-        static LAST: AtomicU64 = AtomicU64::new(0);
-        Self(LAST.fetch_add(1, Ordering::Relaxed))
-    }
-
-    /// On another's transport, each stream counts as a connection.
-    pub fn of(request: &http::Extensions) -> Self {
-        request.get::<Arc<Connection>>().map_or_else(Self::unique, |connection| connection.id)
-    }
-}
 
 pub struct Inbound {
     body: axum::body::Body,
@@ -41,7 +23,7 @@ pub struct Inbound {
     /// The start of a prefix that spans chunks.
     prefix: Vec<u8>,
     /// A message that spans chunks.
-    partial: Option<Buffer>,
+    partial: Option<RequestBuffer>,
 }
 
 impl std::fmt::Debug for Inbound {
@@ -62,7 +44,7 @@ impl Inbound {
 
     /// The next message, or `None` at the end. Safe to cancel.
     pub async fn next(&mut self) -> Result<Option<Bytes>, Status> {
-        // The stream may take a while to end, and its room is needed now.
+        // Free the buffer at once: the stream may take a while to end.
         poll_fn(|cx| self.poll_next(cx)).await.inspect_err(|_| self.partial = None)
     }
 
@@ -103,10 +85,10 @@ impl Inbound {
             return buffer.check(waker).map(|()| None);
         }
         buffer.push(&self.chunk.split_to(buffer.missing().min(self.chunk.len())))?;
-        self.partial.take_if(|buffer| buffer.missing() == 0).map(Buffer::finish).transpose()
+        self.partial.take_if(|buffer| buffer.missing() == 0).map(RequestBuffer::finish).transpose()
     }
 
-    /// Of the next message, once its prefix is complete.
+    /// The length of the next message, once its prefix is complete.
     fn take_length(&mut self) -> Result<Option<usize>, Status> {
         if self.prefix.is_empty() && self.chunk.len() >= PREFIX {
             let length = message_length(&self.chunk);
@@ -119,10 +101,11 @@ impl Inbound {
     }
 }
 
-/// What the prefix that starts here says, once it is complete.
+/// The length in the prefix at `start`, once that is complete.
 fn message_length(start: &[u8]) -> Result<Option<usize>, Status> {
     let Some(&[compressed, a, b, c, d]) = start.first_chunk() else { return Ok(None) };
-    let (length, limit) = (u32::from_be_bytes([a, b, c, d]) as usize, limits::REQUEST_BYTES);
+    let length = u32::from_be_bytes([a, b, c, d]) as usize;
+    let limit = limits::REQUEST_BYTES;
     if compressed != 0 {
         return Err(Status::unimplemented("compressed requests are not supported: turn compression off"));
     }

@@ -5,22 +5,26 @@
 
 mod buffer;
 mod call;
+#[allow(missing_docs, reason = "reached only through `internal`")]
 mod connection;
-mod gate;
+mod handshake_limiter;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod inbound;
-mod link;
+mod inline_waker;
 mod listener;
-mod lobby;
 mod outbound;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod port;
+mod server_state;
 mod services;
+mod shared_stream;
 mod stream;
 
-pub(crate) use self::connection::Connection;
-pub use self::inbound::{ConnectionId, Inbound};
-pub(crate) use self::link::Link;
+pub use self::connection::ConnectionId;
+pub(crate) use self::connection::DownstreamConnection;
+pub use self::inbound::Inbound;
 pub(crate) use self::listener::{drain, serve};
-pub use self::port::{Handshake, Peer, Port};
+pub use self::port::{Handshake, PeerIdentity, ServerPort};
+pub(crate) use self::server_state::{Authorizer, ServerState, ViewSelector};
 pub(crate) use self::services::discovery_routes;
+pub(crate) use self::shared_stream::SharedStream;

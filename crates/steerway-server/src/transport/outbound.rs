@@ -10,19 +10,19 @@ use steerway_xds::internal::{PREFIX, framed};
 use tokio::time::{Instant, Sleep};
 use tonic::Status;
 
-use super::link::Link;
+use super::shared_stream::SharedStream;
 use crate::limits;
-use crate::protocol::Response;
+use crate::protocol::EncodedResponse;
 
 /// Up to this size a response is copied into one chunk, since each chunk costs a write.
 const COPIED: usize = 4096;
-/// A larger one goes by reference, in slices, so that a slow client is told from a stalled one.
+/// A larger response goes by reference, in slices, so that a slow client is told from a stalled one.
 const SLICE: usize = 64 * 1024;
 
 pub(super) struct Outbound {
-    link: Arc<Link>,
-    /// The rest of the response under way. The transport takes the private tail only when all that
-    /// went before fits the client's window, so a stall in the last slice shows too.
+    shared: Arc<SharedStream>,
+    /// The rest of the response being written. The transport takes the per-stream tail only when all that went before
+    /// fits the client's window, so a stall in the last slice shows too.
     body: Bytes,
     tail: Option<Bytes>,
     timer: Option<Pin<Box<Sleep>>>,
@@ -30,8 +30,8 @@ pub(super) struct Outbound {
 }
 
 impl Outbound {
-    pub(super) fn new(link: Arc<Link>) -> Self {
-        Self { link, body: Bytes::new(), tail: None, timer: None, finished: false }
+    pub(super) fn new(shared: Arc<SharedStream>) -> Self {
+        Self { shared, body: Bytes::new(), tail: None, timer: None, finished: false }
     }
 
     fn rest(&mut self) -> Option<Bytes> {
@@ -43,9 +43,11 @@ impl Outbound {
     }
 
     /// Returns the first chunk of a response, and keeps the rest.
-    fn begin(&mut self, response: &Response) -> Result<Bytes, Status> {
-        let (body, tail) = (&response.body.bytes, response.tail());
-        let (length, limit) = (body.len() + tail.len(), limits::RESPONSE_BYTES);
+    fn begin(&mut self, response: &EncodedResponse) -> Result<Bytes, Status> {
+        let body = &response.body.bytes;
+        let tail = response.tail();
+        let length = body.len() + tail.len();
+        let limit = limits::RESPONSE_BYTES;
         if length > limit {
             return Err(Status::out_of_range(format!(
                 "a response of {length} bytes is over the limit of {limit}"
@@ -59,25 +61,26 @@ impl Outbound {
             head.put_slice(body);
             head.put_slice(&tail);
         } else {
-            (self.body, self.tail) = (body.clone(), Some(Bytes::copy_from_slice(&tail)));
+            self.body = body.clone();
+            self.tail = Some(Bytes::copy_from_slice(&tail));
         }
         Ok(head.into())
     }
 
     fn poll_chunk(&mut self, cx: &mut Context<'_>) -> Poll<Result<Bytes, Status>> {
         if let Some(chunk) = self.rest() {
-            self.link.state.lock().writing_since = Some(Instant::now());
+            self.shared.state.lock().writing_since = Some(Instant::now());
             return Poll::Ready(Ok(chunk));
         }
-        self.link.signal.register(cx.waker());
+        self.shared.signal.register(cx.waker());
         loop {
             let now = Instant::now();
-            let mut state = self.link.state.lock();
+            let mut state = self.shared.state.lock();
             state.writing_since = None;
             if let Some(outcome) = &state.outcome {
                 return Poll::Ready(Err(outcome.clone()));
             }
-            if let Some(message) = state.aside.take() {
+            if let Some(message) = state.out_of_band.take() {
                 state.writing_since = Some(now);
                 return Poll::Ready(Ok(framed(&message)));
             }
@@ -121,7 +124,7 @@ impl http_body::Body for Outbound {
                 self.finished = true;
                 let mut trailers = http::HeaderMap::new();
                 let written = outcome.add_header(&mut trailers);
-                self.link.end(outcome);
+                self.shared.end(outcome);
                 written.map(|()| Frame::trailers(trailers))
             }
         }))
@@ -130,6 +133,6 @@ impl http_body::Body for Outbound {
 
 impl Drop for Outbound {
     fn drop(&mut self) {
-        self.link.end(Status::cancelled("the client went away"));
+        self.shared.end(Status::cancelled("the client went away"));
     }
 }

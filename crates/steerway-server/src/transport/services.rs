@@ -12,11 +12,11 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 use tower::ServiceExt;
 
-use super::stream::{Method, open};
+use super::server_state::ServerState;
+use super::stream::{DiscoveryMethod, open};
 use crate::limits::SMALL_REQUEST_BYTES;
-use crate::server::Shared;
 
-/// The service, its methods' name after `Stream` and `Delta`, and its type, unless it is ADS.
+/// The service, its methods' name after `RequestReader` and `Delta`, and its type, unless it is ADS.
 const DISCOVERY: &[(&str, &str, Option<&str>)] = &[
     ("envoy.service.discovery.v3.AggregatedDiscoveryService", "AggregatedResources", None),
     ("envoy.service.cluster.v3.ClusterDiscoveryService", "Clusters", Some("envoy.config.cluster.v3.Cluster")),
@@ -53,12 +53,13 @@ const DISCOVERY: &[(&str, &str, Option<&str>)] = &[
     ),
 ];
 
-pub(crate) fn discovery_routes(server: &Arc<Shared>) -> Routes {
+pub(crate) fn discovery_routes(server: &Arc<ServerState>) -> Routes {
     let mut router = Routes::default().into_axum_router();
     for &(service, method, message) in DISCOVERY {
         let only = message.map(|message| ResourceType::from_url(&format!("type.googleapis.com/{message}")));
         for (prefix, delta) in [("Stream", false), ("Delta", true)] {
-            let (server, called) = (server.clone(), Method { delta, only: only.clone() });
+            let server = server.clone();
+            let called = DiscoveryMethod { delta, only: only.clone() };
             let handler = move |request: Request| std::future::ready(open(&server, called, request));
             router = router.route(&format!("/{service}/{prefix}{method}"), post(handler));
         }
@@ -67,7 +68,7 @@ pub(crate) fn discovery_routes(server: &Arc<Shared>) -> Routes {
 }
 
 /// Discovery, health and reflection.
-pub(super) fn all_routes(server: &Arc<Shared>) -> (axum::Router, HealthReporter) {
+pub(super) fn all_routes(server: &Arc<ServerState>) -> (axum::Router, HealthReporter) {
     let (reporter, health) = tonic_health::server::health_reporter();
     let mut router = discovery_routes(server)
         .add_service(health.max_decoding_message_size(SMALL_REQUEST_BYTES))

@@ -1,4 +1,4 @@
-//! The reading half of one stream: admission, requests and the watch for a stalled client.
+//! The reading half of one stream: admission, requests and the detection of a stalled client.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -10,42 +10,41 @@ use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
 
-use super::connection::Connection;
-use super::inbound::{ConnectionId, Inbound};
-use super::link::Link;
-use super::listener::shutting_down;
+use super::connection::{ConnectionId, DownstreamConnection};
+use super::inbound::Inbound;
 use super::outbound::Outbound;
-use crate::protocol::{Node, Request, Session};
-use crate::server::Shared;
+use super::server_state::{ServerState, shutting_down};
+use super::shared_stream::SharedStream;
+use crate::protocol::{NodeRef, RequestRef, SessionParams, XdsSession};
 use crate::{Client, Event, Hello, View, limits};
 
 /// Which gRPC method was called.
 #[derive(Clone)]
-pub(super) struct Method {
+pub(super) struct DiscoveryMethod {
     pub(super) delta: bool,
     /// The one type of a service that is not ADS.
     pub(super) only: Option<ResourceType>,
 }
 
 pub(super) fn open(
-    server: &Arc<Shared>,
-    method: Method,
+    server: &Arc<ServerState>,
+    method: DiscoveryMethod,
     request: axum::extract::Request,
 ) -> axum::response::Response {
     let id = server.last_stream_id.fetch_add(1, Ordering::Relaxed) + 1;
-    let link = Arc::new(Link::new(id));
+    let shared = Arc::new(SharedStream::new(id));
     match &mut *server.streams.lock() {
-        Some(streams) => streams.insert(id, link.clone()),
+        Some(streams) => streams.insert(id, shared.clone()),
         None => return shutting_down().into_http(),
     };
-    let mut response = http::Response::new(axum::body::Body::new(Outbound::new(link.clone())));
+    let mut response = http::Response::new(axum::body::Body::new(Outbound::new(shared.clone())));
     response
         .headers_mut()
         .insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("application/grpc"));
 
     let (head, body) = request.into_parts();
-    let connection = head.extensions.get::<Arc<Connection>>().cloned();
-    let stream = Stream { server: server.clone(), link, method, connection: connection.clone() };
+    let connection = head.extensions.get::<Arc<DownstreamConnection>>().cloned();
+    let stream = RequestReader { server: server.clone(), shared, method, connection: connection.clone() };
     let inbound = Inbound::new(body, ConnectionId::of(&head.extensions));
     let work = stream.run(Arc::new(head), inbound);
     match connection {
@@ -55,11 +54,11 @@ pub(super) fn open(
     response
 }
 
-struct Stream {
-    server: Arc<Shared>,
-    link: Arc<Link>,
-    method: Method,
-    connection: Option<Arc<Connection>>,
+struct RequestReader {
+    server: Arc<ServerState>,
+    shared: Arc<SharedStream>,
+    method: DiscoveryMethod,
+    connection: Option<Arc<DownstreamConnection>>,
 }
 
 struct Admitted {
@@ -68,31 +67,32 @@ struct Admitted {
     first_request: Bytes,
 }
 
-impl Stream {
+impl RequestReader {
     async fn run(self, head: Arc<http::request::Parts>, mut inbound: Inbound) {
         // Boxed, so that what admission needs is not part of the task for as long as the stream lives.
         let admitted = match self.unless_ended(Box::pin(self.admit(head, &mut inbound))).await {
             Ok(admitted) => admitted,
             Err(reason) => {
                 tracing::debug!(reason = reason.message(), "an xDS stream was not admitted");
-                return self.link.end(reason);
+                return self.shared.end(reason);
             }
         };
         let client = admitted.client.clone();
-        (self.server.policy.observer)(&client, Event::Connected {});
-        let Err(reason) = self.unless_ended(self.converse(admitted, &mut inbound)).await;
-        self.link.end(reason.clone());
-        (self.server.policy.observer)(&client, Event::Disconnected { reason: reason.message() });
+        (self.server.settings.observer)(&client, Event::Connected {});
+        let Err(reason) = self.unless_ended(self.serve_requests(admitted, &mut inbound)).await;
+        self.shared.end(reason.clone());
+        (self.server.settings.observer)(&client, Event::Disconnected { reason: reason.message() });
     }
 
     async fn unless_ended<T>(&self, work: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
-        let unauthenticated = OptionFuture::from(self.connection.as_deref().map(Connection::unauthenticated));
+        let unauthenticated =
+            OptionFuture::from(self.connection.as_deref().map(DownstreamConnection::unauthenticated));
         tokio::select! {
             biased;
             Some(reason) = unauthenticated => Err(reason),
             // The request body knows best why a connection ended.
             result = work => result,
-            reason = self.link.ended() => Err(reason),
+            reason = self.shared.ended() => Err(reason),
         }
     }
 
@@ -107,10 +107,10 @@ impl Stream {
                 Status::deadline_exceeded(format!("no request within {:?}", limits::FIRST_REQUEST))
             })??
             .ok_or_else(|| Status::ok("the client closed the stream"))?;
-        let encoded_node = Request::decode(&first_request, self.method.delta)?.node;
-        let node = Node::decode(encoded_node)?;
+        let encoded_node = RequestRef::decode(&first_request, self.method.delta)?.node;
+        let node = NodeRef::decode(encoded_node)?;
         let client = Arc::new(Client {
-            stream_id: self.link.signal.stream_id(),
+            stream_id: self.shared.signal.stream_id(),
             node_id: node.id.into(),
             cluster: node.cluster.into(),
             user_agent_name: node.user_agent_name.into(),
@@ -122,7 +122,7 @@ impl Stream {
             client: client.clone(),
             node: first_request.slice_ref(encoded_node),
             request: head,
-            link: self.link.clone(),
+            shared: self.shared.clone(),
         };
 
         if let Some(authorize) = &self.server.authorizer {
@@ -132,74 +132,85 @@ impl Stream {
                 .await
                 .unwrap_or_else(undecided)
                 .inspect_err(|refusal| {
-                    (self.server.policy.observer)(&client, Event::Refused { reason: refusal.message() });
+                    (self.server.settings.observer)(&client, Event::Refused { reason: refusal.message() });
                 })?;
         }
-        Ok(Admitted { view: (self.server.viewer)(&hello), client, first_request })
+        Ok(Admitted { view: (self.server.select_view)(&hello), client, first_request })
     }
 
-    async fn converse(
+    async fn serve_requests(
         &self,
         admitted: Admitted,
         inbound: &mut Inbound,
     ) -> Result<std::convert::Infallible, Status> {
-        let mut turn = Some(Box::pin(self.begin(admitted)).await?);
+        let mut permit = Some(Box::pin(self.begin(admitted)).await?);
         let mut requests_ended = false;
-        let mut tick = std::pin::pin!(sleep(limits::FIRST_SYNC_TURN));
+        let mut tick = std::pin::pin!(sleep(limits::INITIAL_SYNC_PERMIT));
         loop {
             tokio::select! {
                 biased;
                 () = &mut tick => {
-                    drop(turn.take());
+                    drop(permit.take());
                     tick.as_mut().reset(self.check_for_stall()?);
                 }
                 message = inbound.next(), if !requests_ended => match message? {
                     Some(message) => {
                         if self.handle(&message)? {
-                            drop(turn.take());
+                            drop(permit.take());
                         }
                     }
                     None => {
                         requests_ended = true;
-                        self.link.state.lock().requests_ended = true;
-                        self.link.signal.wake();
+                        self.shared.state.lock().requests_ended = true;
+                        self.shared.signal.wake();
                     }
                 },
             }
         }
     }
 
-    /// Waits for the store and for a turn, which a herd of clients takes a few at a time.
+    /// Waits for the store to load, and for one of the permits that pace a thundering herd.
     async fn begin(
         &self,
         Admitted { client, view, first_request }: Admitted,
     ) -> Result<SemaphorePermit<'_>, Status> {
-        let Shared { store, policy, first_syncs, unknown_names, .. } = &*self.server;
+        let ServerState { store, settings, initial_syncs, unknown_names, .. } = &*self.server;
         if !store.is_loaded() {
             tracing::info!(node = ?client.node_id, "a client waits: nothing is served until the configuration has loaded");
             store.loaded().await;
         }
-        let turn = first_syncs.acquire().await.map_err(|_| shutting_down())?;
-        let (only, signal, now) =
-            (self.method.only.clone(), self.link.signal.clone(), Instant::now().into_std());
+        let permit = initial_syncs.acquire().await.map_err(|_| shutting_down())?;
+        let only = self.method.only.clone();
+        let signal = self.shared.signal.clone();
+        let now = Instant::now().into_std();
         let quota = self.connection.as_ref().map_or_else(|| unknown_names.quota(), |own| own.names.clone());
-        let mut session =
-            Session::new((store.clone(), view), (client, quota), only, policy.clone(), signal, now);
-        session.handle_request(&Request::decode(&first_request, self.method.delta)?, now)?;
-        self.link.state.lock().session = Some(session);
-        self.link.signal.wake();
-        Ok(turn)
+        let mut session = XdsSession::new(
+            SessionParams {
+                store: store.clone(),
+                view,
+                client,
+                quota,
+                only,
+                settings: settings.clone(),
+                signal,
+            },
+            now,
+        );
+        session.handle_request(&RequestRef::decode(&first_request, self.method.delta)?, now)?;
+        self.shared.state.lock().session = Some(session);
+        self.shared.signal.wake();
+        Ok(permit)
     }
 
-    /// Returns whether the request answers a response.
+    /// Returns whether the request is an ACK or a NACK.
     fn handle(&self, message: &[u8]) -> Result<bool, Status> {
-        let request = Request::decode(message, self.method.delta)?;
-        let mut state = self.link.state.lock();
+        let request = RequestRef::decode(message, self.method.delta)?;
+        let mut state = self.shared.state.lock();
         if let Some(session) = &mut state.session
             && session.handle_request(&request, Instant::now().into_std())?
         {
             drop(state);
-            self.link.signal.wake();
+            self.shared.signal.wake();
         }
         Ok(!request.nonce.is_empty())
     }
@@ -207,7 +218,7 @@ impl Stream {
     /// Returns when to check again.
     fn check_for_stall(&self) -> Result<Instant, Status> {
         let now = Instant::now();
-        let due = self.link.state.lock().writing_since.unwrap_or(now) + limits::STALL;
+        let due = self.shared.state.lock().writing_since.unwrap_or(now) + limits::STALL;
         if now < due {
             return Ok(due);
         }
@@ -219,12 +230,12 @@ impl Stream {
     }
 }
 
-impl Drop for Stream {
+impl Drop for RequestReader {
     fn drop(&mut self) {
         // Reached with the stream still open only if a hook panicked.
-        self.link.end(Status::internal("the server failed"));
+        self.shared.end(Status::internal("the server failed"));
         if let Some(streams) = &mut *self.server.streams.lock() {
-            streams.remove(&self.link.signal.stream_id());
+            streams.remove(&self.shared.signal.stream_id());
         }
     }
 }

@@ -10,13 +10,15 @@ use super::*;
 #[tokio::test]
 async fn each_node_gets_its_view_and_the_first_layer_wins() {
     let server =
-        Running::unloaded(|builder| builder.view(|hello| View::new([hello.client().cluster(), "all"]))).await;
+        TestServer::unloaded(|builder| builder.view(|hello| View::new([hello.client().cluster(), "all"])))
+            .await;
     let mut batch = Batch::new();
     batch.layer("all").put(cluster("shared", 0));
     batch.layer("a").put(cluster("shared", 1)).put(cluster("private", 0));
     server.store.publish(batch);
 
-    let (mut a, mut b) = (server.client("a", Variant::Delta).await, server.client("b", Variant::Delta).await);
+    let mut a = server.client("a", Variant::Delta).await;
+    let mut b = server.client("b", Variant::Delta).await;
     assert_eq!(a.fetch(CDS, &["*"]).await.resources, [cluster("private", 0), cluster("shared", 1)]);
     assert_eq!(b.fetch(CDS, &["*", "private"]).await.resources, [cluster("shared", 0)]);
 
@@ -28,8 +30,9 @@ async fn each_node_gets_its_view_and_the_first_layer_wins() {
 }
 
 #[test]
-fn everything_and_these_names_are_two_questions() {
-    let (store, view) = (Store::new(), View::default());
+fn wildcard_and_named_lookups_differ() {
+    let store = Store::new();
+    let view = View::default();
     assert_eq!((store.everything(&view, EDS), store.named(&view, EDS, ["a"])), (None, None));
     store.publish(Batch::new());
     assert_eq!(store.everything(&view, EDS), Some(vec![]));
@@ -39,7 +42,7 @@ fn everything_and_these_names_are_two_questions() {
 
 #[tokio::test]
 async fn a_refused_client_is_told_why_and_gets_nothing() {
-    let server = Running::unloaded(|builder| {
+    let server = TestServer::unloaded(|builder| {
         builder.authorize(async |hello| match hello.headers()["x-node"] == "friend" {
             true => Ok(()),
             false => Err(Status::permission_denied("not a friend")),
@@ -59,7 +62,7 @@ async fn a_refused_client_is_told_why_and_gets_nothing() {
 
 #[tokio::test]
 async fn events_tell_the_life_of_a_stream() {
-    let server = Running::with([cluster("a", 0)]).await;
+    let server = TestServer::with([cluster("a", 0)]).await;
     let mut client = server.client("n", Variant::Sotw).await;
     client.fetch(CDS, &["*"]).await;
     server.put([cluster("a", 1)]);
@@ -81,7 +84,7 @@ async fn events_tell_the_life_of_a_stream() {
 
 #[tokio::test]
 async fn a_client_that_comes_before_the_first_publish_waits_for_it() {
-    let server = Running::unloaded(|builder| builder).await;
+    let server = TestServer::unloaded(|builder| builder).await;
     let mut client = server.client("early", Variant::Sotw).await;
     client.subscribe(CDS, &["*"]).await;
     server.sees("early connected").await;
@@ -91,7 +94,8 @@ async fn a_client_that_comes_before_the_first_publish_waits_for_it() {
 
 #[tokio::test]
 async fn it_mounts_on_a_tonic_server_beside_other_services() {
-    let (store, (listener, address)) = (Store::new(), testkit::net::listen().await);
+    let store = Store::new();
+    let (listener, address) = testkit::net::listen().await;
     let mut batch = Batch::new();
     batch.put(endpoints("a", [1]));
     store.publish(batch);

@@ -1,4 +1,4 @@
-//! Clients that die, stall or come in a herd, and the server's own end.
+//! Clients that die, stall or come in a thundering herd, and the server's own shutdown.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use tonic::Code;
 use super::*;
 
 /// Moves the clock a second at a time, with a pause after each for live sockets to answer.
-async fn hurry(mut done: impl FnMut() -> bool) -> u32 {
+async fn advance_until(mut done: impl FnMut() -> bool) -> u32 {
     for seconds in 0..90 {
         if done() {
             return seconds;
@@ -26,7 +26,7 @@ async fn hurry(mut done: impl FnMut() -> bool) -> u32 {
 #[tokio::test]
 async fn a_dead_client_is_freed_and_an_idle_one_is_not() {
     for fault in [Relay::freeze, Relay::black_hole] {
-        let server = Running::with([cluster("a", 0)]).await;
+        let server = TestServer::with([cluster("a", 0)]).await;
         let relay = Relay::to(server.address).await;
         let mut dead = Client::ads(relay.address, script("dead", Variant::Delta)).await;
         let mut idle = server.client("idle", Variant::Delta).await;
@@ -35,9 +35,9 @@ async fn a_dead_client_is_freed_and_an_idle_one_is_not() {
         server.sees("dead acked").await;
 
         fault(&relay);
-        assert!(hurry(|| server.has_seen("dead left")).await <= 33);
+        assert!(advance_until(|| server.has_seen("dead left")).await <= 33);
         let mut seconds = 0..60;
-        hurry(|| seconds.next().is_none()).await;
+        advance_until(|| seconds.next().is_none()).await;
         server.put([cluster("a", 1)]);
         assert_eq!(idle.accept().await.resources, [cluster("a", 1)]);
     }
@@ -45,9 +45,9 @@ async fn a_dead_client_is_freed_and_an_idle_one_is_not() {
 
 #[tokio::test]
 async fn a_client_that_stops_reading_delays_nobody_and_is_ended() {
-    let server = Running::with([padded_cluster("large", 8 << 20), endpoints("a", [0])]).await;
-    let (mut stalled, mut lively) =
-        (server.client("stalled", Variant::Sotw).await, server.client("lively", Variant::Sotw).await);
+    let server = TestServer::with([padded_cluster("large", 8 << 20), endpoints("a", [0])]).await;
+    let mut stalled = server.client("stalled", Variant::Sotw).await;
+    let mut lively = server.client("lively", Variant::Sotw).await;
     stalled.subscribe(CDS, &["*"]).await;
     stalled.subscribe(EDS, &["a"]).await;
     lively.fetch(EDS, &["a"]).await;
@@ -55,24 +55,24 @@ async fn a_client_that_stops_reading_delays_nobody_and_is_ended() {
         server.put([endpoints("a", [port])]);
         assert_eq!(lively.accept().await.resources, [endpoints("a", [port])]);
     }
-    hurry(|| server.has_seen("stalled left: the client read nothing for 30s")).await;
+    advance_until(|| server.has_seen("stalled left: the client read nothing for 30s")).await;
     assert!(!server.has_seen("lively left"));
 }
 
 #[tokio::test]
 async fn a_silent_connection_and_a_silent_stream_are_closed() {
-    let server = Running::with([]).await;
+    let server = TestServer::with([]).await;
     let mut socket = tokio::net::TcpStream::connect(server.address).await.unwrap();
     let mut client = server.client("mute", Variant::Sotw).await;
     let mut seconds = 0..32;
-    hurry(|| seconds.next().is_none()).await;
+    advance_until(|| seconds.next().is_none()).await;
     assert_eq!(client.receive().await.unwrap_err().code(), Code::DeadlineExceeded);
     testkit::within("the connection to close", socket.read_to_end(&mut Vec::new())).await.unwrap();
 }
 
 #[tokio::test]
 async fn a_herd_is_served_even_if_nobody_acknowledges() {
-    let server = Running::unloaded(|builder| builder).await;
+    let server = TestServer::unloaded(|builder| builder).await;
     let mut herd = Vec::new();
     for _ in 0..400 {
         let mut client = server.client("n", Variant::Delta).await;
@@ -87,7 +87,7 @@ async fn a_herd_is_served_even_if_nobody_acknowledges() {
 
 #[tokio::test]
 async fn shutdown_sends_clients_away_one_after_another_and_ends() {
-    let server = Running::with([]).await;
+    let server = TestServer::with([]).await;
     let mut clients = Vec::new();
     for _ in 0..20 {
         let mut client = server.client("n", Variant::Delta).await;

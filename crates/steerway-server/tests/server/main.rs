@@ -17,7 +17,7 @@ use tokio::task::JoinHandle;
 const CDS: &ResourceType = &ResourceType::CLUSTER;
 const EDS: &ResourceType = &ResourceType::ENDPOINTS;
 
-struct Running {
+struct TestServer {
     store: Store,
     address: SocketAddr,
     events: Arc<Mutex<Vec<String>>>,
@@ -25,7 +25,7 @@ struct Running {
     task: JoinHandle<()>,
 }
 
-impl Running {
+impl TestServer {
     async fn with(resources: impl IntoIterator<Item = Resource>) -> Self {
         let server = Self::unloaded(|builder| builder).await;
         server.put(resources);
@@ -33,9 +33,12 @@ impl Running {
     }
 
     async fn unloaded(configure: impl FnOnce(Builder) -> Builder) -> Self {
-        let (store, (listener, address)) = (Store::new(), testkit::net::listen().await);
-        let (events, shutdown) = (Arc::<Mutex<Vec<String>>>::default(), Arc::new(Notify::new()));
-        let (log, stop) = (events.clone(), shutdown.clone());
+        let store = Store::new();
+        let (listener, address) = testkit::net::listen().await;
+        let events = Arc::<Mutex<Vec<String>>>::default();
+        let shutdown = Arc::new(Notify::new());
+        let log = events.clone();
+        let stop = shutdown.clone();
         let server = configure(Server::builder(store.clone()))
             .on_event(move |client, event| {
                 let what = match event {

@@ -8,15 +8,16 @@ use testkit::xds::path;
 use tokio::net::TcpStream;
 use tonic::Code;
 use tonic::transport::{Channel, Endpoint};
-use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
-};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
+use tonic_reflection::pb::v1::ServerReflectionRequest;
 use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
-use tonic_reflection::pb::v1::{ServerReflectionRequest, server_reflection_request::MessageRequest};
+use tonic_reflection::pb::v1::server_reflection_request::MessageRequest;
 
 use super::*;
 
-async fn channel(server: &Running) -> Channel {
+async fn channel(server: &TestServer) -> Channel {
     Endpoint::new(format!("http://{}", server.address)).unwrap().connect().await.unwrap()
 }
 
@@ -29,7 +30,7 @@ async fn each_type_has_a_service_of_its_own() {
         ("route.v3.Route", "Routes", routes("a", &["a"])),
         ("secret.v3.Secret", "Secrets", secret("a")),
     ];
-    let server = Running::with(services.iter().map(|(.., resource)| resource.clone())).await;
+    let server = TestServer::with(services.iter().map(|(.., resource)| resource.clone())).await;
     for variant in VARIANTS {
         for (service, method, resource) in &services {
             let path = path(&format!("envoy.service.{service}DiscoveryService"), method, variant);
@@ -48,7 +49,7 @@ async fn each_type_has_a_service_of_its_own() {
 
 #[tokio::test]
 async fn a_generated_client_that_asks_once_gets_its_answer_and_a_clean_end() {
-    let server = Running::with([cluster("a", 0)]).await;
+    let server = TestServer::with([cluster("a", 0)]).await;
     let request = DiscoveryRequest { type_url: CDS.url().into(), ..Default::default() };
     let mut ads = AggregatedDiscoveryServiceClient::new(channel(&server).await);
     let mut responses =
@@ -59,7 +60,7 @@ async fn a_generated_client_that_asks_once_gets_its_answer_and_a_clean_end() {
 
 #[tokio::test]
 async fn health_follows_the_store() {
-    let server = Running::unloaded(|builder| builder).await;
+    let server = TestServer::unloaded(|builder| builder).await;
     let mut health = HealthClient::new(channel(&server).await);
     let mut states = health.watch(HealthCheckRequest::default()).await.unwrap().into_inner();
     assert_eq!(states.message().await.unwrap().unwrap().status(), ServingStatus::NotServing);
@@ -71,7 +72,7 @@ async fn health_follows_the_store() {
 
 #[tokio::test]
 async fn reflection_lists_and_describes_the_services() {
-    let server = Running::with([]).await;
+    let server = TestServer::with([]).await;
     let ads = "envoy.service.discovery.v3.AggregatedDiscoveryService";
     let requests =
         [MessageRequest::ListServices(String::new()), MessageRequest::FileContainingSymbol(ads.into())]
@@ -89,7 +90,7 @@ async fn reflection_lists_and_describes_the_services() {
 #[tokio::test]
 async fn messages_above_four_mebibytes_pass_both_ways() {
     let large = padded_cluster("large", 6 << 20);
-    let server = Running::with([large.clone()]).await;
+    let server = TestServer::with([large.clone()]).await;
     for variant in VARIANTS {
         let mut client = server.client("n", variant).await;
         let names: Vec<_> = (0..3000).map(|n| format!("{n:02000}")).chain(["large".into()]).collect();
@@ -99,7 +100,7 @@ async fn messages_above_four_mebibytes_pass_both_ways() {
 
 #[tokio::test]
 async fn a_request_over_the_limit_is_not_mistaken_for_a_full_server() {
-    let server = Running::with([]).await;
+    let server = TestServer::with([]).await;
     let mut client = server.client("n", Variant::Sotw).await;
     client.send(vec![0; 65 << 20]).await;
     let refusal = client.receive().await.unwrap_err();

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use prost::Message;
-use steerway_server::internal::{Node, Request};
+use steerway_server::internal::{NodeRef, RequestRef};
 use steerway_xds::ResourceType;
 use steerway_xds::internal::{WireFields, put_bytes};
 use xxhash_rust::xxh3::xxh3_128;
@@ -147,7 +147,7 @@ impl Cache {
     }
 
     /// gRPC opens a stream for each target under one node, so its first request tells them apart.
-    pub(super) fn slot(&self, node: &Node<'_>, first: &Request<'_>, delta: bool) -> Slot {
+    pub(super) fn slot(&self, node: &NodeRef<'_>, first: &RequestRef<'_>, delta: bool) -> Slot {
         let target = first.names.iter().min().filter(|&&name| name != "*" && node.user_agent_name != "envoy");
         let mut key = vec![delta.into()];
         [node.id, node.cluster, node.user_agent_name]

@@ -8,7 +8,7 @@ use http::HeaderMap;
 use parking_lot::Mutex;
 use steerway_client::internal::{CallEnd, StreamHandler, Upstream, UpstreamEvent};
 use steerway_net::Http2Connection;
-use steerway_server::internal::{FIRST_REQUEST, Inbound, NameCharge, Node, Request};
+use steerway_server::internal::{FIRST_REQUEST, Inbound, NameCharge, NodeRef, RequestRef};
 use tokio::sync::{mpsc, watch};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout};
@@ -59,8 +59,8 @@ async fn relay(
 ) -> Result<Infallible, Status> {
     let silent = |_| Status::deadline_exceeded(format!("no request within {FIRST_REQUEST:?}"));
     let first = timeout(FIRST_REQUEST, next_request(inbound)).await.map_err(silent)??;
-    let request = Request::decode(&first, delta)?;
-    let node = Node::decode(request.node)?;
+    let request = RequestRef::decode(&first, delta)?;
+    let node = NodeRef::decode(request.node)?;
     let may_have_keys = caller.distrust.is_none();
     // gRPC takes no keys from a control plane.
     if let Some(cause) = caller.distrust.filter(|_| node.user_agent_name == "envoy") {
@@ -130,7 +130,7 @@ impl Stream<'_> {
     async fn read(&self, inbound: &mut Inbound, mut names: NameCharge) -> Result<Infallible, Status> {
         loop {
             let message = next_request(inbound).await?;
-            let request = Request::decode(&message, self.delta)?;
+            let request = RequestRef::decode(&message, self.delta)?;
             if request.rejection.is_some() {
                 self.agent.status.rejections.inc();
             }

@@ -10,7 +10,7 @@ use futures_util::future::OptionFuture;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_net::{ClientTls, Dialer};
-use steerway_server::internal::{self, Handshake, Port};
+use steerway_server::internal::{self, Handshake, ServerPort};
 use steerway_server::{Client, Server, Store};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -223,7 +223,7 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
             Some(mark) => replica.extend(router).layer(axum::Extension(mark)),
             None => insight.extend(replica.extend(router)),
         };
-        Port { listener, handshake, extend: Box::new(extend) }
+        ServerPort { listener, handshake, extend: Box::new(extend) }
     };
     let ports = [port(xds, handshake, None)]
         .into_iter()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_server::ResourceType;
-use steerway_server::internal::{Rejection, Said, Standing, Wait};
+use steerway_server::internal::{BehindReason, LoggedMessage, Nack, SyncStatus};
 
 use super::api::{self, ClientState, ClientStatus, Culprit, NodeDetail, StatusQuery, TypeStatus};
 use super::places::Places;
@@ -21,14 +21,14 @@ pub(super) struct Row {
     pub(super) first: Arc<Member>,
     /// Without ADS.
     others: Vec<Arc<Member>>,
-    pub(super) standings: Vec<Standing>,
+    pub(super) standings: Vec<SyncStatus>,
     pub(super) state: ClientState,
 }
 
 pub(super) fn rows(members: Vec<Arc<Member>>) -> Vec<Row> {
     let (mut rows, mut without_ads) = (Vec::<Row>::with_capacity(members.len()), HashMap::new());
     for member in members {
-        let (client, standings) = (member.handle.client(), member.handle.standings());
+        let (client, standings) = (member.handle.client(), member.handle.sync_statuses());
         let state = standings.iter().map(state_of).min().unwrap_or(ClientState::Behind);
         let index = match client.is_aggregated() {
             true => rows.len(),
@@ -51,10 +51,10 @@ pub(super) fn rows(members: Vec<Arc<Member>>) -> Vec<Row> {
     rows
 }
 
-fn state_of(standing: &Standing) -> ClientState {
+fn state_of(standing: &SyncStatus) -> ClientState {
     match standing.behind {
         _ if !standing.rejections.is_empty() => ClientState::Rejecting,
-        Some((_, Wait::Mend)) => ClientState::Rejecting,
+        Some((_, BehindReason::Nacked)) => ClientState::Rejecting,
         Some(_) => ClientState::Behind,
         None => ClientState::InStep,
     }
@@ -68,13 +68,13 @@ pub(super) fn type_name(resource_type: &ResourceType) -> String {
         .into()
 }
 
-pub(super) fn wait_in_words(wait: Wait) -> &'static str {
+pub(super) fn wait_in_words(wait: BehindReason) -> &'static str {
     match wait {
-        Wait::Answer => "it has not acknowledged what it was sent",
-        Wait::Mend => "it still lacks something that it rejected earlier",
-        Wait::Source => "a name that it asks for has not been read from its source",
-        Wait::Order => "a step is held back, so that no route leads nowhere",
-        Wait::Transport => "it has not taken what is ready to be sent",
+        BehindReason::AwaitingAck => "it has not acknowledged what it was sent",
+        BehindReason::Nacked => "it still lacks something that it rejected earlier",
+        BehindReason::NotLoaded => "a name that it asks for has not been read from its source",
+        BehindReason::MakeBeforeBreak => "a step is held back, so that no route leads nowhere",
+        BehindReason::Transport => "it has not taken what is ready to be sent",
     }
 }
 
@@ -104,7 +104,7 @@ impl Row {
         let is_late = |seconds| {
             // What a change makes a client ask for, such as a new listener's routes, is part of that change.
             let follows_up =
-                self.standings.iter().any(Standing::has_open_question).then_some(self.first.since);
+                self.standings.iter().any(SyncStatus::has_pending_subscription).then_some(self.first.since);
             self.state == ClientState::Rejecting
                 || follows_up
                     .or(self.behind_since())
@@ -147,8 +147,8 @@ impl Row {
         }
     }
 
-    fn describe_type(&self, standing: &Standing, places: &mut Places<'_>) -> TypeStatus {
-        let describe = |rejection: &Rejection| api::Rejection {
+    fn describe_type(&self, standing: &SyncStatus, places: &mut Places<'_>) -> TypeStatus {
+        let describe = |rejection: &Nack| api::Rejection {
             message: without_keys(&rejection.reason).into(),
             resources: (rejection.suspects())
                 .map(|name| Culprit {
@@ -172,14 +172,15 @@ impl Row {
     }
 
     pub(super) fn detail(&self, model: &Model, places: &mut Places<'_>) -> NodeDetail {
-        let mut exchanges: Vec<_> = self.members().flat_map(|member| member.handle.exchanges()).collect();
+        let mut exchanges: Vec<_> =
+            self.members().flat_map(|member| member.handle.recent_messages()).collect();
         exchanges.sort_by_key(|exchange| exchange.at);
         let exchanges = exchanges[exchanges.len().saturating_sub(EXCHANGES)..].iter().map(|exchange| {
-            let (event, version, resources) = match exchange.said {
-                Said::Asked { names } => ("asked", None, Some(names)),
-                Said::Sent { version, resources } => ("sent", Some(version), Some(resources)),
-                Said::Accepted { version } => ("accepted", Some(version), None),
-                Said::Rejected { version } => ("rejected", Some(version), None),
+            let (event, version, resources) = match exchange.message {
+                LoggedMessage::Subscribed { names } => ("asked", None, Some(names)),
+                LoggedMessage::Sent { version, resources } => ("sent", Some(version), Some(resources)),
+                LoggedMessage::Acked { version } => ("accepted", Some(version), None),
+                LoggedMessage::Nacked { version } => ("rejected", Some(version), None),
             };
             api::Exchange {
                 seconds_ago: seconds_since(exchange.at),

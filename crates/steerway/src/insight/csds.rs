@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use envoy_types::pb::envoy::admin::v3::{ClientResourceStatus, UpdateFailureState};
-use envoy_types::pb::envoy::config::core::v3::{Node, node::UserAgentVersionType};
+use envoy_types::pb::envoy::config::core::v3::Node;
+use envoy_types::pb::envoy::config::core::v3::node::UserAgentVersionType;
 use envoy_types::pb::envoy::service::status::v3::client_config::GenericXdsConfig;
 use envoy_types::pb::envoy::service::status::v3::{
     ClientConfig, ClientStatusRequest, ClientStatusResponse, ConfigStatus,
 };
-use envoy_types::pb::envoy::r#type::matcher::v3::{NodeMatcher, string_matcher::MatchPattern};
+use envoy_types::pb::envoy::r#type::matcher::v3::NodeMatcher;
+use envoy_types::pb::envoy::r#type::matcher::v3::string_matcher::MatchPattern;
 use envoy_types::pb::google::protobuf::Any;
 use prost::Message;
 use regex::{Regex, RegexBuilder, escape};
-use steerway_server::internal::{Holding, Standing};
+use steerway_server::internal::{ResourceSync, SyncStatus};
 use tonic::Status;
 
 use super::Insight;
@@ -47,7 +49,7 @@ impl Insight {
             .flat_map(holdings)
             .filter_map(|holding| holding.served)
             .filter(|_| !request.exclude_resource_contents);
-        if standings().map(Standing::resources).sum::<usize>() > MOST_RESOURCES
+        if standings().map(SyncStatus::resources).sum::<usize>() > MOST_RESOURCES
             || contents.map(|resource| resource.as_bytes().len()).sum::<usize>() > MOST_BYTES
         {
             return Err(Status::out_of_range(format!(
@@ -78,8 +80,8 @@ fn pattern(matcher: &NodeMatcher) -> Result<Regex, Status> {
     built.map_err(|error| Status::invalid_argument(format!("a node matcher is not valid: {error}")))
 }
 
-fn holdings(standing: &Standing) -> impl Iterator<Item = Holding<'_>> {
-    standing.names().filter_map(|name| standing.holding(name))
+fn holdings(standing: &SyncStatus) -> impl Iterator<Item = ResourceSync<'_>> {
+    standing.names().filter_map(|name| standing.resource(name))
 }
 
 fn describe(row: &Row, with_content: bool) -> ClientConfig {
@@ -98,7 +100,7 @@ fn describe(row: &Row, with_content: bool) -> ClientConfig {
     ClientConfig { node: Some(node), generic_xds_configs: resources.collect(), ..Default::default() }
 }
 
-fn resource(standing: &Standing, holding: &Holding<'_>, with_content: bool) -> GenericXdsConfig {
+fn resource(standing: &SyncStatus, holding: &ResourceSync<'_>, with_content: bool) -> GenericXdsConfig {
     let rejection =
         standing.rejections.iter().find(|rejection| rejection.suspects().any(|name| name == holding.name));
     let (config_status, client_status) = match (holding.served, rejection) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use steerway_server::ResourceType;
-use steerway_server::internal::{Rejection, Standing, Wait};
+use steerway_server::internal::{BehindReason, Nack, SyncStatus};
 use steerway_xds::internal::EXTENSION_CONFIG;
 
 use super::api::Problem;
@@ -76,8 +76,8 @@ impl Kind {
 /// What one client has. It is put in words only if it is among those that are shown.
 #[derive(Clone, Copy)]
 enum Symptom<'a> {
-    Rejection(&'a Standing, Option<&'a Rejection>),
-    Lateness(&'a Standing, Duration, Wait),
+    Rejection(&'a SyncStatus, Option<&'a Nack>),
+    Lateness(&'a SyncStatus, Duration, BehindReason),
     NoProxy,
     NoResource(&'a ResourceType),
 }
@@ -88,8 +88,10 @@ fn symptoms<'a>(row: &'a Row, model: &Model, is_loaded: bool) -> BTreeMap<(Kind,
         found.insert((Kind::UnknownProxy, proxy), Symptom::NoProxy);
     }
     // Then it also asks for what is on its way out.
-    let is_between_steps =
-        row.standings.iter().any(|standing| matches!(standing.behind, Some((_, Wait::Order))));
+    let is_between_steps = row
+        .standings
+        .iter()
+        .any(|standing| matches!(standing.behind, Some((_, BehindReason::MakeBeforeBreak))));
     for standing in &row.standings {
         let mut note = |kind, subject, symptom| _ = found.entry((kind, subject)).or_insert(symptom);
         for rejection in &standing.rejections {
@@ -101,8 +103,12 @@ fn symptoms<'a>(row: &'a Row, model: &Model, is_loaded: bool) -> BTreeMap<(Kind,
             .filter(|_| standing.rejections.is_empty())
             .map(|(since, wait)| (since.elapsed(), wait))
         {
-            Some((_, Wait::Mend)) => note(Kind::Rejected, row.node(), Symptom::Rejection(standing, None)),
-            Some((age, wait)) if age >= if wait == Wait::Order { LATE_IN_ORDER } else { LATE } => {
+            Some((_, BehindReason::Nacked)) => {
+                note(Kind::Rejected, row.node(), Symptom::Rejection(standing, None))
+            }
+            Some((age, wait))
+                if age >= if wait == BehindReason::MakeBeforeBreak { LATE_IN_ORDER } else { LATE } =>
+            {
                 note(Kind::Unacknowledged, row.node(), Symptom::Lateness(standing, age, wait));
             }
             _ => {}
@@ -212,7 +218,7 @@ fn in_words(
 ) -> (String, String) {
     match symptom {
         Symptom::Rejection(standing, None) => (
-            format!("of its {}, {}", type_name(&standing.resource_type), wait_in_words(Wait::Mend)),
+            format!("of its {}, {}", type_name(&standing.resource_type), wait_in_words(BehindReason::Nacked)),
             "the log has its reason, under \"a client rejected its configuration\"".into(),
         ),
         Symptom::Rejection(standing, Some(rejection)) => {
@@ -240,8 +246,8 @@ fn in_words(
                 wait_in_words(wait)
             ),
             match wait {
-                Wait::Source => "see the source's own problem",
-                Wait::Order => "see which of its other types it has not accepted",
+                BehindReason::NotLoaded => "see the source's own problem",
+                BehindReason::MakeBeforeBreak => "see which of its other types it has not accepted",
                 _ => "the client hangs or is too busy, so read its log; a dead connection is closed within 30 s",
             }
             .into(),

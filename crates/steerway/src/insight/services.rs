@@ -190,7 +190,7 @@ impl Insight {
             None => self.is_wanted_in_vain(name, service),
             Some(focus) => {
                 self.is_empty(service)
-                    && (focus == &**name || wanted.iter().any(|standing| standing.holding(name).is_some()))
+                    && (focus == &**name || wanted.iter().any(|standing| standing.resource(name).is_some()))
             }
         };
         // Its clients keep their endpoints, and `failed_lookups` says so.

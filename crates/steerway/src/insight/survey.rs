@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use steerway_server::ResourceType;
-use steerway_xds::internal::ReplicaCondition;
+use steerway_xds::internal::ServerCondition;
 
 use super::api::{
     Bucket, ClientState, ClientStatus, Counts, Departure, Holders, NodeDetail, Problem, ReplicaCondition,
@@ -143,10 +143,10 @@ impl Insight {
         ReplicaStatus {
             address: String::new(),
             condition: match report.condition() {
-                ReplicaCondition::Loading => ReplicaCondition::Loading,
-                ReplicaCondition::Fresh => ReplicaCondition::Fresh,
-                ReplicaCondition::Stale => ReplicaCondition::Stale,
-                ReplicaCondition::Draining => ReplicaCondition::Draining,
+                ServerCondition::Loading => ReplicaCondition::Loading,
+                ServerCondition::Fresh => ReplicaCondition::Fresh,
+                ServerCondition::Stale => ReplicaCondition::Stale,
+                ServerCondition::Draining => ReplicaCondition::Draining,
             },
             release: env!("CARGO_PKG_VERSION").into(),
             config_hash: format!("{:016x}", report.state),
@@ -165,7 +165,7 @@ fn holders(rows: &[Row], service: &str) -> Vec<Holders> {
     for row in rows {
         let mut endpoints =
             row.standings.iter().filter(|standing| standing.resource_type == ResourceType::ENDPOINTS);
-        if let Some(holding) = endpoints.find_map(|standing| standing.holding(service)) {
+        if let Some(holding) = endpoints.find_map(|standing| standing.resource(service)) {
             let version = holding.accepted.map(|resource| resource.version().to_string());
             groups.entry((version, holding.is_accepted)).or_default().push(row.node());
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use envoy_types::pb::envoy::config::core::v3::BuildVersion;
 use prost::Message;
 use steerway_server::Hello;
-use steerway_server::internal::Handle;
+use steerway_server::internal::StreamHandle;
 use steerway_xds::internal::WireFields;
 
 use crate::translate::proxy_of;
@@ -13,7 +13,7 @@ use crate::translate::proxy_of;
 const VERSION_CHARS: usize = 64;
 
 pub(crate) struct Member {
-    pub(crate) handle: Handle,
+    pub(crate) handle: StreamHandle,
     /// Of the client's program.
     pub(crate) version: Box<str>,
     pub(crate) since: Instant,
@@ -22,7 +22,7 @@ pub(crate) struct Member {
 impl Member {
     pub(super) fn new(hello: &Hello, since: Instant) -> Self {
         Self {
-            handle: Handle::of(hello),
+            handle: StreamHandle::of(hello),
             version: version_of(hello.node()).unwrap_or_default().into(),
             since,
         }

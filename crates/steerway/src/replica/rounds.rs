@@ -74,10 +74,9 @@ impl Replica {
         };
         self.metrics.asked_to_move(advice.is_some());
         match advice {
-            Some(advice) => handle.send_aside(advice.to_response().into()),
-            None => {
-                handle.send_away(Status::unavailable("another replica can serve you better: connect again"))
-            }
+            Some(advice) => handle.send_out_of_band(advice.to_response().into()),
+            None => handle
+                .end_with_goaway(Status::unavailable("another replica can serve you better: connect again")),
         }
     }
 

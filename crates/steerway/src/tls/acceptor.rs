@@ -13,7 +13,7 @@ use rustls::server::NoServerSessionStorage;
 use rustls::sign::SingleCertAndKey;
 use rustls::{AlertDescription, ServerConfig};
 use steerway_net::{CertificateFiles, Io, LoadedCertificates, crypto_provider};
-use steerway_server::internal::{Handshake, Peer};
+use steerway_server::internal::{Handshake, PeerIdentity};
 use tokio::io::AsyncWriteExt;
 
 use super::Certificate;
@@ -99,7 +99,7 @@ impl Handshake for Acceptor {
         &self,
         socket: Box<dyn Io>,
         peer: SocketAddr,
-    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Peer)>> {
+    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, PeerIdentity)>> {
         Box::pin(async move {
             // First, so that no change falls between the handshake's files and this.
             let authorities = self.authorities.as_ref().map(Authorities::subscribe);
@@ -112,7 +112,7 @@ impl Handshake for Acceptor {
                         chain.first().and_then(|leaf| Certificate::parse(leaf)).map(|leaf| leaf.names);
                     let invalidated =
                         authorities.map(|changes| validity::until_invalid(chain, changes).boxed());
-                    let proved = Peer { identities: names.unwrap_or_default().into(), invalidated };
+                    let proved = PeerIdentity { identities: names.unwrap_or_default().into(), invalidated };
                     Ok((Box::new(stream) as Box<dyn Io>, proved))
                 }
                 Err((error, mut socket)) => {

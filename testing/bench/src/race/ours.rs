@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use steerway_net::Io;
-use steerway_server::internal::{self, Handshake, Peer, Port};
+use steerway_server::internal::{self, Handshake, PeerIdentity, ServerPort};
 use steerway_server::{Batch, Server, Store};
 use tokio::net::TcpSocket;
 
@@ -32,8 +32,10 @@ impl Handshake for Tls {
         &self,
         socket: Box<dyn Io>,
         _: std::net::SocketAddr,
-    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Peer)>> {
-        Box::pin(async { Ok((Box::new(self.0.accept(socket).await?) as Box<dyn Io>, Peer::default())) })
+    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, PeerIdentity)>> {
+        Box::pin(async {
+            Ok((Box::new(self.0.accept(socket).await?) as Box<dyn Io>, PeerIdentity::default()))
+        })
     }
 }
 
@@ -70,7 +72,7 @@ impl Ours {
         socket.bind(([127, 0, 0, 1], 0).into())?;
         let listener = socket.listen(u16::MAX.into())?;
         eprintln!("listening {}", listener.local_addr()?);
-        let port = Port {
+        let port = ServerPort {
             listener: Box::new(listener),
             handshake: self.identity.as_deref().map(tls).transpose()?,
             extend: Box::new(|router| router),

@@ -1,10 +1,10 @@
-//! Properties of any run: clients end with the store's view, and no Envoy has a route into the void.
+//! Properties of any run: clients end with the store's view, and no Envoy has a route to a missing cluster.
 
 use std::collections::{BTreeSet, VecDeque};
-use steerway_xds::internal::Refers;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use steerway_xds::internal::Refers;
 use testkit::resources::{cluster, endpoints, http_listener, routes, secret};
 use testkit::script::VARIANTS;
 
@@ -33,16 +33,16 @@ fn is_bad(candidate: &Resource) -> bool {
 
 /// A client whose messages, both ways, arrive late. Like the real driver, it polls the session only
 /// when told to, so a missed wake-up shows.
-struct Remote {
-    peer: Peer,
-    signal: Arc<Signal>,
+struct DelayedClient {
+    peer: TestClient,
+    signal: Arc<ChangeSignal>,
     requests: VecDeque<Vec<u8>>,
     replies: VecDeque<Reply>,
     unanswered_wildcards: BTreeSet<ResourceType>,
 }
 
-impl Remote {
-    fn new(peer: Peer) -> Self {
+impl DelayedClient {
+    fn new(peer: TestClient) -> Self {
         let signal = peer.session.signal().clone();
         Self {
             peer,
@@ -59,7 +59,7 @@ impl Remote {
     }
 
     fn reconnect(&mut self, store: &Store) {
-        *self = Self::new(Peer::resume(store, self.peer.script.clone(), self.peer.now));
+        *self = Self::new(TestClient::resume(store, self.peer.script.clone(), self.peer.now));
         for resource_type in TYPES {
             let names = self.peer.script.names(resource_type);
             if names.contains(&"*".into()) {
@@ -103,7 +103,7 @@ impl Remote {
         });
     }
 
-    /// Delivers everything, and lets every timer run out.
+    /// Delivers every message, and lets every timer fire.
     fn settle(&mut self, mut deliver_reply: impl FnMut(&mut Self)) {
         for _ in 0..2000 {
             self.run_server(false);
@@ -122,8 +122,8 @@ impl Remote {
     fn assert_holds_the_view(&self, store: &Store) {
         assert_eq!(self.unanswered_wildcards, BTreeSet::new());
         let everything = |resource_type| store.everything(&View::default(), resource_type).unwrap();
-        // A client that rejects a listener or route keeps what its old one needs, though the store does not.
-        // One that rejects a cluster keeps the route that would lead to it.
+        // A client that NACKs a listener or route keeps what its old one needs, though the store does not. A client
+        // that NACKs a cluster keeps the old version of the route that would lead to it.
         let has_bad = |resource_type| everything(resource_type).iter().any(is_bad);
         let may_keep_more = [CDS, LDS, RDS].into_iter().any(has_bad);
         let clusters = self.peer.holds(CDS);
@@ -177,7 +177,7 @@ impl Remote {
 }
 
 #[derive(Debug, Clone)]
-enum Step {
+enum RunStep {
     /// Type, name, and revision or removal.
     Publish(Vec<(usize, usize, Option<u32>)>),
     /// Client, type, and a bit for each name and for the wildcard.
@@ -188,20 +188,20 @@ enum Step {
     Wait(u64),
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn step() -> impl Strategy<Value = RunStep> {
     let client = || 0..4usize;
     prop_oneof![
-        4 => prop::collection::vec((0..5usize, 0..4usize, prop::option::weighted(0.7, 0..=BAD)), 1..6).prop_map(Step::Publish),
-        6 => (client(), 0..5usize, prop_oneof![0..32u8, Just(16), Just(3)]).prop_map(|(c, t, n)| Step::Subscribe(c, t, n)),
-        8 => (client(), 1..6usize).prop_map(|(c, n)| Step::Requests(c, n)),
-        8 => (client(), 1..6usize).prop_map(|(c, n)| Step::Replies(c, n)),
-        1 => client().prop_map(Step::Reconnect),
-        1 => (0..4000u64).prop_map(Step::Wait),
+        4 => prop::collection::vec((0..5usize, 0..4usize, prop::option::weighted(0.7, 0..=BAD)), 1..6).prop_map(RunStep::Publish),
+        6 => (client(), 0..5usize, prop_oneof![0..32u8, Just(16), Just(3)]).prop_map(|(c, t, n)| RunStep::Subscribe(c, t, n)),
+        8 => (client(), 1..6usize).prop_map(|(c, n)| RunStep::Requests(c, n)),
+        8 => (client(), 1..6usize).prop_map(|(c, n)| RunStep::Replies(c, n)),
+        1 => client().prop_map(RunStep::Reconnect),
+        1 => (0..4000u64).prop_map(RunStep::Wait),
     ]
 }
 
 /// Envoy's part: it asks for the endpoints of its clusters, and checks its routes against both.
-fn deliver_to_envoy(envoy: &mut Remote) {
+fn deliver_to_envoy(envoy: &mut DelayedClient) {
     envoy.deliver_reply();
     let clusters = envoy.peer.holds(CDS);
     if clusters != envoy.peer.script.names(EDS) {
@@ -226,10 +226,10 @@ proptest! {
     #[test]
     fn clients_end_with_exactly_the_view_and_every_owed_answer(steps in prop::collection::vec(step(), 1..150)) {
         let store = store_with([]);
-        let mut remotes: Vec<_> = (0..4).map(|n| Remote::new(Peer::new(&store, VARIANTS[n % 2]))).collect();
+        let mut remotes: Vec<_> = (0..4).map(|n| DelayedClient::new(TestClient::new(&store, VARIANTS[n % 2]))).collect();
         for step in steps {
             match step {
-                Step::Publish(edits) => {
+                RunStep::Publish(edits) => {
                     let mut batch = Batch::new();
                     for (kind, name, revision) in edits {
                         match revision {
@@ -239,7 +239,7 @@ proptest! {
                     }
                     store.publish(batch);
                 }
-                Step::Subscribe(client, kind, bits) => {
+                RunStep::Subscribe(client, kind, bits) => {
                     let chosen = NAMES.iter().chain(&["*"]).enumerate().filter(|(bit, _)| bits >> bit & 1 == 1);
                     let names: Vec<_> = chosen.map(|(_, name)| name).collect();
                     let remote = &mut remotes[client];
@@ -254,15 +254,15 @@ proptest! {
                         remote.subscribe(TYPES[kind], &names);
                     }
                 }
-                Step::Requests(client, count) => (0..count).for_each(|_| remotes[client].deliver_request()),
-                Step::Replies(client, count) => (0..count).for_each(|_| remotes[client].deliver_reply()),
-                Step::Reconnect(client) => remotes[client].reconnect(&store),
-                Step::Wait(millis) => remotes.iter_mut().for_each(|r| r.peer.now += Duration::from_millis(millis)),
+                RunStep::Requests(client, count) => (0..count).for_each(|_| remotes[client].deliver_request()),
+                RunStep::Replies(client, count) => (0..count).for_each(|_| remotes[client].deliver_reply()),
+                RunStep::Reconnect(client) => remotes[client].reconnect(&store),
+                RunStep::Wait(millis) => remotes.iter_mut().for_each(|r| r.peer.now += Duration::from_millis(millis)),
             }
             remotes.iter_mut().for_each(|remote| remote.run_server(false));
         }
         for remote in &mut remotes {
-            remote.settle(Remote::deliver_reply);
+            remote.settle(DelayedClient::deliver_reply);
             remote.assert_holds_the_view(&store);
         }
         drop(remotes);
@@ -270,12 +270,13 @@ proptest! {
     }
 
     #[test]
-    fn an_envoy_that_answers_in_time_never_has_a_route_into_the_void(
+    fn an_envoy_that_acks_in_time_never_has_a_route_to_a_missing_cluster(
         variant in prop::sample::select(&VARIANTS[..]),
         steps in prop::collection::vec((0..10u8, 0..6usize), 1..150),
     ) {
         let (store, peer) = envoy_on_x(variant);
-        let (mut envoy, mut current) = (Remote::new(peer), "x".to_owned());
+        let mut envoy = DelayedClient::new(peer);
+        let mut current = "x".to_owned();
         for (action, choice) in steps {
             match action {
                 0 | 1 if format!("y{choice}") != current => {
@@ -284,7 +285,7 @@ proptest! {
                 }
                 2..=5 => envoy.deliver_request(),
                 6..=8 => deliver_to_envoy(&mut envoy),
-                // Time passes only while nothing is under way: that is what "in time" means.
+                // Time passes only while nothing is in flight: that is what "in time" means.
                 _ if envoy.requests.is_empty() && envoy.replies.is_empty() => {
                     envoy.peer.now += Duration::from_secs(choice as u64);
                 }
@@ -294,6 +295,6 @@ proptest! {
         }
         envoy.settle(deliver_to_envoy);
         envoy.assert_holds_the_view(&store);
-        prop_assert_eq!(envoy.peer.troubles.lock().len(), 0);
+        prop_assert_eq!(envoy.peer.problems.lock().len(), 0);
     }
 }

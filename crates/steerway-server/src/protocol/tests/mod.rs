@@ -1,12 +1,12 @@
 //! A scripted client and a session, joined in memory under a virtual clock.
 
-mod answers;
+mod blocked_updates;
 mod convergence;
 mod fuzz;
+mod nacks;
 mod ordering;
 mod reconnects;
-mod rejections;
-mod withholding;
+mod responses;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,8 +15,8 @@ use parking_lot::Mutex;
 use testkit::script::{Reply, Script, Variant};
 use tonic::Status;
 
-use super::{Policy, Request, Session};
-use crate::store::Signal;
+use super::{RequestRef, SessionParams, SessionSettings, XdsSession};
+use crate::store::ChangeSignal;
 use crate::{Batch, Client, Event, Resource, ResourceType, Store, View};
 
 const CDS: &ResourceType = &ResourceType::CLUSTER;
@@ -43,15 +43,15 @@ fn edit(store: &Store, resources: impl IntoIterator<Item = Resource>, removals: 
     store.publish(batch);
 }
 
-struct Peer {
+struct TestClient {
     script: Script,
-    session: Session,
+    session: XdsSession,
     now: Instant,
-    /// Rejections and timeouts.
-    troubles: Arc<Mutex<Vec<String>>>,
+    /// NACKs and warming timeouts.
+    problems: Arc<Mutex<Vec<String>>>,
 }
 
-impl Peer {
+impl TestClient {
     fn new(store: &Store, variant: Variant) -> Self {
         Self::resume(store, Script::new(variant, "envoy", ""), Instant::now())
     }
@@ -68,8 +68,8 @@ impl Peer {
             delta: script.variant == Variant::Delta,
             aggregated: true,
         };
-        let troubles = Arc::<Mutex<Vec<String>>>::default();
-        let log = troubles.clone();
+        let problems = Arc::<Mutex<Vec<String>>>::default();
+        let log = problems.clone();
         let observer = Box::new(move |_: &Client, event: Event<'_>| match event {
             Event::Nacked { reason, .. } => log.lock().push(reason.into()),
             Event::WarmingTimedOut { name, cluster } => {
@@ -77,17 +77,21 @@ impl Peer {
             }
             _ => {}
         });
-        let (policy, signal) =
-            (Arc::new(Policy { observer, ..Policy::default() }), Signal::new(client.stream_id));
-        let session = Session::new(
-            (store.clone(), View::default()),
-            (client.into(), Default::default()),
-            None,
-            policy,
-            signal.into(),
+        let settings = Arc::new(SessionSettings { observer, ..SessionSettings::default() });
+        let signal = ChangeSignal::new(client.stream_id);
+        let session = XdsSession::new(
+            SessionParams {
+                store: store.clone(),
+                view: View::default(),
+                client: client.into(),
+                quota: Default::default(),
+                only: None,
+                settings,
+                signal: signal.into(),
+            },
             now,
         );
-        Self { script, session, now, troubles }
+        Self { script, session, now, problems }
     }
 
     fn reconnect(self, store: &Store) -> Self {
@@ -96,7 +100,7 @@ impl Peer {
 
     fn send(&mut self, message: &[u8]) -> Result<bool, Status> {
         self.session
-            .handle_request(&Request::decode(message, self.script.variant == Variant::Delta)?, self.now)
+            .handle_request(&RequestRef::decode(message, self.script.variant == Variant::Delta)?, self.now)
     }
 
     fn subscribe(&mut self, resource_type: &ResourceType, names: &[&str]) {

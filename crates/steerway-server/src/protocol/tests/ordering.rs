@@ -8,10 +8,10 @@ use testkit::script::VARIANTS;
 use super::*;
 
 /// An Envoy whose listener `l` has routes `r` to cluster `x`.
-pub(super) fn envoy_on_x(variant: Variant) -> (Store, Peer) {
+pub(super) fn envoy_on_x(variant: Variant) -> (Store, TestClient) {
     let store =
         store_with([cluster("x", 0), endpoints("x", [1]), http_listener("l", "r", 0), routes("r", &["x"])]);
-    let mut peer = Peer::new(&store, variant);
+    let mut peer = TestClient::new(&store, variant);
     for (resource_type, name) in [(CDS, "*"), (EDS, "x"), (LDS, "*"), (RDS, "r")] {
         peer.fetch(resource_type, &[name]);
     }
@@ -51,7 +51,7 @@ fn a_route_move_makes_before_it_breaks() {
 fn a_first_route_waits_for_a_cluster_that_came_while_envoy_started() {
     for variant in VARIANTS {
         let store = store_with([cluster("x", 0), routes("r", &["x"])]);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         peer.fetch(CDS, &["*"]);
         move_route(&store, "x", "y");
         let clusters = peer.poll().unwrap();
@@ -84,7 +84,7 @@ fn every_wait_is_bounded() {
         peer.poll().unwrap();
         peer.wait_for_deadline(5);
         peer.expect(RDS, &["r"]);
-        assert_eq!(*peer.troubles.lock(), ["r gave up on y"]);
+        assert_eq!(*peer.problems.lock(), ["r gave up on y"]);
         peer.wait_for_deadline(4);
         peer.accept(CDS, peer.listed(&[], &["y"]));
     }
@@ -181,7 +181,7 @@ fn routes_deleted_under_a_live_listener_are_blank_at_once() {
 fn grpc_gets_the_route_first_and_keeps_the_old_cluster_until_it_lets_go() {
     for variant in VARIANTS {
         let (store, _) = envoy_on_x(variant);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         for (resource_type, name) in [(LDS, "l"), (RDS, "r"), (CDS, "x"), (EDS, "x")] {
             peer.fetch(resource_type, &[name]);
         }

@@ -1,4 +1,4 @@
-//! A client that comes back, to the same replica or another.
+//! A client that reconnects, to the same replica or another.
 
 use steerway_xds::internal::provisional;
 use testkit::resources::{cluster, endpoints, http_listener, routes};
@@ -10,7 +10,7 @@ use super::*;
 #[test]
 fn versions_differ_exactly_when_content_does() {
     for variant in VARIANTS {
-        let version = |store: &Store| Peer::new(store, variant).fetch(CDS, &["*"]).remove(0).version;
+        let version = |store: &Store| TestClient::new(store, variant).fetch(CDS, &["*"]).remove(0).version;
         let other_history = store_with([cluster("c", 0), cluster("b", 0), cluster("a", 7)]);
         edit(&other_history, [cluster("a", 0)], &[(CDS, "c")]);
         assert_eq!(version(&other_history), version(&store_with([cluster("a", 0), cluster("b", 0)])));
@@ -113,8 +113,8 @@ fn an_envoy_left_warming_gets_no_route_before_it_has_asked_for_clusters() {
     assert_eq!(peer.script.held(RDS), [routes("r", &["y"])]);
 }
 
-/// As Envoy does, it asks for everything before it reads anything.
-fn come_back(peer: Peer, store: &Store) -> Peer {
+/// Reconnects and, as Envoy does, subscribes to everything before it reads anything.
+fn reconnect_and_subscribe(peer: TestClient, store: &Store) -> TestClient {
     let mut peer = peer.reconnect(store);
     for resource_type in [CDS, EDS, LDS, RDS] {
         let names = peer.script.names(resource_type);
@@ -132,7 +132,7 @@ fn a_sotw_envoy_keeps_a_cluster_that_was_removed_meanwhile_until_its_route_has_m
     let (store, peer) = envoy_on_x(Variant::Sotw);
     move_route(&store, "x", "never used");
     move_route(&store, "never used", "y");
-    let mut peer = come_back(peer, &store);
+    let mut peer = reconnect_and_subscribe(peer, &store);
     peer.accept_all();
     assert_eq!(
         (peer.holds(CDS), peer.script.held(RDS)),
@@ -148,7 +148,7 @@ fn a_sotw_envoy_keeps_a_cluster_that_was_removed_meanwhile_until_its_route_has_m
 #[test]
 fn a_sotw_envoy_that_loses_an_unknown_cluster_gets_its_route_right_behind_the_endpoints() {
     let (_, peer) = envoy_on_x(Variant::Sotw);
-    let mut peer = come_back(peer, &on_y());
+    let mut peer = reconnect_and_subscribe(peer, &on_y());
     peer.expect(CDS, &["y"]);
     peer.accept_all();
     peer.subscribe(EDS, &["y"]);
@@ -161,7 +161,7 @@ fn a_sotw_envoy_that_has_the_new_cluster_gets_its_route_before_it_loses_an_unkno
     let (store, mut peer) = envoy_on_x(Variant::Sotw);
     put(&store, [cluster("y", 0), endpoints("y", [2])]);
     peer.fetch(EDS, &["x", "y"]);
-    let mut peer = come_back(peer, &on_y());
+    let mut peer = reconnect_and_subscribe(peer, &on_y());
     assert!(peer.accept_all().iter().all(|reply| reply.resource_type != *CDS));
     assert_eq!(peer.script.held(RDS), [routes("r", &["y"])]);
     peer.wait_for_deadline(3);
@@ -171,7 +171,7 @@ fn a_sotw_envoy_that_has_the_new_cluster_gets_its_route_before_it_loses_an_unkno
 #[test]
 fn a_sotw_envoy_without_endpoints_is_answered_too() {
     let store = store_with([cluster("x", 0)]);
-    let mut peer = Peer::new(&store, Variant::Sotw);
+    let mut peer = TestClient::new(&store, Variant::Sotw);
     peer.fetch(CDS, &["*"]);
     let mut peer = peer.reconnect(&on_y());
     peer.subscribe(CDS, &["*"]);
@@ -184,13 +184,13 @@ fn provisional_endpoints_go_only_to_a_client_that_has_none() {
     for variant in VARIANTS {
         let (store, peer) = envoy_on_x(variant);
         put(&store, [provisional(endpoints("x", [])), cluster("x", 1)]);
-        let mut peer = come_back(peer, &store);
+        let mut peer = reconnect_and_subscribe(peer, &store);
         peer.accept_all();
-        let mut peer = come_back(peer, &store);
+        let mut peer = reconnect_and_subscribe(peer, &store);
         peer.accept_all();
         assert_eq!(peer.script.held(EDS), [endpoints("x", [1])]);
-        assert!(peer.session.standings().iter().all(|standing| standing.behind.is_none()));
-        assert_eq!(Peer::new(&store, variant).fetch(EDS, &["x"])[0].resources, [endpoints("x", [])]);
+        assert!(peer.session.sync_statuses().iter().all(|standing| standing.behind.is_none()));
+        assert_eq!(TestClient::new(&store, variant).fetch(EDS, &["x"])[0].resources, [endpoints("x", [])]);
 
         put(&store, [endpoints("x", [])]);
         assert_eq!(peer.accept(EDS, &["x"]).resources, [endpoints("x", [])]);
@@ -219,7 +219,7 @@ fn a_removed_cluster_that_a_sotw_envoy_has_in_an_older_version_comes_with_its_la
     let (store, peer) = envoy_on_x(Variant::Sotw);
     put(&store, [cluster("x", 1), endpoints("x", [7])]);
     move_route(&store, "x", "y");
-    let mut peer = come_back(peer, &store);
+    let mut peer = reconnect_and_subscribe(peer, &store);
     assert_eq!(peer.expect(CDS, &["x", "y"]).resources[0], cluster("x", 1));
     assert_eq!(peer.expect(EDS, &["x"]).resources, [endpoints("x", [7])]);
 }
@@ -230,7 +230,7 @@ fn a_sotw_envoy_keeps_a_cluster_that_is_removed_while_an_unknown_one_lingers() {
     edit(&store, [cluster("y", 0), endpoints("y", [2])], &[]);
     peer.fetch(EDS, &["x", "y"]);
     let store = on_y();
-    let mut peer = come_back(peer, &store);
+    let mut peer = reconnect_and_subscribe(peer, &store);
     peer.accept_all();
     move_route(&store, "y", "z");
     peer.expect(CDS, &["y", "z"]);

@@ -32,7 +32,7 @@ fn no_client_server_or_cache_makes_the_relay_panic_or_spin() {
                 _ => {
                     let message = fuzz::request(random, delta, responses);
                     drop(
-                        Request::decode(&message, delta)
+                        RequestRef::decode(&message, delta)
                             .and_then(|request| relay.handle_request(&request, now)),
                     );
                 }

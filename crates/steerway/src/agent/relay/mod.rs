@@ -18,7 +18,9 @@ mod wire;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use steerway_server::internal::{NAMES_PER_TYPE, Request, TYPES_PER_STREAM, too_many_names, too_many_types};
+use steerway_server::internal::{
+    NAMES_PER_TYPE, RequestRef, TYPES_PER_STREAM, too_many_names, too_many_types,
+};
 use steerway_xds::ResourceType;
 use steerway_xds::internal::{Malformed, Refers, put_bytes};
 use tonic::Status;
@@ -91,7 +93,7 @@ impl Relay {
     }
 
     /// An error ends the local stream.
-    pub(super) fn handle_request(&mut self, request: &Request<'_>, now: Instant) -> Result<(), Status> {
+    pub(super) fn handle_request(&mut self, request: &RequestRef<'_>, now: Instant) -> Result<(), Status> {
         if request.type_url.is_empty() {
             return Err(Status::invalid_argument("a request on ADS needs a type_url"));
         }

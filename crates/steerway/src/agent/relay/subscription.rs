@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use steerway_server::internal::Request;
+use steerway_server::internal::RequestRef;
 
 use crate::model::Name;
 
@@ -47,7 +47,7 @@ impl Subscription {
             .chain((self.wildcard && self.has_used_names).then_some(WILDCARD))
     }
 
-    pub(super) fn amend(&mut self, request: &Request<'_>, delta: bool) -> Amendment {
+    pub(super) fn amend(&mut self, request: &RequestRef<'_>, delta: bool) -> Amendment {
         self.has_used_names |= !request.names.is_empty() || !request.unsubscribe.is_empty();
         let mut asked = request.names.clone();
         asked.extend((!self.has_used_names && !self.wildcard).then_some(WILDCARD));

@@ -49,7 +49,9 @@ impl Bench {
     }
 
     fn tell(&mut self, request: Vec<u8>) {
-        self.relay.handle_request(&Request::decode(&request, self.relay.delta).unwrap(), self.now).unwrap();
+        self.relay
+            .handle_request(&RequestRef::decode(&request, self.relay.delta).unwrap(), self.now)
+            .unwrap();
     }
 
     fn subscribe(&mut self, resource_type: &ResourceType, names: &[&str]) {
@@ -71,7 +73,7 @@ impl Bench {
     fn requests(&mut self) -> Vec<Asked> {
         let delta = self.relay.delta;
         let read = |message: Vec<u8>| {
-            let request = Request::decode(&message, delta).unwrap();
+            let request = RequestRef::decode(&message, delta).unwrap();
             Asked {
                 names: request.names.iter().map(|name| name.to_string()).collect(),
                 nonce: request.nonce.into(),

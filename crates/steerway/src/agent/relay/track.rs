@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
-use steerway_server::internal::Request;
+use steerway_server::internal::RequestRef;
 use steerway_xds::ResourceType;
 
 use super::exchange::{Answer, Exchange};
@@ -58,7 +58,7 @@ impl Track {
     }
 
     /// Takes what a first request says that the client holds. With a cache, the content must be known too.
-    pub(super) fn resume(&mut self, request: &Request<'_>, cached: Option<&[Bytes]>) {
+    pub(super) fn resume(&mut self, request: &RequestRef<'_>, cached: Option<&[Bytes]>) {
         self.held.came_with_state = !request.version.is_empty() || !request.initial_versions.is_empty();
         let entries = cached
             .unwrap_or_default()
@@ -77,7 +77,7 @@ impl Track {
     }
 
     /// Returns whether what the client has accepted has changed.
-    pub(super) fn handle_request(&mut self, request: &Request<'_>, first: bool) -> bool {
+    pub(super) fn handle_request(&mut self, request: &RequestRef<'_>, first: bool) -> bool {
         let Amendment { taken, dropped } = self.wanted.amend(request, self.delta);
         if !dropped.is_empty() {
             self.held.keep_only(&self.wanted);

@@ -1,4 +1,4 @@
-//! Which questions get which answers.
+//! Which subscriptions get which responses.
 
 use testkit::resources::{cluster, endpoints, http_listener, padded_cluster, routes, secret};
 use testkit::script::VARIANTS;
@@ -11,7 +11,7 @@ fn unknown_endpoints_and_routes_get_a_blank_and_then_the_real_thing() {
     for variant in VARIANTS {
         for (resource_type, real) in [(EDS, endpoints("a", [1])), (RDS, routes("a", &["x"]))] {
             let store = store_with([]);
-            let mut peer = Peer::new(&store, variant);
+            let mut peer = TestClient::new(&store, variant);
             peer.subscribe(resource_type, &["a"]);
             let reply = peer.accept(resource_type, &["a"]);
             assert_eq!((reply.resources[0].as_bytes(), reply.removed.len()), (&b"\n\x01a"[..], 0));
@@ -25,7 +25,7 @@ fn unknown_endpoints_and_routes_get_a_blank_and_then_the_real_thing() {
 fn removed_endpoints_become_an_empty_assignment() {
     for variant in VARIANTS {
         let store = store_with([cluster("a", 0), endpoints("a", [1]), http_listener("l", "r", 0)]);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         for (resource_type, name) in [(CDS, "*"), (EDS, "a"), (LDS, "*")] {
             peer.fetch(resource_type, &[name]);
         }
@@ -37,11 +37,11 @@ fn removed_endpoints_become_an_empty_assignment() {
 #[test]
 fn clusters_listeners_and_secrets_are_never_invented() {
     for resource_type in [CDS, LDS, SDS] {
-        let mut delta = Peer::new(&store_with([]), Variant::Delta);
+        let mut delta = TestClient::new(&store_with([]), Variant::Delta);
         delta.subscribe(resource_type, &["a"]);
         assert_eq!(delta.accept(resource_type, &[]).removed, ["a"]);
 
-        let mut sotw = Peer::new(&store_with([]), Variant::Sotw);
+        let mut sotw = TestClient::new(&store_with([]), Variant::Sotw);
         sotw.subscribe(resource_type, &["a"]);
         if resource_type != SDS {
             assert_eq!(sotw.accept(resource_type, &[]).not_found, ["a"]);
@@ -55,7 +55,7 @@ fn both_spellings_of_a_wildcard_are_answered_even_when_empty() {
     for variant in VARIANTS {
         for spelling in [&["*"][..], &[]] {
             let store = store_with([]);
-            let mut peer = Peer::new(&store, variant);
+            let mut peer = TestClient::new(&store, variant);
             peer.subscribe(CDS, spelling);
             peer.accept(CDS, &[]);
             peer.expect_silence();
@@ -69,7 +69,7 @@ fn both_spellings_of_a_wildcard_are_answered_even_when_empty() {
 fn an_empty_list_after_names_means_nothing() {
     for variant in VARIANTS {
         let store = store_with([cluster("a", 0), cluster("b", 0)]);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         peer.fetch(CDS, &["a"]);
         peer.subscribe(CDS, &NOTHING);
         put(&store, [cluster("a", 1), cluster("c", 0)]);
@@ -79,7 +79,7 @@ fn an_empty_list_after_names_means_nothing() {
 
 #[test]
 fn a_name_dropped_beside_a_wildcard_is_settled_either_way() {
-    let mut peer = Peer::new(&store_with([cluster("a", 0)]), Variant::Delta);
+    let mut peer = TestClient::new(&store_with([cluster("a", 0)]), Variant::Delta);
     peer.fetch(CDS, &["*", "a", "b"]);
     peer.subscribe(CDS, &["*"]);
     assert_eq!(peer.accept(CDS, &["a"]).removed, ["b"]);
@@ -87,7 +87,7 @@ fn a_name_dropped_beside_a_wildcard_is_settled_either_way() {
 
 #[test]
 fn subscribing_again_in_delta_gets_the_resource_again() {
-    let mut peer = Peer::new(&store_with([secret("a")]), Variant::Delta);
+    let mut peer = TestClient::new(&store_with([secret("a")]), Variant::Delta);
     let request = peer.script.subscribe(SDS, &["a"]);
     for _ in 0..2 {
         peer.send(&request).unwrap();
@@ -103,7 +103,7 @@ fn state_of_the_world_repeats_listeners_but_not_endpoints() {
         endpoints("a", [1]),
         endpoints("b", [1]),
     ]);
-    let mut peer = Peer::new(&store, Variant::Sotw);
+    let mut peer = TestClient::new(&store, Variant::Sotw);
     peer.fetch(LDS, &["a", "b"]);
     peer.fetch(EDS, &["a", "b"]);
     put(&store, [http_listener("a", "r", 1), endpoints("b", [2])]);
@@ -114,7 +114,7 @@ fn state_of_the_world_repeats_listeners_but_not_endpoints() {
 #[test]
 fn new_names_count_under_a_stale_nonce() {
     let store = store_with([endpoints("a", [1]), endpoints("b", [1])]);
-    let mut peer = Peer::new(&store, Variant::Sotw);
+    let mut peer = TestClient::new(&store, Variant::Sotw);
     peer.fetch(EDS, &["a"]);
     put(&store, [endpoints("a", [2])]);
     peer.expect(EDS, &["a"]);
@@ -126,7 +126,7 @@ fn new_names_count_under_a_stale_nonce() {
 fn a_write_that_changes_nothing_sends_nothing() {
     for variant in VARIANTS {
         let store = store_with([cluster("a", 0)]);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         peer.fetch(CDS, &["*"]);
         let mut batch = Batch::new();
         batch.put(cluster("b", 0)).replace([cluster("a", 0)]);
@@ -142,7 +142,7 @@ fn any_other_type_is_served_as_it_is() {
     let things = ResourceType::from_url("example.test/Thing");
     let thing = Resource::from_encoded(things.clone(), "t", b"\n\x01t\x10\x07".into()).unwrap();
     for variant in VARIANTS {
-        let mut peer = Peer::new(&store_with([thing.clone()]), variant);
+        let mut peer = TestClient::new(&store_with([thing.clone()]), variant);
         assert_eq!(peer.fetch(&things, &["t"])[0].resources, std::slice::from_ref(&thing));
     }
 }
@@ -151,7 +151,7 @@ fn any_other_type_is_served_as_it_is() {
 fn a_client_that_does_not_answer_gets_the_newest_state_every_second() {
     for variant in VARIANTS {
         let store = store_with([]);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         peer.fetch(EDS, &["a"]);
         let replies = (1..=100).filter_map(|port| {
             put(&store, [endpoints("a", [port])]);
@@ -169,7 +169,7 @@ fn a_client_that_does_not_answer_gets_the_newest_state_every_second() {
 #[test]
 fn streams_share_a_large_response_until_all_have_answered() {
     let store = store_with([]);
-    let mut peers = [Peer::new(&store, Variant::Sotw), Peer::new(&store, Variant::Sotw)];
+    let mut peers = [TestClient::new(&store, Variant::Sotw), TestClient::new(&store, Variant::Sotw)];
     peers.iter_mut().for_each(|peer| drop(peer.fetch(CDS, &["*"])));
     put(&store, [padded_cluster("a", 100_000)]);
     let responses = peers.each_mut().map(|peer| peer.session.poll_response(peer.now).unwrap());
@@ -184,7 +184,7 @@ fn streams_share_a_large_response_until_all_have_answered() {
 
 #[test]
 fn requests_past_a_limit_end_the_stream_and_name_it() {
-    let mut peer = Peer::new(&store_with([]), Variant::Delta);
+    let mut peer = TestClient::new(&store_with([]), Variant::Delta);
     let long_name = peer.script.subscribe(EDS, &["x".repeat(3000)]);
     assert!(peer.send(&long_name).unwrap_err().message().contains("limit of 2048"));
     assert_eq!(peer.send(b"\xff\xff").unwrap_err().code(), tonic::Code::InvalidArgument);

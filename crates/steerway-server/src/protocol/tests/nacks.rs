@@ -10,12 +10,12 @@ use super::*;
 fn rejected_content_is_recorded_and_not_sent_again_until_it_changes() {
     for variant in VARIANTS {
         let store = store_with([cluster("a", 0)]);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         peer.subscribe(CDS, &["*"]);
         let reply = peer.expect(CDS, &["a"]);
         peer.nack(&reply);
         peer.expect_silence();
-        assert_eq!((peer.session.deadline(), &**peer.troubles.lock()), (None, &["no good".to_owned()][..]));
+        assert_eq!((peer.session.deadline(), &**peer.problems.lock()), (None, &["no good".to_owned()][..]));
         put(&store, [cluster("a", 1)]);
         peer.expect(CDS, &["a"]);
     }
@@ -26,7 +26,7 @@ fn the_good_resources_of_a_rejected_response_get_through() {
     for variant in VARIANTS {
         let names: Vec<_> = (0..500).map(|n| format!("s{n:03}")).collect();
         let store = store_with(names.iter().map(|name| endpoints(name, [1])));
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         peer.subscribe(EDS, &names.iter().map(String::as_str).collect::<Vec<_>>());
         let mut responses = 0;
         while let Some(reply) = peer.poll() {
@@ -45,7 +45,7 @@ fn the_good_resources_of_a_rejected_response_get_through() {
 #[test]
 fn a_removal_in_a_rejected_response_gets_through() {
     let store = store_with([cluster("old", 0)]);
-    let mut peer = Peer::new(&store, Variant::Delta);
+    let mut peer = TestClient::new(&store, Variant::Delta);
     peer.fetch(CDS, &["*"]);
     edit(&store, [cluster("bad", 0)], &[(CDS, "old")]);
     while let Some(reply) = peer.poll() {
@@ -79,9 +79,9 @@ fn a_cluster_stays_for_as_long_as_the_route_away_from_it_is_rejected() {
         peer.expect_silence();
 
         put(&store, [routes("r", &["y", "y"])]);
-        let mended = peer.expect(RDS, &["r"]);
+        let fixed = peer.expect(RDS, &["r"]);
         peer.expect_silence();
-        peer.ack(&mended);
+        peer.ack(&fixed);
         peer.wait_for_deadline(3);
         peer.accept(CDS, peer.listed(&[], &["y"]));
     }

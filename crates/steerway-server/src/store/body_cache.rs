@@ -1,4 +1,4 @@
-//! Large responses, encoded once for all the streams of a topic.
+//! Large responses, encoded once for all the streams of a subscription group.
 
 use std::sync::{Arc, Weak};
 
@@ -6,36 +6,36 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use steerway_xds::Version;
 
-/// The part of a response that is the same for every stream that takes the same step.
+/// The part of a response that is the same for every stream that goes between the same two versions.
 #[derive(Debug)]
-pub(crate) struct Body {
+pub(crate) struct SharedBody {
     pub(crate) bytes: Bytes,
     pub(crate) resources: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Step {
+pub(crate) struct BodyKey {
     pub(crate) delta: bool,
     /// `None` where the response is the whole state, whatever came before.
     pub(crate) from: Option<Version>,
     pub(crate) to: Version,
 }
 
-/// Holds no body itself: each lives until the last stream that was sent it has answered.
+/// Holds weak references: each body lives until the last stream that was sent it has ACKed or NACKed.
 #[derive(Debug, Default)]
-pub(crate) struct Bodies(Mutex<Vec<(Step, Weak<Body>)>>);
+pub(crate) struct BodyCache(Mutex<Vec<(BodyKey, Weak<SharedBody>)>>);
 
-impl Bodies {
-    const REMEMBERED: usize = 16;
+impl BodyCache {
+    const CAPACITY: usize = 16;
 
-    pub(crate) fn find(&self, step: Step) -> Option<Arc<Body>> {
+    pub(crate) fn find(&self, step: BodyKey) -> Option<Arc<SharedBody>> {
         self.0.lock().iter().rev().find(|(known, _)| *known == step)?.1.upgrade()
     }
 
-    pub(crate) fn offer(&self, step: Step, body: &Arc<Body>) {
+    pub(crate) fn offer(&self, step: BodyKey, body: &Arc<SharedBody>) {
         let mut bodies = self.0.lock();
         bodies.retain(|(_, body)| body.strong_count() > 0);
-        if bodies.len() == Self::REMEMBERED {
+        if bodies.len() == Self::CAPACITY {
             bodies.remove(0);
         }
         bodies.push((step, Arc::downgrade(body)));

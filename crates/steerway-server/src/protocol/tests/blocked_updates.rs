@@ -1,4 +1,4 @@
-//! What stays with an Envoy that rejects its successor, or is slow to warm it.
+//! What stays with an Envoy that NACKs its replacement, or is slow to warm it.
 
 use envoy_types::pb::envoy::config::route::v3::{RouteConfiguration, route, route_action};
 use testkit::resources::{
@@ -11,7 +11,7 @@ use super::*;
 
 const HOUR: Duration = Duration::from_secs(3600);
 
-impl Peer {
+impl TestClient {
     #[track_caller]
     fn expect_silence_for_good(&mut self) {
         for _ in 0..3 {
@@ -153,7 +153,7 @@ fn a_listener_and_all_that_it_needs_stay_while_one_successor_after_another_is_re
 fn a_listener_that_is_renamed_makes_room_for_its_successor() {
     for variant in VARIANTS {
         let store = store_with([listener_at("l", "1")]);
-        let mut peer = Peer::new(&store, variant);
+        let mut peer = TestClient::new(&store, variant);
         peer.fetch(LDS, &["*"]);
         edit(&store, [listener_at("m", "1")], &[(LDS, "l")]);
         peer.accept(LDS, &["m"]);
@@ -164,7 +164,7 @@ fn a_listener_that_is_renamed_makes_room_for_its_successor() {
 #[test]
 fn a_listener_that_was_renamed_meanwhile_makes_room_when_envoy_says_so() {
     let store = store_with([listener_at("l", "1")]);
-    let mut peer = Peer::new(&store, Variant::Delta);
+    let mut peer = TestClient::new(&store, Variant::Delta);
     peer.fetch(LDS, &["*"]);
     let store = store_with([listener_at("m", "1")]);
     let mut peer = peer.reconnect(&store);
@@ -178,7 +178,7 @@ fn a_listener_that_was_renamed_meanwhile_makes_room_when_envoy_says_so() {
 #[test]
 fn a_rejected_listener_keeps_only_those_that_went_when_it_came() {
     let store = store_with([listener_at("a", "1"), listener_at("b", "2"), listener_at("c", "3")]);
-    let mut peer = Peer::new(&store, Variant::Delta);
+    let mut peer = TestClient::new(&store, Variant::Delta);
     peer.fetch(LDS, &["*"]);
     edit(&store, [listener_at("bad", "4")], &[(LDS, "a")]);
     let first = peer.expect(LDS, &["bad"]);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use std::task::{Context, Wake, Waker};
 
 const WOKEN: u8 = 1;
-/// The task is running, and will look at `WOKEN` before it rests.
+/// The task is running, and will check `WOKEN` before it yields.
 const HELD: u8 = 2;
 
 struct Latch {
@@ -27,13 +27,13 @@ impl Wake for Latch {
     }
 }
 
-pub(super) struct Gate {
+pub(super) struct InlineWaker {
     latch: Arc<Latch>,
     waker: Waker,
 }
 
-impl Gate {
-    /// For use on the calling task alone, whose waker never changes. It starts as woken.
+impl InlineWaker {
+    /// A waker for the calling task alone, whose own waker never changes. It starts as woken.
     pub(super) async fn new() -> Self {
         let task = std::future::poll_fn(|cx| cx.waker().clone().into()).await;
         let latch = Arc::new(Latch { state: AtomicU8::new(WOKEN), task });

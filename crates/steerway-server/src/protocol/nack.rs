@@ -1,27 +1,33 @@
-//! What a client has rejected, kept so that the resource can be named.
+//! A client's NACKs, kept so that the rejected resource can be named.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_xds::Version;
 
-use crate::store::{Name, Set, Slot};
+use crate::store::{ResourceName, ResourceSet, ResourceSlot};
 
 const KEPT: usize = 8;
 const SUSPECTS: usize = 8;
 
 #[derive(Debug, Clone)]
-pub struct Rejection {
-    /// The client's own words.
+pub struct Nack {
+    /// The client's error message.
     pub reason: Arc<str>,
     pub at: Instant,
-    suspects: Vec<(Name, Option<Slot>)>,
-    /// Of a whole state in which the client named nothing. Any change may have mended that.
+    suspects: Vec<(ResourceName, Option<ResourceSlot>)>,
+    /// The version of a SotW response whose NACK named no resource. Any change may have fixed it.
     whole: Option<Version>,
 }
 
-impl Rejection {
-    pub(super) fn new(reason: &str, at: Instant, [base, target]: [&Set; 2], whole_state: bool) -> Self {
+impl Nack {
+    pub(super) fn new(
+        reason: &str,
+        at: Instant,
+        base: &ResourceSet,
+        target: &ResourceSet,
+        whole_state: bool,
+    ) -> Self {
         let words = reason.split(|c: char| c.is_whitespace() || "\"'`,;()".contains(c));
         let named =
             words.filter_map(|word| target.name(word).or(target.name(word.trim_end_matches([':', '.']))));
@@ -36,7 +42,7 @@ impl Rejection {
         Self { reason: reason.into(), at, suspects: suspects.collect(), whole }
     }
 
-    pub fn suspects(&self) -> impl Iterator<Item = &Name> {
+    pub fn suspects(&self) -> impl Iterator<Item = &ResourceName> {
         self.suspects.iter().map(|(name, _)| name)
     }
 }
@@ -49,11 +55,11 @@ pub(super) fn was_applied(name: &str, reason: &str) -> bool {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Rejections(Vec<Rejection>);
+pub(super) struct Nacks(Vec<Nack>);
 
-impl Rejections {
-    /// A resource that is rejected again keeps the time of the first time.
-    pub(super) fn add(&mut self, mut new: Rejection) {
+impl Nacks {
+    /// A resource that is NACKed again keeps the time of its first NACK.
+    pub(super) fn add(&mut self, mut new: Nack) {
         self.0.retain_mut(|old| {
             if old.suspects.iter().any(|suspect| new.suspects.contains(suspect)) {
                 new.at = new.at.min(old.at);
@@ -73,15 +79,15 @@ impl Rejections {
         found.next_back().map(|rejection| &*rejection.reason)
     }
 
-    /// Those of content that is still served, and has not been accepted since.
-    pub(super) fn standing(&self, current: &Set, accepted: &Set) -> Vec<Rejection> {
-        let mut standing = self.0.clone();
-        standing.retain_mut(|rejection| {
+    /// The NACKs of content that is still served, and has not been ACKed since.
+    pub(super) fn active(&self, current: &ResourceSet, accepted: &ResourceSet) -> Vec<Nack> {
+        let mut active = self.0.clone();
+        active.retain_mut(|rejection| {
             rejection.suspects.retain(|(name, slot)| {
                 current.get(name) == slot.as_ref() && accepted.get(name) != slot.as_ref()
             });
             !rejection.suspects.is_empty() && rejection.whole.is_none_or(|whole| whole == current.version())
         });
-        standing
+        active
     }
 }

@@ -1,4 +1,4 @@
-//! What the two halves of a stream share.
+//! The state that the two halves of a stream share.
 
 use std::sync::Arc;
 
@@ -8,41 +8,41 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 use tonic::Status;
 
-use crate::protocol::Session;
-use crate::store::Signal;
+use crate::protocol::XdsSession;
+use crate::store::ChangeSignal;
 
-pub(crate) struct Link {
-    pub(super) state: Mutex<State>,
+pub(crate) struct SharedStream {
+    pub(super) state: Mutex<StreamState>,
     /// Wakes the response body.
-    pub(super) signal: Arc<Signal>,
-    /// Wakes the task.
+    pub(super) signal: Arc<ChangeSignal>,
+    /// Wakes the request reader.
     ended: Notify,
 }
 
 #[derive(Default)]
-pub(super) struct State {
-    /// There from admission to the end.
-    pub(super) session: Option<Session>,
-    /// The client will send no more, so the stream ends once it has its answers.
+pub(super) struct StreamState {
+    /// Present from admission until the stream ends.
+    pub(super) session: Option<XdsSession>,
+    /// The client has half-closed, so the stream ends once it has its responses.
     pub(super) requests_ended: bool,
-    /// Since when the transport has had a chunk that it did not come back from.
+    /// Since when the transport has been writing a chunk without asking for the next.
     pub(super) writing_since: Option<Instant>,
-    /// A message that is no part of xDS.
-    pub(super) aside: Option<Bytes>,
+    /// A message that is not an xDS response.
+    pub(super) out_of_band: Option<Bytes>,
     pub(super) outcome: Option<Status>,
 }
 
-impl Link {
+impl SharedStream {
     pub(super) fn new(stream_id: u64) -> Self {
-        Self { state: Mutex::default(), signal: Arc::new(Signal::new(stream_id)), ended: Notify::new() }
+        Self { state: Mutex::default(), signal: Arc::new(ChangeSignal::new(stream_id)), ended: Notify::new() }
     }
 
-    pub(crate) fn inspect<T: Default>(&self, read: fn(&Session) -> T) -> T {
+    pub(crate) fn inspect<T: Default>(&self, read: fn(&XdsSession) -> T) -> T {
         self.state.lock().session.as_ref().map(read).unwrap_or_default()
     }
 
-    pub(crate) fn send_aside(&self, message: Bytes) {
-        self.state.lock().aside = Some(message);
+    pub(crate) fn send_out_of_band(&self, message: Bytes) {
+        self.state.lock().out_of_band = Some(message);
         self.signal.wake();
     }
 

@@ -1,4 +1,4 @@
-//! The names that a stream has brought, and that nothing was served under at the time.
+//! The names that a stream has sent and that had no resource at the time. They count against its quota.
 
 use std::collections::HashSet;
 
@@ -6,14 +6,14 @@ use tonic::Status;
 
 use crate::limits::{HELD_NAME_BYTES, SUBSCRIBED_NAME_BYTES};
 use crate::quota::{NameCharge, NameQuota};
-use crate::store::Name;
+use crate::store::ResourceName;
 
 #[derive(Debug)]
 pub(super) struct UnknownNames {
     charge: NameCharge,
-    /// With the number of the track.
-    subscribed: HashSet<(u8, Name)>,
-    /// For each track, the cost of those that the client came with, until it has accepted their removal.
+    /// Each with the number of its type.
+    subscribed: HashSet<(u8, ResourceName)>,
+    /// For each type, the cost of the unknown names that the client resumed with, until it has ACKed their removal.
     held: Vec<(u8, usize)>,
 }
 
@@ -32,29 +32,34 @@ impl UnknownNames {
         self.charge.resize(bytes)
     }
 
-    pub(super) fn subscribe(&mut self, track: u8, name: &Name) -> Result<(), Status> {
-        let is_new = self.subscribed.insert((track, name.clone()));
+    pub(super) fn subscribe(&mut self, type_state: u8, name: &ResourceName) -> Result<(), Status> {
+        let is_new = self.subscribed.insert((type_state, name.clone()));
         self.charge.resize(self.charge.bytes() + if is_new { cost(name) } else { 0 })
     }
 
-    pub(super) fn unsubscribe(&mut self, track: u8, names: &[Name]) -> Result<(), Status> {
+    pub(super) fn unsubscribe(&mut self, type_state: u8, names: &[ResourceName]) -> Result<(), Status> {
         if self.subscribed.is_empty() {
             return Ok(());
         }
-        let known = names.iter().filter(|&name| self.subscribed.remove(&(track, name.clone())));
+        let known = names.iter().filter(|&name| self.subscribed.remove(&(type_state, name.clone())));
         let freed: usize = known.map(|name| cost(name)).sum();
         self.subscribed.shrink_to(2 * self.subscribed.len());
         self.charge.resize(self.charge.bytes() - freed)
     }
 
-    pub(super) fn hold<'a>(&mut self, track: u8, names: impl Iterator<Item = &'a str>) -> Result<(), Status> {
+    pub(super) fn hold<'a>(
+        &mut self,
+        type_state: u8,
+        names: impl Iterator<Item = &'a str>,
+    ) -> Result<(), Status> {
         let bytes: usize = names.map(|name| name.len() + HELD_NAME_BYTES).sum();
-        self.held.extend((bytes > 0).then_some((track, bytes)));
+        self.held.extend((bytes > 0).then_some((type_state, bytes)));
         self.charge.resize(self.charge.bytes() + bytes)
     }
 
-    pub(super) fn release_held(&mut self, track: u8) -> Result<(), Status> {
-        let freed: usize = self.held.extract_if(.., |(own, _)| *own == track).map(|(_, bytes)| bytes).sum();
+    pub(super) fn release_held(&mut self, type_state: u8) -> Result<(), Status> {
+        let freed: usize =
+            self.held.extract_if(.., |(own, _)| *own == type_state).map(|(_, bytes)| bytes).sum();
         self.charge.resize(self.charge.bytes() - freed)
     }
 }
