@@ -8,10 +8,12 @@ use steerway_client::{Bootstrap, BootstrapError, Client};
 use tokio::runtime::{self, Handle};
 use tokio::task::JoinSet;
 
-use crate::call::{self, Metrics, ResponseBody, ResponseFuture};
-use crate::snapshot::ChannelStatus;
-use crate::table::Published;
-use crate::worker::Worker;
+use crate::call::{self, ResponseBody, ResponseFuture};
+use crate::published::PublishedState;
+use crate::shared::SharedChannel;
+use crate::status::ChannelStatus;
+use crate::telemetry::ChannelMetrics;
+use crate::worker::ChannelWorker;
 
 /// Why a channel could not be built.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -40,19 +42,7 @@ pub fn channel(target: &str) -> Result<Channel, Error> {
 ///
 /// When the last clone and the last call are gone, its connections close.
 #[derive(Clone)]
-pub struct Channel(Arc<Inner>);
-
-pub(crate) struct Inner {
-    pub(crate) name: String,
-    pub(crate) authority: Authority,
-    pub(crate) client: Arc<Client>,
-    pub(crate) published: Arc<Published>,
-    pub(crate) wait_for_ready: bool,
-    /// What the hash policy `io.grpc.channel_id` gives.
-    pub(crate) id: u64,
-    pub(crate) metrics: Metrics,
-    _worker: JoinSet<()>,
-}
+pub struct Channel(Arc<SharedChannel>);
 
 /// Sets up a [`Channel`].
 #[derive(Debug)]
@@ -81,16 +71,19 @@ impl Builder {
         let runtime = Handle::try_current().or(Err(Error::NoRuntime))?;
         let client =
             self.client.map_or_else(|| shared_client(runtime.id()), |client| Ok(Arc::new(client)))?;
-        let published = Arc::new(Published::default());
+        let published = Arc::new(PublishedState::default());
         let mut worker = JoinSet::new();
-        worker.spawn_on(Worker::new(Client::clone(&client), name.clone(), published.clone()).run(), &runtime);
-        Ok(Channel(Arc::new(Inner {
+        worker.spawn_on(
+            ChannelWorker::new(Client::clone(&client), name.clone(), published.clone()).run(),
+            &runtime,
+        );
+        Ok(Channel(Arc::new(SharedChannel {
             authority: name
                 .rsplit('/')
                 .next()
                 .and_then(|host| host.parse().ok())
                 .unwrap_or(Authority::from_static("localhost")),
-            metrics: Metrics::new(&name),
+            metrics: ChannelMetrics::new(&name),
             wait_for_ready: self.wait_for_ready,
             id: fastrand::u64(..),
             name,

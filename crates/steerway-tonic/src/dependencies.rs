@@ -1,4 +1,4 @@
-//! The watches of one channel: its listener, and all that follows from it.
+//! The xDS watches of one channel: its listener, and all that it refers to.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -7,32 +7,37 @@ use futures_util::FutureExt;
 use futures_util::future::select_all;
 use steerway_client::{Client, Decode, State, Watch};
 
-use crate::Name;
-use crate::resources::{Cluster, Discovery, Endpoints, Listener, RouteSource, Routes};
+use crate::ResourceName;
+use crate::resources::{
+    ClusterDiscovery, ClusterUpdate, EndpointsUpdate, ListenerUpdate, RouteConfigUpdate, RouteSource,
+};
 
 /// gRFC A37.
 const MAX_AGGREGATE_DEPTH: usize = 16;
 
-/// Why something is not there to be used.
+/// Why a resource cannot be used.
 #[derive(Debug, Clone)]
-pub(crate) enum Lack {
-    /// It may still come. The flag says that no server can be reached, so calls should not wait.
-    Loading(Arc<str>, bool),
+pub(crate) enum Unresolved {
+    /// The resource may still arrive. During an outage no server can be reached, so calls should not wait for it.
+    Loading {
+        why: Arc<str>,
+        is_outage: bool,
+    },
     Failed(Arc<str>),
 }
 
 pub(crate) struct Dependencies {
-    listeners: Watches<Listener>,
-    routes: Watches<Routes>,
-    clusters: Watches<Cluster>,
-    endpoints: Watches<Endpoints>,
+    listeners: Watches<ListenerUpdate>,
+    routes: Watches<RouteConfigUpdate>,
+    clusters: Watches<ClusterUpdate>,
+    endpoints: Watches<EndpointsUpdate>,
 }
 
-/// Those that are not asked for between two sweeps are dropped.
+/// The watches of one type. Those that are not used between two sweeps are dropped.
 struct Watches<T> {
     client: Client,
-    watches: HashMap<Name, Watch<T>>,
-    used: HashSet<Name>,
+    watches: HashMap<ResourceName, Watch<T>>,
+    used: HashSet<ResourceName>,
 }
 
 impl<T: Decode> Watches<T> {
@@ -40,15 +45,15 @@ impl<T: Decode> Watches<T> {
         Self { client: client.clone(), watches: HashMap::new(), used: HashSet::new() }
     }
 
-    fn get(&mut self, name: &Name) -> Result<Arc<T>, Lack> {
+    fn get(&mut self, name: &ResourceName) -> Result<Arc<T>, Unresolved> {
         self.used.insert(name.clone());
         let watch = self.watches.entry(name.clone()).or_insert_with(|| self.client.watch(name));
         match watch.state() {
             State::Present(value) => Ok(value),
-            State::Missing(why) => Err(Lack::Failed(why)),
+            State::Missing(why) => Err(Unresolved::Failed(why)),
             State::Loading => {
                 let why = format!("the {} {name:?} has not arrived", T::resource_type());
-                Err(Lack::Loading(why.into(), watch.problem().is_some()))
+                Err(Unresolved::Loading { why: why.into(), is_outage: watch.problem().is_some() })
             }
         }
     }
@@ -77,7 +82,10 @@ impl Dependencies {
         }
     }
 
-    pub(crate) fn routes(&mut self, listener: &Name) -> Result<(Arc<Listener>, Arc<Routes>), Lack> {
+    pub(crate) fn routes(
+        &mut self,
+        listener: &ResourceName,
+    ) -> Result<(Arc<ListenerUpdate>, Arc<RouteConfigUpdate>), Unresolved> {
         let listener = self.listeners.get(listener)?;
         let routes = match &listener.routes {
             RouteSource::Inline(routes) => routes.clone(),
@@ -86,15 +94,17 @@ impl Dependencies {
         Ok((listener, routes))
     }
 
-    /// The clusters with endpoints that this one stands for, in order of preference.
-    pub(crate) fn leaves(&mut self, root: &Name) -> Vec<Name> {
-        let (mut leaves, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![(root.clone(), 0)]);
+    /// The leaf clusters that this one stands for, in order of preference.
+    pub(crate) fn leaves(&mut self, root: &ResourceName) -> Vec<ResourceName> {
+        let mut leaves = Vec::new();
+        let mut seen = HashSet::new();
+        let mut pending = vec![(root.clone(), 0)];
         while let Some((name, depth)) = pending.pop() {
             if !seen.insert(name.clone()) {
                 continue;
             }
             match self.clusters.get(&name).as_deref() {
-                Ok(Cluster { discovery: Discovery::Aggregate(children), .. })
+                Ok(ClusterUpdate { discovery: ClusterDiscovery::Aggregate(children), .. })
                     if depth < MAX_AGGREGATE_DEPTH =>
                 {
                     pending.extend(children.iter().rev().map(|child| (child.clone(), depth + 1)));
@@ -105,13 +115,16 @@ impl Dependencies {
         leaves
     }
 
-    pub(crate) fn leaf(&mut self, name: &Name) -> Result<(Arc<Cluster>, Arc<Endpoints>), Lack> {
+    pub(crate) fn leaf(
+        &mut self,
+        name: &ResourceName,
+    ) -> Result<(Arc<ClusterUpdate>, Arc<EndpointsUpdate>), Unresolved> {
         let cluster = self.clusters.get(name)?;
         let endpoints = match &cluster.discovery {
-            Discovery::Eds(service) => self.endpoints.get(service.as_ref().unwrap_or(name))?,
-            Discovery::Dns(endpoints) => endpoints.clone(),
-            Discovery::Aggregate(_) => {
-                return Err(Lack::Failed(
+            ClusterDiscovery::Eds(service) => self.endpoints.get(service.as_ref().unwrap_or(name))?,
+            ClusterDiscovery::Dns(endpoints) => endpoints.clone(),
+            ClusterDiscovery::Aggregate(_) => {
+                return Err(Unresolved::Failed(
                     format!("aggregate clusters nest deeper than {MAX_AGGREGATE_DEPTH}").into(),
                 ));
             }
@@ -119,7 +132,7 @@ impl Dependencies {
         Ok((cluster, endpoints))
     }
 
-    /// Drops the watches that were not asked for since the last sweep. Returns the others' problems.
+    /// Drops the watches that were not used since the last sweep. Returns the others' problems.
     pub(crate) fn sweep(&mut self) -> Vec<String> {
         let mut problems = BTreeSet::new();
         self.listeners.sweep(&mut problems);

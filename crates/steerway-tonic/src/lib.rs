@@ -21,14 +21,16 @@ mod balance;
 mod call;
 mod channel;
 mod dependencies;
+mod published;
 mod resources;
-mod snapshot;
-mod table;
+mod shared;
+mod status;
+mod telemetry;
 mod worker;
 
 pub use call::{Peer, ResponseBody, ResponseFuture};
 pub use channel::{Builder, Channel, Error, channel};
-pub use snapshot::{BackendState, BackendStatus, ChannelStatus};
+pub use status::{BackendState, BackendStatus, ChannelStatus};
 pub use steerway_client::{Bootstrap, BootstrapError, Client, Tls};
 
-type Name = std::sync::Arc<str>;
+type ResourceName = std::sync::Arc<str>;

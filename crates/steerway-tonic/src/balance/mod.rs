@@ -1,13 +1,13 @@
-//! Backends, their connections, and the choice among them.
+//! Load balancing: subchannels, priorities, outlier detection and pickers.
 
-mod backend;
+mod cluster_balancer;
 mod outliers;
 mod picker;
-mod pool;
 mod ring;
+mod subchannel;
 mod weighted;
 
-pub(crate) use self::backend::{Member, State};
-pub(crate) use self::picker::{Choice, Lease, Pick};
-pub(crate) use self::pool::{Members, Pool};
+pub(crate) use self::cluster_balancer::{ClusterBalancer, Subchannels};
+pub(crate) use self::picker::{InFlightGuard, PickResult, PickerState};
+pub(crate) use self::subchannel::{Subchannel, SubchannelState};
 pub(crate) use self::weighted::Weighted;

@@ -1,4 +1,4 @@
-//! The choice of a backend for one call. A picker never changes: the worker publishes a new one.
+//! Picks a backend for one call. A picker never changes: the worker publishes a new one.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,28 +6,28 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use steerway_net::Http2Connection;
 
-use super::backend::Member;
 use super::ring::Ring;
+use super::subchannel::Subchannel;
 use super::weighted::Weighted;
-use crate::resources::{Endpoints, happens};
+use crate::resources::{EndpointsUpdate, happens};
 
 /// How many further backends a pick tries, if the first is full or has just refused the call.
 const LOOK_AHEAD: usize = 4;
 
-/// What a cluster has for a call.
+/// A cluster's connectivity state, with its picker when it is ready.
 #[derive(Debug)]
-pub(crate) enum Choice {
+pub(crate) enum PickerState {
     Ready(Picker),
-    /// Calls wait, and no lower priority is tried yet.
+    /// Calls queue, and no lower priority is tried yet.
     Connecting(Arc<str>),
-    /// Calls wait only if no lower priority can take them.
+    /// Calls queue only if no lower priority can take them.
     Stalled(Arc<str>),
     Failed(Arc<str>),
     /// No route leads here any more, so a call must be routed again.
     Retired,
 }
 
-impl Choice {
+impl PickerState {
     pub(crate) fn why(&self) -> &str {
         match self {
             Self::Connecting(why) | Self::Stalled(why) | Self::Failed(why) => why,
@@ -38,63 +38,63 @@ impl Choice {
 
 #[derive(Debug)]
 pub(crate) struct Picker {
-    /// One for each locality, or one for all.
-    pub(super) groups: Weighted<Group>,
-    pub(super) endpoints: Arc<Endpoints>,
+    /// One picker for each locality, or one for all.
+    pub(super) groups: Weighted<LocalityPicker>,
+    pub(super) endpoints: Arc<EndpointsUpdate>,
     pub(super) max_requests: u32,
     pub(super) requests: Arc<AtomicU32>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Link {
-    pub(super) member: Arc<Member>,
+pub(super) struct ReadySubchannel {
+    pub(super) subchannel: Arc<Subchannel>,
     pub(super) connection: Http2Connection,
 }
 
 #[derive(Debug)]
-pub(super) enum Seat {
-    Ready(Link),
-    /// Its keys wait for it, rather than go elsewhere for a moment.
+pub(super) enum RingSlot {
+    Ready(ReadySubchannel),
+    /// Calls that hash here queue, rather than go elsewhere for a moment.
     Connecting,
-    Out,
+    Unavailable,
 }
 
 #[derive(Debug)]
-pub(super) enum Group {
-    RoundRobin { links: Vec<Link>, next: Arc<AtomicUsize> },
-    LeastRequest { links: Vec<Link>, choices: u32 },
-    Ring { ring: Arc<Ring>, seats: Vec<Seat> },
+pub(super) enum LocalityPicker {
+    RoundRobin { ready: Vec<ReadySubchannel>, next: Arc<AtomicUsize> },
+    LeastRequest { ready: Vec<ReadySubchannel>, choice_count: u32 },
+    Ring { ring: Arc<Ring>, slots: Vec<RingSlot> },
 }
 
-pub(crate) enum Pick {
-    Backend(Lease),
-    /// A new picker is on its way.
-    Wait,
-    /// The configuration says not to make this call.
-    Refuse(String),
+pub(crate) enum PickResult {
+    Complete(InFlightGuard),
+    /// The call waits for the next picker.
+    Queue,
+    /// The configuration drops this call, by `drop_overloads` or a circuit breaker.
+    Drop(String),
 }
 
 impl Picker {
     /// `avoid` is a backend that has just refused this call. A ring keeps to its key regardless.
-    pub(crate) fn pick(&self, hash: Option<u64>, avoid: Option<&Arc<Member>>) -> Pick {
+    pub(crate) fn pick(&self, hash: Option<u64>, avoid: Option<&Arc<Subchannel>>) -> PickResult {
         if let Some((category, _)) = self.endpoints.drops.iter().find(|(_, share)| happens(*share)) {
-            return Pick::Refuse(format!("dropped by the xDS configuration, as {category:?}"));
+            return PickResult::Drop(format!("dropped by the xDS configuration, as {category:?}"));
         }
-        let Some(Link { member, connection }) =
+        let Some(ReadySubchannel { subchannel, connection }) =
             self.groups.draw().and_then(|group| group.pick(hash, avoid)).cloned()
         else {
-            return Pick::Wait;
+            return PickResult::Queue;
         };
         if self.requests.fetch_add(1, Relaxed) >= self.max_requests {
             self.requests.fetch_sub(1, Relaxed);
-            return Pick::Refuse(format!(
+            return PickResult::Drop(format!(
                 "its limit of {} calls at once is reached (max_requests)",
                 self.max_requests
             ));
         }
-        member.active.fetch_add(1, Relaxed);
-        Pick::Backend(Lease {
-            member,
+        subchannel.active.fetch_add(1, Relaxed);
+        PickResult::Complete(InFlightGuard {
+            subchannel,
             connection,
             requests: self.requests.clone(),
             succeeded: false,
@@ -103,52 +103,56 @@ impl Picker {
     }
 }
 
-impl Group {
+impl LocalityPicker {
     /// Connections are checked again here, since one may have died since the picker was made.
-    fn pick(&self, hash: Option<u64>, avoid: Option<&Arc<Member>>) -> Option<&Link> {
-        let (links, start) = match self {
-            Self::RoundRobin { links, next } => (links, next.fetch_add(1, Relaxed) % links.len().max(1)),
-            Self::LeastRequest { links, choices } => {
-                let drawn = (0..*choices).filter_map(|_| fastrand::choice(0..links.len()));
-                (links, drawn.min_by_key(|&index| links[index].member.active.load(Relaxed))?)
+    fn pick(&self, hash: Option<u64>, avoid: Option<&Arc<Subchannel>>) -> Option<&ReadySubchannel> {
+        let (ready, start) = match self {
+            Self::RoundRobin { ready, next } => (ready, next.fetch_add(1, Relaxed) % ready.len().max(1)),
+            Self::LeastRequest { ready, choice_count } => {
+                let drawn = (0..*choice_count).filter_map(|_| fastrand::choice(0..ready.len()));
+                (ready, drawn.min_by_key(|&index| ready[index].subchannel.active.load(Relaxed))?)
             }
-            Self::Ring { ring, seats } => {
-                fn usable(seat: &Seat, waits: bool) -> Option<Option<&Link>> {
-                    match seat {
-                        Seat::Ready(link) => Some(link.connection.is_alive().then_some(link)),
-                        Seat::Connecting if waits => Some(None),
+            Self::Ring { ring, slots } => {
+                fn usable(ring_slot: &RingSlot, waits: bool) -> Option<Option<&ReadySubchannel>> {
+                    match ring_slot {
+                        RingSlot::Ready(candidate) => {
+                            Some(candidate.connection.is_alive().then_some(candidate))
+                        }
+                        RingSlot::Connecting if waits => Some(None),
                         _ => None,
                     }
                 }
                 // On a small ring, the only backend that is ready may own no point.
-                let mut owners = ring.owners(hash.unwrap_or_else(|| fastrand::u64(..))).chain(0..seats.len());
-                return owners.find_map(|owner| usable(&seats[owner], hash.is_some()))?;
+                let mut owners = ring.owners(hash.unwrap_or_else(|| fastrand::u64(..))).chain(0..slots.len());
+                return owners.find_map(|owner| usable(&slots[owner], hash.is_some()))?;
             }
         };
         let mut alive =
-            links[start..].iter().chain(&links[..start]).filter(|link| link.connection.is_alive());
+            ready[start..].iter().chain(&ready[..start]).filter(|candidate| candidate.connection.is_alive());
         let first = alive.next()?;
-        let is_better = |link: &&Link| {
-            link.connection.has_free_slot() && avoid.is_none_or(|avoid| !Arc::ptr_eq(avoid, &link.member))
+        let is_better = |candidate: &&ReadySubchannel| {
+            candidate.connection.has_free_slot()
+                && avoid.is_none_or(|avoid| !Arc::ptr_eq(avoid, &candidate.subchannel))
         };
         Some([first].into_iter().chain(alive.take(LOOK_AHEAD)).find(is_better).unwrap_or(first))
     }
 }
 
-/// One attempt's hold on a backend. It counts as a failure unless it is told otherwise.
+/// Counts one attempt as in flight on its backend and cluster. It records a failure unless `succeeded` is set.
 #[derive(Debug)]
-pub(crate) struct Lease {
-    pub(crate) member: Arc<Member>,
+pub(crate) struct InFlightGuard {
+    pub(crate) subchannel: Arc<Subchannel>,
     pub(crate) connection: Http2Connection,
     requests: Arc<AtomicU32>,
     pub(crate) succeeded: bool,
     pub(crate) slot: Option<tokio::sync::OwnedSemaphorePermit>,
 }
 
-impl Drop for Lease {
+impl Drop for InFlightGuard {
     fn drop(&mut self) {
         self.requests.fetch_sub(1, Relaxed);
-        self.member.active.fetch_sub(1, Relaxed);
-        if self.succeeded { &self.member.successes } else { &self.member.failures }.fetch_add(1, Relaxed);
+        self.subchannel.active.fetch_sub(1, Relaxed);
+        if self.succeeded { &self.subchannel.successes } else { &self.subchannel.failures }
+            .fetch_add(1, Relaxed);
     }
 }

@@ -1,4 +1,4 @@
-//! The ring of Envoy and gRPC's C core, so that all three send a key to the same backend.
+//! The hash ring of Envoy and gRPC's C core, so that all three send a key to the same backend.
 
 use xxhash_rust::xxh64::xxh64;
 
@@ -16,7 +16,8 @@ impl Ring {
         let total: f64 = backends.iter().map(|(_, weight)| weight).sum();
         let lightest = backends.iter().map(|(_, weight)| weight / total).fold(1.0, f64::min);
         let scale = ((lightest * min_size as f64).ceil() / lightest).min(max_size as f64);
-        let (mut points, mut wanted) = (Vec::new(), 0.0);
+        let mut points = Vec::new();
+        let mut wanted = 0.0;
         for (index, (address, weight)) in (0..).zip(backends) {
             wanted += scale * (weight / total);
             let count = (wanted.ceil() as usize).saturating_sub(points.len());
@@ -29,7 +30,7 @@ impl Ring {
         Self { points, starts }
     }
 
-    /// The owner of a hash, and then those who follow it around the ring.
+    /// The backend that owns a hash, and then those that follow it around the ring.
     pub(super) fn owners(&self, hash: u64) -> impl Iterator<Item = usize> {
         let near = self.starts.get(slice_of(hash, self.points.len())).map_or(0, |&start| start as usize);
         let (before, after) = self

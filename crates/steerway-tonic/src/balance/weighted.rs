@@ -43,9 +43,9 @@ mod tests {
     #[test]
     fn each_item_has_exactly_its_share() {
         let weights = [1, 7, 2, 40, 50];
-        let table = super::Weighted::new(weights.map(|weight| (weight, ())));
+        let config = super::Weighted::new(weights.map(|weight| (weight, ())));
         let mut percent = [0.0; 5];
-        for (index, &(keep, alias)) in table.aliases.iter().enumerate() {
+        for (index, &(keep, alias)) in config.aliases.iter().enumerate() {
             percent[index] += keep.min(1.0) * 20.0;
             percent[alias] += (1.0 - keep.min(1.0)) * 20.0;
         }

@@ -7,40 +7,40 @@ use bytes::Bytes;
 use h2::{Reason, RecvStream, SendStream};
 use http::uri::PathAndQuery;
 use http::{HeaderValue, Uri, header};
-use steerway_net::{ConnectionHealth, PeerAddress};
+use steerway_net::PeerAddress;
 use tonic::{Code, Status};
 
 use super::deadline::GRPC_TIMEOUT;
-use super::response::{Peer, ResponseBody};
-use super::{Call, Response, failure};
-use crate::balance::Lease;
-use crate::channel::Inner;
+use super::errors::{deadline_exceeded, failure, stream_error};
+use super::response::{Peer, Response, ResponseBody};
+use super::state::CallState;
+use crate::balance::InFlightGuard;
 use crate::resources::code_of_http;
 
-pub(super) enum Outcome {
+pub(super) enum AttemptOutcome {
     /// No other attempt may follow.
     Final(Response),
-    /// The backend answered with an error and nothing else.
-    Refused(http::Response<ResponseBody>, Code),
-    /// The backend provably did not process it.
+    /// The backend sent a trailers-only response.
+    TrailersOnly(http::Response<ResponseBody>, Code),
+    /// The backend provably did not process the call, so it can be retried transparently.
     Unprocessed(Status),
-    /// The backend may have processed it.
+    /// The backend may have processed the call.
     Failed(Status),
 }
 
-impl Call {
-    pub(super) async fn attempt(&mut self, mut lease: Lease) -> Outcome {
-        lease.slot = match self.deadline.bound(lease.connection.slot()).await {
+impl CallState {
+    pub(super) async fn attempt(&mut self, mut guard: InFlightGuard) -> AttemptOutcome {
+        guard.slot = match self.deadline.bound(guard.connection.slot()).await {
             Some(Some(slot)) => Some(slot),
             waited => {
-                let why = format!("{} had as many calls as it takes at once", lease.member.label);
+                let why = format!("{} had as many calls as it takes at once", guard.subchannel.label);
                 return match waited {
-                    None => Outcome::Final(Err(failure(
+                    None => AttemptOutcome::Final(Err(failure(
                         &self.channel,
                         Code::DeadlineExceeded,
                         &format!("the deadline passed: {why}"),
                     ))),
-                    _ => Outcome::Unprocessed(failure(
+                    _ => AttemptOutcome::Unprocessed(failure(
                         &self.channel,
                         Code::Unavailable,
                         &format!("{why}, and then failed"),
@@ -48,41 +48,41 @@ impl Call {
                 };
             }
         };
-        let (mut response, mut stream) = match lease.connection.open(self.request_head(&lease)) {
+        let (mut response, mut stream) = match guard.connection.open(self.request_head(&guard)) {
             Ok(opened) => opened,
-            Err(error) if error.reason().is_none() && !error.is_io() && lease.connection.is_alive() => {
-                return Outcome::Final(Err(failure(
+            Err(error) if error.reason().is_none() && !error.is_io() && guard.connection.is_alive() => {
+                return AttemptOutcome::Final(Err(failure(
                     &self.channel,
                     Code::Internal,
                     &format!("the request is not valid HTTP/2: {error}"),
                 )));
             }
-            Err(error) => return Outcome::Unprocessed(broken(&self.channel, &lease, &error)),
+            Err(error) => return AttemptOutcome::Unprocessed(stream_error(&self.channel, &guard, &error)),
         };
-        let upload = &mut self.upload;
-        let exchange = std::future::poll_fn(|cx| match upload.poll_send(&mut stream, cx) {
+        let request_body = &mut self.request_body;
+        let exchange = std::future::poll_fn(|cx| match request_body.poll_send(&mut stream, cx) {
             Poll::Ready(Err(own)) => Poll::Ready(Err(own)),
             _ => Pin::new(&mut response).poll(cx).map(Ok),
         });
         match self.deadline.bound(exchange).await {
-            Some(Ok(Ok(response))) => self.answered(response, stream, lease),
+            Some(Ok(Ok(response))) => self.answered(response, stream, guard),
             Some(Ok(Err(error)))
                 if error.is_remote()
                     && (error.is_go_away() || error.reason() == Some(Reason::REFUSED_STREAM)) =>
             {
-                Outcome::Unprocessed(broken(&self.channel, &lease, &error))
+                AttemptOutcome::Unprocessed(stream_error(&self.channel, &guard, &error))
             }
             Some(Ok(Err(error))) if self.deadline.allows(std::time::Duration::ZERO) => {
-                Outcome::Failed(broken(&self.channel, &lease, &error))
+                AttemptOutcome::Failed(stream_error(&self.channel, &guard, &error))
             }
-            Some(Err(own)) => Outcome::Final(Err(own)),
-            _ => Outcome::Final(Err(too_late(&self.channel, &lease))),
+            Some(Err(own)) => AttemptOutcome::Final(Err(own)),
+            _ => AttemptOutcome::Final(Err(deadline_exceeded(&self.channel, &guard))),
         }
     }
 
-    fn request_head(&self, lease: &Lease) -> http::Request<()> {
+    fn request_head(&self, guard: &InFlightGuard) -> http::Request<()> {
         let mut uri = http::uri::Parts::default();
-        uri.scheme = Some(lease.connection.scheme());
+        uri.scheme = Some(guard.connection.scheme());
         uri.authority = Some(self.channel.authority.clone());
         uri.path_and_query =
             Some(self.head.uri.path_and_query().cloned().unwrap_or(PathAndQuery::from_static("/")));
@@ -109,11 +109,11 @@ impl Call {
         &mut self,
         response: http::Response<RecvStream>,
         stream: SendStream<Bytes>,
-        mut lease: Lease,
-    ) -> Outcome {
+        mut guard: InFlightGuard,
+    ) -> AttemptOutcome {
         let (mut head, body) = response.into_parts();
-        lease.member.answered.store(true, std::sync::atomic::Ordering::Relaxed);
-        if let PeerAddress::Tcp(address) = lease.connection.address() {
+        guard.subchannel.answered.store(true, std::sync::atomic::Ordering::Relaxed);
+        if let PeerAddress::Tcp(address) = guard.connection.address() {
             head.extensions.insert(Peer(*address));
         }
         let code = match head.headers.get("grpc-status") {
@@ -121,35 +121,36 @@ impl Call {
             None if head.status != http::StatusCode::OK => {
                 let why = format!(
                     "{} answered with HTTP status {}, and not in gRPC",
-                    lease.member.label, head.status
+                    guard.subchannel.label, head.status
                 );
-                return Outcome::Failed(failure(
+                return AttemptOutcome::Failed(failure(
                     &self.channel,
                     code_of_http(head.status.as_u16().into()),
                     &why,
                 ));
             }
             None => {
-                if !self.upload.is_finished() {
-                    self.upload_the_rest(stream);
+                if !self.request_body.is_finished() {
+                    self.send_rest_of_body(stream);
                 }
-                let body = ResponseBody::new(body, lease, self.deadline.fork(), self.channel.clone());
-                return Outcome::Final(Ok(http::Response::from_parts(head, body)));
+                let body = ResponseBody::new(body, guard, self.deadline.fork(), self.channel.clone());
+                return AttemptOutcome::Final(Ok(http::Response::from_parts(head, body)));
             }
         };
         // A tonic server reports the deadline that it was given as CANCELLED.
         if code == Code::Cancelled && !self.deadline.allows(std::time::Duration::ZERO) {
-            return Outcome::Final(Err(too_late(&self.channel, &lease)));
+            return AttemptOutcome::Final(Err(deadline_exceeded(&self.channel, &guard)));
         }
-        lease.succeeded = code == Code::Ok;
-        Outcome::Refused(http::Response::from_parts(head, ResponseBody::default()), code)
+        guard.succeeded = code == Code::Ok;
+        AttemptOutcome::TrailersOnly(http::Response::from_parts(head, ResponseBody::default()), code)
     }
 
-    fn upload_the_rest(&mut self, mut stream: SendStream<Bytes>) {
-        let (mut upload, mut deadline) = (std::mem::take(&mut self.upload), self.deadline.fork());
-        upload.commit();
+    fn send_rest_of_body(&mut self, mut stream: SendStream<Bytes>) {
+        let mut request_body = std::mem::take(&mut self.request_body);
+        let mut deadline = self.deadline.fork();
+        request_body.commit();
         tokio::spawn(async move {
-            match deadline.bound(std::future::poll_fn(|cx| upload.poll_send(&mut stream, cx))).await {
+            match deadline.bound(std::future::poll_fn(|cx| request_body.poll_send(&mut stream, cx))).await {
                 Some(Ok(())) => return,
                 Some(Err(error)) => {
                     tracing::warn!(%error, "a request stream failed, so its call is cancelled")
@@ -159,29 +160,4 @@ impl Call {
             stream.send_reset(Reason::CANCEL);
         });
     }
-}
-
-pub(super) fn too_late(channel: &Inner, lease: &Lease) -> Status {
-    let state = if lease.connection.is_alive() { "" } else { ", which has stopped answering" };
-    failure(
-        channel,
-        Code::DeadlineExceeded,
-        &format!("the deadline passed with the call at {}{state}", lease.member.label),
-    )
-}
-
-/// By gRPC's mapping of HTTP/2 errors.
-pub(super) fn broken(channel: &Inner, lease: &Lease, error: &h2::Error) -> Status {
-    let code = match error.reason().filter(|_| error.is_reset()) {
-        None | Some(Reason::REFUSED_STREAM) => Code::Unavailable,
-        Some(Reason::CANCEL) => Code::Cancelled,
-        Some(Reason::ENHANCE_YOUR_CALM) => Code::ResourceExhausted,
-        Some(Reason::INADEQUATE_SECURITY) => Code::PermissionDenied,
-        Some(_) => Code::Internal,
-    };
-    let cause = match lease.connection.health() {
-        ConnectionHealth::Closed(cause) if error.is_io() => cause.to_string(),
-        _ => error.to_string(),
-    };
-    failure(channel, code, &format!("{}: {cause}", lease.member.label))
 }

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use tokio::time::{Instant, Sleep, sleep_until};
 
 pub(super) const GRPC_TIMEOUT: HeaderName = HeaderName::from_static("grpc-timeout");
-/// Each with its length in nanoseconds. A value has at most eight digits.
+/// The units of `grpc-timeout`, each with its length in nanoseconds. A value has at most eight digits.
 const UNITS: [(char, u64); 6] = [
     ('n', 1),
     ('u', 1_000),
@@ -22,7 +22,7 @@ const UNITS: [(char, u64); 6] = [
 pub(super) struct Deadline {
     pub(super) started: Instant,
     at: Option<Instant>,
-    /// Made when the call first has to wait.
+    /// Created when the call first has to wait.
     timer: Option<Pin<Box<Sleep>>>,
 }
 
@@ -37,13 +37,14 @@ impl Deadline {
         Self { started, at: timeout.and_then(|timeout| started.checked_add(timeout)), timer: None }
     }
 
-    /// Zero is no limit.
+    /// Shortens the deadline to `timeout` after the call's start. Zero is no limit.
     pub(super) fn cap(&mut self, timeout: Option<Duration>) {
         let cap = timeout
             .filter(|timeout| !timeout.is_zero())
             .and_then(|timeout| self.started.checked_add(timeout));
         if let Some(cap) = cap.filter(|&cap| self.at.is_none_or(|at| cap < at)) {
-            (self.at, self.timer) = (Some(cap), None);
+            self.at = Some(cap);
+            self.timer = None;
         }
     }
 
@@ -51,8 +52,8 @@ impl Deadline {
         self.at.is_some()
     }
 
-    pub(super) fn allows(&self, pause: Duration) -> bool {
-        self.at.is_none_or(|at| Instant::now() + pause < at)
+    pub(super) fn allows(&self, backoff: Duration) -> bool {
+        self.at.is_none_or(|at| Instant::now() + backoff < at)
     }
 
     /// The same deadline, for another task or a later stage. It takes the timer along.
@@ -60,7 +61,7 @@ impl Deadline {
         Self { timer: self.timer.take(), ..*self }
     }
 
-    /// The time that is left, for the backend.
+    /// The `grpc-timeout` to send to the backend: the time that is left.
     pub(super) fn header(&self) -> Option<HeaderValue> {
         let left = self.at?.saturating_duration_since(Instant::now()).as_nanos().max(1);
         let (unit, count) = UNITS

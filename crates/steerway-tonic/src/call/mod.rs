@@ -2,9 +2,11 @@
 
 mod attempt;
 mod deadline;
+mod errors;
+mod pick;
+mod replayable_body;
 mod response;
-mod upload;
-mod wait;
+mod state;
 
 use std::fmt;
 use std::pin::Pin;
@@ -13,22 +15,21 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use http::request::Parts;
-use metrics::Counter;
 use tokio::time::{Instant, sleep};
-use tonic::{Code, Status};
+use tonic::Code;
 
-use self::attempt::Outcome;
+use self::attempt::AttemptOutcome;
 use self::deadline::Deadline;
+use self::errors::failure;
+use self::pick::{PickError, RouteDecision};
+use self::replayable_body::ReplayableBody;
+use self::response::Response;
 pub use self::response::{Peer, ResponseBody};
-use self::upload::Upload;
-use self::wait::{NoLease, Plan};
-use crate::channel::Inner;
+use self::state::CallState;
+use crate::shared::SharedChannel;
 
-/// A call that no backend has processed is sent again this often, whatever the route says.
-const UNPROCESSED_ATTEMPTS: u32 = 8;
-
-type Response = Result<http::Response<ResponseBody>, Status>;
+/// The most transparent retries of a call, whatever the route's retry policy says.
+const MAX_TRANSPARENT_RETRIES: u32 = 8;
 
 /// The response to a call, up to its headers. Dropping it cancels the call.
 #[must_use]
@@ -48,57 +49,30 @@ impl fmt::Debug for ResponseFuture {
     }
 }
 
-pub(crate) const BACKEND_CHANGES: &str = "steerway_channel_backend_changes_total";
-
-pub(crate) struct Metrics {
-    calls: Counter,
-    retries: Counter,
-    failures: Counter,
-}
-
-impl Metrics {
-    pub(crate) fn new(service: &str) -> Self {
-        let counter = |name: &'static str, help: &'static str| {
-            metrics::describe_counter!(name, help);
-            metrics::counter!(name, "target" => service.to_owned())
-        };
-        metrics::describe_counter!(BACKEND_CHANGES, "Backends that entered a state");
-        for state in ["ready", "connecting", "silent", "failed", "ejected"] {
-            metrics::counter!(BACKEND_CHANGES, "state" => state).increment(0);
-        }
-        Self {
-            calls: counter("steerway_channel_calls_total", "Calls made"),
-            retries: counter("steerway_channel_retries_total", "Further attempts of calls"),
-            failures: counter("steerway_channel_failures_total", "Calls that got no response from a backend"),
-        }
-    }
-}
-
-pub(crate) fn start(channel: Arc<Inner>, request: http::Request<tonic::body::Body>) -> ResponseFuture {
+pub(crate) fn start(
+    channel: Arc<SharedChannel>,
+    request: http::Request<tonic::body::Body>,
+) -> ResponseFuture {
     channel.metrics.calls.increment(1);
     let (head, body) = request.into_parts();
     let deadline = Deadline::of(&head.headers, Instant::now());
-    let mut call = Call { channel, head, upload: Upload::new(body), deadline, retries: 0, doublings: 0 };
+    let mut call = CallState {
+        channel,
+        head,
+        request_body: ReplayableBody::new(body),
+        deadline,
+        retries: 0,
+        doublings: 0,
+    };
     ResponseFuture(Box::pin(async move {
         call.run().await.inspect_err(|_| call.channel.metrics.failures.increment(1))
     }))
 }
 
-struct Call {
-    channel: Arc<Inner>,
-    head: Parts,
-    upload: Upload,
-    deadline: Deadline,
-    /// Those that the route allows, not counting attempts that were never processed.
-    retries: u32,
-    /// Of the pause. A server's pushback starts them anew.
-    doublings: u32,
-}
-
-impl Call {
+impl CallState {
     async fn run(&mut self) -> Response {
-        let mut plan = self.route().await?;
-        for fault in &plan.destination.faults {
+        let mut decision = self.route().await?;
+        for fault in &decision.destination.faults {
             match self.deadline.bound(fault.inject(&self.head.headers)).await {
                 Some(Ok(())) => {}
                 Some(Err(abort)) if abort.code() == Code::Ok => return Ok(abort.into_http()),
@@ -110,70 +84,68 @@ impl Call {
             }
         }
 
-        let (mut unprocessed, mut avoid) = (0, None);
+        let mut unprocessed = 0;
+        let mut avoid = None;
         loop {
-            let outcome = match self.lease(&plan, avoid.as_ref()).await {
-                Ok(lease) => {
-                    avoid = Some(lease.member.clone());
-                    self.attempt(lease).await
+            let outcome = match self.pick(&decision, avoid.as_ref()).await {
+                Ok(guard) => {
+                    avoid = Some(guard.subchannel.clone());
+                    self.attempt(guard).await
                 }
-                Err(NoLease::Retired) => {
-                    plan = self.route().await?;
+                Err(PickError::Retired) => {
+                    decision = self.route().await?;
                     continue;
                 }
-                Err(NoLease::Failed(status)) => Outcome::Failed(status),
-                Err(NoLease::Final(status)) => Outcome::Final(Err(status)),
+                Err(PickError::Failed(status)) => AttemptOutcome::Failed(status),
+                Err(PickError::Final(status)) => AttemptOutcome::Final(Err(status)),
             };
             let (response, code, pushback) = match outcome {
-                Outcome::Final(response) => return response,
-                Outcome::Unprocessed(_) if unprocessed < UNPROCESSED_ATTEMPTS && self.upload.rewind() => {
+                AttemptOutcome::Final(response) => return response,
+                AttemptOutcome::Unprocessed(_)
+                    if unprocessed < MAX_TRANSPARENT_RETRIES && self.request_body.rewind() =>
+                {
                     unprocessed += 1;
                     self.channel.metrics.retries.increment(1);
                     continue;
                 }
-                Outcome::Unprocessed(status) | Outcome::Failed(status) => {
+                AttemptOutcome::Unprocessed(status) | AttemptOutcome::Failed(status) => {
                     let code = status.code();
                     (Err(status), code, None)
                 }
-                Outcome::Refused(response, code) => {
+                AttemptOutcome::TrailersOnly(response, code) => {
                     let pushback = response.headers().get("grpc-retry-pushback-ms").cloned();
                     (Ok(response), code, pushback)
                 }
             };
 
-            let pause = self
-                .pause(&plan, code, pushback)
-                .filter(|&pause| self.deadline.allows(pause) && self.upload.rewind());
-            let Some(pause) = pause else { return response };
+            let backoff = self
+                .backoff(&decision, code, pushback)
+                .filter(|&backoff| self.deadline.allows(backoff) && self.request_body.rewind());
+            let Some(backoff) = backoff else { return response };
             self.retries += 1;
             self.channel.metrics.retries.increment(1);
-            Box::pin(sleep(pause)).await;
+            Box::pin(sleep(backoff)).await;
         }
     }
 
-    /// How long to wait before another attempt, if the route allows one (gRFCs A6 and A44).
-    fn pause(&mut self, plan: &Plan, code: Code, pushback: Option<http::HeaderValue>) -> Option<Duration> {
-        let retry = plan.retry.filter(|retry| retry.covers(code) && self.retries + 1 < retry.attempts)?;
+    /// The backoff before another attempt, if the route allows one (gRFCs A6 and A44).
+    fn backoff(
+        &mut self,
+        decision: &RouteDecision,
+        code: Code,
+        pushback: Option<http::HeaderValue>,
+    ) -> Option<Duration> {
+        let retry = decision.retry.filter(|retry| retry.covers(code) && self.retries + 1 < retry.attempts)?;
         let doublings = self.doublings;
         self.doublings = if pushback.is_some() { 0 } else { doublings + 1 };
         Some(match pushback {
-            // Anything but a number from zero up is the server's way to say "do not".
+            // A pushback that is negative or not a number means "do not retry".
             Some(millis) => {
                 Duration::from_millis(millis.to_str().ok()?.parse::<i32>().ok()?.try_into().ok()?)
             }
-            None => (retry.first_pause * (1 << doublings))
-                .min(retry.longest_pause)
+            None => (retry.base_interval * (1 << doublings))
+                .min(retry.max_interval)
                 .mul_f64(0.8 + 0.4 * fastrand::f64()),
         })
     }
-}
-
-/// Says which service, why, what else is wrong, and which node this is.
-fn failure(channel: &Inner, code: Code, why: &str) -> Status {
-    let problems: String =
-        channel.published.problems.load().iter().take(5).map(|problem| format!("; {problem}")).collect();
-    Status::new(
-        code,
-        format!("xds:///{}: {why}{problems} (node {:?})", channel.name, channel.client.bootstrap().node_id()),
-    )
 }

@@ -10,12 +10,14 @@ use h2::RecvStream;
 use http_body::Frame;
 use tonic::Status;
 
-use super::attempt::{broken, too_late};
 use super::deadline::Deadline;
-use crate::balance::Lease;
-use crate::channel::Inner;
+use super::errors::{deadline_exceeded, stream_error};
+use crate::balance::InFlightGuard;
+use crate::shared::SharedChannel;
 
-/// In a response's extensions: the backend that gave it.
+pub(super) type Response = Result<http::Response<ResponseBody>, Status>;
+
+/// In a response's extensions: the backend that sent it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Peer(pub(super) SocketAddr);
 
@@ -28,29 +30,34 @@ impl Peer {
 
 /// The body of a response. The call's deadline holds to its end.
 #[derive(Default)]
-pub struct ResponseBody(Option<Open>);
+pub struct ResponseBody(Option<StreamingBody>);
 
-struct Open {
+struct StreamingBody {
     stream: RecvStream,
-    lease: Lease,
+    guard: InFlightGuard,
     deadline: Deadline,
-    channel: Arc<Inner>,
+    channel: Arc<SharedChannel>,
 }
 
 impl ResponseBody {
-    pub(super) fn new(stream: RecvStream, lease: Lease, deadline: Deadline, channel: Arc<Inner>) -> Self {
-        Self(Some(Open { stream, lease, deadline, channel }))
+    pub(super) fn new(
+        stream: RecvStream,
+        guard: InFlightGuard,
+        deadline: Deadline,
+        channel: Arc<SharedChannel>,
+    ) -> Self {
+        Self(Some(StreamingBody { stream, guard, deadline, channel }))
     }
 }
 
-impl Open {
+impl StreamingBody {
     fn poll_frame(&mut self, cx: &mut Context<'_>) -> Poll<Result<Option<Frame<Bytes>>, h2::Error>> {
         if let Some(chunk) = ready!(self.stream.poll_data(cx)).transpose()? {
             self.stream.flow_control().release_capacity(chunk.len())?;
             return Poll::Ready(Ok(Some(Frame::data(chunk))));
         }
         let trailers = ready!(self.stream.poll_trailers(cx))?;
-        self.lease.succeeded = trailers
+        self.guard.succeeded = trailers
             .as_ref()
             .and_then(|trailers| trailers.get("grpc-status"))
             .is_some_and(|status| status == "0");
@@ -68,16 +75,16 @@ impl http_body::Body for ResponseBody {
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
         let Some(open) = &mut self.0 else { return Poll::Ready(None) };
         let last = match open.poll_frame(cx) {
-            // Also while data keeps coming, or a stream that never pauses would outlive its deadline.
+            // The deadline is checked while data keeps coming too, or a stream that never pauses would outlive it.
             Poll::Ready(Ok(Some(frame))) if frame.is_data() && open.deadline.allows(Duration::ZERO) => {
                 return Poll::Ready(Some(Ok(frame)));
             }
             Poll::Ready(Ok(frame)) if frame.as_ref().is_none_or(Frame::is_trailers) => frame.map(Ok),
             Poll::Ready(Err(error)) if open.deadline.allows(Duration::ZERO) => {
-                Some(Err(broken(&open.channel, &open.lease, &error)))
+                Some(Err(stream_error(&open.channel, &open.guard, &error)))
             }
             Poll::Pending if open.deadline.poll_passed(cx).is_pending() => return Poll::Pending,
-            _ => Some(Err(too_late(&open.channel, &open.lease))),
+            _ => Some(Err(deadline_exceeded(&open.channel, &open.guard))),
         };
         self.0 = None;
         Poll::Ready(last)

@@ -11,55 +11,55 @@ use steerway_client::{Bootstrap, Decode, ResourceType};
 use steerway_net::ClientTls;
 
 use super::listener::same_server;
-use super::{Algorithm, Endpoints, Policy, Result, decode, duration, is, tls, uint};
-use crate::Name;
+use super::{EndpointsUpdate, LbAlgorithm, LbPolicyConfig, Result, decode, duration, is, tls, uint};
+use crate::ResourceName;
 
 /// Enough for two lost SYNs to be sent again.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// So that a mistaken interval cannot keep the channel busy.
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
+/// A floor, so that a mistaken outlier detection interval cannot keep the channel busy.
+const MIN_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Debug)]
-pub(crate) struct Cluster {
-    pub(crate) discovery: Discovery,
-    pub(crate) policy: Policy,
+pub(crate) struct ClusterUpdate {
+    pub(crate) discovery: ClusterDiscovery,
+    pub(crate) policy: LbPolicyConfig,
     pub(crate) max_requests: u32,
     pub(crate) connect_timeout: Duration,
-    pub(crate) outlier_detection: Option<OutlierDetection>,
+    pub(crate) outlier_detection: Option<OutlierDetectionConfig>,
     pub(crate) security: Option<ClientTls>,
-    /// What `security` was made from, to tell whether it has changed.
+    /// The transport socket that `security` was built from, to tell whether it has changed.
     pub(crate) transport: Option<TransportSocket>,
 }
 
 #[derive(Debug)]
-pub(crate) enum Discovery {
-    /// With the name of the endpoints, if it is not the cluster's.
-    Eds(Option<Name>),
-    Dns(Arc<Endpoints>),
-    Aggregate(Vec<Name>),
+pub(crate) enum ClusterDiscovery {
+    /// With the EDS `service_name`, if there is one.
+    Eds(Option<ResourceName>),
+    Dns(Arc<EndpointsUpdate>),
+    Aggregate(Vec<ResourceName>),
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct OutlierDetection {
+pub(crate) struct OutlierDetectionConfig {
     pub(crate) interval: Duration,
     pub(crate) base_ejection: Duration,
     pub(crate) max_ejection: Duration,
     pub(crate) max_ejected_percent: u32,
-    /// Its threshold is in thousandths of a standard deviation.
-    pub(crate) success_rate: Ejection,
-    /// Its threshold is in percent.
-    pub(crate) failure_percentage: Ejection,
+    /// The threshold is in thousandths of a standard deviation.
+    pub(crate) success_rate: EjectionRule,
+    /// The threshold is in percent.
+    pub(crate) failure_percentage: EjectionRule,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Ejection {
+pub(crate) struct EjectionRule {
     pub(crate) enforced_percent: u32,
     pub(crate) threshold: u32,
     pub(crate) minimum_hosts: u32,
     pub(crate) request_volume: u32,
 }
 
-impl Decode for Cluster {
+impl Decode for ClusterUpdate {
     fn resource_type() -> ResourceType {
         ResourceType::CLUSTER
     }
@@ -78,8 +78,10 @@ impl Decode for Cluster {
         Ok(Self {
             policy: match discovery {
                 // Each member has a policy of its own (gRFC A75).
-                Discovery::Aggregate(_) => Policy { by_locality: false, algorithm: Algorithm::RoundRobin },
-                _ => Policy::of(&cluster)?,
+                ClusterDiscovery::Aggregate(_) => {
+                    LbPolicyConfig { by_locality: false, algorithm: LbAlgorithm::RoundRobin }
+                }
+                _ => LbPolicyConfig::of(&cluster)?,
             },
             discovery,
             max_requests: uint(limit, 1024),
@@ -100,15 +102,15 @@ impl Decode for Cluster {
     }
 }
 
-fn discovery(cluster: &api::Cluster) -> Result<Discovery> {
+fn discovery(cluster: &api::Cluster) -> Result<ClusterDiscovery> {
     match &cluster.cluster_discovery_type {
         Some(ClusterDiscoveryType::Type(kind)) if *kind == DiscoveryType::Eds as i32 => {
             let config = cluster.eds_cluster_config.clone().unwrap_or_default();
             same_server("eds_config", config.eds_config)?;
-            Ok(Discovery::Eds((!config.service_name.is_empty()).then(|| config.service_name.into())))
+            Ok(ClusterDiscovery::Eds((!config.service_name.is_empty()).then(|| config.service_name.into())))
         }
         Some(ClusterDiscoveryType::Type(kind)) if *kind == DiscoveryType::LogicalDns as i32 => {
-            Ok(Discovery::Dns(Arc::new(Endpoints::of_one_name(
+            Ok(ClusterDiscovery::Dns(Arc::new(EndpointsUpdate::of_one_name(
                 cluster.load_assignment.clone().unwrap_or_default(),
             )?)))
         }
@@ -121,35 +123,33 @@ fn discovery(cluster: &api::Cluster) -> Result<Discovery> {
             if members.is_empty() {
                 return Err("an aggregate cluster needs a member".into());
             }
-            Ok(Discovery::Aggregate(members.into_iter().map(Name::from).collect()))
+            Ok(ClusterDiscovery::Aggregate(members.into_iter().map(ResourceName::from).collect()))
         }
         _ => Err("its type must be EDS, LOGICAL_DNS or aggregate".into()),
     }
 }
 
-fn outlier_detection(config: &api::OutlierDetection) -> Result<OutlierDetection> {
+fn outlier_detection(config: &api::OutlierDetection) -> Result<OutlierDetectionConfig> {
     let percent = |field: &str, value, default| match uint(value, default) {
         share @ ..=100 => Ok(share),
         _ => Err(format!("{field} is above 100")),
     };
     let base_ejection =
         duration("base_ejection_time", config.base_ejection_time)?.unwrap_or(Duration::from_secs(30));
-    Ok(OutlierDetection {
-        interval: duration("interval", config.interval)?
-            .unwrap_or(Duration::from_secs(10))
-            .max(SHORTEST_INTERVAL),
+    Ok(OutlierDetectionConfig {
+        interval: duration("interval", config.interval)?.unwrap_or(Duration::from_secs(10)).max(MIN_INTERVAL),
         base_ejection,
         max_ejection: duration("max_ejection_time", config.max_ejection_time)?
             .unwrap_or(Duration::from_secs(300))
             .max(base_ejection),
         max_ejected_percent: percent("max_ejection_percent", config.max_ejection_percent, 10)?,
-        success_rate: Ejection {
+        success_rate: EjectionRule {
             enforced_percent: percent("enforcing_success_rate", config.enforcing_success_rate, 100)?,
             threshold: uint(config.success_rate_stdev_factor, 1900),
             minimum_hosts: uint(config.success_rate_minimum_hosts, 5),
             request_volume: uint(config.success_rate_request_volume, 100),
         },
-        failure_percentage: Ejection {
+        failure_percentage: EjectionRule {
             enforced_percent: percent(
                 "enforcing_failure_percentage",
                 config.enforcing_failure_percentage,

@@ -13,30 +13,30 @@ use steerway_net::DialTarget;
 use super::{Result, decode, millionths, uint};
 
 #[derive(Debug, Default)]
-pub(crate) struct Endpoints {
+pub(crate) struct EndpointsUpdate {
     /// The most preferred first. Only healthy endpoints are there.
-    pub(crate) priorities: Vec<Vec<Locality>>,
-    /// Each a category, and the millionths of calls to drop.
+    pub(crate) priorities: Vec<Vec<WeightedLocality>>,
+    /// `drop_overloads`: each a category, and the millionths of calls to drop.
     pub(crate) drops: Vec<(String, u32)>,
-    /// How many were left out, as not healthy or in a locality with no weight.
+    /// How many endpoints were left out, as not healthy or in a locality with no weight.
     pub(crate) unusable: usize,
 }
 
 #[derive(Debug)]
-pub(crate) struct Locality {
+pub(crate) struct WeightedLocality {
     pub(crate) weight: u32,
-    pub(crate) endpoints: Vec<Endpoint>,
+    pub(crate) endpoints: Vec<WeightedEndpoint>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Endpoint {
-    /// The ways to one backend. Never empty.
+pub(crate) struct WeightedEndpoint {
+    /// The addresses of one backend. Never empty.
     pub(crate) targets: Arc<[DialTarget]>,
     pub(crate) weight: u32,
 }
 
-impl Endpoints {
-    /// Those of a LOGICAL_DNS cluster: one backend, at whichever address of its name answers first.
+impl EndpointsUpdate {
+    /// The endpoints of a LOGICAL_DNS cluster: one backend, at whichever address of its name answers first.
     pub(super) fn of_one_name(assignment: api::ClusterLoadAssignment) -> Result<Self> {
         let [api::LocalityLbEndpoints { lb_endpoints, .. }] = &assignment.endpoints[..] else {
             return Err("a LOGICAL_DNS cluster needs exactly one locality".into());
@@ -44,23 +44,25 @@ impl Endpoints {
         let [only] = &lb_endpoints[..] else {
             return Err("a LOGICAL_DNS cluster needs exactly one endpoint".into());
         };
-        let endpoints = vec![Endpoint { targets: targets(only)?.into(), weight: 1 }];
-        Ok(Self { priorities: vec![vec![Locality { weight: 1, endpoints }]], ..Self::default() })
+        let endpoints = vec![WeightedEndpoint { targets: targets(only)?.into(), weight: 1 }];
+        Ok(Self { priorities: vec![vec![WeightedLocality { weight: 1, endpoints }]], ..Self::default() })
     }
 }
 
-impl Decode for Endpoints {
+impl Decode for EndpointsUpdate {
     fn resource_type() -> ResourceType {
         ResourceType::ENDPOINTS
     }
 
     fn decode(bytes: &[u8], _: &Bootstrap) -> Result<Self> {
         let assignment: api::ClusterLoadAssignment = decode(bytes)?;
-        let mut by_priority: BTreeMap<u32, Vec<Locality>> = BTreeMap::new();
-        let (mut places, mut addresses, mut unusable) = (HashSet::new(), HashSet::new(), 0);
+        let mut by_priority: BTreeMap<u32, Vec<WeightedLocality>> = BTreeMap::new();
+        let mut places = HashSet::new();
+        let mut addresses = HashSet::new();
+        let mut unusable = 0;
         for group in assignment.endpoints {
             let mut locality =
-                Locality { weight: uint(group.load_balancing_weight, 0), endpoints: Vec::new() };
+                WeightedLocality { weight: uint(group.load_balancing_weight, 0), endpoints: Vec::new() };
             if locality.weight == 0 {
                 unusable += group.lb_endpoints.len();
                 continue;
@@ -79,13 +81,15 @@ impl Decode for Endpoints {
                 let targets = targets(endpoint)?;
                 if let Some(name) = targets.iter().find(|target| matches!(target, DialTarget::Dns { .. })) {
                     return Err(format!("the endpoint {name} is not an IP address"));
-                } else if let Some(twin) = targets.iter().find(|&target| !addresses.insert(target.clone())) {
-                    return Err(format!("the endpoint {twin} stands twice"));
+                } else if let Some(duplicate) =
+                    targets.iter().find(|&target| !addresses.insert(target.clone()))
+                {
+                    return Err(format!("the endpoint {duplicate} stands twice"));
                 }
                 let weight = Some(uint(endpoint.load_balancing_weight, 1))
                     .filter(|&weight| weight > 0)
                     .ok_or("an endpoint's weight is 0")?;
-                locality.endpoints.push(Endpoint { targets: targets.into(), weight });
+                locality.endpoints.push(WeightedEndpoint { targets: targets.into(), weight });
             }
             by_priority.entry(group.priority).or_default().push(locality);
         }
@@ -117,7 +121,10 @@ fn targets(endpoint: &api::LbEndpoint) -> Result<Vec<DialTarget>> {
             return None;
         };
         let Some(PortSpecifier::PortValue(port)) = socket.port_specifier else { return None };
-        Some(DialTarget::new(&socket.address, port.try_into().ok()?)).filter(|_| !socket.address.is_empty())
+        if socket.address.is_empty() {
+            return None;
+        }
+        Some(DialTarget::new(&socket.address, port.try_into().ok()?))
     };
     let addresses =
         [&endpoint.address].into_iter().chain(endpoint.additional_addresses.iter().map(|more| &more.address));

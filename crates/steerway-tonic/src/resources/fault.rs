@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::route::v3::FilterConfig;
 use envoy_types::pb::envoy::extensions::filters::common::fault::v3::fault_delay::FaultDelaySecifier;
-use envoy_types::pb::envoy::extensions::filters::http::fault::v3::{HttpFault, fault_abort::ErrorType};
+use envoy_types::pb::envoy::extensions::filters::http::fault::v3::HttpFault;
+use envoy_types::pb::envoy::extensions::filters::http::fault::v3::fault_abort::ErrorType;
 use envoy_types::pb::envoy::r#type::v3::FractionalPercent;
 use envoy_types::pb::google::protobuf::Any;
 use http::HeaderMap;
@@ -16,14 +18,14 @@ use tonic::{Code, Status};
 use super::matcher::header;
 use super::{Result, decode, duration, happens, is, millionths, uint, unit};
 
-/// Calls being delayed, in the whole process.
+/// The active faults of the whole process, for `max_active_faults`.
 static ACTIVE: AtomicU32 = AtomicU32::new(0);
 
-/// By the name of the filter.
-pub(crate) type Overrides = HashMap<String, Arc<Fault>>;
+/// `typed_per_filter_config`, by the name of the filter.
+pub(crate) type FilterOverrides = HashMap<String, Arc<FaultInjection>>;
 
-pub(super) fn overrides(configs: HashMap<String, Any>) -> Result<Overrides> {
-    let mut overrides = Overrides::new();
+pub(super) fn overrides(configs: HashMap<String, Any>) -> Result<FilterOverrides> {
+    let mut overrides = FilterOverrides::new();
     for (name, any) in configs {
         let (config, optional) = match is::<FilterConfig>(&any) {
             true => decode(&any.value)
@@ -31,7 +33,7 @@ pub(super) fn overrides(configs: HashMap<String, Any>) -> Result<Overrides> {
             false => (any, false),
         };
         if is::<HttpFault>(&config) {
-            overrides.insert(name, Fault::new(&config)?);
+            overrides.insert(name, FaultInjection::new(&config)?);
         } else if !optional {
             return Err(format!(
                 "the override {name:?} is for a filter that is not supported: {:?}",
@@ -43,51 +45,53 @@ pub(super) fn overrides(configs: HashMap<String, Any>) -> Result<Overrides> {
 }
 
 #[derive(Debug)]
-pub(crate) struct Fault {
-    delay: Option<Effect<Duration>>,
-    abort: Option<Effect<Code>>,
+pub(crate) struct FaultInjection {
+    delay: Option<FaultEffect<Duration>>,
+    abort: Option<FaultEffect<Code>>,
     max_active: u32,
 }
 
 #[derive(Debug)]
-struct Effect<T> {
+struct FaultEffect<T> {
     /// `None` leaves it to the call's headers.
     fixed: Option<T>,
     chance: FractionalPercent,
 }
 
-impl<T: Copy> Effect<T> {
+impl<T: Copy> FaultEffect<T> {
     /// A header may lower the chance, and never raise it.
     fn draw(&self, from_headers: Option<T>, numerator: Option<u32>) -> Option<T> {
-        let asked = numerator
-            .filter(|_| self.fixed.is_none())
-            .map_or(u32::MAX, |count| count.saturating_mul(unit(&self.chance)));
-        self.fixed.or(from_headers).filter(|_| happens(millionths(&self.chance).min(asked)))
+        let asked = match numerator {
+            Some(count) if self.fixed.is_none() => count.saturating_mul(unit(&self.chance)),
+            _ => u32::MAX,
+        };
+        let effect = self.fixed.or(from_headers)?;
+        happens(millionths(&self.chance).min(asked)).then_some(effect)
     }
 }
 
-impl Fault {
+impl FaultInjection {
     pub(super) fn new(config: &Any) -> Result<Arc<Self>> {
         let HttpFault { delay, abort, max_active_faults, .. } = decode(&config.value)?;
         let delay = match delay
             .and_then(|delay| Some((delay.fault_delay_secifier?, delay.percentage.unwrap_or_default())))
         {
             Some((FaultDelaySecifier::FixedDelay(length), chance)) => {
-                Some(Effect { fixed: duration("fixed_delay", Some(length))?, chance })
+                Some(FaultEffect { fixed: duration("fixed_delay", Some(length))?, chance })
             }
-            Some((FaultDelaySecifier::HeaderDelay(_), chance)) => Some(Effect { fixed: None, chance }),
+            Some((FaultDelaySecifier::HeaderDelay(_), chance)) => Some(FaultEffect { fixed: None, chance }),
             None => None,
         };
         let abort =
             match abort.and_then(|abort| Some((abort.error_type?, abort.percentage.unwrap_or_default()))) {
                 Some((ErrorType::HttpStatus(status), chance)) => {
-                    Some(Effect { fixed: Some(code_of_http(status)), chance })
+                    Some(FaultEffect { fixed: Some(code_of_http(status)), chance })
                 }
                 Some((ErrorType::GrpcStatus(code @ ..=16), chance)) => {
-                    Some(Effect { fixed: Some(code.cast_signed().into()), chance })
+                    Some(FaultEffect { fixed: Some(code.cast_signed().into()), chance })
                 }
                 Some((ErrorType::GrpcStatus(code), _)) => return Err(format!("{code} is not a gRPC status")),
-                Some((ErrorType::HeaderAbort(_), chance)) => Some(Effect { fixed: None, chance }),
+                Some((ErrorType::HeaderAbort(_), chance)) => Some(FaultEffect { fixed: None, chance }),
                 None => None,
             };
         Ok(Arc::new(Self { delay, abort, max_active: uint(max_active_faults, u32::MAX) }))
@@ -122,7 +126,8 @@ impl Fault {
             .as_ref()
             .and_then(|abort| abort.draw(asked_code, number("x-envoy-fault-abort-request-percentage")));
 
-        let (others, _counted) = (ACTIVE.fetch_add(1, Relaxed), Counted);
+        let others = ACTIVE.fetch_add(1, Relaxed);
+        let _counted = Counted;
         if others >= self.max_active {
             return Ok(());
         }

@@ -3,7 +3,7 @@ use steerway_client::{Bootstrap, Decode};
 use testkit::fuzz::{self, pick};
 use testkit::grpc_config as config;
 
-use super::{Cluster, Endpoints, Listener, Routes};
+use super::{ClusterUpdate, EndpointsUpdate, ListenerUpdate, RouteConfigUpdate};
 
 #[test]
 fn a_resource_is_taken_or_rejected_with_a_reason() {
@@ -29,10 +29,10 @@ fn a_resource_is_taken_or_rejected_with_a_reason() {
 
     type Check = fn(&[u8], &Bootstrap) -> Result<(), String>;
     let corpus: [(_, Check); 4] = [
-        (config::listener("a", vec![fault]), |bytes, own| Listener::decode(bytes, own).map(drop)),
-        (config::routes("a", routes), |bytes, own| Routes::decode(bytes, own).map(drop)),
-        (config::cluster("a", cluster), |bytes, own| Cluster::decode(bytes, own).map(drop)),
-        (config::assignment("a", endpoints), |bytes, own| Endpoints::decode(bytes, own).map(drop)),
+        (config::listener("a", vec![fault]), |bytes, own| ListenerUpdate::decode(bytes, own).map(drop)),
+        (config::routes("a", routes), |bytes, own| RouteConfigUpdate::decode(bytes, own).map(drop)),
+        (config::cluster("a", cluster), |bytes, own| ClusterUpdate::decode(bytes, own).map(drop)),
+        (config::assignment("a", endpoints), |bytes, own| EndpointsUpdate::decode(bytes, own).map(drop)),
     ];
     corpus.iter().for_each(|(resource, check)| check(resource.as_bytes(), &bootstrap).unwrap());
     fuzz::run(5000, |random| {

@@ -12,27 +12,27 @@ use envoy_types::pb::envoy::extensions::filters::network::http_connection_manage
 };
 use steerway_client::{Bootstrap, Decode, ResourceType};
 
-use super::fault::{Fault, Overrides};
-use super::{Result, Routes, decode, duration, is};
-use crate::Name;
+use super::fault::{FaultInjection, FilterOverrides};
+use super::{Result, RouteConfigUpdate, decode, duration, is};
+use crate::ResourceName;
 
 #[derive(Debug)]
-pub(crate) struct Listener {
+pub(crate) struct ListenerUpdate {
     pub(crate) routes: RouteSource,
-    /// For routes that set none.
+    /// `max_stream_duration`, for routes that set none.
     pub(crate) timeout: Option<Duration>,
-    faults: Vec<(String, Arc<Fault>)>,
+    faults: Vec<(String, Arc<FaultInjection>)>,
 }
 
 #[derive(Debug)]
 pub(crate) enum RouteSource {
-    Named(Name),
-    Inline(Arc<Routes>),
+    Named(ResourceName),
+    Inline(Arc<RouteConfigUpdate>),
 }
 
-impl Listener {
+impl ListenerUpdate {
     /// Each filter's settings, from the first of these overrides that has any for it.
-    pub(crate) fn faults_under(&self, overrides: [&Overrides; 3]) -> Vec<Arc<Fault>> {
+    pub(crate) fn faults_under(&self, overrides: [&FilterOverrides; 3]) -> Vec<Arc<FaultInjection>> {
         self.faults
             .iter()
             .map(|(name, own)| overrides.iter().find_map(|level| level.get(name)).unwrap_or(own).clone())
@@ -40,7 +40,7 @@ impl Listener {
     }
 }
 
-impl Decode for Listener {
+impl Decode for ListenerUpdate {
     fn resource_type() -> ResourceType {
         ResourceType::LISTENER
     }
@@ -53,7 +53,9 @@ impl Decode for Listener {
         let manager: HttpConnectionManager =
             decode(&config.ok_or("it has no api_listener with an HttpConnectionManager, so it is for a proxy and not for gRPC")?.value)?;
         let routes = match manager.route_specifier {
-            Some(RouteSpecifier::RouteConfig(inline)) => RouteSource::Inline(Arc::new(Routes::new(inline)?)),
+            Some(RouteSpecifier::RouteConfig(inline)) => {
+                RouteSource::Inline(Arc::new(RouteConfigUpdate::new(inline)?))
+            }
             Some(RouteSpecifier::Rds(rds)) => {
                 same_server("rds.config_source", rds.config_source)?;
                 RouteSource::Named(rds.route_config_name.into())
@@ -75,8 +77,10 @@ pub(super) fn same_server(field: &str, source: Option<ConfigSource>) -> Result<(
     }
 }
 
-fn filters(filters: Vec<HttpFilter>) -> Result<Vec<(String, Arc<Fault>)>> {
-    let (mut faults, mut names, mut has_router) = (Vec::new(), HashSet::new(), false);
+fn filters(filters: Vec<HttpFilter>) -> Result<Vec<(String, Arc<FaultInjection>)>> {
+    let mut faults = Vec::new();
+    let mut names = HashSet::new();
+    let mut has_router = false;
     for HttpFilter { name, config_type, is_optional, .. } in filters {
         let config = match config_type {
             Some(ConfigType::TypedConfig(config)) => config,
@@ -92,7 +96,7 @@ fn filters(filters: Vec<HttpFilter>) -> Result<Vec<(String, Arc<Fault>)>> {
         } else if std::mem::replace(&mut has_router, is::<Router>(&config)) {
             return Err(format!("the HTTP filter {name:?} comes after the router"));
         } else if !has_router {
-            faults.push((name, Fault::new(&config)?));
+            faults.push((name, FaultInjection::new(&config)?));
         }
     }
     if has_router { Ok(faults) } else { Err("http_filters must end with the router".into()) }

@@ -3,15 +3,17 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, header_matcher::HeaderMatchSpecifier};
-use envoy_types::pb::envoy::r#type::matcher::v3::{StringMatcher, string_matcher::MatchPattern};
+use envoy_types::pb::envoy::config::route::v3::HeaderMatcher;
+use envoy_types::pb::envoy::config::route::v3::header_matcher::HeaderMatchSpecifier;
+use envoy_types::pb::envoy::r#type::matcher::v3::StringMatcher;
+use envoy_types::pb::envoy::r#type::matcher::v3::string_matcher::MatchPattern;
 use http::HeaderMap;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum LiteralMatch {
     Whole,
     Start,
     End,
@@ -19,33 +21,33 @@ pub(super) enum Place {
 }
 
 #[derive(Debug)]
-pub(super) enum Text {
+pub(super) enum CompiledStringMatcher {
     /// With `ignore_case`, the text is in lower case.
     Literal {
-        place: Place,
+        place: LiteralMatch,
         text: String,
         ignore_case: bool,
     },
     Regex(Regex),
 }
 
-impl Text {
-    pub(super) fn literal(place: Place, text: String, ignore_case: bool) -> Self {
+impl CompiledStringMatcher {
+    pub(super) fn literal(place: LiteralMatch, text: String, ignore_case: bool) -> Self {
         Self::Literal { place, text: if ignore_case { text.to_ascii_lowercase() } else { text }, ignore_case }
     }
 
-    /// It must match all of the text.
+    /// The pattern must match the whole text.
     pub(super) fn regex(pattern: &str) -> Result<Self> {
-        // Alone first, so that no pattern can close the group around it.
+        // Compiled alone first, so that no pattern can close the group around it.
         regex(pattern).and_then(|_| regex(&format!("^(?:{pattern})$"))).map(Self::Regex)
     }
 
     pub(super) fn new(matcher: StringMatcher) -> Result<Self> {
         let (place, text) = match matcher.match_pattern {
-            Some(MatchPattern::Exact(text)) => (Place::Whole, text),
-            Some(MatchPattern::Prefix(text)) => (Place::Start, text),
-            Some(MatchPattern::Suffix(text)) => (Place::End, text),
-            Some(MatchPattern::Contains(text)) => (Place::Anywhere, text),
+            Some(MatchPattern::Exact(text)) => (LiteralMatch::Whole, text),
+            Some(MatchPattern::Prefix(text)) => (LiteralMatch::Start, text),
+            Some(MatchPattern::Suffix(text)) => (LiteralMatch::End, text),
+            Some(MatchPattern::Contains(text)) => (LiteralMatch::Anywhere, text),
             Some(MatchPattern::SafeRegex(pattern)) => return Self::regex(&pattern.regex),
             _ => return Err("a string matcher needs exact, prefix, suffix, contains or safe_regex".into()),
         };
@@ -61,10 +63,10 @@ impl Text {
             Self::Literal { place, text, .. } => (place, text.as_str(), Cow::Borrowed(subject)),
         };
         match place {
-            Place::Whole => subject == text,
-            Place::Start => subject.starts_with(text),
-            Place::End => subject.ends_with(text),
-            Place::Anywhere => subject.contains(text),
+            LiteralMatch::Whole => subject == text,
+            LiteralMatch::Start => subject.starts_with(text),
+            LiteralMatch::End => subject.ends_with(text),
+            LiteralMatch::Anywhere => subject.contains(text),
         }
     }
 }
@@ -88,43 +90,49 @@ pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, s
 }
 
 #[derive(Debug)]
-pub(super) struct Header {
+pub(super) struct CompiledHeaderMatcher {
     name: String,
-    test: Test,
+    test: HeaderCondition,
     invert: bool,
 }
 
 #[derive(Debug)]
-enum Test {
-    Text(Text),
+enum HeaderCondition {
+    Text(CompiledStringMatcher),
     Range(Range<i64>),
     Present(bool),
 }
 
-impl Header {
+impl CompiledHeaderMatcher {
     #[expect(deprecated, reason = "control planes still send the old forms")]
     pub(super) fn new(matcher: HeaderMatcher) -> Result<Self> {
-        let literal = |place, text| Test::Text(Text::literal(place, text, false));
+        let literal = |place, text| HeaderCondition::Text(CompiledStringMatcher::literal(place, text, false));
         let test = match matcher.header_match_specifier.ok_or("a header matcher says nothing to match")? {
-            HeaderMatchSpecifier::StringMatch(text) => Test::Text(Text::new(text)?),
-            HeaderMatchSpecifier::ExactMatch(text) => literal(Place::Whole, text),
-            HeaderMatchSpecifier::PrefixMatch(text) => literal(Place::Start, text),
-            HeaderMatchSpecifier::SuffixMatch(text) => literal(Place::End, text),
-            HeaderMatchSpecifier::ContainsMatch(text) => literal(Place::Anywhere, text),
-            HeaderMatchSpecifier::SafeRegexMatch(pattern) => Test::Text(Text::regex(&pattern.regex)?),
-            HeaderMatchSpecifier::RangeMatch(range) => Test::Range(range.start..range.end),
-            HeaderMatchSpecifier::PresentMatch(present) => Test::Present(present),
+            HeaderMatchSpecifier::StringMatch(text) => {
+                HeaderCondition::Text(CompiledStringMatcher::new(text)?)
+            }
+            HeaderMatchSpecifier::ExactMatch(text) => literal(LiteralMatch::Whole, text),
+            HeaderMatchSpecifier::PrefixMatch(text) => literal(LiteralMatch::Start, text),
+            HeaderMatchSpecifier::SuffixMatch(text) => literal(LiteralMatch::End, text),
+            HeaderMatchSpecifier::ContainsMatch(text) => literal(LiteralMatch::Anywhere, text),
+            HeaderMatchSpecifier::SafeRegexMatch(pattern) => {
+                HeaderCondition::Text(CompiledStringMatcher::regex(&pattern.regex)?)
+            }
+            HeaderMatchSpecifier::RangeMatch(range) => HeaderCondition::Range(range.start..range.end),
+            HeaderMatchSpecifier::PresentMatch(present) => HeaderCondition::Present(present),
         };
         Ok(Self { name: matcher.name.to_ascii_lowercase(), test, invert: matcher.invert_match })
     }
 
     pub(super) fn matches(&self, headers: &HeaderMap) -> bool {
         let holds = match (&self.test, header(headers, &self.name)) {
-            (Test::Present(wanted), value) => value.is_some() == *wanted,
-            // Also when inverted.
+            (HeaderCondition::Present(wanted), value) => value.is_some() == *wanted,
+            // An absent header never matches, even when the matcher is inverted.
             (_, None) => return false,
-            (Test::Text(text), Some(value)) => text.matches(&value),
-            (Test::Range(range), Some(value)) => value.parse().is_ok_and(|number| range.contains(&number)),
+            (HeaderCondition::Text(text), Some(value)) => text.matches(&value),
+            (HeaderCondition::Range(range), Some(value)) => {
+                value.parse().is_ok_and(|number| range.contains(&number))
+            }
         };
         holds != self.invert
     }

@@ -5,9 +5,9 @@ mod endpoints;
 mod fault;
 #[cfg(test)]
 mod fuzz;
+mod lb_policy;
 mod listener;
 mod matcher;
-mod policy;
 mod routes;
 mod tls;
 
@@ -16,12 +16,12 @@ use std::time::Duration;
 use envoy_types::pb::envoy::r#type::v3::FractionalPercent;
 use envoy_types::pb::google::protobuf;
 
-pub(crate) use self::cluster::{Cluster, Discovery, Ejection, OutlierDetection};
-pub(crate) use self::endpoints::{Endpoint, Endpoints, Locality};
-pub(crate) use self::fault::{Fault, code_of_http};
-pub(crate) use self::listener::{Listener, RouteSource};
-pub(crate) use self::policy::{Algorithm, Policy};
-pub(crate) use self::routes::{Retry, Routes};
+pub(crate) use self::cluster::{ClusterDiscovery, ClusterUpdate, EjectionRule, OutlierDetectionConfig};
+pub(crate) use self::endpoints::{EndpointsUpdate, WeightedEndpoint, WeightedLocality};
+pub(crate) use self::fault::{FaultInjection, code_of_http};
+pub(crate) use self::lb_policy::{LbAlgorithm, LbPolicyConfig};
+pub(crate) use self::listener::{ListenerUpdate, RouteSource};
+pub(crate) use self::routes::{RetryConfig, RouteConfigUpdate};
 
 type Result<T> = std::result::Result<T, String>;
 

@@ -2,70 +2,71 @@
 
 use std::time::Duration;
 
-use envoy_types::pb::envoy::config::route::v3::route_action::{
-    ClusterSpecifier, HashPolicy, hash_policy::PolicySpecifier,
-};
-use envoy_types::pb::envoy::config::route::v3::{self as api, route::Action, route_match::PathSpecifier};
+use envoy_types::pb::envoy::config::route::v3::route::Action;
+use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::PolicySpecifier;
+use envoy_types::pb::envoy::config::route::v3::route_action::{ClusterSpecifier, HashPolicy};
+use envoy_types::pb::envoy::config::route::v3::route_match::PathSpecifier;
+use envoy_types::pb::envoy::config::route::v3::{self as api};
 use http::HeaderMap;
 use regex::bytes::Regex;
 use steerway_client::{Bootstrap, Decode, ResourceType};
 use tonic::Code;
 use xxhash_rust::xxh64::xxh64;
 
-use super::fault::{Overrides, overrides};
-use super::matcher::{Header, Place, Text, header, regex};
+use super::fault::{FilterOverrides, overrides};
+use super::matcher::{CompiledHeaderMatcher, CompiledStringMatcher, LiteralMatch, header, regex};
 use super::{MILLION, Result, decode, duration, happens, millionths, uint};
-use crate::Name;
+use crate::ResourceName;
 
 const MAX_ATTEMPTS: u32 = 5;
 
 #[derive(Debug)]
-pub(crate) struct Routes {
+pub(crate) struct RouteConfigUpdate {
     pub(crate) name: String,
-    pub(crate) hosts: Vec<VirtualHost>,
+    pub(crate) hosts: Vec<VirtualHostEntry>,
 }
 
 #[derive(Debug)]
-pub(crate) struct VirtualHost {
+pub(crate) struct VirtualHostEntry {
     /// In lower case.
     domains: Vec<String>,
-    pub(crate) routes: Vec<Route>,
-    pub(crate) overrides: Overrides,
+    pub(crate) routes: Vec<RouteEntry>,
+    pub(crate) overrides: FilterOverrides,
 }
 
 #[derive(Debug)]
-pub(crate) struct Route {
-    path: Text,
-    headers: Vec<Header>,
+pub(crate) struct RouteEntry {
+    path: CompiledStringMatcher,
+    headers: Vec<CompiledHeaderMatcher>,
     share: u32,
     /// Empty if the route forwards nothing, as a redirect does. Calls that match it fail.
-    pub(crate) targets: Vec<Target>,
+    pub(crate) targets: Vec<WeightedCluster>,
     /// Zero is no limit, and `None` leaves it to the listener.
     pub(crate) timeout: Option<Duration>,
-    pub(crate) retry: Option<Retry>,
-    /// Each with whether it ends the list once there is a hash.
+    pub(crate) retry: Option<RetryConfig>,
+    /// The hash policies, each with its `terminal` flag.
     hashes: Vec<(HashOn, bool)>,
-    pub(crate) overrides: Overrides,
+    pub(crate) overrides: FilterOverrides,
 }
 
 #[derive(Debug)]
-pub(crate) struct Target {
-    pub(crate) cluster: Name,
+pub(crate) struct WeightedCluster {
+    pub(crate) cluster: ResourceName,
     pub(crate) weight: u32,
-    pub(crate) overrides: Overrides,
+    pub(crate) overrides: FilterOverrides,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Retry {
-    /// A bit for each status.
+pub(crate) struct RetryConfig {
+    /// The retriable status codes, one bit each.
     codes: u32,
-    /// The first included.
+    /// The most attempts, the first included.
     pub(crate) attempts: u32,
-    pub(crate) first_pause: Duration,
-    pub(crate) longest_pause: Duration,
+    pub(crate) base_interval: Duration,
+    pub(crate) max_interval: Duration,
 }
 
-impl Retry {
+impl RetryConfig {
     pub(crate) fn covers(&self, code: Code) -> bool {
         self.codes >> code as u32 & 1 == 1
     }
@@ -78,7 +79,7 @@ enum HashOn {
     Nothing,
 }
 
-impl Decode for Routes {
+impl Decode for RouteConfigUpdate {
     fn resource_type() -> ResourceType {
         ResourceType::ROUTES
     }
@@ -88,7 +89,7 @@ impl Decode for Routes {
     }
 }
 
-impl Routes {
+impl RouteConfigUpdate {
     pub(super) fn new(config: api::RouteConfiguration) -> Result<Self> {
         let hosts = config.virtual_hosts.into_iter().map(|host| {
             let place = |cause| format!("virtual host {:?}: {cause}", host.name);
@@ -96,12 +97,12 @@ impl Routes {
             let mut routes = Vec::new();
             for (index, route) in host.routes.into_iter().enumerate() {
                 routes.extend(
-                    Route::new(route, default_retry)
+                    RouteEntry::new(route, default_retry)
                         .map_err(|cause| place(format!("route {index}: {cause}")))?,
                 );
             }
             let domains = host.domains.iter().map(|domain| domain.to_ascii_lowercase()).collect();
-            Ok(VirtualHost {
+            Ok(VirtualHostEntry {
                 domains,
                 routes,
                 overrides: overrides(host.typed_per_filter_config).map_err(place)?,
@@ -133,21 +134,25 @@ impl Routes {
     }
 }
 
-impl Route {
+impl RouteEntry {
     /// `None` for a route that no gRPC call can use, which is skipped.
-    fn new(route: api::Route, default_retry: Option<Retry>) -> Result<Option<Self>> {
+    fn new(route: api::Route, default_retry: Option<RetryConfig>) -> Result<Option<Self>> {
         let matches = route.r#match.ok_or("it has no match")?;
         let ignore_case = matches.case_sensitive.is_some_and(|sensitive| !sensitive.value);
         let path = match matches.path_specifier {
             _ if !matches.query_parameters.is_empty() => return Ok(None),
-            Some(PathSpecifier::Prefix(prefix)) => Text::literal(Place::Start, prefix, ignore_case),
-            Some(PathSpecifier::Path(path)) => Text::literal(Place::Whole, path, ignore_case),
-            Some(PathSpecifier::SafeRegex(pattern)) => Text::regex(&pattern.regex)?,
+            Some(PathSpecifier::Prefix(prefix)) => {
+                CompiledStringMatcher::literal(LiteralMatch::Start, prefix, ignore_case)
+            }
+            Some(PathSpecifier::Path(path)) => {
+                CompiledStringMatcher::literal(LiteralMatch::Whole, path, ignore_case)
+            }
+            Some(PathSpecifier::SafeRegex(pattern)) => CompiledStringMatcher::regex(&pattern.regex)?,
             _ => return Err("its match needs prefix, path or safe_regex".into()),
         };
         let mut this = Self {
             path,
-            headers: matches.headers.into_iter().map(Header::new).collect::<Result<_>>()?,
+            headers: matches.headers.into_iter().map(CompiledHeaderMatcher::new).collect::<Result<_>>()?,
             share: matches
                 .runtime_fraction
                 .and_then(|fraction| fraction.default_value)
@@ -162,13 +167,15 @@ impl Route {
         let Some(Action::Route(action)) = route.action else { return Ok(Some(this)) };
 
         match action.cluster_specifier {
-            Some(ClusterSpecifier::Cluster(name)) => {
-                this.targets.push(Target { cluster: name.into(), weight: 1, overrides: Overrides::new() })
-            }
+            Some(ClusterSpecifier::Cluster(name)) => this.targets.push(WeightedCluster {
+                cluster: name.into(),
+                weight: 1,
+                overrides: FilterOverrides::new(),
+            }),
             Some(ClusterSpecifier::WeightedClusters(split)) => {
                 for share in split.clusters.into_iter().filter(|share| uint(share.weight, 0) > 0) {
                     let overrides = overrides(share.typed_per_filter_config)?;
-                    this.targets.push(Target {
+                    this.targets.push(WeightedCluster {
                         cluster: share.name.into(),
                         weight: uint(share.weight, 0),
                         overrides,
@@ -200,7 +207,7 @@ impl Route {
             && happens(self.share)
     }
 
-    /// As Envoy computes it.
+    /// The request's hash, as Envoy computes it.
     pub(crate) fn hash(&self, headers: &HeaderMap, channel_id: u64) -> Option<u64> {
         let mut hash: Option<u64> = None;
         for (source, terminal) in &self.hashes {
@@ -241,7 +248,7 @@ fn hash_policy(policy: HashPolicy) -> Result<(HashOn, bool)> {
     Ok((source, policy.terminal))
 }
 
-fn retry(policy: Option<api::RetryPolicy>) -> Result<Option<Retry>> {
+fn retry(policy: Option<api::RetryPolicy>) -> Result<Option<RetryConfig>> {
     let Some(policy) = policy else { return Ok(None) };
     let codes = policy.retry_on.split(',').filter_map(|condition| match condition.trim() {
         "cancelled" => Some(Code::Cancelled),
@@ -268,12 +275,12 @@ fn retry(policy: Option<api::RetryPolicy>) -> Result<Option<Retry>> {
             "retry_back_off needs a base_interval above zero, and a max_interval no less than that".into()
         );
     }
-    let (first_pause, longest_pause) =
-        (base.max(Duration::from_millis(1)), max.max(Duration::from_millis(1)));
-    Ok((codes != 0).then_some(Retry {
+    let base_interval = base.max(Duration::from_millis(1));
+    let max_interval = max.max(Duration::from_millis(1));
+    Ok((codes != 0).then_some(RetryConfig {
         codes,
         attempts: retries.saturating_add(1).min(MAX_ATTEMPTS),
-        first_pause,
-        longest_pause,
+        base_interval,
+        max_interval,
     }))
 }

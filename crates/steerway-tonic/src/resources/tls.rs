@@ -17,7 +17,7 @@ use steerway_client::internal::certificate_provider;
 use steerway_net::{CertificateFiles, ClientTls, NameCheck};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
-use super::matcher::{Place, Text};
+use super::matcher::{CompiledStringMatcher, LiteralMatch};
 use super::{Result, decode, is};
 
 #[expect(deprecated, reason = "Istio still sends the old fields")]
@@ -87,21 +87,21 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
     let server_name = Some(context.sni).filter(|name| rustls::pki_types::DnsName::try_from(&**name).is_ok());
     let identity =
         own.map(|name| provider(name, "certificate_file", |files| files.identity.is_some())).transpose()?;
-    let sans = match server_name.clone().filter(|_| context.auto_sni_san_validation) {
-        Some(name) => Sans::only(name)?,
-        None => Sans::new(validation)?,
+    let sans = match &server_name {
+        Some(name) if context.auto_sni_san_validation => SanMatchers::only(name.clone())?,
+        _ => SanMatchers::new(validation)?,
     };
     Ok(ClientTls { trust, identity, server_name, name_check: Some(Arc::new(sans)), peer_certificate: None })
 }
 
-/// A backend must show a name that one of these matches, if there are any. `Unspecified` is any type.
+/// A backend must present a SAN that one of these matches, if there are any. `Unspecified` is any type.
 #[derive(Debug)]
-struct Sans(Vec<(SanType, Text)>);
+struct SanMatchers(Vec<(SanType, CompiledStringMatcher)>);
 
-impl Sans {
+impl SanMatchers {
     fn only(dns_name: String) -> Result<Self> {
         let exact = StringMatcher { match_pattern: Some(MatchPattern::Exact(dns_name)), ignore_case: true };
-        Ok(Self(vec![(SanType::Dns, Text::new(exact)?)]))
+        Ok(Self(vec![(SanType::Dns, CompiledStringMatcher::new(exact)?)]))
     }
 
     #[expect(deprecated, reason = "gRPC's own field")]
@@ -114,21 +114,24 @@ impl Sans {
             validation.match_subject_alt_names.into_iter().map(|matcher| (SanType::Unspecified, matcher));
         typed
             .chain(untyped)
-            .map(|(kind, matcher)| Ok((kind, Text::new(matcher)?)))
+            .map(|(kind, matcher)| Ok((kind, CompiledStringMatcher::new(matcher)?)))
             .collect::<Result<_>>()
             .map(Self)
     }
 }
 
-impl NameCheck for Sans {
+impl NameCheck for SanMatchers {
     fn check(&self, certificate: &[u8]) -> Result<()> {
         let (_, certificate) = X509Certificate::from_der(certificate).map_err(|error| error.to_string())?;
         let names = certificate.subject_alternative_name().map_err(|error| error.to_string())?;
         let shown: Vec<_> =
             names.iter().flat_map(|names| &names.value.general_names).filter_map(san).collect();
-        let accepts = |(wanted, matcher): &(SanType, Text), (kind, name): &(SanType, String)| match matcher {
+        let accepts = |(wanted, matcher): &(SanType, CompiledStringMatcher),
+                       (kind, name): &(SanType, String)| match matcher {
             _ if name.is_empty() || (*wanted != SanType::Unspecified && wanted != kind) => false,
-            Text::Literal { place: Place::Whole, text, .. } if *kind == SanType::Dns => {
+            CompiledStringMatcher::Literal { place: LiteralMatch::Whole, text, .. }
+                if *kind == SanType::Dns =>
+            {
                 dns_name_covers(name, text)
             }
             _ => matcher.matches(name),

@@ -5,7 +5,7 @@ use super::*;
 scenarios!(
     a_rolling_replacement_loses_no_call,
     a_backend_that_refuses_connections_gets_no_call_until_it_is_back,
-    a_backend_that_swallows_packets_gets_no_call_until_it_heals,
+    a_black_holed_backend_gets_no_call_until_it_recovers,
     a_half_open_stream_is_replaced_when_all_backends_vanish,
     calls_go_on_while_the_server_is_down,
     a_backend_that_says_goaway_loses_no_call,
@@ -14,91 +14,92 @@ scenarios!(
     a_failed_call_says_why,
 );
 
-async fn a_rolling_replacement_loses_no_call(mut lab: Lab) {
-    lab.serve(2).await;
-    let failures = Lab::under_load(lab.channel.clone(), async {
+async fn a_rolling_replacement_loses_no_call(mut fixture: ChannelFixture) {
+    fixture.serve(2).await;
+    let failures = ChannelFixture::under_load(fixture.channel.clone(), async {
         for gone in 0..2 {
-            lab.control.put([config::endpoints("api", &lab.at[gone + 1..gone + 3])]).await;
-            until("the old connection to close", async || lab.backends[gone].connections().1 == 0).await;
-            lab.backends[gone].swallow_packets(true);
+            fixture.control.put([config::endpoints("api", &fixture.at[gone + 1..gone + 3])]).await;
+            until("the old connection to close", async || fixture.backends[gone].connections().1 == 0).await;
+            fixture.backends[gone].swallow_packets(true);
         }
     });
     assert_eq!(failures.await, [""; 0]);
-    lab.settles_on(&[2, 3]).await;
+    fixture.settles_on(&[2, 3]).await;
     // The backend that stayed through a change kept its one connection.
-    assert!(lab.backends.iter().all(|backend| backend.connections().0 == 1));
+    assert!(fixture.backends.iter().all(|backend| backend.connections().0 == 1));
 }
 
-async fn a_backend_that_refuses_connections_gets_no_call_until_it_is_back(mut lab: Lab) {
-    lab.serve(3).await;
-    lab.backends.remove(0);
-    lab.backend_is(0, BackendState::Failed).await;
-    assert_eq!(lab.spread(20).await, [(1, 10), (2, 10)].into());
-    let _back = Backend::on(lab.at[0], "", None).await;
-    lab.settles_on(&[0, 1, 2]).await;
+async fn a_backend_that_refuses_connections_gets_no_call_until_it_is_back(mut fixture: ChannelFixture) {
+    fixture.serve(3).await;
+    fixture.backends.remove(0);
+    fixture.backend_is(0, BackendState::Failed).await;
+    assert_eq!(fixture.spread(20).await, [(1, 10), (2, 10)].into());
+    let _back = Backend::on(fixture.at[0], "", None).await;
+    fixture.settles_on(&[0, 1, 2]).await;
 }
 
 /// Makes calls, which alone show that a backend has gone, until it is seen as silent.
-async fn notice_silence(lab: &Lab, backend: usize) {
+async fn notice_silence(fixture: &ChannelFixture, backend: usize) {
     let mut calls = JoinSet::new();
     for _ in 0..3 {
-        calls.spawn(call(lab.channel.clone(), &[], PATIENCE));
+        calls.spawn(call(fixture.channel.clone(), &[], PATIENCE));
     }
-    lab.backend_is(backend, BackendState::Silent).await;
+    fixture.backend_is(backend, BackendState::Silent).await;
 }
 
-async fn a_backend_that_swallows_packets_gets_no_call_until_it_heals(mut lab: Lab) {
-    lab.serve(3).await;
-    lab.backends[0].swallow_packets(true);
-    notice_silence(&lab, 0).await;
-    assert!(lab.spread(20).await.keys().eq(&[1, 2]));
-    lab.backends[0].swallow_packets(false);
-    lab.settles_on(&[0, 1, 2]).await;
+async fn a_black_holed_backend_gets_no_call_until_it_recovers(mut fixture: ChannelFixture) {
+    fixture.serve(3).await;
+    fixture.backends[0].swallow_packets(true);
+    notice_silence(&fixture, 0).await;
+    assert!(fixture.spread(20).await.keys().eq(&[1, 2]));
+    fixture.backends[0].swallow_packets(false);
+    fixture.settles_on(&[0, 1, 2]).await;
 }
 
-async fn a_half_open_stream_is_replaced_when_all_backends_vanish(mut lab: Lab) {
-    lab.serve(2).await;
-    if lab.delta {
-        lab.relay.freeze()
+async fn a_half_open_stream_is_replaced_when_all_backends_vanish(mut fixture: ChannelFixture) {
+    fixture.serve(2).await;
+    if fixture.delta {
+        fixture.relay.freeze()
     } else {
-        lab.relay.black_hole()
+        fixture.relay.black_hole()
     }
-    lab.backends[..2].iter().for_each(|backend| backend.swallow_packets(true));
-    lab.control.put([config::endpoints("api", &lab.at[2..])]).await;
+    fixture.backends[..2].iter().for_each(|backend| backend.swallow_packets(true));
+    fixture.control.put([config::endpoints("api", &fixture.at[2..])]).await;
 
-    // The stream's own timer is out of reach: only the backends' silence can have it checked.
+    // The xDS stream's own timer is too far off: only the backends' silence can have it probed.
     let mut lost = JoinSet::new();
     for _ in 0..2 {
-        lost.spawn(call(lab.channel.clone(), &[], PATIENCE));
+        lost.spawn(call(fixture.channel.clone(), &[], PATIENCE));
     }
-    let moved =
-        async || lab.channel.status().backends.iter().any(|backend| backend.address == lab.at[2].to_string());
+    let moved = async || {
+        fixture.channel.status().backends.iter().any(|backend| backend.address == fixture.at[2].to_string())
+    };
     tokio::time::timeout(Duration::from_secs(9), until("the new endpoints", moved))
         .await
         .expect("it waited for the idle probe");
-    lab.settles_on(&[2, 3]).await;
+    fixture.settles_on(&[2, 3]).await;
 }
 
-async fn calls_go_on_while_the_server_is_down(mut lab: Lab) {
-    lab.serve(2).await;
-    let failures = Lab::under_load(lab.channel.clone(), async {
-        lab.control.kill().await;
-        until("the outage to show", async || !lab.channel.status().problems.is_empty()).await;
-        lab.control.put([config::endpoints("api", &lab.at[2..])]).await;
-        lab.control.restart().await;
-        lab.settles_on(&[2, 3]).await;
+async fn calls_go_on_while_the_server_is_down(mut fixture: ChannelFixture) {
+    fixture.serve(2).await;
+    let failures = ChannelFixture::under_load(fixture.channel.clone(), async {
+        fixture.control.kill().await;
+        until("the outage to show", async || !fixture.channel.status().problems.is_empty()).await;
+        fixture.control.put([config::endpoints("api", &fixture.at[2..])]).await;
+        fixture.control.restart().await;
+        fixture.settles_on(&[2, 3]).await;
     });
     assert_eq!(failures.await, [""; 0]);
 }
 
-async fn a_backend_that_says_goaway_loses_no_call(mut lab: Lab) {
-    lab.serve(1).await;
-    let failures = Lab::under_load(lab.channel.clone(), async {
+async fn a_backend_that_says_goaway_loses_no_call(mut fixture: ChannelFixture) {
+    fixture.serve(1).await;
+    let failures = ChannelFixture::under_load(fixture.channel.clone(), async {
         for made in 2..=6 {
-            lab.spread(10).await;
-            lab.backends[0].go_away();
+            fixture.spread(10).await;
+            fixture.backends[0].go_away();
             until("a new connection in place of the old", async || {
-                lab.backends[0].connections() == (made, 1)
+                fixture.backends[0].connections() == (made, 1)
             })
             .await;
         }
@@ -106,154 +107,162 @@ async fn a_backend_that_says_goaway_loses_no_call(mut lab: Lab) {
     assert_eq!(failures.await, [""; 0]);
 }
 
-async fn removed_backends_serve_until_their_successors_answer(mut lab: Lab) {
-    lab.serve(1).await;
-    lab.backends[1].swallow_packets(true);
-    lab.control.put([config::endpoints("api", &lab.at[1..2])]).await;
-    lab.backend_is(1, BackendState::Connecting).await;
-    assert_eq!(lab.spread(5).await, [(0, 5)].into());
-    lab.backends[1].swallow_packets(false);
-    lab.settles_on(&[1]).await;
+async fn removed_backends_serve_until_their_successors_answer(mut fixture: ChannelFixture) {
+    fixture.serve(1).await;
+    fixture.backends[1].swallow_packets(true);
+    fixture.control.put([config::endpoints("api", &fixture.at[1..2])]).await;
+    fixture.backend_is(1, BackendState::Connecting).await;
+    assert_eq!(fixture.spread(5).await, [(0, 5)].into());
+    fixture.backends[1].swallow_packets(false);
+    fixture.settles_on(&[1]).await;
 }
 
-async fn a_failed_priority_is_returned_to_without_calls(mut lab: Lab) {
-    lab.serve(1).await;
-    let localities =
-        json!([config::locality("a", 0, 1, &lab.at[..1]), config::locality("b", 1, 1, &lab.at[1..2])]);
-    lab.control.put([config::assignment("api", json!({"endpoints": localities}))]).await;
-    lab.spread(10).await;
-    assert_eq!(lab.backends[1].connections().0, 0);
+async fn a_failed_priority_is_returned_to_without_calls(mut fixture: ChannelFixture) {
+    fixture.serve(1).await;
+    let localities = json!([
+        config::locality("a", 0, 1, &fixture.at[..1]),
+        config::locality("b", 1, 1, &fixture.at[1..2])
+    ]);
+    fixture.control.put([config::assignment("api", json!({"endpoints": localities}))]).await;
+    fixture.spread(10).await;
+    assert_eq!(fixture.backends[1].connections().0, 0);
 
-    lab.backends.remove(0);
-    lab.settles_on(&[1]).await;
-    let _back = Backend::on(lab.at[0], "", None).await;
-    lab.backend_is(0, BackendState::Ready).await;
-    lab.settles_on(&[0]).await;
+    fixture.backends.remove(0);
+    fixture.settles_on(&[1]).await;
+    let _back = Backend::on(fixture.at[0], "", None).await;
+    fixture.backend_is(0, BackendState::Ready).await;
+    fixture.settles_on(&[0]).await;
 }
 
-async fn a_failed_call_says_why(mut lab: Lab) {
-    let early = call(lab.channel.clone(), &[], Duration::from_millis(100)).await.unwrap_err();
+async fn a_failed_call_says_why(mut fixture: ChannelFixture) {
+    let early = call(fixture.channel.clone(), &[], Duration::from_millis(100)).await.unwrap_err();
     assert_eq!(early.code(), Code::DeadlineExceeded);
     assert!(early.message().contains("while waiting: the Listener \"api\" has not arrived"), "{early}");
 
-    lab.control.put(config::service("api", &[])).await;
-    let empty = lab.call(&[]).await.unwrap_err();
+    fixture.control.put(config::service("api", &[])).await;
+    let empty = fixture.call(&[]).await.unwrap_err();
     assert_eq!(
         (empty.code(), empty.message()),
         (Code::Unavailable, r#"xds:///api: the cluster "api" has no endpoints (node "n1")"#)
     );
 
-    lab.backends.clear();
-    lab.control.put([config::endpoints("api", &lab.at[..2])]).await;
-    lab.fails_with(&[
-        &format!("{}: Connection refused", lab.at[0]),
-        &format!("{}: Connection refused", lab.at[1]),
-    ])
-    .await;
-    lab.control
+    fixture.backends.clear();
+    fixture.control.put([config::endpoints("api", &fixture.at[..2])]).await;
+    fixture
+        .fails_with(&[
+            &format!("{}: Connection refused", fixture.at[0]),
+            &format!("{}: Connection refused", fixture.at[1]),
+        ])
+        .await;
+    fixture
+        .control
         .put([
             config::route("api", json!({"cluster": "bad"})),
             config::cluster("bad", json!({"lb_policy": "MAGLEV"})),
         ])
         .await;
-    lab.fails_with(&["the Cluster \"bad\" was rejected: lb_policy must be"]).await;
-    lab.control.kill().await;
-    lab.fails_with(&["was rejected", "no xDS server answers"]).await;
+    fixture.fails_with(&["the Cluster \"bad\" was rejected: lb_policy must be"]).await;
+    fixture.control.kill().await;
+    fixture.fails_with(&["was rejected", "no xDS server answers"]).await;
 }
 
 #[tokio::test]
 async fn with_no_server_a_call_fails_at_once_unless_it_is_to_wait_for_ready() {
-    let mut lab = Lab::new(Kind::Steerway, false).await;
-    lab.control.kill().await;
-    assert_eq!(lab.fails_with(&["has not arrived", "no xDS server answers"]).await.code(), Code::Unavailable);
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    fixture.control.kill().await;
+    assert_eq!(
+        fixture.fails_with(&["has not arrived", "no xDS server answers"]).await.code(),
+        Code::Unavailable
+    );
 
     let patient = Channel::builder("xds:api")
-        .client(lab.channel.client().clone())
+        .client(fixture.channel.client().clone())
         .wait_for_ready(true)
         .build()
         .unwrap();
     let waiting = tokio::spawn(call(patient, &[], PATIENCE));
-    lab.control.put(config::service("api", &lab.at[..1])).await;
-    lab.control.restart().await;
-    assert_eq!(waiting.await.unwrap().unwrap(), lab.at[0]);
+    fixture.control.put(config::service("api", &fixture.at[..1])).await;
+    fixture.control.restart().await;
+    assert_eq!(waiting.await.unwrap().unwrap(), fixture.at[0]);
 }
 
 #[tokio::test]
 async fn a_connection_that_a_program_on_the_way_has_frozen_is_replaced() {
-    let mut lab = Lab::new(Kind::Steerway, false).await;
-    let relay = Relay::to(lab.at[0]).await;
-    lab.at[0] = relay.address;
-    lab.serve(1).await;
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    let relay = Relay::to(fixture.at[0]).await;
+    fixture.at[0] = relay.address;
+    fixture.serve(1).await;
     relay.freeze();
-    notice_silence(&lab, 0).await;
-    assert_eq!(lab.call(&[]).await.unwrap(), 0);
+    notice_silence(&fixture, 0).await;
+    assert_eq!(fixture.call(&[]).await.unwrap(), 0);
 }
 
 #[test]
 fn a_channel_that_outlives_its_runtime_fails_its_calls_and_says_so() {
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let channel = runtime().block_on(async { Lab::new(Kind::Steerway, false).await.channel });
+    let channel = runtime().block_on(async { ChannelFixture::new(Kind::Steerway, false).await.channel });
     assert!(runtime().block_on(call(channel, &[], PATIENCE)).unwrap_err().message().contains("runtime"));
 }
 
 #[tokio::test]
 async fn a_backend_that_only_shakes_hands_gets_no_calls_on_its_next_connections() {
-    let (mut lab, (mute, _task)) = (Lab::new(Kind::Steerway, false).await, testkit::net::mute_peer().await);
-    lab.at[0] = mute;
-    lab.control.put(config::service("api", &lab.at[..2])).await;
-    lab.backend_is(0, BackendState::Ready).await;
-    notice_silence(&lab, 0).await;
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    let (mute, _task) = testkit::net::mute_peer().await;
+    fixture.at[0] = mute;
+    fixture.control.put(config::service("api", &fixture.at[..2])).await;
+    fixture.backend_is(0, BackendState::Ready).await;
+    notice_silence(&fixture, 0).await;
     until("two more connections", async || {
-        assert_eq!(lab.call(&[]).await.unwrap(), 1);
-        lab.channel.status().backends[0].connections >= 3
+        assert_eq!(fixture.call(&[]).await.unwrap(), 1);
+        fixture.channel.status().backends[0].connections >= 3
     })
     .await;
 }
 
 #[tokio::test]
 async fn calls_that_wait_for_a_full_backend_go_to_another_when_it_dies() {
-    let mut lab = Lab::new(Kind::Steerway, false).await;
-    lab.backends[0].limit_streams(1);
-    lab.serve(1).await;
-    let sent = tokio::spawn(call(lab.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
-    until("the call to arrive", async || lab.backends[0].last_header("x-delay-ms").is_some()).await;
-    let waiting = tokio::spawn(call(lab.channel.clone(), &[], PATIENCE));
-    until("the next to wait", async || lab.channel.status().backends[0].active_calls == 2).await;
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    fixture.backends[0].limit_streams(1);
+    fixture.serve(1).await;
+    let sent = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    until("the call to arrive", async || fixture.backends[0].last_header("x-delay-ms").is_some()).await;
+    let waiting = tokio::spawn(call(fixture.channel.clone(), &[], PATIENCE));
+    until("the next to wait", async || fixture.channel.status().backends[0].active_calls == 2).await;
 
-    lab.control.put([config::endpoints("api", &lab.at[..2])]).await;
-    lab.backend_is(1, BackendState::Ready).await;
-    assert_eq!(lab.spread(10).await, [(1, 10)].into());
-    lab.backends.remove(0);
-    assert_eq!((sent.await.unwrap().is_err(), waiting.await.unwrap().unwrap()), (true, lab.at[1]));
+    fixture.control.put([config::endpoints("api", &fixture.at[..2])]).await;
+    fixture.backend_is(1, BackendState::Ready).await;
+    assert_eq!(fixture.spread(10).await, [(1, 10)].into());
+    fixture.backends.remove(0);
+    assert_eq!((sent.await.unwrap().is_err(), waiting.await.unwrap().unwrap()), (true, fixture.at[1]));
 }
 
 #[tokio::test]
 async fn a_new_connect_timeout_reaches_the_backends_that_are_there() {
-    let mut lab = Lab::new(Kind::Steerway, false).await;
-    lab.backends[0].swallow_packets(true);
-    lab.control.put(config::service("api", &lab.at[..1])).await;
-    lab.backend_is(0, BackendState::Connecting).await;
-    lab.control.put([config::cluster("api", json!({"connect_timeout": "0.05s"}))]).await;
-    lab.fails_with(&["within 50ms"]).await;
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    fixture.backends[0].swallow_packets(true);
+    fixture.control.put(config::service("api", &fixture.at[..1])).await;
+    fixture.backend_is(0, BackendState::Connecting).await;
+    fixture.control.put([config::cluster("api", json!({"connect_timeout": "0.05s"}))]).await;
+    fixture.fails_with(&["within 50ms"]).await;
 }
 
 #[tokio::test]
 async fn a_failed_priority_that_gains_a_dead_backend_holds_up_no_call() {
-    let mut lab = Lab::new(Kind::Steerway, false).await;
-    let standby = config::locality("b", 1, 1, &lab.at[1..2]);
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    let standby = config::locality("b", 1, 1, &fixture.at[1..2]);
     let with = |first: &[SocketAddr]| {
         config::assignment("api", json!({"endpoints": [config::locality("a", 0, 1, first), standby]}))
     };
-    lab.control.put(config::service("api", &[]).into_iter().chain([with(&[])])).await;
-    lab.settles_on(&[1]).await;
-    lab.backends[0].swallow_packets(true);
-    lab.control.put([with(&lab.at[..1])]).await;
-    lab.backend_is(0, BackendState::Connecting).await;
+    fixture.control.put(config::service("api", &[]).into_iter().chain([with(&[])])).await;
+    fixture.settles_on(&[1]).await;
+    fixture.backends[0].swallow_packets(true);
+    fixture.control.put([with(&fixture.at[..1])]).await;
+    fixture.backend_is(0, BackendState::Connecting).await;
 
     // With the clock held, a call that waited for the failover timer would never be sent.
     tokio::time::pause();
-    let sent = tokio::spawn(call(lab.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    let sent = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
     tokio::task::yield_now().await;
-    assert_eq!(lab.channel.status().backends[1].active_calls, 1);
+    assert_eq!(fixture.channel.status().backends[1].active_calls, 1);
     sent.abort();
 }

@@ -15,7 +15,7 @@ macro_rules! scenarios {
     (@one $name:ident, $test:ident, $kind:ident, $delta:expr) => {
         #[tokio::test]
         async fn $test() {
-            super::$name(crate::Lab::new(testkit::control::Kind::$kind, $delta).await).await;
+            super::$name(crate::ChannelFixture::new(testkit::control::Kind::$kind, $delta).await).await;
         }
     };
 }
@@ -46,7 +46,7 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 
 /// The service `api`, an xDS server behind a relay that can be cut, and backends 0 to 3.
-struct Lab {
+struct ChannelFixture {
     control: Control,
     relay: Relay,
     delta: bool,
@@ -55,10 +55,11 @@ struct Lab {
     channel: Channel,
 }
 
-impl Lab {
+impl ChannelFixture {
     async fn new(kind: Kind, delta: bool) -> Self {
         let control = Control::start(kind).await;
-        let (relay, mut backends) = (Relay::to(control.address).await, Vec::new());
+        let relay = Relay::to(control.address).await;
+        let mut backends = Vec::new();
         // The server's own address, so that no other test takes the port of a backend that has died.
         for port in 9000..9004 {
             backends.push(Backend::on((control.address.ip(), port).into(), "", None).await);
@@ -127,9 +128,11 @@ impl Lab {
 
     /// Calls without pause while `work` runs, and returns the failures.
     async fn under_load(channel: Channel, work: impl Future<Output = ()>) -> Vec<String> {
-        let (done, mut callers) = (Arc::new(AtomicBool::new(false)), JoinSet::new());
+        let done = Arc::new(AtomicBool::new(false));
+        let mut callers = JoinSet::new();
         for _ in 0..4 {
-            let (channel, done) = (channel.clone(), done.clone());
+            let channel = channel.clone();
+            let done = done.clone();
             callers.spawn(async move {
                 while !done.load(Ordering::Relaxed) {
                     call(channel.clone(), &[], PATIENCE).await.map_err(|status| status.to_string())?;

@@ -48,13 +48,13 @@ impl Recorder for Counters {
 async fn calls_retries_failures_and_backends_are_counted() {
     let counters = Counters::default();
     let _installed = metrics::set_default_local_recorder(&counters);
-    let mut lab = Lab::new(Kind::Steerway, false).await;
-    lab.control.put(config::service("api", &lab.at[..1])).await;
-    lab.backends[0].refuse_next(1);
-    lab.call(&[]).await.unwrap();
-    lab.backends.clear();
-    lab.backend_is(0, BackendState::Failed).await;
-    lab.call(&[]).await.unwrap_err();
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    fixture.control.put(config::service("api", &fixture.at[..1])).await;
+    fixture.backends[0].refuse_next(1);
+    fixture.call(&[]).await.unwrap();
+    fixture.backends.clear();
+    fixture.backend_is(0, BackendState::Failed).await;
+    fixture.call(&[]).await.unwrap_err();
 
     let count = |name: &str| counters.0.lock()[&format!("steerway_{name}")].load(Ordering::Relaxed);
     let of_calls = ["calls", "retries", "failures"].map(|what| count(&format!("channel_{what}_total api")));
@@ -64,7 +64,7 @@ async fn calls_retries_failures_and_backends_are_counted() {
 
     let served = || counters.gauge("steerway_client_streams_served");
     assert_eq!((served(), count("client_connect_failures_total unreachable")), (Some(1.0), 0));
-    drop(lab.relay);
+    drop(fixture.relay);
     until("a failed connection", async || count("client_connect_failures_total unreachable") > 0).await;
     assert_eq!((served(), count("client_moves_total failure")), (Some(0.0), 0));
     testkit::promise::keep("channel-metrics", counters.1.lock().clone());
@@ -73,7 +73,8 @@ async fn calls_retries_failures_and_backends_are_counted() {
 #[tokio::test]
 async fn the_end_of_a_certificate_is_a_gauge() {
     const START_OF_2100: f64 = 4_102_444_800.0;
-    let (counters, folder) = (Counters::default(), tempfile::TempDir::new().unwrap());
+    let counters = Counters::default();
+    let folder = tempfile::TempDir::new().unwrap();
     let _installed = metrics::set_default_local_recorder(&counters);
     testkit::certs::Authority::named("mesh").issue_until("caller", 2100).write(folder.path(), "me");
     let cert = folder.path().join("me.crt");
@@ -86,15 +87,17 @@ async fn the_end_of_a_certificate_is_a_gauge() {
 
 #[tokio::test]
 async fn channels_of_one_client_share_its_stream_and_outlive_each_other() {
-    let mut lab = Lab::new(Kind::Go, false).await;
-    lab.control.put(config::service("other", &lab.at[3..])).await;
-    lab.serve(1).await;
+    let mut fixture = ChannelFixture::new(Kind::Go, false).await;
+    fixture.control.put(config::service("other", &fixture.at[3..])).await;
+    fixture.serve(1).await;
     for (name, backend) in [("other", 3), ("api", 0), ("other", 3)] {
-        let channel =
-            Channel::builder(format!("xds:///{name}")).client(lab.channel.client().clone()).build().unwrap();
-        assert_eq!(call(channel, &[], PATIENCE).await.unwrap(), lab.at[backend]);
+        let channel = Channel::builder(format!("xds:///{name}"))
+            .client(fixture.channel.client().clone())
+            .build()
+            .unwrap();
+        assert_eq!(call(channel, &[], PATIENCE).await.unwrap(), fixture.at[backend]);
     }
-    lab.control.put([config::endpoints("api", &lab.at[1..2])]).await;
-    lab.settles_on(&[1]).await;
-    assert_eq!(lab.relay.connections(), 1);
+    fixture.control.put([config::endpoints("api", &fixture.at[1..2])]).await;
+    fixture.settles_on(&[1]).await;
+    assert_eq!(fixture.relay.connections(), 1);
 }

@@ -1,4 +1,4 @@
-//! A request's body on its way out, kept so that another attempt can send it again.
+//! A request body that is buffered as it is sent, so that a retry can replay it.
 
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
@@ -9,12 +9,12 @@ use http_body::Body as _;
 use tonic::Status;
 use tonic::body::Body;
 
-/// Past this, and past its first chunk, a request is no longer kept, and cannot be retried.
-const KEPT_BYTES: usize = 1 << 20;
+/// Past this, and past its first chunk, a request is no longer buffered, and cannot be retried.
+const RETRY_BUFFER_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
-pub(super) struct Upload {
-    /// `None` once it has ended.
+pub(super) struct ReplayableBody {
+    /// `None` once the body has ended.
     body: Option<Body>,
     chunks: Vec<Bytes>,
     /// How many of the chunks this attempt has sent.
@@ -24,20 +24,21 @@ pub(super) struct Upload {
     finished: bool,
 }
 
-impl Upload {
+impl ReplayableBody {
     pub(super) fn new(body: Body) -> Self {
         Self { body: Some(body), ..Self::default() }
     }
 
-    /// Starts again for another attempt, if all that was sent is still here.
+    /// Starts again for another attempt, if all that was sent is still buffered.
     pub(super) fn rewind(&mut self) -> bool {
         if !self.committed {
-            (self.sent, self.finished) = (0, false);
+            self.sent = 0;
+            self.finished = false;
         }
         !self.committed
     }
 
-    /// There will be no other attempt.
+    /// Commits the call (gRFC A6): there will be no other attempt.
     pub(super) fn commit(&mut self) {
         self.committed = true;
     }
@@ -90,7 +91,7 @@ impl Upload {
             Some(frame) => {
                 let chunk = frame.into_data().unwrap_or_default();
                 self.committed |=
-                    self.total_bytes > 0 && self.total_bytes.saturating_add(chunk.len()) > KEPT_BYTES;
+                    self.total_bytes > 0 && self.total_bytes.saturating_add(chunk.len()) > RETRY_BUFFER_BYTES;
                 self.total_bytes = self.total_bytes.saturating_add(chunk.len());
                 self.chunks.extend((!chunk.is_empty()).then_some(chunk));
             }
