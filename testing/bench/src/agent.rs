@@ -12,8 +12,9 @@ use testkit::serve::Serve;
 use testkit::xds::Client;
 use testkit::{http, resources, until};
 
+use crate::Run;
 use crate::serve::config;
-use crate::{Run, median, millis};
+use crate::stats::{median, millis};
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
     for variant in VARIANTS {
@@ -28,9 +29,10 @@ fn fleet_config(services: usize, first_port: u16, listener: SocketAddr) -> Strin
     format!("{}    identities: ['{CLIENT}']\n", config(services, first_port, listener))
 }
 
-/// With all that costs memory: mutual TLS, a cache, and a real Envoy to supervise.
+/// Measures memory with everything that costs some: mutual TLS, a cache, and a real Envoy to supervise.
 async fn memory(run: &Run, variant: Variant) {
-    let (services, listener) = (run.size(1000, 10), (testkit::net::private_ip(), 8080).into());
+    let services = run.size(1000, 10);
+    let listener = (testkit::net::private_ip(), 8080).into();
     let mut fleet = Fleet::new(&run.steerway, &fleet_config(services, 80, listener));
     fleet.start_all().await;
     let cache = format!("--cache-dir={}", fleet.path("cache"));
@@ -77,7 +79,7 @@ async fn added_delay(run: &Run, variant: Variant) {
             let start = Instant::now();
             client.accept().await;
             samples.push(start.elapsed());
-            // For the acknowledgement to pass, so that it is no part of the next sample.
+            // Lets the ACK pass, so that it is no part of the next sample.
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     }
@@ -85,7 +87,7 @@ async fn added_delay(run: &Run, variant: Variant) {
     run.report("  added to an update of one of them, median", medians[1] - medians[0], "ms", Some(2.0));
 }
 
-/// From the failure, with an edit made at the same moment, until Envoy sends to the new backend.
+/// Measures from the failure, with an edit made at the same moment, until Envoy sends to the new backend.
 async fn failover(run: &Run) {
     let ip = testkit::net::private_ip();
     let listener = SocketAddr::from((ip, 8080));
@@ -103,7 +105,8 @@ async fn failover(run: &Run) {
     fleet.start_all().await;
     let agent = fleet.agent_with_envoy("edge", &[]).await;
     agent.ready().await;
-    let (load, mut turn) = (http::Load::on(listener, 4).await, 0);
+    let load = http::Load::on(listener, 4).await;
+    let mut turn = 0;
     let faults = [("killed", 1.0), ("restarted", 1.0), ("black-holed", 15.0)];
     for &(fault, target) in &faults[..run.size(3, 2)] {
         let mut longest = Duration::ZERO;

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use futures_util::future::join_all;
 use serde_json::json;
 use steerway_tonic::{BackendState, Bootstrap, Channel, Client};
@@ -11,23 +11,23 @@ use testkit::backend::Backend;
 use testkit::control::{Control, Kind};
 use testkit::grpc_config::{cluster, endpoints, service};
 use tokio::runtime::Runtime;
-use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_client::HealthClient;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::cores::own_cpu_time;
+use crate::stats::{median, millis};
 
 const CALLERS: usize = 48;
 
-/// The clients and all their tasks run on this thread, and the backends on another.
-fn thread_cpu() -> Result<Duration> {
-    let statistics = std::fs::read_to_string("/proc/thread-self/schedstat")?;
-    Ok(Duration::from_nanos(statistics.split(' ').next().context("no CPU time")?.parse()?))
-}
-
-/// The CPU for each call, with every caller on a channel of the iterator. A macro, since tonic-xds's
+/// The CPU for each call. The clients and all their tasks run on this thread, and the backends on another.
+///
+/// Each caller takes a channel from the iterator. This is a macro, since tonic-xds's
 /// channel does not pass the bounds of a generic function.
 macro_rules! cpu_per_call {
     ($channels:expr, $each:expr, $succeeds:expr) => {{
-        let (before, each) = (thread_cpu()?, $each);
+        let before = own_cpu_time()?;
+        let each = $each;
         let callers = $channels.take(CALLERS).map(async |channel| {
             let mut client = HealthClient::new(channel);
             for _ in 0..each {
@@ -37,11 +37,11 @@ macro_rules! cpu_per_call {
             Ok(())
         });
         join_all(callers).await.into_iter().collect::<Result<()>>()?;
-        (thread_cpu()? - before) / (each * CALLERS) as u32
+        (own_cpu_time()? - before) / (each * CALLERS) as u32
     }};
 }
 
-struct Fleet {
+struct BackendFleet {
     control: Control,
     backends: Vec<Backend>,
     at: Vec<SocketAddr>,
@@ -49,8 +49,8 @@ struct Fleet {
     channel: Channel,
 }
 
-impl Fleet {
-    /// There is one more backend than is listed.
+impl BackendFleet {
+    /// Starts one more backend than is listed.
     async fn new(servers: &Runtime, size: usize) -> Result<Self> {
         let (mut control, backends) = servers
             .spawn(async move {
@@ -90,13 +90,14 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
 }
 
 async fn calls(run: &Run, servers: &Runtime) -> Result<()> {
-    let fleet = Fleet::new(servers, 3).await?;
+    let fleet = BackendFleet::new(servers, 3).await?;
     let mut plain = Vec::new();
     for address in &fleet.at[..3] {
         plain.push(tonic::transport::Endpoint::new(format!("http://{address}"))?.connect().await?);
     }
     let theirs = crate::faults::tonic_xds(Some(&fleet.bootstrap))?;
-    let (each, mut samples) = (run.size(500, 2), [Vec::new(), Vec::new(), Vec::new()]);
+    let each = run.size(500, 2);
+    let mut samples = [Vec::new(), Vec::new(), Vec::new()];
     for _ in 0..run.size(15, 1) {
         samples[0].push(cpu_per_call!(plain.iter().cycle().cloned(), each, true));
         samples[1].push(cpu_per_call!(std::iter::repeat(fleet.channel.clone()), each, true));
@@ -112,7 +113,8 @@ async fn calls(run: &Run, servers: &Runtime) -> Result<()> {
 /// With a limit of no calls at once, each call is routed, picks a backend and ends there.
 async fn picks(run: &Run, servers: &Runtime) -> Result<()> {
     let sizes = [10, run.size(1000, 12)];
-    let mut fleets = [Fleet::new(servers, sizes[0]).await?, Fleet::new(servers, sizes[1]).await?];
+    let mut fleets =
+        [BackendFleet::new(servers, sizes[0]).await?, BackendFleet::new(servers, sizes[1]).await?];
     for policy in ["ROUND_ROBIN", "LEAST_REQUEST", "RING_HASH"] {
         let mut samples = [Vec::new(), Vec::new()];
         for fleet in &mut fleets {

@@ -9,7 +9,8 @@ use testkit::script::{Script, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::stats::{median, millis};
 
 const REQUESTS: &str = "steerway_consul_requests_total";
 
@@ -19,7 +20,7 @@ fn instance(service: usize, number: u8) -> SocketAddr {
 
 pub(crate) async fn measure(run: &Run) {
     for (services, is_large) in [(run.size(100, 2), false), (run.size(1000, 5), true)] {
-        // A new one, since Consul counts the last server's blocking queries until their wait ends.
+        // A new Consul each time, since it counts the last server's blocking queries until their wait ends.
         let consul = Consul::start(&[]).await;
         for n in 0..services {
             for number in 1..=3 {
@@ -28,8 +29,8 @@ pub(crate) async fn measure(run: &Run) {
         }
         let serve = Serve::start(&run.steerway, ["--consul", &consul.url()]).await;
         let names: Vec<_> = (0..services).map(|n| format!("s{n}.service.consul")).collect();
-        let (mut client, began) =
-            (Client::ads(serve.xds, Script::new(Variant::Delta, "bench", "")).await, Instant::now());
+        let mut client = Client::ads(serve.xds, Script::new(Variant::Delta, "bench", "")).await;
+        let began = Instant::now();
         client.subscribe(&ResourceType::ENDPOINTS, &names).await;
         client.accept_until(&ResourceType::ENDPOINTS, |held| held.len() == services).await;
         run.report(
@@ -39,10 +40,12 @@ pub(crate) async fn measure(run: &Run) {
             None,
         );
 
-        let (mut checks, mut registrations, mut random) =
-            (Vec::new(), Vec::new(), fastrand::Rng::with_seed(1));
+        let mut checks = Vec::new();
+        let mut registrations = Vec::new();
+        let mut random = fastrand::Rng::with_seed(1);
         for n in random.choose_multiple(0..services, run.size(10, 1)) {
-            let (service, address) = (format!("s{n}"), instance(n, 1));
+            let service = format!("s{n}");
+            let address = instance(n, 1);
             for step in 0..4 {
                 let began = Instant::now();
                 match step {
@@ -66,8 +69,8 @@ pub(crate) async fn measure(run: &Run) {
         }
         if is_large {
             tokio::time::sleep(Duration::from_secs(run.size(3, 0) as u64)).await;
-            let (before, span) =
-                (serve.metric(REQUESTS).await, Duration::from_millis(run.size(60_000, 10) as u64));
+            let before = serve.metric(REQUESTS).await;
+            let span = Duration::from_millis(run.size(60_000, 10) as u64);
             tokio::time::sleep(span).await;
             run.report(
                 "  requests while the catalog is idle",

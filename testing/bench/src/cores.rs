@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-/// While it lives, this thread keeps to the last core that it may use.
+/// While this value lives, the thread is pinned to the last core that it may use.
 pub(crate) struct Cores {
     allowed: String,
 }
@@ -36,7 +36,7 @@ impl Cores {
         Ok(Self { allowed: allowed.into() })
     }
 
-    /// It takes the program as its next argument.
+    /// A `taskset` command for the server's core. It takes the program as its next argument.
     pub(crate) fn for_server(&self) -> Command {
         let mut command = Command::new("taskset");
         command.arg("--cpu-list").args(self.allowed.split([',', '-']).next());
@@ -50,7 +50,7 @@ impl Drop for Cores {
     }
 }
 
-/// Of this thread.
+/// The CPU time of this thread.
 pub(crate) fn own_cpu_time() -> Result<Duration> {
     let stat = std::fs::read_to_string("/proc/thread-self/schedstat")?;
     Ok(Duration::from_nanos(stat.split(' ').next().unwrap_or_default().parse()?))

@@ -9,17 +9,21 @@ use tempfile::TempDir;
 use testkit::envoy::Envoy;
 use testkit::serve::Serve;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::stats::{median, millis};
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
-    let (folder, ip) = (TempDir::new()?, testkit::net::private_ip());
-    let (path, admin) = (folder.path().join("main.yaml"), SocketAddr::from((ip, 9901)));
+    let folder = TempDir::new()?;
+    let ip = testkit::net::private_ip();
+    let path = folder.path().join("main.yaml");
+    let admin = SocketAddr::from((ip, 9901));
     let write = |settings: &str| {
         let proxy = format!("{{listeners: [{{address: {ip}:8080, routes: [{{to: web}}]}}]}}");
         std::fs::write(&path, format!("services: {{web: {{{settings}}}}}\nproxies: {{edge: {proxy}}}"))
     };
     for (variant, flags) in [("delta", &[][..]), ("state of the world", &["--sotw"])] {
-        let (mut starts, mut warming) = ([Vec::new(), Vec::new()], Vec::new());
+        let mut starts = [Vec::new(), Vec::new()];
+        let mut warming = Vec::new();
         for _ in 0..run.size(7, 1) {
             for (samples, endpoints) in
                 starts.iter_mut().zip([format!("endpoints: [{ip}:9001]"), "endpoints: []".into()])
@@ -27,7 +31,8 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
                 write(&endpoints)?;
                 let serve = Serve::start(&run.steerway, [&path]).await;
                 serve.ready().await;
-                let (server, own) = (serve.xds.to_string(), admin.to_string());
+                let server = serve.xds.to_string();
+                let own = admin.to_string();
                 let args = ["bootstrap", "envoy", "--proxy", "edge", "--server", &server, "--admin", &own];
                 let bootstrap =
                     String::from_utf8(Command::new(&run.steerway).args(args).args(flags).output()?.stdout)?;

@@ -9,8 +9,9 @@ use testkit::script::{Script, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 
+use crate::Run;
 use crate::plot::Plot;
-use crate::{Run, median, millis};
+use crate::stats::{median, millis};
 
 const SERVICES_IN_A_FILE: usize = 100;
 
@@ -29,7 +30,8 @@ fn text(file: usize, first_port: usize) -> String {
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
     let sizes = if run.quick { vec![100, 200] } else { vec![100, 1000, 10_000, 100_000] };
-    let (mut costs, mut delays) = (Vec::new(), Vec::new());
+    let mut costs = Vec::new();
+    let mut delays = Vec::new();
     for &services in &sizes {
         let folder = TempDir::new()?;
         let write =
@@ -38,11 +40,13 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
         let serve = Serve::start(&run.steerway, [folder.path()]).await;
         let mut client = Client::ads(serve.xds, Script::new(Variant::Delta, "bench", "")).await;
         client.fetch(&ResourceType::ENDPOINTS, &["service-0"]).await;
-        // Files this new are compared by content at each look.
+        // Files this new are compared by content at each scan.
         tokio::time::sleep(Duration::from_secs(run.size(4, 0) as u64)).await;
-        let (mut cpu, mut spans) = (Vec::new(), Vec::new());
+        let mut cpu = Vec::new();
+        let mut spans = Vec::new();
         for port in 81..81 + run.size(40, 2) {
-            let (before, began) = (serve.process.cpu_time(), Instant::now());
+            let before = serve.process.cpu_time();
+            let began = Instant::now();
             write(0, port)?;
             client.accept().await;
             spans.push(began.elapsed());

@@ -10,7 +10,8 @@ use testkit::script::{Script, VARIANTS};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::stats::{median, millis};
 
 /// A sorted tree and a cache that no longer holds all may add this much.
 const LINEAR: Option<f64> = Some(15.0);
@@ -27,9 +28,9 @@ fn routes(count: usize, test: impl Fn(usize) -> String) -> String {
 }
 
 /// What there are many of, how many are usual, and a file with that many.
-type Shape = (&'static str, usize, fn(usize) -> String);
+type InputShape = (&'static str, usize, fn(usize) -> String);
 
-const SHAPES: [Shape; 5] = [
+const SHAPES: [InputShape; 5] = [
     ("services", 5000, |count| {
         format!("services:\n{}", each(count, |n| format!(" s{n}: {{endpoints: [10.0.0.1:80]}}")))
     }),
@@ -66,7 +67,8 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
     }
 
     std::fs::write(&file, "services: {}")?;
-    let (serve, usual) = (Serve::start(&run.steerway, [file.path()]).await, run.size(10_000, 2));
+    let serve = Serve::start(&run.steerway, [file.path()]).await;
+    let usual = run.size(10_000, 2);
     for variant in VARIANTS {
         let ask = async |count| {
             let names: Vec<_> = (0..count).map(|n| format!("{variant:?}-{count}-{n}")).collect();

@@ -7,14 +7,15 @@ use anyhow::Result;
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use steerway_xds::ResourceType;
-use testkit::kubernetes::{Api, Channel, Kubernetes};
+use testkit::kubernetes::{Api, Kubernetes, ReleaseChannel};
 use testkit::script::{Script, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::stats::{median, millis};
 
-/// With all that the controller would write.
+/// An EndpointSlice with every field that the controller would write.
 fn slice(n: usize, port: usize) -> Value {
     let member = |host| {
         let pod = json!({"kind": "Pod", "namespace": "default", "name": format!("s{n}-6d4cf56db6-{host:05}"), "uid": format!("{n:018}{host:018}")});
@@ -47,10 +48,11 @@ async fn start(run: &Run, cluster: &Kubernetes) -> Serve {
 }
 
 async fn unrelated_config_maps(run: &Run, cluster: &Kubernetes) {
-    cluster.api.install_gateway_api(Channel::Standard).await;
+    cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
     let count = run.size(60, 1);
     for n in 0..count {
-        let (metadata, data) = (json!({"name": format!("c{n}")}), json!({"text": "x".repeat(600_000)}));
+        let metadata = json!({"name": format!("c{n}")});
+        let data = json!({"text": "x".repeat(600_000)});
         cluster
             .api
             .create(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}))
@@ -69,7 +71,9 @@ async fn unrelated_config_maps(run: &Run, cluster: &Kubernetes) {
 async fn during_a_wait(run: &Run, api: &Api, serve: &Serve, client: &mut Client) -> Result<()> {
     let mut command = Command::new(&run.steerway);
     command.args(["status", "--wait=1m", &format!("--admin={}", serve.admin)]).stdout(Stdio::null());
-    let (began, mut wait, mut longest) = (Instant::now(), command.spawn()?, Duration::ZERO);
+    let began = Instant::now();
+    let mut wait = command.spawn()?;
+    let mut longest = Duration::ZERO;
     for port in 1000.. {
         let written = Instant::now();
         tokio::join!(api.apply(slice(0, port)), client.accept());
@@ -86,7 +90,9 @@ async fn during_a_wait(run: &Run, api: &Api, serve: &Serve, client: &mut Client)
 }
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
-    let (cluster, mut made, mut costs) = (Kubernetes::without_controllers().await, 0, Vec::new());
+    let cluster = Kubernetes::without_controllers().await;
+    let mut made = 0;
+    let mut costs = Vec::new();
     unrelated_config_maps(run, &cluster).await;
     for services in [run.size(50, 2), run.size(5000, 10)] {
         futures_util::stream::iter(made..services).for_each_concurrent(16, |n| create(&cluster.api, n)).await;
@@ -101,7 +107,9 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
         );
         let mut client = Client::ads(serve.xds, Script::new(Variant::Delta, "bench", "")).await;
         client.fetch(&ResourceType::ENDPOINTS, &["s0.default.svc.cluster.local:80"]).await;
-        let (mut delays, before, changes) = (Vec::new(), serve.process.cpu_time(), run.size(200, 3));
+        let mut delays = Vec::new();
+        let before = serve.process.cpu_time();
+        let changes = run.size(200, 3);
         for port in 81..81 + changes {
             let began = Instant::now();
             let arrival = async {

@@ -28,7 +28,8 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
     for (connections, streams, length) in
         [(1, 32, large), (1, run.size(10_000, 10), 200 << 10), (run.size(20, 2), 2, large)]
     {
-        let (serve, mut held) = (start().await, Vec::new());
+        let serve = start().await;
+        let mut held = Vec::new();
         for _ in 0..connections {
             held.push(Unfinished::send(serve.xds, &ads_path(Variant::Delta), streams, length).await);
         }
@@ -40,9 +41,11 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
         .await;
     }
     for (requests, names, length) in [(run.size(100, 2), 5000, 20), (run.size(30, 1), 2000, 2000)] {
-        let (serve, mut held) = (start().await, Vec::new());
+        let serve = start().await;
+        let mut held = Vec::new();
         for connection in 0..run.size(4, 1) {
-            let (mut greedy, mut all) = (client(&serve).await, Vec::new());
+            let mut greedy = client(&serve).await;
+            let mut all = Vec::new();
             for request in 0..requests {
                 all.extend((0..names).map(|n| format!("{connection}.{request}.{n:0length$}")));
                 greedy.subscribe(&ResourceType::ENDPOINTS, &all).await;

@@ -17,18 +17,18 @@ mod race;
 mod report;
 mod serve;
 mod soak;
+mod stats;
 mod status;
 mod store;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
 use crate::report::Run;
 
-/// As in the program.
+/// The allocator of the program.
 #[global_allocator]
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
@@ -37,7 +37,7 @@ static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 #[command(args_conflicts_with_subcommands = true)]
 struct Args {
     #[command(subcommand)]
-    part: Option<Part>,
+    role: Option<Role>,
     /// What to measure [default: all but the faults and the soak]
     suites: Vec<Suite>,
     /// Tiny sizes, only to show that the benchmark works
@@ -47,24 +47,24 @@ struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    race: race::Options,
+    race: race::RaceOptions,
     #[command(flatten)]
-    faults: faults::Options,
+    faults: faults::FaultOptions,
     #[command(flatten)]
-    soak: soak::Options,
+    soak: soak::SoakOptions,
 }
 
-// What suites start this program again for.
+// The roles in which a suite starts this program again.
 #[derive(clap::Subcommand)]
-enum Part {
+enum Role {
     #[command(hide = true)]
     Trial(faults::Trial),
     #[command(hide = true)]
-    Load(faults::Load),
+    Load(faults::CallLoad),
     #[command(hide = true)]
-    Ours(race::Ours),
+    Ours(race::SteerwayServer),
     #[command(hide = true)]
-    Floor(race::Floor),
+    Floor(race::FloorServer),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
@@ -101,24 +101,15 @@ enum Suite {
     Soak,
 }
 
-fn median(mut samples: Vec<Duration>) -> Duration {
-    samples.sort_unstable();
-    samples[samples.len() / 2]
-}
-
-fn millis(duration: Duration) -> f64 {
-    duration.as_secs_f64() * 1e3
-}
-
 fn main() -> Result<()> {
     let args = Args::parse();
     rlimit::increase_nofile_limit(u64::MAX)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    match args.part {
-        Some(Part::Trial(trial)) => runtime.block_on(trial.run()),
-        Some(Part::Load(load)) => runtime.block_on(load.run()),
-        Some(Part::Ours(ours)) => ours.run(),
-        Some(Part::Floor(floor)) => floor.run(),
+    match args.role {
+        Some(Role::Trial(trial)) => runtime.block_on(trial.run()),
+        Some(Role::Load(load)) => runtime.block_on(load.run()),
+        Some(Role::Ours(ours)) => ours.run(),
+        Some(Role::Floor(floor)) => floor.run(),
         None => runtime.block_on(measure(args)),
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::plot::Plot;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Target {
+pub(crate) enum Threshold {
     AtMost(f64),
     AtLeast(f64),
 }
@@ -48,14 +48,15 @@ impl Run {
     }
 
     pub(crate) fn report(&self, what: &str, value: f64, unit: &str, at_most: Option<f64>) {
-        self.judge(what, value, unit, at_most.map(Target::AtMost));
+        self.report_against(what, value, unit, at_most.map(Threshold::AtMost));
     }
 
     /// Prints a figure, and whether it is within its target.
-    pub(crate) fn judge(&self, what: &str, value: f64, unit: &str, target: Option<Target>) {
-        let verdict = target.filter(|_| !self.quick).map(|target| match target {
-            Target::AtMost(limit) => (value <= limit, format!("at most {limit:.2}")),
-            Target::AtLeast(limit) => (value >= limit, format!("at least {limit:.2}")),
+    pub(crate) fn report_against(&self, what: &str, value: f64, unit: &str, target: Option<Threshold>) {
+        let target = if self.quick { None } else { target };
+        let verdict = target.map(|target| match target {
+            Threshold::AtMost(limit) => (value <= limit, format!("at most {limit:.2}")),
+            Threshold::AtLeast(limit) => (value >= limit, format!("at least {limit:.2}")),
         });
         let told = verdict.as_ref().map(|(is_met, target)| {
             format!("{} the target of {target}", if *is_met { "meets" } else { "MISSES" })

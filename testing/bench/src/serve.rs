@@ -11,7 +11,8 @@ use testkit::script::{Script, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::stats::{median, millis};
 
 /// Services of ten endpoints each, and a proxy with a route to every one.
 pub(crate) fn config(services: usize, first_port: u16, listener: SocketAddr) -> String {
@@ -22,8 +23,8 @@ pub(crate) fn config(services: usize, first_port: u16, listener: SocketAddr) -> 
         format!("  service-{n}:\n    endpoints:\n{endpoints}")
     };
     let route = |n| format!("          - {{match: {{hosts: [s{n}.example.com]}}, to: service-{n}}}\n");
-    let (routes, services): (String, String) =
-        ((0..services).map(route).collect(), (0..services).map(service).collect());
+    let routes: String = (0..services).map(route).collect();
+    let services: String = (0..services).map(service).collect();
     format!(
         "services:\n{services}proxies:\n  edge:\n    listeners:\n      - address: {listener}\n        routes:\n{routes}"
     )

@@ -11,9 +11,10 @@ use testkit::script::{Script, Variant};
 use testkit::serve::Serve;
 use testkit::xds::Client;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::stats::{median, millis};
 
-/// As a few open pages do together.
+/// The rate at which a few open admin pages poll together.
 const ASKED_EVERY: Duration = Duration::from_millis(250);
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
@@ -41,10 +42,12 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
         tokio::time::sleep(ASKED_EVERY).await;
         Ok(took)
     };
-    let (mut answers, mut pushes) = (Vec::new(), [Vec::new(), Vec::new()]);
+    let mut answers = Vec::new();
+    let mut pushes = [Vec::new(), Vec::new()];
     for round in 0..run.size(14, 2) {
         answers.push(ask().await?);
-        let (began, is_asked) = (Instant::now(), round % 2 == 1);
+        let began = Instant::now();
+        let is_asked = round % 2 == 1;
         write(round + 2)?;
         let mut push = std::pin::pin!(join_all(clients.iter_mut().map(Client::accept)));
         loop {

@@ -8,7 +8,8 @@ use testkit::resources::{cluster, endpoints};
 use testkit::script::{Script, Variant};
 use testkit::xds::Client;
 
-use crate::{Run, median, millis};
+use crate::Run;
+use crate::stats::{median, millis};
 
 /// The services that change, and that the named subscriber follows.
 const FOLLOWED: usize = 20;
@@ -23,7 +24,8 @@ struct Fixture {
 
 impl Fixture {
     async fn new(services: usize, wildcard: bool) -> Self {
-        let (store, mut batch) = (Store::new(), Batch::new());
+        let store = Store::new();
+        let mut batch = Batch::new();
         for name in (0..services).map(|n| format!("service-{n}")) {
             batch.put(cluster(&name, 0)).put(endpoints(&name, 1..=10));
         }
@@ -100,7 +102,8 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
             );
         }
     }
-    let (few, many) = (one_more_name(run, sizes[0]).await, one_more_name(run, sizes[1]).await);
+    let few = one_more_name(run, sizes[0]).await;
+    let many = one_more_name(run, sizes[1]).await;
     run.report(&format!("two clients add a name to the same {}", sizes[0]), few, "µs", None);
     run.report(&format!("  the same with {} names", sizes[1]), many / few, "times", None);
     Ok(())

@@ -1,61 +1,23 @@
 //! Runs Gateway API's conformance suite against Steerway's Helm chart. See `docs/conformance`.
 
-mod lab;
+mod cluster;
+mod options;
+mod results;
 mod suite;
-mod tally;
 
 use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::lab::Lab;
+use crate::cluster::TestCluster;
+use crate::options::SuiteOptions;
 
 const INSIDE: &str = "STEERWAY_TEST_IN_OWN_NETWORK";
-
-/// Runs Gateway API's conformance suite. A full run writes docs/conformance/report.yaml.
-#[derive(Parser)]
-#[command(bin_name = "cargo xtask conformance")]
-struct Options {
-    /// Run only these, such as HTTPRouteWeight or 'TLSRoute.*'
-    tests: Vec<String>,
-    /// Run the part that CI runs
-    #[arg(long, conflicts_with = "tests")]
-    quick: bool,
-    /// Install the standard channel's CRDs, and not the experimental one's
-    #[arg(long)]
-    standard: bool,
-    /// Test these features and the core, and not those that the GatewayClass declares
-    #[arg(long, value_delimiter = ',')]
-    features: Vec<String>,
-    /// How long the suite waits for any one thing [default: 10 for named tests, or else 30]
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=30))]
-    patience: Option<u64>,
-    /// A value for the chart, such as server.replicas=2
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-    /// Keep the cluster afterwards, until interrupted
-    #[arg(long)]
-    hold: bool,
-    /// Passed on to the suite, such as --cleanup-test-resources=false
-    #[arg(last = true)]
-    suite_flags: Vec<String>,
-}
-
-impl Options {
-    fn is_full_run(&self) -> bool {
-        let choices = [&self.tests, &self.features, &self.set, &self.suite_flags];
-        !self.quick && !self.standard && choices.iter().all(|choice| choice.is_empty())
-    }
-}
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
@@ -64,7 +26,8 @@ async fn main() -> ExitCode {
 }
 
 async fn in_own_network() -> Result<()> {
-    let (options, program) = (Options::parse(), std::env::current_exe()?);
+    let options = SuiteOptions::parse();
+    let program = std::env::current_exe()?;
     if std::env::var_os(INSIDE).is_none() {
         let mut unshare = Command::new("unshare");
         unshare.args(["--map-root-user", "--net"]).arg(program).args(std::env::args_os().skip(1));
@@ -80,7 +43,8 @@ async fn in_own_network() -> Result<()> {
     println!("The logs are in {}", logs.display());
     let steerway = program.with_file_name("steerway");
     // Returning ends the cluster's processes, which dying of the signal would leave behind.
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     tokio::select! {
         outcome = run(&options, &steerway, &logs) => outcome,
         _ = interrupt.recv() => bail!("interrupted"),
@@ -88,23 +52,24 @@ async fn in_own_network() -> Result<()> {
     }
 }
 
-async fn run(options: &Options, steerway: &Path, logs: &Path) -> Result<()> {
-    let lab = Lab::start(options, steerway, logs).await?;
+async fn run(options: &SuiteOptions, steerway: &Path, logs: &Path) -> Result<()> {
+    let test_cluster = TestCluster::start(options, steerway, logs).await?;
     if options.hold {
-        let (id, kubeconfig) = (std::process::id(), lab.cluster.kubeconfig());
+        let id = std::process::id();
+        let kubeconfig = test_cluster.cluster.kubeconfig();
         println!(
             "Enter with: KUBECONFIG={} nsenter -t {id} -U -n --preserve-credentials",
             kubeconfig.display()
         );
     }
     let outcome = async {
-        lab.class_is_accepted().await?;
-        suite::run(options, &lab, logs).await
+        test_cluster.class_is_accepted().await?;
+        suite::run(options, &test_cluster, logs).await
     };
     let outcome = outcome.await;
     if options.hold {
-        let verdict = outcome.as_ref().map_or_else(|error| format!("{error:#}"), |()| "Done".into());
-        println!("{verdict}. The cluster stays until this is interrupted");
+        let result = outcome.as_ref().map_or_else(|error| format!("{error:#}"), |()| "Done".into());
+        println!("{result}. The cluster stays until this is interrupted");
         std::future::pending::<()>().await;
     }
     outcome

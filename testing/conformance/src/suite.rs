@@ -10,9 +10,9 @@ use testkit::process::peer;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use crate::lab::{CLASS, Lab};
-use crate::tally::Tally;
-use crate::{Options, root};
+use crate::cluster::{CLASS, TestCluster};
+use crate::options::{SuiteOptions, root};
+use crate::results::TestResults;
 
 /// What CI runs: some of each kind of resource and filter.
 const QUICK: &[&str] = &[
@@ -38,7 +38,7 @@ const FLAGS: &[&str] = &[
     "-test.v=test2json",
     "-test.timeout=1h",
     "--conformance-profiles=GATEWAY-HTTP,GATEWAY-GRPC,GATEWAY-TLS,GATEWAY-TCP",
-    // The whole cluster goes.
+    // The whole cluster is thrown away anyway.
     "--cleanup-base-resources=false",
     // Reserved for documentation, and outside the load balancer's pool.
     "--unusable-address=192.0.2.1",
@@ -69,19 +69,19 @@ const WAITS: [&str; 15] = [
     "TLSRouteMustHaveCondition",
 ];
 
-/// None is longer than the suite's default.
+/// The suite's timeouts. None is longer than its default.
 fn timeouts(patience: u64) -> String {
     let mut timeouts = WAITS.map(|wait| format!("{wait}:{patience}")).to_vec();
     timeouts.push(format!("NamespacesMustBeReady:{}", 3 * patience));
     timeouts.join(";")
 }
 
-pub(crate) async fn run(options: &Options, lab: &Lab, logs: &Path) -> Result<()> {
+pub(crate) async fn run(options: &SuiteOptions, test_cluster: &TestCluster, logs: &Path) -> Result<()> {
     let chosen = if options.quick { QUICK.join("|") } else { options.tests.join("|") };
     let patience = options.patience.unwrap_or(if options.tests.is_empty() { 30 } else { 10 });
     let report = logs.join("report.yaml");
     let mut suite = Command::new(peer("conformance", "STEERWAY_TEST_CONFORMANCE"));
-    suite.env_clear().env("KUBECONFIG", lab.cluster.kubeconfig()).args(FLAGS).args([
+    suite.env_clear().env("KUBECONFIG", test_cluster.cluster.kubeconfig()).args(FLAGS).args([
         format!("--gateway-class={CLASS}"),
         format!("--usable-address={SPARE_BALANCER_ADDRESS}"),
         format!("--supported-features={}", options.features.join(",")),
@@ -95,23 +95,23 @@ pub(crate) async fn run(options: &Options, lab: &Lab, logs: &Path) -> Result<()>
     suite.args(&options.suite_flags).stdout(Stdio::piped()).kill_on_drop(true);
     let mut suite = suite.spawn().context("cannot start the suite")?;
     let mut lines = BufReader::new(suite.stdout.take().context("the suite has no output")?).split(b'\n');
-    let mut tally = Tally::new(logs);
+    let mut results = TestResults::new(logs);
     while let Some(line) = lines.next_segment().await? {
-        tally.read(&String::from_utf8_lossy(&line))?;
+        results.read(&String::from_utf8_lossy(&line))?;
     }
     let status = suite.wait().await?;
-    fs::write(logs.join("state.json"), format!("{:#}", lab.state().await))?;
-    println!("{tally}");
-    if options.is_full_run() && !tally.passed.is_empty() {
+    fs::write(logs.join("state.json"), format!("{:#}", test_cluster.state().await))?;
+    println!("{results}");
+    if options.is_full_run() && !results.passed.is_empty() {
         fs::write(root().join("docs/conformance/report.yaml"), fs::read(report)?)?;
     }
     ensure!(status.success(), "the suite failed: see suite.log, state.json, tests and pods in the logs");
-    ensure!(!tally.passed.is_empty(), "no test ran");
-    // The suite is content with a name that it does not know, and with a feature that is not declared.
-    let named =
-        options.tests.iter().map(String::as_str).chain(QUICK.iter().copied().filter(|_| options.quick));
+    ensure!(!results.passed.is_empty(), "no test ran");
+    // The suite passes with a name that it does not know, and with a feature that is not declared.
+    let quick = if options.quick { QUICK } else { &[] };
+    let named = options.tests.iter().map(String::as_str).chain(quick.iter().copied());
     for name in named.filter(|name| name.chars().all(char::is_alphanumeric)) {
-        ensure!(tally.passed.iter().any(|test| test == name), "{name} is no test, or was skipped");
+        ensure!(results.passed.iter().any(|test| test == name), "{name} is no test, or was skipped");
     }
     Ok(())
 }

@@ -8,13 +8,14 @@ use steerway_net::Io;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::network::Host;
+use crate::network::SimHost;
 
 pub(crate) const PORT: u16 = 9000;
 pub(crate) const HEADER: &str = "x-backend";
 
-pub(crate) fn start(host: &Host) -> AbortOnDropHandle<()> {
-    let (listener, ip) = (host.listen((host.ip, PORT).into()), host.ip);
+pub(crate) fn start(host: &SimHost) -> AbortOnDropHandle<()> {
+    let listener = host.listen((host.ip, PORT).into());
+    let ip = host.ip;
     AbortOnDropHandle::new(tokio::spawn(async move {
         let mut connections = JoinSet::new();
         while let Ok((socket, _)) = listener.accept().await {

@@ -15,26 +15,26 @@ use tonic::{Code, Status};
 use tower::ServiceExt;
 
 use crate::backend;
-use crate::network::Host;
-use crate::truth::{SHOP, Truth};
+use crate::desired_config::{DesiredConfig, SHOP};
+use crate::network::SimHost;
 
 const PAUSE: Duration = Duration::from_millis(400);
 const DEADLINE: Duration = Duration::from_secs(1);
 /// Enough for round robin to reach every backend of a pool.
 const REMEMBERED: usize = 4;
 
-pub(crate) struct Caller {
+pub(crate) struct SimCaller {
     pub(crate) name: &'static str,
-    pub(crate) host: Host,
+    pub(crate) host: SimHost,
     channel: Channel,
     /// Where the last calls landed.
     outcomes: Mutex<VecDeque<Result<IpAddr, Status>>>,
 }
 
-impl Caller {
+impl SimCaller {
     pub(crate) fn new(
         name: &'static str,
-        host: Host,
+        host: SimHost,
         bootstrap: BootstrapBuilder,
         delta: bool,
     ) -> Result<Self> {
@@ -45,7 +45,7 @@ impl Caller {
         Ok(Self { name, host, channel, outcomes: Mutex::default() })
     }
 
-    /// Ends only with a broken promise.
+    /// Returns only when an invariant is violated.
     pub(crate) async fn run(self: Arc<Self>) -> Result<()> {
         loop {
             let request = http::Request::post("/shop.Shop/Buy")
@@ -72,9 +72,10 @@ impl Caller {
         outcomes.push_front(outcome);
     }
 
-    /// With no backends, calls must fail at once.
-    pub(crate) fn holds(&self, truth: &Truth) -> Result<()> {
-        let (outcomes, expected) = (self.outcomes.lock(), &truth.pools[0].endpoints);
+    /// Checks that the last calls reached exactly the configured backends. With none, calls must fail at once.
+    pub(crate) fn check_converged(&self, config: &DesiredConfig) -> Result<()> {
+        let outcomes = self.outcomes.lock();
+        let expected = &config.pools[0].endpoints;
         let landed: BTreeSet<_> = outcomes.iter().flatten().copied().collect();
         let mut failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
         ensure!(

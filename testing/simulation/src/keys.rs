@@ -8,20 +8,20 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair}
 use rustls::pki_types::PrivateKeyDer;
 use rustls::{ClientConfig, RootCertStore};
 
-/// PKCS #8, up to the 32 bytes of the key. Ed25519 signs without chance.
+/// PKCS #8, up to the 32 bytes of the key. Ed25519 signatures are deterministic.
 const ED25519: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
 /// For listeners, where Envoy takes no Ed25519. These keys sign nothing.
 const P256: &[u8] =
     b"\x30\x41\x02\x01\x00\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\
                       \x03\x01\x07\x04\x27\x30\x25\x02\x01\x01\x04\x20";
 
-pub(crate) struct Keys {
+pub(crate) struct KeyFactory {
     folder: PathBuf,
     authority: CertifiedIssuer<'static, KeyPair>,
 }
 
 /// The paths of a CA, a certificate and its key.
-pub(crate) struct Files {
+pub(crate) struct KeyFiles {
     pub(crate) ca: String,
     pub(crate) cert: String,
     pub(crate) key: String,
@@ -31,7 +31,7 @@ fn key_of(kind: &[u8], name: &str) -> Result<KeyPair> {
     Ok(KeyPair::try_from([kind, format!("{name:.<32}").as_bytes()].concat())?)
 }
 
-impl Keys {
+impl KeyFactory {
     pub(crate) fn new(folder: &Path) -> Result<Self> {
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
@@ -41,19 +41,20 @@ impl Keys {
         Ok(Self { folder: folder.into(), authority })
     }
 
-    /// Its certificate has this one name or IP address.
-    pub(crate) fn identity(&self, name: &str) -> Result<Files> {
+    /// Writes a certificate with this one name or IP address.
+    pub(crate) fn identity(&self, name: &str) -> Result<KeyFiles> {
         self.write(name, &key_of(ED25519, name)?)
     }
 
     /// Also returns the key's own text.
-    pub(crate) fn for_listener(&self, name: &str) -> Result<(Files, String)> {
+    pub(crate) fn for_listener(&self, name: &str) -> Result<(KeyFiles, String)> {
         let key = key_of(P256, name)?;
         Ok((self.write(name, &key)?, key.serialize_pem()))
     }
 
     pub(crate) fn client_config(&self, name: &str) -> Result<Arc<ClientConfig>> {
-        let (key, mut roots) = (key_of(ED25519, name)?, RootCertStore::empty());
+        let key = key_of(ED25519, name)?;
+        let mut roots = RootCertStore::empty();
         roots.add(self.authority.der().clone())?;
         let mut config = ClientConfig::builder_with_provider(steerway_net::crypto_provider())
             .with_safe_default_protocol_versions()?
@@ -70,9 +71,9 @@ impl Keys {
         Ok(CertificateParams::new([name.into()])?.signed_by(key, &self.authority)?)
     }
 
-    fn write(&self, name: &str, key: &KeyPair) -> Result<Files> {
+    fn write(&self, name: &str, key: &KeyPair) -> Result<KeyFiles> {
         let path = |file: &str| self.folder.join(file).display().to_string();
-        let files = Files {
+        let files = KeyFiles {
             ca: path("ca.crt"),
             cert: path(&format!("{name}.crt")),
             key: path(&format!("{name}.key")),

@@ -15,7 +15,7 @@ impl FormatTime for Since {
     }
 }
 
-/// It is always on, so that a replay does nothing that the first run did not.
+/// Logging is always on, so that a replay does nothing that the first run did not.
 pub(crate) fn start() {
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
     let own = Targets::new().with_target("steerway", Level::INFO).with_target("simulation", Level::INFO);

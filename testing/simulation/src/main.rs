@@ -3,19 +3,19 @@
 
 mod backend;
 mod caller;
-mod campaign;
 mod chaos;
+mod desired_config;
 mod envoy;
 mod fleet;
-mod judge;
+mod invariants;
 mod keys;
 mod log;
 mod network;
 mod process;
 mod program;
 mod runtime;
+mod seeds;
 mod trial;
-mod truth;
 
 use std::process::ExitCode;
 
@@ -36,7 +36,7 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    // On one line, and the last, where a campaign looks for it.
+    // The error goes on one line, and the last, where the runner of many seeds looks for it.
     run(Args::parse()).map_or_else(
         |error| {
             eprintln!("{error:#}");
@@ -52,6 +52,6 @@ fn run(args: Args) -> Result<()> {
             println!("{}", serde_json::to_string(&trial::run(seed)?)?);
             Ok(())
         }
-        None => campaign::run(args.from..args.from + args.seeds),
+        None => seeds::run(args.from..args.from + args.seeds),
     }
 }

@@ -1,4 +1,4 @@
-//! The two things that can only be had by standing in for a part of the C library.
+//! Seeded entropy and a heap counter, which can only be had by replacing parts of the C library.
 #![allow(unsafe_code, reason = "the standard library has no other way to seed its hash maps")]
 
 use std::alloc::{GlobalAlloc, Layout, System};

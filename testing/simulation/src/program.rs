@@ -12,33 +12,33 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::judge::Judge;
-use crate::network::Host;
+use crate::invariants::InvariantChecker;
+use crate::network::SimHost;
 
-/// What the manual promises, and a little.
+/// The shutdown time that the manual promises, and a little.
 const STOPPING: Duration = Duration::from_millis(6100);
 
-pub(crate) struct Program {
+pub(crate) struct SimProgram {
     line: Vec<String>,
-    host: Host,
-    judge: Judge,
-    running: Option<(Arc<Machine>, AbortOnDropHandle<()>)>,
+    host: SimHost,
+    checker: InvariantChecker,
+    running: Option<(Arc<SimMachine>, AbortOnDropHandle<()>)>,
 }
 
 #[derive(Debug)]
-struct Machine {
-    host: Host,
+struct SimMachine {
+    host: SimHost,
     files_changed: Arc<Notify>,
     stop: CancellationToken,
 }
 
-impl Connect for Machine {
+impl Connect for SimMachine {
     fn connect(&self, address: SocketAddr) -> BoxFuture<'_, std::io::Result<Box<dyn Io>>> {
         self.host.connect(address)
     }
 }
 
-impl Simulated for Machine {
+impl Simulated for SimMachine {
     fn listen(&self, address: SocketAddr) -> Box<dyn Listen> {
         self.host.listen(address)
     }
@@ -52,18 +52,26 @@ impl Simulated for Machine {
     }
 }
 
-impl Program {
-    pub(crate) fn new(host: Host, judge: Judge, args: impl IntoIterator<Item = String>) -> Self {
-        Self { line: ["steerway".into()].into_iter().chain(args).collect(), host, judge, running: None }
+impl SimProgram {
+    pub(crate) fn new(
+        host: SimHost,
+        checker: InvariantChecker,
+        args: impl IntoIterator<Item = String>,
+    ) -> Self {
+        Self { line: ["steerway".into()].into_iter().chain(args).collect(), host, checker, running: None }
     }
 
-    /// It reads its files only when told to.
+    /// Starts the program. It reads its files only when told to.
     pub(crate) fn start(&mut self) {
-        self.judge.note_start(self.host.ip);
-        let (files_changed, stop) = Default::default();
-        let machine = Arc::new(Machine { host: self.host.clone(), files_changed, stop });
-        let (run, judge) = (steerway::simulate(machine.clone(), self.line.clone()), self.judge.clone());
-        self.running = Some((machine, judge.spawn(run)));
+        self.checker.note_start(self.host.ip);
+        let machine = Arc::new(SimMachine {
+            host: self.host.clone(),
+            files_changed: Default::default(),
+            stop: Default::default(),
+        });
+        let run = steerway::simulate(machine.clone(), self.line.clone());
+        let checker = self.checker.clone();
+        self.running = Some((machine, checker.spawn(run)));
     }
 
     pub(crate) fn read_files(&self) {
@@ -74,7 +82,7 @@ impl Program {
         self.running = None;
     }
 
-    /// What is returned ends with the program.
+    /// Sends SIGTERM. The returned future ends with the program.
     pub(crate) fn terminate(&mut self) -> impl Future<Output = Result<()>> + use<> {
         let running = self.running.take();
         async {

@@ -6,18 +6,18 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use tokio::runtime::{Builder, Runtime};
 
-/// Of the one thread for `spawn_blocking`, which may work only while the runtime's own thread waits.
+/// The state of the one thread for `spawn_blocking`, which may work only while the runtime's own thread waits.
 #[derive(PartialEq)]
-enum Helper {
+enum BlockingThread {
     Absent,
     Waiting,
     Working,
 }
 
-static HELPER: Mutex<Helper> = Mutex::new(Helper::Absent);
+static BLOCKING_THREAD: Mutex<BlockingThread> = Mutex::new(BlockingThread::Absent);
 static TURN: Condvar = Condvar::new();
 
-/// It has no driver for sockets, so nothing in it can reach a real one.
+/// The runtime has no I/O driver, so nothing in it can reach a real socket.
 pub(crate) fn build() -> io::Result<Runtime> {
     Builder::new_current_thread()
         .enable_time()
@@ -26,20 +26,22 @@ pub(crate) fn build() -> io::Result<Runtime> {
         .thread_keep_alive(Duration::ZERO)
         // The only hook that runs on the thread that spawns.
         .thread_name_fn(|| {
-            *HELPER.lock() = Helper::Waiting;
+            *BLOCKING_THREAD.lock() = BlockingThread::Waiting;
             "helper".into()
         })
-        .on_thread_start(|| TURN.wait_while(&mut HELPER.lock(), |helper| *helper != Helper::Working))
+        .on_thread_start(|| {
+            TURN.wait_while(&mut BLOCKING_THREAD.lock(), |thread| *thread != BlockingThread::Working)
+        })
         .on_thread_stop(|| {
-            *HELPER.lock() = Helper::Absent;
+            *BLOCKING_THREAD.lock() = BlockingThread::Absent;
             TURN.notify_all();
         })
         .on_thread_park(|| {
-            let mut helper = HELPER.lock();
-            if *helper == Helper::Waiting {
-                *helper = Helper::Working;
+            let mut thread = BLOCKING_THREAD.lock();
+            if *thread == BlockingThread::Waiting {
+                *thread = BlockingThread::Working;
                 TURN.notify_all();
-                TURN.wait_while(&mut helper, |helper| *helper != Helper::Absent);
+                TURN.wait_while(&mut thread, |thread| *thread != BlockingThread::Absent);
             }
         })
         .build()

@@ -1,4 +1,4 @@
-//! One seed: faults, and then the wait until every client holds the truth.
+//! One seed: faults, and then the wait until every client has converged.
 
 use std::convert::Infallible;
 use std::path::Path;
@@ -11,34 +11,34 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
 use crate::chaos::Chaos;
-use crate::judge::{Judge, Tally};
-use crate::network::Network;
+use crate::invariants::{InvariantChecker, RunStats};
+use crate::network::SimNetwork;
 use crate::{log, process, runtime};
 
-/// A dead stream keeps its seat on a full replica for 30 s, a client pauses for up to 6 s between attempts
-/// and may spend 5 s on a dead replica, and an old cluster lingers for up to 9 s.
+/// A dead stream counts against a full replica's cap for 30 s, a client backs off for up to 6 s between attempts and
+/// may spend 5 s on a dead replica, and an old cluster lingers for up to 9 s.
 pub(crate) const RECOVERY: Duration = Duration::from_secs(50);
-const LOOKS: Duration = Duration::from_millis(250);
+const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 /// About twice the most that has been seen, for all processes together.
-const BOUND: Usage = Usage { tasks: 250, sockets: 125, heap_kib: 9 << 10 };
+const BOUND: PeakUsage = PeakUsage { tasks: 250, sockets: 125, heap_kib: 9 << 10 };
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Outcome {
+pub(crate) struct TrialResult {
     pub(crate) seed: u64,
     pub(crate) trace: u64,
     pub(crate) recovery: Duration,
-    pub(crate) tally: Tally,
-    pub(crate) peak: Usage,
+    pub(crate) stats: RunStats,
+    pub(crate) peak: PeakUsage,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Usage {
+pub(crate) struct PeakUsage {
     pub(crate) tasks: usize,
     pub(crate) sockets: usize,
     pub(crate) heap_kib: usize,
 }
 
-pub(crate) fn run(seed: u64) -> Result<Outcome> {
+pub(crate) fn run(seed: u64) -> Result<TrialResult> {
     let folder = tempfile::tempdir()?;
     // tokio would catch a task's panic, and the programs would carry on.
     std::panic::set_hook(Box::new(|panic| {
@@ -49,7 +49,7 @@ pub(crate) fn run(seed: u64) -> Result<Outcome> {
     let simulate = || {
         fastrand::seed(seed);
         let runtime = runtime::build()?;
-        let outcome = runtime.block_on(play(seed, folder.path()));
+        let outcome = runtime.block_on(run_seed(seed, folder.path()));
         // What would run as the programs are dropped is no part of the trial.
         std::mem::forget(runtime);
         outcome
@@ -61,26 +61,29 @@ pub(crate) fn run(seed: u64) -> Result<Outcome> {
     })
 }
 
-async fn play(seed: u64, folder: &Path) -> Result<Outcome> {
+async fn run_seed(seed: u64, folder: &Path) -> Result<TrialResult> {
     log::start();
-    let (mut random, judge, mut peak) = (Rng::with_seed(!seed), Judge::default(), Usage::default());
-    let network = Network::new(random.fork());
-    let chaos = Arc::new(Chaos::new(folder, network.clone(), judge.clone(), random)?);
-    let _calls: Vec<_> = chaos.fleet.callers.iter().map(|caller| judge.spawn(caller.clone().run())).collect();
+    let mut random = Rng::with_seed(!seed);
+    let checker = InvariantChecker::default();
+    let mut peak = PeakUsage::default();
+    let network = SimNetwork::new(random.fork());
+    let chaos = Arc::new(Chaos::new(folder, network.clone(), checker.clone(), random)?);
+    let _calls: Vec<_> =
+        chaos.fleet.callers.iter().map(|caller| checker.spawn(caller.clone().run())).collect();
     let recovery = tokio::select! {
-        Err(error) = watch(&judge, &network, &mut peak) => return Err(error),
+        Err(error) = watch(&checker, &network, &mut peak) => return Err(error),
         recovery = recover(chaos) => recovery?,
     };
-    Ok(Outcome { seed, trace: network.trace(), recovery, tally: judge.verdict()?, peak })
+    Ok(TrialResult { seed, trace: network.packets.trace(), recovery, stats: checker.result()?, peak })
 }
 
 async fn recover(chaos: Arc<Chaos>) -> Result<Duration> {
-    let truth = chaos.clone().run().await?;
+    let config = chaos.clone().run().await?;
     tracing::info!("the faults have stopped");
     let stopped = Instant::now();
     loop {
-        match chaos.fleet.holds(&truth) {
-            Err(_) if stopped.elapsed() < RECOVERY => sleep(LOOKS).await,
+        match chaos.fleet.check_converged(&config) {
+            Err(_) if stopped.elapsed() < RECOVERY => sleep(CHECK_INTERVAL).await,
             held => {
                 return held
                     .map(|()| stopped.elapsed())
@@ -90,10 +93,10 @@ async fn recover(chaos: Arc<Chaos>) -> Result<Duration> {
     }
 }
 
-async fn watch(judge: &Judge, network: &Network, peak: &mut Usage) -> Result<Infallible> {
+async fn watch(checker: &InvariantChecker, network: &SimNetwork, peak: &mut PeakUsage) -> Result<Infallible> {
     loop {
-        sleep(LOOKS).await;
-        judge.verdict()?;
+        sleep(CHECK_INTERVAL).await;
+        checker.result()?;
         peak.tasks = peak.tasks.max(tokio::runtime::Handle::current().metrics().num_alive_tasks());
         peak.sockets = peak.sockets.max(network.open_sockets());
         peak.heap_kib = peak.heap_kib.max(process::heap_kib());

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use bytes::{BufMut, Bytes};
+use bytes::Bytes;
 use http::{HeaderMap, Request, Response};
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
@@ -20,6 +20,7 @@ use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use parking_lot::Mutex;
+use steerway_xds::internal::framed;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -31,12 +32,12 @@ use crate::net::Sockets;
 
 pub struct Backend {
     pub address: SocketAddr,
-    state: Arc<State>,
+    state: Arc<SharedBackend>,
     task: JoinSet<()>,
 }
 
 #[derive(Default)]
-struct State {
+struct SharedBackend {
     name: String,
     requests: AtomicUsize,
     failures_left: AtomicUsize,
@@ -58,13 +59,18 @@ impl Backend {
     pub async fn on(address: SocketAddr, name: &str, tls: Option<TlsAcceptor>) -> Self {
         let listener = TcpListener::bind(address).await.unwrap();
         let address = listener.local_addr().unwrap();
-        let state = Arc::new(State { name: name.into(), ..State::default() });
-        let (shared, mut task, listening) = (state.clone(), JoinSet::new(), state.sockets.add(&listener));
+        let state = Arc::new(SharedBackend { name: name.into(), ..SharedBackend::default() });
+        let shared = state.clone();
+        let mut task = JoinSet::new();
+        let listening = state.sockets.add(&listener);
         task.spawn(async move {
-            let (mut connections, _listening) = (JoinSet::new(), listening);
+            let mut connections = JoinSet::new();
+            let _listening = listening;
             while let Ok((socket, _)) = listener.accept().await {
                 socket.set_nodelay(true).unwrap();
-                let (state, tls, known) = (shared.clone(), tls.clone(), shared.sockets.add(&socket));
+                let state = shared.clone();
+                let tls = tls.clone();
+                let known = shared.sockets.add(&socket);
                 state.connections.fetch_add(1, Ordering::SeqCst);
                 connections.spawn(async move {
                     let _known = known;
@@ -82,7 +88,7 @@ impl Backend {
         self.state.requests.load(Ordering::SeqCst)
     }
 
-    /// How many it has accepted, and how many of those are open.
+    /// How many connections the backend has accepted, and how many of those are open.
     pub fn connections(&self) -> (usize, usize) {
         (self.state.connections.load(Ordering::SeqCst), self.state.open_connections.load(Ordering::SeqCst))
     }
@@ -106,7 +112,7 @@ impl Backend {
         self.state.sockets.drop_packets(swallow);
     }
 
-    /// For the connections to come.
+    /// Sets `MAX_CONCURRENT_STREAMS` for the connections to come.
     pub fn limit_streams(&self, limit: u32) {
         *self.state.max_streams.lock() = Some(limit);
     }
@@ -128,10 +134,11 @@ impl Backend {
 
 async fn serve(
     io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    state: Arc<State>,
+    state: Arc<SharedBackend>,
 ) -> Result<(), crate::http::Error> {
     let service = hyper::service::service_fn(|request| answer(request, state.clone()));
-    let (mut builder, mut go_away) = (auto::Builder::new(TokioExecutor::new()), state.go_away.subscribe());
+    let mut builder = auto::Builder::new(TokioExecutor::new());
+    let mut go_away = state.go_away.subscribe();
     builder.http2().max_concurrent_streams(*state.max_streams.lock());
     let mut connection = std::pin::pin!(builder.serve_connection_with_upgrades(TokioIo::new(io), service));
     state.open_connections.fetch_add(1, Ordering::SeqCst);
@@ -150,9 +157,12 @@ fn take_one(left: &AtomicUsize) -> bool {
     left.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)).is_ok()
 }
 
-type Answer = Response<BoxBody<Bytes, Infallible>>;
+type BackendResponse = Response<BoxBody<Bytes, Infallible>>;
 
-async fn answer(request: Request<Incoming>, state: Arc<State>) -> Result<Answer, crate::http::Error> {
+async fn answer(
+    request: Request<Incoming>,
+    state: Arc<SharedBackend>,
+) -> Result<BackendResponse, crate::http::Error> {
     if take_one(&state.refusals_left) {
         return Err(h2::Error::from(h2::Reason::REFUSED_STREAM).into());
     }
@@ -167,8 +177,9 @@ async fn answer(request: Request<Incoming>, state: Arc<State>) -> Result<Answer,
     Ok(respond(request, &state).await?)
 }
 
-async fn respond(request: Request<Incoming>, state: &State) -> http::Result<Answer> {
-    let (path, fails) = (request.uri().path().to_owned(), take_one(&state.failures_left));
+async fn respond(request: Request<Incoming>, state: &SharedBackend) -> http::Result<BackendResponse> {
+    let path = request.uri().path().to_owned();
+    let fails = take_one(&state.failures_left);
     let text = match &path {
         path if path.ends_with("Version") => format!("{:?}", request.version()),
         path if path.ends_with("Path") => request.uri().to_string(),
@@ -228,8 +239,6 @@ async fn respond(request: Request<Incoming>, state: &State) -> http::Result<Answ
     }
     // A `HealthCheckResponse` that says SERVING.
     let message = if path.starts_with("/grpc.health") { &[8, 1] } else { text.as_bytes() };
-    let mut framed = vec![0];
-    framed.put_u32(message.len() as u32);
-    framed.put_slice(message);
-    response.body(Full::from(framed).with_trailers(trailers).boxed())
+
+    response.body(Full::from(framed(message)).with_trailers(trailers).boxed())
 }

@@ -53,7 +53,7 @@ impl Authority {
         }
     }
 
-    /// Several names are parted by commas.
+    /// Issues a certificate. Several names are separated by commas.
     pub fn issue(&self, name: &str) -> Identity {
         self.issue_until(name, 2200)
     }
@@ -65,7 +65,8 @@ impl Authority {
     pub fn issue_ending(&self, name: &str, end: std::time::SystemTime) -> Identity {
         let (uris, hosts): (Vec<_>, Vec<_>) =
             name.split(',').map(String::from).partition(|name| name.contains("://"));
-        let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::new(hosts).unwrap());
+        let key = KeyPair::generate().unwrap();
+        let mut params = CertificateParams::new(hosts).unwrap();
         params
             .subject_alt_names
             .extend(uris.into_iter().map(|uri| rcgen::SanType::URI(uri.try_into().unwrap())));

@@ -11,7 +11,7 @@ use crate::net::private_ip;
 use crate::process::{Process, peer};
 use crate::until;
 
-/// It may do anything, where ACLs are on.
+/// The token that may do anything, where ACLs are on.
 pub const ROOT_TOKEN: &str = "root";
 
 pub struct Consul {
@@ -84,7 +84,7 @@ impl Consul {
         serde_json::from_str(&text).unwrap_or_default()
     }
 
-    /// Straight into the catalog, on a node named after the instance, with one check.
+    /// Registers an instance straight into the catalog, on a node named after it, with one check.
     pub async fn register(&self, service: &str, address: SocketAddr, status: &str) {
         let check = json!({"CheckID": service, "Name": "check", "ServiceID": service, "Status": status});
         let service = json!({"Service": service, "Port": address.port()});

@@ -16,7 +16,7 @@ pub enum Kind {
     Go,
 }
 
-enum Running {
+enum RunningServer {
     Steerway(Store, JoinSet<()>),
     Go(Box<GoControlPlane>),
 }
@@ -25,11 +25,11 @@ pub struct Control {
     pub address: SocketAddr,
     kind: Kind,
     resources: BTreeMap<(ResourceType, String), Resource>,
-    running: Option<Running>,
+    running: Option<RunningServer>,
 }
 
 impl Control {
-    /// On an address of its own, so that it can come back there. It serves nothing until told what.
+    /// Starts on an address of its own, so that it can restart there. It serves nothing until the first `put`.
     pub async fn start(kind: Kind) -> Self {
         let address = (crate::net::private_ip(), 18000).into();
         let mut control = Self { address, kind, resources: BTreeMap::new(), running: None };
@@ -38,7 +38,7 @@ impl Control {
     }
 
     pub async fn kill(&mut self) {
-        if let Some(Running::Steerway(_, mut task)) = self.running.take() {
+        if let Some(RunningServer::Steerway(_, mut task)) = self.running.take() {
             task.shutdown().await;
         }
     }
@@ -46,13 +46,14 @@ impl Control {
     pub async fn restart(&mut self) {
         self.kill().await;
         self.running = Some(match self.kind {
-            Kind::Go => Running::Go(GoControlPlane::start(self.address).await.into()),
+            Kind::Go => RunningServer::Go(GoControlPlane::start(self.address).await.into()),
             Kind::Steerway => {
-                let (store, listener, mut task) =
-                    (Store::new(), TcpListener::bind(self.address).await.unwrap(), JoinSet::new());
+                let store = Store::new();
+                let listener = TcpListener::bind(self.address).await.unwrap();
+                let mut task = JoinSet::new();
                 let server = Server::builder(store.clone()).build();
                 task.spawn(async move { server.serve(listener, std::future::pending()).await });
-                Running::Steerway(store, task)
+                RunningServer::Steerway(store, task)
             }
         });
         if !self.resources.is_empty() {
@@ -68,12 +69,12 @@ impl Control {
         );
         let all: Vec<_> = self.resources.values().cloned().collect();
         match &mut self.running {
-            Some(Running::Steerway(store, _)) => {
+            Some(RunningServer::Steerway(store, _)) => {
                 let mut batch = Batch::new();
                 batch.replace(all);
                 store.publish(batch);
             }
-            Some(Running::Go(server)) => server.set(&all).await,
+            Some(RunningServer::Go(server)) => server.set(&all).await,
             None => {}
         }
     }

@@ -47,7 +47,7 @@ impl Envoy {
     }
 
     /// Fails if Envoy rejected anything, gave up waiting for anything, or met a deprecated field.
-    pub async fn assert_content(&self) {
+    pub async fn assert_no_config_errors(&self) {
         for stat in ["update_rejected", "init_fetch_timeout", "deprecated_feature_use"] {
             assert_eq!(self.stat(stat).await, 0, "{stat}");
         }

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::certs::Authority;
 use crate::eventually;
-use crate::net::{Relay, private_ip};
+use crate::net::{TcpRelay, private_ip};
 use crate::process::peer;
 use crate::serve::Serve;
 
@@ -21,11 +21,11 @@ pub struct Fleet {
     pub folder: TempDir,
     pub authority: Authority,
     pub ips: [Ipv4Addr; 3],
-    /// For the replicas to come.
+    /// More flags for the replicas that start from now on.
     pub flags: Vec<String>,
     /// Puts each replica to come behind a relay, by which it can [vanish](Self::vanish).
     pub relayed: bool,
-    running: [Option<(Serve, Option<Relay>)>; 3],
+    running: [Option<(Serve, Option<TcpRelay>)>; 3],
 }
 
 impl Fleet {
@@ -35,7 +35,8 @@ impl Fleet {
     }
 
     pub fn at(ips: [Ipv4Addr; 3], program: impl Into<PathBuf>, config: &str) -> Self {
-        let (folder, authority) = (TempDir::new().unwrap(), Authority::named("fleet"));
+        let folder = TempDir::new().unwrap();
+        let authority = Authority::named("fleet");
         fs::write(folder.path().join("ca.crt"), authority.pem()).unwrap();
         authority.issue(CLIENT).write(folder.path(), "client");
         for (index, ip) in ips.iter().enumerate() {
@@ -74,7 +75,7 @@ impl Fleet {
         [0, 1, 2].map(|index| self.address(index).to_string()).join(",")
     }
 
-    /// The `--tls-*` flags of one who holds `NAME.crt`.
+    /// The `--tls-*` flags for `NAME.crt`.
     pub fn tls_flags(&self, name: &str) -> Vec<String> {
         let files =
             [("ca", "ca.crt".into()), ("cert", format!("{name}.crt")), ("key", format!("{name}.key"))];
@@ -100,7 +101,8 @@ impl Fleet {
             [&own[..], &self.tls_flags(&index.to_string()), &self.flags].concat(),
         )
         .await;
-        let relay = if self.relayed { Some(Relay::between(self.address(index), listen).await) } else { None };
+        let relay =
+            if self.relayed { Some(TcpRelay::between(self.address(index), listen).await) } else { None };
         self.running[index] = Some((serve, relay));
     }
 
@@ -116,7 +118,7 @@ impl Fleet {
 
     pub async fn kill(&mut self, index: usize) {
         self.running[index] = None;
-        // For the relay's task to let go of its address.
+        // Lets the relay's task release its address.
         tokio::task::yield_now().await;
     }
 
@@ -125,7 +127,7 @@ impl Fleet {
         self.kill(index).await;
     }
 
-    /// Every packet to it is dropped from now on.
+    /// Drops every packet to the replica from now on.
     pub fn vanish(&self, index: usize) {
         self.relay(index).vanish();
     }
@@ -135,7 +137,7 @@ impl Fleet {
         self.relay(index).swallow_packets(swallow);
     }
 
-    fn relay(&self, index: usize) -> &Relay {
+    fn relay(&self, index: usize) -> &TcpRelay {
         self.running[index].as_ref().and_then(|(_, relay)| relay.as_ref()).expect("the replica is relayed")
     }
 
@@ -153,7 +155,10 @@ impl Fleet {
     pub async fn in_use(&self) -> usize {
         eventually("one stream", async || {
             let loads = self.loads().await;
-            loads.iter().position(|&load| load == 1).filter(|_| loads.iter().sum::<u64>() == 1)
+            if loads.iter().sum::<u64>() != 1 {
+                return None;
+            }
+            loads.iter().position(|&load| load == 1)
         })
         .await
     }

@@ -4,35 +4,28 @@
 //! send its first request without waiting for them. [`crate::xds::Client`] waits, and cannot be used.
 
 use std::net::SocketAddr;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
 use steerway_xds::Resource;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{ChildStdin, ChildStdout};
 
-use crate::process::{Process, peer};
-use crate::within;
+use crate::process::{LinePipe, Process, peer};
 
 pub struct GoControlPlane {
     pub address: SocketAddr,
     /// Logs `sotw stream opened`, `delta stream opened` and `NACK of TYPE_URL: REASON`.
     pub process: Process,
-    input: ChildStdin,
-    output: Lines<BufReader<ChildStdout>>,
+    pipe: LinePipe,
 }
 
 impl GoControlPlane {
     /// Returns once it listens. Requests wait unanswered until the first [`set`](Self::set).
     pub async fn start(address: SocketAddr) -> Self {
         let mut command = Command::new(peer("go-control-plane", "STEERWAY_TEST_GO_CONTROL_PLANE"));
-        command.arg(address.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut process = Process::start("go-control-plane", &mut command);
-        let input = ChildStdin::from_std(process.child().stdin.take().unwrap()).unwrap();
-        let output = ChildStdout::from_std(process.child().stdout.take().unwrap()).unwrap();
-        let mut server = Self { address, process, input, output: BufReader::new(output).lines() };
-        server.address = server.answer().await.parse().unwrap();
-        server
+        let (process, mut pipe) = LinePipe::start("go-control-plane", command.arg(address.to_string()));
+
+        let address = pipe.read_line("its start").await.parse().unwrap();
+        Self { address, process, pipe }
     }
 
     /// Replaces everything that is served, to every node, and returns once that is applied.
@@ -41,13 +34,7 @@ impl GoControlPlane {
             .iter()
             .map(|resource| json!({"type": resource.resource_type().url(), "value": resource.as_bytes()}))
             .collect();
-        self.input.write_all(format!("{snapshot}\n").as_bytes()).await.unwrap();
-        assert_eq!(self.answer().await, "applied");
-    }
-
-    async fn answer(&mut self) -> String {
-        let line = within("go-control-plane's answer", self.output.next_line()).await.unwrap();
-        line.expect("go-control-plane is running")
+        assert_eq!(self.pipe.exchange(&snapshot).await, "applied");
     }
 }
 
@@ -61,6 +48,7 @@ mod tests {
     use crate::net::private_ip;
     use crate::resources::{cluster, endpoints};
     use crate::script::{Reply, Script, VARIANTS, Variant};
+    use crate::within;
 
     /// The first answer to a request for the cluster `a`.
     async fn ask(server: &GoControlPlane, variant: Variant) -> Reply {
@@ -100,7 +88,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_version_depends_on_its_own_type_alone_and_outlives_a_restart() {
-        let (address, mut versions) = ((private_ip(), 18000).into(), Vec::new());
+        let address = (private_ip(), 18000).into();
+        let mut versions = Vec::new();
         for (revision, port) in [(1, 1), (1, 2), (2, 2)] {
             let mut server = GoControlPlane::start(address).await;
             server.set(&[cluster("a", revision), endpoints("a", [port])]).await;

@@ -1,22 +1,19 @@
 //! gRPC as an xDS client: C core through `python/grpc_client.py`, or its like in `go`, `java` and `node`.
 
 use std::collections::BTreeMap;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{ChildStdin, ChildStdout};
 
-use crate::process::{Process, peer};
-use crate::{until, within};
+use crate::process::{LinePipe, Process, peer};
+use crate::until;
 
 /// How many calls ended in each way: the backend's name, or a status such as `UNAVAILABLE`.
 pub type Outcomes = BTreeMap<String, u64>;
 
 pub struct GrpcCore {
     pub process: Process,
-    input: ChildStdin,
-    output: Lines<BufReader<ChildStdout>>,
+    pipe: LinePipe,
 }
 
 impl GrpcCore {
@@ -39,11 +36,9 @@ impl GrpcCore {
     fn drive(command: &mut Command, bootstrap: &str) -> Self {
         // A bootstrap file would take precedence.
         command.env_remove("GRPC_XDS_BOOTSTRAP").env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap);
-        let mut process =
-            Process::start("the gRPC client", command.stdin(Stdio::piped()).stdout(Stdio::piped()));
-        let input = ChildStdin::from_std(process.child().stdin.take().unwrap()).unwrap();
-        let output = ChildStdout::from_std(process.child().stdout.take().unwrap()).unwrap();
-        Self { process, input, output: BufReader::new(output).lines() }
+        let (process, pipe) = LinePipe::start("the gRPC client", command);
+
+        Self { process, pipe }
     }
 
     pub async fn call(&mut self, service: &str, count: u32) -> Outcomes {
@@ -52,10 +47,9 @@ impl GrpcCore {
 
     /// The options are `method`, `headers`, and `parallel` to start all calls at once.
     pub async fn call_with(&mut self, service: &str, count: u32, mut options: Value) -> Outcomes {
-        (options["target"], options["count"]) = (json!(format!("xds:///{service}")), json!(count));
-        self.input.write_all(format!("{options}\n").as_bytes()).await.unwrap();
-        let line = within("the gRPC client's answer", self.output.next_line()).await.unwrap();
-        serde_json::from_str(&line.expect("the gRPC client is running")).unwrap()
+        options["target"] = json!(format!("xds:///{service}"));
+        options["count"] = json!(count);
+        serde_json::from_str(&self.pipe.exchange(&options).await).unwrap()
     }
 
     /// Waits until a round of calls ends in exactly these ways.

@@ -87,11 +87,14 @@ pub struct Load {
 
 impl Load {
     pub async fn on(address: SocketAddr, connections: usize) -> Self {
-        let (done, mut tasks) = (Arc::new(AtomicBool::new(false)), JoinSet::new());
+        let done = Arc::new(AtomicBool::new(false));
+        let mut tasks = JoinSet::new();
         for _ in 0..connections {
-            let (done, mut connection) = (done.clone(), Connection::to(address).await.unwrap());
+            let done = done.clone();
+            let mut connection = Connection::to(address).await.unwrap();
             tasks.spawn(async move {
-                let (mut sent, mut failures) = (0, Vec::new());
+                let mut sent = 0;
+                let mut failures = Vec::new();
                 while !done.load(Ordering::Relaxed) {
                     sent += 1;
                     match connection.get("/", &[]).await {

@@ -1,4 +1,4 @@
-//! Addresses for tests, and ways for a connection to die without a word.
+//! Addresses for tests, and ways for a connection to die silently.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::fd::AsFd;
@@ -49,7 +49,8 @@ pub async fn listen() -> (TcpListener, SocketAddr) {
 /// A peer that completes HTTP/2's handshake and then says nothing, for as long as the task lives.
 pub async fn mute_peer() -> (SocketAddr, JoinSet<()>) {
     const EMPTY_SETTINGS: [u8; 9] = [0, 0, 0, 4, 0, 0, 0, 0, 0];
-    let ((listener, address), mut task) = (listen().await, JoinSet::new());
+    let (listener, address) = listen().await;
+    let mut task = JoinSet::new();
     task.spawn(async move {
         let mut held = Vec::new();
         while let Ok((mut socket, _)) = listener.accept().await {
@@ -82,28 +83,32 @@ impl Sockets {
 }
 
 /// A TCP relay that can break the connections it has, while it goes on taking new ones.
-pub struct Relay {
+pub struct TcpRelay {
     pub address: SocketAddr,
-    door: Sockets,
+    listener_socket: Sockets,
     sockets: Sockets,
     frozen: watch::Sender<()>,
     _task: JoinSet<()>,
 }
 
-impl Relay {
+impl TcpRelay {
     pub async fn to(target: SocketAddr) -> Self {
         Self::between("127.0.0.1:0".parse().unwrap(), target).await
     }
 
     pub async fn between(address: SocketAddr, target: SocketAddr) -> Self {
         let listener = TcpListener::bind(address).await.unwrap();
-        let (address, door) = (listener.local_addr().unwrap(), Sockets::default());
-        let listening = door.add(&listener);
-        let (sockets, frozen) = (Sockets::default(), watch::Sender::new(()));
+        let address = listener.local_addr().unwrap();
+        let listener_socket = Sockets::default();
+        let listening = listener_socket.add(&listener);
+        let sockets = Sockets::default();
+        let frozen = watch::Sender::new(());
         let mut task = JoinSet::new();
-        let (known, freezer) = (sockets.clone(), frozen.clone());
+        let known = sockets.clone();
+        let freezer = frozen.clone();
         task.spawn(async move {
-            let (mut connections, _listening) = (JoinSet::new(), listening);
+            let mut connections = JoinSet::new();
+            let _listening = listening;
             while let Ok((mut near, _)) = listener.accept().await {
                 let Ok(mut far) = TcpStream::connect(target).await else { continue };
                 let kept = [&near, &far].map(|socket| known.add(socket));
@@ -118,10 +123,10 @@ impl Relay {
                 });
             }
         });
-        Self { address, door, sockets, frozen, _task: task }
+        Self { address, listener_socket, sockets, frozen, _task: task }
     }
 
-    /// How many it has relayed so far.
+    /// How many connections it has relayed so far.
     pub fn connections(&self) -> usize {
         self.sockets.0.lock().len() / 2
     }
@@ -133,13 +138,13 @@ impl Relay {
 
     /// A black hole for new connections too.
     pub fn vanish(&self) {
-        self.door.drop_packets(true);
+        self.listener_socket.drop_packets(true);
         self.black_hole();
     }
 
-    /// Connections that both ends have kept go on afterwards.
+    /// Starts or stops dropping packets. Connections that both ends have kept go on afterwards.
     pub fn swallow_packets(&self, swallow: bool) {
-        [&self.door, &self.sockets].iter().for_each(|sockets| sockets.drop_packets(swallow));
+        [&self.listener_socket, &self.sockets].iter().for_each(|sockets| sockets.drop_packets(swallow));
     }
 
     /// Drops every packet in the kernel, so that nothing is acknowledged either.

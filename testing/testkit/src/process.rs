@@ -1,11 +1,14 @@
 //! Child processes that end with the test, and whose output shows when it fails.
 
 use std::ffi::OsString;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
+use serde_json::Value;
 use tempfile::NamedTempFile;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::process::{ChildStdin, ChildStdout};
 
-use crate::{eventually, until};
+use crate::{eventually, until, within};
 
 pub struct Process {
     name: &'static str,
@@ -92,9 +95,41 @@ impl Process {
     }
 }
 
+/// The standard input and output of a child that answers each line with a line.
+pub(crate) struct LinePipe {
+    name: &'static str,
+    input: ChildStdin,
+    output: Lines<BufReader<ChildStdout>>,
+}
+
+impl LinePipe {
+    pub(crate) fn start(name: &'static str, command: &mut Command) -> (Process, Self) {
+        let mut process = Process::start(name, command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let input = ChildStdin::from_std(process.child.stdin.take().unwrap()).unwrap();
+        let output = ChildStdout::from_std(process.child.stdout.take().unwrap()).unwrap();
+        (process, Self { name, input, output: BufReader::new(output).lines() })
+    }
+
+    pub(crate) async fn exchange(&mut self, request: &Value) -> String {
+        let line = format!("{request}\n");
+        self.input.write_all(line.as_bytes()).await.unwrap();
+        self.read_line(&format!("{:.200}", line.trim_end())).await
+    }
+
+    pub(crate) async fn read_line(&mut self, what: &str) -> String {
+        let line = within(&format!("the answer of {} to {what}", self.name), self.output.next_line()).await;
+        line.unwrap().unwrap_or_else(|| panic!("{} has ended", self.name))
+    }
+
+    /// Closes the child's input. Its output stays open for as long as the result is kept.
+    pub(crate) fn close_input(self) -> impl Sized {
+        self.output
+    }
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
-        // Such as the Envoy of an agent, which SIGKILL would leave behind.
+        // Kills its children too, such as the Envoy of an agent, which SIGKILL would leave behind.
         if self.child.try_wait().is_ok_and(|status| status.is_none()) {
             let children = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.id()))
                 .unwrap_or_default();
@@ -117,11 +152,11 @@ impl Drop for Process {
     }
 }
 
-/// What the command printed, or else its complaint.
+/// The command's standard output, or its standard error if it fails.
 pub async fn output(command: Command, args: &[&str]) -> Result<String, String> {
     let program = command.get_program().display().to_string();
     let mut command = tokio::process::Command::from(command);
-    let output = crate::within(&program, command.args(args).kill_on_drop(true).output()).await;
+    let output = within(&program, command.args(args).kill_on_drop(true).output()).await;
     let output = output.unwrap_or_else(|e| panic!("cannot start {program}: {e}"));
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }

@@ -10,7 +10,8 @@ pub fn keep(name: &str, now: impl IntoIterator<Item = String>) {
     let promised: BTreeSet<String> =
         std::fs::read_to_string(&path).unwrap().lines().map(Into::into).collect();
     let now: BTreeSet<_> = now.into_iter().collect();
-    let (broken, new) = (&promised - &now, &now - &promised);
+    let broken = &promised - &now;
+    let new = &now - &promised;
     assert!(broken.is_empty(), "programs may rely on these lines of promises/{name}.txt: {broken:#?}");
     if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
         return std::fs::write(path, now.into_iter().map(|line| line + "\n").collect::<String>()).unwrap();

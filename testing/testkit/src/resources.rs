@@ -1,6 +1,7 @@
 //! Small resources that refer to each other. A `revision` only makes the content differ.
 
-use envoy_types::pb::envoy::config::cluster::v3::{Cluster, cluster::EdsClusterConfig};
+use envoy_types::pb::envoy::config::cluster::v3::Cluster;
+use envoy_types::pb::envoy::config::cluster::v3::cluster::EdsClusterConfig;
 use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::config::endpoint::v3 as endpoint;
 use envoy_types::pb::envoy::config::listener::v3::{Filter, FilterChain, Listener, filter};
@@ -99,7 +100,7 @@ fn virtual_host(domains: &[&str], clusters: &[&str]) -> route::VirtualHost {
     route::VirtualHost { name: "all".into(), domains, routes: routes.collect(), ..Default::default() }
 }
 
-/// It has no filter chain.
+/// A listener with an address and no filter chain.
 pub fn listener_at(name: &str, pipe: &str) -> Resource {
     use envoy_types::pb::envoy::config::core::v3::{Address, Pipe, address};
 

@@ -39,7 +39,7 @@ impl Reply {
 }
 
 #[derive(Debug, Default, Clone)]
-struct Subscription {
+struct ScriptedType {
     names: BTreeSet<String>,
     /// Whether this stream has carried a request for the type.
     asked: bool,
@@ -48,7 +48,7 @@ struct Subscription {
     held: BTreeMap<String, (String, Resource)>,
 }
 
-impl Subscription {
+impl ScriptedType {
     fn covers(&self, name: &str) -> bool {
         self.names.contains("*") || self.names.contains(name)
     }
@@ -67,7 +67,7 @@ pub struct Script {
     pub node: Node,
     /// Whether a wildcard alone is spelt as an empty list.
     pub legacy_wildcard: bool,
-    types: BTreeMap<ResourceType, Subscription>,
+    types: BTreeMap<ResourceType, ScriptedType>,
     introduced: bool,
 }
 
@@ -86,7 +86,8 @@ impl Script {
     pub fn reconnect(&mut self) {
         self.introduced = false;
         for subscription in self.types.values_mut() {
-            (subscription.asked, subscription.nonce) = (false, String::new());
+            subscription.asked = false;
+            subscription.nonce = String::new();
         }
     }
 
@@ -115,10 +116,11 @@ impl Script {
         self.request(resource_type, Some(before), None)
     }
 
-    /// Delta only. It costs the same however many names there are.
+    /// Subscribes to one more name, in delta only. It costs the same however many names there are.
     pub fn subscribe_also(&mut self, resource_type: &ResourceType, name: &str) -> Vec<u8> {
         self.types.entry(resource_type.clone()).or_default().names.insert(name.into());
-        let (type_url, resource_names_subscribe) = (resource_type.url().into(), vec![name.into()]);
+        let type_url = resource_type.url().into();
+        let resource_names_subscribe = vec![name.into()];
         discovery::DeltaDiscoveryRequest { type_url, resource_names_subscribe, ..Default::default() }
             .encode_to_vec()
     }
@@ -127,7 +129,8 @@ impl Script {
         let whole_state = self.variant == Variant::Sotw
             && matches!(reply.resource_type, ResourceType::CLUSTER | ResourceType::LISTENER);
         let subscription = self.types.entry(reply.resource_type.clone()).or_default();
-        (subscription.nonce, subscription.version) = (reply.nonce.clone(), reply.version.clone());
+        subscription.nonce = reply.nonce.clone();
+        subscription.version = reply.version.clone();
         if whole_state {
             subscription.held.clear();
         }

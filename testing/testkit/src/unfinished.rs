@@ -9,7 +9,7 @@ use h2::client::ResponseFuture;
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 
-/// They stay open for as long as this is kept.
+/// Streams with partial requests, which stay open for as long as this is kept.
 pub struct Unfinished {
     streams: Vec<(ResponseFuture, SendStream<Bytes>)>,
     _connection: JoinSet<Result<(), h2::Error>>,

@@ -33,7 +33,8 @@ impl OtherUser {
                 "the suite of local users cannot run: it needs root, or `newuidmap` and /etc/subuid\n{error}"
             );
         }
-        let ((listener, address), mut task) = (crate::net::listen().await, JoinSet::new());
+        let (listener, address) = crate::net::listen().await;
+        let mut task = JoinSet::new();
         task.spawn(async move {
             let mut relays = Vec::new();
             while let Ok((socket, _)) = listener.accept().await {

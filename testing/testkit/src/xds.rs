@@ -7,6 +7,7 @@ use bytes::{Buf, BufMut, Bytes, BytesMut};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use steerway_xds::internal::framed;
 use steerway_xds::{Resource, ResourceType};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
@@ -76,13 +77,8 @@ impl Client {
     }
 
     pub async fn send_all(&mut self, messages: impl IntoIterator<Item = Vec<u8>>) {
-        let mut framed = Vec::new();
-        for message in messages {
-            framed.put_u8(0);
-            framed.put_u32(message.len() as u32);
-            framed.extend(message);
-        }
-        self.requests.as_ref().unwrap().send(framed.into()).await.expect("the stream is open");
+        let frames: Vec<_> = messages.into_iter().map(|message| framed(&message)).collect();
+        self.requests.as_ref().unwrap().send(frames.concat().into()).await.expect("the stream is open");
     }
 
     pub fn finish_sending(&mut self) {

@@ -5,10 +5,10 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::go;
-use crate::peers::{self, Peer};
+use crate::peers::{self, PeerInstaller};
 use crate::shell::{cargo, run, target_dir};
 
-const PEERS: &[Peer] = &[
+const PEERS: &[PeerInstaller] = &[
     peers::KUBERNETES,
     peers::GATEWAY_API,
     peers::ENVOY,

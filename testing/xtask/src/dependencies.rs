@@ -1,4 +1,4 @@
-//! What is depended on, and the workflows.
+//! Lints the dependencies and the workflows.
 
 use std::collections::BTreeSet;
 use std::process::Command;

@@ -45,7 +45,8 @@ fn without_source_info(original: &[u8]) -> Result<Vec<u8>> {
     Ok(set.encode_to_vec())
 }
 
-/// Envoy takes it in place of any extension's type. No file of its API imports it, so the package lacks it.
+/// `TypedStruct`, which Envoy takes in place of any extension's type. No file of its API imports it, so the package
+/// lacks it.
 fn typed_struct() -> FileDescriptorProto {
     let field = |number, name: &str, kind: Type, type_name: Option<&str>| FieldDescriptorProto {
         name: Some(name.into()),

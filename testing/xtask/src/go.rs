@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::environment;
 use crate::shell::{on_path, output, own_or, root, run};
 
-/// What grpc-go and Istio ask for.
+/// The oldest Go that grpc-go and Istio accept.
 const OLDEST: (u32, u32) = (1, 26);
 const PINNED: &[&str] = &["go-nocgo=1.26.3"];
 /// Envoy's generated validators are much of the build, and the peers call none.
@@ -54,11 +54,9 @@ impl Go {
         tags: &str,
         program: &Path,
     ) -> Result<()> {
-        let found: serde_json::Value =
-            serde_json::from_str(&output(self.command().args(["mod", "download", "-json", module]))?)?;
         // Built in its own folder, it gets the dependencies that its own `go.sum` pins.
-        let source = found["Dir"].as_str().with_context(|| format!("Go named no folder for {module}"))?;
-        self.build(Path::new(source), package, tags, program)
+        let source = download(&mut self.command(), module)?;
+        self.build(&source, package, tags, program)
     }
 }
 
@@ -75,10 +73,14 @@ pub(crate) fn peer(name: &str) -> Result<PathBuf> {
 
 /// The folder of a module that `testing/testkit/go` requires, or of `MODULE@VERSION`.
 pub(crate) fn source(name: &str) -> Result<PathBuf> {
-    let answer =
-        output(Go::find()?.command().current_dir(module()).args(["mod", "download", "-json", name]))?;
-    let answer: serde_json::Value = serde_json::from_str(&answer)?;
-    Ok(answer["Dir"].as_str().with_context(|| format!("Go named no folder for {name}"))?.into())
+    download(Go::find()?.command().current_dir(module()), name)
+}
+
+/// Fetches a module into Go's cache, and returns its folder there.
+fn download(go: &mut Command, module: &str) -> Result<PathBuf> {
+    let found: serde_json::Value =
+        serde_json::from_str(&output(go.args(["mod", "download", "-json", module]))?)?;
+    Ok(found["Dir"].as_str().with_context(|| format!("Go named no folder for {module}"))?.into())
 }
 
 /// Builds a package of a module that `testing/testkit/go` requires, with `build` or with `test -c`.

@@ -32,7 +32,8 @@ fn launcher(home: &Path, path: &std::ffi::OsStr, line: &str) -> Result<PathBuf> 
 
 /// The compiler's own lints are errors.
 pub(crate) fn java() -> Result<PathBuf> {
-    let (source, home) = (root().join("testing/testkit/java"), environment::home("grpc-java")?);
+    let source = root().join("testing/testkit/java");
+    let home = environment::home("grpc-java")?;
     let path = tools(&["javac", "mvn"], || environment::conda("java", JAVA))?;
     let pom = fs::read_to_string(source.join("pom.xml"))?;
     let version = pom.rsplit("<version>").next().and_then(|rest| rest.split('<').next()).unwrap_or_default();
@@ -52,7 +53,8 @@ pub(crate) fn java() -> Result<PathBuf> {
 }
 
 pub(crate) fn node() -> Result<PathBuf> {
-    let (home, path) = (environment::home("grpc-js")?, tools(&["node", "npm"], crate::page::linters)?);
+    let home = environment::home("grpc-js")?;
+    let path = tools(&["node", "npm"], crate::page::linters)?;
     environment::once("grpc-js", NODE_PACKAGES, |home| {
         let mut npm = Command::new("npm");
         npm.args(["install", "--silent", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"])

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use crate::environment;
 use crate::go::Go;
-use crate::peers::{self, Peer};
+use crate::peers::{self, PeerInstaller};
 use crate::shell::{cargo, run};
 
 const ISTIO: &str = "istio.io/istio@v0.0.0-20260827124520-eed52ebb66ad";
-const PEERS: &[Peer] = &[peers::KUBERNETES, ("STEERWAY_TEST_ISTIOD", istiod)];
+const PEERS: &[PeerInstaller] = &[peers::KUBERNETES, ("STEERWAY_TEST_ISTIOD", istiod)];
 
 /// Cargo builds with the network, and then starts the test in a namespace that has none.
 const IN_A_NAMESPACE: &str = r#"target."cfg(unix)".runner = ["unshare", "--map-root-user", "--net"]"#;

@@ -60,7 +60,7 @@ enum Chore {
     /// Check licences, unused and duplicated dependencies, and the workflows
     LintDependencies,
     /// Try the oldest Rust or Envoy that is supported
-    Oldest { subject: oldest::Subject },
+    Oldest { subject: oldest::OldestOf },
     /// Install from git and from the crates' archives, outside the checkout, and build against the libraries
     Package,
     /// Build the archive of a release

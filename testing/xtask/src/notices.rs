@@ -14,7 +14,8 @@ pub(crate) fn gather() -> Result<String> {
         output(cargo().args(["tree", "--locked", "--package=steerway", "--edges=normal", "--prefix=none"]))?;
     let used: BTreeSet<_> =
         tree.lines().map(|line| line.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect();
-    let (metadata, mut notices) = (metadata(&[])?, String::new());
+    let metadata = metadata(&[])?;
+    let mut notices = String::new();
     for package in metadata["packages"].as_array().context("cargo listed no packages")? {
         let field = |key: &str| package[key].as_str().unwrap_or_default();
         let name = format!("{} v{}", field("name"), field("version"));
@@ -30,7 +31,7 @@ pub(crate) fn gather() -> Result<String> {
     Ok(notices)
 }
 
-/// Also from below, where a crate keeps the C that it builds.
+/// Appends the licence files of a folder and its subfolders, where a crate keeps the C that it builds.
 fn append_texts(folder: &Path, notices: &mut String) -> Result<()> {
     let paths: BTreeSet<_> = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     for path in paths {

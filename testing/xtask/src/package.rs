@@ -38,8 +38,8 @@ pub(crate) fn dist() -> Result<()> {
     run(cargo().args(["build", "--release", "--locked", "--package", "steerway"]))?;
     let about = output(cargo().arg("-vV"))?;
     let host = about.lines().find_map(|line| line.strip_prefix("host: ")).context("cargo named no host")?;
-    let (release, archive) =
-        (target_dir()?.join("release"), target_dir()?.join(format!("steerway-{VERSION}-{host}.tar.gz")));
+    let release = target_dir()?.join("release");
+    let archive = target_dir()?.join(format!("steerway-{VERSION}-{host}.tar.gz"));
     runs_the_quickstart(&release.join("steerway"))?;
     fs::write(release.join(NOTICES), notices::gather()?)?;
     let mut tar = Command::new("tar");

@@ -28,7 +28,7 @@ pub(crate) fn lint() -> Result<()> {
         .current_dir(&page))
 }
 
-/// The one on the path, or else Debian's.
+/// The Chromium on the path, or else Debian's.
 pub(crate) fn chromium() -> Result<PathBuf> {
     let find = || ["chromium", "chromium-browser"].into_iter().find_map(on_path);
     if let Some(found) = find() {

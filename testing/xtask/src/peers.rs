@@ -17,15 +17,16 @@ const VALIDATOR: &[&str] = &["check-jsonschema==0.40.0"];
 const LINTERS: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
 
 /// A variable that tells `testkit` where a peer is, and the way to install that peer.
-pub(crate) type Peer = (&'static str, fn() -> Result<PathBuf>);
+pub(crate) type PeerInstaller = (&'static str, fn() -> Result<PathBuf>);
 
-pub(crate) const KUBERNETES: Peer =
+pub(crate) const KUBERNETES: PeerInstaller =
     ("STEERWAY_TEST_KUBERNETES", || environment::conda("kubernetes", CLUSTER));
-pub(crate) const GATEWAY_API: Peer = ("STEERWAY_TEST_GATEWAY_API", || go::source("sigs.k8s.io/gateway-api"));
-pub(crate) const ENVOY: Peer =
+pub(crate) const GATEWAY_API: PeerInstaller =
+    ("STEERWAY_TEST_GATEWAY_API", || go::source("sigs.k8s.io/gateway-api"));
+pub(crate) const ENVOY: PeerInstaller =
     ("STEERWAY_TEST_ENVOY", || Ok(environment::python("envoy", ENVOY_PACKAGES)?.join("envoy")));
 
-const PEERS: &[Peer] = &[
+const PEERS: &[PeerInstaller] = &[
     KUBERNETES,
     GATEWAY_API,
     ("STEERWAY_TEST_GATEWAY_API_1_4", || go::source("sigs.k8s.io/gateway-api@v1.4.1")),
@@ -48,18 +49,18 @@ pub(crate) fn install() -> Result<Vec<(&'static str, PathBuf)>> {
     variables(PEERS)
 }
 
-/// Those of the benchmarks, which need no browser and no linter.
+/// Installs the peers of the benchmarks, which need no browser and no linter.
 pub(crate) fn install_for_bench() -> Result<Vec<(&'static str, PathBuf)>> {
-    let is_a_judge = |variable: &str| {
+    let is_test_only = |variable: &str| {
         ["CHROMIUM", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR", "JAVA", "JS", "1_4"]
             .iter()
             .any(|tool| variable.ends_with(tool))
     };
-    variables(&PEERS.iter().copied().filter(|(variable, _)| !is_a_judge(variable)).collect::<Vec<_>>())
+    variables(&PEERS.iter().copied().filter(|(variable, _)| !is_test_only(variable)).collect::<Vec<_>>())
 }
 
 /// A peer whose variable is already set is not installed.
-pub(crate) fn variables(peers: &[Peer]) -> Result<Vec<(&'static str, PathBuf)>> {
+pub(crate) fn variables(peers: &[PeerInstaller]) -> Result<Vec<(&'static str, PathBuf)>> {
     peers.iter().map(|&(variable, install)| Ok((variable, own_or(variable, install)?))).collect()
 }
 

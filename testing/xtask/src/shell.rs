@@ -33,13 +33,8 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().to_owned();
     let output = command.output().with_context(|| format!("cannot start {}", program.display()))?;
     let printed = String::from_utf8(output.stdout)?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "{} failed ({}): {printed}{complaint}",
-        program.display(),
-        output.status
-    );
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{} failed ({}): {printed}{errors}", program.display(), output.status);
     Ok(printed)
 }
 

@@ -11,7 +11,7 @@ use crate::shell::{cargo, output, root, run, target_dir};
 /// What CI runs, and where each incident must show.
 const QUICK_SEEDS: &str = "--seeds=200";
 
-/// A fault that was once in somebody's production, as edits of our source.
+/// A bug that was once in somebody's production, as edits of our source.
 struct Incident {
     name: &'static str,
     /// A file under `crates`, a text that is there once, and what takes its place.
@@ -59,7 +59,7 @@ pub(crate) struct Args {
 
 pub(crate) fn simulate(Args { quick, incidents, mut rest }: Args) -> Result<()> {
     if incidents {
-        return INCIDENTS.iter().try_for_each(Incident::put_back);
+        return INCIDENTS.iter().try_for_each(Incident::reproduce);
     }
     // With the examples, the dependencies get the tests' features, and so the tests' build is reused.
     let (build, folder) = match quick {
@@ -80,7 +80,7 @@ impl Incident {
             let text = fs::read_to_string(&path)?;
             ensure!(
                 text.matches(old).count() == 1,
-                "{file} has changed: write the fault `{}` anew",
+                "{file} has changed: rewrite the incident `{}`",
                 self.name
             );
             Ok((path, text.replace(old, new)))
@@ -88,15 +88,16 @@ impl Incident {
         self.edits.iter().map(edit).collect()
     }
 
-    fn put_back(&self) -> Result<()> {
+    fn reproduce(&self) -> Result<()> {
         eprintln!("Putting back {}", self.name);
         let home = target_dir()?.join("incidents");
         let copy = home.join("source");
         let listed =
             output(Command::new("git").current_dir(root()).args(["ls-files", "-co", "--exclude-standard"]))?;
         for file in listed.lines().filter(|file| root().join(file).is_file()) {
-            let (content, path) = (fs::read(root().join(file))?, copy.join(file));
-            // What stays as it is need not be built again.
+            let content = fs::read(root().join(file))?;
+            let path = copy.join(file);
+            // An unchanged file keeps its time, and need not be built again.
             if fs::read(&path).ok().as_ref() != Some(&content) {
                 fs::create_dir_all(path.parent().context("a file has no folder")?)?;
                 fs::write(path, content)?;

@@ -24,8 +24,8 @@ fn a_bootstrap_is_read_or_its_error_is_named() {
     let tree = fuzz::tree_of(BOOTSTRAP);
     fuzz::run(3000, |random| {
         let text = match random.u8(..4) {
-            0 => String::from_utf8_lossy(&fuzz::bend_text(random, BOOTSTRAP)).into(),
-            _ => fuzz::bend_tree(random, &tree).to_string(),
+            0 => String::from_utf8_lossy(&fuzz::mutate_text(random, BOOTSTRAP)).into(),
+            _ => fuzz::mutate_tree(random, &tree).to_string(),
         };
         if let Err(error) = Bootstrap::from_json(&text) {
             assert!(!error.field().is_empty() && !error.to_string().contains(char::is_control), "{error:?}");

@@ -23,7 +23,7 @@ const INSECURE: &str = r#"{"type": "google_default"}, {"type": "insecure"}"#;
 async fn every_form_of_address_connects_in_plain_text_if_the_credentials_say_so() {
     let control = serving(Kind::Steerway, 1).await;
     let folder = TempDir::new().unwrap();
-    let relay = testkit::net::Relay::to(control.address).await;
+    let relay = testkit::net::TcpRelay::to(control.address).await;
     let socket = folder.path().join("xds");
     let server = control.address;
     let unix = UnixListener::bind(&socket).unwrap();

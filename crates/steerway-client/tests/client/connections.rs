@@ -2,29 +2,29 @@
 
 use std::time::Duration;
 
-use testkit::net::Relay;
+use testkit::net::TcpRelay;
 
 use super::*;
 
 #[tokio::test]
 async fn a_half_open_connection_is_replaced_with_nothing_to_hint_at_it() {
-    let scenario = async |kind, fault: fn(&Relay)| {
+    let scenario = async |kind, fault: fn(&TcpRelay)| {
         let mut control = serving(kind, 1).await;
-        let relay = Relay::to(control.address).await;
+        let relay = TcpRelay::to(control.address).await;
         let mut watch = client(relay.address, false).watch_resource(CDS, "a");
         reaches(&mut watch, 1).await;
         fault(&relay);
         control.put([cluster("a", 2)]).await;
         reaches(&mut watch, 2).await;
     };
-    tokio::join!(scenario(Kind::Go, Relay::freeze), scenario(Kind::Steerway, Relay::black_hole));
+    tokio::join!(scenario(Kind::Go, TcpRelay::freeze), scenario(Kind::Steerway, TcpRelay::black_hole));
 }
 
 /// As PINGs, the fourth of these probes would end the connection.
 #[tokio::test]
 async fn probes_do_not_provoke_a_grpc_server_with_default_settings() {
     let control = serving(Kind::Go, 1).await;
-    let relay = Relay::to(control.address).await;
+    let relay = TcpRelay::to(control.address).await;
     let client = client(relay.address, false);
     reaches(&mut client.watch_resource(CDS, "a"), 1).await;
     for _ in 0..8 {

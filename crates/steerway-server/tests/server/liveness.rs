@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use testkit::net::Relay;
+use testkit::net::TcpRelay;
 use testkit::resources::{cluster, endpoints, padded_cluster};
 use tokio::io::AsyncReadExt;
 use tonic::Code;
@@ -25,9 +25,9 @@ async fn advance_until(mut done: impl FnMut() -> bool) -> u32 {
 
 #[tokio::test]
 async fn a_dead_client_is_freed_and_an_idle_one_is_not() {
-    for fault in [Relay::freeze, Relay::black_hole] {
+    for fault in [TcpRelay::freeze, TcpRelay::black_hole] {
         let server = TestServer::with([cluster("a", 0)]).await;
-        let relay = Relay::to(server.address).await;
+        let relay = TcpRelay::to(server.address).await;
         let mut dead = Client::ads(relay.address, script("dead", Variant::Delta)).await;
         let mut idle = server.client("idle", Variant::Delta).await;
         idle.fetch(CDS, &["*"]).await;

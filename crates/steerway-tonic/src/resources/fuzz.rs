@@ -37,8 +37,8 @@ fn a_resource_is_taken_or_rejected_with_a_reason() {
     corpus.iter().for_each(|(resource, check)| check(resource.as_bytes(), &bootstrap).unwrap());
     fuzz::run(5000, |random| {
         let (resource, check) = pick(random, &corpus);
-        let bent = (0..random.u8(1..4))
-            .fold(resource.as_bytes().to_vec(), |bytes, _| fuzz::bend_protobuf(random, &bytes));
-        assert_ne!(check(&bent, &bootstrap), Err(String::new()));
+        let mutated = (0..random.u8(1..4))
+            .fold(resource.as_bytes().to_vec(), |bytes, _| fuzz::mutate_protobuf(random, &bytes));
+        assert_ne!(check(&mutated, &bootstrap), Err(String::new()));
     });
 }

@@ -189,7 +189,7 @@ async fn with_no_server_a_call_fails_at_once_unless_it_is_to_wait_for_ready() {
 #[tokio::test]
 async fn a_connection_that_a_program_on_the_way_has_frozen_is_replaced() {
     let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
-    let relay = Relay::to(fixture.at[0]).await;
+    let relay = TcpRelay::to(fixture.at[0]).await;
     fixture.at[0] = relay.address;
     fixture.serve(1).await;
     relay.freeze();

@@ -38,7 +38,7 @@ use steerway_tonic::{BackendState, Bootstrap, Channel, Client, Peer};
 use testkit::backend::Backend;
 use testkit::control::{Control, Kind};
 use testkit::grpc_config::{self as config, EXTENSIONS};
-use testkit::net::Relay;
+use testkit::net::TcpRelay;
 use testkit::{PATIENCE, until};
 use tokio::task::JoinSet;
 use tonic::{Code, Request, Status};
@@ -48,7 +48,7 @@ use tonic_health::pb::health_client::HealthClient;
 /// The service `api`, an xDS server behind a relay that can be cut, and backends 0 to 3.
 struct ChannelFixture {
     control: Control,
-    relay: Relay,
+    relay: TcpRelay,
     delta: bool,
     backends: Vec<Backend>,
     at: Vec<SocketAddr>,
@@ -58,7 +58,7 @@ struct ChannelFixture {
 impl ChannelFixture {
     async fn new(kind: Kind, delta: bool) -> Self {
         let control = Control::start(kind).await;
-        let relay = Relay::to(control.address).await;
+        let relay = TcpRelay::to(control.address).await;
         let mut backends = Vec::new();
         // The server's own address, so that no other test takes the port of a backend that has died.
         for port in 9000..9004 {

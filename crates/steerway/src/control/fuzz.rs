@@ -35,8 +35,8 @@ fn a_file_is_refused_in_printable_words_or_translates() {
     fuzz::run(400, |random| {
         let (text, tree) = (pick(random, &GOOD), pick(random, &trees));
         let content = match random.u8(..3) {
-            0 => fuzz::bend_text(random, text),
-            _ => format!("{:#}", fuzz::bend_tree(random, tree)).into(),
+            0 => fuzz::mutate_text(random, text),
+            _ => format!("{:#}", fuzz::mutate_tree(random, tree)).into(),
         };
         std::fs::write(&path, content).unwrap();
         let Reading { edit, report } = files::read(vec![path.clone()], Default::default());

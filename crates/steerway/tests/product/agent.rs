@@ -1,7 +1,7 @@
 //! The agent as a relay, between scripted clients and our server or go-control-plane.
 
 use testkit::control::{Control, Kind};
-use testkit::dns::{Answer, Dns};
+use testkit::dns::{Dns, DnsAnswer};
 use testkit::resources::{cluster, endpoints, padded_cluster};
 
 use super::*;
@@ -124,13 +124,13 @@ async fn several_clients_share_a_unix_socket_and_each_has_its_own_view() {
 #[tokio::test]
 async fn servers_are_found_anew_by_name_srv_record_and_command() {
     for way in ["--servers=xds.example.com:18000", "--servers=srv:_xds._tcp.example.com", "command"] {
-        let (lab, dns) = (Lab::with(""), Dns::start(Answer::NoSuchName).await);
+        let (lab, dns) = (Lab::with(""), Dns::start(DnsAnswer::NoSuchName).await);
         let announce = |server: &Control| {
             let SocketAddr::V4(address) = server.address else { panic!() };
             dns.set(if way.contains("srv") {
-                Answer::Services(vec![(0, address)])
+                DnsAnswer::Services(vec![(0, address)])
             } else {
-                Answer::Addresses(vec![*address.ip()])
+                DnsAnswer::Addresses(vec![*address.ip()])
             });
             fs::write(lab.path("servers"), format!("{address}\r\n")).unwrap();
         };

@@ -58,7 +58,7 @@ async fn a_new_envoy_starts_from_the_cache_and_then_follows_a_server(flags: &[&s
     let _serve = lab.serve().await;
     lab.settles_on("/", &["new"]).await;
     agent.metric_reaches("steerway_agent_cache_age_seconds", 0).await;
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 #[tokio::test]

@@ -23,7 +23,7 @@ async fn route_moves_through_the_agent_lose_nothing(flags: &[&str]) {
     }
     envoy.stat_reaches("cluster_manager.active_clusters", 2).await;
     assert_eq!(load.end().await, [""; 0]);
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
@@ -49,7 +49,7 @@ async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
         (lab.get("/", &[]).await, envoy.stat("cluster.steerway_xds.upstream_rq_total").await),
         ("web".into(), 1)
     );
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 async fn supervising(lab: &Lab, flags: &[&str]) -> Serve {

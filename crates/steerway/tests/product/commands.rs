@@ -31,7 +31,7 @@ async fn the_quickstart_serves_and_counts_its_streams() {
 
 #[tokio::test]
 async fn it_is_live_but_not_ready_while_it_loads() {
-    let dns = testkit::dns::Dns::start(testkit::dns::Answer::Silence).await;
+    let dns = testkit::dns::Dns::start(testkit::dns::DnsAnswer::Silence).await;
     let lab = Lab::with("services: {db: {endpoints: [db.example.com:1]}}");
     let serve = Serve::start(
         STEERWAY,

@@ -1,13 +1,13 @@
 //! Endpoints that are DNS names.
 
-use testkit::dns::{Answer, Dns};
+use testkit::dns::{Dns, DnsAnswer};
 
 use super::*;
 
 const CONFIG: &str = "services: {db: {endpoints: [db.example.com:5432]}}";
 
-fn answer(hosts: &[u8]) -> Answer {
-    Answer::Addresses(hosts.iter().map(|&host| Ipv4Addr::new(127, 0, 9, host)).collect())
+fn answer(hosts: &[u8]) -> DnsAnswer {
+    DnsAnswer::Addresses(hosts.iter().map(|&host| Ipv4Addr::new(127, 0, 9, host)).collect())
 }
 
 async fn next(client: &mut Client) -> Vec<String> {
@@ -22,18 +22,18 @@ async fn a_name_is_resolved_again_and_a_failure_keeps_its_addresses() {
     client.subscribe(EDS, &["db"]).await;
     assert_eq!(next(&mut client).await, ["127.0.9.1:5432", "127.0.9.2:5432"]);
 
-    dns.set(Answer::ServerFailure);
+    dns.set(DnsAnswer::ServerFailure);
     serve.process.logs("cannot resolve an endpoint").await;
     dns.set(answer(&[3]));
     assert_eq!(next(&mut client).await, ["127.0.9.3:5432"]);
-    dns.set(Answer::NoSuchName);
+    dns.set(DnsAnswer::NoSuchName);
     assert_eq!(next(&mut client).await, [""; 0]);
     serve.process.logs("DNS has no address for an endpoint").await;
 }
 
 #[tokio::test]
 async fn silent_dns_holds_up_neither_the_start_nor_other_edits() {
-    let (lab, dns) = (Lab::with(CONFIG), Dns::start(Answer::Silence).await);
+    let (lab, dns) = (Lab::with(CONFIG), Dns::start(DnsAnswer::Silence).await);
     let _serve = lab.serve_with(&["--dns-server", &dns.address.to_string()]).await;
     let mut client = lab.scripted("grpc", "").await;
     client.fetch(EDS, &["db", "web"]).await;

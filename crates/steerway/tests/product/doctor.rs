@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use testkit::control::{Control, Kind};
-use testkit::net::Relay;
+use testkit::net::TcpRelay;
 use testkit::resources::cluster;
 
 use super::*;
@@ -89,9 +89,9 @@ async fn faults_of_the_way_and_of_load_are_told_apart() {
     let mut holder = lab.scripted("grpc", "").await;
     holder.fetch(CDS, &["*"]).await;
     let (hole, (_mute, mute), unloaded) =
-        (Relay::to(serve.xds).await, testkit::net::listen().await, Control::start(Kind::Steerway).await);
+        (TcpRelay::to(serve.xds).await, testkit::net::listen().await, Control::start(Kind::Steerway).await);
     hole.vanish();
-    let dns = testkit::dns::Dns::start(testkit::dns::Answer::NoSuchName).await;
+    let dns = testkit::dns::Dns::start(testkit::dns::DnsAnswer::NoSuchName).await;
     let servers = format!(
         "{},{},{},{mute},{},gone.example.com:1",
         serve.xds,

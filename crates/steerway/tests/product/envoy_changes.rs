@@ -1,7 +1,7 @@
 //! Changes that real Envoy rejects, is slow to take, or misses while it is away.
 
-use testkit::dns::{Answer, Dns};
-use testkit::net::Relay;
+use testkit::dns::{Dns, DnsAnswer};
+use testkit::net::TcpRelay;
 
 use super::envoy_features::config;
 use super::*;
@@ -122,7 +122,7 @@ async fn a_route_waits_for_a_slow_first_health_check(flags: &[&str]) {
     let (mut check, _) = slow.accept().await.unwrap();
     tokio::time::sleep(std::time::Duration::from_secs(10)).await;
     drop(slow);
-    let _relay = Relay::between(lab.at(9003), new.address).await;
+    let _relay = TcpRelay::between(lab.at(9003), new.address).await;
     tokio::io::AsyncWriteExt::write_all(&mut check, b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")
         .await
         .unwrap();
@@ -140,12 +140,12 @@ async fn envoy_keeps_its_endpoints_when_the_server_restarts_while_dns_fails(flag
     let lab = Lab::with(&services("", 9002));
     let _backends =
         [lab.backend(9001, "web").await, lab.backend(9002, "2").await, lab.backend(9003, "3").await];
-    let dns = Dns::start(Answer::Addresses(vec![lab.ip])).await;
+    let dns = Dns::start(DnsAnswer::Addresses(vec![lab.ip])).await;
     let dns_flags = ["--dns-server", &dns.address.to_string()];
     let (first, envoy) = (lab.serve_with(&dns_flags).await, lab.envoy(flags).await);
     let load = http::Load::on(lab.at(8080), 2).await;
 
-    dns.set(Answer::ServerFailure);
+    dns.set(DnsAnswer::ServerFailure);
     drop(first);
     // The changed cluster wants endpoints that this server cannot give.
     lab.write(&services(", connect_timeout: 3s", 9003));
@@ -158,17 +158,17 @@ async fn envoy_keeps_its_endpoints_when_the_server_restarts_while_dns_fails(flag
     let status = run(&["status", "--admin", &serve.admin.to_string()]).await;
     assert_has(&stdout(&status), &["the DNS lookup of `web.example.com` fails"]);
 
-    dns.set(Answer::NoSuchName);
+    dns.set(DnsAnswer::NoSuchName);
     lab.settles_on("/", &["503"]).await;
 
     // An Envoy that has nothing is not left waiting.
-    dns.set(Answer::ServerFailure);
+    dns.set(DnsAnswer::ServerFailure);
     drop((serve, envoy));
     let (_serve, envoy) = (lab.serve_with(&dns_flags).await, lab.envoy(flags).await);
     assert_eq!([lab.get("/other", &[]).await, lab.get("/", &[]).await], ["3", "503"]);
-    dns.set(Answer::Addresses(vec![lab.ip]));
+    dns.set(DnsAnswer::Addresses(vec![lab.ip]));
     lab.settles_on("/", &["web"]).await;
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 async fn a_tcp_listener_keeps_its_connections_when_its_weights_change(flags: &[&str]) {
@@ -198,7 +198,7 @@ proxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, protocol: tcp, to: {ta
     assert_eq!(envoy.stat("listener_manager.listener_modified").await, 0);
     drop(old_connection);
     assert_eq!(lab.get("/", &[]).await, "b");
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 /// As in an upgrade: the listener and its table keep their names, and the new table has to wait for a cluster.
@@ -226,7 +226,7 @@ async fn a_new_listener_never_runs_an_old_table_that_lacks_the_scripts(flags: &[
         outcome == "403"
     })
     .await;
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 /// Moves the route while `away` keeps a SotW Envoy from its server, and checks that no request is lost.
@@ -237,7 +237,7 @@ async fn moves_without_a_gap<T>(lab: &Lab, envoy: &Envoy, new: &str, away: impl 
     envoy.stat_reaches("cluster_manager.cluster_removed", 1).await;
     assert_eq!(lab.get("/", &[]).await, "new");
     assert_eq!(load.end().await, [""; 0]);
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 const OLD: &str = "endpoints: [127.0.0.1:9001]";
@@ -248,7 +248,7 @@ const NEW: &str = "endpoints: [127.0.0.1:9002], health_check: {path: /}";
 async fn a_sotw_envoy_that_was_away_keeps_the_cluster_that_the_replica_remembers() {
     let lab = Lab::with(&one_service("old", OLD));
     let serve = lab.serve().await;
-    let relay = Relay::between(lab.at(18001), serve.xds).await;
+    let relay = TcpRelay::between(lab.at(18001), serve.xds).await;
     let envoy = lab.start_envoy(relay.address, SOTW);
     envoy.ready().await;
     moves_without_a_gap(&lab, &envoy, &one_service("new", NEW), async |edit| {
@@ -256,7 +256,7 @@ async fn a_sotw_envoy_that_was_away_keeps_the_cluster_that_the_replica_remembers
         until("the stream to end", async || serve.streams().await == 0).await;
         edit();
         until("the edit", async || serve.process.log().matches("configuration loaded").count() == 2).await;
-        Relay::between(lab.at(18001), serve.xds).await
+        TcpRelay::between(lab.at(18001), serve.xds).await
     })
     .await;
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use testkit::faults::callers::{Grpc, upload};
 use testkit::faults::peers::ClosesWhenReused;
-use testkit::faults::{Defaults, Fault, flood};
+use testkit::faults::{BackendFault, Defaults, flood};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
@@ -15,9 +15,9 @@ macro_rules! within_target {
     ($($name:ident: $fault:ident,)*) => {$(
         #[tokio::test]
         async fn $name() {
-            let tally = Fault::$fault.run(STEERWAY.as_ref(), Defaults::Steerway).await;
+            let tally = BackendFault::$fault.run(STEERWAY.as_ref(), Defaults::Steerway).await;
             println!("{tally:?}");
-            assert!(tally.sent > 0 && tally.lost <= Fault::$fault.target(), "{tally:?}");
+            assert!(tally.sent > 0 && tally.lost <= BackendFault::$fault.target(), "{tally:?}");
         }
     )*};
 }

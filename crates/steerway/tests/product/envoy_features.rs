@@ -32,7 +32,7 @@ async fn every_key_is_accepted_in_every_way_of_fetching() {
         lab.certify();
         let _serve = lab.serve().await;
         let envoy = lab.envoy(flags).await;
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
         assert_eq!(envoy.stat("listener_manager.total_listeners_active").await, 2);
         assert_eq!(envoy.stat("cluster_manager.active_clusters").await, 6);
         let (_, dump) = http::get(envoy.admin, "/config_dump").await;
@@ -295,7 +295,7 @@ async fn raw_resources_reach_services_and_other_types_are_served() {
     assert_eq!(lab.get("/", &[]).await, "a");
     lab.write(&RAW.replace("numerator: 0", "numerator: 100"));
     lab.settles_on("/", &["418"]).await;
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 #[tokio::test]

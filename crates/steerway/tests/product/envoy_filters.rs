@@ -23,7 +23,7 @@ async fn the_fixture_is_clean_and_accepted_in_every_way_of_fetching() {
         check::assert_says(&lab, 0, &["valid: 3 services, 1 proxy\n"]);
         let _serve = lab.serve().await;
         let envoy = lab.envoy(flags).await;
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
         assert_eq!(envoy.stat("listener_manager.total_listeners_active").await, 3);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use testkit::net::Relay;
+use testkit::net::TcpRelay;
 use tokio::task::JoinSet;
 
 use super::*;
@@ -47,7 +47,7 @@ async fn the_shop_carries_traffic_and_follows_an_edit(flags: &[&str]) {
     );
     lab.settles_on("/", &["web1", "web3"]).await;
     lab.settles_on("/shop.Checkout/Who", &["c"]).await;
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 async fn the_shop_works_without_ads(flags: &[&str]) {
@@ -64,7 +64,7 @@ async fn a_service_scaled_to_zero_does_not_hold_up_the_start(flags: &[&str]) {
     lab.settles_on("/", &["up"]).await;
     lab.write(&one_service("web", "endpoints: []"));
     lab.settles_on("/", &["503"]).await;
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 /// Moves the route to a new cluster 100 times under load, or until a request fails. Returns the failures.
@@ -96,7 +96,7 @@ async fn move_routes(serve_flags: &[&str], flags: &[&str]) -> Vec<(u16, String)>
     // The last cluster, and the one that leads to Steerway.
     envoy.stat_reaches("cluster_manager.active_clusters", 2).await;
     done.store(true, Ordering::Relaxed);
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
     load.join_all().await.into_iter().flatten().collect()
 }
 
@@ -121,7 +121,7 @@ async fn a_changed_cluster_finishes_warming(flags: &[&str]) {
         envoy.stat_reaches("cluster_manager.warming_clusters", 0).await;
         assert_eq!(lab.get("/", &[]).await, "web");
     }
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 async fn envoy_waits_for_a_server_that_is_down(flags: &[&str]) {
@@ -140,7 +140,7 @@ async fn envoy_waits_for_a_server_that_is_down(flags: &[&str]) {
 async fn a_half_open_connection_is_replaced(flags: &[&str]) {
     let lab = Lab::with(&one_service("web", ""));
     let (_backend, serve) = (lab.backend(9001, "web").await, lab.serve().await);
-    let relay = Relay::to(serve.xds).await;
+    let relay = TcpRelay::to(serve.xds).await;
     let envoy = lab.start_envoy(relay.address, flags);
     envoy.ready().await;
     // One fault for each variant: the kernel's silence, and that of a program.
@@ -170,7 +170,7 @@ async fn envoy_outwaits_its_usual_time_outs_for_a_server_that_is_slow() {
     })
     .await;
     assert!(!envoy.is_ready().await);
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 #[tokio::test]
@@ -185,7 +185,7 @@ async fn a_restart_sends_a_delta_envoy_no_resource() {
     let second = lab.serve().await;
     second.metric_reaches("steerway_xds_acks_total", 6).await;
     assert_eq!(second.metric("steerway_xds_resources_sent_total").await, 0);
-    envoy.assert_content().await;
+    envoy.assert_no_config_errors().await;
 }
 
 #[tokio::test]

@@ -144,7 +144,7 @@ async fn plain_envoys_spread_over_the_servers_of_their_bootstrap() {
         .await;
     for envoy in envoys {
         assert!(envoy.is_ready().await);
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
     }
 }
 
@@ -203,7 +203,7 @@ async fn a_client_leaves_a_stale_replica_and_a_new_one_passes_it_by() {
 #[tokio::test]
 async fn replicas_balance_without_client_certificates_and_find_each_other_by_one_name() {
     let fleet = Fleet::new(STEERWAY, WEB);
-    let dns = testkit::dns::Dns::start(testkit::dns::Answer::Addresses(fleet.ips[..2].into())).await;
+    let dns = testkit::dns::Dns::start(testkit::dns::DnsAnswer::Addresses(fleet.ips[..2].into())).await;
     let mut replicas = Vec::new();
     for index in 0..2 {
         let (file, listen) = (fleet.path("0.yaml"), fleet.address(index).to_string());

@@ -1,17 +1,18 @@
-//! A Rust contestant. It prints what `grpc_load.py` prints: when each call began, and if it was served.
+//! A Rust client under test. It prints what `grpc_load.py` prints: when each call began, and if it was served.
 
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
 use tokio::task::JoinSet;
-use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_client::HealthClient;
 
-use super::{Contestant, word};
+use super::{ClientKind, word};
 
 #[derive(clap::Args, Clone, Copy)]
-pub(crate) struct Load {
-    pub(super) contestant: Contestant,
+pub(crate) struct CallLoad {
+    pub(super) contestant: ClientKind,
     pub(super) calls: u64,
     pub(super) interval_ms: u64,
     pub(super) deadline_ms: u64,
@@ -31,10 +32,10 @@ pub(crate) fn tonic_xds(bootstrap: Option<&str>) -> Result<tonic_xds::XdsChannel
     Ok(tonic_xds::XdsChannelBuilder::new(config).build_grpc_channel()?)
 }
 
-impl Load {
+impl CallLoad {
     pub(super) fn command(&self) -> Result<Command> {
         let mut command;
-        if self.contestant == Contestant::Grpcio {
+        if self.contestant == ClientKind::Grpcio {
             command = Command::new(testkit::process::peer("faults", "STEERWAY_TEST_PYTHON"));
             command.args(["-c", include_str!("../../../testkit/python/grpc_load.py")]);
         } else {
@@ -51,12 +52,14 @@ impl Load {
         // A macro, since tonic-xds's channel does not pass the bounds of a generic function.
         macro_rules! call_through {
             ($channel:expr) => {{
-                let (channel, mut calls) = ($channel, JoinSet::new());
+                let channel = $channel;
+                let mut calls = JoinSet::new();
                 let mut schedule = tokio::time::interval(Duration::from_millis(self.interval_ms));
                 for _ in 0..self.calls {
                     schedule.tick().await;
-                    let (mut client, request, began) =
-                        (HealthClient::new(channel.clone()), self.request(), unix_ms());
+                    let mut client = HealthClient::new(channel.clone());
+                    let request = self.request();
+                    let began = unix_ms();
                     calls.spawn_local(async move {
                         // tonic-xds does not keep to the deadline by itself.
                         let outcome = tokio::time::timeout(
@@ -67,13 +70,13 @@ impl Load {
                         println!("{began} {}", matches!(outcome, Ok(Ok(_))));
                     });
                 }
-                // With the channel still there, so that its connections can be looked at.
+                // Keeps the channel open, so that its connections can be inspected.
                 tokio::time::sleep(Duration::from_millis(self.deadline_ms)).await;
             }};
         }
         let work = async {
             match self.contestant {
-                Contestant::TonicXds => call_through!(tonic_xds(None)?),
+                ClientKind::TonicXds => call_through!(tonic_xds(None)?),
                 _ => call_through!(steerway_tonic::channel("xds:///api")?),
             }
             Ok(())

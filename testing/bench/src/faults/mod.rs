@@ -11,19 +11,19 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-pub(crate) use self::load::{Load, tonic_xds};
+pub(crate) use self::load::{CallLoad, tonic_xds};
 pub(crate) use self::trial::Trial;
 use crate::Run;
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
-pub(crate) enum Contestant {
+pub(crate) enum ClientKind {
     Steerway,
     TonicXds,
     Grpcio,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
-pub(crate) enum Fault {
+pub(crate) enum ChannelFault {
     Rollout,
     Refusal,
     BlackHole,
@@ -41,14 +41,13 @@ fn word(value: impl ValueEnum) -> String {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Faults")]
-#[group(id = "faults")]
-pub(crate) struct Options {
+pub(crate) struct FaultOptions {
     /// Leave out the channels
     #[arg(long)]
     envoy_only: bool,
 }
 
-pub(crate) async fn measure(run: &Run, options: &Options) -> Result<()> {
+pub(crate) async fn measure(run: &Run, options: &FaultOptions) -> Result<()> {
     envoy::measure(run).await?;
     if options.envoy_only { Ok(()) } else { channels() }
 }
@@ -56,8 +55,8 @@ pub(crate) async fn measure(run: &Run, options: &Options) -> Result<()> {
 fn channels() -> Result<()> {
     eprintln!("The channels take ten minutes, for the sake of the idle stream.");
     let mut trials = Vec::new();
-    for &fault in Fault::value_variants() {
-        for &contestant in Contestant::value_variants() {
+    for &fault in ChannelFault::value_variants() {
+        for &contestant in ClientKind::value_variants() {
             let mut command = Command::new("unshare");
             command.args(["--map-root-user", "--net"]).arg(std::env::current_exe()?).args([
                 "trial",

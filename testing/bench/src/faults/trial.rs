@@ -11,8 +11,8 @@ use testkit::grpc_config::{endpoints, service};
 use testkit::process::Process;
 use tokio::time::sleep;
 
-use super::load::{Load, unix_ms};
-use super::{Contestant, Fault};
+use super::load::{CallLoad, unix_ms};
+use super::{ChannelFault, ClientKind};
 
 /// How long calls go on after the fault.
 const WATCHED: Duration = Duration::from_secs(85);
@@ -21,13 +21,13 @@ const DEADLINE_MS: u64 = 2000;
 
 #[derive(clap::Args)]
 pub(crate) struct Trial {
-    fault: Fault,
-    contestant: Contestant,
+    fault: ChannelFault,
+    contestant: ClientKind,
 }
 
-struct World {
+struct TrialEnvironment {
     control: Control,
-    /// Three that are listed at first, and three to replace them.
+    /// Three backends that are listed at first, and three to replace them.
     backends: Vec<Backend>,
     at: Vec<SocketAddr>,
     since: Instant,
@@ -72,31 +72,32 @@ impl Trial {
         run("ip", &["link", "set", "lo", "up"])?;
         run("nft", &["add table inet lab; add chain inet lab in { type filter hook input priority 0; }"])?;
         let at: Vec<SocketAddr> = (1..=6).map(|host| ([127, 0, 1, host], 50051).into()).collect();
-        let mut world = World {
+        let mut environment = TrialEnvironment {
             control: Control::start(Kind::Go).await,
             backends: Vec::new(),
             at,
             since: Instant::now(),
         };
-        for &address in &world.at {
-            world.backends.push(Backend::on(address, "", None).await);
+        for &address in &environment.at {
+            environment.backends.push(Backend::on(address, "", None).await);
         }
-        world.control.put(service("api", &world.at[..3])).await;
+        environment.control.put(service("api", &environment.at[..3])).await;
 
         let delay_ms = match self.fault {
-            Fault::SlowAnswer => 30_000,
-            Fault::IdleStream => 600_000,
+            ChannelFault::SlowAnswer => 30_000,
+            ChannelFault::IdleStream => 600_000,
             _ => 0,
         };
         let (calls, deadline_ms) = if delay_ms > 0 { (1, delay_ms + 30_000) } else { (15_000, DEADLINE_MS) };
         let log = tempfile::NamedTempFile::new()?;
-        let scheme = if self.contestant == Contestant::TonicXds { "http://" } else { "" };
+        let scheme = if self.contestant == ClientKind::TonicXds { "http://" } else { "" };
         let server = format!(
             r#"{{"server_uri": "{scheme}{}", "channel_creds": [{{"type": "insecure"}}]}}"#,
-            world.control.address
+            environment.control.address
         );
         let mut command =
-            Load { contestant: self.contestant, calls, interval_ms: 10, deadline_ms, delay_ms }.command()?;
+            CallLoad { contestant: self.contestant, calls, interval_ms: 10, deadline_ms, delay_ms }
+                .command()?;
         command.env(
             "GRPC_XDS_BOOTSTRAP_CONFIG",
             format!(r#"{{"xds_servers": [{server}], "node": {{"id": "bench"}}}}"#),
@@ -104,7 +105,7 @@ impl Trial {
         let _client = Process::start("the contestant", command.stdout(log.reopen()?));
         let warm = if delay_ms > 0 { 1 } else { 500 };
         testkit::until("the first calls", async || {
-            world.backends.iter().map(Backend::requests).sum::<usize>() >= warm
+            environment.backends.iter().map(Backend::requests).sum::<usize>() >= warm
         })
         .await;
 
@@ -119,10 +120,12 @@ impl Trial {
             return Ok(());
         }
         let began = unix_ms();
-        world.since = Instant::now();
-        let remark = world.suffer(self.fault).await?;
-        sleep((WATCHED + Duration::from_millis(DEADLINE_MS + 500)).saturating_sub(world.since.elapsed()))
-            .await;
+        environment.since = Instant::now();
+        let remark = environment.inject(self.fault).await?;
+        sleep(
+            (WATCHED + Duration::from_millis(DEADLINE_MS + 500)).saturating_sub(environment.since.elapsed()),
+        )
+        .await;
 
         let text = std::fs::read_to_string(&log)?;
         let calls = text
@@ -146,55 +149,56 @@ impl Trial {
     }
 }
 
-impl World {
-    /// Returns what else there is to say of the outcome.
-    async fn suffer(&mut self, fault: Fault) -> Result<String> {
-        let swallow = |address: SocketAddr| drop_packets(&format!("ip daddr {}", address.ip()));
+impl TrialEnvironment {
+    /// Injects the fault, and returns a remark on the outcome.
+    async fn inject(&mut self, fault: ChannelFault) -> Result<String> {
+        let black_hole = |address: SocketAddr| drop_packets(&format!("ip daddr {}", address.ip()));
         match fault {
-            Fault::Rollout => {
+            ChannelFault::Rollout => {
                 for gone in 0..3 {
                     self.control.put([endpoints("api", &self.at[gone + 1..gone + 4])]).await;
                     sleep(Duration::from_secs(2)).await;
-                    swallow(self.at[gone])?;
+                    black_hole(self.at[gone])?;
                 }
             }
-            Fault::Refusal => drop(self.backends.remove(0)),
-            Fault::BlackHole => {
-                swallow(self.at[0])?;
+            ChannelFault::Refusal => drop(self.backends.remove(0)),
+            ChannelFault::BlackHole => {
+                black_hole(self.at[0])?;
                 sleep(HEALS_AFTER).await;
                 run("nft", &["flush chain inet lab in"])?;
                 return Ok(self.time_to_calls(0..1, "used again after healing").await);
             }
-            Fault::HalfOpenAndReplaced | Fault::HalfOpenAlone => {
+            ChannelFault::HalfOpenAndReplaced | ChannelFault::HalfOpenAlone => {
                 cut_the_xds_connection()?;
-                if fault == Fault::HalfOpenAndReplaced {
-                    self.at[..3].iter().try_for_each(|&address| swallow(address))?;
+                if fault == ChannelFault::HalfOpenAndReplaced {
+                    self.at[..3].iter().try_for_each(|&address| black_hole(address))?;
                 }
                 self.control.put([endpoints("api", &self.at[3..])]).await;
                 return Ok(self.time_to_calls(3..6, "on the new backends").await);
             }
-            Fault::ServerDown => {
+            ChannelFault::ServerDown => {
                 self.control.kill().await;
                 sleep(Duration::from_secs(60)).await;
                 self.control.put([endpoints("api", &self.at[3..])]).await;
                 self.control.restart().await;
                 return Ok(self.time_to_calls(3..6, "follows the server once it is back").await);
             }
-            Fault::PacketLoss => {
+            ChannelFault::PacketLoss => {
                 drop_packets("numgen random mod 100 < 1")?;
                 sleep(WATCHED).await;
                 let connections: usize = self.backends.iter().map(|backend| backend.connections().0).sum();
                 return Ok(format!("; {connections} connections made to 3 backends"));
             }
-            Fault::SlowAnswer | Fault::IdleStream => {}
+            ChannelFault::SlowAnswer | ChannelFault::IdleStream => {}
         }
         Ok(String::new())
     }
 
-    /// Until these backends get calls. Twenty, so that a few resent by TCP do not count as new.
+    /// Measures until these backends get calls. It takes twenty, so that a few resent by TCP do not count as new.
     async fn time_to_calls(&self, backends: std::ops::Range<usize>, what: &str) -> String {
         let requests = || self.backends[backends.clone()].iter().map(Backend::requests).sum::<usize>();
-        let (start, before) = (Instant::now(), requests());
+        let start = Instant::now();
+        let before = requests();
         while self.since.elapsed() < WATCHED {
             if requests() >= before + 20 {
                 return format!("; {what} in {:.1} s", start.elapsed().as_secs_f64());

@@ -8,29 +8,31 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 use testkit::http::Connection;
 
-use super::{Lab, SHARED_SERVICES, objects};
+use super::fixture::{FRONT, GatewayFixture, SHARED_SERVICES};
+use super::objects::{self, MOVING};
 use crate::Run;
 
 const PERIOD: Duration = Duration::from_millis(50);
 const CONNECTIONS: usize = 8;
-/// So many routes move, in turn. They get half of the requests.
-pub(super) const MOVING: usize = 5;
 
-pub(super) async fn measure(run: &Run, lab: &Lab) -> Result<()> {
-    let (changes, is_over, began) = (run.size(600, 3 * MOVING), Cell::new(false), Instant::now());
+pub(super) async fn measure(run: &Run, fixture: &GatewayFixture) -> Result<()> {
+    let changes = run.size(600, 3 * MOVING);
+    let is_over = Cell::new(false);
+    let began = Instant::now();
     let change = async {
         let mut ticks = tokio::time::interval(PERIOD);
         for change in 0..changes {
             ticks.tick().await;
             // Every other move is to a Service that no route had, so clusters come and go too.
-            let (n, is_away) = (change % MOVING, (change / MOVING).is_multiple_of(2));
+            let n = change % MOVING;
+            let is_away = (change / MOVING).is_multiple_of(2);
             let route = objects::route(n, if is_away { SHARED_SERVICES + n } else { n });
-            lab.cluster.api.patch(&route, json!({"spec": route["spec"]})).await;
+            fixture.cluster.api.patch(&route, json!({"spec": route["spec"]})).await;
         }
         is_over.set(true);
         began.elapsed()
     };
-    let load = try_join_all((0..CONNECTIONS).map(|_| requests(lab, &is_over)));
+    let load = try_join_all((0..CONNECTIONS).map(|_| requests(fixture, &is_over)));
     let (took, outcomes) = tokio::join!(change, load);
     let statuses = outcomes?.concat();
     let failed = statuses.iter().filter(|&&status| status != 200).count();
@@ -40,12 +42,13 @@ pub(super) async fn measure(run: &Run, lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-/// The status of each. A connection that breaks ends the benchmark.
-async fn requests(lab: &Lab, is_over: &Cell<bool>) -> Result<Vec<u16>> {
+/// Returns the status of each request. A connection that breaks ends the benchmark.
+async fn requests(fixture: &GatewayFixture, is_over: &Cell<bool>) -> Result<Vec<u16>> {
     let broken = |error| anyhow!("a connection to Envoy broke while routes changed: {error}");
-    let (mut connection, mut statuses) = (Connection::to(super::FRONT).await.map_err(broken)?, Vec::new());
+    let mut connection = Connection::to(FRONT).await.map_err(broken)?;
+    let mut statuses = Vec::new();
     while !is_over.get() {
-        let host = objects::host(fastrand::usize(..if fastrand::bool() { MOVING } else { lab.routes }));
+        let host = objects::host(fastrand::usize(..if fastrand::bool() { MOVING } else { fixture.routes }));
         statuses.push(connection.get("/", &[("host", &host)]).await.map_err(broken)?.0);
         tokio::time::sleep(Duration::from_millis(5)).await;
     }

@@ -20,7 +20,8 @@ pub(super) async fn create_gateway(api: &Api) {
 }
 
 pub(super) async fn create_service(api: &Api, n: usize, backend: SocketAddr) {
-    let (name, spec) = (format!("s{n}"), json!({"ports": [{"name": "http", "port": 80}]}));
+    let name = format!("s{n}");
+    let spec = json!({"ports": [{"name": "http", "port": 80}]});
     api.create(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}))
         .await;
     api.create(json!({
@@ -46,3 +47,6 @@ pub(super) fn route(n: usize, service: usize) -> Value {
 pub(super) fn has_status(route: &Value) -> bool {
     route["status"]["parents"][0]["conditions"][0]["observedGeneration"] == route["metadata"]["generation"]
 }
+
+/// How many routes move, in turn. They get half of the requests.
+pub(super) const MOVING: usize = 5;

@@ -9,7 +9,7 @@ use prost::Message;
 use steerway_xds::{Resource, ResourceType};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum ResourceKind {
     Cluster,
     Endpoints,
 }
@@ -17,7 +17,7 @@ pub(super) enum Kind {
 /// One state of one resource. Revisions start at 1.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Revision {
-    pub(super) kind: Kind,
+    pub(super) kind: ResourceKind,
     pub(super) service: usize,
     pub(super) number: u32,
 }
@@ -26,7 +26,7 @@ pub(super) fn name(service: usize) -> String {
     format!("service-{service}")
 }
 
-impl Kind {
+impl ResourceKind {
     pub(super) const ALL: [Self; 2] = [Self::Cluster, Self::Endpoints];
 
     pub(super) fn url(self) -> &'static str {
@@ -36,11 +36,11 @@ impl Kind {
 }
 
 impl Revision {
-    /// A line for a contestant.
+    /// The command that makes a server under test publish this revision.
     pub(super) fn to_command(self) -> String {
         format!(
             "{} {} {}\n",
-            if self.kind == Kind::Cluster { "cluster" } else { "endpoints" },
+            if self.kind == ResourceKind::Cluster { "cluster" } else { "endpoints" },
             self.service,
             self.number
         )
@@ -48,23 +48,23 @@ impl Revision {
 
     pub(super) fn from_command(line: &str) -> Option<Self> {
         let mut words = line.split_whitespace();
-        let kind = if words.next()? == "cluster" { Kind::Cluster } else { Kind::Endpoints };
+        let kind = if words.next()? == "cluster" { ResourceKind::Cluster } else { ResourceKind::Endpoints };
         Some(Self { kind, service: words.next()?.parse().ok()?, number: words.next()?.parse().ok()? })
     }
 
     pub(super) fn to_resource(self) -> Result<Resource> {
         Ok(match self.kind {
-            Kind::Cluster => Resource::new(&self.cluster())?,
-            Kind::Endpoints => Resource::new(&self.endpoints())?,
+            ResourceKind::Cluster => Resource::new(&self.cluster())?,
+            ResourceKind::Endpoints => Resource::new(&self.endpoints())?,
         })
     }
 
     /// Fails unless the content is exactly what that revision should be.
-    pub(super) fn recognise(kind: Kind, content: &[u8]) -> Result<Self> {
+    pub(super) fn recognise(kind: ResourceKind, content: &[u8]) -> Result<Self> {
         let service = |name: &str| {
             name.strip_prefix("service-").and_then(|number| number.parse().ok()).context("an unknown name")
         };
-        let (revision, is_right) = if kind == Kind::Cluster {
+        let (revision, is_right) = if kind == ResourceKind::Cluster {
             let cluster = Cluster::decode(content)?;
             let number = cluster.connect_timeout.context("no revision")?.seconds.try_into()?;
             let revision = Self { kind, service: service(&cluster.name)?, number };

@@ -8,14 +8,14 @@ use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token};
 use steerway_xds::internal::put_bytes;
 
-use super::content::{Kind, Revision, name};
+use super::content::{ResourceKind, Revision, name};
 use super::frames;
 
 const LISTENER: Token = Token(usize::MAX);
 const COMMANDS: Token = Token(usize::MAX - 1);
 
 #[derive(clap::Args)]
-pub(crate) struct Floor {
+pub(crate) struct FloorServer {
     #[arg(long)]
     services: usize,
     /// Send all clusters in state of the world, in place of the first service's endpoints in delta
@@ -23,20 +23,24 @@ pub(crate) struct Floor {
     clusters: bool,
 }
 
-/// As long as ours, field by field.
+/// An element of `resources` that is as long as ours, field by field.
 fn element(revision: Revision) -> Result<Vec<u8>> {
-    let (mut any, mut wrapper, mut element) = (Vec::new(), Vec::new(), Vec::new());
+    let mut any = Vec::new();
+    let mut wrapper = Vec::new();
+    let mut element = Vec::new();
     put_bytes(&mut any, 1, revision.kind.url().as_bytes());
     put_bytes(&mut any, 2, revision.to_resource()?.as_bytes());
     for (number, content) in [(1, &[b'0'; 32][..]), (3, name(revision.service).as_bytes()), (2, &any)] {
         put_bytes(&mut wrapper, number, content);
     }
-    put_bytes(&mut element, 2, if revision.kind == Kind::Cluster { &any } else { &wrapper });
+    put_bytes(&mut element, 2, if revision.kind == ResourceKind::Cluster { &any } else { &wrapper });
     Ok(element)
 }
 
-fn response(kind: Kind, elements: &[Vec<u8>]) -> Vec<u8> {
-    let (mut message, mut framed, mut out) = (elements.concat(), Vec::new(), Vec::new());
+fn response(kind: ResourceKind, elements: &[Vec<u8>]) -> Vec<u8> {
+    let mut message = elements.concat();
+    let mut framed = Vec::new();
+    let mut out = Vec::new();
     for (number, content) in [(1, &[b'0'; 32][..]), (4, kind.url().as_bytes()), (5, &[b'0'; 16])] {
         put_bytes(&mut message, number, content);
     }
@@ -58,24 +62,27 @@ fn push(socket: &mut mio::net::TcpStream, sent: &mut usize, bytes: &[u8]) -> io:
     Ok(())
 }
 
-impl Floor {
+impl FloorServer {
     pub(crate) fn run(self) -> Result<()> {
         let (kind, listed) =
-            if self.clusters { (Kind::Cluster, self.services) } else { (Kind::Endpoints, 1) };
+            if self.clusters { (ResourceKind::Cluster, self.services) } else { (ResourceKind::Endpoints, 1) };
         let mut elements = (0..listed)
             .map(|service| element(Revision { kind, service, number: 1 }))
             .collect::<Result<Vec<_>>>()?;
-        let (mut bytes, mut greeting) = (response(kind, &elements), Vec::new());
-        frames::put_greeting(&mut greeting, 1 << 30);
-        frames::put_headers(&mut greeting, &[(":status", "200"), ("content-type", "application/grpc")]);
+        let mut bytes = response(kind, &elements);
+        let mut preface = Vec::new();
+        frames::put_settings(&mut preface, 1 << 30);
+        frames::put_headers(&mut preface, &[(":status", "200"), ("content-type", "application/grpc")]);
 
-        let (mut poll, mut events) = (Poll::new()?, Events::with_capacity(1024));
+        let mut poll = Poll::new()?;
+        let mut events = Events::with_capacity(1024);
         let mut listener = mio::net::TcpListener::bind(([127, 0, 0, 1], 0).into())?;
         socket2::SockRef::from(&listener).listen(u16::MAX.into())?;
         poll.registry().register(&mut listener, LISTENER, Interest::READABLE)?;
         poll.registry().register(&mut SourceFd(&io::stdin().as_raw_fd()), COMMANDS, Interest::READABLE)?;
         eprintln!("listening {}", listener.local_addr()?);
-        let (mut clients, mut buffer) = (Vec::new(), vec![0; 64 << 10]);
+        let mut clients = Vec::new();
+        let mut buffer = vec![0; 64 << 10];
         loop {
             poll.poll(&mut events, None)?;
             for event in &events {
@@ -83,7 +90,7 @@ impl Floor {
                     LISTENER => {
                         while let Ok((mut socket, _)) = listener.accept() {
                             socket.set_nodelay(true)?;
-                            socket.write_all(&greeting)?;
+                            socket.write_all(&preface)?;
                             poll.registry().register(
                                 &mut socket,
                                 Token(clients.len()),
@@ -92,7 +99,7 @@ impl Floor {
                             clients.push((socket, 0));
                         }
                     }
-                    // One at a time, and only once every client has the last.
+                    // Commands come one at a time, and only once every client has the last change.
                     COMMANDS => {
                         let Some(line) = io::stdin().lock().lines().next() else { return Ok(()) };
                         let Some(revision) = Revision::from_command(&line?) else { continue };

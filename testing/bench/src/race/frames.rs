@@ -26,12 +26,12 @@ pub(super) fn put(out: &mut Vec<u8>, kind: u8, flags: u8, stream: u32, payload: 
 }
 
 /// Settings that open both of the peer's windows this wide.
-pub(super) fn put_greeting(out: &mut Vec<u8>, window: u32) {
+pub(super) fn put_settings(out: &mut Vec<u8>, window: u32) {
     put(out, SETTINGS, 0, 0, &[&INITIAL_WINDOW_SIZE.to_be_bytes()[..], &window.to_be_bytes()].concat());
     put(out, WINDOW_UPDATE, 0, 0, &(window - DEFAULT_WINDOW).to_be_bytes());
 }
 
-/// As literals, each shorter than 127 bytes.
+/// Writes the headers as HPACK literals, each shorter than 127 bytes.
 pub(super) fn put_headers(out: &mut Vec<u8>, headers: &[(&str, &str)]) {
     let literal = |(name, value): &(&str, &str)| {
         [&[0, name.len() as u8], name.as_bytes(), &[value.len() as u8], value.as_bytes()].concat()

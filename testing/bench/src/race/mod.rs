@@ -1,37 +1,37 @@
 //! `steerway-server` against go-control-plane and against the sockets alone.
 
-mod bout;
-mod call;
 mod content;
-mod crowd;
+mod deliveries;
 mod floor;
 mod frames;
+mod load_generator;
 mod ours;
-mod tally;
+mod raw_stream;
+mod testbed;
 mod workloads;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use self::bout::Contestant;
-pub(crate) use self::bout::Program;
-pub(crate) use self::floor::Floor;
-pub(crate) use self::ours::Ours;
-use self::workloads::{Entry, Figures};
+pub(crate) use self::floor::FloorServer;
+pub(crate) use self::ours::SteerwayServer;
+use self::testbed::Contestant;
+pub(crate) use self::testbed::ServerKind;
+use self::workloads::{Figures, WorkloadRun};
 use crate::Run;
 use crate::cores::Cores;
 use crate::plot::Plot;
-use crate::report::Target::{self, AtLeast, AtMost};
+use crate::report::Threshold::{self, AtLeast, AtMost};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The race")]
-pub(crate) struct Options {
+pub(crate) struct RaceOptions {
     /// Only these workloads
     #[arg(long, value_delimiter = ',')]
     workload: Vec<Workload>,
     /// Only these contestants
     #[arg(long, value_delimiter = ',')]
-    contestant: Vec<Program>,
+    contestant: Vec<ServerKind>,
     /// How often all contestants take their turn at a workload; the median counts
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
     passes: u8,
@@ -53,13 +53,13 @@ enum Workload {
 struct Measure {
     what: &'static str,
     unit: &'static str,
-    /// Ours: by itself, as a ratio to the rival's best, and to the floor.
-    own: Option<Target>,
-    rival: Option<Target>,
-    floor: Option<Target>,
+    /// The targets for Steerway: absolute, as a ratio to go-control-plane's best, and to the floor.
+    own: Option<Threshold>,
+    rival: Option<Threshold>,
+    floor: Option<Threshold>,
 }
 
-const A_THIRD: Option<Target> = Some(AtMost(1.0 / 3.0));
+const A_THIRD: Option<Threshold> = Some(AtMost(1.0 / 3.0));
 
 impl Workload {
     fn describe(self) -> (&'static str, Vec<Measure>) {
@@ -123,14 +123,14 @@ impl Workload {
     fn takes(self, Contestant { program, delta }: Contestant) -> bool {
         match (self, program) {
             (Self::Wildcard, _) => !delta,
-            (Self::FanOut, Program::Floor) | (Self::Stalled, Program::Steerway) => delta,
-            (Self::Clients, _) => delta && program != Program::Snapshot,
-            (Self::Stalled, _) | (_, Program::Floor) => false,
+            (Self::FanOut, ServerKind::Floor) | (Self::Stalled, ServerKind::Steerway) => delta,
+            (Self::Clients, _) => delta && program != ServerKind::Snapshot,
+            (Self::Stalled, _) | (_, ServerKind::Floor) => false,
             _ => true,
         }
     }
 
-    fn enter(self, entry: &Entry<'_>) -> Result<Figures> {
+    fn enter(self, entry: &WorkloadRun<'_>) -> Result<Figures> {
         match self {
             Self::FanOut | Self::Tls => entry.fan_out(entry.run.size(10_000, 20), self == Self::Tls),
             Self::Idle => entry.idle(),
@@ -138,7 +138,7 @@ impl Workload {
             Self::Churn => entry.churn(),
             Self::Wildcard => entry.wildcard(),
             Self::Stalled => entry.stalled(),
-            Self::Clients => crowd_sizes(entry.run)?
+            Self::Clients => client_counts(entry.run)?
                 .into_iter()
                 .map(|clients| Ok(entry.fan_out(clients, false)?[0]))
                 .collect(),
@@ -146,15 +146,15 @@ impl Workload {
     }
 }
 
-/// The last is as many as the limit of open files and one address's ports allow.
-fn crowd_sizes(run: &Run) -> Result<Vec<usize>> {
+/// The last count is as many as the limit of open files and one address's ports allow.
+fn client_counts(run: &Run) -> Result<Vec<usize>> {
     let most = (rlimit::Resource::NOFILE.get_soft()? as usize).saturating_sub(1000).min(25_000);
     Ok(if run.quick { vec![2, 20] } else { vec![100, 1000, 10_000, most] })
 }
 
-pub(crate) fn measure(run: &Run, options: &Options) -> Result<()> {
+pub(crate) fn measure(run: &Run, options: &RaceOptions) -> Result<()> {
     let cores = Cores::divide()?;
-    let all = Program::value_variants()
+    let all = ServerKind::value_variants()
         .iter()
         .filter(|program| options.contestant.is_empty() || options.contestant.contains(program));
     let all: Vec<_> =
@@ -169,7 +169,7 @@ pub(crate) fn measure(run: &Run, options: &Options) -> Result<()> {
             for (contestant, figures) in &mut passes {
                 figures.push(
                     workload
-                        .enter(&Entry { run, cores: &cores, contestant: *contestant })
+                        .enter(&WorkloadRun { run, cores: &cores, contestant: *contestant })
                         .with_context(|| contestant.to_string())?,
                 );
             }
@@ -179,7 +179,7 @@ pub(crate) fn measure(run: &Run, options: &Options) -> Result<()> {
         let (title, measures) = workload.describe();
         run.heading(title);
         measures.iter().enumerate().for_each(|(index, measure)| {
-            judge(
+            compare(
                 run,
                 measure,
                 results.iter().filter_map(|(who, figures)| Some((*who, *figures.get(index)?))).collect(),
@@ -193,7 +193,7 @@ pub(crate) fn measure(run: &Run, options: &Options) -> Result<()> {
                     x: "subscribers",
                     y: "server CPU for a delivery",
                     unit: "µs",
-                    sizes: crowd_sizes(run)?,
+                    sizes: client_counts(run)?,
                     lines,
                 },
             )?;
@@ -211,21 +211,26 @@ fn medians(passes: &[Figures]) -> Figures {
     (0..passes[0].len()).map(median).collect()
 }
 
-/// Each of our variants stands against the rival's best of all its set-ups.
-fn judge(run: &Run, measure: &Measure, figures: Vec<(Contestant, f64)>) {
-    let of =
-        |programs: &'static [Program]| figures.iter().filter(move |(who, _)| programs.contains(&who.program));
+/// Compares each of our variants with the best of go-control-plane's set-ups.
+fn compare(run: &Run, measure: &Measure, figures: Vec<(Contestant, f64)>) {
+    let of = |programs: &'static [ServerKind]| {
+        figures.iter().filter(move |(who, _)| programs.contains(&who.program))
+    };
     let better = if matches!(measure.rival, Some(AtLeast(_))) { f64::max } else { f64::min };
-    let rival = of(&[Program::Linear, Program::Snapshot]).map(|(_, figure)| *figure).reduce(better);
-    let floor = of(&[Program::Floor]).map(|(_, figure)| *figure).next();
+    let rival = of(&[ServerKind::Linear, ServerKind::Snapshot]).map(|(_, figure)| *figure).reduce(better);
+    let floor = of(&[ServerKind::Floor]).map(|(_, figure)| *figure).next();
     for (who, figure) in &figures {
-        let (what, is_ours) = (format!("{}: {who}", measure.what), who.program == Program::Steerway);
-        run.judge(&what, *figure, measure.unit, measure.own.filter(|_| is_ours));
+        let what = format!("{}: {who}", measure.what);
+        let is_ours = who.program == ServerKind::Steerway;
+        run.report_against(&what, *figure, measure.unit, if is_ours { measure.own } else { None });
         for (other, against, target) in
             [("the rival's best", rival, measure.rival), ("the floor", floor, measure.floor)]
         {
-            if let Some(against) = against.filter(|_| is_ours && target.is_some()) {
-                run.judge(&format!("  against {other}"), figure / against, "times", target);
+            if let Some(against) = against
+                && is_ours
+                && target.is_some()
+            {
+                run.report_against(&format!("  against {other}"), figure / against, "times", target);
             }
         }
     }

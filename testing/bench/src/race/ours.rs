@@ -1,4 +1,4 @@
-//! `steerway-server` as a contestant, with its defaults. It takes the same commands as the rival.
+//! `steerway-server` as a contestant, with its defaults. It takes the same commands as `testkit/go/rival`.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
@@ -14,10 +14,10 @@ use steerway_server::internal::{self, Handshake, PeerIdentity, ServerPort};
 use steerway_server::{Batch, Server, Store};
 use tokio::net::TcpSocket;
 
-use super::content::{Kind, Revision};
+use super::content::{ResourceKind, Revision};
 
 #[derive(clap::Args)]
-pub(crate) struct Ours {
+pub(crate) struct SteerwayServer {
     #[arg(long)]
     services: usize,
     /// The path of a .crt and a .key, without the ending
@@ -25,9 +25,9 @@ pub(crate) struct Ours {
     identity: Option<PathBuf>,
 }
 
-struct Tls(tokio_rustls::TlsAcceptor);
+struct TlsHandshake(tokio_rustls::TlsAcceptor);
 
-impl Handshake for Tls {
+impl Handshake for TlsHandshake {
     fn accept(
         &self,
         socket: Box<dyn Io>,
@@ -49,14 +49,15 @@ fn tls(identity: &Path) -> Result<Arc<dyn Handshake>> {
                 PrivateKeyDer::from_pem_file(identity.with_extension("key"))?,
             )?;
     config.alpn_protocols = vec![b"h2".into()];
-    Ok(Arc::new(Tls(Arc::new(config).into())))
+    Ok(Arc::new(TlsHandshake(Arc::new(config).into())))
 }
 
-impl Ours {
+impl SteerwayServer {
     pub(crate) fn run(self) -> Result<()> {
-        // As in the program. Without any subscriber, every span of h2 falls back on the `log` crate.
+        // The program has a subscriber too. Without any, every span of h2 falls back on the `log` crate.
         tracing::subscriber::set_global_default(tracing::subscriber::NoSubscriber::new())?;
-        let (runtime, store) = (tokio::runtime::Runtime::new()?, Store::new());
+        let runtime = tokio::runtime::Runtime::new()?;
+        let store = Store::new();
         let publish = |revisions: &mut dyn Iterator<Item = Revision>| {
             let mut batch = Batch::new();
             for revision in revisions {
@@ -66,9 +67,10 @@ impl Ours {
         };
         publish(
             &mut (0..self.services)
-                .flat_map(|service| Kind::ALL.map(|kind| Revision { kind, service, number: 1 })),
+                .flat_map(|service| ResourceKind::ALL.map(|kind| Revision { kind, service, number: 1 })),
         )?;
-        let (_entered, socket) = (runtime.enter(), TcpSocket::new_v4()?);
+        let _entered = runtime.enter();
+        let socket = TcpSocket::new_v4()?;
         socket.bind(([127, 0, 0, 1], 0).into())?;
         let listener = socket.listen(u16::MAX.into())?;
         eprintln!("listening {}", listener.local_addr()?);
@@ -80,8 +82,9 @@ impl Ours {
         let server = Server::builder(store.clone()).build();
         runtime.spawn(async move { internal::serve(&server, vec![port], std::future::pending()).await });
 
-        let (mut input, mut line, mut changes) =
-            (BufReader::with_capacity(64 << 10, io::stdin()), String::new(), HashMap::new());
+        let mut input = BufReader::with_capacity(64 << 10, io::stdin());
+        let mut line = String::new();
+        let mut changes = HashMap::new();
         while input.read_line(&mut line)? > 0 {
             changes.extend(
                 Revision::from_command(&std::mem::take(&mut line))

@@ -11,17 +11,17 @@ use tokio::time::Instant;
 pub(super) const PROXIES: u16 = 3;
 pub(super) const FIRST_LISTENER: u16 = 8440;
 pub(super) const LISTENER_NAME: &str = "shop.test";
-/// That of generation 0.
+/// The port of the backend of generation 0.
 pub(super) const FIRST_BACKEND: u16 = 10_000;
-/// A client that is behind for longer loses calls. It is Kubernetes' default for a Pod.
+/// A client that is behind for longer loses calls. This is Kubernetes' default grace period for a Pod.
 const GRACE: Duration = Duration::from_secs(30);
-/// So that there is a configuration of some size to send and to cache.
-const BYSTANDERS: usize = 100;
+/// Unrelated services, so that there is a configuration of some size to send and to cache.
+const UNRELATED_SERVICES: usize = 100;
 
 pub(super) struct Churn {
     pub(super) ip: Ipv4Addr,
     pub(super) generation: u16,
-    /// The last two are listed. Each comes with when it started.
+    /// Each backend with its start time. The last two are listed.
     backends: VecDeque<(Backend, Instant)>,
 }
 
@@ -36,7 +36,8 @@ impl Churn {
     /// Replaces one endpoint of two. Every third edit also moves all routes to a new service.
     pub(super) async fn edit(&mut self, fleet: &Fleet) -> u16 {
         self.generation += 1;
-        let (ip, generation) = (self.ip, self.generation);
+        let ip = self.ip;
+        let generation = self.generation;
         let backend =
             Backend::on((ip, FIRST_BACKEND + generation).into(), &generation.to_string(), None).await;
         self.backends.push_back((backend, Instant::now()));
@@ -50,9 +51,9 @@ impl Churn {
             "services:\n  {pool}: {{protocol: grpc, endpoints: {listed:?}}}\n  \
              api: {{protocol: grpc, endpoints: [], routes: [{{to: {pool}}}]}}\n"
         );
-        config.extend((0..BYSTANDERS).map(|n| format!("  other-{n}: {{endpoints: [{ip}:1]}}\n")));
+        config.extend((0..UNRELATED_SERVICES).map(|n| format!("  other-{n}: {{endpoints: [{ip}:1]}}\n")));
         let others: String =
-            (0..BYSTANDERS).map(|n| format!("{{match: {{path: /{n}}}, to: other-{n}}}, ")).collect();
+            (0..UNRELATED_SERVICES).map(|n| format!("{{match: {{path: /{n}}}, to: other-{n}}}, ")).collect();
         config.push_str("proxies:\n");
         config.extend((0..PROXIES).map(|n| {
             let listener = format!("address: {ip}:{}, tls: {{cert: shop.crt, key: shop.key}}", FIRST_LISTENER + n);
@@ -62,7 +63,7 @@ impl Churn {
         generation
     }
 
-    /// Those of the replicas, of the clients, and of the listeners.
+    /// Rotates the certificates of the replicas, of the clients, and of the listeners.
     pub(super) fn rotate_certificates(&self, fleet: &Fleet) {
         let replicas = fleet
             .ips

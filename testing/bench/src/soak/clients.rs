@@ -22,19 +22,19 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_rustls::TlsConnector;
 
+use super::call_stats::CallStats;
 use super::churn::{FIRST_BACKEND, FIRST_LISTENER, LISTENER_NAME};
-use super::ledger::Ledger;
-use super::vitals::Vitals;
+use super::usage::UsageSamples;
 use crate::Run;
 
 const PAUSE: Duration = Duration::from_millis(20);
-/// Then a new one, which meets the listener's certificate of the moment.
+/// After this many, a new connection meets the listener's current certificate.
 const REQUESTS_ON_A_CONNECTION: usize = 200;
 
-type Shared = Arc<Mutex<Ledger>>;
+type SharedStats = Arc<Mutex<CallStats>>;
 
 pub(super) struct Clients {
-    ledgers: Vec<(&'static str, Shared)>,
+    all_stats: Vec<(&'static str, SharedStats)>,
     agents: [(&'static str, Serve); 3],
     probe: Process,
     _envoy: Envoy,
@@ -67,26 +67,27 @@ impl Clients {
             agent.ready().await;
         }
 
-        let (mut ledgers, mut calls) = (Vec::new(), JoinSet::new());
-        let mut ledger = |name| {
-            let ledger = Shared::default();
-            ledgers.push((name, ledger.clone()));
-            ledger
+        let mut all_stats = Vec::new();
+        let mut calls = JoinSet::new();
+        let mut stats = |name| {
+            let stats = SharedStats::default();
+            all_stats.push((name, stats.clone()));
+            stats
         };
         let tls = TlsConnector::from(Arc::new(fleet.authority.client_config(None)));
         for (name, port) in ["Envoy with the agent, delta", "Envoy with the agent, SotW", "Envoy alone"]
             .into_iter()
             .zip(FIRST_LISTENER..)
         {
-            calls.spawn(request((ip, port).into(), tls.clone(), ledger(name)));
+            calls.spawn(request((ip, port).into(), tls.clone(), stats(name)));
         }
-        let (own, relayed) =
-            (bootstrap(&[&["grpc"], &direct[..]].concat()).await?, format!("--server={}", agents[2].1.xds));
+        let own = bootstrap(&[&["grpc"], &direct[..]].concat()).await?;
+        let relayed = format!("--server={}", agents[2].1.xds);
         calls.spawn(call(
             GrpcCore::start(&bootstrap(&["grpc", &relayed]).await?),
-            ledger("C core with the agent"),
+            stats("C core with the agent"),
         ));
-        calls.spawn(call(GrpcCore::start(&own), ledger("C core alone")));
+        calls.spawn(call(GrpcCore::start(&own), stats("C core alone")));
         let mut probe = Command::new(program);
         probe.args(["probe", "xds:///api", "--rate=50", "--duration=7d", "--json"]).stdout(Stdio::piped());
         let mut probe = Process::start(
@@ -94,79 +95,79 @@ impl Clients {
             probe.env_remove("GRPC_XDS_BOOTSTRAP").env("GRPC_XDS_BOOTSTRAP_CONFIG", own),
         );
         let seconds = ChildStdout::from_std(probe.child().stdout.take().context("no pipe")?)?;
-        calls.spawn(follow(seconds, probe.log_path().into(), ledger("our channel")));
+        calls.spawn(follow(seconds, probe.log_path().into(), stats("our channel")));
 
-        let clients = Self { ledgers, agents, probe, _envoy: envoy, _calls: calls };
+        let clients = Self { all_stats, agents, probe, _envoy: envoy, _calls: calls };
         clients.catch_up().await;
         Ok(clients)
     }
 
     pub(super) fn expect(&self, generation: u16) {
-        self.ledgers.iter().for_each(|(_, ledger)| ledger.lock().expect(generation));
+        self.all_stats.iter().for_each(|(_, stats)| stats.lock().expect(generation));
     }
 
     pub(super) async fn catch_up(&self) {
-        for (name, ledger) in &self.ledgers {
-            testkit::until(&format!("{name} to reach the last backend"), async || ledger.lock().is_current())
+        for (name, stats) in &self.all_stats {
+            testkit::until(&format!("{name} to reach the last backend"), async || stats.lock().is_current())
                 .await;
         }
     }
 
-    pub(super) async fn sample(&self, vitals: &mut Vitals) -> Result<()> {
+    pub(super) async fn sample(&self, usage: &mut UsageSamples) -> Result<()> {
         for (name, agent) in &self.agents {
-            vitals.sample(name, &agent.process, Some(agent)).await?;
+            usage.sample(name, &agent.process, Some(agent)).await?;
         }
-        vitals.sample("our channel", &self.probe, None).await
+        usage.sample("our channel", &self.probe, None).await
     }
 
     pub(super) fn report(&self, run: &Run) {
-        self.ledgers.iter().for_each(|(name, ledger)| ledger.lock().report(run, name));
+        self.all_stats.iter().for_each(|(name, stats)| stats.lock().report(run, name));
     }
 }
 
-async fn request(listener: SocketAddr, tls: TlsConnector, ledger: Shared) -> Result<()> {
+async fn request(listener: SocketAddr, tls: TlsConnector, stats: SharedStats) -> Result<()> {
     let one_connection = async || -> Result<(), testkit::http::Error> {
         let socket = tls.connect(LISTENER_NAME.try_into()?, TcpStream::connect(listener).await?).await?;
         let mut connection = Connection::over(socket).await?;
         for _ in 0..REQUESTS_ON_A_CONNECTION {
             let (status, body) = connection.get("/", &[]).await?;
-            ledger.lock().note(body.parse().map_err(|_| format!("{status} {body}")), 1);
+            stats.lock().note(body.parse().map_err(|_| format!("{status} {body}")), 1);
             sleep(PAUSE).await;
         }
         Ok(())
     };
     loop {
         if let Err(error) = one_connection().await {
-            ledger.lock().note(Err(error.to_string()), 1);
+            stats.lock().note(Err(error.to_string()), 1);
             sleep(PAUSE).await;
         }
     }
 }
 
-async fn call(mut client: GrpcCore, ledger: Shared) -> Result<()> {
+async fn call(mut client: GrpcCore, stats: SharedStats) -> Result<()> {
     loop {
         for (outcome, calls) in client.call("api", 2).await {
             let why = |_| format!("{outcome}: {}", client.process.log().lines().last().unwrap_or_default());
-            ledger.lock().note(outcome.parse().map_err(why), calls);
+            stats.lock().note(outcome.parse().map_err(why), calls);
         }
         sleep(PAUSE * 2).await;
     }
 }
 
 /// The probe reports once a second, so it seems up to a second further behind than it is.
-async fn follow(seconds: ChildStdout, log: std::path::PathBuf, ledger: Shared) -> Result<()> {
+async fn follow(seconds: ChildStdout, log: std::path::PathBuf, stats: SharedStats) -> Result<()> {
     let mut seconds = BufReader::new(seconds).lines();
     while let Some(line) = seconds.next_line().await? {
         let second: Value = serde_json::from_str(&line)?;
         for (backend, calls) in second["backends"].as_object().into_iter().flatten() {
             let generation = backend.parse::<SocketAddr>()?.port() - FIRST_BACKEND;
-            ledger.lock().note(Ok(generation), calls.as_u64().unwrap_or_default());
+            stats.lock().note(Ok(generation), calls.as_u64().unwrap_or_default());
         }
         if let Some(failed) = second["failed"].as_u64().filter(|&failed| failed > 0) {
             sleep(PAUSE).await;
             let log = std::fs::read_to_string(&log)?;
             let cause = log.rsplit_once(" failed: ").and_then(|(_, cause)| cause.lines().next());
-            ledger.lock().note(Err(cause.unwrap_or_default().into()), failed);
+            stats.lock().note(Err(cause.unwrap_or_default().into()), failed);
         }
     }
     Ok(())

@@ -1,9 +1,9 @@
 //! Half an hour of churn and faults with real processes. `docs/testing.md` describes it.
 
+mod call_stats;
 mod churn;
 mod clients;
-mod ledger;
-mod vitals;
+mod usage;
 
 use std::time::Duration;
 
@@ -13,19 +13,18 @@ use tokio::time::{Instant, sleep};
 
 use self::churn::Churn;
 use self::clients::Clients;
-use self::vitals::Vitals;
+use self::usage::UsageSamples;
 use crate::Run;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The soak")]
-#[group(id = "soak")]
-pub(crate) struct Options {
+pub(crate) struct SoakOptions {
     /// How long it lasts
     #[arg(long, default_value_t = 30)]
     minutes: u64,
 }
 
-/// Each fault comes at one edit of these, and is over by the other.
+/// A cycle of edits. Its fault starts at the first edit, and ends at the edit `fault_ends`.
 struct Cycle {
     edits: usize,
     fault_ends: usize,
@@ -33,24 +32,24 @@ struct Cycle {
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Fault {
+enum ReplicaFault {
     Kill(usize),
     Terminate(usize),
     BlackHole(usize),
 }
 
 /// Replica 0 is never ended, so that it can show a leak.
-const FAULTS: [Fault; 7] = [
-    Fault::Kill(1),
-    Fault::BlackHole(0),
-    Fault::Terminate(2),
-    Fault::BlackHole(1),
-    Fault::Kill(2),
-    Fault::Terminate(1),
-    Fault::BlackHole(2),
+const FAULTS: [ReplicaFault; 7] = [
+    ReplicaFault::Kill(1),
+    ReplicaFault::BlackHole(0),
+    ReplicaFault::Terminate(2),
+    ReplicaFault::BlackHole(1),
+    ReplicaFault::Kill(2),
+    ReplicaFault::Terminate(1),
+    ReplicaFault::BlackHole(2),
 ];
 
-pub(crate) async fn measure(run: &Run, options: &Options) -> Result<()> {
+pub(crate) async fn measure(run: &Run, options: &SoakOptions) -> Result<()> {
     let (cycle, span) = match run.quick {
         true => {
             (Cycle { edits: 3, fault_ends: 1, pause: Duration::from_millis(500) }, Duration::from_secs(3))
@@ -65,26 +64,28 @@ pub(crate) async fn measure(run: &Run, options: &Options) -> Result<()> {
     fleet.relayed = true;
     fleet.start_all().await;
     let clients = Clients::start(&run.steerway, &fleet, churn.ip).await?;
-    let (mut vitals, began, mut faults) = (Vitals::default(), Instant::now(), 0);
+    let mut usage = UsageSamples::default();
+    let began = Instant::now();
+    let mut faults = 0;
 
     for fault in FAULTS.into_iter().cycle().take_while(|_| began.elapsed() < span) {
         faults += 1;
         eprintln!("{:>5} s: {fault:?}", began.elapsed().as_secs());
         match fault {
-            Fault::Kill(index) => fleet.kill(index).await,
-            Fault::Terminate(index) => fleet.terminate(index).await,
-            Fault::BlackHole(index) => fleet.swallow_packets(index, true),
+            ReplicaFault::Kill(index) => fleet.kill(index).await,
+            ReplicaFault::Terminate(index) => fleet.terminate(index).await,
+            ReplicaFault::BlackHole(index) => fleet.swallow_packets(index, true),
         }
         for edit in 0..cycle.edits {
             clients.expect(churn.edit(&fleet).await);
             match fault {
                 _ if edit != cycle.fault_ends => {}
-                Fault::BlackHole(index) => fleet.swallow_packets(index, false),
-                Fault::Kill(index) | Fault::Terminate(index) => fleet.start(index).await,
+                ReplicaFault::BlackHole(index) => fleet.swallow_packets(index, false),
+                ReplicaFault::Kill(index) | ReplicaFault::Terminate(index) => fleet.start(index).await,
             }
             sleep(cycle.pause).await;
-            vitals.sample("replica 0", &fleet.replica(0).process, Some(fleet.replica(0))).await?;
-            clients.sample(&mut vitals).await?;
+            usage.sample("replica 0", &fleet.replica(0).process, Some(fleet.replica(0))).await?;
+            clients.sample(&mut usage).await?;
         }
         churn.rotate_certificates(&fleet);
     }
@@ -93,6 +94,6 @@ pub(crate) async fn measure(run: &Run, options: &Options) -> Result<()> {
     run.report("edits", churn.generation.into(), "", None);
     run.report("faults, and rotations of every certificate", faults.into(), "", None);
     clients.report(run);
-    ensure!(vitals.report(run) || run.quick, "something grew");
+    ensure!(usage.report(run) || run.quick, "something grew");
     Ok(())
 }

@@ -10,51 +10,55 @@ use futures_util::future::BoxFuture;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::backend;
-use crate::fleet::{EDGE, INNER, LEAVER};
-use crate::keys::Keys;
-use crate::network::{FOR_EVER, Network};
-use crate::truth::{Pool, Proxy, Truth};
+use crate::desired_config::{DesiredConfig, ProxyConfig, ServiceConfig};
+use crate::fleet::{EDGE, INNER, REVOCABLE};
+use crate::keys::KeyFactory;
+use crate::network::{FOREVER, SimHost, SimNetwork};
 
 pub(super) struct Editor {
-    pub(super) truth: Truth,
-    supply: Supply,
+    pub(super) config: DesiredConfig,
+    factory: Factory,
 }
 
-/// Makes what has never been before.
-struct Supply {
-    keys: Keys,
-    network: Network,
+/// Makes backends, pools and keys that are new to the run.
+struct Factory {
+    keys: KeyFactory,
+    network: SimNetwork,
     random: Rng,
     serial: u16,
     backends: BTreeMap<IpAddr, AbortOnDropHandle<()>>,
 }
 
 impl Editor {
-    pub(super) fn new(keys: Keys, network: Network, random: Rng) -> Result<Self> {
-        let mut supply = Supply { keys, network, random, serial: 0, backends: BTreeMap::new() };
+    pub(super) fn new(keys: KeyFactory, network: SimNetwork, random: Rng) -> Result<Self> {
+        let mut factory = Factory { keys, network, random, serial: 0, backends: BTreeMap::new() };
         let proxies =
-            [(EDGE, supply.proxy(vec![EDGE, LEAVER], 8080)?), (INNER, supply.proxy(vec![INNER], 8080)?)];
-        Ok(Self { truth: Truth { pools: [supply.pool(), supply.pool()], proxies: proxies.into() }, supply })
+            [(EDGE, factory.proxy(vec![EDGE, REVOCABLE], 8080)?), (INNER, factory.proxy(vec![INNER], 8080)?)];
+        Ok(Self {
+            config: DesiredConfig { pools: [factory.pool(), factory.pool()], proxies: proxies.into() },
+            factory,
+        })
     }
 
-    /// Returns the ends of the backends that it has removed. The last edit replaces all that calls go to.
+    /// Makes one edit, and returns the futures that stop the removed backends. The last edit replaces all that calls go
+    /// to.
     pub(super) fn edit(&mut self, is_last: bool) -> Result<Vec<BoxFuture<'static, ()>>> {
-        let Self { truth, supply } = self;
-        let pool = &mut truth.pools[if is_last { 0 } else { supply.random.usize(..2) }];
-        let name = if supply.random.bool() { EDGE } else { INNER };
-        let proxy = truth.proxies.get_mut(name).context("a proxy is gone")?;
-        let what = match supply.random.u8(if is_last { 0..6 } else { 0..14 }) {
+        let Self { config, factory } = self;
+        let pool = &mut config.pools[if is_last { 0 } else { factory.random.usize(..2) }];
+        let name = if factory.random.bool() { EDGE } else { INNER };
+        let proxy = config.proxies.get_mut(name).context("a proxy is gone")?;
+        let what = match factory.random.u8(if is_last { 0..6 } else { 0..14 }) {
             0..=2 => {
-                *pool = supply.pool();
+                *pool = factory.pool();
                 "a route moves to a new pool"
             }
             3..=5 => {
-                pool.endpoints = supply.endpoints();
+                pool.endpoints = factory.endpoints();
                 "all endpoints are replaced"
             }
             6..=7 => {
                 pool.endpoints.pop_first();
-                pool.endpoints.insert(supply.backend());
+                pool.endpoints.insert(factory.backend());
                 "one endpoint is replaced"
             }
             8..=10 => {
@@ -66,22 +70,23 @@ impl Editor {
                 "a listener moves"
             }
             12 => {
-                *proxy = supply.proxy(proxy.identities.clone(), proxy.plain_port)?;
+                *proxy = factory.proxy(proxy.identities.clone(), proxy.plain_port)?;
                 "a key is rotated"
             }
             _ => {
-                *proxy = supply.proxy(vec![name], proxy.plain_port)?;
-                "a key is rotated, and other identities are struck out"
+                *proxy = factory.proxy(vec![name], proxy.plain_port)?;
+                "a key is rotated, and other identities are removed"
             }
         };
         tracing::info!(pool = pool.name, endpoints = ?pool.endpoints, proxy = name, "EDIT: {what}");
-        let is_removed = |ip: &IpAddr, _: &mut _| !truth.pools.iter().any(|pool| pool.endpoints.contains(ip));
-        let removed: Vec<_> = supply.backends.extract_if(.., is_removed).collect();
-        Ok(removed.into_iter().map(|(ip, backend)| supply.retire(ip, backend)).collect())
+        let is_removed =
+            |ip: &IpAddr, _: &mut _| !config.pools.iter().any(|pool| pool.endpoints.contains(ip));
+        let removed: Vec<_> = factory.backends.extract_if(.., is_removed).collect();
+        Ok(removed.into_iter().map(|(ip, backend)| factory.retire(ip, backend)).collect())
     }
 }
 
-impl Supply {
+impl Factory {
     fn next_serial(&mut self) -> u16 {
         self.serial += 1;
         self.serial
@@ -89,33 +94,39 @@ impl Supply {
 
     fn backend(&mut self) -> IpAddr {
         let [high, low] = self.next_serial().to_be_bytes();
-        let host = self.network.host([10, 2, high, low].into());
+        let host = SimHost::new(&self.network, [10, 2, high, low].into());
         self.backends.insert(host.ip, backend::start(&host));
         host.ip
     }
 
-    /// Now and then, none.
+    /// A set of new backends, which now and then is empty.
     fn endpoints(&mut self) -> BTreeSet<IpAddr> {
         (0..[0, 1, 2, 2, 3, 3][self.random.usize(..6)]).map(|_| self.backend()).collect()
     }
 
-    fn pool(&mut self) -> Pool {
-        Pool { name: format!("pool-{}", self.next_serial()), endpoints: self.endpoints(), connect_seconds: 2 }
+    fn pool(&mut self) -> ServiceConfig {
+        ServiceConfig {
+            name: format!("pool-{}", self.next_serial()),
+            endpoints: self.endpoints(),
+            connect_seconds: 2,
+        }
     }
 
-    fn proxy(&mut self, identities: Vec<&'static str>, plain_port: u16) -> Result<Proxy> {
+    fn proxy(&mut self, identities: Vec<&'static str>, plain_port: u16) -> Result<ProxyConfig> {
         let name = format!("listener-{}", self.next_serial());
         let (files, key) = self.keys.for_listener(&name)?;
-        Ok(Proxy { identities, plain_port, cert_file: files.cert, key_file: files.key, key })
+        Ok(ProxyConfig { identities, plain_port, cert_file: files.cert, key_file: files.key, key })
     }
 
-    /// As a Pod's does, its address may swallow packets from then on.
+    /// Stops a backend. As a Pod's does, its address may become a black hole.
     fn retire(&mut self, ip: IpAddr, backend: AbortOnDropHandle<()>) -> BoxFuture<'static, ()> {
-        let (host, vanishes, grace) = (self.network.host(ip), self.random.bool(), self.random.u64(..2000));
+        let host = SimHost::new(&self.network, ip);
+        let vanishes = self.random.bool();
+        let grace = self.random.u64(..2000);
         Box::pin(async move {
             tokio::time::sleep(Duration::from_millis(grace)).await;
             if vanishes {
-                host.lose_power(FOR_EVER);
+                host.lose_power(FOREVER);
             }
             drop(backend);
         })

@@ -1,4 +1,4 @@
-//! What goes wrong, each from its beginning to its end.
+//! The injected faults, each from its beginning to its end.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,14 +7,14 @@ use anyhow::Result;
 use tokio::time::sleep;
 
 use super::Chaos;
-use crate::network::{FOR_EVER, Host};
+use crate::network::{FOREVER, SimHost};
 
 impl Chaos {
     fn any_replica(&self) -> usize {
         self.index(self.fleet.replicas.len())
     }
 
-    fn any_host(&self) -> &Host {
+    fn any_host(&self) -> &SimHost {
         let clients = self.fleet.client_hosts();
         if self.chance(40) {
             &self.fleet.replicas[self.any_replica()].host
@@ -23,14 +23,15 @@ impl Chaos {
         }
     }
 
-    /// Most are short. Some outlast every time-out.
+    /// The length of a fault. Most are short, and some outlast every timeout.
     fn span(&self) -> Duration {
         self.up_to(if self.chance(6) { 35_000 } else { 8000 })
     }
 
-    pub(super) async fn strike(self: Arc<Self>) -> Result<()> {
-        self.judge.count(|tally| &mut tally.faults);
-        let (host, span) = (self.any_host(), self.span());
+    pub(super) async fn inject_fault(self: Arc<Self>) -> Result<()> {
+        self.checker.count(|stats| &mut stats.faults);
+        let host = self.any_host();
+        let span = self.span();
         match self.index(12) {
             0 => {
                 tracing::info!(?host, ?span, "FAULT: a host is cut off");
@@ -39,11 +40,12 @@ impl Chaos {
             1 | 2 => {
                 let mut ends = [host.ip, self.fleet.replicas[self.any_replica()].host.ip];
                 self.random.lock().shuffle(&mut ends);
-                let (both_ways, [from, to]) = (self.chance(40), ends.map(Some));
+                let both_ways = self.chance(40);
+                let [from, to] = ends.map(Some);
                 tracing::info!(?ends, both_ways, ?span, "FAULT: packets are dropped");
-                self.network.drop_packets(from, to, span);
+                self.network.packets.drop_between(from, to, span);
                 if both_ways {
-                    self.network.drop_packets(to, from, span);
+                    self.network.packets.drop_between(to, from, span);
                 }
             }
             3 => {
@@ -56,7 +58,7 @@ impl Chaos {
             }
             4 => {
                 tracing::info!(?host, "FAULT: connections go half-open");
-                host.sever_connections();
+                host.make_connections_half_open();
                 return Ok(());
             }
             5 => {
@@ -69,7 +71,7 @@ impl Chaos {
                 tracing::info!(envoy = envoy.profile.name, ?span, "FAULT: it stops reading");
                 envoy.stall(span);
             }
-            7 => return self.spoil_files(self.any_replica(), span).await,
+            7 => return self.block_edits(self.any_replica(), span).await,
             8 | 9 => return self.restart_replica(self.any_replica(), span).await,
             _ => return self.restart_proxy(self.index(self.fleet.proxies.len()), span / 4).await,
         }
@@ -77,18 +79,18 @@ impl Chaos {
         Ok(())
     }
 
-    /// The first two incidents, each in a part of the runs.
-    pub(super) fn last_blow(&self) {
+    /// Replays the first two incidents, each in a part of the runs.
+    pub(super) fn inject_final_faults(&self) {
         if self.chance(25) {
             let replica = &self.fleet.replicas[self.any_replica()];
             tracing::info!(host = ?replica.host, "FAULT: a replica is lost for good");
-            replica.host.lose_power(FOR_EVER);
+            replica.host.lose_power(FOREVER);
             replica.program.lock().kill();
         }
         if self.chance(25) {
             let host = self.any_host();
             tracing::info!(?host, "FAULT: connections go half-open");
-            host.sever_connections();
+            host.make_connections_half_open();
         }
     }
 
@@ -105,7 +107,7 @@ impl Chaos {
         Ok(())
     }
 
-    /// It listens before it has read its files.
+    /// A replica listens before it has read its files.
     async fn start_replica(&self, index: usize) -> Result<()> {
         self.frozen.lock()[index] = true;
         self.fleet.replicas[index].program.lock().start();
@@ -117,13 +119,14 @@ impl Chaos {
 
     fn start_envoy(&self, index: usize) {
         let proxy = &self.fleet.proxies[index];
-        *proxy.running.lock() = Some(self.judge.spawn(proxy.envoy.clone().run()));
+        *proxy.running.lock() = Some(self.checker.spawn(proxy.envoy.clone().run()));
     }
 
     /// The replica falls behind the others, and knows it only if its files are broken.
-    async fn spoil_files(&self, index: usize, span: Duration) -> Result<()> {
+    async fn block_edits(&self, index: usize, span: Duration) -> Result<()> {
         let Ok(_turn) = self.turns[index].try_lock() else { return Ok(()) };
-        let (replica, is_broken) = (&self.fleet.replicas[index], self.chance(70));
+        let replica = &self.fleet.replicas[index];
+        let is_broken = self.chance(70);
         tracing::info!(host = ?replica.host, is_broken, ?span, "FAULT: edits do not reach a replica");
         self.frozen.lock()[index] = true;
         if is_broken {
@@ -140,8 +143,8 @@ impl Chaos {
 
     async fn restart_replica(&self, index: usize, span: Duration) -> Result<()> {
         let Ok(_turn) = self.turns[index].try_lock() else { return Ok(()) };
-        let (replica, how) =
-            (&self.fleet.replicas[index], ["SIGTERM", "SIGKILL", "a power cut"][self.index(3)]);
+        let replica = &self.fleet.replicas[index];
+        let how = ["SIGTERM", "SIGKILL", "a power cut"][self.index(3)];
         tracing::info!(host = ?replica.host, ?span, "FAULT: a replica is ended by {how}");
         if how == "SIGTERM" {
             let ended = replica.program.lock().terminate();
@@ -157,12 +160,14 @@ impl Chaos {
     async fn restart_proxy(&self, index: usize, span: Duration) -> Result<()> {
         let Ok(_turn) = self.turns[self.fleet.replicas.len() + index].try_lock() else { return Ok(()) };
         let proxy = &self.fleet.proxies[index];
-        let agent = proxy.agent.as_ref().filter(|_| self.chance(70));
+        let agent = if proxy.agent.is_some() && self.chance(70) { proxy.agent.as_ref() } else { None };
         let ends_envoy = agent.is_none() || self.chance(50);
         let envoy = proxy.envoy.profile.name;
         tracing::info!(envoy, ends_envoy, ends_agent = agent.is_some(), ?span, "FAULT: processes are killed");
         agent.iter().for_each(|agent| agent.lock().kill());
-        proxy.running.lock().take_if(|_| ends_envoy);
+        if ends_envoy {
+            *proxy.running.lock() = None;
+        }
         sleep(span).await;
         agent.iter().for_each(|agent| agent.lock().start());
         if ends_envoy {

@@ -1,4 +1,4 @@
-//! What Envoy makes of responses, and when it asks and answers. It has no socket and no clock.
+//! How Envoy applies responses, and when it subscribes and ACKs. It has no socket and no clock.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::net::IpAddr;
@@ -13,9 +13,9 @@ use steerway_client::{Resource, ResourceType};
 use steerway_xds::internal::Refers;
 use testkit::script::{Reply, Script, Variant};
 
-use super::Profile;
-use crate::judge::Judge;
-use crate::truth::{Holding, SECURE_PORT, listener_name};
+use super::config::EnvoyProfile;
+use crate::desired_config::{HeldResources, SECURE_PORT, listener_name};
+use crate::invariants::InvariantChecker;
 
 const CLUSTERS: ResourceType = ResourceType::CLUSTER;
 const ENDPOINTS: ResourceType = ResourceType::ENDPOINTS;
@@ -23,20 +23,20 @@ const LISTENERS: ResourceType = ResourceType::LISTENER;
 const ROUTES: ResourceType = ResourceType::ROUTES;
 const SECRETS: ResourceType = ResourceType::SECRET;
 
-pub(super) struct State {
-    profile: Profile,
-    judge: Judge,
+pub(super) struct EnvoyState {
+    profile: EnvoyProfile,
+    checker: InvariantChecker,
     script: Script,
     pub(super) requests: VecDeque<Vec<u8>>,
-    /// While any cluster warms, Envoy sends no request for clusters, not even an answer.
+    /// While any cluster warms, Envoy sends no CDS request, not even an ACK.
     warming: BTreeSet<String>,
-    withheld: Vec<Vec<u8>>,
+    pending_cds_acks: Vec<Vec<u8>>,
     has_asked_for_clusters: bool,
     /// The clusters that take requests. Envoy keeps their endpoints when it is told of a removal.
     active: BTreeMap<String, BTreeSet<IpAddr>>,
-    /// It asks for listeners only once its first clusters are warm.
+    /// Envoy subscribes to listeners only once its first clusters are warm.
     wants_listeners: bool,
-    /// Those of the last response.
+    /// The clusters of the last response.
     pub(super) clusters_sent: Vec<String>,
 }
 
@@ -44,29 +44,30 @@ fn references(resources: &[Resource], target: &ResourceType) -> BTreeSet<String>
     resources.iter().flat_map(|resource| resource.references(target)).map(String::from).collect()
 }
 
-impl State {
-    pub(super) fn new(profile: Profile, judge: Judge) -> Self {
+impl EnvoyState {
+    pub(super) fn new(profile: EnvoyProfile, checker: InvariantChecker) -> Self {
         let mut script = Script::new(profile.variant, "envoy", profile.proxy);
-        (script.node.id, script.legacy_wildcard) = (profile.name.into(), true);
-        let (requests, warming, withheld, has_asked_for_clusters, active, wants_listeners) =
-            Default::default();
+        script.node.id = profile.name.into();
+        script.legacy_wildcard = true;
         Self {
             profile,
-            judge,
+            checker,
             script,
-            requests,
-            warming,
-            withheld,
-            has_asked_for_clusters,
-            active,
-            wants_listeners,
+            requests: Default::default(),
+            warming: Default::default(),
+            pending_cds_acks: Default::default(),
+            has_asked_for_clusters: Default::default(),
+            active: Default::default(),
+            wants_listeners: Default::default(),
             clusters_sent: Vec::new(),
         }
     }
 
     pub(super) fn handle_opened(&mut self) {
         self.script.reconnect();
-        (self.requests, self.withheld, self.has_asked_for_clusters) = Default::default();
+        self.requests = Default::default();
+        self.pending_cds_acks = Default::default();
+        self.has_asked_for_clusters = Default::default();
         self.resume_clusters();
         for resource_type in [ENDPOINTS, LISTENERS, ROUTES, SECRETS] {
             let names = self.script.names(&resource_type);
@@ -95,14 +96,14 @@ impl State {
             _ => reply
                 .resources
                 .iter()
-                .try_for_each(|key| self.judge.check_key(self.profile.identity, &key_of(key)?))?,
+                .try_for_each(|key| self.checker.check_key(self.profile.identity, &key_of(key)?))?,
         }
         match *resource_type {
-            CLUSTERS => self.withheld.push(answer),
+            CLUSTERS => self.pending_cds_acks.push(answer),
             _ => self.requests.push_back(answer),
         }
         self.resume_clusters();
-        // After the answer, since each request of state of the world replaces the names of the last.
+        // After the ACK, since each SotW request replaces the names of the last.
         match *resource_type {
             CLUSTERS => {
                 let asks_again =
@@ -110,11 +111,11 @@ impl State {
                 self.follow(&ENDPOINTS, references(&held, &ENDPOINTS), asks_again);
             }
             LISTENERS => {
-                let coveted = self.profile.covets.map(|proxy| listener_name(proxy, SECURE_PORT));
+                let foreign_secret = self.profile.probes_proxy.map(|proxy| listener_name(proxy, SECURE_PORT));
                 self.follow(&ROUTES, references(&held, &ROUTES), false);
                 self.follow(
                     &SECRETS,
-                    references(&held, &SECRETS).into_iter().chain(coveted).collect(),
+                    references(&held, &SECRETS).into_iter().chain(foreign_secret).collect(),
                     false,
                 );
             }
@@ -145,9 +146,12 @@ impl State {
         if !std::mem::replace(&mut self.has_asked_for_clusters, true) {
             self.requests.push_back(self.script.subscribe(&CLUSTERS, &["*"]));
         }
-        let superseded =
-            if self.profile.variant == Variant::Sotw { self.withheld.len().saturating_sub(1) } else { 0 };
-        self.requests.extend(self.withheld.drain(..).skip(superseded));
+        let superseded = if self.profile.variant == Variant::Sotw {
+            self.pending_cds_acks.len().saturating_sub(1)
+        } else {
+            0
+        };
+        self.requests.extend(self.pending_cds_acks.drain(..).skip(superseded));
     }
 
     fn take_clusters(&mut self, before: &[Resource], held: &[Resource]) -> Result<()> {
@@ -155,15 +159,16 @@ impl State {
         self.warming.extend(held.iter().filter(|new| !before.contains(new)).map(|new| new.name().into()));
         self.warming.retain(|name| names.contains(name));
         self.active.retain(|name, _| names.contains(name));
-        self.judge.check_clusters(&names)
+        self.checker.check_clusters(&names)
     }
 
     fn take_endpoints(&mut self, reply: &Reply) -> Result<()> {
         for resource in &reply.resources {
-            let (name, assignment) = (resource.name(), ClusterLoadAssignment::decode(resource.as_bytes())?);
+            let name = resource.name();
+            let assignment = ClusterLoadAssignment::decode(resource.as_bytes())?;
             let listed = assignment.endpoints.iter().flat_map(|locality| &locality.lb_endpoints);
             let endpoints = listed.map(ip_of).collect::<Option<_>>().context("an endpoint has no address")?;
-            self.judge.check_endpoints(name, &endpoints)?;
+            self.checker.check_endpoints(name, &endpoints)?;
             if self.warming.remove(name) || self.active.contains_key(name) {
                 self.active.insert(name.into(), endpoints);
             }
@@ -180,7 +185,7 @@ impl State {
         Ok(())
     }
 
-    /// Those of a listener that has moved are rightly blank on a replica that does not know it.
+    /// The routes of a listener that has moved are rightly blank on a replica that does not know it.
     fn check_routes(&self, reply: &Reply) -> Result<()> {
         let secure = listener_name(self.profile.proxy, SECURE_PORT);
         let targets = reply
@@ -189,31 +194,31 @@ impl State {
             .map(|routes| (routes, references(std::slice::from_ref(routes), &CLUSTERS)));
         targets
             .filter(|(routes, targets)| routes.name() == secure || !targets.is_empty())
-            .try_for_each(|(_, targets)| self.judge.check_routes(&targets))
+            .try_for_each(|(_, targets)| self.checker.check_routes(&targets))
     }
 
     /// The clusters that a route leads to, and that cannot take a request.
-    pub(super) fn lacking(&self) -> BTreeSet<String> {
+    pub(super) fn missing_clusters(&self) -> BTreeSet<String> {
         let mut targets = references(&self.script.held(&ROUTES), &CLUSTERS);
         targets.retain(|cluster| !self.active.contains_key(cluster));
         targets
     }
 
-    pub(super) fn holding(&self) -> Result<Holding> {
+    pub(super) fn held_resources(&self) -> Result<HeldResources> {
         ensure!(self.warming.is_empty(), "it is still warming {:?}", self.warming);
-        let mut holding = Holding::default();
+        let mut held_resources = HeldResources::default();
         for cluster in self.script.held(&CLUSTERS) {
             let Cluster { name, connect_timeout, .. } = Cluster::decode(cluster.as_bytes())?;
             let endpoints = self.active.get(&name).cloned().unwrap_or_default();
-            holding.clusters.insert(name, (connect_timeout.unwrap_or_default().seconds, endpoints));
+            held_resources.clusters.insert(name, (connect_timeout.unwrap_or_default().seconds, endpoints));
         }
         for listener in self.script.held(&LISTENERS) {
             let mut routes = self.script.held(&ROUTES);
             routes.retain(|routes| listener.references(&ROUTES).any(|name| name == routes.name()));
-            holding.listeners.insert(listener.name().into(), references(&routes, &CLUSTERS));
+            held_resources.listeners.insert(listener.name().into(), references(&routes, &CLUSTERS));
         }
-        holding.keys = self.script.held(&SECRETS).iter().map(key_of).collect::<Result<_>>()?;
-        Ok(holding)
+        held_resources.keys = self.script.held(&SECRETS).iter().map(key_of).collect::<Result<_>>()?;
+        Ok(held_resources)
     }
 }
 

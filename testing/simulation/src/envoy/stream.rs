@@ -13,13 +13,13 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsConnector;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Uplink;
+use super::config::XdsUplink;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(8);
 
-pub(super) struct Stream {
+pub(super) struct AdsStream {
     requests: SendStream<Bytes>,
     head: Option<h2::client::ResponseFuture>,
     responses: Option<RecvStream>,
@@ -35,8 +35,8 @@ async fn until_silent(pings: Option<PingPong>) -> Option<()> {
     }
 }
 
-impl Stream {
-    pub(super) async fn open(uplink: &Uplink, server: SocketAddr, variant: Variant) -> Result<Self> {
+impl AdsStream {
+    pub(super) async fn open(uplink: &XdsUplink, server: SocketAddr, variant: Variant) -> Result<Self> {
         let connect = async {
             let socket = uplink.host.dial(server).await?;
             anyhow::Ok(match uplink.tls.clone() {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Instant, Sleep, sleep_until};
 
-use super::Network;
+use super::packets::Packets;
 
 /// Small, so that a small configuration fills it.
 const BUFFER_BYTES: usize = 8 << 10;
@@ -23,17 +23,17 @@ enum Segment {
     Reset,
 }
 
-pub(super) struct Wire {
+pub(super) struct SimConnection {
     ips: [IpAddr; 2],
-    ends: [End; 2],
-    is_severed: bool,
+    ends: [WireEnd; 2],
+    is_half_open: bool,
 }
 
 #[derive(Default)]
-struct End {
-    /// What is on its way here, and when it arrives.
+struct WireEnd {
+    /// The segments on their way here, and when each arrives.
     incoming: VecDeque<(Instant, Segment)>,
-    /// What it has written, and the other end has not read.
+    /// The bytes that this end has written, and the other has not read.
     unread: usize,
     reader: Option<Waker>,
     writer: Option<Waker>,
@@ -42,14 +42,14 @@ struct End {
     is_reset: bool,
 }
 
-impl End {
+impl WireEnd {
     fn deliver(&mut self, arrival: Instant, segment: Segment) {
         self.incoming.push_back((arrival, segment));
         self.reader.take().into_iter().for_each(Waker::wake);
     }
 }
 
-impl Wire {
+impl SimConnection {
     pub(super) fn leaves(&self, ip: IpAddr) -> bool {
         (self.ips[0] == ip) != (self.ips[1] == ip)
     }
@@ -58,8 +58,8 @@ impl Wire {
         self.ends.iter().filter(|end| !end.is_closed).count()
     }
 
-    pub(super) fn sever(&mut self) {
-        self.is_severed = true;
+    pub(super) fn make_half_open(&mut self) {
+        self.is_half_open = true;
     }
 
     pub(super) fn reset(&mut self) {
@@ -74,31 +74,32 @@ impl Wire {
     }
 }
 
-pub(crate) struct Socket {
-    network: Network,
-    wire: Arc<Mutex<Wire>>,
+pub(crate) struct SimSocket {
+    packets: Packets,
+    wire: Arc<Mutex<SimConnection>>,
     side: usize,
     timer: Pin<Box<Sleep>>,
 }
 
-impl Socket {
-    pub(super) fn pair(network: &Network, ips: [IpAddr; 2]) -> (Arc<Mutex<Wire>>, [Self; 2]) {
-        let wire = Arc::new(Mutex::new(Wire { ips, ends: Default::default(), is_severed: false }));
+impl SimSocket {
+    pub(super) fn pair(packets: &Packets, ips: [IpAddr; 2]) -> (Arc<Mutex<SimConnection>>, [Self; 2]) {
+        let wire = Arc::new(Mutex::new(SimConnection { ips, ends: Default::default(), is_half_open: false }));
         let timer = || Box::pin(sleep_until(Instant::now()));
         let ends =
-            [0, 1].map(|side| Self { network: network.clone(), wire: wire.clone(), side, timer: timer() });
+            [0, 1].map(|side| Self { packets: packets.clone(), wire: wire.clone(), side, timer: timer() });
         (wire, ends)
     }
 
-    fn send(&self, wire: &mut Wire, segment: Segment) {
-        let (own, other) = (self.side, 1 - self.side);
-        if wire.is_severed || wire.ends[own].is_silent {
+    fn send(&self, wire: &mut SimConnection, segment: Segment) {
+        let own = self.side;
+        let other = 1 - self.side;
+        if wire.is_half_open || wire.ends[own].is_silent {
             return;
         }
         let length = if let Segment::Data(bytes) = &segment { bytes.len() } else { 0 };
-        let arrival = self.network.send(wire.ips[own], wire.ips[other], length);
+        let arrival = self.packets.send(wire.ips[own], wire.ips[other], length);
         if wire.ends[other].is_closed {
-            let back = self.network.send(wire.ips[other], wire.ips[own], 0);
+            let back = self.packets.send(wire.ips[other], wire.ips[own], 0);
             wire.ends[own].deliver(arrival.max(back), Segment::Reset);
         } else {
             wire.ends[other].deliver(arrival, segment);
@@ -106,7 +107,7 @@ impl Socket {
     }
 }
 
-impl AsyncRead for Socket {
+impl AsyncRead for SimSocket {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -114,7 +115,8 @@ impl AsyncRead for Socket {
     ) -> Poll<io::Result<()>> {
         let Self { wire, side, timer, .. } = &mut *self;
         let ends = &mut wire.lock().ends;
-        let (own, other) = (*side, 1 - *side);
+        let own = *side;
+        let other = 1 - *side;
         ends[own].reader = Some(cx.waker().clone());
         let Some((arrival, segment)) = ends[own].incoming.front_mut() else { return Poll::Pending };
         if *arrival > Instant::now() {
@@ -142,7 +144,7 @@ impl AsyncRead for Socket {
     }
 }
 
-impl AsyncWrite for Socket {
+impl AsyncWrite for SimSocket {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let wire = self.wire.clone();
         let wire = &mut *wire.lock();
@@ -177,10 +179,10 @@ impl AsyncWrite for Socket {
     }
 }
 
-impl Drop for Socket {
+impl Drop for SimSocket {
     fn drop(&mut self) {
         let wire = &mut *self.wire.lock();
-        // As the kernel does, it resets a peer whose data it leaves unread.
+        // As in the kernel, closing with unread data resets the peer.
         let leaves_data =
             wire.ends[self.side].incoming.iter().any(|(_, segment)| matches!(segment, Segment::Data(_)));
         self.send(wire, Segment::End);
@@ -188,6 +190,7 @@ impl Drop for Socket {
             self.send(wire, Segment::Reset);
         }
         wire.ends[1 - self.side].writer.take().into_iter().for_each(Waker::wake);
-        wire.ends[self.side] = End { is_closed: true, unread: wire.ends[self.side].unread, ..End::default() };
+        wire.ends[self.side] =
+            WireEnd { is_closed: true, unread: wire.ends[self.side].unread, ..WireEnd::default() };
     }
 }

@@ -1,4 +1,4 @@
-//! Callers at a steady rate, and what became of their requests.
+//! Callers at a steady rate, and the outcomes of their requests.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -16,12 +16,12 @@ pub const DEADLINE: Duration = Duration::from_secs(2);
 const INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Tally {
+pub struct RequestCounts {
     pub sent: usize,
     pub lost: usize,
 }
 
-impl Tally {
+impl RequestCounts {
     pub fn of(served: impl IntoIterator<Item = bool>) -> Self {
         served
             .into_iter()
@@ -34,24 +34,25 @@ impl Tally {
     }
 }
 
-/// Makes 100 calls a second. One that is not served within `patience` is given up.
-pub async fn steadily<F>(seconds: u64, patience: Duration, call: impl Fn() -> F) -> Tally
+/// Makes 100 calls a second. A call that is not served within `patience` counts as lost.
+pub async fn steadily<F>(seconds: u64, patience: Duration, call: impl Fn() -> F) -> RequestCounts
 where
     F: Future<Output = Result<bool, Error>> + Send + 'static,
 {
-    let (mut schedule, mut calls) = (tokio::time::interval(INTERVAL), JoinSet::new());
+    let mut schedule = tokio::time::interval(INTERVAL);
+    let mut calls = JoinSet::new();
     for _ in 0..seconds * 100 {
         schedule.tick().await;
         calls.spawn(is_served(patience, call()));
     }
-    Tally::of(calls.join_all().await)
+    RequestCounts::of(calls.join_all().await)
 }
 
 pub async fn is_served(patience: Duration, call: impl Future<Output = Result<bool, Error>>) -> bool {
     matches!(timeout(patience, call).await, Ok(Ok(true)))
 }
 
-/// On a connection of its own.
+/// Makes a request on a connection of its own.
 pub async fn get(address: SocketAddr, headers: &[(&str, &str)]) -> Result<bool, Error> {
     Ok(Connection::to(address).await?.get("/", headers).await?.0 == 200)
 }
@@ -61,9 +62,10 @@ pub async fn upload(address: SocketAddr, bytes: usize) -> Result<bool, Error> {
     Ok(answer == (200, bytes.to_string()))
 }
 
-/// It stays open for as long as it is kept.
+/// Opens a WebSocket, which stays open for as long as it is kept.
 pub async fn websocket(address: SocketAddr) -> Result<TcpStream, Error> {
-    let (mut socket, mut status) = (TcpStream::connect(address).await?, [0; 12]);
+    let mut socket = TcpStream::connect(address).await?;
+    let mut status = [0; 12];
     socket
         .write_all(b"GET /Hold HTTP/1.1\r\nhost: x\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n")
         .await?;
@@ -105,7 +107,7 @@ impl Grpc {
         Ok(response.await?.into_body())
     }
 
-    /// Whether it ends with `OK`.
+    /// Whether the call ends with `OK`.
     pub async fn call(self, metadata: &[(&str, &str)]) -> Result<bool, Error> {
         let mut body = self.start("/test.Service/Who", metadata).await?;
         while body.data().await.transpose()?.is_some() {}

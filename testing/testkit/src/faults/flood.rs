@@ -8,29 +8,33 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 
 use super::callers::{self, Grpc};
-use super::rig::{Defaults, Rig, Shape};
+use super::fixture::{Defaults, EnvoyFixture, ServiceShape};
 use crate::until;
 
 pub const MAX_HEAP_MIB: u64 = 128;
 /// Each kind asks for about 1 MiB of buffers or more.
 const OF_EACH_KIND: usize = 500;
 
-pub struct Outcome {
+pub struct FloodResult {
     pub peak_mib: u64,
     /// The streams that the overload manager reset, and the requests and connections that it refused or ended.
     pub shed: u64,
 }
 
 /// Returns once Envoy serves again.
-pub async fn run(steerway: &Path, defaults: Defaults) -> Outcome {
+pub async fn run(steerway: &Path, defaults: Defaults) -> FloodResult {
     let flags = ["--max-heap-mib", &MAX_HEAP_MIB.to_string()];
-    let rig = Rig::start(steerway, defaults, &Shape::of("http2", 1), &flags).await;
-    let (_backends, listener, mut flood) = (rig.backends(0..1).await, rig.listener(), JoinSet::new());
-    let (client, mut schedule) = (Grpc::to(listener).await, tokio::time::interval(Duration::from_millis(10)));
+    let fixture = EnvoyFixture::start(steerway, defaults, &ServiceShape::of("http2", 1), &flags).await;
+    let _backends = fixture.backends(0..1).await;
+    let listener = fixture.listener();
+    let mut flood = JoinSet::new();
+    let client = Grpc::to(listener).await;
+    let mut schedule = tokio::time::interval(Duration::from_millis(10));
     let body = bytes::Bytes::from(vec![0; 1_000_000]);
     for _ in 0..OF_EACH_KIND {
         schedule.tick().await;
-        let (client, body) = (client.clone(), body.clone());
+        let client = client.clone();
+        let body = body.clone();
         flood.spawn(async move {
             let _download = client.start("/Flood", &[]).await?;
             std::future::pending::<Result<(), crate::http::Error>>().await
@@ -50,7 +54,7 @@ pub async fn run(steerway: &Path, defaults: Defaults) -> Outcome {
     .await;
     let mut shed = 0;
     for stat in ["reset_high_memory_stream.count", "downstream_rq_overload_close", "shed_load_count"] {
-        shed += rig.envoy.stat(stat).await;
+        shed += fixture.envoy.stat(stat).await;
     }
-    Outcome { peak_mib: rig.envoy.process.memory_kib("VmHWM") >> 10, shed }
+    FloodResult { peak_mib: fixture.envoy.process.memory_kib("VmHWM") >> 10, shed }
 }

@@ -19,7 +19,8 @@ pub struct Freezable {
 
 impl Freezable {
     pub async fn on(address: SocketAddr) -> Self {
-        let ((freeze, frozen), (started, has_started)) = (oneshot::channel(), oneshot::channel());
+        let (freeze, frozen) = oneshot::channel();
+        let (started, has_started) = oneshot::channel();
         let (end, ended) = oneshot::channel();
         std::thread::spawn(move || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -47,7 +48,8 @@ pub struct ClosesWhenReused {
 impl ClosesWhenReused {
     pub async fn on(address: SocketAddr) -> Self {
         let listener = TcpListener::bind(address).await.unwrap();
-        let (requests, mut task) = (Arc::new(AtomicUsize::new(0)), JoinSet::new());
+        let requests = Arc::new(AtomicUsize::new(0));
+        let mut task = JoinSet::new();
         let count = requests.clone();
         task.spawn(async move {
             while let Ok((mut socket, _)) = listener.accept().await {
@@ -65,7 +67,7 @@ impl ClosesWhenReused {
         Self { requests, _task: task }
     }
 
-    /// Those that it has read, answered or not.
+    /// The requests that it has read, answered or not.
     pub fn requests(&self) -> usize {
         self.requests.load(Ordering::SeqCst)
     }

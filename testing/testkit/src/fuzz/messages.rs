@@ -1,4 +1,4 @@
-//! Messages of xDS in an order that makes no sense. One in five is also bent.
+//! xDS messages in an order that makes no sense. One in five is also mutated.
 
 use envoy_types::pb::envoy::service::discovery::v3 as api;
 use envoy_types::pb::google::protobuf::Any;
@@ -7,7 +7,7 @@ use fastrand::Rng;
 use prost::Message;
 use steerway_xds::{Resource, ResourceType};
 
-use super::{bend_protobuf, pick};
+use super::{mutate_protobuf, pick};
 use crate::resources;
 
 pub const NAMES: [&str; 4] = ["a", "b", "c", "*"];
@@ -20,7 +20,9 @@ pub const TYPES: [ResourceType; 5] = [
 ];
 
 pub fn resource(random: &mut Rng, resource_type: &ResourceType) -> Resource {
-    let (name, other, revision) = (pick(random, &NAMES[..3]), pick(random, &NAMES[..3]), random.u32(..3));
+    let name = pick(random, &NAMES[..3]);
+    let other = pick(random, &NAMES[..3]);
+    let revision = random.u32(..3);
     match *resource_type {
         ResourceType::CLUSTER => resources::cluster_with_secret(name, other, revision),
         ResourceType::ENDPOINTS => resources::endpoints(name, 0..revision),
@@ -35,8 +37,8 @@ fn names(random: &mut Rng) -> Vec<String> {
     (0..*pick(random, &[0, 0, 1, 2, 4])).map(|_| pick(random, &NAMES).to_string()).collect()
 }
 
-fn now_and_then_bent(random: &mut Rng, message: Vec<u8>) -> Vec<u8> {
-    if random.u8(..5) == 0 { bend_protobuf(random, &message) } else { message }
+fn sometimes_mutated(random: &mut Rng, message: Vec<u8>) -> Vec<u8> {
+    if random.u8(..5) == 0 { mutate_protobuf(random, &message) } else { message }
 }
 
 /// Nonces are counted from 1, and `responses` have been sent.
@@ -71,12 +73,13 @@ pub fn request(random: &mut Rng, delta: bool, responses: u64) -> Vec<u8> {
         }
         .encode_to_vec(),
     };
-    now_and_then_bent(random, message)
+    sometimes_mutated(random, message)
 }
 
 pub fn response(random: &mut Rng, delta: bool) -> Vec<u8> {
     let resource_type = pick(random, &TYPES);
-    let (type_url, nonce) = (resource_type.url().to_owned(), random.u8(..).to_string());
+    let type_url = resource_type.url().to_owned();
+    let nonce = random.u8(..).to_string();
     let listed: Vec<_> = (0..random.u8(..4)).map(|_| resource(random, resource_type)).collect();
     let any =
         |resource: &Resource| Any { type_url: resource_type.url().into(), value: resource.as_bytes().into() };
@@ -93,7 +96,8 @@ pub fn response(random: &mut Rng, delta: bool) -> Vec<u8> {
                 resource: Some(any(resource)),
                 ..Default::default()
             };
-            let (resources, removed_resources) = (listed.iter().map(wrap).collect(), names(random));
+            let resources = listed.iter().map(wrap).collect();
+            let removed_resources = names(random);
             api::DeltaDiscoveryResponse {
                 resources,
                 removed_resources,
@@ -105,7 +109,8 @@ pub fn response(random: &mut Rng, delta: bool) -> Vec<u8> {
             .encode_to_vec()
         }
         false => {
-            let (resources, version_info) = (listed.iter().map(any).collect(), nonce.clone());
+            let resources = listed.iter().map(any).collect();
+            let version_info = nonce.clone();
             api::DiscoveryResponse {
                 resources,
                 version_info,
@@ -117,5 +122,5 @@ pub fn response(random: &mut Rng, delta: bool) -> Vec<u8> {
             .encode_to_vec()
         }
     };
-    now_and_then_bent(random, message)
+    sometimes_mutated(random, message)
 }

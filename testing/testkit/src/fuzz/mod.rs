@@ -1,4 +1,4 @@
-//! Seeded fuzzing: good input, bent in ways that its format knows. `cargo xtask fuzz` runs it for longer.
+//! Seeded fuzzing: valid input, with mutations that know its format. `cargo xtask fuzz` runs it for longer.
 
 mod messages;
 mod protobuf;
@@ -7,14 +7,14 @@ mod text;
 pub use fastrand::Rng;
 
 pub use self::messages::{NAMES, TYPES, request, resource, response};
-pub use self::protobuf::bend_protobuf;
-pub use self::text::{bend_text, bend_tree, tree_of};
+pub use self::protobuf::mutate_protobuf;
+pub use self::text::{mutate_text, mutate_tree, tree_of};
 
 /// Runs `usual` seeds, or as many times that as `STEERWAY_FUZZ_TIMES` says, or only `STEERWAY_FUZZ_SEED`.
 pub fn run(usual: u64, mut round: impl FnMut(&mut Rng)) {
-    struct Tell(u64);
+    struct SeedOnPanic(u64);
 
-    impl Drop for Tell {
+    impl Drop for SeedOnPanic {
         fn drop(&mut self) {
             if std::thread::panicking() {
                 eprintln!("STEERWAY_FUZZ_SEED={} replays this", self.0);
@@ -25,7 +25,7 @@ pub fn run(usual: u64, mut round: impl FnMut(&mut Rng)) {
     let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
     let all = 0..usual * number("STEERWAY_FUZZ_TIMES").unwrap_or(1);
     for seed in number("STEERWAY_FUZZ_SEED").map_or(all, |seed| seed..seed + 1) {
-        let _tell = Tell(seed);
+        let _report_seed = SeedOnPanic(seed);
         round(&mut Rng::with_seed(seed));
     }
 }

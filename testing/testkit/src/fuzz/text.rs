@@ -36,7 +36,7 @@ pub fn tree_of(yaml: &str) -> Value {
 }
 
 /// The result need not be UTF-8.
-pub fn bend_text(random: &mut Rng, text: &str) -> Vec<u8> {
+pub fn mutate_text(random: &mut Rng, text: &str) -> Vec<u8> {
     let mut bytes = text.as_bytes().to_vec();
     for _ in 0..random.usize(1..4) {
         let start = random.usize(..=bytes.len());
@@ -64,13 +64,15 @@ fn pointers(value: &Value, own: String, all: &mut Vec<String>) {
 }
 
 /// The result is well formed, and so reaches what comes after the parser.
-pub fn bend_tree(random: &mut Rng, tree: &Value) -> Value {
+pub fn mutate_tree(random: &mut Rng, tree: &Value) -> Value {
     let mut tree = tree.clone();
     for _ in 0..random.usize(1..3) {
         let mut all = Vec::new();
         pointers(&tree, String::new(), &mut all);
-        let (from, to) = (pick(random, &all), pick(random, &all));
-        let (other, key) = (tree.pointer(from).unwrap().clone(), from.rsplit('/').next().unwrap());
+        let from = pick(random, &all);
+        let to = pick(random, &all);
+        let other = tree.pointer(from).unwrap().clone();
+        let key = from.rsplit('/').next().unwrap();
         let odd = *pick(random, ODD_TEXTS);
         match (tree.pointer_mut(to).unwrap(), random.u8(..6)) {
             (Value::Object(map), 0 | 1) => map.retain(|_, _| random.u8(..4) > 0),

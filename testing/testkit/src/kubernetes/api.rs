@@ -21,7 +21,8 @@ const OF_THE_CLUSTER: [&str; 7] = [
 pub struct Api(pub(super) kube::Client);
 
 fn path_of(object: &Value) -> String {
-    let (version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
+    let version = object["apiVersion"].as_str().unwrap();
+    let kind = object["kind"].as_str().unwrap();
     let plural = ApiResource::from_gvk(&GroupVersionKind::gvk("", "", kind)).plural;
     let namespace = match OF_THE_CLUSTER.contains(&kind) {
         true => String::new(),
@@ -36,7 +37,8 @@ impl Api {
         let kubeconfig = Kubeconfig::read_from(kubeconfig).unwrap();
         let mut config =
             kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
-        (config.default_retry, config.proxy_url) = (false, None);
+        config.default_retry = false;
+        config.proxy_url = None;
         Self(config.try_into().unwrap())
     }
 
@@ -70,13 +72,13 @@ impl Api {
             .unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
-    /// Cheaper than `apply`.
+    /// Creates the object, which is cheaper than `apply`.
     pub async fn create(&self, object: Value) {
         let path = path_of(&object);
         self.call(Method::POST, path.rsplit_once('/').unwrap().0, Some(("json", &object))).await.unwrap();
     }
 
-    /// Each document of it.
+    /// Applies each document of the text.
     pub async fn apply_yaml(&self, text: &str) -> Vec<Value> {
         let mut stored = Vec::new();
         for object in serde_saphyr::from_multiple(text).unwrap() {
@@ -90,11 +92,12 @@ impl Api {
     }
 
     pub async fn set_status(&self, object: &Value, status: Value) -> kube::Result<Value> {
-        let (path, patch) = (format!("{}/status", path_of(object)), json!({"status": status}));
+        let path = format!("{}/status", path_of(object));
+        let patch = json!({"status": status});
         self.call(Method::PATCH, &path, Some(("merge-patch+json", &patch))).await
     }
 
-    /// At once, also a Pod.
+    /// Deletes the object with no grace period, even a Pod.
     pub async fn delete(&self, object: &Value) {
         self.call(Method::DELETE, &format!("{}?gracePeriodSeconds=0", path_of(object)), None).await.unwrap();
     }
@@ -132,7 +135,7 @@ impl Api {
         samples.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
     }
 
-    /// Each is its object's name, its reason and its message.
+    /// Steerway's Events, each as its object's name, its reason and its message.
     pub async fn events(&self) -> Vec<String> {
         let ours =
             self.list("/apis/events.k8s.io/v1/events?fieldSelector=reportingController=steerway").await;

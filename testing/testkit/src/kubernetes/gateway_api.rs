@@ -11,22 +11,27 @@ use crate::until;
 
 const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 #[derive(Clone, Copy, PartialEq)]
-pub enum Channel {
+pub enum ReleaseChannel {
     Standard,
     Experimental,
 }
 
 impl Api {
     /// Returns when the API server serves them.
-    pub async fn install_gateway_api(&self, channel: Channel) {
+    pub async fn install_gateway_api(&self, channel: ReleaseChannel) {
         self.install_crds("STEERWAY_TEST_GATEWAY_API", channel, |yaml| yaml).await;
     }
 
     /// `variable` names the module's folder, and `edit` changes each CRD's YAML.
-    pub async fn install_crds(&self, variable: &str, channel: Channel, edit: impl Fn(String) -> String) {
+    pub async fn install_crds(
+        &self,
+        variable: &str,
+        channel: ReleaseChannel,
+        edit: impl Fn(String) -> String,
+    ) {
         let folder = match channel {
-            Channel::Standard => "config/crd/standard",
-            Channel::Experimental => "config/crd/experimental",
+            ReleaseChannel::Standard => "config/crd/standard",
+            ReleaseChannel::Experimental => "config/crd/experimental",
         };
         let mut wanted = Vec::new();
         for file in fs::read_dir(Path::new(&peer("Gateway API", variable)).join(folder)).unwrap() {

@@ -2,9 +2,11 @@
 //!
 //! It takes over the network namespace that it runs in, so a process can have only one.
 
+mod addresses;
 mod api;
 mod gateway_api;
 mod kubelet;
+mod objects;
 mod proxy;
 
 use std::collections::HashMap;
@@ -16,20 +18,18 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use self::addresses::NODE;
+pub use self::addresses::{API_SERVER, HOST};
 pub use self::api::Api;
-pub use self::gateway_api::Channel;
+pub use self::gateway_api::ReleaseChannel;
 pub use self::kubelet::{Image, Kubelet, SPARE_BALANCER_ADDRESS};
-pub use self::proxy::{ApiProxy, Fault};
+pub use self::proxy::{ApiFault, ApiProxy};
 use crate::certs::Authority;
 use crate::process::{Process, output, peer};
 use crate::until;
 
 /// EndpointSlices refuse loopback addresses, so what the test itself listens on lies in these ranges.
 const LOCAL_RANGES: [&str; 2] = ["10.244.0.0/16", "fd00:244::/64"];
-/// The machine, as Pods see it.
-pub const HOST: Ipv4Addr = Ipv4Addr::new(10, 244, 0, 1);
-pub const API_SERVER: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(HOST), 6443);
-const NODE: &str = "node";
 pub const ADMINISTRATOR: &str = "administrator";
 
 const ETCD: &[&str] =
@@ -79,7 +79,7 @@ impl Kubernetes {
     }
 
     /// The CRDs come first, as the garbage collector takes half a minute to notice new ones.
-    pub async fn with_gateway_api(channel: Channel) -> Self {
+    pub async fn with_gateway_api(channel: ReleaseChannel) -> Self {
         let cluster = Self::without_controllers().await;
         cluster.api.install_gateway_api(channel).await;
         cluster.with_controllers().await
@@ -93,7 +93,8 @@ impl Kubernetes {
 
     pub async fn without_controllers() -> Self {
         claim_network().await;
-        let (folder, authority) = (TempDir::new().unwrap(), Authority::named("kubernetes"));
+        let folder = TempDir::new().unwrap();
+        let authority = Authority::named("kubernetes");
         authority.issue(&format!("127.0.0.1,{HOST}")).write(folder.path(), "server");
         fs::write(folder.path().join("ca.crt"), authority.pem()).unwrap();
         fs::write(folder.path().join("tokens.csv"), format!("{ADMINISTRATOR},test,test,system:masters\n"))
@@ -131,7 +132,7 @@ impl Kubernetes {
         self.folder.path().join("kubeconfig")
     }
 
-    /// For another user, or another way to the API server.
+    /// A kubeconfig for another user, or another address of the API server.
     pub fn kubeconfig_for(&self, server: SocketAddr, token: &str) -> PathBuf {
         write_kubeconfig(self.folder.path(), "other-kubeconfig", server, json!({"token": token}))
     }
@@ -141,7 +142,7 @@ impl Kubernetes {
         write_kubeconfig(self.folder.path(), "other-kubeconfig", API_SERVER, user)
     }
 
-    /// For the way through a proxy. `user` is the kubeconfig's entry of that name.
+    /// A kubeconfig that goes through a proxy. `user` is the kubeconfig's entry of that name.
     pub fn kubeconfig_through(&self, proxy: &ApiProxy, user: Value) -> PathBuf {
         write_kubeconfig_with(
             self.folder.path(),
@@ -168,7 +169,7 @@ impl Kubernetes {
                 "spec": {"nodeName": NODE, "containers": [{"name": app, "image": "none"}]},
             }))
             .await;
-        self.api.set_status(&pod, kubelet::pod_status(ip, true)).await.unwrap();
+        self.api.set_status(&pod, objects::pod_status(ip, true)).await.unwrap();
     }
 
     fn spawn(&mut self, program: &'static str, args: &[&str]) {

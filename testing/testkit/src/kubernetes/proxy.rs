@@ -1,4 +1,4 @@
-//! A proxy in plain HTTP before the API server, which records requests and can spoil their answers.
+//! A plain HTTP proxy in front of the API server, which records requests and can inject faults.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -18,38 +18,45 @@ use crate::http::Error;
 
 /// What happens to the requests whose URL has some text.
 #[derive(Clone)]
-pub enum Fault {
-    /// They wait until the fault is changed.
+pub enum ApiFault {
+    /// Requests wait until the fault is changed.
     Hold,
-    /// They get 429, with this `Retry-After`.
+    /// Requests get 429, with this `Retry-After`.
     Throttle(u32),
-    /// One text is replaced by another in their answers.
+    /// One text is replaced by another in the responses.
     Replace(&'static str, &'static str),
 }
 
-struct Shared {
+struct ProxyState {
     api: Api,
     requests: Mutex<Vec<String>>,
-    fault: watch::Sender<Option<(&'static str, Fault)>>,
+    fault: watch::Sender<Option<(&'static str, ApiFault)>>,
     cut: watch::Sender<()>,
 }
 
 pub struct ApiProxy {
     pub address: SocketAddr,
-    shared: Arc<Shared>,
+    shared: Arc<ProxyState>,
     _task: JoinSet<()>,
 }
 
 impl ApiProxy {
     pub async fn before(api: &Api) -> Self {
-        let ((listener, address), mut task) = (crate::net::listen().await, JoinSet::new());
-        let (requests, fault, cut) = Default::default();
-        let shared = Arc::new(Shared { api: api.clone(), requests, fault, cut });
+        let (listener, address) = crate::net::listen().await;
+        let mut task = JoinSet::new();
+        let cut = Default::default();
+        let shared = Arc::new(ProxyState {
+            api: api.clone(),
+            requests: Default::default(),
+            fault: Default::default(),
+            cut,
+        });
         let state = shared.clone();
         task.spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((socket, _)) = listener.accept().await {
-                let (state, mut cut) = (state.clone(), state.cut.subscribe());
+                let state = state.clone();
+                let mut cut = state.cut.subscribe();
                 let service = hyper::service::service_fn(move |request| forward(state.clone(), request));
                 let connection = hyper::server::conn::http1::Builder::new()
                     .serve_connection(TokioIo::new(socket), service);
@@ -64,7 +71,7 @@ impl ApiProxy {
         Self { address, shared, _task: task }
     }
 
-    pub fn set_fault(&self, fault: Option<(&'static str, Fault)>) {
+    pub fn set_fault(&self, fault: Option<(&'static str, ApiFault)>) {
         self.shared.fault.send_replace(fault);
     }
 
@@ -80,18 +87,18 @@ impl ApiProxy {
 }
 
 async fn forward(
-    shared: Arc<Shared>,
+    shared: Arc<ProxyState>,
     request: Request<Incoming>,
 ) -> Result<Response<UnsyncBoxBody<Bytes, Error>>, Error> {
     let (mut head, body) = request.into_parts();
     let url = head.uri.to_string();
     shared.requests.lock().push(url.clone());
-    let own = |fault: &Option<(&str, Fault)>| {
+    let own = |fault: &Option<(&str, ApiFault)>| {
         fault.clone().filter(|(text, _)| url.contains(text)).map(|(_, fault)| fault)
     };
     let mut faults = shared.fault.subscribe();
-    let fault = own(&*faults.wait_for(|fault| !matches!(own(fault), Some(Fault::Hold))).await?);
-    if let Some(Fault::Throttle(seconds)) = fault {
+    let fault = own(&*faults.wait_for(|fault| !matches!(own(fault), Some(ApiFault::Hold))).await?);
+    if let Some(ApiFault::Throttle(seconds)) = fault {
         let body = Full::default().map_err(Error::from).boxed_unsync();
         return Ok(Response::builder().status(429).header("retry-after", seconds).body(body)?);
     }
@@ -100,7 +107,7 @@ async fn forward(
     let (mut head, body) = shared.api.0.send(request).await?.into_parts();
     head.headers.remove("content-length");
     let edit = move |chunk: Bytes| match fault {
-        Some(Fault::Replace(old, new)) => String::from_utf8_lossy(&chunk).replace(old, new).into(),
+        Some(ApiFault::Replace(old, new)) => String::from_utf8_lossy(&chunk).replace(old, new).into(),
         _ => chunk,
     };
     let body = body.map_frame(move |frame| frame.map_data(&edit)).map_err(Error::from);

@@ -11,7 +11,7 @@ fn bent_cache(random: &mut fuzz::Rng, delta: bool) -> Cached {
         Some(Shelf { type_url: response.type_url.into(), entries })
     };
     let shelves = (0..6).filter_map(|_| shelf(fuzz::response(random, delta))).collect();
-    let bytes = fuzz::bend_protobuf(random, &Snapshot::of(shelves).encode_to_vec());
+    let bytes = fuzz::mutate_protobuf(random, &Snapshot::of(shelves).encode_to_vec());
     Snapshot::decode(&*bytes).map_or(Cached::Nothing, Cached::Standby)
 }
 

@@ -3,14 +3,14 @@
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
 use envoy_types::pb::envoy::extensions::upstreams::http::v3::HttpProtocolOptions;
 use testkit::consul::node_of;
-use testkit::dns::{Answer, Dns};
+use testkit::dns::{Dns, DnsAnswer};
 
 use super::*;
 
 #[tokio::test]
 async fn instances_become_endpoints_by_consul_s_rules() {
     let (consul, dns) =
-        (Consul::start(&[]).await, Dns::start(Answer::Addresses(vec![[127, 0, 0, 9].into()])).await);
+        (Consul::start(&[]).await, Dns::start(DnsAnswer::Addresses(vec![[127, 0, 0, 9].into()])).await);
     for (id, mut service, status) in [
         (
             "on-node",
@@ -199,7 +199,7 @@ async fn waits_open_no_connection_and_read_no_service_while_nothing_changes() {
     for n in 0..120 {
         consul.register(&format!("s{n:03}"), at(1000 + n), "passing").await;
     }
-    let relay = testkit::net::Relay::to(consul.http).await;
+    let relay = testkit::net::TcpRelay::to(consul.http).await;
     let serve = serve_with(&["--consul", &relay.address.to_string()], &[]).await;
     let mut client = grpc_view(&serve).await;
     client.subscribe(EDS, &names).await;

@@ -1,6 +1,6 @@
 //! A Consul that is away, silent, leaderless or restored.
 
-use testkit::net::{Relay, private_ip};
+use testkit::net::{TcpRelay, private_ip};
 
 use super::*;
 
@@ -55,7 +55,7 @@ async fn a_lost_leader_and_a_restart_from_older_state_withdraw_nothing() {
 #[tokio::test]
 async fn reading_anew_stays_with_the_address_that_works() {
     let consul = Consul::start(&[]).await;
-    let ways = [Relay::to(consul.http).await, Relay::to(consul.http).await];
+    let ways = [TcpRelay::to(consul.http).await, TcpRelay::to(consul.http).await];
     let urls = ways.each_ref().map(|way| format!("http://{}", way.address)).join(",");
     let serve = serve_with(&["--consul", &urls], &[]).await;
     serve.ready().await;
@@ -95,7 +95,7 @@ async fn a_snapshot_that_is_restored_in_place_is_followed() {
 #[tokio::test]
 async fn a_silent_connection_is_noticed() {
     let consul = Consul::start(&[]).await;
-    let relay = Relay::to(consul.http).await;
+    let relay = TcpRelay::to(consul.http).await;
     let serve = serve_with(&["--consul", &relay.address.to_string()], &[]).await;
     let mut client = grpc_view(&serve).await;
     follows(&mut client, WEB, &[]).await;
@@ -113,7 +113,7 @@ async fn while_consul_is_away_a_first_request_and_an_edit_that_needs_it_wait() {
         Serve::start(STEERWAY, [lab.folder.path().to_str().unwrap(), "--consul", &lab.at(8500).to_string()])
             .await;
     ready_says(&serve, "has not loaded yet; ").await;
-    let relay = Relay::between(lab.at(8500), consul.http).await;
+    let relay = TcpRelay::between(lab.at(8500), consul.http).await;
     serve.ready().await;
     drop(relay);
     ready_says(&serve, "stale").await;
@@ -130,7 +130,7 @@ async fn while_consul_is_away_a_first_request_and_an_edit_that_needs_it_wait() {
     serve.process.logs("other.service.consul").await;
     assert_eq!(serve.metric("steerway_services").await, 1);
 
-    let _relay = Relay::between(lab.at(8500), consul.http).await;
+    let _relay = TcpRelay::between(lab.at(8500), consul.http).await;
     assert_eq!(resumed.accept().await.names(), ["plain", WEB]);
     follows(&mut client, WEB, &["127.0.0.1:1"]).await;
     follows(&mut client, "plain", &[&lab.at(2).to_string()]).await;

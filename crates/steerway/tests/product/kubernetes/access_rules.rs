@@ -114,6 +114,6 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
 
         api.apply(annotated(staff, json!({}))).await;
         settles_on("a.test", "/staff/x", "private").await;
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
     });
 }

@@ -26,7 +26,7 @@ fn envoy_starts_at_once_while_its_service_is_scaled_to_zero() {
             cluster.api.patch(&deployment, json!({"spec": {"replicas": 1}})).await;
             until("traffic", async || get("any", "/").await.starts_with("web-")).await;
             watcher.accept_until(EDS, |held| !healthy(&held[0]).is_empty()).await;
-            envoy.assert_content().await;
+            envoy.assert_no_config_errors().await;
         }
     });
 }

@@ -57,7 +57,7 @@ fn rules_are_tried_in_the_order_of_the_spec() {
             ] {
                 assert_eq!(get(host, path).await, expected, "{host}{path}");
             }
-            envoy.assert_content().await;
+            envoy.assert_no_config_errors().await;
         }
         assert!(!serve.process.log().contains("WARN"), "{}", serve.process.log());
     });
@@ -103,7 +103,7 @@ fn a_bad_object_spoils_no_other_and_gets_an_event() {
         settles_on("a.test", "/lost", "missing").await;
         cluster.api.delete(&older).await;
         settles_on("a.test", "/", "new").await;
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
     });
 }
 
@@ -232,7 +232,7 @@ fn contour_s_annotations_and_the_backend_s_protocol_are_honoured() {
             health.check(tonic_health::pb::HealthCheckRequest::default()).await.unwrap().get_ref().status,
             1
         );
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
     });
 }
 

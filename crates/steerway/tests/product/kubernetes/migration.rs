@@ -41,6 +41,6 @@ fn a_service_moves_from_vms_to_pods_and_fails_back() {
         lands_on(&["vm"], &[vm.address]).await;
         probe.outlast_its_deadline().await;
         assert_eq!(load.end().await, [""; 0]);
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
     });
 }

@@ -1,7 +1,7 @@
 //! An API server that is away, silent or unwilling.
 
 use testkit::kubernetes::{ADMINISTRATOR, API_SERVER};
-use testkit::net::Relay;
+use testkit::net::TcpRelay;
 
 use super::*;
 
@@ -11,7 +11,7 @@ const AGE: &str = "steerway_source_age_seconds";
 fn a_deletion_made_while_the_watch_was_silent_is_applied() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (web, relay) = (backed(&cluster, "web").await, Relay::to(API_SERVER).await);
+        let (web, relay) = (backed(&cluster, "web").await, TcpRelay::to(API_SERVER).await);
         let serve =
             serve_from(&cluster.kubeconfig_for(relay.address, ADMINISTRATOR), &["--no-ingress"]).await;
         let mut client = grpc_view(&serve).await;

@@ -1,7 +1,7 @@
 //! Services and their slices.
 
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
-use testkit::dns::{Answer, Dns};
+use testkit::dns::{Dns, DnsAnswer};
 
 use super::*;
 
@@ -108,7 +108,7 @@ fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         let _backend = Backend::on((pod_ip(1), 80).into(), "outside", None).await;
-        let dns = Dns::start(Answer::Addresses(vec![pod_ip(1), Ipv4Addr::LOCALHOST])).await;
+        let dns = Dns::start(DnsAnswer::Addresses(vec![pod_ip(1), Ipv4Addr::LOCALHOST])).await;
         cluster
             .api
             .apply(service("outside", json!({"type": "ExternalName", "externalName": "db.example.com"})))

@@ -1,6 +1,6 @@
 //! What one namespace's Ingresses can do to another's.
 
-use testkit::dns::{Answer, Dns};
+use testkit::dns::{Dns, DnsAnswer};
 use testkit::kubernetes::HOST;
 
 use super::*;
@@ -81,7 +81,7 @@ fn a_host_belongs_to_one_namespace_unless_hosts_are_shared() {
             has_event(&cluster, &["intruder: Conflict", "a.shop.test", "belongs to the namespace default"])
                 .await;
             has_event(&cluster, &["intruder: Conflict", "own.mine.test has no HTTPS"]).await;
-            envoy.assert_content().await;
+            envoy.assert_no_config_errors().await;
         }
     });
 }
@@ -119,7 +119,7 @@ fn an_external_name_needs_the_flag_and_is_then_verified_and_not_searched_for() {
         cluster.api.apply(ingress("short", &[["short", "Prefix", "/", "short"]])).await;
         let names =
             ["api.example.com", "db.private.svc.cluster.local"].map(|name| (name.into(), vec![pod_ip(1)]));
-        let _dns = Dns::on((HOST, 53).into(), Answer::ByName(names.into())).await;
+        let _dns = Dns::on((HOST, 53).into(), DnsAnswer::ByName(names.into())).await;
         fs::write(
             files.path("resolv.conf"),
             format!("nameserver {HOST}\nsearch svc.cluster.local\noptions ndots:5\n"),

@@ -82,7 +82,7 @@ fn certificates_go_by_sni_and_change_without_dropping_a_connection() {
             assert_eq!(held.get("/", &[("host", "a.test")]).await.unwrap(), (200, "web".into()));
         }
         assert_eq!(envoy.stat("downstream_cx_drain_close").await, 0);
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
         assert!(!(serve.process.log() + &api.events().await.concat()).contains("PRIVATE KEY"));
     });
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use testkit::kubernetes::{ApiProxy, Fault};
+use testkit::kubernetes::{ApiFault, ApiProxy};
 
 use super::*;
 
@@ -51,7 +51,7 @@ fn an_object_that_cannot_be_decoded_keeps_its_last_good_state_and_is_named() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         let (api, proxy) = (&cluster.api, ApiProxy::before(&cluster.api).await);
-        proxy.set_fault(Some(("/services", Fault::Replace(r#""port":666"#, r#""port":"odd""#))));
+        proxy.set_fault(Some(("/services", ApiFault::Replace(r#""port":666"#, r#""port":"odd""#))));
         let odd = |name| service(name, json!({"ports": [{"name": "http", "port": 666}]}));
         api.apply(odd("never")).await;
         let web = backed(&cluster, "web").await;
@@ -82,7 +82,7 @@ fn a_watch_resumes_heeds_retry_after_and_proves_itself_current_without_a_list() 
         serve.ready().await;
         let (lists, mut client) = (whole_lists(&proxy), grpc_view(&serve).await);
 
-        proxy.set_fault(Some(("endpointslices?watch", Fault::Throttle(3))));
+        proxy.set_fault(Some(("endpointslices?watch", ApiFault::Throttle(3))));
         let began = Instant::now();
         proxy.cut();
         until("a refused watch", async || watches() == 2).await;
@@ -93,7 +93,7 @@ fn a_watch_resumes_heeds_retry_after_and_proves_itself_current_without_a_list() 
         assert!(began.elapsed() >= Duration::from_secs(3));
 
         // Changes go on while a wait's own question is unanswered.
-        proxy.set_fault(Some(("endpointslices?limit=1", Fault::Hold)));
+        proxy.set_fault(Some(("endpointslices?limit=1", ApiFault::Hold)));
         let change = async {
             until("the question", async || !proxy.requests("endpointslices?limit=1").is_empty()).await;
             point_to(&cluster, "web", (pod_ip(3), 80).into()).await;
@@ -103,7 +103,7 @@ fn a_watch_resumes_heeds_retry_after_and_proves_itself_current_without_a_list() 
         tokio::join!(status::is_live(&serve), change);
 
         // And while the question whether etcd was restored is.
-        proxy.set_fault(Some(("limit=1", Fault::Hold)));
+        proxy.set_fault(Some(("limit=1", ApiFault::Hold)));
         proxy.cut();
         point_to(&cluster, "web", (pod_ip(4), 80).into()).await;
         follows(&mut client, &name, &["10.244.1.4:80"]).await;
@@ -115,7 +115,7 @@ fn a_watch_resumes_heeds_retry_after_and_proves_itself_current_without_a_list() 
 fn a_wait_sees_what_a_dead_watch_has_missed() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let relay = testkit::net::Relay::to(testkit::kubernetes::API_SERVER).await;
+        let relay = testkit::net::TcpRelay::to(testkit::kubernetes::API_SERVER).await;
         let kubeconfig = cluster.kubeconfig_for(relay.address, testkit::kubernetes::ADMINISTRATOR);
         let serve = serve_from(&kubeconfig, &["--no-ingress", "--no-gateway"]).await;
         status::is_live(&serve).await;
@@ -148,7 +148,7 @@ fn a_slow_list_completes_and_a_slow_exec_plugin_holds_up_nothing_else() {
         until("the plugin to run", async || files.path("runs").exists()).await;
         assert_eq!(http::get(serve.admin, "/live").await.0, 200);
 
-        proxy.set_fault(Some(("/services?limit", Fault::Hold)));
+        proxy.set_fault(Some(("/services?limit", ApiFault::Hold)));
         fs::write(files.path("runs.go"), "").unwrap();
         serve.process.logs("cannot list services: still waiting after 24 s").await;
         proxy.set_fault(None);

@@ -19,9 +19,10 @@ use tempfile::NamedTempFile;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use super::{Api, text};
 use crate::certs::Authority;
-use crate::kubernetes::{HOST, NODE};
+use crate::kubernetes::Api;
+use crate::kubernetes::addresses::{HOST, NODE};
+use crate::kubernetes::objects::text;
 
 const PORT: u16 = 10250;
 
@@ -66,9 +67,9 @@ impl Logs {
         }
     }
 
-    pub(super) fn complain(&self, complaint: &str) {
+    pub(super) fn log_error(&self, error: &str) {
         let file = fs::File::options().create(true).append(true).open(self.folder.join("kubelet.log"));
-        writeln!(file.unwrap(), "{} {complaint}", Timestamp::now()).unwrap();
+        writeln!(file.unwrap(), "{} {error}", Timestamp::now()).unwrap();
     }
 
     pub(super) fn of_any_namespace(&self, pod: &str) -> String {
@@ -86,11 +87,13 @@ impl Logs {
             "daemonEndpoints": {"kubeletEndpoint": {"Port": PORT}},
         });
         api.set_status(&node, status).await.unwrap();
-        let (logs, tls) = (self.clone(), Authority::named("kubelet").acceptor(NODE));
+        let logs = self.clone();
+        let tls = Authority::named("kubelet").acceptor(NODE);
         async move {
             let mut connections = JoinSet::<Result<(), crate::http::Error>>::new();
             while let Ok((socket, _)) = listener.accept().await {
-                let (logs, handshake) = (logs.clone(), tls.accept(socket));
+                let logs = logs.clone();
+                let handshake = tls.accept(socket);
                 let service =
                     hyper::service::service_fn(move |request| std::future::ready(logs.answer(&request)));
                 connections.spawn(async move {
@@ -103,7 +106,8 @@ impl Logs {
 
     /// For `/containerLogs/NAMESPACE/POD/CONTAINER`, with or without `sinceTime`.
     fn answer<B>(&self, request: &Request<B>) -> http::Result<Response<Full<Bytes>>> {
-        let (uri, logs) = (request.uri(), self.of_pods.lock());
+        let uri = request.uri();
+        let logs = self.of_pods.lock();
         let pod = uri.path().strip_prefix("/containerLogs/").and_then(|rest| rest.rsplit_once('/'));
         let Some(log) = pod.and_then(|(key, _)| logs.get(key)) else {
             return Response::builder().status(404).body(Full::default());

@@ -4,68 +4,34 @@
 //! program in a sandbox. Only its first container runs, and only once, so that a crash stays in sight.
 
 mod logs;
-mod mirror;
+mod node;
 mod pod;
 mod sandbox;
 mod services;
 mod volumes;
+mod watch_cache;
 
 use std::collections::HashSet;
-use std::net::Ipv4Addr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 use self::logs::Logs;
-use self::mirror::Mirror;
+pub use self::node::Image;
+use self::node::NodeState;
 pub use self::services::SPARE_BALANCER_ADDRESS;
-use super::{Api, Kubernetes};
-use crate::backend::Backend;
-
-const ROUND: Duration = Duration::from_millis(50);
+use self::watch_cache::{SYNC_PERIOD, WatchCache};
+use super::Kubernetes;
+use super::objects::text;
 
 pub struct Kubelet {
-    node: Arc<Node>,
+    node: Arc<NodeState>,
     _tasks: JoinSet<()>,
     _log_folder: Option<TempDir>,
-}
-
-/// What stands for an image.
-#[derive(Clone)]
-pub enum Image {
-    Program(PathBuf),
-    /// Its Pods are ready, and nothing runs.
-    Idle,
-}
-
-struct Node {
-    api: Api,
-    ca: PathBuf,
-    /// By a part of their names.
-    images: Vec<(String, Image)>,
-    pods: Mirror,
-    logs: Logs,
-    /// They swallow packets, as the address of a Pod that is gone does.
-    stopped: Mutex<Vec<Backend>>,
-}
-
-pub(super) fn pod_status(ip: Ipv4Addr, is_ready: bool) -> Value {
-    let conditions = [json!({"type": "Ready", "status": if is_ready { "True" } else { "False" }})];
-    json!({"phase": "Running", "podIP": ip, "podIPs": [{"ip": ip}], "conditions": conditions})
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 impl Kubelet {
@@ -80,17 +46,18 @@ impl Kubelet {
 
     /// The Pods' logs stay in the folder.
     pub async fn logging_to(folder: &Path, cluster: &Kubernetes, images: &[(&str, Image)]) -> Self {
-        let (api, mut tasks) = (&cluster.api, JoinSet::new());
-        let node = Arc::new(Node {
+        let api = &cluster.api;
+        let mut tasks = JoinSet::new();
+        let node = Arc::new(NodeState {
             api: api.clone(),
             ca: cluster.folder.path().join("ca.crt"),
             images: images.iter().map(|(name, image)| ((*name).into(), image.clone())).collect(),
-            pods: Mirror::of(api, "/api/v1/pods"),
+            pods: WatchCache::of(api, "/api/v1/pods"),
             logs: Logs::kept_in(folder),
             stopped: Mutex::default(),
         });
         tasks.spawn(node.logs.serve(api).await);
-        tasks.spawn(services::tend(api.clone()).await);
+        tasks.spawn(services::reconcile(api.clone()).await);
         tasks.spawn(admit_pods(node.clone()));
         Self { node, _tasks: tasks, _log_folder: None }
     }
@@ -101,17 +68,18 @@ impl Kubelet {
     }
 }
 
-async fn admit_pods(node: Arc<Node>) {
-    let (mut admitted, mut lives) = (HashSet::new(), JoinSet::new());
+async fn admit_pods(node: Arc<NodeState>) {
+    let mut admitted = HashSet::new();
+    let mut pod_tasks = JoinSet::new();
     loop {
         for pod in node.pods.all() {
             if admitted.insert(text(&pod["metadata"]["uid"]).to_owned()) {
-                lives.spawn(pod::live(node.clone(), pod, admitted.len() as u32));
+                pod_tasks.spawn(pod::run(node.clone(), pod, admitted.len() as u32));
             }
         }
-        while let Some(life) = lives.try_join_next() {
-            life.unwrap();
+        while let Some(ended) = pod_tasks.try_join_next() {
+            ended.unwrap();
         }
-        sleep(ROUND).await;
+        sleep(SYNC_PERIOD).await;
     }
 }

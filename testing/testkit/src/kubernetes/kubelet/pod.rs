@@ -8,38 +8,40 @@ use http::Method;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
+use super::node::{Image, NodeState};
 use super::sandbox::Sandbox;
-use super::{Image, Node, ROUND, items, pod_status, text};
+use super::watch_cache::SYNC_PERIOD;
 use crate::backend::Backend;
-use crate::kubernetes::NODE;
+use crate::kubernetes::addresses::NODE;
+use crate::kubernetes::objects::{items, pod_status, text};
 
 /// How long a backend goes on serving once it is told to stop, as with a `preStop` hook.
 const GRACE: Duration = Duration::from_secs(2);
-/// For a Pod that is ready. One that is not is asked in every round.
+/// The probe period of a Pod that is ready. A Pod that is not is probed in every round.
 const PROBE_PERIOD: Duration = Duration::from_secs(1);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
-struct Pod {
-    node: Arc<Node>,
+struct PodLifecycle {
+    node: Arc<NodeState>,
     path: String,
     number: u32,
     is_bound: bool,
-    running: Option<(Ipv4Addr, Work)>,
-    /// What the API server was told, and when that was last seen to hold.
+    running: Option<(Ipv4Addr, Container)>,
+    /// The readiness that the API server was told, and when it was last confirmed.
     reported: Option<(bool, Instant)>,
     stopping: Option<Instant>,
 }
 
-enum Work {
+enum Container {
     Backend(Backend),
     Program(Sandbox),
     Idle,
 }
 
 /// Returns when the Pod is gone. Its number makes its address.
-pub(super) async fn live(node: Arc<Node>, object: Arc<Value>, number: u32) {
+pub(super) async fn run(node: Arc<NodeState>, object: Arc<Value>, number: u32) {
     let meta = &object["metadata"];
-    let mut pod = Pod {
+    let mut pod = PodLifecycle {
         node,
         path: format!("/api/v1/namespaces/{}/pods/{}", text(&meta["namespace"]), text(&meta["name"])),
         number,
@@ -49,18 +51,19 @@ pub(super) async fn live(node: Arc<Node>, object: Arc<Value>, number: u32) {
         stopping: None,
     };
     while let Some(object) = pod.node.pods.get(text(&meta["uid"])) {
-        // Its Secret may be yet to come, or the API server away.
-        if let Err(error) = pod.tend(&object).await {
-            pod.node.logs.complain(&format!("{}: {error}", pod.path));
-            sleep(4 * ROUND).await;
+        // The Pod's Secret may not exist yet, or the API server may be down.
+        if let Err(error) = pod.reconcile(&object).await {
+            pod.node.logs.log_error(&format!("{}: {error}", pod.path));
+            sleep(4 * SYNC_PERIOD).await;
         }
-        sleep(ROUND).await;
+        sleep(SYNC_PERIOD).await;
     }
 }
 
-impl Pod {
-    async fn tend(&mut self, object: &Value) -> kube::Result<()> {
-        let (node, meta) = (self.node.clone(), &object["metadata"]);
+impl PodLifecycle {
+    async fn reconcile(&mut self, object: &Value) -> kube::Result<()> {
+        let node = self.node.clone();
+        let meta = &object["metadata"];
         if let Some(grace) = meta["deletionGracePeriodSeconds"].as_u64() {
             if self.stop(Duration::from_secs(grace)) {
                 let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}});
@@ -82,21 +85,21 @@ impl Pod {
         }
         let (ip, work) = self.running.as_mut().unwrap();
         let is_ready = match work {
-            Work::Backend(_) | Work::Idle => true,
-            Work::Program(sandbox) => {
+            Container::Backend(_) | Container::Idle => true,
+            Container::Program(sandbox) => {
                 sandbox.is_running() && passes_probe(*ip, &object["spec"]["containers"][0]).await
             }
         };
         if self.reported.is_none_or(|(was_ready, _)| was_ready != is_ready) {
-            let (path, patch) =
-                (format!("{}/status", self.path), json!({"status": pod_status(*ip, is_ready)}));
+            let path = format!("{}/status", self.path);
+            let patch = json!({"status": pod_status(*ip, is_ready)});
             node.api.call(Method::PATCH, &path, Some(("merge-patch+json", &patch))).await?;
         }
         self.reported = Some((is_ready, Instant::now()));
         Ok(())
     }
 
-    async fn start(&self, object: &Value) -> kube::Result<(Ipv4Addr, Work)> {
+    async fn start(&self, object: &Value) -> kube::Result<(Ipv4Addr, Container)> {
         let container = &object["spec"]["containers"][0];
         let address = |range: Ipv4Addr| Ipv4Addr::from_bits(range.to_bits() + self.number);
         let image = text(&container["image"]);
@@ -104,34 +107,34 @@ impl Pod {
             let ip = address(Ipv4Addr::new(10, 244, 128, 0));
             let port = container["ports"][0]["containerPort"].as_u64().unwrap() as u16;
             let backend = Backend::on((ip, port).into(), text(&object["metadata"]["name"]), None).await;
-            return Ok((ip, Work::Backend(backend)));
+            return Ok((ip, Container::Backend(backend)));
         }
         let ip = address(Ipv4Addr::new(10, 245, 0, 0));
         let known = self.node.images.iter().find(|(part, _)| image.contains(part));
         Ok(match known.unwrap_or_else(|| panic!("no image {image}")) {
-            (_, Image::Idle) => (ip, Work::Idle),
+            (_, Image::Idle) => (ip, Container::Idle),
             (_, Image::Program(program)) => {
-                (ip, Work::Program(Sandbox::start(&self.node, object, ip, program).await?))
+                (ip, Container::Program(Sandbox::start(&self.node, object, ip, program).await?))
             }
         })
     }
 
     /// Returns whether it has stopped.
     fn stop(&mut self, grace: Duration) -> bool {
-        let is_news = self.stopping.is_none();
+        let is_first_call = self.stopping.is_none();
         let waited = self.stopping.get_or_insert_with(Instant::now).elapsed();
         let has_stopped = match &mut self.running {
-            None | Some((_, Work::Idle)) => true,
-            Some((_, Work::Backend(_))) => waited >= GRACE,
-            Some((_, Work::Program(sandbox))) => {
+            None | Some((_, Container::Idle)) => true,
+            Some((_, Container::Backend(_))) => waited >= GRACE,
+            Some((_, Container::Program(sandbox))) => {
                 let has_ended = sandbox.has_ended();
-                if is_news && !has_ended {
+                if is_first_call && !has_ended {
                     sandbox.process.signal("TERM");
                 }
                 has_ended || waited >= grace
             }
         };
-        if has_stopped && let Some((_, Work::Backend(backend))) = self.running.take() {
+        if has_stopped && let Some((_, Container::Backend(backend))) = self.running.take() {
             backend.swallow_packets(true);
             self.node.stopped.lock().push(backend);
         }

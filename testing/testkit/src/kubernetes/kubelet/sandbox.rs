@@ -10,9 +10,10 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::node::NodeState;
 use super::volumes::fill;
-use super::{Node, items, text};
-use crate::kubernetes::{API_SERVER, HOST};
+use crate::kubernetes::addresses::{API_SERVER, HOST};
+use crate::kubernetes::objects::{items, text};
 use crate::process::{Process, peer};
 
 /// Takes the Pod's address, its link's name, the machine's address and the Pod's folder, then the command.
@@ -33,11 +34,18 @@ pub(super) struct Sandbox {
 }
 
 impl Sandbox {
-    pub(super) async fn start(node: &Node, pod: &Value, ip: Ipv4Addr, program: &Path) -> kube::Result<Self> {
+    pub(super) async fn start(
+        node: &NodeState,
+        pod: &Value,
+        ip: Ipv4Addr,
+        program: &Path,
+    ) -> kube::Result<Self> {
         let api = &node.api;
-        let (folder, spec, container) =
-            (TempDir::new().unwrap(), &pod["spec"], &pod["spec"]["containers"][0]);
-        let (namespace, account) = (text(&pod["metadata"]["namespace"]), text(&spec["serviceAccountName"]));
+        let folder = TempDir::new().unwrap();
+        let spec = &pod["spec"];
+        let container = &spec["containers"][0];
+        let namespace = text(&pod["metadata"]["namespace"]);
+        let account = text(&spec["serviceAccountName"]);
         fs::write(folder.path().join("resolv.conf"), format!("nameserver {HOST}\n")).unwrap();
         let credentials = folder.path().join("run/secrets/kubernetes.io/serviceaccount");
         fs::create_dir_all(&credentials).unwrap();

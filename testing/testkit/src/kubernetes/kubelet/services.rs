@@ -12,30 +12,31 @@ use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
-use super::mirror::Mirror;
-use super::{Api, ROUND, items, text};
-use crate::dns::{Answer, Dns};
-use crate::kubernetes::HOST;
+use super::watch_cache::{SYNC_PERIOD, WatchCache};
+use crate::dns::{Dns, DnsAnswer};
+use crate::kubernetes::Api;
+use crate::kubernetes::addresses::HOST;
+use crate::kubernetes::objects::{items, text};
 
 /// A `loadBalancerIP` that is granted, and that no Service gets without asking.
 pub const SPARE_BALANCER_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 244, 127, 254);
 /// A Service that asks for any other address gets none.
 const POOL: RangeInclusive<Ipv4Addr> = Ipv4Addr::new(10, 244, 64, 1)..=SPARE_BALANCER_ADDRESS;
 
-type Targets = Arc<Mutex<Vec<SocketAddrV4>>>;
+type RelayTargets = Arc<Mutex<Vec<SocketAddrV4>>>;
 
 #[derive(Default)]
 struct Balancers {
     /// By the Service's UID. None is given twice.
     assigned: HashMap<String, Ipv4Addr>,
-    doors: HashMap<SocketAddrV4, (Targets, JoinSet<()>)>,
+    listeners: HashMap<SocketAddrV4, (RelayTargets, JoinSet<()>)>,
 }
 
 /// DNS listens when this returns. The future does the rest.
-pub(super) async fn tend(api: Api) -> impl Future<Output = ()> {
-    let dns = Dns::on((HOST, 53).into(), Answer::NoSuchName).await;
-    let services = Mirror::of(&api, "/api/v1/services");
-    let slices = Mirror::of(&api, "/apis/discovery.k8s.io/v1/endpointslices");
+pub(super) async fn reconcile(api: Api) -> impl Future<Output = ()> {
+    let dns = Dns::on((HOST, 53).into(), DnsAnswer::NoSuchName).await;
+    let services = WatchCache::of(&api, "/api/v1/services");
+    let slices = WatchCache::of(&api, "/apis/discovery.k8s.io/v1/endpointslices");
     async move {
         let mut balancers = Balancers::default();
         loop {
@@ -48,9 +49,9 @@ pub(super) async fn tend(api: Api) -> impl Future<Output = ()> {
             let names = by_host
                 .iter()
                 .map(|(host, slices)| (host.clone(), slices.iter().flat_map(|slice| ready(slice)).collect()));
-            dns.set(Answer::ByName(names.collect()));
-            balancers.tend(&api, &services.all(), &by_host).await;
-            tokio::time::sleep(ROUND).await;
+            dns.set(DnsAnswer::ByName(names.collect()));
+            balancers.reconcile(&api, &services.all(), &by_host).await;
+            tokio::time::sleep(SYNC_PERIOD).await;
         }
     }
 }
@@ -81,28 +82,34 @@ fn targets(port: &Value, slices: &[Arc<Value>]) -> Vec<SocketAddrV4> {
 }
 
 impl Balancers {
-    async fn tend(&mut self, api: &Api, services: &[Arc<Value>], slices: &HashMap<String, Vec<Arc<Value>>>) {
-        let mut former = std::mem::take(&mut self.doors);
+    async fn reconcile(
+        &mut self,
+        api: &Api,
+        services: &[Arc<Value>],
+        slices: &HashMap<String, Vec<Arc<Value>>>,
+    ) {
+        let mut former = std::mem::take(&mut self.listeners);
         for service in services.iter().filter(|service| service["spec"]["type"] == "LoadBalancer") {
-            let (meta, ip) = (&service["metadata"], self.address(service));
+            let meta = &service["metadata"];
+            let ip = self.address(service);
             let slices = slices.get(&host(meta, &meta["name"])).map_or(&[][..], Vec::as_slice);
             for port in items(&service["spec"]["ports"]).iter().filter(|port| port["protocol"] == "TCP") {
                 let Some(address) = ip.map(|ip| SocketAddrV4::new(ip, number(port))) else { continue };
-                let door = match former.remove(&address) {
-                    Some(door) => door,
-                    // Another Service holds it, or held it a moment ago.
+                let open_port = match former.remove(&address) {
+                    Some(open_port) => open_port,
+                    // Another Service holds the address, or held it a moment ago.
                     None => match TcpListener::bind(address).await {
                         Ok(listener) => open(listener),
                         Err(_) => continue,
                     },
                 };
-                *door.0.lock() = targets(port, slices);
-                self.doors.insert(address, door);
+                *open_port.0.lock() = targets(port, slices);
+                self.listeners.insert(address, open_port);
             }
             if service["status"]["loadBalancer"]["ingress"][0]["ip"] != json!(ip) {
                 let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": meta});
                 let ingress = ip.map(|ip| [json!({"ip": ip})]);
-                // It may be gone. If not, the next round tries again.
+                // The Service may be gone. If not, the next round tries again.
                 drop(api.set_status(&service, json!({"loadBalancer": {"ingress": ingress}})).await);
             }
         }
@@ -117,11 +124,13 @@ impl Balancers {
     }
 }
 
-fn open(listener: TcpListener) -> (Targets, JoinSet<()>) {
-    let (targets, mut task) = (Targets::default(), JoinSet::new());
+fn open(listener: TcpListener) -> (RelayTargets, JoinSet<()>) {
+    let targets = RelayTargets::default();
+    let mut task = JoinSet::new();
     let current = targets.clone();
     task.spawn(async move {
-        let (mut connections, mut turn) = (JoinSet::new(), 0_usize);
+        let mut connections = JoinSet::new();
+        let mut turn = 0_usize;
         while let Ok((near, _)) = listener.accept().await {
             turn += 1;
             let targets = current.lock();

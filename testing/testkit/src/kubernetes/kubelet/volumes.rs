@@ -7,7 +7,8 @@ use http::Method;
 use k8s_openapi::ByteString;
 use serde_json::Value;
 
-use super::{Api, items, text};
+use crate::kubernetes::Api;
+use crate::kubernetes::objects::{items, text};
 
 /// Any volume but a Secret or a ConfigMap is empty.
 pub(super) async fn fill(api: &Api, namespace: &str, volume: &Value, folder: &Path) -> kube::Result<()> {

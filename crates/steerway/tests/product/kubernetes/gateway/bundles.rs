@@ -1,6 +1,6 @@
 //! The ConfigMaps that hold CAs.
 
-use testkit::kubernetes::{ApiProxy, Fault};
+use testkit::kubernetes::{ApiFault, ApiProxy};
 
 use super::*;
 
@@ -22,13 +22,13 @@ fn route_to(service: &str, parents: Value) -> Value {
 fn one_that_cannot_be_read_fails_only_the_gateway_requests_that_need_it() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let (api, proxy) = (&cluster.api, ApiProxy::before(&cluster.api).await);
         let _backends = (backed(&cluster, "web").await, backed(&cluster, "shop").await);
         let serve = serve_from(&cluster.kubeconfig_through(&proxy, json!({})), &[]).await;
         let (_envoy, edge) = (start_gateway(&cluster, &serve).await, json!({"name": "edge"}));
 
-        proxy.set_fault(Some(("configmaps", Fault::Hold)));
+        proxy.set_fault(Some(("configmaps", ApiFault::Hold)));
         api.apply(policy("web", ["ca".into()])).await;
         until("the list", async || !proxy.requests("configmaps").is_empty()).await;
         let web =
@@ -52,7 +52,7 @@ fn one_that_cannot_be_read_fails_only_the_gateway_requests_that_need_it() {
 fn each_is_read_by_name_up_to_a_limit() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let (api, proxy) = (&cluster.api, ApiProxy::before(&cluster.api).await);
         for n in 0..32 {
             api.apply(policy(&format!("s{n}"), (0..8).map(|m| format!("ca-{n}-{m}")))).await;

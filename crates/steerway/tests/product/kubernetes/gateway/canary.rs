@@ -8,7 +8,7 @@ use super::*;
 fn a_canary_is_followed_by_our_channel_and_by_c_core() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let (api, stable, next) =
             (&cluster.api, backed(&cluster, "shop").await, backed(&cluster, "next").await);
         let (serve, shop) = (serve(&cluster, &[]).await, name_of("shop"));
@@ -58,7 +58,7 @@ fn a_canary_is_followed_by_our_channel_and_by_c_core() {
 fn a_route_that_another_mesh_may_implement_gets_no_verdict() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let (api, _shop, serve) = (&cluster.api, backed(&cluster, "shop").await, serve(&cluster, &[]).await);
         let parent = json!({"group": "", "kind": "Service", "name": "shop", "port": 80});
         let route = |name, filters: Value| {

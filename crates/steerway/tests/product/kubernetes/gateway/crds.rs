@@ -6,7 +6,10 @@ use super::*;
 fn each_kind_is_read_and_written_in_a_version_that_is_served() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_crds("STEERWAY_TEST_GATEWAY_API_1_4", Channel::Experimental, |yaml| yaml).await;
+        cluster
+            .api
+            .install_crds("STEERWAY_TEST_GATEWAY_API_1_4", ReleaseChannel::Experimental, |yaml| yaml)
+            .await;
         let (api, _web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
         let _envoy = start_gateway(&cluster, &serve).await;
         let in_version = |version: &str, mut object: Value| {
@@ -37,7 +40,7 @@ fn a_spec_that_cannot_be_decoded_serves_nothing_and_lets_nothing_through() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         let wider_ports = |yaml: String| yaml.replace("maximum: 65535", "maximum: 99999");
-        cluster.api.install_crds("STEERWAY_TEST_GATEWAY_API", Channel::Standard, wider_ports).await;
+        cluster.api.install_crds("STEERWAY_TEST_GATEWAY_API", ReleaseChannel::Standard, wider_ports).await;
         let (api, _web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
         let envoy = start_gateway(&cluster, &serve).await;
         let rule = |path: &str, port: u32| json!({"matches": [{"path": {"value": path}}], "backendRefs": [{"name": "web", "port": port}]});

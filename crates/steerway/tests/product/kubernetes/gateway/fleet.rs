@@ -37,7 +37,7 @@ async fn ask_as(cluster: &Kubernetes, serve: &Serve, gateway: &str, proxy: &str)
 #[test]
 fn each_gateway_has_a_fleet_and_an_identity_that_is_good_for_no_other() {
     in_own_network(async {
-        let cluster = Kubernetes::with_gateway_api(Channel::Standard).await;
+        let cluster = Kubernetes::with_gateway_api(ReleaseChannel::Standard).await;
         let (api, folder, authority) = (&cluster.api, TempDir::new().unwrap(), Authority::named("steerway"));
         api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {pod-security.kubernetes.io/enforce: restricted}}}").await;
         authority.write(folder.path(), "tls");

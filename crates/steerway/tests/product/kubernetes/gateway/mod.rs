@@ -6,7 +6,7 @@ mod crds;
 mod fleet;
 mod routes;
 
-use testkit::kubernetes::Channel;
+use testkit::kubernetes::ReleaseChannel;
 
 use super::*;
 

@@ -1,7 +1,6 @@
 //! A Gateway whose Envoy the test runs itself.
 
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
-
 use testkit::kubernetes::ApiProxy;
 
 use super::*;
@@ -13,7 +12,7 @@ fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
         let (api, web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
         follows(&mut grpc_view(&serve).await, &name_of("web"), &[&web.address.to_string()]).await;
 
-        api.install_gateway_api(Channel::Standard).await;
+        api.install_gateway_api(ReleaseChannel::Standard).await;
         let envoy = start_gateway(&cluster, &serve).await;
         api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: team}}").await;
         let edge = api.reread(&gateway("edge", json!([]))).await;
@@ -46,7 +45,7 @@ fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
         let explanation =
             stdout(&run(&["explain", "default/edge", "--admin", &serve.admin.to_string()]).await);
         assert_has(&explanation, &["HTTPRoute team/shop", &message]);
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
         assert!(!serve.process.log().contains("ERROR"), "{}", serve.process.log());
     });
 }
@@ -55,7 +54,7 @@ fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
 fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Experimental).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Experimental).await;
         let (api, web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
         let envoy = start_gateway(&cluster, &serve).await;
         let path = |kind, value| json!([{"path": {"type": kind, "value": value}}]);
@@ -112,7 +111,7 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
             http::get(([127, 0, 0, 1], 8081).into(), "/").await.1 == "web"
         })
         .await;
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
 
         let condition = json!({"type": "Accepted", "status": "False", "reason": "Theirs", "message": "", "lastTransitionTime": "2020-01-01T00:00:00Z"});
         let theirs = json!({"controllerName": "other.test/mesh", "parentRef": {"name": "other"}, "conditions": [condition]});
@@ -152,7 +151,7 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
 fn one_tenant_s_route_takes_nothing_that_is_another_s() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Experimental).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Experimental).await;
         let (api, _web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
         let envoy = start_gateway(&cluster, &serve).await;
         let (to_web, to_nothing) =
@@ -190,7 +189,7 @@ fn one_tenant_s_route_takes_nothing_that_is_another_s() {
         settles_on("shop.test", "/", "500").await;
         api.apply(route("HTTPRoute", "shop", shop["spec"]["rules"].clone())).await;
         settles_on("shop.test", "/", "web").await;
-        envoy.assert_content().await;
+        envoy.assert_no_config_errors().await;
     });
 }
 
@@ -198,7 +197,7 @@ fn one_tenant_s_route_takes_nothing_that_is_another_s() {
 fn a_redirect_to_https_drops_the_port_of_the_request() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let serve = serve(&cluster, &[]).await;
         let _envoy = start_gateway(&cluster, &serve).await;
         cluster.api.apply(gateway("edge", json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
@@ -221,7 +220,7 @@ fn a_redirect_to_https_drops_the_port_of_the_request() {
 fn the_manual_s_objects_are_accepted() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let (api, _serve) = (&cluster.api, serve(&cluster, &[]).await);
         api.apply(class("steerway", OURS)).await;
         api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").await;
@@ -237,7 +236,7 @@ fn the_manual_s_objects_are_accepted() {
 fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let (api, authority) = (&cluster.api, Authority::named("backends"));
         let web = Backend::on((pod_ip(1), 0).into(), "web", Some(authority.acceptor("web.test"))).await;
         point_to(&cluster, "web", web.address).await;
@@ -275,7 +274,7 @@ fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
 fn an_endpoint_that_refuses_costs_no_request() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let (_backend, serve) = (half_backed(&cluster, "web").await, serve(&cluster, &[]).await);
         let (envoy, listener) = (start_gateway(&cluster, &serve).await, ([127, 0, 0, 1], 80).into());
         cluster.api.apply(gateway("edge", json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
@@ -288,7 +287,7 @@ fn an_endpoint_that_refuses_costs_no_request() {
 fn the_files_shared_keys_go_to_no_gateway_that_the_files_do_not_name() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        cluster.api.install_gateway_api(Channel::Standard).await;
+        cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         cluster.api.apply(class("steerway", OURS)).await;
         for name in ["named", "tenant"] {
             cluster.api.apply(gateway(name, json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;

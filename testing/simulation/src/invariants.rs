@@ -1,4 +1,4 @@
-//! What must hold at every moment.
+//! The invariants that must hold at every moment.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
@@ -9,58 +9,58 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::truth::{IDLE, STEADY, Truth};
+use crate::desired_config::{DesiredConfig, IDLE, STEADY};
 
 #[derive(Clone, Default)]
-pub(crate) struct Judge(Arc<Mutex<Record>>);
+pub(crate) struct InvariantChecker(Arc<Mutex<CheckerState>>);
 
 #[derive(Default)]
-struct Record {
+struct CheckerState {
     /// Every state that the configuration has had. Replicas may lag, so any of them may be served.
-    history: Vec<Truth>,
+    history: Vec<DesiredConfig>,
     failure: Option<Error>,
-    tally: Tally,
-    /// Of the replica or agent that now runs on each host.
+    stats: RunStats,
+    /// The clusters known to the replica or agent that now runs on each host.
     known_clusters: BTreeMap<IpAddr, KnownClusters>,
 }
 
-/// Those that one run of a replica or an agent has sent to any Envoy.
+/// The clusters that one run of a replica or an agent has sent to any Envoy.
 pub(crate) type KnownClusters = Arc<Mutex<BTreeSet<String>>>;
 
-/// How much a run has tried.
+/// How much a run has exercised.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct Tally {
+pub(crate) struct RunStats {
     pub(crate) faults: usize,
     pub(crate) edits: usize,
-    pub(crate) judged_moves: usize,
+    pub(crate) checked_moves: usize,
 }
 
-impl Judge {
+impl InvariantChecker {
     /// An error of the task fails the run.
     pub(crate) fn spawn(
         &self,
         task: impl Future<Output = Result<()>> + Send + 'static,
     ) -> AbortOnDropHandle<()> {
-        let judge = self.clone();
+        let checker = self.clone();
         AbortOnDropHandle::new(tokio::spawn(async move {
             if let Err(error) = task.await {
                 tracing::error!("{error:#}");
-                judge.0.lock().failure.get_or_insert(error);
+                checker.0.lock().failure.get_or_insert(error);
             }
         }))
     }
 
-    pub(crate) fn verdict(&self) -> Result<Tally> {
+    pub(crate) fn result(&self) -> Result<RunStats> {
         let mut record = self.0.lock();
-        record.failure.take().map_or(Ok(record.tally), Err)
+        record.failure.take().map_or(Ok(record.stats), Err)
     }
 
-    pub(crate) fn count(&self, what: impl FnOnce(&mut Tally) -> &mut usize) {
-        *what(&mut self.0.lock().tally) += 1;
+    pub(crate) fn count(&self, what: impl FnOnce(&mut RunStats) -> &mut usize) {
+        *what(&mut self.0.lock().stats) += 1;
     }
 
-    pub(crate) fn record(&self, truth: &Truth) {
-        self.0.lock().history.push(truth.clone());
+    pub(crate) fn record(&self, config: &DesiredConfig) {
+        self.0.lock().history.push(config.clone());
     }
 
     pub(crate) fn note_start(&self, host: IpAddr) {
@@ -71,36 +71,40 @@ impl Judge {
         self.0.lock().known_clusters.entry(host).or_default().clone()
     }
 
-    fn was_ever(&self, check: impl Fn(&Truth) -> bool) -> bool {
+    fn was_ever(&self, check: impl Fn(&DesiredConfig) -> bool) -> bool {
         self.0.lock().history.iter().any(check)
     }
 
     pub(crate) fn check_key(&self, identity: &str, key: &str) -> Result<()> {
-        let is_entitled = |truth: &Truth| {
-            truth.proxies.values().any(|proxy| proxy.key == key && proxy.identities.contains(&identity))
+        let is_entitled = |config: &DesiredConfig| {
+            config.proxies.values().any(|proxy| proxy.key == key && proxy.identities.contains(&identity))
         };
         ensure!(self.was_ever(is_entitled), "it was sent a key that `{identity}` never had a right to");
         Ok(())
     }
 
-    /// Old clusters may linger beside them.
+    /// Checks that an Envoy has all the clusters of some configuration. Old clusters may linger beside them.
     pub(crate) fn check_clusters(&self, held: &BTreeSet<String>) -> Result<()> {
         ensure!(
-            self.was_ever(|truth| truth.targets().is_subset(held)),
+            self.was_ever(|config| config.targets().is_subset(held)),
             "it was left with only the clusters {held:?}"
         );
         Ok(())
     }
 
     pub(crate) fn check_routes(&self, targets: &BTreeSet<String>) -> Result<()> {
-        ensure!(self.was_ever(|truth| truth.targets() == *targets), "it was sent routes to only {targets:?}");
+        ensure!(
+            self.was_ever(|config| config.targets() == *targets),
+            "it was sent routes to only {targets:?}"
+        );
         Ok(())
     }
 
     /// A replica that does not know a pool rightly answers with a blank.
     pub(crate) fn check_endpoints(&self, name: &str, endpoints: &BTreeSet<IpAddr>) -> Result<()> {
-        let is_known =
-            |truth: &Truth| truth.services().any(|pool| pool.name == name && pool.endpoints == *endpoints);
+        let is_known = |config: &DesiredConfig| {
+            config.services().any(|pool| pool.name == name && pool.endpoints == *endpoints)
+        };
         let may_be_blank = endpoints.is_empty() && ![IDLE, STEADY].contains(&name);
         ensure!(
             may_be_blank || self.was_ever(is_known),

@@ -26,19 +26,19 @@ pub enum Defaults {
 
 /// The service. Its endpoints are the ports from 9000 on.
 #[derive(Clone)]
-pub struct Shape {
+pub struct ServiceShape {
     pub protocol: &'static str,
     pub endpoints: u16,
     pub has_spare: bool,
     pub has_mirror: bool,
-    /// Whether the listener forwards connections.
+    /// Whether the listener is a TCP proxy.
     pub is_tcp: bool,
     /// More keys for Steerway's route, and for the stock cluster.
     pub route: Value,
     pub stock: Value,
 }
 
-impl Shape {
+impl ServiceShape {
     pub fn of(protocol: &'static str, endpoints: u16) -> Self {
         Self {
             protocol,
@@ -52,7 +52,7 @@ impl Shape {
     }
 }
 
-pub struct Rig {
+pub struct EnvoyFixture {
     pub ip: Ipv4Addr,
     pub envoy: Envoy,
     defaults: Defaults,
@@ -60,16 +60,18 @@ pub struct Rig {
     _serve: Serve,
 }
 
-impl Rig {
+impl EnvoyFixture {
     /// `flags` are for the bootstrap.
-    pub async fn start(steerway: &Path, defaults: Defaults, shape: &Shape, flags: &[&str]) -> Self {
+    pub async fn start(steerway: &Path, defaults: Defaults, shape: &ServiceShape, flags: &[&str]) -> Self {
         rlimit::increase_nofile_limit(u64::MAX).unwrap();
-        let (folder, ip) = (TempDir::new().unwrap(), crate::net::private_ip());
+        let folder = TempDir::new().unwrap();
+        let ip = crate::net::private_ip();
         write(folder.path(), ip, defaults, shape);
         let serve = Serve::start(steerway, [folder.path()]).await;
         serve.ready().await;
         let admin = SocketAddr::from((ip, 7901));
-        let (server, own) = (serve.xds.to_string(), admin.to_string());
+        let server = serve.xds.to_string();
+        let own = admin.to_string();
         let args = [&["bootstrap", "envoy", "--proxy", "edge", "--server", &server, "--admin", &own], flags]
             .concat();
         let mut bootstrap: Value = output(Command::new(steerway), &args).await.unwrap().parse().unwrap();
@@ -81,7 +83,7 @@ impl Rig {
         Self { ip, envoy, defaults, folder, _serve: serve }
     }
 
-    pub fn change(&self, shape: &Shape) {
+    pub fn change(&self, shape: &ServiceShape) {
         write(self.folder.path(), self.ip, self.defaults, shape);
     }
 
@@ -99,7 +101,7 @@ impl Rig {
     }
 }
 
-fn write(folder: &Path, ip: Ipv4Addr, defaults: Defaults, shape: &Shape) {
+fn write(folder: &Path, ip: Ipv4Addr, defaults: Defaults, shape: &ServiceShape) {
     let service = |ports: Range<u16>| json!({"protocol": shape.protocol, "endpoints": ports.map(|port| format!("{ip}:{port}")).collect::<Value>()});
     let primaries = service(9000..9000 + shape.endpoints);
     let services = json!({
@@ -125,7 +127,7 @@ fn write(folder: &Path, ip: Ipv4Addr, defaults: Defaults, shape: &Shape) {
     std::fs::write(folder.join("main.json"), config.to_string()).unwrap();
 }
 
-fn stock(ip: Ipv4Addr, shape: &Shape) -> Value {
+fn stock(ip: Ipv4Addr, shape: &ServiceShape) -> Value {
     let typed = |name: &str, mut fields: Value| {
         fields["@type"] = format!("type.googleapis.com/envoy.{name}").into();
         fields

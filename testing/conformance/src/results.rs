@@ -1,24 +1,24 @@
-//! Parts the suite's output into a log for each test, and prints each verdict as it comes.
+//! Splits the suite's output into a log for each test, and prints each result as it comes.
 
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// With `-test.v=test2json`, it starts each line that Go's test runner itself writes.
+/// With `-test.v=test2json`, this starts each line that Go's test runner itself writes.
 const MARK: char = '\x16';
 
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct TestResults {
     logs: PathBuf,
     /// The test that the next line belongs to, if any.
-    speaking: Option<String>,
+    current_test: Option<String>,
     pub(crate) passed: Vec<String>,
     failed: Vec<String>,
     skipped: usize,
 }
 
-impl Tally {
+impl TestResults {
     pub(crate) fn new(logs: &Path) -> Self {
         Self { logs: logs.into(), ..Self::default() }
     }
@@ -28,27 +28,28 @@ impl Tally {
         if let Some(framing) = line.strip_prefix(MARK) {
             let words: Vec<_> = framing.split_whitespace().collect();
             let path: Vec<_> = words.get(2).map_or_else(Vec::new, |path| path.split('/').collect());
-            self.speaking = path.get(1).map(|&test| test.into());
-            if let (["---", verdict, _, took], [_, test]) = (&words[..], &path[..]) {
-                match *verdict {
+            self.current_test = path.get(1).map(|&test| test.into());
+            if let (["---", result, _, took], [_, test]) = (&words[..], &path[..]) {
+                match *result {
                     "PASS:" => self.passed.push((*test).into()),
                     "SKIP:" => self.skipped += 1,
                     _ => self.failed.push((*test).into()),
                 }
-                if *verdict != "SKIP:" {
-                    println!("{verdict} {test} {took}");
+                if *result != "SKIP:" {
+                    println!("{result} {test} {took}");
                 }
             }
         }
-        let log = self.speaking.as_ref().map_or("suite.log".into(), |test| format!("tests/{test}.log"));
+        let log = self.current_test.as_ref().map_or("suite.log".into(), |test| format!("tests/{test}.log"));
         let mut log = File::options().create(true).append(true).open(self.logs.join(log))?;
         writeln!(log, "{}", line.trim_start_matches(MARK))
     }
 }
 
-impl fmt::Display for Tally {
+impl fmt::Display for TestResults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (passed, failed) = (self.passed.len(), self.failed.len());
+        let passed = self.passed.len();
+        let failed = self.failed.len();
         write!(f, "{passed} passed, {} skipped, {failed} failed {}", self.skipped, self.failed.join(" "))
     }
 }

@@ -7,17 +7,17 @@ use anyhow::{Context, Result, bail, ensure};
 use futures_util::{StreamExt, stream};
 use tokio::process::Command;
 
-use crate::trial::{Outcome, RECOVERY};
+use crate::trial::{RECOVERY, TrialResult};
 
-/// Of real time. Virtual time stands still while a task spins.
+/// A timeout in real time: virtual time stands still while a task spins.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// One seed in this many is run twice.
 const REPLAYED: u64 = 25;
 const FAILURES_SHOWN: usize = 10;
 
-async fn play(seed: u64) -> Result<Outcome> {
+async fn run_seed(seed: u64) -> Result<TrialResult> {
     let mut command = Command::new(std::env::current_exe()?);
-    // They would set flags of the simulated programs.
+    // These variables would set flags of the simulated programs.
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"STEERWAY_"))
     {
         command.env_remove(name);
@@ -29,21 +29,24 @@ async fn play(seed: u64) -> Result<Outcome> {
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
-async fn judge(seed: u64) -> Result<Outcome> {
-    let outcome = play(seed).await?;
+async fn run_and_replay(seed: u64) -> Result<TrialResult> {
+    let outcome = run_seed(seed).await?;
     if seed.is_multiple_of(REPLAYED) {
-        ensure!(play(seed).await?.trace == outcome.trace, "it does not replay exactly");
+        ensure!(run_seed(seed).await?.trace == outcome.trace, "it does not replay exactly");
     }
     Ok(outcome)
 }
 
 pub(crate) fn run(seeds: Range<u64>) -> Result<()> {
-    let (mut passed, mut failed) = (Vec::new(), 0);
+    let mut passed = Vec::new();
+    let mut failed = 0;
     let mut trials = stream::iter(seeds)
-        .map(async |seed| (seed, judge(seed).await))
+        .map(async |seed| (seed, run_and_replay(seed).await))
         .buffered(std::thread::available_parallelism()?.get());
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        while let Some((seed, outcome)) = trials.next().await.filter(|_| failed < FAILURES_SHOWN) {
+        while let Some((seed, outcome)) = trials.next().await
+            && failed < FAILURES_SHOWN
+        {
             match outcome {
                 Ok(outcome) => passed.push(outcome),
                 Err(error) => {
@@ -64,20 +67,20 @@ pub(crate) fn run(seeds: Range<u64>) -> Result<()> {
     Ok(())
 }
 
-fn summarize(passed: &mut [Outcome]) {
+fn summarize(passed: &mut [TrialResult]) {
     passed.sort_by_key(|outcome| outcome.recovery);
     let Some((median, slowest)) = passed.get(passed.len() / 2).zip(passed.last()) else { return };
-    let sum = |of: fn(&Outcome) -> usize| passed.iter().map(of).sum::<usize>();
-    let most = |of: fn(&Outcome) -> usize| passed.iter().map(of).max().unwrap_or_default();
+    let sum = |of: fn(&TrialResult) -> usize| passed.iter().map(of).sum::<usize>();
+    let most = |of: fn(&TrialResult) -> usize| passed.iter().map(of).max().unwrap_or_default();
     println!(
         "{} seeds passed, with {} faults, {} edits, and {} moves of a route on an unbroken stream",
         passed.len(),
-        sum(|outcome| outcome.tally.faults),
-        sum(|outcome| outcome.tally.edits),
-        sum(|outcome| outcome.tally.judged_moves),
+        sum(|outcome| outcome.stats.faults),
+        sum(|outcome| outcome.stats.edits),
+        sum(|outcome| outcome.stats.checked_moves),
     );
     println!(
-        "all held the truth {:.1?} after the last fault at the median, and after {:.1?} in seed {}; {RECOVERY:?} are allowed",
+        "all had converged {:.1?} after the last fault at the median, and after {:.1?} in seed {}; {RECOVERY:?} are allowed",
         median.recovery, slowest.recovery, slowest.seed,
     );
     println!(

@@ -7,24 +7,24 @@ use serde_json::{Value, json};
 
 use crate::backend;
 
-/// What channels dial. It leads to the first pool.
+/// The service that channels dial. It leads to the first pool.
 pub(crate) const SHOP: &str = "shop";
 /// A service that is always scaled to zero, and one whose endpoint never changes.
 pub(crate) const IDLE: &str = "idle";
 pub(crate) const STEADY: &str = "steady";
 const STEADY_ENDPOINT: [u8; 4] = [10, 2, 255, 1];
-/// Of the listener with TLS, which never moves.
+/// The port of the listener with TLS, which never moves.
 pub(crate) const SECURE_PORT: u16 = 8443;
 
 #[derive(Clone)]
-pub(crate) struct Truth {
+pub(crate) struct DesiredConfig {
     /// Each has a route on every listener.
-    pub(crate) pools: [Pool; 2],
-    pub(crate) proxies: BTreeMap<&'static str, Proxy>,
+    pub(crate) pools: [ServiceConfig; 2],
+    pub(crate) proxies: BTreeMap<&'static str, ProxyConfig>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Pool {
+pub(crate) struct ServiceConfig {
     pub(crate) name: String,
     pub(crate) endpoints: BTreeSet<IpAddr>,
     /// Changes the cluster and not its endpoints.
@@ -32,7 +32,7 @@ pub(crate) struct Pool {
 }
 
 #[derive(Clone)]
-pub(crate) struct Proxy {
+pub(crate) struct ProxyConfig {
     pub(crate) identities: Vec<&'static str>,
     pub(crate) plain_port: u16,
     pub(crate) cert_file: String,
@@ -40,12 +40,12 @@ pub(crate) struct Proxy {
     pub(crate) key: String,
 }
 
-/// All that an Envoy works with.
+/// The resources that an Envoy holds.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Holding {
-    /// Each one's connect timeout and endpoints.
+pub(crate) struct HeldResources {
+    /// Each cluster's connect timeout and endpoints.
     pub(crate) clusters: BTreeMap<String, (i64, BTreeSet<IpAddr>)>,
-    /// The clusters that each one's routes lead to.
+    /// The clusters that each listener's routes lead to.
     pub(crate) listeners: BTreeMap<String, BTreeSet<String>>,
     pub(crate) keys: BTreeSet<String>,
 }
@@ -54,9 +54,10 @@ pub(crate) fn listener_name(proxy: &str, port: u16) -> String {
     format!("{proxy}/0.0.0.0:{port}")
 }
 
-impl Truth {
-    pub(crate) fn services(&self) -> impl Iterator<Item = Pool> {
-        let fixed = |name: &str, endpoints| Pool { name: name.into(), endpoints, connect_seconds: 2 };
+impl DesiredConfig {
+    pub(crate) fn services(&self) -> impl Iterator<Item = ServiceConfig> {
+        let fixed =
+            |name: &str, endpoints| ServiceConfig { name: name.into(), endpoints, connect_seconds: 2 };
         self.pools
             .clone()
             .into_iter()
@@ -67,9 +68,9 @@ impl Truth {
         self.services().map(|service| service.name).collect()
     }
 
-    pub(crate) fn holding(&self, proxy: &str) -> Holding {
-        let Proxy { plain_port, key, .. } = &self.proxies[proxy];
-        Holding {
+    pub(crate) fn held_resources(&self, proxy: &str) -> HeldResources {
+        let ProxyConfig { plain_port, key, .. } = &self.proxies[proxy];
+        HeldResources {
             clusters: self
                 .services()
                 .map(|pool| (pool.name, (pool.connect_seconds, pool.endpoints)))
@@ -81,9 +82,9 @@ impl Truth {
         }
     }
 
-    /// Their names and contents.
+    /// The names and contents of the configuration's files.
     pub(crate) fn files(&self) -> [(&'static str, Value); 2] {
-        let service = |Pool { name, endpoints, connect_seconds }| {
+        let service = |ServiceConfig { name, endpoints, connect_seconds }| {
             let endpoints: Value = endpoints.iter().map(|ip| format!("{ip}:{}", backend::PORT)).collect();
             (
                 name,
@@ -93,9 +94,9 @@ impl Truth {
         let mut services: Value = self.services().map(service).collect();
         services[SHOP] = json!({"protocol": "grpc", "endpoints": [], "routes": [{"to": self.pools[0].name}]});
 
-        let route = |(number, pool): (usize, Pool)| json!({"match": {"path_prefix": format!("/{number}")}, "to": pool.name});
+        let route = |(number, pool): (usize, ServiceConfig)| json!({"match": {"path_prefix": format!("/{number}")}, "to": pool.name});
         let routes: Value = self.services().enumerate().map(route).collect();
-        let proxy = |(name, proxy): (&&str, &Proxy)| {
+        let proxy = |(name, proxy): (&&str, &ProxyConfig)| {
             let tls = json!({"cert": proxy.cert_file, "key": proxy.key_file});
             let listeners = json!([
                 {"address": format!("0.0.0.0:{SECURE_PORT}"), "tls": tls, "routes": routes},

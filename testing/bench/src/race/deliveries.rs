@@ -1,4 +1,4 @@
-//! What the clients should hold, what they do, and how late it came.
+//! Tracks what the clients should hold, what they do hold, and how late it came.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,16 +8,16 @@ use anyhow::{Context, Result, ensure};
 use steerway_xds::internal::WireFields;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::content::{Kind, Revision};
+use super::content::{ResourceKind, Revision};
 
 /// The revision that one client holds of each service in a range, or 0.
-pub(super) struct Holding {
+pub(super) struct HeldRevisions {
     pub(super) services: Range<usize>,
     revisions: Vec<u32>,
 }
 
 #[derive(Default, Clone)]
-struct History {
+struct RevisionHistory {
     /// When each revision was made.
     made: Vec<Instant>,
     subscribers: u64,
@@ -25,8 +25,8 @@ struct History {
     version: Vec<u8>,
 }
 
-pub(super) struct Tally {
-    histories: [Vec<History>; 2],
+pub(super) struct DeliveryTracker {
+    histories: [Vec<RevisionHistory>; 2],
     /// Each content is decoded and checked once.
     known: HashMap<u64, Revision>,
     /// One for each revision and subscriber. A later revision delivers those before it too.
@@ -35,46 +35,46 @@ pub(super) struct Tally {
     pub(super) resources: u64,
 }
 
-impl Tally {
+impl DeliveryTracker {
     pub(super) fn new(services: usize) -> Self {
-        let histories =
-            [(); 2].map(|()| vec![History { made: vec![Instant::now()], ..Default::default() }; services]);
+        let histories = [(); 2]
+            .map(|()| vec![RevisionHistory { made: vec![Instant::now()], ..Default::default() }; services]);
         Self { histories, known: HashMap::new(), undelivered: 0, delays: Vec::new(), resources: 0 }
     }
 
-    pub(super) fn subscribe(&mut self, kind: Kind, services: Range<usize>) -> Holding {
+    pub(super) fn subscribe(&mut self, kind: ResourceKind, services: Range<usize>) -> HeldRevisions {
         for history in &mut self.histories[kind as usize][services.clone()] {
             history.subscribers += 1;
             self.undelivered += history.made.len() as u64;
         }
-        Holding { revisions: vec![0; services.len()], services }
+        HeldRevisions { revisions: vec![0; services.len()], services }
     }
 
-    /// For a client that is in step, and will read no more.
-    pub(super) fn excuse(&mut self, kind: Kind, holding: &Holding) {
-        self.histories[kind as usize][holding.services.clone()]
+    /// Stops expecting deliveries to a synced client that will read no more.
+    pub(super) fn stop_expecting(&mut self, kind: ResourceKind, held: &HeldRevisions) {
+        self.histories[kind as usize][held.services.clone()]
             .iter_mut()
             .for_each(|history| history.subscribers -= 1);
     }
 
-    pub(super) fn revise(&mut self, kind: Kind, service: usize, due: Instant) -> Revision {
+    pub(super) fn revise(&mut self, kind: ResourceKind, service: usize, due: Instant) -> Revision {
         let history = &mut self.histories[kind as usize][service];
         history.made.push(due);
         self.undelivered += history.subscribers;
         Revision { kind, service, number: history.made.len() as u32 }
     }
 
-    pub(super) fn version(&self, kind: Kind, service: usize) -> &[u8] {
+    pub(super) fn version(&self, kind: ResourceKind, service: usize) -> &[u8] {
         &self.histories[kind as usize][service].version
     }
 
     /// Takes an element of a response's `resources`.
     pub(super) fn receive(
         &mut self,
-        kind: Kind,
+        kind: ResourceKind,
         element: &[u8],
         delta: bool,
-        holding: &mut Holding,
+        held: &mut HeldRevisions,
         now: Instant,
     ) -> Result<()> {
         let content = WireFields(if delta { WireFields(element).get(2)? } else { element }).get(2)?;
@@ -89,11 +89,9 @@ impl Tally {
                 revision
             }
         };
-        ensure!(holding.services.contains(&revision.service), "{revision:?} was not asked for");
-        let before = std::mem::replace(
-            &mut holding.revisions[revision.service - holding.services.start],
-            revision.number,
-        );
+        ensure!(held.services.contains(&revision.service), "{revision:?} was not asked for");
+        let before =
+            std::mem::replace(&mut held.revisions[revision.service - held.services.start], revision.number);
         let made = &self.histories[kind as usize][revision.service].made;
         let news = made
             .get(before as usize..revision.number as usize)

@@ -8,14 +8,14 @@ use mio::net::TcpStream;
 
 use super::frames::{self, number};
 
-/// As Envoy's.
+/// Envoy's flow-control window.
 const WINDOW: u32 = 16 << 20;
 
-trait Io: Read + Write {}
-impl<T: Read + Write> Io for T {}
+trait BlockingIo: Read + Write {}
+impl<T: Read + Write> BlockingIo for T {}
 
-pub(super) struct Call {
-    io: Box<dyn Io>,
+pub(super) struct RawStream {
+    io: Box<dyn BlockingIo>,
     is_secure: bool,
     /// The start of a frame, and of a message.
     frame: Vec<u8>,
@@ -23,19 +23,19 @@ pub(super) struct Call {
     /// Requests that wait for the server's window, and frames that wait for the socket.
     requests: Vec<u8>,
     out: Vec<u8>,
-    /// The server's, for the connection and the stream.
+    /// The server's flow-control windows, for the connection and the stream.
     windows: [i64; 2],
     initial_window: i64,
     unreleased: u32,
 }
 
-impl Call {
+impl RawStream {
     pub(super) fn open(
         socket: TcpStream,
         tls: Option<&Arc<rustls::ClientConfig>>,
         delta: bool,
     ) -> Result<Self> {
-        let io: Box<dyn Io> = match tls {
+        let io: Box<dyn BlockingIo> = match tls {
             Some(config) => Box::new(rustls::StreamOwned::new(
                 rustls::ClientConnection::new(config.clone(), "localhost".try_into()?)?,
                 socket,
@@ -47,19 +47,19 @@ impl Call {
             if delta { "Delta" } else { "Stream" }
         );
         let mut out = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".to_vec();
-        frames::put_greeting(&mut out, WINDOW);
+        frames::put_settings(&mut out, WINDOW);
         let head = [(":method", "POST"), (":scheme", "http"), (":path", &path), (":authority", "localhost")];
         frames::put_headers(
             &mut out,
             &[&head[..], &[("content-type", "application/grpc"), ("te", "trailers")]].concat(),
         );
-        let (window, (frame, message, requests)) = (frames::DEFAULT_WINDOW.into(), Default::default());
+        let window = frames::DEFAULT_WINDOW.into();
         Ok(Self {
             io,
             is_secure: tls.is_some(),
-            frame,
-            message,
-            requests,
+            frame: Default::default(),
+            message: Default::default(),
+            requests: Default::default(),
             out,
             windows: [window; 2],
             initial_window: window,
@@ -133,8 +133,10 @@ impl Call {
     }
 
     fn handle_frame(&mut self, frame: &[u8]) -> Result<()> {
-        let (kind, flags, stream, payload) =
-            (frame[3], frame[4], number(&frame[5..frames::HEAD]), &frame[frames::HEAD..]);
+        let kind = frame[3];
+        let flags = frame[4];
+        let stream = number(&frame[5..frames::HEAD]);
+        let payload = &frame[frames::HEAD..];
         match kind {
             frames::DATA => {
                 self.message.extend_from_slice(payload);

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use http::Method;
 use serde_json::{Map, Value};
-use testkit::kubernetes::{Channel, Image, Kubelet, Kubernetes};
+use testkit::kubernetes::{Image, Kubelet, Kubernetes, ReleaseChannel};
 use testkit::process::peer;
 
-use crate::{Options, root};
+use crate::options::{SuiteOptions, root};
 
 pub(crate) const CLASS: &str = "steerway";
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io/v1";
@@ -17,20 +17,20 @@ const NAMESPACE: &str = "steerway";
 const VALUES: [&str; 4] =
     ["server.replicas=1", "ingress.enabled=false", "gateway.replicas=1", "gateway.concurrency=1"];
 
-pub(crate) struct Lab {
+pub(crate) struct TestCluster {
     _kubelet: Kubelet,
     pub(crate) cluster: Kubernetes,
 }
 
-impl Lab {
-    pub(crate) async fn start(options: &Options, steerway: &Path, logs: &Path) -> Result<Self> {
+impl TestCluster {
+    pub(crate) async fn start(options: &SuiteOptions, steerway: &Path, logs: &Path) -> Result<Self> {
         let images = [
             ("steerway", Image::Program(steerway.into())),
             ("echo-basic", Image::Program(peer("conformance", "STEERWAY_TEST_ECHO").into())),
-            // It must be ready for any test to start, and only those of UDPRoute talk to it.
+            // CoreDNS must be ready for any test to start, and only those of UDPRoute talk to it.
             ("coredns", Image::Idle),
         ];
-        let channel = if options.standard { Channel::Standard } else { Channel::Experimental };
+        let channel = if options.standard { ReleaseChannel::Standard } else { ReleaseChannel::Experimental };
         let cluster = Kubernetes::with_gateway_api(channel).await;
         let kubelet = Kubelet::logging_to(&logs.join("pods"), &cluster, &images).await;
         let chart = root().join("deploy/helm/steerway").display().to_string();
@@ -38,7 +38,7 @@ impl Lab {
         for value in VALUES.into_iter().chain(options.set.iter().map(String::as_str)) {
             helm.extend(["--set", value]);
         }
-        cluster.helm(&helm).await.map_err(|complaint| anyhow!("the chart does not install: {complaint}"))?;
+        cluster.helm(&helm).await.map_err(|error| anyhow!("the chart does not install: {error}"))?;
         Ok(Self { _kubelet: kubelet, cluster })
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use http::Method;
@@ -10,24 +11,30 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::task::JoinSet;
 
-use super::{Api, ROUND, items, text};
+use crate::kubernetes::Api;
+use crate::kubernetes::objects::{items, text};
+
+/// The period of the kubelet's loops.
+pub(super) const SYNC_PERIOD: Duration = Duration::from_millis(50);
 
 type ByUid = Arc<Mutex<BTreeMap<String, Arc<Value>>>>;
 
-pub(super) struct Mirror {
+pub(super) struct WatchCache {
     objects: ByUid,
     _task: JoinSet<()>,
 }
 
-impl Mirror {
+impl WatchCache {
     pub(super) fn of(api: &Api, path: &'static str) -> Self {
-        let (objects, mut task) = (ByUid::default(), JoinSet::new());
-        let (api, copy) = (api.clone(), objects.clone());
+        let objects = ByUid::default();
+        let mut task = JoinSet::new();
+        let api = api.clone();
+        let copy = objects.clone();
         task.spawn(async move {
             loop {
-                // The API server may be away.
+                // The API server may be down.
                 drop(follow(&api, path, &copy).await);
-                tokio::time::sleep(ROUND).await;
+                tokio::time::sleep(SYNC_PERIOD).await;
             }
         });
         Self { objects, _task: task }

@@ -1,4 +1,4 @@
-//! What became of one client's calls, and how far behind it was.
+//! The outcomes of one client's calls, and how far behind the client was.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -10,15 +10,15 @@ use crate::Run;
 const CAUSE_CHARS: usize = 100;
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct CallStats {
     served: u64,
     lost: BTreeMap<String, u64>,
-    /// The generations that it has not reached yet, and when each was written.
+    /// The generations that the client has not reached yet, and when each was written.
     awaited: VecDeque<(u16, Instant)>,
     delays: Vec<Duration>,
 }
 
-impl Ledger {
+impl CallStats {
     pub(super) fn expect(&mut self, generation: u16) {
         self.awaited.push_back((generation, Instant::now()));
     }
@@ -53,7 +53,7 @@ impl Ledger {
             .iter()
             .for_each(|(cause, calls)| run.report(&format!("    {cause}"), *calls as f64, "", None));
         let longest = self.delays.iter().max().copied().unwrap_or_default();
-        run.report("  behind, median", crate::median(self.delays.clone()).as_secs_f64(), "s", None);
+        run.report("  behind, median", crate::stats::median(self.delays.clone()).as_secs_f64(), "s", None);
         run.report("  behind, longest", longest.as_secs_f64(), "s", None);
     }
 }

@@ -1,0 +1,29 @@
+//! The state that the kubelet's tasks share.
+
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
+
+use super::logs::Logs;
+use super::watch_cache::WatchCache;
+use crate::backend::Backend;
+use crate::kubernetes::Api;
+
+/// What stands for an image.
+#[derive(Clone)]
+pub enum Image {
+    Program(PathBuf),
+    /// Its Pods are ready, and nothing runs.
+    Idle,
+}
+
+pub(super) struct NodeState {
+    pub(super) api: Api,
+    pub(super) ca: PathBuf,
+    /// Each image by a part of its name.
+    pub(super) images: Vec<(String, Image)>,
+    pub(super) pods: WatchCache,
+    pub(super) logs: Logs,
+    /// Stopped backends, which drop packets as the address of a deleted Pod does.
+    pub(super) stopped: Mutex<Vec<Backend>>,
+}
