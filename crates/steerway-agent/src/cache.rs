@@ -11,9 +11,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use prost::Message;
-use steerway_server::internal::{Node, Request};
+use steerway_server::internal::{NodeRef, RequestRef};
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{Fields, put_bytes};
+use steerway_xds::internal::{WireFields, put_bytes};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::relay::Entry;
@@ -81,7 +81,7 @@ impl Snapshot {
     fn is_delta(&self) -> bool {
         let first = self.shelves.iter().flat_map(|shelf| &shelf.entries).next();
         first.is_some_and(|entry| {
-            !Fields(entry).get(1).is_ok_and(|start| start.starts_with(b"type.googleapis.com/"))
+            !WireFields(entry).get(1).is_ok_and(|start| start.starts_with(b"type.googleapis.com/"))
         })
     }
 
@@ -147,7 +147,7 @@ impl Cache {
     }
 
     /// gRPC opens a stream for each target under one node, so its first request tells them apart.
-    pub(super) fn slot(&self, node: &Node<'_>, first: &Request<'_>, delta: bool) -> Slot {
+    pub(super) fn slot(&self, node: &NodeRef<'_>, first: &RequestRef<'_>, delta: bool) -> Slot {
         let target = first.names.iter().min().filter(|&&name| name != "*" && node.user_agent_name != "envoy");
         let mut key = vec![delta.into()];
         [node.id, node.cluster, node.user_agent_name]

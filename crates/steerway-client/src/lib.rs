@@ -27,10 +27,10 @@ mod bootstrap;
 mod client;
 mod csds;
 mod driver;
-mod meters;
-#[allow(missing_docs, reason = "reached only through `internal`")]
-mod net;
+mod telemetry;
+
 mod protocol;
+mod state;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod upstream;
 mod watch;
@@ -38,32 +38,32 @@ mod watch;
 pub use bootstrap::{Bootstrap, BootstrapBuilder, BootstrapError, Tls};
 pub use client::{Builder, Client, NoRuntime};
 pub use csds::Csds;
+pub use state::State;
 pub use steerway_xds::{Resource, ResourceType, Version};
-pub use watch::{Decode, State, Watch};
+pub use watch::{Decode, Watch};
 
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::net::{
-        Address, Backoff, Candidate, Certificates, Connect, Connection, Dialer, Failure, Fault, Health, Io,
-        Loaded, NameCheck, Network, Resolution, Security, Shown, Step, Target, provider,
-    };
+    use steerway_net::{CertificateFiles, ClientTls, DialTarget, Network};
+
     pub use crate::upstream::{
-        Call, Conversation, Ending, Heard, Mishap, Route, Servers, Upstream, ask, ask_for_report,
+        CallEnd, CallEvent, GrpcCall, ServerConnection, ServerDirectory, StreamHandler, Upstream,
+        UpstreamEvent, call_unary, fetch_report,
     };
 
-    /// Each server of a bootstrap, and how it is verified.
-    pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<Target>, Option<Security>)> {
+    /// The targets of each tier of a bootstrap, and their TLS settings.
+    pub fn servers(bootstrap: &crate::Bootstrap) -> Vec<(Vec<DialTarget>, Option<ClientTls>)> {
         bootstrap.tiers.iter().map(|tier| (tier.targets.to_vec(), tier.security.clone())).collect()
     }
 
-    /// Has the connection probed now rather than at its next timer: what has cut off a backend may also
-    /// have cut the stream that would bring the news.
+    /// Probes the xDS connection now rather than at its next timer: what has cut off a backend may also have cut the
+    /// stream that would bring new endpoints.
     pub fn check_connection(client: &crate::Client) {
         client.shared().check_connections();
     }
 
-    pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &Security) {
+    pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &ClientTls) {
         bootstrap.tiers.iter_mut().for_each(|tier| tier.security = Some(security.clone()));
     }
 
@@ -78,7 +78,7 @@ pub mod internal {
     pub fn certificate_provider(
         bootstrap: &crate::Bootstrap,
         name: &str,
-    ) -> Option<std::sync::Arc<Certificates>> {
+    ) -> Option<std::sync::Arc<CertificateFiles>> {
         bootstrap.providers.get(name).cloned()
     }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::future::BoxFuture;
 use prometheus_client::metrics::counter::Counter;
-use steerway_client::internal::Backoff;
 use steerway_model::source::{OnDemand, Source, SourceContext, SourceKind};
+use steerway_net::Backoff;
 use tokio::time::{Instant, sleep};
 
 use crate::access::{Access, Url};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use steerway_client::internal::{Address as Socket, Target};
+use steerway_net::{DialTarget, PeerAddress};
 
 use crate::names::Name;
 
@@ -127,10 +127,10 @@ impl Location {
         }
     }
 
-    pub fn target(&self) -> Target {
+    pub fn target(&self) -> DialTarget {
         match self {
-            Self::Tcp(address) => Target::new(&address.host.to_string(), address.port),
-            Self::Unix(path) => Target::Fixed(Socket::Unix(Arc::new(PathBuf::from(path)))),
+            Self::Tcp(address) => DialTarget::new(&address.host.to_string(), address.port),
+            Self::Unix(path) => DialTarget::Fixed(PeerAddress::Unix(Arc::new(PathBuf::from(path)))),
         }
     }
 }

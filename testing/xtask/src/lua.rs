@@ -11,7 +11,7 @@ const LINTERS: &[&str] = &["selene=0.29.0", "lua-language-server=3.17.1"];
 
 pub(crate) fn lint() -> Result<()> {
     let bin = environment::conda("lua", LINTERS)?;
-    let scripts = root().join("crates/steerway/src/translate/lua");
+    let scripts = root().join("crates/steerway-translate/src/xds/lua");
     run(Command::new(bin.join("selene")).args(["request.lua", "attempt.lua"]).current_dir(&scripts))?;
     let mut check = Command::new(bin.join("lua-language-server"));
     check

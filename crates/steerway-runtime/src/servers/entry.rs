@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use steerway_client::internal::Target;
+use steerway_net::DialTarget;
 
 use steerway_util::Name;
 use steerway_util::address::{Host, Location};
@@ -8,7 +8,7 @@ use steerway_util::address::{Host, Location};
 /// One item of a list of servers.
 #[derive(Debug, Clone)]
 pub enum Entry {
-    At(Target),
+    At(DialTarget),
     /// `srv:NAME`.
     Srv(Name),
     /// Run by `sh -c`. It prints locations.

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
-use steerway_client::internal::{Address, Candidate, Ending, Failure, Resolution, Servers};
+use steerway_client::internal::{CallEnd, ServerDirectory};
+use steerway_net::{Candidate, ConnectError, PeerAddress, Resolution};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -33,7 +34,7 @@ pub struct ServerList {
     latest: watch::Receiver<Latest>,
     wanted: Arc<Notify>,
     /// The mend that was last logged for each, which stands for the kind of trouble.
-    troubles: Mutex<HashMap<Address, &'static str>>,
+    troubles: Mutex<HashMap<PeerAddress, &'static str>>,
     _task: AbortOnDropHandle<()>,
 }
 
@@ -53,7 +54,7 @@ impl ServerList {
     }
 }
 
-impl Servers for ServerList {
+impl ServerDirectory for ServerList {
     fn resolve(&self) -> BoxFuture<'_, Resolution> {
         Box::pin(async {
             let mut latest = self.latest.clone();
@@ -74,11 +75,11 @@ impl Servers for ServerList {
         })
     }
 
-    fn handle_failure(&self, server: &Candidate, failure: &Failure) {
+    fn handle_failure(&self, server: &Candidate, failure: &ConnectError) {
         self.complain(server, &failure.cause, mend::for_failure(failure));
     }
 
-    fn handle_refusal(&self, server: &Candidate, ending: &Ending) {
+    fn handle_refusal(&self, server: &Candidate, ending: &CallEnd) {
         self.complain(server, &ending.cause, mend::for_status(ending.code));
     }
 

@@ -3,22 +3,25 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::core::v3::{TransportSocket, transport_socket::ConfigType};
+use envoy_types::pb::envoy::config::core::v3::TransportSocket;
+use envoy_types::pb::envoy::config::core::v3::transport_socket::ConfigType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::ValidationContextType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_name_matcher::SanType;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     CertificateValidationContext, UpstreamTlsContext,
 };
-use envoy_types::pb::envoy::r#type::matcher::v3::{StringMatcher, string_matcher::MatchPattern};
+use envoy_types::pb::envoy::r#type::matcher::v3::StringMatcher;
+use envoy_types::pb::envoy::r#type::matcher::v3::string_matcher::MatchPattern;
 use steerway_client::Bootstrap;
-use steerway_client::internal::{Certificates, NameCheck, Security, certificate_provider};
+use steerway_client::internal::certificate_provider;
+use steerway_net::{CertificateFiles, ClientTls, NameCheck};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
-use super::matcher::{Place, Text};
+use super::matcher::{CompiledStringMatcher, LiteralMatch};
 use super::{Result, decode, is};
 
 #[expect(deprecated, reason = "Istio still sends the old fields")]
-pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Result<Security> {
+pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Result<ClientTls> {
     let context: UpstreamTlsContext = match &socket.config_type {
         Some(ConfigType::TypedConfig(config)) if is::<UpstreamTlsContext>(config) => decode(&config.value)?,
         _ => return Err("transport_socket must hold an UpstreamTlsContext".into()),
@@ -67,7 +70,7 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
         return Err(format!("the TLS setting {field} is not supported"));
     }
 
-    let provider = |name: String, file: &str, has: fn(&Certificates) -> bool| {
+    let provider = |name: String, file: &str, has: fn(&CertificateFiles) -> bool| {
         let missing = || format!("the bootstrap has no certificate provider {name:?} with a {file}");
         certificate_provider(bootstrap, &name).filter(|files| has(files)).ok_or_else(missing)
     };
@@ -84,21 +87,21 @@ pub(super) fn security(socket: &TransportSocket, bootstrap: &Bootstrap) -> Resul
     let server_name = Some(context.sni).filter(|name| rustls::pki_types::DnsName::try_from(&**name).is_ok());
     let identity =
         own.map(|name| provider(name, "certificate_file", |files| files.identity.is_some())).transpose()?;
-    let sans = match server_name.clone().filter(|_| context.auto_sni_san_validation) {
-        Some(name) => Sans::only(name)?,
-        None => Sans::new(validation)?,
+    let sans = match &server_name {
+        Some(name) if context.auto_sni_san_validation => SanMatchers::only(name.clone())?,
+        _ => SanMatchers::new(validation)?,
     };
-    Ok(Security { trust, identity, server_name, name_check: Some(Arc::new(sans)), shown: None })
+    Ok(ClientTls { trust, identity, server_name, name_check: Some(Arc::new(sans)), peer_certificate: None })
 }
 
-/// A backend must show a name that one of these matches, if there are any. `Unspecified` is any type.
+/// A backend must present a SAN that one of these matches, if there are any. `Unspecified` is any type.
 #[derive(Debug)]
-struct Sans(Vec<(SanType, Text)>);
+struct SanMatchers(Vec<(SanType, CompiledStringMatcher)>);
 
-impl Sans {
+impl SanMatchers {
     fn only(dns_name: String) -> Result<Self> {
         let exact = StringMatcher { match_pattern: Some(MatchPattern::Exact(dns_name)), ignore_case: true };
-        Ok(Self(vec![(SanType::Dns, Text::new(exact)?)]))
+        Ok(Self(vec![(SanType::Dns, CompiledStringMatcher::new(exact)?)]))
     }
 
     #[expect(deprecated, reason = "gRPC's own field")]
@@ -111,21 +114,24 @@ impl Sans {
             validation.match_subject_alt_names.into_iter().map(|matcher| (SanType::Unspecified, matcher));
         typed
             .chain(untyped)
-            .map(|(kind, matcher)| Ok((kind, Text::new(matcher)?)))
+            .map(|(kind, matcher)| Ok((kind, CompiledStringMatcher::new(matcher)?)))
             .collect::<Result<_>>()
             .map(Self)
     }
 }
 
-impl NameCheck for Sans {
+impl NameCheck for SanMatchers {
     fn check(&self, certificate: &[u8]) -> Result<()> {
         let (_, certificate) = X509Certificate::from_der(certificate).map_err(|error| error.to_string())?;
         let names = certificate.subject_alternative_name().map_err(|error| error.to_string())?;
         let shown: Vec<_> =
             names.iter().flat_map(|names| &names.value.general_names).filter_map(san).collect();
-        let accepts = |(wanted, matcher): &(SanType, Text), (kind, name): &(SanType, String)| match matcher {
+        let accepts = |(wanted, matcher): &(SanType, CompiledStringMatcher),
+                       (kind, name): &(SanType, String)| match matcher {
             _ if name.is_empty() || (*wanted != SanType::Unspecified && wanted != kind) => false,
-            Text::Literal { place: Place::Whole, text, .. } if *kind == SanType::Dns => {
+            CompiledStringMatcher::Literal { place: LiteralMatch::Whole, text, .. }
+                if *kind == SanType::Dns =>
+            {
                 dns_name_covers(name, text)
             }
             _ => matcher.matches(name),

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
-use steerway_client::internal::{Dialer, Security};
-use steerway_server::internal::{self, Handshake, Port};
+use steerway_net::{ClientTls, Dialer};
+use steerway_server::internal::{self, Handshake, ServerPort};
 use steerway_server::{Client, Server, Store};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -98,7 +98,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 
 impl Args {
     /// Replicas are set up alike, so peers speak TLS if this one does.
-    fn peer_security(&self) -> Result<Option<Security>> {
+    fn peer_security(&self) -> Result<Option<ClientTls>> {
         match self.tls.tls_ca.as_ref().or(self.tls_client_ca.as_ref()) {
             _ if self.peers.is_empty() => Ok(None),
             Some(ca) => self.tls.trusting(ca.clone()).map(Some),
@@ -241,7 +241,7 @@ pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
             Some(mark) => replica.extend(router).layer(axum::Extension(mark)),
             None => insight.extend(replica.extend(router)),
         };
-        Port { listener, handshake, extend: Box::new(extend) }
+        ServerPort { listener, handshake, extend: Box::new(extend) }
     };
     let ports = [port(xds, handshake, None)]
         .into_iter()

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use imbl::OrdMap;
-use steerway_client::internal::Certificates;
+use steerway_net::CertificateFiles;
 use steerway_server::Store;
 use tokio::sync::Semaphore;
 
@@ -50,7 +50,7 @@ pub(crate) struct Insight {
     pub(crate) registry: SourceRegistry,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) address: SocketAddr,
-    pub(crate) certificate: Option<Arc<Certificates>>,
+    pub(crate) certificate: Option<Arc<CertificateFiles>>,
     /// It has one permit.
     pub(crate) turn: Arc<Semaphore>,
 }

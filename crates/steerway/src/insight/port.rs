@@ -10,9 +10,9 @@ use bytes::Bytes;
 use futures_util::stream::try_unfold;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use steerway_client::internal::{Address, Target};
+use steerway_net::{DialTarget, PeerAddress};
 use steerway_server::internal::{Inbound, identities};
-use steerway_xds::internal::{Fields, put_bytes};
+use steerway_xds::internal::{WireFields, put_bytes};
 use tonic::Status;
 
 use super::{Insight, Refusal};
@@ -32,7 +32,7 @@ pub(super) fn wrap_json(value: &impl Serialize) -> Result<Vec<u8>, String> {
 }
 
 pub(super) fn unwrap_json<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> {
-    let json = Fields(message).get(1).map_err(|error| error.to_string())?;
+    let json = WireFields(message).get(1).map_err(|error| error.to_string())?;
     serde_json::from_slice(json).map_err(|error| format!("a replica's message cannot be read: {error}"))
 }
 
@@ -94,9 +94,9 @@ impl Insight {
         let own = own.and_then(|loaded| Certificate::parse(loaded.identity.as_ref()?.cert.first()?));
         let contacts = self.replica.contacts().unwrap_or_default();
         let peers = contacts.peers.iter().filter_map(|peer| match &peer.server.target {
-            Target::Dns { host, .. } => Some(host.to_string()),
-            Target::Fixed(Address::Tcp(address)) => Some(address.ip().to_string()),
-            Target::Fixed(Address::Unix(_)) => None,
+            DialTarget::Dns { host, .. } => Some(host.to_string()),
+            DialTarget::Fixed(PeerAddress::Tcp(address)) => Some(address.ip().to_string()),
+            DialTarget::Fixed(PeerAddress::Unix(_)) => None,
         });
         let mut of_replicas = own.into_iter().flat_map(|own| own.names).chain(peers);
         match of_replicas.any(|listed| shown.iter().any(|shown| is_same_name(shown, &listed))) {

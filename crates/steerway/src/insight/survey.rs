@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use steerway_server::ResourceType;
-use steerway_xds::internal::Condition;
+use steerway_xds::internal::ServerCondition;
 
 use super::api::{
     Bucket, ClientState, ClientStatus, Counts, Departure, Holders, NodeDetail, Problem, ReplicaCondition,
@@ -132,7 +132,7 @@ impl Insight {
 
     fn describe_replica(
         &self,
-        report: &steerway_xds::internal::Report,
+        report: &steerway_xds::internal::ReplicaReport,
         model: &Model,
         rows: &[Row],
     ) -> ReplicaStatus {
@@ -146,10 +146,10 @@ impl Insight {
         ReplicaStatus {
             address: String::new(),
             condition: match report.condition() {
-                Condition::Loading => ReplicaCondition::Loading,
-                Condition::Fresh => ReplicaCondition::Fresh,
-                Condition::Stale => ReplicaCondition::Stale,
-                Condition::Draining => ReplicaCondition::Draining,
+                ServerCondition::Loading => ReplicaCondition::Loading,
+                ServerCondition::Fresh => ReplicaCondition::Fresh,
+                ServerCondition::Stale => ReplicaCondition::Stale,
+                ServerCondition::Draining => ReplicaCondition::Draining,
             },
             release: env!("CARGO_PKG_VERSION").into(),
             config_hash: format!("{:016x}", report.state),
@@ -168,7 +168,7 @@ fn holders(rows: &[Row], service: &str) -> Vec<Holders> {
     for row in rows {
         let mut endpoints =
             row.standings.iter().filter(|standing| standing.resource_type == ResourceType::ENDPOINTS);
-        if let Some(holding) = endpoints.find_map(|standing| standing.holding(service)) {
+        if let Some(holding) = endpoints.find_map(|standing| standing.resource(service)) {
             let version = holding.accepted.map(|resource| resource.version().to_string());
             groups.entry((version, holding.is_accepted)).or_default().push(row.node());
         }

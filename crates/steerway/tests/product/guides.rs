@@ -12,7 +12,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use testkit::kubernetes::{Channel, Kubelet, Kubernetes};
+use testkit::kubernetes::{Kubelet, Kubernetes, ReleaseChannel};
 use testkit::net::in_own_network;
 use testkit::process::{Process, output, peer};
 
@@ -74,7 +74,7 @@ async fn in_a_cluster(page: &str) {
 }
 
 async fn in_a_cluster_with_gateway_api(page: &str) {
-    follow_in(Kubernetes::with_gateway_api(Channel::Standard).await, page).await;
+    follow_in(Kubernetes::with_gateway_api(ReleaseChannel::Standard).await, page).await;
 }
 
 async fn follow_in(cluster: Kubernetes, page: &str) {

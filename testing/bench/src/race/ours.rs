@@ -1,4 +1,4 @@
-//! `steerway-server` as a contestant, with its defaults. It takes the same commands as the rival.
+//! `steerway-server` as a contestant, with its defaults. It takes the same commands as `testkit/go/rival`.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
@@ -9,14 +9,15 @@ use anyhow::Result;
 use futures_util::future::BoxFuture;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use steerway_server::internal::{self, Handshake, Io, Peer, Port};
+use steerway_net::Io;
+use steerway_server::internal::{self, Handshake, PeerIdentity, ServerPort};
 use steerway_server::{Batch, Server, Store};
 use tokio::net::TcpSocket;
 
-use super::content::{Kind, Revision};
+use super::content::{ResourceKind, Revision};
 
 #[derive(clap::Args)]
-pub(crate) struct Ours {
+pub(crate) struct SteerwayServer {
     #[arg(long)]
     services: usize,
     /// The path of a .crt and a .key, without the ending
@@ -24,15 +25,17 @@ pub(crate) struct Ours {
     identity: Option<PathBuf>,
 }
 
-struct Tls(tokio_rustls::TlsAcceptor);
+struct TlsHandshake(tokio_rustls::TlsAcceptor);
 
-impl Handshake for Tls {
+impl Handshake for TlsHandshake {
     fn accept(
         &self,
         socket: Box<dyn Io>,
         _: std::net::SocketAddr,
-    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, Peer)>> {
-        Box::pin(async { Ok((Box::new(self.0.accept(socket).await?) as Box<dyn Io>, Peer::default())) })
+    ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, PeerIdentity)>> {
+        Box::pin(async {
+            Ok((Box::new(self.0.accept(socket).await?) as Box<dyn Io>, PeerIdentity::default()))
+        })
     }
 }
 
@@ -46,14 +49,15 @@ fn tls(identity: &Path) -> Result<Arc<dyn Handshake>> {
                 PrivateKeyDer::from_pem_file(identity.with_extension("key"))?,
             )?;
     config.alpn_protocols = vec![b"h2".into()];
-    Ok(Arc::new(Tls(Arc::new(config).into())))
+    Ok(Arc::new(TlsHandshake(Arc::new(config).into())))
 }
 
-impl Ours {
+impl SteerwayServer {
     pub(crate) fn run(self) -> Result<()> {
-        // As in the program. Without any subscriber, every span of h2 falls back on the `log` crate.
+        // The program has a subscriber too. Without any, every span of h2 falls back on the `log` crate.
         tracing::subscriber::set_global_default(tracing::subscriber::NoSubscriber::new())?;
-        let (runtime, store) = (tokio::runtime::Runtime::new()?, Store::new());
+        let runtime = tokio::runtime::Runtime::new()?;
+        let store = Store::new();
         let publish = |revisions: &mut dyn Iterator<Item = Revision>| {
             let mut batch = Batch::new();
             for revision in revisions {
@@ -63,13 +67,14 @@ impl Ours {
         };
         publish(
             &mut (0..self.services)
-                .flat_map(|service| Kind::ALL.map(|kind| Revision { kind, service, number: 1 })),
+                .flat_map(|service| ResourceKind::ALL.map(|kind| Revision { kind, service, number: 1 })),
         )?;
-        let (_entered, socket) = (runtime.enter(), TcpSocket::new_v4()?);
+        let _entered = runtime.enter();
+        let socket = TcpSocket::new_v4()?;
         socket.bind(([127, 0, 0, 1], 0).into())?;
         let listener = socket.listen(u16::MAX.into())?;
         eprintln!("listening {}", listener.local_addr()?);
-        let port = Port {
+        let port = ServerPort {
             listener: Box::new(listener),
             handshake: self.identity.as_deref().map(tls).transpose()?,
             extend: Box::new(|router| router),
@@ -77,8 +82,9 @@ impl Ours {
         let server = Server::builder(store.clone()).build();
         runtime.spawn(async move { internal::serve(&server, vec![port], std::future::pending()).await });
 
-        let (mut input, mut line, mut changes) =
-            (BufReader::with_capacity(64 << 10, io::stdin()), String::new(), HashMap::new());
+        let mut input = BufReader::with_capacity(64 << 10, io::stdin());
+        let mut line = String::new();
+        let mut changes = HashMap::new();
         while input.read_line(&mut line)? > 0 {
             changes.extend(
                 Revision::from_command(&std::mem::take(&mut line))

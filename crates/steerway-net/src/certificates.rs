@@ -1,0 +1,143 @@
+//! Certificates and keys in files that may be replaced at any time.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::{fmt, fs};
+
+use parking_lot::Mutex;
+use rustls::RootCertStore;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::CertifiedKey;
+use x509_parser::x509::X509Version;
+
+/// The paths of a CA and an identity, read again for each handshake. While the files are unusable, as in the middle of
+/// a rotation, the last good contents stay in use.
+#[derive(Debug, Default)]
+pub struct CertificateFiles {
+    /// `None` means the system's roots.
+    pub ca: Option<PathBuf>,
+    /// The chain and its key.
+    pub identity: Option<(PathBuf, PathBuf)>,
+    last: Mutex<LastLoad>,
+}
+
+#[derive(Debug, Default)]
+struct LastLoad {
+    good: Option<Arc<LoadedCertificates>>,
+    last_error: Option<String>,
+}
+
+/// The parsed files. The `Arc` stays the same until their contents change.
+pub struct LoadedCertificates {
+    texts: [Option<String>; 3],
+    pub authorities: Vec<CertificateDer<'static>>,
+    pub identity: Option<Arc<CertifiedKey>>,
+    roots: OnceLock<Arc<RootCertStore>>,
+}
+
+impl LoadedCertificates {
+    pub fn roots(&self) -> Arc<RootCertStore> {
+        let load = || {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(match self.texts[0] {
+                Some(_) => self.authorities.clone(),
+                None => system_roots(),
+            });
+            Arc::new(roots)
+        };
+        self.roots.get_or_init(load).clone()
+    }
+}
+
+fn system_roots() -> Vec<CertificateDer<'static>> {
+    let found = rustls_native_certs::load_native_certs();
+    if found.certs.is_empty() {
+        tracing::warn!(errors = ?found.errors, "the system has no trusted roots; install them, or name a CA");
+    }
+    found.certs
+}
+
+impl fmt::Debug for LoadedCertificates {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loaded").finish_non_exhaustive()
+    }
+}
+
+pub fn crypto_provider() -> Arc<CryptoProvider> {
+    CryptoProvider::get_default()
+        .cloned()
+        .unwrap_or_else(|| Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+}
+
+impl CertificateFiles {
+    pub fn new(ca: Option<PathBuf>, identity: Option<(PathBuf, PathBuf)>) -> Self {
+        Self { ca, identity, last: Mutex::default() }
+    }
+
+    /// Reads the files, so it blocks.
+    pub fn current(&self) -> Result<Arc<LoadedCertificates>, String> {
+        let LastLoad { good, last_error } = &mut *self.last.lock();
+        match (self.read(good.as_ref()), &*good) {
+            (Ok(fresh), _) => {
+                *last_error = None;
+                Ok(good.insert(fresh).clone())
+            }
+            (Err(cause), Some(good)) => {
+                if last_error.replace(cause.clone()).as_ref() != Some(&cause) {
+                    tracing::warn!(cause, "the TLS files are not usable, so the last good ones stay");
+                }
+                Ok(good.clone())
+            }
+            (Err(cause), None) => Err(cause),
+        }
+    }
+
+    fn read(&self, last: Option<&Arc<LoadedCertificates>>) -> Result<Arc<LoadedCertificates>, String> {
+        let (cert, key) = self.identity.as_ref().map(|(cert, key)| (cert, key)).unzip();
+        let text = |path: Option<&PathBuf>| {
+            let read =
+                |path: &PathBuf| fs::read(path).map_err(|error| format!("cannot read {path:?}: {error}"));
+            path.map(|path| Ok::<_, String>(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned()))
+                .transpose()
+        };
+        let texts = [text(self.ca.as_ref())?, text(cert)?, text(key)?];
+        if let Some(last) = last.filter(|last| last.texts == texts) {
+            return Ok(last.clone());
+        }
+
+        let chain = |path: &PathBuf, text: &str| {
+            let blocks = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
+            // The error's own text may quote a line of the file.
+            blocks.map_err(|_| format!("{path:?} has a PEM block that is damaged or cut short"))
+        };
+        let identity = match (&self.identity, &texts) {
+            (Some((cert, key)), [_, Some(cert_text), Some(key_text)]) => {
+                let der = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
+                    .map_err(|_| format!("{key:?} holds no private key in PEM, without a passphrase"))?;
+                let chain = chain(cert, cert_text)?;
+                let leaf = chain.first().and_then(|der| x509_parser::parse_x509_certificate(der).ok());
+                if leaf.is_some_and(|(_, leaf)| leaf.version() == X509Version::V1) {
+                    return Err(format!(
+                        "{cert:?} is of X.509 version 1: issue it again, with a subjectAltName"
+                    ));
+                }
+                let pair = CertifiedKey::from_der(chain, der, &crypto_provider());
+                Some(Arc::new(pair.map_err(|error| {
+                    format!("{cert:?} and {key:?} are not a certificate and its key: {error}")
+                })?))
+            }
+            _ => None,
+        };
+        let authorities =
+            self.ca.as_ref().zip(texts[0].as_deref()).map_or(Ok(Vec::new()), |(ca, text)| chain(ca, text))?;
+        let loaded = LoadedCertificates { texts, authorities, identity, roots: OnceLock::new() };
+        if let Some(ca) = &self.ca
+            && loaded.roots().is_empty()
+        {
+            return Err(format!("{ca:?} holds no certificate in PEM"));
+        }
+        Ok(Arc::new(loaded))
+    }
+}

@@ -1,0 +1,67 @@
+//! The state that the two halves of a stream share.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use tonic::Status;
+
+use crate::protocol::XdsSession;
+use crate::store::ChangeSignal;
+
+pub(crate) struct SharedStream {
+    pub(super) state: Mutex<StreamState>,
+    /// Wakes the response body.
+    pub(super) signal: Arc<ChangeSignal>,
+    /// Wakes the request reader.
+    ended: Notify,
+}
+
+#[derive(Default)]
+pub(super) struct StreamState {
+    /// Present from admission until the stream ends.
+    pub(super) session: Option<XdsSession>,
+    /// The client has half-closed, so the stream ends once it has its responses.
+    pub(super) requests_ended: bool,
+    /// Since when the transport has been writing a chunk without asking for the next.
+    pub(super) writing_since: Option<Instant>,
+    /// A message that is not an xDS response.
+    pub(super) out_of_band: Option<Bytes>,
+    pub(super) outcome: Option<Status>,
+}
+
+impl SharedStream {
+    pub(super) fn new(stream_id: u64) -> Self {
+        Self { state: Mutex::default(), signal: Arc::new(ChangeSignal::new(stream_id)), ended: Notify::new() }
+    }
+
+    pub(crate) fn inspect<T: Default>(&self, read: fn(&XdsSession) -> T) -> T {
+        self.state.lock().session.as_ref().map(read).unwrap_or_default()
+    }
+
+    pub(crate) fn send_out_of_band(&self, message: Bytes) {
+        self.state.lock().out_of_band = Some(message);
+        self.signal.wake();
+    }
+
+    /// Ends the stream. The first reason given is the one that counts.
+    pub(crate) fn end(&self, reason: Status) {
+        let mut state = self.state.lock();
+        state.outcome.get_or_insert(reason);
+        state.session = None;
+        drop(state);
+        self.signal.wake();
+        self.ended.notify_one();
+    }
+
+    pub(super) async fn ended(&self) -> Status {
+        loop {
+            self.ended.notified().await;
+            if let Some(outcome) = self.state.lock().outcome.clone() {
+                return outcome;
+            }
+        }
+    }
+}
