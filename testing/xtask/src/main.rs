@@ -7,6 +7,7 @@ mod environment;
 mod go;
 mod grpc;
 mod istio;
+mod layers;
 mod lua;
 mod notices;
 mod oldest;

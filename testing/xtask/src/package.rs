@@ -1,18 +1,17 @@
 //! Builds the release binary, and tries what users get from outside the checkout.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::notices;
 use crate::shell::{cargo, output, root, run, target_dir};
+use crate::{layers, notices};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOTICES: &str = "THIRD-PARTY-LICENSES.txt";
-const CRATES: [&str; 6] =
-    ["steerway-xds", "steerway-net", "steerway-server", "steerway-client", "steerway-tonic", "steerway"];
 
 const MANIFEST: &str = r#"package = { name = "user", edition = "2024" }
 [dependencies]
@@ -87,14 +86,14 @@ fn test_in(outside: &Path) -> Result<()> {
 
     let unpacked = unpack(outside)?;
     // No registry has them, so each finds the others here.
-    let patches =
-        CRATES.iter().zip(&unpacked).take(5).map(|(name, folder)| format!("{name}.path = {folder:?}\n"));
+    let dependencies = unpacked.iter().filter(|(name, _)| *name != "steerway");
+    let patches = dependencies.map(|(name, folder)| format!("{name}.path = {folder:?}\n"));
     fs::create_dir(outside.join(".cargo"))?;
     fs::write(
         outside.join(".cargo/config.toml"),
         format!("[patch.crates-io]\n{}", patches.collect::<String>()),
     )?;
-    run(elsewhere().args(install).arg("--path").arg(&unpacked[5]))?;
+    run(elsewhere().args(install).arg("--path").arg(&unpacked["steerway"]))?;
     runs_the_quickstart(&outside.join("bin/steerway"))?;
 
     let by_version = libraries.map(|name| format!("{name} = \"{VERSION}\"\n")).concat();
@@ -111,17 +110,18 @@ fn test_in(outside: &Path) -> Result<()> {
     Ok(())
 }
 
-fn unpack(outside: &Path) -> Result<Vec<PathBuf>> {
-    let packages = CRATES.map(|name| format!("--package={name}"));
+fn unpack(outside: &Path) -> Result<BTreeMap<String, PathBuf>> {
+    let crates = layers::crates()?;
+    let packages = crates.keys().map(|name| format!("--package={name}"));
     run(cargo().args(["package", "--locked", "--allow-dirty", "--no-verify"]).args(packages))?;
-    let one = |name| {
+    let one = |name: String| {
         let archive = target_dir()?.join(format!("package/{name}-{VERSION}.crate"));
         run(Command::new("tar").arg("-xzmf").arg(archive).current_dir(outside))?;
         let folder = outside.join(format!("{name}-{VERSION}"));
         ensure!(folder.join("LICENSE").is_file(), "the archive of {name} lacks the licence");
-        Ok(folder)
+        Ok((name, folder))
     };
-    CRATES.into_iter().map(one).collect()
+    crates.into_keys().map(one).collect()
 }
 
 fn write_a_user_of_the_libraries(folder: &Path) -> Result<()> {
