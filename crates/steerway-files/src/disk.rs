@@ -9,27 +9,27 @@ use std::{fs, io};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// A file written this shortly before it was read may be written again under the same timestamp.
-const TIMESTAMP_GRAIN: Duration = Duration::from_secs(2);
+const TIMESTAMP_GRANULARITY: Duration = Duration::from_secs(2);
 
-/// A file as it was when it was read, or failed to be.
+/// The state of a file when it was read, or when reading it failed.
 #[derive(Debug)]
 pub(crate) struct FileVersion {
     pub(crate) path: PathBuf,
-    stamp: Option<Stamp>,
-    /// The stamp cannot be trusted alone, so the content must be compared.
-    doubtful: bool,
+    stat: Option<FileStat>,
+    /// The file could change again without a new stat, so the content must be compared.
+    is_racy: bool,
     pub(crate) content_hash: u64,
 }
 
 #[derive(Debug, PartialEq)]
-struct Stamp {
+struct FileStat {
     identity: (u64, u64),
     length: u64,
     changed: (i64, i64),
     modified: Option<SystemTime>,
 }
 
-impl Stamp {
+impl FileStat {
     fn of(path: &Path) -> Option<Self> {
         let file = fs::metadata(path).ok()?;
         Some(Self {
@@ -43,22 +43,22 @@ impl Stamp {
     fn is_recent(&self) -> bool {
         let changed =
             SystemTime::UNIX_EPOCH + Duration::from_secs(self.changed.0.try_into().unwrap_or_default());
-        !changed.elapsed().is_ok_and(|age| age > TIMESTAMP_GRAIN)
+        !changed.elapsed().is_ok_and(|age| age > TIMESTAMP_GRANULARITY)
     }
 }
 
 impl FileVersion {
     pub(crate) fn read(path: PathBuf) -> (Self, io::Result<String>) {
-        let stamp = Stamp::of(&path);
-        let recent = stamp.as_ref().is_some_and(Stamp::is_recent);
+        let stat = FileStat::of(&path);
+        let recent = stat.as_ref().is_some_and(FileStat::is_recent);
         let content = read_text(&path);
         let mut hasher = DefaultHasher::new();
         content.as_ref().map_err(io::Error::kind).hash(&mut hasher);
-        (Self { path, stamp, doubtful: recent || content.is_err(), content_hash: hasher.finish() }, content)
+        (Self { path, stat, is_racy: recent || content.is_err(), content_hash: hasher.finish() }, content)
     }
 
     pub(crate) fn is_current(&mut self) -> bool {
-        if !self.doubtful && Stamp::of(&self.path) == self.stamp {
+        if !self.is_racy && FileStat::of(&self.path) == self.stat {
             return true;
         }
         let (now, _) = Self::read(self.path.clone());
@@ -99,7 +99,8 @@ pub(crate) fn is_config_name(path: &Path) -> bool {
 
 /// The files that these paths stand for, each once, and the folders that could not be listed.
 pub(crate) fn list(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)>) {
-    let (mut files, mut failures) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut failures = Vec::new();
     for path in paths {
         if !path.is_dir() {
             files.push(path.clone());
@@ -116,6 +117,6 @@ pub(crate) fn list(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)
         }
     }
     let mut known = HashSet::new();
-    files.retain(|file| Stamp::of(file).is_none_or(|stamp| known.insert(stamp.identity)));
+    files.retain(|file| FileStat::of(file).is_none_or(|stat| known.insert(stat.identity)));
     (files, failures)
 }

@@ -8,7 +8,7 @@ use steerway_model::config::{
 };
 
 use crate::disk::FileVersion;
-use crate::format::{Definitions, FileConfig};
+use crate::format::{FileConfig, FileDefinitions};
 
 /// A file as it was last read.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl CachedFile {
 #[derive(Debug)]
 pub(crate) struct ParsedFile {
     pub(crate) text: Arc<FileText>,
-    pub(crate) definitions: Definitions,
+    pub(crate) definitions: FileDefinitions,
     pub(crate) references: Vec<ServiceReference>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The certificates and keys that it names.
@@ -59,7 +59,7 @@ impl ParsedFile {
             reader.error(error.span, error.problem, error.fix);
         }
         let is_empty = is_complete && documents.iter().all(is_only_a_header);
-        let mut definitions = Definitions::default();
+        let mut definitions = FileDefinitions::default();
         for document in documents {
             definitions.extend(FileConfig::read(&document, &mut reader).unwrap_or_default());
         }

@@ -14,14 +14,14 @@ use steerway_util::text::names_a_credential;
 const REDACTED: &str = "[redacted]";
 
 /// The values that were redacted. They are for comparing, and must never be shown.
-type Hidden = Vec<Vec<u8>>;
+type RedactedValues = Vec<Vec<u8>>;
 
 pub fn to_json(resource: &Resource) -> Result<serde_json::Value> {
     split(resource).map(|(shown, _)| shown)
 }
 
-pub fn split(resource: &Resource) -> Result<(serde_json::Value, Hidden)> {
-    let mut hidden = Hidden::new();
+pub fn split(resource: &Resource) -> Result<(serde_json::Value, RedactedValues)> {
+    let mut hidden = RedactedValues::new();
     let (pool, url) = (descriptors::pool()?, resource.resource_type().url());
     let Some(mut message) = decode(pool, url, resource.as_bytes()) else {
         return Ok((
@@ -29,7 +29,7 @@ pub fn split(resource: &Resource) -> Result<(serde_json::Value, Hidden)> {
             hidden,
         ));
     };
-    prepare(pool, &mut message, false, &mut hidden);
+    redact(pool, &mut message, false, &mut hidden);
     let fields = message.serialize_with_options(
         serde_json::value::Serializer,
         &SerializeOptions::new().use_proto_field_name(true),
@@ -43,11 +43,11 @@ pub fn split(resource: &Resource) -> Result<(serde_json::Value, Hidden)> {
     Ok((value, hidden))
 }
 
-/// Encoded again. Of a type that is not known, nothing can be shown.
+/// The resource encoded again without its secrets, or `None` if its type is unknown.
 pub fn redacted(resource: &Resource) -> Option<Vec<u8>> {
     let pool = descriptors::pool().ok()?;
     let mut message = decode(pool, resource.resource_type().url(), resource.as_bytes())?;
-    prepare(pool, &mut message, false, &mut Vec::new());
+    redact(pool, &mut message, false, &mut Vec::new());
     Some(message.encode_to_vec())
 }
 
@@ -56,13 +56,13 @@ fn decode(pool: &DescriptorPool, url: &str, bytes: &[u8]) -> Option<DynamicMessa
 }
 
 /// Blanks what Envoy's API marks as sensitive, and makes an `Any` of an unknown type printable.
-fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hidden: &mut Hidden) {
+fn redact(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hidden: &mut RedactedValues) {
     if message.descriptor().full_name() != "google.protobuf.Any" {
         // Nothing marks the secrets in a `TypedStruct`.
         let has_secret_value = is_about_a_credential(message) || message.descriptor().name() == "TypedStruct";
         for (field, value) in message.fields_mut() {
             let is_its_value = has_secret_value && field.number() != 1;
-            prepare_value(pool, value, secret || is_its_value || is_sensitive(pool, &field), hidden);
+            redact_value(pool, value, secret || is_its_value || is_sensitive(pool, &field), hidden);
         }
         return;
     }
@@ -73,7 +73,7 @@ fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hi
         typed.try_set_field_by_name("type_url", Value::String(url.clone())).ok().map(|()| typed)
     };
     if let Some(mut inner) = decode(pool, &url, &bytes).or_else(stand_in) {
-        prepare(pool, &mut inner, secret, hidden);
+        redact(pool, &mut inner, secret, hidden);
         message.set_field_by_number(
             1,
             Value::String(format!("type.googleapis.com/{}", inner.descriptor().full_name())),
@@ -82,13 +82,11 @@ fn prepare(pool: &DescriptorPool, message: &mut DynamicMessage, secret: bool, hi
     }
 }
 
-fn prepare_value(pool: &DescriptorPool, value: &mut Value, secret: bool, hidden: &mut Hidden) {
+fn redact_value(pool: &DescriptorPool, value: &mut Value, secret: bool, hidden: &mut RedactedValues) {
     match value {
-        Value::Message(message) => prepare(pool, message, secret, hidden),
-        Value::List(items) => items.iter_mut().for_each(|item| prepare_value(pool, item, secret, hidden)),
-        Value::Map(entries) => {
-            entries.values_mut().for_each(|item| prepare_value(pool, item, secret, hidden))
-        }
+        Value::Message(message) => redact(pool, message, secret, hidden),
+        Value::List(items) => items.iter_mut().for_each(|item| redact_value(pool, item, secret, hidden)),
+        Value::Map(entries) => entries.values_mut().for_each(|item| redact_value(pool, item, secret, hidden)),
         // A key may also sit in a field that is meant for certificates.
         Value::String(text) if secret || text.contains("PRIVATE KEY") => {
             hidden.push(std::mem::replace(text, REDACTED.into()).into())
@@ -100,7 +98,7 @@ fn prepare_value(pool: &DescriptorPool, value: &mut Value, secret: bool, hidden:
     }
 }
 
-/// Each of these has the name in its first field.
+/// Each of these message types has the name in its first field.
 fn is_about_a_credential(message: &DynamicMessage) -> bool {
     matches!(message.descriptor().name(), "HeaderValue" | "HeaderMatcher" | "QueryParameterMatcher")
         && message.get_field_by_number(1).is_some_and(|name| name.as_str().is_some_and(names_a_credential))

@@ -11,7 +11,7 @@ use super::raw::RawDefinition;
 use super::service::{ServiceConfig, ServiceDefinition};
 
 #[derive(Default, Config)]
-#[config(id = "file", called = "the top level", build = Definitions)]
+#[config(id = "file", called = "the top level", build = FileDefinitions)]
 pub(crate) struct FileConfig {
     /// The version of the format. Default: 1.
     #[key(format = FormatVersion)]
@@ -32,13 +32,13 @@ pub(crate) struct FileConfig {
 
 /// What one file defines.
 #[derive(Debug, Default)]
-pub(crate) struct Definitions {
+pub(crate) struct FileDefinitions {
     pub(crate) services: Vec<Named<ServiceDefinition>>,
     pub(crate) proxies: Vec<Named<ProxyDefinition>>,
     pub(crate) resources: Vec<RawDefinition>,
 }
 
-impl Definitions {
+impl FileDefinitions {
     pub(crate) fn extend(&mut self, mut more: Self) {
         self.services.append(&mut more.services);
         self.proxies.append(&mut more.proxies);
@@ -47,7 +47,7 @@ impl Definitions {
 }
 
 impl FileConfig {
-    fn build(self, _: Fields, reader: &mut Reader) -> Option<Definitions> {
+    fn build(self, _: Fields, reader: &mut Reader) -> Option<FileDefinitions> {
         let Self { version: (), services, proxies, resources, version_info: () } = self;
         for Named { name, span, .. } in &services {
             if &**name == XDS_CLUSTER {
@@ -61,7 +61,7 @@ impl FileConfig {
                 reader.error(*span, problem, "rename the service");
             }
         }
-        Some(Definitions { services, proxies, resources })
+        Some(FileDefinitions { services, proxies, resources })
     }
 }
 

@@ -16,7 +16,7 @@ mod service;
 mod tls;
 
 pub use self::document::schema;
-pub(crate) use self::document::{Definitions, FileConfig};
+pub(crate) use self::document::{FileConfig, FileDefinitions};
 pub(crate) use self::named::Named;
 pub(crate) use self::proxy::ProxyDefinition;
 pub(crate) use self::raw::RawDefinition;

@@ -14,7 +14,8 @@ use super::span::Span;
 const MAX_DEPTH: usize = 128;
 const MAX_VALUES: usize = 10_000_000;
 /// Aliases may expand a file to this many times its size, and this much more.
-const EXPANSION: (usize, usize) = (20, 32 << 20);
+const MAX_EXPANSION_FACTOR: usize = 20;
+const MAX_EXPANSION_BYTES: usize = 32 << 20;
 
 #[derive(Debug, Clone)]
 pub struct Node<'a> {
@@ -66,7 +67,7 @@ fn error(span: Span, problem: impl Into<String>, fix: &'static str) -> SyntaxErr
 
 pub(super) const COMMENT_FIX: &str = "a comment starts with `#`, not `//`";
 
-/// The documents that could be read, and the errors met. Nothing is read past a syntax error.
+/// The documents that could be read, and the errors found. Nothing is read past a syntax error.
 #[derive(Debug)]
 pub struct Parsed<'a> {
     pub documents: Vec<Node<'a>>,
@@ -75,8 +76,10 @@ pub struct Parsed<'a> {
 }
 
 pub fn parse(source: &str) -> Parsed<'_> {
-    let mut tree =
-        TreeBuilder { size_limit: source.len() * EXPANSION.0 + EXPANSION.1, ..TreeBuilder::default() };
+    let mut tree = TreeBuilder {
+        size_limit: source.len() * MAX_EXPANSION_FACTOR + MAX_EXPANSION_BYTES,
+        ..TreeBuilder::default()
+    };
     let outcome = Parser::new_from_str(source).try_for_each(|event| {
         let (event, span) = event.map_err(|error| syntax_error(source, &error))?;
         let range = span.byte_range().unwrap_or_default();
@@ -110,7 +113,7 @@ fn syntax_error(source: &str, cause: &ScanError) -> SyntaxError {
     error(span, format!("not valid YAML or JSON: {}", cause.info()), fix)
 }
 
-/// What a value comes to with its aliases written out.
+/// The size and depth of a value with its aliases expanded.
 #[derive(Clone, Copy)]
 struct Extent {
     size: usize,

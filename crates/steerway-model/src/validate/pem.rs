@@ -17,13 +17,13 @@ fn blocks(text: impl AsRef<[u8]>) -> Result<Vec<Pem>, InvalidValue> {
     pem::parse_many(text).or_else(|_| invalid("this is not valid PEM", "write it again from the original"))
 }
 
-/// At least one certificate.
+/// One or more certificates, the leaf first.
 #[derive(Debug)]
 pub struct CertificateChain(Vec<Pem>);
 
 pub struct PrivateKey {
     block: Pem,
-    /// As a certificate holds it.
+    /// The public key, as a certificate encodes it.
     public: Vec<u8>,
 }
 

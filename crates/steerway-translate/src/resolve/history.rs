@@ -1,4 +1,4 @@
-//! The last changes, in words.
+//! The recent changes of the IR, in words, for status.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use steerway_model::{Endpoint, Health, Name, Proxy, Service};
 
-const OF_EACH: usize = 5;
-const OF_ALL: usize = 100;
+const MAX_PER_NAME: usize = 5;
+const MAX_RECENT: usize = 100;
 /// More endpoints than this are counted, not named.
-const NAMED: usize = 3;
+const MAX_NAMED_ENDPOINTS: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct PastChange {
@@ -18,16 +18,16 @@ pub struct PastChange {
     pub what: Arc<str>,
 }
 
-/// Newest first. What is removed keeps only its place among the last of all.
+/// Newest first. A removed name keeps only its entries among the recent changes of all names.
 #[derive(Debug, Default)]
 pub struct History {
-    of_each: HashMap<Name, VecDeque<PastChange>>,
+    by_name: HashMap<Name, VecDeque<PastChange>>,
     pub of_all: VecDeque<PastChange>,
 }
 
 impl History {
     pub fn of(&self, name: &str) -> Vec<PastChange> {
-        match self.of_each.get(name) {
+        match self.by_name.get(name) {
             Some(entries) => entries.iter().cloned().collect(),
             None => self.of_all.iter().filter(|entry| &*entry.name == name).cloned().collect(),
         }
@@ -44,10 +44,10 @@ impl History {
             entries.truncate(kept - 1);
             entries.push_front(entry.clone());
         };
-        push(&mut self.of_all, OF_ALL);
+        push(&mut self.of_all, MAX_RECENT);
         match new {
-            Some(_) => push(self.of_each.entry(name.clone()).or_default(), OF_EACH),
-            None => drop(self.of_each.remove(name)),
+            Some(_) => push(self.by_name.entry(name.clone()).or_default(), MAX_PER_NAME),
+            None => drop(self.by_name.remove(name)),
         }
     }
 }
@@ -89,17 +89,21 @@ impl Described for Service {
             groups[group].1.push(endpoint);
         }
         groups[5].1.extend(old.endpoints.iter().filter(|endpoint| before.contains_key(&endpoint.address)));
-        let told = groups.iter().filter_map(|(verb, endpoints)| match endpoints.len() {
+        let parts = groups.iter().filter_map(|(verb, endpoints)| match endpoints.len() {
             0 => None,
-            1..=NAMED => {
+            1..=MAX_NAMED_ENDPOINTS => {
                 let addresses: Vec<_> =
                     endpoints.iter().map(|endpoint| endpoint.address.to_string()).collect();
                 Some(format!("{} {verb}", addresses.join(", ")))
             }
             count => Some(format!("{count} endpoints {verb}")),
         });
-        let told: Vec<_> =
-            told.chain((self.settings != old.settings).then(|| "settings changed".into())).collect();
-        if told.is_empty() { "changed, with the same endpoints and settings".into() } else { told.join("; ") }
+        let parts: Vec<_> =
+            parts.chain((self.settings != old.settings).then(|| "settings changed".into())).collect();
+        if parts.is_empty() {
+            "changed, with the same endpoints and settings".into()
+        } else {
+            parts.join("; ")
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A service's endpoints, in one form that both Envoy and gRPC accept.
+//! EDS: a service's endpoints, in one form that both Envoy and gRPC accept.
 
 use std::collections::{BTreeMap, HashSet};
 use std::net::{IpAddr, SocketAddr};
@@ -9,15 +9,15 @@ use envoy_types::pb::envoy::config::endpoint::v3 as api;
 use steerway_model::{Balancer, Endpoint, Health, Host, Service, is_on_own_machine};
 use steerway_policy::proto::{address, uint};
 
-/// In percent. By default Envoy spills to the next priority once 28% of one have failed, and gRPC only when all have.
-const NO_EARLY_SPILL: u32 = 40_000;
+/// By default Envoy spills to the next priority once 28% of one have failed, and gRPC only when all have.
+const OVERPROVISIONING_PERCENT: u32 = 40_000;
 
-/// What DNS names stand for.
+/// The addresses of DNS names.
 pub trait DnsAnswers {
     /// `None` until DNS has answered for the name. A failure is no answer.
     fn addresses(&self, name: &str) -> Option<&[IpAddr]>;
 
-    /// Whether its first lookup is still under way.
+    /// Whether the name's first lookup is still under way.
     fn is_pending(&self, name: &str) -> bool;
 }
 
@@ -97,7 +97,7 @@ fn assignment_of<'a>(
         cluster_name: name.into(),
         endpoints: endpoints.collect(),
         policy: (priorities.len() > 1).then(|| api::cluster_load_assignment::Policy {
-            overprovisioning_factor: uint(NO_EARLY_SPILL),
+            overprovisioning_factor: uint(OVERPROVISIONING_PERCENT),
             ..Default::default()
         }),
         ..Default::default()

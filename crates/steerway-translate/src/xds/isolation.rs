@@ -14,7 +14,7 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// Its kind and its name.
+    /// The kind and the name.
     pub fn parts(&self) -> (&'static str, &Name) {
         match self {
             Self::Service(name) => ("service", name),
@@ -25,12 +25,13 @@ impl Subject {
 
 pub type TranslationErrors = BTreeMap<Subject, String>;
 
-pub(super) struct Output {
+/// A batch that each service or proxy adds to whole, or not at all.
+pub(super) struct IsolatedBatch {
     batch: Batch,
     errors: TranslationErrors,
 }
 
-impl Output {
+impl IsolatedBatch {
     pub(super) fn new(errors: TranslationErrors) -> Self {
         Self { batch: Batch::new(), errors }
     }

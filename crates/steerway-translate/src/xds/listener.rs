@@ -1,4 +1,4 @@
-//! Listeners, for Envoy and for gRPC.
+//! LDS: listeners, for Envoy and for gRPC.
 
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ const ROUTER: &str = "envoy.filters.http.router";
 
 pub(super) fn for_grpc(name: &str) -> Listener {
     let api_listener =
-        Some(ApiListener { api_listener: Some(any(&routing(name, config_source(XdsTransport::Ads)))) });
+        Some(ApiListener { api_listener: Some(any(&with_rds(name, config_source(XdsTransport::Ads)))) });
     Listener { name: name.into(), api_listener, ..Default::default() }
 }
 
@@ -69,11 +69,11 @@ fn filter_chain(
             // this listener waits for a table of its own, and never runs one that Envoy still has without the scripts.
             let source = config_source(transport)
                 .map(|source| core::ConfigSource { resource_api_version: 0, ..source });
-            let routing = routing(&resource_names::labelled(&listener.name, table.label.as_deref()), source);
-            let config = filter::ConfigType::TypedConfig(any(&edge(listener, routing)));
+            let routing = with_rds(&resource_names::labelled(&listener.name, table.label.as_deref()), source);
+            let config = filter::ConfigType::TypedConfig(any(&connection_manager(listener, routing)));
             ("envoy.filters.network.http_connection_manager".into(), config)
         }
-        // Any change of a filter chain drains its connections, so the targets come apart from it, by ECDS.
+        // Any change of a filter chain drains its connections, so the TCP proxy is sent apart from it, by ECDS.
         NetworkFilter::TcpProxy(_) => {
             let source = core::ExtensionConfigSource {
                 config_source: config_source(transport),
@@ -91,13 +91,13 @@ fn filter_chain(
         filter_chain_match: (chain.server_name.as_ref())
             .map(|host| FilterChainMatch { server_names: vec![host.0.clone()], ..Default::default() }),
         filters: vec![Filter { name, config_type: Some(config) }],
-        transport_socket: chain.tls.as_ref().map(|own| tls::listener(own, listener, is_http, transport)),
+        transport_socket: chain.tls.as_ref().map(|tls| tls::listener(tls, listener, is_http, transport)),
         transport_socket_connect_timeout: chain.tls.as_ref().and(seconds(10)),
         ..Default::default()
     }
 }
 
-fn routing(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConnectionManager {
+fn with_rds(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConnectionManager {
     let router = http_filter(ROUTER, &Router::default());
     let rds = Rds { route_config_name: routes.into(), config_source };
     HttpConnectionManager {
@@ -112,7 +112,7 @@ fn stat_prefix(listener: &model::Listener) -> String {
     listener.name.replace(['.', ':', '/'], "_")
 }
 
-fn edge(listener: &model::Listener, routing: HttpConnectionManager) -> HttpConnectionManager {
+fn connection_manager(listener: &model::Listener, routing: HttpConnectionManager) -> HttpConnectionManager {
     let router = Router {
         upstream_http_filters: vec![
             http_filter(ATTEMPT_FILTER, &lua::filter_after_timeout()),
@@ -134,7 +134,7 @@ fn edge(listener: &model::Listener, routing: HttpConnectionManager) -> HttpConne
         use_remote_address: yes(),
         normalize_path: yes(),
         merge_slashes: true,
-        // `request.lua` refuses those that could get round a route.
+        // `request.lua` refuses the escaped slashes that could bypass a route.
         path_with_escaped_slashes_action: manager::PathWithEscapedSlashesAction::KeepUnchanged.into(),
         strip_trailing_host_dot: true,
         common_http_protocol_options: Some(common),
@@ -180,7 +180,7 @@ pub(super) fn tcp_proxy(
             })
         }
     });
-    // Only a ring looks at the hash. With it always there, this does not depend on the balancer.
+    // Only ring hash uses the hash policy. It is always set, so that the proxy does not depend on the balancer.
     let by_caller = HashPolicy {
         policy_specifier: Some(hash_policy::PolicySpecifier::SourceIp(hash_policy::SourceIp {})),
     };

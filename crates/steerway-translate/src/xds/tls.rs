@@ -1,4 +1,4 @@
-//! TLS settings and secrets. Keys travel only as secrets, so that rotating one changes nothing else.
+//! SDS: secrets, and the TLS contexts that refer to them. Keys travel only as secrets, so that rotating one changes nothing else.
 
 use std::net::IpAddr;
 
@@ -85,13 +85,20 @@ pub(super) fn listener(
     };
     socket(&api::DownstreamTlsContext {
         common_tls_context: Some(common),
-        require_client_certificate: yes()
-            .filter(|_| tls.client_validation.as_ref().is_some_and(|clients| !clients.is_optional)),
+        require_client_certificate: if tls
+            .client_validation
+            .as_ref()
+            .is_some_and(|clients| !clients.is_optional)
+        {
+            yes()
+        } else {
+            None
+        },
         ..Default::default()
     })
 }
 
-pub(super) fn envoy_to_backend(
+pub(super) fn envoy_upstream(
     service: &str,
     tls: &UpstreamTls,
     protocol: Protocol,
@@ -142,7 +149,7 @@ pub(super) fn envoy_to_backend(
 
 /// gRPC takes no certificates from a control plane, only the name of a local provider (gRFC A29).
 #[expect(deprecated, reason = "gRPC reads only the untyped list of names")]
-pub(super) fn grpc_to_backend(tls: &UpstreamTls) -> TransportSocket {
+pub(super) fn grpc_upstream(tls: &UpstreamTls) -> TransportSocket {
     let provider = || api::CertificateProviderPluginInstance {
         instance_name: GRPC_CERTIFICATE_PROVIDER.into(),
         ..Default::default()

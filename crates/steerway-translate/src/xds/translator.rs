@@ -9,7 +9,7 @@ use steerway_xds::internal::provisional;
 use steerway_model::{Changes, Name, Proxy, Route, Service};
 
 use super::endpoints::{self, DnsAnswers};
-use super::isolation::{Output, Subject, TranslationErrors};
+use super::isolation::{IsolatedBatch, Subject, TranslationErrors};
 use super::proxy::TranslatedProxy;
 use super::services::{RoutingSettings, ServiceView, Topology, TranslatedService, TranslatedServices};
 use super::{cluster, listener, routes};
@@ -18,59 +18,42 @@ use crate::node_class::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
 #[derive(Debug, Default)]
 pub struct Translator {
     pub(super) services: TranslatedServices,
-    /// For each service, those whose routes lead to it.
+    /// For each service, the services whose gRPC routes lead to it.
     callers: HashMap<Name, HashSet<Name>>,
     proxies: HashMap<Name, TranslatedProxy>,
     errors: TranslationErrors,
 }
 
+/// What must be translated again because services have changed.
+#[derive(Default)]
+struct Stale {
+    grpc_routes: BTreeSet<Name>,
+    /// The services whose clusters and secrets differ, in each proxy that uses them.
+    clusters: Vec<Name>,
+    /// The proxies whose routes depend on a changed setting.
+    proxies: BTreeSet<Name>,
+}
+
 impl Translator {
     /// A service or proxy that fails keeps its last good state, and holds up no other.
     pub fn apply(&mut self, changes: &Changes, dns: &impl DnsAnswers) -> Batch {
-        let mut output = Output::new(std::mem::take(&mut self.errors));
-        let (mut grpc_routes, mut proxies) = (BTreeSet::new(), BTreeSet::new());
-        let mut reconfigured = Vec::new();
-        for (name, new) in changes.services.iter().cloned() {
-            let (subject, is_new) = (Subject::Service(name.clone()), !self.services.contains_key(&name));
-            output.clear_error(&subject);
-            if !output.attempt(subject, |batch| translate_service(&name, new.as_deref(), is_new, dns, batch))
-            {
-                continue;
-            }
-            let topology = new.as_deref().map(Topology::of);
-            let entry =
-                new.clone().zip(topology).map(|(service, topology)| TranslatedService { service, topology });
-            let old = self.replace_service(&name, entry);
-            let has_new_topology = old.as_ref().map(|old| old.topology) != topology;
-            let (old, new) =
-                (old.as_ref().map(|old| &old.service.settings), new.as_ref().map(|new| &new.settings));
-            if old.map(RoutingSettings::of) != new.map(RoutingSettings::of) || has_new_topology {
-                grpc_routes.extend(self.callers.get(&name).into_iter().flatten().cloned());
-                proxies.extend(
-                    self.proxies
-                        .iter()
-                        .filter(|(_, translated)| translated.services.contains(&name))
-                        .map(|(proxy, _)| proxy.clone()),
-                );
-            }
-            if old != new || has_new_topology {
-                grpc_routes.insert(name.clone());
-                reconfigured.push(name);
-            }
+        let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
+        let mut stale = Stale::default();
+        for (name, service) in &changes.services {
+            self.update_service(name, service.as_ref(), dns, &mut stale, &mut output);
         }
-
-        for (name, TranslatedService { service, .. }) in
-            grpc_routes.iter().filter_map(|name| self.services.get_key_value(name))
+        for (name, translated) in
+            stale.grpc_routes.iter().filter_map(|name| self.services.get_key_value(name))
         {
             output.attempt(Subject::Service(name.clone()), |batch| {
-                let routes =
-                    routes::for_grpc(name, &service.settings.routes, ServiceView::for_grpc(&self.services));
+                let view = ServiceView::for_grpc(&self.services);
+                let routes = routes::for_grpc(name, &translated.service.settings.routes, view);
                 batch.layer(GRPC).put(Resource::new(&routes)?);
                 Ok(())
             });
         }
         for (proxy, translated) in &self.proxies {
-            for service in reconfigured.iter().filter(|service| translated.services.contains(*service)) {
+            for service in stale.clusters.iter().filter(|service| translated.services.contains(*service)) {
                 output.attempt(Subject::Service(service.clone()), |batch| {
                     translated.update_service(proxy, service, &self.services, batch)
                 });
@@ -78,24 +61,62 @@ impl Translator {
         }
         for (name, proxy) in &changes.proxies {
             output.clear_error(&Subject::Proxy(name.clone()));
-            // A proxy that is gone is translated as an empty one, which withdraws all that it had.
+            // A removed proxy is translated as an empty one, which withdraws all of its resources.
             if self.update_proxy(name, Some(proxy.clone().unwrap_or_default()), &mut output) {
-                proxies.remove(name);
+                stale.proxies.remove(name);
                 if proxy.is_none() {
                     self.proxies.remove(name);
                 }
             }
         }
-        for name in &proxies {
+        for name in &stale.proxies {
             self.update_proxy(name, None, &mut output);
         }
         output.finish(&mut self.errors)
     }
 
-    /// Returns whether it was translated. Without `new`, it only follows its services.
-    fn update_proxy(&mut self, name: &Name, new: Option<Arc<Proxy>>, output: &mut Output) -> bool {
+    /// Translates the resources that are the service's alone, and adds those that depend on it to `stale`.
+    fn update_service(
+        &mut self,
+        name: &Name,
+        service: Option<&Arc<Service>>,
+        dns: &impl DnsAnswers,
+        stale: &mut Stale,
+        output: &mut IsolatedBatch,
+    ) {
+        let subject = Subject::Service(name.clone());
+        let is_new = !self.services.contains_key(name);
+        output.clear_error(&subject);
+        if !output
+            .attempt(subject, |batch| translate_service(name, service.map(Arc::as_ref), is_new, dns, batch))
+        {
+            return;
+        }
+        let new = service
+            .map(|service| TranslatedService { service: service.clone(), topology: Topology::of(service) });
+        let new_topology = new.as_ref().map(|new| new.topology);
+        let old = self.replace_service(name, new);
+        let has_new_topology = old.as_ref().map(|old| old.topology) != new_topology;
+        let old_settings = old.as_ref().map(|old| &old.service.settings);
+        let new_settings = service.map(|service| &service.settings);
+        if has_new_topology || old_settings.map(RoutingSettings::of) != new_settings.map(RoutingSettings::of)
+        {
+            stale.grpc_routes.extend(self.callers.get(name).into_iter().flatten().cloned());
+            let users = self.proxies.iter().filter(|(_, translated)| translated.services.contains(name));
+            stale.proxies.extend(users.map(|(proxy, _)| proxy.clone()));
+        }
+        if has_new_topology || old_settings != new_settings {
+            stale.grpc_routes.insert(name.clone());
+            stale.clusters.push(name.clone());
+        }
+    }
+
+    /// Returns whether the proxy was translated. Without `new`, it only picks up the changes of its services.
+    fn update_proxy(&mut self, name: &Name, new: Option<Arc<Proxy>>, output: &mut IsolatedBatch) -> bool {
         let mut translated = self.proxies.get(name).cloned().unwrap_or_default();
-        new.into_iter().for_each(|new| translated.replace(new));
+        if let Some(new) = new {
+            translated.replace(new);
+        }
         let is_translated = output
             .attempt(Subject::Proxy(name.clone()), |batch| translated.update(name, &self.services, batch));
         if is_translated {
@@ -106,7 +127,7 @@ impl Translator {
 
     /// Translates the endpoints of services whose DNS names have new addresses.
     pub fn readdress(&mut self, services: &BTreeSet<Name>, dns: &impl DnsAnswers) -> Batch {
-        let mut output = Output::new(std::mem::take(&mut self.errors));
+        let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
         for (name, TranslatedService { service, .. }) in
             services.iter().filter_map(|name| self.services.get_key_value(name))
         {
@@ -124,23 +145,24 @@ impl Translator {
 
     fn replace_service(&mut self, name: &Name, new: Option<TranslatedService>) -> Option<TranslatedService> {
         let old = self.services.remove(name);
-        for backend in old.iter().flat_map(|old| old.service.settings.routes.iter()).flat_map(Route::backends)
-        {
-            if self
-                .callers
-                .get_mut(&backend.service)
-                .is_some_and(|callers| callers.remove(name) && callers.is_empty())
-            {
-                self.callers.remove(&backend.service);
+        for callee in old.iter().flat_map(callees) {
+            let Some(callers) = self.callers.get_mut(callee) else { continue };
+            callers.remove(name);
+            if callers.is_empty() {
+                self.callers.remove(callee);
             }
         }
-        for backend in new.iter().flat_map(|new| new.service.settings.routes.iter()).flat_map(Route::backends)
-        {
-            self.callers.entry(backend.service.clone()).or_default().insert(name.clone());
+        for callee in new.iter().flat_map(callees) {
+            self.callers.entry(callee.clone()).or_default().insert(name.clone());
         }
         self.services.extend(new.map(|new| (name.clone(), new)));
         old
     }
+}
+
+/// The services that a service's gRPC routes lead to.
+fn callees(translated: &TranslatedService) -> impl Iterator<Item = &Name> {
+    translated.service.settings.routes.iter().flat_map(Route::backends).map(|backend| &backend.service)
 }
 
 fn translate_service(

@@ -10,10 +10,10 @@ pub(super) const BUFFER_BYTES: u32 = 32 << 10;
 /// Envoy's own 100 is soon reached by cookies, each of which is a header in HTTP/2. Their size stays limited.
 pub(super) const MAX_HEADERS: u32 = 1000;
 
-/// It carries 10 MB/s over a round trip of 100 ms. It is also the size of a stream's buffer.
+/// This window carries 10 MB/s over a round trip of 100 ms. It is also the size of a stream's buffer.
 const STREAM_WINDOW: u32 = 1 << 20;
 const STREAMS: u32 = 1000;
-/// The largest there is. Envoy gives a window back once half of it is read, so stalled streams cannot hold up
+/// The largest window that HTTP/2 allows. Envoy gives a window back once half of it is read, so stalled streams cannot hold up
 /// the others as long as they fill less than half.
 const CONNECTION_WINDOW: u32 = i32::MAX as u32;
 const _: () = assert!(STREAMS * STREAM_WINDOW < CONNECTION_WINDOW / 2);

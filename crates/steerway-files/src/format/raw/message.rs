@@ -90,12 +90,12 @@ fn message_fields(
         if matches!(value.value, Value::Null) {
             continue;
         }
-        let rivals: Vec<_> =
+        let exclusive: Vec<_> =
             field.containing_oneof().map_or_else(|| vec![field.clone()], |oneof| oneof.fields().collect());
-        if let Some(rival) = rivals.iter().find(|rival| written.contains(*rival)) {
+        if let Some(other) = exclusive.iter().find(|other| written.contains(*other)) {
             reader.error(
                 key.span,
-                format!("`{}` cannot stand beside `{}`", field.name(), rival.name()),
+                format!("`{}` cannot stand beside `{}`", key.key(), other.name()),
                 "keep one of the two",
             );
         }

@@ -1,4 +1,4 @@
-//! How a backend is picked.
+//! Load balancing policies.
 
 use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster::LbPolicy};
 use envoy_types::pb::envoy::config::core::v3 as core;
@@ -12,7 +12,7 @@ use steerway_policy::proto::{any, uint};
 /// A backend that answers nothing gets a request only if every choice falls on it: 0.4% of them among three
 /// backends. A full scan would cost in proportion to the endpoints, send every request to a backend that fails
 /// fast, and pick that one again for each retry.
-const CHOICES: u32 = 5;
+const CHOICE_COUNT: u32 = 5;
 
 pub(super) fn apply_for_envoy(balancer: Option<&Balancer>, cluster: &mut Cluster) {
     use api::cluster::{LbConfig, LeastRequestLbConfig};
@@ -22,8 +22,11 @@ pub(super) fn apply_for_envoy(balancer: Option<&Balancer>, cluster: &mut Cluster
             default_value: bias,
             runtime_key: "steerway.active_request_bias".into(),
         });
-        let config =
-            LeastRequestLbConfig { choice_count: uint(CHOICES), active_request_bias, ..Default::default() };
+        let config = LeastRequestLbConfig {
+            choice_count: uint(CHOICE_COUNT),
+            active_request_bias,
+            ..Default::default()
+        };
         (LbPolicy::LeastRequest, Some(LbConfig::LeastRequestLbConfig(config)))
     };
     let (policy, config) = match balancer {
@@ -33,10 +36,11 @@ pub(super) fn apply_for_envoy(balancer: Option<&Balancer>, cluster: &mut Cluster
         Some(Balancer::RoundRobin) => (LbPolicy::RoundRobin, None),
         Some(Balancer::RingHash { .. }) => (LbPolicy::RingHash, None),
     };
-    (cluster.lb_policy, cluster.lb_config) = (policy.into(), config);
+    cluster.lb_policy = policy.into();
+    cluster.lb_config = config;
 }
 
-/// A client takes the first that it knows (gRFC A52), and every one knows round robin.
+/// A gRPC client takes the first policy that it knows (gRFC A52), and every one knows round robin.
 pub(super) fn for_grpc(service: &Service) -> api::LoadBalancingPolicy {
     use policies::ring_hash::v3::{RingHash, ring_hash::HashFunction};
 

@@ -15,7 +15,7 @@ use steerway_policy::proto::{any, duration, seconds, uint};
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1200);
 /// The time-out covers the handshake too, which takes up to two more round trips.
 const TLS_CONNECT_TIMEOUT: Duration = Duration::from_millis(1800);
-/// For sent data to be acknowledged.
+/// `TCP_USER_TIMEOUT`: how long sent data may stay unacknowledged.
 const USER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Envoy pauses a request while its copy's buffer is full. A mirror that stays this far behind is disconnected.
@@ -24,14 +24,15 @@ const MIRROR_FULL_BUFFER_TIMEOUT: Duration = Duration::from_millis(100);
 /// In HTTP/2 the copy waits in its stream's buffer, which Envoy has no such time-out for.
 const MIRROR_STREAM_BUFFER_BYTES: u32 = 64 << 20;
 /// A mirror that takes nothing for this long is disconnected too.
-const MIRROR_PATIENCE: Duration = Duration::from_secs(1);
+const MIRROR_STALL_TIMEOUT: Duration = Duration::from_secs(1);
 const MIRROR_MAX_REQUESTS: u32 = 1024;
 
 pub(super) fn apply(settings: &ServiceSettings, traffic: Traffic, cluster: &mut Cluster) {
-    let (is_mirror, is_http2) = (traffic == Traffic::Mirrored, settings.protocol.is_http2());
+    let is_mirror = traffic == Traffic::Mirrored;
+    let is_http2 = settings.protocol.is_http2();
     let connect_timeout = if settings.tls.is_some() { TLS_CONNECT_TIMEOUT } else { CONNECT_TIMEOUT };
     // Linux also counts the time for which a live peer reads nothing, so this is only for those that always read.
-    let user_timeout = if is_mirror { Some(MIRROR_PATIENCE) } else { is_http2.then_some(USER_TIMEOUT) };
+    let user_timeout = if is_mirror { Some(MIRROR_STALL_TIMEOUT) } else { is_http2.then_some(USER_TIMEOUT) };
     // A dead peer is noticed in 25 s, if no data is under way.
     let tcp_keepalive = core::TcpKeepalive {
         keepalive_time: uint(10),
@@ -58,20 +59,20 @@ pub(super) fn apply(settings: &ServiceSettings, traffic: Traffic, cluster: &mut 
 
 /// Without a limit, only the overload manager refuses.
 fn thresholds(settings: &ServiceSettings, traffic: Traffic) -> api::circuit_breakers::Thresholds {
-    let usual = if traffic == Traffic::Mirrored { MIRROR_MAX_REQUESTS } else { u32::MAX };
+    let default = if traffic == Traffic::Mirrored { MIRROR_MAX_REQUESTS } else { u32::MAX };
     let limits = match settings.max_requests {
         limit @ Some(_) => CircuitBreaker {
             // Idle connections count too, and a request would wait for one instead of failing at once.
-            max_connections: limit.filter(|_| traffic == Traffic::Connections),
+            max_connections: if traffic == Traffic::Connections { limit } else { None },
             max_pending_requests: limit,
             max_requests: limit,
         },
         None => settings.circuit_breaker,
     };
-    let max_requests = uint(limits.max_requests.unwrap_or(usual));
+    let max_requests = uint(limits.max_requests.unwrap_or(default));
     api::circuit_breakers::Thresholds {
         max_connections: uint(limits.max_connections.unwrap_or(u32::MAX)),
-        max_pending_requests: uint(limits.max_pending_requests.unwrap_or(usual)),
+        max_pending_requests: uint(limits.max_pending_requests.unwrap_or(default)),
         max_requests,
         // Envoy's own limit of three would fail requests whenever a backend dies under load.
         max_retries: max_requests,
@@ -84,7 +85,7 @@ fn http_options(settings: &ServiceSettings, is_mirror: bool) -> HttpProtocolOpti
     use http_protocol_options::{ExplicitHttpConfig, UpstreamProtocolOptions};
 
     let (protocol, idle_timeout) = if settings.protocol.is_http2() {
-        // It ends before a second ping, which a gRPC server refuses on a connection without calls.
+        // An idle connection ends before a second ping, which a gRPC server refuses on a connection without calls.
         (ProtocolConfig::Http2ProtocolOptions(http2_options(is_mirror)), Duration::from_secs(240))
     } else {
         // Many servers close after 5 s, and a POST that crosses the close cannot be repeated.
@@ -110,8 +111,8 @@ fn http_options(settings: &ServiceSettings, is_mirror: bool) -> HttpProtocolOpti
 fn http2_options(is_mirror: bool) -> core::Http2ProtocolOptions {
     if is_mirror {
         let before_a_request = core::KeepaliveSettings {
-            connection_idle_interval: duration(MIRROR_PATIENCE),
-            timeout: duration(MIRROR_PATIENCE),
+            connection_idle_interval: duration(MIRROR_STALL_TIMEOUT),
+            timeout: duration(MIRROR_STALL_TIMEOUT),
             ..Default::default()
         };
         return core::Http2ProtocolOptions {

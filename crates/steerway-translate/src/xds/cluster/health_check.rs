@@ -14,7 +14,7 @@ pub(super) fn for_envoy(
 ) -> core::HealthCheck {
     use health_check::{GrpcHealthCheck, HealthChecker, HttpHealthCheck, TcpHealthCheck};
 
-    // Envoy's default is the cluster's name, which for the further clusters is no host.
+    // Envoy's default is the cluster's name, which is no host for a service's other clusters.
     let host = check.host.clone().unwrap_or_else(|| service.into());
     let checker = match (&check.path, protocol) {
         // The backend speaks TLS, and this cluster does not.

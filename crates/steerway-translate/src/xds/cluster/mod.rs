@@ -1,4 +1,4 @@
-//! A service's cluster, for Envoy and for gRPC.
+//! CDS: a service's cluster, for Envoy and for gRPC.
 
 mod balancing;
 mod connections;
@@ -14,7 +14,7 @@ use super::config_source::config_source;
 use super::tls;
 use crate::node_class::XdsTransport;
 use steerway_model::resource_names::{self, MIRROR_SUFFIX};
-use steerway_model::{OutlierDetection, Service, Traffic};
+use steerway_model::{ClusterRef, OutlierDetection, Service, Traffic};
 use steerway_policy::proto::{duration, seconds, uint};
 
 /// gRPC's own default (gRFC A32).
@@ -36,7 +36,8 @@ fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
 
 pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Cluster {
     let &ClusterSpec { cluster, settings, topology } = spec;
-    let (service, upstream, traffic) = (&**cluster.service, cluster.upstream, cluster.traffic);
+    let ClusterRef { service, upstream, traffic } = cluster;
+    let service = &**service;
     let name = resource_names::cluster(cluster);
     let mut endpoints = cluster::EdsClusterConfig {
         eds_config: config_source(transport),
@@ -44,8 +45,9 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Clus
     };
     // A replica that cannot resolve a name has no endpoints to send after a change of the cluster. On ADS,
     // Envoy then ends the warming with those that it had.
-    if let Some(source) =
-        endpoints.eds_config.as_mut().filter(|_| topology.has_dns_names && transport == XdsTransport::Ads)
+    if topology.has_dns_names
+        && transport == XdsTransport::Ads
+        && let Some(source) = &mut endpoints.eds_config
     {
         source.initial_fetch_timeout = seconds(10);
     }
@@ -57,7 +59,7 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Clus
         alt_stat_name: stat_name(&name),
         common_lb_config: Some(cluster::CommonLbConfig {
             healthy_panic_threshold: Some(Percent { value: if may_panic { 1.0 } else { 0.0 } }),
-            // Or a new endpoint would stay unused for a second after it has passed its health check.
+            // With a merge window, a new endpoint would stay unused for a second after it has passed its health check.
             update_merge_window: duration(std::time::Duration::ZERO),
             ..Default::default()
         }),
@@ -65,10 +67,10 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Clus
         health_checks: (settings.health_check.iter())
             .map(|check| health_check::for_envoy(check, service, settings.protocol, upstream))
             .collect(),
-        // Or a removed endpoint would be used for as long as it passes its checks.
+        // Without this, a removed endpoint would be used for as long as it passes its checks.
         ignore_health_on_host_removal: true,
         transport_socket: (settings.tls.as_ref())
-            .map(|backend| tls::envoy_to_backend(service, backend, settings.protocol, transport)),
+            .map(|backend| tls::envoy_upstream(service, backend, settings.protocol, transport)),
         ..common(name, endpoints)
     };
     balancing::apply_for_envoy(settings.balancer.as_ref(), &mut cluster);
@@ -87,7 +89,7 @@ pub(super) fn for_grpc(name: &str, service: &Service) -> Cluster {
         circuit_breakers: Some(api::CircuitBreakers { thresholds, ..Default::default() }),
         load_balancing_policy: Some(balancing::for_grpc(service)),
         outlier_detection: outliers::for_grpc(&settings.outlier_detection),
-        transport_socket: settings.tls.as_deref().map(tls::grpc_to_backend),
+        transport_socket: settings.tls.as_deref().map(tls::grpc_upstream),
         ..common(name.into(), endpoints)
     }
 }

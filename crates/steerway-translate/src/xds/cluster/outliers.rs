@@ -9,12 +9,12 @@ use steerway_model::{Balancer, ClusterRef, Ejection, OutlierDetection, ServiceSe
 use steerway_policy::proto::{duration, uint};
 
 /// A backend that is ejected again and again stays out up to this many times as long.
-const LONGEST_EJECTION: u32 = 6;
+const MAX_EJECTION_MULTIPLIER: u32 = 6;
 
 /// Envoy lets a backend back in at the end of an interval, and multiplies its time by the ejections in a row. So
 /// it is out for 2 s each of the first three times, which a restart outlasts, and then for ever longer.
 /// The interval is longer than a connection attempt, or a black hole would pass for a recovery.
-const BRIEF: Ejection = Ejection {
+const DEFAULT_EJECTION: Ejection = Ejection {
     consecutive_failures: 3,
     failure_percent: 85,
     interval: Duration::from_secs(2),
@@ -23,14 +23,14 @@ const BRIEF: Ejection = Ejection {
 };
 /// Fewer error responses in a row may be one caller's doing.
 const CONSECUTIVE_ERRORS: u32 = 10;
-const LONGEST_BRIEF_EJECTION: Duration = Duration::from_secs(30);
+const MAX_DEFAULT_EJECTION_TIME: Duration = Duration::from_secs(30);
 
-/// The part that gRPC knows too (gRFC A50).
+/// The part of outlier detection that gRPC knows too (gRFC A50).
 fn common(ejection: &Ejection, max_ejected_percent: u32) -> api::OutlierDetection {
     api::OutlierDetection {
         interval: duration(ejection.interval),
         base_ejection_time: duration(ejection.ejection_time),
-        max_ejection_time: duration(ejection.ejection_time * LONGEST_EJECTION),
+        max_ejection_time: duration(ejection.ejection_time * MAX_EJECTION_MULTIPLIER),
         max_ejection_percent: uint(max_ejected_percent),
         enforcing_success_rate: uint(0),
         enforcing_failure_percentage: uint(100),
@@ -62,7 +62,7 @@ pub(super) fn relies_on_panic(settings: &ServiceSettings) -> bool {
 pub(super) fn for_envoy(spec: &ClusterSpec<'_>) -> Option<api::OutlierDetection> {
     let &ClusterSpec { cluster: ClusterRef { traffic, .. }, settings, topology } = spec;
     let with = |ejection: &Ejection, percent_with_health_check| {
-        let usual = if relies_on_panic(settings) { 100 } else { percent_with_health_check };
+        let default = if relies_on_panic(settings) { 100 } else { percent_with_health_check };
         api::OutlierDetection {
             split_external_local_origin_errors: true,
             consecutive_local_origin_failure: uint(ejection.consecutive_failures),
@@ -70,29 +70,29 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>) -> Option<api::OutlierDetection>
             consecutive_5xx: uint(ejection.consecutive_failures),
             // A backend may pass its health check and still fail requests.
             successful_active_health_check_uneject_host: Some(Default::default()),
-            ..common(ejection, ejection.max_ejected_percent.unwrap_or(usual))
+            ..common(ejection, ejection.max_ejected_percent.unwrap_or(default))
         }
     };
     match &settings.outlier_detection {
         OutlierDetection::Off => None,
-        // One of two, two of three, and never the last.
+        // 80% ejects one of two backends, two of three, and never the last.
         OutlierDetection::Configured(ejection) => Some(with(ejection, 80)),
         OutlierDetection::Default => {
             // A TCP proxy cannot avoid the backend that it has just tried, and only a connection attempt can fail.
             let consecutive_failures =
-                if traffic == Traffic::Connections { 1 } else { BRIEF.consecutive_failures };
+                if traffic == Traffic::Connections { 1 } else { DEFAULT_EJECTION.consecutive_failures };
             // Least request favours a backend that fails fast, so one that answers only with errors must go.
             // But errors that one caller provokes must not send all callers to a standby, nor end a mirror.
             let counts_errors = matches!(settings.balancer, None | Some(Balancer::LeastRequest))
                 && topology.standby_priorities == 0
                 && traffic != Traffic::Mirrored;
             Some(api::OutlierDetection {
-                max_ejection_time: duration(LONGEST_BRIEF_EJECTION),
+                max_ejection_time: duration(MAX_DEFAULT_EJECTION_TIME),
                 consecutive_5xx: uint(CONSECUTIVE_ERRORS),
                 enforcing_consecutive_5xx: uint(if counts_errors { 100 } else { 0 }),
                 enforcing_failure_percentage: uint(0),
                 // The health check removes the dead, so a majority can stay in.
-                ..with(&Ejection { consecutive_failures, ..BRIEF }, 49)
+                ..with(&Ejection { consecutive_failures, ..DEFAULT_EJECTION }, 49)
             })
         }
     }

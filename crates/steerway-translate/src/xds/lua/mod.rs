@@ -25,7 +25,7 @@ use steerway_policy::retry::ATTEMPT_FILTER;
 /// The name of the filter, which is also the key of its metadata.
 pub(super) const REQUEST: &str = "steerway.request";
 
-/// It runs nothing until a route table gives it a script.
+/// The filter runs nothing until a route table gives it a script.
 pub(super) fn filter() -> Lua {
     Lua { clear_route_cache: Some(BoolValue { value: false }), ..Default::default() }
 }
@@ -78,7 +78,7 @@ fn per_route(r#override: Option<Override>) -> Any {
     any(&LuaPerRoute { r#override, ..Default::default() })
 }
 
-/// For a redirect whose URL names no port.
+/// The metadata of a redirect whose URL names no port.
 pub(super) fn drop_port() -> Option<Metadata> {
     metadata([("drop_port".into(), Kind::BoolValue(true))])
 }

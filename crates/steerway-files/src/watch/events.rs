@@ -1,4 +1,4 @@
-//! What the file system says is happening to the files.
+//! File system events for the configuration files.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,55 +9,61 @@ use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind};
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::{Condvar, Mutex};
 
-use super::links::resolve;
+use super::symlinks::resolve;
 use crate::disk::is_config_name;
 use crate::file_set::FileSet;
 
-/// Events this close together are one change, unless they go on for longer than `GATHER`.
-const QUIET: Duration = Duration::from_millis(20);
-const GATHER: Duration = Duration::from_millis(100);
+/// Events this close together are one change, unless they go on for longer than `MAX_DEBOUNCE`.
+const DEBOUNCE: Duration = Duration::from_millis(20);
+const MAX_DEBOUNCE: Duration = Duration::from_millis(100);
 /// When a writer that keeps its file open is logged, and how much longer it is then waited for.
 const OPEN_WRITER: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(58)];
 
-pub(super) struct Activity {
+pub(super) struct FileEvents {
     watcher: Option<RecommendedWatcher>,
-    /// Each with whether watching it works.
+    /// The folders, each with whether its watch works.
     watched: HashMap<PathBuf, bool>,
     /// The configuration files, by where each really is.
     configured: HashMap<PathBuf, PathBuf>,
-    shared: Arc<(Mutex<State>, Condvar)>,
+    shared: Arc<(Mutex<EventState>, Condvar)>,
 }
 
 #[derive(Default)]
-struct State {
+struct EventState {
     /// The files, links and folders that matter.
     paths: HashSet<PathBuf>,
     /// The folders in which new files matter.
     folders: HashSet<PathBuf>,
     /// The files written to and not yet closed, and since when.
     writers: HashMap<PathBuf, Instant>,
-    /// Since the last look at the files.
+    /// The last event since the files were read.
     last_event: Option<Instant>,
     first_write: Option<Instant>,
     relinked: bool,
-    /// What the events were about. `Some(None)` if that is more than one path.
-    subject: Option<Option<PathBuf>>,
+    /// The path of the events. `Some(None)` if there is more than one.
+    only_path: Option<Option<PathBuf>>,
 }
 
-impl State {
+impl EventState {
+    fn reset(&mut self) {
+        self.last_event = None;
+        self.first_write = None;
+        self.only_path = None;
+    }
+
     /// Returns whether the event matters.
-    fn note(&mut self, event: notify::Event) -> bool {
+    fn record(&mut self, event: notify::Event) -> bool {
         let now = Instant::now();
         let in_folder = |path: &Path| {
             is_config_name(path) && path.parent().is_some_and(|folder| self.folders.contains(folder))
         };
         let mut matters = event.need_rescan();
         if matters {
-            self.subject = Some(None);
+            self.only_path = Some(None);
         }
         for path in event.paths.into_iter().filter(|path| self.paths.contains(path) || in_folder(path)) {
             matters = true;
-            self.subject.get_or_insert_with(|| Some(path.clone())).take_if(|known| *known != path);
+            self.only_path.get_or_insert_with(|| Some(path.clone())).take_if(|known| *known != path);
             match event.kind {
                 // Only Linux says when a writer closes.
                 EventKind::Modify(ModifyKind::Data(_)) if cfg!(target_os = "linux") => {
@@ -80,13 +86,13 @@ impl State {
     }
 }
 
-impl Activity {
+impl FileEvents {
     pub(super) fn new() -> Self {
-        let shared = Arc::new((Mutex::new(State::default()), Condvar::new()));
+        let shared = Arc::new((Mutex::new(EventState::default()), Condvar::new()));
         let for_events = shared.clone();
         let on_event = move |event: notify::Result<notify::Event>| match event {
             Ok(event) => {
-                if for_events.0.lock().note(event) {
+                if for_events.0.lock().record(event) {
                     for_events.1.notify_all();
                 }
             }
@@ -124,7 +130,8 @@ impl Activity {
             .chain(folders.clone())
             .collect();
         let mut state = self.shared.0.lock();
-        (state.paths, state.folders) = (paths, folders);
+        state.paths = paths;
+        state.folders = folders;
         drop(state);
 
         let Some(watcher) = &mut self.watcher else { return };
@@ -133,11 +140,14 @@ impl Activity {
                 tracing::debug!(?folder, %error, "a folder that is no longer needed was not watched");
             }
         }
-        // Also those watched already: a folder may have been replaced under its name.
+        // Folders that are watched already are watched again: a folder may have been replaced under its name.
         for folder in wanted {
             let outcome = watcher.watch(&folder, RecursiveMode::NonRecursive);
             let worked = self.watched.insert(folder.clone(), outcome.is_ok()).unwrap_or(true);
-            if let Some(error) = outcome.err().filter(|_| worked && folder.exists()) {
+            if let Err(error) = outcome
+                && worked
+                && folder.exists()
+            {
                 tracing::warn!(?folder, %error, "cannot watch this folder, so it is polled");
             }
         }
@@ -145,43 +155,43 @@ impl Activity {
 
     /// Returns after `limit`, or once something has happened and has come to a pause.
     pub(super) fn wait(&self, limit: Duration) {
-        let (state, news) = &*self.shared;
+        let (state, changed) = &*self.shared;
         let mut state = state.lock();
-        news.wait_while_for(&mut state, |state| state.last_event.is_none(), limit);
-        let latest = Instant::now() + GATHER;
+        changed.wait_while_for(&mut state, |state| state.last_event.is_none(), limit);
+        let latest = Instant::now() + MAX_DEBOUNCE;
         while let Some(until) =
-            state.last_event.map(|last| latest.min(last + QUIET)).filter(|&until| Instant::now() < until)
+            state.last_event.map(|last| latest.min(last + DEBOUNCE)).filter(|&until| Instant::now() < until)
         {
-            news.wait_until(&mut state, until);
+            changed.wait_until(&mut state, until);
         }
     }
 
-    /// Waits until no file is being written, and starts afresh. Returns whether links may have moved.
+    /// Waits until no file is being written, and resets the events. Returns whether links may have moved.
     pub(super) fn wait_for_writers(&self) -> bool {
-        let (state, news) = &*self.shared;
+        let (state, changed) = &*self.shared;
         let mut state = state.lock();
         for (limit, what) in
             OPEN_WRITER.into_iter().zip(["changes wait until it is closed", "it is read as it is"])
         {
-            news.wait_while_for(&mut state, |state| !state.writers.is_empty(), limit);
+            changed.wait_while_for(&mut state, |state| !state.writers.is_empty(), limit);
             for (file, since) in &state.writers {
                 tracing::warn!(?file, open_for = ?since.elapsed(), "a file is still open for writing: {what}");
             }
         }
         state.writers.clear();
-        (state.last_event, state.first_write, state.subject) = (None, None, None);
+        state.reset();
         std::mem::take(&mut state.relinked)
     }
 
-    /// If all that has happened is that one configuration file was written or replaced, starts afresh and returns it.
+    /// If all that has happened is that one configuration file was written or replaced, resets the events and returns it.
     pub(super) fn take_single_file_edit(&self) -> Option<PathBuf> {
         let mut state = self.shared.0.lock();
-        let subject = state.subject.as_ref()?.as_ref().filter(|_| state.writers.is_empty())?;
-        let file = self
-            .configured
-            .get(subject)
-            .filter(|_| subject.symlink_metadata().is_ok_and(|about| about.is_file()))?;
-        (state.last_event, state.first_write, state.subject) = (None, None, None);
+        let path = state.only_path.as_ref()?.as_ref()?;
+        let file = self.configured.get(path)?;
+        if !state.writers.is_empty() || !path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            return None;
+        }
+        state.reset();
         Some(file.clone())
     }
 
