@@ -1,5 +1,5 @@
 # Prometheus alert rules for `steerway serve` and `steerway agent`. They need no particular job name.
-# Each has a paragraph under its name in docs/troubleshooting.md, and a case in alerts.test.yaml.
+# Each alert has a paragraph under its name in docs/troubleshooting.md, and a case in alerts.test.yaml.
 groups:
   - name: steerway-replicas
     rules:
@@ -31,7 +31,7 @@ groups:
           summary: The replicas serve different states. Run `steerway get TYPE --server A --diff B`.
 
       - alert: SteerwayStreamsRefused
-        # The window is shorter than the wait, so that one refusal is no alert.
+        # The range is shorter than `for`, so that a single refusal does not fire the alert.
         expr: sum by (job, reason) (rate(steerway_xds_refusals_total[5m])) > 0
         for: 10m
         labels: {severity: warning}

@@ -1,5 +1,5 @@
 //! On a Unix socket, gRPC's C core sends the socket's path, percent-encoded, as `:authority`. That is no
-//! host, and `h2` resets the stream. This mends it in place, since nobody here reads it.
+//! valid host, so `h2` resets the stream. The agent never reads the value, so this rewrites it in place.
 
 use std::io;
 use std::pin::Pin;
@@ -7,52 +7,56 @@ use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, ReadBuf};
 
-/// As C core writes it once for a connection: a literal name, then the value's length and the value.
+/// The HPACK literal that C core writes once for a connection. The value's length and the value follow it.
 const NAME: &[u8] = b"\x40\x0a:authority";
 /// The first headers of a connection lie within this many bytes.
-const SEARCHED: usize = 1024;
+const SCANNED_BYTES: usize = 1024;
 
-pub(super) struct MendedAuthority<R> {
+pub(crate) struct AuthorityRewriter<R> {
     inner: R,
     seen: usize,
-    state: State,
+    state: ScanState,
 }
 
 #[derive(Clone, Copy)]
-enum State {
+enum ScanState {
     /// How much of the name has matched.
     Name(usize),
     /// A length of 127 or more takes a second byte.
     LongLength,
-    /// How many of its bytes are left.
+    /// How many bytes of the value are left.
     Value(usize),
 }
 
-impl<R> MendedAuthority<R> {
-    pub(super) fn new(inner: R) -> Self {
-        Self { inner, seen: 0, state: State::Name(0) }
+impl<R> AuthorityRewriter<R> {
+    pub(crate) fn new(inner: R) -> Self {
+        Self { inner, seen: 0, state: ScanState::Name(0) }
     }
 
-    fn mend(&mut self, bytes: &mut [u8]) {
-        for byte in bytes.iter_mut().take(SEARCHED - self.seen) {
+    fn rewrite(&mut self, bytes: &mut [u8]) {
+        for byte in bytes.iter_mut().take(SCANNED_BYTES - self.seen) {
             self.seen += 1;
             self.state = match (self.state, *byte) {
-                (State::Name(all), 127) if all == NAME.len() => State::LongLength,
-                (State::Name(all), length @ 0..127) if all == NAME.len() => State::Value(length.into()),
-                (State::Name(matched), next) if NAME.get(matched) == Some(&next) => State::Name(matched + 1),
-                (State::Name(_), next) => State::Name((next == NAME[0]).into()),
-                (State::LongLength, more) => State::Value(127 + usize::from(more)),
-                (State::Value(0), _) => State::Value(0),
-                (State::Value(left), next) => {
+                (ScanState::Name(all), 127) if all == NAME.len() => ScanState::LongLength,
+                (ScanState::Name(all), length @ 0..127) if all == NAME.len() => {
+                    ScanState::Value(length.into())
+                }
+                (ScanState::Name(matched), next) if NAME.get(matched) == Some(&next) => {
+                    ScanState::Name(matched + 1)
+                }
+                (ScanState::Name(_), next) => ScanState::Name((next == NAME[0]).into()),
+                (ScanState::LongLength, more) => ScanState::Value(127 + usize::from(more)),
+                (ScanState::Value(0), _) => ScanState::Value(0),
+                (ScanState::Value(left), next) => {
                     *byte = if next == b'%' { b'-' } else { next };
-                    State::Value(left - 1)
+                    ScanState::Value(left - 1)
                 }
             };
         }
     }
 }
 
-impl<R: AsyncRead + Unpin> AsyncRead for MendedAuthority<R> {
+impl<R: AsyncRead + Unpin> AsyncRead for AuthorityRewriter<R> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -60,7 +64,7 @@ impl<R: AsyncRead + Unpin> AsyncRead for MendedAuthority<R> {
     ) -> Poll<io::Result<()>> {
         let before = buf.filled().len();
         ready!(Pin::new(&mut self.inner).poll_read(cx, buf))?;
-        self.mend(&mut buf.filled_mut()[before..]);
+        self.rewrite(&mut buf.filled_mut()[before..]);
         Poll::Ready(Ok(()))
     }
 }

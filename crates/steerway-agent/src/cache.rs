@@ -1,6 +1,6 @@
 //! The last configuration that each local client accepted, on disk.
 //!
-//! A file is a line of text that gives the format, a checksum of 16 bytes, and a [`Snapshot`].
+//! A file is a line of text that gives the format, a checksum of 16 bytes, and a [`CacheSnapshot`] in protobuf.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
@@ -12,88 +12,90 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use prost::Message;
 use steerway_server::internal::{NodeRef, RequestRef};
+use steerway_util::keys::encodes_a_key;
 use steerway_xds::ResourceType;
 use steerway_xds::internal::{WireFields, put_bytes};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::relay::Entry;
-use steerway_util::keys::encodes_a_key;
+use crate::wire::EncodedResource;
 
-const HEADING: &[u8] = b"steerway agent cache, format ";
+const MAGIC: &[u8] = b"steerway agent cache, format ";
 const FORMAT: &[u8] = b"1\n";
 const EXTENSION: &str = "cache";
-/// For the clients of users who may have no keys. They must not replace or push out the others' files.
+/// The extension for clients that may have no keys. Their files must not replace or evict the others'.
 const KEYLESS: &str = "keyless";
 const DAMAGED: &str = "damaged";
-const UNFINISHED: &str = ".unfinished-";
+const TEMP_PREFIX: &str = ".unfinished-";
 const MAX_BYTES: u64 = 1 << 30;
-/// Node ids often hold a Pod's name, so files would pile up. The oldest go.
+/// Node ids often hold a Pod's name, so files would pile up. The oldest are deleted.
 const MAX_FILES: usize = 256;
 
 #[derive(Clone, PartialEq, Message)]
 #[prost(skip_debug)]
-pub(super) struct Snapshot {
+pub(crate) struct CacheSnapshot {
     /// Seconds since 1970.
     #[prost(uint64, tag = "1")]
     saved: u64,
     #[prost(message, repeated, tag = "2")]
-    pub(super) shelves: Vec<Shelf>,
+    pub(crate) types: Vec<CachedType>,
     /// Resources with private keys were left out.
     #[prost(bool, tag = "3")]
-    pub(super) lacks_keys: bool,
+    pub(crate) lacks_keys: bool,
 }
 
 #[derive(Clone, PartialEq, Message)]
 #[prost(skip_debug)]
-pub(super) struct Shelf {
+pub(crate) struct CachedType {
     #[prost(string, tag = "1")]
-    pub(super) type_url: String,
+    pub(crate) type_url: String,
     /// Elements of a response's `resources`, in the client's variant.
     #[prost(bytes = "bytes", repeated, tag = "2")]
-    pub(super) entries: Vec<Bytes>,
+    pub(crate) entries: Vec<Bytes>,
 }
 
 /// Leaves out the content, which may hold private keys.
-impl std::fmt::Debug for Snapshot {
+impl std::fmt::Debug for CacheSnapshot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Snapshot").field("saved", &self.saved).finish_non_exhaustive()
     }
 }
 
-impl Snapshot {
-    pub(super) fn of(shelves: Vec<Shelf>) -> Self {
-        Self { saved: now(), shelves, lacks_keys: false }
+impl CacheSnapshot {
+    pub(crate) fn new(types: Vec<CachedType>) -> Self {
+        Self { saved: now(), types, lacks_keys: false }
     }
 
-    pub(super) fn shelf(&self, type_url: &str) -> Option<&Shelf> {
-        self.shelves.iter().find(|shelf| shelf.type_url == type_url)
+    pub(crate) fn get(&self, type_url: &str) -> Option<&CachedType> {
+        self.types.iter().find(|cached| cached.type_url == type_url)
     }
 
-    pub(super) fn has_listeners(&self) -> bool {
-        self.shelf(ResourceType::LISTENER.url()).is_some()
+    pub(crate) fn has_listeners(&self) -> bool {
+        self.get(ResourceType::LISTENER.url()).is_some()
     }
 
-    pub(super) fn age(&self) -> Duration {
+    pub(crate) fn age(&self) -> Duration {
         Duration::from_secs(now().saturating_sub(self.saved))
     }
 
-    /// In state of the world, an entry begins with a type URL.
+    /// In SotW an entry is an `Any`, which begins with a type URL.
     fn is_delta(&self) -> bool {
-        let first = self.shelves.iter().flat_map(|shelf| &shelf.entries).next();
+        let first = self.types.iter().flat_map(|cached| &cached.entries).next();
         first.is_some_and(|entry| {
             !WireFields(entry).get(1).is_ok_and(|start| start.starts_with(b"type.googleapis.com/"))
         })
     }
 
     fn drop_keys(&mut self, delta: bool) {
-        for shelf in &mut self.shelves {
-            let before = shelf.entries.len();
-            shelf.entries.retain(|encoded| {
-                let content =
-                    Entry::decode(encoded, delta).ok().and_then(|entry| entry.content).unwrap_or_default();
-                !encodes_a_key(&shelf.type_url, content)
+        for cached in &mut self.types {
+            let before = cached.entries.len();
+            cached.entries.retain(|encoded| {
+                let content = EncodedResource::decode(encoded, delta)
+                    .ok()
+                    .and_then(|entry| entry.content)
+                    .unwrap_or_default();
+                !encodes_a_key(&cached.type_url, content)
             });
-            self.lacks_keys |= shelf.entries.len() < before;
+            self.lacks_keys |= cached.entries.len() < before;
         }
     }
 }
@@ -107,61 +109,63 @@ fn now() -> u64 {
 }
 
 #[derive(Debug, Clone)]
-pub struct Cache {
+pub struct DiskCache {
     folder: PathBuf,
     keeps_keys: bool,
 }
 
 /// The file of one node in one variant. Its methods block.
 #[derive(Debug, Clone)]
-pub(super) struct Slot {
-    cache: Cache,
+pub(crate) struct CacheFile {
+    cache: DiskCache,
     path: PathBuf,
     delta: bool,
 }
 
-impl Cache {
+impl DiskCache {
     pub fn open(folder: PathBuf, keeps_keys: bool) -> Result<Self> {
         let failed =
             || format!("cannot write in --cache-dir {folder:?}; choose a folder that this user owns");
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).with_context(failed)?;
         tempfile::tempfile_in(&folder).with_context(failed)?;
         let cache = Self { folder, keeps_keys };
-        // What a killed agent left. Another's that is under way fails once, and is written again.
-        cache.files(|name| name.starts_with(UNFINISHED))?.iter().try_for_each(fs::remove_file)?;
+        // Deletes the temporary files of a killed agent. Another agent's write in progress fails once, and is retried.
+        cache.files(|name| name.starts_with(TEMP_PREFIX))?.iter().try_for_each(fs::remove_file)?;
         if !keeps_keys {
-            cache.scrub().context("cannot take the private keys out of the cache")?;
+            cache.remove_keys().context("cannot take the private keys out of the cache")?;
         }
         Ok(cache)
     }
 
-    /// For files from before the user said no to keys.
-    fn scrub(&self) -> Result<()> {
+    /// Removes the keys from files that were written before `--cache-without-keys` was set.
+    fn remove_keys(&self) -> Result<()> {
         for path in self.snapshots()? {
-            let slot = Slot { cache: self.clone(), path, delta: false };
-            if let Some(snapshot) = slot.read_or_set_aside() {
-                Slot { delta: snapshot.is_delta(), ..slot }.save(snapshot)?;
+            let file = CacheFile { cache: self.clone(), path, delta: false };
+            if let Some(snapshot) = file.read_or_set_aside() {
+                CacheFile { delta: snapshot.is_delta(), ..file }.save(snapshot)?;
             }
         }
         Ok(self.files(|name| has_extension(name, DAMAGED))?.iter().try_for_each(fs::remove_file)?)
     }
 
     /// gRPC opens a stream for each target under one node, so its first request tells them apart.
-    pub(super) fn slot(&self, node: &NodeRef<'_>, first: &RequestRef<'_>, delta: bool) -> Slot {
-        let target = first.names.iter().min().filter(|&&name| name != "*" && node.user_agent_name != "envoy");
+    pub(crate) fn file_for(&self, node: &NodeRef<'_>, first: &RequestRef<'_>, delta: bool) -> CacheFile {
+        let target = match first.names.iter().min() {
+            Some(name) if *name != "*" && node.user_agent_name != "envoy" => Some(name),
+            _ => None,
+        };
         let mut key = vec![delta.into()];
-        [node.id, node.cluster, node.user_agent_name]
-            .iter()
-            .chain(target)
-            .for_each(|part| put_bytes(&mut key, 1, part.as_bytes()));
-        Slot {
+        for part in [node.id, node.cluster, node.user_agent_name].iter().chain(target) {
+            put_bytes(&mut key, 1, part.as_bytes());
+        }
+        CacheFile {
             cache: self.clone(),
             path: self.folder.join(format!("{:032x}.{EXTENSION}", xxh3_128(&key))),
             delta,
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         let usable = self.files(|name| has_extension(name, EXTENSION) || has_extension(name, KEYLESS));
         !usable.is_ok_and(|files| !files.is_empty())
     }
@@ -183,22 +187,22 @@ impl Cache {
         for extensions in [&[EXTENSION, DAMAGED][..], &[KEYLESS]] {
             let mut files = self.files(|name| extensions.iter().any(|wanted| has_extension(name, wanted)))?;
             let excess = files.len().saturating_sub(MAX_FILES);
-            files.sort_by_cached_key(|path| fs::metadata(path).and_then(|about| about.modified()).ok());
+            files.sort_by_cached_key(|path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok());
             files[..excess].iter().try_for_each(fs::remove_file)?;
         }
         Ok(())
     }
 }
 
-impl Slot {
-    /// The same node's, for a client whose user may have no keys.
-    pub(super) fn for_another_user(self) -> Self {
-        let cache = Cache { keeps_keys: false, ..self.cache };
+impl CacheFile {
+    /// The same node's file for a client that may have no keys.
+    pub(crate) fn into_keyless(self) -> Self {
+        let cache = DiskCache { keeps_keys: false, ..self.cache };
         Self { cache, path: self.path.with_extension(KEYLESS), ..self }
     }
 
-    pub(super) fn load(&self) -> Option<Snapshot> {
-        // Another user's client that has no file yet starts from the node's own, less its keys.
+    pub(crate) fn load(&self) -> Option<CacheSnapshot> {
+        // A keyless client that has no file yet starts from the node's usual file, without its keys.
         let usual = Self { path: self.path.with_extension(EXTENSION), ..self.clone() };
         let mut snapshot = if self.path.exists() { self } else { &usual }.read_or_set_aside()?;
         if !self.cache.keeps_keys {
@@ -207,15 +211,15 @@ impl Slot {
         Some(snapshot)
     }
 
-    fn read_or_set_aside(&self) -> Option<Snapshot> {
+    fn read_or_set_aside(&self) -> Option<CacheSnapshot> {
         let file = match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
             other => other,
         };
         let cause = match file.map_err(Into::into).and_then(read) {
             Ok(snapshot) => return Some(snapshot),
-            // Such as a lack of descriptors, which says nothing of the file.
-            Err(cause) if cause.downcast_ref().is_some_and(is_passing) => {
+            // A transient error, such as a lack of file descriptors, says nothing about the file.
+            Err(cause) if cause.downcast_ref().is_some_and(is_transient) => {
                 tracing::error!(file = ?self.path, %cause, "the cache cannot be read now, so it is not used");
                 return None;
             }
@@ -233,16 +237,17 @@ impl Slot {
         None
     }
 
-    /// The old file stays whole until the new one is.
-    pub(super) fn save(&self, mut snapshot: Snapshot) -> Result<()> {
+    /// Replaces the file atomically.
+    pub(crate) fn save(&self, mut snapshot: CacheSnapshot) -> Result<()> {
         if !self.cache.keeps_keys {
             snapshot.drop_keys(self.delta);
         }
-        let (body, is_new) = (snapshot.encode_to_vec(), !self.path.exists());
+        let body = snapshot.encode_to_vec();
+        let is_new = !self.path.exists();
         let write = || -> io::Result<()> {
             // Made with mode 0600.
-            let mut file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(&self.cache.folder)?;
-            [HEADING, FORMAT, &xxh3_128(&body).to_le_bytes(), &body]
+            let mut file = tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(&self.cache.folder)?;
+            [MAGIC, FORMAT, &xxh3_128(&body).to_le_bytes(), &body]
                 .iter()
                 .try_for_each(|part| file.write_all(part))?;
             file.as_file().sync_all()?;
@@ -253,28 +258,28 @@ impl Slot {
         write().with_context(|| format!("cannot write {:?}", self.path))
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 }
 
-fn is_passing(error: &io::Error) -> bool {
+fn is_transient(error: &io::Error) -> bool {
     !matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory)
 }
 
-fn read(file: File) -> Result<Snapshot> {
-    let about = file.metadata()?;
-    // Its checksum guards against accidents, not against whoever else can write in the folder.
+fn read(file: File) -> Result<CacheSnapshot> {
+    let metadata = file.metadata()?;
+    // The checksum guards against accidents, not against other users who can write in the folder.
     let user = rustix::process::geteuid().as_raw();
-    ensure!(about.uid() == user, "it belongs to user {}, and the agent runs as {user}", about.uid());
-    ensure!(about.len() <= MAX_BYTES, "it is over the limit of {MAX_BYTES} bytes");
+    ensure!(metadata.uid() == user, "it belongs to user {}, and the agent runs as {user}", metadata.uid());
+    ensure!(metadata.len() <= MAX_BYTES, "it is over the limit of {MAX_BYTES} bytes");
     let mut bytes = Vec::new();
     file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    let versioned = bytes.strip_prefix(HEADING).context("it does not begin as a cache does")?;
+    let versioned = bytes.strip_prefix(MAGIC).context("it does not begin as a cache does")?;
     let Some(rest) = versioned.strip_prefix(FORMAT) else {
         bail!("its format is not 1; was it written by a newer Steerway?")
     };
     let (checksum, body) = rest.split_first_chunk().context("it is cut short")?;
     ensure!(u128::from_le_bytes(*checksum) == xxh3_128(body), "its checksum does not match");
-    Ok(Snapshot::decode(body)?)
+    Ok(CacheSnapshot::decode(body)?)
 }

@@ -1,44 +1,45 @@
-//! What is asked of a supervised Envoy's admin interface.
+//! The calls to a supervised Envoy's admin interface.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use http::Method;
 use steerway_net::Io;
+use steerway_runtime::http1;
 use tokio::net::{TcpStream, UnixStream};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::bootstrap::Socket;
-use steerway_runtime::http1;
+use crate::bootstrap::AdminAddress;
 
 const ADMIN_TIMEOUT: Duration = Duration::from_secs(2);
-const ADMIN_ANSWER_BYTES: usize = 4 << 20;
+const MAX_RESPONSE_BYTES: usize = 4 << 20;
 const DRAIN_POLL: Duration = Duration::from_millis(100);
-/// Load balancers take a moment to stop sending, so no connection for an instant is not the end.
-const QUIET: Duration = Duration::from_secs(1);
+/// Draining ends after this long with no connection, since load balancers take a moment to stop sending.
+const QUIET_PERIOD: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
-pub(super) struct Admin(pub(super) Socket);
+pub(crate) struct EnvoyAdmin(pub(crate) AdminAddress);
 
-impl Admin {
-    pub(super) async fn readiness(&self) -> Result<()> {
+impl EnvoyAdmin {
+    pub(crate) async fn readiness(&self) -> Result<()> {
         self.call(Method::GET, "/ready").await.map(drop)
     }
 
-    /// Envoy goes on accepting, and has each client close after its next response.
-    pub(super) async fn drain(&self) -> Result<()> {
+    /// Drains gracefully: Envoy keeps accepting connections, and closes each one after its next response.
+    pub(crate) async fn drain(&self) -> Result<()> {
         self.call(Method::POST, "/healthcheck/fail").await?;
         self.call(Method::POST, "/drain_listeners?graceful&skip_exit").await?;
-        let (mut last_total, mut busy_at) = (None, Instant::now());
-        while busy_at.elapsed() < QUIET {
+        let mut last_total = None;
+        let mut busy_at = Instant::now();
+        while busy_at.elapsed() < QUIET_PERIOD {
             let stats = self
                 .call(Method::GET, "/stats?filter=%5Elistener%5C..*downstream_cx_(active%7Ctotal)$")
                 .await?;
             let sum = |suffix: &str| -> u64 {
                 let samples = stats.lines().filter_map(|line| line.rsplit_once(": "));
-                let own =
+                let matching =
                     samples.filter(|(name, _)| name.ends_with(suffix) && !name.starts_with("listener.admin"));
-                own.filter_map(|(_, value)| value.parse::<u64>().ok()).sum()
+                matching.filter_map(|(_, value)| value.parse::<u64>().ok()).sum()
             };
             if last_total.replace(sum("total")) != last_total || sum("active") > 0 {
                 busy_at = Instant::now();
@@ -49,16 +50,17 @@ impl Admin {
     }
 
     async fn call(&self, method: Method, path: &str) -> Result<String> {
-        let exchange = async {
+        let response = async {
             let io: Box<dyn Io> = match &self.0 {
-                Socket::Tcp(address) => Box::new(TcpStream::connect(address).await?),
-                Socket::Unix(path) => Box::new(UnixStream::connect(path).await?),
+                AdminAddress::Tcp(address) => Box::new(TcpStream::connect(address).await?),
+                AdminAddress::Unix(path) => Box::new(UnixStream::connect(path).await?),
             };
             let request = http::Request::builder().method(method).uri(path).header("host", "localhost");
-            http1::exchange(io, request.body(String::new())?, ADMIN_ANSWER_BYTES).await
+            http1::send(io, request.body(String::new())?, MAX_RESPONSE_BYTES).await
         };
-        let silent = "Envoy's admin interface does not answer";
-        let (status, body) = timeout(ADMIN_TIMEOUT, exchange).await.context(silent)?.context(silent)?;
+        let no_response = "Envoy's admin interface does not answer";
+        let (status, body) =
+            timeout(ADMIN_TIMEOUT, response).await.context(no_response)?.context(no_response)?;
         let text = String::from_utf8_lossy(&body).into_owned();
         ensure!(status.is_success(), "Envoy says {}", steerway_util::text::printable(text.trim()));
         Ok(text)

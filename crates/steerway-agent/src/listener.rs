@@ -18,56 +18,46 @@ use http::{HeaderMap, HeaderName};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use steerway_net::{Io, Listen};
-use steerway_server::internal::{ConnectionId, FIRST_REQUEST, Inbound, NameQuota};
+use steerway_runtime::grpc;
+use steerway_runtime::users::{self, KeyRecipients};
+use steerway_server::internal::{ConnectionId, FIRST_REQUEST, Inbound};
+use steerway_util::address::{Address, Host, Location};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tonic::Status;
 
-use super::authority::MendedAuthority;
-use super::{Agent, stream};
-use steerway_runtime::grpc;
-use steerway_runtime::users::{self, KeyRecipients};
-use steerway_util::address::Location;
-use steerway_util::address::{Address, Host};
+use crate::authority::AuthorityRewriter;
+use crate::context::{AgentContext, ConnectionContext};
+use crate::stream;
 
-const ADS: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
+const ADS_PATH_PREFIX: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
 const MAX_CONNECTIONS: usize = 4096;
 const MAX_STREAMS: usize = 4096;
-/// Of both, this many are kept for the users who may have keys.
+/// This many connections and streams are reserved for the users who may have keys.
 const RESERVED: usize = 64;
-const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+const ACCEPT_BACKOFF: Duration = Duration::from_millis(250);
 
-/// What the streams of one connection share.
-#[derive(Clone)]
-pub(super) struct Caller {
-    connection: ConnectionId,
-    pub(super) names: NameQuota,
-    /// Why it gets no private keys, if it does not.
-    pub(super) distrust: Option<Arc<str>>,
+/// How much of `limit` is open to this connection's user.
+fn limit_for(connection: &ConnectionContext, limit: usize) -> usize {
+    if connection.key_denial.is_some() { limit - RESERVED } else { limit }
 }
 
-impl Caller {
-    /// Its part of a limit.
-    fn share_of(&self, limit: usize) -> usize {
-        if self.distrust.is_some() { limit - RESERVED } else { limit }
-    }
-}
-
-pub enum Listener {
+#[derive(Debug)]
+pub enum LocalListener {
     Tcp(Box<dyn Listen>),
     Unix(UnixListener, PathBuf),
 }
 
-impl Listener {
-    /// Takes the place of a socket that nobody listens on, as a killed agent leaves.
+impl LocalListener {
+    /// Replaces a stale socket, such as a killed agent leaves.
     pub async fn unix(path: PathBuf) -> Result<Self> {
         let failed = || {
             format!(
                 "cannot listen on {path:?}; check that its folder exists, and that no other agent uses it"
             )
         };
-        if fs::symlink_metadata(&path).is_ok_and(|about| about.file_type().is_socket())
+        if fs::symlink_metadata(&path).is_ok_and(|metadata| metadata.file_type().is_socket())
             && UnixStream::connect(&path)
                 .await
                 .is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused)
@@ -77,7 +67,7 @@ impl Listener {
         Ok(Self::Unix(UnixListener::bind(&path).with_context(failed)?, path))
     }
 
-    /// Where a client on this machine finds it.
+    /// The address that a client on this machine connects to.
     pub fn location(&self) -> io::Result<Location> {
         match self {
             Self::Unix(_, path) => Ok(Location::Unix(std::path::absolute(path)?.to_string_lossy().into())),
@@ -93,40 +83,44 @@ impl Listener {
         }
     }
 
-    /// Also returns why the client may have no keys, if so.
+    /// Also returns why the client gets no private keys, if it gets none.
     async fn accept(&self, recipients: &KeyRecipients) -> io::Result<(Box<dyn Io>, Option<String>)> {
         match self {
             Self::Unix(listener, _) => {
                 let (socket, _) = listener.accept().await?;
-                let distrust = recipients.check(|| Ok(socket.peer_cred()?.uid())).err();
+                let key_denial = recipients.check(|| Ok(socket.peer_cred()?.uid())).err();
                 let (reader, writer) = socket.into_split();
-                Ok((Box::new(tokio::io::join(MendedAuthority::new(reader), writer)), distrust))
+                Ok((Box::new(tokio::io::join(AuthorityRewriter::new(reader), writer)), key_denial))
             }
             Self::Tcp(listener) => {
                 let (socket, peer) = listener.accept().await?;
-                Ok((socket, recipients.check(|| users::of_connection(peer, listener.local_addr()?)).err()))
+                Ok((socket, recipients.check(|| users::connection_uid(peer, listener.local_addr()?)).err()))
             }
         }
     }
 
-    pub(super) async fn serve(self, agent: Arc<Agent>) -> Infallible {
+    pub(crate) async fn serve(self, agent: Arc<AgentContext>) -> Infallible {
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {
                 Some(ended) = connections.join_next() => tracing::trace!(?ended, "a local connection ended"),
                 accepted = self.accept(&agent.key_recipients), if connections.len() < MAX_CONNECTIONS => match accepted {
-                    Ok((io, distrust)) => {
-                        let (connection, names) = (ConnectionId::unique(), agent.names.quota());
-                        let (agent, caller) = (agent.clone(), Caller { connection, names, distrust: distrust.map(Into::into) });
-                        if connections.len() < caller.share_of(MAX_CONNECTIONS) {
-                            connections.spawn(serve_connection(io, move |request| open(&agent, caller.clone(), request)));
+                    Ok((io, key_denial)) => {
+                        let agent = agent.clone();
+                        let connection = ConnectionContext {
+                            id: ConnectionId::unique(),
+                            names: agent.names.quota(),
+                            key_denial: key_denial.map(Into::into),
+                        };
+                        if connections.len() < limit_for(&connection, MAX_CONNECTIONS) {
+                            connections.spawn(serve_connection(io, move |request| open_stream(&agent, connection.clone(), request)));
                         } else {
                             tracing::warn!("other users have too many connections, so one more is closed");
                         }
                     }
                     Err(error) => {
                         tracing::warn!(%error, "cannot accept a local connection; is the limit of open files too low?");
-                        tokio::time::sleep(ACCEPT_PAUSE).await;
+                        tokio::time::sleep(ACCEPT_BACKOFF).await;
                     }
                 },
             }
@@ -134,7 +128,7 @@ impl Listener {
     }
 }
 
-impl Drop for Listener {
+impl Drop for LocalListener {
     fn drop(&mut self) {
         if let Self::Unix(_, path) = self {
             fs::remove_file(&path)
@@ -143,14 +137,17 @@ impl Drop for Listener {
     }
 }
 
-async fn serve_connection(io: Box<dyn Io>, open: impl Fn(http::Request<Incoming>) -> Response) -> Result<()> {
+async fn serve_connection(
+    io: Box<dyn Io>,
+    open_stream: impl Fn(http::Request<Incoming>) -> Response,
+) -> Result<()> {
     let is_used = AtomicBool::new(false);
     let service = hyper::service::service_fn(|request| {
         is_used.store(true, Relaxed);
-        std::future::ready(Ok::<_, Infallible>(open(request)))
+        std::future::ready(Ok::<_, Infallible>(open_stream(request)))
     });
     let mut http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
-    // One more than are taken, so that it is refused in words and does not wait.
+    // One above the limit, so that the extra stream gets an error instead of waiting.
     http2.max_concurrent_streams(MAX_STREAMS as u32 + 1);
     tokio::select! {
         ended = http2.serve_connection(TokioIo::new(io), service) => Ok(ended?),
@@ -158,8 +155,12 @@ async fn serve_connection(io: Box<dyn Io>, open: impl Fn(http::Request<Incoming>
     }
 }
 
-fn open(agent: &Arc<Agent>, caller: Caller, request: http::Request<Incoming>) -> Response {
-    let delta = match request.uri().path().strip_prefix(ADS) {
+fn open_stream(
+    agent: &Arc<AgentContext>,
+    connection: ConnectionContext,
+    request: http::Request<Incoming>,
+) -> Response {
+    let delta = match request.uri().path().strip_prefix(ADS_PATH_PREFIX) {
         Some("StreamAggregatedResources") => false,
         Some("DeltaAggregatedResources") => true,
         _ => {
@@ -167,34 +168,35 @@ fn open(agent: &Arc<Agent>, caller: Caller, request: http::Request<Incoming>) ->
                 .into_http();
         }
     };
-    if agent.streams.len() >= caller.share_of(MAX_STREAMS) {
+    if agent.streams.len() >= limit_for(&connection, MAX_STREAMS) {
         return Status::unavailable(format!("the agent has its limit of {MAX_STREAMS} local streams"))
             .into_http();
     }
-    let ((head, body), (responses, mut outgoing)) = (request.into_parts(), mpsc::channel(1));
-    let inbound = Inbound::new(axum::body::Body::new(body), caller.connection);
+    let (head, body) = request.into_parts();
+    let (responses, mut outgoing) = mpsc::channel(1);
+    let inbound = Inbound::new(axum::body::Body::new(body), connection.id);
     agent.streams.spawn(stream::run(
         agent.clone(),
-        caller,
+        connection,
         delta,
-        metadata(&head.headers),
+        forwarded_headers(&head.headers),
         inbound,
         responses,
     ));
     grpc::stream(futures_util::stream::poll_fn(move |cx| outgoing.poll_recv(cx)))
 }
 
-/// What the client's bootstrap adds for its server, such as a token.
-fn metadata(headers: &HeaderMap) -> HeaderMap {
-    let is_of_this_hop = |name: &HeaderName| {
+/// The headers to forward to the server: what the client's bootstrap adds, such as a token.
+fn forwarded_headers(headers: &HeaderMap) -> HeaderMap {
+    let is_hop_by_hop = |name: &HeaderName| {
         matches!(name.as_str(), "te" | "host" | "user-agent" | "x-forwarded-for" | "x-forwarded-proto")
             || ["content-", "grpc-", "x-envoy-", "steerway-"]
                 .iter()
-                .any(|start| name.as_str().starts_with(start))
+                .any(|prefix| name.as_str().starts_with(prefix))
     };
     headers
         .iter()
-        .filter(|(name, _)| !is_of_this_hop(name))
+        .filter(|(name, _)| !is_hop_by_hop(name))
         .map(|(name, value)| (name.clone(), value.clone()))
         .collect()
 }
@@ -206,7 +208,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_connection_that_makes_no_call_is_closed() {
         let (_silent, io) = tokio::io::duplex(1024);
-        let ending = serve_connection(Box::new(io), |_| Response::default()).await;
-        assert_eq!(ending.unwrap_err().to_string(), "it made no call");
+        let outcome = serve_connection(Box::new(io), |_| Response::default()).await;
+        assert_eq!(outcome.unwrap_err().to_string(), "it made no call");
     }
 }

@@ -1,4 +1,4 @@
-//! How the agent is doing, for `/ready` and `/metrics`.
+//! The agent's state, for `/ready` and `/metrics`.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -9,16 +9,15 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::UpstreamEvent;
-
 use steerway_runtime::metrics::register;
 
 /// An outage whose causes keep changing is logged no more often than this.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
-pub(crate) struct Status {
-    state: Mutex<State>,
-    pub(super) rejections: Counter,
-    mishaps: Vec<(UpstreamEvent, Counter)>,
+pub(crate) struct AgentStatus {
+    state: Mutex<StatusState>,
+    pub(crate) nacks: Counter,
+    upstream_events: Vec<(UpstreamEvent, Counter)>,
     connects: Counter,
     saves: Counter,
     failed_saves: Counter,
@@ -28,39 +27,42 @@ pub(crate) struct Status {
 }
 
 #[derive(Default)]
-struct State {
+struct StatusState {
     last_id: u64,
-    clients: HashMap<u64, Client>,
+    clients: HashMap<u64, LocalStreamStatus>,
     has_reached_a_server: bool,
     outage: Option<String>,
     logged: Option<(String, Instant)>,
 }
 
 #[derive(Default)]
-struct Client {
+struct LocalStreamStatus {
     is_configured: bool,
-    /// A server has answered on its current stream.
+    /// A server has responded on the current upstream stream.
     is_served: bool,
-    /// While it runs on the cache: how old that was at some moment, and that moment.
+    /// While the client is served from the cache: the cache's age, and when that was measured.
     cache_age: Option<(Duration, Instant)>,
 }
 
-/// One local client, for as long as it is kept.
-pub(super) struct Presence<'a>(&'a Status, u64);
+/// Keeps a local stream in the status until it is dropped.
+pub(crate) struct StreamRegistration<'a> {
+    status: &'a AgentStatus,
+    id: u64,
+}
 
-impl Status {
+impl AgentStatus {
     pub(crate) fn new(registry: &mut Registry) -> Self {
         let registry = registry.sub_registry_with_prefix("agent");
         let mut families: HashMap<_, Family<[(&str, &str); 1], Counter>> = HashMap::new();
-        let mishaps = UpstreamEvent::ALL.map(|mishap| {
-            let (name, help) = mishap.counter();
+        let upstream_events = UpstreamEvent::ALL.map(|event| {
+            let (name, help) = event.counter();
             let family = families.entry(name).or_insert_with(|| register(registry, name, help));
-            (mishap, family.get_or_create(&[("reason", mishap.reason())]).clone())
+            (event, family.get_or_create(&[("reason", event.reason())]).clone())
         });
         Self {
             state: Mutex::default(),
-            mishaps: mishaps.into(),
-            rejections: register(registry, "nacks", "Responses that a local client rejected"),
+            upstream_events: upstream_events.into(),
+            nacks: register(registry, "nacks", "Responses that a local client rejected"),
             connects: register(registry, "server_streams", "Streams to servers that were answered"),
             saves: register(registry, "cache_writes", "Times that the cache was written"),
             failed_saves: register(
@@ -78,24 +80,24 @@ impl Status {
         }
     }
 
-    pub(super) fn enter(&self) -> Presence<'_> {
+    pub(crate) fn register_stream(&self) -> StreamRegistration<'_> {
         let state = &mut *self.state.lock();
         state.last_id += 1;
-        state.clients.insert(state.last_id, Client::default());
-        Presence(self, state.last_id)
+        state.clients.insert(state.last_id, LocalStreamStatus::default());
+        StreamRegistration { status: self, id: state.last_id }
     }
 
-    pub(super) fn count(&self, mishap: UpstreamEvent) {
-        if let Some((_, counter)) = self.mishaps.iter().find(|(own, _)| *own == mishap) {
+    pub(crate) fn count(&self, event: UpstreamEvent) {
+        if let Some((_, counter)) = self.upstream_events.iter().find(|(known, _)| *known == event) {
             counter.inc();
         }
     }
 
-    pub(super) fn saved(&self, succeeded: bool) {
+    pub(crate) fn count_save(&self, succeeded: bool) {
         if succeeded { &self.saves } else { &self.failed_saves }.inc();
     }
 
-    pub(super) fn set_outage(&self, causes: Option<String>) {
+    pub(crate) fn set_outage(&self, causes: Option<String>) {
         let state = &mut *self.state.lock();
         state.has_reached_a_server |= causes.is_none();
         match &causes {
@@ -114,8 +116,8 @@ impl Status {
         state.outage = causes;
     }
 
-    /// A connection could be made. Whether a client's stream is answered is another matter.
-    pub(super) fn handle_reached(&self) {
+    /// Records that a connection to a server succeeded, which does not show that streams are answered.
+    pub(crate) fn handle_reached(&self) {
         let mut state = self.state.lock();
         state.has_reached_a_server = true;
         if state.clients.is_empty() {
@@ -124,12 +126,12 @@ impl Status {
         }
     }
 
-    pub(super) fn has_reached_a_server(&self) -> bool {
+    pub(crate) fn has_reached_a_server(&self) -> bool {
         self.state.lock().has_reached_a_server
     }
 
-    /// Before any client has come, it is enough that one could be served.
-    pub(super) fn readiness(&self, has_cache: bool) -> Result<String, String> {
+    /// While no client is connected, the agent is ready if it could serve one.
+    pub(crate) fn readiness(&self, has_cache: bool) -> Result<String, String> {
         let state = self.state.lock();
         let why = state.outage.as_ref().map_or("no xDS server has answered yet".into(), |causes| {
             format!("no xDS server answers: {causes}")
@@ -148,7 +150,7 @@ impl Status {
         }
     }
 
-    pub(super) fn refresh_gauges(&self) {
+    pub(crate) fn refresh_gauges(&self) {
         let state = self.state.lock();
         self.streams.set(state.clients.len() as i64);
         self.served.set(state.clients.values().filter(|client| client.is_served).count() as i64);
@@ -157,29 +159,29 @@ impl Status {
     }
 }
 
-impl State {
+impl StatusState {
     fn oldest_cache(&self) -> Option<Duration> {
         let ages = self.clients.values().filter_map(|client| client.cache_age);
         ages.map(|(age, then)| age + Duration::from_secs(then.elapsed().as_secs())).max()
     }
 }
 
-impl Presence<'_> {
-    pub(super) fn update(&self, is_configured: bool, cache_age: Option<Duration>) {
-        self.0.state.lock().clients.entry(self.1).and_modify(|client| {
-            (client.is_configured, client.cache_age) =
-                (is_configured, cache_age.map(|age| (age, Instant::now())));
+impl StreamRegistration<'_> {
+    pub(crate) fn update(&self, is_configured: bool, cache_age: Option<Duration>) {
+        self.status.state.lock().clients.entry(self.id).and_modify(|client| {
+            client.is_configured = is_configured;
+            client.cache_age = cache_age.map(|age| (age, Instant::now()));
         });
     }
 
-    pub(super) fn set_served(&self, is_served: bool) {
-        self.0.connects.inc_by(is_served.into());
-        self.0.state.lock().clients.entry(self.1).and_modify(|client| client.is_served = is_served);
+    pub(crate) fn set_served(&self, is_served: bool) {
+        self.status.connects.inc_by(is_served.into());
+        self.status.state.lock().clients.entry(self.id).and_modify(|client| client.is_served = is_served);
     }
 }
 
-impl Drop for Presence<'_> {
+impl Drop for StreamRegistration<'_> {
     fn drop(&mut self) {
-        self.0.state.lock().clients.remove(&self.1);
+        self.status.state.lock().clients.remove(&self.id);
     }
 }

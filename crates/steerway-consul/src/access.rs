@@ -1,4 +1,4 @@
-//! Where Consul is, and how we prove who we are. The variables are those of Consul's own command.
+//! Consul's address, credentials and TLS settings. The environment variables are those of the `consul` command.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -13,21 +13,20 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
-
 use steerway_model::Address;
 use steerway_util::address::Location;
 use steerway_util::token;
 
-pub(super) const TOKEN_HEADER: &str = "x-consul-token";
+pub(crate) const TOKEN_HEADER: &str = "x-consul-token";
 
 #[derive(Debug, Clone)]
-pub struct Url {
-    pub(super) location: Location,
-    /// By its scheme. `CONSUL_HTTP_SSL` turns TLS on whatever that says.
+pub struct ConsulUrl {
+    pub(crate) location: Location,
+    /// The scheme is `https`. `CONSUL_HTTP_SSL` turns TLS on whatever the scheme.
     is_https: bool,
 }
 
-impl FromStr for Url {
+impl FromStr for ConsulUrl {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -42,36 +41,49 @@ impl FromStr for Url {
         if rest.contains(['/', '?', '@']) {
             return Err("write only the scheme, the host and the port; a token goes in CONSUL_HTTP_TOKEN");
         }
-        let usual_port = is_https.map_or(8500, |is_https| if is_https { 443 } else { 80 });
+        let default_port = is_https.map_or(8500, |is_https| if is_https { 443 } else { 80 });
         let address =
-            rest.parse::<Address>().or_else(|fix| format!("{rest}:{usual_port}").parse().or(Err(fix)))?;
+            rest.parse::<Address>().or_else(|fix| format!("{rest}:{default_port}").parse().or(Err(fix)))?;
         Ok(Self { location: Location::Tcp(address), is_https: is_https == Some(true) })
     }
 }
 
-impl fmt::Display for Url {
+impl fmt::Display for ConsulUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.location.fmt(f)
     }
 }
 
-pub struct Access {
-    /// For every request's query, each with `&` before it.
-    pub(super) scope: String,
-    /// With the last token that could be read.
+pub struct ConsulAccess {
+    /// The query parameters of every request, each with `&` before it.
+    pub(crate) scope: String,
+    /// The headers of every request, with the last token that could be read.
     headers: Mutex<HeaderMap>,
     token_file: Option<PathBuf>,
     always_https: bool,
     server_name: Option<String>,
 }
 
-fn variable(name: &str) -> Option<String> {
+/// Leaves out the headers, which hold the token.
+impl fmt::Debug for ConsulAccess {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ConsulAccess").field("scope", &self.scope).finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct ConsulTls {
+    pub(crate) config: Arc<ClientConfig>,
+    pub(crate) server_name: ServerName<'static>,
+}
+
+fn env_var(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-/// As Go reads it.
-fn switch(name: &str) -> Result<Option<bool>> {
-    match variable(name).map(|value| value.to_ascii_lowercase()).as_deref() {
+/// Reads a boolean as Go's `strconv.ParseBool` does.
+fn env_bool(name: &str) -> Result<Option<bool>> {
+    match env_var(name).map(|value| value.to_ascii_lowercase()).as_deref() {
         None => Ok(None),
         Some("1" | "t" | "true") => Ok(Some(true)),
         Some("0" | "f" | "false") => Ok(Some(false)),
@@ -85,18 +97,18 @@ fn sensitive(text: &str) -> Result<HeaderValue> {
     Ok(value)
 }
 
-impl Access {
-    /// Files that are wrong at the start are an error.
-    pub fn from_environment(datacenter: Option<String>, urls: &[Url]) -> Result<Self> {
+impl ConsulAccess {
+    /// Fails if the token file or a TLS file is unusable at the start.
+    pub fn from_environment(datacenter: Option<String>, urls: &[ConsulUrl]) -> Result<Self> {
         ensure!(
-            switch("CONSUL_HTTP_SSL_VERIFY")? != Some(false),
+            env_bool("CONSUL_HTTP_SSL_VERIFY")? != Some(false),
             "Consul's certificate is always verified: unset CONSUL_HTTP_SSL_VERIFY, and set CONSUL_CACERT and perhaps CONSUL_TLS_SERVER_NAME"
         );
         let mut headers = HeaderMap::new();
-        if let Some(token) = variable("CONSUL_HTTP_TOKEN") {
+        if let Some(token) = env_var("CONSUL_HTTP_TOKEN") {
             headers.insert(TOKEN_HEADER, sensitive(&token).context("CONSUL_HTTP_TOKEN is not usable")?);
         }
-        if let Some(login) = variable("CONSUL_HTTP_AUTH") {
+        if let Some(login) = env_var("CONSUL_HTTP_AUTH") {
             let login = if login.contains(':') { login } else { login + ":" };
             headers.insert(
                 header::AUTHORIZATION,
@@ -105,8 +117,8 @@ impl Access {
         }
         let scope = [
             ("dc", datacenter),
-            ("ns", variable("CONSUL_NAMESPACE")),
-            ("partition", variable("CONSUL_PARTITION")),
+            ("ns", env_var("CONSUL_NAMESPACE")),
+            ("partition", env_var("CONSUL_PARTITION")),
         ];
         let scope = scope.into_iter().filter_map(|(key, value)| {
             Some(format!("&{key}={}", utf8_percent_encode(&value?, NON_ALPHANUMERIC)))
@@ -114,12 +126,12 @@ impl Access {
         let access = Self {
             scope: scope.collect(),
             headers: Mutex::new(headers),
-            token_file: variable("CONSUL_HTTP_TOKEN_FILE").map(Into::into),
-            always_https: switch("CONSUL_HTTP_SSL")?.unwrap_or_default(),
-            server_name: variable("CONSUL_TLS_SERVER_NAME"),
+            token_file: env_var("CONSUL_HTTP_TOKEN_FILE").map(Into::into),
+            always_https: env_bool("CONSUL_HTTP_SSL")?.unwrap_or_default(),
+            server_name: env_var("CONSUL_TLS_SERVER_NAME"),
         };
         access.read_token()?;
-        urls.iter().try_for_each(|url| access.tls(url).map(drop))?;
+        urls.iter().try_for_each(|url| access.load_tls(url).map(drop))?;
         Ok(access)
     }
 
@@ -132,25 +144,26 @@ impl Access {
         Ok(())
     }
 
-    /// Also returns why the token's file could not be read. It may be half-written, so the last token stays.
-    pub(super) fn headers(&self) -> (HeaderMap, Option<anyhow::Error>) {
-        let failure = self.read_token().err();
-        (self.headers.lock().clone(), failure)
+    /// Also returns why the token file could not be read. The file may be half-written, so the last token stays.
+    pub(crate) fn headers(&self) -> (HeaderMap, Option<anyhow::Error>) {
+        let error = self.read_token().err();
+        (self.headers.lock().clone(), error)
     }
 
-    pub(super) fn token(&self) -> Option<HeaderValue> {
+    pub(crate) fn token(&self) -> Option<HeaderValue> {
         self.headers().0.remove(TOKEN_HEADER)
     }
 
     /// Consul always lists itself, except in other namespaces and partitions.
-    pub(super) fn expects_a_service(&self) -> bool {
+    pub(crate) fn expects_a_service(&self) -> bool {
         !self.scope.contains("&ns=") && !self.scope.contains("&partition=")
     }
 
-    /// Reads the files anew.
-    pub(super) fn tls(&self, url: &Url) -> Result<Option<(Arc<ClientConfig>, ServerName<'static>)>> {
-        let (Location::Tcp(address), true) = (&url.location, url.is_https || self.always_https) else {
-            return Ok(None);
+    /// Reads the TLS files on each call.
+    pub(crate) fn load_tls(&self, url: &ConsulUrl) -> Result<Option<ConsulTls>> {
+        let address = match &url.location {
+            Location::Tcp(address) if url.is_https || self.always_https => address,
+            _ => return Ok(None),
         };
         let name = self.server_name.clone().unwrap_or_else(|| address.host.to_string());
         let name = name.try_into().context("CONSUL_TLS_SERVER_NAME must be a DNS name or an IP address")?;
@@ -158,13 +171,13 @@ impl Access {
             ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
                 .with_safe_default_protocol_versions()?
                 .with_root_certificates(roots()?);
-        let config = match (variable("CONSUL_CLIENT_CERT"), variable("CONSUL_CLIENT_KEY")) {
+        let config = match (env_var("CONSUL_CLIENT_CERT"), env_var("CONSUL_CLIENT_KEY")) {
             (None, None) => config.with_no_client_auth(),
             (Some(cert), Some(key)) => {
                 let chain = CertificateDer::pem_file_iter(cert)
                     .and_then(Iterator::collect)
                     .context("cannot read CONSUL_CLIENT_CERT")?;
-                // Its own error may quote the key.
+                // The parser's error may quote the key.
                 let key = PrivateKeyDer::from_pem_file(key)
                     .ok()
                     .context("cannot read a private key in PEM from CONSUL_CLIENT_KEY")?;
@@ -174,12 +187,12 @@ impl Access {
             }
             _ => bail!("set both CONSUL_CLIENT_CERT and CONSUL_CLIENT_KEY, or neither"),
         };
-        Ok(Some((Arc::new(config), name)))
+        Ok(Some(ConsulTls { config: Arc::new(config), server_name: name }))
     }
 }
 
 fn roots() -> Result<RootCertStore> {
-    let [file, folder] = ["CONSUL_CACERT", "CONSUL_CAPATH"].map(|name| variable(name).map(PathBuf::from));
+    let [file, folder] = ["CONSUL_CACERT", "CONSUL_CAPATH"].map(|name| env_var(name).map(PathBuf::from));
     let found = match (&file, &folder) {
         (None, None) => rustls_native_certs::load_native_certs(),
         _ => rustls_native_certs::load_certs_from_paths(file.as_deref(), folder.as_deref()),

@@ -1,135 +1,138 @@
-//! What `/v1/health/service/NAME` says, as endpoints.
+//! Converts the response of `/v1/health/service/NAME` to endpoints.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::Value;
-
 use steerway_model::{Address, Endpoint, Health, Name, Origin, Protocol, Service, ServicePatch};
 use steerway_util::text::printable;
 
-/// These take only Connect's own mutual TLS.
-const NOT_BACKENDS: [&str; 3] = ["connect-proxy", "mesh-gateway", "terminating-gateway"];
+/// Services of these kinds accept only Connect's mutual TLS.
+const CONNECT_KINDS: [&str; 3] = ["connect-proxy", "mesh-gateway", "terminating-gateway"];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Entry {
-    node: Node,
-    service: Registration,
-    checks: Option<Vec<Check>>,
+struct HealthEntry {
+    node: CatalogNode,
+    service: AgentService,
+    checks: Option<Vec<ConsulCheck>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Node {
+struct CatalogNode {
     node: Name,
     address: Option<String>,
     meta: Option<BTreeMap<String, String>>,
-    locality: Option<Locality>,
+    locality: Option<ConsulLocality>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Registration {
+struct AgentService {
     kind: Option<String>,
     tags: Option<Vec<String>>,
     address: Option<String>,
     port: Option<u16>,
     meta: Option<BTreeMap<String, String>>,
-    weights: Option<Weights>,
-    locality: Option<Locality>,
+    weights: Option<AgentWeights>,
+    locality: Option<ConsulLocality>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Weights {
+struct AgentWeights {
     passing: u32,
     warning: u32,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Locality {
+struct ConsulLocality {
     zone: Option<String>,
 }
 
-#[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Check {
+pub(crate) struct ConsulCheck {
     #[serde(rename = "CheckID")]
     id: String,
     status: String,
     #[serde(default)]
-    pub(super) node: Name,
+    pub(crate) node: Name,
     /// Empty for a check of the node.
     #[serde(default)]
-    pub(super) service_name: String,
+    pub(crate) service_name: String,
 }
 
-impl Check {
-    pub(super) fn is_failing(&self) -> bool {
+impl ConsulCheck {
+    pub(crate) fn is_failing(&self) -> bool {
         self.status != "passing"
     }
 }
 
-#[derive(PartialEq)]
-struct Instance {
+#[derive(Debug, PartialEq)]
+struct ServiceInstance {
     endpoint: Endpoint,
     node: Name,
     tags: Vec<String>,
     protocol: Option<Protocol>,
 }
 
-#[derive(Default, PartialEq)]
-pub struct Instances {
-    usable: Vec<Instance>,
+#[derive(Debug, Default, PartialEq)]
+pub struct ServiceInstances {
+    usable: Vec<ServiceInstance>,
     has_sidecars: bool,
-    /// Of all instances, also those that are skipped.
-    pub(super) nodes: BTreeSet<Name>,
-    pub(super) failing: BTreeSet<Check>,
+    /// The nodes of all instances, including the skipped ones.
+    pub(crate) nodes: BTreeSet<Name>,
+    pub(crate) failing: BTreeSet<ConsulCheck>,
     /// What was skipped or ignored, and why.
-    pub(super) flaws: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
-impl Instances {
-    pub fn read(entries: &[Value]) -> Self {
+impl ServiceInstances {
+    pub fn parse(entries: &[Value]) -> Self {
         let mut all = Self::default();
         for entry in entries {
             let text = |value: &Value| printable(value.as_str().unwrap_or("?"));
-            let who = || {
+            let describe = || {
                 format!(
                     "the instance {} on the node {}",
                     text(&entry["Service"]["ID"]),
                     text(&entry["Node"]["Node"])
                 )
             };
-            let mut ignore = |what: String| all.flaws.push(format!("{}: {}", who(), printable(&what)));
-            let decoded = Entry::deserialize(entry).map_err(|error| error.to_string());
-            if let Ok(Entry { node, checks, .. }) = &decoded {
+            let mut warn = |what: String| all.warnings.push(format!("{}: {}", describe(), printable(&what)));
+            let decoded = HealthEntry::deserialize(entry).map_err(|error| error.to_string());
+            if let Ok(HealthEntry { node, checks, .. }) = &decoded {
                 all.nodes.insert(node.node.clone());
                 all.failing.extend(checks.iter().flatten().filter(|check| check.is_failing()).cloned());
             }
-            match decoded.and_then(|entry| instance(entry, &mut ignore)) {
+            match decoded.and_then(|entry| parse_instance(entry, &mut warn)) {
                 Ok(Some(instance)) => all.usable.push(instance),
                 Ok(None) => all.has_sidecars = true,
-                Err(cause) => all.flaws.push(format!("{} is skipped: {}", who(), printable(&cause))),
+                Err(cause) => all.warnings.push(format!("{} is skipped: {}", describe(), printable(&cause))),
             }
         }
-        // Of two at one address the first counts, so that is the healthy one.
-        all.usable.sort_by_cached_key(|one| {
-            (one.endpoint.address.to_string(), one.endpoint.health != Health::Healthy, one.node.clone())
+        // Of two instances at one address only the first is used, so the healthy one goes first.
+        all.usable.sort_by_cached_key(|instance| {
+            (
+                instance.endpoint.address.to_string(),
+                instance.endpoint.health != Health::Healthy,
+                instance.node.clone(),
+            )
         });
         all
     }
 
-    pub(super) fn is_absent(&self) -> bool {
-        self.usable.is_empty() && self.flaws.is_empty() && !self.has_sidecars
+    pub(crate) fn is_absent(&self) -> bool {
+        self.usable.is_empty() && self.warnings.is_empty() && !self.has_sidecars
     }
 
-    /// Where instances disagree on the protocol, most of them decide.
-    pub(super) fn to_patch(&self, tag: Option<&str>) -> ServicePatch {
-        let is_tagged = |instance: &&Instance| {
-            tag.is_none_or(|tag| instance.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
+    /// If the instances disagree on the protocol, the majority decides.
+    pub(crate) fn to_patch(&self, tag: Option<&str>) -> ServicePatch {
+        let is_tagged = |instance: &&ServiceInstance| {
+            tag.is_none_or(|tag| instance.tags.iter().any(|known| known.eq_ignore_ascii_case(tag)))
         };
         let chosen: Vec<_> = self.usable.iter().filter(is_tagged).take(Service::MAX_ENDPOINTS).collect();
         let votes = |protocol: &Protocol| {
@@ -142,16 +145,16 @@ impl Instances {
             .rev()
             .max_by_key(votes)
             .unwrap_or(Protocol::Http);
-        let why_empty = match () {
-            () if self.is_absent() => Some("Consul has no instance of it"),
-            () if !self.usable.is_empty() => {
-                chosen.is_empty().then_some("none of its instances has this tag")
-            }
-            () => self.has_sidecars.then_some("its instances are Connect's proxies, which are no backends"),
+        let why_empty = if self.is_absent() {
+            Some("Consul has no instance of it")
+        } else if self.usable.is_empty() {
+            self.has_sidecars.then_some("its instances are Connect proxies, which are not backends")
+        } else {
+            chosen.is_empty().then_some("none of its instances has this tag")
         };
         ServicePatch {
             origin: Origin::object("Consul's catalog"),
-            remarks: why_empty.map(Into::into).into_iter().chain(self.flaws.iter().cloned()).collect(),
+            remarks: why_empty.map(Into::into).into_iter().chain(self.warnings.iter().cloned()).collect(),
             protocol: Some(protocol),
             endpoints: Some(chosen.into_iter().map(|instance| instance.endpoint.clone()).collect()),
             ..ServicePatch::default()
@@ -159,22 +162,23 @@ impl Instances {
     }
 }
 
-fn instance(
-    Entry { node, service, checks }: Entry,
-    ignore: &mut impl FnMut(String),
-) -> Result<Option<Instance>, String> {
-    if service.kind.as_deref().is_some_and(|kind| NOT_BACKENDS.contains(&kind)) {
+fn parse_instance(
+    HealthEntry { node, service, checks }: HealthEntry,
+    warn: &mut impl FnMut(String),
+) -> Result<Option<ServiceInstance>, String> {
+    if service.kind.as_deref().is_some_and(|kind| CONNECT_KINDS.contains(&kind)) {
         return Ok(None);
     }
-    let host = service.address.filter(|own| !own.is_empty()).or(node.address).unwrap_or_default();
+    let host = service.address.filter(|address| !address.is_empty()).or(node.address).unwrap_or_default();
     let host =
         host.trim_matches(['[', ']']).parse().map_err(|fix| format!("`{host}` is not a host: {fix}"))?;
     let port = service.port.filter(|&port| port > 0).ok_or("it has no port")?;
 
     let checks = checks.unwrap_or_default();
-    let is_maintenance =
-        |check: &Check| check.id == "_node_maintenance" || check.id.starts_with("_service_maintenance:");
-    let weights = service.weights.unwrap_or(Weights { passing: 1, warning: 1 });
+    let is_maintenance = |check: &ConsulCheck| {
+        check.id == "_node_maintenance" || check.id.starts_with("_service_maintenance:")
+    };
+    let weights = service.weights.unwrap_or(AgentWeights { passing: 1, warning: 1 });
     let weight = if checks.iter().any(|check| check.status == "warning") {
         weights.warning
     } else {
@@ -187,15 +191,15 @@ fn instance(
             (Health::Unhealthy, Some(format!("its check {} is {}", check.id, check.status).into()))
         }
         None if weight > 0 => (Health::Healthy, None),
-        None => (Health::Draining, Some("a check warns, and its weight for that is 0".into())),
+        None => (Health::Draining, Some("a check is in warning, and its warning weight is 0".into())),
     };
 
     let mut meta = service.meta.unwrap_or_default();
     let protocol = meta.get("protocol").and_then(|written| {
         let known = Protocol::NAMES.iter().copied().find(|(name, _)| name.eq_ignore_ascii_case(written));
-        known
-            .is_none()
-            .then(|| ignore(format!("its protocol `{written}` is ignored: write http, http2, grpc or tcp")));
+        if known.is_none() {
+            warn(format!("its protocol `{written}` is ignored: write http, http2, grpc or tcp"));
+        }
         Some(known?.1)
     });
     let zones = [
@@ -212,5 +216,5 @@ fn instance(
         instance: Some(node.node.clone()),
         ..Endpoint::at(Address { host, port })
     };
-    Ok(Some(Instance { endpoint, node: node.node, tags: service.tags.unwrap_or_default(), protocol }))
+    Ok(Some(ServiceInstance { endpoint, node: node.node, tags: service.tags.unwrap_or_default(), protocol }))
 }

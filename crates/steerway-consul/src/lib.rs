@@ -2,17 +2,18 @@
 //! behaviour. This is not public API.
 
 mod access;
-mod book;
-mod demand;
-mod http;
+mod client;
+mod error;
 mod instance;
 mod name;
 mod query;
-mod session;
+mod requested_names;
+mod service_cache;
 mod source;
+mod watcher;
 
-pub use self::access::{Access, Url};
-pub use self::book::Book;
-pub use self::demand::Demand;
-pub use self::instance::Instances;
-pub use self::source::{ConsulSource, KIND, Settings};
+pub use self::access::{ConsulAccess, ConsulUrl};
+pub use self::instance::ServiceInstances;
+pub use self::requested_names::RequestedNames;
+pub use self::service_cache::ServiceCache;
+pub use self::source::{ConsulSettings, ConsulSource, KIND};

@@ -6,14 +6,14 @@ const DOMAIN: &str = ".service.consul";
 const MAX_NAME_BYTES: usize = 512;
 
 #[derive(Clone, Copy)]
-pub(super) struct Parts<'a> {
-    /// It may have dots, as in Consul's DNS.
-    pub(super) tag: Option<&'a str>,
+pub(crate) struct ConsulName<'a> {
+    /// A tag may have dots, as in Consul's DNS.
+    pub(crate) tag: Option<&'a str>,
     service: &'a str,
 }
 
-impl<'a> Parts<'a> {
-    pub(super) fn of(name: &'a str) -> Option<Self> {
+impl<'a> ConsulName<'a> {
+    pub(crate) fn parse(name: &'a str) -> Option<Self> {
         let (rest, domain) = name.split_at_checked(name.len().checked_sub(DOMAIN.len())?)?;
         if !domain.eq_ignore_ascii_case(DOMAIN) || name.len() > MAX_NAME_BYTES {
             return None;
@@ -26,17 +26,17 @@ impl<'a> Parts<'a> {
             .then_some(Self { tag, service })
     }
 
-    /// In lower case, and safe in a URL.
-    pub(super) fn service(self) -> Name {
+    /// The service's name in lower case, which is safe in a URL.
+    pub(crate) fn service(self) -> Name {
         self.service.to_ascii_lowercase().into()
     }
 }
 
 pub(crate) fn is_service_name(name: &str) -> bool {
-    Parts::of(name).is_some()
+    ConsulName::parse(name).is_some()
 }
 
-/// In lower case. `None` for a name that is not Consul's.
+/// The name without its tag, in lower case. `None` for a name that is not Consul's.
 pub(crate) fn untagged_name(name: &str) -> Option<Name> {
-    Parts::of(name).map(|parts| format!("{}{DOMAIN}", parts.service()).into())
+    ConsulName::parse(name).map(|parsed| format!("{}{DOMAIN}", parsed.service()).into())
 }

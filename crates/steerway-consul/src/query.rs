@@ -4,38 +4,46 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::http::{Answer, Connection, Failure};
+use crate::client::{ConsulConnection, ConsulResponse};
+use crate::error::ConsulError;
 
-/// From the start of one query to the next: after a change, and after an answer that brought none.
-const PACE: (Duration, Duration) = (Duration::from_millis(20), Duration::from_millis(250));
+/// The least time between the starts of two queries, after a response that brought a change.
+const INTERVAL_AFTER_CHANGE: Duration = Duration::from_millis(20);
+const INTERVAL_WITHOUT_CHANGE: Duration = Duration::from_millis(250);
 
-pub(super) struct Query {
-    pub(super) connection: Connection,
+#[derive(Clone, Copy, PartialEq)]
+struct ResponseDigest {
+    index: u64,
+    content_hash: u64,
+}
+
+pub(crate) struct BlockingQuery {
+    pub(crate) connection: ConsulConnection,
     path: String,
     wait: Duration,
-    /// The index and a hash of the content that were last seen.
-    last: Option<(u64, u64)>,
-    /// Zero asks without blocking.
+    last: Option<ResponseDigest>,
+    /// Zero makes the next query non-blocking.
     index: u64,
     next_at: Instant,
 }
 
-impl Query {
-    pub(super) fn new(connection: Connection, path: String, wait: Duration) -> Self {
+impl BlockingQuery {
+    pub(crate) fn new(connection: ConsulConnection, path: String, wait: Duration) -> Self {
         Self { connection, path, wait, last: None, index: 0, next_at: Instant::now() }
     }
 
-    /// The next answer comes at once, and counts as the first.
-    pub(super) fn restart(&mut self) {
-        (self.last, self.index) = (None, 0);
+    /// Makes the next query non-blocking, and has its response count as the first.
+    pub(crate) fn restart(&mut self) {
+        self.last = None;
+        self.index = 0;
     }
 
-    /// The first answer, and then each whose index or content differs from the last.
-    pub(super) async fn next(&mut self) -> Result<Answer, Failure> {
+    /// Returns the first response, and then each one whose index or content differs from the last.
+    pub(crate) async fn next(&mut self) -> Result<ConsulResponse, ConsulError> {
         loop {
             sleep_until(self.next_at).await;
             let began = Instant::now();
-            let (path, held) = match std::mem::take(&mut self.index) {
+            let (path, max_wait) = match std::mem::take(&mut self.index) {
                 0 => (self.path.clone(), Duration::ZERO),
                 // Consul adds up to a sixteenth of the wait as jitter.
                 index => (
@@ -43,16 +51,18 @@ impl Query {
                     self.wait + self.wait / 16,
                 ),
             };
-            let answer = self.connection.get(&path, held).await?;
-            let seen =
-                (answer.index, xxhash_rust::xxh3::xxh3_64_with_seed(&answer.body, answer.is_filtered.into()));
+            let response = self.connection.get(&path, max_wait).await?;
+            let content_hash =
+                xxhash_rust::xxh3::xxh3_64_with_seed(&response.body, response.is_filtered.into());
+            let seen = ResponseDigest { index: response.index, content_hash };
             let last = self.last.replace(seen);
-            let has_fallen = last.is_some_and(|(index, _)| answer.index < index);
-            self.index = if has_fallen { 0 } else { answer.index.max(1) };
-            let pace = if last.is_none_or(|(_, content)| content != seen.1) { PACE.0 } else { PACE.1 };
-            self.next_at = began + pace.mul_f64(0.8 + 0.4 * fastrand::f64());
+            let is_index_reset = last.is_some_and(|last| response.index < last.index);
+            self.index = if is_index_reset { 0 } else { response.index.max(1) };
+            let has_changed = last.is_none_or(|last| last.content_hash != content_hash);
+            let interval = if has_changed { INTERVAL_AFTER_CHANGE } else { INTERVAL_WITHOUT_CHANGE };
+            self.next_at = began + interval.mul_f64(0.8 + 0.4 * fastrand::f64());
             if last != Some(seen) {
-                return Ok(answer);
+                return Ok(response);
             }
         }
     }

@@ -8,15 +8,16 @@ use steerway_model::source::{OnDemand, Source, SourceContext, SourceKind};
 use steerway_net::Backoff;
 use tokio::time::{Instant, sleep};
 
-use crate::access::{Access, Url};
-use crate::book::Book;
-use crate::demand::Demand;
-use crate::http::{Fault, Link};
+use crate::access::{ConsulAccess, ConsulUrl};
+use crate::client::ConsulClient;
+use crate::error::ConsulErrorKind;
 use crate::name::{is_service_name, untagged_name};
-use crate::session::{Budget, Session};
+use crate::requested_names::RequestedNames;
+use crate::service_cache::ServiceCache;
+use crate::watcher::{CatalogWatcher, WatchLimit};
 
-/// A session that has lasted this long was not a failed attempt.
-const STABLE: Duration = Duration::from_secs(5);
+/// A watcher that has run this long was not a failed attempt.
+const STABLE_AFTER: Duration = Duration::from_secs(5);
 
 pub static KIND: SourceKind = SourceKind {
     owns: is_service_name,
@@ -37,23 +38,25 @@ fn fix_for_unknown(service: &str) -> Option<&'static str> {
     }
 }
 
-pub struct Settings {
-    pub urls: Vec<Url>,
-    pub access: Arc<Access>,
-    /// The most services that get a connection of their own.
+#[derive(Debug)]
+pub struct ConsulSettings {
+    pub urls: Vec<ConsulUrl>,
+    pub access: Arc<ConsulAccess>,
+    /// The most services that get a blocking query, and so a connection, of their own.
     pub watches: usize,
 }
 
+#[derive(Debug)]
 pub struct ConsulSource {
-    settings: Arc<Settings>,
-    demand: Arc<Demand>,
+    settings: Arc<ConsulSettings>,
+    requested: Arc<RequestedNames>,
     requests: Counter,
 }
 
 impl ConsulSource {
     /// `requests` counts the requests that are sent to Consul.
-    pub fn new(settings: Settings, requests: Counter) -> Self {
-        Self { settings: Arc::new(settings), demand: Arc::default(), requests }
+    pub fn new(settings: ConsulSettings, requests: Counter) -> Self {
+        Self { settings: Arc::new(settings), requested: Arc::default(), requests }
     }
 }
 
@@ -62,60 +65,60 @@ impl Source for ConsulSource {
         &KIND
     }
 
-    /// The first update says that the catalog can be read. A service follows once it has been.
+    /// The first update says that the catalog can be read. Each service follows once it has been read.
     fn start(&self, context: SourceContext) -> BoxFuture<'_, Result<()>> {
-        let book = Book::new(self.demand.clone(), context.reporter, context.updates);
-        tokio::spawn(follow(self.settings.clone(), book, self.requests.clone()));
+        let cache = ServiceCache::new(self.requested.clone(), context.reporter, context.updates);
+        tokio::spawn(run(self.settings.clone(), cache, self.requests.clone()));
         Box::pin(std::future::ready(Ok(())))
     }
 
     fn on_demand(&self) -> Option<&dyn OnDemand> {
-        Some(&*self.demand)
+        Some(&*self.requested)
     }
 }
 
-/// One address at a time. Any failure starts all queries afresh, which resets every index.
-async fn follow(settings: Arc<Settings>, mut book: Book, requests: Counter) {
-    let Settings { urls, access, watches } = &*settings;
-    let mut budget = Budget::new(*watches);
+/// Uses one address at a time. Any failure restarts all queries, which resets every index.
+async fn run(settings: Arc<ConsulSettings>, mut cache: ServiceCache, requests: Counter) {
+    let ConsulSettings { urls, access, watches } = &*settings;
+    let mut watch_limit = WatchLimit::new(*watches);
     let mut backoff = Backoff::default();
     let mut causes = vec![None; urls.len()];
     for index in (0..urls.len()).cycle().skip(fastrand::usize(..urls.len().max(1))) {
         let began = Instant::now();
-        let failure = loop {
-            let failure = match Link::new(urls[index].clone(), access.clone(), requests.clone()).await {
-                Ok(link) => Session::run(Arc::new(link), &mut book, &mut budget).await,
-                Err(failure) => failure,
+        let error = loop {
+            let error = match ConsulClient::new(urls[index].clone(), access.clone(), requests.clone()).await {
+                Ok(client) => CatalogWatcher::run(Arc::new(client), &mut cache, &mut watch_limit).await,
+                Err(error) => error,
             };
-            if book.is_abandoned() {
+            if cache.is_closed() {
                 return;
             }
-            if failure.fault != Fault::Reread {
-                break failure;
+            if error.kind != ConsulErrorKind::Invalidated {
+                break error;
             }
-            tracing::info!("{}, so Consul is read again", failure.cause);
+            tracing::info!("{}, so Consul is read again", error.cause);
         };
-        if book.is_in_touch() && began.elapsed() >= STABLE {
+        if cache.is_synced() && began.elapsed() >= STABLE_AFTER {
             causes.fill(None);
             backoff = Backoff::default();
         }
-        let cause = format!("{}: {}", urls[index], failure.cause);
+        let cause = format!("{}: {}", urls[index], error.cause);
         if causes[index].replace(cause.clone()).as_ref() != Some(&cause) {
             tracing::error!("cannot read Consul at {cause}");
         }
-        if failure.fault == Fault::Crowded {
-            budget.halve();
+        if error.kind == ConsulErrorKind::RateLimited {
+            watch_limit.halve();
         }
-        book.handle_outage(
+        cache.handle_outage(
             causes.iter().flatten().cloned().collect::<Vec<_>>().join("; "),
-            Instant::now() - failure.unnoticed,
+            Instant::now() - error.detection_delay,
         );
         if causes.iter().all(Option::is_some) {
             let pause = sleep(backoff.next_delay());
             tokio::pin!(pause);
-            // So that the log can say at once why a client waits.
-            while tokio::select! { () = &mut pause => false, () = book.demand_changes() => true } {
-                book.follow_demand();
+            // Names are still applied during the backoff, so that the log says at once why a client waits.
+            while tokio::select! { () = &mut pause => false, () = cache.names_changed() => true } {
+                cache.apply_name_changes();
             }
         }
     }

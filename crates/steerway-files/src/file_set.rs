@@ -16,7 +16,7 @@ use crate::merge::{self, MergedFiles};
 
 /// The outcome of reading the files once.
 #[derive(Debug)]
-pub struct Load {
+pub struct LoadOutcome {
     /// The patches since the last good state. `None` if there are errors.
     pub update: Option<Update>,
     pub diagnostics: Diagnostics,
@@ -53,7 +53,7 @@ impl FileSet {
     }
 
     /// Reads and validates the files as they are now.
-    pub fn load(&mut self) -> Load {
+    pub fn load(&mut self) -> LoadOutcome {
         self.refresh();
         self.validate()
     }
@@ -94,7 +94,7 @@ impl FileSet {
     }
 
     /// Checks the files against each other. If they are valid, they become the last good state.
-    pub(crate) fn validate(&mut self) -> Load {
+    pub(crate) fn validate(&mut self) -> LoadOutcome {
         let mut diagnostics = self.missing_content();
         let has_all_files = diagnostics.is_empty();
         let files: Vec<_> = self.parsed().collect();
@@ -104,14 +104,14 @@ impl FileSet {
         let diagnostics = Diagnostics::new(diagnostics);
         if diagnostics.errors() > 0 {
             self.warnings = None;
-            return Load { update: None, diagnostics };
+            return LoadOutcome { update: None, diagnostics };
         }
         self.in_use = files.iter().filter(|file| !file.is_empty).map(|file| file.text.path.clone()).collect();
         self.warnings = Some(diagnostics.clone());
         let update = merged.update_since(&self.last_good);
         self.last_good = merged;
         self.hashes.replace(self.files.values());
-        Load { update: Some(update), diagnostics }
+        LoadOutcome { update: Some(update), diagnostics }
     }
 
     /// An error for each file that cannot be read or has been emptied, or one if there is no content at all.

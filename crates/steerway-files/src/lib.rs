@@ -11,7 +11,7 @@ mod single_file;
 mod source;
 mod watch;
 
-pub use self::file_set::{FileSet, Load};
+pub use self::file_set::{FileSet, LoadOutcome};
 pub use self::format::schema;
 pub use self::single_file::SingleFileEdit;
 pub use self::source::{FileSource, KIND, Trigger};

@@ -7,7 +7,7 @@ use steerway_model::source::{ObjectError, SourceContext, SourceReporter};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-use crate::file_set::Load;
+use crate::file_set::LoadOutcome;
 
 pub(crate) struct Publisher {
     pub(crate) updates: mpsc::Sender<Result<Update>>,
@@ -22,8 +22,8 @@ impl Publisher {
     }
 
     /// Invalid files end the server at its start. Later, the last good state stays.
-    pub(crate) async fn publish(&mut self, load: Load) {
-        let Load { update, diagnostics } = load;
+    pub(crate) async fn publish(&mut self, load: LoadOutcome) {
+        let LoadOutcome { update, diagnostics } = load;
         // With the earlier update taken, the status that is set below belongs to the next state that is served.
         let Ok(permit) = self.updates.reserve().await else { return };
         let text = diagnostics.render(Rendering::Log);

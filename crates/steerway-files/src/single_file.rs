@@ -7,7 +7,7 @@ use steerway_model::{Name, ServicePatch, Update};
 
 use crate::disk::FileVersion;
 use crate::file::{CachedFile, ParsedFile};
-use crate::file_set::{FileSet, Load};
+use crate::file_set::{FileSet, LoadOutcome};
 
 /// A file that has been read again and found to stand alone, but not yet applied.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ impl FileSet {
         affects_no_other && distinct.len() == services.len() && !before.into_keys().any(is_referenced)
     }
 
-    pub fn apply_single_file(&mut self, SingleFileEdit(file): SingleFileEdit) -> Load {
+    pub fn apply_single_file(&mut self, SingleFileEdit(file): SingleFileEdit) -> LoadOutcome {
         let old = self.files.get(&file.version.path).into_iter().flat_map(|old| &old.parsed);
         let mut services: BTreeMap<_, _> = old
             .flat_map(|old| &old.definitions.services)
@@ -71,7 +71,7 @@ impl FileSet {
         self.hashes.update(&file);
         self.files.insert(file.version.path.clone(), file);
         let update = Update { services: services.into_iter().collect(), ..Update::default() };
-        Load { update: Some(update), diagnostics: self.warnings.clone().unwrap_or_default() }
+        LoadOutcome { update: Some(update), diagnostics: self.warnings.clone().unwrap_or_default() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Requests to the API server, and their errors in words.
+//! Requests to the API server, and messages for their errors.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,10 +13,10 @@ use kube::{Client, Config};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use steerway_util::text::printable;
 use tokio::time::timeout;
 
 use super::exec::{self, ExecPlugin};
-use steerway_util::text::printable;
 
 pub(super) const JSON: &str = "application/json";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -24,35 +24,35 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(24);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Clone)]
-pub(super) enum Error {
+pub(super) enum ApiError {
     Status { code: u16, message: String, retry_after: Duration },
     Other(String),
 }
 
-/// The fields in use of the API's `Status`.
+/// The fields that we use of the API's `Status`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Status {
+pub(super) struct ApiStatus {
     code: u16,
     message: String,
-    details: Details,
+    details: StatusDetails,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Details {
+struct StatusDetails {
     retry_after_seconds: u64,
 }
 
-impl From<Status> for Error {
-    fn from(Status { code, message, details }: Status) -> Self {
+impl From<ApiStatus> for ApiError {
+    fn from(ApiStatus { code, message, details }: ApiStatus) -> Self {
         let retry_after = Duration::from_secs(details.retry_after_seconds).min(MAX_RETRY_AFTER);
         Self::Status { code, message, retry_after }
     }
 }
 
-impl Error {
-    pub(super) fn of(error: impl std::error::Error + 'static) -> Self {
+impl ApiError {
+    pub(super) fn from_cause(error: impl std::error::Error + 'static) -> Self {
         Self::Other(anyhow::Chain::new(&error).last().unwrap_or(&error).to_string())
     }
 
@@ -90,22 +90,22 @@ impl Error {
 }
 
 /// The error leaves out serde's text, which may quote a Secret.
-pub(super) fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Error> {
-    serde_json::from_slice(json).map_err(|_| Error::Other("the answer cannot be decoded".into()))
+pub(super) fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, ApiError> {
+    serde_json::from_slice(json).map_err(|_| ApiError::Other("the answer cannot be decoded".into()))
 }
 
-type PendingClient = Shared<BoxFuture<'static, Result<Client, Error>>>;
+type PendingClient = Shared<BoxFuture<'static, Result<Client, ApiError>>>;
 
-/// A client that many tasks share, and what it is built from.
+/// A client that many tasks share, and its configuration. It is kept until that changes or it is discarded.
 #[derive(Default)]
 struct ClientCache(Mutex<Option<(Arc<Config>, PendingClient)>>);
 
 impl ClientCache {
-    async fn get(&self, config: Arc<Config>) -> Result<Client, Error> {
+    async fn get(&self, config: Arc<Config>) -> Result<Client, ApiError> {
         let pending = {
             let mut cached = self.0.lock();
-            cached.take_if(|(own, client)| {
-                !Arc::ptr_eq(own, &config) || client.peek().is_some_and(Result::is_err)
+            cached.take_if(|(cached_config, client)| {
+                !Arc::ptr_eq(cached_config, &config) || client.peek().is_some_and(Result::is_err)
             });
             let build = || (config.clone(), Self::build(Config::clone(&config)).boxed().shared());
             cached.get_or_insert_with(build).1.clone()
@@ -113,11 +113,15 @@ impl ClientCache {
         pending.await
     }
 
-    /// It reads files, and may run the command of an `auth-provider`.
-    async fn build(config: Config) -> Result<Client, Error> {
-        let building = tokio::task::spawn_blocking(move || Client::try_from(config).map_err(Error::of));
-        let late = "the kubeconfig's auth-provider does not end; run its command by hand to see why";
-        timeout(exec::TIMEOUT, building).await.map_err(|_| Error::Other(late.into()))?.map_err(Error::of)?
+    /// Building a client blocks: it reads files, and may run the command of an `auth-provider`.
+    async fn build(config: Config) -> Result<Client, ApiError> {
+        let building =
+            tokio::task::spawn_blocking(move || Client::try_from(config).map_err(ApiError::from_cause));
+        let message = "the kubeconfig's auth-provider has timed out; run its command by hand to see why";
+        timeout(exec::TIMEOUT, building)
+            .await
+            .map_err(|_| ApiError::Other(message.into()))?
+            .map_err(ApiError::from_cause)?
     }
 
     /// The next request reads its credentials again, and gets new connections.
@@ -126,17 +130,17 @@ impl ClientCache {
     }
 }
 
-/// Clones share their clients.
+/// The client of the API server. Clones share their connections and credentials.
 #[derive(Clone)]
-pub(super) struct Access {
+pub(super) struct ApiClient {
     config: Arc<Config>,
     plugin: Option<Arc<ExecPlugin>>,
-    /// It keeps no idle connection, which could be dead without a sign.
+    /// For lists and watches. It keeps no idle connection, which could be silently dead.
     unpooled: Arc<ClientCache>,
     pooled: Arc<ClientCache>,
 }
 
-impl Access {
+impl ApiClient {
     pub(super) async fn infer() -> anyhow::Result<Self> {
         let failed =
             "cannot find a cluster; set KUBECONFIG, or run in a Pod that has a ServiceAccount's token";
@@ -146,9 +150,10 @@ impl Access {
             tracing::warn!("a proxy is set, but the API server is dialled directly");
         }
         config.connect_timeout = Some(CONNECT_TIMEOUT);
-        // Each request has a limit of its own.
-        (config.read_timeout, config.write_timeout) = (None, None);
-        // Its retries would hide an outage for minutes.
+        // Each request has its own timeout.
+        config.read_timeout = None;
+        config.write_timeout = None;
+        // kube's retries would hide an outage for minutes.
         config.default_retry = false;
         let plugin = ExecPlugin::start(&mut config).map(Arc::new);
         // A provider may be slow or fail for a while, so the watches report its errors.
@@ -165,16 +170,18 @@ impl Access {
         Self { config, plugin: None, unpooled: cache.clone(), pooled: cache }
     }
 
-    async fn client(&self, cache: &ClientCache) -> Result<Client, Error> {
+    async fn client(&self, cache: &ClientCache) -> Result<Client, ApiError> {
         match &self.plugin {
-            Some(plugin) => cache.get(plugin.config().await.map_err(Error::Other)?).await,
+            Some(plugin) => cache.get(plugin.config().await.map_err(ApiError::Other)?).await,
             None => cache.get(self.config.clone()).await,
         }
     }
 
-    fn handle_rejection(&self, cache: &ClientCache) {
+    fn handle_unauthorized(&self, cache: &ClientCache) {
         cache.discard();
-        self.plugin.iter().for_each(|plugin| plugin.handle_rejection());
+        if let Some(plugin) = &self.plugin {
+            plugin.handle_unauthorized();
+        }
     }
 
     pub(super) fn server(&self) -> &http::Uri {
@@ -186,19 +193,19 @@ impl Access {
     }
 
     /// Starts a list or a watch on a new connection. `limit` is for the response's headers.
-    pub(super) async fn open(&self, path: &str, accept: &str, limit: Duration) -> Result<Body, Error> {
+    pub(super) async fn open(&self, path: &str, accept: &str, limit: Duration) -> Result<Body, ApiError> {
         let request = Request::get(path).header(header::ACCEPT, accept).header(header::CONNECTION, "close");
-        let request = request.body(Body::empty()).map_err(Error::of)?;
+        let request = request.body(Body::empty()).map_err(ApiError::from_cause)?;
         let client = self.client(&self.unpooled).await?;
-        let outcome = timeout(limit, send(&client, request)).await.unwrap_or(Err(Error::timeout(limit)));
+        let outcome = timeout(limit, send(&client, request)).await.unwrap_or(Err(ApiError::timeout(limit)));
         if outcome.as_ref().is_err_and(|error| error.has_code(401)) {
-            self.handle_rejection(&self.unpooled);
+            self.handle_unauthorized(&self.unpooled);
         }
         outcome
     }
 
     /// `None` if there is no such object.
-    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Error> {
+    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, ApiError> {
         match self.call(Method::GET, path, JSON, String::new()).await {
             Ok(body) => decode(&body).map(Some),
             Err(error) if error.has_code(404) => Ok(None),
@@ -212,20 +219,21 @@ impl Access {
         path: &str,
         content_type: &str,
         body: String,
-    ) -> Result<Bytes, Error> {
+    ) -> Result<Bytes, ApiError> {
         let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, content_type);
-        let request = request.body(Body::from(body.into_bytes())).map_err(Error::of)?;
+        let request = request.body(Body::from(body.into_bytes())).map_err(ApiError::from_cause)?;
         let client = self.client(&self.pooled).await?;
-        let exchange = async { send(&client, request).await?.collect_bytes().await.map_err(Error::of) };
+        let exchange =
+            async { send(&client, request).await?.collect_bytes().await.map_err(ApiError::from_cause) };
         match timeout(CALL_TIMEOUT, exchange).await {
             Ok(Err(error)) if error.has_code(401) => {
-                self.handle_rejection(&self.pooled);
+                self.handle_unauthorized(&self.pooled);
                 Err(error)
             }
             Ok(outcome) => outcome,
             Err(_) => {
                 self.discard_connections();
-                Err(Error::timeout(CALL_TIMEOUT))
+                Err(ApiError::timeout(CALL_TIMEOUT))
             }
         }
     }
@@ -236,14 +244,14 @@ impl Access {
     }
 }
 
-async fn send(client: &Client, request: Request<Body>) -> Result<Body, Error> {
-    let (head, body) = client.send(request).await.map_err(Error::of)?.into_parts();
+async fn send(client: &Client, request: Request<Body>) -> Result<Body, ApiError> {
+    let (head, body) = client.send(request).await.map_err(ApiError::from_cause)?.into_parts();
     if head.status.is_success() {
         return Ok(body);
     }
-    let body = body.collect_bytes().await.map_err(Error::of)?;
-    // A proxy in between answers in its own words.
-    let mut status: Status = decode(&body).unwrap_or_default();
+    let body = body.collect_bytes().await.map_err(ApiError::from_cause)?;
+    // A proxy in between may answer with a body that is no `Status`.
+    let mut status: ApiStatus = decode(&body).unwrap_or_default();
     status.code = head.status.as_u16();
     if status.message.is_empty() {
         status.message = StatusCode::canonical_reason(&head.status).unwrap_or_default().into();

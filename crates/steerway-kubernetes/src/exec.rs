@@ -23,14 +23,14 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_OUTPUT: u64 = 1 << 20;
-/// Between two runs that work, however soon their credentials expire or are rejected.
-const LEAST_PAUSE: Duration = Duration::from_secs(1);
+/// The pause between two successful runs, however soon their credentials expire or are rejected.
+const MIN_PAUSE: Duration = Duration::from_secs(1);
 
 /// The configuration with the present credentials, or why there are none. `None` until the first run has ended.
-type Latest = Option<Result<Arc<Config>, String>>;
+type LatestConfig = Option<Result<Arc<Config>, String>>;
 
 pub(super) struct ExecPlugin {
-    latest: watch::Receiver<Latest>,
+    latest: watch::Receiver<LatestConfig>,
     rejected: Arc<Notify>,
     _task: AbortOnDropHandle<()>,
 }
@@ -50,15 +50,19 @@ struct Credentials {
 }
 
 impl ExecPlugin {
-    /// Takes the plugin out of `config`, and starts it unless other credentials go first, as they do for kubectl.
+    /// Takes the plugin out of `config`, and starts it unless other credentials take precedence, as in kubectl.
     pub(super) fn start(config: &mut Config) -> Option<Self> {
         let user = &mut config.auth_info;
         let has_others = user.token.is_some()
             || user.token_file.is_some()
             || user.password.is_some()
             || user.auth_provider.is_some();
-        let plugin = user.exec.take().filter(|_| !has_others)?;
-        let ((sender, latest), rejected) = (watch::channel(None), Arc::new(Notify::new()));
+        let plugin = user.exec.take()?;
+        if has_others {
+            return None;
+        }
+        let (sender, latest) = watch::channel(None);
+        let rejected = Arc::new(Notify::new());
         let task = tokio::spawn(keep_renewing(plugin, config.clone(), sender, rejected.clone()));
         Some(Self { latest, rejected, _task: AbortOnDropHandle::new(task) })
     }
@@ -71,7 +75,7 @@ impl ExecPlugin {
     }
 
     /// The API server has answered 401.
-    pub(super) fn handle_rejection(&self) {
+    pub(super) fn handle_unauthorized(&self) {
         self.rejected.notify_waiters();
     }
 }
@@ -79,30 +83,32 @@ impl ExecPlugin {
 async fn keep_renewing(
     plugin: ExecConfig,
     base: Config,
-    latest: watch::Sender<Latest>,
+    latest: watch::Sender<LatestConfig>,
     rejected: Arc<Notify>,
 ) {
-    let (mut backoff, mut good_until) = (Backoff::default(), Timestamp::MIN);
+    let mut backoff = Backoff::default();
+    let mut valid_until = Timestamp::MIN;
     loop {
-        let late = |_| Err(anyhow!("it has not ended in {} s; run it by hand to see why", TIMEOUT.as_secs()));
-        match timeout(TIMEOUT, run(&plugin)).await.unwrap_or_else(late) {
+        let timed_out =
+            |_| Err(anyhow!("it has timed out after {} s; run it by hand to see why", TIMEOUT.as_secs()));
+        match timeout(TIMEOUT, run(&plugin)).await.unwrap_or_else(timed_out) {
             Ok(credentials) => {
                 backoff = Backoff::default();
-                // An end that is too far to be held, or that is past by our clock, leaves renewal to a 401.
-                let end = credentials.expiration_timestamp.as_ref().and_then(|time| time.parse().ok());
-                good_until = end.filter(|&end| end > Timestamp::now()).unwrap_or(Timestamp::MAX);
-                let left =
-                    Duration::try_from(good_until.duration_since(Timestamp::now())).unwrap_or_default();
+                // An expiry that is out of range, or that is past by our clock, leaves renewal to a 401.
+                let expiry = credentials.expiration_timestamp.as_ref().and_then(|time| time.parse().ok());
+                valid_until = expiry.filter(|&expiry| expiry > Timestamp::now()).unwrap_or(Timestamp::MAX);
+                let remaining =
+                    Duration::try_from(valid_until.duration_since(Timestamp::now())).unwrap_or_default();
                 latest.send_replace(Some(Ok(Arc::new(credentials.added_to(base.clone())))));
-                sleep(LEAST_PAUSE).await;
-                if timeout((left / 2).saturating_sub(LEAST_PAUSE), rejected.notified()).await.is_ok() {
-                    good_until = Timestamp::MIN;
+                sleep(MIN_PAUSE).await;
+                if timeout((remaining / 2).saturating_sub(MIN_PAUSE), rejected.notified()).await.is_ok() {
+                    valid_until = Timestamp::MIN;
                 }
             }
             Err(error) => {
                 let cause = format!("the kubeconfig's exec plugin has failed: {error:#}");
-                if Timestamp::now() < good_until {
-                    tracing::warn!("{cause}; its last credentials are used until {good_until}");
+                if Timestamp::now() < valid_until {
+                    tracing::warn!("{cause}; its last credentials are used until {valid_until}");
                 } else {
                     latest.send_replace(Some(Err(cause)));
                 }
@@ -112,7 +118,7 @@ async fn keep_renewing(
     }
 }
 
-/// No error quotes its arguments, its environment or its output, which may all hold secrets.
+/// No error quotes the plugin's arguments, environment or output, which may all hold secrets.
 async fn run(plugin: &ExecConfig) -> Result<Credentials> {
     let program = plugin.command.as_deref().context("it has no `command`")?;
     let is_interactive =
@@ -124,7 +130,7 @@ async fn run(plugin: &ExecConfig) -> Result<Credentials> {
         info["spec"]["cluster"] = serde_json::to_value(cluster)?;
     }
     let mut command = Command::new(program);
-    // One that reads the terminal must stay in its process group.
+    // A plugin that reads the terminal must stay in the terminal's process group.
     if !is_interactive {
         command.process_group(0);
     }
@@ -137,9 +143,8 @@ async fn run(plugin: &ExecConfig) -> Result<Credentials> {
         .kill_on_drop(true)
         .spawn()
         .with_context(|| format!("cannot start `{program}`; install it, or correct its `command`"))?;
-    let mut group = ProcessGroup(
-        child.id().filter(|_| !is_interactive).and_then(|id| Pid::from_raw(id.try_into().ok()?)),
-    );
+    let leader = if is_interactive { None } else { child.id() };
+    let mut group = ProcessGroup(leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)));
     let mut output = Vec::new();
     child.stdout.take().context("it has no output")?.take(MAX_OUTPUT).read_to_end(&mut output).await?;
     let status = child.wait().await?;
@@ -151,7 +156,7 @@ async fn run(plugin: &ExecConfig) -> Result<Credentials> {
         .with_context(|| format!("`{program}` has printed no ExecCredential with a token or a key"))
 }
 
-/// Of a run that has not ended. Dropping it kills what a wrapper script has started, too.
+/// The process group of a running plugin. Dropping it also kills the children of a wrapper script.
 struct ProcessGroup(Option<Pid>);
 
 impl Drop for ProcessGroup {

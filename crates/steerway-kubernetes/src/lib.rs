@@ -2,28 +2,30 @@
 //! describes the behaviour. This is not public API.
 
 mod api;
-mod bundle;
-mod cluster;
+mod config_map;
+mod controller;
 mod exec;
-mod fault;
-mod foreign;
 mod gateway;
 mod ingress;
 mod lease;
-mod mirror;
 mod namespace;
 mod object;
+mod object_name;
+mod pending_writes;
+mod reflector;
 mod secret;
 mod service;
 mod settings;
 mod slice;
 mod source;
+mod system_roots;
+mod third_party;
+mod warning;
 mod watch;
 mod wire;
-mod wishes;
 mod writer;
 
 pub use self::gateway::provision::{Issuer, Overlay};
-pub use self::service::SYSTEM_ROOTS;
-pub use self::settings::{GatewaySettings, IngressSettings, Provisioning, Reference, Settings};
+pub use self::object_name::ObjectName;
+pub use self::settings::{GatewaySettings, IngressSettings, KubernetesSettings, Provisioning};
 pub use self::source::{KIND, KubernetesSource};

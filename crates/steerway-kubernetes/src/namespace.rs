@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 
-use super::object::{Kind, Meta, Resource};
+use super::object::{ApiResource, ObjectKind, ObjectMeta};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Namespace {
     pub(super) labels: BTreeMap<String, String>,
 }
 
-impl Kind for Namespace {
+impl ObjectKind for Namespace {
     type Wire = IgnoredAny;
 
-    const RESOURCE: Resource = Resource::new("v1", "Namespace", "namespaces");
+    const RESOURCE: ApiResource = ApiResource::new("v1", "Namespace", "namespaces");
 
-    fn keep(meta: &Meta, _: IgnoredAny) -> Self {
+    fn from_wire(meta: &ObjectMeta, _: IgnoredAny) -> Self {
         Self { labels: meta.labels.clone() }
     }
 }

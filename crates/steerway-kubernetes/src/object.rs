@@ -1,4 +1,4 @@
-//! Objects as they are kept: only the fields that are used, already checked.
+//! Objects as they are cached: only the fields that we use, already validated.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,34 +8,33 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-
 use steerway_model::Name;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
-pub(super) trait Kind: Clone + PartialEq + Send + Sync + 'static {
-    /// The fields in use besides the metadata. No other is decoded, so no other can be at fault.
+pub(super) trait ObjectKind: Clone + PartialEq + Send + Sync + 'static {
+    /// The fields that we use besides the metadata. No other is decoded, so no other can cause an error.
     type Wire: DeserializeOwned;
 
-    const RESOURCE: Resource;
-    /// A field selector for those that are read at all.
-    const FIELDS: Option<&'static str> = None;
+    const RESOURCE: ApiResource;
+    /// The field selector of its lists and watches.
+    const FIELD_SELECTOR: Option<&'static str> = None;
     /// The objects in one page of a list, which is held in memory whole.
     const PAGE_SIZE: usize = 500;
 
-    fn keep(meta: &Meta, wire: Self::Wire) -> Self;
+    fn from_wire(meta: &ObjectMeta, wire: Self::Wire) -> Self;
 }
 
 /// A kind in one version of the API.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Resource {
-    /// With its group, unless that is the core group.
+pub(super) struct ApiResource {
+    /// `GROUP/VERSION`, or `VERSION` in the core group.
     pub(super) api_version: &'static str,
     pub(super) kind: &'static str,
     pub(super) plural: &'static str,
 }
 
-impl Resource {
+impl ApiResource {
     pub(super) const fn new(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
         Self { api_version, kind, plural }
     }
@@ -46,16 +45,16 @@ impl Resource {
         format!("/{root}/{}{within}/{}", self.api_version, self.plural)
     }
 
-    pub(super) fn path(self, object: &Key) -> String {
+    pub(super) fn path(self, object: &ObjectKey) -> String {
         let name = utf8_percent_encode(&object.name, ESCAPED_IN_PATHS);
-        format!("{}/{name}", self.collection_path(object.place()))
+        format!("{}/{name}", self.collection_path(object.namespace()))
     }
 }
 
-/// The fields in use of an object's metadata.
+/// The fields that we use of an object's metadata.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Meta {
+pub(super) struct ObjectMeta {
     namespace: Name,
     name: Name,
     pub(super) uid: Name,
@@ -66,17 +65,17 @@ pub(super) struct Meta {
     pub(super) annotations: BTreeMap<String, String>,
 }
 
-impl Meta {
+impl ObjectMeta {
     pub(super) fn of(object: &RawValue) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
         struct Head {
-            metadata: Meta,
+            metadata: ObjectMeta,
         }
         serde_json::from_str(object.get()).map(|head: Head| head.metadata)
     }
 
-    pub(super) fn key(&self) -> Key {
-        Key { namespace: self.namespace.clone(), name: self.name.clone() }
+    pub(super) fn key(&self) -> ObjectKey {
+        ObjectKey { namespace: self.namespace.clone(), name: self.name.clone() }
     }
 
     pub(super) fn created(&self) -> SystemTime {
@@ -86,18 +85,18 @@ impl Meta {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Key {
-    /// Empty for an object of the whole cluster.
+pub(super) struct ObjectKey {
+    /// Empty for a cluster-scoped object.
     pub(super) namespace: Name,
     pub(super) name: Name,
 }
 
-impl Key {
+impl ObjectKey {
     pub(super) fn new(namespace: &str, name: &str) -> Self {
         Self { namespace: namespace.into(), name: name.into() }
     }
 
-    pub(super) fn place(&self) -> Option<&str> {
+    pub(super) fn namespace(&self) -> Option<&str> {
         Some(&*self.namespace).filter(|namespace| !namespace.is_empty())
     }
 
@@ -107,7 +106,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for ObjectKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.namespace.is_empty() {
             self.name.fmt(f)
@@ -119,20 +118,20 @@ impl fmt::Display for Key {
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Object<T> {
-    pub(super) key: Key,
+    pub(super) key: ObjectKey,
     pub(super) uid: Name,
     created: SystemTime,
     pub(super) body: T,
 }
 
-impl<T: Kind> Object<T> {
-    pub(super) fn decode(meta: &Meta, object: &RawValue) -> serde_json::Result<Self> {
-        let body = T::keep(meta, serde_json::from_str(object.get())?);
+impl<T: ObjectKind> Object<T> {
+    pub(super) fn decode(meta: &ObjectMeta, object: &RawValue) -> serde_json::Result<Self> {
+        let body = T::from_wire(meta, serde_json::from_str(object.get())?);
         Ok(Self { key: meta.key(), uid: meta.uid.clone(), created: meta.created(), body })
     }
 
-    /// The order in which claims win, on every replica alike.
-    pub(super) fn seniority(&self) -> (SystemTime, &Key) {
+    /// The order in which objects win conflicts. It is the same on every replica.
+    pub(super) fn creation_order(&self) -> (SystemTime, &ObjectKey) {
         (self.created, &self.key)
     }
 }

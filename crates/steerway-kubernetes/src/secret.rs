@@ -4,47 +4,47 @@ use std::sync::Arc;
 
 use k8s_openapi::ByteString;
 use serde::Deserialize;
-
-use super::object::{Kind, Meta, Resource};
 use steerway_model::Identity;
 use steerway_model::validate::InvalidValue;
 use steerway_model::validate::pem::{CertificateChain, PrivateKey};
 
+use super::object::{ApiResource, ObjectKind, ObjectMeta};
+
 #[derive(Clone, PartialEq)]
 pub(super) struct Secret {
-    /// Or what is wrong, and its fix.
+    /// The certificate and its key, or a message with the cause and the fix.
     pub(super) identity: Result<Arc<Identity>, String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Wire {
-    data: Data,
+pub(super) struct SecretWire {
+    data: SecretData,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Data {
+struct SecretData {
     #[serde(rename = "tls.crt")]
     chain: ByteString,
     #[serde(rename = "tls.key")]
     key: ByteString,
 }
 
-impl Kind for Secret {
-    type Wire = Wire;
+impl ObjectKind for Secret {
+    type Wire = SecretWire;
 
-    const RESOURCE: Resource = Resource::new("v1", "Secret", "secrets");
-    const FIELDS: Option<&'static str> = Some("type=kubernetes.io/tls");
+    const RESOURCE: ApiResource = ApiResource::new("v1", "Secret", "secrets");
+    const FIELD_SELECTOR: Option<&'static str> = Some("type=kubernetes.io/tls");
     const PAGE_SIZE: usize = 100;
 
-    fn keep(_: &Meta, secret: Wire) -> Self {
+    fn from_wire(_: &ObjectMeta, secret: SecretWire) -> Self {
         Self { identity: identity(secret.data).map(Arc::new) }
     }
 }
 
-fn identity(data: Data) -> Result<Identity, String> {
-    let within = |key: &'static str| move |flaw: InvalidValue| format!("{key}: {flaw}");
+fn identity(data: SecretData) -> Result<Identity, String> {
+    let within = |key: &'static str| move |error: InvalidValue| format!("{key}: {error}");
     let chain = CertificateChain::from_pem(&data.chain.0).map_err(within("tls.crt"))?;
     chain.check_for_envoy().map_err(within("tls.crt"))?;
     PrivateKey::from_pem(&data.key.0).and_then(|key| chain.with_key(key)).map_err(within("tls.key"))

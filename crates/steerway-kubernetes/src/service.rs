@@ -1,49 +1,42 @@
-//! Services. Each TCP port of one is a service of the model.
+//! Services. Each TCP port of a Service becomes one service of the model.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::foreign::{self, AccessRule};
-use super::object::{Key, Kind, Meta, Resource};
-use super::slice::{self, Slice};
-use super::{Reference, wire};
 use steerway_model::{
     Address, CircuitBreaker, Endpoint, Host, Name, Origin, Protocol, ServicePatch, UpstreamTls,
     is_on_own_machine,
 };
 
-/// The annotation that names the controller that made an object.
-pub(super) const MADE_BY: &str = "steerway/controller";
+use super::object::{ApiResource, ObjectKey, ObjectKind, ObjectMeta};
+use super::object_name::ObjectName;
+use super::slice::{self, EndpointSlice};
+use super::system_roots::SystemRoots;
+use super::third_party::{self, AccessRule};
+use super::wire;
+
+/// The annotation that names the controller that provisioned an object.
+pub(super) const CONTROLLER_ANNOTATION: &str = "steerway/controller";
 const DOMAIN: &str = ".svc.cluster.local:";
 const UPSTREAM_PROTOCOL: &str = "projectcontour.io/upstream-protocol.";
 
-/// The system's CAs in PEM, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`. They are read on first use.
-pub static SYSTEM_ROOTS: OnceLock<Option<Arc<str>>> = OnceLock::new();
-
-fn read_system_roots() -> Option<Arc<str>> {
-    let found = rustls_native_certs::load_native_certs();
-    found.errors.iter().for_each(|error| tracing::warn!(%error, "cannot read some of the system's CAs"));
-    let blocks: Vec<_> = found.certs.iter().map(|der| pem::Pem::new("CERTIFICATE", der.to_vec())).collect();
-    (!blocks.is_empty()).then(|| pem::encode_many(&blocks).into())
-}
-
 #[derive(Clone, PartialEq)]
-pub(super) struct Service {
+pub(super) struct KubeService {
     pub(super) ports: Vec<Port>,
     pub(super) is_external_name: bool,
-    /// Fully qualified, if it is a valid one.
+    /// The `externalName`, fully qualified, if it is valid.
     external_host: Option<Host>,
     prefers_ipv6: bool,
     has_selector: bool,
     circuit_breaker: CircuitBreaker,
-    /// Where it is reached from outside, as far as that is known.
+    /// The addresses at which clients reach the Service, as far as they are known.
     pub(super) addresses: Vec<Host>,
-    /// Of a Gateway, if that made it.
+    /// The Gateway controller that provisioned the Service, if any.
     pub(super) controller: Option<String>,
-    /// Other controllers apply these to each Ingress that leads here.
+    /// Other controllers apply these to each Ingress that has this Service as a backend.
     pub(super) access_rules: Vec<AccessRule>,
     /// What was ignored, and why.
-    pub(super) flaws: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -55,19 +48,19 @@ pub(super) struct Port {
 }
 
 impl Port {
-    /// One that an ExternalName Service does not list.
+    /// A port that an ExternalName Service does not list.
     pub(super) fn unlisted(number: u16) -> Self {
         Self { name: String::new(), number, protocol: Protocol::Http, tls: false }
     }
 }
 
-pub(super) fn name_of(service: &Key, port: u16) -> Name {
+pub(super) fn name_of(service: &ObjectKey, port: u16) -> Name {
     format!("{}.{}{DOMAIN}{port}", service.name, service.namespace).into()
 }
 
 pub(crate) fn is_service_name(text: &str) -> bool {
     text.split_once(DOMAIN).is_some_and(|(service, port)| {
-        Reference::check_name(service).is_ok()
+        ObjectName::check_name(service).is_ok()
             && service
                 .split_once('.')
                 .is_some_and(|(_, namespace)| !namespace.is_empty() && !namespace.contains('.'))
@@ -75,18 +68,21 @@ pub(crate) fn is_service_name(text: &str) -> bool {
     })
 }
 
-impl Kind for Service {
+impl ObjectKind for KubeService {
     type Wire = wire::Service;
 
-    const RESOURCE: Resource = Resource::new("v1", "Service", "services");
+    const RESOURCE: ApiResource = ApiResource::new("v1", "Service", "services");
 
-    fn keep(Meta { annotations, .. }: &Meta, wire::Service { spec, status }: Self::Wire) -> Self {
-        let mut flaws = Vec::new();
+    fn from_wire(
+        ObjectMeta { annotations, .. }: &ObjectMeta,
+        wire::Service { spec, status }: Self::Wire,
+    ) -> Self {
+        let mut warnings = Vec::new();
         let mut limit = |name: &str| {
             let key = format!("projectcontour.io/{name}");
             let limit = annotations.get(&key)?.trim().parse().ok().filter(|&limit: &u32| limit > 0);
             if limit.is_none() {
-                flaws.push(format!("its annotation {key} is ignored: write a whole number above 0"));
+                warnings.push(format!("its annotation {key} is ignored: write a whole number above 0"));
             }
             limit
         };
@@ -101,14 +97,14 @@ impl Kind for Service {
             circuit_breaker,
             ports: spec.ports.iter().filter_map(|listed| port(listed, annotations)).collect(),
             is_external_name,
-            external_host: external_host.and_then(|host| host.map_err(|flaw| flaws.push(flaw)).ok()),
+            external_host: external_host.and_then(|host| host.map_err(|error| warnings.push(error)).ok()),
             prefers_ipv6: spec.ip_families.first().is_some_and(|family| family == "IPv6"),
             has_selector: !spec.selector.is_empty(),
-            controller: annotations.get(MADE_BY).cloned(),
+            controller: annotations.get(CONTROLLER_ANNOTATION).cloned(),
             addresses: addresses(&spec, status),
-            access_rules: foreign::read(annotations, |key| key.starts_with("projectcontour.io/"))
+            access_rules: third_party::read(annotations, |key| key.starts_with("projectcontour.io/"))
                 .access_rules,
-            flaws,
+            warnings,
         }
     }
 }
@@ -127,7 +123,8 @@ fn external_host(written: &str) -> Result<Host, String> {
 }
 
 fn port(port: &wire::Port, annotations: &BTreeMap<String, String>) -> Option<Port> {
-    let (name, number) = (port.name.clone().unwrap_or_default(), port.tcp_number()?);
+    let name = port.name.clone().unwrap_or_default();
+    let number = port.tcp_number()?;
     let is_this_port = |listed: &str| listed.parse() == Ok(number) || (listed == name && !name.is_empty());
     let annotated = ["h2", "h2c", "tls"].into_iter().find(|protocol| {
         let listed = annotations.get(&format!("{UPSTREAM_PROTOCOL}{protocol}"));
@@ -146,7 +143,7 @@ fn port(port: &wire::Port, annotations: &BTreeMap<String, String>) -> Option<Por
 }
 
 fn addresses(spec: &wire::ServiceSpec, status: wire::Status) -> Vec<Host> {
-    let parse = |address: &String| address.parse().ok().filter(|_| address != "None");
+    let parse = |address: &String| if address == "None" { None } else { address.parse().ok() };
     let mut addresses = status.addresses();
     addresses.extend(spec.external_ips.iter().filter_map(parse));
     if addresses.is_empty() && spec.r#type != "LoadBalancer" {
@@ -155,12 +152,13 @@ fn addresses(spec: &wire::ServiceSpec, status: wire::Status) -> Vec<Host> {
     addresses
 }
 
-impl Service {
-    pub(super) fn at_port<'a>(
+impl KubeService {
+    pub(super) fn to_patch<'a>(
         &self,
-        key: &Key,
+        key: &ObjectKey,
         port: &Port,
-        mut slices: impl Iterator<Item = &'a Slice> + Clone,
+        mut slices: impl Iterator<Item = &'a EndpointSlice> + Clone,
+        system_roots: &SystemRoots,
     ) -> ServicePatch {
         let mut patch = ServicePatch {
             origin: Origin::object(format_args!("Service {key}, port {}", port.number)),
@@ -168,15 +166,19 @@ impl Service {
             protocol: Some(port.protocol),
             circuit_breaker: Some(self.circuit_breaker),
             tls: port.tls.then(Arc::default),
-            remarks: self.flaws.clone(),
+            remarks: self.warnings.clone(),
             ..ServicePatch::default()
         };
         if let Some(host) = &self.external_host {
-            point_to_external_host(&mut patch, Address { host: host.clone(), port: port.number });
+            point_to_external_host(
+                &mut patch,
+                Address { host: host.clone(), port: port.number },
+                system_roots,
+            );
         } else if !self.is_external_name {
             let endpoints = slice::endpoints(slices.clone(), &port.name, self.prefers_ipv6);
             if endpoints.is_empty() {
-                let why = match (slices.any(Slice::has_members), self.has_selector) {
+                let why = match (slices.any(EndpointSlice::has_endpoints), self.has_selector) {
                     (true, _) => "its Pods do not have this port; check the Service's targetPort",
                     (false, true) => {
                         "no running Pod matches its selector: it is scaled to zero, or the labels differ"
@@ -192,9 +194,9 @@ impl Service {
 }
 
 /// A host that cannot be verified gets no requests.
-fn point_to_external_host(patch: &mut ServicePatch, address: Address) {
+fn point_to_external_host(patch: &mut ServicePatch, address: Address, system_roots: &SystemRoots) {
     if let Some(tls) = &mut patch.tls {
-        let Some(roots) = SYSTEM_ROOTS.get_or_init(read_system_roots).clone() else {
+        let Some(roots) = system_roots.get() else {
             patch.remarks.push("`serve` has no CA to verify it by; set SSL_CERT_FILE to a PEM file".into());
             return;
         };

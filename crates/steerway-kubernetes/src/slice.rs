@@ -1,123 +1,128 @@
-//! EndpointSlices, and the endpoints that several of them give one port of a Service.
+//! EndpointSlices, and how those of a Service merge into the endpoints of one port.
 
 use std::collections::HashSet;
 use std::net::IpAddr;
 
-use super::object::{Kind, Meta, Resource};
-use super::wire;
 use steerway_model::{Address, Endpoint, Health, Host, Name, Service};
+
+use super::object::{ApiResource, ObjectKind, ObjectMeta};
+use super::wire;
 
 const SERVICE_LABEL: &str = "kubernetes.io/service-name";
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Slice {
+pub(super) struct EndpointSlice {
     pub(super) service: Option<Name>,
-    /// Those of TCP, by the name of the Service's port.
+    /// The TCP ports, by the name of the Service's port.
     ports: Vec<(String, u16)>,
-    members: Vec<Member>,
+    endpoints: Vec<SliceEndpoint>,
 }
 
 #[derive(Clone, PartialEq)]
-struct Member {
+struct SliceEndpoint {
     ip: IpAddr,
-    state: State,
+    readiness: Readiness,
     zone: Option<Name>,
     pod: Option<Name>,
 }
 
 /// The best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum State {
+enum Readiness {
     Ready,
     /// Terminating, but still serving.
-    Leaving,
+    Terminating,
     NotReady,
 }
 
-impl Slice {
-    pub(super) fn has_members(&self) -> bool {
-        !self.members.is_empty()
+impl EndpointSlice {
+    pub(super) fn has_endpoints(&self) -> bool {
+        !self.endpoints.is_empty()
+    }
+
+    pub(super) fn has_ready_endpoint(&self) -> bool {
+        self.endpoints.iter().any(|endpoint| endpoint.readiness == Readiness::Ready)
     }
 }
 
-impl Kind for Slice {
+impl ObjectKind for EndpointSlice {
     type Wire = wire::EndpointSlice;
 
-    const RESOURCE: Resource = Resource::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
+    const RESOURCE: ApiResource = ApiResource::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
 
-    fn keep(meta: &Meta, slice: Self::Wire) -> Self {
+    fn from_wire(meta: &ObjectMeta, slice: Self::Wire) -> Self {
         let port = |port: wire::Port| Some((port.name.clone().unwrap_or_default(), port.tcp_number()?));
         // The API gives no meaning to the type FQDN.
         let has_ips = matches!(&*slice.address_type, "IPv4" | "IPv6");
+        let endpoints = if has_ips { slice.endpoints } else { None };
         Self {
             service: meta.labels.get(SERVICE_LABEL).map(|name| name.as_str().into()),
             ports: slice.ports.into_iter().flatten().filter_map(port).collect(),
-            members: slice.endpoints.into_iter().flatten().filter(|_| has_ips).filter_map(member).collect(),
+            endpoints: endpoints.into_iter().flatten().filter_map(read_endpoint).collect(),
         }
     }
 }
 
-pub(super) fn has_ready_member(slice: &Slice) -> bool {
-    slice.members.iter().any(|member| member.state == State::Ready)
-}
-
-fn member(endpoint: wire::Endpoint) -> Option<Member> {
+fn read_endpoint(endpoint: wire::Endpoint) -> Option<SliceEndpoint> {
     let conditions = endpoint.conditions;
-    let state = match (conditions.ready, conditions.serving, conditions.terminating) {
-        (None | Some(true), ..) => State::Ready,
-        (_, None | Some(true), Some(true)) => State::Leaving,
-        _ => State::NotReady,
+    let readiness = match (conditions.ready, conditions.serving, conditions.terminating) {
+        (None | Some(true), ..) => Readiness::Ready,
+        (_, None | Some(true), Some(true)) => Readiness::Terminating,
+        _ => Readiness::NotReady,
     };
-    Some(Member {
-        // Only the first has a meaning.
+    Some(SliceEndpoint {
+        // The API gives a meaning only to the first address.
         ip: endpoint.addresses.first()?.parse().ok()?,
-        state,
+        readiness,
         zone: endpoint.zone,
         pod: endpoint.target_ref.name,
     })
 }
 
-/// A Pod of two families is used by the address of the Service's first.
+/// A dual-stack Pod gets only the address of the Service's primary IP family.
 pub(super) fn endpoints<'a>(
-    slices: impl Iterator<Item = &'a Slice>,
+    slices: impl Iterator<Item = &'a EndpointSlice>,
     port_name: &str,
     prefers_ipv6: bool,
 ) -> Vec<Endpoint> {
-    let members = slices.flat_map(|slice| {
+    let endpoints = slices.flat_map(|slice| {
         let port = slice.ports.iter().find(|(name, _)| name == port_name);
-        port.into_iter().flat_map(|(_, port)| slice.members.iter().map(|member| (member, *port)))
+        port.into_iter().flat_map(|(_, port)| slice.endpoints.iter().map(|endpoint| (endpoint, *port)))
     });
-    let mut members: Vec<_> = members.collect();
-    // While endpoints move between slices, one may stand in two.
-    members.sort_unstable_by_key(|&(member, port)| (member.ip, port, member.state, &member.zone));
-    members.dedup_by_key(|(member, port)| (member.ip, *port));
-    let is_preferred = |member: &Member| member.ip.is_ipv6() == prefers_ipv6;
-    if !members.iter().all(|(member, _)| is_preferred(member)) {
-        let covered: HashSet<_> = members
+    let mut endpoints: Vec<_> = endpoints.collect();
+    // An endpoint that moves between slices may be in both for a while.
+    endpoints
+        .sort_unstable_by_key(|&(endpoint, port)| (endpoint.ip, port, endpoint.readiness, &endpoint.zone));
+    endpoints.dedup_by_key(|(endpoint, port)| (endpoint.ip, *port));
+    let is_preferred = |endpoint: &SliceEndpoint| endpoint.ip.is_ipv6() == prefers_ipv6;
+    if !endpoints.iter().all(|(endpoint, _)| is_preferred(endpoint)) {
+        let covered: HashSet<_> = endpoints
             .iter()
-            .filter(|(member, _)| is_preferred(member))
-            .flat_map(|(member, _)| &member.pod)
+            .filter(|(endpoint, _)| is_preferred(endpoint))
+            .flat_map(|(endpoint, _)| &endpoint.pod)
             .collect();
-        members.retain(|(member, _)| {
-            is_preferred(member) || member.pod.as_ref().is_none_or(|pod| !covered.contains(pod))
+        endpoints.retain(|(endpoint, _)| {
+            is_preferred(endpoint) || endpoint.pod.as_ref().is_none_or(|pod| !covered.contains(pod))
         });
     }
-    members.truncate(Service::MAX_ENDPOINTS);
-    let any_is_ready = members.iter().any(|(member, _)| member.state == State::Ready);
-    let endpoint = |(member, port): (&Member, u16)| {
-        let (health, remark) = match member.state {
-            State::Ready => (Health::Healthy, None),
-            State::Leaving if any_is_ready => (Health::Draining, Some("its Pod is terminating")),
-            State::Leaving => (Health::Healthy, Some("its Pod is terminating, but no other is ready")),
-            State::NotReady => (Health::Unhealthy, Some("its Pod is not ready")),
+    endpoints.truncate(Service::MAX_ENDPOINTS);
+    let any_is_ready = endpoints.iter().any(|(endpoint, _)| endpoint.readiness == Readiness::Ready);
+    let to_model = |(endpoint, port): (&SliceEndpoint, u16)| {
+        let (health, remark) = match endpoint.readiness {
+            Readiness::Ready => (Health::Healthy, None),
+            Readiness::Terminating if any_is_ready => (Health::Draining, Some("its Pod is terminating")),
+            Readiness::Terminating => {
+                (Health::Healthy, Some("its Pod is terminating, but no other is ready"))
+            }
+            Readiness::NotReady => (Health::Unhealthy, Some("its Pod is not ready")),
         };
         Endpoint {
-            zone: member.zone.clone(),
+            zone: endpoint.zone.clone(),
             health,
-            instance: member.pod.clone(),
+            instance: endpoint.pod.clone(),
             remark: remark.map(Into::into),
-            ..Endpoint::at(Address { host: Host::Ip(member.ip), port })
+            ..Endpoint::at(Address { host: Host::Ip(endpoint.ip), port })
         }
     };
-    members.into_iter().map(endpoint).collect()
+    endpoints.into_iter().map(to_model).collect()
 }

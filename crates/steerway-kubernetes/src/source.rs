@@ -1,4 +1,7 @@
+//! The source's entry point, which starts the watches and the writer.
+
 use std::future::poll_fn;
+use std::sync::Arc;
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
@@ -7,11 +10,13 @@ use steerway_model::source::{Source, SourceContext, SourceKind};
 use tokio::sync::mpsc;
 use tokio::task::unconstrained;
 
-use crate::api::Access;
-use crate::cluster::Cluster;
+use crate::api::ApiClient;
+use crate::controller::Controller;
+use crate::object_name::ObjectName;
 use crate::service::is_service_name;
-use crate::settings::{Reference, Settings};
-use crate::watch::Watchers;
+use crate::settings::KubernetesSettings;
+use crate::system_roots::SystemRoots;
+use crate::watch::WatchRegistry;
 use crate::writer;
 
 pub static KIND: SourceKind = SourceKind {
@@ -32,9 +37,11 @@ fn fix_for_unknown(service: &str) -> Option<&'static str> {
 }
 
 pub struct KubernetesSource {
-    pub settings: Settings,
-    /// In place of the client that the kubeconfig or the Pod's ServiceAccount gives.
+    pub settings: KubernetesSettings,
+    /// Replaces the client that the kubeconfig or the Pod's ServiceAccount gives.
     pub client: Option<kube::Client>,
+    /// CAs in PEM that replace the system's, which verify the hosts of ExternalName Services.
+    pub system_roots: Option<Arc<str>>,
 }
 
 impl std::fmt::Debug for KubernetesSource {
@@ -52,39 +59,41 @@ impl Source for KubernetesSource {
         let SourceContext { updates, reporter, shutdown, shutdown_tasks } = context;
         let settings = self.settings.clone();
         Box::pin(async move {
-            let access = match &self.client {
-                Some(client) => Access::with_client(client.clone()),
-                None => Access::infer().await?,
+            let api_client = match &self.client {
+                Some(client) => ApiClient::with_client(client.clone()),
+                None => ApiClient::infer().await?,
             };
-            tracing::info!(server = %access.server(), "reading Kubernetes");
-            let (wishes, wished) = tokio::sync::watch::channel(Default::default());
+            tracing::info!(server = %api_client.server(), "reading Kubernetes");
+            let (pending_writes, pending_writes_receiver) = tokio::sync::watch::channel(Default::default());
             let name = settings.ingress.as_ref().map_or("steerway", |ingress| &ingress.class).into();
-            let lease = settings.lease.clone().unwrap_or(Reference { namespace: None, name });
+            let lease = settings.lease.clone().unwrap_or(ObjectName { namespace: None, name });
             // The server waits for the writer to release its Lease.
             shutdown_tasks.spawn(writer::run(
-                access.clone(),
+                api_client.clone(),
                 lease,
                 settings.gateway.clone(),
-                wished,
+                pending_writes_receiver,
                 shutdown,
             ));
-            let watchers = Watchers::new(access, reporter);
-            tokio::spawn(forward(Cluster::new(settings, &watchers, wishes), watchers, updates));
+            let registry = WatchRegistry::new(api_client, reporter);
+            let system_roots = SystemRoots::new(self.system_roots.clone());
+            let controller = Controller::new(settings, system_roots, &registry, pending_writes);
+            tokio::spawn(forward(controller, registry, updates));
             Ok(())
         })
     }
 }
 
 /// Events that come while the last update is translated go out as one update.
-async fn forward(mut cluster: Cluster, watchers: Watchers, updates: mpsc::Sender<Result<Update>>) {
-    let reporter = &watchers.reporter;
+async fn forward(mut controller: Controller, registry: WatchRegistry, updates: mpsc::Sender<Result<Update>>) {
+    let reporter = &registry.reporter;
     let mut synced = 0;
     while let Ok(permit) = updates.reserve().await {
         // The last update may have started a watch, which has yet to list.
-        reporter.complete_resync(synced.min(watchers.synced()));
-        synced = watchers.synced();
-        // Unconstrained, it takes every event that the watches had queued by then.
-        let update = unconstrained(poll_fn(|cx| cluster.poll_changes(cx)));
+        reporter.complete_resync(synced.min(registry.synced()));
+        synced = registry.synced();
+        // Without tokio's cooperative budget, one poll takes every event that the watches have queued.
+        let update = unconstrained(poll_fn(|cx| controller.poll_changes(cx)));
         tokio::select! {
             biased;
             update = update => {
@@ -92,7 +101,7 @@ async fn forward(mut cluster: Cluster, watchers: Watchers, updates: mpsc::Sender
                 permit.send(Ok(update));
             }
             () = std::future::ready(()), if !reporter.has_completed_resync(synced) => {}
-            () = watchers.progress() => {}
+            () = registry.progress() => {}
         }
     }
 }

@@ -1,9 +1,8 @@
-//! The fields in use of Services, EndpointSlices and Ingresses, as the API server sends them.
+//! The fields that we use of Services, EndpointSlices and Ingresses, as the API server sends them.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-
 use steerway_model::{Host, Name};
 
 /// Each field may be absent.
@@ -58,7 +57,7 @@ structs! {
 }
 
 impl Port {
-    /// Unless it has another protocol, or no number.
+    /// `None` if the port has another protocol, or no valid number.
     pub(super) fn tcp_number(&self) -> Option<u16> {
         let number = u16::try_from(self.port?).ok()?;
         (number > 0 && self.protocol.as_deref().is_none_or(|protocol| protocol == "TCP")).then_some(number)

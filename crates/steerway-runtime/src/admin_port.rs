@@ -23,27 +23,27 @@ use crate::metrics::register;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_CONNECTIONS: usize = 1024;
-/// Off loopback, so that one caller cannot keep the probes out.
-const MAX_CONNECTIONS_FROM_AN_IP: usize = 128;
+/// Applies to remote clients, so that one of them cannot keep the probes out.
+const MAX_CONNECTIONS_PER_IP: usize = 128;
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 /// So that no client holds one of the connections for ever, whatever it does.
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(300);
-const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+const ACCEPT_BACKOFF: Duration = Duration::from_millis(250);
 /// Istio's sidecar passes on other Pods' connections from this address.
 const SIDECAR_INBOUND: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 6);
 
-/// Where a request's connection comes from.
-#[derive(Clone, Copy)]
-pub struct Caller(pub IpAddr);
+/// The request extension that holds the client's address.
+#[derive(Debug, Clone, Copy)]
+pub struct ClientIp(IpAddr);
 
-impl Caller {
+impl ClientIp {
     pub fn is_local(self) -> bool {
         let ip = self.0.to_canonical();
         ip.is_loopback() && ip != SIDECAR_INBOUND
     }
 }
 
-/// `readiness` gives a line of text either way.
+/// `readiness` returns the body of `/ready`: `Ok` for status 200, `Err` for 503.
 pub fn router<F: Future<Output = Result<String, String>> + Send + 'static>(
     readiness: impl Fn() -> F + Clone + Send + Sync + 'static,
     mut registry: Registry,
@@ -57,7 +57,7 @@ pub fn router<F: Future<Output = Result<String, String>> + Send + 'static>(
     };
     let tasks: Gauge = register(&mut registry, "tasks", "Tasks that are alive in the runtime");
     let registry = Arc::new(registry);
-    // With many clients a scrape takes milliseconds, for which no stream should wait.
+    // With many clients a scrape takes milliseconds, so it runs off the threads that serve streams.
     let metrics = async move || {
         tasks.set(tokio::runtime::Handle::current().metrics().num_alive_tasks() as i64);
         let encode = move || {
@@ -85,21 +85,21 @@ pub async fn serve(listener: Box<dyn Listen>, router: Router) {
         tokio::select! {
             Some(ended) = connections.join_next() => {
                 if !matches!(ended, Ok(Ok(Ok(())))) {
-                    tracing::debug!(?ended, "an admin connection did not end well");
+                    tracing::debug!(?ended, "an admin connection failed or timed out");
                 }
             }
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
                 Ok((socket, peer)) => {
-                    let caller = Caller(peer.ip());
+                    let client = ClientIp(peer.ip());
                     by_ip.retain(|_, open| Arc::strong_count(open) > 1);
                     let open = by_ip.entry(peer.ip()).or_default().clone();
-                    if !caller.is_local() && Arc::strong_count(&open) > MAX_CONNECTIONS_FROM_AN_IP + 1 {
-                        tracing::warn!(address = %peer.ip(), "a caller has too many admin connections, so one more is closed");
+                    if !client.is_local() && Arc::strong_count(&open) > MAX_CONNECTIONS_PER_IP + 1 {
+                        tracing::warn!(address = %peer.ip(), "a client has too many admin connections, so one more is closed");
                         continue;
                     }
                     let service = TowerToHyperService::new(router.clone());
                     let service = service_fn(move |mut request: Request<Incoming>| {
-                        request.extensions_mut().insert(caller);
+                        request.extensions_mut().insert(client);
                         service.call(request)
                     });
                     let connection = hyper::server::conn::http1::Builder::new()
@@ -110,7 +110,7 @@ pub async fn serve(listener: Box<dyn Listen>, router: Router) {
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept an admin connection; is the limit of open files too low?");
-                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                    tokio::time::sleep(ACCEPT_BACKOFF).await;
                 }
             },
         }

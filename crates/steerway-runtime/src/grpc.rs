@@ -11,7 +11,7 @@ use http_body_util::StreamBody;
 use steerway_xds::internal::framed;
 use tonic::Status;
 
-/// Messages, up to the status that ends them.
+/// A streaming response. An `Err` item becomes the trailers, which end it.
 pub fn stream(items: impl Stream<Item = Result<Vec<u8>, Status>> + Send + 'static) -> Response {
     let frame = |item: Result<Vec<u8>, Status>| match item {
         Ok(message) => Frame::data(framed(&message)),

@@ -2,12 +2,13 @@
 //! lists of servers. This is not public API.
 
 pub mod admin_port;
+pub mod child;
 pub mod dns;
 pub mod grpc;
 pub mod http1;
 pub mod log;
-pub mod machine;
 pub mod metrics;
+pub mod platform;
 pub mod servers;
-pub mod tether;
+mod sock_diag;
 pub mod users;

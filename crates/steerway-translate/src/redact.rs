@@ -6,10 +6,9 @@ use prost_reflect::{
     DescriptorPool, DynamicMessage, FieldDescriptor, ReflectMessage, SerializeOptions, Value,
 };
 use serde_json::json;
-use steerway_xds::Resource;
-
 use steerway_model::descriptors;
 use steerway_util::text::names_a_credential;
+use steerway_xds::Resource;
 
 const REDACTED: &str = "[redacted]";
 

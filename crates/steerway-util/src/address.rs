@@ -24,7 +24,7 @@ pub struct Address {
     pub port: u16,
 }
 
-/// The error of each parser here is the mend.
+/// The error of each parser here says how to fix the text.
 impl FromStr for Host {
     type Err = &'static str;
 
@@ -54,8 +54,10 @@ impl FromStr for Address {
         if text.contains("://") {
             return Err("leave out the scheme: write host:port");
         }
-        let (host, port) =
-            text.rsplit_once(':').filter(|_| !text.ends_with(']')).ok_or("add the port: write host:port")?;
+        let (host, port) = match text.rsplit_once(':') {
+            Some(parts) if !text.ends_with(']') => parts,
+            _ => return Err("add the port: write host:port"),
+        };
         let host = match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some(inner) => {
                 Host::Ip(inner.parse::<Ipv6Addr>().or(Err("only an IPv6 address goes in brackets"))?.into())
@@ -90,7 +92,7 @@ impl fmt::Display for Address {
     }
 }
 
-/// Where Envoy's admin interface, the agent and a cloud's credentials would be.
+/// Loopback, unspecified or link-local: where Envoy's admin interface, the agent and a cloud's metadata service listen.
 pub fn is_on_own_machine(ip: IpAddr) -> bool {
     match ip.to_canonical() {
         IpAddr::V4(ip) => ip.is_loopback() || ip.is_unspecified() || ip.is_link_local(),
@@ -119,7 +121,7 @@ impl FromStr for Location {
 }
 
 impl Location {
-    /// Only a listener can leave the choice of port to the system.
+    /// Parses an address to connect to. Port 0 is refused, since only a listener can leave the port to the system.
     pub fn to_dial(text: &str) -> Result<Self, &'static str> {
         match text.parse()? {
             Self::Tcp(Address { port: 0, .. }) => Err("write a port from 1 to 65535"),

@@ -5,17 +5,17 @@ use x509_parser::prelude::{ASN1Time, FromDer, GeneralName, X509Certificate};
 
 use crate::address::Host;
 
-/// What a certificate says. Its text is the holder's own.
+/// The fields of an X.509 certificate that Steerway uses. Their text is untrusted.
 #[derive(Debug, Clone)]
-pub struct Certificate {
-    /// Its SANs. Each looks like its kind, so that one kind cannot pass for another.
+pub struct CertificateInfo {
+    /// The SANs. Each must have the syntax of its type, so that a URI cannot pass for a DNS name.
     pub names: Vec<String>,
     pub issuer: String,
     pub not_before: SystemTime,
     pub not_after: SystemTime,
 }
 
-impl Certificate {
+impl CertificateInfo {
     pub fn parse(der: &[u8]) -> Option<Self> {
         let (_, parsed) = X509Certificate::from_der(der).ok()?;
         let sans = parsed.subject_alternative_name().ok().flatten();
@@ -23,7 +23,7 @@ impl Certificate {
             UNIX_EPOCH + Duration::from_secs(time.timestamp().try_into().unwrap_or_default())
         };
         Some(Self {
-            names: sans.iter().flat_map(|sans| &sans.value.general_names).filter_map(name).collect(),
+            names: sans.iter().flat_map(|sans| &sans.value.general_names).filter_map(san_text).collect(),
             issuer: parsed.issuer().to_string(),
             not_before: time(parsed.validity().not_before),
             not_after: time(parsed.validity().not_after),
@@ -39,7 +39,7 @@ fn is_dns_name(text: &str) -> bool {
     matches!(text.strip_prefix("*.").unwrap_or(text).parse(), Ok(Host::Dns(_)))
 }
 
-fn name(san: &GeneralName<'_>) -> Option<String> {
+fn san_text(san: &GeneralName<'_>) -> Option<String> {
     match *san {
         GeneralName::DNSName(name) if is_dns_name(name) => Some(name.into()),
         GeneralName::URI(uri) if uri.contains(':') && uri.parse::<IpAddr>().is_err() => Some(uri.into()),

@@ -1,23 +1,30 @@
-//! A limit on the lines that name what a client has made up, since no two of them fold.
+//! Rate-limits the client-chosen names in the log. Lines with different names are not suppressed as repeats.
 
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-/// This many names are logged in each period.
-const NAMED: (u32, Duration) = (100, Duration::from_secs(10));
+const NAMES_PER_PERIOD: u32 = 100;
+const PERIOD: Duration = Duration::from_secs(10);
 
-/// When the present period ends, and how many names it has had.
 #[derive(Debug, Default)]
-pub struct NameLimiter(Mutex<Option<(Instant, u32)>>);
+pub struct NameLimiter(Mutex<Option<LimiterPeriod>>);
+
+#[derive(Debug)]
+struct LimiterPeriod {
+    end: Instant,
+    names: u32,
+}
 
 impl NameLimiter {
+    /// Counts a name, and returns whether it may be logged.
     pub fn admits(&self) -> bool {
-        let (mut period, now) = (self.0.lock(), Instant::now());
-        period.take_if(|(end, _)| *end <= now);
-        let (_, count) = period.get_or_insert((now + NAMED.1, 0));
-        *count = count.saturating_add(1);
-        *count <= NAMED.0
+        let mut period = self.0.lock();
+        let now = Instant::now();
+        period.take_if(|period| period.end <= now);
+        let period = period.get_or_insert(LimiterPeriod { end: now + PERIOD, names: 0 });
+        period.names = period.names.saturating_add(1);
+        period.names <= NAMES_PER_PERIOD
     }
 }

@@ -1,4 +1,4 @@
-//! Colours. What holds them is written through `anstream`, which drops them on a pipe and for `NO_COLOR`.
+//! Terminal colours. Write coloured text through `anstream`, which strips the colours on a pipe and for `NO_COLOR`.
 
 use std::fmt::Display;
 

@@ -1,8 +1,8 @@
-//! Text from users and peers, made fit for a message.
+//! Formats text from users and peers for messages.
 
 use std::fmt::Write;
 
-/// Spells out what would steer a terminal or cannot be seen.
+/// Escapes control characters and invisible characters.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
@@ -26,7 +26,7 @@ pub fn printable_json(json: &str) -> String {
     out
 }
 
-/// Of a header or a query parameter.
+/// Whether a header or query parameter of this name is likely to hold a credential.
 pub fn names_a_credential(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace(['-', '_'], "");
     ["authorization", "cookie", "apikey", "token", "secret", "password"]
@@ -39,7 +39,7 @@ pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a st
     nearest(typed, candidates).map(|best| format!("did you mean `{best}`?"))
 }
 
-/// A guess, or else all the choices.
+/// "did you mean `x`?", or else a list of all the choices.
 pub fn guess_or_list<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
     let choices: Vec<_> = choices.into_iter().collect();
     did_you_mean(typed, choices.iter().copied())
@@ -51,26 +51,27 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let allowed = (typed.len() / 3).clamp(1, 4);
     let near = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(typed.len()) <= allowed);
     let distance = |candidate: &str| {
-        // Names of one source share most of their text, which would be most of the cost.
+        // Names of one source share a long suffix, which would be most of the cost.
         let candidate = candidate.to_lowercase();
-        let (a, b) = (typed.as_bytes(), candidate.as_bytes());
-        let shared = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+
+        let shared = typed.bytes().rev().zip(candidate.bytes().rev()).take_while(|(a, b)| a == b).count();
         strsim::osa_distance(
-            &typed[..typed.ceil_char_boundary(a.len() - shared)],
-            &candidate[..candidate.ceil_char_boundary(b.len() - shared)],
+            &typed[..typed.ceil_char_boundary(typed.len() - shared)],
+            &candidate[..candidate.ceil_char_boundary(candidate.len() - shared)],
         )
     };
     let (distance, best) = near.map(|candidate| (distance(candidate), candidate)).min()?;
     (distance <= allowed).then_some(best)
 }
 
-/// Envoy quotes the resource that it rejects, so the text is cut where a key could begin.
+/// Truncates a NACK's message where a key could begin, since Envoy quotes the resource that it rejects.
 pub fn without_keys(reason: &str) -> &str {
-    let signs = ["-----BEGIN", "PRIVATE KEY", "inline_bytes", "inline_string", "inlineBytes", "inlineString"];
-    &reason[..signs.iter().filter_map(|sign| reason.find(sign)).min().unwrap_or(reason.len())]
+    let markers =
+        ["-----BEGIN", "PRIVATE KEY", "inline_bytes", "inline_string", "inlineBytes", "inlineString"];
+    &reason[..markers.iter().filter_map(|marker| reason.find(marker)).min().unwrap_or(reason.len())]
 }
 
-/// A span of time at a glance.
+/// A duration, rounded to one unit.
 pub fn span(seconds: f64) -> String {
     match seconds {
         ..1.0 => format!("{:.0} ms", seconds * 1e3),

@@ -1,4 +1,4 @@
-//! The IR as the control loop last published it. Status and the log read it.
+//! The IR as the control loop last published it. The status API and the event log read it.
 
 use std::sync::Arc;
 

@@ -8,119 +8,122 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use steerway_model::{Changes, Name};
+use steerway_runtime::dns::{DnsResolver, RETRY_DELAY};
+use steerway_translate::DnsAnswers;
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use steerway_model::{Changes, Name};
-use steerway_runtime::dns::{RETRY, Resolver};
-use steerway_translate::DnsAnswers;
-
-/// What the lookups of one name have given so far.
+/// The result of one name's lookups so far.
 #[derive(Clone, Default, PartialEq)]
-pub(crate) struct Outcome {
-    /// Of the last answer, if there has been one. A failure is no answer.
+pub(crate) struct LookupState {
+    /// The addresses of the last successful lookup, if there has been one.
     pub(crate) addresses: Option<Vec<IpAddr>>,
     /// Why the last lookup failed.
     pub(crate) error: Option<String>,
 }
 
-/// A copy of the outcomes, for those who explain them. Clones share it.
+/// A copy of every name's state, for the status API. Clones share it.
 #[derive(Clone, Default)]
-pub(crate) struct Known(Arc<Mutex<HashMap<Name, Outcome>>>);
+pub(crate) struct DnsCache(Arc<Mutex<HashMap<Name, LookupState>>>);
 
-impl Known {
-    pub(crate) fn outcome(&self, name: &str) -> Outcome {
+impl DnsCache {
+    pub(crate) fn get(&self, name: &str) -> LookupState {
         self.0.lock().get(name).cloned().unwrap_or_default()
     }
 
     pub(crate) fn has_failures(&self) -> bool {
-        self.0.lock().values().any(|outcome| outcome.error.is_some())
+        self.0.lock().values().any(|state| state.error.is_some())
     }
 }
 
-pub(crate) struct Dns {
-    pub(crate) known: Known,
+pub(crate) struct DnsWatcher {
+    pub(crate) cache: DnsCache,
     servers: Vec<SocketAddr>,
-    /// Made on first use, so that a machine without DNS can serve addresses.
-    resolver: Option<Arc<anyhow::Result<Resolver>>>,
-    hosts: HashMap<Name, Watched>,
+    /// Created on first use, so that a machine without DNS can serve addresses.
+    resolver: Option<Arc<anyhow::Result<DnsResolver>>>,
+    hosts: HashMap<Name, WatchedHost>,
     names_of_service: HashMap<Name, Vec<Name>>,
     unanswered: usize,
     /// The services whose addresses have changed since they were last taken.
     changed: BTreeSet<Name>,
-    sender: mpsc::Sender<Answer>,
-    answers: mpsc::Receiver<Answer>,
+    sender: mpsc::Sender<LookupUpdate>,
+    updates: mpsc::Receiver<LookupUpdate>,
 }
 
-struct Watched {
+struct WatchedHost {
     services: BTreeSet<Name>,
     /// `None` until the first lookup has ended.
-    outcome: Option<Outcome>,
+    state: Option<LookupState>,
     task: AbortHandle,
 }
 
-impl Drop for Watched {
+impl Drop for WatchedHost {
     fn drop(&mut self) {
         self.task.abort();
     }
 }
 
-struct Answer {
+struct LookupUpdate {
     name: Name,
-    outcome: Outcome,
+    state: LookupState,
 }
 
-impl Dns {
-    /// Without servers, those of the system are asked.
+impl DnsWatcher {
+    /// Without `servers`, the system's DNS servers are used.
     pub(crate) fn new(servers: Vec<SocketAddr>) -> Self {
-        let (sender, answers) = mpsc::channel(256);
-        let (known, hosts, names_of_service, changed) = Default::default();
+        let (sender, updates) = mpsc::channel(256);
         Self {
-            known,
+            cache: DnsCache::default(),
             servers,
             resolver: None,
-            hosts,
-            names_of_service,
+            hosts: HashMap::new(),
+            names_of_service: HashMap::new(),
             unanswered: 0,
-            changed,
+            changed: BTreeSet::new(),
             sender,
-            answers,
+            updates,
         }
     }
 
-    /// Starts to follow the names that these changes bring, and stops for those that nobody needs.
-    /// Returns whether any is new.
-    pub(crate) fn follow(&mut self, changes: &Changes) -> bool {
-        let (mut abandoned, known) = (Vec::new(), self.hosts.len());
+    /// Starts watching the names that `changes` add, and stops watching names that no service uses.
+    /// Returns whether any name is new.
+    pub(crate) fn update_watches(&mut self, changes: &Changes) -> bool {
+        let mut maybe_unused = Vec::new();
+        let watched_before = self.hosts.len();
         for (service_name, service) in &changes.services {
             for name in self.names_of_service.remove(service_name).unwrap_or_default() {
-                self.hosts.get_mut(&name).map(|host| host.services.remove(service_name));
-                abandoned.push(name);
+                if let Some(host) = self.hosts.get_mut(&name) {
+                    host.services.remove(service_name);
+                }
+                maybe_unused.push(name);
             }
             for name in service.iter().flat_map(|service| service.dns_names()) {
                 self.watch(name).services.insert(service_name.clone());
                 self.names_of_service.entry(service_name.clone()).or_default().push(name.clone());
             }
         }
-        let has_new = self.hosts.len() > known;
-        for name in abandoned {
+        let has_new = self.hosts.len() > watched_before;
+        for name in maybe_unused {
             if self.hosts.get(&name).is_some_and(|host| host.services.is_empty()) {
-                self.known.0.lock().remove(&name);
-                self.unanswered -=
-                    usize::from(self.hosts.remove(&name).is_some_and(|host| host.outcome.is_none()));
+                self.cache.0.lock().remove(&name);
+                if self.hosts.remove(&name).is_some_and(|host| host.state.is_none()) {
+                    self.unanswered -= 1;
+                }
             }
         }
         has_new
     }
 
-    fn watch(&mut self, name: &Name) -> &mut Watched {
-        let resolver = self.resolver.get_or_insert_with(|| Arc::new(Resolver::new(&self.servers)));
+    fn watch(&mut self, name: &Name) -> &mut WatchedHost {
+        let resolver = self.resolver.get_or_insert_with(|| Arc::new(DnsResolver::new(&self.servers)));
         self.hosts.entry(name.clone()).or_insert_with(|| {
             self.unanswered += 1;
             let task =
-                tokio::spawn(follow(resolver.clone(), name.clone(), self.sender.clone())).abort_handle();
-            Watched { services: BTreeSet::new(), outcome: None, task }
+                tokio::spawn(resolve_periodically(resolver.clone(), name.clone(), self.sender.clone()))
+                    .abort_handle();
+            WatchedHost { services: BTreeSet::new(), state: None, task }
         })
     }
 
@@ -129,78 +132,85 @@ impl Dns {
     }
 
     /// Waits, for at most `limit`, until every name has been looked up once.
-    pub(crate) async fn first_answers(&mut self, limit: Duration) {
+    pub(crate) async fn wait_for_first_answers(&mut self, limit: Duration) {
         let deadline = Instant::now() + limit;
         while self.unanswered > 0
-            && let Ok(Some(answer)) = timeout_at(deadline, self.answers.recv()).await
+            && let Ok(Some(update)) = timeout_at(deadline, self.updates.recv()).await
         {
-            self.note(answer);
+            self.apply(update);
         }
     }
 
-    /// The services whose addresses have changed. Safe to cancel.
+    /// The services whose addresses have changed. Cancel-safe.
     pub(crate) async fn next_change(&mut self) -> BTreeSet<Name> {
         while self.changed.is_empty()
-            && let Some(answer) = self.answers.recv().await
+            && let Some(update) = self.updates.recv().await
         {
-            self.note(answer);
+            self.apply(update);
         }
         std::mem::take(&mut self.changed)
     }
 
-    fn note(&mut self, Answer { name, outcome }: Answer) {
+    fn apply(&mut self, LookupUpdate { name, state }: LookupUpdate) {
         if let Some(host) = self.hosts.get_mut(&name) {
-            self.known.0.lock().insert(name, outcome.clone());
-            self.unanswered -= usize::from(host.outcome.replace(outcome).is_none());
+            self.cache.0.lock().insert(name, state.clone());
+            if host.state.replace(state).is_none() {
+                self.unanswered -= 1;
+            }
             self.changed.extend(host.services.iter().cloned());
         }
     }
 }
 
-impl DnsAnswers for Dns {
+impl DnsAnswers for DnsWatcher {
     fn addresses(&self, name: &str) -> Option<&[IpAddr]> {
-        self.hosts.get(name)?.outcome.as_ref()?.addresses.as_deref()
+        self.hosts.get(name)?.state.as_ref()?.addresses.as_deref()
     }
 
     fn is_pending(&self, name: &str) -> bool {
-        self.hosts.get(name).is_none_or(|host| host.outcome.is_none())
+        self.hosts.get(name).is_none_or(|host| host.state.is_none())
     }
 }
 
-/// Reports the first outcome, and then each change. A failure keeps the last addresses.
-async fn follow(resolver: Arc<anyhow::Result<Resolver>>, name: Name, answers: mpsc::Sender<Answer>) {
-    let mut last = Outcome::default();
+/// Resolves a name periodically. Reports the first result, and then each change. A failure keeps the last addresses.
+async fn resolve_periodically(
+    resolver: Arc<anyhow::Result<DnsResolver>>,
+    name: Name,
+    updates: mpsc::Sender<LookupUpdate>,
+) {
+    let mut last = LookupState::default();
     loop {
         let found = match (&*resolver, &last.error) {
             (Ok(resolver), None) => resolver.look_up(&name).await,
             (Ok(resolver), Some(_)) => resolver.look_up_after_failure(&name).await,
             (Err(error), _) => Err(anyhow::anyhow!("{error:#}")),
         };
-        let (outcome, pause) = match found {
-            Ok((addresses, pause)) => (Outcome { addresses: Some(addresses), error: None }, pause),
-            Err(error) => {
-                (Outcome { addresses: last.addresses.clone(), error: Some(error.to_string()) }, RETRY)
-            }
+        let (state, delay) = match found {
+            Ok((addresses, delay)) => (LookupState { addresses: Some(addresses), error: None }, delay),
+            Err(error) => (
+                LookupState { addresses: last.addresses.clone(), error: Some(error.to_string()) },
+                RETRY_DELAY,
+            ),
         };
-        if let (None, Some(error)) = (&last.error, &outcome.error) {
+        if let (None, Some(error)) = (&last.error, &state.error) {
             tracing::warn!(
                 host = &*name,
                 error,
                 "cannot resolve an endpoint; clients keep the addresses they have, if any"
             );
         }
-        if outcome.addresses != last.addresses && outcome.addresses.as_ref().is_some_and(Vec::is_empty) {
+        if state.addresses != last.addresses && state.addresses.as_ref().is_some_and(Vec::is_empty) {
             tracing::warn!(
                 host = &*name,
                 "DNS has no address for an endpoint, so it is left out; check its spelling"
             );
         }
-        if outcome != last {
-            last = outcome.clone();
-            if answers.send(Answer { name: name.clone(), outcome }).await.is_err() {
+        if state != last {
+            last = state.clone();
+            if updates.send(LookupUpdate { name: name.clone(), state }).await.is_err() {
                 return;
             }
         }
-        sleep(pause).await;
+        sleep(delay).await;
     }
 }

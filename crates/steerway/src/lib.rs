@@ -8,10 +8,10 @@ mod control;
 mod demo;
 mod dns;
 mod doctor;
-mod insight;
 mod metrics;
 mod replica;
+mod status;
 mod tls;
 
 pub use cli::{run, simulate};
-pub use steerway_runtime::machine::Simulated;
+pub use steerway_runtime::platform::SimulatedPlatform;

@@ -41,7 +41,8 @@ struct Pod {
 
 impl Pod {
     async fn start(cluster: &Kubernetes, number: u8) -> Self {
-        let (name, ip) = (format!("checkout-{number}"), pod_ip(number));
+        let name = format!("checkout-{number}");
+        let ip = pod_ip(number);
         let backend = Backend::on((ip, PORT).into(), &name, None).await;
         cluster.add_pod(&name, "checkout", ip).await;
         Self { name, backend }
@@ -74,7 +75,7 @@ async fn a_rollout_that_replaces_every_pod_loses_no_call() {
     for number in 4..=6 {
         pods.push(Pod::start(&cluster, number).await);
         probe.settles_on(addresses(&pods)).await;
-        // It answers until calls have left it, so only istiod's word can have moved them.
+        // The old Pod keeps serving, so only an update from istiod can have moved the calls.
         let old = pods.remove(0);
         cluster.api.delete(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": old.name}})).await;
         probe.settles_on(addresses(&pods)).await;

@@ -1,7 +1,7 @@
 # The image that the Containerfile builds. It holds both steerway and Envoy.
 image:
   repository: steerway
-  # Empty for the chart's appVersion.
+  # An empty tag means the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
@@ -13,7 +13,7 @@ ipv6: false
 # Added to every Pod's security context. Pods run as the image's user, or as the one that OpenShift assigns.
 podSecurityContext: {}
 
-# Read only these namespaces, with a Role in each. Empty for the whole cluster.
+# The namespaces to watch, with a Role in each. An empty list means the whole cluster.
 namespaces: []
 
 # Steerway's file format: settings for Services, and anything else that files can define.
@@ -57,7 +57,7 @@ ingress:
   concurrency: 2
   # How long a terminating Pod keeps serving, until the load balancer no longer sends to it.
   preStopSeconds: 45
-  # How long its connections then have to end.
+  # How long the Pod then drains its connections.
   drainSeconds: 20
   # Extra flags and environment variables for the agent.
   extraArgs: []
@@ -75,11 +75,11 @@ ingress:
 # Gateway API. Its CRDs are not part of this chart, and may be installed before or after it.
 gateway:
   enabled: true
-  # The chart creates this GatewayClass if the CRDs are there. Empty for none.
+  # The chart creates this GatewayClass if the CRDs are installed. An empty name creates none.
   className: steerway
-  # Give each installation in a cluster its own.
+  # Each installation in a cluster needs its own controller name.
   controllerName: steerway/gateway
-  # The rest is for each Gateway's Envoys. With 0 replicas, the number is left to you or an autoscaler.
+  # The keys below apply to each Gateway's Envoys. With 0 replicas, you or an autoscaler set the number.
   replicas: 2
   concurrency: 2
   preStopSeconds: 45
@@ -99,7 +99,7 @@ gateway:
 tls:
   serverSecret: ""
   proxySecret: ""
-  # A SAN of the proxies' certificate. Empty for RELEASE-ingress.NAMESPACE.
+  # A SAN of the proxies' certificate. The default is RELEASE-ingress.NAMESPACE.
   proxyIdentity: ""
   # The tls.crt and tls.key of a CA that the servers trust, which signs each Gateway's certificate.
   issuerSecret: ""
@@ -109,5 +109,5 @@ tls:
 externalServers:
   hosts: []
   port: 18000
-  # The name that all their certificates share. Empty to verify each against its own host.
+  # A SAN that all the servers' certificates share. If it is empty, each is verified against its own host.
   tlsServerName: ""

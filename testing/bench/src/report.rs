@@ -54,15 +54,15 @@ impl Run {
     /// Prints a figure, and whether it is within its target.
     pub(crate) fn report_against(&self, what: &str, value: f64, unit: &str, target: Option<Threshold>) {
         let target = if self.quick { None } else { target };
-        let verdict = target.map(|target| match target {
+        let outcome = target.map(|target| match target {
             Threshold::AtMost(limit) => (value <= limit, format!("at most {limit:.2}")),
             Threshold::AtLeast(limit) => (value >= limit, format!("at least {limit:.2}")),
         });
-        let told = verdict.as_ref().map(|(is_met, target)| {
+        let note = outcome.as_ref().map(|(is_met, target)| {
             format!("{} the target of {target}", if *is_met { "meets" } else { "MISSES" })
         });
-        println!("{}", format!("{what:<72} {value:>9.2} {unit:<6} {}", told.unwrap_or_default()).trim_end());
-        let (met, target) = verdict.unzip();
+        println!("{}", format!("{what:<72} {value:>9.2} {unit:<6} {}", note.unwrap_or_default()).trim_end());
+        let (met, target) = outcome.unzip();
         let row = json!({"workload": *self.heading.borrow(), "what": what.trim(), "value": value, "unit": unit, "target": target, "met": met});
         self.rows.borrow_mut().push(row);
     }

@@ -54,7 +54,7 @@ impl TestCluster {
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         };
-        let accepted = tokio::time::timeout(testkit::PATIENCE, accepted).await;
+        let accepted = tokio::time::timeout(testkit::WAIT_LIMIT, accepted).await;
         accepted.with_context(|| format!("the GatewayClass {CLASS} was not accepted: see the server's log"))
     }
 

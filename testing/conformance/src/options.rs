@@ -21,7 +21,7 @@ pub(crate) struct SuiteOptions {
     pub(crate) features: Vec<String>,
     /// How long the suite waits for any one thing [default: 10 for named tests, or else 30]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=30))]
-    pub(crate) patience: Option<u64>,
+    pub(crate) timeout: Option<u64>,
     /// A value for the chart, such as server.replicas=2
     #[arg(long, value_name = "KEY=VALUE")]
     pub(crate) set: Vec<String>,

@@ -70,22 +70,22 @@ const WAITS: [&str; 15] = [
 ];
 
 /// The suite's timeouts. None is longer than its default.
-fn timeouts(patience: u64) -> String {
-    let mut timeouts = WAITS.map(|wait| format!("{wait}:{patience}")).to_vec();
-    timeouts.push(format!("NamespacesMustBeReady:{}", 3 * patience));
+fn timeouts(timeout: u64) -> String {
+    let mut timeouts = WAITS.map(|wait| format!("{wait}:{timeout}")).to_vec();
+    timeouts.push(format!("NamespacesMustBeReady:{}", 3 * timeout));
     timeouts.join(";")
 }
 
 pub(crate) async fn run(options: &SuiteOptions, test_cluster: &TestCluster, logs: &Path) -> Result<()> {
     let chosen = if options.quick { QUICK.join("|") } else { options.tests.join("|") };
-    let patience = options.patience.unwrap_or(if options.tests.is_empty() { 30 } else { 10 });
+    let timeout = options.timeout.unwrap_or(if options.tests.is_empty() { 30 } else { 10 });
     let report = logs.join("report.yaml");
     let mut suite = Command::new(peer("conformance", "STEERWAY_TEST_CONFORMANCE"));
     suite.env_clear().env("KUBECONFIG", test_cluster.cluster.kubeconfig()).args(FLAGS).args([
         format!("--gateway-class={CLASS}"),
         format!("--usable-address={SPARE_BALANCER_ADDRESS}"),
         format!("--supported-features={}", options.features.join(",")),
-        format!("--timeout-config-overrides={}", timeouts(patience)),
+        format!("--timeout-config-overrides={}", timeouts(timeout)),
         // The module also has tests of its own code.
         format!("-test.run=^TestConformance$/^({})$", if chosen.is_empty() { ".*" } else { &chosen }),
     ]);

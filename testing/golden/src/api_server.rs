@@ -13,7 +13,7 @@ use http::{Method, StatusCode, Uri};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::case::text;
+use super::object::text;
 
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io";
 const GATEWAY_KINDS: [&str; 9] = [
@@ -31,29 +31,36 @@ const GATEWAY_KINDS: [&str; 9] = [
 const FIRST_VERSION: usize = 1_000_000;
 
 #[derive(Clone, Default)]
-pub(super) struct ApiServer(Arc<watch::Sender<State>>);
+pub(super) struct ApiServer(Arc<watch::Sender<Storage>>);
 
 #[derive(Default)]
-struct State {
-    objects: BTreeMap<Key, Value>,
-    /// Each watch event. Its index gives its resource version.
-    log: Vec<(&'static str, Key, Value)>,
-    /// The objects whose status the source has patched, and those that it has created or applied.
-    patched: BTreeSet<Key>,
-    applied: BTreeSet<Key>,
-    /// Apart from those of the Lease.
+struct Storage {
+    objects: BTreeMap<StorageKey, Value>,
+    /// The watch events. An event's index gives its resource version.
+    log: Vec<WatchEvent>,
+    /// The objects whose status the source has patched.
+    patched: BTreeSet<StorageKey>,
+    /// The objects that the source has created or applied.
+    applied: BTreeSet<StorageKey>,
+    /// The number of write requests, not counting those for the Lease.
     writes: usize,
+}
+
+struct WatchEvent {
+    kind: &'static str,
+    key: StorageKey,
+    object: Value,
 }
 
 /// In a request's path, an empty namespace or name stands for all.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct StorageKey {
     plural: String,
     namespace: String,
     name: String,
 }
 
-impl Key {
+impl StorageKey {
     fn of(object: &Value) -> Self {
         let [namespace, name] = ["namespace", "name"].map(|field| text(&object["metadata"][field]).into());
         Self { plural: plural(text(&object["kind"])), namespace, name }
@@ -96,10 +103,10 @@ impl ApiServer {
         kube::Client::new(Router::<()>::new().fallback(handler), "default")
     }
 
-    /// Keeps the present status, unless the object comes with one.
+    /// Creates or replaces an object. The stored status stays, unless the object comes with one.
     pub(super) fn put(&self, mut object: Value) {
         self.0.send_modify(|state| {
-            let key = Key::of(&object);
+            let key = StorageKey::of(&object);
             let status = state.objects.get(&key).and_then(|old| old.get("status"));
             if let (Some(status), None) = (status, object.get("status")) {
                 object["status"] = status.clone();
@@ -109,7 +116,7 @@ impl ApiServer {
     }
 
     pub(super) fn delete(&self, object: &Value) {
-        self.0.send_modify(|state| state.remove(&Key::of(object)));
+        self.0.send_modify(|state| state.remove(&StorageKey::of(object)));
     }
 
     pub(super) fn writes(&self) -> usize {
@@ -127,9 +134,10 @@ impl ApiServer {
     }
 
     fn handle(&self, method: &Method, uri: &Uri, body: &[u8]) -> Response {
-        let key = Key::from_path(uri.path());
+        let key = StorageKey::from_path(uri.path());
         let outcome = if method != Method::GET {
-            let (body, mut outcome) = (serde_json::from_slice(body).unwrap_or_default(), Ok(()));
+            let body = serde_json::from_slice(body).unwrap_or_default();
+            let mut outcome = Ok(());
             let is_status = uri.path().ends_with("/status");
             self.0.send_modify(|state| outcome = state.write(method, key, is_status, body));
             outcome.map(|()| json!({}))
@@ -145,10 +153,10 @@ impl ApiServer {
         outcome.map(|body| body.to_string()).into_response()
     }
 
-    fn list_or_watch(&self, scope: Key, query: &str) -> Response {
+    fn list_or_watch(&self, scope: StorageKey, query: &str) -> Response {
         let query: HashMap<String, String> = serde_urlencoded::from_str(query).unwrap();
         let selector = query.get("fieldSelector").cloned().unwrap_or_default();
-        let selects = move |key: &Key, object: &Value| scope.selects(&selector, key, object);
+        let selects = move |key: &StorageKey, object: &Value| scope.selects(&selector, key, object);
         if !query.contains_key("watch") {
             let state = self.0.borrow();
             let selected = state.objects.iter().filter(|(key, object)| selects(key, object));
@@ -162,7 +170,7 @@ impl ApiServer {
         let events = stream::unfold(start, |(mut receiver, seen, selects): (_, usize, _)| async move {
             let state = receiver.wait_for(|state| state.log.len() > seen).await.ok()?;
             let mut lines = String::new();
-            for (kind, key, object) in &state.log[seen..] {
+            for WatchEvent { kind, key, object } in &state.log[seen..] {
                 if selects(key, object) {
                     lines += &format!("{}\n", json!({"type": kind, "object": object}));
                 }
@@ -176,24 +184,24 @@ impl ApiServer {
     }
 }
 
-impl State {
+impl Storage {
     fn version(&self) -> String {
         (FIRST_VERSION + self.log.len()).to_string()
     }
 
-    fn record(&mut self, kind: &'static str, key: Key, mut object: Value) -> Value {
+    fn record(&mut self, kind: &'static str, key: StorageKey, mut object: Value) -> Value {
         object["metadata"]["resourceVersion"] = json!((FIRST_VERSION + self.log.len() + 1).to_string());
-        self.log.push((kind, key, object.clone()));
+        self.log.push(WatchEvent { kind, key, object: object.clone() });
         object
     }
 
-    fn store(&mut self, key: Key, object: Value) {
+    fn store(&mut self, key: StorageKey, object: Value) {
         let kind = if self.objects.contains_key(&key) { "MODIFIED" } else { "ADDED" };
         let object = self.record(kind, key.clone(), object);
         self.objects.insert(key, object);
     }
 
-    fn remove(&mut self, key: &Key) {
+    fn remove(&mut self, key: &StorageKey) {
         self.patched.remove(key);
         if let Some(object) = self.objects.remove(key) {
             self.record("DELETED", key.clone(), object);
@@ -203,7 +211,7 @@ impl State {
     fn write(
         &mut self,
         method: &Method,
-        mut key: Key,
+        mut key: StorageKey,
         is_status: bool,
         body: Value,
     ) -> Result<(), StatusCode> {
@@ -235,7 +243,8 @@ impl State {
             object["metadata"]["namespace"] = json!(key.namespace);
         }
         let is_changed = old != Some(&object);
-        if is_status { &mut self.patched } else { &mut self.applied }.insert(key.clone());
+        let written = if is_status { &mut self.patched } else { &mut self.applied };
+        written.insert(key.clone());
         if is_changed {
             self.store(key, object);
         }
@@ -243,7 +252,7 @@ impl State {
     }
 }
 
-/// RFC 7386. It stands in for server-side apply too.
+/// JSON Merge Patch (RFC 7386), which also stands in for server-side apply.
 fn merge_patch(target: &mut Value, patch: Value) {
     let Value::Object(fields) = patch else {
         *target = patch;

@@ -10,32 +10,34 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{certificates, root, snapshot};
+use super::certificates;
+use super::object::{id_of, text};
+use super::paths::{SNAPSHOT_FILES, entries, root};
 
 const CLUSTER_SCOPED: [&str; 3] = ["GatewayClass", "IngressClass", "Namespace"];
 
 pub(super) struct Case {
     pub(super) folder: PathBuf,
-    pub(super) options: Options,
-    pub(super) steps: Vec<Step>,
+    pub(super) options: CaseOptions,
+    pub(super) steps: Vec<CaseStep>,
 }
 
 /// The case's own `case.yaml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Options {
+pub(super) struct CaseOptions {
     pub(super) kubernetes: KubernetesFlags,
-    /// The names of Consul's that clients subscribe to.
+    /// The Consul service names that clients subscribe to.
     pub(super) subscriptions: Vec<String>,
-    /// Elides no defaults.
+    /// Whether the snapshot shows the fields that `defaults.yaml` would elide.
     pub(super) in_full: bool,
     pub(super) show_ir: bool,
-    /// Also shows the per-type SotW and delta views, and the view without keys.
+    /// Whether the snapshot also shows the per-type SotW and delta views, and the view without private keys.
     pub(super) all_views: bool,
-    dns: Dns,
+    dns: DnsRecords,
 }
 
-/// As the flags of `serve`.
+/// The Kubernetes flags of `steerway serve`, under the same names.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct KubernetesFlags {
@@ -60,56 +62,48 @@ pub(super) struct KubernetesFlags {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct StepOptions {
-    /// Names of files, and objects as `Kind namespace/name`.
+    /// The files to delete by name, and the objects as `Kind namespace/name`.
     delete: Vec<String>,
     depends_on_history: bool,
-    dns: Dns,
+    dns: DnsRecords,
 }
 
-/// The lookup of a name that is absent, or `null`, fails.
-pub(super) type Dns = BTreeMap<String, Option<Vec<IpAddr>>>;
+/// Addresses by host name. The lookup of a name that is absent, or `null`, fails.
+pub(super) type DnsRecords = BTreeMap<String, Option<Vec<IpAddr>>>;
 
 /// All inputs as they are after a step.
 #[derive(Clone, Default)]
-pub(super) struct Step {
+pub(super) struct CaseStep {
     pub(super) files: BTreeMap<String, Vec<u8>>,
     /// `None` if the source is not in use. The oldest object comes first.
     pub(super) objects: Option<Vec<Value>>,
     /// `None` if the source is not in use. By service, the body of `/v1/health/service/NAME`.
     pub(super) consul: Option<BTreeMap<String, Value>>,
-    pub(super) dns: Dns,
-    /// A last good state stays, so a fresh load gives other outputs.
+    pub(super) dns: DnsRecords,
+    /// Whether this step keeps a last good state, so that a fresh load gives other outputs.
     pub(super) depends_on_history: bool,
     /// How many objects have been created so far.
     created: u64,
 }
 
-/// Each is `area/case`.
+/// The name of each case, as `area/case`.
 pub(super) fn names() -> Result<Vec<String>> {
-    let (cases, mut names) = (root().join("cases"), Vec::new());
+    let cases = root().join("cases");
+    let mut names = Vec::new();
     for area in entries(&cases)? {
         names.extend(entries(&cases.join(&area))?.iter().map(|case| format!("{area}/{case}")));
     }
     Ok(names)
 }
 
-pub(super) fn entries(folder: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))? {
-        names.push(entry?.file_name().to_string_lossy().into_owned());
-    }
-    names.sort();
-    Ok(names)
-}
-
 impl Case {
     pub(super) fn read(name: &str) -> Result<Self> {
         let folder = root().join("cases").join(name);
-        let options: Options = read_options(&folder)?;
-        let mut step = Step { dns: options.dns.clone(), ..Step::default() };
+        let options: CaseOptions = read_options(&folder)?;
+        let mut step = CaseStep { dns: options.dns.clone(), ..CaseStep::default() };
         step.add_inputs(&folder)?;
         let has_inputs = !step.files.is_empty() || step.objects.is_some() || step.consul.is_some();
-        ensure!(has_inputs, "it has no inputs");
+        ensure!(has_inputs, "the case has no inputs");
         let mut steps = vec![step.clone()];
         for later in entries(&folder)?.iter().filter(|entry| folder.join(entry).is_dir()) {
             let expected = format!("step-{}", steps.len() + 1);
@@ -126,7 +120,7 @@ fn read_options<T: Default + for<'de> Deserialize<'de>>(folder: &Path) -> Result
     Ok(serde_saphyr::from_multiple(&text).context("case.yaml")?.pop().unwrap_or_default())
 }
 
-impl Step {
+impl CaseStep {
     fn advance(&mut self, folder: &Path) -> Result<()> {
         let StepOptions { delete, depends_on_history, dns } = read_options(folder)?;
         self.depends_on_history = depends_on_history;
@@ -138,7 +132,7 @@ impl Step {
                 objects.remove(index.with_context(|| format!("there is no {name} to delete"))?);
             }
         }
-        for name in snapshot::FILE_NAMES {
+        for name in SNAPSHOT_FILES {
             ensure!(!folder.join(name).exists(), "{name} is stale: snapshots are in the case's own folder");
         }
         self.add_inputs(folder)
@@ -147,7 +141,7 @@ impl Step {
     fn add_inputs(&mut self, folder: &Path) -> Result<()> {
         for name in entries(folder)? {
             let path = folder.join(&name);
-            if path.is_dir() || name == "case.yaml" || snapshot::FILE_NAMES.contains(&&*name) {
+            if path.is_dir() || name == "case.yaml" || SNAPSHOT_FILES.contains(&&*name) {
                 continue;
             }
             let content = fs::read(path)?;
@@ -200,17 +194,4 @@ impl Step {
         objects.push(object);
         Ok(())
     }
-}
-
-/// `Kind namespace/name`, or `Kind name`.
-pub(super) fn id_of(object: &Value) -> String {
-    let (kind, name) = (text(&object["kind"]), text(&object["metadata"]["name"]));
-    match object["metadata"]["namespace"].as_str() {
-        Some(namespace) => format!("{kind} {namespace}/{name}"),
-        None => format!("{kind} {name}"),
-    }
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

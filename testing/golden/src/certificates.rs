@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{case, root};
+use super::paths::{entries, root};
 
 /// Each file that holds one PEM block, with that block's content.
 static BLOCKS: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
@@ -18,7 +18,7 @@ static BLOCKS: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
         let [block] = &blocks[..] else { return None };
         Some((name, block.contents().to_vec()))
     };
-    case::entries(&folder()).unwrap().into_iter().filter_map(only_block).collect()
+    entries(&folder()).unwrap().into_iter().filter_map(only_block).collect()
 });
 
 pub(super) fn folder() -> PathBuf {
@@ -45,7 +45,7 @@ pub(super) fn expand(value: &mut Value) -> Result<()> {
     }
 }
 
-/// For PEM, plain or in base64: the file of each block, and a hash of the exact text.
+/// Abbreviates PEM, plain or in base64, to each block's file name and a hash of the exact text.
 pub(super) fn label(text: &str) -> Option<String> {
     let decoded = BASE64_STANDARD.decode(text).ok();
     let blocks = pem::parse_many(decoded.as_deref().unwrap_or(text.as_bytes())).ok()?;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::Result;
-use tempfile::TempDir;
-
-use super::certificates;
-use steerway_files::{FileSet, Load};
+use steerway_files::{FileSet, LoadOutcome};
 use steerway_model::Update;
 use steerway_model::config::Rendering;
 use steerway_model::source::EnabledSources;
+use tempfile::TempDir;
+
+use super::certificates;
 
 pub(super) struct Files {
     folder: TempDir,
@@ -28,9 +28,10 @@ impl Files {
         Ok(Self { folder, written: BTreeMap::new(), set, report: String::new() })
     }
 
-    /// `None` if the files are not valid.
+    /// Returns `None` if the files are not valid.
     pub(super) fn apply(&mut self, files: &BTreeMap<String, Vec<u8>>) -> Result<Option<Update>> {
-        let (folder, mut changed) = (self.folder.path(), Vec::new());
+        let folder = self.folder.path();
+        let mut changed = Vec::new();
         for name in self.written.keys().filter(|name| !files.contains_key(*name)) {
             fs::remove_file(folder.join(name))?;
             changed.push(folder.join(name));
@@ -43,11 +44,11 @@ impl Files {
         }
         self.written.clone_from(files);
         let only_change = if changed.len() == 1 { changed.pop() } else { None };
-        let Load { update, diagnostics } = match only_change.and_then(|path| self.set.read_single_file(path))
-        {
-            Some(edit) => self.set.apply_single_file(edit),
-            None => self.set.load(),
-        };
+        let LoadOutcome { update, diagnostics } =
+            match only_change.and_then(|path| self.set.read_single_file(path)) {
+                Some(edit) => self.set.apply_single_file(edit),
+                None => self.set.load(),
+            };
         let folder = folder.to_string_lossy();
         self.report =
             diagnostics.render(Rendering::Log).replace(&format!("{folder}/"), "").replace(&*folder, ".");

@@ -8,7 +8,7 @@ pub(super) fn outline(resolver: &Resolver) -> String {
     for (name, service) in resolver.services() {
         let origins = resolver.service_patches(name).iter().map(|sourced| origin(&sourced.patch.origin));
         lines.push(format!("service {name} {}", origins.collect::<Vec<_>>().join(" ")));
-        lines.extend(service.settings.routes.iter().map(|own| format!("  {}", route(own))));
+        lines.extend(service.settings.routes.iter().map(|route| format!("  {}", route_line(route))));
     }
     for (name, proxy) in resolver.proxies() {
         let origins = resolver.proxy_patches(name).iter().map(|sourced| origin(&sourced.patch.origin));
@@ -17,7 +17,7 @@ pub(super) fn outline(resolver: &Resolver) -> String {
             lines.push(format!("  listener {} {}", listener.name, origin(&listener.origin)));
             for host in listener.route_tables().into_iter().flat_map(|table| &table.virtual_hosts) {
                 lines.push(format!("    virtual host {}", host.domains.join(" ")));
-                lines.extend(host.routes.iter().map(|own| format!("      {}", route(own))));
+                lines.extend(host.routes.iter().map(|route| format!("      {}", route_line(route))));
             }
         }
         lines.extend(
@@ -30,7 +30,7 @@ pub(super) fn outline(resolver: &Resolver) -> String {
     lines.into_iter().map(|line| line + "\n").collect()
 }
 
-fn route(route: &Route) -> String {
+fn route_line(route: &Route) -> String {
     let backends = route.backends().iter().map(|backend| format!(" -> {}", backend.service));
     let policies = route.policies.keys().map(|key| format!(" +{key}"));
     format!("{} {}{}", route.name, origin(&route.origin), backends.chain(policies).collect::<String>())

@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use anyhow::{Error, Result, ensure};
 use serde_json::Value;
-use tokio::time::timeout;
-
-use super::api_server::ApiServer;
-use super::case::{KubernetesFlags, id_of};
-use super::certificates;
 use steerway_kubernetes::{
-    GatewaySettings, IngressSettings, Issuer, KubernetesSource, Provisioning, SYSTEM_ROOTS, Settings,
+    GatewaySettings, IngressSettings, Issuer, KubernetesSettings, KubernetesSource, Provisioning,
 };
 use steerway_model::Update;
 use steerway_model::source::{Source, SourceContext, SourceReporter};
 use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use super::api_server::ApiServer;
+use super::case::KubernetesFlags;
+use super::certificates;
+use super::object::id_of;
 
 /// Virtual time without a write, after which the source has handled an event.
 const QUIET: Duration = Duration::from_secs(1);
@@ -34,9 +35,12 @@ impl Kubernetes {
     pub(super) async fn new(flags: &KubernetesFlags, reporter: SourceReporter) -> Result<Self> {
         // The machine's own CAs must not reach a snapshot.
         let roots = certificates::read("system-ca.crt")?;
-        SYSTEM_ROOTS.get_or_init(|| Some(roots.into()));
         let server = ApiServer::default();
-        let source = KubernetesSource { settings: settings(flags)?, client: Some(server.client()) };
+        let source = KubernetesSource {
+            settings: settings(flags)?,
+            client: Some(server.client()),
+            system_roots: Some(roots.into()),
+        };
         let (sender, updates) = mpsc::channel(1);
         let context = SourceContext {
             updates: sender,
@@ -85,7 +89,7 @@ impl Kubernetes {
     }
 }
 
-fn settings(flags: &KubernetesFlags) -> Result<Settings> {
+fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
     let bind = |written: &Option<Vec<IpAddr>>| {
         written.clone().unwrap_or(vec![Ipv4Addr::UNSPECIFIED.into()]).into_iter().collect()
     };
@@ -112,7 +116,7 @@ fn settings(flags: &KubernetesFlags) -> Result<Settings> {
             overlay,
         }),
     };
-    Ok(Settings {
+    Ok(KubernetesSettings {
         namespaces: flags.namespace.iter().cloned().collect(),
         lease: None,
         ingress: (!flags.no_ingress).then_some(ingress),

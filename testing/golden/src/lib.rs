@@ -8,11 +8,15 @@ mod api_server;
 mod case;
 mod certificates;
 mod consul;
+mod contributing;
 mod files;
 mod ir;
 mod kubernetes;
+mod object;
+mod paths;
 mod pipeline;
 mod schema;
+mod sections;
 mod snapshot;
 mod status;
 mod xds;
@@ -20,18 +24,13 @@ mod yaml;
 
 use std::fmt::Write;
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
 
-use self::case::{Case, Step};
+use self::case::{Case, CaseStep};
 use self::pipeline::Pipeline;
 use self::snapshot::{Outputs, Snapshots};
-
-fn root() -> PathBuf {
-    env!("CARGO_MANIFEST_DIR").into()
-}
 
 #[test]
 fn outputs_match_the_snapshots() {
@@ -40,14 +39,15 @@ fn outputs_match_the_snapshots() {
     names.retain(|name| name.contains(&filter));
     assert!(!names.is_empty(), "no case has `{filter}` in its name");
 
-    let (queue, failures) = (Mutex::new(names.iter()), Mutex::new(Vec::new()));
+    let queue = Mutex::new(names.iter());
+    let failures = Mutex::new(Vec::new());
     let next = || queue.lock().next();
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while let Some(name) = next() {
                     let outcome = std::panic::catch_unwind(|| check(name));
-                    if let Err(error) = outcome.unwrap_or_else(|_| bail!("it panicked")) {
+                    if let Err(error) = outcome.unwrap_or_else(|_| bail!("the case panicked")) {
                         failures.lock().push(format!("{name}: {error:#}"));
                     }
                 }
@@ -71,14 +71,17 @@ fn check(name: &str) -> Result<()> {
     compare_with_files(&case, &Snapshots::of(&case, &outputs))?;
     for (index, step) in case.steps.iter().enumerate().skip(1) {
         let fresh = run(&case, std::slice::from_ref(step))?;
-        let (fresh, incremental) = (&fresh[0], &outputs[index]);
+        let fresh = &fresh[0];
+        let incremental = &outputs[index];
         let is_same = fresh.is_same_state(incremental);
         let number = index + 1;
         if step.depends_on_history {
             ensure!(!is_same, "step {number} equals a fresh load; remove `depends_on_history`");
         } else if !is_same {
-            let difference =
-                diff(("fresh load", &fresh.state_as_text()), ("incremental", &incremental.state_as_text()));
+            let difference = diff(
+                Labelled { label: "fresh load", text: &fresh.state_as_text() },
+                Labelled { label: "incremental", text: &incremental.state_as_text() },
+            );
             bail!("step {number} differs from a fresh load of the same inputs\n{difference}");
         }
     }
@@ -86,7 +89,7 @@ fn check(name: &str) -> Result<()> {
 }
 
 /// The clock is virtual, so the sources' timers cost no time.
-fn run(case: &Case, steps: &[Step]) -> Result<Vec<Outputs>> {
+fn run(case: &Case, steps: &[CaseStep]) -> Result<Vec<Outputs>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build()?;
     runtime.block_on(async {
         let mut pipeline = Pipeline::new(case).await?;
@@ -110,7 +113,9 @@ fn compare_with_files(case: &Case, snapshots: &Snapshots) -> Result<()> {
         }
         if std::env::var_os("STEERWAY_TEST_REWRITE").is_none() {
             let problem = if is_stale { "is stale" } else { "differs" };
-            write!(mismatches, "{name} {problem}\n{}", diff((name, &expected), ("actual", actual)))?;
+            let difference =
+                diff(Labelled { label: name, text: &expected }, Labelled { label: "actual", text: actual });
+            write!(mismatches, "{name} {problem}\n{difference}")?;
         } else if is_stale {
             fs::remove_file(path)?;
         } else {
@@ -121,6 +126,11 @@ fn compare_with_files(case: &Case, snapshots: &Snapshots) -> Result<()> {
     Ok(())
 }
 
-fn diff((old_name, old): (&str, &str), (new_name, new): (&str, &str)) -> String {
-    similar::TextDiff::from_lines(old, new).unified_diff().header(old_name, new_name).to_string()
+struct Labelled<'a> {
+    label: &'a str,
+    text: &'a str,
+}
+
+fn diff(old: Labelled, new: Labelled) -> String {
+    similar::TextDiff::from_lines(old.text, new.text).unified_diff().header(old.label, new.label).to_string()
 }

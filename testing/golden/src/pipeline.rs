@@ -5,36 +5,36 @@ use std::net::IpAddr;
 
 use anyhow::Result;
 use serde_json::json;
+use steerway_model::Name;
+use steerway_model::source::{EnabledSources, ObjectError, SourceRegistry};
 use steerway_server::{Store, View};
+use steerway_translate::resolve::Resolver;
+use steerway_translate::{DnsAnswers, NodeClass, Translator, XdsTransport};
 
-use super::case::{Case, Dns, Step};
+use super::case::{Case, CaseStep, DnsRecords};
 use super::consul::Consul;
 use super::files::Files;
 use super::kubernetes::Kubernetes;
 use super::snapshot::Outputs;
 use super::{ir, status, xds};
-use steerway_model::Name;
-use steerway_model::source::{EnabledSources, ObjectError, SourceRegistry};
-use steerway_translate::resolve::Resolver;
-use steerway_translate::{DnsAnswers, NodeClass, Translator, XdsTransport};
 
 pub(super) struct Pipeline {
     files: Option<Files>,
     kubernetes: Option<Kubernetes>,
     consul: Option<Consul>,
-    dns: Answers,
+    dns: StaticDns,
     registry: SourceRegistry,
     resolver: Resolver,
     translator: Translator,
     store: Store,
-    /// Also those that are gone, whose views must be empty.
+    /// Every proxy so far, including removed ones, whose views must be empty.
     proxies: BTreeSet<Name>,
     all_views: bool,
 }
 
-struct Answers(Dns);
+struct StaticDns(DnsRecords);
 
-impl DnsAnswers for Answers {
+impl DnsAnswers for StaticDns {
     fn addresses(&self, name: &str) -> Option<&[IpAddr]> {
         self.0.get(name)?.as_deref()
     }
@@ -46,7 +46,8 @@ impl DnsAnswers for Answers {
 
 impl Pipeline {
     pub(super) async fn new(case: &Case) -> Result<Self> {
-        let (first, options) = (&case.steps[0], &case.options);
+        let first = &case.steps[0];
+        let options = &case.options;
         let registry = SourceRegistry::default();
         let sources = EnabledSources::new([
             (&steerway_files::KIND, !first.files.is_empty()),
@@ -57,12 +58,16 @@ impl Pipeline {
             Some(_) => Some(Kubernetes::new(&options.kubernetes, registry.reporter("kubernetes")).await?),
             None => None,
         };
-        let consul = || Consul::new(&options.subscriptions, registry.reporter("consul"));
+        let files = if first.files.is_empty() { None } else { Some(Files::new(sources.clone())?) };
+        let consul = match first.consul {
+            Some(_) => Some(Consul::new(&options.subscriptions, registry.reporter("consul"))?),
+            None => None,
+        };
         Ok(Self {
-            files: (!first.files.is_empty()).then(|| Files::new(sources.clone())).transpose()?,
+            files,
             kubernetes,
-            consul: first.consul.is_some().then(consul).transpose()?,
-            dns: Answers(Dns::new()),
+            consul,
+            dns: StaticDns(DnsRecords::new()),
             registry,
             resolver: Resolver::new(sources),
             translator: Translator::default(),
@@ -72,13 +77,15 @@ impl Pipeline {
         })
     }
 
-    pub(super) async fn apply(&mut self, step: &Step) -> Result<Outputs> {
+    pub(super) async fn apply(&mut self, step: &CaseStep) -> Result<Outputs> {
         self.update_dns(&step.dns);
         let mut has_valid_files = true;
         if let Some(files) = &mut self.files {
             match files.apply(&step.files)? {
                 Some(update) => {
-                    self.consul.iter().for_each(|consul| consul.follow(&update));
+                    if let Some(consul) = &self.consul {
+                        consul.follow(&update);
+                    }
                     self.resolver.apply(&steerway_files::KIND, update);
                 }
                 None => has_valid_files = false,
@@ -116,7 +123,7 @@ impl Pipeline {
         self.store.publish(self.translator.apply(&changes, &self.dns));
     }
 
-    fn update_dns(&mut self, dns: &Dns) {
+    fn update_dns(&mut self, dns: &DnsRecords) {
         let before = std::mem::replace(&mut self.dns.0, dns.clone());
         let has_changed = |host: &Name| before.get(&**host) != dns.get(&**host);
         let services = self.resolver.services().iter();
@@ -176,7 +183,7 @@ impl Pipeline {
             lines.extend(service.remarks.iter().map(|remark| format!("{name}: {remark}")));
             for endpoint in service.endpoints.iter() {
                 let Some(remark) = &endpoint.remark else { continue };
-                let instance = endpoint.instance.as_ref().map(|own| format!(" ({own})")).unwrap_or_default();
+                let instance = endpoint.instance.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
                 lines.push(format!("{name}: {}{instance}: {remark}", endpoint.address));
             }
         }

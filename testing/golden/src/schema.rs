@@ -1,21 +1,52 @@
-//! Checks that the cases cover the file format.
+//! Keeps the JSON Schema, the cases and the reference up to date with the file format.
 
 use std::collections::BTreeSet;
+use std::fs;
 
 use serde_json::Value;
 
 use super::case::{self, Case};
-use super::root;
+use super::paths::root;
 
 #[test]
-fn every_key_and_word_of_the_schema_is_used_by_a_valid_case() {
-    let schema = std::fs::read(root().join("../../docs/steerway.schema.json")).unwrap();
-    let schema: Value = serde_json::from_slice(&schema).unwrap();
+fn the_committed_schema_is_current() {
+    let path = root().join("../../docs/steerway.schema.json");
+    let schema = format!("{:#}\n", steerway_files::schema());
+    if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
+        fs::write(&path, &schema).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == schema, "run this test with STEERWAY_TEST_REWRITE=1");
+}
+
+#[test]
+fn the_file_format_keeps_its_keys() {
+    let schema = steerway_files::schema();
+    let mut lines = Vec::new();
+    promise::flatten(&schema, &schema, "", &mut lines);
+    promise::keep("file-format", lines);
+}
+
+#[test]
+fn every_key_is_in_the_reference() {
+    let reference = fs::read_to_string(root().join("../../docs/files.md")).unwrap();
+    let code = reference.split('`').skip(1).step_by(2);
+    let words: BTreeSet<_> =
+        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+    let mut pointers = BTreeSet::new();
+    collect(&steerway_files::schema(), "", &mut pointers);
+    pointers
+        .retain(|pointer| !pointer.contains(" = ") && !words.contains(pointer.rsplit('/').next().unwrap()));
+    assert!(pointers.is_empty(), "docs/files.md does not show these keys as code: {pointers:#?}");
+}
+
+#[test]
+fn every_key_and_enum_value_of_the_schema_is_used_by_a_valid_case() {
+    let schema = steerway_files::schema();
     let mut unused = BTreeSet::new();
     collect(&schema, "", &mut unused);
     assert!(unused.contains("/properties/services"), "the schema's keys were not found");
     for name in case::names().unwrap() {
-        if !root().join("cases").join(&name).join("xds.yaml").exists() {
+        if name.starts_with("files-errors/") {
             continue;
         }
         let case = Case::read(&name).unwrap();
@@ -28,11 +59,11 @@ fn every_key_and_word_of_the_schema_is_used_by_a_valid_case() {
     assert!(unused.is_empty(), "no valid case in testing/golden uses these: {unused:#?}");
 }
 
-/// The JSON pointer of each property, and `POINTER = VALUE` for each value of an enum.
+/// Collects the JSON pointer of each property, and `POINTER = VALUE` for each value of an enum.
 fn collect(node: &Value, pointer: &str, all: &mut BTreeSet<String>) {
     let properties = node["properties"].as_object().into_iter().flatten();
     all.extend(properties.map(|(key, _)| format!("{pointer}/properties/{key}")));
-    all.extend(node["enum"].as_array().into_iter().flatten().map(|word| format!("{pointer} = {word}")));
+    all.extend(node["enum"].as_array().into_iter().flatten().map(|value| format!("{pointer} = {value}")));
     for (key, child) in node.as_object().into_iter().flatten() {
         collect(child, &format!("{pointer}/{key}"), all);
     }

@@ -1,19 +1,11 @@
-//! From the outputs of each step to the text of the snapshot files.
-
-use std::collections::BTreeMap;
+//! Renders the outputs of each step as the text of the snapshot files.
 
 use serde_json::{Map, Value, json};
 
 use super::case::Case;
+use super::paths::SNAPSHOT_FILES;
+use super::sections::Sections;
 use super::{status, xds, yaml};
-
-pub(super) const FILE_NAMES: [&str; 4] = ["xds.yaml", "status.yaml", "diagnostics.txt", "ir.txt"];
-/// These keys say what a map is about, so they come first.
-const FIRST_KEYS: [&str; 9] =
-    ["@type", "name", "parentRef", "ancestorRef", "address", "domains", "match", "filter_chain_match", "key"];
-
-/// Resources or objects by their title, under a heading.
-pub(super) type Sections = BTreeMap<String, Map<String, Value>>;
 
 /// The state after one step.
 pub(super) struct Outputs {
@@ -41,7 +33,7 @@ impl Outputs {
     }
 }
 
-/// In the order of `FILE_NAMES`.
+/// The text of each snapshot, in the order of `SNAPSHOT_FILES`.
 pub(super) struct Snapshots([String; 4]);
 
 impl Snapshots {
@@ -68,7 +60,7 @@ impl Snapshots {
     }
 
     pub(super) fn by_file_name(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        FILE_NAMES.into_iter().zip(self.0.iter().map(String::as_str))
+        SNAPSHOT_FILES.into_iter().zip(self.0.iter().map(String::as_str))
     }
 }
 
@@ -90,7 +82,8 @@ fn by_step(steps: &[Outputs], text_of: fn(&Outputs) -> &str) -> String {
 
 /// The first step whole, and then a document with what each later one changes.
 fn with_changes(steps: impl Iterator<Item = Sections>) -> String {
-    let (mut text, mut before) = (String::new(), Sections::new());
+    let mut text = String::new();
+    let mut before = Sections::new();
     for (index, now) in steps.enumerate() {
         let mut changes = now.clone();
         for (heading, entries) in before {
@@ -119,19 +112,4 @@ fn to_yaml(sections: Sections) -> String {
         text += &yaml::section(&heading, &entries);
     }
     text
-}
-
-/// Protobuf maps and JSON objects have no order of their own.
-pub(super) fn sort_keys(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(sort_keys),
-        Value::Object(fields) => {
-            let rank = |key: &str| FIRST_KEYS.iter().position(|first| *first == key).unwrap_or(usize::MAX);
-            let mut entries: Vec<_> = std::mem::take(fields).into_iter().collect();
-            entries.sort_by(|(a, _), (b, _)| (rank(a), a).cmp(&(rank(b), b)));
-            fields.extend(entries);
-            fields.values_mut().for_each(sort_keys);
-        }
-        _ => {}
-    }
 }

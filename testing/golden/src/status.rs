@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::api_server::ApiServer;
-use super::case::{id_of, text};
 use super::certificates;
-use super::snapshot::{Sections, sort_keys};
+use super::object::{id_of, text};
+use super::sections::{Sections, sort_keys};
 
 /// The one section that does not depend on earlier steps.
 pub(super) const STATUS: &str = "status";
@@ -13,12 +13,14 @@ pub(super) const STATUS: &str = "status";
 pub(super) fn of(server: &ApiServer) -> Sections {
     let mut statuses = Map::new();
     for mut object in server.patched_objects() {
-        let (id, generation) = (id_of(&object), object["metadata"]["generation"].clone());
+        let id = id_of(&object);
+        let generation = object["metadata"]["generation"].clone();
         shorten_status(&mut object["status"], &generation);
         sort_keys(&mut object["status"]);
         statuses.insert(id, object["status"].take());
     }
-    let (mut events, mut provisioned) = (Vec::new(), Map::new());
+    let mut events = Vec::new();
+    let mut provisioned = Map::new();
     for object in server.applied_objects() {
         if object.get("regarding").is_some() {
             events.push(event(object));
@@ -53,7 +55,7 @@ fn shorten_status(value: &mut Value, generation: &Value) {
     }
 }
 
-/// As `TYPE: STATUS REASON`. A message has a line of its own, since only its wording may change.
+/// Shows each condition as `TYPE: STATUS REASON`. A message has a line of its own, since only its wording may change.
 fn conditions(all: &[Value], generation: &Value) -> Value {
     let mut by_type = Map::new();
     for condition in all {
@@ -66,7 +68,7 @@ fn conditions(all: &[Value], generation: &Value) -> Value {
         if !condition["lastTransitionTime"].is_string() {
             summary += " (no lastTransitionTime)";
         }
-        assert!(by_type.insert(kind.into(), json!(summary)).is_none(), "two conditions are {kind}");
+        assert!(by_type.insert(kind.into(), json!(summary)).is_none(), "two conditions have the type {kind}");
         if !message.is_empty() {
             by_type.insert(format!("{kind} message"), json!(message));
         }
@@ -75,14 +77,14 @@ fn conditions(all: &[Value], generation: &Value) -> Value {
     by_type.into()
 }
 
-/// With the object that it is about. Fields that have their usual value are left out.
+/// Returns the ID of the object that an Event regards, and the Event without fields that have their usual value.
 fn event(mut event: Value) -> (String, Value) {
     let regarding = event["regarding"].take();
     let id = id_of(&json!({"kind": regarding["kind"], "metadata": regarding}));
     let usual = json!({
         "type": "Warning", "action": "Translate", "reportingController": "steerway", "reportingInstance": "steerway",
     });
-    // The name is a hash of the note.
+    // An Event's name is a hash of its note.
     let is_shown = |name: &str| !matches!(name, "metadata" | "regarding" | "eventTime");
     event.as_object_mut().unwrap().retain(|name, value| is_shown(name) && usual[name] != *value);
     (id, event)

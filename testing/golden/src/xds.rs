@@ -11,19 +11,21 @@ use steerway_server::{Store, View};
 use steerway_xds::internal::{DESCRIPTORS, is_provisional};
 use steerway_xds::{Resource, ResourceType};
 
-use super::snapshot::{Sections, sort_keys};
-use super::{certificates, root};
+use super::certificates;
+use super::paths::root;
+use super::sections::{Sections, sort_keys};
 
-const TYPES: [(&str, &str); 9] = [
-    ("Listener", "envoy.config.listener.v3"),
-    ("ScopedRouteConfiguration", "envoy.config.route.v3"),
-    ("RouteConfiguration", "envoy.config.route.v3"),
-    ("VirtualHost", "envoy.config.route.v3"),
-    ("TypedExtensionConfig", "envoy.config.core.v3"),
-    ("Cluster", "envoy.config.cluster.v3"),
-    ("ClusterLoadAssignment", "envoy.config.endpoint.v3"),
-    ("Secret", "envoy.extensions.transport_sockets.tls.v3"),
-    ("Runtime", "envoy.service.runtime.v3"),
+/// The xDS types, in the order in which a snapshot shows them.
+const TYPES: [&str; 9] = [
+    "envoy.config.listener.v3.Listener",
+    "envoy.config.route.v3.ScopedRouteConfiguration",
+    "envoy.config.route.v3.RouteConfiguration",
+    "envoy.config.route.v3.VirtualHost",
+    "envoy.config.core.v3.TypedExtensionConfig",
+    "envoy.config.cluster.v3.Cluster",
+    "envoy.config.endpoint.v3.ClusterLoadAssignment",
+    "envoy.extensions.transport_sockets.tls.v3.Secret",
+    "envoy.service.runtime.v3.Runtime",
 ];
 /// A text of several lines is shown as a hash from this length on.
 const LONG_TEXT: usize = 100;
@@ -33,14 +35,14 @@ static DEFAULTS: LazyLock<Map<String, Value>> = LazyLock::new(|| {
     serde_saphyr::from_str(&std::fs::read_to_string(root().join("defaults.yaml")).unwrap()).unwrap()
 });
 
-/// By the index in `TYPES`, and the name.
+/// Resources by their type's index in `TYPES` and their name.
 type Resources = BTreeMap<(usize, String), Resource>;
 type Render = fn(&Resource) -> Result<Value>;
 
 /// Each view holds only what differs from a simpler one, since every client can ask for all endpoints.
 pub(super) struct Views {
     pub(super) main: Sections,
-    /// Other ways to fetch, and the view without keys.
+    /// The per-type SotW and delta views, and the view without private keys.
     pub(super) variants: Sections,
     render_variant: Render,
     of_any_envoy: Resources,
@@ -48,7 +50,8 @@ pub(super) struct Views {
 
 impl Views {
     pub(super) fn new(store: &Store, grpc: &View, any_envoy: &View, shows_variants: bool) -> Result<Self> {
-        let (mut of_grpc, of_any_envoy) = (resources(store, grpc), resources(store, any_envoy));
+        let mut of_grpc = resources(store, grpc);
+        let of_any_envoy = resources(store, any_envoy);
         let mut main = Sections::new();
         main.insert("gRPC".into(), difference(&Resources::new(), &of_grpc, to_json)?);
         of_grpc.retain(|_, resource| *resource.resource_type() == ResourceType::ENDPOINTS);
@@ -65,8 +68,8 @@ impl Views {
         ads: &View,
         variants: &[(&str, View)],
     ) -> Result<()> {
-        let own = resources(store, ads);
-        let mut section = difference(&self.of_any_envoy, &own, to_json)?;
+        let of_proxy = resources(store, ads);
+        let mut section = difference(&self.of_any_envoy, &of_proxy, to_json)?;
         if identities != json!([]) {
             section.insert("identities".into(), identities);
         }
@@ -74,7 +77,7 @@ impl Views {
         for (variant, view) in variants {
             self.variants.insert(
                 format!("Envoy {name}, {variant}"),
-                difference(&own, &resources(store, view), self.render_variant)?,
+                difference(&of_proxy, &resources(store, view), self.render_variant)?,
             );
         }
         Ok(())
@@ -83,8 +86,8 @@ impl Views {
 
 fn resources(store: &Store, view: &View) -> Resources {
     let mut all = Resources::new();
-    for (index, (name, package)) in TYPES.iter().enumerate() {
-        let resource_type = ResourceType::from_url(&format!("type.googleapis.com/{package}.{name}"));
+    for (index, full_name) in TYPES.iter().enumerate() {
+        let resource_type = ResourceType::from_url(&format!("type.googleapis.com/{full_name}"));
         for resource in store.everything(view, &resource_type).unwrap_or_default() {
             all.insert((index, resource.name().into()), resource);
         }
@@ -92,10 +95,12 @@ fn resources(store: &Store, view: &View) -> Resources {
     all
 }
 
-fn difference(base: &Resources, own: &Resources, render: Render) -> Result<Map<String, Value>> {
-    let title = |(index, name): &(usize, String)| format!("{} {name}", TYPES[*index].0);
+fn difference(base: &Resources, view: &Resources, render: Render) -> Result<Map<String, Value>> {
+    let title = |(index, name): &(usize, String)| {
+        format!("{} {name}", TYPES[*index].rsplit('.').next().unwrap_or_default())
+    };
     let mut entries = Map::new();
-    for (key, resource) in own {
+    for (key, resource) in view {
         let is_same = |other: &Resource| {
             other.as_bytes() == resource.as_bytes() && is_provisional(other) == is_provisional(resource)
         };
@@ -104,16 +109,16 @@ fn difference(base: &Resources, own: &Resources, render: Render) -> Result<Map<S
         }
     }
     entries
-        .extend(base.keys().filter(|key| !own.contains_key(key)).map(|key| (title(key), json!("(absent)"))));
+        .extend(base.keys().filter(|key| !view.contains_key(key)).map(|key| (title(key), json!("(absent)"))));
     Ok(entries)
 }
 
-/// Enough to compare a resource that no snapshot shows.
+/// The version is enough to compare a resource that no snapshot shows.
 fn to_version(resource: &Resource) -> Result<Value> {
     Ok(json!(resource.version().to_string()))
 }
 
-/// Cached, since reflection is slow in a debug build and steps repeat most resources.
+/// The result is cached, since reflection is slow in a debug build and steps repeat most resources.
 fn to_json(resource: &Resource) -> Result<Value> {
     type Cache = BTreeMap<(String, Vec<u8>), Value>;
     static CACHE: Mutex<Cache> = Mutex::new(Cache::new());
@@ -161,7 +166,7 @@ fn shorten(value: &mut Value) {
 }
 
 /// Where a map has every field of an entry of `defaults.yaml`, exactly, the entry's name takes their place.
-/// It works from the leaves up, so an entry can hold others.
+/// Elision goes from the leaves up, so an entry can hold others.
 pub(super) fn elide_defaults(value: &mut Value, resource_name: &str) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| elide_defaults(item, resource_name)),
@@ -172,7 +177,9 @@ pub(super) fn elide_defaults(value: &mut Value, resource_name: &str) {
                 let default = default.as_object().unwrap();
                 let is_there = |(key, expected): (&String, &Value)| {
                     // A scan beats hashing for so few keys, above all in a debug build.
-                    fields.iter().any(|(own, actual)| own == key && is_equal(expected, actual, resource_name))
+                    fields
+                        .iter()
+                        .any(|(field, actual)| field == key && is_equal(expected, actual, resource_name))
                 };
                 if default.iter().all(is_there) {
                     fields.retain(|key, _| !default.contains_key(key));

@@ -19,12 +19,12 @@ pub(crate) const SECURE_PORT: u16 = 8443;
 #[derive(Clone)]
 pub(crate) struct DesiredConfig {
     /// Each has a route on every listener.
-    pub(crate) pools: [ServiceConfig; 2],
-    pub(crate) proxies: BTreeMap<&'static str, ProxyConfig>,
+    pub(crate) pools: [DesiredService; 2],
+    pub(crate) proxies: BTreeMap<&'static str, DesiredProxy>,
 }
 
 #[derive(Clone)]
-pub(crate) struct ServiceConfig {
+pub(crate) struct DesiredService {
     pub(crate) name: String,
     pub(crate) endpoints: BTreeSet<IpAddr>,
     /// Changes the cluster and not its endpoints.
@@ -32,7 +32,7 @@ pub(crate) struct ServiceConfig {
 }
 
 #[derive(Clone)]
-pub(crate) struct ProxyConfig {
+pub(crate) struct DesiredProxy {
     pub(crate) identities: Vec<&'static str>,
     pub(crate) plain_port: u16,
     pub(crate) cert_file: String,
@@ -55,9 +55,9 @@ pub(crate) fn listener_name(proxy: &str, port: u16) -> String {
 }
 
 impl DesiredConfig {
-    pub(crate) fn services(&self) -> impl Iterator<Item = ServiceConfig> {
+    pub(crate) fn services(&self) -> impl Iterator<Item = DesiredService> {
         let fixed =
-            |name: &str, endpoints| ServiceConfig { name: name.into(), endpoints, connect_seconds: 2 };
+            |name: &str, endpoints| DesiredService { name: name.into(), endpoints, connect_seconds: 2 };
         self.pools
             .clone()
             .into_iter()
@@ -69,7 +69,7 @@ impl DesiredConfig {
     }
 
     pub(crate) fn held_resources(&self, proxy: &str) -> HeldResources {
-        let ProxyConfig { plain_port, key, .. } = &self.proxies[proxy];
+        let DesiredProxy { plain_port, key, .. } = &self.proxies[proxy];
         HeldResources {
             clusters: self
                 .services()
@@ -84,7 +84,7 @@ impl DesiredConfig {
 
     /// The names and contents of the configuration's files.
     pub(crate) fn files(&self) -> [(&'static str, Value); 2] {
-        let service = |ServiceConfig { name, endpoints, connect_seconds }| {
+        let service = |DesiredService { name, endpoints, connect_seconds }| {
             let endpoints: Value = endpoints.iter().map(|ip| format!("{ip}:{}", backend::PORT)).collect();
             (
                 name,
@@ -94,9 +94,9 @@ impl DesiredConfig {
         let mut services: Value = self.services().map(service).collect();
         services[SHOP] = json!({"protocol": "grpc", "endpoints": [], "routes": [{"to": self.pools[0].name}]});
 
-        let route = |(number, pool): (usize, ServiceConfig)| json!({"match": {"path_prefix": format!("/{number}")}, "to": pool.name});
+        let route = |(number, pool): (usize, DesiredService)| json!({"match": {"path_prefix": format!("/{number}")}, "to": pool.name});
         let routes: Value = self.services().enumerate().map(route).collect();
-        let proxy = |(name, proxy): (&&str, &ProxyConfig)| {
+        let proxy = |(name, proxy): (&&str, &DesiredProxy)| {
             let tls = json!({"cert": proxy.cert_file, "key": proxy.key_file});
             let listeners = json!([
                 {"address": format!("0.0.0.0:{SECURE_PORT}"), "tls": tls, "routes": routes},

@@ -7,9 +7,9 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::time::FormatTime;
 use tracing_subscriber::prelude::*;
 
-struct Since(Instant);
+struct ElapsedTime(Instant);
 
-impl FormatTime for Since {
+impl FormatTime for ElapsedTime {
     fn format_time(&self, out: &mut Writer<'_>) -> std::fmt::Result {
         write!(out, "{:7.3}", self.0.elapsed().as_secs_f64())
     }
@@ -19,5 +19,5 @@ impl FormatTime for Since {
 pub(crate) fn start() {
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
     let own = Targets::new().with_target("steerway", Level::INFO).with_target("simulation", Level::INFO);
-    tracing_subscriber::registry().with(lines.with_timer(Since(Instant::now()))).with(own).init();
+    tracing_subscriber::registry().with(lines.with_timer(ElapsedTime(Instant::now()))).with(own).init();
 }

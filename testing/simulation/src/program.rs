@@ -1,4 +1,4 @@
-//! One `steerway serve` or `steerway agent`, on a machine of its own.
+//! One `steerway serve` or `steerway agent`, on a platform of its own.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::future::BoxFuture;
-use steerway::Simulated;
+use steerway::SimulatedPlatform;
 use steerway_net::{Connect, Io, Listen};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
@@ -22,23 +22,23 @@ pub(crate) struct SimProgram {
     line: Vec<String>,
     host: SimHost,
     checker: InvariantChecker,
-    running: Option<(Arc<SimMachine>, AbortOnDropHandle<()>)>,
+    running: Option<(Arc<SimPlatform>, AbortOnDropHandle<()>)>,
 }
 
 #[derive(Debug)]
-struct SimMachine {
+struct SimPlatform {
     host: SimHost,
     files_changed: Arc<Notify>,
     stop: CancellationToken,
 }
 
-impl Connect for SimMachine {
+impl Connect for SimPlatform {
     fn connect(&self, address: SocketAddr) -> BoxFuture<'_, std::io::Result<Box<dyn Io>>> {
         self.host.connect(address)
     }
 }
 
-impl Simulated for SimMachine {
+impl SimulatedPlatform for SimPlatform {
     fn listen(&self, address: SocketAddr) -> Box<dyn Listen> {
         self.host.listen(address)
     }
@@ -47,7 +47,7 @@ impl Simulated for SimMachine {
         Box::pin(self.files_changed.clone().notified_owned())
     }
 
-    fn told_to_stop(&self) -> BoxFuture<'static, ()> {
+    fn shutdown_signal(&self) -> BoxFuture<'static, ()> {
         Box::pin(self.stop.clone().cancelled_owned())
     }
 }
@@ -64,18 +64,18 @@ impl SimProgram {
     /// Starts the program. It reads its files only when told to.
     pub(crate) fn start(&mut self) {
         self.checker.note_start(self.host.ip);
-        let machine = Arc::new(SimMachine {
+        let platform = Arc::new(SimPlatform {
             host: self.host.clone(),
             files_changed: Default::default(),
             stop: Default::default(),
         });
-        let run = steerway::simulate(machine.clone(), self.line.clone());
+        let run = steerway::simulate(platform.clone(), self.line.clone());
         let checker = self.checker.clone();
-        self.running = Some((machine, checker.spawn(run)));
+        self.running = Some((platform, checker.spawn(run)));
     }
 
     pub(crate) fn read_files(&self) {
-        self.running.iter().for_each(|(machine, _)| machine.files_changed.notify_one());
+        self.running.iter().for_each(|(platform, _)| platform.files_changed.notify_one());
     }
 
     pub(crate) fn kill(&mut self) {
@@ -86,11 +86,11 @@ impl SimProgram {
     pub(crate) fn terminate(&mut self) -> impl Future<Output = Result<()>> + use<> {
         let running = self.running.take();
         async {
-            let Some((machine, task)) = running else { return Ok(()) };
-            machine.stop.cancel();
+            let Some((platform, task)) = running else { return Ok(()) };
+            platform.stop.cancel();
             let ended = tokio::time::timeout(STOPPING, task).await;
             Ok(ended
-                .with_context(|| format!("{:?} has not ended {STOPPING:?} after SIGTERM", machine.host))??)
+                .with_context(|| format!("{:?} has not ended {STOPPING:?} after SIGTERM", platform.host))??)
         }
     }
 }

@@ -10,7 +10,7 @@ use tokio::process::Command;
 use crate::trial::{RECOVERY, TrialResult};
 
 /// A timeout in real time: virtual time stands still while a task spins.
-const PATIENCE: Duration = Duration::from_secs(120);
+const WAIT_LIMIT: Duration = Duration::from_secs(120);
 /// One seed in this many is run twice.
 const REPLAYED: u64 = 25;
 const FAILURES_SHOWN: usize = 10;
@@ -23,7 +23,7 @@ async fn run_seed(seed: u64) -> Result<TrialResult> {
         command.env_remove(name);
     }
     let ended = command.arg(format!("--seed={seed}")).kill_on_drop(true).output();
-    let output = tokio::time::timeout(PATIENCE, ended).await.context("something spins")??;
+    let output = tokio::time::timeout(WAIT_LIMIT, ended).await.context("something spins")??;
     let log = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{}", log.lines().last().unwrap_or("it died"));
     Ok(serde_json::from_slice(&output.stdout)?)

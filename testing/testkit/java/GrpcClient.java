@@ -20,13 +20,13 @@ import java.util.Timer;
 import java.util.TimerTask;
 import java.util.concurrent.TimeUnit;
 
-/** Makes gRPC calls on request: one JSON order a line in, one JSON tally a line out. */
+/** Reads one JSON command a line, makes its gRPC calls, and prints their outcomes. */
 public final class GrpcClient {
   private static final int DEADLINE_SECONDS = 50;
 
-  private record Order(String target, int count, String method, Map<String, String> headers) {}
+  private record Command(String target, int count, String method, Map<String, String> headers) {}
 
-  private static final class Text implements MethodDescriptor.Marshaller<String> {
+  private static final class TextMarshaller implements MethodDescriptor.Marshaller<String> {
     @Override
     public InputStream stream(String text) {
       return new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8));
@@ -49,16 +49,16 @@ public final class GrpcClient {
 
   private GrpcClient() {}
 
-  private static String call(Channel channel, Order order) {
+  private static String call(Channel channel, Command command) {
     Metadata headers = new Metadata();
-    if (order.headers() != null) {
-      order.headers().forEach(
+    if (command.headers() != null) {
+      command.headers().forEach(
           (name, value) -> headers.put(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER), value));
     }
     MethodDescriptor<String, String> method =
-        MethodDescriptor.newBuilder(new Text(), new Text())
+        MethodDescriptor.newBuilder(new TextMarshaller(), new TextMarshaller())
             .setType(MethodDescriptor.MethodType.UNARY)
-            .setFullMethodName("shop.Checkout/" + (order.method() == null ? "Who" : order.method()))
+            .setFullMethodName("shop.Checkout/" + (command.method() == null ? "Who" : command.method()))
             .build();
     try {
       return ClientCalls.blockingUnaryCall(
@@ -72,26 +72,26 @@ public final class GrpcClient {
     }
   }
 
-  /** Ends with its input. */
+  /** Runs until standard input ends. */
   public static void main(String[] args) {
     Map<String, Channel> channels = new HashMap<>();
     Gson json = new Gson();
     Timer timer = new Timer(true);
     Scanner input = new Scanner(System.in, StandardCharsets.UTF_8);
     while (input.hasNextLine()) {
-      Order order = json.fromJson(input.nextLine(), Order.class);
+      Command command = json.fromJson(input.nextLine(), Command.class);
       Channel channel =
           channels.computeIfAbsent(
-              order.target(),
+              command.target(),
               target -> Grpc.newChannelBuilder(target, InsecureChannelCredentials.create()).build());
-      Map<String, Integer> tally = new HashMap<>();
+      Map<String, Integer> counts = new HashMap<>();
       TimerTask dump = new ThreadDump();
       timer.schedule(dump, TimeUnit.SECONDS.toMillis(DEADLINE_SECONDS / 2));
-      for (int made = 0; made < order.count(); made++) {
-        tally.merge(call(channel, order), 1, Integer::sum);
+      for (int made = 0; made < command.count(); made++) {
+        counts.merge(call(channel, command), 1, Integer::sum);
       }
       dump.cancel();
-      System.out.println(json.toJson(tally));
+      System.out.println(json.toJson(counts));
     }
   }
 }

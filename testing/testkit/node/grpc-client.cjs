@@ -1,4 +1,4 @@
-// Makes gRPC calls on request: one JSON order a line in, one JSON tally a line out.
+// Reads one JSON command a line, makes its gRPC calls, and prints their outcomes.
 
 const { createInterface } = require("node:readline");
 const grpc = require("@grpc/grpc-js");
@@ -11,29 +11,29 @@ function call(client, { method = "Who", headers = {} }) {
   const metadata = grpc.Metadata.fromHttp2Headers(headers);
   const options = { deadline: Date.now() + DEADLINE_MILLIS };
   return new Promise((resolve) => {
-    const ended = (error, answer) => {
+    const done = (error, response) => {
       if (error) {
         console.error(error.details);
       }
-      resolve(error ? grpc.status[error.code] : answer);
+      resolve(error ? grpc.status[error.code] : response);
     };
-    client.makeUnaryRequest(`/shop.Checkout/${method}`, Buffer.from, String, "", metadata, options, ended);
+    client.makeUnaryRequest(`/shop.Checkout/${method}`, Buffer.from, String, "", metadata, options, done);
   });
 }
 
 async function main() {
   const clients = new Map();
   for await (const line of createInterface({ input: process.stdin })) {
-    const order = JSON.parse(line);
-    if (!clients.has(order.target)) {
-      clients.set(order.target, new grpc.Client(order.target, grpc.credentials.createInsecure()));
+    const command = JSON.parse(line);
+    if (!clients.has(command.target)) {
+      clients.set(command.target, new grpc.Client(command.target, grpc.credentials.createInsecure()));
     }
-    const tally = {};
-    for (let made = 0; made < order.count; made++) {
-      const outcome = await call(clients.get(order.target), order);
-      tally[outcome] = (tally[outcome] ?? 0) + 1;
+    const counts = {};
+    for (let made = 0; made < command.count; made++) {
+      const outcome = await call(clients.get(command.target), command);
+      counts[outcome] = (counts[outcome] ?? 0) + 1;
     }
-    console.log(JSON.stringify(tally));
+    console.log(JSON.stringify(counts));
   }
 }
 

@@ -1,4 +1,4 @@
-"""Drives one tab of Chromium: one JSON order a line in, one JSON answer a line out."""
+"""Drives one tab of Chromium: one JSON command a line in, one JSON reply a line out."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ from typing import Any
 
 from playwright.sync_api import ConsoleMessage, Error, Page, expect, sync_playwright
 
-PATIENCE_MILLISECONDS = 50_000
+TIMEOUT_MILLISECONDS = 50_000
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -23,19 +23,19 @@ class Tab:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.requests: list[str] = []
-        self.complaints: list[str] = []
-        page.set_default_timeout(PATIENCE_MILLISECONDS)
+        self.errors: list[str] = []
+        page.set_default_timeout(TIMEOUT_MILLISECONDS)
         page.on("request", lambda request: self.requests.append(request.url))
-        page.on("pageerror", lambda error: self.complaints.append(str(error)))
-        page.on("console", self.overhear)
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", self.on_console)
 
-    def overhear(self, message: ConsoleMessage) -> None:
+    def on_console(self, message: ConsoleMessage) -> None:
         if message.type in ("error", "warning"):
-            self.complaints.append(message.text)
+            self.errors.append(message.text)
 
-    def obey(self, order: list[Any]) -> Any:
+    def execute(self, command: list[Any]) -> Any:
         page = self.page
-        match order:
+        match command:
             case ["open", url]:
                 page.goto(url)
             case ["press", key]:
@@ -57,24 +57,24 @@ class Tab:
             case ["record"]:
                 # A round trip, so that every earlier event has arrived.
                 page.evaluate("0")
-                return {"requests": self.requests, "complaints": self.complaints}
+                return {"requests": self.requests, "errors": self.errors}
             case _:
-                raise ValueError(f"no such order: {order}")
+                raise ValueError(f"no such command: {command}")
         return None
 
 
 def main(chromium: str) -> None:
-    expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    expect.set_options(timeout=TIMEOUT_MILLISECONDS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
         tab = Tab(browser.new_page())
         for line in sys.stdin:
             try:
-                answer = {"value": tab.obey(json.loads(line))}
+                reply = {"value": tab.execute(json.loads(line))}
             except (AssertionError, Error) as error:
                 shown = tab.page.inner_text("body")
-                answer = {"error": f"{error}\n{tab.complaints}\nIt shows:\n{shown}"}
-            print(json.dumps(answer), flush=True)
+                reply = {"error": f"{error}\n{tab.errors}\nThe page shows:\n{shown}"}
+            print(json.dumps(reply), flush=True)
         browser.close()
 
 

@@ -1,4 +1,4 @@
-"""Installs conda-forge packages for those who lack micromamba: PREFIX PACKAGE..."""
+"""Installs conda-forge packages where micromamba is missing: PREFIX PACKAGE..."""
 
 import asyncio
 import sys

@@ -1,4 +1,4 @@
-"""Makes gRPC calls on request: one JSON order a line in, one JSON tally a line out."""
+"""Reads one JSON command a line, makes its gRPC calls, and prints their outcomes."""
 
 import collections
 import functools
@@ -27,15 +27,15 @@ def outcome(call: Any) -> str:
         return str(error.code().name)
 
 
-def run(order: dict[str, Any]) -> collections.Counter[str]:
-    path = f"/shop.Checkout/{order.get('method', 'Who')}"
-    method = channel(order["target"]).unary_unary(path)
-    headers = list(order.get("headers", {}).items())
+def run(command: dict[str, Any]) -> collections.Counter[str]:
+    path = f"/shop.Checkout/{command.get('method', 'Who')}"
+    method = channel(command["target"]).unary_unary(path)
+    headers = list(command.get("headers", {}).items())
     calls = (
         method.future(b"", timeout=DEADLINE_SECONDS, metadata=headers)
-        for _ in range(order["count"])
+        for _ in range(command["count"])
     )
-    started = list(calls) if order.get("parallel") else calls
+    started = list(calls) if command.get("parallel") else calls
     return collections.Counter(outcome(call) for call in started)
 
 

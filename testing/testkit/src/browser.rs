@@ -76,7 +76,7 @@ impl Browser {
     /// Fails if anything so far was asked of another origin, or the console has an error or a warning.
     pub async fn assert_quiet(&mut self, origin: &str) {
         let record = self.command(json!(["record"])).await;
-        assert_eq!(record["complaints"], json!([]));
+        assert_eq!(record["errors"], json!([]));
         let requests = record["requests"].as_array().unwrap();
         assert!(!requests.is_empty());
         for url in requests {

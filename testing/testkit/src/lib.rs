@@ -21,7 +21,6 @@ pub mod kubernetes;
 pub mod net;
 pub mod probe;
 pub mod process;
-pub mod promise;
 pub mod resources;
 pub mod script;
 pub mod serve;
@@ -32,7 +31,7 @@ pub mod xds;
 use std::time::Duration;
 
 /// How long a test waits for something that should happen. It is a bound, never a measure.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const WAIT_LIMIT: Duration = Duration::from_secs(60);
 
 /// Polls until `check` gives a value.
 pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
@@ -53,5 +52,5 @@ pub async fn until(what: &str, mut check: impl AsyncFnMut() -> bool) {
 }
 
 pub async fn within<T>(what: &str, future: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("gave up waiting: {what}"))
+    tokio::time::timeout(WAIT_LIMIT, future).await.unwrap_or_else(|_| panic!("gave up waiting: {what}"))
 }

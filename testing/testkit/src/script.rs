@@ -56,7 +56,7 @@ impl ScriptedType {
 
 /// The name field of every type that the tests use.
 #[derive(Message)]
-struct Named {
+struct NameField {
     #[prost(string, tag = 1)]
     name: String,
 }
@@ -224,7 +224,7 @@ impl Script {
             .into_iter()
             .map(|(version, any)| {
                 assert_eq!(any.type_url, type_url);
-                let name = Named::decode(&*any.value).unwrap().name;
+                let name = NameField::decode(&*any.value).unwrap().name;
                 (version, Resource::from_encoded(resource_type.clone(), &name, any.value).unwrap())
             })
             .unzip();

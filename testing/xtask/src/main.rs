@@ -1,4 +1,4 @@
-//! The project's chores, run as `cargo xtask <chore>`.
+//! The project's development tasks, run as `cargo xtask <task>`.
 
 mod conformance;
 mod dependencies;
@@ -24,7 +24,7 @@ use clap::Parser;
 use crate::shell::{cargo, run};
 
 #[derive(Parser)]
-enum Chore {
+enum Task {
     /// Install the pinned peers and run every test
     Test {
         /// Passed on to `cargo test`
@@ -61,7 +61,7 @@ enum Chore {
     /// Check licences, unused and duplicated dependencies, and the workflows
     LintDependencies,
     /// Try the oldest Rust or Envoy that is supported
-    Oldest { subject: oldest::OldestOf },
+    Oldest { subject: oldest::OldestVersionOf },
     /// Install from git and from the crates' archives, outside the checkout, and build against the libraries
     Package,
     /// Build the archive of a release
@@ -81,34 +81,34 @@ enum Chore {
 }
 
 fn main() -> Result<()> {
-    match Chore::parse() {
-        Chore::Test { args } => {
+    match Task::parse() {
+        Task::Test { args } => {
             let peers = peers::install()?;
             run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(args).envs(peers))
         }
-        Chore::Conformance { args } => conformance::test(&args),
-        Chore::Simulate(args) => simulation::simulate(args),
+        Task::Conformance { args } => conformance::test(&args),
+        Task::Simulate(args) => simulation::simulate(args),
         // In a debug build, which also catches overflows.
-        Chore::Fuzz { times } => run(cargo()
+        Task::Fuzz { times } => run(cargo()
             .args(["test", "--workspace", "--locked", "--no-fail-fast", "--lib", "fuzz::"])
             .env("STEERWAY_FUZZ_TIMES", times.to_string())),
-        Chore::Istio => istio::test(),
-        Chore::Peers => {
+        Task::Istio => istio::test(),
+        Task::Peers => {
             for (variable, path) in peers::install()? {
                 println!("{variable}={}", path.display());
             }
             Ok(())
         }
-        Chore::LintPython => peers::lint_python(),
-        Chore::LintGo => go::lint(),
-        Chore::LintLua => lua::lint(),
-        Chore::LintPage => page::lint(),
-        Chore::LintDependencies => dependencies::lint(),
-        Chore::Oldest { subject } => oldest::test(&subject),
-        Chore::Package => package::test(),
-        Chore::Dist => package::dist(),
-        Chore::Bench { args } => bench(&args),
-        Chore::Descriptors { check } => descriptors::regenerate(check),
+        Task::LintPython => peers::lint_python(),
+        Task::LintGo => go::lint(),
+        Task::LintLua => lua::lint(),
+        Task::LintPage => page::lint(),
+        Task::LintDependencies => dependencies::lint(),
+        Task::Oldest { subject } => oldest::test(&subject),
+        Task::Package => package::test(),
+        Task::Dist => package::dist(),
+        Task::Bench { args } => bench(&args),
+        Task::Descriptors { check } => descriptors::regenerate(check),
     }
 }
 

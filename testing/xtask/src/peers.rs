@@ -13,6 +13,7 @@ const GRPC: &[&str] = &["grpcio==1.86.1"];
 const PLAYWRIGHT: &[&str] = &["playwright==1.64.1"];
 const CLUSTER: &[&str] = &["kubernetes-server=1.34.3", "etcd=3.4.16", "kubernetes-helm=4.2.0"];
 const CONSUL: &[&str] = &["consul=1.7.3"];
+const GUIDE_TOOLS: &[&str] = &["jq=1.8.2", "kubernetes-client=1.34.3"];
 const VALIDATOR: &[&str] = &["check-jsonschema==0.40.0"];
 const LINTERS: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
 
@@ -32,6 +33,7 @@ const PEERS: &[PeerInstaller] = &[
     ("STEERWAY_TEST_GATEWAY_API_1_4", || go::source("sigs.k8s.io/gateway-api@v1.4.1")),
     ENVOY,
     ("STEERWAY_TEST_CONSUL", || Ok(environment::conda("consul", CONSUL)?.join("consul"))),
+    ("STEERWAY_TEST_GUIDE_TOOLS", || environment::conda("guide-tools", GUIDE_TOOLS)),
     ("STEERWAY_TEST_PROMTOOL", promtool::install),
     ("STEERWAY_TEST_PYTHON", || Ok(environment::python("grpc", GRPC)?.join("python"))),
     ("STEERWAY_TEST_CHROMIUM", page::chromium),
@@ -52,7 +54,7 @@ pub(crate) fn install() -> Result<Vec<(&'static str, PathBuf)>> {
 /// Installs the peers of the benchmarks, which need no browser and no linter.
 pub(crate) fn install_for_bench() -> Result<Vec<(&'static str, PathBuf)>> {
     let is_test_only = |variable: &str| {
-        ["CHROMIUM", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR", "JAVA", "JS", "1_4"]
+        ["CHROMIUM", "GUIDE_TOOLS", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR", "JAVA", "JS", "1_4"]
             .iter()
             .any(|tool| variable.ends_with(tool))
     };

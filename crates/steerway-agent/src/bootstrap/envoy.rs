@@ -2,34 +2,32 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-
-use super::{Tls, overload};
-use steerway_util::address::Location;
-use steerway_util::address::{Address, Host};
+use steerway_util::address::{Address, Host, Location};
 use steerway_util::names::XDS_CLUSTER;
 
-pub(super) const TYPE: &str = "type.googleapis.com/envoy.extensions";
+use super::tls::BootstrapTls;
+use super::{EXTENSIONS, overload};
 
 #[derive(Debug, Clone)]
-pub enum Socket {
+pub enum AdminAddress {
     Tcp(SocketAddr),
     Unix(PathBuf),
 }
 
 #[derive(Debug)]
-pub struct Envoy {
-    /// Envoy takes them in turn. A Unix socket stands alone.
+pub struct EnvoyBootstrap {
+    /// Envoy tries the servers in turn. A Unix socket must be the only server.
     pub servers: Vec<Location>,
-    pub tls: Option<Tls>,
+    pub tls: Option<BootstrapTls>,
     pub proxy: String,
     pub node_id: String,
-    pub admin: Option<Socket>,
+    pub admin: Option<AdminAddress>,
     pub delta: bool,
     pub ads: bool,
     pub max_heap_mib: u32,
 }
 
-impl Envoy {
+impl EnvoyBootstrap {
     pub fn to_json(&self) -> Value {
         let mut bootstrap = json!({
             "node": {"id": self.node_id, "cluster": self.proxy},
@@ -45,10 +43,10 @@ impl Envoy {
         });
         if let Some(admin) = &self.admin {
             let address = match admin {
-                Socket::Tcp(address) => socket(&address.ip(), address.port()),
-                Socket::Unix(path) => json!({"pipe": {"path": path.to_string_lossy()}}),
+                AdminAddress::Tcp(address) => socket_address(&address.ip(), address.port()),
+                AdminAddress::Unix(path) => json!({"pipe": {"path": path.to_string_lossy()}}),
             };
-            // So that an Envoy at its limit of connections can still be asked why.
+            // The admin interface stays reachable when Envoy is at its connection limit.
             bootstrap["admin"] = json!({"address": address, "ignore_global_conn_limit": true});
         }
         bootstrap
@@ -64,7 +62,7 @@ impl Envoy {
                 "retry_policy": {"retry_back_off": {"base_interval": "0.250s", "max_interval": "5s"}},
             }}],
         });
-        // With a time-out, an Envoy whose server is down or slow would go ready with no listeners.
+        // With a timeout, an Envoy whose server is down or slow would become ready with no listeners.
         let mut source = json!({"resource_api_version": "V3", "initial_fetch_timeout": "0s"});
         if !self.ads {
             source["api_config_source"] = api;
@@ -77,11 +75,11 @@ impl Envoy {
     fn endpoint(&self, server: &Location) -> Value {
         let address = match server {
             Location::Unix(path) => json!({"pipe": {"path": path}}),
-            Location::Tcp(Address { host, port }) => socket(host, *port),
+            Location::Tcp(Address { host, port }) => socket_address(host, *port),
         };
         let mut endpoint = json!({"endpoint": {"address": address}});
         if let Some(tls) = &self.tls {
-            endpoint["metadata"] = tls.metadata_of(server);
+            endpoint["metadata"] = tls.endpoint_metadata(server);
         }
         endpoint
     }
@@ -99,7 +97,7 @@ impl Envoy {
             // Without ADS there is a stream for each cluster, and Envoy would stop at 1,024.
             "circuit_breakers": {"thresholds": [{"max_requests": 1_000_000, "max_pending_requests": 1_000_000}]},
             "typed_extension_protocol_options": {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
-                "@type": format!("{TYPE}.upstreams.http.v3.HttpProtocolOptions"),
+                "@type": format!("{EXTENSIONS}.upstreams.http.v3.HttpProtocolOptions"),
                 "explicit_http_config": {"http2_protocol_options": {
                     "connection_keepalive": {"interval": "5s", "timeout": "8s"},
                 }},
@@ -109,7 +107,7 @@ impl Envoy {
             cluster["dns_lookup_family"] = json!("V4_PREFERRED");
         }
         if let Some(tls) = &self.tls {
-            tls.secure(&mut cluster, &self.servers);
+            tls.add_transport_sockets(&mut cluster, &self.servers);
         }
         if matches!(self.servers.first(), Some(Location::Tcp(_))) {
             cluster["upstream_connection_options"] = json!({"tcp_keepalive": {"keepalive_time": 5, "keepalive_interval": 2, "keepalive_probes": 3}});
@@ -118,7 +116,7 @@ impl Envoy {
     }
 }
 
-fn socket(host: &impl ToString, port: u16) -> Value {
+fn socket_address(host: &impl ToString, port: u16) -> Value {
     json!({"socket_address": {"address": host.to_string(), "port_value": port}})
 }
 

@@ -1,29 +1,29 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-
-use super::Tls;
 use steerway_util::address::Location;
 use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
 
+use super::tls::BootstrapTls;
+
 #[derive(Debug)]
-pub struct Grpc {
-    /// Equals to our client, and fallbacks in this order to stock gRPC.
+pub struct GrpcBootstrap {
+    /// Steerway's client treats the servers as replicas. Stock gRPC falls back to them in this order.
     pub servers: Vec<Location>,
-    pub tls: Option<Tls>,
+    pub tls: Option<BootstrapTls>,
     pub node_id: String,
     pub backend_ca: Option<PathBuf>,
     /// The certificate and its key.
     pub backend_identity: Option<(PathBuf, PathBuf)>,
 }
 
-impl Grpc {
+impl GrpcBootstrap {
     pub fn to_json(&self) -> Value {
-        let server = |(index, server): (usize, &Location)| {
+        let servers = self.servers.iter().enumerate().map(|(index, server)| {
             let features = if index == 0 { &["xds_v3"][..] } else { &["xds_v3", "steerway_replica"] };
             json!({"server_uri": server.to_string(), "channel_creds": [self.credentials()], "server_features": features})
-        };
-        let servers: Value = self.servers.iter().enumerate().map(server).collect();
+        });
+        let servers: Value = servers.collect();
         // grpc-js refuses a node without a locality.
         let mut bootstrap = json!({"xds_servers": servers, "node": {"id": self.node_id, "locality": {}}});
         if let Some(ca) = &self.backend_ca {

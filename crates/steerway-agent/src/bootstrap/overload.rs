@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::envoy::TYPE;
+use super::EXTENSIONS;
 
 pub const DEFAULT_MAX_HEAP_MIB: u32 = 2048;
 /// An idle Envoy needs about a third of this.
-pub const LEAST_MAX_HEAP_MIB: u32 = 64;
+pub const MIN_MAX_HEAP_MIB: u32 = 64;
 const HEAP: &str = "envoy.resource_monitors.fixed_heap";
 
 /// As the heap fills, the largest and the stalled streams go first. Only then is anything new refused.
@@ -29,11 +29,11 @@ pub(super) fn manager(max_heap_mib: u32) -> Value {
         "refresh_interval": "0.050s",
         "resource_monitors": [
             {"name": HEAP, "typed_config": {
-                "@type": format!("{TYPE}.resource_monitors.fixed_heap.v3.FixedHeapConfig"),
+                "@type": format!("{EXTENSIONS}.resource_monitors.fixed_heap.v3.FixedHeapConfig"),
                 "max_heap_size_bytes": (u64::from(max_heap_mib) << 20).to_string(),
             }},
             {"name": "envoy.resource_monitors.global_downstream_max_connections", "typed_config": {
-                "@type": format!("{TYPE}.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig"),
+                "@type": format!("{EXTENSIONS}.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig"),
                 "max_active_downstream_connections": 50_000,
             }},
         ],
@@ -45,7 +45,7 @@ pub(super) fn manager(max_heap_mib: u32) -> Value {
             reduce_timeouts,
             action("stop_accepting_requests", at(0.92)),
         ],
-        // Requests that are under way go on filling their buffers, and TCP connections are no requests.
+        // Requests in flight keep filling their buffers, and `stop_accepting_requests` does not cover TCP connections.
         "loadshed_points": [
             shed("tcp_listener_accept", at(0.96)),
             shed("http1_server_abort_dispatch", at(0.96)),

@@ -1,23 +1,23 @@
-//! One local ADS stream, carried over one server's stream after another. It has no socket or clock.
+//! The state machine that carries one local ADS stream over one server's stream after another. It has no socket or clock.
 //!
-//! Responses and answers are passed on as they come, so the server's own ordering reaches the client.
-//! The relay only keeps track, in order to resume on the next server and to fill the cache.
+//! Responses and ACKs are forwarded as they come, so the server's own ordering reaches the client.
+//! The relay tracks the client's state only to resume on the next server and to fill the cache.
 
-mod exchange;
+mod ack_state;
+mod deferred_removal;
 #[cfg(test)]
 mod fuzz;
-mod holdings;
 mod keys;
-mod linger;
 mod subscription;
 #[cfg(test)]
 mod tests;
-mod track;
-mod wire;
+mod type_state;
+mod upstream_state;
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use steerway_server::internal::{
     NAMES_PER_TYPE, RequestRef, TYPES_PER_STREAM, too_many_names, too_many_types,
 };
@@ -25,47 +25,53 @@ use steerway_xds::ResourceType;
 use steerway_xds::internal::{Malformed, Refers, put_bytes};
 use tonic::Status;
 
+use self::deferred_removal::RetainedClusters;
 pub(super) use self::keys::without_keys;
-use self::linger::Linger;
-use self::track::Track;
-pub(super) use self::wire::{Entry, Response};
-use super::cache::{Shelf, Snapshot};
+use self::type_state::RelayTypeState;
+use super::cache::{CacheSnapshot, CachedType};
+use crate::wire::{EncodedResource, RawResponse};
 
-/// How long the servers have for a first answer, before the cache gives it.
-const CACHE_AFTER: Duration = Duration::from_secs(3);
-/// For this long after a move, what the new server repeats is kept from the client.
-const RESUMING: Duration = Duration::from_secs(30);
+/// How long the servers have for a first response, before the cache is served.
+const CACHE_FALLBACK_DELAY: Duration = Duration::from_secs(3);
+/// For this long after a move, the new server's unchanged resources are not forwarded to the client.
+const RESUME_WINDOW: Duration = Duration::from_secs(30);
 /// A name that a server leaves unanswered for this long no longer keeps the cache from being written.
-const NEVER_ANSWERED: Duration = Duration::from_secs(30);
-/// When more than this waits for the client, the server's stream is closed until the client has read it.
-const BACKLOG_BYTES: usize = 32 << 20;
+const UNANSWERED_NAME_TIMEOUT: Duration = Duration::from_secs(30);
+/// When more than this is queued for the client, the server's stream is closed until the client has caught up.
+const MAX_BACKLOG_BYTES: usize = 32 << 20;
 
 /// What the cache has for this client.
 #[derive(Debug)]
-pub(super) enum Cached {
+pub(super) enum CacheState {
     /// There is no cache.
-    Off,
-    Nothing,
-    Standby(Snapshot),
-    InUse(Snapshot),
+    Disabled,
+    Empty,
+    Standby(CacheSnapshot),
+    InUse(CacheSnapshot),
+}
+
+#[derive(Debug)]
+struct UpstreamStream {
+    opened: Instant,
+    /// Only the first request carries the node.
+    has_sent_node: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct Relay {
     delta: bool,
-    /// Encoded, as the client sent it.
+    /// The encoded `Node`, as the client sent it.
     node: Vec<u8>,
-    /// In the order in which the client first asked.
-    tracks: Vec<Track>,
-    cached: Cached,
-    linger: Linger,
+    /// In the order of the client's first requests.
+    types: Vec<RelayTypeState>,
+    cached: CacheState,
+    removals: RetainedClusters,
     started: Instant,
-    /// The server's stream: when it opened, and whether it has been told the node.
-    server: Option<(Instant, bool)>,
-    /// The server's stream must close, and stay closed until the client has read all.
+    server: Option<UpstreamStream>,
+    /// The server's stream must close, and stay closed until the client has read the whole outbox.
     is_interrupted: bool,
-    has_heard: bool,
-    last_asked: Instant,
+    has_had_response: bool,
+    last_subscribed: Instant,
     unsaved: bool,
     last_nonce: u64,
     outbox: VecDeque<Vec<u8>>,
@@ -73,18 +79,18 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    pub(super) fn new(delta: bool, node: &[u8], cached: Cached, now: Instant) -> Self {
+    pub(super) fn new(delta: bool, node: &[u8], cached: CacheState, now: Instant) -> Self {
         Self {
             delta,
             node: node.into(),
-            tracks: Vec::new(),
+            types: Vec::new(),
             cached,
-            linger: Linger::default(),
+            removals: RetainedClusters::default(),
             started: now,
             server: None,
             is_interrupted: false,
-            has_heard: false,
-            last_asked: now,
+            has_had_response: false,
+            last_subscribed: now,
             unsaved: false,
             last_nonce: 0,
             outbox: VecDeque::new(),
@@ -97,47 +103,48 @@ impl Relay {
         if request.type_url.is_empty() {
             return Err(Status::invalid_argument("a request on ADS needs a type_url"));
         }
-        let known = self.tracks.iter().position(|track| track.resource_type.url() == request.type_url);
+        let known = self.types.iter().position(|state| state.resource_type.url() == request.type_url);
         if known.is_none() {
-            if self.tracks.len() == TYPES_PER_STREAM {
+            if self.types.len() == TYPES_PER_STREAM {
                 return Err(too_many_types());
             }
-            let mut track = Track::new(ResourceType::from_url(request.type_url), self.delta);
+            let mut state = RelayTypeState::new(ResourceType::from_url(request.type_url), self.delta);
             let cached = match &self.cached {
-                Cached::Off => None,
-                Cached::Nothing => Some(&[][..]),
-                Cached::Standby(snapshot) | Cached::InUse(snapshot) => {
-                    Some(snapshot.shelf(request.type_url).map_or(&[][..], |shelf| &shelf.entries))
+                CacheState::Disabled => None,
+                CacheState::Empty => Some(&[][..]),
+                CacheState::Standby(snapshot) | CacheState::InUse(snapshot) => {
+                    Some(snapshot.get(request.type_url).map_or(&[][..], |cached| &cached.entries))
                 }
             };
-            track.resume(request, cached);
-            if let Cached::Standby(snapshot) = &self.cached
+            state.resume(request, cached);
+            if let CacheState::Standby(snapshot) = &self.cached
                 && !self.delta
-                && track.held.came_with_state
-                && track.resource_type == ResourceType::CLUSTER
+                && state.acks.resumed
+                && state.resource_type == ResourceType::CLUSTER
             {
-                self.linger.recall(snapshot);
+                self.removals.load_cached(snapshot);
             }
-            self.tracks.push(track);
+            self.types.push(state);
         }
-        let index = known.unwrap_or(self.tracks.len() - 1);
-        let track = &mut self.tracks[index];
-        let waiting = track.waiting.len();
-        self.unsaved |= track.handle_request(request, known.is_none());
-        if track.wanted.names.len() > NAMES_PER_TYPE {
+        let index = known.unwrap_or(self.types.len() - 1);
+        let state = &mut self.types[index];
+        let waiting = state.waiting.len();
+        self.unsaved |= state.handle_request(request, known.is_none());
+        if state.subscription.names.len() > NAMES_PER_TYPE {
             return Err(too_many_names());
         }
-        if track.waiting.len() > waiting {
-            self.last_asked = now;
+        if state.waiting.len() > waiting {
+            self.last_subscribed = now;
         }
-        self.linger.review(&self.tracks, now);
-        self.answer_from_cache(index);
+        self.removals.update_usage(&self.types, now);
+        self.respond_from_cache(index);
         Ok(())
     }
 
-    /// What the node and the names that the client has brought take in memory, roughly.
+    /// Roughly the memory that the client's node and names take.
     pub(super) fn name_bytes(&self) -> usize {
-        let names: usize = self.tracks.iter().map(|track| track.wanted.bytes + track.resumed_bytes).sum();
+        let names: usize =
+            self.types.iter().map(|state| state.subscription.bytes + state.resumed_bytes).sum();
         self.node.len() + names
     }
 
@@ -154,24 +161,25 @@ impl Relay {
     }
 
     pub(super) fn handle_opened(&mut self, now: Instant) {
-        (self.server, self.last_asked) = (Some((now, false)), now);
-        self.tracks.iter_mut().for_each(Track::handle_opened);
-        self.linger.handle_opened();
+        self.server = Some(UpstreamStream { opened: now, has_sent_node: false });
+        self.last_subscribed = now;
+        self.types.iter_mut().for_each(RelayTypeState::handle_opened);
+        self.removals.handle_opened();
     }
 
     pub(super) fn handle_closed(&mut self) {
         self.server = None;
         self.is_interrupted &= !self.outbox.is_empty();
-        self.tracks.iter_mut().for_each(Track::handle_closed);
+        self.types.iter_mut().for_each(RelayTypeState::handle_closed);
     }
 
     /// The next request for the server. Call it only when it can be sent.
     pub(super) fn poll_request(&mut self) -> Option<Vec<u8>> {
-        let (_, introduced) = self.server.as_mut()?;
-        let (mut request, track) =
-            self.tracks.iter_mut().find_map(|track| Some((track.poll_request()?, &*track)))?;
-        put_bytes(&mut request, if self.delta { 2 } else { 4 }, track.resource_type.url().as_bytes());
-        if !std::mem::replace(introduced, true) {
+        let server = self.server.as_mut()?;
+        let (mut request, state) =
+            self.types.iter_mut().find_map(|state| Some((state.poll_request()?, &*state)))?;
+        put_bytes(&mut request, if self.delta { 2 } else { 4 }, state.resource_type.url().as_bytes());
+        if !std::mem::replace(&mut server.has_sent_node, true) {
             put_bytes(&mut request, if self.delta { 1 } else { 2 }, &self.node);
         }
         Some(request)
@@ -179,156 +187,162 @@ impl Relay {
 
     pub(super) fn handle_response(&mut self, message: &[u8], now: Instant) -> Result<(), Malformed> {
         let additions;
-        let mut response = Response::decode(message, self.delta)?;
-        let index = self.tracks.iter().position(|track| track.resource_type.url() == response.type_url);
-        let (Some(index), Some((opened, _)), false) = (index, self.server, self.is_interrupted) else {
-            return Ok(());
+        let mut response = RawResponse::decode(message, self.delta)?;
+        let index = self.types.iter().position(|state| state.resource_type.url() == response.type_url);
+        let Some(index) = index else { return Ok(()) };
+        let opened = match &self.server {
+            Some(server) if !self.is_interrupted => server.opened,
+            _ => return Ok(()),
         };
-        if !matches!(self.cached, Cached::Off) {
-            self.cached = Cached::Nothing;
+        if !matches!(self.cached, CacheState::Disabled) {
+            self.cached = CacheState::Empty;
         }
-        self.has_heard = true;
-        if now >= opened + RESUMING {
-            self.tracks.iter_mut().for_each(Track::end_resuming);
+        self.has_had_response = true;
+        if now >= opened + RESUME_WINDOW {
+            self.types.iter_mut().for_each(RelayTypeState::end_resuming);
         }
-        let track = &self.tracks[index];
-        if !self.delta && track.resource_type == ResourceType::CLUSTER && track.wanted.wildcard {
-            additions = self.linger.additions(message, &response, &self.tracks, now);
+        let state = &self.types[index];
+        if !self.delta && state.resource_type == ResourceType::CLUSTER && state.subscription.wildcard {
+            additions = self.removals.additions(message, &response, &self.types, now);
             for entry in &additions {
-                response.entries.push(Entry::decode(entry, self.delta)?);
+                response.entries.push(EncodedResource::decode(entry, self.delta)?);
             }
-            self.linger.review(&self.tracks, now);
-        } else if track.resource_type == ResourceType::ENDPOINTS {
-            self.linger.spare_endpoints(&mut response);
+            self.removals.update_usage(&self.types, now);
+        } else if state.resource_type == ResourceType::ENDPOINTS {
+            self.removals.keep_endpoints(&mut response);
         }
-        if self.tracks[index].keep_differences(&mut response) {
+        if self.types[index].remove_unchanged(&mut response) {
             self.send(index, &response, true);
-            self.is_interrupted = self.backlog > BACKLOG_BYTES && self.outbox.len() > 1;
+            self.is_interrupted = self.backlog > MAX_BACKLOG_BYTES && self.outbox.len() > 1;
         } else {
             self.unsaved = true;
         }
         Ok(())
     }
 
-    fn send(&mut self, index: usize, response: &Response<'_>, is_from_server: bool) {
+    fn send(&mut self, index: usize, response: &RawResponse<'_>, is_from_server: bool) {
         self.last_nonce += 1;
-        let resource_type = self.tracks[index].resource_type.clone();
-        let sent = self.tracks[index].record(response, self.last_nonce, is_from_server);
+        let resource_type = self.types[index].resource_type.clone();
+        let pending = self.types[index].record(response, self.last_nonce, is_from_server);
         // Envoy warms a changed cluster or listener until what it refers to arrives, changed or not.
         let warms = is_from_server && matches!(resource_type, ResourceType::CLUSTER | ResourceType::LISTENER);
-        let changed = sent.changes.values().flatten().filter(|_| warms);
-        let changed: Vec<_> = changed
-            .filter_map(|entry| Entry::decode(entry, self.delta).ok()?.resource(&resource_type))
-            .collect();
-        for track in self.tracks.iter_mut().filter(|track| track.resource_type != ResourceType::CLUSTER) {
-            let needed = changed.iter().flat_map(|parent| parent.references(&track.resource_type));
-            let held: Vec<_> = needed.filter(|name| track.held.may_hold(name)).map(Into::into).collect();
-            track.held.unsure.extend(held);
+        let decode =
+            |entry: &Bytes| EncodedResource::decode(entry, self.delta).ok()?.resource(&resource_type);
+        let changed =
+            if warms { pending.changes.values().flatten().filter_map(decode).collect() } else { Vec::new() };
+        for state in self.types.iter_mut().filter(|state| state.resource_type != ResourceType::CLUSTER) {
+            let needed = changed.iter().flat_map(|parent| parent.references(&state.resource_type));
+            let held: Vec<_> = needed.filter(|name| state.acks.may_hold(name)).map(Into::into).collect();
+            state.acks.uncertain.extend(held);
         }
         let message = response.encode(&self.last_nonce.to_string());
         self.backlog += message.len();
         self.outbox.push_back(message);
     }
 
-    /// When `end_linger` is due.
-    pub(super) fn linger_deadline(&self) -> Option<Instant> {
-        self.linger.deadline(&self.tracks)
+    /// When `send_due_removals` is due.
+    pub(super) fn removal_deadline(&self) -> Option<Instant> {
+        self.removals.deadline(&self.types)
     }
 
-    /// Removes the clusters that were kept for the client's routes, if their time is over.
-    pub(super) fn end_linger(&mut self, now: Instant) {
-        let Some(message) = self.linger.take_release(&self.tracks, now) else { return };
-        let clusters = self.tracks.iter().position(|track| track.resource_type == ResourceType::CLUSTER);
-        // It was decoded once before.
-        if let (Some(index), Ok(response)) = (clusters, Response::decode(&message, self.delta)) {
+    /// Removes the clusters that were kept for the client's routes, if their removal is due.
+    pub(super) fn send_due_removals(&mut self, now: Instant) {
+        let Some(message) = self.removals.take_due(&self.types, now) else { return };
+        let clusters = self.types.iter().position(|state| state.resource_type == ResourceType::CLUSTER);
+        // The message was decoded before, so this cannot fail.
+        if let (Some(index), Ok(response)) = (clusters, RawResponse::decode(&message, self.delta)) {
             self.send(index, &response, false);
         }
     }
 
     /// When `use_cache` is due, if no server has answered by then.
     pub(super) fn cache_deadline(&self) -> Option<Instant> {
-        matches!(self.cached, Cached::Standby(_)).then(|| self.started + CACHE_AFTER)
+        matches!(self.cached, CacheState::Standby(_)).then(|| self.started + CACHE_FALLBACK_DELAY)
     }
 
-    /// A server has said that this client is not entitled, so the cache must not say otherwise.
+    /// A server has denied this client, so the cache must not serve it either.
     pub(super) fn handle_denial(&mut self) {
-        if matches!(self.cached, Cached::Standby(_)) {
-            self.cached = Cached::Nothing;
+        if matches!(self.cached, CacheState::Standby(_)) {
+            self.cached = CacheState::Empty;
         }
     }
 
-    /// Answers from the cache until a server does. Returns what it holds, the first time that it is of use.
-    pub(super) fn use_cache(&mut self) -> Option<&Snapshot> {
-        self.cached = match std::mem::replace(&mut self.cached, Cached::Nothing) {
-            // It holds what is at least as new.
-            Cached::Standby(_) if self.tracks.iter().any(|track| track.held.came_with_state) => return None,
-            Cached::Standby(snapshot) => Cached::InUse(snapshot),
+    /// Serves the cache until a server responds. Returns the snapshot only on the call that starts serving it.
+    pub(super) fn use_cache(&mut self) -> Option<&CacheSnapshot> {
+        self.cached = match std::mem::replace(&mut self.cached, CacheState::Empty) {
+            // A resumed client's resources are at least as new as the cache.
+            CacheState::Standby(_) if self.types.iter().any(|state| state.acks.resumed) => return None,
+            CacheState::Standby(snapshot) => CacheState::InUse(snapshot),
             other => {
                 self.cached = other;
                 return None;
             }
         };
-        (0..self.tracks.len()).for_each(|index| self.answer_from_cache(index));
-        // That server was told that the client holds nothing.
+        (0..self.types.len()).for_each(|index| self.respond_from_cache(index));
+        // The current server was told that the client holds nothing, so its stream must restart.
         self.is_interrupted = self.server.is_some();
         self.cache_in_use()
     }
 
-    pub(super) fn cache_in_use(&self) -> Option<&Snapshot> {
-        if let Cached::InUse(snapshot) = &self.cached { Some(snapshot) } else { None }
+    pub(super) fn cache_in_use(&self) -> Option<&CacheSnapshot> {
+        if let CacheState::InUse(snapshot) = &self.cached { Some(snapshot) } else { None }
     }
 
-    fn answer_from_cache(&mut self, index: usize) {
-        let track = &self.tracks[index];
-        let shelf = self.cache_in_use().and_then(|snapshot| snapshot.shelf(track.resource_type.url()));
-        let Some(shelf) = shelf.filter(|_| !track.waiting.is_empty()).cloned() else { return };
-        if let Some(response) = track.answer_from("cached", &shelf.entries) {
-            self.send(index, &Response { type_url: &shelf.type_url, ..response }, false);
+    fn respond_from_cache(&mut self, index: usize) {
+        let state = &self.types[index];
+        if state.waiting.is_empty() {
+            return;
+        }
+        let cached = self.cache_in_use().and_then(|snapshot| snapshot.get(state.resource_type.url()));
+        let Some(cached) = cached.cloned() else { return };
+        if let Some(response) = state.respond_from("cached", &cached.entries) {
+            self.send(index, &RawResponse { type_url: &cached.type_url, ..response }, false);
         }
     }
 
-    /// Whether the client has something to work with.
+    /// Whether the client has been sent a response, or resumed with resources.
     pub(super) fn is_configured(&self) -> bool {
-        self.last_nonce > 0 || self.tracks.iter().any(|track| track.held.came_with_state)
+        self.last_nonce > 0 || self.types.iter().any(|state| state.acks.resumed)
     }
 
     pub(super) fn has_unsaved_changes(&self) -> bool {
-        self.unsaved && self.has_heard && !matches!(self.cached, Cached::Off)
+        self.unsaved && self.has_had_response && !matches!(self.cached, CacheState::Disabled)
     }
 
-    /// Has the cache written again, if a server vouches for it at this moment.
+    /// Marks the cache to be rewritten if a server is connected, which resets its age.
     pub(super) fn confirm(&mut self) {
         self.unsaved |= self.server.is_some();
     }
 
     pub(super) fn has_no_listeners(&self) -> bool {
-        let mut listeners = self.tracks.iter().filter(|track| track.resource_type == ResourceType::LISTENER);
-        listeners.any(|track| {
-            track.wanted.wildcard
-                && track.held.has_accepted
-                && track.held.accepted.is_empty()
-                && track.held.unsure.is_empty()
+        let mut listeners = self.types.iter().filter(|state| state.resource_type == ResourceType::LISTENER);
+        listeners.any(|state| {
+            state.subscription.wildcard
+                && state.acks.has_accepted
+                && state.acks.accepted.is_empty()
+                && state.acks.uncertain.is_empty()
         })
     }
 
-    /// What was taken could not be written.
-    pub(super) fn handle_unsaved(&mut self) {
+    /// Call this if the result of `take_unsaved` could not be written.
+    pub(super) fn handle_save_failure(&mut self) {
         self.unsaved = true;
     }
 
-    /// What the client has accepted, if that has changed and is enough to start another from.
-    pub(super) fn take_unsaved(&mut self, now: Instant) -> Option<Vec<Shelf>> {
-        let has_given_up = self.server.is_some() && now >= self.last_asked + NEVER_ANSWERED;
-        let is_whole =
-            |track: &Track| if track.waiting.is_empty() { track.is_established() } else { has_given_up };
-        if !self.has_unsaved_changes() || !self.tracks.iter().all(is_whole) {
+    /// The client's accepted resources, if they have changed and are complete enough to start a client from.
+    pub(super) fn take_unsaved(&mut self, now: Instant) -> Option<Vec<CachedType>> {
+        let has_timed_out = self.server.is_some() && now >= self.last_subscribed + UNANSWERED_NAME_TIMEOUT;
+        let is_complete = |state: &RelayTypeState| {
+            if state.waiting.is_empty() { state.is_established() } else { has_timed_out }
+        };
+        if !self.has_unsaved_changes() || !self.types.iter().all(is_complete) {
             return None;
         }
         self.unsaved = false;
-        let shelf = |track: &Track| Shelf {
-            type_url: track.resource_type.url().into(),
-            entries: track.held.accepted.values().cloned().collect(),
+        let to_cached = |state: &RelayTypeState| CachedType {
+            type_url: state.resource_type.url().into(),
+            entries: state.acks.accepted.values().cloned().collect(),
         };
-        Some(self.tracks.iter().filter(|track| track.held.has_accepted).map(shelf).collect())
+        Some(self.types.iter().filter(|state| state.acks.has_accepted).map(to_cached).collect())
     }
 }

@@ -1,36 +1,35 @@
-//! What the local client asks for, of one type.
+//! The local client's subscription to one type.
 
 use std::collections::BTreeSet;
 
 use steerway_server::internal::RequestRef;
-
 use steerway_util::Name;
 
 pub(super) const WILDCARD: &str = "*";
 
 /// What a name takes in memory, roughly.
-pub(super) fn cost_of(name: &str) -> usize {
+pub(super) fn name_cost(name: &str) -> usize {
     name.len() + 64
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Subscription {
+pub(super) struct LocalSubscription {
     pub(super) wildcard: bool,
     pub(super) names: BTreeSet<Name>,
     /// The cost of `names`.
     pub(super) bytes: usize,
-    /// Until then, an empty list means everything.
+    /// Until the client has used a name, an empty list means the wildcard.
     has_used_names: bool,
 }
 
 /// Either list may hold the wildcard.
 #[derive(Debug, Default)]
-pub(super) struct Amendment {
-    pub(super) taken: Vec<Name>,
-    pub(super) dropped: Vec<Name>,
+pub(super) struct SubscriptionDiff {
+    pub(super) added: Vec<Name>,
+    pub(super) removed: Vec<Name>,
 }
 
-impl Subscription {
+impl LocalSubscription {
     pub(super) fn is_empty(&self) -> bool {
         !self.wildcard && self.names.is_empty()
     }
@@ -39,45 +38,48 @@ impl Subscription {
         self.wildcard || self.names.contains(name)
     }
 
-    /// The names of a request for all of it. A wildcard stays as the client spelt it.
-    pub(super) fn spelt(&self) -> impl Iterator<Item = &str> {
+    /// The names for a request that lists the whole subscription. The wildcard keeps the client's form: `*` or no names.
+    pub(super) fn request_names(&self) -> impl Iterator<Item = &str> {
         self.names
             .iter()
             .map(|name| &**name)
             .chain((self.wildcard && self.has_used_names).then_some(WILDCARD))
     }
 
-    pub(super) fn amend(&mut self, request: &RequestRef<'_>, delta: bool) -> Amendment {
+    pub(super) fn apply(&mut self, request: &RequestRef<'_>, delta: bool) -> SubscriptionDiff {
         self.has_used_names |= !request.names.is_empty() || !request.unsubscribe.is_empty();
-        let mut asked = request.names.clone();
-        asked.extend((!self.has_used_names && !self.wildcard).then_some(WILDCARD));
-        asked.sort_unstable();
-        asked.dedup();
-        let is_asked = |name: &str| asked.binary_search(&name).is_ok();
-        let holds = |name: &str| if name == WILDCARD { self.wildcard } else { self.names.contains(name) };
+        let mut requested = request.names.clone();
+        if !self.has_used_names && !self.wildcard {
+            requested.push(WILDCARD);
+        }
+        requested.sort_unstable();
+        requested.dedup();
+        let is_requested = |name: &str| requested.binary_search(&name).is_ok();
+        let is_subscribed =
+            |name: &str| if name == WILDCARD { self.wildcard } else { self.names.contains(name) };
 
-        let dropped: Vec<Name> = match delta {
+        let removed: Vec<Name> = match delta {
             true => request
                 .unsubscribe
                 .iter()
-                .filter(|name| holds(name) && !is_asked(name))
+                .filter(|name| is_subscribed(name) && !is_requested(name))
                 .map(|&name| name.into())
                 .collect(),
-            false => self.spelt().filter(|name| !is_asked(name)).map(Name::from).collect(),
+            false => self.request_names().filter(|name| !is_requested(name)).map(Name::from).collect(),
         };
         // In delta, a name that is asked for again must be sent again.
-        let taken: Vec<Name> =
-            asked.iter().filter(|name| delta || !holds(name)).map(|&name| name.into()).collect();
-        for (names, is_wanted) in [(&dropped, false), (&taken, true)] {
+        let added: Vec<Name> =
+            requested.iter().filter(|name| delta || !is_subscribed(name)).map(|&name| name.into()).collect();
+        for (names, is_wanted) in [(&removed, false), (&added, true)] {
             for name in names {
                 match (&**name, is_wanted) {
                     (WILDCARD, _) => self.wildcard = is_wanted,
-                    (_, true) if self.names.insert(name.clone()) => self.bytes += cost_of(name),
-                    (_, false) if self.names.remove(name) => self.bytes -= cost_of(name),
+                    (_, true) if self.names.insert(name.clone()) => self.bytes += name_cost(name),
+                    (_, false) if self.names.remove(name) => self.bytes -= name_cost(name),
                     _ => {}
                 }
             }
         }
-        Amendment { taken, dropped }
+        SubscriptionDiff { added, removed }
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Handle;
 
 use self::events::FileEvents;
-use crate::file_set::{FileSet, Load};
+use crate::file_set::{FileSet, LoadOutcome};
 use crate::publisher::Publisher;
 
 /// Without an event the files are polled this often, for file systems that give none.
@@ -56,7 +56,7 @@ fn run(mut files: FileSet, mut publisher: Publisher, runtime: &Handle) {
 }
 
 /// Waits for an event. `None` means that all files must be checked.
-fn next_single_file_edit(files: &mut FileSet, events: &FileEvents, until: Instant) -> Option<Load> {
+fn next_single_file_edit(files: &mut FileSet, events: &FileEvents, until: Instant) -> Option<LoadOutcome> {
     events.wait(until.checked_duration_since(Instant::now())?);
     let edit = files.read_single_file(events.take_single_file_edit()?)?;
     let settled = Instant::now() + EVENT_LAG;

@@ -1,176 +1,183 @@
-//! What a route attaches to.
+//! Attaches a route to its parents: the listeners of Gateways, and the ports of Services.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::api::route::RouteSpec;
-use super::api::{ApiKind, GROUP, Held, Id, Reference};
-use super::listeners::Listener;
-use super::matches::METHOD;
-use super::objects::Objects;
-use super::policies::Policies;
-use super::references::admits;
-use super::refusal::Refusal;
-use super::rules::{Backends, Rules};
-use super::site::{Site, Sites};
-use crate::object::Key;
 use steerway_model::{Action, HostPattern, Route};
+
+use super::api::route::RouteSpec;
+use super::api::{ApiKind, ApiObject, GROUP, ObjectId, ObjectRef};
+use super::backend_tls::BackendTlsPolicies;
+use super::condition_reason::ConditionReason;
+use super::listeners::GatewayListener;
+use super::matches::METHOD;
+use super::merged::{MergedGateway, MergedGateways};
+use super::objects::ObjectCache;
+use super::references::allows_namespace;
+use super::rules::{BackendContext, ResolvedRules};
+use crate::object::ObjectKey;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Parent {
-    /// Also by way of a ListenerSet.
-    Gateway(Key),
-    Service(Key),
+    /// Also for a route that names one of the Gateway's ListenerSets.
+    Gateway(ObjectKey),
+    Service(ObjectKey),
 }
 
-/// One of a route's parents that is ours.
-pub(super) struct Link {
-    /// Among the route's `parentRefs`.
+/// The attachment of a route to one parent that is ours.
+pub(super) struct Attachment {
+    /// The index in the route's `parentRefs`.
     pub(super) index: usize,
     pub(super) parent: Parent,
-    /// The places of listeners in their site, or the numbers of a Service's ports. At least one.
-    pub(super) slots: Result<Vec<usize>, Refusal>,
+    /// The indices of listeners in the `MergedGateway`, or the numbers of a Service's ports. Never empty.
+    pub(super) sections: Result<Vec<usize>, ConditionReason>,
 }
 
-pub(super) struct Attached {
-    pub(super) route: Held<RouteSpec>,
-    pub(super) rules: Rules,
-    /// For its Services, if it also has a Gateway whose BackendTLSPolicies went into `rules`.
-    plain_rules: Option<Rules>,
-    pub(super) links: Vec<Link>,
+pub(super) struct AttachedRoute {
+    pub(super) route: ApiObject<RouteSpec>,
+    pub(super) rules: ResolvedRules,
+    /// The rules for Service parents, if `rules` has BackendTLSPolicies applied for a Gateway parent.
+    plain_rules: Option<ResolvedRules>,
+    pub(super) attachments: Vec<Attachment>,
 }
 
-/// The routes that have lost a slot to one of the other kind, and the winner.
-pub(super) type Ousted = HashMap<(Id, usize), Id>;
+/// For each route that has lost a section to a route of the other kind (HTTPRoute or GRPCRoute), the winner.
+pub(super) type KindConflicts = HashMap<(ObjectId, usize), ObjectId>;
 
-impl Attached {
-    /// Unless none of its parents is ours.
+impl AttachedRoute {
+    /// Returns `None` if none of the route's parents is ours.
     pub(super) fn new(
-        route: Held<RouteSpec>,
-        objects: &Objects,
-        sites: &Sites,
-        backends: Backends<'_>,
+        route: ApiObject<RouteSpec>,
+        objects: &ObjectCache,
+        merged_gateways: &MergedGateways,
+        context: BackendContext<'_>,
     ) -> Option<Self> {
-        let mut links = Vec::new();
+        let mut attachments = Vec::new();
         for (index, reference) in route.spec.parent_refs.iter().enumerate() {
             let key = reference.key(route.key());
-            let kind =
-                [ApiKind::Gateway, ApiKind::Set].into_iter().find(|kind| reference.is(GROUP, kind.name()));
-            if let Some(owner) = kind.map(|kind| Id { kind, key: key.clone() }) {
-                links.extend(sites.of(&owner).map(|site| Link {
+            let kind = [ApiKind::Gateway, ApiKind::ListenerSet]
+                .into_iter()
+                .find(|kind| reference.is(GROUP, kind.name()));
+            if let Some(owner) = kind.map(|kind| ObjectId { kind, key: key.clone() }) {
+                attachments.extend(merged_gateways.of(&owner).map(|merged| Attachment {
                     index,
-                    parent: Parent::Gateway(site.gateway.key().clone()),
-                    slots: listeners(&route, reference, &owner, site, objects),
+                    parent: Parent::Gateway(merged.gateway.key().clone()),
+                    sections: listeners(&route, reference, &owner, merged, objects),
                 }));
-            } else if reference.is("", "Service") && matches!(route.id().kind, ApiKind::Http | ApiKind::Grpc)
+            } else if reference.is("", "Service")
+                && matches!(route.id().kind, ApiKind::HttpRoute | ApiKind::GrpcRoute)
             {
-                links.push(Link {
+                attachments.push(Attachment {
                     index,
-                    slots: ports(&route, reference, &key, backends),
+                    sections: ports(&route, reference, &key, context),
                     parent: Parent::Service(key),
                 });
             }
         }
-        if links.is_empty() {
+        if attachments.is_empty() {
             return None;
         }
-        // gRPC clients and passed-through TLS follow no BackendTLSPolicy, so one that is not valid must not fail them.
-        let adds_tls = |link: &Link| match &link.parent {
+        // gRPC clients and TLS passthrough follow no BackendTLSPolicy, so an invalid one must not fail them.
+        let adds_tls = |attachment: &Attachment| match &attachment.parent {
             Parent::Service(_) => false,
-            Parent::Gateway(_) if route.id().kind != ApiKind::Tls => true,
-            Parent::Gateway(key) => sites.by_gateway.get(key).is_some_and(|site| {
-                link.slots.iter().flatten().any(|&slot| site.listeners[slot].tls.is_some())
+            Parent::Gateway(_) if route.id().kind != ApiKind::TlsRoute => true,
+            Parent::Gateway(key) => merged_gateways.by_gateway.get(key).is_some_and(|merged| {
+                attachment.sections.iter().flatten().any(|&section| merged.listeners[section].tls.is_some())
             }),
         };
-        let plain = || Rules::new(&route, Backends { policies: &Policies::default(), ..backends });
-        let has_a_service = links.iter().any(|link| matches!(link.parent, Parent::Service(_)));
-        let (rules, plain_rules) = match links.iter().any(adds_tls) {
-            true => (Rules::new(&route, backends), has_a_service.then(plain)),
+        let plain = || {
+            ResolvedRules::new(&route, BackendContext { policies: &BackendTlsPolicies::default(), ..context })
+        };
+        let has_a_service =
+            attachments.iter().any(|attachment| matches!(attachment.parent, Parent::Service(_)));
+        let (rules, plain_rules) = match attachments.iter().any(adds_tls) {
+            true => (ResolvedRules::new(&route, context), has_a_service.then(plain)),
             false => (plain(), None),
         };
-        for link in
-            links.iter_mut().filter(|link| matches!(link.parent, Parent::Service(_)) && link.slots.is_ok())
-        {
+        for attachment in attachments.iter_mut().filter(|attachment| {
+            matches!(attachment.parent, Parent::Service(_)) && attachment.sections.is_ok()
+        }) {
             let rules = plain_rules.as_ref().unwrap_or(&rules);
-            if let Some(refusal) = rules
-                .refusal()
+            if let Some(rejection) = rules
+                .rejection()
                 .cloned()
                 .or_else(|| rules.routes.iter().find_map(|(_, route)| needs_a_proxy(route)))
             {
-                link.slots = Err(refusal);
+                attachment.sections = Err(rejection);
             }
         }
-        Some(Self { route, rules, plain_rules, links })
+        Some(Self { route, rules, plain_rules, attachments })
     }
 
-    pub(super) fn rules_for_services(&self) -> &Rules {
+    pub(super) fn rules_for_services(&self) -> &ResolvedRules {
         self.plain_rules.as_ref().unwrap_or(&self.rules)
     }
 
-    /// Its backends, and the Services among its parents.
-    pub(super) fn services(&self) -> impl Iterator<Item = &Key> {
-        let parents = self
-            .links
-            .iter()
-            .filter_map(|link| if let Parent::Service(key) = &link.parent { Some(key) } else { None });
+    /// The route's backends, and the Services among its parents.
+    pub(super) fn services(&self) -> impl Iterator<Item = &ObjectKey> {
+        let parents = self.attachments.iter().filter_map(|attachment| {
+            if let Parent::Service(key) = &attachment.parent { Some(key) } else { None }
+        });
         self.rules.services.iter().chain(parents)
     }
 
-    /// Each once.
-    pub(super) fn slots_at(&self, parent: &Parent) -> BTreeSet<usize> {
-        self.links
+    pub(super) fn sections_at(&self, parent: &Parent) -> BTreeSet<usize> {
+        self.attachments
             .iter()
-            .filter(|link| link.parent == *parent)
-            .flat_map(|link| &link.slots)
+            .filter(|attachment| attachment.parent == *parent)
+            .flat_map(|attachment| &attachment.sections)
             .flatten()
             .copied()
             .collect()
     }
 }
 
-/// The hosts that both a route and a listener take. `None` is any, and then it is the only one.
-pub(super) fn shared_hosts(route: &RouteSpec, listener: &Listener) -> Vec<Option<HostPattern>> {
+/// The intersection of a route's and a listener's hosts. `None` is any host, and is then the only item.
+pub(super) fn shared_hosts(route: &RouteSpec, listener: &GatewayListener) -> Vec<Option<HostPattern>> {
     if route.hostnames.is_empty() {
         return vec![listener.host.clone()];
     }
-    let shared = route.hostnames.iter().cloned().map(HostPattern).filter_map(|own| match &listener.host {
-        Some(theirs) if own.covers(theirs) => Some(theirs.clone()),
-        Some(theirs) if !theirs.covers(&own) => None,
-        _ => Some(own),
+    let shared = route.hostnames.iter().cloned().map(HostPattern).filter_map(|host| match &listener.host {
+        Some(listener_host) if host.covers(listener_host) => Some(listener_host.clone()),
+        Some(listener_host) if !listener_host.covers(&host) => None,
+        _ => Some(host),
     });
     shared.collect::<BTreeSet<_>>().into_iter().map(Some).collect()
 }
 
 fn listeners(
-    route: &Held<RouteSpec>,
-    reference: &Reference,
-    owner: &Id,
-    site: &Site,
-    objects: &Objects,
-) -> Result<Vec<usize>, Refusal> {
-    let Some(Ok(range)) = site.owners.get(owner) else {
-        return Err(Refusal::new("NoMatchingParent", format!("the {owner} is not accepted by its Gateway")));
+    route: &ApiObject<RouteSpec>,
+    reference: &ObjectRef,
+    owner: &ObjectId,
+    merged: &MergedGateway,
+    objects: &ObjectCache,
+) -> Result<Vec<usize>, ConditionReason> {
+    let Some(Ok(range)) = merged.owners.get(owner) else {
+        return Err(ConditionReason::new(
+            "NoMatchingParent",
+            format!("the {owner} is not accepted by its Gateway"),
+        ));
     };
-    let mut slots: Vec<_> = range.clone().collect();
-    let mut keep = |reason, what: &str, test: &dyn Fn(&Listener) -> bool| {
-        slots.retain(|&slot| test(&site.listeners[slot]));
-        if slots.is_empty() {
-            Err(Refusal::new(reason, format!("no listener of the {owner} {what}")))
+    let mut sections: Vec<_> = range.clone().collect();
+    let mut retain = |reason, what: &str, test: &dyn Fn(&GatewayListener) -> bool| {
+        sections.retain(|&section| test(&merged.listeners[section]));
+        if sections.is_empty() {
+            Err(ConditionReason::new(reason, format!("no listener of the {owner} {what}")))
         } else {
             Ok(())
         }
     };
-    keep("NoMatchingParent", "has that sectionName and port", &|listener| {
+    retain("NoMatchingParent", "has that sectionName and port", &|listener| {
         reference.section_name.as_ref().is_none_or(|name| *name == listener.name)
             && reference.port.is_none_or(|port| port == listener.port)
     })?;
-    keep("NotAllowedByListeners", "that it names takes this kind of route", &|listener| {
+    retain("NotAllowedByListeners", "that the route names allows this kind of route", &|listener| {
         listener.kinds.contains(&route.id().kind)
     })?;
-    keep(
+    retain(
         "NotAllowedByListeners",
-        "that it names takes routes from this namespace; see its allowedRoutes",
+        "that the route names allows routes from this namespace; see its allowedRoutes",
         &|listener| {
-            admits(
+            allows_namespace(
                 objects,
                 &listener.namespaces,
                 "Same",
@@ -179,44 +186,46 @@ fn listeners(
             )
         },
     )?;
-    keep("NoMatchingListenerHostname", "that it names has one of its hostnames", &|listener| {
-        !shared_hosts(&route.spec, listener).is_empty()
-    })?;
-    Ok(slots)
+    retain(
+        "NoMatchingListenerHostname",
+        "that the route names matches any of the route's hostnames",
+        &|listener| !shared_hosts(&route.spec, listener).is_empty(),
+    )?;
+    Ok(sections)
 }
 
 fn ports(
-    route: &Held<RouteSpec>,
-    reference: &Reference,
-    key: &Key,
-    backends: Backends<'_>,
-) -> Result<Vec<usize>, Refusal> {
+    route: &ApiObject<RouteSpec>,
+    reference: &ObjectRef,
+    key: &ObjectKey,
+    context: BackendContext<'_>,
+) -> Result<Vec<usize>, ConditionReason> {
     if key.namespace != route.key().namespace {
-        return Err(Refusal::unsupported(format!(
-            "a route for the Service {key} holds for all its callers, so it must be in that namespace"
+        return Err(ConditionReason::unsupported(format!(
+            "a route for the Service {key} applies to all its callers, so it must be in that namespace"
         )));
     }
-    let missing = |what| Refusal::new("NoMatchingParent", format!("the Service {key} {what}"));
-    let service = backends.services.get(key).ok_or_else(|| missing("does not exist"))?;
+    let missing = |what| ConditionReason::new("NoMatchingParent", format!("the Service {key} {what}"));
+    let service = context.services.get(key).ok_or_else(|| missing("does not exist"))?;
     let named = service.body.ports.iter().filter(|port| {
         reference.section_name.as_ref().is_none_or(|name| *name == port.name)
             && reference.port.is_none_or(|number| number == port.number)
     });
-    let slots: Vec<_> = named.map(|port| port.number.into()).collect();
-    if slots.is_empty() { Err(missing("has no such TCP port")) } else { Ok(slots) }
+    let sections: Vec<_> = named.map(|port| port.number.into()).collect();
+    if sections.is_empty() { Err(missing("has no such TCP port")) } else { Ok(sections) }
 }
 
-fn needs_a_proxy(route: &Route) -> Option<Refusal> {
+fn needs_a_proxy(route: &Route) -> Option<ConditionReason> {
     let mut policies = route.backends().iter().map(|backend| &backend.policies).chain([&route.policies]);
     let has_filters =
         matches!(route.action, Action::Redirect(_)) || !policies.all(steerway_policy::are_for_grpc);
     if has_filters {
-        return Some(Refusal::unsupported(
+        return Some(ConditionReason::unsupported(
             "a Service's routes are followed by gRPC clients themselves, which have no filters",
         ));
     }
     (!route.matches.query.is_empty() || route.matches.headers.contains_key(METHOD)).then(|| {
-        Refusal::unsupported(
+        ConditionReason::unsupported(
             "a Service's routes are followed by gRPC clients themselves, which match no query or HTTP method",
         )
     })

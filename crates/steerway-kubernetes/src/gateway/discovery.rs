@@ -1,5 +1,5 @@
-//! Which of Gateway API's kinds the cluster has, and in which version. Asking needs no permission, unlike
-//! watching CRDs.
+//! Discovers which Gateway API kinds the cluster serves, and in which versions. Discovery needs no permission,
+//! unlike watching CRDs.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -9,20 +9,20 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 
 use super::api::{API_VERSIONS, ApiKind, GROUP};
-use crate::api::{Access, Error};
-use crate::object::Resource;
-use crate::watch::Watchers;
+use crate::api::{ApiClient, ApiError};
+use crate::object::ApiResource;
+use crate::watch::WatchRegistry;
 
 const INTERVAL: Duration = Duration::from_secs(2);
-/// An API server that is starting may not list them all yet, so a kind is gone only after this many looks.
-const LOOKS: usize = 5;
+/// An API server that is starting may not list every kind yet, so a kind is gone only after this many polls.
+const POLLS_UNTIL_GONE: usize = 5;
 
-/// For each kind, the place in `API_VERSIONS` of the best version that is served.
+/// For each kind, the index in `API_VERSIONS` of the best version that is served.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Served(BTreeMap<ApiKind, usize>);
+pub(super) struct ServedVersions(BTreeMap<ApiKind, usize>);
 
-impl Served {
-    pub(super) fn resource(&self, kind: ApiKind) -> Option<Resource> {
+impl ServedVersions {
+    pub(super) fn resource(&self, kind: ApiKind) -> Option<ApiResource> {
         self.0.get(&kind).map(|&version| kind.resource(API_VERSIONS[version]))
     }
 
@@ -31,25 +31,27 @@ impl Served {
     }
 }
 
-impl std::fmt::Debug for Served {
+impl std::fmt::Debug for ServedVersions {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let version = |index: usize| API_VERSIONS[index].trim_start_matches(GROUP).trim_start_matches('/');
         f.debug_map().entries(self.0.iter().map(|(kind, &index)| (kind.plural(), version(index)))).finish()
     }
 }
 
-/// Sends the first answer, and each that differs.
-pub(super) async fn follow(watchers: Watchers, sender: mpsc::Sender<Served>) {
-    let (id, mut answers, mut sent) = (watchers.next_id(), VecDeque::new(), None);
+/// Polls the API server, and sends the first result and each change.
+pub(super) async fn poll(registry: WatchRegistry, sender: mpsc::Sender<ServedVersions>) {
+    let id = registry.next_id();
+    let mut results = VecDeque::new();
+    let mut sent = None;
     while !sender.is_closed() {
         let mut retry_after = Duration::ZERO;
-        match ask(&watchers.access).await {
-            Ok(answer) => {
-                watchers.set_error(id, None);
-                answers.truncate(LOOKS - 1);
-                answers.push_front(answer);
-                let mut served = Served::default();
-                answers.iter().flatten().for_each(|&(kind, version)| served.add(kind, version));
+        match discover(&registry.api_client).await {
+            Ok(result) => {
+                registry.set_error(id, None);
+                results.truncate(POLLS_UNTIL_GONE - 1);
+                results.push_front(result);
+                let mut served = ServedVersions::default();
+                results.iter().flatten().for_each(|&(kind, version)| served.add(kind, version));
                 if sent.replace(served.clone()).as_ref() != Some(&served)
                     && sender.send(served).await.is_err()
                 {
@@ -60,9 +62,9 @@ pub(super) async fn follow(watchers: Watchers, sender: mpsc::Sender<Served>) {
                 retry_after = error.retry_after();
                 let cause = error.describe("get", &format!("/apis/{GROUP}"), None);
                 match sent {
-                    None => watchers.set_error(id, Some(cause)),
-                    // By now the watches tell of an outage.
-                    Some(_) => tracing::debug!(cause, "cannot look for Gateway API's kinds"),
+                    None => registry.set_error(id, Some(cause)),
+                    // After the first result, the watches report an outage.
+                    Some(_) => tracing::debug!(cause, "cannot discover Gateway API's kinds"),
                 }
             }
         }
@@ -72,34 +74,35 @@ pub(super) async fn follow(watchers: Watchers, sender: mpsc::Sender<Served>) {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Group {
-    versions: Vec<Version>,
+struct ApiGroup {
+    versions: Vec<GroupVersion>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Version {
+struct GroupVersion {
     group_version: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ResourceList {
-    resources: Vec<Listed>,
+    resources: Vec<ListedResource>,
 }
 
 #[derive(Deserialize)]
-struct Listed {
+struct ListedResource {
     name: String,
 }
 
-async fn ask(access: &Access) -> Result<Vec<(ApiKind, usize)>, Error> {
-    let (mut found, mut wanted) = (Vec::new(), ApiKind::ALL.to_vec());
-    let group: Group = access.get(&format!("/apis/{GROUP}")).await?.unwrap_or_default();
+async fn discover(api_client: &ApiClient) -> Result<Vec<(ApiKind, usize)>, ApiError> {
+    let mut found = Vec::new();
+    let mut wanted = ApiKind::ALL.to_vec();
+    let group: ApiGroup = api_client.get(&format!("/apis/{GROUP}")).await?.unwrap_or_default();
     let is_served =
         |api_version: &str| group.versions.iter().any(|served| served.group_version == api_version);
     for (version, api_version) in API_VERSIONS.iter().enumerate().filter(|(_, known)| is_served(known)) {
-        let list: ResourceList = access.get(&format!("/apis/{api_version}")).await?.unwrap_or_default();
+        let list: ResourceList = api_client.get(&format!("/apis/{api_version}")).await?.unwrap_or_default();
         let is_listed = |kind: &mut ApiKind| list.resources.iter().any(|listed| listed.name == kind.plural());
         found.extend(wanted.extract_if(.., is_listed).map(|kind| (kind, version)));
         if wanted.is_empty() {

@@ -3,9 +3,6 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::api::Reference;
-use super::api::route::{CorsFilter, Filter, HeaderFilter, MirrorFilter, PathChange, UrlFilter};
-use super::refusal::Refusal;
 use steerway_model::{Backend, PathRewrite, Policies, Redirect};
 use steerway_policy::Policy;
 use steerway_policy::cors::Cors;
@@ -13,11 +10,15 @@ use steerway_policy::headers::{HeaderChange, HeaderEdit, RequestHeaders, Respons
 use steerway_policy::mirror::{Mirror, Mirrors};
 use steerway_policy::rewrite::Rewrite;
 
-/// A mirror whose backend `resolve` does not give is left out.
+use super::api::ObjectRef;
+use super::api::route::{CorsFilter, Filter, HeaderFilter, MirrorFilter, PathChange, UrlFilter};
+use super::condition_reason::ConditionReason;
+
+/// A mirror is left out if `resolve` gives no backend for it.
 pub(super) fn read(
     all: &[Filter],
-    mut resolve: impl FnMut(&Reference) -> Option<Backend>,
-) -> Result<(Policies, Option<Redirect>), Refusal> {
+    mut resolve: impl FnMut(&ObjectRef) -> Option<Backend>,
+) -> Result<(Policies, Option<Redirect>), ConditionReason> {
     let mut policies = Policies::default();
     let mut headers = HeaderFilters::default();
     let mut rewrite = Rewrite::default();
@@ -37,7 +38,7 @@ pub(super) fn read(
         } else if let Some(spec) = &filter.cors {
             cors(spec).attach(&mut policies);
         } else {
-            return Err(Refusal::unsupported(format!(
+            return Err(ConditionReason::unsupported(format!(
                 "a filter of the type {} is not supported",
                 filter.kind
             )));
@@ -49,11 +50,11 @@ pub(super) fn read(
     Ok((policies, redirection))
 }
 
-pub(super) fn read_for_backend(all: &[Filter]) -> Result<Policies, Refusal> {
+pub(super) fn read_for_backend(all: &[Filter]) -> Result<Policies, ConditionReason> {
     let mut headers = HeaderFilters::default();
     for filter in all {
         if !headers.read(filter)? {
-            return Err(Refusal::unsupported(format!(
+            return Err(ConditionReason::unsupported(format!(
                 "a backend's filters can only change headers; move the {} to the rule",
                 filter.kind
             )));
@@ -72,7 +73,7 @@ struct HeaderFilters {
 
 impl HeaderFilters {
     /// Returns whether the filter is a header modifier.
-    fn read(&mut self, filter: &Filter) -> Result<bool, Refusal> {
+    fn read(&mut self, filter: &Filter) -> Result<bool, ConditionReason> {
         match (&filter.request_header_modifier, &filter.response_header_modifier) {
             (Some(spec), _) => self.request.0.extend(header_edits(spec)?),
             (_, Some(spec)) => self.response.0.extend(header_edits(spec)?),
@@ -87,7 +88,7 @@ impl HeaderFilters {
     }
 }
 
-fn header_edits(spec: &HeaderFilter) -> Result<Vec<HeaderEdit>, Refusal> {
+fn header_edits(spec: &HeaderFilter) -> Result<Vec<HeaderEdit>, ConditionReason> {
     let set = spec.set.iter().map(|header| (&header.name, HeaderChange::Set(header.value.clone())));
     let add = spec.add.iter().map(|header| (&header.name, HeaderChange::Add(header.value.clone())));
     let remove = spec.remove.iter().map(|name| (name, HeaderChange::Remove));
@@ -96,38 +97,40 @@ fn header_edits(spec: &HeaderFilter) -> Result<Vec<HeaderEdit>, Refusal> {
         .filter(|(name, change)| seen.insert((name.to_ascii_lowercase(), std::mem::discriminant(change))))
         .map(|(name, change)| {
             HeaderEdit::new(name, change).map_err(|fix| {
-                Refusal::unsupported(format!("the header `{name}` cannot be changed so: {fix}"))
+                ConditionReason::unsupported(format!("the change to the header `{name}` is not valid: {fix}"))
             })
         })
         .collect()
 }
 
-fn path(spec: Option<&PathChange>) -> Result<Option<PathRewrite>, Refusal> {
+fn path(spec: Option<&PathChange>) -> Result<Option<PathRewrite>, ConditionReason> {
     let rewrite = match spec {
         None => return Ok(None),
         Some(PathChange { replace_full_path: Some(path), .. }) => PathRewrite::Full(path.clone()),
         Some(PathChange { replace_prefix_match: Some(path), .. }) => PathRewrite::Prefix(path.clone()),
-        Some(_) => return Err(Refusal::unsupported("this type of change to a path is not supported")),
+        Some(_) => {
+            return Err(ConditionReason::unsupported("this type of change to a path is not supported"));
+        }
     };
     rewrite
         .checked()
         .map(Some)
-        .map_err(|fix| Refusal::unsupported(format!("its new path is not valid: {fix}")))
+        .map_err(|fix| ConditionReason::unsupported(format!("its new path is not valid: {fix}")))
 }
 
-/// The port is as written. Its default depends on the listener.
-fn redirect(spec: &UrlFilter) -> Result<Redirect, Refusal> {
+/// The port stays as written, since its default depends on the listener.
+fn redirect(spec: &UrlFilter) -> Result<Redirect, ConditionReason> {
     let scheme = match spec.scheme.as_deref() {
         None => None,
         Some("http") => Some("http"),
         Some("https") => Some("https"),
         Some(other) => {
-            return Err(Refusal::unsupported(format!("a redirect cannot have the scheme {other}")));
+            return Err(ConditionReason::unsupported(format!("a redirect cannot have the scheme {other}")));
         }
     };
     let status = spec.status_code.unwrap_or(302);
     if !Redirect::STATUSES.contains(&status) {
-        return Err(Refusal::unsupported(format!("a redirect cannot have the status {status}")));
+        return Err(ConditionReason::unsupported(format!("a redirect cannot have the status {status}")));
     }
     Ok(Redirect {
         scheme,
@@ -147,10 +150,10 @@ fn per_million(spec: &MirrorFilter) -> u32 {
 }
 
 fn cors(spec: &CorsFilter) -> Cors {
-    // A browser leaves out the usual port.
+    // A browser leaves out the scheme's default port.
     let origin = |origin: &String| {
-        let usual = if origin.starts_with("https:") { ":443" } else { ":80" };
-        origin.strip_suffix(usual).unwrap_or(origin).to_ascii_lowercase()
+        let default_port = if origin.starts_with("https:") { ":443" } else { ":80" };
+        origin.strip_suffix(default_port).unwrap_or(origin).to_ascii_lowercase()
     };
     Cors {
         origins: spec.allow_origins.iter().map(origin).collect(),

@@ -1,16 +1,17 @@
-//! One listener of a Gateway or ListenerSet: what it takes, and whether it can be served.
+//! One listener of a Gateway or ListenerSet: which routes it allows, and whether it can be served.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::api::gateway::{FrontendValidation, GatewaySpec, ListenerSpec, Namespaces};
-use super::api::{ApiKind, GROUP, Held, Id};
-use super::provision::ADMIN_PORT;
-use super::references::Keyring;
-use super::refusal::Refusal;
 use steerway_model::{ClientValidation, DownstreamTls, HostPattern, TlsCertificate};
 
+use super::api::gateway::{FrontendValidation, GatewaySpec, ListenerSpec, Namespaces};
+use super::api::{ApiKind, ApiObject, GROUP, ObjectId};
+use super::condition_reason::ConditionReason;
+use super::provision::ADMIN_PORT;
+use super::references::TlsRefResolver;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Protocol {
+pub(super) enum GatewayProtocol {
     Http,
     Https,
     Tls,
@@ -18,7 +19,7 @@ pub(super) enum Protocol {
     Tcp,
 }
 
-impl Protocol {
+impl GatewayProtocol {
     pub(super) fn reads_server_name(self) -> bool {
         matches!(self, Self::Https | Self::Tls | Self::Passthrough)
     }
@@ -29,157 +30,179 @@ impl Protocol {
 
     fn kinds(self) -> &'static [ApiKind] {
         match self {
-            Self::Http | Self::Https => &[ApiKind::Http, ApiKind::Grpc],
-            Self::Tls | Self::Passthrough => &[ApiKind::Tls],
-            Self::Tcp => &[ApiKind::Tcp],
+            Self::Http | Self::Https => &[ApiKind::HttpRoute, ApiKind::GrpcRoute],
+            Self::Tls | Self::Passthrough => &[ApiKind::TlsRoute],
+            Self::Tcp => &[ApiKind::TcpRoute],
         }
     }
 }
 
-pub(super) struct Listener {
-    pub(super) owner: Id,
+pub(super) struct GatewayListener {
+    pub(super) owner: ObjectId,
     pub(super) name: String,
     pub(super) port: u16,
     pub(super) host: Option<HostPattern>,
-    pub(super) protocol: Option<Protocol>,
+    pub(super) protocol: Option<GatewayProtocol>,
     pub(super) kinds: Vec<ApiKind>,
     pub(super) namespaces: Namespaces,
     pub(super) tls: Option<DownstreamTls>,
-    pub(super) refusal: Option<Refusal>,
-    pub(super) conflict: Option<Refusal>,
-    pub(super) unresolved: Option<Refusal>,
+    pub(super) rejection: Option<ConditionReason>,
+    pub(super) conflict: Option<ConditionReason>,
+    pub(super) unresolved: Option<ConditionReason>,
 }
 
-impl Listener {
+impl GatewayListener {
     pub(super) fn new(
         spec: &ListenerSpec,
-        owner: &Id,
-        gateway: &Held<GatewaySpec>,
-        keyring: &mut Keyring<'_>,
+        owner: &ObjectId,
+        gateway: &ApiObject<GatewaySpec>,
+        resolver: &mut TlsRefResolver<'_>,
     ) -> Self {
         let protocol = match (&*spec.protocol, spec.tls.mode.as_deref()) {
-            ("HTTP", _) => Some(Protocol::Http),
-            ("HTTPS", _) => Some(Protocol::Https),
-            ("TLS", Some("Passthrough")) => Some(Protocol::Passthrough),
-            ("TLS", _) => Some(Protocol::Tls),
-            ("TCP", _) => Some(Protocol::Tcp),
+            ("HTTP", _) => Some(GatewayProtocol::Http),
+            ("HTTPS", _) => Some(GatewayProtocol::Https),
+            ("TLS", Some("Passthrough")) => Some(GatewayProtocol::Passthrough),
+            ("TLS", _) => Some(GatewayProtocol::Tls),
+            ("TCP", _) => Some(GatewayProtocol::Tcp),
             _ => None,
         };
-        let (possible, wanted) = (protocol.map_or(&[][..], Protocol::kinds), &spec.allowed_routes.kinds);
+        let possible = protocol.map_or(&[][..], GatewayProtocol::kinds);
+        let wanted = &spec.allowed_routes.kinds;
         let is_wanted =
-            |kind: &ApiKind| wanted.is_empty() || wanted.iter().any(|own| own.is(GROUP, kind.name()));
-        let wrong_kind = wanted.iter().find(|own| !possible.iter().any(|kind| own.is(GROUP, kind.name())));
+            |kind: &ApiKind| wanted.is_empty() || wanted.iter().any(|allowed| allowed.is(GROUP, kind.name()));
+        let wrong_kind =
+            wanted.iter().find(|allowed| !possible.iter().any(|kind| allowed.is(GROUP, kind.name())));
+        let hostname = if protocol == Some(GatewayProtocol::Tcp) { None } else { spec.hostname.clone() };
         let mut listener = Self {
             owner: owner.clone(),
             name: spec.name.clone(),
             port: spec.port,
-            host: spec.hostname.clone().filter(|_| protocol != Some(Protocol::Tcp)).map(HostPattern),
+            host: hostname.map(HostPattern),
             protocol,
             kinds: possible.iter().copied().filter(is_wanted).collect(),
             namespaces: spec.allowed_routes.namespaces.clone(),
             tls: None,
-            refusal: None,
+            rejection: None,
             conflict: None,
             unresolved: None,
         };
         if let Some(error) = &spec.error {
-            (listener.refusal, listener.kinds) = (Some(error.clone()), Vec::new());
+            listener.rejection = Some(error.clone());
+            listener.kinds = Vec::new();
         } else if protocol.is_none() {
             let message =
                 format!("the protocol {} is not supported; use HTTP, HTTPS, TLS or TCP", spec.protocol);
-            listener.refusal = Some(Refusal::new("UnsupportedProtocol", message));
+            listener.rejection = Some(ConditionReason::new("UnsupportedProtocol", message));
         } else if [0, ADMIN_PORT].contains(&spec.port) {
             let message = format!("the port {} is not free for listeners; choose another", spec.port);
-            listener.refusal = Some(Refusal::new("PortUnavailable", message));
-        } else if matches!(protocol, Some(Protocol::Https | Protocol::Tls)) {
-            listener.find_certificates(spec, keyring);
-            if let Some(validation) =
-                gateway.spec.tls.frontend.at(spec.port).filter(|_| protocol == Some(Protocol::Https))
+            listener.rejection = Some(ConditionReason::new("PortUnavailable", message));
+        } else if matches!(protocol, Some(GatewayProtocol::Https | GatewayProtocol::Tls)) {
+            listener.find_certificates(spec, resolver);
+            if protocol == Some(GatewayProtocol::Https)
+                && let Some(validation) = gateway.spec.tls.frontend.at(spec.port)
             {
-                listener.find_client_ca(validation, gateway.id(), keyring);
+                listener.find_client_ca(validation, gateway.id(), resolver);
             }
         }
-        if let Some(kind) = wrong_kind.filter(|_| listener.unresolved.is_none()) {
+        if listener.unresolved.is_none()
+            && let Some(kind) = wrong_kind
+        {
             let message =
-                format!("a listener of the protocol {} cannot take a {}", spec.protocol, kind.sort());
-            listener.unresolved = Some(Refusal::new("InvalidRouteKinds", message));
+                format!("a listener of the protocol {} cannot take a {}", spec.protocol, kind.group_kind());
+            listener.unresolved = Some(ConditionReason::new("InvalidRouteKinds", message));
         }
         listener
     }
 
-    /// It is served with those that can be used.
-    fn find_certificates(&mut self, spec: &ListenerSpec, keyring: &mut Keyring<'_>) {
+    /// The listener is served with those of its certificates that are usable.
+    fn find_certificates(&mut self, spec: &ListenerSpec, resolver: &mut TlsRefResolver<'_>) {
         let mut certificates = Vec::new();
         for reference in &spec.tls.certificate_refs {
-            match keyring.identity(&self.owner, reference, "InvalidCertificateRef") {
+            match resolver.identity(&self.owner, reference, "InvalidCertificateRef") {
                 Ok((key, identity)) => {
                     certificates.push(TlsCertificate { label: Some(key.to_string().into()), identity })
                 }
-                Err(refusal) => _ = self.unresolved.get_or_insert(refusal),
+                Err(rejection) => _ = self.unresolved.get_or_insert(rejection),
             }
         }
         let mut seen = HashSet::new();
         certificates.retain(|certificate| seen.insert(certificate.label.clone()));
         if certificates.is_empty() {
             self.unresolved.get_or_insert_with(|| {
-                Refusal::new("InvalidCertificateRef", "it has no certificate; add tls.certificateRefs")
+                ConditionReason::new(
+                    "InvalidCertificateRef",
+                    "it has no certificate; add tls.certificateRefs",
+                )
             });
         } else {
             self.tls = Some(DownstreamTls { certificates, only_version: None, client_validation: None });
         }
     }
 
-    fn find_client_ca(&mut self, validation: &FrontendValidation, gateway: &Id, keyring: &mut Keyring<'_>) {
-        let (ca, refusal) =
-            keyring.authorities(gateway, &validation.ca_certificate_refs, "InvalidCACertificateKind");
+    fn find_client_ca(
+        &mut self,
+        validation: &FrontendValidation,
+        gateway: &ObjectId,
+        resolver: &mut TlsRefResolver<'_>,
+    ) {
+        let (ca, rejection) =
+            resolver.ca_certificates(gateway, &validation.ca_certificate_refs, "InvalidCACertificateKind");
         if ca.is_empty() {
             let message =
-                refusal.as_ref().map_or("no CA is named for its clients", |refusal| &refusal.message);
-            self.refusal = Some(Refusal { reason: "NoValidCACertificate", message: message.into() });
+                rejection.as_ref().map_or("no CA is named for its clients", |rejection| &rejection.message);
+            self.rejection =
+                Some(ConditionReason { reason: "NoValidCACertificate", message: message.into() });
         } else if let Some(tls) = &mut self.tls {
             tls.client_validation =
                 Some(ClientValidation { ca: ca.into(), is_optional: validation.is_optional() });
         }
-        self.unresolved = self.unresolved.take().or(refusal);
+        self.unresolved = self.unresolved.take().or(rejection);
     }
 
-    /// Whether its port and host are its own. They are also while a certificate is missing, so that its
+    /// Whether the listener holds its port and host. It also does while a certificate is missing, so that its
     /// traffic does not go to a wider listener.
     pub(super) fn has_claim(&self) -> bool {
         self.protocol.is_some() && self.conflict.is_none() && ![0, ADMIN_PORT].contains(&self.port)
     }
 
-    pub(super) fn unaccepted(&self) -> Option<&Refusal> {
-        self.conflict.as_ref().or(self.refusal.as_ref())
+    /// Why `Accepted` is false.
+    pub(super) fn not_accepted(&self) -> Option<&ConditionReason> {
+        self.conflict.as_ref().or(self.rejection.as_ref())
     }
 
-    pub(super) fn unserved(&self) -> Option<Refusal> {
-        let lacks_tls = matches!(self.protocol, Some(Protocol::Https | Protocol::Tls)) && self.tls.is_none();
-        let cause = self.refusal.as_ref().or(self.unresolved.as_ref().filter(|_| lacks_tls));
-        self.conflict.clone().or(cause.map(|cause| Refusal { reason: "Invalid", ..cause.clone() }))
+    /// Why `Programmed` is false.
+    pub(super) fn not_programmed(&self) -> Option<ConditionReason> {
+        let lacks_tls = matches!(self.protocol, Some(GatewayProtocol::Https | GatewayProtocol::Tls))
+            && self.tls.is_none();
+        let unresolved = if lacks_tls { self.unresolved.as_ref() } else { None };
+        let cause = self.rejection.as_ref().or(unresolved);
+        self.conflict.clone().or(cause.map(|cause| ConditionReason { reason: "Invalid", ..cause.clone() }))
     }
 }
 
-/// The ports and hosts that earlier owners have taken.
+/// The ports and hosts that the Gateway and older ListenerSets have taken.
 #[derive(Default)]
-pub(super) struct Claims(BTreeMap<u16, HashMap<Option<HostPattern>, Protocol>>);
+pub(super) struct PortClaims(BTreeMap<u16, HashMap<Option<HostPattern>, GatewayProtocol>>);
 
-impl Claims {
-    /// A listener loses to those of earlier owners. Among one owner's, none wins.
-    pub(super) fn settle(&mut self, listeners: &mut [Listener]) {
+impl PortClaims {
+    /// A listener loses to those of earlier owners. If two listeners of one owner conflict, both lose.
+    pub(super) fn resolve_conflicts(&mut self, listeners: &mut [GatewayListener]) {
         for listener in listeners.iter_mut().filter(|listener| listener.has_claim()) {
             let taken = self.0.get(&listener.port);
-            let rival = taken.and_then(|taken| taken.get_key_value(&listener.host).or(taken.iter().next()));
+            let competitor =
+                taken.and_then(|taken| taken.get_key_value(&listener.host).or(taken.iter().next()));
             listener.conflict =
-                rival.and_then(|(host, protocol)| conflict(listener, host.as_ref(), *protocol));
+                competitor.and_then(|(host, protocol)| conflict(listener, host.as_ref(), *protocol));
         }
-        let rivals: Vec<_> = (listeners.iter().enumerate())
-            .filter_map(|(index, own)| {
-                Some((index, own.port, own.host.clone(), own.protocol.filter(|_| own.has_claim())?))
+        let competitors: Vec<_> = (listeners.iter().enumerate())
+            .filter(|(_, listener)| listener.has_claim())
+            .filter_map(|(index, listener)| {
+                Some((index, listener.port, listener.host.clone(), listener.protocol?))
             })
             .collect();
-        for (index, port, host, protocol) in &rivals {
-            let mut others = rivals.iter().filter(|(other, theirs, ..)| other != index && theirs == port);
+        for (index, port, host, protocol) in &competitors {
+            let mut others =
+                competitors.iter().filter(|(other, other_port, ..)| other != index && other_port == port);
             listeners[*index].conflict = others
                 .find_map(|(.., host, protocol)| conflict(&listeners[*index], host.as_ref(), *protocol));
             if listeners[*index].conflict.is_none() {
@@ -189,16 +212,20 @@ impl Claims {
     }
 }
 
-fn conflict(listener: &Listener, host: Option<&HostPattern>, protocol: Protocol) -> Option<Refusal> {
+fn conflict(
+    listener: &GatewayListener,
+    host: Option<&HostPattern>,
+    protocol: GatewayProtocol,
+) -> Option<ConditionReason> {
     let port = listener.port;
     if !listener.protocol?.can_share_a_port_with(protocol) {
-        return Some(Refusal::new(
+        return Some(ConditionReason::new(
             "ProtocolConflict",
             format!("another listener has the port {port}, and their protocols cannot share one"),
         ));
     }
     (listener.host.as_ref() == host).then(|| {
-        Refusal::new(
+        ConditionReason::new(
             "HostnameConflict",
             format!("another listener has the port {port} and the same host name"),
         )

@@ -1,16 +1,17 @@
-//! What a rule takes, and its precedence.
+//! The matches of a rule, and their precedence.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::api::route::{GrpcMethod, MatchSpec, Method, Test};
-use super::refusal::Refusal;
 use steerway_model::validate::re2;
 use steerway_model::{Match, PathMatch, ValueMatch};
 
+use super::api::route::{GrpcMethod, MatchSpec, MethodMatch, StringMatchSpec};
+use super::condition_reason::ConditionReason;
+
 pub(super) const METHOD: &str = ":method";
 
-/// The least goes first.
+/// Lower values are tried first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
     path: PathRank,
@@ -28,44 +29,46 @@ enum PathRank {
     Prefix(Reverse<usize>),
 }
 
-pub(super) fn read(spec: &MatchSpec) -> Result<(Rank, Match), Refusal> {
+pub(super) fn read(spec: &MatchSpec) -> Result<(Rank, Match), ConditionReason> {
     let (path, path_rank) = match (&spec.method, &spec.path) {
-        (Some(Method::Grpc(call)), _) => grpc_path(call)?,
-        (_, Some(test)) => http_path(test)?,
+        (Some(MethodMatch::Grpc(call)), _) => grpc_path(call)?,
+        (_, Some(spec)) => http_path(spec)?,
         _ => (PathMatch::default(), PathRank::Prefix(Reverse(0))),
     };
-    let (mut headers, query) =
-        (values(&spec.headers, str::to_ascii_lowercase)?, values(&spec.query_params, str::to_owned)?);
+    let mut headers = values(&spec.headers, str::to_ascii_lowercase)?;
+    let query = values(&spec.query_params, str::to_owned)?;
     let mut rank = Rank {
         path: path_rank,
         has_method: Reverse(false),
         headers: Reverse(headers.len()),
         parameters: Reverse(query.len()),
     };
-    if let Some(Method::Http(method)) = &spec.method {
+    if let Some(MethodMatch::Http(method)) = &spec.method {
         rank.has_method = Reverse(true);
         headers.insert(METHOD.into(), ValueMatch::Exact(method.clone()));
     }
     Ok((rank, Match { hosts: Vec::new(), path, headers, query }))
 }
 
-fn regex(text: &str) -> Result<String, Refusal> {
+fn regex(text: &str) -> Result<String, ConditionReason> {
     re2::check(text).map_err(|cause| {
-        Refusal::unsupported(format!("`{text}` is not a valid regex: {cause}; {}", re2::FIX))
+        ConditionReason::unsupported(format!("`{text}` is not a valid regex: {cause}; {}", re2::FIX))
     })?;
     Ok(text.into())
 }
 
-fn unknown(kind: &str) -> Refusal {
-    Refusal::unsupported(format!("a match of the type {kind} is not supported"))
+fn unknown(kind: &str) -> ConditionReason {
+    ConditionReason::unsupported(format!("a match of the type {kind} is not supported"))
 }
 
-fn http_path(Test { kind, value, .. }: &Test) -> Result<(PathMatch, PathRank), Refusal> {
+fn http_path(
+    StringMatchSpec { kind, value, .. }: &StringMatchSpec,
+) -> Result<(PathMatch, PathRank), ConditionReason> {
     let is_plain =
         value.starts_with('/') && value.bytes().all(|byte| byte.is_ascii_graphic() && !b"?#".contains(&byte));
     match kind.as_deref().unwrap_or("PathPrefix") {
         "RegularExpression" => Ok((PathMatch::Regex(regex(value)?), PathRank::Regex(Reverse(value.len())))),
-        _ if !is_plain => Err(Refusal::unsupported(format!("`{value}` is not a path"))),
+        _ if !is_plain => Err(ConditionReason::unsupported(format!("`{value}` is not a path"))),
         "Exact" => Ok((PathMatch::Exact(value.clone()), PathRank::Exact)),
         "PathPrefix" => {
             Ok((PathMatch::segments(value), PathRank::Prefix(Reverse(value.trim_end_matches('/').len()))))
@@ -74,14 +77,16 @@ fn http_path(Test { kind, value, .. }: &Test) -> Result<(PathMatch, PathRank), R
     }
 }
 
-fn grpc_path(GrpcMethod { kind, service, method }: &GrpcMethod) -> Result<(PathMatch, PathRank), Refusal> {
+fn grpc_path(
+    GrpcMethod { kind, service, method }: &GrpcMethod,
+) -> Result<(PathMatch, PathRank), ConditionReason> {
     let path = match (kind.as_deref().unwrap_or("Exact"), service.trim_start_matches('.'), &**method) {
         (_, "", "") => return Ok((PathMatch::default(), PathRank::Prefix(Reverse(0)))),
         ("Exact", "", method) => PathMatch::Regex(format!("/[^/]+/{}", ::regex::escape(method))),
         ("Exact", service, "") => PathMatch::Prefix(format!("/{service}/")),
         ("Exact", service, method) => PathMatch::Exact(format!("/{service}/{method}")),
         ("RegularExpression", ..) => {
-            // Each is matched whole, so its anchors say nothing, and within the path they would never hold.
+            // Each part is matched whole, so its anchors are redundant, and inside the path they would never match.
             let part = |text: &str| match text.strip_prefix('^').unwrap_or(text).trim_end_matches('$') {
                 "" => Ok("[^/]+".into()),
                 text => regex(text),
@@ -93,16 +98,19 @@ fn grpc_path(GrpcMethod { kind, service, method }: &GrpcMethod) -> Result<(PathM
     Ok((path, PathRank::Call(Reverse((service.len(), method.len())))))
 }
 
-/// Of those with the same name, the first counts.
-fn values(tests: &[Test], normal: fn(&str) -> String) -> Result<BTreeMap<String, ValueMatch>, Refusal> {
+/// Of several matches with the same name, the first counts.
+fn values(
+    specs: &[StringMatchSpec],
+    normalize: fn(&str) -> String,
+) -> Result<BTreeMap<String, ValueMatch>, ConditionReason> {
     let mut all = BTreeMap::new();
-    for Test { kind, name, value } in tests {
+    for StringMatchSpec { kind, name, value } in specs {
         let value = match kind.as_deref().unwrap_or("Exact") {
             "Exact" => ValueMatch::Exact(value.clone()),
             "RegularExpression" => ValueMatch::Regex(regex(value)?),
             other => return Err(unknown(other)),
         };
-        all.entry(normal(name)).or_insert(value);
+        all.entry(normalize(name)).or_insert(value);
     }
     Ok(all)
 }

@@ -1,27 +1,27 @@
 //! Gateway API. `docs/gateway.md` describes the behaviour.
 //!
-//! An edit of a route costs that route and the tables of its parents. An edit of what routes attach to,
-//! which is rare, has everything judged again.
+//! An edit of a route rebuilds that route and the route tables of its parents. An edit of what routes attach to,
+//! which is rare, rebuilds everything.
 
 mod api;
 mod attachment;
-mod bulk;
+mod backend_tls;
+mod condition_reason;
+mod conditions;
 mod discovery;
 mod filters;
 mod listeners;
 mod matches;
+mod merged;
 mod objects;
-mod policies;
 pub(super) mod provision;
 mod proxy;
 mod references;
-mod refusal;
 mod report;
+mod route_size;
 mod rules;
-mod site;
 mod status;
 mod tables;
-mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::pin::Pin;
@@ -29,134 +29,140 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use steerway_model::{Route, Update};
 use tokio::sync::mpsc;
 use tokio::time::{Sleep, sleep};
 
-use self::api::{ApiKind, Id};
-use self::attachment::{Attached, Ousted, Parent};
-use self::discovery::Served;
-use self::objects::{Objects, Outdated};
-use self::policies::Policies;
-use self::provision::Fleet;
-use self::proxy::Findings;
-use self::references::{Grants, Keyring, Used};
-use self::rules::Backends;
-use self::site::Sites;
+use self::api::{ApiKind, ObjectId};
+use self::attachment::{AttachedRoute, KindConflicts, Parent};
+use self::backend_tls::BackendTlsPolicies;
+use self::discovery::ServedVersions;
+use self::merged::MergedGateways;
+use self::objects::{ObjectCache, Outdated};
+use self::provision::DataPlane;
+use self::proxy::{ProxyBuildReport, ProxyOutput};
+use self::references::{Grants, TlsDependencies, TlsRefResolver};
+use self::rules::BackendContext;
 use self::status::Statuses;
-use super::mirror::Mirror;
-use super::object::Key;
+use super::object::ObjectKey;
+use super::reflector::Reflector;
 use super::secret::Secret;
-use super::service::Service;
-use super::watch::{Scope, Watchers};
-use super::{GatewaySettings, bundle};
-use steerway_model::{Route, Update};
+use super::service::KubeService;
+use super::watch::{WatchRegistry, WatchScope};
+use super::{GatewaySettings, config_map};
 
-/// How long a ConfigMap that is newly referred to may hold up all Gateways. Then only that reference fails.
-const BUNDLE_WAIT: Duration = Duration::from_secs(1);
+/// How long the first list of a newly referenced ConfigMap may delay all Gateways. Then only that reference fails.
+const CONFIG_MAP_WAIT: Duration = Duration::from_secs(1);
 
-/// What the rest of the cluster has.
+/// What Gateways need to know about Services.
 #[derive(Clone, Copy)]
-pub(super) struct Surroundings<'a> {
-    pub(super) services: &'a Mirror<Service>,
-    pub(super) has_ready_pod: &'a dyn Fn(&Key) -> bool,
+pub(super) struct ServiceLookup<'a> {
+    pub(super) services: &'a Reflector<KubeService>,
+    pub(super) has_ready_pod: &'a dyn Fn(&ObjectKey) -> bool,
+}
+
+/// What has changed since the last call of `Gateways::take_changes`.
+#[derive(Default)]
+pub(super) struct GatewayChanges {
+    pub(super) has_new_writes: bool,
+    pub(super) has_new_errors: bool,
 }
 
 pub(super) struct Gateways {
     settings: GatewaySettings,
-    watchers: Watchers,
-    scopes: Vec<Scope>,
-    discovery: mpsc::Receiver<Served>,
-    /// `None` until the cluster has said.
-    served: Option<Served>,
-    objects: Objects,
+    registry: WatchRegistry,
+    scopes: Vec<WatchScope>,
+    discovery: mpsc::Receiver<ServedVersions>,
+    /// `None` until discovery has a result.
+    served: Option<ServedVersions>,
+    objects: ObjectCache,
     /// Whether anything has been built from `objects`. Until then, every ConfigMap is waited for.
     has_built: bool,
-    bundle_wait: Option<Pin<Box<Sleep>>>,
+    config_map_wait: Option<Pin<Box<Sleep>>>,
     outdated: Outdated,
     grants: Grants,
-    used: Used,
-    sites: Sites,
-    policies: Policies,
-    /// Those with a parent of ours.
-    routes: HashMap<Id, Attached>,
-    findings: BTreeMap<Key, Findings>,
-    ousted: HashMap<Parent, Ousted>,
-    /// For gRPC clients, by the Service's port.
-    service_routes: HashMap<Key, HashMap<usize, Arc<[Route]>>>,
+    dependencies: TlsDependencies,
+    merged_gateways: MergedGateways,
+    policies: BackendTlsPolicies,
+    /// The routes that have a parent of ours.
+    routes: HashMap<ObjectId, AttachedRoute>,
+    summaries: BTreeMap<ObjectKey, ProxyBuildReport>,
+    kind_conflicts: HashMap<Parent, KindConflicts>,
+    /// The routes for gRPC clients, by Service and port.
+    service_routes: HashMap<ObjectKey, HashMap<usize, Arc<[Route]>>>,
     statuses: Statuses,
-    fleets: BTreeMap<Key, Arc<Fleet>>,
+    data_planes: BTreeMap<ObjectKey, Arc<DataPlane>>,
 }
 
 impl Gateways {
-    pub(super) fn new(settings: GatewaySettings, watchers: &Watchers, scopes: &[Scope]) -> Self {
+    pub(super) fn new(settings: GatewaySettings, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
         let (sender, discovery) = mpsc::channel(1);
-        tokio::spawn(discovery::follow(watchers.clone(), sender));
+        tokio::spawn(discovery::poll(registry.clone(), sender));
         Self {
             settings,
-            watchers: watchers.clone(),
+            registry: registry.clone(),
             scopes: scopes.to_vec(),
             discovery,
             served: None,
-            objects: Objects::new(watchers, scopes, &Served::default()),
+            objects: ObjectCache::new(registry, scopes, &ServedVersions::default()),
             has_built: false,
-            bundle_wait: None,
+            config_map_wait: None,
             outdated: Default::default(),
             grants: Default::default(),
-            used: Default::default(),
-            sites: Default::default(),
+            dependencies: Default::default(),
+            merged_gateways: Default::default(),
             policies: Default::default(),
             routes: Default::default(),
-            findings: Default::default(),
-            ousted: Default::default(),
+            summaries: Default::default(),
+            kind_conflicts: Default::default(),
             service_routes: Default::default(),
             statuses: Default::default(),
-            fleets: Default::default(),
+            data_planes: Default::default(),
         }
     }
 
     /// Reads what routes attach to, if that has changed. Returns whether `build` can go ahead.
-    pub(super) fn prepare(&mut self, secrets: &Mirror<Secret>, cx: &mut Context<'_>) -> bool {
+    pub(super) fn prepare(&mut self, secrets: &Reflector<Secret>, cx: &mut Context<'_>) -> bool {
         if self.served.is_none() || !self.objects.is_listed() {
             return false;
         }
         if self.outdated.everything {
             self.read_parents(secrets);
-            if self
-                .objects
-                .bundles
-                .set_scopes(bundle::scopes(self.used.bundles.values().flatten(), &self.scopes))
-            {
-                self.bundle_wait.get_or_insert_with(|| Box::pin(sleep(BUNDLE_WAIT)));
+            let scopes = config_map::scopes(self.dependencies.config_maps.values().flatten(), &self.scopes);
+            if self.objects.config_maps.set_scopes(scopes) {
+                self.config_map_wait.get_or_insert_with(|| Box::pin(sleep(CONFIG_MAP_WAIT)));
             }
         }
-        self.objects.bundles.is_listed()
+        self.objects.config_maps.is_listed()
             || (self.has_built
-                && self.bundle_wait.as_mut().is_none_or(|wait| wait.as_mut().poll(cx).is_ready()))
+                && self.config_map_wait.as_mut().is_none_or(|wait| wait.as_mut().poll(cx).is_ready()))
     }
 
     pub(super) fn needs_secrets(&self) -> bool {
         self.served.as_ref().is_some_and(|served| served.resource(ApiKind::Gateway).is_some())
     }
 
-    pub(super) fn routes_of(&self, service: &Key, port: u16) -> Option<Arc<[Route]>> {
+    pub(super) fn routes_of(&self, service: &ObjectKey, port: u16) -> Option<Arc<[Route]>> {
         self.service_routes.get(service)?.get(&port.into()).cloned()
     }
 
-    pub(super) fn absorb(&mut self, cx: &mut Context<'_>) {
+    pub(super) fn apply_events(&mut self, cx: &mut Context<'_>) {
         while let Poll::Ready(Some(served)) = self.discovery.poll_recv(cx) {
             tracing::info!(kinds = ?served, "Gateway API in this cluster");
-            // What has been built stays until these have listed.
-            self.objects = Objects::new(&self.watchers, &self.scopes, &served);
-            (self.served, self.outdated.everything, self.has_built) = (Some(served), true, false);
+            // What has been built stays until the new caches have listed.
+            self.objects = ObjectCache::new(&self.registry, &self.scopes, &served);
+            self.served = Some(served);
+            self.outdated.everything = true;
+            self.has_built = false;
         }
-        self.objects.absorb(cx, &mut self.outdated);
+        self.objects.apply_events(cx, &mut self.outdated);
     }
 
-    pub(super) fn handle_secret(&mut self, secret: &Key) {
-        self.outdated.everything |= self.used.secrets.contains(secret);
+    pub(super) fn handle_secret(&mut self, secret: &ObjectKey) {
+        self.outdated.everything |= self.dependencies.secrets.contains(secret);
     }
 
-    pub(super) fn handle_services(&mut self, services: &BTreeSet<&Key>) {
+    pub(super) fn handle_services(&mut self, services: &BTreeSet<&ObjectKey>) {
         if !self.outdated.everything && !services.is_empty() {
             let users = self
                 .routes
@@ -166,108 +172,125 @@ impl Gateways {
         }
     }
 
-    /// `touched` has the Services that have changed or whose endpoints have, and gains those whose routes do.
+    /// `dirty_services` has the Services that have changed, or whose endpoints have. It gains those whose routes change.
     pub(super) fn build(
         &mut self,
-        around: Surroundings<'_>,
-        touched: &mut BTreeSet<Key>,
-        changes: &mut Update,
+        lookup: ServiceLookup<'_>,
+        dirty_services: &mut BTreeSet<ObjectKey>,
+        update: &mut Update,
     ) {
         let Outdated { everything, mut routes, mut statuses } = std::mem::take(&mut self.outdated);
-        (self.has_built, self.bundle_wait) = (true, None);
+        self.has_built = true;
+        self.config_map_wait = None;
         let mut parents = BTreeSet::new();
         if everything {
-            parents.extend(self.findings.keys().cloned().map(Parent::Gateway));
-            parents.extend(self.sites.by_gateway.keys().cloned().map(Parent::Gateway));
+            parents.extend(self.summaries.keys().cloned().map(Parent::Gateway));
+            parents.extend(self.merged_gateways.by_gateway.keys().cloned().map(Parent::Gateway));
             routes.extend(
                 self.routes.keys().cloned().chain(self.objects.routes().map(|route| route.id().clone())),
             );
             statuses.extend(self.all_but_routes());
         }
-        let backends = Backends { services: around.services, grants: &self.grants, policies: &self.policies };
+        let context =
+            BackendContext { services: lookup.services, grants: &self.grants, policies: &self.policies };
         for id in routes {
             let new = self
                 .objects
                 .route(&id)
-                .and_then(|route| Attached::new(route, &self.objects, &self.sites, backends));
+                .and_then(|route| AttachedRoute::new(route, &self.objects, &self.merged_gateways, context));
             let old = self.routes.remove(&id);
             parents.extend(
-                old.iter().chain(&new).flat_map(|attached| &attached.links).map(|link| link.parent.clone()),
+                old.iter()
+                    .chain(&new)
+                    .flat_map(|attached| &attached.attachments)
+                    .map(|attachment| attachment.parent.clone()),
             );
             self.routes.extend(new.map(|new| (id.clone(), new)));
             statuses.insert(id);
         }
-        statuses.extend(self.build_parents(&parents, touched, changes));
+        statuses.extend(self.build_parents(&parents, dirty_services, update));
         let rebuilt = parents
             .into_iter()
             .filter_map(|parent| if let Parent::Gateway(key) = parent { Some(key) } else { None });
-        self.report(statuses, rebuilt.collect(), touched, around);
+        self.report(statuses, rebuilt.collect(), dirty_services, lookup);
     }
 
-    fn read_parents(&mut self, secrets: &Mirror<Secret>) {
+    fn read_parents(&mut self, secrets: &Reflector<Secret>) {
         self.grants = Grants::of(&self.objects);
-        let mut keyring =
-            Keyring { objects: &self.objects, secrets, grants: &self.grants, used: Used::default() };
-        self.sites = Sites::new(&self.settings.controller, &mut keyring);
-        self.policies = Policies::new(&mut keyring);
-        self.used = keyring.used;
+        let mut resolver = TlsRefResolver {
+            objects: &self.objects,
+            secrets,
+            grants: &self.grants,
+            dependencies: TlsDependencies::default(),
+        };
+        self.merged_gateways = MergedGateways::new(&self.settings.controller, &mut resolver);
+        self.policies = BackendTlsPolicies::new(&mut resolver);
+        self.dependencies = resolver.dependencies;
     }
 
-    /// Returns the routes that are, or were, ousted from them.
+    /// Returns the routes that have, or had, a kind conflict at these parents.
     fn build_parents(
         &mut self,
         parents: &BTreeSet<Parent>,
-        touched: &mut BTreeSet<Key>,
-        changes: &mut Update,
-    ) -> Vec<Id> {
-        let mut members: BTreeMap<_, Vec<&Attached>> =
+        dirty_services: &mut BTreeSet<ObjectKey>,
+        update: &mut Update,
+    ) -> Vec<ObjectId> {
+        let mut routes_by_parent: BTreeMap<_, Vec<&AttachedRoute>> =
             parents.iter().map(|parent| (parent, Vec::new())).collect();
-        for attached in self.routes.values().take_while(|_| !parents.is_empty()) {
-            for link in &attached.links {
-                let routes = members.get_mut(&link.parent);
-                if let Some(routes) =
-                    routes.filter(|routes| routes.last().is_none_or(|last| !std::ptr::eq(*last, attached)))
-                {
-                    routes.push(attached);
+        if !parents.is_empty() {
+            for attached in self.routes.values() {
+                for attachment in &attached.attachments {
+                    if let Some(routes) = routes_by_parent.get_mut(&attachment.parent)
+                        && routes.last().is_none_or(|last| !std::ptr::eq(*last, attached))
+                    {
+                        routes.push(attached);
+                    }
                 }
             }
         }
         let mut affected = Vec::new();
-        for (parent, mut routes) in members {
-            routes.sort_unstable_by_key(|Attached { route, .. }| (&route.subject.seniority, route.id().kind));
-            let mut ousted = Ousted::new();
+        for (parent, mut routes) in routes_by_parent {
+            routes.sort_unstable_by_key(|AttachedRoute { route, .. }| {
+                (&route.info.creation_order, route.id().kind)
+            });
+            let mut kind_conflicts = KindConflicts::new();
             match parent {
                 Parent::Gateway(key) => {
-                    self.findings.remove(key);
-                    let proxy = self.sites.by_gateway.get(key).map(|site| {
-                        let (proxy, findings);
-                        (proxy, findings, ousted) =
-                            proxy::build(site, &routes, &self.policies, &self.settings.bind);
-                        self.findings.insert(key.clone(), findings);
+                    self.summaries.remove(key);
+                    let proxy = self.merged_gateways.by_gateway.get(key).map(|merged| {
+                        let ProxyOutput { proxy, summary, kind_conflicts: conflicts } =
+                            proxy::build(merged, &routes, &self.policies, &self.settings.bind);
+                        kind_conflicts = conflicts;
+                        self.summaries.insert(key.clone(), summary);
                         Arc::new(proxy)
                     });
-                    changes.proxies.push((key.to_string().into(), proxy));
+                    update.proxies.push((key.to_string().into(), proxy));
                 }
                 Parent::Service(key) => {
                     let mut by_port: HashMap<_, Vec<_>> = HashMap::new();
                     for attached in routes {
-                        attached
-                            .slots_at(parent)
-                            .into_iter()
-                            .for_each(|port| by_port.entry(port).or_default().push(attached));
+                        for port in attached.sections_at(parent) {
+                            by_port.entry(port).or_default().push(attached);
+                        }
                     }
                     let tables: HashMap<_, _> = by_port
                         .into_iter()
-                        .map(|(port, routes)| (port, tables::of_service(routes, port, &mut ousted).into()))
+                        .map(|(port, routes)| {
+                            (port, tables::of_service(routes, port, &mut kind_conflicts).into())
+                        })
                         .collect();
                     self.service_routes.remove(key);
-                    self.service_routes.extend((!tables.is_empty()).then(|| (key.clone(), tables)));
-                    touched.insert(key.clone());
+                    if !tables.is_empty() {
+                        self.service_routes.insert(key.clone(), tables);
+                    }
+                    dirty_services.insert(key.clone());
                 }
             }
-            let before = self.ousted.remove(parent).unwrap_or_default();
-            affected.extend(before.keys().chain(ousted.keys()).map(|(id, _)| id.clone()));
-            self.ousted.extend((!ousted.is_empty()).then(|| (parent.clone(), ousted)));
+            let before = self.kind_conflicts.remove(parent).unwrap_or_default();
+            affected.extend(before.keys().chain(kind_conflicts.keys()).map(|(id, _)| id.clone()));
+            if !kind_conflicts.is_empty() {
+                self.kind_conflicts.insert(parent.clone(), kind_conflicts);
+            }
         }
         affected
     }

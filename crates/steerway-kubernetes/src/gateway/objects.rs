@@ -1,75 +1,76 @@
-//! The mirrors that only Gateway API needs, and what their events put out of date.
+//! The reflectors that only Gateway API needs, and what their events invalidate.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::task::Context;
 
 use super::api::route::RouteSpec;
-use super::api::{ApiKind, Custom, Held, Id, Marker, kinds};
-use super::discovery::Served;
-use crate::bundle::Bundle;
-use crate::mirror::Mirror;
+use super::api::{ApiKind, ApiObject, CustomResource, KindMarker, ObjectId, kinds};
+use super::discovery::ServedVersions;
+use crate::config_map::ConfigMap;
 use crate::namespace::Namespace;
-use crate::object::Key;
-use crate::watch::{Scope, Watchers};
+use crate::object::ObjectKey;
+use crate::reflector::Reflector;
+use crate::watch::{WatchRegistry, WatchScope};
 
-pub(super) struct Objects {
-    pub(super) classes: Shelf<kinds::Class>,
-    pub(super) gateways: Shelf<kinds::Gateway>,
-    pub(super) sets: Shelf<kinds::Set>,
-    pub(super) policies: Shelf<kinds::Policy>,
-    pub(super) grants: Shelf<kinds::Grant>,
-    http: Shelf<kinds::Http>,
-    grpc: Shelf<kinds::Grpc>,
-    tls: Shelf<kinds::Tls>,
-    tcp: Shelf<kinds::Tcp>,
-    pub(super) namespaces: Mirror<Namespace>,
-    pub(super) bundles: Mirror<Bundle>,
+pub(super) struct ObjectCache {
+    pub(super) classes: CustomResourceCache<kinds::GatewayClass>,
+    pub(super) gateways: CustomResourceCache<kinds::Gateway>,
+    pub(super) sets: CustomResourceCache<kinds::ListenerSet>,
+    pub(super) policies: CustomResourceCache<kinds::BackendTlsPolicy>,
+    pub(super) grants: CustomResourceCache<kinds::ReferenceGrant>,
+    http: CustomResourceCache<kinds::HttpRoute>,
+    grpc: CustomResourceCache<kinds::GrpcRoute>,
+    tls: CustomResourceCache<kinds::TlsRoute>,
+    tcp: CustomResourceCache<kinds::TcpRoute>,
+    pub(super) namespaces: Reflector<Namespace>,
+    pub(super) config_maps: Reflector<ConfigMap>,
 }
 
 #[derive(Default)]
 pub(super) struct Outdated {
-    /// What routes attach to, or what may refer to what.
+    /// A parent, or an object that references depend on, has changed.
     pub(super) everything: bool,
-    pub(super) routes: BTreeSet<Id>,
+    pub(super) routes: BTreeSet<ObjectId>,
     /// The objects whose status must be compared again.
-    pub(super) statuses: BTreeSet<Id>,
+    pub(super) statuses: BTreeSet<ObjectId>,
 }
 
-pub(super) struct Shelf<M: Marker>(Mirror<Custom<M>>);
+pub(super) struct CustomResourceCache<M: KindMarker>(Reflector<CustomResource<M>>);
 
-impl<M: Marker> Shelf<M> {
-    /// It stays empty if the cluster does not have the kind.
-    fn new(watchers: &Watchers, scopes: &[Scope], served: &Served) -> Self {
+impl<M: KindMarker> CustomResourceCache<M> {
+    /// The cache stays empty if the cluster does not serve the kind.
+    fn new(registry: &WatchRegistry, scopes: &[WatchScope], served: &ServedVersions) -> Self {
         Self(match served.resource(M::KIND) {
-            Some(resource) => Mirror::in_version(watchers, resource, scopes),
-            None => Mirror::new(watchers, &[]),
+            Some(resource) => Reflector::in_version(registry, resource, scopes),
+            None => Reflector::new(registry, &[]),
         })
     }
 
-    pub(super) fn get(&self, key: &Key) -> Option<Held<M::Spec>> {
+    pub(super) fn get(&self, key: &ObjectKey) -> Option<ApiObject<M::Spec>> {
         self.0.get(key).map(|object| object.body.0.clone())
     }
 
     /// The oldest first.
-    pub(super) fn all(&self) -> Vec<Held<M::Spec>> {
+    pub(super) fn all(&self) -> Vec<ApiObject<M::Spec>> {
         let mut all: Vec<_> = self.0.all().iter().map(|object| object.body.0.clone()).collect();
-        all.sort_by(|a, b| a.subject.seniority.cmp(&b.subject.seniority));
+        all.sort_by(|a, b| a.info.creation_order.cmp(&b.info.creation_order));
         all
     }
 
-    /// Most events are the echo of a status, which must cost next to nothing.
-    fn absorb(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
-        let (touched, mut forms) = (self.0.absorb(cx), BTreeMap::<_, Vec<_>>::new());
-        touched.iter().for_each(|object| forms.entry(&object.key).or_default().push(&object.body.0));
-        for (key, forms) in forms {
-            let differ = |pair: &[&Held<M::Spec>]| {
-                pair[0].subject.uid != pair[1].subject.uid || pair[0].spec != pair[1].spec
+    /// Most events echo a status write, and must cost next to nothing.
+    fn apply_events(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
+        let changed = self.0.apply_events(cx);
+        let mut versions = BTreeMap::<_, Vec<_>>::new();
+        changed.iter().for_each(|object| versions.entry(&object.key).or_default().push(&object.body.0));
+        for (key, versions) in versions {
+            let differ = |pair: &[&ApiObject<M::Spec>]| {
+                pair[0].info.uid != pair[1].info.uid || pair[0].spec != pair[1].spec
             };
-            let came_or_went = forms.len() % 2 == 1;
-            let id = Id { kind: M::KIND, key: key.clone() };
-            if came_or_went || forms.windows(2).any(differ) {
+            let came_or_went = versions.len() % 2 == 1;
+            let id = ObjectId { kind: M::KIND, key: key.clone() };
+            if came_or_went || versions.windows(2).any(differ) {
                 match M::KIND {
-                    ApiKind::Http | ApiKind::Grpc | ApiKind::Tls | ApiKind::Tcp => {
+                    ApiKind::HttpRoute | ApiKind::GrpcRoute | ApiKind::TlsRoute | ApiKind::TcpRoute => {
                         _ = outdated.routes.insert(id.clone())
                     }
                     _ => outdated.everything = true,
@@ -80,26 +81,26 @@ impl<M: Marker> Shelf<M> {
     }
 }
 
-impl Objects {
-    pub(super) fn new(watchers: &Watchers, scopes: &[Scope], served: &Served) -> Self {
-        let cluster = [Scope::default()];
+impl ObjectCache {
+    pub(super) fn new(registry: &WatchRegistry, scopes: &[WatchScope], served: &ServedVersions) -> Self {
+        let cluster = [WatchScope::default()];
         let has_gateways = served.resource(ApiKind::Gateway).is_some();
         Self {
-            classes: Shelf::new(watchers, &cluster, served),
-            gateways: Shelf::new(watchers, scopes, served),
-            sets: Shelf::new(watchers, scopes, served),
-            policies: Shelf::new(watchers, scopes, served),
-            grants: Shelf::new(watchers, scopes, served),
-            http: Shelf::new(watchers, scopes, served),
-            grpc: Shelf::new(watchers, scopes, served),
-            tls: Shelf::new(watchers, scopes, served),
-            tcp: Shelf::new(watchers, scopes, served),
-            namespaces: Mirror::new(watchers, if has_gateways { &cluster } else { &[] }),
-            bundles: Mirror::new(watchers, &[]),
+            classes: CustomResourceCache::new(registry, &cluster, served),
+            gateways: CustomResourceCache::new(registry, scopes, served),
+            sets: CustomResourceCache::new(registry, scopes, served),
+            policies: CustomResourceCache::new(registry, scopes, served),
+            grants: CustomResourceCache::new(registry, scopes, served),
+            http: CustomResourceCache::new(registry, scopes, served),
+            grpc: CustomResourceCache::new(registry, scopes, served),
+            tls: CustomResourceCache::new(registry, scopes, served),
+            tcp: CustomResourceCache::new(registry, scopes, served),
+            namespaces: Reflector::new(registry, if has_gateways { &cluster } else { &[] }),
+            config_maps: Reflector::new(registry, &[]),
         }
     }
 
-    /// Apart from the ConfigMaps.
+    /// ConfigMaps are not included.
     pub(super) fn is_listed(&self) -> bool {
         self.classes.0.is_listed()
             && self.gateways.0.is_listed()
@@ -113,34 +114,34 @@ impl Objects {
             && self.namespaces.is_listed()
     }
 
-    pub(super) fn absorb(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
-        self.classes.absorb(cx, outdated);
-        self.gateways.absorb(cx, outdated);
-        self.sets.absorb(cx, outdated);
-        self.policies.absorb(cx, outdated);
-        self.grants.absorb(cx, outdated);
-        self.http.absorb(cx, outdated);
-        self.grpc.absorb(cx, outdated);
-        self.tls.absorb(cx, outdated);
-        self.tcp.absorb(cx, outdated);
-        outdated.everything |= !self.namespaces.absorb(cx).is_empty();
-        // A list that finds no ConfigMap is news too.
-        let unlisted = self.bundles.unlisted().count();
-        outdated.everything |= !self.bundles.absorb(cx).is_empty();
-        outdated.everything |= self.bundles.unlisted().count() < unlisted;
+    pub(super) fn apply_events(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
+        self.classes.apply_events(cx, outdated);
+        self.gateways.apply_events(cx, outdated);
+        self.sets.apply_events(cx, outdated);
+        self.policies.apply_events(cx, outdated);
+        self.grants.apply_events(cx, outdated);
+        self.http.apply_events(cx, outdated);
+        self.grpc.apply_events(cx, outdated);
+        self.tls.apply_events(cx, outdated);
+        self.tcp.apply_events(cx, outdated);
+        outdated.everything |= !self.namespaces.apply_events(cx).is_empty();
+        // A list that finds no ConfigMap is a change too.
+        let unlisted = self.config_maps.unlisted().count();
+        outdated.everything |= !self.config_maps.apply_events(cx).is_empty();
+        outdated.everything |= self.config_maps.unlisted().count() < unlisted;
     }
 
-    pub(super) fn route(&self, id: &Id) -> Option<Held<RouteSpec>> {
+    pub(super) fn route(&self, id: &ObjectId) -> Option<ApiObject<RouteSpec>> {
         match id.kind {
-            ApiKind::Http => self.http.get(&id.key),
-            ApiKind::Grpc => self.grpc.get(&id.key),
-            ApiKind::Tls => self.tls.get(&id.key),
-            ApiKind::Tcp => self.tcp.get(&id.key),
+            ApiKind::HttpRoute => self.http.get(&id.key),
+            ApiKind::GrpcRoute => self.grpc.get(&id.key),
+            ApiKind::TlsRoute => self.tls.get(&id.key),
+            ApiKind::TcpRoute => self.tcp.get(&id.key),
             _ => None,
         }
     }
 
-    pub(super) fn routes(&self) -> impl Iterator<Item = Held<RouteSpec>> {
+    pub(super) fn routes(&self) -> impl Iterator<Item = ApiObject<RouteSpec>> {
         [self.http.all(), self.grpc.all(), self.tls.all(), self.tcp.all()].into_iter().flatten()
     }
 }

@@ -1,58 +1,69 @@
-//! A Gateway and its routes as a proxy.
+//! Translates a Gateway and its routes into a proxy.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use super::attachment::{Attached, Ousted, Parent, shared_hosts};
-use super::listeners::{Listener, Protocol};
-use super::policies::Policies;
-use super::site::Site;
-use super::tables::{self, answer, closeness, specificity};
-use crate::object::Key;
 use steerway_model::{
     Backend, FilterChain, HostPattern, ListenerPatch, NetworkFilter, Origin, ProxyPatch, Route, RouteList,
     UpstreamOverride, UpstreamTls,
 };
 
-/// Each HTTPS listener's table names the hosts of the port's others. Past this many, one answer is for all.
+use super::attachment::{AttachedRoute, KindConflicts, Parent, shared_hosts};
+use super::backend_tls::BackendTlsPolicies;
+use super::listeners::{GatewayListener, GatewayProtocol};
+use super::merged::MergedGateway;
+use super::tables::{self, direct_response, hostname_specificity, specificity};
+use crate::object::ObjectKey;
+
+/// Each HTTPS listener's table names the hosts of the port's other listeners. Past this many, one 421 covers all.
 const MAX_NAMED_NEIGHBOURS: usize = 64;
 
-/// What building a proxy has shown, for the status.
+/// The facts about a built proxy that the status needs.
 #[derive(Default)]
-pub(super) struct Findings {
-    /// For each listener.
+pub(super) struct ProxyBuildReport {
+    /// The number of attached routes of each listener.
     pub(super) attached: Vec<usize>,
+    /// The listeners whose route table is too large to be complete.
     pub(super) too_large: BTreeSet<usize>,
     /// The Services that routes name, if there is any BackendTLSPolicy.
-    pub(super) services: BTreeSet<Key>,
+    pub(super) services: BTreeSet<ObjectKey>,
+}
+
+pub(super) struct ProxyOutput {
+    pub(super) proxy: ProxyPatch,
+    pub(super) summary: ProxyBuildReport,
+    pub(super) kind_conflicts: KindConflicts,
 }
 
 /// `routes` has the oldest first.
 pub(super) fn build(
-    site: &Site,
-    routes: &[&Attached],
-    policies: &Policies,
+    merged: &MergedGateway,
+    routes: &[&AttachedRoute],
+    policies: &BackendTlsPolicies,
     bind: &BTreeSet<IpAddr>,
-) -> (ProxyPatch, Findings, Ousted) {
-    let (mut findings, mut ousted) = (Findings::default(), Ousted::new());
+) -> ProxyOutput {
+    let mut summary = ProxyBuildReport::default();
+    let mut kind_conflicts = KindConflicts::new();
     let mut proxy = ProxyPatch {
-        origin: Origin::object(format_args!("{}, and its routes", site.gateway.id())),
-        identities: vec![site.identity()],
+        origin: Origin::object(format_args!("{}, and its routes", merged.gateway.id())),
+        identities: vec![merged.identity()],
         ..ProxyPatch::default()
     };
-    let (parent, mut by_slot) =
-        (Parent::Gateway(site.gateway.key().clone()), vec![Vec::new(); site.listeners.len()]);
+    let parent = Parent::Gateway(merged.gateway.key().clone());
+    let mut by_section = vec![Vec::new(); merged.listeners.len()];
     for &attached in routes {
-        let slots = attached.slots_at(&parent);
-        slots.iter().for_each(|&slot| by_slot[slot].push(attached));
-        if slots.is_empty() || policies.all.is_empty() {
+        let sections = attached.sections_at(&parent);
+        for &section in &sections {
+            by_section[section].push(attached);
+        }
+        if sections.is_empty() || policies.all.is_empty() {
             continue;
         }
-        findings.services.extend(attached.rules.services.iter().cloned());
-        for (service, policy) in &attached.rules.secured {
+        summary.services.extend(attached.rules.services.iter().cloned());
+        for (service, policy) in &attached.rules.tls_policies {
             if let Some(Ok(tls)) = policies.all.get(policy).map(|policy| &policy.tls) {
-                let identity = || site.client_identity.as_ref().ok()?.as_deref().cloned();
+                let identity = || merged.client_identity.as_ref().ok()?.as_deref().cloned();
                 proxy
                     .upstream_tls
                     .entry(service.clone())
@@ -61,21 +72,22 @@ pub(super) fn build(
         }
     }
     let mut ports: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (slot, (listener, routes)) in site.listeners.iter().zip(&mut by_slot).enumerate() {
-        tables::oust_by_host(routes, slot, listener, &mut ousted);
-        findings.attached.push(routes.iter().filter(|attached| attached.rules.refusal().is_none()).count());
-        if listener.has_claim() && site.refusal.is_none() {
-            ports.entry(listener.port).or_default().push(Member { slot, listener, routes });
+    for (section, (listener, routes)) in merged.listeners.iter().zip(&mut by_section).enumerate() {
+        tables::remove_kind_conflicts(routes, section, listener, &mut kind_conflicts);
+        summary.attached.push(routes.iter().filter(|attached| attached.rules.rejection().is_none()).count());
+        if listener.has_claim() && merged.rejection.is_none() {
+            ports.entry(listener.port).or_default().push(PortListener { section, listener, routes });
         }
     }
-    for (port, mut members) in ports {
-        members.sort_by_key(|member| specificity(member.listener.host.as_ref()));
-        let chains: Vec<_> = (0..members.len()).map(|index| chains(&members, index, &mut findings)).collect();
+    for (port, mut listeners) in ports {
+        listeners.sort_by_key(|entry| specificity(entry.listener.host.as_ref()));
+        let chains: Vec<_> =
+            (0..listeners.len()).map(|index| chains(&listeners, index, &mut summary)).collect();
         // One patch for each of the Gateway's listeners. Resolve merges those on one port.
         for &ip in bind {
-            for (Member { listener, .. }, chains) in members.iter().zip(&chains) {
+            for (PortListener { listener, .. }, chains) in listeners.iter().zip(&chains) {
                 let origin = Origin::object(format_args!("{}, listener {}", listener.owner, listener.name));
-                let inspects_tls = listener.protocol.is_some_and(Protocol::reads_server_name);
+                let inspects_tls = listener.protocol.is_some_and(GatewayProtocol::reads_server_name);
                 proxy.listeners.push(ListenerPatch::new(
                     origin,
                     SocketAddr::new(ip, port),
@@ -85,20 +97,22 @@ pub(super) fn build(
             }
         }
     }
-    (proxy, findings, ousted)
+    ProxyOutput { proxy, summary, kind_conflicts }
 }
 
 /// One of a port's listeners.
-struct Member<'a> {
-    slot: usize,
-    listener: &'a Listener,
-    routes: &'a [&'a Attached],
+struct PortListener<'a> {
+    section: usize,
+    listener: &'a GatewayListener,
+    routes: &'a [&'a AttachedRoute],
 }
 
-impl Member<'_> {
-    fn table(&self, findings: &mut Findings) -> Vec<Route> {
+impl PortListener<'_> {
+    fn table(&self, summary: &mut ProxyBuildReport) -> Vec<Route> {
         let (table, is_too_large) = tables::of_listener(self.listener, self.routes);
-        findings.too_large.extend(is_too_large.then_some(self.slot));
+        if is_too_large {
+            summary.too_large.insert(self.section);
+        }
         table
     }
 }
@@ -107,52 +121,63 @@ fn covers(wide: Option<&HostPattern>, narrow: Option<&HostPattern>) -> bool {
     wide.is_none_or(|wide| narrow.is_some_and(|narrow| wide.covers(narrow)))
 }
 
-/// The filter chains of one member. `members` has the most specific first.
-fn chains(members: &[Member<'_>], index: usize, findings: &mut Findings) -> Vec<FilterChain<RouteList>> {
-    let member = &members[index];
-    let Listener { host, tls, protocol, .. } = member.listener;
+/// The filter chains of one listener. `listeners` has the most specific first.
+fn chains(
+    listeners: &[PortListener<'_>],
+    index: usize,
+    summary: &mut ProxyBuildReport,
+) -> Vec<FilterChain<RouteList>> {
+    let port_listener = &listeners[index];
+    let GatewayListener { host, tls, protocol, .. } = port_listener.listener;
     let http = |label, routes| NetworkFilter::Http(RouteList::new(label, routes));
     match protocol {
-        Some(Protocol::Http) => {
-            vec![FilterChain { server_name: None, tls: None, filter: http(None, member.table(findings)) }]
+        Some(GatewayProtocol::Http) => {
+            vec![FilterChain {
+                server_name: None,
+                tls: None,
+                filter: http(None, port_listener.table(summary)),
+            }]
         }
-        _ if member.listener.unserved().is_some() => vec![FilterChain::closing(host.clone())],
-        Some(Protocol::Https) => {
+        _ if port_listener.listener.not_programmed().is_some() => vec![FilterChain::closing(host.clone())],
+        Some(GatewayProtocol::Https) => {
             let label = Some(host.as_ref().map_or("*", |host| &host.0).into());
-            let filter = http(label, https_table(members, index, findings));
+            let filter = http(label, https_table(listeners, index, summary));
             vec![FilterChain { server_name: host.clone(), tls: tls.clone(), filter }]
         }
-        _ => tcp_chains(member, &members[..index]),
+        _ => tcp_chains(port_listener, &listeners[..index]),
     }
 }
 
-/// A browser may reuse a connection for another listener's host. The answer 421 has it make a new one.
-fn https_table(members: &[Member<'_>], index: usize, findings: &mut Findings) -> Vec<Route> {
-    let own = members[index].listener.host.as_ref();
-    let hosts = members.iter().map(|member| member.listener.host.as_ref());
-    let narrower = hosts.clone().take(index).filter(|&host| covers(own, host));
-    let mut table: Vec<_> = narrower.map(|host| answer(host, 421)).collect();
-    table.extend(members[index].table(findings));
-    if members.len() > MAX_NAMED_NEIGHBOURS || hosts.clone().any(|host| host.is_none()) {
-        table.push(answer(None, 421));
+/// A browser may reuse a connection for another listener's host. A 421 makes it open a new one.
+fn https_table(listeners: &[PortListener<'_>], index: usize, summary: &mut ProxyBuildReport) -> Vec<Route> {
+    let own_host = listeners[index].listener.host.as_ref();
+    let hosts = listeners.iter().map(|entry| entry.listener.host.as_ref());
+    let narrower = hosts.clone().take(index).filter(|&host| covers(own_host, host));
+    let mut table: Vec<_> = narrower.map(|host| direct_response(host, 421)).collect();
+    table.extend(listeners[index].table(summary));
+    if listeners.len() > MAX_NAMED_NEIGHBOURS || hosts.clone().any(|host| host.is_none()) {
+        table.push(direct_response(None, 421));
     } else {
-        table.extend(hosts.filter(|&host| !covers(own, host)).map(|host| answer(host, 421)));
+        table.extend(hosts.filter(|&host| !covers(own_host, host)).map(|host| direct_response(host, 421)));
     }
     table
 }
 
-/// Of the routes that name a host most closely, the oldest has it. What no route takes is closed, and does not go to a wider listener.
+/// Of the routes that name a host most specifically, the oldest wins. A connection that no route matches is closed,
+/// and does not go to a wider listener.
 fn tcp_chains(
-    Member { listener, routes, .. }: &Member<'_>,
-    narrower: &[Member<'_>],
+    PortListener { listener, routes, .. }: &PortListener<'_>,
+    narrower: &[PortListener<'_>],
 ) -> Vec<FilterChain<RouteList>> {
     let upstream =
         if listener.tls.is_some() { UpstreamOverride::None } else { UpstreamOverride::Passthrough };
     let mut by_host = BTreeMap::new();
-    let valid: Vec<_> = routes.iter().filter(|attached| attached.rules.refusal().is_none()).collect();
-    // Only for the listener's own host can routes with different names meet.
-    let owner =
-        valid.iter().enumerate().min_by_key(|(_, attached)| closeness(attached, listener.host.as_ref()));
+    let valid: Vec<_> = routes.iter().filter(|attached| attached.rules.rejection().is_none()).collect();
+    // Routes with different hostnames can conflict only on the listener's own host.
+    let owner = valid
+        .iter()
+        .enumerate()
+        .min_by_key(|(_, attached)| hostname_specificity(attached, listener.host.as_ref()));
     let owner = owner.map(|(index, _)| index);
     for (index, attached) in valid.into_iter().enumerate() {
         for host in shared_hosts(&attached.route.spec, listener) {
@@ -160,13 +185,13 @@ fn tcp_chains(
             if is_taken || narrower.iter().any(|other| covers(other.listener.host.as_ref(), host.as_ref())) {
                 continue;
             }
-            by_host.entry(host).or_insert_with_key(|host| match &attached.rules.targets[..] {
-                targets if targets.iter().all(Backend::is_invalid) => FilterChain::closing(host.clone()),
-                targets => FilterChain {
+            by_host.entry(host).or_insert_with_key(|host| match &attached.rules.backends[..] {
+                backends if backends.iter().all(Backend::is_invalid) => FilterChain::closing(host.clone()),
+                backends => FilterChain {
                     server_name: host.clone(),
                     tls: listener.tls.clone(),
                     filter: NetworkFilter::TcpProxy(
-                        targets.iter().map(|target| Backend { upstream, ..target.clone() }).collect(),
+                        backends.iter().map(|backend| Backend { upstream, ..backend.clone() }).collect(),
                     ),
                 },
             });

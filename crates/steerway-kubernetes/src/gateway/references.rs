@@ -1,29 +1,29 @@
-//! Follows references, as far as grants allow.
+//! Resolves references to Secrets and ConfigMaps, as far as ReferenceGrants allow.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use kube::core::{Selector, SelectorExt};
-
-use super::api::gateway::Namespaces;
-use super::api::policy::GrantSpec;
-use super::api::{GROUP, Id, Reference};
-use super::objects::Objects;
-use super::refusal::Refusal;
-use crate::mirror::Mirror;
-use crate::object::Key;
-use crate::secret::Secret;
 use steerway_model::{Identity, Name};
 
-/// That the objects of one namespace may refer to. Each takes a watch, and so a connection.
-const MAX_BUNDLES: usize = 256;
+use super::api::gateway::Namespaces;
+use super::api::policy::ReferenceGrantSpec;
+use super::api::{GROUP, ObjectId, ObjectRef};
+use super::condition_reason::ConditionReason;
+use super::objects::ObjectCache;
+use crate::object::ObjectKey;
+use crate::reflector::Reflector;
+use crate::secret::Secret;
 
-/// By the namespace that gives them.
+/// The most ConfigMaps that the objects of one namespace may refer to. Each takes a watch, and so a connection.
+const MAX_CONFIG_MAPS: usize = 256;
+
+/// The ReferenceGrants of each namespace.
 #[derive(Default)]
-pub(super) struct Grants(HashMap<Name, Vec<Arc<GrantSpec>>>);
+pub(super) struct Grants(HashMap<Name, Vec<Arc<ReferenceGrantSpec>>>);
 
 impl Grants {
-    pub(super) fn of(objects: &Objects) -> Self {
+    pub(super) fn of(objects: &ObjectCache) -> Self {
         let mut grants = Self::default();
         for grant in objects.grants.all() {
             grants.0.entry(grant.key().namespace.clone()).or_default().push(grant.spec);
@@ -31,20 +31,20 @@ impl Grants {
         grants
     }
 
-    /// `kind` is one of the core group. A refusal does not tell whether the object exists.
-    pub(super) fn check(&self, from: &Id, kind: &str, to: &Key) -> Result<(), Refusal> {
-        let allows = |grant: &Arc<GrantSpec>| {
-            let is_giver =
-                |own: &Reference| own.is("", kind) && (own.name.is_empty() || *own.name == *to.name);
-            let is_taker = |own: &Reference| {
-                own.is(GROUP, from.kind.name()) && own.namespace.as_deref() == Some(&from.key.namespace)
+    /// `kind` is a kind of the core group. The error does not reveal whether the object exists.
+    pub(super) fn check(&self, from: &ObjectId, kind: &str, to: &ObjectKey) -> Result<(), ConditionReason> {
+        let allows = |grant: &Arc<ReferenceGrantSpec>| {
+            let is_target =
+                |entry: &ObjectRef| entry.is("", kind) && (entry.name.is_empty() || *entry.name == *to.name);
+            let is_source = |entry: &ObjectRef| {
+                entry.is(GROUP, from.kind.name()) && entry.namespace.as_deref() == Some(&from.key.namespace)
             };
-            grant.from.iter().any(is_taker) && grant.to.iter().any(is_giver)
+            grant.from.iter().any(is_source) && grant.to.iter().any(is_target)
         };
         if from.key.namespace == to.namespace || self.0.get(&to.namespace).into_iter().flatten().any(allows) {
             return Ok(());
         }
-        Err(Refusal::new(
+        Err(ConditionReason::new(
             "RefNotPermitted",
             format!(
                 "the {kind} {to} is in another namespace; add a ReferenceGrant there, from {} in {}",
@@ -55,9 +55,9 @@ impl Grants {
     }
 }
 
-/// Whether an object of `owner`'s namespace admits one of `namespace`.
-pub(super) fn admits(
-    objects: &Objects,
+/// Whether an object in the namespace `owner` allows an object in `namespace` to attach.
+pub(super) fn allows_namespace(
+    objects: &ObjectCache,
     allowed: &Namespaces,
     default: &str,
     owner: &str,
@@ -68,94 +68,105 @@ pub(super) fn admits(
         "Same" => owner == namespace,
         "Selector" => {
             let selector = allowed.selector.clone().and_then(|selector| Selector::try_from(selector).ok());
-            let labelled = objects.namespaces.get(&Key::new("", namespace));
+            let labelled = objects.namespaces.get(&ObjectKey::new("", namespace));
             selector.zip(labelled).is_some_and(|(selector, labelled)| selector.matches(&labelled.body.labels))
         }
         _ => false,
     }
 }
 
-/// The Secrets and ConfigMaps whose change would matter, whether they exist or not.
+/// The Secrets and ConfigMaps whose change requires a rebuild, whether they exist or not.
 #[derive(Default)]
-pub(super) struct Used {
-    pub(super) secrets: HashSet<Key>,
+pub(super) struct TlsDependencies {
+    pub(super) secrets: HashSet<ObjectKey>,
     /// By the namespace that refers to them.
-    pub(super) bundles: HashMap<Name, HashSet<Key>>,
+    pub(super) config_maps: HashMap<Name, HashSet<ObjectKey>>,
 }
 
-pub(super) struct Keyring<'a> {
-    pub(super) objects: &'a Objects,
-    pub(super) secrets: &'a Mirror<Secret>,
+pub(super) struct TlsRefResolver<'a> {
+    pub(super) objects: &'a ObjectCache,
+    pub(super) secrets: &'a Reflector<Secret>,
     pub(super) grants: &'a Grants,
-    pub(super) used: Used,
+    pub(super) dependencies: TlsDependencies,
 }
 
-impl Keyring<'_> {
-    /// `invalid` is the reason for all but a missing grant.
+impl TlsRefResolver<'_> {
+    /// `invalid` is the reason for every error except a missing ReferenceGrant.
     pub(super) fn identity(
         &mut self,
-        from: &Id,
-        to: &Reference,
+        from: &ObjectId,
+        to: &ObjectRef,
         invalid: &'static str,
-    ) -> Result<(Key, Arc<Identity>), Refusal> {
+    ) -> Result<(ObjectKey, Arc<Identity>), ConditionReason> {
         if !to.is("", "Secret") {
-            return Err(Refusal::new(
+            return Err(ConditionReason::new(
                 invalid,
-                format!("a certificate cannot be a {}; use a Secret", to.sort()),
+                format!("a certificate cannot be a {}; use a Secret", to.group_kind()),
             ));
         }
         let key = to.key(&from.key);
         self.grants.check(from, "Secret", &key)?;
-        self.used.secrets.insert(key.clone());
+        self.dependencies.secrets.insert(key.clone());
         let secret = self
             .secrets
             .get(&key)
             .ok_or_else(|| "there is none of that name and the type kubernetes.io/tls".into());
         match secret.and_then(|secret| secret.body.identity.clone()) {
             Ok(identity) => Ok((key, identity)),
-            Err(cause) => Err(Refusal::new(invalid, format!("the Secret {key} cannot be used: {cause}"))),
+            Err(cause) => {
+                Err(ConditionReason::new(invalid, format!("the Secret {key} cannot be used: {cause}")))
+            }
         }
     }
 
-    /// The CAs of those that can be used, and the first refusal.
-    pub(super) fn authorities(
+    /// The CAs of the usable references in PEM, and the first error.
+    pub(super) fn ca_certificates(
         &mut self,
-        from: &Id,
-        all: &[Reference],
+        from: &ObjectId,
+        all: &[ObjectRef],
         wrong_kind: &'static str,
-    ) -> (String, Option<Refusal>) {
-        let (mut pem, mut first) = (String::new(), None);
+    ) -> (String, Option<ConditionReason>) {
+        let mut pem = String::new();
+        let mut first = None;
         for to in all {
-            match self.authority(from, to, wrong_kind) {
+            match self.ca_certificate(from, to, wrong_kind) {
                 Ok(more) => pem += &more,
-                Err(refusal) => _ = first.get_or_insert(refusal),
+                Err(rejection) => _ = first.get_or_insert(rejection),
             }
         }
         (pem, first)
     }
 
-    fn authority(&mut self, from: &Id, to: &Reference, wrong_kind: &'static str) -> Result<String, Refusal> {
+    fn ca_certificate(
+        &mut self,
+        from: &ObjectId,
+        to: &ObjectRef,
+        wrong_kind: &'static str,
+    ) -> Result<String, ConditionReason> {
         if !to.is("", "ConfigMap") {
-            return Err(Refusal::new(
+            return Err(ConditionReason::new(
                 wrong_kind,
-                format!("a CA cannot be a {}; use a ConfigMap with the key ca.crt", to.sort()),
+                format!("a CA cannot be a {}; use a ConfigMap with the key ca.crt", to.group_kind()),
             ));
         }
         let key = to.key(&from.key);
         self.grants.check(from, "ConfigMap", &key)?;
         let unusable = |cause: String| {
-            Refusal::new("InvalidCACertificateRef", format!("the ConfigMap {key} cannot be used: {cause}"))
+            ConditionReason::new(
+                "InvalidCACertificateRef",
+                format!("the ConfigMap {key} cannot be used: {cause}"),
+            )
         };
-        let used = self.used.bundles.entry(from.key.namespace.clone()).or_default();
-        if used.len() >= MAX_BUNDLES && !used.contains(&key) {
+        let dependencies = self.dependencies.config_maps.entry(from.key.namespace.clone()).or_default();
+        if dependencies.len() >= MAX_CONFIG_MAPS && !dependencies.contains(&key) {
             return Err(unusable(format!(
-                "a namespace may refer to {MAX_BUNDLES} at most; share one for each CA"
+                "a namespace may refer to {MAX_CONFIG_MAPS} at most; share one for each CA"
             )));
         }
-        used.insert(key.clone());
-        match self.objects.bundles.get(&key) {
-            Some(bundle) => bundle.body.certificates().map_err(unusable),
-            None if self.objects.bundles.unlisted().any(|scope| scope.covers(&key)) => {
+        dependencies.insert(key.clone());
+        match self.objects.config_maps.get(&key) {
+            Some(config_map) => config_map.body.certificates().map_err(unusable),
+            None if self.objects.config_maps.unlisted().any(|scope| scope.covers(&key)) => {
                 Err(unusable("it has not been read yet".into()))
             }
             None => Err(unusable("it does not exist".into())),

@@ -2,72 +2,73 @@
 
 use std::time::Duration;
 
-use super::api::route::{BackendRef, MatchSpec, RouteSpec, Rule};
-use super::api::{ApiKind, Held, Id, Reference};
-use super::matches::{self, Rank};
-use super::policies::Policies;
-use super::references::Grants;
-use super::refusal::Refusal;
-use super::{bulk, filters};
-use crate::mirror::Mirror;
-use crate::object::Key;
-use crate::service::{self, Service};
 use steerway_model::{Action, Backend, MAX_DURATION, Match, Name, Origin, Route, UpstreamOverride};
 use steerway_policy::Policy;
 use steerway_policy::retry::{Retry, RetryOn};
 use steerway_policy::timeout::Timeout;
 
-/// For all rules of a route, in plain routes. The CRDs allow 128 matches and 16 hosts.
-const MAX_BULK: usize = 5000;
+use super::api::route::{BackendRef, MatchSpec, RouteRule, RouteSpec};
+use super::api::{ApiKind, ApiObject, ObjectId, ObjectRef};
+use super::backend_tls::BackendTlsPolicies;
+use super::condition_reason::ConditionReason;
+use super::matches::{self, Rank};
+use super::references::Grants;
+use super::{filters, route_size};
+use crate::object::ObjectKey;
+use crate::reflector::Reflector;
+use crate::service::{self, KubeService};
+
+/// The limit for all rules of a route, in plain routes. The CRDs allow 128 matches and 16 hosts.
+const MAX_ROUTE_SIZE: usize = 5000;
 const MAX_RETRIES: i64 = 100;
 
 #[derive(Default)]
-pub(super) struct Rules {
-    /// For HTTP and gRPC, one for each match, without hosts.
+pub(super) struct ResolvedRules {
+    /// For an HTTPRoute or GRPCRoute: one route for each match, without hosts.
     pub(super) routes: Vec<(Rank, Route)>,
-    /// For TLS and TCP.
-    pub(super) targets: Vec<Backend>,
-    /// Every Service that it names, whether it exists or not.
-    pub(super) services: Vec<Key>,
+    /// For a TLSRoute or TCPRoute.
+    pub(super) backends: Vec<Backend>,
+    /// Every Service that the route names, whether it exists or not.
+    pub(super) services: Vec<ObjectKey>,
     /// The services that have a BackendTLSPolicy, and that policy.
-    pub(super) secured: Vec<(Name, Key)>,
-    pub(super) unresolved: Option<Refusal>,
+    pub(super) tls_policies: Vec<(Name, ObjectKey)>,
+    pub(super) unresolved: Option<ConditionReason>,
     /// The first rule that is not valid.
-    pub(super) invalid: Option<Refusal>,
+    pub(super) invalid: Option<ConditionReason>,
     pub(super) has_valid_rule: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Backends<'a> {
-    pub(super) services: &'a Mirror<Service>,
+pub(super) struct BackendContext<'a> {
+    pub(super) services: &'a Reflector<KubeService>,
     pub(super) grants: &'a Grants,
-    pub(super) policies: &'a Policies,
+    pub(super) policies: &'a BackendTlsPolicies,
 }
 
-struct Reader<'a> {
-    route: &'a Id,
+struct RuleReader<'a> {
+    route: &'a ObjectId,
     origin: Origin,
-    backends: Backends<'a>,
-    rules: Rules,
-    /// What is left of `MAX_BULK`, for each host.
-    room: usize,
+    context: BackendContext<'a>,
+    rules: ResolvedRules,
+    /// What is left of `MAX_ROUTE_SIZE`, for each host.
+    size_budget: usize,
 }
 
-impl Rules {
-    pub(super) fn new(route: &Held<RouteSpec>, backends: Backends<'_>) -> Self {
-        let room = MAX_BULK / route.spec.hostnames.len().max(1);
-        let mut reader = Reader {
+impl ResolvedRules {
+    pub(super) fn new(route: &ApiObject<RouteSpec>, context: BackendContext<'_>) -> Self {
+        let size_budget = MAX_ROUTE_SIZE / route.spec.hostnames.len().max(1);
+        let mut reader = RuleReader {
             route: route.id(),
             origin: Origin::object(route.id()),
-            backends,
+            context,
             rules: Self::default(),
-            room,
+            size_budget,
         };
         for (index, rule) in route.spec.rules.iter().enumerate() {
             match reader.rule(index, rule) {
                 Ok(()) => reader.rules.has_valid_rule = true,
-                Err(Refusal { reason, message }) => {
-                    reader.rules.invalid.get_or_insert(Refusal {
+                Err(ConditionReason { reason, message }) => {
+                    reader.rules.invalid.get_or_insert(ConditionReason {
                         reason,
                         message: format!("Dropped Rule {}: {message}", index + 1),
                     });
@@ -77,54 +78,54 @@ impl Rules {
         reader.rules
     }
 
-    pub(super) fn refusal(&self) -> Option<&Refusal> {
-        self.invalid.as_ref().filter(|_| !self.has_valid_rule)
+    pub(super) fn rejection(&self) -> Option<&ConditionReason> {
+        if self.has_valid_rule { None } else { self.invalid.as_ref() }
     }
 }
 
-impl Reader<'_> {
-    /// What a rule that cannot be followed matches gets 500. A wider rule must not take it, since the
-    /// filter that failed may have been a guard.
-    fn rule(&mut self, index: usize, rule: &Rule) -> Result<(), Refusal> {
+impl RuleReader<'_> {
+    /// Requests that match an invalid rule get 500. A wider rule must not take them, since the filter that failed
+    /// may have been a guard.
+    fn rule(&mut self, index: usize, rule: &RouteRule) -> Result<(), ConditionReason> {
         let decoded = rule.error.clone().map_or(Ok(rule), Err);
-        if matches!(self.route.kind, ApiKind::Tls | ApiKind::Tcp) {
-            let targets = self.targets(&decoded?.backend_refs)?;
-            self.rules.targets.extend(targets);
+        if matches!(self.route.kind, ApiKind::TlsRoute | ApiKind::TcpRoute) {
+            let backends = self.backends(&decoded?.backend_refs)?;
+            self.rules.backends.extend(backends);
             return Ok(());
         }
-        let Id { kind, key } = self.route;
+        let ObjectId { kind, key } = self.route;
         let name = format!("{}/{key}/rule/{index}", kind.name().to_ascii_lowercase());
         let closed = Route::new(name.into(), self.origin.clone(), Match::default(), Action::FAIL_CLOSED);
-        let (route, mut outcome) = match decoded.and_then(|rule| self.behaviour(rule, closed.clone())) {
+        let (route, mut outcome) = match decoded.and_then(|rule| self.apply_rule(rule, closed.clone())) {
             Ok(route) => (route, Ok(())),
-            Err(refusal) => (closed, Err(refusal)),
+            Err(rejection) => (closed, Err(rejection)),
         };
         let everything = [MatchSpec::default()];
         for spec in if rule.matches.is_empty() { &everything[..] } else { &rule.matches } {
             match matches::read(spec) {
                 Ok((rank, matches)) => self.rules.routes.push((rank, Route { matches, ..route.clone() })),
-                Err(refusal) => outcome = outcome.and(Err(refusal)),
+                Err(rejection) => outcome = outcome.and(Err(rejection)),
             }
         }
         outcome
     }
 
     /// Gives `route` the rule's action and policies.
-    fn behaviour(&mut self, rule: &Rule, route: Route) -> Result<Route, Refusal> {
-        let targets = self.targets(&rule.backend_refs)?;
-        let (mut policies, redirect) = filters::read(&rule.filters, |reference| self.target(reference))?;
+    fn apply_rule(&mut self, rule: &RouteRule, route: Route) -> Result<Route, ConditionReason> {
+        let backends = self.backends(&rule.backend_refs)?;
+        let (mut policies, redirect) = filters::read(&rule.filters, |reference| self.backend(reference))?;
         if rule.session_persistence.is_some() {
-            return Err(Refusal::unsupported("sessionPersistence is not supported"));
+            return Err(ConditionReason::unsupported("sessionPersistence is not supported"));
         }
         let action = match redirect {
             Some(redirect) => Action::Redirect(redirect),
             // gRPC reads 503 as UNAVAILABLE.
-            None if targets.iter().all(Backend::is_invalid) => {
-                Action::Respond(if self.route.kind == ApiKind::Grpc { 503 } else { 500 })
+            None if backends.iter().all(Backend::is_invalid) => {
+                Action::Respond(if self.route.kind == ApiKind::GrpcRoute { 503 } else { 500 })
             }
-            None => Action::Forward(targets),
+            None => Action::Forward(backends),
         };
-        let (timeout, retry) = timing(rule)?;
+        let (timeout, retry) = timeout_and_retry(rule)?;
         if let Some(timeout) = timeout {
             Timeout(timeout).attach(&mut policies);
         }
@@ -132,50 +133,54 @@ impl Reader<'_> {
             retry.attach(&mut policies);
         }
         let route = Route { action, policies, ..route };
-        self.room = self.room.checked_sub(bulk::of(&route) * rule.matches.len().max(1)).ok_or_else(|| {
-            Refusal::unsupported("its filters are too large to be copied for so many matches and hosts; shorten them, or have fewer")
+        self.size_budget = self.size_budget.checked_sub(route_size::of(&route) * rule.matches.len().max(1)).ok_or_else(|| {
+            ConditionReason::unsupported("its filters are too large to be copied for so many matches and hosts; shorten them, or have fewer")
         })?;
         Ok(route)
     }
 
-    /// Those that have a weight. The share of one that cannot be used goes nowhere.
-    fn targets(&mut self, all: &[BackendRef]) -> Result<Vec<Backend>, Refusal> {
-        let mut targets = Vec::new();
-        for backend in all {
-            let target = self.target(&backend.to).unwrap_or_else(Backend::invalid);
-            let policies = filters::read_for_backend(&backend.filters)?;
-            targets.push(Backend { weight: backend.weight.unwrap_or(1), policies, ..target });
+    /// Leaves out the backends of weight 0. An unresolved backend keeps its share of requests, which fail.
+    fn backends(&mut self, all: &[BackendRef]) -> Result<Vec<Backend>, ConditionReason> {
+        let mut backends = Vec::new();
+        for reference in all {
+            let backend = self.backend(&reference.to).unwrap_or_else(Backend::invalid);
+            let policies = filters::read_for_backend(&reference.filters)?;
+            backends.push(Backend { weight: reference.weight.unwrap_or(1), policies, ..backend });
         }
-        targets.retain(|target| target.weight > 0);
-        Ok(targets)
+        backends.retain(|backend| backend.weight > 0);
+        Ok(backends)
     }
 
-    fn target(&mut self, to: &Reference) -> Option<Backend> {
-        let upstream =
-            if self.route.kind == ApiKind::Grpc { UpstreamOverride::Grpc } else { UpstreamOverride::None };
+    fn backend(&mut self, to: &ObjectRef) -> Option<Backend> {
+        let upstream = if self.route.kind == ApiKind::GrpcRoute {
+            UpstreamOverride::Grpc
+        } else {
+            UpstreamOverride::None
+        };
         match self.service(to) {
             Ok(service) => Some(Backend { upstream, ..Backend::new(service, 1) }),
-            Err(refusal) => {
-                self.rules.unresolved.get_or_insert(refusal);
+            Err(rejection) => {
+                self.rules.unresolved.get_or_insert(rejection);
                 None
             }
         }
     }
 
-    fn service(&mut self, to: &Reference) -> Result<Name, Refusal> {
+    fn service(&mut self, to: &ObjectRef) -> Result<Name, ConditionReason> {
         if !to.is("", "Service") {
-            return Err(Refusal::new(
+            return Err(ConditionReason::new(
                 "InvalidKind",
-                format!("a backend cannot be a {}; use a Service", to.sort()),
+                format!("a backend cannot be a {}; use a Service", to.group_kind()),
             ));
         }
         let key = to.key(&self.route.key);
-        self.backends.grants.check(self.route, "Service", &key)?;
+        self.context.grants.check(self.route, "Service", &key)?;
         self.rules.services.push(key.clone());
-        let missing = |what: &str| Refusal::new("BackendNotFound", format!("the Service {key} {what}"));
-        let service = self.backends.services.get(&key).ok_or_else(|| missing("does not exist"))?;
+        let missing =
+            |what: &str| ConditionReason::new("BackendNotFound", format!("the Service {key} {what}"));
+        let service = self.context.services.get(&key).ok_or_else(|| missing("does not exist"))?;
         if service.body.is_external_name {
-            return Err(Refusal::new(
+            return Err(ConditionReason::new(
                 "InvalidKind",
                 format!("the Service {key} is an ExternalName, which could lead anywhere without a grant"),
             ));
@@ -184,36 +189,37 @@ impl Reader<'_> {
         let port =
             port.ok_or_else(|| missing(&format!("has no TCP port {}", to.port.unwrap_or_default())))?;
         let name = service::name_of(&key, port.number);
-        if let Some((policy_key, policy)) =
-            self.backends.policies.of(&key, &port.name).filter(|_| self.route.kind != ApiKind::Tcp)
+        if self.route.kind != ApiKind::TcpRoute
+            && let Some((policy_key, policy)) = self.context.policies.of(&key, &port.name)
         {
-            if let Err(refusal) = &policy.tls {
+            if let Err(rejection) = &policy.tls {
                 let message = format!(
                     "the BackendTLSPolicy {policy_key} of the Service {key} is not valid: {}",
-                    refusal.message
+                    rejection.message
                 );
-                return Err(Refusal::new("UnsupportedProtocol", message));
+                return Err(ConditionReason::new("UnsupportedProtocol", message));
             }
-            self.rules.secured.push((name.clone(), policy_key.clone()));
+            self.rules.tls_policies.push((name.clone(), policy_key.clone()));
         }
         Ok(name)
     }
 }
 
-fn duration(text: Option<&String>) -> Result<Option<Duration>, Refusal> {
+fn duration(text: Option<&String>) -> Result<Option<Duration>, ConditionReason> {
     let parse = |text: &String| {
-        humantime::parse_duration(text).or(Err(Refusal::unsupported(format!("`{text}` is not a duration"))))
+        humantime::parse_duration(text)
+            .or(Err(ConditionReason::unsupported(format!("`{text}` is not a duration"))))
     };
     Ok(text.map(parse).transpose()?.map(|duration| duration.min(MAX_DURATION)))
 }
 
-/// The limit on the whole request, and the retries. Zero is no limit.
-fn timing(rule: &Rule) -> Result<(Option<Duration>, Option<Retry>), Refusal> {
-    let (whole, each) =
-        (duration(rule.timeouts.request.as_ref())?, duration(rule.timeouts.backend_request.as_ref())?);
+/// The timeout of the whole request, and the retry policy. A timeout of zero is no limit.
+fn timeout_and_retry(rule: &RouteRule) -> Result<(Option<Duration>, Option<Retry>), ConditionReason> {
+    let request = duration(rule.timeouts.request.as_ref())?;
+    let per_try = duration(rule.timeouts.backend_request.as_ref())?;
     let Some(spec) = &rule.retry else {
-        // Envoy's limit on an attempt ends with the response's head, and this one must cover its body.
-        return Ok((each.filter(|each| !each.is_zero()).or(whole).or(each), None));
+        // Envoy's per-try timeout ends with the response's headers, but `backendRequest` must cover the body.
+        return Ok((per_try.filter(|per_try| !per_try.is_zero()).or(request).or(per_try), None));
     };
     let retry = Retry {
         attempts: spec.attempts.unwrap_or(1).clamp(0, MAX_RETRIES) as u32 + 1,
@@ -224,13 +230,13 @@ fn timing(rule: &Rule) -> Result<(Option<Duration>, Option<Retry>), Refusal> {
             .map(RetryOn::HttpStatus)
             .chain([RetryOn::HttpClass("reset")])
             .collect(),
-        timeout: each.filter(|each| !each.is_zero()),
+        timeout: per_try.filter(|per_try| !per_try.is_zero()),
         backoff: duration(spec.backoff.as_ref())?.filter(|backoff| !backoff.is_zero()),
     };
-    // Without a limit of its own, there is time for every attempt and the longest waits between them.
+    // Without a `request` timeout, allow time for every attempt and the longest backoff between them.
     let longest_wait = retry.backoff.unwrap_or(Duration::from_millis(25)) * 10;
-    let enough = each.map(|each| {
-        if each.is_zero() { each } else { MAX_DURATION.min((each + longest_wait) * retry.attempts) }
+    let for_all_attempts = per_try.map(|per_try| {
+        if per_try.is_zero() { per_try } else { MAX_DURATION.min((per_try + longest_wait) * retry.attempts) }
     });
-    Ok((whole.or(enough), Some(retry)))
+    Ok((request.or(for_all_attempts), Some(retry)))
 }

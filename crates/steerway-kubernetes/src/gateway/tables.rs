@@ -3,80 +3,83 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::api::ApiKind;
-use super::attachment::{Attached, Ousted, shared_hosts};
-use super::bulk;
-use super::listeners::Listener;
 use steerway_model::{Action, HostPattern, Match, Redirect, Route, routes_by_host};
 
-/// Routes of wider hosts are copied for each narrower one. Past this bulk in all, they are not.
-const MAX_BULK: usize = 50_000;
+use super::api::ApiKind;
+use super::attachment::{AttachedRoute, KindConflicts, shared_hosts};
+use super::listeners::GatewayListener;
+use super::route_size;
 
-/// The least goes first: exact hosts, which never overlap, then the longest wildcard, then any host.
+/// Routes of wider hosts are copied for each narrower host, unless the table would exceed this many plain routes.
+const MAX_TABLE_SIZE: usize = 50_000;
+
+/// Lower values go first: exact hosts, which never overlap, then the longest wildcard, then any host.
 pub(super) fn specificity(host: Option<&HostPattern>) -> Reverse<usize> {
     Reverse(host.map_or(0, |host| if host.is_wildcard() { host.0.len() } else { usize::MAX }))
 }
 
-/// That of the route's own name for a host. A narrower listener makes no route more specific.
-pub(super) fn closeness(attached: &Attached, host: Option<&HostPattern>) -> Reverse<usize> {
-    let own = attached.route.spec.hostnames.iter().cloned().map(HostPattern);
-    let covering = own.filter(|own| host.is_some_and(|host| own.covers(host)));
-    covering.map(|own| specificity(Some(&own))).min().unwrap_or(specificity(None))
+/// The specificity of the route's own hostname that covers `host`. A narrower listener makes no route more specific.
+pub(super) fn hostname_specificity(attached: &AttachedRoute, host: Option<&HostPattern>) -> Reverse<usize> {
+    let hostnames = attached.route.spec.hostnames.iter().cloned().map(HostPattern);
+    let covering = hostnames.filter(|hostname| host.is_some_and(|host| hostname.covers(host)));
+    covering.map(|hostname| specificity(Some(&hostname))).min().unwrap_or(specificity(None))
 }
 
-pub(super) fn answer(host: Option<&HostPattern>, status: u16) -> Route {
+pub(super) fn direct_response(host: Option<&HostPattern>, status: u16) -> Route {
     Route::generated_response(
         Match { hosts: host.cloned().into_iter().collect(), ..Match::default() },
         status,
     )
 }
 
-/// An HTTPRoute and a GRPCRoute cannot share a host that both name. The older stays, unless it is refused anyway.
-pub(super) fn oust_by_host(
-    routes: &mut Vec<&Attached>,
-    slot: usize,
-    listener: &Listener,
-    ousted: &mut Ousted,
+/// An HTTPRoute and a GRPCRoute cannot share a host that both name. The older wins, unless it is rejected anyway.
+pub(super) fn remove_kind_conflicts(
+    routes: &mut Vec<&AttachedRoute>,
+    section: usize,
+    listener: &GatewayListener,
+    kind_conflicts: &mut KindConflicts,
 ) {
     let has = |kind| routes.iter().any(|attached| attached.route.id().kind == kind);
-    if !(has(ApiKind::Http) && has(ApiKind::Grpc)) {
+    if !(has(ApiKind::HttpRoute) && has(ApiKind::GrpcRoute)) {
         return;
     }
-    let (mut http, mut grpc) = (Vec::new(), Vec::new());
-    let (valid, refused): (Vec<&Attached>, Vec<_>) =
-        routes.iter().partition(|one| one.rules.refusal().is_none());
-    for Attached { route, rules, .. } in valid.into_iter().chain(refused) {
+    let mut http = Vec::new();
+    let mut grpc = Vec::new();
+    let (valid, rejected): (Vec<&AttachedRoute>, Vec<_>) =
+        routes.iter().partition(|one| one.rules.rejection().is_none());
+    for AttachedRoute { route, rules, .. } in valid.into_iter().chain(rejected) {
         if route.spec.hostnames.is_empty() {
             continue;
         }
-        let (own, others) =
-            if route.id().kind == ApiKind::Http { (&mut http, &grpc) } else { (&mut grpc, &http) };
+        let (same_kind, others) =
+            if route.id().kind == ApiKind::HttpRoute { (&mut http, &grpc) } else { (&mut grpc, &http) };
         let hosts: Vec<_> = shared_hosts(&route.spec, listener).into_iter().flatten().collect();
         let overlaps =
-            |theirs: &HostPattern| hosts.iter().any(|host| host.covers(theirs) || theirs.covers(host));
-        if let Some((_, winner)) = others.iter().find(|(theirs, _)| overlaps(theirs)) {
-            ousted.insert((route.id().clone(), slot), Clone::clone(winner));
-        } else if rules.refusal().is_none() {
-            own.extend(hosts.into_iter().map(|host| (host, route.id().clone())));
+            |other: &HostPattern| hosts.iter().any(|host| host.covers(other) || other.covers(host));
+        if let Some((_, winner)) = others.iter().find(|(other, _)| overlaps(other)) {
+            kind_conflicts.insert((route.id().clone(), section), Clone::clone(winner));
+        } else if rules.rejection().is_none() {
+            same_kind.extend(hosts.into_iter().map(|host| (host, route.id().clone())));
         }
     }
-    routes.retain(|attached| !ousted.contains_key(&(attached.route.id().clone(), slot)));
+    routes.retain(|attached| !kind_conflicts.contains_key(&(attached.route.id().clone(), section)));
 }
 
 /// `routes` has the oldest first. The table ends in 404, so that a wider listener gets none of its requests.
-/// Also returns whether it was too large to be whole.
-pub(super) fn of_listener(listener: &Listener, routes: &[&Attached]) -> (Vec<Route>, bool) {
-    let (mut ranked, mut named) = (Vec::new(), 0);
+/// Also returns whether the table was too large to be complete.
+pub(super) fn of_listener(listener: &GatewayListener, routes: &[&AttachedRoute]) -> (Vec<Route>, bool) {
+    let mut ranked = Vec::new();
+    let mut named = 0;
     for attached in routes {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for host in shared_hosts(&attached.route.spec, listener) {
             named += usize::from(host != listener.host);
-            let own = if host == listener.host {
-                closeness(attached, host.as_ref())
+            let of_route = if host == listener.host {
+                hostname_specificity(attached, host.as_ref())
             } else {
                 specificity(host.as_ref())
             };
-            groups.entry((specificity(host.as_ref()), own)).or_default().extend(host);
+            groups.entry((specificity(host.as_ref()), of_route)).or_default().extend(host);
         }
         for (specificity, hosts) in groups {
             ranked.extend(
@@ -102,23 +105,24 @@ pub(super) fn of_listener(listener: &Listener, routes: &[&Attached]) -> (Vec<Rou
     if is_too_large {
         table = without_fallthrough(table);
     }
-    table.push(answer(listener.host.as_ref(), 404));
+    table.push(direct_response(listener.host.as_ref(), 404));
     (table, is_too_large)
 }
 
 fn is_too_large(table: &[Route], named_hosts: usize) -> bool {
     let is_wide = |route: &&Route| specificity(route.matches.hosts.first()).0 < usize::MAX;
-    if table.iter().filter(is_wide).map(bulk::of).sum::<usize>() * named_hosts <= MAX_BULK {
+    if table.iter().filter(is_wide).map(route_size::of).sum::<usize>() * named_hosts <= MAX_TABLE_SIZE {
         return false;
     }
-    let (bulks, mut total): (Vec<_>, _) = (table.iter().map(bulk::of).collect(), 0);
+    let sizes: Vec<_> = table.iter().map(route_size::of).collect();
+    let mut total = 0;
     routes_by_host(table).flat_map(|(_, list)| list).any(|index| {
-        total += bulks[index];
-        total > MAX_BULK
+        total += sizes[index];
+        total > MAX_TABLE_SIZE
     })
 }
 
-/// Each host's own routes end in 404.
+/// Ends each host's own routes in a 404.
 fn without_fallthrough(table: Vec<Route>) -> Vec<Route> {
     let mut closed = Vec::new();
     for group in
@@ -126,22 +130,28 @@ fn without_fallthrough(table: Vec<Route>) -> Vec<Route> {
     {
         let hosts: std::collections::BTreeSet<_> =
             group.iter().flat_map(|route| &route.matches.hosts).collect();
-        closed.extend(group.iter().cloned().chain(hosts.into_iter().map(|host| answer(Some(host), 404))));
+        closed.extend(
+            group.iter().cloned().chain(hosts.into_iter().map(|host| direct_response(Some(host), 404))),
+        );
     }
     closed
 }
 
-fn port_of(redirect: &Redirect, listener: &Listener) -> u16 {
+fn port_of(redirect: &Redirect, listener: &GatewayListener) -> u16 {
     redirect.port.or(redirect.scheme.map(Redirect::default_port)).unwrap_or(listener.port)
 }
 
-/// For gRPC clients of one port. GRPCRoutes oust HTTPRoutes, and a call that matches no rule fails.
-pub(super) fn of_service(mut routes: Vec<&Attached>, slot: usize, ousted: &mut Ousted) -> Vec<Route> {
+/// The routes for gRPC clients of one port. GRPCRoutes win over HTTPRoutes, and a call that matches no rule fails.
+pub(super) fn of_service(
+    mut routes: Vec<&AttachedRoute>,
+    section: usize,
+    kind_conflicts: &mut KindConflicts,
+) -> Vec<Route> {
     if let Some(winner) =
-        routes.iter().map(|attached| attached.route.id()).find(|id| id.kind == ApiKind::Grpc)
+        routes.iter().map(|attached| attached.route.id()).find(|id| id.kind == ApiKind::GrpcRoute)
     {
-        for loser in routes.extract_if(.., |attached| attached.route.id().kind == ApiKind::Http) {
-            ousted.insert((loser.route.id().clone(), slot), winner.clone());
+        for loser in routes.extract_if(.., |attached| attached.route.id().kind == ApiKind::HttpRoute) {
+            kind_conflicts.insert((loser.route.id().clone(), section), winner.clone());
         }
     }
     let mut ranked: Vec<_> =
@@ -149,7 +159,7 @@ pub(super) fn of_service(mut routes: Vec<&Attached>, slot: usize, ousted: &mut O
     ranked.sort_by_key(|(rank, _)| *rank);
     let mut table: Vec<_> = ranked.into_iter().map(|(_, route)| route.clone()).collect();
     if !table.iter().any(|route| route.matches.is_catch_all()) {
-        table.push(answer(None, 404));
+        table.push(direct_response(None, 404));
     }
     table
 }

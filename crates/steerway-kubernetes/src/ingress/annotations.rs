@@ -8,7 +8,7 @@ use steerway_policy::Policy;
 use steerway_policy::retry::{Retry, RetryOn};
 use steerway_policy::timeout::Timeout;
 
-/// After `projectcontour.io/`.
+/// The supported names under `projectcontour.io/`.
 const SUPPORTED: [&str; 9] = [
     "ingress.class",
     "num-retries",
@@ -20,7 +20,7 @@ const SUPPORTED: [&str; 9] = [
     "tls-minimum-protocol-version",
     "websocket-routes",
 ];
-const MOST_RETRIES: u32 = 99;
+const MAX_RETRIES: u32 = 99;
 const GRPC_CONDITIONS: [&str; 5] =
     ["cancelled", "deadline-exceeded", "internal", "resource-exhausted", "unavailable"];
 const HTTP_CONDITIONS: [&str; 11] = [
@@ -38,9 +38,9 @@ const HTTP_CONDITIONS: [&str; 11] = [
 ];
 
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Options {
+pub(super) struct IngressOptions {
     pub(super) plain_http: PlainHttp,
-    /// For each of its routes.
+    /// The policies of each of the Ingress's routes.
     pub(super) policies: Policies,
     pub(super) only_version: Option<TlsVersion>,
 }
@@ -53,21 +53,21 @@ pub(super) enum PlainHttp {
     Refused,
 }
 
-struct Reader<'a> {
-    written: &'a BTreeMap<String, String>,
+struct AnnotationReader<'a> {
+    annotations: &'a BTreeMap<String, String>,
     ignored: Vec<String>,
 }
 
-impl Reader<'_> {
+impl AnnotationReader<'_> {
     fn get<T>(&mut self, key: &str, parse: impl Fn(&str) -> Result<T, &'static str>) -> Option<T> {
-        let outcome = parse(self.written.get(key)?.trim());
+        let outcome = parse(self.annotations.get(key)?.trim());
         outcome.map_err(|fix| self.ignored.push(format!("the annotation {key} is ignored: {fix}"))).ok()
     }
 }
 
-pub(super) fn class(written: &BTreeMap<String, String>) -> Option<String> {
+pub(super) fn class(annotations: &BTreeMap<String, String>) -> Option<String> {
     let keys = ["projectcontour.io/ingress.class", "kubernetes.io/ingress.class"];
-    keys.iter().find_map(|key| written.get(*key).filter(|class| !class.is_empty())).cloned()
+    keys.iter().find_map(|key| annotations.get(*key).filter(|class| !class.is_empty())).cloned()
 }
 
 pub(super) fn is_supported(key: &str) -> bool {
@@ -75,11 +75,12 @@ pub(super) fn is_supported(key: &str) -> bool {
         || key.strip_prefix("projectcontour.io/").is_some_and(|name| SUPPORTED.contains(&name))
 }
 
-/// Also returns a message for each that is ignored.
-pub(super) fn read(written: &BTreeMap<String, String>) -> (Options, Vec<String>) {
-    let (mut reader, mut options) = (Reader { written, ignored: Vec::new() }, Options::default());
+/// Also returns a message for each annotation that is ignored.
+pub(super) fn read(annotations: &BTreeMap<String, String>) -> (IngressOptions, Vec<String>) {
+    let mut reader = AnnotationReader { annotations, ignored: Vec::new() };
+    let mut options = IngressOptions::default();
     let redirects = reader.get("ingress.kubernetes.io/force-ssl-redirect", boolean);
-    let allows_http = written.get("kubernetes.io/ingress.allow-http").map(|text| boolean(text.trim()));
+    let allows_http = annotations.get("kubernetes.io/ingress.allow-http").map(|text| boolean(text.trim()));
     if let Some(Err(fix)) = allows_http {
         reader
             .ignored
@@ -105,17 +106,16 @@ pub(super) fn read(written: &BTreeMap<String, String>) -> (Options, Vec<String>)
             reader.get::<()>(key, |_| Err("it needs projectcontour.io/retry-on"));
         }
     }
-    let least = reader.get("projectcontour.io/tls-minimum-protocol-version", version);
+    let min_version = reader.get("projectcontour.io/tls-minimum-protocol-version", version);
     options.only_version =
-        match (least, reader.get("projectcontour.io/tls-maximum-protocol-version", version)) {
-            (Some(TlsVersion::V1_3), most) => {
-                let is_crossed = most == Some(TlsVersion::V1_2);
-                reader.ignored.extend(
-                    is_crossed.then(|| "the highest TLS version is ignored: it is below the lowest".into()),
-                );
-                least
+        match (min_version, reader.get("projectcontour.io/tls-maximum-protocol-version", version)) {
+            (Some(TlsVersion::V1_3), max_version) => {
+                if max_version == Some(TlsVersion::V1_2) {
+                    reader.ignored.push("the highest TLS version is ignored: it is below the lowest".into());
+                }
+                min_version
             }
-            (_, most) => most.filter(|&most| most == TlsVersion::V1_2),
+            (_, max_version) => max_version.filter(|&max_version| max_version == TlsVersion::V1_2),
         };
     reader.get::<()>("projectcontour.io/tls-cert-namespace", |_| {
         Err("a Secret is never used across namespaces; copy it to this one")
@@ -140,7 +140,7 @@ fn timeout(text: &str) -> Result<Option<Duration>, &'static str> {
 fn retries(text: &str) -> Result<u32, &'static str> {
     match (text, text.parse::<u32>()) {
         ("-1", _) => Ok(0),
-        (_, Ok(count)) => Ok(count.clamp(1, MOST_RETRIES)),
+        (_, Ok(count)) => Ok(count.clamp(1, MAX_RETRIES)),
         _ => Err("write a whole number, or -1 for none"),
     }
 }

@@ -1,33 +1,34 @@
-//! The Ingresses of our class, as one proxy.
+//! Translates the Ingresses of our class into one proxy.
 
 mod annotations;
 mod claims;
 mod objects;
+mod output;
 mod owners;
 mod paths;
 mod routes;
 mod tls;
 
-use std::collections::{BTreeSet, HashSet};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::Context;
 
 use serde_json::{Value, json};
+use steerway_model::{FilterChain, Host, ListenerPatch, NetworkFilter, Origin, RouteList};
 
-use self::claims::Claims;
-use self::objects::{Class, Ingress};
-use self::owners::Owners;
-use self::routes::Tables;
+use self::claims::PathClaims;
+use self::objects::{Ingress, IngressClass};
+pub(super) use self::output::IngressDependencies;
+use self::output::IngressOutput;
+use self::owners::HostOwners;
+use self::routes::IngressRouteTables;
 use super::IngressSettings;
-use super::fault::Fault;
-use super::mirror::Mirror;
-use super::object::{Key, Object};
+use super::object::{Object, ObjectKey};
+use super::pending_writes::StatusWrite;
+use super::reflector::Reflector;
 use super::secret::Secret;
-use super::service::Service;
-use super::watch::{Scope, Watchers};
-use super::wishes::{StatusWrite, Wishes};
-use steerway_model::{FilterChain, Host, ListenerPatch, NetworkFilter, Origin, ProxyPatch, RouteList};
+use super::service::KubeService;
+use super::watch::{WatchRegistry, WatchScope};
 
 pub(super) const PROXY: &str = "ingress";
 const HTTP_PORT: u16 = 8080;
@@ -35,97 +36,88 @@ const HTTPS_PORT: u16 = 8443;
 
 pub(super) struct Ingresses {
     settings: IngressSettings,
-    ingresses: Mirror<Ingress>,
-    class: Mirror<Class>,
+    ingresses: Reflector<Ingress>,
+    class: Reflector<IngressClass>,
     /// The Service in front of the Envoys, if one is named.
-    front: Mirror<Service>,
+    envoy_service: Reflector<KubeService>,
     is_outdated: bool,
 }
 
-/// The objects whose change would matter, whether they exist or not.
-#[derive(Default)]
-pub(super) struct Uses {
-    services: HashSet<Key>,
-    secrets: HashSet<Key>,
-    /// An ExternalName Service need not list its ports.
-    pub(super) unlisted_ports: BTreeSet<(Key, u16)>,
-}
-
-#[derive(Default)]
-pub(super) struct Built {
-    pub(super) proxy: ProxyPatch,
-    pub(super) uses: Uses,
-    pub(super) wishes: Wishes,
-}
-
-impl Built {
-    fn blame(&mut self, ingress: &Object<Ingress>, reason: &'static str, message: &str) {
-        self.wishes.faults.insert(Fault::of(ingress, reason, message));
-    }
-}
-
 impl Ingresses {
-    pub(super) fn new(settings: IngressSettings, watchers: &Watchers, scopes: &[Scope]) -> Self {
-        let front = settings.service.as_ref().map(|service| Scope {
-            namespace: Some(service.namespace.as_deref().unwrap_or(watchers.access.own_namespace()).into()),
+    pub(super) fn new(settings: IngressSettings, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
+        let envoy_service = settings.service.as_ref().map(|service| WatchScope {
+            namespace: Some(
+                service.namespace.as_deref().unwrap_or(registry.api_client.own_namespace()).into(),
+            ),
             name: Some(service.name.clone()),
         });
         Self {
-            ingresses: Mirror::new(watchers, scopes),
-            class: Mirror::new(watchers, &[Scope { namespace: None, name: Some(settings.class.clone()) }]),
-            front: Mirror::new(watchers, front.as_slice()),
+            ingresses: Reflector::new(registry, scopes),
+            class: Reflector::new(
+                registry,
+                &[WatchScope { namespace: None, name: Some(settings.class.clone()) }],
+            ),
+            envoy_service: Reflector::new(registry, envoy_service.as_slice()),
             settings,
             is_outdated: true,
         }
     }
 
     pub(super) fn is_listed(&self) -> bool {
-        self.ingresses.is_listed() && self.class.is_listed() && self.front.is_listed()
+        self.ingresses.is_listed() && self.class.is_listed() && self.envoy_service.is_listed()
     }
 
-    pub(super) fn absorb<'a>(
+    pub(super) fn apply_events<'a>(
         &mut self,
         cx: &mut Context<'_>,
-        used: &Uses,
-        mut services: impl Iterator<Item = &'a Key>,
-        mut secrets: impl Iterator<Item = &'a Key>,
+        dependencies: &IngressDependencies,
+        mut services: impl Iterator<Item = &'a ObjectKey>,
+        mut secrets: impl Iterator<Item = &'a ObjectKey>,
     ) {
         let class = Some(&self.settings.class);
         let may_be_ours = |ingress: &Arc<Object<Ingress>>| {
             ingress.body.class.is_none() || ingress.body.class.as_ref() == class
         };
-        self.is_outdated |= self.ingresses.absorb(cx).iter().any(may_be_ours);
-        self.is_outdated |= secrets.any(|secret| used.secrets.contains(secret));
-        self.is_outdated |= self.class.absorb(cx).len() + self.front.absorb(cx).len() > 0;
-        self.is_outdated |= services.any(|service| used.services.contains(service));
+        self.is_outdated |= self.ingresses.apply_events(cx).iter().any(may_be_ours);
+        self.is_outdated |= secrets.any(|secret| dependencies.secrets.contains(secret));
+        self.is_outdated |= self.class.apply_events(cx).len() + self.envoy_service.apply_events(cx).len() > 0;
+        self.is_outdated |= services.any(|service| dependencies.services.contains(service));
     }
 
-    /// Unless nothing has changed since the last time.
-    pub(super) fn build(&mut self, services: &Mirror<Service>, secrets: &Mirror<Secret>) -> Option<Built> {
-        std::mem::take(&mut self.is_outdated).then_some(())?;
-        let is_default =
-            self.class.get(&Key::new("", &self.settings.class)).is_some_and(|class| class.body.is_default);
+    /// Returns `None` if nothing has changed since the last call.
+    pub(super) fn build(
+        &mut self,
+        services: &Reflector<KubeService>,
+        secrets: &Reflector<Secret>,
+    ) -> Option<IngressOutput> {
+        if !std::mem::take(&mut self.is_outdated) {
+            return None;
+        }
+        let is_default = self
+            .class
+            .get(&ObjectKey::new("", &self.settings.class))
+            .is_some_and(|class| class.body.is_default);
         let is_ours = |ingress: &Arc<Object<Ingress>>| {
             ingress.body.class.as_ref().map_or(is_default, |class| *class == self.settings.class)
         };
         let (ours, others): (Vec<_>, Vec<_>) = self.ingresses.all().into_iter().partition(is_ours);
-        let mut built = Built::default();
-        built.proxy.origin = Origin::object("the Ingresses of Steerway's class");
+        let mut output = IngressOutput::default();
+        output.proxy.origin = Origin::object("the Ingresses of Steerway's class");
         for ingress in &ours {
-            ingress.body.flaws.iter().for_each(|(reason, message)| built.blame(ingress, reason, message));
+            ingress.body.warnings.iter().for_each(|(reason, message)| output.warn(ingress, reason, message));
         }
-        let owners = Owners::new(&ours, self.settings.shared_hosts);
-        let claims = Claims::new(&ours, &owners, &self.settings, &mut built);
-        let mut tables = Tables {
+        let owners = HostOwners::new(&ours, self.settings.shared_hosts);
+        let claims = PathClaims::new(&ours, &owners, &self.settings, &mut output);
+        let mut tables = IngressRouteTables {
             services,
             settings: &self.settings,
-            built: &mut built,
+            output: &mut output,
             plain: Vec::new(),
             secure: Vec::new(),
         };
         tables.fill(&claims, &owners);
         let [plain, secure] = [tables.plain, tables.secure].map(|routes| RouteList::new(None, routes));
-        let secure = tls::chains(&ours, &owners, secrets, &secure, &mut built);
+        let secure = tls::chains(&ours, &owners, secrets, &secure, &mut output);
         let plain = vec![FilterChain { server_name: None, tls: None, filter: NetworkFilter::Http(plain) }];
         for &ip in &self.settings.bind {
             for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)]
@@ -134,16 +126,16 @@ impl Ingresses {
             {
                 let address = SocketAddr::new(ip, port);
                 let listener = ListenerPatch::new(
-                    built.proxy.origin.clone(),
+                    output.proxy.origin.clone(),
                     address,
                     port == HTTPS_PORT,
                     chains.clone(),
                 );
-                built.proxy.listeners.push(listener);
+                output.proxy.listeners.push(listener);
             }
         }
-        built.wishes.statuses = self.statuses(&ours, &others);
-        Some(built)
+        output.pending_writes.statuses = self.statuses(&ours, &others);
+        Some(output)
     }
 
     fn statuses(
@@ -152,8 +144,8 @@ impl Ingresses {
         others: &[Arc<Object<Ingress>>],
     ) -> Vec<Arc<StatusWrite>> {
         let mut addresses = self.settings.addresses.clone();
-        addresses.extend(self.front.all().iter().flat_map(|service| service.body.addresses.clone()));
-        // What stands there may be right, and DNS records hang on it.
+        addresses.extend(self.envoy_service.all().iter().flat_map(|service| service.body.addresses.clone()));
+        // The addresses that are in the status may be right, and DNS records depend on them.
         if addresses.is_empty() {
             return Vec::new();
         }
@@ -172,7 +164,7 @@ impl Ingresses {
         };
         let outdated =
             ours.iter().filter(|ingress| !shows_ours(ingress)).map(|ingress| write(ingress, &addresses));
-        // One that has left for another class is that controller's to write.
+        // The status of an Ingress that has moved to another class is that controller's to write.
         let abandoned = others.iter().filter(|ingress| ingress.body.class.is_none()).filter(shows_ours);
         outdated.chain(abandoned.map(|ingress| write(ingress, &[]))).collect()
     }

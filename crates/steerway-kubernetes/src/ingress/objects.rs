@@ -1,16 +1,16 @@
 //! Ingress and IngressClass.
 
 use serde::de::IgnoredAny;
-
-use super::annotations::{self, Options};
-use super::paths;
-use crate::foreign::{self, AccessRule};
-use crate::object::{Kind, Meta, Resource};
-use crate::wire;
 use steerway_model::{Host, HostPattern, Name, Origin, PathMatch};
 
-/// Each is an Event, and one Ingress must not hold up the status of the rest.
-const MAX_ERRORS: usize = 64;
+use super::annotations::{self, IngressOptions};
+use super::paths;
+use crate::object::{ApiResource, ObjectKind, ObjectMeta};
+use crate::third_party::{self, AccessRule};
+use crate::wire;
+
+/// Each warning becomes an Event, and one Ingress must not delay the status of the others.
+const MAX_WARNINGS: usize = 64;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Ingress {
@@ -18,38 +18,38 @@ pub(super) struct Ingress {
     pub(super) route_name: Name,
     pub(super) origin: Origin,
     pub(super) class: Option<String>,
-    pub(super) rules: Vec<Rule>,
-    /// Also those that have no paths.
+    pub(super) rules: Vec<PathRule>,
+    /// The hosts of all rules, also of those without paths.
     pub(super) hosts: Vec<HostPattern>,
     pub(super) default_backend: Option<IngressBackend>,
-    /// A host, or any, and the Secret for it.
+    /// A host, or `None` for any, and the name of its Secret.
     pub(super) tls: Vec<(Option<HostPattern>, Name)>,
-    pub(super) options: Options,
+    pub(super) options: IngressOptions,
     pub(super) access_rules: Vec<AccessRule>,
-    /// In place of `rules` while one of those restricts access.
-    pub(super) closed_rules: Vec<ClosedRule>,
+    /// These replace `rules` while an access rule restricts access.
+    pub(super) blocked_rules: Vec<BlockedRule>,
     pub(super) has_regex_paths: bool,
     pub(super) is_canary: bool,
-    /// In its status.
+    /// The addresses in the Ingress's status.
     pub(super) addresses: Vec<Host>,
-    /// The reason and the message of each.
-    pub(super) flaws: Vec<(&'static str, String)>,
+    /// The reason and the message of each warning.
+    pub(super) warnings: Vec<(&'static str, String)>,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Rule {
+pub(super) struct PathRule {
     pub(super) host: Option<HostPattern>,
     pub(super) path: PathMatch,
     pub(super) backend: IngressBackend,
 }
 
-/// Takes all that a rule may have taken under its own controller, so that none of it goes to a wider route.
+/// Matches every request that a rule may have matched under its own controller, so that none goes to a wider route.
 #[derive(Clone, PartialEq)]
-pub(super) struct ClosedRule {
+pub(super) struct BlockedRule {
     pub(super) host: Option<HostPattern>,
-    /// As it is written.
+    /// The length of the path as written.
     pub(super) length: usize,
-    /// Steerway's own reading, unless the path may be a pattern or is not valid.
+    /// Steerway's own match, unless the path may be a pattern or is not valid.
     pub(super) plain: Option<PathMatch>,
     pub(super) widest: PathMatch,
 }
@@ -70,34 +70,39 @@ fn host_pattern(host: String) -> Option<HostPattern> {
     (!host.is_empty()).then(|| HostPattern(host.to_ascii_lowercase()))
 }
 
-impl Kind for Ingress {
+impl ObjectKind for Ingress {
     type Wire = wire::Ingress;
 
-    const RESOURCE: Resource = Resource::new("networking.k8s.io/v1", "Ingress", "ingresses");
+    const RESOURCE: ApiResource = ApiResource::new("networking.k8s.io/v1", "Ingress", "ingresses");
 
-    fn keep(meta: &Meta, wire::Ingress { spec, status }: Self::Wire) -> Self {
+    fn from_wire(meta: &ObjectMeta, wire::Ingress { spec, status }: Self::Wire) -> Self {
         let (options, invalid) = annotations::read(&meta.annotations);
-        let foreign = foreign::read(&meta.annotations, annotations::is_supported);
-        let mut flaws: Vec<_> = invalid.into_iter().map(|message| ("InvalidAnnotation", message)).collect();
-        let (mut rules, mut closed_rules, mut hosts) = (Vec::new(), Vec::new(), Vec::new());
+        let third_party = third_party::read(&meta.annotations, annotations::is_supported);
+        let mut warnings: Vec<_> =
+            invalid.into_iter().map(|message| ("InvalidAnnotation", message)).collect();
+        let mut rules = Vec::new();
+        let mut blocked_rules = Vec::new();
+        let mut hosts = Vec::new();
         for rule in spec.rules {
             let host = host_pattern(rule.host);
             for wire::HttpPath { path: text, path_type, backend } in rule.http.paths {
                 let path = paths::read(&text, &path_type);
-                if !foreign.access_rules.is_empty() {
-                    closed_rules.push(ClosedRule {
+                if !third_party.access_rules.is_empty() {
+                    blocked_rules.push(BlockedRule {
                         host: host.clone(),
                         length: text.len(),
-                        plain: path.clone().ok().filter(|_| !paths::may_be_a_pattern(&text)),
-                        widest: paths::widest_reading(&text),
+                        plain: if paths::may_be_a_pattern(&text) { None } else { path.clone().ok() },
+                        widest: paths::widest_match(&text),
                     });
                 }
                 match path {
-                    Ok(path) => {
-                        rules.push(Rule { host: host.clone(), path, backend: IngressBackend::of(backend) })
-                    }
+                    Ok(path) => rules.push(PathRule {
+                        host: host.clone(),
+                        path,
+                        backend: IngressBackend::of(backend),
+                    }),
                     Err(cause) => {
-                        flaws.push(("InvalidPath", format!("the path `{text}` is ignored: {cause}")))
+                        warnings.push(("InvalidPath", format!("the path `{text}` is ignored: {cause}")))
                     }
                 }
             }
@@ -106,51 +111,56 @@ impl Kind for Ingress {
         let mut tls = Vec::new();
         for wire::IngressTls { mut hosts, secret_name } in spec.tls {
             if secret_name.is_empty() {
-                flaws.push(("InvalidSecret", "an entry of `tls` is ignored: give it a secretName".into()));
+                warnings.push(("InvalidSecret", "an entry of `tls` is ignored: give it a secretName".into()));
                 continue;
             }
-            hosts.extend(hosts.is_empty().then(String::new));
+            if hosts.is_empty() {
+                hosts.push(String::new());
+            }
             tls.extend(hosts.into_iter().map(|host| (host_pattern(host), secret_name.clone())));
         }
         let mut default_backend = spec.default_backend.map(IngressBackend::of);
-        if foreign.is_canary {
-            (rules, closed_rules, default_backend) = Default::default();
+        if third_party.is_canary {
+            rules = Vec::new();
+            blocked_rules = Vec::new();
+            default_backend = None;
             let message = "a canary is not served, since it would take all requests, without the main Ingress's access rules; use the weights of an HTTPRoute";
-            flaws.insert(0, ("UnsupportedAnnotation", message.into()));
+            warnings.insert(0, ("UnsupportedAnnotation", message.into()));
         }
         let unsupported = |key| format!("the annotation {key} is ignored: Steerway does not support it");
-        flaws.extend(foreign.ignored.into_iter().map(|key| ("UnsupportedAnnotation", unsupported(key))));
-        flaws.truncate(MAX_ERRORS);
+        warnings
+            .extend(third_party.ignored.into_iter().map(|key| ("UnsupportedAnnotation", unsupported(key))));
+        warnings.truncate(MAX_WARNINGS);
         Self {
             route_name: format!("ingress/{}", meta.key()).into(),
             origin: Origin::object(format_args!("Ingress {}", meta.key())),
             class: annotations::class(&meta.annotations).or(spec.ingress_class_name),
             addresses: status.addresses(),
-            access_rules: foreign.access_rules,
-            has_regex_paths: foreign.has_regex_paths,
-            is_canary: foreign.is_canary,
+            access_rules: third_party.access_rules,
+            has_regex_paths: third_party.has_regex_paths,
+            is_canary: third_party.is_canary,
             default_backend,
             rules,
-            closed_rules,
+            blocked_rules,
             hosts,
             tls,
             options,
-            flaws,
+            warnings,
         }
     }
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Class {
+pub(super) struct IngressClass {
     pub(super) is_default: bool,
 }
 
-impl Kind for Class {
+impl ObjectKind for IngressClass {
     type Wire = IgnoredAny;
 
-    const RESOURCE: Resource = Resource::new("networking.k8s.io/v1", "IngressClass", "ingressclasses");
+    const RESOURCE: ApiResource = ApiResource::new("networking.k8s.io/v1", "IngressClass", "ingressclasses");
 
-    fn keep(meta: &Meta, _: IgnoredAny) -> Self {
+    fn from_wire(meta: &ObjectMeta, _: IgnoredAny) -> Self {
         let value = meta.annotations.get("ingressclass.kubernetes.io/is-default-class");
         Self { is_default: value.is_some_and(|value| value == "true") }
     }

@@ -3,13 +3,13 @@
 use steerway_model::PathMatch;
 use steerway_model::validate::re2;
 
-/// As in Contour, these make a path of the type ImplementationSpecific a regex.
-const REGEX_SIGNS: [char; 6] = ['^', '+', '*', '[', ']', '%'];
-/// With one of these, a path may be a regex or a glob to some controller.
+/// As in Contour, these characters make a path of the type ImplementationSpecific a regex.
+const REGEX_CHARACTERS: [char; 6] = ['^', '+', '*', '[', ']', '%'];
+/// A path with one of these characters may be a regex or a glob to some controller.
 const PATTERN_SYNTAX: [char; 10] = ['\\', '^', '+', '*', '?', '(', '|', '[', '{', '$'];
 
 pub(super) fn read(text: &str, path_type: &str) -> Result<PathMatch, String> {
-    if path_type == "ImplementationSpecific" && text.contains(REGEX_SIGNS) {
+    if path_type == "ImplementationSpecific" && text.contains(REGEX_CHARACTERS) {
         re2::check(text).map_err(|cause| format!("it is not a valid regex: {cause}; {}", re2::FIX))?;
         return Ok(PathMatch::Regex(text.into()));
     }
@@ -24,8 +24,8 @@ pub(super) fn read(text: &str, path_type: &str) -> Result<PathMatch, String> {
     })
 }
 
-/// What every path that a regex matches starts with.
-pub(super) fn plain_start(regex: &str) -> &str {
+/// The literal prefix of every path that the regex matches.
+pub(super) fn literal_prefix(regex: &str) -> &str {
     let regex = regex.trim_start_matches('^');
     let end = regex.find(|c: char| c == '.' || PATTERN_SYNTAX.contains(&c) || !c.is_ascii_graphic());
     let (start, rest) = regex.split_at(end.unwrap_or(regex.len()));
@@ -42,10 +42,10 @@ pub(super) fn may_be_a_pattern(text: &str) -> bool {
     text.contains(PATTERN_SYNTAX)
 }
 
-/// All that starts with a match of the text, in any letter case, whether it is a regex or a glob.
-pub(super) fn widest_reading(text: &str) -> PathMatch {
+/// Matches every path that starts with a match of the text, in any letter case, read as a regex or as a glob.
+pub(super) fn widest_match(text: &str) -> PathMatch {
     let glob = text.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
-    let readings = [format!("{text}|{glob}"), regex::escape(plain_start(text))];
+    let readings = [format!("{text}|{glob}"), regex::escape(literal_prefix(text))];
     let valid = readings
         .into_iter()
         .map(|regex| format!("(?i)(?:{regex}).*"))

@@ -9,32 +9,32 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 
-use crate::api::{self, Access, Error, JSON};
-use crate::object::{Key, Resource};
+use crate::api::{self, ApiClient, ApiError, JSON};
+use crate::object::{ApiResource, ObjectKey};
 
 /// The API server ends each watch after this long, so a longer silence means a dead connection.
 pub(super) const WATCH_PERIOD: Duration = Duration::from_secs(20);
-pub(super) const SILENCE: Duration = Duration::from_secs(WATCH_PERIOD.as_secs() + 4);
+pub(super) const IDLE_TIMEOUT: Duration = Duration::from_secs(WATCH_PERIOD.as_secs() + 4);
 const ONLY_METADATA: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 /// What a watch reads.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(in super::super) struct Scope {
-    pub(in super::super) namespace: Option<String>,
-    pub(in super::super) name: Option<String>,
+pub(crate) struct WatchScope {
+    pub(crate) namespace: Option<String>,
+    pub(crate) name: Option<String>,
 }
 
-impl Scope {
-    pub(in super::super) fn covers(&self, key: &Key) -> bool {
-        self.namespace.as_deref().is_none_or(|own| own == &*key.namespace)
-            && self.name.as_deref().is_none_or(|own| own == &*key.name)
+impl WatchScope {
+    pub(crate) fn covers(&self, key: &ObjectKey) -> bool {
+        self.namespace.as_deref().is_none_or(|namespace| namespace == &*key.namespace)
+            && self.name.as_deref().is_none_or(|name| name == &*key.name)
     }
 }
 
-/// Its objects stay JSON, so that each is decoded by itself.
+/// One page of a list. Its objects stay raw JSON, so that each is decoded separately.
 #[derive(Deserialize)]
-pub(super) struct Page<'a> {
+pub(super) struct ListPage<'a> {
     pub(super) metadata: PageMeta,
     #[serde(borrow)]
     pub(super) items: Option<Vec<&'a RawValue>>,
@@ -57,80 +57,87 @@ pub(super) struct WatchEvent<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct Requests {
-    access: Access,
+pub(super) struct ListWatchRequests {
+    api_client: ApiClient,
     path: String,
     field_selector: String,
 }
 
-impl Requests {
-    pub(super) fn new(access: Access, resource: Resource, scope: &Scope, fields: Option<&str>) -> Self {
+impl ListWatchRequests {
+    pub(super) fn new(
+        api_client: ApiClient,
+        resource: ApiResource,
+        scope: &WatchScope,
+        fields: Option<&str>,
+    ) -> Self {
         let by_name = scope.name.as_ref().map(|name| format!("metadata.name={name}"));
         let field_selector = by_name.or(fields.map(Into::into)).unwrap_or_default();
-        Self { access, path: resource.collection_path(scope.namespace.as_deref()), field_selector }
+        Self { api_client, path: resource.collection_path(scope.namespace.as_deref()), field_selector }
     }
 
-    async fn open(&self, query: &[(&str, &str)], accept: &str, limit: Duration) -> Result<Body, Error> {
+    async fn open(&self, query: &[(&str, &str)], accept: &str, limit: Duration) -> Result<Body, ApiError> {
         let mut query = query.to_vec();
         query.push(("fieldSelector", &self.field_selector));
         query.retain(|(_, value)| !value.is_empty());
-        let query = serde_urlencoded::to_string(query).map_err(Error::of)?;
-        self.access.open(&format!("{}?{query}", self.path), accept, limit).await
+        let query = serde_urlencoded::to_string(query).map_err(ApiError::from_cause)?;
+        self.api_client.open(&format!("{}?{query}", self.path), accept, limit).await
     }
 
-    /// A `Page` in JSON. `limit` bounds each silence, and not the whole.
-    pub(super) async fn page(&self, size: usize, next: &str, limit: Duration) -> Result<BytesMut, Error> {
+    /// Returns a `ListPage` in JSON. `limit` is an idle timeout, and does not bound the whole response.
+    pub(super) async fn page(&self, size: usize, next: &str, limit: Duration) -> Result<BytesMut, ApiError> {
         let body = self.open(&[("limit", &size.to_string()), ("continue", next)], JSON, limit).await?;
-        Reader::new(body, limit).all().await
+        BodyReader::new(body, limit).all().await
     }
 
     /// The cluster's resource version at this moment, by a consistent list of at most one object's metadata.
-    pub(super) async fn current_version(&self, limit: Duration) -> Result<String, Error> {
+    pub(super) async fn current_version(&self, limit: Duration) -> Result<String, ApiError> {
         let body = self.open(&[("limit", "1")], ONLY_METADATA, limit).await?;
-        let json = Reader::new(body, limit).all().await?;
-        Ok(api::decode::<Page<'_>>(&json)?.metadata.resource_version)
+        let json = BodyReader::new(body, limit).all().await?;
+        Ok(api::decode::<ListPage<'_>>(&json)?.metadata.resource_version)
     }
 
-    /// Each of its lines is a `WatchEvent`.
-    pub(super) async fn watch(&self, version: &str, period: Duration) -> Result<Reader, Error> {
+    /// Each line of the response is a `WatchEvent`.
+    pub(super) async fn watch(&self, version: &str, period: Duration) -> Result<BodyReader, ApiError> {
         let query = [
             ("watch", "true"),
             ("allowWatchBookmarks", "true"),
             ("resourceVersion", version),
             ("timeoutSeconds", &period.as_secs().to_string()),
         ];
-        Ok(Reader::new(self.open(&query, JSON, SILENCE).await?, SILENCE))
+        Ok(BodyReader::new(self.open(&query, JSON, IDLE_TIMEOUT).await?, IDLE_TIMEOUT))
     }
 }
 
-pub(super) struct Reader {
+pub(super) struct BodyReader {
     body: Body,
     buffer: BytesMut,
     /// How much of the buffer is known to have no line feed.
     searched: usize,
-    silence: Duration,
+    idle_timeout: Duration,
 }
 
-impl Reader {
-    fn new(body: Body, silence: Duration) -> Self {
-        Self { body, buffer: BytesMut::new(), searched: 0, silence }
+impl BodyReader {
+    fn new(body: Body, idle_timeout: Duration) -> Self {
+        Self { body, buffer: BytesMut::new(), searched: 0, idle_timeout }
     }
 
     /// Returns false at the end.
-    async fn fill(&mut self) -> Result<bool, Error> {
-        let frame = timeout(self.silence, self.body.frame()).await.or(Err(Error::timeout(self.silence)))?;
-        let Some(frame) = frame.transpose().map_err(Error::of)? else { return Ok(false) };
+    async fn fill(&mut self) -> Result<bool, ApiError> {
+        let frame = timeout(self.idle_timeout, self.body.frame())
+            .await
+            .or(Err(ApiError::timeout(self.idle_timeout)))?;
+        let Some(frame) = frame.transpose().map_err(ApiError::from_cause)? else { return Ok(false) };
         self.buffer.extend_from_slice(&frame.into_data().unwrap_or_default());
         Ok(true)
     }
 
-    async fn all(mut self) -> Result<BytesMut, Error> {
+    async fn all(mut self) -> Result<BytesMut, ApiError> {
         while self.fill().await? {}
         Ok(self.buffer)
     }
 
-    /// Safe to cancel.
-    pub(super) async fn line(&mut self) -> Result<Option<BytesMut>, Error> {
+    /// Cancel safe.
+    pub(super) async fn line(&mut self) -> Result<Option<BytesMut>, ApiError> {
         loop {
             if let Some(offset) = self.buffer[self.searched..].iter().position(|&byte| byte == b'\n') {
                 let length = std::mem::take(&mut self.searched) + offset + 1;

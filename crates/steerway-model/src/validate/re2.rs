@@ -20,7 +20,8 @@ pub fn check(regex: &str) -> Result<(), String> {
         return Err(format!("it must have from 1 to {MAX_BYTES} bytes"));
     }
     let tree = ast::parse::Parser::new().parse(regex).map_err(|error| error.kind().to_string())?;
-    ast::visit(&tree, OnlyRe2 { regex, repeats: vec![1] }).map_err(|what| format!("RE2 has no {what}"))?;
+    ast::visit(&tree, Re2SyntaxCheck { regex, repeats: vec![1] })
+        .map_err(|what| format!("RE2 has no {what}"))?;
     // In bytes, as RE2 counts: Rust's Unicode classes are far larger.
     match regex::bytes::RegexBuilder::new(regex).unicode(false).size_limit(MAX_COMPILED_BYTES).build() {
         Ok(_) => Ok(()),
@@ -31,13 +32,13 @@ pub fn check(regex: &str) -> Result<(), String> {
     }
 }
 
-struct OnlyRe2<'a> {
+struct Re2SyntaxCheck<'a> {
     regex: &'a str,
     /// The product of the counts around the present position, at each level.
     repeats: Vec<u32>,
 }
 
-impl ast::Visitor for OnlyRe2<'_> {
+impl ast::Visitor for Re2SyntaxCheck<'_> {
     type Output = ();
     type Err = &'static str;
 

@@ -1,91 +1,94 @@
-//! Which lines to leave out, and when to count them. It has no clock.
+//! Decides which repeated lines to suppress, and when to log their count. It has no clock.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-/// This many lines of one cause are written in a window, and the rest are counted at its end.
-const SHOWN: u32 = 20;
+/// This many lines with one key are written in a window, and the rest are counted at its end.
+const LINES_PER_WINDOW: u32 = 20;
 const WINDOW: Duration = Duration::from_secs(10);
-/// Lines of further causes are all written, so none is hidden.
-const MAX_CAUSES: usize = 1024;
+/// Lines with further keys are all written, so none is hidden.
+const MAX_KEYS: usize = 1024;
 
-pub(super) struct Repeats<T>(HashMap<u64, Window<T>>);
+pub(super) struct RepeatLimiter<T>(HashMap<u64, RepeatWindow<T>>);
 
-struct Window<T> {
+struct RepeatWindow<T> {
     start: Instant,
     shown: u32,
-    folded: Option<Folded<T>>,
+    suppressed: Option<Suppressed<T>>,
 }
 
-pub(super) struct Folded<T> {
+pub(super) struct Suppressed<T> {
     pub(super) count: u64,
     pub(super) last: T,
     pub(super) last_at: Instant,
 }
 
-impl<T> Default for Repeats<T> {
+impl<T> Default for RepeatLimiter<T> {
     fn default() -> Self {
         Self(HashMap::new())
     }
 }
 
-impl<T> Repeats<T> {
+impl<T> RepeatLimiter<T> {
     /// Returns whether to write the line.
-    pub(super) fn admit(&mut self, cause: u64, line: T, now: Instant) -> bool {
-        if self.0.len() >= MAX_CAUSES && !self.0.contains_key(&cause) {
+    pub(super) fn admit(&mut self, key: u64, line: T, now: Instant) -> bool {
+        if self.0.len() >= MAX_KEYS && !self.0.contains_key(&key) {
             return true;
         }
-        let window = self.0.entry(cause).or_insert(Window { start: now, shown: 0, folded: None });
-        if window.shown < SHOWN {
+        let window = self.0.entry(key).or_insert(RepeatWindow { start: now, shown: 0, suppressed: None });
+        if window.shown < LINES_PER_WINDOW {
             window.shown += 1;
             return true;
         }
-        let count = window.folded.as_ref().map_or(0, |folded| folded.count) + 1;
-        window.folded = Some(Folded { count, last: line, last_at: now });
+        let count = window.suppressed.as_ref().map_or(0, |suppressed| suppressed.count) + 1;
+        window.suppressed = Some(Suppressed { count, last: line, last_at: now });
         false
     }
 
-    pub(super) fn take_due(&mut self, now: Instant) -> Vec<Folded<T>> {
+    pub(super) fn take_due(&mut self, now: Instant) -> Vec<Suppressed<T>> {
         let mut due = Vec::new();
         self.0.retain(|_, window| {
             if now < window.start + WINDOW {
                 return true;
             }
-            // A flood that goes on is only counted. One that has slowed down is written again.
-            let goes_on = window.folded.as_ref().is_some_and(|folded| folded.count >= SHOWN.into());
-            due.extend(window.folded.take());
+            // A flood that continues is only counted. Once it has slowed down, its lines are written again.
+            let continues = window
+                .suppressed
+                .as_ref()
+                .is_some_and(|suppressed| suppressed.count >= LINES_PER_WINDOW.into());
+            due.extend(window.suppressed.take());
             window.start = now;
-            goes_on
+            continues
         });
-        in_order(due)
+        oldest_first(due)
     }
 
-    pub(super) fn take_all(&mut self) -> Vec<Folded<T>> {
-        in_order(self.0.drain().filter_map(|(_, window)| window.folded).collect())
+    pub(super) fn take_all(&mut self) -> Vec<Suppressed<T>> {
+        oldest_first(self.0.drain().filter_map(|(_, window)| window.suppressed).collect())
     }
 }
 
-/// Of two states that take turns, the one that holds now is named last.
-fn in_order<T>(mut folded: Vec<Folded<T>>) -> Vec<Folded<T>> {
-    folded.sort_by_key(|folded| folded.last_at);
-    folded
+/// Sorts by time, so that when two states alternate, the current one is logged last.
+fn oldest_first<T>(mut suppressed: Vec<Suppressed<T>>) -> Vec<Suppressed<T>> {
+    suppressed.sort_by_key(|suppressed| suppressed.last_at);
+    suppressed
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn written(repeats: &mut Repeats<u32>, cause: u64, lines: u32, now: Instant) -> usize {
-        (0..lines).filter(|&line| repeats.admit(cause, line, now)).count()
+    fn written(repeats: &mut RepeatLimiter<u32>, key: u64, lines: u32, now: Instant) -> usize {
+        (0..lines).filter(|&line| repeats.admit(key, line, now)).count()
     }
 
-    fn counts(repeats: &mut Repeats<u32>, now: Instant) -> Vec<(u64, u32)> {
-        repeats.take_due(now).into_iter().map(|folded| (folded.count, folded.last)).collect()
+    fn counts(repeats: &mut RepeatLimiter<u32>, now: Instant) -> Vec<(u64, u32)> {
+        repeats.take_due(now).into_iter().map(|suppressed| (suppressed.count, suppressed.last)).collect()
     }
 
     #[test]
     fn a_flood_is_counted_once_a_window_until_it_slows_down() {
-        let (mut repeats, start) = (Repeats::default(), Instant::now());
+        let (mut repeats, start) = (RepeatLimiter::default(), Instant::now());
         assert_eq!(written(&mut repeats, 1, 10_000, start), 20);
         assert_eq!(written(&mut repeats, 2, 3, start), 3);
         assert_eq!(counts(&mut repeats, start + WINDOW / 2), []);
@@ -97,10 +100,10 @@ mod tests {
     }
 
     #[test]
-    fn causes_past_the_bound_are_written_and_not_kept() {
-        let (mut repeats, now) = (Repeats::default(), Instant::now());
-        assert!((0..5000).all(|cause| repeats.admit(cause, 0, now)));
-        assert_eq!((written(&mut repeats, 4999, 50, now), repeats.0.len()), (50, MAX_CAUSES));
+    fn keys_past_the_limit_are_written_and_not_tracked() {
+        let (mut repeats, now) = (RepeatLimiter::default(), Instant::now());
+        assert!((0..5000).all(|key| repeats.admit(key, 0, now)));
+        assert_eq!((written(&mut repeats, 4999, 50, now), repeats.0.len()), (50, MAX_KEYS));
         assert_eq!(counts(&mut repeats, now + WINDOW), []);
         assert_eq!(written(&mut repeats, 4999, 50, now + WINDOW), 20);
     }

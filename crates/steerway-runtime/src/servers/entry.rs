@@ -1,21 +1,20 @@
 use std::str::FromStr;
 
 use steerway_net::DialTarget;
-
 use steerway_util::Name;
 use steerway_util::address::{Host, Location};
 
 /// One item of a list of servers.
 #[derive(Debug, Clone)]
-pub enum Entry {
-    At(DialTarget),
+pub enum ServerEntry {
+    Address(DialTarget),
     /// `srv:NAME`.
     Srv(Name),
-    /// Run by `sh -c`. It prints locations.
+    /// A command for `sh -c` that prints the servers' addresses.
     Command(String),
 }
 
-impl FromStr for Entry {
+impl FromStr for ServerEntry {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -24,7 +23,7 @@ impl FromStr for Entry {
                 Host::Dns(name) => Ok(Self::Srv(name)),
                 Host::Ip(_) => Err("write the record's name, such as srv:_xds._tcp.example.com"),
             },
-            None => Ok(Self::At(Location::to_dial(text)?.target())),
+            None => Ok(Self::Address(Location::to_dial(text)?.target())),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Lists of xDS servers as users write them: the agent's servers, and a replica's peers.
 
+mod command;
 mod entry;
-mod lookup;
-pub mod mend;
+pub mod fix;
+mod resolver;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,40 +17,51 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-pub use self::entry::Entry;
-pub use self::lookup::{Lookup, joined};
+pub use self::entry::ServerEntry;
+pub use self::resolver::ServerResolver;
+use self::resolver::merge;
 
 /// Names are looked up, and commands run, no more often than this.
-const FRESH: Duration = Duration::from_secs(1);
-/// A slow lookup holds up a failover no longer than this, if there is an earlier answer to go by.
+const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(1);
+/// A slow lookup delays a failover no longer than this, if there is an earlier result to use.
 const REFRESH_WAIT: Duration = Duration::from_millis(200);
 
-type Latest = Option<(Instant, Resolution)>;
+#[derive(Debug)]
+struct CachedResolution {
+    resolved_at: Instant,
+    resolution: Resolution,
+}
 
-/// It keeps an entry's last addresses while its lookup fails, and logs each server's trouble once.
+/// Keeps an entry's last addresses while its lookup fails, and logs each server's error once.
 #[derive(Debug)]
 pub struct ServerList {
-    /// What the log calls one of them.
+    /// What the log calls one server, such as "a peer".
     noun: &'static str,
-    latest: watch::Receiver<Latest>,
-    wanted: Arc<Notify>,
-    /// The mend that was last logged for each, which stands for the kind of trouble.
-    troubles: Mutex<HashMap<PeerAddress, &'static str>>,
+    latest: watch::Receiver<Option<CachedResolution>>,
+    refresh_requested: Arc<Notify>,
+    /// The fix that was last logged for each server. It stands for the kind of error.
+    logged_fixes: Mutex<HashMap<PeerAddress, &'static str>>,
     _task: AbortOnDropHandle<()>,
 }
 
 impl ServerList {
-    pub fn new(noun: &'static str, entries: Vec<Entry>, lookup: Lookup) -> Arc<Self> {
-        let ((sender, latest), wanted) = (watch::channel(None), Arc::new(Notify::new()));
-        let task = AbortOnDropHandle::new(tokio::spawn(refresh(entries, lookup, wanted.clone(), sender)));
-        Arc::new(Self { noun, latest, wanted, troubles: Mutex::default(), _task: task })
+    pub fn new(noun: &'static str, entries: Vec<ServerEntry>, resolver: ServerResolver) -> Arc<Self> {
+        let (sender, latest) = watch::channel(None);
+        let refresh_requested = Arc::new(Notify::new());
+        let task = AbortOnDropHandle::new(tokio::spawn(refresh(
+            entries,
+            resolver,
+            refresh_requested.clone(),
+            sender,
+        )));
+        Arc::new(Self { noun, latest, refresh_requested, logged_fixes: Mutex::default(), _task: task })
     }
 
-    fn complain(&self, server: &Candidate, cause: &str, mend: &'static str) {
-        if self.troubles.lock().insert(server.address.clone(), mend) == Some(mend) {
+    fn log_failure(&self, server: &Candidate, cause: &str, fix: &'static str) {
+        if self.logged_fixes.lock().insert(server.address.clone(), fix) == Some(fix) {
             tracing::debug!(%server, cause, "{} still cannot be used", self.noun);
         } else {
-            tracing::warn!(%server, cause, mend, "{} cannot be used", self.noun);
+            tracing::warn!(%server, cause, fix, "{} cannot be used", self.noun);
         }
     }
 }
@@ -58,17 +70,17 @@ impl ServerDirectory for ServerList {
     fn resolve(&self) -> BoxFuture<'_, Resolution> {
         Box::pin(async {
             let mut latest = self.latest.clone();
-            let age = latest.borrow_and_update().as_ref().map(|(when, _)| when.elapsed());
-            if age.is_none_or(|age| age >= FRESH) {
-                self.wanted.notify_one();
-                // A first lookup has its own bounds.
+            let age = latest.borrow_and_update().as_ref().map(|cached| cached.resolved_at.elapsed());
+            if age.is_none_or(|age| age >= MIN_REFRESH_INTERVAL) {
+                self.refresh_requested.notify_one();
+                // The first lookup has its own timeouts.
                 let waited =
                     timeout(if age.is_some() { REFRESH_WAIT } else { Duration::MAX }, latest.changed()).await;
-                tracing::trace!(?waited, "the list of servers was asked for anew");
+                tracing::trace!(?waited, "waited for the list of servers to be resolved again");
             }
             let resolution =
-                latest.borrow().as_ref().map(|(_, resolution)| resolution.clone()).unwrap_or_default();
-            self.troubles
+                latest.borrow().as_ref().map(|cached| cached.resolution.clone()).unwrap_or_default();
+            self.logged_fixes
                 .lock()
                 .retain(|address, _| resolution.candidates.iter().any(|listed| listed.address == *address));
             resolution
@@ -76,26 +88,31 @@ impl ServerDirectory for ServerList {
     }
 
     fn handle_failure(&self, server: &Candidate, failure: &ConnectError) {
-        self.complain(server, &failure.cause, mend::for_failure(failure));
+        self.log_failure(server, &failure.cause, fix::for_connect_error(failure));
     }
 
     fn handle_refusal(&self, server: &Candidate, ending: &CallEnd) {
-        self.complain(server, &ending.cause, mend::for_status(ending.code));
+        self.log_failure(server, &ending.cause, fix::for_status(ending.code));
     }
 
     fn handle_success(&self, server: &Candidate) {
-        if self.troubles.lock().remove(&server.address).is_some() {
+        if self.logged_fixes.lock().remove(&server.address).is_some() {
             tracing::info!(%server, "{} can be used again", self.noun);
         }
     }
 }
 
-async fn refresh(entries: Vec<Entry>, lookup: Lookup, wanted: Arc<Notify>, latest: watch::Sender<Latest>) {
+async fn refresh(
+    entries: Vec<ServerEntry>,
+    resolver: ServerResolver,
+    refresh_requested: Arc<Notify>,
+    latest: watch::Sender<Option<CachedResolution>>,
+) {
     let mut known = vec![Resolution::default(); entries.len()];
     loop {
-        wanted.notified().await;
+        refresh_requested.notified().await;
         for (known, fresh) in
-            known.iter_mut().zip(join_all(entries.iter().map(|entry| lookup.resolve(entry))).await)
+            known.iter_mut().zip(join_all(entries.iter().map(|entry| resolver.resolve(entry))).await)
         {
             for cause in fresh.causes.iter().filter(|cause| !known.causes.contains(cause)) {
                 tracing::warn!(cause, "cannot find servers; those found earlier stay, if any");
@@ -105,7 +122,10 @@ async fn refresh(entries: Vec<Entry>, lookup: Lookup, wanted: Arc<Notify>, lates
                 known.candidates = fresh.candidates;
             }
         }
-        latest.send_replace(Some((Instant::now(), joined(known.iter().cloned()))));
-        tokio::time::sleep(FRESH).await;
+        latest.send_replace(Some(CachedResolution {
+            resolved_at: Instant::now(),
+            resolution: merge(known.iter().cloned()),
+        }));
+        tokio::time::sleep(MIN_REFRESH_INTERVAL).await;
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tokio::time::Instant;
 
 use super::subchannel::Subchannel;
-use crate::resources::{EjectionRule, OutlierDetectionConfig};
+use crate::resources::{EjectionRule, OutlierDetectionSettings};
 
 #[derive(Debug, Default)]
 pub(super) struct EjectionState {
@@ -24,7 +24,7 @@ struct IntervalStats<'a> {
 /// Evaluates the interval that ends now, for all priorities together (gRFC A75). `listed` also counts the endpoints of
 /// unused priorities, which have no subchannel.
 pub(super) fn sweep<'a>(
-    config: &OutlierDetectionConfig,
+    config: &OutlierDetectionSettings,
     backends: impl Iterator<Item = (&'a Subchannel, &'a mut EjectionState)>,
     listed: usize,
     now: Instant,
@@ -73,7 +73,7 @@ pub(super) fn sweep<'a>(
 
 /// Ejects the backends whose success rate is below the floor that the rates of all busy backends give.
 fn eject(
-    config: &OutlierDetectionConfig,
+    config: &OutlierDetectionSettings,
     rule: &EjectionRule,
     all_stats: &mut [IntervalStats<'_>],
     listed: usize,

@@ -25,7 +25,7 @@ pub(crate) struct ClusterUpdate {
     pub(crate) policy: LbPolicyConfig,
     pub(crate) max_requests: u32,
     pub(crate) connect_timeout: Duration,
-    pub(crate) outlier_detection: Option<OutlierDetectionConfig>,
+    pub(crate) outlier_detection: Option<OutlierDetectionSettings>,
     pub(crate) security: Option<ClientTls>,
     /// The transport socket that `security` was built from, to tell whether it has changed.
     pub(crate) transport: Option<TransportSocket>,
@@ -40,7 +40,7 @@ pub(crate) enum ClusterDiscovery {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct OutlierDetectionConfig {
+pub(crate) struct OutlierDetectionSettings {
     pub(crate) interval: Duration,
     pub(crate) base_ejection: Duration,
     pub(crate) max_ejection: Duration,
@@ -129,14 +129,14 @@ fn discovery(cluster: &api::Cluster) -> Result<ClusterDiscovery> {
     }
 }
 
-fn outlier_detection(config: &api::OutlierDetection) -> Result<OutlierDetectionConfig> {
+fn outlier_detection(config: &api::OutlierDetection) -> Result<OutlierDetectionSettings> {
     let percent = |field: &str, value, default| match uint(value, default) {
         share @ ..=100 => Ok(share),
         _ => Err(format!("{field} is above 100")),
     };
     let base_ejection =
         duration("base_ejection_time", config.base_ejection_time)?.unwrap_or(Duration::from_secs(30));
-    Ok(OutlierDetectionConfig {
+    Ok(OutlierDetectionSettings {
         interval: duration("interval", config.interval)?.unwrap_or(Duration::from_secs(10)).max(MIN_INTERVAL),
         base_ejection,
         max_ejection: duration("max_ejection_time", config.max_ejection_time)?

@@ -73,7 +73,7 @@ impl CompiledStringMatcher {
 
 pub(super) fn regex(pattern: &str) -> Result<Regex> {
     let cause = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().to_owned();
-    // RE2's `\w` and its kin are ASCII. Unicode is for the patterns that name a class of it.
+    // RE2's `\w`, `\d` and `\s` are ASCII. Unicode is for the patterns that name a class of it.
     let ascii = RegexBuilder::new(pattern).unicode(false).build();
     ascii
         .or_else(|_| Regex::new(pattern))

@@ -16,7 +16,7 @@ use std::time::Duration;
 use envoy_types::pb::envoy::r#type::v3::FractionalPercent;
 use envoy_types::pb::google::protobuf;
 
-pub(crate) use self::cluster::{ClusterDiscovery, ClusterUpdate, EjectionRule, OutlierDetectionConfig};
+pub(crate) use self::cluster::{ClusterDiscovery, ClusterUpdate, EjectionRule, OutlierDetectionSettings};
 pub(crate) use self::endpoints::{EndpointsUpdate, WeightedEndpoint, WeightedLocality};
 pub(crate) use self::fault::{FaultInjection, code_of_http};
 pub(crate) use self::lb_policy::{LbAlgorithm, LbPolicyConfig};

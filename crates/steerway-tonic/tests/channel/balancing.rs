@@ -37,7 +37,7 @@ async fn least_request_avoids_a_busy_backend(mut fixture: ChannelFixture) {
     let inner = json!({"policies": [policy("least_request.v3.LeastRequest", json!({"choice_count": 10}))]});
     let list = json!({"policies": [policy("wrr_locality.v3.WrrLocality", json!({"endpoint_picking_policy": inner}))]});
     fixture.serve(1).await;
-    let _busy = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    let _busy = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], WAIT_LIMIT));
     until("the slow call to start", async || fixture.channel.status().backends[0].active_calls == 1).await;
     for fields in [
         json!({"load_balancing_policy": list}),

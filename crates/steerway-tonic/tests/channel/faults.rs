@@ -42,7 +42,7 @@ async fn a_backend_that_refuses_connections_gets_no_call_until_it_is_back(mut fi
 async fn notice_silence(fixture: &ChannelFixture, backend: usize) {
     let mut calls = JoinSet::new();
     for _ in 0..3 {
-        calls.spawn(call(fixture.channel.clone(), &[], PATIENCE));
+        calls.spawn(call(fixture.channel.clone(), &[], WAIT_LIMIT));
     }
     fixture.backend_is(backend, BackendState::Silent).await;
 }
@@ -69,7 +69,7 @@ async fn a_half_open_stream_is_replaced_when_all_backends_vanish(mut fixture: Ch
     // The xDS stream's own timer is too far off: only the backends' silence can have it probed.
     let mut lost = JoinSet::new();
     for _ in 0..2 {
-        lost.spawn(call(fixture.channel.clone(), &[], PATIENCE));
+        lost.spawn(call(fixture.channel.clone(), &[], WAIT_LIMIT));
     }
     let moved = async || {
         fixture.channel.status().backends.iter().any(|backend| backend.address == fixture.at[2].to_string())
@@ -175,12 +175,12 @@ async fn with_no_server_a_call_fails_at_once_unless_it_is_to_wait_for_ready() {
         Code::Unavailable
     );
 
-    let patient = Channel::builder("xds:api")
+    let waiting_channel = Channel::builder("xds:api")
         .client(fixture.channel.client().clone())
         .wait_for_ready(true)
         .build()
         .unwrap();
-    let waiting = tokio::spawn(call(patient, &[], PATIENCE));
+    let waiting = tokio::spawn(call(waiting_channel, &[], WAIT_LIMIT));
     fixture.control.put(config::service("api", &fixture.at[..1])).await;
     fixture.control.restart().await;
     assert_eq!(waiting.await.unwrap().unwrap(), fixture.at[0]);
@@ -201,7 +201,7 @@ async fn a_connection_that_a_program_on_the_way_has_frozen_is_replaced() {
 fn a_channel_that_outlives_its_runtime_fails_its_calls_and_says_so() {
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let channel = runtime().block_on(async { ChannelFixture::new(Kind::Steerway, false).await.channel });
-    assert!(runtime().block_on(call(channel, &[], PATIENCE)).unwrap_err().message().contains("runtime"));
+    assert!(runtime().block_on(call(channel, &[], WAIT_LIMIT)).unwrap_err().message().contains("runtime"));
 }
 
 #[tokio::test]
@@ -224,9 +224,9 @@ async fn calls_that_wait_for_a_full_backend_go_to_another_when_it_dies() {
     let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
     fixture.backends[0].limit_streams(1);
     fixture.serve(1).await;
-    let sent = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    let sent = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], WAIT_LIMIT));
     until("the call to arrive", async || fixture.backends[0].last_header("x-delay-ms").is_some()).await;
-    let waiting = tokio::spawn(call(fixture.channel.clone(), &[], PATIENCE));
+    let waiting = tokio::spawn(call(fixture.channel.clone(), &[], WAIT_LIMIT));
     until("the next to wait", async || fixture.channel.status().backends[0].active_calls == 2).await;
 
     fixture.control.put([config::endpoints("api", &fixture.at[..2])]).await;
@@ -261,7 +261,7 @@ async fn a_failed_priority_that_gains_a_dead_backend_holds_up_no_call() {
 
     // With the clock held, a call that waited for the failover timer would never be sent.
     tokio::time::pause();
-    let sent = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], PATIENCE));
+    let sent = tokio::spawn(call(fixture.channel.clone(), &[("x-delay-ms", "100000")], WAIT_LIMIT));
     tokio::task::yield_now().await;
     assert_eq!(fixture.channel.status().backends[1].active_calls, 1);
     sent.abort();

@@ -39,7 +39,7 @@ use testkit::backend::Backend;
 use testkit::control::{Control, Kind};
 use testkit::grpc_config::{self as config, EXTENSIONS};
 use testkit::net::TcpRelay;
-use testkit::{PATIENCE, until};
+use testkit::{WAIT_LIMIT, until};
 use tokio::task::JoinSet;
 use tonic::{Code, Request, Status};
 use tonic_health::pb::HealthCheckRequest;
@@ -87,7 +87,7 @@ impl ChannelFixture {
 
     /// The backend that served the call.
     async fn call(&self, headers: &[(&'static str, &str)]) -> Result<usize, Status> {
-        let peer = call(self.channel.clone(), headers, PATIENCE).await?;
+        let peer = call(self.channel.clone(), headers, WAIT_LIMIT).await?;
         Ok(self.at.iter().position(|&address| address == peer).unwrap())
     }
 
@@ -135,7 +135,7 @@ impl ChannelFixture {
             let done = done.clone();
             callers.spawn(async move {
                 while !done.load(Ordering::Relaxed) {
-                    call(channel.clone(), &[], PATIENCE).await.map_err(|status| status.to_string())?;
+                    call(channel.clone(), &[], WAIT_LIMIT).await.map_err(|status| status.to_string())?;
                 }
                 Ok(())
             });

@@ -67,7 +67,7 @@ async fn calls_retries_failures_and_backends_are_counted() {
     drop(fixture.relay);
     until("a failed connection", async || count("client_connect_failures_total unreachable") > 0).await;
     assert_eq!((served(), count("client_moves_total failure")), (Some(0.0), 0));
-    testkit::promise::keep("channel-metrics", counters.1.lock().clone());
+    promise::keep("channel-metrics", counters.1.lock().clone());
 }
 
 #[tokio::test]
@@ -95,7 +95,7 @@ async fn channels_of_one_client_share_its_stream_and_outlive_each_other() {
             .client(fixture.channel.client().clone())
             .build()
             .unwrap();
-        assert_eq!(call(channel, &[], PATIENCE).await.unwrap(), fixture.at[backend]);
+        assert_eq!(call(channel, &[], WAIT_LIMIT).await.unwrap(), fixture.at[backend]);
     }
     fixture.control.put([config::endpoints("api", &fixture.at[1..2])]).await;
     fixture.settles_on(&[1]).await;

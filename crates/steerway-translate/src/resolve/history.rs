@@ -33,7 +33,7 @@ impl History {
         }
     }
 
-    pub(super) fn record<T: Described>(&mut self, name: &Name, old: Option<&T>, new: Option<&T>) {
+    pub(super) fn record<T: DescribeChange>(&mut self, name: &Name, old: Option<&T>, new: Option<&T>) {
         let what = match (old, new) {
             (Some(old), Some(new)) => new.change_from(old),
             (None, _) => "added".into(),
@@ -52,11 +52,11 @@ impl History {
     }
 }
 
-pub(super) trait Described {
+pub(super) trait DescribeChange {
     fn change_from(&self, old: &Self) -> String;
 }
 
-impl Described for Proxy {
+impl DescribeChange for Proxy {
     fn change_from(&self, old: &Self) -> String {
         let parts = [
             (self.listeners != old.listeners, "listeners or routes"),
@@ -70,7 +70,7 @@ impl Described for Proxy {
     }
 }
 
-impl Described for Service {
+impl DescribeChange for Service {
     fn change_from(&self, old: &Self) -> String {
         let mut before: HashMap<_, _> =
             old.endpoints.iter().map(|endpoint| (&endpoint.address, endpoint)).collect();

@@ -8,7 +8,7 @@ use steerway_model::source::{EnabledSources, SourceKind};
 use steerway_model::{Changes, Name, Proxy, ProxyPatch, RawResource, Service, ServicePatch, Update};
 
 use super::conflict::Conflict;
-use super::history::{Described, History};
+use super::history::{DescribeChange, History};
 use super::patches::{Patches, Sourced};
 use super::proxy::resolve_proxy;
 use super::service::{ServicePatches, paired_with};
@@ -196,7 +196,7 @@ impl Resolver {
 }
 
 /// Returns the change, if there is one. An equal value is stored too, since its origins may have moved.
-fn replace<T: Eq + Described>(
+fn replace<T: Eq + DescribeChange>(
     all: &mut OrdMap<Name, Arc<T>>,
     name: Name,
     new: Option<T>,

@@ -5,7 +5,6 @@ use std::net::{IpAddr, SocketAddr};
 
 use envoy_types::pb::envoy::config::core::v3::{HealthStatus, Locality};
 use envoy_types::pb::envoy::config::endpoint::v3 as api;
-
 use steerway_model::{Balancer, Endpoint, Health, Host, Service, is_on_own_machine};
 use steerway_policy::proto::{address, uint};
 

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use steerway_server::{Batch, InvalidResource, internal};
-
 use steerway_model::Name;
+use steerway_server::{Batch, InvalidResource, internal};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {

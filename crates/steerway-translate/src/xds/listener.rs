@@ -15,12 +15,6 @@ use envoy_types::pb::envoy::extensions::filters::network::http_connection_manage
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::{TcpProxy, tcp_proxy};
 use envoy_types::pb::envoy::r#type::v3::{HashPolicy, hash_policy};
 use prost::Name;
-
-use super::config_source::config_source;
-use super::services::ServiceView;
-use super::transport::{self, BUFFER_BYTES, MAX_HEADERS};
-use super::{lua, tls};
-use crate::node_class::XdsTransport;
 use steerway_model::{
     self as model, Backend, NetworkFilter, RouteTable, Traffic, ValueMatch, resource_names,
 };
@@ -28,6 +22,12 @@ use steerway_policy::Clusters;
 use steerway_policy::proto::{address, any, duration, http_filter, seconds, string_matcher, uint, yes};
 use steerway_policy::retry::ATTEMPT_FILTER;
 use steerway_policy::timeout::STREAM_IDLE_TIMEOUT;
+
+use super::config_source::config_source;
+use super::services::ServiceView;
+use super::transport::{self, BUFFER_BYTES, MAX_HEADERS};
+use super::{lua, tls};
+use crate::node_class::XdsTransport;
 
 const ROUTER: &str = "envoy.filters.http.router";
 

@@ -1,7 +1,4 @@
 use std::net::IpAddr;
-
-use steerway_server::{Store, View};
-
 use std::sync::Arc;
 
 use steerway_model::{
@@ -9,6 +6,7 @@ use steerway_model::{
     Route, RouteTable, Service, resource_names,
 };
 use steerway_server::ResourceType;
+use steerway_server::{Store, View};
 
 use super::services::{Topology, TranslatedService};
 use super::{DnsAnswers, Translator};

@@ -10,13 +10,12 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     self as api, CommonTlsContext, Secret, secret,
 };
-
-use crate::node_class::XdsTransport;
 use steerway_model::{DownstreamTls, Identity, Listener, Protocol, TlsVersion, UpstreamTls, resource_names};
 use steerway_policy::proto::{any, exactly, inline, yes};
+use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
 
 use super::config_source::config_source;
-use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
+use crate::node_class::XdsTransport;
 
 pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
     let certificate = api::TlsCertificate {

@@ -3,10 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use steerway_model::{Changes, Name, Proxy, Route, Service};
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 use steerway_xds::internal::provisional;
-
-use steerway_model::{Changes, Name, Proxy, Route, Service};
 
 use super::endpoints::{self, DnsAnswers};
 use super::isolation::{IsolatedBatch, Subject, TranslationErrors};

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::core::v3::{self as core, socket_option};
-
 use steerway_policy::proto::uint;
 
 pub(super) const BUFFER_BYTES: u32 = 32 << 10;

@@ -1,33 +1,34 @@
-//! Who may use the API and the page: callers on loopback, and those who have the token.
+//! Authentication of the API and the page: a caller that is not on loopback needs the admin token.
 
 use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::{HeaderMap, header};
+use steerway_util::token::read_admin_token;
 use subtle::ConstantTimeEq;
 
-use steerway_util::token::read_admin_token;
-
+pub(super) const BEARER_CHALLENGE: &str = "Bearer realm=\"Steerway\"";
 /// A browser cannot send a bearer token, but asks its user for a password.
-pub(super) const CHALLENGES: [&str; 2] =
-    ["Bearer realm=\"Steerway\"", "Basic realm=\"Steerway: any name, and the admin token as the password\""];
+pub(super) const BASIC_CHALLENGE: &str =
+    "Basic realm=\"Steerway: any name, and the admin token as the password\"";
 
-/// For a caller that is not local. The file is read for each request, so that the token can be replaced.
+/// Authenticates a remote caller. The file is read for each request, so that the token can be replaced.
 pub(super) async fn check_token(headers: &HeaderMap, file: Option<PathBuf>) -> Result<(), &'static str> {
     let file = file.ok_or(
         "the API and the page answer only on loopback: use `kubectl port-forward`, or start `serve` with --admin-token-file",
     )?;
-    let shown = shown_token(headers).ok_or("off loopback a token is needed: give --admin-token-file")?;
+    let presented =
+        presented_token(headers).ok_or("off loopback a token is needed: give --admin-token-file")?;
     let read = tokio::task::spawn_blocking(move || read_admin_token(&file)).await;
     let token = read.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
         tracing::error!("{error:#}");
         "the server cannot read its token: see its log"
     })?;
-    if shown.ct_eq(token.as_bytes()).into() { Ok(()) } else { Err("the token is wrong") }
+    if presented.ct_eq(token.as_bytes()).into() { Ok(()) } else { Err("the token is wrong") }
 }
 
-fn shown_token(headers: &HeaderMap) -> Option<Vec<u8>> {
+fn presented_token(headers: &HeaderMap) -> Option<Vec<u8>> {
     let (scheme, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     if scheme.eq_ignore_ascii_case("basic") {
         let login = BASE64_STANDARD.decode(credentials.trim()).ok()?;

@@ -5,12 +5,12 @@ use std::net::IpAddr;
 use http::uri::Authority;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
                       img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-pub(super) fn harden(headers: &mut HeaderMap) {
+pub(super) fn add_security_headers(headers: &mut HeaderMap) {
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-store"),
         (header::REFERRER_POLICY, "no-referrer"),
@@ -20,26 +20,30 @@ pub(super) fn harden(headers: &mut HeaderMap) {
     }
 }
 
-/// Any site can point a name of its own at this address, so only names that were given are answered to.
-/// A caller that has shown the token may use any, since a browser keeps a password for one name alone.
-pub(super) fn check(
+/// Refuses cross-site requests, and hosts that are not allowed, which stops DNS rebinding. A caller that has
+/// presented the token may use any host, since a browser keeps a password for one host only.
+pub(super) fn check_host_and_site(
     headers: &HeaderMap,
-    names: &[String],
+    allowed_hosts: &[String],
     has_token: bool,
 ) -> Result<(), (StatusCode, String)> {
     let authority = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let host = authority.as_ref().map_or("", Authority::host);
-    let is_known = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-        || names.iter().map(String::as_str).chain(["localhost"]).any(|name| name.eq_ignore_ascii_case(host));
-    if !is_known && !has_token {
-        let mend = format!("use its IP address, or start it with --admin-host {host}");
+    let is_allowed = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+        || allowed_hosts
+            .iter()
+            .map(String::as_str)
+            .chain(["localhost"])
+            .any(|name| name.eq_ignore_ascii_case(host));
+    if !is_allowed && !has_token {
+        let fix = format!("use its IP address, or start it with --admin-host {host}");
         return Err((
             StatusCode::MISDIRECTED_REQUEST,
-            format!("this server does not answer to that name: {mend}"),
+            format!("this server does not answer to that name: {fix}"),
         ));
     }
     match headers.get("sec-fetch-site").map(HeaderValue::as_bytes) {
         None | Some(b"none" | b"same-origin") => Ok(()),
-        Some(_) => Err((StatusCode::FORBIDDEN, "the page of another site may not ask this API".into())),
+        Some(_) => Err((StatusCode::FORBIDDEN, "the page of another site may not call this API".into())),
     }
 }

@@ -1,19 +1,19 @@
-//! The description of the API, made from its types.
+//! The OpenAPI document, generated from the API's types.
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::insight::api::{ExplainQuery, Explanation, Failure, Services, ServicesQuery, Status, StatusQuery};
+use crate::status::api::{ExplainQuery, Explanation, Failure, Services, ServicesQuery, Status, StatusQuery};
 
 pub(super) fn document() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into());
-    let mut answers = settings.for_serialize().into_generator();
+    let mut schemas = settings.for_serialize().into_generator();
     let paths = json!({
-        "/v1/status": operation::<StatusQuery, Status>("status", "Replicas, sources, clients and problems", &mut answers),
-        "/v1/services": operation::<ServicesQuery, Services>("services", "Services and proxies", &mut answers),
-        "/v1/explain": operation::<ExplainQuery, Explanation>("explain", "One service, proxy or node", &mut answers),
+        "/v1/status": operation::<StatusQuery, Status>("status", "Replicas, sources, clients and problems", &mut schemas),
+        "/v1/services": operation::<ServicesQuery, Services>("services", "Services and proxies", &mut schemas),
+        "/v1/explain": operation::<ExplainQuery, Explanation>("explain", "One service, proxy or node", &mut schemas),
     });
     json!({
         "openapi": "3.1.0",
@@ -21,13 +21,13 @@ pub(super) fn document() -> Value {
         "paths": paths,
         "security": [{}, {"token": []}],
         "components": {
-            "schemas": answers.take_definitions(true),
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "That of --admin-token-file. Callers on loopback need none."}},
+            "schemas": schemas.take_definitions(true),
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "The token of --admin-token-file. Callers on loopback need none."}},
         },
     })
 }
 
-fn operation<Q: JsonSchema, A: JsonSchema>(id: &str, summary: &str, answers: &mut SchemaGenerator) -> Value {
+fn operation<Q: JsonSchema, A: JsonSchema>(id: &str, summary: &str, schemas: &mut SchemaGenerator) -> Value {
     let inline = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
     let query = inline.into_generator().into_root_schema_for::<Q>().to_value();
     let parameter = |(name, schema): (&String, &Value)| {
@@ -41,8 +41,8 @@ fn operation<Q: JsonSchema, A: JsonSchema>(id: &str, summary: &str, answers: &mu
         "summary": summary,
         "parameters": query["properties"].as_object().into_iter().flatten().map(parameter).collect::<Value>(),
         "responses": {
-            "200": response("The answer", answers.subschema_for::<A>()),
-            "default": response("Why there is none", answers.subschema_for::<Failure>()),
+            "200": response("The response", schemas.subschema_for::<A>()),
+            "default": response("An error", schemas.subschema_for::<Failure>()),
         },
     }})
 }

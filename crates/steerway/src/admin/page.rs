@@ -11,38 +11,40 @@ macro_rules! files {
     };
 }
 
-const STYLES: &[(&str, &str)] = files!["overview.css", "page.css", "parts.css"];
+const STYLES: &[(&str, &str)] = files!["components.css", "overview.css", "page.css"];
 const SCRIPTS: &[(&str, &str)] = files![
     "api.js",
     "charts.js",
     "clients.js",
+    "components.js",
     "dom.js",
     "explain.js",
+    "format.js",
     "live.js",
+    "location.js",
     "main.js",
     "node.js",
     "overview.js",
-    "parts.js",
-    "place.js",
     "problems.js",
     "search.js",
     "services.js",
-    "stations.js",
-    "way.js",
-    "words.js"
+    "tiles.js",
+    "topology.js"
 ];
 
 pub(super) fn routes() -> Router {
     let mut router =
         Router::new().route("/", file("text/html; charset=utf-8", include_str!("page/index.html")));
-    for (kind, files) in [("text/css; charset=utf-8", STYLES), ("text/javascript; charset=utf-8", SCRIPTS)] {
+    for (content_type, files) in
+        [("text/css; charset=utf-8", STYLES), ("text/javascript; charset=utf-8", SCRIPTS)]
+    {
         for (path, text) in files {
-            router = router.route(path, file(kind, text));
+            router = router.route(path, file(content_type, text));
         }
     }
     router
 }
 
-fn file(kind: &'static str, text: &'static str) -> MethodRouter {
-    get(([(header::CONTENT_TYPE, kind)], text))
+fn file(content_type: &'static str, text: &'static str) -> MethodRouter {
+    get(([(header::CONTENT_TYPE, content_type)], text))
 }

@@ -11,50 +11,49 @@ use axum::routing::{MethodRouter, get};
 use http::{HeaderValue, StatusCode, header};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use steerway_runtime::admin_port::ClientIp;
 
-use super::auth::{self};
-use super::{guard, openapi, page};
-use crate::insight::api::Failure;
-use crate::insight::{Insight, Refusal};
-use steerway_runtime::admin_port::Caller;
+use super::{auth, guard, openapi, page};
+use crate::status::api::Failure;
+use crate::status::{QueryError, StatusContext, handlers};
 
-/// `names` are those by which a browser may reach this port.
+/// Adds the API and the page to `probes`. `allowed_hosts` are the DNS names by which a browser may reach the port.
 pub(crate) fn with_api(
     probes: Router,
-    insight: &Arc<Insight>,
-    names: Vec<String>,
+    context: &Arc<StatusContext>,
+    allowed_hosts: Vec<String>,
     token_file: Option<PathBuf>,
 ) -> Router {
-    let names = Arc::new(names);
-    let check = move |request: Request, next: Next| {
-        let verdict = guard::check(request.headers(), &names, needs_token(&request));
+    let allowed_hosts = Arc::new(allowed_hosts);
+    let check_origin = move |request: Request, next: Next| {
+        let checked = guard::check_host_and_site(request.headers(), &allowed_hosts, needs_token(&request));
         async move {
-            match verdict {
+            match checked {
                 Ok(()) => next.run(request).await,
                 Err((code, error)) => json(code, &Failure { error }),
             }
         }
     };
     let authenticate = move |request: Request, next: Next| authenticate(request, next, token_file.clone());
-    let harden = async |mut response: Response| {
-        guard::harden(response.headers_mut());
+    let add_security_headers = async |mut response: Response| {
+        guard::add_security_headers(response.headers_mut());
         response
     };
     let api = Router::new()
-        .route("/v1/status", answer(insight, Insight::status))
-        .route("/v1/services", answer(insight, Insight::services))
-        .route("/v1/explain", answer(insight, Insight::explain))
+        .route("/v1/status", json_route(context, handlers::status))
+        .route("/v1/services", json_route(context, handlers::services))
+        .route("/v1/explain", json_route(context, handlers::explain))
         .route("/v1/openapi.json", get(async || json(StatusCode::OK, &openapi::document())))
-        .route_layer(middleware::from_fn(check));
+        .route_layer(middleware::from_fn(check_origin));
     let guarded = api.merge(page::routes()).route_layer(middleware::from_fn(authenticate));
-    probes.merge(guarded.route_layer(middleware::map_response(harden))).fallback((
+    probes.merge(guarded.route_layer(middleware::map_response(add_security_headers))).fallback((
         StatusCode::NOT_FOUND,
         "not found: this port has /, /ready, /live, /metrics and /v1/openapi.json\n",
     ))
 }
 
 fn needs_token(request: &Request) -> bool {
-    !request.extensions().get::<Caller>().is_some_and(|caller| caller.is_local())
+    !request.extensions().get::<ClientIp>().is_some_and(|caller| caller.is_local())
 }
 
 async fn authenticate(request: Request, next: Next, token_file: Option<PathBuf>) -> Response {
@@ -63,31 +62,33 @@ async fn authenticate(request: Request, next: Next, token_file: Option<PathBuf>)
         && let Err(error) = auth::check_token(&request.headers().clone(), token_file).await
     {
         let mut response = json(StatusCode::UNAUTHORIZED, &Failure { error: error.into() });
+        let headers = response.headers_mut();
+        headers.append(header::WWW_AUTHENTICATE, HeaderValue::from_static(auth::BEARER_CHALLENGE));
         // Without a token there is no password to ask for.
-        for challenge in auth::CHALLENGES.into_iter().take(if has_token_file { 2 } else { 1 }) {
-            response.headers_mut().append(header::WWW_AUTHENTICATE, HeaderValue::from_static(challenge));
+        if has_token_file {
+            headers.append(header::WWW_AUTHENTICATE, HeaderValue::from_static(auth::BASIC_CHALLENGE));
         }
         return response;
     }
     next.run(request).await
 }
 
-fn answer<Q, A, F>(insight: &Arc<Insight>, method: fn(Arc<Insight>, Q) -> F) -> MethodRouter
+fn json_route<Q, A, F>(context: &Arc<StatusContext>, handler: fn(Arc<StatusContext>, Q) -> F) -> MethodRouter
 where
     Q: DeserializeOwned + Send + 'static,
     A: Serialize + 'static,
-    F: Future<Output = Result<A, Refusal>> + Send + 'static,
+    F: Future<Output = Result<A, QueryError>> + Send + 'static,
 {
-    let insight = insight.clone();
+    let context = context.clone();
     get(async move |RawQuery(query): RawQuery| {
-        let outcome = match serde_urlencoded::from_str(&query.unwrap_or_default()) {
-            Ok(query) => method(insight, query).await,
-            Err(error) => Err(Refusal::Invalid(format!("the query is not valid: {error}"))),
+        let result = match serde_urlencoded::from_str(&query.unwrap_or_default()) {
+            Ok(query) => handler(context, query).await,
+            Err(error) => Err(QueryError::Invalid(format!("the query is not valid: {error}"))),
         };
-        match outcome {
-            Ok(answer) => json(StatusCode::OK, &answer),
-            Err(Refusal::Invalid(error)) => json(StatusCode::BAD_REQUEST, &Failure { error }),
-            Err(Refusal::Unavailable(error)) => json(StatusCode::SERVICE_UNAVAILABLE, &Failure { error }),
+        match result {
+            Ok(body) => json(StatusCode::OK, &body),
+            Err(QueryError::Invalid(error)) => json(StatusCode::BAD_REQUEST, &Failure { error }),
+            Err(QueryError::Unavailable(error)) => json(StatusCode::SERVICE_UNAVAILABLE, &Failure { error }),
         }
     })
 }

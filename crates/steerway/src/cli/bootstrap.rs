@@ -4,37 +4,40 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
-
-use super::tls::TlsArgs;
-use super::{Usage, print};
-use steerway_agent::bootstrap::{DEFAULT_MAX_HEAP_MIB, Envoy, Grpc, LEAST_MAX_HEAP_MIB, Socket, Tls};
+use steerway_agent::bootstrap::{
+    AdminAddress, BootstrapTls, DEFAULT_MAX_HEAP_MIB, EnvoyBootstrap, GrpcBootstrap, MIN_MAX_HEAP_MIB,
+};
 use steerway_model::{Address, Host};
 use steerway_util::address::Location;
 
+use super::output::print;
+use super::tls::TlsArgs;
+use super::usage::UsageError;
+
 #[derive(clap::Subcommand)]
-pub(super) enum Client {
+pub(super) enum Args {
     /// For `envoy -c FILE`
     #[command(after_help = super::examples::BOOTSTRAP_ENVOY)]
     Envoy {
-        /// Steerway's xDS address, host:port or unix:PATH; several are equal replicas
+        /// Steerway's xDS address, host:port or unix:PATH; several are replicas of one server
         #[arg(long, visible_alias = "servers", value_name = "ADDR", required = true, value_delimiter = ',', value_parser = Location::to_dial)]
         server: Vec<Location>,
         /// The entry of `proxies` that this Envoy serves
         #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
         proxy: String,
-        /// How this Envoy shows in Steerway's log [default: the proxy's name]
+        /// The node id, shown in Steerway's log [default: the proxy's name]
         #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
         node_id: Option<String>,
         /// Where Envoy's own admin interface listens [default: nowhere]
         #[arg(long, value_name = "ADDR", value_parser = admin_address)]
         admin: Option<SocketAddr>,
-        /// Use state-of-the-world instead of delta
+        /// Use state-of-the-world xDS instead of delta
         #[arg(long)]
         sotw: bool,
         /// Use a stream for each type instead of ADS; updates are then not ordered
         #[arg(long)]
         no_ads: bool,
-        /// The heap, in MiB, near which Envoy sheds load
+        /// The heap size, in MiB, near which Envoy sheds load
         #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_HEAP_MIB, value_parser = max_heap_mib())]
         max_heap_mib: u32,
         #[command(flatten)]
@@ -46,19 +49,19 @@ pub(super) enum Client {
     /// For the variable GRPC_XDS_BOOTSTRAP
     #[command(after_help = super::examples::BOOTSTRAP_GRPC)]
     Grpc {
-        /// Steerway's xDS address, host:port or unix:PATH; several are equal replicas
+        /// Steerway's xDS address, host:port or unix:PATH; several are replicas of one server
         #[arg(long, visible_alias = "servers", value_name = "ADDR", required = true, value_delimiter = ',', value_parser = Location::to_dial)]
         server: Vec<Location>,
-        /// How this client shows in Steerway's log
+        /// The node id, shown in Steerway's log
         #[arg(long, value_name = "ID", default_value = "grpc", value_parser = NonEmptyStringValueParser::new())]
         node_id: String,
         /// The CA that the client trusts for services with `tls`
         #[arg(long, value_name = "FILE")]
         backend_ca: Option<PathBuf>,
-        /// The certificate that the client shows to those services
+        /// The certificate that the client presents to those services
         #[arg(long, value_name = "FILE", requires_all = ["backend_ca", "backend_key"])]
         backend_cert: Option<PathBuf>,
-        /// Its private key
+        /// The private key of --backend-cert
         #[arg(long, value_name = "FILE", requires = "backend_cert")]
         backend_key: Option<PathBuf>,
         #[command(flatten)]
@@ -66,46 +69,37 @@ pub(super) enum Client {
     },
 }
 
-pub(super) fn run(client: Client) -> Result<ExitCode> {
-    let bootstrap = match client {
-        Client::Envoy {
-            server: servers,
-            proxy,
-            node_id,
-            admin,
-            sotw,
-            no_ads,
-            max_heap_mib,
-            tls,
-            sds_dir,
-        } => {
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let bootstrap = match args {
+        Args::Envoy { server: servers, proxy, node_id, admin, sotw, no_ads, max_heap_mib, tls, sds_dir } => {
             if servers.len() > 1 && servers.iter().any(|server| matches!(server, Location::Unix(_))) {
-                return Err(Usage("for Envoy, a unix:PATH must be the only --server".into()).into());
+                return Err(UsageError("for Envoy, a unix:PATH must be the only --server".into()).into());
             }
-            let (node_id, tls) = (node_id.unwrap_or_else(|| proxy.clone()), tls.for_bootstrap(sds_dir)?);
-            for (path, secret) in tls.iter().flat_map(Tls::secret_files) {
+            let node_id = node_id.unwrap_or_else(|| proxy.clone());
+            let tls = tls.for_bootstrap(sds_dir)?;
+            for (path, secret) in tls.iter().flat_map(BootstrapTls::secret_files) {
                 std::fs::write(&path, format!("{secret:#}\n"))
                     .with_context(|| format!("cannot write {path:?}; does --sds-dir exist?"))?;
             }
-            Envoy {
+            EnvoyBootstrap {
                 servers,
                 tls,
                 proxy,
                 node_id,
-                admin: admin.map(Socket::Tcp),
+                admin: admin.map(AdminAddress::Tcp),
                 delta: !sotw,
                 ads: !no_ads,
                 max_heap_mib,
             }
             .to_json()
         }
-        Client::Grpc { server: servers, node_id, backend_ca, backend_cert, backend_key, tls } => {
+        Args::Grpc { server: servers, node_id, backend_ca, backend_cert, backend_key, tls } => {
             if tls.tls_server_name.is_some() {
                 eprintln!(
                     "note: only Steerway's own channel reads --tls-server-name. Other gRPC clients verify each server against its address, or can go through `steerway agent`"
                 );
             }
-            Grpc {
+            GrpcBootstrap {
                 servers,
                 tls: tls.for_bootstrap(None)?,
                 node_id,
@@ -120,7 +114,7 @@ pub(super) fn run(client: Client) -> Result<ExitCode> {
 }
 
 pub(super) fn max_heap_mib() -> clap::builder::RangedI64ValueParser<u32> {
-    clap::value_parser!(u32).range(i64::from(LEAST_MAX_HEAP_MIB)..)
+    clap::value_parser!(u32).range(i64::from(MIN_MAX_HEAP_MIB)..)
 }
 
 pub(super) fn admin_address(text: &str) -> Result<SocketAddr, &'static str> {

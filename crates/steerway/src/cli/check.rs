@@ -2,33 +2,34 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-
-use super::sources::SourceFlags;
-use super::{Usage, print_in_colour};
-use steerway_files::{FileSet, Load};
+use steerway_files::{FileSet, LoadOutcome};
 use steerway_model::config::Rendering;
 use steerway_util::style::{BAD, GOOD, paint};
 use steerway_util::text::count;
+
+use super::output::print_in_colour;
+use super::sources::SourceFlags;
+use super::usage::UsageError;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A file, or a folder of .yaml, .yml and .json files
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// Let routes name the services of Kubernetes, as `serve --kubernetes` does; no cluster is asked
+    /// Let routes name the services of Kubernetes, as `serve --kubernetes` does; no cluster is contacted
     #[arg(long)]
     kubernetes: bool,
-    /// Let routes name the services of Consul, as `serve --consul` does; it is not asked
+    /// Let routes name the services of Consul, as `serve --consul` does; Consul is not contacted
     #[arg(long)]
     consul: bool,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     if args.consul && args.paths.iter().any(|path| path.to_string_lossy().contains("://")) {
-        return Err(Usage("here --consul takes no URL, since Consul is not asked".into()).into());
+        return Err(UsageError("here --consul takes no URL, since Consul is not contacted".into()).into());
     }
     let sources = SourceFlags { files: true, kubernetes: args.kubernetes, consul: args.consul };
-    let Load { update, diagnostics } = FileSet::new(args.paths, sources.into()).load();
+    let LoadOutcome { update, diagnostics } = FileSet::new(args.paths, sources.into()).load();
     let report = diagnostics.render(Rendering::Terminal);
     let warnings = count(diagnostics.warnings(), "warning");
     let Some(update) = update else {

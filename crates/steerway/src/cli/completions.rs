@@ -1,22 +1,20 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Command, print};
+use super::output::print;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: Args) -> Result<ExitCode> {
+pub(super) fn run(args: Args, root: &clap::Command) -> Result<ExitCode> {
     // The generator would also offer the commands that are hidden.
-    let all = Command::command();
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let mut command = clap::Command::new("steerway").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
-    // Through memory, since the generator panics on a closed pipe.
+    let visible = root.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("steerway").version(env!("CARGO_PKG_VERSION")).subcommands(visible);
+    // Buffered, since the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "steerway", &mut script);
     print(String::from_utf8(script)?.trim_end())?;

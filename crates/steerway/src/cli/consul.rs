@@ -2,17 +2,17 @@
 
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
+use steerway_consul::{ConsulAccess, ConsulSettings, ConsulUrl};
 
-use super::Usage;
-use steerway_consul::{Access, Settings, Url};
+use super::usage::UsageError;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Consul")]
 pub(super) struct ConsulArgs {
-    /// Read the catalog of this Consul; several are tried in turn. CONSUL_HTTP_TOKEN, CONSUL_CACERT and their kin apply
+    /// Read the catalog of this Consul; several are tried in turn. CONSUL_HTTP_TOKEN, CONSUL_CACERT and related variables apply
     #[arg(long, env = "STEERWAY_CONSUL", value_name = "URL", value_delimiter = ',', hide_env_values = true)]
     pub(super) consul: Vec<String>,
-    /// The datacenter to read [default: that of the Consul asked]
+    /// The datacenter to read [default: that of the Consul agent]
     #[arg(long, env = "STEERWAY_CONSUL_DATACENTER", value_name = "NAME", requires = "consul", value_parser = NonEmptyStringValueParser::new())]
     consul_datacenter: Option<String>,
     /// The most services that get a connection of their own; 11 more connections serve the rest
@@ -21,17 +21,17 @@ pub(super) struct ConsulArgs {
 }
 
 impl ConsulArgs {
-    pub(super) fn into_settings(self) -> Result<Option<Settings>> {
+    pub(super) fn into_settings(self) -> Result<Option<ConsulSettings>> {
         if self.consul.is_empty() {
             return Ok(None);
         }
-        // Not by clap, which would print a token that was put there by mistake.
+        // Not parsed by clap, which would print a token that was put there by mistake.
         let urls = self
             .consul
             .iter()
-            .map(|url| url.parse().map_err(|mend| Usage(format!("--consul is not valid: {mend}"))));
-        let urls = urls.collect::<Result<Vec<Url>, _>>()?;
-        let access = Access::from_environment(self.consul_datacenter, &urls)?;
-        Ok(Some(Settings { urls, access: access.into(), watches: self.consul_watches }))
+            .map(|url| url.parse().map_err(|fix| UsageError(format!("--consul is not valid: {fix}"))));
+        let urls = urls.collect::<Result<Vec<ConsulUrl>, _>>()?;
+        let access = ConsulAccess::from_environment(self.consul_datacenter, &urls)?;
+        Ok(Some(ConsulSettings { urls, access: access.into(), watches: self.consul_watches }))
     }
 }

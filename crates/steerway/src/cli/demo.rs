@@ -5,7 +5,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::demo::Demo;
 
-/// What a shell reports of a command that Ctrl-C has cut short.
+/// The exit status that a shell reports after Ctrl-C.
 const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
@@ -17,17 +17,17 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
     // The demo ends by being dropped, which ends its processes and removes its folder.
-    let [terminate, interrupt, hangup] =
-        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-    let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = signal(SignalKind::hangup())?;
     let mut status = ExitCode::from(INTERRUPTED);
-    let show = async {
+    let play = async {
         let mut demo = Demo::start().await?;
         status = if demo.play().await? { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         if args.stay { demo.stay().await } else { Ok(()) }
     };
     tokio::select! {
-        shown = show => shown?,
+        result = play => result?,
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
         _ = hangup.recv() => {}

@@ -1,4 +1,4 @@
-//! What differs between the resources of two servers, as a unified diff with nothing secret in it.
+//! A unified diff of two servers' resources, with secrets redacted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -6,36 +6,36 @@ use std::time::Duration;
 use anyhow::Result;
 use similar::{ChangeTag, TextDiff};
 use steerway_client::Resource;
-
-use super::print_in_colour;
 use steerway_translate::redact;
 use steerway_util::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
 use steerway_util::text::printable;
 
-/// After this, the diff of one resource is still right but no longer the shortest.
-const EFFORT: Duration = Duration::from_secs(1);
+use super::output::print_in_colour;
 
-pub(super) struct Side<'a> {
-    pub(super) server: &'a str,
+/// After this, the diff of one resource is still correct but may not be minimal.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub(super) struct ServerResources<'a> {
+    pub(super) address: &'a str,
     pub(super) resources: &'a BTreeMap<String, Resource>,
 }
 
 /// Returns whether anything differs.
-pub(super) fn show(sides: [Side<'_>; 2]) -> Result<bool> {
-    let names: BTreeSet<_> = sides.iter().flat_map(|side| side.resources.keys()).collect();
+pub(super) fn print(servers: [ServerResources<'_>; 2]) -> Result<bool> {
+    let names: BTreeSet<_> = servers.iter().flat_map(|server| server.resources.keys()).collect();
     let mut differing = 0;
     for name in &names {
-        let pair = sides.each_ref().map(|side| side.resources.get(*name));
+        let pair = servers.each_ref().map(|server| server.resources.get(*name));
         if pair[0] == pair[1] {
             continue;
         }
         differing += 1;
         let mut lines = Vec::new();
-        for ((mark, side), resource) in ["---", "+++"].into_iter().zip(&sides).zip(pair) {
+        for ((mark, server), resource) in ["---", "+++"].into_iter().zip(&servers).zip(pair) {
             let absent = if resource.is_none() { " (not there)" } else { "" };
-            lines.push(paint(STRONG, printable(&format!("{mark} {} {name}{absent}", side.server))));
+            lines.push(paint(STRONG, printable(&format!("{mark} {} {name}{absent}", server.address))));
         }
-        lines.extend(changes(pair)?);
+        lines.extend(diff_lines(pair[0], pair[1])?);
         print_in_colour(lines.join("\n") + "\n")?;
     }
     print_in_colour(match differing {
@@ -45,9 +45,10 @@ pub(super) fn show(sides: [Side<'_>; 2]) -> Result<bool> {
     Ok(differing > 0)
 }
 
-fn changes([old, new]: [Option<&Resource>; 2]) -> Result<Vec<String>> {
-    let ((old_text, old_hidden), (new_text, new_hidden)) = (as_text(old)?, as_text(new)?);
-    let diff = TextDiff::configure().timeout(EFFORT).diff_lines(&old_text, &new_text);
+fn diff_lines(old: Option<&Resource>, new: Option<&Resource>) -> Result<Vec<String>> {
+    let (old_text, old_redacted) = to_yaml(old)?;
+    let (new_text, new_redacted) = to_yaml(new)?;
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&old_text, &new_text);
     let mut lines = Vec::new();
     for hunk in diff.unified_diff().iter_hunks() {
         lines.push(paint(HINT, hunk.header()));
@@ -60,7 +61,7 @@ fn changes([old, new]: [Option<&Resource>; 2]) -> Result<Vec<String>> {
             }
         }));
     }
-    if old.is_some() && new.is_some() && old_hidden != new_hidden {
+    if old.is_some() && new.is_some() && old_redacted != new_redacted {
         lines.push(paint(CAUTION, "! a redacted value differs"));
     } else if lines.is_empty() {
         lines.push(paint(
@@ -71,11 +72,11 @@ fn changes([old, new]: [Option<&Resource>; 2]) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-/// With the values that were redacted. Both are sorted, since maps come in any order.
-fn as_text(resource: Option<&Resource>) -> Result<(String, Vec<Vec<u8>>)> {
+/// Returns the redacted YAML, and the values that were redacted. Both are sorted, since maps come in any order.
+fn to_yaml(resource: Option<&Resource>) -> Result<(String, Vec<Vec<u8>>)> {
     let Some(resource) = resource else { return Ok(Default::default()) };
-    let (mut shown, mut hidden) = redact::split(resource)?;
+    let (mut shown, mut redacted) = redact::split(resource)?;
     shown.sort_all_objects();
-    hidden.sort_unstable();
-    Ok((serde_saphyr::to_string(&shown)?, hidden))
+    redacted.sort_unstable();
+    Ok((serde_saphyr::to_string(&shown)?, redacted))
 }

@@ -1,4 +1,4 @@
-//! What `--help` ends with.
+//! The examples at the end of `--help`.
 
 pub(super) const TOP: &str = "Examples:
   steerway demo                      See it survive three incidents

@@ -2,15 +2,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-
-use super::ask::AdminArgs;
-use super::print_json;
-use super::sheet::{Sheet, cell, some_of, state_cell};
-use crate::insight::api::{
-    Change, ExplainQuery, Explanation, NodeDetail, ProxyDetail, RouteDetail, ServiceDetail,
-};
 use steerway_util::style::{BAD, CAUTION, GOOD};
 use steerway_util::text::{count, span};
+
+use super::admin_client::AdminArgs;
+use super::output::print_json;
+use super::sections::{node_list, state_cell, write_clients, write_problems};
+use super::table::{TableWriter, cell, styled};
+use crate::status::api::{
+    Change, ExplainQuery, Explanation, NodeDetail, ProxyDetail, RouteDetail, ServiceDetail,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -22,16 +23,17 @@ pub(super) struct Args {
     name: String,
     #[command(flatten)]
     admin: AdminArgs,
-    /// Print the admin API's answer
+    /// Print the admin API's response
     #[arg(long)]
     json: bool,
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let query = ExplainQuery { name: args.name.strip_prefix("xds:///").unwrap_or(&args.name).into() };
-    let found: Explanation = args.admin.ask("explain", &query, Duration::ZERO).await?;
-    let is_known = found.service.is_some() || found.proxy.is_some() || !found.nodes.is_empty();
-    if args.json { print_json(&found) } else { show(&found, is_known).print() }?;
+    let explanation: Explanation = args.admin.get("explain", &query, Duration::ZERO).await?;
+    let is_known =
+        explanation.service.is_some() || explanation.proxy.is_some() || !explanation.nodes.is_empty();
+    if args.json { print_json(&explanation) } else { render(&explanation, is_known).print() }?;
     Ok(if is_known { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -39,85 +41,111 @@ fn ago(seconds: f64) -> String {
     format!("{} ago", span(seconds))
 }
 
-fn short(version: &str) -> String {
+fn short_version(version: &str) -> String {
     version.chars().take(8).collect()
 }
 
-fn show(found: &Explanation, is_known: bool) -> Sheet {
-    let (mut sheet, name) = (Sheet::default(), &found.name);
+fn render(explanation: &Explanation, is_known: bool) -> TableWriter {
+    let mut out = TableWriter::default();
+    let name = &explanation.name;
     if !is_known {
-        sheet.heading(&format!("No service, proxy or connected node is called `{name}`"));
-        found.nearest.iter().for_each(|nearest| sheet.line(&format!("did you mean `{nearest}`?")));
+        out.heading(&format!("No service, proxy or connected node is called `{name}`"));
+        if let Some(nearest) = &explanation.nearest {
+            out.line(&format!("did you mean `{nearest}`?"));
+        }
     }
-    found.service.iter().for_each(|detail| service(&mut sheet, name, detail));
-    found.proxy.iter().for_each(|detail| proxy(&mut sheet, name, detail));
-    found.nodes.iter().for_each(|detail| node(&mut sheet, detail));
-    if !found.departures.is_empty() {
-        sheet.heading("Earlier streams");
-        sheet.table(
+    if let Some(service) = &explanation.service {
+        write_service(&mut out, name, service);
+    }
+    if let Some(proxy) = &explanation.proxy {
+        write_proxy(&mut out, name, proxy);
+    }
+    for node in &explanation.nodes {
+        write_node(&mut out, node);
+    }
+    if !explanation.departures.is_empty() {
+        out.heading("Earlier streams");
+        out.table(
             ["WHEN", "REPLICA", "WHAT", "WHY"],
-            found.departures.iter().map(|left| {
-                let what = if left.refused { (BAD, "refused".into()) } else { cell("ended") };
-                [cell(ago(left.seconds_ago)), cell(&left.replica), what, cell(&left.reason)]
+            explanation.departures.iter().map(|stream| {
+                let what = if stream.refused { styled(BAD, "refused") } else { cell("ended") };
+                [cell(ago(stream.seconds_ago)), cell(&stream.replica), what, cell(&stream.reason)]
             }),
         );
     }
-    sheet.problems(
-        &found.problems,
-        found.problems.iter().map(|problem| problem.replicas.len()).max().unwrap_or(0),
+    write_problems(
+        &mut out,
+        &explanation.problems,
+        explanation.problems.iter().map(|problem| problem.replicas.len()).max().unwrap_or(0),
     );
-    sheet
+    out
 }
 
-fn service(sheet: &mut Sheet, name: &str, service: &ServiceDetail) {
-    sheet.heading(&format!("Service {name}"));
-    service.defined.iter().for_each(|place| sheet.line(&format!("defined by {place}")));
-    let version =
-        service.version.as_deref().map(|version| format!(", endpoints at version {}", short(version)));
-    sheet.line(&format!("{}, {}{}", service.protocol, service.balancer, version.unwrap_or_default()));
-    service.remarks.iter().for_each(|remark| sheet.line(remark));
+fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
+    out.heading(&format!("Service {name}"));
+    for origin in &service.defined {
+        out.line(&format!("defined by {origin}"));
+    }
+    let version = service
+        .version
+        .as_deref()
+        .map(|version| format!(", endpoints at version {}", short_version(version)));
+    out.line(&format!("{}, {}{}", service.protocol, service.balancer, version.unwrap_or_default()));
+    for remark in &service.remarks {
+        out.line(remark);
+    }
 
     let served = service.endpoints.iter().filter(|endpoint| endpoint.served).count();
-    sheet.heading(&format!("Endpoints: {served} of {} served", service.endpoints.len()));
-    sheet.table(
+    out.heading(&format!("Endpoints: {served} of {} served", service.endpoints.len()));
+    out.table(
         ["ADDRESS", "INSTANCE", "ZONE", "WEIGHT", "PRIORITY", "SERVED", "WHY"],
-        service.endpoints.iter().map(|one| {
-            let [instance, zone] =
-                [&one.instance, &one.zone].map(|text| cell(text.as_deref().unwrap_or_default()));
-            let served = if one.served { (GOOD, "yes".into()) } else { (BAD, "no".into()) };
-            [cell(&one.address), instance, zone, cell(one.weight), cell(one.priority), served, cell(&one.why)]
+        service.endpoints.iter().map(|endpoint| {
+            let instance = cell(endpoint.instance.as_deref().unwrap_or_default());
+            let zone = cell(endpoint.zone.as_deref().unwrap_or_default());
+            let served = if endpoint.served { styled(GOOD, "yes") } else { styled(BAD, "no") };
+            [
+                cell(&endpoint.address),
+                instance,
+                zone,
+                cell(endpoint.weight),
+                cell(endpoint.priority),
+                served,
+                cell(&endpoint.why),
+            ]
         }),
     );
-    sheet.heading("Reached by");
-    routes(sheet, &service.routes);
-    sheet.line(&format!("gRPC clients may dial xds:///{name}"));
+    out.heading("Reached by");
+    write_routes(out, &service.routes);
+    out.line(&format!("gRPC clients may dial xds:///{name}"));
 
-    sheet.heading(&format!(
+    out.heading(&format!(
         "Held by {}",
         count(service.holders.iter().map(|holders| holders.clients).sum(), "client")
     ));
-    sheet.table(
+    out.table(
         ["VERSION", "STATE", "CLIENTS", "WHO"],
         service.holders.iter().map(|holders| {
-            let state = if holders.current { (GOOD, "current".into()) } else { (CAUTION, "outdated".into()) };
-            let version = holders.version.as_deref().map_or("none".into(), short);
-            [cell(version), state, cell(holders.clients), cell(some_of(&holders.nodes, holders.clients))]
+            let state = if holders.current { styled(GOOD, "current") } else { styled(CAUTION, "outdated") };
+            let version = holders.version.as_deref().map_or("none".into(), short_version);
+            [cell(version), state, cell(holders.clients), cell(node_list(&holders.nodes, holders.clients))]
         }),
     );
-    changes(sheet, &service.changes);
+    write_changes(out, &service.changes);
 }
 
-fn proxy(sheet: &mut Sheet, name: &str, proxy: &ProxyDetail) {
-    sheet.heading(&format!("Proxy {name}"));
-    proxy.defined.iter().for_each(|place| sheet.line(&format!("defined by {place}")));
-    routes(sheet, &proxy.routes);
-    sheet.heading(&format!("Taken by {}", count(proxy.client_count, "Envoy")));
-    sheet.clients(&proxy.clients);
-    changes(sheet, &proxy.changes);
+fn write_proxy(out: &mut TableWriter, name: &str, proxy: &ProxyDetail) {
+    out.heading(&format!("Proxy {name}"));
+    for origin in &proxy.defined {
+        out.line(&format!("defined by {origin}"));
+    }
+    write_routes(out, &proxy.routes);
+    out.heading(&format!("Used by {}", count(proxy.client_count, "Envoy")));
+    write_clients(out, &proxy.clients);
+    write_changes(out, &proxy.changes);
 }
 
-fn routes(sheet: &mut Sheet, routes: &[RouteDetail]) {
-    sheet.table(
+fn write_routes(out: &mut TableWriter, routes: &[RouteDetail]) {
+    out.table(
         ["PROXY", "ENTRY", "MATCHES", "SHARE", "SERVICE"],
         routes.iter().map(|route| {
             let share = format!("{}%", (route.percent * 10.0).round() / 10.0);
@@ -132,62 +160,62 @@ fn routes(sheet: &mut Sheet, routes: &[RouteDetail]) {
     );
 }
 
-fn changes(sheet: &mut Sheet, changes: &[Change]) {
-    sheet.heading(if changes.is_empty() { "No change since this replica started" } else { "Last changes" });
-    sheet.table(
+fn write_changes(out: &mut TableWriter, changes: &[Change]) {
+    out.heading(if changes.is_empty() { "No change since this replica started" } else { "Last changes" });
+    out.table(
         ["WHEN", "WHAT"],
         changes.iter().map(|change| [cell(ago(change.seconds_ago)), cell(&change.description)]),
     );
 }
 
-fn node(sheet: &mut Sheet, NodeDetail { client, view, exchanges }: &NodeDetail) {
-    sheet.heading(&format!("Node {}", client.node));
-    let (variant, from) =
-        (if client.delta { "delta" } else { "state of the world" }, client.address.as_deref().unwrap_or("?"));
-    sheet.line(&format!(
+fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges }: &NodeDetail) {
+    out.heading(&format!("Node {}", client.node));
+    let variant = if client.delta { "delta" } else { "state of the world" };
+    let from = client.address.as_deref().unwrap_or("?");
+    out.line(&format!(
         "{} {}, {variant}, {}",
         client.user_agent,
         client.user_agent_version,
         count(client.streams, "stream")
     ));
-    sheet.line(&format!(
-        "connected from {from} to {} for {}",
-        client.replica,
-        span(client.connected_seconds)
-    ));
-    sheet.line(&format!("its view is {view}"));
-    sheet.table(
+    out.line(&format!("connected from {from} to {} for {}", client.replica, span(client.connected_seconds)));
+    out.line(&format!("its view is {view}"));
+    out.table(
         ["TYPE", "RESOURCES", "STATE", "WHY"],
-        client.types.iter().map(|one| {
-            let rejected: Vec<_> = one
+        client.types.iter().map(|status| {
+            let rejected: Vec<_> = status
                 .rejections
                 .iter()
                 .flat_map(|rejection| &rejection.resources)
-                .map(|culprit| &*culprit.name)
+                .map(|resource| &*resource.name)
                 .collect();
-            let why = one.waits_for.clone().unwrap_or_else(|| rejected.join(", "));
+            let why = status.waits_for.clone().unwrap_or_else(|| rejected.join(", "));
             [
-                cell(short_type(&one.resource_type)),
-                cell(one.resources),
-                state_cell(one.state, one.for_seconds),
+                cell(short_type(&status.resource_type)),
+                cell(status.resources),
+                state_cell(status.state, status.for_seconds),
                 cell(why),
             ]
         }),
     );
-    sheet.heading("Last exchanges");
-    sheet.table(
+    out.heading("Last exchanges");
+    out.table(
         ["WHEN", "WHAT", "TYPE", "VERSION", "RESOURCES"],
-        exchanges.iter().map(|one| {
-            let resources = match one.resources {
-                Some(0) if one.event == "asked" => "all".into(),
+        exchanges.iter().map(|exchange| {
+            let resources = match exchange.resources {
+                Some(0) if exchange.event == "asked" => "all".into(),
                 number => number.map(|number| number.to_string()).unwrap_or_default(),
             };
-            let what = if one.event == "rejected" { (BAD, one.event.clone()) } else { cell(&one.event) };
+            let what = if exchange.event == "rejected" {
+                styled(BAD, &exchange.event)
+            } else {
+                cell(&exchange.event)
+            };
             [
-                cell(ago(one.seconds_ago)),
+                cell(ago(exchange.seconds_ago)),
                 what,
-                cell(short_type(&one.resource_type)),
-                cell(one.version.as_deref().unwrap_or_default()),
+                cell(short_type(&exchange.resource_type)),
+                cell(exchange.version.as_deref().unwrap_or_default()),
                 cell(resources),
             ]
         }),

@@ -7,13 +7,14 @@ use futures_util::FutureExt;
 use futures_util::future::select_all;
 use serde_json::json;
 use steerway_client::{Bootstrap, Client, Resource, ResourceType, State, Watch};
+use steerway_translate::redact;
 use tokio::time::{Instant, timeout_at};
 
-use super::diff::{self, Side};
+use super::diff::{self, ServerResources};
+use super::output::print;
 use super::progress::Progress;
 use super::tls::TlsArgs;
-use super::{Usage, print};
-use steerway_translate::redact;
+use super::usage::UsageError;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,10 +24,10 @@ pub(super) struct Args {
     /// Which resources [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Any xDS server: host:port or unix:PATH; several are equal replicas
+    /// Any xDS server: host:port or unix:PATH; several are replicas of one server
     #[arg(long, env = "STEERWAY_SERVER", value_name = "ADDR", required = true, value_delimiter = ',')]
     server: Vec<String>,
-    /// Show what this other server has differently, as a diff; the status is 1 if anything
+    /// Print only the differences from this other server; the exit status is 1 if there are any
     #[arg(long, value_name = "ADDR")]
     diff: Option<String>,
     /// Ask as an Envoy of this proxy [default: as a gRPC client]
@@ -35,7 +36,7 @@ pub(super) struct Args {
     /// The node's id, by which some servers choose what to send
     #[arg(long, env = "STEERWAY_NODE_ID", value_name = "ID", default_value = "steerway-get")]
     node_id: String,
-    /// Go on, and print each resource again when it changes
+    /// Keep running, and print each resource again when it changes
     #[arg(long, env = "STEERWAY_WATCH", value_parser = clap::builder::BoolishValueParser::new())]
     pub(super) watch: bool,
     /// Use delta xDS
@@ -48,8 +49,8 @@ pub(super) struct Args {
     tls: TlsArgs,
 }
 
-/// Longer than the client takes to call a resource missing.
-const PATIENCE: Duration = Duration::from_secs(35);
+/// Longer than the client takes to decide that a resource does not exist.
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(35);
 
 fn resource_type(text: &str) -> Result<ResourceType, &'static str> {
     Ok(match &*text.to_ascii_lowercase() {
@@ -65,22 +66,22 @@ fn resource_type(text: &str) -> Result<ResourceType, &'static str> {
     })
 }
 
-enum Subscription {
+enum RequestedWatches {
     All(Watch<Vec<Resource>>),
     Named(Vec<Watch<Resource>>),
 }
 
-/// What a subscription holds at one moment.
+/// The state of all watches at one moment.
 #[derive(Default)]
-struct Holdings {
+struct FetchState {
     resources: BTreeMap<String, Resource>,
     missing: Vec<String>,
     loading: bool,
-    /// Why no answer is coming.
-    outage: Option<String>,
+    /// The error that keeps a watch loading.
+    error: Option<String>,
 }
 
-impl Subscription {
+impl RequestedWatches {
     fn open(args: &Args, servers: &[String], flag: &str) -> Result<Self> {
         let client = connect(args, servers, flag)?;
         Ok(match args.names.is_empty() || args.names.contains(&"*".into()) {
@@ -91,45 +92,48 @@ impl Subscription {
         })
     }
 
-    /// Once all that was asked has an answer.
-    async fn settled(&mut self) -> Result<Holdings> {
-        let give_up = Instant::now() + PATIENCE;
+    /// Waits until no watch is loading.
+    async fn settled(&mut self) -> Result<FetchState> {
+        let deadline = Instant::now() + RESPONSE_TIMEOUT;
         loop {
-            match self.holdings() {
-                Holdings { outage: Some(outage), .. } => bail!("{outage}"),
-                Holdings { loading: true, .. } => timeout_at(give_up, self.changed())
+            match self.snapshot() {
+                FetchState { error: Some(error), .. } => bail!("{error}"),
+                FetchState { loading: true, .. } => timeout_at(deadline, self.changed())
                     .await
-                    .or_else(|_| bail!("no answer in {PATIENCE:?}"))?,
-                holdings => return Ok(holdings),
+                    .or_else(|_| bail!("no answer in {RESPONSE_TIMEOUT:?}"))?,
+                snapshot => return Ok(snapshot),
             }
         }
     }
 
-    fn holdings(&self) -> Holdings {
+    fn snapshot(&self) -> FetchState {
         fn add<T: Send + Sync + 'static>(
-            holdings: &mut Holdings,
+            snapshot: &mut FetchState,
             watch: &Watch<T>,
             list: fn(&T) -> &[Resource],
         ) {
             match watch.state() {
                 State::Present(value) => {
-                    holdings.resources.extend(list(&value).iter().map(|r| (r.name().into(), r.clone())));
-                    holdings.missing.extend(watch.problem().map(|why| why.to_string()));
+                    snapshot.resources.extend(list(&value).iter().map(|r| (r.name().into(), r.clone())));
+                    snapshot.missing.extend(watch.problem().map(|why| why.to_string()));
                 }
-                State::Missing(why) => holdings.missing.push(why.to_string()),
+                State::Missing(why) => snapshot.missing.push(why.to_string()),
                 State::Loading => {
-                    (holdings.loading, holdings.outage) = (true, watch.problem().map(|why| why.to_string()))
+                    snapshot.loading = true;
+                    snapshot.error = watch.problem().map(|why| why.to_string());
                 }
             }
         }
-        let mut holdings = Holdings::default();
+        let mut snapshot = FetchState::default();
         match self {
-            Self::All(watch) => add(&mut holdings, watch, |all| all),
+            Self::All(watch) => add(&mut snapshot, watch, |all| all),
             Self::Named(watches) => {
-                watches.iter().for_each(|watch| add(&mut holdings, watch, std::slice::from_ref))
+                for watch in watches {
+                    add(&mut snapshot, watch, std::slice::from_ref);
+                }
             }
         }
-        holdings
+        snapshot
     }
 
     async fn changed(&mut self) {
@@ -143,20 +147,20 @@ impl Subscription {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    // The parser would also refuse a switch that its variable turns off.
+    // Not checked by clap, which would also refuse a switch that its environment variable turns off.
     if args.diff.is_some() && (args.watch || args.json) {
-        return Err(Usage("--diff cannot be used with --watch or --json".into()).into());
+        return Err(UsageError("--diff cannot be used with --watch or --json".into()).into());
     }
-    let mut subscription = Subscription::open(&args, &args.server, "--server")?;
+    let mut watches = RequestedWatches::open(&args, &args.server, "--server")?;
     if let Some(other) = &args.diff {
-        return compare(&args, subscription, other).await;
+        return compare(&args, watches, other).await;
     } else if args.watch {
-        return watch(&args, subscription).await;
+        return watch(&args, watches).await;
     }
     let progress = Progress::start(&format!("waiting for {}", args.server.join(", ")));
-    let Holdings { resources, missing, .. } = subscription.settled().await?;
+    let FetchState { resources, missing, .. } = watches.settled().await?;
     drop(progress);
-    resources.values().try_for_each(|resource| show(&redact::to_json(resource)?, args.json))?;
+    resources.values().try_for_each(|resource| print_resource(&redact::to_json(resource)?, args.json))?;
     ensure!(missing.is_empty(), "{}", missing.join("; "));
     if resources.is_empty() {
         eprintln!("the server has no {} for this node", args.resource_type);
@@ -164,40 +168,42 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn watch(args: &Args, mut subscription: Subscription) -> Result<ExitCode> {
+async fn watch(args: &Args, mut watches: RequestedWatches) -> Result<ExitCode> {
     let mut progress = Some(Progress::start(&format!("waiting for {}", args.server.join(", "))));
     let mut shown = BTreeMap::new();
     loop {
-        let Holdings { resources, loading, outage, .. } = subscription.holdings();
-        // An outage goes to the log.
-        progress.take_if(|_| !loading || !resources.is_empty() || outage.is_some());
+        let FetchState { resources, loading, error, .. } = watches.snapshot();
+        // An error is logged, so the progress line must make way for it too.
+        if !loading || !resources.is_empty() || error.is_some() {
+            drop(progress.take());
+        }
         for resource in resources.values().filter(|resource| shown.get(resource.name()) != Some(*resource)) {
-            show(&redact::to_json(resource)?, args.json)?;
+            print_resource(&redact::to_json(resource)?, args.json)?;
         }
         for name in shown.keys().filter(|name| !resources.contains_key(*name)) {
-            show(&json!({"removed": name}), args.json)?;
+            print_resource(&json!({"removed": name}), args.json)?;
         }
         shown = resources;
-        subscription.changed().await;
+        watches.changed().await;
     }
 }
 
-async fn compare(args: &Args, mut ours: Subscription, other: &String) -> Result<ExitCode> {
+async fn compare(args: &Args, mut ours: RequestedWatches, other: &String) -> Result<ExitCode> {
     let [server] = &args.server[..] else {
-        return Err(Usage("--diff compares two servers, so give one --server".into()).into());
+        return Err(UsageError("--diff compares two servers, so give one --server".into()).into());
     };
-    let mut theirs = Subscription::open(args, std::slice::from_ref(other), "--diff")?;
+    let mut theirs = RequestedWatches::open(args, std::slice::from_ref(other), "--diff")?;
     let progress = Progress::start(&format!("waiting for {server} and {other}"));
     let (ours, theirs) = tokio::try_join!(async { ours.settled().await.context("--server") }, async {
         theirs.settled().await.context("--diff")
     })?;
     drop(progress);
     let is_held = |name: &String| ours.resources.contains_key(name) || theirs.resources.contains_key(name);
-    let nowhere: Vec<_> = args.names.iter().filter(|name| *name != "*" && !is_held(name)).collect();
-    ensure!(nowhere.is_empty(), "neither server has {nowhere:?}");
-    let differ = diff::show([
-        Side { server, resources: &ours.resources },
-        Side { server: other, resources: &theirs.resources },
+    let unknown: Vec<_> = args.names.iter().filter(|name| *name != "*" && !is_held(name)).collect();
+    ensure!(unknown.is_empty(), "neither server has {unknown:?}");
+    let differ = diff::print([
+        ServerResources { address: server, resources: &ours.resources },
+        ServerResources { address: other, resources: &theirs.resources },
     ])?;
     Ok(if differ { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
@@ -209,13 +215,13 @@ fn connect(args: &Args, servers: &[String], flag: &str) -> Result<Client> {
         .node_id(&args.node_id)
         .node_cluster(args.proxy.clone().unwrap_or_default())
         .fail_on_data_errors(true);
-    let mut bootstrap = bootstrap.build().map_err(|error| Usage(format!("{flag}: {error}")))?;
-    args.tls.secure(&mut bootstrap)?;
+    let mut bootstrap = bootstrap.build().map_err(|error| UsageError(format!("{flag}: {error}")))?;
+    args.tls.apply_to(&mut bootstrap)?;
     let builder = Client::builder(bootstrap).delta(args.delta);
     Ok(if args.proxy.is_some() { builder.user_agent_name("envoy") } else { builder }.build()?)
 }
 
-fn show(value: &serde_json::Value, as_json: bool) -> Result<()> {
+fn print_resource(value: &serde_json::Value, as_json: bool) -> Result<()> {
     if as_json {
         print(steerway_util::text::printable_json(&value.to_string()))
     } else {

@@ -3,29 +3,28 @@
 use std::net::IpAddr;
 
 use clap::builder::BoolishValueParser;
-
 use steerway_kubernetes::{
-    GatewaySettings, IngressSettings, Issuer, Overlay, Provisioning, Reference, Settings,
+    GatewaySettings, IngressSettings, Issuer, KubernetesSettings, ObjectName, Overlay, Provisioning,
 };
 use steerway_model::{Address, Host};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Kubernetes")]
 pub(super) struct KubernetesArgs {
     /// Read the cluster of KUBECONFIG, or the one that this runs in
     #[arg(long, env = "STEERWAY_KUBERNETES", value_parser = BoolishValueParser::new())]
     pub(super) kubernetes: bool,
     /// Read only these namespaces [default: all]
-    #[arg(long, env = "STEERWAY_NAMESPACE", value_name = "NAME", value_delimiter = ',', requires = "kubernetes", value_parser = Reference::check_name)]
+    #[arg(long, env = "STEERWAY_NAMESPACE", value_name = "NAME", value_delimiter = ',', requires = "kubernetes", value_parser = ObjectName::check_name)]
     namespace: Vec<String>,
     /// The Lease by which one replica is elected to write to the cluster; without a namespace, our own [default: the Ingress class's name]
     #[arg(long, env = "STEERWAY_LEASE", value_name = "[NAMESPACE/]NAME")]
-    lease: Option<Reference>,
+    lease: Option<ObjectName>,
     /// Serve no Ingress
     #[arg(long, env = "STEERWAY_NO_INGRESS", value_parser = BoolishValueParser::new())]
     no_ingress: bool,
     /// The class of the Ingresses to serve
-    #[arg(long, env = "STEERWAY_INGRESS_CLASS", value_name = "NAME", default_value = "steerway", value_parser = Reference::check_name)]
+    #[arg(long, env = "STEERWAY_INGRESS_CLASS", value_name = "NAME", default_value = "steerway", value_parser = ObjectName::check_name)]
     ingress_class: String,
     /// The addresses on which the Ingress's Envoys listen; add :: for IPv6
     #[arg(
@@ -38,8 +37,8 @@ pub(super) struct KubernetesArgs {
     ingress_bind: Vec<IpAddr>,
     /// The Service in front of those Envoys, whose address is written to each Ingress's status
     #[arg(long, env = "STEERWAY_INGRESS_SERVICE", value_name = "[NAMESPACE/]NAME", requires = "kubernetes")]
-    ingress_service: Option<Reference>,
-    /// The addresses to write there instead
+    ingress_service: Option<ObjectName>,
+    /// The addresses to write to each Ingress's status, instead of a Service's
     #[arg(
         long,
         env = "STEERWAY_INGRESS_ADDRESS",
@@ -55,7 +54,7 @@ pub(super) struct KubernetesArgs {
     /// Let Ingresses use ExternalName Services, by which a tenant can publish another namespace's Service
     #[arg(long, env = "STEERWAY_INGRESS_EXTERNAL_NAMES", value_parser = BoolishValueParser::new())]
     ingress_external_names: bool,
-    /// Leave Gateway API alone, even where its CRDs are installed
+    /// Ignore Gateway API, even where its CRDs are installed
     #[arg(long, env = "STEERWAY_NO_GATEWAY", value_parser = BoolishValueParser::new())]
     no_gateway: bool,
     /// The controllerName of the GatewayClasses to serve
@@ -85,20 +84,20 @@ pub(super) struct KubernetesArgs {
     /// A folder with the tls.crt and tls.key of the CA that signs their certificates [default: they use no TLS]
     #[arg(long, env = "STEERWAY_GATEWAY_ISSUER", value_name = "DIR", requires_all = ["gateway_image", "tls_client_ca"], value_parser = |folder: &str| Issuer::open(folder.into()))]
     gateway_issuer: Option<Issuer>,
-    /// Additions to their objects, as {"deployment": ..., "container": ..., "service": ...}
+    /// Additions to those Envoys' objects, as {"deployment": ..., "container": ..., "service": ...}
     #[arg(long, env = "STEERWAY_GATEWAY_OVERLAY", value_name = "JSON", requires = "gateway_image")]
     gateway_overlay: Option<Overlay>,
 }
 
 fn controller_name(text: &str) -> Result<String, &'static str> {
     match text.split_once('/') {
-        Some((domain, name)) if Reference::check_name(domain).is_ok() && !name.is_empty() => Ok(text.into()),
+        Some((domain, name)) if ObjectName::check_name(domain).is_ok() && !name.is_empty() => Ok(text.into()),
         _ => Err("write a domain, `/` and a name, as in a GatewayClass's controllerName"),
     }
 }
 
 impl KubernetesArgs {
-    pub(super) fn into_settings(self) -> Option<Settings> {
+    pub(super) fn into_settings(self) -> Option<KubernetesSettings> {
         let ingress = (!self.no_ingress).then(|| IngressSettings {
             class: self.ingress_class,
             bind: self.ingress_bind.into_iter().collect(),
@@ -117,7 +116,7 @@ impl KubernetesArgs {
                 overlay: self.gateway_overlay.unwrap_or_default(),
             }),
         });
-        self.kubernetes.then(|| Settings {
+        self.kubernetes.then(|| KubernetesSettings {
             namespaces: self.namespace.into_iter().collect(),
             lease: self.lease,
             ingress,

@@ -1,9 +1,8 @@
-//! From a `--listen` or `--admin` to an address.
+//! Resolves the addresses to listen on.
 
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
-
 use steerway_model::Address;
 use steerway_runtime::dns;
 
@@ -11,7 +10,7 @@ pub(super) fn is_loopback(address: SocketAddr) -> bool {
     address.ip().to_canonical().is_loopback()
 }
 
-/// IPv4 first, since that is what clients of `localhost` try.
+/// Prefers IPv4, since that is what clients of `localhost` try.
 pub(super) async fn resolve(address: &Address, flag: &str) -> Result<SocketAddr> {
     let failed = || format!("cannot resolve {flag} {address}; write an IP address");
     let found = tokio::time::timeout(dns::LOOKUP_TIMEOUT, tokio::net::lookup_host(address.to_string()))

@@ -12,13 +12,14 @@ use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
+use super::output::print;
 use super::tls::TlsArgs;
-use super::{Usage, print};
+use super::usage::UsageError;
 
-/// With the rate, this bounds the calls under way.
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(600);
-/// The different causes of failure shown for one second.
-const CAUSES_SHOWN: usize = 3;
+/// Together with the rate, this bounds the calls in flight.
+const MAX_TIMEOUT: Duration = Duration::from_secs(600);
+/// How many different causes of failure are shown each second.
+const MAX_CAUSES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,7 +31,7 @@ pub(super) struct Args {
     /// Calls a second
     #[arg(long, env = "STEERWAY_RATE", value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     rate: u32,
-    /// How long to go on
+    /// How long to send calls
     #[arg(long, env = "STEERWAY_DURATION", value_name = "D", default_value = "10s", value_parser = humantime::parse_duration)]
     duration: Duration,
     /// The deadline of each call
@@ -45,50 +46,57 @@ pub(super) struct Args {
 
 /// The calls that ended in one second.
 #[derive(Default)]
-struct Tally {
+struct SecondStats {
     backends: BTreeMap<String, u64>,
     causes: BTreeMap<String, u64>,
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    if args.duration.is_zero() || args.timeout.is_zero() || args.timeout > LONGEST_TIMEOUT {
-        return Err(Usage("--duration must be above zero, and --timeout from there to 10m".into()).into());
+    if args.duration.is_zero() || args.timeout.is_zero() || args.timeout > MAX_TIMEOUT {
+        return Err(UsageError(
+            "--duration must be above zero, and --timeout above zero and at most 10m".into(),
+        )
+        .into());
     }
     let builder = Channel::builder(&args.target);
-    let builder = if args.bootstrap.is_some() || args.tls.security()?.is_some() {
+    let builder = if args.bootstrap.is_some() || args.tls.client_tls()?.is_some() {
         let mut bootstrap = args.bootstrap.as_ref().map_or_else(Bootstrap::from_env, Bootstrap::from_file)?;
-        args.tls.secure(&mut bootstrap)?;
+        args.tls.apply_to(&mut bootstrap)?;
         builder.client(Client::builder(bootstrap).build()?)
     } else {
         builder
     };
     let channel = builder.build().map_err(|error| match error {
-        steerway_tonic::Error::Target(_) => Usage(error.to_string()).into(),
+        steerway_tonic::Error::Target(_) => UsageError(error.to_string()).into(),
         _ => anyhow::Error::from(error),
     })?;
     if !args.json {
         print("second      ok  failed  backends")?;
     }
 
-    let (start, mut calls, mut tally) = (Instant::now(), JoinSet::new(), Tally::default());
-    let (mut sent, mut second, mut failed) = (0u64, 1, 0);
+    let start = Instant::now();
+    let mut calls = JoinSet::new();
+    let mut stats = SecondStats::default();
+    let mut sent = 0u64;
+    let mut second = 1;
+    let mut failed = 0;
     loop {
-        // By the schedule and not by the last call, so that slow calls do not thin out the load.
+        // Open-loop: calls follow a fixed schedule, so that slow calls do not reduce the load.
         let offset = Duration::from_secs_f64(sent as f64 / f64::from(args.rate));
         let more = offset < args.duration;
         if !more && calls.is_empty() {
-            failed += tally.report(second, args.json)?;
+            failed += stats.report(second, args.json)?;
             return Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
         tokio::select! {
             biased;
             () = sleep_until(start + Duration::from_secs(second)) => {
-                failed += std::mem::take(&mut tally).report(second, args.json)?;
+                failed += std::mem::take(&mut stats).report(second, args.json)?;
                 second += 1;
             }
             Some(ended) = calls.join_next() => match ended.context("a call's task failed")? {
-                Ok(backend) => *tally.backends.entry(backend).or_default() += 1,
-                Err(cause) => *tally.causes.entry(cause).or_default() += 1,
+                Ok(backend) => *stats.backends.entry(backend).or_default() += 1,
+                Err(cause) => *stats.causes.entry(cause).or_default() += 1,
             },
             () = sleep_until(start + offset), if more => {
                 calls.spawn(call(channel.clone(), args.timeout));
@@ -114,10 +122,11 @@ async fn call(channel: Channel, timeout: Duration) -> Result<String, String> {
     }
 }
 
-impl Tally {
-    /// Returns how many failed.
+impl SecondStats {
+    /// Prints the line, and returns how many calls failed.
     fn report(self, second: u64, as_json: bool) -> Result<u64> {
-        let (ok, failed): (u64, u64) = (self.backends.values().sum(), self.causes.values().sum());
+        let ok: u64 = self.backends.values().sum();
+        let failed: u64 = self.causes.values().sum();
         if as_json {
             print(format_args!(
                 r#"{{"second": {second}, "ok": {ok}, "failed": {failed}, "backends": {}}}"#,
@@ -128,7 +137,7 @@ impl Tally {
                 self.backends.iter().map(|(address, calls)| format!("{address} ({calls})")).collect();
             print(format!("{second:>6} {ok:>7} {failed:>7}  {}", backends.join(", ")).trim_end())?;
         }
-        for (cause, calls) in self.causes.iter().take(CAUSES_SHOWN) {
+        for (cause, calls) in self.causes.iter().take(MAX_CAUSES_SHOWN) {
             eprintln!("{calls} failed: {}", steerway_util::text::printable(cause));
         }
         Ok(failed)

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-
 use steerway_util::text::printable;
 
-const FRAME: Duration = Duration::from_millis(100);
+const TICK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The line is cleared when this is dropped, which must come before any other output.
 pub(super) struct Progress(ProgressBar);
@@ -18,7 +17,7 @@ impl Progress {
         let bar = ProgressBar::new_spinner().with_style(style).with_message(printable(text));
         if !bar.is_hidden() {
             bar.tick();
-            bar.enable_steady_tick(FRAME);
+            bar.enable_steady_tick(TICK_INTERVAL);
         }
         Self(bar)
     }

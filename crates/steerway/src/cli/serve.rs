@@ -1,3 +1,4 @@
+use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,34 +9,34 @@ use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
-use steerway_net::{ClientTls, Dialer};
+use steerway_model::Address;
+use steerway_model::source::{EnabledSources, SourceRegistry, Sources};
+use steerway_net::{CertificateFiles, ClientTls, Dialer, Listen};
+use steerway_runtime::admin_port;
+use steerway_runtime::platform::Platform;
+use steerway_runtime::servers::{ServerEntry, ServerList, ServerResolver};
+use steerway_runtime::users::{self, KeyRecipients};
 use steerway_server::internal::{self, Handshake, ServerPort};
 use steerway_server::{Client, Server, Store};
-use tokio::sync::Semaphore;
+use steerway_translate::resolve::Resolver;
+use steerway_translate::{NodeClass, is_named_after_service};
+use steerway_util::token;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::listen::{is_loopback, resolve};
+use super::logging::LogArgs;
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
-use super::{LogArgs, Usage};
+use super::usage::UsageError;
 use crate::admin;
 use crate::config_state::ConfigState;
 use crate::control::{ControlLoop, Inbox, Observer};
-use crate::dns::Dns;
-use crate::insight::{Gauges, Insight};
+use crate::dns::DnsWatcher;
 use crate::metrics::{Metrics, SourceGauges};
-use crate::replica::{GrpcOnly, Poller, Replica};
-use crate::tls::{Acceptor, Expiry};
-use steerway_model::Address;
-use steerway_model::source::{SourceRegistry, Sources};
-use steerway_runtime::admin_port;
-use steerway_runtime::machine::Machine;
-use steerway_runtime::servers::{Entry, Lookup, ServerList};
-use steerway_runtime::users::{self, KeyRecipients};
-use steerway_translate::resolve::Resolver;
-use steerway_translate::{NodeClass, is_named_after_service};
-use steerway_util::token;
+use crate::replica::{GrpcOnly, PeerPoller, Replica, run_rebalancer};
+use crate::status::{ClientGauges, StatusContext, add_grpc_routes};
+use crate::tls::{Acceptor, ExpiryCollector};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -61,15 +62,15 @@ pub(super) struct Args {
     admin_token_file: Option<PathBuf>,
     /// The replicas' xDS addresses, or a DNS name for all; may include this one
     #[arg(long, env = "STEERWAY_PEERS", value_name = "ADDR", value_delimiter = ',')]
-    peers: Vec<Entry>,
-    /// Refuse xDS streams past this many [default: no limit]
+    peers: Vec<ServerEntry>,
+    /// Refuse xDS streams beyond this many [default: no limit]
     #[arg(long, env = "STEERWAY_MAX_STREAMS", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_streams: Option<u64>,
     /// Allow a --listen off loopback without --tls-client-ca; anyone who connects can then take any proxy's private keys
     #[arg(long, env = "STEERWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
     /// Other local users who may receive private keys over plain text, besides our own and root
-    #[arg(long, env = "STEERWAY_ALLOW_USER", value_name = "USER", value_delimiter = ',', value_parser = users::id_of)]
+    #[arg(long, env = "STEERWAY_ALLOW_USER", value_name = "USER", value_delimiter = ',', value_parser = users::parse_uid)]
     allow_user: Vec<u32>,
     /// The DNS servers that resolve endpoints and peers [default: the system's]
     #[arg(long, env = "STEERWAY_DNS_SERVER", value_name = "IP:PORT", value_delimiter = ',')]
@@ -93,17 +94,97 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     args.log.start();
-    super::block_on(serve(args, &Machine::Real)).map(|()| ExitCode::SUCCESS)
+    super::runtime::block_on(serve(args, &Platform::Real)).map(|()| ExitCode::SUCCESS)
+}
+
+pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
+    // Mistakes in the flags and in their files are reported before any port is bound.
+    let xds_address = args.checked_xds_address().await?;
+    let enabled = args.sources.enabled()?;
+    let tls = args.load_tls()?;
+    if let Some(path) = &args.admin_token_file {
+        token::read_admin_token(path)?;
+    }
+    let shutdown_signal = platform.shutdown_signal()?;
+    let listeners = BoundListeners::bind(&args, xds_address, platform).await?;
+    let bound_address = listeners.xds.local_addr()?;
+
+    let mut registry = Registry::with_prefix("steerway");
+    let shared = SharedState::new(&args, enabled, &tls, platform, &mut registry)?;
+    let shutdown = CancellationToken::new();
+    let shutdown_tasks = TaskTracker::new();
+    let inbox =
+        Inbox::start(shared.sources.clone(), &shared.source_registry, &shutdown, &shutdown_tasks).await?;
+    let dns = DnsWatcher::new(args.dns_server.clone());
+    let status = shared.status(&dns, bound_address, &tls);
+
+    let replica = shared.replica.clone();
+    let _admin = spawn_admin(&args, listeners.admin, replica.clone(), &status, registry);
+    let _rebalancer = spawn_rebalancer(&args, replica.clone(), tls.peers, platform);
+    let server = shared.xds_server(&args, bound_address, platform);
+    let control = shared.into_control_loop(dns, inbox);
+    let mut ports = vec![xds_port(listeners.xds, tls.server, replica.clone(), status)];
+    if let Some(listener) = listeners.grpc {
+        ports.push(grpc_port(listener, replica.clone()));
+    }
+    let cancelled = shutdown.clone().cancelled_owned();
+    let serving =
+        AbortOnDropHandle::new(tokio::spawn(async move { internal::serve(&server, ports, cancelled).await }));
+
+    let drain_on_signal = async {
+        shutdown_signal.await;
+        tracing::info!("shutting down: draining clients");
+        replica.begin_draining();
+        shutdown.cancel();
+        shutdown_tasks.close();
+        shutdown_tasks.wait().await;
+    };
+    // Translation runs here, on the main thread, where a large one delays no stream.
+    tokio::select! {
+        failure = control.run() => failure,
+        ((), served) = async { tokio::join!(drain_on_signal, serving) } => served.context("the xDS server failed"),
+    }
+}
+
+struct ReplicaTls {
+    /// The xDS port's certificate, and the CA of its clients.
+    server: Option<Arc<CertificateFiles>>,
+    /// For dialling the other replicas.
+    peers: Option<ClientTls>,
 }
 
 impl Args {
+    async fn checked_xds_address(&self) -> Result<SocketAddr> {
+        let address = resolve(&self.listen, "--listen").await?;
+        if !is_loopback(address) && self.tls_client_ca.is_none() && !self.insecure {
+            return Err(UsageError(format!(
+                "--listen {} is off loopback, where anyone who connects could take any proxy's private keys. Add --tls-cert, \
+                 --tls-key and --tls-client-ca; or --insecure if only trusted clients reach this network",
+                self.listen
+            ))
+            .into());
+        }
+        Ok(address)
+    }
+
+    fn load_tls(&self) -> Result<ReplicaTls> {
+        let peers = self.peer_tls()?;
+        let server = match self.tls.identity() {
+            Some(identity) => Some(tls::load(self.tls_client_ca.clone(), Some(identity))?),
+            None => None,
+        };
+        Ok(ReplicaTls { server, peers })
+    }
+
     /// Replicas are set up alike, so peers speak TLS if this one does.
-    fn peer_security(&self) -> Result<Option<ClientTls>> {
+    fn peer_tls(&self) -> Result<Option<ClientTls>> {
+        if self.peers.is_empty() {
+            return Ok(None);
+        }
         match self.tls.tls_ca.as_ref().or(self.tls_client_ca.as_ref()) {
-            _ if self.peers.is_empty() => Ok(None),
-            Some(ca) => self.tls.trusting(ca.clone()).map(Some),
-            None if self.tls.identity().is_none() => self.tls.security(),
-            None => Err(Usage(
+            Some(ca) => self.tls.client_tls_with_ca(ca.clone()).map(Some),
+            None if self.tls.identity().is_none() => self.tls.client_tls(),
+            None => Err(UsageError(
                 "--peers with --tls-cert needs --tls-ca, by which the replicas verify each other".into(),
             )
             .into()),
@@ -111,9 +192,113 @@ impl Args {
     }
 }
 
-fn may_have_keys(client: &Client, listener: SocketAddr, recipients: &KeyRecipients) -> bool {
-    let user = || users::of_connection(client.address().ok_or(std::io::ErrorKind::NotConnected)?, listener);
-    recipients.check(user).inspect_err(|cause| users::log_withholding(client.node_id(), cause)).is_ok()
+struct BoundListeners {
+    xds: Box<dyn Listen>,
+    admin: Box<dyn Listen>,
+    grpc: Option<Box<dyn Listen>>,
+}
+
+impl BoundListeners {
+    async fn bind(args: &Args, xds_address: SocketAddr, platform: &Platform) -> Result<Self> {
+        let xds = platform.listen(xds_address, "--listen")?;
+        let admin = platform.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
+        let grpc = match &args.grpc_listen {
+            Some(address) => {
+                Some(platform.listen(resolve(address, "--grpc-listen").await?, "--grpc-listen")?)
+            }
+            None => None,
+        };
+        let grpc_address =
+            grpc.as_ref().map(|grpc| grpc.local_addr()).transpose()?.map(tracing::field::display);
+        tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, "listening");
+        Ok(Self { xds, admin, grpc })
+    }
+}
+
+/// The state that the control loop, the xDS server and the admin API share.
+struct SharedState {
+    sources: Sources,
+    source_registry: SourceRegistry,
+    config: Arc<RwLock<ConfigState>>,
+    store: Store,
+    replica: Arc<Replica>,
+    metrics: Arc<Metrics>,
+}
+
+impl SharedState {
+    /// Also registers all metrics.
+    fn new(
+        args: &Args,
+        enabled: EnabledSources,
+        tls: &ReplicaTls,
+        platform: &Platform,
+        registry: &mut Registry,
+    ) -> Result<Self> {
+        let metrics = Arc::new(Metrics::new(registry));
+        let sources = args.sources.clone().into_sources(platform, registry)?;
+        let store = store_for(&sources);
+        registry.register_collector(Box::new(ExpiryCollector {
+            cert: tls.server.clone(),
+            ca: tls.peers.as_ref().map(|peers| peers.trust.clone()),
+            client_ca: tls.server.clone(),
+        }));
+        let source_registry = SourceRegistry::default();
+        registry.register_collector(Box::new(SourceGauges(source_registry.clone())));
+        let replica = Arc::new(Replica::new(
+            store.clone(),
+            metrics.clone(),
+            source_registry.clone(),
+            args.max_streams,
+            args.tls_client_ca.is_some(),
+        ));
+        registry.register_collector(Box::new(ClientGauges(replica.clone())));
+        let resolver = Resolver::new(enabled);
+        let config = Arc::new(RwLock::new(ConfigState { resolver, translation_errors: Default::default() }));
+        Ok(Self { sources, source_registry, config, store, replica, metrics })
+    }
+
+    fn status(&self, dns: &DnsWatcher, xds_address: SocketAddr, tls: &ReplicaTls) -> Arc<StatusContext> {
+        Arc::new(StatusContext {
+            replica: self.replica.clone(),
+            store: self.store.clone(),
+            config: self.config.clone(),
+            sources: self.sources.clone(),
+            dns: dns.cache.clone(),
+            registry: self.source_registry.clone(),
+            metrics: self.metrics.clone(),
+            address: xds_address,
+            certificate: tls.server.clone(),
+            limiter: Default::default(),
+        })
+    }
+
+    fn xds_server(&self, args: &Args, xds_address: SocketAddr, platform: &Platform) -> Server {
+        let observer = Observer {
+            replica: self.replica.clone(),
+            metrics: self.metrics.clone(),
+            config: self.config.clone(),
+            sources: self.sources.clone(),
+            logged_names: Default::default(),
+        };
+        let replica = self.replica.clone();
+        let recipients =
+            platform.key_recipients(args.allow_user.clone(), args.insecure || args.tls_client_ca.is_some());
+        Server::builder(self.store.clone())
+            .authorize(move |hello| std::future::ready(replica.admit(&hello)))
+            .view(move |hello| {
+                NodeClass::of(hello.client(), || may_have_keys(hello.client(), xds_address, &recipients))
+                    .view()
+            })
+            .warming_wait(args.warming_wait)
+            .linger(args.linger)
+            .on_event(move |client, event| observer.handle(client, event))
+            .build()
+    }
+
+    fn into_control_loop(self, dns: DnsWatcher, inbox: Inbox) -> ControlLoop {
+        let Self { sources, source_registry, config, replica, metrics, .. } = self;
+        ControlLoop { replica, dns, metrics, config, sources, inbox, registry: source_registry }
+    }
 }
 
 /// A service that is loaded on demand has no answer until it has been loaded.
@@ -127,140 +312,55 @@ fn store_for(sources: &Sources) -> Store {
     }))
 }
 
-pub(super) async fn serve(args: Args, machine: &Machine) -> Result<()> {
-    let xds_address = resolve(&args.listen, "--listen").await?;
-    if !is_loopback(xds_address) && args.tls_client_ca.is_none() && !args.insecure {
-        return Err(Usage(format!(
-            "--listen {} is off loopback, where anyone who connects could take any proxy's private keys. Add --tls-cert, \
-             --tls-key and --tls-client-ca; or --insecure if only trusted clients reach this network",
-            args.listen
-        ))
-        .into());
-    }
-    let enabled = args.sources.enabled()?;
-    let peer_security = args.peer_security()?;
-    let own_files = args
-        .tls
-        .identity()
-        .map(|identity| tls::load(args.tls_client_ca.clone(), Some(identity)))
-        .transpose()?;
-    args.admin_token_file.as_deref().map(token::read_admin_token).transpose()?;
-    let told_to_stop = machine.told_to_stop()?;
-    let xds = machine.listen(xds_address, "--listen")?;
-    let admin = machine.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
-    let grpc = match &args.grpc_listen {
-        Some(address) => Some(machine.listen(resolve(address, "--grpc-listen").await?, "--grpc-listen")?),
-        None => None,
-    };
-    let grpc_address = grpc.as_ref().map(|grpc| grpc.local_addr()).transpose()?.map(tracing::field::display);
-    tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, "listening");
+fn may_have_keys(client: &Client, listener: SocketAddr, recipients: &KeyRecipients) -> bool {
+    let user = || users::connection_uid(client.address().ok_or(std::io::ErrorKind::NotConnected)?, listener);
+    recipients.check(user).inspect_err(|cause| users::log_withholding(client.node_id(), cause)).is_ok()
+}
 
-    let mut registry = Registry::with_prefix("steerway");
-    let metrics = Arc::new(Metrics::new(&mut registry));
-    let sources = args.sources.into_sources(machine, &mut registry)?;
-    let store = store_for(&sources);
-    let ca = peer_security.as_ref().map(|security| security.trust.clone());
-    registry.register_collector(Box::new(Expiry {
-        cert: own_files.clone(),
-        ca,
-        client_ca: own_files.clone(),
-    }));
-    let source_registry = SourceRegistry::default();
-    registry.register_collector(Box::new(SourceGauges(source_registry.clone())));
-    let stop = CancellationToken::new();
-    let shutdown_tasks = TaskTracker::new();
-    let inbox = Inbox::start(sources.clone(), &source_registry, &stop, &shutdown_tasks).await?;
-    let replica = Arc::new(Replica::new(
-        store.clone(),
-        metrics.clone(),
-        source_registry.clone(),
-        args.max_streams,
-        args.tls_client_ca.is_some(),
-    ));
-    registry.register_collector(Box::new(Gauges(replica.clone())));
-    let resolver = Resolver::new(enabled);
-    let config = Arc::new(RwLock::new(ConfigState { resolver, translation_errors: Default::default() }));
-    let dns = Dns::new(args.dns_server.clone());
-    let insight = Arc::new(Insight {
-        replica: replica.clone(),
-        store: store.clone(),
-        config: config.clone(),
-        sources: sources.clone(),
-        dns: dns.known.clone(),
-        registry: source_registry.clone(),
-        metrics: metrics.clone(),
-        address: xds.local_addr()?,
-        certificate: own_files.clone(),
-        turn: Arc::new(Semaphore::new(1)),
-    });
-    let asked = replica.clone();
-    let probes = admin_port::router(move || std::future::ready(asked.readiness()), registry, || ());
-    let names = args.admin_host.into_iter().chain([args.admin.host.to_string()]).collect();
-    let routes = admin::with_api(probes, &insight, names, args.admin_token_file);
-    let _admin = AbortOnDropHandle::new(tokio::spawn(admin_port::serve(admin, routes)));
+fn spawn_admin(
+    args: &Args,
+    listener: Box<dyn Listen>,
+    replica: Arc<Replica>,
+    status: &Arc<StatusContext>,
+    registry: Registry,
+) -> AbortOnDropHandle<()> {
+    let probes = admin_port::router(move || std::future::ready(replica.readiness()), registry, || ());
+    let hosts = args.admin_host.iter().cloned().chain([args.admin.host.to_string()]).collect();
+    let routes = admin::with_api(probes, status, hosts, args.admin_token_file.clone());
+    AbortOnDropHandle::new(tokio::spawn(admin_port::serve(listener, routes)))
+}
 
+fn spawn_rebalancer(
+    args: &Args,
+    replica: Arc<Replica>,
+    peer_tls: Option<ClientTls>,
+    platform: &Platform,
+) -> AbortOnDropHandle<Infallible> {
     let poller = (!args.peers.is_empty()).then(|| {
-        let list = ServerList::new("a peer", args.peers, Lookup::new(args.dns_server));
-        Poller::new(list, Dialer::for_servers(peer_security).on(machine.network()))
+        let list =
+            ServerList::new("a peer", args.peers.clone(), ServerResolver::new(args.dns_server.clone()));
+        PeerPoller::new(list, Dialer::for_servers(peer_tls).on(platform.network()))
     });
-    let balanced = replica.clone();
-    let _balance = AbortOnDropHandle::new(tokio::spawn(async move { balanced.keep_balanced(poller).await }));
+    AbortOnDropHandle::new(tokio::spawn(run_rebalancer(replica, poller)))
+}
 
-    let observer = Observer {
-        replica: replica.clone(),
-        metrics: metrics.clone(),
-        config: config.clone(),
-        sources: sources.clone(),
-        logged_names: Default::default(),
-    };
-    let control = ControlLoop {
-        replica: replica.clone(),
-        dns,
-        metrics,
-        config,
-        sources,
-        inbox,
-        registry: source_registry,
-    };
-    let admitting = replica.clone();
-    let recipients = machine.key_recipients(args.allow_user, args.insecure || args.tls_client_ca.is_some());
-    let bound = xds.local_addr()?;
-    let server = Server::builder(store)
-        .authorize(move |hello| std::future::ready(admitting.admit(&hello)))
-        .view(move |hello| {
-            NodeClass::of(hello.client(), || may_have_keys(hello.client(), bound, &recipients)).view()
-        })
-        .warming_wait(args.warming_wait)
-        .linger(args.linger)
-        .on_event(move |client, event| observer.handle(client, event))
-        .build();
-    let handshake = own_files.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
-    let port = |listener, handshake, grpc_only: Option<GrpcOnly>| {
-        let (replica, insight) = (replica.clone(), insight.clone());
-        let extend = move |router| match grpc_only {
-            Some(mark) => replica.extend(router).layer(axum::Extension(mark)),
-            None => insight.extend(replica.extend(router)),
-        };
-        ServerPort { listener, handshake, extend: Box::new(extend) }
-    };
-    let ports = [port(xds, handshake, None)]
-        .into_iter()
-        .chain(grpc.map(|grpc| port(grpc, None, Some(GrpcOnly))))
-        .collect();
-    let stopped = stop.clone().cancelled_owned();
-    let serving =
-        AbortOnDropHandle::new(tokio::spawn(async move { internal::serve(&server, ports, stopped).await }));
-    let until_told = async {
-        told_to_stop.await;
-        tracing::info!("shutting down: sending clients away");
-        replica.begin_draining();
-        stop.cancel();
-        shutdown_tasks.close();
-        shutdown_tasks.wait().await;
-    };
-    // Translation runs here, on the main thread, where a large one delays no stream.
-    tokio::select! {
-        failure = control.run() => failure,
-        ((), served) = async { tokio::join!(until_told, serving) } => served.context("the xDS server failed"),
+/// The port of `--listen`, which also serves CSDS and the peers' status requests.
+fn xds_port(
+    listener: Box<dyn Listen>,
+    tls: Option<Arc<CertificateFiles>>,
+    replica: Arc<Replica>,
+    status: Arc<StatusContext>,
+) -> ServerPort {
+    let handshake = tls.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
+    ServerPort {
+        listener,
+        handshake,
+        extend: Box::new(move |router| add_grpc_routes(replica.extend(router), &status)),
     }
+}
+
+/// The plain-text port of `--grpc-listen`.
+fn grpc_port(listener: Box<dyn Listen>, replica: Arc<Replica>) -> ServerPort {
+    let extend = move |router| replica.extend(router).layer(axum::Extension(GrpcOnly));
+    ServerPort { listener, handshake: None, extend: Box::new(extend) }
 }

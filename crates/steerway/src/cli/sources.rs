@@ -1,4 +1,4 @@
-//! From the flags to the sources. This is the one place that lists them.
+//! Builds the sources from the flags. This is the one place that lists them.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,25 +9,25 @@ use steerway_consul::ConsulSource;
 use steerway_files::{FileSource, Trigger};
 use steerway_kubernetes::KubernetesSource;
 use steerway_model::source::{EnabledSources, Source, Sources};
-use steerway_runtime::machine::Machine;
 use steerway_runtime::metrics::register;
+use steerway_runtime::platform::Platform;
 
-use super::Usage;
 use super::consul::ConsulArgs;
 use super::kubernetes::KubernetesArgs;
+use super::usage::UsageError;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub(super) struct SourceArgs {
     /// A file, or a folder of .yaml, .yml and .json files
     #[arg(value_name = "PATH", help_heading = None)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    cluster: KubernetesArgs,
+    kubernetes: KubernetesArgs,
     #[command(flatten)]
-    catalog: ConsulArgs,
+    consul: ConsulArgs,
 }
 
-/// Which sources a run has.
+/// Which sources are turned on.
 pub(super) struct SourceFlags {
     pub(super) files: bool,
     pub(super) kubernetes: bool,
@@ -45,28 +45,28 @@ impl From<SourceFlags> for EnabledSources {
 }
 
 impl SourceArgs {
-    pub(super) fn enabled(&self) -> Result<EnabledSources, Usage> {
+    pub(super) fn enabled(&self) -> Result<EnabledSources, UsageError> {
         let enabled = EnabledSources::from(SourceFlags {
             files: !self.paths.is_empty(),
-            kubernetes: self.cluster.kubernetes,
-            consul: !self.catalog.consul.is_empty(),
+            kubernetes: self.kubernetes.kubernetes,
+            consul: !self.consul.consul.is_empty(),
         });
         if enabled.iter().next().is_none() {
-            return Err(Usage("there is no source: give a PATH, --kubernetes or --consul URL".into()));
+            return Err(UsageError("there is no source: give a PATH, --kubernetes or --consul URL".into()));
         }
         Ok(enabled)
     }
 
-    pub(super) fn into_sources(self, machine: &Machine, metrics: &mut Registry) -> Result<Sources> {
+    pub(super) fn into_sources(self, platform: &Platform, metrics: &mut Registry) -> Result<Sources> {
         let enabled = self.enabled()?;
         let mut sources: Vec<Box<dyn Source>> = Vec::new();
         if !self.paths.is_empty() {
-            sources.push(Box::new(FileSource::new(self.paths, enabled, simulated_trigger(machine))));
+            sources.push(Box::new(FileSource::new(self.paths, enabled, simulated_trigger(platform))));
         }
-        if let Some(settings) = self.cluster.into_settings() {
-            sources.push(Box::new(KubernetesSource { settings, client: None }));
+        if let Some(settings) = self.kubernetes.into_settings() {
+            sources.push(Box::new(KubernetesSource { settings, client: None, system_roots: None }));
         }
-        if let Some(settings) = self.catalog.into_settings()? {
+        if let Some(settings) = self.consul.into_settings()? {
             let requests = register(metrics, "consul_requests", "Requests sent to Consul");
             sources.push(Box::new(ConsulSource::new(settings, requests)));
         }
@@ -74,8 +74,8 @@ impl SourceArgs {
     }
 }
 
-fn simulated_trigger(machine: &Machine) -> Option<Trigger> {
-    let Machine::Simulated(machine) = machine else { return None };
-    let machine = machine.clone();
-    Some(Arc::new(move || machine.files_changed()))
+fn simulated_trigger(platform: &Platform) -> Option<Trigger> {
+    let Platform::Simulated(platform) = platform else { return None };
+    let platform = platform.clone();
+    Some(Arc::new(move || platform.files_changed()))
 }

@@ -2,15 +2,17 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-
-use super::ask::AdminArgs;
-use super::sheet::{Sheet, cell};
-use super::{print_json, wait};
-use crate::insight::api::{
-    ClientState, Counts, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
-};
 use steerway_util::style::{BAD, CAUTION, GOOD};
 use steerway_util::text::{count, span};
+
+use super::admin_client::AdminArgs;
+use super::output::print_json;
+use super::sections::{write_clients, write_problems};
+use super::table::{Cell, TableWriter, cell, styled};
+use super::wait;
+use crate::status::api::{
+    ClientState, Counts, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -20,7 +22,7 @@ use steerway_util::text::{count, span};
 pub(super) struct Args {
     #[command(flatten)]
     admin: AdminArgs,
-    /// Have the sources read anew, and wait for at most this long until every client has accepted that
+    /// Resync the sources, and wait up to this long for every client to accept the result
     #[arg(long, value_name = "D", value_parser = humantime::parse_duration, conflicts_with_all = ["state", "offset"])]
     wait: Option<Duration>,
     /// Only clients in this state
@@ -35,10 +37,10 @@ pub(super) struct Args {
     /// How many clients to list
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(..=100_000))]
     limit: u32,
-    /// How many to skip
+    /// How many clients to skip
     #[arg(long, value_name = "N")]
     offset: Option<usize>,
-    /// Print the admin API's answer
+    /// Print the admin API's response
     #[arg(long)]
     json: bool,
 }
@@ -47,76 +49,80 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
     let Args { admin, wait, state, proxy, search, limit, offset, json } = args;
     let query =
         StatusQuery { state, proxy, search, offset, limit: Some(limit as usize), ..Default::default() };
-    if let Some(limit) = wait {
-        return wait::run(&admin, query, limit, json).await;
+    if let Some(timeout) = wait {
+        return wait::run(&admin, query, timeout, json).await;
     }
-    let status: Status = admin.ask("status", &query, Duration::ZERO).await?;
-    if json { print_json(&status) } else { show(&status, offset.unwrap_or(0)).print() }?;
+    let status: Status = admin.get("status", &query, Duration::ZERO).await?;
+    if json { print_json(&status) } else { render(&status, offset.unwrap_or(0)).print() }?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Problems come last, where the eye is when a long list has scrolled by.
-fn show(status: &Status, offset: usize) -> Sheet {
-    let mut sheet = Sheet::default();
-    sheet.heading("Replicas");
-    sheet.table(
-        ["ADDRESS", "CONDITION", "STREAMS", "SERVICES", "STATE", "RELEASE"],
-        status.replicas.iter().map(replica),
+/// Problems come last, so that a long list of clients does not scroll them away.
+fn render(status: &Status, offset: usize) -> TableWriter {
+    let mut out = TableWriter::default();
+    out.heading("Replicas");
+    out.table(
+        ["ADDRESS", "CONDITION", "STREAMS", "SERVICES", "CONFIG", "RELEASE"],
+        status.replicas.iter().map(replica_row),
     );
-    sheet.heading("Sources");
+    out.heading("Sources");
     let sources = status
         .replicas
         .iter()
-        .flat_map(|replica| replica.sources.iter().map(|one| source(one, &replica.address)));
-    sheet.table(["SOURCE", "REPLICA", "AGE", "LAST CHANGE", "FAULTS"], sources);
+        .flat_map(|replica| replica.sources.iter().map(|source| source_row(source, &replica.address)));
+    out.table(["SOURCE", "REPLICA", "AGE", "LAST CHANGE", "ERRORS"], sources);
 
-    let Counts { in_step, behind, rejecting } = status.counts;
-    sheet.heading(&format!("Clients: {in_step} in step, {behind} behind, {rejecting} rejecting"));
-    sheet.clients(&status.clients);
+    let Counts { synced, behind, rejecting } = status.counts;
+    out.heading(&format!("Clients: {synced} synced, {behind} behind, {rejecting} rejecting"));
+    write_clients(&mut out, &status.clients);
     let shown = offset + status.clients.len();
     if shown < status.matching {
-        sheet.line(&format!(
+        out.line(&format!(
             "and {} more: see --offset {shown}, --limit, --state and --search",
             status.matching - shown
         ));
-    } else if status.clients.is_empty() && in_step + behind + rejecting > 0 {
-        sheet.line(&format!("none to list, of {} that the filters leave", status.matching));
+    } else if status.clients.is_empty() && synced + behind + rejecting > 0 {
+        out.line(&format!("none to list, of {} that match the filters", status.matching));
     }
-    sheet.problems(&status.problems, status.replicas.len());
+    write_problems(&mut out, &status.problems, status.replicas.len());
     if status.problems.is_empty() {
-        sheet.heading("No problems");
+        out.heading("No problems");
     }
-    sheet
+    out
 }
 
-fn replica(replica: &ReplicaStatus) -> [super::sheet::Cell; 6] {
+fn replica_row(replica: &ReplicaStatus) -> [Cell; 6] {
     let style = match replica.condition {
         ReplicaCondition::Fresh => GOOD,
         ReplicaCondition::Loading | ReplicaCondition::Draining => CAUTION,
         ReplicaCondition::Stale | ReplicaCondition::Unreachable => BAD,
     };
     let cap = replica.max_streams.map(|cap| format!(" of {cap}")).unwrap_or_default();
-    let known = |text: String| {
+    let if_reachable = |text: String| {
         cell(if replica.condition == ReplicaCondition::Unreachable { String::new() } else { text })
     };
     [
         cell(&replica.address),
-        (style, format!("{:?}", replica.condition).to_lowercase()),
-        known(format!("{}{cap}", replica.streams)),
-        known(replica.services.to_string()),
-        known(replica.config_hash.chars().take(8).collect()),
+        styled(style, format!("{:?}", replica.condition).to_lowercase()),
+        if_reachable(format!("{}{cap}", replica.streams)),
+        if_reachable(replica.services.to_string()),
+        if_reachable(replica.config_hash.chars().take(8).collect()),
         cell(&replica.release),
     ]
 }
 
-fn source(source: &SourceStatus, replica: &str) -> [super::sheet::Cell; 5] {
-    let age = match (&source.trouble, source.changed_seconds_ago) {
-        (Some(_), _) => (BAD, format!("stale for {}", span(source.age_seconds))),
-        (None, None) => (CAUTION, "loading".into()),
-        (None, Some(_)) => (GOOD, "current".into()),
+fn source_row(source: &SourceStatus, replica: &str) -> [Cell; 5] {
+    let age = match (&source.error, source.changed_seconds_ago) {
+        (Some(_), _) => styled(BAD, format!("stale for {}", span(source.age_seconds))),
+        (None, None) => styled(CAUTION, "loading"),
+        (None, Some(_)) => styled(GOOD, "current"),
     };
     let changed =
         source.changed_seconds_ago.map(|seconds| format!("{} ago", span(seconds))).unwrap_or_default();
-    let faults = if source.faults == 0 { cell("none") } else { (CAUTION, count(source.faults, "object")) };
-    [cell(&source.name), cell(replica), age, cell(changed), faults]
+    let errors = if source.object_errors == 0 {
+        cell("none")
+    } else {
+        styled(CAUTION, count(source.object_errors, "object"))
+    };
+    [cell(&source.name), cell(replica), age, cell(changed), errors]
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use steerway_agent::bootstrap::BootstrapTls;
 use steerway_client::Bootstrap;
 use steerway_client::internal::set_security;
 use steerway_net::{CertificateFiles, ClientTls};
 
-use super::Usage;
-use steerway_agent::bootstrap::Tls;
+use super::usage::UsageError;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "TLS")]
@@ -20,7 +20,7 @@ pub(super) struct TlsArgs {
     /// Our own certificate, reread when it changes
     #[arg(long, env = "STEERWAY_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
-    /// Its private key
+    /// The private key of --tls-cert
     #[arg(long, env = "STEERWAY_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
     /// Verify every server against this one name [default: each against its own address]
@@ -40,34 +40,38 @@ impl TlsArgs {
         self.tls_cert.clone().zip(self.tls_key.clone())
     }
 
-    fn ca(&self) -> Result<Option<&PathBuf>, Usage> {
+    fn ca(&self) -> Result<Option<&PathBuf>, UsageError> {
         if self.tls_ca.is_none() && (self.tls_cert.is_some() || self.tls_server_name.is_some()) {
-            return Err(Usage("--tls-cert and --tls-server-name need --tls-ca, which turns TLS on".into()));
+            return Err(UsageError(
+                "--tls-cert and --tls-server-name need --tls-ca, which turns TLS on".into(),
+            ));
         }
         Ok(self.tls_ca.as_ref())
     }
 
-    /// For a command that dials.
-    pub(super) fn security(&self) -> Result<Option<ClientTls>> {
-        self.ca()?.map(|ca| self.trusting(ca.clone())).transpose()
+    /// The TLS settings for dialling servers, if TLS is on.
+    pub(super) fn client_tls(&self) -> Result<Option<ClientTls>> {
+        self.ca()?.map(|ca| self.client_tls_with_ca(ca.clone())).transpose()
     }
 
-    /// The flags take the place of the bootstrap's own credentials.
-    pub(super) fn secure(&self, bootstrap: &mut Bootstrap) -> Result<()> {
-        self.security()?.iter().for_each(|security| set_security(bootstrap, security));
+    /// The flags replace the bootstrap's own credentials.
+    pub(super) fn apply_to(&self, bootstrap: &mut Bootstrap) -> Result<()> {
+        if let Some(tls) = self.client_tls()? {
+            set_security(bootstrap, &tls);
+        }
         Ok(())
     }
 
-    pub(super) fn trusting(&self, ca: PathBuf) -> Result<ClientTls> {
+    pub(super) fn client_tls_with_ca(&self, ca: PathBuf) -> Result<ClientTls> {
         Ok(ClientTls::new(load(Some(ca), self.identity())?, self.tls_server_name.clone()))
     }
 
-    /// The files are not read: they may be on another machine.
-    pub(super) fn for_bootstrap(&self, sds_folder: Option<PathBuf>) -> Result<Option<Tls>> {
+    /// The files are not read: they may be on another platform.
+    pub(super) fn for_bootstrap(&self, sds_folder: Option<PathBuf>) -> Result<Option<BootstrapTls>> {
         use std::path::absolute;
         let Some(ca) = self.ca()? else { return Ok(None) };
         let identity = self.identity().map(|(cert, key)| anyhow::Ok((absolute(cert)?, absolute(key)?)));
-        Ok(Some(Tls {
+        Ok(Some(BootstrapTls {
             ca: absolute(ca)?,
             identity: identity.transpose()?,
             server_name: self.tls_server_name.clone(),
@@ -76,7 +80,7 @@ impl TlsArgs {
     }
 }
 
-/// Files that are wrong at the start are an error. Later, the last good ones stay.
+/// Invalid files are an error at the start. If they become invalid later, the last good ones stay in use.
 pub(super) fn load(
     ca: Option<PathBuf>,
     identity: Option<(PathBuf, PathBuf)>,

@@ -1,6 +1,6 @@
-//! `status --wait`: whether what the sources hold now is live.
+//! `status --wait`: waits until every client has accepted the sources' current state.
 //!
-//! It waits only for changes that were published before the sources had been read anew, so that it
+//! It waits only for changes that were published before the sources were resynced, so that it
 //! also ends where endpoints never stop changing.
 
 use std::collections::BTreeSet;
@@ -8,177 +8,204 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-
-use super::ask::AdminArgs;
-use super::print_json;
-use super::progress::Progress;
-use super::sheet::Sheet;
-use crate::insight::Kind;
-use crate::insight::api::{ClientState, ClientStatus, Problem, Status, StatusQuery};
 use steerway_util::text::{count, span};
 
-const POLL: Duration = Duration::from_millis(100);
-/// So that invalid files are told at once, also while another source cannot be read.
-const FIRST_REREAD: Duration = Duration::from_secs(3);
-/// A client that has been behind for this long and then goes was dropped as dead. It may still run.
+use super::admin_client::AdminArgs;
+use super::output::print_json;
+use super::progress::Progress;
+use super::sections::{write_clients, write_problems};
+use super::table::TableWriter;
+use crate::status::ProblemKind;
+use crate::status::api::{ClientState, ClientStatus, Problem, Status, StatusQuery};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// Short, so that invalid files are reported at once even while another source cannot be read.
+const FIRST_RESYNC_TIMEOUT: Duration = Duration::from_secs(3);
+const RESYNC_TIMEOUT: Duration = Duration::from_secs(60);
+/// A client that disconnects after being behind for this long was dropped as dead. It may still run.
 const HUNG_SECONDS: f64 = 5.0;
 
-enum Verdict {
-    /// On this many clients.
+enum WaitOutcome {
+    /// This many clients have accepted the state.
     Live(usize),
     Failed(String),
     Waiting(String),
 }
 
-fn is(problem: &Problem, kinds: &[Kind]) -> bool {
+fn is_kind(problem: &Problem, kinds: &[ProblemKind]) -> bool {
     kinds.iter().any(|kind| kind.name() == problem.kind)
 }
 
-fn has(status: &Status, kinds: &[Kind]) -> bool {
-    status.problems.iter().any(|problem| is(problem, kinds))
+fn has_problem(status: &Status, kinds: &[ProblemKind]) -> bool {
+    status.problems.iter().any(|problem| is_kind(problem, kinds))
 }
 
-fn judge(status: &Status) -> Verdict {
-    let mut stale = status.problems.iter().filter(|problem| is(problem, &[Kind::SourceStale]));
-    let unread = status.problems.iter().filter(|problem| is(problem, &[Kind::NotReread]));
-    match () {
-        () if stale.any(|problem| problem.subject == "files")
-            && !unread.clone().any(|problem| problem.subject.contains("files")) =>
-        {
-            Verdict::Failed("the files are not valid".into())
-        }
-        () if has(status, &[Kind::NotReread, Kind::SourceStale]) => {
-            Verdict::Waiting("a source has not been read".into())
-        }
-        () if has(status, &[Kind::NotTranslated]) => Verdict::Failed("it cannot be translated".into()),
-        () if status.clients.first().is_some_and(|client| client.state == ClientState::Rejecting) => {
-            Verdict::Failed("a client rejects it".into())
-        }
-        () if has(status, &[Kind::ReplicaUnreachable]) => {
-            Verdict::Waiting("a replica does not answer".into())
-        }
-        () if has(status, &[Kind::ReplicaDiverged]) => Verdict::Waiting("the replicas differ".into()),
-        () if status.matching > 0 => Verdict::Waiting(format!("{} behind", count(status.matching, "client"))),
-        () => Verdict::Live(status.counts.in_step + status.counts.behind + status.counts.rejecting),
+fn evaluate(status: &Status) -> WaitOutcome {
+    let of_kind =
+        |kind: ProblemKind| status.problems.iter().filter(move |problem| problem.kind == kind.name());
+    let files_are_invalid = of_kind(ProblemKind::SourceStale).any(|problem| problem.subject == "files")
+        && !of_kind(ProblemKind::NotResynced).any(|problem| problem.subject.contains("files"));
+    if files_are_invalid {
+        WaitOutcome::Failed("the files are not valid".into())
+    } else if has_problem(status, &[ProblemKind::NotResynced, ProblemKind::SourceStale]) {
+        WaitOutcome::Waiting("a source has not been read".into())
+    } else if has_problem(status, &[ProblemKind::NotTranslated]) {
+        WaitOutcome::Failed("it cannot be translated".into())
+    } else if status.clients.first().is_some_and(|client| client.state == ClientState::Rejecting) {
+        WaitOutcome::Failed("a client rejects it".into())
+    } else if has_problem(status, &[ProblemKind::ReplicaUnreachable]) {
+        WaitOutcome::Waiting("a replica does not answer".into())
+    } else if has_problem(status, &[ProblemKind::ReplicaDiverged]) {
+        WaitOutcome::Waiting("the replicas differ".into())
+    } else if status.matching > 0 {
+        WaitOutcome::Waiting(format!("{} behind", count(status.matching, "client")))
+    } else {
+        WaitOutcome::Live(status.counts.synced + status.counts.behind + status.counts.rejecting)
     }
 }
 
-/// Its node and its host, which stay when it connects again.
-fn identity(client: &ClientStatus) -> (String, String) {
-    let host = client.address.as_deref().and_then(|address| address.rsplit_once(':'));
-    (client.node.clone(), host.unwrap_or_default().0.into())
+/// Identifies a client across reconnects, which change its port.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ClientIdentity {
+    node: String,
+    host: String,
 }
 
-/// That nobody is behind is also true when nobody is there.
+impl ClientIdentity {
+    fn of(client: &ClientStatus) -> Self {
+        let address = client.address.as_deref().unwrap_or_default();
+        let (host, _port) = address.rsplit_once(':').unwrap_or_default();
+        Self { node: client.node.clone(), host: host.into() }
+    }
+}
+
+/// Rules out that no client is behind only because a hung one was dropped, or because none matches the filters.
 async fn confirm(
     admin: &AdminArgs,
     query: &StatusQuery,
-    hung: BTreeSet<(String, String)>,
-    all: usize,
-) -> Result<Verdict> {
-    for (node, host) in hung {
+    hung: BTreeSet<ClientIdentity>,
+    total: usize,
+) -> Result<WaitOutcome> {
+    for ClientIdentity { node, host } in hung {
         let search = Some(if host.is_empty() { node.clone() } else { format!("{host}:") });
-        let there = StatusQuery { search, limit: Some(1000), ..Default::default() };
-        let there: Status = admin.ask("status", &there, Duration::ZERO).await?;
-        if !there.clients.iter().any(|client| client.node == node) {
-            return Ok(Verdict::Failed(format!(
+        let by_host = StatusQuery { search, limit: Some(1000), ..Default::default() };
+        let status: Status = admin.get("status", &by_host, Duration::ZERO).await?;
+        if !status.clients.iter().any(|client| client.node == node) {
+            return Ok(WaitOutcome::Failed(format!(
                 "{node} at {host} stopped answering, and was dropped before it accepted"
             )));
         }
     }
     if query.proxy.is_none() && query.search.is_none() {
-        return Ok(Verdict::Live(all));
+        return Ok(WaitOutcome::Live(total));
     }
-    let filters = StatusQuery { late_seconds: None, reread_seconds: None, limit: Some(0), ..query.clone() };
-    Ok(match admin.ask::<Status>("status", &filters, Duration::ZERO).await?.matching {
-        0 => Verdict::Failed(
-            "no client that is connected fits --proxy and --search; check their spelling".into(),
+    let filters = StatusQuery { late_seconds: None, resync_seconds: None, limit: Some(0), ..query.clone() };
+    Ok(match admin.get::<Status>("status", &filters, Duration::ZERO).await?.matching {
+        0 => WaitOutcome::Failed(
+            "no connected client matches --proxy and --search; check their spelling".into(),
         ),
-        matching => Verdict::Live(matching),
+        matching => WaitOutcome::Live(matching),
     })
 }
 
 pub(super) async fn run(
     admin: &AdminArgs,
     mut query: StatusQuery,
-    limit: Duration,
+    timeout: Duration,
     json: bool,
 ) -> Result<ExitCode> {
-    let (began, mut read_at, mut patience) = (Instant::now(), None::<Instant>, FIRST_REREAD);
     query.limit = query.limit.max(Some(1));
-    let (progress, mut hung) = (Progress::start("reading the sources anew"), BTreeSet::new());
-    let (status, verdict) = loop {
-        // However short the limit, the sources get one real try.
-        let reread =
-            read_at.is_none().then(|| patience.min(limit.saturating_sub(began.elapsed()).max(FIRST_REREAD)));
-        query.reread_seconds = reread.map(|wait| wait.as_secs_f64());
-        query.late_seconds = Some(read_at.map_or(0.0, |at| at.elapsed().as_secs_f64()));
-        let status: Status = admin.ask("status", &query, reread.unwrap_or_default()).await?;
-        // A replica that was not asked, or that got its files late, has to read anew too.
-        let is_read = !has(
+    let start = Instant::now();
+    let mut resynced_at = None::<Instant>;
+    let mut resync_timeout = FIRST_RESYNC_TIMEOUT;
+    let mut hung = BTreeSet::new();
+    let progress = Progress::start("resyncing the sources");
+    let (status, outcome) = loop {
+        // However short the timeout, the sources get one real chance to resync.
+        let resync_wait = resynced_at
+            .is_none()
+            .then(|| resync_timeout.min(timeout.saturating_sub(start.elapsed()).max(FIRST_RESYNC_TIMEOUT)));
+        query.resync_seconds = resync_wait.map(|wait| wait.as_secs_f64());
+        query.late_seconds = Some(resynced_at.map_or(0.0, |at| at.elapsed().as_secs_f64()));
+        let status: Status = admin.get("status", &query, resync_wait.unwrap_or_default()).await?;
+        // A replica that was not asked, or that got its files late, has to resync too.
+        let is_resynced = !has_problem(
             &status,
-            &[Kind::NotReread, Kind::SourceStale, Kind::ReplicaUnreachable, Kind::ReplicaDiverged],
+            &[
+                ProblemKind::NotResynced,
+                ProblemKind::SourceStale,
+                ProblemKind::ReplicaUnreachable,
+                ProblemKind::ReplicaDiverged,
+            ],
         );
-        read_at = is_read.then(|| read_at.unwrap_or_else(Instant::now));
-        patience = Duration::from_secs(60);
-        let is_hung = |client: &&ClientStatus| client.types.iter().any(|one| one.for_seconds >= HUNG_SECONDS);
-        hung.extend(status.clients.iter().filter(is_hung).map(identity));
-        match judge(&status) {
-            Verdict::Live(all) => break (status, confirm(admin, &query, hung, all).await?),
-            Verdict::Waiting(why) if began.elapsed() < limit => {
+        resynced_at = is_resynced.then(|| resynced_at.unwrap_or_else(Instant::now));
+        resync_timeout = RESYNC_TIMEOUT;
+        let is_hung =
+            |client: &&ClientStatus| client.types.iter().any(|status| status.for_seconds >= HUNG_SECONDS);
+        hung.extend(status.clients.iter().filter(is_hung).map(ClientIdentity::of));
+        match evaluate(&status) {
+            WaitOutcome::Live(total) => break (status, confirm(admin, &query, hung, total).await?),
+            WaitOutcome::Waiting(why) if start.elapsed() < timeout => {
                 progress.set(&why);
-                tokio::time::sleep(POLL).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
-            verdict => break (status, verdict),
+            outcome => break (status, outcome),
         }
     };
     drop(progress);
-    if json { print_json(&status) } else { show(&status, &verdict, began.elapsed()).print() }?;
-    Ok(if matches!(verdict, Verdict::Live(_)) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    if json { print_json(&status) } else { render(&status, &outcome, start.elapsed()).print() }?;
+    Ok(if matches!(outcome, WaitOutcome::Live(_)) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn show(status: &Status, verdict: &Verdict, took: Duration) -> Sheet {
-    let (mut sheet, took) = (Sheet::default(), span(took.as_secs_f64()));
-    let (heading, shown): (_, &[_]) = match verdict {
-        Verdict::Live(clients) => {
+fn render(status: &Status, outcome: &WaitOutcome, elapsed: Duration) -> TableWriter {
+    let mut out = TableWriter::default();
+    let elapsed = span(elapsed.as_secs_f64());
+    let (heading, relevant_kinds): (_, &[_]) = match outcome {
+        WaitOutcome::Live(clients) => {
             let clients = match clients {
                 0 => "no client is connected".into(),
                 _ => format!("accepted by {}", count(*clients, "client")),
             };
             (
-                format!("Live after {took}: {clients}"),
+                format!("Live after {elapsed}: {clients}"),
                 &[
-                    Kind::ReplicaDown,
-                    Kind::UnknownProxy,
-                    Kind::UnknownName,
-                    Kind::NoEndpoints,
-                    Kind::SourceFault,
+                    ProblemKind::ReplicaDown,
+                    ProblemKind::UnknownProxy,
+                    ProblemKind::UnknownName,
+                    ProblemKind::NoEndpoints,
+                    ProblemKind::ObjectError,
                 ],
             )
         }
-        Verdict::Failed(why) => {
-            (format!("Not live: {why}"), &[Kind::SourceStale, Kind::NotTranslated, Kind::Rejected])
-        }
-        Verdict::Waiting(why) => (
-            format!("Not live after {took}: {why}"),
+        WaitOutcome::Failed(why) => (
+            format!("Not live: {why}"),
+            &[ProblemKind::SourceStale, ProblemKind::NotTranslated, ProblemKind::Rejected],
+        ),
+        WaitOutcome::Waiting(why) => (
+            format!("Not live after {elapsed}: {why}"),
             &[
-                Kind::SourceStale,
-                Kind::NotReread,
-                Kind::ReplicaUnreachable,
-                Kind::ReplicaDiverged,
-                Kind::Rejected,
+                ProblemKind::SourceStale,
+                ProblemKind::NotResynced,
+                ProblemKind::ReplicaUnreachable,
+                ProblemKind::ReplicaDiverged,
+                ProblemKind::Rejected,
             ],
         ),
     };
-    sheet.heading(&heading);
-    sheet.clients(&status.clients);
+    out.heading(&heading);
+    write_clients(&mut out, &status.clients);
     for client in &status.clients {
-        let waits = client.types.iter().find_map(|one| one.waits_for.as_ref());
-        waits.iter().for_each(|why| sheet.line(&format!("{}: {why}", client.node)));
+        if let Some(why) = client.types.iter().find_map(|status| status.waits_for.as_ref()) {
+            out.line(&format!("{}: {why}", client.node));
+        }
     }
     if status.matching > status.clients.len() {
-        sheet.line(&format!("and {} more", status.matching - status.clients.len()));
+        out.line(&format!("and {} more", status.matching - status.clients.len()));
     }
-    sheet.problems(status.problems.iter().filter(|problem| is(problem, shown)), status.replicas.len());
-    sheet
+    write_problems(
+        &mut out,
+        status.problems.iter().filter(|problem| is_kind(problem, relevant_kinds)),
+        status.replicas.len(),
+    );
+    out
 }

@@ -1,16 +1,18 @@
-//! What the log says of clients. Their text is always written escaped.
+//! Logs the events of xDS streams. Text from clients goes only into fields, which are escaped.
 
 use steerway_server::{Client, Event, ResourceType};
-
-use crate::config_state::SharedConfig;
 use steerway_translate::proxy_of;
 use steerway_util::NameLimiter;
 use steerway_util::text::{did_you_mean, without_keys};
 
-const GUESSED_AMONG: usize = 1000;
+use crate::config_state::SharedConfig;
+
+/// A suggestion scans every service on the client's stream task, so none is made past this many.
+const MAX_SERVICES_FOR_SUGGESTION: usize = 1000;
 
 pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig, names: &NameLimiter) {
-    let (node, stream) = (client.node_id(), client.stream_id());
+    let node = client.node_id();
+    let stream = client.stream_id();
     match event {
         // Without ADS, an Envoy has a stream for each cluster.
         Event::Connected { .. } | Event::Disconnected { .. } if !client.is_aggregated() => {
@@ -52,11 +54,12 @@ pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig
                     "gRPC clients dial more services that are not defined; see `steerway status`"
                 );
             }
-            // A guess looks at every service, and this runs on the client's stream.
             let services = config.read().resolver.services().clone();
-            let guess = (services.len() <= GUESSED_AMONG)
-                .then(|| did_you_mean(name, services.keys().map(|name| &**name)))
-                .flatten();
+            let guess = if services.len() <= MAX_SERVICES_FOR_SUGGESTION {
+                did_you_mean(name, services.keys().map(|name| &**name))
+            } else {
+                None
+            };
             tracing::warn!(node, name, guess, "a gRPC client dials a service that is not defined");
         }
         Event::Nacked { resource_type, version, reason, .. } => {

@@ -1,12 +1,11 @@
 use std::net::IpAddr;
 
-use testkit::certs::Authority;
-use testkit::fuzz::{self, pick};
-
-use steerway_files::{FileSet, KIND, Load};
+use steerway_files::{FileSet, KIND, LoadOutcome};
 use steerway_model::config::Rendering;
 use steerway_translate::resolve::Resolver;
 use steerway_translate::{DnsAnswers, Translator};
+use testkit::certs::Authority;
+use testkit::fuzz::{self, pick};
 
 const GOOD: [&str; 3] = [
     include_str!("../../tests/fixtures/format-1.yaml"),
@@ -14,9 +13,9 @@ const GOOD: [&str; 3] = [
     include_str!("../../../../examples/shop/shop.yaml"),
 ];
 
-struct AllOneAddress([IpAddr; 1]);
+struct FixedDnsAnswers([IpAddr; 1]);
 
-impl DnsAnswers for AllOneAddress {
+impl DnsAnswers for FixedDnsAnswers {
     fn addresses(&self, _: &str) -> Option<&[IpAddr]> {
         Some(&self.0)
     }
@@ -40,7 +39,7 @@ fn a_file_is_refused_in_printable_words_or_translates() {
             _ => format!("{:#}", fuzz::mutate_tree(random, tree)).into(),
         };
         std::fs::write(&path, content).unwrap();
-        let Load { update, diagnostics } = FileSet::new(vec![path.clone()], Default::default()).load();
+        let LoadOutcome { update, diagnostics } = FileSet::new(vec![path.clone()], Default::default()).load();
         let report = diagnostics.render(Rendering::Log);
         assert!(!report.contains(|c: char| c.is_control() && c != '\n'), "{report}");
         assert_eq!(update.is_none(), diagnostics.errors() > 0);
@@ -48,7 +47,7 @@ fn a_file_is_refused_in_printable_words_or_translates() {
             let mut resolver = Resolver::default();
             resolver.apply(&KIND, update);
             let mut translator = Translator::default();
-            translator.apply(&resolver.resolve(), &AllOneAddress([[10, 0, 0, 1].into()]));
+            translator.apply(&resolver.resolve(), &FixedDnsAnswers([[10, 0, 0, 1].into()]));
             assert!(translator.errors().is_empty(), "{:?}", translator.errors());
             valid += 1;
         }

@@ -18,7 +18,7 @@ use steerway_translate::resolve::Resolver;
 pub(crate) use self::inbox::Inbox;
 pub(crate) use self::observer::Observer;
 use crate::config_state::SharedConfig;
-use crate::dns::Dns;
+use crate::dns::DnsWatcher;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
 
@@ -31,7 +31,7 @@ const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
 
 pub(crate) struct ControlLoop {
     pub(crate) replica: Arc<Replica>,
-    pub(crate) dns: Dns,
+    pub(crate) dns: DnsWatcher,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) config: SharedConfig,
     pub(crate) sources: Sources,
@@ -74,8 +74,8 @@ impl ControlLoop {
         if changes.is_empty() && !is_first && !is_edit {
             return;
         }
-        if self.dns.follow(&changes) {
-            self.dns.first_answers(if is_first { DNS_WAIT_AT_START } else { DNS_WAIT }).await;
+        if self.dns.update_watches(&changes) {
+            self.dns.wait_for_first_answers(if is_first { DNS_WAIT_AT_START } else { DNS_WAIT }).await;
         }
         let batch = translator.apply(&changes, &self.dns);
         let (services, proxies) = {
@@ -87,7 +87,7 @@ impl ControlLoop {
             }
             (config.resolver.services().len(), config.resolver.proxies().len())
         };
-        self.metrics.configured(services, proxies);
+        self.metrics.set_config_gauges(services, proxies);
         let resources_changed = self.replica.publish(&changes, batch);
         self.request_again(&changes);
         // Endpoints come and go all day.

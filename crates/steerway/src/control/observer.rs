@@ -36,7 +36,7 @@ impl Observer {
             }
             return;
         }
-        self.metrics.count(event);
+        self.metrics.record_event(event);
         log_event(client, event, &self.config, &self.logged_names);
     }
 }

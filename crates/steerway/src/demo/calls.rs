@@ -1,4 +1,4 @@
-//! The gRPC client: calls through the channel at a steady rate, and what became of each.
+//! The gRPC client: sends calls through the channel at a steady rate, and records the result of each.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -19,23 +19,25 @@ pub(super) const DEADLINE: Duration = Duration::from_secs(5);
 
 /// Every call so far. They are sent only while the incidents are played, which bounds them.
 #[derive(Clone, Default)]
-pub(super) struct Calls(Arc<Mutex<Vec<Call>>>);
+pub(super) struct CallLog(Arc<Mutex<Vec<CallRecord>>>);
 
 #[derive(Clone, Copy)]
-pub(super) struct Call {
+pub(super) struct CallRecord {
     pub(super) sent: Instant,
-    /// When it ended, and the backend if one answered.
-    pub(super) ended: Option<(Instant, Option<SocketAddr>)>,
+    /// `None` while the call is in flight.
+    pub(super) ended: Option<Instant>,
+    /// The backend that answered, if any did.
+    backend: Option<SocketAddr>,
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct CallCounts {
     pub(super) backends: BTreeMap<SocketAddr, usize>,
     pub(super) lost: usize,
     pub(super) waiting: usize,
 }
 
-impl Tally {
+impl CallCounts {
     pub(super) fn answered(&self) -> usize {
         self.backends.values().sum()
     }
@@ -45,49 +47,52 @@ impl Tally {
     }
 }
 
-impl Calls {
-    /// Sends whether or not earlier calls have ended. Once stopped, it waits for those under way.
+impl CallLog {
+    /// Sends whether or not earlier calls have ended. Once stopped, it waits for the calls in flight.
     pub(super) async fn send(self, channel: Channel, stop: CancellationToken) {
-        let (mut schedule, mut under_way) = (interval(Duration::from_secs(1) / RATE), JoinSet::new());
+        let mut in_flight = JoinSet::new();
+        let mut schedule = interval(Duration::from_secs(1) / RATE);
         schedule.set_missed_tick_behavior(MissedTickBehavior::Skip);
         while stop.run_until_cancelled(schedule.tick()).await.is_some() {
-            while under_way.try_join_next().is_some() {}
-            let (calls, channel) = (self.clone(), channel.clone());
+            while in_flight.try_join_next().is_some() {}
+            let calls = self.clone();
+            let channel = channel.clone();
             let index = {
                 let mut all = self.0.lock();
-                all.push(Call { sent: Instant::now(), ended: None });
+                all.push(CallRecord { sent: Instant::now(), ended: None, backend: None });
                 all.len() - 1
             };
-            under_way.spawn(async move {
+            in_flight.spawn(async move {
                 let backend = call(channel).await.ok();
-                calls.0.lock()[index].ended = Some((Instant::now(), backend));
+                let record = &mut calls.0.lock()[index];
+                record.ended = Some(Instant::now());
+                record.backend = backend;
             });
         }
-        under_way.join_all().await;
+        in_flight.join_all().await;
     }
 
-    pub(super) fn tally(&self, counts: impl Fn(&Call) -> bool) -> Tally {
-        let mut tally = Tally::default();
-        for call in self.0.lock().iter().filter(|call| counts(call)) {
-            match call.ended {
-                Some((_, Some(backend))) => *tally.backends.entry(backend).or_default() += 1,
-                Some((_, None)) => tally.lost += 1,
-                None => tally.waiting += 1,
+    pub(super) fn count(&self, include: impl Fn(&CallRecord) -> bool) -> CallCounts {
+        let mut counts = CallCounts::default();
+        for call in self.0.lock().iter().filter(|call| include(call)) {
+            match call.backend {
+                Some(backend) => *counts.backends.entry(backend).or_default() += 1,
+                None if call.ended.is_some() => counts.lost += 1,
+                None => counts.waiting += 1,
             }
         }
-        tally
+        counts
     }
 
-    pub(super) fn total(&self) -> Tally {
-        self.tally(|_| true)
+    pub(super) fn total(&self) -> CallCounts {
+        self.count(|_| true)
     }
 
     pub(super) fn first_answer_from(&self, backends: &[SocketAddr]) -> Option<Instant> {
         let calls = self.0.lock();
-        let ends = calls.iter().filter_map(|call| call.ended);
-        ends.filter(|(_, backend)| backend.is_some_and(|backend| backends.contains(&backend)))
-            .map(|(at, _)| at)
-            .min()
+        let answered =
+            calls.iter().filter(|call| call.backend.is_some_and(|backend| backends.contains(&backend)));
+        answered.filter_map(|call| call.ended).min()
     }
 }
 

@@ -14,16 +14,16 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
-/// Dropping it closes all its connections.
-pub(super) struct Listener {
+/// Dropping the listener closes all its connections.
+pub(super) struct BlackholeListener {
     pub(super) address: SocketAddr,
-    door: Socket,
+    listen_socket: Socket,
     silence: watch::Sender<()>,
-    is_gone: Arc<AtomicBool>,
+    is_blackholed: Arc<AtomicBool>,
     _task: AbortOnDropHandle<()>,
 }
 
-impl Listener {
+impl BlackholeListener {
     /// A gRPC server with the health service.
     pub(super) async fn backend() -> Result<Self> {
         Self::start(|socket| async {
@@ -35,10 +35,10 @@ impl Listener {
     }
 
     pub(super) async fn relay_to(target: SocketAddr) -> Result<Self> {
-        Self::start(move |mut near| async move {
-            let mut far = TcpStream::connect(target).await?;
-            far.set_nodelay(true)?;
-            tokio::io::copy_bidirectional(&mut near, &mut far).await.map(drop)
+        Self::start(move |mut downstream| async move {
+            let mut upstream = TcpStream::connect(target).await?;
+            upstream.set_nodelay(true)?;
+            tokio::io::copy_bidirectional(&mut downstream, &mut upstream).await.map(drop)
         })
         .await
     }
@@ -49,45 +49,50 @@ impl Listener {
     {
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
-        let (address, door) = (listener.local_addr()?, SockRef::from(&listener).try_clone()?);
-        let (silence, is_gone) = (watch::Sender::new(()), Arc::new(AtomicBool::new(false)));
-        let (silenced, gone) = (silence.clone(), is_gone.clone());
+        let address = listener.local_addr()?;
+        let listen_socket = SockRef::from(&listener).try_clone()?;
+        let silence = watch::Sender::new(());
+        let is_blackholed = Arc::new(AtomicBool::new(false));
+        let silenced = silence.clone();
+        let blackholed = is_blackholed.clone();
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((socket, _)) = listener.accept().await {
-                // How a connection ends is for its client to notice, and for the demo to measure there.
+                // A connection's result is ignored here: the demo measures it at the client.
                 while connections.try_join_next().is_some() {}
                 let mut silenced = silenced.subscribe();
-                if gone.load(Ordering::SeqCst) {
+                if blackholed.load(Ordering::SeqCst) {
                     silenced.mark_changed();
                 }
-                let (own, serving) = (SockRef::from(&socket).try_clone(), serve(socket));
+                let raw_socket = SockRef::from(&socket).try_clone();
+                let serving = serve(socket);
                 connections.spawn(async move {
-                    let (own, mut serving) = (own?, std::pin::pin!(serving));
-                    own.set_tcp_nodelay(true)?;
+                    let raw_socket = raw_socket?;
+                    let mut serving = std::pin::pin!(serving);
+                    raw_socket.set_tcp_nodelay(true)?;
                     tokio::select! {
                         biased;
-                        _ = silenced.changed() => drop_packets(&own),
+                        _ = silenced.changed() => drop_packets(&raw_socket),
                         served = &mut serving => return served,
                     };
                     future::pending().await
                 });
             }
         });
-        Ok(Self { address, door, silence, is_gone, _task: AbortOnDropHandle::new(task) })
+        Ok(Self { address, listen_socket, silence, is_blackholed, _task: AbortOnDropHandle::new(task) })
     }
 
-    /// The connections that it has go half-open. New ones work.
+    /// Makes the existing connections half-open. New ones still work.
     pub(super) fn go_half_open(&self) {
         self.silence.send_replace(());
     }
 
-    /// New connections get no answer either. Returns whether the kernel drops the packets; if not, it
+    /// Silences existing and new connections. Returns whether the kernel drops the packets; if not, it
     /// acknowledges them and nothing reads them.
-    pub(super) fn vanish(&self) -> bool {
-        self.is_gone.store(true, Ordering::SeqCst);
+    pub(super) fn blackhole(&self) -> bool {
+        self.is_blackholed.store(true, Ordering::SeqCst);
         self.go_half_open();
-        drop_packets(&self.door)
+        drop_packets(&self.listen_socket)
     }
 }
 

@@ -2,31 +2,28 @@
 
 mod calls;
 mod child;
+mod console;
 mod incidents;
 mod listener;
+mod poll;
 mod proxy;
 mod replicas;
-mod view;
 
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use steerway_util::style::{BAD, GOOD, STRONG, paint};
 use tempfile::TempDir;
 use tokio::time::sleep;
 
-use self::incidents::Stage;
-use steerway_util::style::{BAD, GOOD, STRONG, paint};
+use self::incidents::Scenario;
 
-/// A wait that takes longer than this is the incident.
-const PATIENCE: Duration = Duration::from_secs(15);
-const POLL: Duration = Duration::from_millis(10);
-/// For the reader, between scenes.
-const PAUSE: Duration = Duration::from_secs(2);
+const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
 
 pub(crate) struct Demo {
-    stage: Stage,
-    /// Last, so that it is removed after the processes that read it have been ended.
+    scenario: Scenario,
+    /// Declared last, so that it is removed after the processes that read it have been killed.
     _folder: TempDir,
 }
 
@@ -37,59 +34,50 @@ impl Demo {
             .permissions(PermissionsExt::from_mode(0o700))
             .tempdir();
         let folder = folder.context("cannot make a folder for the demo; set TMPDIR")?;
-        let stage = Stage::set_up(folder.path()).await?;
-        let Stage { replicas, view, .. } = &stage;
+        let scenario = Scenario::set_up(folder.path()).await?;
+        let Scenario { replicas, console, .. } = &scenario;
         let addresses: Vec<_> = replicas.iter().map(|replica| replica.xds.to_string()).collect();
-        view.say(format!("Three replicas run at {}.", addresses.join(", ")))?;
-        view.say(format!("A gRPC client calls xds:///checkout {} times a second.", calls::RATE))?;
-        view.say(format!("The page is at {}", paint(STRONG, format!("http://{}/", replicas.admin()))))?;
-        Ok(Self { stage, _folder: folder })
+        console.print(format!("Three replicas run at {}.", addresses.join(", ")))?;
+        console.print(format!("A gRPC client calls xds:///checkout {} times a second.", calls::RATE))?;
+        console
+            .print(format!("The page is at {}", paint(STRONG, format!("http://{}/", replicas.admin()))))?;
+        Ok(Self { scenario, _folder: folder })
     }
 
-    /// Returns whether no incident struck. It stops at the first that does.
+    /// Returns whether all incidents passed. Stops at the first that fails.
     pub(crate) async fn play(&mut self) -> Result<bool> {
-        let (view, calls) = (self.stage.view.clone(), self.stage.calls.clone());
-        let is_spared = tokio::select! {
-            played = self.stage.play() => played?,
-            Err(error) = view.follow(&calls) => return Err(error),
+        let console = self.scenario.console.clone();
+        let calls = self.scenario.calls.clone();
+        let passed = tokio::select! {
+            played = self.scenario.play() => played?,
+            Err(error) = console.show_calls(&calls) => return Err(error),
         };
         let total = calls.total();
-        let verdict = if is_spared {
-            paint(GOOD, "None of the three incidents struck.")
+        let summary = if passed {
+            paint(GOOD, "Steerway passed all three incidents.")
         } else {
-            paint(BAD, "An incident struck.")
+            paint(BAD, "An incident failed.")
         };
-        view.finish(format!(
-            "\n{verdict} {} calls were answered, and {} lost.",
+        console.finish(format!(
+            "\n{summary} {} calls were answered, and {} lost.",
             total.answered(),
             total.lost
         ))?;
-        Ok(is_spared)
+        Ok(passed)
     }
 
-    /// Returns only if a replica ends.
+    /// Returns only if a replica exits.
     pub(crate) async fn stay(&mut self) -> Result<()> {
-        let Stage { replicas, view, .. } = &mut self.stage;
+        let Scenario { replicas, console, .. } = &mut self.scenario;
         let admin = replicas.admin();
-        view.say(format!("\nEverything goes on running until Ctrl-C. Open http://{admin}/, or try:"))?;
-        view.say(format!("  steerway status --admin {admin}\n  steerway explain reports --admin {admin}"))?;
-        view.say(format!("The replicas follow edits of {}", replicas.file().display()))?;
+        console.print(format!("\nEverything keeps running until Ctrl-C. Open http://{admin}/, or try:"))?;
+        console.print(format!(
+            "  steerway status --admin {admin}\n  steerway explain reports --admin {admin}"
+        ))?;
+        console.print(format!("The replicas follow edits of {}", replicas.file().display()))?;
         loop {
-            replicas.check()?;
-            sleep(PAUSE).await;
+            replicas.ensure_running()?;
+            sleep(LIVENESS_INTERVAL).await;
         }
     }
-}
-
-/// Gives nothing if patience runs out first.
-async fn until<T>(mut check: impl AsyncFnMut() -> Option<T>) -> Option<T> {
-    let polling = async {
-        loop {
-            match check().await {
-                Some(value) => return value,
-                None => sleep(POLL).await,
-            }
-        }
-    };
-    tokio::time::timeout(PATIENCE, polling).await.ok()
 }

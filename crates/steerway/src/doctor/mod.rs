@@ -1,8 +1,8 @@
-//! Tries every server step by step, as a client would, and says what is wrong and how to mend it.
+//! Checks every server step by step, as a client would, and says what is wrong and how to fix it.
 
-mod diagnosis;
-mod patient;
-mod visit;
+mod check;
+mod client_config;
+mod report;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -10,90 +10,102 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use steerway_net::{Candidate, ClientTls, PeerAddress};
+use steerway_runtime::servers::{ServerEntry, ServerResolver};
 
-pub(crate) use self::diagnosis::Diagnosis;
-use self::diagnosis::{Chart, Finding};
-pub(crate) use self::patient::Patient;
-use steerway_runtime::servers::{Entry, Lookup};
+use self::check::{WRONG_NAME, check_server};
+pub(crate) use self::client_config::{ClientConfig, XdsServer};
+use self::report::{CheckFailure, DoctorReport, ServerCheck};
 
-/// Replicas that differ while they are changing are asked again, this often and this far apart.
-const RETRIES: (usize, Duration) = (2, Duration::from_secs(1));
+/// How many times replicas are checked again if they differ while they are applying a change.
+const RETRIES: usize = 2;
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
-/// `tell` hears what it waits for.
-pub(crate) async fn examine(patient: &Patient, lookup: &Lookup, tell: impl Fn(&str)) -> Diagnosis {
-    let (mut findings, mut servers, mut seen) =
-        (Vec::new(), Vec::<(Candidate, &Option<ClientTls>)>::new(), HashSet::new());
-    let resolved = join_all(patient.servers.iter().map(|(entry, _)| lookup.resolve(entry))).await;
-    for (resolution, (entry, security)) in resolved.into_iter().zip(&patient.servers) {
-        let unresolved = |cause| match entry {
-            Entry::Command(_) => Finding::new(
-                "command",
-                cause,
-                "run it by hand: it must print host:port for each server, and end with status 0",
-            ),
-            _ => {
-                Finding::new("dns", cause, "check the name's spelling, and that this machine's DNS knows it")
-            }
-        };
-        findings.extend(resolution.causes.into_iter().map(unresolved));
+/// `on_progress` is called with what the checks are waiting for.
+pub(crate) async fn check_servers(
+    config: &ClientConfig,
+    lookup: &ServerResolver,
+    on_progress: impl Fn(&str),
+) -> DoctorReport {
+    let mut failures = Vec::new();
+    let mut servers = Vec::<(Candidate, Option<&ClientTls>)>::new();
+    let mut seen = HashSet::new();
+    let resolved = join_all(config.servers.iter().map(|server| lookup.resolve(&server.entry))).await;
+    for (resolution, XdsServer { entry, tls }) in resolved.into_iter().zip(&config.servers) {
+        failures.extend(resolution.causes.into_iter().map(|cause| lookup_failure(entry, cause)));
         let new = resolution.candidates.into_iter().filter(|server| seen.insert(server.address.clone()));
-        servers.extend(new.map(|server| (server, security)));
+        servers.extend(new.map(|server| (server, tls.as_ref())));
     }
-    let visit_all = async || {
-        let awaited = RefCell::new(BTreeSet::from_iter(servers.iter().map(|(server, _)| server.to_string())));
-        let tell = || tell(&format!("trying {}", Vec::from_iter(awaited.borrow().clone()).join(", ")));
-        tell();
-        let visits = servers.iter().map(async |(server, security)| {
-            let chart = visit::visit(server, security.as_ref(), patient).await;
-            awaited.borrow_mut().remove(&server.to_string());
-            tell();
-            chart
+    let check_all = async || {
+        let pending = RefCell::new(BTreeSet::from_iter(servers.iter().map(|(server, _)| server.to_string())));
+        let show_pending =
+            || on_progress(&format!("trying {}", Vec::from_iter(pending.borrow().clone()).join(", ")));
+        show_pending();
+        let checks = servers.iter().map(async |(server, tls)| {
+            let check = check_server(server, *tls, config).await;
+            pending.borrow_mut().remove(&server.to_string());
+            show_pending();
+            check
         });
-        join_all(visits).await
+        join_all(checks).await
     };
-    let mut charts = visit_all().await;
-    for _ in 0..RETRIES.0 {
-        if divergence(&charts).is_some()
-            && charts.iter().any(|chart| chart.report.as_ref().is_some_and(|report| report.changing))
+    let mut checks = check_all().await;
+    for _ in 0..RETRIES {
+        if divergence(&checks).is_some()
+            && checks.iter().any(|check| check.report.as_ref().is_some_and(|report| report.changing))
         {
-            tell("the servers are taking a change");
-            tokio::time::sleep(RETRIES.1).await;
-            charts = visit_all().await;
+            on_progress("the servers are applying a change");
+            tokio::time::sleep(RETRY_DELAY).await;
+            checks = check_all().await;
         }
     }
-    excuse_unused_families(&mut charts);
-    mend_names(&mut charts);
-    findings.extend(divergence(&charts));
-    Diagnosis { charts, findings }
+    ignore_unused_families(&mut checks);
+    suggest_server_name(&mut checks);
+    if let Some(failure) = divergence(&checks) {
+        failures.push(failure);
+    }
+    DoctorReport { checks, failures }
+}
+
+fn lookup_failure(entry: &ServerEntry, cause: String) -> CheckFailure {
+    match entry {
+        ServerEntry::Command(_) => CheckFailure::new(
+            "command",
+            cause,
+            "run it by hand: it must print host:port for each server, and end with status 0",
+        ),
+        _ => {
+            CheckFailure::new("dns", cause, "check the name's spelling, and that this machine's DNS knows it")
+        }
+    }
 }
 
 /// A name such as `localhost` has an address of each family, and a server often listens on one alone.
-fn excuse_unused_families(charts: &mut [Chart]) {
-    let family = |chart: &Chart| {
+fn ignore_unused_families(checks: &mut [ServerCheck]) {
+    let family = |check: &ServerCheck| {
         (
-            chart.server.target.clone(),
-            matches!(chart.server.address, PeerAddress::Tcp(address) if address.is_ipv6()),
+            check.server.target.clone(),
+            matches!(check.server.address, PeerAddress::Tcp(address) if address.is_ipv6()),
         )
     };
-    let reached: HashSet<_> = charts.iter().filter(|chart| !chart.passed.is_empty()).map(family).collect();
-    for chart in charts {
-        let (target, is_ipv6) = family(chart);
-        chart.is_excused =
+    let reached: HashSet<_> = checks.iter().filter(|check| !check.passed.is_empty()).map(family).collect();
+    for check in checks {
+        let (target, is_ipv6) = family(check);
+        check.is_ignored =
             !reached.contains(&(target.clone(), is_ipv6)) && reached.contains(&(target, !is_ipv6));
     }
 }
 
-/// Only all the certificates together tell which flag would do.
-fn mend_names(charts: &mut [Chart]) {
-    let certificates = || charts.iter().filter_map(|chart| Some((chart, chart.certificate.as_ref()?)));
+/// Sets the fix of each name mismatch. Which --tls-server-name works depends on all the certificates together.
+fn suggest_server_name(checks: &mut [ServerCheck]) {
+    let certificates = || checks.iter().filter_map(|check| Some((check, check.certificate.as_ref()?)));
     let names = certificates().map(|(_, certificate)| certificate.dns_names().collect::<BTreeSet<_>>());
-    let shared = names.reduce(|shared, own| &shared & &own).unwrap_or_default();
-    // A wildcard is no name to ask for, but any name below it is.
+    let shared = names.reduce(|shared, names| &shared & &names).unwrap_or_default();
+    // A wildcard is not a valid server name, but any name that it matches is.
     let shared =
         shared.iter().min_by_key(|name| name.starts_with('*')).map(|name| name.replace('*', "server"));
-    let name_themselves =
-        certificates().all(|(chart, certificate)| certificate.names.contains(&chart.server.target.host()));
-    let mend = match (shared, name_themselves) {
+    let all_name_own_host =
+        certificates().all(|(check, certificate)| certificate.names.contains(&check.server.target.host()));
+    let fix = match (shared, all_name_own_host) {
         (Some(name), false) => format!("all the certificates name {name}: use --tls-server-name {name}"),
         (Some(name), true) => format!(
             "all the certificates name {name}: use --tls-server-name {name}. Or leave that flag out, since each also names its own address"
@@ -104,24 +116,26 @@ fn mend_names(charts: &mut [Chart]) {
                 .into()
         }
     };
-    let mismatches = charts
+    let mismatches = checks
         .iter_mut()
-        .filter_map(|chart| chart.finding.as_mut())
-        .filter(|finding| finding.kind == visit::WRONG_NAME);
-    mismatches.for_each(|finding| finding.mend.clone_from(&mend));
+        .filter_map(|check| check.failure.as_mut())
+        .filter(|failure| failure.kind == WRONG_NAME);
+    for failure in mismatches {
+        failure.fix.clone_from(&fix);
+    }
 }
 
-/// Our replicas are compared by all that they serve, and others' servers by their clusters.
-fn divergence(charts: &[Chart]) -> Option<Finding> {
-    let all_are_ours = charts.iter().all(|chart| chart.report.is_some() || chart.clusters.is_none());
+/// Steerway replicas are compared by their config hash, and third-party servers by their clusters.
+fn divergence(checks: &[ServerCheck]) -> Option<CheckFailure> {
+    let all_are_steerway = checks.iter().all(|check| check.report.is_some() || check.clusters_hash.is_none());
     let mut groups: BTreeMap<u64, Vec<String>> = BTreeMap::new();
-    for chart in charts {
-        if let Some(state) = if all_are_ours { chart.state() } else { chart.clusters } {
-            groups.entry(state).or_default().push(chart.server.address.to_string());
+    for check in checks {
+        if let Some(hash) = if all_are_steerway { check.config_hash() } else { check.clusters_hash } {
+            groups.entry(hash).or_default().push(check.server.address.to_string());
         }
     }
-    let sides: Vec<_> = groups.values().map(|servers| servers.join(", ")).collect();
-    let cause = format!("the servers hold different states: {}", sides.join(" against "));
+    let listed: Vec<_> = groups.values().map(|servers| servers.join(", ")).collect();
+    let cause = format!("the servers serve different configurations: {}", listed.join(" versus "));
     (groups.len() > 1)
-        .then(|| Finding::new("diverged", cause, "give all replicas the same sources and release; `steerway get TYPE --server A --diff B` shows what differs"))
+        .then(|| CheckFailure::new("diverged", cause, "give all replicas the same sources and release; `steerway get TYPE --server A --diff B` shows what differs"))
 }

@@ -1,10 +1,10 @@
 //! This server as one of several: its condition, its clients, and its share of them.
 
-mod balance;
-mod member;
 mod peers;
-mod roster;
-mod rounds;
+mod rebalance_loop;
+mod rebalancer;
+mod registry;
+mod stream;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -16,46 +16,47 @@ use axum::response::Response;
 use http::HeaderValue;
 use parking_lot::Mutex;
 use prost::Message;
+use steerway_model::source::SourceRegistry;
+use steerway_model::{Changes, Name};
+use steerway_runtime::grpc;
 use steerway_server::internal::Inbound;
 use steerway_server::{Batch, Client, Hello, ResourceType, Store, internal};
 use steerway_xds::internal::{CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition};
 use tokio::time::Instant;
 use tonic::Status;
 
-pub(crate) use self::member::{Departure, Member};
-pub(crate) use self::peers::{Contact, Contacts, Poller};
-use self::roster::Roster;
-pub(crate) use self::roster::{GrpcOnly, is_same_name};
+pub(crate) use self::peers::{PeerConnection, PeerConnections, PeerPoller};
+pub(crate) use self::rebalance_loop::run_rebalancer;
+use self::registry::ClientRegistry;
+pub(crate) use self::registry::{GrpcOnly, is_same_san};
+pub(crate) use self::stream::{ClientStream, ClosedStream};
 use crate::metrics::Metrics;
-use steerway_model::source::SourceRegistry;
-use steerway_model::{Changes, Name};
-use steerway_runtime::grpc;
 
-/// A source must be in trouble this long before clients are sent away. An edit reaches replicas at
-/// different moments, and a bad one is often mended at once.
+/// A source must fail for this long before clients are sent away. An edit reaches replicas at
+/// different moments, and a bad one is often fixed at once.
 const STALE_AFTER: Duration = Duration::from_secs(3);
-/// For this long after a change, another replica's state may differ without being behind.
-const CHANGING: Duration = Duration::from_secs(2);
+/// For this long after a change, a peer's configuration may differ without being behind.
+const CHANGE_WINDOW: Duration = Duration::from_secs(2);
 
 pub(crate) struct Replica {
     instance: u64,
     store: Store,
     metrics: Arc<Metrics>,
     sources: SourceRegistry,
-    roster: Mutex<Roster>,
-    state: Mutex<State>,
+    clients: Mutex<ClientRegistry>,
+    state: Mutex<ReplicaState>,
     /// The streams that a task is about to end.
     ending: Mutex<HashSet<u64>>,
 }
 
 #[derive(Default)]
-struct State {
+struct ReplicaState {
     is_draining: bool,
-    changed: Option<Instant>,
-    fixed: u64,
+    changed_at: Option<Instant>,
+    fixed_streams: u64,
     misses_peers: bool,
-    /// As of the last round.
-    contacts: Option<Arc<Contacts>>,
+    /// The connections as of the last poll.
+    peers: Option<Arc<PeerConnections>>,
 }
 
 impl Replica {
@@ -66,7 +67,7 @@ impl Replica {
         max_streams: Option<u64>,
         checks_identities: bool,
     ) -> Self {
-        let roster = Roster {
+        let clients = ClientRegistry {
             max_streams,
             identities: checks_identities.then(Default::default),
             ..Default::default()
@@ -76,51 +77,68 @@ impl Replica {
             store,
             metrics,
             sources,
-            roster: Mutex::new(roster),
+            clients: Mutex::new(clients),
             state: Mutex::default(),
             ending: Mutex::default(),
         }
     }
 
     pub(crate) fn admit(&self, hello: &Hello) -> Result<(), Status> {
-        let (mut roster, now) = (self.roster.lock(), Instant::now().into_std());
-        roster.admit(hello, now).inspect_err(|status| {
-            self.metrics.refused(status.code());
-            let (node, reason) = (hello.client().node_id().into(), status.message().into());
-            roster.note(Departure { node, at: now, refused: true, reason });
+        let mut clients = self.clients.lock();
+        let now = Instant::now().into_std();
+        clients.admit(hello, now).inspect_err(|status| {
+            self.metrics.record_refusal(status.code());
+            let node = hello.client().node_id().into();
+            clients.record_closed(ClosedStream {
+                node,
+                at: now,
+                refused: true,
+                reason: status.message().into(),
+            });
         })
     }
 
     pub(crate) fn release(&self, client: &Client, reason: &str) {
-        let (mut roster, at) = (self.roster.lock(), Instant::now().into_std());
-        roster.release(client.stream_id());
-        roster.note(Departure { node: client.node_id().into(), at, refused: false, reason: reason.into() });
+        let mut clients = self.clients.lock();
+        let at = Instant::now().into_std();
+        clients.remove(client.stream_id());
+        clients.record_closed(ClosedStream {
+            node: client.node_id().into(),
+            at,
+            refused: false,
+            reason: reason.into(),
+        });
     }
 
-    pub(crate) fn members(&self) -> Vec<Arc<Member>> {
-        self.roster.lock().members.values().cloned().collect()
+    pub(crate) fn streams(&self) -> Vec<Arc<ClientStream>> {
+        self.clients.lock().streams.values().cloned().collect()
     }
 
-    pub(crate) fn departures(&self, node: &str) -> Vec<Departure> {
-        self.roster.lock().departures.iter().filter(|departure| &*departure.node == node).cloned().collect()
+    fn stream(&self, id: u64) -> Option<Arc<ClientStream>> {
+        self.clients.lock().streams.get(&id).cloned()
     }
 
-    /// `None` until the peers have been tried once.
-    pub(crate) fn contacts(&self) -> Option<Arc<Contacts>> {
-        self.state.lock().contacts.clone()
+    pub(crate) fn closed_streams(&self, node: &str) -> Vec<ClosedStream> {
+        self.clients.lock().closed.iter().filter(|stream| &*stream.node == node).cloned().collect()
     }
 
-    /// It may be called while that stream handles a request.
-    pub(crate) fn end(self: &Arc<Self>, stream: u64, reason: Status) {
-        // One request may bring many causes.
-        if !self.ending.lock().insert(stream) {
+    /// `None` until the peers have been polled once.
+    pub(crate) fn peer_connections(&self) -> Option<Arc<PeerConnections>> {
+        self.state.lock().peers.clone()
+    }
+
+    /// Ends a stream from another task, so the caller may be handling a request of that stream.
+    pub(crate) fn end(self: &Arc<Self>, id: u64, reason: Status) {
+        // One request may fail for many names.
+        if !self.ending.lock().insert(id) {
             return;
         }
         let replica = self.clone();
         tokio::spawn(async move {
-            let member = replica.roster.lock().members.get(&stream).cloned();
-            member.iter().for_each(|member| member.handle.end(reason.clone()));
-            replica.ending.lock().remove(&stream);
+            if let Some(stream) = replica.stream(id) {
+                stream.handle.end(reason);
+            }
+            replica.ending.lock().remove(&id);
         });
     }
 
@@ -131,24 +149,18 @@ impl Replica {
     }
 
     pub(crate) fn checks_identities(&self) -> bool {
-        self.roster.lock().identities.is_some()
+        self.clients.lock().identities.is_some()
     }
 
-    /// Publishes what `changes` were translated to, and returns how many resources that changed. Those
-    /// who lose the right to a proxy's view lose it first.
+    /// Publishes what `changes` were translated to, and returns how many resources changed. Streams
+    /// that are no longer authorised for a proxy's view are ended first.
     pub(crate) fn publish(&self, changes: &Changes, batch: Batch) -> usize {
-        self.roster.lock().entitle(changes);
+        self.clients.lock().update_identities(changes);
         let was_loaded = self.store.is_loaded();
         let changed = self.store.publish(batch);
-        let gone: Vec<_> = changes
-            .proxies
-            .iter()
-            .filter(|(_, proxy)| proxy.is_none())
-            .map(|(name, _)| name.clone())
-            .collect();
-        self.roster.lock().forget_proxies(&gone);
+        self.clients.lock().forget_removed_proxies(changes);
         if was_loaded && changed > 0 {
-            self.state.lock().changed = Some(Instant::now());
+            self.state.lock().changed_at = Some(Instant::now());
         }
         changed
     }
@@ -162,7 +174,7 @@ impl Replica {
         match report.condition() {
             ServerCondition::Draining => Err("shutting down".into()),
             ServerCondition::Loading => {
-                let causes = self.sources.errors().into_iter().map(|trouble| format!("; {}", trouble.cause));
+                let causes = self.sources.errors().into_iter().map(|error| format!("; {}", error.cause));
                 Err(format!("the configuration has not loaded yet{}", causes.collect::<String>()))
             }
             ServerCondition::Stale => Ok(format!("ready, but stale: {}", report.stale_reason)),
@@ -172,38 +184,41 @@ impl Replica {
 
     pub(crate) fn report(&self) -> ReplicaReport {
         let (streams, max_streams) = {
-            let roster = self.roster.lock();
-            (roster.members.len() as u64, roster.max_streams)
+            let clients = self.clients.lock();
+            (clients.streams.len() as u64, clients.max_streams)
         };
         let state = self.state.lock();
-        let lasting = self.sources.errors().into_iter().filter(|trouble| trouble.age() >= STALE_AFTER);
-        let told = lasting.map(|trouble| {
-            format!("{} (for {})", trouble.summary, humantime::format_duration(trouble.age()))
-        });
-        let trouble = told.collect::<Vec<_>>().join("; ");
-        let condition = match (state.is_draining, self.store.is_loaded(), trouble.is_empty()) {
-            (true, ..) => ServerCondition::Draining,
-            (_, false, _) => ServerCondition::Loading,
-            (.., false) => ServerCondition::Stale,
-            (.., true) => ServerCondition::Fresh,
+        let lasting = self.sources.errors().into_iter().filter(|error| error.age() >= STALE_AFTER);
+        let summaries: Vec<_> = lasting
+            .map(|error| format!("{} (for {})", error.summary, humantime::format_duration(error.age())))
+            .collect();
+        let stale_reason = summaries.join("; ");
+        let condition = if state.is_draining {
+            ServerCondition::Draining
+        } else if !self.store.is_loaded() {
+            ServerCondition::Loading
+        } else if stale_reason.is_empty() {
+            ServerCondition::Fresh
+        } else {
+            ServerCondition::Stale
         };
         ReplicaReport {
             instance: self.instance,
             condition: condition.into(),
             streams,
-            fixed: state.fixed,
+            fixed: state.fixed_streams,
             misses_peers: state.misses_peers,
             max_streams,
             state: internal::state(&self.store),
-            changing: state.changed.is_some_and(|when| when.elapsed() < CHANGING),
-            stale_reason: trouble,
+            changing: state.changed_at.is_some_and(|at| at.elapsed() < CHANGE_WINDOW),
+            stale_reason,
         }
     }
 
-    /// Adds what peers and Steerway's own clients read to the routes of the xDS port.
+    /// Adds the `Report` method and the condition header, for peers and Steerway's own clients, to the xDS port.
     pub(crate) fn extend(self: Arc<Self>, router: Router) -> Router {
         let replica = self.clone();
-        // The request is read, or its stream would be reset.
+        // An unread request body would make HTTP/2 reset the stream.
         let report = async move |request: Request| {
             let mut inbound = Inbound::of(request);
             loop {
@@ -214,13 +229,13 @@ impl Replica {
                 }
             }
         };
-        let tell_condition = move |mut response: Response| {
+        let add_condition_header = move |mut response: Response| {
             let condition = HeaderValue::from_static(self.report().condition().name());
             response.headers_mut().insert(CONDITION_HEADER, condition);
             std::future::ready(response)
         };
         router
-            .layer(axum::middleware::map_response(tell_condition))
+            .layer(axum::middleware::map_response(add_condition_header))
             .route(REPORT_PATH, axum::routing::post(report))
     }
 }

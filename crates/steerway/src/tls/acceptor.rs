@@ -1,4 +1,4 @@
-//! The server's side of TLS. Each handshake uses the files as they are then.
+//! The server's side of TLS. Each handshake uses the files as they are at that moment.
 
 use std::collections::HashMap;
 use std::io;
@@ -14,41 +14,42 @@ use rustls::sign::SingleCertAndKey;
 use rustls::{AlertDescription, ServerConfig};
 use steerway_net::{CertificateFiles, Io, LoadedCertificates, crypto_provider};
 use steerway_server::internal::{Handshake, PeerIdentity};
+use steerway_util::certificate::CertificateInfo;
+use steerway_util::text::printable;
 use tokio::io::AsyncWriteExt;
 
-use super::validity::{self, Authorities};
-use steerway_util::certificate::Certificate;
-use steerway_util::text::printable;
+use super::validity::{self, ClientCaWatcher};
 
-/// A refused client tries again and again, so each kind of refusal is logged only this often.
+/// A refused client keeps retrying, so each kind of refusal is logged only this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
-/// For a refused client to read why. Closing with its data unread would reset the connection.
-const PARTING: Duration = Duration::from_secs(1);
+/// How long a refused client gets to read the TLS alert. Closing with its data unread would reset the connection.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Acceptor {
-    /// Its CA, if it has one, is the one for clients.
+    /// The server's certificate, and the clients' CA if there is one.
     files: Arc<CertificateFiles>,
-    /// Those of `files`, if it has any.
-    authorities: Option<Authorities>,
-    built: Mutex<Option<(Arc<LoadedCertificates>, Arc<ServerConfig>)>>,
-    logged: Mutex<HashMap<&'static str, Instant>>,
+    /// Present if client certificates are required.
+    client_cas: Option<ClientCaWatcher>,
+    /// The config, and the certificates that it was built from.
+    cached: Mutex<Option<(Arc<LoadedCertificates>, Arc<ServerConfig>)>>,
+    last_logged: Mutex<HashMap<&'static str, Instant>>,
 }
 
 impl Acceptor {
     pub(crate) fn new(files: Arc<CertificateFiles>) -> Self {
-        let authorities = files.ca.is_some().then(|| Authorities::follow(files.clone()));
-        Self { files, authorities, built: Mutex::default(), logged: Mutex::default() }
+        let client_cas = files.ca.is_some().then(|| ClientCaWatcher::start(files.clone()));
+        Self { files, client_cas, cached: Mutex::default(), last_logged: Mutex::default() }
     }
 
     async fn config(&self) -> io::Result<Arc<ServerConfig>> {
         let files = self.files.clone();
         let loaded = tokio::task::spawn_blocking(move || files.current()).await?.map_err(io::Error::other)?;
-        let mut built = self.built.lock();
-        if let Some((_, config)) = built.as_ref().filter(|(source, _)| Arc::ptr_eq(source, &loaded)) {
+        let mut cached = self.cached.lock();
+        if let Some((_, config)) = cached.as_ref().filter(|(source, _)| Arc::ptr_eq(source, &loaded)) {
             return Ok(config.clone());
         }
         let config = Arc::new(self.build(&loaded).map_err(io::Error::other)?);
-        if built.replace((loaded, config.clone())).is_some() {
+        if cached.replace((loaded, config.clone())).is_some() {
             tracing::info!("the TLS files have changed, and new connections use them");
         }
         Ok(config)
@@ -65,11 +66,12 @@ impl Acceptor {
         let mut config = builder.with_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
         config.alpn_protocols = vec![b"h2".into()];
         // A resumed session would outlive its certificate.
-        (config.session_storage, config.send_tls13_tickets) = (Arc::new(NoServerSessionStorage {}), 0);
+        config.session_storage = Arc::new(NoServerSessionStorage {});
+        config.send_tls13_tickets = 0;
         Ok(config)
     }
 
-    fn log(&self, client: SocketAddr, error: &io::Error) {
+    fn log_failure(&self, client: SocketAddr, error: &io::Error) {
         let Some(tls) = error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) else {
             return;
         };
@@ -86,9 +88,10 @@ impl Acceptor {
             }
             _ => "a TLS handshake failed",
         };
-        let (mut logged, now) = (self.logged.lock(), Instant::now());
-        if logged.get(problem).is_none_or(|&last| now >= last + LOG_INTERVAL) {
-            logged.insert(problem, now);
+        let mut last_logged = self.last_logged.lock();
+        let now = Instant::now();
+        if last_logged.get(problem).is_none_or(|&last| now >= last + LOG_INTERVAL) {
+            last_logged.insert(problem, now);
             tracing::warn!(%client, cause = printable(&tls.to_string()), "{problem}");
         }
     }
@@ -101,28 +104,28 @@ impl Handshake for Acceptor {
         peer: SocketAddr,
     ) -> BoxFuture<'_, io::Result<(Box<dyn Io>, PeerIdentity)>> {
         Box::pin(async move {
-            // First, so that no change falls between the handshake's files and this.
-            let authorities = self.authorities.as_ref().map(Authorities::subscribe);
+            // Subscribes before the files are read, so that no change of the CA is missed.
+            let client_cas = self.client_cas.as_ref().map(ClientCaWatcher::subscribe);
             let config =
                 self.config().await.inspect_err(|error| tracing::error!(%error, "cannot set up TLS"))?;
             match tokio_rustls::TlsAcceptor::from(config).accept(socket).into_fallible().await {
                 Ok(stream) => {
                     let chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
                     let names =
-                        chain.first().and_then(|leaf| Certificate::parse(leaf)).map(|leaf| leaf.names);
+                        chain.first().and_then(|leaf| CertificateInfo::parse(leaf)).map(|leaf| leaf.names);
                     let invalidated =
-                        authorities.map(|changes| validity::until_invalid(chain, changes).boxed());
-                    let proved = PeerIdentity { identities: names.unwrap_or_default().into(), invalidated };
-                    Ok((Box::new(stream) as Box<dyn Io>, proved))
+                        client_cas.map(|updates| validity::until_invalid(chain, updates).boxed());
+                    let identity = PeerIdentity { identities: names.unwrap_or_default().into(), invalidated };
+                    Ok((Box::new(stream) as Box<dyn Io>, identity))
                 }
                 Err((error, mut socket)) => {
-                    self.log(peer, &error);
-                    let part = async {
+                    self.log_failure(peer, &error);
+                    let close = async {
                         socket.shutdown().await?;
                         tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
                     };
-                    let parted = tokio::time::timeout(PARTING, part).await;
-                    tracing::trace!(?parted, "a refused connection is closed");
+                    let closed = tokio::time::timeout(CLOSE_TIMEOUT, close).await;
+                    tracing::trace!(?closed, "a refused connection is closed");
                     Err(error)
                 }
             }

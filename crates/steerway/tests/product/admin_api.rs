@@ -1,14 +1,14 @@
-//! The admin API against its description, its guard, and CSDS.
+//! The admin API against its OpenAPI document, its access checks, and CSDS.
 
 use envoy_types::pb::envoy::service::status::v3::client_status_discovery_service_client::ClientStatusDiscoveryServiceClient;
 use envoy_types::pb::envoy::service::status::v3::{ClientStatusRequest, ConfigStatus};
 use envoy_types::pb::envoy::r#type::matcher::v3::{NodeMatcher, StringMatcher, string_matcher::MatchPattern};
 use serde_json::Value;
 
-use super::status::{named, says};
+use super::status::{client_with_id, says};
 use super::*;
 
-const DESCRIPTION: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openapi.json");
+const OPENAPI: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openapi.json");
 const WITH_A_KEY: &str = "services: {web: {endpoints: [127.0.0.1:1]}}
 proxies: {edge: {listeners: [{address: 127.0.0.1:8443, tls: {cert: id.crt, key: id.key}, routes: [{to: web}]}]}}";
 
@@ -16,37 +16,42 @@ async fn get(serve: &Serve, path: &str) -> (u16, String) {
     http::get_with(serve.admin, path, &[("host", "localhost")]).await
 }
 
-/// With an Envoy that holds a key, and a client `picky` that rejects its cluster and lacks a name.
-async fn busy_lab() -> (Lab, Serve, Envoy, Client) {
+/// Connects an Envoy that holds a key, and a client `picky` that NACKs its cluster and subscribes to an unknown name.
+async fn lab_with_clients() -> (Lab, Serve, Envoy, Client) {
     let lab = Lab::with("services: {}");
-    lab.certify();
+    lab.write_certificates();
     let serve = lab.serve().await;
     lab.write(WITH_A_KEY);
-    drop(named(serve.xds, "picky").await.fetch(EDS, &["web"]).await);
+    drop(client_with_id(serve.xds, "picky").await.fetch(EDS, &["web"]).await);
     serve.metric_reaches("steerway_proxies", 1).await;
-    let (envoy, mut picky) = (lab.envoy(&[]).await, named(serve.xds, "picky").await);
+    let envoy = lab.envoy(&[]).await;
+    let mut picky = client_with_id(serve.xds, "picky").await;
     picky.fetch(EDS, &["web", "wbe"]).await;
     picky.subscribe(CDS, &["web"]).await;
     let reply = picky.receive().await.unwrap();
     let nack = picky.script.nack(&reply, "no good");
     picky.send(nack).await;
-    says(&serve, &["status"], &["1 in step, 0 behind, 1 rejecting"]).await;
+    says(&serve, &["status"], &["1 synced, 0 behind, 1 rejecting"]).await;
     (lab, serve, envoy, picky)
 }
 
 #[tokio::test]
-async fn every_answer_fits_the_description_and_holds_no_key() {
-    let (lab, serve, _envoy, _picky) = busy_lab().await;
+async fn every_response_matches_the_openapi_schema_and_holds_no_key() {
+    let (lab, serve, _envoy, _picky) = lab_with_clients().await;
     let served: Value = serde_json::from_str(&get(&serve, "/v1/openapi.json").await.1).unwrap();
     if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
-        fs::write(DESCRIPTION, format!("{served:#}\n")).unwrap();
+        fs::write(OPENAPI, format!("{served:#}\n")).unwrap();
     }
-    let kept: Value = serde_json::from_slice(&fs::read(DESCRIPTION).unwrap()).unwrap();
-    assert!(served == kept, "docs/openapi.json is out of date: run this test with STEERWAY_TEST_REWRITE=1");
+    let committed: Value = serde_json::from_slice(&fs::read(OPENAPI).unwrap()).unwrap();
+    assert!(
+        served == committed,
+        "docs/openapi.json is out of date: run this test with STEERWAY_TEST_REWRITE=1"
+    );
 
     let key = fs::read_to_string(lab.path("id.key")).unwrap();
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-    compiler.add_resource("file:///openapi.json", kept).unwrap();
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
+    compiler.add_resource("file:///openapi.json", committed).unwrap();
     for (path, query, code) in [
         ("status", "", 200),
         ("status", "state=rejecting&reread_seconds=30", 200),
@@ -76,7 +81,7 @@ async fn every_answer_fits_the_description_and_holds_no_key() {
 }
 
 #[tokio::test]
-async fn another_site_cannot_read_it_and_nobody_can_write() {
+async fn cross_site_reads_and_all_writes_are_refused() {
     let lab = Lab::with("services: {}");
     let serve = lab.serve_with(&["--admin-host", "steerway.internal"]).await;
     for (headers, code) in [
@@ -97,7 +102,7 @@ async fn another_site_cannot_read_it_and_nobody_can_write() {
 
 #[tokio::test]
 async fn csds_gives_each_resource_with_its_state_and_no_key() {
-    let (lab, serve, _envoy, _picky) = busy_lab().await;
+    let (lab, serve, _envoy, _picky) = lab_with_clients().await;
     let channel =
         tonic::transport::Endpoint::from_shared(format!("http://{}", serve.xds)).unwrap().connect_lazy();
     let mut csds = ClientStatusDiscoveryServiceClient::new(channel);
@@ -121,19 +126,21 @@ async fn csds_gives_each_resource_with_its_state_and_no_key() {
     let envoy =
         csds.stream_client_status(requests).await.unwrap().into_inner().message().await.unwrap().unwrap();
     assert_eq!(envoy.config.len(), 1);
-    let (bytes, key) = (envoy.encode_to_vec(), fs::read_to_string(lab.path("id.key")).unwrap());
+    let bytes = envoy.encode_to_vec();
+    let key = fs::read_to_string(lab.path("id.key")).unwrap();
     let text = String::from_utf8_lossy(&bytes);
     assert!(text.contains("BEGIN CERTIFICATE") && !text.contains(key.lines().nth(1).unwrap()));
 }
 
 #[tokio::test]
-async fn a_client_certificate_does_not_entitle_to_the_list_of_clients() {
+async fn a_client_certificate_is_not_authorized_to_list_clients() {
     let mut fleet = Fleet::new(STEERWAY, "services: {}");
     fleet.start(0).await;
-    // This one holds a client's certificate, and takes the first for its peer.
+    // This server has only a client's certificate, and lists the first as its peer.
     let peers = format!("--peers={}", fleet.address(0));
     let outsider =
-        Serve::start(STEERWAY, with(&[&fleet.path("0.yaml"), &peers], fleet.tls_flags("client"))).await;
+        Serve::start(STEERWAY, concat_args(&[&fleet.path("0.yaml"), &peers], fleet.tls_flags("client")))
+            .await;
     says(&outsider, &["status"], &["only a replica may ask about clients"]).await;
 }
 
@@ -143,7 +150,8 @@ fn off_loopback_only_probes_and_metrics_answer_without_the_token() {
         for args in [&["link", "set", "lo", "up"][..], &["address", "add", "192.0.2.1/32", "dev", "lo"]] {
             testkit::process::output(Command::new("ip"), args).await.unwrap();
         }
-        let (lab, remote) = (Lab::with("services: {}"), SocketAddr::from(([192, 0, 2, 1], 18001)));
+        let lab = Lab::with("services: {}");
+        let remote = SocketAddr::from(([192, 0, 2, 1], 18001));
         let token = lab.path(".token");
         let token_flag = format!("--admin-token-file={}", token.display());
         fs::write(&token, "\u{feff}sesame\r\n").unwrap();
@@ -158,7 +166,7 @@ fn off_loopback_only_probes_and_metrics_answer_without_the_token() {
         for path in
             ["/", "/page/main.js", "/v1/status", "/v1/services", "/v1/explain?name=x", "/v1/openapi.json"]
         {
-            // The last is `any:sesame`, as a browser sends it.
+            // The Basic value is `any:sesame`, as a browser sends it.
             for (authorization, expected) in [
                 ("", 401),
                 ("Bearer ", 401),

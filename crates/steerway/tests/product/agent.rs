@@ -18,12 +18,13 @@ async fn server_with(kind: Kind, resources: impl IntoIterator<Item = Resource>) 
 }
 
 #[tokio::test]
-async fn after_a_move_only_differences_reach_the_client() {
+async fn after_a_failover_only_differences_reach_the_client() {
     for (kind, variant) in
         [Kind::Steerway, Kind::Go].into_iter().flat_map(|kind| VARIANTS.map(|variant| (kind, variant)))
     {
         let state = |port| [cluster("a", 1), cluster("b", 1), endpoints("a", [1]), endpoints("b", [port])];
-        let (mut first, mut second) = (server_with(kind, state(1)).await, server_with(kind, state(2)).await);
+        let mut first = server_with(kind, state(1)).await;
+        let mut second = server_with(kind, state(2)).await;
         second.kill().await;
         let agent = agent_for(&[&first, &second], &[]).await;
         let mut script = Script::new(variant, "test", "");
@@ -42,10 +43,11 @@ async fn after_a_move_only_differences_reach_the_client() {
 }
 
 #[tokio::test]
-async fn a_rejection_reaches_the_server_in_the_client_s_words() {
+async fn a_nack_reaches_the_server_with_its_error_detail() {
     for variant in VARIANTS {
         let lab = Lab::with(&one_service("web", ""));
-        let (serve, agent) = (lab.serve().await, lab.agent(&[]).await);
+        let serve = lab.serve().await;
+        let agent = lab.agent(&[]).await;
         let mut client = Client::ads(agent.xds, Script::new(variant, "envoy", "edge")).await;
         client.subscribe(CDS, &["*"]).await;
         let reply = client.receive().await.unwrap();
@@ -57,10 +59,10 @@ async fn a_rejection_reaches_the_server_in_the_client_s_words() {
 }
 
 #[tokio::test]
-async fn each_server_s_cause_is_listed_and_the_local_stream_outlasts_them_all() {
+async fn readiness_lists_the_error_of_each_server_while_the_local_stream_stays_open() {
     let lab = Lab::with(&one_service("web", ""));
     let full = lab.serve_with(&["--max-streams", "1"]).await;
-    let mut holder = lab.scripted("grpc", "").await;
+    let mut holder = lab.scripted_client("grpc", "").await;
     holder.fetch(CDS, &["*"]).await;
     let mut secure = Fleet::new(STEERWAY, "services: {}");
     secure.start(0).await;
@@ -104,8 +106,9 @@ async fn megabytes_flow_both_ways_while_the_client_reads_nothing() {
 #[tokio::test]
 async fn several_clients_share_a_unix_socket_and_each_has_its_own_view() {
     let lab = Lab::with(&one_service("web", "protocol: grpc, endpoints: [127.0.0.1:9001]"));
-    let (_backend, _serve, socket) =
-        (lab.backend(9001, "web").await, lab.serve().await, format!("unix:{}", lab.path("xds").display()));
+    let _backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
+    let socket = format!("unix:{}", lab.path("xds").display());
     let start =
         async || Serve::agent(STEERWAY, ["--servers", &lab.at(18000).to_string(), "--listen", &socket]).await;
     // A killed agent leaves its socket behind.
@@ -122,12 +125,13 @@ async fn several_clients_share_a_unix_socket_and_each_has_its_own_view() {
 }
 
 #[tokio::test]
-async fn servers_are_found_anew_by_name_srv_record_and_command() {
-    for way in ["--servers=xds.example.com:18000", "--servers=srv:_xds._tcp.example.com", "command"] {
-        let (lab, dns) = (Lab::with(""), Dns::start(DnsAnswer::NoSuchName).await);
+async fn servers_are_rediscovered_by_name_srv_record_and_command() {
+    for discovery in ["--servers=xds.example.com:18000", "--servers=srv:_xds._tcp.example.com", "command"] {
+        let lab = Lab::with("");
+        let dns = Dns::start(DnsAnswer::NoSuchName).await;
         let announce = |server: &Control| {
             let SocketAddr::V4(address) = server.address else { panic!() };
-            dns.set(if way.contains("srv") {
+            dns.set(if discovery.contains("srv") {
                 DnsAnswer::Services(vec![(0, address)])
             } else {
                 DnsAnswer::Addresses(vec![*address.ip()])
@@ -135,7 +139,7 @@ async fn servers_are_found_anew_by_name_srv_record_and_command() {
             fs::write(lab.path("servers"), format!("{address}\r\n")).unwrap();
         };
         let flag =
-            way.replace("command", &format!("--servers-command=cat {}", lab.path("servers").display()));
+            discovery.replace("command", &format!("--servers-command=cat {}", lab.path("servers").display()));
         let agent = Serve::agent(STEERWAY, [flag, format!("--dns-server={}", dns.address)]).await;
         agent.process.logs("cannot find servers").await;
         let mut client = Client::ads(agent.xds, Script::new(Variant::Delta, "test", "")).await;
@@ -143,7 +147,7 @@ async fn servers_are_found_anew_by_name_srv_record_and_command() {
         for revision in [1, 2] {
             let server = server_with(Kind::Steerway, [cluster("a", revision)]).await;
             announce(&server);
-            assert_eq!(client.accept().await.resources, [cluster("a", revision)], "{way}");
+            assert_eq!(client.accept().await.resources, [cluster("a", revision)], "{discovery}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The agent with real Envoy, beside it and as its child.
+//! The agent with real Envoy, as a separate process and as its child.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -13,7 +13,8 @@ async fn route_moves_through_the_agent_lose_nothing(flags: &[&str]) {
     let config = |n: u16| one_service(&format!("v{n}"), &format!("endpoints: [127.0.0.1:{}]", 9000 + n % 2));
     let lab = Lab::with(&config(0));
     let _backends = [lab.backend(9000, "0").await, lab.backend(9001, "1").await];
-    let (_serve, agent) = (lab.serve().await, lab.agent(&[]).await);
+    let _serve = lab.serve().await;
+    let agent = lab.agent(&[]).await;
     let envoy = lab.start_envoy(agent.xds, flags);
     envoy.ready().await;
     let load = Load::on(lab.at(8080), 8).await;
@@ -30,7 +31,9 @@ async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
     let config =
         |timeout| one_service("web", &format!("endpoints: [127.0.0.1:9001], connect_timeout: {timeout}s"));
     let lab = Lab::with(&config(1));
-    let (_backend, first, agent) = (lab.backend(9001, "web").await, lab.serve().await, lab.agent(&[]).await);
+    let _backend = lab.backend(9001, "web").await;
+    let first = lab.serve().await;
+    let agent = lab.agent(&[]).await;
     let envoy = lab.start_envoy(agent.xds, flags);
     envoy.ready().await;
     let updates = envoy.stat("update_success").await;
@@ -52,9 +55,10 @@ async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
     envoy.assert_no_config_errors().await;
 }
 
-async fn supervising(lab: &Lab, flags: &[&str]) -> Serve {
-    let (envoy, admin) = (peer("Envoy", "STEERWAY_TEST_ENVOY"), lab.at(9901).to_string());
-    let own = [
+async fn agent_with_envoy(lab: &Lab, flags: &[&str]) -> Serve {
+    let envoy = peer("Envoy", "STEERWAY_TEST_ENVOY");
+    let admin = lab.at(9901).to_string();
+    let envoy_flags = [
         "--envoy",
         envoy.to_str().unwrap(),
         "--proxy",
@@ -67,14 +71,14 @@ async fn supervising(lab: &Lab, flags: &[&str]) -> Serve {
         "-l",
         "warn",
     ];
-    lab.agent(&[flags, &own].concat()).await
+    lab.agent(&[flags, &envoy_flags].concat()).await
 }
 
 #[tokio::test]
-async fn envoy_is_not_ready_however_long_the_first_answer_takes() {
+async fn envoy_stays_unready_until_the_first_xds_response() {
     let lab = Lab::with(&one_service("web", ""));
-    let agent = supervising(&lab, &[]).await;
-    until("Envoy to have outwaited its usual time-out", async || {
+    let agent = agent_with_envoy(&lab, &[]).await;
+    until("Envoy's default initial fetch timeout to pass", async || {
         let info =
             serde_json::from_str::<serde_json::Value>(&http::get(lab.at(9901), "/server_info").await.1)
                 .unwrap_or_default();
@@ -93,10 +97,11 @@ async fn envoy_is_not_ready_however_long_the_first_answer_takes() {
 }
 
 #[tokio::test]
-async fn sigterm_lets_a_request_under_way_finish() {
+async fn sigterm_lets_an_in_flight_request_finish() {
     let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
-    let (backend, _serve, mut agent) =
-        (lab.backend(9001, "web").await, lab.serve().await, supervising(&lab, &[]).await);
+    let backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
+    let mut agent = agent_with_envoy(&lab, &[]).await;
     until("traffic", async || lab.get("/", &[]).await == "web").await;
     let before = backend.requests();
     let stop = async {
@@ -112,8 +117,9 @@ async fn sigterm_lets_a_request_under_way_finish() {
 #[tokio::test]
 async fn draining_is_bounded() {
     let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
-    let (_backend, _serve) = (lab.backend(9001, "web").await, lab.serve().await);
-    let mut agent = supervising(&lab, &["--drain-time", "1s"]).await;
+    let _backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
+    let mut agent = agent_with_envoy(&lab, &["--drain-time", "1s"]).await;
     until("traffic", async || lab.get("/", &[]).await == "web").await;
     let _idle = tokio::net::TcpStream::connect(lab.at(8080)).await.unwrap();
     assert!(agent.process.terminate().await.success());
@@ -121,7 +127,7 @@ async fn draining_is_bounded() {
 }
 
 #[tokio::test]
-async fn signals_reach_the_child_and_its_status_is_the_agent_s() {
+async fn signals_reach_the_child_and_the_agent_exits_with_its_status() {
     let lab = Lab::with("");
     fs::write(
         lab.path("envoy"),
@@ -140,7 +146,8 @@ async fn signals_reach_the_child_and_its_status_is_the_agent_s() {
 #[tokio::test]
 async fn a_killed_agent_leaves_no_envoy_behind() {
     let lab = Lab::with(&one_service("web", ""));
-    let (_serve, agent) = (lab.serve().await, supervising(&lab, &[]).await);
+    let _serve = lab.serve().await;
+    let agent = agent_with_envoy(&lab, &[]).await;
     agent.ready().await;
     assert_eq!(lab.get("/", &[]).await, "503");
     agent.process.signal("KILL");

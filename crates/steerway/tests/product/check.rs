@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// The exit status and the output.
+/// Returns the exit status and the output.
 fn check(lab: &Lab) -> (i32, String) {
     let output = Command::new(STEERWAY).args(["check", "."]).current_dir(lab.folder.path()).output().unwrap();
     (output.status.code().unwrap(), stdout(&output))
@@ -49,7 +49,7 @@ fn the_examples_are_clean() {
 }
 
 #[test]
-fn all_faults_are_shown_at_once_each_with_its_line_text_and_mend() {
+fn all_errors_are_shown_at_once_each_with_its_line_text_and_fix() {
     let lab = Lab::with(
         "services:
   web:
@@ -66,17 +66,17 @@ proxies:
     let expected = "./main.yaml:3: error: a service has no key `balancr`
      3 |     balancr: round_robin
        |     ^^^^^^^
-  mend: did you mean `balancer`?
+  fix: did you mean `balancer`?
 
 ./main.yaml:4: error: `10.0.0.1` is not an address
      4 |     endpoints: [10.0.0.1]
        |                 ^^^^^^^^
-  mend: add the port: write host:port
+  fix: add the port: write host:port
 
 ./main.yaml:10: error: there is no service `wbe`
     10 |           - to: wbe
        |                 ^^^
-  mend: did you mean `web`?
+  fix: did you mean `web`?
 
 not valid: 3 errors, 0 warnings
 ";
@@ -84,7 +84,7 @@ not valid: 3 errors, 0 warnings
 }
 
 #[test]
-fn each_mistake_is_named() {
+fn each_invalid_config_gets_its_own_error() {
     let lab = Lab::with("");
     let two = |a: &str, b: &str| {
         listeners(&format!("{{address: '{a}', routes: []}}, {{address: '{b}', routes: []}}"))
@@ -194,7 +194,7 @@ fn what_grpc_cannot_honour_is_a_warning() {
 #[test]
 fn certificates_and_keys_are_checked_against_each_other() {
     let lab = Lab::with(&listeners("{address: 0.0.0.0:443, routes: [], tls: {cert: id.crt, key: id.key}}"));
-    let authority = lab.certify();
+    let authority = lab.write_certificates();
     assert_says(&lab, 0, &[]);
     fs::write(lab.path("id.key"), authority.issue("shop.test").key.serialize_pem()).unwrap();
     assert_says(&lab, 1, &["main.yaml:2", "does not match the certificate"]);
@@ -205,7 +205,7 @@ fn certificates_and_keys_are_checked_against_each_other() {
 }
 
 #[test]
-fn a_fault_shows_neither_a_key_nor_a_control_character() {
+fn a_diagnostic_shows_neither_a_key_nor_a_control_character() {
     let key = Authority::named("test").issue("a").key.serialize_pem().replace('\n', "\\n");
     let secret = format!(
         "name: s, tls_certificate: {{privatekey: {{inline_string: \"{key}\"}}, password: \"{key}\"}}"
@@ -231,7 +231,7 @@ fn a_folder_is_merged_without_its_hidden_files_and_subfolders() {
 }
 
 #[tokio::test]
-async fn a_file_is_served_alike_however_it_is_saved_or_typed() {
+async fn encoding_and_spelling_do_not_change_what_is_served() {
     let clean = "services:\n  a: {protocol: grpc, balancer: least_request, endpoints: [{address: 127.0.0.2:1, weight: 2}]}\n";
     let utf16: Vec<_> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let forms = [
@@ -245,11 +245,12 @@ async fn a_file_is_served_alike_however_it_is_saved_or_typed() {
             .into(),
         clean.replace("protocol: grpc", "<<: [&base {protocol: grpc, balancer: ring_hash}, *base]").into(),
     ];
-    let (lab, mut served) = (Lab::with(""), Vec::new());
+    let lab = Lab::with("");
+    let mut served = Vec::new();
     for form in forms {
         fs::write(lab.path("main.yaml"), form).unwrap();
         let _serve = lab.serve().await;
-        let mut client = lab.scripted("grpc", "").await;
+        let mut client = lab.scripted_client("grpc", "").await;
         served.push([client.fetch(CDS, &["a"]).await.version, client.fetch(EDS, &["a"]).await.version]);
     }
     assert!(served.iter().all(|versions| *versions == served[0]));
@@ -258,7 +259,7 @@ async fn a_file_is_served_alike_however_it_is_saved_or_typed() {
 }
 
 #[test]
-fn input_past_a_limit_is_refused_by_name() {
+fn input_over_a_limit_is_refused_and_the_error_names_the_limit() {
     let lab = Lab::with(&format!("services: {}", "[".repeat(200)));
     assert_says(&lab, 1, &["error"]);
     lab.write(&format!("services: {}{}", "[".repeat(200), "]".repeat(200)));

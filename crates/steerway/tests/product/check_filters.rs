@@ -3,13 +3,14 @@
 use super::check::{assert_says, listeners, route, service};
 use super::*;
 
-fn by_name(routes: &str) -> String {
+fn sni_listener(routes: &str) -> String {
     listeners(&format!("{{address: 0.0.0.0:443, protocol: tls, routes: [{routes}]}}"))
 }
 
 #[test]
-fn each_mistake_has_its_line_and_its_mend() {
-    let (lab, web) = (Lab::with(""), |keys: &str| route(&format!("to: web, {keys}")));
+fn each_error_has_its_line_and_its_fix() {
+    let lab = Lab::with("");
+    let web = |keys: &str| route(&format!("to: web, {keys}"));
     let many = (0..101).map(|n| format!("x-{n}")).collect::<Vec<_>>().join(", ");
     for (config, words) in [
         (web("match: {method: 'GET, POST'}"), "write one, such as GET"),
@@ -48,11 +49,11 @@ fn each_mistake_has_its_line_and_its_mend() {
             route("to: {web: {request_headers: {set: {a: 1}}}}, request_headers: {remove: [A]}"),
             "both the route and a service change `a`",
         ),
-        (by_name(""), "needs a route"),
-        (by_name("{to: db, timeout: 1s}"), "sees only `match.hosts`"),
-        (by_name("{to: db, match: {path: /a}}"), "sees only `match.hosts`"),
-        (by_name("{to: db, match: {hosts: [10.0.0.1]}}"), "never names an IP address"),
-        (by_name("{to: {db: {request_headers: {}}}}"), "write only the weight"),
+        (sni_listener(""), "needs a route"),
+        (sni_listener("{to: db, timeout: 1s}"), "sees only `match.hosts`"),
+        (sni_listener("{to: db, match: {path: /a}}"), "sees only `match.hosts`"),
+        (sni_listener("{to: db, match: {hosts: [10.0.0.1]}}"), "never names an IP address"),
+        (sni_listener("{to: {db: {request_headers: {}}}}"), "write only the weight"),
     ] {
         lab.write(&config);
         assert_says(&lab, 1, &["main.yaml:2: error", words]);
@@ -60,12 +61,13 @@ fn each_mistake_has_its_line_and_its_mend() {
 }
 
 #[test]
-fn what_is_valid_but_will_not_do_as_meant_is_a_warning() {
-    let (lab, grpc) = (Lab::with(""), |keys: &str| service(&format!("routes: [{{{keys}}}]")));
+fn valid_but_ineffective_settings_are_warnings() {
+    let lab = Lab::with("");
+    let grpc = |keys: &str| service(&format!("routes: [{{{keys}}}]"));
     for (config, words) in [
         (route("to: web, cors: {origins: ['*'], credentials: true}"), "every site may now call"),
         (route("to: web, match: {method: PUT}, cors: {origins: ['*']}"), "preflight has neither"),
-        (by_name("{to: db}, {to: web, match: {hosts: [a.test]}}"), "no connection for `a.test`"),
+        (sni_listener("{to: db}, {to: web, match: {hosts: [a.test]}}"), "no connection for `a.test`"),
         (grpc("to: web, match: {method: POST}"), "cannot honour `method`"),
         (grpc("to: web, match: {query: {a: b}}"), "cannot honour `query`"),
         (grpc("to: web, request_headers: {}"), "cannot honour `request_headers`"),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 
-/// Off the test's thread, which runs the backends.
+/// Runs the command off the test's thread, which serves the backends.
 async fn run(args: &[&str], variables: &[(&str, &str)]) -> (i32, String, String) {
     let mut command = Command::new(STEERWAY);
     command
@@ -35,7 +35,8 @@ fn bootstrap(lab: &Lab) -> String {
 #[tokio::test]
 async fn probe_shows_where_calls_land_and_warns_once_of_the_scheme() {
     let lab = Lab::with(SHOP);
-    let (_backend, _serve) = (lab.backend(50061, "").await, lab.serve().await);
+    let _backend = lab.backend(50061, "").await;
+    let _serve = lab.serve().await;
     let args = [
         "probe",
         "xds:///checkout-next",
@@ -58,7 +59,8 @@ async fn probe_shows_where_calls_land_and_warns_once_of_the_scheme() {
 #[tokio::test]
 async fn probe_fails_and_says_why() {
     let lab = Lab::with(SHOP);
-    let (_serve, file) = (lab.serve().await, lab.path("bootstrap").display().to_string());
+    let _serve = lab.serve().await;
+    let file = lab.path("bootstrap").display().to_string();
     fs::write(&file, bootstrap(&lab)).unwrap();
     for (target, words) in
         [("xds:///reports", "has no endpoints"), ("xds:///chekout", "has no Listener of this name")]
@@ -83,11 +85,11 @@ async fn the_channel_places_keys_on_a_ring_as_envoy_and_c_core_do() {
         "services: {{api: {{protocol: grpc, balancer: ring_hash, hash_header: x-user, endpoints: {endpoints}}}}}
 proxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: [{{to: api}}]}}]}}}}"
     ));
-    let (_backends, _serve) = (
-        [lab.backend(9001, "9001").await, lab.backend(9002, "9002").await, lab.backend(9003, "9003").await],
-        lab.serve().await,
-    );
-    let (_envoy, mut c_core) = (lab.envoy(DELTA).await, lab.grpc(&[]));
+    let _backends =
+        [lab.backend(9001, "9001").await, lab.backend(9002, "9002").await, lab.backend(9003, "9003").await];
+    let _serve = lab.serve().await;
+    let _envoy = lab.envoy(DELTA).await;
+    let mut c_core = lab.grpc(&[]);
     let client =
         steerway_tonic::Client::builder(steerway_tonic::Bootstrap::from_json(&bootstrap(&lab)).unwrap())
             .build()
@@ -110,8 +112,9 @@ proxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: [{{to: api}}]}
 #[tokio::test]
 async fn get_prints_each_view_with_nested_types_and_without_keys() {
     let lab = Lab::with(EVERY_KEY);
-    lab.certify();
-    let (_serve, server) = (lab.serve().await, lab.at(18000).to_string());
+    lab.write_certificates();
+    let _serve = lab.serve().await;
+    let server = lab.at(18000).to_string();
     let get = async |args: &[&str]| run(&[&["get", "--server", &server], args].concat(), &[]).await;
 
     let names: Vec<_> =
@@ -134,7 +137,8 @@ async fn get_prints_each_view_with_nested_types_and_without_keys() {
 #[tokio::test]
 async fn get_watches_changes_and_removals() {
     let lab = Lab::with("services: {a: {}}");
-    let (_serve, output) = (lab.serve().await, lab.path("output"));
+    let _serve = lab.serve().await;
+    let output = lab.path("output");
     let mut command = Command::new(STEERWAY);
     command
         .args(["get", "clusters", "--watch", "--json", "--server", &lab.at(18000).to_string()])
@@ -151,8 +155,8 @@ async fn get_watches_changes_and_removals() {
 #[tokio::test]
 async fn get_shows_what_differs_between_two_servers_but_no_key() {
     let labs = [Lab::with(EVERY_KEY), Lab::with(EVERY_KEY)];
-    labs[0].certify();
-    labs[1].certify();
+    labs[0].write_certificates();
+    labs[1].write_certificates();
     let ours = fs::read_to_string(labs[0].path("main.yaml")).unwrap();
     let theirs = ours.replacen("services:\n", "services:\n  extra: {}\n", 1);
     fs::write(labs[1].path("main.yaml"), theirs).unwrap();

@@ -19,18 +19,19 @@ async fn the_quickstart_serves_and_counts_its_streams() {
         assert_eq!(client.fetch(LDS, &["greeter"]).await.names(), ["greeter"]);
         client
     };
-    let (mut staying, leaving) = (connect().await, connect().await);
+    let mut staying = connect().await;
+    let leaving = connect().await;
     assert_eq!(serve.metric("steerway_xds_streams").await, 2);
     drop(leaving);
     serve.metric_reaches("steerway_xds_streams", 1).await;
 
-    let (status, farewell) = tokio::join!(serve.process.terminate(), staying.receive());
+    let (status, last_reply) = tokio::join!(serve.process.terminate(), staying.receive());
     assert!(status.success());
-    assert_eq!(farewell.unwrap_err().code(), tonic::Code::Unavailable);
+    assert_eq!(last_reply.unwrap_err().code(), tonic::Code::Unavailable);
 }
 
 #[tokio::test]
-async fn it_is_live_but_not_ready_while_it_loads() {
+async fn the_server_is_live_but_not_ready_while_it_loads() {
     let dns = testkit::dns::Dns::start(testkit::dns::DnsAnswer::Silence).await;
     let lab = Lab::with("services: {db: {endpoints: [db.example.com:1]}}");
     let serve = Serve::start(
@@ -47,7 +48,7 @@ async fn it_is_live_but_not_ready_while_it_loads() {
 #[test]
 fn listening_off_loopback_needs_insecure() {
     let lab = Lab::with(SHOP);
-    // An address for documentation, which no machine has: once allowed, binding it fails.
+    // No machine has this documentation address, so with `--insecure` the bind itself fails.
     let args = ["serve", lab.folder.path().to_str().unwrap(), "--listen", "192.0.2.1:18000"];
     let refused = steerway(&args);
     assert_eq!((refused.status.code(), stderr(&refused).contains("--insecure")), (Some(2), true));
@@ -83,7 +84,7 @@ fn wrong_usage_is_status_2() {
 }
 
 #[test]
-fn a_switch_that_its_variable_turns_off_needs_no_other_flag() {
+fn a_boolean_flag_set_to_false_by_its_variable_requires_no_other_flag() {
     for (variable, args) in [
         ("STEERWAY_SOTW", &["agent", "--servers=127.0.0.1:1", "--listen=unix:/nowhere/socket"][..]),
         ("STEERWAY_JSON", &["get", "clusters", "--server=unix:/nowhere/a", "--diff=unix:/nowhere/b"]),
@@ -102,7 +103,7 @@ fn every_flag_of_serve_has_a_variable() {
     assert!(flags.contains(&"listen"));
     for flag in flags {
         let variable = format!("STEERWAY_{}", flag.to_uppercase().replace('-', "_"));
-        // One whose value may be secret is shown without it.
+        // The help omits the value of a variable that may hold a secret.
         assert!(["=", "]"].iter().any(|end| help.contains(&format!("{variable}{end}"))), "{flag}");
     }
 }

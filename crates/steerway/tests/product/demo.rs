@@ -4,16 +4,17 @@ use testkit::process::Process;
 
 use super::*;
 
-struct Demo {
+struct DemoProcess {
     process: Process,
     lab: Lab,
 }
 
-impl Demo {
+impl DemoProcess {
     fn start(flags: &[&str]) -> Self {
-        let (lab, mut command) = (Lab::with(""), Command::new(STEERWAY));
+        let lab = Lab::with("");
+        let mut command = Command::new(STEERWAY);
         fs::create_dir(lab.path("tmp")).unwrap();
-        // With nothing on the path, and a variable that would keep a replica from starting.
+        // The demo must work with an empty PATH, and with a variable that would keep a replica from starting.
         command.env_clear().env("TMPDIR", lab.path("tmp")).env("STEERWAY_TLS_CLIENT_CA", "absent.crt");
         command.arg("demo").args(flags).stdout(fs::File::create(lab.path("output")).unwrap());
         Self { process: Process::start("the demo", &mut command), lab }
@@ -28,7 +29,7 @@ impl Demo {
             let has_ended = self.process.child().try_wait().unwrap().is_some();
             let output = self.output();
             assert!(
-                output.contains(text) || !(has_ended || output.contains("An incident struck")),
+                output.contains(text) || !(has_ended || output.contains("An incident failed")),
                 "{output}"
             );
             output.contains(text)
@@ -42,17 +43,18 @@ impl Demo {
     }
 }
 
-async fn all_end(processes: &[String]) {
+async fn wait_for_exit(processes: &[String]) {
     let runs = |id| fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "));
     until("the demo's processes to end", async || !processes.iter().any(runs)).await;
 }
 
 #[tokio::test]
-async fn no_incident_strikes_and_ctrl_c_leaves_nothing_behind() {
-    let mut demo = Demo::start(&["--stay"]);
+async fn every_incident_passes_and_ctrl_c_leaves_nothing_behind() {
+    let mut demo = DemoProcess::start(&["--stay"]);
     demo.prints("until Ctrl-C").await;
-    let (output, children) = (demo.output(), demo.children());
-    assert_eq!([output.matches("Did not strike:").count(), output.matches("Imitated:").count()], [3, 3]);
+    let output = demo.output();
+    let children = demo.children();
+    assert_eq!([output.matches("Passed:").count(), output.matches("Imitated:").count()], [3, 3]);
     assert_has(&output, &["lost so far", "all 4 proxies", "with 0 endpoints", "has no endpoints"]);
     assert!(!output.contains('\x1b'));
     let admin = output.split("http://").nth(1).unwrap().split('/').next().unwrap().parse().unwrap();
@@ -60,26 +62,26 @@ async fn no_incident_strikes_and_ctrl_c_leaves_nothing_behind() {
 
     demo.process.signal("INT");
     assert!(demo.process.ended().await.success());
-    all_end(&children).await;
+    wait_for_exit(&children).await;
     assert_eq!(fs::read_dir(demo.lab.path("tmp")).unwrap().count(), 0);
 }
 
 #[tokio::test]
-async fn with_frozen_replicas_an_incident_strikes() {
-    let mut demo = Demo::start(&[]);
+async fn with_frozen_replicas_the_demo_fails() {
+    let mut demo = DemoProcess::start(&[]);
     demo.prints("The page is at").await;
     let freeze = format!("kill -STOP {}", demo.children().join(" "));
     assert!(Command::new("sh").args(["-c", &freeze]).status().unwrap().success());
     assert_eq!(demo.process.ended().await.code(), Some(1));
-    assert_has(&demo.output(), &["STRUCK:", "An incident struck"]);
+    assert_has(&demo.output(), &["FAILED:", "An incident failed"]);
 }
 
 #[tokio::test]
-async fn killing_it_kills_its_replicas() {
-    let mut demo = Demo::start(&[]);
+async fn killing_the_demo_kills_its_replicas() {
+    let mut demo = DemoProcess::start(&[]);
     demo.prints("The page is at").await;
     let children = demo.children();
     assert!(children.len() >= 3);
     demo.process.signal("KILL");
-    all_end(&children).await;
+    wait_for_exit(&children).await;
 }

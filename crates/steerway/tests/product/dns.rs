@@ -16,9 +16,10 @@ async fn next(client: &mut Client) -> Vec<String> {
 
 #[tokio::test]
 async fn a_name_is_resolved_again_and_a_failure_keeps_its_addresses() {
-    let (lab, dns) = (Lab::with(CONFIG), Dns::start(answer(&[2, 1])).await);
+    let lab = Lab::with(CONFIG);
+    let dns = Dns::start(answer(&[2, 1])).await;
     let serve = lab.serve_with(&["--dns-server", &dns.address.to_string()]).await;
-    let mut client = lab.scripted("grpc", "").await;
+    let mut client = lab.scripted_client("grpc", "").await;
     client.subscribe(EDS, &["db"]).await;
     assert_eq!(next(&mut client).await, ["127.0.9.1:5432", "127.0.9.2:5432"]);
 
@@ -33,9 +34,10 @@ async fn a_name_is_resolved_again_and_a_failure_keeps_its_addresses() {
 
 #[tokio::test]
 async fn silent_dns_holds_up_neither_the_start_nor_other_edits() {
-    let (lab, dns) = (Lab::with(CONFIG), Dns::start(DnsAnswer::Silence).await);
+    let lab = Lab::with(CONFIG);
+    let dns = Dns::start(DnsAnswer::Silence).await;
     let _serve = lab.serve_with(&["--dns-server", &dns.address.to_string()]).await;
-    let mut client = lab.scripted("grpc", "").await;
+    let mut client = lab.scripted_client("grpc", "").await;
     client.fetch(EDS, &["db", "web"]).await;
     lab.write("services: {db: {endpoints: [new.example.com:1]}, web: {endpoints: [127.0.0.2:1]}}");
     assert_eq!(client.accept().await.names(), ["web"]);

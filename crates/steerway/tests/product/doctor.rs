@@ -1,4 +1,4 @@
-//! `doctor` tells each fault from the others.
+//! `steerway doctor`, and the kind that it reports for each error.
 
 use serde_json::Value;
 use testkit::control::{Control, Kind};
@@ -9,18 +9,18 @@ use super::*;
 
 const WEB: &str = "services: {web: {}}";
 
-/// The kind of each server's fault, or `ok`; then those of no one server.
-async fn kinds(servers: &str, flags: Vec<String>) -> Vec<String> {
-    let output = run(&with(&["doctor", "--json", "--servers", servers], flags)).await;
+/// The kind of each server's problem, or `ok`, followed by the kinds of the problems across servers.
+async fn problem_kinds(servers: &str, flags: Vec<String>) -> Vec<String> {
+    let output = run(&concat_args(&["doctor", "--json", "--servers", servers], flags)).await;
     let found: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     assert_eq!(output.status.code(), Some((found["ok"] == false).into()));
-    let faults = found["servers"]
+    let problems = found["servers"]
         .as_array()
         .unwrap()
         .iter()
         .map(|server| &server["problem"])
         .chain(found["problems"].as_array().unwrap());
-    faults.map(|fault| fault["kind"].as_str().unwrap_or("ok").into()).collect()
+    problems.map(|problem| problem["kind"].as_str().unwrap_or("ok").into()).collect()
 }
 
 #[tokio::test]
@@ -34,62 +34,72 @@ async fn an_envoy_bootstrap_is_read_in_either_spelling() {
         .replace_all(&written, |found: &regex::Captures| found[1].to_uppercase());
     fs::write(lab.path(".envoy.json"), camel.replace(": 18000", ": \"18000\"")).unwrap();
     let found = run(&["doctor", "--bootstrap", lab.path(".envoy.json").to_str().unwrap()]).await;
-    assert_has(&stdout(&found), &["1 of 1 servers are well"]);
+    assert_has(&stdout(&found), &["1 of 1 servers are healthy"]);
 }
 
 #[tokio::test]
-async fn replicas_are_well_until_one_differs_or_goes_stale() {
+async fn replicas_are_healthy_until_one_diverges_or_goes_stale() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
     fleet.start_all().await;
     let bootstrap =
-        run(&with(&["bootstrap", "grpc", "--server", &fleet.servers()], fleet.tls_flags("client"))).await;
+        run(&concat_args(&["bootstrap", "grpc", "--server", &fleet.servers()], fleet.tls_flags("client")))
+            .await;
     fs::write(fleet.path("grpc.json"), bootstrap.stdout).unwrap();
     let output = run(&["doctor", "--bootstrap", &fleet.path("grpc.json")]).await;
     assert_has(
         &stdout(&output),
-        &["ok   TLS", "streams: 0", "3 of 3 servers are well, and hold the same state"],
+        &["ok   TLS", "streams: 0", "3 of 3 servers are healthy, and serve the same configuration"],
     );
     assert!(output.status.success());
 
     fleet.write_for(2, "services: {other: {}}");
     until("the difference", async || {
-        kinds(&fleet.servers(), fleet.tls_flags("client")).await == ["ok", "ok", "ok", "diverged"]
+        problem_kinds(&fleet.servers(), fleet.tls_flags("client")).await == ["ok", "ok", "ok", "diverged"]
     })
     .await;
     fleet.write_for(2, "services: [");
     fleet.replica(2).metric_reaches("steerway_stale", 1).await;
-    assert_eq!(kinds(&fleet.servers(), fleet.tls_flags("client")).await, ["ok", "ok", "stale", "diverged"]);
+    assert_eq!(
+        problem_kinds(&fleet.servers(), fleet.tls_flags("client")).await,
+        ["ok", "ok", "stale", "diverged"]
+    );
 }
 
 #[tokio::test]
-async fn faults_of_certificates_are_told_apart() {
-    let mut fleet = Fleet::new(STEERWAY, &edge("127.0.0.1:8080".parse().unwrap(), 9001));
-    let (folder, stranger) = (fleet.folder.path().to_owned(), Authority::named("stranger"));
-    stranger.issue(SHARED_NAME).write(&folder, "1");
+async fn each_certificate_error_has_its_own_kind() {
+    let mut fleet = Fleet::new(STEERWAY, &fleet_config("127.0.0.1:8080".parse().unwrap(), 9001));
+    let folder = fleet.folder.path().to_owned();
+    let untrusted = Authority::named("stranger");
+    untrusted.issue(SHARED_NAME).write(&folder, "1");
     fleet.authority.issue_until(SHARED_NAME, 2001).write(&folder, "2");
-    stranger.issue(CLIENT).write(&folder, "stranger");
+    untrusted.issue(CLIENT).write(&folder, "stranger");
     fleet.start_all().await;
-    assert_eq!(kinds(&fleet.servers(), fleet.tls_flags("client")).await, ["ok", "unknown_ca", "expired"]);
+    assert_eq!(
+        problem_kinds(&fleet.servers(), fleet.tls_flags("client")).await,
+        ["ok", "unknown_ca", "expired"]
+    );
 
     let first = fleet.address(0).to_string();
-    assert_eq!(kinds(&first, vec![]).await, ["wants_tls"]);
-    assert_eq!(kinds(&first, fleet.tls_flags("client")[..1].into()).await, ["no_client_certificate"]);
-    assert_eq!(kinds(&first, fleet.tls_flags("stranger")).await, ["client_certificate_refused"]);
+    assert_eq!(problem_kinds(&first, vec![]).await, ["wants_tls"]);
+    assert_eq!(problem_kinds(&first, fleet.tls_flags("client")[..1].into()).await, ["no_client_certificate"]);
+    assert_eq!(problem_kinds(&first, fleet.tls_flags("stranger")).await, ["client_certificate_refused"]);
     assert_eq!(
-        kinds(&first, with(&["--tls-server-name=wrong.test"], fleet.tls_flags("client"))).await,
+        problem_kinds(&first, concat_args(&["--tls-server-name=wrong.test"], fleet.tls_flags("client")))
+            .await,
         ["wrong_name"]
     );
-    assert_eq!(kinds(&first, with(&["--proxy=edge"], fleet.tls_flags("0"))).await, ["denied"]);
+    assert_eq!(problem_kinds(&first, concat_args(&["--proxy=edge"], fleet.tls_flags("0"))).await, ["denied"]);
 }
 
 #[tokio::test]
-async fn faults_of_the_way_and_of_load_are_told_apart() {
+async fn each_network_and_overload_error_has_its_own_kind() {
     let lab = Lab::with(WEB);
     let serve = lab.serve_with(&["--max-streams", "1"]).await;
-    let mut holder = lab.scripted("grpc", "").await;
+    let mut holder = lab.scripted_client("grpc", "").await;
     holder.fetch(CDS, &["*"]).await;
-    let (hole, (_mute, mute), unloaded) =
-        (TcpRelay::to(serve.xds).await, testkit::net::listen().await, Control::start(Kind::Steerway).await);
+    let hole = TcpRelay::to(serve.xds).await;
+    let (_mute, mute) = testkit::net::listen().await;
+    let unloaded = Control::start(Kind::Steerway).await;
     hole.vanish();
     let dns = testkit::dns::Dns::start(testkit::dns::DnsAnswer::NoSuchName).await;
     let servers = format!(
@@ -99,31 +109,32 @@ async fn faults_of_the_way_and_of_load_are_told_apart() {
         hole.address,
         unloaded.address
     );
-    let found = kinds(&servers, vec![format!("--dns-server={}", dns.address)]).await;
+    let found = problem_kinds(&servers, vec![format!("--dns-server={}", dns.address)]).await;
     assert_eq!(found, ["full", "refused", "silent", "silent", "unanswered", "dns"]);
 
-    lab.certify();
+    lab.write_certificates();
     assert_eq!(
-        kinds(&serve.xds.to_string(), vec![format!("--tls-ca={}", lab.path("ca.crt").display())]).await,
+        problem_kinds(&serve.xds.to_string(), vec![format!("--tls-ca={}", lab.path("ca.crt").display())])
+            .await,
         ["not_tls"]
     );
 }
 
 #[tokio::test]
-async fn the_servers_of_others_are_compared_by_their_clusters() {
+async fn third_party_servers_are_compared_by_their_clusters() {
     let mut servers = [Control::start(Kind::Go).await, Control::start(Kind::Go).await];
     for server in &mut servers {
         server.put([cluster("a", 1)]).await;
     }
     let listed = format!("{},{}", servers[0].address, servers[1].address);
-    assert_eq!(kinds(&listed, vec![]).await, ["ok", "ok"]);
+    assert_eq!(problem_kinds(&listed, vec![]).await, ["ok", "ok"]);
     servers[1].put([cluster("a", 2)]).await;
-    assert_eq!(kinds(&listed, vec![]).await, ["ok", "ok", "diverged"]);
+    assert_eq!(problem_kinds(&listed, vec![]).await, ["ok", "ok", "diverged"]);
 }
 
 #[tokio::test]
-async fn a_misspelt_proxy_is_a_fault() {
+async fn a_misspelt_proxy_is_an_error() {
     let lab = Lab::with(&one_service("web", ""));
     let serve = lab.serve().await;
-    assert_eq!(kinds(&serve.xds.to_string(), vec!["--proxy=egde".into()]).await, ["empty_proxy"]);
+    assert_eq!(problem_kinds(&serve.xds.to_string(), vec!["--proxy=egde".into()]).await, ["empty_proxy"]);
 }

@@ -1,4 +1,4 @@
-//! Changes that real Envoy rejects, is slow to take, or misses while it is away.
+//! Changes that real Envoy rejects, is slow to apply, or misses while it is disconnected.
 
 use testkit::dns::{Dns, DnsAnswer};
 use testkit::net::TcpRelay;
@@ -12,13 +12,13 @@ in_both_variants!(
     a_route_waits_for_a_slow_first_health_check,
     envoy_keeps_its_endpoints_when_the_server_restarts_while_dns_fails,
     a_tcp_listener_keeps_its_connections_when_its_weights_change,
-    a_new_listener_never_runs_an_old_table_that_lacks_the_scripts
+    a_new_listener_never_uses_an_old_route_table_that_lacks_the_lua_scripts
 );
 
-/// Longer than anything waits or lingers for an Envoy that has rejected nothing.
-async fn outlast_the_waits(envoy: &Envoy, mut check: impl AsyncFnMut()) {
+/// Repeats `check` for longer than the warming wait and the linger last for an Envoy that has sent no NACK.
+async fn check_until_timers_expire(envoy: &Envoy, mut check: impl AsyncFnMut()) {
     let end = envoy.stat("server.uptime").await + 15;
-    until("the waits to be over", async || {
+    until("the timers to expire", async || {
         check().await;
         envoy.stat("server.uptime").await >= end
     })
@@ -35,9 +35,10 @@ proxies: {{edge: {{listeners: [
         )
     };
     let lab = Lab::with(&listeners("old", [8443, 8080]));
-    let (authority, _backends) =
-        (lab.certify(), [lab.backend(9001, "web").await, lab.backend(9002, "in the way").await]);
-    let (mut serve, envoy) = (lab.serve().await, lab.envoy(flags).await);
+    let authority = lab.write_certificates();
+    let _backends = [lab.backend(9001, "web").await, lab.backend(9002, "in the way").await];
+    let mut serve = lab.serve().await;
+    let envoy = lab.envoy(flags).await;
     let is_served = async |port| {
         let mut connection =
             http::Connection::over(authority.connect(lab.at(port), "shop.test").await.unwrap().0)
@@ -54,7 +55,7 @@ proxies: {{edge: {{listeners: [
         serve = lab.serve().await;
         serve.process.logs("a client rejected its configuration").await;
     }
-    outlast_the_waits(&envoy, async || {
+    check_until_timers_expire(&envoy, async || {
         is_served(8443).await;
         assert_eq!(lab.get("/", &[]).await, "web");
     })
@@ -98,12 +99,13 @@ async fn a_route_stays_while_its_new_cluster_is_rejected(flags: &[&str]) {
     let lab = Lab::with(&with_raw_routes([("steerway.test", "a"), ("other.test", "b")]));
     let _backends =
         [lab.backend(9001, "a").await, lab.backend(9002, "b").await, lab.backend(9003, "c").await];
-    let (serve, envoy) = (lab.serve().await, lab.envoy(flags).await);
+    let serve = lab.serve().await;
+    let envoy = lab.envoy(flags).await;
 
     lab.write(&with_raw_routes([("steerway.test", "bad"), ("other.test", "b")]));
     serve.process.logs("a client rejected its configuration").await;
     lab.write(&with_raw_routes([("steerway.test", "bad"), ("other.test", "c")]));
-    outlast_the_waits(&envoy, async || assert_eq!(lab.get("/", &[]).await, "a")).await;
+    check_until_timers_expire(&envoy, async || assert_eq!(lab.get("/", &[]).await, "a")).await;
     assert_eq!(lab.get("/", &[("host", "other.test")]).await, "c");
 
     lab.write(&with_raw_routes([("steerway.test", "b"), ("other.test", "c")]));
@@ -113,10 +115,12 @@ async fn a_route_stays_while_its_new_cluster_is_rejected(flags: &[&str]) {
 
 async fn a_route_waits_for_a_slow_first_health_check(flags: &[&str]) {
     let lab = Lab::with(&one_service("old", "endpoints: [127.0.0.1:9001]"));
-    let (_old, new) = (lab.backend(9001, "old").await, lab.backend(9002, "new").await);
-    let (_serve, _envoy) = (lab.serve().await, lab.envoy(flags).await);
-    let (load, slow) =
-        (http::Load::on(lab.at(8080), 2).await, tokio::net::TcpListener::bind(lab.at(9003)).await.unwrap());
+    let _old = lab.backend(9001, "old").await;
+    let new = lab.backend(9002, "new").await;
+    let _serve = lab.serve().await;
+    let _envoy = lab.envoy(flags).await;
+    let load = http::Load::on(lab.at(8080), 2).await;
+    let slow = tokio::net::TcpListener::bind(lab.at(9003)).await.unwrap();
     lab.write(&one_service("new", "endpoints: [127.0.0.1:9003], health_check: {path: /, timeout: 30s}"));
 
     let (mut check, _) = slow.accept().await.unwrap();
@@ -142,7 +146,8 @@ async fn envoy_keeps_its_endpoints_when_the_server_restarts_while_dns_fails(flag
         [lab.backend(9001, "web").await, lab.backend(9002, "2").await, lab.backend(9003, "3").await];
     let dns = Dns::start(DnsAnswer::Addresses(vec![lab.ip])).await;
     let dns_flags = ["--dns-server", &dns.address.to_string()];
-    let (first, envoy) = (lab.serve_with(&dns_flags).await, lab.envoy(flags).await);
+    let first = lab.serve_with(&dns_flags).await;
+    let envoy = lab.envoy(flags).await;
     let load = http::Load::on(lab.at(8080), 2).await;
 
     dns.set(DnsAnswer::ServerFailure);
@@ -164,7 +169,8 @@ async fn envoy_keeps_its_endpoints_when_the_server_restarts_while_dns_fails(flag
     // An Envoy that has nothing is not left waiting.
     dns.set(DnsAnswer::ServerFailure);
     drop((serve, envoy));
-    let (_serve, envoy) = (lab.serve_with(&dns_flags).await, lab.envoy(flags).await);
+    let _serve = lab.serve_with(&dns_flags).await;
+    let envoy = lab.envoy(flags).await;
     assert_eq!([lab.get("/other", &[]).await, lab.get("/", &[]).await], ["3", "503"]);
     dns.set(DnsAnswer::Addresses(vec![lab.ip]));
     lab.settles_on("/", &["web"]).await;
@@ -180,7 +186,8 @@ proxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, protocol: tcp, to: {ta
     };
     let lab = Lab::with(&to("a"));
     let _backends = [lab.backend(9001, "a").await, lab.backend(9002, "b").await];
-    let (_serve, envoy) = (lab.serve().await, lab.envoy(flags).await);
+    let _serve = lab.serve().await;
+    let envoy = lab.envoy(flags).await;
     let mut old_connection = http::Connection::to(lab.at(8080)).await.unwrap();
     assert_eq!(old_connection.get("/", &[]).await.unwrap().1, "a");
     for targets in ["{a: 1, b: 1}", "b"] {
@@ -201,8 +208,8 @@ proxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, protocol: tcp, to: {ta
     envoy.assert_no_config_errors().await;
 }
 
-/// As in an upgrade: the listener and its table keep their names, and the new table has to wait for a cluster.
-async fn a_new_listener_never_runs_an_old_table_that_lacks_the_scripts(flags: &[&str]) {
+/// As in an upgrade, the listener and its route table keep their names, and the new table waits for a cluster.
+async fn a_new_listener_never_uses_an_old_route_table_that_lacks_the_lua_scripts(flags: &[&str]) {
     let old = with_raw_routes([("steerway.test", "a"), ("other.test", "a")])
         .replace("name: raw", "name: 'edge/127.0.0.1:8080'")
         .replace("{ads: {}}", "{ads: {}, resource_api_version: V3, initial_fetch_timeout: 0s}")
@@ -211,7 +218,8 @@ async fn a_new_listener_never_runs_an_old_table_that_lacks_the_scripts(flags: &[
             "stat_prefix: raw\n        path_with_escaped_slashes_action: REJECT_REQUEST",
         );
     let lab = Lab::with(&old);
-    let (_backend, first) = (lab.backend(9001, "a").await, lab.serve().await);
+    let _backend = lab.backend(9001, "a").await;
+    let first = lab.serve().await;
     let envoy = lab.envoy(flags).await;
     drop(first);
     let services = "  a: {endpoints: [127.0.0.1:9001]}\n  slow: {endpoints: [127.0.0.1:9001], health_check: {path: /Hang}}";
@@ -229,11 +237,16 @@ async fn a_new_listener_never_runs_an_old_table_that_lacks_the_scripts(flags: &[
     envoy.assert_no_config_errors().await;
 }
 
-/// Moves the route while `away` keeps a SotW Envoy from its server, and checks that no request is lost.
-async fn moves_without_a_gap<T>(lab: &Lab, envoy: &Envoy, new: &str, away: impl AsyncFnOnce(&dyn Fn()) -> T) {
+/// Moves the route while `disconnect` keeps a SotW Envoy from its server, and checks that no request is lost.
+async fn assert_lossless_move<T>(
+    lab: &Lab,
+    envoy: &Envoy,
+    new: &str,
+    disconnect: impl AsyncFnOnce(&dyn Fn()) -> T,
+) {
     let _backends = [lab.backend(9001, "old").await, lab.backend(9002, "new").await];
     let load = http::Load::on(lab.at(8080), 4).await;
-    let _back = away(&|| lab.write(new)).await;
+    let _back = disconnect(&|| lab.write(new)).await;
     envoy.stat_reaches("cluster_manager.cluster_removed", 1).await;
     assert_eq!(lab.get("/", &[]).await, "new");
     assert_eq!(load.end().await, [""; 0]);
@@ -241,17 +254,17 @@ async fn moves_without_a_gap<T>(lab: &Lab, envoy: &Envoy, new: &str, away: impl 
 }
 
 const OLD: &str = "endpoints: [127.0.0.1:9001]";
-/// The check widens the gap that there would be.
+/// The health check slows warming, which widens any gap in make-before-break.
 const NEW: &str = "endpoints: [127.0.0.1:9002], health_check: {path: /}";
 
 #[tokio::test]
-async fn a_sotw_envoy_that_was_away_keeps_the_cluster_that_the_replica_remembers() {
+async fn a_reconnecting_sotw_envoy_keeps_the_cluster_that_the_replica_remembers() {
     let lab = Lab::with(&one_service("old", OLD));
     let serve = lab.serve().await;
     let relay = TcpRelay::between(lab.at(18001), serve.xds).await;
     let envoy = lab.start_envoy(relay.address, SOTW);
     envoy.ready().await;
-    moves_without_a_gap(&lab, &envoy, &one_service("new", NEW), async |edit| {
+    assert_lossless_move(&lab, &envoy, &one_service("new", NEW), async |edit| {
         drop(relay);
         until("the stream to end", async || serve.streams().await == 0).await;
         edit();
@@ -267,10 +280,11 @@ async fn a_sotw_envoy_keeps_the_cluster_that_its_agent_remembers() {
         let lab = Lab::with(&one_service("old", OLD));
         let cache = lab.path("cache");
         let flags = ["--cache-dir", cache.to_str().unwrap()];
-        let (serve, mut agent) = (lab.serve().await, lab.agent(&flags).await);
+        let serve = lab.serve().await;
+        let mut agent = lab.agent(&flags).await;
         let envoy = lab.start_envoy(agent.xds, SOTW);
         envoy.ready().await;
-        moves_without_a_gap(&lab, &envoy, &one_service("new", NEW), async |edit| {
+        assert_lossless_move(&lab, &envoy, &one_service("new", NEW), async |edit| {
             if restarts_the_agent {
                 agent.process.terminate().await;
             }
@@ -286,8 +300,9 @@ async fn a_sotw_envoy_keeps_the_cluster_that_its_agent_remembers() {
 async fn a_sotw_envoy_gets_the_route_first_if_it_has_the_new_cluster_and_nobody_knows_the_old() {
     let services = format!("  old: {{{OLD}}}\n  new: {{endpoints: [127.0.0.1:9002]}}");
     let lab = Lab::with(&config(&services, "      - to: {old: 1, new: 1}"));
-    let (serve, envoy) = (lab.serve().await, lab.envoy(SOTW).await);
-    moves_without_a_gap(&lab, &envoy, &one_service("new", "endpoints: [127.0.0.1:9002]"), async |edit| {
+    let serve = lab.serve().await;
+    let envoy = lab.envoy(SOTW).await;
+    assert_lossless_move(&lab, &envoy, &one_service("new", "endpoints: [127.0.0.1:9002]"), async |edit| {
         drop(serve);
         edit();
         lab.serve().await

@@ -30,13 +30,13 @@ within_target! {
     a_rolling_restart_of_two_loses_nothing: RollingRestartOfTwo,
     a_rolling_restart_loses_no_connection: RollingRestartBehindTcp,
     a_retry_avoids_the_dead_backend_although_it_is_the_least_busy: RefusalAmongBusyBackends,
-    a_backend_that_fails_fast_does_not_draw_the_requests: ErrorsAmongBusyBackends,
-    requests_reach_the_spare_when_all_primaries_refuse: PrimariesRefuse,
-    connections_reach_the_spare_when_all_primaries_refuse: PrimariesRefuseBehindTcp,
+    a_backend_that_fails_fast_does_not_attract_the_requests: ErrorsAmongBusyBackends,
+    requests_fail_over_when_all_primaries_refuse: PrimariesRefuse,
+    connections_fail_over_when_all_primaries_refuse: PrimariesRefuseBehindTcp,
     stalled_streams_hold_up_no_other_call: StalledStreams,
     a_surge_is_served_and_a_new_endpoint_is_used_afterwards: Surge,
     websockets_hold_up_no_request: WebSockets,
-    a_get_that_crosses_a_close_is_repeated: IdleClose,
+    a_get_that_races_with_an_idle_close_is_retried: IdleClose,
     a_frozen_mirror_holds_up_no_upload: FrozenMirror,
     a_frozen_http2_mirror_holds_up_no_upload: FrozenHttp2Mirror,
 }
@@ -49,7 +49,7 @@ async fn a_flood_is_shed_and_envoy_serves_again() {
 }
 
 #[tokio::test]
-async fn what_a_backend_may_have_read_is_repeated_only_if_it_is_safe_and_retries_are_on() {
+async fn a_request_that_reached_a_backend_is_retried_only_if_its_method_is_safe_and_retries_are_on() {
     let routes = "
       - {match: {path: /once}, to: web, retry: {attempts: 1}}
       - to: web";
@@ -103,19 +103,23 @@ async fn a_backend_that_fails_its_health_check_gets_nothing_even_if_it_is_the_la
 }
 
 #[tokio::test]
-async fn round_robin_and_weights_keep_their_shares_whatever_is_under_way() {
+async fn round_robin_and_weights_keep_their_shares_regardless_of_active_requests() {
     let weighted = "endpoints: [{address: 127.0.0.1:9001, weight: 3}, 127.0.0.1:9002]";
     for (settings, share) in
         [("balancer: round_robin, endpoints: [127.0.0.1:9001, 127.0.0.1:9002]", 40), (weighted, 60)]
     {
         let service = format!("  web: {{protocol: grpc, {settings}}}");
         let (lab, [a, b, _], _serve, _envoy) = start(&config(&service, "      - to: web")).await;
-        let (client, mut under_way) = (Grpc::to(lab.at(8080)).await, Vec::new());
+        let client = Grpc::to(lab.at(8080)).await;
+        let mut in_flight = Vec::new();
         for sent in 1..=80 {
-            // Only those that reach the first backend stay open.
-            let (before, call) = (a.requests(), client.clone().open("/Hang", &[]).await.unwrap());
+            // Only the calls that reach the first backend stay open.
+            let before = a.requests();
+            let call = client.clone().open("/Hang", &[]).await.unwrap();
             until("the call to arrive", async || a.requests() + b.requests() == sent).await;
-            under_way.extend((a.requests() > before).then_some(call));
+            if a.requests() > before {
+                in_flight.push(call);
+            }
         }
         assert!(a.requests().abs_diff(share) <= 1, "{} with {settings}", a.requests());
     }
@@ -127,21 +131,26 @@ async fn max_requests_refuses_at_once_for_http_and_for_tcp() {
         "services: {web: &limited {max_requests: 2, endpoints: [127.0.0.1:9001]}, raw: *limited}
 proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [{to: web}]}, {address: 127.0.0.1:8081, protocol: tcp, to: raw}]}}",
     );
-    let (backend, _serve, _envoy) =
-        (lab.backend(9001, "web").await, lab.serve().await, lab.envoy(DELTA).await);
+    let backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
+    let _envoy = lab.envoy(DELTA).await;
     for (port, arrived, refusal) in [(8080, 2, 503), (8081, 4, 0)] {
-        (0..2).for_each(|_| drop(tokio::spawn(http::get(lab.at(port), "/Hang"))));
+        for _ in 0..2 {
+            tokio::spawn(http::get(lab.at(port), "/Hang"));
+        }
         until("two requests to arrive", async || backend.requests() == arrived).await;
         assert_eq!(http::get(lab.at(port), "/").await.0, refusal);
     }
 }
 
 #[tokio::test]
-async fn a_backend_whose_handshake_takes_longer_than_a_plain_connection_may_is_reached() {
+async fn a_tls_handshake_may_take_longer_than_the_plaintext_connect_timeout() {
     let service = "  web: {endpoints: [127.0.0.1:9002], tls: {ca: ca.crt, server_name: shop.test}}";
     let lab = Lab::with(&config(service, "      - to: web"));
-    let backend = Backend::on(lab.at(9001), "web", Some(lab.certify().acceptor("shop.test"))).await;
-    let (far_away, address) = (TcpListener::bind(lab.at(9002)).await.unwrap(), backend.address);
+    let backend =
+        Backend::on(lab.at(9001), "web", Some(lab.write_certificates().acceptor("shop.test"))).await;
+    let far_away = TcpListener::bind(lab.at(9002)).await.unwrap();
+    let address = backend.address;
     tokio::spawn(async move {
         while let Ok((mut near, _)) = far_away.accept().await {
             tokio::spawn(async move {
@@ -150,12 +159,13 @@ async fn a_backend_whose_handshake_takes_longer_than_a_plain_connection_may_is_r
             });
         }
     });
-    let (_serve, _envoy) = (lab.serve().await, lab.envoy(DELTA).await);
+    let _serve = lab.serve().await;
+    let _envoy = lab.envoy(DELTA).await;
     assert_eq!(lab.get("/", &[]).await, "web");
 }
 
 #[tokio::test]
-async fn a_backend_that_reads_nothing_for_longer_than_a_dead_http2_peer_gets_keeps_its_upload() {
+async fn an_upload_survives_a_backend_that_stalls_for_longer_than_the_http2_keepalive_timeout() {
     let (lab, _backends, _serve, _envoy) = start(&config(ABC, "      - to: a")).await;
     let mut connection = http::Connection::to(lab.at(8080)).await.unwrap();
     let answer = connection.send("POST", "/Length", &[("x-delay-ms", "16000")], vec![0; 40_000_000]).await;
@@ -194,7 +204,7 @@ async fn a_client_that_pauses_gets_the_end_of_a_response_before_the_close() {
 }
 
 #[tokio::test]
-async fn a_request_reaches_the_last_service_of_a_long_failover_and_errors_do_not_lead_there() {
+async fn a_long_failover_reaches_its_last_service_and_5xx_responses_trigger_no_failover() {
     let members: String =
         (1..=7).map(|n| format!("  s{n}: {{endpoints: [127.0.0.1:910{n}, 127.0.0.1:920{n}]}}\n")).collect();
     let services = format!(
@@ -216,7 +226,9 @@ async fn a_mirror_that_reads_slowly_is_disconnected() {
     let (lab, _backends, _serve, envoy) = start(&config(&services, "      - {to: a, mirror: slow}")).await;
     let mirror = TcpListener::bind(lab.at(9004)).await.unwrap();
     let read_slowly = async {
-        let (mut socket, mut chunk, mut total) = (mirror.accept().await.unwrap().0, vec![0; 1 << 18], 0);
+        let mut socket = mirror.accept().await.unwrap().0;
+        let mut chunk = vec![0; 1 << 18];
+        let mut total = 0;
         while let Ok(length @ 1..) = socket.read(&mut chunk).await {
             total += length;
             tokio::time::sleep(Duration::from_millis(50)).await;
@@ -225,7 +237,7 @@ async fn a_mirror_that_reads_slowly_is_disconnected() {
     };
     let (is_served, copied) = tokio::join!(upload(lab.at(8080), 100_000_000), read_slowly);
     assert!(is_served.unwrap());
-    // The time-out is unknown to Envoy 1.36, where the upload goes at the mirror's pace.
+    // Envoy 1.36 lacks this timeout, so there the upload goes at the mirror's pace.
     assert!(
         copied < 100_000_000 || http::get(envoy.admin, "/server_info").await.1.contains("/1.36."),
         "{copied}"

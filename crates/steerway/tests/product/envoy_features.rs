@@ -26,10 +26,10 @@ pub(super) const ABC: &str = "
   c: {endpoints: [127.0.0.1:9003], protocol: http2}";
 
 #[tokio::test]
-async fn every_key_is_accepted_in_every_way_of_fetching() {
+async fn envoy_accepts_every_key_over_every_xds_variant() {
     for flags in [DELTA, SOTW, &["--no-ads"], &["--no-ads", "--sotw"]] {
         let lab = Lab::with(EVERY_KEY);
-        lab.certify();
+        lab.write_certificates();
         let _serve = lab.serve().await;
         let envoy = lab.envoy(flags).await;
         envoy.assert_no_config_errors().await;
@@ -50,7 +50,8 @@ async fn the_first_match_wins_across_hosts_paths_and_headers() {
       - {match: {hosts: [shop.example.com]}, to: a}
       - {match: {path_prefix: /split}, to: {a: 1, b: 1, c: 0}}"#;
     let (lab, _backends, _serve, _envoy) = start(&config(ABC, routes)).await;
-    let (shop, beta) = (("host", "shop.example.com:8080"), ("x-beta", "1"));
+    let shop = ("host", "shop.example.com:8080");
+    let beta = ("x-beta", "1");
     for (path, headers, expected) in [
         ("/first", &[shop, beta][..], "a"),
         ("/wild", &[shop, beta], "b"),
@@ -61,7 +62,7 @@ async fn the_first_match_wins_across_hosts_paths_and_headers() {
         ("/Version", &[shop], "HTTP/1.1"),
         ("/item/7", &[shop], "b"),
         ("/item/7x", &[shop], "a"),
-        // The rules for edge proxies.
+        // The path is normalised, as Envoy advises for edge proxies.
         ("/x/..//first", &[], "a"),
     ] {
         assert_eq!(lab.get(path, headers).await, expected, "{path} {headers:?}");
@@ -89,7 +90,7 @@ async fn weights_priorities_and_health_steer_requests() {
 }
 
 #[tokio::test]
-async fn a_ring_keeps_a_user_on_one_backend() {
+async fn ring_hash_keeps_a_user_on_one_backend() {
     let service =
         "  web: {balancer: ring_hash, hash_header: x-user, endpoints: [127.0.0.1:9001, 127.0.0.1:9002]}";
     let (lab, _backends, _serve, _envoy) = start(&config(service, "      - to: web")).await;
@@ -103,7 +104,7 @@ async fn a_ring_keeps_a_user_on_one_backend() {
 }
 
 #[tokio::test]
-async fn timeouts_and_retries_apply_and_by_default_an_answered_request_is_not_repeated() {
+async fn timeouts_and_retries_apply_and_by_default_an_error_response_is_not_retried() {
     let routes = "
       - {match: {path: /Hang}, to: a, timeout: 100ms}
       - {match: {path: /retried}, to: a, retry: {attempts: 3, codes: [503]}}
@@ -164,7 +165,7 @@ async fn requests_over_max_requests_fail_at_once() {
 }
 
 #[tokio::test]
-async fn a_backup_gets_nothing_while_one_endpoint_before_it_works() {
+async fn a_lower_priority_gets_nothing_while_one_endpoint_above_it_is_healthy() {
     let endpoints = "[127.0.0.1:9001, {address: 127.0.0.1:9002, health: draining}, {address: 127.0.0.1:9003, priority: 1}]";
     let (lab, _backends, _serve, _envoy) =
         start(&config(&format!("  web: {{endpoints: {endpoints}}}"), "      - to: web")).await;
@@ -172,20 +173,21 @@ async fn a_backup_gets_nothing_while_one_endpoint_before_it_works() {
 }
 
 #[tokio::test]
-async fn an_offer_to_upgrade_to_tls_is_passed_over() {
+async fn an_upgrade_header_for_tls_is_ignored() {
     let (lab, _backends, _serve, _envoy) = start(&config(ABC, "      - to: b")).await;
     assert_eq!(lab.get("/", &[("connection", "Upgrade"), ("upgrade", "TLS/1.2")]).await, "b");
 }
 
 #[tokio::test]
-async fn a_backend_that_tls_passes_through_to_is_checked_by_a_connection() {
+async fn a_tls_passthrough_backend_gets_a_tcp_health_check() {
     let lab = Lab::with(
         "services: {vault: {endpoints: [127.0.0.1:9001], tls: {ca: ca.crt, server_name: shop.test}, health_check: {path: /}}}
 proxies: {edge: {listeners: [{address: 127.0.0.1:8443, protocol: tls, routes: [{to: vault}]}]}}",
     );
-    let authority = lab.certify();
+    let authority = lab.write_certificates();
     let _vault = Backend::on(lab.at(9001), "vault", Some(authority.acceptor("shop.test"))).await;
-    let (_serve, _envoy) = (lab.serve().await, lab.envoy(DELTA).await);
+    let _serve = lab.serve().await;
+    let _envoy = lab.envoy(DELTA).await;
     authority.connect(lab.at(8443), "shop.test").await.unwrap();
 }
 
@@ -221,7 +223,8 @@ async fn a_listeners_certificate_rotates_without_dropping_a_connection() {
     for flags in [DELTA, SOTW] {
         let lab =
             Lab::with(&format!("{}\n      tls: {{cert: id.crt, key: id.key}}", config(ABC, "      - to: a")));
-        let (authority, _backend) = (lab.certify(), lab.backend(9001, "a").await);
+        let authority = lab.write_certificates();
+        let _backend = lab.backend(9001, "a").await;
         let serve = lab.serve_with(&["--log-level", "trace"]).await;
         let envoy = lab.envoy(flags).await;
         let connect = async || authority.connect(lab.at(8080), "shop.test").await.unwrap();
@@ -246,7 +249,8 @@ async fn backends_are_reached_over_mutual_tls_and_verified_by_name() {
         };
         let lab = Lab::with(&secured("web.test"));
         let _backend =
-            Backend::on(lab.at(9001), "web", Some(lab.certify().mutual_acceptor("web.test"))).await;
+            Backend::on(lab.at(9001), "web", Some(lab.write_certificates().mutual_acceptor("web.test")))
+                .await;
         let _serve = lab.serve().await;
         let _envoy = lab.envoy(flags).await;
         assert_eq!(lab.get("/", &[]).await, "web");
@@ -299,7 +303,7 @@ async fn raw_resources_reach_services_and_other_types_are_served() {
 }
 
 #[tokio::test]
-async fn envoy_follows_a_typed_struct_whose_text_is_never_shown() {
+async fn envoy_applies_a_typed_struct_and_get_redacts_its_strings() {
     let (_, typed) = RAW.rsplit_once("typed_config:").unwrap();
     let wrapped = r#"
     "@type": type.googleapis.com/xds.type.v3.TypedStruct
@@ -307,12 +311,13 @@ async fn envoy_follows_a_typed_struct_whose_text_is_never_shown() {
     value: {abort: {http_status: 418, percentage: {numerator: 100}}, abort_percent_runtime: sesame}"#;
     let (lab, _backends, serve, _envoy) = start(&RAW.replace(typed, wrapped)).await;
     lab.settles_on("/", &["418"]).await;
-    let (kind, server) = ("envoy.config.core.v3.TypedExtensionConfig", format!("--server={}", serve.xds));
+    let kind = "envoy.config.core.v3.TypedExtensionConfig";
+    let server = format!("--server={}", serve.xds);
     let shown = stdout(&run(&["get", kind, "gate", &server, "--proxy=edge"]).await);
     assert_has(&shown, &["HTTPFault", "abort_percent_runtime", "[redacted]"]);
     assert!(!shown.contains("sesame"));
 
-    // Its maps are encoded in one order, so that no reload and no other replica makes it a new version.
+    // The struct's maps are encoded in a fixed order, so that its version is the same after a reload and on each replica.
     let version = async |serve: &Serve| {
         let mut client = Client::ads(serve.xds, Script::new(Variant::Delta, "envoy", "edge")).await;
         let kind = &steerway_xds::internal::EXTENSION_CONFIG;

@@ -6,7 +6,7 @@ use testkit::certs::Identity;
 use super::envoy_features::{ABC, config, start};
 use super::*;
 
-async fn ask(lab: &Lab, method: &str, path: &str, headers: &[(&str, &str)]) -> ::http::Response<String> {
+async fn request(lab: &Lab, method: &str, path: &str, headers: &[(&str, &str)]) -> ::http::Response<String> {
     let mut connection = http::Connection::to(lab.at(8080)).await.unwrap();
     connection.exchange(method, path, headers, Vec::new()).await.unwrap()
 }
@@ -16,10 +16,10 @@ fn values<'a>(response: &'a ::http::Response<String>, name: &str) -> Vec<&'a str
 }
 
 #[tokio::test]
-async fn the_fixture_is_clean_and_accepted_in_every_way_of_fetching() {
+async fn the_fixture_is_valid_and_envoy_accepts_it_over_delta_ads_and_per_type_sotw() {
     for flags in [DELTA, &["--no-ads", "--sotw"]] {
         let lab = Lab::with(include_str!("../fixtures/format-1-filters.yaml"));
-        lab.certify();
+        lab.write_certificates();
         check::assert_says(&lab, 0, &["valid: 3 services, 1 proxy\n"]);
         let _serve = lab.serve().await;
         let envoy = lab.envoy(flags).await;
@@ -37,7 +37,7 @@ async fn methods_queries_segments_and_regexes_are_matched() {
       - {match: {path_below: /api/}, to: a}
       - {respond: 410}";
     let (lab, _backends, _serve, _envoy) = start(&config(ABC, routes)).await;
-    assert_eq!(ask(&lab, "POST", "/", &[]).await.body(), "a");
+    assert_eq!(request(&lab, "POST", "/", &[]).await.body(), "a");
     for (path, version, expected) in [
         ("/?page=7&v=2", "", "b"),
         ("/?page=7x&v=2", "", "410"),
@@ -63,7 +63,7 @@ async fn headers_change_for_the_route_and_for_one_service() {
     let (lab, [a, b, _], _serve, _envoy) = start(&config(ABC, routes)).await;
     for (backend, name, canary, by) in [(a, "a", None, &["edge"][..]), (b, "b", Some("1"), &["b", "edge"])] {
         let response = testkit::eventually(name, async || {
-            Some(ask(&lab, "GET", "/", &[("x-env", "mine"), ("x-debug", "1")]).await)
+            Some(request(&lab, "GET", "/", &[("x-env", "mine"), ("x-debug", "1")]).await)
                 .filter(|r| r.body() == name)
         })
         .await;
@@ -99,14 +99,14 @@ async fn rewrites_and_redirects_change_only_what_they_name() {
         ("shop.test:8080", "/away", 302, "http://other.test/away"),
         ("shop.test:80", "/a?q=1", 308, "https://shop.test/a?q=1"),
     ] {
-        let response = ask(&lab, "GET", path, &[("host", host)]).await;
+        let response = request(&lab, "GET", path, &[("host", host)]).await;
         assert_eq!((response.status().as_u16(), values(&response, "location")), (status, vec![location]));
         assert_eq!(values(&response, "x-why").len(), usize::from(status == 308));
     }
 }
 
 #[tokio::test]
-async fn mirrors_get_their_share_and_an_attempt_that_runs_out_is_retried() {
+async fn mirrors_get_their_share_and_a_per_try_timeout_is_retried() {
     let routes = "
       - {match: {path: /Hang}, to: a, retry: {attempts: 2, codes: [reset], timeout: 300ms, backoff: 1ms}}
       - {to: a, mirror: {b: 100, c: 0}}";
@@ -131,8 +131,9 @@ async fn cors_answers_preflights_and_only_for_its_origins() {
           credentials: true
           max_age: 10m";
     let (lab, [a, ..], _serve, _envoy) = start(&config(ABC, routes)).await;
-    let (origin, put) = ("https://www.shop.test", ("access-control-request-method", "PUT"));
-    let preflight = ask(&lab, "OPTIONS", "/", &[("origin", origin), put]).await;
+    let origin = "https://www.shop.test";
+    let put = ("access-control-request-method", "PUT");
+    let preflight = request(&lab, "OPTIONS", "/", &[("origin", origin), put]).await;
     for (name, value) in [
         ("allow-origin", origin),
         ("allow-methods", "PUT"),
@@ -143,16 +144,16 @@ async fn cors_answers_preflights_and_only_for_its_origins() {
         assert_eq!(values(&preflight, &format!("access-control-{name}")), [value]);
     }
     for stranger in ["https://shop.test.evil.test", "http://www.shop.test", "https://wwwshop.test"] {
-        let preflight = ask(&lab, "OPTIONS", "/", &[("origin", stranger), put]).await;
+        let preflight = request(&lab, "OPTIONS", "/", &[("origin", stranger), put]).await;
         assert!(values(&preflight, "access-control-allow-origin").is_empty(), "{stranger}");
     }
     assert_eq!(a.requests(), 0);
-    let response = ask(&lab, "PUT", "/", &[("origin", origin)]).await;
+    let response = request(&lab, "PUT", "/", &[("origin", origin)]).await;
     assert_eq!(values(&response, "access-control-expose-headers"), ["etag"]);
 }
 
 #[tokio::test]
-async fn tls_goes_by_server_name_and_clients_need_a_certificate_where_one_is_asked_for() {
+async fn tls_is_routed_by_sni_and_client_ca_requires_a_client_certificate() {
     let lab = Lab::with(
         "
 services:
@@ -174,20 +175,22 @@ proxies:
       routes: [{match: {hosts: [shop.test]}, to: plain}]
     - {address: 127.0.0.1:8445, tls: {cert: id.crt, key: id.key, client_ca: ca.crt}, routes: [{to: plain}]}",
     );
-    let authority = lab.certify();
+    let authority = lab.write_certificates();
     let names = "a.own.test,b.own.test,unrouted.test";
     let _backends = [
         lab.backend(9001, "plain").await,
         Backend::on(lab.at(9002), "own", Some(authority.acceptor(names))).await,
         Backend::on(lab.at(9003), "other", Some(authority.acceptor(names))).await,
     ];
-    let (_serve, _envoy) = (lab.serve().await, lab.envoy(DELTA).await);
-    let get = async |port, name, own: Option<&Identity>| {
-        let (stream, _) = authority.connect_as(own, lab.at(port), name).await.ok()?;
+    let _serve = lab.serve().await;
+    let _envoy = lab.envoy(DELTA).await;
+    let get = async |port, name, identity: Option<&Identity>| {
+        let (stream, _) = authority.connect_as(identity, lab.at(port), name).await.ok()?;
         Some(http::Connection::over(stream).await.ok()?.get("/", &[]).await.ok()?.1)
     };
-    let (known, stranger) = (authority.issue("client"), Authority::named("stranger").issue("client"));
-    for (port, name, own, expected) in [
+    let known = authority.issue("client");
+    let stranger = Authority::named("stranger").issue("client");
+    for (port, name, identity, expected) in [
         (8443, "a.own.test", None, Some("own")),
         (8443, "b.own.test", None, Some("other")),
         (8443, "unrouted.test", None, None),
@@ -196,7 +199,7 @@ proxies:
         (8445, "shop.test", Some(&stranger), None),
         (8445, "shop.test", None, None),
     ] {
-        assert_eq!(get(port, name, own).await.as_deref(), expected, "{port} {name}");
+        assert_eq!(get(port, name, identity).await.as_deref(), expected, "{port} {name}");
     }
 }
 
@@ -217,7 +220,8 @@ services:
       mirror: b
       retry: {codes: [unavailable], timeout: 1s, backoff: 10ms}",
     );
-    let (a, b) = (lab.backend(9001, "a").await, lab.backend(9002, "b").await);
+    let a = lab.backend(9001, "a").await;
+    let b = lab.backend(9002, "b").await;
     let _serve = lab.serve().await;
     let mut client = lab.grpc(&[]);
     a.fail_next(1);

@@ -54,10 +54,11 @@ async fn the_shop_works_without_ads(flags: &[&str]) {
     the_shop_carries_traffic_and_follows_an_edit(&[flags, &["--no-ads"]].concat()).await;
 }
 
-/// Envoy has no time-outs here, so it is ready only because it was answered.
+/// Envoy has no initial fetch timeout here, so it is ready only because it got a response.
 async fn a_service_scaled_to_zero_does_not_hold_up_the_start(flags: &[&str]) {
     let lab = Lab::with(&one_service("web", ""));
-    let (_backend, _serve) = (lab.backend(9001, "up").await, lab.serve().await);
+    let _backend = lab.backend(9001, "up").await;
+    let _serve = lab.serve().await;
     let envoy = lab.envoy(flags).await;
     assert_eq!(lab.get("/", &[]).await, "503");
     lab.write(&one_service("web", "endpoints: [127.0.0.1:9001]"));
@@ -71,13 +72,15 @@ async fn a_service_scaled_to_zero_does_not_hold_up_the_start(flags: &[&str]) {
 async fn move_routes(serve_flags: &[&str], flags: &[&str]) -> Vec<(u16, String)> {
     let config = |n: u16| one_service(&format!("v{n}"), &format!("endpoints: [127.0.0.1:{}]", 9000 + n % 2));
     let lab = Lab::with(&config(0));
-    let (_backends, _serve) =
-        ([lab.backend(9000, "0").await, lab.backend(9001, "1").await], lab.serve_with(serve_flags).await);
+    let _backends = [lab.backend(9000, "0").await, lab.backend(9001, "1").await];
+    let _serve = lab.serve_with(serve_flags).await;
     let envoy = lab.envoy(flags).await;
 
-    let (done, mut load) = (Arc::new(AtomicBool::new(false)), JoinSet::new());
+    let done = Arc::new(AtomicBool::new(false));
+    let mut load = JoinSet::new();
     for _ in 0..8 {
-        let (done, mut connection) = (done.clone(), http::Connection::to(lab.at(8080)).await.unwrap());
+        let done = done.clone();
+        let mut connection = http::Connection::to(lab.at(8080)).await.unwrap();
         load.spawn(async move {
             while !done.load(Ordering::Relaxed) {
                 let response = connection.get("/", &[]).await.unwrap();
@@ -93,7 +96,7 @@ async fn move_routes(serve_flags: &[&str], flags: &[&str]) -> Vec<(u16, String)>
         lab.write(&config(n));
         until("the route to move", async || lab.get("/", &[]).await == (n % 2).to_string()).await;
     }
-    // The last cluster, and the one that leads to Steerway.
+    // Only the last cluster and the xDS cluster remain.
     envoy.stat_reaches("cluster_manager.active_clusters", 2).await;
     done.store(true, Ordering::Relaxed);
     envoy.assert_no_config_errors().await;
@@ -113,7 +116,8 @@ async fn a_changed_cluster_finishes_warming(flags: &[&str]) {
     let config =
         |seconds| one_service("web", &format!("endpoints: [127.0.0.1:9001], connect_timeout: {seconds}s"));
     let lab = Lab::with(&config(10));
-    let (_backend, _serve) = (lab.backend(9001, "web").await, lab.serve().await);
+    let _backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
     let envoy = lab.envoy(flags).await;
     for changes in 1..=3 {
         lab.write(&config(10 + changes));
@@ -139,11 +143,12 @@ async fn envoy_waits_for_a_server_that_is_down(flags: &[&str]) {
 
 async fn a_half_open_connection_is_replaced(flags: &[&str]) {
     let lab = Lab::with(&one_service("web", ""));
-    let (_backend, serve) = (lab.backend(9001, "web").await, lab.serve().await);
+    let _backend = lab.backend(9001, "web").await;
+    let serve = lab.serve().await;
     let relay = TcpRelay::to(serve.xds).await;
     let envoy = lab.start_envoy(relay.address, flags);
     envoy.ready().await;
-    // One fault for each variant: the kernel's silence, and that of a program.
+    // Each variant gets one failure: dropped packets for delta, and a frozen peer for SotW.
     if flags == DELTA {
         relay.black_hole()
     } else {
@@ -154,13 +159,13 @@ async fn a_half_open_connection_is_replaced(flags: &[&str]) {
 }
 
 #[tokio::test]
-async fn envoy_outwaits_its_usual_time_outs_for_a_server_that_is_slow() {
+async fn envoy_waits_for_a_slow_server_past_the_default_initial_fetch_timeout() {
     let lab = Lab::with(&one_service("web", ""));
     let (listener, address) = testkit::net::listen().await;
     let never_loaded = steerway_server::Server::builder(steerway_server::Store::new()).build();
     tokio::spawn(async move { never_loaded.serve(listener, std::future::pending()).await });
     let envoy = lab.start_envoy(address, DELTA);
-    // Left to its defaults, it would give up on clusters after 15 s, and on listeners after 15 more.
+    // With its defaults, Envoy would give up on clusters after 15 s, and on listeners after 15 more.
     until("Envoy to have waited", async || {
         let (_, info) = http::get(envoy.admin, "/server_info").await;
         let uptime = serde_json::from_str::<serde_json::Value>(&info)
@@ -176,7 +181,7 @@ async fn envoy_outwaits_its_usual_time_outs_for_a_server_that_is_slow() {
 #[tokio::test]
 async fn a_restart_sends_a_delta_envoy_no_resource() {
     let lab = Lab::with(EVERY_KEY);
-    lab.certify();
+    lab.write_certificates();
     let mut first = lab.serve().await;
     let envoy = lab.envoy(DELTA).await;
     assert!(first.metric("steerway_xds_resources_sent_total").await > 10);
@@ -191,8 +196,8 @@ async fn a_restart_sends_a_delta_envoy_no_resource() {
 #[tokio::test]
 async fn a_route_moved_during_a_restart_is_followed_and_the_old_cluster_goes() {
     let lab = Lab::with(&one_service("old", "endpoints: [127.0.0.1:9001]"));
-    let (_backends, first) =
-        ([lab.backend(9001, "old").await, lab.backend(9002, "new").await], lab.serve().await);
+    let _backends = [lab.backend(9001, "old").await, lab.backend(9002, "new").await];
+    let first = lab.serve().await;
     let envoy = lab.envoy(DELTA).await;
     drop(first);
     lab.write(&one_service("new", "endpoints: [127.0.0.1:9002]"));

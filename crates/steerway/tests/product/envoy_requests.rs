@@ -8,7 +8,7 @@ use super::envoy_features::{ABC, config, start};
 use super::*;
 
 #[tokio::test]
-async fn a_route_that_names_no_header_passes_underscores_on_but_for_envoys_own() {
+async fn headers_with_underscores_arrive_unless_they_could_spoof_an_envoy_header() {
     let (lab, [a, ..], _serve, _envoy) = start(&config(ABC, "      - to: a")).await;
     let names = ["x_user", "x_forwarded_for", "x-envoy-is-timeout-retry"];
     assert_eq!(lab.get("/", &names.map(|name| (name, "true"))).await, "a");
@@ -16,7 +16,7 @@ async fn a_route_that_names_no_header_passes_underscores_on_but_for_envoys_own()
 }
 
 #[tokio::test]
-async fn headers_with_underscores_arrive_unless_they_could_pass_for_one_that_is_used() {
+async fn headers_with_underscores_arrive_unless_they_could_spoof_one_that_a_route_uses() {
     let routes = "
       - {match: {hosts: [shop.test], headers: {x-role: admin, x_user: root}}, respond: 403}
       - {match: {hosts: [shop.test]}, to: c, request_headers: {set: {x-user: nobody, x_tier: free}, remove: [x-debug-key]}}
@@ -45,7 +45,7 @@ async fn headers_with_underscores_arrive_unless_they_could_pass_for_one_that_is_
 }
 
 #[tokio::test]
-async fn escaped_slashes_pass_as_written_and_lead_round_no_route() {
+async fn escaped_slashes_pass_as_written_and_bypass_no_route() {
     let routes = r#"
       - {match: {path_below: /admin}, respond: 403}
       - {match: {path: /private/key/Path}, respond: 403}
@@ -94,7 +94,7 @@ async fn escaped_slashes_pass_as_written_and_lead_round_no_route() {
 }
 
 #[tokio::test]
-async fn the_wait_for_an_answer_is_bounded_and_a_response_that_flows_is_not() {
+async fn the_wait_for_response_headers_is_bounded_and_a_streaming_response_is_not() {
     let routes = "
       - {match: {path_prefix: /whole/}, to: a, timeout: 2s}
       - {match: {path_prefix: /codes/}, to: c, retry: {codes: [5xx]}}
@@ -114,7 +114,7 @@ async fn the_wait_for_an_answer_is_bounded_and_a_response_that_flows_is_not() {
 }
 
 #[tokio::test]
-async fn an_attempt_that_times_out_is_repeated_only_if_the_codes_say_so() {
+async fn a_per_try_timeout_is_retried_only_if_the_codes_say_so() {
     let routes = "
       - {match: {path_prefix: /again/}, to: a, retry: {timeout: 100ms, codes: [gateway_error]}}
       - {to: b, retry: {timeout: 100ms}}";
@@ -124,9 +124,9 @@ async fn an_attempt_that_times_out_is_repeated_only_if_the_codes_say_so() {
     assert!(a.requests() <= 3 && b.requests() <= 1);
 }
 
-/// The five minutes themselves are waited out by `cargo xtask bench faults`.
+/// This test reads the configuration. `cargo xtask bench faults` waits out the five-minute idle timeout.
 #[tokio::test]
-async fn a_long_timeout_is_not_cut_short_by_the_limit_on_silence() {
+async fn a_long_timeout_is_not_cut_short_by_the_idle_timeout() {
     let routes = "
       - {match: {path: /a}, to: a, timeout: 10m}
       - {match: {path: /b}, to: a, timeout: 0s}
@@ -181,7 +181,8 @@ async fn a_redirect_names_no_port_that_is_the_default_or_belongs_to_the_old_sche
 async fn http_1_0_is_served_with_or_without_a_host() {
     let (lab, _backends, _serve, _envoy) = start(&config(ABC, "      - to: a")).await;
     for request in ["GET / HTTP/1.0\r\n\r\n", "GET / HTTP/1.0\r\nhost: shop.test\r\n\r\n"] {
-        let (mut socket, mut response) = (TcpStream::connect(lab.at(8080)).await.unwrap(), String::new());
+        let mut socket = TcpStream::connect(lab.at(8080)).await.unwrap();
+        let mut response = String::new();
         socket.write_all(request.as_bytes()).await.unwrap();
         testkit::within("the response", socket.read_to_string(&mut response)).await.unwrap();
         assert!(response.starts_with("HTTP/1.0 200") && response.ends_with("\r\n\r\na"), "{response}");
@@ -192,13 +193,14 @@ async fn http_1_0_is_served_with_or_without_a_host() {
 async fn one_connection_carries_large_windows_many_streams_and_many_headers() {
     let service = "  api: {protocol: grpc, endpoints: [127.0.0.1:9001]}";
     let (lab, [a, ..], _serve, _envoy) = start(&config(service, "      - to: api")).await;
-    let (client, mut stalled) = (Grpc::to(lab.at(8080)).await, Vec::new());
+    let client = Grpc::to(lab.at(8080)).await;
+    let mut stalled = Vec::new();
     let names: Vec<_> = (0..200).map(|number| format!("h{number}")).collect();
     assert!(client.clone().call(&names.iter().map(|name| (&**name, "v")).collect::<Vec<_>>()).await.unwrap());
     for _ in 0..300 {
         let (response, mut upload) = client.clone().open("/Hang", &[]).await.unwrap();
         upload.reserve_capacity(400_000);
-        until("a window that a real link needs", async || upload.capacity() == 400_000).await;
+        until("a large flow-control window", async || upload.capacity() == 400_000).await;
         stalled.push((response, upload));
     }
     until("all streams to arrive", async || a.requests() == 301).await;
@@ -206,7 +208,7 @@ async fn one_connection_carries_large_windows_many_streams_and_many_headers() {
 }
 
 #[tokio::test]
-async fn the_connections_of_clients_have_tcp_keepalive() {
+async fn downstream_connections_have_tcp_keepalive() {
     let (lab, _backends, _serve, _envoy) = start(&config(ABC, "      - to: a")).await;
     let mut connection = http::Connection::to(lab.at(8080)).await.unwrap();
     connection.get("/", &[]).await.unwrap();
@@ -230,9 +232,10 @@ proxies: {edge: {listeners: [
   {address: 127.0.0.1:8080, routes: [{to: web.shop.svc.cluster.local:80, mirror: api.shop}]},
   {address: 127.0.0.1:8443, protocol: tls, tls: {cert: id.crt, key: id.key}, routes: [{match: {hosts: [shop.test]}, to: api.shop}]}]}}",
     );
-    lab.certify();
-    let (_backend, _serve, envoy) =
-        (lab.backend(9001, "web").await, lab.serve().await, lab.envoy(DELTA).await);
+    lab.write_certificates();
+    let _backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
+    let envoy = lab.envoy(DELTA).await;
     assert_eq!(lab.get("/", &[]).await, "web");
     let (_, metrics) = http::get(envoy.admin, "/stats/prometheus").await;
     assert_has(
@@ -247,8 +250,8 @@ proxies: {edge: {listeners: [
     assert_eq!(garbled, [] as [&str; 0]);
 }
 
-/// For any source: the listener leads to a service with one working backend, and one that refuses connections.
-pub(crate) async fn has_the_defaults(listener: SocketAddr, envoy: &Envoy, label: &str) {
+/// Checks the defaults for any source. The listener's service needs a working backend and one that refuses connections.
+pub(crate) async fn assert_default_behaviour(listener: SocketAddr, envoy: &Envoy, label: &str) {
     let path = "/team%2Fshop/Path";
     until("the route", async || {
         http::get_with(listener, path, &[("user_id", "7")]).await == (200, path.into())

@@ -8,7 +8,8 @@ use super::*;
 async fn start(config: &str) -> (Lab, [Backend; 3], Serve, GrpcCore) {
     let lab = Lab::with(config);
     let backends = [lab.backend(9001, "a").await, lab.backend(9002, "b").await, lab.backend(9003, "c").await];
-    let (serve, client) = (lab.serve().await, lab.grpc(&[]));
+    let serve = lab.serve().await;
+    let client = lab.grpc(&[]);
     (lab, backends, serve, client)
 }
 
@@ -25,7 +26,8 @@ async fn the_shop_carries_calls_and_follows_an_edit() {
     for (port, name) in [(50051, "a"), (50052, "b"), (50053, "c"), (50061, "next")] {
         backends.push(lab.backend(port, name).await);
     }
-    let (serve, mut client) = (lab.serve().await, lab.grpc(&[]));
+    let serve = lab.serve().await;
+    let mut client = lab.grpc(&[]);
     client.settles_on("checkout", &["a", "b", "next"]).await;
     let calls = client.call("checkout", 1500).await;
     // 450, 900 and 150 are expected, and each bound is over six standard deviations away.
@@ -111,7 +113,7 @@ async fn outlier_detection_ejects_a_failing_backend() {
 }
 
 #[tokio::test]
-async fn a_ring_places_users_as_envoy_does() {
+async fn ring_hash_places_users_as_envoy_does() {
     let service = "balancer: ring_hash, hash_header: x-user, endpoints: [127.0.0.1:9001, 127.0.0.1:9002, 127.0.0.1:9003]";
     let proxy = "proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [{to: api}]}]}}";
     let (lab, _backends, _serve, mut client) = start(&format!("{}\n{proxy}", api(service))).await;
@@ -133,10 +135,11 @@ async fn backends_are_reached_over_mutual_tls_and_verified_by_name() {
         )
     };
     let lab = Lab::with(&format!("services: {{right: {}, wrong: {}}}", tls("api.test"), tls("other.test")));
-    let _backend = Backend::on(lab.at(9001), "api", Some(lab.certify().mutual_acceptor("api.test"))).await;
+    let _backend =
+        Backend::on(lab.at(9001), "api", Some(lab.write_certificates().mutual_acceptor("api.test"))).await;
     let [ca, cert, key] = ["ca.crt", "id.crt", "id.key"].map(|name| lab.path(name).display().to_string());
-    let (_serve, mut client) =
-        (lab.serve().await, lab.grpc(&["--backend-ca", &ca, "--backend-cert", &cert, "--backend-key", &key]));
+    let _serve = lab.serve().await;
+    let mut client = lab.grpc(&["--backend-ca", &ca, "--backend-cert", &cert, "--backend-key", &key]);
     client.settles_on("right", &["api"]).await;
     client.settles_on("wrong", &["UNAVAILABLE"]).await;
 }
@@ -167,9 +170,10 @@ async fn outlier_detection_leaves_a_backend_when_all_fail() {
     let lab = Lab::with(&format!(
         "services: {{api: {{protocol: grpc, {detection}, endpoints: [127.0.0.1:9001, 127.0.0.1:9002]}}}}"
     ));
-    let (backends, _serve) =
-        ([lab.backend(9001, "up").await, lab.backend(9002, "up").await], lab.serve().await);
-    let (mut client, requests) = (lab.grpc(&[]), || backends.each_ref().map(Backend::requests));
+    let backends = [lab.backend(9001, "up").await, lab.backend(9002, "up").await];
+    let _serve = lab.serve().await;
+    let mut client = lab.grpc(&[]);
+    let requests = || backends.each_ref().map(Backend::requests);
     until("both to be in use", async || {
         client.call("api", 10).await.contains_key("up") && !requests().contains(&0)
     })

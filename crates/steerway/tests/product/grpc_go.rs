@@ -6,21 +6,22 @@ use super::*;
 
 const THREE: &str = "endpoints: [127.0.0.1:9001, 127.0.0.1:9002, 127.0.0.1:9003]";
 
-struct Scene {
+struct GoClientTest {
     lab: Lab,
     backends: Vec<Backend>,
     serve: Serve,
     client: GrpcCore,
 }
 
-impl Scene {
+impl GoClientTest {
     /// Backends `a`, `b` and `c` on ports 9001 to 9003.
     async fn of(config: &str) -> Self {
         Self::with_backends(config, &[(9001, "a"), (9002, "b"), (9003, "c")]).await
     }
 
     async fn with_backends(config: &str, names: &[(u16, &str)]) -> Self {
-        let (lab, mut backends) = (Lab::with(config), Vec::new());
+        let lab = Lab::with(config);
+        let mut backends = Vec::new();
         for (port, name) in names {
             backends.push(lab.backend(*port, name).await);
         }
@@ -29,7 +30,7 @@ impl Scene {
         Self { lab, backends, serve, client: GrpcCore::start_go(&bootstrap) }
     }
 
-    async fn nothing_was_rejected(&self) {
+    async fn assert_no_nacks(&self) {
         assert_eq!(self.serve.metric("steerway_xds_nacks_total").await, 0);
     }
 }
@@ -41,79 +42,81 @@ fn api(settings: &str) -> String {
 #[tokio::test]
 async fn the_shop_carries_calls_and_follows_an_edit() {
     let names = [(50051, "a"), (50052, "b"), (50053, "c"), (50061, "next")];
-    let mut scene = Scene::with_backends(SHOP, &names).await;
-    scene.client.settles_on("checkout", &["a", "b", "next"]).await;
+    let mut test = GoClientTest::with_backends(SHOP, &names).await;
+    test.client.settles_on("checkout", &["a", "b", "next"]).await;
     let canary = json!({"headers": {"x-canary": "yes"}, "parallel": true});
-    assert_eq!(scene.client.call_with("checkout", 20, canary).await, [("next".into(), 20)].into());
+    assert_eq!(test.client.call_with("checkout", 20, canary).await, [("next".into(), 20)].into());
 
     let edited = SHOP.replace("{checkout: 90, checkout-next: 10}", "checkout");
-    scene.lab.write(&edited.replace("zone: b", "health: draining"));
-    scene.client.settles_on("checkout", &["a"]).await;
-    scene.backends.remove(0);
-    scene.client.settles_on("checkout", &["c"]).await;
-    scene.nothing_was_rejected().await;
+    test.lab.write(&edited.replace("zone: b", "health: draining"));
+    test.client.settles_on("checkout", &["a"]).await;
+    test.backends.remove(0);
+    test.client.settles_on("checkout", &["c"]).await;
+    test.assert_no_nacks().await;
 }
 
 #[tokio::test]
 async fn weights_of_services_and_of_endpoints_apply() {
-    let mut scene = Scene::of(
+    let mut test = GoClientTest::of(
         "services:
            api: {routes: [{to: {old: 80, new: 20}}]}
            old: {endpoints: [127.0.0.1:9001, {address: 127.0.0.1:9002, weight: 3}]}
            new: {endpoints: [127.0.0.1:9003]}",
     )
     .await;
-    scene.client.settles_on("api", &["a", "b", "c"]).await;
-    let calls = scene.client.call("api", 1500).await;
+    test.client.settles_on("api", &["a", "b", "c"]).await;
+    let calls = test.client.call("api", 1500).await;
     // Six standard deviations are at most 114 calls.
     for (backend, expected) in [("a", 300), ("b", 900), ("c", 300)] {
         assert!(calls[backend].abs_diff(expected) < 120, "{calls:?}");
     }
-    scene.nothing_was_rejected().await;
+    test.assert_no_nacks().await;
 }
 
 #[tokio::test]
-async fn least_request_is_taken_over_the_fallback_to_round_robin() {
-    let mut scene = Scene::of(&api(THREE)).await;
-    scene.client.settles_on("api", &["a", "b", "c"]).await;
-    // Round robin takes strict turns, while least request picks among idle backends by chance.
-    let in_turn = ["a", "b", "c"].map(|name| (name.into(), 100)).into();
-    until("strict turns", async || scene.client.call("api", 300).await == in_turn).await;
+async fn least_request_is_preferred_to_the_round_robin_fallback() {
+    let mut test = GoClientTest::of(&api(THREE)).await;
+    test.client.settles_on("api", &["a", "b", "c"]).await;
+    // Round robin splits calls exactly, while least request picks among idle backends at random.
+    let even_split = ["a", "b", "c"].map(|name| (name.into(), 100)).into();
+    until("an exact split", async || test.client.call("api", 300).await == even_split).await;
 
-    scene.lab.write(&api(&format!("balancer: least_request, {THREE}")));
-    until("picks by chance", async || {
-        let calls = scene.client.call("api", 300).await;
+    test.lab.write(&api(&format!("balancer: least_request, {THREE}")));
+    until("random picks", async || {
+        let calls = test.client.call("api", 300).await;
         assert!(calls.keys().eq(["a", "b", "c"]), "{calls:?}");
-        calls != in_turn
+        calls != even_split
     })
     .await;
     // One uneven round could be the change of balancer itself.
-    until("more picks by chance", async || scene.client.call("api", 300).await != in_turn).await;
-    scene.nothing_was_rejected().await;
+    until("more random picks", async || test.client.call("api", 300).await != even_split).await;
+    test.assert_no_nacks().await;
 }
 
 #[tokio::test]
-async fn a_ring_places_users_as_c_core_does() {
-    let mut scene = Scene::of(&api(&format!("balancer: ring_hash, hash_header: x-user, {THREE}"))).await;
-    let (mut core, mut used) = (scene.lab.grpc(&[]), BTreeSet::new());
+async fn ring_hash_places_users_as_c_core_does() {
+    let mut test =
+        GoClientTest::of(&api(&format!("balancer: ring_hash, hash_header: x-user, {THREE}"))).await;
+    let mut core = test.lab.grpc(&[]);
+    let mut used = BTreeSet::new();
     for n in 0..60 {
         let user = json!({"headers": {"x-user": format!("user{n}")}});
-        let calls = scene.client.call_with("api", 3, user.clone()).await;
+        let calls = test.client.call_with("api", 3, user.clone()).await;
         assert_eq!(calls.len(), 1, "{calls:?}");
         assert_eq!(calls, core.call_with("api", 3, user).await);
         used.extend(calls.into_keys());
     }
     assert!(used.iter().eq(["a", "b", "c"]), "{used:?}");
-    scene.nothing_was_rejected().await;
+    test.assert_no_nacks().await;
 }
 
 #[tokio::test]
 async fn a_service_scaled_to_zero_fails_calls_with_unavailable_and_comes_back() {
-    let mut scene = Scene::of(&api("")).await;
-    assert_eq!(scene.client.call("api", 1).await, [("UNAVAILABLE".into(), 1)].into());
+    let mut test = GoClientTest::of(&api("")).await;
+    assert_eq!(test.client.call("api", 1).await, [("UNAVAILABLE".into(), 1)].into());
     for (endpoints, outcome) in [("127.0.0.1:9001", "a"), ("", "UNAVAILABLE"), ("127.0.0.1:9002", "b")] {
-        scene.lab.write(&api(&format!("endpoints: [{endpoints}]")));
-        scene.client.settles_on("api", &[outcome]).await;
+        test.lab.write(&api(&format!("endpoints: [{endpoints}]")));
+        test.client.settles_on("api", &[outcome]).await;
     }
-    scene.nothing_was_rejected().await;
+    test.assert_no_nacks().await;
 }

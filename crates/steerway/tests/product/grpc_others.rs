@@ -5,7 +5,8 @@ use serde_json::json;
 use super::*;
 
 async fn follows_every_kind_of_service(language: &str) {
-    let (lab, mut backends) = (Lab::with("services: {checkout: {}}"), Vec::new());
+    let lab = Lab::with("services: {checkout: {}}");
+    let mut backends = Vec::new();
     for (port, name) in [(50051, "a"), (50052, "b"), (50053, "c"), (50061, "next")] {
         backends.push(lab.backend(port, name).await);
     }
@@ -46,7 +47,7 @@ async fn follows_every_kind_of_service(language: &str) {
     .await;
 
     lab.write("services: {checkout: {}}");
-    status::is_live(&serve).await;
+    status::wait_until_synced(&serve).await;
     tokio::time::sleep(std::time::Duration::from_secs(2)).await;
     // grpc-java keeps its last backends for as long as they live.
     drop(backends);

@@ -142,6 +142,8 @@ impl Shell {
     fn start() -> Self {
         let folder_of = |program: &std::ffi::OsStr| Path::new(program).parent().unwrap().to_owned();
         let mut path = vec![
+            // The pinned `jq` and `kubectl`.
+            peer("guides", "STEERWAY_TEST_GUIDE_TOOLS").into(),
             folder_of(STEERWAY.as_ref()),
             // Before Envoy's folder, which has a `python3` without gRPC.
             folder_of(&peer("gRPC C core", "STEERWAY_TEST_PYTHON")),
@@ -151,7 +153,8 @@ impl Shell {
         ];
         path.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap()));
 
-        let (home, results) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+        let home = TempDir::new().unwrap();
+        let results = TempDir::new().unwrap();
         let mut bash = Command::new("bash");
         bash.args(["-o", "pipefail"]).current_dir(&home).stdin(Stdio::piped()).process_group(0);
         bash.env_clear().env("PATH", std::env::join_paths(path).unwrap()).env("HOME", home.path());
@@ -175,7 +178,7 @@ impl Shell {
     /// Repeats a command as a reader would while a server starts. A script must do its own waiting.
     async fn expect(&mut self, command: &str, expected: &str) {
         let may_repeat = !command.starts_with("bash ");
-        let deadline = Instant::now() + testkit::PATIENCE;
+        let deadline = Instant::now() + testkit::WAIT_LIMIT;
         loop {
             let Outcome { succeeded, stdout } = self.run(command).await;
             if succeeded && (expected.is_empty() || stdout.trim_end() == expected) {

@@ -1,4 +1,4 @@
-//! TLS on the xDS port, and who may take a proxy's view.
+//! TLS on the xDS port, and which clients may fetch a proxy's view.
 
 use testkit::certs::Identity;
 use testkit::xds::{ads_path, path};
@@ -14,25 +14,25 @@ fn with_keys(fleet: &Fleet, identities: &str) -> String {
     )
 }
 
-async fn guarded(identities: &str) -> Fleet {
+async fn fleet_with_identities(identities: &str) -> Fleet {
     let mut fleet = Fleet::new(STEERWAY, "");
     fleet.write(&with_keys(&fleet, identities));
     fleet.start(0).await;
     fleet
 }
 
-async fn open(fleet: &Fleet, own: &Identity, path: &str, script: Script) -> Client {
-    let (io, _) = fleet.authority.connect_as(Some(own), fleet.address(0), SHARED_NAME).await.unwrap();
+async fn open(fleet: &Fleet, identity: &Identity, path: &str, script: Script) -> Client {
+    let (io, _) = fleet.authority.connect_as(Some(identity), fleet.address(0), SHARED_NAME).await.unwrap();
     Client::open(io, path, script).await
 }
 
 const LISTENER: &str = "edge/127.0.0.1:8443";
 
 #[tokio::test]
-async fn a_view_takes_a_listed_name_on_every_service_and_variant() {
-    let fleet = guarded(&format!("'{CLIENT}'")).await;
-    let (entitled, other) =
-        (fleet.authority.issue(CLIENT), fleet.authority.issue("edge,spiffe://steerway.test/other"));
+async fn a_view_requires_a_listed_san_on_every_discovery_service_and_variant() {
+    let fleet = fleet_with_identities(&format!("'{CLIENT}'")).await;
+    let authorized = fleet.authority.issue(CLIENT);
+    let other = fleet.authority.issue("edge,spiffe://steerway.test/other");
     let services = [
         (SDS, "secret.v3.SecretDiscoveryService", "Secrets", LISTENER),
         (LDS, "listener.v3.ListenerDiscoveryService", "Listeners", LISTENER),
@@ -45,7 +45,8 @@ async fn a_view_takes_a_listed_name_on_every_service_and_variant() {
     {
         for path in [ads_path(variant), path(&format!("envoy.service.{service}"), method, variant)] {
             for asked in [name, "*"] {
-                let mut client = open(&fleet, &entitled, &path, Script::new(variant, "envoy", "edge")).await;
+                let mut client =
+                    open(&fleet, &authorized, &path, Script::new(variant, "envoy", "edge")).await;
                 assert_eq!(client.fetch(resource_type, &[asked]).await.names(), [name], "{path}");
 
                 let mut claim = Script::new(variant, "envoy", "edge");
@@ -65,7 +66,7 @@ async fn a_view_takes_a_listed_name_on_every_service_and_variant() {
 
 #[tokio::test]
 async fn no_other_view_holds_a_key_whatever_a_later_request_claims() {
-    let fleet = guarded(&format!("'{CLIENT}'")).await;
+    let fleet = fleet_with_identities(&format!("'{CLIENT}'")).await;
     let other = fleet.authority.issue("other.test");
     for (variant, (agent, proxy)) in VARIANTS
         .into_iter()
@@ -79,17 +80,17 @@ async fn no_other_view_holds_a_key_whatever_a_later_request_claims() {
 }
 
 #[tokio::test]
-async fn a_stream_ends_when_its_name_is_struck_out_or_its_proxy_appears() {
-    let fleet = guarded("Edge.Test").await;
-    let own = fleet.authority.issue("edge.test");
+async fn a_stream_ends_when_its_identity_is_removed_or_its_proxy_appears() {
+    let fleet = fleet_with_identities("Edge.Test").await;
+    let identity = fleet.authority.issue("edge.test");
     let connect = async || {
-        open(&fleet, &own, &ads_path(Variant::Delta), Script::new(Variant::Delta, "envoy", "edge")).await
+        open(&fleet, &identity, &ads_path(Variant::Delta), Script::new(Variant::Delta, "envoy", "edge")).await
     };
     let mut client = connect().await;
     assert_eq!(client.fetch(SDS, &["*"]).await.names(), [LISTENER]);
     fleet.write(&with_keys(&fleet, "other.test"));
     // The new key may come first, since its file is written before the list.
-    let denial = testkit::eventually("the end", async || client.receive().await.err()).await;
+    let denial = testkit::eventually("the stream to end", async || client.receive().await.err()).await;
     assert_eq!(denial.code(), Code::PermissionDenied);
 
     fleet.write("services: {}");
@@ -102,13 +103,13 @@ async fn a_stream_ends_when_its_name_is_struck_out_or_its_proxy_appears() {
 
 #[tokio::test]
 async fn the_next_handshake_uses_new_files_and_broken_ones_change_nothing() {
-    let fleet = guarded("edge.test").await;
+    let fleet = fleet_with_identities("edge.test").await;
     let expiry = async || {
         fleet.replica(0).metric(r#"steerway_certificate_expiry_timestamp_seconds{file="cert"}"#).await
     };
-    let own = fleet.authority.issue(CLIENT);
+    let identity = fleet.authority.issue(CLIENT);
     let shown =
-        async || fleet.authority.connect_as(Some(&own), fleet.address(0), SHARED_NAME).await.unwrap().1;
+        async || fleet.authority.connect_as(Some(&identity), fleet.address(0), SHARED_NAME).await.unwrap().1;
     let renewed = fleet.authority.issue_until(SHARED_NAME, 2100);
     renewed.write(fleet.folder.path(), "0");
     assert_eq!((&shown().await, expiry().await), (renewed.cert.der(), 4_102_444_800));
@@ -119,7 +120,7 @@ async fn the_next_handshake_uses_new_files_and_broken_ones_change_nothing() {
     let next = Authority::named("next");
     renewed.write(fleet.folder.path(), "0");
     next.issue(CLIENT).write(fleet.folder.path(), "client");
-    let get = with(
+    let get = concat_args(
         &["get", "clusters", "--server", &fleet.address(0).to_string(), "--tls-server-name", SHARED_NAME],
         fleet.tls_flags("client"),
     );
@@ -129,8 +130,8 @@ async fn the_next_handshake_uses_new_files_and_broken_ones_change_nothing() {
 }
 
 #[tokio::test]
-async fn an_agent_takes_up_a_renewed_certificate_for_its_next_stream() {
-    let fleet = guarded(&format!("'{CLIENT}'")).await;
+async fn an_agent_uses_a_renewed_certificate_for_its_next_stream() {
+    let fleet = fleet_with_identities(&format!("'{CLIENT}'")).await;
     fleet.authority.issue_until(CLIENT, 2001).write(fleet.folder.path(), "client");
     let agent = fleet.agent(&[]).await;
     let mut client = Client::ads(agent.xds, Script::new(Variant::Delta, "envoy", "edge")).await;
@@ -143,12 +144,14 @@ async fn an_agent_takes_up_a_renewed_certificate_for_its_next_stream() {
 #[tokio::test]
 async fn envoy_verifies_each_server_against_its_own_address_and_follows_its_files() {
     let lab = Lab::with("");
-    let mut fleet = Fleet::new(STEERWAY, &edge(lab.at(8080), 9001));
-    // The first shows a certificate that is good, but for the second.
+    let mut fleet = Fleet::new(STEERWAY, &fleet_config(lab.at(8080), 9001));
+    // The first server presents a certificate that is valid only for the second's address.
     fleet.authority.issue(&fleet.ips[1].to_string()).write(fleet.folder.path(), "0");
     fleet.authority.issue_until(CLIENT, 2001).write(fleet.folder.path(), "client");
     fleet.start(0).await;
-    let (servers, admin, folder) = (fleet.servers(), lab.at(9901).to_string(), fleet.path(""));
+    let servers = fleet.servers();
+    let admin = lab.at(9901).to_string();
+    let folder = fleet.path("");
     let args = [
         "bootstrap",
         "envoy",
@@ -161,7 +164,7 @@ async fn envoy_verifies_each_server_against_its_own_address_and_follows_its_file
         "--sds-dir",
         &folder,
     ];
-    let bootstrap = stdout(&run(&with(&args, fleet.tls_flags("client"))).await);
+    let bootstrap = stdout(&run(&concat_args(&args, fleet.tls_flags("client"))).await);
     let envoy = Envoy::start(&bootstrap, lab.at(9901));
     until("Envoy to refuse the first", async || envoy.stat("ssl.fail_verify_san").await > 0).await;
     fleet.start(1).await;
@@ -172,7 +175,7 @@ async fn envoy_verifies_each_server_against_its_own_address_and_follows_its_file
 
     fs::write(lab.path("envoy.json"), bootstrap).unwrap();
     let doctor = stdout(&run(&["doctor", "--bootstrap", lab.path("envoy.json").to_str().unwrap()]).await);
-    assert_has(&doctor, &[&format!("expected the name {}", fleet.ips[0]), "1 of 3 servers are well"]);
+    assert_has(&doctor, &[&format!("expected the name {}", fleet.ips[0]), "1 of 3 servers are healthy"]);
 }
 
 #[tokio::test]
@@ -184,7 +187,7 @@ async fn grpc_and_probe_reach_a_server_over_mutual_tls() {
     );
     fleet.start(0).await;
     let plain = ["bootstrap", "grpc", "--server", &fleet.servers()];
-    let bootstrap = stdout(&run(&with(&plain, fleet.tls_flags("client"))).await);
+    let bootstrap = stdout(&run(&concat_args(&plain, fleet.tls_flags("client"))).await);
     GrpcCore::start(&bootstrap).settles_on("web", &["web"]).await;
     GrpcCore::start_go(&bootstrap).settles_on("web", &["web"]).await;
 
@@ -199,47 +202,50 @@ async fn grpc_and_probe_reach_a_server_over_mutual_tls() {
         "--timeout",
         "50s",
     ];
-    assert!(run(&with(&probe, fleet.tls_flags("client"))).await.status.success());
+    assert!(run(&concat_args(&probe, fleet.tls_flags("client"))).await.status.success());
 }
 
 #[test]
-fn flags_that_would_be_unsafe_or_idle_are_wrong_usage() {
+fn unsafe_or_ineffective_flags_are_usage_errors() {
     let fleet = Fleet::new(STEERWAY, "services: {}");
-    let (file, own) = (fleet.path("0.yaml"), fleet.tls_flags("0"));
-    for (args, mend) in [
-        (vec!["serve", &file, "--listen", "0.0.0.0:0", &own[1], &own[2]], "--tls-client-ca"),
-        (vec!["serve", &file, "--peers", "127.0.0.1:1", &own[1], &own[2]], "needs --tls-ca"),
+    let file = fleet.path("0.yaml");
+    let tls = fleet.tls_flags("0");
+    for (args, fix) in [
+        (vec!["serve", &file, "--listen", "0.0.0.0:0", &tls[1], &tls[2]], "--tls-client-ca"),
+        (vec!["serve", &file, "--peers", "127.0.0.1:1", &tls[1], &tls[2]], "needs --tls-ca"),
         (vec!["agent", "--servers", "127.0.0.1:1", "--listen", "0.0.0.0:0"], "--insecure"),
-        (vec!["agent", "--servers", "127.0.0.1:1", &own[1], &own[2]], "need --tls-ca"),
+        (vec!["agent", "--servers", "127.0.0.1:1", &tls[1], &tls[2]], "need --tls-ca"),
         (vec!["agent"], "--servers"),
     ] {
         let output = steerway(&args);
         assert_eq!(output.status.code(), Some(2), "{args:?}");
-        assert_has(&String::from_utf8_lossy(&output.stderr), &[mend]);
+        assert_has(&String::from_utf8_lossy(&output.stderr), &[fix]);
     }
 }
 
 #[tokio::test]
 async fn a_stream_ends_when_its_certificate_expires_or_its_ca_is_removed() {
-    let fleet = guarded(&format!("'{CLIENT}'")).await;
-    let connect = async |own: &Identity| {
+    let fleet = fleet_with_identities(&format!("'{CLIENT}'")).await;
+    let connect = async |identity: &Identity| {
         let script = Script::new(Variant::Delta, "envoy", "edge");
-        let mut client = open(&fleet, own, &ads_path(Variant::Delta), script).await;
+        let mut client = open(&fleet, identity, &ads_path(Variant::Delta), script).await;
         client.fetch(SDS, &["*"]).await;
         client
     };
     let end = std::time::SystemTime::now() + std::time::Duration::from_secs(8);
-    let (brief, lasting) = (fleet.authority.issue_ending(CLIENT, end), fleet.authority.issue(CLIENT));
+    let brief = fleet.authority.issue_ending(CLIENT, end);
+    let lasting = fleet.authority.issue(CLIENT);
     brief.write(fleet.folder.path(), "client");
     let agent = fleet.agent(&[]).await;
     let mut local = Client::ads(agent.xds, Script::new(Variant::Delta, "envoy", "edge")).await;
     local.fetch(EDS, &["web"]).await;
     lasting.write(fleet.folder.path(), "client");
-    let (mut brief, mut lasting) = (connect(&brief).await, connect(&lasting).await);
+    let mut brief = connect(&brief).await;
+    let mut lasting = connect(&lasting).await;
 
-    let ending = brief.receive().await.unwrap_err();
-    assert_eq!(ending.code(), Code::Unauthenticated);
-    assert_has(ending.message(), &["certificate expired"]);
+    let status = brief.receive().await.unwrap_err();
+    assert_eq!(status.code(), Code::Unauthenticated);
+    assert_has(status.message(), &["certificate expired"]);
     assert!(std::time::SystemTime::now() >= end);
     agent.metric_reaches("steerway_agent_server_streams_total", 2).await;
 

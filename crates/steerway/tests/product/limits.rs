@@ -10,39 +10,39 @@ use tonic::Code;
 
 use super::*;
 
-struct Capped {
+struct LimitedServer {
     lab: Lab,
     serve: Serve,
     bystander: Client,
     port: u16,
 }
 
-impl Capped {
-    /// 512 MiB of data, and a minute of CPU.
+impl LimitedServer {
+    /// Limits the server to 512 MiB of data and a minute of CPU.
     async fn start() -> Self {
         let lab = Lab::with("services: {web: {}}");
         let mut command = Command::new("sh");
         command.args(["-c", r#"ulimit -d 524288 && ulimit -t 60 && exec "$@""#, "sh", STEERWAY, "serve"]);
-        // Threads take their stacks from that, and there is one for each core.
+        // Thread stacks count towards that limit, and by default there is a thread for each core.
         let serve = Serve::run(command.arg(lab.folder.path()).env("TOKIO_WORKER_THREADS", "2")).await;
-        let mut bystander = status::named(serve.xds, "bystander").await;
+        let mut bystander = status::client_with_id(serve.xds, "bystander").await;
         bystander.fetch(EDS, &["web"]).await;
         Self { lab, serve, bystander, port: 0 }
     }
 
-    async fn still_serves(&mut self) {
+    async fn assert_still_serves(&mut self) {
         self.port += 1;
         self.lab.write(&format!("services: {{web: {{endpoints: [127.0.0.1:{}]}}}}", self.port));
         assert_eq!(self.bystander.accept().await.names(), ["web"]);
     }
 
-    async fn refuses(
+    async fn assert_refuses(
         &mut self,
         requests: impl IntoIterator<Item = DeltaDiscoveryRequest>,
         code: Code,
         words: &str,
     ) {
-        let mut client = status::named(self.serve.xds, "excessive").await;
+        let mut client = status::client_with_id(self.serve.xds, "excessive").await;
         client.send_all(requests.into_iter().map(|request| request.encode_to_vec())).await;
         let status = loop {
             if let Err(status) = client.receive().await {
@@ -50,17 +50,17 @@ impl Capped {
             }
         };
         assert!(status.code() == code && status.message().contains(words), "{status:?}");
-        self.still_serves().await;
+        self.assert_still_serves().await;
     }
 }
 
-fn asking(type_url: &str, names: Vec<String>) -> DeltaDiscoveryRequest {
+fn subscription(type_url: &str, names: Vec<String>) -> DeltaDiscoveryRequest {
     DeltaDiscoveryRequest { type_url: type_url.into(), resource_names_subscribe: names, ..Default::default() }
 }
 
 #[tokio::test]
 async fn a_file_past_a_limit_leaves_the_last_good_state() {
-    let mut server = Capped::start().await;
+    let mut server = LimitedServer::start().await;
     let aliases: String = (1..40).map(|n| format!("- &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     let regex = check::route(
         "to: web, match: {path_regex: '(\\w{30}[a-z]{900}){1}(.{1,1000}x){1}(.{1,1000}y){1}(.{1,1000}z){1}(.{1,1000}){1}'}",
@@ -78,57 +78,67 @@ async fn a_file_past_a_limit_leaves_the_last_good_state() {
         fs::rename(server.lab.path(".next"), &extra).unwrap();
         server.serve.process.logs(words).await;
         fs::remove_file(&extra).unwrap();
-        server.still_serves().await;
+        server.assert_still_serves().await;
     }
 }
 
 #[tokio::test]
 async fn a_request_past_a_limit_ends_only_its_stream() {
-    let (mut server, eds) = (Capped::start().await, EDS.url());
-    server.refuses([asking(eds, vec!["n".repeat(65 << 20)])], Code::OutOfRange, "over the limit").await;
-    server.refuses([asking(eds, vec!["n".repeat(2049)])], Code::InvalidArgument, "limit of 2048").await;
+    let mut server = LimitedServer::start().await;
+    let eds = EDS.url();
     server
-        .refuses([asking(eds, vec!["n".into(); 500_001])], Code::InvalidArgument, "at most 500000 names")
+        .assert_refuses([subscription(eds, vec!["n".repeat(65 << 20)])], Code::OutOfRange, "over the limit")
         .await;
-    let types = (0..65).map(|n| asking(&format!("type.test/{n}"), Vec::new()));
-    server.refuses(types, Code::InvalidArgument, "at most 64 types").await;
+    server
+        .assert_refuses([subscription(eds, vec!["n".repeat(2049)])], Code::InvalidArgument, "limit of 2048")
+        .await;
+    server
+        .assert_refuses(
+            [subscription(eds, vec!["n".into(); 500_001])],
+            Code::InvalidArgument,
+            "at most 500000 names",
+        )
+        .await;
+    let types = (0..65).map(|n| subscription(&format!("type.test/{n}"), Vec::new()));
+    server.assert_refuses(types, Code::InvalidArgument, "at most 64 types").await;
 
     let node = core::Node { client_features: vec!["f".repeat(1 << 20)], ..Default::default() };
-    let introduction = DeltaDiscoveryRequest { node: Some(node), ..asking(eds, Vec::new()) };
-    server.refuses([introduction], Code::InvalidArgument, "a node of").await;
-    let flood = std::iter::repeat_n(asking("t", Vec::new()), 170_000);
-    server.refuses(flood, Code::OutOfRange, "1000 a second").await;
+    let first_request = DeltaDiscoveryRequest { node: Some(node), ..subscription(eds, Vec::new()) };
+    server.assert_refuses([first_request], Code::InvalidArgument, "a node of").await;
+    let flood = std::iter::repeat_n(subscription("t", Vec::new()), 170_000);
+    server.assert_refuses(flood, Code::OutOfRange, "1000 a second").await;
 }
 
 #[tokio::test]
-async fn a_long_rejection_is_cut() {
-    let mut server = Capped::start().await;
-    let mut client = status::named(server.serve.xds, "wordy").await;
+async fn a_long_nack_message_is_truncated() {
+    let mut server = LimitedServer::start().await;
+    let mut client = status::client_with_id(server.serve.xds, "wordy").await;
     client.subscribe(CDS, &["web"]).await;
     let reply = client.receive().await.unwrap();
     let nack = client.script.nack(&reply, &"no ".repeat(10 << 20));
     client.send(nack).await;
     let shown = status::says(&server.serve, &["status", "--json"], &["no no no"]).await;
     assert!(shown.len() + server.serve.process.log().len() < 50_000);
-    server.still_serves().await;
+    server.assert_still_serves().await;
 }
 
 #[tokio::test]
-async fn connections_that_never_shake_hands_make_room_for_those_that_do() {
-    let (mut server, mut mute) = (Capped::start().await, Vec::new());
+async fn stalled_handshakes_are_evicted_for_new_connections() {
+    let mut server = LimitedServer::start().await;
+    let mut mute = Vec::new();
     assert!(rlimit::increase_nofile_limit(u64::MAX).unwrap() > 6000, "this test needs more open files");
     for _ in 0..4097 {
         mute.push(TcpStream::connect(server.serve.xds).await.unwrap());
     }
     testkit::within("the oldest to be closed", mute[0].read_to_end(&mut Vec::new())).await.unwrap();
     server.serve.process.logs("4096 connections are in their handshake").await;
-    status::named(server.serve.xds, "newcomer").await.fetch(EDS, &["web"]).await;
-    server.still_serves().await;
+    status::client_with_id(server.serve.xds, "newcomer").await.fetch(EDS, &["web"]).await;
+    server.assert_still_serves().await;
 }
 
 #[tokio::test]
-async fn a_connection_is_told_how_many_streams_it_may_have() {
-    let server = Capped::start().await;
+async fn the_server_advertises_max_concurrent_streams() {
+    let server = LimitedServer::start().await;
     let (_sender, mut connection) =
         h2::client::handshake(TcpStream::connect(server.serve.xds).await.unwrap()).await.unwrap();
     until("the server's settings", async || {
@@ -139,8 +149,9 @@ async fn a_connection_is_told_how_many_streams_it_may_have() {
 }
 
 #[tokio::test]
-async fn unfinished_requests_share_one_budget_and_keep_no_other_out() {
-    let (mut server, mut held) = (Capped::start().await, Vec::new());
+async fn unfinished_requests_share_one_budget_and_block_no_other_client() {
+    let mut server = LimitedServer::start().await;
+    let mut held = Vec::new();
     let ads = testkit::xds::ads_path(Variant::Delta);
     for (path, streams, length) in [
         (&*ads, 12, 60 << 20),
@@ -151,15 +162,15 @@ async fn unfinished_requests_share_one_budget_and_keep_no_other_out() {
         ("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", 200, 3 << 20),
     ] {
         held.push(Unfinished::send(server.serve.xds, path, streams, length).await);
-        server.still_serves().await;
+        server.assert_still_serves().await;
     }
     assert_eq!(held[0].taken(), 1);
 
-    let mut large = status::named(server.serve.xds, "large").await;
+    let mut large = status::client_with_id(server.serve.xds, "large").await;
     large.fetch(CDS, &["web"]).await;
     let request = DeltaDiscoveryRequest {
         response_nonce: "n".repeat(60 << 20),
-        ..asking(EDS.url(), vec!["web".into()])
+        ..subscription(EDS.url(), vec!["web".into()])
     };
     large.send(request.encode_to_vec()).await;
     assert_eq!(large.accept().await.names(), ["web"]);
@@ -167,23 +178,23 @@ async fn unfinished_requests_share_one_budget_and_keep_no_other_out() {
 
 #[tokio::test]
 async fn unknown_names_are_bounded_over_all_types_and_others_are_still_answered() {
-    let mut server = Capped::start().await;
+    let mut server = LimitedServer::start().await;
     let names = |count: usize| (0..count).map(|n| format!("{n:01000}"));
-    let subscriptions = (0..60).map(|n| asking(&format!("type.test/{n}"), names(2000).collect()));
-    server.refuses(subscriptions, Code::OutOfRange, "too many unknown names").await;
+    let subscriptions = (0..60).map(|n| subscription(&format!("type.test/{n}"), names(2000).collect()));
+    server.assert_refuses(subscriptions, Code::OutOfRange, "too many unknown names").await;
     let holding = |n| DeltaDiscoveryRequest {
         initial_resource_versions: names(5000).map(|name| (name, "1".into())).collect(),
-        ..asking(&format!("type.test/{n}"), Vec::new())
+        ..subscription(&format!("type.test/{n}"), Vec::new())
     };
-    server.refuses((0..30).map(holding), Code::OutOfRange, "too many unknown names").await;
+    server.assert_refuses((0..30).map(holding), Code::OutOfRange, "too many unknown names").await;
     let many = (0..400_000).map(|n| n.to_string()).collect();
-    server.refuses([asking(EDS.url(), many)], Code::OutOfRange, "too many unknown names").await;
+    server.assert_refuses([subscription(EDS.url(), many)], Code::OutOfRange, "too many unknown names").await;
 
-    status::named(server.serve.xds, "lost").await.fetch(LDS, &names(5000).collect::<Vec<_>>()).await;
+    status::client_with_id(server.serve.xds, "lost").await.fetch(LDS, &names(5000).collect::<Vec<_>>()).await;
     assert!(server.serve.process.log().lines().count() < 2500);
 
-    // What it lets go of no longer counts.
-    let mut client = status::named(server.serve.xds, "fickle").await;
+    // Names that a client unsubscribes from no longer count.
+    let mut client = status::client_with_id(server.serve.xds, "fickle").await;
     for round in 0..8 {
         let names: Vec<_> = names(10_000).map(|name| format!("{round}{name}")).collect();
         client.fetch(SDS, &names).await;
@@ -194,8 +205,8 @@ async fn unknown_names_are_bounded_over_all_types_and_others_are_still_answered(
 async fn the_agent_bounds_a_clients_names() {
     let lab = Lab::with("services: {}");
     let agent = lab.agent(&[]).await;
-    let mut client = status::named(agent.xds, "greedy").await;
+    let mut client = status::client_with_id(agent.xds, "greedy").await;
     let names = |round| (0..20_000).map(|n| format!("{round}{n:01000}")).collect();
-    client.send_all((0..5).map(|round| asking(EDS.url(), names(round)).encode_to_vec())).await;
+    client.send_all((0..5).map(|round| subscription(EDS.url(), names(round)).encode_to_vec())).await;
     assert_has(client.receive().await.unwrap_err().message(), &["too many unknown names"]);
 }

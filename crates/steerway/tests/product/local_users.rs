@@ -12,11 +12,11 @@ proxies: {edge: {listeners: [
   {address: 127.0.0.1:8080, routes: [{match: {path: /mutual}, to: mutual}, {match: {path_regex: PRIVATE KEY-----}, to: web}, {to: web}]},
   {address: 127.0.0.1:8443, tls: {cert: id.crt, key: id.key}, routes: [{to: web}]}]}}";
 
-in_both_variants!(another_users_envoy_serves_the_rest_and_says_why);
+in_both_variants!(an_envoy_of_another_user_serves_what_needs_no_key_and_logs_why);
 
 fn lab() -> (Lab, Authority) {
     let lab = Lab::with(CONFIG);
-    let authority = lab.certify();
+    let authority = lab.write_certificates();
     let key = serde_json::json!({"private_key": {"inline_string": fs::read_to_string(lab.path("id.key")).unwrap()}});
     let tls = serde_json::json!({"name": "tls", "typed_config": {
         "@type": "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext",
@@ -33,7 +33,8 @@ async fn keys_sent(server: SocketAddr) -> [usize; 2] {
     let mut counts = [0; 2];
     for (variant, count) in VARIANTS.into_iter().zip(&mut counts) {
         let mut client = Client::ads(server, Script::new(variant, "envoy", "edge")).await;
-        let (secrets, clusters) = (client.fetch(SDS, &["*"]).await, client.fetch(CDS, &["*"]).await);
+        let secrets = client.fetch(SDS, &["*"]).await;
+        let clusters = client.fetch(CDS, &["*"]).await;
         assert!(secrets.resources.len() == 3 && clusters.names().contains(&"web"));
         // The stream ends once the last ACK has been read.
         client.finish_sending();
@@ -47,18 +48,19 @@ async fn keys_sent(server: SocketAddr) -> [usize; 2] {
 }
 
 /// The flag that the log names.
-fn fix_in(serve: &Serve) -> String {
+fn suggested_flag(serve: &Serve) -> String {
     let log = serve.process.log();
     let user = log.split_once("add --allow-user ").unwrap().1.split('"').next().unwrap();
     format!("--allow-user=root,{user}")
 }
 
 #[tokio::test]
-async fn the_server_sends_keys_to_another_user_only_when_told_to() {
+async fn the_server_sends_keys_to_another_user_only_if_a_flag_allows_it() {
     let (lab, _) = lab();
-    let (serve, other) = (lab.serve().await, OtherUser::relaying_to(lab.at(18000)).await);
+    let serve = lab.serve().await;
+    let other = OtherUser::relaying_to(lab.at(18000)).await;
     assert_eq!([keys_sent(serve.xds).await, keys_sent(other.address).await], [[3, 3], [0, 0]]);
-    let flag = fix_in(&serve);
+    let flag = suggested_flag(&serve);
     drop(serve);
     for flag in [&*flag, "--insecure"] {
         let _serve = lab.serve_with(&[flag]).await;
@@ -72,7 +74,8 @@ async fn a_key_in_any_encoding_is_withheld_and_a_path_to_one_is_not() {
     use serde_json::json;
     let url = "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext";
     let context = |pkcs12| json!({"tls_certificates": [{"pkcs12": pkcs12}]});
-    let (inline, path) = (context(json!({"inline_bytes": "MIIK"})), context(json!({"filename": "id.p12"})));
+    let inline = context(json!({"inline_bytes": "MIIK"}));
+    let path = context(json!({"filename": "id.p12"}));
     let typed = "type.googleapis.com/xds.type.v3.TypedStruct";
     let clusters = [
         ("inline", json!({"@type": url, "common_tls_context": inline})),
@@ -89,7 +92,8 @@ async fn a_key_in_any_encoding_is_withheld_and_a_path_to_one_is_not() {
     let routes = json!({"@type": RDS.url(), "name": "signed", "typed_per_filter_config": {"signer": signer}});
     let lab =
         Lab::with(&json!({"proxies": {"edge": {"resources": clusters}}, "resources": [routes]}).to_string());
-    let (serve, agent) = (lab.serve().await, lab.agent(&[]).await);
+    let serve = lab.serve().await;
+    let agent = lab.agent(&[]).await;
     for target in [serve.xds, agent.xds] {
         let other = OtherUser::relaying_to(target).await;
         for (server, clusters, has_key) in [
@@ -112,10 +116,11 @@ async fn a_key_in_any_encoding_is_withheld_and_a_path_to_one_is_not() {
 async fn the_agent_keeps_keys_and_its_cache_from_another_user() {
     let (lab, _) = lab();
     let cache = format!("--cache-dir={}", lab.path("cache").display());
-    let (serve, mut agent) = (lab.serve().await, lab.agent(&[&cache]).await);
+    let serve = lab.serve().await;
+    let mut agent = lab.agent(&[&cache]).await;
     let other = OtherUser::relaying_to(agent.xds).await;
     assert_eq!([keys_sent(agent.xds).await, keys_sent(other.address).await], [[3, 3], [0, 0]]);
-    let flag = fix_in(&agent);
+    let flag = suggested_flag(&agent);
     until("all four to be cached", async || fs::read_dir(lab.path("cache")).unwrap().count() == 4).await;
     agent.process.terminate().await;
     let allowing = lab.agent(&[&flag]).await;
@@ -135,10 +140,12 @@ async fn the_agent_keeps_keys_and_its_cache_from_another_user() {
     }
 }
 
-async fn another_users_envoy_serves_the_rest_and_says_why(flags: &[&str]) {
+async fn an_envoy_of_another_user_serves_what_needs_no_key_and_logs_why(flags: &[&str]) {
     let lab = Lab::with(CONFIG);
-    let (authority, _web) = (lab.certify(), lab.backend(9001, "web").await);
-    let (serve, agent) = (lab.serve().await, lab.agent(&[]).await);
+    let authority = lab.write_certificates();
+    let _web = lab.backend(9001, "web").await;
+    let serve = lab.serve().await;
+    let agent = lab.agent(&[]).await;
     for target in [serve.xds, agent.xds] {
         let other = OtherUser::relaying_to(target).await;
         let envoy = lab.start_envoy(other.address, flags);

@@ -1,4 +1,4 @@
-//! The log's formats, and its folding.
+//! The log's formats, and the suppression of repeated lines.
 
 use serde_json::Value;
 use testkit::process::Process;
@@ -14,7 +14,7 @@ async fn reject(lab: &Lab, reason: &str, times: usize) {
         let reply = client.receive().await.unwrap();
         let nack = client.script.nack(&reply, reason);
         client.send(nack).await;
-        // Its answer shows that the rejection has been read.
+        // The response to this request shows that the server has read the NACK.
         client.fetch(EDS, &[&format!("web{n}")]).await;
     }
 }
@@ -26,7 +26,7 @@ fn json_lines(log: &str) -> Vec<Value> {
 }
 
 #[tokio::test]
-async fn a_flood_is_counted_and_hides_no_other_cause() {
+async fn repeated_lines_are_counted_and_hide_no_other_line() {
     let lab = Lab::with("services: {web: {}}");
     let mut command = Command::new(STEERWAY);
     command.arg("serve").arg(lab.folder.path()).env("STEERWAY_LOG_FORMAT", "json");
@@ -48,7 +48,7 @@ async fn a_flood_is_counted_and_hides_no_other_cause() {
 }
 
 #[tokio::test]
-async fn nothing_is_folded_at_debug_level() {
+async fn no_line_is_suppressed_at_debug_level() {
     let lab = Lab::with("services: {web: {}}");
     let mut serve = lab.serve_with(&["--log-level=debug"]).await;
     reject(&lab, "the flood", 30).await;
@@ -58,7 +58,7 @@ async fn nothing_is_folded_at_debug_level() {
 }
 
 #[test]
-fn the_agent_s_last_words_are_json_too() {
+fn a_fatal_error_of_the_agent_is_logged_as_json() {
     let output = steerway(&["agent", "--servers=127.0.0.1:1", "--tls-ca=absent.crt", "--log-format=json"]);
     let lines = json_lines(&String::from_utf8(output.stderr).unwrap());
     assert_eq!((output.status.code(), lines.len(), &lines[0]["level"]), (Some(1), 1, &"ERROR".into()));

@@ -97,7 +97,7 @@ fn stdout(output: &Output) -> String {
     String::from_utf8(output.stdout.clone()).unwrap()
 }
 
-/// Lets the test's own servers run meanwhile.
+/// Runs `steerway` without blocking the runtime that the test's own servers need.
 async fn run(args: &[impl AsRef<std::ffi::OsStr>]) -> Output {
     testkit::within(
         "steerway to end",
@@ -107,7 +107,7 @@ async fn run(args: &[impl AsRef<std::ffi::OsStr>]) -> Output {
     .unwrap()
 }
 
-fn with(first: &[&str], more: Vec<String>) -> Vec<String> {
+fn concat_args(first: &[&str], more: Vec<String>) -> Vec<String> {
     first.iter().map(|arg| arg.to_string()).chain(more).collect()
 }
 
@@ -124,8 +124,8 @@ fn one_service(name: &str, settings: &str) -> String {
     )
 }
 
-/// For a fleet: the proxy `edge` listens at `address`, and its one service is on the same IP.
-fn edge(address: SocketAddr, backend_port: u16) -> String {
+/// A configuration in which the proxy `edge` listens at `address`, and its one service is on the same IP.
+fn fleet_config(address: SocketAddr, backend_port: u16) -> String {
     let proxy =
         format!("{{identities: ['{CLIENT}'], listeners: [{{address: {address}, routes: [{{to: web}}]}}]}}");
     format!("services: {{web: {{endpoints: [{}:{backend_port}]}}}}\nproxies: {{edge: {proxy}}}", address.ip())
@@ -157,7 +157,7 @@ impl Lab {
     }
 
     /// Writes `ca.crt`, and `id.crt` and `id.key` for the name `shop.test`.
-    fn certify(&self) -> Authority {
+    fn write_certificates(&self) -> Authority {
         let authority = Authority::named("test");
         fs::write(self.path("ca.crt"), authority.pem()).unwrap();
         authority.issue("shop.test").write(self.folder.path(), "id");
@@ -172,16 +172,18 @@ impl Lab {
         self.serve_with(&[]).await
     }
 
-    /// Always on the same address, so that clients find it again after a restart.
+    /// The server always listens on the same address, so that clients find it again after a restart.
     async fn serve_with(&self, flags: &[&str]) -> Serve {
-        let (folder, listen) = (self.folder.path().to_str().unwrap(), self.at(18000).to_string());
+        let folder = self.folder.path().to_str().unwrap();
+        let listen = self.at(18000).to_string();
         let serve = Serve::start(STEERWAY, [folder, "--listen", &listen].iter().chain(flags)).await;
         serve.ready().await;
         serve
     }
 
     fn start_envoy(&self, server: SocketAddr, flags: &[&str]) -> Envoy {
-        let (server, admin) = (server.to_string(), self.at(9901).to_string());
+        let server = server.to_string();
+        let admin = self.at(9901).to_string();
         let args =
             [&["bootstrap", "envoy", "--server", &server, "--proxy", "edge", "--admin", &admin], flags]
                 .concat();
@@ -196,7 +198,8 @@ impl Lab {
 
     /// An agent for the server of `serve`, always on the same address.
     async fn agent(&self, flags: &[&str]) -> Serve {
-        let (servers, listen) = (self.at(18000).to_string(), self.at(18010).to_string());
+        let servers = self.at(18000).to_string();
+        let listen = self.at(18010).to_string();
         Serve::agent(STEERWAY, ["--servers", &servers, "--listen", &listen].iter().chain(flags)).await
     }
 
@@ -206,7 +209,7 @@ impl Lab {
         )))
     }
 
-    async fn scripted(&self, user_agent: &str, proxy: &str) -> Client {
+    async fn scripted_client(&self, user_agent: &str, proxy: &str) -> Client {
         Client::ads(self.at(18000), Script::new(Variant::Delta, user_agent, proxy)).await
     }
 
@@ -228,7 +231,7 @@ impl Lab {
         outcomes
     }
 
-    /// Waits until a round of requests through Envoy ends in exactly these ways.
+    /// Waits until a round of requests through Envoy has exactly these outcomes.
     async fn settles_on(&self, path: &str, expected: &[&str]) {
         let what = format!("{path} to end in {expected:?}");
         until(&what, async || BTreeSet::from_iter(self.outcomes(path, &[]).await).iter().eq(expected)).await;
@@ -254,7 +257,7 @@ fn addresses(endpoints: &Resource) -> Vec<String> {
 }
 
 /// Waits until a client that follows a service's endpoints has these as its healthy ones.
-async fn follows(client: &mut Client, name: &str, expected: &[&str]) {
+async fn wait_for_endpoints(client: &mut Client, name: &str, expected: &[&str]) {
     let mut names = client.script.names(EDS);
     if !names.iter().any(|known| known == name) {
         names.push(name.into());
@@ -262,12 +265,12 @@ async fn follows(client: &mut Client, name: &str, expected: &[&str]) {
     }
     client
         .accept_until(EDS, |held| {
-            held.iter().any(|endpoints| endpoints.name() == name && healthy(endpoints) == expected)
+            held.iter().any(|endpoints| endpoints.name() == name && healthy_addresses(endpoints) == expected)
         })
         .await;
 }
 
-fn healthy(endpoints: &Resource) -> Vec<String> {
+fn healthy_addresses(endpoints: &Resource) -> Vec<String> {
     let localities = ClusterLoadAssignment::decode(endpoints.as_bytes()).unwrap().endpoints;
     let states = localities
         .into_iter()
@@ -281,7 +284,7 @@ fn healthy(endpoints: &Resource) -> Vec<String> {
         .collect()
 }
 
-async fn grpc_view(serve: &Serve) -> Client {
+async fn grpc_xds_client(serve: &Serve) -> Client {
     Client::ads(serve.xds, Script::new(Variant::Delta, "test", "")).await
 }
 

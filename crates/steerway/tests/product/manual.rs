@@ -41,7 +41,7 @@ pub(crate) fn command(page: &str, start: &str) -> String {
     blocks(page, "sh")[0].replace("\\\n", "").lines().find(|line| line.starts_with(start)).unwrap().into()
 }
 
-/// With `steerway` and `envoy` on the path.
+/// A `bash` with `steerway` and `envoy` on the path.
 pub(crate) fn shell(home: impl AsRef<Path>, script: &str) -> Command {
     let envoy = PathBuf::from(peer("Envoy", "STEERWAY_TEST_ENVOY"));
     let folders =
@@ -53,8 +53,9 @@ pub(crate) fn shell(home: impl AsRef<Path>, script: &str) -> Command {
 }
 
 #[test]
-fn every_link_leads_somewhere() {
-    let (link, sign) = (Regex::new(r"\]\(([^):#]*)#?([^):]*)\)").unwrap(), Regex::new(r"[^\w -]").unwrap());
+fn every_link_resolves() {
+    let link = Regex::new(r"\]\(([^):#]*)#?([^):]*)\)").unwrap();
+    let sign = Regex::new(r"[^\w -]").unwrap();
     for page in pages() {
         for (_, [file, anchor]) in
             link.captures_iter(&fs::read_to_string(&page).unwrap()).map(|found| found.extract())
@@ -92,7 +93,7 @@ fn every_snippet_of_configuration_is_valid() {
     }
 }
 
-/// Each is run as written: here, or among the tests of Kubernetes. Those of `cargo` and `docker` are not.
+/// Each block is run as written, here or in the Kubernetes tests, except for `cargo` and `docker` commands.
 #[test]
 fn no_block_of_commands_lacks_a_test() {
     let tested = [
@@ -112,7 +113,7 @@ fn no_block_of_commands_lacks_a_test() {
     }
 }
 
-/// As they stand, so they need a network of their own.
+/// The commands name fixed ports, so they need a network namespace.
 #[test]
 fn the_first_steps_work_as_written() {
     in_own_network(async {
@@ -125,9 +126,10 @@ fn the_first_steps_work_as_written() {
             .replace("examples", &format!("{ROOT}/examples"));
         let _serve = Process::start("the quickstart", &mut shell(&serve));
 
-        // A person takes a moment between two lines.
-        let patient = "curl() { command curl --fail --retry 50 --retry-delay 1 --retry-all-errors \"$@\"; }";
-        let script = format!("trap 'kill $(jobs -p); wait' EXIT\n{patient}\n{}", readme[2]);
+        // A reader pauses between two commands, so `curl` retries here.
+        let retrying_curl =
+            "curl() { command curl --fail --retry 50 --retry-delay 1 --retry-all-errors \"$@\"; }";
+        let script = format!("trap 'kill $(jobs -p); wait' EXIT\n{retrying_curl}\n{}", readme[2]);
         assert_has(&output(shell(&script), &[]).await.unwrap(), &["Directory listing"]);
 
         let _greeter = Backend::on(([127, 0, 0, 1], 50051).into(), "greeter", None).await;
@@ -151,20 +153,21 @@ fn the_replicas_start_as_written() {
         ip(&["route", "add", "local", "10.0.0.0/24", "dev", "lo"]).await;
         let home = TempDir::new().unwrap();
         output(shell(&home, &blocks("docs/replicas.md", "sh")[1]), &[]).await.unwrap();
-        let (_web, door) =
-            (Backend::on(([10, 0, 0, 9], 80).into(), "web", None).await, ([10, 0, 0, 9], 8080).into());
-        fs::write(home.path().join("config"), edge(door, 80).replace(CLIENT, "edge.internal")).unwrap();
+        let _web = Backend::on(([10, 0, 0, 9], 80).into(), "web", None).await;
+        let listener = ([10, 0, 0, 9], 8080).into();
+        fs::write(home.path().join("config"), fleet_config(listener, 80).replace(CLIENT, "edge.internal"))
+            .unwrap();
 
         let serve = command("docs/replicas.md", "steerway serve").replace("/etc/steerway/", "");
         let mut replicas = Vec::new();
-        for own in ["10.0.0.1", "10.0.0.2", "10.0.0.3"] {
+        for host in ["10.0.0.1", "10.0.0.2", "10.0.0.3"] {
             replicas.push(
-                Serve::run(&mut shell(&home, &format!("exec {}", serve.replace("0.0.0.0", own)))).await,
+                Serve::run(&mut shell(&home, &format!("exec {}", serve.replace("0.0.0.0", host)))).await,
             );
         }
         let agent = format!("exec {}", command("docs/replicas.md", "steerway agent"));
         let _agent = Process::start("the agent", &mut shell(&home, &agent));
-        until("the agent's Envoy", async || http::get(door, "/").await.1 == "web").await;
+        until("the agent's Envoy", async || http::get(listener, "/").await.1 == "web").await;
         for replica in &replicas {
             replica.metric_reaches("steerway_peers ", 2).await;
         }
@@ -198,6 +201,6 @@ async fn a_certificate_with_no_extensions_is_refused_with_its_fix() {
     // From OpenSSL 3.2 on, that recipe makes version 3.
     let is_version_1 = output(shell(&home, script), &[]).await.unwrap().contains("Version: 1");
     let doctor = "steerway doctor --servers unix:none --tls-ca a.crt --tls-cert a.crt --tls-key a.key";
-    let complaint = output(shell(&home, doctor), &[]).await.unwrap_err();
-    assert_eq!(complaint.contains("X.509 version 1"), is_version_1, "{complaint}");
+    let error = output(shell(&home, doctor), &[]).await.unwrap_err();
+    assert_eq!(error.contains("X.509 version 1"), is_version_1, "{error}");
 }

@@ -67,10 +67,11 @@ fn every_query_of_the_dashboard_parses() {
 }
 
 #[tokio::test]
-async fn all_that_is_queried_is_exported_and_keeps_the_conventions() {
+async fn every_queried_metric_is_exported_and_passes_promtool() {
     let mut fleet = Fleet::new(STEERWAY, "services: {}");
     fleet.start(0).await;
-    let (agent, mut exported) = (fleet.agent(&[]).await, String::new());
+    let agent = fleet.agent(&[]).await;
+    let mut exported = String::new();
     for admin in [fleet.replica(0).admin, agent.admin] {
         let (_, text) = http::get(admin, "/metrics").await;
         promtool(&["check", "metrics"], &as_prometheus_text(&text));
@@ -101,8 +102,10 @@ async fn all_that_is_queried_is_exported_and_keeps_the_conventions() {
 
 #[tokio::test]
 async fn the_agent_counts_moves_refusals_and_failed_connections() {
-    let mut fleet =
-        Fleet::new(STEERWAY, &edge("127.0.0.1:8080".parse().unwrap(), 1).replace(CLIENT, "other.test"));
+    let mut fleet = Fleet::new(
+        STEERWAY,
+        &fleet_config("127.0.0.1:8080".parse().unwrap(), 1).replace(CLIENT, "other.test"),
+    );
     fleet.flags.push("--max-streams=1".into());
     fleet.start(0).await;
     let agent = fleet.agent(&[]).await;

@@ -13,52 +13,52 @@ fn origin(serve: &Serve) -> String {
 
 /// A client that has asked for the endpoints of `web`.
 async fn node(serve: &Serve, id: &str) -> Client {
-    let mut client = grpc_view(serve).await;
+    let mut client = grpc_xds_client(serve).await;
     client.script.node.id = id.into();
     client.subscribe(EDS, &["web"]).await;
     client
 }
 
 #[tokio::test]
-async fn it_follows_edits_marks_faults_and_says_when_the_server_is_away() {
+async fn the_page_follows_edits_marks_errors_and_reports_an_unreachable_server() {
     let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
     let mut serve = lab.serve().await;
     let _envoy = lab.envoy(DELTA).await;
     let mut browser = Browser::at(&origin(&serve)).await;
-    browser.shows("h1", "Every client is in step").await;
-    browser.shows(".services .station.good", "1 endpoint").await;
+    browser.shows("h1", "Every client is synced").await;
+    browser.shows(".services .tile.good", "1 endpoint").await;
     browser.shows(".replicas", "Fresh").await;
-    browser.has(0, ".way :is(.bad, .warn)").await;
+    browser.has(0, ".topology :is(.bad, .warn)").await;
 
     let edit = |endpoints: &str| {
         let config = one_service("web", &format!("endpoints: [{endpoints}]"));
         lab.write(&config.replace("services: {", "services: {api: {endpoints: []}, "));
     };
     edit("127.0.0.1:9001, 127.0.0.1:9002");
-    browser.shows(".services .station.good", "2 endpoints").await;
+    browser.shows(".services .tile.good", "2 endpoints").await;
     browser.shows(".changes", ":9002 added").await;
-    browser.shows(".landing", "Slowest").await;
+    browser.shows(".ack-latency", "p99").await;
 
-    // What the reader has in hand outlasts an update, also one that moves its row.
+    // Focus, selection and scroll position survive an update, even one that moves the row.
     browser.resize(1280, 300).await;
     browser.click("#tabs :text('Services')").await;
     browser.shows("tbody tr:nth-child(2)", "web").await;
-    let take_in_hand = "const link = document.querySelector('tbody tr:nth-child(2) a');
+    let focus_and_select = "const link = document.querySelector('tbody tr:nth-child(2) a');
         link.focus(); getSelection().selectAllChildren(link); scrollTo(0, 40)";
-    browser.evaluate(take_in_hand).await;
+    browser.evaluate(focus_and_select).await;
     edit("");
     browser.shows("tbody tr:first-child", "web").await;
-    let in_hand = browser.evaluate("[document.activeElement.text, `${getSelection()}`, scrollY]").await;
-    assert_eq!(in_hand, serde_json::json!(["web", "web", 40]));
+    let focus_state = browser.evaluate("[document.activeElement.text, `${getSelection()}`, scrollY]").await;
+    assert_eq!(focus_state, serde_json::json!(["web", "web", 40]));
 
     browser.click("#tabs :text('Overview')").await;
-    browser.shows(".services .station.bad", "No endpoints").await;
+    browser.shows(".services .tile.bad", "No endpoints").await;
     browser.shows(".problems h3", "No endpoints web").await;
     lab.write(&one_service("web", "endponts: []"));
-    browser.shows(".sources .station.bad", "Stale").await;
+    browser.shows(".sources .tile.bad", "Stale").await;
     browser.shows(".problems", "main.yaml:1").await;
     browser.click(".proxies a[title=edge]").await;
-    browser.shows("[aria-label=Envoys] tbody", "In step").await;
+    browser.shows("[aria-label=Envoys] tbody", "Synced").await;
     browser.assert_quiet(&origin(&serve)).await;
 
     serve.process.signal("KILL");
@@ -69,7 +69,7 @@ async fn it_follows_edits_marks_faults_and_says_when_the_server_is_away() {
 }
 
 #[tokio::test]
-async fn text_from_clients_stays_text_and_no_other_site_reads_it() {
+async fn text_from_clients_is_escaped_and_cross_site_reads_are_blocked() {
     let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
     let serve = lab.serve().await;
     let mut client = node(&serve, HOSTILE_ID).await;
@@ -77,12 +77,13 @@ async fn text_from_clients_stays_text_and_no_other_site_reads_it() {
     let nack = client.script.nack(&reply, HOSTILE_REASON);
     client.send(nack).await;
 
-    let (origin, markup) = (origin(&serve), "main :is(img, script, a:not([href^='#/']), code *)");
+    let origin = origin(&serve);
+    let markup = "main :is(img, script, a:not([href^='#/']), code *)";
     let mut browser = Browser::at(&origin).await;
     browser.shows(".problems", "<script>alert(2)</script>").await;
-    browser.shows(".clients .station.bad", "Rejecting1").await;
+    browser.shows(".clients .tile.bad", "Rejecting1").await;
     browser.has(0, markup).await;
-    browser.click(".clients .station.bad").await;
+    browser.click(".clients .tile.bad").await;
     browser.click("tbody a").await;
     browser.shows("h1", &HOSTILE_ID.replace('\u{202e}', "\\u{202e}")).await;
     browser.shows("blockquote", HOSTILE_REASON).await;
@@ -97,7 +98,7 @@ async fn text_from_clients_stays_text_and_no_other_site_reads_it() {
     assert_eq!(
         browser.evaluate(&outcome("/live", "no-cors")).await,
         "opaque",
-        "the port is within its reach"
+        "the other site must be able to reach the port"
     );
     for path in ["/v1/status", "/v1/services", "/v1/explain?name=web"] {
         assert_eq!(browser.evaluate(&outcome(path, "cors")).await, "blocked", "{path}");
@@ -116,7 +117,7 @@ async fn many_clients_are_paged_and_found_by_keyboard_in_any_window() {
         clients.push(client);
     }
     let mut browser = Browser::at(&origin(&serve)).await;
-    browser.shows(".heading", "120 of 120 clients in step").await;
+    browser.shows(".heading", "120 of 120 clients synced").await;
 
     tab_to(&mut browser, "Clients").await;
     browser.press("Enter").await;
@@ -149,18 +150,18 @@ async fn many_clients_are_paged_and_found_by_keyboard_in_any_window() {
     browser.type_text("WE").await;
     browser.shows("[aria-label=Services]", "web").await;
     browser.press("Enter").await;
-    browser.shows("[aria-label='Who holds it']", "Current").await;
+    browser.shows("[aria-label='Accepted versions']", "Current").await;
     assert_eq!(browser.evaluate("location.hash").await, "#/explain?name=web");
 
-    for (scheme, dark_ground) in [("dark", true), ("light", false)] {
+    for (scheme, dark_background) in [("dark", true), ("light", false)] {
         browser.prefer(scheme).await;
         let darkness = "['backgroundColor', 'color'].map((property) =>
             getComputedStyle(document.documentElement)[property].match(/\\d+/g).every((part) => part < 64))";
-        assert_eq!(browser.evaluate(darkness).await, serde_json::json!([dark_ground, !dark_ground]));
+        assert_eq!(browser.evaluate(darkness).await, serde_json::json!([dark_background, !dark_background]));
     }
 
     browser.resize(360, 640).await;
-    let views = [("", "in step"), ("services", "Services"), ("explain?name=wbe", "Did you mean web?")];
+    let views = [("", "synced"), ("services", "Services"), ("explain?name=wbe", "Did you mean web?")];
     for (view, heading) in views.into_iter().chain([("clients?search=node-11", "10 of 120")]) {
         browser.open(&format!("{}/#/{view}", origin(&serve))).await;
         browser.shows(".heading", heading).await;
@@ -174,7 +175,7 @@ async fn many_clients_are_paged_and_found_by_keyboard_in_any_window() {
     browser.close().await;
 }
 
-/// Every stop on the way must show that it has the focus.
+/// Presses Tab until `text` has the focus. Every tab stop must show a focus outline.
 async fn tab_to(browser: &mut Browser, text: &str) {
     for _ in 0..20 {
         browser.press("Tab").await;

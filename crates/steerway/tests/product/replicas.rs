@@ -1,4 +1,4 @@
-//! Three replicas: sharing load, the cap, staleness, and failures under load.
+//! Three replicas: load balancing, the stream limit, staleness, and failures under load.
 
 use steerway_client::{Bootstrap, Tls, Watch};
 use testkit::http::Load;
@@ -26,9 +26,10 @@ fn held(watch: &Watch<Resource>) -> Vec<String> {
     }
 }
 
-async fn scripted(fleet: &Fleet, index: usize) -> Client {
-    let own = fleet.authority.issue(CLIENT);
-    let (io, _) = fleet.authority.connect_as(Some(&own), fleet.address(index), SHARED_NAME).await.unwrap();
+async fn scripted_client(fleet: &Fleet, index: usize) -> Client {
+    let identity = fleet.authority.issue(CLIENT);
+    let (io, _) =
+        fleet.authority.connect_as(Some(&identity), fleet.address(index), SHARED_NAME).await.unwrap();
     let mut client =
         Client::open(io, &testkit::xds::ads_path(Variant::Delta), Script::new(Variant::Delta, "grpc", ""))
             .await;
@@ -36,9 +37,10 @@ async fn scripted(fleet: &Fleet, index: usize) -> Client {
     client
 }
 
-/// One agent with Envoy, then four, then a hundred.
+/// Starts four agents with real Envoys, and then 96 with scripted clients.
 async fn scale_up(fleet: &Fleet, flags: &[&str]) -> Vec<(Serve, Option<Client>)> {
-    let (lab, mut agents) = (Lab::with(""), Vec::new());
+    let lab = Lab::with("");
+    let mut agents = Vec::new();
     let _backend = lab.backend(9001, "web").await;
     let proxy = |n: u16| {
         format!(
@@ -92,7 +94,7 @@ async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certific
         agent.process.logs("certificate not valid for name").await;
     }
     assert!(!fleet.replica(0).process.log().contains("client left"));
-    let doctor = run(&with(
+    let doctor = run(&concat_args(
         &["doctor", "--servers", &fleet.servers(), "--tls-server-name", &first],
         fleet.tls_flags("client"),
     ))
@@ -101,7 +103,7 @@ async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certific
         format!("expected the name {first}, but its certificate is for [{}, {SHARED_NAME}]", fleet.ips[1]);
     assert_has(
         &stdout(&doctor),
-        &[&mismatch, &format!("use --tls-server-name {SHARED_NAME}"), "1 of 3 servers are well"],
+        &[&mismatch, &format!("use --tls-server-name {SHARED_NAME}"), "1 of 3 servers are healthy"],
     );
     assert_eq!(doctor.status.code(), Some(1));
 }
@@ -109,7 +111,7 @@ async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certific
 #[tokio::test]
 async fn clients_spread_to_new_replicas_with_few_moves() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
-    // So that no arrival is folded.
+    // At this level no "client connected" line is suppressed.
     fleet.flags.push("--log-level=debug".into());
     fleet.start(0).await;
     let clients: Vec<_> = (0..30).map(|_| watcher(&fleet)).collect();
@@ -128,14 +130,16 @@ async fn clients_spread_to_new_replicas_with_few_moves() {
 
 #[tokio::test]
 async fn plain_envoys_spread_over_the_servers_of_their_bootstrap() {
-    let (mut fleet, lab) = (Fleet::new(STEERWAY, WEB), Lab::with(""));
+    let mut fleet = Fleet::new(STEERWAY, WEB);
+    let lab = Lab::with("");
     fleet.start(0).await;
     let mut envoys = Vec::new();
     for admin in [9901, 9902, 9903].map(|port| lab.at(port)) {
-        let (id, servers) = (admin.to_string(), fleet.servers());
+        let id = admin.to_string();
+        let servers = fleet.servers();
         let args =
             ["bootstrap", "envoy", "--server", &servers, "--proxy", "edge", "--node-id", &id, "--admin", &id];
-        envoys.push(Envoy::start(&stdout(&run(&with(&args, fleet.tls_flags("client"))).await), admin));
+        envoys.push(Envoy::start(&stdout(&run(&concat_args(&args, fleet.tls_flags("client"))).await), admin));
     }
     until("all on the first", async || fleet.loads().await[0] == 3).await;
     fleet.start(1).await;
@@ -149,22 +153,22 @@ async fn plain_envoys_spread_over_the_servers_of_their_bootstrap() {
 }
 
 #[tokio::test]
-async fn only_the_cap_refuses_and_it_says_where_there_is_room() {
+async fn a_replica_at_max_streams_refuses_and_names_the_replicas_with_capacity() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
     fleet.flags = vec!["--max-streams=1".into()];
     fleet.start_all().await;
-    let mut holders = [scripted(&fleet, 0).await, scripted(&fleet, 1).await];
+    let mut holders = [scripted_client(&fleet, 0).await, scripted_client(&fleet, 1).await];
     for holder in &mut holders {
         holder.accept().await;
     }
-    let room = fleet.address(2).to_string();
+    let with_capacity = fleet.address(2).to_string();
     let refusal = testkit::eventually("the peers' load to be known", async || {
-        let refusal = scripted(&fleet, 0).await.receive().await.unwrap_err();
-        (refusal.metadata().get("steerway-replicas-with-room").unwrap() == &room).then_some(refusal)
+        let refusal = scripted_client(&fleet, 0).await.receive().await.unwrap_err();
+        (refusal.metadata().get("steerway-replicas-with-room").unwrap() == &with_capacity).then_some(refusal)
     })
     .await;
     assert_eq!(refusal.code(), tonic::Code::ResourceExhausted);
-    assert_has(refusal.message(), &["1 streams", "--max-streams 1", &room]);
+    assert_has(refusal.message(), &["1 streams", "--max-streams 1", &with_capacity]);
     assert_eq!(
         ["steerway-max-streams", "steerway-streams"].map(|key| refusal
             .metadata()
@@ -175,12 +179,12 @@ async fn only_the_cap_refuses_and_it_says_where_there_is_room() {
         ["1", "1"]
     );
     let (_client, watch) = watcher(&fleet);
-    until("our client to find the room", async || !held(&watch).is_empty()).await;
+    until("our client to find the replica with capacity", async || !held(&watch).is_empty()).await;
     assert_eq!(fleet.loads().await, [1; 3]);
 }
 
 #[tokio::test]
-async fn a_client_leaves_a_stale_replica_and_a_new_one_passes_it_by() {
+async fn a_client_leaves_a_stale_replica_and_new_clients_skip_it() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
     fleet.start_all().await;
     let (_client, watch) = watcher(&fleet);
@@ -206,7 +210,8 @@ async fn replicas_balance_without_client_certificates_and_find_each_other_by_one
     let dns = testkit::dns::Dns::start(testkit::dns::DnsAnswer::Addresses(fleet.ips[..2].into())).await;
     let mut replicas = Vec::new();
     for index in 0..2 {
-        let (file, listen) = (fleet.path("0.yaml"), fleet.address(index).to_string());
+        let file = fleet.path("0.yaml");
+        let listen = fleet.address(index).to_string();
         let args = [
             &file,
             "--listen",
@@ -216,7 +221,7 @@ async fn replicas_balance_without_client_certificates_and_find_each_other_by_one
             "--dns-server",
             &dns.address.to_string(),
         ];
-        replicas.push(Serve::start(STEERWAY, with(&args, fleet.tls_flags(&index.to_string()))).await);
+        replicas.push(Serve::start(STEERWAY, concat_args(&args, fleet.tls_flags(&index.to_string()))).await);
     }
     let _clients: Vec<_> = (0..6).map(|_| watcher(&fleet)).collect();
     for replica in &replicas {
@@ -230,15 +235,16 @@ in_both_variants!(no_request_fails_while_replicas_die_vanish_and_restart);
 async fn no_request_fails_while_replicas_die_vanish_and_restart(flags: &[&str]) {
     let lab = Lab::with("");
     let _backends = [lab.backend(9000, "even").await, lab.backend(9001, "odd").await];
-    let mut fleet = Fleet::new(STEERWAY, &edge(lab.at(8080), 9000));
+    let mut fleet = Fleet::new(STEERWAY, &fleet_config(lab.at(8080), 9000));
     fleet.relayed = true;
     fleet.start_all().await;
     let _agent = fleet.agent_with_envoy("edge", flags).await;
     until("traffic", async || lab.get("/", &[]).await == "even").await;
-    let (load, mut changes) = (Load::on(lab.at(8080), 4).await, 0);
+    let load = Load::on(lab.at(8080), 4).await;
+    let mut changes = 0;
     let mut change = async |fleet: &Fleet| {
         changes += 1;
-        fleet.write(&edge(lab.at(8080), 9000 + changes % 2));
+        fleet.write(&fleet_config(lab.at(8080), 9000 + changes % 2));
         lab.settles_on("/", &[if changes % 2 == 0 { "even" } else { "odd" }]).await;
     };
 

@@ -7,7 +7,7 @@ use super::*;
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 const SCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/steerway.schema.json");
 
-/// The validator's complaints, which it prints to standard output.
+/// Fails with the validator's errors, which it prints to standard output.
 async fn validate(files: &[PathBuf]) -> Result<String, String> {
     let mut validator = Command::new("sh");
     validator.args(["-c", r#""$@" >&2"#, "sh"]).arg(peer("schema", "STEERWAY_TEST_VALIDATOR"));
@@ -22,11 +22,11 @@ fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 #[test]
 fn the_committed_copy_is_current() {
     let is_current = stdout(&steerway(&["schema"])) == fs::read_to_string(SCHEMA).unwrap();
-    assert!(is_current, "run `steerway schema > docs/steerway.schema.json`");
+    assert!(is_current, "run `STEERWAY_TEST_REWRITE=1 cargo test -p golden`");
 }
 
 #[tokio::test]
-async fn it_accepts_the_examples_and_the_fixtures() {
+async fn the_schema_accepts_the_examples_and_the_fixtures() {
     let root = PathBuf::from(ROOT);
     let folders = entries(root.join("examples")).chain([root.join("crates/steerway/tests/fixtures")]);
     let files = folders.filter(|folder| folder.is_dir()).flat_map(entries);
@@ -36,8 +36,8 @@ async fn it_accepts_the_examples_and_the_fixtures() {
 }
 
 #[tokio::test]
-async fn it_refuses_what_the_reader_refuses() {
-    let mistakes = [
+async fn the_schema_rejects_what_check_rejects() {
+    let invalid_configs = [
         ("servces: {}", "'servces' was unexpected"),
         ("services: {web: {balancr: round_robin}}", "'balancr' was unexpected"),
         ("services: {web: {balancer: fastest}}", "'fastest' is not one of"),
@@ -46,9 +46,9 @@ async fn it_refuses_what_the_reader_refuses() {
         ("services: {web: {routes: [{to: web, retry: {attempts: 101}}]}}", "101 is greater than"),
         ("proxies: {edge: {listeners: [{routes: []}]}}", "'address' is a required property"),
     ];
-    let labs = mistakes.map(|(config, _)| Lab::with(config));
+    let labs = invalid_configs.map(|(config, _)| Lab::with(config));
     let files: Vec<_> = labs.iter().flat_map(|lab| entries(lab.folder.path().into())).collect();
-    assert_has(&validate(&files).await.unwrap_err(), &mistakes.map(|(_, complaint)| complaint));
+    assert_has(&validate(&files).await.unwrap_err(), &invalid_configs.map(|(_, error)| error));
     for file in &files {
         assert_eq!(steerway(&["check", file.to_str().unwrap()]).status.code(), Some(1));
     }

@@ -1,4 +1,4 @@
-//! `status` and `explain`: for each fault, one command names the true cause.
+//! `status` and `explain`: for each failure, one command names the root cause.
 
 use serde_json::Value;
 
@@ -14,7 +14,7 @@ resources:
     type: STATIC
     lb_policy: CLUSTER_PROVIDED";
 
-/// The exit status, and the output.
+/// Runs a command against the admin port, and returns its exit status and output.
 pub(crate) async fn ask(serve: &Serve, args: &[&str]) -> (i32, String) {
     let output = run(&[args, &["--admin", &serve.admin.to_string()]].concat()).await;
     (output.status.code().unwrap(), stdout(&output) + &String::from_utf8_lossy(&output.stderr))
@@ -33,7 +33,7 @@ pub(crate) async fn says(serve: &Serve, args: &[&str], parts: &[&str]) -> String
     last
 }
 
-pub(crate) async fn is_live(serve: &Serve) {
+pub(crate) async fn wait_until_synced(serve: &Serve) {
     let (code, text) = ask(serve, &["status", "--wait", "50s"]).await;
     assert_eq!(code, 0, "{text}");
 }
@@ -42,7 +42,7 @@ async fn json(serve: &Serve, args: &[&str]) -> Value {
     serde_json::from_str(&ask(serve, &[args, &["--json"]].concat()).await.1).unwrap()
 }
 
-pub(crate) async fn named(server: SocketAddr, id: &str) -> Client {
+pub(crate) async fn client_with_id(server: SocketAddr, id: &str) -> Client {
     let mut script = Script::new(Variant::Delta, "test", "");
     script.node.id = id.into();
     Client::ads(server, script).await
@@ -55,8 +55,8 @@ async fn a_raw_resource_that_envoy_rejects_is_named_with_its_line(flags: &[&str]
     let lab = Lab::with(&good);
     let serve = lab.serve().await;
     let _envoy = lab.envoy(flags).await;
-    is_live(&serve).await;
-    says(&serve, &["status"], &["envoy 1.", "1 in step", "No problems"]).await;
+    wait_until_synced(&serve).await;
+    says(&serve, &["status"], &["envoy 1.", "1 synced", "No problems"]).await;
 
     lab.write(&(good.clone() + RAW_CLUSTER));
     let (code, text) = ask(&serve, &["status", "--wait", "50s"]).await;
@@ -71,8 +71,8 @@ async fn a_raw_resource_that_envoy_rejects_is_named_with_its_line(flags: &[&str]
     assert_eq!(serve.metric("steerway_clients{state=\"rejecting\"}").await, 1);
 
     lab.write(&good);
-    is_live(&serve).await;
-    says(&serve, &["status"], &["1 in step", "No problems"]).await;
+    wait_until_synced(&serve).await;
+    says(&serve, &["status"], &["1 synced", "No problems"]).await;
 }
 
 #[tokio::test]
@@ -80,7 +80,8 @@ async fn a_typo_in_a_name_is_shown_with_the_real_one() {
     let lab = Lab::with("services: {checkout: {protocol: grpc, endpoints: [127.0.0.1:9001]}}");
     let serve = lab.serve().await;
     let mut client = lab.grpc(&[]);
-    let named = says(&serve, &["status"], &["`chekout`, and nobody provides it", "did you mean `checkout`?"]);
+    let named =
+        says(&serve, &["status"], &["`chekout`, and no source provides it", "did you mean `checkout`?"]);
     tokio::select! {
         _ = named => {}
         () = async { loop { client.call("chekout", 1).await; } } => {}
@@ -91,7 +92,7 @@ async fn a_typo_in_a_name_is_shown_with_the_real_one() {
 }
 
 #[tokio::test]
-async fn an_envoy_with_the_wrong_proxy_name_is_told_from_one_with_nothing_to_do() {
+async fn an_envoy_with_an_unknown_proxy_name_is_reported() {
     let lab = Lab::with(&one_service("web", "").replace("edge", "edges"));
     let serve = lab.serve().await;
     let _envoy = lab.envoy(&["--node-id", "lost"]).await;
@@ -104,7 +105,8 @@ async fn an_envoy_with_the_wrong_proxy_name_is_told_from_one_with_nothing_to_do(
 async fn a_client_that_stopped_acknowledging_is_named_and_holds_a_deploy_back() {
     let lab = Lab::with("services: {web: {endpoints: [127.0.0.1:9001]}}");
     let serve = lab.serve().await;
-    let (mut good, mut stuck) = (named(serve.xds, "good").await, named(serve.xds, "stuck").await);
+    let mut good = client_with_id(serve.xds, "good").await;
+    let mut stuck = client_with_id(serve.xds, "stuck").await;
     for client in [&mut good, &mut stuck] {
         client.fetch(EDS, &["web"]).await;
     }
@@ -113,7 +115,7 @@ async fn a_client_that_stopped_acknowledging_is_named_and_holds_a_deploy_back() 
     let text =
         says(&serve, &["status"], &["unacknowledged: stuck", "it has not acknowledged what it was sent"])
             .await;
-    assert_has(&text, &["1 in step, 1 behind"]);
+    assert_has(&text, &["1 synced, 1 behind"]);
     assert_eq!(serve.metric("steerway_xds_change_to_ack_seconds_count").await, 1);
 
     let (code, text) = ask(&serve, &["status", "--wait", "1s"]).await;
@@ -129,16 +131,17 @@ async fn a_client_that_stopped_acknowledging_is_named_and_holds_a_deploy_back() 
     assert_eq!(ask(&serve, &["status", "--wait", "50s", "--search", "GOOD"]).await.0, 0);
 
     stuck.accept().await;
-    is_live(&serve).await;
+    wait_until_synced(&serve).await;
     drop(stuck);
     says(&serve, &["explain", "stuck"], &["Earlier streams", "ended"]).await;
 }
 
 #[tokio::test]
-async fn a_wait_covers_what_a_change_makes_a_client_ask_for() {
+async fn status_wait_covers_the_subscriptions_that_a_change_causes() {
     let lab = Lab::with("services: {web: {}}");
     let serve = lab.serve().await;
-    let (mut asking, mut slow) = (named(serve.xds, "asking").await, named(serve.xds, "slow").await);
+    let mut asking = client_with_id(serve.xds, "asking").await;
+    let mut slow = client_with_id(serve.xds, "slow").await;
     asking.fetch(LDS, &["web"]).await;
     slow.subscribe(LDS, &["web"]).await;
     let late = async |seconds: f64| {
@@ -150,30 +153,30 @@ async fn a_wait_covers_what_a_change_makes_a_client_ask_for() {
         .await;
         serde_json::from_str::<Value>(&text).unwrap()["matching"].as_u64().unwrap()
     };
-    until("the one that is behind to be a second late", async || late(1.0).await == 1).await;
+    until("the slow client to be a second late", async || late(1.0).await == 1).await;
     slow.accept().await;
-    until("its answer", async || late(0.0).await == 0).await;
+    until("its ACK", async || late(0.0).await == 0).await;
     asking.subscribe(RDS, &["web"]).await;
     let routes = asking.receive().await.unwrap();
     assert_eq!(late(1.0).await, 1);
     let ack = asking.script.ack(&routes);
     asking.send(ack).await;
-    is_live(&serve).await;
+    wait_until_synced(&serve).await;
 }
 
 #[tokio::test]
-async fn a_wait_fails_where_nobody_is_behind_because_nobody_is_there() {
+async fn status_wait_fails_if_no_client_matches_or_a_hung_client_leaves() {
     let lab = Lab::with("services: {web: {}}");
     let serve = lab.serve().await;
-    let mut hung = named(serve.xds, "hung").await;
+    let mut hung = client_with_id(serve.xds, "hung").await;
     hung.subscribe(EDS, &["web"]).await;
     let (code, text) = ask(&serve, &["status", "--wait", "50s", "--proxy", "egde"]).await;
-    assert!(code == 1 && text.contains("no client that is connected fits"), "{text}");
+    assert!(code == 1 && text.contains("no connected client matches"), "{text}");
 
     let leave = async {
         let behind =
             async || json(&serve, &["status"]).await["clients"][0]["types"][0]["for_seconds"].as_f64();
-        until("it to have hung for long", async || behind().await > Some(7.0)).await;
+        until("the client to have hung for 7 s", async || behind().await > Some(7.0)).await;
         drop(hung);
     };
     let ((code, text), ()) = tokio::join!(ask(&serve, &["status", "--wait", "50s"]), leave);
@@ -186,7 +189,8 @@ async fn tokens_in_the_files_are_not_shown() {
     let config = one_service("web", "").replace("to: web", route);
     let lab = Lab::with(&config);
     let serve = lab.serve().await;
-    let (server, routes) = (serve.xds.to_string(), format!("edge/{}", lab.at(8080)));
+    let server = serve.xds.to_string();
+    let routes = format!("edge/{}", lab.at(8080));
     let shown = stdout(&run(&["get", "routes", &routes, "--proxy", "edge", "--server", &server]).await);
     assert!(shown.contains("authorization") && !shown.contains("s3cr3t"), "{shown}");
     lab.write(&config.replace("to: web", "to: wbe"));
@@ -201,39 +205,40 @@ async fn a_listener_that_drains_is_no_problem() {
     let serve = lab.serve_with(&["--linger=0s"]).await;
     let _envoy = lab.envoy(DELTA).await;
     lab.write(&config.replace("8080", "8081"));
-    is_live(&serve).await;
+    wait_until_synced(&serve).await;
     assert_has(&ask(&serve, &["status"]).await.1, &["No problems"]);
 }
 
 #[tokio::test]
 async fn a_replica_with_another_key_is_named_at_once() {
-    let config = edge(([127, 0, 0, 1], 8443).into(), 1)
+    let config = fleet_config(([127, 0, 0, 1], 8443).into(), 1)
         .replace("routes:", "tls: {cert: shop.crt, key: shop.key}, routes:");
     let mut fleet = Fleet::new(STEERWAY, "");
-    // The same text on each, and a key file of its own.
+    // Each replica gets the same configuration, and a key file of its own.
     for index in 0..3 {
-        let (folder, link) = (fleet.path(&format!("{index}.d")), fleet.path(&format!("{index}.yaml")));
+        let folder = fleet.path(&format!("{index}.d"));
+        let link = fleet.path(&format!("{index}.yaml"));
         fs::remove_file(&link).unwrap();
         fs::create_dir(&folder).unwrap();
         fs::write(format!("{folder}/main.yaml"), &config).unwrap();
-        ["crt", "key"].iter().for_each(|end| {
-            _ = fs::copy(fleet.path(&format!("client.{end}")), format!("{folder}/shop.{end}")).unwrap()
-        });
+        for end in ["crt", "key"] {
+            fs::copy(fleet.path(&format!("client.{end}")), format!("{folder}/shop.{end}")).unwrap();
+        }
         std::os::unix::fs::symlink(&folder, link).unwrap();
     }
     fleet.start_all().await;
-    is_live(fleet.replica(0)).await;
+    wait_until_synced(fleet.replica(0)).await;
     fleet.authority.issue("shop.test").write(fleet.path("0.d").as_ref(), "shop");
     let (code, text) = ask(fleet.replica(0), &["status", "--wait", "1s"]).await;
     assert!(code == 1 && text.contains("shop.key differs"), "{text}");
 }
 
 #[tokio::test]
-async fn a_wait_takes_the_edit_just_made_and_fails_on_invalid_files() {
+async fn status_wait_includes_the_latest_edit_and_fails_on_invalid_files() {
     let lab = Lab::with("services: {web: {}}");
     let serve = lab.serve().await;
     lab.write("services: {web: {}, api: {}}");
-    is_live(&serve).await;
+    wait_until_synced(&serve).await;
     assert_eq!(serve.metric("steerway_services").await, 2);
 
     lab.write("services:\n  web: {balancr: ring_hash}");
@@ -267,7 +272,7 @@ proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [{match: {path_pr
     says(
         &serve,
         &["status"],
-        &["1 in step", "no endpoints: idle", "1 endpoint: it is marked unhealthy", "main.yaml:4"],
+        &["1 synced", "no endpoints: idle", "1 endpoint: it is marked unhealthy", "main.yaml:4"],
     )
     .await;
 }
@@ -277,7 +282,7 @@ async fn a_replica_with_other_files_is_named_with_the_file() {
     let config = "services: {web: {endpoints: [10.0.0.1:80]}}";
     let mut fleet = Fleet::new(STEERWAY, config);
     fleet.start_all().await;
-    let watch = with(
+    let watch = concat_args(
         &["get", "endpoints", "web", "--watch", "--node-id=far", "--server", &fleet.address(2).to_string()],
         fleet.tls_flags("client"),
     );
@@ -286,7 +291,7 @@ async fn a_replica_with_other_files_is_named_with_the_file() {
         json(fleet.replica(0), &["status"]).await["clients"][0]["replica"] == fleet.address(2).to_string()
     })
     .await;
-    is_live(fleet.replica(0)).await;
+    wait_until_synced(fleet.replica(0)).await;
 
     fleet.write_for(1, "services: {web: {endpoints: [10.0.0.2:80]}}");
     let (code, text) = ask(fleet.replica(0), &["status", "--wait", "1s"]).await;
@@ -295,26 +300,25 @@ async fn a_replica_with_other_files_is_named_with_the_file() {
 
     fleet.kill(1).await;
     says(fleet.replica(0), &["status"], &[&format!("replica down: {}", fleet.address(1))]).await;
-    is_live(fleet.replica(0)).await;
+    wait_until_synced(fleet.replica(0)).await;
 }
 
 #[tokio::test]
-async fn clients_are_filtered_and_paged_with_the_worst_first_and_their_text_stays_text() {
+async fn clients_are_filtered_and_paged_with_the_worst_first_and_their_text_is_escaped() {
     let lab = Lab::with("services: {web: {}}");
     let serve = lab.serve().await;
     let mut clients = Vec::new();
     for index in 0..12 {
-        clients.push(named(serve.xds, &format!("node-{index:02}")).await);
+        clients.push(client_with_id(serve.xds, &format!("node-{index:02}")).await);
         clients[index].fetch(CDS, &["web"]).await;
     }
-    let mut hostile = named(serve.xds, "z\x1b[2J\nNo problems\u{9b}").await;
+    let mut hostile = client_with_id(serve.xds, "z\x1b[2J\nNo problems\u{9b}").await;
     hostile.subscribe(CDS, &["web"]).await;
     let reply = hostile.receive().await.unwrap();
     let nack = hostile.script.nack(&reply, "bad\x1b[31m\rweb: -----BEGIN PRIVATE KEY-----\nsecret");
     hostile.send(nack).await;
     let text =
-        says(&serve, &["status", "--limit", "3"], &["12 in step, 0 behind, 1 rejecting", "and 10 more"])
-            .await;
+        says(&serve, &["status", "--limit", "3"], &["12 synced, 0 behind, 1 rejecting", "and 10 more"]).await;
     assert!(
         !text.contains(['\x1b', '\r']) && !text.contains("secret") && !text.contains("\nNo problems"),
         "{text}"
@@ -338,7 +342,7 @@ async fn clients_are_filtered_and_paged_with_the_worst_first_and_their_text_stay
 }
 
 #[tokio::test]
-async fn a_server_that_is_away_or_is_no_admin_port_is_an_error_with_a_mend() {
+async fn an_unreachable_or_wrong_admin_address_is_an_error_with_a_fix() {
     let lab = Lab::with("services: {}");
     let serve = lab.serve().await;
     for address in [lab.at(1), serve.xds, lab.agent(&[]).await.admin] {

@@ -18,7 +18,7 @@ fn on_a_terminal(args: &[&str], variables: &[(&str, &str)]) -> String {
     let mut child = command.stdout(open()).stderr(open()).spawn().unwrap();
     drop(command);
     let mut written = Vec::new();
-    // Linux tells of the other end's closing by an error.
+    // Linux reports the close of the terminal's other end as an error.
     drop(fs::File::from(master).read_to_end(&mut written));
     child.wait().unwrap();
     String::from_utf8(written).unwrap()
@@ -42,9 +42,9 @@ fn every_command_has_examples_with_flags_that_it_takes() {
         for (_, example) in examples.lines().filter_map(|line| line.split_once("steerway ")) {
             let words: Vec<_> = example.split_whitespace().collect();
             let path = &words[..if words[0] == "bootstrap" { 2 } else { 1 }];
-            let own = stdout(&steerway(&[path, &["--help"]].concat()));
+            let subcommand_help = stdout(&steerway(&[path, &["--help"]].concat()));
             let flags: Vec<_> = words.iter().copied().filter(|word| word.starts_with("--")).collect();
-            assert_has(own.split("Examples:").next().unwrap(), &flags);
+            assert_has(subcommand_help.split("Examples:").next().unwrap(), &flags);
         }
     }
 }
@@ -68,7 +68,8 @@ fn bash_completes_commands_and_flags() {
 fn colour_is_for_terminals_without_no_color() {
     let lab = Lab::with("services: {web: {protocol: htp}}");
     let args = ["check", lab.folder.path().to_str().unwrap()];
-    let (coloured, piped) = (on_a_terminal(&args, &[]), stdout(&steerway(&args)));
+    let coloured = on_a_terminal(&args, &[]);
+    let piped = stdout(&steerway(&args));
     assert_has(&coloured, &["\x1b[31m: error:", "\x1b[31mnot valid"]);
     assert!(!piped.contains('\x1b'));
     assert_eq!(on_a_terminal(&args, &[("NO_COLOR", "1")]).replace('\r', ""), piped);

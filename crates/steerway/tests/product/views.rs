@@ -10,7 +10,7 @@ use super::*;
 async fn an_envoy_gets_only_the_clusters_that_its_listeners_reach() {
     let lab = Lab::with(SHOP);
     let _serve = lab.serve().await;
-    let mut envoy = lab.scripted("envoy", "edge").await;
+    let mut envoy = lab.scripted_client("envoy", "edge").await;
     assert_eq!(envoy.fetch(CDS, &["*"]).await.names(), ["checkout", "ledger", "reports", "web"]);
     assert_eq!(
         addresses(&envoy.fetch(EDS, &["checkout-next"]).await.resources[0]),
@@ -31,7 +31,7 @@ async fn an_envoy_gets_only_the_clusters_that_its_listeners_reach() {
 async fn an_envoy_of_no_known_proxy_gets_empty_lists_until_it_is_defined() {
     let lab = Lab::with(SHOP);
     let serve = lab.serve().await;
-    let mut envoy = lab.scripted("envoy", "egde\u{1b}[2J").await;
+    let mut envoy = lab.scripted_client("envoy", "egde\u{1b}[2J").await;
     assert!(
         envoy.fetch(CDS, &["*"]).await.resources.is_empty()
             && envoy.fetch(LDS, &["*"]).await.resources.is_empty()
@@ -39,7 +39,7 @@ async fn an_envoy_of_no_known_proxy_gets_empty_lists_until_it_is_defined() {
     serve.process.logs("names a proxy that is not defined").await;
     assert!(!serve.process.log().contains('\u{1b}'));
 
-    let mut early = lab.scripted("envoy", "later").await;
+    let mut early = lab.scripted_client("envoy", "later").await;
     early.fetch(LDS, &["*"]).await;
     lab.write(&SHOP.replace("edge:", "later:"));
     assert_eq!(early.accept().await.resources.len(), 2);
@@ -48,23 +48,23 @@ async fn an_envoy_of_no_known_proxy_gets_empty_lists_until_it_is_defined() {
 #[tokio::test]
 async fn keys_go_only_to_the_proxy_that_uses_them() {
     let lab = Lab::with(EVERY_KEY);
-    lab.certify();
+    lab.write_certificates();
     let _serve = lab.serve().await;
-    let own = lab.scripted("envoy", "edge").await.fetch(SDS, &["*"]).await;
+    let own = lab.scripted_client("envoy", "edge").await.fetch(SDS, &["*"]).await;
     assert_eq!(own.resources.len(), 4);
     for (user_agent, proxy) in [("envoy", "other"), ("envoy", ""), ("gRPC Go", "edge")] {
-        let mut client = lab.scripted(user_agent, proxy).await;
+        let mut client = lab.scripted_client(user_agent, proxy).await;
         assert_eq!(client.fetch(SDS, &[&own.names()[..], &["*"]].concat()).await.resources, []);
     }
 }
 
 #[tokio::test]
-async fn a_key_in_a_certificates_file_does_not_travel_as_one() {
+async fn a_private_key_in_a_ca_file_is_not_sent() {
     let lab = Lab::with(EVERY_KEY);
-    let bundle = lab.certify().pem() + &fs::read_to_string(lab.path("id.key")).unwrap();
+    let bundle = lab.write_certificates().pem() + &fs::read_to_string(lab.path("id.key")).unwrap();
     fs::write(lab.path("ca.crt"), bundle).unwrap();
     let _serve = lab.serve().await;
-    let ca = lab.scripted("envoy", "edge").await.fetch(SDS, &["web/ca"]).await;
+    let ca = lab.scripted_client("envoy", "edge").await.fetch(SDS, &["web/ca"]).await;
     let text = String::from_utf8_lossy(ca.resources[0].as_bytes());
     assert!(text.contains("CERTIFICATE") && !text.contains("PRIVATE"));
 }
@@ -75,7 +75,7 @@ async fn resources_for_grpc_keep_its_rules() {
         localhost:1, '[::ffff:0:1]:1', {address: LOCALHOST.:1, priority: 4}, {address: 127.0.0.2:1, priority: 9, health: unhealthy}]}}";
     let lab = Lab::with(config);
     let _serve = lab.serve().await;
-    let mut client = lab.scripted("gRPC Go", "").await;
+    let mut client = lab.scripted_client("gRPC Go", "").await;
     let reply = client.fetch(EDS, &["api"]).await;
     assert_eq!(addresses(&reply.resources[0]), ["127.0.0.1:1", "::ffff:0.0.0.1:1", "127.0.0.2:1"]);
     let localities = reply.decode::<ClusterLoadAssignment>("api").endpoints;
@@ -108,8 +108,9 @@ async fn a_series_of_edits_ends_where_a_fresh_start_does() {
         EVERY_KEY.replace("{protocol: http2,", "{protocol: grpc, balancer: ring_hash, hash_header: x-a,"),
         "services: {}".into(),
     ];
-    let (lab, fresh_folder) = (Lab::with(EVERY_KEY), TempDir::new().unwrap());
-    lab.certify();
+    let lab = Lab::with(EVERY_KEY);
+    let fresh_folder = TempDir::new().unwrap();
+    lab.write_certificates();
     let edited = lab.serve().await;
     let dump = async |serve: &Serve| {
         let mut resources = Vec::new();
@@ -135,7 +136,7 @@ async fn a_series_of_edits_ends_where_a_fresh_start_does() {
 async fn calls_that_match_no_route_go_to_the_service_itself() {
     let lab = Lab::with("services: {api: {routes: [{match: {path: /a/b}, to: other}]}, other: {}}");
     let _serve = lab.serve().await;
-    let reply = lab.scripted("grpc", "").await.fetch(RDS, &["api"]).await;
+    let reply = lab.scripted_client("grpc", "").await.fetch(RDS, &["api"]).await;
     assert_eq!(reply.decode::<RouteConfiguration>("api").virtual_hosts[0].routes.len(), 2);
     assert!(reply.resources[0].references(CDS).eq(["api", "other"]));
 }
@@ -145,7 +146,8 @@ async fn calls_that_match_no_route_go_to_the_service_itself() {
 async fn the_config_source_keeps_its_bytes() {
     let lab = Lab::with(SHOP);
     let _serve = lab.serve().await;
-    let cluster = lab.scripted("envoy", "edge").await.fetch(CDS, &["*"]).await.decode::<Cluster>("web");
+    let cluster =
+        lab.scripted_client("envoy", "edge").await.fetch(CDS, &["*"]).await.decode::<Cluster>("web");
     assert_eq!(
         cluster.eds_cluster_config.unwrap().eds_config.unwrap().encode_to_vec(),
         b"\x1a\0\x22\0\x30\x02"
@@ -153,9 +155,9 @@ async fn the_config_source_keeps_its_bytes() {
 }
 
 #[tokio::test]
-async fn a_grpc_client_that_dials_a_typo_is_logged_with_a_guess() {
+async fn a_grpc_client_that_dials_a_typo_is_logged_with_a_suggestion() {
     let lab = Lab::with(SHOP);
     let serve = lab.serve().await;
-    lab.scripted("gRPC Go", "").await.fetch(LDS, &["chekout"]).await;
+    lab.scripted_client("gRPC Go", "").await.fetch(LDS, &["chekout"]).await;
     serve.process.logs("did you mean `checkout`?").await;
 }

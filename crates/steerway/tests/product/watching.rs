@@ -19,8 +19,8 @@ async fn watch(path: &Path) -> (Serve, Client) {
     (serve, client)
 }
 
-/// The very next response must be this: nothing in between may have been served.
-async fn next_is(client: &mut Client, ports: &[u16]) {
+/// Checks the very next response, so that no intermediate state can have been served.
+async fn assert_next_ports(client: &mut Client, ports: &[u16]) {
     let expected: Vec<_> = ports.iter().map(|port| format!("127.0.0.2:{port}")).collect();
     assert_eq!(addresses(&client.accept().await.resources[0]), expected);
 }
@@ -38,13 +38,13 @@ async fn a_file_is_followed_in_place_by_rename_and_through_removal() {
         let (_serve, mut client) = watch(&lab.path(watched)).await;
         for round in [10, 20] {
             lab.write(&web(round + 1));
-            next_is(&mut client, &[round + 1]).await;
+            assert_next_ports(&mut client, &[round + 1]).await;
             fs::write(lab.path(".new"), web(round + 2)).unwrap();
             fs::rename(lab.path(".new"), lab.path("main.yaml")).unwrap();
-            next_is(&mut client, &[round + 2]).await;
+            assert_next_ports(&mut client, &[round + 2]).await;
             fs::rename(lab.path("main.yaml"), lab.path("main.yaml~")).unwrap();
             lab.write(&web(round + 3));
-            next_is(&mut client, &[round + 3]).await;
+            assert_next_ports(&mut client, &[round + 3]).await;
         }
     }
 }
@@ -64,10 +64,10 @@ async fn swapped_symlinks_are_followed_as_in_a_config_map_or_a_release_folder() 
         for port in 2..=3 {
             release(port);
             fs::remove_dir_all(lab.path(&format!("..{}", port - 1))).unwrap();
-            next_is(&mut client, &[port]).await;
+            assert_next_ports(&mut client, &[port]).await;
         }
         fs::write(lab.path("..3/main.yaml"), web(4)).unwrap();
-        next_is(&mut client, &[4]).await;
+        assert_next_ports(&mut client, &[4]).await;
     }
 }
 
@@ -76,9 +76,9 @@ async fn files_may_be_added_to_a_folder_and_removed() {
     let lab = Lab::with("services: {}");
     let (_serve, mut client) = watch(lab.folder.path()).await;
     fs::write(lab.path("web.YML"), web(1)).unwrap();
-    next_is(&mut client, &[1]).await;
+    assert_next_ports(&mut client, &[1]).await;
     fs::remove_file(lab.path("web.YML")).unwrap();
-    next_is(&mut client, &[]).await;
+    assert_next_ports(&mut client, &[]).await;
 }
 
 #[tokio::test]
@@ -86,7 +86,7 @@ async fn a_bad_file_keeps_the_last_good_state_and_the_log_says_why() {
     let lab = Lab::with(&web(1));
     fs::write(lab.path("other.yaml"), "services: {other: {}}").unwrap();
     let (serve, mut client) = watch(lab.folder.path()).await;
-    for (content, fault) in [
+    for (content, error) in [
         ("", "main.yaml: error: this file has been emptied"),
         ("services:\n", "main.yaml:1: error: expected a map, found nothing"),
         ("services:\n  web:\n    endpoints:\n", "main.yaml:3: error: expected a list, found nothing"),
@@ -94,7 +94,7 @@ async fn a_bad_file_keeps_the_last_good_state_and_the_log_says_why() {
         ("services: {web: {endpoint: []}}", "did you mean `endpoints`?"),
     ] {
         lab.write(content);
-        serve.process.logs(fault).await;
+        serve.process.logs(error).await;
         until("the files to age", async || serve.metric(AGE).await > 0).await;
     }
     assert_eq!(
@@ -102,21 +102,21 @@ async fn a_bad_file_keeps_the_last_good_state_and_the_log_says_why() {
         (1, 200)
     );
     lab.write("services: {}");
-    next_is(&mut client, &[]).await;
+    assert_next_ports(&mut client, &[]).await;
     assert_eq!(serve.metric(AGE).await, 0);
 }
 
 #[tokio::test]
-async fn a_half_written_file_is_not_taken_even_if_it_is_valid_so_far() {
+async fn a_half_written_file_is_not_loaded_even_if_it_is_valid_so_far() {
     let lab = Lab::with(&web(1));
     let (_serve, mut client) = watch(lab.folder.path()).await;
     let mut file = fs::File::create(lab.path("main.yaml")).unwrap();
     file.write_all(web(2).as_bytes()).unwrap();
-    // The writer's own pause, longer than any of the watcher's.
+    // The writer pauses for longer than the watcher's debounce.
     tokio::time::sleep(std::time::Duration::from_millis(1200)).await;
     file.write_all(b"    - 127.0.0.2:3\n").unwrap();
     drop(file);
-    next_is(&mut client, &[2, 3]).await;
+    assert_next_ports(&mut client, &[2, 3]).await;
 }
 
 #[tokio::test]
@@ -147,9 +147,9 @@ async fn an_edit_of_one_file_is_still_checked_against_the_others() {
         |services: &str| fs::write(lab.path("other.yaml"), format!("services: {{{services}}}")).unwrap();
     write("used: {}");
     let serve = lab.serve().await;
-    let mut client = grpc_view(&serve).await;
+    let mut client = grpc_xds_client(&serve).await;
     client.fetch(CDS, &["*"]).await;
-    for (faulty, cause) in [
+    for (invalid, cause) in [
         ("spare: {}", "there is no service `used`"),
         ("used: {}, front: {}", "defined twice"),
         ("used: {protocol: tcp}", "which speaks tcp"),
@@ -159,7 +159,7 @@ async fn an_edit_of_one_file_is_still_checked_against_the_others() {
         client.accept_until(CDS, |held| held.len() == 3).await;
         write("used: {}");
         client.accept_until(CDS, |held| held.len() == 2).await;
-        write(faulty);
+        write(invalid);
         serve.process.logs(cause).await;
     }
 }

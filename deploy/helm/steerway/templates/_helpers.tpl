@@ -27,7 +27,7 @@
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end }}
 
-{{/* These take a list: the root, and the component. */}}
+{{/* The templates below take a list of the root context and the component. */}}
 {{- define "steerway.selector" -}}
 app.kubernetes.io/name: steerway
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}

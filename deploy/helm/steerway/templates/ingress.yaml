@@ -83,7 +83,7 @@ spec:
           secret:
             secretName: {{ .Values.tls.proxySecret | default (printf "%s-tls" $name) }}
             defaultMode: 0444
-        # In memory, since the cache holds private keys.
+        # The cache holds private keys, so its volume is in memory.
         - name: state
           emptyDir: {medium: Memory}
 ---

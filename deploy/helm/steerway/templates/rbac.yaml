@@ -22,7 +22,7 @@
 {{- end }}
 {{- end }}
 
-{{/* A role and its binding. It takes the root, the name, the namespace or "", and the rules. */}}
+{{/* A role and its binding. The template takes the root context, the name, the namespace or "", and the rules. */}}
 {{- define "steerway.grant" -}}
 {{- $root := index . 0 }}
 {{- $kind := ternary "ClusterRole" "Role" (empty (index . 2)) }}

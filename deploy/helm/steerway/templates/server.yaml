@@ -100,7 +100,7 @@ spec:
             secretName: {{ .Values.tls.serverSecret | default (printf "%s-server-tls" $name) }}
             defaultMode: 0444
 ---
-# Headless, so that clients and peers see each replica.
+# This Service is headless, so that clients and peers see each replica.
 apiVersion: v1
 kind: Service
 metadata:
@@ -114,7 +114,7 @@ spec:
     - {name: xds, port: 18000}
     - {name: grpc-xds, port: 18002}
 ---
-# With a cluster IP, since several gRPC libraries resolve a name only once.
+# This Service has a cluster IP, since several gRPC libraries resolve a name only once.
 apiVersion: v1
 kind: Service
 metadata:

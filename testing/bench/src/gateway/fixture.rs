@@ -11,7 +11,7 @@ use testkit::envoy::Envoy;
 use testkit::http::Connection;
 use testkit::kubernetes::{Kubernetes, ReleaseChannel, pod_ip};
 use testkit::serve::Serve;
-use testkit::{PATIENCE, until};
+use testkit::{WAIT_LIMIT, until};
 use tokio::time::{sleep, timeout};
 
 use super::objects;
@@ -71,7 +71,7 @@ impl GatewayFixture {
                 sleep(Duration::from_millis(routes as u64)).await;
             }
         };
-        timeout(10 * PATIENCE, written).await.context("not every route got its status")?;
+        timeout(10 * WAIT_LIMIT, written).await.context("not every route got its status")?;
         let mut connection = connect().await?;
         for n in 0..routes {
             answered(&mut connection, n).await?;
@@ -122,5 +122,5 @@ async fn answered(connection: &mut Connection, route: usize) -> Result<()> {
         }
         Ok(())
     };
-    timeout(PATIENCE, asking).await.with_context(|| format!("{host} never answered"))?
+    timeout(WAIT_LIMIT, asking).await.with_context(|| format!("{host} never answered"))?
 }

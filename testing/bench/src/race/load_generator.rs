@@ -13,7 +13,7 @@ use super::content::{ResourceKind, name};
 use super::deliveries::{DeliveryTracker, HeldRevisions};
 use super::raw_stream::RawStream;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const WAIT_LIMIT: Duration = Duration::from_secs(120);
 /// More at once would overflow a listener's backlog.
 const CONNECTS_AT_ONCE: usize = 1000;
 
@@ -157,7 +157,7 @@ impl LoadGenerator {
     pub(super) fn catch_up(&mut self) -> Result<()> {
         let began = Instant::now();
         while self.deliveries.undelivered > 0 {
-            ensure!(began.elapsed() < PATIENCE, "{} deliveries never came", self.deliveries.undelivered);
+            ensure!(began.elapsed() < WAIT_LIMIT, "{} deliveries never came", self.deliveries.undelivered);
             self.turn(Duration::from_millis(100))?;
         }
         Ok(())

@@ -138,7 +138,7 @@ impl Testbed {
 fn listen(command: &mut Command) -> Result<(Process, SocketAddr)> {
     let server = Process::start("a contestant", command.stdin(Stdio::piped()));
     let began = Instant::now();
-    while began.elapsed() < testkit::PATIENCE {
+    while began.elapsed() < testkit::WAIT_LIMIT {
         if let Some((address, _)) =
             server.log().split_once("listening ").and_then(|(_, rest)| rest.split_once('\n'))
         {

@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::backend;
-use crate::desired_config::{DesiredConfig, ProxyConfig, ServiceConfig};
+use crate::desired_config::{DesiredConfig, DesiredProxy, DesiredService};
 use crate::fleet::{EDGE, INNER, REVOCABLE};
 use crate::keys::KeyFactory;
 use crate::network::{FOREVER, SimHost, SimNetwork};
@@ -104,18 +104,18 @@ impl Factory {
         (0..[0, 1, 2, 2, 3, 3][self.random.usize(..6)]).map(|_| self.backend()).collect()
     }
 
-    fn pool(&mut self) -> ServiceConfig {
-        ServiceConfig {
+    fn pool(&mut self) -> DesiredService {
+        DesiredService {
             name: format!("pool-{}", self.next_serial()),
             endpoints: self.endpoints(),
             connect_seconds: 2,
         }
     }
 
-    fn proxy(&mut self, identities: Vec<&'static str>, plain_port: u16) -> Result<ProxyConfig> {
+    fn proxy(&mut self, identities: Vec<&'static str>, plain_port: u16) -> Result<DesiredProxy> {
         let name = format!("listener-{}", self.next_serial());
         let (files, key) = self.keys.for_listener(&name)?;
-        Ok(ProxyConfig { identities, plain_port, cert_file: files.cert, key_file: files.key, key })
+        Ok(DesiredProxy { identities, plain_port, cert_file: files.cert, key_file: files.key, key })
     }
 
     /// Stops a backend. As a Pod's does, its address may become a black hole.

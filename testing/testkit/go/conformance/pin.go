@@ -1,7 +1,7 @@
 //go:build pin
 
 // Package conformance keeps Gateway API's suite and its echo backend in go.mod.
-// Both are built from their own module, as they are, and this file never is.
+// Both are built unchanged from their own module. This file is never compiled.
 package conformance
 
 import (

@@ -1,4 +1,4 @@
-// Command control-plane is an ADS server made of go-control-plane, fed whole snapshots.
+// Command control-plane is an ADS server built on go-control-plane, which is given whole snapshots.
 //
 // It prints the address that it listens on. Then it reads one JSON list of resources a line,
 // and prints "applied" after each.
@@ -25,9 +25,9 @@ import (
 
 const everyNode = "every node"
 
-type oneGroup struct{}
+type constantNodeHash struct{}
 
-func (oneGroup) ID(*core.Node) string { return everyNode }
+func (constantNodeHash) ID(*core.Node) string { return everyNode }
 
 func main() {
 	if len(os.Args) != 2 {
@@ -41,23 +41,23 @@ func main() {
 	// In ADS mode the cache would hold back any request that does not name all of its resources.
 	const adsMode = false
 	logger := xdslog.LoggerFuncs{WarnFunc: log.Printf, ErrorFunc: log.Printf}
-	snapshots := cache.NewSnapshotCache(adsMode, oneGroup{}, logger)
+	snapshots := cache.NewSnapshotCache(adsMode, constantNodeHash{}, logger)
 	// No options, so that clients meet grpc-go's default limit on pings.
 	grpcServer := grpc.NewServer()
-	xdsServer := server.NewServer(context.Background(), snapshots, logging())
+	xdsServer := server.NewServer(context.Background(), snapshots, logCallbacks())
 	discovery.RegisterAggregatedDiscoveryServiceServer(grpcServer, xdsServer)
 	go func() { log.Fatal(grpcServer.Serve(listener)) }()
 	fmt.Println(listener.Addr())
 
-	if err := follow(os.Stdin, snapshots); err != nil {
+	if err := applySnapshots(os.Stdin, snapshots); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func follow(input io.Reader, snapshots cache.SnapshotCache) error {
+func applySnapshots(input io.Reader, snapshots cache.SnapshotCache) error {
 	decoder := json.NewDecoder(input)
 	for {
-		var resources []encoded
+		var resources []encodedResource
 		if err := decoder.Decode(&resources); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -74,8 +74,8 @@ func follow(input io.Reader, snapshots cache.SnapshotCache) error {
 	}
 }
 
-// logging reports streams and rejections, for tests to wait on.
-func logging() server.Callbacks {
+// logCallbacks reports streams and rejections, for tests to wait on.
+func logCallbacks() server.Callbacks {
 	opened := func(variant string) func(context.Context, int64, string) error {
 		return func(context.Context, int64, string) error {
 			log.Printf("%s stream opened", variant)

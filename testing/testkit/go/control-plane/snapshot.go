@@ -10,13 +10,13 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 )
 
-type encoded struct {
+type encodedResource struct {
 	Type  string
 	Value []byte
 }
 
 // newSnapshot versions each type by its content, so that a version means the same after a restart.
-func newSnapshot(resources []encoded) (*cache.Snapshot, error) {
+func newSnapshot(resources []encodedResource) (*cache.Snapshot, error) {
 	var messages [types.UnknownType][]types.Resource
 	var versions [types.UnknownType]uint64
 	for _, resource := range resources {

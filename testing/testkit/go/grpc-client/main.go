@@ -1,4 +1,4 @@
-// Command grpc-client makes gRPC calls on request: one JSON order a line in, one JSON tally a line out.
+// Command grpc-client reads one JSON command a line, makes its gRPC calls, and prints their outcomes.
 package main
 
 import (
@@ -22,7 +22,7 @@ import (
 
 const deadline = 50 * time.Second
 
-type order struct {
+type command struct {
 	Target   string
 	Method   string
 	Count    int
@@ -30,15 +30,15 @@ type order struct {
 	Parallel bool
 }
 
-// text passes messages through as they are, since a backend answers with its bare name.
-type text struct{}
+// textCodec passes messages through as they are, since a backend answers with its bare name.
+type textCodec struct{}
 
 // Name is empty to keep the content type a plain application/grpc.
-func (text) Name() string { return "" }
+func (textCodec) Name() string { return "" }
 
-func (text) Marshal(message any) ([]byte, error) { return []byte(message.(string)), nil }
+func (textCodec) Marshal(message any) ([]byte, error) { return []byte(message.(string)), nil }
 
-func (text) Unmarshal(data []byte, message any) error {
+func (textCodec) Unmarshal(data []byte, message any) error {
 	*message.(*string) = string(data)
 	return nil
 }
@@ -53,40 +53,40 @@ func dial(target string) (*grpc.ClientConn, error) {
 	return grpc.NewClient(target, grpc.WithTransportCredentials(credentials))
 }
 
-func (o order) outcome(channel *grpc.ClientConn) string {
+func (c command) outcome(channel *grpc.ClientConn) string {
 	ctx, cancel := context.WithTimeout(context.Background(), deadline)
 	defer cancel()
-	ctx = metadata.NewOutgoingContext(ctx, metadata.New(o.Headers))
+	ctx = metadata.NewOutgoingContext(ctx, metadata.New(c.Headers))
 	var name string
-	if err := channel.Invoke(ctx, "/shop.Checkout/"+o.Method, "", &name, grpc.ForceCodec(text{})); err != nil {
+	if err := channel.Invoke(ctx, "/shop.Checkout/"+c.Method, "", &name, grpc.ForceCodec(textCodec{})); err != nil {
 		log.Print(err)
 		return code.Code(status.Code(err)).String()
 	}
 	return name
 }
 
-func (o order) run(channel *grpc.ClientConn) map[string]int {
-	outcomes := make([]string, o.Count)
+func (c command) run(channel *grpc.ClientConn) map[string]int {
+	outcomes := make([]string, c.Count)
 	var calls sync.WaitGroup
 	for i := range outcomes {
-		calls.Go(func() { outcomes[i] = o.outcome(channel) })
-		if !o.Parallel {
+		calls.Go(func() { outcomes[i] = c.outcome(channel) })
+		if !c.Parallel {
 			calls.Wait()
 		}
 	}
 	calls.Wait()
-	tally := map[string]int{}
+	counts := map[string]int{}
 	for _, outcome := range outcomes {
-		tally[outcome]++
+		counts[outcome]++
 	}
-	return tally
+	return counts
 }
 
 func main() {
 	channels := map[string]*grpc.ClientConn{}
 	input, output := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	for {
-		next := order{Method: "Who"}
+		next := command{Method: "Who"}
 		if err := input.Decode(&next); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {

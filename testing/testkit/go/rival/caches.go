@@ -16,13 +16,13 @@ type store interface {
 	apply(changes batch) error
 }
 
-// linear has a LinearCache for each type, which encodes each resource once.
-type linear struct {
+// linearStore has a LinearCache for each type, which encodes each resource once.
+type linearStore struct {
 	*cache.MuxCache
 }
 
-func newLinear() store {
-	return linear{&cache.MuxCache{
+func newLinearStore() store {
+	return linearStore{&cache.MuxCache{
 		Classify:      func(request *cache.Request) string { return request.GetTypeUrl() },
 		ClassifyDelta: func(request *cache.DeltaRequest) string { return request.GetTypeUrl() },
 		Caches: map[string]cache.Cache{
@@ -32,7 +32,7 @@ func newLinear() store {
 	}}
 }
 
-func (l linear) apply(changes batch) error {
+func (l linearStore) apply(changes batch) error {
 	for typeURL, resources := range changes {
 		if len(resources) > 0 {
 			if err := l.Caches[typeURL].(*cache.LinearCache).UpdateResources(resources, nil); err != nil {
@@ -43,23 +43,23 @@ func (l linear) apply(changes batch) error {
 	return nil
 }
 
-type oneGroup struct{}
+type constantNodeHash struct{}
 
-func (oneGroup) ID(*core.Node) string { return "" }
+func (constantNodeHash) ID(*core.Node) string { return "" }
 
-// snapshots gives all nodes one snapshot. Each reuses the last one's resources and hashes.
-type snapshots struct {
+// snapshotStore gives all nodes one snapshot. Each snapshot reuses the previous one's resources and hashes.
+type snapshotStore struct {
 	cache.SnapshotCache
 	last       *cache.Snapshot
 	generation int
 }
 
-func newSnapshots() store {
+func newSnapshotStore() store {
 	const adsMode = false
-	return &snapshots{SnapshotCache: cache.NewSnapshotCache(adsMode, oneGroup{}, nil), last: &cache.Snapshot{}}
+	return &snapshotStore{SnapshotCache: cache.NewSnapshotCache(adsMode, constantNodeHash{}, nil), last: &cache.Snapshot{}}
 }
 
-func (s *snapshots) apply(changes batch) error {
+func (s *snapshotStore) apply(changes batch) error {
 	s.generation++
 	next := &cache.Snapshot{Resources: s.last.Resources, VersionMap: map[string]map[string]string{}}
 	maps.Copy(next.VersionMap, s.last.VersionMap)

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 
-// batch holds resources by type and name. The load generator checks that they equal its own.
+// batch holds resources by type and name. The load generator checks that they equal the ones that it expects.
 type batch map[string]map[string]types.Resource
 
 func newBatch() batch {

@@ -1,4 +1,4 @@
-// Command rival is go-control-plane, set up for speed, as a contestant of the benchmark.
+// Command rival is go-control-plane, tuned for speed, which the benchmark compares with Steerway.
 //
 // It logs its address. Then it takes one command a line: "endpoints SERVICE REVISION",
 // "cluster SERVICE REVISION" or "settle". Changes that have piled up are applied as one batch.
@@ -35,9 +35,9 @@ func main() {
 	identity := flag.String("identity", "", "the path of a .crt and a .key, without the ending")
 	flag.Parse()
 
-	store := newLinear()
+	store := newLinearStore()
 	if *kind == "snapshot" {
-		store = newSnapshots()
+		store = newSnapshotStore()
 	}
 	initial := newBatch()
 	for service := range *services {
@@ -73,15 +73,15 @@ func main() {
 	}()
 	for line := range lines {
 		changes := newBatch()
-		obey(line, changes)
+		addCommand(line, changes)
 		for range len(lines) {
-			obey(<-lines, changes)
+			addCommand(<-lines, changes)
 		}
 		must(store.apply(changes))
 	}
 }
 
-func obey(line string, changes batch) {
+func addCommand(line string, changes batch) {
 	words := strings.Fields(line)
 	if words[0] == "settle" {
 		debug.FreeOSMemory()

@@ -34,8 +34,8 @@ impl RequestCounts {
     }
 }
 
-/// Makes 100 calls a second. A call that is not served within `patience` counts as lost.
-pub async fn steadily<F>(seconds: u64, patience: Duration, call: impl Fn() -> F) -> RequestCounts
+/// Makes 100 calls a second. A call that is not served within `limit` counts as lost.
+pub async fn steadily<F>(seconds: u64, limit: Duration, call: impl Fn() -> F) -> RequestCounts
 where
     F: Future<Output = Result<bool, Error>> + Send + 'static,
 {
@@ -43,13 +43,13 @@ where
     let mut calls = JoinSet::new();
     for _ in 0..seconds * 100 {
         schedule.tick().await;
-        calls.spawn(is_served(patience, call()));
+        calls.spawn(is_served(limit, call()));
     }
     RequestCounts::of(calls.join_all().await)
 }
 
-pub async fn is_served(patience: Duration, call: impl Future<Output = Result<bool, Error>>) -> bool {
-    matches!(timeout(patience, call).await, Ok(Ok(true)))
+pub async fn is_served(limit: Duration, call: impl Future<Output = Result<bool, Error>>) -> bool {
+    matches!(timeout(limit, call).await, Ok(Ok(true)))
 }
 
 /// Makes a request on a connection of its own.

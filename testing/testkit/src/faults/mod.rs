@@ -121,11 +121,11 @@ async fn gets(fixture: &EnvoyFixture, seconds: u64) -> RequestCounts {
 async fn black_hole(
     fixture: &EnvoyFixture,
     metadata: &'static [(&str, &str)],
-    patience: Duration,
+    limit: Duration,
 ) -> RequestCounts {
     let backends = fixture.backends(0..3).await;
     let client = Grpc::to(fixture.listener()).await;
-    let calls = |seconds| steadily(seconds, patience, || client.clone().call(metadata));
+    let calls = |seconds| steadily(seconds, limit, || client.clone().call(metadata));
     calls(1).await;
     backends[0].swallow_packets(true);
     calls(30).await
@@ -191,7 +191,7 @@ async fn stalled_streams(fixture: &EnvoyFixture) -> RequestCounts {
 /// The requests after the surge count as lost if the new endpoint gets less than a tenth of them.
 async fn surge(fixture: &EnvoyFixture) -> RequestCounts {
     let backends = fixture.backends(0..4).await;
-    let slow = || is_served(crate::PATIENCE, get(fixture.listener(), &[("x-delay-ms", "5000")]));
+    let slow = || is_served(crate::WAIT_LIMIT, get(fixture.listener(), &[("x-delay-ms", "5000")]));
     let surge = RequestCounts::of(join_all((0..3000).map(|_| slow())).await);
     fixture.change(&ServiceShape::of("http", 4));
     let lists_it = async || crate::http::get(fixture.envoy.admin, "/clusters").await.1.contains(":9003::");

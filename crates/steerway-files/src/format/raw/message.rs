@@ -196,7 +196,7 @@ fn base64(reader: &mut Reader, node: &Node) -> Option<Proto> {
     }
 }
 
-/// `Duration`, `Struct`, the wrappers and their kin, which each have a JSON form of their own.
+/// `Duration`, `Struct`, the wrappers and the other well-known types, which each have a JSON form of their own.
 fn well_known(reader: &mut Reader, node: &Node, descriptor: &MessageDescriptor) -> Option<DynamicMessage> {
     let wrapped = descriptor.get_field_by_name("value").filter(|_| descriptor.name().ends_with("Value"));
     if let Some(field) = wrapped {

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde::Deserialize;
 
-use super::Reference;
-use crate::gateway::refusal::Refusal;
+use super::ObjectRef;
+use crate::gateway::condition_reason::ConditionReason;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct ClassSpec {
+pub(crate) struct GatewayClassSpec {
     pub(crate) controller_name: String,
-    /// Why it cannot be decoded.
+    /// Why the spec cannot be decoded.
     #[serde(skip)]
-    pub(in super::super) error: Option<Refusal>,
-    pub(crate) parameters_ref: Option<Reference>,
+    pub(in crate::gateway) error: Option<ConditionReason>,
+    pub(crate) parameters_ref: Option<ObjectRef>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -23,19 +23,19 @@ pub(crate) struct ClassSpec {
 pub(crate) struct GatewaySpec {
     pub(crate) gateway_class_name: String,
     pub(crate) listeners: Vec<ListenerSpec>,
-    pub(crate) addresses: Vec<Address>,
+    pub(crate) addresses: Vec<GatewayAddress>,
     pub(crate) infrastructure: Infrastructure,
     pub(crate) allowed_listeners: Allowed,
     pub(crate) tls: GatewayTls,
-    /// Why it cannot be decoded.
+    /// Why the spec cannot be decoded.
     #[serde(skip)]
-    pub(in super::super) error: Option<Refusal>,
+    pub(in crate::gateway) error: Option<ConditionReason>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct SetSpec {
-    pub(crate) parent_ref: Reference,
+pub(crate) struct ListenerSetSpec {
+    pub(crate) parent_ref: ObjectRef,
     pub(crate) listeners: Vec<ListenerSpec>,
 }
 
@@ -48,23 +48,23 @@ pub(crate) struct ListenerSpec {
     pub(crate) protocol: String,
     pub(crate) tls: ListenerTlsSpec,
     pub(crate) allowed_routes: Allowed,
-    /// Why it cannot be decoded.
+    /// Why the ListenerSet cannot be decoded.
     #[serde(skip)]
-    pub(in super::super) error: Option<Refusal>,
+    pub(in crate::gateway) error: Option<ConditionReason>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ListenerTlsSpec {
     pub(crate) mode: Option<String>,
-    pub(crate) certificate_refs: Vec<Reference>,
+    pub(crate) certificate_refs: Vec<ObjectRef>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Allowed {
     pub(crate) namespaces: Namespaces,
-    pub(crate) kinds: Vec<Reference>,
+    pub(crate) kinds: Vec<ObjectRef>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -76,7 +76,7 @@ pub(crate) struct Namespaces {
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Address {
+pub(crate) struct GatewayAddress {
     #[serde(rename = "type")]
     pub(crate) kind: Option<String>,
     pub(crate) value: String,
@@ -87,20 +87,20 @@ pub(crate) struct Address {
 pub(crate) struct Infrastructure {
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) annotations: BTreeMap<String, String>,
-    pub(crate) parameters_ref: Option<Reference>,
+    pub(crate) parameters_ref: Option<ObjectRef>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct GatewayTls {
-    pub(crate) backend: Backend,
+    pub(crate) backend: GatewayBackendTls,
     pub(crate) frontend: Frontend,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Backend {
-    pub(crate) client_certificate_ref: Option<Reference>,
+pub(crate) struct GatewayBackendTls {
+    pub(crate) client_certificate_ref: Option<ObjectRef>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -126,7 +126,7 @@ pub(crate) struct FrontendTls {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct FrontendValidation {
-    pub(crate) ca_certificate_refs: Vec<Reference>,
+    pub(crate) ca_certificate_refs: Vec<ObjectRef>,
     pub(crate) mode: String,
 }
 
@@ -134,14 +134,14 @@ impl Frontend {
     pub(crate) fn at(&self, port: u16) -> Option<&FrontendValidation> {
         self.per_port
             .iter()
-            .find(|own| own.port == port)
-            .map_or(&self.default, |own| &own.tls)
+            .find(|entry| entry.port == port)
+            .map_or(&self.default, |entry| &entry.tls)
             .validation
             .as_ref()
     }
 
     pub(crate) fn is_insecure(&self) -> bool {
-        let all = self.per_port.iter().map(|own| &own.tls).chain([&self.default]);
+        let all = self.per_port.iter().map(|entry| &entry.tls).chain([&self.default]);
         all.flat_map(|tls| &tls.validation).any(FrontendValidation::is_optional)
     }
 }

@@ -1,9 +1,9 @@
-//! Gateway API's objects as they are read: only the fields in use.
+//! Gateway API's objects, with only the fields that we use.
 
 pub(super) mod gateway;
+mod lenient;
 pub(super) mod policy;
 pub(super) mod route;
-mod salvage;
 mod wire;
 
 use std::fmt;
@@ -11,10 +11,10 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-
-pub(super) use self::wire::{Custom, Marker, kinds};
-use crate::object::{Key, Resource};
 use steerway_model::Name;
+
+pub(super) use self::wire::{CustomResource, KindMarker, kinds};
+use crate::object::{ApiResource, ObjectKey};
 
 pub(super) const GROUP: &str = "gateway.networking.k8s.io";
 /// The best first.
@@ -25,44 +25,44 @@ pub(super) const API_VERSIONS: [&str; 4] = [
     "gateway.networking.k8s.io/v1alpha2",
 ];
 
-/// In the order in which their status is written.
+/// The kinds, in the order in which their status is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum ApiKind {
-    Class,
+    GatewayClass,
     Gateway,
-    Set,
-    Policy,
-    Grpc,
-    Http,
-    Tls,
-    Tcp,
-    Grant,
+    ListenerSet,
+    BackendTlsPolicy,
+    GrpcRoute,
+    HttpRoute,
+    TlsRoute,
+    TcpRoute,
+    ReferenceGrant,
 }
 
 impl ApiKind {
     pub(super) const ALL: [Self; 9] = [
-        Self::Class,
+        Self::GatewayClass,
         Self::Gateway,
-        Self::Set,
-        Self::Policy,
-        Self::Grpc,
-        Self::Http,
-        Self::Tls,
-        Self::Tcp,
-        Self::Grant,
+        Self::ListenerSet,
+        Self::BackendTlsPolicy,
+        Self::GrpcRoute,
+        Self::HttpRoute,
+        Self::TlsRoute,
+        Self::TcpRoute,
+        Self::ReferenceGrant,
     ];
 
     const fn names(self) -> (&'static str, &'static str) {
         match self {
-            Self::Class => ("GatewayClass", "gatewayclasses"),
+            Self::GatewayClass => ("GatewayClass", "gatewayclasses"),
             Self::Gateway => ("Gateway", "gateways"),
-            Self::Set => ("ListenerSet", "listenersets"),
-            Self::Policy => ("BackendTLSPolicy", "backendtlspolicies"),
-            Self::Grpc => ("GRPCRoute", "grpcroutes"),
-            Self::Http => ("HTTPRoute", "httproutes"),
-            Self::Tls => ("TLSRoute", "tlsroutes"),
-            Self::Tcp => ("TCPRoute", "tcproutes"),
-            Self::Grant => ("ReferenceGrant", "referencegrants"),
+            Self::ListenerSet => ("ListenerSet", "listenersets"),
+            Self::BackendTlsPolicy => ("BackendTLSPolicy", "backendtlspolicies"),
+            Self::GrpcRoute => ("GRPCRoute", "grpcroutes"),
+            Self::HttpRoute => ("HTTPRoute", "httproutes"),
+            Self::TlsRoute => ("TLSRoute", "tlsroutes"),
+            Self::TcpRoute => ("TCPRoute", "tcproutes"),
+            Self::ReferenceGrant => ("ReferenceGrant", "referencegrants"),
         }
     }
 
@@ -74,58 +74,58 @@ impl ApiKind {
         self.names().1
     }
 
-    pub(super) const fn resource(self, api_version: &'static str) -> Resource {
-        Resource::new(api_version, self.name(), self.plural())
+    pub(super) const fn resource(self, api_version: &'static str) -> ApiResource {
+        ApiResource::new(api_version, self.name(), self.plural())
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Id {
+pub(super) struct ObjectId {
     pub(super) kind: ApiKind,
-    pub(super) key: Key,
+    pub(super) key: ObjectKey,
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.kind.name(), self.key)
     }
 }
 
-/// An object, but for its spec.
+/// All of an object except its spec.
 #[derive(Debug, PartialEq)]
-pub(super) struct Subject {
-    pub(super) id: Id,
-    /// In the version that it was read in.
-    pub(super) resource: Resource,
+pub(super) struct ObjectInfo {
+    pub(super) id: ObjectId,
+    /// The kind, in the API version in which the object was read.
+    pub(super) resource: ApiResource,
     pub(super) uid: Name,
     pub(super) generation: i64,
     pub(super) version: String,
-    /// When it was created, and `NAMESPACE/NAME`: the order in which claims win.
-    pub(super) seniority: (SystemTime, String),
-    /// In JSON, which takes a fraction of the memory of a tree.
+    /// The creation time and `NAMESPACE/NAME`: the order in which objects win conflicts.
+    pub(super) creation_order: (SystemTime, String),
+    /// JSON text, which takes a fraction of the memory of a parsed tree.
     pub(super) status: Box<str>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Held<S> {
-    pub(super) subject: Arc<Subject>,
+pub(super) struct ApiObject<S> {
+    pub(super) info: Arc<ObjectInfo>,
     pub(super) spec: Arc<S>,
 }
 
-impl<S> Held<S> {
-    pub(super) fn id(&self) -> &Id {
-        &self.subject.id
+impl<S> ApiObject<S> {
+    pub(super) fn id(&self) -> &ObjectId {
+        &self.info.id
     }
 
-    pub(super) fn key(&self) -> &Key {
-        &self.subject.id.key
+    pub(super) fn key(&self) -> &ObjectKey {
+        &self.info.id.key
     }
 }
 
-/// Every form of reference that the API has. A parent's is written back as it was read.
+/// Every form of reference that the API has. A `parentRef` is written back to the status as it was read.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Reference {
+pub(crate) struct ObjectRef {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) group: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -139,19 +139,19 @@ pub(crate) struct Reference {
     pub(super) port: Option<u16>,
 }
 
-impl Reference {
-    /// What it leaves out is taken to match.
+impl ObjectRef {
+    /// An omitted group or kind matches any.
     pub(super) fn is(&self, group: &str, kind: &str) -> bool {
-        self.group.as_deref().is_none_or(|own| own == group)
-            && self.kind.as_deref().is_none_or(|own| own == kind)
+        self.group.as_deref().is_none_or(|given| given == group)
+            && self.kind.as_deref().is_none_or(|given| given == kind)
     }
 
-    pub(super) fn key(&self, from: &Key) -> Key {
-        Key::new(self.namespace.as_deref().unwrap_or(&from.namespace), &self.name)
+    pub(super) fn key(&self, from: &ObjectKey) -> ObjectKey {
+        ObjectKey::new(self.namespace.as_deref().unwrap_or(&from.namespace), &self.name)
     }
 
-    /// Its group and kind, in words.
-    pub(super) fn sort(&self) -> String {
+    /// `KIND.GROUP`, for messages.
+    pub(super) fn group_kind(&self) -> String {
         let kind = self.kind.as_deref().unwrap_or_default();
         self.group
             .as_ref()

@@ -2,30 +2,30 @@
 
 use serde::Deserialize;
 
-use super::Reference;
-use crate::gateway::refusal::Refusal;
+use super::ObjectRef;
+use crate::gateway::condition_reason::ConditionReason;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct GrantSpec {
-    pub(crate) from: Vec<Reference>,
-    pub(crate) to: Vec<Reference>,
+pub(crate) struct ReferenceGrantSpec {
+    pub(crate) from: Vec<ObjectRef>,
+    pub(crate) to: Vec<ObjectRef>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct PolicySpec {
-    pub(crate) target_refs: Vec<Reference>,
+pub(crate) struct BackendTlsPolicySpec {
+    pub(crate) target_refs: Vec<ObjectRef>,
     pub(crate) validation: Validation,
-    /// Why it cannot be decoded.
+    /// Why the spec cannot be decoded.
     #[serde(skip)]
-    pub(in super::super) error: Option<Refusal>,
+    pub(in crate::gateway) error: Option<ConditionReason>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Validation {
-    pub(crate) ca_certificate_refs: Vec<Reference>,
+    pub(crate) ca_certificate_refs: Vec<ObjectRef>,
     pub(crate) hostname: String,
     pub(crate) subject_alt_names: Vec<San>,
 }

@@ -3,44 +3,44 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::Reference;
-use crate::gateway::refusal::Refusal;
+use super::ObjectRef;
+use crate::gateway::condition_reason::ConditionReason;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct RouteSpec {
-    pub(crate) parent_refs: Vec<Reference>,
+    pub(crate) parent_refs: Vec<ObjectRef>,
     pub(crate) hostnames: Vec<String>,
-    pub(crate) rules: Vec<Rule>,
+    pub(crate) rules: Vec<RouteRule>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Rule {
+pub(crate) struct RouteRule {
     pub(crate) matches: Vec<MatchSpec>,
     pub(crate) filters: Vec<Filter>,
     pub(crate) backend_refs: Vec<BackendRef>,
     pub(crate) timeouts: Timeouts,
     pub(crate) retry: Option<RetrySpec>,
     pub(crate) session_persistence: Option<IgnoredAny>,
-    /// Why it cannot be decoded.
+    /// Why the rule cannot be decoded.
     #[serde(skip)]
-    pub(in super::super) error: Option<Refusal>,
+    pub(in crate::gateway) error: Option<ConditionReason>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct MatchSpec {
-    pub(crate) path: Option<Test>,
-    pub(crate) headers: Vec<Test>,
-    pub(crate) query_params: Vec<Test>,
-    pub(crate) method: Option<Method>,
+    pub(crate) path: Option<StringMatchSpec>,
+    pub(crate) headers: Vec<StringMatchSpec>,
+    pub(crate) query_params: Vec<StringMatchSpec>,
+    pub(crate) method: Option<MethodMatch>,
 }
 
-/// Of a path, a header or a parameter.
+/// A match on a path, a header or a query parameter.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Test {
+pub(crate) struct StringMatchSpec {
     #[serde(rename = "type")]
     pub(crate) kind: Option<String>,
     pub(crate) name: String,
@@ -49,7 +49,7 @@ pub(crate) struct Test {
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(untagged)]
-pub(crate) enum Method {
+pub(crate) enum MethodMatch {
     Http(String),
     Grpc(GrpcMethod),
 }
@@ -67,7 +67,7 @@ pub(crate) struct GrpcMethod {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct BackendRef {
     #[serde(flatten)]
-    pub(crate) to: Reference,
+    pub(crate) to: ObjectRef,
     pub(crate) weight: Option<u32>,
     pub(crate) filters: Vec<Filter>,
 }
@@ -103,7 +103,7 @@ pub(crate) struct Header {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct MirrorFilter {
-    pub(crate) backend_ref: Reference,
+    pub(crate) backend_ref: ObjectRef,
     pub(crate) percent: Option<u32>,
     pub(crate) fraction: Option<Fraction>,
 }

@@ -1,4 +1,4 @@
-//! What makes a kind of Gateway API one that a mirror can hold.
+//! Lets a reflector hold the kinds of Gateway API.
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -7,72 +7,72 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::salvage::{Json, Salvage};
-use super::{API_VERSIONS, ApiKind, Held, Id, Subject};
-use crate::object::{Kind, Meta, Resource};
+use super::lenient::{DecodeLenient, RawJson};
+use super::{API_VERSIONS, ApiKind, ApiObject, ObjectId, ObjectInfo};
+use crate::object::{ApiResource, ObjectKind, ObjectMeta};
 
-pub(in super::super) trait Marker:
+pub(in crate::gateway) trait KindMarker:
     Debug + Clone + PartialEq + Send + Sync + 'static
 {
     const KIND: ApiKind;
-    type Spec: Clone + PartialEq + DeserializeOwned + Salvage + Send + Sync;
+    type Spec: Clone + PartialEq + DeserializeOwned + DecodeLenient + Send + Sync;
 }
 
-pub(in super::super) mod kinds {
-    use super::super::gateway::{ClassSpec, GatewaySpec, SetSpec};
-    use super::super::policy::{GrantSpec, PolicySpec};
+pub(in crate::gateway) mod kinds {
+    use super::super::gateway::{GatewayClassSpec, GatewaySpec, ListenerSetSpec};
+    use super::super::policy::{BackendTlsPolicySpec, ReferenceGrantSpec};
     use super::super::route::RouteSpec;
-    use super::{ApiKind, Marker};
+    use super::{ApiKind, KindMarker};
 
     macro_rules! markers {
         ($($kind:ident: $spec:ty),*) => {$(
             #[derive(Debug, Clone, PartialEq)]
             pub(in crate::gateway) struct $kind;
 
-            impl Marker for $kind {
+            impl KindMarker for $kind {
                 const KIND: ApiKind = ApiKind::$kind;
                 type Spec = $spec;
             }
         )*};
     }
 
-    markers!(Class: ClassSpec, Gateway: GatewaySpec, Set: SetSpec, Policy: PolicySpec, Grant: GrantSpec);
-    markers!(Http: RouteSpec, Grpc: RouteSpec, Tls: RouteSpec, Tcp: RouteSpec);
+    markers!(GatewayClass: GatewayClassSpec, Gateway: GatewaySpec, ListenerSet: ListenerSetSpec, BackendTlsPolicy: BackendTlsPolicySpec, ReferenceGrant: ReferenceGrantSpec);
+    markers!(HttpRoute: RouteSpec, GrpcRoute: RouteSpec, TlsRoute: RouteSpec, TcpRoute: RouteSpec);
 }
 
-/// The spec is decoded later, so that an object whose spec cannot be still gets a status.
+/// The spec is decoded later, so that an object with a malformed spec still gets a status.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(in super::super) struct Wire {
+pub(in crate::gateway) struct CustomResourceWire {
     api_version: String,
     spec: Option<Box<RawValue>>,
     status: Option<Box<RawValue>>,
 }
 
 #[derive(Clone, PartialEq)]
-pub(in super::super) struct Custom<M: Marker>(pub(in super::super) Held<M::Spec>);
+pub(in crate::gateway) struct CustomResource<M: KindMarker>(pub(in crate::gateway) ApiObject<M::Spec>);
 
-impl<M: Marker> Kind for Custom<M> {
-    type Wire = Wire;
+impl<M: KindMarker> ObjectKind for CustomResource<M> {
+    type Wire = CustomResourceWire;
 
-    const RESOURCE: Resource = M::KIND.resource(API_VERSIONS[0]);
+    const RESOURCE: ApiResource = M::KIND.resource(API_VERSIONS[0]);
 
-    fn keep(meta: &Meta, wire: Wire) -> Self {
+    fn from_wire(meta: &ObjectMeta, wire: CustomResourceWire) -> Self {
         let api_version = API_VERSIONS.into_iter().find(|known| *known == wire.api_version);
-        let subject = Subject {
-            id: Id { kind: M::KIND, key: meta.key() },
+        let info = ObjectInfo {
+            id: ObjectId { kind: M::KIND, key: meta.key() },
             resource: api_version.map_or(Self::RESOURCE, |version| M::KIND.resource(version)),
             uid: meta.uid.clone(),
             generation: meta.generation,
             version: meta.resource_version.clone(),
-            seniority: (meta.created(), meta.key().to_string()),
+            creation_order: (meta.created(), meta.key().to_string()),
             status: wire.status.map(Into::into).unwrap_or_default(),
         };
-        let json = Json::new(wire.spec.as_deref());
+        let json = RawJson::new(wire.spec.as_deref());
         let spec = json.decode().unwrap_or_else(|error| {
-            tracing::warn!("{}: {}", subject.id, error.message);
-            M::Spec::salvage(json, error)
+            tracing::warn!("{}: {}", info.id, error.message);
+            M::Spec::decode_lenient(json, error)
         });
-        Self(Held { subject: Arc::new(subject), spec: Arc::new(spec) })
+        Self(ApiObject { info: Arc::new(info), spec: Arc::new(spec) })
     }
 }

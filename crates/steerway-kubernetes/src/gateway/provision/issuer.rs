@@ -1,4 +1,4 @@
-//! The certificate by which a Gateway's proxies, and no others, may take its view.
+//! Issues the client certificate that lets a Gateway's proxies, and no others, fetch its configuration.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,13 +9,12 @@ use rcgen::{
     CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, KeyPair, KeyUsagePurpose, SanType,
 };
 use serde_json::{Value, json};
+use steerway_model::validate::pem::CertificateChain;
+use steerway_util::certificate::CertificateInfo;
 use x509_parser::prelude::ASN1Time;
 
-use steerway_model::validate::pem::CertificateChain;
-use steerway_util::certificate::Certificate;
-
 const LIFETIME: Duration = Duration::from_secs(90 * 86_400);
-/// For clocks that are behind ours.
+/// Certificates are backdated by this, for clocks that are behind ours.
 const SKEW: Duration = Duration::from_secs(3600);
 
 /// A folder with a CA's `tls.crt` and `tls.key`, and maybe the `ca.crt` that proxies should trust instead of that.
@@ -23,7 +22,7 @@ const SKEW: Duration = Duration::from_secs(3600);
 #[derive(Debug, Clone)]
 pub struct Issuer(PathBuf);
 
-struct Authority {
+struct SigningCa {
     chain: String,
     trust: String,
     signer: rcgen::Issuer<'static, KeyPair>,
@@ -35,7 +34,7 @@ impl Issuer {
         issuer.read().map(|_| issuer)
     }
 
-    fn read(&self) -> Result<Authority, String> {
+    fn read(&self) -> Result<SigningCa, String> {
         let failed = |name: &str, cause: &dyn std::fmt::Display| {
             format!("cannot use {} of --gateway-issuer: {cause}", self.0.join(name).display())
         };
@@ -45,47 +44,47 @@ impl Issuer {
         let signer =
             rcgen::Issuer::from_ca_cert_pem(&chain, key).map_err(|error| failed("tls.crt", &error))?;
         let trust = if self.0.join("ca.crt").exists() { read("ca.crt")? } else { chain.clone() };
-        // These go to tenants, so a key that stands in the same file must not.
+        // Tenants can read these, so a private key in the same file must be left out.
         let public = |name, text: &str| {
-            CertificateChain::from_pem(text).map(|found| found.to_pem()).map_err(|flaw| failed(name, &flaw))
+            CertificateChain::from_pem(text).map(|found| found.to_pem()).map_err(|error| failed(name, &error))
         };
-        Ok(Authority { chain: public("tls.crt", &chain)?, trust: public("ca.crt", &trust)?, signer })
+        Ok(SigningCa { chain: public("tls.crt", &chain)?, trust: public("ca.crt", &trust)?, signer })
     }
 
-    /// A Secret's `data`. The present certificate stays for the first third of its life.
+    /// Returns a Secret's `data`. The present certificate is kept for the first third of its lifetime.
     pub(super) fn credentials(&self, identity: &str, present: &Value) -> Result<Value, String> {
-        let authority = self.read()?;
+        let ca = self.read()?;
         let decoded =
             |key: &str| String::from_utf8(BASE64_STANDARD.decode(present[key].as_str()?).ok()?).ok();
-        let is_good = |chain: &String| {
-            let leaf = pem::parse(chain).ok().and_then(|block| Certificate::parse(block.contents()));
-            chain.ends_with(&authority.chain)
+        let is_current = |chain: &String| {
+            let leaf = pem::parse(chain).ok().and_then(|block| CertificateInfo::parse(block.contents()));
+            chain.ends_with(&ca.chain)
                 && leaf.is_some_and(|leaf| {
                     leaf.names == [identity]
                         && leaf.not_after > std::time::SystemTime::now() + LIFETIME * 2 / 3
                 })
         };
-        let (chain, key) = match decoded("tls.crt").filter(is_good).zip(decoded("tls.key")) {
+        let (chain, key) = match decoded("tls.crt").filter(is_current).zip(decoded("tls.key")) {
             Some(kept) => kept,
-            None => {
-                issue(&authority, identity).map_err(|error| format!("cannot issue a certificate: {error}"))?
-            }
+            None => issue(&ca, identity).map_err(|error| format!("cannot issue a certificate: {error}"))?,
         };
-        let [trust, chain, key] = [&authority.trust, &chain, &key].map(|text| BASE64_STANDARD.encode(text));
+        let [trust, chain, key] = [&ca.trust, &chain, &key].map(|text| BASE64_STANDARD.encode(text));
         Ok(json!({"ca.crt": trust, "tls.crt": chain, "tls.key": key}))
     }
 }
 
-/// It is for clients only, so that whoever can read a Gateway's Secret cannot pose as a server.
-fn issue(authority: &Authority, identity: &str) -> Result<(String, String), rcgen::Error> {
-    let (key, now, mut params) =
-        (KeyPair::generate()?, ASN1Time::now().to_datetime(), CertificateParams::default());
+/// The certificate is for client auth only, so that whoever can read a Gateway's Secret cannot pose as a server.
+fn issue(ca: &SigningCa, identity: &str) -> Result<(String, String), rcgen::Error> {
+    let key = KeyPair::generate()?;
+    let now = ASN1Time::now().to_datetime();
+    let mut params = CertificateParams::default();
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, "Steerway gateway proxy");
     params.subject_alt_names = vec![SanType::URI(identity.try_into()?)];
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
     params.use_authority_key_identifier_extension = true;
-    (params.not_before, params.not_after) = (now - SKEW, now + LIFETIME);
-    Ok((params.signed_by(&key, &authority.signer)?.pem() + &authority.chain, key.serialize_pem()))
+    params.not_before = now - SKEW;
+    params.not_after = now + LIFETIME;
+    Ok((params.signed_by(&key, &ca.signer)?.pem() + &ca.chain, key.serialize_pem()))
 }

@@ -1,84 +1,54 @@
-//! The objects of a fleet.
+//! The manifests of a data plane's objects.
 
-use std::str::FromStr;
+use serde_json::{Value, json};
 
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
-
-use super::{ADMIN_PORT, Fleet, MADE_BY, Shape, name_of};
+use super::data_plane::{ADMIN_PORT, DataPlane, DataPlaneSpec, name_of};
+use super::overlay::merge_overlay;
 use crate::gateway::api::GROUP;
+use crate::service::CONTROLLER_ANNOTATION;
 use crate::{GatewaySettings, Provisioning};
 
 /// A cloud load balancer goes on sending until several of its health checks have failed.
 const PRE_STOP_SECONDS: u32 = 45;
-/// For the agent to drain Envoy afterwards, and to end.
+/// The time after that for the agent to drain Envoy and exit.
 const STOP_SECONDS: u32 = 35;
 
-/// The operator's additions to every fleet.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Overlay {
-    deployment: Map<String, Value>,
-    container: Map<String, Value>,
-    service: Map<String, Value>,
-}
-
-impl FromStr for Overlay {
-    type Err = serde_json::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        serde_json::from_str(text)
-    }
-}
-
-/// Objects are merged, lists grow, and `null` removes.
-fn lay(overlay: &Map<String, Value>, base: &mut Value) {
-    let Value::Object(base) = base else { return };
-    for (key, value) in overlay {
-        match (value, base.get_mut(key)) {
-            (Value::Null, _) => _ = base.shift_remove(key),
-            (Value::Object(inner), Some(old @ Value::Object(_))) => lay(inner, old),
-            (Value::Array(more), Some(Value::Array(old))) => old.extend_from_slice(more),
-            _ => _ = base.insert(key.clone(), value.clone()),
-        }
-    }
-}
-
-pub(super) struct Maker<'a> {
-    pub(super) fleet: &'a Fleet,
-    pub(super) shape: &'a Shape,
+pub(super) struct ManifestBuilder<'a> {
+    pub(super) data_plane: &'a DataPlane,
+    pub(super) spec: &'a DataPlaneSpec,
     pub(super) settings: &'a GatewaySettings,
     pub(super) provisioning: &'a Provisioning,
 }
 
-impl Maker<'_> {
+impl ManifestBuilder<'_> {
     fn name(&self) -> String {
-        name_of(&self.fleet.gateway).name.to_string()
+        name_of(&self.data_plane.gateway).name.to_string()
     }
 
     fn selector(&self) -> Value {
         json!({"steerway/gateway": self.name()})
     }
 
-    /// The Gateway's labels and annotations, and ours over them.
-    fn marks(&self) -> Value {
-        let (gateway, theirs) = (&self.fleet.gateway.name, &self.shape.infrastructure);
-        let mut labels = json!(theirs.labels);
+    /// The Gateway's labels and annotations, overridden by ours.
+    fn labels_and_annotations(&self) -> Value {
+        let gateway = &self.data_plane.gateway.name;
+        let infrastructure = &self.spec.infrastructure;
+        let mut labels = json!(infrastructure.labels);
         labels["steerway/gateway"] = self.name().into();
         labels["app.kubernetes.io/managed-by"] = "steerway".into();
         labels[format!("{GROUP}/gateway-name")] =
             if gateway.len() <= 63 { json!(gateway) } else { self.name().into() };
-        let mut annotations = json!(theirs.annotations);
-        annotations[MADE_BY] = self.settings.controller.clone().into();
+        let mut annotations = json!(infrastructure.annotations);
+        annotations[CONTROLLER_ANNOTATION] = self.settings.controller.clone().into();
         json!({"labels": labels, "annotations": annotations})
     }
 
     fn metadata(&self) -> Value {
-        let mut metadata = self.marks();
+        let mut metadata = self.labels_and_annotations();
         metadata["name"] = self.name().into();
         metadata["ownerReferences"] = json!([{
-            "apiVersion": self.fleet.resource.api_version, "kind": "Gateway",
-            "name": self.fleet.gateway.name, "uid": self.fleet.uid, "controller": true,
+            "apiVersion": self.data_plane.resource.api_version, "kind": "Gateway",
+            "name": self.data_plane.gateway.name, "uid": self.data_plane.uid, "controller": true,
         }]);
         metadata
     }
@@ -87,7 +57,7 @@ impl Maker<'_> {
         json!({"metadata": self.metadata(), "data": data})
     }
 
-    pub(super) fn account(&self) -> Value {
+    pub(super) fn service_account(&self) -> Value {
         json!({"metadata": self.metadata(), "automountServiceAccountToken": false})
     }
 
@@ -101,17 +71,17 @@ impl Maker<'_> {
 
     pub(super) fn service(&self) -> Value {
         let port = |port| json!({"name": format!("tcp-{port}"), "protocol": "TCP", "port": port, "targetPort": port});
-        let ports: Value = self.shape.ports.iter().map(port).collect();
+        let ports: Value = self.spec.ports.iter().map(port).collect();
         let mut service = json!({"metadata": self.metadata(), "spec": {"type": "LoadBalancer", "selector": self.selector(), "ports": ports}});
         // Not `externalIPs`, by which a tenant could take over any address in the cluster.
-        if let Some(address) = self.shape.address {
+        if let Some(address) = self.spec.address {
             service["spec"]["loadBalancerIP"] = json!(address);
         }
-        lay(&self.provisioning.overlay.service, &mut service);
+        merge_overlay(&self.provisioning.overlay.service, &mut service);
         service
     }
 
-    /// It leaves out the number of replicas, which is for a person or an autoscaler to set, and the
+    /// The manifest leaves out the number of replicas, which is for a person or an autoscaler to set, and the
     /// listeners, so that an edit of those restarts nothing.
     pub(super) fn deployment(&self) -> Value {
         // In memory, since the cache holds private keys.
@@ -120,33 +90,33 @@ impl Maker<'_> {
             volumes.push(json!({"name": "tls", "secret": {"secretName": self.name(), "defaultMode": 0o444}}));
         }
         let pod = json!({
-            "serviceAccountName": self.name(),
-            "automountServiceAccountToken": false,
-            "enableServiceLinks": false,
-            "terminationGracePeriodSeconds": PRE_STOP_SECONDS + STOP_SECONDS,
-            "securityContext": {
-                // The user is the image's, or the one that OpenShift assigns.
-                "runAsNonRoot": true,
-                "seccompProfile": {"type": "RuntimeDefault"},
-                // The restricted standard allows this one. With it, Envoy binds 80 and 443 without a privilege.
-                "sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}],
-            },
-            "topologySpreadConstraints": [{
-                "maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway",
-                "labelSelector": {"matchLabels": self.selector()},
-            }],
-            "containers": [self.container()],
-            "volumes": volumes,
-        });
+                    "serviceAccountName": self.name(),
+                    "automountServiceAccountToken": false,
+                    "enableServiceLinks": false,
+                    "terminationGracePeriodSeconds": PRE_STOP_SECONDS + STOP_SECONDS,
+                    "securityContext": {
+                        // The user is the image's, or the one that OpenShift assigns.
+                        "runAsNonRoot": true,
+                        "seccompProfile": {"type": "RuntimeDefault"},
+        // The restricted Pod Security Standard allows this sysctl. With it, Envoy binds 80 and 443 unprivileged.
+                        "sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}],
+                    },
+                    "topologySpreadConstraints": [{
+                        "maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway",
+                        "labelSelector": {"matchLabels": self.selector()},
+                    }],
+                    "containers": [self.container()],
+                    "volumes": volumes,
+                });
         let mut deployment = json!({
             "metadata": self.metadata(),
             "spec": {
                 "strategy": {"rollingUpdate": {"maxUnavailable": 0}},
                 "selector": {"matchLabels": self.selector()},
-                "template": {"metadata": self.marks(), "spec": pod},
+                "template": {"metadata": self.labels_and_annotations(), "spec": pod},
             },
         });
-        lay(&self.provisioning.overlay.deployment, &mut deployment);
+        merge_overlay(&self.provisioning.overlay.deployment, &mut deployment);
         deployment
     }
 
@@ -160,7 +130,7 @@ impl Maker<'_> {
             format!("--admin={any}:{ADMIN_PORT}"),
             "--cache-dir=/var/lib/steerway/cache".into(),
             "--envoy=envoy".into(),
-            format!("--proxy={}", self.fleet.gateway),
+            format!("--proxy={}", self.data_plane.gateway),
             "--node-id=$(POD_NAME)".into(),
         ];
         let mut mounts = vec![json!({"name": "state", "mountPath": "/var/lib/steerway"})];
@@ -191,7 +161,7 @@ impl Maker<'_> {
             "lifecycle": {"preStop": {"sleep": {"seconds": PRE_STOP_SECONDS}}},
             "volumeMounts": mounts,
         });
-        lay(&overlay.container, &mut container);
+        merge_overlay(&overlay.container, &mut container);
         container
     }
 }

@@ -1,11 +1,12 @@
-//! Each Gateway's fleet: its Envoys, their Service and their identity. The elected replica keeps them.
+//! Provisions each Gateway's data plane: its Envoys, their Service and their identity. Only the leader does so.
 
+mod data_plane;
 mod issuer;
 mod manifests;
+mod overlay;
 
 use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,177 +14,116 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep, timeout};
-use xxhash_rust::xxh3::xxh3_64;
+use tokio::time::{Instant, sleep};
 
+pub(crate) use self::data_plane::DataPlane;
+pub(super) use self::data_plane::{ADMIN_PORT, DataPlaneSpec, may_be_a_data_plane, name_of};
 pub use self::issuer::Issuer;
-pub use self::manifests::Overlay;
-use super::api::Subject;
-use super::api::gateway::Infrastructure;
-use super::site::Site;
-use crate::api::{Access, Error, JSON};
-use crate::fault::Fault;
-use crate::object::{Key, Meta, Resource};
-use crate::service::MADE_BY;
-use crate::wishes::Wishes;
+pub use self::overlay::Overlay;
+use crate::api::{ApiClient, ApiError, JSON};
+use crate::object::{ApiResource, ObjectKey, ObjectMeta};
+use crate::pending_writes::{PendingWrites, wait_for_change};
+use crate::service::CONTROLLER_ANNOTATION;
+use crate::warning::ObjectWarning;
 use crate::{GatewaySettings, Provisioning};
-use steerway_model::Name;
 
-/// The agent's, for probes and metrics.
-pub(super) const ADMIN_PORT: u16 = 18011;
-/// What someone else changes, and a certificate that grows old, are mended within this time.
+/// Edits by others are reverted, and aging certificates are renewed, within this time.
 const RESYNC: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
-/// In the order in which they are made. The Service comes last, so it is a sign that all are there.
-const ESSENTIALS: [Resource; 4] = [
-    Resource::new("v1", "Secret", "secrets"),
-    Resource::new("v1", "ServiceAccount", "serviceaccounts"),
-    Resource::new("apps/v1", "Deployment", "deployments"),
-    Resource::new("v1", "Service", "services"),
+/// The objects in the order in which they are created. The Service comes last, so it shows that all exist.
+const REQUIRED_OBJECTS: [ApiResource; 4] = [
+    ApiResource::new("v1", "Secret", "secrets"),
+    ApiResource::new("v1", "ServiceAccount", "serviceaccounts"),
+    ApiResource::new("apps/v1", "Deployment", "deployments"),
+    ApiResource::new("v1", "Service", "services"),
 ];
-/// A Gateway serves without it, so its failure holds up none of the others.
-const DISRUPTION_BUDGET: Resource = Resource::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
+/// A Gateway serves without a PodDisruptionBudget, so its failure blocks none of the other objects.
+const DISRUPTION_BUDGET: ApiResource =
+    ApiResource::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 
-#[derive(PartialEq)]
-pub(in super::super) struct Fleet {
-    gateway: Key,
-    resource: Resource,
-    uid: Name,
-    /// `None` for a Gateway that has gone to another controller.
-    shape: Option<Shape>,
+/// The last attempt to reconcile a Gateway's data plane.
+struct LastAttempt {
+    data_plane: Arc<DataPlane>,
+    due: Instant,
+    failure: Option<String>,
 }
 
-#[derive(PartialEq)]
-struct Shape {
-    identity: String,
-    ports: BTreeSet<u16>,
-    address: Option<IpAddr>,
-    infrastructure: Infrastructure,
-    /// Whether it has its Service, and a ready Pod. A change may mean that something was deleted.
-    signs: [bool; 2],
-}
-
-impl Fleet {
-    pub(super) fn of(site: &Site, signs: [bool; 2]) -> Self {
-        let shape = Shape {
-            identity: site.identity(),
-            ports: site
-                .listeners
-                .iter()
-                .filter(|listener| listener.has_claim())
-                .map(|listener| listener.port)
-                .collect(),
-            address: if let [only] = site.wanted_addresses()[..] { Some(only) } else { None },
-            infrastructure: site.gateway.spec.infrastructure.clone(),
-            signs,
-        };
-        Self { shape: Some(shape), ..Self::none_for(&site.gateway.subject) }
-    }
-
-    pub(super) fn none_for(gateway: &Subject) -> Self {
-        Self {
-            gateway: gateway.id.key.clone(),
-            resource: gateway.resource,
-            uid: gateway.uid.clone(),
-            shape: None,
-        }
-    }
-}
-
-/// That of all of a Gateway's objects. A Service's name has stricter rules than a Gateway's.
-pub(super) fn name_of(gateway: &Key) -> Key {
-    let name = &gateway.name;
-    if name.len() <= 54 && name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains('.') {
-        return gateway.sibling(&format!("{name}-steerway").into());
-    }
-    let short: String = name.chars().take(44).map(|c| if c == '.' { '-' } else { c }).collect();
-    gateway.sibling(&format!("steerway-{short}-{:08x}", xxh3_64(name.as_bytes()) as u32).into())
-}
-
-pub(super) fn may_be_a_fleet(service: &Key) -> bool {
-    service.name.contains("steerway")
-}
-
-pub(in super::super) async fn run(
-    access: &Access,
+pub(crate) async fn run(
+    api_client: &ApiClient,
     settings: Option<&GatewaySettings>,
-    mut wishes: watch::Receiver<Arc<Wishes>>,
+    mut pending_writes: watch::Receiver<Arc<PendingWrites>>,
 ) -> Infallible {
     let Some((settings, provisioning)) =
         settings.and_then(|settings| Some((settings, settings.provisioning.as_ref()?)))
     else {
         return std::future::pending().await;
     };
-    let mut keeper = Keeper { access, settings, provisioning, retry_after: Duration::ZERO };
-    // What was last applied for each Gateway, when it is due again, and why it failed.
-    let mut done: HashMap<Key, (Arc<Fleet>, Instant, Option<String>)> = HashMap::new();
+    let mut provisioner = Provisioner { api_client, settings, provisioning, retry_after: Duration::ZERO };
+    let mut attempts: HashMap<ObjectKey, LastAttempt> = HashMap::new();
     loop {
-        let fleets = wishes.borrow_and_update().fleets.clone();
-        let wanted: BTreeSet<_> = fleets.iter().map(|fleet| &fleet.gateway).collect();
-        done.retain(|gateway, _| wanted.contains(gateway));
-        // One at a time, and changes before rounds, so that no write is long out of date.
-        let changed =
-            fleets.iter().find(|&fleet| done.get(&fleet.gateway).is_none_or(|(last, ..)| last != fleet));
+        let data_planes = pending_writes.borrow_and_update().data_planes.clone();
+        let wanted: BTreeSet<_> = data_planes.iter().map(|data_plane| &data_plane.gateway).collect();
+        attempts.retain(|gateway, _| wanted.contains(gateway));
+        // One at a time, and changes before periodic resyncs, so that no write is long out of date.
+        let changed = data_planes.iter().find(|&data_plane| {
+            attempts.get(&data_plane.gateway).is_none_or(|last| last.data_plane != *data_plane)
+        });
         let due = || {
-            done.values()
-                .filter(|(_, due, _)| *due <= Instant::now())
-                .min_by_key(|(_, due, _)| *due)
-                .map(|(fleet, ..)| fleet)
+            let overdue = attempts.values().filter(|last| last.due <= Instant::now());
+            overdue.min_by_key(|last| last.due).map(|last| &last.data_plane)
         };
-        let Some(fleet) = changed.or_else(due).cloned() else {
-            if let Ok(Err(_)) = timeout(RETRY, wishes.changed()).await {
-                return std::future::pending().await;
-            }
+        let Some(data_plane) = changed.or_else(due).cloned() else {
+            wait_for_change(&mut pending_writes, RETRY).await;
             continue;
         };
-        let failure = keeper.keep(&fleet).await.err();
-        if let Some(cause) = failure
-            .as_ref()
-            .filter(|&cause| done.get(&fleet.gateway).is_none_or(|(.., last)| last.as_ref() != Some(cause)))
+        let failure = provisioner.reconcile(&data_plane).await.err();
+        if let Some(cause) = &failure
+            && attempts.get(&data_plane.gateway).is_none_or(|last| last.failure != failure)
         {
-            keeper.complain(&fleet, cause).await;
+            provisioner.report_failure(&data_plane, cause).await;
         }
         let due = Instant::now() + if failure.is_some() { RETRY } else { RESYNC };
-        done.insert(fleet.gateway.clone(), (fleet, due, failure));
-        sleep(std::mem::take(&mut keeper.retry_after)).await;
+        attempts.insert(data_plane.gateway.clone(), LastAttempt { data_plane, due, failure });
+        sleep(std::mem::take(&mut provisioner.retry_after)).await;
     }
 }
 
-/// The fields in use of a fleet's object.
+/// The fields that we use of a data plane's existing object.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Existing {
-    metadata: Meta,
-    /// A Secret's.
+struct ExistingObject {
+    metadata: ObjectMeta,
+    /// Only a Secret has this.
     data: Value,
 }
 
-struct Keeper<'a> {
-    access: &'a Access,
+struct Provisioner<'a> {
+    api_client: &'a ApiClient,
     settings: &'a GatewaySettings,
     provisioning: &'a Provisioning,
     /// How long the API server has asked us to wait.
     retry_after: Duration,
 }
 
-impl Keeper<'_> {
-    async fn keep(&mut self, fleet: &Fleet) -> Result<(), String> {
+impl Provisioner<'_> {
+    async fn reconcile(&mut self, data_plane: &DataPlane) -> Result<(), String> {
         let has_secret = self.provisioning.issuer.is_some();
-        self.apply(fleet, &ESSENTIALS[usize::from(!has_secret)..]).await?;
-        self.apply(fleet, &[DISRUPTION_BUDGET]).await
+        self.apply(data_plane, &REQUIRED_OBJECTS[usize::from(!has_secret)..]).await?;
+        self.apply(data_plane, &[DISRUPTION_BUDGET]).await
     }
 
-    async fn apply(&mut self, fleet: &Fleet, resources: &[Resource]) -> Result<(), String> {
-        let (access, key) = (self.access, name_of(&fleet.gateway));
-        // All are looked at first, so that a clash leaves nothing half made.
+    async fn apply(&mut self, data_plane: &DataPlane, resources: &[ApiResource]) -> Result<(), String> {
+        let api_client = self.api_client;
+        let key = name_of(&data_plane.gateway);
+        // All objects are read first, so that a name clash leaves nothing half created.
         let mut objects = Vec::new();
         for &resource in resources {
-            let found: Result<Option<Existing>, _> = access.get(&resource.path(&key)).await;
+            let found: Result<Option<ExistingObject>, _> = api_client.get(&resource.path(&key)).await;
             let mut existing = found.map_err(|error| self.describe("get", resource, &key, &error))?;
-            let is_foreign = |object: &mut Existing| {
-                object.metadata.annotations.get(MADE_BY) != Some(&self.settings.controller)
+            let is_not_ours = |object: &mut ExistingObject| {
+                object.metadata.annotations.get(CONTROLLER_ANNOTATION) != Some(&self.settings.controller)
             };
-            if existing.take_if(is_foreign).is_some() && fleet.shape.is_some() {
+            if existing.take_if(is_not_ours).is_some() && data_plane.spec.is_some() {
                 return Err(format!(
                     "there is already a {} {} that is not ours; delete it, or give the Gateway another name",
                     resource.kind, key.name
@@ -193,51 +133,73 @@ impl Keeper<'_> {
         }
         for (resource, existing) in objects {
             let path = resource.path(&key);
-            if let Some(shape) = &fleet.shape {
-                let manifest = self.manifest(resource, fleet, shape, &existing.unwrap_or_default().data)?;
+            if let Some(spec) = &data_plane.spec {
+                let manifest =
+                    self.manifest(resource, data_plane, spec, &existing.unwrap_or_default().data)?;
                 let path = format!("{path}?fieldManager=steerway&force=true");
-                let applied =
-                    access.call(Method::PATCH, &path, "application/apply-patch+yaml", manifest.to_string());
+                let applied = api_client.call(
+                    Method::PATCH,
+                    &path,
+                    "application/apply-patch+yaml",
+                    manifest.to_string(),
+                );
                 applied.await.map_err(|error| self.describe("patch", resource, &key, &error))?;
             } else if existing.is_some() {
                 let path = format!("{path}?propagationPolicy=Background");
-                let deleted = access.call(Method::DELETE, &path, JSON, String::new());
+                let deleted = api_client.call(Method::DELETE, &path, JSON, String::new());
                 deleted.await.map_err(|error| self.describe("delete", resource, &key, &error))?;
             }
         }
         Ok(())
     }
 
-    fn describe(&mut self, verb: &str, resource: Resource, object: &Key, error: &Error) -> String {
+    fn describe(
+        &mut self,
+        verb: &str,
+        resource: ApiResource,
+        object: &ObjectKey,
+        error: &ApiError,
+    ) -> String {
         self.retry_after = error.retry_after();
-        error.describe(verb, resource.plural, object.place())
+        error.describe(verb, resource.plural, object.namespace())
     }
 
     fn manifest(
         &self,
-        resource: Resource,
-        fleet: &Fleet,
-        shape: &Shape,
+        resource: ApiResource,
+        data_plane: &DataPlane,
+        spec: &DataPlaneSpec,
         data: &Value,
     ) -> Result<Value, String> {
-        let maker =
-            manifests::Maker { fleet, shape, settings: self.settings, provisioning: self.provisioning };
-        let mut manifest = match (resource.kind, &self.provisioning.issuer) {
-            ("Secret", Some(issuer)) => maker.secret(&issuer.credentials(&shape.identity, data)?),
-            ("Deployment", _) => maker.deployment(),
-            ("Service", _) => maker.service(),
-            ("PodDisruptionBudget", _) => maker.disruption_budget(),
-            _ => maker.account(),
+        let builder = manifests::ManifestBuilder {
+            data_plane,
+            spec,
+            settings: self.settings,
+            provisioning: self.provisioning,
         };
-        (manifest["apiVersion"], manifest["kind"]) = (resource.api_version.into(), resource.kind.into());
+        let mut manifest = match (resource.kind, &self.provisioning.issuer) {
+            ("Secret", Some(issuer)) => builder.secret(&issuer.credentials(&spec.identity, data)?),
+            ("Deployment", _) => builder.deployment(),
+            ("Service", _) => builder.service(),
+            ("PodDisruptionBudget", _) => builder.disruption_budget(),
+            _ => builder.service_account(),
+        };
+        manifest["apiVersion"] = resource.api_version.into();
+        manifest["kind"] = resource.kind.into();
         Ok(manifest)
     }
 
-    async fn complain(&self, fleet: &Fleet, cause: &str) {
-        let fault = Fault::new(fleet.resource, &fleet.gateway, &fleet.uid, "ProvisioningFailed", cause);
-        tracing::error!("{fault}");
-        if let Err(error) = fault.write_event(self.access).await {
-            tracing::debug!("{}", error.describe("create", "events", fleet.gateway.place()));
+    async fn report_failure(&self, data_plane: &DataPlane, cause: &str) {
+        let warning = ObjectWarning::new(
+            data_plane.resource,
+            &data_plane.gateway,
+            &data_plane.uid,
+            "ProvisioningFailed",
+            cause,
+        );
+        tracing::error!("{warning}");
+        if let Err(error) = warning.write_event(self.api_client).await {
+            tracing::debug!("{}", error.describe("create", "events", data_plane.gateway.namespace()));
         }
     }
 }

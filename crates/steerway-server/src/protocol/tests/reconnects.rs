@@ -189,7 +189,7 @@ fn provisional_endpoints_go_only_to_a_client_that_has_none() {
         let mut peer = reconnect_and_subscribe(peer, &store);
         peer.accept_all();
         assert_eq!(peer.script.held(EDS), [endpoints("x", [1])]);
-        assert!(peer.session.sync_statuses().iter().all(|standing| standing.behind.is_none()));
+        assert!(peer.session.sync_statuses().iter().all(|status| status.behind.is_none()));
         assert_eq!(TestClient::new(&store, variant).fetch(EDS, &["x"])[0].resources, [endpoints("x", [])]);
 
         put(&store, [endpoints("x", [])]);

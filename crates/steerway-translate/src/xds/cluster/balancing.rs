@@ -4,10 +4,10 @@ use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster:
 use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::extensions::load_balancing_policies as policies;
 use prost::Name;
-
-use crate::xds::endpoints::is_weighted;
 use steerway_model::{Balancer, Service};
 use steerway_policy::proto::{any, uint};
+
+use crate::xds::endpoints::is_weighted;
 
 /// A backend that answers nothing gets a request only if every choice falls on it: 0.4% of them among three
 /// backends. A full scan would cost in proportion to the endpoints, send every request to a backend that fails

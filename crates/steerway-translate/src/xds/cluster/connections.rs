@@ -6,10 +6,10 @@ use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster};
 use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::extensions::upstreams::http::v3::{HttpProtocolOptions, http_protocol_options};
 use prost::Name;
-
-use crate::xds::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 use steerway_model::{CircuitBreaker, ServiceSettings, Traffic};
 use steerway_policy::proto::{any, duration, seconds, uint};
+
+use crate::xds::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 
 /// Enough for one lost SYN to be sent again, and for a retry within a deadline of 2 s.
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1200);

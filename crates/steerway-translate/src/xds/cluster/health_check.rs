@@ -2,7 +2,6 @@
 
 use envoy_types::pb::envoy::config::core::v3::{self as core, health_check};
 use envoy_types::pb::envoy::r#type::v3::CodecClientType;
-
 use steerway_model::{HealthCheck, Protocol, UpstreamOverride};
 use steerway_policy::proto::{duration, uint};
 

@@ -8,14 +8,14 @@ mod spec;
 
 use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster};
 use envoy_types::pb::envoy::r#type::v3::Percent;
+use steerway_model::resource_names::{self, MIRROR_SUFFIX};
+use steerway_model::{ClusterRef, OutlierDetection, Service, Traffic};
+use steerway_policy::proto::{duration, seconds, uint};
 
 pub(super) use self::spec::ClusterSpec;
 use super::config_source::config_source;
 use super::tls;
 use crate::node_class::XdsTransport;
-use steerway_model::resource_names::{self, MIRROR_SUFFIX};
-use steerway_model::{ClusterRef, OutlierDetection, Service, Traffic};
-use steerway_policy::proto::{duration, seconds, uint};
 
 /// gRPC's own default (gRFC A32).
 const GRPC_MAX_REQUESTS: u32 = 1024;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::cluster::v3 as api;
-
-use super::spec::ClusterSpec;
 use steerway_model::{Balancer, ClusterRef, Ejection, OutlierDetection, ServiceSettings, Traffic};
 use steerway_policy::proto::{duration, uint};
+
+use super::spec::ClusterSpec;
 
 /// A backend that is ejected again and again stays out up to this many times as long.
 const MAX_EJECTION_MULTIPLIER: u32 = 6;

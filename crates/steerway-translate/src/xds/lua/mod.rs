@@ -16,11 +16,11 @@ use envoy_types::pb::xds::core::v3::TypedExtensionConfig;
 use envoy_types::pb::xds::r#type::matcher::v3::{
     Matcher, StringMatcher, matcher, string_matcher::MatchPattern,
 };
-
-use super::services::ServiceView;
 use steerway_model::{PathMatch, Route};
 use steerway_policy::proto::{any, inline};
 use steerway_policy::retry::ATTEMPT_FILTER;
+
+use super::services::ServiceView;
 
 /// The name of the filter, which is also the key of its metadata.
 pub(super) const REQUEST: &str = "steerway.request";

@@ -1,44 +1,46 @@
-// Asks the admin API.
+// The client of the admin API.
 
-const DEADLINE_SECONDS = 10;
+const TIMEOUT_SECONDS = 10;
 
 /** @typedef {Record<string, string | number | null>} Query */
-/** @typedef {{status: Status, services: Services, explain: Explanation}} Answers */
-/** @typedef {<Path extends keyof Answers>(path: Path, query: Query) => Promise<Answers[Path]>} Ask */
+/** @typedef {{status: Status, services: Services, explain: Explanation}} Responses */
+/** @typedef {<Path extends keyof Responses>(path: Path, query: Query) => Promise<Responses[Path]>} ApiClient */
 
-/** A request that gave no answer, with what to do about it. */
-export class Failure extends Error {
-  /** @param {string} headline @param {string} advice */
-  constructor(headline, advice) {
-    super(headline);
-    this.advice = advice;
+/** A failed request, with its fix. */
+export class ApiError extends Error {
+  /** @param {string} message @param {string} fix */
+  constructor(message, fix) {
+    super(message);
+    this.fix = fix;
   }
 }
 
 /**
  * @param {AbortSignal} cancel
- * @returns {Ask}
+ * @returns {ApiClient}
  */
-export function asker(cancel) {
+export function apiClient(cancel) {
   return async (path, query) => {
-    const given = Object.entries(query).flatMap(([key, value]) =>
+    const params = Object.entries(query).flatMap(([key, value]) =>
       value === null ? [] : [[key, `${value}`]],
     );
-    const deadline = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
+    const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
     const signal = AbortSignal.any([cancel, deadline]);
     let response;
     let text;
     try {
-      response = await fetch(`v1/${path}?${new URLSearchParams(given)}`, { signal, cache: "no-store" });
+      response = await fetch(`v1/${path}?${new URLSearchParams(params)}`, { signal, cache: "no-store" });
       text = await response.text();
     } catch {
-      const cause = deadline.aborted ? `Nothing came within ${DEADLINE_SECONDS} s` : "The connection failed";
-      throw new Failure("Steerway does not answer.", `${cause}: is it running at ${location.host}?`);
+      const cause = deadline.aborted
+        ? `No response came within ${TIMEOUT_SECONDS} s`
+        : "The connection failed";
+      throw new ApiError("Steerway does not answer.", `${cause}: is it running at ${location.host}?`);
     }
-    const answer = parse(text);
-    if (response.ok && answer) return answer;
-    const cause = answer?.error ?? "The answer is not Steerway's: is a proxy in between?";
-    throw new Failure(`The request failed, with status ${response.status}.`, cause);
+    const body = parse(text);
+    if (response.ok && body) return body;
+    const cause = body?.error ?? "The response is not Steerway's: is a proxy in between?";
+    throw new ApiError(`The request failed, with status ${response.status}.`, cause);
   };
 }
 

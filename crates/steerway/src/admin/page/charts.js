@@ -1,34 +1,34 @@
-// The spread over replicas, and how long changes take to land.
+// Charts of the streams on each replica, and of the time from a change to its ACK.
 
+import { badge, card, detailList, emptyState, muted } from "./components.js";
 import { h, svg } from "./dom.js";
-import { card, facts, mark, nothing, quiet } from "./parts.js";
-import { capital, latency, number, some, sum } from "./words.js";
+import { capitalize, latency, number, plural, sum } from "./format.js";
 
-/** @import { Tone } from "./parts.js" */
+/** @import { Tone } from "./components.js" */
 
 /** @type {Record<ReplicaStatus["condition"], Tone>} */
 const CONDITIONS = { fresh: "good", loading: "idle", draining: "idle", stale: "warn", unreachable: "bad" };
 
 /** @param {Status} status */
-export function spread({ replicas, problems }) {
+export function replicaCard({ replicas, problems }) {
   const streams = sum(replicas.map((replica) => replica.streams));
-  const most = Math.max(1, ...replicas.map((replica) => replica.streams));
+  const max = Math.max(1, ...replicas.map((replica) => replica.streams));
   const diverged = problems.filter(({ kind }) => kind === "replica_diverged").map(({ subject }) => subject);
   const rows = replicas.map((replica, index) => {
     const { address, condition, max_streams, release, config_hash } = replica;
-    const differs = condition === "fresh" && diverged.includes(address);
-    const bar = svg("rect", { width: `${(100 * replica.streams) / most}%`, height: "100%", rx: 2 });
-    const cap = max_streams !== null && quiet(` of ${number(max_streams)}`);
+    const isDiverged = condition === "fresh" && diverged.includes(address);
+    const bar = svg("rect", { width: `${(100 * replica.streams) / max}%`, height: "100%", rx: 2 });
+    const cap = max_streams !== null && muted(` of ${number(max_streams)}`);
     return h(
       "li",
       { "data-key": address, title: release && `Steerway ${release}, serving ${config_hash}` },
-      h("span", {}, h("span.mono", {}, address), index === 0 && replicas.length > 1 && quiet(" this one")),
-      differs ? mark("warn", "Differs") : mark(CONDITIONS[condition] ?? "idle", capital(condition)),
+      h("span", {}, h("span.mono", {}, address), index === 0 && replicas.length > 1 && muted(" this one")),
+      isDiverged ? badge("warn", "Diverged") : badge(CONDITIONS[condition] ?? "idle", capitalize(condition)),
       svg("svg", { class: "load", "aria-hidden": "true" }, bar),
       h("span.figure", {}, condition === "unreachable" ? "–" : [number(replica.streams), cap]),
     );
   });
-  return card("Replicas", some(streams, "stream"), h("ul.replicas", {}, rows));
+  return card("Replicas", plural(streams, "stream"), h("ul.replicas", {}, rows));
 }
 
 /** @param {Bucket[]} buckets @param {number} index */
@@ -37,7 +37,7 @@ function bound(buckets, index) {
   return upTo === null ? `> ${latency(buckets[index - 1]?.up_to_seconds ?? 0)}` : `≤ ${latency(upTo)}`;
 }
 
-/** @param {Bucket[]} buckets @param {number} rank of an acceptance, from the fastest */
+/** @param {Bucket[]} buckets @param {number} rank of an ACK, from the fastest */
 function boundAt(buckets, rank) {
   let seen = 0;
   const index = buckets.findIndex(({ count }) => {
@@ -49,11 +49,12 @@ function boundAt(buckets, rank) {
 
 /** @param {Bucket[]} buckets */
 function histogram(buckets) {
-  const most = Math.max(...buckets.map(({ count }) => count));
-  const [width, labelEvery] = [100 / buckets.length, Math.ceil(buckets.length / 5)];
+  const max = Math.max(...buckets.map(({ count }) => count));
+  const width = 100 / buckets.length;
+  const labelEvery = Math.ceil(buckets.length / 5);
   const bars = buckets.map(({ count, up_to_seconds }, index) => {
-    // A single slow one must show beside thousands.
-    const height = count ? Math.max(4, (74 * count) / most) : 1;
+    // A single slow ACK must show beside thousands.
+    const height = count ? Math.max(4, (74 * count) / max) : 1;
     const box = {
       x: `${index * width}%`,
       y: `${76 - height}%`,
@@ -67,21 +68,21 @@ function histogram(buckets) {
       labelled && svg("text", { x: `${(index + 1) * width}%`, y: "97%" }, latency(up_to_seconds)),
     ];
   });
-  const words = buckets.flatMap(({ count }, index) =>
+  const labels = buckets.flatMap(({ count }, index) =>
     count ? [`${bound(buckets, index)}: ${number(count)}`] : [],
   );
-  return svg("svg", { class: "histogram", role: "img", "aria-label": words.join("; ") }, bars);
+  return svg("svg", { class: "histogram", role: "img", "aria-label": labels.join("; ") }, bars);
 }
 
 /** @param {Bucket[]} buckets */
-export function landing(buckets) {
-  const title = "Time for a change to land";
+export function ackLatencyCard(buckets) {
+  const title = "Time from change to ACK";
   const all = sum(buckets.map(({ count }) => count));
-  if (!all) return card(title, null, nothing("No client has accepted a change yet."));
-  const figures = facts([
-    ["Half", boundAt(buckets, all / 2)],
-    ["99 in 100", boundAt(buckets, all * 0.99)],
-    ["Slowest", boundAt(buckets, all)],
+  if (!all) return card(title, null, emptyState("No client has accepted a change yet."));
+  const figures = detailList([
+    ["p50", boundAt(buckets, all / 2)],
+    ["p99", boundAt(buckets, all * 0.99)],
+    ["Max", boundAt(buckets, all)],
   ]);
-  return card(title, `${number(all)} accepted`, h("div.landing", {}, figures, histogram(buckets)));
+  return card(title, plural(all, "ACK"), h("div.ack-latency", {}, figures, histogram(buckets)));
 }

@@ -1,19 +1,29 @@
 // The list of clients.
 
+import {
+  badge,
+  filterInput,
+  heading,
+  muted,
+  nameLink,
+  offsetOf,
+  PAGE_SIZE,
+  pager,
+  table,
+} from "./components.js";
 import { h } from "./dom.js";
-import { filter, heading, mark, named, offsetOf, PAGE_SIZE, pager, quiet, table } from "./parts.js";
-import { varied } from "./place.js";
-import { duration, number, some, sum } from "./words.js";
+import { duration, number, plural, sum } from "./format.js";
+import { withParams } from "./location.js";
 
-/** @import { Ask } from "./api.js" */
-/** @import { Screen, Tone } from "./parts.js" */
-/** @import { Place } from "./place.js" */
+/** @import { ApiClient } from "./api.js" */
+/** @import { Screen, Tone } from "./components.js" */
+/** @import { PageLocation } from "./location.js" */
 
 /** @type {Record<ClientState, {title: string, tone: Tone}>} */
 export const STATES = {
   rejecting: { title: "Rejecting", tone: "bad" },
   behind: { title: "Behind", tone: "warn" },
-  in_step: { title: "In step", tone: "good" },
+  in_step: { title: "Synced", tone: "good" },
 };
 
 /** @type {ClientState[]} */
@@ -25,8 +35,8 @@ export function total(counts) {
 }
 
 /** @param {ClientState} state */
-export function stateMark(state) {
-  return mark(STATES[state].tone, STATES[state].title);
+export function stateBadge(state) {
+  return badge(STATES[state].tone, STATES[state].title);
 }
 
 /** @param {ClientStatus} client */
@@ -35,13 +45,13 @@ export function clientKey({ node, replica, address }) {
 }
 
 /** @param {ClientStatus} client */
-function standing({ state, types }) {
-  const troubled = types.filter((type) => type.state === state && state !== "in_step");
-  if (!troubled.length) return stateMark(state);
-  const longest = Math.max(...troubled.map((type) => type.for_seconds));
+function stateCell({ state, types }) {
+  const unsynced = types.filter((type) => type.state === state && state !== "in_step");
+  if (!unsynced.length) return stateBadge(state);
+  const longest = Math.max(...unsynced.map((type) => type.for_seconds));
   return [
-    stateMark(state),
-    quiet(` ${troubled.map(({ type }) => type).join(", ")}, for ${duration(longest)}`),
+    stateBadge(state),
+    muted(` ${unsynced.map(({ type }) => type).join(", ")}, for ${duration(longest)}`),
   ];
 }
 
@@ -51,51 +61,55 @@ export function clientTable(clients, empty) {
     clients,
     clientKey,
     [
-      ["Node", ({ node }) => named(node)],
-      ["State", standing],
+      ["Node", ({ node }) => nameLink(node)],
+      ["State", stateCell],
       [
-        "Kind",
-        ({ user_agent, user_agent_version }) => [user_agent, quiet(` ${user_agent_version}`)],
-        "spare",
+        "User agent",
+        ({ user_agent, user_agent_version }) => [user_agent, muted(` ${user_agent_version}`)],
+        "optional",
       ],
-      ["Proxy", ({ proxy }) => proxy && named(proxy)],
-      ["Address", ({ address }) => address, "mono spare"],
-      ["Replica", ({ replica }) => replica, "mono spare"],
-      ["Connected", ({ connected_seconds }) => duration(connected_seconds), "figure spare"],
+      ["Proxy", ({ proxy }) => proxy && nameLink(proxy)],
+      ["Address", ({ address }) => address, "mono optional"],
+      ["Replica", ({ replica }) => replica, "mono optional"],
+      ["Connected", ({ connected_seconds }) => duration(connected_seconds), "figure optional"],
     ],
     empty,
   );
 }
 
-/** @param {Ask} ask @param {Place} place @returns {Promise<Screen>} */
-export async function clientsView(ask, place) {
-  const state = WORST_FIRST.find((known) => known === place.params.get("state")) ?? null;
-  const [search, proxy] = [place.params.get("search"), place.params.get("proxy")];
-  const status = await ask("status", { state, search, proxy, offset: offsetOf(place), limit: PAGE_SIZE });
+/** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
+export async function clientsView(api, loc) {
+  const state = WORST_FIRST.find((known) => known === loc.params.get("state")) ?? null;
+  const search = loc.params.get("search");
+  const proxy = loc.params.get("proxy");
+  const status = await api("status", { state, search, proxy, offset: offsetOf(loc), limit: PAGE_SIZE });
   const all = total(status.counts);
 
   const choices = [null, ...WORST_FIRST].map((choice) =>
     h(
       "a",
-      { href: varied(place, { state: choice, offset: 0 }), "aria-current": choice === state && "true" },
+      { href: withParams(loc, { state: choice, offset: 0 }), "aria-current": choice === state && "true" },
       choice ? STATES[choice].title : "All",
-      quiet(` ${number(choice ? status.counts[choice] : all)}`),
+      muted(` ${number(choice ? status.counts[choice] : all)}`),
     ),
   );
   const tools = h(
     "div.tools",
     {},
-    filter(place, "Filter by node, kind, proxy or address"),
+    filterInput(loc, "Filter by node, user agent, proxy or address"),
     h("nav.choices", { "aria-label": "States" }, choices),
-    proxy && h("a.button", { href: varied(place, { proxy: null, offset: 0 }) }, `Only of ${proxy} ×`),
-    pager(place, status.matching),
+    proxy && h("a.button", { href: withParams(loc, { proxy: null, offset: 0 }) }, `Proxy: ${proxy} ×`),
+    pager(loc, status.matching),
   );
   const empty = all
     ? "No client matches."
-    : "No client is connected. Make one's bootstrap with steerway bootstrap.";
+    : "No client is connected. Generate a client's bootstrap with steerway bootstrap.";
   const matching = status.matching === all ? "" : `${number(status.matching)} of `;
   const content = [
-    heading("Clients", `${matching}${some(all, "client")}, on ${some(status.replicas.length, "replica")}`),
+    heading(
+      "Clients",
+      `${matching}${plural(all, "client")}, on ${plural(status.replicas.length, "replica")}`,
+    ),
     h("section.card", {}, tools, clientTable(status.clients, empty)),
   ];
   return { title: "Clients", content };

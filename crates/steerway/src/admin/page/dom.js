@@ -1,11 +1,11 @@
-// Makes elements, and brings those on the screen up to date in place. A string only ever becomes text.
+// Creates elements, and patches the DOM in place. A string only ever becomes text, never markup.
 
 /** @typedef {Node | string | false | null | undefined} Leaf */
 /** @typedef {Leaf | Leaf[] | Leaf[][]} Content */
 /** @typedef {Record<string, string | number | false | null | undefined>} Attributes */
 
 /**
- * Spells out what cannot be seen, or would turn the text around it backwards.
+ * Escapes control and format characters, which are invisible or reverse the text around them.
  * @param {string} text
  */
 export function printable(text) {
@@ -24,8 +24,8 @@ function fill(element, attributes, content) {
 }
 
 /**
- * `data-key` says which of its siblings an element is, from one update to the next.
- * @param {string} tag such as `p` or `p.quiet.small`
+ * Creates an element. `data-key` identifies it among its siblings from one update to the next.
+ * @param {string} tag such as `p` or `p.muted.small`
  * @param {Attributes} attributes
  * @param {Content[]} content
  */
@@ -40,45 +40,46 @@ export function svg(tag, attributes, ...content) {
 }
 
 /** @param {Node} node */
-function identity(node) {
+function keyOf(node) {
   return node instanceof Element ? `${node.nodeName} ${node.getAttribute("data-key") ?? ""}` : "";
 }
 
-/** @param {Node} shown @param {Node} wanted */
-function update(shown, wanted) {
-  if (!(shown instanceof Element && wanted instanceof Element)) {
-    if (shown.nodeValue !== wanted.nodeValue) shown.nodeValue = wanted.nodeValue;
+/** @param {Node} current @param {Node} wanted */
+function update(current, wanted) {
+  if (!(current instanceof Element && wanted instanceof Element)) {
+    if (current.nodeValue !== wanted.nodeValue) current.nodeValue = wanted.nodeValue;
     return;
   }
-  for (const name of shown.getAttributeNames()) {
-    if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
+  for (const name of current.getAttributeNames()) {
+    if (!wanted.hasAttribute(name)) current.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
-    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+    if (current.getAttribute(name) !== value) current.setAttribute(name, value);
   }
-  if (shown instanceof HTMLInputElement && shown !== document.activeElement) shown.value = shown.defaultValue;
-  patch(shown, [...wanted.childNodes]);
+  if (current instanceof HTMLInputElement && current !== document.activeElement)
+    current.value = current.defaultValue;
+  patch(current, [...wanted.childNodes]);
 }
 
 /**
- * Makes the children of `parent` like `wanted`. It touches only what differs, so that focus, selection and
- * scroll positions last.
+ * Makes the children of `parent` match `wanted`. It touches only what differs, so that focus, selection and
+ * scroll positions survive.
  * @param {Element} parent
  * @param {Node[]} wanted
  */
 export function patch(parent, wanted) {
-  const spare = Map.groupBy([...parent.childNodes], identity);
+  const unused = Map.groupBy([...parent.childNodes], keyOf);
   const children = wanted.map((node) => {
-    const shown = spare.get(identity(node))?.shift();
-    if (shown) update(shown, node);
-    return shown ?? node;
+    const current = unused.get(keyOf(node))?.shift();
+    if (current) update(current, node);
+    return current ?? node;
   });
-  for (const node of [...spare.values()].flat()) node.remove();
+  for (const node of [...unused.values()].flat()) node.remove();
 
   const inUse = [document.activeElement, getSelection()?.anchorNode ?? null];
   let next = parent.firstChild;
   for (const child of children) {
-    // Moving a node would take its focus and selection, so those before it move instead.
+    // Moving a node would take its focus and selection, so the nodes before it move instead.
     if (next !== child && inUse.some((node) => child.contains(node))) {
       while (next && next !== child) {
         const passed = next;

@@ -1,79 +1,79 @@
-// All that goes by one name, as `steerway explain` tells it.
+// The service, proxy and clients of one name, as `steerway explain` shows them.
 
 import { clientTable } from "./clients.js";
-import { h } from "./dom.js";
-import { departureCard, nodeCard } from "./node.js";
 import {
+  badge,
   card,
   changeList,
-  facts,
+  detailList,
   heading,
-  mark,
-  named,
+  muted,
+  nameLink,
   nameList,
   offsetOf,
   PAGE_SIZE,
   pager,
-  prose,
-  quiet,
+  richText,
   table,
-} from "./parts.js";
-import { to } from "./place.js";
+} from "./components.js";
+import { h } from "./dom.js";
+import { capitalize, number, plural } from "./format.js";
+import { viewHref } from "./location.js";
+import { departureCard, nodeCard } from "./node.js";
 import { problemList } from "./problems.js";
-import { capital, number, some } from "./words.js";
 
-/** @import { Ask } from "./api.js" */
-/** @import { Screen } from "./parts.js" */
-/** @import { Place } from "./place.js" */
+/** @import { ApiClient } from "./api.js" */
+/** @import { Screen } from "./components.js" */
+/** @import { PageLocation } from "./location.js" */
 
-/** @template Row @param {Row[]} rows @param {Place} place @param {string} param */
-function pageOf(rows, place, param) {
-  const offset = offsetOf(place, param);
+/** @template Row @param {Row[]} rows @param {PageLocation} loc @param {string} param */
+function pageOf(rows, loc, param) {
+  const offset = offsetOf(loc, param);
   return rows.slice(offset, offset + PAGE_SIZE);
 }
 
-/** @param {string[]} places */
-function definitions(places) {
-  return places.length > 0 && places.map((place) => h("div.mono", {}, place));
+/** @param {string[]} origins */
+function definitions(origins) {
+  return origins.length > 0 && origins.map((origin) => h("div.mono", {}, origin));
 }
 
-/** @param {string} title @param {RouteDetail[]} routes @param {Place} place @param {string} param */
-function routeCard(title, routes, place, param) {
+/** @param {string} title @param {RouteDetail[]} routes @param {PageLocation} loc @param {string} param */
+function routeCard(title, routes, loc, param) {
   const rows = table(
-    pageOf(routes, place, param),
+    pageOf(routes, loc, param),
     ({ proxy, entry, matches, service }) => `${proxy} ${entry} ${matches} ${service}`,
     [
-      ["Through", ({ proxy }) => (proxy ? named(proxy) : "gRPC, with no proxy")],
+      ["Through", ({ proxy }) => (proxy ? nameLink(proxy) : "gRPC, with no proxy")],
       ["Entry", ({ entry }) => entry, "mono"],
-      ["Matches", ({ matches }) => prose(matches)],
-      ["To", ({ service }) => named(service)],
+      ["Matches", ({ matches }) => richText(matches)],
+      ["To", ({ service }) => nameLink(service)],
       ["Share", ({ percent }) => `${number(percent)}%`, "figure"],
     ],
     "There is no route.",
   );
-  return card(title, pager(place, routes.length, param), rows);
+  return card(title, pager(loc, routes.length, param), rows);
 }
 
-/** @param {EndpointDetail[]} endpoints @param {Place} place */
-function endpointCard(endpoints, place) {
+/** @param {EndpointDetail[]} endpoints @param {PageLocation} loc */
+function endpointCard(endpoints, loc) {
   const rows = table(
     pageOf(
       endpoints.toSorted((a, b) => Number(a.served) - Number(b.served)),
-      place,
+      loc,
       "endpoints",
     ),
     ({ address }) => address,
     [
-      ["Address", ({ address, instance }) => [address, instance && quiet(` ${instance}`)], "mono"],
-      ["State", ({ served }) => (served ? mark("good", "Served") : mark("warn", "Not served"))],
-      ["Why", ({ why }) => prose(why)],
+      ["Address", ({ address, instance }) => [address, instance && muted(` ${instance}`)], "mono"],
+      ["State", ({ served }) => (served ? badge("good", "Served") : badge("warn", "Not served"))],
+      ["Why", ({ why }) => richText(why)],
       ["Zone", ({ zone }) => zone],
       ["Priority", ({ priority }) => number(priority), "figure"],
       ["Weight", ({ weight }) => number(weight), "figure"],
     ],
     "It has no endpoint.",
   );
-  return card("Endpoints", pager(place, endpoints.length, "endpoints"), rows);
+  return card("Endpoints", pager(loc, endpoints.length, "endpoints"), rows);
 }
 
 /** @param {Holders[]} holders */
@@ -83,23 +83,23 @@ function holderCard(holders) {
     ({ version, current }) => `${version} ${current}`,
     [
       ["Version", ({ version }) => version ?? "none yet", "mono"],
-      ["State", ({ current }) => (current ? mark("good", "Current") : mark("warn", "Not current"))],
+      ["State", ({ current }) => (current ? badge("good", "Current") : badge("warn", "Not current"))],
       ["Clients", ({ nodes, clients }) => nameList(nodes, clients)],
     ],
-    "No client asks for its endpoints.",
+    "No client subscribes to its endpoints.",
   );
-  return card("Who holds it", null, rows);
+  return card("Accepted versions", null, rows);
 }
 
-/** @param {ServiceDetail} service @param {Place} place */
-function serviceCards(service, place) {
+/** @param {ServiceDetail} service @param {PageLocation} loc */
+function serviceCards(service, loc) {
   const { defined, protocol, balancer, remarks, version, endpoints } = service;
   const served = endpoints.filter((endpoint) => endpoint.served).length;
-  const about = facts([
+  const about = detailList([
     ["Defined at", definitions(defined)],
     ["Protocol", protocol],
     ["Balancer", balancer],
-    ["Served", `${number(served)} of ${some(endpoints.length, "endpoint")}`],
+    ["Served", `${number(served)} of ${plural(endpoints.length, "endpoint")}`],
     ["Version", version && h("span.mono", {}, version)],
   ]);
   return [
@@ -107,30 +107,30 @@ function serviceCards(service, place) {
       "Service",
       null,
       about,
-      remarks.map((remark) => h("p.remark", {}, prose(remark))),
+      remarks.map((remark) => h("p.remark", {}, richText(remark))),
     ),
-    endpointCard(endpoints, place),
-    routeCard("Routes to it", service.routes, place, "routes"),
+    endpointCard(endpoints, loc),
+    routeCard("Routes to it", service.routes, loc, "routes"),
     holderCard(service.holders),
     card("Changes to the service", null, changeList(service.changes)),
   ];
 }
 
-/** @param {string} name @param {ProxyDetail} proxy @param {Place} place */
-function proxyCards(name, proxy, place) {
+/** @param {string} name @param {ProxyDetail} proxy @param {PageLocation} loc */
+function proxyCards(name, proxy, loc) {
   const all =
     proxy.client_count > proxy.clients.length &&
-    h("a", { href: to("clients", { proxy: name }) }, `All ${number(proxy.client_count)}`);
+    h("a", { href: viewHref("clients", { proxy: name }) }, `All ${number(proxy.client_count)}`);
   return [
     card(
       "Proxy",
       null,
-      facts([
+      detailList([
         ["Defined at", definitions(proxy.defined)],
-        ["Named by", some(proxy.client_count, "Envoy")],
+        ["Named by", plural(proxy.client_count, "Envoy")],
       ]),
     ),
-    routeCard("Its routes", proxy.routes, place, "proxy-routes"),
+    routeCard("Its routes", proxy.routes, loc, "proxy-routes"),
     card("Envoys", all, clientTable(proxy.clients, "No Envoy names this proxy.")),
     card("Changes to the proxy", null, changeList(proxy.changes)),
   ];
@@ -140,25 +140,25 @@ function proxyCards(name, proxy, place) {
 function summary({ service, proxy, nodes, departures, nearest }) {
   const clients = nodes.length > 1 ? "the id of several clients" : "a client";
   const kinds = [service && "a service", proxy && "a proxy", nodes.length > 0 && clients].filter(Boolean);
-  if (kinds.length) return capital(kinds.join(", and "));
+  if (kinds.length) return capitalize(kinds.join(", and "));
   if (departures.length) return "A client that is not connected now";
   return [
     "No service, proxy or client has this name.",
-    ...(nearest ? [" Did you mean ", named(nearest), "?"] : []),
+    ...(nearest ? [" Did you mean ", nameLink(nearest), "?"] : []),
   ];
 }
 
-/** @param {Ask} ask @param {Place} place @returns {Promise<Screen>} */
-export async function explainView(ask, place) {
-  const name = place.params.get("name") ?? "";
-  const explanation = await ask("explain", { name });
+/** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
+export async function explainView(api, loc) {
+  const name = loc.params.get("name") ?? "";
+  const explanation = await api("explain", { name });
   const { service, proxy, nodes, departures, problems } = explanation;
   const title = name || "(no id)";
   const content = [
     heading(title, summary(explanation)),
     problems.length > 0 && card("Problems", null, problemList(problems)),
-    service && serviceCards(service, place),
-    proxy && proxyCards(name, proxy, place),
+    service && serviceCards(service, loc),
+    proxy && proxyCards(name, proxy, loc),
     nodes.map(nodeCard),
     departures.length > 0 && departureCard(departures),
   ];

@@ -1,23 +1,23 @@
-// Keeps the view of the present place up to date, and says so when it cannot.
+// Polls the API to keep the current view up to date, and shows a banner when that fails.
 
-import { asker, Failure } from "./api.js";
+import { ApiError, apiClient } from "./api.js";
 import { clientsView } from "./clients.js";
+import { badge, heading, icon } from "./components.js";
 import { h, patch, printable } from "./dom.js";
 import { explainView } from "./explain.js";
+import { currentLocation } from "./location.js";
 import { overview } from "./overview.js";
-import { heading, icon, mark } from "./parts.js";
-import { here } from "./place.js";
 import { problemsView } from "./problems.js";
 import { searchView } from "./search.js";
 import { servicesView } from "./services.js";
 
-/** @import { Ask } from "./api.js" */
-/** @import { Screen } from "./parts.js" */
-/** @import { Place } from "./place.js" */
+/** @import { ApiClient } from "./api.js" */
+/** @import { Screen } from "./components.js" */
+/** @import { PageLocation } from "./location.js" */
 
 const POLL_MILLISECONDS = 2000;
 
-/** @type {Map<string, (ask: Ask, place: Place) => Promise<Screen>>} */
+/** @type {Map<string, (api: ApiClient, loc: PageLocation) => Promise<Screen>>} */
 const VIEWS = new Map([
   ["", overview],
   ["problems", problemsView],
@@ -35,17 +35,17 @@ async function unknownView() {
   };
 }
 
-/** Places that differ only in filters and paging have one subject. @param {Place} place */
-export function subjectOf({ view, params }) {
+/** Locations that differ only in filters and paging have the same key. @param {PageLocation} loc */
+export function viewKey({ view, params }) {
   return `${view} ${params.get("name") ?? ""}`;
 }
 
-export class Live {
+export class LiveView {
   #paused = false;
   #failing = false;
   #timer = 0;
   #request = new AbortController();
-  /** @type {{subject: string, at: Date} | null} */
+  /** @type {{key: string, at: Date} | null} */
   #shown = null;
 
   /** @param {HTMLElement} view @param {HTMLElement} banner @param {HTMLElement} pause */
@@ -55,29 +55,29 @@ export class Live {
     this.pause = pause;
     pause.addEventListener("click", () => {
       this.#paused = !this.#paused;
-      this.#follow();
+      this.#restartPolling();
     });
-    document.addEventListener("visibilitychange", () => this.#follow());
-    this.#indicate();
+    document.addEventListener("visibilitychange", () => this.#restartPolling());
+    this.#updateIndicator();
   }
 
-  /** Resolves to whether it ran to its end, and was not overtaken by a later call. */
+  /** Resolves to false if a later call has superseded this one. */
   async refresh() {
     this.#stop();
     this.#request = new AbortController();
     const { signal } = this.#request;
-    const place = here();
-    this.view.ariaBusy = String(this.#shown?.subject !== subjectOf(place));
+    const loc = currentLocation();
+    this.view.ariaBusy = String(this.#shown?.key !== viewKey(loc));
     try {
-      const screen = await (VIEWS.get(place.view) ?? unknownView)(asker(signal), place);
+      const screen = await (VIEWS.get(loc.view) ?? unknownView)(apiClient(signal), loc);
       if (signal.aborted) return false;
-      this.#show(screen, subjectOf(place));
+      this.#show(screen, viewKey(loc));
     } catch (error) {
       if (signal.aborted) return false;
-      this.#complain(error, subjectOf(place));
+      this.#showError(error, viewKey(loc));
     }
     this.view.ariaBusy = "false";
-    this.#indicate();
+    this.#updateIndicator();
     if (!this.#paused && !document.hidden) this.#timer = setTimeout(() => this.refresh(), POLL_MILLISECONDS);
     return true;
   }
@@ -87,43 +87,41 @@ export class Live {
     this.#request.abort();
   }
 
-  #follow() {
+  #restartPolling() {
     clearTimeout(this.#timer);
-    this.#indicate();
+    this.#updateIndicator();
     if (!this.#paused && !document.hidden) this.refresh();
   }
 
-  /** @param {Screen} screen @param {string} subject */
-  #show({ title, content }, subject) {
+  /** @param {Screen} screen @param {string} key */
+  #show({ title, content }, key) {
     document.title = `${printable(title)} · Steerway`;
-    patch(this.view, [h("div.stack", { "data-key": subject }, ...content)]);
+    patch(this.view, [h("div.stack", { "data-key": key }, ...content)]);
     patch(this.banner, []);
-    this.#shown = { subject, at: new Date() };
+    this.#shown = { key, at: new Date() };
     this.#failing = false;
   }
 
-  /** @param {unknown} error @param {string} subject */
-  #complain(error, subject) {
-    if (!(error instanceof Failure)) console.error(error);
-    const { message, advice } =
-      error instanceof Failure
+  /** @param {unknown} error @param {string} key */
+  #showError(error, key) {
+    if (!(error instanceof ApiError)) console.error(error);
+    const { message, fix } =
+      error instanceof ApiError
         ? error
-        : new Failure("The page cannot show the answer.", `${error}. Reload it.`);
-    if (this.#shown?.subject !== subject) {
+        : new ApiError("The page cannot show the response.", `${error}. Reload it.`);
+    if (this.#shown?.key !== key) {
       this.#shown = null;
       patch(this.view, []);
     }
     const age = this.#shown && ` What you see is from ${this.#shown.at.toLocaleTimeString()}.`;
     document.title = "Not live · Steerway";
-    patch(this.banner, [
-      h("p.notice", {}, icon("bad"), h("span", {}, h("b", {}, message), ` ${advice}`, age)),
-    ]);
+    patch(this.banner, [h("p.notice", {}, icon("bad"), h("span", {}, h("b", {}, message), ` ${fix}`, age))]);
     this.#failing = true;
   }
 
-  #indicate() {
-    const running = this.#failing ? mark("bad", "Retrying") : mark("good", "Live");
+  #updateIndicator() {
+    const running = this.#failing ? badge("bad", "Retrying") : badge("good", "Live");
     this.view.classList.toggle("outdated", this.#failing);
-    patch(this.pause, [this.#paused ? mark("idle", "Paused") : running]);
+    patch(this.pause, [this.#paused ? badge("idle", "Paused") : running]);
   }
 }

@@ -1,11 +1,11 @@
-// Starts the page, and follows links, typing and keys.
+// Starts the page, and handles navigation, typing and keys.
 
-import { Live, subjectOf } from "./live.js";
-import { explaining, here, to, varied } from "./place.js";
+import { LiveView, viewKey } from "./live.js";
+import { currentLocation, explainHref, viewHref, withParams } from "./location.js";
 
-const TYPING_MILLISECONDS = 150;
+const DEBOUNCE_MILLISECONDS = 150;
 
-/** @template {HTMLElement} Kind @param {string} id @param {new () => Kind} kind */
+/** @template {HTMLElement} T @param {string} id @param {new () => T} kind */
 function element(id, kind) {
   const found = document.getElementById(id);
   if (found instanceof kind) return found;
@@ -14,15 +14,15 @@ function element(id, kind) {
 
 const view = element("view", HTMLElement);
 const search = element("search", HTMLInputElement);
-const live = new Live(view, element("banner", HTMLElement), element("pause", HTMLElement));
+const live = new LiveView(view, element("banner", HTMLElement), element("pause", HTMLElement));
 
-/** The last list or overview, as it was left. Escape leads back to it. */
-let home = { hash: to(""), scroll: 0, link: "" };
-let last = { place: here(), hash: location.hash || to("") };
-let typing = 0;
+/** The last list or overview, as it was left. Escape returns to it. */
+let home = { hash: viewHref(""), scroll: 0, link: "" };
+let last = { loc: currentLocation(), hash: location.hash || viewHref("") };
+let typingTimer = 0;
 
-/** @param {string} name of a view */
-function isAside(name) {
+/** Whether Escape leaves the view. @param {string} name of a view */
+function isDetailView(name) {
   return name === "search" || name === "explain";
 }
 
@@ -35,24 +35,25 @@ function rowLinks() {
   return [...view.querySelectorAll("tbody tr")].flatMap((row) => row.querySelector("a") ?? []);
 }
 
-function reflect() {
-  const { view: name, params } = here();
+function syncHeader() {
+  const { view: name, params } = currentLocation();
   for (const tab of element("tabs", HTMLElement).querySelectorAll("a")) {
-    tab.ariaCurrent = tab.hash === to(name) ? "page" : null;
+    tab.ariaCurrent = tab.hash === viewHref(name) ? "page" : null;
   }
   if (name !== "search") search.value = "";
   else if (document.activeElement !== search) search.value = params.get("search") ?? "";
 }
 
-async function arrive() {
-  const [place, hash] = [here(), location.hash || to("")];
-  const moved = subjectOf(place) !== subjectOf(last.place);
-  const returned = isAside(last.place.view) && hash === home.hash;
-  if (moved && !isAside(last.place.view)) {
+async function handleNavigation() {
+  const loc = currentLocation();
+  const hash = location.hash || viewHref("");
+  const moved = viewKey(loc) !== viewKey(last.loc);
+  const returned = isDetailView(last.loc.view) && hash === home.hash;
+  if (moved && !isDetailView(last.loc.view)) {
     home = { hash: last.hash, scroll: scrollY, link: document.activeElement?.getAttribute("href") ?? "" };
   }
-  last = { place, hash };
-  reflect();
+  last = { loc, hash };
+  syncHeader();
   if (!(await live.refresh()) || !moved) return;
   scrollTo(0, returned ? home.scroll : 0);
   if (document.activeElement === search) return;
@@ -61,34 +62,35 @@ async function arrive() {
 }
 
 /** Shows what is typed in a field, and adds no step to the history for each letter. @param {HTMLInputElement} field */
-function apply(field) {
-  clearTimeout(typing);
+function applySearch(field) {
+  clearTimeout(typingTimer);
   const text = field.value.trim();
-  if (field !== search) history.replaceState(null, "", varied(here(), { search: text, offset: 0 }));
-  else if (here().view === "search")
-    history.replaceState(null, "", text ? to("search", { search: text }) : home.hash);
-  else if (text) history.pushState(null, "", to("search", { search: text }));
-  return arrive();
+  if (field !== search)
+    history.replaceState(null, "", withParams(currentLocation(), { search: text, offset: 0 }));
+  else if (currentLocation().view === "search")
+    history.replaceState(null, "", text ? viewHref("search", { search: text }) : home.hash);
+  else if (text) history.pushState(null, "", viewHref("search", { search: text }));
+  return handleNavigation();
 }
 
 async function openBestMatch() {
   const text = search.value.trim();
   if (!text) return;
-  await apply(search);
+  await applySearch(search);
   if (search.value.trim() !== text) return;
   const found = rowLinks().map((link) => link.hash);
   search.blur();
-  location.hash = found.includes(explaining(text)) ? explaining(text) : (found[0] ?? explaining(text));
+  location.hash = found.includes(explainHref(text)) ? explainHref(text) : (found[0] ?? explainHref(text));
 }
 
 /** @param {EventTarget | null} target */
-function leave(target) {
+function handleEscape(target) {
   if (target instanceof HTMLInputElement) {
     const typed = target.value;
     target.value = "";
     if (target === search || !typed) view.focus({ preventScroll: true });
-    if (typed) apply(target);
-  } else if (isAside(here().view)) {
+    if (typed) applySearch(target);
+  } else if (isDetailView(currentLocation().view)) {
     location.hash = home.hash;
   }
 }
@@ -99,14 +101,14 @@ function moveRow(target, step) {
   const row = target instanceof Element ? target.closest("tbody tr") : null;
   if (!row && !(target instanceof HTMLInputElement && step > 0)) return false;
   const next = rows[rows.findIndex((link) => row?.contains(link)) + step];
-  (next ?? (step < 0 && here().view === "search" ? search : null))?.focus();
+  (next ?? (step < 0 && currentLocation().view === "search" ? search : null))?.focus();
   return true;
 }
 
 /** @param {KeyboardEvent} event @returns {boolean} whether the key was used */
-function press({ key, target }) {
+function handleKey({ key, target }) {
   if (key === "ArrowDown" || key === "ArrowUp") return moveRow(target, key === "ArrowDown" ? 1 : -1);
-  if (key === "Escape") leave(target);
+  if (key === "Escape") handleEscape(target);
   else if (key === "Enter" && target === search) openBestMatch();
   else if (key === "/" && !(target instanceof HTMLInputElement)) search.focus();
   else return false;
@@ -115,16 +117,17 @@ function press({ key, target }) {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (press(event)) event.preventDefault();
+  if (handleKey(event)) event.preventDefault();
 });
 document.addEventListener("input", ({ target }) => {
-  clearTimeout(typing);
-  if (target instanceof HTMLInputElement) typing = setTimeout(() => apply(target), TYPING_MILLISECONDS);
+  clearTimeout(typingTimer);
+  if (target instanceof HTMLInputElement)
+    typingTimer = setTimeout(() => applySearch(target), DEBOUNCE_MILLISECONDS);
 });
 addEventListener("hashchange", () => {
-  clearTimeout(typing);
-  arrive();
+  clearTimeout(typingTimer);
+  handleNavigation();
 });
 element("skip", HTMLElement).addEventListener("click", () => view.focus());
 history.scrollRestoration = "manual";
-arrive();
+handleNavigation();

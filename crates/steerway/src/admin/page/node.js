@@ -1,19 +1,19 @@
-// One client: the view that it gets, how it stands in each type, and what it last exchanged.
+// One client: the view that it gets, its sync status for each type, and its last xDS messages.
 
-import { clientKey, stateMark } from "./clients.js";
+import { clientKey, stateBadge } from "./clients.js";
+import { badge, card, detailList, muted, nameLink, richText, table } from "./components.js";
 import { h } from "./dom.js";
-import { card, facts, mark, named, prose, quiet, table } from "./parts.js";
-import { ago, capital, duration, number, some } from "./words.js";
+import { ago, capitalize, duration, number, plural } from "./format.js";
 
 /** @param {TypeStatus} type */
 function reasons({ waits_for, rejections }) {
   const rejected = rejections.map(({ message, resources }) => [
     h("blockquote", {}, message),
     ...resources.map(({ name, defined }) =>
-      h("div.mono", {}, name, defined.length > 0 && quiet(` from ${defined.join(", ")}`)),
+      h("div.mono", {}, name, defined.length > 0 && muted(` from ${defined.join(", ")}`)),
     ),
   ]);
-  return [waits_for ? prose(waits_for) : [], ...rejected];
+  return [waits_for ? richText(waits_for) : [], ...rejected];
 }
 
 /** @param {TypeStatus[]} types */
@@ -26,8 +26,8 @@ function typeTable(types) {
       [
         "State",
         ({ state, for_seconds }) => [
-          stateMark(state),
-          state !== "in_step" && quiet(` for ${duration(for_seconds)}`),
+          stateBadge(state),
+          state !== "in_step" && muted(` for ${duration(for_seconds)}`),
         ],
       ],
       ["Resources", ({ resources }) => number(resources), "figure"],
@@ -40,8 +40,8 @@ function typeTable(types) {
 /** @param {Exchange} exchange */
 function amount({ event, resources }) {
   if (resources === null) return null;
-  if (event !== "asked") return some(resources, "resource");
-  return resources ? some(resources, "name") : "all";
+  if (event !== "asked") return plural(resources, "resource");
+  return resources ? plural(resources, "name") : "all";
 }
 
 /** @param {Exchange[]} exchanges */
@@ -50,10 +50,10 @@ function exchangeTable(exchanges) {
     exchanges.toReversed(),
     ({ event, type, version }) => `${event} ${type} ${version}`,
     [
-      ["Exchange", ({ event }) => (event === "rejected" ? mark("bad", "Rejected") : capital(event))],
+      ["Exchange", ({ event }) => (event === "rejected" ? badge("bad", "Rejected") : capitalize(event))],
       ["Type", ({ type }) => type],
       ["Version", ({ version }) => version, "mono"],
-      ["Of", amount],
+      ["Contents", amount],
       ["When", ({ seconds_ago }) => ago(seconds_ago), "figure"],
     ],
     "Nothing has been exchanged yet.",
@@ -62,19 +62,19 @@ function exchangeTable(exchanges) {
 
 /** @param {NodeDetail} node */
 export function nodeCard({ client, view, exchanges }) {
-  const about = facts([
-    ["Kind", `${client.user_agent} ${client.user_agent_version}`.trim()],
-    ["Proxy", client.proxy && named(client.proxy)],
+  const about = detailList([
+    ["User agent", `${client.user_agent} ${client.user_agent_version}`.trim()],
+    ["Proxy", client.proxy && nameLink(client.proxy)],
     ["Address", client.address && h("span.mono", {}, client.address)],
     ["Replica", h("span.mono", {}, client.replica)],
-    ["Protocol", `${client.delta ? "Delta" : "State of the world"}, on ${some(client.streams, "stream")}`],
+    ["Protocol", `${client.delta ? "Delta" : "State of the world"}, on ${plural(client.streams, "stream")}`],
     ["Connected", ago(client.connected_seconds)],
-    ["View", prose(view)],
+    ["View", richText(view)],
   ]);
   return h(
     "div.stack",
     { "data-key": clientKey(client) },
-    card("Client", stateMark(client.state), about, typeTable(client.types)),
+    card("Client", stateBadge(client.state), about, typeTable(client.types)),
     card("Recent exchanges", "Newest first", exchangeTable(exchanges)),
   );
 }
@@ -85,8 +85,8 @@ export function departureCard(departures) {
     departures,
     ({ replica, reason }) => `${replica} ${reason}`,
     [
-      ["Stream", ({ refused }) => (refused ? mark("bad", "Refused") : mark("idle", "Ended"))],
-      ["Why", ({ reason }) => prose(reason)],
+      ["Stream", ({ refused }) => (refused ? badge("bad", "Refused") : badge("idle", "Ended"))],
+      ["Why", ({ reason }) => richText(reason)],
       ["Replica", ({ replica }) => replica, "mono"],
       ["When", ({ seconds_ago }) => ago(seconds_ago), "figure"],
     ],

@@ -1,65 +1,66 @@
-// The first view: whether all is well, and if not, where and why.
+// The first view: overall health, and where the problems are.
 
-import { landing, spread } from "./charts.js";
+import { ackLatencyCard, replicaCard } from "./charts.js";
 import { total } from "./clients.js";
+import { card, changeList, heading, icon } from "./components.js";
 import { h } from "./dom.js";
-import { card, changeList, heading, icon } from "./parts.js";
-import { to } from "./place.js";
+import { number, plural } from "./format.js";
+import { viewHref } from "./location.js";
 import { kindOf, problemList } from "./problems.js";
-import { way } from "./way.js";
-import { number, some } from "./words.js";
+import { topology } from "./topology.js";
 
-/** @import { Ask } from "./api.js" */
-/** @import { Screen, Tone } from "./parts.js" */
+/** @import { ApiClient } from "./api.js" */
+/** @import { Screen, Tone } from "./components.js" */
 
-const PROBLEMS = 5;
-const CHANGES = 6;
-/** The worst clients mark their proxies, and the way picks the services to show from these. */
-const SAMPLE = 100;
+const MAX_PROBLEMS = 5;
+const MAX_CHANGES = 6;
+/** How many clients and services the graph is drawn from. The API lists the worst first. */
+const SAMPLE_SIZE = 100;
 
 /** @param {Status} status @returns {[Tone, string]} */
-function verdict({ problems, counts, replicas }) {
+function overallHealth({ problems, counts, replicas }) {
   if (problems.length) {
     return [
       problems.some((problem) => kindOf(problem).tone === "bad") ? "bad" : "warn",
-      some(problems.length, "problem"),
+      plural(problems.length, "problem"),
     ];
   }
   if (replicas[0]?.condition === "loading") return ["idle", "Reading the sources"];
-  if (counts.in_step < total(counts)) return ["idle", "A change is on its way"];
-  return counts.in_step ? ["good", "Every client is in step"] : ["idle", "No client is connected"];
+  if (counts.in_step < total(counts)) return ["idle", "A change is rolling out"];
+  return counts.in_step ? ["good", "Every client is synced"] : ["idle", "No client is connected"];
 }
 
-/** @param {Ask} ask @returns {Promise<Screen>} */
-export async function overview(ask) {
-  const [status, catalog] = await Promise.all([
-    ask("status", { limit: SAMPLE }),
-    ask("services", { limit: SAMPLE }),
+/** @param {ApiClient} api @returns {Promise<Screen>} */
+export async function overview(api) {
+  const [status, serviceList] = await Promise.all([
+    api("status", { limit: SAMPLE_SIZE }),
+    api("services", { limit: SAMPLE_SIZE }),
   ]);
   const { counts, problems, replicas } = status;
-  const [tone, title] = verdict(status);
+  const [tone, title] = overallHealth(status);
   const summary = [
-    `${number(counts.in_step)} of ${some(total(counts), "client")} in step`,
-    some(catalog.matching, "service"),
-    some(replicas.length, "replica"),
+    `${number(counts.in_step)} of ${plural(total(counts), "client")} synced`,
+    plural(serviceList.matching, "service"),
+    plural(replicas.length, "replica"),
     `Steerway ${replicas[0]?.release ?? ""}`,
   ];
   const all =
-    problems.length > PROBLEMS && h("a", { href: to("problems") }, `All ${number(problems.length)}`);
-  const changes = card("Recent changes", null, changeList(status.changes.slice(0, CHANGES)));
+    problems.length > MAX_PROBLEMS &&
+    h("a", { href: viewHref("problems") }, `All ${number(problems.length)}`);
+  const changes = card("Recent changes", null, changeList(status.changes.slice(0, MAX_CHANGES)));
   const content = [
     heading([icon(tone), title], summary.join(" · ")),
-    way(status, catalog),
+    topology(status, serviceList),
     h(
       "div.panels",
       {},
       h(
         "div.stack",
         {},
-        problems.length > 0 && card("Problems", all, problemList(problems.slice(0, PROBLEMS))),
+        problems.length > 0 && card("Problems", all, problemList(problems.slice(0, MAX_PROBLEMS))),
         changes,
       ),
-      h("div.stack", {}, spread(status), landing(status.change_to_ack)),
+      h("div.stack", {}, replicaCard(status), ackLatencyCard(status.change_to_ack)),
     ),
   ];
   return { title, content };

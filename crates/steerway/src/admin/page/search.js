@@ -1,29 +1,29 @@
 // Services, proxies and clients that match what is typed.
 
 import { clientTable } from "./clients.js";
+import { card, heading } from "./components.js";
 import { h } from "./dom.js";
-import { card, heading } from "./parts.js";
-import { explaining, to } from "./place.js";
+import { number } from "./format.js";
+import { explainHref, viewHref } from "./location.js";
 import { proxyCard, serviceTable } from "./services.js";
-import { number } from "./words.js";
 
-/** @import { Ask } from "./api.js" */
-/** @import { Screen } from "./parts.js" */
-/** @import { Place } from "./place.js" */
+/** @import { ApiClient } from "./api.js" */
+/** @import { Screen } from "./components.js" */
+/** @import { PageLocation } from "./location.js" */
 
 const SHOWN = 10;
 
-/** @param {Ask} ask @param {Place} place @returns {Promise<Screen>} */
-export async function searchView(ask, place) {
-  const search = place.params.get("search") ?? "";
+/** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
+export async function searchView(api, loc) {
+  const search = loc.params.get("search") ?? "";
   const query = { search, limit: SHOWN };
-  const [catalog, status] = await Promise.all([ask("services", query), ask("status", query)]);
+  const [serviceList, status] = await Promise.all([api("services", query), api("status", query)]);
   const all = (/** @type {string} */ view, /** @type {number} */ count) =>
-    count > SHOWN && h("a", { href: to(view, { search }) }, `All ${number(count)}`);
+    count > SHOWN && h("a", { href: viewHref(view, { search }) }, `All ${number(count)}`);
   const found = [
-    catalog.matching > 0 &&
-      card("Services", all("services", catalog.matching), serviceTable(catalog.services, "")),
-    proxyCard(catalog.proxies, search),
+    serviceList.matching > 0 &&
+      card("Services", all("services", serviceList.matching), serviceTable(serviceList.services, "")),
+    proxyCard(serviceList.proxies, search),
     status.matching > 0 && card("Clients", all("clients", status.matching), clientTable(status.clients, "")),
   ];
   const summary = found.some(Boolean)
@@ -37,7 +37,7 @@ export async function searchView(ask, place) {
       ]
     : [
         "Nothing matches. ",
-        h("a", { href: explaining(search) }, "Look for a near name, or a client that has left"),
+        h("a", { href: explainHref(search) }, "Look for a near name, or a client that has left"),
         ".",
       ];
   return { title: "Search", content: [heading(`Search for “${search}”`, summary), ...found] };

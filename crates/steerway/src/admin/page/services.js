@@ -1,35 +1,35 @@
 // The lists of services and proxies.
 
-import { h } from "./dom.js";
 import {
+  badge,
   card,
-  filter,
+  filterInput,
   heading,
-  mark,
-  named,
+  muted,
+  nameLink,
   nameList,
   offsetOf,
   PAGE_SIZE,
   pager,
-  quiet,
   table,
-} from "./parts.js";
-import { to } from "./place.js";
-import { number, some } from "./words.js";
+} from "./components.js";
+import { h } from "./dom.js";
+import { number, plural } from "./format.js";
+import { viewHref } from "./location.js";
 
-/** @import { Ask } from "./api.js" */
-/** @import { Screen, Tone } from "./parts.js" */
-/** @import { Place } from "./place.js" */
+/** @import { ApiClient } from "./api.js" */
+/** @import { Screen, Tone } from "./components.js" */
+/** @import { PageLocation } from "./location.js" */
 
 /**
- * To have no endpoint is a fault only in a service that is in use.
+ * Having no endpoints is an error only for a service that is in use.
  * @param {ServiceSummary} service
  * @returns {[Tone, string]}
  */
 export function health({ endpoints, served, proxies, asked_for }) {
-  const words = endpoints ? `${number(served)} of ${number(endpoints)} served` : "No endpoints";
-  if (!served) return [asked_for || proxies.length ? "bad" : "idle", words];
-  return served < endpoints ? ["warn", words] : ["good", some(served, "endpoint")];
+  const label = endpoints ? `${number(served)} of ${number(endpoints)} served` : "No endpoints";
+  if (!served) return [asked_for || proxies.length ? "bad" : "idle", label];
+  return served < endpoints ? ["warn", label] : ["good", plural(served, "endpoint")];
 }
 
 /** @param {ServiceSummary[]} services @param {string} empty */
@@ -38,11 +38,11 @@ export function serviceTable(services, empty) {
     services,
     ({ name }) => name,
     [
-      ["Service", ({ name }) => named(name)],
-      ["Endpoints", (service) => mark(...health(service))],
-      ["Sources", ({ sources }) => sources.join(", "), "spare"],
+      ["Service", ({ name }) => nameLink(name)],
+      ["Endpoints", (service) => badge(...health(service))],
+      ["Sources", ({ sources }) => sources.join(", "), "optional"],
       ["Proxies", ({ proxies }) => nameList(proxies.slice(0, 3), proxies.length)],
-      ["Asked for on this replica", ({ asked_for }) => (asked_for ? "Yes" : quiet("No")), "spare"],
+      ["Subscribed on this replica", ({ asked_for }) => (asked_for ? "Yes" : muted("No")), "optional"],
     ],
     empty,
   );
@@ -56,29 +56,33 @@ export function proxyCard(proxies, search) {
     matching,
     ({ name }) => name,
     [
-      ["Proxy", ({ name }) => named(name)],
+      ["Proxy", ({ name }) => nameLink(name)],
       ["Listeners", ({ listeners }) => listeners.join(", "), "mono"],
-      ["Routes to", ({ services }) => some(services, "service")],
-      ["Clients", ({ name }) => h("a", { href: to("clients", { proxy: name }) }, "Its Envoys"), "spare"],
+      ["Routes to", ({ services }) => plural(services, "service")],
+      [
+        "Clients",
+        ({ name }) => h("a", { href: viewHref("clients", { proxy: name }) }, "Its Envoys"),
+        "optional",
+      ],
     ],
     "",
   );
-  return card("Proxies", proxies.length >= 100 && "Of the first 100", rows);
+  return card("Proxies", proxies.length >= 100 && "Among the first 100", rows);
 }
 
-/** @param {Ask} ask @param {Place} place @returns {Promise<Screen>} */
-export async function servicesView(ask, place) {
-  const search = place.params.get("search");
-  const { matching, services, proxies } = await ask("services", {
+/** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
+export async function servicesView(api, loc) {
+  const search = loc.params.get("search");
+  const { matching, services, proxies } = await api("services", {
     search,
-    offset: offsetOf(place),
+    offset: offsetOf(loc),
     limit: PAGE_SIZE,
   });
-  const tools = h("div.tools", {}, filter(place, "Filter by name"), pager(place, matching));
+  const tools = h("div.tools", {}, filterInput(loc, "Filter by name"), pager(loc, matching));
   const content = [
     heading(
       "Services",
-      `${some(matching, search ? "matching service" : "service")}, as this replica has them`,
+      `${plural(matching, search ? "matching service" : "service")}, as this replica has them`,
     ),
     h(
       "section.card",

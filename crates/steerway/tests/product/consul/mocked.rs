@@ -1,4 +1,4 @@
-//! Answers that only a newer Consul gives, or a broken one.
+//! Responses that only a newer or a broken Consul gives.
 
 use std::sync::Arc;
 
@@ -12,16 +12,16 @@ use tokio::task::JoinSet;
 use super::*;
 
 #[derive(Clone)]
-struct Reply {
+struct MockReply {
     status: u16,
     index: u64,
     is_filtered: bool,
     body: String,
-    /// Whether it honours the index at all.
+    /// Whether a query blocks while its index is current.
     blocks: bool,
 }
 
-impl Reply {
+impl MockReply {
     fn listing(index: u64, ports: &[u16]) -> Self {
         let instance = |port| json!({"Node": {"Node": "n", "Address": "127.0.0.1"}, "Service": {"Port": port, "Locality": {"Zone": "z"}}});
         Self {
@@ -35,12 +35,12 @@ impl Reply {
 }
 
 struct Mock {
-    reply: watch::Sender<Reply>,
+    reply: watch::Sender<MockReply>,
     /// The index of each query for a service, or 0.
     asked: Mutex<Vec<u64>>,
 }
 
-async fn answer(State(mock): State<Arc<Mock>>, uri: Uri) -> Response {
+async fn handle(State(mock): State<Arc<Mock>>, uri: Uri) -> Response {
     let index = uri
         .query()
         .unwrap_or_default()
@@ -72,19 +72,20 @@ async fn answer(State(mock): State<Arc<Mock>>, uri: Uri) -> Response {
 
 async fn start() -> (Arc<Mock>, Serve, Client, JoinSet<std::io::Result<()>>) {
     let mock =
-        Arc::new(Mock { reply: watch::Sender::new(Reply::listing(10, &[1])), asked: Mutex::default() });
-    let ((listener, address), mut task) = (testkit::net::listen().await, JoinSet::new());
+        Arc::new(Mock { reply: watch::Sender::new(MockReply::listing(10, &[1])), asked: Mutex::default() });
+    let (listener, address) = testkit::net::listen().await;
+    let mut task = JoinSet::new();
     task.spawn(
-        axum::serve(listener, axum::Router::new().fallback(answer).with_state(mock.clone())).into_future(),
+        axum::serve(listener, axum::Router::new().fallback(handle).with_state(mock.clone())).into_future(),
     );
     let serve = serve_with(&["--consul", &address.to_string()], &[("CONSUL_HTTP_TOKEN", "hush")]).await;
-    let mut client = grpc_view(&serve).await;
-    follows(&mut client, WEB, &["127.0.0.1:1"]).await;
+    let mut client = grpc_xds_client(&serve).await;
+    wait_for_endpoints(&mut client, WEB, &["127.0.0.1:1"]).await;
     (mock, serve, client, task)
 }
 
 #[tokio::test]
-async fn no_refusal_is_taken_for_an_empty_service() {
+async fn no_error_response_is_treated_as_an_empty_service() {
     let (mock, serve, mut client, _task) = start().await;
     for (index, (status, is_filtered, body, cause)) in (11..).zip([
         (200, true, "[]", "ACLs hide all its instances"),
@@ -93,46 +94,47 @@ async fn no_refusal_is_taken_for_an_empty_service() {
             403,
             false,
             "Permission denied for hush",
-            "it denies us (403 Forbidden: Permission denied for [token])",
+            "access is denied (403 Forbidden: Permission denied for [token])",
         ),
-        (429, false, "rate limit exceeded", "it limits us"),
+        (429, false, "rate limit exceeded", "requests are rate-limited"),
         (500, false, "No cluster leader", "have no leader"),
     ]) {
-        mock.reply.send_replace(Reply { status, index, is_filtered, body: body.into(), blocks: true });
+        mock.reply.send_replace(MockReply { status, index, is_filtered, body: body.into(), blocks: true });
         serve.process.logs(cause).await;
     }
-    mock.reply.send_replace(Reply { is_filtered: true, ..Reply::listing(20, &[2]) });
-    assert_eq!(healthy(&client.accept().await.resources[0]), ["127.0.0.1:2"]);
+    mock.reply.send_replace(MockReply { is_filtered: true, ..MockReply::listing(20, &[2]) });
+    assert_eq!(healthy_addresses(&client.accept().await.resources[0]), ["127.0.0.1:2"]);
     serve.process.logs("ACLs hide some of its instances").await;
 }
 
 #[tokio::test]
-async fn an_index_that_falls_is_reset_and_an_unchanged_answer_sends_nothing() {
+async fn an_index_that_goes_backwards_is_reset_and_an_unchanged_response_pushes_nothing() {
     let (mock, serve, mut client, _task) = start().await;
     let asked =
         async |expected: &[u64]| until("the next queries", async || *mock.asked.lock() == expected).await;
     asked(&[0, 10]).await;
-    mock.reply.send_replace(Reply::listing(4, &[2]));
-    follows(&mut client, WEB, &["127.0.0.1:2"]).await;
+    mock.reply.send_replace(MockReply::listing(4, &[2]));
+    wait_for_endpoints(&mut client, WEB, &["127.0.0.1:2"]).await;
     asked(&[0, 10, 0, 4]).await;
 
     let began = std::time::Instant::now();
-    mock.reply.send_replace(Reply { blocks: false, ..Reply::listing(0, &[2]) });
+    mock.reply.send_replace(MockReply { blocks: false, ..MockReply::listing(0, &[2]) });
     until("more queries", async || mock.asked.lock().len() >= 9).await;
     assert_eq!(mock.asked.lock()[4..7], [0, 1, 1]);
     // A slow machine only makes this longer.
-    assert!(began.elapsed() >= std::time::Duration::from_millis(600), "the queries are paced");
+    assert!(began.elapsed() >= std::time::Duration::from_millis(600), "the queries are not rate-limited");
     assert_eq!(serve.metric("steerway_xds_responses_total").await, 2);
     assert!(!serve.process.log().contains("ERROR"));
 }
 
-/// The query for failing checks never sees the one that a read of the service does.
+/// The query for failing checks never returns the critical check. Only the query for the service does.
 #[tokio::test]
-async fn an_instance_comes_back_although_only_its_own_read_saw_it_fail() {
+async fn an_instance_recovers_although_only_the_service_query_saw_it_fail() {
     let checks_index = watch::Sender::new(1);
     let changes = checks_index.clone();
-    let answer = async move |uri: Uri| {
-        let (query, mut changes) = (uri.query().unwrap_or_default(), changes.subscribe());
+    let handle = async move |uri: Uri| {
+        let query = uri.query().unwrap_or_default();
+        let mut changes = changes.subscribe();
         let is_of_checks = uri.path() == "/v1/health/state/any";
         let is_due = |index: &u64| {
             !query.contains("index=") || is_of_checks && !query.contains(&format!("index={index}&"))
@@ -150,11 +152,12 @@ async fn an_instance_comes_back_although_only_its_own_read_saw_it_fail() {
         };
         ([("x-consul-index", index.to_string())], body.to_string())
     };
-    let ((listener, address), mut task) = (testkit::net::listen().await, JoinSet::new());
-    task.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+    let (listener, address) = testkit::net::listen().await;
+    let mut task = JoinSet::new();
+    task.spawn(axum::serve(listener, axum::Router::new().fallback(handle)).into_future());
     let serve = serve_with(&["--consul", &address.to_string(), "--consul-watches=0"], &[]).await;
-    let mut client = grpc_view(&serve).await;
-    follows(&mut client, WEB, &[]).await;
+    let mut client = grpc_xds_client(&serve).await;
+    wait_for_endpoints(&mut client, WEB, &[]).await;
     checks_index.send_replace(2);
-    follows(&mut client, WEB, &["127.0.0.1:1"]).await;
+    wait_for_endpoints(&mut client, WEB, &["127.0.0.1:1"]).await;
 }

@@ -1,4 +1,4 @@
-//! `serve --consul` against real Consul, and against a mock for what that build is too old for.
+//! `serve --consul` against real Consul, and against a mock for the behaviour of newer versions.
 
 mod access;
 mod catalog;

@@ -12,8 +12,9 @@ fn nginx(object: Value, annotations: &[(&str, &str)]) -> Value {
 fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (api, _open, private) =
-            (&cluster.api, backed(&cluster, "open").await, backed(&cluster, "private").await);
+        let api = &cluster.api;
+        let _open = service_with_backend(&cluster, "open").await;
+        let private = service_with_backend(&cluster, "private").await;
         const ACME: &str = "/.well-known/acme-challenge/token";
         let login = [("auth-url", "http://user:hush@login.test/")];
         let mut open = ingress(
@@ -31,7 +32,7 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
                 ["nginx.test", "Prefix", "/staff/public", "open"],
             ],
         );
-        open["spec"]["defaultBackend"] = to("open");
+        open["spec"]["defaultBackend"] = ingress_backend("open");
         let staff = [
             ["a.test", "Prefix", "/staff", "private"],
             ["a.test", "ImplementationSpecific", "/look/(?=ahead).*", "private"],
@@ -49,7 +50,7 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
         ];
         let solver = ["all.test", "mutual.test"].map(|host| [host, "ImplementationSpecific", ACME, "open"]);
         let mut fallback = ingress("fallback", &[["fallback.test", "Exact", "/", "private"]]);
-        fallback["spec"]["defaultBackend"] = to("private");
+        fallback["spec"]["defaultBackend"] = ingress_backend("private");
         let mut master = ingress("master", &[]);
         master["spec"]["rules"] = json!([{"host": "minion.test"}]);
         let guarded = service("guarded", json!({"ports": [{"port": 80}]}));
@@ -109,8 +110,8 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
         has_event(&cluster, &["a-open: UnsupportedAccessRule", "mutual.test", "default/mutual"]).await;
         has_event(&cluster, &["a-open: UnsupportedAnnotation", "proxy-body-size"]).await;
         has_event(&cluster, &["canary: UnsupportedAnnotation", "is not served"]).await;
-        let told = api.events().await.concat() + &serve.process.log();
-        assert!(!told.contains("solver") && !told.contains("hush"), "{told}");
+        let output = api.events().await.concat() + &serve.process.log();
+        assert!(!output.contains("solver") && !output.contains("hush"), "{output}");
 
         api.apply(annotated(staff, json!({}))).await;
         settles_on("a.test", "/staff/x", "private").await;

@@ -5,7 +5,7 @@ use super::*;
 const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/helm/steerway");
 const PODS: &str = "/api/v1/namespaces/system/pods";
 
-/// Its namespace refuses any Pod that is not restricted.
+/// Starts a cluster whose namespace `system` enforces the restricted Pod Security Standard.
 async fn cluster() -> (Kubernetes, Kubelet) {
     let cluster = Kubernetes::start().await;
     cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: system, labels: {pod-security.kubernetes.io/enforce: restricted}}}").await;
@@ -29,7 +29,7 @@ async fn install(cluster: &Kubernetes, values: Value) -> Result<String, String> 
         .await
 }
 
-/// The name and address of each, once there are this many and all are ready and `current`.
+/// Waits for `count` Pods that are ready and `current`, and returns their names and addresses.
 async fn ready_pods(
     cluster: &Kubernetes,
     component: &str,
@@ -58,10 +58,12 @@ async fn ready_pods(
 }
 
 #[test]
-fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
+fn the_chart_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
     in_own_network(async {
         let (cluster, kubelet) = cluster().await;
-        let (api, _web, authority) = (&cluster.api, backed(&cluster, "web").await, Authority::named("shop"));
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        let authority = Authority::named("shop");
         assert_has(&install(&cluster, json!({"server": {"replica": 3}})).await.unwrap_err(), &["replica"]);
         let config = json!({"services": {"alias": {"routes": [{"to": name_of("web")}]}}});
         install(&cluster, json!({"config": config, "bootstrapNamespaces": ["default"]})).await.unwrap();
@@ -95,8 +97,9 @@ fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
             }
             let service = api.get("/api/v1/namespaces/system/services/steerway-ingress").await;
             let front = service["status"]["loadBalancer"]["ingress"][0]["ip"].as_str().unwrap();
-            let door = (front.parse::<Ipv4Addr>().unwrap(), 443).into();
-            until("the load balancer", async || authority.connect(door, "shop.test").await.is_ok()).await;
+            let load_balancer = (front.parse::<Ipv4Addr>().unwrap(), 443).into();
+            until("the load balancer", async || authority.connect(load_balancer, "shop.test").await.is_ok())
+                .await;
             until("the status", async || {
                 api.reread(&ours).await["status"]["loadBalancer"]["ingress"][0]["ip"] == front
             })
@@ -140,7 +143,7 @@ fn it_serves_the_ingress_and_workloads_and_keeps_its_certificates_on_upgrade() {
 }
 
 #[test]
-fn it_installs_as_the_manual_says() {
+fn the_chart_installs_as_the_manual_says_and_keeps_its_selectors() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").await;
@@ -149,6 +152,19 @@ fn it_installs_as_the_manual_says() {
         cluster.helm(&words).await.unwrap();
         let deployments = cluster.api.list("/apis/apps/v1/namespaces/steerway/deployments").await;
         assert_eq!(deployments.iter().map(|one| &one["spec"]["replicas"]).collect::<Vec<_>>(), [2, 2]);
+        // A selector is immutable, so a new one would fail `helm upgrade`.
+        for (name, component) in [("steerway", "server"), ("steerway-ingress", "ingress")] {
+            let deployment =
+                cluster.api.get(&format!("/apis/apps/v1/namespaces/steerway/deployments/{name}")).await;
+            let labels = json!({
+                "app.kubernetes.io/name": "steerway",
+                "app.kubernetes.io/instance": "steerway",
+                "app.kubernetes.io/component": component,
+            });
+            assert_eq!(deployment["spec"]["selector"], json!({"matchLabels": labels}), "{name}");
+            let service = cluster.api.get(&format!("/api/v1/namespaces/steerway/services/{name}")).await;
+            assert_eq!(service["spec"]["selector"], labels, "{name}");
+        }
         assert_has(&json!(deployments).to_string(), &["REGISTRY/steerway:0.1.0"]);
         let bootstrap = cluster.api.get("/api/v1/namespaces/shop/configmaps/steerway-bootstrap").await;
         assert_has(&bootstrap["data"].to_string(), &["GRPC_XDS_BOOTSTRAP_CONFIG", ".steerway.svc"]);
@@ -160,7 +176,7 @@ fn it_installs_as_the_manual_says() {
             cluster.api.get("/apis/networking.k8s.io/v1/namespaces/steerway/networkpolicies/steerway").await;
         let admin = &policy["spec"]["ingress"][2];
         assert!(admin["ports"][0]["port"] == 18001 && admin["from"].as_array().unwrap().len() == 2);
-        assert_stops_gently(&deployments[1]);
+        assert_graceful_shutdown(&deployments[1]);
         assert!(!json!(deployments).to_string().contains("runAsUser"));
 
         // The manual names this Secret.
@@ -172,11 +188,12 @@ fn it_installs_as_the_manual_says() {
 fn four_proxies_are_configured_by_three_external_servers_with_and_without_a_shared_name() {
     in_own_network(async {
         let (cluster, _kubelet) = cluster().await;
-        let (web, ips) = (Backend::on((pod_ip(9), 80).into(), "web", None).await, [1, 2, 3].map(pod_ip));
+        let web = Backend::on((pod_ip(9), 80).into(), "web", None).await;
+        let ips = [1, 2, 3].map(pod_ip);
         let mut fleet = Fleet::at(
             ips,
             STEERWAY,
-            &edge(([0, 0, 0, 0], 8080).into(), 80)
+            &fleet_config(([0, 0, 0, 0], 8080).into(), 80)
                 .replace("{edge:", "{ingress:")
                 .replace("[0.0.0.0:80]", &format!("[{}]", web.address)),
         );

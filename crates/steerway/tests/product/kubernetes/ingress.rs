@@ -12,7 +12,7 @@ fn rules_are_tried_in_the_order_of_the_spec() {
         for name in
             ["root", "prefix", "longer", "exact", "text", "regex", "wild", "any", "default", "own-default"]
         {
-            backends.push(backed(&cluster, name).await);
+            backends.push(service_with_backend(&cluster, name).await);
         }
         let mut first = ingress(
             "a",
@@ -30,7 +30,7 @@ fn rules_are_tried_in_the_order_of_the_spec() {
         );
         first["spec"]["defaultBackend"] = json!({"service": {"name": "default", "port": {"name": "http"}}});
         let mut second = ingress("b", &[["b.test", "Exact", "/", "exact"]]);
-        second["spec"]["defaultBackend"] = to("own-default");
+        second["spec"]["defaultBackend"] = ingress_backend("own-default");
         cluster.api.apply(first).await;
         cluster.api.apply(second).await;
         let serve = serve(&cluster, &[]).await;
@@ -64,12 +64,13 @@ fn rules_are_tried_in_the_order_of_the_spec() {
 }
 
 #[test]
-fn a_bad_object_spoils_no_other_and_gets_an_event() {
+fn an_invalid_ingress_affects_no_other_and_gets_an_event() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let _backends = [backed(&cluster, "old").await, backed(&cluster, "new").await];
+        let _backends =
+            [service_with_backend(&cluster, "old").await, service_with_backend(&cluster, "new").await];
         let older = cluster.api.apply(ingress("z-older", &[["a.test", "Prefix", "/", "old"]])).await;
-        // Age is kept in whole seconds.
+        // `creationTimestamp` has a resolution of one second.
         let probe = service("clock", json!({"ports": [{"port": 80}]}));
         until("the next second", async || {
             let created = cluster.api.apply(probe.clone()).await;
@@ -99,7 +100,7 @@ fn a_bad_object_spoils_no_other_and_gets_an_event() {
         has_event(&cluster, &["a-newer: InvalidAnnotation", "response-timeout"]).await;
         assert_eq!(cluster.api.events().await.len(), 4);
 
-        let _found = backed(&cluster, "missing").await;
+        let _found = service_with_backend(&cluster, "missing").await;
         settles_on("a.test", "/lost", "missing").await;
         cluster.api.delete(&older).await;
         settles_on("a.test", "/", "new").await;
@@ -111,7 +112,8 @@ fn a_bad_object_spoils_no_other_and_gets_an_event() {
 fn only_our_class_is_served_and_one_replica_writes_its_status() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (api, _web) = (&cluster.api, backed(&cluster, "web").await);
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
         let of_class = |name: &str, class: Value| {
             let mut object = ingress(name, &[[name, "Prefix", "/", "web"]]);
             object["spec"]["ingressClassName"] = class;
@@ -163,10 +165,12 @@ spec: {controller: steerway/ingress}",
 }
 
 #[test]
-fn contour_s_annotations_and_the_backend_s_protocol_are_honoured() {
+fn contour_annotations_and_the_backend_protocol_are_honoured() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (api, web, _h2c) = (&cluster.api, backed(&cluster, "web").await, backed(&cluster, "h2c").await);
+        let api = &cluster.api;
+        let web = service_with_backend(&cluster, "web").await;
+        let _h2c = service_with_backend(&cluster, "h2c").await;
         let secure =
             Backend::on((pod_ip(1), 0).into(), "h2", Some(Authority::named("any").acceptor("any.test")))
                 .await;
@@ -175,7 +179,7 @@ fn contour_s_annotations_and_the_backend_s_protocol_are_honoured() {
             let annotations = json!({format!("projectcontour.io/upstream-protocol.{name}"): port});
             api.patch(&service(name, json!({})), json!({"metadata": {"annotations": annotations}})).await;
         }
-        let _grpc = backed(&cluster, "grpc").await;
+        let _grpc = service_with_backend(&cluster, "grpc").await;
         api.apply(service("grpc", json!({"ports": [{"name": "http", "port": 80, "appProtocol": "grpc"}]})))
             .await;
         let rules = ["web", "h2c", "h2", "grpc"].map(|name| [name, "Prefix", "/", name]);
@@ -237,22 +241,24 @@ fn contour_s_annotations_and_the_backend_s_protocol_are_honoured() {
 }
 
 #[test]
-fn an_endpoint_that_refuses_costs_no_request() {
+fn an_endpoint_that_refuses_connections_fails_no_request() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let _backend = half_backed(&cluster, "web").await;
+        let _backend = service_with_refusing_endpoint(&cluster, "web").await;
         cluster.api.apply(ingress("web", &[["", "Prefix", "/", "web"]])).await;
         let serve = serve(&cluster, &[]).await;
-        let (envoy, listener) = (ingress_envoy(&serve, DELTA).await, ([127, 0, 0, 1], 8080).into());
-        crate::envoy_requests::has_the_defaults(listener, &envoy, "web_default_svc_cluster_local_80").await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        let listener = ([127, 0, 0, 1], 8080).into();
+        crate::envoy_requests::assert_default_behaviour(listener, &envoy, "web_default_svc_cluster_local_80")
+            .await;
     });
 }
 
 #[test]
-fn each_of_contour_s_limits_is_its_own() {
+fn each_contour_limit_sets_its_own_circuit_breaker() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let web = backed(&cluster, "web").await;
+        let web = service_with_backend(&cluster, "web").await;
         let limits = json!({
             "projectcontour.io/max-connections": "2", "projectcontour.io/max-pending-requests": "1",
             "projectcontour.io/max-requests": "1000",
@@ -260,17 +266,20 @@ fn each_of_contour_s_limits_is_its_own() {
         cluster.api.patch(&service("web", json!({})), json!({"metadata": {"annotations": limits}})).await;
         cluster.api.apply(ingress("web", &[["", "Prefix", "/", "web"]])).await;
         let serve = serve(&cluster, &[]).await;
-        let (envoy, mut hanging) = (ingress_envoy(&serve, DELTA).await, tokio::task::JoinSet::new());
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        let mut hanging = tokio::task::JoinSet::new();
         let clusters = http::get(envoy.admin, "/clusters").await.1;
         assert_has(&clusters, &["max_connections::2\n", "max_pending_requests::1\n", "max_requests::1000\n"]);
-        (0..20).for_each(|_| drop(hanging.spawn(get("any", "/Hang"))));
+        for _ in 0..20 {
+            hanging.spawn(get("any", "/Hang"));
+        }
         assert_eq!(hanging.join_next().await.unwrap().unwrap(), "503");
         assert!(web.requests() < 20);
     });
 }
 
 #[test]
-fn a_listener_of_the_files_on_the_ingress_s_address_is_a_conflict() {
+fn a_listener_from_the_files_on_the_ingress_address_is_a_conflict() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         let files =

@@ -10,8 +10,9 @@ const EXAMPLE: &str = include_str!("../../../../../examples/migration/steerway.y
 #[test]
 fn a_service_moves_from_vms_to_pods_and_fails_back() {
     in_own_network(async {
-        let (cluster, consul, lab) =
-            (Kubernetes::without_controllers().await, Consul::start(&[]).await, Lab::with(EXAMPLE));
+        let cluster = Kubernetes::without_controllers().await;
+        let consul = Consul::start(&[]).await;
+        let lab = Lab::with(EXAMPLE);
         let vm = lab.backend(9001, "vm").await;
         consul.register("checkout", vm.address, "passing").await;
         let written = manual::command("docs/consul.md", "steerway serve")
@@ -22,10 +23,8 @@ fn a_service_moves_from_vms_to_pods_and_fails_back() {
         serve.ready().await;
         let envoy = lab.start_envoy(serve.xds, DELTA);
         envoy.ready().await;
-        let (load, mut probe) = (
-            http::Load::on(lab.at(8080), 2).await,
-            Probe::start(STEERWAY, "checkout", &grpc_bootstrap(serve.xds)),
-        );
+        let load = http::Load::on(lab.at(8080), 2).await;
+        let mut probe = Probe::start(STEERWAY, "checkout", &grpc_bootstrap(serve.xds));
         let mut grpc = GrpcCore::start(&grpc_bootstrap(serve.xds));
         let mut lands_on = async |names: &[&str], addresses: &[SocketAddr]| {
             lab.settles_on("/", names).await;
@@ -33,7 +32,7 @@ fn a_service_moves_from_vms_to_pods_and_fails_back() {
             probe.settles_on(addresses).await;
         };
         lands_on(&["vm"], &[vm.address]).await;
-        let pod = backed(&cluster, "checkout").await;
+        let pod = service_with_backend(&cluster, "checkout").await;
         lands_on(&["checkout", "vm"], &[pod.address, vm.address]).await;
         lab.write(&EXAMPLE.replace("checkout.service.consul: 50", "checkout.service.consul: 0"));
         lands_on(&["checkout"], &[pod.address]).await;

@@ -4,10 +4,10 @@ mod access_rules;
 mod chart;
 mod exec_plugin;
 mod gateway;
-mod incidents;
 mod ingress;
 mod migration;
 mod outages;
+mod rollouts;
 mod services;
 mod tenants;
 mod tls;
@@ -37,7 +37,8 @@ async fn serve(cluster: &Kubernetes, flags: &[&str]) -> Serve {
 }
 
 async fn ingress_envoy(serve: &Serve, flags: &[&str]) -> Envoy {
-    let (server, admin) = (serve.xds.to_string(), "127.0.0.1:9901");
+    let server = serve.xds.to_string();
+    let admin = "127.0.0.1:9901";
     let args = [&["bootstrap", "envoy", "--server", &server, "--proxy", "ingress", "--admin", admin], flags]
         .concat();
     let envoy = Envoy::start(&stdout(&steerway(&args)), admin.parse().unwrap());
@@ -63,7 +64,7 @@ fn slice(name: &str, service: &str, ports: Value, endpoints: Value) -> Value {
 }
 
 /// A Service with the port `http`, 80, and one backend that answers with the Service's name.
-async fn backed(cluster: &Kubernetes, name: &str) -> Backend {
+async fn service_with_backend(cluster: &Kubernetes, name: &str) -> Backend {
     let backend = Backend::on((pod_ip(1), 0).into(), name, None).await;
     point_to(cluster, name, backend.address).await;
     backend
@@ -75,27 +76,27 @@ async fn point_to(cluster: &Kubernetes, name: &str, address: SocketAddr) {
     cluster.api.apply(service(name, json!({"ports": [{"name": "http", "port": 80}]}))).await;
 }
 
-/// One of its two endpoints refuses connections.
-async fn half_backed(cluster: &Kubernetes, name: &str) -> Backend {
+/// A Service with two endpoints, one of which refuses connections.
+async fn service_with_refusing_endpoint(cluster: &Kubernetes, name: &str) -> Backend {
     let ports = json!([{"name": "http", "port": 9}]);
     cluster.api.apply(slice("refuses", name, ports, json!([{"addresses": [pod_ip(1)]}]))).await;
-    backed(cluster, name).await
+    service_with_backend(cluster, name).await
 }
 
-fn to(service: &str) -> Value {
+fn ingress_backend(service: &str) -> Value {
     json!({"service": {"name": service, "port": {"number": 80}}})
 }
 
 /// Each rule is a host, a path's type, the path and a Service.
 fn ingress(name: &str, rules: &[[&str; 4]]) -> Value {
-    let rule = |[host, kind, path, service]: &[&str; 4]| json!({"host": host, "http": {"paths": [{"pathType": kind, "path": path, "backend": to(service)}]}});
+    let rule = |[host, kind, path, service]: &[&str; 4]| json!({"host": host, "http": {"paths": [{"pathType": kind, "path": path, "backend": ingress_backend(service)}]}});
     json!({
         "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": name},
         "spec": {"ingressClassName": "steerway", "rules": rules.iter().map(rule).collect::<Value>()},
     })
 }
 
-fn within(namespace: &str, mut object: Value) -> Value {
+fn in_namespace(namespace: &str, mut object: Value) -> Value {
     object["metadata"]["namespace"] = json!(namespace);
     object
 }
@@ -126,8 +127,8 @@ async fn settles_on(host: &str, path: &str, expected: &str) {
 }
 
 async fn has_event(cluster: &Kubernetes, parts: &[&str]) {
-    let is_it = |event: &String| parts.iter().all(|part| event.contains(part));
-    until(&format!("an Event with {parts:?}"), async || cluster.api.events().await.iter().any(is_it)).await;
+    let matches = |event: &String| parts.iter().all(|part| event.contains(part));
+    until(&format!("an Event with {parts:?}"), async || cluster.api.events().await.iter().any(matches)).await;
 }
 
 /// A Deployment of backends, and its Service with a named target port.
@@ -148,8 +149,8 @@ async fn deploy(cluster: &Kubernetes, name: &str, replicas: u32) -> Value {
         .await
 }
 
-/// Its Envoys outlast a cloud load balancer's health checks, and then have time to drain.
-fn assert_stops_gently(deployment: &Value) {
+/// A terminating Envoy must outlast a cloud load balancer's health checks, and then have time to drain.
+fn assert_graceful_shutdown(deployment: &Value) {
     let pod = &deployment["spec"]["template"]["spec"];
     let pre_stop = pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_u64().unwrap();
     assert!(

@@ -1,4 +1,4 @@
-//! An API server that is away, silent or unwilling.
+//! An API server that is down, is silent or denies access.
 
 use testkit::kubernetes::{ADMINISTRATOR, API_SERVER};
 use testkit::net::TcpRelay;
@@ -11,35 +11,37 @@ const AGE: &str = "steerway_source_age_seconds";
 fn a_deletion_made_while_the_watch_was_silent_is_applied() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (web, relay) = (backed(&cluster, "web").await, TcpRelay::to(API_SERVER).await);
+        let web = service_with_backend(&cluster, "web").await;
+        let relay = TcpRelay::to(API_SERVER).await;
         let serve =
             serve_from(&cluster.kubeconfig_for(relay.address, ADMINISTRATOR), &["--no-ingress"]).await;
-        let mut client = grpc_view(&serve).await;
-        follows(&mut client, &name_of("web"), &[&web.address.to_string()]).await;
+        let mut client = grpc_xds_client(&serve).await;
+        wait_for_endpoints(&mut client, &name_of("web"), &[&web.address.to_string()]).await;
         point_to(&cluster, "web", (pod_ip(2), 80).into()).await;
-        follows(&mut client, &name_of("web"), &["10.244.1.2:80"]).await;
+        wait_for_endpoints(&mut client, &name_of("web"), &["10.244.1.2:80"]).await;
         relay.black_hole();
         cluster.api.delete(&slice("web", "web", json!([]), json!([]))).await;
-        follows(&mut client, &name_of("web"), &[]).await;
+        wait_for_endpoints(&mut client, &name_of("web"), &[]).await;
     });
 }
 
 #[test]
-fn restarts_of_the_api_server_withdraw_nothing_and_a_watch_that_is_gone_lists_again() {
+fn restarts_of_the_api_server_withdraw_nothing_and_410_gone_causes_a_relist() {
     in_own_network(async {
         let mut cluster = Kubernetes::without_controllers().await;
-        let _backends = [backed(&cluster, "web").await, backed(&cluster, "doomed").await];
+        let _backends =
+            [service_with_backend(&cluster, "web").await, service_with_backend(&cluster, "doomed").await];
         cluster
             .api
             .apply(ingress("web", &[["", "Prefix", "/", "web"], ["", "Prefix", "/doomed", "doomed"]]))
             .await;
         let serve = serve(&cluster, &["--log-level=debug"]).await;
         let _envoy = ingress_envoy(&serve, DELTA).await;
-        let (load, sent) =
-            (http::Load::on(HTTP, 2).await, serve.metric("steerway_xds_responses_total").await);
+        let load = http::Load::on(HTTP, 2).await;
+        let sent = serve.metric("steerway_xds_responses_total").await;
 
         cluster.stop_api_server("KILL").await;
-        until("its age to show", async || {
+        until("the source to be reported as stale", async || {
             http::get(serve.admin, "/ready").await.1.contains("stale: it cannot read Kubernetes (for")
         })
         .await;
@@ -65,7 +67,7 @@ fn restarts_of_the_api_server_withdraw_nothing_and_a_watch_that_is_gone_lists_ag
 fn nothing_is_served_until_every_watch_is_allowed_and_only_its_namespaces_are_read() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let _web = backed(&cluster, "web").await;
+        let _web = service_with_backend(&cluster, "web").await;
         let grant = async |slice_verbs: &str| {
             cluster
                 .api
@@ -96,7 +98,7 @@ subjects: [{{kind: ServiceAccount, name: reader, namespace: default}}]"
         let serve =
             serve_from(&cluster.kubeconfig_for(API_SERVER, &token), &["--no-ingress", "--namespace=default"])
                 .await;
-        let mut client = grpc_view(&serve).await;
+        let mut client = grpc_xds_client(&serve).await;
         client.subscribe(CDS, &["*"]).await;
         serve.process.logs("grant the verb `list` on `endpointslices`").await;
         let (status, why) = http::get(serve.admin, "/ready").await;

@@ -1,4 +1,4 @@
-//! Services and their slices.
+//! Services and their EndpointSlices.
 
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
 use testkit::dns::{Dns, DnsAnswer};
@@ -6,29 +6,34 @@ use testkit::dns::{Dns, DnsAnswer};
 use super::*;
 
 #[test]
-fn slices_are_merged_by_the_api_s_rules() {
+fn endpoint_slices_are_merged_by_the_rules_of_the_api() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (api, serve) = (&cluster.api, serve(&cluster, &[]).await);
-        let mut client = grpc_view(&serve).await;
+        let api = &cluster.api;
+        let serve = serve(&cluster, &[]).await;
+        let mut client = grpc_xds_client(&serve).await;
         let ports = json!([{"name": "a", "port": 8001}, {"name": "b", "port": 8002}, {"name": "dns", "port": 53, "protocol": "UDP"}]);
         let member = |host, conditions: Value| json!({"addresses": [pod_ip(host)], "conditions": conditions});
         let leaving = member(3, json!({"ready": false, "terminating": true}));
         let gone = member(4, json!({"ready": false, "serving": false, "terminating": true}));
-        // Before its Service.
+        // The slice arrives before its Service.
         let first = json!([member(1, json!({})), member(2, json!({"ready": false})), leaving, gone]);
         api.apply(slice("one", "web", ports.clone(), first)).await;
         let listed = json!([{"name": "a", "port": 80}, {"name": "b", "port": 81}, {"name": "dns", "port": 53, "protocol": "UDP"}]);
         api.apply(service("web", json!({"clusterIP": "None", "ports": listed}))).await;
-        follows(&mut client, &name_of("web"), &["10.244.1.1:8001"]).await;
-        follows(&mut client, "web.default.svc.cluster.local:81", &["10.244.1.1:8002"]).await;
+        wait_for_endpoints(&mut client, &name_of("web"), &["10.244.1.1:8001"]).await;
+        wait_for_endpoints(&mut client, "web.default.svc.cluster.local:81", &["10.244.1.1:8002"]).await;
 
         let again = json!([{"addresses": [pod_ip(2)], "zone": "b", "targetRef": {"name": "both"}}, member(1, json!({}))]);
         let two = api.apply(slice("two", "web", json!([{"name": "a", "port": 8001}]), again)).await;
         let six = json!([{"addresses": ["fd00:244::2"], "targetRef": {"name": "both"}}, {"addresses": ["fd00:244::9"]}]);
         let six = api.apply(slice("six", "web", json!([{"name": "a", "port": 9001}]), six)).await;
-        follows(&mut client, &name_of("web"), &["10.244.1.1:8001", "fd00:244::9:9001", "10.244.1.2:8001"])
-            .await;
+        wait_for_endpoints(
+            &mut client,
+            &name_of("web"),
+            &["10.244.1.1:8001", "fd00:244::9:9001", "10.244.1.2:8001"],
+        )
+        .await;
         let held = client.script.held(EDS);
         assert_eq!(
             ClusterLoadAssignment::decode(held[0].as_bytes()).unwrap().endpoints[1]
@@ -42,7 +47,7 @@ fn slices_are_merged_by_the_api_s_rules() {
         api.delete(&six).await;
         api.patch(&two, json!({"metadata": {"labels": {"kubernetes.io/service-name": "other"}}})).await;
         api.apply(slice("one", "web", ports, json!([leaving, gone]))).await;
-        follows(&mut client, &name_of("web"), &["10.244.1.3:8001"]).await;
+        wait_for_endpoints(&mut client, &name_of("web"), &["10.244.1.3:8001"]).await;
 
         let listeners = client.fetch(LDS, &["*"]).await;
         assert_eq!(
@@ -66,8 +71,9 @@ fn a_service_without_pods_is_empty_and_files_add_settings_by_name() {
             cluster.api.list(slices).await.iter().any(|slice| slice["ports"].is_null())
         })
         .await;
-        let _web = backed(&cluster, "web").await;
-        let (web, later) = (name_of("web"), name_of("later"));
+        let _web = service_with_backend(&cluster, "web").await;
+        let web = name_of("web");
+        let later = name_of("later");
         let lab = Lab::with(&format!(
             "services: {{'{web}': {{max_requests: 7}}, split: {{routes: [{{to: {{'{web}': 1, '{later}': 1}}}}]}}}}"
         ));
@@ -81,10 +87,10 @@ fn a_service_without_pods_is_empty_and_files_add_settings_by_name() {
         let mut grpc = GrpcCore::start(&grpc_bootstrap(open));
         grpc.settles_on(&name_of("idle"), &["UNAVAILABLE"]).await;
         grpc.settles_on("split", &["UNAVAILABLE", "web"]).await;
-        let _later = backed(&cluster, "later").await;
+        let _later = service_with_backend(&cluster, "later").await;
         grpc.settles_on("split", &["later", "web"]).await;
 
-        let mut client = grpc_view(&serve).await;
+        let mut client = grpc_xds_client(&serve).await;
         let clusters = client.fetch(CDS, &[&web, &name_of("idle")]).await;
         assert_eq!(
             clusters.decode::<Cluster>(&web).circuit_breakers.unwrap().thresholds[0]
@@ -104,7 +110,7 @@ fn a_service_without_pods_is_empty_and_files_add_settings_by_name() {
 }
 
 #[test]
-fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
+fn an_external_name_is_resolved_but_never_to_loopback() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         let _backend = Backend::on((pod_ip(1), 80).into(), "outside", None).await;
@@ -116,7 +122,7 @@ fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
         cluster.api.apply(ingress("outside", &[["", "Prefix", "/", "outside"]])).await;
         let serve =
             serve(&cluster, &["--ingress-external-names", "--dns-server", &dns.address.to_string()]).await;
-        follows(&mut grpc_view(&serve).await, &name_of("outside"), &["10.244.1.1:80"]).await;
+        wait_for_endpoints(&mut grpc_xds_client(&serve).await, &name_of("outside"), &["10.244.1.1:80"]).await;
         let _envoy = ingress_envoy(&serve, DELTA).await;
         assert_eq!(get("any", "/").await, "outside");
 
@@ -130,20 +136,21 @@ fn an_external_name_is_resolved_but_never_to_the_proxy_s_own_machine() {
 }
 
 #[test]
-fn explain_says_why_a_service_has_no_endpoints_and_a_wait_reads_the_cluster_anew() {
+fn explain_says_why_a_service_has_no_endpoints_and_status_wait_resyncs() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (serve, name) = (serve(&cluster, &[]).await, name_of("web"));
+        let serve = serve(&cluster, &[]).await;
+        let name = name_of("web");
         let ports = json!([{"name": "http", "port": 80}]);
         cluster.api.apply(service("web", json!({"selector": {"app": "web"}, "ports": ports}))).await;
-        status::is_live(&serve).await;
+        status::wait_until_synced(&serve).await;
         let (_, text) = status::ask(&serve, &["explain", &name]).await;
         assert_has(&text, &["Service default/web, port 80", "no running Pod matches its selector"]);
 
         let pod = json!([{"addresses": [pod_ip(1)], "conditions": {"ready": false}, "targetRef": {"name": "web-0"}}]);
         cluster.api.apply(slice("web", "web", ports, pod)).await;
         cluster.api.apply(ingress("shop", &[["shop.test", "Prefix", "/", "wbe"]])).await;
-        let mut client = grpc_view(&serve).await;
+        let mut client = grpc_xds_client(&serve).await;
         client.fetch(EDS, &[&name]).await;
         status::says(&serve, &["explain", &name], &["0 of 1 served", "web-0", "its Pod is not ready"]).await;
         let parts = [

@@ -14,11 +14,11 @@ async fn tenant(cluster: &Kubernetes) -> Backend {
     let ports = json!([{"name": "http", "port": backend.address.port()}]);
     cluster
         .api
-        .apply(within("tenant", slice("web", "web", ports, json!([{"addresses": [pod_ip(1)]}]))))
+        .apply(in_namespace("tenant", slice("web", "web", ports, json!([{"addresses": [pod_ip(1)]}]))))
         .await;
     cluster
         .api
-        .apply(within("tenant", service("web", json!({"ports": [{"name": "http", "port": 80}]}))))
+        .apply(in_namespace("tenant", service("web", json!({"ports": [{"name": "http", "port": 80}]}))))
         .await;
     backend
 }
@@ -27,7 +27,8 @@ async fn tenant(cluster: &Kubernetes) -> Backend {
 fn a_host_belongs_to_one_namespace_unless_hosts_are_shared() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (api, _backends) = (&cluster.api, [backed(&cluster, "web").await, tenant(&cluster).await]);
+        let api = &cluster.api;
+        let _backends = [service_with_backend(&cluster, "web").await, tenant(&cluster).await];
         let authority = Authority::named("shop");
         let mut owner =
             ingress("owner", &[["a.shop.test", "Exact", "/", "web"], ["*.wild.test", "Exact", "/", "web"]]);
@@ -44,10 +45,10 @@ fn a_host_belongs_to_one_namespace_unless_hosts_are_shared() {
                 ["own.mine.test", "Exact", "/", "web"],
             ],
         );
-        intruder["spec"]["defaultBackend"] = to("web");
+        intruder["spec"]["defaultBackend"] = ingress_backend("web");
         intruder["spec"]["tls"] = json!([{"hosts": ["a.shop.test"], "secretName": "intruder"}]);
-        api.apply(within("tenant", tls::secret("intruder", &authority.issue("a.shop.test")))).await;
-        api.apply(within("tenant", intruder)).await;
+        api.apply(in_namespace("tenant", tls::secret("intruder", &authority.issue("a.shop.test")))).await;
+        api.apply(in_namespace("tenant", intruder)).await;
 
         for (flags, is_shared) in [(&[][..], false), (&["--ingress-shared-hosts"], true)] {
             let serve = serve(&cluster, flags).await;
@@ -87,10 +88,11 @@ fn a_host_belongs_to_one_namespace_unless_hosts_are_shared() {
 }
 
 #[test]
-fn an_external_name_needs_the_flag_and_is_then_verified_and_not_searched_for() {
+fn an_external_name_needs_the_flag_and_is_verified_and_resolved_without_search_domains() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (trusted, files) = (Authority::named("trusted"), Lab::with(""));
+        let trusted = Authority::named("trusted");
+        let files = Lab::with("");
         let mut backends = Vec::new();
         for (port, name, acceptor) in [
             (1, "good", trusted.acceptor("*.example.com")),
@@ -133,7 +135,7 @@ fn an_external_name_needs_the_flag_and_is_then_verified_and_not_searched_for() {
             command.arg(files.path("resolv.conf")).args([STEERWAY, "serve", "--kubernetes"]).args(flags);
             command.env("KUBECONFIG", cluster.kubeconfig()).env("SSL_CERT_FILE", files.path("roots.pem"));
             let serve = Serve::run(&mut command).await;
-            status::is_live(&serve).await;
+            status::wait_until_synced(&serve).await;
             let _envoy = ingress_envoy(&serve, DELTA).await;
             for (host, expected) in
                 [("good", good), ("misnamed", "503"), ("untrusted", "503"), ("short", "503")]
@@ -146,10 +148,10 @@ fn an_external_name_needs_the_flag_and_is_then_verified_and_not_searched_for() {
 }
 
 #[test]
-fn a_namespace_s_wider_rules_are_copied_only_so_often() {
+fn copies_of_wildcard_rules_are_limited_for_each_namespace() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let _backends = [backed(&cluster, "web").await, tenant(&cluster).await];
+        let _backends = [service_with_backend(&cluster, "web").await, tenant(&cluster).await];
         let paths: Vec<_> = (0..1500).map(|n| format!("/{n}")).collect();
         let rules: Vec<_> = paths.iter().map(|path| ["*.many.test", "Exact", path, "web"]).collect();
         let mut large = ingress("large", &rules);
@@ -157,7 +159,7 @@ fn a_namespace_s_wider_rules_are_copied_only_so_often() {
             .as_array_mut()
             .unwrap()
             .extend((0..1500).map(|n| json!({"host": format!("h{n}.many.test")})));
-        cluster.api.create(within("tenant", large)).await;
+        cluster.api.create(in_namespace("tenant", large)).await;
         cluster
             .api
             .apply(ingress(

@@ -21,7 +21,7 @@ fn shape(value: &Value, path: &str, lines: &mut Vec<String>) {
 
 /// The keys of `probe` and `get` are spelt out in their own tests.
 #[tokio::test]
-async fn doctor_and_the_api_s_errors_keep_their_keys() {
+async fn doctor_and_api_errors_keep_their_keys() {
     let mut fleet = Fleet::new(STEERWAY, "services: {}");
     fleet.flags.push("--max-streams=9".into());
     fleet.launch(0).await;
@@ -29,7 +29,7 @@ async fn doctor_and_the_api_s_errors_keep_their_keys() {
     let servers = format!("--servers={},{}:1", fleet.replica(0).xds, fleet.ips[0]);
     let mut lines = Vec::new();
     for source in [&*servers, "--servers-command=false"] {
-        let found = run(&with(&["doctor", "--json", source], fleet.tls_flags("client"))).await;
+        let found = run(&concat_args(&["doctor", "--json", source], fleet.tls_flags("client"))).await;
         shape(&serde_json::from_slice(&found.stdout).unwrap(), "doctor", &mut lines);
     }
     lines.retain(|line| {

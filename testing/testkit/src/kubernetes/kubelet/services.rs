@@ -26,7 +26,7 @@ const POOL: RangeInclusive<Ipv4Addr> = Ipv4Addr::new(10, 244, 64, 1)..=SPARE_BAL
 type RelayTargets = Arc<Mutex<Vec<SocketAddrV4>>>;
 
 #[derive(Default)]
-struct Balancers {
+struct LoadBalancers {
     /// By the Service's UID. None is given twice.
     assigned: HashMap<String, Ipv4Addr>,
     listeners: HashMap<SocketAddrV4, (RelayTargets, JoinSet<()>)>,
@@ -38,7 +38,7 @@ pub(super) async fn reconcile(api: Api) -> impl Future<Output = ()> {
     let services = WatchCache::of(&api, "/api/v1/services");
     let slices = WatchCache::of(&api, "/apis/discovery.k8s.io/v1/endpointslices");
     async move {
-        let mut balancers = Balancers::default();
+        let mut balancers = LoadBalancers::default();
         loop {
             let mut by_host: HashMap<_, Vec<_>> = HashMap::new();
             for slice in slices.all() {
@@ -81,7 +81,7 @@ fn targets(port: &Value, slices: &[Arc<Value>]) -> Vec<SocketAddrV4> {
     targets
 }
 
-impl Balancers {
+impl LoadBalancers {
     async fn reconcile(
         &mut self,
         api: &Api,

@@ -19,14 +19,17 @@ fn route_to(service: &str, parents: Value) -> Value {
 }
 
 #[test]
-fn one_that_cannot_be_read_fails_only_the_gateway_requests_that_need_it() {
+fn an_unreadable_config_map_fails_only_the_gateway_requests_that_need_it() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        let (api, proxy) = (&cluster.api, ApiProxy::before(&cluster.api).await);
-        let _backends = (backed(&cluster, "web").await, backed(&cluster, "shop").await);
+        let api = &cluster.api;
+        let proxy = ApiProxy::before(&cluster.api).await;
+        let _backends =
+            (service_with_backend(&cluster, "web").await, service_with_backend(&cluster, "shop").await);
         let serve = serve_from(&cluster.kubeconfig_through(&proxy, json!({})), &[]).await;
-        let (_envoy, edge) = (start_gateway(&cluster, &serve).await, json!({"name": "edge"}));
+        let _envoy = start_gateway(&cluster, &serve).await;
+        let edge = json!({"name": "edge"});
 
         proxy.set_fault(Some(("configmaps", ApiFault::Hold)));
         api.apply(policy("web", ["ca".into()])).await;
@@ -37,7 +40,7 @@ fn one_that_cannot_be_read_fails_only_the_gateway_requests_that_need_it() {
         settles_on("shop.test", "/", "shop").await;
         settles_on("web.test", "/", "500").await;
         assert_has(
-            &shows(&cluster, &web, "ResolvedRefs", "False UnsupportedProtocol").await,
+            &wait_for_condition(&cluster, &web, "ResolvedRefs", "False UnsupportedProtocol").await,
             &["not been read yet"],
         );
         GrpcCore::start(&grpc_bootstrap(serve.xds)).settles_on(&name_of("shop"), &["web"]).await;
@@ -49,22 +52,23 @@ fn one_that_cannot_be_read_fails_only_the_gateway_requests_that_need_it() {
 }
 
 #[test]
-fn each_is_read_by_name_up_to_a_limit() {
+fn each_config_map_is_read_by_name_up_to_a_limit() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        let (api, proxy) = (&cluster.api, ApiProxy::before(&cluster.api).await);
+        let api = &cluster.api;
+        let proxy = ApiProxy::before(&cluster.api).await;
         for n in 0..32 {
             api.apply(policy(&format!("s{n}"), (0..8).map(|m| format!("ca-{n}-{m}")))).await;
         }
-        let _web = backed(&cluster, "web").await;
+        let _web = service_with_backend(&cluster, "web").await;
         api.apply(policy("web", ["more".into()])).await;
         let web = api.apply(route_to("web", json!([{"name": "edge"}]))).await;
-        api.apply(class("steerway", OURS)).await;
+        api.apply(class("steerway", CONTROLLER_NAME)).await;
         api.apply(gateway("edge", json!([{"name": "http", "port": 8080, "protocol": "HTTP"}]))).await;
         let _serve = serve_from(&cluster.kubeconfig_through(&proxy, json!({})), &[]).await;
         assert_has(
-            &shows(&cluster, &web, "ResolvedRefs", "False UnsupportedProtocol").await,
+            &wait_for_condition(&cluster, &web, "ResolvedRefs", "False UnsupportedProtocol").await,
             &["256 at most"],
         );
         assert!(proxy.requests("configmaps").iter().all(|url| url.contains("metadata.name%3Dca-")));

@@ -9,11 +9,14 @@ fn a_canary_is_followed_by_our_channel_and_by_c_core() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        let (api, stable, next) =
-            (&cluster.api, backed(&cluster, "shop").await, backed(&cluster, "next").await);
-        let (serve, shop) = (serve(&cluster, &[]).await, name_of("shop"));
+        let api = &cluster.api;
+        let stable = service_with_backend(&cluster, "shop").await;
+        let next = service_with_backend(&cluster, "next").await;
+        let serve = serve(&cluster, &[]).await;
+        let shop = name_of("shop");
         let bootstrap = grpc_bootstrap(serve.xds);
-        let (mut core, mut probe) = (GrpcCore::start(&bootstrap), Probe::start(STEERWAY, &shop, &bootstrap));
+        let mut core = GrpcCore::start(&bootstrap);
+        let mut probe = Probe::start(STEERWAY, &shop, &bootstrap);
         core.settles_on(&shop, &["shop"]).await;
         probe.settles_on([stable.address]).await;
 
@@ -24,7 +27,7 @@ fn a_canary_is_followed_by_our_channel_and_by_c_core() {
             json!([{"name": "shop", "port": 80, "weight": 3}, {"name": "next", "port": 80, "weight": 1}]);
         let testers = json!({"matches": [{"headers": [{"name": "X-Canary", "value": "yes"}]}], "backendRefs": [backend("next")]});
         let canary = api.apply(route("GRPCRoute", json!([{"backendRefs": split}, testers]))).await;
-        shows(&cluster, &canary, "Accepted", "True Accepted").await;
+        wait_for_condition(&cluster, &canary, "Accepted", "True Accepted").await;
         probe.settles_on([stable.address, next.address]).await;
         core.settles_on(&shop, &["next", "shop"]).await;
         // 100 are expected, and each bound is over six standard deviations away.
@@ -36,9 +39,9 @@ fn a_canary_is_followed_by_our_channel_and_by_c_core() {
         );
 
         let plain = api.apply(route("HTTPRoute", json!([{"backendRefs": [backend("next")]}]))).await;
-        shows(&cluster, &plain, "Accepted", "False Conflicted").await;
+        wait_for_condition(&cluster, &plain, "Accepted", "False Conflicted").await;
         api.delete(&canary).await;
-        shows(&cluster, &plain, "Accepted", "True Accepted").await;
+        wait_for_condition(&cluster, &plain, "Accepted", "True Accepted").await;
         probe.settles_on([next.address]).await;
         core.settles_on(&shop, &["next"]).await;
 
@@ -55,11 +58,13 @@ fn a_canary_is_followed_by_our_channel_and_by_c_core() {
 }
 
 #[test]
-fn a_route_that_another_mesh_may_implement_gets_no_verdict() {
+fn a_route_that_another_mesh_may_implement_gets_no_status() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        let (api, _shop, serve) = (&cluster.api, backed(&cluster, "shop").await, serve(&cluster, &[]).await);
+        let api = &cluster.api;
+        let _shop = service_with_backend(&cluster, "shop").await;
+        let serve = serve(&cluster, &[]).await;
         let parent = json!({"group": "", "kind": "Service", "name": "shop", "port": 80});
         let route = |name, filters: Value| {
             let rules = json!([{"filters": filters, "backendRefs": [backend("shop")]}]);
@@ -68,7 +73,7 @@ fn a_route_that_another_mesh_may_implement_gets_no_verdict() {
         let rewrite = json!([{"type": "URLRewrite", "urlRewrite": {"hostname": "other.test"}}]);
         let theirs = api.apply(route("a-theirs", rewrite.clone())).await;
         let ours = api.apply(route("b-ours", json!([]))).await;
-        shows(&cluster, &ours, "Accepted", "True Accepted").await;
+        wait_for_condition(&cluster, &ours, "Accepted", "True Accepted").await;
         status::says(&serve, &["status"], &["HTTPRoute default/a-theirs", "no filters"]).await;
         assert_eq!(api.reread(&theirs).await["status"], Value::Null);
 

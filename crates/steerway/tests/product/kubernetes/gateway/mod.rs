@@ -3,14 +3,14 @@
 mod bundles;
 mod canary;
 mod crds;
-mod fleet;
+mod provisioning;
 mod routes;
 
 use testkit::kubernetes::ReleaseChannel;
 
 use super::*;
 
-const OURS: &str = "steerway/gateway";
+const CONTROLLER_NAME: &str = "steerway/gateway";
 
 fn object(kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": "gateway.networking.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
@@ -29,11 +29,12 @@ fn backend(service: &str) -> Value {
 }
 
 /// Waits until our condition of this type reads `STATUS REASON` for the object's generation. Returns its message.
-async fn shows(cluster: &Kubernetes, object: &Value, kind: &str, expected: &str) -> String {
+async fn wait_for_condition(cluster: &Kubernetes, object: &Value, kind: &str, expected: &str) -> String {
     testkit::eventually(&format!("{kind} of {} to be {expected}", object["metadata"]["name"]), async || {
         let now = cluster.api.reread(object).await;
         let mut parents = now["status"]["parents"].as_array().into_iter().flatten();
-        let ours = parents.find(|parent| parent["controllerName"] == OURS).unwrap_or(&now["status"]);
+        let ours =
+            parents.find(|parent| parent["controllerName"] == CONTROLLER_NAME).unwrap_or(&now["status"]);
         let condition = ours["conditions"].as_array()?.iter().find(|condition| condition["type"] == kind)?;
         let [status, reason, message] =
             ["status", "reason", "message"].map(|field| condition[field].as_str().unwrap());
@@ -45,11 +46,17 @@ async fn shows(cluster: &Kubernetes, object: &Value, kind: &str, expected: &str)
 
 /// The Gateway `edge`, with HTTP on port 8080 and TCP on 8081.
 async fn start_gateway(cluster: &Kubernetes, serve: &Serve) -> Envoy {
-    cluster.api.apply(class("steerway", OURS)).await;
+    cluster.api.apply(class("steerway", CONTROLLER_NAME)).await;
     let listeners = json!([{"name": "http", "port": 8080, "protocol": "HTTP"}, {"name": "tcp", "port": 8081, "protocol": "TCP"}]);
-    shows(cluster, &cluster.api.apply(gateway("edge", listeners)).await, "Programmed", "True Programmed")
-        .await;
-    let (server, admin) = (serve.xds.to_string(), "127.0.0.1:9901");
+    wait_for_condition(
+        cluster,
+        &cluster.api.apply(gateway("edge", listeners)).await,
+        "Programmed",
+        "True Programmed",
+    )
+    .await;
+    let server = serve.xds.to_string();
+    let admin = "127.0.0.1:9901";
     let args = ["bootstrap", "envoy", "--server", &server, "--proxy", "default/edge", "--admin", admin];
     let envoy = Envoy::start(&stdout(&steerway(&args)), admin.parse().unwrap());
     envoy.ready().await;

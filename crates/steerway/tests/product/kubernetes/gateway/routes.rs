@@ -9,8 +9,11 @@ use super::*;
 fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
-        let (api, web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
-        follows(&mut grpc_view(&serve).await, &name_of("web"), &[&web.address.to_string()]).await;
+        let api = &cluster.api;
+        let web = service_with_backend(&cluster, "web").await;
+        let serve = serve(&cluster, &[]).await;
+        wait_for_endpoints(&mut grpc_xds_client(&serve).await, &name_of("web"), &[&web.address.to_string()])
+            .await;
 
         api.install_gateway_api(ReleaseChannel::Standard).await;
         let envoy = start_gateway(&cluster, &serve).await;
@@ -18,7 +21,7 @@ fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
         let edge = api.reread(&gateway("edge", json!([]))).await;
         let open = json!([{"name": "http", "port": 8080, "protocol": "HTTP", "allowedRoutes": {"namespaces": {"from": "All"}}}]);
         api.patch(&edge, json!({"spec": {"listeners": open}})).await;
-        let mut shop = within(
+        let mut shop = in_namespace(
             "team",
             route(
                 "HTTPRoute",
@@ -37,11 +40,11 @@ fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
             ))
             .await;
         settles_on("shop.test", "/", "web").await;
-        shows(&cluster, &shop, "ResolvedRefs", "True ResolvedRefs").await;
+        wait_for_condition(&cluster, &shop, "ResolvedRefs", "True ResolvedRefs").await;
 
         api.delete(&grant).await;
         settles_on("shop.test", "/", "500").await;
-        let message = shows(&cluster, &shop, "ResolvedRefs", "False RefNotPermitted").await;
+        let message = wait_for_condition(&cluster, &shop, "ResolvedRefs", "False RefNotPermitted").await;
         let explanation =
             stdout(&run(&["explain", "default/edge", "--admin", &serve.admin.to_string()]).await);
         assert_has(&explanation, &["HTTPRoute team/shop", &message]);
@@ -51,11 +54,13 @@ fn gateways_start_when_the_crds_appear_and_a_withdrawn_grant_ends_a_route() {
 }
 
 #[test]
-fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() {
+fn an_invalid_rule_affects_no_other_and_status_is_shared_and_written_only_on_change() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Experimental).await;
-        let (api, web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
+        let api = &cluster.api;
+        let web = service_with_backend(&cluster, "web").await;
+        let serve = serve(&cluster, &[]).await;
         let envoy = start_gateway(&cluster, &serve).await;
         let path = |kind, value| json!([{"path": {"type": kind, "value": value}}]);
         let set = |name, value| json!([{"type": "RequestHeaderModifier", "requestHeaderModifier": {"set": [{"name": name, "value": value}]}}]);
@@ -69,7 +74,7 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
         ]);
         let shop = api.apply(route("HTTPRoute", "shop", rules)).await;
         assert_has(
-            &shows(&cluster, &shop, "PartiallyInvalid", "True UnsupportedValue").await,
+            &wait_for_condition(&cluster, &shop, "PartiallyInvalid", "True UnsupportedValue").await,
             &["Dropped Rule 2", "/(unclosed"],
         );
         settles_on("shop.test", "/", "web").await;
@@ -92,9 +97,9 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
         } else {
             &rival
         };
-        shows(&cluster, loser, "Accepted", "False Conflicted").await;
+        wait_for_condition(&cluster, loser, "Accepted", "False Conflicted").await;
         api.delete(&rival).await;
-        shows(&cluster, &shop, "Accepted", "True Accepted").await;
+        wait_for_condition(&cluster, &shop, "Accepted", "True Accepted").await;
         point_to(&cluster, "sealed", web.address).await;
         api.apply(service(
             "sealed",
@@ -118,21 +123,21 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
         let theirs = api.set_status(&shop, json!({"parents": [theirs]})).await.unwrap()["status"]["parents"]
             [0]
         .clone();
-        shows(&cluster, &shop, "Accepted", "True Accepted").await;
+        wait_for_condition(&cluster, &shop, "Accepted", "True Accepted").await;
         let settled = api.reread(&shop).await;
         assert_eq!(settled["status"]["parents"][0], theirs);
 
-        // TCPRoutes are written after HTTPRoutes, and an edit of a Gateway has every route judged again.
+        // TCPRoutes are written after HTTPRoutes, and an edit of a Gateway reconciles every route.
         let bytes = api
             .patch(
                 &object("TCPRoute", "bytes", json!({})),
                 json!({"spec": {"rules": [{"backendRefs": [backend("web")]}]}}),
             )
             .await;
-        shows(&cluster, &bytes, "Accepted", "True Accepted").await;
+        wait_for_condition(&cluster, &bytes, "Accepted", "True Accepted").await;
         let before = api.count_requests("httproutes", "status").await;
         api.apply(gateway("edge", json!([{"name": "http", "port": 8080, "protocol": "HTTP"}]))).await;
-        shows(&cluster, &bytes, "Accepted", "False NotAllowedByListeners").await;
+        wait_for_condition(&cluster, &bytes, "Accepted", "False NotAllowedByListeners").await;
         assert!(before > 0);
         assert_eq!(
             (api.count_requests("httproutes", "status").await, api.reread(&shop).await),
@@ -148,16 +153,18 @@ fn a_bad_rule_spoils_no_other_and_status_is_shared_and_written_only_on_change() 
 }
 
 #[test]
-fn one_tenant_s_route_takes_nothing_that_is_another_s() {
+fn a_route_cannot_take_traffic_from_another_tenant() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Experimental).await;
-        let (api, _web, serve) = (&cluster.api, backed(&cluster, "web").await, serve(&cluster, &[]).await);
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        let serve = serve(&cluster, &[]).await;
         let envoy = start_gateway(&cluster, &serve).await;
-        let (to_web, to_nothing) =
-            (json!([{"backendRefs": [backend("web")]}]), json!([{"backendRefs": [backend("missing")]}]));
+        let to_web = json!([{"backendRefs": [backend("web")]}]);
+        let to_nothing = json!([{"backendRefs": [backend("missing")]}]);
 
-        // By age, and else by name, each of these comes before the route that must win.
+        // By age, and then by name, each of these routes takes precedence over the one that must win.
         let mut refused = route("GRPCRoute", "a", json!([{"sessionPersistence": {"sessionName": "s"}}]));
         refused["spec"]["hostnames"] = json!(["shop.test"]);
         let mut wide = route("HTTPRoute", "b", to_nothing);
@@ -171,10 +178,11 @@ fn one_tenant_s_route_takes_nothing_that_is_another_s() {
         let shop = api.apply(refused).await;
         api.apply(route("HTTPRoute", "shop", to_web)).await;
         settles_on("shop.test", "/", "web").await;
-        shows(&cluster, &shop, "Accepted", "False Conflicted").await;
+        wait_for_condition(&cluster, &shop, "Accepted", "False Conflicted").await;
         api.delete(&shop).await;
         assert_has(
-            &shows(&cluster, &api.apply(bulky).await, "Accepted", "False UnsupportedValue").await,
+            &wait_for_condition(&cluster, &api.apply(bulky).await, "Accepted", "False UnsupportedValue")
+                .await,
             &["too large"],
         );
 
@@ -217,17 +225,23 @@ fn a_redirect_to_https_drops_the_port_of_the_request() {
 }
 
 #[test]
-fn the_manual_s_objects_are_accepted() {
+fn the_objects_in_the_manual_are_accepted() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        let (api, _serve) = (&cluster.api, serve(&cluster, &[]).await);
-        api.apply(class("steerway", OURS)).await;
+        let api = &cluster.api;
+        let _serve = serve(&cluster, &[]).await;
+        api.apply(class("steerway", CONTROLLER_NAME)).await;
         api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").await;
-        api.apply(within("shop", service("checkout", json!({"ports": [{"port": 50051}]})))).await;
+        api.apply(in_namespace("shop", service("checkout", json!({"ports": [{"port": 50051}]})))).await;
         for document in crate::manual::blocks("docs/gateway.md", "yaml").join("---\n").split("---\n") {
-            shows(&cluster, &api.apply(testkit::fuzz::tree_of(document)).await, "Accepted", "True Accepted")
-                .await;
+            wait_for_condition(
+                &cluster,
+                &api.apply(testkit::fuzz::tree_of(document)).await,
+                "Accepted",
+                "True Accepted",
+            )
+            .await;
         }
     });
 }
@@ -237,7 +251,8 @@ fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        let (api, authority) = (&cluster.api, Authority::named("backends"));
+        let api = &cluster.api;
+        let authority = Authority::named("backends");
         let web = Backend::on((pod_ip(1), 0).into(), "web", Some(authority.acceptor("web.test"))).await;
         point_to(&cluster, "web", web.address).await;
         api.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "ca"}, "data": {"ca.crt": authority.pem()}})).await;
@@ -260,7 +275,7 @@ fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
         .await;
         let _envoy = start_gateway(&cluster, &serve).await;
         settles_on("shop.test", "/", "web").await;
-        let for_grpc = grpc_view(&serve).await.fetch(CDS, &[&name_of("web")]).await;
+        let for_grpc = grpc_xds_client(&serve).await.fetch(CDS, &[&name_of("web")]).await;
         assert_eq!(for_grpc.decode::<Cluster>(&name_of("web")).transport_socket, None);
 
         api.delete(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "ca"}})).await;
@@ -271,24 +286,27 @@ fn files_add_to_a_gateway_and_its_backend_tls_is_for_it_alone() {
 }
 
 #[test]
-fn an_endpoint_that_refuses_costs_no_request() {
+fn an_endpoint_that_refuses_connections_fails_no_request() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        let (_backend, serve) = (half_backed(&cluster, "web").await, serve(&cluster, &[]).await);
-        let (envoy, listener) = (start_gateway(&cluster, &serve).await, ([127, 0, 0, 1], 80).into());
+        let _backend = service_with_refusing_endpoint(&cluster, "web").await;
+        let serve = serve(&cluster, &[]).await;
+        let envoy = start_gateway(&cluster, &serve).await;
+        let listener = ([127, 0, 0, 1], 80).into();
         cluster.api.apply(gateway("edge", json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
         cluster.api.apply(route("HTTPRoute", "steerway", json!([{"backendRefs": [backend("web")]}]))).await;
-        crate::envoy_requests::has_the_defaults(listener, &envoy, "web_default_svc_cluster_local_80").await;
+        crate::envoy_requests::assert_default_behaviour(listener, &envoy, "web_default_svc_cluster_local_80")
+            .await;
     });
 }
 
 #[test]
-fn the_files_shared_keys_go_to_no_gateway_that_the_files_do_not_name() {
+fn shared_secrets_go_only_to_gateways_that_the_files_name() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
-        cluster.api.apply(class("steerway", OURS)).await;
+        cluster.api.apply(class("steerway", CONTROLLER_NAME)).await;
         for name in ["named", "tenant"] {
             cluster.api.apply(gateway(name, json!([{"name": "http", "port": 80, "protocol": "HTTP"}]))).await;
         }

@@ -1,0 +1,169 @@
+//! Runs Envoy as a child: its bootstrap, its signals, and its draining.
+
+use std::ffi::OsString;
+use std::io;
+use std::net::SocketAddr;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process};
+use steerway_runtime::child;
+use steerway_util::address::Location;
+use tempfile::TempDir;
+use tokio::process::Child;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::bootstrap::{AdminAddress, DEFAULT_MAX_HEAP_MIB, EnvoyBootstrap, MIN_MAX_HEAP_MIB};
+use crate::envoy_admin::EnvoyAdmin;
+
+/// How long Envoy has to exit after SIGTERM.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+/// The container's memory limit under cgroup v2: a number of bytes, or `max`.
+const MEMORY_LIMIT: &str = "/sys/fs/cgroup/memory.max";
+const FORWARDED_SIGNALS: [Signal; 5] = [Signal::INT, Signal::HUP, Signal::QUIT, Signal::USR1, Signal::USR2];
+
+pub struct EnvoySettings {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    pub proxy: String,
+    pub node_id: String,
+    pub delta: bool,
+    /// Defaults to a Unix socket that only this user can reach.
+    pub admin: Option<SocketAddr>,
+    pub drain_time: Duration,
+    /// Defaults to a share of the container's memory limit.
+    pub max_heap_mib: Option<u32>,
+}
+
+/// Leaves out the arguments, which may hold inline configuration with secrets.
+impl std::fmt::Debug for EnvoySettings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("EnvoySettings")
+            .field("program", &self.program)
+            .field("proxy", &self.proxy)
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) struct EnvoyProcess {
+    child: Child,
+    pub(crate) admin: EnvoyAdmin,
+    drain_time: Duration,
+    signals: Vec<(Signal, tokio::signal::unix::Signal)>,
+    _folder: TempDir,
+}
+
+impl EnvoyProcess {
+    pub(crate) fn start(settings: EnvoySettings, agent: Location) -> Result<Self> {
+        let EnvoySettings { program, args, proxy, node_id, delta, admin, drain_time, max_heap_mib } =
+            settings;
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("steerway-").permissions(private).tempdir();
+        let folder = folder.context("cannot make a folder for Envoy's bootstrap; set TMPDIR")?;
+        let admin =
+            admin.map_or_else(|| AdminAddress::Unix(folder.path().join("admin.sock")), AdminAddress::Tcp);
+        let config = EnvoyBootstrap {
+            servers: vec![agent],
+            tls: None,
+            proxy,
+            node_id,
+            admin: Some(admin.clone()),
+            delta,
+            ads: true,
+            max_heap_mib: max_heap_mib
+                .unwrap_or_else(|| max_heap_mib_for(std::fs::read_to_string(MEMORY_LIMIT).ok().as_deref())),
+        };
+        let path = folder.path().join("bootstrap.json");
+        std::fs::write(&path, config.to_json().to_string())
+            .with_context(|| format!("cannot write {path:?}"))?;
+
+        // Envoy refuses a flag that is given twice.
+        let is_given = |flags: &[&str]| {
+            args.iter().any(|arg| flags.iter().any(|flag| arg.to_string_lossy().starts_with(flag)))
+        };
+        // An Envoy that outlived a killed agent would share its ports with the next one.
+        let mut command = child::command(&program)?;
+        command.arg("--config-path").arg(path);
+        if !is_given(&["--disable-hot-restart", "--base-id", "--use-dynamic-base-id", "--restart-epoch"]) {
+            command.arg("--disable-hot-restart");
+        }
+        if !is_given(&["--drain-strategy"]) {
+            command.args(["--drain-strategy", "immediate"]);
+        }
+        // Registered before the child starts, so that none of these signals ends the agent and orphans it.
+        let listen = |kind: Signal| Ok((kind, signal(SignalKind::from_raw(kind.as_raw()))?));
+        let signals = FORWARDED_SIGNALS.into_iter().map(listen).collect::<io::Result<_>>()?;
+        let child =
+            command.args(args).spawn().with_context(|| format!("cannot start --envoy {program:?}"))?;
+        tracing::info!(pid = child.id(), "Envoy started");
+        Ok(Self { child, admin: EnvoyAdmin(admin), drain_time, signals, _folder: folder })
+    }
+
+    /// Returns Envoy's exit status, or 128 plus the signal that killed it, as a shell does.
+    pub(crate) async fn supervise(
+        mut self,
+        mut terminate: tokio::signal::unix::Signal,
+        draining: CancellationToken,
+    ) -> Result<ExitCode> {
+        let pid = self
+            .child
+            .id()
+            .and_then(|id| Pid::from_raw(id.cast_signed()))
+            .context("Envoy has no process id")?;
+        let send = |kind| {
+            kill_process(pid, kind).unwrap_or_else(|error| tracing::warn!(%error, "cannot signal Envoy"))
+        };
+        let stop = async {
+            terminate.recv().await;
+            draining.cancel();
+            tracing::info!(at_most = ?self.drain_time, "draining Envoy; another SIGTERM ends it at once");
+            tokio::select! {
+                drained = timeout(self.drain_time, self.admin.drain()) => match drained {
+                    Ok(Ok(())) => tracing::info!("Envoy has no more connections"),
+                    Ok(Err(error)) => tracing::warn!(cause = format!("{error:#}"), "cannot drain Envoy"),
+                    Err(_) => tracing::warn!("--drain-time is over, so Envoy's last connections are cut"),
+                },
+                _ = terminate.recv() => {}
+            }
+            send(Signal::TERM);
+            sleep(EXIT_GRACE).await;
+            tracing::warn!("Envoy has not ended in {EXIT_GRACE:?}, so it is killed");
+            send(Signal::KILL);
+            std::future::pending().await
+        };
+        let forward =
+            futures_util::future::join_all(self.signals.iter_mut().map(async |(kind, received)| {
+                while received.recv().await.is_some() {
+                    send(*kind);
+                }
+            }));
+        let status = tokio::select! {
+            // Polled first, so that no signal goes to a PID that has been freed.
+            biased;
+            status = self.child.wait() => status.context("cannot wait for Envoy")?,
+            (never, _) = async { tokio::join!(stop, forward) } => never,
+        };
+        tracing::info!(%status, "Envoy ended");
+        Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+    }
+}
+
+/// The rest of the limit is for Envoy's code, its sockets and the agent.
+fn max_heap_mib_for(memory_limit: Option<&str>) -> u32 {
+    let mib = memory_limit.and_then(|text| u32::try_from(text.trim().parse::<u64>().ok()? >> 20).ok());
+    mib.map_or(DEFAULT_MAX_HEAP_MIB, |mib| (mib / 4 * 3).max(MIN_MAX_HEAP_MIB))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_max_heap_follows_the_container_memory_limit() {
+        let limits = [Some("536870912\n"), Some("max\n"), None, Some("1048576\n")];
+        assert_eq!(limits.map(super::max_heap_mib_for), [384, 2048, 2048, 64]);
+    }
+}

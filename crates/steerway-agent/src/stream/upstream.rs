@@ -1,0 +1,89 @@
+//! Connects a local stream's relay to one server after another.
+
+use std::convert::Infallible;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use steerway_client::internal::{CallEnd, StreamHandler, Upstream, UpstreamEvent};
+use steerway_net::Http2Connection;
+use tokio::sync::watch;
+use tokio::time::Instant;
+use tonic::Code;
+
+use super::state::LocalStream;
+use crate::relay::{Relay, without_keys};
+
+pub(super) async fn run(stream: &LocalStream<'_>, headers: HeaderMap) -> Infallible {
+    let mut upstream =
+        Upstream::new(stream.agent.servers.clone(), stream.agent.dialer.clone(), stream.delta, headers);
+    let mut handler = RelayHandler { stream, changed: stream.changed.subscribe(), had_response: false };
+    loop {
+        stream.until(|relay| relay.wants_server().then_some(())).await;
+        tokio::select! {
+            biased;
+            () = stream.until(|relay| (!relay.wants_server()).then_some(())) => drop(handler.close()),
+            never = upstream.run(&mut handler) => match never {},
+        }
+    }
+}
+
+struct RelayHandler<'a> {
+    stream: &'a LocalStream<'a>,
+    changed: watch::Receiver<()>,
+    had_response: bool,
+}
+
+impl RelayHandler<'_> {
+    /// Returns whether the server had responded on the stream.
+    fn close(&mut self) -> bool {
+        self.stream.update(Relay::handle_closed);
+        self.stream.registration.set_served(false);
+        std::mem::take(&mut self.had_response)
+    }
+}
+
+impl StreamHandler for RelayHandler<'_> {
+    fn handle_opened(&mut self, _: &Http2Connection) {
+        self.stream.update(|relay| relay.handle_opened(Instant::now().into_std()));
+    }
+
+    fn poll_request(&mut self) -> Option<Vec<u8>> {
+        self.stream.relay.lock().poll_request()
+    }
+
+    fn handle_response(&mut self, message: Bytes) -> Result<(), String> {
+        let malformed = |error| format!("a response is {error}");
+        let message = match self.stream.may_have_keys {
+            true => message,
+            false => without_keys(&message, self.stream.delta).map_err(malformed)?.into(),
+        };
+        self.stream
+            .update(|relay| relay.handle_response(&message, Instant::now().into_std()))
+            .map_err(malformed)?;
+        if !std::mem::replace(&mut self.had_response, true) {
+            self.stream.registration.set_served(true);
+            self.stream.agent.status.set_outage(None);
+        }
+        Ok(())
+    }
+
+    async fn idle(&mut self) {
+        self.changed.changed().await.unwrap_or_default();
+    }
+
+    fn handle_closed(&mut self, end: &CallEnd) -> bool {
+        if matches!(end.code, Some(Code::PermissionDenied | Code::Unauthenticated)) {
+            self.stream.update(Relay::handle_denial);
+        }
+        self.close()
+    }
+
+    fn count(&mut self, event: UpstreamEvent) {
+        self.stream.agent.status.count(event);
+    }
+
+    fn handle_outage(&mut self, causes: String) {
+        self.stream.agent.status.set_outage(Some(causes));
+        self.stream.use_cache("every server has failed");
+    }
+}

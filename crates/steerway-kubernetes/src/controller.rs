@@ -1,0 +1,219 @@
+//! Turns the reflectors' events into updates. An EndpointSlice's event rebuilds only its own Service.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use steerway_model::{Name, Update};
+use tokio::sync::watch;
+
+use super::gateway::{GatewayChanges, Gateways, ServiceLookup};
+use super::ingress::{self, Ingresses};
+use super::object::ObjectKey;
+use super::pending_writes::PendingWrites;
+use super::reflector::Reflector;
+use super::secret::Secret;
+use super::service::{self, KubeService, Port};
+use super::settings::KubernetesSettings;
+use super::slice::EndpointSlice;
+use super::system_roots::SystemRoots;
+use super::watch::{WatchRegistry, WatchScope};
+
+pub(super) struct Controller {
+    services: Reflector<KubeService>,
+    slices: Reflector<EndpointSlice>,
+    /// Secrets are watched only once Ingresses or Gateways need them.
+    secrets: Reflector<Secret>,
+    reads_secrets: bool,
+    ingresses: Option<Ingresses>,
+    gateways: Option<Gateways>,
+    /// The names of each Service's slices. The Service need not exist.
+    slices_of: HashMap<ObjectKey, BTreeSet<Name>>,
+    /// The ports of each Service in the last update that had it.
+    sent_ports: HashMap<ObjectKey, Vec<u16>>,
+    /// The Services to rebuild.
+    dirty_services: BTreeSet<ObjectKey>,
+    /// What the Ingresses were last built from.
+    ingress_dependencies: ingress::IngressDependencies,
+    has_loaded: bool,
+    registry: WatchRegistry,
+    scopes: Vec<WatchScope>,
+    system_roots: SystemRoots,
+    ingress_writes: PendingWrites,
+    pending_writes: watch::Sender<Arc<PendingWrites>>,
+}
+
+impl Controller {
+    pub(super) fn new(
+        settings: KubernetesSettings,
+        system_roots: SystemRoots,
+        registry: &WatchRegistry,
+        pending_writes: watch::Sender<Arc<PendingWrites>>,
+    ) -> Self {
+        let mut scopes: Vec<_> = settings
+            .namespaces
+            .into_iter()
+            .map(|namespace| WatchScope { namespace: Some(namespace), name: None })
+            .collect();
+        if scopes.is_empty() {
+            scopes.push(WatchScope::default());
+        }
+        Self {
+            services: Reflector::new(registry, &scopes),
+            slices: Reflector::new(registry, &scopes),
+            ingresses: settings.ingress.map(|settings| Ingresses::new(settings, registry, &scopes)),
+            gateways: settings.gateway.map(|settings| Gateways::new(settings, registry, &scopes)),
+            secrets: Reflector::new(registry, &[]),
+            reads_secrets: false,
+            slices_of: HashMap::new(),
+            sent_ports: HashMap::new(),
+            dirty_services: BTreeSet::new(),
+            ingress_dependencies: ingress::IngressDependencies::default(),
+            has_loaded: false,
+            registry: registry.clone(),
+            scopes,
+            system_roots,
+            ingress_writes: PendingWrites::default(),
+            pending_writes,
+        }
+    }
+
+    pub(super) fn poll_changes(&mut self, cx: &mut Context<'_>) -> Poll<Update> {
+        self.apply_events(cx);
+        let are_gateways_listed = self.secrets.is_listed()
+            && self.gateways.as_mut().is_none_or(|gateways| gateways.prepare(&self.secrets, cx));
+        // After the first load, a newly installed CRD delays only the Gateways while it is listed.
+        if !(self.services.is_listed()
+            && self.slices.is_listed()
+            && self.ingresses.as_ref().is_none_or(Ingresses::is_listed)
+            && (self.has_loaded || are_gateways_listed))
+        {
+            return Poll::Pending;
+        }
+        let mut update = Update::default();
+        let has_new_ingress = self.build_ingress(&mut update);
+        let gateway_changes =
+            if are_gateways_listed { self.build_gateways(&mut update) } else { GatewayChanges::default() };
+        if has_new_ingress || gateway_changes.has_new_writes {
+            let mut pending_writes = self.ingress_writes.clone();
+            if let Some(gateways) = &self.gateways {
+                gateways.add_pending_writes(&mut pending_writes);
+            }
+            self.pending_writes.send_replace(Arc::new(pending_writes));
+        }
+        if has_new_ingress || gateway_changes.has_new_errors {
+            let of_ingresses =
+                self.ingress_writes.warnings.iter().map(|warning| warning.to_object_error(ingress::PROXY));
+            self.registry.reporter.set_object_errors(
+                "objects",
+                of_ingresses.chain(self.gateways.iter().flat_map(Gateways::errors)),
+            );
+        }
+        for key in std::mem::take(&mut self.dirty_services) {
+            self.build_service(key, &mut update);
+        }
+        let is_first = !std::mem::replace(&mut self.has_loaded, true);
+        if is_first || !update.is_empty() { Poll::Ready(update) } else { Poll::Pending }
+    }
+
+    /// Returns whether the Ingresses were rebuilt.
+    fn build_ingress(&mut self, update: &mut Update) -> bool {
+        let output =
+            self.ingresses.as_mut().and_then(|ingresses| ingresses.build(&self.services, &self.secrets));
+        let Some(output) = output else { return false };
+        update.proxies.push((ingress::PROXY.into(), Some(Arc::new(output.proxy))));
+        let ports = self
+            .ingress_dependencies
+            .unlisted_ports
+            .symmetric_difference(&output.dependencies.unlisted_ports);
+        self.dirty_services.extend(ports.map(|(service, _)| service.clone()));
+        self.ingress_dependencies = output.dependencies;
+        for warning in output.pending_writes.warnings.difference(&self.ingress_writes.warnings) {
+            tracing::warn!(reason = warning.reason, "{warning}");
+        }
+        self.ingress_writes = output.pending_writes;
+        true
+    }
+
+    fn build_gateways(&mut self, update: &mut Update) -> GatewayChanges {
+        let Some(gateways) = &mut self.gateways else { return GatewayChanges::default() };
+        let has_ready_pod = |service: &ObjectKey| {
+            let mut slices = self
+                .slices_of
+                .get(service)
+                .into_iter()
+                .flatten()
+                .filter_map(|name| self.slices.get(&service.sibling(name)));
+            slices.any(|slice| slice.body.has_ready_endpoint())
+        };
+        let lookup = ServiceLookup { services: &self.services, has_ready_pod: &has_ready_pod };
+        gateways.build(lookup, &mut self.dirty_services, update);
+        gateways.take_changes()
+    }
+
+    fn apply_events(&mut self, cx: &mut Context<'_>) {
+        if let Some(gateways) = &mut self.gateways {
+            gateways.apply_events(cx);
+        }
+        if !self.reads_secrets
+            && (self.ingresses.is_some() || self.gateways.as_ref().is_some_and(Gateways::needs_secrets))
+        {
+            self.secrets = Reflector::new(&self.registry, &self.scopes);
+            self.reads_secrets = true;
+        }
+        let services = self.services.apply_events(cx);
+        let secrets = self.secrets.apply_events(cx);
+        let services = services.iter().map(|service| &service.key);
+        let secrets = secrets.iter().map(|secret| &secret.key);
+        self.dirty_services.extend(services.clone().cloned());
+        if let Some(gateways) = &mut self.gateways {
+            for secret in secrets.clone() {
+                gateways.handle_secret(secret);
+            }
+            gateways.handle_services(&services.clone().collect());
+        }
+        if let Some(ingresses) = &mut self.ingresses {
+            ingresses.apply_events(cx, &self.ingress_dependencies, services, secrets);
+        }
+        for slice in self.slices.apply_events(cx) {
+            let Some(service) = slice.body.service.as_ref().map(|name| slice.key.sibling(name)) else {
+                continue;
+            };
+            let names = self.slices_of.entry(service.clone()).or_default();
+            if self.slices.get(&slice.key).is_some_and(|now| now.body.service == slice.body.service) {
+                names.insert(slice.key.name.clone());
+            } else {
+                names.remove(&slice.key.name);
+            }
+            if names.is_empty() {
+                self.slices_of.remove(&service);
+            }
+            self.dirty_services.insert(service);
+        }
+    }
+
+    fn build_service(&mut self, key: ObjectKey, update: &mut Update) {
+        let mut ports = Vec::new();
+        if let Some(object) = self.services.get(&key) {
+            let names = self.slices_of.get(&key).into_iter().flatten();
+            let slices: Vec<_> = names.filter_map(|name| self.slices.get(&key.sibling(name))).collect();
+            let unlisted =
+                self.ingress_dependencies.unlisted_ports.range((key.clone(), 0)..=(key.clone(), u16::MAX));
+            for port in
+                object.body.ports.iter().cloned().chain(unlisted.map(|(_, number)| Port::unlisted(*number)))
+            {
+                let slices = slices.iter().map(|slice| &slice.body);
+                let mut patch = object.body.to_patch(&key, &port, slices, &self.system_roots);
+                patch.routes =
+                    self.gateways.as_ref().and_then(|gateways| gateways.routes_of(&key, port.number));
+                update.services.push((service::name_of(&key, port.number), Some(Arc::new(patch))));
+                ports.push(port.number);
+            }
+        }
+        let gone = self.sent_ports.remove(&key).into_iter().flatten().filter(|port| !ports.contains(port));
+        update.services.extend(gone.map(|port| (service::name_of(&key, port), None)));
+        if !ports.is_empty() {
+            self.sent_ports.insert(key, ports);
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The CAs that verify the hosts of ExternalName Services.
+
+use std::sync::{Arc, OnceLock};
+
+pub(super) struct SystemRoots(OnceLock<Option<Arc<str>>>);
+
+impl SystemRoots {
+    /// Without `pem`, the system's CAs, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, are read on first use.
+    pub(super) fn new(pem: Option<Arc<str>>) -> Self {
+        Self(pem.map_or_else(OnceLock::new, |pem| OnceLock::from(Some(pem))))
+    }
+
+    /// The CAs in PEM, if there are any.
+    pub(super) fn get(&self) -> Option<Arc<str>> {
+        self.0.get_or_init(load).clone()
+    }
+}
+
+fn load() -> Option<Arc<str>> {
+    let found = rustls_native_certs::load_native_certs();
+    for error in &found.errors {
+        tracing::warn!(%error, "cannot read some of the system's CAs");
+    }
+    let blocks: Vec<_> = found.certs.iter().map(|der| pem::Pem::new("CERTIFICATE", der.to_vec())).collect();
+    (!blocks.is_empty()).then(|| pem::encode_many(&blocks).into())
+}

@@ -1,0 +1,165 @@
+//! The open streams, and their admission: `--max-streams`, and which identities may get a proxy's view.
+
+use std::collections::{HashMap, VecDeque};
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use steerway_model::{Changes, Name};
+use steerway_server::Hello;
+use steerway_util::text::printable;
+use steerway_xds::internal::ADVICE_HEADER;
+use tonic::Status;
+use tonic::metadata::MetadataValue;
+
+use super::rebalancer::{ClientKey, MoveMode, Rebalancer};
+use super::stream::{ClientStream, ClosedStream};
+
+/// The most peers or SANs that an error message lists.
+const MAX_LISTED_NAMES: usize = 16;
+const MAX_CLOSED_STREAMS: usize = 1000;
+
+/// Marks the requests of the listener that serves only the gRPC view.
+#[derive(Clone)]
+pub(crate) struct GrpcOnly;
+
+#[derive(Default)]
+pub(super) struct ClientRegistry {
+    pub(super) streams: HashMap<u64, Arc<ClientStream>>,
+    /// Newest first.
+    pub(super) closed: VecDeque<ClosedStream>,
+    pub(super) rebalancer: Rebalancer,
+    pub(super) max_streams: Option<u64>,
+    /// Each proxy's `identities`, if clients have certificates to check them against.
+    pub(super) identities: Option<HashMap<Name, Vec<String>>>,
+    /// The addresses of the peers that would accept a client. `None` without `--peers`.
+    pub(super) peers_with_capacity: Option<Vec<String>>,
+}
+
+impl ClientRegistry {
+    pub(super) fn admit(&mut self, hello: &Hello, now: Instant) -> Result<(), Status> {
+        let client = hello.client();
+        let stream = ClientStream::new(hello, now);
+        if stream.proxy().is_some() && hello.extensions().get::<GrpcOnly>().is_some() {
+            return Err(Status::permission_denied(
+                "this is --grpc-listen, which serves no Envoy: point it to the port of --listen",
+            ));
+        }
+        self.check_identity(&stream)?;
+        if let Some(cap) = self.max_streams.filter(|&cap| self.streams.len() as u64 >= cap) {
+            return Err(self.overload_status(cap));
+        }
+        let mode = match (hello.headers().contains_key(ADVICE_HEADER), stream.proxy()) {
+            _ if !client.is_aggregated() => MoveMode::Fixed,
+            (true, _) => MoveMode::Advised,
+            (false, Some(_)) => MoveMode::Shed,
+            (false, None) => MoveMode::Fixed,
+        };
+        let key =
+            ClientKey { node_id: client.node_id().into(), ip: client.address().map(|address| address.ip()) };
+        self.rebalancer.tracker.handle_connect(client.stream_id(), mode, key, now);
+        self.streams.insert(client.stream_id(), Arc::new(stream));
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, id: u64) {
+        self.streams.remove(&id);
+        self.rebalancer.tracker.handle_disconnect(id);
+    }
+
+    pub(super) fn record_closed(&mut self, stream: ClosedStream) {
+        self.closed.truncate(MAX_CLOSED_STREAMS - 1);
+        self.closed.push_front(stream);
+    }
+
+    /// Updates the proxies' `identities`, and ends the streams that are no longer authorised.
+    pub(super) fn update_identities(&mut self, changes: &Changes) {
+        let Some(identities) = &mut self.identities else { return };
+        let mut has_changed = false;
+        for (name, proxy) in &changes.proxies {
+            let Some(proxy) = proxy else {
+                // A removed proxy keeps its `identities` until its keys have left the store.
+                continue;
+            };
+            if identities.insert(name.clone(), proxy.identities.clone()).as_ref() != Some(&proxy.identities) {
+                has_changed = true;
+                if proxy.identities.is_empty() {
+                    tracing::warn!(
+                        proxy = &**name,
+                        "no Envoy can take this proxy; list their certificates' SANs in its `identities`"
+                    );
+                }
+            }
+        }
+        if !has_changed {
+            return;
+        }
+        for stream in self.streams.values() {
+            if let Err(denial) = self.check_identity(stream) {
+                stream.handle.end(denial);
+            }
+        }
+    }
+
+    pub(super) fn forget_removed_proxies(&mut self, changes: &Changes) {
+        let Some(identities) = &mut self.identities else { return };
+        for (name, _) in changes.proxies.iter().filter(|(_, proxy)| proxy.is_none()) {
+            identities.remove(name);
+        }
+    }
+
+    /// A proxy that is not defined has an empty view. Its streams are checked when it appears.
+    fn check_identity(&self, stream: &ClientStream) -> Result<(), Status> {
+        let handle = &stream.handle;
+        let Some((proxy, allowed)) =
+            stream.proxy().and_then(|name| self.identities.as_ref()?.get_key_value(name))
+        else {
+            return Ok(());
+        };
+        if handle
+            .identities()
+            .iter()
+            .any(|presented| allowed.iter().any(|expected| is_same_san(presented, expected)))
+        {
+            return Ok(());
+        }
+        Err(Status::permission_denied(format!(
+            "the client's certificate names [{}], and none of these is in the `identities` of the proxy `{}`: \
+             add one there, or give the client another certificate",
+            printable(&handle.identities()[..handle.identities().len().min(MAX_LISTED_NAMES)].join(", ")),
+            printable(proxy),
+        )))
+    }
+
+    fn overload_status(&self, cap: u64) -> Status {
+        let count = self.streams.len();
+        let available = self
+            .peers_with_capacity
+            .as_ref()
+            .map(|peers| peers[..peers.len().min(MAX_LISTED_NAMES)].join(","));
+        let fix = match available.as_deref() {
+            None => "it knows no other replica: raise the cap, or add replicas and --peers".into(),
+            Some("") => "no other replica has room: raise the cap, or add a replica".into(),
+            Some(peers) => format!("these replicas have room: {peers}"),
+        };
+        let mut status = Status::resource_exhausted(format!(
+            "this replica is full, with {count} streams and --max-streams {cap}; {fix}"
+        ));
+        let metadata = status.metadata_mut();
+        metadata.insert("steerway-max-streams", cap.into());
+        metadata.insert("steerway-streams", count.into());
+        if let Ok(value) = MetadataValue::try_from(available.unwrap_or_default()) {
+            metadata.insert("steerway-replicas-with-room", value);
+        }
+        status
+    }
+}
+
+/// Compares two SANs. Only DNS names are case-insensitive. A wildcard is never expanded.
+pub(crate) fn is_same_san(presented: &str, expected: &str) -> bool {
+    match (presented.parse::<IpAddr>(), expected.parse::<IpAddr>()) {
+        (Ok(presented), Ok(expected)) => presented == expected,
+        _ if expected.contains([':', '@']) => presented == expected,
+        _ => presented.eq_ignore_ascii_case(expected),
+    }
+}

@@ -1,0 +1,241 @@
+//! Groups this replica's streams into clients, and describes the sync status of each.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use steerway_server::ResourceType;
+use steerway_server::internal::{BehindReason, LoggedMessage, Nack, SyncStatus};
+use steerway_util::text::{nearest, without_keys};
+
+use super::api::{
+    self, ClientState, ClientStatus, Counts, NodeDetail, RejectedResource, StatusQuery, TypeStatus,
+    seconds_since,
+};
+use super::origins::OriginFinder;
+use super::snapshot::IrSnapshot;
+use crate::metrics::TYPE_NAMES;
+use crate::replica::ClientStream;
+
+const MAX_EXCHANGES: usize = 32;
+const MAX_REJECTIONS: usize = 8;
+
+/// One ADS stream, or all the streams of an Envoy without ADS.
+pub(super) struct ConnectedClient {
+    pub(super) first: Arc<ClientStream>,
+    /// Empty with ADS.
+    others: Vec<Arc<ClientStream>>,
+    pub(super) sync_statuses: Vec<SyncStatus>,
+    pub(super) state: ClientState,
+}
+
+pub(super) fn group_streams(streams: Vec<Arc<ClientStream>>) -> Vec<ConnectedClient> {
+    let mut clients = Vec::<ConnectedClient>::with_capacity(streams.len());
+    let mut without_ads = HashMap::new();
+    for stream in streams {
+        let info = stream.handle.client();
+        let sync_statuses = stream.handle.sync_statuses();
+        let state = sync_statuses.iter().map(state_of).min().unwrap_or(ClientState::Behind);
+        let index = if info.is_aggregated() {
+            clients.len()
+        } else {
+            let ip = info.address().map(|address| address.ip());
+            *without_ads
+                .entry((info.node_id().to_owned(), info.cluster().to_owned(), ip))
+                .or_insert(clients.len())
+        };
+        match clients.get_mut(index) {
+            Some(client) => {
+                client.state = client.state.min(state);
+                client.sync_statuses.extend(sync_statuses);
+                client.others.push(stream);
+            }
+            None => clients.push(ConnectedClient { first: stream, others: Vec::new(), sync_statuses, state }),
+        }
+    }
+    clients
+}
+
+pub(super) fn count_by_state(clients: &[ConnectedClient]) -> Counts {
+    let count = |state| clients.iter().filter(|client| client.state == state).count();
+    Counts {
+        synced: count(ClientState::Synced),
+        behind: count(ClientState::Behind),
+        rejecting: count(ClientState::Rejecting),
+    }
+}
+
+fn state_of(sync: &SyncStatus) -> ClientState {
+    match sync.behind {
+        _ if !sync.rejections.is_empty() => ClientState::Rejecting,
+        Some((_, BehindReason::Nacked)) => ClientState::Rejecting,
+        Some(_) => ClientState::Behind,
+        None => ClientState::Synced,
+    }
+}
+
+pub(super) fn type_name(resource_type: &ResourceType) -> String {
+    TYPE_NAMES
+        .iter()
+        .find(|(candidate, _)| candidate == resource_type)
+        .map_or(resource_type.url(), |(_, name)| name)
+        .into()
+}
+
+pub(super) fn describe_behind_reason(reason: BehindReason) -> &'static str {
+    match reason {
+        BehindReason::AwaitingAck => "it has not acknowledged what it was sent",
+        BehindReason::Nacked => "it still lacks something that it rejected earlier",
+        BehindReason::NotLoaded => "a name that it asks for has not been read from its source",
+        BehindReason::MakeBeforeBreak => {
+            "make before break delays an update, so that no route points to a missing cluster"
+        }
+        BehindReason::Transport => "it has not read the response that is ready for it",
+    }
+}
+
+impl ConnectedClient {
+    pub(super) fn node(&self) -> &str {
+        self.first.handle.client().node_id()
+    }
+
+    pub(super) fn is_node_or_proxy(&self, name: &str) -> bool {
+        self.node() == name || self.first.proxy() == Some(name)
+    }
+
+    fn streams(&self) -> impl Iterator<Item = &Arc<ClientStream>> {
+        std::iter::once(&self.first).chain(&self.others)
+    }
+
+    pub(super) fn behind_since(&self) -> Option<Instant> {
+        if self.sync_statuses.is_empty() {
+            return Some(self.first.connected_at);
+        }
+        self.sync_statuses.iter().filter_map(|sync| sync.behind).map(|(since, _)| since).min()
+    }
+
+    /// `query.search` must be in lower case.
+    pub(super) fn matches(&self, query: &StatusQuery) -> bool {
+        let info = self.first.handle.client();
+        let matches_search = |text: &String| {
+            let address = info.address().map(|address| address.to_string()).unwrap_or_default();
+            [self.node(), info.user_agent_name(), self.first.proxy().unwrap_or_default(), &address]
+                .iter()
+                .any(|field| field.to_lowercase().contains(text))
+        };
+        let is_late = |seconds| {
+            // A subscription that a change causes, such as to a new listener's routes, is part of that change.
+            let since = if self.sync_statuses.iter().any(SyncStatus::has_pending_subscription) {
+                Some(self.first.connected_at)
+            } else {
+                self.behind_since()
+            };
+            self.state == ClientState::Rejecting
+                || since.is_some_and(|since| since.elapsed().as_secs_f64() >= seconds)
+        };
+        query.state.is_none_or(|state| state == self.state)
+            && query.proxy.as_deref().is_none_or(|proxy| self.first.proxy() == Some(proxy))
+            && query.late_seconds.is_none_or(is_late)
+            && query.search.as_ref().is_none_or(matches_search)
+    }
+
+    pub(super) fn describe(&self, origins: &mut OriginFinder<'_>) -> ClientStatus {
+        let info = self.first.handle.client();
+        let mut types = Vec::<TypeStatus>::new();
+        for sync in &self.sync_statuses {
+            let status = self.describe_type(sync, origins);
+            match types.iter_mut().find(|merged| merged.resource_type == status.resource_type) {
+                Some(merged) => {
+                    merged.state = merged.state.min(status.state);
+                    merged.for_seconds = merged.for_seconds.max(status.for_seconds);
+                    merged.resources += status.resources;
+                    merged.waits_for = merged.waits_for.take().or(status.waits_for);
+                    merged.rejections.extend(status.rejections);
+                    merged.rejections.truncate(MAX_REJECTIONS);
+                }
+                None => types.push(status),
+            }
+        }
+        ClientStatus {
+            node: self.node().into(),
+            user_agent: info.user_agent_name().into(),
+            user_agent_version: self.first.user_agent_version.to_string(),
+            proxy: self.first.proxy().map(Into::into),
+            address: info.address().map(|address| address.to_string()),
+            replica: String::new(),
+            delta: info.is_delta(),
+            streams: self.streams().count(),
+            connected_seconds: self
+                .streams()
+                .map(|stream| seconds_since(stream.connected_at))
+                .fold(0.0, f64::max),
+            state: self.state,
+            types,
+        }
+    }
+
+    fn describe_type(&self, sync: &SyncStatus, origins: &mut OriginFinder<'_>) -> TypeStatus {
+        let describe = |nack: &Nack| api::Rejection {
+            message: without_keys(&nack.reason).into(),
+            resources: (nack.suspects())
+                .map(|name| RejectedResource {
+                    name: name.to_string(),
+                    defined: origins.of_resource(self.first.proxy(), &sync.resource_type, name),
+                })
+                .collect(),
+        };
+        let rejected_at = sync.rejections.iter().map(|nack| nack.at).min();
+        TypeStatus {
+            resource_type: type_name(&sync.resource_type),
+            state: state_of(sync),
+            for_seconds: rejected_at.or(sync.behind.map(|(since, _)| since)).map_or(0.0, seconds_since),
+            resources: sync.resources(),
+            waits_for: match sync.behind {
+                Some((_, reason)) if rejected_at.is_none() => Some(describe_behind_reason(reason).into()),
+                _ => None,
+            },
+            rejections: sync.rejections.iter().map(describe).collect(),
+        }
+    }
+
+    pub(super) fn detail(&self, ir: &IrSnapshot, origins: &mut OriginFinder<'_>) -> NodeDetail {
+        let mut exchanges: Vec<_> =
+            self.streams().flat_map(|stream| stream.handle.recent_messages()).collect();
+        exchanges.sort_by_key(|exchange| exchange.at);
+        let exchanges = exchanges[exchanges.len().saturating_sub(MAX_EXCHANGES)..].iter().map(|exchange| {
+            let (event, version, resources) = match exchange.message {
+                LoggedMessage::Subscribed { names } => ("asked", None, Some(names)),
+                LoggedMessage::Sent { version, resources } => ("sent", Some(version), Some(resources)),
+                LoggedMessage::Acked { version } => ("accepted", Some(version), None),
+                LoggedMessage::Nacked { version } => ("rejected", Some(version), None),
+            };
+            api::Exchange {
+                seconds_ago: seconds_since(exchange.at),
+                event: event.into(),
+                resource_type: type_name(&exchange.resource_type),
+                version: version.map(|version| format!("{version:08x}")),
+                resources,
+            }
+        });
+        NodeDetail { client: self.describe(origins), view: self.view(ir), exchanges: exchanges.collect() }
+    }
+
+    fn view(&self, ir: &IrSnapshot) -> String {
+        match self.first.proxy() {
+            None => "the one for gRPC, with every service, since its user agent is not `envoy`".into(),
+            Some(proxy) if ir.proxies.contains_key(proxy) => {
+                format!(
+                    "the one for the proxy `{proxy}`, since it is an Envoy and its node's `cluster` says so"
+                )
+            }
+            Some(proxy) => {
+                let suggestion = nearest(proxy, ir.proxy_names());
+                let suggestion =
+                    suggestion.map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
+                format!(
+                    "an empty one, since it is an Envoy and its node's `cluster`, `{proxy}`, is not a defined proxy{suggestion}"
+                )
+            }
+        }
+    }
+}

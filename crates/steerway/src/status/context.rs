@@ -1,0 +1,39 @@
+//! The state that status handlers share.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use steerway_model::source::{SourceRegistry, Sources};
+use steerway_net::CertificateFiles;
+use steerway_server::Store;
+
+use super::error::QueryError;
+use super::limiter::QueryLimiter;
+use crate::config_state::SharedConfig;
+use crate::dns::DnsCache;
+use crate::metrics::Metrics;
+use crate::replica::Replica;
+
+pub(crate) struct StatusContext {
+    pub(crate) replica: Arc<Replica>,
+    pub(crate) store: Store,
+    pub(crate) config: SharedConfig,
+    pub(crate) sources: Sources,
+    pub(crate) dns: DnsCache,
+    pub(crate) registry: SourceRegistry,
+    pub(crate) metrics: Arc<Metrics>,
+    /// The address of the xDS port.
+    pub(crate) address: SocketAddr,
+    pub(crate) certificate: Option<Arc<CertificateFiles>>,
+    pub(crate) limiter: QueryLimiter,
+}
+
+impl StatusContext {
+    pub(super) async fn run_limited<T: Send + 'static>(
+        self: &Arc<Self>,
+        query: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> Result<T, QueryError> {
+        let context = self.clone();
+        self.limiter.run(move || query(&context)).await
+    }
+}

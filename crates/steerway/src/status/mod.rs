@@ -1,0 +1,30 @@
+//! The status API: "is my change live, who rejected it, and why has this no endpoints".
+//!
+//! Every response is computed on demand, one at a time and off the threads that serve xDS. A handler collects
+//! this replica's status (`local`), asks the peers for theirs (`peers`), and merges them (`fleet`).
+
+pub(crate) mod api;
+mod clients;
+mod context;
+mod csds;
+mod endpoints;
+mod error;
+mod fleet;
+mod gauges;
+mod grpc;
+pub(crate) mod handlers;
+mod limiter;
+mod local;
+mod origins;
+mod peer_protocol;
+mod peers;
+mod problems;
+mod routes;
+mod services;
+mod snapshot;
+
+pub(crate) use self::context::StatusContext;
+pub(crate) use self::error::QueryError;
+pub(crate) use self::gauges::ClientGauges;
+pub(crate) use self::grpc::add_grpc_routes;
+pub(crate) use self::problems::ProblemKind;

@@ -1,0 +1,103 @@
+//! The method by which one replica asks another for its local status.
+//!
+//! Replicas of other releases read these messages, so they change only as `api` does.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use steerway_xds::internal::{WireFields, put_bytes};
+
+use super::api::{
+    Bucket, ClientStatus, Disconnect, NodeDetail, Problem, ReplicaStatus, StatusQuery, VersionHolders,
+};
+
+/// A unary method on the xDS port. Its messages are JSON, in protobuf field 1.
+pub(super) const LOCAL_STATUS_PATH: &str = "/steerway.v1.Replica/Survey";
+const MAX_RESYNC_SECONDS: f64 = 60.0;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct LocalStatusRequest {
+    pub(super) query: StatusQuery,
+    /// How many matching clients to return. The caller applies the offset after merging.
+    #[serde(rename = "listed")]
+    pub(super) max_clients: usize,
+    /// The name to explain.
+    pub(super) focus: Option<String>,
+}
+
+impl LocalStatusRequest {
+    pub(super) fn resync_timeout(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.query.resync_seconds?.min(MAX_RESYNC_SECONDS)).ok()
+    }
+}
+
+/// One replica's part of a response. The caller sets the replica's address, which only the caller knows.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct LocalStatus {
+    pub(super) instance: u64,
+    pub(super) is_changing: bool,
+    #[serde(rename = "files")]
+    pub(super) file_hashes: BTreeMap<String, u64>,
+    pub(super) replica: ReplicaStatus,
+    pub(super) problems: Vec<Problem>,
+    pub(super) matching: usize,
+    pub(super) clients: Vec<ClientStatus>,
+    pub(super) change_to_ack: Vec<Bucket>,
+    pub(super) holders: Vec<VersionHolders>,
+    pub(super) nodes: Vec<NodeDetail>,
+    pub(super) departures: Vec<Disconnect>,
+}
+
+impl LocalStatus {
+    pub(super) fn set_address(&mut self, address: &str) {
+        address.clone_into(&mut self.replica.address);
+        for client in self.clients.iter_mut().chain(self.nodes.iter_mut().map(|node| &mut node.client)) {
+            address.clone_into(&mut client.replica);
+        }
+        for departure in &mut self.departures {
+            address.clone_into(&mut departure.replica);
+        }
+    }
+}
+
+pub(super) fn encode_message(value: &impl Serialize) -> Result<Vec<u8>, String> {
+    let mut message = Vec::new();
+    put_bytes(&mut message, 1, &serde_json::to_vec(value).map_err(|error| error.to_string())?);
+    Ok(message)
+}
+
+pub(super) fn decode_message<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> {
+    let json = WireFields(message).get(1).map_err(|error| error.to_string())?;
+    serde_json::from_slice(json).map_err(|error| format!("a replica's message cannot be read: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    fn is_superset(new: &Value, old: &Value) -> bool {
+        match old {
+            Value::Object(fields) => fields.iter().all(|(key, old)| is_superset(&new[key], old)),
+            Value::Array(items) => items.iter().enumerate().all(|(index, old)| is_superset(&new[index], old)),
+            _ => new == old,
+        }
+    }
+
+    fn round_trip<T: Serialize + DeserializeOwned>(old: &Value) -> Value {
+        serde_json::to_value(decode_message::<T>(&encode_message(old).unwrap()).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_survey_of_format_1_is_still_read_and_written_whole() {
+        let old: Value = serde_json::from_str(include_str!("../../tests/fixtures/survey-1.json")).unwrap();
+        assert_eq!(old["path"], LOCAL_STATUS_PATH);
+        assert!(is_superset(&round_trip::<LocalStatusRequest>(&old["question"]), &old["question"]));
+        assert!(is_superset(&round_trip::<LocalStatus>(&old["survey"]), &old["survey"]));
+    }
+}
