@@ -31,7 +31,7 @@ fn every_key_is_in_the_reference() {
     let reference = fs::read_to_string(root().join("../../docs/files.md")).unwrap();
     let code = reference.split('`').skip(1).step_by(2);
     let words: BTreeSet<_> =
-        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"_@".contains(c))).collect();
     let mut pointers = BTreeSet::new();
     collect(&steerway_files::schema(), "", &mut pointers);
     pointers

@@ -46,7 +46,7 @@ status:
       - parentRef: {name: edge, sectionName: grpc}
         conditions:
           Accepted: False NotAllowedByListeners
-          Accepted message: no listener of the Gateway default/edge that it names takes this kind of route
+          Accepted message: no listener of the Gateway default/edge that the route names allows this kind of route
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   HTTPRoute other/web:
@@ -54,7 +54,7 @@ status:
       - parentRef: {name: edge, namespace: default, sectionName: selected}
         conditions:
           Accepted: False NotAllowedByListeners
-          Accepted message: "no listener of the Gateway default/edge that it names takes routes from this namespace; see its allowedRoutes"
+          Accepted message: "no listener of the Gateway default/edge that the route names allows routes from this namespace; see its allowedRoutes"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   HTTPRoute team/web:

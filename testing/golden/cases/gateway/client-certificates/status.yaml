@@ -4,9 +4,9 @@ status:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: "all listeners are served but wrong-kind, damaged, no-key, no-references"
+      Accepted message: "all listeners are served except wrong-kind, damaged, no-key, no-references"
       InsecureFrontendValidationMode: True ConfigurationChanged
-      InsecureFrontendValidationMode message: clients get in without a valid certificate
+      InsecureFrontendValidationMode message: clients can connect without a valid certificate
       Programmed: True Programmed
       ResolvedRefs: False ListenersNotResolved
       ResolvedRefs message: the listener optional has a reference that does not resolve

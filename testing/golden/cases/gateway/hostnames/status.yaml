@@ -21,7 +21,7 @@ status:
       - parentRef: {name: edge, sectionName: shop}
         conditions:
           Accepted: False NoMatchingListenerHostname
-          Accepted message: no listener of the Gateway default/edge that it names has one of its hostnames
+          Accepted message: "no listener of the Gateway default/edge that the route names matches any of the route's hostnames"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   HTTPRoute default/exact:

@@ -4,7 +4,7 @@ status:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: all listeners are served but blog
+      Accepted message: all listeners are served except blog
       Programmed: True Programmed
       ResolvedRefs: False ListenersNotResolved
       ResolvedRefs message: the listener blog has a reference that does not resolve

@@ -4,7 +4,7 @@ status:
       - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False Conflicted
-          Accepted message: the older BackendTLSPolicy default/partly has the Service default/web
+          Accepted message: the older BackendTLSPolicy default/partly targets the Service default/web
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   BackendTLSPolicy default/kind:

@@ -4,7 +4,7 @@ status:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: "all listeners are served but udp, admin-port, no-certificate, wrong-kind, mismatched"
+      Accepted message: "all listeners are served except udp, admin-port, no-certificate, wrong-kind, mismatched"
       Programmed: True Programmed
       ResolvedRefs: False ListenersNotResolved
       ResolvedRefs message: the listener no-certificate has a reference that does not resolve
@@ -92,7 +92,7 @@ status:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: all listeners are served but tls
+      Accepted message: all listeners are served except tls
       Programmed: False Invalid
       Programmed message: none of its listeners can be served
       ResolvedRefs: False ListenersNotResolved

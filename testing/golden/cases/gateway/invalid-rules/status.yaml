@@ -45,7 +45,7 @@ status:
       - parentRef: {name: edge}
         conditions:
           Accepted: False UnsupportedValue
-          Accepted message: "Dropped Rule 1: the header `Host` cannot be changed so: rewrite the host instead of changing the header `Host`"
+          Accepted message: "Dropped Rule 1: the change to the header `Host` is not valid: rewrite the host instead of changing the header `Host`"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   HTTPRoute default/match-path:

@@ -4,7 +4,7 @@ status:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: "all listeners are served but same-host-1, same-host-2, http, tcp"
+      Accepted message: "all listeners are served except same-host-1, same-host-2, http, tcp"
       Programmed: True Programmed
       ResolvedRefs: True ResolvedRefs
     listeners:

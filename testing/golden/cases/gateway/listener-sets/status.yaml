@@ -67,7 +67,7 @@ status:
   ListenerSet default/older:
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: all listeners are served but shop
+      Accepted message: all listeners are served except shop
       Programmed: True Programmed
     listeners:
       - name: blog

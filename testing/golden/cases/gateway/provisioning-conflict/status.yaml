@@ -9,7 +9,7 @@ status:
     conditions:
       Accepted: True Accepted
       Programmed: False Pending
-      Programmed message: "its Service default/edge-steerway has not been made; if this lasts, the Gateway's Events say why"
+      Programmed message: "its Service default/edge-steerway has not been created; if this lasts, the Gateway's Events say why"
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http

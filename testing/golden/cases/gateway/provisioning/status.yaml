@@ -94,7 +94,7 @@ status:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: all listeners are served but udp
+      Accepted message: all listeners are served except udp
       Programmed: False AddressNotAssigned
       Programmed message: no load balancer has given the Service default/edge-steerway an address
       ResolvedRefs: True ResolvedRefs
@@ -118,7 +118,7 @@ status:
     addresses: [{type: Hostname, value: lb.example.com}]
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: all listeners are served but udp
+      Accepted message: all listeners are served except udp
       Programmed: False Pending
       Programmed message: the Deployment default/edge-steerway has no ready Pod
       ResolvedRefs: True ResolvedRefs
@@ -142,7 +142,7 @@ status:
     addresses: [{type: Hostname, value: lb.example.com}]
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: all listeners are served but udp
+      Accepted message: all listeners are served except udp
       Programmed: True Programmed
       ResolvedRefs: True ResolvedRefs
     listeners:
@@ -170,7 +170,7 @@ status:
     addresses: [{type: Hostname, value: lb.example.com}]
     conditions:
       Accepted: True ListenersNotValid (observedGeneration 1 of 2)
-      Accepted message: all listeners are served but udp
+      Accepted message: all listeners are served except udp
       Programmed: True Programmed (observedGeneration 1 of 2)
       ResolvedRefs: True ResolvedRefs (observedGeneration 1 of 2)
     listeners:

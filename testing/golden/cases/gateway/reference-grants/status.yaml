@@ -4,7 +4,7 @@ status:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: all listeners are served but https
+      Accepted message: all listeners are served except https
       Programmed: True Programmed
       ResolvedRefs: False ListenersNotResolved
       ResolvedRefs message: the listener https has a reference that does not resolve

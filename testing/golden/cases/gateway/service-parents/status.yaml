@@ -12,7 +12,7 @@ status:
       - parentRef: {name: api, group: "", kind: Service, port: 1}
         conditions:
           Accepted: False Conflicted
-          Accepted message: "the GRPCRoute default/newer has the same host, and the two kinds cannot share one"
+          Accepted message: "the GRPCRoute default/newer is attached to the same port of the Service, and the two kinds cannot share one"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
       - parentRef: {name: api, group: "", kind: Service, sectionName: http}

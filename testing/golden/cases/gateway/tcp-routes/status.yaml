@@ -17,7 +17,7 @@ status:
       - parentRef: {name: edge}
         conditions:
           Accepted: False NotAllowedByListeners
-          Accepted message: no listener of the Gateway default/edge that it names takes this kind of route
+          Accepted message: no listener of the Gateway default/edge that the route names allows this kind of route
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   TCPRoute default/newer:

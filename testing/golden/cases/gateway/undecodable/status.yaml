@@ -10,7 +10,7 @@ status:
   GatewayClass broken:
     conditions:
       Accepted: False Invalid
-      Accepted message: "its spec does not fit Gateway API 1.6: invalid type: string \"text\", expected struct Reference at line 1 column 59"
+      Accepted message: "its spec does not fit Gateway API 1.6: invalid type: string \"text\", expected struct ObjectRef at line 1 column 59"
     supportedFeatures: (47 features 3237e5a0)
   GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
   Gateway default/broken:
