@@ -275,11 +275,11 @@ fn read(file: File) -> Result<CacheSnapshot> {
     ensure!(metadata.len() <= MAX_BYTES, "it is over the limit of {MAX_BYTES} bytes");
     let mut bytes = Vec::new();
     file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    let versioned = bytes.strip_prefix(MAGIC).context("it does not begin as a cache does")?;
+    let versioned = bytes.strip_prefix(MAGIC).context("it has no cache header")?;
     let Some(rest) = versioned.strip_prefix(FORMAT) else {
         bail!("its format is not 1; was it written by a newer Steerway?")
     };
-    let (checksum, body) = rest.split_first_chunk().context("it is cut short")?;
+    let (checksum, body) = rest.split_first_chunk().context("it is truncated")?;
     ensure!(u128::from_le_bytes(*checksum) == xxh3_128(body), "its checksum does not match");
     Ok(CacheSnapshot::decode(body)?)
 }

@@ -45,6 +45,8 @@ pub use watch::{Decode, Watch};
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use steerway_xds::internal::ResourceName;
+
     use steerway_net::{CertificateFiles, ClientTls, DialTarget, Network};
 
     pub use crate::upstream::{

@@ -43,7 +43,8 @@ impl FileSet {
             old.definitions.services.iter().map(|service| (&service.name, &service.value.patch)).collect();
         let is_referenced = |name: &Name| self.last_good.referenced.contains(name);
         let affects_no_other = services.iter().all(|service| {
-            let (name, patch) = (&service.name, &service.value.patch);
+            let name = &service.name;
+            let patch = &service.value.patch;
             let fits = match before.remove(name) {
                 Some(earlier) => !is_referenced(name) || is_same_to_others(earlier, patch),
                 None => !is_referenced(name) && !self.last_good.services.contains_key(name),

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::api::{ApiClient, ApiError};
-use super::gateway::provision::DataPlane;
+use super::gateway::provision::data_plane::DataPlane;
 use super::object::{ApiResource, Object, ObjectKey, ObjectKind};
 use super::warning::ObjectWarning;
 

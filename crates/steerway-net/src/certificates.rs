@@ -110,7 +110,7 @@ impl CertificateFiles {
         let chain = |path: &PathBuf, text: &str| {
             let blocks = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
             // The error's own text may quote a line of the file.
-            blocks.map_err(|_| format!("{path:?} has a PEM block that is damaged or cut short"))
+            blocks.map_err(|_| format!("{path:?} has a PEM block that is damaged or truncated"))
         };
         let identity = match (&self.identity, &texts) {
             (Some((cert, key)), [_, Some(cert_text), Some(key_text)]) => {

@@ -28,8 +28,8 @@ pub fn store_with_on_demand(is_on_demand: Box<IsOnDemand>) -> Store {
 }
 
 /// Whether any client subscribes to the resource by name.
-pub fn is_asked_for(store: &Store, resource_type: &ResourceType, name: &Arc<str>) -> bool {
-    store.is_asked_for(resource_type, name)
+pub fn has_subscribers(store: &Store, resource_type: &ResourceType, name: &Arc<str>) -> bool {
+    store.has_subscribers(resource_type, name)
 }
 
 /// Adds the changes of `more` after those of `batch`.

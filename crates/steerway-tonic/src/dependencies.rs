@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::select_all;
+use steerway_client::internal::ResourceName;
 use steerway_client::{Client, Decode, State, Watch};
 
-use crate::ResourceName;
 use crate::resources::{
     ClusterDiscovery, ClusterUpdate, EndpointsUpdate, ListenerUpdate, RouteConfigUpdate, RouteSource,
 };

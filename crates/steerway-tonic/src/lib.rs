@@ -32,5 +32,3 @@ pub use call::{Peer, ResponseBody, ResponseFuture};
 pub use channel::{Builder, Channel, Error, channel};
 pub use status::{BackendState, BackendStatus, ChannelStatus};
 pub use steerway_client::{Bootstrap, BootstrapError, Client, Tls};
-
-type ResourceName = std::sync::Arc<str>;

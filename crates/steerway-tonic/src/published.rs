@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use steerway_client::internal::ResourceName;
 use tokio::sync::Notify;
 
-use crate::ResourceName;
 use crate::balance::{PickerState, Subchannels, Weighted};
 use crate::resources::{FaultInjection, ListenerUpdate, RouteConfigUpdate};
 

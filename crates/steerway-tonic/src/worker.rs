@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use steerway_client::Client;
+use steerway_client::internal::ResourceName;
 use steerway_client::internal::listener_name;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-use crate::ResourceName;
 use crate::balance::{ClusterBalancer, PickerState, Weighted};
 use crate::dependencies::{Dependencies, Unresolved};
 use crate::published::{ClusterHandle, PublishedState, RouteTarget, Routing, RoutingConfig};

@@ -21,7 +21,8 @@ pub fn to_json(resource: &Resource) -> Result<serde_json::Value> {
 
 pub fn split(resource: &Resource) -> Result<(serde_json::Value, RedactedValues)> {
     let mut hidden = RedactedValues::new();
-    let (pool, url) = (descriptors::pool()?, resource.resource_type().url());
+    let pool = descriptors::pool()?;
+    let url = resource.resource_type().url();
     let Some(mut message) = decode(pool, url, resource.as_bytes()) else {
         return Ok((
             json!({"@type": url, "name": resource.name(), "opaque_bytes": resource.as_bytes().len()}),

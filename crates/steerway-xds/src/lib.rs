@@ -35,6 +35,8 @@ pub use version::Version;
 /// Shared with Steerway's other crates. Not public API: it may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub type ResourceName = std::sync::Arc<str>;
+
     pub use crate::replica::{
         ADVICE_HEADER, Advice, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
     };

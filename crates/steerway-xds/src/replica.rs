@@ -68,7 +68,7 @@ pub struct ReplicaReport {
     pub stale_reason: String,
     /// Some of the replica's peers do not answer it.
     #[prost(bool, tag = "9")]
-    pub misses_peers: bool,
+    pub has_unreachable_peers: bool,
 }
 
 impl ReplicaReport {

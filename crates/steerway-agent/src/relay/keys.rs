@@ -24,7 +24,8 @@ pub(crate) fn without_keys(message: &[u8], delta: bool) -> Result<Vec<u8>, Malfo
             response.entries.push(EncodedResource::decode(encoded, delta)?);
         }
     } else if let Some(first) = withheld.first() {
-        let (resource, count) = (first.name, withheld.len());
+        let resource = first.name;
+        let count = withheld.len();
         tracing::warn!(
             type_url,
             resource,

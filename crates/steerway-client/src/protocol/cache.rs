@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use steerway_xds::internal::ResourceName;
 use steerway_xds::{Resource, ResourceType};
 use tokio::sync::watch;
 
-use super::{ResourceName, WILDCARD};
+use super::WILDCARD;
 use crate::{Bootstrap, State};
 
 type DecodedValue = Arc<dyn Any + Send + Sync>;

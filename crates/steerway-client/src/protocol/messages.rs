@@ -8,9 +8,8 @@ use envoy_types::pb::google::protobuf::Any;
 use envoy_types::pb::google::rpc;
 use prost::Message;
 use steerway_xds::ResourceType;
+use steerway_xds::internal::ResourceName;
 use steerway_xds::internal::{WireFields, text};
-
-use super::ResourceName;
 
 const WRAPPER: &str = "type.googleapis.com/envoy.service.discovery.v3.Resource";
 

@@ -15,6 +15,4 @@ pub(crate) use self::cache::{CachedResource, Decoder, ResourceStatus, WatchKey, 
 pub(crate) use self::machine::AdsStateMachine;
 pub(crate) use self::selector::ReplicaSelector;
 
-type ResourceName = std::sync::Arc<str>;
-
 pub(crate) const WILDCARD: &str = "*";

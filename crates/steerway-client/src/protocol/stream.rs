@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use envoy_types::pb::envoy::config::core::v3::Node;
 use steerway_xds::ResourceType;
+use steerway_xds::internal::ResourceName;
 
+use super::WILDCARD;
 use super::cache::{ResourceStatus, TypeCache};
 use super::messages::OutgoingRequest;
-use super::{ResourceName, WILDCARD};
 
 /// Delta ACKs every response; past this many unsent ACKs and NACKs, the oldest are dropped.
 const MAX_PENDING_ACKS: usize = 1024;

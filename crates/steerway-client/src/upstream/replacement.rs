@@ -7,7 +7,8 @@ use steerway_net::{Backoff, Candidate, ConnectError, ConnectionHealth, Dialer, H
 use steerway_xds::internal::{Advice, ServerCondition};
 use tokio::time::sleep;
 
-use super::{ServerConnection, ServerDirectory, fetch_report};
+use super::call::{ServerConnection, fetch_report};
+use super::servers::ServerDirectory;
 
 /// A server sends GOAWAY to all its clients at once, so each leaves at a random moment within this.
 const GOAWAY_JITTER: Duration = Duration::from_secs(2);

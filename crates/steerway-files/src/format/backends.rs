@@ -12,7 +12,7 @@ type Weight = Number<0, 1_000_000>;
 #[derive(Default, Config)]
 #[config(id = "target", called = "a service in `to`", prepare)]
 struct BackendConfig {
-    /// Its share. Default: 1.
+    /// The backend's weight. Default: 1.
     #[key(format = Weight)]
     weight: Option<u32>,
     #[key(flatten = BackendPolicies)]

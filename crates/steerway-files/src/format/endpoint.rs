@@ -17,10 +17,10 @@ struct EndpointConfig {
     /// `host:port`. The host is an IP address or a DNS name.
     #[key(format = SocketAddress, required = "host:port")]
     address: Option<Address>,
-    /// Its share of requests. Default: 1.
+    /// The endpoint's load balancing weight. Default: 1.
     #[key(format = EndpointWeight)]
     weight: Option<u16>,
-    /// Shown as its locality. It does not steer requests.
+    /// The endpoint's locality. It does not affect load balancing.
     #[key(format = HeaderValue)]
     zone: Option<String>,
     /// The lowest is used first, and the next when those fail.

@@ -9,20 +9,20 @@ use steerway_model::{Ejection, HealthCheck, Protocol};
 #[derive(Default, Config)]
 #[config(id = "outlier_detection", called = "`outlier_detection`")]
 pub(super) struct OutlierDetectionConfig {
-    /// So many in a row eject. Default: 5.
+    /// The number of consecutive failures that ejects an endpoint. Default: 5.
     #[key(format = Number<1, 1_000_000>)]
     consecutive_failures: Option<u32>,
-    /// The share in one interval that ejects. Default: 85.
+    /// The failure percentage in one interval that ejects an endpoint. Default: 85.
     // gRPC ejects above the figure, not at it, so 100 would never.
     #[key(format = Number<1, 99>)]
     failure_percent: Option<u32>,
-    /// How often shares are judged. Default: 5s.
+    /// The interval between ejection sweeps. Default: 5s.
     #[key(format = NonZeroDuration)]
     interval: Option<Duration>,
-    /// How long a backend stays out the first time. Default: 10s.
+    /// The base ejection time. Default: 10s.
     #[key(format = NonZeroDuration)]
     ejection_time: Option<Duration>,
-    /// The most that may be out. Default: all, or 80 with `health_check`.
+    /// The maximum percentage of endpoints that may be ejected. Default: all, or 80 with `health_check`.
     #[key(format = Number<1, 100>)]
     max_ejected_percent: Option<u32>,
 }
@@ -53,16 +53,16 @@ pub(super) struct HealthCheckConfig {
     /// The name that gRPC's check asks about. Default: the whole server.
     #[key(format = HeaderValue)]
     service: String,
-    /// Between checks. Default: 5s.
+    /// The interval between checks. Default: 5s.
     #[key(format = NonZeroDuration)]
     interval: Option<Duration>,
-    /// For one check. Default: 2s.
+    /// The timeout of one check. Default: 2s.
     #[key(format = NonZeroDuration)]
     timeout: Option<Duration>,
-    /// Passes in a row that bring it back. Default: 1.
+    /// The number of consecutive passes that marks an endpoint healthy. Default: 1.
     #[key(format = Number<1, 1000>)]
     healthy_threshold: Option<u32>,
-    /// Failures in a row that take it out. Default: 2.
+    /// The number of consecutive failures that marks an endpoint unhealthy. Default: 2.
     #[key(format = Number<1, 1000>)]
     unhealthy_threshold: Option<u32>,
 }

@@ -27,7 +27,7 @@ pub(super) struct ListenerConfig {
     /// Default: http, which takes HTTP/2 and gRPC too. `tls` routes connections by their server name.
     #[key(format = ListenerProtocol)]
     protocol: ListenerProtocol,
-    /// The certificate that it shows. Without it, a `tls` listener passes the handshake on.
+    /// The listener's certificate. Without one, a `tls` listener does TLS passthrough.
     #[key(format = DownstreamTlsConfig)]
     tls: Option<DownstreamTls>,
     /// For `http` and `tls`. The first match wins.

@@ -18,7 +18,7 @@ const GRPC_FIX: &str = "match on the path or on text metadata";
 #[derive(Default, Config)]
 #[config(id = "match", called = "`match`", prepare, build = Match)]
 pub(super) struct MatchConfig {
-    /// Hosts, or such as `*.example.com`. Letter case and port do not count.
+    /// Hostnames, or wildcards such as `*.example.com`. Letter case and port do not count.
     #[key(format = Hosts)]
     hosts: Option<Vec<HostPattern>>,
     /// The whole path.
@@ -27,7 +27,7 @@ pub(super) struct MatchConfig {
     /// The start of the path.
     #[key(format = MatchedPath)]
     path_prefix: Option<String>,
-    /// This path and all below it: `/a` takes `/a/b`, but not `/ab`.
+    /// This path and all below it: `/a` matches `/a/b`, but not `/ab`.
     #[key(format = MatchedPath)]
     path_below: Option<String>,
     /// An RE2 regex that matches the whole path.

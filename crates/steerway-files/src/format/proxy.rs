@@ -14,7 +14,7 @@ use super::raw::RawDefinition;
 #[derive(Default, Config)]
 #[config(id = "proxy", called = "a proxy", build = ProxyDefinition)]
 pub(super) struct ProxyConfig {
-    /// The addresses that it serves.
+    /// The proxy's listeners.
     #[key(format = List<ListenerConfig>)]
     listeners: Vec<ListenerDefinition>,
     /// The certificate SANs that may take this proxy's view and keys.

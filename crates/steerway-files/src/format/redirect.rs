@@ -14,7 +14,7 @@ pub(super) struct RedirectConfig {
     /// Default: the request's.
     #[key(format = OneOf<Schemes>)]
     scheme: Option<&'static str>,
-    /// With it, the request's port is dropped too. Default: the request's.
+    /// The host to redirect to, which also drops the request's port. Default: the request's.
     #[key(format = UrlHost)]
     host: Option<String>,
     /// Default: the request's.

@@ -13,7 +13,7 @@ use super::redirect::RedirectConfig;
 #[derive(Default, Config)]
 #[config(id = "route", called = "a route", prepare, build = Route)]
 struct RouteConfig {
-    /// The requests that it takes. Default: all.
+    /// The requests that the route matches. Default: all.
     #[key(format = MatchConfig)]
     r#match: Option<Match>,
     /// A service, or a map of services to weights.

@@ -34,22 +34,22 @@ pub(super) struct ServiceConfig {
     /// The zone of the endpoints that have none.
     #[key(format = HeaderValue)]
     zone: Option<String>,
-    /// How a backend is picked. Default: least_request in Envoy, round_robin in gRPC.
+    /// The load balancing policy. Default: least_request in Envoy, round_robin in gRPC.
     #[key(format = OneOf<Balancers>)]
     balancer: Option<Balancer>,
     /// The header that `ring_hash` hashes.
     #[key(format = MatchedHeader)]
     hash_header: Option<String>,
-    /// For one connection attempt. Default: 1.2s, or 1.8s with `tls`.
+    /// The timeout of one connection attempt. Default: 1.2s, or 1.8s with `tls`.
     #[key(format = NonZeroDuration)]
     connect_timeout: Option<Duration>,
-    /// The most under way from one client. Default: no limit in Envoy, 1024 in gRPC.
+    /// The maximum of concurrent requests from one client. Default: no limit in Envoy, 1024 in gRPC.
     #[key(format = Number<1, 1_000_000_000>)]
     max_requests: Option<u32>,
-    /// Takes out backends that fail. Default: briefly, and only in Envoy.
+    /// Ejects endpoints that fail. Default: briefly, and only in Envoy.
     #[key(format = Toggle<OutlierDetectionConfig>)]
     outlier_detection: Option<Option<OutlierDetectionConfig>>,
-    /// Has Envoy check each backend.
+    /// Active health checking by Envoy.
     #[key(format = Toggle<HealthCheckConfig>)]
     health_check: Option<HealthCheckConfig>,
     /// TLS to the backends. Default: plain text.
@@ -79,7 +79,7 @@ impl ServiceConfig {
         check_hash_header(fields, reader);
         if fields.has("failover") {
             let fix = "make them a service of their own, and list that";
-            reader.forbid(*fields, "endpoints", "cannot stand beside `failover`", fix);
+            reader.forbid(*fields, "endpoints", "cannot be combined with `failover`", fix);
         }
     }
 

@@ -21,7 +21,7 @@ pub(super) struct DownstreamTlsConfig {
     /// A PEM file of its private key.
     #[key(format = KeyFile, required = "tls.key")]
     key: Option<PrivateKey>,
-    /// A PEM file of CAs. A client must then show a certificate from one.
+    /// A PEM file of CAs. Clients must then present a certificate that one of them has signed.
     #[key(format = CertificateFile)]
     client_ca: Option<CertificateChain>,
 }
@@ -45,10 +45,10 @@ pub(super) struct UpstreamTlsConfig {
     /// A PEM file of the CAs to trust.
     #[key(format = CertificateFile, required = "ca.pem")]
     ca: Option<CertificateChain>,
-    /// Sent as SNI, and what backends must show. Default: their one DNS name.
+    /// The SNI, and the name that backends' certificates must have. Default: their one DNS name.
     #[key(format = HostName)]
     server_name: Option<Host>,
-    /// Names of which a backend must show one. Default: `server_name`.
+    /// The SANs, of which a backend's certificate must have one. Default: `server_name`.
     #[key(format = List<Identifier>)]
     sans: Vec<Name>,
     /// A PEM file of the callers' own certificate, for mutual TLS.

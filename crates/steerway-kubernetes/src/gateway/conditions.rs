@@ -163,7 +163,7 @@ pub(super) fn of_listeners(
             conditions.push(Condition::true_with("OverlappingTLSConfig", &why));
         }
         if summary.too_large.contains(&section) {
-            let why = "it has too many hosts and routes for wider hosts, so a host that a route names has only its own routes";
+            let why = "the route table is too large to copy wildcard routes into each virtual host, so each hostname gets only the routes that name it";
             conditions
                 .push(Condition::true_with("PartiallyInvalid", &ConditionReason::new("TooManyRoutes", why)));
         }

@@ -275,7 +275,10 @@ impl<T: ObjectKind> ListWatch<T> {
 
     fn handle_probe(&mut self, VersionProbe { cluster_version, seen, resync }: VersionProbe) {
         if is_before(&cluster_version, &seen) == Some(true) {
-            tracing::info!(resource = self.resource.plural, "etcd has gone back, so a watch lists again");
+            tracing::info!(
+                resource = self.resource.plural,
+                "the resourceVersion went backwards, so a watch lists again"
+            );
             self.version = None;
         }
         if let Some(number) = resync {

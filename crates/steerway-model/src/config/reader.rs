@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
                 self.exclude(
                     fields,
                     key,
-                    &format!("cannot stand beside `{first}`"),
+                    &format!("cannot be combined with `{first}`"),
                     "keep one, or write two routes",
                 );
             }

@@ -27,7 +27,7 @@ impl Definitions {
         let mut schemas = Map::new();
         for property in properties {
             let mut schema = (property.schema)(self);
-            // Draft 7 ignores whatever stands beside a reference.
+            // Draft 7 ignores the siblings of a reference.
             if schema.get("$ref").is_some() {
                 schema = json!({"allOf": [schema]});
             }

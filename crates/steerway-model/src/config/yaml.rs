@@ -101,7 +101,7 @@ fn syntax_error(source: &str, cause: &ScanError) -> SyntaxError {
     let fix = if before.contains('\t') || rest.starts_with('\t') {
         "indent with spaces, not tabs"
     } else if near().any(|line| line.contains('\u{a0}')) {
-        "a no-break space stands on this line or just above; write a plain space"
+        "there is a no-break space on this line or just above; write a plain space"
     } else if near().any(|line| line.trim_start().starts_with("//")) {
         COMMENT_FIX
     } else if rest.starts_with(['*', '@']) || before.ends_with(']') {

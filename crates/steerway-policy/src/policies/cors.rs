@@ -23,13 +23,13 @@ pub struct Cors {
     /// Such as `https://shop.example`, `https://*.shop.example` or `*`.
     #[key(format = List<AllowedOrigin>, required = "[https://shop.example.com]")]
     pub origins: Vec<String>,
-    /// Those allowed besides GET, HEAD and POST, or `*`.
+    /// The methods allowed besides GET, HEAD and POST, or `*`.
     #[key(format = List<Method>)]
     pub methods: Vec<String>,
-    /// Those that a request may have besides the usual ones, or `*`.
+    /// The request headers allowed besides the safelisted ones, or `*`.
     #[key(format = List<AllowedHeader>)]
     pub headers: Vec<String>,
-    /// Those of the response that a script may read, or `*`.
+    /// The response headers that a script may read, or `*`.
     #[key(format = List<AllowedHeader>)]
     pub expose_headers: Vec<String>,
     /// Whether requests may carry cookies. Default: false.

@@ -179,13 +179,13 @@ fn apply(edits: &[HeaderEdit], to_add: &mut Vec<HeaderValueOption>, to_remove: &
 #[derive(Debug, Default, Config)]
 #[config(id = "header_edits", called = "a change of headers", build = Vec<HeaderEdit>)]
 pub struct HeaderEditsConfig {
-    /// Headers that get this value and no other.
+    /// Header values that overwrite any existing ones.
     #[key(format = MapOf<WithSpan<Text>, Text>)]
     set: Vec<(Spanned<String>, String)>,
-    /// Headers that get this value beside any that they have.
+    /// Header values to append to any existing ones.
     #[key(format = MapOf<WithSpan<Text>, Text>)]
     add: Vec<(Spanned<String>, String)>,
-    /// Headers to take out, before any are set or added.
+    /// Headers to remove, before any are set or added.
     #[key(format = List<WithSpan<Text>>)]
     remove: Vec<Spanned<String>>,
 }

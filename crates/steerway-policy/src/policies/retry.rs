@@ -41,16 +41,16 @@ const DEFAULT: Retry =
 #[derive(Debug, Clone, PartialEq, Eq, Config)]
 #[config(id = "retry", called = "`retry`", build = Retry)]
 pub struct Retry {
-    /// Tries in all, the first included. Default: 3.
+    /// The number of attempts, including the first. Default: 3.
     #[key(format = Number<1, 100>)]
     pub attempts: u32,
     /// What else to retry: gRPC statuses, HTTP statuses, or classes of them.
     #[key(format = List<RetryOn>)]
     pub codes: Vec<RetryOn>,
-    /// For each attempt, until its response begins. Default: 15s, unless the route has a `timeout`.
+    /// The per-try timeout, until the response headers. Default: 15s, unless the route has a `timeout`.
     #[key(format = NonZeroDuration)]
     pub timeout: Option<Duration>,
-    /// The longest first wait between attempts. Later ones grow. Default: 25ms.
+    /// The base interval of the exponential backoff between attempts. Default: 25ms.
     #[key(format = NonZeroDuration)]
     pub backoff: Option<Duration>,
 }
@@ -212,7 +212,7 @@ impl Format for RetryOn {
         let code = match node.scalar().and_then(|text| text.parse().ok()) {
             Some(status @ 400..=599) => Self::HttpStatus(status),
             Some(_) => {
-                let example = "a gRPC status by name, as in `unavailable`";
+                let example = "one such as 503, or a gRPC status by name, as in `unavailable`";
                 return reader.expected(node, "an HTTP status from 400 to 599", example);
             }
             None => OneOf::<Self>::read(node, reader)?,

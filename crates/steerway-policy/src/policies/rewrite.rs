@@ -72,10 +72,10 @@ impl Policy for Rewrite {
 #[derive(Debug, Default, Config)]
 #[config(id = "new_path", called = "a new path")]
 pub struct NewPath {
-    /// In place of the whole path. The query stays.
+    /// Replaces the whole path, and keeps the query.
     #[key(format = FullPath)]
     path: Option<PathRewrite>,
-    /// In place of the part of the path that `match` took.
+    /// Replaces the matched prefix of the path.
     #[key(format = PathPrefix)]
     path_prefix: Option<PathRewrite>,
 }

@@ -28,8 +28,7 @@ impl From<Duration> for Timeout {
 
 impl Policy for Timeout {
     const KEY: &'static str = "timeout";
-    const DESCRIPTION: &'static str =
-        "For the whole request; 0s is none. Default: 15s until the response begins, or gRPC's deadline.";
+    const DESCRIPTION: &'static str = "The timeout of the whole request; 0s is none. Default: 15s until the response begins, or gRPC's deadline.";
     const IS_FOR_GRPC: bool = true;
 
     type Format = DurationOrZero;

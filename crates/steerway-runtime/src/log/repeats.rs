@@ -88,7 +88,8 @@ mod tests {
 
     #[test]
     fn a_flood_is_counted_once_a_window_until_it_slows_down() {
-        let (mut repeats, start) = (RepeatLimiter::default(), Instant::now());
+        let mut repeats = RepeatLimiter::default();
+        let start = Instant::now();
         assert_eq!(written(&mut repeats, 1, 10_000, start), 20);
         assert_eq!(written(&mut repeats, 2, 3, start), 3);
         assert_eq!(counts(&mut repeats, start + WINDOW / 2), []);
@@ -101,7 +102,8 @@ mod tests {
 
     #[test]
     fn keys_past_the_limit_are_written_and_not_tracked() {
-        let (mut repeats, now) = (RepeatLimiter::default(), Instant::now());
+        let mut repeats = RepeatLimiter::default();
+        let now = Instant::now();
         assert!((0..5000).all(|key| repeats.admit(key, 0, now)));
         assert_eq!((written(&mut repeats, 4999, 50, now), repeats.0.len()), (50, MAX_KEYS));
         assert_eq!(counts(&mut repeats, now + WINDOW), []);

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use steerway_xds::internal::ResourceName;
 use steerway_xds::{Resource, Version};
 
 use super::nack::{Nack, Nacks, was_applied};
-use crate::store::{ResourceName, ResourceSet, ResourceSlot, SharedBody};
+use crate::store::{ResourceSet, ResourceSlot, SharedBody};
 
 /// With this many responses in flight, changes are batched rather than sent.
 const WINDOW: usize = 4;

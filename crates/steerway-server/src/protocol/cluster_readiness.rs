@@ -95,9 +95,9 @@ impl<'a> ClusterReadiness<'a> {
     /// endpoints, unless Envoy never subscribes to them, because it has rejected the cluster.
     pub(super) fn needs_ack(self, name: &str) -> bool {
         self.cluster(name).is_some_and(|cluster| {
-            let is_asked_for =
+            let has_subscribers =
                 self.all_endpoints(cluster, |type_state, name| type_state.desired.names.contains(name));
-            !self.clusters.acks.has_acked(name) && (first_health_check(cluster).is_some() || !is_asked_for)
+            !self.clusters.acks.has_acked(name) && (first_health_check(cluster).is_some() || !has_subscribers)
         })
     }
 }

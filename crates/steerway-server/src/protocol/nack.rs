@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_xds::Version;
+use steerway_xds::internal::ResourceName;
 
-use crate::store::{ResourceName, ResourceSet, ResourceSlot};
+use crate::store::{ResourceSet, ResourceSlot};
 
 const KEPT: usize = 8;
 const SUSPECTS: usize = 8;

@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
+use steerway_xds::internal::ResourceName;
 use steerway_xds::{Resource, Version};
 
-use crate::store::{ResourceName, ResourceSet, ResourceSlot};
+use crate::store::{ResourceSet, ResourceSlot};
 
 /// The resources of one type that the store has dropped and the client still holds.
 #[derive(Debug, Default)]

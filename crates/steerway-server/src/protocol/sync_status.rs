@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
+use steerway_xds::internal::ResourceName;
 use steerway_xds::{Resource, ResourceType};
 
 use super::nack::Nack;
 use super::type_state::TypeState;
-use crate::store::{DesiredState, ResourceName, ResourceSet};
+use crate::store::{DesiredState, ResourceSet};
 
 /// Why a client is behind.
 #[derive(Debug, Clone, Copy, PartialEq)]

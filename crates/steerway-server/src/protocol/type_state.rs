@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use steerway_xds::ResourceType;
+use steerway_xds::internal::ResourceName;
 use steerway_xds::internal::{EXTENSION_CONFIG, is_provisional};
 use tonic::Status;
 use xxhash_rust::xxh3::xxh3_128;
@@ -13,9 +14,7 @@ use super::ordering_state::{DeferredRemovals, HeldUpdates};
 use super::request::RequestRef;
 use super::response::{EncodedResponse, ResponseFormat, is_version, is_worth_sharing};
 use crate::limits;
-use crate::store::{
-    DesiredState, GroupId, ResourceName, ResourceSet, ResourceSlot, SlotChange, SubscriptionChange, blank,
-};
+use crate::store::{DesiredState, GroupId, ResourceSet, ResourceSlot, SlotChange, SubscriptionChange, blank};
 
 const WILDCARD: &str = "*";
 

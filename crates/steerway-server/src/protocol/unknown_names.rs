@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use steerway_xds::internal::ResourceName;
 use tonic::Status;
 
 use crate::limits::{HELD_NAME_BYTES, SUBSCRIBED_NAME_BYTES};
 use crate::quota::{NameCharge, NameQuota};
-use crate::store::ResourceName;
 
 #[derive(Debug)]
 pub(super) struct UnknownNames {

@@ -9,12 +9,13 @@ use std::time::Instant;
 
 use imbl::OrdSet;
 use steerway_xds::ResourceType;
+use steerway_xds::internal::ResourceName;
 use steerway_xds::internal::shared_name;
 
 use super::body_cache::BodyCache;
 use super::index::{GroupId, GroupIndex, NameIndex};
 use super::layers::{Layers, ResourceKey};
-use super::set::{ResourceName, ResourceSet, ResourceSlot, keyed_hash};
+use super::set::{ResourceSet, ResourceSlot, keyed_hash};
 use super::signal::ChangeSignal;
 use super::view::View;
 
@@ -80,7 +81,7 @@ impl SubscriptionGroups {
         self.groups.get(&id).map(|group| &group.desired)
     }
 
-    pub(super) fn is_asked_for(&self, resource_type: &ResourceType, name: &ResourceName) -> bool {
+    pub(super) fn has_subscribers(&self, resource_type: &ResourceType, name: &ResourceName) -> bool {
         self.by_name
             .get(resource_type, name)
             .any(|id| self.desired(id).is_some_and(|desired| desired.names.contains(name)))

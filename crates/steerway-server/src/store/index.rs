@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 use steerway_xds::ResourceType;
-
-use super::set::ResourceName;
+use steerway_xds::internal::ResourceName;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct GroupId(pub(super) u64);

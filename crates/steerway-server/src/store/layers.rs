@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use steerway_xds::internal::ResourceName;
 use steerway_xds::internal::{shared_name, version_bits};
 use steerway_xds::{Resource, ResourceType};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::batch::{Batch, BatchEdit};
 use super::removed::RecentlyRemoved;
-use super::set::ResourceName;
 use super::view::View;
 
 type ResourceTable = HashMap<ResourceName, Resource>;

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::RwLock;
+use steerway_xds::internal::ResourceName;
 use steerway_xds::{Resource, ResourceType};
 use tokio_util::sync::CancellationToken;
 
@@ -25,7 +26,7 @@ pub(crate) use self::groups::{DesiredState, SubscriptionChange};
 pub(crate) use self::index::GroupId;
 pub use self::layers::IsOnDemand;
 use self::layers::Layers;
-pub(crate) use self::set::{ResourceName, ResourceSet, ResourceSlot, SlotChange, blank, has_blank};
+pub(crate) use self::set::{ResourceSet, ResourceSlot, SlotChange, blank, has_blank};
 pub(crate) use self::signal::ChangeSignal;
 pub use self::view::View;
 
@@ -112,8 +113,8 @@ impl Store {
         store
     }
 
-    pub(crate) fn is_asked_for(&self, resource_type: &ResourceType, name: &ResourceName) -> bool {
-        self.0.state.read().groups.is_asked_for(resource_type, name)
+    pub(crate) fn has_subscribers(&self, resource_type: &ResourceType, name: &ResourceName) -> bool {
+        self.0.state.read().groups.has_subscribers(resource_type, name)
     }
 
     /// The names that the view has no resource for.
@@ -173,7 +174,7 @@ impl Store {
     }
 
     #[cfg(test)]
-    pub(crate) fn has_subscribers(&self) -> bool {
+    pub(crate) fn has_groups(&self) -> bool {
         !self.0.state.read().groups.is_empty()
     }
 }

@@ -1,16 +1,15 @@
 //! The resources of one type as a client holds them, or should.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use siphasher::sip128::SipHasher13;
+use steerway_xds::internal::ResourceName;
 use steerway_xds::internal::{put_bytes, version_bits, version_from_bits};
 use steerway_xds::{Resource, ResourceType, Version};
 use xxhash_rust::xxh3::xxh3_128;
-
-pub(crate) type ResourceName = Arc<str>;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum ResourceSlot {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::time::Duration;
 
 use steerway_client::Client;
+use steerway_client::internal::ResourceName;
 use steerway_net::DialTarget;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -16,7 +17,6 @@ use super::picker::{LocalityPicker, Picker, PickerState, ReadySubchannel, RingSl
 use super::ring::Ring;
 use super::subchannel::{BalancerContext, Subchannel, SubchannelHandle, SubchannelState};
 use super::weighted::Weighted;
-use crate::ResourceName;
 use crate::resources::{ClusterUpdate, EndpointsUpdate, LbAlgorithm, WeightedEndpoint, WeightedLocality};
 
 /// The failover timer: how long a connection attempt keeps calls from going elsewhere. The gRFC's 10 s would outlast

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use steerway_client::Client;
+use steerway_client::internal::ResourceName;
 use steerway_net::{Backoff, ClientTls, ConnectionHealth, DialTarget, Dialer, Http2Connection};
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep};
 
-use crate::ResourceName;
 use crate::resources::ClusterUpdate;
 
 /// After this long unresponsive, a second connection is dialled: the problem may be the first connection's alone.

@@ -7,12 +7,12 @@ use envoy_types::pb::envoy::config::cluster::v3::cluster::{ClusterDiscoveryType,
 use envoy_types::pb::envoy::config::cluster::v3::{self as api};
 use envoy_types::pb::envoy::config::core::v3::{RoutingPriority, TransportSocket};
 use envoy_types::pb::envoy::extensions::clusters::aggregate::v3::ClusterConfig;
+use steerway_client::internal::ResourceName;
 use steerway_client::{Bootstrap, Decode, ResourceType};
 use steerway_net::ClientTls;
 
 use super::listener::same_server;
 use super::{EndpointsUpdate, LbAlgorithm, LbPolicyConfig, Result, decode, duration, is, tls, uint};
-use crate::ResourceName;
 
 /// Enough for two lost SYNs to be sent again.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

@@ -10,11 +10,11 @@ use envoy_types::pb::envoy::extensions::filters::http::{fault::v3::HttpFault, ro
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
     HttpConnectionManager, HttpFilter, http_connection_manager::RouteSpecifier, http_filter::ConfigType,
 };
+use steerway_client::internal::ResourceName;
 use steerway_client::{Bootstrap, Decode, ResourceType};
 
 use super::fault::{FaultInjection, FilterOverrides};
 use super::{Result, RouteConfigUpdate, decode, duration, is};
-use crate::ResourceName;
 
 #[derive(Debug)]
 pub(crate) struct ListenerUpdate {

@@ -9,6 +9,7 @@ use envoy_types::pb::envoy::config::route::v3::route_match::PathSpecifier;
 use envoy_types::pb::envoy::config::route::v3::{self as api};
 use http::HeaderMap;
 use regex::bytes::Regex;
+use steerway_client::internal::ResourceName;
 use steerway_client::{Bootstrap, Decode, ResourceType};
 use tonic::Code;
 use xxhash_rust::xxh64::xxh64;
@@ -16,7 +17,6 @@ use xxhash_rust::xxh64::xxh64;
 use super::fault::{FilterOverrides, overrides};
 use super::matcher::{CompiledHeaderMatcher, CompiledStringMatcher, LiteralMatch, header, regex};
 use super::{MILLION, Result, decode, duration, happens, millionths, uint};
-use crate::ResourceName;
 
 const MAX_ATTEMPTS: u32 = 5;
 

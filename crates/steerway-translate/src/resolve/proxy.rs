@@ -37,11 +37,11 @@ pub(super) fn resolve_proxy(
     }
 
     // Any tenant can make a Gateway, and take its view with the identity that comes with it.
-    let is_a_tenants =
+    let is_tenant_owned =
         !patches.iter().any(|sourced| sourced.source.is_override) && !proxy.identities.is_empty();
     proxy
         .resources
-        .extend(shared.iter().filter(|raw| !(is_a_tenants && holds_a_key(&raw.resource))).cloned());
+        .extend(shared.iter().filter(|raw| !(is_tenant_owned && holds_a_key(&raw.resource))).cloned());
     (proxy, conflicts)
 }
 
@@ -81,7 +81,8 @@ fn overlap(a: SocketAddr, b: SocketAddr) -> bool {
 }
 
 fn can_merge(first: &ListenerPart<'_>, later: &ListenerPart<'_>) -> bool {
-    let (first, later) = (first.patch, later.patch);
+    let first = first.patch;
+    let later = later.patch;
     first.address == later.address
         && first.inspects_tls == later.inspects_tls
         && !first.is_exclusive

@@ -29,7 +29,8 @@ pub(super) struct TranslatedProxy {
 
 impl TranslatedProxy {
     pub(super) fn replace(&mut self, proxy: Arc<Proxy>) {
-        let (old, new) = (&self.proxy.upstream_tls, &proxy.upstream_tls);
+        let old = &self.proxy.upstream_tls;
+        let new = &proxy.upstream_tls;
         let changed = old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name));
         self.stale_services.extend(changed.cloned());
         self.proxy = proxy;

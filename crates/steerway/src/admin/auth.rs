@@ -19,7 +19,7 @@ pub(super) async fn check_token(headers: &HeaderMap, file: Option<PathBuf>) -> R
         "the API and the page answer only on loopback: use `kubectl port-forward`, or start `serve` with --admin-token-file",
     )?;
     let presented =
-        presented_token(headers).ok_or("off loopback a token is needed: give --admin-token-file")?;
+        presented_token(headers).ok_or("a non-loopback client needs a token: give --admin-token-file")?;
     let read = tokio::task::spawn_blocking(move || read_admin_token(&file)).await;
     let token = read.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
         tracing::error!("{error:#}");

@@ -23,7 +23,7 @@ pub(super) struct AdminArgs {
     /// The admin address of any replica
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18001")]
     admin: Address,
-    /// A file with the server's token, which is needed off loopback
+    /// A file with the server's token, which a non-loopback --admin needs
     #[arg(long, env = "STEERWAY_ADMIN_TOKEN_FILE", value_name = "FILE")]
     admin_token_file: Option<PathBuf>,
 }

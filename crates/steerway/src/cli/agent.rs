@@ -33,7 +33,7 @@ pub(super) struct Args {
     /// Where to serve /ready, /live and /metrics
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18011")]
     admin: Address,
-    /// Allow a --listen off loopback, where anyone who connects acts with the agent's identity
+    /// Allow a non-loopback --listen, where anyone who connects acts with the agent's identity
     #[arg(long, env = "STEERWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
     /// Other local users who may receive private keys over plain text, besides our own and root
@@ -121,7 +121,7 @@ pub(super) async fn relay(args: Args, platform: &Platform) -> Result<ExitCode> {
             }
             _ => {
                 return Err(UsageError(format!(
-                    "--listen {listen} is off loopback, and the agent's listener has no TLS: anyone who connects would act with its \
+                    "--listen {listen} is not a loopback address, and the agent's listener has no TLS: anyone who connects would act with its \
                      identity. Listen on 127.0.0.1 or unix:PATH, or add --insecure if only trusted clients reach this network"
                 ))
                 .into());

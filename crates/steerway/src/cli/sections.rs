@@ -4,6 +4,7 @@ use steerway_util::style::{BAD, CAUTION, GOOD};
 use steerway_util::text::{count, printable, span};
 
 use super::table::{Cell, PLAIN, TableWriter, cell, styled};
+use crate::status::ProblemKind;
 use crate::status::api::{ClientState, ClientStatus, Problem};
 
 /// The resource types that have a column each. All others share one.
@@ -19,7 +20,7 @@ pub(super) fn write_problems<'a>(
         if index == 0 {
             out.heading("Problems");
         }
-        out.lines(2, BAD, &printable(&format!("{}: {}", problem.kind.replace('_', " "), problem.subject)));
+        out.lines(2, BAD, &printable(&format!("{}: {}", ProblemKind::title(&problem.kind), problem.subject)));
         out.lines(4, PLAIN, &problem.cause);
         if problem.clients > 0 {
             out.lines(4, PLAIN, &format!("who: {}", node_list(&problem.nodes, problem.clients)));

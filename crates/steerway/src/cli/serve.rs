@@ -57,7 +57,7 @@ pub(super) struct Args {
     /// A DNS name by which callers on loopback reach the admin port; `localhost` and IP addresses always do
     #[arg(long, env = "STEERWAY_ADMIN_HOST", value_name = "NAME", value_delimiter = ',')]
     admin_host: Vec<String>,
-    /// A file with the bearer token that opens the page and /v1/ to callers off loopback [default: they get 401]
+    /// A file with the bearer token that opens the page and /v1/ to non-loopback clients [default: they get 401]
     #[arg(long, env = "STEERWAY_ADMIN_TOKEN_FILE", value_name = "FILE")]
     admin_token_file: Option<PathBuf>,
     /// The replicas' xDS addresses, or a DNS name for all; may include this one
@@ -66,7 +66,7 @@ pub(super) struct Args {
     /// Refuse xDS streams beyond this many [default: no limit]
     #[arg(long, env = "STEERWAY_MAX_STREAMS", value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_streams: Option<u64>,
-    /// Allow a --listen off loopback without --tls-client-ca; anyone who connects can then take any proxy's private keys
+    /// Allow a non-loopback --listen without --tls-client-ca; anyone who connects can then take any proxy's private keys
     #[arg(long, env = "STEERWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
     /// Other local users who may receive private keys over plain text, besides our own and root
@@ -158,7 +158,7 @@ impl Args {
         let address = resolve(&self.listen, "--listen").await?;
         if !is_loopback(address) && self.tls_client_ca.is_none() && !self.insecure {
             return Err(UsageError(format!(
-                "--listen {} is off loopback, where anyone who connects could take any proxy's private keys. Add --tls-cert, \
+                "--listen {} is not a loopback address, so anyone who connects could take any proxy's private keys. Add --tls-cert, \
                  --tls-key and --tls-client-ca; or --insecure if only trusted clients reach this network",
                 self.listen
             ))

@@ -43,12 +43,13 @@ fn has_problem(status: &Status, kinds: &[ProblemKind]) -> bool {
 fn evaluate(status: &Status) -> WaitOutcome {
     let of_kind =
         |kind: ProblemKind| status.problems.iter().filter(move |problem| problem.kind == kind.name());
-    let files_are_invalid = of_kind(ProblemKind::SourceStale).any(|problem| problem.subject == "files")
-        && !of_kind(ProblemKind::NotResynced).any(|problem| problem.subject.contains("files"));
+    let files = steerway_files::KIND.name;
+    let files_are_invalid = of_kind(ProblemKind::SourceStale).any(|problem| problem.subject == files)
+        && !of_kind(ProblemKind::NotResynced).any(|problem| problem.subject.contains(files));
     if files_are_invalid {
         WaitOutcome::Failed("the files are not valid".into())
     } else if has_problem(status, &[ProblemKind::NotResynced, ProblemKind::SourceStale]) {
-        WaitOutcome::Waiting("a source has not been read".into())
+        WaitOutcome::Waiting("a source has not resynced".into())
     } else if has_problem(status, &[ProblemKind::NotTranslated]) {
         WaitOutcome::Failed("it cannot be translated".into())
     } else if status.clients.first().is_some_and(|client| client.state == ClientState::Rejecting) {

@@ -28,12 +28,16 @@ impl DnsAnswers for FixedDnsAnswers {
 /// A file that passed the checks and then did not translate would end the server.
 #[test]
 fn a_file_is_refused_in_printable_words_or_translates() {
-    let (folder, authority) = (tempfile::tempdir().unwrap(), Authority::named("test"));
+    let folder = tempfile::tempdir().unwrap();
+    let authority = Authority::named("test");
     authority.write(folder.path(), "ca");
     authority.issue("shop.test").write(folder.path(), "id");
-    let (path, trees, mut valid) = (folder.path().join("main.yaml"), GOOD.map(fuzz::tree_of), 0);
+    let path = folder.path().join("main.yaml");
+    let trees = GOOD.map(fuzz::tree_of);
+    let mut valid = 0;
     fuzz::run(400, |random| {
-        let (text, tree) = (pick(random, &GOOD), pick(random, &trees));
+        let text = pick(random, &GOOD);
+        let tree = pick(random, &trees);
         let content = match random.u8(..3) {
             0 => fuzz::mutate_text(random, text),
             _ => format!("{:#}", fuzz::mutate_tree(random, tree)).into(),

@@ -114,7 +114,8 @@ impl Input {
         if let Some(service) = self.unloaded.first()
             && let Some((owner, _)) = sources.on_demand_owner(service)
         {
-            let (edited, owner) = (self.kind.title, owner.title);
+            let edited = self.kind.title;
+            let owner = owner.title;
             tracing::warn!(
                 service = &**service,
                 "edits of {edited} wait until this has been read from {owner}"

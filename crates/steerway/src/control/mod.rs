@@ -121,7 +121,7 @@ impl ControlLoop {
 
     fn expire_on_demand_names(&self) {
         for on_demand in self.sources.iter().filter_map(|source| source.on_demand()) {
-            on_demand.expire(&|name| self.replica.is_asked_for(name));
+            on_demand.expire(&|name| self.replica.has_subscribers(name));
         }
     }
 
@@ -130,7 +130,7 @@ impl ControlLoop {
         let removed = changes.services.iter().filter(|(_, service)| service.is_none());
         for (name, _) in removed {
             if let Some((_, on_demand)) = self.sources.on_demand_owner(name)
-                && self.replica.is_asked_for(name)
+                && self.replica.has_subscribers(name)
                 && let Err(cause) = on_demand.request(name, None, &|_: &Name| true)
             {
                 tracing::warn!(service = &**name, cause, "a service cannot be loaded again");

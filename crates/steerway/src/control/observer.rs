@@ -30,7 +30,7 @@ impl Observer {
             && let Some((_, on_demand)) = self.sources.on_demand_owner(name)
         {
             if let Err(cause) =
-                on_demand.request(name, client.address(), &|name| self.replica.is_asked_for(name))
+                on_demand.request(name, client.address(), &|name| self.replica.has_subscribers(name))
             {
                 self.replica.end(client.stream_id(), Status::out_of_range(cause));
             }

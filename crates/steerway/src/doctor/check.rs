@@ -218,8 +218,11 @@ fn check_load(report: &ReplicaReport) -> Result<String, CheckFailure> {
         ));
     }
     let cap = report.max_streams.map(|cap| format!(" of {cap}")).unwrap_or_default();
-    let peers =
-        if report.misses_peers { "; it cannot reach all its peers, and its log says why" } else { "" };
+    let peers = if report.has_unreachable_peers {
+        "; it cannot reach all its peers, and its log says why"
+    } else {
+        ""
+    };
     Ok(format!("streams: {}{cap}; config {:016x}{peers}", report.streams, report.state))
 }
 

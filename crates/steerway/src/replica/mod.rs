@@ -54,7 +54,7 @@ struct ReplicaState {
     is_draining: bool,
     changed_at: Option<Instant>,
     fixed_streams: u64,
-    misses_peers: bool,
+    has_unreachable_peers: bool,
     /// The connections as of the last poll.
     peers: Option<Arc<PeerConnections>>,
 }
@@ -142,10 +142,10 @@ impl Replica {
         });
     }
 
-    pub(crate) fn is_asked_for(&self, service: &Name) -> bool {
+    pub(crate) fn has_subscribers(&self, service: &Name) -> bool {
         let types =
             [ResourceType::ENDPOINTS, ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER];
-        types.iter().any(|resource_type| internal::is_asked_for(&self.store, resource_type, service))
+        types.iter().any(|resource_type| internal::has_subscribers(&self.store, resource_type, service))
     }
 
     pub(crate) fn checks_identities(&self) -> bool {
@@ -207,7 +207,7 @@ impl Replica {
             condition: condition.into(),
             streams,
             fixed: state.fixed_streams,
-            misses_peers: state.misses_peers,
+            has_unreachable_peers: state.has_unreachable_peers,
             max_streams,
             state: internal::state(&self.store),
             changing: state.changed_at.is_some_and(|at| at.elapsed() < CHANGE_WINDOW),

@@ -30,7 +30,7 @@ pub(crate) async fn run_rebalancer(replica: Arc<Replica>, mut poller: Option<Pee
         {
             let mut state = replica.state.lock();
             state.fixed_streams = fixed_streams;
-            state.misses_peers = poller.is_some() && !peers.is_complete;
+            state.has_unreachable_peers = poller.is_some() && !peers.is_complete;
             state.peers = Some(Arc::new(poller.as_ref().map(PeerPoller::connections).unwrap_or_default()));
         }
         let local = replica.report();

@@ -86,7 +86,7 @@ impl ClientRegistry {
                 if proxy.identities.is_empty() {
                     tracing::warn!(
                         proxy = &**name,
-                        "no Envoy can take this proxy; list their certificates' SANs in its `identities`"
+                        "no Envoy is authorized for this proxy; list their certificates' SANs in its `identities`"
                     );
                 }
             }

@@ -120,7 +120,7 @@ fn xds_config(sync: &SyncStatus, resource: &ResourceSync<'_>, with_content: bool
         resource.map(|resource| resource.version().to_string()).unwrap_or_default()
     };
     let type_url = sync.resource_type.url().to_owned();
-    let content = resource.served.filter(|_| with_content).and_then(redact::redacted);
+    let content = if with_content { resource.served.and_then(redact::redacted) } else { None };
     GenericXdsConfig {
         name: resource.name.to_string(),
         version_info: version(resource.accepted),

@@ -51,7 +51,7 @@ fn describe_endpoint(dns: &DnsCache, endpoint: &Endpoint, active_priority: Optio
         why.push(format!("at {}", ips.join(", ")));
     }
     if served && active_priority != Some(endpoint.priority) {
-        why.push("and stands by for the endpoints with a lower priority number".into());
+        why.push("and is a failover for the endpoints with a lower priority number".into());
     }
     EndpointDetail {
         address: endpoint.address.to_string(),

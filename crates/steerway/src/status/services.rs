@@ -36,7 +36,7 @@ pub(super) fn list_services(context: &StatusContext, search: &str, page: Range<u
             .filter(|(_, services)| services.contains(name))
             .map(|(proxy, _)| proxy.to_string())
             .collect(),
-        asked_for: context.replica.is_asked_for(name),
+        asked_for: context.replica.has_subscribers(name),
     };
     let proxies =
         ir.proxies.iter().zip(services_by_proxy.values()).map(|((name, proxy), services)| ProxySummary {
@@ -101,5 +101,5 @@ pub(super) fn remarks(
 
 pub(super) fn is_subscribed_but_empty(context: &StatusContext, name: &Name, service: &Service) -> bool {
     has_no_served_endpoint(&context.dns, service)
-        && internal::is_asked_for(&context.store, &ResourceType::ENDPOINTS, name)
+        && internal::has_subscribers(&context.store, &ResourceType::ENDPOINTS, name)
 }

@@ -127,7 +127,7 @@ fn each_invalid_config_gets_its_own_error() {
         ),
         (route("to: {web: 0}"), "add up to 0"),
         (route("to: web, match: {path: a}"), "start it with `/`"),
-        (route("to: web, match: {path: /a, path_prefix: /b}"), "cannot stand beside"),
+        (route("to: web, match: {path: /a, path_prefix: /b}"), "cannot be combined with"),
         (route("to: web, match: {hosts: [*.example.com]}"), "put quotes around"),
         (route("to: web, match: {hosts: ['a.com:80']}"), "no scheme, port or path"),
         (route("to: web, retry: {codes: [not_found]}"), "not a code that can be retried"),

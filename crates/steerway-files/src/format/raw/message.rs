@@ -40,7 +40,7 @@ pub(super) fn typed_message(reader: &mut Reader, node: &Node) -> Option<DynamicM
         return reader.refuse(url.span, format!("there is no type {}", quoted(name)), fix);
     };
     match entries.iter().find(|(key, _)| key.key() == "value") {
-        // Types with a JSON form of their own stand under `value`.
+        // Types with a JSON form of their own are under `value`.
         Some((_, value)) if descriptor.package_name() == "google.protobuf" => {
             message(reader, value, &descriptor)
         }
@@ -95,7 +95,7 @@ fn message_fields(
         if let Some(other) = exclusive.iter().find(|other| written.contains(*other)) {
             reader.error(
                 key.span,
-                format!("`{}` cannot stand beside `{}`", key.key(), other.name()),
+                format!("`{}` cannot be combined with `{}`", key.key(), other.name()),
                 "keep one of the two",
             );
         }
@@ -198,8 +198,9 @@ fn base64(reader: &mut Reader, node: &Node) -> Option<Proto> {
 
 /// `Duration`, `Struct`, the wrappers and the other well-known types, which each have a JSON form of their own.
 fn well_known(reader: &mut Reader, node: &Node, descriptor: &MessageDescriptor) -> Option<DynamicMessage> {
-    let wrapped = descriptor.get_field_by_name("value").filter(|_| descriptor.name().ends_with("Value"));
-    if let Some(field) = wrapped {
+    if descriptor.name().ends_with("Value")
+        && let Some(field) = descriptor.get_field_by_name("value")
+    {
         let mut wrapper = DynamicMessage::new(descriptor.clone());
         wrapper.set_field(&field, single(reader, node, &field.kind())?);
         return Some(wrapper);

@@ -1,6 +1,6 @@
 //! Provisions each Gateway's data plane: its Envoys, their Service and their identity. Only the leader does so.
 
-mod data_plane;
+pub(crate) mod data_plane;
 mod issuer;
 mod manifests;
 mod overlay;
@@ -16,8 +16,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
-pub(crate) use self::data_plane::DataPlane;
-pub(super) use self::data_plane::{ADMIN_PORT, DataPlaneSpec, may_be_a_data_plane, name_of};
+pub(super) use self::data_plane::{ADMIN_PORT, DataPlane, DataPlaneSpec, may_be_a_data_plane, name_of};
 pub use self::issuer::Issuer;
 pub use self::overlay::Overlay;
 use crate::api::{ApiClient, ApiError, JSON};

@@ -266,7 +266,7 @@ proptest! {
             remote.assert_holds_the_view(&store);
         }
         drop(remotes);
-        prop_assert!(!store.has_subscribers());
+        prop_assert!(!store.has_groups());
     }
 
     #[test]

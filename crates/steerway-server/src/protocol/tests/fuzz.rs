@@ -25,6 +25,6 @@ fn no_request_makes_a_session_panic_spin_or_stay_subscribed() {
             responses += sent as u64;
         }
         drop(peer);
-        assert!(!store.has_subscribers());
+        assert!(!store.has_groups());
     });
 }

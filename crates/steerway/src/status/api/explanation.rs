@@ -117,6 +117,7 @@ pub(crate) struct RouteDetail {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Holders")]
 pub(crate) struct VersionHolders {
     /// The accepted version, or null for clients that have accepted none.
     pub(crate) version: Option<String>,
@@ -163,6 +164,7 @@ pub(crate) struct Exchange {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Departure")]
 pub(crate) struct Disconnect {
     pub(crate) replica: String,
     pub(crate) seconds_ago: f64,

@@ -151,6 +151,7 @@ pub(crate) struct Rejection {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Culprit")]
 pub(crate) struct RejectedResource {
     pub(crate) name: String,
     /// Where the resource is defined: a file and line, or an object of a source.

@@ -41,6 +41,15 @@ impl ProblemKind {
         Self::NAMES[self as usize]
     }
 
+    /// The words for a kind's name, as the commands print them.
+    pub(crate) fn title(name: &str) -> String {
+        match name {
+            "not_reread" => "not resynced".into(),
+            "source_fault" => "error in a source".into(),
+            _ => name.replace('_', " "),
+        }
+    }
+
     /// The position by severity. An unknown kind, from a peer of a later release, comes last.
     pub(crate) fn rank(name: &str) -> usize {
         Self::NAMES.iter().position(|known| *known == name).unwrap_or(Self::NAMES.len())

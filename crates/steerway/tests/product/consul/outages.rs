@@ -167,5 +167,5 @@ async fn status_reports_a_failing_check_and_then_an_unreachable_consul() {
     drop(consul);
     status::says(&serve, &["status"], &["stale for", "source stale: consul", &url]).await;
     let (code, text) = status::ask(&serve, &["status", "--wait", "1s"]).await;
-    assert!(code == 1 && text.contains("a source has not been read"), "{text}");
+    assert!(code == 1 && text.contains("a source has not resynced"), "{text}");
 }

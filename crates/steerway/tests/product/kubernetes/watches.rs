@@ -184,6 +184,6 @@ fn a_restored_etcd_is_listed_again() {
         wait_for_endpoints(&mut client, &name_of("web"), &[&web.address.to_string()]).await;
         cluster.restore_empty().await;
         wait_for_endpoints(&mut client, &name_of("web"), &[]).await;
-        assert_has(&serve.process.log(), &["etcd has gone back"]);
+        assert_has(&serve.process.log(), &["the resourceVersion went backwards"]);
     });
 }

@@ -44,6 +44,10 @@ fn the_admin_api_keeps_its_routes_and_fields() {
             &mut lines,
         );
     }
+    // Generated clients name their types after these.
+    lines.extend(
+        api["components"]["schemas"].as_object().unwrap().keys().map(|name| format!("schema {name}")),
+    );
     keep("admin-api", lines);
 }
 
