@@ -15,7 +15,10 @@ fn the_committed_schema_is_current() {
     if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
         fs::write(&path, &schema).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == schema, "run this test with STEERWAY_TEST_REWRITE=1");
+    assert!(
+        fs::read_to_string(path).unwrap() == schema,
+        "docs/steerway.schema.json is out of date: run this test with STEERWAY_TEST_REWRITE=1"
+    );
 }
 
 #[test]
@@ -56,7 +59,10 @@ fn every_key_and_enum_value_of_the_schema_is_used_by_a_valid_case() {
             documents.iter().for_each(|document| mark_used(&schema, "", document, &mut unused));
         }
     }
-    assert!(unused.is_empty(), "no valid case in testing/golden uses these: {unused:#?}");
+    assert!(
+        unused.is_empty(),
+        "no valid case uses these; add each to one in testing/golden/cases/files: {unused:#?}"
+    );
 }
 
 /// Collects the JSON pointer of each property, and `POINTER = VALUE` for each value of an enum.

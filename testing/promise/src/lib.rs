@@ -16,8 +16,8 @@ pub fn keep(name: &str, now: impl IntoIterator<Item = String>) {
     let (broken, new) = (&promised - &now, &now - &promised);
     assert!(
         broken.is_empty(),
-        "these lines of promises/{name}.txt no longer hold. If users gain from the break, delete them and put \
-         the upgrade step in CHANGELOG.md: {broken:#?}"
+        "these lines of promises/{name}.txt no longer hold. If they were never released, delete them. If users \
+         gain from the break, delete them and put the upgrade step in CHANGELOG.md: {broken:#?}"
     );
     if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
         return std::fs::write(path, now.into_iter().map(|line| line + "\n").collect::<String>()).unwrap();

@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
         let number = node.scalar().and_then(|text| text.parse().ok());
         number.filter(|number| range.contains(number)).or_else(|| {
             let what = format!("a whole number from {} to {}", range.start(), range.end());
-            self.expected(node, &what, "digits alone, within that range")
+            self.expected(node, &what, "a number within that range, without a unit")
         })
     }
 
