@@ -1,4 +1,4 @@
-//! The local side: ADS in plain text, on TCP or a Unix socket.
+//! The agent's listener: ADS in plain text, on TCP or a Unix socket.
 //!
 //! It never pings or times out a client that has a stream: an Envoy may be busy for long.
 

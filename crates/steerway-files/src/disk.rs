@@ -1,4 +1,4 @@
-//! Finding files, reading them, and telling whether they have changed since.
+//! Lists and reads files, and detects whether they have changed since.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,4 +1,4 @@
-//! Short ways to write Envoy's most wordy types.
+//! Constructors for Envoy's most verbose types.
 
 use std::net::SocketAddr;
 use std::time::Duration;

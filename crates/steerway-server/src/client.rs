@@ -1,6 +1,6 @@
 use std::net::SocketAddr;
 
-/// The other end of one xDS stream.
+/// The client of one xDS stream.
 ///
 /// Its node fields are what the client claims, and are not authenticated.
 #[derive(Debug)]

@@ -153,7 +153,7 @@ impl FileEvents {
         }
     }
 
-    /// Returns after `limit`, or once something has happened and has come to a pause.
+    /// Returns after `limit`, or once a burst of events has ended.
     pub(super) fn wait(&self, limit: Duration) {
         let (state, changed) = &*self.shared;
         let mut state = state.lock();

@@ -1,4 +1,4 @@
-//! Following the files as they change, without ever taking one that is half-written.
+//! Watches the files, and never loads one that is half-written.
 
 mod events;
 mod symlinks;
@@ -20,7 +20,7 @@ const POLL_WITHOUT_EVENTS: Duration = Duration::from_millis(250);
 const REPLACEMENT_WAIT: Duration = Duration::from_millis(200);
 /// How long the event of a write that overlapped a read may take to arrive.
 const EVENT_LAG: Duration = Duration::from_millis(10);
-/// A file that is rewritten without pause is still taken in the end.
+/// A file that is rewritten without pause is still loaded eventually.
 const MAX_READS: usize = 4;
 
 /// Reads the files now and after every change, on a thread of its own that ends with the receiver of the updates.

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 /// What Linux itself follows before it calls a path a loop.
 const MAX_LINKS: usize = 40;
 
-/// Adds each symlink on the way to `path`, and returns where the way ends, whether or not that exists.
+/// Adds each symlink that `path` passes through, and returns the final target, whether or not that exists.
 ///
 /// Swapping any of those links changes the content without an event on the file itself.
 pub(super) fn resolve(path: &Path, links: &mut HashSet<PathBuf>) -> PathBuf {

@@ -72,7 +72,7 @@ struct PendingResync {
 /// The answer to a request for the cluster's version.
 struct VersionProbe {
     cluster_version: String,
-    /// The version that we had before we asked.
+    /// Our resource version before the request.
     seen: String,
     /// The resync that the probe was made for.
     resync: Option<u64>,

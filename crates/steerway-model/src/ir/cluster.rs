@@ -19,7 +19,7 @@ pub enum Traffic {
     Requests,
     /// Copies of requests.
     Mirrored,
-    /// Whole TCP connections.
+    /// TCP proxying.
     Connections,
 }
 

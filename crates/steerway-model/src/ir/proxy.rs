@@ -8,7 +8,7 @@ use super::listener::Listener;
 use super::tls::UpstreamTls;
 use crate::origin::Origin;
 
-/// What a group of Envoys serves.
+/// The configuration of a group of Envoys.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Proxy {
     pub listeners: Vec<Listener>,

@@ -55,7 +55,7 @@ pub struct UpstreamTls {
     /// In PEM. Without a CA, Envoy encrypts but verifies nothing.
     pub ca: Option<Arc<str>>,
     pub server_name: Option<String>,
-    /// A backend must show one of these. Empty only without a CA.
+    /// A backend's certificate must have one of these SANs. Empty only without a CA.
     pub sans: Vec<String>,
     pub identity: Option<Identity>,
 }

@@ -133,7 +133,7 @@ mod tests {
     const PIECES: &str = r"a z 0 9 _ + , - - - ] ] [ [ [ [^ ^ $ . * ? | ( ( ) ) ) { } {2} {2,} {0} {,2} (?: (?i) (?-s: (?U) (?P<n> (?<m>
         (?P<n² > : & ~ # [:alpha:] [:^digit:] [: :] \d \W \b \B \A \z \a \f \v \t \x41 \x{7f} \x{100} \0 \1 \- \] \_ \< \/ \\";
 
-    /// One that Envoy refuses would cost a Gateway its whole route table.
+    /// Envoy would reject a Gateway's whole route table for one such regex.
     #[test]
     fn envoy_takes_every_regex_that_we_take() {
         let (pieces, mut random): (Vec<_>, _) =

@@ -1,4 +1,4 @@
-//! Who is subscribed to what.
+//! Subscription groups: the streams that share a view and a subscription.
 //!
 //! Streams with the same subscription and the same view share one group, which holds their desired state. A change
 //! updates only the groups that cover its name, and marks their members as behind.

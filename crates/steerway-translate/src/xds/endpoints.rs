@@ -54,7 +54,7 @@ fn assignment_of<'a>(
             .filter(|&&ip| !(endpoint.is_untrusted && is_on_own_machine(ip)))
             .map(move |&ip| (SocketAddr::new(ip, endpoint.address.port), endpoint))
     });
-    // gRPC rejects an address that stands twice, as it may once names are resolved.
+    // gRPC rejects a duplicate address, which DNS resolution may produce.
     let mut seen = HashSet::new();
     let mut localities: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (address, endpoint) in

@@ -149,7 +149,7 @@ fn connection_manager(listener: &model::Listener, routing: HttpConnectionManager
         stream_idle_timeout: duration(STREAM_IDLE_TIMEOUT),
         // A limit on the whole request would cut streams and uploads.
         request_headers_timeout: seconds(10),
-        // Envoy's own second also runs while it writes the end of a response, and cuts that off for a slow reader.
+        // Envoy's default delayed close of 1 s also runs while it writes the end of a response, and cuts that off for a slow reader.
         delayed_close_timeout: seconds(0),
         upgrade_configs: vec![manager::UpgradeConfig {
             upgrade_type: "websocket".into(),

@@ -1,4 +1,4 @@
-//! Which requests a route takes.
+//! Route matches in Envoy's types.
 
 use envoy_types::pb::envoy::config::route::v3::header_matcher::HeaderMatchSpecifier;
 use envoy_types::pb::envoy::config::route::v3::query_parameter_matcher::QueryParameterMatchSpecifier;

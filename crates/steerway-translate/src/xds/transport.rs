@@ -6,7 +6,7 @@ use envoy_types::pb::envoy::config::core::v3::{self as core, socket_option};
 use steerway_policy::proto::uint;
 
 pub(super) const BUFFER_BYTES: u32 = 32 << 10;
-/// Envoy's own 100 is soon reached by cookies, each of which is a header in HTTP/2. Their size stays limited.
+/// Envoy's default of 100 headers is soon reached by cookies, each of which is a header in HTTP/2. Their size stays limited.
 pub(super) const MAX_HEADERS: u32 = 1000;
 
 /// This window carries 10 MB/s over a round trip of 100 ms. It is also the size of a stream's buffer.

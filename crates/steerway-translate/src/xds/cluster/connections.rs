@@ -13,17 +13,17 @@ use crate::xds::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 
 /// Enough for one lost SYN to be sent again, and for a retry within a deadline of 2 s.
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1200);
-/// The time-out covers the handshake too, which takes up to two more round trips.
+/// The connect timeout covers the TLS handshake too, which takes up to two more round trips.
 const TLS_CONNECT_TIMEOUT: Duration = Duration::from_millis(1800);
 /// `TCP_USER_TIMEOUT`: how long sent data may stay unacknowledged.
 const USER_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Envoy pauses a request while its copy's buffer is full. A mirror that stays this far behind is disconnected.
+/// Envoy pauses a request while its mirror's buffer is full. A mirror that stays this far behind is disconnected.
 const MIRROR_BUFFER_BYTES: u32 = 4 << 20;
 const MIRROR_FULL_BUFFER_TIMEOUT: Duration = Duration::from_millis(100);
-/// In HTTP/2 the copy waits in its stream's buffer, which Envoy has no such time-out for.
+/// In HTTP/2 a mirrored request waits in its stream's buffer, for which Envoy has no such timeout.
 const MIRROR_STREAM_BUFFER_BYTES: u32 = 64 << 20;
-/// A mirror that takes nothing for this long is disconnected too.
+/// A mirror that reads nothing for this long is disconnected too.
 const MIRROR_STALL_TIMEOUT: Duration = Duration::from_secs(1);
 const MIRROR_MAX_REQUESTS: u32 = 1024;
 
@@ -31,9 +31,9 @@ pub(super) fn apply(settings: &ServiceSettings, traffic: Traffic, cluster: &mut 
     let is_mirror = traffic == Traffic::Mirrored;
     let is_http2 = settings.protocol.is_http2();
     let connect_timeout = if settings.tls.is_some() { TLS_CONNECT_TIMEOUT } else { CONNECT_TIMEOUT };
-    // Linux also counts the time for which a live peer reads nothing, so this is only for those that always read.
+    // Linux also counts the time for which a live peer reads nothing, so this is only for peers that always read.
     let user_timeout = if is_mirror { Some(MIRROR_STALL_TIMEOUT) } else { is_http2.then_some(USER_TIMEOUT) };
-    // A dead peer is noticed in 25 s, if no data is under way.
+    // A dead peer is noticed in 25 s, if no data is in flight.
     let tcp_keepalive = core::TcpKeepalive {
         keepalive_time: uint(10),
         keepalive_interval: uint(5),
@@ -57,7 +57,7 @@ pub(super) fn apply(settings: &ServiceSettings, traffic: Traffic, cluster: &mut 
         [(HttpProtocolOptions::full_name(), any(&http_options(settings, is_mirror)))].into();
 }
 
-/// Without a limit, only the overload manager refuses.
+/// Without a circuit breaker, only the overload manager rejects requests.
 fn thresholds(settings: &ServiceSettings, traffic: Traffic) -> api::circuit_breakers::Thresholds {
     let default = if traffic == Traffic::Mirrored { MIRROR_MAX_REQUESTS } else { u32::MAX };
     let limits = match settings.max_requests {
@@ -74,7 +74,7 @@ fn thresholds(settings: &ServiceSettings, traffic: Traffic) -> api::circuit_brea
         max_connections: uint(limits.max_connections.unwrap_or(u32::MAX)),
         max_pending_requests: uint(limits.max_pending_requests.unwrap_or(default)),
         max_requests,
-        // Envoy's own limit of three would fail requests whenever a backend dies under load.
+        // Envoy's default of three concurrent retries would fail requests whenever a backend dies under load.
         max_retries: max_requests,
         ..Default::default()
     }
@@ -98,7 +98,7 @@ fn http_options(settings: &ServiceSettings, is_mirror: bool) -> HttpProtocolOpti
         common_http_protocol_options: Some(core::HttpProtocolOptions {
             idle_timeout: duration(idle_timeout.max(longest_check)),
             max_headers_count: uint(MAX_HEADERS),
-            // A copy has no caller that would give up on it.
+            // A mirrored request has no downstream client that would cancel it.
             max_stream_duration: if is_mirror { seconds(60) } else { None },
             ..Default::default()
         }),
@@ -122,7 +122,7 @@ fn http2_options(is_mirror: bool) -> core::Http2ProtocolOptions {
             ..transport::http2()
         };
     }
-    // A gRPC server hangs up on a client that pings more often than every 5 minutes.
+    // A gRPC server sends GOAWAY to a client that pings more often than every 5 minutes.
     let pings =
         core::KeepaliveSettings { interval: seconds(310), timeout: seconds(20), ..Default::default() };
     core::Http2ProtocolOptions { connection_keepalive: Some(pings), ..transport::http2() }

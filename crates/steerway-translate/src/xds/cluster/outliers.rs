@@ -8,7 +8,7 @@ use steerway_policy::proto::{duration, uint};
 
 use super::spec::ClusterSpec;
 
-/// A backend that is ejected again and again stays out up to this many times as long.
+/// The maximum ejection time, as a multiple of the base ejection time.
 const MAX_EJECTION_MULTIPLIER: u32 = 6;
 
 /// Envoy lets a backend back in at the end of an interval, and multiplies its time by the ejections in a row. So
@@ -21,7 +21,7 @@ const DEFAULT_EJECTION: Ejection = Ejection {
     ejection_time: Duration::from_millis(600),
     max_ejected_percent: None,
 };
-/// Fewer error responses in a row may be one caller's doing.
+/// One caller could cause fewer consecutive error responses than this.
 const CONSECUTIVE_ERRORS: u32 = 10;
 const MAX_DEFAULT_EJECTION_TIME: Duration = Duration::from_secs(30);
 
@@ -91,7 +91,7 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>) -> Option<api::OutlierDetection>
                 consecutive_5xx: uint(CONSECUTIVE_ERRORS),
                 enforcing_consecutive_5xx: uint(if counts_errors { 100 } else { 0 }),
                 enforcing_failure_percentage: uint(0),
-                // The health check removes the dead, so a majority can stay in.
+                // The health check removes dead backends, so a majority need not be ejected.
                 ..with(&Ejection { consecutive_failures, ..DEFAULT_EJECTION }, 49)
             })
         }
