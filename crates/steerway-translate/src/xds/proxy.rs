@@ -83,7 +83,7 @@ impl TranslatedProxy {
             for table in ir.route_tables() {
                 let table_name = resource_names::labelled(&ir.name, table.label.as_deref());
                 let scheme = if ir.has_tls_for(table) { "https" } else { "http" };
-                common.push(Resource::new(&routes::for_envoy(&table_name, table, scheme, view))?);
+                common.push(routes::for_envoy(&table_name, table, scheme, view)?);
             }
             for chain in &ir.filter_chains {
                 if let NetworkFilter::TcpProxy(backends) = &chain.filter {

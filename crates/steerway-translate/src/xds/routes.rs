@@ -7,12 +7,14 @@ use envoy_types::pb::envoy::config::route::v3::route_action::{
 };
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use envoy_types::pb::google::protobuf::UInt64Value;
+use prost::Message;
 use steerway_model::{
     Action, Backend, HostPattern, Match, Name, Origin, PathMatch, Protocol, Route, RouteTable, Traffic,
     UpstreamOverride, VirtualHost,
 };
 use steerway_policy::proto::{per_million, uint};
 use steerway_policy::{Clusters, EnvoyRoute};
+use steerway_server::{InvalidResource, Resource, ResourceType};
 
 use super::services::{RoutingSettings, ServiceView};
 use super::{lua, matching, redirect};
@@ -21,20 +23,28 @@ use super::{lua, matching, redirect};
 const RETRY_BUFFER_BYTES: u64 = 1 << 20;
 
 /// `scheme` is that of the requests.
+///
+/// Envoy's types take ten times the memory of their encoding, so only one virtual host is built at a time. Protobuf
+/// merges messages that are concatenated, and the parts are in the order of their field numbers.
 pub(super) fn for_envoy(
     name: &str,
     table: &RouteTable,
     scheme: &str,
     services: ServiceView<'_>,
-) -> RouteConfiguration {
-    RouteConfiguration {
-        name: name.into(),
-        virtual_hosts: table.virtual_hosts.iter().map(|host| virtual_host(host, scheme, services)).collect(),
+) -> Result<Resource, InvalidResource> {
+    let mut bytes = RouteConfiguration { name: name.into(), ..Default::default() }.encode_to_vec();
+    for host in &table.virtual_hosts {
+        let virtual_hosts = vec![virtual_host(host, scheme, services)];
+        bytes.extend(RouteConfiguration { virtual_hosts, ..Default::default() }.encode_to_vec());
+    }
+    let settings = RouteConfiguration {
         typed_per_filter_config: lua::scripts(&table.routes, services),
         ignore_port_in_host_matching: true,
         most_specific_header_mutations_wins: true,
         ..Default::default()
-    }
+    };
+    bytes.extend(settings.encode_to_vec());
+    Resource::from_encoded(ResourceType::ROUTES, name, bytes)
 }
 
 fn virtual_host(host: &VirtualHost, scheme: &str, services: ServiceView<'_>) -> api::VirtualHost {
