@@ -229,7 +229,7 @@ async fn a_corrupt_cache_is_quarantined_and_none_of_it_is_used() {
         (whole[..whole.len() - 1].to_vec(), "checksum"),
         (changed(whole.len() / 2), "checksum"),
         (changed(29), "newer Steerway"),
-        (Vec::new(), "does not begin"),
+        (Vec::new(), "no cache header"),
     ] {
         let lab = Lab::with("services: {fresh: {}}");
         let (agent, mut client) = subscribe_with_cache(&lab, &damaged).await;

@@ -263,7 +263,7 @@ proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [{match: {path_pr
         "main.yaml:2",
         "2 of 3 served",
         "it is marked draining",
-        "stands by",
+        "is a failover",
         "path /a*",
         "75%",
         "Held by 1 client",
