@@ -24,8 +24,8 @@ const RETRY_BUFFER_BYTES: u64 = 1 << 20;
 
 /// `scheme` is that of the requests.
 ///
-/// Envoy's types take ten times the memory of their encoding, so only one virtual host is built at a time. Protobuf
-/// merges messages that are concatenated, and the parts are in the order of their field numbers.
+/// Envoy's types are several times as large as their encoding, so only one virtual host is built at a time.
+/// Protobuf merges messages that are concatenated, and the parts are in the order of their field numbers.
 pub(super) fn for_envoy(
     name: &str,
     table: &RouteTable,
