@@ -42,6 +42,8 @@ class Tab:
                 page.keyboard.press(key)
             case ["type", text]:
                 page.keyboard.type(text)
+            case ["fill", selector, text]:
+                page.locator(selector).fill(text)
             case ["click", selector]:
                 page.locator(selector).click()
             case ["shows", selector, text]:

@@ -46,6 +46,10 @@ impl Browser {
         self.command(json!(["type", text])).await;
     }
 
+    pub async fn fill(&mut self, selector: &str, text: &str) {
+        self.command(json!(["fill", selector, text])).await;
+    }
+
     pub async fn click(&mut self, selector: &str) {
         self.command(json!(["click", selector])).await;
     }

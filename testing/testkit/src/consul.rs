@@ -2,13 +2,12 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::http::{self, Connection};
 use crate::net::private_ip;
-use crate::process::{Process, peer};
+use crate::process::{Process, logging_stdout, peer};
 use crate::until;
 
 /// The token that may do anything, where ACLs are on.
@@ -44,12 +43,8 @@ impl Consul {
     }
 
     fn spawn(ip: Ipv4Addr, flags: &[&str], hcl: &[&str]) -> Self {
-        let mut command = Command::new("sh");
-        command
-            .args(["-c", "exec \"$@\" >&2", "sh"])
-            .arg(peer("Consul", "STEERWAY_TEST_CONSUL"))
-            .arg("agent")
-            .args(flags);
+        let mut command = logging_stdout(peer("Consul", "STEERWAY_TEST_CONSUL"));
+        command.arg("agent").args(flags);
         command.args(
             ["bind", "client", "advertise", "advertise-wan", "serf-wan-bind"]
                 .map(|flag| format!("-{flag}={ip}")),

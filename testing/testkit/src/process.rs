@@ -23,6 +23,13 @@ pub fn peer(suite: &str, variable: &str) -> OsString {
     })
 }
 
+/// A command whose standard output goes to its [`Process::log`] too.
+pub(crate) fn logging_stdout(program: OsString) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", "exec \"$@\" >&2", "sh"]).arg(program);
+    command
+}
+
 impl Process {
     pub fn start(name: &'static str, command: &mut Command) -> Self {
         Self::logging_to(NamedTempFile::new().unwrap(), name, command)

@@ -12,7 +12,7 @@ use crate::shell::{on_path, output, own_or, root, run};
 const OLDEST: (u32, u32) = (1, 26);
 const PINNED: &[&str] = &["go-nocgo=1.26.3"];
 /// Envoy's generated validators are much of the build, and the peers call none.
-const TAGS: &str = "disable_pgv";
+pub(crate) const TAGS: &str = "disable_pgv";
 
 pub(crate) struct Go(PathBuf);
 

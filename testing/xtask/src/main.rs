@@ -7,6 +7,7 @@ mod environment;
 mod go;
 mod grpc;
 mod istio;
+mod launcher;
 mod layers;
 mod lua;
 mod notices;
