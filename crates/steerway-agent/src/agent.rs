@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use http::StatusCode;
 use prometheus_client::registry::Registry;
 use steerway_client::internal::{ServerDirectory, UpstreamEvent};
 use steerway_net::{Backoff, Dialer, Listen, Resolution};
@@ -22,6 +23,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use crate::cache::DiskCache;
 use crate::context::AgentContext;
 use crate::envoy_admin::EnvoyAdmin;
+use crate::envoy_metrics;
 use crate::envoy_process::{EnvoyProcess, EnvoySettings};
 use crate::listener::LocalListener;
 use crate::status::AgentStatus;
@@ -73,19 +75,25 @@ impl Agent {
         let envoy = envoy.map(|settings| EnvoyProcess::start(settings, listener.location()?)).transpose()?;
 
         let draining = CancellationToken::new();
+        let envoy_admin = envoy.as_ref().map(|envoy| envoy.admin.clone());
         let ready = {
             let agent = agent.clone();
             let draining = draining.clone();
-            let envoy_admin = envoy.as_ref().map(|envoy| envoy.admin.clone());
+            let envoy_admin = envoy_admin.clone();
             move || readiness(agent.clone(), envoy_admin.clone(), draining.is_cancelled())
         };
         let before_scrape = {
             let agent = agent.clone();
             move || agent.status.refresh_gauges()
         };
-        let probes = admin_port::router(ready, registry, before_scrape);
+        let routes = admin_port::router(ready, registry, before_scrape)
+            .route("/envoy/metrics", envoy_metrics::route(envoy_admin))
+            .fallback((
+                StatusCode::NOT_FOUND,
+                "not found: this port has /ready, /live, /metrics and /envoy/metrics\n",
+            ));
         let _tasks =
-            [tokio::spawn(admin_port::serve(admin, probes)), tokio::spawn(check_servers(agent.clone()))]
+            [tokio::spawn(admin_port::serve(admin, routes)), tokio::spawn(check_servers(agent.clone()))]
                 .map(AbortOnDropHandle::new);
 
         let until_exit = async {

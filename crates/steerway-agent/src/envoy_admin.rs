@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use axum::body::Body;
 use http::Method;
 use steerway_net::Io;
 use steerway_runtime::http1;
@@ -12,6 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::bootstrap::AdminAddress;
 
 const ADMIN_TIMEOUT: Duration = Duration::from_secs(2);
+const NO_RESPONSE: &str = "Envoy's admin interface does not answer";
 const MAX_RESPONSE_BYTES: usize = 4 << 20;
 const DRAIN_POLL: Duration = Duration::from_millis(100);
 /// Draining ends after this long with no connection, since load balancers take a moment to stop sending.
@@ -49,20 +51,33 @@ impl EnvoyAdmin {
         Ok(())
     }
 
+    /// The metrics in Prometheus's text format, as they arrive. The caller sets the timeout.
+    pub(crate) async fn metrics(&self, used_only: bool) -> Result<Body> {
+        let path = if used_only { "/stats/prometheus?usedonly" } else { "/stats/prometheus" };
+        let response = async { http1::stream(self.connect().await?, request(Method::GET, path)?).await };
+        let (status, body) = response.await.context(NO_RESPONSE)?;
+        ensure!(status.is_success(), "Envoy's admin interface answers with {status}");
+        Ok(body)
+    }
+
     async fn call(&self, method: Method, path: &str) -> Result<String> {
-        let response = async {
-            let io: Box<dyn Io> = match &self.0 {
-                AdminAddress::Tcp(address) => Box::new(TcpStream::connect(address).await?),
-                AdminAddress::Unix(path) => Box::new(UnixStream::connect(path).await?),
-            };
-            let request = http::Request::builder().method(method).uri(path).header("host", "localhost");
-            http1::send(io, request.body(String::new())?, MAX_RESPONSE_BYTES).await
-        };
-        let no_response = "Envoy's admin interface does not answer";
+        let response =
+            async { http1::send(self.connect().await?, request(method, path)?, MAX_RESPONSE_BYTES).await };
         let (status, body) =
-            timeout(ADMIN_TIMEOUT, response).await.context(no_response)?.context(no_response)?;
+            timeout(ADMIN_TIMEOUT, response).await.context(NO_RESPONSE)?.context(NO_RESPONSE)?;
         let text = String::from_utf8_lossy(&body).into_owned();
         ensure!(status.is_success(), "Envoy says {}", steerway_util::text::printable(text.trim()));
         Ok(text)
     }
+
+    async fn connect(&self) -> Result<Box<dyn Io>> {
+        Ok(match &self.0 {
+            AdminAddress::Tcp(address) => Box::new(TcpStream::connect(address).await?),
+            AdminAddress::Unix(path) => Box::new(UnixStream::connect(path).await?),
+        })
+    }
+}
+
+fn request(method: Method, path: &str) -> http::Result<http::Request<String>> {
+    http::Request::builder().method(method).uri(path).header("host", "localhost").body(String::new())
 }

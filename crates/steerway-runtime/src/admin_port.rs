@@ -70,11 +70,7 @@ pub fn router<F: Future<Output = Result<String, String>> + Send + 'static>(
             failed => (StatusCode::INTERNAL_SERVER_ERROR, format!("{failed:?}")).into_response(),
         }
     };
-    Router::new()
-        .route("/live", get("live\n"))
-        .route("/ready", get(ready))
-        .route("/metrics", get(metrics))
-        .fallback((StatusCode::NOT_FOUND, "not found: this port has /ready, /live and /metrics\n"))
+    Router::new().route("/live", get("live\n")).route("/ready", get(ready)).route("/metrics", get(metrics))
 }
 
 pub async fn serve(listener: Box<dyn Listen>, router: Router) {

@@ -30,7 +30,7 @@ pub(super) struct Args {
     /// Where to serve ADS: host:port or unix:PATH
     #[arg(long, env = "STEERWAY_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:18010")]
     listen: Location,
-    /// Where to serve /ready, /live and /metrics
+    /// Where to serve /ready, /live, /metrics and /envoy/metrics
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18011")]
     admin: Address,
     /// Allow a non-loopback --listen, where anyone who connects acts with the agent's identity

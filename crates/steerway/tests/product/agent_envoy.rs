@@ -55,7 +55,7 @@ async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
     envoy.assert_no_config_errors().await;
 }
 
-async fn agent_with_envoy(lab: &Lab, flags: &[&str]) -> Serve {
+pub(crate) async fn agent_with_envoy(lab: &Lab, flags: &[&str]) -> Serve {
     let envoy = peer("Envoy", "STEERWAY_TEST_ENVOY");
     let admin = lab.at(9901).to_string();
     let envoy_flags = [
@@ -152,4 +152,48 @@ async fn a_killed_agent_leaves_no_envoy_behind() {
     assert_eq!(lab.get("/", &[]).await, "503");
     agent.process.signal("KILL");
     until("Envoy's port to close", async || lab.get("/", &[]).await == "0").await;
+}
+
+#[tokio::test]
+async fn envoys_metrics_are_served_and_nothing_else_of_its_admin_interface() {
+    let lab = Lab::with(&one_service("web", ""));
+    let _serve = lab.serve().await;
+    let envoy = peer("Envoy", "STEERWAY_TEST_ENVOY");
+    let agent =
+        lab.agent(&["--envoy", envoy.to_str().unwrap(), "--proxy", "edge", "--", "--concurrency", "1"]).await;
+    agent.ready().await;
+    let unused = "envoy_cluster_upstream_rq_timeout{envoy_cluster_name=\"web\"} 0";
+    for (path, has_unused) in [("/envoy/metrics", true), ("/envoy/metrics?usedonly", false)] {
+        let (status, text) = http::get(agent.admin, path).await;
+        assert_eq!((status, text.contains(unused)), (200, has_unused));
+        assert_has(&text, &["envoy_server_live{} 1"]);
+    }
+    for (method, path, status) in [
+        ("GET", "/envoy/metrics?filter=web", 400),
+        ("GET", "/envoy/metrics?usedonly&format=json", 400),
+        ("GET", "/envoy/metrics/../config_dump", 404),
+        ("GET", "/envoy/config_dump", 404),
+        ("POST", "/envoy/quitquitquit", 404),
+        ("POST", "/envoy/metrics", 405),
+    ] {
+        let mut connection = http::Connection::to(agent.admin).await.unwrap();
+        assert_eq!(connection.send(method, path, &[], Vec::new()).await.unwrap().0, status, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_scrape_says_why_there_are_no_metrics_of_envoy() {
+    let lab = Lab::with("");
+    fs::write(lab.path("envoy"), "#!/bin/sh\nexec sleep 600\n").unwrap();
+    fs::set_permissions(lab.path("envoy"), PermissionsExt::from_mode(0o755)).unwrap();
+    let program = lab.path("envoy");
+    for (flags, expected, why) in [
+        (&[][..], 404, "start it with --envoy"),
+        (&["--envoy", program.to_str().unwrap(), "--proxy", "edge"], 502, "does not answer"),
+    ] {
+        let agent = lab.agent(flags).await;
+        let (status, text) = http::get(agent.admin, "/envoy/metrics").await;
+        assert_eq!(status, expected);
+        assert_has(&text, &[why]);
+    }
 }
