@@ -48,6 +48,17 @@ networkPolicy:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
 
+# How Prometheus finds the servers, and the Envoys of the ingress proxy and of each Gateway.
+metrics:
+  # `annotations` puts prometheus.io annotations on the Pods. `podMonitor` creates PodMonitors instead, which
+  # need the Prometheus operator and also cover the agents' own metrics. `none` does neither.
+  discovery: annotations
+  podMonitor:
+    # The labels by which your Prometheus selects PodMonitors.
+    labels: {}
+    # Such as 30s. An empty interval means that of your Prometheus.
+    interval: ""
+
 ingress:
   enabled: true
   className: steerway

@@ -19,6 +19,8 @@ const OIDC_PROVIDER: &[&str] = &["oidc-provider@9.16.1"];
 const OAUTH2_PROXY: &[&str] = &["oauth2-proxy=7.15.1"];
 const VALKEY: &[&str] = &["valkey-server=9.1.0"];
 const RATE_LIMIT: &str = "github.com/envoyproxy/ratelimit@v1.4.1-0.20260122083618-3fb702589d36";
+/// Only its CRDs are used.
+const PROMETHEUS_OPERATOR: &str = "github.com/prometheus-operator/prometheus-operator@v0.85.0";
 const VALIDATOR: &[&str] = &["check-jsonschema==0.40.0"];
 const LINTERS: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
 
@@ -40,6 +42,7 @@ const PEERS: &[PeerInstaller] = &[
     ("STEERWAY_TEST_CONSUL", || Ok(environment::conda("consul", CONSUL)?.join("consul"))),
     ("STEERWAY_TEST_GUIDE_TOOLS", || environment::conda("guide-tools", GUIDE_TOOLS)),
     ("STEERWAY_TEST_PROMTOOL", promtool::install),
+    ("STEERWAY_TEST_PROMETHEUS_OPERATOR", || go::source(PROMETHEUS_OPERATOR)),
     ("STEERWAY_TEST_PYTHON", || Ok(environment::python("grpc", GRPC)?.join("python"))),
     ("STEERWAY_TEST_CHROMIUM", page::chromium),
     ("STEERWAY_TEST_PLAYWRIGHT", || Ok(environment::python("playwright", PLAYWRIGHT)?.join("python"))),
@@ -83,7 +86,7 @@ pub(crate) fn install() -> Result<Vec<(&'static str, PathBuf)>> {
 /// Installs the peers of the benchmarks, which need no browser and no linter.
 pub(crate) fn install_for_bench() -> Result<Vec<(&'static str, PathBuf)>> {
     let is_test_only = |variable: &str| {
-        ["CHROMIUM", "GUIDE_TOOLS", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR", "JAVA", "JS", "1_4"]
+        ["CHROMIUM", "GUIDE_TOOLS", "OPERATOR", "PLAYWRIGHT", "PROMTOOL", "VALIDATOR", "JAVA", "JS", "1_4"]
             .iter()
             .any(|tool| variable.ends_with(tool))
     };

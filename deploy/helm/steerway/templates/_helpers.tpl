@@ -47,6 +47,21 @@ spec:
     matchLabels: {{- include "steerway.selector" . | nindent 6 }}
 {{- end }}
 
+{{/* A Pod's annotations can name only one path, so those of a proxy name Envoy's metrics and not the agent's. */}}
+{{- define "steerway.podAnnotations" -}}
+{{- $own := (get (first .).Values (last .)).podAnnotations | default dict }}
+{{- $scrape := dict }}
+{{- if and (eq ((first .).Values.metrics).discovery "annotations") (not (hasKey $own "prometheus.io/scrape")) }}
+{{- if eq (last .) "server" }}
+{{- $scrape = dict "prometheus.io/port" "18001" "prometheus.io/path" "/metrics" }}
+{{- else }}
+{{- $scrape = dict "prometheus.io/port" "18011" "prometheus.io/path" "/envoy/metrics" "prometheus.io/param_usedonly" "true" }}
+{{- end }}
+{{- $_ := set $scrape "prometheus.io/scrape" "true" }}
+{{- end }}
+{{- toJson (mergeOverwrite $scrape $own) }}
+{{- end }}
+
 {{- define "steerway.pod" -}}
 {{- $values := get (first .).Values (last .) -}}
 enableServiceLinks: false

@@ -8,7 +8,7 @@ deployment:
     {{- end }}
     template:
       metadata:
-        annotations: {{ toJson $gateway.podAnnotations }}
+        annotations: {{ include "steerway.podAnnotations" (list . "gateway") }}
       spec:
         terminationGracePeriodSeconds: {{ add $gateway.preStopSeconds 35 }}
         securityContext: {{ toJson .Values.podSecurityContext }}

@@ -26,7 +26,7 @@ spec:
   template:
     metadata:
       labels: {{- include "steerway.selector" $ingress | nindent 8 }}
-      annotations: {{ toJson .Values.ingress.podAnnotations }}
+      annotations: {{ include "steerway.podAnnotations" $ingress }}
     spec:
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: {{ add .Values.ingress.preStopSeconds .Values.ingress.drainSeconds 10 }}

@@ -17,7 +17,7 @@ spec:
   template:
     metadata:
       labels: {{- include "steerway.selector" $server | nindent 8 }}
-      annotations: {{ toJson .Values.server.podAnnotations }}
+      annotations: {{ include "steerway.podAnnotations" $server }}
     spec:
       serviceAccountName: {{ $name }}
       {{- include "steerway.pod" $server | nindent 6 }}

@@ -6,14 +6,14 @@ const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/helm/stee
 const PODS: &str = "/api/v1/namespaces/system/pods";
 
 /// Starts a cluster whose namespace `system` enforces the restricted Pod Security Standard.
-async fn cluster() -> (Kubernetes, Kubelet) {
+pub(super) async fn cluster() -> (Kubernetes, Kubelet) {
     let cluster = Kubernetes::start().await;
     cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: system, labels: {pod-security.kubernetes.io/enforce: restricted}}}").await;
     let kubelet = Kubelet::start(&cluster, &[("steerway", STEERWAY)]).await;
     (cluster, kubelet)
 }
 
-async fn install(cluster: &Kubernetes, values: Value) -> Result<String, String> {
+pub(super) async fn install(cluster: &Kubernetes, values: Value) -> Result<String, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, values.to_string()).unwrap();
     cluster

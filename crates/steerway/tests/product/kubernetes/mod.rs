@@ -8,6 +8,7 @@ mod ingress;
 mod migration;
 mod outages;
 mod rollouts;
+mod scraping;
 mod services;
 mod tenants;
 mod tls;
