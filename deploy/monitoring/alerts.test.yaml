@@ -204,3 +204,92 @@ tests:
           - exp_labels: {severity: warning, job: xds, instance: a}
             exp_annotations:
               summary: The agent a cannot write its cache. Its log says why.
+
+  - name: SteerwayServiceWithoutEndpoints
+    interval: 1m
+    input_series:
+      - series: envoy_cluster_upstream_cx_total{job="edge", instance="a", envoy_cluster_name="steerway_xds"}
+        values: 1x40
+      - series: envoy_cluster_upstream_cx_none_healthy{job="edge", instance="a", envoy_cluster_name="web"}
+        values: 0x4 60+60x30
+      - series: envoy_cluster_membership_healthy{job="edge", instance="a", envoy_cluster_name="web"}
+        values: 2x4 0x30
+      - series: envoy_cluster_upstream_cx_none_healthy{job="edge", instance="a", envoy_cluster_name="new"}
+        values: _x4 60+60x30
+      - series: envoy_cluster_upstream_cx_none_healthy{job="edge", instance="a", envoy_cluster_name="recovered"}
+        values: 0x4 60x30
+      - series: envoy_cluster_membership_healthy{job="edge", instance="a", envoy_cluster_name="recovered"}
+        values: 2x4 0 2x30
+      - series: envoy_cluster_upstream_cx_none_healthy{job="edge", instance="a", envoy_cluster_name="idle"}
+        values: 0x40
+      - series: envoy_cluster_membership_healthy{job="edge", instance="a", envoy_cluster_name="idle"}
+        values: 0x40
+      - series: envoy_cluster_upstream_cx_none_healthy{job="edge", instance="b", envoy_cluster_name="not_ours"}
+        values: 0+60x40
+      - series: envoy_cluster_membership_healthy{job="edge", instance="b", envoy_cluster_name="not_ours"}
+        values: 0x40
+    alert_rule_test:
+      - {alertname: SteerwayServiceWithoutEndpoints, eval_time: 6m}
+      - alertname: SteerwayServiceWithoutEndpoints
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: edge, envoy_cluster_name: web}
+            exp_annotations:
+              summary: web is called, but has no healthy endpoint. Run `steerway explain` for it.
+          - exp_labels: {severity: critical, job: edge, envoy_cluster_name: new}
+            exp_annotations:
+              summary: new is called, but has no healthy endpoint. Run `steerway explain` for it.
+
+  - name: SteerwayServiceFailing
+    interval: 1m
+    input_series:
+      - series: envoy_cluster_upstream_cx_total{job="edge", instance="a", envoy_cluster_name="steerway_xds"}
+        values: 1x40
+      - series: envoy_cluster_upstream_rq_xx{job="edge", instance="a", envoy_cluster_name="web", envoy_response_code_class="2"}
+        values: 0+90x40
+      - series: envoy_cluster_upstream_rq_xx{job="edge", instance="a", envoy_cluster_name="web", envoy_response_code_class="5"}
+        values: 0+10x40
+      - series: envoy_cluster_upstream_rq_xx{job="edge", instance="a", envoy_cluster_name="api", envoy_response_code_class="4"}
+        values: 0+99x40
+      - series: envoy_cluster_upstream_rq_xx{job="edge", instance="a", envoy_cluster_name="api", envoy_response_code_class="5"}
+        values: 0+1x40
+      - series: envoy_cluster_upstream_rq_xx{job="edge", instance="a", envoy_cluster_name="failed_once", envoy_response_code_class="5"}
+        values: 0x4 1x35
+      - series: envoy_cluster_upstream_rq_xx{job="edge", instance="a", envoy_cluster_name="web/mirror", envoy_response_code_class="5"}
+        values: 0+10x40
+      - series: envoy_cluster_upstream_rq_xx{job="edge", instance="b", envoy_cluster_name="not_ours", envoy_response_code_class="5"}
+        values: 0+10x40
+    alert_rule_test:
+      - {alertname: SteerwayServiceFailing, eval_time: 9m}
+      - alertname: SteerwayServiceFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: edge, envoy_cluster_name: web}
+            exp_annotations:
+              summary: 10% of the requests to web end in a 5xx.
+
+  - name: SteerwayServiceSlow
+    interval: 1m
+    input_series:
+      - series: envoy_cluster_upstream_cx_total{job="edge", instance="a", envoy_cluster_name="steerway_xds"}
+        values: 1x40
+      - series: envoy_cluster_upstream_rq_time_bucket{job="edge", instance="a", envoy_cluster_name="web", le="2500"}
+        values: 0+95x40
+      - series: envoy_cluster_upstream_rq_time_bucket{job="edge", instance="a", envoy_cluster_name="web", le="5000"}
+        values: 0+100x40
+      - series: envoy_cluster_upstream_rq_time_bucket{job="edge", instance="a", envoy_cluster_name="web", le="+Inf"}
+        values: 0+100x40
+      - series: envoy_cluster_upstream_rq_time_bucket{job="edge", instance="a", envoy_cluster_name="api", le="2500"}
+        values: 0+995x40
+      - series: envoy_cluster_upstream_rq_time_bucket{job="edge", instance="a", envoy_cluster_name="api", le="5000"}
+        values: 0+1000x40
+      - series: envoy_cluster_upstream_rq_time_bucket{job="edge", instance="a", envoy_cluster_name="api", le="+Inf"}
+        values: 0+1000x40
+    alert_rule_test:
+      - {alertname: SteerwayServiceSlow, eval_time: 14m}
+      - alertname: SteerwayServiceSlow
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: edge, envoy_cluster_name: web}
+            exp_annotations:
+              summary: More than 1% of the requests to web take over 2.5 s.

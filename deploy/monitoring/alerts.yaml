@@ -1,4 +1,4 @@
-# Prometheus alert rules for `steerway serve` and `steerway agent`. They need no particular job name.
+# Prometheus alert rules for `steerway serve`, `steerway agent` and their Envoys. They need no particular job name.
 # Each alert has a paragraph under its name in docs/troubleshooting.md, and a case in alerts.test.yaml.
 groups:
   - name: steerway-replicas
@@ -89,3 +89,44 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The agent {{ $labels.instance }} cannot write its cache. Its log says why.
+
+  # Only an Envoy with the cluster steerway_xds is ours, and a job may have others too.
+  - name: steerway-services
+    rules:
+      - alert: SteerwayServiceWithoutEndpoints
+        # With `usedonly`, a service that has never had an endpoint lacks the gauge.
+        expr: |
+          sum by (job, envoy_cluster_name) (
+            rate(envoy_cluster_upstream_cx_none_healthy{envoy_cluster_name!~"steerway_xds|.*/mirror"}[5m])
+            and on (job, instance) envoy_cluster_upstream_cx_total{envoy_cluster_name="steerway_xds"}
+            unless envoy_cluster_membership_healthy > 0
+          ) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.envoy_cluster_name }} is called, but has no healthy endpoint. Run `steerway explain` for it."
+
+      - alert: SteerwayServiceFailing
+        # Unlike upstream_rq_total, upstream_rq_xx has Envoy's own 503s and 504s, and counts a retried request once.
+        expr: |
+          sum by (job, envoy_cluster_name) (
+            rate(envoy_cluster_upstream_rq_xx{envoy_response_code_class="5", envoy_cluster_name!~"steerway_xds|.*/mirror"}[5m])
+            and on (job, instance) envoy_cluster_upstream_cx_total{envoy_cluster_name="steerway_xds"}
+          )
+          / sum by (job, envoy_cluster_name) (rate(envoy_cluster_upstream_rq_xx[5m])) > 0.05
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the requests to {{ $labels.envoy_cluster_name }} end in a 5xx."
+
+      - alert: SteerwayServiceSlow
+        # Envoy's histograms are in milliseconds.
+        expr: |
+          histogram_quantile(0.99, sum by (job, envoy_cluster_name, le) (
+            rate(envoy_cluster_upstream_rq_time_bucket{envoy_cluster_name!~"steerway_xds|.*/mirror"}[5m])
+            and on (job, instance) envoy_cluster_upstream_cx_total{envoy_cluster_name="steerway_xds"}
+          )) > 2500
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More than 1% of the requests to {{ $labels.envoy_cluster_name }} take over 2.5 s.

@@ -78,26 +78,69 @@ async fn every_queried_metric_is_exported_and_passes_promtool() {
         exported += &text;
     }
 
-    let queries =
-        [dashboard_queries(), captures(r"expr: (.*)", ALERTS).into_iter().map(String::from).collect()];
+    let missing = not_exported("steerway", &exported);
+    assert!(missing.is_empty(), "not exported: {missing:#?}");
+}
+
+/// The metrics with this prefix that a query names, and that have no sample with the labels which it uses.
+fn not_exported(prefix: &str, exported: &str) -> BTreeSet<String> {
+    let alerts = captures(r"(?s)expr: (.*?)\n +(?:for|labels):", ALERTS).into_iter().map(String::from);
+    let groups = Regex::new(r"(by|on) \([^)]*\)").unwrap();
     let mut missing = BTreeSet::new();
-    for query in queries.concat() {
-        let selectors = captures(r"(steerway_\w+(\{[^}]*\})?)", &query);
-        assert!(!selectors.is_empty(), "{query}");
+    for query in dashboard_queries().into_iter().chain(alerts) {
+        assert!(query.contains("steerway_") || query.contains("envoy_"), "{query}");
         let grouped = captures(r"by \(([^)]*)\)", &query).into_iter().flat_map(|labels| labels.split(", "));
-        let grouped: Vec<_> =
-            grouped.filter(|label| *label != "job").map(|label| format!("{label}=")).collect();
-        for selector in selectors {
+        let grouped: Vec<_> = grouped.filter(|label| *label != "job").collect();
+        let without_groups = groups.replace_all(&query, "");
+        let selectors = captures(r"\b((?:steerway|envoy)_\w+(\{[^}]*\})?)", &without_groups);
+        for selector in selectors.into_iter().filter(|selector| selector.starts_with(prefix)) {
             let name = selector.split('{').next().unwrap();
-            let mut labels = captures(r#"(\w+="\w*")"#, selector);
-            labels.extend(grouped.iter().map(String::as_str));
+            let mut labels: Vec<_> =
+                captures(r#"(\w+="\w*")"#, selector).into_iter().map(String::from).collect();
+            let grouped = grouped.iter().filter(|label| **label != "le" || name.ends_with("_bucket"));
+            labels.extend(grouped.map(|label| format!("{label}=")));
             let mut samples = exported.lines().filter(|line| line.split(['{', ' ']).next() == Some(name));
             if !samples.any(|sample| labels.iter().all(|label| sample.contains(label))) {
                 missing.insert(format!("{name} with {labels:?}"));
             }
         }
     }
-    assert!(missing.is_empty(), "not exported: {missing:#?}");
+    missing
+}
+
+#[tokio::test]
+async fn envoy_exports_every_queried_metric_and_counts_each_failure_once() {
+    let lab = Lab::with(
+        "services:
+  web: {endpoints: [127.0.0.1:9001]}
+  refusing: {endpoints: [127.0.0.1:9002]}
+  empty: {}
+proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [
+  {match: {path: /refusing}, to: refusing}, {match: {path: /empty}, to: empty}, {to: web}]}]}}",
+    );
+    let backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
+    let agent = agent_envoy::agent_with_envoy(&lab, &[]).await;
+    agent.ready().await;
+    assert_eq!(lab.get("/", &[]).await, "web");
+    backend.fail_next(1);
+    for path in ["/", "/refusing", "/empty"] {
+        assert_eq!(lab.get(path, &[]).await, "503");
+    }
+
+    // This is what the chart asks for. Envoy publishes its histograms only every few seconds.
+    let exported = testkit::eventually("a histogram", async || {
+        let (_, text) = http::get(agent.admin, "/envoy/metrics?usedonly=true").await;
+        text.contains("envoy_cluster_upstream_rq_time_count{envoy_cluster_name=\"web\"} 2").then_some(text)
+    })
+    .await;
+    assert!(!not_exported("envoy", "").is_empty());
+    assert_eq!(not_exported("envoy", &exported), BTreeSet::new());
+    for (class, service) in [(2, "web"), (5, "web"), (5, "refusing"), (5, "empty")] {
+        let labels = format!("envoy_response_code_class=\"{class}\",envoy_cluster_name=\"{service}\"");
+        assert_has(&exported, &[&format!("envoy_cluster_upstream_rq_xx{{{labels}}} 1\n")]);
+    }
+    assert_has(&exported, &["envoy_cluster_upstream_cx_none_healthy{envoy_cluster_name=\"empty\"} 1\n"]);
 }
 
 #[tokio::test]
