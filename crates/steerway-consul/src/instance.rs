@@ -198,7 +198,7 @@ fn parse_instance(
     let protocol = meta.get("protocol").and_then(|written| {
         let known = Protocol::NAMES.iter().copied().find(|(name, _)| name.eq_ignore_ascii_case(written));
         if known.is_none() {
-            warn(format!("its protocol `{written}` is ignored: write http, http2, grpc or tcp"));
+            warn(format!("its protocol `{written}` is ignored: write http, http2, grpc, tcp or udp"));
         }
         Some(known?.1)
     });

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use steerway_model::{Name, Update};
+use steerway_model::{Name, Protocol, Update};
 use tokio::sync::watch;
 
 use super::gateway::{GatewayChanges, Gateways, ServiceLookup};
@@ -13,7 +13,7 @@ use super::object::ObjectKey;
 use super::pending_writes::PendingWrites;
 use super::reflector::Reflector;
 use super::secret::Secret;
-use super::service::{self, KubeService, Port};
+use super::service::{KubeService, Port};
 use super::settings::KubernetesSettings;
 use super::slice::EndpointSlice;
 use super::system_roots::SystemRoots;
@@ -29,8 +29,8 @@ pub(super) struct Controller {
     gateways: Option<Gateways>,
     /// The names of each Service's slices. The Service need not exist.
     slices_of: HashMap<ObjectKey, BTreeSet<Name>>,
-    /// The ports of each Service in the last update that had it.
-    sent_ports: HashMap<ObjectKey, Vec<u16>>,
+    /// The service names of each Service's ports in the last update that had it.
+    sent_ports: HashMap<ObjectKey, Vec<Name>>,
     /// The Services to rebuild.
     dirty_services: BTreeSet<ObjectKey>,
     /// What the Ingresses were last built from.
@@ -199,19 +199,21 @@ impl Controller {
             let slices: Vec<_> = names.filter_map(|name| self.slices.get(&key.sibling(name))).collect();
             let unlisted =
                 self.ingress_dependencies.unlisted_ports.range((key.clone(), 0)..=(key.clone(), u16::MAX));
-            for port in
-                object.body.ports.iter().cloned().chain(unlisted.map(|(_, number)| Port::unlisted(*number)))
-            {
+            let listed = object.body.ports.iter().chain(&object.body.udp_ports).cloned();
+            for port in listed.chain(unlisted.map(|(_, number)| Port::unlisted(*number))) {
                 let slices = slices.iter().map(|slice| &slice.body);
                 let mut patch = object.body.to_patch(&key, &port, slices, &self.system_roots);
-                patch.routes =
-                    self.gateways.as_ref().and_then(|gateways| gateways.routes_of(&key, port.number));
-                update.services.push((service::name_of(&key, port.number), Some(Arc::new(patch))));
-                ports.push(port.number);
+                if patch.protocol != Some(Protocol::Udp) {
+                    patch.routes =
+                        self.gateways.as_ref().and_then(|gateways| gateways.routes_of(&key, port.number));
+                }
+                let name = port.service_name(&key);
+                update.services.push((name.clone(), Some(Arc::new(patch))));
+                ports.push(name);
             }
         }
         let gone = self.sent_ports.remove(&key).into_iter().flatten().filter(|port| !ports.contains(port));
-        update.services.extend(gone.map(|port| (service::name_of(&key, port), None)));
+        update.services.extend(gone.map(|name| (name, None)));
         if !ports.is_empty() {
             self.sent_ports.insert(key, ports);
         }

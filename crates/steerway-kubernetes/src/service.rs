@@ -1,11 +1,11 @@
-//! Services. Each TCP port of a Service becomes one service of the model.
+//! Services. Each TCP or UDP port of a Service becomes one service of the model.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use steerway_model::{
-    Address, CircuitBreaker, Endpoint, Host, Name, Origin, Protocol, ServicePatch, UpstreamTls,
-    is_on_own_machine,
+    Address, CircuitBreaker, Endpoint, Host, Name, Origin, Protocol, ServicePatch, SocketProtocol,
+    UpstreamTls, is_on_own_machine,
 };
 
 use super::object::{ApiResource, ObjectKey, ObjectKind, ObjectMeta};
@@ -18,11 +18,15 @@ use super::wire;
 /// The annotation that names the controller that provisioned an object.
 pub(super) const CONTROLLER_ANNOTATION: &str = "steerway/controller";
 const DOMAIN: &str = ".svc.cluster.local:";
+/// A Service may have the same port number for TCP and for UDP.
+const UDP_SUFFIX: &str = "/udp";
 const UPSTREAM_PROTOCOL: &str = "projectcontour.io/upstream-protocol.";
 
 #[derive(Clone, PartialEq)]
 pub(super) struct KubeService {
+    /// The TCP ports.
     pub(super) ports: Vec<Port>,
+    pub(super) udp_ports: Vec<Port>,
     pub(super) is_external_name: bool,
     /// The `externalName`, fully qualified, if it is valid.
     external_host: Option<Host>,
@@ -52,6 +56,15 @@ impl Port {
     pub(super) fn unlisted(number: u16) -> Self {
         Self { name: String::new(), number, protocol: Protocol::Http, tls: false }
     }
+
+    fn socket_protocol(&self) -> SocketProtocol {
+        if self.protocol == Protocol::Udp { SocketProtocol::Udp } else { SocketProtocol::Tcp }
+    }
+
+    pub(super) fn service_name(&self, service: &ObjectKey) -> Name {
+        let name = name_of(service, self.number);
+        if self.protocol == Protocol::Udp { format!("{name}{UDP_SUFFIX}").into() } else { name }
+    }
 }
 
 pub(super) fn name_of(service: &ObjectKey, port: u16) -> Name {
@@ -59,7 +72,7 @@ pub(super) fn name_of(service: &ObjectKey, port: u16) -> Name {
 }
 
 pub(crate) fn is_service_name(text: &str) -> bool {
-    text.split_once(DOMAIN).is_some_and(|(service, port)| {
+    text.strip_suffix(UDP_SUFFIX).unwrap_or(text).split_once(DOMAIN).is_some_and(|(service, port)| {
         ObjectName::check_name(service).is_ok()
             && service
                 .split_once('.')
@@ -96,6 +109,7 @@ impl ObjectKind for KubeService {
         Self {
             circuit_breaker,
             ports: spec.ports.iter().filter_map(|listed| port(listed, annotations)).collect(),
+            udp_ports: spec.ports.iter().filter_map(udp_port).collect(),
             is_external_name,
             external_host: external_host.and_then(|host| host.map_err(|error| warnings.push(error)).ok()),
             prefers_ipv6: spec.ip_families.first().is_some_and(|family| family == "IPv6"),
@@ -124,7 +138,7 @@ fn external_host(written: &str) -> Result<Host, String> {
 
 fn port(port: &wire::Port, annotations: &BTreeMap<String, String>) -> Option<Port> {
     let name = port.name.clone().unwrap_or_default();
-    let number = port.tcp_number()?;
+    let number = port.number(SocketProtocol::Tcp)?;
     let is_this_port = |listed: &str| listed.parse() == Ok(number) || (listed == name && !name.is_empty());
     let annotated = ["h2", "h2c", "tls"].into_iter().find(|protocol| {
         let listed = annotations.get(&format!("{UPSTREAM_PROTOCOL}{protocol}"));
@@ -140,6 +154,11 @@ fn port(port: &wire::Port, annotations: &BTreeMap<String, String>) -> Option<Por
         (None, _) => (Protocol::Http, false),
     };
     Some(Port { name, number, protocol, tls })
+}
+
+fn udp_port(port: &wire::Port) -> Option<Port> {
+    let number = port.number(SocketProtocol::Udp)?;
+    Some(Port { name: port.name.clone().unwrap_or_default(), number, protocol: Protocol::Udp, tls: false })
 }
 
 fn addresses(spec: &wire::ServiceSpec, status: wire::Status) -> Vec<Host> {
@@ -176,7 +195,8 @@ impl KubeService {
                 system_roots,
             );
         } else if !self.is_external_name {
-            let endpoints = slice::endpoints(slices.clone(), &port.name, self.prefers_ipv6);
+            let endpoints =
+                slice::endpoints(slices.clone(), &port.name, port.socket_protocol(), self.prefers_ipv6);
             if endpoints.is_empty() {
                 let why = match (slices.any(EndpointSlice::has_endpoints), self.has_selector) {
                     (true, _) => "its Pods do not have this port; check the Service's targetPort",

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::net::IpAddr;
 
-use steerway_model::{Address, Endpoint, Health, Host, Name, Service};
+use steerway_model::{Address, Endpoint, Health, Host, Name, Service, SocketProtocol};
 
 use super::object::{ApiResource, ObjectKind, ObjectMeta};
 use super::wire;
@@ -13,8 +13,8 @@ const SERVICE_LABEL: &str = "kubernetes.io/service-name";
 #[derive(Clone, PartialEq)]
 pub(super) struct EndpointSlice {
     pub(super) service: Option<Name>,
-    /// The TCP ports, by the name of the Service's port.
-    ports: Vec<(String, u16)>,
+    /// The TCP and UDP ports, by the name of the Service's port.
+    ports: Vec<(String, SocketProtocol, u16)>,
     endpoints: Vec<SliceEndpoint>,
 }
 
@@ -51,7 +51,11 @@ impl ObjectKind for EndpointSlice {
     const RESOURCE: ApiResource = ApiResource::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
 
     fn from_wire(meta: &ObjectMeta, slice: Self::Wire) -> Self {
-        let port = |port: wire::Port| Some((port.name.clone().unwrap_or_default(), port.tcp_number()?));
+        let port = |port: wire::Port| {
+            [SocketProtocol::Tcp, SocketProtocol::Udp].into_iter().find_map(|protocol| {
+                Some((port.name.clone().unwrap_or_default(), protocol, port.number(protocol)?))
+            })
+        };
         // The API gives no meaning to the type FQDN.
         let has_ips = matches!(&*slice.address_type, "IPv4" | "IPv6");
         let endpoints = if has_ips { slice.endpoints } else { None };
@@ -83,11 +87,12 @@ fn read_endpoint(endpoint: wire::Endpoint) -> Option<SliceEndpoint> {
 pub(super) fn endpoints<'a>(
     slices: impl Iterator<Item = &'a EndpointSlice>,
     port_name: &str,
+    protocol: SocketProtocol,
     prefers_ipv6: bool,
 ) -> Vec<Endpoint> {
     let endpoints = slices.flat_map(|slice| {
-        let port = slice.ports.iter().find(|(name, _)| name == port_name);
-        port.into_iter().flat_map(|(_, port)| slice.endpoints.iter().map(|endpoint| (endpoint, *port)))
+        let port = slice.ports.iter().find(|(name, own, _)| name == port_name && *own == protocol);
+        port.into_iter().flat_map(|(.., port)| slice.endpoints.iter().map(|endpoint| (endpoint, *port)))
     });
     let mut endpoints: Vec<_> = endpoints.collect();
     // An endpoint that moves between slices may be in both for a while.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use steerway_model::{Host, Name};
+use steerway_model::{Host, Name, SocketProtocol};
 
 /// Each field may be absent.
 macro_rules! structs {
@@ -58,9 +58,9 @@ structs! {
 
 impl Port {
     /// `None` if the port has another protocol, or no valid number.
-    pub(super) fn tcp_number(&self) -> Option<u16> {
+    pub(super) fn number(&self, protocol: SocketProtocol) -> Option<u16> {
         let number = u16::try_from(self.port?).ok()?;
-        (number > 0 && self.protocol.as_deref().is_none_or(|protocol| protocol == "TCP")).then_some(number)
+        (number > 0 && self.protocol.as_deref().unwrap_or("TCP") == protocol.name()).then_some(number)
     }
 }
 

@@ -9,7 +9,7 @@ use steerway_util::Name;
 
 use crate::ir::{
     Balancer, CircuitBreaker, Endpoint, FilterChain, HealthCheck, OutlierDetection, Policies, Protocol,
-    RawResource, Route, UpstreamTls,
+    RawResource, Route, SocketProtocol, UpstreamTls,
 };
 use crate::origin::Origin;
 
@@ -114,6 +114,10 @@ impl ListenerPatch {
             filter_chains,
             policies: Policies::default(),
         }
+    }
+
+    pub fn socket_protocol(&self) -> SocketProtocol {
+        FilterChain::socket_protocol(&self.filter_chains)
     }
 }
 

@@ -32,6 +32,7 @@ const REFERENCES: &[(&str, &str, ResourceType)] = &[
         "name",
         ResourceType::CLUSTER,
     ),
+    ("envoy.extensions.filters.udp.udp_proxy.v3.Route", "cluster", ResourceType::CLUSTER),
     ("envoy.extensions.transport_sockets.tls.v3.SdsSecretConfig", "name", ResourceType::SECRET),
 ];
 

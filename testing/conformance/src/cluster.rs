@@ -27,8 +27,8 @@ impl TestCluster {
         let images = [
             ("steerway", Image::Program(steerway.into())),
             ("echo-basic", Image::Program(peer("conformance", "STEERWAY_TEST_ECHO").into())),
-            // CoreDNS must be ready for any test to start, and only those of UDPRoute talk to it.
-            ("coredns", Image::Idle),
+            // The test of UDPRoute takes any answer to its query.
+            ("coredns", Image::Dns),
         ];
         let channel = if options.standard { ReleaseChannel::Standard } else { ReleaseChannel::Experimental };
         let cluster = Kubernetes::with_gateway_api(channel).await;

@@ -32,12 +32,13 @@ const QUICK: &[&str] = &[
     "ListenerSetHTTPRouting",
     "TCPRouteParentRefPortAndSectionName",
     "TLSRouteSimpleSameNamespace",
+    "UDPRouteWeightedRouting",
 ];
 
 const FLAGS: &[&str] = &[
     "-test.v=test2json",
     "-test.timeout=1h",
-    "--conformance-profiles=GATEWAY-HTTP,GATEWAY-GRPC,GATEWAY-TLS,GATEWAY-TCP",
+    "--conformance-profiles=GATEWAY-HTTP,GATEWAY-GRPC,GATEWAY-TLS,GATEWAY-TCP,GATEWAY-UDP",
     // The whole cluster is thrown away anyway.
     "--cleanup-base-resources=false",
     // Reserved for documentation, and outside the load balancer's pool.
@@ -51,7 +52,7 @@ const FLAGS: &[&str] = &[
 ];
 
 /// The fields of the suite's `TimeoutConfig` that a failing test waits out.
-const WAITS: [&str; 15] = [
+const WAITS: [&str; 16] = [
     "DefaultTestTimeout",
     "GWCMustBeAccepted",
     "GatewayListenersMustHaveConditions",
@@ -67,6 +68,7 @@ const WAITS: [&str; 15] = [
     "RouteMustHaveParents",
     "TCPRouteMustHaveCondition",
     "TLSRouteMustHaveCondition",
+    "UDPRouteMustHaveCondition",
 ];
 
 /// The suite's timeouts. None is longer than its default.

@@ -16,7 +16,7 @@ use tokio::sync::watch;
 use super::object::text;
 
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io";
-const GATEWAY_KINDS: [&str; 9] = [
+const GATEWAY_KINDS: [&str; 10] = [
     "BackendTLSPolicy",
     "GRPCRoute",
     "Gateway",
@@ -26,6 +26,7 @@ const GATEWAY_KINDS: [&str; 9] = [
     "ReferenceGrant",
     "TCPRoute",
     "TLSRoute",
+    "UDPRoute",
 ];
 /// All resource versions have the same length, since a decoding error names a byte offset.
 const FIRST_VERSION: usize = 1_000_000;

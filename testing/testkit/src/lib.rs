@@ -24,6 +24,7 @@ pub mod process;
 pub mod resources;
 pub mod script;
 pub mod serve;
+pub mod udp;
 pub mod unfinished;
 pub mod user;
 pub mod xds;

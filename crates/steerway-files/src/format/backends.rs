@@ -1,4 +1,4 @@
-//! The `to` of a route or of a TCP listener.
+//! The `to` of a route or of a TCP or UDP listener.
 
 use steerway_model::config::formats::{MapOf, Number, ServiceName};
 use steerway_model::config::{
@@ -21,7 +21,7 @@ struct BackendConfig {
 
 impl BackendConfig {
     fn prepare(fields: &mut Fields, reader: &mut Reader) {
-        if reader.section == Section::TcpListener {
+        if matches!(reader.section, Section::TcpListener | Section::UdpListener) {
             for property in BackendPolicies::properties() {
                 reader.forbid(*fields, property.key, "are for HTTP", "write only the weight");
             }

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::net::SocketAddr;
+use std::time::Duration;
 
-use steerway_model::config::formats::{Choice, OneOf, SocketAddress, Spanned, WithSpan};
+use steerway_model::config::formats::{Choice, NonZeroDuration, OneOf, SocketAddress, Spanned, WithSpan};
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Section, quoted};
 use steerway_model::{
     Backend, DownstreamTls, FilterChain, Host, HostPattern, ListenerPatch, NetworkFilter, Route, RouteList,
-    UpstreamOverride, routes_by_host,
+    SocketProtocol, UdpProxy, UpstreamOverride, routes_by_host,
 };
 
 use super::backends::Backends;
@@ -33,13 +34,17 @@ pub(super) struct ListenerConfig {
     /// For `http` and `tls`. The first match wins.
     #[key(format = Routes)]
     routes: Option<Vec<Spanned<Route>>>,
-    /// For `tcp`: a service, or a map of services to weights.
+    /// For `tcp` and `udp`: a service, or a map of services to weights.
     #[key(format = Backends)]
     to: Option<Vec<Backend>>,
+    /// For `udp`: how long a session lasts without a datagram in either direction. Default: 60s.
+    #[key(format = NonZeroDuration)]
+    idle_timeout: Option<Duration>,
 }
 
 pub(super) struct ListenerDefinition {
     pub(super) address: Spanned<SocketAddr>,
+    pub(super) socket_protocol: SocketProtocol,
     /// `None` if the listener has errors.
     pub(super) patch: Option<ListenerPatch>,
 }
@@ -54,14 +59,18 @@ impl ListenerConfig {
         };
         let is_http = protocol == Some(ListenerProtocol::Http);
         reader.section = if is_http { Section::HttpListener } else { Section::TcpListener };
+        if protocol.is_some_and(|protocol| protocol != ListenerProtocol::Udp) {
+            reader.exclude(fields, "idle_timeout", "is for udp listeners", "remove it");
+        }
         match protocol {
+            Some(ListenerProtocol::Udp) => super::udp::prepare_listener(fields, reader),
             Some(ListenerProtocol::Tcp) => {
                 reader.exclude(fields, "routes", "are for HTTP and TLS", "give a tcp listener `to: SERVICE`");
                 reader.require(*fields, "to", "SERVICE");
             }
             Some(ListenerProtocol::Http | ListenerProtocol::Tls) => {
                 let fix = "write `routes: [{to: SERVICE}]`, or `protocol: tcp`";
-                reader.exclude(fields, "to", "is for tcp listeners", fix);
+                reader.exclude(fields, "to", "is for tcp and udp listeners", fix);
                 reader.require(*fields, "routes", "[{to: SERVICE}]");
             }
             None => ["routes", "to"].into_iter().for_each(|key| fields.hide(key)),
@@ -69,11 +78,14 @@ impl ListenerConfig {
     }
 
     fn build(self, fields: Fields, reader: &mut Reader) -> Option<ListenerDefinition> {
-        let Self { address, protocol, tls, routes, to } = self;
+        let Self { address, protocol, tls, routes, to, idle_timeout } = self;
         let only = |filter| vec![FilterChain { server_name: None, tls: tls.clone(), filter }];
         let filter_chains = match protocol {
             ListenerProtocol::Http => routes.map(|routes| only(http(routes, fields, reader))),
             ListenerProtocol::Tcp => to.map(|backends| only(NetworkFilter::TcpProxy(backends))),
+            ListenerProtocol::Udp => {
+                to.map(|backends| only(NetworkFilter::UdpProxy(UdpProxy { backends, idle_timeout })))
+            }
             ListenerProtocol::Tls => routes.map(|routes| sni_chains(routes, tls.as_ref(), fields, reader)),
         };
         let address = address?;
@@ -82,7 +94,9 @@ impl ListenerConfig {
             is_exclusive: true,
             ..ListenerPatch::new(reader.origin(address.span), address.value, inspects_tls, chains)
         });
-        Some(ListenerDefinition { address, patch })
+        let socket_protocol =
+            if protocol == ListenerProtocol::Udp { SocketProtocol::Udp } else { SocketProtocol::Tcp };
+        Some(ListenerDefinition { address, socket_protocol, patch })
     }
 }
 
@@ -146,13 +160,15 @@ enum ListenerProtocol {
     Http,
     Tcp,
     Tls,
+    Udp,
 }
 
 impl Choice for ListenerProtocol {
     type Value = Self;
 
     const WHAT: &str = "a listener's protocol";
-    const WORDS: &[(&str, Self)] = &[("http", Self::Http), ("tcp", Self::Tcp), ("tls", Self::Tls)];
+    const WORDS: &[(&str, Self)] =
+        &[("http", Self::Http), ("tcp", Self::Tcp), ("tls", Self::Tls), ("udp", Self::Udp)];
 }
 
 impl Format for ListenerProtocol {
@@ -161,7 +177,7 @@ impl Format for ListenerProtocol {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         if let Some("grpc" | "http2" | "https") = node.scalar() {
             let fix = "write `http`: it takes HTTP/2 and gRPC too, and the key `tls` makes it HTTPS";
-            return reader.refuse(node.span, "a listener's protocol is `http`, `tcp` or `tls`", fix);
+            return reader.refuse(node.span, "a listener's protocol is `http`, `tcp`, `tls` or `udp`", fix);
         }
         OneOf::<Self>::read(node, reader)
     }

@@ -14,6 +14,7 @@ mod redirect;
 mod route;
 mod service;
 mod tls;
+mod udp;
 
 pub use self::document::schema;
 pub(crate) use self::document::{FileConfig, FileDefinitions};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use steerway_model::config::formats::{Identifier, List, Spanned};
 use steerway_model::config::{Config, Fields, Reader};
-use steerway_model::{Name, Origin, ProxyPatch};
+use steerway_model::{Name, Origin, ProxyPatch, SocketProtocol};
 
 use super::listener::{ListenerConfig, ListenerDefinition};
 use super::named::SetOrigin;
@@ -29,7 +29,7 @@ pub(super) struct ProxyConfig {
 pub(crate) struct ProxyDefinition {
     pub(crate) patch: Arc<ProxyPatch>,
     /// The addresses of its listeners, also of those that have errors.
-    pub(crate) addresses: Vec<Spanned<SocketAddr>>,
+    pub(crate) addresses: Vec<(Spanned<SocketAddr>, SocketProtocol)>,
     pub(crate) resources: Vec<RawDefinition>,
 }
 
@@ -49,7 +49,7 @@ impl ProxyConfig {
         };
         let mut addresses = Vec::new();
         for listener in listeners {
-            addresses.push(listener.address);
+            addresses.push((listener.address, listener.socket_protocol));
             patch.listeners.extend(listener.patch);
         }
         Some(ProxyDefinition { patch: Arc::new(patch), addresses, resources })

@@ -77,6 +77,9 @@ impl ServiceConfig {
     fn prepare(fields: &mut Fields, reader: &mut Reader) {
         reader.section = Section::GrpcRoutes;
         check_hash_header(fields, reader);
+        if Protocols::peek(*fields, "protocol") == Some(Protocol::Udp) {
+            super::udp::prepare_service(fields, reader);
+        }
         if fields.has("failover") {
             let fix = "make them a service of their own, and list that";
             reader.forbid(*fields, "endpoints", "cannot be combined with `failover`", fix);
@@ -162,15 +165,15 @@ impl ServiceConfig {
 }
 
 fn check_hash_header(fields: &mut Fields, reader: &mut Reader) {
-    let is_tcp = Protocols::peek(*fields, "protocol") == Some(Protocol::Tcp);
+    let has_no_headers = matches!(Protocols::peek(*fields, "protocol"), Some(Protocol::Tcp | Protocol::Udp));
     match Balancers::peek(*fields, "balancer") {
         // The balancer is invalid, and gets its own error.
         None if fields.has("balancer") => fields.hide("hash_header"),
-        Some(Balancer::RingHash { .. }) if is_tcp => {
+        Some(Balancer::RingHash { .. }) if has_no_headers => {
             reader.exclude(
                 fields,
                 "hash_header",
-                "does nothing for tcp",
+                "does nothing for tcp and udp",
                 "remove it: the caller's address is hashed",
             );
         }

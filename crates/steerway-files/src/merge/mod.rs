@@ -4,5 +4,6 @@ mod index;
 mod merged;
 mod proxies;
 mod services;
+mod udp;
 
 pub(crate) use self::merged::{MergedFiles, merge};

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 
 use steerway_model::config::{Diagnostic, FileSpan, quoted};
-use steerway_model::resource_names::{self, CLUSTER_SUFFIXES};
+use steerway_model::resource_names::{self, CLUSTER_SUFFIXES, UDP_SUFFIX};
 use steerway_model::source::EnabledSources;
-use steerway_model::{Name, NetworkFilter, XDS_CLUSTER};
+use steerway_model::{Name, NetworkFilter, SocketProtocol, XDS_CLUSTER};
 use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
 use steerway_xds::{Resource, ResourceType};
 
@@ -39,7 +39,9 @@ pub(super) fn check(
     for &(file, proxy) in proxies.values() {
         let own = proxy.value.resources.iter().map(|raw| (file, raw));
         let resources: Vec<_> = shared.iter().copied().chain(own).collect();
-        check_addresses((file, &proxy.value), &resources, diagnostics);
+        for protocol in [SocketProtocol::Tcp, SocketProtocol::Udp] {
+            check_addresses((file, &proxy.value), &resources, protocol, diagnostics);
+        }
         if !resources.is_empty() {
             check_raw_names((file, proxy), &resources, services, diagnostics);
             check_raw_references(&resources, services, sources, diagnostics);
@@ -50,21 +52,28 @@ pub(super) fn check(
 fn check_addresses(
     (file, proxy): InFile<ProxyDefinition>,
     resources: &[InFile<RawDefinition>],
+    protocol: SocketProtocol,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let generated = proxy.addresses.iter().map(|address| (address.value, file.at(address.span)));
+    let generated =
+        proxy.addresses.iter().map(|(address, own)| ((address.value, *own), file.at(address.span)));
     let raw = resources.iter().filter_map(|(file, raw)| Some((raw.address?, file.at(raw.span))));
     let mut exact: HashMap<SocketAddr, FileSpan> = HashMap::new();
     // Envoy binds IPv6 addresses for IPv6 alone, so the two families never clash.
     let mut on_port: HashMap<(u16, bool), (SocketAddr, FileSpan)> = HashMap::new();
-    for (address, here) in generated.chain(raw) {
+    for ((address, _), here) in generated.chain(raw).filter(|((_, own), _)| *own == protocol) {
         let port = (address.port(), address.is_ipv4());
         let overlap = on_port
             .get(&port)
             .filter(|(other, _)| address.ip().is_unspecified() || other.ip().is_unspecified());
         if let Some(other) = exact.get(&address).or(overlap.map(|(_, there)| there)) {
-            let problem = format!("two listeners on port {}: here and at {other}", address.port());
-            let fix = "give one another port, or put the routes of both in one";
+            let (what, fix) = match protocol {
+                SocketProtocol::Tcp => {
+                    ("listeners", "give one another port, or put the routes of both in one")
+                }
+                SocketProtocol::Udp => ("udp listeners", "give one another port, or remove it"),
+            };
+            let problem = format!("two {what} on port {}: here and at {other}", address.port());
             diagnostics.push(Diagnostic::error(here.clone(), problem, fix));
         }
         exact.entry(address).or_insert_with(|| here.clone());
@@ -101,11 +110,12 @@ fn check_raw_names(
 fn generated_names(proxy: &Named<ProxyDefinition>) -> Vec<(ResourceType, String)> {
     let mut names = Vec::new();
     for listener in &proxy.value.patch.listeners {
-        let name = resource_names::listener(&proxy.name, listener.address);
+        let name = resource_names::listener(&proxy.name, listener.address, listener.socket_protocol());
         names.push((ResourceType::LISTENER, name.to_string()));
         for chain in &listener.filter_chains {
             names.push(match chain.filter {
                 NetworkFilter::Http(_) => (ResourceType::ROUTES, name.to_string()),
+                NetworkFilter::UdpProxy(_) => continue,
                 NetworkFilter::TcpProxy(_) => {
                     (EXTENSION_CONFIG, resource_names::tcp_proxy(&name, chain.server_name.as_ref()))
                 }
@@ -125,9 +135,11 @@ fn generated_names(proxy: &Named<ProxyDefinition>) -> Vec<(ResourceType, String)
 fn service_behind(resource: &Resource) -> Option<&str> {
     let name = resource.name();
     match *resource.resource_type() {
-        ResourceType::CLUSTER => {
-            CLUSTER_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).or(Some(name))
-        }
+        ResourceType::CLUSTER => CLUSTER_SUFFIXES
+            .iter()
+            .chain([&UDP_SUFFIX])
+            .find_map(|suffix| name.strip_suffix(suffix))
+            .or(Some(name)),
         ResourceType::ENDPOINTS => Some(name),
         ResourceType::SECRET => {
             let (service, _) = name.rsplit_once('/')?;

@@ -8,6 +8,7 @@ use steerway_model::{Protocol, ServicePatch};
 use steerway_util::text::did_you_mean;
 
 use super::index::Index;
+use super::udp;
 use crate::file::ParsedFile;
 use crate::format::ServiceDefinition;
 
@@ -67,11 +68,19 @@ pub(super) fn check_references(
                     format!("{} has a `failover` itself", quoted(name)),
                     "list its services here instead".into(),
                 ),
-                (Some(patch), Section::HttpListener | Section::GrpcRoutes) if speaks_tcp(patch, services) => {
+                (Some(patch), Section::HttpListener | Section::GrpcRoutes) if speaks(Protocol::Tcp, patch, services) => {
                     (
                         format!("a route leads to {}, which speaks tcp", quoted(name)),
                         "reach it from a listener with `protocol: tcp`, or change its `protocol`".into(),
                     )
+                }
+                (Some(patch), Section::HttpListener | Section::GrpcRoutes | Section::TcpListener) if speaks(Protocol::Udp, patch, services) => (
+                    format!("{} speaks udp, and would get TCP from here", quoted(name)),
+                    "reach it from a listener with `protocol: udp`; if it serves both, write `protocol: tcp`".into(),
+                ),
+                (Some(patch), Section::UdpListener) => {
+                    diagnostics.extend(udp::check_backend(name, patch, services, file.at(*span)));
+                    continue;
                 }
                 (Some(_), _) => continue,
             };
@@ -81,11 +90,11 @@ pub(super) fn check_references(
 }
 
 /// A service without a `protocol` has that of a service that it fails over to.
-fn speaks_tcp(patch: &ServicePatch, services: &Index<ServiceDefinition>) -> bool {
+fn speaks(wanted: Protocol, patch: &ServicePatch, services: &Index<ServiceDefinition>) -> bool {
     if let Some(protocol) = patch.protocol {
-        return protocol == Protocol::Tcp;
+        return protocol == wanted;
     }
     let mut members =
         patch.failover.iter().flat_map(|names| names.iter()).filter_map(|name| services.get(name));
-    members.any(|(_, member)| member.value.patch.protocol == Some(Protocol::Tcp))
+    members.any(|(_, member)| member.value.patch.protocol == Some(wanted))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use steerway_model::{ClientValidation, DownstreamTls, HostPattern, TlsCertificate};
+use steerway_model::{ClientValidation, DownstreamTls, HostPattern, SocketProtocol, TlsCertificate};
 
 use super::api::gateway::{FrontendValidation, GatewaySpec, ListenerSpec, Namespaces};
 use super::api::{ApiKind, ApiObject, GROUP, ObjectId};
@@ -17,6 +17,7 @@ pub(super) enum GatewayProtocol {
     Tls,
     Passthrough,
     Tcp,
+    Udp,
 }
 
 impl GatewayProtocol {
@@ -33,6 +34,7 @@ impl GatewayProtocol {
             Self::Http | Self::Https => &[ApiKind::HttpRoute, ApiKind::GrpcRoute],
             Self::Tls | Self::Passthrough => &[ApiKind::TlsRoute],
             Self::Tcp => &[ApiKind::TcpRoute],
+            Self::Udp => &[ApiKind::UdpRoute],
         }
     }
 }
@@ -64,6 +66,7 @@ impl GatewayListener {
             ("TLS", Some("Passthrough")) => Some(GatewayProtocol::Passthrough),
             ("TLS", _) => Some(GatewayProtocol::Tls),
             ("TCP", _) => Some(GatewayProtocol::Tcp),
+            ("UDP", _) => Some(GatewayProtocol::Udp),
             _ => None,
         };
         let possible = protocol.map_or(&[][..], GatewayProtocol::kinds);
@@ -72,7 +75,11 @@ impl GatewayListener {
             |kind: &ApiKind| wanted.is_empty() || wanted.iter().any(|allowed| allowed.is(GROUP, kind.name()));
         let wrong_kind =
             wanted.iter().find(|allowed| !possible.iter().any(|kind| allowed.is(GROUP, kind.name())));
-        let hostname = if protocol == Some(GatewayProtocol::Tcp) { None } else { spec.hostname.clone() };
+        let hostname = if matches!(protocol, Some(GatewayProtocol::Tcp | GatewayProtocol::Udp)) {
+            None
+        } else {
+            spec.hostname.clone()
+        };
         let mut listener = Self {
             owner: owner.clone(),
             name: spec.name.clone(),
@@ -91,7 +98,7 @@ impl GatewayListener {
             listener.kinds = Vec::new();
         } else if protocol.is_none() {
             let message =
-                format!("the protocol {} is not supported; use HTTP, HTTPS, TLS or TCP", spec.protocol);
+                format!("the protocol {} is not supported; use HTTP, HTTPS, TLS, TCP or UDP", spec.protocol);
             listener.rejection = Some(ConditionReason::new("UnsupportedProtocol", message));
         } else if [0, ADMIN_PORT].contains(&spec.port) {
             let message = format!("the port {} is not free for listeners; choose another", spec.port);
@@ -159,6 +166,12 @@ impl GatewayListener {
         self.unresolved = self.unresolved.take().or(rejection);
     }
 
+    /// Listeners compete for a port only if this is equal.
+    pub(super) fn socket(&self) -> (u16, SocketProtocol) {
+        let is_udp = self.protocol == Some(GatewayProtocol::Udp);
+        (self.port, if is_udp { SocketProtocol::Udp } else { SocketProtocol::Tcp })
+    }
+
     /// Whether the listener holds its port and host. It also does while a certificate is missing, so that its
     /// traffic does not go to a wider listener.
     pub(super) fn has_claim(&self) -> bool {
@@ -182,13 +195,13 @@ impl GatewayListener {
 
 /// The ports and hosts that the Gateway and older ListenerSets have taken.
 #[derive(Default)]
-pub(super) struct PortClaims(BTreeMap<u16, HashMap<Option<HostPattern>, GatewayProtocol>>);
+pub(super) struct PortClaims(BTreeMap<(u16, SocketProtocol), HashMap<Option<HostPattern>, GatewayProtocol>>);
 
 impl PortClaims {
     /// A listener loses to those of earlier owners. If two listeners of one owner conflict, both lose.
     pub(super) fn resolve_conflicts(&mut self, listeners: &mut [GatewayListener]) {
         for listener in listeners.iter_mut().filter(|listener| listener.has_claim()) {
-            let taken = self.0.get(&listener.port);
+            let taken = self.0.get(&listener.socket());
             let competitor =
                 taken.and_then(|taken| taken.get_key_value(&listener.host).or(taken.iter().next()));
             listener.conflict =
@@ -197,7 +210,7 @@ impl PortClaims {
         let competitors: Vec<_> = (listeners.iter().enumerate())
             .filter(|(_, listener)| listener.has_claim())
             .filter_map(|(index, listener)| {
-                Some((index, listener.port, listener.host.clone(), listener.protocol?))
+                Some((index, listener.socket(), listener.host.clone(), listener.protocol?))
             })
             .collect();
         for (index, port, host, protocol) in &competitors {

@@ -22,6 +22,7 @@ pub(super) struct ObjectCache {
     grpc: CustomResourceCache<kinds::GrpcRoute>,
     tls: CustomResourceCache<kinds::TlsRoute>,
     tcp: CustomResourceCache<kinds::TcpRoute>,
+    udp: CustomResourceCache<kinds::UdpRoute>,
     pub(super) namespaces: Reflector<Namespace>,
     pub(super) config_maps: Reflector<ConfigMap>,
 }
@@ -70,9 +71,11 @@ impl<M: KindMarker> CustomResourceCache<M> {
             let id = ObjectId { kind: M::KIND, key: key.clone() };
             if came_or_went || versions.windows(2).any(differ) {
                 match M::KIND {
-                    ApiKind::HttpRoute | ApiKind::GrpcRoute | ApiKind::TlsRoute | ApiKind::TcpRoute => {
-                        _ = outdated.routes.insert(id.clone())
-                    }
+                    ApiKind::HttpRoute
+                    | ApiKind::GrpcRoute
+                    | ApiKind::TlsRoute
+                    | ApiKind::TcpRoute
+                    | ApiKind::UdpRoute => _ = outdated.routes.insert(id.clone()),
                     _ => outdated.everything = true,
                 }
             }
@@ -95,6 +98,7 @@ impl ObjectCache {
             grpc: CustomResourceCache::new(registry, scopes, served),
             tls: CustomResourceCache::new(registry, scopes, served),
             tcp: CustomResourceCache::new(registry, scopes, served),
+            udp: CustomResourceCache::new(registry, scopes, served),
             namespaces: Reflector::new(registry, if has_gateways { &cluster } else { &[] }),
             config_maps: Reflector::new(registry, &[]),
         }
@@ -111,6 +115,7 @@ impl ObjectCache {
             && self.grpc.0.is_listed()
             && self.tls.0.is_listed()
             && self.tcp.0.is_listed()
+            && self.udp.0.is_listed()
             && self.namespaces.is_listed()
     }
 
@@ -124,6 +129,7 @@ impl ObjectCache {
         self.grpc.apply_events(cx, outdated);
         self.tls.apply_events(cx, outdated);
         self.tcp.apply_events(cx, outdated);
+        self.udp.apply_events(cx, outdated);
         outdated.everything |= !self.namespaces.apply_events(cx).is_empty();
         // A list that finds no ConfigMap is a change too.
         let unlisted = self.config_maps.unlisted().count();
@@ -137,11 +143,14 @@ impl ObjectCache {
             ApiKind::GrpcRoute => self.grpc.get(&id.key),
             ApiKind::TlsRoute => self.tls.get(&id.key),
             ApiKind::TcpRoute => self.tcp.get(&id.key),
+            ApiKind::UdpRoute => self.udp.get(&id.key),
             _ => None,
         }
     }
 
     pub(super) fn routes(&self) -> impl Iterator<Item = ApiObject<RouteSpec>> {
-        [self.http.all(), self.grpc.all(), self.tls.all(), self.tcp.all()].into_iter().flatten()
+        [self.http.all(), self.grpc.all(), self.tls.all(), self.tcp.all(), self.udp.all()]
+            .into_iter()
+            .flatten()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use steerway_model::{
     Backend, FilterChain, HostPattern, ListenerPatch, NetworkFilter, Origin, ProxyPatch, Route, RouteList,
-    UpstreamOverride, UpstreamTls,
+    UdpProxy, UpstreamOverride, UpstreamTls,
 };
 
 use super::attachment::{AttachedRoute, KindConflicts, Parent, shared_hosts};
@@ -76,10 +76,10 @@ pub(super) fn build(
         tables::remove_kind_conflicts(routes, section, listener, &mut kind_conflicts);
         summary.attached.push(routes.iter().filter(|attached| attached.rules.rejection().is_none()).count());
         if listener.has_claim() && merged.rejection.is_none() {
-            ports.entry(listener.port).or_default().push(PortListener { section, listener, routes });
+            ports.entry(listener.socket()).or_default().push(PortListener { section, listener, routes });
         }
     }
-    for (port, mut listeners) in ports {
+    for ((port, _), mut listeners) in ports {
         listeners.sort_by_key(|entry| specificity(entry.listener.host.as_ref()));
         let chains: Vec<_> =
             (0..listeners.len()).map(|index| chains(&listeners, index, &mut summary)).collect();
@@ -138,6 +138,7 @@ fn chains(
                 filter: http(None, port_listener.table(summary)),
             }]
         }
+        Some(GatewayProtocol::Udp) => vec![udp_chain(port_listener)],
         _ if port_listener.listener.not_programmed().is_some() => vec![FilterChain::closing(host.clone())],
         Some(GatewayProtocol::Https) => {
             let label = Some(host.as_ref().map_or("*", |host| &host.0).into());
@@ -146,6 +147,14 @@ fn chains(
         }
         _ => tcp_chains(port_listener, &listeners[..index]),
     }
+}
+
+/// The oldest route gets every datagram. Without a route, they are dropped.
+fn udp_chain(PortListener { routes, .. }: &PortListener<'_>) -> FilterChain<RouteList> {
+    let oldest = routes.iter().find(|attached| attached.rules.rejection().is_none());
+    let backends = oldest.map(|attached| attached.rules.backends.clone()).unwrap_or_default();
+    let filter = NetworkFilter::UdpProxy(UdpProxy { backends, idle_timeout: None });
+    FilterChain { server_name: None, tls: None, filter }
 }
 
 /// A browser may reuse a connection for another listener's host. A 421 makes it open a new one.

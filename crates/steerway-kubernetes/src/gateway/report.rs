@@ -9,6 +9,7 @@ use steerway_model::source::ObjectError;
 use super::api::{ApiKind, ObjectId};
 use super::condition_reason::ConditionReason;
 use super::conditions::{self, Reachability};
+use super::listeners::GatewayListener;
 use super::merged::MergedGateway;
 use super::provision::{self, DataPlane, DataPlaneSpec};
 use super::{GatewayChanges, Gateways, ServiceLookup};
@@ -109,7 +110,11 @@ impl Gateways {
                     .collect();
                 self.statuses.set_entries(&object.info, controller, entries);
             }
-            ApiKind::HttpRoute | ApiKind::GrpcRoute | ApiKind::TlsRoute | ApiKind::TcpRoute => {
+            ApiKind::HttpRoute
+            | ApiKind::GrpcRoute
+            | ApiKind::TlsRoute
+            | ApiKind::TcpRoute
+            | ApiKind::UdpRoute => {
                 let entries = self.routes.get(id).into_iter().flat_map(|attached| {
                     attached.attachments.iter().map(|attachment| {
                         conditions::of_attachment(
@@ -202,7 +207,7 @@ fn data_plane_spec(merged: &MergedGateway, has_service: bool, has_ready_pod: boo
     let claiming = merged.listeners.iter().filter(|listener| listener.has_claim());
     DataPlaneSpec {
         identity: merged.identity(),
-        ports: claiming.map(|listener| listener.port).collect(),
+        ports: claiming.map(GatewayListener::socket).collect(),
         address: if let [only] = merged.wanted_addresses()[..] { Some(only) } else { None },
         infrastructure: merged.gateway.spec.infrastructure.clone(),
         has_service,

@@ -16,7 +16,7 @@ use super::references::Grants;
 use super::{filters, route_size};
 use crate::object::ObjectKey;
 use crate::reflector::Reflector;
-use crate::service::{self, KubeService};
+use crate::service::KubeService;
 
 /// The limit for all rules of a route, in plain routes. The CRDs allow 128 matches and 16 hosts.
 const MAX_ROUTE_SIZE: usize = 5000;
@@ -26,7 +26,7 @@ const MAX_RETRIES: i64 = 100;
 pub(super) struct ResolvedRules {
     /// For an HTTPRoute or GRPCRoute: one route for each match, without hosts.
     pub(super) routes: Vec<(Rank, Route)>,
-    /// For a TLSRoute or TCPRoute.
+    /// For a TLSRoute, TCPRoute or UDPRoute.
     pub(super) backends: Vec<Backend>,
     /// Every Service that the route names, whether it exists or not.
     pub(super) services: Vec<ObjectKey>,
@@ -88,7 +88,7 @@ impl RuleReader<'_> {
     /// may have been a guard.
     fn rule(&mut self, index: usize, rule: &RouteRule) -> Result<(), ConditionReason> {
         let decoded = rule.error.clone().map_or(Ok(rule), Err);
-        if matches!(self.route.kind, ApiKind::TlsRoute | ApiKind::TcpRoute) {
+        if matches!(self.route.kind, ApiKind::TlsRoute | ApiKind::TcpRoute | ApiKind::UdpRoute) {
             let backends = self.backends(&decoded?.backend_refs)?;
             self.rules.backends.extend(backends);
             return Ok(());
@@ -185,11 +185,15 @@ impl RuleReader<'_> {
                 format!("the Service {key} is an ExternalName, which could lead anywhere without a grant"),
             ));
         }
-        let port = service.body.ports.iter().find(|port| Some(port.number) == to.port);
+        let (ports, protocol) = match self.route.kind {
+            ApiKind::UdpRoute => (&service.body.udp_ports, "UDP"),
+            _ => (&service.body.ports, "TCP"),
+        };
+        let port = ports.iter().find(|port| Some(port.number) == to.port);
         let port =
-            port.ok_or_else(|| missing(&format!("has no TCP port {}", to.port.unwrap_or_default())))?;
-        let name = service::name_of(&key, port.number);
-        if self.route.kind != ApiKind::TcpRoute
+            port.ok_or_else(|| missing(&format!("has no {protocol} port {}", to.port.unwrap_or_default())))?;
+        let name = port.service_name(&key);
+        if !matches!(self.route.kind, ApiKind::TcpRoute | ApiKind::UdpRoute)
             && let Some((policy_key, policy)) = self.context.policies.of(&key, &port.name)
         {
             if let Err(rejection) = &policy.tls {

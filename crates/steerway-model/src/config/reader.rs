@@ -25,6 +25,7 @@ pub enum Section {
     HttpListener,
     /// A listener of the protocol `tcp` or `tls`.
     TcpListener,
+    UdpListener,
     /// A service's own routes, which only gRPC clients get.
     GrpcRoutes,
     Failover,

@@ -21,6 +21,8 @@ pub enum Traffic {
     Mirrored,
     /// TCP proxying.
     Connections,
+    /// UDP proxying.
+    Datagrams,
 }
 
 /// One use of a service.

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use super::backend::Backend;
 use super::matching::HostPattern;
 use super::tls::DownstreamTls;
+use super::udp::{SocketProtocol, UdpProxy};
 
 /// Handles some of a listener's connections. `Routes` is a `RouteList` in a patch, and a `RouteTable` in the IR.
 #[derive(Debug, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub enum NetworkFilter<Routes> {
     /// The HTTP connection manager.
     Http(Arc<Routes>),
     TcpProxy(Vec<Backend>),
+    /// Makes the listener a UDP listener. Its chain is the only one, and has no server name and no TLS.
+    UdpProxy(UdpProxy),
 }
 
 impl<Routes> FilterChain<Routes> {
@@ -26,10 +29,18 @@ impl<Routes> FilterChain<Routes> {
         Self { server_name, tls: None, filter: NetworkFilter::TcpProxy(vec![Backend::invalid()]) }
     }
 
+    /// That of the listener that has these chains.
+    pub(crate) fn socket_protocol(chains: &[Self]) -> SocketProtocol {
+        match chains.first().map(|chain| &chain.filter) {
+            Some(NetworkFilter::UdpProxy(_)) => SocketProtocol::Udp,
+            _ => SocketProtocol::Tcp,
+        }
+    }
+
     pub fn routes(&self) -> Option<&Arc<Routes>> {
         match &self.filter {
             NetworkFilter::Http(routes) => Some(routes),
-            NetworkFilter::TcpProxy(_) => None,
+            NetworkFilter::TcpProxy(_) | NetworkFilter::UdpProxy(_) => None,
         }
     }
 
@@ -38,6 +49,7 @@ impl<Routes> FilterChain<Routes> {
         let filter = match &self.filter {
             NetworkFilter::Http(routes) => NetworkFilter::Http(replace(routes)),
             NetworkFilter::TcpProxy(backends) => NetworkFilter::TcpProxy(backends.clone()),
+            NetworkFilter::UdpProxy(proxy) => NetworkFilter::UdpProxy(proxy.clone()),
         };
         FilterChain { server_name: self.server_name.clone(), tls: self.tls.clone(), filter }
     }

@@ -6,6 +6,7 @@ use steerway_util::Name;
 use super::cluster::{ClusterRef, Traffic};
 use super::filter_chain::{FilterChain, NetworkFilter};
 use super::route::Route;
+use super::udp::{SocketProtocol, UdpProxy};
 use crate::origin::Origin;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,6 +56,18 @@ impl VirtualHost {
 }
 
 impl Listener {
+    pub fn socket_protocol(&self) -> SocketProtocol {
+        FilterChain::socket_protocol(&self.filter_chains)
+    }
+
+    pub fn udp_proxy(&self) -> Option<&UdpProxy> {
+        if let NetworkFilter::UdpProxy(proxy) = &self.filter_chains.first()?.filter {
+            Some(proxy)
+        } else {
+            None
+        }
+    }
+
     /// Each table once.
     pub fn route_tables(&self) -> Vec<&RouteTable> {
         let mut tables: Vec<&RouteTable> =
@@ -80,11 +93,14 @@ impl Listener {
         let routes = self.route_tables().into_iter().flat_map(|table| &table.routes);
         let tcp_backends = self.filter_chains.iter().flat_map(|chain| match &chain.filter {
             NetworkFilter::TcpProxy(backends) => &backends[..],
-            NetworkFilter::Http(_) => &[],
+            NetworkFilter::Http(_) | NetworkFilter::UdpProxy(_) => &[],
         });
         let tcp_clusters = tcp_backends
             .filter(|backend| !backend.is_invalid())
             .map(|backend| backend.cluster(Traffic::Connections));
-        routes.flat_map(|route| route.clusters()).chain(tcp_clusters)
+        let udp_clusters = (self.udp_proxy().into_iter().flat_map(|proxy| &proxy.backends))
+            .filter(|backend| !backend.is_invalid())
+            .map(|backend| backend.cluster(Traffic::Datagrams));
+        routes.flat_map(|route| route.clusters()).chain(tcp_clusters).chain(udp_clusters)
     }
 }

@@ -15,6 +15,7 @@ pub mod resource_names;
 mod route;
 mod service;
 mod tls;
+mod udp;
 
 pub use self::backend::Backend;
 pub use self::changes::Changes;
@@ -31,3 +32,4 @@ pub use self::service::{
     ServiceSettings,
 };
 pub use self::tls::{ClientValidation, DownstreamTls, Identity, TlsCertificate, TlsVersion, UpstreamTls};
+pub use self::udp::{SocketProtocol, UdpProxy};

@@ -6,12 +6,16 @@ use steerway_util::Name;
 
 use super::cluster::{ClusterRef, Traffic, UpstreamOverride};
 use super::matching::HostPattern;
+use super::udp::SocketProtocol;
 
 /// The suffixes of a service's clusters for `UpstreamOverride::Grpc` and `UpstreamOverride::Passthrough`.
 pub const CLUSTER_SUFFIXES: [&str; 2] = ["/grpc", "/tcp"];
 
 /// The suffix of a service's cluster for mirrored requests. No service's name has a space.
 pub const MIRROR_SUFFIX: &str = " (mirror)";
+
+/// The suffix of a service's cluster for datagrams.
+pub const UDP_SUFFIX: &str = " (udp)";
 
 pub fn cluster(cluster: ClusterRef<'_>) -> String {
     let [grpc, passthrough] = CLUSTER_SUFFIXES;
@@ -20,8 +24,12 @@ pub fn cluster(cluster: ClusterRef<'_>) -> String {
         UpstreamOverride::Grpc => grpc,
         UpstreamOverride::Passthrough => passthrough,
     };
-    let mirror = if cluster.traffic == Traffic::Mirrored { MIRROR_SUFFIX } else { "" };
-    format!("{}{suffix}{mirror}", cluster.service)
+    let traffic = match cluster.traffic {
+        Traffic::Requests | Traffic::Connections => "",
+        Traffic::Mirrored => MIRROR_SUFFIX,
+        Traffic::Datagrams => UDP_SUFFIX,
+    };
+    format!("{}{suffix}{traffic}", cluster.service)
 }
 
 /// The secrets that hold a service's CA and its callers' identity.
@@ -29,8 +37,11 @@ pub fn upstream_secrets(service: &str) -> [String; 2] {
     [format!("{service}/ca"), format!("{service}/identity")]
 }
 
-pub fn listener(proxy: &str, address: SocketAddr) -> Name {
-    format!("{proxy}/{address}").into()
+pub fn listener(proxy: &str, address: SocketAddr, protocol: SocketProtocol) -> Name {
+    match protocol {
+        SocketProtocol::Tcp => format!("{proxy}/{address}").into(),
+        SocketProtocol::Udp => format!("{proxy}/udp/{address}").into(),
+    }
 }
 
 /// One of a listener's route tables or certificates.

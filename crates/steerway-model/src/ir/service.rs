@@ -30,7 +30,7 @@ pub struct ServiceSettings {
     pub protocol: Protocol,
     pub balancer: Option<Balancer>,
     pub connect_timeout: Option<Duration>,
-    /// Limits requests, or connections behind a TCP listener. It replaces `circuit_breaker`.
+    /// Limits requests, connections behind a TCP listener, or UDP sessions. It replaces `circuit_breaker`.
     pub max_requests: Option<u32>,
     pub circuit_breaker: CircuitBreaker,
     pub outlier_detection: OutlierDetection,
@@ -55,11 +55,17 @@ pub enum Protocol {
     Http2,
     Grpc,
     Tcp,
+    Udp,
 }
 
 impl Protocol {
-    pub const NAMES: &[(&str, Self)] =
-        &[("http", Self::Http), ("http2", Self::Http2), ("grpc", Self::Grpc), ("tcp", Self::Tcp)];
+    pub const NAMES: &[(&str, Self)] = &[
+        ("http", Self::Http),
+        ("http2", Self::Http2),
+        ("grpc", Self::Grpc),
+        ("tcp", Self::Tcp),
+        ("udp", Self::Udp),
+    ];
 
     pub fn is_http2(self) -> bool {
         matches!(self, Self::Http2 | Self::Grpc)

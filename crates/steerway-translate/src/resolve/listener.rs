@@ -78,7 +78,7 @@ pub(super) fn resolve_listener<'a>(
     let table_of = |list: &Arc<RouteList>| by_label.get(&list.label.as_ref()).cloned().unwrap_or_default();
     let first = parts[0].patch;
     Listener {
-        name: resource_names::listener(proxy, first.address),
+        name: resource_names::listener(proxy, first.address, first.socket_protocol()),
         origin: first.origin.clone(),
         address: first.address,
         inspects_tls: first.inspects_tls,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::net::SocketAddr;
 
-use steerway_model::{Name, Proxy, ProxyPatch, RawResource};
+use steerway_model::{Name, Proxy, ProxyPatch, RawResource, SocketProtocol};
 use steerway_util::keys::holds_a_key;
 
 use super::conflict::Conflict;
@@ -49,13 +49,13 @@ pub(super) fn resolve_proxy(
 #[derive(Default)]
 struct ListenerGroups<'a> {
     all: Vec<Vec<ListenerPart<'a>>>,
-    by_port: HashMap<u16, Vec<usize>>,
+    by_port: HashMap<(u16, SocketProtocol), Vec<usize>>,
 }
 
 impl<'a> ListenerGroups<'a> {
     fn add(&mut self, part: ListenerPart<'a>) -> Result<(), Conflict> {
         let address = part.patch.address;
-        let on_port = self.by_port.entry(address.port()).or_default();
+        let on_port = self.by_port.entry((address.port(), part.patch.socket_protocol())).or_default();
         for &index in on_port.iter() {
             let first = self.all[index][0];
             if can_merge(&first, &part) {

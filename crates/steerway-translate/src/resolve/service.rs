@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use steerway_model::{Endpoint, Health, Name, Service, ServicePatch, ServiceSettings};
+use steerway_model::{Endpoint, Health, Name, Protocol, Service, ServicePatch, ServiceSettings};
 
 use super::patches::Patches;
 
@@ -124,13 +124,25 @@ fn into_service(patch: ServicePatch) -> Service {
         health_check,
         tls,
         routes,
-        remarks,
+        mut remarks,
     } = patch;
     let mut endpoints = endpoints.unwrap_or_default();
     if let Some(zone) = zone {
         for endpoint in Arc::make_mut(&mut endpoints) {
             endpoint.zone.get_or_insert_with(|| zone.clone());
         }
+    }
+    // The files refuse these keys beside `protocol: udp`, but the protocol may come from another source.
+    if protocol == Some(Protocol::Udp) {
+        remarks.extend(
+            tls.is_some()
+                .then(|| "it gets no datagrams, since Envoy cannot add TLS to them; remove `tls`".into()),
+        );
+        remarks.extend(
+            health_check
+                .is_some()
+                .then(|| "its `health_check` uses TCP, so it is ignored for datagrams".into()),
+        );
     }
     let settings = ServiceSettings {
         protocol: protocol.unwrap_or_default(),

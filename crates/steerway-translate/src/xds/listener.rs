@@ -52,7 +52,7 @@ pub(super) fn for_envoy(listener: &model::Listener, transport: XdsTransport) -> 
         filter_chains: listener
             .filter_chains
             .iter()
-            .map(|chain| filter_chain(listener, chain, transport))
+            .filter_map(|chain| filter_chain(listener, chain, transport))
             .collect(),
         ..Default::default()
     }
@@ -62,7 +62,7 @@ fn filter_chain(
     listener: &model::Listener,
     chain: &model::FilterChain<RouteTable>,
     transport: XdsTransport,
-) -> FilterChain {
+) -> Option<FilterChain> {
     let (name, config) = match &chain.filter {
         NetworkFilter::Http(table) => {
             // Envoy shares a table among listeners whose sources are equal, and the default version is v3 too. So
@@ -73,6 +73,7 @@ fn filter_chain(
             let config = filter::ConfigType::TypedConfig(any(&connection_manager(listener, routing)));
             ("envoy.filters.network.http_connection_manager".into(), config)
         }
+        NetworkFilter::UdpProxy(_) => return None,
         // Any change of a filter chain drains its connections, so the TCP proxy is sent apart from it, by ECDS.
         NetworkFilter::TcpProxy(_) => {
             let source = core::ExtensionConfigSource {
@@ -87,14 +88,14 @@ fn filter_chain(
         }
     };
     let is_http = matches!(chain.filter, NetworkFilter::Http(_));
-    FilterChain {
+    Some(FilterChain {
         filter_chain_match: (chain.server_name.as_ref())
             .map(|host| FilterChainMatch { server_names: vec![host.0.clone()], ..Default::default() }),
         filters: vec![Filter { name, config_type: Some(config) }],
         transport_socket: chain.tls.as_ref().map(|tls| tls::listener(tls, listener, is_http, transport)),
         transport_socket_connect_timeout: chain.tls.as_ref().and(seconds(10)),
         ..Default::default()
-    }
+    })
 }
 
 fn with_rds(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConnectionManager {
@@ -108,7 +109,7 @@ fn with_rds(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConn
 }
 
 /// Dots separate the parts of a statistic's name.
-fn stat_prefix(listener: &model::Listener) -> String {
+pub(super) fn stat_prefix(listener: &model::Listener) -> String {
     listener.name.replace(['.', ':', '/'], "_")
 }
 

@@ -16,6 +16,7 @@ mod tests;
 mod tls;
 mod translator;
 mod transport;
+mod udp_proxy;
 
 pub use self::endpoints::DnsAnswers;
 pub use self::isolation::{Subject, TranslationErrors};

@@ -12,7 +12,7 @@ use steerway_xds::internal::Refers;
 
 use super::cluster::{self, ClusterSpec};
 use super::services::{ServiceView, TranslatedServices};
-use super::{listener, routes, tls};
+use super::{listener, routes, tls, udp_proxy};
 use crate::node_class::{Secrets, XdsTransport, common_layer};
 
 #[derive(Debug, Clone, Default)]
@@ -78,7 +78,11 @@ impl TranslatedProxy {
         }
         for ir in &self.proxy.listeners {
             for transport in XdsTransport::ALL {
-                batch.layer(&transport.layer(name)).put(Resource::new(&listener::for_envoy(ir, transport))?);
+                let listener = match ir.udp_proxy() {
+                    Some(proxy) => udp_proxy::listener(ir, proxy, view),
+                    None => listener::for_envoy(ir, transport),
+                };
+                batch.layer(&transport.layer(name)).put(Resource::new(&listener)?);
             }
             for table in ir.route_tables() {
                 let table_name = resource_names::labelled(&ir.name, table.label.as_deref());
@@ -124,7 +128,7 @@ impl TranslatedProxy {
             // Requests and connections share a cluster, which then has the settings that connections need.
             let main =
                 if is_used_for(Traffic::Connections) { Traffic::Connections } else { Traffic::Requests };
-            for traffic in [main, Traffic::Mirrored] {
+            for traffic in [main, Traffic::Mirrored, Traffic::Datagrams] {
                 let cluster = ClusterRef { service, upstream, traffic };
                 let is_needed = is_used && (is_own_cluster(cluster) || is_used_for(traffic));
                 let settings = if is_needed { view.settings(service, upstream) } else { None };

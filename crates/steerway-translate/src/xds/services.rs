@@ -40,7 +40,7 @@ impl Topology {
 pub(super) struct RoutingSettings<'a> {
     pub(super) protocol: Protocol,
     pub(super) hash_header: Option<&'a str>,
-    has_tls: bool,
+    pub(super) has_tls: bool,
 }
 
 impl<'a> RoutingSettings<'a> {

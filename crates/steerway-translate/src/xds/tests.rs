@@ -40,7 +40,7 @@ fn proxy(ports: &[u16], services: &[&str]) -> Option<Arc<Proxy>> {
     let listener = |&port| {
         let address = ([127, 0, 0, 1], port).into();
         Listener {
-            name: resource_names::listener("edge", address),
+            name: resource_names::listener("edge", address, steerway_model::SocketProtocol::Tcp),
             origin: Origin::Generated,
             address,
             inspects_tls: false,

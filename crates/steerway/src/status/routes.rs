@@ -7,13 +7,19 @@ use super::snapshot::IrSnapshot;
 
 pub(super) const MAX_ROUTES: usize = 1000;
 
-/// An HTTP route or a TCP proxy. It is formatted only if it is shown.
+/// An HTTP route or a TCP or UDP proxy. It is formatted only if it is shown.
 struct RouteRef<'a> {
     proxy: Option<&'a str>,
     entry: &'a dyn std::fmt::Display,
-    /// `None` for a TCP proxy.
-    matches: Option<&'a Match>,
+    matches: Matched<'a>,
     backends: &'a [Backend],
+}
+
+#[derive(Clone, Copy)]
+enum Matched<'a> {
+    Requests(&'a Match),
+    Connections,
+    Datagrams,
 }
 
 impl<'a> RouteRef<'a> {
@@ -25,7 +31,11 @@ impl<'a> RouteRef<'a> {
             .map(move |backend| RouteDetail {
                 proxy: self.proxy.map(Into::into),
                 entry: format!("{}{}", if self.proxy.is_none() { "xds:///" } else { "" }, self.entry),
-                matches: self.matches.map_or("every connection".into(), describe_match),
+                matches: match self.matches {
+                    Matched::Requests(matches) => describe_match(matches),
+                    Matched::Connections => "every connection".into(),
+                    Matched::Datagrams => "every datagram".into(),
+                },
                 service: backend.service.to_string(),
                 percent: f64::from(backend.weight) * 100.0 / total.max(1.0),
             })
@@ -40,7 +50,7 @@ fn http_routes<'a>(
     routes.map(move |route| RouteRef {
         proxy,
         entry,
-        matches: Some(&route.matches),
+        matches: Matched::Requests(&route.matches),
         backends: route.backends(),
     })
 }
@@ -49,15 +59,20 @@ fn proxy_routes<'a>(name: &'a str, proxy: &'a Proxy) -> impl Iterator<Item = Rou
     proxy.listeners.iter().flat_map(move |listener| {
         let proxy = Some(name);
         let entry = &listener.address;
-        let tcp_proxies = listener.filter_chains.iter().filter_map(move |chain| match &chain.filter {
-            NetworkFilter::TcpProxy(backends) => Some(RouteRef { proxy, entry, matches: None, backends }),
+        let tcp_and_udp = listener.filter_chains.iter().filter_map(move |chain| match &chain.filter {
+            NetworkFilter::TcpProxy(backends) => {
+                Some(RouteRef { proxy, entry, matches: Matched::Connections, backends })
+            }
+            NetworkFilter::UdpProxy(udp) => {
+                Some(RouteRef { proxy, entry, matches: Matched::Datagrams, backends: &udp.backends })
+            }
             NetworkFilter::Http(_) => None,
         });
         listener
             .route_tables()
             .into_iter()
             .flat_map(move |table| http_routes(proxy, entry, table.routes.iter().map(|route| &**route)))
-            .chain(tcp_proxies)
+            .chain(tcp_and_udp)
     })
 }
 

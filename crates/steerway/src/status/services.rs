@@ -41,7 +41,13 @@ pub(super) fn list_services(context: &StatusContext, search: &str, page: Range<u
     let proxies =
         ir.proxies.iter().zip(services_by_proxy.values()).map(|((name, proxy), services)| ProxySummary {
             name: name.to_string(),
-            listeners: proxy.listeners.iter().map(|listener| listener.address.to_string()).collect(),
+            listeners: proxy
+                .listeners
+                .iter()
+                .map(|listener| {
+                    format!("{}{}", listener.address, listener.udp_proxy().map_or("", |_| "/udp"))
+                })
+                .collect(),
             services: services.len(),
         });
     Services {

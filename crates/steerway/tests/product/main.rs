@@ -35,6 +35,7 @@ mod envoy_features;
 mod envoy_filters;
 mod envoy_lifecycle;
 mod envoy_requests;
+mod envoy_udp;
 mod grpc;
 mod grpc_go;
 mod grpc_others;

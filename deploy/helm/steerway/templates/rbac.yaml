@@ -10,7 +10,7 @@
 - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}
 {{- end }}
 {{- if .Values.gateway.enabled }}
-{{- range list "gateways" "listenersets" "httproutes" "grpcroutes" "tlsroutes" "tcproutes" "backendtlspolicies" }}
+{{- range list "gateways" "listenersets" "httproutes" "grpcroutes" "tlsroutes" "tcproutes" "udproutes" "backendtlspolicies" }}
 - {apiGroups: [gateway.networking.k8s.io], resources: [{{ . }}], verbs: [list, watch]}
 - {apiGroups: [gateway.networking.k8s.io], resources: [{{ . }}/status], verbs: [patch]}
 {{- end }}

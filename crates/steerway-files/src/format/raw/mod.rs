@@ -10,7 +10,7 @@ use std::net::{IpAddr, SocketAddr};
 use prost::Message;
 use prost_reflect::{DynamicMessage, ReflectMessage};
 use steerway_model::config::{Definitions, Format, Json, Node, Reader, Span, json};
-use steerway_model::{RawResource, XDS_CLUSTER};
+use steerway_model::{RawResource, SocketProtocol, XDS_CLUSTER};
 use steerway_xds::{Resource, ResourceType};
 
 use self::message::{URL_PREFIX, typed_message};
@@ -19,8 +19,8 @@ use self::message::{URL_PREFIX, typed_message};
 pub(crate) struct RawDefinition {
     pub(crate) value: RawResource,
     pub(crate) span: Span,
-    /// The address of a TCP listener.
-    pub(crate) address: Option<SocketAddr>,
+    /// The address of a listener.
+    pub(crate) address: Option<(SocketAddr, SocketProtocol)>,
 }
 
 impl Format for RawDefinition {
@@ -43,7 +43,7 @@ impl Format for RawDefinition {
                 "rename the cluster",
             );
         }
-        let address = if resource_type == ResourceType::LISTENER { tcp_address(&message) } else { None };
+        let address = if resource_type == ResourceType::LISTENER { socket_address(&message) } else { None };
         match Resource::from_encoded(resource_type, &name, message.encode_to_vec()) {
             Ok(resource) => Some(Self {
                 value: RawResource { origin: reader.origin(node.span), resource },
@@ -63,11 +63,12 @@ impl Format for RawDefinition {
     }
 }
 
-fn tcp_address(listener: &DynamicMessage) -> Option<SocketAddr> {
+fn socket_address(listener: &DynamicMessage) -> Option<(SocketAddr, SocketProtocol)> {
     let child = |parent: &DynamicMessage, field| parent.get_field_by_name(field)?.as_message().cloned();
     let socket = child(&child(listener, "address")?, "socket_address")?;
     let is_tcp = socket.get_field_by_name("protocol")?.as_enum_number()? == 0;
     let ip: IpAddr = socket.get_field_by_name("address")?.as_str()?.parse().ok()?;
     let port = u16::try_from(socket.get_field_by_name("port_value")?.as_u32()?).ok()?;
-    (is_tcp && port != 0).then_some(SocketAddr::new(ip, port))
+    let protocol = if is_tcp { SocketProtocol::Tcp } else { SocketProtocol::Udp };
+    (port != 0).then_some((SocketAddr::new(ip, port), protocol))
 }

@@ -36,11 +36,12 @@ pub(super) enum ApiKind {
     HttpRoute,
     TlsRoute,
     TcpRoute,
+    UdpRoute,
     ReferenceGrant,
 }
 
 impl ApiKind {
-    pub(super) const ALL: [Self; 9] = [
+    pub(super) const ALL: [Self; 10] = [
         Self::GatewayClass,
         Self::Gateway,
         Self::ListenerSet,
@@ -49,6 +50,7 @@ impl ApiKind {
         Self::HttpRoute,
         Self::TlsRoute,
         Self::TcpRoute,
+        Self::UdpRoute,
         Self::ReferenceGrant,
     ];
 
@@ -62,6 +64,7 @@ impl ApiKind {
             Self::HttpRoute => ("HTTPRoute", "httproutes"),
             Self::TlsRoute => ("TLSRoute", "tlsroutes"),
             Self::TcpRoute => ("TCPRoute", "tcproutes"),
+            Self::UdpRoute => ("UDPRoute", "udproutes"),
             Self::ReferenceGrant => ("ReferenceGrant", "referencegrants"),
         }
     }

@@ -37,7 +37,7 @@ pub(in crate::gateway) mod kinds {
     }
 
     markers!(GatewayClass: GatewayClassSpec, Gateway: GatewaySpec, ListenerSet: ListenerSetSpec, BackendTlsPolicy: BackendTlsPolicySpec, ReferenceGrant: ReferenceGrantSpec);
-    markers!(HttpRoute: RouteSpec, GrpcRoute: RouteSpec, TlsRoute: RouteSpec, TcpRoute: RouteSpec);
+    markers!(HttpRoute: RouteSpec, GrpcRoute: RouteSpec, TlsRoute: RouteSpec, TcpRoute: RouteSpec, UdpRoute: RouteSpec);
 }
 
 /// The spec is decoded later, so that an object with a malformed spec still gets a status.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use steerway_model::Name;
+use steerway_model::{Name, SocketProtocol};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::gateway::api::ObjectInfo;
@@ -25,7 +25,7 @@ pub(crate) struct DataPlane {
 #[derive(PartialEq)]
 pub(in crate::gateway) struct DataPlaneSpec {
     pub(in crate::gateway) identity: String,
-    pub(in crate::gateway) ports: BTreeSet<u16>,
+    pub(in crate::gateway) ports: BTreeSet<(u16, SocketProtocol)>,
     pub(in crate::gateway) address: Option<IpAddr>,
     pub(in crate::gateway) infrastructure: Infrastructure,
     /// This and `has_ready_pod` only trigger a reconcile: a change may mean that an object was deleted.

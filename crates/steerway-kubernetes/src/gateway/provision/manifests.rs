@@ -1,6 +1,7 @@
 //! The manifests of a data plane's objects.
 
 use serde_json::{Value, json};
+use steerway_model::SocketProtocol;
 
 use super::data_plane::{ADMIN_PORT, DataPlane, DataPlaneSpec, name_of};
 use super::overlay::merge_overlay;
@@ -70,7 +71,10 @@ impl ManifestBuilder<'_> {
     }
 
     pub(super) fn service(&self) -> Value {
-        let port = |port| json!({"name": format!("tcp-{port}"), "protocol": "TCP", "port": port, "targetPort": port});
+        let port = |&(port, protocol): &(u16, SocketProtocol)| {
+            let name = format!("{}-{port}", protocol.name().to_ascii_lowercase());
+            json!({"name": name, "protocol": protocol.name(), "port": port, "targetPort": port})
+        };
         let ports: Value = self.spec.ports.iter().map(port).collect();
         let mut service = json!({"metadata": self.metadata(), "spec": {"type": "LoadBalancer", "selector": self.selector(), "ports": ports}});
         // Not `externalIPs`, by which a tenant could take over any address in the cluster.

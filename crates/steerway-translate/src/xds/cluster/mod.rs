@@ -5,10 +5,11 @@ mod connections;
 mod health_check;
 mod outliers;
 mod spec;
+mod udp;
 
 use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster};
 use envoy_types::pb::envoy::r#type::v3::Percent;
-use steerway_model::resource_names::{self, MIRROR_SUFFIX};
+use steerway_model::resource_names::{self, MIRROR_SUFFIX, UDP_SUFFIX};
 use steerway_model::{ClusterRef, OutlierDetection, Service, Traffic};
 use steerway_policy::proto::{duration, seconds, uint};
 
@@ -22,7 +23,7 @@ const GRPC_MAX_REQUESTS: u32 = 1024;
 
 /// Envoy takes a cluster's label from a statistic's name up to the first dot, and the rest as the metric's name.
 fn stat_name(cluster: &str) -> String {
-    cluster.replace(MIRROR_SUFFIX, "/mirror").replace(['.', ':'], "_")
+    cluster.replace(MIRROR_SUFFIX, "/mirror").replace(UDP_SUFFIX, "/udp").replace(['.', ':'], "_")
 }
 
 fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
@@ -50,6 +51,9 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Clus
         && let Some(source) = &mut endpoints.eds_config
     {
         source.initial_fetch_timeout = seconds(10);
+    }
+    if traffic == Traffic::Datagrams {
+        return udp::for_envoy(spec, Cluster { alt_stat_name: stat_name(&name), ..common(name, endpoints) });
     }
     // A mirror that cannot be reached gets nothing, so that no request waits for its connection.
     let is_plain_mirror =

@@ -52,9 +52,11 @@ fn endpoint_slices_are_merged_by_the_rules_of_the_api() {
         let listeners = client.fetch(LDS, &["*"]).await;
         assert_eq!(
             listeners.names().iter().filter(|name| name.starts_with("web.")).count(),
-            2,
-            "UDP is not served"
+            3,
+            "each port is a service"
         );
+        let udp = "web.default.svc.cluster.local:53/udp";
+        wait_for_endpoints(&mut client, udp, &["10.244.1.3:53"]).await;
     });
 }
 

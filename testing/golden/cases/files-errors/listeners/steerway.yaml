@@ -11,7 +11,7 @@ proxies:
       - {address: "0.0.0.0:2", protocol: grpc, routes: [{to: unknown}]}
       - {address: "0.0.0.0:3", protocol: http2}
       - {address: "0.0.0.0:4", protocol: https}
-      - {address: nowhere, protocol: udp, tls: {}, to: web}
+      - {address: nowhere, protocol: sctp, tls: {}, to: web}
       - {address: "0.0.0.0:5", protocol: [http]}
       - {address: nowhere, routes: [{to: unknown, timeout: soon}]}
   tcp:
@@ -26,6 +26,6 @@ proxies:
       - {address: "10.0.0.1:80", routes: []}
       - {address: "10.0.0.2:80", routes: []}
       - {address: "10.0.0.1:80", routes: []}
-      - {address: "0.0.0.0:80", protocol: udp}
+      - {address: "0.0.0.0:80", protocol: sctp}
       - {address: "[::]:80", routes: []}
       - {address: "[::1]:80", routes: []}

@@ -1,10 +1,10 @@
 status:
-  GatewayClass ours: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+  GatewayClass ours: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   GatewayClass with-parameters:
     conditions:
       Accepted: False InvalidParameters
       Accepted message: "the GatewayClass takes no parametersRef; remove it"
-    supportedFeatures: (47 features 3237e5a0)
+    supportedFeatures: (48 features a443a96b)
   Gateway default/by-hostname:
     addresses: []
     conditions:

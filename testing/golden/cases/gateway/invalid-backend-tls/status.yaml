@@ -49,7 +49,7 @@ status:
           Accepted message: "wellKnownCACertificates is not supported; put the CAs in a ConfigMap"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
-  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   Gateway default/edge:
     addresses: []
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}

@@ -22,7 +22,7 @@ metadata: {name: edge}
 spec:
   gatewayClassName: steerway
   listeners:
-    - {name: udp, port: 53, protocol: UDP}
+    - {name: sctp, port: 53, protocol: example.com/SCTP}
     - {name: admin-port, port: 18011, protocol: HTTP}
     - {name: no-certificate, port: 443, protocol: HTTPS, hostname: a.example.com}
     - {name: wrong-kind, port: 443, protocol: HTTPS, hostname: b.example.com, tls: {certificateRefs: [{kind: ConfigMap, name: good}]}}
@@ -32,7 +32,7 @@ spec:
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {name: none-accepted}
-spec: {gatewayClassName: steerway, listeners: [{name: udp, port: 53, protocol: UDP}]}
+spec: {gatewayClassName: steerway, listeners: [{name: sctp, port: 53, protocol: example.com/SCTP}]}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway

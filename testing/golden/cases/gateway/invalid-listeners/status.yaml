@@ -1,21 +1,21 @@
 status:
-  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   Gateway default/edge:
     addresses: []
     conditions:
       Accepted: True ListenersNotValid
-      Accepted message: "all listeners are served except udp, admin-port, no-certificate, wrong-kind, mismatched"
+      Accepted message: "all listeners are served except sctp, admin-port, no-certificate, wrong-kind, mismatched"
       Programmed: True Programmed
       ResolvedRefs: False ListenersNotResolved
       ResolvedRefs message: the listener no-certificate has a reference that does not resolve
     listeners:
-      - name: udp
+      - name: sctp
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol
-          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          Accepted message: "the protocol example.com/SCTP is not supported; use HTTP, HTTPS, TLS, TCP or UDP"
           Programmed: False Invalid
-          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          Programmed message: "the protocol example.com/SCTP is not supported; use HTTP, HTTPS, TLS, TCP or UDP"
           ResolvedRefs: True ResolvedRefs
         supportedKinds: []
       - name: admin-port
@@ -79,13 +79,13 @@ status:
       Programmed message: none of its listeners is accepted
       ResolvedRefs: True ResolvedRefs
     listeners:
-      - name: udp
+      - name: sctp
         attachedRoutes: 0
         conditions:
           Accepted: False UnsupportedProtocol
-          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          Accepted message: "the protocol example.com/SCTP is not supported; use HTTP, HTTPS, TLS, TCP or UDP"
           Programmed: False Invalid
-          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          Programmed message: "the protocol example.com/SCTP is not supported; use HTTP, HTTPS, TLS, TCP or UDP"
           ResolvedRefs: True ResolvedRefs
         supportedKinds: []
   Gateway default/none-served:

@@ -3,7 +3,7 @@ events:
     - reason: ProvisioningFailed
       note: "there is already a ServiceAccount edge-steerway that is not ours; delete it, or give the Gateway another name"
 status:
-  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   Gateway default/edge:
     addresses: []
     conditions:

@@ -145,7 +145,7 @@ provisioned:
       selector: {steerway/gateway: steerway-edge-example-com-9ead0160}
       type: LoadBalancer
 status:
-  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   Gateway default/edge.example.com:
     addresses: []
     conditions:

@@ -85,16 +85,15 @@ provisioned:
         steerway/gateway: edge-steerway
       ownerReferences: [{name: edge, apiVersion: gateway.networking.k8s.io/v1, controller: true, kind: Gateway, uid: uid-edge}]
     spec:
-      ports: [{name: tcp-80, port: 80, protocol: TCP, targetPort: 80}]
+      ports: [{name: udp-53, port: 53, protocol: UDP, targetPort: 53}, {name: tcp-80, port: 80, protocol: TCP, targetPort: 80}]
       selector: {steerway/gateway: edge-steerway}
       type: LoadBalancer
 status:
-  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   Gateway default/edge:
     addresses: []
     conditions:
-      Accepted: True ListenersNotValid
-      Accepted message: all listeners are served except udp
+      Accepted: True Accepted
       Programmed: False AddressNotAssigned
       Programmed message: no load balancer has given the Service default/edge-steerway an address
       ResolvedRefs: True ResolvedRefs
@@ -105,20 +104,14 @@ status:
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: udp
         attachedRoutes: 0
-        conditions:
-          Accepted: False UnsupportedProtocol
-          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
-          Programmed: False Invalid
-          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
-          ResolvedRefs: True ResolvedRefs
-        supportedKinds: []
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: UDPRoute}]
 --- # step 2
 status:
   Gateway default/edge:
     addresses: [{type: Hostname, value: lb.example.com}]
     conditions:
-      Accepted: True ListenersNotValid
-      Accepted message: all listeners are served except udp
+      Accepted: True Accepted
       Programmed: False Pending
       Programmed message: the Deployment default/edge-steerway has no ready Pod
       ResolvedRefs: True ResolvedRefs
@@ -129,22 +122,13 @@ status:
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: udp
         attachedRoutes: 0
-        conditions:
-          Accepted: False UnsupportedProtocol
-          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
-          Programmed: False Invalid
-          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
-          ResolvedRefs: True ResolvedRefs
-        supportedKinds: []
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: UDPRoute}]
 --- # step 3
 status:
   Gateway default/edge:
     addresses: [{type: Hostname, value: lb.example.com}]
-    conditions:
-      Accepted: True ListenersNotValid
-      Accepted message: all listeners are served except udp
-      Programmed: True Programmed
-      ResolvedRefs: True ResolvedRefs
+    conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: http
         attachedRoutes: 0
@@ -152,13 +136,8 @@ status:
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
       - name: udp
         attachedRoutes: 0
-        conditions:
-          Accepted: False UnsupportedProtocol
-          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
-          Programmed: False Invalid
-          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
-          ResolvedRefs: True ResolvedRefs
-        supportedKinds: []
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: UDPRoute}]
 --- # step 4
 provisioned:
   Deployment default/edge-steerway: (removed)
@@ -169,8 +148,7 @@ status:
   Gateway default/edge:
     addresses: [{type: Hostname, value: lb.example.com}]
     conditions:
-      Accepted: True ListenersNotValid (observedGeneration 1 of 2)
-      Accepted message: all listeners are served except udp
+      Accepted: True Accepted (observedGeneration 1 of 2)
       Programmed: True Programmed (observedGeneration 1 of 2)
       ResolvedRefs: True ResolvedRefs (observedGeneration 1 of 2)
     listeners:
@@ -184,9 +162,7 @@ status:
       - name: udp
         attachedRoutes: 0
         conditions:
-          Accepted: False UnsupportedProtocol (observedGeneration 1 of 2)
-          Accepted message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
-          Programmed: False Invalid (observedGeneration 1 of 2)
-          Programmed message: "the protocol UDP is not supported; use HTTP, HTTPS, TLS or TCP"
+          Accepted: True Accepted (observedGeneration 1 of 2)
+          Programmed: True Programmed (observedGeneration 1 of 2)
           ResolvedRefs: True ResolvedRefs (observedGeneration 1 of 2)
-        supportedKinds: []
+        supportedKinds: [{group: gateway.networking.k8s.io, kind: UDPRoute}]

@@ -9,18 +9,43 @@ Envoy default/edge:
               $defaults: hcm http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
+  Listener default/edge/udp/0.0.0.0:53:
+    address: {socket_address: {address: 0.0.0.0, port_value: 53, protocol: UDP}}
+    listener_filters:
+      - name: envoy.filters.udp_listener.udp_proxy
+        typed_config:
+          "@type": /envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+          hash_policies: [{source_ip: true}]
+          idle_timeout: 60s
+          matcher:
+            on_no_match:
+              action:
+                name: route
+                typed_config: {"@type": /envoy.extensions.filters.udp.udp_proxy.v3.Route, cluster: (no backend)}
+          stat_prefix: default_edge_udp_0_0_0_0_53
+          upstream_socket_config: {max_rx_datagram_size: "9000"}
+    udp_listener_config: {downstream_socket_config: {max_rx_datagram_size: "9000"}}
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
+  Listener edge-steerway.default.svc.cluster.local:53/udp: {$defaults: api-listener}
   Listener edge-steerway.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration edge-steerway.default.svc.cluster.local:53/udp: {$defaults: to-itself}
   RouteConfiguration edge-steerway.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster edge-steerway.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit round-robin}
   Cluster edge-steerway.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment edge-steerway.default.svc.cluster.local:53/udp: {}
   ClusterLoadAssignment edge-steerway.default.svc.cluster.local:80: {}
 --- # step 3
 gRPC:
+  ClusterLoadAssignment edge-steerway.default.svc.cluster.local:53/udp:
+    endpoints:
+      - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.1, port_value: 53}}}}]
+        load_balancing_weight: 1
+        locality: {}
   ClusterLoadAssignment edge-steerway.default.svc.cluster.local:80:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.1, port_value: 80}}}}]
@@ -29,10 +54,15 @@ gRPC:
 --- # step 4
 Envoy default/edge:
   Listener default/edge/0.0.0.0:80: (removed)
+  Listener default/edge/udp/0.0.0.0:53: (removed)
   RouteConfiguration default/edge/0.0.0.0:80: (removed)
   identities: (removed)
 gRPC:
+  Listener edge-steerway.default.svc.cluster.local:53/udp: (removed)
   Listener edge-steerway.default.svc.cluster.local:80: (removed)
+  RouteConfiguration edge-steerway.default.svc.cluster.local:53/udp: (removed)
   RouteConfiguration edge-steerway.default.svc.cluster.local:80: (removed)
+  Cluster edge-steerway.default.svc.cluster.local:53/udp: (removed)
   Cluster edge-steerway.default.svc.cluster.local:80: (removed)
+  ClusterLoadAssignment edge-steerway.default.svc.cluster.local:53/udp: (removed)
   ClusterLoadAssignment edge-steerway.default.svc.cluster.local:80: (removed)

@@ -11,8 +11,8 @@ status:
     conditions:
       Accepted: False Invalid
       Accepted message: "its spec does not fit Gateway API 1.6: invalid type: string \"text\", expected struct ObjectRef at line 1 column 59"
-    supportedFeatures: (47 features 3237e5a0)
-  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+    supportedFeatures: (48 features a443a96b)
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   Gateway default/broken:
     addresses: []
     conditions:

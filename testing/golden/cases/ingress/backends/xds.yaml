@@ -26,9 +26,13 @@ Envoy ingress:
     $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
+  Listener web.default.svc.cluster.local:53/udp: {$defaults: api-listener}
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.default.svc.cluster.local:53/udp: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit round-robin}
   Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.default.svc.cluster.local:53/udp: {}
   ClusterLoadAssignment web.default.svc.cluster.local:80: {}
 --- # step 2
 Envoy ingress:
@@ -70,7 +74,11 @@ Envoy ingress:
           - {match: {path: /name}, direct_response: {status: 503}}
   Cluster web.default.svc.cluster.local:80: (removed)
 gRPC:
+  Listener web.default.svc.cluster.local:53/udp: (removed)
   Listener web.default.svc.cluster.local:80: (removed)
+  RouteConfiguration web.default.svc.cluster.local:53/udp: (removed)
   RouteConfiguration web.default.svc.cluster.local:80: (removed)
+  Cluster web.default.svc.cluster.local:53/udp: (removed)
   Cluster web.default.svc.cluster.local:80: (removed)
+  ClusterLoadAssignment web.default.svc.cluster.local:53/udp: (removed)
   ClusterLoadAssignment web.default.svc.cluster.local:80: (removed)

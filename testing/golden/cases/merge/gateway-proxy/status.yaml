@@ -4,7 +4,7 @@ status:
       - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
-  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (47 features 3237e5a0)}
+  GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}
   Gateway default/edge:
     addresses: []
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}

@@ -14,16 +14,19 @@ gRPC:
   Listener last.shop.svc.cluster.local:80: {$defaults: api-listener}
   Listener no-selector.shop.svc.cluster.local:80: {$defaults: api-listener}
   Listener scaled-to-zero.shop.svc.cluster.local:80: {$defaults: api-listener}
+  Listener web.shop.svc.cluster.local:53/udp: {$defaults: api-listener}
   Listener web.shop.svc.cluster.local:80: {$defaults: api-listener}
   Listener web.shop.svc.cluster.local:9000: {$defaults: api-listener}
   RouteConfiguration last.shop.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration no-selector.shop.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration scaled-to-zero.shop.svc.cluster.local:80: {$defaults: to-itself}
+  RouteConfiguration web.shop.svc.cluster.local:53/udp: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:9000: {$defaults: to-itself}
   Cluster last.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
   Cluster no-selector.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
   Cluster scaled-to-zero.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster web.shop.svc.cluster.local:53/udp: {$defaults: eds grpc-limit round-robin}
   Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
   Cluster web.shop.svc.cluster.local:9000: {$defaults: eds grpc-limit round-robin}
   ClusterLoadAssignment last.shop.svc.cluster.local:80:
@@ -33,6 +36,7 @@ gRPC:
         locality: {}
   ClusterLoadAssignment no-selector.shop.svc.cluster.local:80: {}
   ClusterLoadAssignment scaled-to-zero.shop.svc.cluster.local:80: {}
+  ClusterLoadAssignment web.shop.svc.cluster.local:53/udp: {}
   ClusterLoadAssignment web.shop.svc.cluster.local:80:
     endpoints:
       - lb_endpoints:

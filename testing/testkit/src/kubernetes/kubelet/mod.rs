@@ -8,6 +8,7 @@ mod node;
 mod pod;
 mod sandbox;
 mod services;
+mod udp_relay;
 mod volumes;
 mod watch_cache;
 

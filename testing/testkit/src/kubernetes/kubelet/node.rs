@@ -13,8 +13,8 @@ use crate::kubernetes::Api;
 #[derive(Clone)]
 pub enum Image {
     Program(PathBuf),
-    /// Its Pods are ready, and nothing runs.
-    Idle,
+    /// A DNS server in this process, which knows no name.
+    Dns,
 }
 
 pub(super) struct NodeState {

@@ -12,6 +12,7 @@ use super::node::{Image, NodeState};
 use super::sandbox::Sandbox;
 use super::watch_cache::SYNC_PERIOD;
 use crate::backend::Backend;
+use crate::dns::{Dns, DnsAnswer};
 use crate::kubernetes::addresses::NODE;
 use crate::kubernetes::objects::{items, pod_status, text};
 
@@ -20,6 +21,8 @@ const GRACE: Duration = Duration::from_secs(2);
 /// The probe period of a Pod that is ready. A Pod that is not is probed in every round.
 const PROBE_PERIOD: Duration = Duration::from_secs(1);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The range of the Pods that run in this process.
+const IN_PROCESS: Ipv4Addr = Ipv4Addr::new(10, 244, 128, 0);
 
 struct PodLifecycle {
     node: Arc<NodeState>,
@@ -35,7 +38,7 @@ struct PodLifecycle {
 enum Container {
     Backend(Backend),
     Program(Sandbox),
-    Idle,
+    Dns { _server: Dns },
 }
 
 /// Returns when the Pod is gone. Its number makes its address.
@@ -85,7 +88,7 @@ impl PodLifecycle {
         }
         let (ip, work) = self.running.as_mut().unwrap();
         let is_ready = match work {
-            Container::Backend(_) | Container::Idle => true,
+            Container::Backend(_) | Container::Dns { .. } => true,
             Container::Program(sandbox) => {
                 sandbox.is_running() && passes_probe(*ip, &object["spec"]["containers"][0]).await
             }
@@ -104,7 +107,7 @@ impl PodLifecycle {
         let address = |range: Ipv4Addr| Ipv4Addr::from_bits(range.to_bits() + self.number);
         let image = text(&container["image"]);
         if image == "backend" {
-            let ip = address(Ipv4Addr::new(10, 244, 128, 0));
+            let ip = address(IN_PROCESS);
             let port = container["ports"][0]["containerPort"].as_u64().unwrap() as u16;
             let backend = Backend::on((ip, port).into(), text(&object["metadata"]["name"]), None).await;
             return Ok((ip, Container::Backend(backend)));
@@ -112,7 +115,10 @@ impl PodLifecycle {
         let ip = address(Ipv4Addr::new(10, 245, 0, 0));
         let known = self.node.images.iter().find(|(part, _)| image.contains(part));
         Ok(match known.unwrap_or_else(|| panic!("no image {image}")) {
-            (_, Image::Idle) => (ip, Container::Idle),
+            (_, Image::Dns) => {
+                let ip = address(IN_PROCESS);
+                (ip, Container::Dns { _server: Dns::on((ip, 53).into(), DnsAnswer::NoSuchName).await })
+            }
             (_, Image::Program(program)) => {
                 (ip, Container::Program(Sandbox::start(&self.node, object, ip, program).await?))
             }
@@ -124,7 +130,7 @@ impl PodLifecycle {
         let is_first_call = self.stopping.is_none();
         let waited = self.stopping.get_or_insert_with(Instant::now).elapsed();
         let has_stopped = match &mut self.running {
-            None | Some((_, Container::Idle)) => true,
+            None | Some((_, Container::Dns { .. })) => true,
             Some((_, Container::Backend(_))) => waited >= GRACE,
             Some((_, Container::Program(sandbox))) => {
                 let has_ended = sandbox.has_ended();

@@ -1,4 +1,4 @@
-//! Services: DNS gives each one's ready Pods, and a LoadBalancer gets an address that relays TCP to them.
+//! Services: DNS gives each one's ready Pods, and a LoadBalancer gets an address that relays TCP and UDP to them.
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddrV4};
@@ -9,9 +9,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use socket2::SockRef;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpStream, UdpSocket};
 use tokio::task::JoinSet;
 
+use super::udp_relay;
 use super::watch_cache::{SYNC_PERIOD, WatchCache};
 use crate::dns::{Dns, DnsAnswer};
 use crate::kubernetes::Api;
@@ -29,7 +30,8 @@ type RelayTargets = Arc<Mutex<Vec<SocketAddrV4>>>;
 struct LoadBalancers {
     /// By the Service's UID. None is given twice.
     assigned: HashMap<String, Ipv4Addr>,
-    listeners: HashMap<SocketAddrV4, (RelayTargets, JoinSet<()>)>,
+    /// By the address, and whether it is for UDP.
+    listeners: HashMap<(SocketAddrV4, bool), (RelayTargets, JoinSet<()>)>,
 }
 
 /// DNS listens when this returns. The future does the rest.
@@ -93,18 +95,23 @@ impl LoadBalancers {
             let meta = &service["metadata"];
             let ip = self.address(service);
             let slices = slices.get(&host(meta, &meta["name"])).map_or(&[][..], Vec::as_slice);
-            for port in items(&service["spec"]["ports"]).iter().filter(|port| port["protocol"] == "TCP") {
+            for port in items(&service["spec"]["ports"]) {
+                let is_udp = port["protocol"] == "UDP";
                 let Some(address) = ip.map(|ip| SocketAddrV4::new(ip, number(port))) else { continue };
-                let open_port = match former.remove(&address) {
+                let open_port = match former.remove(&(address, is_udp)) {
                     Some(open_port) => open_port,
-                    // Another Service holds the address, or held it a moment ago.
+                    // Another Service may hold the address, or have held it a moment ago.
+                    None if is_udp => match UdpSocket::bind(address).await {
+                        Ok(socket) => open_udp(socket),
+                        Err(_) => continue,
+                    },
                     None => match TcpListener::bind(address).await {
                         Ok(listener) => open(listener),
                         Err(_) => continue,
                     },
                 };
                 *open_port.0.lock() = targets(port, slices);
-                self.listeners.insert(address, open_port);
+                self.listeners.insert((address, is_udp), open_port);
             }
             if service["status"]["loadBalancer"]["ingress"][0]["ip"] != json!(ip) {
                 let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": meta});
@@ -138,6 +145,17 @@ fn open(listener: TcpListener) -> (RelayTargets, JoinSet<()>) {
             while connections.try_join_next().is_some() {}
         }
     });
+    (targets, task)
+}
+
+fn open_udp(socket: UdpSocket) -> (RelayTargets, JoinSet<()>) {
+    let targets = RelayTargets::default();
+    let mut task = JoinSet::new();
+    let current = targets.clone();
+    task.spawn(udp_relay::run(socket, move |turn| {
+        let targets = current.lock();
+        turn.checked_rem(targets.len()).map(|index| targets[index])
+    }));
     (targets, task)
 }
 

@@ -5,6 +5,7 @@ mod canary;
 mod crds;
 mod provisioning;
 mod routes;
+mod udp;
 
 use testkit::kubernetes::ReleaseChannel;
 
