@@ -1,31 +1,28 @@
-//! ConfigMaps that hold CAs. Only those that are referred to are read.
+//! ConfigMaps that hold CAs or parameters. Only those that are referred to are read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Deserialize;
 use steerway_model::validate::pem::CertificateChain;
 
 use super::ObjectName;
+use super::gateway::provision::Patches;
 use super::object::{ApiResource, ObjectKey, ObjectKind, ObjectMeta};
 use super::watch::WatchScope;
 
-/// A ConfigMap, of which only `ca.crt` is kept.
+/// A ConfigMap, of which only `ca.crt` and the patches are kept.
 #[derive(Clone, PartialEq)]
 pub(super) struct ConfigMap {
     pem: Option<Arc<str>>,
+    /// The error has the cause and the fix.
+    pub(super) patches: Result<Arc<Patches>, String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct ConfigMapWire {
-    data: ConfigMapData,
-}
-
-#[derive(Default, Deserialize)]
-struct ConfigMapData {
-    #[serde(rename = "ca.crt")]
-    pem: Option<Arc<str>>,
+    data: BTreeMap<String, Arc<str>>,
 }
 
 impl ConfigMap {
@@ -45,7 +42,7 @@ impl ObjectKind for ConfigMap {
     const PAGE_SIZE: usize = 10;
 
     fn from_wire(_: &ObjectMeta, map: ConfigMapWire) -> Self {
-        Self { pem: map.data.pem }
+        Self { pem: map.data.get("ca.crt").cloned(), patches: Patches::parse(&map.data).map(Arc::new) }
     }
 }
 

@@ -81,7 +81,10 @@ impl Controller {
     pub(super) fn poll_changes(&mut self, cx: &mut Context<'_>) -> Poll<Update> {
         self.apply_events(cx);
         let are_gateways_listed = self.secrets.is_listed()
-            && self.gateways.as_mut().is_none_or(|gateways| gateways.prepare(&self.secrets, cx));
+            && self
+                .gateways
+                .as_mut()
+                .is_none_or(|gateways| gateways.prepare(&self.secrets, &self.system_roots, cx));
         // After the first load, a newly installed CRD delays only the Gateways while it is listed.
         if !(self.services.is_listed()
             && self.slices.is_listed()

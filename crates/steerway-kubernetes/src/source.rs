@@ -40,7 +40,7 @@ pub struct KubernetesSource {
     pub settings: KubernetesSettings,
     /// Replaces the client that the kubeconfig or the Pod's ServiceAccount gives.
     pub client: Option<kube::Client>,
-    /// CAs in PEM that replace the system's, which verify the hosts of ExternalName Services.
+    /// CAs in PEM that replace the system's, which verify ExternalName Services and `wellKnownCACertificates`.
     pub system_roots: Option<Arc<str>>,
 }
 

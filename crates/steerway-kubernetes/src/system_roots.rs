@@ -1,4 +1,4 @@
-//! The CAs that verify the hosts of ExternalName Services.
+//! The CAs that verify the hosts of ExternalName Services, and the backends whose BackendTLSPolicy asks for them.
 
 use std::sync::{Arc, OnceLock};
 

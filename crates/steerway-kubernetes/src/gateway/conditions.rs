@@ -11,7 +11,8 @@ use super::attachment::{AttachedRoute, Attachment, KindConflicts, Parent};
 use super::backend_tls::BackendTlsPolicy;
 use super::condition_reason::ConditionReason;
 use super::listeners::{GatewayListener, GatewayProtocol};
-use super::merged::{MergedGateway, rejection_of_class};
+use super::merged::MergedGateway;
+use super::parameters::Parameters;
 use super::proxy::ProxyBuildReport;
 use super::status::{Condition, StatusEntry};
 use crate::object::ObjectKey;
@@ -31,14 +32,15 @@ fn proxy_name(gateway: &ObjectKey) -> Option<Name> {
     Some(gateway.to_string().into())
 }
 
-pub(super) fn of_class(class: &GatewayClassSpec) -> StatusEntry {
+pub(super) fn of_class(class: &GatewayClassSpec, parameters: &Parameters) -> StatusEntry {
     let features: Value = FEATURES.lines().map(|name| json!({"name": name})).collect();
-    let conditions = vec![Condition::true_unless("Accepted", rejection_of_class(class).as_ref())];
+    let conditions =
+        vec![Condition::true_unless("Accepted", class.error.as_ref().or(parameters.as_ref().err()))];
     StatusEntry { fields: json!({"supportedFeatures": features}), conditions, concerns: None }
 }
 
 fn not_programmed(merged: &MergedGateway, reachability: &Reachability) -> Option<ConditionReason> {
-    match &merged.rejection {
+    match merged.not_accepted() {
         Some(rejection) => Some(ConditionReason { reason: "Invalid", ..rejection.clone() }),
         None if merged.listeners.iter().all(|listener| listener.not_programmed().is_some()) => {
             Some(ConditionReason::new("Invalid", "none of its listeners can be served"))
@@ -80,7 +82,7 @@ pub(super) fn of_gateway(merged: &MergedGateway, reachability: &Reachability) ->
         ))
     });
     let mut conditions = vec![
-        accepted(merged.rejection.as_ref(), listeners),
+        accepted(merged.not_accepted(), listeners),
         Condition::true_unless("Programmed", not_programmed(merged, reachability).as_ref()),
         Condition::true_unless("ResolvedRefs", unresolved.as_ref()),
     ];

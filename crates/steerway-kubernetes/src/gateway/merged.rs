@@ -10,6 +10,7 @@ use super::api::gateway::{GatewayClassSpec, GatewaySpec, ListenerSetSpec, Listen
 use super::api::{ApiObject, GROUP, ObjectId};
 use super::condition_reason::ConditionReason;
 use super::listeners::{GatewayListener, PortClaims};
+use super::parameters::{self, Parameters};
 use super::references::{TlsRefResolver, allows_namespace};
 use crate::object::ObjectKey;
 
@@ -17,6 +18,8 @@ pub(super) struct MergedGateway {
     pub(super) gateway: ApiObject<GatewaySpec>,
     /// Why the Gateway is not accepted. Nothing is served then.
     pub(super) rejection: Option<ConditionReason>,
+    /// An error here also makes `Accepted` false, but a data plane that runs goes on serving.
+    pub(super) parameters: Parameters,
     /// The Gateway's own listeners, and then each ListenerSet's, the oldest first.
     pub(super) listeners: Vec<GatewayListener>,
     /// The range of `listeners` that the Gateway and each ListenerSet has, or why a ListenerSet is not allowed.
@@ -28,14 +31,10 @@ pub(super) struct MergedGateway {
 #[derive(Default)]
 pub(super) struct MergedGateways {
     pub(super) by_gateway: BTreeMap<ObjectKey, MergedGateway>,
+    /// Those of each GatewayClass of ours.
+    pub(super) class_parameters: HashMap<ObjectKey, Parameters>,
     /// The Gateway of each Gateway and ListenerSet of ours.
     gateway_of: HashMap<ObjectId, ObjectKey>,
-}
-
-pub(super) fn rejection_of_class(class: &GatewayClassSpec) -> Option<ConditionReason> {
-    let has_parameters =
-        |_| ConditionReason::new("InvalidParameters", "the GatewayClass takes no parametersRef; remove it");
-    class.error.clone().or(class.parameters_ref.as_ref().map(has_parameters))
 }
 
 impl MergedGateways {
@@ -46,14 +45,27 @@ impl MergedGateways {
         for set in objects.sets.all().into_iter().filter(|set| set.spec.parent_ref.is(GROUP, "Gateway")) {
             sets.entry(set.spec.parent_ref.key(set.key())).or_default().push(set);
         }
+        for class in objects.classes.all().iter().filter(|class| class.spec.controller_name == controller) {
+            merged_gateways
+                .class_parameters
+                .insert(class.key().clone(), parameters::of_class(class, resolver));
+        }
         for gateway in objects.gateways.all() {
-            let class = objects.classes.get(&ObjectKey::new("", &gateway.spec.gateway_class_name));
-            let Some(class) = class.filter(|class| class.spec.controller_name == controller) else {
+            let class = ObjectKey::new("", &gateway.spec.gateway_class_name);
+            let Some((class, of_class)) =
+                objects.classes.get(&class).zip(merged_gateways.class_parameters.get(&class))
+            else {
                 continue;
             };
+            let parameters = parameters::of_gateway(&gateway, of_class, resolver);
             let key = gateway.key().clone();
-            let merged =
-                MergedGateway::new(gateway, &class.spec, &sets.remove(&key).unwrap_or_default(), resolver);
+            let merged = MergedGateway::new(
+                gateway,
+                &class.spec,
+                parameters,
+                &sets.remove(&key).unwrap_or_default(),
+                resolver,
+            );
             merged_gateways.gateway_of.extend(merged.owners.keys().map(|owner| (owner.clone(), key.clone())));
             merged_gateways.by_gateway.insert(key, merged);
         }
@@ -69,6 +81,7 @@ impl MergedGateway {
     fn new(
         gateway: ApiObject<GatewaySpec>,
         class: &GatewayClassSpec,
+        parameters: Parameters,
         sets: &[ApiObject<ListenerSetSpec>],
         resolver: &mut TlsRefResolver<'_>,
     ) -> Self {
@@ -76,7 +89,8 @@ impl MergedGateway {
         let client =
             client.map(|reference| resolver.identity(gateway.id(), reference, "InvalidClientCertificateRef"));
         let mut merged = Self {
-            rejection: rejection_of_class(class).or_else(|| rejection_of_gateway(&gateway.spec)),
+            rejection: class.error.clone().or_else(|| rejection_of_gateway(&gateway.spec)),
+            parameters,
             listeners: Vec::new(),
             owners: BTreeMap::new(),
             client_identity: client.transpose().map(|found| found.map(|(_, identity)| identity)),
@@ -126,6 +140,11 @@ impl MergedGateway {
         self.owners.insert(owner.clone(), Ok(start..self.listeners.len()));
     }
 
+    /// Why `Accepted` is false.
+    pub(super) fn not_accepted(&self) -> Option<&ConditionReason> {
+        self.rejection.as_ref().or(self.parameters.as_ref().err())
+    }
+
     /// The IP addresses that the Gateway asks for.
     pub(super) fn wanted_addresses(&self) -> Vec<std::net::IpAddr> {
         self.gateway.spec.addresses.iter().filter_map(|address| address.value.parse().ok()).collect()
@@ -140,12 +159,6 @@ impl MergedGateway {
 fn rejection_of_gateway(gateway: &GatewaySpec) -> Option<ConditionReason> {
     if let Some(error) = &gateway.error {
         return Some(error.clone());
-    }
-    if gateway.infrastructure.parameters_ref.is_some() {
-        return Some(ConditionReason::new(
-            "InvalidParameters",
-            "infrastructure.parametersRef is not supported; remove it",
-        ));
     }
     let unsupported = gateway.addresses.iter().find(|address| {
         address.kind.as_ref().is_some_and(|kind| kind != "IPAddress")

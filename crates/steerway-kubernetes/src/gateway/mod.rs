@@ -6,6 +6,7 @@
 mod api;
 mod attachment;
 mod backend_tls;
+mod client_certificate;
 mod condition_reason;
 mod conditions;
 mod discovery;
@@ -14,6 +15,7 @@ mod listeners;
 mod matches;
 mod merged;
 mod objects;
+mod parameters;
 pub(super) mod provision;
 mod proxy;
 mod references;
@@ -48,6 +50,7 @@ use super::object::ObjectKey;
 use super::reflector::Reflector;
 use super::secret::Secret;
 use super::service::KubeService;
+use super::system_roots::SystemRoots;
 use super::watch::{WatchRegistry, WatchScope};
 use super::{GatewaySettings, config_map};
 
@@ -122,12 +125,17 @@ impl Gateways {
     }
 
     /// Reads what routes attach to, if that has changed. Returns whether `build` can go ahead.
-    pub(super) fn prepare(&mut self, secrets: &Reflector<Secret>, cx: &mut Context<'_>) -> bool {
+    pub(super) fn prepare(
+        &mut self,
+        secrets: &Reflector<Secret>,
+        system_roots: &SystemRoots,
+        cx: &mut Context<'_>,
+    ) -> bool {
         if self.served.is_none() || !self.objects.is_listed() {
             return false;
         }
         if self.outdated.everything {
-            self.read_parents(secrets);
+            self.read_parents(secrets, system_roots);
             let scopes = config_map::scopes(self.dependencies.config_maps.values().flatten(), &self.scopes);
             if self.objects.config_maps.set_scopes(scopes) {
                 self.config_map_wait.get_or_insert_with(|| Box::pin(sleep(CONFIG_MAP_WAIT)));
@@ -215,7 +223,7 @@ impl Gateways {
         self.report(statuses, rebuilt.collect(), dirty_services, lookup);
     }
 
-    fn read_parents(&mut self, secrets: &Reflector<Secret>) {
+    fn read_parents(&mut self, secrets: &Reflector<Secret>, system_roots: &SystemRoots) {
         self.grants = Grants::of(&self.objects);
         let mut resolver = TlsRefResolver {
             objects: &self.objects,
@@ -224,7 +232,7 @@ impl Gateways {
             dependencies: TlsDependencies::default(),
         };
         self.merged_gateways = MergedGateways::new(&self.settings.controller, &mut resolver);
-        self.policies = BackendTlsPolicies::new(&mut resolver);
+        self.policies = BackendTlsPolicies::new(&mut resolver, system_roots);
         self.dependencies = resolver.dependencies;
     }
 

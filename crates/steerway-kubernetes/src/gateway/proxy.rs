@@ -11,6 +11,7 @@ use steerway_model::{
 
 use super::attachment::{AttachedRoute, KindConflicts, Parent, shared_hosts};
 use super::backend_tls::BackendTlsPolicies;
+use super::client_certificate;
 use super::listeners::{GatewayListener, GatewayProtocol};
 use super::merged::MergedGateway;
 use super::tables::{self, direct_response, hostname_specificity, specificity};
@@ -96,6 +97,9 @@ pub(super) fn build(
                 ));
             }
         }
+    }
+    if merged.client_identity.is_err() {
+        client_certificate::close_tls_backends(&mut proxy);
     }
     ProxyOutput { proxy, summary, kind_conflicts }
 }

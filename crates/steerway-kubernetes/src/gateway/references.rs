@@ -11,7 +11,8 @@ use super::api::policy::ReferenceGrantSpec;
 use super::api::{GROUP, ObjectId, ObjectRef};
 use super::condition_reason::ConditionReason;
 use super::objects::ObjectCache;
-use crate::object::ObjectKey;
+use crate::config_map::ConfigMap;
+use crate::object::{Object, ObjectKey};
 use crate::reflector::Reflector;
 use crate::secret::Secret;
 
@@ -157,19 +158,26 @@ impl TlsRefResolver<'_> {
                 format!("the ConfigMap {key} cannot be used: {cause}"),
             )
         };
+        let found = self.config_map(from, &key).map_err(unusable)?;
+        found.ok_or_else(|| unusable("it does not exist".into()))?.body.certificates().map_err(unusable)
+    }
+
+    /// Has the ConfigMap watched from now on. `None` if it does not exist.
+    pub(super) fn config_map(
+        &mut self,
+        from: &ObjectId,
+        key: &ObjectKey,
+    ) -> Result<Option<Arc<Object<ConfigMap>>>, String> {
         let dependencies = self.dependencies.config_maps.entry(from.key.namespace.clone()).or_default();
-        if dependencies.len() >= MAX_CONFIG_MAPS && !dependencies.contains(&key) {
-            return Err(unusable(format!(
-                "a namespace may refer to {MAX_CONFIG_MAPS} at most; share one for each CA"
-            )));
+        if dependencies.len() >= MAX_CONFIG_MAPS && !dependencies.contains(key) {
+            return Err(format!("a namespace may refer to {MAX_CONFIG_MAPS} at most; share one for each CA"));
         }
         dependencies.insert(key.clone());
-        match self.objects.config_maps.get(&key) {
-            Some(config_map) => config_map.body.certificates().map_err(unusable),
-            None if self.objects.config_maps.unlisted().any(|scope| scope.covers(&key)) => {
-                Err(unusable("it has not been read yet".into()))
+        match self.objects.config_maps.get(key) {
+            None if self.objects.config_maps.unlisted().any(|scope| scope.covers(key)) => {
+                Err("it has not been read yet".into())
             }
-            None => Err(unusable("it does not exist".into())),
+            found => Ok(found),
         }
     }
 }

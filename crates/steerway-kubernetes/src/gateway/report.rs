@@ -81,7 +81,8 @@ impl Gateways {
                     .classes
                     .get(&id.key)
                     .filter(|class| class.spec.controller_name == *controller)?;
-                self.statuses.set_whole(&class.info, &conditions::of_class(&class.spec), None);
+                let parameters = self.merged_gateways.class_parameters.get(&id.key)?;
+                self.statuses.set_whole(&class.info, &conditions::of_class(&class.spec, parameters), None);
             }
             ApiKind::Gateway | ApiKind::ListenerSet => {
                 let merged = self.merged_gateways.of(id)?;
@@ -184,6 +185,7 @@ impl Gateways {
             .is_some_and(|service| service.body.controller.as_ref() == Some(controller));
         let new = match self.merged_gateways.by_gateway.get(gateway) {
             _ if self.settings.provisioning.is_none() => None,
+            Some(merged) if merged.parameters.is_err() && !has_service => None,
             Some(merged) => merged.rejection.is_none().then(|| {
                 let spec = data_plane_spec(merged, has_service, (lookup.has_ready_pod)(&key));
                 DataPlane::new(&merged.gateway.info, Some(spec))
@@ -210,6 +212,7 @@ fn data_plane_spec(merged: &MergedGateway, has_service: bool, has_ready_pod: boo
         ports: claiming.map(GatewayListener::socket).collect(),
         address: if let [only] = merged.wanted_addresses()[..] { Some(only) } else { None },
         infrastructure: merged.gateway.spec.infrastructure.clone(),
+        patches: merged.parameters.clone().ok(),
         has_service,
         has_ready_pod,
     }

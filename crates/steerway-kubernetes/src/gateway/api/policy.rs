@@ -26,6 +26,8 @@ pub(crate) struct BackendTlsPolicySpec {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Validation {
     pub(crate) ca_certificate_refs: Vec<ObjectRef>,
+    #[serde(rename = "wellKnownCACertificates")]
+    pub(crate) well_known_ca_certificates: String,
     pub(crate) hostname: String,
     pub(crate) subject_alt_names: Vec<San>,
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use steerway_model::{Name, SocketProtocol};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::patch::Patches;
 use crate::gateway::api::ObjectInfo;
 use crate::gateway::api::gateway::Infrastructure;
 use crate::object::{ApiResource, ObjectKey};
@@ -28,6 +30,8 @@ pub(in crate::gateway) struct DataPlaneSpec {
     pub(in crate::gateway) ports: BTreeSet<(u16, SocketProtocol)>,
     pub(in crate::gateway) address: Option<IpAddr>,
     pub(in crate::gateway) infrastructure: Infrastructure,
+    /// In the order in which they apply. `None` while the parameters are not valid.
+    pub(in crate::gateway) patches: Option<Vec<Arc<Patches>>>,
     /// This and `has_ready_pod` only trigger a reconcile: a change may mean that an object was deleted.
     pub(in crate::gateway) has_service: bool,
     pub(in crate::gateway) has_ready_pod: bool,

@@ -1,10 +1,11 @@
 //! The manifests of a data plane's objects.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use steerway_model::SocketProtocol;
 
 use super::data_plane::{ADMIN_PORT, DataPlane, DataPlaneSpec, name_of};
 use super::overlay::merge_overlay;
+use super::patch::{self, Patches};
 use crate::gateway::api::GROUP;
 use crate::service::CONTROLLER_ANNOTATION;
 use crate::{GatewaySettings, Provisioning};
@@ -32,16 +33,37 @@ impl ManifestBuilder<'_> {
 
     /// The Gateway's labels and annotations, overridden by ours.
     fn labels_and_annotations(&self) -> Value {
-        let gateway = &self.data_plane.gateway.name;
         let infrastructure = &self.spec.infrastructure;
-        let mut labels = json!(infrastructure.labels);
+        let mut metadata =
+            json!({"labels": infrastructure.labels, "annotations": infrastructure.annotations});
+        self.add_own_labels(&mut metadata);
+        metadata
+    }
+
+    /// They select the Pods and mark the objects as ours, so no patch may change them.
+    fn add_own_labels(&self, metadata: &mut Value) {
+        let gateway = &self.data_plane.gateway.name;
+        let mut labels = json!({});
         labels["steerway/gateway"] = self.name().into();
         labels["app.kubernetes.io/managed-by"] = "steerway".into();
         labels[format!("{GROUP}/gateway-name")] =
             if gateway.len() <= 63 { json!(gateway) } else { self.name().into() };
-        let mut annotations = json!(infrastructure.annotations);
-        annotations[CONTROLLER_ANNOTATION] = self.settings.controller.clone().into();
-        json!({"labels": labels, "annotations": annotations})
+        let annotations = json!({CONTROLLER_ANNOTATION: self.settings.controller});
+        patch::apply(
+            &Map::from_iter([("labels".into(), labels), ("annotations".into(), annotations)]),
+            metadata,
+        );
+    }
+
+    fn apply_patches(&self, select: fn(&Patches) -> &Map<String, Value>, manifest: &mut Value) {
+        for patches in self.spec.patches.iter().flatten() {
+            patch::apply(select(patches), manifest);
+            for pointer in ["/metadata", "/spec/template/metadata"] {
+                if let Some(metadata) = manifest.pointer_mut(pointer) {
+                    self.add_own_labels(metadata);
+                }
+            }
+        }
     }
 
     fn metadata(&self) -> Value {
@@ -82,6 +104,14 @@ impl ManifestBuilder<'_> {
             service["spec"]["loadBalancerIP"] = json!(address);
         }
         merge_overlay(&self.provisioning.overlay.service, &mut service);
+        self.apply_patches(|patches| &patches.service, &mut service);
+        // The chart sets this for its own type, and the API server refuses it on a Service with no external address.
+        if let Some(spec) = service.get_mut("spec").and_then(Value::as_object_mut)
+            && spec.get("type").is_some_and(|kind| kind == "ClusterIP")
+            && !spec.contains_key("externalIPs")
+        {
+            spec.shift_remove("externalTrafficPolicy");
+        }
         service
     }
 
@@ -121,6 +151,7 @@ impl ManifestBuilder<'_> {
             },
         });
         merge_overlay(&self.provisioning.overlay.deployment, &mut deployment);
+        self.apply_patches(|patches| &patches.deployment, &mut deployment);
         deployment
     }
 

@@ -4,6 +4,8 @@ pub(crate) mod data_plane;
 mod issuer;
 mod manifests;
 mod overlay;
+mod patch;
+mod patch_fields;
 
 use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
@@ -19,6 +21,8 @@ use tokio::time::{Instant, sleep};
 pub(super) use self::data_plane::{ADMIN_PORT, DataPlane, DataPlaneSpec, may_be_a_data_plane, name_of};
 pub use self::issuer::Issuer;
 pub use self::overlay::Overlay;
+pub(crate) use self::patch::Patches;
+pub(super) use self::patch_fields::Author;
 use crate::api::{ApiClient, ApiError, JSON};
 use crate::object::{ApiResource, ObjectKey, ObjectMeta};
 use crate::pending_writes::{PendingWrites, wait_for_change};
@@ -107,7 +111,14 @@ struct Provisioner<'a> {
 impl Provisioner<'_> {
     async fn reconcile(&mut self, data_plane: &DataPlane) -> Result<(), String> {
         let has_secret = self.provisioning.issuer.is_some();
-        self.apply(data_plane, &REQUIRED_OBJECTS[usize::from(!has_secret)..]).await?;
+        // Without valid parameters the Deployment and the Service stay as they are, but the certificate is still renewed.
+        let is_frozen = data_plane.spec.as_ref().is_some_and(|spec| spec.patches.is_none());
+        let is_wanted = |resource: &ApiResource| match resource.kind {
+            "Secret" => has_secret,
+            "Deployment" | "Service" => !is_frozen,
+            _ => true,
+        };
+        self.apply(data_plane, &REQUIRED_OBJECTS.into_iter().filter(is_wanted).collect::<Vec<_>>()).await?;
         self.apply(data_plane, &[DISRUPTION_BUDGET]).await
     }
 

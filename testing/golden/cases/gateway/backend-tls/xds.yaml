@@ -109,6 +109,10 @@ gRPC:
   ClusterLoadAssignment web.default.svc.cluster.local:2: {}
 --- # step 2
 Envoy default/edge:
+  RouteConfiguration default/edge/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 500}}]}
   Cluster web.default.svc.cluster.local:1:
     $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
@@ -119,7 +123,8 @@ Envoy default/edge:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context:
           combined_validation_context:
-            default_validation_context: {match_typed_subject_alt_names: [{matcher: {exact: web.example.com}, san_type: DNS}]}
+            default_validation_context:
+              match_typed_subject_alt_names: [{matcher: {exact: the-gateway-has-no-client-certificate.invalid}, san_type: DNS}]
             validation_context_sds_secret_config: {name: web.default.svc.cluster.local:1/ca, sds_config: {$defaults: ads}}
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: web.example.com
@@ -133,7 +138,8 @@ Envoy default/edge:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context:
           combined_validation_context:
-            default_validation_context: {match_typed_subject_alt_names: [{matcher: {exact: web.example.com}, san_type: DNS}]}
+            default_validation_context:
+              match_typed_subject_alt_names: [{matcher: {exact: the-gateway-has-no-client-certificate.invalid}, san_type: DNS}]
             validation_context_sds_secret_config: {name: web.default.svc.cluster.local:2/ca, sds_config: {$defaults: ads}}
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: web.example.com
@@ -142,6 +148,19 @@ Envoy default/edge:
   Secret web.default.svc.cluster.local:2/identity: (removed)
 --- # step 3
 Envoy default/edge:
+  RouteConfiguration default/edge/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: "0"
+            match: {prefix: /}
+            route:
+              $defaults: http-route
+              weighted_clusters:
+                clusters: [{name: web.default.svc.cluster.local:1, weight: 1}, {name: web.default.svc.cluster.local:2, weight: 1}]
   TypedExtensionConfig default/edge/0.0.0.0:443:
     typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:1, stat_prefix: default_edge_0_0_0_0_443}
   TypedExtensionConfig default/edge/0.0.0.0:5432:

@@ -3,7 +3,7 @@ status:
   GatewayClass with-parameters:
     conditions:
       Accepted: False InvalidParameters
-      Accepted message: "the GatewayClass takes no parametersRef; remove it"
+      Accepted message: "parametersRef has no namespace; add that of the ConfigMap"
     supportedFeatures: (48 features a443a96b)
   Gateway default/by-hostname:
     addresses: []
@@ -38,33 +38,25 @@ status:
     addresses: []
     conditions:
       Accepted: False InvalidParameters
-      Accepted message: "the GatewayClass takes no parametersRef; remove it"
+      Accepted message: "the parameters of the GatewayClass with-parameters are not valid; its status says why"
       Programmed: False Invalid
-      Programmed message: "the GatewayClass takes no parametersRef; remove it"
+      Programmed message: "the parameters of the GatewayClass with-parameters are not valid; its status says why"
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
         attachedRoutes: 0
-        conditions:
-          Accepted: True Accepted
-          Programmed: False Invalid
-          Programmed message: the Gateway is not accepted
-          ResolvedRefs: True ResolvedRefs
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   Gateway default/with-parameters:
     addresses: []
     conditions:
       Accepted: False InvalidParameters
-      Accepted message: "infrastructure.parametersRef is not supported; remove it"
+      Accepted message: "the ConfigMap default/a cannot be used: it does not exist; create it in a namespace that Steerway reads, or remove parametersRef"
       Programmed: False Invalid
-      Programmed message: "infrastructure.parametersRef is not supported; remove it"
+      Programmed message: "the ConfigMap default/a cannot be used: it does not exist; create it in a namespace that Steerway reads, or remove parametersRef"
       ResolvedRefs: True ResolvedRefs
     listeners:
       - name: http
         attachedRoutes: 0
-        conditions:
-          Accepted: True Accepted
-          Programmed: False Invalid
-          Programmed message: the Gateway is not accepted
-          ResolvedRefs: True ResolvedRefs
+        conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]

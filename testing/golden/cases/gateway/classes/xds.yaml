@@ -31,6 +31,62 @@ Envoy default/ours:
       - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
   identities: [steerway://gateway/default/ours/uid-ours]
 Envoy default/refused-class:
+  Listener default/refused-class/0.0.0.0:80:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
+              stat_prefix: default_refused-class_0_0_0_0_80
+  "Listener default/refused-class/[::]:80":
+    $defaults: listener
+    address: {socket_address: {address: "::", port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:80"}
+              stat_prefix: "default_refused-class_[__]_80"
+  RouteConfiguration default/refused-class/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+  "RouteConfiguration default/refused-class/[::]:80":
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
   identities: [steerway://gateway/default/refused-class/uid-refused-class]
 Envoy default/with-parameters:
+  Listener default/with-parameters/0.0.0.0:80:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
+              stat_prefix: default_with-parameters_0_0_0_0_80
+  "Listener default/with-parameters/[::]:80":
+    $defaults: listener
+    address: {socket_address: {address: "::", port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:80"}
+              stat_prefix: "default_with-parameters_[__]_80"
+  RouteConfiguration default/with-parameters/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+  "RouteConfiguration default/with-parameters/[::]:80":
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
   identities: [steerway://gateway/default/with-parameters/uid-with-parameters]

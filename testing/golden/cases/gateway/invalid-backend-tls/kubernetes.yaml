@@ -40,7 +40,7 @@ kind: BackendTLSPolicy
 metadata: {name: system}
 spec:
   targetRefs: [{group: "", kind: Service, name: web, sectionName: system}]
-  validation: {hostname: a.example.com, wellKnownCACertificates: System}
+  validation: {hostname: a.example.com, wellKnownCACertificates: example.com/other}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: BackendTLSPolicy

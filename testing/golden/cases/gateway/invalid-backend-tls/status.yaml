@@ -46,7 +46,7 @@ status:
       - ancestorRef: {name: edge, group: gateway.networking.k8s.io, kind: Gateway, namespace: default}
         conditions:
           Accepted: False Invalid
-          Accepted message: "wellKnownCACertificates is not supported; put the CAs in a ConfigMap"
+          Accepted message: "wellKnownCACertificates `example.com/other` is not known; write System, or use caCertificateRefs"
           ResolvedRefs: True ResolvedRefs
         controllerName: steerway/gateway
   GatewayClass steerway: {conditions: {Accepted: True Accepted}, supportedFeatures: (48 features a443a96b)}

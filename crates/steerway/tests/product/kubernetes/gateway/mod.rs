@@ -1,8 +1,10 @@
 //! What Gateway API's conformance suite does not cover.
 
+mod backend_tls;
 mod bundles;
 mod canary;
 mod crds;
+mod parameters;
 mod provisioning;
 mod routes;
 mod udp;
@@ -56,6 +58,11 @@ async fn start_gateway(cluster: &Kubernetes, serve: &Serve) -> Envoy {
         "True Programmed",
     )
     .await;
+    start_envoy(serve).await
+}
+
+/// An Envoy for the Gateway `edge`.
+async fn start_envoy(serve: &Serve) -> Envoy {
     let server = serve.xds.to_string();
     let admin = "127.0.0.1:9901";
     let args = ["bootstrap", "envoy", "--server", &server, "--proxy", "default/edge", "--admin", admin];

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::*;
 
-fn provisioned_path(kind: &str, gateway: &str) -> String {
+pub(super) fn provisioned_path(kind: &str, gateway: &str) -> String {
     let root = match kind {
         "deployments" => "apis/apps",
         "poddisruptionbudgets" => "apis/policy",
@@ -14,7 +14,7 @@ fn provisioned_path(kind: &str, gateway: &str) -> String {
     format!("/{root}/v1/namespaces/default/{kind}/{gateway}-steerway")
 }
 
-async fn find(cluster: &Kubernetes, path: &str) -> Option<Value> {
+pub(super) async fn find(cluster: &Kubernetes, path: &str) -> Option<Value> {
     cluster.api.call(::http::Method::GET, path, None).await.ok()
 }
 

@@ -1,0 +1,1 @@
+kubernetes: {no-ingress: true}

@@ -1,0 +1,21 @@
+Envoy default/edge:
+  Listener default/edge/0.0.0.0:80:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
+              stat_prefix: default_edge_0_0_0_0_80
+  RouteConfiguration default/edge/0.0.0.0:80:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+  identities: [steerway://gateway/default/edge/uid-edge]
+gRPC:
+  Listener edge-steerway.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration edge-steerway.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster edge-steerway.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment edge-steerway.default.svc.cluster.local:80: {}
