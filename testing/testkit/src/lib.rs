@@ -28,6 +28,7 @@ pub mod rate_limit;
 pub mod resources;
 pub mod script;
 pub mod serve;
+pub mod udp;
 pub mod unfinished;
 pub mod user;
 pub mod xds;
