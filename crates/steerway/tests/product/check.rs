@@ -142,7 +142,7 @@ fn each_invalid_config_gets_its_own_error() {
         (two("127.0.0.2:80", "127.0.0.2:80"), "two listeners on port 80"),
         (two("127.0.0.2:80", "0.0.0.0:80"), "two listeners on port 80"),
         (listeners("{address: localhost:80, routes: []}"), "listens on IP addresses"),
-        (listeners("{address: 0.0.0.0:80, to: web}"), "is for tcp listeners"),
+        (listeners("{address: 0.0.0.0:80, to: web}"), "is for tcp and udp listeners"),
         (raw("config.cluster.v3.Clustr", "name: a"), "did you mean `envoy.config.cluster.v3.Cluster`?"),
         (raw("config.cluster.v3.Cluster", "name: a, conect_timeout: 1s"), "did you mean `connect_timeout`?"),
         (raw("config.cluster.v3.Cluster", "name: a, connect_timeout: 0s"), "`connect_timeout` is above 0"),

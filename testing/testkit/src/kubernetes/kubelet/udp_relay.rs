@@ -1,6 +1,7 @@
 //! A load balancer's UDP port. Each client gets a socket of its own, as behind a NAT.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::sync::Arc;
@@ -25,12 +26,12 @@ pub(super) async fn run(near: UdpSocket, target: impl Fn(usize) -> Option<Socket
         while let Some(ended) = replies.try_join_next() {
             flows.remove(&ended.unwrap());
         }
-        if !flows.contains_key(&client) {
+        if let Entry::Vacant(flow) = flows.entry(client) {
             turn += 1;
             let Some(target) = target(turn) else { continue };
             let Ok(far) = connect(target).await else { continue };
             replies.spawn(relay_replies(far.clone(), near.clone(), client));
-            flows.insert(client, far);
+            flow.insert(far);
         }
         // UDP may lose any datagram.
         drop(flows[&client].send(&datagram[..length]).await);
