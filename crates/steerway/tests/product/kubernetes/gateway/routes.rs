@@ -235,13 +235,11 @@ fn the_objects_in_the_manual_are_accepted() {
         api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}").await;
         api.apply(in_namespace("shop", service("checkout", json!({"ports": [{"port": 50051}]})))).await;
         for document in crate::manual::blocks("docs/gateway.md", "yaml").join("---\n").split("---\n") {
-            wait_for_condition(
-                &cluster,
-                &api.apply(testkit::fuzz::tree_of(document)).await,
-                "Accepted",
-                "True Accepted",
-            )
-            .await;
+            let object = api.apply(testkit::fuzz::tree_of(document)).await;
+            // A ConfigMap has no status. The Gateway that refers to it is accepted only if it is valid.
+            if object["kind"] != "ConfigMap" {
+                wait_for_condition(&cluster, &object, "Accepted", "True Accepted").await;
+            }
         }
     });
 }
