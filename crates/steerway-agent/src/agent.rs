@@ -26,6 +26,7 @@ use crate::envoy_admin::EnvoyAdmin;
 use crate::envoy_metrics;
 use crate::envoy_process::{EnvoyProcess, EnvoySettings};
 use crate::listener::LocalListener;
+use crate::passwords::PasswordChecker;
 use crate::status::AgentStatus;
 
 /// How long the streams have to write their caches at shutdown.
@@ -53,6 +54,7 @@ impl Agent {
             cache,
             key_recipients,
             names: NamePool::default(),
+            passwords: PasswordChecker::new(),
             status: AgentStatus::new(registry),
             streams: TaskTracker::new(),
             shutdown: CancellationToken::new(),

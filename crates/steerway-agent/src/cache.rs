@@ -14,9 +14,10 @@ use prost::Message;
 use steerway_server::internal::{NodeRef, RequestRef};
 use steerway_util::keys::encodes_a_key;
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{WireFields, put_bytes};
+use steerway_xds::internal::{EXTENSION_CONFIG, WireFields, put_bytes};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::keys::placeholder_entry;
 use crate::wire::EncodedResource;
 
 const MAGIC: &[u8] = b"steerway agent cache, format ";
@@ -87,15 +88,23 @@ impl CacheSnapshot {
 
     fn drop_keys(&mut self, delta: bool) {
         for cached in &mut self.types {
-            let before = cached.entries.len();
-            cached.entries.retain(|encoded| {
-                let content = EncodedResource::decode(encoded, delta)
-                    .ok()
-                    .and_then(|entry| entry.content)
-                    .unwrap_or_default();
-                !encodes_a_key(&cached.type_url, content)
-            });
-            self.lacks_keys |= cached.entries.len() < before;
+            let has_key = |encoded: &mut Bytes| {
+                let content = EncodedResource::decode(encoded, delta).ok().and_then(|entry| entry.content);
+                encodes_a_key(&cached.type_url, content.unwrap_or_default())
+            };
+            let dropped: Vec<_> = cached.entries.extract_if(.., has_key).collect();
+            self.lacks_keys |= !dropped.is_empty();
+            // Every HTTP listener waits for the filters of policies, also one whose routes need no secret.
+            if cached.type_url == EXTENSION_CONFIG.url() {
+                let names = dropped
+                    .iter()
+                    .filter_map(|encoded| Some(EncodedResource::decode(encoded, delta).ok()?.name));
+                cached.entries.extend(
+                    names
+                        .filter_map(|name| placeholder_entry(&cached.type_url, name, delta))
+                        .map(Bytes::from),
+                );
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::cache::DiskCache;
+use crate::passwords::PasswordChecker;
 use crate::status::AgentStatus;
 
 pub(crate) struct AgentContext {
@@ -19,6 +20,7 @@ pub(crate) struct AgentContext {
     pub(crate) key_recipients: KeyRecipients,
     /// The agent cannot tell which names are unknown to the servers, so all names count.
     pub(crate) names: NamePool,
+    pub(crate) passwords: Arc<PasswordChecker>,
     pub(crate) status: AgentStatus,
     pub(crate) streams: TaskTracker,
     pub(crate) shutdown: CancellationToken,

@@ -95,6 +95,10 @@ impl EnvoyProcess {
         if !is_given(&["--drain-strategy"]) {
             command.args(["--drain-strategy", "immediate"]);
         }
+        // Envoy would hold back the access log for 10 s.
+        if !is_given(&["--file-flush-interval-msec"]) {
+            command.args(["--file-flush-interval-msec", "500"]);
+        }
         // Registered before the child starts, so that none of these signals ends the agent and orphans it.
         let listen = |kind: Signal| Ok((kind, signal(SignalKind::from_raw(kind.as_raw()))?));
         let signals = FORWARDED_SIGNALS.into_iter().map(listen).collect::<io::Result<_>>()?;

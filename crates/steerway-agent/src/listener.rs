@@ -22,6 +22,7 @@ use steerway_runtime::grpc;
 use steerway_runtime::users::{self, KeyRecipients};
 use steerway_server::internal::{ConnectionId, FIRST_REQUEST, Inbound};
 use steerway_util::address::{Address, Host, Location};
+use steerway_util::htpasswd::AGENT_HEADER;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -29,7 +30,7 @@ use tonic::Status;
 
 use crate::authority::AuthorityRewriter;
 use crate::context::{AgentContext, ConnectionContext};
-use crate::stream;
+use crate::{passwords, stream};
 
 const ADS_PATH_PREFIX: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
 const MAX_CONNECTIONS: usize = 4096;
@@ -160,6 +161,17 @@ fn open_stream(
     connection: ConnectionContext,
     request: http::Request<Incoming>,
 ) -> Response {
+    if request.uri().path() == passwords::CHECK_PATH {
+        // Another user could otherwise guess passwords here, past every rate limit.
+        if let Some(cause) = &connection.key_denial {
+            return Status::permission_denied(&**cause).into_http();
+        }
+        let (head, body) = request.into_parts();
+        return agent
+            .passwords
+            .clone()
+            .handle(head.headers, Inbound::new(axum::body::Body::new(body), connection.id));
+    }
     let delta = match request.uri().path().strip_prefix(ADS_PATH_PREFIX) {
         Some("StreamAggregatedResources") => false,
         Some("DeltaAggregatedResources") => true,
@@ -186,7 +198,7 @@ fn open_stream(
     grpc::stream(futures_util::stream::poll_fn(move |cx| outgoing.poll_recv(cx)))
 }
 
-/// The headers to forward to the server: what the client's bootstrap adds, such as a token.
+/// The headers to forward to the server: what the client's bootstrap adds, such as a token, and our own.
 fn forwarded_headers(headers: &HeaderMap) -> HeaderMap {
     let is_hop_by_hop = |name: &HeaderName| {
         matches!(name.as_str(), "te" | "host" | "user-agent" | "x-forwarded-for" | "x-forwarded-proto")
@@ -198,6 +210,7 @@ fn forwarded_headers(headers: &HeaderMap) -> HeaderMap {
         .iter()
         .filter(|(name, _)| !is_hop_by_hop(name))
         .map(|(name, value)| (name.clone(), value.clone()))
+        .chain([(HeaderName::from_static(AGENT_HEADER), http::HeaderValue::from_static("true"))])
         .collect()
 }
 

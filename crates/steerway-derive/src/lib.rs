@@ -12,7 +12,7 @@ use syn::{Attribute, Data, DeriveInput, Error, Expr, ExprLit, Field, Lit, LitStr
 /// These may follow, and each names a function of the struct:
 ///
 /// - `prepare`: `fn prepare(fields: &mut Fields, reader: &mut Reader)` runs before the keys are read. It may
-///   exclude keys, and set the reader's section for this map.
+///   exclude keys, and set the reader's context for this map.
 /// - `validate`: `fn validate(&self, fields: Fields, reader: &mut Reader)` checks keys against each other.
 /// - `build = T`: `fn build(self, fields: Fields, reader: &mut Reader) -> Option<T>` makes `T` the format's value.
 ///
@@ -105,12 +105,12 @@ fn format_impl(input: &DeriveInput) -> Result<TokenStream> {
 
             fn read(node: &config::Node, reader: &mut config::Reader) -> Option<#value_type> {
                 let mut fields = config::read_map::<Self>(node, #called, reader)?;
-                let section = reader.section;
+                let context = reader.context.clone();
                 #prepare
                 let this = <Self as config::Keys>::read_keys(fields, reader);
                 #validate
                 let value = #value;
-                reader.section = section;
+                reader.context = context;
                 value
             }
 

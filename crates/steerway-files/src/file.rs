@@ -1,11 +1,15 @@
 //! One file, read into its definitions.
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use steerway_model::config::{
-    Diagnostic, FileSpan, FileText, Format, Node, Reader, ServiceReference, Span, Value, yaml,
+    Diagnostic, Environment, FileSpan, FileText, Format, Node, Reader, ServiceReference, Span, Value, quoted,
+    yaml,
 };
+use steerway_model::validate::InvalidValue;
+use steerway_model::{Name, Origin};
 
 use crate::disk::FileVersion;
 use crate::format::{FileConfig, FileDefinitions};
@@ -36,7 +40,7 @@ pub(crate) struct ParsedFile {
     pub(crate) definitions: FileDefinitions,
     pub(crate) references: Vec<ServiceReference>,
     pub(crate) diagnostics: Vec<Diagnostic>,
-    /// The certificates and keys that it names.
+    /// The other files that it names, such as certificates.
     pub(crate) dependencies: Vec<FileVersion>,
     /// It holds nothing but comments, empty documents and a version.
     pub(crate) is_empty: bool,
@@ -47,13 +51,9 @@ pub(crate) struct ParsedFile {
 impl ParsedFile {
     fn new(text: FileText) -> Self {
         let text = Arc::new(text);
-        let mut dependencies = Vec::new();
-        let mut load = |path| {
-            let (version, content) = FileVersion::read(path);
-            dependencies.push(version);
-            content
-        };
-        let mut reader = Reader::new(text.clone(), &mut load);
+        let folder = text.path.parent().unwrap_or(Path::new(""));
+        let mut disk = Disk { folder, dependencies: Vec::new() };
+        let mut reader = Reader::new(text.clone(), &mut disk);
         let yaml::Parsed { documents, errors, is_complete } = yaml::parse(&text.content);
         for error in errors {
             reader.error(error.span, error.problem, error.fix);
@@ -64,11 +64,35 @@ impl ParsedFile {
             definitions.extend(FileConfig::read(&document, &mut reader).unwrap_or_default());
         }
         let Reader { diagnostics, references, .. } = reader;
+        let dependencies = disk.dependencies;
         Self { text, definitions, references, diagnostics, dependencies, is_empty, is_complete }
     }
 
     pub(crate) fn at(&self, span: Span) -> FileSpan {
         FileSpan { file: self.text.clone(), span }
+    }
+}
+
+/// What a file refers to: other files, and services by their own names.
+struct Disk<'a> {
+    folder: &'a Path,
+    dependencies: Vec<FileVersion>,
+}
+
+impl Environment for Disk<'_> {
+    fn load(&mut self, path: &str) -> Result<String, InvalidValue> {
+        let (version, content) = FileVersion::read(self.folder.join(path));
+        self.dependencies.push(version);
+        let fix = "point to a readable file; a relative path starts at this file's folder";
+        content.map_err(|cause| InvalidValue::new(format!("cannot read {}: {cause}", quoted(path)), fix))
+    }
+
+    fn service(&mut self, name: &str) -> Result<Name, InvalidValue> {
+        Ok(name.into())
+    }
+
+    fn tenant(&self) -> Option<(&Origin, &str)> {
+        None
     }
 }
 

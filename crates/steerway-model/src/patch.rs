@@ -1,6 +1,6 @@
 //! What one source says about a service or a proxy. Resolve merges the patches of all sources into the IR.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -59,6 +59,7 @@ pub struct ServicePatch {
     pub tls: Option<Arc<UpstreamTls>>,
     /// For gRPC clients that dial the service.
     pub routes: Option<Arc<[Route]>>,
+    pub policies: Policies,
     /// Explanations for status, such as why the service has no endpoints.
     pub remarks: Vec<String>,
 }
@@ -80,7 +81,9 @@ pub struct ProxyPatch {
     pub resources: Vec<RawResource>,
     /// Upstream TLS that this proxy uses in place of these services' own.
     pub upstream_tls: BTreeMap<Name, Arc<UpstreamTls>>,
-    /// Inherited by the listeners of this patch.
+    /// The services that this proxy must not reach, so it gets no cluster for them.
+    pub withheld_services: BTreeSet<Name>,
+    /// Inherited by the listeners of this patch. Those of the files are inherited by every listener of the proxy.
     pub policies: Policies,
 }
 

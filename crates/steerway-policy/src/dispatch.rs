@@ -1,14 +1,16 @@
 //! What the sources and translation ask of all registered policies at once.
 
-use envoy_types::pb::envoy::config::route::v3::RouteAction;
-use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
-use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::HttpFilter;
-use steerway_model::config::{Fields, Keys, Property, Reader};
-use steerway_model::{Policies, Route};
+use std::sync::Arc;
 
+use envoy_types::pb::envoy::config::route::v3::{RouteAction, RouteConfiguration};
+use steerway_model::config::{Fields, Keys, Property, Reader};
+use steerway_model::{Guard, Policies, PolicyEntry, Route};
+
+use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::erased::AnyPolicy;
+use crate::filters::{self, ChainFilter};
 use crate::policies::REGISTRY;
-use crate::policy::{EnvoyRoute, Scope};
+use crate::policy::Scope;
 
 fn in_scope(scope: Scope) -> impl Iterator<Item = &'static dyn AnyPolicy> {
     REGISTRY.iter().copied().filter(move |policy| policy.info().scopes.contains(&scope))
@@ -50,6 +52,26 @@ keys_of_scope! {
     BackendPolicies, Scope::Backend
 }
 
+keys_of_scope! {
+    /// The keys of the policies that routes inherit.
+    DefaultPolicies, Scope::Defaults
+}
+
+keys_of_scope! {
+    /// The keys of a listener's own settings.
+    ListenerPolicies, Scope::Listener
+}
+
+keys_of_scope! {
+    /// The keys of the settings that hold for all listeners of a proxy.
+    ProxyPolicies, Scope::Proxy
+}
+
+keys_of_scope! {
+    /// The keys of the policies of a service's clusters.
+    ServicePolicies, Scope::Service
+}
+
 impl RoutePolicies {
     /// The keys that do nothing on a redirect or a direct response.
     pub fn keys_that_need_a_backend() -> impl Iterator<Item = &'static str> {
@@ -62,10 +84,28 @@ pub fn validate_on_route(route: &Route, fields: Fields, reader: &mut Reader) {
     REGISTRY.iter().for_each(|policy| policy.validate_on_route(route, fields, reader));
 }
 
+/// Whether a key is that of a policy which is no guard. An unknown key may be a misspelt guard.
+pub fn is_harmless_key(key: &str) -> bool {
+    REGISTRY
+        .iter()
+        .map(|policy| policy.info())
+        .any(|info| info.property.key == key && info.guard == Guard::No)
+}
+
+fn not_for_grpc(policies: &Policies) -> impl Iterator<Item = &PolicyEntry> {
+    let is_for_grpc = |key| {
+        REGISTRY.iter().map(|policy| policy.info()).any(|info| info.property.key == key && info.is_for_grpc)
+    };
+    policies.entries().iter().filter(move |entry| entry.value.is_some() && !is_for_grpc(entry.key))
+}
+
 /// Whether gRPC clients enforce all of these.
 pub fn are_for_grpc(policies: &Policies) -> bool {
-    let infos = || REGISTRY.iter().map(|policy| policy.info());
-    policies.keys().all(|key| infos().any(|info| info.property.key == key && info.is_for_grpc))
+    not_for_grpc(policies).next().is_none()
+}
+
+pub fn has_guard_not_for_grpc(policies: &Policies) -> bool {
+    not_for_grpc(policies).any(|entry| entry.traits().guard != Guard::No)
 }
 
 pub fn changed_request_headers(policies: &Policies) -> impl Iterator<Item = &str> {
@@ -73,27 +113,45 @@ pub fn changed_request_headers(policies: &Policies) -> impl Iterator<Item = &str
     candidates.iter().flat_map(|policy| policy.changed_request_headers(policies))
 }
 
+pub fn guard_headers(policies: &Policies) -> impl Iterator<Item = &str> {
+    let candidates = if policies.has_guard() { REGISTRY } else { &[] };
+    // Clients send their own credentials in these, so they prove nothing to a backend and must reach the guards.
+    let is_credential = |name: &str| ["authorization", "cookie"].contains(&name);
+    candidates
+        .iter()
+        .flat_map(|policy| policy.guard_headers(policies))
+        .filter(move |name| !is_credential(name))
+}
+
 pub fn size(policies: &Policies) -> usize {
     REGISTRY.iter().map(|policy| policy.size(policies)).sum()
 }
 
 /// In the order of their stages.
-pub fn http_filters() -> impl Iterator<Item = HttpFilter> {
-    let mut filters: Vec<_> = REGISTRY.iter().filter_map(|policy| policy.http_filter()).collect();
-    filters.sort_by_key(|(stage, _)| *stage);
-    filters.into_iter().map(|(_, filter)| filter)
+pub fn http_filters() -> Vec<ChainFilter> {
+    let mut filters: Vec<_> = REGISTRY.iter().flat_map(|policy| policy.http_filters()).collect();
+    filters.push(ChainFilter::selector());
+    filters.sort_by_key(ChainFilter::stage);
+    filters
 }
 
 pub fn apply_to_envoy_route(route: &mut EnvoyRoute<'_>) {
     REGISTRY.iter().for_each(|policy| policy.apply_to_envoy_route(route));
+    if !route.selected.is_empty() {
+        route.configure_filter(filters::SELECTOR, &filters::selection(&route.selected));
+    }
+}
+
+pub fn apply_to_route_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {
+    REGISTRY.iter().for_each(|policy| policy.apply_to_route_table(routes, table));
 }
 
 pub fn apply_to_grpc_route(policies: &Policies, action: &mut RouteAction) {
     REGISTRY.iter().for_each(|policy| policy.apply_to_grpc_route(policies, action));
 }
 
-pub fn apply_to_backend(policies: &Policies, cluster: &mut ClusterWeight) {
-    REGISTRY.iter().for_each(|policy| policy.apply_to_backend(policies, cluster));
+pub fn apply(policies: &Policies, mut target: Target<'_>, proxy: &dyn ProxyView) {
+    REGISTRY.iter().for_each(|policy| policy.apply(policies, &mut target, proxy));
 }
 
 #[cfg(test)]
@@ -103,8 +161,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_two_policies_share_a_key() {
-        let keys: BTreeSet<_> = REGISTRY.iter().map(|policy| policy.info().property.key).collect();
-        assert_eq!(keys.len(), REGISTRY.len());
+    fn no_two_policies_of_a_scope_share_a_key() {
+        for scope in
+            [Scope::Route, Scope::Defaults, Scope::Backend, Scope::Listener, Scope::Proxy, Scope::Service]
+        {
+            let keys: BTreeSet<_> = in_scope(scope).map(|policy| policy.info().property.key).collect();
+            assert_eq!(keys.len(), in_scope(scope).count());
+        }
     }
 }

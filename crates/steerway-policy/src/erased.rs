@@ -1,14 +1,18 @@
 //! `Policy` as a trait object, so that one list can hold them all.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::route::v3::RouteAction;
-use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
-use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::HttpFilter;
-use steerway_model::config::{Fields, Format, Property, Reader};
-use steerway_model::{Policies, Route};
+use envoy_types::pb::envoy::config::route::v3::{RouteAction, RouteConfiguration};
+use steerway_model::config::formats::{Boolean, Choice};
+use steerway_model::config::{
+    Definitions, Fields, Format, Json, Node, Property, Reader, Section, Value, any_of, json,
+};
+use steerway_model::{Guard, Policies, PolicyEntry, Route};
 
-use crate::policy::{EnvoyRoute, FilterStage, Policy, Scope};
+use crate::envoy::{EnvoyRoute, ProxyView, Target};
+use crate::filters::ChainFilter;
+use crate::policy::{Policy, Scope};
 
 /// The constants of a `Policy`.
 pub(crate) struct PolicyInfo {
@@ -16,6 +20,7 @@ pub(crate) struct PolicyInfo {
     pub(crate) scopes: &'static [Scope],
     pub(crate) needs_backend: bool,
     pub(crate) is_for_grpc: bool,
+    pub(crate) guard: Guard,
 }
 
 /// Each method finds its own policy among those of the node, and calls the method of the same name.
@@ -24,11 +29,13 @@ pub(crate) trait AnyPolicy: Sync {
     fn read(&self, fields: Fields, reader: &mut Reader, policies: &mut Policies);
     fn validate_on_route(&self, route: &Route, fields: Fields, reader: &mut Reader);
     fn changed_request_headers<'a>(&self, policies: &'a Policies) -> Vec<&'a str>;
+    fn guard_headers<'a>(&self, policies: &'a Policies) -> Vec<&'a str>;
     fn size(&self, policies: &Policies) -> usize;
-    fn http_filter(&self) -> Option<(FilterStage, HttpFilter)>;
+    fn http_filters(&self) -> Vec<ChainFilter>;
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>);
+    fn apply_to_route_table(&self, routes: &[Arc<Route>], table: &mut RouteConfiguration);
     fn apply_to_grpc_route(&self, policies: &Policies, action: &mut RouteAction);
-    fn apply_to_backend(&self, policies: &Policies, cluster: &mut ClusterWeight);
+    fn apply(&self, policies: &Policies, target: &mut Target<'_>, proxy: &dyn ProxyView);
 }
 
 pub(crate) const fn register<P: Policy>() -> &'static dyn AnyPolicy {
@@ -37,30 +44,62 @@ pub(crate) const fn register<P: Policy>() -> &'static dyn AnyPolicy {
 
 struct Registered<P>(PhantomData<P>);
 
+impl<P: Policy> Registered<P> {
+    fn is_inherited() -> bool {
+        P::SCOPES.contains(&Scope::Defaults)
+    }
+
+    fn is_turned_off(node: &Node) -> bool {
+        let is_false = |text| Boolean::find(text) == Some(false);
+        Self::is_inherited() && matches!(&node.value, Value::Scalar { text, plain: true } if is_false(text))
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        let own = P::Format::schema(definitions);
+        if Self::is_inherited() { any_of([own, json!({"const": false})]) } else { own }
+    }
+}
+
 impl<P: Policy> AnyPolicy for Registered<P> {
     fn info(&self) -> PolicyInfo {
-        let property = Property {
-            key: P::KEY,
-            description: P::DESCRIPTION,
-            is_required: false,
-            schema: P::Format::schema,
-        };
+        let property =
+            Property { key: P::KEY, description: P::DESCRIPTION, is_required: false, schema: Self::schema };
         PolicyInfo {
             property,
             scopes: P::SCOPES,
             needs_backend: P::NEEDS_BACKEND,
             is_for_grpc: P::IS_FOR_GRPC,
+            guard: P::GUARD,
         }
     }
 
     fn read(&self, fields: Fields, reader: &mut Reader, policies: &mut Policies) {
-        let Some(node) = fields.get(P::KEY) else { return };
-        if !P::IS_FOR_GRPC {
-            reader.warn_only_for_envoy(fields, P::KEY);
+        let Some((node, span)) = fields.get(P::KEY).zip(fields.key_span(P::KEY)) else { return };
+        if !P::IS_FOR_TENANTS && reader.is_tenant() {
+            let problem = format!("`{}` can be set only in the server's own files", P::KEY);
+            return reader.error(span, problem, "remove it");
         }
-        if let Some(value) = P::Format::read(node, reader) {
-            P::attach(value.into(), policies);
+        if Self::is_turned_off(node) {
+            return policies.insert(PolicyEntry::new(P::KEY, None, reader.origin(span)));
         }
+        if !P::IS_FOR_GRPC
+            && !P::SCOPES.contains(&Scope::Service)
+            && reader.context.section == Section::GrpcRoutes
+        {
+            if P::GUARD == Guard::No {
+                reader.warn_only_for_envoy(fields, P::KEY);
+            } else {
+                let problem =
+                    format!("gRPC clients cannot enforce `{}`: such a call fails with UNAVAILABLE", P::KEY);
+                reader.warn(span, problem, "move it to a listener's route: Envoy never gets a service's");
+            }
+        }
+        let Some(value) = P::Format::read(node, reader).map(Into::<P>::into) else { return };
+        // An empty value replaces an inherited one too.
+        if value.is_empty() && Self::is_inherited() {
+            policies.insert(PolicyEntry::new(P::KEY, None, reader.origin(span)));
+        }
+        value.attach_from(reader.origin(span), policies);
     }
 
     fn validate_on_route(&self, route: &Route, fields: Fields, reader: &mut Reader) {
@@ -73,12 +112,16 @@ impl<P: Policy> AnyPolicy for Registered<P> {
         P::get(policies).map(P::changed_request_headers).unwrap_or_default()
     }
 
+    fn guard_headers<'a>(&self, policies: &'a Policies) -> Vec<&'a str> {
+        P::get(policies).map(P::guard_headers).unwrap_or_default()
+    }
+
     fn size(&self, policies: &Policies) -> usize {
         P::get(policies).map_or(0, P::size)
     }
 
-    fn http_filter(&self) -> Option<(FilterStage, HttpFilter)> {
-        P::http_filter()
+    fn http_filters(&self) -> Vec<ChainFilter> {
+        P::http_filters()
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
@@ -88,15 +131,20 @@ impl<P: Policy> AnyPolicy for Registered<P> {
         }
     }
 
+    fn apply_to_route_table(&self, routes: &[Arc<Route>], table: &mut RouteConfiguration) {
+        P::apply_to_route_table(routes, table);
+    }
+
     fn apply_to_grpc_route(&self, policies: &Policies, action: &mut RouteAction) {
         if let Some(policy) = P::get(policies) {
             policy.apply_to_grpc_route(action);
         }
     }
 
-    fn apply_to_backend(&self, policies: &Policies, cluster: &mut ClusterWeight) {
-        if let Some(policy) = P::get(policies) {
-            policy.apply_to_backend(cluster);
+    fn apply(&self, policies: &Policies, target: &mut Target<'_>, proxy: &dyn ProxyView) {
+        match P::get(policies) {
+            Some(policy) => policy.apply(target, proxy),
+            None => P::apply_default(target, proxy),
         }
     }
 }

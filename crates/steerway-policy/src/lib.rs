@@ -1,15 +1,29 @@
-//! The policies of routes and backends, one module each. `CONTRIBUTING.md` shows how to add one.
+//! The policies of routes, listeners and services, one module each. `CONTRIBUTING.md` shows how to add one.
 //! This is not public API.
 
 mod dispatch;
+mod envoy;
 mod erased;
+mod filters;
+mod matcher;
 mod policies;
 mod policy;
 pub mod proto;
+mod service;
+mod tls;
+mod url;
 
 pub use self::dispatch::{
-    BackendPolicies, RoutePolicies, apply_to_backend, apply_to_envoy_route, apply_to_grpc_route,
-    are_for_grpc, changed_request_headers, http_filters, size, validate_on_route,
+    BackendPolicies, DefaultPolicies, ListenerPolicies, ProxyPolicies, RoutePolicies, ServicePolicies, apply,
+    apply_to_envoy_route, apply_to_grpc_route, apply_to_route_table, are_for_grpc, changed_request_headers,
+    guard_headers, has_guard_not_for_grpc, http_filters, is_harmless_key, size, validate_on_route,
+};
+pub use self::envoy::{ConnectionManager, EnvoyRoute, ProxyView, Target};
+pub use self::filters::{
+    ChainFilter, EnvoyNode, FilterInstance, FilterInstances, FilterSlot, FilterStage, InstanceId, Variation,
 };
 pub use self::policies::*;
-pub use self::policy::{Clusters, EnvoyRoute, FilterStage, Policy, Scope, size_of_parts};
+pub use self::policy::{Policy, Scope, size_of_parts};
+pub use self::service::ServiceTraffic;
+pub use self::tls::TlsParametersConfig;
+pub use self::url::{HttpOrigin, RemoteUrl};

@@ -4,54 +4,68 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
-use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction};
-use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::HttpFilter;
+use envoy_types::pb::envoy::config::route::v3::{RouteAction, RouteConfiguration};
 use steerway_model::config::{Fields, Format, Reader};
-use steerway_model::{ClusterRef, Policies, PolicyValue, Route};
+use steerway_model::{
+    ClusterRef, Guard, Match, Origin, Policies, PolicyEntry, PolicyTraits, PolicyValue, Route,
+};
+
+use crate::envoy::{EnvoyRoute, ProxyView, Target};
+use crate::filters::ChainFilter;
 
 /// What each header, backend or origin adds to a route's size, beside its text.
 const BYTES_OF_A_PART: usize = 50;
 
-/// A kind of node that a policy may be set on.
+/// A place where a policy may be set.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Scope {
     Route,
+    /// The `defaults` of a listener or a proxy, which routes inherit. A route turns one off with `false`.
+    Defaults,
     /// One of the backends of a route.
     Backend,
+    Listener,
+    Proxy,
+    Service,
 }
 
-/// The place of an HTTP filter in the chain. A request passes the stages in this order, and then the router.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum FilterStage {
-    /// Before authentication, since a preflight request has no credentials.
-    Cors,
-    Authentication,
-    Authorization,
-    RateLimit,
-    /// For filters that change or delay a request that has been admitted.
-    Transformation,
-}
-
-/// A policy is its value in the IR. Its `Format` reads that value from the files, and other sources construct it.
+/// A policy is its value in the IR. Its `Format` reads that value from the files and from CRDs.
 pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
     /// The policy's key in the files.
     const KEY: &'static str;
     /// The key's description in the JSON Schema.
     const DESCRIPTION: &'static str;
-    const SCOPES: &'static [Scope] = &[Scope::Route];
+    const SCOPES: &'static [Scope] = &[Scope::Route, Scope::Defaults];
     /// Whether it only works on a route that forwards. The files then refuse it beside `redirect` and `respond`.
     const NEEDS_BACKEND: bool = true;
     /// Whether gRPC clients enforce it. If not, the files warn of it in a service's routes, and Gateway API refuses
     /// it on a route whose parent is a Service.
     const IS_FOR_GRPC: bool = false;
+    const GUARD: Guard = Guard::No;
+    /// Whether TCP proxying inherits it too.
+    const IS_FOR_CONNECTIONS: bool = false;
+    /// Whether the 404 for a request that matches no route inherits it.
+    const IS_FOR_GENERATED_ROUTES: bool = false;
+    /// Whether the route's backends must be chosen by a consistent hash.
+    const NEEDS_CONSISTENT_HASH: bool = false;
+    /// Whether a Kubernetes object may set it. If not, only the operator's files may.
+    const IS_FOR_TENANTS: bool = true;
 
     /// `Self`, for a struct with `#[derive(Config)]`.
     type Format: Format<Value: Into<Self>>;
 
+    /// The value in a few words for `explain`, without secrets.
+    fn summary(&self) -> String;
+
     /// A value that changes nothing is left out of the IR.
     fn is_empty(&self) -> bool {
         false
+    }
+
+    /// For a guard: one that enforces both this and the guard of a wider scope that has another owner. Without one,
+    /// the route fails closed.
+    fn combine(&self, _wider: &Self) -> Option<Self> {
+        None
     }
 
     /// Checks the key against the rest of a route in the files, also if its value is invalid. `fields` are the route's.
@@ -62,8 +76,18 @@ pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
         Vec::new()
     }
 
+    /// Requests that it answers itself on the hosts of its route, such as the end of a login.
+    fn own_matches(&self) -> Vec<Match> {
+        Vec::new()
+    }
+
     /// The request headers that it changes. Envoy removes their other spellings, such as `x_user` for `x-user`.
     fn changed_request_headers(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// The request headers in which it tells the backend who the client is. Envoy removes them from requests.
+    fn guard_headers(&self) -> Vec<&str> {
         Vec::new()
     }
 
@@ -72,72 +96,43 @@ pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
         0
     }
 
-    /// The HTTP filter that it needs. Every HTTP listener gets it, since adding a filter later would drain
-    /// connections, so it must do nothing until a route configures it.
-    fn http_filter() -> Option<(FilterStage, HttpFilter)> {
-        None
+    /// The HTTP filters that it needs. Every HTTP listener gets them, since adding a filter later would drain
+    /// connections. They are disabled until a route turns them on.
+    fn http_filters() -> Vec<ChainFilter> {
+        Vec::new()
     }
 
-    fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>);
+    fn apply_to_envoy_route(&self, _route: &mut EnvoyRoute<'_>) {}
 
     /// Sets what a route without the policy gets in place of Envoy's own default.
     fn apply_default_to_envoy_route(_route: &mut EnvoyRoute<'_>) {}
 
+    /// Sets what all routes of a table share.
+    fn apply_to_route_table(_routes: &[Arc<Route>], _table: &mut RouteConfiguration) {}
+
+    /// Changes any other part of Envoy's configuration.
+    fn apply(&self, _target: &mut Target<'_>, _proxy: &dyn ProxyView) {}
+
+    /// Like `apply`, where the policy is not set.
+    fn apply_default(_target: &mut Target<'_>, _proxy: &dyn ProxyView) {}
+
     /// For a policy that `IS_FOR_GRPC`.
     fn apply_to_grpc_route(&self, _action: &mut RouteAction) {}
-
-    /// For a policy with `Scope::Backend`.
-    fn apply_to_backend(&self, _cluster: &mut ClusterWeight) {}
 
     /// This policy, if the node has it.
     fn get(policies: &Policies) -> Option<&Self> {
         policies.get::<Attached<Self>>().map(|attached| &attached.0)
     }
 
-    /// Sets this policy on a node.
+    /// Sets this policy on a node, as a part of the node's own definition.
     fn attach(self, policies: &mut Policies) {
+        self.attach_from(Origin::Generated, policies);
+    }
+
+    fn attach_from(self, origin: Origin, policies: &mut Policies) {
         if !self.is_empty() {
-            policies.insert(Arc::new(Attached(self)));
+            policies.insert(PolicyEntry::new(Self::KEY, Some(Arc::new(Attached(self))), origin));
         }
-    }
-}
-
-/// What translation knows of the clusters of the proxy in hand.
-pub trait Clusters {
-    fn name(&self, cluster: ClusterRef<'_>) -> String;
-
-    /// How many priorities a service's endpoints have besides 0.
-    fn standby_priorities(&self, service: &str) -> u32;
-}
-
-/// A route that is being translated for Envoy.
-pub struct EnvoyRoute<'a> {
-    pub ir: &'a Route,
-    /// Whether a backend speaks gRPC.
-    pub is_grpc: bool,
-    pub clusters: &'a dyn Clusters,
-    /// It has its match and its action already.
-    pub output: &'a mut api::Route,
-}
-
-impl EnvoyRoute<'_> {
-    /// `None` for a redirect or a direct response.
-    pub fn action(&mut self) -> Option<&mut RouteAction> {
-        match &mut self.output.action {
-            Some(api::route::Action::Route(action)) => Some(action),
-            _ => None,
-        }
-    }
-
-    /// Sets the route's entry of `typed_per_filter_config` for an HTTP filter.
-    pub fn configure_filter(&mut self, filter: &str, config: &impl prost::Name) {
-        self.output.typed_per_filter_config.insert(filter.into(), crate::proto::any(config));
-    }
-}
-
-impl Debug for EnvoyRoute<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("EnvoyRoute").field("name", &self.ir.name).finish_non_exhaustive()
     }
 }
 
@@ -146,20 +141,55 @@ pub fn size_of_parts(lengths: impl Iterator<Item = usize>) -> usize {
     lengths.map(|length| length + BYTES_OF_A_PART).sum()
 }
 
+/// The first few items and a count of the rest, for `Policy::summary`.
+pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// A policy as the IR holds it.
 #[derive(Debug)]
 struct Attached<P>(P);
 
+impl<P: Policy> Attached<P> {
+    fn of(value: &dyn PolicyValue) -> Option<&P> {
+        (value as &dyn Any).downcast_ref::<Self>().map(|attached| &attached.0)
+    }
+}
+
 impl<P: Policy> PolicyValue for Attached<P> {
-    fn key(&self) -> &'static str {
-        P::KEY
+    fn traits(&self) -> PolicyTraits {
+        PolicyTraits {
+            guard: P::GUARD,
+            is_for_routes: P::SCOPES.contains(&Scope::Route),
+            is_for_generated_routes: P::IS_FOR_GENERATED_ROUTES,
+            is_for_connections: P::IS_FOR_CONNECTIONS,
+            needs_consistent_hash: P::NEEDS_CONSISTENT_HASH,
+        }
     }
 
     fn equals(&self, other: &dyn PolicyValue) -> bool {
-        (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| other.0 == self.0)
+        Self::of(other) == Some(&self.0)
+    }
+
+    fn summary(&self) -> String {
+        self.0.summary()
     }
 
     fn clusters(&self) -> Vec<ClusterRef<'_>> {
         self.0.clusters()
+    }
+
+    fn combine(&self, wider: &dyn PolicyValue) -> Option<Arc<dyn PolicyValue>> {
+        Some(Arc::new(Self(self.0.combine(Self::of(wider)?)?)))
+    }
+
+    fn own_matches(&self) -> Vec<Match> {
+        self.0.own_matches()
     }
 }

@@ -4,14 +4,18 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::core::v3 as core;
+use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, header_matcher::HeaderMatchSpecifier};
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
     HttpFilter, http_filter,
 };
 use envoy_types::pb::envoy::r#type::matcher::v3::{
     RegexMatcher, StringMatcher, string_matcher::MatchPattern,
 };
-use envoy_types::pb::envoy::r#type::v3::{FractionalPercent, fractional_percent::DenominatorType};
+use envoy_types::pb::envoy::r#type::v3::{
+    FractionalPercent, HttpStatus, fractional_percent::DenominatorType,
+};
 use envoy_types::pb::google::protobuf;
+use ipnet::IpNet;
 use steerway_model::ValueMatch;
 
 pub fn any<M: prost::Name>(message: &M) -> protobuf::Any {
@@ -38,9 +42,12 @@ pub fn seconds(value: u64) -> Option<protobuf::Duration> {
 }
 
 pub fn address(address: SocketAddr) -> Option<core::Address> {
-    let port_specifier = Some(core::socket_address::PortSpecifier::PortValue(address.port().into()));
-    let socket =
-        core::SocketAddress { address: address.ip().to_string(), port_specifier, ..Default::default() };
+    host_address(address.ip().to_string(), address.port())
+}
+
+pub fn host_address(host: String, port: u16) -> Option<core::Address> {
+    let port_specifier = Some(core::socket_address::PortSpecifier::PortValue(port.into()));
+    let socket = core::SocketAddress { address: host, port_specifier, ..Default::default() };
     Some(core::Address { address: Some(core::address::Address::SocketAddress(socket)) })
 }
 
@@ -77,4 +84,64 @@ pub fn string_matcher(value: &ValueMatch) -> StringMatcher {
 pub fn http_filter(name: &str, config: &impl prost::Name) -> HttpFilter {
     let config_type = Some(http_filter::ConfigType::TypedConfig(any(config)));
     HttpFilter { name: name.into(), config_type, ..Default::default() }
+}
+
+pub fn header_matcher(name: &str, value: &ValueMatch) -> HeaderMatcher {
+    let header_match_specifier = Some(HeaderMatchSpecifier::StringMatch(string_matcher(value)));
+    HeaderMatcher { name: name.into(), header_match_specifier, ..Default::default() }
+}
+
+/// Replaces a header. Envoy expands `%...%` in `format`, so a user's text must go through `literal`.
+pub fn set_header(name: &str, format: &str) -> core::HeaderValueOption {
+    core::HeaderValueOption {
+        header: Some(core::HeaderValue { key: name.into(), value: format.into(), ..Default::default() }),
+        append_action: core::header_value_option::HeaderAppendAction::OverwriteIfExistsOrAdd.into(),
+        ..Default::default()
+    }
+}
+
+/// Text for a format string, where Envoy would read `%...%` as a variable, such as one of its environment.
+pub fn literal(text: &str) -> String {
+    text.replace('%', "%%")
+}
+
+pub fn http_status(code: i32) -> Option<HttpStatus> {
+    Some(HttpStatus { code })
+}
+
+pub fn cidr(network: &IpNet) -> core::CidrRange {
+    core::CidrRange {
+        address_prefix: network.network().to_string(),
+        prefix_len: uint(network.prefix_len().into()),
+    }
+}
+
+pub fn grpc_service(cluster: String) -> core::GrpcService {
+    // The default authority is the cluster's name, which may have characters that no host has.
+    let cluster = core::grpc_service::EnvoyGrpc {
+        cluster_name: cluster,
+        authority: "steerway".into(),
+        ..Default::default()
+    };
+    core::GrpcService {
+        target_specifier: Some(core::grpc_service::TargetSpecifier::EnvoyGrpc(cluster)),
+        ..Default::default()
+    }
+}
+
+pub fn http_uri(uri: String, cluster: String, timeout: Duration) -> Option<core::HttpUri> {
+    let http_upstream_type = Some(core::http_uri::HttpUpstreamType::Cluster(cluster));
+    Some(core::HttpUri { uri, timeout: duration(timeout), http_upstream_type })
+}
+
+/// For a filter's own requests, so that one dead backend of its service fails none.
+pub fn retry_unsent() -> Option<core::RetryPolicy> {
+    let back_off =
+        core::BackoffStrategy { base_interval: duration(Duration::from_millis(1)), max_interval: None };
+    Some(core::RetryPolicy {
+        retry_back_off: Some(back_off),
+        num_retries: uint(5),
+        retry_on: "connect-failure,refused-stream,reset-before-request".into(),
+        ..Default::default()
+    })
 }

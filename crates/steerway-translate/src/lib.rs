@@ -6,5 +6,5 @@ pub mod redact;
 pub mod resolve;
 mod xds;
 
-pub use self::node_class::{NodeClass, XdsTransport, is_named_after_service, proxy_of};
-pub use self::xds::{DnsAnswers, Subject, TranslationErrors, Translator};
+pub use self::node_class::{EnvoyFeatures, NodeClass, XdsTransport, is_named_after_service, proxy_of};
+pub use self::xds::{DnsAnswers, Providers, Subject, TranslationErrors, Translator};

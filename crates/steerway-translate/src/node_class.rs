@@ -2,7 +2,11 @@
 //!
 //! Layers depend on the configuration alone and never on who is connected, so replicas agree.
 
-use steerway_server::{Client, ResourceType, View};
+use envoy_types::pb::envoy::config::core::v3::BuildVersion;
+use prost::Message;
+use steerway_server::{Client, Hello, ResourceType, View};
+use steerway_util::htpasswd::AGENT_HEADER;
+use steerway_xds::internal::WireFields;
 
 /// Every service's endpoints, for all nodes.
 pub(crate) const ENDPOINTS: &str = "endpoints";
@@ -21,34 +25,77 @@ pub enum NodeClass<'a> {
         transport: XdsTransport,
         /// A node that may not have private keys gets placeholders for those secrets.
         may_have_keys: bool,
+        features: EnvoyFeatures,
     },
+}
+
+/// What an Envoy can do beyond the oldest one that is supported.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct EnvoyFeatures {
+    /// Its agent checks passwords.
+    pub has_agent: bool,
+    pub has_body_size_limit: bool,
+    /// It can tell a rate limit service the limit.
+    pub has_limit_override: bool,
+}
+
+impl EnvoyFeatures {
+    pub fn of(hello: &Hello) -> Self {
+        // Field numbers of `Node`. Its hundreds of extensions are not worth decoding.
+        const BUILD_VERSION: u32 = 8;
+        const EXTENSIONS: u32 = 9;
+        let fields = || WireFields(hello.node()).map_while(Result::ok);
+        let has_extension = |name: &str| {
+            fields().any(|(number, extension)| {
+                number == EXTENSIONS && WireFields(extension).get(1).is_ok_and(|own| own == name.as_bytes())
+            })
+        };
+        let build = fields()
+            .find(|(number, _)| *number == BUILD_VERSION)
+            .and_then(|(_, build)| BuildVersion::decode(build).ok());
+        let version = build.and_then(|build| build.version).unwrap_or_default();
+        Self {
+            has_agent: hello.headers().contains_key(AGENT_HEADER),
+            has_body_size_limit: has_extension("envoy.filters.http.body_size_limit"),
+            has_limit_override: (version.major_number, version.minor_number) >= (1, 40),
+        }
+    }
 }
 
 impl<'a> NodeClass<'a> {
     /// `may_have_keys` is called only for an Envoy.
-    pub fn of(client: &'a Client, may_have_keys: impl FnOnce() -> bool) -> Self {
+    pub fn of(hello: &'a Hello, may_have_keys: impl FnOnce() -> bool) -> Self {
+        let client = hello.client();
         let Some(proxy) = proxy_of(client) else { return Self::Grpc };
         let transport = match (client.is_aggregated(), client.is_delta()) {
             (true, _) => XdsTransport::Ads,
             (false, false) => XdsTransport::Sotw,
             (false, true) => XdsTransport::Delta,
         };
-        Self::Envoy { proxy, transport, may_have_keys: may_have_keys() }
+        Self::Envoy { proxy, transport, may_have_keys: may_have_keys(), features: EnvoyFeatures::of(hello) }
     }
 
     pub fn view(self) -> View {
-        let Self::Envoy { proxy, transport, may_have_keys } = self else {
+        let Self::Envoy { proxy, transport, may_have_keys, features } = self else {
             return View::new([GRPC, ENDPOINTS]);
         };
         let secrets = if may_have_keys { Secrets::layer } else { Secrets::placeholder_layer };
-        View::new([
-            &transport.layer(proxy),
-            &secrets(Secrets::Upstream, proxy),
-            &common_layer(proxy),
-            &secrets(Secrets::Downstream, proxy),
-            HEALTHY_ENDPOINTS,
-            ENDPOINTS,
-        ])
+        let EnvoyFeatures { has_agent, has_body_size_limit, has_limit_override } = features;
+        let filters = [
+            (FilterLayer::Agent, may_have_keys && has_agent),
+            (FilterLayer::Keys(transport), may_have_keys),
+            (FilterLayer::BodySizeLimit, has_body_size_limit),
+            (FilterLayer::LimitOverride, has_limit_override),
+            (FilterLayer::Base(transport), true),
+        ];
+        let filters = filters.into_iter().filter(|(_, applies)| *applies).map(|(layer, _)| layer.name(proxy));
+        let own = [
+            transport.layer(proxy),
+            secrets(Secrets::Upstream, proxy),
+            common_layer(proxy),
+            secrets(Secrets::Downstream, proxy),
+        ];
+        View::new(own.into_iter().chain(filters).chain([HEALTHY_ENDPOINTS.into(), ENDPOINTS.into()]))
     }
 }
 
@@ -74,6 +121,27 @@ impl XdsTransport {
 /// The layer of a proxy's resources that are the same for every transport.
 pub(crate) fn common_layer(proxy: &str) -> String {
     format!("proxy/{proxy}")
+}
+
+/// The layers of the HTTP filters of a proxy's policies. Each but `Base` has only the filters that differ.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum FilterLayer {
+    Base(XdsTransport),
+    Keys(XdsTransport),
+    /// For a node that may have keys too.
+    Agent,
+    BodySizeLimit,
+    LimitOverride,
+}
+
+impl FilterLayer {
+    pub(crate) fn name(self, proxy: &str) -> String {
+        match self {
+            Self::Base(transport) => format!("filters {transport:?}/{proxy}"),
+            Self::Keys(transport) => format!("filters with keys {transport:?}/{proxy}"),
+            Self::Agent | Self::BodySizeLimit | Self::LimitOverride => format!("filters {self:?}/{proxy}"),
+        }
+    }
 }
 
 /// A proxy's two sets of secrets. The upstream ones change by service, and the downstream ones all together.

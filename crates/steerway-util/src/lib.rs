@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod certificate;
+pub mod htpasswd;
 pub mod keys;
 mod name_limiter;
 pub mod names;

@@ -21,6 +21,7 @@ const REFERENCES: &[(&str, &str, ResourceType)] = &[
     ("envoy.config.route.v3.RouteAction.RequestMirrorPolicy", "cluster", ResourceType::CLUSTER),
     ("envoy.config.route.v3.WeightedCluster.ClusterWeight", "name", ResourceType::CLUSTER),
     ("envoy.extensions.clusters.aggregate.v3.ClusterConfig", "clusters", ResourceType::CLUSTER),
+    ("envoy.extensions.filters.network.http_connection_manager.v3.HttpFilter", "name", EXTENSION_CONFIG),
     (
         "envoy.extensions.filters.network.http_connection_manager.v3.Rds",
         "route_config_name",

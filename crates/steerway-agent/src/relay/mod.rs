@@ -7,7 +7,6 @@ mod ack_state;
 mod deferred_removal;
 #[cfg(test)]
 mod fuzz;
-mod keys;
 mod subscription;
 #[cfg(test)]
 mod tests;
@@ -26,7 +25,6 @@ use steerway_xds::internal::{Malformed, Refers, put_bytes};
 use tonic::Status;
 
 use self::deferred_removal::RetainedClusters;
-pub(super) use self::keys::without_keys;
 use self::type_state::RelayTypeState;
 use super::cache::{CacheSnapshot, CachedType};
 use crate::wire::{EncodedResource, RawResponse};

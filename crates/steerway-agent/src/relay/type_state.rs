@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use bytes::Bytes;
 use steerway_server::internal::RequestRef;
-use steerway_util::Name;
+use steerway_util::{Name, htpasswd};
 use steerway_xds::ResourceType;
 
 use super::ack_state::{RelayAckState, UnackedResponse};
@@ -69,6 +69,8 @@ impl RelayTypeState {
         for &(name, version) in &request.initial_versions {
             self.resumed_bytes += name_cost(name) + version.len();
             match (cached, known.get(&(name, version))) {
+                // The agent reads passwords from this resource, so it must be sent again.
+                (None, _) if name == htpasswd::FILTER => _ = self.acks.uncertain.insert(name.into()),
                 (None, _) => {
                     drop(self.acks.accepted.insert(name.into(), EncodedResource::stub(name, version)))
                 }

@@ -69,6 +69,9 @@ async fn relay(
         }
         None => CacheState::Disabled,
     };
+    if let CacheState::Standby(snapshot) = &cached {
+        agent.passwords.files.read_cache(node.cluster, snapshot, delta);
+    }
     let mut writer = file.map(|file| CacheWriter::new(file, &cached));
     let mut relay = Relay::new(delta, request.node, cached, Instant::now().into_std());
     relay.handle_request(&request, Instant::now().into_std())?;
@@ -77,6 +80,7 @@ async fn relay(
     let stream = LocalStream {
         agent,
         node_id: node.id.into(),
+        proxy: node.cluster.into(),
         relay: Mutex::new(relay),
         changed: watch::Sender::new(()),
         registration: agent.status.register_stream(),

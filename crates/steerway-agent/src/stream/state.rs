@@ -11,6 +11,7 @@ use crate::status::StreamRegistration;
 pub(super) struct LocalStream<'a> {
     pub(super) agent: &'a AgentContext,
     pub(super) node_id: String,
+    pub(super) proxy: String,
     pub(super) relay: Mutex<Relay>,
     /// Signalled after each change of the relay.
     pub(super) changed: watch::Sender<()>,

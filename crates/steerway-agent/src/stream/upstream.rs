@@ -11,7 +11,8 @@ use tokio::time::Instant;
 use tonic::Code;
 
 use super::state::LocalStream;
-use crate::relay::{Relay, without_keys};
+use crate::keys::without_keys;
+use crate::relay::Relay;
 
 pub(super) async fn run(stream: &LocalStream<'_>, headers: HeaderMap) -> Infallible {
     let mut upstream =
@@ -57,6 +58,12 @@ impl StreamHandler for RelayHandler<'_> {
             true => message,
             false => without_keys(&message, self.stream.delta).map_err(malformed)?.into(),
         };
+        self.stream
+            .agent
+            .passwords
+            .files
+            .read_response(&self.stream.proxy, &message, self.stream.delta)
+            .map_err(malformed)?;
         self.stream
             .update(|relay| relay.handle_response(&message, Instant::now().into_std()))
             .map_err(malformed)?;

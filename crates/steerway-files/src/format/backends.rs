@@ -21,7 +21,7 @@ struct BackendConfig {
 
 impl BackendConfig {
     fn prepare(fields: &mut Fields, reader: &mut Reader) {
-        if matches!(reader.section, Section::TcpListener | Section::UdpListener) {
+        if matches!(reader.context.section, Section::TcpListener | Section::UdpListener) {
             for property in BackendPolicies::properties() {
                 reader.forbid(*fields, property.key, "are for HTTP", "write only the weight");
             }

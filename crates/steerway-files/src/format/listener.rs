@@ -3,16 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::net::SocketAddr;
-use std::time::Duration;
 
-use steerway_model::config::formats::{Choice, NonZeroDuration, OneOf, SocketAddress, Spanned, WithSpan};
+use steerway_model::config::formats::{Choice, OneOf, SocketAddress, Spanned, WithSpan};
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Section, quoted};
 use steerway_model::{
-    Backend, DownstreamTls, FilterChain, Host, HostPattern, ListenerPatch, NetworkFilter, Route, RouteList,
-    SocketProtocol, UdpProxy, UpstreamOverride, routes_by_host,
+    Backend, DownstreamTls, FilterChain, Host, HostPattern, ListenerPatch, NetworkFilter, Policies, Route,
+    RouteList, SocketProtocol, UdpProxy, UpstreamOverride, routes_by_host,
 };
+use steerway_policy::ListenerPolicies;
 
 use super::backends::Backends;
+use super::defaults::Defaults;
 use super::route::Routes;
 use super::tls::DownstreamTlsConfig;
 
@@ -37,9 +38,11 @@ pub(super) struct ListenerConfig {
     /// For `tcp` and `udp`: a service, or a map of services to weights.
     #[key(format = Backends)]
     to: Option<Vec<Backend>>,
-    /// For `udp`: how long a session lasts without a datagram in either direction. Default: 60s.
-    #[key(format = NonZeroDuration)]
-    idle_timeout: Option<Duration>,
+    /// Policies that the listener's routes inherit.
+    #[key(format = Defaults)]
+    defaults: Policies,
+    #[key(flatten = ListenerPolicies)]
+    policies: Policies,
 }
 
 pub(super) struct ListenerDefinition {
@@ -58,9 +61,16 @@ impl ListenerConfig {
             Some(ListenerProtocol::Http)
         };
         let is_http = protocol == Some(ListenerProtocol::Http);
-        reader.section = if is_http { Section::HttpListener } else { Section::TcpListener };
-        if protocol.is_some_and(|protocol| protocol != ListenerProtocol::Udp) {
-            reader.exclude(fields, "idle_timeout", "is for udp listeners", "remove it");
+        reader.context.section = if is_http { Section::HttpListener } else { Section::TcpListener };
+        reader.context.owner = fields.get("address").and_then(Node::scalar).unwrap_or_default().into();
+        reader.context.is_behind_proxies = fields.has("trusted_proxies");
+        if protocol.is_some() && !is_http {
+            reader.exclude(
+                fields,
+                "trusted_proxies",
+                "are for HTTP: they send a header",
+                "use `proxy_protocol`",
+            );
         }
         match protocol {
             Some(ListenerProtocol::Udp) => super::udp::prepare_listener(fields, reader),
@@ -78,20 +88,20 @@ impl ListenerConfig {
     }
 
     fn build(self, fields: Fields, reader: &mut Reader) -> Option<ListenerDefinition> {
-        let Self { address, protocol, tls, routes, to, idle_timeout } = self;
-        let only = |filter| vec![FilterChain { server_name: None, tls: tls.clone(), filter }];
+        let Self { address, protocol, tls, routes, to, defaults, mut policies } = self;
+        policies.inherit(&defaults);
+        let only = |filter| vec![FilterChain::new(None, tls.clone(), filter)];
         let filter_chains = match protocol {
             ListenerProtocol::Http => routes.map(|routes| only(http(routes, fields, reader))),
             ListenerProtocol::Tcp => to.map(|backends| only(NetworkFilter::TcpProxy(backends))),
-            ListenerProtocol::Udp => {
-                to.map(|backends| only(NetworkFilter::UdpProxy(UdpProxy { backends, idle_timeout })))
-            }
+            ListenerProtocol::Udp => to.map(|backends| only(NetworkFilter::UdpProxy(UdpProxy { backends }))),
             ListenerProtocol::Tls => routes.map(|routes| sni_chains(routes, tls.as_ref(), fields, reader)),
         };
         let address = address?;
         let inspects_tls = protocol == ListenerProtocol::Tls;
         let patch = filter_chains.map(|chains| ListenerPatch {
             is_exclusive: true,
+            policies,
             ..ListenerPatch::new(reader.origin(address.span), address.value, inspects_tls, chains)
         });
         let socket_protocol =
@@ -138,11 +148,11 @@ fn sni_chains(
                 continue;
             }
             taken.insert(server_name.clone());
-            chains.push(FilterChain {
+            chains.push(FilterChain::new(
                 server_name,
-                tls: tls.cloned(),
-                filter: NetworkFilter::TcpProxy(backends.clone()),
-            });
+                tls.cloned(),
+                NetworkFilter::TcpProxy(backends.clone()),
+            ));
         }
     }
     chains

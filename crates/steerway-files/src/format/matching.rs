@@ -49,7 +49,7 @@ impl MatchConfig {
         exclude_http_keys::<Self>(&["hosts"], fields, reader);
         // On a copy, so that each path that is written is still checked.
         reader.one_of(&mut { *fields }, &["path", "path_prefix", "path_below", "path_regex"]);
-        if reader.section == Section::GrpcRoutes {
+        if reader.context.section == Section::GrpcRoutes {
             reader.warn_not_for_grpc(
                 *fields,
                 "hosts",
@@ -63,7 +63,7 @@ impl MatchConfig {
     fn build(self, fields: Fields, reader: &mut Reader) -> Option<Match> {
         let Self { hosts, path, path_prefix, path_below, path_regex, method, headers, query } = self;
         // Without its hosts, a route by server name would seem to shadow all later ones.
-        if reader.section == Section::TcpListener && hosts.is_none() && fields.has("hosts") {
+        if reader.context.section == Section::TcpListener && hosts.is_none() && fields.has("hosts") {
             return None;
         }
         let path = (path_regex.map(PathMatch::Regex))
@@ -75,12 +75,15 @@ impl MatchConfig {
             path: path.unwrap_or_default(),
             headers: method.map(|method| (":method".into(), ValueMatch::Exact(method))).into_iter().collect(),
             query: query.into_iter().collect(),
+            is_for_plain_http: false,
         };
         for (Spanned { span, value: name }, value) in headers {
-            if reader.section == Section::GrpcRoutes && (name.ends_with("-bin") || name.starts_with(':')) {
+            if reader.context.section == Section::GrpcRoutes
+                && (name.ends_with("-bin") || name.starts_with(':'))
+            {
                 reader.warn(span, "gRPC clients cannot match on this header", GRPC_FIX);
             }
-            if reader.section == Section::HttpListener && name.contains('_') {
+            if reader.context.section == Section::HttpListener && name.contains('_') {
                 reader.warn(
                     span,
                     "listeners answer 400 to a header with `_` in its name",
@@ -101,7 +104,7 @@ impl MatchConfig {
 
 /// In a route of a `tls` listener, refuses all keys of `K` but these.
 pub(super) fn exclude_http_keys<K: Keys>(allowed: &[&str], fields: &mut Fields, reader: &mut Reader) {
-    if reader.section != Section::TcpListener {
+    if reader.context.section != Section::TcpListener {
         return;
     }
     let fix = "a tls listener sees only `match.hosts`; to read requests, write `protocol: http` and `tls`";
@@ -127,7 +130,7 @@ impl Format for Hosts {
             return Some(Vec::new());
         }
         let is_ip = |host: &HostPattern| matches!(host.0.trim_matches(['[', ']']).parse(), Ok(Host::Ip(_)));
-        if reader.section == Section::TcpListener && hosts.iter().any(is_ip) {
+        if reader.context.section == Section::TcpListener && hosts.iter().any(is_ip) {
             let fix = "for clients that dial an address, add a last route without `match`";
             return reader.refuse(node.span, "a TLS handshake never names an IP address", fix);
         }

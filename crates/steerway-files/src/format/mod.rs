@@ -2,6 +2,7 @@
 //! and their validation. The keys of policies come from `steerway-policy`.
 
 mod backends;
+mod defaults;
 mod document;
 mod endpoint;
 mod health;
@@ -11,6 +12,7 @@ mod named;
 mod proxy;
 mod raw;
 mod redirect;
+mod respond;
 mod route;
 mod service;
 mod tls;

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use steerway_model::config::formats::{Identifier, List, Spanned};
 use steerway_model::config::{Config, Fields, Reader};
-use steerway_model::{Name, Origin, ProxyPatch, SocketProtocol};
+use steerway_model::{Name, Origin, Policies, ProxyPatch, SocketProtocol};
+use steerway_policy::ProxyPolicies;
 
+use super::defaults::{Defaults, check_enforceable};
 use super::listener::{ListenerConfig, ListenerDefinition};
 use super::named::SetOrigin;
 use super::raw::RawDefinition;
@@ -23,6 +25,11 @@ pub(super) struct ProxyConfig {
     /// Resources in Envoy's own format, for this proxy.
     #[key(format = List<RawDefinition>)]
     resources: Vec<RawDefinition>,
+    /// Policies that the routes of all its listeners inherit, also those from Kubernetes.
+    #[key(format = Defaults)]
+    defaults: Policies,
+    #[key(flatten = ProxyPolicies)]
+    policies: Policies,
 }
 
 #[derive(Debug, Default)]
@@ -40,15 +47,20 @@ impl SetOrigin for ProxyDefinition {
 }
 
 impl ProxyConfig {
-    fn build(self, _: Fields, _: &mut Reader) -> Option<ProxyDefinition> {
-        let Self { listeners, identities, resources } = self;
+    fn build(self, _: Fields, reader: &mut Reader) -> Option<ProxyDefinition> {
+        let Self { listeners, identities, resources, defaults, mut policies } = self;
+        policies.inherit(&defaults);
         let mut patch = ProxyPatch {
             identities: identities.iter().map(ToString::to_string).collect(),
             resources: resources.iter().map(|raw| raw.value.clone()).collect(),
+            policies,
             ..ProxyPatch::default()
         };
         let mut addresses = Vec::new();
         for listener in listeners {
+            if let Some(value) = &listener.patch {
+                check_enforceable(Spanned { span: listener.address.span, value }, &patch.policies, reader);
+            }
             addresses.push((listener.address, listener.socket_protocol));
             patch.listeners.extend(listener.patch);
         }

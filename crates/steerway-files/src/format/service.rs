@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use steerway_model::config::formats::{
-    Choice, HeaderValue, List, MatchedHeader, NonZeroDuration, Number, OneOf, ServiceName, Spanned, Toggle,
+    Choice, HeaderValue, List, NonZeroDuration, Number, OneOf, ServiceName, Spanned, Toggle,
 };
 use steerway_model::config::{
     Config, Definitions, Diagnostic, Fields, Format, Json, Node, Reader, Section, Value,
 };
-use steerway_model::{Balancer, Endpoint, Name, Origin, OutlierDetection, Protocol, Route, ServicePatch};
+use steerway_model::{Endpoint, Name, Origin, OutlierDetection, Protocol, Route, ServicePatch};
+use steerway_policy::ServiceTraffic;
 
 use super::endpoint::Endpoints;
 use super::health::{HealthCheckConfig, OutlierDetectionConfig};
@@ -34,12 +35,8 @@ pub(super) struct ServiceConfig {
     /// The zone of the endpoints that have none.
     #[key(format = HeaderValue)]
     zone: Option<String>,
-    /// The load balancing policy. Default: least_request in Envoy, round_robin in gRPC.
-    #[key(format = OneOf<Balancers>)]
-    balancer: Option<Balancer>,
-    /// The header that `ring_hash` hashes.
-    #[key(format = MatchedHeader)]
-    hash_header: Option<String>,
+    #[key(flatten = ServiceTraffic)]
+    traffic: ServiceTraffic,
     /// The timeout of one connection attempt. Default: 1.2s, or 1.8s with `tls`.
     #[key(format = NonZeroDuration)]
     connect_timeout: Option<Duration>,
@@ -75,8 +72,9 @@ impl SetOrigin for ServiceDefinition {
 
 impl ServiceConfig {
     fn prepare(fields: &mut Fields, reader: &mut Reader) {
-        reader.section = Section::GrpcRoutes;
-        check_hash_header(fields, reader);
+        reader.context.section = Section::GrpcRoutes;
+        let is_http = !matches!(Protocols::peek(*fields, "protocol"), Some(Protocol::Tcp | Protocol::Udp));
+        ServiceTraffic::prepare(fields, is_http, reader);
         if Protocols::peek(*fields, "protocol") == Some(Protocol::Udp) {
             super::udp::prepare_service(fields, reader);
         }
@@ -93,8 +91,7 @@ impl ServiceConfig {
             endpoints,
             failover,
             zone,
-            balancer,
-            hash_header,
+            traffic,
             connect_timeout,
             max_requests,
             outlier_detection,
@@ -106,10 +103,7 @@ impl ServiceConfig {
             let reason = "are for gRPC clients, and this service speaks tcp";
             reader.forbid(fields, "routes", reason, "set `protocol: grpc`");
         }
-        let balancer = match balancer {
-            Some(Balancer::RingHash { .. }) => Some(Balancer::RingHash { header: hash_header }),
-            other => other,
-        };
+        let (balancer, policies) = traffic.into_parts();
         let outlier_detection = outlier_detection.map(|config| match config {
             Some(config) => OutlierDetection::Configured(Arc::new(config.into_ejection())),
             None => OutlierDetection::Off,
@@ -134,6 +128,7 @@ impl ServiceConfig {
             health_check: health_check.map(Arc::new),
             tls: tls.map(Arc::new),
             routes: (!routes.is_empty()).then(|| routes.into_iter().map(|route| route.value).collect()),
+            policies,
             remarks: Vec::new(),
         };
         Some(ServiceDefinition { patch: Arc::new(patch), grpc_warnings })
@@ -142,6 +137,12 @@ impl ServiceConfig {
     fn grpc_warnings(&self, fields: Fields, reader: &mut Reader) -> Vec<Diagnostic> {
         let others = std::mem::take(&mut reader.diagnostics);
         reader.warn_not_for_grpc(fields, "connect_timeout", "gRPC clients keep their own");
+        for key in ["hash_cookie", "hash_client_ip"] {
+            reader.warn_not_for_grpc(fields, key, "use `hash_header`: their calls go to any backend");
+        }
+        for key in ["slow_start", "proxy_protocol", "envoy"] {
+            reader.warn_not_for_grpc(fields, key, "let them reach the service through Envoy");
+        }
         if self.health_check.is_some() {
             reader.warn_not_for_grpc(
                 fields,
@@ -164,29 +165,6 @@ impl ServiceConfig {
     }
 }
 
-fn check_hash_header(fields: &mut Fields, reader: &mut Reader) {
-    let has_no_headers = matches!(Protocols::peek(*fields, "protocol"), Some(Protocol::Tcp | Protocol::Udp));
-    match Balancers::peek(*fields, "balancer") {
-        // The balancer is invalid, and gets its own error.
-        None if fields.has("balancer") => fields.hide("hash_header"),
-        Some(Balancer::RingHash { .. }) if has_no_headers => {
-            reader.exclude(
-                fields,
-                "hash_header",
-                "does nothing for tcp and udp",
-                "remove it: the caller's address is hashed",
-            );
-        }
-        Some(Balancer::RingHash { .. }) => _ = reader.require(*fields, "hash_header", "x-user"),
-        _ => reader.exclude(
-            fields,
-            "hash_header",
-            "does nothing with this balancer",
-            "add `balancer: ring_hash`",
-        ),
-    }
-}
-
 struct Protocols;
 
 impl Choice for Protocols {
@@ -194,19 +172,6 @@ impl Choice for Protocols {
 
     const WHAT: &str = "a protocol";
     const WORDS: &[(&str, Protocol)] = Protocol::NAMES;
-}
-
-struct Balancers;
-
-impl Choice for Balancers {
-    type Value = Balancer;
-
-    const WHAT: &str = "a balancer";
-    const WORDS: &[(&str, Balancer)] = &[
-        ("round_robin", Balancer::RoundRobin),
-        ("least_request", Balancer::LeastRequest),
-        ("ring_hash", Balancer::RingHash { header: None }),
-    ];
 }
 
 struct Failover;
@@ -219,9 +184,9 @@ impl Format for Failover {
             let problem = format!("`failover` takes from 1 to {MAX_FAILOVER} services");
             reader.error(node.span, problem, "list them, the preferred one first");
         }
-        let section = std::mem::replace(&mut reader.section, Section::Failover);
+        let section = std::mem::replace(&mut reader.context.section, Section::Failover);
         let services = List::<ServiceName>::read(node, reader);
-        reader.section = section;
+        reader.context.section = section;
         services
     }
 

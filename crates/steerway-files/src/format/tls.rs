@@ -3,39 +3,103 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pem::Pem;
-use steerway_model::config::formats::{HostName, Identifier, List, Text};
-use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, quoted};
+use steerway_model::config::formats::{
+    Boolean, CertificateFile, CrlFile, HostName, Identifier, KeyFile, List,
+};
+use steerway_model::config::{Config, Fields, Reader};
 use steerway_model::validate::InvalidValue;
 use steerway_model::validate::pem::{CertificateChain, PrivateKey};
 use steerway_model::{
-    ClientValidation, DownstreamTls, Endpoint, Host, Identity, Name, TlsCertificate, UpstreamTls,
+    ClientCertificates, ClientValidation, DownstreamTls, Endpoint, Host, Identity, Name, TlsCertificate,
+    UpstreamTls,
 };
+use steerway_policy::TlsParametersConfig;
 
 #[derive(Default, Config)]
-#[config(id = "listener_tls", called = "a listener's `tls`", build = DownstreamTls)]
+#[config(id = "listener_tls", called = "a listener's `tls`", prepare, build = DownstreamTls)]
 pub(super) struct DownstreamTlsConfig {
+    /// A PEM file of the certificate and its chain.
+    #[key(format = CertificateFile)]
+    cert: Option<CertificateChain>,
+    /// A PEM file of its private key.
+    #[key(format = KeyFile)]
+    key: Option<PrivateKey>,
+    /// In place of `cert` and `key`: several, chosen by the name that the client asks for. The first is the default.
+    #[key(format = List<CertificateConfig>)]
+    certificates: Vec<Identity>,
+    /// A PEM file of CAs. Clients must then present a certificate that one of them has signed.
+    #[key(format = CertificateFile)]
+    client_ca: Option<CertificateChain>,
+    /// Whether a client may present no certificate. One that it presents must be valid. Default: false.
+    #[key(format = Boolean)]
+    client_cert_optional: bool,
+    /// A PEM file of revocation lists, with one from each CA in the chains of clients.
+    #[key(format = CrlFile)]
+    client_crl: Option<Arc<str>>,
+    #[key(flatten = TlsParametersConfig)]
+    parameters: TlsParametersConfig,
+}
+
+impl DownstreamTlsConfig {
+    fn prepare(fields: &mut Fields, reader: &mut Reader) {
+        if let Some(list) = fields.get("certificates") {
+            for key in ["cert", "key"] {
+                reader.exclude(
+                    fields,
+                    key,
+                    "cannot be combined with `certificates`",
+                    "move it into that list",
+                );
+            }
+            if list.is_empty_list() {
+                reader.error(
+                    list.span,
+                    "a listener needs a certificate",
+                    "add `{cert: tls.crt, key: tls.key}`",
+                );
+            }
+        } else {
+            reader.require(*fields, "cert", "tls.crt");
+            reader.require(*fields, "key", "tls.key");
+        }
+        if !fields.has("client_ca") {
+            for key in ["client_cert_optional", "client_crl"] {
+                reader.exclude(fields, key, "does nothing without `client_ca`", "add `client_ca: ca.pem`");
+            }
+        }
+    }
+
+    fn build(self, fields: Fields, reader: &mut Reader) -> Option<DownstreamTls> {
+        let Self { cert, key, certificates, client_ca, client_cert_optional, client_crl, parameters } = self;
+        let parameters = parameters.into_parameters(fields, reader);
+        let only = cert.zip(key).and_then(|(cert, key)| identity(&cert, key, fields, reader));
+        let labelled = |(index, identity): (usize, Identity)| TlsCertificate {
+            label: (index > 0).then(|| format!("certificate-{index}").into()),
+            identity: Arc::new(identity),
+        };
+        let certificates: Vec<_> = only.into_iter().chain(certificates).enumerate().map(labelled).collect();
+        let mode =
+            if client_cert_optional { ClientCertificates::Optional } else { ClientCertificates::Required };
+        let client_validation =
+            client_ca.map(|ca| ClientValidation { ca: ca.to_pem().into(), crl: client_crl, mode });
+        (!certificates.is_empty()).then_some(DownstreamTls { certificates, parameters, client_validation })
+    }
+}
+
+#[derive(Default, Config)]
+#[config(id = "certificate", called = "a certificate", build = Identity)]
+struct CertificateConfig {
     /// A PEM file of the certificate and its chain.
     #[key(format = CertificateFile, required = "tls.crt")]
     cert: Option<CertificateChain>,
     /// A PEM file of its private key.
     #[key(format = KeyFile, required = "tls.key")]
     key: Option<PrivateKey>,
-    /// A PEM file of CAs. Clients must then present a certificate that one of them has signed.
-    #[key(format = CertificateFile)]
-    client_ca: Option<CertificateChain>,
 }
 
-impl DownstreamTlsConfig {
-    fn build(self, fields: Fields, reader: &mut Reader) -> Option<DownstreamTls> {
-        let Self { cert, key, client_ca } = self;
-        let identity = Arc::new(identity(&cert?, key?, fields, reader)?);
-        Some(DownstreamTls {
-            certificates: vec![TlsCertificate { label: None, identity }],
-            only_version: None,
-            client_validation: client_ca
-                .map(|ca| ClientValidation { ca: ca.to_pem().into(), is_optional: false }),
-        })
+impl CertificateConfig {
+    fn build(self, fields: Fields, reader: &mut Reader) -> Option<Identity> {
+        identity(&self.cert?, self.key?, fields, reader)
     }
 }
 
@@ -108,54 +172,4 @@ fn identity(
         reader.warn(fields.value_span("cert"), problem, fix);
     }
     Some(identity)
-}
-
-struct CertificateFile;
-
-impl Format for CertificateFile {
-    type Value = CertificateChain;
-
-    fn read(node: &Node, reader: &mut Reader) -> Option<CertificateChain> {
-        let blocks = pem_file(node, reader)?;
-        reader.check(node.span, CertificateChain::among(blocks))
-    }
-
-    fn schema(definitions: &mut Definitions) -> Json {
-        Text::schema(definitions)
-    }
-}
-
-struct KeyFile;
-
-impl Format for KeyFile {
-    type Value = PrivateKey;
-
-    fn read(node: &Node, reader: &mut Reader) -> Option<PrivateKey> {
-        let blocks = pem_file(node, reader)?;
-        reader.check(node.span, PrivateKey::among(blocks))
-    }
-
-    fn schema(definitions: &mut Definitions) -> Json {
-        Text::schema(definitions)
-    }
-}
-
-fn pem_file(node: &Node, reader: &mut Reader) -> Option<Vec<Pem>> {
-    let path = reader.text(node)?;
-    if path.contains(['\n', '\0']) || path.contains("-----BEGIN") {
-        let fix = "save the PEM text in a file, and write its path here";
-        return reader.refuse(node.span, "this is not a file's path", fix);
-    }
-    match reader.load(path).map(pem::parse_many) {
-        Ok(Ok(blocks)) => Some(blocks),
-        Ok(Err(_)) => reader.refuse(
-            node.span,
-            format!("{} is not valid PEM", quoted(path)),
-            "copy the file again, whole",
-        ),
-        Err(cause) => {
-            let fix = "point to a PEM file; a relative path starts at this file's folder";
-            reader.refuse(node.span, format!("cannot read {}: {cause}", quoted(path)), fix)
-        }
-    }
 }

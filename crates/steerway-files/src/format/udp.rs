@@ -3,7 +3,7 @@
 use steerway_model::config::{Fields, Reader, Section};
 
 pub(super) fn prepare_listener(fields: &mut Fields, reader: &mut Reader) {
-    reader.section = Section::UdpListener;
+    reader.context.section = Section::UdpListener;
     reader.exclude(fields, "routes", "are for HTTP and TLS", "give a udp listener `to: SERVICE`");
     reader.exclude(
         fields,
@@ -11,6 +11,7 @@ pub(super) fn prepare_listener(fields: &mut Fields, reader: &mut Reader) {
         "does not work over UDP",
         "remove it: DTLS and QUIC pass through as they are",
     );
+    reader.exclude(fields, "proxy_protocol", "does not work over UDP", "remove it");
     reader.require(*fields, "to", "SERVICE");
 }
 
@@ -18,6 +19,7 @@ pub(super) fn prepare_service(fields: &mut Fields, reader: &mut Reader) {
     let for_checks = "remove it; if the backends serve TCP on the same port, write `protocol: tcp`, which a udp listener can use too";
     for (key, reason, fix) in [
         ("tls", "does not work over UDP", "remove it"),
+        ("proxy_protocol", "does not work over UDP", "remove it"),
         ("connect_timeout", "does nothing for udp, which has no connections", "remove it"),
         ("outlier_detection", "does nothing for udp, where Envoy sees no failures", "remove it"),
         ("health_check", "uses TCP, and this service speaks udp", for_checks),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 
 use steerway_model::config::{Diagnostic, FileSpan, quoted};
-use steerway_model::resource_names::{self, CLUSTER_SUFFIXES, UDP_SUFFIX};
+use steerway_model::resource_names;
 use steerway_model::source::EnabledSources;
 use steerway_model::{Name, NetworkFilter, SocketProtocol, XDS_CLUSTER};
 use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
@@ -108,7 +108,8 @@ fn check_raw_names(
 }
 
 fn generated_names(proxy: &Named<ProxyDefinition>) -> Vec<(ResourceType, String)> {
-    let mut names = Vec::new();
+    let slots = steerway_policy::http_filters().into_iter().filter_map(|filter| filter.slot());
+    let mut names: Vec<_> = slots.map(|slot| (EXTENSION_CONFIG, slot.name.to_owned())).collect();
     for listener in &proxy.value.patch.listeners {
         let name = resource_names::listener(&proxy.name, listener.address, listener.socket_protocol());
         names.push((ResourceType::LISTENER, name.to_string()));
@@ -121,7 +122,10 @@ fn generated_names(proxy: &Named<ProxyDefinition>) -> Vec<(ResourceType, String)
                 }
             });
             if let Some(tls) = &chain.tls {
-                names.push((ResourceType::SECRET, name.to_string()));
+                let labels = tls.certificates.iter().map(|certificate| certificate.label.as_deref());
+                names.extend(
+                    labels.map(|label| (ResourceType::SECRET, resource_names::labelled(&name, label))),
+                );
                 if tls.client_validation.is_some() {
                     names.push((ResourceType::SECRET, resource_names::client_ca(&name)));
                 }
@@ -135,11 +139,7 @@ fn generated_names(proxy: &Named<ProxyDefinition>) -> Vec<(ResourceType, String)
 fn service_behind(resource: &Resource) -> Option<&str> {
     let name = resource.name();
     match *resource.resource_type() {
-        ResourceType::CLUSTER => CLUSTER_SUFFIXES
-            .iter()
-            .chain([&UDP_SUFFIX])
-            .find_map(|suffix| name.strip_suffix(suffix))
-            .or(Some(name)),
+        ResourceType::CLUSTER => Some(resource_names::service_of_cluster(name)),
         ResourceType::ENDPOINTS => Some(name),
         ResourceType::SECRET => {
             let (service, _) = name.rsplit_once('/')?;

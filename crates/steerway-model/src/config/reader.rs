@@ -1,9 +1,7 @@
 //! The state of reading one file. An invalid value adds a diagnostic and reading goes on, so one run finds all.
 
 use std::fmt::{self, Display};
-use std::io;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -39,10 +37,32 @@ pub struct ServiceReference {
     pub section: Section,
 }
 
+/// What the enclosing maps say about the value that is being read. A map's changes end with that map.
+#[derive(Debug, Clone)]
+pub struct Context {
+    pub section: Section,
+    /// Tells this route, listener or object from all others of its proxy. A rate limit is counted under it.
+    pub owner: Name,
+    /// Whether the listener has trusted proxies.
+    pub is_behind_proxies: bool,
+}
+
+/// What the configuration can refer to, which differs between the files and Kubernetes.
+pub trait Environment {
+    /// The text of a file or of a Secret's key. A change of it has the configuration read again.
+    fn load(&mut self, reference: &str) -> Result<String, InvalidValue>;
+
+    /// The name in the IR of a service that the configuration names.
+    fn service(&mut self, name: &str) -> Result<Name, InvalidValue>;
+
+    /// The object that is being read and its namespace, if a tenant wrote it. The files are the operator's.
+    fn tenant(&self) -> Option<(&Origin, &str)>;
+}
+
 pub struct Reader<'a> {
     file: Arc<FileText>,
-    load: &'a mut dyn FnMut(PathBuf) -> io::Result<String>,
-    pub section: Section,
+    pub environment: &'a mut dyn Environment,
+    pub context: Context,
     pub diagnostics: Vec<Diagnostic>,
     pub references: Vec<ServiceReference>,
 }
@@ -54,14 +74,14 @@ impl fmt::Debug for Reader<'_> {
 }
 
 impl<'a> Reader<'a> {
-    /// `load` reads the other files that this one names, such as certificates.
-    pub fn new(file: Arc<FileText>, load: &'a mut dyn FnMut(PathBuf) -> io::Result<String>) -> Self {
-        Self { file, load, section: Section::HttpListener, diagnostics: Vec::new(), references: Vec::new() }
+    pub fn new(file: Arc<FileText>, environment: &'a mut dyn Environment) -> Self {
+        let context =
+            Context { section: Section::HttpListener, owner: Name::default(), is_behind_proxies: false };
+        Self { file, environment, context, diagnostics: Vec::new(), references: Vec::new() }
     }
 
-    /// Reads another file, which is then watched for changes. A relative path starts at this file's folder.
-    pub fn load(&mut self, path: &str) -> io::Result<String> {
-        (self.load)(self.file.path.parent().unwrap_or(Path::new("")).join(path))
+    pub fn is_tenant(&self) -> bool {
+        self.environment.tenant().is_some()
     }
 
     pub fn at(&self, span: Span) -> FileSpan {
@@ -69,7 +89,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn origin(&self, span: Span) -> Origin {
-        self.at(span).origin()
+        self.environment.tenant().map_or_else(|| self.at(span).origin(), |(object, _)| object.clone())
     }
 
     pub fn error(&mut self, span: Span, problem: impl Into<String>, fix: impl Into<String>) {
@@ -188,7 +208,7 @@ impl<'a> Reader<'a> {
 
     /// Warns of this key in a route that only gRPC clients get.
     pub fn warn_only_for_envoy(&mut self, fields: Fields, key: &str) {
-        if self.section == Section::GrpcRoutes {
+        if self.context.section == Section::GrpcRoutes {
             self.warn_not_for_grpc(
                 fields,
                 key,

@@ -17,6 +17,8 @@ pub enum UpstreamOverride {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Traffic {
     Requests,
+    /// Requests whose backend is chosen by a hash of their cookie.
+    StickyRequests,
     /// Copies of requests.
     Mirrored,
     /// TCP proxying.

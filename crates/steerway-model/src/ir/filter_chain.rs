@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::backend::Backend;
 use super::matching::HostPattern;
+use super::policies::Policies;
 use super::tls::DownstreamTls;
 use super::udp::{SocketProtocol, UdpProxy};
 
@@ -12,6 +13,8 @@ pub struct FilterChain<Routes> {
     pub server_name: Option<HostPattern>,
     pub tls: Option<DownstreamTls>,
     pub filter: NetworkFilter<Routes>,
+    /// In the IR, these include the policies of the listener and the proxy.
+    pub policies: Policies,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -24,9 +27,17 @@ pub enum NetworkFilter<Routes> {
 }
 
 impl<Routes> FilterChain<Routes> {
+    pub fn new(
+        server_name: Option<HostPattern>,
+        tls: Option<DownstreamTls>,
+        filter: NetworkFilter<Routes>,
+    ) -> Self {
+        Self { server_name, tls, filter, policies: Policies::default() }
+    }
+
     /// Closes the connections for this name, so that no wider chain gets them.
     pub fn closing(server_name: Option<HostPattern>) -> Self {
-        Self { server_name, tls: None, filter: NetworkFilter::TcpProxy(vec![Backend::invalid()]) }
+        Self::new(server_name, None, NetworkFilter::TcpProxy(vec![Backend::invalid()]))
     }
 
     /// That of the listener that has these chains.
@@ -51,7 +62,12 @@ impl<Routes> FilterChain<Routes> {
             NetworkFilter::TcpProxy(backends) => NetworkFilter::TcpProxy(backends.clone()),
             NetworkFilter::UdpProxy(proxy) => NetworkFilter::UdpProxy(proxy.clone()),
         };
-        FilterChain { server_name: self.server_name.clone(), tls: self.tls.clone(), filter }
+        FilterChain {
+            server_name: self.server_name.clone(),
+            tls: self.tls.clone(),
+            filter,
+            policies: self.policies.clone(),
+        }
     }
 }
 

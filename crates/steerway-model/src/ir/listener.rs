@@ -5,6 +5,7 @@ use steerway_util::Name;
 
 use super::cluster::{ClusterRef, Traffic};
 use super::filter_chain::{FilterChain, NetworkFilter};
+use super::policies::Policies;
 use super::route::Route;
 use super::udp::{SocketProtocol, UdpProxy};
 use crate::origin::Origin;
@@ -68,6 +69,11 @@ impl Listener {
         }
     }
 
+    /// Those of its first chain. The settings of a whole listener are the same in all.
+    pub fn policies(&self) -> &Policies {
+        self.filter_chains.first().map_or(Policies::NONE, |chain| &chain.policies)
+    }
+
     /// Each table once.
     pub fn route_tables(&self) -> Vec<&RouteTable> {
         let mut tables: Vec<&RouteTable> =
@@ -101,6 +107,10 @@ impl Listener {
         let udp_clusters = (self.udp_proxy().into_iter().flat_map(|proxy| &proxy.backends))
             .filter(|backend| !backend.is_invalid())
             .map(|backend| backend.cluster(Traffic::Datagrams));
-        routes.flat_map(|route| route.clusters()).chain(tcp_clusters).chain(udp_clusters)
+        // The routes have the policies that they inherit.
+        let policies = self.filter_chains.iter().flat_map(|chain| chain.policies.values());
+        let of_policies =
+            policies.filter(|policy| !policy.traits().is_for_routes).flat_map(|policy| policy.clusters());
+        routes.flat_map(|route| route.clusters()).chain(tcp_clusters).chain(udp_clusters).chain(of_policies)
     }
 }

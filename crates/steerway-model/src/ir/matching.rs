@@ -10,12 +10,15 @@ pub struct Match {
     /// Header names are in lower case. The method is `:method`.
     pub headers: BTreeMap<String, ValueMatch>,
     pub query: BTreeMap<String, ValueMatch>,
+    /// Leaves out the requests that a trusted proxy received over HTTPS.
+    pub is_for_plain_http: bool,
 }
 
 impl Match {
     /// Whether every request for one of its hosts matches.
     pub fn matches_whole_host(&self) -> bool {
-        self.headers.is_empty() && self.query.is_empty() && self.path == PathMatch::default()
+        let Self { hosts: _, path, headers, query, is_for_plain_http } = self;
+        headers.is_empty() && query.is_empty() && *path == PathMatch::default() && !is_for_plain_http
     }
 
     pub fn is_catch_all(&self) -> bool {

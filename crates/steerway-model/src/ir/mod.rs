@@ -24,12 +24,15 @@ pub use self::filter_chain::{FilterChain, NetworkFilter};
 pub use self::hosts::routes_by_host;
 pub use self::listener::{Listener, RouteTable, VirtualHost};
 pub use self::matching::{HostPattern, Match, PathMatch, ValueMatch};
-pub use self::policies::{Policies, PolicyValue};
+pub use self::policies::{Guard, Policies, PolicyEntry, PolicyTraits, PolicyValue};
 pub use self::proxy::{Proxy, RawResource};
-pub use self::route::{Action, MAX_DURATION, PathRewrite, Redirect, Route};
+pub use self::route::{Action, DirectResponse, MAX_DURATION, PathRewrite, Redirect, Route};
 pub use self::service::{
-    Balancer, CircuitBreaker, Ejection, Endpoint, Health, HealthCheck, OutlierDetection, Protocol, Service,
-    ServiceSettings,
+    Balancer, CircuitBreaker, Ejection, Endpoint, HashKey, Health, HealthCheck, OutlierDetection, Protocol,
+    Service, ServiceSettings,
 };
-pub use self::tls::{ClientValidation, DownstreamTls, Identity, TlsCertificate, TlsVersion, UpstreamTls};
+pub use self::tls::{
+    ClientCertificates, ClientValidation, DownstreamTls, Identity, TlsCertificate, TlsParameters, TlsVersion,
+    UpstreamTls,
+};
 pub use self::udp::{SocketProtocol, UdpProxy};

@@ -4,66 +4,251 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use steerway_util::Name;
+
 use super::cluster::ClusterRef;
+use super::matching::Match;
+use super::udp::SocketProtocol;
+use crate::origin::Origin;
+
+/// The key of the entry that makes its scope fail closed. No policy has it, so nothing can turn it off.
+const INVALID: &str = "(invalid)";
 
 /// The part of a policy that the IR needs.
 pub trait PolicyValue: Any + Debug + Send + Sync {
-    /// The policy's key in the files. A node has at most one policy for each key.
-    fn key(&self) -> &'static str;
+    fn traits(&self) -> PolicyTraits;
 
     fn equals(&self, other: &dyn PolicyValue) -> bool;
 
+    /// The value in a few words, and without secrets.
+    fn summary(&self) -> String;
+
     /// The clusters that the policy sends requests to.
     fn clusters(&self) -> Vec<ClusterRef<'_>>;
+
+    /// A policy that enforces both this one and `wider`, if there is one.
+    fn combine(&self, wider: &dyn PolicyValue) -> Option<Arc<dyn PolicyValue>>;
+
+    /// Requests that the policy answers itself on the hosts of its route, whatever the route matches.
+    fn own_matches(&self) -> Vec<Match>;
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct PolicyTraits {
+    pub guard: Guard,
+    /// Whether routes inherit it. A listener's own settings stay on the listener.
+    pub is_for_routes: bool,
+    /// Whether the responses that Steerway adds, such as the 404 for no route, inherit it.
+    pub is_for_generated_routes: bool,
+    /// Whether it applies to TCP proxying too. No guard applies to UDP.
+    pub is_for_connections: bool,
+    /// Whether the route's backends must be chosen by a consistent hash.
+    pub needs_consistent_hash: bool,
+}
+
+/// Whether a policy refuses requests. One that does fails closed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Guard {
+    #[default]
+    No,
+    /// It limits requests, so it says nothing about TCP or UDP.
+    Limit,
+    /// It decides who may reach a backend.
+    Access,
+}
+
+#[derive(Debug, Clone)]
+pub struct PolicyEntry {
+    /// The policy's key in the files. A node has at most one entry for each key.
+    pub key: &'static str,
+    /// `None` turns an inherited policy off.
+    pub value: Option<Arc<dyn PolicyValue>>,
+    /// `Generated` stands for the origin of the node. A policy that combines two has a second one.
+    pub origins: (Origin, Option<Arc<Origin>>),
+    /// A narrower scope can add to it, and cannot turn it off or replace it.
+    is_enforced: bool,
+}
+
+impl PolicyEntry {
+    pub fn new(key: &'static str, value: Option<Arc<dyn PolicyValue>>, origin: Origin) -> Self {
+        Self { key, value, origins: (origin, None), is_enforced: false }
+    }
+
+    pub fn traits(&self) -> PolicyTraits {
+        self.value.as_ref().map(|value| value.traits()).unwrap_or_default()
+    }
+
+    /// Whether it is the entry that makes its scope fail closed.
+    pub fn is_failure(&self) -> bool {
+        self.key == INVALID
+    }
+
+    fn has_same_value(&self, other: &Self) -> bool {
+        match (&self.value, &other.value) {
+            (Some(a), Some(b)) => Arc::ptr_eq(a, b) || a.equals(&**b),
+            (a, b) => a.is_none() && b.is_none(),
+        }
+    }
+
+    /// What holds where this entry is set below an enforced one. `None` if the two cannot both be enforced.
+    fn below(&self, enforced: &Self) -> Option<Self> {
+        let Some((own, wider)) = self.value.as_ref().zip(enforced.value.as_ref()) else {
+            return Some(enforced.clone());
+        };
+        if self.is_failure() || self.has_same_value(enforced) {
+            return Some(enforced.clone());
+        }
+        let origins = (self.origins.0.clone(), Some(Arc::new(enforced.origins.0.clone())));
+        Some(Self { key: self.key, value: Some(own.combine(&**wider)?), origins, is_enforced: true })
+    }
 }
 
 /// Sorted by key, so that the order of insertion makes no difference.
 #[derive(Debug, Clone, Default)]
-pub struct Policies(Vec<Arc<dyn PolicyValue>>);
+pub struct Policies(Vec<PolicyEntry>);
 
 impl Policies {
+    pub const NONE: &Self = &Self(Vec::new());
+
+    /// In place of policies that may hold a guard and cannot be used. All that inherits this fails closed.
+    pub fn invalid(cause: impl Into<Name>, origin: Origin) -> Self {
+        Self::failing(Invalid { cause: cause.into(), is_conflict: false }, origin)
+    }
+
+    fn failing(invalid: Invalid, origin: Origin) -> Self {
+        Self(vec![PolicyEntry::new(INVALID, Some(Arc::new(invalid)), origin)])
+    }
+
+    /// The `failure`, if it comes from two guards that are each valid.
+    pub fn conflict(&self) -> Option<&str> {
+        self.get::<Invalid>().filter(|invalid| invalid.is_conflict).map(|invalid| &*invalid.cause)
+    }
+
+    /// Why the scope fails closed.
+    pub fn failure(&self) -> Option<&str> {
+        self.get::<Invalid>().map(|invalid| &*invalid.cause)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn get<T: PolicyValue>(&self) -> Option<&T> {
-        self.0.iter().find_map(|policy| (&**policy as &dyn Any).downcast_ref())
+    pub fn entries(&self) -> &[PolicyEntry] {
+        &self.0
     }
 
-    pub fn insert(&mut self, policy: Arc<dyn PolicyValue>) {
-        match self.position(policy.key()) {
-            Ok(index) => self.0[index] = policy,
-            Err(index) => self.0.insert(index, policy),
+    pub fn values(&self) -> impl Iterator<Item = &dyn PolicyValue> {
+        self.0.iter().filter_map(|entry| entry.value.as_deref())
+    }
+
+    pub fn get<T: PolicyValue>(&self) -> Option<&T> {
+        self.values().find_map(|policy| (policy as &dyn Any).downcast_ref())
+    }
+
+    pub fn insert(&mut self, entry: PolicyEntry) {
+        match self.position(entry.key) {
+            Ok(index) => self.0[index] = entry,
+            Err(index) => self.0.insert(index, entry),
         }
     }
 
-    /// Adds each policy of a wider scope whose key is not set here.
+    /// A copy with only the entries that pass `test`.
+    pub fn filtered(&self, test: impl Fn(&PolicyEntry) -> bool) -> Self {
+        Self(self.0.iter().filter(|entry| test(entry)).cloned().collect())
+    }
+
+    /// Adds each policy of a wider scope whose key is not set here, and each that the wider scope enforces.
     pub fn inherit(&mut self, wider: &Self) {
-        for policy in &wider.0 {
-            if let Err(index) = self.position(policy.key()) {
-                self.0.insert(index, policy.clone());
+        for entry in &wider.0 {
+            match self.position(entry.key) {
+                Err(index) => self.0.insert(index, entry.clone()),
+                Ok(index) if entry.is_enforced => match self.0[index].below(entry) {
+                    Some(combined) => self.0[index] = combined,
+                    None => {
+                        let (key, origin) = (entry.key, self.0[index].origins.0.clone());
+                        let cause =
+                            format!("its `{key}` and that of {} cannot both be enforced", entry.origins.0)
+                                .into();
+                        self.inherit(&Self::failing(Invalid { cause, is_conflict: true }, origin));
+                    }
+                },
+                Ok(_) => {}
             }
         }
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &'static str> {
-        self.0.iter().map(|policy| policy.key())
+    /// Like `inherit`, for a wider scope of the same owner: its enforced guards may be replaced too.
+    pub fn inherit_from_same_owner(&mut self, wider: &Self) {
+        self.inherit(&wider.filtered(|entry| self.position(entry.key).is_err()));
+    }
+
+    /// Keeps narrower scopes, which belong to others, from turning off or replacing these guards.
+    pub fn enforce_guards(&mut self) {
+        for entry in &mut self.0 {
+            entry.is_enforced = entry.traits().guard != Guard::No;
+        }
+    }
+
+    pub fn has_guard(&self) -> bool {
+        self.values().any(|policy| policy.traits().guard != Guard::No)
+    }
+
+    /// The key of an access rule that a TCP or UDP proxy cannot enforce.
+    pub fn unenforceable_on(&self, protocol: SocketProtocol) -> Option<&'static str> {
+        let is_tcp = protocol == SocketProtocol::Tcp;
+        let is_unenforceable =
+            |traits: PolicyTraits| traits.guard == Guard::Access && !(is_tcp && traits.is_for_connections);
+        self.0.iter().find(|entry| is_unenforceable(entry.traits())).map(|entry| entry.key)
     }
 
     pub fn clusters(&self) -> impl Iterator<Item = ClusterRef<'_>> {
-        self.0.iter().flat_map(|policy| policy.clusters())
+        self.values().flat_map(|policy| policy.clusters())
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&key, |policy| policy.key())
+        self.0.binary_search_by_key(&key, |entry| entry.key)
     }
 }
 
 impl PartialEq for Policies {
     fn eq(&self, other: &Self) -> bool {
-        self.0.len() == other.0.len()
-            && self.0.iter().zip(&other.0).all(|(a, b)| Arc::ptr_eq(a, b) || a.equals(&**b))
+        let are_equal = |(a, b): (&PolicyEntry, &PolicyEntry)| {
+            a.key == b.key && a.is_enforced == b.is_enforced && a.has_same_value(b)
+        };
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(are_equal)
     }
 }
 
 impl Eq for Policies {}
+
+#[derive(Debug, PartialEq)]
+struct Invalid {
+    cause: Name,
+    is_conflict: bool,
+}
+
+impl PolicyValue for Invalid {
+    fn traits(&self) -> PolicyTraits {
+        PolicyTraits { guard: Guard::Access, is_for_routes: true, ..PolicyTraits::default() }
+    }
+
+    fn equals(&self, other: &dyn PolicyValue) -> bool {
+        (other as &dyn Any).downcast_ref() == Some(self)
+    }
+
+    fn summary(&self) -> String {
+        self.cause.to_string()
+    }
+
+    fn clusters(&self) -> Vec<ClusterRef<'_>> {
+        Vec::new()
+    }
+
+    fn combine(&self, _: &dyn PolicyValue) -> Option<Arc<dyn PolicyValue>> {
+        None
+    }
+
+    fn own_matches(&self) -> Vec<Match> {
+        Vec::new()
+    }
+}

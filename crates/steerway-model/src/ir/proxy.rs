@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use steerway_util::Name;
@@ -17,6 +17,8 @@ pub struct Proxy {
     pub resources: Vec<RawResource>,
     /// Upstream TLS that this proxy uses in place of these services' own.
     pub upstream_tls: BTreeMap<Name, Arc<UpstreamTls>>,
+    /// The services that this proxy must not reach, so it gets no cluster for them.
+    pub withheld_services: BTreeSet<Name>,
 }
 
 /// An xDS resource that a user wrote. It is served as it is.

@@ -17,6 +17,9 @@ pub const MIRROR_SUFFIX: &str = " (mirror)";
 /// The suffix of a service's cluster for datagrams.
 pub const UDP_SUFFIX: &str = " (udp)";
 
+/// The suffix of a service's cluster for routes with `sticky`.
+pub const STICKY_SUFFIX: &str = " (sticky)";
+
 pub fn cluster(cluster: ClusterRef<'_>) -> String {
     let [grpc, passthrough] = CLUSTER_SUFFIXES;
     let suffix = match cluster.upstream {
@@ -26,10 +29,19 @@ pub fn cluster(cluster: ClusterRef<'_>) -> String {
     };
     let traffic = match cluster.traffic {
         Traffic::Requests | Traffic::Connections => "",
+        Traffic::StickyRequests => STICKY_SUFFIX,
         Traffic::Mirrored => MIRROR_SUFFIX,
         Traffic::Datagrams => UDP_SUFFIX,
     };
     format!("{}{suffix}{traffic}", cluster.service)
+}
+
+/// The reverse of `cluster`.
+pub fn service_of_cluster(name: &str) -> &str {
+    fn without<'a>(name: &'a str, suffixes: &[&str]) -> &'a str {
+        suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+    }
+    without(without(name, &[MIRROR_SUFFIX, STICKY_SUFFIX, UDP_SUFFIX]), &CLUSTER_SUFFIXES)
 }
 
 /// The secrets that hold a service's CA and its callers' identity.

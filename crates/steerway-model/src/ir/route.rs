@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use steerway_util::Name;
@@ -29,7 +30,7 @@ impl Route {
 
     /// A direct response that no user wrote, such as the 404 that ends a host's routes.
     pub fn generated_response(matches: Match, status: u16) -> Self {
-        Self::new(format!("respond/{status}").into(), Origin::Generated, matches, Action::Respond(status))
+        Self::new(format!("respond/{status}").into(), Origin::Generated, matches, Action::respond(status))
     }
 
     pub fn backends(&self) -> &[Backend] {
@@ -39,7 +40,28 @@ impl Route {
     /// The clusters of its valid backends and of its policies.
     pub fn clusters(&self) -> impl Iterator<Item = ClusterRef<'_>> {
         let valid = self.backends().iter().filter(|backend| !backend.is_invalid());
-        valid.map(|backend| backend.cluster(Traffic::Requests)).chain(self.policies.clusters())
+        let traffic = self.traffic();
+        valid.map(move |backend| backend.cluster(traffic)).chain(self.policies.clusters())
+    }
+
+    /// What the route sends to its backends.
+    pub fn traffic(&self) -> Traffic {
+        let is_sticky = self.policies.values().any(|policy| policy.traits().needs_consistent_hash);
+        if is_sticky { Traffic::StickyRequests } else { Traffic::Requests }
+    }
+
+    /// Whether it redirects to the same URL over HTTPS.
+    pub fn is_https_redirect(&self) -> bool {
+        matches!(
+            self.action,
+            Action::Redirect(Redirect {
+                scheme: Some("https"),
+                host: None,
+                path: None,
+                port: None | Some(443),
+                ..
+            })
+        )
     }
 }
 
@@ -48,14 +70,29 @@ pub enum Action {
     /// At least one backend has a weight.
     Forward(Vec<Backend>),
     Redirect(Redirect),
-    /// A direct response with this status and no body.
-    Respond(u16),
+    Respond(DirectResponse),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DirectResponse {
+    pub status: u16,
+    /// Plain text, unless the route sets another `content-type`.
+    pub body: Option<Arc<str>>,
+}
+
+impl DirectResponse {
+    pub const MAX_BODY_BYTES: usize = 256 << 10;
 }
 
 impl Action {
     /// For a route that cannot be served as it is written. It keeps its match, since the part that failed may
     /// restrict access, and a wider route must not get its requests.
-    pub const FAIL_CLOSED: Self = Self::Respond(500);
+    pub const FAIL_CLOSED: Self = Self::respond(500);
+
+    /// A direct response with no body.
+    pub const fn respond(status: u16) -> Self {
+        Self::Respond(DirectResponse { status, body: None })
+    }
 
     pub fn to(service: Name) -> Self {
         Self::Forward(vec![Backend::new(service, 1)])

@@ -4,6 +4,7 @@ use std::time::Duration;
 use steerway_util::Name;
 use steerway_util::address::{Address, Host};
 
+use super::policies::Policies;
 use super::route::Route;
 use super::tls::UpstreamTls;
 
@@ -38,6 +39,7 @@ pub struct ServiceSettings {
     pub tls: Option<Arc<UpstreamTls>>,
     /// For gRPC clients that dial the service.
     pub routes: Arc<[Route]>,
+    pub policies: Policies,
 }
 
 /// Envoy's circuit breaker thresholds.
@@ -76,10 +78,15 @@ impl Protocol {
 pub enum Balancer {
     RoundRobin,
     LeastRequest,
-    /// Hashes the header, or else the caller's address.
-    RingHash {
-        header: Option<String>,
-    },
+    RingHash(HashKey),
+}
+
+/// What ring hash hashes of a request. A connection is always hashed by the client's address.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum HashKey {
+    Header(String),
+    Cookie(String),
+    ClientIp,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

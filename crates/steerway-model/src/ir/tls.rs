@@ -21,8 +21,7 @@ impl fmt::Debug for Identity {
 pub struct DownstreamTls {
     /// At least one.
     pub certificates: Vec<TlsCertificate>,
-    /// `None` allows 1.2 and 1.3.
-    pub only_version: Option<TlsVersion>,
+    pub parameters: TlsParameters,
     /// The same for all of a listener's chains that have it.
     pub client_validation: Option<ClientValidation>,
 }
@@ -32,8 +31,34 @@ pub struct DownstreamTls {
 pub struct ClientValidation {
     /// In PEM.
     pub ca: Arc<str>,
-    /// Whether a client without a valid certificate is accepted too.
-    pub is_optional: bool,
+    /// Certificate revocation lists, in PEM.
+    pub crl: Option<Arc<str>>,
+    pub mode: ClientCertificates,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ClientCertificates {
+    #[default]
+    Required,
+    /// A client may present none. One that it presents must be valid.
+    Optional,
+    /// Any client is accepted, so its certificate says nothing.
+    Unverified,
+}
+
+/// By default TLS 1.2 and 1.3 are allowed, with Envoy's cipher suites.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct TlsParameters {
+    pub min_version: Option<TlsVersion>,
+    pub max_version: Option<TlsVersion>,
+    /// For TLS 1.2, the preferred one first.
+    pub ciphers: Vec<&'static str>,
+}
+
+impl TlsParameters {
+    pub fn only(version: Option<TlsVersion>) -> Self {
+        Self { min_version: version, max_version: version, ciphers: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,7 +68,7 @@ pub struct TlsCertificate {
     pub identity: Arc<Identity>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TlsVersion {
     V1_2,
     V1_3,

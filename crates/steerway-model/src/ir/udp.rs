@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use super::backend::Backend;
 
 /// Relays datagrams. Those from one client address are a session, and go to one endpoint.
@@ -7,8 +5,6 @@ use super::backend::Backend;
 pub struct UdpProxy {
     /// Without one that has a weight, every datagram is dropped.
     pub backends: Vec<Backend>,
-    /// `None` leaves the choice to translation.
-    pub idle_timeout: Option<Duration>,
 }
 
 /// Each has its own ports, so a TCP and a UDP listener may have the same address.

@@ -1,9 +1,11 @@
 //! Certificates and private keys in PEM.
 
+use std::sync::{Arc, LazyLock};
+
 use pem::{EncodeConfig, LineEnding, Pem};
 use rustls::SignatureAlgorithm;
 use rustls::pki_types::PrivateKeyDer;
-use x509_parser::prelude::{ASN1Time, FromDer, GeneralName, X509Certificate};
+use x509_parser::prelude::{ASN1Time, CertificateRevocationList, FromDer, GeneralName, X509Certificate};
 use x509_parser::public_key::PublicKey;
 
 use super::invalid::InvalidValue;
@@ -15,6 +17,30 @@ fn invalid<T>(problem: impl Into<String>, fix: &'static str) -> Result<T, Invali
 
 fn blocks(text: impl AsRef<[u8]>) -> Result<Vec<Pem>, InvalidValue> {
     pem::parse_many(text).or_else(|_| invalid("this is not valid PEM", "write it again from the original"))
+}
+
+/// The certificate revocation lists among these blocks, in PEM.
+pub fn revocation_lists(mut blocks: Vec<Pem>) -> Result<Arc<str>, InvalidValue> {
+    blocks.retain(|block| block.tag() == "X509 CRL");
+    let is_whole = |block: &Pem| matches!(CertificateRevocationList::from_der(block.contents()), Ok(([], _)));
+    if blocks.is_empty() || !blocks.iter().all(is_whole) {
+        let fix = "use PEM, with blocks that begin `-----BEGIN X509 CRL-----`";
+        return invalid("this holds no revocation list, or a damaged one", fix);
+    }
+    Ok(encode(&blocks).into())
+}
+
+/// The system's CAs in PEM, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`. They are read on first use.
+pub fn system_roots() -> Option<Arc<str>> {
+    static ROOTS: LazyLock<Option<Arc<str>>> = LazyLock::new(|| {
+        let found = rustls_native_certs::load_native_certs();
+        for error in &found.errors {
+            tracing::warn!(%error, "cannot read some of the system's CAs");
+        }
+        let blocks: Vec<_> = found.certs.iter().map(|der| Pem::new("CERTIFICATE", der.to_vec())).collect();
+        (!blocks.is_empty()).then(|| encode(&blocks).into())
+    });
+    ROOTS.clone()
 }
 
 /// One or more certificates, the leaf first.

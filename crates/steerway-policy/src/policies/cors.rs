@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use envoy_types::pb::envoy::extensions::filters::http::cors::v3 as api;
-use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::HttpFilter;
 use envoy_types::pb::google::protobuf::BoolValue;
 use regex::Regex;
 use steerway_model::config::formats::{Boolean, DurationOrZero, List, Method};
@@ -12,8 +11,10 @@ use steerway_model::config::{Config, Fields, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
 use steerway_model::{Route, ValueMatch};
 
-use crate::policy::{EnvoyRoute, FilterStage, Policy, size_of_parts};
-use crate::proto::{http_filter, string_matcher, yes};
+use crate::envoy::EnvoyRoute;
+use crate::filters::{ChainFilter, FilterStage};
+use crate::policy::{Policy, listed, size_of_parts};
+use crate::proto::{string_matcher, yes};
 
 const FILTER: &str = "envoy.filters.http.cors";
 
@@ -69,6 +70,10 @@ impl Policy for Cors {
 
     type Format = Self;
 
+    fn summary(&self) -> String {
+        format!("for {}", listed(&self.origins))
+    }
+
     fn validate_on_route(route: &Route, fields: Fields, reader: &mut Reader) {
         if route.matches.headers.keys().any(|name| name != ":authority") {
             reader.warn(
@@ -83,8 +88,8 @@ impl Policy for Cors {
         size_of_parts(self.origins.iter().chain(&self.headers).chain(&self.expose_headers).map(String::len))
     }
 
-    fn http_filter() -> Option<(FilterStage, HttpFilter)> {
-        Some((FilterStage::Cors, http_filter(FILTER, &api::Cors::default())))
+    fn http_filters() -> Vec<ChainFilter> {
+        vec![ChainFilter::disabled(FilterStage::Cors, FILTER, &api::Cors::default())]
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {

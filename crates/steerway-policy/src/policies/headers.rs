@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
 use envoy_types::pb::envoy::config::core::v3::{HeaderValue, HeaderValueOption};
-use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
 use steerway_model::Route;
 use steerway_model::config::formats::{List, MapOf, Spanned, Text, WithSpan};
 use steerway_model::config::{Config, Fields, Reader, quoted};
 
-use crate::policy::{EnvoyRoute, Policy, Scope, size_of_parts};
+use crate::envoy::{EnvoyRoute, ProxyView, Target};
+use crate::policy::{Policy, Scope, listed, size_of_parts};
+use crate::proto::literal;
 
 /// The limit for one `request_headers` or `response_headers`. Envoy refuses a whole route table at 1,000.
 const MAX_EDITS: usize = 100;
@@ -61,9 +62,13 @@ impl HeaderEdit {
 impl Policy for RequestHeaders {
     const KEY: &'static str = "request_headers";
     const DESCRIPTION: &'static str = "Changes the headers that the backend gets.";
-    const SCOPES: &'static [Scope] = &[Scope::Route, Scope::Backend];
+    const SCOPES: &'static [Scope] = &[Scope::Route, Scope::Defaults, Scope::Backend];
 
     type Format = HeaderEditsConfig;
+
+    fn summary(&self) -> String {
+        summary(&self.0)
+    }
 
     fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -85,7 +90,8 @@ impl Policy for RequestHeaders {
         apply(&self.0, &mut output.request_headers_to_add, &mut output.request_headers_to_remove);
     }
 
-    fn apply_to_backend(&self, cluster: &mut ClusterWeight) {
+    fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
+        let Target::Backend(cluster) = target else { return };
         apply(&self.0, &mut cluster.request_headers_to_add, &mut cluster.request_headers_to_remove);
     }
 }
@@ -93,10 +99,14 @@ impl Policy for RequestHeaders {
 impl Policy for ResponseHeaders {
     const KEY: &'static str = "response_headers";
     const DESCRIPTION: &'static str = "Changes the headers that the client gets.";
-    const SCOPES: &'static [Scope] = &[Scope::Route, Scope::Backend];
+    const SCOPES: &'static [Scope] = &[Scope::Route, Scope::Defaults, Scope::Backend];
     const NEEDS_BACKEND: bool = false;
 
     type Format = HeaderEditsConfig;
+
+    fn summary(&self) -> String {
+        summary(&self.0)
+    }
 
     fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -114,7 +124,8 @@ impl Policy for ResponseHeaders {
         apply(&self.0, &mut output.response_headers_to_add, &mut output.response_headers_to_remove);
     }
 
-    fn apply_to_backend(&self, cluster: &mut ClusterWeight) {
+    fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
+        let Target::Backend(cluster) = target else { return };
         apply(&self.0, &mut cluster.response_headers_to_add, &mut cluster.response_headers_to_remove);
     }
 }
@@ -148,6 +159,15 @@ fn check_order<P: Policy>(
     }
 }
 
+/// A value may be a credential, so only the names are shown.
+fn summary(edits: &[HeaderEdit]) -> String {
+    listed(edits.iter().map(|HeaderEdit { name, change }| match change {
+        HeaderChange::Set(_) => format!("set {name}"),
+        HeaderChange::Add(_) => format!("add {name}"),
+        HeaderChange::Remove => format!("remove {name}"),
+    }))
+}
+
 fn size(edits: &[HeaderEdit]) -> usize {
     size_of_parts(edits.iter().map(|HeaderEdit { name, change }| match change {
         HeaderChange::Set(value) | HeaderChange::Add(value) => name.len() + value.len(),
@@ -165,8 +185,7 @@ fn apply(edits: &[HeaderEdit], to_add: &mut Vec<HeaderValueOption>, to_remove: &
                 continue;
             }
         };
-        // Envoy would read `%...%` as a variable, such as one of its environment.
-        let header = HeaderValue { key: name.clone(), value: value.replace('%', "%%"), ..Default::default() };
+        let header = HeaderValue { key: name.clone(), value: literal(value), ..Default::default() };
         to_add.push(HeaderValueOption {
             header: Some(header),
             append_action: action.into(),

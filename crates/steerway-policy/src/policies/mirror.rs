@@ -5,7 +5,8 @@ use steerway_model::config::formats::{MapOf, Percent, ServiceName};
 use steerway_model::config::{Definitions, Format, Json, Node, Reader, Value, any_of};
 use steerway_model::{ClusterRef, Name, Traffic, UpstreamOverride};
 
-use crate::policy::{EnvoyRoute, Policy, size_of_parts};
+use crate::envoy::EnvoyRoute;
+use crate::policy::{Policy, listed, size_of_parts};
 use crate::proto::per_million;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -32,6 +33,14 @@ impl Policy for Mirrors {
 
     type Format = Self;
 
+    fn summary(&self) -> String {
+        listed(
+            self.0
+                .iter()
+                .map(|mirror| format!("{}% to {}", f64::from(mirror.per_million) / 1e4, mirror.service)),
+        )
+    }
+
     fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -45,10 +54,10 @@ impl Policy for Mirrors {
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
-        let clusters = route.clusters;
+        let proxy = route.proxy;
         let Some(action) = route.action() else { return };
         let policies = self.0.iter().map(|mirror| RequestMirrorPolicy {
-            cluster: clusters.name(mirror.cluster()),
+            cluster: proxy.cluster_name(mirror.cluster()),
             runtime_fraction: per_million(mirror.per_million),
             disable_shadow_host_suffix_append: true,
             ..Default::default()

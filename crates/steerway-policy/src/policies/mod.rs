@@ -1,9 +1,27 @@
+pub mod access_log;
+pub mod addresses;
+pub mod basic_auth;
+pub mod body_limit;
+pub mod client_address;
+pub mod compression;
 pub mod cors;
+pub mod error_pages;
+pub mod external_auth;
+pub mod grpc_web;
 pub mod headers;
+pub mod idle_timeout;
+pub mod jwt;
 pub mod mirror;
+pub mod oidc;
+pub mod rate_limit;
+pub mod raw;
 pub mod retry;
 pub mod rewrite;
+pub mod slow_start;
+pub mod sticky;
 pub mod timeout;
+pub mod tracing;
+pub mod upstream_proxy_protocol;
 
 use crate::erased::{AnyPolicy, register};
 
@@ -11,9 +29,32 @@ use crate::erased::{AnyPolicy, register};
 pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<timeout::Timeout>(),
     register::<retry::Retry>(),
+    register::<idle_timeout::IdleTimeout>(),
     register::<headers::RequestHeaders>(),
     register::<headers::ResponseHeaders>(),
     register::<rewrite::Rewrite>(),
     register::<mirror::Mirrors>(),
+    register::<grpc_web::GrpcWeb>(),
     register::<cors::Cors>(),
+    register::<addresses::AllowIps>(),
+    register::<addresses::DenyIps>(),
+    register::<basic_auth::BasicAuth>(),
+    register::<oidc::Oidc>(),
+    register::<jwt::Jwt>(),
+    register::<external_auth::ExternalAuth>(),
+    register::<rate_limit::RateLimits>(),
+    register::<body_limit::MaxRequestBody>(),
+    register::<compression::Compression>(),
+    register::<sticky::Sticky>(),
+    register::<error_pages::ErrorPages>(),
+    register::<access_log::AccessLog>(),
+    register::<tracing::Tracing>(),
+    register::<client_address::ProxyProtocol>(),
+    register::<client_address::TrustedProxies>(),
+    register::<slow_start::SlowStart>(),
+    register::<upstream_proxy_protocol::UpstreamProxyProtocol>(),
+    // Last, so that they change all that the others have set.
+    register::<raw::RoutePatch>(),
+    register::<raw::ListenerPatch>(),
+    register::<raw::ClusterPatch>(),
 ];

@@ -14,7 +14,8 @@ use steerway_model::config::formats::{Choice, List, NonZeroDuration, Number, One
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Section, any_of};
 
 use super::timeout::{Timeout, allow_silence};
-use crate::policy::{EnvoyRoute, Policy};
+use crate::envoy::EnvoyRoute;
+use crate::policy::Policy;
 use crate::proto::{any, duration, uint};
 
 /// The upstream Lua filter that ends a request whose attempt timed out. Envoy would count that as a reset, and retry.
@@ -77,6 +78,10 @@ impl Policy for Retry {
 
     type Format = Self;
 
+    fn summary(&self) -> String {
+        format!("up to {} attempts", self.attempts)
+    }
+
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
         let attempts = if *self == DEFAULT { attempts_for_all_priorities(route) } else { self.attempts };
         let has_route_timeout = Timeout::get(&route.ir.policies).is_some();
@@ -124,7 +129,7 @@ impl Retry {
         self.codes.sort_unstable();
         self.codes.dedup();
         reader.warn_only_for_envoy(fields, "timeout");
-        if reader.section == Section::GrpcRoutes
+        if reader.context.section == Section::GrpcRoutes
             && let Some(attempts) = fields.get("attempts")
         {
             if self.attempts > GRPC_MAX_ATTEMPTS {
@@ -181,7 +186,7 @@ impl Retry {
 
 fn attempts_for_all_priorities(route: &EnvoyRoute<'_>) -> u32 {
     let backends = route.ir.backends().iter();
-    let standby = backends.map(|backend| route.clusters.standby_priorities(&backend.service)).max();
+    let standby = backends.map(|backend| route.proxy.standby_priorities(&backend.service)).max();
     ((1 + standby.unwrap_or_default()) * ATTEMPTS_PER_PRIORITY).clamp(DEFAULT.attempts, MAX_DEFAULT_ATTEMPTS)
 }
 
@@ -217,7 +222,7 @@ impl Format for RetryOn {
             }
             None => OneOf::<Self>::read(node, reader)?,
         };
-        if reader.section == Section::GrpcRoutes && !matches!(code, Self::Grpc(_)) {
+        if reader.context.section == Section::GrpcRoutes && !matches!(code, Self::Grpc(_)) {
             let fix = "name a gRPC status, such as `unavailable`";
             reader.warn(node.span, "gRPC clients cannot retry on HTTP codes", fix);
         }

@@ -2,18 +2,77 @@
 
 use envoy_types::pb::envoy::config::route::v3::route_action::HostRewriteSpecifier;
 use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
-use steerway_model::config::formats::UrlHost;
+use steerway_model::config::formats::{Regex, UrlHost};
 use steerway_model::config::{Config, Fields, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
 use steerway_model::{PathMatch, PathRewrite, Route};
 
-use crate::policy::{EnvoyRoute, Policy};
+use crate::envoy::EnvoyRoute;
+use crate::policy::{Policy, Scope, listed};
 use crate::proto::regex;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Rewrite {
     pub host: Option<String>,
     pub path: Option<PathRewrite>,
+    /// In place of `path`.
+    pub regex: Option<RegexRewrite>,
+}
+
+/// Replaces each match in the path. The query stays.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
+#[config(id = "regex_rewrite", called = "`regex`", validate)]
+pub struct RegexRewrite {
+    /// An RE2 regex. Each match in the path is replaced.
+    #[key(format = Regex, required = "'^/users/(\\d+)$'")]
+    pub pattern: String,
+    /// What replaces a match. `\1` or `$1` stands for its first group.
+    #[key(format = Substitution, required = "/profiles/$1")]
+    pub substitution: String,
+}
+
+impl RegexRewrite {
+    fn validate(&self, fields: Fields, reader: &mut Reader) {
+        let Ok(pattern) = ::regex::Regex::new(&self.pattern) else { return };
+        let groups =
+            self.substitution.split('\\').skip(1).filter_map(|rest| rest.chars().next()?.to_digit(10));
+        if let Some(group) =
+            groups.max().filter(|&group| !self.pattern.is_empty() && group as usize >= pattern.captures_len())
+        {
+            let fix = "put the part to keep in parentheses";
+            reader.error(fields.value_span("substitution"), format!("the pattern has no group {group}"), fix);
+        }
+        if fields.get("pattern").and_then(|node| node.scalar()) == Some("") {
+            reader.error(fields.value_span("pattern"), "the pattern is empty", "write what to replace");
+        }
+    }
+}
+
+/// Read into RE2's syntax.
+struct Substitution;
+
+impl TextFormat for Substitution {
+    type Value = String;
+
+    fn parse(text: &str) -> Result<String, InvalidValue> {
+        let mut substitution = String::new();
+        let mut chars = text.chars().peekable();
+        while let Some(c) = chars.next() {
+            match c {
+                '$' | '\\' if chars.peek().is_some_and(char::is_ascii_digit) => substitution.push('\\'),
+                _ if c.is_ascii_graphic() && !"?#\\".contains(c) && text.len() <= 4096 => {
+                    substitution.push(c)
+                }
+                _ => {
+                    return Err(not_a_path(
+                        text,
+                        "leave out the query, and percent-encode spaces, `\\` and all that is not ASCII",
+                    ));
+                }
+            }
+        }
+        Ok(substitution)
+    }
 }
 
 #[derive(Debug, Default, Config)]
@@ -24,24 +83,38 @@ pub struct RewriteConfig {
     host: Option<String>,
     #[key(flatten = NewPath)]
     path: NewPath,
+    /// Replaces what a regex matches in the path.
+    #[key(format = RegexRewrite)]
+    regex: Option<RegexRewrite>,
 }
 
 impl RewriteConfig {
     fn prepare(fields: &mut Fields, reader: &mut Reader) {
-        NewPath::prepare(fields, reader);
+        reader.one_of(fields, &["path", "path_prefix", "regex"]);
     }
 
     fn build(self, _: Fields, _: &mut Reader) -> Option<Rewrite> {
-        let Self { host, path } = self;
-        Some(Rewrite { host, path: path.into_rewrite() })
+        let Self { host, path, regex } = self;
+        Some(Rewrite { host, path: path.into_rewrite(), regex })
     }
 }
 
 impl Policy for Rewrite {
     const KEY: &'static str = "rewrite";
     const DESCRIPTION: &'static str = "Changes the host or the path that the backend sees.";
+    const SCOPES: &'static [Scope] = &[Scope::Route];
 
     type Format = RewriteConfig;
+
+    fn summary(&self) -> String {
+        let Self { host, path, regex } = self;
+        let host = host.iter().map(|host| format!("host {host}"));
+        let path = path.iter().map(|path| format!("path {}", path.text()));
+        listed(
+            host.chain(path)
+                .chain(regex.iter().map(|regex| format!("{} to {}", regex.pattern, regex.substitution))),
+        )
+    }
 
     fn is_empty(&self) -> bool {
         *self == Self::default()
@@ -52,12 +125,16 @@ impl Policy for Rewrite {
     }
 
     fn size(&self) -> usize {
-        self.path.as_ref().map_or(0, |path| path.text().len())
+        let of_regex = self.regex.as_ref().map_or(0, |regex| regex.pattern.len() + regex.substitution.len());
+        self.path.as_ref().map_or(of_regex, |path| path.text().len())
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
-        let Self { host, path } = self;
-        let path = path.as_ref().map(|path| EnvoyPathRewrite::new(path, &route.ir.matches.path));
+        let Self { host, path, regex: by_regex } = self;
+        let by_regex = by_regex.clone().map(|RegexRewrite { pattern, substitution }| {
+            EnvoyPathRewrite::Regex(RegexMatchAndSubstitute { pattern: Some(regex(pattern)), substitution })
+        });
+        let path = path.as_ref().map(|path| EnvoyPathRewrite::new(path, &route.ir.matches.path)).or(by_regex);
         let Some(action) = route.action() else { return };
         action.host_rewrite_specifier = host.clone().map(HostRewriteSpecifier::HostRewriteLiteral);
         match path {

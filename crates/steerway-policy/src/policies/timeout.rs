@@ -8,7 +8,8 @@ use steerway_model::Route;
 use steerway_model::config::formats::DurationOrZero;
 use steerway_model::config::{Fields, Reader, Section};
 
-use crate::policy::{EnvoyRoute, Policy};
+use crate::envoy::EnvoyRoute;
+use crate::policy::Policy;
 use crate::proto::{duration, seconds};
 
 /// A listener's limit on a stream that makes no progress.
@@ -33,9 +34,13 @@ impl Policy for Timeout {
 
     type Format = DurationOrZero;
 
+    fn summary(&self) -> String {
+        humantime::format_duration(self.0).to_string()
+    }
+
     fn validate_on_route(route: &Route, fields: Fields, reader: &mut Reader) {
         let is_short = |timeout: &Self| !timeout.0.is_zero() && timeout.0 < C_CORE_SHORTFALL;
-        if reader.section == Section::GrpcRoutes && Self::get(&route.policies).is_some_and(is_short) {
+        if reader.context.section == Section::GrpcRoutes && Self::get(&route.policies).is_some_and(is_short) {
             reader.warn(
                 fields.value_span(Self::KEY),
                 "gRPC clients built on C core take 1 to 2 s off this timeout, so their calls may fail at once",

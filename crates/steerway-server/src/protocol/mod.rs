@@ -5,6 +5,7 @@ mod ack_state;
 mod blocked_updates;
 mod cluster_readiness;
 mod deferred_removal;
+mod filter_readiness;
 mod listener_handover;
 mod message_log;
 mod nack;

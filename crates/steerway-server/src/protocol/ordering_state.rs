@@ -1,7 +1,7 @@
 //! What make before break remembers of one type on one stream.
 //!
 //! Planning a type reads this state of the other types too, so the planning is in modules of its own:
-//! `deferred_removal`, `warming`, `blocked_updates` and `listener_handover`.
+//! `deferred_removal`, `warming`, `filter_readiness`, `blocked_updates` and `listener_handover`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
@@ -56,6 +56,16 @@ pub(super) struct HeldState {
     pub(super) waiting: BTreeMap<ResourceName, WarmingUpdate>,
     pub(super) blocked: BlockedUpdates,
     pub(super) handover: ListenerHandover,
+    pub(super) filters: FilterWait,
+}
+
+/// How long routes still wait for their HTTP filters.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) enum FilterWait {
+    #[default]
+    None,
+    Until(Instant),
+    TimedOut,
 }
 
 #[derive(Debug)]
@@ -69,9 +79,10 @@ pub(super) struct WarmingUpdate {
 
 impl HeldUpdates {
     pub(super) fn deadline(&self) -> Option<Instant> {
-        let HeldState { waiting, blocked, handover } = self.0.as_deref()?;
+        let HeldState { waiting, blocked, handover, filters } = self.0.as_deref()?;
         let waiting = waiting.values().filter(|waiting| !waiting.timed_out).map(|waiting| waiting.deadline);
-        waiting.chain(blocked.deadline).chain(handover.deadline()).min()
+        let filters = if let FilterWait::Until(deadline) = filters { Some(*deadline) } else { None };
+        waiting.chain(blocked.deadline).chain(handover.deadline()).chain(filters).min()
     }
 
     pub(super) fn resources(&self) -> impl Iterator<Item = &Resource> {

@@ -41,6 +41,17 @@ impl HeldUpdates {
             state.waiting = Default::default();
             state.blocked = Default::default();
         }
+        if *type_state.resource_type() == ResourceType::ROUTES
+            && type_state.has_responded
+            && state.filters.holds_routes(types, settings.warming_wait, now)
+        {
+            // A new table is for a listener that is warming, and that waits for its filters by itself.
+            for SlotChange { name, old, .. } in type_state.acks.sent.diff(&target.clone()) {
+                if let Some(held @ ResourceSlot::Present(_)) = old {
+                    target.assign(name, Some(held.clone()));
+                }
+            }
+        }
         if *type_state.resource_type() == ResourceType::LISTENER && type_state.desired.wildcard {
             state.handover.plan(type_state, &mut target, types, settings.warming_wait, now);
         }

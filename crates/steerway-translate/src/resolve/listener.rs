@@ -9,8 +9,11 @@ use steerway_model::{
     FilterChain, Listener, ListenerPatch, Name, Policies, Route, RouteList, RouteTable, VirtualHost,
     resource_names, routes_by_host,
 };
+use steerway_policy::Policy;
+use steerway_policy::client_address::TrustedProxies;
 
 use super::conflict::{Conflict, ListenerClaim};
+use super::inheritance::{self, Inherited};
 
 /// One of the patches on a listener's address.
 #[derive(Clone, Copy)]
@@ -47,11 +50,12 @@ pub(super) fn resolve_listener<'a>(
         } = part.patch;
         let mut inherited = policies.clone();
         inherited.inherit(part.proxy_policies);
+        let is_behind_proxies = TrustedProxies::get(&inherited).is_some_and(TrustedProxies::trusts_any);
         for chain in filter_chains {
             match by_server_name.entry(&chain.server_name) {
                 Entry::Vacant(slot) => {
                     slot.insert((part, chain));
-                    chains.push(chain);
+                    chains.push(inheritance::chain(chain, &inherited));
                 }
                 Entry::Occupied(first) if !can_share(first.get().1, chain) => {
                     let filter_chain = Some(chain.server_name.clone());
@@ -66,7 +70,7 @@ pub(super) fn resolve_listener<'a>(
             }
             if let Some(list) = chain.routes() {
                 let lists = by_label.entry(list.label.as_ref()).or_default();
-                let list = InheritingList { list, inherited: inherited.clone() };
+                let list = InheritingList { list, inherited: Inherited::new(&inherited, is_behind_proxies) };
                 if !lists.contains(&list) {
                     lists.push(list);
                 }
@@ -95,23 +99,12 @@ fn can_share(first: &FilterChain<RouteList>, later: &FilterChain<RouteList>) -> 
 /// A patch's routes, and the policies that they inherit.
 struct InheritingList<'a> {
     list: &'a Arc<RouteList>,
-    inherited: Policies,
+    inherited: Inherited,
 }
 
 impl PartialEq for InheritingList<'_> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(self.list, other.list) && self.inherited == other.inherited
-    }
-}
-
-impl InheritingList<'_> {
-    fn routes(&self) -> impl Iterator<Item = Arc<Route>> {
-        self.list.routes.iter().cloned().map(|mut route| {
-            if !self.inherited.is_empty() {
-                Arc::make_mut(&mut route).policies.inherit(&self.inherited);
-            }
-            route
-        })
     }
 }
 
@@ -129,7 +122,7 @@ impl<'a> RouteTables<'a> {
         {
             return table.clone();
         }
-        let routes: Vec<_> = lists.iter().flat_map(InheritingList::routes).collect();
+        let routes = inheritance::routes(lists.iter().map(|list| (&**list.list, &list.inherited)));
         let table = Arc::new(RouteTable {
             label: first.label.clone(),
             virtual_hosts: virtual_hosts(&routes),

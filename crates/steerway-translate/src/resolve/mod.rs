@@ -2,6 +2,7 @@
 
 mod conflict;
 mod history;
+mod inheritance;
 mod listener;
 mod patches;
 mod proxy;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::net::SocketAddr;
 
-use steerway_model::{Name, Proxy, ProxyPatch, RawResource, SocketProtocol};
+use steerway_model::{Name, Policies, Proxy, ProxyPatch, RawResource, SocketProtocol};
 use steerway_util::keys::holds_a_key;
 
 use super::conflict::Conflict;
@@ -19,10 +19,20 @@ pub(super) fn resolve_proxy(
     let mut proxy = Proxy::default();
     let mut conflicts = Vec::new();
     let mut groups = ListenerGroups::default();
-    for Sourced { source, patch } in patches {
-        let ProxyPatch { origin: _, listeners, identities, resources, upstream_tls, policies } = &**patch;
+    let all_policies = proxy_policies(patches);
+    for (Sourced { source, patch }, policies) in patches.iter().zip(&all_policies) {
+        let ProxyPatch {
+            origin: _,
+            listeners,
+            identities,
+            resources,
+            upstream_tls,
+            withheld_services,
+            policies: _,
+        } = &**patch;
         proxy.identities.extend_from_slice(identities);
         proxy.resources.extend_from_slice(resources);
+        proxy.withheld_services.extend(withheld_services.iter().cloned());
         for (service, tls) in upstream_tls {
             proxy.upstream_tls.entry(service.clone()).or_insert_with(|| tls.clone());
         }
@@ -43,6 +53,22 @@ pub(super) fn resolve_proxy(
         .resources
         .extend(shared.iter().filter(|raw| !(is_tenant_owned && holds_a_key(&raw.resource))).cloned());
     (proxy, conflicts)
+}
+
+/// What the listeners of each patch inherit. The operator's files reach those of other sources too, whose owners
+/// cannot turn their guards off.
+fn proxy_policies(patches: &[Sourced<ProxyPatch>]) -> Vec<Policies> {
+    let of_override = patches.iter().find(|sourced| sourced.source.is_override);
+    let mut enforced = of_override.map(|sourced| sourced.patch.policies.clone()).unwrap_or_default();
+    enforced.enforce_guards();
+    let of_patch = |Sourced { source, patch }: &Sourced<ProxyPatch>| {
+        let mut policies = patch.policies.clone();
+        if !source.is_override {
+            policies.inherit(&enforced);
+        }
+        policies
+    };
+    patches.iter().map(of_patch).collect()
 }
 
 /// The patches of each listener, in the order in which their addresses first came.

@@ -56,6 +56,8 @@ impl ServicePatches<'_> {
                 max_requests: settings.max_requests,
                 circuit_breaker: Some(settings.circuit_breaker),
                 tls: settings.tls.clone(),
+                // Backends that expect the PROXY protocol do so whichever service leads to them.
+                policies: settings.policies.clone(),
                 ..ServicePatch::default()
             },
             None => ServicePatch::default(),
@@ -89,7 +91,8 @@ pub(super) fn paired_with<'a>(
     from_first.take_while(move |(own, _)| own == first).map(|(_, second)| second)
 }
 
-fn overlay(top: ServicePatch, base: ServicePatch) -> ServicePatch {
+fn overlay(mut top: ServicePatch, base: ServicePatch) -> ServicePatch {
+    top.policies.inherit(&base.policies);
     ServicePatch {
         origin: top.origin,
         endpoints: top.endpoints.or(base.endpoints),
@@ -104,6 +107,7 @@ fn overlay(top: ServicePatch, base: ServicePatch) -> ServicePatch {
         health_check: top.health_check.or(base.health_check),
         tls: top.tls.or(base.tls),
         routes: top.routes.or(base.routes),
+        policies: top.policies,
         remarks: [base.remarks, top.remarks].concat(),
     }
 }
@@ -124,6 +128,7 @@ fn into_service(patch: ServicePatch) -> Service {
         health_check,
         tls,
         routes,
+        policies,
         mut remarks,
     } = patch;
     let mut endpoints = endpoints.unwrap_or_default();
@@ -154,6 +159,7 @@ fn into_service(patch: ServicePatch) -> Service {
         health_check,
         tls,
         routes: routes.unwrap_or_default(),
+        policies,
     };
     Service { settings, endpoints, remarks }
 }

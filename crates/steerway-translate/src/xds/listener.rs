@@ -10,18 +10,19 @@ use envoy_types::pb::envoy::extensions::filters::http::router::v3::Router;
 use envoy_types::pb::envoy::extensions::filters::http::upstream_codec::v3::UpstreamCodec;
 use envoy_types::pb::envoy::extensions::filters::listener::tls_inspector::v3::TlsInspector;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
-    HttpConnectionManager, Rds, http_connection_manager as manager,
+    HttpConnectionManager, HttpFilter, Rds, http_connection_manager as manager,
 };
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::{TcpProxy, tcp_proxy};
 use envoy_types::pb::envoy::r#type::v3::{HashPolicy, hash_policy};
 use prost::Name;
 use steerway_model::{
-    self as model, Backend, NetworkFilter, RouteTable, Traffic, ValueMatch, resource_names,
+    self as model, Backend, ClientCertificates, NetworkFilter, RouteTable, Traffic, ValueMatch,
+    resource_names,
 };
-use steerway_policy::Clusters;
 use steerway_policy::proto::{address, any, duration, http_filter, seconds, string_matcher, uint, yes};
 use steerway_policy::retry::ATTEMPT_FILTER;
 use steerway_policy::timeout::STREAM_IDLE_TIMEOUT;
+use steerway_policy::{ChainFilter, ConnectionManager, FilterStage, ProxyView, Target};
 
 use super::config_source::config_source;
 use super::services::ServiceView;
@@ -37,65 +38,141 @@ pub(super) fn for_grpc(name: &str) -> Listener {
     Listener { name: name.into(), api_listener, ..Default::default() }
 }
 
-pub(super) fn for_envoy(listener: &model::Listener, transport: XdsTransport) -> Listener {
+pub(super) fn for_envoy(
+    listener: &model::Listener,
+    transport: XdsTransport,
+    services: ServiceView<'_>,
+) -> Listener {
     let inspector = || ListenerFilter {
         name: "envoy.filters.listener.tls_inspector".into(),
         config_type: Some(listener_filter::ConfigType::TypedConfig(any(&TlsInspector::default()))),
         ..Default::default()
     };
-    Listener {
+    let http_filters = http_filters(transport);
+    let chains = listener.filter_chains.iter().flat_map(|chain| {
+        let filters = match &chain.filter {
+            NetworkFilter::Http(table) => {
+                // Envoy shares a table among listeners whose sources are equal, and the default version is v3 too. So
+                // this listener waits for a table of its own, and never runs one that Envoy still has without the scripts.
+                let source = config_source(transport)
+                    .map(|source| core::ConfigSource { resource_api_version: 0, ..source });
+                let routing =
+                    with_rds(&resource_names::labelled(&listener.name, table.label.as_deref()), source);
+                let routing = HttpConnectionManager { http_filters: http_filters.clone(), ..routing };
+                connection_managers(listener, chain, routing, services)
+            }
+            NetworkFilter::TcpProxy(_) => {
+                vec![(Vec::new(), tcp_filters(listener, chain, transport, services))]
+            }
+            NetworkFilter::UdpProxy(_) => Vec::new(),
+        };
+        filters
+            .into_iter()
+            .map(move |(sources, filters)| filter_chain(listener, chain, sources, filters, transport))
+    });
+    let mut output = Listener {
         name: listener.name.to_string(),
         address: address(listener.address),
         per_connection_buffer_limit_bytes: uint(BUFFER_BYTES),
         socket_options: transport::listener_keepalive(),
         listener_filters: listener.inspects_tls.then(inspector).into_iter().collect(),
-        filter_chains: listener
-            .filter_chains
-            .iter()
-            .filter_map(|chain| filter_chain(listener, chain, transport))
-            .collect(),
+        filter_chains: chains.collect(),
+        ..Default::default()
+    };
+    steerway_policy::apply(listener.policies(), Target::Listener(&mut output), &services);
+    output
+}
+
+/// `sources` are the peers that it is for, or none for any.
+fn filter_chain(
+    listener: &model::Listener,
+    chain: &model::FilterChain<RouteTable>,
+    sources: Vec<core::CidrRange>,
+    filters: Vec<Filter>,
+    transport: XdsTransport,
+) -> FilterChain {
+    let server_names = chain.server_name.iter().map(|host| host.0.clone()).collect();
+    let matches = FilterChainMatch { server_names, source_prefix_ranges: sources, ..Default::default() };
+    let is_http = matches!(chain.filter, NetworkFilter::Http(_));
+    FilterChain {
+        filter_chain_match: Some(matches).filter(|matches| *matches != FilterChainMatch::default()),
+        filters,
+        transport_socket: chain.tls.as_ref().map(|tls| tls::listener(tls, listener, is_http, transport)),
+        transport_socket_connect_timeout: chain.tls.as_ref().and(seconds(10)),
         ..Default::default()
     }
 }
 
-fn filter_chain(
+/// The network filters for each set of peers.
+fn connection_managers(
+    listener: &model::Listener,
+    chain: &model::FilterChain<RouteTable>,
+    routing: HttpConnectionManager,
+    services: ServiceView<'_>,
+) -> Vec<(Vec<core::CidrRange>, Vec<Filter>)> {
+    let mut config = connection_manager(listener, routing);
+    let validation = chain.tls.as_ref().and_then(|tls| tls.client_validation.as_ref());
+    // Envoy would pass on the details of a certificate that it has not verified too.
+    if validation.is_some_and(|validation| validation.mode != ClientCertificates::Unverified) {
+        config.set_forward_client_cert_details(manager::ForwardClientCertDetails::SanitizeSet);
+        let details = manager::SetCurrentClientCertDetails {
+            subject: yes(),
+            dns: true,
+            uri: true,
+            ..Default::default()
+        };
+        config.set_current_client_cert_details = Some(details);
+    }
+    let mut managers = vec![ConnectionManager { sources: Vec::new(), config }];
+    steerway_policy::apply(&chain.policies, Target::ConnectionManagers(&mut managers), &services);
+    let filter = |config| Filter {
+        name: "envoy.filters.network.http_connection_manager".into(),
+        config_type: Some(filter::ConfigType::TypedConfig(any(&config))),
+    };
+    managers
+        .into_iter()
+        .map(|ConnectionManager { sources, config }| (sources, vec![filter(config)]))
+        .collect()
+}
+
+/// Any change of a filter chain drains its connections, so the TCP proxy is sent apart from it, by ECDS.
+fn tcp_filters(
     listener: &model::Listener,
     chain: &model::FilterChain<RouteTable>,
     transport: XdsTransport,
-) -> Option<FilterChain> {
-    let (name, config) = match &chain.filter {
-        NetworkFilter::Http(table) => {
-            // Envoy shares a table among listeners whose sources are equal, and the default version is v3 too. So
-            // this listener waits for a table of its own, and never runs one that Envoy still has without the scripts.
-            let source = config_source(transport)
-                .map(|source| core::ConfigSource { resource_api_version: 0, ..source });
-            let routing = with_rds(&resource_names::labelled(&listener.name, table.label.as_deref()), source);
-            let config = filter::ConfigType::TypedConfig(any(&connection_manager(listener, routing)));
-            ("envoy.filters.network.http_connection_manager".into(), config)
-        }
-        NetworkFilter::UdpProxy(_) => return None,
-        // Any change of a filter chain drains its connections, so the TCP proxy is sent apart from it, by ECDS.
-        NetworkFilter::TcpProxy(_) => {
-            let source = core::ExtensionConfigSource {
-                config_source: config_source(transport),
-                type_urls: vec![TcpProxy::type_url()],
-                ..Default::default()
-            };
-            (
-                resource_names::tcp_proxy(&listener.name, chain.server_name.as_ref()),
-                filter::ConfigType::ConfigDiscovery(source),
-            )
-        }
-    };
-    let is_http = matches!(chain.filter, NetworkFilter::Http(_));
-    Some(FilterChain {
-        filter_chain_match: (chain.server_name.as_ref())
-            .map(|host| FilterChainMatch { server_names: vec![host.0.clone()], ..Default::default() }),
-        filters: vec![Filter { name, config_type: Some(config) }],
-        transport_socket: chain.tls.as_ref().map(|tls| tls::listener(tls, listener, is_http, transport)),
-        transport_socket_connect_timeout: chain.tls.as_ref().and(seconds(10)),
+    services: ServiceView<'_>,
+) -> Vec<Filter> {
+    let mut filters = Vec::new();
+    steerway_policy::apply(&chain.policies, Target::NetworkFilters(&mut filters), &services);
+    let source = core::ExtensionConfigSource {
+        config_source: config_source(transport),
+        type_urls: vec![TcpProxy::type_url()],
         ..Default::default()
-    })
+    };
+    let name = resource_names::tcp_proxy(&listener.name, chain.server_name.as_ref());
+    filters.push(Filter { name, config_type: Some(filter::ConfigType::ConfigDiscovery(source)) });
+    filters
+}
+
+fn http_filters(transport: XdsTransport) -> Vec<HttpFilter> {
+    let router = Router {
+        upstream_http_filters: vec![
+            http_filter(ATTEMPT_FILTER, &lua::filter_after_timeout()),
+            http_filter("envoy.filters.http.upstream_codec", &UpstreamCodec::default()),
+        ],
+        ..Default::default()
+    };
+    let mut filters = steerway_policy::http_filters();
+    filters.push(ChainFilter::Inline(
+        FilterStage::Sanitizing,
+        Box::new(http_filter(lua::REQUEST, &lua::filter())),
+    ));
+    filters.sort_by_key(ChainFilter::stage);
+    filters
+        .iter()
+        .map(|filter| filter.to_envoy(config_source(transport)))
+        .chain([http_filter(ROUTER, &router)])
+        .collect()
 }
 
 fn with_rds(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConnectionManager {
@@ -114,24 +191,13 @@ pub(super) fn stat_prefix(listener: &model::Listener) -> String {
 }
 
 fn connection_manager(listener: &model::Listener, routing: HttpConnectionManager) -> HttpConnectionManager {
-    let router = Router {
-        upstream_http_filters: vec![
-            http_filter(ATTEMPT_FILTER, &lua::filter_after_timeout()),
-            http_filter("envoy.filters.http.upstream_codec", &UpstreamCodec::default()),
-        ],
-        ..Default::default()
-    };
     let common = core::HttpProtocolOptions {
         idle_timeout: seconds(3600),
         max_headers_count: uint(MAX_HEADERS),
         ..Default::default()
     };
-    let mut http_filters = vec![http_filter(lua::REQUEST, &lua::filter())];
-    http_filters.extend(steerway_policy::http_filters());
-    http_filters.push(http_filter(ROUTER, &router));
     HttpConnectionManager {
         stat_prefix: stat_prefix(listener),
-        http_filters,
         use_remote_address: yes(),
         normalize_path: yes(),
         merge_slashes: true,
@@ -167,11 +233,13 @@ pub(super) fn tcp_proxy(
     services: ServiceView<'_>,
 ) -> core::TypedExtensionConfig {
     let cluster_specifier = Some(match backends {
-        [only] => tcp_proxy::ClusterSpecifier::Cluster(services.name(only.cluster(Traffic::Connections))),
+        [only] => {
+            tcp_proxy::ClusterSpecifier::Cluster(services.cluster_name(only.cluster(Traffic::Connections)))
+        }
         split => {
             let clusters = split.iter().filter(|backend| backend.weight > 0).map(|backend| {
                 tcp_proxy::weighted_cluster::ClusterWeight {
-                    name: services.name(backend.cluster(Traffic::Connections)),
+                    name: services.cluster_name(backend.cluster(Traffic::Connections)),
                     weight: backend.weight,
                     ..Default::default()
                 }
@@ -185,7 +253,7 @@ pub(super) fn tcp_proxy(
     let by_caller = HashPolicy {
         policy_specifier: Some(hash_policy::PolicySpecifier::SourceIp(hash_policy::SourceIp {})),
     };
-    let config = TcpProxy {
+    let mut config = TcpProxy {
         stat_prefix: stat_prefix(listener),
         cluster_specifier,
         hash_policy: vec![by_caller],
@@ -197,6 +265,7 @@ pub(super) fn tcp_proxy(
         }),
         ..Default::default()
     };
+    steerway_policy::apply(&chain.policies, Target::TcpProxy(&mut config), &services);
     core::TypedExtensionConfig {
         name: resource_names::tcp_proxy(&listener.name, chain.server_name.as_ref()),
         typed_config: Some(any(&config)),

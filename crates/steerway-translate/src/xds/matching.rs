@@ -1,11 +1,10 @@
 //! Route matches in Envoy's types.
 
-use envoy_types::pb::envoy::config::route::v3::header_matcher::HeaderMatchSpecifier;
 use envoy_types::pb::envoy::config::route::v3::query_parameter_matcher::QueryParameterMatchSpecifier;
 use envoy_types::pb::envoy::config::route::v3::route_match::PathSpecifier;
 use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, QueryParameterMatcher, RouteMatch};
-use steerway_model::{Match, PathMatch};
-use steerway_policy::proto::{regex, string_matcher};
+use steerway_model::{Match, PathMatch, ValueMatch};
+use steerway_policy::proto::{header_matcher, regex, string_matcher};
 
 pub(super) fn for_envoy(matches: &Match) -> RouteMatch {
     let path_specifier = Some(match &matches.path {
@@ -14,11 +13,12 @@ pub(super) fn for_envoy(matches: &Match) -> RouteMatch {
         PathMatch::Segments(path) => PathSpecifier::PathSeparatedPrefix(path.clone()),
         PathMatch::Regex(pattern) => PathSpecifier::SafeRegex(regex(pattern.clone())),
     });
-    let headers = matches.headers.iter().map(|(name, value)| HeaderMatcher {
-        name: name.clone(),
-        header_match_specifier: Some(HeaderMatchSpecifier::StringMatch(string_matcher(value))),
-        ..Default::default()
+    let not_https = matches.is_for_plain_http.then(|| HeaderMatcher {
+        invert_match: true,
+        treat_missing_header_as_empty: true,
+        ..header_matcher("x-forwarded-proto", &ValueMatch::Exact("https".into()))
     });
+    let headers = matches.headers.iter().map(|(name, value)| header_matcher(name, value)).chain(not_https);
     let query = matches.query.iter().map(|(name, value)| QueryParameterMatcher {
         name: name.clone(),
         query_parameter_match_specifier: Some(QueryParameterMatchSpecifier::StringMatch(string_matcher(

@@ -3,10 +3,12 @@
 mod cluster;
 mod config_source;
 mod endpoints;
+mod guard_headers;
 mod isolation;
 mod listener;
 mod lua;
 mod matching;
+mod policy_filters;
 mod proxy;
 mod redirect;
 mod routes;
@@ -20,4 +22,5 @@ mod udp_proxy;
 
 pub use self::endpoints::DnsAnswers;
 pub use self::isolation::{Subject, TranslationErrors};
+pub use self::services::Providers;
 pub use self::translator::Translator;

@@ -11,8 +11,11 @@ use steerway_util::keys::{holds_a_key, placeholder};
 use steerway_xds::internal::Refers;
 
 use super::cluster::{self, ClusterSpec};
-use super::services::{ServiceView, TranslatedServices};
-use super::{listener, routes, tls, udp_proxy};
+use super::guard_headers::GuardHeaders;
+use super::policy_filters::PolicyFilters;
+use super::routes::TableBuilder;
+use super::services::{Providers, ServiceView, TranslatedServices};
+use super::{listener, tls, udp_proxy};
 use crate::node_class::{Secrets, XdsTransport, common_layer};
 
 #[derive(Debug, Clone, Default)]
@@ -25,6 +28,7 @@ pub(super) struct TranslatedProxy {
     /// The services whose upstream TLS the proxy has changed since the last update.
     stale_services: BTreeSet<Name>,
     published_listeners: Vec<Name>,
+    pub(super) filters: PolicyFilters,
 }
 
 impl TranslatedProxy {
@@ -41,15 +45,17 @@ impl TranslatedProxy {
         &mut self,
         name: &str,
         services: &TranslatedServices,
+        providers: &Providers,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
         let proxy = self.proxy.clone();
-        let view = ServiceView::for_proxy(services, &proxy);
+        let view = ServiceView::for_proxy(services, name, &proxy).with_providers(providers);
         self.update_listeners(name, view, batch)?;
 
         let clusters = || proxy.listeners.iter().flat_map(Listener::clusters);
         let raw = proxy.resources.iter().flat_map(|raw| raw.resource.references(&ResourceType::CLUSTER));
         let used = clusters().map(|cluster| cluster.service.clone()).chain(raw.map(Name::from));
+        let used = used.filter(|service| !proxy.withheld_services.contains(service));
         let old_services = std::mem::replace(&mut self.services, used.collect());
         let variants = clusters()
             .map(|cluster| view.effective(cluster))
@@ -76,18 +82,23 @@ impl TranslatedProxy {
                 batch.layer(&transport.layer(name)).remove(&ResourceType::LISTENER, &old);
             }
         }
+        let mut tables = TableBuilder {
+            services: view,
+            guard_headers: GuardHeaders::of(&self.proxy),
+            instances: Default::default(),
+        };
         for ir in &self.proxy.listeners {
             for transport in XdsTransport::ALL {
                 let listener = match ir.udp_proxy() {
                     Some(proxy) => udp_proxy::listener(ir, proxy, view),
-                    None => listener::for_envoy(ir, transport),
+                    None => listener::for_envoy(ir, transport, view),
                 };
                 batch.layer(&transport.layer(name)).put(Resource::new(&listener)?);
             }
             for table in ir.route_tables() {
                 let table_name = resource_names::labelled(&ir.name, table.label.as_deref());
                 let scheme = if ir.has_tls_for(table) { "https" } else { "http" };
-                common.push(routes::for_envoy(&table_name, table, scheme, view)?);
+                common.push(tables.table(&table_name, table, scheme)?);
             }
             for chain in &ir.filter_chains {
                 if let NetworkFilter::TcpProxy(backends) = &chain.filter {
@@ -103,6 +114,7 @@ impl TranslatedProxy {
                 common.push(Resource::new(&tls::ca_secret(
                     resource_names::client_ca(&ir.name),
                     &validation.ca,
+                    validation.crl.as_deref(),
                 ))?);
             }
             self.published_listeners.push(ir.name.clone());
@@ -110,7 +122,10 @@ impl TranslatedProxy {
         batch.layer(&common_layer(name)).replace(common);
         batch.layer(&Secrets::Downstream.placeholder_layer(name)).replace(placeholders(&keys)?);
         batch.layer(&Secrets::Downstream.layer(name)).replace(keys);
-        Ok(())
+        let has_http_listener =
+            self.proxy.listeners.iter().any(|listener| !listener.route_tables().is_empty());
+        self.filters.replace(tables.instances, has_http_listener);
+        self.filters.publish(name, batch)
     }
 
     /// Gives the proxy a service's clusters and secrets, or removes them.
@@ -121,14 +136,14 @@ impl TranslatedProxy {
         services: &TranslatedServices,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
-        let view = ServiceView::for_proxy(services, &self.proxy);
+        let view = ServiceView::for_proxy(services, name, &self.proxy);
         let is_used = self.services.contains(service);
         for upstream in [UpstreamOverride::None, UpstreamOverride::Grpc, UpstreamOverride::Passthrough] {
             let is_used_for = |traffic| self.variants.contains(&(service.clone(), upstream, traffic));
             // Requests and connections share a cluster, which then has the settings that connections need.
             let main =
                 if is_used_for(Traffic::Connections) { Traffic::Connections } else { Traffic::Requests };
-            for traffic in [main, Traffic::Mirrored, Traffic::Datagrams] {
+            for traffic in [main, Traffic::StickyRequests, Traffic::Mirrored, Traffic::Datagrams] {
                 let cluster = ClusterRef { service, upstream, traffic };
                 let is_needed = is_used && (is_own_cluster(cluster) || is_used_for(traffic));
                 let settings = if is_needed { view.settings(service, upstream) } else { None };
@@ -137,7 +152,7 @@ impl TranslatedProxy {
                     match &settings {
                         Some(settings) => {
                             let spec = ClusterSpec { cluster, settings, topology: view.topology(service) };
-                            layer.put(Resource::new(&cluster::for_envoy(&spec, transport))?)
+                            layer.put(Resource::new(&cluster::for_envoy(&spec, transport, &view))?)
                         }
                         None => layer.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster)),
                     };

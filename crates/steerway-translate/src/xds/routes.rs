@@ -1,7 +1,9 @@
 //! RDS: route configurations.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
+use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::PolicySpecifier;
 use envoy_types::pb::envoy::config::route::v3::route_action::{
     ClusterNotFoundResponseCode, ClusterSpecifier, HashPolicy, hash_policy,
 };
@@ -9,59 +11,119 @@ use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteC
 use envoy_types::pb::google::protobuf::UInt64Value;
 use prost::Message;
 use steerway_model::{
-    Action, Backend, HostPattern, Match, Name, Origin, PathMatch, Protocol, Route, RouteTable, Traffic,
-    UpstreamOverride, VirtualHost,
+    Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, PathMatch, Protocol, Route,
+    RouteTable, Traffic, UpstreamOverride, VirtualHost,
 };
-use steerway_policy::proto::{per_million, uint};
-use steerway_policy::{Clusters, EnvoyRoute};
+use steerway_policy::proto::{inline, per_million, uint};
+use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
 use steerway_server::{InvalidResource, Resource, ResourceType};
 
+use super::guard_headers::GuardHeaders;
 use super::services::{RoutingSettings, ServiceView};
 use super::{lua, matching, redirect};
 
 /// A body up to this size is kept for a retry. A larger one is retried only if it fails before that much has come.
 const RETRY_BUFFER_BYTES: u64 = 1 << 20;
 
-/// `scheme` is that of the requests.
-///
-/// Envoy's types are several times as large as their encoding, so only one virtual host is built at a time.
-/// Protobuf merges messages that are concatenated, and the parts are in the order of their field numbers.
-pub(super) fn for_envoy(
-    name: &str,
-    table: &RouteTable,
-    scheme: &str,
-    services: ServiceView<'_>,
-) -> Result<Resource, InvalidResource> {
-    let mut bytes = RouteConfiguration { name: name.into(), ..Default::default() }.encode_to_vec();
-    for host in &table.virtual_hosts {
-        let virtual_hosts = vec![virtual_host(host, scheme, services)];
-        bytes.extend(RouteConfiguration { virtual_hosts, ..Default::default() }.encode_to_vec());
-    }
-    let settings = RouteConfiguration {
-        typed_per_filter_config: lua::scripts(&table.routes, services),
-        ignore_port_in_host_matching: true,
-        most_specific_header_mutations_wins: true,
-        ..Default::default()
-    };
-    bytes.extend(settings.encode_to_vec());
-    Resource::from_encoded(ResourceType::ROUTES, name, bytes)
+/// What the route tables of one proxy share while they are translated.
+pub(super) struct TableBuilder<'a> {
+    pub(super) services: ServiceView<'a>,
+    pub(super) guard_headers: GuardHeaders<'a>,
+    pub(super) instances: FilterInstances,
 }
 
-fn virtual_host(host: &VirtualHost, scheme: &str, services: ServiceView<'_>) -> api::VirtualHost {
-    let mut routes = Vec::with_capacity(host.routes.len());
-    for (index, route) in host.routes.iter().enumerate() {
-        routes.push(envoy_route(index, route, scheme, services));
-        routes.extend(with_decoded_path(route).map(|decoded| envoy_route(index, &decoded, scheme, services)));
+impl TableBuilder<'_> {
+    /// `scheme` is that of the requests.
+    ///
+    /// Envoy's types are several times as large as their encoding, so only one virtual host is built at a time.
+    /// Protobuf merges messages that are concatenated, and the parts are in the order of their field numbers.
+    pub(super) fn table(
+        &mut self,
+        name: &str,
+        table: &RouteTable,
+        scheme: &str,
+    ) -> Result<Resource, InvalidResource> {
+        let mut bytes = RouteConfiguration { name: name.into(), ..Default::default() }.encode_to_vec();
+        let mut all_guard_headers = BTreeSet::new();
+        for host in &table.virtual_hosts {
+            let guard_headers = self.guard_headers.of_host(host);
+            let metadata = lua::host_metadata(&host.routes, &guard_headers, self.services);
+            all_guard_headers.extend(guard_headers);
+            let virtual_hosts = vec![api::VirtualHost { metadata, ..self.virtual_host(host, scheme) }];
+            bytes.extend(RouteConfiguration { virtual_hosts, ..Default::default() }.encode_to_vec());
+        }
+        let has_body = |route: &Arc<Route>| matches!(&route.action, Action::Respond(response) if response.body.is_some());
+        let mut settings = RouteConfiguration {
+            typed_per_filter_config: lua::scripts(&table.routes, &all_guard_headers, self.services),
+            ignore_port_in_host_matching: true,
+            most_specific_header_mutations_wins: true,
+            max_direct_response_body_size_bytes: uint(DirectResponse::MAX_BODY_BYTES as u32)
+                .filter(|_| table.routes.iter().any(has_body)),
+            ..Default::default()
+        };
+        steerway_policy::apply_to_route_table(&table.routes, &mut settings);
+        bytes.extend(settings.encode_to_vec());
+        Resource::from_encoded(ResourceType::ROUTES, name, bytes)
     }
-    api::VirtualHost {
-        name: host.name().into(),
-        domains: host.domains.clone(),
-        metadata: lua::host_metadata(&host.routes, services),
-        routes,
-        request_body_buffer_limit: Some(UInt64Value { value: RETRY_BUFFER_BYTES }),
-        // `attempt.lua` runs when this header is set.
-        include_is_timeout_retry_header: true,
-        ..Default::default()
+
+    fn virtual_host(&mut self, host: &VirtualHost, scheme: &str) -> api::VirtualHost {
+        let mut routes = Vec::with_capacity(host.routes.len());
+        let mut names = HashSet::new();
+        for (index, route) in host.routes.iter().enumerate() {
+            // The routes of one rule share their name, and `request.lua` must tell them apart.
+            let index = (!names.insert(&route.name)).then_some(index);
+            routes.push(self.route(route, index, scheme));
+            routes.extend(with_decoded_path(route).map(|decoded| self.route(&decoded, index, scheme)));
+        }
+        api::VirtualHost {
+            name: host.name().into(),
+            domains: host.domains.clone(),
+            routes,
+            request_body_buffer_limit: Some(UInt64Value { value: RETRY_BUFFER_BYTES }),
+            // `attempt.lua` runs when this header is set.
+            include_is_timeout_retry_header: true,
+            ..Default::default()
+        }
+    }
+
+    fn route(&mut self, route: &Route, index: Option<usize>, scheme: &str) -> api::Route {
+        let services = self.services;
+        let action = match &route.action {
+            Action::Forward(backends) => {
+                let mut action = forward(backends, route.traffic(), services);
+                if backends.iter().any(Backend::is_invalid) {
+                    action.cluster_not_found_response_code =
+                        ClusterNotFoundResponseCode::InternalServerError.into();
+                }
+                api::route::Action::Route(action)
+            }
+            Action::Redirect(action) => {
+                api::route::Action::Redirect(redirect::action(action, &route.matches.path, scheme))
+            }
+            Action::Respond(DirectResponse { status, body }) => respond(*status, body.as_deref()),
+        };
+        let drops_port =
+            matches!(&route.action, Action::Redirect(action) if redirect::has_default_port(action, scheme));
+        let mut output = api::Route {
+            name: route.name.to_string(),
+            r#match: Some(matching::for_envoy(&route.matches)),
+            metadata: lua::route_metadata(route, index, drops_port),
+            action: Some(action),
+            ..Default::default()
+        };
+        let is_grpc = route.backends().iter().any(|backend| backend.upstream == UpstreamOverride::Grpc)
+            || routing_settings(route.backends(), services)
+                .any(|settings| settings.protocol == Protocol::Grpc);
+        steerway_policy::apply_to_envoy_route(&mut EnvoyRoute {
+            ir: route,
+            is_grpc,
+            is_https: scheme == "https",
+            proxy: &services,
+            instances: &mut self.instances,
+            output: &mut output,
+            selected: Vec::new(),
+        });
+        output
     }
 }
 
@@ -85,38 +147,6 @@ fn with_decoded_path(route: &Route) -> Option<Route> {
         PathMatch::Regex(_) => PathMatch::Regex(decoded),
     };
     Some(Route { matches: Match { path, ..route.matches.clone() }, ..route.clone() })
-}
-
-fn envoy_route(index: usize, route: &Route, scheme: &str, services: ServiceView<'_>) -> api::Route {
-    let mut output = api::Route { r#match: Some(matching::for_envoy(&route.matches)), ..Default::default() };
-    output.action = Some(match &route.action {
-        Action::Forward(backends) => {
-            // `request.lua` tells routes apart by their names, and takes one without a name to reach no backend.
-            output.name = index.to_string();
-            let mut action = forward(backends, services);
-            if backends.iter().any(Backend::is_invalid) {
-                action.cluster_not_found_response_code =
-                    ClusterNotFoundResponseCode::InternalServerError.into();
-            }
-            api::route::Action::Route(action)
-        }
-        Action::Redirect(action) => {
-            if redirect::has_default_port(action, scheme) {
-                output.metadata = lua::drop_port();
-            }
-            api::route::Action::Redirect(redirect::action(action, &route.matches.path, scheme))
-        }
-        Action::Respond(status) => respond(*status),
-    });
-    let is_grpc = route.backends().iter().any(|backend| backend.upstream == UpstreamOverride::Grpc)
-        || routing_settings(route.backends(), services).any(|settings| settings.protocol == Protocol::Grpc);
-    steerway_policy::apply_to_envoy_route(&mut EnvoyRoute {
-        ir: route,
-        is_grpc,
-        clusters: &services,
-        output: &mut output,
-    });
-    output
 }
 
 pub(super) fn for_grpc(name: &Name, routes: &[Route], services: ServiceView<'_>) -> RouteConfiguration {
@@ -150,23 +180,24 @@ fn grpc_routes(route: &Route, services: ServiceView<'_>) -> Vec<api::Route> {
     };
     let weight = |backends: &[Backend]| backends.iter().map(|backend| u64::from(backend.weight)).sum::<u64>();
     let (invalid, valid): (Vec<_>, Vec<_>) = route.backends().iter().cloned().partition(Backend::is_invalid);
-    if weight(&valid) == 0 {
-        return vec![with(respond(503), None)];
+    if weight(&valid) == 0 || steerway_policy::has_guard_not_for_grpc(&route.policies) {
+        return vec![with(respond(503, None), None)];
     }
     let mut routes = Vec::with_capacity(1);
     if weight(&invalid) > 0 {
         let share = weight(&invalid) * 1_000_000 / weight(route.backends());
-        routes.push(with(respond(503), per_million(share as u32)));
+        routes.push(with(respond(503, None), per_million(share as u32)));
     }
-    let mut action = forward(&valid, services);
+    let mut action = forward(&valid, Traffic::Requests, services);
     steerway_policy::apply_to_grpc_route(&route.policies, &mut action);
     routes.push(with(api::route::Action::Route(action), None));
     routes
 }
 
-fn respond(status: u16) -> api::route::Action {
+fn respond(status: u16, body: Option<&str>) -> api::route::Action {
     api::route::Action::DirectResponse(api::DirectResponseAction {
         status: status.into(),
+        body: body.and_then(inline),
         ..Default::default()
     })
 }
@@ -179,8 +210,8 @@ fn routing_settings<'a>(
 }
 
 /// The clusters and the hash policy, which Envoy and gRPC read alike.
-fn forward(backends: &[Backend], services: ServiceView<'_>) -> RouteAction {
-    let cluster_name = |backend: &Backend| services.name(backend.cluster(Traffic::Requests));
+fn forward(backends: &[Backend], traffic: Traffic, services: ServiceView<'_>) -> RouteAction {
+    let cluster_name = |backend: &Backend| services.cluster_name(backend.cluster(traffic));
     let cluster_specifier = Some(match backends {
         [only] if only.policies.is_empty() => ClusterSpecifier::Cluster(cluster_name(only)),
         split => {
@@ -190,7 +221,7 @@ fn forward(backends: &[Backend], services: ServiceView<'_>) -> RouteAction {
                     weight: uint(backend.weight),
                     ..Default::default()
                 };
-                steerway_policy::apply_to_backend(&backend.policies, &mut cluster);
+                steerway_policy::apply(&backend.policies, Target::Backend(&mut cluster), &services);
                 cluster
             });
             ClusterSpecifier::WeightedClusters(api::WeightedCluster {
@@ -199,13 +230,21 @@ fn forward(backends: &[Backend], services: ServiceView<'_>) -> RouteAction {
             })
         }
     });
-    let headers: BTreeSet<_> =
-        routing_settings(backends, services).filter_map(|settings| settings.hash_header).collect();
-    let hash_policy = headers.into_iter().map(|name| HashPolicy {
-        policy_specifier: Some(hash_policy::PolicySpecifier::Header(hash_policy::Header {
-            header_name: name.into(),
-            regex_rewrite: None,
-        })),
+    let keys: BTreeSet<_> =
+        routing_settings(backends, services).filter_map(|settings| settings.hash_key).collect();
+    let hash_policy = keys.into_iter().map(|key| HashPolicy {
+        policy_specifier: Some(match key {
+            HashKey::Header(name) => PolicySpecifier::Header(hash_policy::Header {
+                header_name: name.clone(),
+                regex_rewrite: None,
+            }),
+            HashKey::Cookie(name) => {
+                PolicySpecifier::Cookie(hash_policy::Cookie { name: name.clone(), ..Default::default() })
+            }
+            HashKey::ClientIp => {
+                PolicySpecifier::ConnectionProperties(hash_policy::ConnectionProperties { source_ip: true })
+            }
+        }),
         terminal: false,
     });
     RouteAction { cluster_specifier, hash_policy: hash_policy.collect(), ..Default::default() }

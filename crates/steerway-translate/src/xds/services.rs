@@ -5,12 +5,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use steerway_model::{
-    Balancer, ClusterRef, Name, Protocol, Proxy, Service, ServiceSettings, UpstreamOverride, UpstreamTls,
-    resource_names,
+    Balancer, ClusterRef, HashKey, Name, Protocol, Proxy, Service, ServiceSettings, UpstreamOverride,
+    UpstreamTls, resource_names,
 };
-use steerway_policy::Clusters;
+use steerway_policy::ProxyView;
+use steerway_policy::oidc::{Issuer, ProviderEndpoints};
 
 pub(super) type TranslatedServices = HashMap<Name, TranslatedService>;
+
+/// What the discovery documents of OpenID providers say.
+pub type Providers = BTreeMap<Issuer, ProviderEndpoints>;
 
 #[derive(Debug)]
 pub(super) struct TranslatedService {
@@ -39,17 +43,17 @@ impl Topology {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct RoutingSettings<'a> {
     pub(super) protocol: Protocol,
-    pub(super) hash_header: Option<&'a str>,
+    pub(super) hash_key: Option<&'a HashKey>,
     pub(super) has_tls: bool,
 }
 
 impl<'a> RoutingSettings<'a> {
     pub(super) fn of(settings: &'a ServiceSettings) -> Self {
-        let hash_header = match &settings.balancer {
-            Some(Balancer::RingHash { header }) => header.as_deref(),
+        let hash_key = match &settings.balancer {
+            Some(Balancer::RingHash(key)) => Some(key),
             _ => None,
         };
-        Self { protocol: settings.protocol, hash_header, has_tls: settings.tls.is_some() }
+        Self { protocol: settings.protocol, hash_key, has_tls: settings.tls.is_some() }
     }
 }
 
@@ -58,15 +62,22 @@ pub(super) struct ServiceView<'a> {
     services: &'a TranslatedServices,
     /// The proxy's own upstream TLS. `None` for gRPC clients, which have one cluster for each service.
     proxy_tls: Option<&'a BTreeMap<Name, Arc<UpstreamTls>>>,
+    proxy_name: &'a str,
+    providers: &'a Providers,
 }
 
 impl<'a> ServiceView<'a> {
     pub(super) fn for_grpc(services: &'a TranslatedServices) -> Self {
-        Self { services, proxy_tls: None }
+        static NONE: Providers = Providers::new();
+        Self { services, proxy_tls: None, proxy_name: "", providers: &NONE }
     }
 
-    pub(super) fn for_proxy(services: &'a TranslatedServices, proxy: &'a Proxy) -> Self {
-        Self { services, proxy_tls: Some(&proxy.upstream_tls) }
+    pub(super) fn for_proxy(services: &'a TranslatedServices, proxy_name: &'a str, proxy: &'a Proxy) -> Self {
+        Self { proxy_tls: Some(&proxy.upstream_tls), proxy_name, ..Self::for_grpc(services) }
+    }
+
+    pub(super) fn with_providers(self, providers: &'a Providers) -> Self {
+        Self { providers, ..self }
     }
 
     pub(super) fn routing_settings(self, service: &str) -> Option<RoutingSettings<'a>> {
@@ -109,8 +120,20 @@ impl<'a> ServiceView<'a> {
     }
 }
 
-impl Clusters for ServiceView<'_> {
-    fn name(&self, cluster: ClusterRef<'_>) -> String {
+impl ProxyView for ServiceView<'_> {
+    fn proxy_name(&self) -> &str {
+        self.proxy_name
+    }
+
+    fn protocol(&self, service: &str) -> Protocol {
+        self.routing_settings(service).map(|settings| settings.protocol).unwrap_or_default()
+    }
+
+    fn discovered(&self, issuer: &Issuer) -> Option<&ProviderEndpoints> {
+        self.providers.get(issuer)
+    }
+
+    fn cluster_name(&self, cluster: ClusterRef<'_>) -> String {
         resource_names::cluster(self.effective(cluster))
     }
 

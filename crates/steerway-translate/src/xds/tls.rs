@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use envoy_types::pb::envoy::config::core::v3::{TransportSocket, transport_socket};
+use envoy_types::pb::envoy::config::core::v3::{DataSource, TransportSocket, data_source, transport_socket};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::common_tls_context::{
     CombinedCertificateValidationContext, ValidationContextType,
 };
@@ -10,7 +10,10 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     self as api, CommonTlsContext, Secret, secret,
 };
-use steerway_model::{DownstreamTls, Identity, Listener, Protocol, TlsVersion, UpstreamTls, resource_names};
+use steerway_model::{
+    ClientCertificates, DownstreamTls, Identity, Listener, Protocol, TlsParameters, TlsVersion, UpstreamTls,
+    resource_names,
+};
 use steerway_policy::proto::{any, exactly, inline, yes};
 use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
 
@@ -26,14 +29,30 @@ pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
     Secret { name, r#type: Some(secret::Type::TlsCertificate(certificate)) }
 }
 
-pub(super) fn ca_secret(name: String, ca: &str) -> Secret {
-    let trust = api::CertificateValidationContext { trusted_ca: inline(ca), ..Default::default() };
+pub(super) fn ca_secret(name: String, ca: &str, crl: Option<&str>) -> Secret {
+    let trust = api::CertificateValidationContext {
+        trusted_ca: inline(ca),
+        crl: crl.and_then(inline),
+        ..Default::default()
+    };
     Secret { name, r#type: Some(secret::Type::ValidationContext(trust)) }
+}
+
+pub(super) fn generic_secret(name: String, content: Vec<u8>) -> Secret {
+    let source =
+        DataSource { specifier: Some(data_source::Specifier::InlineBytes(content)), ..Default::default() };
+    Secret {
+        name,
+        r#type: Some(secret::Type::GenericSecret(api::GenericSecret {
+            secret: Some(source),
+            ..Default::default()
+        })),
+    }
 }
 
 pub(super) fn upstream_secrets(service: &str, tls: &UpstreamTls) -> impl Iterator<Item = Secret> {
     let [ca_name, identity_name] = resource_names::upstream_secrets(service);
-    let ca = tls.ca.as_ref().map(|ca| ca_secret(ca_name, ca));
+    let ca = tls.ca.as_ref().map(|ca| ca_secret(ca_name, ca, None));
     ca.into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
 }
 
@@ -43,16 +62,17 @@ pub(super) fn listener(
     is_http: bool,
     transport: XdsTransport,
 ) -> TransportSocket {
-    let only = |version| {
-        let version = match version {
-            TlsVersion::V1_2 => api::tls_parameters::TlsProtocol::TlSv12.into(),
-            TlsVersion::V1_3 => api::tls_parameters::TlsProtocol::TlSv13.into(),
-        };
-        api::TlsParameters {
-            tls_minimum_protocol_version: version,
-            tls_maximum_protocol_version: version,
-            ..Default::default()
-        }
+    let TlsParameters { min_version, max_version, ciphers } = &tls.parameters;
+    let version = |version: &Option<TlsVersion>| match version {
+        None => api::tls_parameters::TlsProtocol::TlsAuto.into(),
+        Some(TlsVersion::V1_2) => api::tls_parameters::TlsProtocol::TlSv12.into(),
+        Some(TlsVersion::V1_3) => api::tls_parameters::TlsProtocol::TlSv13.into(),
+    };
+    let parameters = api::TlsParameters {
+        tls_minimum_protocol_version: version(min_version),
+        tls_maximum_protocol_version: version(max_version),
+        cipher_suites: ciphers.iter().map(|&cipher| cipher.into()).collect(),
+        ..Default::default()
     };
     let secrets = tls.certificates.iter().map(|certificate| {
         sds(resource_names::labelled(&listener.name, certificate.label.as_deref()), transport)
@@ -62,7 +82,8 @@ pub(super) fn listener(
             AcceptUntrusted, VerifyTrustChain,
         };
         let trust_chain_verification =
-            if clients.is_optional { AcceptUntrusted } else { VerifyTrustChain }.into();
+            if clients.mode == ClientCertificates::Unverified { AcceptUntrusted } else { VerifyTrustChain }
+                .into();
         ValidationContextType::CombinedValidationContext(CombinedCertificateValidationContext {
             default_validation_context: Some(api::CertificateValidationContext {
                 trust_chain_verification,
@@ -76,7 +97,7 @@ pub(super) fn listener(
         })
     });
     let common = CommonTlsContext {
-        tls_params: tls.only_version.map(only),
+        tls_params: (tls.parameters != TlsParameters::default()).then_some(parameters),
         validation_context_type: validation,
         tls_certificate_sds_secret_configs: secrets.collect(),
         alpn_protocols: if is_http { vec!["h2".into(), "http/1.1".into()] } else { vec![] },
@@ -87,7 +108,7 @@ pub(super) fn listener(
         require_client_certificate: if tls
             .client_validation
             .as_ref()
-            .is_some_and(|clients| !clients.is_optional)
+            .is_some_and(|clients| clients.mode == ClientCertificates::Required)
         {
             yes()
         } else {

@@ -10,7 +10,9 @@ use steerway_xds::internal::provisional;
 use super::endpoints::{self, DnsAnswers};
 use super::isolation::{IsolatedBatch, Subject, TranslationErrors};
 use super::proxy::TranslatedProxy;
-use super::services::{RoutingSettings, ServiceView, Topology, TranslatedService, TranslatedServices};
+use super::services::{
+    Providers, RoutingSettings, ServiceView, Topology, TranslatedService, TranslatedServices,
+};
 use super::{cluster, listener, routes};
 use crate::node_class::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
 
@@ -20,6 +22,7 @@ pub struct Translator {
     /// For each service, the services whose gRPC routes lead to it.
     callers: HashMap<Name, HashSet<Name>>,
     proxies: HashMap<Name, TranslatedProxy>,
+    providers: Providers,
     errors: TranslationErrors,
 }
 
@@ -116,8 +119,9 @@ impl Translator {
         if let Some(new) = new {
             translated.replace(new);
         }
-        let is_translated = output
-            .attempt(Subject::Proxy(name.clone()), |batch| translated.update(name, &self.services, batch));
+        let is_translated = output.attempt(Subject::Proxy(name.clone()), |batch| {
+            translated.update(name, &self.services, &self.providers, batch)
+        });
         if is_translated {
             self.proxies.insert(name.clone(), translated);
         }
@@ -133,6 +137,35 @@ impl Translator {
             output.attempt(Subject::Service(name.clone()), |batch| {
                 translate_endpoints(name, service, false, dns, batch)
             });
+        }
+        output.finish(&mut self.errors)
+    }
+
+    /// Takes effect with the next translation of each proxy.
+    pub fn set_providers(&mut self, providers: Providers) {
+        self.providers = providers;
+    }
+
+    /// Translates proxies again whose OpenID providers have changed.
+    pub fn retranslate(&mut self, proxies: &BTreeSet<Name>) -> Batch {
+        let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
+        for name in proxies {
+            self.update_proxy(name, None, &mut output);
+        }
+        output.finish(&mut self.errors)
+    }
+
+    /// Whether `expire_filters` has work to do.
+    pub fn has_unused_filters(&self) -> bool {
+        self.proxies.values().any(|proxy| proxy.filters.has_unused())
+    }
+
+    /// Drops the filters of policies that no route has used since the last call.
+    pub fn expire_filters(&mut self) -> Batch {
+        let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
+        for (name, proxy) in self.proxies.iter_mut().filter(|(_, proxy)| proxy.filters.has_unused()) {
+            proxy.filters.expire();
+            output.attempt(Subject::Proxy(name.clone()), |batch| proxy.filters.publish(name, batch));
         }
         output.finish(&mut self.errors)
     }

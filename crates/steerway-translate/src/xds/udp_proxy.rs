@@ -18,8 +18,8 @@ use envoy_types::pb::xds::r#type::matcher::v3::Matcher;
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::{FieldMatcher, Predicate, predicate};
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::{MatcherList, MatcherType, OnMatch, on_match};
 use steerway_model::{self as model, Backend, Traffic, UdpProxy};
-use steerway_policy::Clusters;
 use steerway_policy::proto::{address, any, duration};
+use steerway_policy::{ProxyView, Target};
 
 use super::listener::stat_prefix;
 use super::services::ServiceView;
@@ -44,7 +44,7 @@ pub(super) fn listener(listener: &model::Listener, proxy: &UdpProxy, services: S
         )))),
         ..Default::default()
     };
-    Listener {
+    let mut output = Listener {
         name: listener.name.to_string(),
         address,
         udp_listener_config: Some(UdpListenerConfig {
@@ -53,14 +53,16 @@ pub(super) fn listener(listener: &model::Listener, proxy: &UdpProxy, services: S
         }),
         listener_filters: vec![filter],
         ..Default::default()
-    }
+    };
+    steerway_policy::apply(listener.policies(), Target::Listener(&mut output), &services);
+    output
 }
 
 fn udp_proxy(listener: &model::Listener, proxy: &UdpProxy, services: ServiceView<'_>) -> UdpProxyConfig {
-    let UdpProxy { backends, idle_timeout } = proxy;
-    UdpProxyConfig {
+    let UdpProxy { backends } = proxy;
+    let mut config = UdpProxyConfig {
         stat_prefix: stat_prefix(listener),
-        idle_timeout: duration(idle_timeout.unwrap_or(IDLE_TIMEOUT)),
+        idle_timeout: duration(IDLE_TIMEOUT),
         // Only ring hash uses the hash policy. It is always set, so that the listener does not depend on the balancer.
         hash_policies: vec![HashPolicy {
             policy_specifier: Some(hash_policy::PolicySpecifier::SourceIp(true)),
@@ -68,7 +70,9 @@ fn udp_proxy(listener: &model::Listener, proxy: &UdpProxy, services: ServiceView
         upstream_socket_config: socket_config(),
         route_specifier: Some(RouteSpecifier::Matcher(weighted_routes(backends, services))),
         ..Default::default()
-    }
+    };
+    steerway_policy::apply(listener.policies(), Target::UdpProxy(&mut config), &services);
+    config
 }
 
 fn socket_config() -> Option<core::UdpSocketConfig> {
@@ -113,7 +117,7 @@ fn route_to(backend: &Backend, services: ServiceView<'_>) -> OnMatch {
     let cluster = if needs_tls || backend.is_invalid() {
         Backend::invalid().service.to_string()
     } else {
-        services.name(backend.cluster(Traffic::Datagrams))
+        services.cluster_name(backend.cluster(Traffic::Datagrams))
     };
     let action = on_match::OnMatch::Action(extension("route", &Route { cluster }));
     OnMatch { on_match: Some(action), ..Default::default() }

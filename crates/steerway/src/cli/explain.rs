@@ -10,7 +10,7 @@ use super::output::print_json;
 use super::sections::{node_list, state_cell, write_clients, write_problems};
 use super::table::{TableWriter, cell, styled};
 use crate::status::api::{
-    Change, ExplainQuery, Explanation, NodeDetail, ProxyDetail, RouteDetail, ServiceDetail,
+    Change, ExplainQuery, Explanation, NodeDetail, PolicyDetail, ProxyDetail, RouteDetail, ServiceDetail,
 };
 
 #[derive(clap::Args)]
@@ -94,6 +94,9 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
     for remark in &service.remarks {
         out.line(remark);
     }
+    for PolicyDetail { key, value, defined, .. } in &service.policies {
+        out.line(&format!("{key}: {value}, from {}", defined.join(" and ")));
+    }
 
     let served = service.endpoints.iter().filter(|endpoint| endpoint.served).count();
     out.heading(&format!("Endpoints: {served} of {} served", service.endpoints.len()));
@@ -139,6 +142,7 @@ fn write_proxy(out: &mut TableWriter, name: &str, proxy: &ProxyDetail) {
         out.line(&format!("defined by {origin}"));
     }
     write_routes(out, &proxy.routes);
+    write_policies(out, &proxy.policies);
     out.heading(&format!("Used by {}", count(proxy.client_count, "Envoy")));
     write_clients(out, &proxy.clients);
     write_changes(out, &proxy.changes);
@@ -146,18 +150,34 @@ fn write_proxy(out: &mut TableWriter, name: &str, proxy: &ProxyDetail) {
 
 fn write_routes(out: &mut TableWriter, routes: &[RouteDetail]) {
     out.table(
-        ["PROXY", "ENTRY", "MATCHES", "SHARE", "SERVICE"],
+        ["PROXY", "ENTRY", "ROUTE", "MATCHES", "SHARE", "SERVICE"],
         routes.iter().map(|route| {
             let share = format!("{}%", (route.percent * 10.0).round() / 10.0);
             [
                 cell(route.proxy.as_deref().unwrap_or_default()),
                 cell(&route.entry),
+                cell(route.name.as_deref().unwrap_or_default()),
                 cell(&route.matches),
                 cell(share),
                 cell(&route.service),
             ]
         }),
     );
+}
+
+fn write_policies(out: &mut TableWriter, policies: &[PolicyDetail]) {
+    for group in
+        policies.chunk_by(|a, b| (&a.entry, &a.route, &a.matches) == (&b.entry, &b.route, &b.matches))
+    {
+        let PolicyDetail { entry, route, matches, .. } = &group[0];
+        let of_route = route.as_ref().map(|name| format!("route {name} on ")).unwrap_or_default();
+        let matches = matches.as_ref().map(|matches| format!(" ({matches})")).unwrap_or_default();
+        out.heading(&format!("Policies of {of_route}{}{matches}", entry.as_deref().unwrap_or_default()));
+        let row = |policy: &PolicyDetail| {
+            [cell(&policy.key), cell(&policy.value), cell(policy.defined.join(" and "))]
+        };
+        out.table(["POLICY", "VALUE", "FROM"], group.iter().map(row));
+    }
 }
 
 fn write_changes(out: &mut TableWriter, changes: &[Change]) {

@@ -6,7 +6,9 @@ use clap::builder::BoolishValueParser;
 use steerway_kubernetes::{
     GatewaySettings, IngressSettings, Issuer, KubernetesSettings, ObjectName, Overlay, Provisioning,
 };
+use steerway_model::config::TextFormat;
 use steerway_model::{Address, Host};
+use steerway_policy::addresses::{IpNet, Network};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Kubernetes")]
@@ -54,6 +56,12 @@ pub(super) struct KubernetesArgs {
     /// Let Ingresses use ExternalName Services, by which a tenant can publish another namespace's Service
     #[arg(long, env = "STEERWAY_INGRESS_EXTERNAL_NAMES", value_parser = BoolishValueParser::new())]
     ingress_external_names: bool,
+    /// Connections to the Ingress's Envoys start with a PROXY header, v1 or v2
+    #[arg(long, env = "STEERWAY_INGRESS_PROXY_PROTOCOL", value_parser = BoolishValueParser::new())]
+    ingress_proxy_protocol: bool,
+    /// The proxies in front of the Ingress's Envoys, whose X-Forwarded-* headers are believed
+    #[arg(long, env = "STEERWAY_INGRESS_TRUSTED_PROXIES", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
+    ingress_trusted_proxies: Vec<IpNet>,
     /// Ignore Gateway API, even where its CRDs are installed
     #[arg(long, env = "STEERWAY_NO_GATEWAY", value_parser = BoolishValueParser::new())]
     no_gateway: bool,
@@ -96,6 +104,10 @@ fn controller_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
+fn network(text: &str) -> Result<IpNet, String> {
+    Network::parse(text).map_err(|error| error.fix)
+}
+
 impl KubernetesArgs {
     pub(super) fn into_settings(self) -> Option<KubernetesSettings> {
         let ingress = (!self.no_ingress).then(|| IngressSettings {
@@ -104,6 +116,8 @@ impl KubernetesArgs {
             service: self.ingress_service,
             addresses: self.ingress_address,
             shared_hosts: self.ingress_shared_hosts,
+            proxy_protocol: self.ingress_proxy_protocol,
+            trusted_proxies: self.ingress_trusted_proxies,
             external_names: self.ingress_external_names,
         });
         let gateway = (!self.no_gateway).then(|| GatewaySettings {

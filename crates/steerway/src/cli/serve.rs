@@ -286,8 +286,7 @@ impl SharedState {
         Server::builder(self.store.clone())
             .authorize(move |hello| std::future::ready(replica.admit(&hello)))
             .view(move |hello| {
-                NodeClass::of(hello.client(), || may_have_keys(hello.client(), xds_address, &recipients))
-                    .view()
+                NodeClass::of(hello, || may_have_keys(hello.client(), xds_address, &recipients)).view()
             })
             .warming_wait(args.warming_wait)
             .linger(args.linger)

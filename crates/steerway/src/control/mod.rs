@@ -1,11 +1,14 @@
 //! The control loop: from the sources, through resolve and translation, into the store.
 
+mod closed_routes;
+mod discovery;
 mod event_log;
 #[cfg(test)]
 mod fuzz;
 mod inbox;
 mod observer;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +18,7 @@ use steerway_model::{Changes, Name};
 use steerway_translate::Translator;
 use steerway_translate::resolve::Resolver;
 
+use self::discovery::ProviderDiscovery;
 pub(crate) use self::inbox::Inbox;
 pub(crate) use self::observer::Observer;
 use crate::config_state::SharedConfig;
@@ -26,8 +30,12 @@ use crate::replica::Replica;
 const DNS_WAIT: Duration = Duration::from_millis(250);
 /// Longer, since a client that starts with the server has no endpoints to keep meanwhile.
 const DNS_WAIT_AT_START: Duration = Duration::from_secs(1);
+/// How long a change waits for the discovery document of a new OpenID provider.
+const DISCOVERY_WAIT: Duration = Duration::from_secs(1);
 /// An on-demand name is dropped after one to two of these without a subscriber.
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
+/// The filter of a policy that no route uses is dropped after one to two of these.
+const FILTER_EXPIRY_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(crate) struct ControlLoop {
     pub(crate) replica: Arc<Replica>,
@@ -43,11 +51,14 @@ impl ControlLoop {
     /// Returns only with an error, such as invalid files at the start.
     pub(crate) async fn run(mut self) -> Result<()> {
         let mut translator = Translator::default();
+        let mut discovery = ProviderDiscovery::new();
         let mut is_serving = false;
+        let mut filter_expiry = tokio::time::interval(FILTER_EXPIRY_INTERVAL);
+        filter_expiry.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         let mut expiry = tokio::time::interval(EXPIRY_INTERVAL);
         expiry.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
-            if self.inbox.is_complete() && self.dns.has_all_answers() {
+            if self.inbox.is_complete() && self.dns.has_all_answers() && discovery.has_all_answers() {
                 self.registry.handle_published();
             }
             tokio::select! {
@@ -57,25 +68,40 @@ impl ControlLoop {
                         tracing::info!(?services, "DNS has new addresses");
                     }
                 }
+                proxies = discovery.next_change() => self.publish_providers(&proxies, &mut translator, &discovery),
+                _ = filter_expiry.tick(), if translator.has_unused_filters() => {
+                    self.replica.publish(&Changes::default(), translator.expire_filters());
+                }
                 () = self.registry.resync_progress() => {}
                 _ = expiry.tick() => self.expire_on_demand_names(),
             }
             let is_edit = self.inbox.release(&mut self.config.write().resolver);
             if is_serving || self.inbox.is_complete() {
                 let is_first = !std::mem::replace(&mut is_serving, true);
-                self.publish(&mut translator, is_first, is_edit).await;
+                self.publish(&mut translator, &mut discovery, is_first, is_edit).await;
             }
         }
     }
 
     /// `is_edit` says that a user has edited an override, which is logged even if nothing comes of it.
-    async fn publish(&mut self, translator: &mut Translator, is_first: bool, is_edit: bool) {
+    async fn publish(
+        &mut self,
+        translator: &mut Translator,
+        discovery: &mut ProviderDiscovery,
+        is_first: bool,
+        is_edit: bool,
+    ) {
         let changes = self.config.write().resolver.resolve();
         if changes.is_empty() && !is_first && !is_edit {
             return;
         }
         if self.dns.update_watches(&changes) {
             self.dns.wait_for_first_answers(if is_first { DNS_WAIT_AT_START } else { DNS_WAIT }).await;
+        }
+        let mut with_new_providers = BTreeSet::new();
+        if !changes.proxies.is_empty() && discovery.update_watches(&changes) {
+            with_new_providers = discovery.wait_for_first_answers(DISCOVERY_WAIT).await;
+            translator.set_providers(discovery.providers());
         }
         let batch = translator.apply(&changes, &self.dns);
         let (services, proxies) = {
@@ -87,14 +113,50 @@ impl ControlLoop {
             }
             (config.resolver.services().len(), config.resolver.proxies().len())
         };
+        self.report_closed_routes(&changes);
         self.metrics.set_config_gauges(services, proxies);
         let resources_changed = self.replica.publish(&changes, batch);
+        if !changes.proxies.is_empty() {
+            with_new_providers.retain(|name| !changes.proxies.iter().any(|(changed, _)| changed == name));
+            self.publish_providers(&with_new_providers, translator, discovery);
+        }
         self.request_again(&changes);
         // Endpoints come and go all day.
         if is_first || is_edit || !changes.proxies.is_empty() {
             tracing::info!(services, proxies, resources_changed, "configuration loaded");
         } else {
             tracing::debug!(services = changes.services.len(), resources_changed, "services changed");
+        }
+    }
+
+    /// `proxies` are those to translate again.
+    fn publish_providers(
+        &self,
+        proxies: &BTreeSet<Name>,
+        translator: &mut Translator,
+        discovery: &ProviderDiscovery,
+    ) {
+        translator.set_providers(discovery.providers());
+        if !proxies.is_empty() {
+            self.replica.publish(&Changes::default(), translator.retranslate(proxies));
+        }
+        for source in self.sources.iter().map(|source| source.kind()).filter(|kind| kind.is_override) {
+            self.registry.reporter(source.name).set_object_errors("discovery", discovery.errors());
+        }
+    }
+
+    /// Only a source of tenants' objects can have any, since the files are refused whole.
+    fn report_closed_routes(&self, changes: &Changes) {
+        for source in self
+            .sources
+            .iter()
+            .map(|source| source.kind())
+            .filter(|kind| kind.has_proxies && !kind.is_override)
+        {
+            for (name, proxy) in &changes.proxies {
+                let errors = proxy.iter().flat_map(|proxy| closed_routes::errors(name, proxy));
+                self.registry.reporter(source.name).set_object_errors(&format!("policies of {name}"), errors);
+            }
         }
     }
 

@@ -16,6 +16,7 @@ use super::fleet::FleetStatus;
 use super::origins::proxy_origins;
 use super::peer_protocol::LocalStatusRequest;
 use super::peers::query_all_replicas;
+use super::policies::{self, MAX_POLICIES};
 use super::problems::ProblemKind;
 use super::routes::{self, MAX_ROUTES};
 use super::services::{describe_service, list_services};
@@ -64,6 +65,7 @@ fn explanation(context: &StatusContext, name: String, fleet: FleetStatus) -> Exp
     let proxy = ir.proxies.get(&*name).map(|proxy| ProxyDetail {
         defined: proxy_origins(&context.config, &name),
         routes: routes::of_proxy(&name, proxy).take(MAX_ROUTES).collect(),
+        policies: policies::of_proxy(proxy).take(MAX_POLICIES).collect(),
         client_count: fleet.matching,
         clients: fleet.clients.into_iter().take(DEFAULT_LIMIT).collect(),
         changes,

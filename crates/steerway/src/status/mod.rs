@@ -18,6 +18,7 @@ mod local;
 mod origins;
 mod peer_protocol;
 mod peers;
+mod policies;
 mod problems;
 mod routes;
 mod services;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use steerway_model::resource_names::{MIRROR_SUFFIX, UDP_SUFFIX};
+use steerway_model::resource_names::service_of_cluster;
 use steerway_model::{Name, Origin, Proxy};
 use steerway_server::ResourceType;
 
@@ -31,7 +31,7 @@ impl<'a> OriginFinder<'a> {
         let find = || {
             let Some(proxy) = proxy else { return service_origins(config, name) };
             // Route tables and certificates are named after their listener, and upstream secrets after their service.
-            let base = name.strip_suffix(MIRROR_SUFFIX).or(name.strip_suffix(UDP_SUFFIX)).unwrap_or(name);
+            let base = service_of_cluster(name);
             let owners = [base, base.rsplit_once('/').unwrap_or_default().0];
             let in_file =
                 ir.proxies.get(proxy).and_then(|proxy| file_origin(proxy, resource_type, name, owners));

@@ -11,6 +11,7 @@ pub(super) const MAX_ROUTES: usize = 1000;
 struct RouteRef<'a> {
     proxy: Option<&'a str>,
     entry: &'a dyn std::fmt::Display,
+    name: Option<&'a str>,
     matches: Matched<'a>,
     backends: &'a [Backend],
 }
@@ -31,6 +32,7 @@ impl<'a> RouteRef<'a> {
             .map(move |backend| RouteDetail {
                 proxy: self.proxy.map(Into::into),
                 entry: format!("{}{}", if self.proxy.is_none() { "xds:///" } else { "" }, self.entry),
+                name: self.name.map(Into::into),
                 matches: match self.matches {
                     Matched::Requests(matches) => describe_match(matches),
                     Matched::Connections => "every connection".into(),
@@ -50,6 +52,7 @@ fn http_routes<'a>(
     routes.map(move |route| RouteRef {
         proxy,
         entry,
+        name: Some(&route.name),
         matches: Matched::Requests(&route.matches),
         backends: route.backends(),
     })
@@ -61,11 +64,15 @@ fn proxy_routes<'a>(name: &'a str, proxy: &'a Proxy) -> impl Iterator<Item = Rou
         let entry = &listener.address;
         let tcp_and_udp = listener.filter_chains.iter().filter_map(move |chain| match &chain.filter {
             NetworkFilter::TcpProxy(backends) => {
-                Some(RouteRef { proxy, entry, matches: Matched::Connections, backends })
+                Some(RouteRef { proxy, entry, name: None, matches: Matched::Connections, backends })
             }
-            NetworkFilter::UdpProxy(udp) => {
-                Some(RouteRef { proxy, entry, matches: Matched::Datagrams, backends: &udp.backends })
-            }
+            NetworkFilter::UdpProxy(udp) => Some(RouteRef {
+                proxy,
+                entry,
+                name: None,
+                matches: Matched::Datagrams,
+                backends: &udp.backends,
+            }),
             NetworkFilter::Http(_) => None,
         });
         listener
@@ -89,7 +96,7 @@ pub(super) fn to_service<'a>(ir: &'a IrSnapshot, name: &'a str) -> impl Iterator
     of_proxies.chain(of_services).flat_map(move |route| route.details(Some(name)))
 }
 
-fn describe_match(matches: &Match) -> String {
+pub(super) fn describe_match(matches: &Match) -> String {
     let hosts: Vec<_> = matches.hosts.iter().map(|host| &*host.0).collect();
     let path = match &matches.path {
         path if *path == PathMatch::default() => None,
@@ -113,5 +120,6 @@ fn describe_match(matches: &Match) -> String {
         parts.push(format!("host {}", hosts.join(" or ")));
     }
     parts.extend(path.into_iter().chain(headers).chain(query));
+    parts.extend(matches.is_for_plain_http.then(|| "unless a proxy got it over HTTPS".into()));
     if parts.is_empty() { "every request".into() } else { parts.join(", ") }
 }

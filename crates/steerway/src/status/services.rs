@@ -81,6 +81,7 @@ pub(super) fn describe_service(
             Some(Balancer::RingHash { .. }) => "ring_hash",
         }
         .into(),
+        policies: super::policies::of_service(service),
         remarks: remarks(context, ir, name, service),
         version: published.first().map(|resource| resource.version().to_string()),
         endpoints: describe_endpoints(&context.dns, service),

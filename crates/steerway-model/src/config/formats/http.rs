@@ -109,6 +109,41 @@ impl TextFormat for MatchedHeader {
     }
 }
 
+/// The name of a header that a policy reads or sets, read into lower case. It is safe in Envoy's format strings.
+#[derive(Debug)]
+pub struct HeaderName;
+
+impl TextFormat for HeaderName {
+    type Value = String;
+
+    fn parse(text: &str) -> Result<String, InvalidValue> {
+        plain_name(text, "a header name").map(str::to_ascii_lowercase)
+    }
+}
+
+#[derive(Debug)]
+pub struct CookieName;
+
+impl TextFormat for CookieName {
+    type Value = String;
+
+    fn parse(text: &str) -> Result<String, InvalidValue> {
+        plain_name(text, "a cookie's name").map(Into::into)
+    }
+}
+
+fn plain_name<'a>(text: &'a str, what: &str) -> Result<&'a str, InvalidValue> {
+    if (1..=256).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    {
+        return Ok(text);
+    }
+    Err(InvalidValue::new(
+        format!("{} is not {what}", quoted(text)),
+        "use up to 256 letters, digits, `-`, `_` and `.`",
+    ))
+}
+
 #[derive(Debug)]
 pub struct HeaderValue;
 

@@ -36,8 +36,10 @@ impl Format for ServiceName {
 
     fn read(node: &Node, reader: &mut Reader) -> Option<Name> {
         let service = Identifier::read(node, reader)?;
+        let service = reader.environment.service(&service);
+        let service = reader.check(node.span, service)?;
         let reference =
-            ServiceReference { service: service.clone(), span: node.span, section: reader.section };
+            ServiceReference { service: service.clone(), span: node.span, section: reader.context.section };
         reader.references.push(reference);
         Some(service)
     }

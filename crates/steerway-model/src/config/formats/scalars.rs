@@ -59,6 +59,30 @@ impl Format for Percent {
     }
 }
 
+/// A number of bytes, above zero.
+#[derive(Debug)]
+pub struct ByteSize;
+
+impl Format for ByteSize {
+    type Value = u64;
+
+    fn read(node: &Node, reader: &mut Reader) -> Option<u64> {
+        // nginx reads `10m` as 2²⁰ times ten, and Kubernetes reads `10M` as 10⁶ times ten.
+        let is_ambiguous = |text: &str| text.ends_with(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']);
+        let size = node
+            .scalar()
+            .filter(|text| !is_ambiguous(text))
+            .and_then(|text| text.parse::<bytesize::ByteSize>().ok());
+        size.map(|size| size.0).filter(|bytes| (1..=1 << 50).contains(bytes)).or_else(|| {
+            reader.expected(node, "a size above zero", "a number with its unit, as in 512B, 64KiB or 10MB")
+        })
+    }
+
+    fn schema(_: &mut Definitions) -> Json {
+        json!({"type": ["string", "integer"]})
+    }
+}
+
 /// A few words, each of which stands for a value. `OneOf` is their format.
 pub trait Choice {
     type Value: Clone + 'static;

@@ -3,16 +3,22 @@
 mod balancing;
 mod connections;
 mod health_check;
+mod origin;
 mod outliers;
 mod spec;
 mod udp;
 
 use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster};
+use envoy_types::pb::envoy::config::core::v3::Metadata;
 use envoy_types::pb::envoy::r#type::v3::Percent;
-use steerway_model::resource_names::{self, MIRROR_SUFFIX, UDP_SUFFIX};
-use steerway_model::{ClusterRef, OutlierDetection, Service, Traffic};
+use envoy_types::pb::google::protobuf::{Struct, Value, value::Kind};
+use steerway_model::resource_names::{self, MIRROR_SUFFIX, STICKY_SUFFIX, UDP_SUFFIX};
+use steerway_model::{Balancer, ClusterRef, HashKey, OutlierDetection, Service, Traffic};
+use steerway_policy::access_log::SERVICE_METADATA;
 use steerway_policy::proto::{duration, seconds, uint};
+use steerway_policy::{ProxyView, Target};
 
+pub(super) use self::origin::for_origin;
 pub(super) use self::spec::ClusterSpec;
 use super::config_source::config_source;
 use super::tls;
@@ -23,7 +29,11 @@ const GRPC_MAX_REQUESTS: u32 = 1024;
 
 /// Envoy takes a cluster's label from a statistic's name up to the first dot, and the rest as the metric's name.
 fn stat_name(cluster: &str) -> String {
-    cluster.replace(MIRROR_SUFFIX, "/mirror").replace(UDP_SUFFIX, "/udp").replace(['.', ':'], "_")
+    cluster
+        .replace(STICKY_SUFFIX, "")
+        .replace(MIRROR_SUFFIX, "/mirror")
+        .replace(UDP_SUFFIX, "/udp")
+        .replace(['.', ':'], "_")
 }
 
 fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
@@ -35,7 +45,17 @@ fn common(name: String, endpoints: cluster::EdsClusterConfig) -> Cluster {
     }
 }
 
-pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Cluster {
+pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport, proxy: &dyn ProxyView) -> Cluster {
+    let mut cluster = without_policies(spec, transport);
+    let (namespace, key) = SERVICE_METADATA;
+    let service = Value { kind: Some(Kind::StringValue(spec.cluster.service.to_string())) };
+    let filter_metadata = [(namespace.into(), Struct { fields: [(key.into(), service)].into() })].into();
+    cluster.metadata = Some(Metadata { filter_metadata, ..Default::default() });
+    steerway_policy::apply(&spec.settings.policies, Target::Cluster(&mut cluster), proxy);
+    cluster
+}
+
+fn without_policies(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Cluster {
     let &ClusterSpec { cluster, settings, topology } = spec;
     let ClusterRef { service, upstream, traffic } = cluster;
     let service = &**service;
@@ -77,7 +97,8 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Clus
             .map(|backend| tls::envoy_upstream(service, backend, settings.protocol, transport)),
         ..common(name, endpoints)
     };
-    balancing::apply_for_envoy(settings.balancer.as_ref(), &mut cluster);
+    let consistent = (traffic == Traffic::StickyRequests).then_some(Balancer::RingHash(HashKey::ClientIp));
+    balancing::apply_for_envoy(consistent.as_ref().or(settings.balancer.as_ref()), &mut cluster);
     connections::apply(settings, traffic, &mut cluster);
     cluster
 }

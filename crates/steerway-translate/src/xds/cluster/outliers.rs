@@ -85,7 +85,7 @@ pub(super) fn for_envoy(spec: &ClusterSpec<'_>) -> Option<api::OutlierDetection>
             // But errors that one caller provokes must not send all callers to a standby, nor end a mirror.
             let counts_errors = matches!(settings.balancer, None | Some(Balancer::LeastRequest))
                 && topology.standby_priorities == 0
-                && traffic != Traffic::Mirrored;
+                && !matches!(traffic, Traffic::Mirrored | Traffic::StickyRequests);
             Some(api::OutlierDetection {
                 max_ejection_time: duration(MAX_DEFAULT_EJECTION_TIME),
                 consecutive_5xx: uint(CONSECUTIVE_ERRORS),

@@ -16,7 +16,7 @@ use envoy_types::pb::xds::core::v3::TypedExtensionConfig;
 use envoy_types::pb::xds::r#type::matcher::v3::{
     Matcher, StringMatcher, matcher, string_matcher::MatchPattern,
 };
-use steerway_model::{PathMatch, Route};
+use steerway_model::{HashKey, PathMatch, Route};
 use steerway_policy::proto::{any, inline};
 use steerway_policy::retry::ATTEMPT_FILTER;
 
@@ -60,7 +60,11 @@ pub(super) fn filter_after_timeout() -> ExtensionWithMatcher {
     }
 }
 
-pub(super) fn scripts<'a>(routes: &'a [Arc<Route>], services: ServiceView<'a>) -> HashMap<String, Any> {
+pub(super) fn scripts<'a>(
+    routes: &'a [Arc<Route>],
+    guard_headers: &BTreeSet<String>,
+    services: ServiceView<'a>,
+) -> HashMap<String, Any> {
     let script = |name: &str, source: &str| {
         // Comments would be a third of a small route table.
         let lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"));
@@ -69,7 +73,10 @@ pub(super) fn scripts<'a>(routes: &'a [Arc<Route>], services: ServiceView<'a>) -
     let has_punctuation =
         |name: &str| name.contains(|c: char| !c.is_ascii_alphanumeric() && !":-".contains(c));
     let checks_all = routes.iter().flat_map(|route| header_names(route, services)).any(has_punctuation);
+    let removed: String =
+        guard_headers.iter().map(|name| format!("[\"{}\"] = true, ", dashed(name))).collect();
     let request = include_str!("request.lua")
+        .replace("SUSPECTS = { ", &format!("SUSPECTS = {{ {removed}"))
         .replace("CHECKS_EVERY_HEADER = false", &format!("CHECKS_EVERY_HEADER = {checks_all}"));
     [script(REQUEST, &request), script(ATTEMPT_FILTER, include_str!("attempt.lua"))].into()
 }
@@ -78,21 +85,27 @@ fn per_route(r#override: Option<Override>) -> Any {
     any(&LuaPerRoute { r#override, ..Default::default() })
 }
 
-/// The metadata of a redirect whose URL names no port.
-pub(super) fn drop_port() -> Option<Metadata> {
-    metadata([("drop_port".into(), Kind::BoolValue(true))])
+/// `index` tells the route from an earlier one of the same name. `drops_port` is for a redirect whose URL names no port.
+pub(super) fn route_metadata(route: &Route, index: Option<usize>, drops_port: bool) -> Option<Metadata> {
+    let is_local = route.backends().is_empty();
+    let flags =
+        [("local", is_local), ("guarded", is_local && route.policies.has_guard()), ("drop_port", drops_port)];
+    let flags =
+        flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key.into(), Kind::BoolValue(true)));
+    metadata(flags.chain(index.map(|index| ("index".into(), Kind::NumberValue(index as f64)))))
 }
 
 /// Each header that the routes match on or change, under its name with `-` for all punctuation, with the spellings
-/// that they use. The key `:regex` says that a route matches its path by a regex.
-pub(super) fn host_metadata<'a>(routes: &'a [Arc<Route>], services: ServiceView<'a>) -> Option<Metadata> {
+/// that they use. A guard's header has none. The key `:regex` says that a route matches its path by a regex.
+pub(super) fn host_metadata<'a>(
+    routes: &'a [Arc<Route>],
+    guard_headers: &BTreeSet<String>,
+    services: ServiceView<'a>,
+) -> Option<Metadata> {
     let by_dashed_name = |names: &mut dyn Iterator<Item = &'a str>| {
         let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
         for name in names.filter(|name| !name.starts_with(':')) {
-            spellings
-                .entry(name.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
-                .or_default()
-                .insert(name);
+            spellings.entry(dashed(name)).or_default().insert(name);
         }
         spellings.retain(|dashed, _| dashed.contains('-'));
         spellings
@@ -100,6 +113,7 @@ pub(super) fn host_metadata<'a>(routes: &'a [Arc<Route>], services: ServiceView<
     let mut spellings = by_dashed_name(&mut routes.iter().flat_map(|route| header_names(route, services)));
     // A spelling that one route only matches on must not pass for one that another changes.
     spellings.extend(by_dashed_name(&mut routes.iter().flat_map(|route| changed_headers(route))));
+    spellings.extend(guard_headers.iter().map(|name| (dashed(name), BTreeSet::new())));
     let headers = spellings.into_iter().map(|(dashed, names)| {
         (
             dashed,
@@ -110,16 +124,23 @@ pub(super) fn host_metadata<'a>(routes: &'a [Arc<Route>], services: ServiceView<
     metadata(headers.chain(has_regex.then(|| (":regex".into(), Kind::BoolValue(true)))))
 }
 
+/// Only letters, digits and `-` are left, so it is safe in a script too.
+fn dashed(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
 fn changed_headers(route: &Route) -> impl Iterator<Item = &str> {
     let of_backends = route.backends().iter().map(|backend| &backend.policies);
     of_backends.chain([&route.policies]).flat_map(steerway_policy::changed_request_headers)
 }
 
 fn header_names<'a>(route: &'a Route, services: ServiceView<'a>) -> impl Iterator<Item = &'a str> {
-    let hashed = route
-        .backends()
-        .iter()
-        .filter_map(move |backend| services.routing_settings(&backend.service)?.hash_header);
+    let hashed = route.backends().iter().filter_map(move |backend| {
+        match services.routing_settings(&backend.service)?.hash_key? {
+            HashKey::Header(name) => Some(&**name),
+            HashKey::Cookie(_) | HashKey::ClientIp => None,
+        }
+    });
     route.matches.headers.keys().map(String::as_str).chain(changed_headers(route)).chain(hashed)
 }
 

@@ -7,6 +7,9 @@ local CHECKS_EVERY_HEADER = false
 -- Only the router may set it.
 local TIMEOUT_RETRY = "x-envoy-is-timeout-retry"
 
+-- Headers that a client may not send, at least to some hosts. Those that guards set are added here.
+local SUSPECTS = { [TIMEOUT_RETRY] = true }
+
 local SAFE_METHODS = { GET = true, HEAD = true, OPTIONS = true }
 
 -- Besides those that begin with x-forwarded- or x-envoy-.
@@ -45,6 +48,20 @@ local function refuse(handle, reason)
   handle:respond({ [":status"] = "400" }, "the path has an escaped slash, and " .. reason .. "\n")
 end
 
+-- Returns what tells the current route from all others, and whether Envoy answers it itself.
+---@param handle Handle
+---@return string, boolean
+local function current_route(handle)
+  -- The first call of this after clearRouteCache makes Envoy choose the route again.
+  handle:metadata()
+  local name = handle:streamInfo():routeName()
+  if name == "" then
+    return "", true
+  end
+  local metadata = handle:route():metadata()
+  return name .. " " .. (metadata:get("index") or ""), metadata:get("local") == true
+end
+
 -- A backend may or may not decode %2F and %5C, so a request is forwarded only if both readings take one route.
 ---@param handle Handle
 ---@param headers Headers
@@ -55,9 +72,8 @@ local function check_escaped_slashes(handle, headers, target)
   if not (has_slash or has_backslash) then
     return
   end
-  -- Only routes that forward have names.
-  local route = handle:streamInfo():routeName()
-  if route == "" then
+  local route, is_local = current_route(handle)
+  if is_local then
     return
   end
   local decoded = path:gsub("%%2[fF]", "/"):gsub("%%5[cC]", "/"):gsub("%%2[eE]", "."):gsub("//+", "/")
@@ -70,15 +86,19 @@ local function check_escaped_slashes(handle, headers, target)
   end
   headers:replace(":path", decoded .. query)
   handle:clearRouteCache()
-  -- The first call of this makes Envoy choose the route again.
-  handle:metadata()
-  local decoded_route = handle:streamInfo():routeName()
+  local decoded_route, is_decoded_local = current_route(handle)
+  -- Envoy has chosen the filters by the first route, so no other route's guards would run.
+  if decoded_route == "" or (is_decoded_local and not handle:route():metadata():get("guarded")) then
+    return
+  end
   if decoded_route == route then
     headers:replace(":path", target)
     handle:clearRouteCache()
-  elseif decoded_route ~= "" then
-    refuse(handle, "decoded it takes another route")
+    if current_route(handle) == route then
+      return
+    end
   end
+  refuse(handle, "decoded it takes another route")
 end
 
 ---@param handle Handle
@@ -94,7 +114,7 @@ local function prepare(handle)
       target = value
     elseif name == ":authority" then
       authority = value
-    elseif CHECKS_EVERY_HEADER or name == TIMEOUT_RETRY or name:find("[^%w:-]") then
+    elseif CHECKS_EVERY_HEADER or SUSPECTS[name] or name:find("[^%w:-]") then
       suspects = suspects or {}
       suspects[#suspects + 1] = name
     end

@@ -45,6 +45,7 @@ function routeCard(title, routes, loc, param) {
     [
       ["Through", ({ proxy }) => (proxy ? nameLink(proxy) : "gRPC, with no proxy")],
       ["Entry", ({ entry }) => entry, "mono"],
+      ["Route", ({ name }) => name, "mono"],
       ["Matches", ({ matches }) => richText(matches)],
       ["To", ({ service }) => nameLink(service)],
       ["Share", ({ percent }) => `${number(percent)}%`, "figure"],
@@ -52,6 +53,23 @@ function routeCard(title, routes, loc, param) {
     "There is no route.",
   );
   return card(title, pager(loc, routes.length, param), rows);
+}
+
+/** @param {PolicyDetail[]} policies @param {PageLocation} loc @param {string} param */
+function policyCard(policies, loc, param) {
+  const rows = table(
+    pageOf(policies, loc, param),
+    ({ entry, route, matches, key }) => `${entry} ${route} ${matches} ${key}`,
+    [
+      ["Entry", ({ entry }) => entry, "mono"],
+      ["Route", ({ route, matches }) => [route, matches && muted(` ${matches}`)]],
+      ["Policy", ({ key }) => key, "mono"],
+      ["Value", ({ value }) => value],
+      ["From", ({ defined }) => definitions(defined)],
+    ],
+    "There is no policy.",
+  );
+  return policies.length > 0 && card("Policies", pager(loc, policies.length, param), rows);
 }
 
 /** @param {EndpointDetail[]} endpoints @param {PageLocation} loc */
@@ -111,6 +129,7 @@ function serviceCards(service, loc) {
     ),
     endpointCard(endpoints, loc),
     routeCard("Routes to it", service.routes, loc, "routes"),
+    policyCard(service.policies, loc, "policies"),
     holderCard(service.holders),
     card("Changes to the service", null, changeList(service.changes)),
   ];
@@ -131,6 +150,7 @@ function proxyCards(name, proxy, loc) {
       ]),
     ),
     routeCard("Its routes", proxy.routes, loc, "proxy-routes"),
+    policyCard(proxy.policies, loc, "proxy-policies"),
     card("Envoys", all, clientTable(proxy.clients, "No Envoy names this proxy.")),
     card("Changes to the proxy", null, changeList(proxy.changes)),
   ];

@@ -77,6 +77,7 @@ pub(crate) struct ServiceDetail {
     pub(crate) protocol: String,
     /// Envoy's load-balancing policy. Where none is set, gRPC clients use round robin.
     pub(crate) balancer: String,
+    pub(crate) policies: Vec<PolicyDetail>,
     /// Notes from the service's source.
     pub(crate) remarks: Vec<String>,
     /// The version of the service's endpoints.
@@ -109,11 +110,30 @@ pub(crate) struct RouteDetail {
     pub(crate) proxy: Option<String>,
     /// A listener's address, or the `xds:///` name that is dialled.
     pub(crate) entry: String,
+    /// The route's name. TCP and UDP proxies have none.
+    pub(crate) name: Option<String>,
     /// A description of what the route matches.
     pub(crate) matches: String,
     pub(crate) service: String,
     /// The service's share of the route's requests.
     pub(crate) percent: f64,
+}
+
+/// A policy that is in effect on a listener, a route or a service.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct PolicyDetail {
+    /// The listener's address.
+    pub(crate) entry: Option<String>,
+    /// The route's name.
+    pub(crate) route: Option<String>,
+    /// A description of what the route matches.
+    pub(crate) matches: Option<String>,
+    /// The policy's key, or `(invalid)` where the route fails closed.
+    pub(crate) key: String,
+    /// A summary without secrets. It is `false` where an inherited policy is turned off.
+    pub(crate) value: String,
+    /// Where it is set: a file and line, or an object. A policy that combines two has both.
+    pub(crate) defined: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -133,6 +153,8 @@ pub(crate) struct ProxyDetail {
     pub(crate) defined: Vec<String>,
     /// The first 1,000 routes.
     pub(crate) routes: Vec<RouteDetail>,
+    /// The first 5,000 policies of its listeners and routes, with those that they inherit.
+    pub(crate) policies: Vec<PolicyDetail>,
     /// How many Envoys name the proxy.
     pub(crate) client_count: usize,
     /// The first 50 of those Envoys.

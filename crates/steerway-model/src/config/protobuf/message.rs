@@ -1,36 +1,27 @@
 //! Protobuf messages from their JSON form, as leniently as Envoy reads them.
 
-use prost::Message;
+use crate::config::formats::{Boolean, Regex};
+use crate::config::{Format, Json, Node, Reader, Span, Value, quoted};
+use crate::descriptors;
+use prost_reflect::prost::Message;
 use prost_reflect::{
     DescriptorPool, DynamicMessage, EnumDescriptor, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage,
     Value as Proto,
 };
-use steerway_model::config::formats::{Boolean, Regex};
-use steerway_model::config::{Format, Json, Node, Reader, Value, quoted};
-use steerway_model::descriptors;
 use steerway_util::text::did_you_mean;
 
 use super::rules;
 
-pub(super) const URL_PREFIX: &str = "type.googleapis.com/";
+pub const URL_PREFIX: &str = "type.googleapis.com/";
 
 /// A map that names its own type in `"@type"`.
-pub(super) fn typed_message(reader: &mut Reader, node: &Node) -> Option<DynamicMessage> {
+pub fn typed_message(reader: &mut Reader, node: &Node) -> Option<DynamicMessage> {
     let entries = reader.map(node)?;
     let Some((_, url)) = entries.iter().find(|(key, _)| key.key() == "@type") else {
         let fix = format!("add a line such as `\"@type\": {URL_PREFIX}envoy.config.cluster.v3.Cluster`");
         return reader.refuse(node.span, "`\"@type\"` is missing", fix);
     };
-    let pool = match descriptors::pool() {
-        Ok(pool) => pool,
-        Err(error) => {
-            return reader.refuse(
-                url.span,
-                format!("Envoy's API did not load: {error}"),
-                "install Steerway again",
-            );
-        }
-    };
+    let pool = pool(reader, url.span)?;
     let name = reader.text(url)?.rsplit('/').next()?;
     let Some(descriptor) = pool.get_message_by_name(name) else {
         let known: Vec<_> = pool.all_messages().collect();
@@ -77,15 +68,7 @@ fn message_fields(
     let mut message = DynamicMessage::new(descriptor.clone());
     let mut written = Vec::new();
     for (key, value) in reader.map(node)?.iter().filter(|(key, _)| !(has_type && key.key() == "@type")) {
-        let Some(field) =
-            descriptor.get_field_by_name(key.key()).or_else(|| descriptor.get_field_by_json_name(key.key()))
-        else {
-            let fields: Vec<_> = descriptor.fields().collect();
-            let fix = did_you_mean(key.key(), fields.iter().map(|field| field.name()))
-                .unwrap_or_else(|| format!("see Envoy's API reference for {}", descriptor.full_name()));
-            reader.error(key.span, format!("{} has no field {}", descriptor.name(), quoted(key.key())), fix);
-            continue;
-        };
+        let Some(field) = field_named(reader, descriptor, key) else { continue };
         // As in protobuf's JSON, null is the same as leaving the field out.
         if matches!(value.value, Value::Null) {
             continue;
@@ -100,24 +83,7 @@ fn message_fields(
             );
         }
         written.push(field.clone());
-        if descriptor.full_name() == "envoy.type.matcher.v3.RegexMatcher" && field.name() == "regex" {
-            Regex::read(value, reader);
-        }
-        let Some(content) = field_value(reader, value, &field) else { continue };
-        if let Some(broken) = rules::broken_by(&field, &content) {
-            reader.error(
-                value.span,
-                format!("Envoy requires that `{}` {broken}", field.name()),
-                "change the value",
-            );
-        }
-        if message.try_set_field(&field, content).is_err() {
-            reader.error(
-                value.span,
-                format!("this does not fit `{}`", field.name()),
-                "see Envoy's API reference",
-            );
-        }
+        checked_value(reader, value, &field, &mut message);
     }
     for missing in rules::missing(descriptor, &written) {
         reader.error(
@@ -127,6 +93,53 @@ fn message_fields(
         );
     }
     Some(message)
+}
+
+pub(super) fn pool(reader: &mut Reader, span: Span) -> Option<&'static DescriptorPool> {
+    descriptors::pool().map_or_else(
+        |error| reader.refuse(span, format!("Envoy's API did not load: {error}"), "install Steerway again"),
+        Some,
+    )
+}
+
+pub(super) fn field_named(
+    reader: &mut Reader,
+    descriptor: &MessageDescriptor,
+    key: &Node,
+) -> Option<FieldDescriptor> {
+    descriptor.get_field_by_name(key.key()).or_else(|| descriptor.get_field_by_json_name(key.key())).or_else(
+        || {
+            let fields: Vec<_> = descriptor.fields().collect();
+            let fix = did_you_mean(key.key(), fields.iter().map(|field| field.name()))
+                .unwrap_or_else(|| format!("see Envoy's API reference for {}", descriptor.full_name()));
+            reader.refuse(key.span, format!("{} has no field {}", descriptor.name(), quoted(key.key())), fix)
+        },
+    )
+}
+
+/// Sets a field of `message` from `node`. Returns whether it could.
+pub(super) fn checked_value(
+    reader: &mut Reader,
+    node: &Node,
+    field: &FieldDescriptor,
+    message: &mut DynamicMessage,
+) -> bool {
+    if field.full_name() == "envoy.type.matcher.v3.RegexMatcher.regex" {
+        Regex::read(node, reader);
+    }
+    let Some(content) = field_value(reader, node, field) else { return false };
+    if let Some(broken) = rules::broken_by(field, &content) {
+        reader.error(
+            node.span,
+            format!("Envoy requires that `{}` {broken}", field.name()),
+            "change the value",
+        );
+    }
+    let is_set = message.try_set_field(field, content).is_ok();
+    if !is_set {
+        reader.error(node.span, format!("this does not fit `{}`", field.name()), "see Envoy's API reference");
+    }
+    is_set
 }
 
 fn field_value(reader: &mut Reader, node: &Node, field: &FieldDescriptor) -> Option<Proto> {

@@ -1,9 +1,4 @@
 //! `resources`: Envoy's own messages, written in YAML or JSON.
-//!
-//! They are read against Envoy's descriptors value by value, so that each error has its line.
-
-mod message;
-mod rules;
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -13,7 +8,7 @@ use steerway_model::config::{Definitions, Format, Json, Node, Reader, Span, json
 use steerway_model::{RawResource, SocketProtocol, XDS_CLUSTER};
 use steerway_xds::{Resource, ResourceType};
 
-use self::message::{URL_PREFIX, typed_message};
+use steerway_model::config::protobuf::{URL_PREFIX, typed_message};
 
 #[derive(Debug)]
 pub(crate) struct RawDefinition {

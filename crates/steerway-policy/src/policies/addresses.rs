@@ -1,0 +1,267 @@
+//! Access by the client's address.
+
+use std::net::IpAddr;
+
+use envoy_types::pb::envoy::config::listener::v3::{Filter, filter::ConfigType};
+use envoy_types::pb::envoy::config::rbac::v3::{self as api, Principal, permission::Rule, principal};
+use envoy_types::pb::envoy::extensions::filters::{http, network};
+pub use ipnet::IpNet;
+use ipnet::Ipv6Net;
+use steerway_model::Guard;
+use steerway_model::config::formats::List;
+use steerway_model::config::{Definitions, Format, Json, Node, Reader, TextFormat, quoted};
+use steerway_model::validate::InvalidValue;
+
+use crate::envoy::{EnvoyRoute, ProxyView, Target};
+use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, fingerprint};
+use crate::policy::{Policy, listed};
+use crate::proto::{any, cidr};
+
+const MAX_NETWORKS: usize = 10_000;
+
+static SLOT: FilterSlot =
+    FilterSlot { name: "steerway.addresses", stage: FilterStage::Addresses, varies_by: &[] };
+
+/// Sorted, and without overlaps.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Networks {
+    all: Vec<IpNet>,
+    /// Stands for `all` in the key of each route that has them.
+    id: String,
+}
+
+impl Networks {
+    pub fn new(networks: impl IntoIterator<Item = IpNet>) -> Self {
+        let all = IpNet::aggregate(&networks.into_iter().collect());
+        Self { id: fingerprint(&all), all }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &IpNet> {
+        self.all.iter()
+    }
+
+    fn principal(&self) -> Principal {
+        // A load balancer with one socket for both families reports 192.0.2.1 as ::ffff:192.0.2.1.
+        let mapped = self.iter().filter_map(|network| match network {
+            IpNet::V4(v4) => {
+                Ipv6Net::new(v4.addr().to_ipv6_mapped(), v4.prefix_len() + 96).ok().map(IpNet::V6)
+            }
+            IpNet::V6(_) => None,
+        });
+        let ids: Vec<_> = self
+            .iter()
+            .copied()
+            .chain(mapped)
+            .map(|network| of(principal::Identifier::RemoteIp(cidr(&network))))
+            .collect();
+        if ids.is_empty() {
+            not(of(principal::Identifier::Any(true)))
+        } else {
+            of(principal::Identifier::OrIds(principal::Set { ids }))
+        }
+    }
+}
+
+impl Format for Networks {
+    type Value = Self;
+
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        let networks = List::<Network>::read(node, reader)?;
+        if networks.len() > MAX_NETWORKS {
+            return reader.refuse(
+                node.span,
+                format!("more than the limit of {MAX_NETWORKS} addresses"),
+                "use wider CIDRs",
+            );
+        }
+        Some(Self::new(networks))
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        List::<Network>::schema(definitions)
+    }
+}
+
+/// An address or a CIDR.
+#[derive(Debug)]
+pub struct Network;
+
+impl TextFormat for Network {
+    type Value = IpNet;
+
+    fn parse(text: &str) -> Result<IpNet, InvalidValue> {
+        let text = text.trim();
+        // The standard parser refuses `010.0.0.1`, which some programs read as octal.
+        let address = text.split('/').next().and_then(|address| address.parse::<IpAddr>().ok());
+        let network = address.and_then(|address| {
+            if text.contains('/') { text.parse().ok() } else { Some(address.to_canonical().into()) }
+        });
+        network.map(|network: IpNet| network.trunc()).ok_or_else(|| {
+            InvalidValue::new(
+                format!("{} is not an address or a CIDR", quoted(text)),
+                "write one such as 192.0.2.7, 192.0.2.0/24 or \"2001:db8::/32\"",
+            )
+        })
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct AllowIps(pub Networks);
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct DenyIps(pub Networks);
+
+impl From<Networks> for AllowIps {
+    fn from(networks: Networks) -> Self {
+        Self(networks)
+    }
+}
+
+impl From<Networks> for DenyIps {
+    fn from(networks: Networks) -> Self {
+        Self(networks)
+    }
+}
+
+impl Policy for AllowIps {
+    const KEY: &'static str = "allow_ips";
+    const DESCRIPTION: &'static str = "The addresses and CIDRs of the only clients to admit. Others get 403.";
+    const NEEDS_BACKEND: bool = false;
+    const GUARD: Guard = Guard::Access;
+    const IS_FOR_CONNECTIONS: bool = true;
+
+    type Format = Networks;
+
+    fn summary(&self) -> String {
+        if self.0.all.is_empty() { "no address".into() } else { listed(self.0.iter()) }
+    }
+
+    /// Two CIDRs are disjoint, or one contains the other.
+    fn combine(&self, wider: &Self) -> Option<Self> {
+        let within = |networks: &[IpNet], others: &[IpNet]| -> Vec<IpNet> {
+            let is_within = |network: &&IpNet| {
+                others[..others.partition_point(|other| other <= network)]
+                    .last()
+                    .is_some_and(|other| other.contains(*network))
+            };
+            networks.iter().filter(is_within).copied().collect()
+        };
+        let (own, wider) = (&self.0.all, &wider.0.all);
+        Some(Self(Networks::new([within(own, wider), within(wider, own)].concat())))
+    }
+
+    fn http_filters() -> Vec<ChainFilter> {
+        vec![ChainFilter::Slot(&SLOT)]
+    }
+
+    fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
+        check_requests(route);
+    }
+
+    fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
+        check_connections(Self::KEY, self.0.principal(), target);
+    }
+}
+
+impl Policy for DenyIps {
+    const KEY: &'static str = "deny_ips";
+    const DESCRIPTION: &'static str =
+        "The addresses and CIDRs of clients that get 403, also if `allow_ips` has them.";
+    const NEEDS_BACKEND: bool = false;
+    const GUARD: Guard = Guard::Access;
+    const IS_FOR_CONNECTIONS: bool = true;
+
+    type Format = Networks;
+
+    fn summary(&self) -> String {
+        listed(self.0.iter())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.all.is_empty()
+    }
+
+    fn combine(&self, wider: &Self) -> Option<Self> {
+        Some(Self(Networks::new(self.0.iter().chain(wider.0.iter()).copied())))
+    }
+
+    fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
+        if AllowIps::get(&route.ir.policies).is_none() {
+            check_requests(route);
+        }
+    }
+
+    fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
+        check_connections(Self::KEY, not(self.0.principal()), target);
+    }
+}
+
+/// One filter enforces both policies.
+fn check_requests(route: &mut EnvoyRoute<'_>) {
+    let allowed = AllowIps::get(&route.ir.policies).map(|policy| &policy.0);
+    let denied = DenyIps::get(&route.ir.policies).map(|policy| &policy.0);
+    route.use_instance(
+        &SLOT,
+        &[allowed, denied].map(|networks| networks.map(|networks| &networks.id)),
+        || {
+            let ids = allowed
+                .map(Networks::principal)
+                .into_iter()
+                .chain(denied.map(Networks::principal).map(not))
+                .collect();
+            let rules = allow_only(of(principal::Identifier::AndIds(principal::Set { ids })));
+            FilterInstance::of(&http::rbac::v3::Rbac { rules, ..Default::default() })
+        },
+    );
+}
+
+fn check_connections(key: &str, admitted: Principal, target: &mut Target<'_>) {
+    let Target::NetworkFilters(filters) = target else { return };
+    let config = network::rbac::v3::Rbac {
+        rules: allow_only(admitted),
+        stat_prefix: key.into(),
+        ..Default::default()
+    };
+    filters.push(Filter {
+        name: format!("steerway.{key}"),
+        config_type: Some(ConfigType::TypedConfig(any(&config))),
+    });
+}
+
+fn allow_only(admitted: Principal) -> Option<api::Rbac> {
+    let permissions = vec![api::Permission { rule: Some(Rule::Any(true)) }];
+    let policy = api::Policy { permissions, principals: vec![admitted], ..Default::default() };
+    Some(api::Rbac {
+        action: api::rbac::Action::Allow.into(),
+        policies: [("addresses".into(), policy)].into(),
+        ..Default::default()
+    })
+}
+
+fn of(identifier: principal::Identifier) -> Principal {
+    Principal { identifier: Some(identifier) }
+}
+
+fn not(principal: Principal) -> Principal {
+    of(principal::Identifier::NotId(Box::new(principal)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn allow(networks: &str) -> AllowIps {
+        AllowIps(Networks::new(networks.split(' ').map(|text| Network::parse(text).unwrap())))
+    }
+
+    #[test]
+    fn two_lists_allow_only_what_both_do() {
+        let wider = allow("10.0.0.0/8 192.0.2.7 2001:db8::/32");
+        assert_eq!(
+            allow("10.1.0.0/16 192.0.2.0/24 198.51.100.1").combine(&wider),
+            Some(allow("10.1.0.0/16 192.0.2.7"))
+        );
+        assert_eq!(allow("0.0.0.0/0 ::/0").combine(&wider).as_ref(), Some(&wider));
+        assert_eq!(allow("172.16.0.0/12").combine(&wider).unwrap().summary(), "no address");
+    }
+}

@@ -1,0 +1,83 @@
+//! The limit on a request's body.
+
+use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, header_matcher::HeaderMatchSpecifier};
+use envoy_types::pb::envoy::extensions::filters::http::body_size_limit::v3::BodySizeLimit;
+use envoy_types::pb::envoy::extensions::filters::http::buffer::v3::Buffer;
+use envoy_types::pb::envoy::extensions::filters::http::fault::v3::HttpFault;
+use envoy_types::pb::envoy::r#type::v3::Int64Range;
+use envoy_types::pb::google::protobuf::UInt64Value;
+use steerway_model::Guard;
+use steerway_model::config::formats::ByteSize;
+
+use crate::envoy::EnvoyRoute;
+use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, Variation, abort};
+use crate::matcher::{by_present_header, run, skip};
+use crate::policy::Policy;
+use crate::proto::uint;
+
+static SLOT: FilterSlot = FilterSlot {
+    name: "steerway.max_request_body",
+    stage: FilterStage::Transformation,
+    varies_by: &[Variation::BodySizeLimit],
+};
+
+/// In bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MaxRequestBody(pub u64);
+
+impl From<u64> for MaxRequestBody {
+    fn from(bytes: u64) -> Self {
+        Self(bytes)
+    }
+}
+
+impl Policy for MaxRequestBody {
+    const KEY: &'static str = "max_request_body";
+    const DESCRIPTION: &'static str =
+        "The largest request body, such as 10MB. A larger one gets 413. Default: no limit.";
+    const NEEDS_BACKEND: bool = false;
+    const GUARD: Guard = Guard::Limit;
+
+    type Format = ByteSize;
+
+    fn summary(&self) -> String {
+        format!("{} bytes", self.0)
+    }
+
+    fn combine(&self, wider: &Self) -> Option<Self> {
+        Some(Self(self.0.min(wider.0)))
+    }
+
+    fn http_filters() -> Vec<ChainFilter> {
+        vec![ChainFilter::Slot(&SLOT)]
+    }
+
+    fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
+        let Self(limit) = *self;
+        route.use_instance(&SLOT, self, || {
+            FilterInstance::varying(move |node| {
+                let counting = if node.has_body_size_limit {
+                    run(&BodySizeLimit { max_request_bytes: Some(UInt64Value { value: limit }) })
+                } else {
+                    run(&Buffer { max_request_bytes: uint(limit.try_into().unwrap_or(u32::MAX)) })
+                };
+                // Envoy holds a body to its declared length. What follows an upgrade is a WebSocket, and no body.
+                by_present_header(
+                    vec![("content-length", run(&by_declared_length(limit))), ("upgrade", skip())],
+                    counting,
+                )
+            })
+        });
+    }
+}
+
+fn by_declared_length(limit: u64) -> HttpFault {
+    let allowed = HeaderMatchSpecifier::RangeMatch(Int64Range { start: 0, end: limit.cast_signed() + 1 });
+    let too_long = HeaderMatcher {
+        name: "content-length".into(),
+        header_match_specifier: Some(allowed),
+        invert_match: true,
+        ..Default::default()
+    };
+    HttpFault { headers: vec![too_long], ..abort(413) }
+}

@@ -1,0 +1,137 @@
+//! How a listener learns the address of a client that comes through a load balancer.
+//!
+//! Both policies change Envoy's downstream remote address, which address rules, rate limits, hashes and logs read.
+
+use envoy_types::pb::envoy::config::common::mutation_rules::v3::{HeaderMutation, header_mutation::Action};
+use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
+use envoy_types::pb::envoy::config::listener::v3::{ListenerFilter, listener_filter::ConfigType};
+use envoy_types::pb::envoy::extensions::filters::http::header_mutation::v3 as late;
+use envoy_types::pb::envoy::extensions::filters::listener::proxy_protocol::v3 as proxy_protocol;
+use envoy_types::pb::envoy::extensions::http::early_header_mutation::header_mutation::v3 as early;
+use envoy_types::pb::envoy::extensions::http::original_ip_detection::xff::v3::{XffConfig, XffTrustedCidrs};
+use envoy_types::pb::google::protobuf::BoolValue;
+use ipnet::IpNet;
+use steerway_model::config::formats::Boolean;
+
+use super::addresses::Networks;
+use crate::envoy::{ConnectionManager, ProxyView, Target};
+use crate::policy::{Policy, Scope, listed};
+use crate::proto::{any, cidr, http_filter, set_header};
+
+/// What only a trusted proxy may say about a client. Envoy overwrites `x-forwarded-proto` by itself.
+const FORWARDED: [&str; 5] =
+    ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-port", "x-real-ip"];
+/// Envoy removes these only from a peer whose own address it uses. A proxy passes on what its client has sent.
+const ONLY_FROM_ENVOY: [&str; 6] = [
+    "x-envoy-decorator-operation",
+    "x-envoy-downstream-service-cluster",
+    "x-envoy-downstream-service-node",
+    "x-envoy-external-address",
+    "x-envoy-original-host",
+    "x-envoy-original-path",
+];
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ProxyProtocol(pub bool);
+
+impl From<bool> for ProxyProtocol {
+    fn from(is_on: bool) -> Self {
+        Self(is_on)
+    }
+}
+
+impl Policy for ProxyProtocol {
+    const KEY: &'static str = "proxy_protocol";
+    const DESCRIPTION: &'static str =
+        "`true`: every connection starts with a PROXY header, v1 or v2, that has the client's address.";
+    const SCOPES: &'static [Scope] = &[Scope::Listener];
+
+    type Format = Boolean;
+
+    fn summary(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
+        if let (Target::Listener(listener), true) = (target, self.0) {
+            let config_type = Some(ConfigType::TypedConfig(any(&proxy_protocol::ProxyProtocol::default())));
+            let filter = ListenerFilter {
+                name: "envoy.filters.listener.proxy_protocol".into(),
+                config_type,
+                ..Default::default()
+            };
+            // The header comes before the TLS handshake.
+            listener.listener_filters.insert(0, filter);
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct TrustedProxies(pub Networks);
+
+impl From<Networks> for TrustedProxies {
+    fn from(networks: Networks) -> Self {
+        Self(networks)
+    }
+}
+
+impl TrustedProxies {
+    pub fn trusts_any(&self) -> bool {
+        self.0.iter().next().is_some()
+    }
+}
+
+impl Policy for TrustedProxies {
+    const KEY: &'static str = "trusted_proxies";
+    const DESCRIPTION: &'static str =
+        "The addresses and CIDRs of the proxies whose X-Forwarded-* headers are believed.";
+    const SCOPES: &'static [Scope] = &[Scope::Listener];
+
+    type Format = Networks;
+
+    fn summary(&self) -> String {
+        listed(self.0.iter())
+    }
+
+    /// Envoy can believe `x-forwarded-for` by the peer's address, but would then believe everyone's
+    /// `x-forwarded-proto`. So trusted peers get a filter chain of their own.
+    fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
+        let Target::ConnectionManagers(managers) = target else { return };
+        let Some(for_others) = managers.first_mut() else { return };
+        let mut config = for_others.config.clone();
+        for_others.config.early_header_mutation_extensions.push(remove(&FORWARDED));
+        if !self.trusts_any() {
+            return;
+        }
+        // The other chain matches /0 already.
+        let halves = |network: &IpNet| network.subnets(network.prefix_len().max(1));
+        let sources: Vec<_> =
+            self.0.iter().flat_map(halves).flatten().map(|network| cidr(&network)).collect();
+        let xff = XffConfig {
+            xff_trusted_cidrs: Some(XffTrustedCidrs { cidrs: sources.clone() }),
+            skip_xff_append: Some(BoolValue { value: false }),
+            ..Default::default()
+        };
+        config.use_remote_address = None;
+        config.original_ip_detection_extensions =
+            vec![TypedExtensionConfig { name: "xff".into(), typed_config: Some(any(&xff)) }];
+        config.early_header_mutation_extensions.push(remove(&ONLY_FROM_ENVOY));
+        let address = set_header("x-envoy-external-address", "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%");
+        let request_mutations = vec![HeaderMutation { action: Some(Action::Append(address)) }];
+        let mutations = Some(late::Mutations { request_mutations, ..Default::default() });
+        config.http_filters.insert(
+            0,
+            http_filter("steerway.client_address", &late::HeaderMutation { mutations, ..Default::default() }),
+        );
+        managers.push(ConnectionManager { sources, config });
+    }
+}
+
+fn remove(headers: &[&str]) -> TypedExtensionConfig {
+    let mutations =
+        headers.iter().map(|&name| HeaderMutation { action: Some(Action::Remove(name.into())) }).collect();
+    TypedExtensionConfig {
+        name: "remove".into(),
+        typed_config: Some(any(&early::HeaderMutation { mutations })),
+    }
+}

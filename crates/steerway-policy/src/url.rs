@@ -1,0 +1,154 @@
+//! URLs that Envoy itself sends requests to, such as that of a key set.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::core::v3::HttpUri;
+use http::Uri;
+use steerway_model::config::{Reader, Span, quoted};
+use steerway_model::validate::InvalidValue;
+use steerway_model::validate::pem::{CertificateChain, system_roots};
+use steerway_model::{Address, ClusterRef, Host, Name, Traffic, UpstreamOverride, is_on_own_machine};
+
+use crate::envoy::ProxyView;
+use crate::filters::fingerprint;
+use crate::proto::http_uri;
+
+const MAX_URL_BYTES: usize = 2048;
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A server that is no service. It gets a cluster of its own, whose name Envoy resolves.
+#[derive(Clone, PartialEq, Eq)]
+pub struct HttpOrigin {
+    pub address: Address,
+    /// The CAs in PEM, for HTTPS.
+    pub ca: Option<Arc<str>>,
+    /// Tells the CAs from others, and is quick to hash.
+    ca_id: String,
+}
+
+impl HttpOrigin {
+    /// No service's name has a space.
+    pub fn cluster_name(&self) -> String {
+        format!("{} (url{})", self.address, self.ca_id)
+    }
+}
+
+impl std::fmt::Debug for HttpOrigin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.cluster_name())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RemoteUrl {
+    pub text: String,
+    server: Server,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Server {
+    Origin(HttpOrigin),
+    Service(Name),
+}
+
+impl std::hash::Hash for RemoteUrl {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (&self.text, self.origin().map(|origin| &origin.ca_id)).hash(state);
+    }
+}
+
+/// Checks an `http` or `https` URL. Returns its server, and whether that speaks HTTPS.
+pub(crate) fn parse_url(text: &str) -> Result<(Address, bool), InvalidValue> {
+    // The text is not shown, since it may hold a password.
+    let invalid = |fix: &str| InvalidValue::new("this is not a URL that can be used", fix);
+    let is_plain = text.len() <= MAX_URL_BYTES
+        && text.bytes().all(|byte| byte.is_ascii_graphic() && !b"#\\\"<>^`{|}".contains(&byte));
+    let uri = text.parse::<Uri>().ok().filter(|_| is_plain);
+    let parts = uri.as_ref().and_then(|uri| uri.scheme_str().zip(uri.authority()));
+    let Some((scheme @ ("http" | "https"), authority)) = parts else {
+        return Err(invalid("write one such as https://id.example.com/keys, without spaces or a fragment"));
+    };
+    if authority.as_str().contains('@') {
+        return Err(invalid("leave out the user name and the password"));
+    }
+    let is_https = scheme == "https";
+    let with_port = if authority.as_str() == authority.host() {
+        format!("{authority}:{}", if is_https { 443 } else { 80 })
+    } else {
+        authority.to_string()
+    };
+    match with_port.parse::<Address>() {
+        Ok(Address { port: 0, .. }) => Err(invalid("write a port from 1 to 65535")),
+        outcome => outcome.map(|address| (address, is_https)).map_err(invalid),
+    }
+}
+
+impl RemoteUrl {
+    /// Without `ca`, HTTPS is verified with the server's own CAs.
+    pub(crate) fn new(text: &str, ca: Option<Arc<str>>) -> Result<Self, InvalidValue> {
+        let (address, is_https) = parse_url(text)?;
+        let no_roots = || {
+            InvalidValue::new(
+                "this machine has no CAs to verify the URL with",
+                "install the system's, or add `ca`",
+            )
+        };
+        let origin = match ca {
+            _ if !is_https => HttpOrigin { address, ca: None, ca_id: String::new() },
+            Some(ca) => HttpOrigin { address, ca_id: format!(" {}", fingerprint(&ca)), ca: Some(ca) },
+            None => {
+                HttpOrigin { address, ca: Some(system_roots().ok_or_else(no_roots)?), ca_id: " https".into() }
+            }
+        };
+        Ok(Self { text: text.into(), server: Server::Origin(origin) })
+    }
+
+    /// A tenant's URL must not lead Envoy into the cluster or to its own machine. So it names a Service that the
+    /// tenant may use, or else a host that proves its name with a public CA.
+    pub(crate) fn read(
+        text: &str,
+        ca: Option<&CertificateChain>,
+        span: Span,
+        reader: &mut Reader,
+    ) -> Option<Self> {
+        let (address, is_https) = reader.check(span, parse_url(text))?;
+        if reader.is_tenant() {
+            let host = address.host.to_string().to_ascii_lowercase();
+            if let [name, namespace, "svc"] | [name, namespace, "svc", "cluster", "local"] =
+                host.split('.').collect::<Vec<_>>()[..]
+            {
+                let service = reader.environment.service(&format!("{namespace}/{name}:{}", address.port));
+                let service = reader.check(span, service)?;
+                if !is_https {
+                    return Some(Self { text: text.into(), server: Server::Service(service) });
+                }
+            } else if !is_https
+                || ca.is_some()
+                || matches!(address.host, Host::Ip(ip) if is_on_own_machine(ip))
+            {
+                let problem = format!("a policy may not send Envoy to {}", quoted(text));
+                let fix = "use HTTPS with a CA that the server trusts, or name a Service, as in http://NAME.NAMESPACE.svc:8080/";
+                return reader.refuse(span, problem, fix);
+            }
+        }
+        reader.check(span, Self::new(text, ca.map(|ca| ca.to_pem().into())))
+    }
+
+    pub fn origin(&self) -> Option<&HttpOrigin> {
+        match &self.server {
+            Server::Origin(origin) => Some(origin),
+            Server::Service(_) => None,
+        }
+    }
+
+    pub(crate) fn service_cluster(&self) -> Option<ClusterRef<'_>> {
+        let Server::Service(service) = &self.server else { return None };
+        Some(ClusterRef { service, upstream: UpstreamOverride::None, traffic: Traffic::Requests })
+    }
+
+    pub(crate) fn to_envoy(&self, proxy: &dyn ProxyView) -> Option<HttpUri> {
+        let of_service = self.service_cluster().map(|cluster| proxy.cluster_name(cluster));
+        http_uri(self.text.clone(), of_service.or(self.origin().map(HttpOrigin::cluster_name))?, TIMEOUT)
+    }
+}
