@@ -7,6 +7,7 @@ use std::task::{Context, Poll};
 use steerway_model::{Name, Protocol, Update};
 use tokio::sync::watch;
 
+use super::gateway::policies::{AttachedPolicies, PolicyTargets};
 use super::gateway::{GatewayChanges, Gateways, ServiceLookup};
 use super::ingress::{self, Ingresses};
 use super::object::ObjectKey;
@@ -27,6 +28,10 @@ pub(super) struct Controller {
     reads_secrets: bool,
     ingresses: Option<Ingresses>,
     gateways: Option<Gateways>,
+    /// `None` where neither Ingresses nor Gateways are served.
+    policies: Option<AttachedPolicies>,
+    /// Whether a Service has changed since the status of policies was last derived.
+    has_new_services: bool,
     /// The names of each Service's slices. The Service need not exist.
     slices_of: HashMap<ObjectKey, BTreeSet<Name>>,
     /// The service names of each Service's ports in the last update that had it.
@@ -58,7 +63,12 @@ impl Controller {
         if scopes.is_empty() {
             scopes.push(WatchScope::default());
         }
+        let of_ingress =
+            settings.ingress.as_ref().map(|ingress| format!("steerway/ingress-{}", ingress.class));
+        let controller = settings.gateway.as_ref().map(|gateway| gateway.controller.clone()).or(of_ingress);
         Self {
+            policies: controller.map(|controller| AttachedPolicies::new(controller, registry, &scopes)),
+            has_new_services: false,
             services: Reflector::new(registry, &scopes),
             slices: Reflector::new(registry, &scopes),
             ingresses: settings.ingress.map(|settings| Ingresses::new(settings, registry, &scopes)),
@@ -85,32 +95,18 @@ impl Controller {
                 .gateways
                 .as_mut()
                 .is_none_or(|gateways| gateways.prepare(&self.secrets, &self.system_roots, cx));
-        // After the first load, a newly installed CRD delays only the Gateways while it is listed.
+        let are_policies_listed = self.policies.as_ref().is_none_or(AttachedPolicies::is_listed);
+        // After the first load, a newly installed CRD delays only the routes while it is listed.
         if !(self.services.is_listed()
             && self.slices.is_listed()
             && self.ingresses.as_ref().is_none_or(Ingresses::is_listed)
-            && (self.has_loaded || are_gateways_listed))
+            && (self.has_loaded || (are_gateways_listed && are_policies_listed)))
         {
             return Poll::Pending;
         }
         let mut update = Update::default();
-        let has_new_ingress = self.build_ingress(&mut update);
-        let gateway_changes =
-            if are_gateways_listed { self.build_gateways(&mut update) } else { GatewayChanges::default() };
-        if has_new_ingress || gateway_changes.has_new_writes {
-            let mut pending_writes = self.ingress_writes.clone();
-            if let Some(gateways) = &self.gateways {
-                gateways.add_pending_writes(&mut pending_writes);
-            }
-            self.pending_writes.send_replace(Arc::new(pending_writes));
-        }
-        if has_new_ingress || gateway_changes.has_new_errors {
-            let of_ingresses =
-                self.ingress_writes.warnings.iter().map(|warning| warning.to_object_error(ingress::PROXY));
-            self.registry.reporter.set_object_errors(
-                "objects",
-                of_ingresses.chain(self.gateways.iter().flat_map(Gateways::errors)),
-            );
+        if are_policies_listed {
+            self.build_proxies(are_gateways_listed, &mut update);
         }
         for key in std::mem::take(&mut self.dirty_services) {
             self.build_service(key, &mut update);
@@ -119,11 +115,48 @@ impl Controller {
         if is_first || !update.is_empty() { Poll::Ready(update) } else { Poll::Pending }
     }
 
+    fn build_proxies(&mut self, are_gateways_listed: bool, update: &mut Update) {
+        if let Some(policies) = &mut self.policies
+            && policies.update(&self.services, self.gateways.as_mut(), &mut self.dirty_services)
+        {
+            self.ingresses.iter_mut().for_each(Ingresses::handle_new_policies);
+        }
+        let has_new_ingress = self.build_ingress(update);
+        let (has_new_gateways, of_gateways) =
+            if are_gateways_listed { self.build_gateways(update) } else { Default::default() };
+        let targets = PolicyTargets {
+            gateways: self.gateways.as_ref(),
+            ingresses: self.ingresses.as_ref(),
+            services: &self.services,
+        };
+        let of_policies = match &mut self.policies {
+            Some(policies) if are_gateways_listed => policies.report(
+                targets,
+                std::mem::take(&mut self.has_new_services) || has_new_ingress || has_new_gateways,
+            ),
+            _ => GatewayChanges::default(),
+        };
+        if has_new_ingress || of_gateways.has_new_writes || of_policies.has_new_writes {
+            let mut pending_writes = self.ingress_writes.clone();
+            self.gateways.iter().for_each(|gateways| gateways.add_pending_writes(&mut pending_writes));
+            self.policies.iter().for_each(|policies| policies.add_pending_writes(&mut pending_writes));
+            self.pending_writes.send_replace(Arc::new(pending_writes));
+        }
+        if has_new_ingress || of_gateways.has_new_errors || of_policies.has_new_errors {
+            let errors =
+                (self.ingress_writes.warnings.iter().map(|warning| warning.to_object_error(ingress::PROXY)))
+                    .chain(self.gateways.iter().flat_map(Gateways::errors))
+                    .chain(self.policies.iter().flat_map(AttachedPolicies::errors));
+            self.registry.reporter.set_object_errors("objects", errors);
+        }
+    }
+
     /// Returns whether the Ingresses were rebuilt.
     fn build_ingress(&mut self, update: &mut Update) -> bool {
-        let output =
-            self.ingresses.as_mut().and_then(|ingresses| ingresses.build(&self.services, &self.secrets));
-        let Some(output) = output else { return false };
+        let (Some(ingresses), Some(policies)) = (&mut self.ingresses, &self.policies) else { return false };
+        let Some(output) = ingresses.build(&self.services, &self.secrets, &policies.index) else {
+            return false;
+        };
         update.proxies.push((ingress::PROXY.into(), Some(Arc::new(output.proxy))));
         let ports = self
             .ingress_dependencies
@@ -138,8 +171,11 @@ impl Controller {
         true
     }
 
-    fn build_gateways(&mut self, update: &mut Update) -> GatewayChanges {
-        let Some(gateways) = &mut self.gateways else { return GatewayChanges::default() };
+    /// Also returns whether any Gateway or route was rebuilt.
+    fn build_gateways(&mut self, update: &mut Update) -> (bool, GatewayChanges) {
+        let (Some(gateways), Some(policies)) = (&mut self.gateways, &self.policies) else {
+            return Default::default();
+        };
         let has_ready_pod = |service: &ObjectKey| {
             let mut slices = self
                 .slices_of
@@ -150,8 +186,8 @@ impl Controller {
             slices.any(|slice| slice.body.has_ready_endpoint())
         };
         let lookup = ServiceLookup { services: &self.services, has_ready_pod: &has_ready_pod };
-        gateways.build(lookup, &mut self.dirty_services, update);
-        gateways.take_changes()
+        let has_built = gateways.build(lookup, &policies.index, &mut self.dirty_services, update);
+        (has_built, gateways.take_changes())
     }
 
     fn apply_events(&mut self, cx: &mut Context<'_>) {
@@ -174,6 +210,10 @@ impl Controller {
                 gateways.handle_secret(secret);
             }
             gateways.handle_services(&services.clone().collect());
+        }
+        if let Some(policies) = &mut self.policies {
+            self.has_new_services |= services.len() > 0;
+            policies.apply_events(cx, &services.clone().collect());
         }
         if let Some(ingresses) = &mut self.ingresses {
             ingresses.apply_events(cx, &self.ingress_dependencies, services, secrets);
@@ -209,6 +249,11 @@ impl Controller {
                 if patch.protocol != Some(Protocol::Udp) {
                     patch.routes =
                         self.gateways.as_ref().and_then(|gateways| gateways.routes_of(&key, port.number));
+                }
+                if let Some(policies) = &self.policies {
+                    let settings = policies.index.of_service(&key, &port.name);
+                    patch.balancer = settings.balancer;
+                    patch.policies = settings.policies;
                 }
                 let name = port.service_name(&key);
                 update.services.push((name.clone(), Some(Arc::new(patch))));

@@ -25,6 +25,7 @@ mod watch;
 mod wire;
 mod writer;
 
+pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;
 pub use self::settings::{GatewaySettings, IngressSettings, KubernetesSettings, Provisioning};

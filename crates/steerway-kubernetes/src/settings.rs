@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use steerway_model::Host;
+use steerway_model::{Host, Origin, Policies};
+use steerway_policy::Policy;
+use steerway_policy::addresses::{IpNet, Networks};
+use steerway_policy::client_address::{ProxyProtocol, TrustedProxies};
 
 use crate::gateway::provision::{Issuer, Overlay};
 use crate::object_name::ObjectName;
@@ -43,4 +46,21 @@ pub struct IngressSettings {
     pub shared_hosts: bool,
     /// Backends may be ExternalName Services.
     pub external_names: bool,
+    /// Connections start with a PROXY header.
+    pub proxy_protocol: bool,
+    pub trusted_proxies: Vec<IpNet>,
+}
+
+impl IngressSettings {
+    pub(crate) fn listener_policies(&self) -> Policies {
+        let mut policies = Policies::default();
+        let origin = || Origin::object("the flags of `serve`");
+        if self.proxy_protocol {
+            ProxyProtocol(true).attach_from(origin(), &mut policies);
+        }
+        if !self.trusted_proxies.is_empty() {
+            TrustedProxies(Networks::new(self.trusted_proxies.clone())).attach_from(origin(), &mut policies);
+        }
+        policies
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use steerway_model::validate::pem::system_roots;
+
 pub(super) struct SystemRoots(OnceLock<Option<Arc<str>>>);
 
 impl SystemRoots {
@@ -12,15 +14,6 @@ impl SystemRoots {
 
     /// The CAs in PEM, if there are any.
     pub(super) fn get(&self) -> Option<Arc<str>> {
-        self.0.get_or_init(load).clone()
+        self.0.get_or_init(system_roots).clone()
     }
-}
-
-fn load() -> Option<Arc<str>> {
-    let found = rustls_native_certs::load_native_certs();
-    for error in &found.errors {
-        tracing::warn!(%error, "cannot read some of the system's CAs");
-    }
-    let blocks: Vec<_> = found.certs.iter().map(|der| pem::Pem::new("CERTIFICATE", der.to_vec())).collect();
-    (!blocks.is_empty()).then(|| pem::encode_many(&blocks).into())
 }

@@ -216,6 +216,10 @@ fn ports(
 }
 
 fn needs_a_proxy(route: &Route) -> Option<ConditionReason> {
+    // The route stays, and its calls fail. Without it they would reach the Service unguarded.
+    if steerway_policy::has_guard_not_for_grpc(&route.policies) {
+        return None;
+    }
     let mut policies = route.backends().iter().map(|backend| &backend.policies).chain([&route.policies]);
     let has_filters =
         matches!(route.action, Action::Redirect(_)) || !policies.all(steerway_policy::are_for_grpc);

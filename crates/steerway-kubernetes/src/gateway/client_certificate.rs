@@ -38,7 +38,7 @@ fn closed_route(route: &Route, services: &BTreeMap<Name, Arc<UpstreamTls>>) -> R
         invalidate(backends, services);
         if backends.iter().all(Backend::is_invalid) {
             // gRPC reads 503 as UNAVAILABLE.
-            route.action = if is_grpc { Action::Respond(503) } else { Action::FAIL_CLOSED };
+            route.action = if is_grpc { Action::respond(503) } else { Action::FAIL_CLOSED };
         }
     }
     route

@@ -1,4 +1,4 @@
-//! Discovers which Gateway API kinds the cluster serves, and in which versions. Discovery needs no permission,
+//! Discovers which kinds of an API group the cluster serves, and in which versions. Discovery needs no permission,
 //! unlike watching CRDs.
 
 use std::collections::{BTreeMap, VecDeque};
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::api::{API_VERSIONS, ApiKind, GROUP};
+use super::api::{API_VERSIONS, ApiKind};
 use crate::api::{ApiClient, ApiError};
 use crate::object::ApiResource;
 use crate::watch::WatchRegistry;
@@ -33,19 +33,19 @@ impl ServedVersions {
 
 impl std::fmt::Debug for ServedVersions {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let version = |index: usize| API_VERSIONS[index].trim_start_matches(GROUP).trim_start_matches('/');
+        let version = |index: usize| API_VERSIONS[index].rsplit('/').next().unwrap_or_default();
         f.debug_map().entries(self.0.iter().map(|(kind, &index)| (kind.plural(), version(index)))).finish()
     }
 }
 
 /// Polls the API server, and sends the first result and each change.
-pub(super) async fn poll(registry: WatchRegistry, sender: mpsc::Sender<ServedVersions>) {
+pub(super) async fn poll(registry: WatchRegistry, group: &'static str, sender: mpsc::Sender<ServedVersions>) {
     let id = registry.next_id();
     let mut results = VecDeque::new();
     let mut sent = None;
     while !sender.is_closed() {
         let mut retry_after = Duration::ZERO;
-        match discover(&registry.api_client).await {
+        match discover(&registry.api_client, group).await {
             Ok(result) => {
                 registry.set_error(id, None);
                 results.truncate(POLLS_UNTIL_GONE - 1);
@@ -60,11 +60,11 @@ pub(super) async fn poll(registry: WatchRegistry, sender: mpsc::Sender<ServedVer
             }
             Err(error) => {
                 retry_after = error.retry_after();
-                let cause = error.describe("get", &format!("/apis/{GROUP}"), None);
+                let cause = error.describe("get", &format!("/apis/{group}"), None);
                 match sent {
                     None => registry.set_error(id, Some(cause)),
                     // After the first result, the watches report an outage.
-                    Some(_) => tracing::debug!(cause, "cannot discover Gateway API's kinds"),
+                    Some(_) => tracing::debug!(cause, group, "cannot discover the kinds of an API group"),
                 }
             }
         }
@@ -95,10 +95,10 @@ struct ListedResource {
     name: String,
 }
 
-async fn discover(api_client: &ApiClient) -> Result<Vec<(ApiKind, usize)>, ApiError> {
+async fn discover(api_client: &ApiClient, group: &str) -> Result<Vec<(ApiKind, usize)>, ApiError> {
     let mut found = Vec::new();
-    let mut wanted = ApiKind::ALL.to_vec();
-    let group: ApiGroup = api_client.get(&format!("/apis/{GROUP}")).await?.unwrap_or_default();
+    let mut wanted = Vec::from_iter(ApiKind::ALL.into_iter().filter(|kind| kind.group() == group));
+    let group: ApiGroup = api_client.get(&format!("/apis/{group}")).await?.unwrap_or_default();
     let is_served =
         |api_version: &str| group.versions.iter().any(|served| served.group_version == api_version);
     for (version, api_version) in API_VERSIONS.iter().enumerate().filter(|(_, known)| is_served(known)) {

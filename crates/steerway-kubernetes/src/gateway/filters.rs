@@ -6,6 +6,7 @@ use std::time::Duration;
 use steerway_model::{Backend, PathRewrite, Policies, Redirect};
 use steerway_policy::Policy;
 use steerway_policy::cors::Cors;
+use steerway_policy::external_auth::ExternalAuth;
 use steerway_policy::headers::{HeaderChange, HeaderEdit, RequestHeaders, ResponseHeaders};
 use steerway_policy::mirror::{Mirror, Mirrors};
 use steerway_policy::rewrite::Rewrite;
@@ -13,6 +14,7 @@ use steerway_policy::rewrite::Rewrite;
 use super::api::ObjectRef;
 use super::api::route::{CorsFilter, Filter, HeaderFilter, MirrorFilter, PathChange, UrlFilter};
 use super::condition_reason::ConditionReason;
+use super::external_auth;
 
 /// A mirror is left out if `resolve` gives no backend for it.
 pub(super) fn read(
@@ -30,13 +32,21 @@ pub(super) fn read(
         } else if let Some(spec) = &filter.request_redirect {
             redirection = Some(redirect(spec)?);
         } else if let Some(spec) = &filter.url_rewrite {
-            rewrite = Rewrite { host: spec.hostname.clone(), path: path(spec.path.as_ref())? };
+            rewrite = Rewrite { host: spec.hostname.clone(), path: path(spec.path.as_ref())?, regex: None };
         } else if let Some(spec) = &filter.request_mirror {
             if let Some(Backend { service, upstream, .. }) = resolve(&spec.backend_ref) {
                 mirrors.push(Mirror { service, upstream, per_million: per_million(spec) });
             }
         } else if let Some(spec) = &filter.cors {
             cors(spec).attach(&mut policies);
+        } else if let Some(spec) = &filter.external_auth {
+            let unresolved =
+                || ConditionReason::unsupported("the backend of its ExternalAuth cannot be used");
+            let service = resolve(&spec.backend_ref).ok_or_else(unresolved)?.service;
+            if ExternalAuth::get(&policies).is_some() {
+                return Err(ConditionReason::unsupported("a rule can have only one ExternalAuth"));
+            }
+            external_auth::read(spec, service)?.attach(&mut policies);
         } else {
             return Err(ConditionReason::unsupported(format!(
                 "a filter of the type {} is not supported",

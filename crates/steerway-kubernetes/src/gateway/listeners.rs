@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use steerway_model::{ClientValidation, DownstreamTls, HostPattern, SocketProtocol, TlsCertificate};
+use steerway_model::{
+    ClientCertificates, ClientValidation, DownstreamTls, HostPattern, SocketProtocol, TlsCertificate,
+    TlsParameters,
+};
 
 use super::api::gateway::{FrontendValidation, GatewaySpec, ListenerSpec, Namespaces};
 use super::api::{ApiKind, ApiObject, GROUP, ObjectId};
@@ -142,7 +145,11 @@ impl GatewayListener {
                 )
             });
         } else {
-            self.tls = Some(DownstreamTls { certificates, only_version: None, client_validation: None });
+            self.tls = Some(DownstreamTls {
+                certificates,
+                parameters: TlsParameters::default(),
+                client_validation: None,
+            });
         }
     }
 
@@ -160,8 +167,12 @@ impl GatewayListener {
             self.rejection =
                 Some(ConditionReason { reason: "NoValidCACertificate", message: message.into() });
         } else if let Some(tls) = &mut self.tls {
-            tls.client_validation =
-                Some(ClientValidation { ca: ca.into(), is_optional: validation.is_optional() });
+            let mode = if validation.is_optional() {
+                ClientCertificates::Unverified
+            } else {
+                ClientCertificates::Required
+            };
+            tls.client_validation = Some(ClientValidation { ca: ca.into(), crl: None, mode });
         }
         self.unresolved = self.unresolved.take().or(rejection);
     }

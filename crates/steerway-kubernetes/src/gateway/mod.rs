@@ -10,12 +10,14 @@ mod client_certificate;
 mod condition_reason;
 mod conditions;
 mod discovery;
+mod external_auth;
 mod filters;
 mod listeners;
 mod matches;
 mod merged;
 mod objects;
 mod parameters;
+pub(super) mod policies;
 pub(super) mod provision;
 mod proxy;
 mod references;
@@ -41,6 +43,7 @@ use self::backend_tls::BackendTlsPolicies;
 use self::discovery::ServedVersions;
 use self::merged::MergedGateways;
 use self::objects::{ObjectCache, Outdated};
+use self::policies::PolicyIndex;
 use self::provision::DataPlane;
 use self::proxy::{ProxyBuildReport, ProxyOutput};
 use self::references::{Grants, TlsDependencies, TlsRefResolver};
@@ -100,7 +103,7 @@ pub(super) struct Gateways {
 impl Gateways {
     pub(super) fn new(settings: GatewaySettings, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
         let (sender, discovery) = mpsc::channel(1);
-        tokio::spawn(discovery::poll(registry.clone(), sender));
+        tokio::spawn(discovery::poll(registry.clone(), api::GROUP, sender));
         Self {
             settings,
             registry: registry.clone(),
@@ -181,13 +184,16 @@ impl Gateways {
     }
 
     /// `dirty_services` has the Services that have changed, or whose endpoints have. It gains those whose routes change.
+    /// Returns whether any Gateway or route was built.
     pub(super) fn build(
         &mut self,
         lookup: ServiceLookup<'_>,
+        attached: &PolicyIndex,
         dirty_services: &mut BTreeSet<ObjectKey>,
         update: &mut Update,
-    ) {
-        let Outdated { everything, mut routes, mut statuses } = std::mem::take(&mut self.outdated);
+    ) -> bool {
+        let Outdated { everything, mut routes, policies: _, mut statuses } =
+            std::mem::take(&mut self.outdated);
         self.has_built = true;
         self.config_map_wait = None;
         let mut parents = BTreeSet::new();
@@ -199,8 +205,13 @@ impl Gateways {
             );
             statuses.extend(self.all_but_routes());
         }
-        let context =
-            BackendContext { services: lookup.services, grants: &self.grants, policies: &self.policies };
+        let context = BackendContext {
+            services: lookup.services,
+            grants: &self.grants,
+            policies: &self.policies,
+            attached,
+        };
+        let has_changed = everything || !routes.is_empty();
         for id in routes {
             let new = self
                 .objects
@@ -216,11 +227,12 @@ impl Gateways {
             self.routes.extend(new.map(|new| (id.clone(), new)));
             statuses.insert(id);
         }
-        statuses.extend(self.build_parents(&parents, dirty_services, update));
+        statuses.extend(self.build_parents(&parents, attached, dirty_services, update));
         let rebuilt = parents
             .into_iter()
             .filter_map(|parent| if let Parent::Gateway(key) = parent { Some(key) } else { None });
         self.report(statuses, rebuilt.collect(), dirty_services, lookup);
+        has_changed
     }
 
     fn read_parents(&mut self, secrets: &Reflector<Secret>, system_roots: &SystemRoots) {
@@ -240,6 +252,7 @@ impl Gateways {
     fn build_parents(
         &mut self,
         parents: &BTreeSet<Parent>,
+        policies: &PolicyIndex,
         dirty_services: &mut BTreeSet<ObjectKey>,
         update: &mut Update,
     ) -> Vec<ObjectId> {
@@ -267,7 +280,7 @@ impl Gateways {
                     self.summaries.remove(key);
                     let proxy = self.merged_gateways.by_gateway.get(key).map(|merged| {
                         let ProxyOutput { proxy, summary, kind_conflicts: conflicts } =
-                            proxy::build(merged, &routes, &self.policies, &self.settings.bind);
+                            proxy::build(merged, &routes, &self.policies, policies, &self.settings.bind);
                         kind_conflicts = conflicts;
                         self.summaries.insert(key.clone(), summary);
                         Arc::new(proxy)

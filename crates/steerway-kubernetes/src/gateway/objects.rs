@@ -32,6 +32,7 @@ pub(super) struct Outdated {
     /// A parent, or an object that references depend on, has changed.
     pub(super) everything: bool,
     pub(super) routes: BTreeSet<ObjectId>,
+    pub(super) policies: BTreeSet<ObjectId>,
     /// The objects whose status must be compared again.
     pub(super) statuses: BTreeSet<ObjectId>,
 }
@@ -40,11 +41,15 @@ pub(super) struct CustomResourceCache<M: KindMarker>(Reflector<CustomResource<M>
 
 impl<M: KindMarker> CustomResourceCache<M> {
     /// The cache stays empty if the cluster does not serve the kind.
-    fn new(registry: &WatchRegistry, scopes: &[WatchScope], served: &ServedVersions) -> Self {
+    pub(super) fn new(registry: &WatchRegistry, scopes: &[WatchScope], served: &ServedVersions) -> Self {
         Self(match served.resource(M::KIND) {
             Some(resource) => Reflector::in_version(registry, resource, scopes),
             None => Reflector::new(registry, &[]),
         })
+    }
+
+    pub(super) fn is_listed(&self) -> bool {
+        self.0.is_listed()
     }
 
     pub(super) fn get(&self, key: &ObjectKey) -> Option<ApiObject<M::Spec>> {
@@ -59,7 +64,7 @@ impl<M: KindMarker> CustomResourceCache<M> {
     }
 
     /// Most events echo a status write, and must cost next to nothing.
-    fn apply_events(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
+    pub(super) fn apply_events(&mut self, cx: &mut Context<'_>, outdated: &mut Outdated) {
         let changed = self.0.apply_events(cx);
         let mut versions = BTreeMap::<_, Vec<_>>::new();
         changed.iter().for_each(|object| versions.entry(&object.key).or_default().push(&object.body.0));
@@ -76,6 +81,9 @@ impl<M: KindMarker> CustomResourceCache<M> {
                     | ApiKind::TlsRoute
                     | ApiKind::TcpRoute
                     | ApiKind::UdpRoute => _ = outdated.routes.insert(id.clone()),
+                    ApiKind::RoutePolicy | ApiKind::ListenerPolicy | ApiKind::ServicePolicy => {
+                        _ = outdated.policies.insert(id.clone())
+                    }
                     _ => outdated.everything = true,
                 }
             }
@@ -106,16 +114,16 @@ impl ObjectCache {
 
     /// ConfigMaps are not included.
     pub(super) fn is_listed(&self) -> bool {
-        self.classes.0.is_listed()
-            && self.gateways.0.is_listed()
-            && self.sets.0.is_listed()
-            && self.policies.0.is_listed()
-            && self.grants.0.is_listed()
-            && self.http.0.is_listed()
-            && self.grpc.0.is_listed()
-            && self.tls.0.is_listed()
-            && self.tcp.0.is_listed()
-            && self.udp.0.is_listed()
+        self.classes.is_listed()
+            && self.gateways.is_listed()
+            && self.sets.is_listed()
+            && self.policies.is_listed()
+            && self.grants.is_listed()
+            && self.http.is_listed()
+            && self.grpc.is_listed()
+            && self.tls.is_listed()
+            && self.tcp.is_listed()
+            && self.udp.is_listed()
             && self.namespaces.is_listed()
     }
 

@@ -5,8 +5,8 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use steerway_model::{
-    Backend, FilterChain, HostPattern, ListenerPatch, NetworkFilter, Origin, ProxyPatch, Route, RouteList,
-    UdpProxy, UpstreamOverride, UpstreamTls,
+    Backend, FilterChain, HostPattern, ListenerPatch, NetworkFilter, Origin, Policies, ProxyPatch, Route,
+    RouteList, UdpProxy, UpstreamOverride, UpstreamTls,
 };
 
 use super::attachment::{AttachedRoute, KindConflicts, Parent, shared_hosts};
@@ -14,6 +14,7 @@ use super::backend_tls::BackendTlsPolicies;
 use super::client_certificate;
 use super::listeners::{GatewayListener, GatewayProtocol};
 use super::merged::MergedGateway;
+use super::policies::{PolicyIndex, Settings};
 use super::tables::{self, direct_response, hostname_specificity, specificity};
 use crate::object::ObjectKey;
 
@@ -42,6 +43,7 @@ pub(super) fn build(
     merged: &MergedGateway,
     routes: &[&AttachedRoute],
     policies: &BackendTlsPolicies,
+    attached_policies: &PolicyIndex,
     bind: &BTreeSet<IpAddr>,
 ) -> ProxyOutput {
     let mut summary = ProxyBuildReport::default();
@@ -64,11 +66,10 @@ pub(super) fn build(
         summary.services.extend(attached.rules.services.iter().cloned());
         for (service, policy) in &attached.rules.tls_policies {
             if let Some(Ok(tls)) = policies.all.get(policy).map(|policy| &policy.tls) {
-                let identity = || merged.client_identity.as_ref().ok()?.as_deref().cloned();
                 proxy
                     .upstream_tls
                     .entry(service.clone())
-                    .or_insert_with(|| Arc::new(UpstreamTls { identity: identity(), ..tls.clone() }));
+                    .or_insert_with(|| Arc::new(with_identity(tls, merged)));
             }
         }
     }
@@ -82,19 +83,44 @@ pub(super) fn build(
     }
     for ((port, _), mut listeners) in ports {
         listeners.sort_by_key(|entry| specificity(entry.listener.host.as_ref()));
-        let chains: Vec<_> =
-            (0..listeners.len()).map(|index| chains(&listeners, index, &mut summary)).collect();
+        let own = listeners.iter().filter(|entry| entry.listener.owner == *merged.gateway.id());
+        let of_port = attached_policies.of_port(merged.gateway.key(), own.map(|entry| &*entry.listener.name));
+        let chains: Vec<_> = (0..listeners.len())
+            .map(|index| with_tls_settings(chains(&listeners, index, &mut summary), &of_port))
+            .collect();
         // One patch for each of the Gateway's listeners. Resolve merges those on one port.
         for &ip in bind {
             for (PortListener { listener, .. }, chains) in listeners.iter().zip(&chains) {
                 let origin = Origin::object(format_args!("{}, listener {}", listener.owner, listener.name));
                 let inspects_tls = listener.protocol.is_some_and(GatewayProtocol::reads_server_name);
-                proxy.listeners.push(ListenerPatch::new(
-                    origin,
-                    SocketAddr::new(ip, port),
-                    inspects_tls,
-                    chains.clone(),
-                ));
+                let mut policies =
+                    attached_policies.of_listener(merged.gateway.id(), &listener.owner, &listener.name);
+                policies.inherit(&of_port.policies);
+                let patch =
+                    ListenerPatch::new(origin, SocketAddr::new(ip, port), inspects_tls, chains.clone());
+                proxy.listeners.push(ListenerPatch { policies, ..patch });
+            }
+        }
+    }
+    if !policies.all.is_empty() {
+        let of_listeners = proxy.listeners.iter().map(|listener| &listener.policies);
+        let of_routes =
+            routes.iter().flat_map(|attached| &attached.rules.routes).map(|(_, route)| &route.policies);
+        for service in
+            of_listeners.chain(of_routes).flat_map(Policies::clusters).map(|cluster| cluster.service)
+        {
+            let Some((key, port)) = attached_policies.port_behind(service) else { continue };
+            let Some((_, policy)) = policies.of(key, port) else { continue };
+            summary.services.insert(key.clone());
+            match &policy.tls {
+                Ok(tls) => {
+                    _ = proxy
+                        .upstream_tls
+                        .entry(service.clone())
+                        .or_insert_with(|| Arc::new(with_identity(tls, merged)))
+                }
+                // The service is not reached in plain text instead.
+                Err(_) => _ = proxy.withheld_services.insert(service.clone()),
             }
         }
     }
@@ -102,6 +128,19 @@ pub(super) fn build(
         client_certificate::close_tls_backends(&mut proxy);
     }
     ProxyOutput { proxy, summary, kind_conflicts }
+}
+
+fn with_identity(tls: &UpstreamTls, merged: &MergedGateway) -> UpstreamTls {
+    let identity = merged.client_identity.as_ref().ok().and_then(|identity| identity.as_deref().cloned());
+    UpstreamTls { identity, ..tls.clone() }
+}
+
+fn with_tls_settings(
+    mut chains: Vec<FilterChain<RouteList>>,
+    settings: &Settings,
+) -> Vec<FilterChain<RouteList>> {
+    chains.iter_mut().flat_map(|chain| &mut chain.tls).for_each(|tls| settings.apply_to_tls(tls));
+    chains
 }
 
 /// One of a port's listeners.
@@ -136,18 +175,14 @@ fn chains(
     let http = |label, routes| NetworkFilter::Http(RouteList::new(label, routes));
     match protocol {
         Some(GatewayProtocol::Http) => {
-            vec![FilterChain {
-                server_name: None,
-                tls: None,
-                filter: http(None, port_listener.table(summary)),
-            }]
+            vec![FilterChain::new(None, None, http(None, port_listener.table(summary)))]
         }
         Some(GatewayProtocol::Udp) => vec![udp_chain(port_listener)],
         _ if port_listener.listener.not_programmed().is_some() => vec![FilterChain::closing(host.clone())],
         Some(GatewayProtocol::Https) => {
             let label = Some(host.as_ref().map_or("*", |host| &host.0).into());
             let filter = http(label, https_table(listeners, index, summary));
-            vec![FilterChain { server_name: host.clone(), tls: tls.clone(), filter }]
+            vec![FilterChain::new(host.clone(), tls.clone(), filter)]
         }
         _ => tcp_chains(port_listener, &listeners[..index]),
     }
@@ -157,8 +192,8 @@ fn chains(
 fn udp_chain(PortListener { routes, .. }: &PortListener<'_>) -> FilterChain<RouteList> {
     let oldest = routes.iter().find(|attached| attached.rules.rejection().is_none());
     let backends = oldest.map(|attached| attached.rules.backends.clone()).unwrap_or_default();
-    let filter = NetworkFilter::UdpProxy(UdpProxy { backends, idle_timeout: None });
-    FilterChain { server_name: None, tls: None, filter }
+    let filter = NetworkFilter::UdpProxy(UdpProxy { backends });
+    FilterChain::new(None, None, filter)
 }
 
 /// A browser may reuse a connection for another listener's host. A 421 makes it open a new one.
@@ -203,6 +238,7 @@ fn tcp_chains(
                 backends => FilterChain {
                     server_name: host.clone(),
                     tls: listener.tls.clone(),
+                    policies: attached.rules.policies.clone(),
                     filter: NetworkFilter::TcpProxy(
                         backends.iter().map(|backend| Backend { upstream, ..backend.clone() }).collect(),
                     ),

@@ -8,7 +8,7 @@ use steerway_model::{Identity, Name};
 
 use super::api::gateway::Namespaces;
 use super::api::policy::ReferenceGrantSpec;
-use super::api::{GROUP, ObjectId, ObjectRef};
+use super::api::{ObjectId, ObjectRef};
 use super::condition_reason::ConditionReason;
 use super::objects::ObjectCache;
 use crate::config_map::ConfigMap;
@@ -20,7 +20,7 @@ use crate::secret::Secret;
 const MAX_CONFIG_MAPS: usize = 256;
 
 /// The ReferenceGrants of each namespace.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Grants(HashMap<Name, Vec<Arc<ReferenceGrantSpec>>>);
 
 impl Grants {
@@ -38,7 +38,8 @@ impl Grants {
             let is_target =
                 |entry: &ObjectRef| entry.is("", kind) && (entry.name.is_empty() || *entry.name == *to.name);
             let is_source = |entry: &ObjectRef| {
-                entry.is(GROUP, from.kind.name()) && entry.namespace.as_deref() == Some(&from.key.namespace)
+                entry.is(from.kind.group(), from.kind.name())
+                    && entry.namespace.as_deref() == Some(&from.key.namespace)
             };
             grant.from.iter().any(is_source) && grant.to.iter().any(is_target)
         };

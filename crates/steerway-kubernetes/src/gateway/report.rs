@@ -18,10 +18,7 @@ use crate::pending_writes::PendingWrites;
 
 impl Gateways {
     pub(crate) fn take_changes(&mut self) -> GatewayChanges {
-        GatewayChanges {
-            has_new_writes: std::mem::take(&mut self.statuses.have_new_writes),
-            has_new_errors: std::mem::take(&mut self.statuses.have_new_errors),
-        }
+        self.statuses.take_changes()
     }
 
     pub(crate) fn add_pending_writes(&self, pending_writes: &mut PendingWrites) {
@@ -74,7 +71,10 @@ impl Gateways {
     fn report_on(&mut self, id: &ObjectId, lookup: ServiceLookup<'_>) -> Option<()> {
         let controller = &self.settings.controller;
         match id.kind {
-            ApiKind::ReferenceGrant => {}
+            ApiKind::ReferenceGrant
+            | ApiKind::RoutePolicy
+            | ApiKind::ListenerPolicy
+            | ApiKind::ServicePolicy => {}
             ApiKind::GatewayClass => {
                 let class = self
                     .objects

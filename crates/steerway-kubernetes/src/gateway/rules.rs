@@ -2,16 +2,21 @@
 
 use std::time::Duration;
 
-use steerway_model::{Action, Backend, MAX_DURATION, Match, Name, Origin, Route, UpstreamOverride};
+use steerway_model::config::TextFormat;
+use steerway_model::config::formats::CookieName;
+use steerway_model::{Action, Backend, MAX_DURATION, Match, Name, Origin, Policies, Route, UpstreamOverride};
 use steerway_policy::Policy;
 use steerway_policy::retry::{Retry, RetryOn};
+use steerway_policy::sticky::Sticky;
 use steerway_policy::timeout::Timeout;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::api::route::{BackendRef, MatchSpec, RouteRule, RouteSpec};
+use super::api::route::{BackendRef, MatchSpec, RouteRule, RouteSpec, SessionPersistence};
 use super::api::{ApiKind, ApiObject, ObjectId, ObjectRef};
 use super::backend_tls::BackendTlsPolicies;
 use super::condition_reason::ConditionReason;
 use super::matches::{self, Rank};
+use super::policies::PolicyIndex;
 use super::references::Grants;
 use super::{filters, route_size};
 use crate::object::ObjectKey;
@@ -28,6 +33,8 @@ pub(super) struct ResolvedRules {
     pub(super) routes: Vec<(Rank, Route)>,
     /// For a TLSRoute, TCPRoute or UDPRoute.
     pub(super) backends: Vec<Backend>,
+    /// For those too: the policies that are attached to the route or to any of its rules.
+    pub(super) policies: Policies,
     /// Every Service that the route names, whether it exists or not.
     pub(super) services: Vec<ObjectKey>,
     /// The services that have a BackendTLSPolicy, and that policy.
@@ -43,6 +50,7 @@ pub(super) struct BackendContext<'a> {
     pub(super) services: &'a Reflector<KubeService>,
     pub(super) grants: &'a Grants,
     pub(super) policies: &'a BackendTlsPolicies,
+    pub(super) attached: &'a PolicyIndex,
 }
 
 struct RuleReader<'a> {
@@ -89,6 +97,7 @@ impl RuleReader<'_> {
     fn rule(&mut self, index: usize, rule: &RouteRule) -> Result<(), ConditionReason> {
         let decoded = rule.error.clone().map_or(Ok(rule), Err);
         if matches!(self.route.kind, ApiKind::TlsRoute | ApiKind::TcpRoute | ApiKind::UdpRoute) {
+            self.rules.policies.inherit(&self.attached_to(rule));
             let backends = self.backends(&decoded?.backend_refs)?;
             self.rules.backends.extend(backends);
             return Ok(());
@@ -114,14 +123,14 @@ impl RuleReader<'_> {
     fn apply_rule(&mut self, rule: &RouteRule, route: Route) -> Result<Route, ConditionReason> {
         let backends = self.backends(&rule.backend_refs)?;
         let (mut policies, redirect) = filters::read(&rule.filters, |reference| self.backend(reference))?;
-        if rule.session_persistence.is_some() {
-            return Err(ConditionReason::unsupported("sessionPersistence is not supported"));
+        if let Some(spec) = &rule.session_persistence {
+            sticky(spec, &route.name)?.attach(&mut policies);
         }
         let action = match redirect {
             Some(redirect) => Action::Redirect(redirect),
             // gRPC reads 503 as UNAVAILABLE.
             None if backends.iter().all(Backend::is_invalid) => {
-                Action::Respond(if self.route.kind == ApiKind::GrpcRoute { 503 } else { 500 })
+                Action::respond(if self.route.kind == ApiKind::GrpcRoute { 503 } else { 500 })
             }
             None => Action::Forward(backends),
         };
@@ -132,11 +141,19 @@ impl RuleReader<'_> {
         if let Some(retry) = retry {
             retry.attach(&mut policies);
         }
+        policies.inherit(&self.attached_to(rule));
         let route = Route { action, policies, ..route };
         self.size_budget = self.size_budget.checked_sub(route_size::of(&route) * rule.matches.len().max(1)).ok_or_else(|| {
             ConditionReason::unsupported("its filters are too large to be copied for so many matches and hosts; shorten them, or have fewer")
         })?;
         Ok(route)
+    }
+
+    /// The guards are enforced, so that the rule's own filters replace none.
+    fn attached_to(&self, rule: &RouteRule) -> Policies {
+        let mut policies = self.context.attached.of_section(self.route, rule.name.as_deref());
+        policies.enforce_guards();
+        policies
     }
 
     /// Leaves out the backends of weight 0. An unresolved backend keeps its share of requests, which fail.
@@ -215,6 +232,22 @@ fn duration(text: Option<&String>) -> Result<Option<Duration>, ConditionReason> 
             .or(Err(ConditionReason::unsupported(format!("`{text}` is not a duration"))))
     };
     Ok(text.map(parse).transpose()?.map(|duration| duration.min(MAX_DURATION)))
+}
+
+/// Without a name, each rule has a cookie of its own, as Gateway API asks.
+fn sticky(spec: &SessionPersistence, rule: &str) -> Result<Sticky, ConditionReason> {
+    if spec.kind.as_deref().is_some_and(|kind| kind != "Cookie") {
+        return Err(ConditionReason::unsupported(
+            "sessionPersistence is supported with the type Cookie only",
+        ));
+    }
+    let cookie = match &spec.session_name {
+        Some(name) => CookieName::parse(name)
+            .map_err(|error| ConditionReason::unsupported(format!("its sessionName: {error}")))?,
+        None => format!("steerway-{:08x}", xxh3_64(rule.as_bytes()) as u32),
+    };
+    let is_permanent = spec.cookie_config.lifetime_type.as_deref() == Some("Permanent");
+    Ok(Sticky { cookie, max_age: duration(spec.absolute_timeout.as_ref())?.filter(|_| is_permanent) })
 }
 
 /// The timeout of the whole request, and the retry policy. A timeout of zero is no limit.

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use steerway_model::Name;
 use steerway_model::source::ObjectError;
 
+use super::GatewayChanges;
 use super::api::{ApiKind, ObjectId, ObjectInfo};
 use super::condition_reason::ConditionReason;
 use crate::pending_writes::StatusWrite;
@@ -80,10 +81,17 @@ pub(super) struct Statuses {
     writes: BTreeMap<ObjectId, Arc<StatusWrite>>,
     errors: BTreeMap<ObjectId, Vec<(String, Option<Name>)>>,
     pub(super) have_new_writes: bool,
-    pub(super) have_new_errors: bool,
+    have_new_errors: bool,
 }
 
 impl Statuses {
+    pub(super) fn take_changes(&mut self) -> GatewayChanges {
+        GatewayChanges {
+            has_new_writes: std::mem::take(&mut self.have_new_writes),
+            has_new_errors: std::mem::take(&mut self.have_new_errors),
+        }
+    }
+
     pub(super) fn writes(&self) -> impl Iterator<Item = Arc<StatusWrite>> {
         self.writes.values().cloned()
     }
@@ -137,7 +145,10 @@ impl Statuses {
             return self.forget(&info.id);
         }
         let (list, name, limit) = match info.id.kind {
-            ApiKind::BackendTlsPolicy => ("ancestors", "ancestorRef", 16),
+            ApiKind::BackendTlsPolicy
+            | ApiKind::RoutePolicy
+            | ApiKind::ListenerPolicy
+            | ApiKind::ServicePolicy => ("ancestors", "ancestorRef", 16),
             _ => ("parents", "parentRef", 32),
         };
         let old: Value = serde_json::from_str(&info.status).unwrap_or_default();

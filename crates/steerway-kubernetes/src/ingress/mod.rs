@@ -23,6 +23,7 @@ use self::output::IngressOutput;
 use self::owners::HostOwners;
 use self::routes::IngressRouteTables;
 use super::IngressSettings;
+use super::gateway::policies::PolicyIndex;
 use super::object::{Object, ObjectKey};
 use super::pending_writes::StatusWrite;
 use super::reflector::Reflector;
@@ -84,22 +85,35 @@ impl Ingresses {
         self.is_outdated |= services.any(|service| dependencies.services.contains(service));
     }
 
+    pub(super) fn handle_new_policies(&mut self) {
+        self.is_outdated = true;
+    }
+
+    /// `None` if the Ingress does not exist.
+    pub(super) fn is_ours(&self, ingress: &ObjectKey) -> Option<bool> {
+        self.ingresses.get(ingress).map(|ingress| self.has_our_class(&ingress.body))
+    }
+
+    fn has_our_class(&self, ingress: &Ingress) -> bool {
+        let is_default = || {
+            self.class
+                .get(&ObjectKey::new("", &self.settings.class))
+                .is_some_and(|class| class.body.is_default)
+        };
+        ingress.class.as_ref().map_or_else(is_default, |class| *class == self.settings.class)
+    }
+
     /// Returns `None` if nothing has changed since the last call.
     pub(super) fn build(
         &mut self,
         services: &Reflector<KubeService>,
         secrets: &Reflector<Secret>,
+        policies: &PolicyIndex,
     ) -> Option<IngressOutput> {
         if !std::mem::take(&mut self.is_outdated) {
             return None;
         }
-        let is_default = self
-            .class
-            .get(&ObjectKey::new("", &self.settings.class))
-            .is_some_and(|class| class.body.is_default);
-        let is_ours = |ingress: &Arc<Object<Ingress>>| {
-            ingress.body.class.as_ref().map_or(is_default, |class| *class == self.settings.class)
-        };
+        let is_ours = |ingress: &Arc<Object<Ingress>>| self.has_our_class(&ingress.body);
         let (ours, others): (Vec<_>, Vec<_>) = self.ingresses.all().into_iter().partition(is_ours);
         let mut output = IngressOutput::default();
         output.proxy.origin = Origin::object("the Ingresses of Steerway's class");
@@ -111,6 +125,7 @@ impl Ingresses {
         let mut tables = IngressRouteTables {
             services,
             settings: &self.settings,
+            policies,
             output: &mut output,
             plain: Vec::new(),
             secure: Vec::new(),
@@ -118,7 +133,7 @@ impl Ingresses {
         tables.fill(&claims, &owners);
         let [plain, secure] = [tables.plain, tables.secure].map(|routes| RouteList::new(None, routes));
         let secure = tls::chains(&ours, &owners, secrets, &secure, &mut output);
-        let plain = vec![FilterChain { server_name: None, tls: None, filter: NetworkFilter::Http(plain) }];
+        let plain = vec![FilterChain::new(None, None, NetworkFilter::Http(plain))];
         for &ip in &self.settings.bind {
             for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)]
                 .into_iter()
@@ -131,7 +146,10 @@ impl Ingresses {
                     port == HTTPS_PORT,
                     chains.clone(),
                 );
-                output.proxy.listeners.push(listener);
+                output
+                    .proxy
+                    .listeners
+                    .push(ListenerPatch { policies: self.settings.listener_policies(), ..listener });
             }
         }
         output.pending_writes.statuses = self.statuses(&ours, &others);

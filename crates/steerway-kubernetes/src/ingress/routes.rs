@@ -10,6 +10,7 @@ use super::claims::{self, ByPath, Claim, PathClaims, rules_in};
 use super::objects::{Ingress, IngressBackend};
 use super::output::IngressOutput;
 use super::owners::HostOwners;
+use crate::gateway::policies::PolicyIndex;
 use crate::object::Object;
 use crate::reflector::Reflector;
 use crate::service::{self, KubeService};
@@ -22,6 +23,7 @@ const MAX_COPIED_RULES: usize = 20_000;
 pub(super) struct IngressRouteTables<'a> {
     pub(super) services: &'a Reflector<KubeService>,
     pub(super) settings: &'a IngressSettings,
+    pub(super) policies: &'a PolicyIndex,
     pub(super) output: &'a mut IngressOutput,
     pub(super) plain: Vec<Route>,
     pub(super) secure: Vec<Route>,
@@ -119,16 +121,29 @@ impl IngressRouteTables<'_> {
         let Some(backend) = claim.backend else { return self.add_to_both(with(Action::FAIL_CLOSED)) };
         let action = self.action(claim.ingress, backend).unwrap_or_else(|cause| {
             self.output.warn(claim.ingress, "InvalidBackend", &format!("{cause}; requests for it get 503"));
-            Action::Respond(503)
+            Action::respond(503)
         });
-        let route = Route { policies: options.policies.clone(), ..with(action) };
-        self.plain.push(match options.plain_http {
-            PlainHttp::Served => route.clone(),
+        let mut policies = options.policies.clone();
+        policies.inherit(&self.policies.of_ingress(&claim.ingress.key));
+        let route = Route { policies, ..with(action) };
+        let for_plain_http = match options.plain_http {
+            PlainHttp::Served => None,
             PlainHttp::Redirected if !claim.is_fallback() => {
-                with(Action::Redirect(Redirect { scheme: Some("https"), ..Redirect::default() }))
+                Some(Action::Redirect(Redirect { scheme: Some("https"), ..Redirect::default() }))
             }
-            PlainHttp::Redirected | PlainHttp::Refused => with(Action::Respond(404)),
-        });
+            PlainHttp::Redirected | PlainHttp::Refused => Some(Action::respond(404)),
+        };
+        let is_behind_proxies = !self.settings.trusted_proxies.is_empty();
+        if let Some(action) = for_plain_http.clone() {
+            // Address rules hold here too. A password must not be asked for in plain text.
+            let policies = route.policies.filtered(|entry| entry.traits().is_for_connections);
+            let matches = Match { is_for_plain_http: is_behind_proxies, ..matches.clone() };
+            self.plain.push(Route { policies, matches, ..with(action) });
+        }
+        // A trusted proxy may have ended the client's TLS.
+        if for_plain_http.is_none() || is_behind_proxies {
+            self.plain.push(route.clone());
+        }
         self.secure.push(route);
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use steerway_model::{
     DownstreamTls, FilterChain, HostPattern, Match, NetworkFilter, Route, RouteList, TlsCertificate,
+    TlsParameters,
 };
 
 use super::objects::Ingress;
@@ -64,7 +65,7 @@ pub(super) fn chains(
             let certificates = vec![TlsCertificate { label: Some(key.to_string().into()), identity }];
             let tls = DownstreamTls {
                 certificates,
-                only_version: ingress.body.options.only_version,
+                parameters: TlsParameters::only(ingress.body.options.only_version),
                 client_validation: None,
             };
             let (winner, winning_tls) = winners.entry(host.clone()).or_insert_with(|| (ingress, tls.clone()));
@@ -77,10 +78,8 @@ pub(super) fn chains(
             }
         }
     }
-    let chain = |host: Option<&HostPattern>, tls: &DownstreamTls, table: &Arc<RouteList>| FilterChain {
-        server_name: host.cloned(),
-        tls: Some(tls.clone()),
-        filter: NetworkFilter::Http(table.clone()),
+    let chain = |host: Option<&HostPattern>, tls: &DownstreamTls, table: &Arc<RouteList>| {
+        FilterChain::new(host.cloned(), Some(tls.clone()), NetworkFilter::Http(table.clone()))
     };
     // For each tenant with a wildcard certificate, the other tenants' hosts that it is valid for.
     let mut other_tenants_hosts: HashMap<_, BTreeSet<_>> = HashMap::new();

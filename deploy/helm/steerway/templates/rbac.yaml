@@ -4,6 +4,10 @@
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+{{- range list "routepolicies" "listenerpolicies" "servicepolicies" }}
+- {apiGroups: [policy.steerway], resources: [{{ . }}], verbs: [list, watch]}
+- {apiGroups: [policy.steerway], resources: [{{ . }}/status], verbs: [patch]}
+{{- end }}
 {{- end }}
 {{- if .Values.ingress.enabled }}
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::ObjectRef;
 use super::gateway::{GatewayClassSpec, GatewaySpec, ListenerSetSpec, ListenerSpec};
-use super::policy::{BackendTlsPolicySpec, ReferenceGrantSpec};
+use super::policy::{BackendTlsPolicySpec, PolicySpec, ReferenceGrantSpec};
 use super::route::{MatchSpec, RouteRule, RouteSpec};
 use crate::gateway::condition_reason::ConditionReason;
 
@@ -98,6 +98,12 @@ impl DecodeLenient for BackendTlsPolicySpec {
     }
 }
 
+impl DecodeLenient for PolicySpec {
+    fn decode_lenient(spec: RawJson<'_>, error: ConditionReason) -> Self {
+        Self { target_refs: spec.field("targetRefs").references(), error: Some(error), ..Default::default() }
+    }
+}
+
 impl DecodeLenient for ReferenceGrantSpec {
     fn decode_lenient(_: RawJson<'_>, _: ConditionReason) -> Self {
         Self::default()
@@ -117,6 +123,7 @@ impl DecodeLenient for RouteSpec {
         let rule = |json: RawJson<'_>| match json.decode() {
             Ok(rule) if is_scope_known => rule,
             _ => RouteRule {
+                name: json.field("name").or_default(),
                 matches: json.field("matches").items().map(matches).collect(),
                 error: Some(ConditionReason::unsupported(&error.message)),
                 ..Default::default()

@@ -17,12 +17,16 @@ pub(super) use self::wire::{CustomResource, KindMarker, kinds};
 use crate::object::{ApiResource, ObjectKey};
 
 pub(super) const GROUP: &str = "gateway.networking.k8s.io";
-/// The best first.
-pub(super) const API_VERSIONS: [&str; 4] = [
+/// The group of Steerway's own CRDs.
+pub(super) const POLICY_GROUP: &str = "policy.steerway";
+pub(super) const POLICY_API_VERSION: &str = "policy.steerway/v1alpha1";
+/// The best of each group first.
+pub(super) const API_VERSIONS: [&str; 5] = [
     "gateway.networking.k8s.io/v1",
     "gateway.networking.k8s.io/v1beta1",
     "gateway.networking.k8s.io/v1alpha3",
     "gateway.networking.k8s.io/v1alpha2",
+    POLICY_API_VERSION,
 ];
 
 /// The kinds, in the order in which their status is written.
@@ -38,10 +42,13 @@ pub(super) enum ApiKind {
     TcpRoute,
     UdpRoute,
     ReferenceGrant,
+    RoutePolicy,
+    ListenerPolicy,
+    ServicePolicy,
 }
 
 impl ApiKind {
-    pub(super) const ALL: [Self; 10] = [
+    pub(super) const ALL: [Self; 13] = [
         Self::GatewayClass,
         Self::Gateway,
         Self::ListenerSet,
@@ -52,6 +59,9 @@ impl ApiKind {
         Self::TcpRoute,
         Self::UdpRoute,
         Self::ReferenceGrant,
+        Self::RoutePolicy,
+        Self::ListenerPolicy,
+        Self::ServicePolicy,
     ];
 
     const fn names(self) -> (&'static str, &'static str) {
@@ -66,6 +76,16 @@ impl ApiKind {
             Self::TcpRoute => ("TCPRoute", "tcproutes"),
             Self::UdpRoute => ("UDPRoute", "udproutes"),
             Self::ReferenceGrant => ("ReferenceGrant", "referencegrants"),
+            Self::RoutePolicy => ("RoutePolicy", "routepolicies"),
+            Self::ListenerPolicy => ("ListenerPolicy", "listenerpolicies"),
+            Self::ServicePolicy => ("ServicePolicy", "servicepolicies"),
+        }
+    }
+
+    pub(super) const fn group(self) -> &'static str {
+        match self {
+            Self::RoutePolicy | Self::ListenerPolicy | Self::ServicePolicy => POLICY_GROUP,
+            _ => GROUP,
         }
     }
 

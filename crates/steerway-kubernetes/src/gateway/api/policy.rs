@@ -1,6 +1,7 @@
-//! ReferenceGrant and BackendTLSPolicy.
+//! ReferenceGrant, BackendTLSPolicy, and Steerway's own policies.
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::ObjectRef;
 use crate::gateway::condition_reason::ConditionReason;
@@ -39,4 +40,17 @@ pub(crate) struct San {
     pub(crate) kind: String,
     pub(crate) hostname: String,
     pub(crate) uri: String,
+}
+
+/// A RoutePolicy, a ListenerPolicy or a ServicePolicy.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PolicySpec {
+    pub(crate) target_refs: Vec<ObjectRef>,
+    /// The keys that the files have too. They are read by the same code.
+    #[serde(flatten)]
+    pub(crate) keys: Map<String, Value>,
+    /// Why the spec cannot be decoded.
+    #[serde(skip)]
+    pub(in crate::gateway) error: Option<ConditionReason>,
 }

@@ -1,7 +1,6 @@
 //! The four kinds of route. Their fields do not clash, so one type reads them all.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::ObjectRef;
 use crate::gateway::condition_reason::ConditionReason;
@@ -17,12 +16,13 @@ pub(crate) struct RouteSpec {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct RouteRule {
+    pub(crate) name: Option<String>,
     pub(crate) matches: Vec<MatchSpec>,
     pub(crate) filters: Vec<Filter>,
     pub(crate) backend_refs: Vec<BackendRef>,
     pub(crate) timeouts: Timeouts,
     pub(crate) retry: Option<RetrySpec>,
-    pub(crate) session_persistence: Option<IgnoredAny>,
+    pub(crate) session_persistence: Option<Box<SessionPersistence>>,
     /// Why the rule cannot be decoded.
     #[serde(skip)]
     pub(in crate::gateway) error: Option<ConditionReason>,
@@ -83,6 +83,7 @@ pub(crate) struct Filter {
     pub(crate) request_redirect: Option<Box<UrlFilter>>,
     pub(crate) url_rewrite: Option<Box<UrlFilter>>,
     pub(crate) cors: Option<Box<CorsFilter>>,
+    pub(crate) external_auth: Option<Box<ExternalAuthFilter>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -157,4 +158,45 @@ pub(crate) struct RetrySpec {
     pub(crate) codes: Vec<u32>,
     pub(crate) attempts: Option<i64>,
     pub(crate) backoff: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ExternalAuthFilter {
+    pub(crate) protocol: String,
+    pub(crate) backend_ref: ObjectRef,
+    pub(crate) grpc: AuthRequestSpec,
+    pub(crate) http: AuthRequestSpec,
+    pub(crate) forward_body: ForwardBody,
+}
+
+/// gRPC has only `allowed_headers`.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct AuthRequestSpec {
+    pub(crate) path: String,
+    pub(crate) allowed_headers: Vec<String>,
+    pub(crate) allowed_response_headers: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ForwardBody {
+    pub(crate) max_size: u16,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct SessionPersistence {
+    pub(crate) session_name: Option<String>,
+    pub(crate) absolute_timeout: Option<String>,
+    #[serde(rename = "type")]
+    pub(crate) kind: Option<String>,
+    pub(crate) cookie_config: CookieConfig,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct CookieConfig {
+    pub(crate) lifetime_type: Option<String>,
 }

@@ -20,7 +20,7 @@ pub(in crate::gateway) trait KindMarker:
 
 pub(in crate::gateway) mod kinds {
     use super::super::gateway::{GatewayClassSpec, GatewaySpec, ListenerSetSpec};
-    use super::super::policy::{BackendTlsPolicySpec, ReferenceGrantSpec};
+    use super::super::policy::{BackendTlsPolicySpec, PolicySpec, ReferenceGrantSpec};
     use super::super::route::RouteSpec;
     use super::{ApiKind, KindMarker};
 
@@ -37,6 +37,7 @@ pub(in crate::gateway) mod kinds {
     }
 
     markers!(GatewayClass: GatewayClassSpec, Gateway: GatewaySpec, ListenerSet: ListenerSetSpec, BackendTlsPolicy: BackendTlsPolicySpec, ReferenceGrant: ReferenceGrantSpec);
+    markers!(RoutePolicy: PolicySpec, ListenerPolicy: PolicySpec, ServicePolicy: PolicySpec);
     markers!(HttpRoute: RouteSpec, GrpcRoute: RouteSpec, TlsRoute: RouteSpec, TcpRoute: RouteSpec, UdpRoute: RouteSpec);
 }
 
