@@ -16,7 +16,12 @@ use tokio::sync::watch;
 use super::object::text;
 
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io";
-const GATEWAY_KINDS: [&str; 10] = [
+const POLICY_API: &str = "/apis/policy.steerway";
+/// Each group lists those of both, and the source takes only the group's own.
+const KINDS: [&str; 13] = [
+    "ListenerPolicy",
+    "RoutePolicy",
+    "ServicePolicy",
     "BackendTLSPolicy",
     "GRPCRoute",
     "Gateway",
@@ -144,8 +149,10 @@ impl ApiServer {
             outcome.map(|()| json!({}))
         } else if uri.path() == GATEWAY_API {
             Ok(json!({"versions": [{"groupVersion": "gateway.networking.k8s.io/v1"}]}))
+        } else if uri.path() == POLICY_API {
+            Ok(json!({"versions": [{"groupVersion": "policy.steerway/v1alpha1"}]}))
         } else if key.plural.is_empty() {
-            Ok(json!({"resources": GATEWAY_KINDS.map(|kind| json!({"name": plural(kind)}))}))
+            Ok(json!({"resources": KINDS.map(|kind| json!({"name": plural(kind)}))}))
         } else if key.name.is_empty() {
             return self.list_or_watch(key, uri.query().unwrap_or_default());
         } else {

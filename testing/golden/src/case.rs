@@ -49,6 +49,8 @@ pub(super) struct KubernetesFlags {
     pub(super) ingress_address: Vec<String>,
     pub(super) ingress_shared_hosts: bool,
     pub(super) ingress_external_names: bool,
+    pub(super) ingress_proxy_protocol: bool,
+    pub(super) ingress_trusted_proxies: Vec<String>,
     pub(super) no_gateway: bool,
     pub(super) gateway_controller: Option<String>,
     pub(super) gateway_bind: Option<Vec<IpAddr>>,

@@ -32,7 +32,11 @@ pub(super) fn outline(resolver: &Resolver) -> String {
 
 fn route_line(route: &Route) -> String {
     let backends = route.backends().iter().map(|backend| format!(" -> {}", backend.service));
-    let policies = route.policies.keys().map(|key| format!(" +{key}"));
+    let policies = route
+        .policies
+        .entries()
+        .iter()
+        .map(|entry| format!(" {}{}", if entry.value.is_some() { '+' } else { '-' }, entry.key));
     format!("{} {}{}", route.name, origin(&route.origin), backends.chain(policies).collect::<String>())
 }
 

@@ -101,6 +101,12 @@ fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
         addresses: addresses.map_err(Error::msg)?,
         shared_hosts: flags.ingress_shared_hosts,
         external_names: flags.ingress_external_names,
+        proxy_protocol: flags.ingress_proxy_protocol,
+        trusted_proxies: flags
+            .ingress_trusted_proxies
+            .iter()
+            .map(|cidr| cidr.parse())
+            .collect::<Result<_, _>>()?,
     };
     let issuer = flags.gateway_issuer.as_ref().map(|name| Issuer::open(certificates::folder().join(name)));
     let issuer = issuer.transpose().map_err(Error::msg)?;

@@ -9,7 +9,7 @@ use steerway_model::Name;
 use steerway_model::source::{EnabledSources, ObjectError, SourceRegistry};
 use steerway_server::{Store, View};
 use steerway_translate::resolve::Resolver;
-use steerway_translate::{DnsAnswers, NodeClass, Translator, XdsTransport};
+use steerway_translate::{DnsAnswers, EnvoyFeatures, NodeClass, Translator, XdsTransport};
 
 use super::case::{Case, CaseStep, DnsRecords};
 use super::consul::Consul;
@@ -144,6 +144,16 @@ impl Pipeline {
                 ("per-type SotW", envoy_view(name, XdsTransport::Sotw, true)),
                 ("per-type delta", envoy_view(name, XdsTransport::Delta, true)),
                 ("without keys", envoy_view(name, XdsTransport::Ads, false)),
+                (
+                    "1.40 with an agent",
+                    NodeClass::Envoy {
+                        proxy: name,
+                        transport: XdsTransport::Ads,
+                        may_have_keys: true,
+                        features: NEWEST,
+                    }
+                    .view(),
+                ),
             ];
             let ads = envoy_view(name, XdsTransport::Ads, true);
             views.add_proxy(&self.store, name, json!(identities), &ads, &variants)?;
@@ -197,6 +207,9 @@ fn describe(ObjectError { object, cause, fix, concerns }: &ObjectError) -> Strin
     format!("{object}{concerns}: {cause}{fix}")
 }
 
+const NEWEST: EnvoyFeatures =
+    EnvoyFeatures { has_agent: true, has_body_size_limit: true, has_limit_override: true };
+
 fn envoy_view(proxy: &str, transport: XdsTransport, may_have_keys: bool) -> View {
-    NodeClass::Envoy { proxy, transport, may_have_keys }.view()
+    NodeClass::Envoy { proxy, transport, may_have_keys, features: EnvoyFeatures::default() }.view()
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::case::{self, Case};
 use super::paths::root;
+use super::yaml;
 
 #[test]
 fn the_committed_schema_is_current() {
@@ -19,6 +20,26 @@ fn the_committed_schema_is_current() {
         fs::read_to_string(path).unwrap() == schema,
         "docs/steerway.schema.json is out of date: run this test with STEERWAY_TEST_REWRITE=1"
     );
+}
+
+#[test]
+fn the_charts_crds_are_current() {
+    for crd in steerway_kubernetes::custom_resource_definitions() {
+        let name =
+            format!("deploy/helm/steerway/crds/{}.yaml", crd["spec"]["names"]["plural"].as_str().unwrap());
+        let text = format!(
+            "# Generated from Steerway's own types. Do not edit.\n{}",
+            yaml::document(crd.as_object().unwrap())
+        );
+        let path = root().join("../..").join(&name);
+        if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
+            fs::write(&path, &text).unwrap();
+        }
+        assert!(
+            fs::read_to_string(path).unwrap() == text,
+            "{name} is out of date: run this test with STEERWAY_TEST_REWRITE=1"
+        );
+    }
 }
 
 #[test]

@@ -44,6 +44,9 @@ impl Snapshots {
                 sections.extend(step.xds.variants.clone());
             }
             if !case.options.in_full {
+                sections.values_mut().for_each(|section| {
+                    section.retain(|title, resource| !xds::is_unused_filter(title, resource))
+                });
                 for (title, resource) in sections.values_mut().flatten() {
                     xds::elide_defaults(resource, title.split_once(' ').unwrap_or_default().1);
                 }

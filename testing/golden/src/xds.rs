@@ -165,6 +165,14 @@ fn shorten(value: &mut Value) {
     }
 }
 
+/// Whether it is the ECDS resource of a policy that no route has. Every proxy with an HTTP listener has those.
+pub(super) fn is_unused_filter(title: &str, resource: &Value) -> bool {
+    let matcher = &resource["typed_config"]["xds_matcher"];
+    title.starts_with("TypedExtensionConfig steerway.")
+        && matcher.is_object()
+        && matcher.get("matcher_tree").is_none()
+}
+
 /// Where a map has every field of an entry of `defaults.yaml`, exactly, the entry's name takes their place.
 /// Elision goes from the leaves up, so an entry can hold others.
 pub(super) fn elide_defaults(value: &mut Value, resource_name: &str) {

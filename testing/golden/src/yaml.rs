@@ -11,6 +11,12 @@ pub(super) fn section(heading: &str, entries: &Map<String, Value>) -> String {
     text
 }
 
+pub(super) fn document(entries: &Map<String, Value>) -> String {
+    let mut text = String::new();
+    write_map(entries, 0, &mut text);
+    text
+}
+
 fn write_map(fields: &Map<String, Value>, indent: usize, text: &mut String) {
     for (key, value) in fields {
         let head = format!("{:indent$}{}:", "", string(key));

@@ -74,7 +74,29 @@ impl Authority {
         Identity { cert: params.signed_by(&key, &self.0).unwrap(), key }
     }
 
-    fn roots(&self) -> Arc<RootCertStore> {
+    /// A certificate revocation list in PEM.
+    pub fn revoke(&self, revoked: &[&Identity]) -> String {
+        let entry = |identity: &&Identity| {
+            let (_, parsed) = x509_parser::parse_x509_certificate(identity.cert.der()).unwrap();
+            rcgen::RevokedCertParams {
+                serial_number: rcgen::SerialNumber::from_slice(parsed.raw_serial()),
+                revocation_time: rcgen::date_time_ymd(2020, 1, 1),
+                reason_code: None,
+                invalidity_date: None,
+            }
+        };
+        let list = rcgen::CertificateRevocationListParams {
+            this_update: rcgen::date_time_ymd(2020, 1, 1),
+            next_update: rcgen::date_time_ymd(4000, 1, 1),
+            crl_number: 1.into(),
+            issuing_distribution_point: None,
+            revoked_certs: revoked.iter().map(entry).collect(),
+            key_identifier_method: rcgen::KeyIdMethod::Sha256,
+        };
+        list.signed_by(&self.0).unwrap().pem().unwrap()
+    }
+
+    pub fn roots(&self) -> Arc<RootCertStore> {
         let mut roots = RootCertStore::empty();
         roots.add(self.0.der().clone()).unwrap();
         Arc::new(roots)

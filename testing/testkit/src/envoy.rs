@@ -21,10 +21,12 @@ impl Envoy {
             "2",
             "--log-level",
             "warn",
+            "--file-flush-interval-msec",
+            "100",
             "--config-yaml",
             bootstrap,
         ]);
-        Self { process: Process::start("Envoy", &mut command), admin }
+        Self { process: Process::with_access_log("Envoy", &mut command), admin }
     }
 
     pub async fn is_ready(&self) -> bool {
@@ -33,6 +35,13 @@ impl Envoy {
 
     pub async fn ready(&self) {
         until("Envoy to be ready", async || self.is_ready().await).await;
+    }
+
+    /// Whether it is this release or a later one.
+    pub async fn is_at_least(&self, minor: u32) -> bool {
+        let info: serde_json::Value =
+            serde_json::from_str(&http::get(self.admin, "/server_info").await.1).unwrap();
+        info["node"]["user_agent_build_version"]["version"]["minor_number"].as_u64().unwrap() >= minor.into()
     }
 
     /// The sum of the counters and gauges whose name ends in `suffix`.

@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a helper fails its test")]
 #![allow(missing_debug_implementations)]
 
+pub mod auth;
 pub mod backend;
 pub mod browser;
 pub mod certs;

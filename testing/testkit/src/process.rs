@@ -14,6 +14,7 @@ pub struct Process {
     name: &'static str,
     child: Child,
     log: NamedTempFile,
+    stdout: Option<NamedTempFile>,
 }
 
 /// The program of a real peer. Without it the suite fails, and says which it is.
@@ -40,7 +41,30 @@ impl Process {
             .stderr(log.reopen().unwrap())
             .spawn()
             .unwrap_or_else(|e| panic!("cannot start {name}: {e}"));
-        Self { name, child, log }
+        Self { name, child, log, stdout: None }
+    }
+
+    /// For Envoy, or an agent that runs one, which writes its access log to standard output.
+    pub fn with_access_log(name: &'static str, command: &mut Command) -> Self {
+        let stdout = NamedTempFile::new().unwrap();
+        let mut process = Self::start(name, command.stdout(stdout.reopen().unwrap()));
+        process.stdout = Some(stdout);
+        process
+    }
+
+    /// Each whole line must be JSON.
+    pub fn access_log(&self) -> Vec<Value> {
+        let text = std::fs::read_to_string(self.stdout.as_ref().unwrap().path()).unwrap();
+        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        lines
+            .map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}")))
+            .collect()
+    }
+
+    /// Waits for the line of the access log that has this value.
+    pub async fn logged(&self, field: &str, value: &str) -> Value {
+        let what = format!("a line of the access log with {field} {value}");
+        eventually(&what, async || self.access_log().into_iter().find(|line| line[field] == value)).await
     }
 
     pub fn id(&self) -> u32 {

@@ -31,7 +31,7 @@ impl Serve {
 
     pub async fn run(command: &mut Command) -> Self {
         command.env("STEERWAY_LISTEN", "127.0.0.1:0").env("STEERWAY_ADMIN", "127.0.0.1:0");
-        let process = Process::start("steerway", command);
+        let process = Process::with_access_log("steerway", command);
         process.logs("listening").await;
         let log = process.log();
         let address = |key| log.split_whitespace().find_map(|word| word.strip_prefix(key)).unwrap().parse();

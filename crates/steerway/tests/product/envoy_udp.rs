@@ -68,7 +68,7 @@ async fn weights_split_the_sessions_and_a_session_keeps_its_service() {
 #[tokio::test]
 async fn sessions_are_limited_and_end_when_idle() {
     let dns = "dns: {protocol: udp, max_requests: 1, endpoints: [127.0.0.1:9001]}";
-    let lab = Lab::with(&config(dns, "to: dns, idle_timeout: 3s"));
+    let lab = Lab::with(&config(dns, "to: dns, defaults: {idle_timeout: 3s}"));
     let _backends = backends(&lab).await;
     let _serve = lab.serve().await;
     let envoy = lab.envoy(DELTA).await;

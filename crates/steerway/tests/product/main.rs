@@ -29,6 +29,7 @@ mod consul;
 mod demo;
 mod dns;
 mod doctor;
+mod edge;
 mod envoy_changes;
 mod envoy_faults;
 mod envoy_features;

@@ -33,8 +33,18 @@ impl Api {
             ReleaseChannel::Standard => "config/crd/standard",
             ReleaseChannel::Experimental => "config/crd/experimental",
         };
+        self.install_crds_in(&Path::new(&peer("Gateway API", variable)).join(folder), edit).await;
+    }
+
+    /// Installs the CRDs of Steerway's chart.
+    pub async fn install_policies(&self) {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../deploy/helm/steerway/crds");
+        self.install_crds_in(&folder, |yaml| yaml).await;
+    }
+
+    async fn install_crds_in(&self, folder: &Path, edit: impl Fn(String) -> String) {
         let mut wanted = Vec::new();
-        for file in fs::read_dir(Path::new(&peer("Gateway API", variable)).join(folder)).unwrap() {
+        for file in fs::read_dir(folder).unwrap() {
             let yaml = fs::read_to_string(file.unwrap().path()).unwrap();
             if yaml.lines().any(|line| line == "kind: CustomResourceDefinition") {
                 let request = http::Request::post(CRDS).header("content-type", "application/yaml");

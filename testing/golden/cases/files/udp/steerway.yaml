@@ -7,5 +7,5 @@ proxies:
   edge:
     listeners:
       - {address: 0.0.0.0:53, protocol: tcp, to: dns}
-      - {address: 0.0.0.0:53, protocol: udp, to: dns, idle_timeout: 5s}
+      - {address: 0.0.0.0:53, protocol: udp, to: dns, defaults: {idle_timeout: 5s}}
       - {address: 0.0.0.0:7777, protocol: udp, to: {game: 9, game-next: 1}}

@@ -5,6 +5,7 @@ mod bundles;
 mod canary;
 mod crds;
 mod parameters;
+mod policies;
 mod provisioning;
 mod routes;
 mod udp;

@@ -1,0 +1,2 @@
+all_views: true
+show_ir: true

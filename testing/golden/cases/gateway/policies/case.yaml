@@ -1,0 +1,2 @@
+kubernetes: {no-ingress: true}
+show_ir: true

@@ -1,0 +1,1 @@
+delete: [Secret default/files]
