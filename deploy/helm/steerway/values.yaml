@@ -70,6 +70,10 @@ ingress:
   preStopSeconds: 45
   # How long the Pod then drains its connections.
   drainSeconds: 20
+  # Whether the load balancer starts each connection with a PROXY header. Turn that on in `service.annotations` too.
+  proxyProtocol: false
+  # The addresses and CIDRs of the HTTP proxies in front of the Envoys, whose X-Forwarded-* headers are believed.
+  trustedProxies: []
   # Extra flags and environment variables for the agent.
   extraArgs: []
   extraEnv: []

@@ -48,6 +48,12 @@ spec:
             {{- if .Values.ipv6 }}
             - "--ingress-bind=0.0.0.0,::"
             {{- end }}
+            {{- if .Values.ingress.proxyProtocol }}
+            - --ingress-proxy-protocol
+            {{- end }}
+            {{- with .Values.ingress.trustedProxies }}
+            - {{ printf "--ingress-trusted-proxies=%s" (join "," .) | quote }}
+            {{- end }}
             {{- else }}
             - --no-ingress
             {{- end }}
