@@ -38,6 +38,7 @@ guides! {
     canary: on_loopback,
     consul: on_loopback,
     deploy: on_loopback,
+    edge: on_loopback,
     envoy: on_loopback,
     gateway: in_a_cluster_with_gateway_api,
     grpc: on_loopback,

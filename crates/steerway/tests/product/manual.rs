@@ -87,8 +87,12 @@ fn every_snippet_of_configuration_is_valid() {
             "-" => format!("{services}  - address: 0.0.0.0:80\n    routes:\n{}", indented(&block, 4)),
             _ => block,
         };
-        let checked =
-            steerway(&["check", "--kubernetes", Lab::with(&config).folder.path().to_str().unwrap()]);
+        let lab = Lab::with(&config);
+        fs::write(lab.path("htpasswd"), testkit::auth::HTPASSWD_SHA).unwrap();
+        for name in ["client-secret.txt", "missing.html", "sorry.html"] {
+            fs::write(lab.path(name), "text").unwrap();
+        }
+        let checked = steerway(&["check", "--kubernetes", lab.folder.path().to_str().unwrap()]);
         assert!(checked.status.success(), "{}", stdout(&checked));
     }
 }

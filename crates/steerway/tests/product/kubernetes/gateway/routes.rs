@@ -229,6 +229,7 @@ fn the_objects_in_the_manual_are_accepted() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
+        cluster.api.install_policies().await;
         let api = &cluster.api;
         let _serve = serve(&cluster, &[]).await;
         api.apply(class("steerway", CONTROLLER_NAME)).await;
@@ -239,6 +240,17 @@ fn the_objects_in_the_manual_are_accepted() {
             // A ConfigMap has no status. The Gateway that refers to it is accepted only if it is valid.
             if object["kind"] != "ConfigMap" {
                 wait_for_condition(&cluster, &object, "Accepted", "True Accepted").await;
+            }
+        }
+        let blocks = crate::manual::blocks("docs/policies.md", "yaml");
+        for document in blocks.iter().find(|block| block.starts_with("apiVersion")).unwrap().split("---\n") {
+            let object = api.apply(testkit::fuzz::tree_of(document)).await;
+            if object["kind"] != "Secret" {
+                until(&format!("{} to be accepted", object["kind"]), async || {
+                    let status = &api.reread(&object).await["status"];
+                    status["ancestors"][0]["conditions"][0]["reason"] == "Accepted"
+                })
+                .await;
             }
         }
     });
