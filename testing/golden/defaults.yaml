@@ -26,11 +26,84 @@ hcm:
   strip_trailing_host_dot: true
   upgrade_configs: [{upgrade_type: websocket}]
   use_remote_address: true
+http-log:
+  access_log:
+    - name: envoy.access_loggers.stdout
+      typed_config:
+        "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+        log_format:
+          json_format:
+            attempts: "%UPSTREAM_REQUEST_ATTEMPT_COUNT%"
+            backend: "%UPSTREAM_HOST%"
+            backend_error: "%UPSTREAM_TRANSPORT_FAILURE_REASON%"
+            bytes_received: "%BYTES_RECEIVED%"
+            bytes_sent: "%BYTES_SENT%"
+            client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+            details: "%RESPONSE_CODE_DETAILS%"
+            duration_ms: "%DURATION%"
+            flags: "%RESPONSE_FLAGS%"
+            grpc_status: "%TRAILER(GRPC-STATUS)%"
+            host: "%REQ(X-ENVOY-ORIGINAL-HOST?:AUTHORITY)%"
+            method: "%REQ(:METHOD)%"
+            path: "%PATH(NQ:ORIG_OR_PATH)%"
+            protocol: "%PROTOCOL%"
+            request_id: "%REQ(X-REQUEST-ID):128%"
+            route: "%ROUTE_NAME%"
+            service: "%CLUSTER_METADATA(steerway:service)%"
+            status: "%RESPONSE_CODE%"
+            time: "%START_TIME%"
+            trace_id: "%TRACE_ID%"
+            traceparent: "%REQ(TRACEPARENT):55%"
+            user_agent: "%REQ(USER-AGENT):256%"
+slot:
+  config_discovery:
+    config_source: {$defaults: ads}
+    type_urls: [/envoy.extensions.common.matching.v3.ExtensionWithMatcher, /envoy.extensions.filters.http.lua.v3.Lua]
+  disabled: true
 http-filters:
   http_filters:
+    - name: steerway.select
+      disabled: true
+      typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
+    - {$defaults: slot, name: steerway.error_pages}
     - name: steerway.request
       typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
-    - {name: envoy.filters.http.cors, typed_config: {"@type": /envoy.extensions.filters.http.cors.v3.Cors}}
+    - {$defaults: slot, name: steerway.addresses}
+    - name: envoy.filters.http.grpc_web
+      disabled: true
+      typed_config: {"@type": /envoy.extensions.filters.http.grpc_web.v3.GrpcWeb}
+    - name: envoy.filters.http.cors
+      disabled: true
+      typed_config: {"@type": /envoy.extensions.filters.http.cors.v3.Cors}
+    - name: steerway.client_rate_limit
+      disabled: true
+      typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+    - {$defaults: slot, name: steerway.global_client_rate_limit}
+    - {$defaults: slot, name: steerway.basic_auth}
+    - {$defaults: slot, name: steerway.oidc}
+    - {$defaults: slot, name: steerway.jwt}
+    - {$defaults: slot, name: steerway.external_auth}
+    - name: steerway.rate_limit
+      disabled: true
+      typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+    - {$defaults: slot, name: steerway.global_rate_limit}
+    - {$defaults: slot, name: steerway.max_request_body}
+    - name: steerway.gzip
+      disabled: true
+      typed_config:
+        "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+        compressor_library:
+          name: gzip
+          typed_config: {"@type": /envoy.extensions.compression.gzip.compressor.v3.Gzip, window_bits: 15}
+        response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+    - name: steerway.brotli
+      disabled: true
+      typed_config:
+        "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+        compressor_library:
+          name: brotli
+          typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
+        response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
     - name: envoy.filters.http.router
       typed_config:
         "@type": /envoy.extensions.filters.http.router.v3.Router
@@ -66,6 +139,26 @@ tls-inspector:
       typed_config: {"@type": /envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector}
 ecds:
   config_discovery: {config_source: {$defaults: ads}, type_urls: [/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy]}
+tcp-log:
+  access_log:
+    - name: envoy.access_loggers.stdout
+      typed_config:
+        "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+        log_format:
+          json_format:
+            attempts: "%UPSTREAM_REQUEST_ATTEMPT_COUNT%"
+            backend: "%UPSTREAM_HOST%"
+            backend_error: "%UPSTREAM_TRANSPORT_FAILURE_REASON%"
+            bytes_received: "%BYTES_RECEIVED%"
+            bytes_sent: "%BYTES_SENT%"
+            client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+            details: "%CONNECTION_TERMINATION_DETAILS%"
+            duration_ms: "%DURATION%"
+            flags: "%RESPONSE_FLAGS%"
+            host: "%REQUESTED_SERVER_NAME%"
+            protocol: TCP
+            service: "%CLUSTER_METADATA(steerway:service)%"
+            time: "%START_TIME%"
 tcp-proxy:
   "@type": /envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
   backoff_options: {base_interval: 0.010s, max_interval: 0.100s}
@@ -77,7 +170,7 @@ route-table: {ignore_port_in_host_matching: true, most_specific_header_mutations
 scripts:
   typed_per_filter_config:
     steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, source_code: {inline_string: (script 509d9b53)}}
-    steerway.request: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, source_code: {inline_string: (script 4ba22030)}}
+    steerway.request: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, source_code: {inline_string: (script 90cc2ed9)}}
 virtual-host: {include_is_timeout_retry_header: true, request_body_buffer_limit: "1048576"}
 other-hosts:
   host_selection_retry_max_attempts: "200"
@@ -103,6 +196,7 @@ eds: {type: EDS, eds_cluster_config: {eds_config: {$defaults: ads}}}
 cluster:
   ignore_health_on_host_removal: true
   upstream_connection_options: {tcp_keepalive: {keepalive_interval: 5, keepalive_probes: 3, keepalive_time: 10}}
+service: {metadata: {filter_metadata: {steerway: {service: $name}}}}
 buffer: {per_connection_buffer_limit_bytes: 32768}
 no-limits:
   circuit_breakers:

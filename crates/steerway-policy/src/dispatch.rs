@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::route::v3::{RouteAction, RouteConfiguration};
+use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use steerway_model::config::{Fields, Keys, Property, Reader};
 use steerway_model::{Guard, Policies, PolicyEntry, Route};
 
@@ -140,6 +140,11 @@ pub fn apply_to_envoy_route(route: &mut EnvoyRoute<'_>) {
     if !route.selected.is_empty() {
         route.configure_filter(filters::SELECTOR, &filters::selection(&route.selected));
     }
+}
+
+pub fn envoy_routes_before(policies: &Policies, route: &api::Route) -> Vec<api::Route> {
+    let candidates = if policies.is_empty() { &[] } else { REGISTRY };
+    candidates.iter().flat_map(|policy| policy.envoy_routes_before(policies, route)).collect()
 }
 
 pub fn apply_to_route_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {

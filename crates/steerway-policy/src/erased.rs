@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::route::v3::{RouteAction, RouteConfiguration};
+use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use steerway_model::config::formats::{Boolean, Choice};
 use steerway_model::config::{
     Definitions, Fields, Format, Json, Node, Property, Reader, Section, Value, any_of, json,
@@ -33,6 +33,7 @@ pub(crate) trait AnyPolicy: Sync {
     fn size(&self, policies: &Policies) -> usize;
     fn http_filters(&self) -> Vec<ChainFilter>;
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>);
+    fn envoy_routes_before(&self, policies: &Policies, route: &api::Route) -> Vec<api::Route>;
     fn apply_to_route_table(&self, routes: &[Arc<Route>], table: &mut RouteConfiguration);
     fn apply_to_grpc_route(&self, policies: &Policies, action: &mut RouteAction);
     fn apply(&self, policies: &Policies, target: &mut Target<'_>, proxy: &dyn ProxyView);
@@ -129,6 +130,10 @@ impl<P: Policy> AnyPolicy for Registered<P> {
             Some(policy) => policy.apply_to_envoy_route(route),
             None => P::apply_default_to_envoy_route(route),
         }
+    }
+
+    fn envoy_routes_before(&self, policies: &Policies, route: &api::Route) -> Vec<api::Route> {
+        P::get(policies).map(|policy| policy.envoy_routes_before(route)).unwrap_or_default()
     }
 
     fn apply_to_route_table(&self, routes: &[Arc<Route>], table: &mut RouteConfiguration) {

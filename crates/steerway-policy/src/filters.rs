@@ -18,6 +18,7 @@ use envoy_types::pb::envoy::extensions::filters::common::set_filter_state::v3::{
     FilterStateValue, filter_state_value,
 };
 use envoy_types::pb::envoy::extensions::filters::http::composite::v3::Composite;
+use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::{ExtAuthz, ext_authz::Services};
 use envoy_types::pb::envoy::extensions::filters::http::fault::v3::{
     FaultAbort, HttpFault, fault_abort::ErrorType,
 };
@@ -31,7 +32,7 @@ use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
 use prost::Name;
 
 use crate::matcher::{self, run, skip};
-use crate::proto::{any, http_filter, inline, per_million};
+use crate::proto::{any, grpc_service, http_filter, inline, per_million};
 use crate::url::HttpOrigin;
 
 /// The filter that copies a route's choice of instances into the filter state.
@@ -147,18 +148,39 @@ pub struct FilterInstance {
     action: Arc<dyn Fn(&EnvoyNode) -> OnMatch + Send + Sync>,
     /// The servers that it sends requests to, besides services.
     pub origins: Vec<HttpOrigin>,
-    /// Generic secrets for SDS, by name.
-    pub secrets: Vec<(String, Vec<u8>)>,
+    pub secrets: Option<FilterSecrets>,
+}
+
+/// Generic secrets for SDS. Envoy starts no subscription for a filter that arrives after its listener, so a cluster
+/// without endpoints subscribes to them, and the filter shares that.
+#[derive(Clone)]
+pub struct FilterSecrets {
+    pub cluster: String,
+    pub by_name: Vec<(String, Vec<u8>)>,
 }
 
 impl FilterInstance {
     pub(crate) fn varying(action: impl Fn(&EnvoyNode) -> OnMatch + Send + Sync + 'static) -> Self {
-        Self { action: Arc::new(action), origins: Vec::new(), secrets: Vec::new() }
+        Self { action: Arc::new(action), origins: Vec::new(), secrets: None }
     }
 
     pub(crate) fn of(filter: &impl Name) -> Self {
         let action = run(filter);
         Self::varying(move |_| action.clone())
+    }
+}
+
+impl FilterSecrets {
+    /// An action that names the cluster, so that the server sends the filter only once Envoy has the secrets.
+    pub(crate) fn reference(&self) -> OnMatch {
+        let services = Some(Services::GrpcService(grpc_service(self.cluster.clone())));
+        run(&ExtAuthz { services, ..Default::default() })
+    }
+}
+
+impl fmt::Debug for FilterSecrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cluster)
     }
 }
 

@@ -16,11 +16,13 @@ mod url;
 pub use self::dispatch::{
     BackendPolicies, DefaultPolicies, ListenerPolicies, ProxyPolicies, RoutePolicies, ServicePolicies, apply,
     apply_to_envoy_route, apply_to_grpc_route, apply_to_route_table, are_for_grpc, changed_request_headers,
-    guard_headers, has_guard_not_for_grpc, http_filters, is_harmless_key, size, validate_on_route,
+    envoy_routes_before, guard_headers, has_guard_not_for_grpc, http_filters, is_harmless_key, size,
+    validate_on_route,
 };
 pub use self::envoy::{ConnectionManager, EnvoyRoute, ProxyView, Target};
 pub use self::filters::{
-    ChainFilter, EnvoyNode, FilterInstance, FilterInstances, FilterSlot, FilterStage, InstanceId, Variation,
+    ChainFilter, EnvoyNode, FilterInstance, FilterInstances, FilterSecrets, FilterSlot, FilterStage,
+    InstanceId, Variation,
 };
 pub use self::policies::*;
 pub use self::policy::{Policy, Scope, size_of_parts};

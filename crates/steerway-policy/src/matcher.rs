@@ -60,6 +60,12 @@ pub(crate) fn by_value(
     Matcher { matcher_type: tree.map(MatcherType::MatcherTree), on_no_match: otherwise.map(Box::new) }
 }
 
+/// Takes `action`, and holds `unused` for whoever reads the resource. No request has that method.
+pub(crate) fn with_unused(action: OnMatch, unused: OnMatch) -> OnMatch {
+    let method = HttpRequestHeaderMatchInput { header_name: ":method".into() };
+    nested(by_value(&method, [("(unused)".into(), unused)].into(), Some(action)))
+}
+
 /// Takes the action of the first of these headers that the request has.
 pub(crate) fn by_present_header(cases: Vec<(&str, OnMatch)>, otherwise: OnMatch) -> OnMatch {
     let case = |(name, action): (&str, OnMatch)| {

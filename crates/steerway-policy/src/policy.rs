@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::route::v3::{RouteAction, RouteConfiguration};
+use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use steerway_model::config::{Fields, Format, Reader};
 use steerway_model::{
     ClusterRef, Guard, Match, Origin, Policies, PolicyEntry, PolicyTraits, PolicyValue, Route,
@@ -106,6 +106,11 @@ pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
 
     /// Sets what a route without the policy gets in place of Envoy's own default.
     fn apply_default_to_envoy_route(_route: &mut EnvoyRoute<'_>) {}
+
+    /// Variants of the finished route, each for some of its requests. They are put before it.
+    fn envoy_routes_before(&self, _route: &api::Route) -> Vec<api::Route> {
+        Vec::new()
+    }
 
     /// Sets what all routes of a table share.
     fn apply_to_route_table(_routes: &[Arc<Route>], _table: &mut RouteConfiguration) {}

@@ -135,9 +135,11 @@ pub fn http_uri(uri: String, cluster: String, timeout: Duration) -> Option<core:
 }
 
 /// For a filter's own requests, so that one dead backend of its service fails none.
-pub fn retry_unsent() -> Option<core::RetryPolicy> {
+pub fn retry_unsent(timeout: Duration) -> Option<core::RetryPolicy> {
+    let base = Duration::from_millis(1);
+    // Envoy also uses the longest back-off as the timeout of each attempt.
     let back_off =
-        core::BackoffStrategy { base_interval: duration(Duration::from_millis(1)), max_interval: None };
+        core::BackoffStrategy { base_interval: duration(base), max_interval: duration(timeout.max(base)) };
     Some(core::RetryPolicy {
         retry_back_off: Some(back_off),
         num_retries: uint(5),

@@ -15,7 +15,6 @@ use crate::filters::fingerprint;
 use crate::proto::http_uri;
 
 const MAX_URL_BYTES: usize = 2048;
-const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A server that is no service. It gets a cluster of its own, whose name Envoy resolves.
 #[derive(Clone, PartialEq, Eq)]
@@ -85,6 +84,8 @@ pub(crate) fn parse_url(text: &str) -> Result<(Address, bool), InvalidValue> {
 }
 
 impl RemoteUrl {
+    pub(crate) const TIMEOUT: Duration = Duration::from_secs(5);
+
     /// Without `ca`, HTTPS is verified with the server's own CAs.
     pub(crate) fn new(text: &str, ca: Option<Arc<str>>) -> Result<Self, InvalidValue> {
         let (address, is_https) = parse_url(text)?;
@@ -149,6 +150,10 @@ impl RemoteUrl {
 
     pub(crate) fn to_envoy(&self, proxy: &dyn ProxyView) -> Option<HttpUri> {
         let of_service = self.service_cluster().map(|cluster| proxy.cluster_name(cluster));
-        http_uri(self.text.clone(), of_service.or(self.origin().map(HttpOrigin::cluster_name))?, TIMEOUT)
+        http_uri(
+            self.text.clone(),
+            of_service.or(self.origin().map(HttpOrigin::cluster_name))?,
+            Self::TIMEOUT,
+        )
     }
 }

@@ -109,6 +109,9 @@ impl Pipeline {
         if has_valid_files && !self.store.is_loaded() {
             self.publish();
         }
+        while self.translator.has_unused_filters() {
+            self.store.publish(self.translator.expire_filters());
+        }
         Ok(Outputs {
             xds: self.xds()?,
             status: self.kubernetes.as_ref().map(|source| status::of(&source.server)).unwrap_or_default(),

@@ -135,7 +135,10 @@ fn to_json(resource: &Resource) -> Result<Value> {
 fn decode(resource: &Resource) -> Result<Value> {
     let type_name = resource.resource_type().url().rsplit('/').next().unwrap_or_default();
     let descriptor = POOL.get_message_by_name(type_name).context("its type is unknown")?;
-    let message = DynamicMessage::decode(descriptor, resource.as_bytes())?;
+    let mut message = DynamicMessage::decode(descriptor, resource.as_bytes())?;
+    if *resource.resource_type() == ResourceType::ROUTES {
+        clear_empty_filter_configs(&mut message);
+    }
     let options = SerializeOptions::new().use_proto_field_name(true);
     let mut value = message.serialize_with_options(serde_json::value::Serializer, &options)?;
     // The title has the name.
@@ -145,6 +148,22 @@ fn decode(resource: &Resource) -> Result<Value> {
     shorten(&mut value);
     sort_keys(&mut value);
     Ok(value)
+}
+
+/// A route turns a filter on with a `FilterConfig` that holds an empty `Any`, which the JSON encoder refuses.
+fn clear_empty_filter_configs(message: &mut DynamicMessage) {
+    use prost_reflect::Value::{Bytes, List, Map, Message};
+
+    fn visit(value: &mut prost_reflect::Value) {
+        match value {
+            Message(message) => clear_empty_filter_configs(message),
+            List(items) => items.iter_mut().for_each(visit),
+            Map(entries) => entries.values_mut().for_each(visit),
+            Bytes(bytes) if **bytes == *b"\n\0" => bytes.clear(),
+            _ => {}
+        }
+    }
+    message.fields_mut().for_each(|(_, value)| visit(value));
 }
 
 fn shorten(value: &mut Value) {

@@ -47,6 +47,9 @@ impl TokenIssuer {
     }
 }
 
+/// A real service takes some time, which a wrong timeout in Envoy would not leave it.
+const LATENCY: std::time::Duration = std::time::Duration::from_millis(50);
+
 /// A server that ends when it is dropped.
 pub struct AuthServer {
     pub address: SocketAddr,
@@ -58,14 +61,17 @@ impl AuthServer {
     pub async fn serving(address: SocketAddr, text: String) -> Self {
         Self::with_router(
             address,
-            axum::Router::new().fallback(async move || ([("connection", "close")], text)),
+            axum::Router::new().fallback(async move || {
+                tokio::time::sleep(LATENCY).await;
+                ([("connection", "close")], text)
+            }),
         )
         .await
     }
 
     /// Admits a request whose `x-key` is `open`, as the user `ada`. Others get 401, with the URI that it was told.
     pub async fn http(address: SocketAddr) -> Self {
-        let check = async |headers: HeaderMap| match headers.get("x-key") {
+        let answer = |headers: HeaderMap| match headers.get("x-key") {
             Some(key) if key == "open" => {
                 [("x-user", "ada"), ("x-unlisted", "1"), ("connection", "close")].into_response()
             }
@@ -73,6 +79,10 @@ impl AuthServer {
                 let uri = headers["x-forwarded-uri"].to_str().unwrap().to_owned();
                 (StatusCode::UNAUTHORIZED, [("connection", "close")], uri).into_response()
             }
+        };
+        let check = async move |headers| {
+            tokio::time::sleep(LATENCY).await;
+            answer(headers)
         };
         Self::with_router(address, axum::Router::new().fallback(check)).await
     }
@@ -108,6 +118,7 @@ impl Authorization for ByKey {
         &self,
         request: tonic::Request<CheckRequest>,
     ) -> Result<tonic::Response<CheckResponse>, tonic::Status> {
+        tokio::time::sleep(LATENCY).await;
         if request
             .get_ref()
             .get_client_headers()

@@ -37,7 +37,12 @@ impl EnvoyBootstrap {
             "stats_config": {"stats_tags": resource_tags()},
             // Envoy's own limit of 100 refuses everyday regexes; `check` holds them far below this one.
             "layered_runtime": {"layers": [
-                {"name": "steerway", "static_layer": {"re2.max_program_size.error_level": 100_000}},
+                {"name": "steerway", "static_layer": {
+                    "re2.max_program_size.error_level": 100_000,
+                    // Envoy's default cipher for the cookies of a login is open to a padding oracle (CVE-2026-47775).
+                    "envoy.reloadable_features.oauth2_use_gcm_encryption": true,
+                    "envoy.reloadable_features.oauth2_legacy_cbc_decrypt_compat": false,
+                }},
                 {"name": "admin", "admin_layer": {}},
             ]},
         });

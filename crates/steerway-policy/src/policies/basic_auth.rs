@@ -3,7 +3,7 @@
 use envoy_types::pb::envoy::config::core::v3::{GrpcService, HeaderValue};
 use envoy_types::pb::envoy::extensions::filters::http::basic_auth::v3 as api;
 use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::{ExtAuthz, ext_authz::Services};
-use envoy_types::pb::envoy::r#type::matcher::v3::{HttpRequestHeaderMatchInput, ListStringMatcher};
+use envoy_types::pb::envoy::r#type::matcher::v3::ListStringMatcher;
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
 use steerway_model::config::formats::{File, Loaded};
 use steerway_model::config::{Config, Definitions, Format, Json, Node, Reader, quoted};
@@ -14,7 +14,7 @@ use steerway_util::keys::WITHHELD;
 use super::external_auth::IdentityHeader;
 use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, Variation, fingerprint};
-use crate::matcher::{by_value, nested, refuse, run};
+use crate::matcher::{refuse, run, with_unused};
 use crate::policy::Policy;
 use crate::proto::{exactly, grpc_service, http_status, inline, seconds};
 
@@ -139,7 +139,6 @@ impl BasicAuth {
             ..Default::default()
         };
         let for_agent = run(&self.envoy_filter(&htpasswd::for_agent(id, &users.file.content)));
-        let method = HttpRequestHeaderMatchInput { header_name: ":method".into() };
-        nested(by_value(&method, [("(for the agent)".into(), for_agent)].into(), Some(run(&check))))
+        with_unused(run(&check), for_agent)
     }
 }

@@ -90,7 +90,7 @@ impl Policy for TrustedProxies {
     type Format = Networks;
 
     fn summary(&self) -> String {
-        listed(self.0.iter())
+        if self.trusts_any() { listed(self.0.iter()) } else { "none".into() }
     }
 
     /// Envoy can believe `x-forwarded-for` by the peer's address, but would then believe everyone's

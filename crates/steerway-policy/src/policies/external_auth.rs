@@ -169,7 +169,7 @@ impl ExternalAuth {
         let services = if is_grpc {
             Services::GrpcService(GrpcService {
                 timeout: duration(timeout),
-                retry_policy: retry_unsent(),
+                retry_policy: retry_unsent(timeout),
                 ..grpc_service(cluster)
             })
         } else {
@@ -190,7 +190,7 @@ impl ExternalAuth {
                     allowed_client_headers_on_success: these(&["set-cookie"]),
                     ..Default::default()
                 }),
-                retry_policy: retry_unsent(),
+                retry_policy: retry_unsent(timeout),
                 ..Default::default()
             })
         };

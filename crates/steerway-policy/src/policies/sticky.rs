@@ -1,21 +1,26 @@
 //! Session affinity by a cookie.
 //!
 //! Envoy's stateful sessions would put the backend's address in the cookie. Here its value means nothing, and a
-//! consistent hash of it picks the backend.
+//! consistent hash of it picks the backend. In a split, a second cookie names the service by a fingerprint, so that
+//! the client stays with it when the weights change.
 
 use std::time::Duration;
 
+use envoy_types::pb::envoy::config::core::v3::HeaderValueOption;
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::{
     Cookie, CookieAttribute, PolicySpecifier,
 };
 use envoy_types::pb::envoy::config::route::v3::route_action::{ClusterSpecifier, HashPolicy};
-use envoy_types::pb::envoy::config::route::v3::weighted_cluster::RandomValueSpecifier;
+use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
+use envoy_types::pb::envoy::config::route::v3::{Route, route::Action};
 use steerway_model::config::Config;
 use steerway_model::config::formats::{CookieName, NonZeroDuration};
+use steerway_model::{Backend, ValueMatch};
 
 use crate::envoy::EnvoyRoute;
+use crate::filters::fingerprint;
 use crate::policy::Policy;
-use crate::proto::{duration, yes};
+use crate::proto::{duration, header_matcher, literal, set_header};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
 #[config(id = "sticky", called = "`sticky`")]
@@ -45,7 +50,8 @@ impl Policy for Sticky {
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
         let Self { cookie, max_age } = self;
-        let attributes = [("SameSite", "Lax")].into_iter().chain(route.is_https.then_some(("Secure", "")));
+        let is_https = route.is_https;
+        let attributes = [("SameSite", "Lax")].into_iter().chain(is_https.then_some(("Secure", "")));
         let Some(action) = route.action() else { return };
         let cookie = Cookie {
             name: cookie.clone(),
@@ -57,8 +63,48 @@ impl Policy for Sticky {
         };
         action.hash_policy =
             vec![HashPolicy { policy_specifier: Some(PolicySpecifier::Cookie(cookie)), terminal: true }];
-        if let Some(ClusterSpecifier::WeightedClusters(split)) = &mut action.cluster_specifier {
-            split.random_value_specifier = yes().map(RandomValueSpecifier::UseHashPolicy);
+        let Some(ClusterSpecifier::WeightedClusters(split)) = &mut action.cluster_specifier else { return };
+        let lifetime = max_age.map(|age| format!("; Max-Age={}", age.as_secs())).unwrap_or_default();
+        let secure = if is_https { "; Secure" } else { "" };
+        for cluster in split.clusters.iter_mut().filter(|cluster| is_valid(cluster)) {
+            let name = literal(&self.service_cookie(cluster));
+            let cookie = format!("{name}=1{lifetime}; Path=/; SameSite=Lax{secure}; HttpOnly");
+            // The default action appends, which keeps the backend's own cookies.
+            let header = set_header("set-cookie", &cookie).header;
+            cluster.response_headers_to_add.push(HeaderValueOption { header, ..Default::default() });
         }
     }
+
+    fn envoy_routes_before(&self, route: &Route) -> Vec<Route> {
+        let mut without_clusters = route.clone();
+        let clusters = split_of(&mut without_clusters).map(std::mem::take).unwrap_or_default();
+        let to_one = |mut cluster: ClusterWeight| {
+            let pattern = format!(r"(.*; *)?\Q{}\E=.*", self.service_cookie(&cluster));
+            // The client has the cookie that `apply_to_envoy_route` added last.
+            cluster.response_headers_to_add.pop();
+            let mut route = without_clusters.clone();
+            route.r#match.as_mut()?.headers.push(header_matcher("cookie", &ValueMatch::Regex(pattern)));
+            split_of(&mut route)?.push(cluster);
+            Some(route)
+        };
+        clusters.into_iter().filter(is_valid).filter_map(to_one).collect()
+    }
+}
+
+impl Sticky {
+    /// Each service has a cookie of its own, so routes with different splits do not overwrite each other's.
+    fn service_cookie(&self, cluster: &ClusterWeight) -> String {
+        format!("{}.{}", self.cookie, &fingerprint(&cluster.name)[..8])
+    }
+}
+
+/// No client is kept with a backend that can only fail.
+fn is_valid(cluster: &ClusterWeight) -> bool {
+    !cluster.name.starts_with(&*Backend::invalid().service)
+}
+
+fn split_of(route: &mut Route) -> Option<&mut Vec<ClusterWeight>> {
+    let Some(Action::Route(action)) = &mut route.action else { return None };
+    let Some(ClusterSpecifier::WeightedClusters(split)) = &mut action.cluster_specifier else { return None };
+    Some(&mut split.clusters)
 }

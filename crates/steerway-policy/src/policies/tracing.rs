@@ -1,16 +1,19 @@
 //! OpenTelemetry tracing.
 
+use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
 use envoy_types::pb::envoy::config::trace::v3::{OpenTelemetryConfig, tracing};
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager as manager;
+use envoy_types::pb::envoy::extensions::tracers::opentelemetry::samplers::v3::{
+    ParentBasedSamplerConfig, TraceIdRatioBasedSamplerConfig,
+};
 use envoy_types::pb::envoy::r#type::tracing::v3::{CustomTag, custom_tag};
-use envoy_types::pb::envoy::r#type::v3 as types;
 use steerway_model::config::formats::{Boolean, HeaderValue, Percent, ServiceName};
 use steerway_model::config::{Config, Definitions, Format, Json, Node, Reader, any_of, json};
 use steerway_model::{ClusterRef, Name, Traffic, UpstreamOverride};
 
 use crate::envoy::{ProxyView, Target};
 use crate::policy::{Policy, Scope};
-use crate::proto::{any, grpc_service};
+use crate::proto::{any, grpc_service, per_million};
 
 /// `None` is off.
 #[derive(Debug, PartialEq, Eq)]
@@ -77,10 +80,20 @@ impl Policy for Tracing {
 
     fn apply(&self, target: &mut Target<'_>, proxy: &dyn ProxyView) {
         let (Target::ConnectionManagers(managers), Some(config)) = (target, &self.0) else { return };
-        let TracingConfig { to, sample: _, service_name } = config;
+        let TracingConfig { to, sample, service_name } = config;
+        let sampler = |name: &str, config| {
+            let name = format!("envoy.tracers.opentelemetry.samplers.{name}");
+            Some(TypedExtensionConfig { name, typed_config: Some(config) })
+        };
+        let sampling_percentage =
+            per_million(sample.unwrap_or(1_000_000)).and_then(|share| share.default_value);
+        let wrapped_sampler =
+            sampler("trace_id_ratio_based", any(&TraceIdRatioBasedSamplerConfig { sampling_percentage }));
         let exporter = OpenTelemetryConfig {
             grpc_service: Some(grpc_service(proxy.cluster_name(collector(to)))),
             service_name: service_name.as_deref().unwrap_or(proxy.proxy_name()).into(),
+            // With the connection manager's own sampling, Envoy 1.40 would drop spans of a trace that is sampled already.
+            sampler: sampler("parent_based", any(&ParentBasedSamplerConfig { wrapped_sampler })),
             ..Default::default()
         };
         let provider = tracing::Http {
@@ -94,9 +107,7 @@ impl Policy for Tracing {
         });
         let tracing = manager::Tracing {
             provider: Some(provider),
-            random_sampling: Some(types::Percent { value: config.percent() }),
             operation: "%ROUTE_NAME%".into(),
-            client_sampling: Some(types::Percent { value: 0.0 }),
             custom_tags: vec![CustomTag { tag: "http.url".into(), r#type: Some(host) }],
             ..Default::default()
         };

@@ -27,7 +27,7 @@ fn route(name: &str, host: &str) -> Route {
 }
 
 fn listener(filter: NetworkFilter<RouteList>) -> ListenerPatch {
-    let chain = FilterChain { server_name: None, tls: None, filter };
+    let chain = FilterChain::new(None, None, filter);
     ListenerPatch::new(Origin::Generated, ([0, 0, 0, 0], 80).into(), false, vec![chain])
 }
 

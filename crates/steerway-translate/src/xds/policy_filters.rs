@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use steerway_policy::{EnvoyNode, FilterInstance, FilterInstances, FilterSlot, InstanceId, Variation};
 use steerway_server::{Batch, InvalidResource, Resource};
 
+use super::cluster;
 use super::config_source::config_source;
-use super::{cluster, tls};
 use crate::node_class::{FilterLayer, XdsTransport};
 
 /// An instance that no route uses is dropped by the second `expire` after that.
@@ -47,11 +47,8 @@ impl PolicyFilters {
         let mut secrets = BTreeMap::new();
         for (_, instance) in self.instances() {
             origins.extend(instance.origins.iter().map(|origin| (origin.cluster_name(), origin)));
-            secrets.extend(instance.secrets.iter().cloned());
+            secrets.extend(instance.secrets.iter().map(|secrets| (&secrets.cluster, secrets)));
         }
-        let secrets =
-            secrets.into_iter().map(|(name, content)| Resource::new(&tls::generic_secret(name, content)));
-        let secrets = secrets.collect::<Result<Vec<_>, _>>()?;
         let for_all = self.filters(None, &EnvoyNode::default())?;
         for transport in XdsTransport::ALL {
             let mut resources = for_all.clone();
@@ -60,7 +57,10 @@ impl PolicyFilters {
             }
             batch.layer(&FilterLayer::Base(transport).name(proxy)).replace(resources);
             let node = EnvoyNode { secret_source: config_source(transport), ..Default::default() };
-            let with_keys = [self.filters(Some(Variation::Keys), &node)?, secrets.clone()].concat();
+            let mut with_keys = self.filters(Some(Variation::Keys), &node)?;
+            for secrets in secrets.values() {
+                with_keys.extend(cluster::for_secrets(secrets, transport)?);
+            }
             batch.layer(&FilterLayer::Keys(transport).name(proxy)).replace(with_keys);
         }
         let with_agent = EnvoyNode {

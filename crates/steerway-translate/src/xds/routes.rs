@@ -1,6 +1,6 @@
 //! RDS: route configurations.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::PolicySpecifier;
@@ -14,7 +14,7 @@ use steerway_model::{
     Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, PathMatch, Protocol, Route,
     RouteTable, Traffic, UpstreamOverride, VirtualHost,
 };
-use steerway_policy::proto::{inline, per_million, uint};
+use steerway_policy::proto::{any, inline, per_million, uint};
 use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
 use steerway_server::{InvalidResource, Resource, ResourceType};
 
@@ -44,24 +44,37 @@ impl TableBuilder<'_> {
         scheme: &str,
     ) -> Result<Resource, InvalidResource> {
         let mut bytes = RouteConfiguration { name: name.into(), ..Default::default() }.encode_to_vec();
+        let mut settings = RouteConfiguration::default();
+        steerway_policy::apply_to_route_table(&table.routes, &mut settings);
+        // A table's configuration of a filter turns it on, which only the routes with the policy may do.
+        let disabled = any(&api::FilterConfig { disabled: true, ..Default::default() });
+        let filters = settings.typed_per_filter_config.keys();
+        let filters_off: HashMap<_, _> = filters.map(|name| (name.clone(), disabled.clone())).collect();
         let mut all_guard_headers = BTreeSet::new();
         for host in &table.virtual_hosts {
             let guard_headers = self.guard_headers.of_host(host);
             let metadata = lua::host_metadata(&host.routes, &guard_headers, self.services);
             all_guard_headers.extend(guard_headers);
-            let virtual_hosts = vec![api::VirtualHost { metadata, ..self.virtual_host(host, scheme) }];
+            let virtual_hosts = vec![api::VirtualHost {
+                metadata,
+                typed_per_filter_config: filters_off.clone(),
+                ..self.virtual_host(host, scheme)
+            }];
             bytes.extend(RouteConfiguration { virtual_hosts, ..Default::default() }.encode_to_vec());
         }
         let has_body = |route: &Arc<Route>| matches!(&route.action, Action::Respond(response) if response.body.is_some());
-        let mut settings = RouteConfiguration {
-            typed_per_filter_config: lua::scripts(&table.routes, &all_guard_headers, self.services),
+        settings.typed_per_filter_config.extend(lua::scripts(
+            &table.routes,
+            &all_guard_headers,
+            self.services,
+        ));
+        let settings = RouteConfiguration {
             ignore_port_in_host_matching: true,
             most_specific_header_mutations_wins: true,
             max_direct_response_body_size_bytes: uint(DirectResponse::MAX_BODY_BYTES as u32)
                 .filter(|_| table.routes.iter().any(has_body)),
-            ..Default::default()
+            ..settings
         };
-        steerway_policy::apply_to_route_table(&table.routes, &mut settings);
         bytes.extend(settings.encode_to_vec());
         Resource::from_encoded(ResourceType::ROUTES, name, bytes)
     }
@@ -72,8 +85,11 @@ impl TableBuilder<'_> {
         for (index, route) in host.routes.iter().enumerate() {
             // The routes of one rule share their name, and `request.lua` must tell them apart.
             let index = (!names.insert(&route.name)).then_some(index);
-            routes.push(self.route(route, index, scheme));
-            routes.extend(with_decoded_path(route).map(|decoded| self.route(&decoded, index, scheme)));
+            for route in [Some(&**route), with_decoded_path(route).as_ref()].into_iter().flatten() {
+                let output = self.route(route, index, scheme);
+                routes.extend(steerway_policy::envoy_routes_before(&route.policies, &output));
+                routes.push(output);
+            }
         }
         api::VirtualHost {
             name: host.name().into(),

@@ -44,11 +44,7 @@ fn proxy(ports: &[u16], services: &[&str]) -> Option<Arc<Proxy>> {
             origin: Origin::Generated,
             address,
             inspects_tls: false,
-            filter_chains: vec![FilterChain {
-                server_name: None,
-                tls: None,
-                filter: NetworkFilter::Http(table.clone()),
-            }],
+            filter_chains: vec![FilterChain::new(None, None, NetworkFilter::Http(table.clone()))],
         }
     };
     Some(Arc::new(Proxy { listeners: ports.iter().map(listener).collect(), ..Proxy::default() }))

@@ -33,7 +33,8 @@ pub struct ServiceShape {
     pub has_mirror: bool,
     /// Whether the listener is a TCP proxy.
     pub is_tcp: bool,
-    /// More keys for Steerway's route, and for the stock cluster.
+    /// More keys for Steerway's proxy and route, and for the stock cluster.
+    pub proxy: Value,
     pub route: Value,
     pub stock: Value,
 }
@@ -46,6 +47,7 @@ impl ServiceShape {
             has_spare: false,
             has_mirror: false,
             is_tcp: false,
+            proxy: json!({}),
             route: json!({}),
             stock: json!({}),
         }
@@ -121,7 +123,11 @@ fn write(folder: &Path, ip: Ipv4Addr, defaults: Defaults, shape: &ServiceShape) 
         Defaults::Steerway if shape.is_tcp => {
             json!({"listeners": [{"address": address, "protocol": "tcp", "to": "web"}]})
         }
-        Defaults::Steerway => json!({"listeners": [{"address": address, "routes": [route]}]}),
+        Defaults::Steerway => {
+            let mut proxy = shape.proxy.clone();
+            proxy["listeners"] = json!([{"address": address, "routes": [route]}]);
+            proxy
+        }
     };
     let config = json!({"services": services, "proxies": {"edge": proxy}});
     std::fs::write(folder.join("main.json"), config.to_string()).unwrap();

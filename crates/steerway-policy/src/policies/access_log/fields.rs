@@ -55,7 +55,15 @@ pub(super) const FIELDS: [Field; 22] = [
     Field::http_and_tcp("flags", "%RESPONSE_FLAGS%"),
     Field { name: "details", formats: ["%RESPONSE_CODE_DETAILS%", "%CONNECTION_TERMINATION_DETAILS%", ""] },
     Field::http("route", "%ROUTE_NAME%"),
-    Field::all("service", "%CLUSTER_METADATA(steerway:service)%"),
+    Field {
+        name: "service",
+        formats: [
+            "%CLUSTER_METADATA(steerway:service)%",
+            "%CLUSTER_METADATA(steerway:service)%",
+            // A UDP session knows only its cluster's name.
+            "%DYNAMIC_METADATA(udp.proxy.session:cluster_name)%",
+        ],
+    },
     Field::all("backend", "%UPSTREAM_HOST%"),
     Field::http_and_tcp("backend_error", "%UPSTREAM_TRANSPORT_FAILURE_REASON%"),
     Field::http_and_tcp("attempts", "%UPSTREAM_REQUEST_ATTEMPT_COUNT%"),

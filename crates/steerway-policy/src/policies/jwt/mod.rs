@@ -153,7 +153,7 @@ impl Jwt {
             KeySet::Remote(url) => Some(JwksSourceSpecifier::RemoteJwks(api::RemoteJwks {
                 http_uri: url.to_envoy(proxy),
                 cache_duration: seconds(300),
-                retry_policy: retry_unsent(),
+                retry_policy: retry_unsent(RemoteUrl::TIMEOUT),
                 async_fetch: None,
             })),
         };

@@ -18,10 +18,13 @@ use steerway_util::keys::WITHHELD;
 
 pub use self::discovery::{Issuer, ProviderEndpoints};
 use crate::envoy::{EnvoyRoute, ProxyView};
-use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, Variation, fingerprint};
-use crate::matcher::{refuse, run};
+use crate::filters::{
+    ChainFilter, FilterInstance, FilterSecrets, FilterSlot, FilterStage, Variation, fingerprint,
+};
+use crate::matcher::{refuse, run, with_unused};
 use crate::policy::Policy;
 use crate::proto::{exactly, literal, retry_unsent, seconds};
+use crate::url::RemoteUrl;
 
 const NOT_DISCOVERED: &str = "this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why";
 
@@ -121,14 +124,18 @@ impl Oidc {
         // The cookies' key is derived, so that all replicas and Envoys have the same one.
         let purpose = ["steerway session cookies", &self.issuer.url, &self.client_id].join("\n");
         let cookie_key = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret), purpose.as_bytes());
-        let secrets =
+        let by_name =
             names.clone().into_iter().zip([secret.to_vec(), cookie_key.as_ref().to_vec()]).collect();
+        let secrets = FilterSecrets { cluster: format!("oidc {id} (secrets)"), by_name };
+        let reference = secrets.reference();
         let config = self.filter_without_secrets(endpoints, proxy);
         let mut instance = FilterInstance::varying(move |node| match &node.secret_source {
-            Some(source) => run(&with_secrets(config.clone(), &names, source)),
+            Some(source) => {
+                with_unused(run(&with_secrets(config.clone(), &names, source)), reference.clone())
+            }
             None => refuse(WITHHELD),
         });
-        instance.secrets = secrets;
+        instance.secrets = Some(secrets);
         instance.origins.extend(endpoints.token.origin().cloned());
         instance
     }
@@ -155,7 +162,7 @@ impl Oidc {
         let lax = || Some(api::CookieConfig { same_site: SameSite::Lax.into(), ..Default::default() });
         api::OAuth2Config {
             token_endpoint: token.to_envoy(proxy),
-            retry_policy: retry_unsent(),
+            retry_policy: retry_unsent(RemoteUrl::TIMEOUT),
             authorization_endpoint: authorization.clone(),
             end_session_endpoint: end_session.clone().unwrap_or_default(),
             credentials: Some(api::OAuth2Credentials {

@@ -5,6 +5,7 @@ mod connections;
 mod health_check;
 mod origin;
 mod outliers;
+mod secrets;
 mod spec;
 mod udp;
 
@@ -19,6 +20,7 @@ use steerway_policy::proto::{duration, seconds, uint};
 use steerway_policy::{ProxyView, Target};
 
 pub(super) use self::origin::for_origin;
+pub(super) use self::secrets::for_secrets;
 pub(super) use self::spec::ClusterSpec;
 use super::config_source::config_source;
 use super::tls;

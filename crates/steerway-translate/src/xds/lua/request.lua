@@ -48,18 +48,12 @@ local function refuse(handle, reason)
   handle:respond({ [":status"] = "400" }, "the path has an escaped slash, and " .. reason .. "\n")
 end
 
--- Returns what tells the current route from all others, and whether Envoy answers it itself.
+-- The routes of one rule share a name.
 ---@param handle Handle
----@return string, boolean
-local function current_route(handle)
-  -- The first call of this after clearRouteCache makes Envoy choose the route again.
-  handle:metadata()
-  local name = handle:streamInfo():routeName()
-  if name == "" then
-    return "", true
-  end
-  local metadata = handle:route():metadata()
-  return name .. " " .. (metadata:get("index") or ""), metadata:get("local") == true
+---@param metadata Metadata
+---@return string
+local function route_id(handle, metadata)
+  return handle:streamInfo():routeName() .. " " .. (metadata:get("index") or "")
 end
 
 -- A backend may or may not decode %2F and %5C, so a request is forwarded only if both readings take one route.
@@ -72,10 +66,11 @@ local function check_escaped_slashes(handle, headers, target)
   if not (has_slash or has_backslash) then
     return
   end
-  local route, is_local = current_route(handle)
-  if is_local then
+  local metadata = handle:route():metadata()
+  if metadata:get("local") then
     return
   end
+  local route = route_id(handle, metadata)
   local decoded = path:gsub("%%2[fF]", "/"):gsub("%%5[cC]", "/"):gsub("%%2[eE]", "."):gsub("//+", "/")
   if (decoded .. "/"):find("/%.%.?[/;]") then
     return refuse(handle, "decoded it has a segment . or ..")
@@ -86,19 +81,17 @@ local function check_escaped_slashes(handle, headers, target)
   end
   headers:replace(":path", decoded .. query)
   handle:clearRouteCache()
-  local decoded_route, is_decoded_local = current_route(handle)
-  -- Envoy has chosen the filters by the first route, so no other route's guards would run.
-  if decoded_route == "" or (is_decoded_local and not handle:route():metadata():get("guarded")) then
-    return
-  end
-  if decoded_route == route then
+  -- Only the first call of this makes Envoy choose the route again, and `handle:route()` keeps the first route.
+  metadata = handle:metadata()
+  if route_id(handle, metadata) == route then
     headers:replace(":path", target)
-    handle:clearRouteCache()
-    if current_route(handle) == route then
-      return
-    end
+    return handle:clearRouteCache()
   end
-  refuse(handle, "decoded it takes another route")
+  -- Envoy has chosen the filters by the first route, so no other route's guards would run.
+  local is_unguarded_answer = metadata:get("local") and not metadata:get("guarded")
+  if handle:streamInfo():routeName() ~= "" and not is_unguarded_answer then
+    refuse(handle, "decoded it takes another route")
+  end
 end
 
 ---@param handle Handle
@@ -136,7 +129,7 @@ local function prepare(handle)
   end
   -- A redirect keeps the request's port unless it names another.
   local port = authority:find(":%d*$")
-  if port and handle:route():metadata():get("drop_port") then
+  if port and handle:metadata():get("drop_port") then
     headers:replace(":authority", authority:sub(1, port - 1))
   end
 end

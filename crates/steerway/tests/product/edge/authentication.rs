@@ -195,7 +195,7 @@ async fn guards_hold_for_every_kind_of_route_and_no_client_can_send_their_header
 
 #[tokio::test]
 async fn a_grpc_client_fails_the_calls_whose_guard_it_cannot_enforce() {
-    let routes = "[{match: {path_prefix: /admin.}, allow_ips: [0.0.0.0/0], to: web}]";
+    let routes = "[{match: {path_prefix: /shop.Checkout/Admin}, allow_ips: [0.0.0.0/0], to: web}]";
     let lab = Lab::with(&format!(
         "services: {{web: {{protocol: grpc, endpoints: [127.0.0.1:9001], routes: {routes}}}}}"
     ));
@@ -204,6 +204,6 @@ async fn a_grpc_client_fails_the_calls_whose_guard_it_cannot_enforce() {
     let _serve = lab.serve().await;
     let mut client = lab.grpc(&[]);
     client.settles_on("web", &["web"]).await;
-    let outcomes = client.call_with("web", 3, json!({"method": "/admin.Users/List"})).await;
+    let outcomes = client.call_with("web", 3, json!({"method": "AdminList"})).await;
     assert!(outcomes.keys().all(|outcome| outcome.contains("UNAVAILABLE")), "{outcomes:?}");
 }

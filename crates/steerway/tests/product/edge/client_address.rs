@@ -52,7 +52,8 @@ async fn only_a_trusted_proxy_is_believed_by_address_rules_limits_logs_and_redir
         [(trusted, "https", "b"), (trusted, "http", "302"), (trusted, "", "302"), (stranger, "https", "302")]
     {
         assert_eq!(
-            lab.get_from(peer, "/", &[("x-forwarded-proto", scheme)]).await,
+            lab.get_from(peer, "/", &[("x-forwarded-proto", scheme)][..usize::from(!scheme.is_empty())])
+                .await,
             expected,
             "{peer} {scheme}"
         );

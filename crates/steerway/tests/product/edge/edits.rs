@@ -30,7 +30,7 @@ async fn no_edit_of_a_policy_drains_a_connection_or_fails_a_request_that_it_admi
         lab.write(&config(step, policy));
         until(policy, async || header(&lab.request("/", &[]).await, "x-step") == step.to_string()).await;
     }
-    let filters = async || http::get(envoy.admin, "/config_dump").await.1.contains("ExtAuthz");
+    let filters = async || http::get(envoy.admin, "/config_dump").await.1.contains("status_on_error");
     until("the filters that no route uses to be dropped", async || !filters().await).await;
     assert_eq!(load.end().await, [""; 0]);
 

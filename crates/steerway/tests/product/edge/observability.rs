@@ -40,7 +40,7 @@ async fn each_request_and_connection_is_one_line_without_the_query_or_credential
     assert_eq!(envoy.process.logged("protocol", "TCP").await["backend"], lab.at(9002).to_string());
     std::net::UdpSocket::bind("127.0.0.2:0").unwrap().send_to(b"ping", lab.at(8082)).unwrap();
     let line = envoy.process.logged("protocol", "UDP").await;
-    assert_eq!([&line["client"], &line["service"]], ["127.0.0.2", "a"], "{line}");
+    assert_eq!([&line["client"], &line["service"]], ["127.0.0.2", "a (udp)"], "{line}");
     assert_eq!(envoy.process.access_log().len(), 5);
 }
 
@@ -70,7 +70,7 @@ async fn a_collector_gets_the_chosen_fields_of_the_filtered_log_and_the_sampled_
 
     let expected = json!({"path": "/fails", "trace_id": TRACE_ID, "request.x-tenant": "7", "region": "%ENVIRONMENT(HOME)%"});
     envoy.process.logged("path", "/fails").await;
-    assert_eq!(envoy.process.access_log(), [expected.clone()]);
+    assert_eq!(envoy.process.access_log(), std::slice::from_ref(&expected));
     until("the collector to have the log and the span", async || {
         !collector.logs().is_empty() && !collector.spans().is_empty()
     })

@@ -1,5 +1,7 @@
 //! Compression, gRPC-Web, affinity, bodies of Envoy's own, rewrites, slow start and raw configuration.
 
+use std::collections::BTreeMap;
+
 use super::*;
 
 #[tokio::test]
@@ -49,36 +51,42 @@ async fn a_sticky_cookie_keeps_its_backend_also_across_a_split_and_reveals_no_ad
       - {match: {path: /plain}, to: both}
       - {sticky: {cookie: seat}, to: both}";
     let Edge { lab, a, b: _b, serve: _serve, envoy } = Edge::start(&with_routes(routes), &[]).await;
-    let mut on_a = String::new();
+    let mut on_a = BTreeMap::new();
     for path in ["/split", "/"] {
         let mut backends = BTreeSet::new();
         for _ in 0..30 {
             let first = lab.request(path, &[]).await;
-            let set_cookie = header(&first, "set-cookie");
-            assert_has(set_cookie, &["HttpOnly", "Path=/", "SameSite=Lax"]);
-            assert_eq!(set_cookie.contains("Max-Age=3600"), path == "/split");
-            let cookie = set_cookie.split(';').next().unwrap();
-            assert!(
-                cookie
-                    .trim_start_matches("seat=")
-                    .bytes()
-                    .all(|byte| byte.is_ascii_hexdigit() || b"\"-".contains(&byte)),
-                "{cookie}"
-            );
+            let mut cookies = Vec::new();
+            for set_cookie in
+                first.headers().get_all("set-cookie").iter().map(|value| value.to_str().unwrap())
+            {
+                assert_has(set_cookie, &["HttpOnly", "Path=/", "SameSite=Lax"]);
+                assert_eq!(set_cookie.contains("Max-Age=3600"), path == "/split");
+                let (name, value) = set_cookie.split(';').next().unwrap().split_once('=').unwrap();
+                assert!(value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'"'), "{value}");
+                cookies.push(format!("{name}={value}"));
+            }
+            let cookie = &*cookies.join("; ");
             for _ in 0..3 {
                 let again = lab.request(path, &[("cookie", cookie)]).await;
                 assert_eq!((again.body(), header(&again, "set-cookie")), (first.body(), ""), "{path}");
             }
             if first.body() == "a" {
-                on_a = cookie.into();
+                on_a.insert(path, cookie.to_owned());
             }
             backends.insert(first.into_body());
         }
         assert_eq!(backends.len(), 2);
     }
-    assert_eq!(BTreeSet::from_iter(lab.outcomes("/plain", &[("cookie", &on_a)]).await).len(), 2);
+    assert_eq!(BTreeSet::from_iter(lab.outcomes("/plain", &[("cookie", &on_a["/"])]).await).len(), 2);
+    lab.write(&with_routes(&routes.replace("b: 1}", "b: 1000}")));
+    until("new clients to go to b", async || {
+        lab.outcomes("/split", &[]).await.iter().all(|name| name == "b")
+    })
+    .await;
+    assert_eq!(lab.get("/split", &[("cookie", &on_a["/split"])]).await, "a");
     a.stop().await;
-    assert_eq!(lab.get("/", &[("cookie", &on_a)]).await, "b");
+    assert_eq!(lab.get("/", &[("cookie", &on_a["/"])]).await, "b");
     envoy.assert_no_config_errors().await;
 }
 

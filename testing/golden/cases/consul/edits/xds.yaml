@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -15,9 +15,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.service.consul}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web.service.consul}}]
   Cluster web.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_service_consul
 gRPC:
   Listener web.service.consul: {$defaults: api-listener}
@@ -32,9 +32,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: grpc-route, cluster: web.service.consul}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: grpc-route, cluster: web.service.consul}}]
   Cluster web.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_service_consul
 gRPC:
   ClusterLoadAssignment web.service.consul:
@@ -50,9 +50,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.service.consul}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web.service.consul}}]
   Cluster web.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_service_consul
 gRPC:
   ClusterLoadAssignment web.service.consul:

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,25 +16,25 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /all}, route: {$defaults: grpc-route, cluster: api.service.consul}}
-          - {name: "1", match: {path: /tag}, route: {$defaults: http-route, cluster: V1.2.API.service.consul}}
-          - {name: "2", match: {path: /tie}, route: {$defaults: http-route, cluster: tie.api.service.consul}}
-          - {name: "3", match: {path: /tcp}, route: {$defaults: http-route, cluster: raw.api.service.consul}}
-          - {name: "4", match: {path: /no-such-tag}, route: {$defaults: http-route, cluster: v3.api.service.consul}}
+          - {name: route/0, match: {path: /all}, route: {$defaults: grpc-route, cluster: api.service.consul}}
+          - {name: route/1, match: {path: /tag}, route: {$defaults: http-route, cluster: V1.2.API.service.consul}}
+          - {name: route/2, match: {path: /tie}, route: {$defaults: http-route, cluster: tie.api.service.consul}}
+          - {name: route/3, match: {path: /tcp}, route: {$defaults: http-route, cluster: raw.api.service.consul}}
+          - {name: route/4, match: {path: /no-such-tag}, route: {$defaults: http-route, cluster: v3.api.service.consul}}
   Cluster V1.2.API.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: V1_2_API_service_consul
   Cluster api.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: api_service_consul
   Cluster raw.api.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: raw_api_service_consul
   Cluster tie.api.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: tie_api_service_consul
   Cluster v3.api.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: v3_api_service_consul
 gRPC:
   Listener V1.2.API.service.consul: {$defaults: api-listener}

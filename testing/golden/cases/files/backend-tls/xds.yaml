@@ -10,7 +10,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -20,16 +20,16 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               $defaults: grpc-route
               weighted_clusters:
                 clusters: [{name: by-endpoint, weight: 1}, {name: by-name, weight: 1}, {name: mutual, weight: 1}]
   TypedExtensionConfig edge/0.0.0.0:5432:
-    typed_config: {$defaults: tcp-proxy, cluster: by-address, stat_prefix: edge_0_0_0_0_5432}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: by-address, stat_prefix: edge_0_0_0_0_5432}
   Cluster by-address:
-    $defaults: eds cluster buffer no-limits least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic to-http1
     alt_stat_name: by-address
     connect_timeout: 1.800s
     outlier_detection:
@@ -47,7 +47,7 @@ Envoy edge:
             validation_context_sds_secret_config: {name: by-address/ca, sds_config: {$defaults: ads}}
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
   Cluster by-endpoint:
-    $defaults: cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: by-endpoint
     connect_timeout: 1.800s
     eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 10s, resource_api_version: V3}}
@@ -63,7 +63,7 @@ Envoy edge:
         sni: api.example.com
     type: EDS
   Cluster by-name:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: by-name
     connect_timeout: 1.800s
     transport_socket:
@@ -78,7 +78,7 @@ Envoy edge:
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: api.example.com
   Cluster mutual:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: mutual
     connect_timeout: 1.800s
     transport_socket:

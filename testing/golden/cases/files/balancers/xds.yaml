@@ -10,7 +10,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -21,28 +21,28 @@ Envoy edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {x-user: {x-user: true}}}}
         routes:
-          - name: "0"
+          - name: route/0
             match: {path: /ring}
             route:
               $defaults: http-route
               hash_policy: [{header: {header_name: ":authority"}}, {header: {header_name: x-user}}]
               weighted_clusters: {clusters: [{name: ring, weight: 1}, {name: ring-by-host, weight: 1}]}
-          - name: "1"
+          - name: route/1
             match: {prefix: /}
             route:
               $defaults: http-route
               weighted_clusters: {clusters: [{name: least-request, weight: 1}, {name: round-robin, weight: 1}]}
   TypedExtensionConfig edge/0.0.0.0:5432:
-    typed_config: {$defaults: tcp-proxy, cluster: ring-tcp, stat_prefix: edge_0_0_0_0_5432}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: ring-tcp, stat_prefix: edge_0_0_0_0_5432}
   Cluster least-request:
-    $defaults: eds cluster buffer no-limits plaintext panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext panic outliers to-http1
     alt_stat_name: least-request
     lb_policy: LEAST_REQUEST
     least_request_lb_config:
       active_request_bias: {default_value: 1.0, runtime_key: steerway.active_request_bias}
       choice_count: 5
   Cluster ring:
-    $defaults: eds cluster buffer no-limits plaintext panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext panic to-http1
     alt_stat_name: ring
     lb_policy: RING_HASH
     outlier_detection:
@@ -51,7 +51,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 0
       max_ejection_percent: 100
   Cluster ring-by-host:
-    $defaults: eds cluster buffer no-limits plaintext panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext panic to-http1
     alt_stat_name: ring-by-host
     lb_policy: RING_HASH
     outlier_detection:
@@ -60,7 +60,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 0
       max_ejection_percent: 100
   Cluster ring-tcp:
-    $defaults: eds cluster buffer no-limits plaintext panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext panic to-http1
     alt_stat_name: ring-tcp
     lb_policy: RING_HASH
     outlier_detection:
@@ -69,7 +69,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 0
       max_ejection_percent: 100
   Cluster round-robin:
-    $defaults: eds cluster buffer no-limits plaintext panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext panic to-http1
     alt_stat_name: round-robin
     outlier_detection:
       $defaults: brief-ejection
@@ -94,7 +94,11 @@ gRPC:
       - name: ring-by-host
         domains: ["*"]
         routes: [{match: {prefix: /}, route: {cluster: ring-by-host, hash_policy: [{header: {header_name: ":authority"}}]}}]
-  RouteConfiguration ring-tcp: {$defaults: to-itself}
+  RouteConfiguration ring-tcp:
+    virtual_hosts:
+      - name: ring-tcp
+        domains: ["*"]
+        routes: [{match: {prefix: /}, route: {cluster: ring-tcp, hash_policy: [{connection_properties: {source_ip: true}}]}}]
   RouteConfiguration round-robin: {$defaults: to-itself}
   RouteConfiguration weighted-least-request: {$defaults: to-itself}
   Cluster least-request:

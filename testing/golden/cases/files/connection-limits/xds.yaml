@@ -10,7 +10,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -20,7 +20,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               $defaults: http-route
@@ -31,11 +31,11 @@ Envoy edge:
               weighted_clusters: {clusters: [{name: both, weight: 1}, {name: web, weight: 1}]}
   TypedExtensionConfig edge/0.0.0.0:5432:
     typed_config:
-      $defaults: tcp-proxy
+      $defaults: tcp-log tcp-proxy
       stat_prefix: edge_0_0_0_0_5432
       weighted_clusters: {clusters: [{name: both, weight: 1}, {name: db, weight: 1}]}
   Cluster both:
-    $defaults: eds cluster buffer plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer plaintext least-request panic to-http1
     alt_stat_name: both
     circuit_breakers: {thresholds: [{max_connections: 30, max_pending_requests: 30, max_requests: 30, max_retries: 30}]}
     outlier_detection:
@@ -44,7 +44,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 100
   Cluster db:
-    $defaults: eds cluster buffer plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer plaintext least-request panic to-http1
     alt_stat_name: db
     circuit_breakers: {thresholds: [{max_connections: 20, max_pending_requests: 20, max_requests: 20, max_retries: 20}]}
     outlier_detection:
@@ -53,7 +53,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 100
   Cluster web:
-    $defaults: eds cluster buffer least-request panic outliers to-http1
+    $defaults: eds cluster service buffer least-request panic outliers to-http1
     alt_stat_name: web
     circuit_breakers:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 100, max_requests: 100, max_retries: 100}]
@@ -66,6 +66,7 @@ Envoy edge:
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 0.250s
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web}
+    metadata: {filter_metadata: {steerway: {service: web}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3

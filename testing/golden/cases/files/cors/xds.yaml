@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {path: /all}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
@@ -33,7 +33,7 @@ Envoy edge:
                 expose_headers: x-request-id
                 forward_not_matching_preflights: false
                 max_age: "600"
-          - name: "1"
+          - name: route/1
             match: {headers: [{name: ":authority", string_match: {exact: example.com}}], path: /least}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
@@ -41,7 +41,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
                 allow_origin_string_match: [{safe_regex: {regex: ".*"}}]
                 forward_not_matching_preflights: false
-          - name: "2"
+          - name: route/2
             match: {path: /stars}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
@@ -53,7 +53,7 @@ Envoy edge:
                 expose_headers: "*"
                 forward_not_matching_preflights: false
                 max_age: "0"
-          - name: "3"
+          - name: route/3
             match: {path: /stars-with-credentials}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
@@ -64,7 +64,7 @@ Envoy edge:
                 expose_headers: x-a
                 forward_not_matching_preflights: false
                 max_age: "1"
-          - name: "4"
+          - name: route/4
             match: {headers: [{name: ":method", string_match: {exact: PUT}}], prefix: /}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
@@ -72,7 +72,9 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
                 allow_origin_string_match: [{exact: https://example.com}]
                 forward_not_matching_preflights: false
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}

@@ -6,6 +6,34 @@ Envoy edge:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
               "@type": /envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+              access_log:
+                - name: envoy.access_loggers.stdout
+                  typed_config:
+                    "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                    log_format:
+                      json_format:
+                        attempts: "%UPSTREAM_REQUEST_ATTEMPT_COUNT%"
+                        backend: "%UPSTREAM_HOST%"
+                        backend_error: "%UPSTREAM_TRANSPORT_FAILURE_REASON%"
+                        bytes_received: "%BYTES_RECEIVED%"
+                        bytes_sent: "%BYTES_SENT%"
+                        client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                        details: "%RESPONSE_CODE_DETAILS%"
+                        duration_ms: "%DURATION%"
+                        flags: "%RESPONSE_FLAGS%"
+                        grpc_status: "%TRAILER(GRPC-STATUS)%"
+                        host: "%REQ(X-ENVOY-ORIGINAL-HOST?:AUTHORITY)%"
+                        method: "%REQ(:METHOD)%"
+                        path: "%PATH(NQ:ORIG_OR_PATH)%"
+                        protocol: "%PROTOCOL%"
+                        request_id: "%REQ(X-REQUEST-ID):128%"
+                        route: "%ROUTE_NAME%"
+                        service: "%CLUSTER_METADATA(steerway:service)%"
+                        status: "%RESPONSE_CODE%"
+                        time: "%START_TIME%"
+                        trace_id: "%TRACE_ID%"
+                        traceparent: "%REQ(TRACEPARENT):55%"
+                        user_agent: "%REQ(USER-AGENT):256%"
               common_http_protocol_options: {idle_timeout: 3600s, max_headers_count: 1000}
               delayed_close_timeout: 0s
               http2_protocol_options:
@@ -13,9 +41,102 @@ Envoy edge:
                 initial_stream_window_size: 1048576
                 max_concurrent_streams: 1000
               http_filters:
+                - name: steerway.select
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
+                - name: steerway.error_pages
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
-                - {name: envoy.filters.http.cors, typed_config: {"@type": /envoy.extensions.filters.http.cors.v3.Cors}}
+                - name: steerway.addresses
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: envoy.filters.http.grpc_web
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.grpc_web.v3.GrpcWeb}
+                - name: envoy.filters.http.cors
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.cors.v3.Cors}
+                - name: steerway.client_rate_limit
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+                - name: steerway.global_client_rate_limit
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.basic_auth
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.oidc
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.jwt
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.external_auth
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.rate_limit
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+                - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.max_request_body
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.gzip
+                  disabled: true
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+                    compressor_library:
+                      name: gzip
+                      typed_config: {"@type": /envoy.extensions.compression.gzip.compressor.v3.Gzip, window_bits: 15}
+                    response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.brotli
+                  disabled: true
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+                    compressor_library:
+                      name: brotli
+                      typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
+                    response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
                 - name: envoy.filters.http.router
                   typed_config:
                     "@type": /envoy.extensions.filters.http.router.v3.Router
@@ -73,14 +194,14 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 4ba22030)}
+        source_code: {inline_string: (script 90cc2ed9)}
     virtual_hosts:
       - name: "*"
         domains: ["*"]
         include_is_timeout_retry_header: true
         request_body_buffer_limit: "1048576"
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               cluster: web
@@ -99,6 +220,133 @@ Envoy edge:
                     "@type": /envoy.extensions.retry.priority.previous_priorities.v3.PreviousPrioritiesConfig
                     update_frequency: 2
               timeout: 0s
+  TypedExtensionConfig steerway.addresses:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.basic_auth:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.error_pages:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action: {name: SkipFilter, typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}}
+  TypedExtensionConfig steerway.external_auth:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.global_client_rate_limit:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.global_rate_limit:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.jwt:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.max_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.oidc:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   Cluster web:
     alt_stat_name: web
     circuit_breakers:
@@ -110,6 +358,7 @@ Envoy edge:
     ignore_health_on_host_removal: true
     lb_policy: LEAST_REQUEST
     least_request_lb_config: {active_request_bias: {runtime_key: steerway.active_request_bias}, choice_count: 5}
+    metadata: {filter_metadata: {steerway: {service: web}}}
     outlier_detection:
       base_ejection_time: 0.600s
       consecutive_5xx: 10

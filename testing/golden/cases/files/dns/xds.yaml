@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -15,9 +15,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
   Cluster web:
-    $defaults: cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web
     eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 10s, resource_api_version: V3}}
     type: EDS

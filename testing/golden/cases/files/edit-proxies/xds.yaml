@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               stat_prefix: edge_0_0_0_0_443
         transport_socket:
@@ -28,7 +28,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               $defaults: http-route
@@ -37,9 +37,10 @@ Envoy edge:
                 - cluster: other (mirror)
                   disable_shadow_host_suffix_append: true
                   runtime_fraction: {default_value: {denominator: MILLION, numerator: 1000000}}
-  TypedExtensionConfig edge/0.0.0.0:5432: {typed_config: {$defaults: tcp-proxy, cluster: other, stat_prefix: edge_0_0_0_0_5432}}
+  TypedExtensionConfig edge/0.0.0.0:5432:
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: other, stat_prefix: edge_0_0_0_0_5432}
   Cluster other:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: other
     outlier_detection:
       $defaults: brief-ejection
@@ -53,6 +54,7 @@ Envoy edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: other}
+    metadata: {filter_metadata: {steerway: {service: other}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3
@@ -68,7 +70,7 @@ Envoy edge:
         explicit_http_config: {http_protocol_options: {}}
     upstream_bind_config: {socket_options: [{name: "18", int_value: "1000", level: "6"}]}
   Cluster web:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web
     connect_timeout: 1.800s
     transport_socket:
@@ -99,7 +101,7 @@ Envoy inner:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 127.0.0.1:80}
               stat_prefix: inner_127_0_0_1_80
   RouteConfiguration inner/127.0.0.1:80:
@@ -108,9 +110,9 @@ Envoy inner:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
   Cluster web:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web
     connect_timeout: 1.800s
     transport_socket:
@@ -157,8 +159,10 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: other}}]
-  Cluster other: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: other}
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: other}}]
+  Cluster other:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: other
   Secret edge/0.0.0.0:443:
     tls_certificate:
       certificate_chain: {inline_string: (PEM blog.crt e20816a6)}

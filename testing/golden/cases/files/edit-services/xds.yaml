@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -15,8 +15,10 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener alias: {$defaults: api-listener}
   Listener backup: {$defaults: api-listener}
@@ -83,7 +85,7 @@ Envoy edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {x-user: {x-user: true}}}}
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               cluster: web
@@ -95,7 +97,7 @@ Envoy edge:
                 retry_back_off: {base_interval: 0.001s}
               timeout: 0s
   Cluster web:
-    $defaults: eds cluster buffer no-limits plaintext panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext panic to-http1
     alt_stat_name: web
     lb_policy: RING_HASH
     outlier_detection:
@@ -174,9 +176,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: grpc-route, cluster: web}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: grpc-route, cluster: web}}]
   Cluster web:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: web
     connect_timeout: 1.800s
     transport_socket:
@@ -227,8 +229,10 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
   Secret web/ca: (removed)
 gRPC:
   Cluster backup: {$defaults: eds grpc-limit round-robin}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,13 +16,13 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {path: /written}
             route:
               cluster: priorities
               retry_policy: {$defaults: other-hosts never-sent, num_retries: 1, per_try_timeout: 15s}
               timeout: 0s
-          - name: "1"
+          - name: route/1
             match: {prefix: /}
             route:
               retry_policy:
@@ -32,9 +32,11 @@ Envoy edge:
                 retry_back_off: {base_interval: 0.001s}
               timeout: 0s
               weighted_clusters: {clusters: [{name: empty, weight: 1}, {name: priorities, weight: 1}]}
-  Cluster empty: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: empty}
+  Cluster empty:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: empty
   Cluster priorities:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: priorities
     outlier_detection:
       $defaults: brief-ejection

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,11 +16,11 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route: {$defaults: http-route, weighted_clusters: {clusters: [{name: from-down, weight: 1}, {name: web, weight: 1}]}}
   Cluster from-down:
-    $defaults: eds cluster buffer no-limits least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic to-http1
     alt_stat_name: from-down
     connect_timeout: 1.800s
     outlier_detection:
@@ -39,7 +39,7 @@ Envoy edge:
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: secure.example.com
   Cluster web:
-    $defaults: eds cluster buffer plaintext least-request panic to-http2
+    $defaults: eds cluster service buffer plaintext least-request panic to-http2
     alt_stat_name: web
     circuit_breakers: {thresholds: [{max_connections: 4294967295, max_pending_requests: 10, max_requests: 10, max_retries: 10}]}
     outlier_detection:

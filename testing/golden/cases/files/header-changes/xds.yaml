@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   Listener edge/0.0.0.0:81:
@@ -16,7 +16,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:81}
               stat_prefix: edge_0_0_0_0_81
   RouteConfiguration edge/0.0.0.0:80:
@@ -34,7 +34,7 @@ Envoy edge:
               x-user: {x-user: true}
               x-via: {x-via: true}
         routes:
-          - name: "0"
+          - name: route/0
             match: {headers: [{name: x-user, string_match: {exact: a}}], path: /all}
             request_headers_to_add:
               - {append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-percent, value: "100%%"}}
@@ -47,11 +47,15 @@ Envoy edge:
               - {header: {key: vary, value: origin}}
             response_headers_to_remove: [server]
             route: {$defaults: http-route, cluster: web}
-          - {name: "1", match: {path: /none}, route: {$defaults: http-route, cluster: web}}
-          - match: {path: /respond}
+          - {name: route/1, match: {path: /none}, route: {$defaults: http-route, cluster: web}}
+          - name: route/2
+            match: {path: /respond}
             direct_response: {status: 204}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
             response_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-reason, value: empty}}]
-          - match: {path: /redirect}
+          - name: route/3
+            match: {path: /redirect}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
             redirect: {path_redirect: /new, response_code: FOUND}
             response_headers_to_add: [{header: {key: x-reason, value: moved}}]
   RouteConfiguration edge/0.0.0.0:81:
@@ -62,21 +66,23 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script bbf3720b)}
+        source_code: {inline_string: (script 7b3b2502)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {x-user: {x_user: true}}}}
         routes:
-          - name: "0"
+          - name: route/0
             match: {headers: [{name: x-user, string_match: {exact: a}}], prefix: /}
             route: {$defaults: http-route, cluster: web}
-          - name: "1"
+          - name: route/1
             match: {prefix: /}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x_user, value: b}}]
             route: {$defaults: http-route, cluster: web}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               $defaults: grpc-route
@@ -30,7 +30,7 @@ Envoy edge:
                   - {name: http, weight: 1}
                   - {name: http2, weight: 1}
   Cluster connect:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http1
     alt_stat_name: connect
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:
@@ -47,10 +47,10 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 49
   Cluster disabled:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: disabled
   Cluster grpc:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http2
     alt_stat_name: grpc
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:
@@ -67,7 +67,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 49
   Cluster grpc-by-path:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http2
     alt_stat_name: grpc-by-path
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:
@@ -84,7 +84,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 49
   Cluster grpc-default:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http2
     alt_stat_name: grpc-default
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:
@@ -101,7 +101,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 49
   Cluster http:
-    $defaults: eds cluster buffer no-limits plaintext least-request
+    $defaults: eds cluster service buffer no-limits plaintext least-request
     alt_stat_name: http
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:
@@ -123,7 +123,7 @@ Envoy edge:
         common_http_protocol_options: {idle_timeout: 9s, max_headers_count: 1000}
         explicit_http_config: {http_protocol_options: {}}
   Cluster http2:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http2
     alt_stat_name: http2
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               stat_prefix: edge_0_0_0_0_443
         transport_socket:
@@ -24,8 +24,10 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
+              forward_client_cert_details: SANITIZE_SET
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:444}
+              set_current_client_cert_details: {dns: true, subject: true, uri: true}
               stat_prefix: edge_0_0_0_0_444
         transport_socket:
           name: envoy.transport_sockets.tls
@@ -46,7 +48,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:445}
               stat_prefix: edge_0_0_0_0_445
         transport_socket:
@@ -64,7 +66,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:446}
               stat_prefix: edge_0_0_0_0_446
         transport_socket:

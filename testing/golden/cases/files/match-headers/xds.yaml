@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   Listener edge/0.0.0.0:81:
@@ -16,7 +16,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:81}
               stat_prefix: edge_0_0_0_0_81
   RouteConfiguration edge/0.0.0.0:80:
@@ -33,10 +33,10 @@ Envoy edge:
               x-user: {x-user: true}
               x-version: {x-version: true}
         routes:
-          - name: "0"
+          - name: route/0
             match: {headers: [{name: ":method", string_match: {exact: POST}}], prefix: /}
             route: {$defaults: http-route, cluster: web}
-          - name: "1"
+          - name: route/1
             match:
               headers:
                 - {name: x-canary, string_match: {exact: "true"}}
@@ -44,7 +44,7 @@ Envoy edge:
                 - {name: x-version, string_match: {exact: "2"}}
               prefix: /
             route: {$defaults: http-route, cluster: web}
-          - name: "2"
+          - name: route/2
             match:
               headers:
                 - {name: ":authority", string_match: {exact: shop.example.com:8080}}
@@ -52,7 +52,7 @@ Envoy edge:
                 - {name: x-user, string_match: {safe_regex: {regex: "a.*"}}}
               prefix: /
             route: {$defaults: http-route, cluster: web}
-          - name: "3"
+          - name: route/3
             match:
               prefix: /
               query_parameters:
@@ -67,19 +67,21 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script bbf3720b)}
+        source_code: {inline_string: (script 7b3b2502)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {x-dotted: {x.dotted: true}, x-legacy: {x_legacy: true}}}}
         routes:
-          - name: "0"
+          - name: route/0
             match:
               headers: [{name: x.dotted, string_match: {exact: "1"}}, {name: x_legacy, string_match: {exact: "1"}}]
               prefix: /
             route: {$defaults: http-route, cluster: web}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,38 +16,95 @@ Envoy edge:
         name: blog.example.com
         domains: [blog.example.com, shop.example.com]
         routes:
-          - {match: {path: /any}, direct_response: {status: 201}}
-          - {match: {path: /wildcard}, direct_response: {status: 202}}
-          - {match: {prefix: /}, direct_response: {status: 203}}
+          - name: route/0
+            match: {path: /any}
+            direct_response: {status: 201}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/1
+            match: {path: /wildcard}
+            direct_response: {status: 202}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/2
+            match: {prefix: /}
+            direct_response: {status: 203}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*.eu.example.com"
         domains: ["*.eu.example.com"]
         routes:
-          - {match: {path: /any}, direct_response: {status: 201}}
-          - {match: {path: /wildcard}, direct_response: {status: 202}}
-          - {match: {path: /eu}, direct_response: {status: 204}}
-          - {match: {path: /star}, direct_response: {status: 206}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: route/0
+            match: {path: /any}
+            direct_response: {status: 201}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/1
+            match: {path: /wildcard}
+            direct_response: {status: 202}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/3
+            match: {path: /eu}
+            direct_response: {status: 204}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/5
+            match: {path: /star}
+            direct_response: {status: 206}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/6
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
         routes:
-          - {match: {path: /any}, direct_response: {status: 201}}
-          - {match: {path: /wildcard}, direct_response: {status: 202}}
-          - {match: {path: /star}, direct_response: {status: 206}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: route/0
+            match: {path: /any}
+            direct_response: {status: 201}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/1
+            match: {path: /wildcard}
+            direct_response: {status: 202}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/5
+            match: {path: /star}
+            direct_response: {status: 206}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/6
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: 10.0.0.1
         domains: [10.0.0.1, "[2001:db8::1]"]
         routes:
-          - {match: {path: /any}, direct_response: {status: 201}}
-          - {match: {path: /ip}, direct_response: {status: 205}}
-          - {match: {path: /star}, direct_response: {status: 206}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: route/0
+            match: {path: /any}
+            direct_response: {status: 201}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/4
+            match: {path: /ip}
+            direct_response: {status: 205}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/5
+            match: {path: /star}
+            direct_response: {status: 206}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/6
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path: /any}, direct_response: {status: 201}}
-          - {match: {path: /star}, direct_response: {status: 206}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: route/0
+            match: {path: /any}
+            direct_response: {status: 201}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/5
+            match: {path: /star}
+            direct_response: {status: 206}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/6
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -17,21 +17,44 @@ Envoy edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - {name: "0", match: {path: /exact}, route: {$defaults: http-route, cluster: web}}
-          - {name: "1", match: {prefix: /prefix}, route: {$defaults: http-route, cluster: web}}
-          - {name: "2", match: {path_separated_prefix: /below}, route: {$defaults: http-route, cluster: web}}
-          - {name: "3", match: {safe_regex: {regex: "/items/[0-9]+"}}, route: {$defaults: http-route, cluster: web}}
-          - {match: {path: "/star/*"}, direct_response: {status: 200}}
-          - {name: "5", match: {path: "/a%2Fb"}, route: {$defaults: http-route, cluster: web}}
-          - {name: "5", match: {path: /a/b}, route: {$defaults: http-route, cluster: web}}
-          - {match: {prefix: "/c/%2fd"}, direct_response: {status: 403}}
-          - {match: {prefix: /c/d}, direct_response: {status: 403}}
-          - {match: {path_separated_prefix: "/e%5C"}, direct_response: {status: 403}}
-          - {match: {path_separated_prefix: /e}, direct_response: {status: 403}}
-          - {match: {safe_regex: {regex: "/f%2F.+"}}, direct_response: {status: 403}}
-          - {match: {safe_regex: {regex: /f/.+}}, direct_response: {status: 403}}
-          - {name: "9", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+          - {name: route/0, match: {path: /exact}, route: {$defaults: http-route, cluster: web}}
+          - {name: route/1, match: {prefix: /prefix}, route: {$defaults: http-route, cluster: web}}
+          - {name: route/2, match: {path_separated_prefix: /below}, route: {$defaults: http-route, cluster: web}}
+          - {name: route/3, match: {safe_regex: {regex: "/items/[0-9]+"}}, route: {$defaults: http-route, cluster: web}}
+          - name: route/4
+            match: {path: "/star/*"}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - {name: route/5, match: {path: "/a%2Fb"}, route: {$defaults: http-route, cluster: web}}
+          - {name: route/5, match: {path: /a/b}, route: {$defaults: http-route, cluster: web}}
+          - name: route/6
+            match: {prefix: "/c/%2fd"}
+            direct_response: {status: 403}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/6
+            match: {prefix: /c/d}
+            direct_response: {status: 403}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/7
+            match: {path_separated_prefix: "/e%5C"}
+            direct_response: {status: 403}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/7
+            match: {path_separated_prefix: /e}
+            direct_response: {status: 403}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/8
+            match: {safe_regex: {regex: "/f%2F.+"}}
+            direct_response: {status: 403}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: route/8
+            match: {safe_regex: {regex: /f/.+}}
+            direct_response: {status: 403}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - {name: route/9, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {path: /all}
             route:
               $defaults: http-route
@@ -25,7 +25,7 @@ Envoy edge:
                 - cluster: shadow (mirror)
                   disable_shadow_host_suffix_append: true
                   runtime_fraction: {default_value: {denominator: MILLION, numerator: 1000000}}
-          - name: "1"
+          - name: route/1
             match: {path: /some}
             route:
               $defaults: http-route
@@ -40,8 +40,10 @@ Envoy edge:
                 - cluster: web (mirror)
                   disable_shadow_host_suffix_append: true
                   runtime_fraction: {default_value: {denominator: MILLION}}
-          - {name: "2", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}
-  Cluster shadow: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: shadow}
+          - {name: route/2, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}
+  Cluster shadow:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: shadow
   Cluster shadow (mirror):
     $defaults: cluster plaintext least-request
     alt_stat_name: shadow/mirror
@@ -49,6 +51,7 @@ Envoy edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: shadow}
+    metadata: {filter_metadata: {steerway: {service: shadow}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3
@@ -64,7 +67,7 @@ Envoy edge:
         explicit_http_config: {http_protocol_options: {}}
     upstream_bind_config: {socket_options: [{name: "18", int_value: "1000", level: "6"}]}
   Cluster shadow-grpc:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: shadow-grpc
     connect_timeout: 1.800s
     transport_socket:
@@ -86,6 +89,7 @@ Envoy edge:
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 1.800s
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: shadow-grpc}
+    metadata: {filter_metadata: {steerway: {service: shadow-grpc}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3
@@ -116,7 +120,9 @@ Envoy edge:
             initial_stream_window_size: 67108864
             max_concurrent_streams: 1000
     upstream_bind_config: {socket_options: [{name: "18", int_value: "1000", level: "6"}]}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
   Cluster web (mirror):
     $defaults: cluster plaintext least-request
     alt_stat_name: web/mirror
@@ -124,6 +130,7 @@ Envoy edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web}
+    metadata: {filter_metadata: {steerway: {service: web}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3

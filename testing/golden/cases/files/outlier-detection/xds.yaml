@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               $defaults: http-route
@@ -32,7 +32,7 @@ Envoy edge:
                   - {name: few-ejected, weight: 1}
                   - {name: tuned, weight: 1}
   Cluster checked:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http1
     alt_stat_name: checked
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:
@@ -59,11 +59,11 @@ Envoy edge:
       split_external_local_origin_errors: true
       successful_active_health_check_uneject_host: false
   Cluster disabled:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http1
     alt_stat_name: disabled
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
   Cluster enabled:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: enabled
     outlier_detection:
       base_ejection_time: 10s
@@ -86,6 +86,7 @@ Envoy edge:
     circuit_breakers:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: enabled}
+    metadata: {filter_metadata: {steerway: {service: enabled}}}
     outlier_detection:
       base_ejection_time: 10s
       consecutive_5xx: 5
@@ -111,7 +112,7 @@ Envoy edge:
         explicit_http_config: {http_protocol_options: {}}
     upstream_bind_config: {socket_options: [{name: "18", int_value: "1000", level: "6"}]}
   Cluster few-ejected:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http1
     alt_stat_name: few-ejected
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     outlier_detection:
@@ -130,7 +131,7 @@ Envoy edge:
       split_external_local_origin_errors: true
       successful_active_health_check_uneject_host: false
   Cluster tuned:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http1
     alt_stat_name: tuned
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     outlier_detection:

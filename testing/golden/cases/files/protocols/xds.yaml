@@ -10,7 +10,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -20,18 +20,25 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /http}, route: {$defaults: http-route, cluster: http}}
-          - {name: "1", match: {path: /http2}, route: {$defaults: http-route, cluster: http2}}
-          - {name: "2", match: {path: /grpc}, route: {$defaults: grpc-route, cluster: grpc}}
-          - name: "3"
+          - {name: route/0, match: {path: /http}, route: {$defaults: http-route, cluster: http}}
+          - {name: route/1, match: {path: /http2}, route: {$defaults: http-route, cluster: http2}}
+          - {name: route/2, match: {path: /grpc}, route: {$defaults: grpc-route, cluster: grpc}}
+          - name: route/3
             match: {path: /mixed}
             route: {$defaults: grpc-route, weighted_clusters: {clusters: [{name: grpc, weight: 1}, {name: http, weight: 1}]}}
-  TypedExtensionConfig edge/0.0.0.0:5432: {typed_config: {$defaults: tcp-proxy, cluster: tcp, stat_prefix: edge_0_0_0_0_5432}}
-  Cluster grpc: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2, alt_stat_name: grpc}
-  Cluster http: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: http}
-  Cluster http2: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2, alt_stat_name: http2}
+  TypedExtensionConfig edge/0.0.0.0:5432:
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: tcp, stat_prefix: edge_0_0_0_0_5432}
+  Cluster grpc:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
+    alt_stat_name: grpc
+  Cluster http:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: http
+  Cluster http2:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
+    alt_stat_name: http2
   Cluster tcp:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: tcp
     outlier_detection:
       $defaults: brief-ejection

@@ -28,7 +28,9 @@ Envoy edge:
     per_connection_buffer_limit_bytes: 1024
     respect_dns_ttl: true
     type: EDS
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
   ClusterLoadAssignment raw: {}
   Secret ca: {validation_context: {trusted_ca: {filename: /etc/ssl/ca.pem}}}
   Runtime runtime: {layer: {flag: true, list: [a, 2.0], map: {a: b}, nothing: null, number: 1.5, text: "1"}}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: edge_0_0_0_0_8080
   Listener edge/0.0.0.0:8443:
@@ -16,7 +16,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
               stat_prefix: edge_0_0_0_0_8443
         transport_socket:
@@ -34,20 +34,42 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - match: {path: /https}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: route/0
+            match: {path: /https}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {response_code: FOUND, scheme_redirect: https}
-          - {match: {path: /http}, redirect: {scheme_redirect: http}}
-          - {match: {path: /host}, redirect: {host_redirect: example.org, response_code: FOUND}}
-          - {match: {path: /port}, redirect: {port_redirect: 8443, response_code: SEE_OTHER, scheme_redirect: https}}
-          - match: {path: /default-port}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: route/1
+            match: {path: /http}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {scheme_redirect: http}
+          - name: route/2
+            match: {path: /host}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {host_redirect: example.org, response_code: FOUND}
+          - name: route/3
+            match: {path: /port}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {port_redirect: 8443, response_code: SEE_OTHER, scheme_redirect: https}
+          - name: route/4
+            match: {path: /default-port}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {response_code: TEMPORARY_REDIRECT}
-          - {match: {path: /path}, redirect: {path_redirect: /new, response_code: PERMANENT_REDIRECT}}
-          - {match: {path_separated_prefix: /prefix}, redirect: {prefix_rewrite: /new, response_code: FOUND}}
-          - match: {path_separated_prefix: /strip}
+          - name: route/5
+            match: {path: /path}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {path_redirect: /new, response_code: PERMANENT_REDIRECT}
+          - name: route/6
+            match: {path_separated_prefix: /prefix}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {prefix_rewrite: /new, response_code: FOUND}
+          - name: route/7
+            match: {path_separated_prefix: /strip}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
             redirect: {regex_rewrite: {pattern: {regex: "^/strip/*"}, substitution: /}, response_code: FOUND}
-          - {match: {prefix: /}, direct_response: {status: 599}}
+          - name: route/8
+            match: {prefix: /}
+            direct_response: {status: 599}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration edge/0.0.0.0:8443:
     $defaults: route-table scripts
     virtual_hosts:
@@ -55,12 +77,17 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path: /https}, redirect: {path_redirect: /new, response_code: FOUND, scheme_redirect: https}}
-          - match: {path: /http}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: route/0
+            match: {path: /https}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {path_redirect: /new, response_code: FOUND, scheme_redirect: https}
+          - name: route/1
+            match: {path: /http}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {response_code: FOUND, scheme_redirect: http}
-          - match: {path: /default-port}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: route/2
+            match: {path: /default-port}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {response_code: FOUND}
   Secret edge/0.0.0.0:8443:
     tls_certificate:

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,19 +16,19 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {path: /written}
             route:
               cluster: web
               retry_policy: {$defaults: other-hosts never-sent, num_retries: 2, per_try_timeout: 15s}
               timeout: 0s
-          - name: "1"
+          - name: route/1
             match: {path: /off}
             route:
               cluster: web
               retry_policy: {$defaults: other-hosts never-sent, num_retries: 0, per_try_timeout: 15s}
               timeout: 0s
-          - name: "2"
+          - name: route/2
             match: {path: /statuses}
             route:
               cluster: web
@@ -40,7 +40,7 @@ Envoy edge:
                 retry_back_off: {base_interval: 0.100s}
                 retry_on: "connect-failure,refused-stream,reset-before-request,retriable-status-codes"
               timeout: 0s
-          - name: "3"
+          - name: route/3
             match: {path: /classes}
             route:
               cluster: web
@@ -50,7 +50,7 @@ Envoy edge:
                 per_try_timeout: 15s
                 retry_on: "connect-failure,refused-stream,reset-before-request,5xx,gateway-error,reset"
               timeout: 0s
-          - name: "4"
+          - name: route/4
             match: {path: /grpc}
             route:
               cluster: web
@@ -60,7 +60,7 @@ Envoy edge:
                 per_try_timeout: 15s
                 retry_on: "connect-failure,refused-stream,reset-before-request,cancelled,deadline-exceeded,internal,resource-exhausted,unavailable"
               timeout: 0s
-          - name: "5"
+          - name: route/5
             match: {path: /timeouts}
             route:
               cluster: web
@@ -72,7 +72,7 @@ Envoy edge:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
-          - name: "6"
+          - name: route/6
             match: {path: /no-timeouts}
             route:
               cluster: web
@@ -83,7 +83,9 @@ Envoy edge:
                 retriable_status_codes: [504]
                 retry_on: "connect-failure,refused-stream,reset-before-request,retriable-status-codes"
               timeout: 0s
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}

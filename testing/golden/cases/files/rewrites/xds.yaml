@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -17,24 +17,30 @@ Envoy edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - {name: "0", match: {path: /host}, route: {$defaults: http-route, cluster: web, host_rewrite_literal: web.internal}}
-          - {name: "1", match: {path: /ipv6}, route: {$defaults: http-route, cluster: web, host_rewrite_literal: "[2001:db8::1]"}}
-          - name: "2"
+          - name: route/0
+            match: {path: /host}
+            route: {$defaults: http-route, cluster: web, host_rewrite_literal: web.internal}
+          - name: route/1
+            match: {path: /ipv6}
+            route: {$defaults: http-route, cluster: web, host_rewrite_literal: "[2001:db8::1]"}
+          - name: route/2
             match: {safe_regex: {regex: "/whole/.*"}}
             route: {$defaults: http-route, cluster: web, regex_rewrite: {pattern: {regex: "^/.*$"}, substitution: /index.html}}
-          - {name: "3", match: {prefix: /a}, route: {$defaults: http-route, cluster: web, prefix_rewrite: /new}}
-          - {name: "4", match: {prefix: /b/}, route: {$defaults: http-route, cluster: web, prefix_rewrite: /new/}}
-          - name: "5"
+          - {name: route/3, match: {prefix: /a}, route: {$defaults: http-route, cluster: web, prefix_rewrite: /new}}
+          - {name: route/4, match: {prefix: /b/}, route: {$defaults: http-route, cluster: web, prefix_rewrite: /new/}}
+          - name: route/5
             match: {path_separated_prefix: /c.d}
             route: {$defaults: http-route, cluster: web, regex_rewrite: {pattern: {regex: "^/c\\.d/*"}, substitution: /}}
-          - name: "6"
+          - name: route/6
             match: {path: /e}
             route: {$defaults: http-route, cluster: web, regex_rewrite: {pattern: {regex: "^/e/*"}, substitution: /}}
-          - {name: "7", match: {path: /nothing}, route: {$defaults: http-route, cluster: web}}
-          - name: "8"
+          - {name: route/7, match: {path: /nothing}, route: {$defaults: http-route, cluster: web}}
+          - name: route/8
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web, host_rewrite_literal: web.internal, prefix_rewrite: /root/}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}

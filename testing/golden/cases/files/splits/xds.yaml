@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -17,11 +17,11 @@ Envoy edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {x-a: {x-a: true}, x-debug: {x-debug: true}, x-via: {x-via: true}}}}
         routes:
-          - name: "0"
+          - name: route/0
             match: {path: /split}
             route: {$defaults: http-route, weighted_clusters: {clusters: [{name: web, weight: 90}, {name: web-next, weight: 10}]}}
-          - {name: "1", match: {path: /one}, route: {$defaults: http-route, cluster: web}}
-          - name: "2"
+          - {name: route/1, match: {path: /one}, route: {$defaults: http-route, cluster: web}}
+          - name: route/2
             match: {path: /one-with-headers}
             route:
               $defaults: http-route
@@ -30,7 +30,7 @@ Envoy edge:
                   - name: web
                     request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-a, value: b}}]
                     weight: 1
-          - name: "3"
+          - name: route/3
             match: {prefix: /}
             request_headers_to_add: [{header: {key: x-via, value: route}}]
             route:
@@ -46,12 +46,14 @@ Envoy edge:
                     response_headers_to_remove: [server]
                     weight: 1
                   - {name: web-old, weight: 1}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
   Cluster web-next:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web-next
   Cluster web-old:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web-old
 gRPC:
   Listener web: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,16 +16,16 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               $defaults: grpc-route
               weighted_clusters: {clusters: [{name: from-yml, weight: 1}, {name: merged, weight: 1}]}
   Cluster from-yml:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: from-yml
   Cluster merged:
-    $defaults: eds cluster buffer plaintext panic to-http2
+    $defaults: eds cluster service buffer plaintext panic to-http2
     alt_stat_name: merged
     circuit_breakers: {thresholds: [{max_connections: 4294967295, max_pending_requests: 10, max_requests: 10, max_retries: 10}]}
     outlier_detection:

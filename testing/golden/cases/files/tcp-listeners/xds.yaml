@@ -18,15 +18,17 @@ Envoy edge:
     $defaults: listener
     address: {socket_address: {address: "::", port_value: 5432}}
     filter_chains: [{filters: [{$defaults: ecds, name: "edge/[::]:5432"}]}]
-  TypedExtensionConfig edge/0.0.0.0:5432: {typed_config: {$defaults: tcp-proxy, cluster: db, stat_prefix: edge_0_0_0_0_5432}}
-  TypedExtensionConfig edge/127.0.0.1:5433: {typed_config: {$defaults: tcp-proxy, cluster: db, stat_prefix: edge_127_0_0_1_5433}}
+  TypedExtensionConfig edge/0.0.0.0:5432:
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: db, stat_prefix: edge_0_0_0_0_5432}
+  TypedExtensionConfig edge/127.0.0.1:5433:
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: db, stat_prefix: edge_127_0_0_1_5433}
   "TypedExtensionConfig edge/[::]:5432":
     typed_config:
-      $defaults: tcp-proxy
+      $defaults: tcp-log tcp-proxy
       stat_prefix: "edge_[__]_5432"
       weighted_clusters: {clusters: [{name: db, weight: 90}, {name: db-next, weight: 10}]}
   Cluster db:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: db
     outlier_detection:
       $defaults: brief-ejection
@@ -34,7 +36,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 100
   Cluster db-next:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: db-next
     outlier_detection:
       $defaults: brief-ejection
@@ -42,7 +44,7 @@ Envoy edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 100
   Cluster web:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web
     outlier_detection:
       $defaults: brief-ejection

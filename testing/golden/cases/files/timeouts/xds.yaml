@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,39 +16,39 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {path: /short}
             route: {cluster: web, retry_policy: {$defaults: other-hosts never-sent six-attempts}, timeout: 0.250s}
-          - name: "1"
+          - name: route/1
             match: {path: /none}
             route: {cluster: web, idle_timeout: 0s, retry_policy: {$defaults: other-hosts never-sent six-attempts}, timeout: 0s}
-          - name: "2"
+          - name: route/2
             match: {path: /long}
             route:
               cluster: web
               idle_timeout: 5400s
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 5400s
-          - name: "3"
+          - name: route/3
             match: {path: /per-try}
             route:
               cluster: web
               retry_policy: {$defaults: other-hosts never-sent, num_retries: 2, per_try_timeout: 2s}
               timeout: 0s
-          - name: "4"
+          - name: route/4
             match: {path: /long-per-try}
             route:
               cluster: web
               idle_timeout: 480s
               retry_policy: {$defaults: other-hosts never-sent, num_retries: 3, per_try_timeout: 120s}
               timeout: 0s
-          - name: "5"
+          - name: route/5
             match: {path: /both}
             route:
               cluster: web
               retry_policy: {$defaults: other-hosts never-sent, num_retries: 2, per_try_timeout: 2s}
               timeout: 10s
-          - name: "6"
+          - name: route/6
             match: {path: /grpc}
             route:
               cluster: api
@@ -56,7 +56,7 @@ Envoy edge:
               max_stream_duration: {grpc_timeout_header_max: 5s, max_stream_duration: 5s}
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 5s
-          - name: "7"
+          - name: route/7
             match: {path: /grpc-per-try}
             route:
               cluster: api
@@ -64,8 +64,12 @@ Envoy edge:
               max_stream_duration: {grpc_timeout_header_max: 0s, max_stream_duration: 0s}
               retry_policy: {$defaults: other-hosts never-sent, num_retries: 2, per_try_timeout: 1s}
               timeout: 0s
-  Cluster api: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2, alt_stat_name: api}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+  Cluster api:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
+    alt_stat_name: api
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener api: {$defaults: api-listener}
   Listener web: {$defaults: api-listener}

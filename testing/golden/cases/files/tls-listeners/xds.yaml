@@ -29,21 +29,22 @@ Envoy edge:
             common_tls_context: {tls_certificate_sds_secret_configs: [{name: edge/0.0.0.0:8443, sds_config: {$defaults: ads}}]}
         transport_socket_connect_timeout: 10s
   TypedExtensionConfig edge/0.0.0.0:443:
-    typed_config: {$defaults: tcp-proxy, cluster: secure/tcp, stat_prefix: edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: secure/tcp, stat_prefix: edge_0_0_0_0_443}
   "TypedExtensionConfig edge/0.0.0.0:443/*.example.com":
-    typed_config: {$defaults: tcp-proxy, cluster: shop, stat_prefix: edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: shop, stat_prefix: edge_0_0_0_0_443}
   TypedExtensionConfig edge/0.0.0.0:443/example.org:
     typed_config:
-      $defaults: tcp-proxy
+      $defaults: tcp-log tcp-proxy
       stat_prefix: edge_0_0_0_0_443
       weighted_clusters: {clusters: [{name: secure/tcp, weight: 1}, {name: shop, weight: 3}]}
   TypedExtensionConfig edge/0.0.0.0:443/shop.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: shop, stat_prefix: edge_0_0_0_0_443}
-  TypedExtensionConfig edge/0.0.0.0:8443: {typed_config: {$defaults: tcp-proxy, cluster: shop, stat_prefix: edge_0_0_0_0_8443}}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: shop, stat_prefix: edge_0_0_0_0_443}
+  TypedExtensionConfig edge/0.0.0.0:8443:
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: shop, stat_prefix: edge_0_0_0_0_8443}
   TypedExtensionConfig edge/0.0.0.0:8443/secure.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: secure, stat_prefix: edge_0_0_0_0_8443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: secure, stat_prefix: edge_0_0_0_0_8443}
   Cluster secure:
-    $defaults: eds cluster buffer no-limits least-request to-http1
+    $defaults: eds cluster service buffer no-limits least-request to-http1
     alt_stat_name: secure
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 1.800s
@@ -83,6 +84,7 @@ Envoy edge:
         tcp_health_check: {}
         timeout: 2s
         unhealthy_threshold: 2
+    metadata: {filter_metadata: {steerway: {service: secure}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 1
@@ -90,7 +92,7 @@ Envoy edge:
       max_ejection_percent: 49
     type: EDS
   Cluster shop:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: shop
     outlier_detection:
       $defaults: brief-ejection

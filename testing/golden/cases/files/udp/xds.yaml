@@ -9,6 +9,20 @@ Envoy edge:
       - name: envoy.filters.udp_listener.udp_proxy
         typed_config:
           "@type": /envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+          access_log:
+            - name: envoy.access_loggers.stdout
+              typed_config:
+                "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                log_format:
+                  json_format:
+                    backend: "%UPSTREAM_HOST%"
+                    bytes_received: "%DYNAMIC_METADATA(udp.proxy.session:bytes_received)%"
+                    bytes_sent: "%DYNAMIC_METADATA(udp.proxy.session:bytes_sent)%"
+                    client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                    duration_ms: "%DURATION%"
+                    protocol: UDP
+                    service: "%DYNAMIC_METADATA(udp.proxy.session:cluster_name)%"
+                    time: "%START_TIME%"
           hash_policies: [{source_ip: true}]
           idle_timeout: 5s
           matcher:
@@ -23,6 +37,20 @@ Envoy edge:
       - name: envoy.filters.udp_listener.udp_proxy
         typed_config:
           "@type": /envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+          access_log:
+            - name: envoy.access_loggers.stdout
+              typed_config:
+                "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                log_format:
+                  json_format:
+                    backend: "%UPSTREAM_HOST%"
+                    bytes_received: "%DYNAMIC_METADATA(udp.proxy.session:bytes_received)%"
+                    bytes_sent: "%DYNAMIC_METADATA(udp.proxy.session:bytes_sent)%"
+                    client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                    duration_ms: "%DURATION%"
+                    protocol: UDP
+                    service: "%DYNAMIC_METADATA(udp.proxy.session:cluster_name)%"
+                    time: "%START_TIME%"
           hash_policies: [{source_ip: true}]
           idle_timeout: 60s
           matcher:
@@ -50,9 +78,9 @@ Envoy edge:
           stat_prefix: edge_udp_0_0_0_0_7777
           upstream_socket_config: {max_rx_datagram_size: "9000"}
     udp_listener_config: {downstream_socket_config: {max_rx_datagram_size: "9000"}}
-  TypedExtensionConfig edge/0.0.0.0:53: {typed_config: {$defaults: tcp-proxy, cluster: dns, stat_prefix: edge_0_0_0_0_53}}
+  TypedExtensionConfig edge/0.0.0.0:53: {typed_config: {$defaults: tcp-log tcp-proxy, cluster: dns, stat_prefix: edge_0_0_0_0_53}}
   Cluster dns:
-    $defaults: eds cluster buffer no-limits plaintext least-request to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request to-http1
     alt_stat_name: dns
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     health_checks:
@@ -82,9 +110,10 @@ Envoy edge:
         timeout: 2s
         unhealthy_threshold: 2
     ignore_health_on_host_removal: true
+    metadata: {filter_metadata: {steerway: {service: dns}}}
     type: EDS
   Cluster game:
-    $defaults: eds cluster buffer plaintext panic to-http1
+    $defaults: eds cluster service buffer plaintext panic to-http1
     alt_stat_name: game
     circuit_breakers:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 500, max_requests: 500, max_retries: 500}]
@@ -101,9 +130,10 @@ Envoy edge:
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: game}
     ignore_health_on_host_removal: true
     lb_policy: RING_HASH
+    metadata: {filter_metadata: {steerway: {service: game}}}
     type: EDS
   Cluster game-next:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: game-next
   Cluster game-next (udp):
     alt_stat_name: game-next/udp
@@ -111,13 +141,18 @@ Envoy edge:
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: game-next}
     ignore_health_on_host_removal: true
+    metadata: {filter_metadata: {steerway: {service: game-next}}}
     type: EDS
 gRPC:
   Listener dns: {$defaults: api-listener}
   Listener game: {$defaults: api-listener}
   Listener game-next: {$defaults: api-listener}
   RouteConfiguration dns: {$defaults: to-itself}
-  RouteConfiguration game: {$defaults: to-itself}
+  RouteConfiguration game:
+    virtual_hosts:
+      - name: game
+        domains: ["*"]
+        routes: [{match: {prefix: /}, route: {cluster: game, hash_policy: [{connection_properties: {source_ip: true}}]}}]
   RouteConfiguration game-next: {$defaults: to-itself}
   Cluster dns: {$defaults: eds grpc-limit round-robin}
   Cluster game:

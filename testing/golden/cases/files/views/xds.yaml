@@ -6,8 +6,10 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
+              forward_client_cert_details: SANITIZE_SET
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
+              set_current_client_cert_details: {dns: true, subject: true, uri: true}
               stat_prefix: edge_0_0_0_0_443
         transport_socket:
           name: envoy.transport_sockets.tls
@@ -31,8 +33,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
-  TypedExtensionConfig edge/0.0.0.0:5432: {typed_config: {$defaults: tcp-proxy, cluster: web, stat_prefix: edge_0_0_0_0_5432}}
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+  TypedExtensionConfig edge/0.0.0.0:5432:
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: web, stat_prefix: edge_0_0_0_0_5432}
   Cluster raw-cluster-with-a-key:
     transport_socket:
       name: tls
@@ -40,7 +43,7 @@ Envoy edge:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {tls_certificates: [{private_key: {inline_string: test}}]}
   Cluster web:
-    $defaults: cluster buffer no-limits least-request panic to-http1
+    $defaults: cluster service buffer no-limits least-request panic to-http1
     alt_stat_name: web
     connect_timeout: 1.800s
     eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 10s, resource_api_version: V3}}
@@ -81,7 +84,196 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log
+              forward_client_cert_details: SANITIZE_SET
+              http_filters:
+                - name: steerway.select
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
+                - name: steerway.error_pages
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.request
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
+                - name: steerway.addresses
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: envoy.filters.http.grpc_web
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.grpc_web.v3.GrpcWeb}
+                - name: envoy.filters.http.cors
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.cors.v3.Cors}
+                - name: steerway.client_rate_limit
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+                - name: steerway.global_client_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.basic_auth
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.oidc
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.jwt
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.external_auth
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.rate_limit
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+                - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.max_request_body
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.gzip
+                  disabled: true
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+                    compressor_library:
+                      name: gzip
+                      typed_config: {"@type": /envoy.extensions.compression.gzip.compressor.v3.Gzip, window_bits: 15}
+                    response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.brotli
+                  disabled: true
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+                    compressor_library:
+                      name: brotli
+                      typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
+                    response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: envoy.filters.http.router
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.router.v3.Router
+                    upstream_http_filters:
+                      - name: steerway.attempt
+                        typed_config:
+                          "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                          extension_config:
+                            name: steerway.attempt
+                            typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
+                          xds_matcher:
+                            matcher_list:
+                              matchers:
+                                - on_match:
+                                    action:
+                                      name: skip
+                                      typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                                  predicate:
+                                    not_matcher:
+                                      single_predicate:
+                                        input:
+                                          name: header
+                                          typed_config:
+                                            "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                            header_name: x-envoy-is-timeout-retry
+                                        value_match: {exact: "true"}
+                      - name: envoy.filters.http.upstream_codec
+                        typed_config: {"@type": /envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec}
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source:
@@ -92,6 +284,7 @@ Envoy edge:
                     transport_api_version: V3
                   initial_fetch_timeout: 0s
                 route_config_name: edge/0.0.0.0:443
+              set_current_client_cert_details: {dns: true, subject: true, uri: true}
               stat_prefix: edge_0_0_0_0_443
         transport_socket:
           name: envoy.transport_sockets.tls
@@ -140,7 +333,7 @@ Envoy edge:
                 resource_api_version: V3
               type_urls: [/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy]
   Cluster web:
-    $defaults: cluster buffer no-limits least-request panic to-http1
+    $defaults: cluster service buffer no-limits least-request panic to-http1
     alt_stat_name: web
     connect_timeout: 1.800s
     eds_cluster_config:
@@ -195,7 +388,196 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log
+              forward_client_cert_details: SANITIZE_SET
+              http_filters:
+                - name: steerway.select
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
+                - name: steerway.error_pages
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.request
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
+                - name: steerway.addresses
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: envoy.filters.http.grpc_web
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.grpc_web.v3.GrpcWeb}
+                - name: envoy.filters.http.cors
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.cors.v3.Cors}
+                - name: steerway.client_rate_limit
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+                - name: steerway.global_client_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.basic_auth
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.oidc
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.jwt
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.external_auth
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.rate_limit
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
+                - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.max_request_body
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.gzip
+                  disabled: true
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+                    compressor_library:
+                      name: gzip
+                      typed_config: {"@type": /envoy.extensions.compression.gzip.compressor.v3.Gzip, window_bits: 15}
+                    response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.brotli
+                  disabled: true
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.compressor.v3.Compressor
+                    compressor_library:
+                      name: brotli
+                      typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
+                    response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: envoy.filters.http.router
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.router.v3.Router
+                    upstream_http_filters:
+                      - name: steerway.attempt
+                        typed_config:
+                          "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                          extension_config:
+                            name: steerway.attempt
+                            typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
+                          xds_matcher:
+                            matcher_list:
+                              matchers:
+                                - on_match:
+                                    action:
+                                      name: skip
+                                      typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                                  predicate:
+                                    not_matcher:
+                                      single_predicate:
+                                        input:
+                                          name: header
+                                          typed_config:
+                                            "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                            header_name: x-envoy-is-timeout-retry
+                                        value_match: {exact: "true"}
+                      - name: envoy.filters.http.upstream_codec
+                        typed_config: {"@type": /envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec}
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source:
@@ -206,6 +588,7 @@ Envoy edge:
                     transport_api_version: V3
                   initial_fetch_timeout: 0s
                 route_config_name: edge/0.0.0.0:443
+              set_current_client_cert_details: {dns: true, subject: true, uri: true}
               stat_prefix: edge_0_0_0_0_443
         transport_socket:
           name: envoy.transport_sockets.tls
@@ -254,7 +637,7 @@ Envoy edge:
                 resource_api_version: V3
               type_urls: [/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy]
   Cluster web:
-    $defaults: cluster buffer no-limits least-request panic to-http1
+    $defaults: cluster service buffer no-limits least-request panic to-http1
     alt_stat_name: web
     connect_timeout: 1.800s
     eds_cluster_config:

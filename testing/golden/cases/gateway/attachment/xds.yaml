@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:81}
               stat_prefix: default_edge_0_0_0_0_81
   Listener default/edge/0.0.0.0:82:
@@ -16,7 +16,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:82}
               stat_prefix: default_edge_0_0_0_0_82
   Listener default/edge/0.0.0.0:83:
@@ -26,7 +26,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:83}
               stat_prefix: default_edge_0_0_0_0_83
   Listener default/edge/0.0.0.0:84:
@@ -36,7 +36,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:84}
               stat_prefix: default_edge_0_0_0_0_84
   RouteConfiguration default/edge/0.0.0.0:81:
@@ -46,8 +46,14 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /own}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/own/rule/0
+            match: {path_separated_prefix: /own}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:82:
     $defaults: route-table scripts
     virtual_hosts:
@@ -55,9 +61,18 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /team}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /own}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/team/web/rule/0
+            match: {path_separated_prefix: /team}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/own/rule/0
+            match: {path_separated_prefix: /own}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:83:
     $defaults: route-table scripts
     virtual_hosts:
@@ -65,12 +80,25 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /team}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/team/web/rule/0
+            match: {path_separated_prefix: /team}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:84:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   identities: [steerway://gateway/default/edge/uid-edge]
 --- # step 2
 Envoy default/edge:
@@ -81,5 +109,11 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /other}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/other/web/rule/0
+            match: {path_separated_prefix: /other}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}

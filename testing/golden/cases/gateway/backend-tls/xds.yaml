@@ -14,7 +14,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -24,18 +24,24 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {prefix: /}
             route:
               $defaults: http-route
               weighted_clusters:
                 clusters: [{name: web.default.svc.cluster.local:1, weight: 1}, {name: web.default.svc.cluster.local:2, weight: 1}]
   TypedExtensionConfig default/edge/0.0.0.0:443:
-    typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:1/tcp, stat_prefix: default_edge_0_0_0_0_443}
+    typed_config:
+      $defaults: tcp-log tcp-proxy
+      cluster: web.default.svc.cluster.local:1/tcp
+      stat_prefix: default_edge_0_0_0_0_443
   TypedExtensionConfig default/edge/0.0.0.0:5432:
-    typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:2/tcp, stat_prefix: default_edge_0_0_0_0_5432}
+    typed_config:
+      $defaults: tcp-log tcp-proxy
+      cluster: web.default.svc.cluster.local:2/tcp
+      stat_prefix: default_edge_0_0_0_0_5432
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
     connect_timeout: 1.800s
     transport_socket:
@@ -53,6 +59,7 @@ Envoy default/edge:
     $defaults: cluster buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_1/tcp
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:1}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:1}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 1
@@ -60,7 +67,7 @@ Envoy default/edge:
       max_ejection_percent: 100
     type: EDS
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
     connect_timeout: 1.800s
     transport_socket:
@@ -81,6 +88,7 @@ Envoy default/edge:
     $defaults: cluster buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_2/tcp
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:2}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:2}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 1
@@ -112,9 +120,16 @@ Envoy default/edge:
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 500}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: httproute/default/web/rule/0
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
     connect_timeout: 1.800s
     transport_socket:
@@ -129,7 +144,7 @@ Envoy default/edge:
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: web.example.com
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
     connect_timeout: 1.800s
     transport_socket:
@@ -155,18 +170,18 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {prefix: /}
             route:
               $defaults: http-route
               weighted_clusters:
                 clusters: [{name: web.default.svc.cluster.local:1, weight: 1}, {name: web.default.svc.cluster.local:2, weight: 1}]
   TypedExtensionConfig default/edge/0.0.0.0:443:
-    typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:1, stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: web.default.svc.cluster.local:1, stat_prefix: default_edge_0_0_0_0_443}
   TypedExtensionConfig default/edge/0.0.0.0:5432:
-    typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:2, stat_prefix: default_edge_0_0_0_0_5432}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: web.default.svc.cluster.local:2, stat_prefix: default_edge_0_0_0_0_5432}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_1
     outlier_detection:
       $defaults: brief-ejection
@@ -174,7 +189,7 @@ Envoy default/edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 100
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_2
     outlier_detection:
       $defaults: brief-ejection

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,32 +16,50 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /external}, direct_response: {status: 500}}
-          - name: "1"
+          - name: httproute/default/external/rule/0
+            match: {path_separated_prefix: /external}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/missing/rule/0
             match: {path_separated_prefix: /missing}
             route:
               $defaults: http-route
               cluster_not_found_response_code: INTERNAL_SERVER_ERROR
               weighted_clusters: {clusters: [{name: (no backend), weight: 1}, {name: web.default.svc.cluster.local:1, weight: 3}]}
-          - name: "2"
+          - name: httproute/default/weights/rule/0
             match: {path_separated_prefix: /split}
             route:
               $defaults: http-route
               weighted_clusters:
                 clusters: [{name: web.default.svc.cluster.local:2, weight: 9}, {name: web.default.svc.cluster.local:1, weight: 1}]
-          - {match: {path_separated_prefix: /zero}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /none}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /port}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /kind}, direct_response: {status: 500}}
-          - name: "7"
+          - name: httproute/default/weights/rule/2
+            match: {path_separated_prefix: /zero}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/weights/rule/3
+            match: {path_separated_prefix: /none}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/port/rule/0
+            match: {path_separated_prefix: /port}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/kind/rule/0
+            match: {path_separated_prefix: /kind}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/weights/rule/1
             match: {path_separated_prefix: /one}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
@@ -62,8 +80,11 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /external}, direct_response: {status: 500}}
-          - name: "1"
+          - name: httproute/default/external/rule/0
+            match: {path_separated_prefix: /external}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/missing/rule/0
             match: {path_separated_prefix: /missing}
             route:
               $defaults: http-route
@@ -71,22 +92,37 @@ Envoy default/edge:
                 clusters:
                   - {name: missing.default.svc.cluster.local:80, weight: 1}
                   - {name: web.default.svc.cluster.local:1, weight: 3}
-          - name: "2"
+          - name: httproute/default/weights/rule/0
             match: {path_separated_prefix: /split}
             route:
               $defaults: http-route
               weighted_clusters:
                 clusters: [{name: web.default.svc.cluster.local:2, weight: 9}, {name: web.default.svc.cluster.local:1, weight: 1}]
-          - {match: {path_separated_prefix: /zero}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /none}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /port}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /kind}, direct_response: {status: 500}}
-          - name: "7"
+          - name: httproute/default/weights/rule/2
+            match: {path_separated_prefix: /zero}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/weights/rule/3
+            match: {path_separated_prefix: /none}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/port/rule/0
+            match: {path_separated_prefix: /port}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/kind/rule/0
+            match: {path_separated_prefix: /kind}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/weights/rule/1
             match: {path_separated_prefix: /one}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster missing.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: missing_default_svc_cluster_local_80
 gRPC:
   Listener missing.default.svc.cluster.local:80: {$defaults: api-listener}

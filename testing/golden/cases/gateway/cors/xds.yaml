@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/1
             match: {path_separated_prefix: /stars}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
@@ -28,14 +28,16 @@ Envoy default/edge:
                 expose_headers: "*"
                 forward_not_matching_preflights: false
                 max_age: "5"
-          - match: {path_separated_prefix: /empty}
+          - name: httproute/default/web/rule/2
+            match: {path_separated_prefix: /empty}
             direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
             typed_per_filter_config:
               envoy.filters.http.cors:
                 "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
                 forward_not_matching_preflights: false
                 max_age: "5"
-          - name: "2"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /all}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
@@ -51,9 +53,12 @@ Envoy default/edge:
                 expose_headers: X-Request-Id
                 forward_not_matching_preflights: false
                 max_age: "600"
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

@@ -6,7 +6,7 @@ Envoy default/first:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_first_0_0_0_0_80
   RouteConfiguration default/first/0.0.0.0:80:
@@ -15,9 +15,12 @@ Envoy default/first:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}}]
+        routes:
+          - name: httproute/default/web/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
   identities: [steerway://gateway/default/first/uid-first]
 Envoy default/second:
@@ -28,13 +31,20 @@ Envoy default/second:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_second_0_0_0_0_80
   RouteConfiguration default/second/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   identities: [steerway://gateway/default/second/uid-second]
 gRPC:
   Listener web.default.svc.cluster.local:1: {$defaults: api-listener}
@@ -50,7 +60,14 @@ Envoy default/first:
   RouteConfiguration default/first/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:1: (removed)
 Envoy default/second:
   RouteConfiguration default/second/0.0.0.0:80:
@@ -59,9 +76,12 @@ Envoy default/second:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}}]
+        routes:
+          - name: httproute/default/web/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
 --- # step 3
 Envoy default/first:
@@ -76,7 +96,7 @@ Envoy default/second:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: default_second_0_0_0_0_8080
   RouteConfiguration default/second/0.0.0.0:8080:
@@ -85,7 +105,10 @@ Envoy default/second:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}}]
+        routes:
+          - name: httproute/default/web/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
   Listener default/second/0.0.0.0:80: (removed)
   RouteConfiguration default/second/0.0.0.0:80: (removed)
 --- # step 4

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -18,7 +18,7 @@ Envoy default/edge:
         metadata:
           filter_metadata: {steerway.request: {":regex": true, x-a: {x-a: true}, x-d: {x-d: true}, x-user: {x-user: true}}}
         routes:
-          - name: "0"
+          - name: grpcroute/default/api/rule/2
             match: {prefix: /shop.Filters/}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-a, value: b}}]
             response_headers_to_remove: [x-c]
@@ -34,31 +34,44 @@ Envoy default/edge:
                     request_headers_to_add: [{header: {key: x-d, value: e}}]
                     weight: 1
                   - {name: api.default.svc.cluster.local:3, weight: 1}
-          - name: "1"
+          - name: grpcroute/default/api/rule/1
             match: {safe_regex: {regex: "/(?:shop\\..*)/(?:List.*)"}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - {name: "2", match: {path: /shop.Cart/Put}, route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}}
-          - {name: "3", match: {prefix: /shop.Cart/}, route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}}
-          - name: "4"
+          - name: grpcroute/default/api/rule/1
+            match: {path: /shop.Cart/Put}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
+          - name: grpcroute/default/api/rule/1
+            match: {prefix: /shop.Cart/}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
+          - name: grpcroute/default/api/rule/1
             match: {safe_regex: {regex: "/(?:[^/]+)/(?:Watch.*)"}}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - name: "5"
+          - name: grpcroute/default/api/rule/1
             match: {safe_regex: {regex: "/[^/]+/Get"}}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - name: "6"
+          - name: grpcroute/default/api/rule/1
             match: {headers: [{name: x-user, string_match: {exact: a}}], prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - {match: {prefix: /}, direct_response: {status: 503}}
+          - name: grpcroute/default/api/rule/0
+            match: {prefix: /}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster api.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: api_default_svc_cluster_local_1
   Cluster api.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: api_default_svc_cluster_local_2
   Cluster api.default.svc.cluster.local:2/grpc:
     $defaults: cluster buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: api_default_svc_cluster_local_2/grpc
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: api.default.svc.cluster.local:2}
+    metadata: {filter_metadata: {steerway: {service: api.default.svc.cluster.local:2}}}
     type: EDS
   Cluster api.default.svc.cluster.local:2/grpc (mirror):
     $defaults: cluster plaintext least-request
@@ -67,6 +80,7 @@ Envoy default/edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: api.default.svc.cluster.local:2}
+    metadata: {filter_metadata: {steerway: {service: api.default.svc.cluster.local:2}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3
@@ -87,7 +101,7 @@ Envoy default/edge:
             max_concurrent_streams: 1000
     upstream_bind_config: {socket_options: [{name: "18", int_value: "1000", level: "6"}]}
   Cluster api.default.svc.cluster.local:3:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: api_default_svc_cluster_local_3
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
@@ -114,7 +128,7 @@ Envoy default/edge:
         metadata:
           filter_metadata: {steerway.request: {":regex": true, x-a: {x-a: true}, x-d: {x-d: true}, x-user: {x-user: true}}}
         routes:
-          - name: "0"
+          - name: grpcroute/default/api/rule/2
             match: {prefix: /shop.Filters/}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-a, value: b}}]
             response_headers_to_remove: [x-c]
@@ -128,23 +142,35 @@ Envoy default/edge:
                 clusters:
                   - {name: api.default.svc.cluster.local:2, request_headers_to_add: [{header: {key: x-d, value: e}}], weight: 1}
                   - {name: api.default.svc.cluster.local:3, weight: 1}
-          - name: "1"
+          - name: grpcroute/default/api/rule/1
             match: {safe_regex: {regex: "/(?:shop\\..*)/(?:List.*)"}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - {name: "2", match: {path: /shop.Cart/Put}, route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}}
-          - {name: "3", match: {prefix: /shop.Cart/}, route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}}
-          - name: "4"
+          - name: grpcroute/default/api/rule/1
+            match: {path: /shop.Cart/Put}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
+          - name: grpcroute/default/api/rule/1
+            match: {prefix: /shop.Cart/}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
+          - name: grpcroute/default/api/rule/1
             match: {safe_regex: {regex: "/(?:[^/]+)/(?:Watch.*)"}}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - name: "5"
+          - name: grpcroute/default/api/rule/1
             match: {safe_regex: {regex: "/[^/]+/Get"}}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - name: "6"
+          - name: grpcroute/default/api/rule/1
             match: {headers: [{name: x-user, string_match: {exact: a}}], prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
             route: {$defaults: grpc-route, cluster: api.default.svc.cluster.local:1}
-          - {match: {prefix: /}, direct_response: {status: 503}}
+          - name: grpcroute/default/api/rule/0
+            match: {prefix: /}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster api.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: api_default_svc_cluster_local_2
   Cluster api.default.svc.cluster.local:2 (mirror):
     $defaults: cluster plaintext least-request
@@ -153,6 +179,7 @@ Envoy default/edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: api.default.svc.cluster.local:2}
+    metadata: {filter_metadata: {steerway: {service: api.default.svc.cluster.local:2}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3

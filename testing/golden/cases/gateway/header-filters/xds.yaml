@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -24,11 +24,13 @@ Envoy default/edge:
               x-remove: {x-remove: true}
               x-set: {x-set: true}
         routes:
-          - match: {path_separated_prefix: /no-backend}
+          - name: httproute/default/web/rule/2
+            match: {path_separated_prefix: /no-backend}
             direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
             request_headers_to_remove: [x-a]
             response_headers_to_remove: [x-b]
-          - name: "1"
+          - name: httproute/default/web/rule/1
             match: {path_separated_prefix: /backends}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-by, value: rule}}]
             route:
@@ -42,7 +44,7 @@ Envoy default/edge:
                   - name: web.default.svc.cluster.local:2
                     response_headers_to_add: [{header: {key: x-port, value: "2"}}]
                     weight: 1
-          - name: "2"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /rule}
             request_headers_to_add:
               - {append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-set, value: "100%%"}}
@@ -54,12 +56,15 @@ Envoy default/edge:
               - {header: {key: x-c, value: d}}
             response_headers_to_remove: [server]
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

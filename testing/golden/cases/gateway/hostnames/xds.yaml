@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,49 +16,74 @@ Envoy default/edge:
         name: shop.example.com
         domains: [shop.example.com]
         routes:
-          - name: "0"
+          - name: httproute/default/wildcard/rule/0
             match: {path_separated_prefix: /wildcard}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "1", match: {path: /no-hostnames}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/no-hostnames/rule/0
+            match: {path: /no-hostnames}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
         routes:
-          - name: "0"
+          - name: httproute/default/exact/rule/0
             match: {path_separated_prefix: /e}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - name: "1"
+          - name: httproute/default/wildcard/rule/0
             match: {path_separated_prefix: /wildcard}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "2", match: {path: /no-hostnames}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/no-hostnames/rule/0
+            match: {path: /no-hostnames}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
         routes:
-          - name: "0"
+          - name: httproute/default/wildcard/rule/0
             match: {path_separated_prefix: /wildcard}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "1", match: {path: /no-hostnames}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/no-hostnames/rule/0
+            match: {path: /no-hostnames}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: example.org
         domains: [example.org]
         routes:
-          - name: "0"
+          - name: httproute/default/exact/rule/0
             match: {path_separated_prefix: /e}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "1", match: {path: /no-hostnames}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/no-hostnames/rule/0
+            match: {path: /no-hostnames}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /no-hostnames}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/no-hostnames/rule/0
+            match: {path: /no-hostnames}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -17,42 +17,56 @@ Envoy default/edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {":regex": true, x-user: {x-user: true}, x-version: {x-version: true}}}}
         routes:
-          - {name: "0", match: {path: /a}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}}
-          - {name: "1", match: {path: /z}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}}
-          - name: "2"
+          - name: httproute/default/older/rule/1
+            match: {path: /a}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
+          - name: httproute/default/newer/rule/0
+            match: {path: /z}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
+          - name: httproute/default/older/rule/1
             match: {safe_regex: {regex: "/items/[0-9]+"}}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - name: "3"
+          - name: httproute/default/older/rule/1
             match: {path_separated_prefix: /a/b}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - name: "4"
+          - name: httproute/default/older/rule/1
             match: {headers: [{name: ":method", string_match: {exact: POST}}], path_separated_prefix: /a}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - name: "5"
+          - name: httproute/default/older/rule/1
             match:
               headers: [{name: x-user, string_match: {exact: a}}, {name: x-version, string_match: {safe_regex: {regex: "v[12]"}}}]
               path_separated_prefix: /a
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - name: "6"
+          - name: httproute/default/older/rule/1
             match:
               path_separated_prefix: /a
               query_parameters: [{name: Page, string_match: {exact: "1"}}, {name: q, string_match: {safe_regex: {regex: "a.*"}}}]
+            metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - name: "7"
+          - name: httproute/default/older/rule/1
             match: {path_separated_prefix: /a}
+            metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - name: "8"
+          - name: httproute/default/newer/rule/0
             match: {path_separated_prefix: /a}
+            metadata: {filter_metadata: {steerway.request: {index: 8.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
-          - name: "9"
+          - name: httproute/default/older/rule/1
             match: {headers: [{name: host, string_match: {exact: shop.example.com}}], prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 9.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
-          - {name: "10", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}}
+          - name: httproute/default/older/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

@@ -7,7 +7,7 @@ Envoy default/edge:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source: {ads: {}, initial_fetch_timeout: 0s}
@@ -29,7 +29,7 @@ Envoy default/edge:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source: {ads: {}, initial_fetch_timeout: 0s}
@@ -51,19 +51,30 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /a}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: blog.example.org
         domains: [blog.example.org]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:443/shop.example.com:
     $defaults: route-table scripts
     virtual_hosts:
@@ -72,22 +83,33 @@ Envoy default/edge:
         name: shop.example.com
         domains: [shop.example.com]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /a}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: blog.example.org
         domains: [blog.example.org]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   TypedExtensionConfig default/edge/0.0.0.0:443/blog.example.org:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   Secret default/edge/0.0.0.0:443/default/rsa:
     tls_certificate:
@@ -117,7 +139,7 @@ Envoy default/edge:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source: {ads: {}, initial_fetch_timeout: 0s}
@@ -137,7 +159,7 @@ Envoy default/edge:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source: {ads: {}, initial_fetch_timeout: 0s}
@@ -155,7 +177,7 @@ Envoy default/edge:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source: {ads: {}, initial_fetch_timeout: 0s}
@@ -178,18 +200,29 @@ Envoy default/edge:
         name: blog.example.org
         domains: [blog.example.org]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /a}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Secret default/edge/0.0.0.0:443/default/blog:
     tls_certificate:
       certificate_chain: {inline_string: (PEM blog.crt e20816a6)}

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {prefix: /}
             route:
               $defaults: http-route
@@ -28,7 +28,7 @@ Envoy default/edge:
                   - {name: (no backend), weight: 1}
                   - {name: web.default.svc.cluster.local:4, weight: 1}
   Cluster web.default.svc.cluster.local:4:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_4
     connect_timeout: 1.800s
     transport_socket:

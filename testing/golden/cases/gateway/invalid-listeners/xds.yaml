@@ -12,7 +12,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: "default/edge/0.0.0.0:443/*"}
               stat_prefix: default_edge_0_0_0_0_443
@@ -30,22 +30,41 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: a.example.com
         domains: [a.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: b.example.com
         domains: [b.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: c.example.com
         domains: [c.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   TypedExtensionConfig default/edge/0.0.0.0:443/a.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   TypedExtensionConfig default/edge/0.0.0.0:443/b.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   TypedExtensionConfig default/edge/0.0.0.0:443/c.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   Secret default/edge/0.0.0.0:443/default/good:
     tls_certificate:
       certificate_chain: {inline_string: (PEM shop.crt bb682a13)}
@@ -59,5 +78,5 @@ Envoy default/none-served:
     address: {socket_address: {address: 0.0.0.0, port_value: 443}}
     filter_chains: [{filters: [{$defaults: ecds, name: default/none-served/0.0.0.0:443}]}]
   TypedExtensionConfig default/none-served/0.0.0.0:443:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_none-served_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_none-served_0_0_0_0_443}
   identities: [steerway://gateway/default/none-served/uid-none-served]

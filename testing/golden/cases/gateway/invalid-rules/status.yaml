@@ -5,7 +5,7 @@ status:
     conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
     listeners:
       - name: http
-        attachedRoutes: 1
+        attachedRoutes: 2
         conditions: {Accepted: True Accepted, Programmed: True Programmed, ResolvedRefs: True ResolvedRefs}
         supportedKinds: [{group: gateway.networking.k8s.io, kind: HTTPRoute}, {group: gateway.networking.k8s.io, kind: GRPCRoute}]
   HTTPRoute default/backend-filter:
@@ -29,8 +29,9 @@ status:
       - parentRef: {name: edge}
         conditions:
           Accepted: False UnsupportedValue
-          Accepted message: "Dropped Rule 1: a filter of the type ExternalAuth is not supported"
-          ResolvedRefs: True ResolvedRefs
+          Accepted message: "Dropped Rule 1: the backend of its ExternalAuth cannot be used"
+          ResolvedRefs: False BackendNotFound
+          ResolvedRefs message: the Service default/ does not exist
         controllerName: steerway/gateway
   HTTPRoute default/header-type:
     parents:
@@ -108,10 +109,7 @@ status:
   HTTPRoute default/session:
     parents:
       - parentRef: {name: edge}
-        conditions:
-          Accepted: False UnsupportedValue
-          Accepted message: "Dropped Rule 1: sessionPersistence is not supported"
-          ResolvedRefs: True ResolvedRefs
+        conditions: {Accepted: True Accepted, ResolvedRefs: True ResolvedRefs}
         controllerName: steerway/gateway
   HTTPRoute default/status:
     parents:

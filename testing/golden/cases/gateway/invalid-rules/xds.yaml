@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,22 +16,54 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /backend-filter}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /external-auth}, direct_response: {status: 500}}
-          - name: "2"
+          - name: httproute/default/backend-filter/rule/0
+            match: {path_separated_prefix: /backend-filter}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/external-auth/rule/0
+            match: {path_separated_prefix: /external-auth}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/partly-valid-matches/rule/0
             match: {path_separated_prefix: /valid-match}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {path_separated_prefix: /host-header}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /extension}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /path-type}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /new-path}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /duration}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /session}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /scheme}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /status}, direct_response: {status: 500}}
-          - {name: "11", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: httproute/default/host-header/rule/0
+            match: {path_separated_prefix: /host-header}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/partly-valid/rule/1
+            match: {path_separated_prefix: /extension}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/path-type/rule/0
+            match: {path_separated_prefix: /path-type}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/new-path/rule/0
+            match: {path_separated_prefix: /new-path}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/duration/rule/0
+            match: {path_separated_prefix: /duration}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/session/rule/0
+            match: {path_separated_prefix: /session}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/scheme/rule/0
+            match: {path_separated_prefix: /scheme}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/status/rule/0
+            match: {path_separated_prefix: /status}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/partly-valid/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

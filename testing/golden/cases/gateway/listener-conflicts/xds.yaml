@@ -7,7 +7,7 @@ Envoy default/edge:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds:
                 config_source: {ads: {}, initial_fetch_timeout: 0s}
@@ -30,7 +30,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:443/shop.example.com:
@@ -40,11 +40,19 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 404}}]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: db.example.com
         domains: [db.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
@@ -52,9 +60,13 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 404}}]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   TypedExtensionConfig default/edge/0.0.0.0:443/db.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   Secret default/edge/0.0.0.0:443/default/tls:
     tls_certificate:
       certificate_chain: {inline_string: (PEM shop.crt bb682a13)}

@@ -6,13 +6,20 @@ Envoy default/closed:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_closed_0_0_0_0_80
   RouteConfiguration default/closed/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   identities: [steerway://gateway/default/closed/uid-closed]
 Envoy default/edge:
   Listener default/edge/0.0.0.0:80:
@@ -22,7 +29,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -32,11 +39,21 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 404}}]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
         routes:
-          - {match: {path_separated_prefix: /a}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /a}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   identities: [steerway://gateway/default/edge/uid-edge]

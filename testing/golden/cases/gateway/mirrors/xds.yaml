@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,8 +16,11 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /no-backend}, direct_response: {status: 500}}
-          - name: "1"
+          - name: httproute/default/web/rule/1
+            match: {path_separated_prefix: /no-backend}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /several}
             route:
               $defaults: http-route
@@ -35,9 +38,12 @@ Envoy default/edge:
                 - cluster: web.default.svc.cluster.local:2 (mirror)
                   disable_shadow_host_suffix_append: true
                   runtime_fraction: {default_value: {denominator: MILLION, numerator: 200000}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
   Cluster web.default.svc.cluster.local:1 (mirror):
     $defaults: cluster plaintext least-request
@@ -46,6 +52,7 @@ Envoy default/edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:1}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:1}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3
@@ -61,7 +68,7 @@ Envoy default/edge:
         explicit_http_config: {http_protocol_options: {}}
     upstream_bind_config: {socket_options: [{name: "18", int_value: "1000", level: "6"}]}
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
   Cluster web.default.svc.cluster.local:2 (mirror):
     $defaults: cluster plaintext least-request
@@ -70,6 +77,7 @@ Envoy default/edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:2}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:2}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3
@@ -85,7 +93,7 @@ Envoy default/edge:
         explicit_http_config: {http_protocol_options: {}}
     upstream_bind_config: {socket_options: [{name: "18", int_value: "1000", level: "6"}]}
   Cluster web.default.svc.cluster.local:3:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_3
   Cluster web.default.svc.cluster.local:3 (mirror):
     $defaults: cluster plaintext least-request
@@ -94,6 +102,7 @@ Envoy default/edge:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 1024, max_requests: 1024, max_retries: 1024}]
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:3}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:3}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3

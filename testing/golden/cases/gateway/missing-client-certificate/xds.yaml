@@ -10,7 +10,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -20,7 +20,7 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/1
             match: {path: /split}
             route:
               $defaults: http-route
@@ -31,11 +31,17 @@ Envoy default/edge:
                   runtime_fraction: {default_value: {denominator: MILLION, numerator: 1000000}}
               weighted_clusters:
                 clusters: [{name: (no backend), weight: 1}, {name: web.default.svc.cluster.local:80, weight: 1}]
-          - {match: {prefix: /}, direct_response: {status: 500}}
+          - name: httproute/default/web/rule/0
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   TypedExtensionConfig default/edge/0.0.0.0:5432:
-    typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:443/tcp, stat_prefix: default_edge_0_0_0_0_5432}
+    typed_config:
+      $defaults: tcp-log tcp-proxy
+      cluster: web.default.svc.cluster.local:443/tcp
+      stat_prefix: default_edge_0_0_0_0_5432
   Cluster web.default.svc.cluster.local:443:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_443
     connect_timeout: 1.800s
     transport_socket:
@@ -57,6 +63,7 @@ Envoy default/edge:
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 1.800s
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:443}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:443}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3
@@ -86,6 +93,7 @@ Envoy default/edge:
     $defaults: cluster buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_443/tcp
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:443}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:443}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 1
@@ -93,7 +101,7 @@ Envoy default/edge:
       max_ejection_percent: 100
     type: EDS
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   Secret web.default.svc.cluster.local:443/ca: {validation_context: {trusted_ca: {inline_string: (PEM system-ca.crt c8264d1e)}}}
   identities: [steerway://gateway/default/edge/uid-edge]
@@ -115,7 +123,7 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/1
             match: {path: /split}
             route:
               $defaults: http-route
@@ -127,9 +135,11 @@ Envoy default/edge:
                 clusters:
                   - {name: web.default.svc.cluster.local:443, weight: 1}
                   - {name: web.default.svc.cluster.local:80, weight: 1}
-          - {name: "1", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:443}}
+          - name: httproute/default/web/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:443}
   Cluster web.default.svc.cluster.local:443:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_443
     connect_timeout: 1.800s
     transport_socket:
@@ -151,6 +161,7 @@ Envoy default/edge:
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 1.800s
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:443}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:443}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 3

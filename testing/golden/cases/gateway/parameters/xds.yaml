@@ -6,13 +6,20 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
   Listener edge-steerway.default.svc.cluster.local:80: {$defaults: api-listener}

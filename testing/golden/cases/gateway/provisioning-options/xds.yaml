@@ -10,15 +10,22 @@ Envoy default/edge.example.com:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:80"}
               stat_prefix: "default_edge_example_com_[__]_80"
   "RouteConfiguration default/edge.example.com/[::]:80":
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   "TypedExtensionConfig default/edge.example.com/[::]:5432":
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: "default_edge_example_com_[__]_5432"}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: "default_edge_example_com_[__]_5432"}
   identities: [steerway://gateway/default/edge.example.com/uid-edge.example.com]
 gRPC:
   Listener steerway-edge-example-com-9ead0160.default.svc.cluster.local:5432: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   Listener default/edge/udp/0.0.0.0:53:
@@ -15,6 +15,20 @@ Envoy default/edge:
       - name: envoy.filters.udp_listener.udp_proxy
         typed_config:
           "@type": /envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+          access_log:
+            - name: envoy.access_loggers.stdout
+              typed_config:
+                "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                log_format:
+                  json_format:
+                    backend: "%UPSTREAM_HOST%"
+                    bytes_received: "%DYNAMIC_METADATA(udp.proxy.session:bytes_received)%"
+                    bytes_sent: "%DYNAMIC_METADATA(udp.proxy.session:bytes_sent)%"
+                    client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                    duration_ms: "%DURATION%"
+                    protocol: UDP
+                    service: "%DYNAMIC_METADATA(udp.proxy.session:cluster_name)%"
+                    time: "%START_TIME%"
           hash_policies: [{source_ip: true}]
           idle_timeout: 60s
           matcher:
@@ -28,7 +42,14 @@ Envoy default/edge:
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
   Listener edge-steerway.default.svc.cluster.local:53/udp: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: "default/edge/0.0.0.0:443/*"}
               stat_prefix: default_edge_0_0_0_0_443
@@ -25,7 +25,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   Listener default/edge/0.0.0.0:8080:
@@ -35,7 +35,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: default_edge_0_0_0_0_8080
   "RouteConfiguration default/edge/0.0.0.0:443/*":
@@ -45,17 +45,26 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - match: {path_separated_prefix: /https}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/1
+            match: {path_separated_prefix: /https}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {scheme_redirect: https}
-          - match: {path_separated_prefix: /host}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/0
+            match: {path_separated_prefix: /host}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {host_redirect: example.org, response_code: FOUND}
-          - match: {path_separated_prefix: /http}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/2
+            match: {path_separated_prefix: /http}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {response_code: SEE_OTHER, scheme_redirect: http}
-          - {match: {path_separated_prefix: /port}, redirect: {port_redirect: 8443, response_code: TEMPORARY_REDIRECT}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/on-all/rule/3
+            match: {path_separated_prefix: /port}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {port_redirect: 8443, response_code: TEMPORARY_REDIRECT}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
@@ -63,8 +72,9 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - match: {path_separated_prefix: /prefix}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/paths/rule/1
+            match: {path_separated_prefix: /prefix}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {prefix_rewrite: /new, response_code: FOUND}
             response_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-a, value: b}}]
             typed_per_filter_config:
@@ -73,21 +83,29 @@ Envoy default/edge:
                 allow_origin_string_match: [{safe_regex: {regex: ".*"}}]
                 forward_not_matching_preflights: false
                 max_age: "5"
-          - match: {path_separated_prefix: /https}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/1
+            match: {path_separated_prefix: /https}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {scheme_redirect: https}
-          - match: {path_separated_prefix: /host}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/0
+            match: {path_separated_prefix: /host}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {host_redirect: example.org, response_code: FOUND}
-          - match: {path_separated_prefix: /http}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/2
+            match: {path_separated_prefix: /http}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {response_code: SEE_OTHER, scheme_redirect: http}
-          - {match: {path_separated_prefix: /port}, redirect: {port_redirect: 8443, response_code: TEMPORARY_REDIRECT}}
-          - match: {path_separated_prefix: /full}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/3
+            match: {path_separated_prefix: /port}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {port_redirect: 8443, response_code: TEMPORARY_REDIRECT}
+          - name: httproute/default/paths/rule/0
+            match: {path_separated_prefix: /full}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {path_redirect: /new, response_code: PERMANENT_REDIRECT}
-          - match: {prefix: /}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/paths/rule/1
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, index: 6.0, local: true}}}
             redirect: {prefix_rewrite: /new/, response_code: FOUND}
             response_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-a, value: b}}]
             typed_per_filter_config:
@@ -103,16 +121,26 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - match: {path_separated_prefix: /https}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/1
+            match: {path_separated_prefix: /https}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {scheme_redirect: https}
-          - match: {path_separated_prefix: /host}
+          - name: httproute/default/on-all/rule/0
+            match: {path_separated_prefix: /host}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
             redirect: {host_redirect: example.org, port_redirect: 8080, response_code: FOUND}
-          - match: {path_separated_prefix: /http}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: httproute/default/on-all/rule/2
+            match: {path_separated_prefix: /http}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {response_code: SEE_OTHER, scheme_redirect: http}
-          - {match: {path_separated_prefix: /port}, redirect: {port_redirect: 8443, response_code: TEMPORARY_REDIRECT}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/on-all/rule/3
+            match: {path_separated_prefix: /port}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {port_redirect: 8443, response_code: TEMPORARY_REDIRECT}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Secret default/edge/0.0.0.0:443/default/tls:
     tls_certificate:
       certificate_chain: {inline_string: (PEM shop.crt bb682a13)}

@@ -10,7 +10,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -20,11 +20,20 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /not-granted}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /web}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/web/rule/1
+            match: {path_separated_prefix: /not-granted}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /web}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   TypedExtensionConfig default/edge/0.0.0.0:443:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
   Listener not-granted.other.svc.cluster.local:80: {$defaults: api-listener}
@@ -44,9 +53,11 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
+              forward_client_cert_details: SANITIZE_SET
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
               rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: "default/edge/0.0.0.0:443/*"}
+              set_current_client_cert_details: {dns: true, subject: true, uri: true}
               stat_prefix: default_edge_0_0_0_0_443
         transport_socket:
           name: envoy.transport_sockets.tls
@@ -63,7 +74,14 @@ Envoy default/edge:
   "RouteConfiguration default/edge/0.0.0.0:443/*":
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
@@ -71,13 +89,19 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /not-granted}, direct_response: {status: 500}}
-          - name: "1"
+          - name: httproute/default/web/rule/1
+            match: {path_separated_prefix: /not-granted}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /web}
             route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.other.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_other_svc_cluster_local_80
   Secret default/edge/0.0.0.0:443/(clients): {validation_context: {trusted_ca: {inline_string: (PEM ca.crt a62628b4)}}}
   Secret default/edge/0.0.0.0:443/other/tls:
@@ -94,7 +118,16 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /not-granted}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /web}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/web/rule/1
+            match: {path_separated_prefix: /not-granted}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /web}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.other.svc.cluster.local:80: (removed)

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -17,35 +17,37 @@ Envoy default/edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/2
             match: {safe_regex: {regex: "/regex.*"}}
             route:
               $defaults: http-route
               cluster: web.default.svc.cluster.local:80
               regex_rewrite: {pattern: {regex: "^/.*$"}, substitution: /new/}
-          - name: "1"
+          - name: httproute/default/web/rule/2
             match: {path_separated_prefix: /prefix}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80, prefix_rewrite: /new}
-          - name: "2"
+          - name: httproute/default/web/rule/3
             match: {path_separated_prefix: /strip}
             route:
               $defaults: http-route
               cluster: web.default.svc.cluster.local:80
               regex_rewrite: {pattern: {regex: "^/strip/*"}, substitution: /}
-          - name: "3"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /host}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80, host_rewrite_literal: web.internal}
-          - name: "4"
+          - name: httproute/default/web/rule/1
             match: {path_separated_prefix: /full}
             route:
               $defaults: http-route
               cluster: web.default.svc.cluster.local:80
               regex_rewrite: {pattern: {regex: "^/.*$"}, substitution: /new}
-          - name: "5"
+          - name: httproute/default/web/rule/2
             match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80, prefix_rewrite: /new/}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

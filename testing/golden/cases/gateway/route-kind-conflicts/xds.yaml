@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -15,22 +15,29 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes:
+          - name: httproute/default/older/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: grpcroute/default/no-hostnames/rule/0
             match: {prefix: /shop.Cart/}
             route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:80/grpc}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   Cluster web.default.svc.cluster.local:80/grpc:
     $defaults: cluster buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_80/grpc
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:80}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:80}}}
     type: EDS
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
@@ -46,12 +53,18 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: api.example.com
         domains: [api.example.com]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:80/grpc}}]
+        routes:
+          - name: grpcroute/default/newer/rule/0
+            match: {prefix: /}
+            route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:80/grpc}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: grpcroute/default/no-hostnames/rule/0
             match: {prefix: /shop.Cart/}
             route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:80/grpc}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}

@@ -9,14 +9,14 @@ Envoy default/edge:
     filter_chains: [{filters: [{$defaults: ecds, name: default/edge/0.0.0.0:5433}]}]
   TypedExtensionConfig default/edge/0.0.0.0:5432:
     typed_config:
-      $defaults: tcp-proxy
+      $defaults: tcp-log tcp-proxy
       stat_prefix: default_edge_0_0_0_0_5432
       weighted_clusters:
         clusters: [{name: db.default.svc.cluster.local:1, weight: 3}, {name: db.default.svc.cluster.local:2/tcp, weight: 1}]
   TypedExtensionConfig default/edge/0.0.0.0:5433:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_5433}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_5433}
   Cluster db.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: db_default_svc_cluster_local_1
     outlier_detection:
       $defaults: brief-ejection
@@ -24,7 +24,7 @@ Envoy default/edge:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 100
   Cluster db.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: db_default_svc_cluster_local_2
     connect_timeout: 1.800s
     transport_socket:
@@ -36,6 +36,7 @@ Envoy default/edge:
     $defaults: cluster buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: db_default_svc_cluster_local_2/tcp
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: db.default.svc.cluster.local:2}
+    metadata: {filter_metadata: {steerway: {service: db.default.svc.cluster.local:2}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 1
@@ -61,6 +62,6 @@ gRPC:
 --- # step 2
 Envoy default/edge:
   TypedExtensionConfig default/edge/0.0.0.0:5432:
-    typed_config: {$defaults: tcp-proxy, cluster: db.default.svc.cluster.local:1, stat_prefix: default_edge_0_0_0_0_5432}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: db.default.svc.cluster.local:1, stat_prefix: default_edge_0_0_0_0_5432}
   Cluster db.default.svc.cluster.local:2: (removed)
   Cluster db.default.svc.cluster.local:2/tcp: (removed)

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,33 +16,33 @@ Envoy default/edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /1}
             route:
               cluster: web.default.svc.cluster.local:80
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 10s
-          - name: "1"
+          - name: httproute/default/web/rule/1
             match: {path_separated_prefix: /2}
             route:
               cluster: web.default.svc.cluster.local:80
               idle_timeout: 0s
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 0s
-          - name: "2"
+          - name: httproute/default/web/rule/2
             match: {path_separated_prefix: /3}
             route:
               cluster: web.default.svc.cluster.local:80
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 2s
-          - name: "3"
+          - name: httproute/default/web/rule/3
             match: {path_separated_prefix: /4}
             route:
               cluster: web.default.svc.cluster.local:80
               idle_timeout: 600s
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 600s
-          - name: "4"
+          - name: httproute/default/web/rule/4
             match: {path_separated_prefix: /5}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -52,7 +52,7 @@ Envoy default/edge:
                 per_try_timeout: 15s
                 retry_on: "connect-failure,refused-stream,reset-before-request,reset"
               timeout: 0s
-          - name: "5"
+          - name: httproute/default/web/rule/5
             match: {path_separated_prefix: /6}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -64,7 +64,7 @@ Envoy default/edge:
                 retry_back_off: {base_interval: 0.100s}
                 retry_on: "connect-failure,refused-stream,reset-before-request,reset,retriable-status-codes"
               timeout: 0s
-          - name: "6"
+          - name: httproute/default/web/rule/6
             match: {path_separated_prefix: /7}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -76,7 +76,7 @@ Envoy default/edge:
               timeout: 3.750s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
-          - name: "7"
+          - name: httproute/default/web/rule/7
             match: {path_separated_prefix: /8}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -88,7 +88,7 @@ Envoy default/edge:
               timeout: 5s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
-          - name: "8"
+          - name: httproute/default/web/rule/8
             match: {path_separated_prefix: /9}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -98,9 +98,12 @@ Envoy default/edge:
                 num_retries: 0
                 retry_on: "connect-failure,refused-stream,reset-before-request,reset"
               timeout: 0s
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

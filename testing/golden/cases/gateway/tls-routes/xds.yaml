@@ -21,20 +21,23 @@ Envoy default/edge:
       - filter_chain_match: {server_names: [shop.example.com]}
         filters: [{$defaults: ecds, name: default/edge/0.0.0.0:443/shop.example.com}]
   "TypedExtensionConfig default/edge/0.0.0.0:443/*.example.com":
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   TypedExtensionConfig default/edge/0.0.0.0:443/blog.example.com:
     typed_config:
-      $defaults: tcp-proxy
+      $defaults: tcp-log tcp-proxy
       stat_prefix: default_edge_0_0_0_0_443
       weighted_clusters: {clusters: [{name: web.default.svc.cluster.local:2, weight: 3}, {name: (no backend), weight: 1}]}
   TypedExtensionConfig default/edge/0.0.0.0:443/closed.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   TypedExtensionConfig default/edge/0.0.0.0:443/db.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:1, stat_prefix: default_edge_0_0_0_0_443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: web.default.svc.cluster.local:1, stat_prefix: default_edge_0_0_0_0_443}
   TypedExtensionConfig default/edge/0.0.0.0:443/shop.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: web.default.svc.cluster.local:1/tcp, stat_prefix: default_edge_0_0_0_0_443}
+    typed_config:
+      $defaults: tcp-log tcp-proxy
+      cluster: web.default.svc.cluster.local:1/tcp
+      stat_prefix: default_edge_0_0_0_0_443
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_1
     connect_timeout: 1.800s
     outlier_detection:
@@ -51,6 +54,7 @@ Envoy default/edge:
     $defaults: cluster buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_1/tcp
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:1}
+    metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:1}}}
     outlier_detection:
       $defaults: brief-ejection
       consecutive_local_origin_failure: 1
@@ -58,7 +62,7 @@ Envoy default/edge:
       max_ejection_percent: 100
     type: EDS
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web_default_svc_cluster_local_2
     outlier_detection:
       $defaults: brief-ejection

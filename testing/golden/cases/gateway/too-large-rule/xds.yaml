@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,16 +16,50 @@ Envoy default/edge:
         name: h0
         domains: [h0, h1, h10, h11, h12, h13, h14, h15, h2, h3, h4, h5, h6, h7, h8, h9]
         routes:
-          - {match: {path_separated_prefix: /0}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /1}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /2}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /3}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /4}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /5}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /6}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /7}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /0}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /1}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /2}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0, local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /3}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /4}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0, local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /5}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0, local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /6}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 6.0, local: true}}}
+          - name: httproute/default/web/rule/0
+            match: {path_separated_prefix: /7}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 7.0, local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}

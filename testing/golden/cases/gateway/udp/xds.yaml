@@ -9,6 +9,20 @@ Envoy default/edge:
       - name: envoy.filters.udp_listener.udp_proxy
         typed_config:
           "@type": /envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+          access_log:
+            - name: envoy.access_loggers.stdout
+              typed_config:
+                "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                log_format:
+                  json_format:
+                    backend: "%UPSTREAM_HOST%"
+                    bytes_received: "%DYNAMIC_METADATA(udp.proxy.session:bytes_received)%"
+                    bytes_sent: "%DYNAMIC_METADATA(udp.proxy.session:bytes_sent)%"
+                    client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                    duration_ms: "%DURATION%"
+                    protocol: UDP
+                    service: "%DYNAMIC_METADATA(udp.proxy.session:cluster_name)%"
+                    time: "%START_TIME%"
           hash_policies: [{source_ip: true}]
           idle_timeout: 60s
           matcher:
@@ -44,6 +58,20 @@ Envoy default/edge:
       - name: envoy.filters.udp_listener.udp_proxy
         typed_config:
           "@type": /envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+          access_log:
+            - name: envoy.access_loggers.stdout
+              typed_config:
+                "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                log_format:
+                  json_format:
+                    backend: "%UPSTREAM_HOST%"
+                    bytes_received: "%DYNAMIC_METADATA(udp.proxy.session:bytes_received)%"
+                    bytes_sent: "%DYNAMIC_METADATA(udp.proxy.session:bytes_sent)%"
+                    client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                    duration_ms: "%DURATION%"
+                    protocol: UDP
+                    service: "%DYNAMIC_METADATA(udp.proxy.session:cluster_name)%"
+                    time: "%START_TIME%"
           hash_policies: [{source_ip: true}]
           idle_timeout: 60s
           matcher:
@@ -60,6 +88,20 @@ Envoy default/edge:
       - name: envoy.filters.udp_listener.udp_proxy
         typed_config:
           "@type": /envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+          access_log:
+            - name: envoy.access_loggers.stdout
+              typed_config:
+                "@type": /envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                log_format:
+                  json_format:
+                    backend: "%UPSTREAM_HOST%"
+                    bytes_received: "%DYNAMIC_METADATA(udp.proxy.session:bytes_received)%"
+                    bytes_sent: "%DYNAMIC_METADATA(udp.proxy.session:bytes_sent)%"
+                    client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                    duration_ms: "%DURATION%"
+                    protocol: UDP
+                    service: "%DYNAMIC_METADATA(udp.proxy.session:cluster_name)%"
+                    time: "%START_TIME%"
           hash_policies: [{source_ip: true}]
           idle_timeout: 60s
           matcher:
@@ -71,9 +113,9 @@ Envoy default/edge:
           upstream_socket_config: {max_rx_datagram_size: "9000"}
     udp_listener_config: {downstream_socket_config: {max_rx_datagram_size: "9000"}}
   TypedExtensionConfig default/edge/0.0.0.0:53:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_53}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_53}
   Cluster dns.default.svc.cluster.local:53/udp:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: dns_default_svc_cluster_local_53/udp
   Cluster dns.default.svc.cluster.local:53/udp (udp):
     alt_stat_name: dns_default_svc_cluster_local_53/udp/udp
@@ -81,9 +123,10 @@ Envoy default/edge:
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: dns.default.svc.cluster.local:53/udp}
     ignore_health_on_host_removal: true
+    metadata: {filter_metadata: {steerway: {service: dns.default.svc.cluster.local:53/udp}}}
     type: EDS
   Cluster dns.default.svc.cluster.local:56/udp:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: dns_default_svc_cluster_local_56/udp
     connect_timeout: 1.800s
     transport_socket:
@@ -102,6 +145,7 @@ Envoy default/edge:
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: dns.default.svc.cluster.local:56/udp}
     ignore_health_on_host_removal: true
+    metadata: {filter_metadata: {steerway: {service: dns.default.svc.cluster.local:56/udp}}}
     type: EDS
   Secret dns.default.svc.cluster.local:56/udp/ca: {validation_context: {trusted_ca: {inline_string: (PEM ca.crt a62628b4)}}}
   identities: [steerway://gateway/default/edge/uid-edge]

@@ -8,7 +8,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -17,23 +17,40 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 404}}]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 500}}]
+        routes:
+          - name: httproute/default/hostnames/rule/0
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path_separated_prefix: /policy}, direct_response: {status: 500}}
-          - name: "1"
+          - name: httproute/default/one-rule/rule/2
+            match: {path_separated_prefix: /policy}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httproute/default/one-rule/rule/0
             match: {path_separated_prefix: /good}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {path_separated_prefix: /bad}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: httproute/default/one-rule/rule/1
+            match: {path_separated_prefix: /bad}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   identities: [steerway://gateway/default/edge/uid-edge]
 gRPC:

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -17,28 +17,59 @@ Envoy ingress:
         domains: [regex.example.com]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - {match: {path: /secret}, direct_response: {status: 500}}
-          - {match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}, direct_response: {status: 500}}
-          - {name: "2", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/closed-beside-regex
+            match: {path: /secret}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/closed-beside-regex
+            match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: ingress/default/regex
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - name: "0"
+          - name: ingress/default/open
             match: {path_separated_prefix: /admin/public}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {path_separated_prefix: /by-service}, direct_response: {status: 500}}
-          - {match: {safe_regex: {regex: "(?i)(?:/broken).*"}}, direct_response: {status: 500}}
-          - {match: {safe_regex: {regex: "(?i)(?:/files/*|/files/.*).*"}}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /admin}, direct_response: {status: 500}}
-          - name: "5"
+          - name: ingress/default/open
+            match: {path_separated_prefix: /by-service}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: ingress/default/closed
+            match: {safe_regex: {regex: "(?i)(?:/broken).*"}}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/closed
+            match: {safe_regex: {regex: "(?i)(?:/files/*|/files/.*).*"}}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+          - name: ingress/default/closed
+            match: {path_separated_prefix: /admin}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0, local: true}}}
+          - name: ingress/default/open
             match: {safe_regex: {regex: "/ad.*"}}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "6", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 500}}]}
+          - name: ingress/default/open
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: ingress/default/closed-beside-regex
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener guarded.default.svc.cluster.local:80: {$defaults: api-listener}
@@ -59,23 +90,46 @@ Envoy ingress:
         domains: [regex.example.com]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - {match: {path: /secret}, direct_response: {status: 500}}
-          - {match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}, direct_response: {status: 500}}
-          - {name: "2", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/closed-beside-regex
+            match: {path: /secret}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/closed-beside-regex
+            match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: ingress/default/regex
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - name: "0"
+          - name: ingress/default/open
             match: {safe_regex: {regex: "/ad.*"}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - name: "1"
+          - name: ingress/default/open
             match: {path_separated_prefix: /admin/public}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {path_separated_prefix: /by-service}, direct_response: {status: 500}}
-          - name: "3"
+          - name: ingress/default/open
+            match: {path_separated_prefix: /by-service}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0, local: true}}}
+          - name: ingress/default/open
             match: {path_separated_prefix: /admin}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "4", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 500}}]}
+          - name: ingress/default/open
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: ingress/default/closed-beside-regex
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,14 +16,32 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path: /external}, direct_response: {status: 503}}
-          - {match: {path: /resource}, direct_response: {status: 503}}
-          - {match: {path: /missing}, direct_response: {status: 503}}
-          - {match: {path: /number}, direct_response: {status: 503}}
-          - {name: "4", match: {path: /twice}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {match: {path: /name}, direct_response: {status: 503}}
+          - name: ingress/default/web
+            match: {path: /external}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/web
+            match: {path: /resource}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /missing}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /number}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /twice}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /name}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0, local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:53/udp: {$defaults: api-listener}
@@ -43,14 +61,32 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path: /external}, direct_response: {status: 503}}
-          - {match: {path: /resource}, direct_response: {status: 503}}
-          - {name: "2", match: {path: /missing}, route: {$defaults: http-route, cluster: missing.default.svc.cluster.local:80}}
-          - {match: {path: /number}, direct_response: {status: 503}}
-          - {name: "4", match: {path: /twice}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {match: {path: /name}, direct_response: {status: 503}}
+          - name: ingress/default/web
+            match: {path: /external}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/web
+            match: {path: /resource}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /missing}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: http-route, cluster: missing.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /number}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /twice}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /name}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0, local: true}}}
   Cluster missing.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: missing_default_svc_cluster_local_80
 gRPC:
   Listener missing.default.svc.cluster.local:80: {$defaults: api-listener}
@@ -66,12 +102,30 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {match: {path: /external}, direct_response: {status: 503}}
-          - {match: {path: /resource}, direct_response: {status: 503}}
-          - {name: "2", match: {path: /missing}, route: {$defaults: http-route, cluster: missing.default.svc.cluster.local:80}}
-          - {match: {path: /number}, direct_response: {status: 503}}
-          - {match: {path: /twice}, direct_response: {status: 503}}
-          - {match: {path: /name}, direct_response: {status: 503}}
+          - name: ingress/default/web
+            match: {path: /external}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/web
+            match: {path: /resource}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /missing}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: http-route, cluster: missing.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /number}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /twice}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0, local: true}}}
+          - name: ingress/default/web
+            match: {path: /name}
+            direct_response: {status: 503}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0, local: true}}}
   Cluster web.default.svc.cluster.local:80: (removed)
 gRPC:
   Listener web.default.svc.cluster.local:53/udp: (removed)

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,12 +16,20 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /by-annotation}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "1", match: {path: /by-contour}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "2", match: {path: /by-default}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "3", match: {path: /by-field}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/by-annotation
+            match: {path: /by-annotation}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/by-contour
+            match: {path: /by-contour}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/by-default
+            match: {path: /by-default}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/by-field
+            match: {path: /by-field}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
@@ -37,6 +45,12 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /by-annotation}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "1", match: {path: /by-contour}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "2", match: {path: /by-field}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/by-annotation
+            match: {path: /by-annotation}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/by-contour
+            match: {path: /by-contour}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/by-field
+            match: {path: /by-field}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,22 +16,26 @@ Envoy ingress:
         name: shop.example.com
         domains: [shop.example.com]
         routes:
-          - name: "0"
+          - name: ingress/shop/older
             match: {path_separated_prefix: /a}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}
-          - name: "1"
+          - name: ingress/shop/newer
             match: {path_separated_prefix: /b}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:81}
-          - {name: "2", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
+          - name: ingress/shop/older
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}]
+        routes:
+          - {name: ingress/shop/older, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
   Cluster web.shop.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_shop_svc_cluster_local_80
   Cluster web.shop.svc.cluster.local:81:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_shop_svc_cluster_local_81
 gRPC:
   Listener web.other.svc.cluster.local:80: {$defaults: api-listener}
@@ -55,18 +59,23 @@ Envoy ingress:
         name: shop.example.com
         domains: [shop.example.com]
         routes:
-          - name: "0"
+          - name: ingress/other/web
             match: {path_separated_prefix: /a}
             route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
-          - name: "1"
+          - name: ingress/other/web
             match: {path_separated_prefix: /c}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: web.other.svc.cluster.local:80}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:81}}]
+        routes:
+          - {name: ingress/shop/newer, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:81}}
   Cluster web.other.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_other_svc_cluster_local_80
   Cluster web.shop.svc.cluster.local:80: (removed)

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:8080"}
               stat_prefix: "ingress_[__]_8080"
   "RouteConfiguration ingress/[::]:8080":
@@ -15,34 +15,59 @@ Envoy ingress:
       - $defaults: virtual-host
         name: ipv4.example.com
         domains: [ipv4.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 500}}]
+        routes:
+          - name: ingress/default/ipv4-only
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: master.example.com
         domains: [master.example.com]
         routes:
-          - {match: {path_separated_prefix: /minion}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /any}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 500}}
+          - name: ingress/default/open
+            match: {path_separated_prefix: /minion}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/open
+            match: {path_separated_prefix: /any}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+          - name: respond/500
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: mtls.example.com
         domains: [mtls.example.com]
         routes:
-          - name: "0"
+          - name: ingress/default/open
             match: {path: /.well-known/acme-challenge/token}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {match: {path_separated_prefix: /closed}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /open}, direct_response: {status: 500}}
-          - {match: {path_separated_prefix: /any}, direct_response: {status: 500}}
-          - {match: {prefix: /}, direct_response: {status: 500}}
+          - name: ingress/default/mtls
+            match: {path_separated_prefix: /closed}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/open
+            match: {path_separated_prefix: /open}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0, local: true}}}
+          - name: ingress/default/open
+            match: {path_separated_prefix: /any}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+          - name: respond/500
+            match: {prefix: /}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: ingress/default/open
             match: {path_separated_prefix: /any}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,67 +16,84 @@ Envoy ingress:
         name: blog.example.com
         domains: [blog.example.com]
         routes:
-          - name: "0"
+          - name: ingress/blog/web
             match: {path_separated_prefix: /blog}
             route: {$defaults: http-route, cluster: web.blog.svc.cluster.local:80}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         routes:
-          - name: "0"
+          - name: ingress/shop/web
             match: {path_separated_prefix: /shop}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:2}
-          - name: "1"
+          - name: ingress/shop/web
             match: {path_separated_prefix: /wildcard}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:3}
-          - name: "2"
+          - name: ingress/shop/web
             match: {path_separated_prefix: /any}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:4}
-          - {name: "3", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}}
+          - name: ingress/shop/web
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
         routes:
-          - name: "0"
+          - name: ingress/shop/web
             match:
               headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}]
               path_separated_prefix: /wildcard
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:3}
-          - name: "1"
+          - name: ingress/shop/web
             match:
               headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}]
               path_separated_prefix: /any
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:4}
-          - name: "2"
+          - name: ingress/shop/web
             match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}], prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}
-          - name: "3"
+          - name: ingress/shop/web
             match: {path_separated_prefix: /any}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:4}
-          - {name: "4", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}}
+          - name: ingress/shop/web
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
+            route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: ingress/shop/web
             match: {path_separated_prefix: /any}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:4}
-          - {name: "1", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}}
+          - name: ingress/shop/web
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
+            route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}
   Cluster web.blog.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_blog_svc_cluster_local_80
   Cluster web.shop.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_shop_svc_cluster_local_1
   Cluster web.shop.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_shop_svc_cluster_local_2
   Cluster web.shop.svc.cluster.local:3:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_shop_svc_cluster_local_3
   Cluster web.shop.svc.cluster.local:4:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_shop_svc_cluster_local_4
 gRPC:
   Listener web.blog.svc.cluster.local:80: {$defaults: api-listener}

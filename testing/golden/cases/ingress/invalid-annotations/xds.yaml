@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,9 +16,13 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /conditions}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "1", match: {path: /foreign}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - name: "2"
+          - name: ingress/default/conditions
+            match: {path: /conditions}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/foreign
+            match: {path: /foreign}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/values
             match: {path: /values}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -29,7 +33,7 @@ Envoy ingress:
                 retry_on: "connect-failure,refused-stream,reset-before-request,5xx"
               timeout: 0s
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,30 +16,48 @@ Envoy ingress:
       - $defaults: virtual-host
         name: empty-path.example.com
         domains: [empty-path.example.com]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes:
+          - name: ingress/default/web
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         metadata: {filter_metadata: {steerway.request: {":regex": true}}}
         routes:
-          - {name: "0", match: {path: /a}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - name: "1"
+          - name: ingress/default/web
+            match: {path: /a}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
             match: {path_separated_prefix: /.well-known/acme-challenge/token}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - name: "2"
+          - name: ingress/default/web
             match: {safe_regex: {regex: "/items/[0-9]+"}}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "3", match: {prefix: /plain.html}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - name: "4"
+          - name: ingress/default/web
+            match: {prefix: /plain.html}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
             match: {path_separated_prefix: /a/b}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - name: "5"
+          - name: ingress/default/web
             match: {path_separated_prefix: /a}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-          - {name: "6", match: {prefix: /a}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "7", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/web
+            match: {prefix: /a}
+            metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}

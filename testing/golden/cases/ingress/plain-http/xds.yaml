@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   Listener ingress/0.0.0.0:8443:
@@ -17,7 +17,7 @@ Envoy ingress:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
               stat_prefix: ingress_0_0_0_0_8443
         transport_socket:
@@ -35,16 +35,33 @@ Envoy ingress:
         name: shop.example.com
         domains: [shop.example.com]
         routes:
-          - match: {path: /redirected}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: ingress/default/redirected
+            match: {path: /redirected}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {scheme_redirect: https}
-          - {match: {path: /invalid}, direct_response: {status: 404}}
-          - {match: {path: /refused}, direct_response: {status: 404}}
-          - {name: "3", match: {path: /served}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - match: {prefix: /}
-            metadata: {filter_metadata: {steerway.request: {drop_port: true}}}
+          - name: ingress/default/invalid
+            match: {path: /invalid}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/refused
+            match: {path: /refused}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/served
+            match: {path: /served}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/redirected
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, index: 4.0, local: true}}}
             redirect: {scheme_redirect: https}
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: ingress/default/redirected
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration ingress/0.0.0.0:8443:
     $defaults: route-table scripts
     virtual_hosts:
@@ -52,17 +69,31 @@ Envoy ingress:
         name: shop.example.com
         domains: [shop.example.com]
         routes:
-          - {name: "0", match: {path: /redirected}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "1", match: {path: /invalid}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "2", match: {path: /refused}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "3", match: {path: /served}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "4", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/redirected
+            match: {path: /redirected}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/invalid
+            match: {path: /invalid}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/refused
+            match: {path: /refused}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/served
+            match: {path: /served}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/redirected
+            match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes:
+          - name: ingress/default/redirected
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   Secret ingress/0.0.0.0:8443/default/tls:
     tls_certificate:

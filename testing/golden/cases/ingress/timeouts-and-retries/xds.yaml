@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,7 +16,7 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: ingress/default/retry-never
             match: {path: /retry-never}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -26,7 +26,7 @@ Envoy ingress:
                 per_try_timeout: 15s
                 retry_on: "connect-failure,refused-stream,reset-before-request,5xx"
               timeout: 0s
-          - name: "1"
+          - name: ingress/default/retry-once
             match: {path: /retry-once}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -36,14 +36,14 @@ Envoy ingress:
                 per_try_timeout: 15s
                 retry_on: "connect-failure,refused-stream,reset-before-request,5xx"
               timeout: 0s
-          - name: "2"
+          - name: ingress/default/infinity
             match: {path: /infinity}
             route:
               cluster: web.default.svc.cluster.local:80
               idle_timeout: 0s
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 0s
-          - name: "3"
+          - name: ingress/default/clamped
             match: {path: /clamped}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -52,13 +52,13 @@ Envoy ingress:
                 num_retries: 99
                 retry_on: "connect-failure,refused-stream,reset-before-request,reset"
               timeout: 0.001s
-          - name: "4"
+          - name: ingress/default/timeout
             match: {path: /timeout}
             route:
               cluster: web.default.svc.cluster.local:80
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 90s
-          - name: "5"
+          - name: ingress/default/retry
             match: {path: /retry}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -70,9 +70,11 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
-          - {name: "6", match: {path: /zero}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/zero
+            match: {path: /zero}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}

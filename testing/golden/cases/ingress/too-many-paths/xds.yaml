@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,108 +16,407 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /000}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "1", match: {path: /001}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "2", match: {path: /002}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "3", match: {path: /003}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "4", match: {path: /004}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "5", match: {path: /005}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "6", match: {path: /006}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "7", match: {path: /007}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "8", match: {path: /008}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "9", match: {path: /009}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "10", match: {path: /010}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "11", match: {path: /011}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "12", match: {path: /012}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "13", match: {path: /013}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "14", match: {path: /014}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "15", match: {path: /015}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "16", match: {path: /016}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "17", match: {path: /017}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "18", match: {path: /018}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "19", match: {path: /019}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "20", match: {path: /020}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "21", match: {path: /021}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "22", match: {path: /022}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "23", match: {path: /023}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "24", match: {path: /024}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "25", match: {path: /025}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "26", match: {path: /026}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "27", match: {path: /027}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "28", match: {path: /028}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "29", match: {path: /029}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "30", match: {path: /030}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "31", match: {path: /031}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "32", match: {path: /032}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "33", match: {path: /033}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "34", match: {path: /034}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "35", match: {path: /035}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "36", match: {path: /036}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "37", match: {path: /037}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "38", match: {path: /038}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "39", match: {path: /039}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "40", match: {path: /040}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "41", match: {path: /041}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "42", match: {path: /042}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "43", match: {path: /043}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "44", match: {path: /044}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "45", match: {path: /045}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "46", match: {path: /046}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "47", match: {path: /047}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "48", match: {path: /048}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "49", match: {path: /049}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "50", match: {path: /050}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "51", match: {path: /051}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "52", match: {path: /052}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "53", match: {path: /053}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "54", match: {path: /054}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "55", match: {path: /055}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "56", match: {path: /056}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "57", match: {path: /057}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "58", match: {path: /058}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "59", match: {path: /059}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "60", match: {path: /060}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "61", match: {path: /061}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "62", match: {path: /062}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "63", match: {path: /063}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "64", match: {path: /064}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "65", match: {path: /065}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "66", match: {path: /066}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "67", match: {path: /067}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "68", match: {path: /068}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "69", match: {path: /069}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "70", match: {path: /070}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "71", match: {path: /071}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "72", match: {path: /072}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "73", match: {path: /073}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "74", match: {path: /074}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "75", match: {path: /075}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "76", match: {path: /076}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "77", match: {path: /077}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "78", match: {path: /078}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "79", match: {path: /079}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "80", match: {path: /080}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "81", match: {path: /081}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "82", match: {path: /082}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "83", match: {path: /083}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "84", match: {path: /084}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "85", match: {path: /085}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "86", match: {path: /086}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "87", match: {path: /087}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "88", match: {path: /088}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "89", match: {path: /089}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "90", match: {path: /090}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "91", match: {path: /091}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "92", match: {path: /092}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "93", match: {path: /093}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "94", match: {path: /094}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "95", match: {path: /095}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "96", match: {path: /096}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "97", match: {path: /097}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "98", match: {path: /098}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-          - {name: "99", match: {path: /099}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
+          - name: ingress/default/web
+            match: {path: /000}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /001}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /002}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /003}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /004}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /005}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /006}
+            metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /007}
+            metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /008}
+            metadata: {filter_metadata: {steerway.request: {index: 8.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /009}
+            metadata: {filter_metadata: {steerway.request: {index: 9.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /010}
+            metadata: {filter_metadata: {steerway.request: {index: 10.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /011}
+            metadata: {filter_metadata: {steerway.request: {index: 11.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /012}
+            metadata: {filter_metadata: {steerway.request: {index: 12.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /013}
+            metadata: {filter_metadata: {steerway.request: {index: 13.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /014}
+            metadata: {filter_metadata: {steerway.request: {index: 14.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /015}
+            metadata: {filter_metadata: {steerway.request: {index: 15.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /016}
+            metadata: {filter_metadata: {steerway.request: {index: 16.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /017}
+            metadata: {filter_metadata: {steerway.request: {index: 17.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /018}
+            metadata: {filter_metadata: {steerway.request: {index: 18.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /019}
+            metadata: {filter_metadata: {steerway.request: {index: 19.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /020}
+            metadata: {filter_metadata: {steerway.request: {index: 20.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /021}
+            metadata: {filter_metadata: {steerway.request: {index: 21.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /022}
+            metadata: {filter_metadata: {steerway.request: {index: 22.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /023}
+            metadata: {filter_metadata: {steerway.request: {index: 23.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /024}
+            metadata: {filter_metadata: {steerway.request: {index: 24.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /025}
+            metadata: {filter_metadata: {steerway.request: {index: 25.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /026}
+            metadata: {filter_metadata: {steerway.request: {index: 26.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /027}
+            metadata: {filter_metadata: {steerway.request: {index: 27.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /028}
+            metadata: {filter_metadata: {steerway.request: {index: 28.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /029}
+            metadata: {filter_metadata: {steerway.request: {index: 29.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /030}
+            metadata: {filter_metadata: {steerway.request: {index: 30.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /031}
+            metadata: {filter_metadata: {steerway.request: {index: 31.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /032}
+            metadata: {filter_metadata: {steerway.request: {index: 32.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /033}
+            metadata: {filter_metadata: {steerway.request: {index: 33.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /034}
+            metadata: {filter_metadata: {steerway.request: {index: 34.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /035}
+            metadata: {filter_metadata: {steerway.request: {index: 35.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /036}
+            metadata: {filter_metadata: {steerway.request: {index: 36.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /037}
+            metadata: {filter_metadata: {steerway.request: {index: 37.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /038}
+            metadata: {filter_metadata: {steerway.request: {index: 38.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /039}
+            metadata: {filter_metadata: {steerway.request: {index: 39.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /040}
+            metadata: {filter_metadata: {steerway.request: {index: 40.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /041}
+            metadata: {filter_metadata: {steerway.request: {index: 41.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /042}
+            metadata: {filter_metadata: {steerway.request: {index: 42.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /043}
+            metadata: {filter_metadata: {steerway.request: {index: 43.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /044}
+            metadata: {filter_metadata: {steerway.request: {index: 44.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /045}
+            metadata: {filter_metadata: {steerway.request: {index: 45.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /046}
+            metadata: {filter_metadata: {steerway.request: {index: 46.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /047}
+            metadata: {filter_metadata: {steerway.request: {index: 47.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /048}
+            metadata: {filter_metadata: {steerway.request: {index: 48.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /049}
+            metadata: {filter_metadata: {steerway.request: {index: 49.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /050}
+            metadata: {filter_metadata: {steerway.request: {index: 50.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /051}
+            metadata: {filter_metadata: {steerway.request: {index: 51.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /052}
+            metadata: {filter_metadata: {steerway.request: {index: 52.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /053}
+            metadata: {filter_metadata: {steerway.request: {index: 53.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /054}
+            metadata: {filter_metadata: {steerway.request: {index: 54.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /055}
+            metadata: {filter_metadata: {steerway.request: {index: 55.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /056}
+            metadata: {filter_metadata: {steerway.request: {index: 56.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /057}
+            metadata: {filter_metadata: {steerway.request: {index: 57.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /058}
+            metadata: {filter_metadata: {steerway.request: {index: 58.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /059}
+            metadata: {filter_metadata: {steerway.request: {index: 59.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /060}
+            metadata: {filter_metadata: {steerway.request: {index: 60.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /061}
+            metadata: {filter_metadata: {steerway.request: {index: 61.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /062}
+            metadata: {filter_metadata: {steerway.request: {index: 62.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /063}
+            metadata: {filter_metadata: {steerway.request: {index: 63.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /064}
+            metadata: {filter_metadata: {steerway.request: {index: 64.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /065}
+            metadata: {filter_metadata: {steerway.request: {index: 65.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /066}
+            metadata: {filter_metadata: {steerway.request: {index: 66.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /067}
+            metadata: {filter_metadata: {steerway.request: {index: 67.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /068}
+            metadata: {filter_metadata: {steerway.request: {index: 68.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /069}
+            metadata: {filter_metadata: {steerway.request: {index: 69.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /070}
+            metadata: {filter_metadata: {steerway.request: {index: 70.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /071}
+            metadata: {filter_metadata: {steerway.request: {index: 71.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /072}
+            metadata: {filter_metadata: {steerway.request: {index: 72.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /073}
+            metadata: {filter_metadata: {steerway.request: {index: 73.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /074}
+            metadata: {filter_metadata: {steerway.request: {index: 74.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /075}
+            metadata: {filter_metadata: {steerway.request: {index: 75.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /076}
+            metadata: {filter_metadata: {steerway.request: {index: 76.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /077}
+            metadata: {filter_metadata: {steerway.request: {index: 77.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /078}
+            metadata: {filter_metadata: {steerway.request: {index: 78.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /079}
+            metadata: {filter_metadata: {steerway.request: {index: 79.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /080}
+            metadata: {filter_metadata: {steerway.request: {index: 80.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /081}
+            metadata: {filter_metadata: {steerway.request: {index: 81.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /082}
+            metadata: {filter_metadata: {steerway.request: {index: 82.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /083}
+            metadata: {filter_metadata: {steerway.request: {index: 83.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /084}
+            metadata: {filter_metadata: {steerway.request: {index: 84.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /085}
+            metadata: {filter_metadata: {steerway.request: {index: 85.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /086}
+            metadata: {filter_metadata: {steerway.request: {index: 86.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /087}
+            metadata: {filter_metadata: {steerway.request: {index: 87.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /088}
+            metadata: {filter_metadata: {steerway.request: {index: 88.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /089}
+            metadata: {filter_metadata: {steerway.request: {index: 89.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /090}
+            metadata: {filter_metadata: {steerway.request: {index: 90.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /091}
+            metadata: {filter_metadata: {steerway.request: {index: 91.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /092}
+            metadata: {filter_metadata: {steerway.request: {index: 92.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /093}
+            metadata: {filter_metadata: {steerway.request: {index: 93.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /094}
+            metadata: {filter_metadata: {steerway.request: {index: 94.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /095}
+            metadata: {filter_metadata: {steerway.request: {index: 95.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /096}
+            metadata: {filter_metadata: {steerway.request: {index: 96.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /097}
+            metadata: {filter_metadata: {steerway.request: {index: 97.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /098}
+            metadata: {filter_metadata: {steerway.request: {index: 98.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /099}
+            metadata: {filter_metadata: {steerway.request: {index: 99.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   Listener ingress/0.0.0.0:8443:
@@ -17,7 +17,7 @@ Envoy ingress:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
               rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: ingress/0.0.0.0:8443/shop}
               stat_prefix: ingress_0_0_0_0_8443
@@ -38,44 +38,68 @@ Envoy ingress:
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.blog.svc.cluster.local:80}}]
+        routes:
+          - {name: ingress/blog/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.blog.svc.cluster.local:80}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}]
+        routes:
+          - {name: ingress/shop/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
         routes:
-          - match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}], prefix: /}
+          - name: respond/404
+            match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}], prefix: /}
             direct_response: {status: 404}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
   RouteConfiguration ingress/0.0.0.0:8443/shop:
     $defaults: route-table scripts
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
-        routes: [{match: {prefix: /}, direct_response: {status: 421}}]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}]
+        routes:
+          - {name: ingress/shop/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
         routes:
-          - match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}], prefix: /}
+          - name: respond/404
+            match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}], prefix: /}
             direct_response: {status: 404}
-          - {match: {prefix: /}, direct_response: {status: 404}}
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 421}}]}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/421
+            match: {prefix: /}
+            direct_response: {status: 421}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   TypedExtensionConfig ingress/0.0.0.0:8443/blog.example.com:
-    typed_config: {$defaults: tcp-proxy, cluster: (no backend), stat_prefix: ingress_0_0_0_0_8443}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: ingress_0_0_0_0_8443}
   Cluster web.blog.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_blog_svc_cluster_local_80
   Cluster web.shop.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_shop_svc_cluster_local_80
   Secret ingress/0.0.0.0:8443/shop/wildcard:
     tls_certificate:
@@ -99,7 +123,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
               stat_prefix: ingress_0_0_0_0_8443
         transport_socket:
@@ -114,7 +138,7 @@ Envoy ingress:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters
+              $defaults: hcm http-log http-filters
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
               rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: ingress/0.0.0.0:8443/shop}
               stat_prefix: ingress_0_0_0_0_8443
@@ -130,7 +154,7 @@ Envoy ingress:
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
               stat_prefix: ingress_0_0_0_0_8443
         transport_socket:
@@ -148,18 +172,25 @@ Envoy ingress:
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.blog.svc.cluster.local:80}}]
+        routes:
+          - {name: ingress/blog/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.blog.svc.cluster.local:80}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}]
+        routes:
+          - {name: ingress/shop/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
         routes:
-          - match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}], prefix: /}
+          - name: respond/404
+            match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){2}"}}}], prefix: /}
             direct_response: {status: 404}
-          - {match: {prefix: /}, direct_response: {status: 404}}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
   Secret ingress/0.0.0.0:8443/default/fallback:
     tls_certificate:
       certificate_chain: {inline_string: (PEM blog.crt e20816a6)}

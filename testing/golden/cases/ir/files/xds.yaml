@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy edge:
         name: shop.example
         domains: [shop.example]
         routes:
-          - name: "0"
+          - name: route/0
             match: {path_separated_prefix: /cart}
             route: {cluster: web, retry_policy: {$defaults: other-hosts never-sent six-attempts}, timeout: 5s}
             typed_per_filter_config:
@@ -24,9 +24,21 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
                 allow_origin_string_match: [{safe_regex: {regex: ".*"}}]
                 forward_not_matching_preflights: false
-          - {match: {prefix: /}, direct_response: {status: 404}}
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
-  Cluster web: {$defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1, alt_stat_name: web}
+          - name: route/1
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: route/1
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web
 gRPC:
   Listener greeter: {$defaults: api-listener}
   Listener web: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -16,16 +16,25 @@ Envoy default/edge:
         name: shop.example
         domains: [shop.example]
         routes:
-          - name: "0"
+          - name: httproute/default/web/rule/0
             match: {path_separated_prefix: /cart}
             route:
               cluster: web.default.svc.cluster.local:80
               retry_policy: {$defaults: other-hosts never-sent six-attempts}
               timeout: 5s
-          - {name: "1", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+          - name: httproute/default/web/rule/1
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   identities: [steerway://gateway/default/edge/uid-edge]
 Envoy ingress:
@@ -36,7 +45,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -47,7 +56,7 @@ Envoy ingress:
         name: blog.example
         domains: [blog.example]
         routes:
-          - name: "0"
+          - name: ingress/default/blog
             match: {prefix: /}
             route:
               cluster: web.default.svc.cluster.local:80
@@ -58,7 +67,7 @@ Envoy ingress:
                 retry_on: "connect-failure,refused-stream,reset-before-request,5xx"
               timeout: 0s
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -15,15 +15,15 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
   RouteConfiguration raw:
     virtual_hosts:
       - {name: all, domains: ["*"], routes: [{match: {prefix: /}, route: {cluster: raw.default.svc.cluster.local:80}}]}
   Cluster raw.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: raw_default_svc_cluster_local_80
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   Listener raw.default.svc.cluster.local:80: {$defaults: api-listener}
@@ -42,9 +42,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:80}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:80}}]
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   ClusterLoadAssignment web.default.svc.cluster.local:80:
@@ -60,9 +60,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
 gRPC:
   ClusterLoadAssignment web.default.svc.cluster.local:80: {}

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -15,9 +15,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: grpc-route, cluster: web}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: grpc-route, cluster: web}}]
   Cluster web:
-    $defaults: eds cluster buffer plaintext least-request panic to-http2
+    $defaults: eds cluster service buffer plaintext least-request panic to-http2
     alt_stat_name: web
     circuit_breakers:
       thresholds: [{max_connections: 4294967295, max_pending_requests: 4294967295, max_requests: 30, max_retries: 30}]
@@ -84,9 +84,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
   Cluster web:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http2
     alt_stat_name: web
     outlier_detection:
       $defaults: brief-ejection
@@ -118,7 +118,7 @@ gRPC:
 --- # step 3
 Envoy edge:
   Cluster web:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: web
     outlier_detection:
       $defaults: brief-ejection

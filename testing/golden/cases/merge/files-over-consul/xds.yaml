@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,7 +16,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: route/0
             match: {prefix: /}
             route:
               $defaults: grpc-route
@@ -27,7 +27,7 @@ Envoy edge:
                   - {name: v1.web.service.consul, weight: 1}
                   - {name: v2.web.service.consul, weight: 1}
   Cluster Web.service.consul:
-    $defaults: eds cluster buffer no-limits panic to-http2
+    $defaults: eds cluster service buffer no-limits panic to-http2
     alt_stat_name: Web_service_consul
     connect_timeout: 1.800s
     outlier_detection:
@@ -47,11 +47,11 @@ Envoy edge:
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: web.example.com
   Cluster api.service.consul:
-    $defaults: eds cluster buffer plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer plaintext least-request panic outliers to-http2
     alt_stat_name: api_service_consul
     circuit_breakers: {thresholds: [{max_connections: 4294967295, max_pending_requests: 7, max_requests: 7, max_retries: 7}]}
   Cluster v1.web.service.consul:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: v1_web_service_consul
     connect_timeout: 1.800s
     transport_socket:
@@ -66,7 +66,7 @@ Envoy edge:
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: web.example.com
   Cluster v2.web.service.consul:
-    $defaults: eds cluster buffer least-request panic outliers to-http1
+    $defaults: eds cluster service buffer least-request panic outliers to-http1
     alt_stat_name: v2_web_service_consul
     circuit_breakers: {thresholds: [{max_connections: 4294967295, max_pending_requests: 5, max_requests: 5, max_retries: 5}]}
     connect_timeout: 1.800s
@@ -187,9 +187,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: v1.web.service.consul}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: v1.web.service.consul}}]
   Cluster v1.web.service.consul:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: v1_web_service_consul
   Cluster Web.service.consul: (removed)
   Cluster api.service.consul: (removed)

@@ -6,7 +6,7 @@ Envoy edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
@@ -16,11 +16,11 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /1}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}}
-          - {name: "1", match: {path: /2}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}}
-          - {name: "2", match: {path: /3}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:3}}
+          - {name: route/0, match: {path: /1}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:1}}
+          - {name: route/1, match: {path: /2}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}}
+          - {name: route/2, match: {path: /3}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:3}}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer panic to-http2
+    $defaults: eds cluster service buffer panic to-http2
     alt_stat_name: web_default_svc_cluster_local_1
     circuit_breakers: {thresholds: [{max_connections: 10, max_pending_requests: 4294967295, max_requests: 30, max_retries: 30}]}
     connect_timeout: 3s
@@ -35,7 +35,7 @@ Envoy edge:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {alpn_protocols: [h2], tls_params: {tls_maximum_protocol_version: TLSv1_3}}
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer least-request panic outliers to-http1
+    $defaults: eds cluster service buffer least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_2
     circuit_breakers: {thresholds: [{max_connections: 4294967295, max_pending_requests: 5, max_requests: 5, max_retries: 5}]}
     connect_timeout: 1.800s
@@ -50,7 +50,7 @@ Envoy edge:
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
         sni: web.example.com
   Cluster web.default.svc.cluster.local:3:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_3
   Secret web.default.svc.cluster.local:2/ca: {validation_context: {trusted_ca: {inline_string: (PEM ca.crt a62628b4)}}}
 gRPC:

@@ -6,7 +6,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_edge_0_0_0_0_80
   Listener default/edge/0.0.0.0:81:
@@ -16,7 +16,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:81}
               stat_prefix: default_edge_0_0_0_0_81
   Listener default/edge/0.0.0.0:82:
@@ -26,7 +26,7 @@ Envoy default/edge:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:82}
               stat_prefix: default_edge_0_0_0_0_82
   RouteConfiguration default/edge/0.0.0.0:80:
@@ -35,20 +35,30 @@ Envoy default/edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes:
+          - name: httproute/default/web/rule/0
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   RouteConfiguration default/edge/0.0.0.0:81:
     $defaults: route-table scripts
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
   RouteConfiguration default/edge/0.0.0.0:82:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 200}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: route/0
+            match: {prefix: /}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits least-request to-http1
+    $defaults: eds cluster service buffer no-limits least-request to-http1
     alt_stat_name: web_default_svc_cluster_local_80
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 1.800s
@@ -86,7 +96,7 @@ Envoy other:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: other_0_0_0_0_80
   RouteConfiguration other/0.0.0.0:80:
@@ -95,9 +105,9 @@ Envoy other:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits least-request to-http1
+    $defaults: eds cluster service buffer no-limits least-request to-http1
     alt_stat_name: web_default_svc_cluster_local_80
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 1.800s
@@ -144,7 +154,7 @@ gRPC:
 --- # step 2
 Envoy default/edge:
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits least-request to-http1
+    $defaults: eds cluster service buffer no-limits least-request to-http1
     alt_stat_name: web_default_svc_cluster_local_80
     common_lb_config: {healthy_panic_threshold: {}, update_merge_window: 0s}
     connect_timeout: 1.800s

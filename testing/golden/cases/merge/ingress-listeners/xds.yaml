@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
               stat_prefix: ingress_0_0_0_0_8443
         transport_socket:
@@ -24,7 +24,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 127.0.0.1:8080}
               stat_prefix: ingress_127_0_0_1_8080
   "Listener ingress/[::]:8443":
@@ -37,18 +37,21 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes:
+          - name: ingress/default/web
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   RouteConfiguration ingress/127.0.0.1:8080:
     $defaults: route-table scripts
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: status}}]
+        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: status}}]
   "TypedExtensionConfig ingress/[::]:8443":
-    typed_config: {$defaults: tcp-proxy, cluster: status, stat_prefix: "ingress_[__]_8443"}
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: status, stat_prefix: "ingress_[__]_8443"}
   Cluster status:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
     alt_stat_name: status
     outlier_detection:
       $defaults: brief-ejection
@@ -56,7 +59,7 @@ Envoy ingress:
       enforcing_consecutive_5xx: 100
       max_ejection_percent: 100
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
   Secret ingress/0.0.0.0:8443/default/tls:
     tls_certificate:
@@ -81,7 +84,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -90,7 +93,10 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: "0", match: {prefix: /}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}}]
+        routes:
+          - name: ingress/default/web
+            match: {prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   Listener ingress/127.0.0.1:8080: (removed)
   "Listener ingress/[::]:8443": (removed)
   RouteConfiguration ingress/127.0.0.1:8080: (removed)

@@ -6,13 +6,20 @@ Envoy default/named:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_named_0_0_0_0_80
   RouteConfiguration default/named/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Secret key: {tls_certificate: {private_key: {inline_string: test}}}
   Runtime runtime: {}
   identities: [steerway://gateway/default/named/uid-named]
@@ -24,13 +31,20 @@ Envoy default/tenant:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: default_tenant_0_0_0_0_80
   RouteConfiguration default/tenant/0.0.0.0:80:
     $defaults: route-table scripts
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"], routes: [{match: {prefix: /}, direct_response: {status: 404}}]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
   Runtime runtime: {}
   identities: [steerway://gateway/default/tenant/uid-tenant]
 Envoy ingress:
@@ -41,7 +55,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:

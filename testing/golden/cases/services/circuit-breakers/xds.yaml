@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,13 +16,18 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /invalid}, route: {$defaults: http-route, cluster: invalid.default.svc.cluster.local:80}}
-          - {name: "1", match: {path: /valid}, route: {$defaults: http-route, cluster: valid.default.svc.cluster.local:80}}
+          - name: ingress/default/web
+            match: {path: /invalid}
+            route: {$defaults: http-route, cluster: invalid.default.svc.cluster.local:80}
+          - name: ingress/default/web
+            match: {path: /valid}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
+            route: {$defaults: http-route, cluster: valid.default.svc.cluster.local:80}
   Cluster invalid.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: invalid_default_svc_cluster_local_80
   Cluster valid.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer plaintext least-request panic outliers to-http1
     alt_stat_name: valid_default_svc_cluster_local_80
     circuit_breakers: {thresholds: [{max_connections: 10, max_pending_requests: 20, max_requests: 30, max_retries: 30}]}
 gRPC:

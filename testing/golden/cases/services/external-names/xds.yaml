@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,16 +16,23 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - name: "0"
+          - name: ingress/default/web
             match: {path: /by-address}
             route: {$defaults: http-route, cluster: by-address.default.svc.cluster.local:443}
-          - name: "1"
+          - name: ingress/default/web
             match: {path: /localhost}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: localhost.default.svc.cluster.local:80}
-          - {name: "2", match: {path: /unlisted}, route: {$defaults: http-route, cluster: api.default.svc.cluster.local:8080}}
-          - {name: "3", match: {path: /listed}, route: {$defaults: http-route, cluster: api.default.svc.cluster.local:443}}
+          - name: ingress/default/web
+            match: {path: /unlisted}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: http-route, cluster: api.default.svc.cluster.local:8080}
+          - name: ingress/default/web
+            match: {path: /listed}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: http-route, cluster: api.default.svc.cluster.local:443}
   Cluster api.default.svc.cluster.local:443:
-    $defaults: cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: api_default_svc_cluster_local_443
     connect_timeout: 1.800s
     eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 10s, resource_api_version: V3}}
@@ -41,12 +48,12 @@ Envoy ingress:
         sni: api.example.com
     type: EDS
   Cluster api.default.svc.cluster.local:8080:
-    $defaults: cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: api_default_svc_cluster_local_8080
     eds_cluster_config: {eds_config: {ads: {}, initial_fetch_timeout: 10s, resource_api_version: V3}}
     type: EDS
   Cluster by-address.default.svc.cluster.local:443:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: by-address_default_svc_cluster_local_443
     connect_timeout: 1.800s
     transport_socket:
@@ -61,7 +68,7 @@ Envoy ingress:
               sds_config: {$defaults: ads}
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
   Cluster localhost.default.svc.cluster.local:80:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: localhost_default_svc_cluster_local_80
   Secret api.default.svc.cluster.local:443/ca: {validation_context: {trusted_ca: {inline_string: (PEM system-ca.crt c8264d1e)}}}
   Secret by-address.default.svc.cluster.local:443/ca:

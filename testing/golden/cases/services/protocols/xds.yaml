@@ -6,7 +6,7 @@ Envoy ingress:
       - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
-              $defaults: hcm http-filters rds
+              $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
@@ -16,24 +16,62 @@ Envoy ingress:
         name: "*"
         domains: ["*"]
         routes:
-          - {name: "0", match: {path: /10}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:10}}
-          - {name: "1", match: {path: /11}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:11}}
-          - {name: "2", match: {path: /12}, route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:12}}
-          - {name: "3", match: {path: /13}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:13}}
-          - {name: "4", match: {path: /14}, route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:14}}
-          - {name: "5", match: {path: /15}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:15}}
-          - {name: "6", match: {path: /1}, route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:1}}
-          - {name: "7", match: {path: /2}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}}
-          - {name: "8", match: {path: /3}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:3}}
-          - {name: "9", match: {path: /4}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:4}}
-          - {name: "10", match: {path: /5}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:5}}
-          - {name: "11", match: {path: /6}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:6}}
-          - {name: "12", match: {path: /7}, route: {$defaults: http-route, cluster: web.default.svc.cluster.local:7}}
+          - name: ingress/default/web
+            match: {path: /10}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:10}
+          - name: ingress/default/web
+            match: {path: /11}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:11}
+          - name: ingress/default/web
+            match: {path: /12}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:12}
+          - name: ingress/default/web
+            match: {path: /13}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:13}
+          - name: ingress/default/web
+            match: {path: /14}
+            metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
+            route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:14}
+          - name: ingress/default/web
+            match: {path: /15}
+            metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:15}
+          - name: ingress/default/web
+            match: {path: /1}
+            metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
+            route: {$defaults: grpc-route, cluster: web.default.svc.cluster.local:1}
+          - name: ingress/default/web
+            match: {path: /2}
+            metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
+          - name: ingress/default/web
+            match: {path: /3}
+            metadata: {filter_metadata: {steerway.request: {index: 8.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:3}
+          - name: ingress/default/web
+            match: {path: /4}
+            metadata: {filter_metadata: {steerway.request: {index: 9.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:4}
+          - name: ingress/default/web
+            match: {path: /5}
+            metadata: {filter_metadata: {steerway.request: {index: 10.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:5}
+          - name: ingress/default/web
+            match: {path: /6}
+            metadata: {filter_metadata: {steerway.request: {index: 11.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:6}
+          - name: ingress/default/web
+            match: {path: /7}
+            metadata: {filter_metadata: {steerway.request: {index: 12.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:7}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_1
   Cluster web.default.svc.cluster.local:10:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_10
     connect_timeout: 1.800s
     transport_socket:
@@ -42,7 +80,7 @@ Envoy ingress:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {alpn_protocols: [h2], tls_params: {tls_maximum_protocol_version: TLSv1_3}}
   Cluster web.default.svc.cluster.local:11:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_11
     connect_timeout: 1.800s
     transport_socket:
@@ -51,7 +89,7 @@ Envoy ingress:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {alpn_protocols: [h2], tls_params: {tls_maximum_protocol_version: TLSv1_3}}
   Cluster web.default.svc.cluster.local:12:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_12
     connect_timeout: 1.800s
     transport_socket:
@@ -60,13 +98,13 @@ Envoy ingress:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {alpn_protocols: [h2], tls_params: {tls_maximum_protocol_version: TLSv1_3}}
   Cluster web.default.svc.cluster.local:13:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_13
   Cluster web.default.svc.cluster.local:14:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_14
   Cluster web.default.svc.cluster.local:15:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_15
     connect_timeout: 1.800s
     transport_socket:
@@ -75,16 +113,16 @@ Envoy ingress:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {tls_params: {tls_maximum_protocol_version: TLSv1_3}}
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_2
   Cluster web.default.svc.cluster.local:3:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_3
   Cluster web.default.svc.cluster.local:4:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http2
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_4
   Cluster web.default.svc.cluster.local:5:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_5
     connect_timeout: 1.800s
     transport_socket:
@@ -93,7 +131,7 @@ Envoy ingress:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {tls_params: {tls_maximum_protocol_version: TLSv1_3}}
   Cluster web.default.svc.cluster.local:6:
-    $defaults: eds cluster buffer no-limits least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_6
     connect_timeout: 1.800s
     transport_socket:
@@ -102,7 +140,7 @@ Envoy ingress:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {tls_params: {tls_maximum_protocol_version: TLSv1_3}}
   Cluster web.default.svc.cluster.local:7:
-    $defaults: eds cluster buffer no-limits plaintext least-request panic outliers to-http1
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_7
 gRPC:
   Listener web.default.svc.cluster.local:1: {$defaults: api-listener}

@@ -7,7 +7,10 @@ use super::*;
 /// `target` is `KIND/NAME` or `KIND/NAME/SECTION`.
 fn policy(kind: &str, name: &str, target: &str, mut spec: Value) -> Value {
     let parts: Vec<_> = target.split('/').collect();
-    spec["targetRefs"] = json!([{"kind": parts[0], "name": parts[1], "sectionName": parts.get(2)}]);
+    spec["targetRefs"] = json!([{"kind": parts[0], "name": parts[1]}]);
+    if let Some(section) = parts.get(2) {
+        spec["targetRefs"][0]["sectionName"] = json!(section);
+    }
     json!({"apiVersion": "policy.steerway/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
