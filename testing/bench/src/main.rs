@@ -4,6 +4,7 @@ mod agent;
 mod channel;
 mod consul;
 mod cores;
+mod edge;
 mod envoy;
 mod faults;
 mod files;
@@ -91,6 +92,8 @@ enum Suite {
     Consul,
     /// Real Envoy's start and warming
     Envoy,
+    /// What the defaults, the access log and the policies cost Envoy
+    Edge,
     /// The CPU that a call through the channel takes
     Channel,
     /// The agent's memory and delay, and how soon it gets past a failed replica
@@ -139,6 +142,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Gateway => gateway::measure(&run).await?,
             Suite::Consul => consul::measure(&run).await,
             Suite::Envoy => envoy::measure(&run).await?,
+            Suite::Edge => edge::measure(&run).await?,
             Suite::Channel => channel::measure(&run).await?,
             Suite::Agent => agent::measure(&run).await?,
             Suite::Faults => faults::measure(&run, &args.faults).await?,

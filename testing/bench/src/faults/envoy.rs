@@ -67,15 +67,14 @@ async fn cpu(run: &Run, endpoints: u16) -> Result<()> {
         "selection_method": "FULL_SCAN",
     }}}]}});
     let mut contestants = Vec::new();
-    for (name, defaults, stock) in [
-        ("stock", Defaults::Stock, json!({})),
-        ("stock with least request of five", Defaults::Stock, five_choices),
-        ("stock with a full scan", Defaults::Stock, full_scan),
-        ("all of Steerway's defaults", Defaults::Steerway, json!({})),
+    for (name, stock) in [
+        ("stock", json!({})),
+        ("stock with least request of five", five_choices),
+        ("stock with a full scan", full_scan),
     ] {
         let fixture = EnvoyFixture::start(
             &run.steerway,
-            defaults,
+            Defaults::Stock,
             &ServiceShape { stock, ..ServiceShape::of("grpc", endpoints) },
             &[],
         )

@@ -37,6 +37,8 @@ pub struct ServiceShape {
     pub proxy: Value,
     pub route: Value,
     pub stock: Value,
+    /// Those before the route.
+    pub other_routes: Vec<Value>,
 }
 
 impl ServiceShape {
@@ -50,6 +52,7 @@ impl ServiceShape {
             proxy: json!({}),
             route: json!({}),
             stock: json!({}),
+            other_routes: Vec::new(),
         }
     }
 }
@@ -125,7 +128,8 @@ fn write(folder: &Path, ip: Ipv4Addr, defaults: Defaults, shape: &ServiceShape) 
         }
         Defaults::Steerway => {
             let mut proxy = shape.proxy.clone();
-            proxy["listeners"] = json!([{"address": address, "routes": [route]}]);
+            proxy["listeners"] =
+                json!([{"address": address, "routes": ([shape.other_routes.clone(), vec![route]].concat())}]);
             proxy
         }
     };
