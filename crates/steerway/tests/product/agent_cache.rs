@@ -258,3 +258,42 @@ async fn each_target_of_a_grpc_process_starts_from_the_cache() {
         drop(serve.take());
     }
 }
+
+in_both_variants!(guards_work_from_the_cache_and_one_without_keys_holds_no_credential);
+
+async fn guards_work_from_the_cache_and_one_without_keys_holds_no_credential(flags: &[&str]) {
+    let lab = Lab::with(
+        "proxies:
+  edge:
+    listeners:
+    - address: 127.0.0.1:8080
+      routes:
+      - {match: {path: /staff}, basic_auth: {users: users}, respond: {status: 200, body: in}}
+      - respond: 200
+        oidc:
+          {issuer: 'http://127.0.0.1:9400', client_id: shop, client_secret: secret,
+           authorization_endpoint: 'http://127.0.0.1:9400/auth', token_endpoint: 'http://127.0.0.1:9400/token'}",
+    );
+    fs::write(lab.path("users"), testkit::auth::HTPASSWD_BCRYPT).unwrap();
+    fs::write(lab.path("secret"), "hunter2").unwrap();
+    let ada = testkit::auth::basic("ada", "sesame");
+    fill_cache(&lab, &[], flags).await;
+    {
+        let agent = caching_agent(&lab, &[]).await;
+        let envoy = lab.start_envoy(agent.xds, flags);
+        envoy.ready().await;
+        assert_eq!([lab.get("/staff", &[]).await, lab.get("/", &[]).await], ["401", "302"]);
+        assert_eq!(lab.get("/staff", &[("authorization", &ada)]).await, "in");
+    }
+    assert!(cache_contains(&lab, "hunter2") && cache_contains(&lab, "$2y$"));
+
+    let agent = caching_agent(&lab, &["--cache-without-keys"]).await;
+    assert!(!cache_contains(&lab, "hunter2") && !cache_contains(&lab, "$2y$"));
+    let envoy = lab.start_envoy(agent.xds, flags);
+    let _serve = lab.serve().await;
+    envoy.ready().await;
+    until("the guards to work again", async || {
+        [lab.get("/staff", &[("authorization", &ada)]).await, lab.get("/", &[]).await] == ["in", "302"]
+    })
+    .await;
+}

@@ -39,7 +39,7 @@ async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
     let updates = envoy.stat("update_success").await;
     drop(first);
     let second = lab.serve().await;
-    second.metric_reaches("steerway_xds_acks_total", 4).await;
+    second.metric_reaches("steerway_xds_acks_total", 5).await;
     assert_eq!(envoy.stat("update_success").await, updates);
 
     // A cluster that changed meanwhile needs its unchanged endpoints again.
@@ -138,7 +138,7 @@ async fn signals_reach_the_child_and_the_agent_exits_with_its_status() {
     let mut agent = lab
         .agent(&["--envoy", lab.path("envoy").to_str().unwrap(), "--proxy", "edge", "--", "--base-id", "7"])
         .await;
-    agent.process.logs("--drain-strategy immediate --base-id 7").await;
+    agent.process.logs("--drain-strategy immediate --file-flush-interval-msec 500 --base-id 7").await;
     agent.process.signal("USR1");
     assert_eq!(agent.process.ended().await.code(), Some(42));
 }

@@ -117,7 +117,7 @@ fn each_invalid_config_gets_its_own_error() {
         (service("endpoints: [a:70000]"), "up to 65535"),
         (service("endpoints: [{address: a:1, weight: 0}]"), "health: draining"),
         (service("connect_timeout: 5"), "with its unit"),
-        (service("balancer: ring_hash"), "`hash_header` is missing"),
+        (service("balancer: ring_hash"), "has nothing to hash"),
         (service("hash_header: x"), "add `balancer: ring_hash`"),
         (service("tls: {ca: nowhere.pem, server_name: a}"), "cannot read `nowhere.pem`"),
         (route("to: db"), "speaks tcp"),

@@ -165,7 +165,8 @@ fn a_route_cannot_take_traffic_from_another_tenant() {
         let to_nothing = json!([{"backendRefs": [backend("missing")]}]);
 
         // By age, and then by name, each of these routes takes precedence over the one that must win.
-        let mut refused = route("GRPCRoute", "a", json!([{"sessionPersistence": {"sessionName": "s"}}]));
+        let mut refused =
+            route("GRPCRoute", "a", json!([{"sessionPersistence": {"sessionName": "s", "type": "Header"}}]));
         refused["spec"]["hostnames"] = json!(["shop.test"]);
         let mut wide = route("HTTPRoute", "b", to_nothing);
         wide["spec"]["hostnames"] = json!(["*.test"]);
