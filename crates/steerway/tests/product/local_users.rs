@@ -156,3 +156,28 @@ async fn an_envoy_of_another_user_serves_what_needs_no_key_and_logs_why(flags: &
         status::says(&serve, &["status"], &["is not in --allow-user"]).await;
     }
 }
+
+#[tokio::test]
+async fn an_envoy_of_another_user_gets_no_credential_of_a_guard_and_refuses_its_routes() {
+    let lab = Lab::with(
+        "proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [
+  {match: {path: /staff}, basic_auth: {users: users}, respond: 200},
+  {match: {path: /app}, respond: 200, oidc: {issuer: 'http://127.0.0.1:9400', client_id: shop, client_secret: secret,
+    authorization_endpoint: 'http://127.0.0.1:9400/auth', token_endpoint: 'http://127.0.0.1:9400/token'}},
+  {respond: 204}]}]}}",
+    );
+    fs::write(lab.path("users"), testkit::auth::HTPASSWD_SHA).unwrap();
+    fs::write(lab.path("secret"), "hunter2").unwrap();
+    let ada = testkit::auth::basic("ada", "sesame");
+    let serve = lab.serve().await;
+    let agent = lab.agent(&[]).await;
+    for target in [serve.xds, agent.xds] {
+        let other = OtherUser::relaying_to(target).await;
+        let envoy = lab.start_envoy(other.address, DELTA);
+        envoy.ready().await;
+        for (path, expected) in [("/staff", "503"), ("/app", "503"), ("/", "204")] {
+            assert_eq!(lab.get(path, &[("authorization", &ada)]).await, expected, "{path}");
+        }
+        assert_has(&http::get(lab.at(8080), "/app").await.1, &["--allow-user"]);
+    }
+}

@@ -115,6 +115,7 @@ interface ServiceDetail {
   version: string | null;
   endpoints: EndpointDetail[];
   routes: RouteDetail[];
+  policies: PolicyDetail[];
   holders: Holders[];
   changes: Change[];
 }
@@ -132,9 +133,19 @@ interface EndpointDetail {
 interface RouteDetail {
   proxy: string | null;
   entry: string;
+  name: string | null;
   matches: string;
   service: string;
   percent: number;
+}
+
+interface PolicyDetail {
+  entry: string | null;
+  route: string | null;
+  matches: string | null;
+  key: string;
+  value: string;
+  defined: string[];
 }
 
 interface Holders {
@@ -147,6 +158,7 @@ interface Holders {
 interface ProxyDetail {
   defined: string[];
   routes: RouteDetail[];
+  policies: PolicyDetail[];
   client_count: number;
   clients: ClientStatus[];
   changes: Change[];
