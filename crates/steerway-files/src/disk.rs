@@ -84,7 +84,7 @@ fn read_text(path: &Path) -> io::Result<String> {
     }
     match encoding_rs::UTF_8.decode(&fs::read(path)?) {
         (text, _, false) => Ok(text.into_owned()),
-        _ => Err(io::Error::other("it is not UTF-8 text")),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text")),
     }
 }
 

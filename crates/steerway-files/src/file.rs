@@ -83,8 +83,15 @@ impl Environment for Disk<'_> {
     fn load(&mut self, path: &str) -> Result<String, InvalidValue> {
         let (version, content) = FileVersion::read(self.folder.join(path));
         self.dependencies.push(version);
-        let fix = "point to a readable file; a relative path starts at this file's folder";
-        content.map_err(|cause| InvalidValue::new(format!("cannot read {}: {cause}", quoted(path)), fix))
+        content.map_err(|cause| {
+            let fix = match cause.kind() {
+                std::io::ErrorKind::InvalidData => {
+                    "save it as UTF-8, or convert DER to PEM, as with `openssl crl -inform der`"
+                }
+                _ => "point to a readable file; a relative path starts at this file's folder",
+            };
+            InvalidValue::new(format!("cannot read {}: {cause}", quoted(path)), fix)
+        })
     }
 
     fn service(&mut self, name: &str) -> Result<Name, InvalidValue> {

@@ -31,7 +31,7 @@ use envoy_types::pb::envoy::extensions::matching::common_inputs::network::v3::Fi
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
 use prost::Name;
 
-use crate::matcher::{self, run, skip};
+use crate::matcher::{self, run};
 use crate::proto::{any, grpc_service, http_filter, inline, per_million};
 use crate::url::HttpOrigin;
 
@@ -198,7 +198,7 @@ impl FilterSlot {
         node: &EnvoyNode,
     ) -> core::TypedExtensionConfig {
         // A route that is ahead of this resource must not pass unguarded.
-        let unknown = if self.stage == FilterStage::Response { skip() } else { run(&abort(503)) };
+        let unknown = run(&abort(503));
         let actions = instances.map(|(key, instance)| (key.into(), (instance.action)(node)));
         let input = FilterStateInput { key: self.name.into(), ..Default::default() };
         let composite = core::TypedExtensionConfig {

@@ -24,7 +24,7 @@ fn extension<M: Name>(config: &M) -> Option<TypedExtensionConfig> {
     Some(TypedExtensionConfig { name: M::NAME.into(), typed_config: Some(any(config)) })
 }
 
-pub(crate) fn action(config: &impl Name) -> OnMatch {
+fn action(config: &impl Name) -> OnMatch {
     OnMatch { on_match: extension(config).map(on_match::OnMatch::Action), ..Default::default() }
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn refuse(reason: &str) -> OnMatch {
     run(&refusing_filter(reason))
 }
 
-pub(crate) fn nested(matcher: Matcher) -> OnMatch {
+fn nested(matcher: Matcher) -> OnMatch {
     OnMatch { on_match: Some(on_match::OnMatch::Matcher(Box::new(matcher))), ..Default::default() }
 }
 

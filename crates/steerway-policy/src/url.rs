@@ -71,6 +71,10 @@ pub(crate) fn parse_url(text: &str) -> Result<(Address, bool), InvalidValue> {
     if authority.as_str().contains('@') {
         return Err(invalid("leave out the user name and the password"));
     }
+    // Envoy would reject the filters of the whole proxy.
+    if authority.as_str().contains(['_', '+']) {
+        return Err(invalid("use a host and a port without `_` or `+`"));
+    }
     let is_https = scheme == "https";
     let with_port = if authority.as_str() == authority.host() {
         format!("{authority}:{}", if is_https { 443 } else { 80 })
@@ -155,5 +159,18 @@ impl RemoteUrl {
             of_service.or(self.origin().map(HttpOrigin::cluster_name))?,
             Self::TIMEOUT,
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_that_envoy_cannot_parse_is_refused() {
+        for url in ["http://a_b.test/", "http://a.test:+80/", "http://a.test:/", "http://[fe80::1%25a]/"] {
+            assert!(parse_url(url).is_err(), "{url}");
+        }
+        assert!(parse_url("http://[::1]/a_b?c=+[1]").is_ok());
     }
 }

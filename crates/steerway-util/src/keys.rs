@@ -8,6 +8,8 @@ use prost::{Message, Name};
 use steerway_xds::internal::{EXTENSION_CONFIG, WireFields, has_pem_key, has_secret};
 use steerway_xds::{Resource, ResourceType};
 
+use crate::text::lua_string;
+
 const REASON: &str = "Steerway withholds this key, since the client's user is not in --allow-user";
 /// The answer of a route whose guard needs a secret that its Envoy may not have.
 pub const WITHHELD: &str = "this route's credentials have not reached Envoy: its user is not in --allow-user, or it runs from a cache without keys";
@@ -43,14 +45,9 @@ fn is_policy_filter(content: &[u8]) -> bool {
 
 /// An HTTP filter that answers every request with 503 and this reason.
 pub fn refusing_filter(reason: &str) -> Lua {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" ,.:;'`-".contains(&byte);
-    let text: String = reason
-        .bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:03}") })
-        .collect();
-    let script = format!(
-        r#"function envoy_on_request(handle) handle:respond({{[":status"] = "503"}}, "{text}\n") end"#
-    );
+    let body = lua_string(&format!("{reason}\n"));
+    let script =
+        format!(r#"function envoy_on_request(handle) handle:respond({{[":status"] = "503"}}, {body}) end"#);
     let source =
         DataSource { specifier: Some(data_source::Specifier::InlineString(script)), ..Default::default() };
     Lua { default_source_code: Some(source), ..Default::default() }

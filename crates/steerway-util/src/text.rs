@@ -89,3 +89,16 @@ pub fn count(number: usize, noun: &str) -> String {
         _ => format!("{number} {noun}s"),
     }
 }
+
+/// A string literal of Lua that stands for exactly this text.
+pub fn lua_string(text: &str) -> String {
+    let mut literal = String::from('"');
+    for c in text.chars() {
+        if c.is_ascii_control() || c == '"' || c == '\\' {
+            literal.push_str(&format!("\\{:03}", u32::from(c)));
+        } else {
+            literal.push(c);
+        }
+    }
+    literal + "\""
+}

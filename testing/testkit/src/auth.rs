@@ -59,11 +59,15 @@ pub struct AuthServer {
 impl AuthServer {
     /// Answers every request with this text.
     pub async fn serving(address: SocketAddr, text: String) -> Self {
+        Self::serving_status(address, 200, text).await
+    }
+
+    pub async fn serving_status(address: SocketAddr, status: u16, text: String) -> Self {
         Self::with_router(
             address,
             axum::Router::new().fallback(async move || {
                 tokio::time::sleep(LATENCY).await;
-                ([("connection", "close")], text)
+                (StatusCode::from_u16(status).unwrap(), [("connection", "close")], text)
             }),
         )
         .await

@@ -12,10 +12,18 @@ const LINTERS: &[&str] = &["selene=0.29.0", "lua-language-server=3.17.1"];
 pub(crate) fn lint() -> Result<()> {
     let bin = environment::conda("lua", LINTERS)?;
     let scripts = root().join("crates/steerway-translate/src/xds/lua");
-    run(Command::new(bin.join("selene")).args(["request.lua", "attempt.lua"]).current_dir(&scripts))?;
+    let pages = root().join("crates/steerway-policy/src/policies/error_pages/pages.lua");
+    run(Command::new(bin.join("selene"))
+        .args(["request.lua", "attempt.lua"])
+        .arg(pages)
+        .current_dir(&scripts))?;
     let mut check = Command::new(bin.join("lua-language-server"));
     check
-        .args(["--check", ".", "--checklevel", "Information", "--logpath"])
-        .arg(target_dir()?.join("lua-log"));
+        .args(["--checklevel", "Information", "--logpath"])
+        .arg(target_dir()?.join("lua-log"))
+        .arg("--configpath")
+        .arg(scripts.join(".luarc.json"))
+        .arg("--check")
+        .arg(root().join("crates"));
     run(check.current_dir(&scripts))
 }

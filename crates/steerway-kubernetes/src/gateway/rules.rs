@@ -57,6 +57,8 @@ struct RuleReader<'a> {
     route: &'a ObjectId,
     origin: Origin,
     context: BackendContext<'a>,
+    /// In place of the policies of every rule.
+    failure: Option<Policies>,
     rules: ResolvedRules,
     /// What is left of `MAX_ROUTE_SIZE`, for each host.
     size_budget: usize,
@@ -69,6 +71,7 @@ impl ResolvedRules {
             route: route.id(),
             origin: Origin::object(route.id()),
             context,
+            failure: context.attached.misplaced_guard(route),
             rules: Self::default(),
             size_budget,
         };
@@ -151,7 +154,8 @@ impl RuleReader<'_> {
 
     /// The guards are enforced, so that the rule's own filters replace none.
     fn attached_to(&self, rule: &RouteRule) -> Policies {
-        let mut policies = self.context.attached.of_section(self.route, rule.name.as_deref());
+        let attached = || self.context.attached.of_section(self.route, rule.name.as_deref());
+        let mut policies = self.failure.clone().unwrap_or_else(attached);
         policies.enforce_guards();
         policies
     }

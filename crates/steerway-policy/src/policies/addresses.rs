@@ -94,7 +94,12 @@ impl TextFormat for Network {
         // The standard parser refuses `010.0.0.1`, which some programs read as octal.
         let address = text.split('/').next().and_then(|address| address.parse::<IpAddr>().ok());
         let network = address.and_then(|address| {
-            if text.contains('/') { text.parse().ok() } else { Some(address.to_canonical().into()) }
+            let written: IpNet = if text.contains('/') { text.parse().ok()? } else { address.into() };
+            // An IPv4-mapped network stands for its IPv4 clients too.
+            match (address.to_canonical(), written.prefix_len().checked_sub(96)) {
+                (ipv4 @ IpAddr::V4(_), Some(length)) => IpNet::new(ipv4, length).ok(),
+                _ => Some(written),
+            }
         });
         network.map(|network: IpNet| network.trunc()).ok_or_else(|| {
             InvalidValue::new(

@@ -3,11 +3,14 @@
 //! Both policies change Envoy's downstream remote address, which address rules, rate limits, hashes and logs read.
 
 use envoy_types::pb::envoy::config::common::mutation_rules::v3::{HeaderMutation, header_mutation::Action};
-use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
+use envoy_types::pb::envoy::config::core::v3::{
+    TypedExtensionConfig, header_value_option::HeaderAppendAction,
+};
 use envoy_types::pb::envoy::config::listener::v3::{ListenerFilter, listener_filter::ConfigType};
 use envoy_types::pb::envoy::extensions::filters::http::header_mutation::v3 as late;
 use envoy_types::pb::envoy::extensions::filters::listener::proxy_protocol::v3 as proxy_protocol;
 use envoy_types::pb::envoy::extensions::http::early_header_mutation::header_mutation::v3 as early;
+use envoy_types::pb::envoy::extensions::http::original_ip_detection::custom_header::v3::CustomHeaderConfig;
 use envoy_types::pb::envoy::extensions::http::original_ip_detection::xff::v3::{XffConfig, XffTrustedCidrs};
 use envoy_types::pb::google::protobuf::BoolValue;
 use ipnet::IpNet;
@@ -16,7 +19,7 @@ use steerway_model::config::formats::Boolean;
 use super::addresses::Networks;
 use crate::envoy::{ConnectionManager, ProxyView, Target};
 use crate::policy::{Policy, Scope, listed};
-use crate::proto::{any, cidr, http_filter, set_header};
+use crate::proto::{any, cidr, http_filter, http_status, set_header};
 
 /// What only a trusted proxy may say about a client. Envoy overwrites `x-forwarded-proto` by itself.
 const FORWARDED: [&str; 5] =
@@ -99,7 +102,7 @@ impl Policy for TrustedProxies {
         let Target::ConnectionManagers(managers) = target else { return };
         let Some(for_others) = managers.first_mut() else { return };
         let mut config = for_others.config.clone();
-        for_others.config.early_header_mutation_extensions.push(remove(&FORWARDED));
+        for_others.config.early_header_mutation_extensions.push(mutate(remove(&FORWARDED)));
         if !self.trusts_any() {
             return;
         }
@@ -113,9 +116,21 @@ impl Policy for TrustedProxies {
             ..Default::default()
         };
         config.use_remote_address = None;
-        config.original_ip_detection_extensions =
-            vec![TypedExtensionConfig { name: "xff".into(), typed_config: Some(any(&xff)) }];
-        config.early_header_mutation_extensions.push(remove(&ONLY_FROM_ENVOY));
+        // Where the header names no address, Envoy would take the proxy for the client. So it tries a header that
+        // has been removed, and refuses. A proxy's own request, such as a health check, is given its address.
+        let refusal = CustomHeaderConfig {
+            header_name: "x-envoy-external-address".into(),
+            reject_with_status: http_status(400),
+            ..Default::default()
+        };
+        config.original_ip_detection_extensions = [("xff", any(&xff)), ("refusal", any(&refusal))]
+            .map(|(name, config)| TypedExtensionConfig { name: name.into(), typed_config: Some(config) })
+            .into();
+        let mut peer = set_header("x-forwarded-for", "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%");
+        peer.set_append_action(HeaderAppendAction::AddIfAbsent);
+        config
+            .early_header_mutation_extensions
+            .push(mutate(remove(&ONLY_FROM_ENVOY).chain([Action::Append(peer)])));
         let address = set_header("x-envoy-external-address", "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%");
         let request_mutations = vec![HeaderMutation { action: Some(Action::Append(address)) }];
         let mutations = Some(late::Mutations { request_mutations, ..Default::default() });
@@ -127,11 +142,14 @@ impl Policy for TrustedProxies {
     }
 }
 
-fn remove(headers: &[&str]) -> TypedExtensionConfig {
-    let mutations =
-        headers.iter().map(|&name| HeaderMutation { action: Some(Action::Remove(name.into())) }).collect();
+fn remove(headers: &[&str]) -> impl Iterator<Item = Action> {
+    headers.iter().map(|&name| Action::Remove(name.into()))
+}
+
+fn mutate(actions: impl Iterator<Item = Action>) -> TypedExtensionConfig {
+    let mutations = actions.map(|action| HeaderMutation { action: Some(action) }).collect();
     TypedExtensionConfig {
-        name: "remove".into(),
+        name: "header_mutation".into(),
         typed_config: Some(any(&early::HeaderMutation { mutations })),
     }
 }

@@ -1,6 +1,6 @@
 //! What routes and filter chains inherit, and how they fail closed.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use steerway_model::{
@@ -27,8 +27,7 @@ impl Inherited {
     }
 
     fn apply(&self, mut route: Arc<Route>) -> Arc<Route> {
-        let is_generated = matches!(route.origin, Origin::Generated) && route.backends().is_empty();
-        let inherited = if is_generated { &self.for_generated_routes } else { &self.for_routes };
+        let inherited = if is_generated(&route) { &self.for_generated_routes } else { &self.for_routes };
         if !inherited.is_empty() {
             Arc::make_mut(&mut route).policies.inherit(inherited);
         }
@@ -59,30 +58,39 @@ pub(super) fn routes<'a>(lists: impl Iterator<Item = (&'a RouteList, &'a Inherit
         for_no_match
             .map(|inherited| inherited.apply(Arc::new(Route::generated_response(Match::default(), 404)))),
     );
-    let of_policies = routes_of_policies(&routes);
-    routes.splice(..0, of_policies);
-    routes
+    with_routes_of_policies(routes)
 }
 
-/// A policy's filter answers these requests, so they go first and reach no backend.
-fn routes_of_policies(routes: &[Arc<Route>]) -> Vec<Arc<Route>> {
-    let mut seen = BTreeSet::new();
-    let mut added = Vec::new();
-    for route in routes {
-        for own in route.policies.values().flat_map(|policy| policy.own_matches()) {
-            let matches = Match { hosts: route.matches.hosts.clone(), ..own };
-            if seen.insert((matches.hosts.clone(), matches.path.clone(), matches.headers.clone())) {
-                let policies = route.policies.filtered(|entry| entry.traits().guard == Guard::Access);
-                added.push(Arc::new(Route {
-                    matches,
-                    action: Action::respond(404),
-                    policies,
-                    ..Route::clone(route)
-                }));
+/// A policy's filter answers some requests itself, so they reach no backend. Their routes go before the first route
+/// for the same hosts, and no further: routes for narrower hosts, and those of another Gateway listener, which end in
+/// a generated 404, may have another owner.
+fn with_routes_of_policies(routes: Vec<Arc<Route>>) -> Vec<Arc<Route>> {
+    if !routes.iter().any(|route| route.policies.has_guard()) {
+        return routes;
+    }
+    let mut all = Vec::with_capacity(routes.len());
+    for listener in routes.split_inclusive(|route| is_generated(route)) {
+        let mut by_hosts: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+        for route in listener {
+            for own in route.policies.values().flat_map(|policy| policy.own_matches()) {
+                let key = (own.path.clone(), own.headers.clone());
+                by_hosts.entry(&route.matches.hosts).or_default().entry(key).or_insert_with(|| {
+                    let matches = Match { hosts: route.matches.hosts.clone(), ..own };
+                    let policies = route.policies.filtered(|entry| entry.traits().guard == Guard::Access);
+                    Arc::new(Route { matches, action: Action::respond(404), policies, ..Route::clone(route) })
+                });
             }
         }
+        for route in listener {
+            all.extend(by_hosts.remove(&route.matches.hosts).into_iter().flat_map(BTreeMap::into_values));
+            all.push(route.clone());
+        }
     }
-    added
+    all
+}
+
+fn is_generated(route: &Route) -> bool {
+    matches!(route.origin, Origin::Generated) && route.backends().is_empty()
 }
 
 /// A chain that cannot enforce an access rule closes its connections, or drops its datagrams.

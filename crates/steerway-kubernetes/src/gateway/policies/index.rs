@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use steerway_model::{Guard, Name, Policies, PolicyEntry};
+use steerway_model::{Guard, Name, Origin, Policies, PolicyEntry};
 
 use super::read::ReadPolicy;
 use super::spec::Settings;
-use crate::gateway::api::{ApiKind, GROUP, ObjectId, ObjectRef};
+use crate::gateway::api::route::RouteSpec;
+use crate::gateway::api::{ApiKind, ApiObject, GROUP, ObjectId, ObjectRef};
 use crate::gateway::condition_reason::ConditionReason;
 use crate::object::ObjectKey;
 
@@ -67,6 +68,8 @@ impl Target {
 pub(crate) struct PolicyIndex {
     by_target: HashMap<Target, Settings>,
     pub(super) conflicts: HashMap<(ObjectId, Target), ConditionReason>,
+    /// The sections of each object that a RoutePolicy guards, and that policy.
+    guarded_sections: HashMap<ObjectId, Vec<(String, ObjectId)>>,
     /// The Service and the port's name behind each service that a policy names.
     ports: HashMap<Name, (ObjectKey, String)>,
 }
@@ -97,6 +100,12 @@ impl PolicyIndex {
                     && !own.allows_override
                 {
                     own.policies.enforce_guards();
+                }
+                if let (TargetKind::GatewayApi(kind), Some(section), true) =
+                    (target.kind, &target.section, own.policies.has_guard())
+                {
+                    let sections = index.guarded_sections.entry(ObjectId { kind, key: target.key.clone() });
+                    sections.or_default().push((section.clone(), id.clone()));
                 }
                 let conflict = merge(index.by_target.entry(target.clone()).or_default(), own);
                 index.conflicts.extend(conflict.map(|conflict| ((id.clone(), target), conflict)));
@@ -136,6 +145,21 @@ impl PolicyIndex {
     pub(in crate::gateway) fn of_section(&self, object: &ObjectId, section: Option<&str>) -> Policies {
         self.settings(ApiKind::RoutePolicy, TargetKind::GatewayApi(object.kind), &object.key, section)
             .policies
+    }
+
+    /// What is attached to the target itself, without what it inherits.
+    pub(super) fn only_at(&self, target: &Target) -> &Policies {
+        self.by_target.get(target).map_or(Policies::NONE, |settings| &settings.policies)
+    }
+
+    /// What closes a route, if a guard names a rule that it lacks. Any of its rules may be the one that was meant.
+    pub(in crate::gateway) fn misplaced_guard(&self, route: &ApiObject<RouteSpec>) -> Option<Policies> {
+        let exists = |name: &String| route.spec.rules.iter().any(|rule| rule.name.as_ref() == Some(name));
+        let (_, policy) = self.guarded_sections.get(route.id())?.iter().find(|(name, _)| !exists(name))?;
+        Some(Policies::invalid(
+            format!("the {policy} guards a rule that does not exist"),
+            Origin::object(policy),
+        ))
     }
 
     /// What the routes of a listener inherit. A ListenerSet may belong to another than its Gateway.

@@ -133,6 +133,7 @@ impl Gateways {
         let has_rule =
             section.is_none() || attached.route.spec.rules.iter().any(|rule| rule.name.as_deref() == section);
         let own = index.of_section(id, section);
+        let own_section = index.only_at(target);
         let of_attachment = |attachment: &Attachment| {
             let Parent::Gateway(key) = &attachment.parent else { return None };
             let merged = self.merged_gateways.by_gateway.get(key)?;
@@ -142,6 +143,12 @@ impl Gateways {
                 true => listeners.find_map(|listener| {
                     overridden(&own, &index.of_listener(merged.gateway.id(), &listener.owner, &listener.name))
                 }),
+                false if own_section.has_guard() => Some(ConditionReason::new(
+                    "TargetNotFound",
+                    format!(
+                        "the {id} has no rule of that sectionName, so all its rules refuse traffic; correct the name"
+                    ),
+                )),
                 false => not_found(target, "has no rule of that sectionName"),
             };
             Some((key.clone(), rejection))

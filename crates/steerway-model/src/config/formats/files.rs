@@ -18,7 +18,7 @@ pub struct Loaded {
     /// As it is written.
     pub reference: Name,
     /// The namespace that `reference` is relative to. Empty in the files.
-    namespace: Name,
+    pub namespace: Name,
     pub content: Arc<str>,
 }
 

@@ -168,10 +168,9 @@ impl Jwt {
             jwks_source_specifier,
             forward: true,
             // Envoy's default would also take a token from the query, where it ends up in backends' logs.
-            from_headers: vec![api::JwtHeader {
-                name: "authorization".into(),
-                value_prefix: "Bearer ".into(),
-            }],
+            from_headers: ["Bearer ", "bearer "]
+                .map(|prefix| api::JwtHeader { name: "authorization".into(), value_prefix: prefix.into() })
+                .into(),
             from_cookies: cookie.iter().cloned().collect(),
             claim_to_headers: claims_to_headers.iter().map(to_header).collect(),
             ..Default::default()

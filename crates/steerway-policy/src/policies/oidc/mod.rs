@@ -104,7 +104,8 @@ impl Oidc {
     }
 
     fn cookie_names(&self) -> CookieNames {
-        let id = fingerprint(&(&self.issuer.url, &self.client_id));
+        // The issuer and the id are public, and another tenant must not get these cookies by copying them.
+        let id = fingerprint(&(&self.issuer.url, &self.client_id, &self.client_secret.namespace));
         let name = |part: &str| format!("steerway-{}-{part}", &id[..8]);
         CookieNames {
             bearer_token: name("access"),

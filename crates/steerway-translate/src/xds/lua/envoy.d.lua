@@ -3,6 +3,7 @@
 
 ---@class Headers
 ---@field [string] string
+---@field get fun(self: Headers, name: string): string?
 ---@field remove fun(self: Headers, name: string)
 ---@field replace fun(self: Headers, name: string, value: string)
 
@@ -12,10 +13,20 @@
 ---@class HasMetadata
 ---@field metadata fun(self: HasMetadata): Metadata
 
+---@class DynamicMetadata
+---@field get fun(self: DynamicMetadata, filter: string): table?
+---@field set fun(self: DynamicMetadata, filter: string, key: string, value: any)
+
+---@class Buffer
+---@field setBytes fun(self: Buffer, bytes: string)
+
 ---@class StreamInfo
+---@field dynamicMetadata fun(self: StreamInfo): DynamicMetadata
 ---@field routeName fun(self: StreamInfo): string
 
 ---@class Handle: HasMetadata
+---@field body fun(self: Handle, even_if_empty: boolean): Buffer
+---@field bodyChunks fun(self: Handle): fun(): Buffer
 ---@field clearRouteCache fun(self: Handle)
 ---@field headers fun(self: Handle): Headers
 ---@field logErr fun(self: Handle, message: string)

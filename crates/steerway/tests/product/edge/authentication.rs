@@ -124,6 +124,8 @@ async fn a_token_needs_the_issuers_key_and_the_audience_and_its_claims_reach_the
     let _keys = AuthServer::serving(lab.at(9005), issuer.key_set()).await;
     assert_eq!(lab.get("/url", &[("cookie", &format!("token={}", &valid[7..]))]).await, "a");
 
+    assert_eq!(lab.get("/file", &[("authorization", &valid.replace("Bearer", "bearer"))]).await, "a");
+
     lab.replace("keys.jwks", &other.key_set());
     until("the old key to be refused", async || {
         lab.get("/file", &[("authorization", &valid)]).await == "401"

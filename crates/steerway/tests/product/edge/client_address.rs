@@ -3,7 +3,7 @@
 use super::*;
 
 const ROUTES: &str = "
-      - {match: {path: /office}, allow_ips: [192.0.2.0/24, '2001:db8::/32'], deny_ips: [192.0.2.13], to: a}
+      - {match: {path: /office}, allow_ips: [192.0.2.0/24, '2001:db8::/32'], deny_ips: ['::ffff:192.0.2.12/127'], to: a}
       - {match: {path: /limited}, rate_limit: {requests: 1, per: 1h, by: client_ip}, to: a}
       - {match: {path: /open}, to: a}
       - redirect: {scheme: https}
@@ -25,7 +25,9 @@ async fn only_a_trusted_proxy_is_believed_by_address_rules_limits_logs_and_redir
         (trusted, "192.0.2.7, 198.51.100.1", "403"),
         (trusted, "192.0.2.13", "403"),
         (trusted, "::ffff:192.0.2.13", "403"),
-        (trusted, "nonsense", "403"),
+        (trusted, "nonsense", "400"),
+        (trusted, "192.0.2.7:1234", "400"),
+        (trusted, "nonsense, 192.0.2.7", "a"),
         (stranger, "192.0.2.7", "403"),
         (stranger, "192.0.2.7, 127.0.0.2", "403"),
     ] {

@@ -86,3 +86,20 @@ async fn oauth2_proxy_logs_a_browser_in_and_names_the_user_to_the_backend() {
     assert_eq!(a.last_header("x-auth-request-email").unwrap(), "ada@shop.test");
     browser.close().await;
 }
+
+#[tokio::test]
+async fn the_paths_of_a_login_take_no_request_from_an_earlier_route_for_a_narrower_host() {
+    let routes = "
+      - {match: {hosts: [other.test]}, to: b}
+      - {match: {path: /public}, to: b}
+      - match: {path_below: /app}
+        oidc: {issuer: 'http://id.test', client_id: shop, client_secret: secret.txt, logout_path: /public,
+               authorization_endpoint: 'http://id.test/auth', token_endpoint: 'http://127.0.0.1:9400/token'}
+        to: a";
+    let edge = Edge::start(&with_routes(routes), &[("secret.txt", SECRET)]).await;
+    let redirect = edge.lab.request("/app", &[]).await;
+    let cookie = format!("steerway-{}-hmac=1", &header(&redirect, "set-cookie")["steerway-".len()..][..8]);
+    for (host, expected) in [("any.test", "302"), ("other.test", "b")] {
+        assert_eq!(edge.lab.get("/public", &[("host", host), ("cookie", &cookie)]).await, expected);
+    }
+}

@@ -148,7 +148,7 @@ async fn bodies_and_error_pages_are_sent_as_they_are_written() {
       - {match: {path: /api}, error_pages: false, to: a}
       - {match: {path: /web}, to: a}
       defaults: {error_pages: {404: missing.html, 403: denied.txt, 5xx: sorry.html}}"#;
-    let sorry = "%RESPONSE_CODE% sorry ".repeat(5000);
+    let sorry = "%RESPONSE_CODE% \"]]\\1\0é\r\n".repeat(5000);
     let edge = Edge::start(
         &with_routes(routes),
         &[("missing.html", "missing"), ("denied.txt", "denied"), ("sorry.html", &sorry)],
@@ -171,6 +171,29 @@ async fn bodies_and_error_pages_are_sent_as_they_are_written() {
             "{path}"
         );
         assert!(response.body() == body, "{path}: {:.100}", response.body());
+    }
+}
+
+#[tokio::test]
+async fn an_error_page_replaces_a_body_of_any_size_and_keeps_the_headers() {
+    let routes = "
+      - {match: {path: /staff}, basic_auth: {users: users}, cors: {origins: ['https://shop.test']}, to: a}
+      - {match: {path: /large}, to: http-auth}
+      defaults: {error_pages: {4xx: page.txt}, compression: true}";
+    let edge = Edge::start(&with_routes(routes), &[("page.txt", "page"), ("users", HTPASSWD_SHA)]).await;
+    let _large = AuthServer::serving_status(edge.lab.at(4180), 404, "old ".repeat(1 << 20)).await;
+    let mut connection = http::Connection::to(edge.lab.at(8080)).await.unwrap();
+    let headers = [("origin", "https://shop.test"), ("accept-encoding", "gzip")];
+    for (method, body) in [("HEAD", ""), ("GET", "page"), ("HEAD", "")] {
+        for (path, status) in [("/large", 404), ("/staff", 401), ("/nowhere", 404)] {
+            let response = connection.exchange(method, path, &headers, Vec::new()).await.unwrap();
+            assert_eq!((response.status().as_u16(), &**response.body()), (status, body), "{method} {path}");
+            assert_eq!(["content-length", "content-encoding"].map(|name| header(&response, name)), ["4", ""]);
+            if path == "/staff" {
+                assert_has(header(&response, "www-authenticate"), &["Basic"]);
+                assert_eq!(header(&response, "access-control-allow-origin"), "https://shop.test");
+            }
+        }
     }
 }
 

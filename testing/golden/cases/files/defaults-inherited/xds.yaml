@@ -48,6 +48,9 @@ Envoy edge:
       steerway.attempt:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 509d9b53)}
+      steerway.error_pages:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 5771a28f)}
       steerway.rate_limit:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
@@ -77,7 +80,8 @@ Envoy edge:
         routes:
           - name: route/0
             match: {path: /inherits}
-            metadata: {filter_metadata: {steerway.rate_limit: {"0": "0.0.0.0:80#0"}}}
+            metadata:
+              filter_metadata: {steerway.error_pages: {pages: p-jke9rmCdjkipWS6x1f}, steerway.rate_limit: {"0": "0.0.0.0:80#0"}}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-edge, value: "1"}}]
             response_headers_to_remove: [server]
             route:
@@ -107,9 +111,6 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: _vAkJBV_EGtI0EJ2J2wV}}
                     object_key: steerway.max_request_body
-                  - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: p-jke9rmCdjkipWS6x1f}}
-                    object_key: steerway.error_pages
           - name: route/1
             match: {prefix: /api.}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-edge, value: "1"}}]
@@ -131,16 +132,11 @@ Envoy edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
-            typed_per_filter_config:
-              steerway.error_pages: {"@type": /envoy.config.route.v3.FilterConfig}
-              steerway.select:
-                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
-                on_request_headers:
-                  - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: p-jke9rmCdjkipWS6x1f}}
-                    object_key: steerway.error_pages
-        typed_per_filter_config: {steerway.rate_limit: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
+            metadata: {filter_metadata: {steerway.error_pages: {pages: p-jke9rmCdjkipWS6x1f}, steerway.request: {local: true}}}
+            typed_per_filter_config: {steerway.error_pages: {"@type": /envoy.config.route.v3.FilterConfig}}
+        typed_per_filter_config:
+          steerway.error_pages: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}
+          steerway.rate_limit: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}
   TypedExtensionConfig edge/0.0.0.0:5432:
     typed_config: {$defaults: tcp-log tcp-proxy, cluster: web, idle_timeout: 60s, stat_prefix: edge_0_0_0_0_5432}
   TypedExtensionConfig steerway.addresses:
@@ -189,63 +185,6 @@ Envoy edge:
                 typed_config:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
-  TypedExtensionConfig steerway.error_pages:
-    typed_config:
-      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
-      xds_matcher:
-        matcher_tree:
-          exact_match_map:
-            map:
-              p-jke9rmCdjkipWS6x1f:
-                action:
-                  name: ExecuteFilterAction
-                  typed_config:
-                    "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                    typed_config:
-                      name: CustomResponse
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.custom_response.v3.CustomResponse
-                        custom_response_matcher:
-                          matcher_tree:
-                            exact_match_map:
-                              map:
-                                "404":
-                                  action:
-                                    name: LocalResponsePolicy
-                                    typed_config:
-                                      "@type": /envoy.extensions.http.custom_response.local_response_policy.v3.LocalResponsePolicy
-                                      body: {inline_string: "<p>Sorry</p>\n"}
-                                      response_headers_to_add:
-                                        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                                          header: {key: content-type, value: "text/html; charset=utf-8"}
-                            input:
-                              name: HttpResponseStatusCodeMatchInput
-                              typed_config: {"@type": /envoy.type.matcher.v3.HttpResponseStatusCodeMatchInput}
-                          on_no_match:
-                            matcher:
-                              matcher_tree:
-                                exact_match_map:
-                                  map:
-                                    5xx:
-                                      action:
-                                        name: LocalResponsePolicy
-                                        typed_config:
-                                          "@type": /envoy.extensions.http.custom_response.local_response_policy.v3.LocalResponsePolicy
-                                          body: {inline_string: "<p>Sorry</p>\n"}
-                                          response_headers_to_add:
-                                            - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                                              header: {key: content-type, value: "text/html; charset=utf-8"}
-                                input:
-                                  name: HttpResponseStatusCodeClassMatchInput
-                                  typed_config: {"@type": /envoy.type.matcher.v3.HttpResponseStatusCodeClassMatchInput}
-          input:
-            name: FilterStateInput
-            typed_config:
-              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
-              key: steerway.error_pages
-        on_no_match:
-          action: {name: SkipFilter, typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher

@@ -44,13 +44,7 @@ Envoy edge:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - name: steerway.error_pages
-                  config_discovery:
-                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
-                    type_urls:
-                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                      - /envoy.extensions.filters.http.lua.v3.Lua
-                  disabled: true
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -250,13 +244,6 @@ Envoy edge:
                 typed_config:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
-  TypedExtensionConfig steerway.error_pages:
-    typed_config:
-      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
-      xds_matcher:
-        on_no_match:
-          action: {name: SkipFilter, typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}}
   TypedExtensionConfig steerway.external_auth:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher

@@ -67,7 +67,7 @@ Envoy edge:
                       log_name: access
                     resource_attributes: {values: [{key: service.name, value: {string_value: edge}}]}
               early_header_mutation_extensions:
-                - name: remove
+                - name: header_mutation
                   typed_config:
                     "@type": /envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
                     mutations:
@@ -184,7 +184,7 @@ Envoy edge:
               common_http_protocol_options: {idle_timeout: 3600s, max_headers_count: 1000}
               delayed_close_timeout: 0s
               early_header_mutation_extensions:
-                - name: remove
+                - name: header_mutation
                   typed_config:
                     "@type": /envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
                     mutations:
@@ -194,6 +194,9 @@ Envoy edge:
                       - {remove: x-envoy-external-address}
                       - {remove: x-envoy-original-host}
                       - {remove: x-envoy-original-path}
+                      - append:
+                          append_action: ADD_IF_ABSENT
+                          header: {key: x-forwarded-for, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
               forward_client_cert_details: SANITIZE_SET
               http2_protocol_options: {$defaults: http2-windows}
               http_filters:
@@ -208,7 +211,7 @@ Envoy edge:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - {$defaults: slot, name: steerway.error_pages}
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - {$defaults: slot, name: steerway.addresses}
@@ -284,6 +287,11 @@ Envoy edge:
                     "@type": /envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
                     skip_xff_append: false
                     xff_trusted_cidrs: {cidrs: [{address_prefix: 10.0.0.0, prefix_len: 8}]}
+                - name: refusal
+                  typed_config:
+                    "@type": /envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
+                    header_name: x-envoy-external-address
+                    reject_with_status: {code: BadRequest}
               path_with_escaped_slashes_action: KEEP_UNCHANGED
               request_headers_timeout: 10s
               server_name: shop
@@ -455,7 +463,7 @@ Envoy quiet:
             typed_config:
               $defaults: hcm http-filters rds
               early_header_mutation_extensions:
-                - name: remove
+                - name: header_mutation
                   typed_config:
                     "@type": /envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
                     mutations:
@@ -476,7 +484,7 @@ Envoy quiet:
               common_http_protocol_options: {idle_timeout: 3600s, max_headers_count: 1000}
               delayed_close_timeout: 0s
               early_header_mutation_extensions:
-                - name: remove
+                - name: header_mutation
                   typed_config:
                     "@type": /envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
                     mutations:
@@ -486,6 +494,9 @@ Envoy quiet:
                       - {remove: x-envoy-external-address}
                       - {remove: x-envoy-original-host}
                       - {remove: x-envoy-original-path}
+                      - append:
+                          append_action: ADD_IF_ABSENT
+                          header: {key: x-forwarded-for, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
               http2_protocol_options: {$defaults: http2-windows}
               http_filters:
                 - name: steerway.client_address
@@ -499,7 +510,7 @@ Envoy quiet:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - {$defaults: slot, name: steerway.error_pages}
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - {$defaults: slot, name: steerway.addresses}
@@ -576,6 +587,11 @@ Envoy quiet:
                     skip_xff_append: false
                     xff_trusted_cidrs:
                       cidrs: [{address_prefix: 0.0.0.0, prefix_len: 1}, {address_prefix: 128.0.0.0, prefix_len: 1}]
+                - name: refusal
+                  typed_config:
+                    "@type": /envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
+                    header_name: x-envoy-external-address
+                    reject_with_status: {code: BadRequest}
               path_with_escaped_slashes_action: KEEP_UNCHANGED
               request_headers_timeout: 10s
               stat_prefix: quiet_0_0_0_0_80

@@ -73,32 +73,6 @@ Envoy edge:
         domains: [app.example.com]
         metadata: {filter_metadata: {steerway.request: {x-email: {}, x-user: {}}}}
         routes:
-          - name: route/5
-            match:
-              headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-N6vQzaQn-nonce.*"}}}]
-              path: /callback
-            direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
-            typed_per_filter_config:
-              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
-              steerway.select:
-                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
-                on_request_headers:
-                  - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: ECVUkd5Y0aBa5l_Cl3Kl}}
-                    object_key: steerway.oidc
-          - name: route/5
-            match: {headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-N6vQzaQn-hmac.*"}}}], path: /logout}
-            direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 1.0, local: true}}}
-            typed_per_filter_config:
-              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
-              steerway.select:
-                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
-                on_request_headers:
-                  - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: ECVUkd5Y0aBa5l_Cl3Kl}}
-                    object_key: steerway.oidc
           - name: route/0
             match: {path: /ips}
             route: {$defaults: http-route, cluster: web}
@@ -155,6 +129,32 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: bqna-vGTk1tl5SGHSMSw}}
                     object_key: steerway.jwt
+          - name: route/5
+            match:
+              headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-b6cZgv3q-nonce.*"}}}]
+              path: /callback
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            typed_per_filter_config:
+              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: ECVUkd5Y0aBa5l_Cl3Kl}}
+                    object_key: steerway.oidc
+          - name: route/5
+            match: {headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-b6cZgv3q-hmac.*"}}}], path: /logout}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 6.0, local: true}}}
+            typed_per_filter_config:
+              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: ECVUkd5Y0aBa5l_Cl3Kl}}
+                    object_key: steerway.oidc
           - name: route/5
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
@@ -175,34 +175,6 @@ Envoy edge:
         domains: [undiscovered.example.com]
         metadata: {filter_metadata: {steerway.request: {x-email: {}, x-user: {}}}}
         routes:
-          - name: route/6
-            match:
-              headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-ACnD7jMW-nonce.*"}}}]
-              path: /oauth2/callback
-            direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
-            typed_per_filter_config:
-              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
-              steerway.select:
-                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
-                on_request_headers:
-                  - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 7iIfhl9-HJLM9v_9N_N3}}
-                    object_key: steerway.oidc
-          - name: route/6
-            match:
-              headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-ACnD7jMW-hmac.*"}}}]
-              path: /oauth2/logout
-            direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 1.0, local: true}}}
-            typed_per_filter_config:
-              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
-              steerway.select:
-                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
-                on_request_headers:
-                  - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 7iIfhl9-HJLM9v_9N_N3}}
-                    object_key: steerway.oidc
           - name: route/0
             match: {path: /ips}
             route: {$defaults: http-route, cluster: web}
@@ -259,6 +231,34 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: bqna-vGTk1tl5SGHSMSw}}
                     object_key: steerway.jwt
+          - name: route/6
+            match:
+              headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-X9NUDLgq-nonce.*"}}}]
+              path: /oauth2/callback
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            typed_per_filter_config:
+              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: 7iIfhl9-HJLM9v_9N_N3}}
+                    object_key: steerway.oidc
+          - name: route/6
+            match:
+              headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-X9NUDLgq-hmac.*"}}}]
+              path: /oauth2/logout
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 6.0, local: true}}}
+            typed_per_filter_config:
+              steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: 7iIfhl9-HJLM9v_9N_N3}}
+                    object_key: steerway.oidc
           - name: route/6
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
@@ -457,7 +457,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's passwords are bcrypt or apr1, which Envoy cannot check by itself; run Envoy with `steerway agent`\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's passwords are bcrypt or apr1, which Envoy cannot check by itself; run Envoy with `steerway agent`\\010\") end"
           input:
             name: FilterStateInput
             typed_config:
@@ -577,7 +577,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's rate limit is counted by a service, which needs Envoy 1.40 or later\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's rate limit is counted by a service, which needs Envoy 1.40 or later\\010\") end"
           input:
             name: FilterStateInput
             typed_config:
@@ -616,7 +616,9 @@ Envoy edge:
                             claim_to_headers: [{claim_name: sub, header_name: x-user}]
                             forward: true
                             from_cookies: [token]
-                            from_headers: [{name: authorization, value_prefix: "Bearer "}]
+                            from_headers:
+                              - {name: authorization, value_prefix: "Bearer "}
+                              - {name: authorization, value_prefix: "bearer "}
                             issuer: https://id.example.com
                             local_jwks:
                               inline_string: "{\"keys\":[{\"kty\":\"EC\",\"kid\":\"1\",\"crv\":\"P-256\",\"x\":\"y4yZbQ1j4EVBdIabg-BBaRS7JIN5CTy97qM9vahFhgs\",\"y\":\"s8U7buzI1lJ_MPMfXoEwl85737t2vYefjF4LVtjKS6Q\"}]}"
@@ -633,7 +635,9 @@ Envoy edge:
                         providers:
                           provider:
                             forward: true
-                            from_headers: [{name: authorization, value_prefix: "Bearer "}]
+                            from_headers:
+                              - {name: authorization, value_prefix: "Bearer "}
+                              - {name: authorization, value_prefix: "bearer "}
                             issuer: me
                             remote_jwks:
                               cache_duration: 300s
@@ -741,7 +745,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\010\") end"
               ECVUkd5Y0aBa5l_Cl3Kl:
                 matcher:
                   matcher_tree:
@@ -784,13 +788,13 @@ Envoy edge:
                               credentials:
                                 client_id: shop
                                 cookie_names:
-                                  bearer_token: steerway-N6vQzaQn-access
-                                  code_verifier: steerway-N6vQzaQn-verifier
-                                  id_token: steerway-N6vQzaQn-id
-                                  oauth_expires: steerway-N6vQzaQn-expires
-                                  oauth_hmac: steerway-N6vQzaQn-hmac
-                                  oauth_nonce: steerway-N6vQzaQn-nonce
-                                  refresh_token: steerway-N6vQzaQn-refresh
+                                  bearer_token: steerway-b6cZgv3q-access
+                                  code_verifier: steerway-b6cZgv3q-verifier
+                                  id_token: steerway-b6cZgv3q-id
+                                  oauth_expires: steerway-b6cZgv3q-expires
+                                  oauth_hmac: steerway-b6cZgv3q-hmac
+                                  oauth_nonce: steerway-b6cZgv3q-nonce
+                                  refresh_token: steerway-b6cZgv3q-refresh
                                 hmac_secret: {name: oidc dWVdpuSOjIX1x98iWAtr cookie key, sds_config: {$defaults: ads}}
                                 token_secret: {name: oidc dWVdpuSOjIX1x98iWAtr client secret, sds_config: {$defaults: ads}}
                               default_expires_in: 3600s
@@ -1069,20 +1073,7 @@ Envoy edge:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - name: steerway.error_pages
-                  config_discovery:
-                    config_source:
-                      api_config_source:
-                        api_type: GRPC
-                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
-                        set_node_on_first_message_only: true
-                        transport_api_version: V3
-                      initial_fetch_timeout: 0s
-                      resource_api_version: V3
-                    type_urls:
-                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                      - /envoy.extensions.filters.http.lua.v3.Lua
-                  disabled: true
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -1282,7 +1273,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\010\") end"
               ECVUkd5Y0aBa5l_Cl3Kl:
                 matcher:
                   matcher_tree:
@@ -1325,13 +1316,13 @@ Envoy edge:
                               credentials:
                                 client_id: shop
                                 cookie_names:
-                                  bearer_token: steerway-N6vQzaQn-access
-                                  code_verifier: steerway-N6vQzaQn-verifier
-                                  id_token: steerway-N6vQzaQn-id
-                                  oauth_expires: steerway-N6vQzaQn-expires
-                                  oauth_hmac: steerway-N6vQzaQn-hmac
-                                  oauth_nonce: steerway-N6vQzaQn-nonce
-                                  refresh_token: steerway-N6vQzaQn-refresh
+                                  bearer_token: steerway-b6cZgv3q-access
+                                  code_verifier: steerway-b6cZgv3q-verifier
+                                  id_token: steerway-b6cZgv3q-id
+                                  oauth_expires: steerway-b6cZgv3q-expires
+                                  oauth_hmac: steerway-b6cZgv3q-hmac
+                                  oauth_nonce: steerway-b6cZgv3q-nonce
+                                  refresh_token: steerway-b6cZgv3q-refresh
                                 hmac_secret:
                                   name: oidc dWVdpuSOjIX1x98iWAtr cookie key
                                   sds_config:
@@ -1502,20 +1493,7 @@ Envoy edge:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - name: steerway.error_pages
-                  config_discovery:
-                    config_source:
-                      api_config_source:
-                        api_type: DELTA_GRPC
-                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
-                        set_node_on_first_message_only: true
-                        transport_api_version: V3
-                      initial_fetch_timeout: 0s
-                      resource_api_version: V3
-                    type_urls:
-                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                      - /envoy.extensions.filters.http.lua.v3.Lua
-                  disabled: true
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -1715,7 +1693,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\010\") end"
               ECVUkd5Y0aBa5l_Cl3Kl:
                 matcher:
                   matcher_tree:
@@ -1758,13 +1736,13 @@ Envoy edge:
                               credentials:
                                 client_id: shop
                                 cookie_names:
-                                  bearer_token: steerway-N6vQzaQn-access
-                                  code_verifier: steerway-N6vQzaQn-verifier
-                                  id_token: steerway-N6vQzaQn-id
-                                  oauth_expires: steerway-N6vQzaQn-expires
-                                  oauth_hmac: steerway-N6vQzaQn-hmac
-                                  oauth_nonce: steerway-N6vQzaQn-nonce
-                                  refresh_token: steerway-N6vQzaQn-refresh
+                                  bearer_token: steerway-b6cZgv3q-access
+                                  code_verifier: steerway-b6cZgv3q-verifier
+                                  id_token: steerway-b6cZgv3q-id
+                                  oauth_expires: steerway-b6cZgv3q-expires
+                                  oauth_hmac: steerway-b6cZgv3q-hmac
+                                  oauth_nonce: steerway-b6cZgv3q-nonce
+                                  refresh_token: steerway-b6cZgv3q-refresh
                                 hmac_secret:
                                   name: oidc dWVdpuSOjIX1x98iWAtr cookie key
                                   sds_config:
@@ -1941,7 +1919,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's credentials have not reached Envoy: its user is not in --allow-user, or it runs from a cache without keys\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's credentials have not reached Envoy: its user is not in --allow-user, or it runs from a cache without keys\\010\") end"
               ZS5CSec1jcOosuytr2hi:
                 action:
                   name: ExecuteFilterAction
@@ -1952,7 +1930,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's credentials have not reached Envoy: its user is not in --allow-user, or it runs from a cache without keys\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's credentials have not reached Envoy: its user is not in --allow-user, or it runs from a cache without keys\\010\") end"
           input:
             name: FilterStateInput
             typed_config:
@@ -1986,7 +1964,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's login is not available: the OpenID provider's discovery document has not been fetched; `steerway status` says why\\010\") end"
               ECVUkd5Y0aBa5l_Cl3Kl:
                 action:
                   name: ExecuteFilterAction
@@ -1997,7 +1975,7 @@ Envoy edge:
                       typed_config:
                         "@type": /envoy.extensions.filters.http.lua.v3.Lua
                         default_source_code:
-                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's credentials have not reached Envoy: its user is not in --allow-user, or it runs from a cache without keys\\n\") end"
+                          inline_string: "function envoy_on_request(handle) handle:respond({[\":status\"] = \"503\"}, \"this route's credentials have not reached Envoy: its user is not in --allow-user, or it runs from a cache without keys\\010\") end"
           input:
             name: FilterStateInput
             typed_config: {"@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput, key: steerway.oidc}

@@ -90,20 +90,7 @@ Envoy edge:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - name: steerway.error_pages
-                  config_discovery:
-                    config_source:
-                      api_config_source:
-                        api_type: GRPC
-                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
-                        set_node_on_first_message_only: true
-                        transport_api_version: V3
-                      initial_fetch_timeout: 0s
-                      resource_api_version: V3
-                    type_urls:
-                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                      - /envoy.extensions.filters.http.lua.v3.Lua
-                  disabled: true
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -394,20 +381,7 @@ Envoy edge:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - name: steerway.error_pages
-                  config_discovery:
-                    config_source:
-                      api_config_source:
-                        api_type: DELTA_GRPC
-                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
-                        set_node_on_first_message_only: true
-                        transport_api_version: V3
-                      initial_fetch_timeout: 0s
-                      resource_api_version: V3
-                    type_urls:
-                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                      - /envoy.extensions.filters.http.lua.v3.Lua
-                  disabled: true
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses

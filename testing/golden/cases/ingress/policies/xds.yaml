@@ -8,7 +8,7 @@ Envoy ingress:
             typed_config:
               $defaults: hcm http-filters rds
               early_header_mutation_extensions:
-                - name: remove
+                - name: header_mutation
                   typed_config:
                     "@type": /envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
                     mutations:
@@ -28,7 +28,7 @@ Envoy ingress:
               common_http_protocol_options: {idle_timeout: 3600s, max_headers_count: 1000}
               delayed_close_timeout: 0s
               early_header_mutation_extensions:
-                - name: remove
+                - name: header_mutation
                   typed_config:
                     "@type": /envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
                     mutations:
@@ -38,6 +38,9 @@ Envoy ingress:
                       - {remove: x-envoy-external-address}
                       - {remove: x-envoy-original-host}
                       - {remove: x-envoy-original-path}
+                      - append:
+                          append_action: ADD_IF_ABSENT
+                          header: {key: x-forwarded-for, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
               http2_protocol_options: {$defaults: http2-windows}
               http_filters:
                 - name: steerway.client_address
@@ -51,7 +54,7 @@ Envoy ingress:
                 - name: steerway.select
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
-                - {$defaults: slot, name: steerway.error_pages}
+                - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - {$defaults: slot, name: steerway.addresses}
@@ -127,6 +130,11 @@ Envoy ingress:
                     "@type": /envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
                     skip_xff_append: false
                     xff_trusted_cidrs: {cidrs: [{address_prefix: 10.0.0.0, prefix_len: 8}]}
+                - name: refusal
+                  typed_config:
+                    "@type": /envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
+                    header_name: x-envoy-external-address
+                    reject_with_status: {code: BadRequest}
               path_with_escaped_slashes_action: KEEP_UNCHANGED
               request_headers_timeout: 10s
               stat_prefix: ingress_0_0_0_0_8080

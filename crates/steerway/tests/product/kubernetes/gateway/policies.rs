@@ -119,6 +119,13 @@ fn a_guard_on_a_rule_fails_closed_until_its_object_secret_and_grant_are_right() 
             .apply(policy("RoutePolicy", "stray", "HTTPRoute/shop/typo", json!({"compression": true})))
             .await;
         accepted(&cluster, &stray, "TargetNotFound").await;
+        assert_eq!(get("shop.test", "/admin").await, "web");
+        let stray =
+            api.apply(policy("RoutePolicy", "stray", "HTTPRoute/shop/typo", json!({"allow_ips": []}))).await;
+        assert_has(&accepted(&cluster, &stray, "TargetNotFound").await, &["refuse traffic"]);
+        settles_on("shop.test", "/admin", "500").await;
+        api.apply(route("HTTPRoute", "shop", json!([rule("typo", "/admin"), rule("rest", "/")]))).await;
+        settles_on("shop.test", "/admin", "403").await;
         assert_eq!(envoy.stat("listener_manager.listener_modified").await, 0);
         envoy.assert_no_config_errors().await;
     });
