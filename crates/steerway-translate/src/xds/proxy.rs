@@ -66,6 +66,15 @@ impl TranslatedProxy {
         let mut stale = std::mem::take(&mut self.stale_services);
         stale.extend(old_services.symmetric_difference(&self.services).cloned());
         stale.extend(old_variants.symmetric_difference(&self.variants).map(|(service, ..)| service.clone()));
+        let own = old_services.iter().map(|service| (service, UpstreamOverride::None, Traffic::Requests));
+        let others = old_variants.iter().map(|(service, upstream, traffic)| (service, *upstream, *traffic));
+        for (service, upstream, traffic) in own.chain(others).filter(|(service, ..)| stale.contains(*service))
+        {
+            let cluster = resource_names::cluster(ClusterRef { service, upstream, traffic });
+            for transport in XdsTransport::ALL {
+                batch.layer(&transport.layer(name)).remove(&ResourceType::CLUSTER, &cluster);
+            }
+        }
         stale.iter().try_for_each(|service| self.update_service(name, service, services, batch))
     }
 
@@ -145,8 +154,11 @@ impl TranslatedProxy {
                 if is_used_for(Traffic::Connections) { Traffic::Connections } else { Traffic::Requests };
             for traffic in [main, Traffic::StickyRequests, Traffic::Mirrored, Traffic::Datagrams] {
                 let cluster = ClusterRef { service, upstream, traffic };
-                let is_needed = is_used && (is_own_cluster(cluster) || is_used_for(traffic));
-                let settings = if is_needed { view.settings(service, upstream) } else { None };
+                // `update` removes those that are no longer used.
+                if !is_used || !(is_own_cluster(cluster) || is_used_for(traffic)) {
+                    continue;
+                }
+                let settings = view.settings(service, upstream);
                 for transport in XdsTransport::ALL {
                     let mut layer = batch.layer(&transport.layer(name));
                     match &settings {
