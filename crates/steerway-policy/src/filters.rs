@@ -32,7 +32,7 @@ use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
 use prost::Name;
 
 use crate::matcher::{self, run};
-use crate::proto::{any, grpc_service, http_filter, inline, per_million};
+use crate::proto::{any, grpc_service, http_filter, inline, millionths};
 use crate::url::HttpOrigin;
 
 /// The filter that copies a route's choice of instances into the filter state.
@@ -206,7 +206,7 @@ impl FilterSlot {
             typed_config: Some(any(&Composite::default())),
         };
         let config = ExtensionWithMatcher {
-            xds_matcher: Some(matcher::by_value(&input, actions.collect(), Some(unknown))),
+            xds_matcher: Some(matcher::by_value(&input, actions.collect(), unknown)),
             extension_config: Some(composite),
             ..Default::default()
         };
@@ -216,10 +216,9 @@ impl FilterSlot {
 
 /// A filter that answers every request with this status.
 pub(crate) fn abort(status: u32) -> HttpFault {
-    let percentage = per_million(1_000_000).and_then(|all| all.default_value);
     HttpFault {
         abort: Some(FaultAbort {
-            percentage,
+            percentage: millionths(1_000_000),
             error_type: Some(ErrorType::HttpStatus(status)),
             ..Default::default()
         }),

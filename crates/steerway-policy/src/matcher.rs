@@ -47,23 +47,19 @@ fn nested(matcher: Matcher) -> OnMatch {
     OnMatch { on_match: Some(on_match::OnMatch::Matcher(Box::new(matcher))), ..Default::default() }
 }
 
-pub(crate) fn by_value(
-    input: &impl Name,
-    map: HashMap<String, OnMatch>,
-    otherwise: Option<OnMatch>,
-) -> Matcher {
+pub(crate) fn by_value(input: &impl Name, map: HashMap<String, OnMatch>, otherwise: OnMatch) -> Matcher {
     // Envoy refuses an empty map.
     let tree = (!map.is_empty()).then(|| MatcherTree {
         input: extension(input),
         tree_type: Some(TreeType::ExactMatchMap(MatchMap { map })),
     });
-    Matcher { matcher_type: tree.map(MatcherType::MatcherTree), on_no_match: otherwise.map(Box::new) }
+    Matcher { matcher_type: tree.map(MatcherType::MatcherTree), on_no_match: Some(Box::new(otherwise)) }
 }
 
 /// Takes `action`, and holds `unused` for whoever reads the resource. No request has that method.
 pub(crate) fn with_unused(action: OnMatch, unused: OnMatch) -> OnMatch {
     let method = HttpRequestHeaderMatchInput { header_name: ":method".into() };
-    nested(by_value(&method, [("(unused)".into(), unused)].into(), Some(action)))
+    nested(by_value(&method, [("(unused)".into(), unused)].into(), action))
 }
 
 /// Takes the action of the first of these headers that the request has.

@@ -59,9 +59,12 @@ pub fn regex(regex: String) -> RegexMatcher {
     RegexMatcher { regex, ..Default::default() }
 }
 
+pub(crate) fn millionths(numerator: u32) -> Option<FractionalPercent> {
+    Some(FractionalPercent { numerator, denominator: DenominatorType::Million.into() })
+}
+
 pub fn per_million(numerator: u32) -> Option<core::RuntimeFractionalPercent> {
-    let share = FractionalPercent { numerator, denominator: DenominatorType::Million.into() };
-    Some(core::RuntimeFractionalPercent { default_value: Some(share), ..Default::default() })
+    Some(core::RuntimeFractionalPercent { default_value: millionths(numerator), ..Default::default() })
 }
 
 pub fn inline(text: &str) -> Option<core::DataSource> {

@@ -13,7 +13,7 @@ use steerway_model::{ClusterRef, Name, Traffic, UpstreamOverride};
 
 use crate::envoy::{ProxyView, Target};
 use crate::policy::{Policy, Scope};
-use crate::proto::{any, grpc_service, per_million};
+use crate::proto::{any, grpc_service, millionths};
 
 /// `None` is off.
 #[derive(Debug, PartialEq, Eq)]
@@ -85,8 +85,7 @@ impl Policy for Tracing {
             let name = format!("envoy.tracers.opentelemetry.samplers.{name}");
             Some(TypedExtensionConfig { name, typed_config: Some(config) })
         };
-        let sampling_percentage =
-            per_million(sample.unwrap_or(1_000_000)).and_then(|share| share.default_value);
+        let sampling_percentage = millionths(sample.unwrap_or(1_000_000));
         let wrapped_sampler =
             sampler("trace_id_ratio_based", any(&TraceIdRatioBasedSamplerConfig { sampling_percentage }));
         let exporter = OpenTelemetryConfig {
