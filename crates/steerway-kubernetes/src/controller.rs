@@ -115,6 +115,10 @@ impl Controller {
         if is_first || !update.is_empty() { Poll::Ready(update) } else { Poll::Pending }
     }
 
+    pub(super) fn handles_ingress(&self, ingress: &ObjectKey) -> bool {
+        self.ingresses.as_ref().and_then(|ingresses| ingresses.is_ours(ingress)) == Some(true)
+    }
+
     fn build_proxies(&mut self, are_gateways_listed: bool, update: &mut Update) {
         if let Some(policies) = &mut self.policies
             && policies.update(&self.services, self.gateways.as_mut(), &mut self.dirty_services)

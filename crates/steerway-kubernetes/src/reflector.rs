@@ -1,6 +1,6 @@
 //! A local copy of the objects of one kind. A relist replaces the previous list atomically.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::object::{ApiResource, Object, ObjectKey, ObjectKind};
-use super::watch::{Decoded, ListWatch, WatchId, WatchRegistry, WatchScope, WatchUpdate};
+use super::watch::{Cluster, Decoded, ListWatch, WatchId, WatchRegistry, WatchScope, WatchUpdate};
 
 const QUEUED_EVENTS: usize = 1024;
 
@@ -24,12 +24,14 @@ pub(super) struct Reflector<T: ObjectKind> {
     error_group: String,
     sender: mpsc::Sender<(WatchId, WatchUpdate<T>)>,
     events: mpsc::Receiver<(WatchId, WatchUpdate<T>)>,
+    /// The lists of an offline cluster that have yet to be applied, one for each scope.
+    offline_lists: VecDeque<(WatchId, WatchUpdate<T>)>,
 }
 
 struct ScopedWatch {
     scope: WatchScope,
     is_listed: bool,
-    _watch: AbortOnDropHandle<()>,
+    _watch: Option<AbortOnDropHandle<()>>,
 }
 
 impl<T: ObjectKind> Reflector<T> {
@@ -48,6 +50,7 @@ impl<T: ObjectKind> Reflector<T> {
             error_group: format!("{} {}", resource.plural, registry.next_id()),
             sender,
             events,
+            offline_lists: VecDeque::new(),
         };
         reflector.set_scopes(scopes.iter().cloned().collect());
         reflector
@@ -62,9 +65,19 @@ impl<T: ObjectKind> Reflector<T> {
         }
         self.report_errors();
         for scope in &scopes {
-            let watch = ListWatch::new(&self.registry, self.resource, scope.clone(), self.sender.clone());
-            let id = watch.id();
-            let task = AbortOnDropHandle::new(tokio::spawn(watch.run()));
+            let (id, task) = match &self.registry.cluster {
+                Cluster::Live(api_client) => {
+                    let sender = self.sender.clone();
+                    let watch =
+                        ListWatch::new(api_client, &self.registry, self.resource, scope.clone(), sender);
+                    (watch.id(), Some(AbortOnDropHandle::new(tokio::spawn(watch.run()))))
+                }
+                Cluster::Offline(store) => {
+                    let id = self.registry.next_id();
+                    self.offline_lists.push_back((id, WatchUpdate::Listed(store.list(scope))));
+                    (id, None)
+                }
+            };
             self.watches.insert(id, ScopedWatch { scope: scope.clone(), is_listed: false, _watch: task });
         }
         !scopes.is_empty()
@@ -93,7 +106,7 @@ impl<T: ObjectKind> Reflector<T> {
     pub(super) fn apply_events(&mut self, cx: &mut Context<'_>) -> Vec<Arc<Object<T>>> {
         let mut changed = Vec::new();
         let mut had_errors = false;
-        while let Poll::Ready(Some((id, event))) = self.events.poll_recv(cx) {
+        while let Some((id, event)) = self.next_event(cx) {
             let Some(watch) = self.watches.get_mut(&id) else { continue };
             had_errors |= !self.errors.is_empty();
             match event {
@@ -117,6 +130,13 @@ impl<T: ObjectKind> Reflector<T> {
             self.report_errors();
         }
         changed
+    }
+
+    fn next_event(&mut self, cx: &mut Context<'_>) -> Option<(WatchId, WatchUpdate<T>)> {
+        match self.events.poll_recv(cx) {
+            Poll::Ready(event) => event,
+            Poll::Pending => self.offline_lists.pop_front(),
+        }
     }
 
     fn apply(&mut self, Decoded { key, object }: Decoded<T>, changed: &mut Vec<Arc<Object<T>>>) {

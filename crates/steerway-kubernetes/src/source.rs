@@ -16,7 +16,7 @@ use crate::object_name::ObjectName;
 use crate::service::is_service_name;
 use crate::settings::KubernetesSettings;
 use crate::system_roots::SystemRoots;
-use crate::watch::WatchRegistry;
+use crate::watch::{Cluster, WatchRegistry};
 use crate::writer;
 
 pub static KIND: SourceKind = SourceKind {
@@ -75,7 +75,7 @@ impl Source for KubernetesSource {
                 pending_writes_receiver,
                 shutdown,
             ));
-            let registry = WatchRegistry::new(api_client, reporter);
+            let registry = WatchRegistry::new(Cluster::Live(api_client), reporter);
             let system_roots = SystemRoots::new(self.system_roots.clone());
             let controller = Controller::new(settings, system_roots, &registry, pending_writes);
             tokio::spawn(forward(controller, registry, updates));

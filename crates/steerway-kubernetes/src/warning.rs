@@ -18,7 +18,7 @@ const EVENTS: ApiResource = ApiResource::new("events.k8s.io/v1", "Event", "event
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ObjectWarning {
-    resource: ApiResource,
+    pub(super) resource: ApiResource,
     pub(super) object: ObjectKey,
     pub(super) uid: Name,
     /// The Event's `reason`.

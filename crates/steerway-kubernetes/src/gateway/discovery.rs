@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use super::api::{API_VERSIONS, ApiKind};
 use crate::api::{ApiClient, ApiError};
 use crate::object::ApiResource;
-use crate::watch::WatchRegistry;
+use crate::watch::{Cluster, WatchRegistry};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 /// An API server that is starting may not list every kind yet, so a kind is gone only after this many polls.
@@ -38,14 +38,36 @@ impl std::fmt::Debug for ServedVersions {
     }
 }
 
-/// Polls the API server, and sends the first result and each change.
-pub(super) async fn poll(registry: WatchRegistry, group: &'static str, sender: mpsc::Sender<ServedVersions>) {
+/// The receiver gets the first result and each change. An offline cluster serves every kind.
+pub(super) fn start(registry: &WatchRegistry, group: &'static str) -> mpsc::Receiver<ServedVersions> {
+    let (sender, receiver) = mpsc::channel(1);
+    match &registry.cluster {
+        Cluster::Live(api_client) => {
+            drop(tokio::spawn(poll(api_client.clone(), registry.clone(), group, sender)))
+        }
+        Cluster::Offline(_) => {
+            let best = API_VERSIONS.iter().position(|version| version.starts_with(group));
+            let kinds = ApiKind::ALL.into_iter().filter(|kind| kind.group() == group);
+            let served = ServedVersions(kinds.filter_map(|kind| Some((kind, best?))).collect());
+            // A new channel has room.
+            drop(sender.try_send(served));
+        }
+    }
+    receiver
+}
+
+async fn poll(
+    api_client: ApiClient,
+    registry: WatchRegistry,
+    group: &'static str,
+    sender: mpsc::Sender<ServedVersions>,
+) {
     let id = registry.next_id();
     let mut results = VecDeque::new();
     let mut sent = None;
     while !sender.is_closed() {
         let mut retry_after = Duration::ZERO;
-        match discover(&registry.api_client, group).await {
+        match discover(&api_client, group).await {
             Ok(result) => {
                 registry.set_error(id, None);
                 results.truncate(POLLS_UNTIL_GONE - 1);

@@ -102,13 +102,11 @@ pub(super) struct Gateways {
 
 impl Gateways {
     pub(super) fn new(settings: GatewaySettings, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
-        let (sender, discovery) = mpsc::channel(1);
-        tokio::spawn(discovery::poll(registry.clone(), api::GROUP, sender));
         Self {
             settings,
             registry: registry.clone(),
             scopes: scopes.to_vec(),
-            discovery,
+            discovery: discovery::start(registry, api::GROUP),
             served: None,
             objects: ObjectCache::new(registry, scopes, &ServedVersions::default()),
             has_built: false,
@@ -140,7 +138,7 @@ impl Gateways {
         if self.outdated.everything {
             self.read_parents(secrets, system_roots);
             let scopes = config_map::scopes(self.dependencies.config_maps.values().flatten(), &self.scopes);
-            if self.objects.config_maps.set_scopes(scopes) {
+            if self.objects.config_maps.set_scopes(scopes) && self.has_built {
                 self.config_map_wait.get_or_insert_with(|| Box::pin(sleep(CONFIG_MAP_WAIT)));
             }
         }

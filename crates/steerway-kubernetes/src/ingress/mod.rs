@@ -47,9 +47,7 @@ pub(super) struct Ingresses {
 impl Ingresses {
     pub(super) fn new(settings: IngressSettings, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
         let envoy_service = settings.service.as_ref().map(|service| WatchScope {
-            namespace: Some(
-                service.namespace.as_deref().unwrap_or(registry.api_client.own_namespace()).into(),
-            ),
+            namespace: Some(service.namespace.as_deref().unwrap_or(registry.cluster.own_namespace()).into()),
             name: Some(service.name.clone()),
         });
         Self {

@@ -14,10 +14,10 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-pub(super) use self::registry::{WatchId, WatchRegistry};
+pub(super) use self::registry::{Cluster, WatchId, WatchRegistry};
 pub(super) use self::requests::WatchScope;
 use self::requests::{IDLE_TIMEOUT, ListPage, ListWatchRequests, WATCH_PERIOD, WatchEvent};
-use super::api::{self, ApiError, ApiStatus};
+use super::api::{self, ApiClient, ApiError, ApiStatus};
 use super::object::{ApiResource, Object, ObjectKey, ObjectKind, ObjectMeta};
 
 /// The API server may send an error as a watch's first event, so a watch counts as healthy only after this long.
@@ -43,7 +43,7 @@ pub(super) struct Decoded<T> {
 }
 
 impl<T: ObjectKind> Decoded<T> {
-    fn new(meta: &ObjectMeta, json: &RawValue) -> Self {
+    pub(super) fn new(meta: &ObjectMeta, json: &RawValue) -> Self {
         // serde's own text may quote a Secret.
         let cause = |error: serde_json::Error| {
             format!(
@@ -112,6 +112,7 @@ fn next_list_timeout(limit: Duration, began: Instant) -> Duration {
 
 impl<T: ObjectKind> ListWatch<T> {
     pub(super) fn new(
+        api_client: &ApiClient,
         registry: &WatchRegistry,
         resource: ApiResource,
         scope: WatchScope,
@@ -123,12 +124,7 @@ impl<T: ObjectKind> ListWatch<T> {
             id,
             registry: registry.clone(),
             resource,
-            requests: ListWatchRequests::new(
-                registry.api_client.clone(),
-                resource,
-                &scope,
-                T::FIELD_SELECTOR,
-            ),
+            requests: ListWatchRequests::new(api_client.clone(), resource, &scope, T::FIELD_SELECTOR),
             scope,
             events,
             version: None,

@@ -10,16 +10,34 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::api::ApiClient;
+use crate::object_store::ObjectStore;
 
 pub(crate) type WatchId = u64;
 
 /// The most causes of failing watches that are reported.
 const MAX_CAUSES: usize = 20;
 
+/// Where the reflectors get their objects.
+#[derive(Clone)]
+pub(crate) enum Cluster {
+    Live(ApiClient),
+    /// Objects that never change. Reading them takes no task and no timer.
+    Offline(Arc<ObjectStore>),
+}
+
+impl Cluster {
+    pub(crate) fn own_namespace(&self) -> &str {
+        match self {
+            Self::Live(api_client) => api_client.own_namespace(),
+            Self::Offline(_) => "default",
+        }
+    }
+}
+
 /// Clones share their state.
 #[derive(Clone)]
 pub(crate) struct WatchRegistry {
-    pub(crate) api_client: ApiClient,
+    pub(crate) cluster: Cluster,
     pub(crate) reporter: SourceReporter,
     state: Arc<WatchRegistryState>,
 }
@@ -35,8 +53,8 @@ struct WatchRegistryState {
 }
 
 impl WatchRegistry {
-    pub(crate) fn new(api_client: ApiClient, reporter: SourceReporter) -> Self {
-        Self { api_client, reporter, state: Arc::default() }
+    pub(crate) fn new(cluster: Cluster, reporter: SourceReporter) -> Self {
+        Self { cluster, reporter, state: Arc::default() }
     }
 
     pub(crate) fn next_id(&self) -> WatchId {
@@ -68,7 +86,9 @@ impl WatchRegistry {
         let mut failing = self.state.failing.lock();
         match cause {
             Some(cause) if failing.insert(watch, cause.clone()).as_ref() != Some(&cause) => {
-                tracing::error!(server = %self.api_client.server(), "Kubernetes: {cause}");
+                if let Cluster::Live(api_client) = &self.cluster {
+                    tracing::error!(server = %api_client.server(), "Kubernetes: {cause}");
+                }
             }
             Some(_) => {}
             None => drop(failing.remove(&watch)),

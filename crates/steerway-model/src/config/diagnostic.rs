@@ -20,6 +20,7 @@ pub struct Diagnostic {
     pub is_error: bool,
     pub at: FileSpan,
     pub problem: String,
+    /// Empty if the problem includes the fix.
     pub fix: String,
 }
 
@@ -51,7 +52,7 @@ impl Diagnostic {
         let severity = if self.is_error { styled(BAD, &": error:") } else { styled(CAUTION, &": warning:") };
         let mut text = format!("{}{severity} {}\n", styled(STRONG, &self.at), printable(&self.problem));
         let number = self.at.span.line;
-        if number > 0 && rendering != Rendering::Remote {
+        if number > 0 && !self.at.file.content.is_empty() && rendering != Rendering::Remote {
             let [before, marked, after] = self.at.excerpt().map(|part| printable(&part.replace('\t', " ")));
             let line = format!("{before}{marked}{after}");
             if may_hold_a_key(&line) || may_hold_a_token(&line) {
@@ -62,7 +63,10 @@ impl Diagnostic {
                 text += &format!("{number:>6} | {line}\n{:>6} | {}\n", "", styled(BAD, &marks));
             }
         }
-        text + &format!("  {} {}\n\n", styled(HINT, &"fix:"), printable(&self.fix))
+        if !self.fix.is_empty() {
+            text += &format!("  {} {}\n", styled(HINT, &"fix:"), printable(&self.fix));
+        }
+        text + "\n"
     }
 }
 

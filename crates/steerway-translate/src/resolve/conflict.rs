@@ -25,6 +25,11 @@ impl Conflict {
         self.winner.source
     }
 
+    /// The address of the listener that won.
+    pub fn address(&self) -> SocketAddr {
+        self.winner.address
+    }
+
     pub fn to_error(&self, proxy: &Name) -> ObjectError {
         ObjectError {
             object: format!("the proxy {proxy}"),

@@ -7,7 +7,8 @@ pub(super) const TOP: &str = "Examples:
 
 pub(super) const CHECK: &str = "Examples:
   steerway check steerway.yaml
-  steerway check /etc/steerway/config --kubernetes";
+  steerway check /etc/steerway/config --kubernetes
+  kustomize build overlays/prod | steerway check --manifests -";
 
 pub(super) const SCHEMA: &str = "Examples:
   steerway schema > steerway.schema.json";

@@ -1,4 +1,4 @@
-//! The flags of `serve --kubernetes`.
+//! The flags of `serve --kubernetes`, and those of them that `--manifests` takes too.
 
 use std::net::IpAddr;
 
@@ -11,17 +11,55 @@ use steerway_model::{Address, Host};
 use steerway_policy::addresses::{IpNet, Network};
 
 #[derive(clap::Args, Clone)]
-#[command(next_help_heading = "Kubernetes")]
+#[command(next_help_heading = "Kubernetes", mut_arg("namespace", |arg| arg.requires("kubernetes")))]
 pub(super) struct KubernetesArgs {
     /// Read the cluster of KUBECONFIG, or the one that this runs in
     #[arg(long, env = "STEERWAY_KUBERNETES", value_parser = BoolishValueParser::new())]
     pub(super) kubernetes: bool,
-    /// Read only these namespaces [default: all]
-    #[arg(long, env = "STEERWAY_NAMESPACE", value_name = "NAME", value_delimiter = ',', requires = "kubernetes", value_parser = ObjectName::check_name)]
-    namespace: Vec<String>,
+    #[command(flatten)]
+    controller: ControllerArgs,
     /// The Lease by which one replica is elected to write to the cluster; without a namespace, our own [default: the Ingress class's name]
     #[arg(long, env = "STEERWAY_LEASE", value_name = "[NAMESPACE/]NAME")]
     lease: Option<ObjectName>,
+    /// The Service in front of those Envoys, whose address is written to each Ingress's status
+    #[arg(long, env = "STEERWAY_INGRESS_SERVICE", value_name = "[NAMESPACE/]NAME", requires = "kubernetes")]
+    ingress_service: Option<ObjectName>,
+    /// The addresses to write to each Ingress's status, instead of a Service's
+    #[arg(
+        long,
+        env = "STEERWAY_INGRESS_ADDRESS",
+        value_name = "HOST",
+        value_delimiter = ',',
+        requires = "kubernetes",
+        conflicts_with = "ingress_service"
+    )]
+    ingress_address: Vec<Host>,
+    /// Run each Gateway's Envoys from this image, which holds steerway and Envoy [default: you run them]
+    #[arg(long, env = "STEERWAY_GATEWAY_IMAGE", value_name = "IMAGE", requires_all = ["kubernetes", "gateway_servers"])]
+    gateway_image: Option<String>,
+    /// Where those Envoys reach the replicas
+    #[arg(
+        long,
+        env = "STEERWAY_GATEWAY_SERVERS",
+        value_name = "ADDR",
+        value_delimiter = ',',
+        requires = "gateway_image"
+    )]
+    gateway_servers: Vec<Address>,
+    /// A folder with the tls.crt and tls.key of the CA that signs their certificates [default: they use no TLS]
+    #[arg(long, env = "STEERWAY_GATEWAY_ISSUER", value_name = "DIR", requires_all = ["gateway_image", "tls_client_ca"], value_parser = |folder: &str| Issuer::open(folder.into()))]
+    gateway_issuer: Option<Issuer>,
+    /// Additions to those Envoys' objects, as {"deployment": ..., "container": ..., "service": ...}
+    #[arg(long, env = "STEERWAY_GATEWAY_OVERLAY", value_name = "JSON", requires = "gateway_image")]
+    gateway_overlay: Option<Overlay>,
+}
+
+// The flags that decide what the objects are translated into.
+#[derive(clap::Args, Clone)]
+pub(super) struct ControllerArgs {
+    /// Read only these namespaces [default: all]
+    #[arg(long, env = "STEERWAY_NAMESPACE", value_name = "NAME", value_delimiter = ',', value_parser = ObjectName::check_name)]
+    namespace: Vec<String>,
     /// Serve no Ingress
     #[arg(long, env = "STEERWAY_NO_INGRESS", value_parser = BoolishValueParser::new())]
     no_ingress: bool,
@@ -37,19 +75,6 @@ pub(super) struct KubernetesArgs {
         default_value = "0.0.0.0"
     )]
     ingress_bind: Vec<IpAddr>,
-    /// The Service in front of those Envoys, whose address is written to each Ingress's status
-    #[arg(long, env = "STEERWAY_INGRESS_SERVICE", value_name = "[NAMESPACE/]NAME", requires = "kubernetes")]
-    ingress_service: Option<ObjectName>,
-    /// The addresses to write to each Ingress's status, instead of a Service's
-    #[arg(
-        long,
-        env = "STEERWAY_INGRESS_ADDRESS",
-        value_name = "HOST",
-        value_delimiter = ',',
-        requires = "kubernetes",
-        conflicts_with = "ingress_service"
-    )]
-    ingress_address: Vec<Host>,
     /// Let any namespace add paths to any host [default: a host belongs to the namespace of its oldest Ingress]
     #[arg(long, env = "STEERWAY_INGRESS_SHARED_HOSTS", value_parser = BoolishValueParser::new())]
     ingress_shared_hosts: bool,
@@ -77,24 +102,6 @@ pub(super) struct KubernetesArgs {
         default_value = "0.0.0.0"
     )]
     gateway_bind: Vec<IpAddr>,
-    /// Run each Gateway's Envoys from this image, which holds steerway and Envoy [default: you run them]
-    #[arg(long, env = "STEERWAY_GATEWAY_IMAGE", value_name = "IMAGE", requires_all = ["kubernetes", "gateway_servers"])]
-    gateway_image: Option<String>,
-    /// Where those Envoys reach the replicas
-    #[arg(
-        long,
-        env = "STEERWAY_GATEWAY_SERVERS",
-        value_name = "ADDR",
-        value_delimiter = ',',
-        requires = "gateway_image"
-    )]
-    gateway_servers: Vec<Address>,
-    /// A folder with the tls.crt and tls.key of the CA that signs their certificates [default: they use no TLS]
-    #[arg(long, env = "STEERWAY_GATEWAY_ISSUER", value_name = "DIR", requires_all = ["gateway_image", "tls_client_ca"], value_parser = |folder: &str| Issuer::open(folder.into()))]
-    gateway_issuer: Option<Issuer>,
-    /// Additions to those Envoys' objects, as {"deployment": ..., "container": ..., "service": ...}
-    #[arg(long, env = "STEERWAY_GATEWAY_OVERLAY", value_name = "JSON", requires = "gateway_image")]
-    gateway_overlay: Option<Overlay>,
 }
 
 fn controller_name(text: &str) -> Result<String, &'static str> {
@@ -108,13 +115,14 @@ fn network(text: &str) -> Result<IpNet, String> {
     Network::parse(text).map_err(|error| error.fix)
 }
 
-impl KubernetesArgs {
-    pub(super) fn into_settings(self) -> Option<KubernetesSettings> {
+impl ControllerArgs {
+    /// The settings of a controller that writes no addresses and runs no Envoys.
+    pub(super) fn into_settings(self) -> KubernetesSettings {
         let ingress = (!self.no_ingress).then(|| IngressSettings {
             class: self.ingress_class,
             bind: self.ingress_bind.into_iter().collect(),
-            service: self.ingress_service,
-            addresses: self.ingress_address,
+            service: None,
+            addresses: Vec::new(),
             shared_hosts: self.ingress_shared_hosts,
             proxy_protocol: self.ingress_proxy_protocol,
             trusted_proxies: self.ingress_trusted_proxies,
@@ -123,18 +131,28 @@ impl KubernetesArgs {
         let gateway = (!self.no_gateway).then(|| GatewaySettings {
             controller: self.gateway_controller,
             bind: self.gateway_bind.into_iter().collect(),
-            provisioning: self.gateway_image.map(|image| Provisioning {
+            provisioning: None,
+        });
+        KubernetesSettings { namespaces: self.namespace.into_iter().collect(), lease: None, ingress, gateway }
+    }
+}
+
+impl KubernetesArgs {
+    pub(super) fn into_settings(self) -> Option<KubernetesSettings> {
+        let mut settings = self.controller.into_settings();
+        settings.lease = self.lease;
+        if let Some(ingress) = &mut settings.ingress {
+            ingress.service = self.ingress_service;
+            ingress.addresses = self.ingress_address;
+        }
+        if let Some(gateway) = &mut settings.gateway {
+            gateway.provisioning = self.gateway_image.map(|image| Provisioning {
                 image,
                 servers: self.gateway_servers.iter().map(ToString::to_string).collect(),
                 issuer: self.gateway_issuer,
                 overlay: self.gateway_overlay.unwrap_or_default(),
-            }),
-        });
-        self.kubernetes.then(|| KubernetesSettings {
-            namespaces: self.namespace.into_iter().collect(),
-            lease: self.lease,
-            ingress,
-            gateway,
-        })
+            });
+        }
+        self.kubernetes.then_some(settings)
     }
 }

@@ -15,6 +15,7 @@ mod get;
 mod kubernetes;
 mod listen;
 mod logging;
+mod manifests;
 mod output;
 mod probe;
 mod progress;
@@ -51,9 +52,9 @@ use self::usage::UsageError;
 enum Command {
     /// Serve xDS from files, Kubernetes and Consul, and follow their changes
     Serve(Box<serve::Args>),
-    /// Validate files without serving them
+    /// Validate files and Kubernetes manifests without serving them
     #[command(after_help = examples::CHECK)]
-    Check(check::Args),
+    Check(Box<check::Args>),
     /// Print a JSON Schema of the file format, for editors
     #[command(after_help = examples::SCHEMA)]
     Schema,
@@ -89,7 +90,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(*args),
-        Command::Check(args) => check::run(args),
+        Command::Check(args) => check::run(*args),
         Command::Schema => print(format_args!("{:#}", steerway_files::schema())).map(|()| ExitCode::SUCCESS),
         Command::Bootstrap(args) => bootstrap::run(args),
         Command::Agent(args) => agent::run(*args),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use steerway_model::source::ObjectError;
 use steerway_model::{Listener, Name, Proxy};
 
-pub(super) fn errors(name: &Name, proxy: &Proxy) -> impl Iterator<Item = ObjectError> {
+pub(crate) fn errors(name: &Name, proxy: &Proxy) -> impl Iterator<Item = ObjectError> {
     let mut found = BTreeSet::new();
     let routes = proxy.listeners.iter().flat_map(Listener::route_tables).flat_map(|table| &table.routes);
     // A policy that is invalid has an error of its own, which stands for all the routes below it.

@@ -1,6 +1,6 @@
 //! The control loop: from the sources, through resolve and translation, into the store.
 
-mod closed_routes;
+pub(crate) mod closed_routes;
 mod discovery;
 mod event_log;
 #[cfg(test)]

@@ -92,13 +92,11 @@ impl PolicyObjects {
 
 impl AttachedPolicies {
     pub(crate) fn new(controller: String, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
-        let (sender, discovery) = mpsc::channel(1);
-        tokio::spawn(discovery::poll(registry.clone(), POLICY_GROUP, sender));
         Self {
             controller,
             registry: registry.clone(),
             scopes: scopes.to_vec(),
-            discovery,
+            discovery: discovery::start(registry, POLICY_GROUP),
             objects: None,
             outdated: Outdated::default(),
             grants: Grants::default(),

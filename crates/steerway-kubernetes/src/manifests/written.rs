@@ -1,0 +1,154 @@
+//! The verdicts in what the leader would write: conditions and Events.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::Value;
+use steerway_model::config::Node;
+
+use super::field_position;
+use super::objects::{AdmittedObject, Objects};
+use super::run::ControllerOutputs;
+use super::tree::Tree;
+use super::verdict::{ManifestId, Outcome, Verdict};
+
+#[derive(Deserialize)]
+struct StatusPatch {
+    status: StatusEntry,
+}
+
+/// The status of an object, or of one of its listeners, parents or ancestors.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct StatusEntry {
+    conditions: Vec<Condition>,
+    #[serde(alias = "parents", alias = "ancestors")]
+    listeners: Vec<StatusEntry>,
+    name: Option<String>,
+    parent_ref: Option<Value>,
+    ancestor_ref: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Condition {
+    r#type: String,
+    status: String,
+    reason: String,
+    message: String,
+}
+
+impl Condition {
+    fn outcome(&self) -> Outcome {
+        match &*self.r#type {
+            "OverlappingTLSConfig" | "InsecureFrontendValidationMode" => Outcome::Warning,
+            _ if self.status == "True" && self.reason == self.r#type => Outcome::Accepted,
+            _ => Outcome::NotServed,
+        }
+    }
+}
+
+pub(super) fn verdicts(outputs: &ControllerOutputs, objects: &Objects) -> Result<Vec<Verdict>> {
+    let mut verdicts = Vec::new();
+    for write in &outputs.writes.statuses {
+        let id = ManifestId::new(write.resource.kind, &write.object.namespace, &write.object.name);
+        let Some(object) = objects.admitted.get(&id) else { continue };
+        let StatusPatch { status } = serde_json::from_str(&write.patch)
+            .with_context(|| format!("cannot read the status of the {id}"))?;
+        for entry in status.listeners.iter().chain([&status]) {
+            add_conditions(&id, object, entry, &mut verdicts);
+        }
+    }
+    for warning in &outputs.writes.warnings {
+        let id = ManifestId::new(warning.resource.kind, &warning.object.namespace, &warning.object.name);
+        let Some(object) = objects.admitted.get(&id) else { continue };
+        let is_harmless =
+            warning.reason == "UnsupportedAnnotation" && warning.message.starts_with("the annotation");
+        let outcome = if is_harmless { Outcome::Warning } else { Outcome::NotServed };
+        let verdict = locate(&id, object, None, outcome, warning.reason, &warning.message);
+        verdicts.push(Verdict { shown_as: Some("Event".into()), ..verdict });
+    }
+    add_unwritten(outputs, objects, &mut verdicts);
+    Ok(verdicts)
+}
+
+fn add_conditions(
+    id: &ManifestId,
+    object: &AdmittedObject,
+    entry: &StatusEntry,
+    verdicts: &mut Vec<Verdict>,
+) {
+    for condition in entry.conditions.iter().filter(|condition| condition.outcome() != Outcome::Accepted) {
+        let Condition { r#type, status, reason, message } = condition;
+        // A route's references and rules are not within its `parentRef`.
+        let is_about_rules = entry.parent_ref.is_some() && r#type != "Accepted";
+        let part = if is_about_rules { None } else { node_of(entry, object) };
+        verdicts.push(Verdict {
+            part: name_of(entry, id),
+            shown_as: Some(format!("{type}={status}")),
+            ..locate(id, object, part, condition.outcome(), reason, message)
+        });
+    }
+}
+
+/// The errors that only `steerway status` shows, such as those of a route for a Service that another mesh may serve.
+fn add_unwritten(outputs: &ControllerOutputs, objects: &Objects, verdicts: &mut Vec<Verdict>) {
+    let written: HashSet<_> = verdicts.iter().map(|verdict| (&verdict.object, &*verdict.message)).collect();
+    let mut unwritten = Vec::new();
+    for error in &outputs.errors {
+        let id = ManifestId::from_origin(&error.object);
+        let Some((id, object)) = id.and_then(|id| objects.admitted.get_key_value(&id)) else { continue };
+        let of_listener = error.cause.strip_prefix("its listener ").and_then(|rest| rest.split_once(": "));
+        let message = of_listener.map_or(&*error.cause, |(_, message)| message);
+        if !written.contains(&(id, message)) {
+            unwritten.push(locate(id, object, None, Outcome::NotServed, "NotApplied", &error.cause));
+        }
+    }
+    verdicts.append(&mut unwritten);
+}
+
+fn locate(
+    id: &ManifestId,
+    object: &AdmittedObject,
+    part: Option<&Node>,
+    outcome: Outcome,
+    reason: &str,
+    message: &str,
+) -> Verdict {
+    let manifest = &object.manifest;
+    let span = field_position::find(&manifest.node, part, message).or(part.map(|part| part.span));
+    let at = span.map_or_else(|| manifest.position(), |span| manifest.at(span));
+    let is_missing = ["does not exist", "there is none of that name", "there is no Secret"];
+    let fix = if is_missing.iter().any(|words| message.contains(words)) {
+        "correct the name, or add that object with another --manifests"
+    } else {
+        ""
+    };
+    Verdict::new(id, at, outcome, reason, message).with_fix(fix)
+}
+
+fn name_of(entry: &StatusEntry, id: &ManifestId) -> Option<String> {
+    let describe = |role: &str, reference: &Value| {
+        let [kind, name] = ["kind", "name"].map(|field| reference[field].as_str().unwrap_or_default());
+        let namespace = reference["namespace"].as_str().unwrap_or(&id.namespace);
+        let section = reference["sectionName"].as_str().map(|name| format!(" ({name})")).unwrap_or_default();
+        format!("{role} {kind} {namespace}/{name}{section}")
+    };
+    (entry.name.as_ref().map(|name| format!("listener {name}")))
+        .or_else(|| Some(describe("parent", entry.parent_ref.as_ref()?)))
+        .or_else(|| Some(describe("ancestor", entry.ancestor_ref.as_ref()?)))
+}
+
+/// The listener or the `parentRef` as it is written.
+fn node_of<'a>(entry: &StatusEntry, object: &'a AdmittedObject) -> Option<&'a Node<'a>> {
+    let node = &object.manifest.node;
+    if let Some(name) = &entry.name {
+        return node
+            .items_at(&["spec", "listeners"])
+            .iter()
+            .find(|listener| listener.text_at(&["name"]) == Some(name));
+    }
+    let wanted = entry.parent_ref.as_ref()?;
+    let index = object.json["spec"]["parentRefs"].as_array()?.iter().position(|parent| parent == wanted)?;
+    node.items_at(&["spec", "parentRefs"]).get(index)
+}

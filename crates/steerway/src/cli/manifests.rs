@@ -1,0 +1,32 @@
+//! `--manifests`: Kubernetes objects that are read from files, with no cluster.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+pub(super) use steerway_kubernetes::manifests::LoadedManifests;
+use steerway_kubernetes::manifests::{self, ManifestError};
+
+use super::kubernetes::ControllerArgs;
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Kubernetes manifests")]
+pub(super) struct ManifestArgs {
+    /// A file or folder of Kubernetes YAML or JSON, or - for standard input; may be repeated. No cluster is contacted
+    #[arg(long, value_name = "PATH")]
+    manifests: Vec<PathBuf>,
+    #[command(flatten)]
+    controller: ControllerArgs,
+}
+
+impl ManifestArgs {
+    pub(super) fn paths(&self) -> &[PathBuf] {
+        &self.manifests
+    }
+
+    /// Fails with a [`ManifestError`] if a file cannot be read or parsed. An invalid object is a verdict instead.
+    pub(super) fn load(&self, paths: &[PathBuf]) -> Result<LoadedManifests> {
+        let loaded: Result<_, ManifestError> =
+            manifests::load(paths, self.controller.clone().into_settings(), None);
+        Ok(loaded?)
+    }
+}
