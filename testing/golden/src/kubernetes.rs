@@ -89,7 +89,7 @@ impl Kubernetes {
     }
 }
 
-fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
+pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
     let bind = |written: &Option<Vec<IpAddr>>| {
         written.clone().unwrap_or(vec![Ipv4Addr::UNSPECIFIED.into()]).into_iter().collect()
     };

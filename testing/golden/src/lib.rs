@@ -12,6 +12,7 @@ mod contributing;
 mod files;
 mod ir;
 mod kubernetes;
+mod manifests;
 mod object;
 mod paths;
 mod pipeline;

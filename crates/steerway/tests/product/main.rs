@@ -23,6 +23,7 @@ mod agent_cache;
 mod agent_envoy;
 mod check;
 mod check_filters;
+mod check_manifests;
 mod client_commands;
 mod commands;
 mod consul;

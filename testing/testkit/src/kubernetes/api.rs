@@ -78,6 +78,13 @@ impl Api {
         self.call(Method::POST, path.rsplit_once('/').unwrap().0, Some(("json", &object))).await.unwrap();
     }
 
+    /// Asks whether the object could be created, with kubectl's strict validation.
+    pub async fn dry_run(&self, object: &Value) -> kube::Result<Value> {
+        let path = path_of(object);
+        let path = format!("{}?dryRun=All&fieldValidation=Strict", path.rsplit_once('/').unwrap().0);
+        self.call(Method::POST, &path, Some(("json", object))).await
+    }
+
     /// Applies each document of the text.
     pub async fn apply_yaml(&self, text: &str) -> Vec<Value> {
         let mut stored = Vec::new();

@@ -214,7 +214,7 @@ macro_rules! policy {
 
 pub(super) const ROUTE_POLICY: &[Field] = policy!(
     [GATEWAY_GROUP, "networking.k8s.io"],
-    ["Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute", "Ingress"]
+    ["Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "Ingress"]
 );
-pub(super) const LISTENER_POLICY: &[Field] = policy!([GATEWAY_GROUP], ["Gateway", "ListenerSet"]);
+pub(super) const LISTENER_POLICY: &[Field] = policy!([GATEWAY_GROUP], ["Gateway"]);
 pub(super) const SERVICE_POLICY: &[Field] = policy!([""], ["Service"]);

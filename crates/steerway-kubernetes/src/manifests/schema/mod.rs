@@ -161,3 +161,34 @@ pub(super) fn validate(kind: &Kind, api_version: &str, node: &Node) -> Result<Va
     }
     validator.finish(json)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use steerway_model::config::yaml;
+
+    use super::*;
+
+    #[test]
+    fn a_policy_may_have_the_targets_that_its_crd_allows() {
+        for crd in crate::custom_resource_definitions() {
+            let policy = KINDS.iter().find(|kind| crd["spec"]["names"]["kind"] == kind.name).unwrap();
+            let spec = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+            let allowed =
+                shape::items(&spec["properties"]["targetRefs"]["items"]["properties"]["kind"]["enum"]);
+            for target in &KINDS {
+                let reference = json!({"group": target.group(), "kind": target.name, "name": "web"});
+                let text =
+                    json!({"metadata": {"name": "web"}, "spec": {"targetRefs": [reference]}}).to_string();
+                let is_valid = validate(policy, POLICY, &yaml::parse(&text).documents[0]).is_ok();
+                assert_eq!(
+                    is_valid,
+                    allowed.contains(&json!(target.name)),
+                    "{} on {}",
+                    policy.name,
+                    target.name
+                );
+            }
+        }
+    }
+}

@@ -5,6 +5,7 @@ mod chart;
 mod exec_plugin;
 mod gateway;
 mod ingress;
+mod manifests;
 mod migration;
 mod outages;
 mod rollouts;
