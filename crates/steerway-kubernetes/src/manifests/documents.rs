@@ -1,11 +1,12 @@
-//! Splits the files into objects, and keeps the content of Secrets out of every excerpt.
+//! Splits the files into objects.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use steerway_model::config::yaml::{self, SyntaxError};
-use steerway_model::config::{Diagnostic, FileSpan, FileText, Node, Span, Value};
+use steerway_model::config::{Diagnostic, FileSpan, FileText, Node, Span};
 
+use super::excerpts::{SyntaxErrors, masked};
 use super::input::InputFile;
 use super::schema::{self, Kind, Recognition};
 use super::tree::Tree;
@@ -55,6 +56,14 @@ struct Item<'a> {
     kind: Option<String>,
 }
 
+impl Item<'_> {
+    /// A Secret's `kind` may be misspelt.
+    fn may_be_a_secret(&self) -> bool {
+        self.kind.as_deref() == Some("Secret")
+            || self.node.get("data").or(self.node.get("stringData")).is_some()
+    }
+}
+
 impl<'a> Documents<'a> {
     pub(super) fn parse(files: &'a [InputFile]) -> Result<Self, Vec<Diagnostic>> {
         let mut documents = Self::default();
@@ -67,15 +76,19 @@ impl<'a> Documents<'a> {
 
     fn add_file(&mut self, input: &'a InputFile, errors: &mut Vec<Diagnostic>) {
         let mut parsed = yaml::parse(&input.content);
+        let mut syntax_errors = SyntaxErrors::new(input);
         if !parsed.is_complete {
-            return errors.extend(parsed.errors.pop().map(|error| syntax_error(input, error)));
+            return errors.extend(parsed.errors.pop().map(|error| syntax_errors.diagnostic(error)));
         }
         let mut items = Vec::new();
         for document in parsed.documents {
             flatten(document, None, None, &mut items);
         }
-        let file =
-            Arc::new(FileText { path: input.path.as_path().into(), content: masked(&input.content, &items) });
+        let secrets = items.iter().filter(|item| item.may_be_a_secret()).map(|item| &item.node);
+        let file = Arc::new(FileText {
+            path: input.path.as_path().into(),
+            content: masked(&input.content, secrets),
+        });
         // For the start of each item, whether Steerway reads it.
         let mut is_read = BTreeMap::new();
         for item in items {
@@ -90,12 +103,12 @@ impl<'a> Documents<'a> {
                 break;
             }
             if error.problem.starts_with("`kind` is defined twice") {
-                errors.push(syntax_error(
-                    input,
-                    SyntaxError { fix: "put a line `---` between two objects", ..error },
-                ));
+                errors.push(
+                    syntax_errors
+                        .diagnostic(SyntaxError { fix: "put a line `---` between two objects", ..error }),
+                );
             } else if is_read.range(..=error.span.start).next_back().is_none_or(|(_, is_read)| *is_read) {
-                errors.push(syntax_error(input, error));
+                errors.push(syntax_errors.diagnostic(error));
             }
         }
     }
@@ -164,63 +177,4 @@ fn flatten<'a>(node: Node<'a>, api_version: Option<&str>, kind: Option<&str>, al
         let [api_version, kind] = [api_version, kind].map(|text| text.map(String::from));
         all.push(Item { node, api_version, kind });
     }
-}
-
-/// The text with `*` in place of every value of a Secret but its kind and name. Positions stay as they are.
-fn masked(content: &str, items: &[Item]) -> String {
-    fn mask(node: &Node, bytes: &mut [u8]) {
-        if matches!(node.value, Value::Scalar { .. }) {
-            let range = bytes.get_mut(node.span.start as usize..node.span.end as usize).unwrap_or_default();
-            range.iter_mut().filter(|byte| !matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b'*');
-        }
-        node.items().iter().for_each(|item| mask(item, bytes));
-        for (key, value) in node.entries() {
-            // Without a space after its colon, a value is a part of its key.
-            if matches!(value.value, Value::Null) {
-                mask(key, bytes);
-            }
-            mask(value, bytes);
-        }
-    }
-
-    let may_be_a_secret = |item: &&Item| {
-        item.kind.as_deref() == Some("Secret")
-            || item.node.get("data").or(item.node.get("stringData")).is_some()
-    };
-    let mut bytes = content.as_bytes().to_vec();
-    for (key, value) in items.iter().filter(may_be_a_secret).flat_map(|item| item.node.entries()) {
-        match key.key() {
-            "apiVersion" | "kind" | "type" => {}
-            "metadata" => {
-                let others =
-                    value.entries().iter().filter(|(key, _)| !matches!(key.key(), "name" | "namespace"));
-                others.for_each(|(_, value)| mask(value, &mut bytes));
-            }
-            _ => mask(value, &mut bytes),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-/// Where the YAML is broken, nobody can tell which lines belong to a Secret. The parser's message may quote them too.
-fn syntax_error(input: &InputFile, SyntaxError { span, mut problem, mut fix }: SyntaxError) -> Diagnostic {
-    let mut content = String::new();
-    if ["Secret", "stringData"].iter().any(|sign| input.content.contains(sign)) {
-        if problem.starts_with("not valid YAML") {
-            problem =
-                "not valid YAML or JSON; the line is not shown, since the file may hold a Secret".into();
-        }
-    } else {
-        content.clone_from(&input.content);
-    }
-    if input
-        .content
-        .lines()
-        .nth((span.line as usize).saturating_sub(1))
-        .is_some_and(|line| line.contains("{{"))
-    {
-        fix = "if this is a chart's template, run `helm template CHART | steerway check --manifests -`";
-    }
-    let file = Arc::new(FileText { path: input.path.as_path().into(), content });
-    Diagnostic::error(FileSpan { file, span }, problem, fix)
 }

@@ -5,6 +5,7 @@
 
 mod assumptions;
 mod documents;
+mod excerpts;
 mod field_position;
 mod input;
 mod objects;

@@ -1,6 +1,6 @@
 //! The verdicts in what the leader would write: conditions and Events.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -12,6 +12,10 @@ use super::objects::{AdmittedObject, Objects};
 use super::run::ControllerOutputs;
 use super::tree::Tree;
 use super::verdict::{ManifestId, Outcome, Verdict};
+use crate::warning::ObjectWarning;
+
+/// Finding a field takes a pass over its object, so the further Events of one Ingress are at its first lines.
+const MAX_LOCATED_EVENTS: usize = 200;
 
 #[derive(Deserialize)]
 struct StatusPatch {
@@ -59,17 +63,29 @@ pub(super) fn verdicts(outputs: &ControllerOutputs, objects: &Objects) -> Result
             add_conditions(&id, object, entry, &mut verdicts);
         }
     }
-    for warning in &outputs.writes.warnings {
-        let id = ManifestId::new(warning.resource.kind, &warning.object.namespace, &warning.object.name);
-        let Some(object) = objects.admitted.get(&id) else { continue };
-        let is_harmless =
-            warning.reason == "UnsupportedAnnotation" && warning.message.starts_with("the annotation");
-        let outcome = if is_harmless { Outcome::Warning } else { Outcome::NotServed };
-        let verdict = locate(&id, object, None, outcome, warning.reason, &warning.message);
-        verdicts.push(Verdict { shown_as: Some("Event".into()), ..verdict });
-    }
+    add_events(outputs, objects, &mut verdicts);
     add_unwritten(outputs, objects, &mut verdicts);
     Ok(verdicts)
+}
+
+fn add_events(outputs: &ControllerOutputs, objects: &Objects, verdicts: &mut Vec<Verdict>) {
+    let mut counts = HashMap::<_, usize>::new();
+    for warning in &outputs.writes.warnings {
+        let ObjectWarning { resource, object: key, reason, message, .. } = warning;
+        let id = ManifestId::new(resource.kind, &key.namespace, &key.name);
+        let Some(object) = objects.admitted.get(&id) else { continue };
+        // A canary has the same reason, and is not served.
+        let is_harmless = *reason == "UnsupportedAnnotation" && message.starts_with("the annotation");
+        let outcome = if is_harmless { Outcome::Warning } else { Outcome::NotServed };
+        let count = counts.entry(key).or_default();
+        *count += 1;
+        let verdict = if *count <= MAX_LOCATED_EVENTS {
+            locate(&id, object, None, outcome, reason, message)
+        } else {
+            Verdict::new(&id, object.manifest.position(), outcome, reason, message)
+        };
+        verdicts.push(Verdict { shown_as: Some("Event".into()), ..verdict });
+    }
 }
 
 fn add_conditions(

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use steerway_kubernetes::manifests;
 pub(super) use steerway_kubernetes::manifests::LoadedManifests;
-use steerway_kubernetes::manifests::{self, ManifestError};
 
 use super::kubernetes::ControllerArgs;
 
@@ -23,10 +23,8 @@ impl ManifestArgs {
         &self.manifests
     }
 
-    /// Fails with a [`ManifestError`] if a file cannot be read or parsed. An invalid object is a verdict instead.
+    /// Fails with a `ManifestError` if a file cannot be read or parsed. An invalid object is a verdict instead.
     pub(super) fn load(&self, paths: &[PathBuf]) -> Result<LoadedManifests> {
-        let loaded: Result<_, ManifestError> =
-            manifests::load(paths, self.controller.clone().into_settings(), None);
-        Ok(loaded?)
+        Ok(manifests::load(paths, self.controller.clone().into_settings(), None)?)
     }
 }

@@ -192,7 +192,13 @@ fn mistakes_are_errors_with_their_line_and_fix() {
         ("k8s.io/v1", "k8s.io/v1alpha2", "write it for `gateway.networking.k8s.io/v1`"),
         ("apiVersion: v1\n", "", "m.yaml:20: error: this object has no `apiVersion`"),
         ("---\n", "", "put a line `---` between two objects"),
-        ("  rules:", "\trules:", "m.yaml:7: error: not valid YAML"),
+        ("  rules:", "  rules: ]", "m.yaml:7: error: not valid YAML"),
+        ("- name: edge", "- {name: web, kind: Service}", "add `group: \"\"` to the reference"),
+        (
+            "- name: edge",
+            "- {name: wbe, kind: Service, group: ''}",
+            "m.yaml:2: error: HTTPRoute default/web: the Service default/wbe does not exist",
+        ),
         ("  rules:", "  {{- if .Values.rules }}\n  rules:", "helm template"),
     ] {
         check(&SHOP.replacen(from, to, 1), &[]).says(1, &[words, "not valid: "]);
@@ -315,8 +321,10 @@ fn files_and_manifests_are_checked_together() {
 
 #[test]
 fn a_listener_that_cannot_enforce_its_policy_is_an_error() {
-    let policy = "---\napiVersion: policy.steerway/v1alpha1\nkind: RoutePolicy\nmetadata: {name: limit}\n\
-                  spec: {targetRefs: [{kind: Gateway, name: edge}], max_request_body: 1MB}";
+    let policy = "---\napiVersion: policy.steerway/v1alpha1\nkind: RoutePolicy\nmetadata: {name: login}\n\
+                  spec: {targetRefs: [{kind: Gateway, name: edge}], basic_auth: {users: users/all}}\n---\n\
+                  apiVersion: v1\nkind: Secret\nmetadata: {name: users}\ntype: steerway/policy\n\
+                  stringData: {all: 'ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g='}";
     let tcp = SHOP.replace("HTTPRoute", "TCPRoute").replace("HTTP}", "TCP}");
     check(&(tcp + policy), &[])
         .says(1, &["m.yaml:13: error: Gateway default/edge", "it forwards nothing", "1 not wholly served"]);

@@ -11,21 +11,27 @@ use super::shape::{Field, defaulted, ensure, items, optional, required, text};
 
 const MAX_MATCHES: usize = 128;
 
-const PARENTS: Field = optional(
-    "parentRefs",
-    Checked(
-        &List(&Object(&[PARENT_GROUP, PARENT_KIND, NAME, NAMESPACE, SECTION, optional("port", PORT)]), 0, 32),
-        |all| {
-            let fields = ["group", "kind", "name", "namespace", "sectionName", "port"];
-            ensure(are_distinct(all, &fields), "must not have the same reference twice")
-        },
-    ),
-);
+const PARENT: Shape = Object(&[PARENT_GROUP, PARENT_KIND, NAME, NAMESPACE, SECTION, optional("port", PORT)]);
+const PARENTS: Field = optional("parentRefs", Checked(&List(&PARENT, 0, 32), parents));
 const DEFAULT_GATEWAYS: Field = optional("useDefaultGateways", OneOf(&["All", "None"]));
 const HOSTS: Field = optional("hostnames", List(&HOST, 0, 16));
 const RULE_NAME: Field = optional("name", DNS_NAME);
 const MATCH_TYPE: Field = defaulted("type", OneOf(&["Exact", "RegularExpression"]), "Exact");
 const DURATION: Shape = Text(is_duration, "a duration in whole h, m, s and ms, such as 1m30s");
+
+fn parents(all: &Value) -> Result<(), &'static str> {
+    let fields = ["group", "kind", "name", "namespace", "sectionName", "port"];
+    ensure(are_distinct(all, &fields), "must not have the same reference twice")?;
+    let (of_parent, of_section) = fields.split_at(4);
+    let are_alike = |a: &Value, b: &Value| {
+        of_parent.iter().any(|field| a[field] != b[field])
+            || of_section.iter().all(|field| a[field].is_null() == b[field].is_null())
+    };
+    ensure(
+        items(all).iter().all(|a| items(all).iter().all(|b| are_alike(a, b))),
+        "must have `sectionName` and `port` in all references to one parent, or in none",
+    )
+}
 
 fn is_duration(text: &str) -> bool {
     let is_digit = |character: char| character.is_ascii_digit();

@@ -227,7 +227,11 @@ impl Validator {
                 None => {
                     has_unknown = true;
                     let fix = || guess_or_list(key.key(), fields().map(|field| field.name));
-                    self.report(key.span, &format!("has no field {}", quoted(key.key())), fix);
+                    // Other text may be a Secret's value that has slipped into a key.
+                    let is_name =
+                        key.key().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+                    let shown = if is_name { quoted(key.key()) } else { "of this name".into() };
+                    self.report(key.span, &format!("has no field {shown}"), fix);
                 }
             }
         }

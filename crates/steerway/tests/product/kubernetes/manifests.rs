@@ -81,6 +81,18 @@ async fn shown_by(cluster: &Kubernetes, objects: &[Value]) -> BTreeSet<String> {
     lines
 }
 
+#[tokio::test]
+async fn an_origin_leads_to_its_file_and_line() {
+    let loaded = load(MANIFESTS);
+    let (_, proxy) = loaded.update.proxies.iter().find(|(name, _)| &**name == "default/edge").unwrap();
+    let described = loaded.describe(&proxy.as_ref().unwrap().origin);
+    let line = MANIFESTS.lines().position(|line| line == "kind: Gateway").unwrap() + 1;
+    assert!(
+        described.starts_with("Gateway default/edge") && described.ends_with(&format!(":{line})")),
+        "{described}"
+    );
+}
+
 #[test]
 fn the_verdicts_are_those_that_the_cluster_shows() {
     in_own_network(async {
@@ -240,7 +252,7 @@ fn an_object_is_refused_only_if_the_api_server_refuses_it() {
                 (None, Err(why)) if *must_be_found => {
                     differences.push(format!("{kind} with {change} passes: {why}"))
                 }
-                (None, Err(_)) => println!("not found offline: {kind} with {change}"),
+
                 _ => {}
             }
         }

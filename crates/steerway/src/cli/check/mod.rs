@@ -1,0 +1,86 @@
+mod manifests;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use steerway_files::{FileSet, LoadOutcome};
+use steerway_kubernetes::manifests::ManifestError;
+use steerway_model::Update;
+use steerway_model::config::{Diagnostics, Rendering};
+use steerway_model::source::EnabledSources;
+use steerway_translate::resolve::Resolver;
+use steerway_util::style::{BAD, GOOD, paint};
+use steerway_util::text::count;
+
+use self::manifests::{conflicts, missing_services, summarise};
+use super::manifests::ManifestArgs;
+use super::output::print_in_colour;
+use super::sources::SourceFlags;
+use super::usage::UsageError;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A file, or a folder of .yaml, .yml and .json files
+    #[arg(value_name = "PATH", required_unless_present = "manifests")]
+    paths: Vec<PathBuf>,
+    /// Let routes name the services of Kubernetes, as `serve --kubernetes` does; no cluster is contacted
+    #[arg(long)]
+    kubernetes: bool,
+    /// Let routes name the services of Consul, as `serve --consul` does; Consul is not contacted
+    #[arg(long)]
+    consul: bool,
+    #[command(flatten)]
+    manifests: ManifestArgs,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    if args.consul && args.paths.iter().any(|path| path.to_string_lossy().contains("://")) {
+        return Err(UsageError("here --consul takes no URL, since Consul is not contacted".into()).into());
+    }
+    let has_files = !args.paths.is_empty();
+    let has_manifests = !args.manifests.paths().is_empty();
+    let kubernetes = args.kubernetes || has_manifests;
+    let sources = EnabledSources::from(SourceFlags { files: has_files, kubernetes, consul: args.consul });
+    let mut found = Vec::new();
+    let mut files = Update::default();
+    if has_files {
+        let LoadOutcome { update, diagnostics } = FileSet::new(args.paths, sources.clone()).load();
+        found.extend(diagnostics.iter().cloned());
+        files = update.unwrap_or_default();
+    }
+    let mut services = files.services.len();
+    let mut proxies = files.proxies.len();
+    let mut summary = String::new();
+    if has_manifests {
+        match args.manifests.load(args.manifests.paths()) {
+            Ok(mut manifests) => {
+                let mut resolver = Resolver::new(sources);
+                resolver.apply(&steerway_files::KIND, files);
+                resolver.apply(&steerway_kubernetes::KIND, std::mem::take(&mut manifests.update));
+                resolver.resolve();
+                found.extend(manifests.diagnostics());
+                let mut of_resolve = conflicts(&resolver, &manifests);
+                summary = summarise(&manifests, &of_resolve);
+                found.append(&mut of_resolve);
+                found.extend(missing_services(&resolver, &manifests));
+                services = resolver.services().len();
+                proxies = resolver.proxies().len();
+            }
+            Err(error) => found.extend(error.downcast::<ManifestError>()?.0.iter().cloned()),
+        }
+    }
+    let diagnostics = Diagnostics::new(found);
+    let report = diagnostics.render(Rendering::Terminal) + &summary;
+    let warnings = count(diagnostics.warnings(), "warning");
+    if diagnostics.errors() > 0 {
+        let errors = count(diagnostics.errors(), "error");
+        print_in_colour(report + &paint(BAD, format!("not valid: {errors}, {warnings}")))?;
+        return Ok(ExitCode::FAILURE);
+    }
+    let services = count(services, "service");
+    let proxies = count(proxies, "proxy");
+    let warnings = if diagnostics.warnings() > 0 { format!(", {warnings}") } else { String::new() };
+    print_in_colour(report + &paint(GOOD, format!("valid: {services}, {proxies}{warnings}")))?;
+    Ok(ExitCode::SUCCESS)
+}
