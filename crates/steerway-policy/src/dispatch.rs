@@ -11,6 +11,7 @@ use crate::erased::AnyPolicy;
 use crate::filters::{self, ChainFilter};
 use crate::policies::REGISTRY;
 use crate::policy::Scope;
+use crate::prediction::{Prediction, SampleRequest};
 
 fn in_scope(scope: Scope) -> impl Iterator<Item = &'static dyn AnyPolicy> {
     REGISTRY.iter().copied().filter(move |policy| policy.info().scopes.contains(&scope))
@@ -93,9 +94,6 @@ pub fn is_harmless_key(key: &str) -> bool {
 }
 
 fn not_for_grpc(policies: &Policies) -> impl Iterator<Item = &PolicyEntry> {
-    let is_for_grpc = |key| {
-        REGISTRY.iter().map(|policy| policy.info()).any(|info| info.property.key == key && info.is_for_grpc)
-    };
     policies.entries().iter().filter(move |entry| entry.value.is_some() && !is_for_grpc(entry.key))
 }
 
@@ -121,6 +119,20 @@ pub fn guard_headers(policies: &Policies) -> impl Iterator<Item = &str> {
         .iter()
         .flat_map(|policy| policy.guard_headers(policies))
         .filter(move |name| !is_credential(name))
+}
+
+/// Each with its policy's key, in the order of the filters.
+pub fn predict(policies: &Policies, request: &SampleRequest<'_>) -> Vec<(&'static str, Prediction)> {
+    let of_policy =
+        |policy: &&dyn AnyPolicy| Some((policy.info().property.key, policy.predict(policies, request)?));
+    let mut predictions: Vec<_> = REGISTRY.iter().filter_map(of_policy).collect();
+    predictions.sort_by_key(|(_, prediction)| prediction.stage);
+    predictions
+}
+
+/// Whether gRPC clients enforce the policy of this key.
+pub fn is_for_grpc(key: &str) -> bool {
+    REGISTRY.iter().map(|policy| policy.info()).any(|info| info.property.key == key && info.is_for_grpc)
 }
 
 pub fn size(policies: &Policies) -> usize {

@@ -13,6 +13,7 @@ use steerway_model::{Guard, Policies, PolicyEntry, Route};
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::filters::ChainFilter;
 use crate::policy::{Policy, Scope};
+use crate::prediction::{Prediction, SampleRequest};
 
 /// The constants of a `Policy`.
 pub(crate) struct PolicyInfo {
@@ -30,6 +31,7 @@ pub(crate) trait AnyPolicy: Sync {
     fn validate_on_route(&self, route: &Route, fields: Fields, reader: &mut Reader);
     fn changed_request_headers<'a>(&self, policies: &'a Policies) -> Vec<&'a str>;
     fn guard_headers<'a>(&self, policies: &'a Policies) -> Vec<&'a str>;
+    fn predict(&self, policies: &Policies, request: &SampleRequest<'_>) -> Option<Prediction>;
     fn size(&self, policies: &Policies) -> usize;
     fn http_filters(&self) -> Vec<ChainFilter>;
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>);
@@ -115,6 +117,10 @@ impl<P: Policy> AnyPolicy for Registered<P> {
 
     fn guard_headers<'a>(&self, policies: &'a Policies) -> Vec<&'a str> {
         P::get(policies).map(P::guard_headers).unwrap_or_default()
+    }
+
+    fn predict(&self, policies: &Policies, request: &SampleRequest<'_>) -> Option<Prediction> {
+        P::get(policies)?.predict(request)
     }
 
     fn size(&self, policies: &Policies) -> usize {

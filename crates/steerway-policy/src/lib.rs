@@ -8,6 +8,7 @@ mod filters;
 mod matcher;
 mod policies;
 mod policy;
+mod prediction;
 pub mod proto;
 mod service;
 mod tls;
@@ -16,8 +17,8 @@ mod url;
 pub use self::dispatch::{
     BackendPolicies, DefaultPolicies, ListenerPolicies, ProxyPolicies, RoutePolicies, ServicePolicies, apply,
     apply_to_envoy_route, apply_to_grpc_route, apply_to_route_table, are_for_grpc, changed_request_headers,
-    envoy_routes_before, guard_headers, has_guard_not_for_grpc, http_filters, is_harmless_key, size,
-    validate_on_route,
+    envoy_routes_before, guard_headers, has_guard_not_for_grpc, http_filters, is_for_grpc, is_harmless_key,
+    predict, size, validate_on_route,
 };
 pub use self::envoy::{ConnectionManager, EnvoyRoute, ProxyView, Target};
 pub use self::filters::{
@@ -26,6 +27,7 @@ pub use self::filters::{
 };
 pub use self::policies::*;
 pub use self::policy::{Policy, Scope, size_of_parts};
+pub use self::prediction::{Predicted, Prediction, SampleRequest};
 pub use self::service::ServiceTraffic;
 pub use self::tls::TlsParametersConfig;
 pub use self::url::{HttpOrigin, RemoteUrl};

@@ -12,6 +12,7 @@ use steerway_model::{
 
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::filters::ChainFilter;
+use crate::prediction::{Prediction, SampleRequest};
 
 /// What each header, backend or origin adds to a route's size, beside its text.
 const BYTES_OF_A_PART: usize = 50;
@@ -56,6 +57,16 @@ pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
 
     /// The value in a few words for `explain`, without secrets.
     fn summary(&self) -> String;
+
+    /// `plan` compares this text across processes, so `Debug` must tell all values apart, and in a fixed order.
+    fn comparable(&self) -> String {
+        format!("{self:?}")
+    }
+
+    /// For a policy that may answer a request itself: what `route` says of this one.
+    fn predict(&self, _request: &SampleRequest<'_>) -> Option<Prediction> {
+        None
+    }
 
     /// A value that changes nothing is left out of the IR.
     fn is_empty(&self) -> bool {
@@ -184,6 +195,10 @@ impl<P: Policy> PolicyValue for Attached<P> {
 
     fn summary(&self) -> String {
         self.0.summary()
+    }
+
+    fn comparable(&self) -> String {
+        self.0.comparable()
     }
 
     fn clusters(&self) -> Vec<ClusterRef<'_>> {

@@ -7,4 +7,7 @@ pub mod resolve;
 mod xds;
 
 pub use self::node_class::{EnvoyFeatures, NodeClass, XdsTransport, is_named_after_service, proxy_of};
-pub use self::xds::{DnsAnswers, Providers, Subject, TranslationErrors, Translator};
+pub use self::xds::{
+    DnsAnswers, ListenerVersions, Providers, Subject, TranslationErrors, Translator, grpc_cluster_version,
+    listener_versions,
+};

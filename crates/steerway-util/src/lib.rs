@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod certificate;
+mod digest;
 pub mod htpasswd;
 pub mod keys;
 mod name_limiter;
@@ -10,5 +11,6 @@ pub mod style;
 pub mod text;
 pub mod token;
 
+pub use self::digest::digest;
 pub use self::name_limiter::NameLimiter;
 pub use self::names::Name;

@@ -7,8 +7,8 @@ use std::net::SocketAddr;
 use steerway_model::config::formats::{Choice, OneOf, SocketAddress, Spanned, WithSpan};
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Section, quoted};
 use steerway_model::{
-    Backend, DownstreamTls, FilterChain, Host, HostPattern, ListenerPatch, NetworkFilter, Policies, Route,
-    RouteList, SocketProtocol, UdpProxy, UpstreamOverride, routes_by_host,
+    Backend, ChainRoute, DownstreamTls, FilterChain, Host, HostPattern, ListenerPatch, NetworkFilter,
+    Policies, Route, RouteList, SocketProtocol, UdpProxy, UpstreamOverride, routes_by_host,
 };
 use steerway_policy::ListenerPolicies;
 
@@ -148,11 +148,10 @@ fn sni_chains(
                 continue;
             }
             taken.insert(server_name.clone());
-            chains.push(FilterChain::new(
-                server_name,
-                tls.cloned(),
-                NetworkFilter::TcpProxy(backends.clone()),
-            ));
+            chains.push(FilterChain {
+                route: Some(ChainRoute { name: route.name.clone(), origin: route.origin.clone() }),
+                ..FilterChain::new(server_name, tls.cloned(), NetworkFilter::TcpProxy(backends.clone()))
+            });
         }
     }
     chains

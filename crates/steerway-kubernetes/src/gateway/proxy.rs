@@ -5,8 +5,8 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use steerway_model::{
-    Backend, FilterChain, HostPattern, ListenerPatch, NetworkFilter, Origin, Policies, ProxyPatch, Route,
-    RouteList, UdpProxy, UpstreamOverride, UpstreamTls,
+    Backend, ChainRoute, FilterChain, HostPattern, ListenerPatch, NetworkFilter, Origin, Policies,
+    ProxyPatch, Route, RouteList, UdpProxy, UpstreamOverride, UpstreamTls,
 };
 
 use super::attachment::{AttachedRoute, KindConflicts, Parent, shared_hosts};
@@ -193,7 +193,16 @@ fn udp_chain(PortListener { routes, .. }: &PortListener<'_>) -> FilterChain<Rout
     let oldest = routes.iter().find(|attached| attached.rules.rejection().is_none());
     let backends = oldest.map(|attached| attached.rules.backends.clone()).unwrap_or_default();
     let filter = NetworkFilter::UdpProxy(UdpProxy { backends });
-    FilterChain::new(None, None, filter)
+    FilterChain {
+        route: oldest.map(|attached| chain_route(attached)),
+        ..FilterChain::new(None, None, filter)
+    }
+}
+
+fn chain_route(attached: &AttachedRoute) -> ChainRoute {
+    let id = attached.route.id();
+    let name = format!("{}/{}", id.kind.name().to_ascii_lowercase(), id.key);
+    ChainRoute { name: name.into(), origin: Origin::object(id) }
 }
 
 /// A browser may reuse a connection for another listener's host. A 421 makes it open a new one.
@@ -234,11 +243,14 @@ fn tcp_chains(
                 continue;
             }
             by_host.entry(host).or_insert_with_key(|host| match &attached.rules.backends[..] {
-                backends if backends.iter().all(Backend::is_invalid) => FilterChain::closing(host.clone()),
+                backends if backends.iter().all(Backend::is_invalid) => {
+                    FilterChain { route: Some(chain_route(attached)), ..FilterChain::closing(host.clone()) }
+                }
                 backends => FilterChain {
                     server_name: host.clone(),
                     tls: listener.tls.clone(),
                     policies: attached.rules.policies.clone(),
+                    route: Some(chain_route(attached)),
                     filter: NetworkFilter::TcpProxy(
                         backends.iter().map(|backend| Backend { upstream, ..backend.clone() }).collect(),
                     ),

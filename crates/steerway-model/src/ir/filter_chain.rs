@@ -1,10 +1,13 @@
 use std::sync::Arc;
 
+use steerway_util::Name;
+
 use super::backend::Backend;
 use super::matching::HostPattern;
 use super::policies::Policies;
 use super::tls::DownstreamTls;
 use super::udp::{SocketProtocol, UdpProxy};
+use crate::origin::Origin;
 
 /// Handles some of a listener's connections. `Routes` is a `RouteList` in a patch, and a `RouteTable` in the IR.
 #[derive(Debug, PartialEq, Eq)]
@@ -15,6 +18,15 @@ pub struct FilterChain<Routes> {
     pub filter: NetworkFilter<Routes>,
     /// In the IR, these include the policies of the listener and the proxy.
     pub policies: Policies,
+    /// The route that a TCP or UDP proxy comes from, unless it is a part of the listener's own definition.
+    pub route: Option<ChainRoute>,
+}
+
+/// A route with several server names has a chain for each.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ChainRoute {
+    pub name: Name,
+    pub origin: Origin,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -32,7 +44,7 @@ impl<Routes> FilterChain<Routes> {
         tls: Option<DownstreamTls>,
         filter: NetworkFilter<Routes>,
     ) -> Self {
-        Self { server_name, tls, filter, policies: Policies::default() }
+        Self { server_name, tls, filter, policies: Policies::default(), route: None }
     }
 
     /// Closes the connections for this name, so that no wider chain gets them.
@@ -67,6 +79,7 @@ impl<Routes> FilterChain<Routes> {
             tls: self.tls.clone(),
             filter,
             policies: self.policies.clone(),
+            route: self.route.clone(),
         }
     }
 }

@@ -23,6 +23,9 @@ pub trait PolicyValue: Any + Debug + Send + Sync {
     /// The value in a few words, and without secrets.
     fn summary(&self) -> String;
 
+    /// A text that differs where two values behave differently. It is for comparing, and may hold secrets.
+    fn comparable(&self) -> String;
+
     /// The clusters that the policy sends requests to.
     fn clusters(&self) -> Vec<ClusterRef<'_>>;
 
@@ -238,6 +241,10 @@ impl PolicyValue for Invalid {
 
     fn summary(&self) -> String {
         self.cause.to_string()
+    }
+
+    fn comparable(&self) -> String {
+        self.summary()
     }
 
     fn clusters(&self) -> Vec<ClusterRef<'_>> {

@@ -1,3 +1,4 @@
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -48,6 +49,23 @@ impl Route {
     pub fn traffic(&self) -> Traffic {
         let is_sticky = self.policies.values().any(|policy| policy.traits().needs_consistent_hash);
         if is_sticky { Traffic::StickyRequests } else { Traffic::Requests }
+    }
+
+    /// Whether it is a response that no user wrote.
+    pub fn is_generated(&self) -> bool {
+        matches!(self.origin, Origin::Generated) && self.backends().is_empty()
+    }
+
+    /// The key of the policy that answers this route's requests itself, such as the end of a login.
+    pub fn answering_policy(&self) -> Option<&'static str> {
+        if self.action != Action::respond(404) {
+            return None;
+        }
+        let is_own = |own: &Match| own.path == self.matches.path && own.headers == self.matches.headers;
+        let mut entries = self.policies.entries().iter();
+        let entry =
+            entries.find(|entry| entry.value.iter().any(|value| value.own_matches().iter().any(is_own)));
+        entry.map(|entry| entry.key)
     }
 
     /// Whether it redirects to the same URL over HTTPS.
@@ -117,6 +135,15 @@ impl Redirect {
     pub fn default_port(scheme: &str) -> u16 {
         if scheme == "https" { 443 } else { 80 }
     }
+
+    /// Whether the new URL names no port, because the port is its scheme's default.
+    pub fn has_default_port(&self, request_scheme: &str) -> bool {
+        let scheme = self.scheme.unwrap_or(request_scheme);
+        match self.port {
+            Some(port) => port == Self::default_port(scheme),
+            None => scheme != request_scheme,
+        }
+    }
 }
 
 impl Default for Redirect {
@@ -149,5 +176,14 @@ impl PathRewrite {
     pub fn text(&self) -> &str {
         let (Self::Full(path) | Self::Prefix(path)) = self;
         path
+    }
+}
+
+impl fmt::Display for PathRewrite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Full(path) => write!(f, "path {path}"),
+            Self::Prefix(prefix) => write!(f, "path prefix {prefix}"),
+        }
     }
 }

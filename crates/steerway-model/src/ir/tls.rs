@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use steerway_util::Name;
+use steerway_util::{Name, digest};
 
 /// A certificate chain and its private key, in PEM.
 #[derive(Clone, PartialEq, Eq)]
@@ -12,7 +12,8 @@ pub struct Identity {
 
 impl fmt::Debug for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Identity").finish_non_exhaustive()
+        // A key belongs to its certificate, so the chain tells identities apart.
+        f.debug_tuple("Identity").field(&digest(&self.chain)).finish()
     }
 }
 

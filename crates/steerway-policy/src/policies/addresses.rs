@@ -15,6 +15,7 @@ use steerway_model::validate::InvalidValue;
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, fingerprint};
 use crate::policy::{Policy, listed};
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{any, cidr};
 
 const MAX_NETWORKS: usize = 10_000;
@@ -38,6 +39,27 @@ impl Networks {
 
     pub fn iter(&self) -> impl Iterator<Item = &IpNet> {
         self.all.iter()
+    }
+
+    pub fn contains(&self, address: IpAddr) -> bool {
+        self.iter().any(|network| network.contains(&address) || network.contains(&address.to_canonical()))
+    }
+
+    fn predict(&self, request: &SampleRequest<'_>, admits_listed: bool) -> Option<Prediction> {
+        let Some(client) = request.client else {
+            return Prediction::at(
+                SLOT.stage,
+                Predicted::Depends,
+                "it goes by the client's address, and refuses with 403",
+            );
+        };
+        let is_listed = self.contains(client);
+        let outcome = if is_listed == admits_listed { Predicted::Passes } else { Predicted::Answers(403) };
+        Prediction::at(
+            SLOT.stage,
+            outcome,
+            format!("{client} is {}listed", if is_listed { "" } else { "not " }),
+        )
     }
 
     fn principal(&self) -> Principal {
@@ -141,6 +163,10 @@ impl Policy for AllowIps {
         if self.0.all.is_empty() { "no address".into() } else { listed(self.0.iter()) }
     }
 
+    fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
+        self.0.predict(request, true)
+    }
+
     /// Two CIDRs are disjoint, or one contains the other.
     fn combine(&self, wider: &Self) -> Option<Self> {
         let within = |networks: &[IpNet], others: &[IpNet]| -> Vec<IpNet> {
@@ -180,6 +206,10 @@ impl Policy for DenyIps {
 
     fn summary(&self) -> String {
         listed(self.0.iter())
+    }
+
+    fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
+        self.0.predict(request, false)
     }
 
     fn is_empty(&self) -> bool {

@@ -16,6 +16,7 @@ use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, Variation, fingerprint};
 use crate::matcher::{refuse, run, with_unused};
 use crate::policy::Policy;
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{exactly, grpc_service, http_status, inline, seconds};
 
 const NEEDS_AGENT: &str = "this route's passwords are bcrypt or apr1, which Envoy cannot check by itself; run Envoy with `steerway agent`";
@@ -84,6 +85,14 @@ impl Policy for BasicAuth {
     fn summary(&self) -> String {
         let checker = if self.users.needs_agent { "the agent" } else { "Envoy" };
         format!("users of {}, checked by {checker}", self.users.file.reference)
+    }
+
+    fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
+        if request.headers.contains_key("authorization") {
+            Prediction::at(SLOT.stage, Predicted::Depends, "a wrong name or password gets 401")
+        } else {
+            Prediction::at(SLOT.stage, Predicted::Answers(401), "the request has no Authorization header")
+        }
     }
 
     fn guard_headers(&self) -> Vec<&str> {

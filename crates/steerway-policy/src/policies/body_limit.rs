@@ -13,6 +13,7 @@ use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, Variation, abort};
 use crate::matcher::{by_present_header, run, skip};
 use crate::policy::Policy;
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::uint;
 
 static SLOT: FilterSlot = FilterSlot {
@@ -42,6 +43,22 @@ impl Policy for MaxRequestBody {
 
     fn summary(&self) -> String {
         format!("{} bytes", self.0)
+    }
+
+    fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
+        let length = request
+            .headers
+            .get("content-length")
+            .and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+        match length {
+            Some(length) if length > self.0 => {
+                Prediction::at(SLOT.stage, Predicted::Answers(413), "its Content-Length is over the limit")
+            }
+            Some(_) => {
+                Prediction::at(SLOT.stage, Predicted::Passes, "its Content-Length is within the limit")
+            }
+            None => Prediction::at(SLOT.stage, Predicted::Depends, "a larger body gets 413"),
+        }
     }
 
     fn combine(&self, wider: &Self) -> Option<Self> {

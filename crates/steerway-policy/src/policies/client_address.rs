@@ -2,6 +2,8 @@
 //!
 //! Both policies change Envoy's downstream remote address, which address rules, rate limits, hashes and logs read.
 
+use std::net::IpAddr;
+
 use envoy_types::pb::envoy::config::common::mutation_rules::v3::{HeaderMutation, header_mutation::Action};
 use envoy_types::pb::envoy::config::core::v3::{
     TypedExtensionConfig, header_value_option::HeaderAppendAction,
@@ -13,6 +15,7 @@ use envoy_types::pb::envoy::extensions::http::early_header_mutation::header_muta
 use envoy_types::pb::envoy::extensions::http::original_ip_detection::custom_header::v3::CustomHeaderConfig;
 use envoy_types::pb::envoy::extensions::http::original_ip_detection::xff::v3::{XffConfig, XffTrustedCidrs};
 use envoy_types::pb::google::protobuf::BoolValue;
+use http::HeaderMap;
 use ipnet::IpNet;
 use steerway_model::config::formats::Boolean;
 
@@ -81,6 +84,24 @@ impl From<Networks> for TrustedProxies {
 impl TrustedProxies {
     pub fn trusts_any(&self) -> bool {
         self.0.iter().next().is_some()
+    }
+
+    /// Does what Envoy does with a request from `peer`, for `route`. Returns the client's address, if it is known.
+    pub fn sanitize(&self, peer: Option<IpAddr>, headers: &mut HeaderMap) -> Option<IpAddr> {
+        if !peer.is_some_and(|peer| self.0.contains(peer)) {
+            FORWARDED.iter().for_each(|name| drop(headers.remove(*name)));
+            return peer;
+        }
+        let lists =
+            headers.get_all("x-forwarded-for").into_iter().map(|list| list.to_str().unwrap_or_default());
+        let mut client = peer;
+        for hop in lists.flat_map(|list| list.split(',')).rev() {
+            client = hop.trim().parse().ok();
+            if !client.is_some_and(|hop| self.0.contains(hop)) {
+                break;
+            }
+        }
+        client
     }
 }
 

@@ -14,6 +14,7 @@ use steerway_model::{Route, ValueMatch};
 use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterStage};
 use crate::policy::{Policy, listed, size_of_parts};
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{string_matcher, yes};
 
 const FILTER: &str = "envoy.filters.http.cors";
@@ -72,6 +73,14 @@ impl Policy for Cors {
 
     fn summary(&self) -> String {
         format!("for {}", listed(&self.origins))
+    }
+
+    fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
+        let has = |name| request.headers.get(name).is_some_and(|value| !value.is_empty());
+        if request.method == "OPTIONS" && has("origin") && has("access-control-request-method") {
+            return Prediction::at(FilterStage::Cors, Predicted::Answers(200), "the request is a preflight");
+        }
+        None
     }
 
     fn validate_on_route(route: &Route, fields: Fields, reader: &mut Reader) {

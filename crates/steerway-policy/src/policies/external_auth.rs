@@ -14,6 +14,7 @@ use steerway_model::{ClusterRef, Guard, Name, Protocol, Traffic, UpstreamOverrid
 use crate::envoy::{EnvoyRoute, ProxyView};
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage};
 use crate::policy::Policy;
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{
     duration, exactly, grpc_service, http_status, http_uri, regex, retry_unsent, set_header, string_matcher,
 };
@@ -133,6 +134,10 @@ impl Policy for ExternalAuth {
 
     fn summary(&self) -> String {
         format!("by {}", self.service)
+    }
+
+    fn predict(&self, _: &SampleRequest<'_>) -> Option<Prediction> {
+        Prediction::at(SLOT.stage, Predicted::Depends, format!("the service {} decides", self.service))
     }
 
     fn clusters(&self) -> Vec<ClusterRef<'_>> {

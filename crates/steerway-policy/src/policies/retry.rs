@@ -12,10 +12,11 @@ use envoy_types::pb::envoy::extensions::retry::priority::previous_priorities::v3
 use steerway_model::MAX_DURATION;
 use steerway_model::config::formats::{Choice, List, NonZeroDuration, Number, OneOf};
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Section, any_of};
+use steerway_util::text::count;
 
 use super::timeout::{Timeout, allow_silence};
 use crate::envoy::EnvoyRoute;
-use crate::policy::Policy;
+use crate::policy::{Policy, listed};
 use crate::proto::{any, duration, uint};
 
 /// The upstream Lua filter that ends a request whose attempt timed out. Envoy would count that as a reset, and retry.
@@ -79,7 +80,18 @@ impl Policy for Retry {
     type Format = Self;
 
     fn summary(&self) -> String {
-        format!("up to {} attempts", self.attempts)
+        let Self { attempts, codes, timeout, backoff } = self;
+        let codes = listed(codes.iter().map(|code| match code {
+            RetryOn::Grpc(name) | RetryOn::HttpClass(name) => (*name).to_owned(),
+            RetryOn::HttpStatus(status) => status.to_string(),
+        }));
+        let mut parts = vec![format!("up to {}", count(*attempts as usize, "attempt"))];
+        parts.extend(timeout.map(|timeout| format!("{} each", humantime::format_duration(timeout))));
+        parts.extend(backoff.map(|backoff| format!("backoff {}", humantime::format_duration(backoff))));
+        if !codes.is_empty() {
+            parts.push(format!("also on {codes}"));
+        }
+        parts.join(", ")
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {

@@ -109,10 +109,11 @@ impl Policy for Rewrite {
     fn summary(&self) -> String {
         let Self { host, path, regex } = self;
         let host = host.iter().map(|host| format!("host {host}"));
-        let path = path.iter().map(|path| format!("path {}", path.text()));
+        let path = path.iter().map(PathRewrite::to_string);
         listed(
-            host.chain(path)
-                .chain(regex.iter().map(|regex| format!("{} to {}", regex.pattern, regex.substitution))),
+            host.chain(path).chain(
+                regex.iter().map(|regex| format!("regex {} to {}", regex.pattern, regex.substitution)),
+            ),
         )
     }
 

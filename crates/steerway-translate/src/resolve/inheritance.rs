@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use steerway_model::{
-    Action, Backend, FilterChain, Guard, Match, NetworkFilter, Origin, Policies, Route, RouteList,
-    SocketProtocol,
+    Action, Backend, FilterChain, Guard, Match, NetworkFilter, Policies, Route, RouteList, SocketProtocol,
 };
 
 /// What the routes of one listener patch get from it and from its proxy.
@@ -27,7 +26,7 @@ impl Inherited {
     }
 
     fn apply(&self, mut route: Arc<Route>) -> Arc<Route> {
-        let inherited = if is_generated(&route) { &self.for_generated_routes } else { &self.for_routes };
+        let inherited = if route.is_generated() { &self.for_generated_routes } else { &self.for_routes };
         if !inherited.is_empty() {
             Arc::make_mut(&mut route).policies.inherit(inherited);
         }
@@ -69,7 +68,7 @@ fn with_routes_of_policies(routes: Vec<Arc<Route>>) -> Vec<Arc<Route>> {
         return routes;
     }
     let mut all = Vec::with_capacity(routes.len());
-    for listener in routes.split_inclusive(|route| is_generated(route)) {
+    for listener in routes.split_inclusive(|route| route.is_generated()) {
         let mut by_hosts: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         for route in listener {
             for own in route.policies.values().flat_map(|policy| policy.own_matches()) {
@@ -87,10 +86,6 @@ fn with_routes_of_policies(routes: Vec<Arc<Route>>) -> Vec<Arc<Route>> {
         }
     }
     all
-}
-
-fn is_generated(route: &Route) -> bool {
-    matches!(route.origin, Origin::Generated) && route.backends().is_empty()
 }
 
 /// A chain that cannot enforce an access rule closes its connections, or drops its datagrams.

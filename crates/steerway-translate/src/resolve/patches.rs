@@ -41,6 +41,14 @@ impl<T> Patches<T> {
         self.of(name).iter().find(|sourced| !sourced.source.is_override)
     }
 
+    pub(super) fn of_source(&self, source: &SourceKind) -> Vec<(Name, Option<Arc<T>>)> {
+        let own = |(name, patches): (&Name, &Vec<Sourced<T>>)| {
+            let own = patches.iter().find(|sourced| sourced.source.name == source.name)?;
+            Some((name.clone(), Some(own.patch.clone())))
+        };
+        self.by_name.iter().filter_map(own).collect()
+    }
+
     pub(super) fn names(&self) -> impl Iterator<Item = &Name> {
         self.by_name.keys()
     }

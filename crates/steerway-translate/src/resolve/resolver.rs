@@ -175,6 +175,15 @@ impl Resolver {
         self.proxy_patches.of(name)
     }
 
+    /// All that one source has sent.
+    pub fn patches_of(&self, source: &SourceKind) -> Update {
+        Update {
+            services: self.service_patches.of_source(source),
+            proxies: self.proxy_patches.of_source(source),
+            shared_resources: self.shared_resources.get(source.name).cloned(),
+        }
+    }
+
     /// Whether the source that owns the name has this service.
     pub fn is_provided(&self, service: &str) -> bool {
         self.service_patches.base_of(service).is_some()

@@ -19,8 +19,10 @@ mod tls;
 mod translator;
 mod transport;
 mod udp_proxy;
+mod versions;
 
 pub use self::endpoints::DnsAnswers;
 pub use self::isolation::{Subject, TranslationErrors};
 pub use self::services::Providers;
 pub use self::translator::Translator;
+pub use self::versions::{ListenerVersions, grpc_cluster_version, listener_versions};

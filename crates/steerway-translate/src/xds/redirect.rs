@@ -5,15 +5,6 @@ use envoy_types::pb::envoy::config::route::v3::redirect_action::{
 use steerway_model::{PathMatch, PathRewrite, Redirect};
 use steerway_policy::rewrite::EnvoyPathRewrite;
 
-/// Whether the new URL names no port, because the port is its scheme's default.
-pub(super) fn has_default_port(redirect: &Redirect, request_scheme: &str) -> bool {
-    let scheme = redirect.scheme.unwrap_or(request_scheme);
-    match redirect.port {
-        Some(port) => port == Redirect::default_port(scheme),
-        None => scheme != request_scheme,
-    }
-}
-
 pub(super) fn action(redirect: &Redirect, matched: &PathMatch, request_scheme: &str) -> RedirectAction {
     let Redirect { scheme, host, port, path, status } = redirect;
     let path = path.as_ref().map(|path| match (path, EnvoyPathRewrite::new(path, matched)) {
@@ -28,7 +19,7 @@ pub(super) fn action(redirect: &Redirect, matched: &PathMatch, request_scheme: &
         308 => RedirectResponseCode::PermanentRedirect,
         _ => RedirectResponseCode::MovedPermanently,
     };
-    let port = if has_default_port(redirect, request_scheme) { None } else { *port };
+    let port = if redirect.has_default_port(request_scheme) { None } else { *port };
     RedirectAction {
         scheme_rewrite_specifier: scheme.map(|scheme| SchemeRewriteSpecifier::SchemeRedirect(scheme.into())),
         host_redirect: host.clone().unwrap_or_default(),

@@ -11,8 +11,8 @@ use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteC
 use envoy_types::pb::google::protobuf::UInt64Value;
 use prost::Message;
 use steerway_model::{
-    Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, PathMatch, Protocol, Route,
-    RouteTable, Traffic, UpstreamOverride, VirtualHost,
+    Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, Protocol, Route, RouteTable,
+    Traffic, UpstreamOverride, VirtualHost,
 };
 use steerway_policy::proto::{any, inline, per_million, uint};
 use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
@@ -118,8 +118,7 @@ impl TableBuilder<'_> {
             }
             Action::Respond(DirectResponse { status, body }) => respond(*status, body.as_deref()),
         };
-        let drops_port =
-            matches!(&route.action, Action::Redirect(action) if redirect::has_default_port(action, scheme));
+        let drops_port = matches!(&route.action, Action::Redirect(action) if action.has_default_port(scheme));
         let mut output = api::Route {
             name: route.name.to_string(),
             r#match: Some(matching::for_envoy(&route.matches)),
@@ -143,25 +142,8 @@ impl TableBuilder<'_> {
     }
 }
 
-/// `request.lua` matches a path with escaped slashes in its decoded form too. So a route that is written with one
-/// must match that form, or another spelling would bypass it.
 fn with_decoded_path(route: &Route) -> Option<Route> {
-    let written = route.matches.path.text();
-    let decoded = ["%2F", "%2f", "%5C", "%5c"]
-        .iter()
-        .fold(written.to_owned(), |path, escape| path.replace(escape, "/"));
-    if decoded == written {
-        return None;
-    }
-    let mut merged: Vec<char> = decoded.chars().collect();
-    merged.dedup_by(|a, b| (*a, *b) == ('/', '/'));
-    let merged = String::from_iter(merged);
-    let path = match route.matches.path {
-        PathMatch::Exact(_) => PathMatch::Exact(merged),
-        PathMatch::Prefix(_) => PathMatch::Prefix(merged),
-        PathMatch::Segments(_) => PathMatch::segments(&merged),
-        PathMatch::Regex(_) => PathMatch::Regex(decoded),
-    };
+    let path = route.matches.decoded_path()?;
     Some(Route { matches: Match { path, ..route.matches.clone() }, ..route.clone() })
 }
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use pem::Pem;
 use serde_json::Value as Json;
-use steerway_util::Name;
+use steerway_util::{Name, digest};
 
 use super::scalars::Text;
 use crate::config::{Definitions, Format, Node, Reader, quoted};
 use crate::validate::pem::{CertificateChain, PrivateKey, revocation_lists};
 
-/// What a file holds. Only its reference is hashed and printed, since the content may be secret.
+/// What a file holds. The content may be secret, so it is not hashed, and `Debug` has only its digest.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Loaded {
     /// As it is written.
@@ -30,7 +30,7 @@ impl Hash for Loaded {
 
 impl fmt::Debug for Loaded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Loaded").field(&self.reference).finish_non_exhaustive()
+        f.debug_tuple("Loaded").field(&self.reference).field(&digest(&*self.content)).finish()
     }
 }
 

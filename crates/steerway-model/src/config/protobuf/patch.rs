@@ -26,7 +26,17 @@ struct FieldEdit {
 
 impl std::fmt::Debug for MessagePatch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.paths()).finish()
+        f.debug_map().entries(self.paths().zip(self.edits.iter().map(FieldEdit::digest))).finish()
+    }
+}
+
+impl FieldEdit {
+    /// Of the value as sorted JSON, since the entries of a map are encoded in any order.
+    fn digest(&self) -> Option<u64> {
+        let message = DynamicMessage::decode(self.field.parent_message().clone(), &self.encoded[..]).ok()?;
+        let mut json = serde_json::to_value(&message).ok()?;
+        json.sort_all_objects();
+        Some(steerway_util::digest(json.to_string()))
     }
 }
 

@@ -18,6 +18,7 @@ use super::external_auth::IdentityHeader;
 use crate::envoy::{EnvoyRoute, ProxyView};
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage};
 use crate::policy::{Policy, listed};
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{inline, retry_unsent, seconds};
 use crate::url::RemoteUrl;
 
@@ -117,6 +118,16 @@ impl Policy for Jwt {
         let audiences =
             if self.audiences.is_empty() { "any audience".into() } else { listed(&self.audiences) };
         format!("from {} for {audiences}", self.issuer)
+    }
+
+    fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
+        let may_have_cookie = self.cookie.is_some() && request.headers.contains_key("cookie");
+        if may_have_cookie || request.headers.contains_key("authorization") {
+            let why = "a token that is not valid gets 401, and one for another audience 403";
+            Prediction::at(SLOT.stage, Predicted::Depends, why)
+        } else {
+            Prediction::at(SLOT.stage, Predicted::Answers(401), "the request has no token")
+        }
     }
 
     fn clusters(&self) -> Vec<ClusterRef<'_>> {

@@ -17,7 +17,10 @@ pub struct Issuer {
 
 impl std::fmt::Debug for Issuer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.url)
+        f.debug_tuple("Issuer")
+            .field(&self.url)
+            .field(&self.ca.as_deref().map(steerway_util::digest))
+            .finish()
     }
 }
 

@@ -23,6 +23,7 @@ use crate::filters::{
 };
 use crate::matcher::{refuse, run, with_unused};
 use crate::policy::Policy;
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{exactly, literal, retry_unsent, seconds};
 use crate::url::RemoteUrl;
 
@@ -63,6 +64,10 @@ impl Policy for Oidc {
 
     fn summary(&self) -> String {
         format!("client {} of {}", self.client_id, self.issuer.url)
+    }
+
+    fn predict(&self, _: &SampleRequest<'_>) -> Option<Prediction> {
+        Prediction::at(SLOT.stage, Predicted::Depends, "a client without a session is sent to log in")
     }
 
     fn clusters(&self) -> Vec<ClusterRef<'_>> {

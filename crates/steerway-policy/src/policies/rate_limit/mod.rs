@@ -14,8 +14,9 @@ use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Re
 use steerway_model::{ClusterRef, Guard, Name, Route, Traffic, UpstreamOverride, ValueMatch};
 
 use crate::envoy::EnvoyRoute;
-use crate::filters::ChainFilter;
+use crate::filters::{ChainFilter, FilterStage};
 use crate::policy::{Policy, listed, size_of_parts};
+use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::header_matcher;
 
 const MAX_LIMITS: usize = 8;
@@ -74,6 +75,19 @@ impl Policy for RateLimits {
             let counter = service.as_ref().map_or("each Envoy", |service| &service.name);
             format!("{requests} per {}{by} (counted by {counter})", humantime::format_duration(*per))
         }))
+    }
+
+    fn predict(&self, _: &SampleRequest<'_>) -> Option<Prediction> {
+        let is_early = self.0.iter().any(|limit| limit.by.is_early());
+        let stage = if is_early { FilterStage::ClientRateLimit } else { FilterStage::RateLimit };
+        Prediction::at(stage, Predicted::Depends, "a request over the limit gets 429")
+    }
+
+    /// An id has the route's place in its list, which changes when an earlier route is removed.
+    fn comparable(&self) -> String {
+        let limits =
+            self.0.iter().map(|RateLimit { id: _, requests, per, by, service }| (requests, per, by, service));
+        format!("{:?}", Vec::from_iter(limits))
     }
 
     fn is_empty(&self) -> bool {

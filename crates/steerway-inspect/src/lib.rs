@@ -1,0 +1,11 @@
+//! Answers questions from the IR: which routes there are, where a request goes, and what a change does.
+//! This is not public API.
+
+pub mod describe;
+mod normalize;
+pub mod plan;
+mod re2;
+pub mod route;
+mod rule;
+
+pub use self::rule::{Rule, RuleKind};

@@ -1,0 +1,165 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use steerway_model::{ClientCertificates, DownstreamTls, Listener, Origin, PolicyEntry, Proxy};
+use steerway_translate::listener_versions;
+use steerway_util::text::count;
+
+use super::service::upstream_tls;
+use super::{Builder, RouteOutline, Setting, Settings, guard_keys};
+use crate::describe::{self, listed};
+use crate::rule::{Rule, RuleKind};
+
+/// In place of a table's label, for the routes by server name.
+const CONNECTIONS: &str = "(connections)";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ProxyOutline {
+    pub(crate) defined: String,
+    pub(crate) settings: Settings,
+    pub(crate) policies: Settings,
+    /// The keys of the guards among its policies.
+    pub(crate) guards: Vec<String>,
+    /// Raw resources, by their type and name.
+    pub(crate) resources: Settings,
+    pub(crate) listeners: BTreeMap<String, ListenerOutline>,
+    /// Every service that it has a cluster for.
+    pub(crate) services: BTreeSet<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ListenerOutline {
+    pub(crate) defined: String,
+    pub(crate) port: u16,
+    pub(crate) is_udp: bool,
+    pub(crate) settings: Settings,
+    pub(crate) policies: Settings,
+    /// What TLS asks of its clients, in words.
+    pub(crate) guards: BTreeSet<String>,
+    /// Envoy drains all connections if this changes.
+    pub(crate) version: u64,
+    /// The server name and the version of each filter chain.
+    pub(crate) filter_chains: BTreeSet<(String, u64)>,
+    /// The routes by the label of their table.
+    pub(crate) tables: BTreeMap<String, Vec<RouteOutline>>,
+}
+
+impl ListenerOutline {
+    /// Envoy picks a filter chain by the most specific name, so there an earlier route shadows no later one.
+    pub(crate) fn is_ordered(table: &str) -> bool {
+        table != CONNECTIONS
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn proxy(&mut self, name: &str, proxy: &Proxy) -> Result<ProxyOutline, String> {
+        let Proxy { listeners, identities, resources, upstream_tls: own_tls, withheld_services } = proxy;
+        let patches = self.resolver.proxy_patches(name);
+        let origin = patches.first().map(|sourced| sourced.patch.origin.clone()).unwrap_or_default();
+        let policies: Vec<_> = patches.iter().flat_map(|sourced| sourced.patch.policies.entries()).collect();
+        let mut settings: Settings =
+            own_tls.iter().map(|(service, tls)| (format!("tls to {service}"), upstream_tls(tls))).collect();
+        settings.extend(
+            withheld_services
+                .iter()
+                .map(|service| (format!("tls to {service}"), Setting::plain("not valid"))),
+        );
+        if !identities.is_empty() {
+            settings.insert("identities".into(), Setting::new(listed(identities), identities));
+        }
+        let resources = resources.iter().map(|raw| {
+            let setting =
+                Setting { defined: raw.origin.to_string(), ..Setting::new("", &raw.resource.version()) };
+            (format!("{} {}", raw.resource.resource_type(), raw.resource.name()), setting)
+        });
+        let mut outline = ProxyOutline {
+            defined: origin.to_string(),
+            settings,
+            policies: self.policies(policies.iter().copied(), &origin),
+            guards: guard_keys(policies.iter().copied()),
+            resources: resources.collect(),
+            listeners: BTreeMap::new(),
+            services: listeners.iter().flat_map(Listener::services).map(ToString::to_string).collect(),
+        };
+        let mut by_address = BTreeMap::<_, Vec<_>>::new();
+        for patch in patches.iter().flat_map(|sourced| &sourced.patch.listeners) {
+            by_address
+                .entry((patch.address, patch.socket_protocol()))
+                .or_default()
+                .extend(patch.policies.entries());
+        }
+        for listener in listeners {
+            let mut own =
+                by_address.remove(&(listener.address, listener.socket_protocol())).unwrap_or_default();
+            // Several of a Gateway's listeners may share a port. The policies of the later ones show on their routes.
+            own.sort_by_key(|entry| entry.key);
+            own.dedup_by_key(|entry| entry.key);
+            let versions = listener_versions(name, proxy, listener, self.resolver.services())
+                .map_err(|error| format!("the listener {} cannot be translated: {error}", listener.name))?;
+            let described = ListenerOutline {
+                version: versions.whole,
+                filter_chains: versions.filter_chains.into_iter().collect(),
+                ..self.listener(listener, &own, &policies)
+            };
+            outline.listeners.insert(describe::listener(listener), described);
+        }
+        Ok(outline)
+    }
+
+    fn listener(
+        &mut self,
+        listener: &Listener,
+        own: &[&PolicyEntry],
+        of_proxy: &[&PolicyEntry],
+    ) -> ListenerOutline {
+        let mut outline = ListenerOutline {
+            defined: listener.origin.to_string(),
+            port: listener.address.port(),
+            is_udp: listener.udp_proxy().is_some(),
+            policies: self.policies(own.iter().copied(), &listener.origin),
+            ..ListenerOutline::default()
+        };
+        let protocols: BTreeSet<_> =
+            listener.filter_chains.iter().map(|chain| describe::protocol(listener, chain)).collect();
+        outline.settings.insert("protocol".into(), Setting::plain(listed(protocols)));
+        // In the files, all chains of a listener have its one `tls`.
+        let is_one_tls = matches!(listener.origin, Origin::File { .. });
+        for chain in listener.filter_chains.iter().take(if is_one_tls { 1 } else { usize::MAX }) {
+            let Some(tls) = &chain.tls else { continue };
+            let server_name = chain.server_name.as_ref().filter(|_| !is_one_tls);
+            let key = server_name.map_or("tls".into(), |name| format!("tls for {}", name.0));
+            outline.settings.insert(key, Setting::new(describe_tls(tls), tls));
+            outline.guards.insert("TLS".into());
+            if tls
+                .client_validation
+                .as_ref()
+                .is_some_and(|validation| validation.mode == ClientCertificates::Required)
+            {
+                outline.guards.insert("a client certificate".into());
+            }
+        }
+        let inherited = [own, of_proxy].concat();
+        for rule in Rule::of_listener(listener) {
+            let route = self.route(&rule, &inherited);
+            if rule.name.is_none() && !listener.inspects_tls {
+                outline.settings.insert("to".into(), route.action.clone());
+            }
+            let table = match rule.kind {
+                RuleKind::Http { table, .. } => table.unwrap_or_default(),
+                _ => CONNECTIONS,
+            };
+            outline.tables.entry(table.into()).or_default().push(route);
+        }
+        outline
+    }
+}
+
+fn describe_tls(tls: &DownstreamTls) -> String {
+    let clients = match tls.client_validation.as_ref().map(|validation| validation.mode) {
+        Some(ClientCertificates::Required) => ", client certificates required",
+        Some(ClientCertificates::Optional) => ", client certificates optional",
+        Some(ClientCertificates::Unverified) => ", client certificates not verified",
+        None => "",
+    };
+    count(tls.certificates.len(), "certificate") + clients
+}

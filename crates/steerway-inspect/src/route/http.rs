@@ -1,0 +1,344 @@
+//! An HTTP request's way through the connection manager, the route table and `request.lua`.
+
+use std::net::IpAddr;
+
+use http::{HeaderMap, HeaderValue};
+use steerway_model::{Action, FilterChain, HostPattern, PathMatch, Route, RouteTable, merge_slashes};
+use steerway_policy::client_address::TrustedProxies;
+use steerway_policy::rewrite::Rewrite;
+use steerway_policy::sticky::Sticky;
+use steerway_policy::{FilterStage, Policy, Predicted, SampleRequest, raw};
+
+use super::Ir;
+use super::matching::RoutedRequest;
+use super::report::{Check, RouteAction, RouteReport, Verdict};
+use super::request::Request;
+use super::rewrite::{self, Schemes, split_port};
+use crate::normalize::{has_dots_and_parameters, normalize};
+use crate::rule::Rule;
+
+/// Past this many, the routes of other hosts are only counted.
+const MAX_LISTED_OF_OTHER_HOSTS: usize = 20;
+/// Envoy's HTTP/1.1 codec refuses all others.
+const HTTP1_METHODS: &str = "ACL BIND CHECKOUT COPY DELETE GET HEAD LINK LOCK M-SEARCH MERGE MKACTIVITY MKCALENDAR MKCOL MOVE \
+    NOTIFY OPTIONS PATCH POST PROPFIND PROPPATCH PURGE PUT REBIND REPORT SEARCH SOURCE SUBSCRIBE TRACE UNBIND UNLINK UNLOCK UNSUBSCRIBE";
+
+/// The routes that apply to one host.
+struct HostRoutes<'a> {
+    table: &'a RouteTable,
+    /// The request's host, and the wildcards that cover it.
+    patterns: Vec<HostPattern>,
+}
+
+struct Matched<'a> {
+    route: &'a Route,
+    /// The form of the route's path that matched.
+    path: PathMatch,
+}
+
+/// What `request.lua` makes of a path with an escaped slash.
+enum Decoding<'a> {
+    Unchanged,
+    Refused(&'static str),
+    /// The decoded path takes a route that reaches no backend, or none.
+    Rerouted(String, Option<Matched<'a>>),
+}
+
+pub(super) fn route(
+    ir: &Ir<'_>,
+    chain: &FilterChain<RouteTable>,
+    table: &RouteTable,
+    request: &Request,
+    report: &mut RouteReport,
+) {
+    let (written, query) = match request.target.split_once('?') {
+        Some((path, query)) => (path, Some(query)),
+        None => (&*request.target, None),
+    };
+    let Some(path) = normalize(written) else { return refuse(report, "the path has %00") };
+    report.normalized_path = (path != written).then(|| path.clone());
+    let of_listener = if chain.tls.is_some() { "https" } else { "http" };
+    let (headers, client) = sanitized_headers(chain, request, of_listener, report);
+    let of_client =
+        headers.get("x-forwarded-proto").and_then(|scheme| scheme.to_str().ok()).unwrap_or(of_listener);
+    let (host, port) = split_port(&request.authority);
+    let host = host.strip_suffix('.').unwrap_or(host);
+    let authority = port.map_or_else(|| host.into(), |port| format!("{host}:{port}"));
+    let pseudo_headers =
+        [(":authority", &*authority), (":method", request.method.as_str()), (":scheme", of_client)];
+    let routed = RoutedRequest { path: &path, query, headers: &headers, pseudo_headers: &pseudo_headers };
+
+    let routes = HostRoutes { table, patterns: HostPattern(host.to_ascii_lowercase()).covering().collect() };
+    report.virtual_host = Some(routes.domain().into());
+    let first = routes.first_match(&routed, Some(report));
+    add_notes(request, written, &routes, first.as_ref().map(|first| first.route), report);
+    let Some(first) = first else { return no_route(report) };
+    let sample = SampleRequest { method: &request.method, headers: &headers, client };
+    let outcome = Outcome { ir, authority: &authority, schemes: Schemes { of_listener, of_client } };
+    report.choose(&Rule::of_route(first.route, None));
+    match decode_slashes(&routes, &first, &routed) {
+        Decoding::Refused(why) => {
+            return refuse(report, &format!("the path has an escaped slash, and {why}"));
+        }
+        Decoding::Unchanged => outcome.describe(&first, &routed, report),
+        Decoding::Rerouted(decoded, second) => {
+            let name = &first.route.name;
+            report.notes.push(format!(
+                "the path matches the route {name} only as it is written, so it is routed as {decoded}"
+            ));
+            match second {
+                Some(second) => {
+                    report.choose(&Rule::of_route(second.route, None));
+                    outcome.describe(&second, &RoutedRequest { path: &decoded, ..routed }, report);
+                }
+                None => no_route(report),
+            }
+        }
+    }
+    // Envoy chooses the filters once, by the first route.
+    add_checks(first.route, &sample, report);
+}
+
+/// Also returns the client's address.
+fn sanitized_headers(
+    chain: &FilterChain<RouteTable>,
+    request: &Request,
+    scheme: &'static str,
+    report: &mut RouteReport,
+) -> (HeaderMap, Option<IpAddr>) {
+    let mut headers = request.headers.clone();
+    let proxies = TrustedProxies::get(&chain.policies);
+    let client = proxies.map_or(request.peer, |proxies| proxies.sanitize(request.peer, &mut headers));
+    let is_trusted = proxies.zip(request.peer).is_some_and(|(proxies, peer)| proxies.0.contains(peer));
+    let is_forwarded = request.headers.keys().any(|name| name.as_str().starts_with("x-forwarded-"));
+    if is_forwarded && request.peer.is_none() && proxies.is_some_and(TrustedProxies::trusts_any) {
+        report
+            .notes
+            .push("X-Forwarded-* counts only from a trusted proxy; give its address with --client-ip".into());
+    }
+    if !is_trusted || !headers.contains_key("x-forwarded-proto") {
+        headers.insert("x-forwarded-proto", HeaderValue::from_static(scheme));
+    }
+    (headers, client)
+}
+
+impl<'a> HostRoutes<'a> {
+    fn domain(&self) -> &str {
+        let is_named = |pattern: &&HostPattern| {
+            self.table.virtual_hosts.iter().any(|host| host.domains.contains(&pattern.0))
+        };
+        self.patterns.iter().find(is_named).map_or("*", |pattern| &pattern.0)
+    }
+
+    fn applies(&self, route: &Route) -> bool {
+        route.matches.hosts.is_empty() || route.matches.hosts.iter().any(|host| self.patterns.contains(host))
+    }
+
+    /// With a report, it records why the earlier routes do not match.
+    fn first_match(
+        &self,
+        request: &RoutedRequest<'_>,
+        report: Option<&mut RouteReport>,
+    ) -> Option<Matched<'a>> {
+        let mut mismatches = Vec::new();
+        let mut matched = None;
+        for route in &self.table.routes {
+            let outcome =
+                self.applies(route).then(|| request.try_match(&route.matches, route.matches.decoded_path()));
+            if let Some(Ok(path)) = outcome {
+                matched = Some(Matched { route, path });
+                break;
+            }
+            mismatches.push((route, outcome.and_then(Result::err)));
+        }
+        let Some(report) = report else { return matched };
+        let lists_other_hosts =
+            mismatches.iter().filter(|(_, why)| why.is_none()).count() <= MAX_LISTED_OF_OTHER_HOSTS;
+        for (route, why) in mismatches {
+            match why {
+                Some(why) => report.skip(&Rule::of_route(route, None), why),
+                None if route.is_generated() => {}
+                None if lists_other_hosts => {
+                    report.skip(&Rule::of_route(route, None), format!("the host is {}", self.patterns[0].0));
+                }
+                None => report.skipped_count += 1,
+            }
+        }
+        matched
+    }
+
+    /// The routes of the host that a request can reach.
+    fn reachable(&self) -> impl Iterator<Item = &'a Route> {
+        let domain = self.domain();
+        let host = self.table.virtual_hosts.iter().find(|host| host.domains.iter().any(|own| own == domain));
+        host.into_iter().flat_map(|host| &host.routes).map(|route| &**route)
+    }
+}
+
+fn decode_slashes<'a>(
+    routes: &HostRoutes<'a>,
+    first: &Matched<'a>,
+    request: &RoutedRequest<'_>,
+) -> Decoding<'a> {
+    let has = |escape: &str| request.path.to_ascii_lowercase().contains(escape);
+    if first.route.backends().is_empty() || !(has("%2f") || has("%5c")) {
+        return Decoding::Unchanged;
+    }
+    let escapes = ["%2F", "%2f", "%5C", "%5c"];
+    let decoded = merge_slashes(
+        &escapes.iter().fold(request.path.to_owned(), |path, escape| path.replace(escape, "/")),
+    );
+    if decoded.split('/').any(|segment| matches!(segment, "." | "..") || has_dots_and_parameters(segment)) {
+        return Decoding::Refused("decoded it has a segment . or ..");
+    }
+    if has("%2f")
+        && has("%5c")
+        && routes.reachable().any(|route| matches!(route.matches.path, PathMatch::Regex(_)))
+    {
+        return Decoding::Refused("also an escaped backslash");
+    }
+    match routes.first_match(&RoutedRequest { path: &decoded, ..*request }, None) {
+        Some(second) if std::ptr::eq(second.route, first.route) => Decoding::Unchanged,
+        Some(second) if !second.route.backends().is_empty() || second.route.policies.has_guard() => {
+            Decoding::Refused("decoded it takes another route")
+        }
+        second => Decoding::Rerouted(decoded, second),
+    }
+}
+
+struct Outcome<'a> {
+    ir: &'a Ir<'a>,
+    authority: &'a str,
+    schemes: Schemes<'a>,
+}
+
+impl Outcome<'_> {
+    fn describe(&self, matched: &Matched<'_>, request: &RoutedRequest<'_>, report: &mut RouteReport) {
+        let route = matched.route;
+        let rule = Rule::of_route(route, None);
+        report.summary = format!("Envoy would {}", rule.does());
+        match &route.action {
+            Action::Forward(_) if rule.forwards() => {
+                let rewrite = Rewrite::get(&route.policies);
+                report.forward(self.ir, &rule, "its requests get 503");
+                report.path = Some(rewrite::backend_target(rewrite, &matched.path, request));
+                report.host = Some(
+                    rewrite.and_then(|rewrite| rewrite.host.as_deref()).unwrap_or(self.authority).into(),
+                );
+            }
+            Action::Forward(_) => {
+                report.action = RouteAction::Respond;
+                report.status = Some(500);
+            }
+            Action::Redirect(redirect) => {
+                let location =
+                    rewrite::location(redirect, &matched.path, request, self.authority, self.schemes);
+                report.summary = format!("Envoy would redirect with {} to {location}", redirect.status);
+                report.action = RouteAction::Redirect;
+                report.status = Some(redirect.status);
+                report.location = Some(location);
+            }
+            Action::Respond(response) if route.is_generated() && response.status == 404 => no_route(report),
+            Action::Respond(_) if route.answering_policy().is_some() => {
+                report.action = RouteAction::Redirect;
+                report.status = Some(302);
+            }
+            Action::Respond(response) => {
+                report.action = RouteAction::Respond;
+                report.status = Some(response.status);
+                if !route.policies.has_guard() {
+                    report.body = response.body.as_deref().map(Into::into);
+                }
+                if route.is_generated() && response.status == 421 {
+                    report.summary += ", since the host belongs to another listener than the server name";
+                }
+            }
+        }
+    }
+}
+
+fn no_route(report: &mut RouteReport) {
+    report.route = None;
+    report.status = Some(404);
+    report.summary = "No route matches, so Envoy would respond with 404".into();
+}
+
+fn refuse(report: &mut RouteReport, why: &str) {
+    report.action = RouteAction::Respond;
+    report.status = Some(400);
+    report.summary = format!("Envoy would respond with 400, since {why}");
+}
+
+fn add_checks(route: &Route, request: &SampleRequest<'_>, report: &mut RouteReport) {
+    for (key, prediction) in steerway_policy::predict(&route.policies, request) {
+        // Envoy's CORS filter looks only at the requests that it would forward.
+        if prediction.stage == FilterStage::Cors && route.backends().is_empty() {
+            continue;
+        }
+        let (verdict, status) = match prediction.outcome {
+            Predicted::Passes => (Verdict::Passes, None),
+            Predicted::Answers(status) => (Verdict::Answers, Some(status)),
+            Predicted::Depends => (Verdict::Depends, None),
+        };
+        report.checks.push(Check { policy: key.into(), verdict, status, why: prediction.why });
+    }
+    if let Some(Check { policy, status: Some(status), why, .. }) = report.answering_check() {
+        report.summary =
+            format!("`{policy}` answers with {status}, since {why}. Otherwise {}", report.summary);
+    }
+}
+
+/// Says where Envoy may do something else than the report does.
+fn add_notes(
+    request: &Request,
+    path: &str,
+    routes: &HostRoutes<'_>,
+    chosen: Option<&Route>,
+    report: &mut RouteReport,
+) {
+    let notes = &mut report.notes;
+    if !HTTP1_METHODS.split(' ').any(|known| known == request.method) {
+        notes.push(format!(
+            "Envoy takes the method {} only over HTTP/2, and responds with 400 over HTTP/1.1",
+            request.method
+        ));
+    }
+    if path.split('/').any(has_dots_and_parameters) {
+        notes.push("older Envoys, such as 1.36, leave a segment like `..;x` in the path".into());
+    }
+    if request
+        .headers
+        .get("upgrade")
+        .is_some_and(|protocol| !protocol.as_bytes().eq_ignore_ascii_case(b"websocket"))
+    {
+        notes.push(
+            "Envoy ignores an upgrade to h2c or TLS, and responds with 403 to any other but WebSocket".into(),
+        );
+    }
+    let mut tried = Vec::new();
+    for route in routes.reachable() {
+        tried.push(route);
+        if chosen.is_some_and(|chosen| std::ptr::eq(chosen, route)) {
+            break;
+        }
+    }
+    let mut names = tried.iter().flat_map(|route| route.matches.headers.keys());
+    if let Some(name) = names.clone().find(|name| request.headers.get_all(*name).iter().count() > 1) {
+        notes.push(format!(
+            "older Envoys, such as 1.36, match the values of {name} joined by commas, and not each by itself"
+        ));
+    }
+    if let Some(name) = names
+        .find(|name| ["x-forwarded-for", "x-request-id"].contains(&&***name) || name.starts_with("x-envoy-"))
+    {
+        notes.push(format!("Envoy may set or remove the header {name} before it matches routes"));
+    }
+    if let Some(route) = tried.iter().find(|route| raw::RoutePatch::get(&route.policies).is_some()) {
+        notes.push(format!("the `envoy` settings of the route {} are not evaluated", route.name));
+    }
+    if chosen.is_some_and(|route| route.backends().len() > 1 && Sticky::get(&route.policies).is_some()) {
+        notes.push(
+            "the shares are those of new clients, since `sticky` keeps a client with one service".into(),
+        );
+    }
+}

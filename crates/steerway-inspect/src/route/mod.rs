@@ -1,0 +1,42 @@
+//! Where one request goes. `docs/route.md` lists what is modelled, and tests compare the answers with Envoy's.
+
+mod connection;
+mod grpc;
+mod http;
+mod matching;
+mod report;
+mod request;
+mod rewrite;
+
+use std::sync::Arc;
+
+use imbl::OrdMap;
+use steerway_model::{Name, Proxy, Service};
+
+pub use self::report::{
+    BackendShare, Check, ChosenListener, ChosenRoute, RouteAction, RouteReport, SkippedRoute, Verdict,
+};
+pub use self::request::RouteQuery;
+use self::request::Target;
+
+/// The IR, and what is known of its services' endpoints.
+pub struct Ir<'a> {
+    pub services: &'a OrdMap<Name, Arc<Service>>,
+    pub proxies: &'a OrdMap<Name, Arc<Proxy>>,
+    /// How many endpoints of a service get requests. `None` if that is not known.
+    pub served_endpoints: &'a dyn Fn(&str) -> Option<usize>,
+}
+
+impl std::fmt::Debug for Ir<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Ir").finish_non_exhaustive()
+    }
+}
+
+/// The error says what is wrong with the query, and how to fix it.
+pub fn route(ir: &Ir<'_>, query: &RouteQuery) -> Result<RouteReport, String> {
+    match query.parse()? {
+        Target::Proxied(request) => connection::route(ir, query, &request),
+        Target::Grpc(call) => Ok(grpc::route(ir, call)),
+    }
+}
