@@ -1,17 +1,21 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ClientStatus, Problem};
+use super::{Change, ClientRef, ClientStatus, Problem, ProblemCount, Removal};
 
 /// The services of the replica that was asked.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Services {
     /// How many services match the filter.
     pub(crate) matching: usize,
-    /// One page of the matching services. Services that are in use and have no usable endpoint come first.
+    /// One page of the matching services. An exact match of `search` comes first, then names that start with it, then the rest.
+    /// Within each, services that are in use and not healthy come first.
     pub(crate) services: Vec<ServiceSummary>,
-    /// The first 100 proxies.
+    /// One page of the matching proxies. An exact match of `proxy_search` comes first, then names that start with it, then the rest.
     pub(crate) proxies: Vec<ProxySummary>,
+    /// How many proxies match `proxy_search`.
+    #[serde(default)]
+    pub(crate) matching_proxies: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -26,6 +30,13 @@ pub(crate) struct ServiceSummary {
     pub(crate) proxies: Vec<String>,
     /// Whether a client of this replica subscribes to the service.
     pub(crate) asked_for: bool,
+    /// `healthy` if all that its requests can go to has a served endpoint: the service itself, and the services that its own routes lead to.
+    /// `no_endpoints` if none of that has one, and otherwise `degraded`.
+    #[serde(default)]
+    pub(crate) health: String,
+    /// For a service with routes of its own, where they lead and what has no endpoints.
+    #[serde(default)]
+    pub(crate) health_reason: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,12 +57,30 @@ pub(crate) struct ServicesQuery {
     pub(crate) offset: Option<usize>,
     /// How many services to return. The default is 50, and the most 100,000.
     pub(crate) limit: Option<usize>,
+    /// Only proxies with this text in their name, in any letter case.
+    pub(crate) proxy_search: Option<String>,
+    /// How many proxies to skip.
+    pub(crate) proxy_offset: Option<usize>,
+    /// How many proxies to return. The default is 100, and the most 100,000.
+    pub(crate) proxy_limit: Option<usize>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ExplainQuery {
-    /// A service, a proxy, or a node's id.
+    /// A service, a proxy, a node's id, or the `IP:PORT` that a client connects from.
     pub(crate) name: String,
+    /// Only the clients that connect from this `IP:PORT` or IP address, and only their problems.
+    pub(crate) address: Option<String>,
+    /// How many of `nodes`, and of a proxy's `clients`, to skip.
+    pub(crate) client_offset: Option<usize>,
+    /// How many of them to return. The default is 10 for `nodes`, and 50 for a proxy's `clients`.
+    pub(crate) client_limit: Option<usize>,
+    /// Only problems of this kind.
+    pub(crate) problem_kind: Option<String>,
+    /// How many problems of each kind to skip. `problem_offset` and `problem_limit` may add up to 100,000.
+    pub(crate) problem_offset: Option<usize>,
+    /// How many problems of each kind to return. The default is 20.
+    pub(crate) problem_limit: Option<usize>,
 }
 
 /// The service, proxy and clients that have one name. Clients come from every replica.
@@ -60,14 +89,26 @@ pub(crate) struct Explanation {
     pub(crate) name: String,
     pub(crate) service: Option<ServiceDetail>,
     pub(crate) proxy: Option<ProxyDetail>,
-    /// The first 10 clients with this id.
+    /// One page of the clients with this id or address. Those with the most severe problem come first.
     pub(crate) nodes: Vec<NodeDetail>,
-    /// The last streams with this id that ended or were refused, newest first.
+    /// How many clients have this id or address.
+    #[serde(default)]
+    pub(crate) node_count: usize,
+    /// The last 10 streams with this id or address that ended or were refused, newest first.
     pub(crate) departures: Vec<Disconnect>,
-    /// If nothing has this name, the most similar name that exists.
+    /// How many such streams the replicas remember. Each remembers its last 1,000 of all ids.
+    #[serde(default)]
+    pub(crate) departure_count: usize,
+    /// Set if a service or proxy of this name was removed.
+    #[serde(default)]
+    pub(crate) removed: Option<Removal>,
+    /// If nothing has this name and nothing of this name was removed, the most similar name that exists.
     pub(crate) nearest: Option<String>,
-    /// The problems that concern this name.
+    /// One page of each kind of the problems that concern this name.
     pub(crate) problems: Vec<Problem>,
+    /// How many problems there are of each kind that has any, regardless of `problem_kind` and the page. The most severe come first.
+    #[serde(default)]
+    pub(crate) problem_counts: Vec<ProblemCount>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +119,13 @@ pub(crate) struct ServiceDetail {
     /// Envoy's load-balancing policy. Where none is set, gRPC clients use round robin.
     pub(crate) balancer: String,
     pub(crate) policies: Vec<PolicyDetail>,
+    /// `healthy` if all that its requests can go to has a served endpoint: the service itself, and the services that its own routes lead to.
+    /// `no_endpoints` if none of that has one, and otherwise `degraded`.
+    #[serde(default)]
+    pub(crate) health: String,
+    /// For a service with routes of its own, where they lead and what has no endpoints.
+    #[serde(default)]
+    pub(crate) health_reason: Option<String>,
     /// Notes from the service's source.
     pub(crate) remarks: Vec<String>,
     /// The version of the service's endpoints.
@@ -146,6 +194,9 @@ pub(crate) struct VersionHolders {
     pub(crate) clients: usize,
     /// The node ids of the first few clients.
     pub(crate) nodes: Vec<String>,
+    /// The same clients, with their addresses.
+    #[serde(default)]
+    pub(crate) first_clients: Vec<ClientRef>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -157,7 +208,7 @@ pub(crate) struct ProxyDetail {
     pub(crate) policies: Vec<PolicyDetail>,
     /// How many Envoys name the proxy.
     pub(crate) client_count: usize,
-    /// The first 50 of those Envoys.
+    /// One page of those Envoys: rejecting, then behind, then synced.
     pub(crate) clients: Vec<ClientStatus>,
     /// The last changes, newest first.
     pub(crate) changes: Vec<Change>,
@@ -166,6 +217,9 @@ pub(crate) struct ProxyDetail {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct NodeDetail {
     pub(crate) client: ClientStatus,
+    /// The kind of the client's most severe problem, if it has one.
+    #[serde(default)]
+    pub(crate) problem_kind: Option<String>,
     /// Which view the client gets, and why.
     pub(crate) view: String,
     /// The client's last xDS messages, oldest first.
@@ -188,6 +242,9 @@ pub(crate) struct Exchange {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Departure")]
 pub(crate) struct Disconnect {
+    /// The IP address and port that the stream came from.
+    #[serde(default)]
+    pub(crate) address: Option<String>,
     pub(crate) replica: String,
     pub(crate) seconds_ago: f64,
     pub(crate) refused: bool,

@@ -4,20 +4,22 @@
 //! `#[serde(default)]`. The enums never grow, since an older reader would fail on the new value.
 
 mod explanation;
+mod problem;
 mod status;
 
 use std::time::Instant;
 
 pub(crate) use self::explanation::*;
+pub(crate) use self::problem::*;
 pub(crate) use self::status::*;
 
 /// The most that `offset` and `limit` may add up to.
-pub(super) const MAX_LISTED: usize = 100_000;
-pub(super) const MAX_PROBLEMS_PER_KIND: usize = 20;
-/// The most node ids in a [`Problem`] or in [`VersionHolders`].
+pub(crate) const MAX_LISTED: usize = 100_000;
+pub(super) const DEFAULT_PROBLEMS_PER_KIND: usize = 20;
+/// The most clients that are named in a [`Problem`] or in [`VersionHolders`].
 pub(super) const MAX_SAMPLE_NODES: usize = 5;
-/// The most clients, and the most closed streams, in an [`Explanation`].
-pub(super) const MAX_NODE_DETAILS: usize = 10;
+/// The most closed streams in an [`Explanation`].
+pub(super) const MAX_DEPARTURES: usize = 10;
 
 /// The API gives times in seconds, to the millisecond.
 pub(super) fn seconds_since(then: Instant) -> f64 {

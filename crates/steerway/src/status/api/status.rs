@@ -1,18 +1,24 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Problem, ProblemCount};
+
 /// All replicas, with their sources and clients.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Status {
     /// The replica that was asked comes first.
     pub(crate) replicas: Vec<ReplicaStatus>,
-    /// The problems, the most severe first. There are at most 20 of each kind.
+    /// One page of the problems of each kind, the most severe kind first. By default that is the first 20 of each.
     pub(crate) problems: Vec<Problem>,
+    /// How many problems there are of each kind that has any, regardless of `problem_kind` and the page. The most severe come first.
+    #[serde(default)]
+    pub(crate) problem_counts: Vec<ProblemCount>,
     /// The counts of all clients, regardless of the filters.
     pub(crate) counts: Counts,
     /// How many clients match the filters.
     pub(crate) matching: usize,
-    /// One page of the matching clients: rejecting, then behind, then synced, each by node id.
+    /// One page of the matching clients: rejecting, then behind, then synced, each by node id. With `search` and without
+    /// `late_seconds`, exact matches come before all that, and then matches of a prefix.
     pub(crate) clients: Vec<ClientStatus>,
     /// A histogram of the time from a change to a client's ACK, since each replica started.
     pub(crate) change_to_ack: Vec<Bucket>,
@@ -59,7 +65,7 @@ pub(crate) struct SourceStatus {
     pub(crate) error: Option<String>,
     /// The time since the source last delivered a change.
     pub(crate) changed_seconds_ago: Option<f64>,
-    /// How many errors affect only one object of the source. `problems` lists the first 20.
+    /// How many errors affect only one object of the source. Each is a problem of the kind `source_fault`.
     #[serde(rename = "faults")]
     pub(crate) object_errors: usize,
 }
@@ -72,26 +78,6 @@ pub(crate) struct Counts {
     pub(crate) synced: usize,
     pub(crate) behind: usize,
     pub(crate) rejecting: usize,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Problem {
-    /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `not_translated`, `rejected`,
-    /// `unacknowledged`, `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints` or `source_fault`. Later releases may add kinds.
-    pub(crate) kind: String,
-    /// The source, replica, resource, node, proxy or service that has the problem.
-    pub(crate) subject: String,
-    /// What is wrong. The text may have several lines.
-    pub(crate) cause: String,
-    /// How to fix the problem.
-    #[serde(rename = "mend")]
-    pub(crate) fix: String,
-    /// How many clients the problem affects, or 0 if that is not counted.
-    pub(crate) clients: usize,
-    /// The node ids of the first few affected clients.
-    pub(crate) nodes: Vec<String>,
-    /// The replicas that have the problem.
-    pub(crate) replicas: Vec<String>,
 }
 
 /// An ADS stream, or all the streams of an Envoy without ADS.
@@ -148,6 +134,9 @@ pub(crate) struct Rejection {
     pub(crate) message: String,
     /// The resources that the message names; if it names none, the first few that had changed.
     pub(crate) resources: Vec<RejectedResource>,
+    /// How many more resources had changed, if the message names none.
+    #[serde(default)]
+    pub(crate) more_resources: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -156,6 +145,9 @@ pub(crate) struct RejectedResource {
     pub(crate) name: String,
     /// Where the resource is defined: a file and line, or an object of a source.
     pub(crate) defined: Vec<String>,
+    /// What the client has under this name: `nothing`, `earlier` for a version that it accepted earlier, or `unknown`.
+    #[serde(default)]
+    pub(crate) running: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -174,7 +166,7 @@ pub(crate) struct Change {
     pub(crate) description: String,
 }
 
-/// Which clients to list.
+/// Which clients and problems to list.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct StatusQuery {
@@ -184,12 +176,20 @@ pub(crate) struct StatusQuery {
     pub(crate) search: Option<String>,
     /// Only the Envoys of this proxy.
     pub(crate) proxy: Option<String>,
+    /// Only the clients that have the problem with this `id`. That problem is then the only one listed.
+    pub(crate) problem: Option<String>,
     /// Only clients that are rejecting, have been behind for at least this long, or have been connected that long and await a subscribed name.
     pub(crate) late_seconds: Option<f64>,
     /// How many clients to skip. `offset` and `limit` may add up to 100,000.
     pub(crate) offset: Option<usize>,
     /// How many clients to return. The default is 50.
     pub(crate) limit: Option<usize>,
+    /// Only problems of this kind.
+    pub(crate) problem_kind: Option<String>,
+    /// How many problems of each kind to skip. `problem_offset` and `problem_limit` may add up to 100,000.
+    pub(crate) problem_offset: Option<usize>,
+    /// How many problems of each kind to return. The default is 20.
+    pub(crate) problem_limit: Option<usize>,
     /// First wait until every replica has resynced its sources, for at most this long and at most 60 s.
     #[serde(rename = "reread_seconds")]
     pub(crate) resync_seconds: Option<f64>,
