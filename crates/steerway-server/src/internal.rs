@@ -10,7 +10,8 @@ use tonic::Status;
 pub use crate::limits::{FIRST_REQUEST, NAMES_PER_TYPE, TYPES_PER_STREAM, too_many_names, too_many_types};
 use crate::protocol::XdsSession;
 pub use crate::protocol::{
-    BehindReason, LoggedMessage, MessageLogEntry, Nack, NodeRef, RequestRef, ResourceSync, SyncStatus,
+    BehindReason, Fallback, LoggedMessage, MessageLogEntry, Nack, NodeRef, RequestRef, ResourceSync,
+    SyncStatus,
 };
 pub use crate::quota::{NameCharge, NamePool, NameQuota};
 pub use crate::store::IsOnDemand;
@@ -79,6 +80,11 @@ impl StreamHandle {
 
     pub fn identities(&self) -> &[String] {
         self.connection.as_ref().map_or(&[], |connection| &connection.identities)
+    }
+
+    /// The status that the stream has ended with.
+    pub fn outcome(&self) -> Option<Status> {
+        self.shared.outcome()
     }
 
     /// Ends the stream. Nothing that is published after this reaches the client.

@@ -90,6 +90,16 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// Such as "a, b and 3 more".
+pub fn list_some(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let listed: Vec<_> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 => listed.join(", "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
+}
+
 /// A string literal of Lua that stands for exactly this text.
 pub fn lua_string(text: &str) -> String {
     let mut literal = String::from('"');

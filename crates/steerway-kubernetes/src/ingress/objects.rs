@@ -130,7 +130,14 @@ impl ObjectKind for Ingress {
         let unsupported = |key| format!("the annotation {key} is ignored: Steerway does not support it");
         warnings
             .extend(third_party.ignored.into_iter().map(|key| ("UnsupportedAnnotation", unsupported(key))));
-        warnings.truncate(MAX_WARNINGS);
+        if let Some(&(reason, _)) = warnings.get(MAX_WARNINGS) {
+            let more = warnings.len() - MAX_WARNINGS;
+            warnings.truncate(MAX_WARNINGS);
+            warnings.push((
+                reason,
+                format!("only its first {MAX_WARNINGS} warnings are shown, and it has {more} more"),
+            ));
+        }
         Self {
             route_name: format!("ingress/{}", meta.key()).into(),
             origin: Origin::object(format_args!("Ingress {}", meta.key())),

@@ -1,13 +1,13 @@
 //! What a client was sent of one type, and what it has ACKed and NACKed.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use steerway_xds::internal::ResourceName;
 use steerway_xds::{Resource, Version};
 
-use super::nack::{Nack, Nacks, was_applied};
+use super::nack::{Nack, Nacks, is_envoy_list, was_applied};
 use crate::store::{ResourceSet, ResourceSlot, SharedBody};
 
 /// With this many responses in flight, changes are batched rather than sent.
@@ -44,6 +44,10 @@ pub(super) struct AckState {
     /// The parts of NACKed responses that are yet to be resent.
     pub(super) retries: VecDeque<Vec<ResourceName>>,
     pub(super) rejections: Nacks,
+    /// Whether `accepted` may differ from what a resumed client holds. In SotW, an ACK of the whole state ends that.
+    pub(super) is_incomplete: bool,
+    /// The other changes of NACKed SotW responses. gRPC applies the valid ones, and does not say so.
+    pub(super) maybe_applied: BTreeSet<ResourceName>,
 }
 
 pub(super) struct AnsweredResponse {
@@ -102,7 +106,15 @@ impl AckState {
         let answered = AnsweredResponse { version: target.version(), changed };
         if let Some(reason) = rejection {
             let base = if whole_state { &self.accepted } else { base };
-            self.rejections.add(Nack::new(reason, now, base, target, whole_state));
+            let nack = Nack::new(reason, now, base, target, whole_state);
+            if whole_state && !is_envoy_list(reason) {
+                let suspects: BTreeSet<_> = nack.suspects().collect();
+                let others =
+                    base.diff(target).map(|change| change.name).filter(|name| !suspects.contains(name));
+                self.maybe_applied.retain(|name| target.get(name).is_some());
+                self.maybe_applied.extend(others.cloned());
+            }
+            self.rejections.add(nack);
             if whole_state {
                 for change in base.clone().diff(target).filter(|change| was_applied(change.name, reason)) {
                     self.accepted.assign(change.name, change.new.cloned());
@@ -112,7 +124,11 @@ impl AckState {
         for PendingResponse { base, target, single, nonce: sent_as, .. } in self.in_flight.drain(..=position)
         {
             match (accepted, whole_state) {
-                (true, true) => self.accepted = target,
+                (true, true) => {
+                    self.accepted = target;
+                    self.is_incomplete = false;
+                    self.maybe_applied.clear();
+                }
                 (true, false) => self.accepted.apply(&base, &target),
                 (false, true) => {}
                 // The good resources may have been dropped with the bad one, and the client does not say which that is.

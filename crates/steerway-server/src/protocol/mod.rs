@@ -31,4 +31,4 @@ pub use self::request::{NodeRef, RequestRef};
 pub(crate) use self::response::EncodedResponse;
 pub(crate) use self::session::{SessionParams, XdsSession};
 pub(crate) use self::settings::SessionSettings;
-pub use self::sync_status::{BehindReason, ResourceSync, SyncStatus};
+pub use self::sync_status::{BehindReason, Fallback, ResourceSync, SyncStatus};

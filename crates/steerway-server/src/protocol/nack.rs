@@ -1,24 +1,42 @@
 //! A client's NACKs, kept so that the rejected resource can be named.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_xds::Version;
 use steerway_xds::internal::ResourceName;
 
+use crate::limits::REJECTION_BYTES;
 use crate::store::{ResourceSet, ResourceSlot};
 
-const KEPT: usize = 8;
-const SUSPECTS: usize = 8;
+/// The memory for the NACKs of one type on one stream. The oldest are dropped to stay within it.
+const KEPT_BYTES: usize = 64 << 10;
+/// What a NACK and each of its suspects take besides the message, roughly.
+const OVERHEAD_BYTES: usize = 128;
+/// How many of the changed resources are recorded for a NACK that names none.
+const UNNAMED_SUSPECTS: usize = 8;
+/// How Envoy's list of rejected clusters or listeners begins.
+const ENVOY_LIST: &str = "Error adding/updating";
 
 #[derive(Debug, Clone)]
 pub struct Nack {
     /// The client's error message.
     pub reason: Arc<str>,
     pub at: Instant,
-    suspects: Vec<(ResourceName, Option<ResourceSlot>)>,
+    /// How many changed resources are not among the suspects, if the message names none.
+    pub more_suspects: usize,
+    suspects: Vec<Suspect>,
     /// The version of a SotW response whose NACK named no resource. Any change may have fixed it.
     whole: Option<Version>,
+}
+
+#[derive(Debug, Clone)]
+struct Suspect {
+    name: ResourceName,
+    slot: Option<ResourceSlot>,
+    /// Where Envoy's list gives the reason for this resource.
+    listed_reason: Option<Range<usize>>,
 }
 
 impl Nack {
@@ -36,23 +54,61 @@ impl Nack {
         names.sort_unstable();
         names.dedup();
         let whole = (whole_state && names.is_empty()).then(|| target.version());
+        let mut more_suspects = 0;
         if names.is_empty() {
-            names.extend(base.diff(target).take(SUSPECTS).map(|change| change.name));
+            let mut changed = base.diff(target).map(|change| change.name);
+            names.extend(changed.by_ref().take(UNNAMED_SUSPECTS));
+            more_suspects = changed.count();
         }
-        let suspects = names.into_iter().take(SUSPECTS).map(|name| (name.clone(), target.get(name).cloned()));
-        Self { reason: reason.into(), at, suspects: suspects.collect(), whole }
+        let starts: Vec<_> = names.iter().map(|name| position_in_list(name, reason)).collect();
+        let suspect = |(name, start): (&ResourceName, &Option<usize>)| Suspect {
+            name: name.clone(),
+            slot: target.get(name).cloned(),
+            listed_reason: start.map(|start| {
+                let start = start + name.len() + ": ".len();
+                let next = starts.iter().flatten().filter(|&&other| other >= start).min();
+                start..next.copied().unwrap_or(reason.len())
+            }),
+        };
+        let suspects = names.into_iter().zip(&starts).map(suspect).collect();
+        Self { reason: reason.into(), at, more_suspects, suspects, whole }
     }
 
     pub fn suspects(&self) -> impl Iterator<Item = &ResourceName> {
-        self.suspects.iter().map(|(name, _)| name)
+        self.suspects.iter().map(|suspect| &suspect.name)
+    }
+
+    /// The suspects that Envoy lists one by one, each with the part of `reason` that is about it.
+    pub fn listed(&self) -> impl Iterator<Item = (&ResourceName, Range<usize>)> {
+        self.suspects.iter().filter_map(|suspect| Some((&suspect.name, suspect.listed_reason.clone()?)))
+    }
+
+    /// Whether the message has the greatest length that is kept, and so may have named more resources.
+    pub fn is_truncated(&self) -> bool {
+        self.reason.len() >= REJECTION_BYTES
+    }
+
+    fn size(&self) -> usize {
+        self.reason.len() + (1 + self.suspects.len()) * OVERHEAD_BYTES
     }
 }
 
 /// Envoy applies the good clusters or listeners of a response, and lists the others as `NAME: why`. With any
 /// other reason, nothing of the response was applied.
 pub(super) fn was_applied(name: &str, reason: &str) -> bool {
-    let Some(list) = reason.strip_prefix("Error adding/updating") else { return false };
-    !list.match_indices(&format!("{name}: ")).any(|(start, _)| list[..start].ends_with([' ', '\n']))
+    is_envoy_list(reason) && position_in_list(name, reason).is_none()
+}
+
+pub(super) fn is_envoy_list(reason: &str) -> bool {
+    reason.starts_with(ENVOY_LIST)
+}
+
+fn position_in_list(name: &str, reason: &str) -> Option<usize> {
+    if !is_envoy_list(reason) {
+        return None;
+    }
+    let entry = format!("{name}: ");
+    reason.match_indices(&entry).map(|(start, _)| start).find(|&start| reason[..start].ends_with([' ', '\n']))
 }
 
 #[derive(Debug, Default)]
@@ -61,15 +117,21 @@ pub(super) struct Nacks(Vec<Nack>);
 impl Nacks {
     /// A resource that is NACKed again keeps the time of its first NACK.
     pub(super) fn add(&mut self, mut new: Nack) {
+        let mut first_at = new.at;
         self.0.retain_mut(|old| {
-            if old.suspects.iter().any(|suspect| new.suspects.contains(suspect)) {
-                new.at = new.at.min(old.at);
-            }
-            old.suspects.retain(|(name, _)| new.suspects().all(|again| again != name));
+            old.suspects.retain(|suspect| {
+                let again = new.suspects.iter().find(|again| again.name == suspect.name);
+                if again.is_some_and(|again| again.slot == suspect.slot) {
+                    first_at = first_at.min(old.at);
+                }
+                again.is_none()
+            });
             !old.suspects.is_empty()
         });
-        if self.0.len() == KEPT {
-            self.0.remove(0);
+        new.at = first_at;
+        let mut bytes = self.0.iter().chain([&new]).map(Nack::size).sum::<usize>();
+        while bytes > KEPT_BYTES && !self.0.is_empty() {
+            bytes -= self.0.remove(0).size();
         }
         self.0.push(new);
     }
@@ -84,7 +146,7 @@ impl Nacks {
     pub(super) fn active(&self, current: &ResourceSet, accepted: &ResourceSet) -> Vec<Nack> {
         let mut active = self.0.clone();
         active.retain_mut(|rejection| {
-            rejection.suspects.retain(|(name, slot)| {
+            rejection.suspects.retain(|Suspect { name, slot, .. }| {
                 current.get(name) == slot.as_ref() && accepted.get(name) != slot.as_ref()
             });
             !rejection.suspects.is_empty() && rejection.whole.is_none_or(|whole| whole == current.version())

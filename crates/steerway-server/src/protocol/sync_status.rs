@@ -1,13 +1,14 @@
 //! The sync status of one type on one stream. It is computed on demand, so a push pays nothing for it.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
-use steerway_xds::internal::ResourceName;
-use steerway_xds::{Resource, ResourceType};
+use steerway_xds::internal::{Refers, ResourceName};
+use steerway_xds::{Resource, ResourceType, Version};
 
 use super::nack::Nack;
 use super::type_state::TypeState;
-use crate::store::{DesiredState, ResourceSet};
+use crate::store::{DesiredState, ResourceSet, ResourceSlot};
 
 /// Why a client is behind.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,14 +25,29 @@ pub enum BehindReason {
     Transport,
 }
 
+/// What a client has under the name of a resource that it rejects.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Fallback {
+    Nothing,
+    /// A version that it accepted earlier, on this stream or another.
+    Earlier,
+    Unknown,
+}
+
 #[derive(Debug)]
 pub struct SyncStatus {
     pub resource_type: ResourceType,
     pub behind: Option<(Instant, BehindReason)>,
     pub rejections: Vec<Nack>,
+    /// Whether the client reconnected with resources from an earlier stream.
+    pub is_resumed: bool,
     current: DesiredState,
     sent: ResourceSet,
     accepted: ResourceSet,
+    is_delta: bool,
+    is_whole_state: bool,
+    is_incomplete: bool,
+    maybe_applied: BTreeSet<ResourceName>,
 }
 
 /// One resource as it is served, and as the client has it. `None` is missing.
@@ -68,6 +84,11 @@ impl SyncStatus {
             resource_type: type_state.resource_type().clone(),
             behind: reason.map(|reason| (since.or(type_state.subscribed_at).unwrap_or(opened), reason)),
             rejections: acks.rejections.active(&current.set, &acks.accepted),
+            is_resumed: type_state.resumed,
+            is_delta: type_state.format.delta,
+            is_whole_state: type_state.format.is_whole_state(),
+            is_incomplete: acks.is_incomplete,
+            maybe_applied: acks.maybe_applied.clone(),
             sent: acks.sent.clone(),
             accepted: acks.accepted.clone(),
             current,
@@ -76,6 +97,52 @@ impl SyncStatus {
 
     pub fn resources(&self) -> usize {
         self.current.set.len() - self.current.missing.len()
+    }
+
+    /// The version of what is served. Clients with the same subscription and view share it.
+    pub fn version(&self) -> Version {
+        self.current.set.version()
+    }
+
+    /// The names of one type that the served resources refer to.
+    pub fn references<'a>(&'a self, of: &'a ResourceType) -> impl Iterator<Item = &'a str> {
+        let served = self.current.set.iter().filter_map(|(_, slot)| slot.resource());
+        served.flat_map(move |resource| resource.references(of))
+    }
+
+    pub fn fallback(&self, name: &str) -> Fallback {
+        match self.accepted.get(name) {
+            Some(ResourceSlot::Present(_)) => Fallback::Earlier,
+            // Only a delta client lists what it holds. In SotW the slot is inferred.
+            Some(ResourceSlot::Outdated) if self.is_delta && !self.is_incomplete => Fallback::Earlier,
+            Some(ResourceSlot::Outdated) => Fallback::Unknown,
+            _ if self.maybe_applied.contains(name) => Fallback::Unknown,
+            None if self.is_incomplete && !self.is_delta => Fallback::Unknown,
+            None | Some(ResourceSlot::Missing) => Fallback::Nothing,
+        }
+    }
+
+    /// Whether the client is known to have no resource of this type.
+    pub fn has_accepted_nothing(&self) -> bool {
+        self.is_settled_on_nack()
+            && self.accepted.is_empty()
+            && !self.is_incomplete
+            && self.maybe_applied.is_empty()
+    }
+
+    fn is_settled_on_nack(&self) -> bool {
+        matches!(self.behind, Some((_, BehindReason::Nacked)))
+    }
+
+    /// The changes that the client has NACKed, and that none of `rejections` accounts for.
+    pub fn unexplained_rejections(&self) -> Vec<&ResourceName> {
+        // One invalid resource keeps the others of a whole-state response from being ACKed.
+        if !self.is_settled_on_nack() || self.is_whole_state && !self.rejections.is_empty() {
+            return Vec::new();
+        }
+        let suspects: BTreeSet<_> = self.rejections.iter().flat_map(Nack::suspects).collect();
+        let changed = self.accepted.diff(&self.current.set).map(|change| change.name);
+        changed.filter(|name| !suspects.contains(name)).collect()
     }
 
     /// Whether the client has subscribed to a name, and ACKed no response for it yet.

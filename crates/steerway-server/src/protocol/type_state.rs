@@ -178,6 +178,7 @@ impl TypeState {
         if !self.format.delta {
             self.resumed = !request.version.is_empty();
             let is_current = is_version(request.version, desired.version());
+            self.acks.is_incomplete = self.resumed && !is_current;
             if is_current {
                 self.acks.accepted.clone_from(desired);
                 if self.format.is_whole_state() {
@@ -199,6 +200,8 @@ impl TypeState {
             }
         } else if !request.initial_versions.is_empty() {
             let mut versions: HashMap<_, _> = request.initial_versions.iter().copied().collect();
+            // The agent gives no version for a resource that its client may or may not hold.
+            self.acks.is_incomplete = versions.values().any(|version| version.is_empty());
             // Starting from the group's set keeps all that is unchanged shared.
             let mut held = desired.clone();
             for (name, slot) in desired.iter() {

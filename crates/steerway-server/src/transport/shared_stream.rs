@@ -41,6 +41,10 @@ impl SharedStream {
         self.state.lock().session.as_ref().map(read).unwrap_or_default()
     }
 
+    pub(crate) fn outcome(&self) -> Option<Status> {
+        self.state.lock().outcome.clone()
+    }
+
     pub(crate) fn send_out_of_band(&self, message: Bytes) {
         self.state.lock().out_of_band = Some(message);
         self.signal.wake();

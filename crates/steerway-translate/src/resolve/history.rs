@@ -6,6 +6,8 @@ use std::time::Instant;
 
 use steerway_model::{Endpoint, Health, Name, Proxy, Service};
 
+use super::removals::Removals;
+
 const MAX_PER_NAME: usize = 5;
 const MAX_RECENT: usize = 100;
 /// More endpoints than this are counted, not named.
@@ -18,19 +20,30 @@ pub struct PastChange {
     pub what: Arc<str>,
 }
 
+/// A service and a proxy may have the same name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ItemKind {
+    Service,
+    Proxy,
+}
+
 /// Newest first. A removed name keeps only its entries among the recent changes of all names.
 #[derive(Debug, Default)]
 pub struct History {
-    by_name: HashMap<Name, VecDeque<PastChange>>,
+    by_name: HashMap<(ItemKind, Name), VecDeque<PastChange>>,
     pub of_all: VecDeque<PastChange>,
+    pub(super) removed_services: Removals,
+    pub(super) removed_proxies: Removals,
 }
 
 impl History {
-    pub fn of(&self, name: &str) -> Vec<PastChange> {
-        match self.by_name.get(name) {
-            Some(entries) => entries.iter().cloned().collect(),
-            None => self.of_all.iter().filter(|entry| &*entry.name == name).cloned().collect(),
-        }
+    /// The last changes of a service or proxy that exists.
+    pub fn of(&self, kind: ItemKind, name: &str) -> Vec<PastChange> {
+        self.by_name.get(&(kind, name.into())).into_iter().flatten().cloned().collect()
+    }
+
+    pub fn last_change(&self, kind: ItemKind, name: &str) -> Option<Instant> {
+        Some(self.by_name.get(&(kind, name.into()))?.front()?.at)
     }
 
     pub(super) fn record<T: DescribeChange>(&mut self, name: &Name, old: Option<&T>, new: Option<&T>) {
@@ -45,18 +58,23 @@ impl History {
             entries.push_front(entry.clone());
         };
         push(&mut self.of_all, MAX_RECENT);
+        let key = (T::KIND, name.clone());
         match new {
-            Some(_) => push(self.by_name.entry(name.clone()).or_default(), MAX_PER_NAME),
-            None => drop(self.by_name.remove(name)),
+            Some(_) => push(self.by_name.entry(key).or_default(), MAX_PER_NAME),
+            None => drop(self.by_name.remove(&key)),
         }
     }
 }
 
 pub(super) trait DescribeChange {
+    const KIND: ItemKind;
+
     fn change_from(&self, old: &Self) -> String;
 }
 
 impl DescribeChange for Proxy {
+    const KIND: ItemKind = ItemKind::Proxy;
+
     fn change_from(&self, old: &Self) -> String {
         let parts = [
             (self.listeners != old.listeners, "listeners or routes"),
@@ -71,11 +89,13 @@ impl DescribeChange for Proxy {
 }
 
 impl DescribeChange for Service {
+    const KIND: ItemKind = ItemKind::Service;
+
     fn change_from(&self, old: &Self) -> String {
         let mut before: HashMap<_, _> =
             old.endpoints.iter().map(|endpoint| (&endpoint.address, endpoint)).collect();
         let mut groups: [(&str, Vec<&Endpoint>); 6] =
-            ["added", "now healthy", "now unhealthy", "now draining", "changed", "removed"]
+            ["added", "marked healthy", "marked unhealthy", "marked draining", "changed", "removed"]
                 .map(|verb| (verb, Vec::new()));
         for endpoint in self.endpoints.iter() {
             let group = match (before.remove(&endpoint.address), endpoint.health) {

@@ -6,12 +6,14 @@ mod inheritance;
 mod listener;
 mod patches;
 mod proxy;
+mod removals;
 mod resolver;
 mod service;
 #[cfg(test)]
 mod tests;
 
 pub use self::conflict::Conflict;
-pub use self::history::{History, PastChange};
+pub use self::history::{History, ItemKind, PastChange};
 pub use self::patches::Sourced;
+pub use self::removals::{Definition, PastRemoval};
 pub use self::resolver::Resolver;

@@ -11,6 +11,7 @@ use super::conflict::Conflict;
 use super::history::{DescribeChange, History};
 use super::patches::{Patches, Sourced};
 use super::proxy::resolve_proxy;
+use super::removals::{Definition, PastRemoval};
 use super::service::{ServicePatches, paired_with};
 
 #[derive(Debug, Default)]
@@ -32,6 +33,9 @@ pub struct Resolver {
     proxies: OrdMap<Name, Arc<Proxy>>,
     /// `None` until the first state has been resolved.
     history: Option<History>,
+    /// The patches that sources have withdrawn since the last `resolve`.
+    withdrawn_services: BTreeMap<Name, Vec<Definition>>,
+    withdrawn_proxies: BTreeMap<Name, Vec<Definition>>,
 }
 
 impl Resolver {
@@ -47,7 +51,12 @@ impl Resolver {
         }
         for (name, patch) in services {
             let new_members = patch.as_ref().and_then(|patch| patch.failover.clone());
+            let is_withdrawn = patch.is_none();
             let old = self.service_patches.set(source, name.clone(), patch);
+            if is_withdrawn && let Some(old) = &old {
+                let definition = Definition { source, origin: old.origin.clone() };
+                self.withdrawn_services.entry(name.clone()).or_default().push(definition);
+            }
             for member in old.iter().flat_map(|old| &old.failover).flat_map(|members| members.iter()) {
                 self.failovers.remove(&(member.clone(), name.clone()));
             }
@@ -56,7 +65,12 @@ impl Resolver {
             }
         }
         for (name, patch) in proxies {
-            self.proxy_patches.set(source, name, patch);
+            let is_withdrawn = patch.is_none();
+            let old = self.proxy_patches.set(source, name.clone(), patch);
+            if is_withdrawn && let Some(old) = old {
+                let definition = Definition { source, origin: old.origin.clone() };
+                self.withdrawn_proxies.entry(name).or_default().push(definition);
+            }
         }
         if let Some(resources) = shared_resources {
             self.shared_resources.insert(source.name, resources);
@@ -88,8 +102,22 @@ impl Resolver {
     /// Brings the IR up to date, and returns what differs. A change of origins alone is no difference.
     pub fn resolve(&mut self) -> Changes {
         let changes = Changes { services: self.resolve_services(), proxies: self.resolve_proxies() };
-        self.history.get_or_insert_default();
+        self.record_removals();
         changes
+    }
+
+    fn record_removals(&mut self) {
+        let history = self.history.get_or_insert_default();
+        for (name, definitions) in std::mem::take(&mut self.withdrawn_services) {
+            if !self.services.contains_key(&name) || self.missing.contains(&name) {
+                history.removed_services.record(name, definitions);
+            }
+        }
+        for (name, definitions) in std::mem::take(&mut self.withdrawn_proxies) {
+            if !self.proxies.contains_key(&name) {
+                history.removed_proxies.record(name, definitions);
+            }
+        }
     }
 
     fn resolve_services(&mut self) -> Vec<(Name, Option<Arc<Service>>)> {
@@ -188,6 +216,22 @@ impl Resolver {
     /// Each with its proxy.
     pub fn conflicts(&self) -> impl Iterator<Item = (&Name, &Conflict)> {
         self.conflicts.iter().flat_map(|(proxy, all)| all.iter().map(move |conflict| (proxy, conflict)))
+    }
+
+    /// The removal of a service that has not come back. An override may still name it.
+    pub fn service_removal(&self, name: &str) -> Option<&PastRemoval> {
+        if self.services.contains_key(name) && !self.missing.contains(name) {
+            return None;
+        }
+        self.history.as_ref()?.removed_services.get(name)
+    }
+
+    /// The removal of a proxy that has not come back.
+    pub fn proxy_removal(&self, name: &str) -> Option<&PastRemoval> {
+        if self.proxies.contains_key(name) {
+            return None;
+        }
+        self.history.as_ref()?.removed_proxies.get(name)
     }
 
     pub fn history(&self) -> Option<&History> {

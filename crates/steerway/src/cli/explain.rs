@@ -7,20 +7,36 @@ use steerway_util::text::{count, span};
 
 use super::admin_client::AdminArgs;
 use super::output::print_json;
-use super::sections::{node_list, state_cell, write_clients, write_problems};
+use super::sections::{
+    ProblemArgs, ProblemPage, client_list, state_cell, write_clients, write_problems, write_remainder,
+};
 use super::table::{TableWriter, cell, styled};
+use crate::status::ProblemKind;
 use crate::status::api::{
-    Change, ExplainQuery, Explanation, NodeDetail, PolicyDetail, ProxyDetail, RouteDetail, ServiceDetail,
+    Change, ExplainQuery, Explanation, NodeDetail, PolicyDetail, ProxyDetail, Rejection, RouteDetail,
+    ServiceDetail,
 };
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   steerway explain checkout
   steerway explain web.shop.svc.cluster.local:80
+  steerway explain grpc-client --address 10.0.3.7:41872
   steerway explain edge-7 --admin 10.0.0.5:18001")]
 pub(super) struct Args {
-    /// A service, a proxy, or a node's id
+    /// A service, a proxy, a node's id, or the IP:PORT that a client connects from
     name: String,
+    /// Only the client that connects from this IP:PORT, or the clients of this IP address
+    #[arg(long, value_name = "ADDR")]
+    address: Option<String>,
+    /// How many clients to list [default: 10 of an id, 50 of a proxy]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// How many clients to skip
+    #[arg(long, value_name = "N")]
+    offset: Option<usize>,
+    #[command(flatten)]
+    problems: ProblemArgs,
     #[command(flatten)]
     admin: AdminArgs,
     /// Print the admin API's response
@@ -29,11 +45,22 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    let query = ExplainQuery { name: args.name.strip_prefix("xds:///").unwrap_or(&args.name).into() };
+    let query = ExplainQuery {
+        name: args.name.strip_prefix("xds:///").unwrap_or(&args.name).into(),
+        address: args.address,
+        client_offset: args.offset,
+        client_limit: args.limit,
+        problem_kind: args.problems.problem_kind,
+        problem_offset: args.problems.problem_offset,
+        problem_limit: args.problems.problem_limit,
+    };
     let explanation: Explanation = args.admin.get("explain", &query, Duration::ZERO).await?;
-    let is_known =
-        explanation.service.is_some() || explanation.proxy.is_some() || !explanation.nodes.is_empty();
-    if args.json { print_json(&explanation) } else { render(&explanation, is_known).print() }?;
+    let has_clients = explanation.node_count > 0
+        || !explanation.nodes.is_empty()
+        || explanation.proxy.as_ref().is_some_and(|proxy| proxy.client_count > 0);
+    let is_defined = explanation.service.is_some() || explanation.proxy.is_some();
+    let is_known = has_clients || is_defined && query.address.is_none();
+    if args.json { print_json(&explanation) } else { render(&explanation, &query, is_known).print() }?;
     Ok(if is_known { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -45,11 +72,18 @@ fn short_version(version: &str) -> String {
     version.chars().take(8).collect()
 }
 
-fn render(explanation: &Explanation, is_known: bool) -> TableWriter {
+fn render(explanation: &Explanation, query: &ExplainQuery, is_known: bool) -> TableWriter {
     let mut out = TableWriter::default();
     let name = &explanation.name;
-    if !is_known {
-        out.heading(&format!("No service, proxy or connected node is called `{name}`"));
+    let offset = query.client_offset.unwrap_or(0);
+    if let Some(removal) = &explanation.removed {
+        out.heading(&format!("Removed {} {name}", removal.kind));
+        out.line(&removal.description);
+    } else if !is_known {
+        out.heading(&match &query.address {
+            Some(address) => format!("No client of `{name}` is connected from {address}"),
+            None => format!("No service, proxy or connected client is called `{name}`"),
+        });
         if let Some(nearest) = &explanation.nearest {
             out.line(&format!("did you mean `{nearest}`?"));
         }
@@ -59,25 +93,51 @@ fn render(explanation: &Explanation, is_known: bool) -> TableWriter {
     }
     if let Some(proxy) = &explanation.proxy {
         write_proxy(&mut out, name, proxy);
+        write_envoys(&mut out, proxy, offset);
+    }
+    if explanation.node_count > 1 {
+        out.heading(&format!(
+            "{} clients are called `{name}`; those with a problem come first",
+            explanation.node_count
+        ));
     }
     for node in &explanation.nodes {
         write_node(&mut out, node);
     }
+    if offset + explanation.nodes.len() < explanation.node_count {
+        out.heading("Other clients");
+        write_remainder(
+            &mut out,
+            offset,
+            explanation.nodes.len(),
+            explanation.node_count,
+            "--limit and --address",
+        );
+    }
     if !explanation.departures.is_empty() {
-        out.heading("Earlier streams");
+        let listed = explanation.departures.len();
+        out.heading(&match explanation.departure_count {
+            total if total > listed => {
+                format!("Earlier streams: the last {listed} of {total}; --address selects")
+            }
+            _ => "Earlier streams".into(),
+        });
         out.table(
-            ["WHEN", "REPLICA", "WHAT", "WHY"],
+            ["WHEN", "ADDRESS", "REPLICA", "WHAT", "WHY"],
             explanation.departures.iter().map(|stream| {
                 let what = if stream.refused { styled(BAD, "refused") } else { cell("ended") };
-                [cell(ago(stream.seconds_ago)), cell(&stream.replica), what, cell(&stream.reason)]
+                let address = cell(stream.address.as_deref().unwrap_or_default());
+                [cell(ago(stream.seconds_ago)), address, cell(&stream.replica), what, cell(&stream.reason)]
             }),
         );
     }
-    write_problems(
-        &mut out,
-        &explanation.problems,
-        explanation.problems.iter().map(|problem| problem.replicas.len()).max().unwrap_or(0),
-    );
+    let page = ProblemPage {
+        problems: explanation.problems.iter().collect(),
+        counts: explanation.problem_counts.iter().collect(),
+        offset: query.problem_offset.unwrap_or(0),
+        replica_count: explanation.problems.iter().map(|problem| problem.replicas.len()).max().unwrap_or(0),
+    };
+    write_problems(&mut out, &page);
     out
 }
 
@@ -91,6 +151,9 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
         .as_deref()
         .map(|version| format!(", endpoints at version {}", short_version(version)));
     out.line(&format!("{}, {}{}", service.protocol, service.balancer, version.unwrap_or_default()));
+    if let Some(reason) = &service.health_reason {
+        out.line(&format!("{}: {reason}", service.health.replace('_', " ")));
+    }
     for remark in &service.remarks {
         out.line(remark);
     }
@@ -122,15 +185,20 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
     out.line(&format!("gRPC clients may dial xds:///{name}"));
 
     out.heading(&format!(
-        "Held by {}",
+        "Subscribed to by {}",
         count(service.holders.iter().map(|holders| holders.clients).sum(), "client")
     ));
     out.table(
-        ["VERSION", "STATE", "CLIENTS", "WHO"],
+        ["ACCEPTED VERSION", "STATE", "CLIENTS", "WHICH"],
         service.holders.iter().map(|holders| {
-            let state = if holders.current { styled(GOOD, "current") } else { styled(CAUTION, "outdated") };
+            let state = if holders.current { styled(GOOD, "synced") } else { styled(CAUTION, "not synced") };
             let version = holders.version.as_deref().map_or("none".into(), short_version);
-            [cell(version), state, cell(holders.clients), cell(node_list(&holders.nodes, holders.clients))]
+            [
+                cell(version),
+                state,
+                cell(holders.clients),
+                cell(client_list(&holders.nodes, &holders.first_clients, holders.clients)),
+            ]
         }),
     );
     write_changes(out, &service.changes);
@@ -143,8 +211,12 @@ fn write_proxy(out: &mut TableWriter, name: &str, proxy: &ProxyDetail) {
     }
     write_routes(out, &proxy.routes);
     write_policies(out, &proxy.policies);
+}
+
+fn write_envoys(out: &mut TableWriter, proxy: &ProxyDetail, offset: usize) {
     out.heading(&format!("Used by {}", count(proxy.client_count, "Envoy")));
     write_clients(out, &proxy.clients);
+    write_remainder(out, offset, proxy.clients.len(), proxy.client_count, "--limit and --address");
     write_changes(out, &proxy.changes);
 }
 
@@ -188,7 +260,7 @@ fn write_changes(out: &mut TableWriter, changes: &[Change]) {
     );
 }
 
-fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges }: &NodeDetail) {
+fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges, problem_kind }: &NodeDetail) {
     out.heading(&format!("Node {}", client.node));
     let variant = if client.delta { "delta" } else { "state of the world" };
     let from = client.address.as_deref().unwrap_or("?");
@@ -200,15 +272,13 @@ fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges }: &No
     ));
     out.line(&format!("connected from {from} to {} for {}", client.replica, span(client.connected_seconds)));
     out.line(&format!("its view is {view}"));
+    if let Some(kind) = problem_kind {
+        out.line(&format!("its most severe problem: {}", ProblemKind::title(kind)));
+    }
     out.table(
         ["TYPE", "RESOURCES", "STATE", "WHY"],
         client.types.iter().map(|status| {
-            let rejected: Vec<_> = status
-                .rejections
-                .iter()
-                .flat_map(|rejection| &rejection.resources)
-                .map(|resource| &*resource.name)
-                .collect();
+            let rejected: Vec<_> = status.rejections.iter().map(rejected_names).collect();
             let why = status.waits_for.clone().unwrap_or_else(|| rejected.join(", "));
             [
                 cell(short_type(&status.resource_type)),
@@ -218,18 +288,20 @@ fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges }: &No
             ]
         }),
     );
-    out.heading("Last exchanges");
+    out.heading("Last xDS messages");
     out.table(
         ["WHEN", "WHAT", "TYPE", "VERSION", "RESOURCES"],
         exchanges.iter().map(|exchange| {
             let resources = match exchange.resources {
-                Some(0) if exchange.event == "asked" => "all".into(),
+                Some(0) if exchange.event == "asked" => "wildcard or none".into(),
                 number => number.map(|number| number.to_string()).unwrap_or_default(),
             };
-            let what = if exchange.event == "rejected" {
-                styled(BAD, &exchange.event)
-            } else {
-                cell(&exchange.event)
+            let what = match &*exchange.event {
+                "asked" => cell("subscription"),
+                "sent" => cell("response"),
+                "accepted" => cell("ACK"),
+                "rejected" => styled(BAD, "NACK"),
+                other => cell(other),
             };
             [
                 cell(ago(exchange.seconds_ago)),
@@ -240,6 +312,16 @@ fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges }: &No
             ]
         }),
     );
+}
+
+fn rejected_names(rejection: &Rejection) -> String {
+    let names = rejection.resources.iter().map(|resource| match &*resource.running {
+        "nothing" => format!("{} (it has no version)", resource.name),
+        "earlier" => format!("{} (it has an earlier version)", resource.name),
+        _ => resource.name.clone(),
+    });
+    let more = (rejection.more_resources > 0).then(|| format!("{} more", rejection.more_resources));
+    names.chain(more).collect::<Vec<_>>().join(", ")
 }
 
 /// A type URL would be wider than the rest of its table.

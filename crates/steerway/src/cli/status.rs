@@ -7,7 +7,7 @@ use steerway_util::text::{count, span};
 
 use super::admin_client::AdminArgs;
 use super::output::print_json;
-use super::sections::{write_clients, write_problems};
+use super::sections::{ProblemArgs, ProblemPage, write_clients, write_problems, write_remainder};
 use super::table::{Cell, TableWriter, cell, styled};
 use super::wait;
 use crate::status::api::{
@@ -18,12 +18,13 @@ use crate::status::api::{
 #[command(after_help = "Examples:
   steerway status
   steerway status --state rejecting --proxy edge
+  steerway status --problem-kind unknown_name --problem-offset 20
   cp shop.yaml /etc/steerway/ && steerway status --wait 30s")]
 pub(super) struct Args {
     #[command(flatten)]
     admin: AdminArgs,
     /// Resync the sources, and wait up to this long for every client to accept the result
-    #[arg(long, value_name = "D", value_parser = humantime::parse_duration, conflicts_with_all = ["state", "offset"])]
+    #[arg(long, value_name = "D", value_parser = humantime::parse_duration, conflicts_with_all = ["state", "offset", "problem", "problem_kind", "problem_limit", "problem_offset"])]
     wait: Option<Duration>,
     /// Only clients in this state
     #[arg(long)]
@@ -34,31 +35,47 @@ pub(super) struct Args {
     /// Only clients with this text in their id, kind, proxy or address
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
+    /// Only this problem, and the clients that have it
+    #[arg(long, value_name = "ID")]
+    problem: Option<String>,
     /// How many clients to list
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(..=100_000))]
     limit: u32,
     /// How many clients to skip
     #[arg(long, value_name = "N")]
     offset: Option<usize>,
+    #[command(flatten)]
+    problems: ProblemArgs,
     /// Print the admin API's response
     #[arg(long)]
     json: bool,
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
-    let Args { admin, wait, state, proxy, search, limit, offset, json } = args;
-    let query =
-        StatusQuery { state, proxy, search, offset, limit: Some(limit as usize), ..Default::default() };
+    let Args { admin, wait, state, proxy, search, problem, limit, offset, problems, json } = args;
+    let ProblemArgs { problem_kind, problem_limit, problem_offset } = problems;
+    let query = StatusQuery {
+        state,
+        proxy,
+        search,
+        problem,
+        offset,
+        limit: Some(limit as usize),
+        problem_kind,
+        problem_limit,
+        problem_offset,
+        ..Default::default()
+    };
     if let Some(timeout) = wait {
         return wait::run(&admin, query, timeout, json).await;
     }
     let status: Status = admin.get("status", &query, Duration::ZERO).await?;
-    if json { print_json(&status) } else { render(&status, offset.unwrap_or(0)).print() }?;
+    if json { print_json(&status) } else { render(&status, &query).print() }?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Problems come last, so that a long list of clients does not scroll them away.
-fn render(status: &Status, offset: usize) -> TableWriter {
+fn render(status: &Status, query: &StatusQuery) -> TableWriter {
     let mut out = TableWriter::default();
     out.heading("Replicas");
     out.table(
@@ -70,32 +87,41 @@ fn render(status: &Status, offset: usize) -> TableWriter {
         .replicas
         .iter()
         .flat_map(|replica| replica.sources.iter().map(|source| source_row(source, &replica.address)));
-    out.table(["SOURCE", "REPLICA", "AGE", "LAST CHANGE", "ERRORS"], sources);
+    out.table(["SOURCE", "REPLICA", "STATE", "LAST CHANGE", "ERRORS"], sources);
 
     let Counts { synced, behind, rejecting } = status.counts;
     out.heading(&format!("Clients: {synced} synced, {behind} behind, {rejecting} rejecting"));
     write_clients(&mut out, &status.clients);
-    let shown = offset + status.clients.len();
-    if shown < status.matching {
-        out.line(&format!(
-            "and {} more: see --offset {shown}, --limit, --state and --search",
-            status.matching - shown
-        ));
-    } else if status.clients.is_empty() && synced + behind + rejecting > 0 {
+    write_remainder(
+        &mut out,
+        query.offset.unwrap_or(0),
+        status.clients.len(),
+        status.matching,
+        "--limit, --state and --search",
+    );
+    if status.clients.is_empty() && synced + behind + rejecting > 0 {
         out.line(&format!("none to list, of {} that match the filters", status.matching));
     }
-    write_problems(&mut out, &status.problems, status.replicas.len());
-    if status.problems.is_empty() {
+    let page = ProblemPage {
+        problems: status.problems.iter().collect(),
+        counts: status.problem_counts.iter().collect(),
+        offset: query.problem_offset.unwrap_or(0),
+        replica_count: status.replicas.len(),
+    };
+    write_problems(&mut out, &page);
+    if status.problems.is_empty() && status.problem_counts.is_empty() {
         out.heading("No problems");
     }
     out
 }
 
 fn replica_row(replica: &ReplicaStatus) -> [Cell; 6] {
-    let style = match replica.condition {
-        ReplicaCondition::Fresh => GOOD,
-        ReplicaCondition::Loading | ReplicaCondition::Draining => CAUTION,
-        ReplicaCondition::Stale | ReplicaCondition::Unreachable => BAD,
+    let condition = match replica.condition {
+        ReplicaCondition::Fresh => styled(GOOD, "ready"),
+        ReplicaCondition::Loading => styled(CAUTION, "loading"),
+        ReplicaCondition::Draining => styled(CAUTION, "draining"),
+        ReplicaCondition::Stale => styled(BAD, "stale"),
+        ReplicaCondition::Unreachable => styled(BAD, "unreachable"),
     };
     let cap = replica.max_streams.map(|cap| format!(" of {cap}")).unwrap_or_default();
     let if_reachable = |text: String| {
@@ -103,7 +129,7 @@ fn replica_row(replica: &ReplicaStatus) -> [Cell; 6] {
     };
     [
         cell(&replica.address),
-        styled(style, format!("{:?}", replica.condition).to_lowercase()),
+        condition,
         if_reachable(format!("{}{cap}", replica.streams)),
         if_reachable(replica.services.to_string()),
         if_reachable(replica.config_hash.chars().take(8).collect()),
@@ -122,7 +148,7 @@ fn source_row(source: &SourceStatus, replica: &str) -> [Cell; 5] {
     let errors = if source.object_errors == 0 {
         cell("none")
     } else {
-        styled(CAUTION, count(source.object_errors, "object"))
+        styled(CAUTION, count(source.object_errors, "error"))
     };
     [cell(&source.name), cell(replica), age, cell(changed), errors]
 }

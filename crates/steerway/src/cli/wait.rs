@@ -8,22 +8,25 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use steerway_util::text::{count, span};
+use steerway_util::text::{count, list_some, span};
 
 use super::admin_client::AdminArgs;
 use super::output::print_json;
 use super::progress::Progress;
-use super::sections::{write_clients, write_problems};
+use super::sections::{ProblemPage, write_clients, write_problems};
 use super::table::TableWriter;
 use crate::status::ProblemKind;
-use crate::status::api::{ClientState, ClientStatus, Problem, Status, StatusQuery};
+use crate::status::api::{ClientState, ClientStatus, MAX_LISTED, Status, StatusQuery};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// Short, so that invalid files are reported at once even while another source cannot be read.
 const FIRST_RESYNC_TIMEOUT: Duration = Duration::from_secs(3);
 const RESYNC_TIMEOUT: Duration = Duration::from_secs(60);
-/// A client that disconnects after being behind for this long was dropped as dead. It may still run.
+/// A client that disconnects after being behind for this long may still run, on the old state.
 const HUNG_SECONDS: f64 = 5.0;
+/// How often all clients that have been behind for that long are listed, if they do not fit one page.
+const FULL_LIST_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_NAMED_CLIENTS: usize = 5;
 
 enum WaitOutcome {
     /// This many clients have accepted the state.
@@ -32,12 +35,12 @@ enum WaitOutcome {
     Waiting(String),
 }
 
-fn is_kind(problem: &Problem, kinds: &[ProblemKind]) -> bool {
-    kinds.iter().any(|kind| kind.name() == problem.kind)
+fn is_kind(name: &str, kinds: &[ProblemKind]) -> bool {
+    kinds.iter().any(|kind| kind.name() == name)
 }
 
 fn has_problem(status: &Status, kinds: &[ProblemKind]) -> bool {
-    status.problems.iter().any(|problem| is_kind(problem, kinds))
+    status.problems.iter().any(|problem| is_kind(&problem.kind, kinds))
 }
 
 fn evaluate(status: &Status) -> WaitOutcome {
@@ -51,11 +54,11 @@ fn evaluate(status: &Status) -> WaitOutcome {
     } else if has_problem(status, &[ProblemKind::NotResynced, ProblemKind::SourceStale]) {
         WaitOutcome::Waiting("a source has not resynced".into())
     } else if has_problem(status, &[ProblemKind::NotTranslated]) {
-        WaitOutcome::Failed("it cannot be translated".into())
+        WaitOutcome::Failed("a service or proxy cannot be translated".into())
     } else if status.clients.first().is_some_and(|client| client.state == ClientState::Rejecting) {
-        WaitOutcome::Failed("a client rejects it".into())
+        WaitOutcome::Failed("a client rejects its configuration".into())
     } else if has_problem(status, &[ProblemKind::ReplicaUnreachable]) {
-        WaitOutcome::Waiting("a replica does not answer".into())
+        WaitOutcome::Waiting("not every replica has answered".into())
     } else if has_problem(status, &[ProblemKind::ReplicaDiverged]) {
         WaitOutcome::Waiting("the replicas differ".into())
     } else if status.matching > 0 {
@@ -87,13 +90,16 @@ async fn confirm(
     hung: BTreeSet<ClientIdentity>,
     total: usize,
 ) -> Result<WaitOutcome> {
-    for ClientIdentity { node, host } in hung {
-        let search = Some(if host.is_empty() { node.clone() } else { format!("{host}:") });
-        let by_host = StatusQuery { search, limit: Some(1000), ..Default::default() };
-        let status: Status = admin.get("status", &by_host, Duration::ZERO).await?;
-        if !status.clients.iter().any(|client| client.node == node) {
+    if !hung.is_empty() {
+        let all = StatusQuery { limit: Some(MAX_LISTED), ..Default::default() };
+        let status: Status = admin.get("status", &all, Duration::ZERO).await?;
+        let connected = status.clients.iter().map(ClientIdentity::of).collect();
+        let gone =
+            hung.difference(&connected).map(|ClientIdentity { node, host }| format!("{node} at {host}"));
+        let gone = list_some(gone, MAX_NAMED_CLIENTS);
+        if !gone.is_empty() {
             return Ok(WaitOutcome::Failed(format!(
-                "{node} at {host} stopped answering, and was dropped before it accepted"
+                "{gone} disconnected after being behind, and may still run the old configuration"
             )));
         }
     }
@@ -120,6 +126,7 @@ pub(super) async fn run(
     let mut resynced_at = None::<Instant>;
     let mut resync_timeout = FIRST_RESYNC_TIMEOUT;
     let mut hung = BTreeSet::new();
+    let mut listed_all_at = start;
     let progress = Progress::start("resyncing the sources");
     let (status, outcome) = loop {
         // However short the timeout, the sources get one real chance to resync.
@@ -144,6 +151,14 @@ pub(super) async fn run(
         let is_hung =
             |client: &&ClientStatus| client.types.iter().any(|status| status.for_seconds >= HUNG_SECONDS);
         hung.extend(status.clients.iter().filter(is_hung).map(ClientIdentity::of));
+        if status.matching > status.clients.len() && listed_all_at.elapsed() >= FULL_LIST_INTERVAL {
+            let late_seconds = query.late_seconds.map(|seconds| seconds.max(HUNG_SECONDS));
+            let all =
+                StatusQuery { late_seconds, resync_seconds: None, limit: Some(MAX_LISTED), ..query.clone() };
+            let late: Status = admin.get("status", &all, Duration::ZERO).await?;
+            hung.extend(late.clients.iter().filter(is_hung).map(ClientIdentity::of));
+            listed_all_at = Instant::now();
+        }
         match evaluate(&status) {
             WaitOutcome::Live(total) => break (status, confirm(admin, &query, hung, total).await?),
             WaitOutcome::Waiting(why) if start.elapsed() < timeout => {
@@ -171,8 +186,10 @@ fn render(status: &Status, outcome: &WaitOutcome, elapsed: Duration) -> TableWri
                 format!("Live after {elapsed}: {clients}"),
                 &[
                     ProblemKind::ReplicaDown,
+                    ProblemKind::Refused,
                     ProblemKind::UnknownProxy,
                     ProblemKind::UnknownName,
+                    ProblemKind::DnsFailure,
                     ProblemKind::NoEndpoints,
                     ProblemKind::ObjectError,
                 ],
@@ -197,16 +214,18 @@ fn render(status: &Status, outcome: &WaitOutcome, elapsed: Duration) -> TableWri
     write_clients(&mut out, &status.clients);
     for client in &status.clients {
         if let Some(why) = client.types.iter().find_map(|status| status.waits_for.as_ref()) {
-            out.line(&format!("{}: {why}", client.node));
+            out.line(&format!("{} at {}: {why}", client.node, client.address.as_deref().unwrap_or("?")));
         }
     }
     if status.matching > status.clients.len() {
-        out.line(&format!("and {} more", status.matching - status.clients.len()));
+        out.line(&format!("and {} more: see --limit", status.matching - status.clients.len()));
     }
-    write_problems(
-        &mut out,
-        status.problems.iter().filter(|problem| is_kind(problem, relevant_kinds)),
-        status.replicas.len(),
-    );
+    let page = ProblemPage {
+        problems: status.problems.iter().filter(|problem| is_kind(&problem.kind, relevant_kinds)).collect(),
+        counts: status.problem_counts.iter().filter(|count| is_kind(&count.kind, relevant_kinds)).collect(),
+        offset: 0,
+        replica_count: status.replicas.len(),
+    };
+    write_problems(&mut out, &page);
     out
 }

@@ -3,6 +3,7 @@
 mod peers;
 mod rebalance_loop;
 mod rebalancer;
+mod refusals;
 mod registry;
 mod stream;
 
@@ -27,6 +28,7 @@ use tonic::Status;
 
 pub(crate) use self::peers::{PeerConnection, PeerConnections, PeerPoller};
 pub(crate) use self::rebalance_loop::run_rebalancer;
+pub(crate) use self::refusals::{Refusal, RefusalKind, Refusals, RefusedClient};
 use self::registry::ClientRegistry;
 pub(crate) use self::registry::{GrpcOnly, is_same_san};
 pub(crate) use self::stream::{ClientStream, ClosedStream};
@@ -91,6 +93,7 @@ impl Replica {
             let node = hello.client().node_id().into();
             clients.record_closed(ClosedStream {
                 node,
+                address: hello.client().address(),
                 at: now,
                 refused: true,
                 reason: status.message().into(),
@@ -101,9 +104,10 @@ impl Replica {
     pub(crate) fn release(&self, client: &Client, reason: &str) {
         let mut clients = self.clients.lock();
         let at = Instant::now().into_std();
-        clients.remove(client.stream_id());
+        clients.remove(client, at);
         clients.record_closed(ClosedStream {
             node: client.node_id().into(),
+            address: client.address(),
             at,
             refused: false,
             reason: reason.into(),
@@ -118,8 +122,12 @@ impl Replica {
         self.clients.lock().streams.get(&id).cloned()
     }
 
-    pub(crate) fn closed_streams(&self, node: &str) -> Vec<ClosedStream> {
-        self.clients.lock().closed.iter().filter(|stream| &*stream.node == node).cloned().collect()
+    pub(crate) fn closed_streams(&self, is_wanted: impl Fn(&ClosedStream) -> bool) -> Vec<ClosedStream> {
+        self.clients.lock().closed.iter().filter(|stream| is_wanted(stream)).cloned().collect()
+    }
+
+    pub(crate) fn refusals(&self) -> Refusals {
+        self.clients.lock().current_refusals(Instant::now().into_std())
     }
 
     /// `None` until the peers have been polled once.

@@ -6,18 +6,22 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_model::{Changes, Name};
-use steerway_server::Hello;
-use steerway_util::text::printable;
+use steerway_server::{Client, Hello};
+use steerway_util::text::{list_some, printable};
 use steerway_xds::internal::ADVICE_HEADER;
-use tonic::Status;
 use tonic::metadata::MetadataValue;
+use tonic::{Code, Status};
 
 use super::rebalancer::{ClientKey, MoveMode, Rebalancer};
+use super::refusals::{Refusal, RefusalKind, Refusals, RefusedClient};
 use super::stream::{ClientStream, ClosedStream};
 
 /// The most peers or SANs that an error message lists.
 const MAX_LISTED_NAMES: usize = 16;
 const MAX_CLOSED_STREAMS: usize = 1000;
+/// The codes with which the server ends a stream for an invalid request, or at a limit.
+const REFUSED_REQUEST: [Code; 4] =
+    [Code::InvalidArgument, Code::OutOfRange, Code::ResourceExhausted, Code::Unimplemented];
 
 /// Marks the requests of the listener that serves only the gRPC view.
 #[derive(Clone)]
@@ -28,6 +32,7 @@ pub(super) struct ClientRegistry {
     pub(super) streams: HashMap<u64, Arc<ClientStream>>,
     /// Newest first.
     pub(super) closed: VecDeque<ClosedStream>,
+    pub(super) refusals: Refusals,
     pub(super) rebalancer: Rebalancer,
     pub(super) max_streams: Option<u64>,
     /// Each proxy's `identities`, if clients have certificates to check them against.
@@ -40,15 +45,12 @@ impl ClientRegistry {
     pub(super) fn admit(&mut self, hello: &Hello, now: Instant) -> Result<(), Status> {
         let client = hello.client();
         let stream = ClientStream::new(hello, now);
-        if stream.proxy().is_some() && hello.extensions().get::<GrpcOnly>().is_some() {
-            return Err(Status::permission_denied(
-                "this is --grpc-listen, which serves no Envoy: point it to the port of --listen",
-            ));
+        if let Err((kind, status)) = self.check_admission(hello, &stream) {
+            self.record_refusal(client, kind, &status, now);
+            return Err(status);
         }
-        self.check_identity(&stream)?;
-        if let Some(cap) = self.max_streams.filter(|&cap| self.streams.len() as u64 >= cap) {
-            return Err(self.overload_status(cap));
-        }
+        // A client whose requests are refused is admitted each time.
+        self.refusals.forget(client, |kind| kind != RefusalKind::Request);
         let mode = match (hello.headers().contains_key(ADVICE_HEADER), stream.proxy()) {
             _ if !client.is_aggregated() => MoveMode::Fixed,
             (true, _) => MoveMode::Advised,
@@ -62,9 +64,47 @@ impl ClientRegistry {
         Ok(())
     }
 
-    pub(super) fn remove(&mut self, id: u64) {
-        self.streams.remove(&id);
+    fn check_admission(&self, hello: &Hello, stream: &ClientStream) -> Result<(), (RefusalKind, Status)> {
+        if stream.proxy().is_some() && hello.extensions().get::<GrpcOnly>().is_some() {
+            let message = "this is --grpc-listen, which serves no Envoy: point it to the port of --listen";
+            return Err((RefusalKind::WrongPort, Status::permission_denied(message)));
+        }
+        self.check_identity(stream).map_err(|status| (RefusalKind::Identity, status))?;
+        match self.reached_cap() {
+            Some(cap) => Err((RefusalKind::Full(cap), self.overload_status(cap))),
+            None => Ok(()),
+        }
+    }
+
+    fn reached_cap(&self) -> Option<u64> {
+        self.max_streams.filter(|&cap| self.streams.len() as u64 >= cap)
+    }
+
+    fn record_refusal(&mut self, client: &Client, kind: RefusalKind, status: &Status, at: Instant) {
+        let refusal = Refusal { kind, message: status.message().into(), address: client.address(), at };
+        self.refusals.record(RefusedClient::of(client), refusal);
+    }
+
+    /// The recent refusals that would be repeated now, as far as the registry can tell.
+    pub(super) fn current_refusals(&mut self, now: Instant) -> Refusals {
+        self.refusals.prune(now);
+        let mut refusals = self.refusals.clone();
+        if self.reached_cap().is_none() {
+            refusals.by_client.retain(|_, refusal| !matches!(refusal.kind, RefusalKind::Full(_)));
+        }
+        refusals
+    }
+
+    pub(super) fn remove(&mut self, client: &Client, now: Instant) {
+        let id = client.stream_id();
+        let outcome = self.streams.remove(&id).and_then(|stream| stream.handle.outcome());
         self.rebalancer.tracker.handle_disconnect(id);
+        match outcome {
+            Some(status) if REFUSED_REQUEST.contains(&status.code()) => {
+                self.record_refusal(client, RefusalKind::Request, &status, now);
+            }
+            _ => self.refusals.forget(client, |kind| kind == RefusalKind::Request),
+        }
     }
 
     pub(super) fn record_closed(&mut self, stream: ClosedStream) {
@@ -83,6 +123,7 @@ impl ClientRegistry {
             };
             if identities.insert(name.clone(), proxy.identities.clone()).as_ref() != Some(&proxy.identities) {
                 has_changed = true;
+                self.refusals.forget_identities_of(name);
                 if proxy.identities.is_empty() {
                     tracing::warn!(
                         proxy = &**name,
@@ -105,6 +146,7 @@ impl ClientRegistry {
         let Some(identities) = &mut self.identities else { return };
         for (name, _) in changes.proxies.iter().filter(|(_, proxy)| proxy.is_none()) {
             identities.remove(name);
+            self.refusals.forget_identities_of(name);
         }
     }
 
@@ -126,7 +168,7 @@ impl ClientRegistry {
         Err(Status::permission_denied(format!(
             "the client's certificate names [{}], and none of these is in the `identities` of the proxy `{}`: \
              add one there, or give the client another certificate",
-            printable(&handle.identities()[..handle.identities().len().min(MAX_LISTED_NAMES)].join(", ")),
+            printable(&list_some(handle.identities(), MAX_LISTED_NAMES)),
             printable(proxy),
         )))
     }

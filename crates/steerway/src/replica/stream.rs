@@ -1,5 +1,6 @@
 //! What a replica knows of each xDS stream, open or closed.
 
+use std::net::SocketAddr;
 use std::time::Instant;
 
 use envoy_types::pb::envoy::config::core::v3::BuildVersion;
@@ -45,6 +46,7 @@ fn user_agent_version(node: &[u8]) -> Option<String> {
 #[derive(Clone)]
 pub(crate) struct ClosedStream {
     pub(crate) node: Box<str>,
+    pub(crate) address: Option<SocketAddr>,
     pub(crate) at: Instant,
     pub(crate) refused: bool,
     pub(crate) reason: String,

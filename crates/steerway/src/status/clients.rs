@@ -1,24 +1,25 @@
 //! Groups this replica's streams into clients, and describes the sync status of each.
 
 use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_server::ResourceType;
-use steerway_server::internal::{BehindReason, LoggedMessage, Nack, SyncStatus};
-use steerway_util::text::{nearest, without_keys};
+use steerway_server::internal::{BehindReason, Fallback, LoggedMessage, Nack, SyncStatus};
+use steerway_util::text::without_keys;
 
 use super::api::{
-    self, ClientState, ClientStatus, Counts, NodeDetail, RejectedResource, StatusQuery, TypeStatus,
-    seconds_since,
+    self, ClientRef, ClientState, ClientStatus, Counts, NodeDetail, RejectedResource, StatusQuery,
+    TypeStatus, seconds_since,
 };
 use super::origins::OriginFinder;
+use super::search::{MatchRank, rank_client};
 use super::snapshot::IrSnapshot;
 use crate::metrics::TYPE_NAMES;
 use crate::replica::ClientStream;
 
 const MAX_EXCHANGES: usize = 32;
-const MAX_REJECTIONS: usize = 8;
 
 /// One ADS stream, or all the streams of an Envoy without ADS.
 pub(super) struct ConnectedClient {
@@ -85,12 +86,12 @@ pub(super) fn type_name(resource_type: &ResourceType) -> String {
 pub(super) fn describe_behind_reason(reason: BehindReason) -> &'static str {
     match reason {
         BehindReason::AwaitingAck => "it has not acknowledged what it was sent",
-        BehindReason::Nacked => "it still lacks something that it rejected earlier",
+        BehindReason::Nacked => "it has not accepted a change that it rejected earlier",
         BehindReason::NotLoaded => "a name that it asks for has not been read from its source",
         BehindReason::MakeBeforeBreak => {
             "make before break delays an update, so that no route points to a missing cluster"
         }
-        BehindReason::Transport => "it has not read the response that is ready for it",
+        BehindReason::Transport => "a response is due, and has not been written to its connection yet",
     }
 }
 
@@ -99,8 +100,31 @@ impl ConnectedClient {
         self.first.handle.client().node_id()
     }
 
-    pub(super) fn is_node_or_proxy(&self, name: &str) -> bool {
-        self.node() == name || self.first.proxy() == Some(name)
+    pub(super) fn address(&self) -> Option<SocketAddr> {
+        self.first.handle.client().address()
+    }
+
+    pub(super) fn reference(&self) -> ClientRef {
+        let address = self.address().map(|address| address.to_string());
+        ClientRef { node: self.node().into(), address, replica: String::new() }
+    }
+
+    pub(super) fn of_type<'a>(
+        &'a self,
+        resource_type: &'a ResourceType,
+    ) -> impl Iterator<Item = &'a SyncStatus> {
+        self.sync_statuses.iter().filter(move |sync| sync.resource_type == *resource_type)
+    }
+
+    pub(super) fn is_in_make_before_break(&self) -> bool {
+        self.sync_statuses.iter().any(|sync| matches!(sync.behind, Some((_, BehindReason::MakeBeforeBreak))))
+    }
+
+    /// `search` must be in lower case.
+    pub(super) fn search_rank(&self, search: &str) -> Option<(MatchRank, usize)> {
+        let address = self.address().map(|address| address.to_string()).unwrap_or_default();
+        let user_agent = self.first.handle.client().user_agent_name();
+        rank_client([self.node(), &address, self.first.proxy().unwrap_or_default(), user_agent], search)
     }
 
     fn streams(&self) -> impl Iterator<Item = &Arc<ClientStream>> {
@@ -116,13 +140,6 @@ impl ConnectedClient {
 
     /// `query.search` must be in lower case.
     pub(super) fn matches(&self, query: &StatusQuery) -> bool {
-        let info = self.first.handle.client();
-        let matches_search = |text: &String| {
-            let address = info.address().map(|address| address.to_string()).unwrap_or_default();
-            [self.node(), info.user_agent_name(), self.first.proxy().unwrap_or_default(), &address]
-                .iter()
-                .any(|field| field.to_lowercase().contains(text))
-        };
         let is_late = |seconds| {
             // A subscription that a change causes, such as to a new listener's routes, is part of that change.
             let since = if self.sync_statuses.iter().any(SyncStatus::has_pending_subscription) {
@@ -136,7 +153,7 @@ impl ConnectedClient {
         query.state.is_none_or(|state| state == self.state)
             && query.proxy.as_deref().is_none_or(|proxy| self.first.proxy() == Some(proxy))
             && query.late_seconds.is_none_or(is_late)
-            && query.search.as_ref().is_none_or(matches_search)
+            && query.search.as_ref().is_none_or(|search| self.search_rank(search).is_some())
     }
 
     pub(super) fn describe(&self, origins: &mut OriginFinder<'_>) -> ClientStatus {
@@ -151,7 +168,6 @@ impl ConnectedClient {
                     merged.resources += status.resources;
                     merged.waits_for = merged.waits_for.take().or(status.waits_for);
                     merged.rejections.extend(status.rejections);
-                    merged.rejections.truncate(MAX_REJECTIONS);
                 }
                 None => types.push(status),
             }
@@ -181,8 +197,15 @@ impl ConnectedClient {
                 .map(|name| RejectedResource {
                     name: name.to_string(),
                     defined: origins.of_resource(self.first.proxy(), &sync.resource_type, name),
+                    running: match sync.fallback(name) {
+                        Fallback::Nothing => "nothing",
+                        Fallback::Earlier => "earlier",
+                        Fallback::Unknown => "unknown",
+                    }
+                    .into(),
                 })
                 .collect(),
+            more_resources: nack.more_suspects,
         };
         let rejected_at = sync.rejections.iter().map(|nack| nack.at).min();
         TypeStatus {
@@ -198,7 +221,12 @@ impl ConnectedClient {
         }
     }
 
-    pub(super) fn detail(&self, ir: &IrSnapshot, origins: &mut OriginFinder<'_>) -> NodeDetail {
+    pub(super) fn detail(
+        &self,
+        problem_kind: Option<&str>,
+        ir: &IrSnapshot,
+        origins: &mut OriginFinder<'_>,
+    ) -> NodeDetail {
         let mut exchanges: Vec<_> =
             self.streams().flat_map(|stream| stream.handle.recent_messages()).collect();
         exchanges.sort_by_key(|exchange| exchange.at);
@@ -217,7 +245,12 @@ impl ConnectedClient {
                 resources,
             }
         });
-        NodeDetail { client: self.describe(origins), view: self.view(ir), exchanges: exchanges.collect() }
+        NodeDetail {
+            client: self.describe(origins),
+            problem_kind: problem_kind.map(Into::into),
+            view: self.view(ir),
+            exchanges: exchanges.collect(),
+        }
     }
 
     fn view(&self, ir: &IrSnapshot) -> String {
@@ -229,11 +262,8 @@ impl ConnectedClient {
                 )
             }
             Some(proxy) => {
-                let suggestion = nearest(proxy, ir.proxy_names());
-                let suggestion =
-                    suggestion.map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
                 format!(
-                    "an empty one, since it is an Envoy and its node's `cluster`, `{proxy}`, is not a defined proxy{suggestion}"
+                    "an empty one, since it is an Envoy and its node's `cluster`, `{proxy}`, is not a defined proxy"
                 )
             }
         }

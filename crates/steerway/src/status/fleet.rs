@@ -1,46 +1,34 @@
 //! Merges the local statuses of all replicas into one.
 
 use super::api::{
-    Bucket, ClientStatus, Counts, Disconnect, MAX_NODE_DETAILS, MAX_PROBLEMS_PER_KIND, MAX_SAMPLE_NODES,
-    NodeDetail, Problem, ReplicaStatus, VersionHolders,
+    Bucket, ClientStatus, Counts, Disconnect, MAX_DEPARTURES, MAX_SAMPLE_NODES, NodeDetail, Removal,
+    ReplicaStatus, VersionHolders,
 };
-use super::peer_protocol::LocalStatus;
+use super::peer_protocol::{LocalStatus, LocalStatusRequest};
+use super::problem_list::{LocalProblems, ProblemList};
 use super::problems::ProblemKind;
+use super::search::rank_client;
 
 #[derive(Default)]
 pub(super) struct FleetStatus {
     pub(super) replicas: Vec<ReplicaStatus>,
-    pub(super) problems: Vec<Problem>,
+    pub(super) problems: ProblemList,
     pub(super) counts: Counts,
     pub(super) matching: usize,
     pub(super) clients: Vec<ClientStatus>,
     pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<VersionHolders>,
     pub(super) nodes: Vec<NodeDetail>,
+    pub(super) node_count: usize,
     pub(super) departures: Vec<Disconnect>,
+    pub(super) departure_count: usize,
+    pub(super) removed: Option<Removal>,
 }
 
 impl FleetStatus {
     pub(super) fn merge(&mut self, status: LocalStatus) {
-        let address = &status.replica.address;
-        for mut problem in status.problems {
-            let is_same = |merged: &&mut Problem| {
-                (&merged.kind, &merged.subject) == (&problem.kind, &problem.subject)
-                    && merged.replicas.last().is_some_and(|last| last != address)
-            };
-            match self.problems.iter_mut().find(is_same) {
-                Some(merged) => {
-                    merged.clients += problem.clients;
-                    merged.nodes.extend(problem.nodes);
-                    merged.nodes.truncate(MAX_SAMPLE_NODES);
-                    merged.replicas.push(address.clone());
-                }
-                None => {
-                    problem.replicas.push(address.clone());
-                    self.problems.push(problem);
-                }
-            }
-        }
+        let problems = LocalProblems { described: status.problems, summarized: status.more_problems };
+        self.problems.add_replica(&status.replica.address, problems);
         for holders in status.holders {
             match self
                 .holders
@@ -51,6 +39,8 @@ impl FleetStatus {
                     merged.clients += holders.clients;
                     merged.nodes.extend(holders.nodes);
                     merged.nodes.truncate(MAX_SAMPLE_NODES);
+                    merged.first_clients.extend(holders.first_clients);
+                    merged.first_clients.truncate(MAX_SAMPLE_NODES);
                 }
                 None => self.holders.push(holders),
             }
@@ -67,21 +57,29 @@ impl FleetStatus {
         self.counts.rejecting += rejecting;
         self.matching += status.matching;
         self.clients.extend(status.clients);
+        self.node_count += status.node_count.max(status.nodes.len());
+        self.departure_count += status.departure_count.max(status.departures.len());
+        self.removed = self.removed.take().or(status.removed);
         self.nodes.extend(status.nodes);
         self.departures.extend(status.departures);
         self.replicas.push(status.replica);
     }
 
-    pub(super) fn sort_and_truncate(&mut self) {
-        self.problems
-            .sort_by_key(|problem| (ProblemKind::rank(&problem.kind), std::cmp::Reverse(problem.clients)));
-        let by_kind = self.problems.chunk_by(|a, b| a.kind == b.kind);
-        self.problems =
-            by_kind.flat_map(|problems| problems.iter().take(MAX_PROBLEMS_PER_KIND).cloned()).collect();
+    /// Each replica has sorted its own clients by the same keys, so the first of all are among the first of each.
+    pub(super) fn sort(&mut self, request: &LocalStatusRequest) {
         self.clients.sort_by(|a, b| (a.state, &a.node).cmp(&(b.state, &b.node)));
+        if let Some(search) = request.ranked_search() {
+            self.clients.sort_by_cached_key(|client| {
+                let [address, proxy] =
+                    [&client.address, &client.proxy].map(|field| field.as_deref().unwrap_or_default());
+                rank_client([&client.node, address, proxy, &client.user_agent], &search)
+            });
+        }
+        self.nodes.sort_by_key(|node| {
+            (node.problem_kind.as_deref().map_or(usize::MAX, ProblemKind::rank), node.client.state)
+        });
         self.holders.sort_by_key(|holders| !holders.current);
         self.departures.sort_by(|a, b| a.seconds_ago.total_cmp(&b.seconds_ago));
-        self.departures.truncate(MAX_NODE_DETAILS);
-        self.nodes.truncate(MAX_NODE_DETAILS);
+        self.departures.truncate(MAX_DEPARTURES);
     }
 }

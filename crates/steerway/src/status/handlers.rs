@@ -3,39 +3,52 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use steerway_translate::resolve::{History, PastChange};
-use steerway_util::text::nearest;
+use steerway_translate::resolve::{History, ItemKind, PastChange};
+use steerway_util::text::{guess_or_list, nearest};
 
 use super::api::{
-    Change, ExplainQuery, Explanation, MAX_LISTED, ProxyDetail, Services, ServicesQuery, Status, StatusQuery,
-    seconds_since,
+    Change, DEFAULT_NODES, DEFAULT_PROBLEMS_PER_KIND, ExplainQuery, Explanation, MAX_LISTED, ProxyDetail,
+    Services, ServicesQuery, Status, StatusQuery, seconds_since,
 };
 use super::context::StatusContext;
 use super::error::QueryError;
 use super::fleet::FleetStatus;
+use super::focus::AddressFilter;
 use super::origins::proxy_origins;
 use super::peer_protocol::LocalStatusRequest;
 use super::peers::query_all_replicas;
 use super::policies::{self, MAX_POLICIES};
-use super::problems::ProblemKind;
+use super::problems::{ProblemKind, add_suggestions};
 use super::routes::{self, MAX_ROUTES};
 use super::services::{describe_service, list_services};
 use super::snapshot::IrSnapshot;
 
 const DEFAULT_LIMIT: usize = 50;
+const DEFAULT_PROXIES: usize = 100;
 const MAX_CHANGES: usize = 20;
 
 pub(crate) async fn status(context: Arc<StatusContext>, query: StatusQuery) -> Result<Status, QueryError> {
     let page = page(query.offset, query.limit)?;
-    let request = LocalStatusRequest { query, max_clients: page.end, focus: None };
-    let fleet = query_all_replicas(&context, request).await?;
+    check_problem_query(&query)?;
+    let request = LocalStatusRequest { query, max_clients: page.end, ..Default::default() };
+    let fleet = query_all_replicas(&context, &request).await?;
+    let problem_counts = fleet.problems.counts();
+    let mut problems = fleet.problems.into_page(&request);
+    if !problems.is_empty() {
+        let suggest = move |context: &StatusContext| {
+            add_suggestions(context, &mut problems);
+            problems
+        };
+        problems = context.run_limited(suggest).await?;
+    }
     Ok(Status {
         counts: fleet.counts,
         matching: fleet.matching,
         clients: fleet.clients.into_iter().skip(page.start).take(page.len()).collect(),
         changes: changes(&context, |history| history.of_all.iter().take(MAX_CHANGES).cloned().collect()),
         replicas: fleet.replicas,
-        problems: fleet.problems,
+        problems,
+        problem_counts,
         change_to_ack: fleet.change_to_ack,
     })
 }
@@ -45,46 +58,106 @@ pub(crate) async fn services(
     query: ServicesQuery,
 ) -> Result<Services, QueryError> {
     let page = page(query.offset, query.limit)?;
-    context.run_limited(move |context| list_services(context, &query.search.unwrap_or_default(), page)).await
+    let proxy_page = self::page(query.proxy_offset, query.proxy_limit.or(Some(DEFAULT_PROXIES)))?;
+    context.run_limited(move |context| list_services(context, &query, page, proxy_page)).await
 }
 
 pub(crate) async fn explain(
     context: Arc<StatusContext>,
-    ExplainQuery { name }: ExplainQuery,
+    query: ExplainQuery,
 ) -> Result<Explanation, QueryError> {
-    let query = StatusQuery { proxy: Some(name.clone()), ..Default::default() };
-    let request = LocalStatusRequest { query, max_clients: DEFAULT_LIMIT, focus: Some(name.clone()) };
-    let fleet = query_all_replicas(&context, request).await?;
-    context.run_limited(move |context| explanation(context, name, fleet)).await
+    let request = explain_request(&query)?;
+    let fleet = query_all_replicas(&context, &request).await?;
+    context.run_limited(move |context| explanation(context, query, &request, fleet)).await
 }
 
-fn explanation(context: &StatusContext, name: String, fleet: FleetStatus) -> Explanation {
+fn explain_request(explain: &ExplainQuery) -> Result<LocalStatusRequest, QueryError> {
+    let query = StatusQuery {
+        proxy: Some(explain.name.clone()),
+        problem_kind: explain.problem_kind.clone(),
+        problem_offset: explain.problem_offset,
+        problem_limit: explain.problem_limit,
+        ..Default::default()
+    };
+    check_problem_query(&query)?;
+    explain.address.as_deref().map(AddressFilter::parse).transpose()?;
+    Ok(LocalStatusRequest {
+        query,
+        max_clients: page(explain.client_offset, explain.client_limit)?.end,
+        focus: Some(explain.name.clone()),
+        address: explain.address.clone(),
+        max_nodes: Some(page(explain.client_offset, explain.client_limit.or(Some(DEFAULT_NODES)))?.end),
+    })
+}
+
+fn check_problem_query(query: &StatusQuery) -> Result<(), QueryError> {
+    page(query.problem_offset, query.problem_limit.or(Some(DEFAULT_PROBLEMS_PER_KIND)))?;
+    match &query.problem_kind {
+        Some(kind) if ProblemKind::named(kind).is_none() => Err(QueryError::Invalid(format!(
+            "there is no such kind of problem: {}",
+            guess_or_list(kind, ProblemKind::ALL.map(ProblemKind::name))
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn explanation(
+    context: &StatusContext,
+    query: ExplainQuery,
+    request: &LocalStatusRequest,
+    fleet: FleetStatus,
+) -> Explanation {
+    let name = query.name.clone();
+    let skipped_clients = query.client_offset.unwrap_or(0);
     let ir = IrSnapshot::of(&context.config);
-    let changes = changes(context, |history| history.of(&name));
-    let service = describe_service(context, &ir, &name, fleet.holders, changes.clone());
+    let changes = |kind| changes(context, |history| history.of(kind, &name));
+    let service = describe_service(context, &ir, &name, fleet.holders, changes(ItemKind::Service));
     let proxy = ir.proxies.get(&*name).map(|proxy| ProxyDetail {
         defined: proxy_origins(&context.config, &name),
         routes: routes::of_proxy(&name, proxy).take(MAX_ROUTES).collect(),
         policies: policies::of_proxy(proxy).take(MAX_POLICIES).collect(),
         client_count: fleet.matching,
-        clients: fleet.clients.into_iter().take(DEFAULT_LIMIT).collect(),
-        changes,
+        clients: fleet.clients.into_iter().take(request.max_clients).skip(skipped_clients).collect(),
+        changes: changes(ItemKind::Proxy),
     });
-    let is_unknown = service.is_none() && proxy.is_none() && fleet.nodes.is_empty();
-    let nearest = if is_unknown { nearest_name(context, &ir, &name) } else { None };
+    let is_unknown = service.is_none() && proxy.is_none() && fleet.node_count == 0;
+    // Another replica may still remember the removal of what this one has.
+    let removed = if service.is_none() && proxy.is_none() { fleet.removed } else { None };
+    let was_known = removed.is_some() || fleet.departure_count > 0 || query.address.is_some();
+    let nearest = if is_unknown && !was_known { nearest_name(context, &ir, &name) } else { None };
     let mut problems = fleet.problems;
     if is_unknown && let Some((owner, _)) = context.sources.on_demand_owner(&name) {
         let cause = format!(
             "it is not read from {} until a client of this replica asks for it, or a file names it",
             owner.title
         );
-        problems.push(ProblemKind::UnknownName.problem(
+        problems.add(ProblemKind::UnknownName.problem(
             &name,
             cause,
             "ask for it with `steerway get endpoints`",
         ));
     }
-    Explanation { name, service, proxy, nodes: fleet.nodes, departures: fleet.departures, nearest, problems }
+    let problem_counts = problems.counts();
+    let mut problems = problems.into_page(request);
+    add_suggestions(context, &mut problems);
+    Explanation {
+        name,
+        service,
+        proxy,
+        nodes: fleet
+            .nodes
+            .into_iter()
+            .take(request.max_nodes.unwrap_or(DEFAULT_NODES))
+            .skip(skipped_clients)
+            .collect(),
+        node_count: fleet.node_count,
+        departures: fleet.departures,
+        departure_count: fleet.departure_count,
+        removed,
+        nearest,
+        problems,
+        problem_counts,
+    }
 }
 
 /// The most similar service, or else the most similar proxy or node id.

@@ -7,15 +7,18 @@ use steerway_server::ResourceType;
 use steerway_xds::internal::{ReplicaReport, ServerCondition};
 
 use super::api::{
-    Bucket, Disconnect, MAX_LISTED, MAX_NODE_DETAILS, MAX_SAMPLE_NODES, Problem, ReplicaCondition,
-    ReplicaStatus, SourceStatus, VersionHolders, seconds_since,
+    Bucket, DEFAULT_NODES, Disconnect, MAX_DEPARTURES, MAX_LISTED, MAX_SAMPLE_NODES, Problem,
+    ReplicaCondition, ReplicaStatus, SourceStatus, StatusQuery, VersionHolders, seconds_since,
 };
 use super::clients::{ConnectedClient, count_by_state, group_streams};
 use super::context::StatusContext;
 use super::error::QueryError;
+use super::focus::{AddressFilter, Focus};
 use super::origins::OriginFinder;
 use super::peer_protocol::{LocalStatus, LocalStatusRequest};
-use super::problems::{ProblemKind, find_problems};
+use super::problem_list::LocalProblems;
+use super::problems::{ClientFindings, Findings, ProblemKind, Scope, find_problems};
+use super::removals;
 use super::snapshot::IrSnapshot;
 use crate::replica::ClosedStream;
 
@@ -26,8 +29,9 @@ pub(super) async fn local_status(
     context: &Arc<StatusContext>,
     request: LocalStatusRequest,
 ) -> Result<LocalStatus, QueryError> {
+    let address = request.address.as_deref().map(AddressFilter::parse).transpose()?;
     let resync_problem = resync(context, &request).await;
-    let mut status = context.run_limited(move |context| collect(context, request)).await?;
+    let mut status = context.run_limited(move |context| collect(context, &request, address)).await?;
     status.problems.extend(resync_problem);
     Ok(status)
 }
@@ -44,17 +48,24 @@ async fn resync(context: &StatusContext, request: &LocalStatusRequest) -> Option
     Some(ProblemKind::NotResynced.problem(&subject, cause, "see the source's own problem, or wait longer"))
 }
 
-fn collect(context: &StatusContext, request: LocalStatusRequest) -> LocalStatus {
-    let LocalStatusRequest { mut query, max_clients, focus } = request;
+fn collect(
+    context: &StatusContext,
+    request: &LocalStatusRequest,
+    address: Option<AddressFilter>,
+) -> LocalStatus {
+    let focus = request.focus.as_deref().map(|name| Focus::new(name, address));
     let report = context.replica.report();
     let ir = IrSnapshot::of(&context.config);
     let mut clients = group_streams(context.replica.streams());
     clients.sort_unstable_by(|a, b| {
         (a.state, a.node(), a.first.connected_at).cmp(&(b.state, b.node(), b.first.connected_at))
     });
-    query.search = query.search.map(|text| text.to_lowercase());
-    let matching: Vec<_> = clients.iter().filter(|client| client.matches(&query)).collect();
     let mut origins = OriginFinder::new(&context.config, &ir);
+    let scope =
+        Scope { context, ir: &ir, clients: &clients, focus, selected: request.query.problem.as_deref() };
+    let Findings { problems, of_clients } = find_problems(scope, &mut origins);
+    let problems = LocalProblems::of(problems, request);
+    let matching = matching_clients(scope, &of_clients, request);
     let bucket =
         |(bound, count): (f64, _)| Bucket { up_to_seconds: bound.is_finite().then_some(bound), count };
     let mut status = LocalStatus {
@@ -62,24 +73,57 @@ fn collect(context: &StatusContext, request: LocalStatusRequest) -> LocalStatus 
         is_changing: report.changing,
         file_hashes: file_hashes(context),
         replica: describe_replica(context, &report, &ir, &clients),
-        problems: find_problems(context, &ir, &clients, focus.as_deref(), &mut origins),
+        problems: problems.described,
+        more_problems: problems.summarized,
         matching: matching.len(),
         clients: matching
             .iter()
-            .take(max_clients.min(MAX_LISTED))
+            .take(request.max_clients.min(MAX_LISTED))
             .map(|client| client.describe(&mut origins))
             .collect(),
         change_to_ack: context.metrics.ack_latency.buckets().into_iter().map(bucket).collect(),
         ..Default::default()
     };
-    if let Some(name) = &focus {
-        let named = clients.iter().filter(|client| client.node() == name);
-        status.nodes = named.take(MAX_NODE_DETAILS).map(|client| client.detail(&ir, &mut origins)).collect();
-        status.departures =
-            context.replica.closed_streams(name).into_iter().take(MAX_NODE_DETAILS).map(departure).collect();
+    if let Some(focus) = focus {
+        let name = focus.name();
+        let mut named: Vec<_> = (clients.iter().zip(&of_clients))
+            .filter(|(client, _)| focus.is_node(client.node(), client.address()))
+            .collect();
+        named.sort_by_key(|(_, findings)| (findings.worst.is_none(), findings.worst));
+        status.node_count = named.len();
+        let listed = named.into_iter().take(request.max_nodes.unwrap_or(DEFAULT_NODES).min(MAX_LISTED));
+        status.nodes = listed
+            .map(|(client, findings)| client.detail(findings.worst.map(ProblemKind::name), &ir, &mut origins))
+            .collect();
+        let closed = context.replica.closed_streams(|stream| focus.is_node(&stream.node, stream.address));
+        status.departure_count = closed.len();
+        status.departures = closed.into_iter().take(MAX_DEPARTURES).map(departure).collect();
+        status.removed = removals::of_service(context, name).or_else(|| removals::of_proxy(context, name));
         status.holders = holders(&clients, name);
     }
     status
+}
+
+fn matching_clients<'a>(
+    scope: Scope<'a>,
+    findings: &[ClientFindings],
+    request: &LocalStatusRequest,
+) -> Vec<&'a ConnectedClient> {
+    let query = StatusQuery {
+        search: request.query.search.as_deref().map(str::to_lowercase),
+        ..request.query.clone()
+    };
+    let mut matching: Vec<_> = (scope.clients.iter().zip(findings))
+        .filter(|(_, findings)| scope.selected.is_none() || findings.has_selected)
+        .map(|(client, _)| client)
+        .filter(|client| {
+            client.matches(&query) && scope.focus.is_none_or(|focus| focus.allows_address(client.address()))
+        })
+        .collect();
+    if let Some(search) = request.ranked_search() {
+        matching.sort_by_cached_key(|client| client.search_rank(&search));
+    }
+    matching
 }
 
 fn file_hashes(context: &StatusContext) -> BTreeMap<String, u64> {
@@ -124,6 +168,7 @@ fn describe_replica(
 
 fn departure(stream: ClosedStream) -> Disconnect {
     Disconnect {
+        address: stream.address.map(|address| address.to_string()),
         replica: String::new(),
         seconds_ago: seconds_since(stream.at),
         refused: stream.refused,
@@ -139,14 +184,15 @@ fn holders(clients: &[ConnectedClient], service: &str) -> Vec<VersionHolders> {
             client.sync_statuses.iter().filter(|sync| sync.resource_type == ResourceType::ENDPOINTS);
         if let Some(endpoints) = eds.find_map(|sync| sync.resource(service)) {
             let version = endpoints.accepted.map(|resource| resource.version().to_string());
-            groups.entry((version, endpoints.is_accepted)).or_default().push(client.node());
+            groups.entry((version, endpoints.is_accepted)).or_default().push(client);
         }
     }
-    let group = |((version, current), nodes): (_, Vec<&str>)| VersionHolders {
+    let group = |((version, current), clients): (_, Vec<&ConnectedClient>)| VersionHolders {
         version,
         current,
-        clients: nodes.len(),
-        nodes: nodes.into_iter().take(MAX_SAMPLE_NODES).map(Into::into).collect(),
+        clients: clients.len(),
+        nodes: clients.iter().take(MAX_SAMPLE_NODES).map(|client| client.node().into()).collect(),
+        first_clients: clients.iter().take(MAX_SAMPLE_NODES).map(|client| client.reference()).collect(),
     };
     groups.into_iter().map(group).collect()
 }

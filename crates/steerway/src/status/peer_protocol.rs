@@ -3,6 +3,7 @@
 //! Replicas of other releases read these messages, so they change only as `api` does.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -10,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use steerway_xds::internal::{WireFields, put_bytes};
 
 use super::api::{
-    Bucket, ClientStatus, Disconnect, NodeDetail, Problem, ReplicaStatus, StatusQuery, VersionHolders,
+    Bucket, ClientStatus, DEFAULT_PROBLEMS_PER_KIND, Disconnect, NodeDetail, Problem, Removal, ReplicaStatus,
+    Running, StatusQuery, VersionHolders,
 };
 
 /// A unary method on the xDS port. Its messages are JSON, in protobuf field 1.
@@ -26,12 +28,44 @@ pub(super) struct LocalStatusRequest {
     pub(super) max_clients: usize,
     /// The name to explain.
     pub(super) focus: Option<String>,
+    /// Narrows `focus` to the clients at this address.
+    pub(super) address: Option<String>,
+    /// How many of the clients that `focus` names to describe.
+    pub(super) max_nodes: Option<usize>,
 }
 
 impl LocalStatusRequest {
     pub(super) fn resync_timeout(&self) -> Option<Duration> {
         Duration::try_from_secs_f64(self.query.resync_seconds?.min(MAX_RESYNC_SECONDS)).ok()
     }
+
+    /// The page of each kind.
+    pub(super) fn problem_page(&self) -> Range<usize> {
+        let start = self.query.problem_offset.unwrap_or(0);
+        start..start.saturating_add(self.query.problem_limit.unwrap_or(DEFAULT_PROBLEMS_PER_KIND))
+    }
+
+    pub(super) fn wants_problem(&self, problem: &Problem) -> bool {
+        self.query.problem_kind.as_ref().is_none_or(|kind| *kind == problem.kind)
+            && self.query.problem.as_ref().is_none_or(|id| *id == problem.id)
+    }
+
+    /// The text, in lower case, whose best matches come first. `status --wait` needs the worst client first instead.
+    pub(super) fn ranked_search(&self) -> Option<String> {
+        if self.query.late_seconds.is_some() {
+            return None;
+        }
+        self.query.search.as_deref().map(str::to_lowercase)
+    }
+}
+
+/// A problem beyond the page, which is only counted.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ProblemSummary {
+    pub(super) id: String,
+    pub(super) clients: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) running: Option<Running>,
 }
 
 /// One replica's part of a response. The caller sets the replica's address, which only the caller knows.
@@ -44,18 +78,29 @@ pub(super) struct LocalStatus {
     pub(super) file_hashes: BTreeMap<String, u64>,
     pub(super) replica: ReplicaStatus,
     pub(super) problems: Vec<Problem>,
+    /// By kind.
+    pub(super) more_problems: BTreeMap<String, Vec<ProblemSummary>>,
     pub(super) matching: usize,
     pub(super) clients: Vec<ClientStatus>,
     pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<VersionHolders>,
     pub(super) nodes: Vec<NodeDetail>,
+    pub(super) node_count: usize,
     pub(super) departures: Vec<Disconnect>,
+    pub(super) departure_count: usize,
+    pub(super) removed: Option<Removal>,
 }
 
 impl LocalStatus {
     pub(super) fn set_address(&mut self, address: &str) {
         address.clone_into(&mut self.replica.address);
         for client in self.clients.iter_mut().chain(self.nodes.iter_mut().map(|node| &mut node.client)) {
+            address.clone_into(&mut client.replica);
+        }
+        let of_problems = self.problems.iter_mut().flat_map(|problem| &mut problem.first_clients);
+        for client in
+            of_problems.chain(self.holders.iter_mut().flat_map(|holders| &mut holders.first_clients))
+        {
             address.clone_into(&mut client.replica);
         }
         for departure in &mut self.departures {

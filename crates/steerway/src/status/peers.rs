@@ -1,6 +1,6 @@
-//! Asks every replica for its local status, and reports the peers that fail or have diverged.
+//! Asks every replica for its local status, and reports the peers that fail.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,8 +9,9 @@ use steerway_client::internal::{ServerConnection, call_unary};
 use steerway_net::{ConnectErrorKind, Dialer};
 use tokio::time::timeout;
 
-use super::api::{Problem, ReplicaCondition, ReplicaStatus};
+use super::api::{Problem, ReplicaStatus};
 use super::context::StatusContext;
+use super::divergence::divergences;
 use super::error::QueryError;
 use super::fleet::FleetStatus;
 use super::local::local_status;
@@ -21,17 +22,15 @@ use super::problems::ProblemKind;
 use crate::replica::PeerConnection;
 
 const PEER_TIMEOUT: Duration = Duration::from_secs(3);
-const MAX_LISTED_FILES: usize = 5;
 
 pub(super) async fn query_all_replicas(
     context: &Arc<StatusContext>,
-    request: LocalStatusRequest,
+    request: &LocalStatusRequest,
 ) -> Result<FleetStatus, QueryError> {
     let connections = context.replica.peer_connections();
     let has_polled = connections.is_some();
     let connections = connections.unwrap_or_default();
-    let queries =
-        connections.peers.iter().map(|peer| query_peer(peer, connections.dialer.as_ref(), &request));
+    let queries = connections.peers.iter().map(|peer| query_peer(peer, connections.dialer.as_ref(), request));
     let (local, responses) = tokio::join!(local_status(context, request.clone()), join_all(queries));
     let mut local = local?;
     local.set_address(
@@ -46,12 +45,14 @@ pub(super) async fn query_all_replicas(
             "correct the list, or ask again in a moment",
         )
     };
-    fleet.problems.extend(connections.resolution_errors.iter().map(|cause| list_problem(cause)));
+    for cause in &connections.resolution_errors {
+        fleet.problems.add(list_problem(cause));
+    }
     if !has_polled {
-        fleet.problems.push(list_problem("the peers have not been polled yet"));
+        fleet.problems.add(list_problem("the peers have not been polled yet"));
     }
     let mut instances = HashSet::from([local.instance]);
-    let mut reachable = Vec::new();
+    let mut reachable = vec![local];
     let mut unreachable = Vec::new();
     for (peer, response) in connections.peers.iter().zip(responses) {
         let address = peer.server.address.to_string();
@@ -60,20 +61,22 @@ pub(super) async fn query_all_replicas(
             Ok(status) if !instances.insert(status.instance) => {}
             Ok(mut status) => {
                 status.set_address(&address);
-                fleet.problems.extend(divergence(&local, &status));
                 reachable.push(status);
             }
             Err(error) => {
-                fleet.problems.push(error.into_problem(&address));
+                fleet.problems.add(error.into_problem(&address));
                 unreachable.push(ReplicaStatus { address, ..Default::default() });
             }
         }
     }
-    for status in std::iter::once(local).chain(reachable) {
+    for problem in divergences(&reachable) {
+        fleet.problems.add(problem);
+    }
+    for status in reachable {
         fleet.merge(status);
     }
     fleet.replicas.extend(unreachable);
-    fleet.sort_and_truncate();
+    fleet.sort(request);
     Ok(fleet)
 }
 
@@ -121,41 +124,4 @@ async fn query_peer(
     let response = call_unary(server, LOCAL_STATUS_PATH, &message, limit).await;
     decode_message(&response.map_err(|error| PeerError::Unreachable(error.cause))?)
         .map_err(PeerError::Unreachable)
-}
-
-fn divergence(local: &LocalStatus, peer: &LocalStatus) -> Option<Problem> {
-    let are_fresh = [local, peer].iter().all(|status| status.replica.condition == ReplicaCondition::Fresh);
-    if !are_fresh || local.replica.config_hash == peer.replica.config_hash {
-        return None;
-    }
-    let detail = match &*file_differences(local, peer) {
-        // Changes in Kubernetes and Consul reach replicas a moment apart.
-        "" if local.is_changing || peer.is_changing => return None,
-        "" => "its files are the same, so look at its flags, release and DNS".into(),
-        files => format!("it has other files: {files}"),
-    };
-    let local_address = &local.replica.address;
-    let address = &peer.replica.address;
-    let cause = format!("it serves a different configuration than {local_address}; {detail}");
-    let fix = format!(
-        "give all replicas the same sources; `steerway get TYPE --server {local_address} --diff {address}` shows what differs"
-    );
-    Some(Problem {
-        replicas: vec![address.clone()],
-        ..ProblemKind::ReplicaDiverged.problem(address, cause, fix)
-    })
-}
-
-/// A file that the other replica has under another path is no difference.
-fn file_differences(local: &LocalStatus, peer: &LocalStatus) -> String {
-    let names: BTreeSet<_> = local.file_hashes.keys().chain(peer.file_hashes.keys()).collect();
-    let has_content = |status: &LocalStatus, hash| status.file_hashes.values().any(|other| other == hash);
-    let differences = names.into_iter().filter_map(|name| {
-        match (local.file_hashes.get(name), peer.file_hashes.get(name)) {
-            (Some(hash), None) => (!has_content(peer, hash)).then(|| format!("it lacks {name}")),
-            (None, Some(hash)) => (!has_content(local, hash)).then(|| format!("only it has {name}")),
-            (local_hash, peer_hash) => (local_hash != peer_hash).then(|| format!("{name} differs")),
-        }
-    });
-    differences.take(MAX_LISTED_FILES).collect::<Vec<_>>().join(", ")
 }

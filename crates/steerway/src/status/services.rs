@@ -1,60 +1,94 @@
 //! Lists and describes services.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
 use steerway_model::{Balancer, Listener, Name, Service};
-use steerway_server::{ResourceType, internal};
+use steerway_server::ResourceType;
 use steerway_translate::NodeClass;
 
-use super::api::{Change, ProxySummary, ServiceDetail, ServiceSummary, Services, VersionHolders};
+use super::api::{
+    Change, ProxySummary, ServiceDetail, ServiceSummary, Services, ServicesQuery, VersionHolders,
+};
 use super::context::StatusContext;
-use super::endpoints::{describe_endpoints, has_no_served_endpoint, served_endpoints};
+use super::endpoints::{describe_endpoints, served_endpoints};
 use super::origins::service_origins;
+use super::removals;
 use super::routes::{self, MAX_ROUTES};
+use super::search::{MatchRank, rank};
+use super::service_health::{HealthJudge, ServiceHealth};
 use super::snapshot::IrSnapshot;
 
-const MAX_PROXIES: usize = 100;
-
-pub(super) fn list_services(context: &StatusContext, search: &str, page: Range<usize>) -> Services {
+pub(super) fn list_services(
+    context: &StatusContext,
+    query: &ServicesQuery,
+    page: Range<usize>,
+    proxy_page: Range<usize>,
+) -> Services {
     let ir = IrSnapshot::of(&context.config);
-    let search = search.to_lowercase();
+    let judge = HealthJudge::new(&context.dns, &ir);
     let services_by_proxy: BTreeMap<_, BTreeSet<_>> = (ir.proxies.iter())
         .map(|(name, proxy)| (name, proxy.listeners.iter().flat_map(Listener::services).collect()))
         .collect();
-    let mut matching: Vec<_> =
-        ir.services.iter().filter(|(name, _)| name.to_lowercase().contains(&search)).collect();
-    matching.sort_by_cached_key(|(name, service)| !is_subscribed_but_empty(context, name, service));
-    let summary = |&(name, service): &(&Name, &Arc<Service>)| ServiceSummary {
-        name: name.to_string(),
-        sources: source_names(context, name),
-        endpoints: service.endpoints.len(),
-        served: served_endpoints(&context.dns, service).count(),
-        proxies: services_by_proxy
-            .iter()
-            .filter(|(_, services)| services.contains(name))
-            .map(|(proxy, _)| proxy.to_string())
-            .collect(),
-        asked_for: context.replica.has_subscribers(name),
-    };
-    let proxies =
-        ir.proxies.iter().zip(services_by_proxy.values()).map(|((name, proxy), services)| ProxySummary {
+    let mut proxies_by_service = HashMap::<_, Vec<_>>::new();
+    for (&proxy, services) in &services_by_proxy {
+        for &service in services {
+            proxies_by_service.entry(service).or_default().push(proxy);
+        }
+    }
+    let mut matching = search(ir.services.iter(), query.search.as_deref());
+    matching.sort_by_cached_key(|&(rank, name, service)| {
+        let needs_attention = judge.judge(name, service).health != ServiceHealth::Healthy
+            && context.replica.has_subscribers(name);
+        (rank, !needs_attention)
+    });
+    let summary = |&(_, name, service): &(_, &Name, &Arc<Service>)| {
+        let verdict = judge.judge(name, service);
+        ServiceSummary {
             name: name.to_string(),
-            listeners: proxy
-                .listeners
-                .iter()
-                .map(|listener| {
-                    format!("{}{}", listener.address, listener.udp_proxy().map_or("", |_| "/udp"))
-                })
-                .collect(),
-            services: services.len(),
+            sources: source_names(context, name),
+            endpoints: service.endpoints.len(),
+            served: served_endpoints(&context.dns, service).count(),
+            proxies: proxies_by_service.get(name).into_iter().flatten().map(ToString::to_string).collect(),
+            asked_for: context.replica.has_subscribers(name),
+            health: verdict.health.name().into(),
+            health_reason: verdict.reason,
+        }
+    };
+    let matching_proxies = search(ir.proxies.iter(), query.proxy_search.as_deref());
+    let proxies =
+        matching_proxies.iter().skip(proxy_page.start).take(proxy_page.len()).map(|(_, name, proxy)| {
+            ProxySummary {
+                name: name.to_string(),
+                listeners: proxy
+                    .listeners
+                    .iter()
+                    .map(|listener| {
+                        format!("{}{}", listener.address, listener.udp_proxy().map_or("", |_| "/udp"))
+                    })
+                    .collect(),
+                services: services_by_proxy.get(name).map_or(0, BTreeSet::len),
+            }
         });
     Services {
         matching: matching.len(),
         services: matching.iter().skip(page.start).take(page.len()).map(summary).collect(),
-        proxies: proxies.take(MAX_PROXIES).collect(),
+        proxies: proxies.collect(),
+        matching_proxies: matching_proxies.len(),
     }
+}
+
+/// The items whose name has the text, the best matches first.
+fn search<'a, T>(
+    items: impl Iterator<Item = (&'a Name, T)>,
+    text: Option<&str>,
+) -> Vec<(MatchRank, &'a Name, T)> {
+    let text = text.unwrap_or_default().to_lowercase();
+    let mut matching: Vec<_> =
+        items.filter_map(|(name, item)| Some((rank(name, &text)?, name, item))).collect();
+    matching.sort_by_key(|(rank, ..)| *rank);
+    matching
 }
 
 fn source_names(context: &StatusContext, service: &str) -> Vec<String> {
@@ -72,6 +106,7 @@ pub(super) fn describe_service(
     let service = ir.services.get(name)?;
     let published =
         context.store.named(&NodeClass::Grpc.view(), &ResourceType::ENDPOINTS, [name]).unwrap_or_default();
+    let verdict = HealthJudge::new(&context.dns, ir).judge(name, service);
     Some(ServiceDetail {
         defined: service_origins(&context.config, name),
         protocol: format!("{:?}", service.settings.protocol).to_lowercase(),
@@ -82,7 +117,9 @@ pub(super) fn describe_service(
         }
         .into(),
         policies: super::policies::of_service(service),
-        remarks: remarks(context, ir, name, service),
+        health: verdict.health.name().into(),
+        health_reason: verdict.reason,
+        remarks: remarks(context, name, service),
         version: published.first().map(|resource| resource.version().to_string()),
         endpoints: describe_endpoints(&context.dns, service),
         routes: routes::to_service(ir, name).take(MAX_ROUTES).collect(),
@@ -91,22 +128,11 @@ pub(super) fn describe_service(
     })
 }
 
-pub(super) fn remarks(
-    context: &StatusContext,
-    ir: &IrSnapshot,
-    name: &str,
-    service: &Service,
-) -> Vec<String> {
+pub(super) fn remarks(context: &StatusContext, name: &str, service: &Service) -> Vec<String> {
     let missing_from = context.config.read().resolver.missing_from(name).map(|source| source.title);
-    let missing = missing_from.map(|source| {
-        let suggestion =
-            ir.nearest_service(name).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
-        format!("the files name it, but {source} does not have it{suggestion}")
+    let missing = missing_from.map(|source| match removals::of_service(context, name) {
+        Some(removal) => format!("the files name it, but {}", removal.description),
+        None => format!("the files name it, but {source} does not have it"),
     });
     missing.into_iter().chain(service.remarks.iter().cloned()).collect()
-}
-
-pub(super) fn is_subscribed_but_empty(context: &StatusContext, name: &Name, service: &Service) -> bool {
-    has_no_served_endpoint(&context.dns, service)
-        && internal::has_subscribers(&context.store, &ResourceType::ENDPOINTS, name)
 }

@@ -38,8 +38,19 @@ pub(crate) async fn wait_until_synced(serve: &Serve) {
     assert_eq!(code, 0, "{text}");
 }
 
-async fn json(serve: &Serve, args: &[&str]) -> Value {
+pub(crate) async fn json(serve: &Serve, args: &[&str]) -> Value {
     serde_json::from_str(&ask(serve, &[args, &["--json"]].concat()).await.1).unwrap()
+}
+
+pub(crate) async fn api(serve: &Serve, path: &str) -> Value {
+    let (code, body) = http::get_with(serve.admin, &format!("/v1/{path}"), &[("host", "localhost")]).await;
+    assert_eq!(code, 200, "{body}");
+    serde_json::from_str(&body).unwrap()
+}
+
+/// One text field of each item of a list.
+pub(crate) fn column(items: &Value, field: &str) -> Vec<String> {
+    items.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap().into()).collect()
 }
 
 pub(crate) async fn client_with_id(server: SocketAddr, id: &str) -> Client {
@@ -63,7 +74,13 @@ async fn a_raw_resource_that_envoy_rejects_is_named_with_its_line(flags: &[&str]
     assert_eq!(code, 1, "{text}");
     assert_has(
         &text,
-        &["a client rejects it", "`broken` (", "main.yaml:7)", "cluster provided LB", "who: edge"],
+        &[
+            "a client rejects it",
+            "`broken` (",
+            "main.yaml:7)",
+            "cluster provided LB",
+            "clients: edge at 127.",
+        ],
     );
     assert!(!text.contains("`fine`"), "{text}");
     says(&serve, &["explain", "edge"], &["Proxy edge", "Node edge", "rejected", "raw resources changed"])
@@ -96,9 +113,9 @@ async fn an_envoy_with_an_unknown_proxy_name_is_reported() {
     let lab = Lab::with(&one_service("web", "").replace("edge", "edges"));
     let serve = lab.serve().await;
     let _envoy = lab.envoy(&["--node-id", "lost"]).await;
-    says(&serve, &["status"], &["there is no proxy `edge`", "did you mean `edges`?", "who: lost"]).await;
-    says(&serve, &["explain", "lost"], &["its view is an empty one", "the nearest is `edges`", "accepted"])
+    says(&serve, &["status"], &["there is no proxy `edge`", "did you mean `edges`?", "clients: lost at"])
         .await;
+    says(&serve, &["explain", "lost"], &["its view is an empty one", "did you mean `edges`?", "ACK"]).await;
 }
 
 #[tokio::test]
@@ -119,7 +136,13 @@ async fn a_client_that_stopped_acknowledging_is_named_and_holds_a_deploy_back() 
     assert_eq!(serve.metric("steerway_xds_change_to_ack_seconds_count").await, 1);
 
     let (code, text) = ask(&serve, &["status", "--wait", "1s"]).await;
-    assert!(code == 1 && text.contains("stuck: it has not acknowledged") && !text.contains("good"), "{text}");
+    assert!(
+        code == 1
+            && text.contains("stuck at 127.")
+            && text.contains(": it has not acknowledged")
+            && !text.contains("good"),
+        "{text}"
+    );
     let service = &json(&serve, &["explain", "web"]).await["service"];
     let holders = service["holders"].as_array().unwrap();
     let held: Vec<_> = holders
@@ -180,7 +203,7 @@ async fn status_wait_fails_if_no_client_matches_or_a_hung_client_leaves() {
         drop(hung);
     };
     let ((code, text), ()) = tokio::join!(ask(&serve, &["status", "--wait", "50s"]), leave);
-    assert!(code == 1 && text.contains("hung at 127.0.0.1 stopped answering"), "{text}");
+    assert!(code == 1 && text.contains("hung at 127.0.0.1 disconnected after being behind"), "{text}");
 }
 
 #[tokio::test]
@@ -266,7 +289,7 @@ proxies: {edge: {listeners: [{address: 127.0.0.1:8080, routes: [{match: {path_pr
         "is a failover",
         "path /a*",
         "75%",
-        "Held by 1 client",
+        "Subscribed to by 1 client",
     ];
     says(&serve, &["explain", "web"], &parts).await;
     says(
@@ -296,11 +319,34 @@ async fn a_replica_with_other_files_is_named_with_the_file() {
     fleet.write_for(1, "services: {web: {endpoints: [10.0.0.2:80]}}");
     let (code, text) = ask(fleet.replica(0), &["status", "--wait", "1s"]).await;
     assert_eq!(code, 1);
-    assert_has(&text, &[&format!("replica diverged: {}", fleet.address(1)), "it has other files", "1.yaml"]);
+    assert_has(&text, &[&format!("replica diverged: {}", fleet.address(1)), "the files differ", "1.yaml"]);
 
     fleet.kill(1).await;
     says(fleet.replica(0), &["status"], &[&format!("replica down: {}", fleet.address(1))]).await;
     wait_until_synced(fleet.replica(0)).await;
+}
+
+#[tokio::test]
+async fn the_odd_replica_is_named_whichever_is_asked_and_a_tie_blames_none() {
+    let mut fleet = Fleet::new(STEERWAY, "services: {web: {endpoints: [10.0.0.1:80]}}");
+    fleet.write_for(1, "services: {web: {endpoints: [10.0.0.2:80]}}");
+    fleet.start_all().await;
+    let diverged = async |serve: &Serve| {
+        column(&api(serve, "status?problem_kind=replica_diverged").await["problems"], "subject")
+    };
+    for asked in 0..3 {
+        until("the odd replica to be named", async || {
+            diverged(fleet.replica(asked)).await == [fleet.address(1).to_string()]
+        })
+        .await;
+    }
+    fleet.kill(2).await;
+    for asked in 0..2 {
+        let text =
+            says(fleet.replica(asked), &["status"], &["replica diverged: replicas", "none has a majority"])
+                .await;
+        assert_eq!(text.matches("replica diverged").count(), 1, "{text}");
+    }
 }
 
 #[tokio::test]

@@ -114,17 +114,15 @@ fn read(object: &ApiObject<PolicySpec>, environment: &mut Namespaced<'_>) -> Res
         _ => RoutePolicyConfig::read,
     };
     let settings = parsed.documents.first().and_then(|spec| read(spec, &mut reader));
-    let errors = reader
-        .diagnostics
-        .iter()
-        .filter(|diagnostic| diagnostic.is_error)
-        .take(MAX_ERRORS_SHOWN)
-        .map(|error| {
-            let key =
-                keys.keys().nth((error.at.span.line as usize).saturating_sub(1)).map_or("", String::as_str);
-            format!("in {}: {}; {}", quoted(key), error.problem, error.fix)
-        });
-    let errors: Vec<_> = errors.collect();
+    let errors = reader.diagnostics.iter().filter(|diagnostic| diagnostic.is_error).map(|error| {
+        let key = keys.keys().nth((error.at.span.line as usize).saturating_sub(1)).map_or("", String::as_str);
+        format!("in {}: {}; {}", quoted(key), error.problem, error.fix)
+    });
+    let mut errors: Vec<_> = errors.collect();
+    if errors.len() > MAX_ERRORS_SHOWN {
+        let more = errors.split_off(MAX_ERRORS_SHOWN).len();
+        errors.push(format!("It has {}", steerway_util::text::count(more, "more error")));
+    }
     settings.filter(|_| errors.is_empty()).ok_or_else(|| errors.join(". "))
 }
 

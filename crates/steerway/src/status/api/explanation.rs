@@ -99,7 +99,7 @@ pub(crate) struct Explanation {
     /// How many such streams the replicas remember. Each remembers its last 1,000 of all ids.
     #[serde(default)]
     pub(crate) departure_count: usize,
-    /// Set if a service or proxy of this name was removed.
+    /// Set if no service or proxy has this name, and one that had it was removed.
     #[serde(default)]
     pub(crate) removed: Option<Removal>,
     /// If nothing has this name and nothing of this name was removed, the most similar name that exists.

@@ -16,6 +16,8 @@ pub(crate) use self::status::*;
 /// The most that `offset` and `limit` may add up to.
 pub(crate) const MAX_LISTED: usize = 100_000;
 pub(super) const DEFAULT_PROBLEMS_PER_KIND: usize = 20;
+/// How many clients an [`Explanation`] describes by default.
+pub(super) const DEFAULT_NODES: usize = 10;
 /// The most clients that are named in a [`Problem`] or in [`VersionHolders`].
 pub(super) const MAX_SAMPLE_NODES: usize = 5;
 /// The most closed streams in an [`Explanation`].

@@ -1,31 +1,32 @@
 //! Finds one replica's problems, each with its cause and its fix.
 
-mod clients;
+mod findings;
 mod kind;
+mod refusals;
+mod rejections;
 mod services;
 mod sources;
+mod unacknowledged;
+mod unknown_names;
 
+pub(super) use self::findings::{ClientFindings, Findings, Scope};
 pub(crate) use self::kind::ProblemKind;
-use super::api::{MAX_PROBLEMS_PER_KIND, Problem};
-use super::clients::ConnectedClient;
-use super::context::StatusContext;
+pub(super) use self::rejections::describe_running;
+pub(super) use self::unknown_names::add_suggestions;
 use super::origins::OriginFinder;
-use super::snapshot::IrSnapshot;
 
-/// With a `focus`, returns only the problems that concern that name.
-pub(super) fn find_problems(
-    context: &StatusContext,
-    ir: &IrSnapshot,
-    clients: &[ConnectedClient],
-    focus: Option<&str>,
-    origins: &mut OriginFinder<'_>,
-) -> Vec<Problem> {
-    let mut problems = sources::source_errors(context, focus);
-    problems.extend(sources::translation_errors(&context.config, focus));
-    problems.extend(clients::client_problems(context, ir, clients, focus, origins));
-    if context.dns.has_failures() {
-        problems.extend(services::dns_failures(&context.dns, ir, focus).take(MAX_PROBLEMS_PER_KIND));
-    }
-    problems.extend(services::empty_services(context, ir, clients, focus).take(MAX_PROBLEMS_PER_KIND));
-    problems
+/// Finds every problem: the caller pages them.
+pub(super) fn find_problems(scope: Scope<'_>, origins: &mut OriginFinder<'_>) -> Findings {
+    let mut findings = Findings {
+        problems: sources::source_errors(scope),
+        of_clients: vec![ClientFindings::default(); scope.clients.len()],
+    };
+    findings.problems.extend(sources::translation_errors(scope));
+    findings.problems.extend(refusals::refusals(scope));
+    rejections::find(scope, origins, &mut findings);
+    unacknowledged::find(scope, &mut findings);
+    unknown_names::find(scope, &mut findings);
+    findings.problems.extend(services::dns_failures(scope));
+    services::find_empty(scope, &mut findings);
+    findings
 }

@@ -1,65 +1,121 @@
 //! Services whose endpoints cannot be resolved or served.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use steerway_model::{Name, Service};
 use steerway_server::ResourceType;
+use steerway_server::internal::SyncStatus;
 use steerway_util::text::count;
 
+use super::findings::{Findings, Scope, Tally};
 use super::kind::ProblemKind;
 use crate::dns::DnsCache;
 use crate::status::api::Problem;
 use crate::status::clients::ConnectedClient;
-use crate::status::context::StatusContext;
 use crate::status::endpoints::{exclusion_reason, has_no_served_endpoint};
 use crate::status::origins::service_origins;
-use crate::status::services::{is_subscribed_but_empty, remarks};
-use crate::status::snapshot::IrSnapshot;
+use crate::status::removals;
+use crate::status::service_health::{Destinations, HealthJudge, quoted_list};
+use crate::status::services::remarks;
 
 const MAX_EXCLUSION_REASONS: usize = 3;
 
-/// One problem for each service with a DNS name whose lookup fails.
-pub(super) fn dns_failures(
-    dns: &DnsCache,
-    ir: &IrSnapshot,
-    focus: Option<&str>,
-) -> impl Iterator<Item = Problem> {
-    let services = ir.services.iter().filter(move |(name, _)| focus.is_none_or(|focus| focus == &***name));
-    services.filter_map(|(name, service)| {
-        let (host, error) = service.dns_names().find_map(|host| Some((host, dns.get(host).error?)))?;
-        Some(ProblemKind::DnsFailure.problem(
-            name,
-            format!("the DNS lookup of `{host}` fails: {error}"),
-            "fix DNS, or set --dns-server; until then clients keep the addresses that they have",
-        ))
-    })
+/// One problem for each DNS name of a service whose lookup fails.
+pub(super) fn dns_failures(scope: Scope<'_>) -> Vec<Problem> {
+    let dns = &scope.context.dns;
+    let mut problems = Vec::new();
+    if !dns.has_failures() {
+        return problems;
+    }
+    for (name, service) in scope.ir.services.iter().filter(|(name, _)| scope.has_subject(name)) {
+        for host in service.dns_names().collect::<BTreeSet<_>>() {
+            let state = dns.get(host);
+            let Some(error) = state.error else { continue };
+            let effect = match state.addresses {
+                Some(addresses) if !addresses.is_empty() => {
+                    "the addresses of its last successful lookup are served"
+                }
+                Some(_) => "its last successful lookup gave no address, so none is served",
+                None => {
+                    "it has never succeeded on this replica, so only clients that connected with addresses for it have any"
+                }
+            };
+            problems.push(ProblemKind::DnsFailure.problem_with_identity(
+                name,
+                [&**host, effect],
+                format!("the DNS lookup of `{host}` fails: {error}\n{effect}"),
+                "correct the name, fix DNS, or set --dns-server",
+            ));
+        }
+    }
+    problems
 }
 
-/// The empty services that some client subscribes to. With a `focus`, the empty service of that name, and
-/// those that the node or proxy of that name subscribes to.
-pub(super) fn empty_services(
-    context: &StatusContext,
-    ir: &IrSnapshot,
-    clients: &[ConnectedClient],
-    focus: Option<&str>,
-) -> impl Iterator<Item = Problem> {
-    let focused_eds: Vec<_> = clients
-        .iter()
-        .filter(|client| focus.is_some_and(|name| client.is_node_or_proxy(name)))
-        .flat_map(|client| &client.sync_statuses)
-        .filter(|sync| sync.resource_type == ResourceType::ENDPOINTS)
-        .collect();
-    let is_reported = move |name: &Name, service: &Service| match focus {
-        None => is_subscribed_but_empty(context, name, service),
-        Some(focus) => {
-            has_no_served_endpoint(&context.dns, service)
-                && (focus == &**name || focused_eds.iter().any(|sync| sync.resource(name).is_some()))
+struct EmptyService<'a> {
+    service: &'a Service,
+    /// Its routes take every call elsewhere, and nothing else leads to its own endpoints.
+    is_only_routes: bool,
+    /// The focus is on it, or on a service whose routes lead to it.
+    is_in_focus: bool,
+    tally: Option<Tally>,
+}
+
+/// The empty services that some client needs, and with a focus those that its service needs.
+pub(super) fn find_empty(scope: Scope<'_>, findings: &mut Findings) {
+    let dns = &scope.context.dns;
+    let judge = HealthJudge::new(dns, scope.ir);
+    let focused = scope.focus.and_then(|focus| scope.ir.services.get_key_value(focus.name()));
+    let focused = focused.filter(|(name, _)| scope.has_subject(name));
+    let routed = focused.map(|(name, service)| Destinations::of(name, service).routed).unwrap_or_default();
+    let mut empty = BTreeMap::new();
+    for (name, service) in &scope.ir.services {
+        if has_no_served_endpoint(dns, service) && !is_unresolved(dns, service) {
+            let is_only_routes =
+                !service.settings.routes.is_empty() && judge.uses_of_own_endpoints(name, service).is_empty();
+            let is_in_focus = routed.contains(name)
+                || focused.is_some_and(|(focused, _)| focused == name) && !is_only_routes;
+            empty.insert(name, EmptyService { service, is_only_routes, is_in_focus, tally: None });
         }
+    }
+    let new_tally = |name, service| {
+        Tally::new(scope, ProblemKind::NoEndpoints, no_endpoints(scope, &judge, name, service))
     };
-    ir.services
-        .iter()
-        .filter(move |(name, service)| is_reported(name, service) && !is_unresolved(&context.dns, service))
-        .map(|(name, service)| no_endpoints(context, ir, name, service))
+    // Clients that are served the same endpoints share an entry.
+    let mut subscribed = HashMap::<_, Vec<_>>::new();
+    for (index, client) in scope.clients.iter().enumerate() {
+        let is_client_in_focus = scope.focus.is_none_or(|focus| focus.includes(client));
+        for sync in client.of_type(&ResourceType::ENDPOINTS) {
+            let names = subscribed.entry(sync.version()).or_insert_with(|| subscribed_among(sync, &empty));
+            for &name in names.iter() {
+                let Some(entry) = empty.get_mut(name) else { continue };
+                if (is_client_in_focus || entry.is_in_focus) && !(entry.is_only_routes && dials(client, name))
+                {
+                    entry
+                        .tally
+                        .get_or_insert_with(|| new_tally(name, entry.service))
+                        .add(scope, index, findings);
+                }
+            }
+        }
+    }
+    for (name, EmptyService { service, is_in_focus, tally, .. }) in empty {
+        let tally = tally.or_else(|| is_in_focus.then(|| new_tally(name, service)));
+        findings.problems.extend(tally.map(|tally| tally.problem));
+    }
+}
+
+fn subscribed_among<'a>(sync: &SyncStatus, empty: &BTreeMap<&'a Name, EmptyService<'_>>) -> Vec<&'a Name> {
+    if sync.resources() < empty.len() {
+        sync.names().filter_map(|name| empty.get_key_value(name)).map(|(name, _)| *name).collect()
+    } else {
+        empty.keys().copied().filter(|name| sync.resource(name).is_some()).collect()
+    }
+}
+
+/// Whether this is a gRPC client that follows the service's routes.
+fn dials(client: &ConnectedClient, service: &str) -> bool {
+    client.first.proxy().is_none()
+        && client.of_type(&ResourceType::LISTENER).any(|sync| sync.resource(service).is_some())
 }
 
 /// The clients of an unresolved service keep their endpoints, and `dns_failures` reports it.
@@ -70,22 +126,56 @@ fn is_unresolved(dns: &DnsCache, service: &Service) -> bool {
         .any(|state| state.addresses.is_none() && state.error.is_some())
 }
 
-fn no_endpoints(context: &StatusContext, ir: &IrSnapshot, name: &str, service: &Service) -> Problem {
+fn no_endpoints(scope: Scope<'_>, judge: &HealthJudge<'_>, name: &str, service: &Service) -> Problem {
+    let context = scope.context;
     let mut exclusions = BTreeMap::<_, usize>::new();
     for reason in service.endpoints.iter().filter_map(|endpoint| exclusion_reason(&context.dns, endpoint)) {
         *exclusions.entry(reason).or_default() += 1;
     }
-    let mut causes = remarks(context, ir, name, service);
-    for (reason, endpoints) in exclusions.into_iter().take(MAX_EXCLUSION_REASONS) {
-        causes.push(format!("{}: {reason}", count(endpoints, "endpoint")));
+    let mut causes = remarks(context, name, service);
+    let mut exclusions: Vec<_> = exclusions.into_iter().collect();
+    exclusions.sort_by_key(|&(_, endpoints)| std::cmp::Reverse(endpoints));
+    let (listed, others) = exclusions.split_at(exclusions.len().min(MAX_EXCLUSION_REASONS));
+    causes.extend(
+        listed.iter().map(|(reason, endpoints)| format!("{}: {reason}", count(*endpoints, "endpoint"))),
+    );
+    if !others.is_empty() {
+        let endpoints = others.iter().map(|(_, endpoints)| endpoints).sum();
+        causes.push(format!(
+            "{} for other reasons, which `steerway explain` lists",
+            count(endpoints, "endpoint")
+        ));
     }
     if causes.is_empty() {
         causes.push("none is listed".into());
     }
-    let cause = format!("it has no endpoint that can take a request: {}", causes.join("; "));
+    let uses = if service.settings.routes.is_empty() {
+        Vec::new()
+    } else {
+        judge.uses_of_own_endpoints(name, service)
+    };
+    let mut cause = match &uses[..] {
+        [] => format!("it has no endpoint that can take a request: {}", causes.join("; ")),
+        uses => format!(
+            "{} go to its own endpoints, and none is served: {}",
+            uses.join(" and "),
+            causes.join("; ")
+        ),
+    };
+    if let callers @ [_, ..] = judge.callers(name) {
+        cause += &format!("\nthe routes of {} lead to it", quoted_list(callers));
+    }
+    let remedy = if !service.settings.routes.is_empty() && Destinations::of(name, service).falls_through {
+        "end its routes with one that has no `match`, or give it a working backend"
+    } else {
+        "give it a working backend"
+    };
     let fix = match &service_origins(&context.config, name)[..] {
         [] => "create it, or correct the name".into(),
-        origins => format!("give it a working backend; see {}", origins.join(" and ")),
+        origins => format!("{remedy}; see {}", origins.join(" and ")),
     };
-    ProblemKind::NoEndpoints.problem(name, cause, fix)
+    Problem {
+        removed: removals::of_service(context, name),
+        ..ProblemKind::NoEndpoints.problem_with_identity(name, [], cause, fix)
+    }
 }

@@ -2,12 +2,12 @@
 
 use steerway_model::Name;
 
+use super::findings::Scope;
 use super::kind::ProblemKind;
-use crate::config_state::SharedConfig;
-use crate::status::api::{MAX_PROBLEMS_PER_KIND, Problem};
-use crate::status::context::StatusContext;
+use crate::status::api::Problem;
 
-pub(super) fn source_errors(context: &StatusContext, focus: Option<&str>) -> Vec<Problem> {
+pub(super) fn source_errors(scope: Scope<'_>) -> Vec<Problem> {
+    let context = scope.context;
     let mut problems = Vec::new();
     for (source, state) in context.registry.states() {
         if let Some(error) = &state.error {
@@ -20,9 +20,10 @@ pub(super) fn source_errors(context: &StatusContext, focus: Option<&str>) -> Vec
                 format!("correct that; until then {effect}"),
             ));
         }
-        let errors =
-            state.object_errors().filter(|error| focus.is_none() || error.concerns.as_deref() == focus);
-        for error in errors.take(MAX_PROBLEMS_PER_KIND) {
+        let errors = state.object_errors().filter(|error| {
+            scope.focus.is_none() || error.concerns.as_deref().is_some_and(|name| scope.has_subject(name))
+        });
+        for error in errors {
             let fix = error.fix.as_deref().unwrap_or("correct that object");
             problems.push(ProblemKind::ObjectError.problem(&error.object, &error.cause, fix));
         }
@@ -30,16 +31,14 @@ pub(super) fn source_errors(context: &StatusContext, focus: Option<&str>) -> Vec
     problems
 }
 
-pub(super) fn translation_errors(config: &SharedConfig, focus: Option<&str>) -> Vec<Problem> {
-    let config = config.read();
+pub(super) fn translation_errors(scope: Scope<'_>) -> Vec<Problem> {
+    let config = scope.context.config.read();
     let errors = config.translation_errors.iter().map(|(subject, cause)| (subject.parts(), cause));
     let problem = |((kind, name), cause): ((_, &Name), _)| {
-        let cause = format!("the {kind} cannot be translated, so its last good state is served: {cause}");
+        let cause = format!(
+            "the {kind} cannot be translated, so its last good state is served, if it had one: {cause}"
+        );
         ProblemKind::NotTranslated.problem(name, cause, "revert its last change, and please report this")
     };
-    errors
-        .filter(|((_, name), _)| focus.is_none_or(|focus| focus == &***name))
-        .take(MAX_PROBLEMS_PER_KIND)
-        .map(problem)
-        .collect()
+    errors.filter(|((_, name), _)| scope.has_subject(name)).map(problem).collect()
 }

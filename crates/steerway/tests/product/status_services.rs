@@ -1,0 +1,157 @@
+//! What `status`, `explain` and `/v1/services` say about services and proxies: with routes, among many, and removed.
+
+use serde_json::json;
+
+use super::status::{api, ask, column, json, says, wait_until_synced};
+use super::*;
+
+#[tokio::test]
+async fn a_service_with_routes_is_as_healthy_as_where_they_lead() {
+    let config = |routes: &str| {
+        format!(
+            "services: {{front: {{protocol: grpc, routes: [{routes}]}}, idle: {{protocol: grpc}}, v1: {{protocol: grpc, endpoints: [127.0.0.1:9001]}}}}"
+        )
+    };
+    let lab = Lab::with(&config("{to: v1}"));
+    let _backend = lab.backend(9001, "v1").await;
+    let serve = lab.serve().await;
+    let mut client = lab.grpc(&[]);
+    let health = async || column(&api(&serve, "services?search=front").await["services"], "health");
+    client.settles_on("front", &["v1"]).await;
+    says(&serve, &["status"], &["1 synced", "No problems"]).await;
+    assert_eq!(health().await, ["healthy"]);
+    let text = says(&serve, &["explain", "front"], &["healthy: its routes lead to `v1`"]).await;
+    assert!(!text.contains("Problems"), "{text}");
+
+    lab.write(&config("{to: {v1: 1, idle: 1}}"));
+    client.settles_on("front", &["UNAVAILABLE", "v1"]).await;
+    says(&serve, &["status"], &["Problems: 1", "no endpoints: idle", "the routes of `front` lead to it"])
+        .await;
+    says(
+        &serve,
+        &["explain", "front"],
+        &["degraded: its routes lead to `idle`, which has no endpoints", "no endpoints: idle"],
+    )
+    .await;
+
+    lab.write(&config("{match: {path_prefix: /other}, to: v1}"));
+    client.settles_on("front", &["UNAVAILABLE"]).await;
+    says(
+        &serve,
+        &["status"],
+        &[
+            "Problems: 1",
+            "no endpoints: front",
+            "calls that match none of its routes go to its own endpoints",
+        ],
+    )
+    .await;
+    assert_eq!(health().await, ["degraded"]);
+
+    lab.write(&format!(
+        "{}\nproxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: [{{to: front}}]}}]}}}}",
+        config("{to: v1}")
+    ));
+    let _envoy = lab.envoy(DELTA).await;
+    lab.settles_on("/", &["503"]).await;
+    says(
+        &serve,
+        &["status"],
+        &["no endpoints: front", "requests from proxies, which do not follow its routes"],
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_search_lists_exact_matches_first_and_every_proxy_can_be_reached() {
+    let services: String = (0..2000).map(|number| format!("  a{number}-web: {{}}\n")).collect();
+    let proxies: String = (0..120).map(|number| format!("  p{number:03}: {{listeners: []}}\n")).collect();
+    let lab = Lab::with(&format!(
+        "services:\n{services}  web: {{}}\n  web-2: {{}}\nproxies:\n{proxies}  '11': {{listeners: []}}\n"
+    ));
+    let serve = lab.serve().await;
+    let found = api(&serve, "services?search=WEB&limit=3").await;
+    assert_eq!(column(&found["services"], "name"), ["web", "web-2", "a0-web"]);
+    assert_eq!([&found["matching"], &found["matching_proxies"]], [2002, 121]);
+    assert_eq!(column(&found["proxies"], "name").len(), 100);
+    let page = api(&serve, "services?proxy_offset=100&proxy_limit=2").await;
+    assert_eq!(column(&page["proxies"], "name"), ["p099", "p100"]);
+    assert_eq!(column(&api(&serve, "services?proxy_search=P119").await["proxies"], "name"), ["p119"]);
+}
+
+#[tokio::test]
+async fn a_removed_service_is_not_taken_for_a_typo() {
+    let kept = "services:\n  web1: {protocol: grpc, endpoints: [127.0.0.1:9001]}\n";
+    let both = format!("{kept}  web2: {{protocol: grpc, endpoints: [127.0.0.1:9001]}}\n");
+    let lab = Lab::with(&both);
+    let _backend = lab.backend(9001, "one").await;
+    let serve = lab.serve().await;
+    let mut client = lab.grpc(&[]);
+    client.settles_on("web2", &["one"]).await;
+
+    lab.write(kept);
+    let parts = [
+        "the service `web2` was removed from the files",
+        " ago",
+        "main.yaml:3",
+        "Problems: 1",
+        "clients still ask for it",
+    ];
+    for args in [&["status"][..], &["explain", "web2"]] {
+        let text = says(&serve, args, &parts).await;
+        assert!(!text.contains("did you mean"), "{text}");
+    }
+    assert_eq!(json(&serve, &["explain", "web2"]).await["removed"]["sources"], json!(["files"]));
+
+    lab.write(&both);
+    says(&serve, &["status"], &["No problems"]).await;
+    assert_eq!(json(&serve, &["explain", "web2"]).await["removed"], json!(null));
+}
+
+#[tokio::test]
+async fn a_removed_proxy_is_its_envoys_only_problem() {
+    let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
+    let serve = lab.serve_with(&["--linger=0s"]).await;
+    let _envoy = lab.envoy(DELTA).await;
+    lab.write(&one_service("web", "endpoints: [127.0.0.1:9001]").replace("edge", "edges"));
+    wait_until_synced(&serve).await;
+    let (_, text) = ask(&serve, &["status"]).await;
+    assert_has(&text, &["Problems: 1", "the proxy `edge` was removed from the files", "main.yaml:2"]);
+    assert!(!text.contains("did you mean"), "{text}");
+}
+
+in_both_variants!(what_a_draining_listener_still_subscribes_to_is_no_problem);
+
+async fn what_a_draining_listener_still_subscribes_to_is_no_problem(flags: &[&str]) {
+    let lab = Lab::with("services: {}");
+    lab.write_certificates();
+    lab.write(
+        "services:
+  old: {endpoints: [127.0.0.1:9001], tls: {ca: ca.crt, server_name: shop.test}}
+  db: {protocol: tcp, endpoints: [127.0.0.1:9002], tls: {ca: ca.crt, server_name: shop.test}}
+proxies:
+  edge:
+    listeners:
+      - {address: 127.0.0.1:8080, routes: [{to: old}]}
+      - {address: 127.0.0.1:8081, protocol: tcp, to: db}",
+    );
+    let serve = lab.serve().await;
+    let envoy = lab.envoy(flags).await;
+    wait_until_synced(&serve).await;
+    lab.write("services: {}\nproxies: {edge: {listeners: []}}");
+    envoy.stat_reaches("listener_manager.total_listeners_draining", 2).await;
+    wait_until_synced(&serve).await;
+    assert_has(&ask(&serve, &["status"]).await.1, &["1 synced", "No problems"]);
+    assert_eq!(envoy.stat("listener_manager.total_listeners_draining").await, 2);
+}
+
+#[tokio::test]
+async fn a_name_that_a_served_resource_refers_to_stays_a_problem_after_a_change() {
+    let config = one_service("web", "endpoints: [127.0.0.1:9001]");
+    let lab = Lab::with(&config);
+    let serve = lab.serve().await;
+    let _envoy = lab.envoy(DELTA).await;
+    let cluster = "{'@type': type.googleapis.com/envoy.config.cluster.v3.Cluster, name: raw, type: EDS, eds_cluster_config: {service_name: wbe, eds_config: {ads: {}}}}";
+    lab.write(&format!("{config}\nresources: [{cluster}]"));
+    says(&serve, &["status"], &["unknown name: wbe", "did you mean `web`?"]).await;
+}
