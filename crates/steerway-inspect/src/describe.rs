@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use steerway_model::{
-    Action, Backend, DirectResponse, FilterChain, Listener, Match, NetworkFilter, Origin, PathMatch,
-    Policies, PolicyEntry, Redirect, RouteTable, ValueMatch,
+    Action, Backend, ClusterRef, DirectResponse, FilterChain, Listener, Match, NetworkFilter, Origin,
+    PathMatch, Policies, PolicyEntry, Redirect, RouteTable, Traffic, ValueMatch,
 };
+use steerway_policy::Policy;
+use steerway_policy::mirror::Mirrors;
 use steerway_util::text::count;
 
 const MAX_LISTED: usize = 5;
@@ -139,6 +141,14 @@ pub(crate) fn forwarding(backends: &[Backend], refusal: &str) -> String {
 pub fn shares(backends: &[Backend]) -> impl Iterator<Item = (&Backend, f64)> {
     let total: f64 = backends.iter().map(|backend| f64::from(backend.weight)).sum();
     backends.iter().map(move |backend| (backend, f64::from(backend.weight) * 100.0 / total.max(1.0)))
+}
+
+/// The percentage of a route's requests that a policy may send to this cluster.
+pub fn percent_of_policy(policies: &Policies, cluster: ClusterRef<'_>) -> f64 {
+    let mut mirrors = Mirrors::get(policies).into_iter().flat_map(|mirrors| &mirrors.0);
+    let mirror =
+        mirrors.find(|mirror| cluster.traffic == Traffic::Mirrored && mirror.service == *cluster.service);
+    mirror.map_or(100.0, |mirror| f64::from(mirror.per_million) / 1e4)
 }
 
 /// A small share is not rounded to zero.

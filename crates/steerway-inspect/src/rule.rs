@@ -139,6 +139,27 @@ impl<'a> Rule<'a> {
         }
     }
 
+    /// Why gRPC clients fail every call that matches, if they do.
+    pub(crate) fn failure_for_grpc(&self) -> Option<&'static str> {
+        match self.kind {
+            RuleKind::Http { route, .. } if route.is_generated() => Some("no route matches"),
+            _ if self.action() == "redirect" => Some("gRPC clients cannot honour a redirect"),
+            _ if !self.forwards() => Some("the route leads to no backend"),
+            _ if steerway_policy::has_guard_not_for_grpc(self.policies) => {
+                Some("gRPC clients cannot enforce the route's guard")
+            }
+            _ => None,
+        }
+    }
+
+    /// The action of a service's route in words.
+    pub fn does_for_grpc(&self) -> String {
+        match self.failure_for_grpc() {
+            Some(cause) => format!("fail with UNAVAILABLE, since {cause}"),
+            None => describe::forwarding(self.backends(), "fail with UNAVAILABLE"),
+        }
+    }
+
     /// Its action in words.
     pub fn does(&self) -> String {
         match self.kind {

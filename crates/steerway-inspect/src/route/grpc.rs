@@ -95,27 +95,19 @@ fn describe_outcome(ir: &Ir<'_>, route: &Route, path: &str, report: &mut RouteRe
     if !route.is_generated() {
         report.choose(&rule);
     }
-    let (action, cause) = match &route.action {
-        _ if route.is_generated() => (RouteAction::None, "no route matches"),
-        Action::Redirect(_) => (RouteAction::Redirect, "gRPC clients cannot honour a redirect"),
-        _ if !rule.forwards() => (RouteAction::Respond, "the route leads to no backend"),
-        _ if steerway_policy::has_guard_not_for_grpc(&route.policies) => {
-            (RouteAction::Respond, "gRPC clients cannot enforce the route's guard")
-        }
-        _ => {
-            let ignored = report.policies.extract_if(.., |policy| !steerway_policy::is_for_grpc(&policy.key));
-            report
-                .notes
-                .extend(ignored.map(|policy| format!("gRPC clients ignore the route's `{}`", policy.key)));
-            report.forward(ir, &rule, "its calls fail with UNAVAILABLE");
-            report.backends.iter_mut().for_each(|backend| backend.policies.clear());
-            report.path = Some(path.into());
-            let forwarding = crate::describe::forwarding(rule.backends(), "fail with UNAVAILABLE");
-            report.summary = format!("The client would {forwarding}");
-            return;
-        }
-    };
-    report.action = action;
-    report.grpc_status = Some(UNAVAILABLE.into());
-    report.summary = format!("The call would fail with {UNAVAILABLE}, since {cause}");
+    report.summary = format!("The client would {}", rule.does_for_grpc());
+    if rule.failure_for_grpc().is_some() {
+        report.grpc_status = Some(UNAVAILABLE.into());
+        report.action = match route.action {
+            _ if route.is_generated() => RouteAction::None,
+            Action::Redirect(_) => RouteAction::Redirect,
+            _ => RouteAction::Respond,
+        };
+        return;
+    }
+    let ignored = report.policies.extract_if(.., |policy| !steerway_policy::is_for_grpc(&policy.key));
+    report.notes.extend(ignored.map(|policy| format!("gRPC clients ignore the route's `{}`", policy.key)));
+    report.forward(ir, &rule, "its calls fail with UNAVAILABLE");
+    report.backends.iter_mut().for_each(|backend| backend.policies.clear());
+    report.path = Some(path.into());
 }

@@ -156,8 +156,19 @@ impl RouteReport {
         }
     }
 
+    /// Each place where something is defined.
+    pub fn origins(&mut self) -> impl Iterator<Item = &mut String> {
+        let routes = self.skipped.iter_mut().map(|skipped| &mut skipped.route).chain(&mut self.route);
+        let (listener, of_listener) =
+            self.listener.as_mut().map(|listener| (&mut listener.defined, &mut listener.policies)).unzip();
+        let of_backends = self.backends.iter_mut().map(|backend| &mut backend.policies);
+        let policies = of_listener.into_iter().chain([&mut self.policies]).chain(of_backends).flatten();
+        (listener.into_iter().chain(routes.map(|route| &mut route.defined)))
+            .chain(policies.flat_map(|policy| &mut policy.defined))
+    }
+
     /// The check that is certain to answer the request, or to close the connection.
-    pub fn answering_check(&self) -> Option<&Check> {
+    pub(super) fn answering_check(&self) -> Option<&Check> {
         self.checks.iter().find(|check| check.verdict == Verdict::Answers)
     }
 }

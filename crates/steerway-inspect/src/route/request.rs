@@ -90,6 +90,11 @@ pub(super) fn given(field: &Option<String>) -> Option<&str> {
 }
 
 impl RouteQuery {
+    /// Finds the errors that it has for any configuration.
+    pub fn check(&self) -> Result<(), String> {
+        self.parse().map(drop)
+    }
+
     pub(super) fn parse(&self) -> Result<Target, String> {
         let lines = given(&self.headers).unwrap_or_default();
         if self.url.len() + lines.len() > MAX_REQUEST_BYTES {

@@ -203,6 +203,11 @@ impl Resolver {
         self.proxy_patches.of(name)
     }
 
+    /// The services that list this one in their `failover`.
+    pub fn failovers_to<'a>(&'a self, service: &'a Name) -> impl Iterator<Item = &'a Name> {
+        paired_with(&self.failovers, service)
+    }
+
     /// All that one source has sent.
     pub fn patches_of(&self, source: &SourceKind) -> Update {
         Update {

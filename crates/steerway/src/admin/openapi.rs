@@ -3,6 +3,7 @@
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
+use steerway_inspect::route::{RouteQuery, RouteReport};
 
 use crate::status::api::{ExplainQuery, Explanation, Failure, Services, ServicesQuery, Status, StatusQuery};
 
@@ -14,6 +15,7 @@ pub(super) fn document() -> Value {
         "/v1/status": operation::<StatusQuery, Status>("status", "Replicas, sources, clients and problems", &mut schemas),
         "/v1/services": operation::<ServicesQuery, Services>("services", "Services and proxies", &mut schemas),
         "/v1/explain": operation::<ExplainQuery, Explanation>("explain", "One service, proxy or node", &mut schemas),
+        "/v1/route": operation::<RouteQuery, RouteReport>("route", "Where a request goes, and why", &mut schemas),
     });
     json!({
         "openapi": "3.1.0",

@@ -2,20 +2,28 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
+use axum::body::to_bytes;
 use axum::extract::{RawQuery, Request};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, get};
+use axum::routing::{MethodRouter, get, post};
 use http::{HeaderValue, StatusCode, header};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use steerway_runtime::admin_port::ClientIp;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 use super::{auth, guard, openapi, page};
 use crate::status::api::Failure;
-use crate::status::{QueryError, StatusContext, handlers};
+use crate::status::{QueryError, StatusContext, handlers, plan, route};
+
+/// The outline of 200,000 routes is about half of this.
+const MAX_OUTLINE_BYTES: usize = 192 << 20;
+const PLAN_TIMEOUT: Duration = Duration::from_secs(25);
 
 /// Adds the API and the page to `probes`. `allowed_hosts` are the DNS names by which a browser may reach the port.
 pub(crate) fn with_api(
@@ -43,6 +51,8 @@ pub(crate) fn with_api(
         .route("/v1/status", json_route(context, handlers::status))
         .route("/v1/services", json_route(context, handlers::services))
         .route("/v1/explain", json_route(context, handlers::explain))
+        .route("/v1/route", json_route(context, route))
+        .route("/v1/plan", plan_route(context))
         .route("/v1/openapi.json", get(async || json(StatusCode::OK, &openapi::document())))
         .route_layer(middleware::from_fn(check_origin));
     let guarded = api.merge(page::routes()).route_layer(middleware::from_fn(authenticate));
@@ -85,12 +95,37 @@ where
             Ok(query) => handler(context, query).await,
             Err(error) => Err(QueryError::Invalid(format!("the query is not valid: {error}"))),
         };
-        match result {
-            Ok(body) => json(StatusCode::OK, &body),
-            Err(QueryError::Invalid(error)) => json(StatusCode::BAD_REQUEST, &Failure { error }),
-            Err(QueryError::Unavailable(error)) => json(StatusCode::SERVICE_UNAVAILABLE, &Failure { error }),
-        }
+        respond(result)
     })
+}
+
+/// It changes nothing. It is a POST only since the request is large, and one is read at a time for the same reason.
+fn plan_route(context: &Arc<StatusContext>) -> MethodRouter {
+    let context = context.clone();
+    let turn = Arc::new(Semaphore::new(1));
+    post(async move |request: Request| {
+        let planned = async {
+            let _turn = turn.acquire().await;
+            let outline = to_bytes(request.into_body(), MAX_OUTLINE_BYTES).await.map_err(|error| {
+                let limit = MAX_OUTLINE_BYTES >> 20;
+                QueryError::Invalid(format!(
+                    "the request cannot be read ({error}); past {limit} MiB, use --from"
+                ))
+            })?;
+            plan(context, outline).await
+        };
+        let late =
+            |_| QueryError::Unavailable(format!("no plan within {PLAN_TIMEOUT:?}: ask again, or use --from"));
+        respond(timeout(PLAN_TIMEOUT, planned).await.map_err(late).flatten())
+    })
+}
+
+fn respond(result: Result<impl Serialize, QueryError>) -> Response {
+    match result {
+        Ok(body) => json(StatusCode::OK, &body),
+        Err(QueryError::Invalid(error)) => json(StatusCode::BAD_REQUEST, &Failure { error }),
+        Err(QueryError::Unavailable(error)) => json(StatusCode::SERVICE_UNAVAILABLE, &Failure { error }),
+    }
 }
 
 fn json(code: StatusCode, value: &impl Serialize) -> Response {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use steerway_model::Address;
@@ -36,11 +37,25 @@ impl AdminArgs {
         query: &impl Serialize,
         server_wait: Duration,
     ) -> Result<T> {
+        let request = http::Request::get(format!("/v1/{path}?{}", serde_urlencoded::to_string(query)?));
+        self.ask(request.body(String::new())?, REQUEST_TIMEOUT + server_wait).await
+    }
+
+    pub(super) async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        let request = http::Request::post(format!("/v1/{path}")).header(CONTENT_TYPE, "application/json");
+        self.ask(request.body(serde_json::to_string(body)?)?, 2 * REQUEST_TIMEOUT).await
+    }
+
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        mut request: http::Request<String>,
+        timeout: Duration,
+    ) -> Result<T> {
         let admin = &self.admin;
-        let timeout = REQUEST_TIMEOUT + server_wait;
-        let token = self.admin_token_file.as_deref().map(read_admin_token).transpose()?;
-        let uri = format!("/v1/{path}?{}", serde_urlencoded::to_string(query)?);
-        let response = tokio::time::timeout(timeout, self.send(uri, token)).await;
+        if let Some(token) = self.admin_token_file.as_deref().map(read_admin_token).transpose()? {
+            request.headers_mut().insert(AUTHORIZATION, format!("Bearer {token}").parse()?);
+        }
+        let response = tokio::time::timeout(timeout, self.send(request)).await;
         let failed =
             || format!("cannot query {admin}; give --admin the admin address of a running `steerway serve`");
         let (code, body) =
@@ -54,13 +69,10 @@ impl AdminArgs {
         }
     }
 
-    async fn send(&self, uri: String, token: Option<String>) -> Result<(http::StatusCode, bytes::Bytes)> {
+    async fn send(&self, mut request: http::Request<String>) -> Result<(http::StatusCode, bytes::Bytes)> {
         let socket = TcpStream::connect(self.admin.to_string()).await?;
         // The server accepts any IP address as the host, but only the names that it was given.
-        let mut request = http::Request::get(uri).header("host", socket.peer_addr()?.to_string());
-        if let Some(token) = token {
-            request = request.header("authorization", format!("Bearer {token}"));
-        }
-        http1::send(Box::new(socket), request.body(String::new())?, MAX_RESPONSE_BYTES).await
+        request.headers_mut().insert(HOST, socket.peer_addr()?.to_string().parse()?);
+        http1::send(Box::new(socket), request, MAX_RESPONSE_BYTES).await
     }
 }

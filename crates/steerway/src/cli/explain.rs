@@ -7,14 +7,14 @@ use steerway_util::text::{count, span};
 
 use super::admin_client::AdminArgs;
 use super::output::print_json;
+use super::route_list::{write_callers, write_cut, write_routes};
 use super::sections::{
     ProblemArgs, ProblemPage, client_list, state_cell, write_clients, write_problems, write_remainder,
 };
 use super::table::{TableWriter, cell, styled};
 use crate::status::ProblemKind;
 use crate::status::api::{
-    Change, ExplainQuery, Explanation, NodeDetail, PolicyDetail, ProxyDetail, Rejection, RouteDetail,
-    ServiceDetail,
+    Change, ExplainQuery, Explanation, NodeDetail, PolicyDetail, ProxyDetail, Rejection, ServiceDetail,
 };
 
 #[derive(clap::Args)]
@@ -35,6 +35,15 @@ pub(super) struct Args {
     /// How many clients to skip
     #[arg(long, value_name = "N")]
     offset: Option<usize>,
+    /// Only routes with this text in their name, listener, match, action or origin
+    #[arg(long, value_name = "TEXT")]
+    route_search: Option<String>,
+    /// How many routes to list [default: 1000]
+    #[arg(long, value_name = "N")]
+    route_limit: Option<usize>,
+    /// How many routes to skip
+    #[arg(long, value_name = "N")]
+    route_offset: Option<usize>,
     #[command(flatten)]
     problems: ProblemArgs,
     #[command(flatten)]
@@ -53,6 +62,9 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
         problem_kind: args.problems.problem_kind,
         problem_offset: args.problems.problem_offset,
         problem_limit: args.problems.problem_limit,
+        route_search: args.route_search,
+        route_offset: args.route_offset,
+        route_limit: args.route_limit,
     };
     let explanation: Explanation = args.admin.get("explain", &query, Duration::ZERO).await?;
     let has_clients = explanation.node_count > 0
@@ -89,10 +101,10 @@ fn render(explanation: &Explanation, query: &ExplainQuery, is_known: bool) -> Ta
         }
     }
     if let Some(service) = &explanation.service {
-        write_service(&mut out, name, service);
+        write_service(&mut out, name, service, query);
     }
     if let Some(proxy) = &explanation.proxy {
-        write_proxy(&mut out, name, proxy);
+        write_proxy(&mut out, name, proxy, query);
         write_envoys(&mut out, proxy, offset);
     }
     if explanation.node_count > 1 {
@@ -141,7 +153,7 @@ fn render(explanation: &Explanation, query: &ExplainQuery, is_known: bool) -> Ta
     out
 }
 
-fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
+fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail, query: &ExplainQuery) {
     out.heading(&format!("Service {name}"));
     for origin in &service.defined {
         out.line(&format!("defined by {origin}"));
@@ -180,8 +192,14 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
             ]
         }),
     );
+    write_routes(out, &service.own_routes, &service.own_route_policies);
+    if service.own_route_count > 0 {
+        write_cut(out, &service.own_routes, service.own_route_count, query);
+    }
     out.heading("Reached by");
-    write_routes(out, &service.routes);
+    write_callers(out, &service.routes);
+    write_cut(out, &service.routes, service.route_count, query);
+    service.other_uses.iter().for_each(|text| out.line(text));
     out.line(&format!("gRPC clients may dial xds:///{name}"));
 
     out.heading(&format!(
@@ -204,13 +222,13 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
     write_changes(out, &service.changes);
 }
 
-fn write_proxy(out: &mut TableWriter, name: &str, proxy: &ProxyDetail) {
+fn write_proxy(out: &mut TableWriter, name: &str, proxy: &ProxyDetail, query: &ExplainQuery) {
     out.heading(&format!("Proxy {name}"));
     for origin in &proxy.defined {
         out.line(&format!("defined by {origin}"));
     }
-    write_routes(out, &proxy.routes);
-    write_policies(out, &proxy.policies);
+    write_routes(out, &proxy.routes, &proxy.policies);
+    write_cut(out, &proxy.routes, proxy.route_count, query);
 }
 
 fn write_envoys(out: &mut TableWriter, proxy: &ProxyDetail, offset: usize) {
@@ -218,38 +236,6 @@ fn write_envoys(out: &mut TableWriter, proxy: &ProxyDetail, offset: usize) {
     write_clients(out, &proxy.clients);
     write_remainder(out, offset, proxy.clients.len(), proxy.client_count, "--limit and --address");
     write_changes(out, &proxy.changes);
-}
-
-fn write_routes(out: &mut TableWriter, routes: &[RouteDetail]) {
-    out.table(
-        ["PROXY", "ENTRY", "ROUTE", "MATCHES", "SHARE", "SERVICE"],
-        routes.iter().map(|route| {
-            let share = format!("{}%", (route.percent * 10.0).round() / 10.0);
-            [
-                cell(route.proxy.as_deref().unwrap_or_default()),
-                cell(&route.entry),
-                cell(route.name.as_deref().unwrap_or_default()),
-                cell(&route.matches),
-                cell(share),
-                cell(&route.service),
-            ]
-        }),
-    );
-}
-
-fn write_policies(out: &mut TableWriter, policies: &[PolicyDetail]) {
-    for group in
-        policies.chunk_by(|a, b| (&a.entry, &a.route, &a.matches) == (&b.entry, &b.route, &b.matches))
-    {
-        let PolicyDetail { entry, route, matches, .. } = &group[0];
-        let of_route = route.as_ref().map(|name| format!("route {name} on ")).unwrap_or_default();
-        let matches = matches.as_ref().map(|matches| format!(" ({matches})")).unwrap_or_default();
-        out.heading(&format!("Policies of {of_route}{}{matches}", entry.as_deref().unwrap_or_default()));
-        let row = |policy: &PolicyDetail| {
-            [cell(&policy.key), cell(&policy.value), cell(policy.defined.join(" and "))]
-        };
-        out.table(["POLICY", "VALUE", "FROM"], group.iter().map(row));
-    }
 }
 
 fn write_changes(out: &mut TableWriter, changes: &[Change]) {

@@ -16,11 +16,15 @@ mod kubernetes;
 mod listen;
 mod logging;
 mod manifests;
+mod offline;
 mod output;
+mod plan;
 mod probe;
 mod progress;
 #[cfg(test)]
 mod promises;
+mod route;
+mod route_list;
 mod runtime;
 mod sections;
 mod serve;
@@ -74,6 +78,10 @@ enum Command {
     Status(status::Args),
     /// Follow a service, a proxy or a node from its source to its clients
     Explain(explain::Args),
+    /// Show which listener and route a request takes, and why the earlier routes do not match
+    Route(Box<route::Args>),
+    /// Show what a change of the files or manifests would do, who gets it, and its risks
+    Plan(Box<plan::Args>),
     /// Try every server step by step, and name the cause and the fix of each failure
     #[command(after_help = examples::DOCTOR)]
     Doctor(doctor::Args),
@@ -98,6 +106,8 @@ pub fn run() -> ExitCode {
         Command::Probe(args) => run_with_log("warn", probe::run(args)),
         Command::Status(args) => run_with_log("error", status::run(args)),
         Command::Explain(args) => run_with_log("error", explain::run(args)),
+        Command::Route(args) => route::run(*args),
+        Command::Plan(args) => plan::run(*args),
         Command::Doctor(args) => run_with_log("error", doctor::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::Completions(args) => completions::run(args, &Command::command()),

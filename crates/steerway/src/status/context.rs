@@ -29,6 +29,16 @@ pub(crate) struct StatusContext {
 }
 
 impl StatusContext {
+    /// Before the first load, the IR would pass for an empty configuration.
+    pub(super) fn check_loaded(&self) -> Result<(), QueryError> {
+        if self.store.is_loaded() {
+            return Ok(());
+        }
+        Err(QueryError::Unavailable(
+            "the replica has not loaded its sources yet; see `steerway status`".into(),
+        ))
+    }
+
     pub(super) async fn run_limited<T: Send + 'static>(
         self: &Arc<Self>,
         query: impl FnOnce(&Self) -> T + Send + 'static,

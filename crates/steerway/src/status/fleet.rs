@@ -7,6 +7,7 @@ use super::api::{
 use super::peer_protocol::{LocalStatus, LocalStatusRequest};
 use super::problem_list::{LocalProblems, ProblemList};
 use super::problems::ProblemKind;
+use super::recipients::Recipients;
 use super::search::rank_client;
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub(super) struct FleetStatus {
     pub(super) departures: Vec<Disconnect>,
     pub(super) departure_count: usize,
     pub(super) removed: Option<Removal>,
+    pub(super) recipients: Recipients,
 }
 
 impl FleetStatus {
@@ -62,6 +64,7 @@ impl FleetStatus {
         self.removed = self.removed.take().or(status.removed);
         self.nodes.extend(status.nodes);
         self.departures.extend(status.departures);
+        self.recipients.merge(status.recipients);
         self.replicas.push(status.replica);
     }
 

@@ -17,9 +17,8 @@ use super::focus::AddressFilter;
 use super::origins::proxy_origins;
 use super::peer_protocol::LocalStatusRequest;
 use super::peers::query_all_replicas;
-use super::policies::{self, MAX_POLICIES};
 use super::problems::{ProblemKind, add_suggestions};
-use super::routes::{self, MAX_ROUTES};
+use super::routes::{DEFAULT_ROUTES, RoutePage};
 use super::services::{describe_service, list_services};
 use super::snapshot::IrSnapshot;
 
@@ -67,8 +66,17 @@ pub(crate) async fn explain(
     query: ExplainQuery,
 ) -> Result<Explanation, QueryError> {
     let request = explain_request(&query)?;
+    let routes = route_page(&query)?;
     let fleet = query_all_replicas(&context, &request).await?;
-    context.run_limited(move |context| explanation(context, query, &request, fleet)).await
+    context.run_limited(move |context| explanation(context, query, &request, &routes, fleet)).await
+}
+
+fn route_page(query: &ExplainQuery) -> Result<RoutePage, QueryError> {
+    // A proxy may have more routes than the other lists may page through.
+    let length = page(None, query.route_limit.or(Some(DEFAULT_ROUTES)))?.len();
+    let start = query.route_offset.unwrap_or(0);
+    let search = query.route_search.as_deref().filter(|text| !text.is_empty()).map(str::to_lowercase);
+    Ok(RoutePage { range: start..start.saturating_add(length), search })
 }
 
 fn explain_request(explain: &ExplainQuery) -> Result<LocalStatusRequest, QueryError> {
@@ -87,6 +95,7 @@ fn explain_request(explain: &ExplainQuery) -> Result<LocalStatusRequest, QueryEr
         focus: Some(explain.name.clone()),
         address: explain.address.clone(),
         max_nodes: Some(page(explain.client_offset, explain.client_limit.or(Some(DEFAULT_NODES)))?.end),
+        audience: None,
     })
 }
 
@@ -105,17 +114,19 @@ fn explanation(
     context: &StatusContext,
     query: ExplainQuery,
     request: &LocalStatusRequest,
+    routes: &RoutePage,
     fleet: FleetStatus,
 ) -> Explanation {
     let name = query.name.clone();
     let skipped_clients = query.client_offset.unwrap_or(0);
     let ir = IrSnapshot::of(&context.config);
     let changes = |kind| changes(context, |history| history.of(kind, &name));
-    let service = describe_service(context, &ir, &name, fleet.holders, changes(ItemKind::Service));
-    let proxy = ir.proxies.get(&*name).map(|proxy| ProxyDetail {
+    let service = describe_service(context, &ir, &name, routes, fleet.holders, changes(ItemKind::Service));
+    let proxy = ir.proxies.get(&*name).map(|proxy| routes.of_proxy(&name, proxy)).map(|routes| ProxyDetail {
         defined: proxy_origins(&context.config, &name),
-        routes: routes::of_proxy(&name, proxy).take(MAX_ROUTES).collect(),
-        policies: policies::of_proxy(proxy).take(MAX_POLICIES).collect(),
+        routes: routes.rows,
+        route_count: routes.count,
+        policies: routes.policies,
         client_count: fleet.matching,
         clients: fleet.clients.into_iter().take(request.max_clients).skip(skipped_clients).collect(),
         changes: changes(ItemKind::Proxy),

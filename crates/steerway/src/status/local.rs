@@ -18,6 +18,7 @@ use super::origins::OriginFinder;
 use super::peer_protocol::{LocalStatus, LocalStatusRequest};
 use super::problem_list::LocalProblems;
 use super::problems::{ClientFindings, Findings, ProblemKind, Scope, find_problems};
+use super::recipients::Recipients;
 use super::removals;
 use super::snapshot::IrSnapshot;
 use crate::replica::ClosedStream;
@@ -82,6 +83,11 @@ fn collect(
             .map(|client| client.describe(&mut origins))
             .collect(),
         change_to_ack: context.metrics.ack_latency.buckets().into_iter().map(bucket).collect(),
+        recipients: request
+            .audience
+            .as_ref()
+            .map(|audience| Recipients::among(&clients, audience))
+            .unwrap_or_default(),
         ..Default::default()
     };
     if let Some(focus) = focus {

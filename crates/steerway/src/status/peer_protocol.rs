@@ -8,12 +8,14 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use steerway_inspect::plan::Audience;
 use steerway_xds::internal::{WireFields, put_bytes};
 
 use super::api::{
     Bucket, ClientStatus, DEFAULT_PROBLEMS_PER_KIND, Disconnect, NodeDetail, Problem, Removal, ReplicaStatus,
     Running, StatusQuery, VersionHolders,
 };
+use super::recipients::Recipients;
 
 /// A unary method on the xDS port. Its messages are JSON, in protobuf field 1.
 pub(super) const LOCAL_STATUS_PATH: &str = "/steerway.v1.Replica/Survey";
@@ -32,6 +34,8 @@ pub(super) struct LocalStatusRequest {
     pub(super) address: Option<String>,
     /// How many of the clients that `focus` names to describe.
     pub(super) max_nodes: Option<usize>,
+    /// Who would get a planned change.
+    pub(super) audience: Option<Audience>,
 }
 
 impl LocalStatusRequest {
@@ -89,6 +93,7 @@ pub(super) struct LocalStatus {
     pub(super) departures: Vec<Disconnect>,
     pub(super) departure_count: usize,
     pub(super) removed: Option<Removal>,
+    pub(super) recipients: Recipients,
 }
 
 impl LocalStatus {

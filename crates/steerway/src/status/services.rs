@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use steerway_model::{Balancer, Listener, Name, Service};
+use steerway_inspect::describe;
+use steerway_model::{Balancer, Listener, Name, Origin, Service};
 use steerway_server::ResourceType;
 use steerway_translate::NodeClass;
 
@@ -15,7 +16,7 @@ use super::context::StatusContext;
 use super::endpoints::{describe_endpoints, served_endpoints};
 use super::origins::service_origins;
 use super::removals;
-use super::routes::{self, MAX_ROUTES};
+use super::routes::{RoutePage, other_uses};
 use super::search::{MatchRank, rank};
 use super::service_health::{HealthJudge, ServiceHealth};
 use super::snapshot::IrSnapshot;
@@ -61,13 +62,7 @@ pub(super) fn list_services(
         matching_proxies.iter().skip(proxy_page.start).take(proxy_page.len()).map(|(_, name, proxy)| {
             ProxySummary {
                 name: name.to_string(),
-                listeners: proxy
-                    .listeners
-                    .iter()
-                    .map(|listener| {
-                        format!("{}{}", listener.address, listener.udp_proxy().map_or("", |_| "/udp"))
-                    })
-                    .collect(),
+                listeners: proxy.listeners.iter().map(describe::listener).collect(),
                 services: services_by_proxy.get(name).map_or(0, BTreeSet::len),
             }
         });
@@ -100,10 +95,12 @@ pub(super) fn describe_service(
     context: &StatusContext,
     ir: &IrSnapshot,
     name: &str,
+    page: &RoutePage,
     holders: Vec<VersionHolders>,
     changes: Vec<Change>,
 ) -> Option<ServiceDetail> {
-    let service = ir.services.get(name)?;
+    let (key, service) = ir.services.get_key_value(name)?;
+    let (routes, own_routes) = (page.to_service(&context.config, ir, key), page.of_service(name, service));
     let published =
         context.store.named(&NodeClass::Grpc.view(), &ResourceType::ENDPOINTS, [name]).unwrap_or_default();
     let verdict = HealthJudge::new(&context.dns, ir).judge(name, service);
@@ -116,13 +113,21 @@ pub(super) fn describe_service(
             Some(Balancer::RingHash { .. }) => "ring_hash",
         }
         .into(),
-        policies: super::policies::of_service(service),
+        policies: describe::policies(&service.settings.policies, &Origin::Generated)
+            .into_iter()
+            .map(Into::into)
+            .collect(),
         health: verdict.health.name().into(),
         health_reason: verdict.reason,
         remarks: remarks(context, name, service),
         version: published.first().map(|resource| resource.version().to_string()),
         endpoints: describe_endpoints(&context.dns, service),
-        routes: routes::to_service(ir, name).take(MAX_ROUTES).collect(),
+        routes: routes.rows,
+        route_count: routes.count,
+        other_uses: other_uses(&context.config, ir, key),
+        own_routes: own_routes.rows,
+        own_route_count: own_routes.count,
+        own_route_policies: own_routes.policies,
         holders,
         changes,
     })

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ClientRef, ClientStatus, Problem, ProblemCount, Removal};
+use super::{Change, ClientRef, ClientStatus, PolicyDetail, Problem, ProblemCount, Removal, RouteDetail};
 
 /// The services of the replica that was asked.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -81,6 +81,12 @@ pub(crate) struct ExplainQuery {
     pub(crate) problem_offset: Option<usize>,
     /// How many problems of each kind to return. The default is 20.
     pub(crate) problem_limit: Option<usize>,
+    /// Only routes with this text in their name, entry, match, action or origin, in any letter case. An exact name comes first.
+    pub(crate) route_search: Option<String>,
+    /// How many routes of each list to skip.
+    pub(crate) route_offset: Option<usize>,
+    /// How many routes of each list to return. The default is 1,000, and the most 100,000.
+    pub(crate) route_limit: Option<usize>,
 }
 
 /// The service, proxy and clients that have one name. Clients come from every replica.
@@ -131,8 +137,23 @@ pub(crate) struct ServiceDetail {
     /// The version of the service's endpoints.
     pub(crate) version: Option<String>,
     pub(crate) endpoints: Vec<EndpointDetail>,
-    /// The first 1,000 routes that lead to the service.
+    /// One page of the routes that lead to the service, also through a policy such as `mirror`, or through a `failover`.
     pub(crate) routes: Vec<RouteDetail>,
+    /// How many such routes match `route_search`.
+    #[serde(default)]
+    pub(crate) route_count: usize,
+    /// What else sends to the service: failovers, and the settings of listeners.
+    #[serde(default)]
+    pub(crate) other_uses: Vec<String>,
+    /// One page of the service's own routes, which gRPC clients follow when they dial it.
+    #[serde(default)]
+    pub(crate) own_routes: Vec<RouteDetail>,
+    /// How many of its own routes match `route_search`.
+    #[serde(default)]
+    pub(crate) own_route_count: usize,
+    /// The policies of `own_routes`.
+    #[serde(default)]
+    pub(crate) own_route_policies: Vec<PolicyDetail>,
     /// The clients that subscribe to the service's endpoints, by the version that they have accepted.
     pub(crate) holders: Vec<VersionHolders>,
     /// The last changes, newest first.
@@ -150,38 +171,6 @@ pub(crate) struct EndpointDetail {
     /// Whether clients are told that the endpoint can take requests.
     pub(crate) served: bool,
     pub(crate) why: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct RouteDetail {
-    /// The proxy that has the route. A route without a proxy is for gRPC clients.
-    pub(crate) proxy: Option<String>,
-    /// A listener's address, or the `xds:///` name that is dialled.
-    pub(crate) entry: String,
-    /// The route's name. TCP and UDP proxies have none.
-    pub(crate) name: Option<String>,
-    /// A description of what the route matches.
-    pub(crate) matches: String,
-    pub(crate) service: String,
-    /// The service's share of the route's requests.
-    pub(crate) percent: f64,
-}
-
-/// A policy that is in effect on a listener, a route or a service.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct PolicyDetail {
-    /// The listener's address.
-    pub(crate) entry: Option<String>,
-    /// The route's name.
-    pub(crate) route: Option<String>,
-    /// A description of what the route matches.
-    pub(crate) matches: Option<String>,
-    /// The policy's key, or `(invalid)` where the route fails closed.
-    pub(crate) key: String,
-    /// A summary without secrets. It is `false` where an inherited policy is turned off.
-    pub(crate) value: String,
-    /// Where it is set: a file and line, or an object. A policy that combines two has both.
-    pub(crate) defined: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -202,9 +191,12 @@ pub(crate) struct VersionHolders {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ProxyDetail {
     pub(crate) defined: Vec<String>,
-    /// The first 1,000 routes.
+    /// One page of the routes, listener by listener, in the order in which they are tried.
     pub(crate) routes: Vec<RouteDetail>,
-    /// The first 5,000 policies of its listeners and routes, with those that they inherit.
+    /// How many routes match `route_search`.
+    #[serde(default)]
+    pub(crate) route_count: usize,
+    /// The policies of its listeners, and of the routes on the page with those that they inherit.
     pub(crate) policies: Vec<PolicyDetail>,
     /// How many Envoys name the proxy.
     pub(crate) client_count: usize,

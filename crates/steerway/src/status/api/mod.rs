@@ -5,12 +5,14 @@
 
 mod explanation;
 mod problem;
+mod routes;
 mod status;
 
 use std::time::Instant;
 
 pub(crate) use self::explanation::*;
 pub(crate) use self::problem::*;
+pub(crate) use self::routes::*;
 pub(crate) use self::status::*;
 
 /// The most that `offset` and `limit` may add up to.

@@ -1,0 +1,32 @@
+//! The handler of `/v1/route`.
+
+use std::sync::Arc;
+
+use steerway_inspect::route::{self, Ir, RouteQuery, RouteReport};
+
+use super::context::StatusContext;
+use super::endpoints::served_endpoints;
+use super::error::QueryError;
+use super::snapshot::IrSnapshot;
+
+pub(crate) async fn route(context: Arc<StatusContext>, query: RouteQuery) -> Result<RouteReport, QueryError> {
+    context.check_loaded()?;
+    context.run_limited(move |context| report(context, &query)).await?.map_err(QueryError::Invalid)
+}
+
+fn report(context: &StatusContext, query: &RouteQuery) -> Result<RouteReport, String> {
+    let IrSnapshot { services, proxies, .. } = &IrSnapshot::of(&context.config);
+    let served = |name: &str| match services.get(name) {
+        Some(service) => Some(served_endpoints(&context.dns, service).count()),
+        None if context.sources.on_demand_owner(name).is_some() => None,
+        None => Some(0),
+    };
+    let mut report = route::route(&Ir { services, proxies, served_endpoints: &served }, query)?;
+    let config = context.config.read();
+    if config.translation_errors.keys().any(|subject| report.proxy.as_deref() == Some(subject.parts().1)) {
+        report
+            .notes
+            .push("the proxy cannot be translated, so its Envoys run an earlier configuration".into());
+    }
+    Ok(report)
+}
