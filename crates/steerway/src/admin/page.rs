@@ -11,13 +11,14 @@ macro_rules! files {
     };
 }
 
-const STYLES: &[(&str, &str)] = files!["components.css", "overview.css", "page.css"];
+const STYLES: &[(&str, &str)] = files!["components.css", "overview.css", "page.css", "routes.css"];
 const SCRIPTS: &[(&str, &str)] = files![
     "api.js",
     "charts.js",
     "clients.js",
     "components.js",
     "dom.js",
+    "endpoints.js",
     "explain.js",
     "format.js",
     "live.js",
@@ -25,8 +26,15 @@ const SCRIPTS: &[(&str, &str)] = files![
     "main.js",
     "node.js",
     "overview.js",
+    "policies.js",
     "problems.js",
+    "proxies.js",
+    "proxy.js",
+    "route-form.js",
+    "route-list.js",
+    "route.js",
     "search.js",
+    "service.js",
     "services.js",
     "tiles.js",
     "topology.js"

@@ -3,9 +3,14 @@
 type ClientState = "rejecting" | "behind" | "in_step";
 type Counts = Record<ClientState, number>;
 
-interface Status {
-  replicas: ReplicaStatus[];
+/** The fields that `Status` and `Explanation` share. */
+interface ProblemPage {
   problems: Problem[];
+  problem_counts: { kind: string; count: number }[];
+}
+
+interface Status extends ProblemPage {
+  replicas: ReplicaStatus[];
   counts: Counts;
   matching: number;
   clients: ClientStatus[];
@@ -33,13 +38,30 @@ interface SourceStatus {
 }
 
 interface Problem {
+  id: string;
   kind: string;
   subject: string;
   cause: string;
   mend: string;
   clients: number;
   nodes: string[];
+  first_clients: ClientRef[];
   replicas: string[];
+  type: string | null;
+  running: { nothing: number; no_listeners: number; earlier: number; unknown: number } | null;
+  removed: Removal | null;
+}
+
+interface ClientRef {
+  node: string;
+  address: string | null;
+  replica: string;
+}
+
+interface Removal {
+  kind: string;
+  seconds_ago: number;
+  description: string;
 }
 
 interface ClientStatus {
@@ -62,7 +84,13 @@ interface TypeStatus {
   for_seconds: number;
   resources: number;
   waits_for: string | null;
-  rejections: { message: string; resources: { name: string; defined: string[] }[] }[];
+  rejections: { message: string; resources: RejectedResource[]; more_resources: number }[];
+}
+
+interface RejectedResource {
+  name: string;
+  defined: string[];
+  running: string;
 }
 
 interface Bucket {
@@ -80,6 +108,7 @@ interface Services {
   matching: number;
   services: ServiceSummary[];
   proxies: ProxySummary[];
+  matching_proxies: number;
 }
 
 interface ServiceSummary {
@@ -89,6 +118,7 @@ interface ServiceSummary {
   served: number;
   proxies: string[];
   asked_for: boolean;
+  health: string;
 }
 
 interface ProxySummary {
@@ -97,24 +127,33 @@ interface ProxySummary {
   services: number;
 }
 
-interface Explanation {
+interface Explanation extends ProblemPage {
   name: string;
   service: ServiceDetail | null;
   proxy: ProxyDetail | null;
   nodes: NodeDetail[];
+  node_count: number;
   departures: Departure[];
+  departure_count: number;
+  removed: Removal | null;
   nearest: string | null;
-  problems: Problem[];
 }
 
 interface ServiceDetail {
   defined: string[];
   protocol: string;
   balancer: string;
+  health: string;
+  health_reason: string | null;
   remarks: string[];
   version: string | null;
   endpoints: EndpointDetail[];
   routes: RouteDetail[];
+  route_count: number;
+  other_uses: string[];
+  own_routes: RouteDetail[];
+  own_route_count: number;
+  own_route_policies: PolicyDetail[];
   policies: PolicyDetail[];
   holders: Holders[];
   changes: Change[];
@@ -128,24 +167,43 @@ interface EndpointDetail {
   priority: number;
   served: boolean;
   why: string;
+  reporting_envoys: number;
+  failures: EndpointFailure[];
+}
+
+interface EndpointFailure {
+  state: string;
+  resolved_address: string | null;
+  envoys: number;
+  reporters: { node: string; address: string | null }[];
+  seconds_ago: number;
 }
 
 interface RouteDetail {
   proxy: string | null;
   entry: string;
+  server_name: string | null;
+  position: number;
   name: string | null;
+  defined: string;
   matches: string;
+  does: string;
   service: string;
   percent: number;
+  via: string | null;
 }
 
-interface PolicyDetail {
-  entry: string | null;
-  route: string | null;
-  matches: string | null;
+interface AppliedPolicy {
   key: string;
   value: string;
   defined: string[];
+}
+
+interface PolicyDetail extends AppliedPolicy {
+  proxy: string | null;
+  entry: string | null;
+  position: number | null;
+  backend: string | null;
 }
 
 interface Holders {
@@ -153,11 +211,13 @@ interface Holders {
   current: boolean;
   clients: number;
   nodes: string[];
+  first_clients: ClientRef[];
 }
 
 interface ProxyDetail {
   defined: string[];
   routes: RouteDetail[];
+  route_count: number;
   policies: PolicyDetail[];
   client_count: number;
   clients: ClientStatus[];
@@ -166,6 +226,7 @@ interface ProxyDetail {
 
 interface NodeDetail {
   client: ClientStatus;
+  problem_kind: string | null;
   view: string;
   exchanges: Exchange[];
 }
@@ -179,8 +240,59 @@ interface Exchange {
 }
 
 interface Departure {
+  address: string | null;
   replica: string;
   seconds_ago: number;
   refused: boolean;
   reason: string;
+}
+
+interface RouteReport {
+  action: "forward" | "redirect" | "respond" | "none";
+  path: string | null;
+  host: string | null;
+  status: number | null;
+  location: string | null;
+  body: string | null;
+  grpc_status: string | null;
+  summary: string;
+  proxy: string | null;
+  listener: ChosenListener | null;
+  virtual_host: string | null;
+  normalized_path: string | null;
+  skipped: (ChosenRoute & { why: string })[];
+  skipped_count: number;
+  route: ChosenRoute | null;
+  backends: BackendShare[];
+  policies: AppliedPolicy[];
+  checks: Check[];
+  notes: string[];
+}
+
+interface ChosenListener {
+  address: string;
+  protocol: string;
+  server_name: string | null;
+  defined: string;
+  policies: AppliedPolicy[];
+}
+
+interface ChosenRoute {
+  name: string | null;
+  matches: string;
+  defined: string;
+}
+
+interface BackendShare {
+  service: string;
+  percent: number;
+  endpoints: number | null;
+  policies: AppliedPolicy[];
+}
+
+interface Check {
+  policy: string;
+  verdict: "passes" | "answers" | "depends";
+  status: number | null;
+  why: string;
 }

@@ -3,14 +3,15 @@
 const TIMEOUT_SECONDS = 10;
 
 /** @typedef {Record<string, string | number | null>} Query */
-/** @typedef {{status: Status, services: Services, explain: Explanation}} Responses */
+/** @typedef {{status: Status, services: Services, explain: Explanation, route: RouteReport}} Responses */
 /** @typedef {<Path extends keyof Responses>(path: Path, query: Query) => Promise<Responses[Path]>} ApiClient */
 
 /** A failed request, with its fix. */
 export class ApiError extends Error {
-  /** @param {string} message @param {string} fix */
-  constructor(message, fix) {
+  /** @param {string} message @param {string} fix @param {number} status of the response, or 0 without one */
+  constructor(message, fix, status = 0) {
     super(message);
+    this.status = status;
     this.fix = fix;
   }
 }
@@ -40,7 +41,7 @@ export function apiClient(cancel) {
     const body = parse(text);
     if (response.ok && body) return body;
     const cause = body?.error ?? "The response is not Steerway's: is a proxy in between?";
-    throw new ApiError(`The request failed, with status ${response.status}.`, cause);
+    throw new ApiError(`The request failed, with status ${response.status}.`, cause, response.status);
   };
 }
 

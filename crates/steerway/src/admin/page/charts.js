@@ -2,28 +2,52 @@
 
 import { badge, card, detailList, emptyState, muted } from "./components.js";
 import { h, svg } from "./dom.js";
-import { capitalize, latency, number, plural, sum } from "./format.js";
+import { latency, number, plural, sum } from "./format.js";
 
 /** @import { Tone } from "./components.js" */
 
-/** @type {Record<ReplicaStatus["condition"], Tone>} */
-const CONDITIONS = { fresh: "good", loading: "idle", draining: "idle", stale: "warn", unreachable: "bad" };
+/** @type {Record<ReplicaStatus["condition"], [Tone, string]>} */
+const CONDITIONS = {
+  fresh: ["good", "Ready"],
+  loading: ["idle", "Loading"],
+  draining: ["idle", "Draining"],
+  stale: ["warn", "Stale"],
+  unreachable: ["bad", "Unreachable"],
+};
+
+/** @param {ReplicaStatus} replica @param {Problem[]} problems */
+function replicaBadges({ address, condition }, problems) {
+  const find = (/** @type {string} */ kind) =>
+    problems.find((problem) => problem.kind === kind && problem.replicas.includes(address));
+  const diverged = find("replica_diverged");
+  const faults = [
+    find("refused") && badge("bad", "Refuses clients"),
+    // Without a majority, no replica is the odd one.
+    diverged && badge("warn", diverged.subject === address ? "Diverged" : "No majority"),
+  ].filter(Boolean);
+  return condition === "fresh" && faults.length ? faults : [badge(...CONDITIONS[condition]), ...faults];
+}
 
 /** @param {Status} status */
 export function replicaCard({ replicas, problems }) {
   const streams = sum(replicas.map((replica) => replica.streams));
   const max = Math.max(1, ...replicas.map((replica) => replica.streams));
-  const diverged = problems.filter(({ kind }) => kind === "replica_diverged").map(({ subject }) => subject);
+  const releases = new Set(replicas.flatMap(({ release }) => release || []));
   const rows = replicas.map((replica, index) => {
-    const { address, condition, max_streams, release, config_hash } = replica;
-    const isDiverged = condition === "fresh" && diverged.includes(address);
+    const { address, condition, max_streams, release } = replica;
     const bar = svg("rect", { width: `${(100 * replica.streams) / max}%`, height: "100%", rx: 2 });
     const cap = max_streams !== null && muted(` of ${number(max_streams)}`);
     return h(
       "li",
-      { "data-key": address, title: release && `Steerway ${release}, serving ${config_hash}` },
-      h("span", {}, h("span.mono", {}, address), index === 0 && replicas.length > 1 && muted(" this one")),
-      isDiverged ? badge("warn", "Diverged") : badge(CONDITIONS[condition] ?? "idle", capitalize(condition)),
+      { "data-key": address },
+      h(
+        "span",
+        {},
+        h("span.mono", {}, address),
+        releases.size > 1 && muted(` ${release}`),
+        index === 0 && replicas.length > 1 && muted(" this one"),
+      ),
+      h("span.conditions", {}, replicaBadges(replica, problems)),
       svg("svg", { class: "load", "aria-hidden": "true" }, bar),
       h("span.figure", {}, condition === "unreachable" ? "–" : [number(replica.streams), cap]),
     );
@@ -78,7 +102,8 @@ function histogram(buckets) {
 export function ackLatencyCard(buckets) {
   const title = "Time from change to ACK";
   const all = sum(buckets.map(({ count }) => count));
-  if (!all) return card(title, null, emptyState("No client has accepted a change yet."));
+  if (!all)
+    return card(title, null, emptyState("No client has accepted a change since the replicas started."));
   const figures = detailList([
     ["p50", boundAt(buckets, all / 2)],
     ["p99", boundAt(buckets, all * 0.99)],

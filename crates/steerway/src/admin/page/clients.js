@@ -2,8 +2,12 @@
 
 import {
   badge,
+  card,
+  choices,
+  emptyState,
   filterInput,
   heading,
+  listCard,
   muted,
   nameLink,
   offsetOf,
@@ -13,7 +17,8 @@ import {
 } from "./components.js";
 import { h } from "./dom.js";
 import { duration, number, plural, sum } from "./format.js";
-import { withParams } from "./location.js";
+import { explainHref, withParams } from "./location.js";
+import { problemList } from "./problems.js";
 
 /** @import { ApiClient } from "./api.js" */
 /** @import { Screen, Tone } from "./components.js" */
@@ -39,13 +44,13 @@ export function stateBadge(state) {
   return badge(STATES[state].tone, STATES[state].title);
 }
 
-/** @param {ClientStatus} client */
+/** @param {ClientRef} client */
 export function clientKey({ node, replica, address }) {
   return `${node} ${replica} ${address}`;
 }
 
 /** @param {ClientStatus} client */
-function stateCell({ state, types }) {
+export function stateCell({ state, types }) {
   const unsynced = types.filter((type) => type.state === state && state !== "in_step");
   if (!unsynced.length) return stateBadge(state);
   const longest = Math.max(...unsynced.map((type) => type.for_seconds));
@@ -61,20 +66,25 @@ export function clientTable(clients, empty) {
     clients,
     clientKey,
     [
-      ["Node", ({ node }) => nameLink(node)],
+      ["Node", ({ node, address }) => h("a.name", { href: explainHref(node, address) }, node || "(no id)")],
+      ["Address", ({ address }) => address, "mono address"],
       ["State", stateCell],
-      [
-        "User agent",
-        ({ user_agent, user_agent_version }) => [user_agent, muted(` ${user_agent_version}`)],
-        "optional",
-      ],
+      ["User agent", ({ user_agent, user_agent_version }) => [user_agent, muted(` ${user_agent_version}`)]],
       ["Proxy", ({ proxy }) => proxy && nameLink(proxy)],
-      ["Address", ({ address }) => address, "mono optional"],
-      ["Replica", ({ replica }) => replica, "mono optional"],
-      ["Connected", ({ connected_seconds }) => duration(connected_seconds), "figure optional"],
+      ["Replica", ({ replica }) => replica, "mono address"],
+      ["Connected", ({ connected_seconds }) => duration(connected_seconds), "figure"],
     ],
     empty,
   );
+}
+
+/** @param {Problem[]} problems @param {PageLocation} loc */
+function problemFilter(problems, loc) {
+  const all = h("a", { href: withParams(loc, { problem: null, offset: 0 }) }, "List all clients");
+  const problem = problems.length
+    ? problemList(problems)
+    : emptyState("No replica reports this problem now.");
+  return card("Only the clients with this problem", all, problem);
 }
 
 /** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
@@ -82,35 +92,44 @@ export async function clientsView(api, loc) {
   const state = WORST_FIRST.find((known) => known === loc.params.get("state")) ?? null;
   const search = loc.params.get("search");
   const proxy = loc.params.get("proxy");
-  const status = await api("status", { state, search, proxy, offset: offsetOf(loc), limit: PAGE_SIZE });
+  const problem = loc.params.get("problem");
+  const page = { offset: offsetOf(loc), limit: PAGE_SIZE };
+  const status = await api("status", { state, search, proxy, problem, ...page });
   const all = total(status.counts);
 
-  const choices = [null, ...WORST_FIRST].map((choice) =>
-    h(
-      "a",
-      { href: withParams(loc, { state: choice, offset: 0 }), "aria-current": choice === state && "true" },
-      choice ? STATES[choice].title : "All",
-      muted(` ${number(choice ? status.counts[choice] : all)}`),
-    ),
-  );
-  const tools = h(
-    "div.tools",
-    {},
-    filterInput(loc, "Filter by node, user agent, proxy or address"),
-    h("nav.choices", { "aria-label": "States" }, choices),
-    proxy && h("a.button", { href: withParams(loc, { proxy: null, offset: 0 }) }, `Proxy: ${proxy} ×`),
-    pager(loc, status.matching),
-  );
+  // The API counts the states of all clients, which would mislead beside another filter.
+  const isFiltered = Boolean(search || proxy || problem);
+  const countOf = (/** @type {ClientState | null} */ choice) => (choice ? status.counts[choice] : all);
+  const states = [null, ...WORST_FIRST].map((choice) => ({
+    label: choice ? STATES[choice].title : "All",
+    count: isFiltered ? null : countOf(choice),
+    href: withParams(loc, { state: choice, offset: 0 }),
+    isChosen: choice === state,
+  }));
+  const anyProxy = {
+    href: withParams(loc, { proxy: null, offset: 0 }),
+    "aria-label": `Proxy: ${proxy}. Remove this filter`,
+  };
+  const tools = [
+    filterInput(loc, "Filter by node, address, proxy or user agent"),
+    choices("States", states),
+    proxy && h("a.button", anyProxy, `Proxy: ${proxy} ×`),
+    pager(loc, status.matching, "clients"),
+  ];
   const empty = all
     ? "No client matches."
     : "No client is connected. Generate a client's bootstrap with steerway bootstrap.";
   const matching = status.matching === all ? "" : `${number(status.matching)} of `;
+  const { length: replicas } = status.replicas;
+  const answering = status.replicas.filter(({ condition }) => condition !== "unreachable").length;
+  const where =
+    answering < replicas
+      ? `the ${answering} of ${replicas} replicas that answer`
+      : plural(replicas, "replica");
   const content = [
-    heading(
-      "Clients",
-      `${matching}${plural(all, "client")}, on ${plural(status.replicas.length, "replica")}`,
-    ),
-    h("section.card", {}, tools, clientTable(status.clients, empty)),
+    heading("Clients", `${matching}${plural(all, "client")}, on ${where}`),
+    problem && problemFilter(status.problems, loc),
+    listCard("Clients", tools, clientTable(status.clients, status.matching ? "" : empty)),
   ];
   return { title: "Clients", content };
 }

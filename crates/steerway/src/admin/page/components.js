@@ -8,6 +8,7 @@ import { explainHref, withParams } from "./location.js";
 /** @import { PageLocation } from "./location.js" */
 /** @typedef {"good" | "warn" | "bad" | "idle"} Tone */
 /** @typedef {{title: string, content: Content[]}} Screen */
+/** @template Row @typedef {[title: string, cell: (row: Row) => Content, style?: string]} Column */
 
 export const PAGE_SIZE = 50;
 
@@ -35,11 +36,31 @@ export function nameLink(name) {
   return h("a.name", { href: explainHref(name), "data-key": name }, name || "(no id)");
 }
 
-/** @param {string[]} names @param {number} total of which `names` are the first */
-export function nameList(names, total = names.length) {
-  const more = total - names.length;
-  const links = names.map((name, index) => [index > 0 && ", ", nameLink(name)]);
-  return h("span", {}, links, more > 0 && ` and ${number(more)} more`);
+/**
+ * Leads to one client, also where others share its node id.
+ * @param {{node: string, address: string | null}} client
+ * @param {{anyPort?: boolean}} options
+ */
+export function clientLink({ node, address }, { anyPort = false } = {}) {
+  const from = anyPort ? address?.replace(/^\[?(.*?)\]?:\d+$/, "$1") : address;
+  const href = explainHref(node, from);
+  return h(
+    "a",
+    { href, "data-key": href },
+    h("span.name", {}, node || "(no id)"),
+    from && muted(` at ${from}`),
+  );
+}
+
+/** @param {Element[]} items @param {Content} rest what stands for the items that are left out */
+export function inlineList(items, rest = null) {
+  const separated = items.map((item, index) => [index > 0 && ", ", item]);
+  return h("span", {}, separated, rest && " and ", rest);
+}
+
+/** @param {string[]} origins */
+export function definitions(origins) {
+  return origins.length > 0 && origins.map((origin) => h("div.mono", {}, origin));
 }
 
 /** @param {string} text a message of the server's, which puts names and commands between backticks */
@@ -65,7 +86,17 @@ export function heading(title, summary) {
 /** @param {string} title @param {Content} aside @param {Content[]} content */
 export function card(title, aside, ...content) {
   const top = h("header", {}, h("h2", {}, title), muted(aside));
-  return h("section.card", { "data-key": title, "aria-label": title }, top, ...content);
+  return h("section.card", { "data-key": title, "aria-label": title, tabindex: -1 }, top, ...content);
+}
+
+/** The one list of a view, which its heading names. @param {string} label @param {Content} tools @param {Content} rows */
+export function listCard(label, tools, rows) {
+  return h(
+    "section.card",
+    { "data-key": label, "aria-label": label, tabindex: -1 },
+    h("div.tools", {}, tools),
+    rows,
+  );
 }
 
 /** @param {[string, Content][]} pairs a pair with no content is left out */
@@ -79,14 +110,18 @@ export function detailList(pairs) {
  * @template Row
  * @param {Row[]} rows
  * @param {(row: Row) => string} key
- * @param {[title: string, cell: (row: Row) => Content, style?: string][]} columns
+ * @param {(Column<Row> | false)[]} optionalColumns
  * @param {string} empty the text to show if there is no row
  */
-export function table(rows, key, columns, empty) {
-  if (!rows.length) return emptyState(empty);
+export function table(rows, key, optionalColumns, empty) {
+  if (!rows.length) return empty ? emptyState(empty) : null;
+  const columns = optionalColumns.filter((column) => column !== false);
   const titles = columns.map(([title, , style]) => h("th", { scope: "col", class: style }, title));
   const body = rows.map((row) => {
-    const cells = columns.map(([, cell, style]) => h("td", { class: style }, cell(row)));
+    // A narrow window has no room for columns, so there each cell shows its title.
+    const cells = columns.map(([title, cell, style]) =>
+      h("td", { class: style, "data-title": title }, cell(row)),
+    );
     return h("tr", { "data-key": key(row) }, cells);
   });
   return h("div.rows", {}, h("table", {}, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, body)));
@@ -98,8 +133,14 @@ export function offsetOf(loc, param = "offset") {
   return Number.isSafeInteger(offset) && offset > 0 ? offset : 0;
 }
 
-/** @param {PageLocation} loc @param {number} total @param {string} param */
-export function pager(loc, total, param = "offset") {
+/** One page of a list that the API gives whole. @template Row @param {Row[]} rows @param {PageLocation} loc @param {string} param */
+export function pageOf(rows, loc, param) {
+  const offset = offsetOf(loc, param);
+  return rows.slice(offset, offset + PAGE_SIZE);
+}
+
+/** @param {PageLocation} loc @param {number} total @param {string} items what is paged @param {string} param */
+export function pager(loc, total, items, param = "offset") {
   const offset = offsetOf(loc, param);
   if (total <= PAGE_SIZE && !offset) return null;
   const last = Math.max(0, Math.ceil(total / PAGE_SIZE) - 1) * PAGE_SIZE;
@@ -112,7 +153,7 @@ export function pager(loc, total, param = "offset") {
   const range = `${number(offset + 1)}–${number(Math.min(offset + PAGE_SIZE, total))} of ${number(total)}`;
   return h(
     "nav.pager",
-    { "aria-label": "Pages" },
+    { "aria-label": `Pages of ${items}`, "data-key": param },
     muted(offset < total ? range : `Past the last of ${number(total)}`),
     [
       step("First", 0),
@@ -123,16 +164,41 @@ export function pager(loc, total, param = "offset") {
   );
 }
 
-/** @param {PageLocation} loc @param {string} label */
-export function filterInput(loc, label) {
-  const value = loc.params.get("search");
-  const plain = { autocomplete: "off", spellcheck: "false" };
-  return h("input", { type: "search", "aria-label": label, placeholder: label, value, ...plain });
+/**
+ * @param {PageLocation} loc
+ * @param {string} label
+ * @param {{search: string, offset: string}} params where the location has the text, and the offset that it resets
+ */
+export function filterInput(loc, label, { search, offset } = { search: "search", offset: "offset" }) {
+  return h("input", {
+    type: "search",
+    "aria-label": label,
+    placeholder: label,
+    value: loc.params.get(search),
+    "data-search": search,
+    "data-offset": offset,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
+}
+
+/** @param {string} title @param {{label: string, count: number | null, href: string, isChosen: boolean}[]} options */
+export function choices(title, options) {
+  const links = options.map(({ label, count, href, isChosen }) =>
+    h(
+      "a",
+      { href, "data-key": label, "aria-current": isChosen && "true" },
+      label,
+      count !== null && muted(` ${number(count)}`),
+    ),
+  );
+  return h("nav.choices", { "aria-label": title }, links);
 }
 
 /** @param {Change[]} changes */
 export function changeList(changes) {
-  if (!changes.length) return emptyState("Nothing has changed since this replica started.");
+  if (!changes.length) return emptyState("This replica has seen no change since it started.");
   const item = (/** @type {Change} */ { name, description, seconds_ago }) =>
     h(
       "li",
@@ -141,4 +207,10 @@ export function changeList(changes) {
       muted(ago(seconds_ago)),
     );
   return h("ol.changes", {}, changes.map(item));
+}
+
+/** @param {string} title @param {Change[]} changes */
+export function changeCard(title, changes) {
+  const aside = changes.length > 1 && `The last ${changes.length} that this replica has seen`;
+  return card(title, aside, changeList(changes));
 }

@@ -50,6 +50,8 @@ function update(current, wanted) {
     if (current.nodeValue !== wanted.nodeValue) current.nodeValue = wanted.nodeValue;
     return;
   }
+  // A form's fields belong to the user: their text, their selection and their size.
+  if (current.matches("form :is(input, textarea)")) return;
   for (const name of current.getAttributeNames()) {
     if (!wanted.hasAttribute(name)) current.removeAttribute(name);
   }

@@ -1,186 +1,99 @@
 // The service, proxy and clients of one name, as `steerway explain` shows them.
 
-import { clientTable } from "./clients.js";
-import {
-  badge,
-  card,
-  changeList,
-  detailList,
-  heading,
-  muted,
-  nameLink,
-  nameList,
-  offsetOf,
-  PAGE_SIZE,
-  pager,
-  richText,
-  table,
-} from "./components.js";
+import { card, heading, nameLink, offsetOf, PAGE_SIZE, pager, richText } from "./components.js";
 import { h } from "./dom.js";
-import { capitalize, number, plural } from "./format.js";
-import { viewHref } from "./location.js";
-import { departureCard, nodeCard } from "./node.js";
-import { problemList } from "./problems.js";
+import { capitalize, number } from "./format.js";
+import { explainHref } from "./location.js";
+import { departureCard, nodeCard, sharedIdCard } from "./node.js";
+import { problemCount, problemPages, problemQuery } from "./problems.js";
+import { proxyCards } from "./proxy.js";
+import { routeQuery } from "./route-list.js";
+import { serviceCards } from "./service.js";
 
-/** @import { ApiClient } from "./api.js" */
+/** @import { ApiClient, Query } from "./api.js" */
 /** @import { Screen } from "./components.js" */
 /** @import { PageLocation } from "./location.js" */
 
-/** @template Row @param {Row[]} rows @param {PageLocation} loc @param {string} param */
-function pageOf(rows, loc, param) {
-  const offset = offsetOf(loc, param);
-  return rows.slice(offset, offset + PAGE_SIZE);
-}
-
-/** @param {string[]} origins */
-function definitions(origins) {
-  return origins.length > 0 && origins.map((origin) => h("div.mono", {}, origin));
-}
-
-/** @param {string} title @param {RouteDetail[]} routes @param {PageLocation} loc @param {string} param */
-function routeCard(title, routes, loc, param) {
-  const rows = table(
-    pageOf(routes, loc, param),
-    ({ proxy, entry, matches, service }) => `${proxy} ${entry} ${matches} ${service}`,
-    [
-      ["Through", ({ proxy }) => (proxy ? nameLink(proxy) : "gRPC, with no proxy")],
-      ["Entry", ({ entry }) => entry, "mono"],
-      ["Route", ({ name }) => name, "mono"],
-      ["Matches", ({ matches }) => richText(matches)],
-      ["To", ({ service }) => nameLink(service)],
-      ["Share", ({ percent }) => `${number(percent)}%`, "figure"],
-    ],
-    "There is no route.",
-  );
-  return card(title, pager(loc, routes.length, param), rows);
-}
-
-/** @param {PolicyDetail[]} policies @param {PageLocation} loc @param {string} param */
-function policyCard(policies, loc, param) {
-  const rows = table(
-    pageOf(policies, loc, param),
-    ({ entry, route, matches, key }) => `${entry} ${route} ${matches} ${key}`,
-    [
-      ["Entry", ({ entry }) => entry, "mono"],
-      ["Route", ({ route, matches }) => [route, matches && muted(` ${matches}`)]],
-      ["Policy", ({ key }) => key, "mono"],
-      ["Value", ({ value }) => value],
-      ["From", ({ defined }) => definitions(defined)],
-    ],
-    "There is no policy.",
-  );
-  return policies.length > 0 && card("Policies", pager(loc, policies.length, param), rows);
-}
-
-/** @param {EndpointDetail[]} endpoints @param {PageLocation} loc */
-function endpointCard(endpoints, loc) {
-  const rows = table(
-    pageOf(
-      endpoints.toSorted((a, b) => Number(a.served) - Number(b.served)),
-      loc,
-      "endpoints",
-    ),
-    ({ address }) => address,
-    [
-      ["Address", ({ address, instance }) => [address, instance && muted(` ${instance}`)], "mono"],
-      ["State", ({ served }) => (served ? badge("good", "Served") : badge("warn", "Not served"))],
-      ["Why", ({ why }) => richText(why)],
-      ["Zone", ({ zone }) => zone],
-      ["Priority", ({ priority }) => number(priority), "figure"],
-      ["Weight", ({ weight }) => number(weight), "figure"],
-    ],
-    "It has no endpoint.",
-  );
-  return card("Endpoints", pager(loc, endpoints.length, "endpoints"), rows);
-}
-
-/** @param {Holders[]} holders */
-function holderCard(holders) {
-  const rows = table(
-    holders,
-    ({ version, current }) => `${version} ${current}`,
-    [
-      ["Version", ({ version }) => version ?? "none yet", "mono"],
-      ["State", ({ current }) => (current ? badge("good", "Current") : badge("warn", "Not current"))],
-      ["Clients", ({ nodes, clients }) => nameList(nodes, clients)],
-    ],
-    "No client subscribes to its endpoints.",
-  );
-  return card("Accepted versions", null, rows);
-}
-
-/** @param {ServiceDetail} service @param {PageLocation} loc */
-function serviceCards(service, loc) {
-  const { defined, protocol, balancer, remarks, version, endpoints } = service;
-  const served = endpoints.filter((endpoint) => endpoint.served).length;
-  const about = detailList([
-    ["Defined at", definitions(defined)],
-    ["Protocol", protocol],
-    ["Balancer", balancer],
-    ["Served", `${number(served)} of ${plural(endpoints.length, "endpoint")}`],
-    ["Version", version && h("span.mono", {}, version)],
-  ]);
-  return [
-    card(
-      "Service",
-      null,
-      about,
-      remarks.map((remark) => h("p.remark", {}, richText(remark))),
-    ),
-    endpointCard(endpoints, loc),
-    routeCard("Routes to it", service.routes, loc, "routes"),
-    policyCard(service.policies, loc, "policies"),
-    holderCard(service.holders),
-    card("Changes to the service", null, changeList(service.changes)),
-  ];
-}
-
-/** @param {string} name @param {ProxyDetail} proxy @param {PageLocation} loc */
-function proxyCards(name, proxy, loc) {
-  const all =
-    proxy.client_count > proxy.clients.length &&
-    h("a", { href: viewHref("clients", { proxy: name }) }, `All ${number(proxy.client_count)}`);
-  return [
-    card(
-      "Proxy",
-      null,
-      detailList([
-        ["Defined at", definitions(proxy.defined)],
-        ["Named by", plural(proxy.client_count, "Envoy")],
-      ]),
-    ),
-    routeCard("Its routes", proxy.routes, loc, "proxy-routes"),
-    policyCard(proxy.policies, loc, "proxy-policies"),
-    card("Envoys", all, clientTable(proxy.clients, "No Envoy names this proxy.")),
-    card("Changes to the proxy", null, changeList(proxy.changes)),
-  ];
-}
-
 /** @param {Explanation} explanation */
-function summary({ service, proxy, nodes, departures, nearest }) {
-  const clients = nodes.length > 1 ? "the id of several clients" : "a client";
-  const kinds = [service && "a service", proxy && "a proxy", nodes.length > 0 && clients].filter(Boolean);
+function summary({ service, proxy, node_count, departure_count, removed, nearest }) {
+  const clients = node_count > 1 ? `the node id of ${number(node_count)} clients` : "a client";
+  const kinds = [service && "a service", proxy && "a proxy", node_count > 0 && clients].filter(Boolean);
   if (kinds.length) return capitalize(kinds.join(", and "));
-  if (departures.length) return "A client that is not connected now";
+  if (removed) return `A ${removed.kind} that was removed`;
+  if (departure_count) return "A client that is not connected now";
   return [
-    "No service, proxy or client has this name.",
+    "No service, proxy or connected client has this name.",
     ...(nearest ? [" Did you mean ", nameLink(nearest), "?"] : []),
   ];
+}
+
+/** @param {Explanation} explanation @param {string} address */
+function addressSummary({ name, node_count }, address) {
+  const connected = node_count > 1 ? `${number(node_count)} clients at` : "The client at";
+  return [
+    `${node_count ? connected : "No client with this id is connected from"} ${address}. `,
+    h("a", { href: explainHref(name) }, "Everything with this name"),
+  ];
+}
+
+/** @param {Explanation} explanation @param {PageLocation} loc */
+function nodeCards({ nodes, node_count }, loc) {
+  if (node_count > 1 && !loc.params.has("address")) return [sharedIdCard(nodes, node_count, loc)];
+  return [pager(loc, node_count, "clients", "nodes"), ...nodes.map(nodeCard)];
+}
+
+/**
+ * The API has one offset for all lists of routes, and one for all lists of clients. So a list that is filtered, or
+ * past its first page, takes a request of its own.
+ * @param {ApiClient} api
+ * @param {Query} query
+ * @param {PageLocation} loc
+ */
+async function fetchPages(api, query, loc) {
+  const firstPage = api("explain", query);
+  const pageFor = (/** @type {Query} */ list) =>
+    Object.values(list).some(Boolean) ? api("explain", { ...query, ...list }) : firstPage;
+  const [first, routes, ownRoutes, callers, envoys, nodes] = await Promise.all([
+    firstPage,
+    pageFor(routeQuery(loc, "routes")),
+    pageFor(routeQuery(loc, "own-routes")),
+    pageFor(routeQuery(loc, "callers")),
+    pageFor({ client_offset: offsetOf(loc, "envoys") }),
+    pageFor({ client_offset: offsetOf(loc, "nodes") }),
+  ]);
+  const { service, proxy } = first;
+  return {
+    first,
+    nodes,
+    service: service && {
+      service,
+      ownRoutes: ownRoutes.service ?? service,
+      callers: callers.service ?? service,
+    },
+    proxy: proxy && { proxy, routes: routes.proxy ?? proxy, envoys: envoys.proxy ?? proxy },
+  };
 }
 
 /** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
 export async function explainView(api, loc) {
   const name = loc.params.get("name") ?? "";
-  const explanation = await api("explain", { name });
-  const { service, proxy, nodes, departures, problems } = explanation;
+  const address = loc.params.get("address");
+  const query = { name, address, client_limit: PAGE_SIZE, route_limit: PAGE_SIZE, ...problemQuery(loc) };
+  const { first, nodes, service, proxy } = await fetchPages(api, query, loc);
+  const { removed } = first;
+  const problems = problemCount(first);
   const title = name || "(no id)";
-  const content = [
-    heading(title, summary(explanation)),
-    problems.length > 0 && card("Problems", null, problemList(problems)),
-    service && serviceCards(service, loc),
-    proxy && proxyCards(name, proxy, loc),
-    nodes.map(nodeCard),
-    departures.length > 0 && departureCard(departures),
+  const definition = [
+    removed && card("Removal", null, h("p.remark", {}, richText(capitalize(removed.description)))),
+    ...(service ? serviceCards(name, service, loc) : []),
+    ...(proxy ? proxyCards(name, proxy, loc) : []),
   ];
-  return { title, content };
+  const content = [
+    heading(title, address ? addressSummary(first, address) : summary(first)),
+    problems > 0 && card("Problems", number(problems), problemPages(first, loc)),
+    !address && definition,
+    nodeCards(nodes, loc),
+    first.departures.length > 0 && departureCard(first),
+  ];
+  return { title: address ? `${title} at ${address}` : title, content };
 }

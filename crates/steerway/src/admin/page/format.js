@@ -1,10 +1,20 @@
 // Formats numbers and times.
 
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const SHARE = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 2,
+  roundingPriority: "morePrecision",
+});
 
 /** @param {number} value */
 export function number(value) {
   return NUMBER.format(value);
+}
+
+/** A small share must not read as none. @param {number} value */
+export function percent(value) {
+  return `${SHARE.format(value)}%`;
 }
 
 /** @param {number} count @param {string} one @param {string} many */

@@ -8,6 +8,8 @@ import { explainView } from "./explain.js";
 import { currentLocation } from "./location.js";
 import { overview } from "./overview.js";
 import { problemsView } from "./problems.js";
+import { proxiesView } from "./proxies.js";
+import { routeView } from "./route.js";
 import { searchView } from "./search.js";
 import { servicesView } from "./services.js";
 
@@ -22,6 +24,8 @@ const VIEWS = new Map([
   ["", overview],
   ["problems", problemsView],
   ["services", servicesView],
+  ["proxies", proxiesView],
+  ["route", routeView],
   ["clients", clientsView],
   ["search", searchView],
   ["explain", explainView],
@@ -37,7 +41,7 @@ async function unknownView() {
 
 /** Locations that differ only in filters and paging have the same key. @param {PageLocation} loc */
 export function viewKey({ view, params }) {
-  return `${view} ${params.get("name") ?? ""}`;
+  return JSON.stringify([view, params.get("name"), params.get("address")]);
 }
 
 export class LiveView {
@@ -96,7 +100,13 @@ export class LiveView {
   /** @param {Screen} screen @param {string} key */
   #show({ title, content }, key) {
     document.title = `${printable(title)} · Steerway`;
+    this.view.ariaLabel = printable(title);
+    const focused = document.activeElement;
+    const card = focused?.closest("section");
     patch(this.view, [h("div.stack", { "data-key": key }, ...content)]);
+    // If the update removes what has the focus, the keyboard goes on from its card.
+    if (focused && !focused.isConnected)
+      (card?.isConnected ? card : this.view).focus({ preventScroll: true });
     patch(this.banner, []);
     this.#shown = { key, at: new Date() };
     this.#failing = false;
@@ -122,6 +132,7 @@ export class LiveView {
   #updateIndicator() {
     const running = this.#failing ? badge("bad", "Retrying") : badge("good", "Live");
     this.view.classList.toggle("outdated", this.#failing);
+    this.pause.title = this.#paused ? "Resume the updates" : "Pause the updates";
     patch(this.pause, [this.#paused ? badge("idle", "Paused") : running]);
   }
 }

@@ -1,4 +1,5 @@
-// The page's state is all in the URL's hash, such as `#/clients?state=behind`, so any view can be linked to.
+// The page's state is in the URL's hash, such as `#/clients?state=behind`, so any view can be linked to.
+// The route form alone keeps its state in memory.
 
 /** @typedef {{view: string, params: URLSearchParams}} PageLocation */
 /** @typedef {Record<string, string | number | null>} Params */
@@ -20,7 +21,7 @@ export function withParams(loc, changes) {
   return viewHref(loc.view, { ...Object.fromEntries(loc.params), ...changes });
 }
 
-/** @param {string} name */
-export function explainHref(name) {
-  return viewHref("explain", { name });
+/** @param {string} name @param {string | null} address selects among the clients that share an id */
+export function explainHref(name, address = null) {
+  return viewHref("explain", { name, address });
 }

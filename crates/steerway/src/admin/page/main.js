@@ -2,6 +2,7 @@
 
 import { LiveView, viewKey } from "./live.js";
 import { currentLocation, explainHref, viewHref, withParams } from "./location.js";
+import { fillFromLink, saveDraft, submitDraft } from "./route-form.js";
 
 const DEBOUNCE_MILLISECONDS = 150;
 
@@ -30,9 +31,9 @@ function links() {
   return [...view.querySelectorAll("a")];
 }
 
-/** The first link of each row. */
-function rowLinks() {
-  return [...view.querySelectorAll("tbody tr")].flatMap((row) => row.querySelector("a") ?? []);
+/** The first link of each row. @param {Element} scope */
+function rowLinks(scope = view) {
+  return [...scope.querySelectorAll("tbody tr")].flatMap((row) => row.querySelector("a") ?? []);
 }
 
 function syncHeader() {
@@ -45,6 +46,7 @@ function syncHeader() {
 }
 
 async function handleNavigation() {
+  fillFromLink();
   const loc = currentLocation();
   const hash = location.hash || viewHref("");
   const moved = viewKey(loc) !== viewKey(last.loc);
@@ -58,15 +60,23 @@ async function handleNavigation() {
   scrollTo(0, returned ? home.scroll : 0);
   if (document.activeElement === search) return;
   const origin = returned ? links().find((link) => link.getAttribute("href") === home.link) : null;
-  (origin ?? view).focus({ preventScroll: true });
+  const field = view.querySelector("[data-initial-focus]");
+  (origin ?? (field instanceof HTMLElement ? field : view)).focus({ preventScroll: true });
+}
+
+/** The focus stays in the form, for the next edit. @param {HTMLFormElement} form */
+async function submit(form) {
+  submitDraft(form);
+  if (await live.refresh()) document.getElementById("outcome")?.scrollIntoView({ block: "nearest" });
 }
 
 /** Shows what is typed in a field, and adds no step to the history for each letter. @param {HTMLInputElement} field */
 function applySearch(field) {
   clearTimeout(typingTimer);
   const text = field.value.trim();
-  if (field !== search)
-    history.replaceState(null, "", withParams(currentLocation(), { search: text, offset: 0 }));
+  const { search: param, offset } = field.dataset;
+  if (param && offset)
+    history.replaceState(null, "", withParams(currentLocation(), { [param]: text, [offset]: 0 }));
   else if (currentLocation().view === "search")
     history.replaceState(null, "", text ? viewHref("search", { search: text }) : home.hash);
   else if (text) history.pushState(null, "", viewHref("search", { search: text }));
@@ -97,7 +107,7 @@ function handleEscape(target) {
 
 /** Moves between rows, from a field or a row. @param {EventTarget | null} target @param {number} step */
 function moveRow(target, step) {
-  const rows = rowLinks();
+  const rows = rowLinks((target instanceof HTMLInputElement && target.closest("section")) || view);
   const row = target instanceof Element ? target.closest("tbody tr") : null;
   if (!row && !(target instanceof HTMLInputElement && step > 0)) return false;
   const next = rows[rows.findIndex((link) => row?.contains(link)) + step];
@@ -110,19 +120,36 @@ function handleKey({ key, target }) {
   if (key === "ArrowDown" || key === "ArrowUp") return moveRow(target, key === "ArrowDown" ? 1 : -1);
   if (key === "Escape") handleEscape(target);
   else if (key === "Enter" && target === search) openBestMatch();
+  else if (key === "Enter" && target instanceof HTMLInputElement) applySearch(target);
   else if (key === "/" && !(target instanceof HTMLInputElement)) search.focus();
   else return false;
   return true;
 }
 
+/** @param {EventTarget | null} target */
+function formOf(target) {
+  return target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement ? target.form : null;
+}
+
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (handleKey(event)) event.preventDefault();
+  if (event.altKey || event.isComposing) return;
+  const form = formOf(event.target);
+  const hasModifier = event.ctrlKey || event.metaKey;
+  // In a form's fields, every other key keeps its usual meaning.
+  if (form && hasModifier && event.key === "Enter") form.requestSubmit();
+  else if (form || hasModifier || !handleKey(event)) return;
+  event.preventDefault();
 });
 document.addEventListener("input", ({ target }) => {
   clearTimeout(typingTimer);
-  if (target instanceof HTMLInputElement)
+  const form = formOf(target);
+  if (form) saveDraft(form);
+  else if (target instanceof HTMLInputElement)
     typingTimer = setTimeout(() => applySearch(target), DEBOUNCE_MILLISECONDS);
+});
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (event.target instanceof HTMLFormElement) submit(event.target);
 });
 addEventListener("hashchange", () => {
   clearTimeout(typingTimer);

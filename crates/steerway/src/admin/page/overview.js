@@ -5,38 +5,57 @@ import { total } from "./clients.js";
 import { card, changeList, heading, icon } from "./components.js";
 import { h } from "./dom.js";
 import { number, plural } from "./format.js";
-import { viewHref } from "./location.js";
-import { kindOf, problemList } from "./problems.js";
+import { viewHref, withParams } from "./location.js";
+import { kindOf, problemCount, problemList } from "./problems.js";
 import { topology } from "./topology.js";
 
 /** @import { ApiClient } from "./api.js" */
 /** @import { Screen, Tone } from "./components.js" */
+/** @import { PageLocation } from "./location.js" */
 
 const MAX_PROBLEMS = 5;
 const MAX_CHANGES = 6;
-/** How many clients and services the graph is drawn from. The API lists the worst first. */
+/** How many clients, services and problems of each kind the graph is drawn from. The API lists the worst first. */
 const SAMPLE_SIZE = 100;
 
 /** @param {Status} status @returns {[Tone, string]} */
-function overallHealth({ problems, counts, replicas }) {
-  if (problems.length) {
-    return [
-      problems.some((problem) => kindOf(problem).tone === "bad") ? "bad" : "warn",
-      plural(problems.length, "problem"),
-    ];
+function overallHealth(status) {
+  const { problem_counts, counts, replicas } = status;
+  if (problem_counts.length) {
+    const isSevere = problem_counts.some(({ kind }) => kindOf(kind).tone === "bad");
+    return [isSevere ? "bad" : "warn", plural(problemCount(status), "problem")];
   }
   if (replicas[0]?.condition === "loading") return ["idle", "Reading the sources"];
-  if (counts.in_step < total(counts)) return ["idle", "A change is rolling out"];
+  const unsynced = total(counts) - counts.in_step;
+  if (unsynced) return ["idle", `${plural(unsynced, "client is", "clients are")} not synced yet`];
   return counts.in_step ? ["good", "Every client is synced"] : ["idle", "No client is connected"];
 }
 
-/** @param {ApiClient} api @returns {Promise<Screen>} */
-export async function overview(api) {
+/** @param {Status} status */
+function problemCard(status) {
+  const count = problemCount(status);
+  const shown = status.problems.slice(0, MAX_PROBLEMS);
+  const all = h("a", { href: viewHref("problems") }, `List all ${number(count)}`);
+  const cut = count > shown.length && [`The first ${shown.length}. `, all];
+  return count > 0 && card("Problems", cut, problemList(shown));
+}
+
+/** @param {Change[]} changes @param {PageLocation} loc */
+function recentChangeCard(changes, loc) {
+  const isExpanded = loc.params.has("changes");
+  const shown = isExpanded ? changes : changes.slice(0, MAX_CHANGES);
+  const href = withParams(loc, { changes: isExpanded ? null : "all" });
+  const toggle = h("a", { href }, `List the last ${isExpanded ? MAX_CHANGES : changes.length}`);
+  return card("Recent changes", changes.length > MAX_CHANGES && toggle, changeList(shown));
+}
+
+/** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
+export async function overview(api, loc) {
   const [status, serviceList] = await Promise.all([
-    api("status", { limit: SAMPLE_SIZE }),
+    api("status", { limit: SAMPLE_SIZE, problem_limit: SAMPLE_SIZE }),
     api("services", { limit: SAMPLE_SIZE }),
   ]);
-  const { counts, problems, replicas } = status;
+  const { counts, replicas } = status;
   const [tone, title] = overallHealth(status);
   const summary = [
     `${number(counts.in_step)} of ${plural(total(counts), "client")} synced`,
@@ -44,22 +63,13 @@ export async function overview(api) {
     plural(replicas.length, "replica"),
     `Steerway ${replicas[0]?.release ?? ""}`,
   ];
-  const all =
-    problems.length > MAX_PROBLEMS &&
-    h("a", { href: viewHref("problems") }, `All ${number(problems.length)}`);
-  const changes = card("Recent changes", null, changeList(status.changes.slice(0, MAX_CHANGES)));
   const content = [
     heading([icon(tone), title], summary.join(" · ")),
     topology(status, serviceList),
     h(
       "div.panels",
       {},
-      h(
-        "div.stack",
-        {},
-        problems.length > 0 && card("Problems", all, problemList(problems.slice(0, MAX_PROBLEMS))),
-        changes,
-      ),
+      h("div.stack", {}, problemCard(status), recentChangeCard(status.changes, loc)),
       h("div.stack", {}, replicaCard(status), ackLatencyCard(status.change_to_ack)),
     ),
   ];

@@ -1,13 +1,13 @@
-// The lists of services and proxies.
+// The list of services.
 
 import {
   badge,
-  card,
   filterInput,
   heading,
+  inlineList,
+  listCard,
   muted,
   nameLink,
-  nameList,
   offsetOf,
   PAGE_SIZE,
   pager,
@@ -15,82 +15,74 @@ import {
 } from "./components.js";
 import { h } from "./dom.js";
 import { number, plural } from "./format.js";
-import { viewHref } from "./location.js";
+import { explainHref } from "./location.js";
 
 /** @import { ApiClient } from "./api.js" */
 /** @import { Screen, Tone } from "./components.js" */
 /** @import { PageLocation } from "./location.js" */
 
+const MAX_PROXIES = 3;
+/** Asks `/v1/status` for the problems that `health` needs. */
+export const FAILING_SERVICES = { problem_kind: "endpoints_failing", problem_limit: 1000 };
+
 /**
  * Having no endpoints is an error only for a service that is in use.
  * @param {ServiceSummary} service
+ * @param {Problem[]} problems
  * @returns {[Tone, string]}
  */
-export function health({ endpoints, served, proxies, asked_for }) {
+export function health({ name, health, endpoints, served, proxies, asked_for }, problems) {
   const label = endpoints ? `${number(served)} of ${number(endpoints)} served` : "No endpoints";
-  if (!served) return [asked_for || proxies.length ? "bad" : "idle", label];
-  return served < endpoints ? ["warn", label] : ["good", plural(served, "endpoint")];
+  if (health === "no_endpoints") {
+    return [asked_for || proxies.length ? "bad" : "idle", served ? "Routes lead to no endpoints" : label];
+  }
+  if (problems.some(({ kind, subject }) => kind === "endpoints_failing" && subject === name)) {
+    return ["bad", "Endpoints failing"];
+  }
+  if (health === "degraded") return ["warn", "Degraded"];
+  if (served < endpoints) return ["warn", label];
+  return ["good", served ? plural(served, "endpoint") : "Routes only"];
 }
 
-/** @param {ServiceSummary[]} services @param {string} empty */
-export function serviceTable(services, empty) {
+/** @param {ServiceSummary} service */
+function proxiesOf({ name, proxies }) {
+  const more = proxies.length - MAX_PROXIES;
+  const rest = more > 0 && h("a", { href: explainHref(name) }, `${number(more)} more`);
+  return proxies.length > 0 && inlineList(proxies.slice(0, MAX_PROXIES).map(nameLink), rest);
+}
+
+/** @param {ServiceSummary[]} services @param {Problem[]} problems @param {string} empty */
+export function serviceTable(services, problems, empty) {
   return table(
     services,
     ({ name }) => name,
     [
       ["Service", ({ name }) => nameLink(name)],
-      ["Endpoints", (service) => badge(...health(service))],
-      ["Sources", ({ sources }) => sources.join(", "), "optional"],
-      ["Proxies", ({ proxies }) => nameList(proxies.slice(0, 3), proxies.length)],
-      ["Subscribed on this replica", ({ asked_for }) => (asked_for ? "Yes" : muted("No")), "optional"],
+      ["Endpoints", (service) => badge(...health(service, problems))],
+      ["Sources", ({ sources }) => sources.join(", ")],
+      ["Proxies", proxiesOf],
+      ["Subscribed on this replica", ({ asked_for }) => (asked_for ? "Yes" : muted("No"))],
     ],
     empty,
   );
 }
 
-/** @param {ProxySummary[]} proxies @param {string} search in any letter case */
-export function proxyCard(proxies, search) {
-  const matching = proxies.filter(({ name }) => name.toLowerCase().includes(search.toLowerCase()));
-  if (!matching.length) return null;
-  const rows = table(
-    matching,
-    ({ name }) => name,
-    [
-      ["Proxy", ({ name }) => nameLink(name)],
-      ["Listeners", ({ listeners }) => listeners.join(", "), "mono"],
-      ["Routes to", ({ services }) => plural(services, "service")],
-      [
-        "Clients",
-        ({ name }) => h("a", { href: viewHref("clients", { proxy: name }) }, "Its Envoys"),
-        "optional",
-      ],
-    ],
-    "",
-  );
-  return card("Proxies", proxies.length >= 100 && "Among the first 100", rows);
-}
-
 /** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
 export async function servicesView(api, loc) {
   const search = loc.params.get("search");
-  const { matching, services, proxies } = await api("services", {
-    search,
-    offset: offsetOf(loc),
-    limit: PAGE_SIZE,
-  });
-  const tools = h("div.tools", {}, filterInput(loc, "Filter by name"), pager(loc, matching));
+  const [{ matching, services }, { problems }] = await Promise.all([
+    api("services", { search, offset: offsetOf(loc), limit: PAGE_SIZE, proxy_limit: 0 }),
+    api("status", { limit: 0, ...FAILING_SERVICES }),
+  ]);
+  const count = plural(matching, search ? "matching service" : "service");
+  const empty = search ? "No service matches." : "This replica has no service.";
   const content = [
-    heading(
+    heading("Services", `${count} on this replica. Steerway itself checks no endpoint.`),
+    listCard(
       "Services",
-      `${plural(matching, search ? "matching service" : "service")}, as this replica has them`,
+      [filterInput(loc, "Filter by name"), pager(loc, matching, "services")],
+      serviceTable(services, problems, matching ? "" : empty),
     ),
-    h(
-      "section.card",
-      {},
-      tools,
-      serviceTable(services, search ? "No service matches." : "No source has a service."),
-    ),
-    proxyCard(proxies, search ?? ""),
   ];
   return { title: "Services", content };
 }

@@ -1,8 +1,9 @@
 // The tiles of the graph from sources to clients, each with its health.
 
-import { STATES, WORST_FIRST } from "./clients.js";
+import { clientKey, STATES, WORST_FIRST } from "./clients.js";
 import { ago, duration, number, plural } from "./format.js";
 import { explainHref, viewHref } from "./location.js";
+import { kindOf, problemCount } from "./problems.js";
 import { health } from "./services.js";
 
 /** @import { Tone } from "./components.js" */
@@ -21,6 +22,12 @@ import { health } from "./services.js";
 const MAX_SERVICES = 5;
 const MAX_PROXIES = 4;
 const MAX_MISSING = 2;
+const SERVICE_PROBLEMS = ["no_endpoints", "endpoints_failing"];
+
+/** @param {string} kind */
+function problemsOf(kind) {
+  return viewHref("problems", { kind });
+}
 
 /** A source is shown as it is on the replica where it is worst. @param {ReplicaStatus[]} replicas @returns {Tile[]} */
 export function sources(replicas) {
@@ -36,51 +43,63 @@ export function sources(replicas) {
     if (stale.length) {
       const age = duration(Math.max(...stale.map((copy) => copy.age_seconds)));
       const where = stale.length < copies.length ? `, on ${stale.length} of ${copies.length}` : "";
-      return { ...tile, tone: "bad", note: `Stale for ${age}${where}`, href: viewHref("problems") };
+      return { ...tile, tone: "bad", note: `Stale for ${age}${where}`, href: problemsOf("source_stale") };
     }
-    if (errors) return { ...tile, tone: "warn", note: plural(errors, "error"), href: viewHref("problems") };
-    return { ...tile, tone: "good", note: changed === null ? "Fresh" : `Changed ${ago(changed)}` };
+    if (errors)
+      return { ...tile, tone: "warn", note: plural(errors, "error"), href: problemsOf("source_fault") };
+    if (changed === null) return { ...tile, tone: "idle", note: "Loading" };
+    return { ...tile, tone: "good", note: `Changed ${ago(changed)}` };
   });
 }
 
-/** @param {Problem[]} problems @param {string} kind @returns {Tile[]} */
-function missing(problems, kind) {
-  const subjects = new Set(problems.filter((problem) => problem.kind === kind).map(({ subject }) => subject));
-  return [...subjects].slice(0, MAX_MISSING).map((subject) => ({
-    id: `missing ${subject}`,
+/** Names of other types, such as secrets, have no column. @param {Status} status @param {string} kind */
+function shownMissing({ problems }, kind) {
+  return problems.filter((problem) => problem.kind === kind && problem.type === null).slice(0, MAX_MISSING);
+}
+
+/** @param {Status} status @param {string} kind @returns {Tile[]} */
+function missing(status, kind) {
+  /** @type {Pick<Tile, "tone" | "from" | "missing">} */
+  const shared = { tone: "bad", from: [], missing: true };
+  const tiles = shownMissing(status, kind).map(({ id, subject, removed }) => ({
+    ...shared,
+    id,
     title: subject || "(no name)",
-    note: "Not defined",
-    tone: "bad",
+    note: removed ? `Removed ${ago(removed.seconds_ago)}` : "Not defined",
     href: explainHref(subject),
-    from: [],
-    missing: true,
   }));
+  const rest = problemCount(status, kind) - tiles.length;
+  if (!rest) return tiles;
+  const title = `${number(rest)} more`;
+  return [...tiles, { ...shared, id: kind, title, note: kindOf(kind).title, href: problemsOf(kind) }];
 }
 
-/** @param {ServiceSummary} service */
-function severityRank(service) {
-  return ["bad", "warn", "good", "idle"].indexOf(health(service)[0]) * 2 + (service.asked_for ? 0 : 1);
-}
-
-/** Picks the services that get their own tile, and maps any service to its tile. @param {Services} serviceList */
-function pickServices(serviceList) {
+/**
+ * Picks the services that get their own tile, and maps any service to its tile.
+ * @param {Services} serviceList
+ * @param {Problem[]} problems
+ */
+function pickServices(serviceList, problems) {
+  const rank = (/** @type {ServiceSummary} */ service) =>
+    ["bad", "warn", "good", "idle"].indexOf(health(service, problems)[0]) * 2 + (service.asked_for ? 0 : 1);
   const limit = serviceList.matching > MAX_SERVICES + 1 ? MAX_SERVICES : MAX_SERVICES + 1;
-  const shown = serviceList.services.toSorted((a, b) => severityRank(a) - severityRank(b)).slice(0, limit);
+  const shown = serviceList.services.toSorted((a, b) => rank(a) - rank(b)).slice(0, limit);
   const idOf = (/** @type {ServiceSummary} */ service) =>
     shown.includes(service) ? `service ${service.name}` : "more";
   return { shown, idOf };
 }
 
-/** @param {Services} serviceList @param {Problem[]} problems @param {Tile[]} sourceTiles @returns {Tile[]} */
-export function services(serviceList, problems, sourceTiles) {
-  const { shown, idOf } = pickServices(serviceList);
+/** @param {Services} serviceList @param {Status} status @param {Tile[]} sourceTiles @returns {Tile[]} */
+export function services(serviceList, status, sourceTiles) {
+  const { problems } = status;
+  const { shown, idOf } = pickServices(serviceList, problems);
   // In the order of their sources, so that few edges cross.
   const sourceIndex = (/** @type {ServiceSummary} */ service) =>
     sourceTiles.findIndex(({ id }) => service.sources.includes(id));
   shown.sort((a, b) => sourceIndex(a) - sourceIndex(b) || a.name.localeCompare(b.name));
   /** @type {Tile[]} */
   const tiles = shown.map((service) => {
-    const [tone, note] = health(service);
+    const [tone, note] = health(service, problems);
     return {
       id: idOf(service),
       title: service.name,
@@ -92,17 +111,21 @@ export function services(serviceList, problems, sourceTiles) {
   });
   const rest = serviceList.services.filter((service) => !shown.includes(service));
   if (rest.length) {
-    const failing = rest.filter((service) => health(service)[0] === "bad").length;
+    // A problem may be about a service that is beyond the sample.
+    const isOfRest = (/** @type {Problem} */ { kind, subject }) =>
+      SERVICE_PROBLEMS.includes(kind) && !shown.some(({ name }) => name === subject);
+    const isFailing =
+      problems.some(isOfRest) || rest.some((service) => health(service, problems)[0] === "bad");
     tiles.push({
       id: "more",
       title: `${number(serviceList.matching - shown.length)} more`,
-      note: failing ? "Some have no endpoints" : "",
-      tone: failing ? "bad" : undefined,
+      note: isFailing ? "Some are failing" : "",
+      tone: isFailing ? "bad" : undefined,
       href: viewHref("services"),
       from: rest.flatMap((service) => service.sources),
     });
   }
-  return [...tiles, ...missing(problems, "unknown_name")];
+  return [...tiles, ...missing(status, "unknown_name")];
 }
 
 /** @param {ClientStatus[]} clients the worst first @param {string} otherwise @returns {{tone?: Tone, note: string}} */
@@ -111,46 +134,62 @@ function worstClientNote([worst], otherwise) {
   return { tone: STATES[worst.state].tone, note: `A client is ${worst.state}` };
 }
 
+/** The tiles of the unknown names that these clients are known to ask for. @param {Status} status @param {ClientStatus[]} clients */
+function missingFor(status, clients) {
+  const keys = new Set(clients.map(clientKey));
+  return shownMissing(status, "unknown_name")
+    .filter(({ first_clients }) => first_clients.some((client) => keys.has(clientKey(client))))
+    .map(({ id }) => id);
+}
+
 /** @param {Services} serviceList @param {Status} status @returns {Tile[]} */
-export function proxies(serviceList, { clients, problems }) {
-  const { idOf } = pickServices(serviceList);
+export function proxies(serviceList, status) {
+  const { idOf } = pickServices(serviceList, status.problems);
+  const byProxy = Map.groupBy(status.clients, ({ proxy }) => proxy);
   /** @type {Tile[]} */
   const all = serviceList.proxies.map(({ name, listeners }) => ({
     id: `proxy ${name}`,
     title: name,
     href: explainHref(name),
-    from: serviceList.services.filter((service) => service.proxies.includes(name)).map(idOf),
-    ...worstClientNote(
-      clients.filter(({ proxy }) => proxy === name),
-      plural(listeners.length, "listener"),
-    ),
+    from: [
+      ...serviceList.services.filter((service) => service.proxies.includes(name)).map(idOf),
+      ...missingFor(status, byProxy.get(name) ?? []),
+    ],
+    ...worstClientNote(byProxy.get(name) ?? [], plural(listeners.length, "listener")),
   }));
   all.sort((a, b) => Number(!a.tone) - Number(!b.tone));
   const tiles = all.slice(0, all.length > MAX_PROXIES + 1 ? MAX_PROXIES : MAX_PROXIES + 1);
-  const rest = all.slice(tiles.length);
-  if (rest.length) {
-    const from = rest.flatMap((tile) => tile.from);
-    tiles.push({ id: "more", title: "More proxies", note: "", href: viewHref("services"), from });
+  const unknown = missing(status, "unknown_proxy");
+  if (serviceList.matching_proxies > tiles.length) {
+    const drawn = new Set([...tiles, ...unknown].map(({ title }) => title));
+    const ofRest = status.clients.filter(({ proxy }) => proxy !== null && !drawn.has(proxy));
+    tiles.push({
+      id: "more",
+      title: `${number(serviceList.matching_proxies - tiles.length)} more`,
+      href: viewHref("proxies"),
+      from: all.slice(tiles.length).flatMap((tile) => tile.from),
+      ...worstClientNote(ofRest, ""),
+    });
   }
-  // The API does not say who asks for a service, so only a service with no proxy is known to be dialled.
+  // The API does not say who asks for a service, so only a service with no proxy is taken to be dialled.
   const dialled = serviceList.services
     .filter((service) => service.asked_for && !service.proxies.length)
     .map(idOf);
+  const proxyless = byProxy.get(null) ?? [];
   tiles.push({
     id: "direct",
     title: "No proxy",
-    from: [...dialled, ...missing(problems, "unknown_name").map(({ id }) => id)],
-    ...worstClientNote(
-      clients.filter(({ proxy }) => proxy === null),
-      "gRPC dials by name",
-    ),
+    from: [...dialled, ...missingFor(status, proxyless)],
+    ...worstClientNote(proxyless, "Proxyless gRPC"),
   });
-  return [...tiles, ...missing(problems, "unknown_proxy")];
+  return [...tiles, ...unknown];
 }
 
-/** @param {Counts} counts @returns {Tile[]} */
-export function clients(counts) {
-  return WORST_FIRST.map((state) => ({
+/** @param {Status} status @returns {Tile[]} */
+export function clients(status) {
+  const { counts, problems } = status;
+  /** @type {Tile[]} */
+  const connected = WORST_FIRST.map((state) => ({
     id: state,
     title: STATES[state].title,
     note: number(counts[state]),
@@ -158,4 +197,12 @@ export function clients(counts) {
     href: viewHref("clients", { state }),
     from: [],
   }));
+  const refusals = problems.filter(({ kind }) => kind === "refused");
+  if (!refusals.length) return connected;
+  // Refused clients that share a node id and an IP address count as one.
+  const note = `≥ ${number(Math.max(...refusals.map((problem) => problem.clients)))}`;
+  return [
+    { id: "refused", title: "Refused", note, tone: "bad", href: problemsOf("refused"), from: [] },
+    ...connected,
+  ];
 }

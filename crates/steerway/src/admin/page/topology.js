@@ -80,13 +80,13 @@ function drawEdges(edges, rows) {
 /** @param {Status} status @param {Services} serviceList */
 export function topology(status, serviceList) {
   const sources = tiles.sources(status.replicas);
-  const services = tiles.services(serviceList, status.problems, sources);
+  const services = tiles.services(serviceList, status, sources);
   const proxies = tiles.proxies(serviceList, status);
-  const clients = tiles.clients(status.counts);
+  const clients = tiles.clients(status);
   const rows = Math.max(sources.length, services.length, proxies.length, clients.length);
   return h(
     "section.card.topology",
-    { "aria-label": "The path from sources to clients" },
+    { "aria-label": "The path from sources to clients", tabindex: -1 },
     column("Sources", sources),
     drawEdges(directEdges(sources, services), rows),
     column("Services", services),
