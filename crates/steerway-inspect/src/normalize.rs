@@ -26,6 +26,10 @@ pub(crate) fn normalize(path: &str) -> Option<String> {
             segments.push(String::new());
         }
     }
+    // Envoy keeps the first slash and the last, even with nothing between them.
+    if segments.len() > 1 && segments.iter().all(String::is_empty) {
+        return Some("//".into());
+    }
     Some(merge_slashes(&format!("/{}", segments.join("/"))))
 }
 

@@ -40,7 +40,7 @@ struct RouteConfig {
 
 impl RouteConfig {
     fn prepare(fields: &mut Fields, reader: &mut Reader) {
-        exclude_http_keys::<Self>(&["match", "to"], fields, reader);
+        exclude_http_keys::<Self>(&["name", "match", "to"], fields, reader);
         let Some(action @ ("redirect" | "respond")) = reader.one_of(fields, &["to", "redirect", "respond"])
         else {
             reader.require(*fields, "to", "SERVICE");

@@ -22,12 +22,16 @@ pub fn run(usual: u64, mut round: impl FnMut(&mut Rng)) {
         }
     }
 
-    let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
-    let all = 0..usual * number("STEERWAY_FUZZ_TIMES").unwrap_or(1);
-    for seed in number("STEERWAY_FUZZ_SEED").map_or(all, |seed| seed..seed + 1) {
+    for seed in seeds(usual) {
         let _report_seed = SeedOnPanic(seed);
         round(&mut Rng::with_seed(seed));
     }
+}
+
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
+    let all = 0..usual * number("STEERWAY_FUZZ_TIMES").unwrap_or(1);
+    number("STEERWAY_FUZZ_SEED").map_or(all, |seed| seed..seed + 1)
 }
 
 pub fn pick<'a, T>(random: &mut Rng, all: &'a [T]) -> &'a T {

@@ -8,6 +8,7 @@ mod ingress;
 mod manifests;
 mod migration;
 mod outages;
+mod plan;
 mod rollouts;
 mod scraping;
 mod services;
