@@ -20,7 +20,7 @@ fn manifests_give_the_same_update_as_the_watches() {
     let mut proxies = 0;
     for name in case::names().unwrap() {
         let case = Case::read(&name).unwrap();
-        let Some(objects) = &case.steps[0].objects else { continue };
+        let Some(objects @ [_, ..]) = case.steps[0].objects.as_deref() else { continue };
         match compare(&case, objects) {
             Ok(compared) => proxies += compared,
             Err(error) => failures.push(format!("{name}: {error:#}")),

@@ -81,7 +81,8 @@ fn missing_parent(
     let is_gateway_api = parent.text_at(&["group"]).is_none_or(|group| group == "gateway.networking.k8s.io");
     let name = parent.get("name")?;
     let wanted = ManifestId::new(kind, parent.text_at(&["namespace"]).unwrap_or(&id.namespace), name.key());
-    if !is_gateway_api || objects.admitted.contains_key(&wanted) {
+    let exists = objects.admitted.get(&wanted).is_some_and(|parent| parent.kind.is_gateway_api());
+    if !is_gateway_api || exists {
         return None;
     }
     let (why, fix) = match kind {

@@ -47,7 +47,8 @@ const METADATA: Shape = Object(&[
     optional("ownerReferences", Dropped),
     optional("resourceVersion", Dropped),
     optional("selfLink", Dropped),
-    optional("uid", Dropped),
+    // A Gateway's identity has its UID.
+    optional("uid", TEXT),
 ]);
 
 pub(super) fn has_label_as_name(object: &Value) -> Result<(), &'static str> {
