@@ -38,6 +38,8 @@ class Tab:
         match command:
             case ["open", url]:
                 page.goto(url)
+            case ["reload"]:
+                page.reload()
             case ["press", key]:
                 page.keyboard.press(key)
             case ["type", text]:

@@ -38,6 +38,10 @@ impl Browser {
         self.command(json!(["open", url])).await;
     }
 
+    pub async fn reload(&mut self) {
+        self.command(json!(["reload"])).await;
+    }
+
     pub async fn press(&mut self, key: &str) {
         self.command(json!(["press", key])).await;
     }

@@ -16,7 +16,7 @@ import {
   table,
 } from "./components.js";
 import { h } from "./dom.js";
-import { duration, number, plural, sum } from "./format.js";
+import { duration, number, plural, sum, typeName } from "./format.js";
 import { explainHref, withParams } from "./location.js";
 import { problemList } from "./problems.js";
 
@@ -56,7 +56,7 @@ export function stateCell({ state, types }) {
   const longest = Math.max(...unsynced.map((type) => type.for_seconds));
   return [
     stateBadge(state),
-    muted(` ${unsynced.map(({ type }) => type).join(", ")}, for ${duration(longest)}`),
+    muted(` ${unsynced.map(({ type }) => typeName(type)).join(", ")}, for ${duration(longest)}`),
   ];
 }
 
@@ -111,7 +111,7 @@ export async function clientsView(api, loc) {
     "aria-label": `Proxy: ${proxy}. Remove this filter`,
   };
   const tools = [
-    filterInput(loc, "Filter by node, address, proxy or user agent"),
+    filterInput(loc, "Filter by node, address or proxy"),
     choices("States", states),
     proxy && h("a.button", anyProxy, `Proxy: ${proxy} ×`),
     pager(loc, status.matching, "clients"),

@@ -8,7 +8,6 @@ import { ago, capitalize, number, plural } from "./format.js";
 
 /** @param {EndpointFailure} failure @param {number} reporting how many Envoys report on the endpoint */
 function failureReport({ state, resolved_address, envoys, reporters, seconds_ago }, reporting) {
-  // A reporter's address is its agent's, which other views list too.
   const named = reporters.map((reporter) => clientLink(reporter));
   const more = envoys > named.length && `${number(envoys - named.length)} more`;
   return h(

@@ -29,7 +29,9 @@ function summary({ service, proxy, node_count, departure_count, removed, nearest
 
 /** @param {Explanation} explanation @param {string} address */
 function addressSummary({ name, node_count }, address) {
-  const connected = node_count > 1 ? `${number(node_count)} clients at` : "The client at";
+  // Each ADS stream is a client, and gRPC opens one for each target, often on the same connection.
+  const connected =
+    node_count > 1 ? `${number(node_count)} clients, one for each ADS stream, at` : "The client at";
   return [
     `${node_count ? connected : "No client with this id is connected from"} ${address}. `,
     h("a", { href: explainHref(name) }, "Everything with this name"),

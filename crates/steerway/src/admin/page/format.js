@@ -49,3 +49,8 @@ export function capitalize(text) {
 export function sum(values) {
   return values.reduce((total, value) => total + value, 0);
 }
+
+/** A type URL would be wider than the rest of its table. @param {string} type */
+export function typeName(type) {
+  return type.slice(type.lastIndexOf(".") + 1);
+}

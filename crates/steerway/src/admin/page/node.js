@@ -3,7 +3,7 @@
 import { clientKey, stateBadge, stateCell } from "./clients.js";
 import { badge, card, detailList, muted, nameLink, pager, richText, table } from "./components.js";
 import { h } from "./dom.js";
-import { ago, duration, number, plural } from "./format.js";
+import { ago, duration, number, plural, typeName } from "./format.js";
 import { explainHref } from "./location.js";
 import { kindOf } from "./problems.js";
 
@@ -45,12 +45,12 @@ function typeTable(types) {
     types,
     ({ type }) => type,
     [
-      ["Type", ({ type }) => type],
+      ["Type", ({ type }) => typeName(type)],
       [
         "State",
         ({ state, for_seconds }) => [
           stateBadge(state),
-          state !== "in_step" && muted(` for ${duration(for_seconds)}`),
+          state !== "in_step" && h("div.muted", {}, `for ${duration(for_seconds)}`),
         ],
       ],
       ["Resources", ({ resources }) => number(resources), "figure"],
@@ -77,7 +77,7 @@ function exchangeTable(exchanges) {
         "Message",
         ({ event }) => (event === "rejected" ? badge("bad", "NACK") : (EVENTS.get(event) ?? event)),
       ],
-      ["Type", ({ type }) => type],
+      ["Type", ({ type }) => typeName(type)],
       ["Version", ({ version }) => version, "mono"],
       ["Contents", amount],
       ["When", ({ seconds_ago }) => ago(seconds_ago), "figure"],
@@ -87,7 +87,8 @@ function exchangeTable(exchanges) {
 }
 
 /** @param {NodeDetail} node */
-export function nodeCard({ client, view, exchanges }) {
+export function nodeCard(node) {
+  const { client, view, exchanges } = node;
   const about = detailList([
     ["User agent", `${client.user_agent} ${client.user_agent_version}`.trim()],
     ["Proxy", client.proxy && nameLink(client.proxy)],
@@ -95,6 +96,7 @@ export function nodeCard({ client, view, exchanges }) {
     ["Replica", h("span.mono", {}, client.replica)],
     ["Protocol", `${client.delta ? "Delta" : "State of the world"}, on ${plural(client.streams, "stream")}`],
     ["Connected", ago(client.connected_seconds)],
+    ["Worst problem", worstProblem(node)],
     ["View", richText(view)],
   ]);
   return h(

@@ -10,7 +10,7 @@ export function policyList(policies) {
       "li",
       {},
       h("code", {}, key),
-      backend && ` for ${backend}`,
+      backend && ` for ${backend}:`,
       " ",
       richText(value),
       defined.length > 0 && muted(` from ${defined.join(" and ")}`),

@@ -90,10 +90,15 @@ export function routeForm({ proxies, matching_proxies }) {
       placeholder: "https://shop.example.com/cart",
       "data-initial-focus": "true",
     }),
-    field("proxy", "Proxy", only ? "Optional, since there is only one" : `Not needed for xds.${unlisted}`, {
-      list: "route-proxies",
-      placeholder: only,
-    }),
+    field(
+      "proxy",
+      "Proxy",
+      only ? "Optional, since there is only one" : `Not needed for an xds:/// target.${unlisted}`,
+      {
+        list: "route-proxies",
+        placeholder: only,
+      },
+    ),
     field("method", "Method", "Optional", { list: "route-methods", placeholder: "GET" }),
     field("headers", "Headers", "One NAME: VALUE on each line. Ctrl+Enter submits.", { rows: 2 }),
     field("listener", "Listener", "Optional: [IP:]PORT, if not the URL's port", {}),

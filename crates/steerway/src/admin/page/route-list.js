@@ -40,7 +40,7 @@ function routeKey({ proxy, entry, position }) {
 
 /** @param {{name: string | null, matches: string}} route */
 export function nameAndMatch({ name, matches }) {
-  return [name && h("div.name", {}, name), h("div", {}, richText(matches))];
+  return [name && h("b.route-name", {}, name), h("div", {}, richText(matches))];
 }
 
 /** @param {RoutePage} page @param {PageLocation} loc @param {Content} content */
@@ -51,7 +51,7 @@ function routeCard({ title, param, total }, loc, content) {
   const tools = h(
     "div.tools",
     {},
-    filterInput(loc, "Filter routes by name, match or action", { search, offset: param }),
+    filterInput(loc, "Filter by name, match or action", { search, offset: param }),
     pager(loc, total, title.toLowerCase(), param),
   );
   const count = plural(total, isFiltered ? "matching route" : "route");

@@ -7,6 +7,7 @@ import {
   detailList,
   heading,
   icon,
+  inlineList,
   muted,
   nameLink,
   pageOf,
@@ -44,7 +45,8 @@ function outcomeTone({ action, backends, checks }) {
   const usable = backends.filter(({ endpoints }) => endpoints !== 0);
   if (!usable.length) return "bad";
   const isWhole = usable.length === backends.length && sum(usable.map((backend) => backend.percent)) > 99.9;
-  return isWhole ? "good" : "warn";
+  if (!isWhole) return "warn";
+  return checks.some(({ verdict }) => verdict === "depends") ? "idle" : "good";
 }
 
 /** @param {Tone} tone @param {string} text @param {RouteQuery} query @param {Content[]} details */
@@ -56,8 +58,12 @@ function outcomeCard(tone, text, { url }, ...details) {
 
 /** @param {RouteReport} report @param {RouteQuery} query */
 function reportedOutcome(report, query) {
-  const { summary, status, grpc_status, location, body, host, path, notes } = report;
+  const { summary, status, grpc_status, location, body, host, path, checks, notes } = report;
+  const open = checks
+    .filter(({ verdict }) => verdict === "depends")
+    .map(({ policy }) => h("code", {}, policy));
   const details = detailList([
+    ["Depends on", open.length > 0 && inlineList(open)],
     ["Status", status !== null && `${status}`],
     ["gRPC status", grpc_status],
     ["Location", mono(location)],

@@ -147,16 +147,17 @@ export function proxies(serviceList, status) {
   const { idOf } = pickServices(serviceList, status.problems);
   const byProxy = Map.groupBy(status.clients, ({ proxy }) => proxy);
   /** @type {Tile[]} */
-  const all = serviceList.proxies.map(({ name, listeners }) => ({
-    id: `proxy ${name}`,
-    title: name,
-    href: explainHref(name),
-    from: [
-      ...serviceList.services.filter((service) => service.proxies.includes(name)).map(idOf),
-      ...missingFor(status, byProxy.get(name) ?? []),
-    ],
-    ...worstClientNote(byProxy.get(name) ?? [], plural(listeners.length, "listener")),
-  }));
+  const all = serviceList.proxies.map(({ name, listeners, services }) => {
+    const envoys = byProxy.get(name) ?? [];
+    const sampled = serviceList.services.filter((service) => service.proxies.includes(name)).map(idOf);
+    return {
+      id: `proxy ${name}`,
+      title: name,
+      href: explainHref(name),
+      from: [...sampled, ...(services > sampled.length ? ["more"] : []), ...missingFor(status, envoys)],
+      ...worstClientNote(envoys, plural(listeners.length, "listener")),
+    };
+  });
   all.sort((a, b) => Number(!a.tone) - Number(!b.tone));
   const tiles = all.slice(0, all.length > MAX_PROXIES + 1 ? MAX_PROXIES : MAX_PROXIES + 1);
   const unknown = missing(status, "unknown_proxy");
