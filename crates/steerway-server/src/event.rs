@@ -14,6 +14,9 @@ pub enum Event<'a> {
     Refused {
         /// What the client was told.
         reason: &'a str,
+        /// Whether its first request was malformed or over a limit. The [`Client`](crate::Client)'s node fields may
+        /// then be empty.
+        is_invalid: bool,
     },
     /// A response is on its way.
     #[non_exhaustive]

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tonic::Status;
 
-pub use crate::limits::{FIRST_REQUEST, NAMES_PER_TYPE, TYPES_PER_STREAM, too_many_names, too_many_types};
+pub use crate::limits::{
+    FIRST_REQUEST, NAMES_PER_TYPE, TYPES_PER_STREAM, is_refused_request, too_many_names, too_many_types,
+};
 use crate::protocol::XdsSession;
 pub use crate::protocol::{
     BehindReason, Fallback, LoggedMessage, MessageLogEntry, Nack, NodeRef, RequestRef, ResourceSync,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tonic::Status;
+use tonic::{Code, Status};
 
 pub(crate) const REQUEST_BYTES: usize = 64 << 20;
 /// The size of a health or reflection request, whose buffers are outside the budget below.
@@ -52,6 +52,14 @@ pub(crate) const PING_TIMEOUT: Duration = Duration::from_secs(20);
 /// How many streams may be in their initial sync at once, and how long each keeps its permit at most.
 pub(crate) const CONCURRENT_INITIAL_SYNCS: usize = 256;
 pub(crate) const INITIAL_SYNC_PERMIT: Duration = Duration::from_millis(250);
+
+/// Whether the server ends a stream with this status for an invalid request, or at a limit.
+pub fn is_refused_request(status: &Status) -> bool {
+    matches!(
+        status.code(),
+        Code::InvalidArgument | Code::OutOfRange | Code::ResourceExhausted | Code::Unimplemented
+    )
+}
 
 pub fn too_many_names() -> Status {
     Status::invalid_argument(format!("a stream may ask for at most {NAMES_PER_TYPE} names of one type"))

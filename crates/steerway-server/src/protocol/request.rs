@@ -58,6 +58,11 @@ pub struct NodeRef<'a> {
 }
 
 impl<'a> NodeRef<'a> {
+    /// The node of a request whose other fields may be invalid.
+    pub(crate) fn of_request(message: &'a [u8], delta: bool) -> Result<Self, Status> {
+        Self::decode(field_of(message, if delta { 1 } else { 2 })?)
+    }
+
     pub fn decode(node: &'a [u8]) -> Result<Self, Status> {
         if node.len() > limits::NODE_BYTES {
             let length = node.len();

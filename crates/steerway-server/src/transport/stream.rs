@@ -103,21 +103,12 @@ impl RequestReader {
     ) -> Result<Admitted, Status> {
         let first_request = timeout(limits::FIRST_REQUEST, inbound.next())
             .await
-            .map_err(|_| {
-                Status::deadline_exceeded(format!("no request within {:?}", limits::FIRST_REQUEST))
-            })??
+            .map_err(|_| Status::deadline_exceeded(format!("no request within {:?}", limits::FIRST_REQUEST)))?
+            .inspect_err(|error| self.report_invalid(&[], error))?
             .ok_or_else(|| Status::ok("the client closed the stream"))?;
-        let encoded_node = RequestRef::decode(&first_request, self.method.delta)?.node;
-        let node = NodeRef::decode(encoded_node)?;
-        let client = Arc::new(Client {
-            stream_id: self.shared.signal.stream_id(),
-            node_id: node.id.into(),
-            cluster: node.cluster.into(),
-            user_agent_name: node.user_agent_name.into(),
-            address: self.connection.as_ref().map(|connection| connection.peer),
-            delta: self.method.delta,
-            aggregated: self.method.only.is_none(),
-        });
+        let report = |error: &Status| self.report_invalid(&first_request, error);
+        let encoded_node = RequestRef::decode(&first_request, self.method.delta).inspect_err(report)?.node;
+        let client = Arc::new(self.client(&NodeRef::decode(encoded_node).inspect_err(report)?));
         let hello = Hello {
             client: client.clone(),
             node: first_request.slice_ref(encoded_node),
@@ -132,10 +123,34 @@ impl RequestReader {
                 .await
                 .unwrap_or_else(undecided)
                 .inspect_err(|refusal| {
-                    (self.server.settings.observer)(&client, Event::Refused { reason: refusal.message() });
+                    (self.server.settings.observer)(
+                        &client,
+                        Event::Refused { reason: refusal.message(), is_invalid: false },
+                    );
                 })?;
         }
         Ok(Admitted { view: (self.server.select_view)(&hello), client, first_request })
+    }
+
+    fn client(&self, node: &NodeRef<'_>) -> Client {
+        Client {
+            stream_id: self.shared.signal.stream_id(),
+            node_id: node.id.into(),
+            cluster: node.cluster.into(),
+            user_agent_name: node.user_agent_name.into(),
+            address: self.connection.as_ref().map(|connection| connection.peer),
+            delta: self.method.delta,
+            aggregated: self.method.only.is_none(),
+        }
+    }
+
+    fn report_invalid(&self, first_request: &[u8], error: &Status) {
+        if limits::is_refused_request(error) {
+            let unknown = NodeRef { id: "", cluster: "", user_agent_name: "" };
+            let node = NodeRef::of_request(first_request, self.method.delta).unwrap_or(unknown);
+            let event = Event::Refused { reason: error.message(), is_invalid: true };
+            (self.server.settings.observer)(&self.client(&node), event);
+        }
     }
 
     async fn serve_requests(

@@ -150,7 +150,11 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
         .version
         .as_deref()
         .map(|version| format!(", endpoints at version {}", short_version(version)));
-    out.line(&format!("{}, {}{}", service.protocol, service.balancer, version.unwrap_or_default()));
+    let balancer = match &service.grpc_balancer {
+        Some(grpc) => format!("{} in Envoy and {grpc} in gRPC clients", service.balancer),
+        None => service.balancer.clone(),
+    };
+    out.line(&format!("{}, {balancer}{}", service.protocol, version.unwrap_or_default()));
     if let Some(reason) = &service.health_reason {
         out.line(&format!("{}: {reason}", service.health.replace('_', " ")));
     }

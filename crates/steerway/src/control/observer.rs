@@ -25,6 +25,9 @@ impl Observer {
         if let Event::Disconnected { reason, .. } = event {
             self.replica.release(client, reason);
         }
+        if let Event::Refused { reason, is_invalid: true, .. } = event {
+            self.replica.record_invalid(client, reason);
+        }
         // An on-demand service is not missing, only not loaded yet.
         if let Event::NotFound { name, .. } = event
             && let Some((_, on_demand)) = self.sources.on_demand_owner(name)

@@ -101,6 +101,20 @@ impl Replica {
         })
     }
 
+    /// Records a stream that did not get as far as `admit`.
+    pub(crate) fn record_invalid(&self, client: &Client, reason: &str) {
+        let mut clients = self.clients.lock();
+        let at = Instant::now().into_std();
+        clients.record_refusal(client, RefusalKind::Request, reason, at);
+        clients.record_closed(ClosedStream {
+            node: client.node_id().into(),
+            address: client.address(),
+            at,
+            refused: true,
+            reason: reason.into(),
+        });
+    }
+
     pub(crate) fn release(&self, client: &Client, reason: &str) {
         let mut clients = self.clients.lock();
         let at = Instant::now().into_std();

@@ -20,7 +20,7 @@ pub(crate) enum RefusalKind {
     Identity,
     /// An Envoy has dialled `--grpc-listen`.
     WrongPort,
-    /// The stream was admitted, and then ended for an invalid request or at a limit of the protocol.
+    /// A request was invalid, or over a limit of the protocol.
     Request,
 }
 

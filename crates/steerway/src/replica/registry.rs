@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use steerway_model::{Changes, Name};
+use steerway_server::internal::is_refused_request;
 use steerway_server::{Client, Hello};
 use steerway_util::text::{list_some, printable};
 use steerway_xds::internal::ADVICE_HEADER;
+use tonic::Status;
 use tonic::metadata::MetadataValue;
-use tonic::{Code, Status};
 
 use super::rebalancer::{ClientKey, MoveMode, Rebalancer};
 use super::refusals::{Refusal, RefusalKind, Refusals, RefusedClient};
@@ -19,9 +20,6 @@ use super::stream::{ClientStream, ClosedStream};
 /// The most peers or SANs that an error message lists.
 const MAX_LISTED_NAMES: usize = 16;
 const MAX_CLOSED_STREAMS: usize = 1000;
-/// The codes with which the server ends a stream for an invalid request, or at a limit.
-const REFUSED_REQUEST: [Code; 4] =
-    [Code::InvalidArgument, Code::OutOfRange, Code::ResourceExhausted, Code::Unimplemented];
 
 /// Marks the requests of the listener that serves only the gRPC view.
 #[derive(Clone)]
@@ -46,10 +44,10 @@ impl ClientRegistry {
         let client = hello.client();
         let stream = ClientStream::new(hello, now);
         if let Err((kind, status)) = self.check_admission(hello, &stream) {
-            self.record_refusal(client, kind, &status, now);
+            self.record_refusal(client, kind, status.message(), now);
             return Err(status);
         }
-        // A client whose requests are refused is admitted each time.
+        // A client whose later requests are refused is admitted each time.
         self.refusals.forget(client, |kind| kind != RefusalKind::Request);
         let mode = match (hello.headers().contains_key(ADVICE_HEADER), stream.proxy()) {
             _ if !client.is_aggregated() => MoveMode::Fixed,
@@ -80,8 +78,8 @@ impl ClientRegistry {
         self.max_streams.filter(|&cap| self.streams.len() as u64 >= cap)
     }
 
-    fn record_refusal(&mut self, client: &Client, kind: RefusalKind, status: &Status, at: Instant) {
-        let refusal = Refusal { kind, message: status.message().into(), address: client.address(), at };
+    pub(super) fn record_refusal(&mut self, client: &Client, kind: RefusalKind, message: &str, at: Instant) {
+        let refusal = Refusal { kind, message: message.into(), address: client.address(), at };
         self.refusals.record(RefusedClient::of(client), refusal);
     }
 
@@ -100,8 +98,8 @@ impl ClientRegistry {
         let outcome = self.streams.remove(&id).and_then(|stream| stream.handle.outcome());
         self.rebalancer.tracker.handle_disconnect(id);
         match outcome {
-            Some(status) if REFUSED_REQUEST.contains(&status.code()) => {
-                self.record_refusal(client, RefusalKind::Request, &status, now);
+            Some(status) if is_refused_request(&status) => {
+                self.record_refusal(client, RefusalKind::Request, status.message(), now);
             }
             _ => self.refusals.forget(client, |kind| kind == RefusalKind::Request),
         }

@@ -116,6 +116,7 @@ pub(super) fn describe_service(
             Some(Balancer::RingHash { .. }) => "ring_hash",
         }
         .into(),
+        grpc_balancer: service.settings.balancer.is_none().then(|| "round_robin".into()),
         policies: super::policies::of_service(service),
         health: verdict.health.name().into(),
         health_reason: verdict.reason,

@@ -49,7 +49,13 @@ async fn a_stream_that_a_limit_ends_is_a_problem_until_its_client_is_served() {
     let mut client = client_with_id(serve.xds, "greedy").await;
     client.subscribe(EDS, &["x".repeat(3000)]).await;
     client.receive().await.unwrap_err();
-    says(&serve, &["status"], &["clients refused: requests", "2048", "clients: greedy at"]).await;
+    says(&serve, &["status"], &["clients refused: requests", "a name of 3000 bytes", "clients: greedy at"])
+        .await;
+    let mut client = client_with_id(serve.xds, "greedy").await;
+    client.fetch(EDS, &["web"]).await;
+    client.subscribe(EDS, &["x".repeat(4000)]).await;
+    client.receive().await.unwrap_err();
+    says(&serve, &["status"], &["Problems: 1", "a name of 4000 bytes"]).await;
 
     let mut client = client_with_id(serve.xds, "greedy").await;
     client.fetch(EDS, &["web"]).await;

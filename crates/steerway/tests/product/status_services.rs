@@ -145,6 +145,25 @@ proxies:
     assert_eq!(envoy.stat("listener_manager.total_listeners_draining").await, 2);
 }
 
+in_both_variants!(a_service_that_an_envoy_no_longer_needs_is_no_problem);
+
+async fn a_service_that_an_envoy_no_longer_needs_is_no_problem(flags: &[&str]) {
+    let lab = Lab::with(&one_service("old", "endpoints: [127.0.0.1:9001]"));
+    let serve = lab.serve().await;
+    let agent = lab.agent(&[]).await;
+    let envoy = lab.start_envoy(agent.xds, flags);
+    envoy.ready().await;
+    wait_until_synced(&serve).await;
+    lab.write(&one_service("new", "endpoints: [127.0.0.1:9002]"));
+    until("Envoy to drop the cluster, with no problem at any time", async || {
+        assert_eq!(api(&serve, "status?problem_kind=unknown_name").await["problems"], json!([]));
+        envoy.stat("cluster_manager.cluster_removed").await == 1
+    })
+    .await;
+    wait_until_synced(&serve).await;
+    assert_has(&ask(&serve, &["status"]).await.1, &["1 synced", "No problems"]);
+}
+
 #[tokio::test]
 async fn a_name_that_a_served_resource_refers_to_stays_a_problem_after_a_change() {
     let config = one_service("web", "endpoints: [127.0.0.1:9001]");

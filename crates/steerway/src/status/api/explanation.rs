@@ -118,6 +118,9 @@ pub(crate) struct ServiceDetail {
     pub(crate) protocol: String,
     /// Envoy's load-balancing policy. Where none is set, gRPC clients use round robin.
     pub(crate) balancer: String,
+    /// The load-balancing policy of gRPC clients, if it is not `balancer`.
+    #[serde(default)]
+    pub(crate) grpc_balancer: Option<String>,
     pub(crate) policies: Vec<PolicyDetail>,
     /// `healthy` if all that its requests can go to has a served endpoint: the service itself, and the services that its own routes lead to.
     /// `no_endpoints` if none of that has one, and otherwise `degraded`.
