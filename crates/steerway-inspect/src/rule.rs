@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use steerway_model::{
     Action, Backend, FilterChain, HostPattern, Listener, NetworkFilter, Origin, Policies, Route, RouteTable,
 };
+use steerway_policy::RoutePolicies;
 
 use crate::describe;
 
@@ -107,6 +108,10 @@ impl<'a> Rule<'a> {
     /// Those that apply to its traffic, with the inherited ones.
     pub fn policies(&self) -> Cow<'a, Policies> {
         match self.kind {
+            RuleKind::Http { route, .. } if route.backends().is_empty() => {
+                let needs_backend = |key| RoutePolicies::keys_that_need_a_backend().any(|other| other == key);
+                Cow::Owned(self.policies.filtered(|entry| !needs_backend(entry.key)))
+            }
             RuleKind::Http { .. } => Cow::Borrowed(self.policies),
             _ => Cow::Owned(
                 self.policies.filtered(|entry| entry.traits().is_for_connections || entry.is_failure()),

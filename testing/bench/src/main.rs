@@ -13,6 +13,7 @@ mod growth;
 mod kubernetes;
 mod limits;
 mod network;
+mod plan;
 mod plot;
 mod race;
 mod report;
@@ -82,6 +83,8 @@ enum Suite {
     Growth,
     /// How long `status` takes with 10,000 clients, and whether it slows their pushes
     Status,
+    /// How long `plan` and `route` take with 5,000 routes
+    Plan,
     /// The memory that unfinished requests and unknown names can take
     Limits,
     /// Memory, and the cost of one slice's change, against the number of Services
@@ -137,6 +140,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Serve => serve::measure(&run).await?,
             Suite::Growth => growth::measure(&run).await?,
             Suite::Status => status::measure(&run).await?,
+            Suite::Plan => plan::measure(&run).await?,
             Suite::Limits => limits::measure(&run).await?,
             Suite::Kubernetes => kubernetes::measure(&run).await?,
             Suite::Gateway => gateway::measure(&run).await?,

@@ -7,7 +7,7 @@ use steerway_model::{Action, FilterChain, HostPattern, PathMatch, Route, RouteTa
 use steerway_policy::client_address::TrustedProxies;
 use steerway_policy::rewrite::Rewrite;
 use steerway_policy::sticky::Sticky;
-use steerway_policy::{FilterStage, Policy, Predicted, SampleRequest, raw};
+use steerway_policy::{Policy, Predicted, SampleRequest, raw};
 
 use super::Ir;
 use super::matching::RoutedRequest;
@@ -270,11 +270,7 @@ fn refuse(report: &mut RouteReport, why: &str) {
 }
 
 fn add_checks(route: &Route, request: &SampleRequest<'_>, report: &mut RouteReport) {
-    for (key, prediction) in steerway_policy::predict(&route.policies, request) {
-        // Envoy's CORS filter looks only at the requests that it would forward.
-        if prediction.stage == FilterStage::Cors && route.backends().is_empty() {
-            continue;
-        }
+    for (key, prediction) in steerway_policy::predict(&Rule::of_route(route, None).policies(), request) {
         let (verdict, status) = match prediction.outcome {
             Predicted::Passes => (Verdict::Passes, None),
             Predicted::Answers(status) => (Verdict::Answers, Some(status)),

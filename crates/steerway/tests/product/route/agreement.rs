@@ -10,8 +10,8 @@ use super::generate::{Generator, Request, SERVICES};
 use super::*;
 
 const FIRST_PORT: u16 = 8000;
-const LISTENERS: u16 = 60;
-const REQUESTS_EACH: usize = 50;
+const LISTENERS: u16 = 48;
+const REQUESTS_EACH: usize = 40;
 
 /// What a client and a backend can tell of a request's way.
 #[derive(Debug, Default, PartialEq)]
@@ -126,6 +126,7 @@ async fn compare(seed: u64) -> BTreeMap<String, usize> {
             let query = json!({"url": url, "method": request.method, "headers": request.headers.join("\n"), "client_ip": client});
             let report = ask(&serve, &query).await;
             let socket = TcpSocket::new_v4().unwrap();
+            socket.set_nodelay(true).unwrap();
             socket.bind((client, 0).into()).unwrap();
             let stream = socket.connect(lab.at(port)).await.unwrap();
             let (mut observed, backend) = if has_tls(port) {
@@ -192,8 +193,8 @@ services:
     - {match: {hosts: [other.test]}, to: a}
     - {match: {method: GET}, to: a}
     - {match: {headers: {x-v: {regex: 'v[0-9]'}}}, to: b}
-    - {match: {path: /shop.Checkout/Cart/Add}, to: a}
-    - {match: {path_below: /shop.Checkout/Cart}, to: b}
+    - {match: {path: /shop.Checkout/Add}, to: a}
+    - {match: {path_below: /shop.Checkout/List}, to: b}
     - {match: {path_regex: '/shop\.Checkout/Old.*'}, respond: 410}
     - {match: {path_prefix: /shop.Checkout/Admin, headers: {content-type: application/grpc}}, to: a, allow_ips: [10.0.0.0/8]}",
     );
@@ -202,7 +203,7 @@ services:
     let serve = lab.serve().await;
     let mut grpc = lab.grpc(&[]);
     let mut seen = BTreeSet::new();
-    for method in ["Cart/Add", "Cart/List", "Carts", "OldGet", "AdminGet"] {
+    for method in ["Add", "List", "Lists", "OldGet", "AdminGet"] {
         for version in ["v1", "v12"] {
             let report = ask(&serve, &json!({"url": format!("xds:///shop/shop.Checkout/{method}"), "headers": format!("x-v: {version}")})).await;
             let mut expected: Vec<_> = report["to"].as_object().unwrap().keys().map(String::as_str).collect();

@@ -34,7 +34,7 @@ async fn a_proxy_has_every_route_in_order_with_all_that_it_does() {
         "request_headers: set x-key",
         "rewrite: path prefix /v2",
         "timeout: 7s",
-        "1. database: server name db.test or *.db.test",
+        "1. database: server name *.db.test or db.test",
         "forward to db",
         "main.yaml:29",
         "every connection",

@@ -50,6 +50,9 @@ impl Generator {
         if has_tls {
             listener["tls"] = json!({"cert": "id.crt", "key": "id.key"});
         }
+        if self.one_in(4) {
+            listener["defaults"] = json!({"cors": {"origins": ["https://shop.test"]}});
+        }
         if self.one_in(3) {
             listener["trusted_proxies"] = json!(["127.0.0.2"]);
         }
