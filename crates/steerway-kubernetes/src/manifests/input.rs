@@ -46,7 +46,10 @@ pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<InputFile>, Vec<Diagnostic>>
                     Ok(_) => {}
                     // A link to a folder above it leads to files that are read anyway.
                     Err(error) if error.loop_ancestor().is_some() => {}
-                    Err(error) => add(&error.path().unwrap_or(path).to_owned(), Err(error.into()), true),
+                    Err(error) => {
+                        let unreadable = error.path().unwrap_or(path).to_owned();
+                        add(&unreadable, Err(error.into()), true);
+                    }
                 }
             }
         } else {
