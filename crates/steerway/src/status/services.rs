@@ -117,6 +117,7 @@ pub(super) fn describe_service(
             .into_iter()
             .map(Into::into)
             .collect(),
+        grpc_balancer: service.settings.balancer.is_none().then(|| "round_robin".into()),
         health: verdict.health.name().into(),
         health_reason: verdict.reason,
         remarks: remarks(context, name, service),
