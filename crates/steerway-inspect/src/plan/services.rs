@@ -32,7 +32,7 @@ pub(super) fn compare(
     for (name, service) in (Sides { old: Some(&old.services), new: Some(&new.services) }).entries() {
         let before = changes.count;
         let place = || Place { service: Some(name.into()), ..Place::default() };
-        let mut details = endpoint_details(&service.part(|service| &service.endpoints));
+        let mut details = endpoint_details(&service);
         let has_new_endpoints = !details.is_empty();
         details.extend(service.part(|service| &service.settings).details());
         details.extend(changes.parts("policy", &service.part(|service| &service.policies), place));
@@ -95,7 +95,9 @@ fn compare_routes(
     changes.count > before
 }
 
-fn endpoint_details(endpoints: &Sides<'_, Endpoints>) -> Vec<String> {
+fn endpoint_details(service: &Sides<'_, ServiceOutline>) -> Vec<String> {
+    let endpoints = service.part(|service| &service.endpoints);
+    let has_slices = service.both().is_some_and(|(old, new)| old.has_slices && new.has_slices);
     let summary = |endpoints: &Endpoints| match endpoints {
         Endpoints::Listed { by_address, .. } if by_address.is_empty() => "none".into(),
         Endpoints::Listed { by_address, .. } => listed(by_address.keys()),
@@ -123,6 +125,7 @@ fn endpoint_details(endpoints: &Sides<'_, Endpoints>) -> Vec<String> {
                 .map(|(change, addresses)| format!("endpoints {change}: {}", listed(addresses)))
                 .collect()
         }
+        _ if has_slices => Vec::new(),
         (Some(old), Some(new)) => vec![format!("endpoints: {} -> {}", summary(old), summary(new))],
         (old, new) => old.or(new).map(|only| format!("endpoints: {}", summary(only))).into_iter().collect(),
     }

@@ -40,7 +40,7 @@ pub fn listener_versions(
         None => listener::for_envoy(ir, XdsTransport::Ads, view),
     };
     let version = |listener: &api::Listener| {
-        let resource = Resource::from_encoded(ResourceType::LISTENER, &*ir.name, listener.encode_to_vec())?;
+        let resource = Resource::from_encoded(ResourceType::LISTENER, &ir.name, listener.encode_to_vec())?;
         Ok(digest(resource.as_bytes()))
     };
     let mut filter_chains = Vec::new();

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use steerway_files::{FileSet, LoadOutcome};
-use steerway_model::Health;
 use steerway_model::config::{Diagnostic, Rendering};
 use steerway_model::source::EnabledSources;
+use steerway_model::{Health, Origin};
 use steerway_translate::resolve::Resolver;
 
 use super::manifests::{LoadedManifests, ManifestArgs};
@@ -71,8 +71,8 @@ pub(super) struct Configuration {
 impl Configuration {
     /// Adds the file and line to the name of an object.
     pub(super) fn locate(&self, origin: &mut String) {
-        if let Some(at) = self.manifests.as_ref().and_then(|manifests| manifests.locate(origin)) {
-            *origin = format!("{origin} ({at})");
+        if let Some(manifests) = &self.manifests {
+            *origin = manifests.describe(&Origin::object(&origin));
         }
     }
 

@@ -64,7 +64,12 @@ impl Builder<'_> {
                 .iter()
                 .map(|service| (format!("tls to {service}"), Setting::plain("not valid"))),
         );
-        if !identities.is_empty() {
+        // A Gateway's identity has its UID, which only some manifests of it have.
+        if !identities.is_empty()
+            && patches
+                .iter()
+                .any(|sourced| sourced.source.is_override && !sourced.patch.identities.is_empty())
+        {
             settings.insert("identities".into(), Setting::new(listed(identities), identities));
         }
         let resources = resources.iter().map(|raw| {

@@ -13,6 +13,8 @@ use crate::rule::Rule;
 pub(crate) struct ServiceOutline {
     pub(crate) defined: String,
     pub(crate) endpoints: Endpoints,
+    /// Whether they come from EndpointSlices, which manifests may or may not include.
+    pub(crate) has_slices: bool,
     pub(crate) settings: Settings,
     pub(crate) policies: Settings,
     /// For the gRPC clients that dial it.
@@ -72,6 +74,7 @@ impl Builder<'_> {
             .collect();
         ServiceOutline {
             defined: origin.to_string(),
+            has_slices: !is_self_contained && service.dns_names().next().is_none(),
             endpoints,
             settings,
             policies: self.policies(service.settings.policies.entries(), &origin),

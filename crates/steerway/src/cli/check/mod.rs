@@ -8,40 +8,27 @@ use steerway_files::{FileSet, LoadOutcome};
 use steerway_kubernetes::manifests::ManifestError;
 use steerway_model::Update;
 use steerway_model::config::{Diagnostics, Rendering};
-use steerway_model::source::EnabledSources;
 use steerway_translate::resolve::Resolver;
 use steerway_util::style::{BAD, GOOD, paint};
 use steerway_util::text::count;
 
 use self::manifests::{conflicts, missing_services, summarise};
-use super::manifests::ManifestArgs;
+use super::offline::OfflineArgs;
 use super::output::print_in_colour;
-use super::sources::SourceFlags;
-use super::usage::UsageError;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A file, or a folder of .yaml, .yml and .json files
     #[arg(value_name = "PATH", required_unless_present = "manifests")]
     paths: Vec<PathBuf>,
-    /// Let routes name the services of Kubernetes, as `serve --kubernetes` does; no cluster is contacted
-    #[arg(long)]
-    kubernetes: bool,
-    /// Let routes name the services of Consul, as `serve --consul` does; Consul is not contacted
-    #[arg(long)]
-    consul: bool,
     #[command(flatten)]
-    manifests: ManifestArgs,
+    offline: OfflineArgs,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    if args.consul && args.paths.iter().any(|path| path.to_string_lossy().contains("://")) {
-        return Err(UsageError("here --consul takes no URL, since Consul is not contacted".into()).into());
-    }
+    let sources = args.offline.sources(&args.paths)?;
     let has_files = !args.paths.is_empty();
-    let has_manifests = !args.manifests.paths().is_empty();
-    let kubernetes = args.kubernetes || has_manifests;
-    let sources = EnabledSources::from(SourceFlags { files: has_files, kubernetes, consul: args.consul });
+    let has_manifests = !args.offline.manifests.paths().is_empty();
     let mut found = Vec::new();
     let mut files = Update::default();
     if has_files {
@@ -53,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let mut proxies = files.proxies.len();
     let mut summary = String::new();
     if has_manifests {
-        match args.manifests.load(args.manifests.paths()) {
+        match args.offline.manifests.load(args.offline.manifests.paths()) {
             Ok(mut manifests) => {
                 let mut resolver = Resolver::new(sources);
                 resolver.apply(&steerway_files::KIND, files);
