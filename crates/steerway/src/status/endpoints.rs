@@ -61,5 +61,7 @@ fn describe_endpoint(dns: &DnsCache, endpoint: &Endpoint, active_priority: Optio
         priority: endpoint.priority,
         served,
         why: why.join(", "),
+        reporting_envoys: 0,
+        failures: Vec::new(),
     }
 }

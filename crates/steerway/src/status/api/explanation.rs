@@ -101,7 +101,41 @@ pub(crate) struct EndpointDetail {
     pub(crate) priority: u32,
     /// Whether clients are told that the endpoint can take requests.
     pub(crate) served: bool,
+    /// What the server knows of the endpoint. The server itself checks no endpoint.
     pub(crate) why: String,
+    /// How many Envoys use the endpoint's service and report on it, which takes `steerway agent --envoy`.
+    /// It is 0 if none does, or if the endpoint is not served.
+    #[serde(default)]
+    pub(crate) reporting_envoys: usize,
+    /// What those Envoys find wrong with the endpoint. An Envoy may report several states. An empty list does not
+    /// prove that the endpoint works: without a health check, an Envoy learns of a failure only from a request.
+    #[serde(default)]
+    pub(crate) failures: Vec<EndpointFailure>,
+}
+
+/// The Envoys that see an endpoint in one failure state.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct EndpointFailure {
+    /// `ejected` by outlier detection; `failing_health_check`; or `failing_to_connect`, if recent connections
+    /// were refused or timed out. Later releases may add states.
+    pub(crate) state: String,
+    /// For an endpoint that is a DNS name, the one of its addresses that fails.
+    pub(crate) resolved_address: Option<String>,
+    /// How many of the reporting Envoys see this state.
+    pub(crate) envoys: usize,
+    /// The first few of those Envoys.
+    pub(crate) reporters: Vec<Reporter>,
+    /// The age of the newest of their reports. An agent reports when something changes.
+    pub(crate) seconds_ago: f64,
+}
+
+/// An Envoy whose agent reports on its endpoints.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Reporter {
+    /// The node's id.
+    pub(crate) node: String,
+    /// The address from which its agent is connected.
+    pub(crate) address: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
