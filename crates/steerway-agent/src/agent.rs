@@ -55,6 +55,7 @@ impl Agent {
             key_recipients,
             names: NamePool::default(),
             passwords: PasswordChecker::new(),
+            envoy_health: Default::default(),
             status: AgentStatus::new(registry),
             streams: TaskTracker::new(),
             shutdown: CancellationToken::new(),
@@ -88,6 +89,10 @@ impl Agent {
             let agent = agent.clone();
             move || agent.status.refresh_gauges()
         };
+        let health_polling = envoy_admin.clone().map(|envoy| {
+            let agent = agent.clone();
+            AbortOnDropHandle::new(tokio::spawn(async move { agent.envoy_health.poll(&envoy).await }))
+        });
         let routes = admin_port::router(ready, registry, before_scrape)
             .route("/envoy/metrics", envoy_metrics::route(envoy_admin))
             .fallback((
@@ -109,6 +114,7 @@ impl Agent {
             outcome = until_exit => outcome,
             never = listener.serve(agent.clone()) => match never {},
         };
+        drop(health_polling);
         agent.shutdown.cancel();
         agent.streams.close();
         if tokio::time::timeout(SHUTDOWN_GRACE, agent.streams.wait()).await.is_err() {

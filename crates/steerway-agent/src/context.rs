@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::cache::DiskCache;
+use crate::envoy_health::EnvoyHealth;
 use crate::passwords::PasswordChecker;
 use crate::status::AgentStatus;
 
@@ -21,6 +22,7 @@ pub(crate) struct AgentContext {
     /// The agent cannot tell which names are unknown to the servers, so all names count.
     pub(crate) names: NamePool,
     pub(crate) passwords: Arc<PasswordChecker>,
+    pub(crate) envoy_health: EnvoyHealth,
     pub(crate) status: AgentStatus,
     pub(crate) streams: TaskTracker,
     pub(crate) shutdown: CancellationToken,

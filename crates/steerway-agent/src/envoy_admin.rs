@@ -53,7 +53,15 @@ impl EnvoyAdmin {
 
     /// The metrics in Prometheus's text format, as they arrive. The caller sets the timeout.
     pub(crate) async fn metrics(&self, used_only: bool) -> Result<Body> {
-        let path = if used_only { "/stats/prometheus?usedonly" } else { "/stats/prometheus" };
+        self.stream(if used_only { "/stats/prometheus?usedonly" } else { "/stats/prometheus" }).await
+    }
+
+    /// The state of every cluster and endpoint as text, as it arrives. The caller sets the timeout.
+    pub(crate) async fn clusters(&self) -> Result<Body> {
+        self.stream("/clusters").await
+    }
+
+    async fn stream(&self, path: &str) -> Result<Body> {
         let response = async { http1::stream(self.connect().await?, request(Method::GET, path)?).await };
         let (status, body) = response.await.context(NO_RESPONSE)?;
         ensure!(status.is_success(), "Envoy's admin interface answers with {status}");

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 use steerway_runtime::child;
 use steerway_util::address::Location;
 use tempfile::TempDir;
@@ -20,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::bootstrap::{AdminAddress, DEFAULT_MAX_HEAP_MIB, EnvoyBootstrap, MIN_MAX_HEAP_MIB};
 use crate::envoy_admin::EnvoyAdmin;
+use crate::envoy_health::SUPERVISED_HEADER;
 
 /// How long Envoy has to exit after SIGTERM.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
@@ -79,8 +81,10 @@ impl EnvoyProcess {
                 .unwrap_or_else(|| max_heap_mib_for(std::fs::read_to_string(MEMORY_LIMIT).ok().as_deref())),
         };
         let path = folder.path().join("bootstrap.json");
-        std::fs::write(&path, config.to_json().to_string())
-            .with_context(|| format!("cannot write {path:?}"))?;
+        let mut bootstrap = config.to_json();
+        bootstrap["dynamic_resources"]["ads_config"]["grpc_services"][0]["initial_metadata"] =
+            json!([{"key": SUPERVISED_HEADER, "value": "true"}]);
+        std::fs::write(&path, bootstrap.to_string()).with_context(|| format!("cannot write {path:?}"))?;
 
         // Envoy refuses a flag that is given twice.
         let is_given = |flags: &[&str]| {

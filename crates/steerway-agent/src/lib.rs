@@ -7,6 +7,7 @@ pub mod bootstrap;
 mod cache;
 mod context;
 mod envoy_admin;
+mod envoy_health;
 mod envoy_metrics;
 mod envoy_process;
 mod keys;

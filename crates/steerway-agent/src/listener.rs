@@ -30,6 +30,8 @@ use tonic::Status;
 
 use crate::authority::AuthorityRewriter;
 use crate::context::{AgentContext, ConnectionContext};
+use crate::envoy_health::SUPERVISED_HEADER;
+use crate::stream::LocalCall;
 use crate::{passwords, stream};
 
 const ADS_PATH_PREFIX: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
@@ -187,14 +189,12 @@ fn open_stream(
     let (head, body) = request.into_parts();
     let (responses, mut outgoing) = mpsc::channel(1);
     let inbound = Inbound::new(axum::body::Body::new(body), connection.id);
-    agent.streams.spawn(stream::run(
-        agent.clone(),
-        connection,
+    let call = LocalCall {
         delta,
-        forwarded_headers(&head.headers),
-        inbound,
-        responses,
-    ));
+        headers: forwarded_headers(&head.headers),
+        is_supervised: head.headers.contains_key(SUPERVISED_HEADER) && connection.key_denial.is_none(),
+    };
+    agent.streams.spawn(stream::run(agent.clone(), connection, call, inbound, responses));
     grpc::stream(futures_util::stream::poll_fn(move |cx| outgoing.poll_recv(cx)))
 }
 

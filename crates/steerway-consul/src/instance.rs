@@ -190,7 +190,7 @@ fn parse_instance(
         Some(check) => {
             (Health::Unhealthy, Some(format!("its check {} is {}", check.id, check.status).into()))
         }
-        None if weight > 0 => (Health::Healthy, None),
+        None if weight > 0 => (Health::Healthy, Some(describe_checks(&checks).into())),
         None => (Health::Draining, Some("a check is in warning, and its warning weight is 0".into())),
     };
 
@@ -217,4 +217,15 @@ fn parse_instance(
         ..Endpoint::at(Address { host, port })
     };
     Ok(Some(ServiceInstance { endpoint, node: node.node, tags: service.tags.unwrap_or_default(), protocol }))
+}
+
+/// What Consul knows of an instance that has no failing check.
+fn describe_checks(checks: &[ConsulCheck]) -> &'static str {
+    if checks.iter().any(|check| check.status == "warning") {
+        "a check in Consul is in warning, and none is critical"
+    } else if checks.iter().all(|check| check.id == "serfHealth") {
+        "it is registered in Consul, with no check of its own"
+    } else {
+        "its checks in Consul are passing"
+    }
 }

@@ -224,5 +224,6 @@ fn point_to_external_host(patch: &mut ServicePatch, address: Address, system_roo
         let server_name = matches!(address.host, Host::Dns(_)).then(|| name.clone());
         *tls = Arc::new(UpstreamTls { ca: Some(roots), server_name, sans: vec![name], identity: None });
     }
-    patch.endpoints = Some([Endpoint { is_untrusted: true, ..Endpoint::at(address) }].into());
+    let remark = Some("it is an ExternalName, which Kubernetes does not check".into());
+    patch.endpoints = Some([Endpoint { is_untrusted: true, remark, ..Endpoint::at(address) }].into());
 }

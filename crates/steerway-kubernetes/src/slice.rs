@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::net::IpAddr;
+use std::sync::LazyLock;
 
 use steerway_model::{Address, Endpoint, Health, Host, Name, Service, SocketProtocol};
 
@@ -9,6 +10,8 @@ use super::object::{ApiResource, ObjectKind, ObjectMeta};
 use super::wire;
 
 const SERVICE_LABEL: &str = "kubernetes.io/service-name";
+/// The remark of most endpoints, which share one copy.
+static READY: LazyLock<Name> = LazyLock::new(|| "Kubernetes marks it ready".into());
 
 #[derive(Clone, PartialEq)]
 pub(super) struct EndpointSlice {
@@ -114,18 +117,18 @@ pub(super) fn endpoints<'a>(
     let any_is_ready = endpoints.iter().any(|(endpoint, _)| endpoint.readiness == Readiness::Ready);
     let to_model = |(endpoint, port): (&SliceEndpoint, u16)| {
         let (health, remark) = match endpoint.readiness {
-            Readiness::Ready => (Health::Healthy, None),
-            Readiness::Terminating if any_is_ready => (Health::Draining, Some("its Pod is terminating")),
+            Readiness::Ready => (Health::Healthy, READY.clone()),
+            Readiness::Terminating if any_is_ready => (Health::Draining, "its Pod is terminating".into()),
             Readiness::Terminating => {
-                (Health::Healthy, Some("its Pod is terminating, but no other is ready"))
+                (Health::Healthy, "its Pod is terminating, but no other is ready".into())
             }
-            Readiness::NotReady => (Health::Unhealthy, Some("its Pod is not ready")),
+            Readiness::NotReady => (Health::Unhealthy, "its Pod is not ready".into()),
         };
         Endpoint {
             zone: endpoint.zone.clone(),
             health,
             instance: endpoint.pod.clone(),
-            remark: remark.map(Into::into),
+            remark: Some(remark),
             ..Endpoint::at(Address { host: Host::Ip(endpoint.ip), port })
         }
     };

@@ -77,11 +77,10 @@ impl ConnectError {
             InvalidCertificate(NotValidForName | NotValidForNameContext { .. }) => {
                 (ConnectErrorKind::WrongName, error.to_string())
             }
-            InvalidCertificate(reason) => (
-                ConnectErrorKind::UnfitCertificate,
-                format!("its certificate is not fit for a server: {reason}"),
-            ),
-            InvalidMessage(_) => (ConnectErrorKind::NotTls, "it does not speak TLS".into()),
+            InvalidCertificate(reason) => {
+                (ConnectErrorKind::UnfitCertificate, format!("its certificate is not accepted: {reason}"))
+            }
+            InvalidMessage(_) => (ConnectErrorKind::NotTls, "its answer is not valid TLS".into()),
             AlertReceived(Alert::CertificateRequired) => {
                 (ConnectErrorKind::CertificateRequired, "it requires a client certificate".into())
             }

@@ -30,7 +30,7 @@ mod tls;
 #[cfg(feature = "dial")]
 pub use self::{
     certificates::{CertificateFiles, LoadedCertificates, crypto_provider},
-    connection::{ConnectionHealth, Http2Connection},
+    connection::{ConnectionHealth, GRACEFUL_GOAWAY, Http2Connection},
     dial::{Dialer, HEAD_START, race},
     error::{ConnectError, ConnectErrorKind, ConnectStage},
     target::{Candidate, DialTarget, PeerAddress, Resolution},

@@ -15,6 +15,7 @@ pub use crate::protocol::{
 pub use crate::quota::{NameCharge, NamePool, NameQuota};
 pub use crate::store::IsOnDemand;
 use crate::transport::{self, DownstreamConnection, SharedStream};
+pub use crate::transport::{CLOSED_STREAM, REBALANCED, ReceivedReport, is_normal_end};
 pub use crate::transport::{ConnectionId, Handshake, Inbound, PeerIdentity, ServerPort};
 use crate::{Batch, Client, Hello, ResourceType, Server, Store};
 
@@ -75,6 +76,11 @@ impl StreamHandle {
 
     pub fn recent_messages(&self) -> Vec<MessageLogEntry> {
         self.shared.inspect(XdsSession::recent_messages)
+    }
+
+    /// The last report that the client's agent sent on this stream.
+    pub fn health_report(&self) -> Option<Arc<ReceivedReport>> {
+        self.shared.health_report()
     }
 
     pub fn identities(&self) -> &[String] {

@@ -17,6 +17,8 @@
 #![warn(missing_docs)]
 
 #[expect(missing_docs, reason = "reached only through `internal`")]
+mod health_report;
+#[expect(missing_docs, reason = "reached only through `internal`")]
 mod replica;
 mod resource;
 mod resource_type;
@@ -37,6 +39,7 @@ pub use version::Version;
 pub mod internal {
     pub type ResourceName = std::sync::Arc<str>;
 
+    pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};
     pub use crate::replica::{
         ADVICE_HEADER, Advice, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
     };

@@ -11,7 +11,9 @@ use bytes::Bytes;
 use http::HeaderMap;
 use parking_lot::Mutex;
 use steerway_runtime::users;
-use steerway_server::internal::{FIRST_REQUEST, Inbound, NameCharge, NodeRef, RequestRef};
+use steerway_server::internal::{
+    CLOSED_STREAM, FIRST_REQUEST, Inbound, NameCharge, NodeRef, RequestRef, is_normal_end,
+};
 use tokio::sync::{mpsc, watch};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout};
@@ -24,16 +26,26 @@ use crate::relay::{CacheState, Relay};
 
 type ResponseQueue = mpsc::Sender<Result<Vec<u8>, Status>>;
 
+const SHUTTING_DOWN: &str = "the agent is shutting down";
+
+/// What the head of a local client's call says.
+pub(crate) struct LocalCall {
+    pub(crate) delta: bool,
+    /// The headers to forward to the server.
+    pub(crate) headers: HeaderMap,
+    /// Whether the client is the Envoy that the agent runs.
+    pub(crate) is_supervised: bool,
+}
+
 /// The stream ends when the client leaves or breaks the protocol, and never because a server fails.
 pub(crate) async fn run(
     agent: Arc<AgentContext>,
     connection: ConnectionContext,
-    delta: bool,
-    headers: HeaderMap,
+    call: LocalCall,
     mut inbound: Inbound,
     responses: ResponseQueue,
 ) {
-    let Err(status) = relay(&agent, connection, delta, headers, &mut inbound, &responses).await;
+    let Err(status) = relay(&agent, connection, call, &mut inbound, &responses).await;
     if !timeout(FIRST_REQUEST, responses.send(Err(status))).await.is_ok_and(|sent| sent.is_ok()) {
         tracing::trace!("a local client did not read its stream's final status");
     }
@@ -42,8 +54,7 @@ pub(crate) async fn run(
 async fn relay(
     agent: &AgentContext,
     connection: ConnectionContext,
-    delta: bool,
-    headers: HeaderMap,
+    LocalCall { delta, headers, is_supervised }: LocalCall,
     inbound: &mut Inbound,
     responses: &ResponseQueue,
 ) -> Result<Infallible, Status> {
@@ -86,19 +97,25 @@ async fn relay(
         registration: agent.status.register_stream(),
         delta,
         may_have_keys,
+        is_supervised,
     };
     drop(first);
 
-    tracing::info!(node = stream.node_id, "a local client connected");
+    tracing::debug!(node = stream.node_id, "a local client connected");
     let status = tokio::select! {
         Err(status) = read_requests(&stream, inbound, names) => status,
         status = write_responses(&stream, responses) => status,
         never = upstream::run(&stream, headers) => match never {},
         never = cache_writer::run(&stream, writer.as_mut()) => match never {},
         never = send_deferred_removals(&stream) => match never {},
-        () = agent.shutdown.cancelled() => Status::unavailable("the agent is shutting down"),
+        () = agent.shutdown.cancelled() => Status::unavailable(SHUTTING_DOWN),
     };
-    tracing::info!(node = stream.node_id, reason = status.message(), "a local client left");
+    let reason = status.message();
+    if is_normal_end(reason) || reason == SHUTTING_DOWN {
+        tracing::debug!(node = stream.node_id, reason, "a local client left");
+    } else {
+        tracing::warn!(node = stream.node_id, reason, "a local client's stream failed");
+    }
     if let Some(writer) = &mut writer {
         stream.relay.lock().confirm();
         writer.save(&stream).await;
@@ -107,7 +124,7 @@ async fn relay(
 }
 
 async fn next_request(inbound: &mut Inbound) -> Result<Bytes, Status> {
-    inbound.next().await?.ok_or_else(|| Status::ok("the client closed the stream"))
+    inbound.next().await?.ok_or_else(|| Status::ok(CLOSED_STREAM))
 }
 
 async fn read_requests(
@@ -141,7 +158,7 @@ async fn write_responses(stream: &LocalStream<'_>, responses: &ResponseQueue) ->
         }
         stream.changed.send_replace(());
     }
-    Status::cancelled("the client went away")
+    Status::cancelled(CLOSED_STREAM)
 }
 
 async fn send_deferred_removals(stream: &LocalStream<'_>) -> Infallible {

@@ -18,6 +18,8 @@ pub(super) struct LocalStream<'a> {
     pub(super) registration: StreamRegistration<'a>,
     pub(super) delta: bool,
     pub(super) may_have_keys: bool,
+    /// Whether the client is the Envoy that the agent runs.
+    pub(super) is_supervised: bool,
 }
 
 impl LocalStream<'_> {

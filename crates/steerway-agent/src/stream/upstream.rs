@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use bytes::Bytes;
+use futures_util::future::OptionFuture;
 use http::HeaderMap;
 use steerway_client::internal::{CallEnd, StreamHandler, Upstream, UpstreamEvent};
 use steerway_net::Http2Connection;
@@ -11,13 +12,15 @@ use tokio::time::Instant;
 use tonic::Code;
 
 use super::state::LocalStream;
+use crate::envoy_health::ReportSubscription;
 use crate::keys::without_keys;
 use crate::relay::Relay;
 
 pub(super) async fn run(stream: &LocalStream<'_>, headers: HeaderMap) -> Infallible {
     let mut upstream =
         Upstream::new(stream.agent.servers.clone(), stream.agent.dialer.clone(), stream.delta, headers);
-    let mut handler = RelayHandler { stream, changed: stream.changed.subscribe(), had_response: false };
+    let mut handler =
+        RelayHandler { stream, changed: stream.changed.subscribe(), had_response: false, reports: None };
     loop {
         stream.until(|relay| relay.wants_server().then_some(())).await;
         tokio::select! {
@@ -32,6 +35,8 @@ struct RelayHandler<'a> {
     stream: &'a LocalStream<'a>,
     changed: watch::Receiver<()>,
     had_response: bool,
+    /// Present while the stream reports the health of its Envoy's endpoints.
+    reports: Option<ReportSubscription>,
 }
 
 impl RelayHandler<'_> {
@@ -39,6 +44,7 @@ impl RelayHandler<'_> {
     fn close(&mut self) -> bool {
         self.stream.update(Relay::handle_closed);
         self.stream.registration.set_served(false);
+        self.reports = None;
         std::mem::take(&mut self.had_response)
     }
 }
@@ -48,8 +54,15 @@ impl StreamHandler for RelayHandler<'_> {
         self.stream.update(|relay| relay.handle_opened(Instant::now().into_std()));
     }
 
+    fn enable_health_reports(&mut self) {
+        if self.stream.is_supervised {
+            self.reports = Some(self.stream.agent.envoy_health.subscribe());
+        }
+    }
+
     fn poll_request(&mut self) -> Option<Vec<u8>> {
-        self.stream.relay.lock().poll_request()
+        let request = self.stream.relay.lock().poll_request();
+        request.or_else(|| self.reports.as_mut()?.poll_request())
     }
 
     fn handle_response(&mut self, message: Bytes) -> Result<(), String> {
@@ -75,7 +88,12 @@ impl StreamHandler for RelayHandler<'_> {
     }
 
     async fn idle(&mut self) {
-        self.changed.changed().await.unwrap_or_default();
+        let report_changed = OptionFuture::from(self.reports.as_mut().map(ReportSubscription::changed));
+        tokio::select! {
+            biased;
+            changed = self.changed.changed() => changed.unwrap_or_default(),
+            Some(()) = report_changed => {}
+        }
     }
 
     fn handle_closed(&mut self, end: &CallEnd) -> bool {

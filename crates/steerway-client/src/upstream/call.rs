@@ -9,9 +9,10 @@ use h2::client::ResponseFuture;
 use h2::{RecvStream, SendStream};
 use http::{HeaderMap, HeaderValue};
 use prost::Message;
-use steerway_net::{Candidate, ConnectionHealth, DialTarget, Http2Connection, PeerAddress};
+use steerway_net::{Candidate, ConnectionHealth, DialTarget, GRACEFUL_GOAWAY, Http2Connection, PeerAddress};
 use steerway_xds::internal::{
-    ADVICE_HEADER, CONDITION_HEADER, PREFIX, REPORT_PATH, ReplicaReport, ServerCondition, framed,
+    ADVICE_HEADER, CONDITION_HEADER, HEALTH_REPORT_HEADER, PREFIX, REPORT_PATH, ReplicaReport,
+    ServerCondition, framed,
 };
 use tonic::{Code, Status};
 
@@ -39,6 +40,13 @@ pub struct CallEnd {
     /// `None` unless the server sent a gRPC status.
     pub code: Option<Code>,
     pub cause: String,
+}
+
+impl CallEnd {
+    /// Whether the server ended the call in good order, as it does when it shuts down.
+    pub(super) fn is_graceful(&self) -> bool {
+        matches!(self.code, Some(Code::Ok | Code::Unavailable)) || self.cause == GRACEFUL_GOAWAY
+    }
 }
 
 impl<T: ToString> From<T> for CallEnd {
@@ -84,6 +92,8 @@ pub struct GrpcCall<'a> {
     head: ResponseFuture,
     responses: Option<RecvStream>,
     buffer: BytesMut,
+    /// Known once the response's headers have arrived.
+    pub(super) takes_health_reports: bool,
 }
 
 impl<'a> GrpcCall<'a> {
@@ -112,7 +122,15 @@ impl<'a> GrpcCall<'a> {
             .body(())?;
         request.headers_mut().extend(headers);
         let (head, requests) = connection.open(request)?;
-        Ok(Self { connection, requests, blocked: false, head, responses: None, buffer: BytesMut::new() })
+        Ok(Self {
+            connection,
+            requests,
+            blocked: false,
+            head,
+            responses: None,
+            buffer: BytesMut::new(),
+            takes_health_reports: false,
+        })
     }
 
     /// Whether the flow-control window is open. Requests are built only then, so none queue here.
@@ -158,6 +176,7 @@ impl<'a> GrpcCall<'a> {
                     )));
                 }
                 self.responses = Some(body);
+                self.takes_health_reports = head.headers.contains_key(HEALTH_REPORT_HEADER);
                 let condition = head.headers.get(CONDITION_HEADER).map(HeaderValue::as_bytes);
                 return Poll::Ready(Ok(CallEvent::Headers(condition.and_then(ServerCondition::from_name))));
             }

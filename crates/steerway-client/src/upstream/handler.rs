@@ -7,6 +7,8 @@ use super::event::UpstreamEvent;
 /// The xDS protocol's side of the streams that [`Upstream`](super::Upstream) opens, one after another.
 pub trait StreamHandler: Send {
     fn handle_opened(&mut self, connection: &Http2Connection);
+    /// The server has answered, and takes health reports among this stream's requests.
+    fn enable_health_reports(&mut self) {}
     /// Called only when a request can be sent.
     fn poll_request(&mut self) -> Option<Vec<u8>>;
     /// An error ends the stream.

@@ -41,6 +41,8 @@ enum StreamOutcome {
     /// The replica is stale. It was left before any response was read, so that the client is not rolled back.
     Stale,
     Replaced(Dialed, String),
+    /// The client has followed the replica's request to move.
+    Advised(Dialed, String),
 }
 
 #[derive(Debug)]
@@ -53,6 +55,8 @@ pub struct Upstream {
     response_timeout: Duration,
     /// The last server that answered, and the event to count if the next one is another.
     last_server: Option<(PeerAddress, UpstreamEvent)>,
+    /// The log has a stream's failure, and not yet the recovery.
+    has_logged_failure: bool,
 }
 
 impl Upstream {
@@ -70,6 +74,7 @@ impl Upstream {
             resolution: Default::default(),
             response_timeout: FIRST_RESPONSE_TIMEOUT,
             last_server: None,
+            has_logged_failure: false,
         }
     }
 
@@ -83,10 +88,11 @@ impl Upstream {
             };
             let start = Instant::now();
             let outcome = self.run_stream(server, connection, handler).await;
+            let is_advised = matches!(outcome, StreamOutcome::Advised(..));
             let (ending, is_stale) = match outcome {
                 StreamOutcome::Ended(ending) => (ending, false),
                 StreamOutcome::Stale => ("it is stale, so the others are tried first".into(), true),
-                StreamOutcome::Replaced(next, why) => {
+                StreamOutcome::Replaced(next, why) | StreamOutcome::Advised(next, why) => {
                     replacement = Some(next);
                     (why.into(), false)
                 }
@@ -97,7 +103,12 @@ impl Upstream {
             if is_stale {
                 self.selector.skip(&server.address);
             } else if answered {
-                tracing::info!(%server, cause = ending.cause, "the xDS stream ended");
+                if is_advised || ending.is_graceful() {
+                    tracing::debug!(%server, cause = ending.cause, "the xDS stream ended");
+                } else {
+                    tracing::warn!(%server, cause = ending.cause, "the xDS stream failed");
+                    self.has_logged_failure = true;
+                }
                 self.selector.handle_ended(&server.address, now - start, now.into_std());
             } else {
                 self.dialer.servers.handle_refusal(server, &ending);
@@ -161,7 +172,8 @@ impl Upstream {
         connection: &Http2Connection,
         handler: &mut impl StreamHandler,
     ) -> StreamOutcome {
-        let Self { dialer, selector, resolution, response_timeout, last_server, .. } = self;
+        let Self { dialer, selector, resolution, response_timeout, last_server, has_logged_failure, .. } =
+            self;
         let route = ServerConnection { server, connection };
         let mut call = match GrpcCall::ads(route, self.delta, self.headers.clone()) {
             Ok(call) => call,
@@ -200,7 +212,14 @@ impl Upstream {
                         Some(advice) => advised.set(dialer.follow(advice, connection).fuse()),
                         None => {
                             if !std::mem::replace(&mut has_answered, true) {
-                                tracing::info!(%server, "connected to an xDS server");
+                                if std::mem::take(has_logged_failure) {
+                                    tracing::info!(%server, "connected to an xDS server again");
+                                } else {
+                                    tracing::debug!(%server, "connected to an xDS server");
+                                }
+                                if call.takes_health_reports {
+                                    handler.enable_health_reports();
+                                }
                                 *response_timeout = (opened.elapsed() * 2).clamp(FIRST_RESPONSE_TIMEOUT, MAX_RESPONSE_TIMEOUT);
                                 dialer.servers.handle_success(server);
                                 let left = last_server.replace((server.address.clone(), UpstreamEvent::MovedOnFailure));
@@ -219,7 +238,7 @@ impl Upstream {
                 (next, why) = &mut failing => return StreamOutcome::Replaced(next, why),
                 Some((next, why)) = &mut advised => {
                     *last_server = Some((server.address.clone(), UpstreamEvent::MovedOnAdvice));
-                    return StreamOutcome::Replaced(next, why);
+                    return StreamOutcome::Advised(next, why);
                 }
                 next = &mut unanswered, if has_others => {
                     let waited = std::mem::replace(response_timeout, MAX_RESPONSE_TIMEOUT.min(*response_timeout * 2));

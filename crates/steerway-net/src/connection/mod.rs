@@ -22,6 +22,7 @@ pub use self::shared::ConnectionHealth;
 pub(crate) use self::shared::PingInterval;
 use self::shared::{ConnectionState, STREAM_WINDOW};
 use self::task::ConnectionTask;
+pub use self::task::GRACEFUL_GOAWAY;
 pub(crate) use self::task::Keepalive;
 use super::error::{ConnectError, ConnectErrorKind, ConnectStage};
 use super::socket::Io;
@@ -90,10 +91,11 @@ impl Http2Connection {
             .map_err(|error| no_http2(error.to_string()))?;
         std::future::poll_fn(|cx| match Pin::new(&mut h2).poll(cx) {
             Poll::Ready(Err(error)) if error.is_library() => {
-                Poll::Ready(Err(no_http2("it speaks something else".into())))
+                Poll::Ready(Err(no_http2("it sent data that is not HTTP/2".into())))
             }
             Poll::Ready(ended) => {
-                let cause = ended.map_or_else(|error| error.to_string(), |()| "it hung up".into());
+                let cause =
+                    ended.map_or_else(|error| error.to_string(), |()| "it closed the connection".into());
                 Poll::Ready(Err(no_http2(cause)))
             }
             Poll::Pending if shared.has_read.load(Relaxed) => Poll::Ready(Ok(())),

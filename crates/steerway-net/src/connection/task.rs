@@ -22,6 +22,9 @@ use crate::liveness::{Liveness, LivenessMonitor, LivenessTimeouts};
 /// HTTP/2 has 2³⁰ ids for a client's streams. The rest are for calls that have already picked the connection.
 const MAX_STREAMS: u32 = 1_000_000_000;
 
+/// Why a connection is closed whose peer is shutting down in good order.
+pub const GRACEFUL_GOAWAY: &str = "the peer sent GOAWAY";
+
 /// How one connection probes its peer.
 pub(crate) struct Keepalive {
     pub(crate) timeouts: LivenessTimeouts,
@@ -95,7 +98,7 @@ impl ConnectionTask {
 
     fn end(&mut self, error: &h2::Error) {
         let is_graceful = error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR);
-        let reason = if is_graceful { "the peer sent GOAWAY".into() } else { error.to_string() };
+        let reason = if is_graceful { GRACEFUL_GOAWAY.into() } else { error.to_string() };
         let was_open = !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_));
         if was_open
             && error.reason() == Some(h2::Reason::ENHANCE_YOUR_CALM)

@@ -68,6 +68,8 @@ pub(crate) struct DownstreamConnection {
     invalid: OnceLock<String>,
     invalidated: Notify,
     closed: CancellationToken,
+    /// Why the server closed the connection, if it did.
+    pub(super) close_reason: OnceLock<&'static str>,
     going_away: CancellationToken,
     is_used: AtomicBool,
     adopted: Mutex<Vec<Job>>,
@@ -107,7 +109,7 @@ impl DownstreamConnection {
         self.go_away();
         self.invalidated.notify_waiters();
         self.closed.run_until_cancelled(sleep(INVALIDATION_GRACE)).await;
-        JobOutcome::Close("its credentials are no longer valid")
+        JobOutcome::Close("the client's credentials are no longer valid")
     }
 
     /// Returns, with the reason, when the connection must be closed.
@@ -116,14 +118,14 @@ impl DownstreamConnection {
             loop {
                 sleep(limits::PING_INTERVAL).await;
                 if !matches!(timeout(limits::PING_TIMEOUT, pings.ping(Ping::opaque())).await, Ok(Ok(_))) {
-                    return "it did not answer a ping";
+                    return "the client did not answer a ping";
                 }
             }
         };
         let unused = sleep(limits::FIRST_REQUEST)
-            .map(|()| (!self.is_used.load(Ordering::Relaxed)).then_some("it made no call"));
+            .map(|()| (!self.is_used.load(Ordering::Relaxed)).then_some("the client made no call"));
         tokio::select! {
-            () = self.closed.cancelled() => "it read nothing",
+            () = self.closed.cancelled() => "the client read nothing",
             Some(why) = unused => why,
             why = silent => why,
         }
@@ -161,6 +163,7 @@ pub(super) async fn run(
         invalid: Default::default(),
         invalidated: Default::default(),
         closed: Default::default(),
+        close_reason: Default::default(),
         going_away,
         is_used: Default::default(),
         adopted: Default::default(),
@@ -240,7 +243,7 @@ impl ConnectionDriver {
                     http2.graceful_shutdown();
                     self.socket_waker.wake();
                 }
-                Ok(JobOutcome::Close(why)) => return Err(why),
+                Ok(JobOutcome::Close(why)) => return Err(self.connection.close_reason.get_or_init(|| why)),
                 Err(_) => tracing::error!(peer = %self.connection.peer, "the work on a stream panicked"),
             }
         }

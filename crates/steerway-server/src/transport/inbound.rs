@@ -13,6 +13,7 @@ use tonic::Status;
 
 use super::buffer::{BUDGET, RequestBuffer};
 use super::connection::ConnectionId;
+use super::end_reason;
 use crate::limits;
 
 pub struct Inbound {
@@ -60,9 +61,7 @@ impl Inbound {
                     self.chunk = frame.into_data().unwrap_or_default();
                     continue;
                 }
-                Some(Err(error)) => {
-                    Status::unavailable(format!("the connection ended: {}", root_cause(&error)))
-                }
+                Some(Err(error)) => end_reason::of_body_error(&error),
                 None if self.prefix.is_empty() && self.partial.is_none() => return Poll::Ready(Ok(None)),
                 None => Status::invalid_argument("the stream ended in the middle of a request"),
             };
@@ -116,10 +115,6 @@ fn message_length(start: &[u8]) -> Result<Option<usize>, Status> {
         )));
     }
     Ok(Some(length))
-}
-
-fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a dyn std::error::Error {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error)
 }
 
 #[cfg(test)]

@@ -7,7 +7,11 @@ mod buffer;
 mod call;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod connection;
+#[allow(missing_docs, reason = "reached only through `internal`")]
+mod end_reason;
 mod handshake_limiter;
+#[allow(missing_docs, reason = "reached only through `internal`")]
+mod health_reports;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod inbound;
 mod inline_waker;
@@ -22,6 +26,8 @@ mod stream;
 
 pub use self::connection::ConnectionId;
 pub(crate) use self::connection::DownstreamConnection;
+pub use self::end_reason::{CLOSED_STREAM, REBALANCED, is_normal_end};
+pub use self::health_reports::ReceivedReport;
 pub use self::inbound::Inbound;
 pub(crate) use self::listener::{drain, serve};
 pub use self::port::{Handshake, PeerIdentity, ServerPort};

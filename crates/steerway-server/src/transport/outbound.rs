@@ -10,6 +10,7 @@ use steerway_xds::internal::{PREFIX, framed};
 use tokio::time::{Instant, Sleep};
 use tonic::Status;
 
+use super::end_reason::CLOSED_STREAM;
 use super::shared_stream::SharedStream;
 use crate::limits;
 use crate::protocol::EncodedResponse;
@@ -92,7 +93,7 @@ impl Outbound {
             }
             let deadline = session.deadline().map(Instant::from_std);
             if state.requests_ended {
-                return Poll::Ready(Err(Status::ok("the client closed the stream")));
+                return Poll::Ready(Err(Status::ok(CLOSED_STREAM)));
             }
             drop(state);
 
@@ -133,6 +134,6 @@ impl http_body::Body for Outbound {
 
 impl Drop for Outbound {
     fn drop(&mut self) {
-        self.shared.end(Status::cancelled("the client went away"));
+        self.shared.end(Status::cancelled(CLOSED_STREAM));
     }
 }

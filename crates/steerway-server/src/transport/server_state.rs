@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tonic::Status;
 
+use super::end_reason::SHUTTING_DOWN;
 use super::shared_stream::SharedStream;
 use crate::protocol::SessionSettings;
 use crate::quota::NamePool;
@@ -31,5 +32,5 @@ pub(crate) struct ServerState {
 }
 
 pub(super) fn shutting_down() -> Status {
-    Status::unavailable("this replica is shutting down: connect again")
+    Status::unavailable(SHUTTING_DOWN)
 }

@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 use tonic::Status;
 
+use super::health_reports::ReceivedReport;
 use crate::protocol::XdsSession;
 use crate::store::ChangeSignal;
 
@@ -30,6 +31,7 @@ pub(super) struct StreamState {
     /// A message that is not an xDS response.
     pub(super) out_of_band: Option<Bytes>,
     pub(super) outcome: Option<Status>,
+    pub(super) health_report: Option<Arc<ReceivedReport>>,
 }
 
 impl SharedStream {
@@ -39,6 +41,10 @@ impl SharedStream {
 
     pub(crate) fn inspect<T: Default>(&self, read: fn(&XdsSession) -> T) -> T {
         self.state.lock().session.as_ref().map(read).unwrap_or_default()
+    }
+
+    pub(crate) fn health_report(&self) -> Option<Arc<ReceivedReport>> {
+        self.state.lock().health_report.clone()
     }
 
     pub(crate) fn send_out_of_band(&self, message: Bytes) {

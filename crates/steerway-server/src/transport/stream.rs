@@ -6,11 +6,14 @@ use std::sync::atomic::Ordering;
 use bytes::Bytes;
 use futures_util::future::OptionFuture;
 use steerway_xds::ResourceType;
+use steerway_xds::internal::HealthReport;
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
 
 use super::connection::{ConnectionId, DownstreamConnection};
+use super::end_reason::{CLOSED_STREAM, is_normal_end};
+use super::health_reports;
 use super::inbound::Inbound;
 use super::outbound::Outbound;
 use super::server_state::{ServerState, shutting_down};
@@ -80,8 +83,19 @@ impl RequestReader {
         let client = admitted.client.clone();
         (self.server.settings.observer)(&client, Event::Connected {});
         let Err(reason) = self.unless_ended(self.serve_requests(admitted, &mut inbound)).await;
+        let reason = self.with_close_reason(reason);
         self.shared.end(reason.clone());
         (self.server.settings.observer)(&client, Event::Disconnected { reason: reason.message() });
+    }
+
+    /// To a stream, a connection that the server has closed looks like one that the client has.
+    fn with_close_reason(&self, reason: Status) -> Status {
+        match self.connection.as_ref().and_then(|connection| connection.close_reason.get()) {
+            Some(why) if is_normal_end(reason.message()) => {
+                Status::unavailable(format!("{why}, so the server closed the connection"))
+            }
+            _ => reason,
+        }
     }
 
     async fn unless_ended<T>(&self, work: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
@@ -106,7 +120,7 @@ impl RequestReader {
             .map_err(|_| {
                 Status::deadline_exceeded(format!("no request within {:?}", limits::FIRST_REQUEST))
             })??
-            .ok_or_else(|| Status::ok("the client closed the stream"))?;
+            .ok_or_else(|| Status::ok(CLOSED_STREAM))?;
         let encoded_node = RequestRef::decode(&first_request, self.method.delta)?.node;
         let node = NodeRef::decode(encoded_node)?;
         let client = Arc::new(Client {
@@ -176,7 +190,7 @@ impl RequestReader {
     ) -> Result<SemaphorePermit<'_>, Status> {
         let ServerState { store, settings, initial_syncs, unknown_names, .. } = &*self.server;
         if !store.is_loaded() {
-            tracing::info!(node = ?client.node_id, "a client waits: nothing is served until the configuration has loaded");
+            tracing::debug!(node = ?client.node_id, "a client waits: nothing is served until the configuration has loaded");
             store.loaded().await;
         }
         let permit = initial_syncs.acquire().await.map_err(|_| shutting_down())?;
@@ -204,6 +218,12 @@ impl RequestReader {
 
     /// Returns whether the request is an ACK or a NACK.
     fn handle(&self, message: &[u8]) -> Result<bool, Status> {
+        if HealthReport::is_report(message) {
+            let last = self.shared.health_report();
+            let received = health_reports::receive(message, last.as_deref(), Instant::now().into_std())?;
+            self.shared.state.lock().health_report = Some(received);
+            return Ok(false);
+        }
         let request = RequestRef::decode(message, self.method.delta)?;
         let mut state = self.shared.state.lock();
         if let Some(session) = &mut state.session

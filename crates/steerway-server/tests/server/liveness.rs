@@ -36,6 +36,7 @@ async fn a_dead_client_is_freed_and_an_idle_one_is_not() {
 
         fault(&relay);
         assert!(advance_until(|| server.has_seen("dead left")).await <= 33);
+        assert!(server.has_seen("dead left: the client did not answer a ping"), "{:?}", server.events);
         let mut seconds = 0..60;
         advance_until(|| seconds.next().is_none()).await;
         server.put([cluster("a", 1)]);

@@ -10,7 +10,7 @@ const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Keep everything running afterwards, to look at the page, until Ctrl-C
+    /// Keep the replicas and agents running afterwards, to look at the page, until Ctrl-C
     #[arg(long, env = "STEERWAY_STAY", value_parser = clap::builder::BoolishValueParser::new())]
     stay: bool,
 }

@@ -117,6 +117,7 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail) {
             ]
         }),
     );
+    super::endpoint_failures::write_endpoint_failures(out, &service.endpoints);
     out.heading("Reached by");
     write_routes(out, &service.routes);
     out.line(&format!("gRPC clients may dial xds:///{name}"));

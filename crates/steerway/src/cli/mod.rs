@@ -9,6 +9,7 @@ mod consul;
 mod demo;
 mod diff;
 mod doctor;
+mod endpoint_failures;
 mod examples;
 mod explain;
 mod get;

@@ -1,5 +1,6 @@
 //! Logs the events of xDS streams. Text from clients goes only into fields, which are escaped.
 
+use steerway_server::internal::is_normal_end;
 use steerway_server::{Client, Event, ResourceType};
 use steerway_translate::proxy_of;
 use steerway_util::NameLimiter;
@@ -14,13 +15,17 @@ pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig
     let node = client.node_id();
     let stream = client.stream_id();
     match event {
+        Event::Disconnected { reason, .. } if !is_normal_end(reason) => {
+            let address = client.address().map(tracing::field::display);
+            tracing::warn!(node, stream, address, reason, "a client's stream failed");
+        }
         // Without ADS, an Envoy has a stream for each cluster.
         Event::Connected { .. } | Event::Disconnected { .. } if !client.is_aggregated() => {
             tracing::debug!(node, stream, ?event)
         }
         Event::Connected { .. } => {
             let address = client.address().map(tracing::field::display);
-            tracing::info!(
+            tracing::debug!(
                 node,
                 stream,
                 agent = client.user_agent_name(),
@@ -33,7 +38,7 @@ pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig
             let address = client.address().map(tracing::field::display);
             tracing::warn!(node, address, reason, "a client was refused");
         }
-        Event::Disconnected { reason, .. } => tracing::info!(node, stream, reason, "client left"),
+        Event::Disconnected { reason, .. } => tracing::debug!(node, stream, reason, "client left"),
         Event::Sent { resource_type, resources: 0, .. } if *resource_type == ResourceType::LISTENER => {
             if let Some(proxy) =
                 proxy_of(client).filter(|proxy| !config.read().resolver.proxies().contains_key(*proxy))

@@ -65,7 +65,7 @@ impl ControlLoop {
                 received = self.inbox.receive() => received?,
                 services = self.dns.next_change() => {
                     if self.replica.publish(&Changes::default(), translator.readdress(&services, &self.dns)) > 0 {
-                        tracing::info!(?services, "DNS has new addresses");
+                        tracing::debug!(?services, "DNS has new addresses");
                     }
                 }
                 proxies = discovery.next_change() => self.publish_providers(&proxies, &mut translator, &discovery),

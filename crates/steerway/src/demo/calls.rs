@@ -34,6 +34,8 @@ pub(super) struct CallRecord {
 pub(super) struct CallCounts {
     pub(super) backends: BTreeMap<SocketAddr, usize>,
     pub(super) lost: usize,
+    /// How many of the lost calls lasted until their deadline.
+    pub(super) timed_out: usize,
     pub(super) waiting: usize,
 }
 
@@ -75,10 +77,13 @@ impl CallLog {
     pub(super) fn count(&self, include: impl Fn(&CallRecord) -> bool) -> CallCounts {
         let mut counts = CallCounts::default();
         for call in self.0.lock().iter().filter(|call| include(call)) {
-            match call.backend {
-                Some(backend) => *counts.backends.entry(backend).or_default() += 1,
-                None if call.ended.is_some() => counts.lost += 1,
-                None => counts.waiting += 1,
+            match (call.backend, call.ended) {
+                (Some(backend), _) => *counts.backends.entry(backend).or_default() += 1,
+                (None, Some(ended)) => {
+                    counts.lost += 1;
+                    counts.timed_out += usize::from(ended - call.sent >= DEADLINE);
+                }
+                (None, None) => counts.waiting += 1,
             }
         }
         counts

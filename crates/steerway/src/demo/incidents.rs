@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use self::IncidentOutcome::{Failed, Passed};
-use super::calls::{self, CallLog, DEADLINE};
+use super::calls::{self, CallCounts, CallLog, DEADLINE};
 use super::console::Console;
 use super::listener::BlackholeListener;
 use super::poll::{TIMEOUT, poll_until};
@@ -160,7 +160,7 @@ impl Scenario {
         })?;
 
         let Some(recovered) = poll_until(async || self.calls.first_answer_from(&new)).await else {
-            return Ok(Failed(format!("no call has reached a new backend in {TIMEOUT:?}")));
+            return Ok(Failed(format!("no new backend has answered a call in {TIMEOUT:?}")));
         };
         let end = recovered + PAUSE;
         sleep(PAUSE).await;
@@ -168,15 +168,17 @@ impl Scenario {
         if poll_until(async || (sent_by(end).waiting == 0).then_some(())).await.is_none() {
             return Ok(Failed(format!("{} calls hang past their deadline", sent_by(end).waiting)));
         }
-        let lost = sent_by(recovered).lost;
+        let CallCounts { lost, timed_out, .. } = sent_by(recovered);
         let seconds = (recovered - start).as_secs_f64();
         Ok(match sent_by(end).lost - lost {
             0 => Passed(format!(
-                "calls reached the new backends after {seconds:.2} s.\n\
-                 {lost} calls sent before that were lost. A call that a silent backend may have\n\
-                 processed is not repeated, so it ends at its deadline of {DEADLINE:?}."
+                "a new backend first answered after {seconds:.2} s.\n\
+                 {lost} calls sent before that were lost, {timed_out} of them at their deadline of {DEADLINE:?}.\n\
+                 A call that a silent backend may have processed is not retried."
             )),
-            later => Failed(format!("{later} calls were lost even after a new backend had answered")),
+            later => {
+                Failed(format!("{later} calls were lost that were sent after a new backend had answered"))
+            }
         })
     }
 
@@ -187,7 +189,7 @@ impl Scenario {
         ))?;
         self.print_imitation("the agents are real, but in place of each Envoy a client asks what\nEnvoy asks before it starts.")?;
         if self.replicas.iter().all(|replica| replica.xds.ip() == self.replicas.admin().ip()) {
-            self.print_imitation("this system has one loopback address, so all certificates name it.")?;
+            self.print_imitation("only 127.0.0.1 can be bound here, so all certificates name it.")?;
         }
         let mut slowest = 0.0f64;
         for number in 1..=PROXIES {
@@ -201,13 +203,13 @@ impl Scenario {
             slowest = slowest.max(start.elapsed().as_secs_f64());
         }
         let Some(reports) = poll_until(async || self.replicas.reports().await).await else {
-            return Ok(Failed("a replica no longer answers".into()));
+            return Ok(Failed(format!("the replicas have not all reported their load in {TIMEOUT:?}")));
         };
         let loads: Vec<_> = reports.iter().map(|report| report.streams.to_string()).collect();
         Ok(Passed(format!(
             "all {PROXIES} proxies were configured, the slowest in {slowest:.2} s.\n\
-             The replicas hold {} streams. The gRPC client has one, and its half-open\n\
-             one counts until the replica closes it.",
+             The replicas report {} streams. Each proxy and the gRPC client need one,\n\
+             and a half-open stream counts until its replica closes it.",
             loads.join(" + ")
         )))
     }
@@ -215,16 +217,19 @@ impl Scenario {
     async fn never_starts(&mut self) -> Result<IncidentOutcome> {
         self.console.print(
             "The service `reports` is scaled to zero while a route points to it. A proxy\n\
-             restarts, and cannot serve anything until it has that service's endpoints.",
+             restarts, and is not ready until it has an EDS response for that service.",
         )?;
         self.print_imitation("a file stands for Kubernetes, and the same client for Envoy.")?;
-        let before = poll_until(async || self.replicas.common_config_hash().await).await;
+        let Some(before) = poll_until(async || self.replicas.common_config_hash().await).await else {
+            return Ok(Failed(format!(
+                "the replicas have not all reported the same configuration in {TIMEOUT:?}"
+            )));
+        };
         self.replicas.write(&config(&self.new, &[]))?;
-        let edited = poll_until(async || {
-            self.replicas.common_config_hash().await.filter(|hash| Some(*hash) != before)
-        });
+        let edited =
+            poll_until(async || self.replicas.common_config_hash().await.filter(|hash| *hash != before));
         let (Some(_), Some((agent, stopped))) = (edited.await, self.proxies.pop()) else {
-            return Ok(Failed(format!("the replicas have not applied the edit in {TIMEOUT:?}")));
+            return Ok(Failed(format!("the replicas have not all reported the edit in {TIMEOUT:?}")));
         };
         drop(stopped);
         let start = Instant::now();
@@ -243,14 +248,17 @@ impl Scenario {
         let start = Instant::now();
         Ok(match calls::call(reports).await {
             Err(status) if status.code() == tonic::Code::Unavailable => Passed(format!(
-                "the proxy started in {started:.2} s, with {endpoints} endpoints for `reports`.\n\
-                 A gRPC call to it failed in {:.2} s, and said why:\n  {}",
+                "the proxy was configured in {started:.2} s, with {endpoints} endpoints for `reports`.\n\
+                 A gRPC call to it failed in {:.2} s, with UNAVAILABLE:\n  {}",
                 start.elapsed().as_secs_f64(),
                 printable(status.message())
             )),
-            Err(status) => {
-                Failed(format!("a gRPC call to `reports` was left waiting: {}", printable(status.message())))
-            }
+            Err(status) => Failed(format!(
+                "a gRPC call to `reports` ended after {:.2} s with {:?}, and not with UNAVAILABLE: {}",
+                start.elapsed().as_secs_f64(),
+                status.code(),
+                printable(status.message())
+            )),
             Ok(backend) => Failed(format!("a gRPC call to `reports` still went to {backend}")),
         })
     }

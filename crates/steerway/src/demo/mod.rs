@@ -38,7 +38,8 @@ impl Demo {
         let Scenario { replicas, console, .. } = &scenario;
         let addresses: Vec<_> = replicas.iter().map(|replica| replica.xds.to_string()).collect();
         console.print(format!("Three replicas run at {}.", addresses.join(", ")))?;
-        console.print(format!("A gRPC client calls xds:///checkout {} times a second.", calls::RATE))?;
+        console
+            .print(format!("A gRPC client calls xds:///checkout up to {} times a second.", calls::RATE))?;
         console
             .print(format!("The page is at {}", paint(STRONG, format!("http://{}/", replicas.admin()))))?;
         Ok(Self { scenario, _folder: folder })
@@ -70,7 +71,7 @@ impl Demo {
     pub(crate) async fn stay(&mut self) -> Result<()> {
         let Scenario { replicas, console, .. } = &mut self.scenario;
         let admin = replicas.admin();
-        console.print(format!("\nEverything keeps running until Ctrl-C. Open http://{admin}/, or try:"))?;
+        console.print(format!("\nThe calls have stopped. The replicas and agents keep running until Ctrl-C.\nOpen http://{admin}/, or try:"))?;
         console.print(format!(
             "  steerway status --admin {admin}\n  steerway explain reports --admin {admin}"
         ))?;

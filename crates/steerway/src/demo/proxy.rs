@@ -38,7 +38,7 @@ impl AgentProcess {
             Ok(()) => tokio::net::TcpStream::connect(address).await.ok().map(|_| Ok(())),
             Err(error) => Some(Err(error)),
         });
-        listening.await.with_context(|| format!("an agent has not started in {TIMEOUT:?}"))??;
+        listening.await.with_context(|| format!("an agent has accepted no connection in {TIMEOUT:?}"))??;
         Ok(Self { name, address, _child: child })
     }
 

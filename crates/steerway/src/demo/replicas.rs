@@ -66,7 +66,9 @@ impl Replicas {
             Ok(()) => replicas.common_config_hash().await.map(Ok),
             Err(error) => Some(Err(error)),
         });
-        loaded.await.with_context(|| format!("the replicas have not started in {TIMEOUT:?}"))??;
+        loaded.await.with_context(|| {
+            format!("the replicas have not all reported the same configuration in {TIMEOUT:?}")
+        })??;
         Ok(replicas)
     }
 

@@ -154,8 +154,8 @@ async fn check_xds(
 ) -> Result<(), CheckFailure> {
     // The report is fetched first, so that it does not count our own stream.
     let report = fetch_report(connection).await.map_err(|end| match end.code {
-        Some(Code::Unimplemented) => "unknown: it is not a Steerway replica".into(),
-        _ => format!("unknown: {}", end.cause),
+        Some(Code::Unimplemented) => "not checked: only a Steerway replica reports its load".into(),
+        _ => format!("not checked: {}", end.cause),
     });
     check.report = report.clone().ok();
     check.last_step = CheckStep::Xds;
@@ -163,12 +163,12 @@ async fn check_xds(
         return Err(CheckFailure::new(
             "loading",
             "it has not loaded its configuration yet",
-            "its log says what it waits for",
+            "see its log and its /ready for a source that it cannot read",
         ));
     }
     let fetch = async |resource_type: ResourceType| {
         let timed_out = |_| {
-            let fix = "it may have nothing for this node, or be stuck: look at its log";
+            let fix = "it may have no configuration for this node yet, or be stuck: look at its log";
             CheckFailure::new(
                 "unanswered",
                 format!("no answer to a wildcard request within {RESPONSE_TIMEOUT:?}"),
@@ -214,16 +214,16 @@ fn check_load(report: &ReplicaReport) -> Result<String, CheckFailure> {
         return Err(CheckFailure::new(
             "stale",
             format!("it serves its last good state: {}", report.stale_reason),
-            "its log says what to fix",
+            "see its log, or `steerway status`, for the source's error",
         ));
     }
+    if report.condition() == ServerCondition::Draining {
+        return Err(CheckFailure::new("other", "it is shutting down", "check again once it has restarted"));
+    }
     let cap = report.max_streams.map(|cap| format!(" of {cap}")).unwrap_or_default();
-    let peers = if report.has_unreachable_peers {
-        "; it cannot reach all its peers, and its log says why"
-    } else {
-        ""
-    };
-    Ok(format!("streams: {}{cap}; config {:016x}{peers}", report.streams, report.state))
+    let peers =
+        if report.has_unreachable_peers { "; it cannot reach some of its peers, see its log" } else { "" };
+    Ok(format!("streams: {}{cap}; config hash {:016x}{peers}", report.streams, report.state))
 }
 
 async fn fetch_wildcard(

@@ -14,7 +14,7 @@ use steerway_runtime::servers::{ServerEntry, ServerResolver};
 
 use self::check::{WRONG_NAME, check_server};
 pub(crate) use self::client_config::{ClientConfig, XdsServer};
-use self::report::{CheckFailure, DoctorReport, ServerCheck};
+use self::report::{CheckFailure, DoctorReport, ServerCheck, compares_config_hashes};
 
 /// How many times replicas are checked again if they differ while they are applying a change.
 const RETRIES: usize = 2;
@@ -50,10 +50,8 @@ pub(crate) async fn check_servers(
     };
     let mut checks = check_all().await;
     for _ in 0..RETRIES {
-        if divergence(&checks).is_some()
-            && checks.iter().any(|check| check.report.as_ref().is_some_and(|report| report.changing))
-        {
-            on_progress("the servers are applying a change");
+        if divergence(&checks).is_some() && is_changing(&checks) {
+            on_progress("the servers differ just after a change, so they are checked again");
             tokio::time::sleep(RETRY_DELAY).await;
             checks = check_all().await;
         }
@@ -71,11 +69,13 @@ fn lookup_failure(entry: &ServerEntry, cause: String) -> CheckFailure {
         ServerEntry::Command(_) => CheckFailure::new(
             "command",
             cause,
-            "run it by hand: it must print host:port for each server, and end with status 0",
+            "run it in a shell: it must print host:port for each server, and exit with status 0",
         ),
-        _ => {
-            CheckFailure::new("dns", cause, "check the name's spelling, and that this machine's DNS knows it")
-        }
+        _ => CheckFailure::new(
+            "dns",
+            cause,
+            "check the name's spelling, and the DNS servers: those of --dns-server, or else the system's",
+        ),
     }
 }
 
@@ -106,13 +106,13 @@ fn suggest_server_name(checks: &mut [ServerCheck]) {
     let all_name_own_host =
         certificates().all(|(check, certificate)| certificate.names.contains(&check.server.target.host()));
     let fix = match (shared, all_name_own_host) {
-        (Some(name), false) => format!("all the certificates name {name}: use --tls-server-name {name}"),
+        (Some(name), false) => format!("every certificate seen is valid for {name}: use --tls-server-name {name}"),
         (Some(name), true) => format!(
-            "all the certificates name {name}: use --tls-server-name {name}. Or leave that flag out, since each also names its own address"
+            "every certificate seen is valid for {name}: use --tls-server-name {name}. Or leave that flag out, since each also names its own address"
         ),
-        (None, true) => "leave out --tls-server-name: each certificate names its own address".into(),
+        (None, true) => "leave out --tls-server-name: every certificate seen names its own address".into(),
         (None, false) => {
-            "the certificates share no DNS name: issue them again with one, or each with its server's address"
+            "no DNS name is in every certificate seen: issue them again with a shared one, or each with its server's address"
                 .into()
         }
     };
@@ -125,9 +125,12 @@ fn suggest_server_name(checks: &mut [ServerCheck]) {
     }
 }
 
-/// Steerway replicas are compared by their config hash, and third-party servers by their clusters.
+fn is_changing(checks: &[ServerCheck]) -> bool {
+    checks.iter().any(|check| check.report.as_ref().is_some_and(|report| report.changing))
+}
+
 fn divergence(checks: &[ServerCheck]) -> Option<CheckFailure> {
-    let all_are_steerway = checks.iter().all(|check| check.report.is_some() || check.clusters_hash.is_none());
+    let all_are_steerway = compares_config_hashes(checks);
     let mut groups: BTreeMap<u64, Vec<String>> = BTreeMap::new();
     for check in checks {
         if let Some(hash) = if all_are_steerway { check.config_hash() } else { check.clusters_hash } {
@@ -135,7 +138,11 @@ fn divergence(checks: &[ServerCheck]) -> Option<CheckFailure> {
         }
     }
     let listed: Vec<_> = groups.values().map(|servers| servers.join(", ")).collect();
-    let cause = format!("the servers serve different configurations: {}", listed.join(" versus "));
+    let difference =
+        if all_are_steerway { "report different config hashes" } else { "serve different clusters" };
+    let changing =
+        if is_changing(checks) { "; a change has just reached some, so this may pass" } else { "" };
+    let cause = format!("the servers {difference}: {}{changing}", listed.join(" versus "));
     (groups.len() > 1)
         .then(|| CheckFailure::new("diverged", cause, "give all replicas the same sources and release; `steerway get TYPE --server A --diff B` shows what differs"))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use steerway_net::{Candidate, DialTarget};
 use steerway_util::certificate::CertificateInfo;
 use steerway_util::style::{BAD, CAUTION, GOOD, HINT, STRONG, paint};
-use steerway_util::text::printable;
+use steerway_util::text::{count, printable};
 use steerway_xds::internal::{ReplicaReport, ServerCondition};
 
 pub(super) struct CheckFailure {
@@ -112,11 +112,15 @@ impl fmt::Display for ServerCheck {
             write_step(f, GOOD, "ok", "DNS", "")?;
         }
         for (step, details) in &self.passed {
-            write_step(f, GOOD, "ok", step.label(), details)?;
+            if matches!(step, CheckStep::Load) && self.report.is_none() {
+                write_step(f, CAUTION, "note", step.label(), details)?;
+            } else {
+                write_step(f, GOOD, "ok", step.label(), details)?;
+            }
         }
         let Some(failure) = &self.failure else { return Ok(()) };
         if self.is_ignored {
-            let note = format!("{}; clients will use the name's other addresses", failure.cause);
+            let note = format!("{}; the name's other IP family accepts connections", failure.cause);
             return write_step(f, CAUTION, "note", self.last_step.label(), &note);
         }
         write_step(f, BAD, "FAIL", self.last_step.label(), &failure.cause)?;
@@ -127,6 +131,11 @@ impl fmt::Display for ServerCheck {
 fn write_step(f: &mut fmt::Formatter<'_>, style: Style, result: &str, step: &str, text: &str) -> fmt::Result {
     let line = format!("  {} {step:<7}{}", paint(style, format!("{result:<4}")), printable(text));
     writeln!(f, "{}", line.trim_end())
+}
+
+/// Steerway replicas are compared by their config hash. With any other server, only the clusters can be.
+pub(super) fn compares_config_hashes(checks: &[ServerCheck]) -> bool {
+    checks.iter().all(|check| check.report.is_some() || check.clusters_hash.is_none())
 }
 
 pub(crate) struct DoctorReport {
@@ -161,9 +170,17 @@ impl fmt::Display for DoctorReport {
         }
         let counted = self.checks.iter().filter(|check| !check.is_ignored);
         let total = counted.clone().count();
-        let healthy = counted.filter(|check| check.is_ok()).count();
-        let same = if total > 1 && self.is_healthy() { ", and serve the same configuration" } else { "" };
+        let passed = counted.filter(|check| check.is_ok()).count();
+        let same = match (total > 1 && self.is_healthy(), compares_config_hashes(&self.checks)) {
+            (false, _) => "",
+            (true, true) => ", and report the same config hash",
+            (true, false) => ", and serve the same clusters",
+        };
+        let summary = match total {
+            0 => "no server was found to check".into(),
+            _ => format!("{passed} of {} passed the checks{same}", count(total, "server")),
+        };
         let style = if self.is_healthy() { GOOD } else { BAD };
-        f.write_str(&paint(style, format!("{healthy} of {total} servers are healthy{same}")))
+        f.write_str(&paint(style, summary))
     }
 }

@@ -232,6 +232,9 @@ impl Replica {
         let add_condition_header = move |mut response: Response| {
             let condition = HeaderValue::from_static(self.report().condition().name());
             response.headers_mut().insert(CONDITION_HEADER, condition);
+            response
+                .headers_mut()
+                .insert(steerway_xds::internal::HEALTH_REPORT_HEADER, HeaderValue::from_static("1"));
             std::future::ready(response)
         };
         router

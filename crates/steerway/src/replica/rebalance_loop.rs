@@ -42,7 +42,7 @@ pub(crate) async fn run_rebalancer(replica: Arc<Replica>, mut poller: Option<Pee
             clients.rebalancer.plan(&local, &peers, start.into_std())
         };
         if !plan.moves.is_empty() {
-            tracing::info!(
+            tracing::debug!(
                 asked = plan.moves.len(),
                 streams = local.streams,
                 "asking clients to move to another replica"
@@ -68,9 +68,7 @@ fn request_move(replica: &Replica, planned: PlannedMove) {
     replica.metrics.record_move(planned.advice.is_some());
     match planned.advice {
         Some(advice) => stream.handle.send_out_of_band(advice.to_response().into()),
-        None => stream
-            .handle
-            .end_with_goaway(Status::unavailable("another replica can serve you better: connect again")),
+        None => stream.handle.end_with_goaway(Status::unavailable(steerway_server::internal::REBALANCED)),
     }
 }
 

@@ -16,6 +16,7 @@ pub(super) struct FleetStatus {
     pub(super) clients: Vec<ClientStatus>,
     pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<VersionHolders>,
+    pub(super) service_health: super::endpoint_health::ServiceHealth,
     pub(super) nodes: Vec<NodeDetail>,
     pub(super) departures: Vec<Disconnect>,
 }
@@ -67,6 +68,7 @@ impl FleetStatus {
         self.counts.rejecting += rejecting;
         self.matching += status.matching;
         self.clients.extend(status.clients);
+        self.service_health.merge(status.service_health);
         self.nodes.extend(status.nodes);
         self.departures.extend(status.departures);
         self.replicas.push(status.replica);

@@ -61,7 +61,8 @@ pub(crate) async fn explain(
 fn explanation(context: &StatusContext, name: String, fleet: FleetStatus) -> Explanation {
     let ir = IrSnapshot::of(&context.config);
     let changes = changes(context, |history| history.of(&name));
-    let service = describe_service(context, &ir, &name, fleet.holders, changes.clone());
+    let service =
+        describe_service(context, &ir, &name, fleet.holders, &fleet.service_health, changes.clone());
     let proxy = ir.proxies.get(&*name).map(|proxy| ProxyDetail {
         defined: proxy_origins(&context.config, &name),
         routes: routes::of_proxy(&name, proxy).take(MAX_ROUTES).collect(),

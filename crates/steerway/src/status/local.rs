@@ -78,6 +78,7 @@ fn collect(context: &StatusContext, request: LocalStatusRequest) -> LocalStatus 
         status.departures =
             context.replica.closed_streams(name).into_iter().take(MAX_NODE_DETAILS).map(departure).collect();
         status.holders = holders(&clients, name);
+        status.service_health = super::endpoints::reported_health(&context.dns, &ir, &clients, name);
     }
     status
 }

@@ -7,6 +7,7 @@ pub(crate) mod api;
 mod clients;
 mod context;
 mod csds;
+mod endpoint_health;
 mod endpoints;
 mod error;
 mod fleet;

@@ -48,6 +48,7 @@ pub(super) struct LocalStatus {
     pub(super) clients: Vec<ClientStatus>,
     pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<VersionHolders>,
+    pub(super) service_health: super::endpoint_health::ServiceHealth,
     pub(super) nodes: Vec<NodeDetail>,
     pub(super) departures: Vec<Disconnect>,
 }

@@ -67,6 +67,7 @@ pub(super) fn describe_service(
     ir: &IrSnapshot,
     name: &str,
     holders: Vec<VersionHolders>,
+    health: &super::endpoint_health::ServiceHealth,
     changes: Vec<Change>,
 ) -> Option<ServiceDetail> {
     let service = ir.services.get(name)?;
@@ -84,7 +85,7 @@ pub(super) fn describe_service(
         policies: super::policies::of_service(service),
         remarks: remarks(context, ir, name, service),
         version: published.first().map(|resource| resource.version().to_string()),
-        endpoints: describe_endpoints(&context.dns, service),
+        endpoints: describe_endpoints(&context.dns, service, health),
         routes: routes::to_service(ir, name).take(MAX_ROUTES).collect(),
         holders,
         changes,

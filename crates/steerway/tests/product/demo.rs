@@ -56,6 +56,13 @@ async fn every_incident_passes_and_ctrl_c_leaves_nothing_behind() {
     let children = demo.children();
     assert_eq!([output.matches("Passed:").count(), output.matches("Imitated:").count()], [3, 3]);
     assert_has(&output, &["lost so far", "all 4 proxies", "with 0 endpoints", "has no endpoints"]);
+    assert_has(&output, &["a new backend first answered", "with UNAVAILABLE", "The calls have stopped"]);
+    let losses =
+        regex::Regex::new(r"(\d+) calls sent before that were lost, (\d+) of them at their deadline")
+            .unwrap();
+    let [lost, timed_out] =
+        losses.captures(&output).unwrap().extract().1.map(|text| text.parse::<u32>().unwrap());
+    assert!(timed_out <= lost, "{output}");
     assert!(!output.contains('\x1b'));
     let admin = output.split("http://").nth(1).unwrap().split('/').next().unwrap().parse().unwrap();
     assert_eq!((http::get(admin, "/ready").await.0, children.len()), (200, 3 + 4));
@@ -73,7 +80,7 @@ async fn with_frozen_replicas_the_demo_fails() {
     let freeze = format!("kill -STOP {}", demo.children().join(" "));
     assert!(Command::new("sh").args(["-c", &freeze]).status().unwrap().success());
     assert_eq!(demo.process.ended().await.code(), Some(1));
-    assert_has(&demo.output(), &["FAILED:", "An incident failed"]);
+    assert_has(&demo.output(), &["FAILED: no ", "answered", "An incident failed"]);
 }
 
 #[tokio::test]

@@ -34,7 +34,7 @@ async fn an_envoy_bootstrap_is_read_in_either_spelling() {
         .replace_all(&written, |found: &regex::Captures| found[1].to_uppercase());
     fs::write(lab.path(".envoy.json"), camel.replace(": 18000", ": \"18000\"")).unwrap();
     let found = run(&["doctor", "--bootstrap", lab.path(".envoy.json").to_str().unwrap()]).await;
-    assert_has(&stdout(&found), &["1 of 1 servers are healthy"]);
+    assert_has(&stdout(&found), &["1 of 1 server passed the checks"]);
 }
 
 #[tokio::test]
@@ -48,7 +48,7 @@ async fn replicas_are_healthy_until_one_diverges_or_goes_stale() {
     let output = run(&["doctor", "--bootstrap", &fleet.path("grpc.json")]).await;
     assert_has(
         &stdout(&output),
-        &["ok   TLS", "streams: 0", "3 of 3 servers are healthy, and serve the same configuration"],
+        &["ok   TLS", "streams: 0", "3 of 3 servers passed the checks, and report the same config hash"],
     );
     assert!(output.status.success());
 
@@ -128,8 +128,43 @@ async fn third_party_servers_are_compared_by_their_clusters() {
     }
     let listed = format!("{},{}", servers[0].address, servers[1].address);
     assert_eq!(problem_kinds(&listed, vec![]).await, ["ok", "ok"]);
+    let text = stdout(&run(&["doctor", "--servers", &listed]).await);
+    assert_has(
+        &text,
+        &["note load   not checked", "2 of 2 servers passed the checks, and serve the same clusters"],
+    );
     servers[1].put([cluster("a", 2)]).await;
+    assert_has(
+        &stdout(&run(&["doctor", "--servers", &listed]).await),
+        &["the servers serve different clusters"],
+    );
     assert_eq!(problem_kinds(&listed, vec![]).await, ["ok", "ok", "diverged"]);
+}
+
+#[tokio::test]
+async fn a_failure_states_what_was_seen_and_guesses_no_cause() {
+    let lab = Lab::with(WEB);
+    let serve = lab.serve_with(&["--grpc-listen", &lab.at(18002).to_string()]).await;
+    lab.write_certificates();
+    let dns = testkit::dns::Dns::start(testkit::dns::DnsAnswer::NoSuchName).await;
+    let dns = format!("--dns-server={}", dns.address);
+    let ca = format!("--tls-ca={}", lab.path("ca.crt").display());
+    let socket = format!("unix:{}", lab.path("absent.sock").display());
+    for (server, flag, parts) in [
+        ("gone.example.com:1".into(), &*dns, ["those of --dns-server", "no server was found to check"]),
+        (socket, "--proxy=edge", ["No such file", "for a Unix socket, that it exists"]),
+        (
+            lab.at(18002).to_string(),
+            "--proxy=edge",
+            ["serves no Envoy", "this port serves this kind of client"],
+        ),
+        (serve.admin.to_string(), "--proxy=edge", ["no HTTP/2 answer", "0 of 1 server passed the checks"]),
+        (serve.admin.to_string(), &ca, ["its answer is not valid TLS", "leave out --tls-ca"]),
+    ] {
+        let output = run(&["doctor", "--servers", &server, flag]).await;
+        assert_has(&stdout(&output), &parts);
+        assert_eq!(output.status.code(), Some(1));
+    }
 }
 
 #[tokio::test]

@@ -175,7 +175,10 @@ async fn envoy_verifies_each_server_against_its_own_address_and_follows_its_file
 
     fs::write(lab.path("envoy.json"), bootstrap).unwrap();
     let doctor = stdout(&run(&["doctor", "--bootstrap", lab.path("envoy.json").to_str().unwrap()]).await);
-    assert_has(&doctor, &[&format!("expected the name {}", fleet.ips[0]), "1 of 3 servers are healthy"]);
+    assert_has(
+        &doctor,
+        &[&format!("expected the name {}", fleet.ips[0]), "1 of 3 servers passed the checks"],
+    );
 }
 
 #[tokio::test]

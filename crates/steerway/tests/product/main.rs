@@ -30,6 +30,7 @@ mod demo;
 mod dns;
 mod doctor;
 mod edge;
+mod endpoint_health;
 mod envoy_changes;
 mod envoy_faults;
 mod envoy_features;

@@ -86,6 +86,7 @@ async fn agents_that_list_ips_are_all_configured_with_a_shared_server_name() {
 #[tokio::test]
 async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certificate_is_blamed() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
+    fleet.flags.push("--log-level=debug".into());
     fleet.start_all().await;
     let first = fleet.ips[0].to_string();
     let agents = scale_up(&fleet, &["--tls-server-name", &first]).await;
@@ -93,7 +94,10 @@ async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certific
     for (agent, _) in &agents {
         agent.process.logs("certificate not valid for name").await;
     }
-    assert!(!fleet.replica(0).process.log().contains("client left"));
+    let log = fleet.replica(0).process.log();
+    assert!(
+        log.contains("client connected") && !log.contains("client left") && !log.contains("stream failed")
+    );
     let doctor = run(&concat_args(
         &["doctor", "--servers", &fleet.servers(), "--tls-server-name", &first],
         fleet.tls_flags("client"),
@@ -103,7 +107,7 @@ async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certific
         format!("expected the name {first}, but its certificate is for [{}, {SHARED_NAME}]", fleet.ips[1]);
     assert_has(
         &stdout(&doctor),
-        &[&mismatch, &format!("use --tls-server-name {SHARED_NAME}"), "1 of 3 servers are healthy"],
+        &[&mismatch, &format!("use --tls-server-name {SHARED_NAME}"), "1 of 3 servers passed the checks"],
     );
     assert_eq!(doctor.status.code(), Some(1));
 }
@@ -111,7 +115,7 @@ async fn with_the_first_ip_as_every_name_one_replica_serves_all_and_the_certific
 #[tokio::test]
 async fn clients_spread_to_new_replicas_with_few_moves() {
     let mut fleet = Fleet::new(STEERWAY, WEB);
-    // At this level no "client connected" line is suppressed.
+    // At this level every "client connected" line is written.
     fleet.flags.push("--log-level=debug".into());
     fleet.start(0).await;
     let clients: Vec<_> = (0..30).map(|_| watcher(&fleet)).collect();

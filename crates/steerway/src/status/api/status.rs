@@ -77,7 +77,7 @@ pub(crate) struct Counts {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Problem {
     /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `not_translated`, `rejected`,
-    /// `unacknowledged`, `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints` or `source_fault`. Later releases may add kinds.
+    /// `unacknowledged`, `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints`, `endpoints_failing` or `source_fault`. Later releases may add kinds.
     pub(crate) kind: String,
     /// The source, replica, resource, node, proxy or service that has the problem.
     pub(crate) subject: String,

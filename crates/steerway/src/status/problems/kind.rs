@@ -17,11 +17,12 @@ pub(crate) enum ProblemKind {
     UnknownName,
     DnsFailure,
     NoEndpoints,
+    EndpointsFailing,
     ObjectError,
 }
 
 impl ProblemKind {
-    const NAMES: [&str; 13] = [
+    const NAMES: [&str; 14] = [
         "source_stale",
         "not_reread",
         "replica_unreachable",
@@ -34,6 +35,7 @@ impl ProblemKind {
         "unknown_name",
         "dns_failure",
         "no_endpoints",
+        "endpoints_failing",
         "source_fault",
     ];
 

@@ -1,6 +1,7 @@
 //! Finds one replica's problems, each with its cause and its fix.
 
 mod clients;
+mod failing_endpoints;
 mod kind;
 mod services;
 mod sources;
@@ -27,5 +28,6 @@ pub(super) fn find_problems(
         problems.extend(services::dns_failures(&context.dns, ir, focus).take(MAX_PROBLEMS_PER_KIND));
     }
     problems.extend(services::empty_services(context, ir, clients, focus).take(MAX_PROBLEMS_PER_KIND));
+    problems.extend(failing_endpoints::failing_services(&context.dns, ir, clients, focus));
     problems
 }
