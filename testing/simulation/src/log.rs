@@ -18,6 +18,16 @@ impl FormatTime for ElapsedTime {
 /// Logging is always on, so that a replay does nothing that the first run did not.
 pub(crate) fn start() {
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
-    let own = Targets::new().with_target("steerway", Level::INFO).with_target("simulation", Level::INFO);
+    // A replay needs the routine lines about streams too.
+    let streams = [
+        "steerway::control::event_log",
+        "steerway::replica::rebalance_loop",
+        "steerway_agent::stream",
+        "steerway_client::upstream",
+    ];
+    let own = Targets::new()
+        .with_target("steerway", Level::INFO)
+        .with_target("simulation", Level::INFO)
+        .with_targets(streams.map(|target| (target, Level::DEBUG)));
     tracing_subscriber::registry().with(lines.with_timer(ElapsedTime(Instant::now()))).with(own).init();
 }

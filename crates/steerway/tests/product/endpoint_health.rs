@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 use steerway_xds::internal::{FailingEndpoint, HealthReport};
+use testkit::control::{Control, Kind};
 use testkit::dns::{Dns, DnsAnswer};
 use testkit::eventually;
+use testkit::resources::cluster;
 use tonic::Code;
 
 use super::agent_envoy::agent_with_envoy;
@@ -143,6 +145,35 @@ async fn any_replica_shows_the_envoys_of_all_and_a_report_follows_its_agent() {
     let [used, idle] = [1, 0].map(|load| loads.iter().position(|&streams| streams == load).unwrap());
     fleet.kill(used).await;
     both_are_shown(fleet.replica(idle)).await;
+}
+
+#[tokio::test]
+async fn envoy_is_not_read_for_a_server_that_takes_no_reports() {
+    let mut server = Control::start(Kind::Go).await;
+    server.put([cluster("a", 1)]).await;
+    let lab = Lab::with("");
+    let envoy = testkit::process::peer("Envoy", "STEERWAY_TEST_ENVOY");
+    let flags = [
+        format!("--servers={}", server.address),
+        format!("--envoy={}", envoy.display()),
+        format!("--envoy-admin={}", lab.at(9901)),
+        "--proxy=edge".into(),
+    ];
+    let agent = Serve::agent(STEERWAY, flags).await;
+    agent.metric_reaches("steerway_agent_streams_served", 1).await;
+    let mut own_requests = 0;
+    until("Envoy to have run for several of the agent's intervals", async || {
+        let (status, stats) =
+            http::get(lab.at(9901), "/stats?filter=uptime%7Cadmin.downstream_rq_total").await;
+        if status != 200 {
+            return false;
+        }
+        own_requests += 1;
+        assert_has(&stats, &[&format!("http.admin.downstream_rq_total: {own_requests}\n")]);
+        let uptime = stats.lines().find_map(|line| line.strip_prefix("server.uptime: ")).unwrap();
+        uptime.parse::<u32>().unwrap() > 6
+    })
+    .await;
 }
 
 fn ejected(address: SocketAddr, copies: usize) -> Vec<u8> {

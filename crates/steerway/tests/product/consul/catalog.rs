@@ -48,6 +48,12 @@ async fn instances_become_endpoints_by_the_rules_of_consul() {
     let serve = lab.serve_with(&["--consul", &consul.url(), "--dns-server", &dns.address.to_string()]).await;
     let mut client = grpc_xds_client(&serve).await;
     let first = client.fetch(EDS, &[WEB]).await;
+    status::says(
+        &serve,
+        &["explain", WEB],
+        &["its checks in Consul are passing", "is in warning, and none is critical"],
+    )
+    .await;
     assert_eq!(
         healthy_addresses(&first.resources[0]),
         ["127.0.0.1:1", "127.0.0.9:5", "::1:4", "127.0.0.2:2"]
@@ -184,7 +190,7 @@ async fn replicas_that_were_asked_for_different_services_still_hold_the_same_sta
     wait_for_endpoints(&mut grpc_xds_client(&replicas[0]).await, WEB, &["127.0.0.1:1"]).await;
     replicas[1].ready().await;
     let doctor = run(&["doctor", "--servers", &format!("{},{}", replicas[0].xds, replicas[1].xds)]).await;
-    assert_has(&stdout(&doctor), &["serve the same configuration"]);
+    assert_has(&stdout(&doctor), &["report the same config hash"]);
 }
 
 #[tokio::test]

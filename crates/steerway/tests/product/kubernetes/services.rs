@@ -127,6 +127,7 @@ fn an_external_name_is_resolved_but_never_to_loopback() {
         wait_for_endpoints(&mut grpc_xds_client(&serve).await, &name_of("outside"), &["10.244.1.1:80"]).await;
         let _envoy = ingress_envoy(&serve, DELTA).await;
         assert_eq!(get("any", "/").await, "outside");
+        status::says(&serve, &["explain", &name_of("outside")], &["which Kubernetes does not check"]).await;
 
         let spec = json!({"type": "ExternalName", "externalName": "localhost", "ports": [{"port": 80}]});
         cluster.api.apply(service("inside", spec)).await;
@@ -163,5 +164,9 @@ fn explain_says_why_a_service_has_no_endpoints_and_status_wait_resyncs() {
         ];
         status::says(&serve, &["status"], &parts).await;
         status::says(&serve, &["explain", "web"], &[&format!("did you mean `{name}`?")]).await;
+
+        let ready = json!([{"addresses": [pod_ip(1)], "conditions": {"ready": true}}]);
+        cluster.api.apply(slice("web", "web", json!([{"name": "http", "port": 80}]), ready)).await;
+        status::says(&serve, &["explain", &name], &["1 of 1 served", "Kubernetes marks it ready"]).await;
     });
 }
