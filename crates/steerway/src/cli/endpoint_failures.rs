@@ -3,9 +3,9 @@
 use steerway_util::style::BAD;
 use steerway_util::text::{count, span};
 
-use super::sections::node_list;
+use super::sections::client_list;
 use super::table::{TableWriter, cell, styled};
-use crate::status::api::{EndpointDetail, EndpointFailure, Reporter};
+use crate::status::api::{EndpointDetail, EndpointFailure};
 
 pub(super) fn write_endpoint_failures(out: &mut TableWriter, endpoints: &[EndpointDetail]) {
     let Some(served) = endpoints.iter().find(|endpoint| endpoint.served) else { return };
@@ -24,21 +24,17 @@ pub(super) fn write_endpoint_failures(out: &mut TableWriter, endpoints: &[Endpoi
             Some(resolved) => format!("{} at {resolved}", endpoint.address),
             None => endpoint.address.clone(),
         };
-        let reporters: Vec<_> = failure.reporters.iter().map(describe_reporter).collect();
+        let nodes: Vec<_> = failure.reporters.iter().map(|reporter| reporter.node.clone()).collect();
         [
             cell(address),
             styled(BAD, failure.state.replace('_', " ")),
             cell(format!("{} of {reporting}", failure.envoys)),
             cell(format!("{} ago", span(failure.seconds_ago))),
-            cell(node_list(&reporters, failure.envoys)),
+            cell(client_list(&nodes, &failure.reporters, failure.envoys)),
         ]
     };
     out.table(
         ["ENDPOINT", "STATE", "ENVOYS", "REPORTED", "WHO"],
         endpoints.iter().flat_map(|endpoint| endpoint.failures.iter().map(|failure| row(endpoint, failure))),
     );
-}
-
-fn describe_reporter(Reporter { node, address }: &Reporter) -> String {
-    address.as_ref().map_or_else(|| node.clone(), |address| format!("{node} ({address})"))
 }

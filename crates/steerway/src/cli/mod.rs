@@ -16,11 +16,16 @@ mod get;
 mod kubernetes;
 mod listen;
 mod logging;
+mod manifests;
+mod offline;
 mod output;
+mod plan;
 mod probe;
 mod progress;
 #[cfg(test)]
 mod promises;
+mod route;
+mod route_list;
 mod runtime;
 mod sections;
 mod serve;
@@ -52,9 +57,9 @@ use self::usage::UsageError;
 enum Command {
     /// Serve xDS from files, Kubernetes and Consul, and follow their changes
     Serve(Box<serve::Args>),
-    /// Validate files without serving them
+    /// Validate files and Kubernetes manifests without serving them
     #[command(after_help = examples::CHECK)]
-    Check(check::Args),
+    Check(Box<check::Args>),
     /// Print a JSON Schema of the file format, for editors
     #[command(after_help = examples::SCHEMA)]
     Schema,
@@ -74,6 +79,10 @@ enum Command {
     Status(status::Args),
     /// Follow a service, a proxy or a node from its source to its clients
     Explain(explain::Args),
+    /// Show which listener and route a request takes, and why the earlier routes do not match
+    Route(Box<route::Args>),
+    /// Show what a change of the files or manifests would do, who gets it, and its risks
+    Plan(Box<plan::Args>),
     /// Try every server step by step, and name the cause and the fix of each failure
     #[command(after_help = examples::DOCTOR)]
     Doctor(doctor::Args),
@@ -90,7 +99,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(*args),
-        Command::Check(args) => check::run(args),
+        Command::Check(args) => check::run(*args),
         Command::Schema => print(format_args!("{:#}", steerway_files::schema())).map(|()| ExitCode::SUCCESS),
         Command::Bootstrap(args) => bootstrap::run(args),
         Command::Agent(args) => agent::run(*args),
@@ -98,6 +107,8 @@ pub fn run() -> ExitCode {
         Command::Probe(args) => run_with_log("warn", probe::run(args)),
         Command::Status(args) => run_with_log("error", status::run(args)),
         Command::Explain(args) => run_with_log("error", explain::run(args)),
+        Command::Route(args) => route::run(*args),
+        Command::Plan(args) => plan::run(*args),
         Command::Doctor(args) => run_with_log("error", doctor::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::Completions(args) => completions::run(args, &Command::command()),

@@ -10,19 +10,19 @@ use steerway_server::ResourceType;
 use steerway_server::internal::ReceivedReport;
 use steerway_xds::internal::FailingEndpoint;
 
-use super::api::{EndpointFailure, MAX_SAMPLE_NODES, Reporter, seconds_since};
+use super::api::{EndpointFailure, MAX_SAMPLE_NODES, seconds_since};
 use super::clients::ConnectedClient;
 
 /// The reports on one service, of one replica's Envoys or of all. Replicas of other releases read it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct ServiceHealth {
+pub(super) struct ReportedHealth {
     pub(super) reporting_envoys: usize,
     /// By the address that Envoy connects to. Each state is listed once.
     pub(super) failures: BTreeMap<SocketAddr, Vec<EndpointFailure>>,
 }
 
-impl ServiceHealth {
+impl ReportedHealth {
     /// Only the `served` addresses count: an Envoy may be behind, and may report anything.
     pub(super) fn collect(clients: &[ConnectedClient], service: &str, served: &HashSet<SocketAddr>) -> Self {
         let mut health = Self::default();
@@ -36,17 +36,13 @@ impl ServiceHealth {
                 continue;
             }
             health.reporting_envoys += 1;
-            let reporter = Reporter {
-                node: client.node().into(),
-                address: client.first.handle.client().address().map(|address| address.to_string()),
-            };
             for (address, states) in failing.into_iter().filter(|(address, _)| served.contains(address)) {
                 for state in states {
                     let failure = EndpointFailure {
                         state: state.into(),
                         resolved_address: None,
                         envoys: 1,
-                        reporters: vec![reporter.clone()],
+                        reporters: vec![client.reference()],
                         seconds_ago: seconds_since(received.at),
                     };
                     health.add(address, failure);
@@ -54,6 +50,12 @@ impl ServiceHealth {
             }
         }
         health
+    }
+
+    pub(super) fn set_replica(&mut self, address: &str) {
+        for reporter in self.failures.values_mut().flatten().flat_map(|failure| &mut failure.reporters) {
+            address.clone_into(&mut reporter.replica);
+        }
     }
 
     pub(super) fn merge(&mut self, other: Self) {
@@ -85,8 +87,7 @@ pub(super) fn report_of(client: &ConnectedClient) -> Option<Arc<ReceivedReport>>
 }
 
 pub(super) fn subscribes_to(client: &ConnectedClient, service: &str) -> bool {
-    let mut eds = client.sync_statuses.iter().filter(|sync| sync.resource_type == ResourceType::ENDPOINTS);
-    eds.any(|sync| sync.resource(service).is_some())
+    client.of_type(&ResourceType::ENDPOINTS).any(|sync| sync.resource(service).is_some())
 }
 
 /// The API's names for the states of each failing address. A service may have several clusters in one Envoy.

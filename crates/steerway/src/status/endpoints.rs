@@ -8,7 +8,7 @@ use steerway_model::{Endpoint, Health, Host, Service, is_on_own_machine};
 
 use super::api::{EndpointDetail, EndpointFailure};
 use super::clients::ConnectedClient;
-use super::endpoint_health::ServiceHealth;
+use super::endpoint_health::ReportedHealth;
 use super::snapshot::IrSnapshot;
 use crate::dns::{DnsCache, LookupState};
 
@@ -64,16 +64,16 @@ pub(super) fn reported_health(
     ir: &IrSnapshot,
     clients: &[ConnectedClient],
     name: &str,
-) -> ServiceHealth {
+) -> ReportedHealth {
     let collect =
-        |service: &Arc<Service>| ServiceHealth::collect(clients, name, &served_addresses(dns, service));
+        |service: &Arc<Service>| ReportedHealth::collect(clients, name, &served_addresses(dns, service));
     ir.services.get(name).map(collect).unwrap_or_default()
 }
 
 pub(super) fn describe_endpoints(
     dns: &DnsCache,
     service: &Service,
-    health: &ServiceHealth,
+    health: &ReportedHealth,
 ) -> Vec<EndpointDetail> {
     let active_priority = served_endpoints(dns, service).map(|endpoint| endpoint.priority).min();
     let describe = |endpoint: &Endpoint| {
@@ -119,7 +119,7 @@ pub(super) fn describe_endpoints(
 }
 
 /// The server checks no endpoint, so it can only say who does. Every source but the files sets a remark.
-fn known_health(service: &Service, endpoint: &Endpoint, health: &ServiceHealth) -> String {
+fn known_health(service: &Service, endpoint: &Endpoint, health: &ReportedHealth) -> String {
     let listing = endpoint.remark.as_deref().unwrap_or("it is listed in the files");
     match (&service.settings.health_check, &endpoint.remark) {
         (None, None) => format!("{listing}, and not checked"),

@@ -70,8 +70,8 @@ async fn a_refused_connection_is_reported_until_the_backend_is_back(flags: &[&st
     backend.stop().await;
     let request = async || drop(lab.get("/", &[]).await);
     reports(&serve, 1, json!([["failing_to_connect"]]), request).await;
-    says(&serve, &["explain", "web"], &["failing to connect", "1 of 1", "edge (127."]).await;
-    says(&serve, &["status"], &["endpoints failing", "steerway explain web", "who: edge"]).await;
+    says(&serve, &["explain", "web"], &["failing to connect", "1 of 1", "edge at 127."]).await;
+    says(&serve, &["status"], &["endpoints failing", "steerway explain web", "clients: edge at"]).await;
 
     let _backend = lab.backend(9001, "web").await;
     reports(&serve, 1, json!([[]]), request).await;
@@ -136,6 +136,7 @@ async fn any_replica_shows_the_envoys_of_all_and_a_report_follows_its_agent() {
         let reporters = failure["reporters"].as_array().unwrap();
         let nodes: BTreeSet<_> =
             reporters.iter().map(|reporter| reporter["node"].as_str().unwrap()).collect();
+        assert_ne!(reporters[0]["replica"], reporters[1]["replica"]);
         assert_eq!((&failure["envoys"], nodes), (&json!(2), ["a", "b"].into()));
     };
     for index in 0..3 {
