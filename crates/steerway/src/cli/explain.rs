@@ -196,6 +196,7 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail, que
             ]
         }),
     );
+    super::endpoint_failures::write_endpoint_failures(out, &service.endpoints);
     write_routes(out, &service.own_routes, &service.own_route_policies);
     if service.own_route_count > 0 {
         write_cut(out, &service.own_routes, service.own_route_count, query);

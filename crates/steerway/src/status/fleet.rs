@@ -4,6 +4,7 @@ use super::api::{
     Bucket, ClientStatus, Counts, Disconnect, MAX_DEPARTURES, MAX_SAMPLE_NODES, NodeDetail, Removal,
     ReplicaStatus, VersionHolders,
 };
+use super::endpoint_health::ReportedHealth;
 use super::peer_protocol::{LocalStatus, LocalStatusRequest};
 use super::problem_list::{LocalProblems, ProblemList};
 use super::problems::ProblemKind;
@@ -19,6 +20,7 @@ pub(super) struct FleetStatus {
     pub(super) clients: Vec<ClientStatus>,
     pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<VersionHolders>,
+    pub(super) reported_health: ReportedHealth,
     pub(super) nodes: Vec<NodeDetail>,
     pub(super) node_count: usize,
     pub(super) departures: Vec<Disconnect>,
@@ -59,6 +61,7 @@ impl FleetStatus {
         self.counts.rejecting += rejecting;
         self.matching += status.matching;
         self.clients.extend(status.clients);
+        self.reported_health.merge(status.reported_health);
         self.node_count += status.node_count.max(status.nodes.len());
         self.departure_count += status.departure_count.max(status.departures.len());
         self.removed = self.removed.take().or(status.removed);

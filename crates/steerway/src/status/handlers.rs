@@ -121,7 +121,15 @@ fn explanation(
     let skipped_clients = query.client_offset.unwrap_or(0);
     let ir = IrSnapshot::of(&context.config);
     let changes = |kind| changes(context, |history| history.of(kind, &name));
-    let service = describe_service(context, &ir, &name, routes, fleet.holders, changes(ItemKind::Service));
+    let service = describe_service(
+        context,
+        &ir,
+        &name,
+        routes,
+        fleet.holders,
+        &fleet.reported_health,
+        changes(ItemKind::Service),
+    );
     let proxy = ir.proxies.get(&*name).map(|proxy| routes.of_proxy(&name, proxy)).map(|routes| ProxyDetail {
         defined: proxy_origins(&context.config, &name),
         routes: routes.rows,

@@ -12,6 +12,7 @@ use super::api::{
 };
 use super::clients::{ConnectedClient, count_by_state, group_streams};
 use super::context::StatusContext;
+use super::endpoints::reported_health;
 use super::error::QueryError;
 use super::focus::{AddressFilter, Focus};
 use super::origins::OriginFinder;
@@ -106,6 +107,7 @@ fn collect(
         status.departures = closed.into_iter().take(MAX_DEPARTURES).map(departure).collect();
         status.removed = removals::of_service(context, name).or_else(|| removals::of_proxy(context, name));
         status.holders = holders(&clients, name);
+        status.reported_health = reported_health(&context.dns, &ir, &clients, name);
     }
     status
 }

@@ -8,6 +8,7 @@ mod clients;
 mod context;
 mod csds;
 mod divergence;
+mod endpoint_health;
 mod endpoints;
 mod error;
 mod fleet;

@@ -15,6 +15,7 @@ use super::api::{
     Bucket, ClientStatus, DEFAULT_PROBLEMS_PER_KIND, Disconnect, NodeDetail, Problem, Removal, ReplicaStatus,
     Running, StatusQuery, VersionHolders,
 };
+use super::endpoint_health::ReportedHealth;
 use super::recipients::Recipients;
 
 /// A unary method on the xDS port. Its messages are JSON, in protobuf field 1.
@@ -88,6 +89,7 @@ pub(super) struct LocalStatus {
     pub(super) clients: Vec<ClientStatus>,
     pub(super) change_to_ack: Vec<Bucket>,
     pub(super) holders: Vec<VersionHolders>,
+    pub(super) reported_health: ReportedHealth,
     pub(super) nodes: Vec<NodeDetail>,
     pub(super) node_count: usize,
     pub(super) departures: Vec<Disconnect>,
@@ -99,6 +101,7 @@ pub(super) struct LocalStatus {
 impl LocalStatus {
     pub(super) fn set_address(&mut self, address: &str) {
         address.clone_into(&mut self.replica.address);
+        self.reported_health.set_replica(address);
         for client in self.clients.iter_mut().chain(self.nodes.iter_mut().map(|node| &mut node.client)) {
             address.clone_into(&mut client.replica);
         }

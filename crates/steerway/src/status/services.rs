@@ -13,6 +13,7 @@ use super::api::{
     Change, ProxySummary, ServiceDetail, ServiceSummary, Services, ServicesQuery, VersionHolders,
 };
 use super::context::StatusContext;
+use super::endpoint_health::ReportedHealth;
 use super::endpoints::{describe_endpoints, served_endpoints};
 use super::origins::service_origins;
 use super::removals;
@@ -97,6 +98,7 @@ pub(super) fn describe_service(
     name: &str,
     page: &RoutePage,
     holders: Vec<VersionHolders>,
+    reported: &ReportedHealth,
     changes: Vec<Change>,
 ) -> Option<ServiceDetail> {
     let (key, service) = ir.services.get_key_value(name)?;
@@ -122,7 +124,7 @@ pub(super) fn describe_service(
         health_reason: verdict.reason,
         remarks: remarks(context, name, service),
         version: published.first().map(|resource| resource.version().to_string()),
-        endpoints: describe_endpoints(&context.dns, service),
+        endpoints: describe_endpoints(&context.dns, service, reported),
         routes: routes.rows,
         route_count: routes.count,
         other_uses: other_uses(&context.config, ir, key),

@@ -20,11 +20,12 @@ pub(crate) enum ProblemKind {
     UnknownName,
     DnsFailure,
     NoEndpoints,
+    EndpointsFailing,
     ObjectError,
 }
 
 impl ProblemKind {
-    pub(crate) const ALL: [Self; 14] = [
+    pub(crate) const ALL: [Self; 15] = [
         Self::SourceStale,
         Self::NotResynced,
         Self::ReplicaUnreachable,
@@ -38,6 +39,7 @@ impl ProblemKind {
         Self::UnknownName,
         Self::DnsFailure,
         Self::NoEndpoints,
+        Self::EndpointsFailing,
         Self::ObjectError,
     ];
 
@@ -56,6 +58,7 @@ impl ProblemKind {
             Self::UnknownName => "unknown_name",
             Self::DnsFailure => "dns_failure",
             Self::NoEndpoints => "no_endpoints",
+            Self::EndpointsFailing => "endpoints_failing",
             Self::ObjectError => "source_fault",
         }
     }

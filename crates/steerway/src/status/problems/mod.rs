@@ -1,5 +1,6 @@
 //! Finds one replica's problems, each with its cause and its fix.
 
+mod failing_endpoints;
 mod findings;
 mod kind;
 mod refusals;
@@ -28,5 +29,6 @@ pub(super) fn find_problems(scope: Scope<'_>, origins: &mut OriginFinder<'_>) ->
     unknown_names::find(scope, &mut findings);
     findings.problems.extend(services::dns_failures(scope));
     services::find_empty(scope, &mut findings);
+    failing_endpoints::find(scope, &mut findings);
     findings
 }
