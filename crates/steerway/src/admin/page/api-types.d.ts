@@ -175,7 +175,7 @@ interface EndpointFailure {
   state: string;
   resolved_address: string | null;
   envoys: number;
-  reporters: { node: string; address: string | null }[];
+  reporters: ClientRef[];
   seconds_ago: number;
 }
 

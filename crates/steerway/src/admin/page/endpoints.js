@@ -15,7 +15,7 @@ function failureReport({ state, resolved_address, envoys, reporters, seconds_ago
     { "data-key": `${state} ${resolved_address}` },
     badge("bad", capitalize(state.replaceAll("_", " "))),
     resolved_address && ` at ${resolved_address}`,
-    muted(` for ${number(envoys)} of ${plural(reporting, "Envoy")}, reported ${ago(seconds_ago)} by `),
+    muted(` seen by ${number(envoys)} of ${plural(reporting, "Envoy")}, reported ${ago(seconds_ago)}: `),
     inlineList(named, more),
   );
 }

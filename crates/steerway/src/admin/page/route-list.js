@@ -116,7 +116,7 @@ export function callerCard(page, loc) {
     page.rows,
     (route) => `${routeKey(route)} ${route.via}`,
     [
-      ["From", from],
+      ["From", from, "address"],
       ["Route", nameAndMatch, "block"],
       ["Action", ({ does }) => richText(does), "block"],
       ["Via", ({ via }) => via],

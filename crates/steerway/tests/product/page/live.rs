@@ -26,7 +26,7 @@ async fn the_page_follows_edits_marks_errors_and_reports_an_unreachable_server()
     browser.shows(".ack-latency", "p99").await;
 
     // Focus, selection and scroll position survive an update, even one that moves the row.
-    browser.resize(1280, 300).await;
+    browser.resize(1280, 240).await;
     browser.click("#tabs :text('Services')").await;
     browser.shows("tbody tr:nth-child(2)", "web").await;
     let focus_and_select = "const link = document.querySelector('tbody tr:nth-child(2) a');

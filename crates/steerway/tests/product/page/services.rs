@@ -62,7 +62,7 @@ async fn an_endpoint_is_only_listed_until_an_envoy_reports_on_it() {
 
     let _agent = agent_with_envoy(&lab, &[]).await;
     go_to(&mut browser, &serve, "explain?name=web").await;
-    shows_all(&mut browser, endpoints, &["Failing health check", "for 1 of 1 Envoy"]).await;
+    shows_all(&mut browser, endpoints, &["Failing health check", "seen by 1 of 1 Envoy"]).await;
     browser.click(&format!("{endpoints} a >> nth=0")).await;
     browser.shows("[aria-label=Client]", "envoy").await;
     go_to(&mut browser, &serve, "").await;
