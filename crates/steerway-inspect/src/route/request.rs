@@ -8,8 +8,8 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Below Envoy's own limit, with room for the encoding of a query to the admin API.
-const MAX_REQUEST_BYTES: usize = 16 << 10;
+/// Envoy's own limit.
+const MAX_REQUEST_BYTES: usize = 60 << 10;
 /// Together with all that is not ASCII, which no request line may hold.
 const ENCODED_BY_CLIENTS: &AsciiSet = &CONTROLS.add(b' ');
 const EXAMPLE: &str = "write one such as https://shop.example.com/cart?id=1 or xds:///checkout/shop.Cart/Add";

@@ -23,6 +23,7 @@ use crate::status::{QueryError, StatusContext, handlers, plan, route};
 
 /// The outline of 200,000 routes is about half of this.
 const MAX_OUTLINE_BYTES: usize = 192 << 20;
+const MAX_ROUTE_QUERY_BYTES: usize = 256 << 10;
 const PLAN_TIMEOUT: Duration = Duration::from_secs(25);
 
 /// Adds the API and the page to `probes`. `allowed_hosts` are the DNS names by which a browser may reach the port.
@@ -51,8 +52,8 @@ pub(crate) fn with_api(
         .route("/v1/status", json_route(context, handlers::status))
         .route("/v1/services", json_route(context, handlers::services))
         .route("/v1/explain", json_route(context, handlers::explain))
-        .route("/v1/route", json_route(context, route))
-        .route("/v1/plan", plan_route(context))
+        .route("/v1/route", post_route(context))
+        .route("/v1/plan", post_plan(context))
         .route("/v1/openapi.json", get(async || json(StatusCode::OK, &openapi::document())))
         .route_layer(middleware::from_fn(check_origin));
     let guarded = api.merge(page::routes()).route_layer(middleware::from_fn(authenticate));
@@ -99,8 +100,24 @@ where
     })
 }
 
+/// It is a POST since the headers to route may be tokens, and URLs end up in logs.
+fn post_route(context: &Arc<StatusContext>) -> MethodRouter {
+    let context = context.clone();
+    post(async move |request: Request| {
+        let invalid =
+            |error: &dyn std::fmt::Display| QueryError::Invalid(format!("the request is not valid: {error}"));
+        let routed = async {
+            let body = to_bytes(request.into_body(), MAX_ROUTE_QUERY_BYTES)
+                .await
+                .map_err(|error| invalid(&error))?;
+            route(context, serde_json::from_slice(&body).map_err(|error| invalid(&error))?).await
+        };
+        respond(routed.await)
+    })
+}
+
 /// It changes nothing. It is a POST only since the request is large, and one is read at a time for the same reason.
-fn plan_route(context: &Arc<StatusContext>) -> MethodRouter {
+fn post_plan(context: &Arc<StatusContext>) -> MethodRouter {
     let context = context.clone();
     let turn = Arc::new(Semaphore::new(1));
     post(async move |request: Request| {

@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
 use steerway_inspect::describe::{AppliedPolicy, percent};
@@ -56,7 +55,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let query = RouteQuery { url, proxy, method, headers, listener, client_ip };
     query.check().map_err(UsageError)?;
     let report = if paths.is_empty() && offline.manifests.paths().is_empty() {
-        super::runtime::block_on(admin.get("route", &query, Duration::ZERO))?
+        super::runtime::block_on(admin.post("route", &query))?
     } else {
         route_offline(&query, &paths, &offline)?
     };

@@ -14,16 +14,17 @@ const MAX_LISTED_SERVICES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ServiceHealth {
-    Healthy,
-    Degraded,
+    /// That is not yet healthy: the server checks no endpoint.
+    Served,
+    PartlyServed,
     NoEndpoints,
 }
 
 impl ServiceHealth {
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Healthy => "healthy",
-            Self::Degraded => "degraded",
+            Self::Served => "served",
+            Self::PartlyServed => "partly_served",
             Self::NoEndpoints => "no_endpoints",
         }
     }
@@ -116,7 +117,7 @@ impl<'a> HealthJudge<'a> {
     pub(super) fn judge(&self, name: &str, service: &Service) -> HealthVerdict {
         let has_own = !has_no_served_endpoint(self.dns, service);
         if service.settings.routes.is_empty() {
-            let health = if has_own { ServiceHealth::Healthy } else { ServiceHealth::NoEndpoints };
+            let health = if has_own { ServiceHealth::Served } else { ServiceHealth::NoEndpoints };
             return HealthVerdict { health, reason: None };
         }
         let others = Destinations::of(name, service).routed.into_iter().filter(|other| &***other != name);
@@ -133,10 +134,10 @@ impl<'a> HealthJudge<'a> {
         if faults.is_empty() {
             let reason = (!served.is_empty())
                 .then(|| format!("its routes lead to {}, with endpoints", quoted_list(&served)));
-            return HealthVerdict { health: ServiceHealth::Healthy, reason };
+            return HealthVerdict { health: ServiceHealth::Served, reason };
         }
         let has_destination = !served.is_empty() || has_own && !uses.is_empty();
-        let health = if has_destination { ServiceHealth::Degraded } else { ServiceHealth::NoEndpoints };
+        let health = if has_destination { ServiceHealth::PartlyServed } else { ServiceHealth::NoEndpoints };
         HealthVerdict { health, reason: Some(faults.join("; ")) }
     }
 }

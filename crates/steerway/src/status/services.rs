@@ -41,7 +41,7 @@ pub(super) fn list_services(
     }
     let mut matching = search(ir.services.iter(), query.search.as_deref());
     matching.sort_by_cached_key(|&(rank, name, service)| {
-        let needs_attention = judge.judge(name, service).health != ServiceHealth::Healthy
+        let needs_attention = judge.judge(name, service).health != ServiceHealth::Served
             && context.replica.has_subscribers(name);
         (rank, !needs_attention)
     });

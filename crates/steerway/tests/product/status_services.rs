@@ -19,8 +19,8 @@ async fn a_service_with_routes_is_as_healthy_as_where_they_lead() {
     let health = async || column(&api(&serve, "services?search=front").await["services"], "health");
     client.settles_on("front", &["v1"]).await;
     says(&serve, &["status"], &["1 synced", "No problems"]).await;
-    assert_eq!(health().await, ["healthy"]);
-    let text = says(&serve, &["explain", "front"], &["healthy: its routes lead to `v1`"]).await;
+    assert_eq!(health().await, ["served"]);
+    let text = says(&serve, &["explain", "front"], &["served: its routes lead to `v1`"]).await;
     assert!(!text.contains("Problems"), "{text}");
 
     lab.write(&config("{to: {v1: 1, idle: 1}}"));
@@ -30,7 +30,7 @@ async fn a_service_with_routes_is_as_healthy_as_where_they_lead() {
     says(
         &serve,
         &["explain", "front"],
-        &["degraded: its routes lead to `idle`, which has no endpoints", "no endpoints: idle"],
+        &["partly served: its routes lead to `idle`, which has no endpoints", "no endpoints: idle"],
     )
     .await;
 
@@ -46,7 +46,7 @@ async fn a_service_with_routes_is_as_healthy_as_where_they_lead() {
         ],
     )
     .await;
-    assert_eq!(health().await, ["degraded"]);
+    assert_eq!(health().await, ["partly_served"]);
 
     lab.write(&format!(
         "{}\nproxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: [{{to: front}}]}}]}}}}",

@@ -22,15 +22,18 @@ export class ApiError extends Error {
  */
 export function apiClient(cancel) {
   return async (path, query) => {
-    const params = Object.entries(query).flatMap(([key, value]) =>
-      value === null ? [] : [[key, `${value}`]],
+    const params = new URLSearchParams(
+      Object.entries(query).flatMap(([key, value]) => (value === null ? [] : [[key, `${value}`]])),
     );
     const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
     const signal = AbortSignal.any([cancel, deadline]);
     let response;
     let text;
     try {
-      response = await fetch(`v1/${path}?${new URLSearchParams(params)}`, { signal, cache: "no-store" });
+      // The headers of a request to route may be tokens, and URLs end up in logs.
+      response = await (path === "route"
+        ? fetch("v1/route", { signal, method: "POST", body: JSON.stringify(Object.fromEntries(params)) })
+        : fetch(`v1/${path}?${params}`, { signal, cache: "no-store" }));
       text = await response.text();
     } catch {
       const cause = deadline.aborted

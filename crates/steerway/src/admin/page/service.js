@@ -25,7 +25,7 @@ import { callerCard, routeListCard } from "./route-list.js";
 /** @import { PageLocation } from "./location.js" */
 
 /** @type {Record<string, Tone>} */
-const HEALTH_TONES = { healthy: "good", degraded: "warn", no_endpoints: "bad" };
+const HEALTH_TONES = { served: "good", partly_served: "warn", no_endpoints: "bad" };
 
 /** @param {string} name @param {ServiceDetail} service */
 function summaryCard(

@@ -39,7 +39,7 @@ export function health({ name, health, endpoints, served, proxies, asked_for }, 
   if (problems.some(({ kind, subject }) => kind === "endpoints_failing" && subject === name)) {
     return ["bad", "Endpoints failing"];
   }
-  if (health === "degraded") return ["warn", "Degraded"];
+  if (health === "partly_served") return ["warn", "Partly served"];
   if (served < endpoints) return ["warn", label];
   return ["good", served ? plural(served, "endpoint") : "Routes only"];
 }

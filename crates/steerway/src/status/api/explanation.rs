@@ -9,7 +9,7 @@ pub(crate) struct Services {
     /// How many services match the filter.
     pub(crate) matching: usize,
     /// One page of the matching services. An exact match of `search` comes first, then names that start with it, then the rest.
-    /// Within each, services that are in use and not healthy come first.
+    /// Within each, services that are in use and not wholly served come first.
     pub(crate) services: Vec<ServiceSummary>,
     /// One page of the matching proxies. An exact match of `proxy_search` comes first, then names that start with it, then the rest.
     pub(crate) proxies: Vec<ProxySummary>,
@@ -30,8 +30,8 @@ pub(crate) struct ServiceSummary {
     pub(crate) proxies: Vec<String>,
     /// Whether a client of this replica subscribes to the service.
     pub(crate) asked_for: bool,
-    /// `healthy` if all that its requests can go to has a served endpoint: the service itself, and the services that its own routes lead to.
-    /// `no_endpoints` if none of that has one, and otherwise `degraded`.
+    /// `served` if all that its requests can go to has a served endpoint: the service itself, and the services that its own routes lead to.
+    /// `no_endpoints` if none of that has one, and otherwise `partly_served`. It does not say whether the endpoints work.
     #[serde(default)]
     pub(crate) health: String,
     /// For a service with routes of its own, where they lead and what has no endpoints.
@@ -128,8 +128,8 @@ pub(crate) struct ServiceDetail {
     #[serde(default)]
     pub(crate) grpc_balancer: Option<String>,
     pub(crate) policies: Vec<PolicyDetail>,
-    /// `healthy` if all that its requests can go to has a served endpoint: the service itself, and the services that its own routes lead to.
-    /// `no_endpoints` if none of that has one, and otherwise `degraded`.
+    /// `served` if all that its requests can go to has a served endpoint: the service itself, and the services that its own routes lead to.
+    /// `no_endpoints` if none of that has one, and otherwise `partly_served`. It does not say whether the endpoints work.
     #[serde(default)]
     pub(crate) health: String,
     /// For a service with routes of its own, where they lead and what has no endpoints.

@@ -29,7 +29,16 @@ fn the_admin_api_keeps_its_routes_and_fields() {
     let api = json_at("docs/openapi.json");
     let mut lines = Vec::new();
     for (route, operations) in api["paths"].as_object().unwrap() {
-        for parameter in operations["get"]["parameters"].as_array().into_iter().flatten() {
+        let operation = operations.get("get").unwrap_or(&operations["post"]);
+        if let Some(body) = operation.get("requestBody") {
+            flatten(
+                &body["content"]["application/json"]["schema"],
+                &api,
+                &format!("{route} request"),
+                &mut lines,
+            );
+        }
+        for parameter in operation["parameters"].as_array().into_iter().flatten() {
             flatten(
                 &parameter["schema"],
                 &api,
@@ -38,7 +47,7 @@ fn the_admin_api_keeps_its_routes_and_fields() {
             );
         }
         flatten(
-            &operations["get"]["responses"]["200"]["content"]["application/json"]["schema"],
+            &operation["responses"]["200"]["content"]["application/json"]["schema"],
             &api,
             route,
             &mut lines,

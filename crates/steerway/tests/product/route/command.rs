@@ -93,7 +93,7 @@ async fn a_guard_says_whether_this_client_passes() {
 #[tokio::test]
 async fn a_request_that_cannot_be_read_is_refused_without_quoting_its_secrets() {
     let lab = Lab::with(EDGE);
-    let long = format!("shop.test/{}", "a".repeat(20_000));
+    let long = format!("shop.test/{}", "a".repeat(70_000));
     for (args, code, message) in [
         (&["ftp://shop.test/"][..], 2, "the scheme `ftp` is not known"),
         (&["http://ann:hunter2@shop.test/"], 2, "give an Authorization header"),
@@ -101,7 +101,7 @@ async fn a_request_that_cannot_be_read_is_refused_without_quoting_its_secrets() 
         (&["/cart"], 2, "write one such as https://"),
         (&["xds://front"], 2, "three slashes"),
         (&["shop.test", "-H", "Bearer hunter2"], 2, "`NAME: VALUE`"),
-        (&[&long], 2, "limit of 16 KiB"),
+        (&[&long], 2, "limit of 60 KiB"),
         (&["shop.test", "--proxy", "egde"], 1, "did you mean `edge`?"),
     ] {
         let output = offline(&lab, args).await;

@@ -10,8 +10,11 @@ use serde_json::{Value, json};
 use super::*;
 
 async fn ask(serve: &Serve, query: &Value) -> Value {
-    let path = format!("/v1/route?{}", serde_urlencoded::to_string(query).unwrap());
-    let (status, body) = http::get_with(serve.admin, &path, &[("host", "localhost")]).await;
+    let mut connection = http::Connection::to(serve.admin).await.unwrap();
+    let (status, body) = connection
+        .send("POST", "/v1/route", &[("host", "localhost")], query.to_string().into())
+        .await
+        .unwrap();
     assert_eq!(status, 200, "{query}: {body}");
     serde_json::from_str(&body).unwrap()
 }
