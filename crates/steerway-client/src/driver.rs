@@ -92,7 +92,8 @@ async fn run(mut tier: TierTask) {
     let entry = &shared.bootstrap.tiers[index];
     let servers = StaticServers::new(entry.targets.clone());
     let dialer = Dialer::for_servers(entry.security.clone()).on(shared.bootstrap.network.clone());
-    let mut upstream = Upstream::new(Arc::new(servers), dialer, shared.delta, http::HeaderMap::new());
+    let mut upstream =
+        Upstream::new(Arc::new(servers), dialer, shared.delta, shared.bootstrap.headers.clone());
     loop {
         shared.until_wanted(index, true).await;
         tokio::select! {

@@ -65,6 +65,16 @@ pub mod internal {
         client.shared().check_connections();
     }
 
+    /// The headers by which a replica knows a command from a client that depends on it.
+    pub fn command_headers() -> http::HeaderMap {
+        let name = http::HeaderName::from_static(steerway_xds::internal::COMMAND_HEADER);
+        http::HeaderMap::from_iter([(name, http::HeaderValue::from_static("1"))])
+    }
+
+    pub fn mark_as_command(bootstrap: &mut crate::Bootstrap) {
+        bootstrap.headers = command_headers();
+    }
+
     pub fn set_security(bootstrap: &mut crate::Bootstrap, security: &ClientTls) {
         bootstrap.tiers.iter_mut().for_each(|tier| tier.security = Some(security.clone()));
     }

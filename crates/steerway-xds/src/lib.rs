@@ -41,7 +41,7 @@ pub mod internal {
 
     pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};
     pub use crate::replica::{
-        ADVICE_HEADER, Advice, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
+        ADVICE_HEADER, Advice, COMMAND_HEADER, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
     };
     pub use crate::resource::{Refers, is_provisional, provisional};
     pub use crate::resource_type::EXTENSION_CONFIG;

@@ -10,6 +10,8 @@ use crate::wire::put_bytes;
 pub const REPORT_PATH: &str = "/steerway.v1.Replica/Report";
 /// Request header: the client follows [`Advice`].
 pub const ADVICE_HEADER: &str = "steerway-advice";
+/// Request header: the client is a command such as `doctor`, so its refusal is no lasting problem.
+pub const COMMAND_HEADER: &str = "steerway-command";
 /// Response header: the replica's [`ServerCondition`] when the stream opened.
 pub const CONDITION_HEADER: &str = "steerway-condition";
 

@@ -33,6 +33,8 @@ pub struct Bootstrap {
     pub(crate) providers: HashMap<String, Arc<CertificateFiles>>,
     pub(crate) listener_template: String,
     pub(crate) network: Network,
+    /// Sent when a stream is opened.
+    pub(crate) headers: http::HeaderMap,
 }
 
 impl Bootstrap {
@@ -68,7 +70,7 @@ impl Bootstrap {
     /// Reads a bootstrap. Fields that are not known are ignored, as in gRPC.
     pub fn from_json(json: &str) -> Result<Self, BootstrapError> {
         let ParsedBootstrap { tiers, node, providers, listener_template } = json::parse(json)?;
-        Ok(Self { tiers, node, providers, listener_template, network: None })
+        Ok(Self { tiers, node, providers, listener_template, network: None, headers: http::HeaderMap::new() })
     }
 
     /// Starts a bootstrap in code, with one `server_uri` in plain text.
@@ -196,6 +198,7 @@ impl BootstrapBuilder {
             providers: self.providers,
             listener_template: "%s".into(),
             network: None,
+            headers: http::HeaderMap::new(),
         })
     }
 }

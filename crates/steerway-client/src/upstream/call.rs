@@ -121,7 +121,8 @@ impl<'a> GrpcCall<'a> {
             .header("user-agent", concat!("steerway/", env!("CARGO_PKG_VERSION")))
             .body(())?;
         request.headers_mut().extend(headers);
-        let (head, requests) = connection.open(request)?;
+        let (head, requests) =
+            connection.open(request).map_err(|error| describe_error(connection, &error))?;
         Ok(Self {
             connection,
             requests,
@@ -161,10 +162,7 @@ impl<'a> GrpcCall<'a> {
     }
 
     fn poll_response(&mut self, cx: &mut Context<'_>) -> Poll<Result<CallEvent, CallEnd>> {
-        let broken = |error: h2::Error| match self.connection.health() {
-            ConnectionHealth::Closed(cause) if error.is_io() => cause.to_string(),
-            _ => error.to_string(),
-        };
+        let broken = |error: h2::Error| describe_error(self.connection, &error);
         let responses = match &mut self.responses {
             Some(responses) => responses,
             None => {
@@ -210,6 +208,15 @@ impl<'a> GrpcCall<'a> {
             responses.flow_control().release_capacity(chunk.len()).map_err(broken)?;
             self.buffer.put(chunk);
         }
+    }
+}
+
+fn describe_error(connection: &Http2Connection, error: &h2::Error) -> String {
+    match connection.health() {
+        // h2's words for this are "not a result of an error".
+        _ if error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR) => GRACEFUL_GOAWAY.into(),
+        ConnectionHealth::Closed(cause) if error.is_io() => cause.to_string(),
+        _ => error.to_string(),
     }
 }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
 use steerway_client::internal::{CallEnd, ServerDirectory};
-use steerway_net::{Candidate, ConnectError, PeerAddress, Resolution};
+use steerway_net::{Candidate, ConnectError, GRACEFUL_GOAWAY, PeerAddress, Resolution};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -92,7 +92,16 @@ impl ServerDirectory for ServerList {
     }
 
     fn handle_refusal(&self, server: &Candidate, ending: &CallEnd) {
-        self.log_failure(server, &ending.cause, fix::for_status(ending.code));
+        if ending.cause == GRACEFUL_GOAWAY {
+            let cause = "it closed the connection with GOAWAY, as it does when it shuts down";
+            self.log_failure(
+                server,
+                cause,
+                "none if it is being stopped or replaced; otherwise look at its log",
+            );
+        } else {
+            self.log_failure(server, &ending.cause, fix::for_status(ending.code));
+        }
     }
 
     fn handle_success(&self, server: &Candidate) {

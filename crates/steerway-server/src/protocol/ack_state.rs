@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use steerway_xds::internal::ResourceName;
 use steerway_xds::{Resource, Version};
 
-use super::nack::{Nack, Nacks, is_envoy_list, was_applied};
+use super::nack::{ChangeOutcome, Nack, Nacks, is_envoy_list, outcome_of};
 use crate::store::{ResourceSet, ResourceSlot, SharedBody};
 
 /// With this many responses in flight, changes are batched rather than sent.
@@ -48,6 +48,8 @@ pub(super) struct AckState {
     pub(super) is_incomplete: bool,
     /// The other changes of NACKed SotW responses. gRPC applies the valid ones, and does not say so.
     pub(super) maybe_applied: BTreeSet<ResourceName>,
+    /// The changes that Envoy's last NACK in SotW does not list before it is cut off. They are not in `accepted`.
+    pub(super) unconfirmed: BTreeSet<ResourceName>,
 }
 
 pub(super) struct AnsweredResponse {
@@ -104,6 +106,7 @@ impl AckState {
         let PendingResponse { base, target, .. } = self.in_flight.get(position)?;
         let changed = self.in_flight.range(..=position).find_map(|response| response.changed);
         let answered = AnsweredResponse { version: target.version(), changed };
+        self.unconfirmed.clear();
         if let Some(reason) = rejection {
             let base = if whole_state { &self.accepted } else { base };
             let nack = Nack::new(reason, now, base, target, whole_state);
@@ -116,8 +119,12 @@ impl AckState {
             }
             self.rejections.add(nack);
             if whole_state {
-                for change in base.clone().diff(target).filter(|change| was_applied(change.name, reason)) {
-                    self.accepted.assign(change.name, change.new.cloned());
+                for change in base.clone().diff(target) {
+                    match outcome_of(change, reason) {
+                        ChangeOutcome::Applied => _ = self.accepted.assign(change.name, change.new.cloned()),
+                        ChangeOutcome::Unknown => _ = self.unconfirmed.insert(change.name.clone()),
+                        ChangeOutcome::NotApplied => {}
+                    }
                 }
             }
         }
@@ -193,7 +200,7 @@ impl AckState {
         self.states().all(|state| state.get(name).is_some())
     }
 
-    /// Whether the client has NACKed this name, and holds nothing under it.
+    /// Whether the client has NACKed this name, and is not known to hold anything under it.
     pub(super) fn has_nacked(&self, name: &str) -> bool {
         self.sent.resource(name).is_some()
             && self.accepted.get(name).is_none()

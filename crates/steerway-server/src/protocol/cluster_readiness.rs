@@ -48,7 +48,7 @@ impl<'a> ClusterReadiness<'a> {
     pub(super) fn is_ready(self, name: &str) -> bool {
         // A cluster that is not served here comes from the client's bootstrap, or will never come.
         let Some(cluster) = self.cluster(name) else { return true };
-        if !self.clusters.acks.has_acked(name) {
+        if !self.clusters.acks.has_acked(name) && !self.is_confirmed_by_endpoints(name) {
             return self.may_skip_ack(cluster);
         }
         self.is_starting
@@ -73,7 +73,16 @@ impl<'a> ClusterReadiness<'a> {
     }
 
     pub(super) fn is_rejected(self, name: &str) -> bool {
-        self.clusters.acks.has_nacked(name)
+        self.clusters.acks.has_nacked(name) && !self.is_confirmed_by_endpoints(name)
+    }
+
+    /// Whether a cluster that a truncated NACK leaves open was applied: only then does Envoy subscribe to its endpoints.
+    fn is_confirmed_by_endpoints(self, name: &str) -> bool {
+        self.clusters.acks.unconfirmed.contains(name)
+            && self.clusters.acks.sent.resource(name).is_some_and(|cluster| {
+                cluster.references(&ResourceType::ENDPOINTS).next().is_some()
+                    && self.all_endpoints(cluster, |type_state, name| type_state.desired.names.contains(name))
+            })
     }
 
     /// Whether the store dropped the cluster before the client had all of it.

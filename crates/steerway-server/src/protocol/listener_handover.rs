@@ -33,7 +33,7 @@ impl ListenerHandover {
             others.iter().filter(|change| change.old.is_none()).map(|change| change.name.clone()).collect();
         for SlotChange { name, old, .. } in removals {
             let Some(old) = old else { continue };
-            if acks.has_nacked(name) {
+            if acks.has_nacked(name) && !acks.unconfirmed.contains(name) {
                 continue;
             }
             let mut kept = earlier.remove(name).unwrap_or(OldListener {

@@ -8,7 +8,7 @@ use steerway_xds::Version;
 use steerway_xds::internal::ResourceName;
 
 use crate::limits::REJECTION_BYTES;
-use crate::store::{ResourceSet, ResourceSlot};
+use crate::store::{ResourceSet, ResourceSlot, SlotChange};
 
 /// The memory for the NACKs of one type on one stream. The oldest are dropped to stay within it.
 const KEPT_BYTES: usize = 64 << 10;
@@ -83,20 +83,34 @@ impl Nack {
         self.suspects.iter().filter_map(|suspect| Some((&suspect.name, suspect.listed_reason.clone()?)))
     }
 
-    /// Whether the message has the greatest length that is kept, and so may have named more resources.
-    pub fn is_truncated(&self) -> bool {
-        self.reason.len() >= REJECTION_BYTES
-    }
-
     fn size(&self) -> usize {
         self.reason.len() + (1 + self.suspects.len()) * OVERHEAD_BYTES
     }
 }
 
-/// Envoy applies the good clusters or listeners of a response, and lists the others as `NAME: why`. With any
-/// other reason, nothing of the response was applied.
-pub(super) fn was_applied(name: &str, reason: &str) -> bool {
-    is_envoy_list(reason) && position_in_list(name, reason).is_none()
+/// The agent cuts a message between two characters, so it may be a little shorter than the limit.
+fn is_truncated(reason: &str) -> bool {
+    reason.len() > REJECTION_BYTES - size_of::<char>()
+}
+
+/// What became of one change of a NACKed SotW response.
+pub(super) enum ChangeOutcome {
+    Applied,
+    NotApplied,
+    /// Envoy's list is cut off, and may have gone on to name it.
+    Unknown,
+}
+
+/// Envoy applies the removals and the good clusters or listeners of a response, and lists the others as `NAME: why`.
+/// With any other reason, nothing of the response was applied.
+pub(super) fn outcome_of(change: SlotChange<'_>, reason: &str) -> ChangeOutcome {
+    if !is_envoy_list(reason) || position_in_list(change.name, reason).is_some() {
+        ChangeOutcome::NotApplied
+    } else if is_truncated(reason) && change.new.and_then(ResourceSlot::resource).is_some() {
+        ChangeOutcome::Unknown
+    } else {
+        ChangeOutcome::Applied
+    }
 }
 
 pub(super) fn is_envoy_list(reason: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The sync status of one type on one stream. It is computed on demand, so a push pays nothing for it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use steerway_xds::internal::{Refers, ResourceName};
@@ -48,6 +48,8 @@ pub struct SyncStatus {
     is_whole_state: bool,
     is_incomplete: bool,
     maybe_applied: BTreeSet<ResourceName>,
+    unconfirmed: BTreeSet<ResourceName>,
+    withdrawn: BTreeMap<ResourceName, Instant>,
 }
 
 /// One resource as it is served, and as the client has it. `None` is missing.
@@ -89,6 +91,8 @@ impl SyncStatus {
             is_whole_state: type_state.format.is_whole_state(),
             is_incomplete: acks.is_incomplete,
             maybe_applied: acks.maybe_applied.clone(),
+            unconfirmed: acks.unconfirmed.clone(),
+            withdrawn: type_state.withdrawn.clone(),
             sent: acks.sent.clone(),
             accepted: acks.accepted.clone(),
             current,
@@ -112,6 +116,7 @@ impl SyncStatus {
 
     pub fn fallback(&self, name: &str) -> Fallback {
         match self.accepted.get(name) {
+            None if self.unconfirmed.contains(name) => Fallback::Unknown,
             Some(ResourceSlot::Present(_)) => Fallback::Earlier,
             // Only a delta client lists what it holds. In SotW the slot is inferred.
             Some(ResourceSlot::Outdated) if self.is_delta && !self.is_incomplete => Fallback::Earlier,
@@ -128,6 +133,12 @@ impl SyncStatus {
             && self.accepted.is_empty()
             && !self.is_incomplete
             && self.maybe_applied.is_empty()
+            && self.unconfirmed.is_empty()
+    }
+
+    /// How many changes may have been accepted or rejected, since the client's list of rejections is cut off.
+    pub fn unconfirmed(&self) -> usize {
+        self.unconfirmed.len()
     }
 
     fn is_settled_on_nack(&self) -> bool {
@@ -153,6 +164,20 @@ impl SyncStatus {
     /// The names that the client subscribes to, and that the store lacks.
     pub fn missing(&self) -> impl Iterator<Item = &ResourceName> {
         self.current.missing.iter()
+    }
+
+    /// When a missing name was taken from the client, or `now` if that is yet to happen. `None` if this stream has
+    /// never had it.
+    pub fn withdrawn_at(&self, name: &str, now: Instant) -> Option<Instant> {
+        match self.sent.get(name)? {
+            ResourceSlot::Missing => self.withdrawn.get(name).copied(),
+            _ => Some(now),
+        }
+    }
+
+    /// The names that the client subscribes to one by one.
+    pub fn subscribed_names(&self) -> impl Iterator<Item = &ResourceName> {
+        self.current.names.iter()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &ResourceName> {

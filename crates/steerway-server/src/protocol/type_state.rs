@@ -1,6 +1,6 @@
 //! One resource type on one stream: its subscription, and when it gets a response.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Instant;
 
 use steerway_xds::ResourceType;
@@ -35,6 +35,8 @@ pub(super) struct TypeState {
     /// Whether the client reconnected with resources from an earlier stream.
     pub(super) resumed: bool,
     pub(super) resumption: Resumption,
+    /// When each name that the client still subscribes to was taken from it.
+    pub(super) withdrawn: BTreeMap<ResourceName, Instant>,
     /// The provisional resources that count as sent, since the client resumed with its own.
     client_kept: ResourceSet,
     pub(super) has_responded: bool,
@@ -73,6 +75,7 @@ impl TypeState {
             held: HeldUpdates::default(),
             resumed: false,
             resumption: Resumption::Done,
+            withdrawn: BTreeMap::new(),
             client_kept: ResourceSet::default(),
             has_responded: false,
             baseline: Some(ResourceSet::default()),
@@ -264,6 +267,17 @@ impl TypeState {
             && self.acks.retries.is_empty()
     }
 
+    fn note_withdrawals(&mut self, target: &ResourceSet, now: Instant) {
+        if self.desired.missing.is_empty() {
+            self.withdrawn.clear();
+        } else if *target != self.acks.sent {
+            self.withdrawn.retain(|name, _| self.acks.sent.get(name) == Some(&ResourceSlot::Missing));
+            let removals = self.acks.sent.diff(target).filter(SlotChange::is_removal);
+            let subscribed = removals.filter(|change| change.new.is_some());
+            self.withdrawn.extend(subscribed.map(|change| (change.name.clone(), now)));
+        }
+    }
+
     /// The next response on the way to `target`, if one is due.
     pub(super) fn respond(
         &mut self,
@@ -271,6 +285,7 @@ impl TypeState {
         nonce: u64,
         now: Instant,
     ) -> Option<OutgoingResponse> {
+        self.note_withdrawals(&target, now);
         loop {
             if !self.urgent && self.acks.busy_until().is_some_and(|until| now < until) {
                 return None;

@@ -32,5 +32,13 @@ pub(super) fn of_body_error(error: &(dyn Error + 'static)) -> Status {
     {
         return Status::unavailable(if http2.is_go_away() { CLOSED_CONNECTION } else { CLOSED_STREAM });
     }
+    // Envoy ends a subscription that it no longer needs with this code.
+    if let Some(http2) = http2
+        && http2.is_remote()
+        && http2.is_reset()
+        && http2.reason() == Some(Reason::INTERNAL_ERROR)
+    {
+        return Status::unavailable(CLOSED_STREAM);
+    }
     Status::unavailable(format!("the connection failed: {cause}"))
 }

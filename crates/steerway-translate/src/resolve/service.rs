@@ -77,7 +77,7 @@ impl ServicePatches<'_> {
             }));
         }
         patch.endpoints = Some(endpoints.into());
-        patch.remarks.push(format!("it has the working endpoints of {}, in this order", names.join(", ")));
+        patch.remarks.push(format!("it has the served endpoints of {}, in this order", names.join(", ")));
         patch
     }
 }

@@ -9,7 +9,8 @@ use super::admin_client::AdminArgs;
 use super::output::print_json;
 use super::route_list::{write_callers, write_cut, write_routes};
 use super::sections::{
-    ProblemArgs, ProblemPage, client_list, state_cell, write_clients, write_problems, write_remainder,
+    ProblemArgs, ProblemPage, client_list, counts_of_kind, state_cell, target_list, write_clients,
+    write_problems, write_remainder,
 };
 use super::table::{TableWriter, cell, styled};
 use crate::status::ProblemKind;
@@ -94,6 +95,7 @@ fn render(explanation: &Explanation, query: &ExplainQuery, is_known: bool) -> Ta
     } else if !is_known {
         out.heading(&match &query.address {
             Some(address) => format!("No client of `{name}` is connected from {address}"),
+            None if !explanation.departures.is_empty() => format!("The client `{name}` is not connected now"),
             None => format!("No service, proxy or connected client is called `{name}`"),
         });
         if let Some(nearest) = &explanation.nearest {
@@ -145,7 +147,7 @@ fn render(explanation: &Explanation, query: &ExplainQuery, is_known: bool) -> Ta
     }
     let page = ProblemPage {
         problems: explanation.problems.iter().collect(),
-        counts: explanation.problem_counts.iter().collect(),
+        counts: counts_of_kind(&explanation.problem_counts, query.problem_kind.as_deref()),
         offset: query.problem_offset.unwrap_or(0),
         replica_count: explanation.problems.iter().map(|problem| problem.replicas.len()).max().unwrap_or(0),
     };
@@ -178,7 +180,11 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail, que
     }
 
     let served = service.endpoints.iter().filter(|endpoint| endpoint.served).count();
-    out.heading(&format!("Endpoints: {served} of {} served", service.endpoints.len()));
+    out.heading(&match service.endpoints.len() {
+        0 if service.health_reason.is_some() => "No endpoints of its own".into(),
+        0 => "No endpoints".into(),
+        listed => format!("Endpoints: {served} of {listed} served"),
+    });
     out.table(
         ["ADDRESS", "INSTANCE", "ZONE", "WEIGHT", "PRIORITY", "SERVED", "WHY"],
         service.endpoints.iter().map(|endpoint| {
@@ -205,12 +211,13 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail, que
     write_callers(out, &service.routes);
     write_cut(out, &service.routes, service.route_count, query);
     service.other_uses.iter().for_each(|text| out.line(text));
-    out.line(&format!("gRPC clients may dial xds:///{name}"));
+    if !matches!(&*service.protocol, "tcp" | "udp") {
+        out.line(&format!("gRPC clients may dial xds:///{name}"));
+    }
 
-    out.heading(&format!(
-        "Subscribed to by {}",
-        count(service.holders.iter().map(|holders| holders.clients).sum(), "client")
-    ));
+    let subscribers = count(service.holders.iter().map(|holders| holders.clients).sum(), "client");
+    let how = if service.failovers.is_empty() { "" } else { " directly" };
+    out.heading(&format!("Subscribed to{how} by {subscribers}"));
     out.table(
         ["ACCEPTED VERSION", "STATE", "CLIENTS", "WHICH"],
         service.holders.iter().map(|holders| {
@@ -224,6 +231,11 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail, que
             ]
         }),
     );
+    for failover in &service.failovers {
+        out.line(&format!(
+            "the clients of its failover get its endpoints too: see `steerway explain {failover}`"
+        ));
+    }
     write_changes(out, &service.changes);
 }
 
@@ -262,6 +274,9 @@ fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges, probl
         count(client.streams, "stream")
     ));
     out.line(&format!("connected from {from} to {} for {}", client.replica, span(client.connected_seconds)));
+    if !client.targets.is_empty() {
+        out.line(&format!("it dials {}", target_list(client)));
+    }
     out.line(&format!("its view is {view}"));
     if let Some(kind) = problem_kind {
         out.line(&format!("its most severe problem: {}", ProblemKind::title(kind)));

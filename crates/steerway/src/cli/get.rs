@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use futures_util::FutureExt;
 use futures_util::future::select_all;
 use serde_json::json;
+use steerway_client::internal::mark_as_command;
 use steerway_client::{Bootstrap, Client, Resource, ResourceType, State, Watch};
 use steerway_translate::redact;
 use tokio::time::{Instant, timeout_at};
@@ -217,6 +218,7 @@ fn connect(args: &Args, servers: &[String], flag: &str) -> Result<Client> {
         .fail_on_data_errors(true);
     let mut bootstrap = bootstrap.build().map_err(|error| UsageError(format!("{flag}: {error}")))?;
     args.tls.apply_to(&mut bootstrap)?;
+    mark_as_command(&mut bootstrap);
     let builder = Client::builder(bootstrap).delta(args.delta);
     Ok(if args.proxy.is_some() { builder.user_agent_name("envoy") } else { builder }.build()?)
 }

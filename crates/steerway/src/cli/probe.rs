@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use steerway_client::internal::mark_as_command;
 use steerway_tonic::{Bootstrap, Channel, Client, Peer};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
@@ -58,14 +59,18 @@ pub(super) async fn run(args: Args) -> Result<ExitCode> {
         )
         .into());
     }
-    let builder = Channel::builder(&args.target);
-    let builder = if args.bootstrap.is_some() || args.tls.client_tls()?.is_some() {
-        let mut bootstrap = args.bootstrap.as_ref().map_or_else(Bootstrap::from_env, Bootstrap::from_file)?;
-        args.tls.apply_to(&mut bootstrap)?;
-        builder.client(Client::builder(bootstrap).build()?)
+    let bootstrap = if args.bootstrap.is_some() || args.tls.client_tls()?.is_some() {
+        Some(args.bootstrap.as_ref().map_or_else(Bootstrap::from_env, Bootstrap::from_file)?)
     } else {
-        builder
+        // The channel reports an error in the environment's bootstrap, if the target needs one.
+        Bootstrap::from_env().ok()
     };
+    let mut builder = Channel::builder(&args.target);
+    if let Some(mut bootstrap) = bootstrap {
+        args.tls.apply_to(&mut bootstrap)?;
+        mark_as_command(&mut bootstrap);
+        builder = builder.client(Client::builder(bootstrap).build()?);
+    }
     let channel = builder.build().map_err(|error| match error {
         steerway_tonic::Error::Target(_) => UsageError(error.to_string()).into(),
         _ => anyhow::Error::from(error),

@@ -54,6 +54,11 @@ fn write_policies(out: &mut TableWriter, indent: usize, policies: Option<Vec<&Po
     }
 }
 
+fn share(route: &RouteDetail) -> String {
+    let share = percent(route.percent);
+    if route.percent_is_maximum { format!("up to {share}") } else { share }
+}
+
 /// The routes that lead to one service.
 pub(super) fn write_callers(out: &mut TableWriter, rows: &[RouteDetail]) {
     out.table(
@@ -64,7 +69,7 @@ pub(super) fn write_callers(out: &mut TableWriter, rows: &[RouteDetail]) {
                 cell(&route.entry),
                 cell(route.name.as_deref().unwrap_or_default()),
                 cell(&route.matches),
-                cell(percent(route.percent)),
+                cell(share(route)),
                 cell(route.via.as_deref().unwrap_or_default()),
                 cell(&route.defined),
             ]

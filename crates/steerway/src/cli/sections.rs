@@ -33,6 +33,11 @@ pub(super) struct ProblemPage<'a> {
     pub(super) replica_count: usize,
 }
 
+/// The counts of the kinds that `--problem-kind` selects.
+pub(super) fn counts_of_kind<'a>(counts: &'a [ProblemCount], kind: Option<&str>) -> Vec<&'a ProblemCount> {
+    counts.iter().filter(|count| kind.is_none_or(|kind| kind == count.kind)).collect()
+}
+
 pub(super) fn write_problems(out: &mut TableWriter, page: &ProblemPage<'_>) {
     if page.problems.is_empty() && page.counts.is_empty() {
         return;
@@ -94,6 +99,7 @@ pub(super) fn write_clients(out: &mut TableWriter, clients: &[ClientStatus]) {
             "ADDRESS",
             "KIND",
             "PROXY",
+            "TARGETS",
             "REPLICA",
             "LISTENERS",
             "ROUTES",
@@ -106,7 +112,7 @@ pub(super) fn write_clients(out: &mut TableWriter, clients: &[ClientStatus]) {
     );
 }
 
-fn client_row(client: &ClientStatus) -> [Cell; 11] {
+fn client_row(client: &ClientStatus) -> [Cell; 12] {
     let [listeners, routes, clusters, endpoints, secrets] =
         TYPE_COLUMNS.map(|column| worst_state(client, |resource_type| resource_type == column));
     let other = if client.types.is_empty() {
@@ -119,6 +125,7 @@ fn client_row(client: &ClientStatus) -> [Cell; 11] {
         cell(client.address.as_deref().unwrap_or_default()),
         cell(format!("{} {}", client.user_agent, client.user_agent_version).trim()),
         cell(client.proxy.as_deref().unwrap_or_default()),
+        cell(target_list(client)),
         cell(&client.replica),
         listeners,
         routes,
@@ -127,6 +134,15 @@ fn client_row(client: &ClientStatus) -> [Cell; 11] {
         secrets,
         other,
     ]
+}
+
+/// Such as "cart, web and 3 more".
+pub(super) fn target_list(client: &ClientStatus) -> String {
+    let listed = client.targets.join(", ");
+    match client.target_count.saturating_sub(client.targets.len()) {
+        0 => listed,
+        more => format!("{listed} and {more} more"),
+    }
 }
 
 fn worst_state(client: &ClientStatus, includes_type: impl Fn(&str) -> bool) -> Cell {

@@ -7,11 +7,14 @@ use steerway_util::text::{count, span};
 
 use super::admin_client::AdminArgs;
 use super::output::print_json;
-use super::sections::{ProblemArgs, ProblemPage, write_clients, write_problems, write_remainder};
+use super::sections::{
+    ProblemArgs, ProblemPage, counts_of_kind, write_clients, write_problems, write_remainder,
+};
 use super::table::{Cell, TableWriter, cell, styled};
 use super::wait;
+use crate::status::ProblemKind;
 use crate::status::api::{
-    ClientState, Counts, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
+    ClientState, Counts, Problem, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
 };
 
 #[derive(clap::Args)]
@@ -32,7 +35,7 @@ pub(super) struct Args {
     /// Only the Envoys of this proxy
     #[arg(long, value_name = "NAME")]
     proxy: Option<String>,
-    /// Only clients with this text in their id, kind, proxy or address
+    /// Only clients with this text in their id, kind, proxy, targets or address
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// Only this problem, and the clients that have it
@@ -87,7 +90,7 @@ fn render(status: &Status, query: &StatusQuery) -> TableWriter {
         .replicas
         .iter()
         .flat_map(|replica| replica.sources.iter().map(|source| source_row(source, &replica.address)));
-    out.table(["SOURCE", "REPLICA", "STATE", "LAST CHANGE", "ERRORS"], sources);
+    out.table(["SOURCE", "REPLICA", "STATE", "LAST CHANGE", "PROBLEMS"], sources);
 
     let Counts { synced, behind, rejecting } = status.counts;
     out.heading(&format!("Clients: {synced} synced, {behind} behind, {rejecting} rejecting"));
@@ -100,19 +103,38 @@ fn render(status: &Status, query: &StatusQuery) -> TableWriter {
         "--limit, --state and --search",
     );
     if status.clients.is_empty() && synced + behind + rejecting > 0 {
-        out.line(&format!("none to list, of {} that match the filters", status.matching));
+        out.line(&why_no_client_is_listed(status, query));
     }
+    let counts = match query.problem {
+        Some(_) => Vec::new(),
+        None => counts_of_kind(&status.problem_counts, query.problem_kind.as_deref()),
+    };
     let page = ProblemPage {
         problems: status.problems.iter().collect(),
-        counts: status.problem_counts.iter().collect(),
+        counts,
         offset: query.problem_offset.unwrap_or(0),
         replica_count: status.replicas.len(),
     };
     write_problems(&mut out, &page);
-    if status.problems.is_empty() && status.problem_counts.is_empty() {
-        out.heading("No problems");
+    if page.problems.is_empty() && page.counts.is_empty() {
+        out.heading(match (&query.problem, &query.problem_kind) {
+            (Some(_), _) => "No replica reports that problem now",
+            (None, Some(_)) => "No problem of that kind",
+            (None, None) => "No problems",
+        });
     }
     out
+}
+
+fn why_no_client_is_listed(status: &Status, query: &StatusQuery) -> String {
+    let is_refusal = |problem: &Problem| problem.kind == ProblemKind::Refused.name();
+    if status.matching > 0 {
+        format!("this page has none of the {}", count(status.matching, "matching client"))
+    } else if query.problem.is_some() && status.problems.iter().any(is_refusal) {
+        "refused clients are not connected, so only the problem names them".into()
+    } else {
+        "no connected client matches the filters".into()
+    }
 }
 
 fn replica_row(replica: &ReplicaStatus) -> [Cell; 6] {
@@ -145,10 +167,10 @@ fn source_row(source: &SourceStatus, replica: &str) -> [Cell; 5] {
     };
     let changed =
         source.changed_seconds_ago.map(|seconds| format!("{} ago", span(seconds))).unwrap_or_default();
-    let errors = if source.object_errors == 0 {
+    let problems = if source.object_errors == 0 {
         cell("none")
     } else {
-        styled(CAUTION, count(source.object_errors, "error"))
+        styled(CAUTION, count(source.object_errors, "problem"))
     };
-    [cell(&source.name), cell(replica), age, cell(changed), errors]
+    [cell(&source.name), cell(replica), age, cell(changed), problems]
 }

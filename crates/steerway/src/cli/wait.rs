@@ -122,6 +122,9 @@ pub(super) async fn run(
     json: bool,
 ) -> Result<ExitCode> {
     query.limit = query.limit.max(Some(1));
+    if query.proxy.is_some() || query.search.is_some() {
+        query.filter_problems = Some(true);
+    }
     let start = Instant::now();
     let mut resynced_at = None::<Instant>;
     let mut resync_timeout = FIRST_RESYNC_TIMEOUT;

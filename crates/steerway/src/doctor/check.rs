@@ -7,7 +7,9 @@ use envoy_types::pb::envoy::config::core::v3::Node;
 use envoy_types::pb::envoy::service::discovery::v3::{DiscoveryRequest, DiscoveryResponse};
 use humantime::format_rfc3339_seconds;
 use prost::Message;
-use steerway_client::internal::{CallEnd, CallEvent, GrpcCall, ServerConnection, fetch_report};
+use steerway_client::internal::{
+    CallEnd, CallEvent, GrpcCall, ServerConnection, command_headers, fetch_report,
+};
 use steerway_net::{
     Candidate, ClientTls, ConnectError, ConnectErrorKind, ConnectStage, Dialer, Http2Connection, PeerAddress,
     PeerCertificate,
@@ -237,7 +239,7 @@ async fn fetch_wildcard(
         user_agent_name: if config.proxy.is_some() { "envoy" } else { "steerway" }.into(),
         ..Default::default()
     };
-    let mut call = GrpcCall::ads(connection, false, http::HeaderMap::new())?;
+    let mut call = GrpcCall::ads(connection, false, command_headers())?;
     call.send(
         DiscoveryRequest { node: Some(node), type_url: resource_type.url().into(), ..Default::default() }
             .encode_to_vec(),

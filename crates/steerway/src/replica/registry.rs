@@ -8,7 +8,7 @@ use std::time::Instant;
 use steerway_model::{Changes, Name};
 use steerway_server::internal::is_refused_request;
 use steerway_server::{Client, Hello};
-use steerway_util::text::{list_some, printable};
+use steerway_util::text::{count, list_some, printable};
 use steerway_xds::internal::ADVICE_HEADER;
 use tonic::Status;
 use tonic::metadata::MetadataValue;
@@ -44,11 +44,16 @@ impl ClientRegistry {
         let client = hello.client();
         let stream = ClientStream::new(hello, now);
         if let Err((kind, status)) = self.check_admission(hello, &stream) {
-            self.record_refusal(client, kind, status.message(), now);
+            if !stream.is_command {
+                self.record_refusal(client, kind, status.message(), now);
+            }
             return Err(status);
         }
-        // A client whose later requests are refused is admitted each time.
-        self.refusals.forget(client, |kind| kind != RefusalKind::Request);
+        // A command may use the node id of a client that is still refused.
+        if !stream.is_command {
+            // A client whose later requests are refused is admitted each time.
+            self.refusals.forget(client, |kind| kind != RefusalKind::Request);
+        }
         let mode = match (hello.headers().contains_key(ADVICE_HEADER), stream.proxy()) {
             _ if !client.is_aggregated() => MoveMode::Fixed,
             (true, _) => MoveMode::Advised,
@@ -95,9 +100,12 @@ impl ClientRegistry {
 
     pub(super) fn remove(&mut self, client: &Client, now: Instant) {
         let id = client.stream_id();
-        let outcome = self.streams.remove(&id).and_then(|stream| stream.handle.outcome());
+        let stream = self.streams.remove(&id);
         self.rebalancer.tracker.handle_disconnect(id);
-        match outcome {
+        if stream.as_ref().is_some_and(|stream| stream.is_command) {
+            return;
+        }
+        match stream.and_then(|stream| stream.handle.outcome()) {
             Some(status) if is_refused_request(&status) => {
                 self.record_refusal(client, RefusalKind::Request, status.message(), now);
             }
@@ -172,7 +180,7 @@ impl ClientRegistry {
     }
 
     fn overload_status(&self, cap: u64) -> Status {
-        let count = self.streams.len();
+        let streams = self.streams.len();
         let available = self
             .peers_with_capacity
             .as_ref()
@@ -183,11 +191,12 @@ impl ClientRegistry {
             Some(peers) => format!("these replicas have room: {peers}"),
         };
         let mut status = Status::resource_exhausted(format!(
-            "this replica is full, with {count} streams and --max-streams {cap}; {fix}"
+            "this replica is full, with {} and --max-streams {cap}; {fix}",
+            count(streams, "stream")
         ));
         let metadata = status.metadata_mut();
         metadata.insert("steerway-max-streams", cap.into());
-        metadata.insert("steerway-streams", count.into());
+        metadata.insert("steerway-streams", streams.into());
         if let Ok(value) = MetadataValue::try_from(available.unwrap_or_default()) {
             metadata.insert("steerway-replicas-with-room", value);
         }

@@ -8,7 +8,7 @@ use prost::Message;
 use steerway_server::Hello;
 use steerway_server::internal::StreamHandle;
 use steerway_translate::proxy_of;
-use steerway_xds::internal::WireFields;
+use steerway_xds::internal::{COMMAND_HEADER, WireFields};
 
 const MAX_VERSION_CHARS: usize = 64;
 
@@ -16,6 +16,8 @@ pub(crate) struct ClientStream {
     pub(crate) handle: StreamHandle,
     pub(crate) user_agent_version: Box<str>,
     pub(crate) connected_at: Instant,
+    /// The client is one of our commands. It does not come back, so nothing would end a problem about its refusal.
+    pub(super) is_command: bool,
 }
 
 impl ClientStream {
@@ -24,6 +26,7 @@ impl ClientStream {
             handle: StreamHandle::of(hello),
             user_agent_version: user_agent_version(hello.node()).unwrap_or_default().into(),
             connected_at,
+            is_command: hello.headers().contains_key(COMMAND_HEADER),
         }
     }
 

@@ -14,12 +14,13 @@ use super::api::{
     TypeStatus, seconds_since,
 };
 use super::origins::OriginFinder;
-use super::search::{MatchRank, rank_client};
+use super::search::{MatchRank, Search};
 use super::snapshot::IrSnapshot;
 use crate::metrics::TYPE_NAMES;
-use crate::replica::ClientStream;
+use crate::replica::{ClientStream, Refusal, RefusedClient};
 
 const MAX_EXCHANGES: usize = 32;
+const MAX_TARGETS: usize = 5;
 
 /// One ADS stream, or all the streams of an Envoy without ADS.
 pub(super) struct ConnectedClient {
@@ -28,6 +29,33 @@ pub(super) struct ConnectedClient {
     others: Vec<Arc<ClientStream>>,
     pub(super) sync_statuses: Vec<SyncStatus>,
     pub(super) state: ClientState,
+}
+
+/// Selects clients by a query's `proxy` and `search`.
+pub(super) struct ClientFilter<'a> {
+    proxy: Option<&'a str>,
+    pub(super) search: Option<Search>,
+}
+
+impl<'a> ClientFilter<'a> {
+    pub(super) fn of(query: &'a StatusQuery) -> Self {
+        Self { proxy: query.proxy.as_deref(), search: query.search.as_deref().map(Search::new) }
+    }
+
+    pub(super) fn includes(&self, client: &ConnectedClient) -> bool {
+        self.proxy.is_none_or(|proxy| client.first.proxy() == Some(proxy))
+            && self.search.as_ref().is_none_or(|search| client.search_rank(search).is_some())
+    }
+
+    pub(super) fn includes_refused(&self, client: &RefusedClient, refusal: &Refusal) -> bool {
+        let address = refusal.address.map(|address| address.to_string()).unwrap_or_default();
+        let fields = [&client.node, &*address, client.proxy.as_deref().unwrap_or_default()];
+        self.proxy.is_none_or(|proxy| client.proxy.as_deref() == Some(proxy))
+            && self
+                .search
+                .as_ref()
+                .is_none_or(|search| fields.iter().any(|field| search.rank(field).is_some()))
+    }
 }
 
 pub(super) fn group_streams(streams: Vec<Arc<ClientStream>>) -> Vec<ConnectedClient> {
@@ -120,11 +148,34 @@ impl ConnectedClient {
         self.sync_statuses.iter().any(|sync| matches!(sync.behind, Some((_, BehindReason::MakeBeforeBreak))))
     }
 
-    /// `search` must be in lower case.
-    pub(super) fn search_rank(&self, search: &str) -> Option<(MatchRank, usize)> {
+    /// The names that a gRPC client dials. gRPC's C core opens a stream for each, on one connection.
+    fn targets(&self) -> impl Iterator<Item = &str> {
+        let listeners = self.first.proxy().is_none().then(|| self.of_type(&ResourceType::LISTENER));
+        listeners.into_iter().flatten().flat_map(SyncStatus::subscribed_names).map(|name| &**name)
+    }
+
+    fn best_target(&self, search: &Search) -> Option<&str> {
+        self.targets().filter_map(|name| Some((search.rank(name)?, name))).min().map(|(_, name)| name)
+    }
+
+    /// The best match comes first, so that the replica that merges the lists ranks the client as this one does.
+    fn listed_targets(&self, search: Option<&Search>) -> Vec<String> {
+        let best = search.and_then(|search| self.best_target(search));
+        let others = self.targets().filter(|&name| Some(name) != best);
+        best.into_iter().chain(others).take(MAX_TARGETS).map(Into::into).collect()
+    }
+
+    pub(super) fn search_rank(&self, search: &Search) -> Option<(MatchRank, usize)> {
         let address = self.address().map(|address| address.to_string()).unwrap_or_default();
+        let proxy = self.first.proxy().unwrap_or_default();
+        let target = self.best_target(search).unwrap_or_default();
         let user_agent = self.first.handle.client().user_agent_name();
-        rank_client([self.node(), &address, self.first.proxy().unwrap_or_default(), user_agent], search)
+        search.rank_client([self.node(), &address, proxy, target, user_agent])
+    }
+
+    /// When the oldest of its streams was opened.
+    pub(super) fn connected_at(&self) -> Instant {
+        self.others.iter().map(|stream| stream.connected_at).fold(self.first.connected_at, Instant::min)
     }
 
     fn streams(&self) -> impl Iterator<Item = &Arc<ClientStream>> {
@@ -138,8 +189,8 @@ impl ConnectedClient {
         self.sync_statuses.iter().filter_map(|sync| sync.behind).map(|(since, _)| since).min()
     }
 
-    /// `query.search` must be in lower case.
-    pub(super) fn matches(&self, query: &StatusQuery) -> bool {
+    /// Whether the client matches the query's `state` and `late_seconds`.
+    pub(super) fn matches_state(&self, query: &StatusQuery) -> bool {
         let is_late = |seconds| {
             // A subscription that a change causes, such as to a new listener's routes, is part of that change.
             let since = if self.sync_statuses.iter().any(SyncStatus::has_pending_subscription) {
@@ -150,13 +201,10 @@ impl ConnectedClient {
             self.state == ClientState::Rejecting
                 || since.is_some_and(|since| since.elapsed().as_secs_f64() >= seconds)
         };
-        query.state.is_none_or(|state| state == self.state)
-            && query.proxy.as_deref().is_none_or(|proxy| self.first.proxy() == Some(proxy))
-            && query.late_seconds.is_none_or(is_late)
-            && query.search.as_ref().is_none_or(|search| self.search_rank(search).is_some())
+        query.state.is_none_or(|state| state == self.state) && query.late_seconds.is_none_or(is_late)
     }
 
-    pub(super) fn describe(&self, origins: &mut OriginFinder<'_>) -> ClientStatus {
+    pub(super) fn describe(&self, search: Option<&Search>, origins: &mut OriginFinder<'_>) -> ClientStatus {
         let info = self.first.handle.client();
         let mut types = Vec::<TypeStatus>::new();
         for sync in &self.sync_statuses {
@@ -177,14 +225,13 @@ impl ConnectedClient {
             user_agent: info.user_agent_name().into(),
             user_agent_version: self.first.user_agent_version.to_string(),
             proxy: self.first.proxy().map(Into::into),
+            targets: self.listed_targets(search),
+            target_count: self.targets().count(),
             address: info.address().map(|address| address.to_string()),
             replica: String::new(),
             delta: info.is_delta(),
             streams: self.streams().count(),
-            connected_seconds: self
-                .streams()
-                .map(|stream| seconds_since(stream.connected_at))
-                .fold(0.0, f64::max),
+            connected_seconds: seconds_since(self.connected_at()),
             state: self.state,
             types,
         }
@@ -246,7 +293,7 @@ impl ConnectedClient {
             }
         });
         NodeDetail {
-            client: self.describe(origins),
+            client: self.describe(None, origins),
             problem_kind: problem_kind.map(Into::into),
             view: self.view(ir),
             exchanges: exchanges.collect(),

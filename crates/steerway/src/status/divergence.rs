@@ -71,7 +71,7 @@ fn difference(a: &LocalStatus, b: &LocalStatus) -> Option<String> {
     match &file_differences(a, b)[..] {
         [] if a.is_changing || b.is_changing => None,
         [] => Some("no file differs, so compare their flags, releases, DNS answers and other sources".into()),
-        files => Some(format!("the files differ: {}", list_some(files, MAX_LISTED_FILES))),
+        files => Some(list_some(files, MAX_LISTED_FILES)),
     }
 }
 
@@ -80,14 +80,14 @@ fn file_differences(a: &LocalStatus, b: &LocalStatus) -> Vec<String> {
     let names: BTreeSet<_> = a.file_hashes.keys().chain(b.file_hashes.keys()).collect();
     let [contents_of_a, contents_of_b] =
         [a, b].map(|status| status.file_hashes.values().collect::<HashSet<_>>());
-    let only = |status: &LocalStatus, name| format!("{name} is on {}", status.replica.address);
+    let only = |status: &LocalStatus, name| format!("the file {name} is on {}", status.replica.address);
     let differences =
         names.into_iter().filter_map(|name| match (a.file_hashes.get(name), b.file_hashes.get(name)) {
             (Some(hash), None) => (!contents_of_b.contains(hash))
                 .then(|| format!("{} and not on {}", only(a, name), b.replica.address)),
             (None, Some(hash)) => (!contents_of_a.contains(hash))
                 .then(|| format!("{} and not on {}", only(b, name), a.replica.address)),
-            (of_a, of_b) => (of_a != of_b).then(|| format!("{name} differs")),
+            (of_a, of_b) => (of_a != of_b).then(|| format!("the file {name} differs")),
         });
     differences.collect()
 }

@@ -24,13 +24,20 @@ pub(super) struct ReportedHealth {
 
 impl ReportedHealth {
     /// Only the `served` addresses count: an Envoy may be behind, and may report anything.
-    pub(super) fn collect(clients: &[ConnectedClient], service: &str, served: &HashSet<SocketAddr>) -> Self {
+    pub(super) fn collect(
+        clients: &[ConnectedClient],
+        services: &HashSet<&str>,
+        served: &HashSet<SocketAddr>,
+    ) -> Self {
         let mut health = Self::default();
-        for client in clients.iter().filter(|client| subscribes_to(client, service)) {
+        for client in clients {
             let Some(received) = report_of(client) else { continue };
+            if !services.iter().any(|service| subscribes_to(client, service)) {
+                continue;
+            }
             let endpoints = received.report.failing.iter();
             let failing = states_by_address(
-                endpoints.filter(|endpoint| service_of_cluster(&endpoint.cluster) == service),
+                endpoints.filter(|endpoint| services.contains(service_of_cluster(&endpoint.cluster))),
             );
             if failing.is_empty() && received.report.is_truncated {
                 continue;

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use steerway_model::{Endpoint, Health, Host, Service, is_on_own_machine};
 
 use super::api::{EndpointDetail, EndpointFailure};
 use super::clients::ConnectedClient;
+use super::context::StatusContext;
 use super::endpoint_health::ReportedHealth;
+use super::routes::failovers_to;
 use super::snapshot::IrSnapshot;
 use crate::dns::{DnsCache, LookupState};
 
@@ -58,16 +59,17 @@ pub(super) fn served_addresses(dns: &DnsCache, service: &Service) -> HashSet<Soc
     served_endpoints(dns, service).flat_map(|endpoint| addresses_of(dns, endpoint)).collect()
 }
 
-/// What the Envoys among `clients` report of the service `name`, if there is one.
+/// What the Envoys among `clients` report of the endpoints of the service `name`, also as those of a failover.
 pub(super) fn reported_health(
-    dns: &DnsCache,
+    context: &StatusContext,
     ir: &IrSnapshot,
     clients: &[ConnectedClient],
     name: &str,
 ) -> ReportedHealth {
-    let collect =
-        |service: &Arc<Service>| ReportedHealth::collect(clients, name, &served_addresses(dns, service));
-    ir.services.get(name).map(collect).unwrap_or_default()
+    let Some((name, service)) = ir.services.get_key_value(name) else { return ReportedHealth::default() };
+    let failovers = failovers_to(&context.config, name);
+    let services = failovers.iter().chain([name]).map(|name| &**name).collect();
+    ReportedHealth::collect(clients, &services, &served_addresses(&context.dns, service))
 }
 
 pub(super) fn describe_endpoints(

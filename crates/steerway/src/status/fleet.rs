@@ -9,7 +9,6 @@ use super::peer_protocol::{LocalStatus, LocalStatusRequest};
 use super::problem_list::{LocalProblems, ProblemList};
 use super::problems::ProblemKind;
 use super::recipients::Recipients;
-use super::search::rank_client;
 
 #[derive(Default)]
 pub(super) struct FleetStatus {
@@ -78,7 +77,8 @@ impl FleetStatus {
             self.clients.sort_by_cached_key(|client| {
                 let [address, proxy] =
                     [&client.address, &client.proxy].map(|field| field.as_deref().unwrap_or_default());
-                rank_client([&client.node, address, proxy, &client.user_agent], &search)
+                let target = client.targets.first().map_or("", String::as_str);
+                search.rank_client([&client.node, address, proxy, target, &client.user_agent])
             });
         }
         self.nodes.sort_by_key(|node| {

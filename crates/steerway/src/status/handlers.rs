@@ -19,6 +19,7 @@ use super::peer_protocol::LocalStatusRequest;
 use super::peers::query_all_replicas;
 use super::problems::{ProblemKind, add_suggestions};
 use super::routes::{DEFAULT_ROUTES, RoutePage};
+use super::search::Search;
 use super::services::{describe_service, list_services};
 use super::snapshot::IrSnapshot;
 
@@ -75,7 +76,7 @@ fn route_page(query: &ExplainQuery) -> Result<RoutePage, QueryError> {
     // A proxy may have more routes than the other lists may page through.
     let length = page(None, query.route_limit.or(Some(DEFAULT_ROUTES)))?.len();
     let start = query.route_offset.unwrap_or(0);
-    let search = query.route_search.as_deref().filter(|text| !text.is_empty()).map(str::to_lowercase);
+    let search = query.route_search.as_deref().filter(|text| !text.is_empty()).map(Search::new);
     Ok(RoutePage { range: start..start.saturating_add(length), search })
 }
 

@@ -8,9 +8,9 @@ use steerway_xds::internal::{ReplicaReport, ServerCondition};
 
 use super::api::{
     Bucket, DEFAULT_NODES, Disconnect, MAX_DEPARTURES, MAX_LISTED, MAX_SAMPLE_NODES, Problem,
-    ReplicaCondition, ReplicaStatus, SourceStatus, StatusQuery, VersionHolders, seconds_since,
+    ReplicaCondition, ReplicaStatus, SourceStatus, VersionHolders, seconds_since,
 };
-use super::clients::{ConnectedClient, count_by_state, group_streams};
+use super::clients::{ClientFilter, ConnectedClient, count_by_state, group_streams};
 use super::context::StatusContext;
 use super::endpoints::reported_health;
 use super::error::QueryError;
@@ -62,26 +62,38 @@ fn collect(
     clients.sort_unstable_by(|a, b| {
         (a.state, a.node(), a.first.connected_at).cmp(&(b.state, b.node(), b.first.connected_at))
     });
+    let replica = describe_replica(context, &report, &ir, &clients);
+    let filter = ClientFilter::of(&request.query);
+    let problem_filter = (request.query.filter_problems == Some(true)).then_some(&filter);
+    if let Some(filter) = problem_filter {
+        clients.retain(|client| filter.includes(client));
+    }
     let mut origins = OriginFinder::new(&context.config, &ir);
-    let scope =
-        Scope { context, ir: &ir, clients: &clients, focus, selected: request.query.problem.as_deref() };
+    let scope = Scope {
+        context,
+        ir: &ir,
+        clients: &clients,
+        focus,
+        filter: problem_filter,
+        selected: request.query.problem.as_deref(),
+    };
     let Findings { problems, of_clients } = find_problems(scope, &mut origins);
     let problems = LocalProblems::of(problems, request);
-    let matching = matching_clients(scope, &of_clients, request);
+    let matching = matching_clients(scope, &of_clients, &filter, request);
     let bucket =
         |(bound, count): (f64, _)| Bucket { up_to_seconds: bound.is_finite().then_some(bound), count };
     let mut status = LocalStatus {
         instance: report.instance,
         is_changing: report.changing,
         file_hashes: file_hashes(context),
-        replica: describe_replica(context, &report, &ir, &clients),
+        replica,
         problems: problems.described,
         more_problems: problems.summarized,
         matching: matching.len(),
         clients: matching
             .iter()
             .take(request.max_clients.min(MAX_LISTED))
-            .map(|client| client.describe(&mut origins))
+            .map(|client| client.describe(filter.search.as_ref(), &mut origins))
             .collect(),
         change_to_ack: context.metrics.ack_latency.buckets().into_iter().map(bucket).collect(),
         recipients: request
@@ -107,7 +119,7 @@ fn collect(
         status.departures = closed.into_iter().take(MAX_DEPARTURES).map(departure).collect();
         status.removed = removals::of_service(context, name).or_else(|| removals::of_proxy(context, name));
         status.holders = holders(&clients, name);
-        status.reported_health = reported_health(&context.dns, &ir, &clients, name);
+        status.reported_health = reported_health(context, &ir, &clients, name);
     }
     status
 }
@@ -115,17 +127,16 @@ fn collect(
 fn matching_clients<'a>(
     scope: Scope<'a>,
     findings: &[ClientFindings],
+    filter: &ClientFilter<'_>,
     request: &LocalStatusRequest,
 ) -> Vec<&'a ConnectedClient> {
-    let query = StatusQuery {
-        search: request.query.search.as_deref().map(str::to_lowercase),
-        ..request.query.clone()
-    };
     let mut matching: Vec<_> = (scope.clients.iter().zip(findings))
         .filter(|(_, findings)| scope.selected.is_none() || findings.has_selected)
         .map(|(client, _)| client)
         .filter(|client| {
-            client.matches(&query) && scope.focus.is_none_or(|focus| focus.allows_address(client.address()))
+            client.matches_state(&request.query)
+                && filter.includes(client)
+                && scope.focus.is_none_or(|focus| focus.allows_address(client.address()))
         })
         .collect();
     if let Some(search) = request.ranked_search() {

@@ -17,6 +17,7 @@ use super::api::{
 };
 use super::endpoint_health::ReportedHealth;
 use super::recipients::Recipients;
+use super::search::Search;
 
 /// A unary method on the xDS port. Its messages are JSON, in protobuf field 1.
 pub(super) const LOCAL_STATUS_PATH: &str = "/steerway.v1.Replica/Survey";
@@ -55,12 +56,12 @@ impl LocalStatusRequest {
             && self.query.problem.as_ref().is_none_or(|id| *id == problem.id)
     }
 
-    /// The text, in lower case, whose best matches come first. `status --wait` needs the worst client first instead.
-    pub(super) fn ranked_search(&self) -> Option<String> {
+    /// The search whose best matches come first. `status --wait` needs the worst client first instead.
+    pub(super) fn ranked_search(&self) -> Option<Search> {
         if self.query.late_seconds.is_some() {
             return None;
         }
-        self.query.search.as_deref().map(str::to_lowercase)
+        self.query.search.as_deref().map(Search::new)
     }
 }
 

@@ -8,6 +8,7 @@ use steerway_inspect::{Rule, RuleKind};
 use steerway_model::{Listener, Name, Proxy, Service};
 
 use super::api::{PolicyDetail, RouteDetail};
+use super::search::{MatchRank, Search};
 use super::snapshot::IrSnapshot;
 use crate::config_state::SharedConfig;
 
@@ -16,8 +17,7 @@ pub(super) const DEFAULT_ROUTES: usize = 1000;
 /// Which of a list's routes to describe.
 pub(super) struct RoutePage {
     pub(super) range: Range<usize>,
-    /// In lower case.
-    pub(super) search: Option<String>,
+    pub(super) search: Option<Search>,
 }
 
 pub(super) struct RouteList {
@@ -34,6 +34,13 @@ struct PlacedRule<'a> {
     /// Its place among the routes of its entry, from 0.
     position: usize,
     rule: Rule<'a>,
+}
+
+/// One way in which a route reaches a service.
+struct Way {
+    via: Option<String>,
+    percent: f64,
+    is_through_failover: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -90,6 +97,7 @@ impl<'a> PlacedRule<'a> {
             does,
             service: String::new(),
             percent: 0.0,
+            percent_is_maximum: false,
             via: None,
         }
     }
@@ -109,20 +117,24 @@ impl<'a> PlacedRule<'a> {
     }
 
     /// Each way in which the route reaches `service`, directly or through one of `failovers`.
-    fn ways_to(&self, service: &str, failovers: &HashSet<Name>) -> Vec<(Option<String>, f64)> {
+    fn ways_to(&self, service: &str, failovers: &HashSet<Name>) -> Vec<Way> {
         let through = |name: &Name| match name {
             _ if &**name == service => Some(None),
             _ => failovers.contains(name).then(|| Some(format!("failover of {name}"))),
         };
-        let of_backends = shares(self.rule.backends())
-            .filter_map(|(backend, percent)| Some((through(&backend.service)?, percent)));
+        let of_backends = shares(self.rule.backends()).filter_map(|(backend, percent)| {
+            let via = through(&backend.service)?;
+            Some(Way { is_through_failover: via.is_some(), via, percent })
+        });
         let mut ways: Vec<_> = of_backends.collect();
         let policies = self.rule.policies();
         for entry in policies.entries() {
             for cluster in entry.value.iter().flat_map(|value| value.clusters()) {
                 let Some(failover) = through(cluster.service) else { continue };
+                let is_through_failover = failover.is_some();
                 let via = failover.map_or(entry.key.into(), |failover| format!("{}, {failover}", entry.key));
-                ways.push((Some(via), describe::percent_of_policy(&policies, cluster)));
+                let percent = describe::percent_of_policy(&policies, cluster);
+                ways.push(Way { via: Some(via), percent, is_through_failover });
             }
         }
         ways
@@ -162,14 +174,15 @@ impl RoutePage {
         rows: impl Fn(&PlacedRule<'a>) -> Vec<RouteDetail>,
     ) -> RouteList {
         let mut rules: Vec<_> = rules.collect();
-        if let Some(text) = &self.search {
+        if let Some(search) = &self.search {
             rules.retain(|placed| {
                 let RouteDetail { proxy, entry, name, defined, matches, does, .. } = placed.detail();
                 let mut fields = [entry, defined, matches, does].into_iter().chain(name).chain(proxy);
-                fields.any(|field| field.to_lowercase().contains(text))
+                fields.any(|field| search.rank(&field).is_some())
             });
             rules.sort_by_cached_key(|placed| {
-                placed.rule.name.is_none_or(|name| name.to_lowercase() != *text)
+                let rank = placed.rule.name.and_then(|name| search.rank(name));
+                rank.map_or(MatchRank::Prefix, |rank| rank.min(MatchRank::Prefix))
             });
         }
         let page = || rules.iter().skip(self.range.start).take(self.range.len());
@@ -201,29 +214,34 @@ impl RoutePage {
     }
 
     pub(super) fn to_service(&self, config: &SharedConfig, ir: &IrSnapshot, name: &Name) -> RouteList {
-        let failovers: HashSet<_> = config.read().resolver.failovers_to(name).cloned().collect();
+        let failovers = HashSet::from_iter(failovers_to(config, name));
         let of_proxies = ir.proxies.iter().flat_map(|(name, proxy)| PlacedRule::of_proxy(name, proxy));
         let of_services =
             ir.services.iter().flat_map(|(name, service)| PlacedRule::of_service(name, service));
         let rules =
             of_proxies.chain(of_services).filter(|placed| !placed.ways_to(name, &failovers).is_empty());
         self.list(rules, |placed| {
-            let row =
-                |(via, percent)| RouteDetail { service: name.to_string(), percent, via, ..placed.detail() };
+            let row = |Way { via, percent, is_through_failover }| RouteDetail {
+                service: name.to_string(),
+                percent,
+                percent_is_maximum: is_through_failover,
+                via,
+                ..placed.detail()
+            };
             placed.ways_to(name, &failovers).into_iter().map(row).collect()
         })
     }
 }
 
+/// The services that list this one in their `failover`.
+pub(super) fn failovers_to(config: &SharedConfig, name: &Name) -> Vec<Name> {
+    config.read().resolver.failovers_to(name).cloned().collect()
+}
+
 /// What else sends to a service: the failovers that list it, and the settings of listeners, such as `tracing`.
 pub(super) fn other_uses(config: &SharedConfig, ir: &IrSnapshot, name: &Name) -> Vec<String> {
-    let failovers = config
-        .read()
-        .resolver
-        .failovers_to(name)
-        .map(|user| format!("the failover of the service {user}"))
-        .collect();
-    let mut uses: Vec<_> = failovers;
+    let mut uses: Vec<_> =
+        failovers_to(config, name).iter().map(|user| format!("the failover of the service {user}")).collect();
     for (proxy, listener) in ir
         .proxies
         .iter()

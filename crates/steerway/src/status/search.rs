@@ -4,21 +4,35 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum MatchRank {
     Exact,
+    ExactInOtherCase,
     Prefix,
     Substring,
 }
 
-/// `search` must be in lower case. `None` if the text does not contain it.
-pub(super) fn rank(text: &str, search: &str) -> Option<MatchRank> {
-    let text = text.to_lowercase();
-    match text.find(search)? {
-        0 if text.len() == search.len() => Some(MatchRank::Exact),
-        0 => Some(MatchRank::Prefix),
-        _ => Some(MatchRank::Substring),
-    }
+/// Text that is looked for in any letter case.
+pub(super) struct Search {
+    text: String,
+    lower_case: String,
 }
 
-/// The best match among a client's fields. Of two equal matches, that of the earlier field wins.
-pub(super) fn rank_client(fields: [&str; 4], search: &str) -> Option<(MatchRank, usize)> {
-    fields.iter().enumerate().filter_map(|(index, field)| Some((rank(field, search)?, index))).min()
+impl Search {
+    pub(super) fn new(text: &str) -> Self {
+        Self { text: text.into(), lower_case: text.to_lowercase() }
+    }
+
+    /// `None` if the field does not contain the text.
+    pub(super) fn rank(&self, field: &str) -> Option<MatchRank> {
+        let lower_case = field.to_lowercase();
+        match lower_case.find(&self.lower_case)? {
+            0 if field == self.text => Some(MatchRank::Exact),
+            0 if lower_case == self.lower_case => Some(MatchRank::ExactInOtherCase),
+            0 => Some(MatchRank::Prefix),
+            _ => Some(MatchRank::Substring),
+        }
+    }
+
+    /// The best match among a client's fields. Of two equal matches, that of the earlier field wins.
+    pub(super) fn rank_client(&self, fields: [&str; 5]) -> Option<(MatchRank, usize)> {
+        fields.iter().enumerate().filter_map(|(index, field)| Some((self.rank(field)?, index))).min()
+    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use steerway_inspect::describe;
-use steerway_model::{Balancer, Listener, Name, Origin, Service};
+use steerway_model::{Balancer, Listener, Name, Origin, Protocol, Service};
 use steerway_server::ResourceType;
 use steerway_translate::NodeClass;
 
@@ -17,8 +17,8 @@ use super::endpoint_health::ReportedHealth;
 use super::endpoints::{describe_endpoints, served_endpoints};
 use super::origins::service_origins;
 use super::removals;
-use super::routes::{RoutePage, other_uses};
-use super::search::{MatchRank, rank};
+use super::routes::{RoutePage, failovers_to, other_uses};
+use super::search::{MatchRank, Search};
 use super::service_health::{HealthJudge, ServiceHealth};
 use super::snapshot::IrSnapshot;
 
@@ -80,9 +80,9 @@ fn search<'a, T>(
     items: impl Iterator<Item = (&'a Name, T)>,
     text: Option<&str>,
 ) -> Vec<(MatchRank, &'a Name, T)> {
-    let text = text.unwrap_or_default().to_lowercase();
+    let search = Search::new(text.unwrap_or_default());
     let mut matching: Vec<_> =
-        items.filter_map(|(name, item)| Some((rank(name, &text)?, name, item))).collect();
+        items.filter_map(|(name, item)| Some((search.rank(name)?, name, item))).collect();
     matching.sort_by_key(|(rank, ..)| *rank);
     matching
 }
@@ -106,6 +106,7 @@ pub(super) fn describe_service(
     let published =
         context.store.named(&NodeClass::Grpc.view(), &ResourceType::ENDPOINTS, [name]).unwrap_or_default();
     let verdict = HealthJudge::new(&context.dns, ir).judge(name, service);
+    let is_for_grpc = !matches!(service.settings.protocol, Protocol::Tcp | Protocol::Udp);
     Some(ServiceDetail {
         defined: service_origins(&context.config, name),
         protocol: format!("{:?}", service.settings.protocol).to_lowercase(),
@@ -119,7 +120,7 @@ pub(super) fn describe_service(
             .into_iter()
             .map(Into::into)
             .collect(),
-        grpc_balancer: service.settings.balancer.is_none().then(|| "round_robin".into()),
+        grpc_balancer: (is_for_grpc && service.settings.balancer.is_none()).then(|| "round_robin".into()),
         health: verdict.health.name().into(),
         health_reason: verdict.reason,
         remarks: remarks(context, name, service),
@@ -128,6 +129,7 @@ pub(super) fn describe_service(
         routes: routes.rows,
         route_count: routes.count,
         other_uses: other_uses(&context.config, ir, key),
+        failovers: failovers_to(&context.config, key).iter().map(ToString::to_string).collect(),
         own_routes: own_routes.rows,
         own_route_count: own_routes.count,
         own_route_policies: own_routes.policies,

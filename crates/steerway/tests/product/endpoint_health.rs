@@ -220,3 +220,17 @@ async fn a_report_counts_once_for_its_own_envoy_and_is_limited() {
     }
     reports(&serve, 0, json!([[]]), async || ()).await;
 }
+
+#[tokio::test]
+async fn a_member_of_a_failover_shows_what_the_failovers_envoys_report() {
+    let members = "services: {web: {endpoints: [127.0.0.1:9001]}, backup: {endpoints: [127.0.0.1:9002]}, ";
+    let config = one_service("either", &format!("failover: [web, backup], {CHECKED}"));
+    let lab = Lab::with(&config.replace("services: {", members));
+    let _backend = lab.backend(9002, "backup").await;
+    let serve = lab.serve().await;
+    let _agent = agent_with_envoy(&lab, &[]).await;
+    reports(&serve, 1, json!([["failing_health_check"]]), async || ()).await;
+    let parts =
+        ["no failure is seen by 1 reporting Envoy", "up to 100%", "directly by 0 clients", "explain either"];
+    says(&serve, &["explain", "backup"], &parts).await;
+}

@@ -161,3 +161,26 @@ fn a_fatal_error_of_the_agent_is_logged_as_json() {
     assert_eq!((output.status.code(), lines.len(), &lines[0]["level"]), (Some(1), 1, &"ERROR".into()));
     assert_has(lines[0]["message"].as_str().unwrap(), &["absent.crt"]);
 }
+
+#[tokio::test]
+async fn an_envoy_without_ads_that_ends_a_subscription_is_no_warning() {
+    let lab = Lab::with(&one_service("old", "endpoints: [127.0.0.1:9001]"));
+    let mut serve = lab.serve_with(&["--log-level=debug"]).await;
+    let _envoy = lab.envoy(&["--no-ads", "--sotw"]).await;
+    lab.write(&one_service("new", "endpoints: [127.0.0.1:9002]"));
+    serve.process.logs("the client closed the stream").await;
+    serve.process.terminate().await;
+    assert!(!serve.process.log().contains("WARN"), "{}", serve.process.log());
+}
+
+#[tokio::test]
+async fn a_peer_that_shuts_down_is_logged_as_that() {
+    let mut fleet = Fleet::new(STEERWAY, "services: {web: {}}");
+    fleet.start_all().await;
+    until("the peers to be connected", async || {
+        ask(fleet.replica(0), &["status"]).await.1.contains("No problems")
+    })
+    .await;
+    fleet.terminate(1).await;
+    fleet.replica(0).process.logs("as it does when it shuts down").await;
+}

@@ -319,7 +319,7 @@ async fn a_replica_with_other_files_is_named_with_the_file() {
     fleet.write_for(1, "services: {web: {endpoints: [10.0.0.2:80]}}");
     let (code, text) = ask(fleet.replica(0), &["status", "--wait", "1s"]).await;
     assert_eq!(code, 1);
-    assert_has(&text, &[&format!("replica diverged: {}", fleet.address(1)), "the files differ", "1.yaml"]);
+    assert_has(&text, &[&format!("replica diverged: {}", fleet.address(1)), "; the file ", "1.yaml"]);
 
     fleet.kill(1).await;
     says(fleet.replica(0), &["status"], &[&format!("replica down: {}", fleet.address(1))]).await;

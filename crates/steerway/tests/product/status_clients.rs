@@ -14,10 +14,27 @@ async fn a_full_replica_is_a_problem_until_it_has_room() {
     first.fetch(EDS, &["web"]).await;
     says(&serve, &["status"], &["1 synced", "No problems"]).await;
 
+    let server = serve.xds.to_string();
+    for args in [&["doctor", "--servers", &server][..], &["get", "clusters", "--server", &server]] {
+        let output = run(args).await;
+        let text = stdout(&output) + &String::from_utf8_lossy(&output.stderr);
+        assert_has(&text, &["with 1 stream and --max-streams 1"]);
+        assert_has(&ask(&serve, &["status"]).await.1, &["No problems"]);
+    }
+
     let envoy = lab.start_envoy(serve.xds, &["--node-id", "second"]);
     let parts = ["this replica refuses clients", "--max-streams 1", "clients: second at 127."];
     says(&serve, &["status"], &parts).await;
-    says(&serve, &["explain", "second"], &parts).await;
+    assert_has(&says(&serve, &["explain", "second"], &parts).await, &["`second` is not connected now"]);
+    let id = column(&json(&serve, &["status"]).await["problems"], "id").remove(0);
+    says(&serve, &["status", "--problem", &id], &["refused clients are not connected", "Problems: 1"]).await;
+    for (filter, words) in [
+        ("--problem=0", "No replica reports that problem"),
+        ("--problem-kind=rejected", "No problem of that kind"),
+    ] {
+        let (_, text) = ask(&serve, &["status", filter]).await;
+        assert!(text.contains(words) && !text.contains("listed"), "{text}");
+    }
 
     drop(first);
     envoy.ready().await;
@@ -159,4 +176,42 @@ async fn a_search_lists_the_exact_client_first_and_a_proxys_envoys_are_paged() {
         column(&json(&serve, &["explain", "edge", "--offset=51"]).await["proxy"]["clients"], "node"),
         ["b", "shop-1"]
     );
+}
+
+#[tokio::test]
+async fn the_streams_of_one_grpc_process_are_told_apart_by_their_targets() {
+    let service = "{protocol: grpc, endpoints: [127.0.0.1:9001]}";
+    let lab = Lab::with(&format!("services: {{cart: {service}, stock: {service}}}"));
+    let _backend = lab.backend(9001, "one").await;
+    let serve = lab.serve().await;
+    let mut grpc = lab.grpc(&["--node-id", "shared"]);
+    grpc.settles_on("cart", &["one"]).await;
+    grpc.settles_on("stock", &["one"]).await;
+    says(&serve, &["status"], &["TARGETS", "cart", "stock"]).await;
+    says(&serve, &["explain", "shared"], &["it dials cart", "it dials stock"]).await;
+
+    let mut many = client_with_id(serve.xds, "many").await;
+    many.fetch(LDS, &(0..8).map(|number| format!("s{number}")).collect::<Vec<_>>()).await;
+    says(&serve, &["status"], &["s0, s1, s2, s3, s4 and 3 more"]).await;
+    for target in ["stock", "s7"] {
+        let found = json(&serve, &["status", "--search", target]).await;
+        assert_eq!((&found["matching"], &found["clients"][0]["targets"][0]), (&json!(1), &json!(target)));
+    }
+}
+
+#[tokio::test]
+async fn a_wait_for_some_clients_prints_only_their_problems() {
+    let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
+    let serve = lab.serve().await;
+    let mut clients = Vec::new();
+    for (proxy, name) in [("edge", "own"), ("other", "foreign")] {
+        let mut client = lab.scripted_client("envoy", proxy).await;
+        client.fetch(EDS, &[name]).await;
+        clients.push(client);
+    }
+    says(&serve, &["status", "--wait=50s"], &["Live", "Problems: 3"]).await;
+    for filter in ["--proxy=edge", "--search=edge"] {
+        let (_, text) = ask(&serve, &["status", "--wait=50s", filter]).await;
+        assert_has(&text, &["Live", "Problems: 1", "unknown name: own"]);
+    }
 }

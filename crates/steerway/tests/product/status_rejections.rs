@@ -149,3 +149,25 @@ async fn a_grpc_client_may_have_applied_the_rest_of_a_response_that_it_rejected(
     client.send(nack).await;
     says(&serve, &["explain", "b"], &["rejected: b", "the server cannot tell which"]).await;
 }
+
+#[tokio::test]
+async fn what_a_truncated_nack_does_not_list_is_not_taken_for_accepted() {
+    let clusters = (0..80).map(|number| raw_cluster(&format!("c{number:02}"), "CLUSTER_PROVIDED"));
+    let config = with_raw(&clusters.collect::<String>());
+    let lab = Lab::with(&config);
+    let serve = lab.serve().await;
+    let _backend = lab.backend(9001, "web").await;
+    let _envoy = lab.envoy(SOTW).await;
+    says(&serve, &["status", "--problem-limit=1"], &["rejected: c00", "the client's message is cut off"])
+        .await;
+    let causes = column(&rejections(&serve).await, "cause");
+    // The cluster `web` is not listed either.
+    let note = format!("may also reject {} other changed resources", 81 - causes.len());
+    assert!(causes.iter().all(|cause| cause.contains(&note)), "{causes:?}");
+    lab.settles_on("/", &["web"]).await;
+
+    let _next = lab.backend(9002, "next").await;
+    let service = "services: {next: {endpoints: [127.0.0.1:9002]}, ";
+    lab.write(&config.replace("services: {", service).replace("to: web", "to: next"));
+    lab.settles_on("/", &["next"]).await;
+}

@@ -21,7 +21,7 @@ async fn a_service_with_routes_is_as_healthy_as_where_they_lead() {
     says(&serve, &["status"], &["1 synced", "No problems"]).await;
     assert_eq!(health().await, ["served"]);
     let text = says(&serve, &["explain", "front"], &["served: its routes lead to `v1`"]).await;
-    assert!(!text.contains("Problems"), "{text}");
+    assert!(!text.contains("Problems") && text.contains("No endpoints of its own"), "{text}");
 
     lab.write(&config("{to: {v1: 1, idle: 1}}"));
     client.settles_on("front", &["UNAVAILABLE", "v1"]).await;
@@ -42,7 +42,7 @@ async fn a_service_with_routes_is_as_healthy_as_where_they_lead() {
         &[
             "Problems: 1",
             "no endpoints: front",
-            "calls that match none of its routes go to its own endpoints",
+            "calls that match none of its routes go to its own endpoints, and it has none",
         ],
     )
     .await;
@@ -173,4 +173,74 @@ async fn a_name_that_a_served_resource_refers_to_stays_a_problem_after_a_change(
     let cluster = "{'@type': type.googleapis.com/envoy.config.cluster.v3.Cluster, name: raw, type: EDS, eds_cluster_config: {service_name: wbe, eds_config: {ads: {}}}}";
     lab.write(&format!("{config}\nresources: [{cluster}]"));
     says(&serve, &["status"], &["unknown name: wbe", "did you mean `web`?"]).await;
+}
+
+in_both_variants!(a_name_that_only_the_bootstrap_uses_is_a_problem_and_stays_one_after_an_edit);
+
+async fn a_name_that_only_the_bootstrap_uses_is_a_problem_and_stays_one_after_an_edit(flags: &[&str]) {
+    let config = one_service("web", "endpoints: [127.0.0.1:9001]");
+    let lab = Lab::with(&config.replace("services: {", "services: {boot: {endpoints: [127.0.0.1:9002]}, "));
+    let serve = lab.serve().await;
+    let addresses = [format!("--server={}", serve.xds), format!("--admin={}", lab.at(9901))];
+    let args = [&["bootstrap", "envoy", "--proxy=edge", &addresses[0], &addresses[1]], flags].concat();
+    let mut bootstrap: serde_json::Value = serde_json::from_str(&stdout(&run(&args).await)).unwrap();
+    for name in ["boot", "tpyo"] {
+        let eds = json!({"service_name": name, "eds_config": {"ads": {}}});
+        let cluster = json!({"name": format!("static {name}"), "type": "EDS", "eds_cluster_config": eds});
+        bootstrap["static_resources"]["clusters"].as_array_mut().unwrap().push(cluster);
+    }
+    let envoy = Envoy::start(&bootstrap.to_string(), lab.at(9901));
+    envoy.ready().await;
+    says(&serve, &["status"], &["Problems: 1", "unknown name: tpyo"]).await;
+    lab.write(&config);
+    says(&serve, &["status"], &["Problems: 2", "the service `boot` was removed"]).await;
+
+    lab.write(
+        &config.replace("listeners: [", "listeners: [{address: 127.0.0.1:8081, routes: [{to: web}]}, "),
+    );
+    envoy.stat_reaches("listener_manager.total_listeners_active", 2).await;
+    wait_until_synced(&serve).await;
+    assert_has(&ask(&serve, &["status"]).await.1, &["unknown name: tpyo"]);
+}
+
+in_both_variants!(a_service_that_is_emptied_as_its_route_goes_is_no_problem);
+
+async fn a_service_that_is_emptied_as_its_route_goes_is_no_problem(flags: &[&str]) {
+    let lab = Lab::with(&one_service("old", "endpoints: [127.0.0.1:9001]"));
+    let serve = lab.serve_with(&["--linger=10m"]).await;
+    let _envoy = lab.envoy(flags).await;
+    wait_until_synced(&serve).await;
+    lab.write(
+        &one_service("new", "endpoints: [127.0.0.1:9002]").replace("services: {", "services: {old: {}, "),
+    );
+    says(&serve, &["explain", "old"], &["No endpoints\n", "Subscribed to by 1 client"]).await;
+    assert_eq!(api(&serve, "status?problem_kind=no_endpoints").await["problems"], json!([]));
+}
+
+#[tokio::test]
+async fn a_search_prefers_the_letter_case_that_was_typed() {
+    let lab = Lab::with("services: {Web: {}, web: {}, WEB-2: {}}");
+    let serve = lab.serve().await;
+    for (text, names) in [("web", ["web", "Web", "WEB-2"]), ("Web", ["Web", "web", "WEB-2"])] {
+        assert_eq!(column(&api(&serve, &format!("services?search={text}")).await["services"], "name"), names);
+    }
+}
+
+#[tokio::test]
+async fn grpc_is_not_mentioned_for_a_service_that_it_cannot_call() {
+    let lab = Lab::with("services: {db: {protocol: tcp}, dns: {protocol: udp}, web: {}}");
+    let serve = lab.serve().await;
+    for (name, is_for_grpc) in [("db", false), ("dns", false), ("web", true)] {
+        let (code, text) = ask(&serve, &["explain", name]).await;
+        assert_eq!((code, text.contains("gRPC")), (0, is_for_grpc), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_warning_of_the_files_is_not_called_an_error() {
+    let lab = Lab::with(
+        &one_service("web", "endpoints: [127.0.0.1:9001]").replace("{to: web}", "{to: web}, {to: web}"),
+    );
+    let serve = lab.serve().await;
+    says(&serve, &["status"], &["PROBLEMS", "1 problem", "error or warning in a source"]).await;
 }

@@ -5,6 +5,7 @@ use testkit::script::VARIANTS;
 
 use super::ordering::envoy_on_x;
 use super::*;
+use crate::protocol::SyncStatus;
 
 #[test]
 fn rejected_content_is_recorded_and_not_sent_again_until_it_changes() {
@@ -85,4 +86,45 @@ fn a_cluster_stays_for_as_long_as_the_route_away_from_it_is_rejected() {
         peer.wait_for_deadline(3);
         peer.accept(CDS, peer.listed(&[], &["y"]));
     }
+}
+
+fn sync_status(peer: &TestClient, resource_type: &ResourceType) -> SyncStatus {
+    peer.session.sync_statuses().into_iter().find(|sync| sync.resource_type == *resource_type).unwrap()
+}
+
+fn truncated_list() -> String {
+    format!("Error adding/updating cluster(s) bad: {}", "x".repeat(5000))
+}
+
+#[test]
+fn a_change_that_a_truncated_nack_does_not_list_is_unknown_until_a_whole_one_comes() {
+    let (store, mut peer) = envoy_on_x(Variant::Sotw);
+    put(&store, [cluster("bad", 0), cluster("y", 0)]);
+    let reply = peer.expect(CDS, &["bad", "x", "y"]);
+    peer.nack_with(&reply, &truncated_list());
+    let sync = sync_status(&peer, CDS);
+    assert_eq!((sync.unconfirmed(), sync.resource("y").unwrap().is_accepted), (1, false));
+
+    put(&store, [cluster("bad", 1)]);
+    let reply = peer.expect(CDS, &["bad", "x", "y"]);
+    peer.nack_with(&reply, "Error adding/updating cluster(s) bad: short");
+    let sync = sync_status(&peer, CDS);
+    assert_eq!((sync.unconfirmed(), sync.resource("y").unwrap().is_accepted), (0, true));
+}
+
+#[test]
+fn after_a_truncated_nack_a_route_waits_until_the_client_subscribes_to_its_clusters_endpoints() {
+    let (store, mut peer) = envoy_on_x(Variant::Sotw);
+    put(&store, [cluster("bad", 0), cluster("y", 0), endpoints("y", [2]), routes("r", &["y"])]);
+    let reply = peer.expect(CDS, &["bad", "x", "y"]);
+    peer.nack_with(&reply, &truncated_list());
+    peer.expect_silence();
+    peer.now += Duration::from_secs(3600);
+    peer.expect_silence();
+
+    peer.subscribe(EDS, &["x", "y"]);
+    let reply = peer.expect(EDS, &["y"]);
+    peer.expect_silence();
+    peer.ack(&reply);
+    peer.expect(RDS, &["r"]);
 }

@@ -69,6 +69,8 @@ interface ClientStatus {
   user_agent: string;
   user_agent_version: string;
   proxy: string | null;
+  targets: string[];
+  target_count: number;
   address: string | null;
   replica: string;
   delta: boolean;
@@ -151,6 +153,7 @@ interface ServiceDetail {
   routes: RouteDetail[];
   route_count: number;
   other_uses: string[];
+  failovers: string[];
   own_routes: RouteDetail[];
   own_route_count: number;
   own_route_policies: PolicyDetail[];
@@ -190,6 +193,7 @@ interface RouteDetail {
   does: string;
   service: string;
   percent: number;
+  percent_is_maximum: boolean;
   via: string | null;
 }
 

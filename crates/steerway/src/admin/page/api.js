@@ -14,6 +14,11 @@ export class ApiError extends Error {
     this.status = status;
     this.fix = fix;
   }
+
+  /** Whether the request itself is at fault, so that it would fail again. */
+  get isInvalidQuery() {
+    return [400, 414, 431].includes(this.status);
+  }
 }
 
 /**

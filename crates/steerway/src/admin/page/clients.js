@@ -7,6 +7,7 @@ import {
   emptyState,
   filterInput,
   heading,
+  inlineList,
   listCard,
   muted,
   nameLink,
@@ -49,6 +50,17 @@ export function clientKey({ node, replica, address }) {
   return `${node} ${replica} ${address}`;
 }
 
+/** The streams of one gRPC connection differ only in their targets. @param {ClientStatus} client */
+export function streamKey(client) {
+  return `${clientKey(client)} ${client.targets}`;
+}
+
+/** The names that a gRPC client dials. @param {ClientStatus} client */
+export function targetList({ targets, target_count }) {
+  const more = target_count > targets.length && `${number(target_count - targets.length)} more`;
+  return targets.length > 0 && inlineList(targets.map(nameLink), more);
+}
+
 /** @param {ClientStatus} client */
 export function stateCell({ state, types }) {
   const unsynced = types.filter((type) => type.state === state && state !== "in_step");
@@ -64,13 +76,13 @@ export function stateCell({ state, types }) {
 export function clientTable(clients, empty) {
   return table(
     clients,
-    clientKey,
+    streamKey,
     [
       ["Node", ({ node, address }) => h("a.name", { href: explainHref(node, address) }, node || "(no id)")],
       ["Address", ({ address }) => address, "mono address"],
       ["State", stateCell],
       ["User agent", ({ user_agent, user_agent_version }) => [user_agent, muted(` ${user_agent_version}`)]],
-      ["Proxy", ({ proxy }) => proxy && nameLink(proxy)],
+      ["Proxy or targets", (client) => (client.proxy ? nameLink(client.proxy) : targetList(client))],
       ["Replica", ({ replica }) => replica, "mono address"],
       ["Connected", ({ connected_seconds }) => duration(connected_seconds), "figure"],
     ],
@@ -111,7 +123,7 @@ export async function clientsView(api, loc) {
     "aria-label": `Proxy: ${proxy}. Remove this filter`,
   };
   const tools = [
-    filterInput(loc, "Filter by node, address or proxy"),
+    filterInput(loc, "Filter by node, address, proxy or target"),
     choices("States", states),
     proxy && h("a.button", anyProxy, `Proxy: ${proxy} ×`),
     pager(loc, status.matching, "clients"),

@@ -47,6 +47,7 @@ export function viewKey({ view, params }) {
 export class LiveView {
   #paused = false;
   #failing = false;
+  #isInvalidQuery = false;
   #timer = 0;
   #request = new AbortController();
   /** @type {{key: string, at: Date} | null} */
@@ -72,6 +73,7 @@ export class LiveView {
     const { signal } = this.#request;
     const loc = currentLocation();
     this.view.ariaBusy = String(this.#shown?.key !== viewKey(loc));
+    this.#isInvalidQuery = false;
     try {
       const screen = await (VIEWS.get(loc.view) ?? unknownView)(apiClient(signal), loc);
       if (signal.aborted) return false;
@@ -82,7 +84,9 @@ export class LiveView {
     }
     this.view.ariaBusy = "false";
     this.#updateIndicator();
-    if (!this.#paused && !document.hidden) this.#timer = setTimeout(() => this.refresh(), POLL_MILLISECONDS);
+    if (!this.#paused && !document.hidden && !this.#isInvalidQuery) {
+      this.#timer = setTimeout(() => this.refresh(), POLL_MILLISECONDS);
+    }
     return true;
   }
 
@@ -115,7 +119,7 @@ export class LiveView {
   /** @param {unknown} error @param {string} key */
   #showError(error, key) {
     if (!(error instanceof ApiError)) console.error(error);
-    const { message, fix } =
+    const { message, fix, isInvalidQuery } =
       error instanceof ApiError
         ? error
         : new ApiError("The page cannot show the response.", `${error}. Reload it.`);
@@ -127,10 +131,12 @@ export class LiveView {
     document.title = "Not live · Steerway";
     patch(this.banner, [h("p.notice", {}, icon("bad"), h("span", {}, h("b", {}, message), ` ${fix}`, age))]);
     this.#failing = true;
+    this.#isInvalidQuery = isInvalidQuery;
   }
 
   #updateIndicator() {
-    const running = this.#failing ? badge("bad", "Retrying") : badge("good", "Live");
+    const failure = badge("bad", this.#isInvalidQuery ? "Not live" : "Retrying");
+    const running = this.#failing ? failure : badge("good", "Live");
     this.view.classList.toggle("outdated", this.#failing);
     this.pause.title = this.#paused ? "Resume the updates" : "Pause the updates";
     patch(this.pause, [this.#paused ? badge("idle", "Paused") : running]);

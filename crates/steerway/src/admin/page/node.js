@@ -1,6 +1,6 @@
 // The clients of one node id. For each: the view that it gets, its sync status by type, and its last xDS messages.
 
-import { clientKey, stateBadge, stateCell } from "./clients.js";
+import { stateBadge, stateCell, streamKey, targetList } from "./clients.js";
 import { badge, card, detailList, muted, nameLink, pager, richText, table } from "./components.js";
 import { h } from "./dom.js";
 import { ago, duration, number, plural, typeName } from "./format.js";
@@ -92,6 +92,7 @@ export function nodeCard(node) {
   const about = detailList([
     ["User agent", `${client.user_agent} ${client.user_agent_version}`.trim()],
     ["Proxy", client.proxy && nameLink(client.proxy)],
+    ["Targets", targetList(client)],
     ["Address", client.address && h("span.mono", {}, client.address)],
     ["Replica", h("span.mono", {}, client.replica)],
     ["Protocol", `${client.delta ? "Delta" : "State of the world"}, on ${plural(client.streams, "stream")}`],
@@ -101,7 +102,7 @@ export function nodeCard(node) {
   ]);
   return h(
     "div.stack",
-    { "data-key": clientKey(client) },
+    { "data-key": streamKey(client) },
     card("Client", stateBadge(client.state), about, typeTable(client.types)),
     card("Last xDS messages", "Newest first", exchangeTable(exchanges)),
   );
@@ -123,9 +124,10 @@ function worstProblem({ problem_kind }) {
 export function sharedIdCard(nodes, total, loc) {
   const rows = table(
     nodes,
-    ({ client }) => clientKey(client),
+    ({ client }) => streamKey(client),
     [
       ["Address", ({ client }) => addressLink(client.node, client.address), "mono address"],
+      nodes.some(({ client }) => client.targets.length) && ["Targets", ({ client }) => targetList(client)],
       ["State", ({ client }) => stateCell(client)],
       ["Worst problem", worstProblem],
       ["User agent", ({ client }) => [client.user_agent, muted(` ${client.user_agent_version}`)]],

@@ -7,6 +7,7 @@ import { h } from "./dom.js";
 import { number, plural } from "./format.js";
 import { viewHref, withParams } from "./location.js";
 import { kindOf, problemCount, problemList } from "./problems.js";
+import { MAX_SERVICES, SERVICE_PROBLEMS } from "./tiles.js";
 import { topology } from "./topology.js";
 
 /** @import { ApiClient } from "./api.js" */
@@ -49,12 +50,35 @@ function recentChangeCard(changes, loc) {
   return card("Recent changes", changes.length > MAX_CHANGES && toggle, changeList(shown));
 }
 
+/**
+ * The API's order knows only one replica's subscribers, and not what Envoys report. So a failing service may be
+ * beyond the sample.
+ * @param {ApiClient} api
+ * @param {Services} sample
+ * @param {Problem[]} problems
+ * @returns {Promise<Services>}
+ */
+async function withFailingServices(api, sample, problems) {
+  const failing = problems.filter(({ kind }) => SERVICE_PROBLEMS.includes(kind)).slice(0, MAX_SERVICES);
+  const names = failing
+    .map(({ subject }) => subject)
+    .filter((subject) => !sample.services.some(({ name }) => name === subject));
+  const found = await Promise.all(
+    [...new Set(names)].map(async (search) => {
+      const { services } = await api("services", { search, limit: 1, proxy_limit: 0 });
+      return services.filter(({ name }) => name === search);
+    }),
+  );
+  return { ...sample, services: [...found.flat(), ...sample.services] };
+}
+
 /** @param {ApiClient} api @param {PageLocation} loc @returns {Promise<Screen>} */
 export async function overview(api, loc) {
-  const [status, serviceList] = await Promise.all([
+  const [status, sample] = await Promise.all([
     api("status", { limit: SAMPLE_SIZE, problem_limit: SAMPLE_SIZE }),
     api("services", { limit: SAMPLE_SIZE }),
   ]);
+  const serviceList = await withFailingServices(api, sample, status.problems);
   const { counts, replicas } = status;
   const [tone, title] = overallHealth(status);
   const summary = [

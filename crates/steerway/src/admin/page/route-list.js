@@ -120,7 +120,7 @@ export function callerCard(page, loc) {
       ["Route", nameAndMatch, "block"],
       ["Action", ({ does }) => richText(does), "block"],
       ["Via", ({ via }) => via],
-      ["Share", (route) => percent(route.percent), "figure"],
+      ["Share", (route) => `${route.percent_is_maximum ? "up to " : ""}${percent(route.percent)}`, "figure"],
       ["Defined at", ({ defined }) => defined, "mono origin"],
     ],
     "",

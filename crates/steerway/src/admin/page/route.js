@@ -29,8 +29,6 @@ import { nameAndMatch } from "./route-list.js";
 /** @import { RouteQuery } from "./route-form.js" */
 
 const SUGGESTED_PROXIES = 500;
-/** Bad Request, URI Too Long, and Request Header Fields Too Large. */
-const INVALID_QUERY = [400, 414, 431];
 
 /** @param {string | null} text */
 function mono(text) {
@@ -190,7 +188,7 @@ async function answer(api, query, loc) {
     ];
     return { outcome: reportedOutcome(report, query), steps };
   } catch (error) {
-    if (!(error instanceof ApiError && INVALID_QUERY.includes(error.status))) throw error;
+    if (!(error instanceof ApiError && error.isInvalidQuery)) throw error;
     const text = error.status === 400 ? error.fix : "the URL and the headers are too long: shorten them";
     return { outcome: outcomeCard("bad", text, {}), steps: [] };
   }

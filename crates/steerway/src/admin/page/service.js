@@ -41,7 +41,8 @@ function summaryCard(
     ["Routes", health_reason && [healthBadge, ": ", ...richText(health_reason)]],
     ["Policies", policyList(policies)],
   ]);
-  const route = h("a.button", { href: viewHref("route", { url: `xds:///${name}` }) }, "Route a call");
+  const href = viewHref("route", { url: `xds:///${name}` });
+  const route = protocol !== "tcp" && protocol !== "udp" && h("a.button", { href }, "Route a call");
   const notes = remarks.map((remark) => h("p.remark", {}, richText(capitalize(remark))));
   return card("Service", route, about, notes);
 }
@@ -61,8 +62,8 @@ function subscribers({ clients, nodes, first_clients }) {
   return inlineList(named, clients > named.length && [`${number(clients - named.length)} more, among `, all]);
 }
 
-/** @param {Holders[]} holders */
-function holderCard(holders) {
+/** @param {ServiceDetail} service */
+function holderCard({ holders, failovers }) {
   const rows = table(
     holders,
     ({ version, current }) => `${version} ${current}`,
@@ -71,10 +72,19 @@ function holderCard(holders) {
       ["State", ({ current }) => (current ? badge("good", "Current") : badge("warn", "Not current"))],
       ["Clients", subscribers, "block"],
     ],
-    "No client subscribes to its endpoints.",
+    `No client subscribes to its endpoints${failovers.length ? " directly" : ""}.`,
   );
   const total = sum(holders.map(({ clients }) => clients));
-  return card("Accepted versions", total > 0 && plural(total, "client"), rows);
+  const others =
+    failovers.length > 0 &&
+    h(
+      "p.cut",
+      {},
+      "The clients of ",
+      inlineList(failovers.map(nameLink)),
+      " get its endpoints through a failover.",
+    );
+  return card("Accepted versions", total > 0 && plural(total, "client"), rows, others);
 }
 
 /**
@@ -96,7 +106,7 @@ export function serviceCards(name, { service, ownRoutes, callers }, loc) {
     service.own_route_count > 0 && routeListCard(own, ownRoutes.own_route_policies, loc),
     callerCard(toIt, loc),
     otherUseCard(service.other_uses, loc),
-    holderCard(service.holders),
+    holderCard(service),
     changeCard("Changes to the service", service.changes),
   ];
 }

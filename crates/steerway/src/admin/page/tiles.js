@@ -19,10 +19,10 @@ import { health } from "./services.js";
  * @property {boolean} [missing] clients ask for it, and no source has it
  */
 
-const MAX_SERVICES = 5;
+export const MAX_SERVICES = 5;
 const MAX_PROXIES = 4;
 const MAX_MISSING = 2;
-const SERVICE_PROBLEMS = ["no_endpoints", "endpoints_failing"];
+export const SERVICE_PROBLEMS = ["no_endpoints", "endpoints_failing"];
 
 /** @param {string} kind */
 function problemsOf(kind) {
@@ -38,15 +38,15 @@ export function sources(replicas) {
   return [...byName].map(([name, copies]) => {
     const tile = { id: name, title: name, from: [] };
     const stale = copies.filter(({ trouble }) => trouble !== null);
-    const errors = Math.max(...copies.map((copy) => copy.faults));
+    const faults = Math.max(...copies.map((copy) => copy.faults));
     const changed = copies[0]?.changed_seconds_ago ?? null;
     if (stale.length) {
       const age = duration(Math.max(...stale.map((copy) => copy.age_seconds)));
       const where = stale.length < copies.length ? `, on ${stale.length} of ${copies.length}` : "";
       return { ...tile, tone: "bad", note: `Stale for ${age}${where}`, href: problemsOf("source_stale") };
     }
-    if (errors)
-      return { ...tile, tone: "warn", note: plural(errors, "error"), href: problemsOf("source_fault") };
+    if (faults)
+      return { ...tile, tone: "warn", note: plural(faults, "problem"), href: problemsOf("source_fault") };
     if (changed === null) return { ...tile, tone: "idle", note: "Loading" };
     return { ...tile, tone: "good", note: `Changed ${ago(changed)}` };
   });

@@ -148,6 +148,9 @@ pub(crate) struct ServiceDetail {
     /// What else sends to the service: failovers, and the settings of listeners.
     #[serde(default)]
     pub(crate) other_uses: Vec<String>,
+    /// The services that list it in their `failover`. Their clients get its endpoints too, and are not in `holders`.
+    #[serde(default)]
+    pub(crate) failovers: Vec<String>,
     /// One page of the service's own routes, which gRPC clients follow when they dial it.
     #[serde(default)]
     pub(crate) own_routes: Vec<RouteDetail>,
@@ -175,7 +178,7 @@ pub(crate) struct EndpointDetail {
     pub(crate) served: bool,
     /// What the server knows of the endpoint. The server itself checks no endpoint.
     pub(crate) why: String,
-    /// How many Envoys use the endpoint's service and report on it, which takes `steerway agent --envoy`.
+    /// How many Envoys use the endpoint's service, or a failover that lists it, and report on it, which takes `steerway agent --envoy`.
     /// It is 0 if none does, or if the endpoint is not served.
     #[serde(default)]
     pub(crate) reporting_envoys: usize,
@@ -189,7 +192,7 @@ pub(crate) struct EndpointDetail {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct EndpointFailure {
     /// `ejected` by outlier detection; `failing_health_check`; or `failing_to_connect`, if recent connections
-    /// were refused or timed out. Later releases may add states.
+    /// were refused, timed out or failed their TLS handshake. Later releases may add states.
     pub(crate) state: String,
     /// For an endpoint that is a DNS name, the one of its addresses that fails.
     pub(crate) resolved_address: Option<String>,

@@ -32,6 +32,9 @@ pub(crate) struct RouteDetail {
     pub(crate) service: String,
     /// The service's share of the route's requests. With `via`, it is the share that goes that way.
     pub(crate) percent: f64,
+    /// Whether `percent` is only the most that the service can get, since a failover chooses among its members.
+    #[serde(default)]
+    pub(crate) percent_is_maximum: bool,
     /// How the route reaches a service that is not its backend: a policy's key such as `mirror`, `failover of SERVICE`, or both.
     #[serde(default)]
     pub(crate) via: Option<String>,

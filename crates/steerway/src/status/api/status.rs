@@ -65,7 +65,7 @@ pub(crate) struct SourceStatus {
     pub(crate) error: Option<String>,
     /// The time since the source last delivered a change.
     pub(crate) changed_seconds_ago: Option<f64>,
-    /// How many errors affect only one object of the source. Each is a problem of the kind `source_fault`.
+    /// How many warnings the source has, and errors that affect only one of its objects. Each is a problem of the kind `source_fault`.
     #[serde(rename = "faults")]
     pub(crate) object_errors: usize,
 }
@@ -91,6 +91,12 @@ pub(crate) struct ClientStatus {
     pub(crate) user_agent_version: String,
     /// The proxy that an Envoy names.
     pub(crate) proxy: Option<String>,
+    /// For a gRPC client, the first 5 of the listener names that it subscribes to, as in `xds:///NAME`. The best match of `search` comes first.
+    #[serde(default)]
+    pub(crate) targets: Vec<String>,
+    /// How many targets the client has.
+    #[serde(default)]
+    pub(crate) target_count: usize,
     pub(crate) address: Option<String>,
     pub(crate) replica: String,
     pub(crate) delta: bool,
@@ -172,7 +178,7 @@ pub(crate) struct Change {
 pub(crate) struct StatusQuery {
     /// Only clients in this state.
     pub(crate) state: Option<ClientState>,
-    /// Only clients with this text in their node id, user agent, proxy or address, in any letter case.
+    /// Only clients with this text in their node id, user agent, proxy, targets or address, in any letter case.
     pub(crate) search: Option<String>,
     /// Only the Envoys of this proxy.
     pub(crate) proxy: Option<String>,
@@ -184,6 +190,8 @@ pub(crate) struct StatusQuery {
     pub(crate) offset: Option<usize>,
     /// How many clients to return. The default is 50.
     pub(crate) limit: Option<usize>,
+    /// If true, `problems` and `problem_counts` leave out the problems of clients that do not match `proxy` and `search`.
+    pub(crate) filter_problems: Option<bool>,
     /// Only problems of this kind.
     pub(crate) problem_kind: Option<String>,
     /// How many problems of each kind to skip. `problem_offset` and `problem_limit` may add up to 100,000.

@@ -42,6 +42,6 @@ fn all_failing(service: &str) -> Problem {
     ProblemKind::EndpointsFailing.problem(
         service,
         "these Envoys report each of its endpoints as ejected, failing its health check, or failing to connect",
-        format!("check its backends, and the network to them; `steerway explain {service}` shows each endpoint"),
+        format!("check its backends, the network to them, and its `tls` settings; `steerway explain {service}` shows each endpoint"),
     )
 }

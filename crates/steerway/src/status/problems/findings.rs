@@ -2,7 +2,7 @@
 
 use super::kind::ProblemKind;
 use crate::status::api::{MAX_SAMPLE_NODES, Problem};
-use crate::status::clients::ConnectedClient;
+use crate::status::clients::{ClientFilter, ConnectedClient};
 use crate::status::context::StatusContext;
 use crate::status::focus::Focus;
 use crate::status::snapshot::IrSnapshot;
@@ -15,6 +15,8 @@ pub(in crate::status) struct Scope<'a> {
     pub(in crate::status) clients: &'a [ConnectedClient],
     /// Leaves out the problems that do not concern it.
     pub(in crate::status) focus: Option<Focus<'a>>,
+    /// Set if only the problems of some clients are asked for. `clients` then holds only those.
+    pub(in crate::status) filter: Option<&'a ClientFilter<'a>>,
     /// The id of the one problem whose clients are asked for.
     pub(in crate::status) selected: Option<&'a str>,
 }

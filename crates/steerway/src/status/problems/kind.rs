@@ -72,7 +72,7 @@ impl ProblemKind {
         match name {
             "not_reread" => "not resynced".into(),
             "refused" => "clients refused".into(),
-            "source_fault" => "error in a source".into(),
+            "source_fault" => "error or warning in a source".into(),
             _ => name.replace('_', " "),
         }
     }

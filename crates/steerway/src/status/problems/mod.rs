@@ -3,6 +3,7 @@
 mod failing_endpoints;
 mod findings;
 mod kind;
+mod leftovers;
 mod refusals;
 mod rejections;
 mod services;

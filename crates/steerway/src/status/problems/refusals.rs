@@ -32,7 +32,8 @@ pub(super) fn refusals(scope: Scope<'_>) -> Vec<Problem> {
         let is_in_focus = scope.focus.is_none_or(|focus| {
             focus.is_node_or_proxy(&client.node, client.proxy.as_deref(), refusal.address)
         });
-        if is_in_focus && !is_over {
+        let is_wanted = scope.filter.is_none_or(|filter| filter.includes_refused(client, refusal));
+        if is_in_focus && is_wanted && !is_over {
             groups.entry(Cause::of(client, refusal)).or_default().push((client, refusal));
         }
     }

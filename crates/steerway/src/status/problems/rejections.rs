@@ -25,8 +25,24 @@ struct Cause<'a> {
     suspects: Vec<&'a Name>,
     more_suspects: usize,
     reason: &'a str,
-    /// The client's message was cut off after this resource.
-    is_truncated: bool,
+}
+
+struct RejectionTally {
+    tally: Tally,
+    /// The most changes that a truncated message of one of its clients leaves open.
+    unconfirmed: usize,
+}
+
+impl RejectionTally {
+    /// Every problem of a truncated message says so, since only some of them are on a page.
+    fn into_problem(self) -> Problem {
+        let mut problem = self.tally.problem;
+        if self.unconfirmed > 0 {
+            let others = count(self.unconfirmed, "other changed resource");
+            problem.cause += &format!("\nthe client's message is cut off, so it may also reject {others}");
+        }
+        problem
+    }
 }
 
 pub(super) fn find(scope: Scope<'_>, origins: &mut OriginFinder<'_>, findings: &mut Findings) {
@@ -41,9 +57,12 @@ pub(super) fn find(scope: Scope<'_>, origins: &mut OriginFinder<'_>, findings: &
                 let has_no_listeners = cause.proxy.is_some()
                     && *cause.resource_type == ResourceType::LISTENER
                     && sync.has_accepted_nothing();
-                let tally = tallies.entry(cause).or_insert_with_key(|cause| {
-                    Tally::new(scope, ProblemKind::Rejected, describe(cause, origins))
-                });
+                let RejectionTally { tally, unconfirmed } =
+                    tallies.entry(cause).or_insert_with_key(|cause| {
+                        let tally = Tally::new(scope, ProblemKind::Rejected, describe(cause, origins));
+                        RejectionTally { tally, unconfirmed: 0 }
+                    });
+                *unconfirmed = sync.unconfirmed().max(*unconfirmed);
                 if tally.add(scope, index, findings) {
                     let running = tally.problem.running.get_or_insert_default();
                     match fallback {
@@ -58,7 +77,7 @@ pub(super) fn find(scope: Scope<'_>, origins: &mut OriginFinder<'_>, findings: &
             }
         }
     }
-    findings.problems.extend(tallies.into_values().map(|tally| tally.problem));
+    findings.problems.extend(tallies.into_values().map(RejectionTally::into_problem));
 }
 
 fn causes<'a>(sync: &'a SyncStatus, proxy: Option<&'a str>) -> Vec<Cause<'a>> {
@@ -68,7 +87,6 @@ fn causes<'a>(sync: &'a SyncStatus, proxy: Option<&'a str>) -> Vec<Cause<'a>> {
         suspects,
         more_suspects: 0,
         reason,
-        is_truncated: false,
     };
     let of_nack = |nack: &'a Nack| {
         let message = without_keys(&nack.reason);
@@ -81,10 +99,7 @@ fn causes<'a>(sync: &'a SyncStatus, proxy: Option<&'a str>) -> Vec<Cause<'a>> {
         let listed = nack.listed().map(|(name, part)| {
             let reason = message.get(part.start..part.end.min(message.len()));
             let reason = reason.map_or(REASON_AFTER_KEY, |reason| reason.trim_end_matches([',', ' ', '\n']));
-            Cause {
-                is_truncated: nack.is_truncated() && part.end == nack.reason.len(),
-                ..cause(vec![name], reason)
-            }
+            cause(vec![name], reason)
         });
         listed.collect()
     };
@@ -103,7 +118,7 @@ fn common_fallback(sync: &SyncStatus, cause: &Cause<'_>) -> Fallback {
 }
 
 fn describe(cause: &Cause<'_>, origins: &mut OriginFinder<'_>) -> Problem {
-    let &Cause { resource_type, proxy, ref suspects, more_suspects, reason, is_truncated } = cause;
+    let &Cause { resource_type, proxy, ref suspects, more_suspects, reason } = cause;
     let with_origin = |name: &&Name| match &origins.of_resource(proxy, resource_type, name)[..] {
         [] => format!("`{name}`"),
         origins => format!("`{name}` ({})", origins.join(", ")),
@@ -113,10 +128,7 @@ fn describe(cause: &Cause<'_>, origins: &mut OriginFinder<'_>) -> Problem {
         names.push(format!("one of {more_suspects} more"));
     }
     let by = proxy.map(|proxy| format!(" by Envoys of the proxy `{proxy}`")).unwrap_or_default();
-    let mut text = format!("the {resource_type} {} was rejected{by}: {reason}", names.join(" or "));
-    if is_truncated {
-        text += "\nthe client's message is cut off here, so it may reject more";
-    }
+    let text = format!("the {resource_type} {} was rejected{by}: {reason}", names.join(" or "));
     let subject = suspects.first().map_or("", |name| name);
     let identity = [resource_type.url(), proxy.unwrap_or_default(), reason]
         .into_iter()

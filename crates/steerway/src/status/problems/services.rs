@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use steerway_model::{Name, Service};
 use steerway_server::ResourceType;
-use steerway_server::internal::SyncStatus;
+use steerway_server::internal::{BehindReason, SyncStatus};
 use steerway_util::text::count;
 
 use super::findings::{Findings, Scope, Tally};
 use super::kind::ProblemKind;
+use super::leftovers::References;
 use crate::dns::DnsCache;
 use crate::status::api::Problem;
 use crate::status::clients::ConnectedClient;
+use crate::status::endpoint_health::subscribes_to;
 use crate::status::endpoints::{exclusion_reason, has_no_served_endpoint};
 use crate::status::origins::service_origins;
 use crate::status::removals;
@@ -31,6 +33,9 @@ pub(super) fn dns_failures(scope: Scope<'_>) -> Vec<Problem> {
         for host in service.dns_names().collect::<BTreeSet<_>>() {
             let state = dns.get(host);
             let Some(error) = state.error else { continue };
+            if scope.filter.is_some() && !scope.clients.iter().any(|client| subscribes_to(client, name)) {
+                continue;
+            }
             let effect = match state.addresses {
                 Some(addresses) if !addresses.is_empty() => {
                     "the addresses of its last successful lookup are served"
@@ -82,12 +87,20 @@ pub(super) fn find_empty(scope: Scope<'_>, findings: &mut Findings) {
     };
     // Clients that are served the same endpoints share an entry.
     let mut subscribed = HashMap::<_, Vec<_>>::new();
+    let mut references = References::default();
     for (index, client) in scope.clients.iter().enumerate() {
         let is_client_in_focus = scope.focus.is_none_or(|focus| focus.includes(client));
+        // During make before break, a client still subscribes to the endpoints of clusters that are being removed.
+        let may_be_losing_clusters = client
+            .of_type(&ResourceType::CLUSTER)
+            .any(|sync| matches!(sync.behind, Some((_, reason)) if reason != BehindReason::Nacked));
         for sync in client.of_type(&ResourceType::ENDPOINTS) {
             let names = subscribed.entry(sync.version()).or_insert_with(|| subscribed_among(sync, &empty));
             for &name in names.iter() {
                 let Some(entry) = empty.get_mut(name) else { continue };
+                if may_be_losing_clusters && !references.has(client, &sync.resource_type, name) {
+                    continue;
+                }
                 if (is_client_in_focus || entry.is_in_focus) && !(entry.is_only_routes && dials(client, name))
                 {
                     entry
@@ -146,21 +159,17 @@ fn no_endpoints(scope: Scope<'_>, judge: &HealthJudge<'_>, name: &str, service: 
             count(endpoints, "endpoint")
         ));
     }
-    if causes.is_empty() {
-        causes.push("none is listed".into());
-    }
+    let why = if causes.is_empty() { String::new() } else { format!(": {}", causes.join("; ")) };
     let uses = if service.settings.routes.is_empty() {
         Vec::new()
     } else {
         judge.uses_of_own_endpoints(name, service)
     };
     let mut cause = match &uses[..] {
-        [] => format!("it has no endpoint that can take a request: {}", causes.join("; ")),
-        uses => format!(
-            "{} go to its own endpoints, and none is served: {}",
-            uses.join(" and "),
-            causes.join("; ")
-        ),
+        [] if why.is_empty() => "it has no endpoint".into(),
+        [] => format!("it has no endpoint that can take a request{why}"),
+        uses if why.is_empty() => format!("{} go to its own endpoints, and it has none", uses.join(" and ")),
+        uses => format!("{} go to its own endpoints, and none is served{why}", uses.join(" and ")),
     };
     if let callers @ [_, ..] = judge.callers(name) {
         cause += &format!("\nthe routes of {} lead to it", quoted_list(callers));

@@ -1,18 +1,16 @@
 //! Proxies and resources that clients ask for, and that no source provides.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+use std::time::Instant;
 
-use steerway_model::resource_names::service_of_cluster;
 use steerway_server::ResourceType;
-use steerway_translate::resolve::ItemKind;
 use steerway_util::text::{did_you_mean, list_some};
-use steerway_xds::Version;
-use steerway_xds::internal::EXTENSION_CONFIG;
 
 use super::findings::{Findings, Scope, Tally};
 use super::kind::ProblemKind;
+use super::leftovers::{References, may_be_left_over};
 use crate::status::api::Problem;
-use crate::status::clients::{ConnectedClient, type_name};
+use crate::status::clients::type_name;
 use crate::status::context::StatusContext;
 use crate::status::removals;
 use crate::status::snapshot::IrSnapshot;
@@ -25,6 +23,7 @@ const WHERE_THE_PROXY_IS_NAMED: &str = "(an Envoy's --proxy, which is its node's
 pub(super) fn find(scope: Scope<'_>, findings: &mut Findings) {
     let is_loaded = scope.context.store.is_loaded();
     let proxy_names = list_some(scope.ir.proxy_names(), MAX_LISTED_PROXIES);
+    let now = Instant::now();
     let mut references = References::default();
     let mut proxies = BTreeMap::new();
     let mut names = BTreeMap::new();
@@ -53,7 +52,7 @@ pub(super) fn find(scope: Scope<'_>, findings: &mut Findings) {
             let is_service = proxy.is_none() || *resource_type == ResourceType::ENDPOINTS;
             let other_type = (!is_service).then_some(resource_type);
             for name in sync.missing().filter(|name| scope.has_subject_or_client(name, client)) {
-                if may_be_left_over(scope, client, resource_type, name)
+                if may_be_left_over(scope, client, sync, name, now)
                     && !references.has(client, resource_type, name)
                 {
                     continue;
@@ -66,48 +65,6 @@ pub(super) fn find(scope: Scope<'_>, findings: &mut Findings) {
         }
     }
     findings.problems.extend(proxies.into_values().chain(names.into_values()).map(|tally| tally.problem));
-}
-
-/// Whether a removed listener or cluster may be what subscribes to the name. Envoy keeps those while they drain,
-/// for 10 minutes by default. Otherwise the name is in the Envoy's bootstrap, or in a resource that is served.
-fn may_be_left_over(
-    scope: Scope<'_>,
-    client: &ConnectedClient,
-    resource_type: &ResourceType,
-    name: &str,
-) -> bool {
-    let Some(proxy) = client.first.proxy() else { return false };
-    if ![ResourceType::ROUTES, ResourceType::SECRET, ResourceType::ENDPOINTS, EXTENSION_CONFIG]
-        .contains(resource_type)
-    {
-        return false;
-    }
-    let resolver = &scope.context.config.read().resolver;
-    let connected_at = client.first.connected_at;
-    let last_change = resolver.history().and_then(|history| history.last_change(ItemKind::Proxy, proxy));
-    let last_change = last_change.or(resolver.proxy_removal(proxy).map(|removal| removal.at));
-    // A service's secrets are named after it.
-    let owners = [service_of_cluster(name), name.rsplit_once('/').unwrap_or_default().0];
-    last_change.is_some_and(|at| at >= connected_at)
-        || owners
-            .iter()
-            .any(|&owner| scope.ir.services.contains_key(owner) || resolver.service_removal(owner).is_some())
-        || client.sync_statuses.iter().any(|sync| sync.is_resumed)
-}
-
-/// The names that served resources refer to. Clients that are served the same share an entry.
-#[derive(Default)]
-struct References<'a>(HashMap<(Version, &'a ResourceType), HashSet<&'a str>>);
-
-impl<'a> References<'a> {
-    fn has(&mut self, client: &'a ConnectedClient, resource_type: &'a ResourceType, name: &str) -> bool {
-        let mut referrers =
-            client.sync_statuses.iter().filter(|sync| sync.resource_type != ResourceType::ENDPOINTS);
-        referrers.any(|sync| {
-            let names = self.0.entry((sync.version(), resource_type));
-            names.or_insert_with(|| sync.references(resource_type).collect()).contains(name)
-        })
-    }
 }
 
 fn unknown_proxy(context: &StatusContext, name: &str, proxy_names: &str) -> Problem {

@@ -91,3 +91,16 @@ async fn text_from_clients_is_escaped_and_cross_site_reads_are_blocked() {
     }
     browser.close().await;
 }
+
+#[tokio::test]
+async fn an_invalid_query_is_not_retried() {
+    let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
+    let serve = lab.serve().await;
+    let mut browser = page_at(&serve, "services?offset=99999").await;
+    browser.shows("[role=alert]", "offset and limit may add up to").await;
+    browser.shows("#pause", "Not live").await;
+    browser.click("#tabs :text('Overview')").await;
+    browser.shows("h1", "No client is connected").await;
+    browser.has(1, "#pause .good").await;
+    browser.close().await;
+}

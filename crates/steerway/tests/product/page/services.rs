@@ -19,6 +19,8 @@ async fn every_route_is_listed_in_order_with_all_that_it_does() {
     browser.click("tr:has(b:text-is('canary')) a").await;
     browser.shows("[aria-label='Routes to it']", "3 routes").await;
     assert_eq!(texts(&mut browser, "[data-title=Via]").await, json!(["", "mirror", "failover of either"]));
+    browser.shows("tr:has-text('failover of either')", "up to 100%").await;
+    browser.shows("[aria-label='Accepted versions']", "The clients of either get its endpoints").await;
     browser.shows("[aria-label='Other uses']", "The failover of the service either").await;
 
     go_to(&mut browser, &serve, "explain?name=front").await;
@@ -39,6 +41,11 @@ async fn a_service_with_only_routes_is_healthy_and_a_removed_one_is_no_typo() {
     browser.shows("h1", "Every client is synced").await;
     browser.shows(".tile.good[title=front]", "Routes only").await;
     browser.has(0, "main :is(.bad, .warn)").await;
+    go_to(&mut browser, &serve, "clients?search=front").await;
+    browser.shows("[data-title='Proxy or targets']", "front").await;
+    browser.click("[data-title=Node] a").await;
+    browser.shows("[data-key=Targets]", "front").await;
+    go_to(&mut browser, &serve, "").await;
 
     lab.write(&EDGE.replace("  front:", "  fronts:"));
     browser.shows(".tile.missing[title=front]", "Removed").await;
@@ -52,7 +59,11 @@ async fn a_service_with_only_routes_is_healthy_and_a_removed_one_is_no_typo() {
 
 #[tokio::test]
 async fn an_endpoint_is_only_listed_until_an_envoy_reports_on_it() {
-    let lab = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001], health_check: {interval: 200ms}"));
+    // The others come first by name, and fill the overview's sample.
+    let others: String =
+        (0..200).map(|number| format!("a{number}: {{endpoints: [127.0.0.1:9002]}}, ")).collect();
+    let config = one_service("web", "endpoints: [127.0.0.1:9001], health_check: {interval: 200ms}");
+    let lab = Lab::with(&config.replace("services: {", &format!("services: {{{others}")));
     let unchecked = Lab::with(&one_service("web", "endpoints: [127.0.0.1:9001]"));
     let (serve, other) = (lab.serve().await, unchecked.serve().await);
     let endpoints = "[aria-label=Endpoints]";
@@ -66,8 +77,8 @@ async fn an_endpoint_is_only_listed_until_an_envoy_reports_on_it() {
     browser.click(&format!("{endpoints} a >> nth=0")).await;
     browser.shows("[aria-label=Client]", "envoy").await;
     go_to(&mut browser, &serve, "").await;
-    browser.shows(".services .tile.bad", "Endpoints failing").await;
-    go_to(&mut browser, &serve, "services").await;
+    browser.shows(".services .tile.bad[title=web]", "Endpoints failing").await;
+    go_to(&mut browser, &serve, "services?search=web").await;
     browser.shows("tbody .bad", "Endpoints failing").await;
     browser.close().await;
 }
