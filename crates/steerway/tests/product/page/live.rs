@@ -101,6 +101,6 @@ async fn an_invalid_query_is_not_retried() {
     browser.shows("#pause", "Not live").await;
     browser.click("#tabs :text('Overview')").await;
     browser.shows("h1", "No client is connected").await;
-    browser.has(1, "#pause .good").await;
+    browser.has(0, "#pause .bad").await;
     browser.close().await;
 }

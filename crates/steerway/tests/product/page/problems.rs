@@ -48,7 +48,7 @@ async fn problems_are_counted_and_paged_and_lead_to_their_own_clients() {
     let second_page = texts(&mut browser, &format!("{shared} td:first-child")).await;
     let addresses = [&first_page, &second_page].into_iter().flat_map(|page| page.as_array().unwrap());
     assert_eq!(addresses.map(Value::to_string).collect::<BTreeSet<_>>().len(), 60);
-    browser.click(&format!("{shared} tr:last-child td a")).await;
+    browser.click(&format!("{shared} tr:last-child [data-title=Address] a")).await;
     browser.shows("[aria-label=Client]", second_page[9].as_str().unwrap()).await;
     browser.has(0, ".problems").await;
     browser.assert_quiet(&origin(&serve)).await;
