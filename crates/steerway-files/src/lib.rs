@@ -12,6 +12,6 @@ mod source;
 mod watch;
 
 pub use self::file_set::{FileSet, LoadOutcome};
-pub use self::format::schema;
+pub use self::format::{SHADOWED_SERVER_NAME, schema};
 pub use self::single_file::SingleFileEdit;
 pub use self::source::{FileSource, KIND, Trigger};

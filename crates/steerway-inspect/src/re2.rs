@@ -56,6 +56,13 @@ pub(crate) fn literal_prefix(pattern: &str) -> (String, &str) {
     }
 }
 
+/// Every whole match starts with one of these. `None` if there are too many.
+pub(crate) fn prefixes(pattern: &str) -> Option<Vec<Vec<u8>>> {
+    let tree = regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern).ok()?;
+    let prefixes = regex_syntax::hir::literal::Extractor::new().extract(&tree);
+    Some(prefixes.literals()?.iter().map(|literal| literal.as_bytes().into()).collect())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

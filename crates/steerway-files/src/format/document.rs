@@ -11,7 +11,7 @@ use super::raw::RawDefinition;
 use super::service::{ServiceConfig, ServiceDefinition};
 
 #[derive(Default, Config)]
-#[config(id = "file", called = "the top level", build = FileDefinitions)]
+#[config(id = "file", called = "the top level", prepare, build = FileDefinitions)]
 pub(crate) struct FileConfig {
     /// The version of the format. Default: 1.
     #[key(format = FormatVersion)]
@@ -47,6 +47,14 @@ impl FileDefinitions {
 }
 
 impl FileConfig {
+    fn prepare(fields: &mut Fields, reader: &mut Reader) {
+        if fields.has("apiVersion") && fields.has("kind") {
+            let fix = "`check`, `route` and `plan` read it with --manifests; `serve` reads a cluster with --kubernetes";
+            reader.error(fields.span, "this is an object of Kubernetes", fix);
+            ["apiVersion", "kind", "metadata", "spec"].into_iter().for_each(|key| fields.hide(key));
+        }
+    }
+
     fn build(self, _: Fields, reader: &mut Reader) -> Option<FileDefinitions> {
         let Self { version: (), services, proxies, resources, version_info: () } = self;
         for Named { name, span, .. } in &services {

@@ -20,6 +20,9 @@ use super::tls::DownstreamTlsConfig;
 /// The limit for one listener, once each host has its own copy of the routes that apply to it.
 const MAX_EXPANDED_ROUTES: usize = 200_000;
 
+/// Ends the warning for a route that is left out of the IR, where `plan` cannot find it.
+pub const SHADOWED_SERVER_NAME: &str = "gets here: an earlier route takes them all";
+
 #[derive(Default, Config)]
 #[config(id = "listener", called = "a listener", prepare, build = ListenerDefinition)]
 pub(super) struct ListenerConfig {
@@ -143,7 +146,7 @@ fn sni_chains(
             let covering = server_name.iter().flat_map(HostPattern::covering).map(Some);
             if covering.chain([None]).any(|name| taken.contains(&name)) {
                 let name = server_name.map_or("any name".into(), |name| quoted(&name.0));
-                let problem = format!("no connection for {name} gets here: an earlier route takes them all");
+                let problem = format!("no connection for {name} {SHADOWED_SERVER_NAME}");
                 reader.warn(span, problem, "move this route above that one");
                 continue;
             }

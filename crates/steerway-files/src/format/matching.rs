@@ -83,13 +83,6 @@ impl MatchConfig {
             {
                 reader.warn(span, "gRPC clients cannot match on this header", GRPC_FIX);
             }
-            if reader.context.section == Section::HttpListener && name.contains('_') {
-                reader.warn(
-                    span,
-                    "listeners answer 400 to a header with `_` in its name",
-                    "use `-` in its place",
-                );
-            }
             if matches.headers.insert(name, value).is_some() {
                 reader.error(
                     span,

@@ -20,6 +20,7 @@ mod udp;
 
 pub use self::document::schema;
 pub(crate) use self::document::{FileConfig, FileDefinitions};
+pub use self::listener::SHADOWED_SERVER_NAME;
 pub(crate) use self::named::Named;
 pub(crate) use self::proxy::ProxyDefinition;
 pub(crate) use self::raw::RawDefinition;

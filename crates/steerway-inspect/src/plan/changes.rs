@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::outline::{RouteOutline, Setting, Settings};
+use super::outline::{MatchOutline, RouteOutline, Setting, Settings};
 use super::pairing::Pairing;
 use super::report::{ChangeType, Place, Plan, PlannedChange, RiskKind};
+
+const MAX_MERGED_DETAILS: usize = 100;
 
 /// Who gets a change.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -24,8 +26,8 @@ pub(super) struct Changes {
     pub(super) audience: Audience,
     /// How often anything was recorded, also if it was merged with an earlier change.
     pub(super) count: usize,
-    /// The place in the plan of each change and risk of a route, by all that it says but its listener.
-    of_routes: HashMap<String, usize>,
+    /// The place in the plan of each change and risk that may come again, from another listener or route.
+    repeatable: HashMap<String, usize>,
 }
 
 /// One thing before and after. At least one side has it.
@@ -111,20 +113,33 @@ pub(super) struct Subject<'a> {
 impl Changes {
     /// Something that both sides have is recorded only if there are details.
     pub(super) fn record(&mut self, subject: Subject<'_>, change: ChangeType, details: Vec<String>) {
+        self.record_once(subject, change, details, None);
+    }
+
+    /// The changes of one subject that have the same `identity` become one. Kubernetes has a route on several
+    /// listeners, and a policy on several routes.
+    fn record_once(
+        &mut self,
+        subject: Subject<'_>,
+        change: ChangeType,
+        details: Vec<String>,
+        identity: Option<String>,
+    ) {
         let Subject { kind, name, place, defined } = subject;
         if change == ChangeType::Changed && details.is_empty() {
             return;
         }
         self.count += 1;
-        // One route of Kubernetes is on several listeners, and in several tables.
-        if kind == "route" || place.route.is_some() {
-            let key = format!(
-                "{:?}",
-                (kind, name, change, defined, &details, &place.proxy, &place.service, &place.route)
-            );
-            let index = *self.of_routes.entry(key).or_insert(self.plan.changes.len());
+        if let Some(identity) = identity {
+            let key = format!("{:?}", (kind, name, change, defined, identity, &place.proxy, &place.service));
+            let index = *self.repeatable.entry(key).or_insert(self.plan.changes.len());
             if let Some(earlier) = self.plan.changes.get_mut(index) {
-                return add_listeners(&mut earlier.place, place);
+                for detail in details {
+                    if earlier.details.len() < MAX_MERGED_DETAILS && !earlier.details.contains(&detail) {
+                        earlier.details.push(detail);
+                    }
+                }
+                return earlier.place.merge(place);
             }
         }
         let (kind, name, defined) = (kind.into(), name.into(), defined.into());
@@ -143,9 +158,9 @@ impl Changes {
         cause: String,
     ) {
         let key = format!("{:?}", (kind, &route.name, &route.defined, &cause, &place.proxy, &place.service));
-        let index = *self.of_routes.entry(key).or_insert(self.plan.risks.len());
+        let index = *self.repeatable.entry(key).or_insert(self.plan.risks.len());
         match self.plan.risks.get_mut(index) {
-            Some(earlier) => add_listeners(&mut earlier.place, place),
+            Some(earlier) => earlier.place.merge(place),
             None => self.risk(kind, &route.name, place, cause),
         }
     }
@@ -166,7 +181,8 @@ impl Changes {
         for (name, part) in parts.entries() {
             let Some(text) = part.describe() else { continue };
             let subject = Subject { kind, name, place: &place, defined: part.text(|part| &part.defined) };
-            self.record(subject, part.change(), if text.is_empty() { Vec::new() } else { vec![text] });
+            let details = if text.is_empty() { Vec::new() } else { vec![text.clone()] };
+            self.record_once(subject, part.change(), details, Some(text));
         }
         Vec::new()
     }
@@ -193,12 +209,17 @@ impl Changes {
                 }
                 None => details.push(format!("{}: {}", shown.matches.summary, shown.action.summary)),
             }
-            let of_route = || Place { route: Some(shown.name.clone()), ..place.clone() };
+            let of_route = || Place { routes: [shown.name.clone()].into(), ..place.clone() };
             details.extend(self.parts("policy", &route.part(|route| &route.policies), of_route));
-            self.record(
-                Subject { kind: "route", name: &shown.name, place, defined: &shown.defined },
+            // Each of a Gateway's listeners gives a rule its own hosts.
+            let MatchOutline { hosts, path, conditions, summary: _ } = &shown.matches;
+            let hosts = if Pairing::stable_name(shown).ends_with("/rule") { &[][..] } else { hosts };
+            let subject = Subject { kind: "route", name: &shown.name, place, defined: &shown.defined };
+            self.record_once(
+                subject,
                 route.change(),
                 details,
+                Some(format!("{:?}", (hosts, path, conditions))),
             );
             if let Some(new) = route.new.filter(|new| new.fails && !route.old.is_some_and(|old| old.fails)) {
                 self.risk_of_route(
@@ -208,14 +229,6 @@ impl Changes {
                     format!("it would {}", new.action.summary),
                 );
             }
-        }
-    }
-}
-
-fn add_listeners(place: &mut Place, more: &Place) {
-    for listener in &more.listeners {
-        if !place.listeners.contains(listener) {
-            place.listeners.push(listener.clone());
         }
     }
 }

@@ -38,17 +38,17 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn find_lost_guards(&self, place: &Place, changes: &mut Changes) {
-        let guarded = self
-            .pairing
-            .old
-            .iter()
-            .enumerate()
-            .filter(|(_, old)| !old.is_implicit && (old.is_refusal || !old.guards.is_empty()));
-        let mut unguarded = guarded.filter_map(|(index, old)| Some((old, self.unguarded_successor(index)?)));
+        let guarded = self.pairing.old.iter().enumerate().filter(|(_, old)| is_guarded(old));
+        let mut unguarded = guarded.filter_map(|(index, old)| {
+            // The same route without its guard is a risk, whatever it matches now.
+            let itself = self.pairing.new_of[index]
+                .filter(|&new| !old.is_refusal && is_open(old, &self.pairing.new[new]));
+            Some((old, itself.or_else(|| self.unguarded_successor(index))?))
+        });
         for (old, index) in unguarded.by_ref().take(MAX_UNGUARDED_OF_A_TABLE) {
             let new = &self.pairing.new[index];
             let lacks = match lost_guards(old, new).map(|key| format!("`{key}`")).collect::<Vec<_>>() {
-                keys if keys.is_empty() => "forwards them".into(),
+                keys if keys.is_empty() => "serves them".into(),
                 keys => format!("has no {}", keys.join(" and no ")),
             };
             let requests = &old.matches.summary;
@@ -73,20 +73,21 @@ impl Table<'_> {
         }
     }
 
-    /// The first new route that forwards requests of this old one without all of its guards.
+    /// The first new route that serves requests of this old one without all of its guards.
     fn unguarded_successor(&self, old_index: usize) -> Option<usize> {
         let old = &self.old.routes[old_index];
         for index in self.new.overlapping(old) {
             let new = &self.new.routes[index];
-            let is_open = new.route.forwards
-                && (old.route.is_refusal || lost_guards(old.route, new.route).next().is_some());
+            // A route that refuses all the rest is meant to have new ones put before it.
+            let is_exception =
+                old.route.is_refusal && old.route.matches.takes_whole_hosts() && !new.covers(old);
             // What an earlier route took before was never behind this one's guards.
             let was_earlier = || {
                 self.pairing.old_of[index]
                     .is_some_and(|own| own < old_index && self.pairing.old[own].matches == new.route.matches)
                     || self.old.shadowing(new, old_index).is_some()
             };
-            if is_open && !was_earlier() {
+            if is_open(old.route, new.route) && !is_exception && !was_earlier() {
                 return self.old.shadowing(old, old_index).is_none().then_some(index);
             }
             if new.covers(old) {
@@ -115,6 +116,15 @@ impl Table<'_> {
             }
         }
     }
+}
+
+pub(super) fn is_guarded(route: &RouteOutline) -> bool {
+    route.is_refusal || route.serves && !route.guards.is_empty()
+}
+
+/// Whether `new` would serve a request that `old` keeps out.
+fn is_open(old: &RouteOutline, new: &RouteOutline) -> bool {
+    new.serves && (old.is_refusal || lost_guards(old, new).next().is_some())
 }
 
 fn lost_guards<'a>(old: &'a RouteOutline, new: &'a RouteOutline) -> impl Iterator<Item = &'a String> {

@@ -16,7 +16,7 @@ mod surroundings;
 pub use self::changes::Audience;
 use self::changes::Changes;
 pub use self::outline::Outline;
-pub use self::report::{ChangeType, ClientGroup, Place, Plan, PlannedChange, Risk};
+pub use self::report::{ChangeType, ClientGroup, Place, Plan, PlannedChange, Risk, RiskKind};
 pub use self::surroundings::{OverrideLayer, Surroundings};
 
 /// The differences between two outlines. The plan still needs to know who uses the services among them.
@@ -42,7 +42,7 @@ impl Comparison {
     pub fn into_plan(self, is_dialled: Option<&dyn Fn(&str) -> bool>) -> Plan {
         let Changes { mut plan, .. } = self.changes;
         plan.risks.extend(self.unserved.into_iter().filter_map(|service| service.into_risk(is_dialled)));
-        plan.risks.sort_by_key(|risk| report::RiskKind::rank(&risk.kind));
+        plan.sort_risks();
         plan
     }
 }

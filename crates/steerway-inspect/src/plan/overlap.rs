@@ -21,6 +21,7 @@ pub(super) struct IndexedRoute<'a> {
     /// Whether it matches every path that starts with `literal`.
     is_prefix: bool,
     regex: OnceCell<Option<Regex>>,
+    regex_prefixes: OnceCell<Option<Vec<Vec<u8>>>>,
 }
 
 impl<'a> IndexedRoute<'a> {
@@ -34,7 +35,7 @@ impl<'a> IndexedRoute<'a> {
                 (if literal.is_empty() { "/".into() } else { literal }, is_prefix)
             }
         };
-        Self { route, literal, is_prefix, regex: OnceCell::new() }
+        Self { route, literal, is_prefix, regex: OnceCell::new(), regex_prefixes: OnceCell::new() }
     }
 
     fn matches_path(&self, path: &str) -> bool {
@@ -48,6 +49,17 @@ impl<'a> IndexedRoute<'a> {
                 regex.as_ref().is_some_and(|regex| regex.is_match(path.as_bytes()))
             }
         }
+    }
+
+    /// Tells what `literal` cannot: that `/(a|b)/.*` matches no path which starts with `/c`.
+    fn may_start_with(&self, start: &str) -> bool {
+        let PathOutline::Regex(pattern) = &self.route.matches.path else { return true };
+        let is_related =
+            |prefix: &Vec<u8>| prefix.starts_with(start.as_bytes()) || start.as_bytes().starts_with(prefix);
+        self.regex_prefixes
+            .get_or_init(|| re2::prefixes(pattern))
+            .as_ref()
+            .is_none_or(|all| all.iter().any(is_related))
     }
 
     /// Whether it matches every request for this host that `other` does. The host is empty for any.
@@ -81,7 +93,11 @@ impl<'a> IndexedRoute<'a> {
         let shares_a_path = || match (&own.path, &others.path) {
             (PathOutline::Exact(path), _) => other.matches_path(path),
             (_, PathOutline::Exact(path)) => self.matches_path(path),
-            _ => continues(self, other) || continues(other, self),
+            _ => {
+                (continues(self, other) || continues(other, self))
+                    && self.may_start_with(&other.literal)
+                    && other.may_start_with(&self.literal)
+            }
         };
         !own.conditions.iter().any(excludes)
             && self

@@ -13,7 +13,8 @@ pub(super) struct Pairing<'a> {
     pub(super) new: &'a [RouteOutline],
     /// For each new route, the index of the old one.
     pub(super) old_of: Vec<Option<usize>>,
-    new_of: Vec<Option<usize>>,
+    /// The reverse.
+    pub(super) new_of: Vec<Option<usize>>,
 }
 
 impl<'a> Pairing<'a> {
@@ -64,7 +65,7 @@ impl<'a> Pairing<'a> {
     /// Whether the same requests take the same routes, behind the same guards.
     pub(super) fn routes_alike(&self) -> bool {
         let is_alike = |(old, new): (&RouteOutline, &RouteOutline)| {
-            old.matches == new.matches && old.guards == new.guards && old.forwards == new.forwards
+            old.matches == new.matches && old.guards == new.guards && old.serves == new.serves
         };
         self.old.len() == self.new.len() && self.old.iter().zip(self.new).all(is_alike)
     }
@@ -84,11 +85,16 @@ impl<'a> Pairing<'a> {
         let mut moved = vec![false; self.new.len()];
         let mut previous = vec![None; self.new.len()];
         // For each length, the new route that ends the best subsequence of that length.
-        let mut ends = Vec::<usize>::new();
-        for index in
-            (0..self.new.len()).filter(|&index| self.old_of[index].is_some() && !self.new[index].is_implicit)
-        {
+        // Kubernetes orders the routes of different hosts as it happens to.
+        let mut ends_by_hosts = HashMap::<_, Vec<usize>>::new();
+        // A new match may give a route of Kubernetes another precedence, which nobody has asked for.
+        let keeps_match = |index: usize| {
+            self.old_of[index].is_some_and(|old| self.old[old].matches == self.new[index].matches)
+        };
+        for index in (0..self.new.len()).filter(|&index| keeps_match(index) && !self.new[index].is_implicit) {
             moved[index] = true;
+            let route = &self.new[index];
+            let ends = ends_by_hosts.entry(route.is_object.then_some(&route.matches.hosts)).or_default();
             let length = ends.partition_point(|&end| self.old_of[end] < self.old_of[index]);
             previous[index] = length.checked_sub(1).map(|shorter| ends[shorter]);
             match ends.get_mut(length) {
@@ -96,8 +102,10 @@ impl<'a> Pairing<'a> {
                 None => ends.push(index),
             }
         }
-        for index in std::iter::successors(ends.last().copied(), |&index| previous[index]) {
-            moved[index] = false;
+        for ends in ends_by_hosts.values() {
+            for index in std::iter::successors(ends.last().copied(), |&index| previous[index]) {
+                moved[index] = false;
+            }
         }
         moved
     }

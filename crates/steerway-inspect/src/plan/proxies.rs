@@ -1,9 +1,9 @@
 //! Compares proxies and their listeners.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::changes::{Changes, Sides, Subject};
-use super::guards::check_table;
+use super::guards::{check_table, is_guarded};
 use super::outline::{ListenerOutline, Outline, ProxyOutline};
 use super::pairing::Pairing;
 use super::report::{ChangeType, Place, RiskKind};
@@ -12,6 +12,8 @@ use crate::describe::listed;
 
 /// The policies of a proxy that are a part of each of its listeners.
 const IN_EVERY_LISTENER: [&str; 2] = ["access_log", "tracing"];
+/// The limit for one listener, on comparing the route tables of different server names.
+const MAX_ROUTES_ACROSS_TABLES: usize = 1_000_000;
 
 pub(super) fn compare(old: &Outline, new: &Outline, surroundings: &Surroundings, changes: &mut Changes) {
     for (name, proxy) in (Sides { old: Some(&old.proxies), new: Some(&new.proxies) }).entries() {
@@ -31,7 +33,19 @@ pub(super) fn compare(old: &Outline, new: &Outline, surroundings: &Surroundings,
             compare_listener(address, &listener, &place, changes);
         }
         if let Some((old, new)) = proxy.both() {
-            check_moved_listener(old, new, &place, changes);
+            check_moved_listeners(old, new, &place, changes);
+            for service in old
+                .verified_services
+                .difference(&new.verified_services)
+                .filter(|name| new.services.contains(*name))
+            {
+                changes.risk(
+                    RiskKind::GuardRemoved,
+                    service,
+                    &place,
+                    "the proxy does not verify its backends by TLS any more".into(),
+                );
+            }
             if old.settings.contains_key("identities") && !new.settings.contains_key("identities") {
                 let cause = "it has no `identities` any more, so any client of the CA could take its view and its keys";
                 changes.risk(RiskKind::GuardRemoved, name, &Place::default(), cause.into());
@@ -50,7 +64,7 @@ fn compare_listener(
     of_proxy: &Place,
     changes: &mut Changes,
 ) {
-    let place = Place { listeners: vec![address.into()], ..of_proxy.clone() };
+    let place = Place { listeners: [address.into()].into(), ..of_proxy.clone() };
     let mut details = listener.part(|listener| &listener.settings).details();
     details.extend(changes.parts("policy", &listener.part(|listener| &listener.policies), || place.clone()));
     let subject = Subject {
@@ -67,7 +81,7 @@ fn compare_listener(
         check_table(&pairing, ListenerOutline::is_ordered(label), &place, changes);
     }
     if let Some((old, new)) = listener.both() {
-        check_listener_guards(address, old, new, of_proxy, changes);
+        check_succession(address, old, new, false, of_proxy, changes);
     }
     if let Some(cause) = listener.old.and_then(|old| drain(old, listener.new)) {
         changes.risk(RiskKind::ListenerDrains, address, of_proxy, cause);
@@ -75,43 +89,66 @@ fn compare_listener(
     }
 }
 
-fn check_listener_guards(
+/// `new` gets the connections that `old` had. Tables that are in both under the same address are checked apart.
+fn check_succession(
     address: &str,
     old: &ListenerOutline,
     new: &ListenerOutline,
-    place: &Place,
+    is_moved: bool,
+    of_proxy: &Place,
     changes: &mut Changes,
 ) {
     for guard in old.guards.difference(&new.guards) {
-        changes.risk(RiskKind::GuardRemoved, address, place, format!("it does not require {guard} any more"));
+        changes.risk(
+            RiskKind::GuardRemoved,
+            address,
+            of_proxy,
+            format!("it does not require {guard} any more"),
+        );
     }
-    // The backends of a listener without routes are no route of their own.
-    let guards = |listener: &ListenerOutline| -> Option<BTreeSet<String>> {
-        let only =
-            listener.tables.values().flatten().next().filter(|_| listener.settings.contains_key("to"))?;
-        only.forwards.then(|| only.guards.iter().cloned().collect())
-    };
-    if let Some((old, new)) = guards(old).zip(guards(new)) {
-        for key in old.difference(&new) {
-            changes.risk(RiskKind::GuardRemoved, address, place, format!("it has no `{key}` any more"));
+    let place = Place { listeners: [address.into()].into(), ..of_proxy.clone() };
+    let all: Vec<_> = new.tables.iter().collect();
+    let added: Vec<_> = new.tables.iter().filter(|(label, _)| !old.tables.contains_key(*label)).collect();
+    let mut compared = 0;
+    for (label, routes) in old.tables.iter().filter(|(_, routes)| routes.iter().any(is_guarded)) {
+        let kept = new.tables.get(label);
+        let others = if kept.is_some() { &added } else { &all };
+        let others = others.iter().filter(|(other, _)| ListenerOutline::may_share_connections(label, other));
+        for successor in others.map(|(_, routes)| *routes).chain(kept.filter(|_| is_moved)) {
+            compared += routes.len() + successor.len();
+            if compared > MAX_ROUTES_ACROSS_TABLES {
+                let note =
+                    format!("too many server names of the {place} change, so not all were checked for risks");
+                return changes.plan.notes.push(note);
+            }
+            check_table(&Pairing::new(routes, successor), false, &place, changes);
         }
     }
 }
 
-/// A listener that only gets a new address must not lose its guards unseen.
-fn check_moved_listener(old: &ProxyOutline, new: &ProxyOutline, of_proxy: &Place, changes: &mut Changes) {
-    let mut removed = old.listeners.iter().filter(|(address, _)| !new.listeners.contains_key(*address));
-    let mut added = new.listeners.iter().filter(|(address, _)| !old.listeners.contains_key(*address));
-    let (Some((_, old)), None, Some((address, new)), None) =
-        (removed.next(), removed.next(), added.next(), added.next())
-    else {
-        return;
-    };
-    let place = Place { listeners: vec![address.clone()], ..of_proxy.clone() };
-    check_listener_guards(address, old, new, of_proxy, changes);
-    for (label, routes) in &old.tables {
-        let pairing = Pairing::new(routes, new.tables.get(label).map_or(&[], Vec::as_slice));
-        check_table(&pairing, false, &place, changes);
+/// A listener that gets a new address must not lose its guards unseen. It is recognised by its port, or else by its order.
+fn check_moved_listeners(old: &ProxyOutline, new: &ProxyOutline, of_proxy: &Place, changes: &mut Changes) {
+    let mut added = BTreeMap::<_, VecDeque<_>>::new();
+    for (address, listener) in
+        new.listeners.iter().filter(|(address, _)| !old.listeners.contains_key(*address))
+    {
+        added.entry((listener.is_udp, listener.port)).or_default().push_back((address, listener));
+    }
+    let mut pairs = Vec::new();
+    let mut others = Vec::new();
+    for (_, listener) in old.listeners.iter().filter(|(address, _)| !new.listeners.contains_key(*address)) {
+        match added.get_mut(&(listener.is_udp, listener.port)).and_then(VecDeque::pop_front) {
+            Some(successor) => pairs.push((listener, successor)),
+            None => others.push(listener),
+        }
+    }
+    let added: Vec<_> = added.into_values().flatten().collect();
+    if added.len() == others.len() {
+        others.sort_by_key(|listener| (listener.is_udp, listener.port));
+        pairs.extend(others.into_iter().zip(added));
+    }
+    for (old, (address, new)) in pairs {
+        check_succession(address, old, new, true, of_proxy, changes);
     }
 }
 

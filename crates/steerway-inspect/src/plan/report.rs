@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::describe::listed;
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     pub changes: Vec<PlannedChange>,
@@ -15,6 +17,18 @@ pub struct Plan {
     pub clients: Option<Vec<ClientGroup>>,
     /// What the plan could not take into account, and the warnings of the new files.
     pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// For a risk that reading the new side has found.
+    pub fn add_risk(&mut self, kind: RiskKind, subject: &str, cause: String) {
+        self.risks.push(kind.risk(subject, &Place::default(), cause));
+        self.sort_risks();
+    }
+
+    pub(super) fn sort_risks(&mut self) {
+        self.risks.sort_by_key(|risk| RiskKind::NAMES.iter().position(|name| *name == risk.kind));
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,17 +58,29 @@ pub enum ChangeType {
 pub struct Place {
     pub proxy: Option<String>,
     /// A Kubernetes route may be on several.
-    pub listeners: Vec<String>,
+    pub listeners: BTreeSet<String>,
     pub service: Option<String>,
-    pub route: Option<String>,
+    /// A policy of Kubernetes may be on several.
+    pub routes: BTreeSet<String>,
+}
+
+impl Place {
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.listeners.extend(other.listeners.iter().cloned());
+        self.routes.extend(other.routes.iter().cloned());
+    }
 }
 
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { proxy, listeners, service, route } = self;
+        let Self { proxy, listeners, service, routes } = self;
+        let some = |noun: &str, names: &BTreeSet<String>| {
+            (!names.is_empty())
+                .then(|| format!("{noun}{} {}", if names.len() > 1 { "s" } else { "" }, listed(names)))
+        };
         let parts = [
-            route.as_ref().map(|route| format!("route {route}")),
-            (!listeners.is_empty()).then(|| format!("listener {}", listeners.join(" and "))),
+            some("route", routes),
+            some("listener", listeners),
             proxy.as_ref().map(|proxy| format!("proxy {proxy}")),
             service.as_ref().map(|service| format!("service {service}")),
         ];
@@ -75,9 +101,10 @@ pub struct Risk {
 
 /// Ordered by severity, the most severe first.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum RiskKind {
+pub enum RiskKind {
     GuardRemoved,
     NoEndpoints,
+    NotServed,
     RouteFails,
     NeverMatches,
     ListenerConflict,
@@ -85,18 +112,15 @@ pub(super) enum RiskKind {
 }
 
 impl RiskKind {
-    const NAMES: [&str; 6] = [
+    const NAMES: [&str; 7] = [
         "guard_removed",
         "no_endpoints",
+        "not_served",
         "route_fails",
         "never_matches",
         "listener_conflict",
         "listener_drains",
     ];
-
-    pub(super) fn rank(name: &str) -> Option<usize> {
-        Self::NAMES.iter().position(|known| *known == name)
-    }
 
     pub(super) fn risk(self, subject: &str, place: &Place, cause: String) -> Risk {
         Risk { kind: Self::NAMES[self as usize].into(), subject: subject.into(), place: place.clone(), cause }

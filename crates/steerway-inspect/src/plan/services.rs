@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::changes::{Changes, Sides, Subject};
 use super::guards::check_table;
-use super::outline::{Endpoints, Outline, PathOutline, ServiceOutline};
+use super::outline::{Endpoints, Outline, ServiceOutline};
 use super::pairing::Pairing;
 use super::report::{Place, Risk, RiskKind};
 use super::surroundings::Surroundings;
@@ -62,6 +62,8 @@ pub(super) fn compare(
         let Endpoints::Failover(members) = &service.endpoints else { continue };
         if members.iter().any(|member| changes.audience.grpc_services.contains(member)) {
             changes.audience.grpc_services.insert(name.clone());
+        }
+        if members.iter().any(|member| for_envoy.contains(&**member)) {
             for_envoy.insert(name);
         }
     }
@@ -132,13 +134,13 @@ fn endpoint_details(service: &Sides<'_, ServiceOutline>) -> Vec<String> {
 }
 
 /// One side of a plan, with what the other sources add to it.
-struct Configuration<'a> {
+struct Side<'a> {
     outline: &'a Outline,
     surroundings: &'a Surroundings,
     users: BTreeMap<&'a str, BTreeSet<(&'static str, &'a str)>>,
 }
 
-impl<'a> Configuration<'a> {
+impl<'a> Side<'a> {
     fn new(outline: &'a Outline, surroundings: &'a Surroundings) -> Self {
         let mut users = BTreeMap::<_, BTreeSet<_>>::new();
         for (name, proxy) in &outline.proxies {
@@ -181,18 +183,16 @@ impl<'a> Configuration<'a> {
     /// Whether some calls of the clients that dial it have nowhere to go.
     fn fails_calls(&self, name: &str) -> bool {
         let routes = self.outline.services.get(name).into_iter().flat_map(|service| &service.routes);
-        let has_catch_all = routes.map(|route| &route.matches).any(|matches| {
-            matches.hosts.is_empty()
-                && matches.conditions.is_empty()
-                && matches!(&matches.path, PathOutline::Prefix(path) if path == "/")
-        });
+        let has_catch_all = routes
+            .map(|route| &route.matches)
+            .any(|matches| matches.hosts.is_empty() && matches.takes_whole_hosts());
         !has_catch_all && self.is_empty(name)
     }
 }
 
 /// A service that already has no endpoints is a new risk only if it gets its first user.
 fn find_unserved(old: &Outline, new: &Outline, surroundings: &Surroundings) -> Vec<Unserved> {
-    let (old, new) = (Configuration::new(old, surroundings), Configuration::new(new, surroundings));
+    let (old, new) = (Side::new(old, surroundings), Side::new(new, surroundings));
     let defined = old.outline.services.keys().chain(new.outline.services.keys()).map(String::as_str);
     let names: BTreeSet<_> = defined.chain(new.users.keys().copied()).collect();
     let unserved = |name: &str| {

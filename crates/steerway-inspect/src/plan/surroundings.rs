@@ -93,6 +93,6 @@ impl OverrideLayer {
         let mut resolver = Resolver::default();
         resolver.apply(self.kind, self.update);
         resolver.resolve();
-        Outline::of(&resolver, &self.sources)
+        Outline::of(&resolver, &self.sources, &|origin| origin)
     }
 }

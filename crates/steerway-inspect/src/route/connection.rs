@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use steerway_model::{
     ClientCertificates, FilterChain, HostPattern, Listener, Name, Proxy, RouteTable, SocketProtocol,
 };
-use steerway_policy::{Policy, Predicted, SampleRequest, raw};
+use steerway_policy::{Policy, SampleRequest, raw};
 use steerway_util::text::did_you_mean;
 
 use super::Ir;
@@ -247,14 +247,8 @@ fn proxy_connection(ir: &Ir<'_>, rule: &Rule<'_>, request: &Request, report: &mu
         report.host = Some(request.authority.clone());
     }
     let sample = SampleRequest { method: &request.method, headers: &request.headers, client: request.peer };
-    for (key, prediction) in steerway_policy::predict(&rule.policies(), &sample) {
-        let (verdict, why) = match prediction.outcome {
-            Predicted::Passes => (Verdict::Passes, prediction.why),
-            Predicted::Answers(_) => (Verdict::Answers, prediction.why),
-            Predicted::Depends => (Verdict::Depends, "it goes by the client's address".into()),
-        };
-        report.checks.push(Check { policy: key.into(), verdict, status: None, why });
-    }
+    let checks = steerway_policy::predict(&rule.policies(), &sample).into_iter().map(Check::of);
+    report.checks.extend(checks.map(|check| Check { status: None, ..check }));
     if let Some(Check { policy, why, .. }) = report.answering_check() {
         report.summary =
             format!("`{policy}` closes the connection, since {why}. Otherwise {}", report.summary);

@@ -3,15 +3,18 @@
 use std::net::IpAddr;
 
 use http::{HeaderMap, HeaderValue};
-use steerway_model::{Action, FilterChain, HostPattern, PathMatch, Route, RouteTable, merge_slashes};
+use steerway_model::{
+    Action, FilterChain, Guard, HostPattern, PathMatch, Policies, Route, RouteTable, merge_slashes,
+};
 use steerway_policy::client_address::TrustedProxies;
+use steerway_policy::error_pages::ErrorPages;
 use steerway_policy::rewrite::Rewrite;
 use steerway_policy::sticky::Sticky;
-use steerway_policy::{Policy, Predicted, SampleRequest, raw};
+use steerway_policy::{Policy, SampleRequest, raw};
 
 use super::Ir;
 use super::matching::RoutedRequest;
-use super::report::{Check, RouteAction, RouteReport, Verdict};
+use super::report::{Check, RouteAction, RouteReport};
 use super::request::Request;
 use super::rewrite::{self, Schemes, split_port};
 use crate::normalize::{has_dots_and_parameters, normalize};
@@ -19,6 +22,9 @@ use crate::rule::Rule;
 
 /// Past this many, the routes of other hosts are only counted.
 const MAX_LISTED_OF_OTHER_HOSTS: usize = 20;
+/// Envoy removes these before it matches routes.
+const REMOVED_HEADERS: [&str; 4] =
+    ["keep-alive", "proxy-connection", "transfer-encoding", "x-forwarded-client-cert"];
 /// Envoy's HTTP/1.1 codec refuses all others.
 const HTTP1_METHODS: &str = "ACL BIND CHECKOUT COPY DELETE GET HEAD LINK LOCK M-SEARCH MERGE MKACTIVITY MKCALENDAR MKCOL MOVE \
     NOTIFY OPTIONS PATCH POST PROPFIND PROPPATCH PURGE PUT REBIND REPORT SEARCH SOURCE SUBSCRIBE TRACE UNBIND UNLINK UNLOCK UNSUBSCRIBE";
@@ -59,8 +65,12 @@ pub(super) fn route(
     report.normalized_path = (path != written).then(|| path.clone());
     let of_listener = if chain.tls.is_some() { "https" } else { "http" };
     let (headers, client) = sanitized_headers(chain, request, of_listener, report);
-    let of_client =
-        headers.get("x-forwarded-proto").and_then(|scheme| scheme.to_str().ok()).unwrap_or(of_listener);
+    if client.is_none() && request.peer.is_some() {
+        return refuse(report, "a trusted proxy's X-Forwarded-For has an entry that is no IP address");
+    }
+    let is_forwarded_as =
+        |scheme: &&str| headers["x-forwarded-proto"].as_bytes().eq_ignore_ascii_case(scheme.as_bytes());
+    let of_client = ["http", "https"].into_iter().find(is_forwarded_as).unwrap_or(of_listener);
     let (host, port) = split_port(&request.authority);
     let host = host.strip_suffix('.').unwrap_or(host);
     let authority = port.map_or_else(|| host.into(), |port| format!("{host}:{port}"));
@@ -68,7 +78,12 @@ pub(super) fn route(
         [(":authority", &*authority), (":method", request.method.as_str()), (":scheme", of_client)];
     let routed = RoutedRequest { path: &path, query, headers: &headers, pseudo_headers: &pseudo_headers };
 
-    let routes = HostRoutes { table, patterns: HostPattern(host.to_ascii_lowercase()).covering().collect() };
+    // A wildcard stands for at least one character.
+    let patterns = HostPattern(host.to_ascii_lowercase())
+        .covering()
+        .filter(|pattern| pattern.0.len() <= host.len())
+        .collect();
+    let routes = HostRoutes { table, patterns };
     report.virtual_host = Some(routes.domain().into());
     let first = routes.first_match(&routed, Some(report));
     add_notes(request, written, &routes, first.as_ref().map(|first| first.route), report);
@@ -76,12 +91,15 @@ pub(super) fn route(
     let sample = SampleRequest { method: &request.method, headers: &headers, client };
     let outcome = Outcome { ir, authority: &authority, schemes: Schemes { of_listener, of_client } };
     report.choose(&Rule::of_route(first.route, None));
+    let mut filters = Rule::of_route(first.route, None).policies().into_owned();
     match decode_slashes(&routes, &first, &routed) {
         Decoding::Refused(why) => {
             return refuse(report, &format!("the path has an escaped slash, and {why}"));
         }
         Decoding::Unchanged => outcome.describe(&first, &routed, report),
         Decoding::Rerouted(decoded, second) => {
+            // Envoy has chosen the guards by the first route. Other filters read the new one.
+            filters = filters.filtered(|entry| entry.traits().guard != Guard::No);
             let name = &first.route.name;
             report.notes.push(format!(
                 "the path matches the route {name} only as it is written, so it is routed as {decoded}"
@@ -95,8 +113,7 @@ pub(super) fn route(
             }
         }
     }
-    // Envoy chooses the filters once, by the first route.
-    add_checks(first.route, &sample, report);
+    add_checks(&filters, &sample, report);
 }
 
 /// Also returns the client's address.
@@ -107,6 +124,14 @@ fn sanitized_headers(
     report: &mut RouteReport,
 ) -> (HeaderMap, Option<IpAddr>) {
     let mut headers = request.headers.clone();
+    let listed = request.headers.get_all("connection").into_iter().filter_map(|names| names.to_str().ok());
+    let hop_by_hop = listed
+        .flat_map(|names| names.split(','))
+        .map(str::trim)
+        .filter(|name| !name.eq_ignore_ascii_case("upgrade"));
+    for name in hop_by_hop.chain(REMOVED_HEADERS) {
+        headers.remove(name);
+    }
     let proxies = TrustedProxies::get(&chain.policies);
     let client = proxies.map_or(request.peer, |proxies| proxies.sanitize(request.peer, &mut headers));
     let is_trusted = proxies.zip(request.peer).is_some_and(|(proxies, peer)| proxies.0.contains(peer));
@@ -246,7 +271,8 @@ impl Outcome<'_> {
             Action::Respond(response) => {
                 report.action = RouteAction::Respond;
                 report.status = Some(response.status);
-                if !route.policies.has_guard() {
+                let has_page = response.status >= 400 && ErrorPages::get(&route.policies).is_some();
+                if !route.policies.has_guard() && !has_page {
                     report.body = response.body.as_deref().map(Into::into);
                 }
                 if route.is_generated() && response.status == 421 {
@@ -269,15 +295,9 @@ fn refuse(report: &mut RouteReport, why: &str) {
     report.summary = format!("Envoy would respond with 400, since {why}");
 }
 
-fn add_checks(route: &Route, request: &SampleRequest<'_>, report: &mut RouteReport) {
-    for (key, prediction) in steerway_policy::predict(&Rule::of_route(route, None).policies(), request) {
-        let (verdict, status) = match prediction.outcome {
-            Predicted::Passes => (Verdict::Passes, None),
-            Predicted::Answers(status) => (Verdict::Answers, Some(status)),
-            Predicted::Depends => (Verdict::Depends, None),
-        };
-        report.checks.push(Check { policy: key.into(), verdict, status, why: prediction.why });
-    }
+fn add_checks(policies: &Policies, request: &SampleRequest<'_>, report: &mut RouteReport) {
+    let predictions = steerway_policy::predict(policies, request);
+    report.checks.extend(predictions.into_iter().map(Check::of));
     if let Some(Check { policy, status: Some(status), why, .. }) = report.answering_check() {
         report.summary =
             format!("`{policy}` answers with {status}, since {why}. Otherwise {}", report.summary);
@@ -324,9 +344,10 @@ fn add_notes(
             "older Envoys, such as 1.36, match the values of {name} joined by commas, and not each by itself"
         ));
     }
-    if let Some(name) = names
-        .find(|name| ["x-forwarded-for", "x-request-id"].contains(&&***name) || name.starts_with("x-envoy-"))
-    {
+    if let Some(name) = names.find(|name| {
+        ["connection", "x-forwarded-client-cert", "x-forwarded-for", "x-request-id"].contains(&&***name)
+            || name.starts_with("x-envoy-")
+    }) {
         notes.push(format!("Envoy may set or remove the header {name} before it matches routes"));
     }
     if let Some(route) = tried.iter().find(|route| raw::RoutePatch::get(&route.policies).is_some()) {

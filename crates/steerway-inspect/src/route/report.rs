@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use steerway_policy::{Predicted, Prediction};
 
 use super::Ir;
 use crate::describe::{self, AppliedPolicy};
@@ -27,7 +28,7 @@ pub struct RouteReport {
     pub status: Option<u16>,
     /// For `redirect`: the new URL.
     pub location: Option<String>,
-    /// For `respond`: the body, unless the route has a guard.
+    /// For `respond`: the body, unless the route has a guard, or an error page may replace it.
     pub body: Option<String>,
     /// For an `xds:///` target: the status of a call that is not forwarded.
     pub grpc_status: Option<String>,
@@ -119,6 +120,17 @@ pub enum Verdict {
     Passes,
     Answers,
     Depends,
+}
+
+impl Check {
+    pub(super) fn of((key, Prediction { outcome, why, stage: _ }): (&str, Prediction)) -> Self {
+        let (verdict, status) = match outcome {
+            Predicted::Passes => (Verdict::Passes, None),
+            Predicted::Answers(status) => (Verdict::Answers, Some(status)),
+            Predicted::Depends => (Verdict::Depends, None),
+        };
+        Self { policy: key.into(), verdict, status, why }
+    }
 }
 
 impl ChosenRoute {

@@ -110,6 +110,9 @@ impl RouteQuery {
                 }
                 None => target.trim_start_matches('/'),
             };
+            if target.is_empty() {
+                return Err("name the service: xds:///SERVICE".into());
+            }
             return Ok(Target::Grpc(GrpcCall { target: target.into(), headers }));
         }
         let (scheme, rest) = split_scheme(url)?;

@@ -19,7 +19,9 @@ pub(super) fn backend_target(
         }
         _ => request.path.into(),
     };
-    request.with_query(&path)
+    // Envoy ignores a rewrite that leaves nothing.
+    let target = request.with_query(&path);
+    if target.is_empty() { request.target() } else { target }
 }
 
 fn new_path(rewrite: &PathRewrite, matched: &PathMatch, path: &str) -> String {

@@ -57,6 +57,14 @@ impl fmt::Display for ManifestError {
 
 impl std::error::Error for ManifestError {}
 
+impl ManifestError {
+    fn of_all(paths: &[PathBuf], problem: &str, fix: &str) -> Self {
+        let error =
+            |path: &PathBuf| Diagnostic::error(FileSpan::whole_file(input::shown_name(path)), problem, fix);
+        Self(Diagnostics::new(paths.iter().map(error).collect()))
+    }
+}
+
 /// Each path is a file, a folder, or `-` for standard input. `system_roots` is as in `KubernetesSource`.
 /// It needs no runtime.
 pub fn load(
@@ -65,17 +73,9 @@ pub fn load(
     system_roots: Option<Arc<str>>,
 ) -> Result<LoadedManifests, ManifestError> {
     let failed = |errors| ManifestError(Diagnostics::new(errors));
-    let of_all = |problem: String, fix: &str| {
-        let error = |path| Diagnostic::error(FileSpan::whole_file(input::shown_name(path)), &problem, fix);
-        failed(paths.iter().map(|path| error(path)).collect())
-    };
     let files = input::read(paths).map_err(failed)?;
     let Documents { manifests, other_kinds, other_documents, warnings } =
         Documents::parse(&files).map_err(failed)?;
-    if manifests.is_empty() && other_kinds.is_empty() {
-        let fix = "give YAML or JSON with `apiVersion` and `kind`; if a command writes it, see whether that has failed";
-        return Err(of_all("there is no Kubernetes object here".into(), fix));
-    }
     let mut verdicts = Vec::new();
     let objects = Objects::admit(manifests, &mut verdicts);
     let outputs = assumptions::missing_objects(&objects, &settings, &mut verdicts)
@@ -84,7 +84,9 @@ pub fn load(
             verdicts.extend(written::verdicts(&outputs, &objects)?);
             Ok(outputs)
         })
-        .map_err(|error| of_all(format!("{error:#}"), "report this as a bug in Steerway"))?;
+        .map_err(|error| {
+            ManifestError::of_all(paths, &format!("{error:#}"), "report this as a bug in Steerway")
+        })?;
     unhandled::add_verdicts(&objects, &settings, &outputs, &mut verdicts);
     verdicts.sort_by(|a, b| a.object.cmp(&b.object));
     let objects = objects.positions();
@@ -92,6 +94,15 @@ pub fn load(
 }
 
 impl LoadedManifests {
+    /// Input without any object usually comes from a command that has failed. `paths` are those that were loaded.
+    pub fn require_objects(self, paths: &[PathBuf]) -> Result<Self, ManifestError> {
+        if self.objects.is_empty() && self.verdicts.is_empty() && self.other_kinds.is_empty() {
+            let fix = "give YAML or JSON with `apiVersion` and `kind`; if a command writes it, see whether that has failed";
+            return Err(ManifestError::of_all(paths, "there is no Kubernetes object here", fix));
+        }
+        Ok(self)
+    }
+
     /// Where the object is written that an origin's text names, such as `Gateway shop/edge, listener https`.
     pub fn locate(&self, origin: &str) -> Option<&FileSpan> {
         self.objects.get(&ManifestId::from_origin(origin)?)

@@ -84,21 +84,22 @@ impl WatchRegistry {
 
     pub(crate) fn set_error(&self, watch: WatchId, cause: Option<String>) {
         let mut failing = self.state.failing.lock();
-        match cause {
-            Some(cause) if failing.insert(watch, cause.clone()).as_ref() != Some(&cause) => {
-                if let Cluster::Live(api_client) = &self.cluster {
-                    tracing::error!(server = %api_client.server(), "Kubernetes: {cause}");
-                }
-            }
-            Some(_) => {}
-            None => drop(failing.remove(&watch)),
-        }
+        let earlier = match &cause {
+            Some(cause) => failing.insert(watch, cause.clone()),
+            None => failing.remove(&watch),
+        };
         if !failing.is_empty() {
             let causes: BTreeSet<_> = failing.values().map(String::as_str).collect();
             let causes: Vec<_> = causes.into_iter().take(MAX_CAUSES).collect();
             self.reporter.set_error("it cannot read Kubernetes", causes.join("; "), Instant::now());
         } else if self.reporter.clear_error() {
             tracing::info!("Kubernetes can be read again");
+        }
+        // After the status, so that whoever reads the log finds the error there too.
+        if let (Some(cause), Cluster::Live(api_client)) = (&cause, &self.cluster)
+            && earlier.as_ref() != Some(cause)
+        {
+            tracing::error!(server = %api_client.server(), "Kubernetes: {cause}");
         }
     }
 }

@@ -47,11 +47,7 @@ impl Networks {
 
     fn predict(&self, request: &SampleRequest<'_>, admits_listed: bool) -> Option<Prediction> {
         let Some(client) = request.client else {
-            return Prediction::at(
-                SLOT.stage,
-                Predicted::Depends,
-                "it goes by the client's address, and refuses with 403",
-            );
+            return Prediction::at(SLOT.stage, Predicted::Depends, "it goes by the client's address");
         };
         let is_listed = self.contains(client);
         let outcome = if is_listed == admits_listed { Predicted::Passes } else { Predicted::Answers(403) };

@@ -25,6 +25,8 @@ impl ManifestArgs {
 
     /// Fails with a `ManifestError` if a file cannot be read or parsed. An invalid object is a verdict instead.
     pub(super) fn load(&self, paths: &[PathBuf]) -> Result<LoadedManifests> {
-        Ok(manifests::load(paths, self.controller.clone().into_settings(), None)?)
+        let loaded = manifests::load(paths, self.controller.clone().into_settings(), None)?;
+        // The side that a plan starts from may be a cluster without these objects.
+        Ok(if paths == self.manifests { loaded.require_objects(paths)? } else { loaded })
     }
 }

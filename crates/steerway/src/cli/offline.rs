@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use steerway_files::{FileSet, LoadOutcome};
+use steerway_kubernetes::manifests::{Outcome, Verdict};
 use steerway_model::config::{Diagnostic, Rendering};
 use steerway_model::source::EnabledSources;
 use steerway_model::{Health, Origin};
@@ -70,10 +71,17 @@ pub(super) struct Configuration {
 
 impl Configuration {
     /// Adds the file and line to the name of an object.
-    pub(super) fn locate(&self, origin: &mut String) {
-        if let Some(manifests) = &self.manifests {
-            *origin = manifests.describe(&Origin::object(&origin));
+    pub(super) fn locate(&self, origin: String) -> String {
+        match &self.manifests {
+            Some(manifests) => manifests.describe(&Origin::object(origin)),
+            None => origin,
         }
+    }
+
+    /// The objects that the API server would not accept.
+    pub(super) fn refused(&self) -> impl Iterator<Item = &Verdict> {
+        let verdicts = self.manifests.iter().flat_map(|manifests| &manifests.verdicts);
+        verdicts.filter(|verdict| verdict.outcome == Outcome::Refused)
     }
 
     /// `None` where the endpoints are a running source's to tell.

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Error, Result, anyhow};
-use steerway_inspect::plan::{self, ChangeType, ClientGroup, Outline, Place, Plan, Surroundings};
+use anyhow::{Error, Result, anyhow, bail};
+use steerway_inspect::plan::{self, ChangeType, ClientGroup, Outline, Place, Plan, RiskKind, Surroundings};
+use steerway_kubernetes::manifests::Verdict;
 use steerway_model::config::{Diagnostic, MAX_SHOWN};
 use steerway_model::source::EnabledSources;
 use steerway_util::style::{BAD, CAUTION, GOOD};
@@ -17,7 +18,11 @@ use super::runtime::block_on;
 use super::sources::SourceFlags;
 use super::table::{PLAIN, TableWriter};
 use super::usage::UsageError;
+use crate::status::ProblemKind;
 use crate::status::api::{Status, StatusQuery};
+
+/// How many of a server's present warnings are kept out of a plan.
+const MAX_KNOWN_WARNINGS: usize = 1000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -29,7 +34,7 @@ pub(super) struct Args {
     #[arg(value_name = "PATH", required_unless_present = "manifests")]
     paths: Vec<PathBuf>,
     /// Compare with these files or folders, and ask no server
-    #[arg(long, value_name = "PATH", num_args = 1..)]
+    #[arg(long, value_name = "PATH", num_args = 1.., requires = "paths")]
     from: Vec<PathBuf>,
     /// Compare --manifests with these, and ask no server; may be repeated
     #[arg(long, value_name = "PATH", requires = "manifests")]
@@ -74,14 +79,18 @@ fn plan_offline(args: &Args) -> Result<Plan> {
     let (new, new_outline) = new?;
     let (old, old_outline) =
         old.map_err(|error| error.context("the configuration to compare with cannot be used"))?;
-    let mut plan = plan::compare(&old_outline, &new_outline, &Surroundings::offline(sources)).into_plan(None);
-    for change in &mut plan.changes {
-        if change.change == ChangeType::Removed { &old } else { &new }.locate(&mut change.defined);
+    let was_refused: HashSet<_> = old.refused().map(|verdict| &verdict.object).collect();
+    if let Some(Verdict { object, at, message, .. }) =
+        new.refused().find(|verdict| !was_refused.contains(&verdict.object))
+    {
+        let refusal = printable(&format!("{at}: the API server would refuse {object}: {message}"));
+        bail!("{refusal}\n`steerway check --manifests` lists all errors");
     }
-    let known: HashSet<_> = old.diagnostics.iter().map(|diagnostic| &diagnostic.problem).collect();
-    add_diagnostics(
+    let mut plan = plan::compare(&old_outline, &new_outline, &Surroundings::offline(sources)).into_plan(None);
+    add_findings(
         &mut plan,
-        new.diagnostics.iter().filter(|diagnostic| !known.contains(&diagnostic.problem)),
+        &new.diagnostics,
+        old.diagnostics.iter().map(|diagnostic| &diagnostic.problem).collect(),
     );
     Ok(plan)
 }
@@ -92,7 +101,12 @@ fn plan_against_server(args: &Args) -> Result<Plan> {
         return Err(UsageError(fix.into()).into());
     }
     block_on(async {
-        let query = StatusQuery { limit: Some(0), ..Default::default() };
+        let query = StatusQuery {
+            limit: Some(0),
+            problem_kind: Some(ProblemKind::ObjectError.name().into()),
+            problem_limit: Some(MAX_KNOWN_WARNINGS),
+            ..Default::default()
+        };
         let status: Status = args.admin.get("status", &query, Duration::ZERO).await?;
         let reads = |name| {
             status.replicas.iter().take(1).flat_map(|asked| &asked.sources).any(|source| source.name == name)
@@ -104,21 +118,39 @@ fn plan_against_server(args: &Args) -> Result<Plan> {
         });
         let (new, outline) = outline(args.offline.load(&args.paths, &[], sources.clone())?, &sources)?;
         let mut plan = args.admin.post("plan", &outline).await?;
-        add_diagnostics(&mut plan, new.diagnostics.iter());
+        add_findings(
+            &mut plan,
+            &new.diagnostics,
+            status.problems.iter().map(|problem| &problem.cause).collect(),
+        );
         Ok(plan)
     })
 }
 
 fn outline(config: Configuration, sources: &EnabledSources) -> Result<(Configuration, Outline)> {
-    let outline = Outline::of(&config.resolver, sources).map_err(Error::msg)?;
+    let outline =
+        Outline::of(&config.resolver, sources, &|origin| config.locate(origin)).map_err(Error::msg)?;
     Ok((config, outline))
 }
 
-fn add_diagnostics<'a>(plan: &mut Plan, mut diagnostics: impl Iterator<Item = &'a Diagnostic>) {
-    let shown = diagnostics.by_ref().take(MAX_SHOWN);
-    plan.notes.extend(shown.map(|Diagnostic { at, problem, fix, .. }| format!("{at}: {problem}; {fix}")));
-    let more = diagnostics.count();
-    plan.notes.extend((more > 0).then(|| format!("`steerway check` has {}", count(more, "more finding"))));
+/// Adds what `check` says of the new side, unless its problem is `known` of the old one.
+fn add_findings(plan: &mut Plan, diagnostics: &[Diagnostic], known: HashSet<&String>) {
+    let mut new: Vec<_> =
+        diagnostics.iter().filter(|diagnostic| !known.contains(&diagnostic.problem)).collect();
+    new.sort_by_key(|diagnostic| !diagnostic.is_error);
+    for Diagnostic { is_error, at, problem, fix } in new.iter().take(MAX_SHOWN) {
+        let text = if fix.is_empty() { problem.clone() } else { format!("{problem}; {fix}") };
+        if *is_error {
+            plan.add_risk(RiskKind::NotServed, &at.to_string(), text);
+        } else if problem.ends_with(steerway_files::SHADOWED_SERVER_NAME) {
+            plan.add_risk(RiskKind::NeverMatches, &at.to_string(), text);
+        } else {
+            plan.notes.push(format!("{at}: {text}"));
+        }
+    }
+    if new.len() > MAX_SHOWN {
+        plan.notes.push(format!("`steerway check` has {}", count(new.len() - MAX_SHOWN, "more finding")));
+    }
 }
 
 /// Risks come last, so that a long list of changes does not scroll them away.

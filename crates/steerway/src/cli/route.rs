@@ -71,7 +71,7 @@ fn route_offline(query: &RouteQuery, paths: &[PathBuf], offline: &OfflineArgs) -
         served_endpoints: &|name| config.healthy_endpoints(name),
     };
     let mut report = route::route(&ir, query).map_err(anyhow::Error::msg)?;
-    report.origins().for_each(|origin| config.locate(origin));
+    report.origins().for_each(|origin| *origin = config.locate(std::mem::take(origin)));
     let errors = config.diagnostics.iter().filter(|diagnostic| diagnostic.is_error).count();
     if errors > 0 {
         report.notes.push(format!(

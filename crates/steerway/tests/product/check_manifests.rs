@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 
-const VARIED: &str = include_str!("../fixtures/manifests.yaml");
+const VARIED: &str = include_str!("kubernetes/manifests.yaml");
 
 const SHOP: &str = "\
 apiVersion: gateway.networking.k8s.io/v1

@@ -15,7 +15,7 @@ use steerway_translate::resolve::Resolver;
 use steerway_util::digest;
 
 pub(super) use self::proxy::{ListenerOutline, ProxyOutline};
-pub(super) use self::route::{Condition, PathOutline, RouteOutline};
+pub(super) use self::route::{Condition, MatchOutline, PathOutline, RouteOutline};
 pub(super) use self::service::{Endpoints, ServiceOutline};
 use crate::describe;
 
@@ -53,9 +53,14 @@ impl Setting {
 }
 
 impl Outline {
-    /// `sources` tell which services are another source's to provide. The error is that of a translation.
-    pub fn of(resolver: &Resolver, sources: &EnabledSources) -> Result<Self, String> {
-        let mut builder = Builder { resolver, sources, digests: HashMap::new() };
+    /// `sources` tell which services are another source's to provide, and `locate` may add the file and line to an
+    /// origin. The error is that of a translation.
+    pub fn of(
+        resolver: &Resolver,
+        sources: &EnabledSources,
+        locate: &dyn Fn(String) -> String,
+    ) -> Result<Self, String> {
+        let mut builder = Builder { resolver, sources, locate, digests: HashMap::new() };
         let services = resolver
             .services()
             .iter()
@@ -77,6 +82,7 @@ impl Outline {
 struct Builder<'a> {
     resolver: &'a Resolver,
     sources: &'a EnabledSources,
+    locate: &'a dyn Fn(String) -> String,
     /// By the address of a policy's value, since thousands of routes may share a large one.
     digests: HashMap<*const (), u64>,
 }
@@ -93,7 +99,8 @@ impl Builder<'_> {
                 *self.digests.entry(Arc::as_ptr(value).cast()).or_insert_with(|| digest(value.comparable()))
             });
             let policy = describe::policy(entry, of_node);
-            let setting = Setting { summary: policy.value, digest, defined: policy.defined.join(" and ") };
+            let defined = policy.defined.into_iter().map(self.locate).collect::<Vec<_>>().join(" and ");
+            let setting = Setting { summary: policy.value, digest, defined };
             settings.entry(policy.key).or_insert(setting);
         }
         settings

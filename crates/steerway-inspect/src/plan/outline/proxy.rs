@@ -1,7 +1,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use steerway_model::{ClientCertificates, DownstreamTls, Listener, Origin, PolicyEntry, Proxy};
+use steerway_model::{
+    ClientCertificates, DownstreamTls, Listener, Origin, PolicyEntry, Proxy, TlsParameters, TlsVersion,
+};
 use steerway_translate::listener_versions;
 use steerway_util::text::count;
 
@@ -25,6 +27,8 @@ pub(crate) struct ProxyOutline {
     pub(crate) listeners: BTreeMap<String, ListenerOutline>,
     /// Every service that it has a cluster for.
     pub(crate) services: BTreeSet<String>,
+    /// Those that it verifies by TLS settings of its own, or sends nothing to.
+    pub(crate) verified_services: BTreeSet<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -48,6 +52,16 @@ impl ListenerOutline {
     /// Envoy picks a filter chain by the most specific name, so there an earlier route shadows no later one.
     pub(crate) fn is_ordered(table: &str) -> bool {
         table != CONNECTIONS
+    }
+
+    /// Whether one connection could come to either table. A label is a server name, or stands for any.
+    pub(crate) fn may_share_connections(a: &str, b: &str) -> bool {
+        let covers = |wide: &str, narrow: &str| {
+            wide.is_empty()
+                || wide == CONNECTIONS
+                || wide.strip_prefix('*').is_some_and(|domain| narrow.ends_with(domain))
+        };
+        covers(a, b) || covers(b, a)
     }
 }
 
@@ -77,13 +91,15 @@ impl Builder<'_> {
                 Setting { defined: raw.origin.to_string(), ..Setting::new("", &raw.resource.version()) };
             (format!("{} {}", raw.resource.resource_type(), raw.resource.name()), setting)
         });
+        let verified = own_tls.iter().filter(|(_, tls)| tls.ca.is_some()).map(|(service, _)| service);
         let mut outline = ProxyOutline {
-            defined: origin.to_string(),
+            defined: (self.locate)(origin.to_string()),
             settings,
             policies: self.policies(policies.iter().copied(), &origin),
             guards: guard_keys(policies.iter().copied()),
             resources: resources.collect(),
             listeners: BTreeMap::new(),
+            verified_services: verified.chain(withheld_services).map(ToString::to_string).collect(),
             services: listeners.iter().flat_map(Listener::services).map(ToString::to_string).collect(),
         };
         let mut by_address = BTreeMap::<_, Vec<_>>::new();
@@ -96,9 +112,10 @@ impl Builder<'_> {
         for listener in listeners {
             let mut own =
                 by_address.remove(&(listener.address, listener.socket_protocol())).unwrap_or_default();
-            // Several of a Gateway's listeners may share a port. The policies of the later ones show on their routes.
-            own.sort_by_key(|entry| entry.key);
-            own.dedup_by_key(|entry| entry.key);
+            // Several of a Gateway's listeners may share a port, so what routes inherit from them is outlined with those.
+            if matches!(listener.origin, Origin::Object(_)) {
+                own.retain(|entry| !entry.traits().is_for_routes);
+            }
             let versions = listener_versions(name, proxy, listener, self.resolver.services())
                 .map_err(|error| format!("the listener {} cannot be translated: {error}", listener.name))?;
             let described = ListenerOutline {
@@ -118,7 +135,7 @@ impl Builder<'_> {
         of_proxy: &[&PolicyEntry],
     ) -> ListenerOutline {
         let mut outline = ListenerOutline {
-            defined: listener.origin.to_string(),
+            defined: (self.locate)(listener.origin.to_string()),
             port: listener.address.port(),
             is_udp: listener.udp_proxy().is_some(),
             policies: self.policies(own.iter().copied(), &listener.origin),
@@ -166,5 +183,20 @@ fn describe_tls(tls: &DownstreamTls) -> String {
         Some(ClientCertificates::Unverified) => ", client certificates not verified",
         None => "",
     };
-    count(tls.certificates.len(), "certificate") + clients
+    let TlsParameters { min_version, max_version, ciphers } = &tls.parameters;
+    let version = |bound: &str, version: &Option<TlsVersion>| match version {
+        Some(TlsVersion::V1_2) => format!(", {bound} 1.2"),
+        Some(TlsVersion::V1_3) => format!(", {bound} 1.3"),
+        None => String::new(),
+    };
+    let ciphers = if ciphers.is_empty() {
+        String::new()
+    } else {
+        format!(", {}", count(ciphers.len(), "cipher suite"))
+    };
+    count(tls.certificates.len(), "certificate")
+        + clients
+        + &version("from", min_version)
+        + &version("up to", max_version)
+        + &ciphers
 }

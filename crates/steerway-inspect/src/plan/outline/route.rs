@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use steerway_model::{Action, Backend, Match, PathMatch, PolicyEntry, Route, ValueMatch};
+use steerway_model::{Action, Backend, Match, Origin, PathMatch, PolicyEntry, Route, ValueMatch};
 use steerway_util::digest;
 
 use super::{Builder, Setting, Settings, guard_keys};
@@ -24,12 +24,15 @@ pub(crate) struct RouteOutline {
     pub(crate) guards: Vec<String>,
     /// The services that it sends anything to.
     pub(crate) services: Vec<String>,
-    pub(crate) forwards: bool,
+    /// Whether it gives clients anything: a backend, or a body of its own.
+    pub(crate) serves: bool,
     pub(crate) is_refusal: bool,
     /// Whether it is meant to forward, and some of its traffic fails instead.
     pub(crate) fails: bool,
     /// Whether Steerway or a policy has added it, so that it is no change of its own.
     pub(crate) is_implicit: bool,
+    /// Whether it comes from Kubernetes, which gives it its place in the table.
+    pub(crate) is_object: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -58,6 +61,10 @@ pub(crate) enum Condition {
 }
 
 impl MatchOutline {
+    pub(crate) fn takes_whole_hosts(&self) -> bool {
+        self.conditions.is_empty() && matches!(&self.path, PathOutline::Prefix(path) if path == "/")
+    }
+
     fn of(matches: &Match) -> Self {
         let mut sorted = matches.clone();
         sorted.hosts.sort();
@@ -120,25 +127,29 @@ impl Builder<'_> {
             Action::Respond(response) => Some(response.status),
             _ => None,
         });
+        let has_content = route.is_some_and(|route| {
+            matches!(&route.action, Action::Respond(response) if response.body.is_some() && response.status < 300)
+        });
         let is_implicit = rule.name.is_none()
             || route.is_some_and(|route| route.is_generated() || route.answering_policy().is_some());
         // An object of Kubernetes has no direct responses of its own, so one with 5xx stands for an error in it.
-        let is_closed = status.is_some_and(|status| status >= 500)
-            && matches!(rule.origin, steerway_model::Origin::Object(_));
+        let is_object = matches!(rule.origin, Origin::Object(_));
+        let is_closed = is_object && status.is_some_and(|status| status >= 500);
         RouteOutline {
-            name: rule.name.unwrap_or_default().into(),
-            defined: rule.origin.to_string(),
+            name: rule.name.unwrap_or("(backends)").into(),
+            defined: (self.locate)(rule.origin.to_string()),
             matches,
             action: self.action(rule, route),
             policies: self.policies(own, rule.origin),
             guards: guard_keys(policies.entries()),
             services,
-            forwards: rule.forwards(),
+            serves: rule.forwards() || has_content,
             is_refusal: !is_implicit && status.is_some_and(|status| REFUSALS.contains(&status)),
             fails: is_closed
                 || policies.failure().is_some()
                 || rule.backends().iter().any(Backend::is_invalid),
             is_implicit,
+            is_object,
         }
     }
 

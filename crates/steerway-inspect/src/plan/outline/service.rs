@@ -73,7 +73,7 @@ impl Builder<'_> {
             .map(|route| self.route(&Rule::of_route(route, None), &[]))
             .collect();
         ServiceOutline {
-            defined: origin.to_string(),
+            defined: (self.locate)(origin.to_string()),
             has_slices: !is_self_contained && service.dns_names().next().is_none(),
             endpoints,
             settings,

@@ -112,6 +112,6 @@ proxies:
         rows,
         ["null access_log false 4", "files compression false 10", "files max_request_body 2048 bytes 8"]
     );
-    assert_has(&explain(&["edge"]).await, &["Policies of route files on", "2048 bytes", "main.yaml:8"]);
+    assert_has(&explain(&["edge"]).await, &["1. files: every request", "2048 bytes", "main.yaml:8"]);
     assert_has(&explain(&["web"]).await, &["slow_start: 30s", "main.yaml:1"]);
 }

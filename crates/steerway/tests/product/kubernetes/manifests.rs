@@ -8,7 +8,7 @@ use testkit::kubernetes::ReleaseChannel;
 
 use super::*;
 
-const MANIFESTS: &str = include_str!("../../fixtures/manifests.yaml");
+const MANIFESTS: &str = include_str!("manifests.yaml");
 
 /// With the defaults of `serve`.
 fn load(text: &str) -> LoadedManifests {

@@ -55,6 +55,13 @@ async fn services_listeners_and_defaults_change_once_each() {
 }
 
 #[tokio::test]
+async fn a_setting_of_a_failover_member_reaches_the_proxies_of_the_failover() {
+    let old = with_routes(&["{to: either}"]).replace("  api:", "  either: {failover: [web]}\n  api:");
+    let plan = between(&old, &old.replace("9001]", "9001], protocol: http2")).await;
+    assert_eq!(plan["proxies"], json!(["edge"]));
+}
+
+#[tokio::test]
 async fn a_route_with_several_server_names_is_one_change() {
     let by_name = |routes| with_listener("protocol: tls,", routes);
     let last = "{match: {hosts: [c.test]}, to: web}";
@@ -111,25 +118,6 @@ async fn a_secret_that_changes_is_a_change_and_is_not_shown() {
         let shown = plan.to_string() + &stdout(&run(&[&["plan"], &args[..]].concat()).await);
         assert!(["hunter", "6ph5", "BEGIN"].iter().all(|secret| !shown.contains(secret)), "{shown}");
     }
-}
-
-#[tokio::test]
-async fn a_path_of_an_ingress_is_one_change_on_both_listeners() {
-    let manifests = |paths: &[(&str, &str)]| {
-        let path = |(path, service): &(&str, &str)| json!({"path": path, "pathType": "Prefix", "backend": {"service": {"name": service, "port": {"number": 80}}}});
-        let rule = json!({"host": "shop.test", "http": {"paths": paths.iter().map(path).collect::<Value>()}});
-        let items = json!([
-            {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec": {"ports": [{"port": 80}]}},
-            {"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": "shop"}, "spec": {"ingressClassName": "steerway", "rules": [rule]}},
-        ]);
-        Lab::with(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())
-    };
-    let old = manifests(&[("/a", "web"), ("/b", "web"), ("/c", "web")]);
-    let new = manifests(&[("/b", "web"), ("/c", "wbe")]);
-    let plan = plan(&["--manifests", folder(&new), "--from-manifests", folder(&old)]).await;
-    assert_eq!(changes(&plan), ["removed route ingress/default/shop", "changed route ingress/default/shop"]);
-    assert_eq!(risks(&plan), ["route_fails ingress/default/shop"]);
-    assert_has(&plan.to_string(), &["main.yaml:1", "the Service default/wbe does not exist"]);
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! `steerway plan`.
 
 mod changes;
+mod manifests;
 mod risks;
 mod server;
 

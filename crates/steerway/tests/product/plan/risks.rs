@@ -16,6 +16,11 @@ async fn a_guard_goes_away_in_many_ways() {
         (&[BLOCK, PUBLIC, "{match: {headers: {x-debug: '1'}}, to: api}", ADMIN, REST], lost),
         (&[BLOCK, PUBLIC, REST, ADMIN], &["guard_removed admin", "never_matches admin"]),
         (&[PUBLIC, ADMIN, REST], &["guard_removed block"]),
+        (&[BLOCK, PUBLIC, "{name: admin, match: {path: /other}, to: web}"], lost),
+        (
+            &[BLOCK, PUBLIC, "{match: {path: /admin/key}, respond: {status: 200, body: key}}", ADMIN, REST],
+            lost,
+        ),
         // No request that had a guard is forwarded without it.
         (&[PUBLIC], &[]),
         (&[BLOCK, ADMIN, REST], &[]),
@@ -49,7 +54,40 @@ async fn an_inherited_guard_and_a_listeners_own_can_go_away_too() {
         )
     };
     let plan = between(&tcp(", defaults: {deny_ips: [10.0.0.1]}"), &tcp("")).await;
-    assert_eq!(plan["risks"][0]["cause"], "it has no `deny_ips` any more");
+    assert_eq!(plan["risks"][0]["cause"], "it has no `deny_ips` any more (every connection)");
+    let is_lost =
+        async |old: &str, new: &str| risks(&between(old, new).await)[0].starts_with("guard_removed");
+    let as_tcp = |keys| tcp(keys).replace(":1,", ":8080,");
+    assert!(is_lost(&guarded, &as_tcp("")).await);
+    assert!(is_lost(&as_tcp(", defaults: {deny_ips: [10.0.0.1]}"), &with_routes(&[REST])).await);
+    let second = "\n    - {address: 127.0.0.1:8081, routes: [{to: api}]}";
+    let moved = (with_routes(&[REST]) + second).replace("address: 127.0.0.1", "address: 0.0.0.0");
+    assert!(is_lost(&(guarded + second), &moved).await);
+}
+
+#[tokio::test]
+async fn a_new_route_is_no_risk_beside_a_closing_refusal_or_another_regex() {
+    let closing = "{name: closing, respond: 404}";
+    let by_regex = ADMIN.replace("path_below: /admin", "path_regex: '/(admin|root)/.*'");
+    let old = with_routes(&[&by_regex, closing]);
+    assert!(
+        risks(
+            &between(&old, &with_routes(&["{match: {path_prefix: /img}, to: web}", &by_regex, closing]))
+                .await
+        )
+        .is_empty()
+    );
+    let inside = with_routes(&["{match: {path_prefix: /ro}, to: web}", &by_regex, closing]);
+    assert_eq!(risks(&between(&old, &inside).await), ["guard_removed admin"]);
+    assert_eq!(risks(&between(&old, &with_routes(&[&by_regex, REST])).await), ["guard_removed closing"]);
+}
+
+#[tokio::test]
+async fn a_route_by_server_name_can_be_shadowed_too() {
+    let by_name = |routes| with_listener("protocol: tls,", routes);
+    let wide = "{match: {hosts: ['*.test']}, to: web}";
+    let plan = between(&by_name(&[wide]), &by_name(&[wide, "{match: {hosts: [a.test]}, to: api}"])).await;
+    assert_eq!(lines(&plan["risks"], &["kind"]), ["never_matches"]);
 }
 
 #[tokio::test]

@@ -100,6 +100,7 @@ async fn a_request_that_cannot_be_read_is_refused_without_quoting_its_secrets() 
         (&["http://shop.test:99999/"], 2, "a port is a number"),
         (&["/cart"], 2, "write one such as https://"),
         (&["xds://front"], 2, "three slashes"),
+        (&["xds:///"], 2, "name the service"),
         (&["shop.test", "-H", "Bearer hunter2"], 2, "`NAME: VALUE`"),
         (&[&long], 2, "limit of 60 KiB"),
         (&["shop.test", "--proxy", "egde"], 1, "did you mean `edge`?"),
@@ -131,6 +132,8 @@ spec:
     http: {paths: [{path: /cart, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}
 ";
     fs::write(&path, manifests).unwrap();
+    let as_files = run(&["route", "shop.test", path.to_str().unwrap()]).await;
+    assert_has(&String::from_utf8_lossy(&as_files.stderr), &["an object of Kubernetes", "--manifests"]);
     for (url, action) in
         [("a.shop.test/cart/1", "forward"), ("a.b.shop.test/cart", "none"), ("a.shop.test/carts", "none")]
     {

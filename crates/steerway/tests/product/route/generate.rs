@@ -6,12 +6,18 @@ use serde_json::{Map, Value, json};
 pub(super) const SERVICES: [&str; 3] = ["a", "b", "c"];
 
 const HOSTS: &str = "shop.test a.shop.test *.shop.test *.test other.test [::1]";
-const AUTHORITIES: &str = "shop.test shop.test SHOP.Test shop.test. shop.test:80 shop.test:443 shop.test.:81 a.shop.test b.a.shop.test x.test test [::1]:80";
+const AUTHORITIES: &str = "shop.test shop.test SHOP.Test shop.test. shop.test:80 shop.test:443 shop.test.:81 a.shop.test b.a.shop.test x.test .test test [::1]:80";
 const ROUTE_PATHS: &str = "/ /a /a /a/ /a/b /ab /b /A /a%2Fb /a.b /%41 /a;p /a/~";
 const PATH_REGEXES: &str = r"/a.* /[ab]+ /a/[^/]+ .*b ^/a/(b|ab)$ (?i)/a.* /a%2F.* /\w+/\w+";
 const NEW_PATHS: &str = "/ /n /n/ /n/m /n%2Fm";
-const REWRITE_PATTERNS: [(&str, &str); 5] =
-    [("^/a/(.*)$", "/r/$1"), ("a", "x"), ("^/(a)?(b)?", r"/\2-\1"), ("b*$", "z"), ("/+$", "/end")];
+const REWRITE_PATTERNS: [(&str, &str); 6] = [
+    ("^/a/(.*)$", "/r/$1"),
+    ("a", "x"),
+    ("^/(a)?(b)?", r"/\2-\1"),
+    ("b*$", "z"),
+    ("/+$", "/end"),
+    ("^/a$()", "$1"),
+];
 /// With spellings of the same path, and what only looks like one.
 const SEGMENTS: &str = r#"a a a a a b b b ab A a.b a;p ~ . .. %61 %62 %41 %7e %2e %2E%2e .%2e ... a%2Fb a%2fb a%5Cb %2F ..%2F a\b
     a%20b % %4 %%36%31 %6%31 %25 %252F %00 {a} a|b a^" é"#;
@@ -106,6 +112,7 @@ impl Generator {
             4 => ("headers", json!({"x-forwarded-proto": self.word("http https")})),
             5 => ("query", json!({"q": self.random.choice(["1", "", "a%20b", "a b"])})),
             6 => ("query", json!({"q": {"regex": self.word("[0-9] .+")}})),
+            7 => ("headers", json!({"x-forwarded-client-cert": "a"})),
             _ => return matches,
         };
         matches.insert(condition.0.into(), condition.1);
@@ -167,13 +174,16 @@ impl Generator {
             headers.push(format!("x-a: {}", self.random.choice(["1", "2", "12", "1,2", "one", ""]).unwrap()));
         }
         if self.one_in(4) {
-            headers.push(format!("x-forwarded-proto: {}", self.word("http https")));
+            headers.push(format!("x-forwarded-proto: {}", self.word("http https https HTTPS other")));
         }
         if self.one_in(4) {
             headers.push(format!(
                 "x-forwarded-for: {}",
-                self.word("192.0.2.7 192.0.2.8,127.0.0.2 192.0.2.7,198.51.100.1")
+                self.word("192.0.2.7 192.0.2.8,127.0.0.2 192.0.2.7,198.51.100.1 192.0.2.7:80 junk,192.0.2.8")
             ));
+        }
+        if self.one_in(10) {
+            headers.push(self.word("connection:X-A x-forwarded-client-cert:a").into());
         }
         if method == "OPTIONS" {
             headers.push(format!("origin: {}", self.word("https://shop.test https://evil.test")));
