@@ -42,8 +42,11 @@ impl History {
         self.by_name.get(&(kind, name.into())).into_iter().flatten().cloned().collect()
     }
 
-    pub fn last_change(&self, kind: ItemKind, name: &str) -> Option<Instant> {
-        Some(self.by_name.get(&(kind, name.into()))?.front()?.at)
+    /// The last change up to `limit`. If older changes have been forgotten, one of them may have been at `limit`.
+    pub fn last_change_until(&self, kind: ItemKind, name: &str, limit: Instant) -> Option<Instant> {
+        let changes = self.by_name.get(&(kind, name.into()))?;
+        let known = changes.iter().map(|change| change.at).find(|&at| at <= limit);
+        known.or((changes.len() == MAX_PER_NAME).then_some(limit))
     }
 
     pub(super) fn record<T: DescribeChange>(&mut self, name: &Name, old: Option<&T>, new: Option<&T>) {

@@ -176,11 +176,11 @@ async fn an_envoy_without_ads_that_ends_a_subscription_is_no_warning() {
 #[tokio::test]
 async fn a_peer_that_shuts_down_is_logged_as_that() {
     let mut fleet = Fleet::new(STEERWAY, "services: {web: {}}");
-    fleet.start_all().await;
-    until("the peers to be connected", async || {
-        ask(fleet.replica(0), &["status"]).await.1.contains("No problems")
-    })
-    .await;
+    fleet.start(0).await;
+    let peer = format!("server={}", fleet.address(1));
+    fleet.replica(0).process.logs(&format!("a peer cannot be used {peer}")).await;
+    fleet.start(1).await;
+    fleet.replica(0).process.logs(&format!("a peer can be used again {peer}")).await;
     fleet.terminate(1).await;
     fleet.replica(0).process.logs("as it does when it shuts down").await;
 }

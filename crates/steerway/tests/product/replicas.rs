@@ -172,7 +172,7 @@ async fn a_replica_at_max_streams_refuses_and_names_the_replicas_with_capacity()
     })
     .await;
     assert_eq!(refusal.code(), tonic::Code::ResourceExhausted);
-    assert_has(refusal.message(), &["1 streams", "--max-streams 1", &with_capacity]);
+    assert_has(refusal.message(), &["with 1 stream and", "--max-streams 1", &with_capacity]);
     assert_eq!(
         ["steerway-max-streams", "steerway-streams"].map(|key| refusal
             .metadata()

@@ -200,7 +200,7 @@ async fn a_name_that_only_the_bootstrap_uses_is_a_problem_and_stays_one_after_an
     );
     envoy.stat_reaches("listener_manager.total_listeners_active", 2).await;
     wait_until_synced(&serve).await;
-    assert_has(&ask(&serve, &["status"]).await.1, &["unknown name: tpyo"]);
+    assert_has(&ask(&serve, &["status"]).await.1, &["unknown name: tpyo", "unknown name: boot"]);
 }
 
 in_both_variants!(a_service_that_is_emptied_as_its_route_goes_is_no_problem);

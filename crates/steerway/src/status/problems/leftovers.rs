@@ -31,12 +31,15 @@ pub(super) fn may_be_left_over(
     }
     let resolver = &scope.context.config.read().resolver;
     let connected_at = client.connected_at();
-    let last_change = resolver.history().and_then(|history| history.last_change(ItemKind::Proxy, proxy));
+    let withdrawn_at = sync.withdrawn_at(name, now);
+    let last_change = resolver
+        .history()
+        .and_then(|history| history.last_change_until(ItemKind::Proxy, proxy, withdrawn_at?));
     let last_change = last_change.or(resolver.proxy_removal(proxy).map(|removal| removal.at));
     let is_resumed = client.sync_statuses.iter().any(|sync| sync.is_resumed);
     let name = MissingName {
         is_endpoints: sync.resource_type == ResourceType::ENDPOINTS,
-        withdrawn_at: sync.withdrawn_at(name, now),
+        withdrawn_at,
         proxy_changed_at: last_change.filter(|&at| at >= connected_at),
         resumed_at: is_resumed.then_some(connected_at),
     };
@@ -48,7 +51,7 @@ struct MissingName {
     is_endpoints: bool,
     /// `None` if the name has been missing for as long as the stream has subscribed to it.
     withdrawn_at: Option<Instant>,
-    /// The proxy's last change since the Envoy connected.
+    /// The proxy's last change between the Envoy's connecting and `withdrawn_at`.
     proxy_changed_at: Option<Instant>,
     /// When the Envoy reconnected. What it removed before that is not known.
     resumed_at: Option<Instant>,
@@ -94,8 +97,7 @@ mod tests {
         let withdrawn = MissingName { withdrawn_at: Some(start), ..Default::default() };
         let resumed = MissingName { resumed_at: Some(start), ..Default::default() };
         let endpoints = MissingName { is_endpoints: true, proxy_changed_at: Some(start), ..withdrawn };
-        let edited_again = MissingName { proxy_changed_at: Some(after(9)), ..endpoints };
-        for name in [withdrawn, resumed, endpoints, edited_again] {
+        for name in [withdrawn, resumed, endpoints] {
             assert_eq!([0, 10, 11].map(|minutes| name.may_be_draining(after(minutes))), [true, true, false]);
         }
         assert!(!MissingName { withdrawn_at: None, ..endpoints }.may_be_draining(start));
