@@ -68,9 +68,12 @@ pub(super) fn route(
     if client.is_none() && request.peer.is_some() {
         return refuse(report, "a trusted proxy's X-Forwarded-For has an entry that is no IP address");
     }
-    let is_forwarded_as =
-        |scheme: &&str| headers["x-forwarded-proto"].as_bytes().eq_ignore_ascii_case(scheme.as_bytes());
-    let of_client = ["http", "https"].into_iter().find(is_forwarded_as).unwrap_or(of_listener);
+    let forwarded =
+        headers.get("x-forwarded-proto").and_then(|scheme| scheme.to_str().ok()).unwrap_or_default();
+    let of_client = ["http", "https"]
+        .into_iter()
+        .find(|scheme| forwarded.eq_ignore_ascii_case(scheme))
+        .unwrap_or(of_listener);
     let (host, port) = split_port(&request.authority);
     let host = host.strip_suffix('.').unwrap_or(host);
     let authority = port.map_or_else(|| host.into(), |port| format!("{host}:{port}"));
@@ -89,7 +92,8 @@ pub(super) fn route(
     add_notes(request, written, &routes, first.as_ref().map(|first| first.route), report);
     let Some(first) = first else { return no_route(report) };
     let sample = SampleRequest { method: &request.method, headers: &headers, client };
-    let outcome = Outcome { ir, authority: &authority, schemes: Schemes { of_listener, of_client } };
+    let outcome =
+        Outcome { ir, authority: &authority, schemes: Schemes { of_listener, of_client, forwarded } };
     report.choose(&Rule::of_route(first.route, None));
     let mut filters = Rule::of_route(first.route, None).policies().into_owned();
     match decode_slashes(&routes, &first, &routed) {
@@ -246,7 +250,14 @@ impl Outcome<'_> {
             Action::Forward(_) if rule.forwards() => {
                 let rewrite = Rewrite::get(&route.policies);
                 report.forward(self.ir, &rule, "its requests get 503");
-                report.path = Some(rewrite::backend_target(rewrite, &matched.path, request));
+                let mut target = rewrite::backend_target(rewrite, &matched.path, request);
+                if target.is_empty() || target.starts_with('?') {
+                    target = request.target();
+                    report.notes.push(
+                        "older Envoys, such as 1.36, send the empty path that the rewrite leaves".into(),
+                    );
+                }
+                report.path = Some(target);
                 report.host = Some(
                     rewrite.and_then(|rewrite| rewrite.host.as_deref()).unwrap_or(self.authority).into(),
                 );

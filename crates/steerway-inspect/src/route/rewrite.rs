@@ -19,9 +19,7 @@ pub(super) fn backend_target(
         }
         _ => request.path.into(),
     };
-    // Envoy ignores a rewrite that leaves nothing.
-    let target = request.with_query(&path);
-    if target.is_empty() { request.target() } else { target }
+    request.with_query(&path)
 }
 
 fn new_path(rewrite: &PathRewrite, matched: &PathMatch, path: &str) -> String {
@@ -35,11 +33,13 @@ fn new_path(rewrite: &PathRewrite, matched: &PathMatch, path: &str) -> String {
     }
 }
 
-/// The two differ behind a trusted proxy that has ended the client's TLS.
+/// They differ behind a trusted proxy that has ended the client's TLS.
 #[derive(Clone, Copy)]
 pub(super) struct Schemes<'a> {
     pub(super) of_listener: &'a str,
     pub(super) of_client: &'a str,
+    /// `x-forwarded-proto`, as it is written.
+    pub(super) forwarded: &'a str,
 }
 
 pub(super) fn location(
@@ -53,7 +53,9 @@ pub(super) fn location(
     let (own_host, own_port) = split_port(authority);
     let host = redirect.host.as_deref().unwrap_or(own_host);
     let is_old_default = |port: &str| {
-        scheme != schemes.of_client && port.parse() == Ok(Redirect::default_port(schemes.of_client))
+        scheme != schemes.forwarded
+            && schemes.forwarded.eq_ignore_ascii_case(schemes.of_client)
+            && port.parse() == Ok(Redirect::default_port(schemes.of_client))
     };
     let port = match (redirect.port, own_port) {
         _ if redirect.has_default_port(schemes.of_listener) => String::new(),

@@ -91,7 +91,7 @@ fn has_tls(port: u16) -> bool {
 
 /// Returns how often each kind of outcome came.
 async fn compare(seed: u64) -> BTreeMap<String, usize> {
-    let mut generator = Generator { random: fastrand::Rng::with_seed(seed), is_for_old_envoy: false };
+    let mut generator = Generator { random: fastrand::Rng::with_seed(seed) };
     let ports = FIRST_PORT..FIRST_PORT + LISTENERS;
     let listeners: Vec<_> = ports.clone().map(|port| generator.listener(port, has_tls(port))).collect();
     let endpoints = |index| json!({"endpoints": [format!("127.0.0.1:{}", 9001 + index)]});
@@ -110,7 +110,7 @@ async fn compare(seed: u64) -> BTreeMap<String, usize> {
     let serve = lab.serve().await;
     let envoy = lab.envoy(DELTA).await;
     envoy.assert_no_config_errors().await;
-    generator.is_for_old_envoy = !envoy.is_at_least(40).await;
+    let is_old = !envoy.is_at_least(40).await;
     let connector = tokio_rustls::TlsConnector::from(std::sync::Arc::new(authority.client_config(None)));
 
     let mut outcomes = BTreeMap::new();
@@ -125,6 +125,9 @@ async fn compare(seed: u64) -> BTreeMap<String, usize> {
             );
             let query = json!({"url": url, "method": request.method, "headers": request.headers.join("\n"), "client_ip": client});
             let report = ask(&serve, &query).await;
+            if is_old && report["notes"].to_string().contains("older Envoys") {
+                continue;
+            }
             let socket = TcpSocket::new_v4().unwrap();
             socket.set_nodelay(true).unwrap();
             socket.bind((client, 0).into()).unwrap();

@@ -28,8 +28,6 @@ const QUERIES: &str =
 
 pub(super) struct Generator {
     pub(super) random: Rng,
-    /// Whether to leave out what Envoy 1.36 treats differently.
-    pub(super) is_for_old_envoy: bool,
 }
 
 #[derive(Debug)]
@@ -158,7 +156,7 @@ impl Generator {
     pub(super) fn request(&mut self) -> Request {
         let mut target = String::new();
         for _ in 0..self.random.usize(1..4) {
-            let is_new_form = !self.is_for_old_envoy && self.one_in(20);
+            let is_new_form = self.one_in(20);
             target += self.word("/ / / / / / / //");
             target += self.word(if is_new_form { DOTS_WITH_PARAMETERS } else { SEGMENTS });
         }
@@ -170,7 +168,7 @@ impl Generator {
         }
         let method = self.word("GET GET GET POST OPTIONS");
         let mut headers = vec![format!("host: {}", self.word(AUTHORITIES))];
-        for _ in 0..self.random.usize(..if self.is_for_old_envoy { 2 } else { 3 }) {
+        for _ in 0..self.random.usize(..3) {
             headers.push(format!("x-a: {}", self.random.choice(["1", "2", "12", "1,2", "one", ""]).unwrap()));
         }
         if self.one_in(4) {
