@@ -20,6 +20,8 @@ enum Layout {
     HostEach,
     /// Every route has a guard too, so that all are checked for risks.
     OneHost,
+    /// As `OneHost`, with regexes that no literal prefix tells apart.
+    Regexes,
 }
 
 fn files(layout: Layout, routes: usize, is_edited: bool) -> Result<String> {
@@ -33,6 +35,7 @@ fn files(layout: Layout, routes: usize, is_edited: bool) -> Result<String> {
         let matches = match layout {
             Layout::HostEach => format!("{{hosts: [h{index}.test]}}"),
             Layout::OneHost => format!("{{path_below: /p{index}}}, allow_ips: [10.0.0.0/8]"),
+            Layout::Regexes => format!("{{path_regex: '/(a|b)/p{index}'}}, allow_ips: [10.0.0.0/8]"),
         };
         writeln!(text, "      - {{match: {matches}, to: s{index}, timeout: 5s}}")?;
     }
@@ -95,6 +98,7 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
     for (layout, title, url) in [
         (Layout::HostEach, "a host each", format!("http://h{}.test/", routes - 1)),
         (Layout::OneHost, "one host, and guards", format!("http://shop.test/p{}", routes - 1)),
+        (Layout::Regexes, "regexes, and guards", format!("http://shop.test/a/p{}", routes - 1)),
     ] {
         write(&|is_edited| files(layout, routes, is_edited))?;
         let serve = Serve::start(&run.steerway, [folder.join("old.yaml")]).await;

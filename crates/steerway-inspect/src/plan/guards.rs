@@ -13,12 +13,17 @@ use super::report::{Place, RiskKind};
 /// One default that is removed would otherwise be a risk for each of thousands of routes.
 const MAX_UNGUARDED_OF_A_TABLE: usize = 20;
 
+/// With more edited routes, the index is quicker than comparing each route with each of them.
+const MAX_EDITED: usize = 100;
+
 /// With `is_ordered`, an earlier route shadows a later one.
 pub(super) fn check_table(pairing: &Pairing<'_>, is_ordered: bool, place: &Place, changes: &mut Changes) {
-    if pairing.routes_alike() {
+    let edited = pairing.edited().filter(|edited| edited.len() <= MAX_EDITED);
+    if edited.as_ref().is_some_and(Vec::is_empty) && pairing.old.len() == pairing.new.len() {
         return;
     }
-    let table = Table { pairing, old: RouteIndex::new(pairing.old), new: RouteIndex::new(pairing.new) };
+    let table =
+        Table { pairing, old: RouteIndex::new(pairing.old), new: RouteIndex::new(pairing.new), edited };
     table.find_lost_guards(place, changes);
     if is_ordered {
         table.find_unreachable(place, changes);
@@ -34,11 +39,23 @@ struct Table<'a> {
     pairing: &'a Pairing<'a>,
     old: RouteIndex<'a>,
     new: RouteIndex<'a>,
+    /// `Pairing::edited`, if they are few.
+    edited: Option<Vec<usize>>,
 }
 
 impl Table<'_> {
+    /// Whether this new route is certain to take all the requests that it took before, in the same way.
+    fn is_undisturbed(&self, index: usize) -> bool {
+        let disturbs = |&other: &usize| {
+            other == index || other < index && self.new.routes[other].may_overlap(&self.new.routes[index])
+        };
+        self.edited.as_ref().is_some_and(|edited| !edited.iter().any(disturbs))
+    }
+
     fn find_lost_guards(&self, place: &Place, changes: &mut Changes) {
-        let guarded = self.pairing.old.iter().enumerate().filter(|(_, old)| is_guarded(old));
+        let guarded = self.pairing.old.iter().enumerate().filter(|(index, old)| {
+            is_guarded(old) && !self.pairing.new_of[*index].is_some_and(|new| self.is_undisturbed(new))
+        });
         let mut unguarded = guarded.filter_map(|(index, old)| {
             // The same route without its guard is a risk, whatever it matches now.
             let itself = self.pairing.new_of[index]
@@ -101,7 +118,9 @@ impl Table<'_> {
     fn find_unreachable(&self, place: &Place, changes: &mut Changes) {
         let written = || (0..self.new.routes.len()).filter(|&index| !self.pairing.new[index].is_implicit);
         let (reachable, unreachable): (Vec<_>, Vec<_>) = written()
-            .map(|index| (index, why_unreachable(&self.new, index)))
+            .map(|index| {
+                (index, if self.is_undisturbed(index) { None } else { why_unreachable(&self.new, index) })
+            })
             .partition(|(_, why)| why.is_none());
         // Kubernetes copies a rule for each narrower host, where it may be shadowed by design.
         let rule_of = |index: usize| (&self.pairing.new[index].name, &self.pairing.new[index].matches.path);

@@ -62,12 +62,18 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Whether the same requests take the same routes, behind the same guards.
-    pub(super) fn routes_alike(&self) -> bool {
-        let is_alike = |(old, new): (&RouteOutline, &RouteOutline)| {
-            old.matches == new.matches && old.guards == new.guards && old.serves == new.serves
+    /// The new routes that may take other requests than before, or treat them differently. `None` if the order of the
+    /// other routes has changed, which may do that to any.
+    pub(super) fn edited(&self) -> Option<Vec<usize>> {
+        let is_alike = |index: &usize| {
+            let (old, new) = (self.old_of[*index].map(|old| &self.old[old]), &self.new[*index]);
+            old.is_some_and(|old| {
+                (&old.matches, &old.guards, old.serves, old.is_refusal)
+                    == (&new.matches, &new.guards, new.serves, new.is_refusal)
+            })
         };
-        self.old.len() == self.new.len() && self.old.iter().zip(self.new).all(is_alike)
+        let (alike, edited): (Vec<_>, Vec<_>) = (0..self.new.len()).partition(is_alike);
+        alike.is_sorted_by_key(|&index| self.old_of[index]).then_some(edited)
     }
 
     /// The removed routes, and then each new one with whether it has moved.
