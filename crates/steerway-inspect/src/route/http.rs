@@ -1,55 +1,27 @@
-//! An HTTP request's way through the connection manager, the route table and `request.lua`.
+//! An HTTP request's way through the connection manager and the filters, and what its route does with it.
 
 use std::net::IpAddr;
 
 use http::{HeaderMap, HeaderValue};
-use steerway_model::{
-    Action, FilterChain, Guard, HostPattern, PathMatch, Policies, Route, RouteTable, merge_slashes,
-};
+use steerway_model::{Action, FilterChain, Guard, Policies, RouteTable};
 use steerway_policy::client_address::TrustedProxies;
 use steerway_policy::error_pages::ErrorPages;
 use steerway_policy::rewrite::Rewrite;
-use steerway_policy::sticky::Sticky;
-use steerway_policy::{Policy, SampleRequest, raw};
+use steerway_policy::{Policy, SampleRequest};
 
 use super::Ir;
 use super::matching::RoutedRequest;
+use super::notes::add_notes;
 use super::report::{Check, RouteAction, RouteReport};
 use super::request::Request;
 use super::rewrite::{self, Schemes, split_port};
-use crate::normalize::{has_dots_and_parameters, normalize};
+use super::table::{Decoding, HostRoutes, Matched, decode_slashes};
+use crate::normalize::normalize;
 use crate::rule::Rule;
 
-/// Past this many, the routes of other hosts are only counted.
-const MAX_LISTED_OF_OTHER_HOSTS: usize = 20;
 /// Envoy removes these before it matches routes.
 const REMOVED_HEADERS: [&str; 4] =
     ["keep-alive", "proxy-connection", "transfer-encoding", "x-forwarded-client-cert"];
-/// Envoy's HTTP/1.1 codec refuses all others.
-const HTTP1_METHODS: &str = "ACL BIND CHECKOUT COPY DELETE GET HEAD LINK LOCK M-SEARCH MERGE MKACTIVITY MKCALENDAR MKCOL MOVE \
-    NOTIFY OPTIONS PATCH POST PROPFIND PROPPATCH PURGE PUT REBIND REPORT SEARCH SOURCE SUBSCRIBE TRACE UNBIND UNLINK UNLOCK UNSUBSCRIBE";
-
-/// The routes that apply to one host.
-struct HostRoutes<'a> {
-    table: &'a RouteTable,
-    /// The request's host, and the wildcards that cover it.
-    patterns: Vec<HostPattern>,
-}
-
-struct Matched<'a> {
-    route: &'a Route,
-    /// The form of the route's path that matched.
-    path: PathMatch,
-}
-
-/// What `request.lua` makes of a path with an escaped slash.
-enum Decoding<'a> {
-    Unchanged,
-    Refused(&'static str),
-    /// The decoded path takes a route that reaches no backend, or none.
-    Rerouted(String, Option<Matched<'a>>),
-}
-
 pub(super) fn route(
     ir: &Ir<'_>,
     chain: &FilterChain<RouteTable>,
@@ -81,12 +53,7 @@ pub(super) fn route(
         [(":authority", &*authority), (":method", request.method.as_str()), (":scheme", of_client)];
     let routed = RoutedRequest { path: &path, query, headers: &headers, pseudo_headers: &pseudo_headers };
 
-    // A wildcard stands for at least one character.
-    let patterns = HostPattern(host.to_ascii_lowercase())
-        .covering()
-        .filter(|pattern| pattern.0.len() <= host.len())
-        .collect();
-    let routes = HostRoutes { table, patterns };
+    let routes = HostRoutes::new(table, host);
     report.virtual_host = Some(routes.domain().into());
     let first = routes.first_match(&routed, Some(report));
     add_notes(request, written, &routes, first.as_ref().map(|first| first.route), report);
@@ -149,90 +116,6 @@ fn sanitized_headers(
         headers.insert("x-forwarded-proto", HeaderValue::from_static(scheme));
     }
     (headers, client)
-}
-
-impl<'a> HostRoutes<'a> {
-    fn domain(&self) -> &str {
-        let is_named = |pattern: &&HostPattern| {
-            self.table.virtual_hosts.iter().any(|host| host.domains.contains(&pattern.0))
-        };
-        self.patterns.iter().find(is_named).map_or("*", |pattern| &pattern.0)
-    }
-
-    fn applies(&self, route: &Route) -> bool {
-        route.matches.hosts.is_empty() || route.matches.hosts.iter().any(|host| self.patterns.contains(host))
-    }
-
-    /// With a report, it records why the earlier routes do not match.
-    fn first_match(
-        &self,
-        request: &RoutedRequest<'_>,
-        report: Option<&mut RouteReport>,
-    ) -> Option<Matched<'a>> {
-        let mut mismatches = Vec::new();
-        let mut matched = None;
-        for route in &self.table.routes {
-            let outcome =
-                self.applies(route).then(|| request.try_match(&route.matches, route.matches.decoded_path()));
-            if let Some(Ok(path)) = outcome {
-                matched = Some(Matched { route, path });
-                break;
-            }
-            mismatches.push((route, outcome.and_then(Result::err)));
-        }
-        let Some(report) = report else { return matched };
-        let lists_other_hosts =
-            mismatches.iter().filter(|(_, why)| why.is_none()).count() <= MAX_LISTED_OF_OTHER_HOSTS;
-        for (route, why) in mismatches {
-            match why {
-                Some(why) => report.skip(&Rule::of_route(route, None), why),
-                None if route.is_generated() => {}
-                None if lists_other_hosts => {
-                    report.skip(&Rule::of_route(route, None), format!("the host is {}", self.patterns[0].0));
-                }
-                None => report.skipped_count += 1,
-            }
-        }
-        matched
-    }
-
-    /// The routes of the host that a request can reach.
-    fn reachable(&self) -> impl Iterator<Item = &'a Route> {
-        let domain = self.domain();
-        let host = self.table.virtual_hosts.iter().find(|host| host.domains.iter().any(|own| own == domain));
-        host.into_iter().flat_map(|host| &host.routes).map(|route| &**route)
-    }
-}
-
-fn decode_slashes<'a>(
-    routes: &HostRoutes<'a>,
-    first: &Matched<'a>,
-    request: &RoutedRequest<'_>,
-) -> Decoding<'a> {
-    let has = |escape: &str| request.path.to_ascii_lowercase().contains(escape);
-    if first.route.backends().is_empty() || !(has("%2f") || has("%5c")) {
-        return Decoding::Unchanged;
-    }
-    let escapes = ["%2F", "%2f", "%5C", "%5c"];
-    let decoded = merge_slashes(
-        &escapes.iter().fold(request.path.to_owned(), |path, escape| path.replace(escape, "/")),
-    );
-    if decoded.split('/').any(|segment| matches!(segment, "." | "..") || has_dots_and_parameters(segment)) {
-        return Decoding::Refused("decoded it has a segment . or ..");
-    }
-    if has("%2f")
-        && has("%5c")
-        && routes.reachable().any(|route| matches!(route.matches.path, PathMatch::Regex(_)))
-    {
-        return Decoding::Refused("also an escaped backslash");
-    }
-    match routes.first_match(&RoutedRequest { path: &decoded, ..*request }, None) {
-        Some(second) if std::ptr::eq(second.route, first.route) => Decoding::Unchanged,
-        Some(second) if !second.route.backends().is_empty() || second.route.policies.has_guard() => {
-            Decoding::Refused("decoded it takes another route")
-        }
-        second => Decoding::Rerouted(decoded, second),
-    }
 }
 
 struct Outcome<'a> {
@@ -312,61 +195,5 @@ fn add_checks(policies: &Policies, request: &SampleRequest<'_>, report: &mut Rou
     if let Some(Check { policy, status: Some(status), why, .. }) = report.answering_check() {
         report.summary =
             format!("`{policy}` answers with {status}, since {why}. Otherwise {}", report.summary);
-    }
-}
-
-/// Says where Envoy may do something else than the report does.
-fn add_notes(
-    request: &Request,
-    path: &str,
-    routes: &HostRoutes<'_>,
-    chosen: Option<&Route>,
-    report: &mut RouteReport,
-) {
-    let notes = &mut report.notes;
-    if !HTTP1_METHODS.split(' ').any(|known| known == request.method) {
-        notes.push(format!(
-            "Envoy takes the method {} only over HTTP/2, and responds with 400 over HTTP/1.1",
-            request.method
-        ));
-    }
-    if path.split('/').any(has_dots_and_parameters) {
-        notes.push("older Envoys, such as 1.36, leave a segment like `..;x` in the path".into());
-    }
-    if request
-        .headers
-        .get("upgrade")
-        .is_some_and(|protocol| !protocol.as_bytes().eq_ignore_ascii_case(b"websocket"))
-    {
-        notes.push(
-            "Envoy ignores an upgrade to h2c or TLS, and responds with 403 to any other but WebSocket".into(),
-        );
-    }
-    let mut tried = Vec::new();
-    for route in routes.reachable() {
-        tried.push(route);
-        if chosen.is_some_and(|chosen| std::ptr::eq(chosen, route)) {
-            break;
-        }
-    }
-    let mut names = tried.iter().flat_map(|route| route.matches.headers.keys());
-    if let Some(name) = names.clone().find(|name| request.headers.get_all(*name).iter().count() > 1) {
-        notes.push(format!(
-            "older Envoys, such as 1.36, match the values of {name} joined by commas, and not each by itself"
-        ));
-    }
-    if let Some(name) = names.find(|name| {
-        ["connection", "x-forwarded-client-cert", "x-forwarded-for", "x-request-id"].contains(&&***name)
-            || name.starts_with("x-envoy-")
-    }) {
-        notes.push(format!("Envoy may set or remove the header {name} before it matches routes"));
-    }
-    if let Some(route) = tried.iter().find(|route| raw::RoutePatch::get(&route.policies).is_some()) {
-        notes.push(format!("the `envoy` settings of the route {} are not evaluated", route.name));
-    }
-    if chosen.is_some_and(|route| route.backends().len() > 1 && Sticky::get(&route.policies).is_some()) {
-        notes.push(
-            "the shares are those of new clients, since `sticky` keeps a client with one service".into(),
-        );
     }
 }

@@ -4,9 +4,11 @@ mod connection;
 mod grpc;
 mod http;
 mod matching;
+mod notes;
 mod report;
 mod request;
 mod rewrite;
+mod table;
 
 use std::sync::Arc;
 
