@@ -51,8 +51,12 @@ pub(super) fn read(spec: &MatchSpec) -> Result<(Rank, Match), ConditionReason> {
 }
 
 fn regex(text: &str) -> Result<String, ConditionReason> {
+    checked_regex(text, &format!("`{text}`"))
+}
+
+fn checked_regex(text: &str, called: &str) -> Result<String, ConditionReason> {
     re2::check(text).map_err(|cause| {
-        ConditionReason::unsupported(format!("`{text}` is not a valid regex: {cause}; {}", re2::FIX))
+        ConditionReason::unsupported(format!("{called} is not a valid regex: {cause}; {}", re2::FIX))
     })?;
     Ok(text.into())
 }
@@ -107,7 +111,10 @@ fn values(
     for StringMatchSpec { kind, name, value } in specs {
         let value = match kind.as_deref().unwrap_or("Exact") {
             "Exact" => ValueMatch::Exact(value.clone()),
-            "RegularExpression" => ValueMatch::Regex(regex(value)?),
+            // The value may be a token.
+            "RegularExpression" => {
+                ValueMatch::Regex(checked_regex(value, &format!("the value of `{name}`"))?)
+            }
             other => return Err(unknown(other)),
         };
         all.entry(normalize(name)).or_insert(value);

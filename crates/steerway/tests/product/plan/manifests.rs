@@ -151,3 +151,14 @@ async fn a_backend_tls_policy_is_a_guard_and_a_refused_object_gives_no_plan() {
         &["main.yaml:3", "would refuse HTTPRoute default/web"],
     );
 }
+
+#[tokio::test]
+async fn a_header_value_that_is_no_valid_regex_is_not_shown() {
+    let edge = gateway(&[("a", "HTTP", "a.test")]);
+    let by_header = "headers: [{name: x-key, type: RegularExpression, value: 'hunter2('}], path:";
+    let plan = between(&[&edge], &[&edge, &route(&["/"]).replace("path:", by_header)]).await.to_string();
+    assert!(
+        plan.contains("the value of `x-key` is not a valid regex") && !plan.contains("hunter2"),
+        "{plan}"
+    );
+}
