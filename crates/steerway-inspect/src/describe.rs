@@ -8,7 +8,7 @@ use steerway_model::{
 };
 use steerway_policy::Policy;
 use steerway_policy::mirror::Mirrors;
-use steerway_util::text::count;
+use steerway_util::text::{count, list_some};
 
 const MAX_LISTED: usize = 5;
 
@@ -159,10 +159,5 @@ pub fn percent(share: f64) -> String {
 
 /// The first few items, and a count of the rest.
 pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(MAX_LISTED).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    list_some(items.into_iter().map(|item| item.to_string()), MAX_LISTED)
 }

@@ -81,12 +81,9 @@ impl<'a> Rule<'a> {
                 _ => rules.push(rule),
             }
         }
-        let specificity = |name: &Option<&HostPattern>| {
-            name.map_or(0, |name| if name.is_wildcard() { name.0.len() } else { usize::MAX })
-        };
         rules.sort_by_key(|rule| match &rule.kind {
             RuleKind::Tcp { server_names, .. } => {
-                std::cmp::Reverse(server_names.iter().map(specificity).min())
+                std::cmp::Reverse(server_names.iter().copied().map(HostPattern::specificity).min())
             }
             _ => std::cmp::Reverse(None),
         });

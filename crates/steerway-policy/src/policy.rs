@@ -9,6 +9,7 @@ use steerway_model::config::{Fields, Format, Reader};
 use steerway_model::{
     ClusterRef, Guard, Match, Origin, Policies, PolicyEntry, PolicyTraits, PolicyValue, Route,
 };
+use steerway_util::text::list_some;
 
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::filters::ChainFilter;
@@ -160,12 +161,7 @@ pub fn size_of_parts(lengths: impl Iterator<Item = usize>) -> usize {
 /// The first few items and a count of the rest, for `Policy::summary`.
 pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 8;
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    list_some(items.into_iter().map(|item| item.to_string()), SHOWN)
 }
 
 /// A policy as the IR holds it.

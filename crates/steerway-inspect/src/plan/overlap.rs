@@ -127,7 +127,7 @@ impl<'a> IndexedRoute<'a> {
     }
 }
 
-fn covers_host(wide: &str, narrow: &str) -> bool {
+pub(super) fn covers_host(wide: &str, narrow: &str) -> bool {
     wide.is_empty() || wide == narrow || wide.strip_prefix('*').is_some_and(|domain| narrow.ends_with(domain))
 }
 

@@ -1,6 +1,6 @@
 //! The route that a request takes in a route table, with the second look of `request.lua` at an escaped slash.
 
-use steerway_model::{HostPattern, PathMatch, Route, RouteTable, merge_slashes};
+use steerway_model::{HostPattern, PathMatch, Route, RouteTable, merge_slashes, unescape_slashes};
 
 use super::matching::RoutedRequest;
 use super::report::RouteReport;
@@ -99,10 +99,7 @@ pub(super) fn decode_slashes<'a>(
     if first.route.backends().is_empty() || !(has("%2f") || has("%5c")) {
         return Decoding::Unchanged;
     }
-    let escapes = ["%2F", "%2f", "%5C", "%5c"];
-    let decoded = merge_slashes(
-        &escapes.iter().fold(request.path.to_owned(), |path, escape| path.replace(escape, "/")),
-    );
+    let decoded = merge_slashes(&unescape_slashes(request.path));
     if decoded.split('/').any(|segment| matches!(segment, "." | "..") || has_dots_and_parameters(segment)) {
         return Decoding::Refused("decoded it has a segment . or ..");
     }

@@ -15,7 +15,7 @@ const MAX_TABLE_SIZE: usize = 50_000;
 
 /// Lower values go first: exact hosts, which never overlap, then the longest wildcard, then any host.
 pub(super) fn specificity(host: Option<&HostPattern>) -> Reverse<usize> {
-    Reverse(host.map_or(0, |host| if host.is_wildcard() { host.0.len() } else { usize::MAX }))
+    Reverse(HostPattern::specificity(host))
 }
 
 /// The specificity of the route's own hostname that covers `host`. A narrower listener makes no route more specific.

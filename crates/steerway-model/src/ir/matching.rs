@@ -32,9 +32,7 @@ impl Match {
         if !written.contains('%') {
             return None;
         }
-        let decoded = ["%2F", "%2f", "%5C", "%5c"]
-            .iter()
-            .fold(written.to_owned(), |path, escape| path.replace(escape, "/"));
+        let decoded = unescape_slashes(written);
         if decoded == written {
             return None;
         }
@@ -46,6 +44,11 @@ impl Match {
             PathMatch::Regex(_) => PathMatch::Regex(decoded),
         })
     }
+}
+
+/// Each escaped slash or backslash becomes a slash. Other escapes stay.
+pub fn unescape_slashes(path: &str) -> String {
+    ["%2F", "%2f", "%5C", "%5c"].iter().fold(path.to_owned(), |path, escape| path.replace(escape, "/"))
 }
 
 pub fn merge_slashes(path: &str) -> String {
@@ -96,6 +99,11 @@ pub struct HostPattern(pub String);
 impl HostPattern {
     pub fn is_wildcard(&self) -> bool {
         self.0.starts_with('*')
+    }
+
+    /// Higher goes first: an exact host, then the longest wildcard, then `None`, which is any host.
+    pub fn specificity(host: Option<&Self>) -> usize {
+        host.map_or(0, |host| if host.is_wildcard() { host.0.len() } else { usize::MAX })
     }
 
     /// This pattern, and then each wildcard that covers it, the narrowest first.

@@ -23,7 +23,7 @@ pub use self::cluster::{ClusterRef, Traffic, UpstreamOverride};
 pub use self::filter_chain::{ChainRoute, FilterChain, NetworkFilter};
 pub use self::hosts::routes_by_host;
 pub use self::listener::{Listener, RouteTable, VirtualHost};
-pub use self::matching::{HostPattern, Match, PathMatch, ValueMatch, merge_slashes};
+pub use self::matching::{HostPattern, Match, PathMatch, ValueMatch, merge_slashes, unescape_slashes};
 pub use self::policies::{Guard, Policies, PolicyEntry, PolicyTraits, PolicyValue};
 pub use self::proxy::{Proxy, RawResource};
 pub use self::route::{Action, DirectResponse, MAX_DURATION, PathRewrite, Redirect, Route};

@@ -10,6 +10,7 @@ use steerway_util::text::count;
 use super::service::upstream_tls;
 use super::{Builder, RouteOutline, Setting, Settings, guard_keys};
 use crate::describe::{self, listed};
+use crate::plan::overlap::covers_host;
 use crate::rule::{Rule, RuleKind};
 
 /// In place of a table's label, for the routes by server name.
@@ -56,11 +57,7 @@ impl ListenerOutline {
 
     /// Whether one connection could come to either table. A label is a server name, or stands for any.
     pub(crate) fn may_share_connections(a: &str, b: &str) -> bool {
-        let covers = |wide: &str, narrow: &str| {
-            wide.is_empty()
-                || wide == CONNECTIONS
-                || wide.strip_prefix('*').is_some_and(|domain| narrow.ends_with(domain))
-        };
+        let covers = |wide: &str, narrow: &str| wide == CONNECTIONS || covers_host(wide, narrow);
         covers(a, b) || covers(b, a)
     }
 }
