@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use steerway_model::{
-    Action, Backend, ClusterRef, DirectResponse, FilterChain, Listener, Match, NetworkFilter, Origin,
-    PathMatch, Policies, PolicyEntry, Redirect, RouteTable, Traffic, ValueMatch,
+    Action, Backend, ClusterRef, Condition, DirectResponse, FilterChain, Listener, Match, NetworkFilter,
+    Origin, PathMatch, Policies, PolicyEntry, Redirect, RouteTable, Test, Traffic, ValueMatch,
 };
 use steerway_policy::Policy;
 use steerway_policy::mirror::Mirrors;
@@ -61,7 +61,7 @@ pub(crate) fn protocol(listener: &Listener, chain: &FilterChain<RouteTable>) -> 
 }
 
 pub fn matches(matches: &Match) -> String {
-    let Match { hosts, path, headers, query, is_for_plain_http } = matches;
+    let Match { hosts, path, headers, query, conditions, filter_chain, is_for_plain_http } = matches;
     let mut parts = Vec::new();
     if !hosts.is_empty() {
         parts.push(format!("host {}", hosts.iter().map(|host| &*host.0).collect::<Vec<_>>().join(" or ")));
@@ -79,8 +79,22 @@ pub fn matches(matches: &Match) -> String {
         ValueMatch::Exact(_) => format!("a value of the parameter {name}"),
         ValueMatch::Regex(_) => format!("a pattern of the parameter {name}"),
     }));
+    parts.extend(conditions.iter().map(condition));
+    parts.extend(filter_chain.as_ref().map(|name| match name {
+        ValueMatch::Exact(name) => format!("the filter chain {name}"),
+        ValueMatch::Regex(pattern) => format!("a filter chain ~ {pattern}"),
+    }));
     parts.extend(is_for_plain_http.then(|| "unless a proxy got it over HTTPS".into()));
     if parts.is_empty() { "every request".into() } else { parts.join(", ") }
+}
+
+pub(crate) fn condition(Condition { subject, test }: &Condition) -> String {
+    match test {
+        Test::Matches(_) => format!("a pattern of the {subject}"),
+        Test::Differs(_) | Test::DiffersOrAbsent(_) => format!("not a pattern of the {subject}"),
+        Test::Present => format!("any {subject}"),
+        Test::Absent => format!("no {subject}"),
+    }
 }
 
 /// Whether its value is no secret. `:path` has the query.

@@ -7,6 +7,17 @@ const ESCAPED: &[u8] = b"\"<>^`{|}";
 
 /// `path` is in ASCII, starts with `/` and has no query. `None` if Envoy refuses it.
 pub(crate) fn normalize(path: &str) -> Option<String> {
+    let path = normalize_segments(path)?;
+    // Envoy keeps the first slash and the last, even with nothing between them.
+    Some(if path.len() > 1 && path.bytes().all(|byte| byte == b'/') {
+        "//".into()
+    } else {
+        merge_slashes(&path)
+    })
+}
+
+/// Like `normalize`, where slashes are not merged.
+pub(crate) fn normalize_segments(path: &str) -> Option<String> {
     if path.contains("%00") {
         return None;
     }
@@ -26,11 +37,7 @@ pub(crate) fn normalize(path: &str) -> Option<String> {
             segments.push(String::new());
         }
     }
-    // Envoy keeps the first slash and the last, even with nothing between them.
-    if segments.len() > 1 && segments.iter().all(String::is_empty) {
-        return Some("//".into());
-    }
-    Some(merge_slashes(&format!("/{}", segments.join("/"))))
+    Some(format!("/{}", segments.join("/")))
 }
 
 pub(crate) fn is_at_or_below(path: &str, parent: &str) -> bool {

@@ -103,6 +103,8 @@ impl ObjectKind for KubeService {
             max_connections: limit("max-connections"),
             max_pending_requests: limit("max-pending-requests"),
             max_requests: limit("max-requests"),
+            max_retries: limit("max-retries"),
+            max_connections_per_host: limit("per-host-max-connections"),
         };
         let is_external_name = spec.r#type == "ExternalName";
         let external_host = is_external_name.then(|| external_host(&spec.external_name));
@@ -222,7 +224,12 @@ fn point_to_external_host(patch: &mut ServicePatch, address: Address, system_roo
         };
         let name = address.host.to_string().trim_end_matches('.').to_owned();
         let server_name = matches!(address.host, Host::Dns(_)).then(|| name.clone());
-        *tls = Arc::new(UpstreamTls { ca: Some(roots), server_name, sans: vec![name], identity: None });
+        *tls = Arc::new(UpstreamTls {
+            ca: Some(roots),
+            server_name,
+            sans: vec![name],
+            ..UpstreamTls::default()
+        });
     }
     let remark = Some("it is an ExternalName, which Kubernetes does not check".into());
     patch.endpoints = Some([Endpoint { is_untrusted: true, remark, ..Endpoint::at(address) }].into());

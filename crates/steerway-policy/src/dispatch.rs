@@ -14,7 +14,10 @@ use crate::policy::Scope;
 use crate::prediction::{Prediction, SampleRequest};
 
 fn in_scope(scope: Scope) -> impl Iterator<Item = &'static dyn AnyPolicy> {
-    REGISTRY.iter().copied().filter(move |policy| policy.info().scopes.contains(&scope))
+    REGISTRY
+        .iter()
+        .copied()
+        .filter(move |policy| policy.info().has_key && policy.info().scopes.contains(&scope))
 }
 
 macro_rules! keys_of_scope {
@@ -90,7 +93,7 @@ pub fn is_harmless_key(key: &str) -> bool {
     REGISTRY
         .iter()
         .map(|policy| policy.info())
-        .any(|info| info.property.key == key && info.guard == Guard::No)
+        .any(|info| info.has_key && info.property.key == key && info.guard == Guard::No)
 }
 
 fn not_for_grpc(policies: &Policies) -> impl Iterator<Item = &PolicyEntry> {

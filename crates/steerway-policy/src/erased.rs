@@ -18,6 +18,7 @@ use crate::prediction::{Prediction, SampleRequest};
 /// The constants of a `Policy`.
 pub(crate) struct PolicyInfo {
     pub(crate) property: Property,
+    pub(crate) has_key: bool,
     pub(crate) scopes: &'static [Scope],
     pub(crate) needs_backend: bool,
     pub(crate) is_for_grpc: bool,
@@ -69,6 +70,7 @@ impl<P: Policy> AnyPolicy for Registered<P> {
             Property { key: P::KEY, description: P::DESCRIPTION, is_required: false, schema: Self::schema };
         PolicyInfo {
             property,
+            has_key: P::HAS_KEY,
             scopes: P::SCOPES,
             needs_backend: P::NEEDS_BACKEND,
             is_for_grpc: P::IS_FOR_GRPC,
@@ -106,7 +108,7 @@ impl<P: Policy> AnyPolicy for Registered<P> {
     }
 
     fn validate_on_route(&self, route: &Route, fields: Fields, reader: &mut Reader) {
-        if fields.has(P::KEY) {
+        if P::HAS_KEY && fields.has(P::KEY) {
             P::validate_on_route(route, fields, reader);
         }
     }

@@ -11,12 +11,8 @@ use std::sync::Arc;
 
 use aws_lc_rs::digest;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use envoy_types::pb::envoy::config::core::v3::substitution_format_string::Format;
 use envoy_types::pb::envoy::config::core::v3::{self as core, ConfigSource};
 use envoy_types::pb::envoy::extensions::common::matching::v3::ExtensionWithMatcher;
-use envoy_types::pb::envoy::extensions::filters::common::set_filter_state::v3::{
-    FilterStateValue, filter_state_value,
-};
 use envoy_types::pb::envoy::extensions::filters::http::composite::v3::Composite;
 use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::{ExtAuthz, ext_authz::Services};
 use envoy_types::pb::envoy::extensions::filters::http::fault::v3::{
@@ -32,7 +28,7 @@ use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
 use prost::Name;
 
 use crate::matcher::{self, run};
-use crate::proto::{any, grpc_service, http_filter, inline, millionths};
+use crate::proto::{any, filter_state_string, grpc_service, http_filter, millionths};
 use crate::url::HttpOrigin;
 
 /// The filter that copies a route's choice of instances into the filter state.
@@ -228,18 +224,7 @@ pub(crate) fn abort(status: u32) -> HttpFault {
 
 /// The selector's configuration for a route.
 pub(crate) fn selection(selected: &[InstanceId]) -> SetFilterState {
-    let value = |id: &InstanceId| {
-        let format = inline(&id.key).map(Format::TextFormatSource);
-        FilterStateValue {
-            key: Some(filter_state_value::Key::ObjectKey(id.slot.name.into())),
-            factory_key: "envoy.string".into(),
-            value: Some(filter_state_value::Value::FormatString(core::SubstitutionFormatString {
-                format,
-                ..Default::default()
-            })),
-            ..Default::default()
-        }
-    };
+    let value = |id: &InstanceId| filter_state_string(id.slot.name, &id.key);
     SetFilterState { on_request_headers: selected.iter().map(value).collect(), ..Default::default() }
 }
 

@@ -26,7 +26,7 @@ pub use self::filters::{
     InstanceId, Variation,
 };
 pub use self::policies::*;
-pub use self::policy::{Policy, Scope, size_of_parts};
+pub use self::policy::{NoKey, Policy, Scope, size_of_parts};
 pub use self::prediction::{Predicted, Prediction, SampleRequest};
 pub use self::service::ServiceTraffic;
 pub use self::tls::TlsParametersConfig;

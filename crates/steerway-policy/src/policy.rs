@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
-use steerway_model::config::{Fields, Format, Reader};
+use steerway_model::config::{Definitions, Fields, Format, Json, Node, Reader};
 use steerway_model::{
     ClusterRef, Guard, Match, Origin, Policies, PolicyEntry, PolicyTraits, PolicyValue, Route,
 };
@@ -52,6 +53,9 @@ pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
     const NEEDS_CONSISTENT_HASH: bool = false;
     /// Whether a Kubernetes object may set it. If not, only the operator's files may.
     const IS_FOR_TENANTS: bool = true;
+    /// Whether the files and the policy CRDs have its key. If not, only a source sets it, and its format is `NoKey`.
+    /// It may then share its `KEY` with a policy that it replaces.
+    const HAS_KEY: bool = true;
 
     /// `Self`, for a struct with `#[derive(Config)]`.
     type Format: Format<Value: Into<Self>>;
@@ -150,6 +154,22 @@ pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
         if !self.is_empty() {
             policies.insert(PolicyEntry::new(Self::KEY, Some(Arc::new(Attached(self))), origin));
         }
+    }
+}
+
+/// The format of a policy that has no key in the files. Nothing reads it.
+#[derive(Debug)]
+pub struct NoKey<P>(PhantomData<P>);
+
+impl<P> Format for NoKey<P> {
+    type Value = P;
+
+    fn read(node: &Node, reader: &mut Reader) -> Option<P> {
+        reader.refuse(node.span, "this cannot be set here", "remove it")
+    }
+
+    fn schema(_: &mut Definitions) -> Json {
+        Json::Bool(false)
     }
 }
 

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, header_matcher::HeaderMatchSpecifier};
+use envoy_types::pb::envoy::extensions::filters::common::set_filter_state::v3::{
+    FilterStateValue, filter_state_value,
+};
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
     HttpFilter, http_filter,
 };
@@ -16,7 +19,7 @@ use envoy_types::pb::envoy::r#type::v3::{
 };
 use envoy_types::pb::google::protobuf;
 use ipnet::IpNet;
-use steerway_model::ValueMatch;
+use steerway_model::{Comparison, Test, TextMatch, ValueMatch};
 
 pub fn any<M: prost::Name>(message: &M) -> protobuf::Any {
     protobuf::Any { type_url: M::type_url(), value: message.encode_to_vec() }
@@ -92,6 +95,41 @@ pub fn http_filter(name: &str, config: &impl prost::Name) -> HttpFilter {
 pub fn header_matcher(name: &str, value: &ValueMatch) -> HeaderMatcher {
     let header_match_specifier = Some(HeaderMatchSpecifier::StringMatch(string_matcher(value)));
     HeaderMatcher { name: name.into(), header_match_specifier, ..Default::default() }
+}
+
+pub fn text_matcher(TextMatch { comparison, text, ignores_case }: &TextMatch) -> StringMatcher {
+    let pattern = match comparison {
+        Comparison::Exact => MatchPattern::Exact(text.clone()),
+        Comparison::Regex => MatchPattern::SafeRegex(regex(text.clone())),
+        Comparison::Prefix => MatchPattern::Prefix(text.clone()),
+        Comparison::Suffix => MatchPattern::Suffix(text.clone()),
+        Comparison::Contains => MatchPattern::Contains(text.clone()),
+    };
+    StringMatcher { match_pattern: Some(pattern), ignore_case: *ignores_case }
+}
+
+pub fn header_condition(name: &str, test: &Test) -> HeaderMatcher {
+    let specifier = match test.text_match() {
+        Some(text) => HeaderMatchSpecifier::StringMatch(text_matcher(text)),
+        None => HeaderMatchSpecifier::PresentMatch(*test == Test::Present),
+    };
+    HeaderMatcher {
+        name: name.into(),
+        header_match_specifier: Some(specifier),
+        invert_match: matches!(test, Test::Differs(_) | Test::DiffersOrAbsent(_)),
+        treat_missing_header_as_empty: matches!(test, Test::DiffersOrAbsent(_)),
+    }
+}
+
+pub fn filter_state_string(key: &str, format: &str) -> FilterStateValue {
+    let format = inline(format).map(core::substitution_format_string::Format::TextFormatSource);
+    let format = core::SubstitutionFormatString { format, ..Default::default() };
+    FilterStateValue {
+        key: Some(filter_state_value::Key::ObjectKey(key.into())),
+        factory_key: "envoy.string".into(),
+        value: Some(filter_state_value::Value::FormatString(format)),
+        ..Default::default()
+    }
 }
 
 /// Replaces a header. Envoy expands `%...%` in `format`, so a user's text must go through `literal`.

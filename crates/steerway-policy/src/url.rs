@@ -149,7 +149,7 @@ impl RemoteUrl {
 
     pub(crate) fn service_cluster(&self) -> Option<ClusterRef<'_>> {
         let Server::Service(service) = &self.server else { return None };
-        Some(ClusterRef { service, upstream: UpstreamOverride::None, traffic: Traffic::Requests })
+        Some(ClusterRef { service, upstream: &UpstreamOverride::None, traffic: Traffic::Requests })
     }
 
     pub(crate) fn to_envoy(&self, proxy: &dyn ProxyView) -> Option<HttpUri> {

@@ -12,10 +12,10 @@ const LINTERS: &[&str] = &["selene=0.29.0", "lua-language-server=3.17.1"];
 pub(crate) fn lint() -> Result<()> {
     let bin = environment::conda("lua", LINTERS)?;
     let scripts = root().join("crates/steerway-translate/src/xds/lua");
-    let pages = root().join("crates/steerway-policy/src/policies/error_pages/pages.lua");
+    let policies = root().join("crates/steerway-policy/src/policies");
     run(Command::new(bin.join("selene"))
         .args(["request.lua", "attempt.lua"])
-        .arg(pages)
+        .arg(policies)
         .current_dir(&scripts))?;
     let mut check = Command::new(bin.join("lua-language-server"));
     check

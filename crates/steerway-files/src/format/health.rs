@@ -86,6 +86,7 @@ impl HealthCheckConfig {
         }
         let Self { path, host, service, interval, timeout, healthy_threshold, unhealthy_threshold } = self;
         HealthCheck {
+            expected_statuses: Vec::new(),
             path,
             host,
             grpc_service: service,

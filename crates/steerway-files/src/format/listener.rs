@@ -140,8 +140,11 @@ fn sni_chains(
     let mut chains = Vec::new();
     let mut taken = HashSet::new();
     for Spanned { span, value: route } in routes {
-        let backends: Vec<_> =
-            route.backends().iter().map(|backend| Backend { upstream, ..backend.clone() }).collect();
+        let backends: Vec<_> = route
+            .backends()
+            .iter()
+            .map(|backend| Backend { upstream: upstream.clone(), ..backend.clone() })
+            .collect();
         for server_name in server_names(route.matches.hosts) {
             let covering = server_name.iter().flat_map(HostPattern::covering).map(Some);
             if covering.chain([None]).any(|name| taken.contains(&name)) {

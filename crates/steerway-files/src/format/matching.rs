@@ -75,7 +75,7 @@ impl MatchConfig {
             path: path.unwrap_or_default(),
             headers: method.map(|method| (":method".into(), ValueMatch::Exact(method))).into_iter().collect(),
             query: query.into_iter().collect(),
-            is_for_plain_http: false,
+            ..Match::default()
         };
         for (Spanned { span, value: name }, value) in headers {
             if reader.context.section == Section::GrpcRoutes

@@ -11,7 +11,7 @@ use steerway_model::validate::InvalidValue;
 use steerway_model::validate::pem::{CertificateChain, PrivateKey};
 use steerway_model::{
     ClientCertificates, ClientValidation, DownstreamTls, Endpoint, Host, Identity, Name, TlsCertificate,
-    UpstreamTls,
+    TlsParameters, UpstreamTls,
 };
 use steerway_policy::TlsParametersConfig;
 
@@ -80,8 +80,10 @@ impl DownstreamTlsConfig {
         let certificates: Vec<_> = only.into_iter().chain(certificates).enumerate().map(labelled).collect();
         let mode =
             if client_cert_optional { ClientCertificates::Optional } else { ClientCertificates::Required };
-        let client_validation =
-            client_ca.map(|ca| ClientValidation { ca: ca.to_pem().into(), crl: client_crl, mode });
+        let client_validation = client_ca.map(|ca| ClientValidation {
+            crl: client_crl,
+            ..ClientValidation::new(ca.to_pem().into(), mode)
+        });
         (!certificates.is_empty()).then_some(DownstreamTls { certificates, parameters, client_validation })
     }
 }
@@ -151,7 +153,13 @@ impl UpstreamTlsConfig {
         }
         // SNI carries names only.
         let server_name = if let Some(Host::Dns(_)) = server { name } else { None };
-        Some(UpstreamTls { ca: Some(ca?.to_pem().into()), server_name, sans, identity })
+        Some(UpstreamTls {
+            parameters: TlsParameters::default(),
+            ca: Some(ca?.to_pem().into()),
+            server_name,
+            sans,
+            identity,
+        })
     }
 }
 

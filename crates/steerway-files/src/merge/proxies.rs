@@ -127,7 +127,7 @@ fn generated_names(proxy: &Named<ProxyDefinition>) -> Vec<(ResourceType, String)
                     labels.map(|label| (ResourceType::SECRET, resource_names::labelled(&name, label))),
                 );
                 if tls.client_validation.is_some() {
-                    names.push((ResourceType::SECRET, resource_names::client_ca(&name)));
+                    names.push((ResourceType::SECRET, resource_names::client_ca(&name, None)));
                 }
             }
         }

@@ -223,6 +223,7 @@ fn check_client_certificate(chain: &FilterChain<RouteTable>, report: &mut RouteR
             "the handshake fails without a client certificate of the listener's CA"
         }
         Some(ClientCertificates::Optional) => "the handshake fails with a client certificate of another CA",
+        Some(ClientCertificates::RequiredUnverified) => "the handshake fails without a client certificate",
         Some(ClientCertificates::Unverified) | None => return,
     };
     report.checks.push(Check {

@@ -29,7 +29,8 @@ pub(super) fn route(ir: &Ir<'_>, call: GrpcCall) -> RouteReport {
     }
     let headers = metadata(&call.headers);
     let path = if method.is_empty() { "/" } else { method };
-    let request = RoutedRequest { path, query: None, headers: &headers, pseudo_headers: &[] };
+    let request =
+        RoutedRequest { path, query: None, headers: &headers, pseudo_headers: &[], filter_chain: None };
     let to_itself = Route::new(name.clone(), Origin::Generated, Match::default(), Action::to(name.clone()));
     let mut chosen = &to_itself;
     for route in routes.iter() {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use http::{HeaderMap, HeaderValue};
 use steerway_model::{Action, FilterChain, Guard, Policies, RouteTable};
 use steerway_policy::client_address::TrustedProxies;
+use steerway_policy::connection_options::ConnectionOptions;
 use steerway_policy::error_pages::ErrorPages;
 use steerway_policy::rewrite::Rewrite;
 use steerway_policy::{Policy, SampleRequest};
@@ -16,7 +17,7 @@ use super::report::{Check, RouteAction, RouteReport};
 use super::request::Request;
 use super::rewrite::{self, Schemes, split_port};
 use super::table::{Decoding, HostRoutes, Matched, decode_slashes};
-use crate::normalize::normalize;
+use crate::normalize::{normalize, normalize_segments};
 use crate::rule::Rule;
 
 /// Envoy removes these before it matches routes.
@@ -33,7 +34,9 @@ pub(super) fn route(
         Some((path, query)) => (path, Some(query)),
         None => (&*request.target, None),
     };
-    let Some(path) = normalize(written) else { return refuse(report, "the path has %00") };
+    let keeps_slashes = ConnectionOptions::get(&chain.policies).is_some_and(|own| own.keeps_repeated_slashes);
+    let normalized = if keeps_slashes { normalize_segments(written) } else { normalize(written) };
+    let Some(path) = normalized else { return refuse(report, "the path has %00") };
     report.normalized_path = (path != written).then(|| path.clone());
     let of_listener = if chain.tls.is_some() { "https" } else { "http" };
     let (headers, client) = sanitized_headers(chain, request, of_listener, report);
@@ -51,7 +54,13 @@ pub(super) fn route(
     let authority = port.map_or_else(|| host.into(), |port| format!("{host}:{port}"));
     let pseudo_headers =
         [(":authority", &*authority), (":method", request.method.as_str()), (":scheme", of_client)];
-    let routed = RoutedRequest { path: &path, query, headers: &headers, pseudo_headers: &pseudo_headers };
+    let routed = RoutedRequest {
+        path: &path,
+        query,
+        headers: &headers,
+        pseudo_headers: &pseudo_headers,
+        filter_chain: chain.name.as_deref(),
+    };
 
     let routes = HostRoutes::new(table, host);
     report.virtual_host = Some(routes.domain().into());
@@ -104,8 +113,14 @@ fn sanitized_headers(
         headers.remove(name);
     }
     let proxies = TrustedProxies::get(&chain.policies);
-    let client = proxies.map_or(request.peer, |proxies| proxies.sanitize(request.peer, &mut headers));
-    let is_trusted = proxies.zip(request.peer).is_some_and(|(proxies, peer)| proxies.0.contains(peer));
+    let options = ConnectionOptions::get(&chain.policies).filter(|options| options.trusted_hops > 0);
+    let (client, is_trusted) = match proxies {
+        Some(proxies) => {
+            let is_trusted = request.peer.is_some_and(|peer| proxies.0.contains(peer));
+            (proxies.sanitize(request.peer, &mut headers), is_trusted)
+        }
+        None => (options.and_then(|options| options.client(&headers)).or(request.peer), options.is_some()),
+    };
     let is_forwarded = request.headers.keys().any(|name| name.as_str().starts_with("x-forwarded-"));
     if is_forwarded && request.peer.is_none() && proxies.is_some_and(TrustedProxies::trusts_any) {
         report

@@ -81,7 +81,7 @@ impl BackendTlsPolicy {
             _ => Ok(ca.into()),
         };
         let server_name = Some(validation.hostname.clone());
-        let tls = ca.map(|ca| UpstreamTls { ca: Some(ca), server_name, sans, identity: None });
+        let tls = ca.map(|ca| UpstreamTls { ca: Some(ca), server_name, sans, ..UpstreamTls::default() });
         let services = object.spec.target_refs.iter().filter(|target| target.is("", "Service"));
         let targets =
             services.map(|target| (target.key(object.key()), target.section_name.clone())).collect();

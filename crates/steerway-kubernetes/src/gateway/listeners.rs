@@ -172,7 +172,7 @@ impl GatewayListener {
             } else {
                 ClientCertificates::Required
             };
-            tls.client_validation = Some(ClientValidation { ca: ca.into(), crl: None, mode });
+            tls.client_validation = Some(ClientValidation::new(ca.into(), mode));
         }
         self.unresolved = self.unresolved.take().or(rejection);
     }

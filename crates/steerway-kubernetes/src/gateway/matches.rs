@@ -47,7 +47,7 @@ pub(super) fn read(spec: &MatchSpec) -> Result<(Rank, Match), ConditionReason> {
         rank.has_method = Reverse(true);
         headers.insert(METHOD.into(), ValueMatch::Exact(method.clone()));
     }
-    Ok((rank, Match { hosts: Vec::new(), path, headers, query, is_for_plain_http: false }))
+    Ok((rank, Match { path, headers, query, ..Match::default() }))
 }
 
 fn regex(text: &str) -> Result<String, ConditionReason> {

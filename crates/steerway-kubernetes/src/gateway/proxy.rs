@@ -247,12 +247,16 @@ fn tcp_chains(
                     FilterChain { route: Some(chain_route(attached)), ..FilterChain::closing(host.clone()) }
                 }
                 backends => FilterChain {
+                    name: None,
                     server_name: host.clone(),
                     tls: listener.tls.clone(),
                     policies: attached.rules.policies.clone(),
                     route: Some(chain_route(attached)),
                     filter: NetworkFilter::TcpProxy(
-                        backends.iter().map(|backend| Backend { upstream, ..backend.clone() }).collect(),
+                        backends
+                            .iter()
+                            .map(|backend| Backend { upstream: upstream.clone(), ..backend.clone() })
+                            .collect(),
                     ),
                 },
             });

@@ -31,6 +31,6 @@ impl Backend {
     }
 
     pub fn cluster(&self, traffic: Traffic) -> ClusterRef<'_> {
-        ClusterRef { service: &self.service, upstream: self.upstream, traffic }
+        ClusterRef { service: &self.service, upstream: &self.upstream, traffic }
     }
 }

@@ -14,6 +14,8 @@ use crate::origin::Origin;
 pub struct FilterChain<Routes> {
     /// The SNI to match. `None` matches all that no other chain does.
     pub server_name: Option<HostPattern>,
+    /// By this name a route can be for some of the chains that share its table. See `Match::filter_chain`.
+    pub name: Option<Name>,
     pub tls: Option<DownstreamTls>,
     pub filter: NetworkFilter<Routes>,
     /// In the IR, these include the policies of the listener and the proxy.
@@ -44,7 +46,7 @@ impl<Routes> FilterChain<Routes> {
         tls: Option<DownstreamTls>,
         filter: NetworkFilter<Routes>,
     ) -> Self {
-        Self { server_name, tls, filter, policies: Policies::default(), route: None }
+        Self { server_name, name: None, tls, filter, policies: Policies::default(), route: None }
     }
 
     /// Closes the connections for this name, so that no wider chain gets them.
@@ -76,6 +78,7 @@ impl<Routes> FilterChain<Routes> {
         };
         FilterChain {
             server_name: self.server_name.clone(),
+            name: self.name.clone(),
             tls: self.tls.clone(),
             filter,
             policies: self.policies.clone(),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::condition::Condition;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Match {
     /// Empty for any host.
@@ -10,6 +12,10 @@ pub struct Match {
     /// Header names are in lower case. The method is `:method`.
     pub headers: BTreeMap<String, ValueMatch>,
     pub query: BTreeMap<String, ValueMatch>,
+    /// These must hold too. Several may be about one header.
+    pub conditions: Vec<Condition>,
+    /// What the `name` of the connection's filter chain must be. A chain without a name matches none.
+    pub filter_chain: Option<ValueMatch>,
     /// Leaves out the requests that a trusted proxy received over HTTPS.
     pub is_for_plain_http: bool,
 }
@@ -17,8 +23,21 @@ pub struct Match {
 impl Match {
     /// Whether every request for one of its hosts matches.
     pub fn matches_whole_host(&self) -> bool {
-        let Self { hosts: _, path, headers, query, is_for_plain_http } = self;
-        headers.is_empty() && query.is_empty() && *path == PathMatch::default() && !is_for_plain_http
+        let Self { hosts: _, path, headers, query, conditions, filter_chain, is_for_plain_http } = self;
+        headers.is_empty()
+            && query.is_empty()
+            && conditions.is_empty()
+            && filter_chain.is_none()
+            && *path == PathMatch::default()
+            && !is_for_plain_http
+    }
+
+    /// The headers that it looks at.
+    pub fn header_names(&self) -> impl Iterator<Item = &str> {
+        self.headers
+            .keys()
+            .map(String::as_str)
+            .chain(self.conditions.iter().filter_map(Condition::header_name))
     }
 
     pub fn is_catch_all(&self) -> bool {

@@ -5,6 +5,7 @@
 mod backend;
 mod changes;
 mod cluster;
+mod condition;
 mod filter_chain;
 mod hosts;
 mod listener;
@@ -19,7 +20,8 @@ mod udp;
 
 pub use self::backend::Backend;
 pub use self::changes::Changes;
-pub use self::cluster::{ClusterRef, Traffic, UpstreamOverride};
+pub use self::cluster::{ClusterRef, ClusterSettings, CustomCluster, Traffic, UpstreamOverride};
+pub use self::condition::{Comparison, Condition, Subject, Test, TextMatch};
 pub use self::filter_chain::{ChainRoute, FilterChain, NetworkFilter};
 pub use self::hosts::routes_by_host;
 pub use self::listener::{Listener, RouteTable, VirtualHost};
@@ -32,7 +34,7 @@ pub use self::service::{
     Service, ServiceSettings,
 };
 pub use self::tls::{
-    ClientCertificates, ClientValidation, DownstreamTls, Identity, TlsCertificate, TlsParameters, TlsVersion,
-    UpstreamTls,
+    CertificateDetails, ClientCertificates, ClientValidation, DownstreamTls, Identity, TlsCertificate,
+    TlsParameters, TlsVersion, UpstreamTls,
 };
 pub use self::udp::{SocketProtocol, UdpProxy};

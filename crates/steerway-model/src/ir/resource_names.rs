@@ -20,10 +20,27 @@ pub const UDP_SUFFIX: &str = " (udp)";
 /// The suffix of a service's cluster for routes with `sticky`.
 pub const STICKY_SUFFIX: &str = " (sticky)";
 
+/// What comes between a service's name and the id of a route's own settings.
+const SETTINGS_INFIX: &str = " (settings ";
+
+/// The name that a cluster's secrets start with.
+pub fn owner_of_secrets(cluster: ClusterRef<'_>) -> String {
+    match cluster.upstream.custom() {
+        Some(custom) => format!("{}{SETTINGS_INFIX}{custom:?})", cluster.service),
+        None => cluster.service.to_string(),
+    }
+}
+
+/// A cluster's name without the id of a route's own settings.
+pub fn without_settings(cluster: &str) -> String {
+    let Some((service, rest)) = cluster.split_once(SETTINGS_INFIX) else { return cluster.into() };
+    format!("{service}{}", rest.split_once(')').map_or("", |(_, suffix)| suffix))
+}
+
 pub fn cluster(cluster: ClusterRef<'_>) -> String {
     let [grpc, passthrough] = CLUSTER_SUFFIXES;
     let suffix = match cluster.upstream {
-        UpstreamOverride::None => "",
+        UpstreamOverride::None | UpstreamOverride::Custom(_) => "",
         UpstreamOverride::Grpc => grpc,
         UpstreamOverride::Passthrough => passthrough,
     };
@@ -33,7 +50,7 @@ pub fn cluster(cluster: ClusterRef<'_>) -> String {
         Traffic::Mirrored => MIRROR_SUFFIX,
         Traffic::Datagrams => UDP_SUFFIX,
     };
-    format!("{}{suffix}{traffic}", cluster.service)
+    format!("{}{suffix}{traffic}", owner_of_secrets(cluster))
 }
 
 /// The reverse of `cluster`.
@@ -41,6 +58,7 @@ pub fn service_of_cluster(name: &str) -> &str {
     fn without<'a>(name: &'a str, suffixes: &[&str]) -> &'a str {
         suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
     }
+    let name = name.split_once(SETTINGS_INFIX).map_or(name, |(service, _)| service);
     without(without(name, &[MIRROR_SUFFIX, STICKY_SUFFIX, UDP_SUFFIX]), &CLUSTER_SUFFIXES)
 }
 
@@ -66,7 +84,7 @@ pub fn tcp_proxy(listener: &str, server_name: Option<&HostPattern>) -> String {
     labelled(listener, server_name.map(|host| &*host.0))
 }
 
-/// The secret that holds the CA of a listener's clients.
-pub fn client_ca(listener: &str) -> String {
-    labelled(listener, Some("(clients)"))
+/// The secret that holds the CA of a listener's clients, or one of several.
+pub fn client_ca(listener: &str, label: Option<&str>) -> String {
+    labelled(&labelled(listener, Some("(clients)")), label)
 }

@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,6 +32,8 @@ pub struct ServiceSettings {
     pub protocol: Protocol,
     pub balancer: Option<Balancer>,
     pub connect_timeout: Option<Duration>,
+    /// How long a connection without requests is kept. Zero is for ever.
+    pub idle_connection_timeout: Option<Duration>,
     /// Limits requests, connections behind a TCP listener, or UDP sessions. It replaces `circuit_breaker`.
     pub max_requests: Option<u32>,
     pub circuit_breaker: CircuitBreaker,
@@ -48,6 +51,8 @@ pub struct CircuitBreaker {
     pub max_connections: Option<u32>,
     pub max_pending_requests: Option<u32>,
     pub max_requests: Option<u32>,
+    pub max_retries: Option<u32>,
+    pub max_connections_per_host: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -78,6 +83,7 @@ impl Protocol {
 pub enum Balancer {
     RoundRobin,
     LeastRequest,
+    Random,
     RingHash(HashKey),
 }
 
@@ -96,6 +102,8 @@ pub struct Endpoint {
     pub zone: Option<Name>,
     pub priority: u32,
     pub health: Health,
+    /// The port of its health checks, if that is another than the address's.
+    pub health_check_port: Option<u16>,
     /// A tenant chose the DNS name, so it must not resolve to the caller's own machine.
     pub is_untrusted: bool,
     /// The name of the Pod or of the Consul instance.
@@ -112,6 +120,7 @@ impl Endpoint {
             zone: None,
             priority: 0,
             health: Health::Healthy,
+            health_check_port: None,
             is_untrusted: false,
             instance: None,
             remark: None,
@@ -157,6 +166,8 @@ pub struct HealthCheck {
     /// Makes the check an HTTP request. Without a path, gRPC services get gRPC's check, and others a TCP connect.
     pub path: Option<String>,
     pub host: Option<String>,
+    /// The statuses of a healthy backend. Empty for 200.
+    pub expected_statuses: Vec<Range<u16>>,
     pub grpc_service: String,
     pub interval: Duration,
     pub timeout: Duration,

@@ -23,18 +23,42 @@ pub struct DownstreamTls {
     /// At least one.
     pub certificates: Vec<TlsCertificate>,
     pub parameters: TlsParameters,
-    /// The same for all of a listener's chains that have it.
     pub client_validation: Option<ClientValidation>,
 }
 
 /// Clients are asked for a certificate from this CA.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClientValidation {
+    /// Tells the CA from the listener's others. Chains that share a label have the same `ca` and `crl`.
+    pub label: Option<Name>,
     /// In PEM.
     pub ca: Arc<str>,
     /// Certificate revocation lists, in PEM.
     pub crl: Option<Arc<str>>,
+    /// Whether only the client's own certificate is looked up in `crl`, and not those of its CAs.
+    pub is_crl_for_leaf_only: bool,
     pub mode: ClientCertificates,
+    /// What backends get in `x-forwarded-client-cert`. `None` for no such header.
+    pub forwarded: Option<CertificateDetails>,
+}
+
+impl ClientValidation {
+    pub fn new(ca: Arc<str>, mode: ClientCertificates) -> Self {
+        let details = CertificateDetails { subject: true, dns: true, uri: true, ..Default::default() };
+        // Envoy would pass on the details of a certificate that it has not verified too.
+        let forwarded = mode.is_verified().then_some(details);
+        Self { label: None, ca, crl: None, is_crl_for_leaf_only: false, mode, forwarded }
+    }
+}
+
+/// The parts of a client's certificate, besides its hash.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CertificateDetails {
+    pub subject: bool,
+    pub cert: bool,
+    pub chain: bool,
+    pub dns: bool,
+    pub uri: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -45,6 +69,18 @@ pub enum ClientCertificates {
     Optional,
     /// Any client is accepted, so its certificate says nothing.
     Unverified,
+    /// A client must present one, and any will do.
+    RequiredUnverified,
+}
+
+impl ClientCertificates {
+    pub fn is_required(self) -> bool {
+        matches!(self, Self::Required | Self::RequiredUnverified)
+    }
+
+    pub fn is_verified(self) -> bool {
+        matches!(self, Self::Required | Self::Optional)
+    }
 }
 
 /// By default TLS 1.2 and 1.3 are allowed, with Envoy's cipher suites.
@@ -81,7 +117,21 @@ pub struct UpstreamTls {
     /// In PEM. Without a CA, Envoy encrypts but verifies nothing.
     pub ca: Option<Arc<str>>,
     pub server_name: Option<String>,
-    /// A backend's certificate must have one of these SANs. Empty only without a CA.
+    /// A backend's certificate must have one of these SANs, if there are any.
     pub sans: Vec<String>,
     pub identity: Option<Identity>,
+    pub parameters: TlsParameters,
+}
+
+impl UpstreamTls {
+    /// Takes what it leaves out from the service's own TLS, so that a route never loses that verification.
+    pub(super) fn over(mut self, service: Option<&Self>) -> Self {
+        let Some(Self { ca, server_name, sans, identity, parameters: _ }) = service.cloned() else {
+            return self;
+        };
+        if self.ca.is_none() {
+            (self.ca, self.sans) = (ca, sans);
+        }
+        Self { server_name: self.server_name.or(server_name), identity: self.identity.or(identity), ..self }
+    }
 }

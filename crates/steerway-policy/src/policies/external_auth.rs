@@ -161,7 +161,7 @@ impl Policy for ExternalAuth {
 impl ExternalAuth {
     fn cluster(&self) -> ClusterRef<'_> {
         let upstream =
-            if self.is_grpc == Some(true) { UpstreamOverride::Grpc } else { UpstreamOverride::None };
+            if self.is_grpc == Some(true) { &UpstreamOverride::Grpc } else { &UpstreamOverride::None };
         ClusterRef { service: &self.service, upstream, traffic: Traffic::Requests }
     }
 

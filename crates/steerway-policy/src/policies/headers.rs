@@ -13,7 +13,7 @@ use crate::policy::{Policy, Scope, listed, size_of_parts};
 use crate::proto::literal;
 
 /// The limit for one `request_headers` or `response_headers`. Envoy refuses a whole route table at 1,000.
-const MAX_EDITS: usize = 100;
+pub const MAX_EDITS: usize = 100;
 const MAX_NAME_BYTES: usize = 256;
 const MAX_VALUE_BYTES: usize = 4096;
 
@@ -34,6 +34,8 @@ pub struct HeaderEdit {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum HeaderChange {
     Set(String),
+    /// Sets the value of a format string of Envoy. A user's text in it must have gone through `proto::literal`.
+    SetFormat(String),
     Add(String),
     Remove,
 }
@@ -46,12 +48,16 @@ impl HeaderEdit {
         if name == http::header::HOST {
             return Err("rewrite the host instead of changing the header `Host`");
         }
-        if let HeaderChange::Set(value) | HeaderChange::Add(value) = &change
+        if let HeaderChange::Set(value) | HeaderChange::SetFormat(value) | HeaderChange::Add(value) = &change
             && (value.len() > MAX_VALUE_BYTES || http::HeaderValue::try_from(value).is_err())
         {
             return Err("write a header's value in at most 4096 bytes, without control characters");
         }
         Ok(Self { name: name.as_str().into(), change })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     fn is_add(&self) -> bool {
@@ -162,7 +168,7 @@ fn check_order<P: Policy>(
 /// A value may be a credential, so only the names are shown.
 fn summary(edits: &[HeaderEdit]) -> String {
     listed(edits.iter().map(|HeaderEdit { name, change }| match change {
-        HeaderChange::Set(_) => format!("set {name}"),
+        HeaderChange::Set(_) | HeaderChange::SetFormat(_) => format!("set {name}"),
         HeaderChange::Add(_) => format!("add {name}"),
         HeaderChange::Remove => format!("remove {name}"),
     }))
@@ -170,7 +176,9 @@ fn summary(edits: &[HeaderEdit]) -> String {
 
 fn size(edits: &[HeaderEdit]) -> usize {
     size_of_parts(edits.iter().map(|HeaderEdit { name, change }| match change {
-        HeaderChange::Set(value) | HeaderChange::Add(value) => name.len() + value.len(),
+        HeaderChange::Set(value) | HeaderChange::SetFormat(value) | HeaderChange::Add(value) => {
+            name.len() + value.len()
+        }
         HeaderChange::Remove => name.len(),
     }))
 }
@@ -178,18 +186,26 @@ fn size(edits: &[HeaderEdit]) -> usize {
 fn apply(edits: &[HeaderEdit], to_add: &mut Vec<HeaderValueOption>, to_remove: &mut Vec<String>) {
     for HeaderEdit { name, change } in edits {
         let (action, value) = match change {
-            HeaderChange::Set(value) => (HeaderAppendAction::OverwriteIfExistsOrAdd, value),
-            HeaderChange::Add(value) => (HeaderAppendAction::AppendIfExistsOrAdd, value),
+            HeaderChange::Set(value) => (HeaderAppendAction::OverwriteIfExistsOrAdd, literal(value)),
+            HeaderChange::SetFormat(format) => {
+                // Envoy sets nothing where the value comes out empty, which would let the sender's own pass.
+                if !format.to_ascii_lowercase().contains(&format!("({name})")) {
+                    to_remove.push(name.clone());
+                }
+                (HeaderAppendAction::OverwriteIfExistsOrAdd, format.clone())
+            }
+            HeaderChange::Add(value) => (HeaderAppendAction::AppendIfExistsOrAdd, literal(value)),
             HeaderChange::Remove => {
                 to_remove.push(name.clone());
                 continue;
             }
         };
-        let header = HeaderValue { key: name.clone(), value: literal(value), ..Default::default() };
+        let keep_empty_value = value.is_empty();
+        let header = HeaderValue { key: name.clone(), value, ..Default::default() };
         to_add.push(HeaderValueOption {
             header: Some(header),
             append_action: action.into(),
-            keep_empty_value: value.is_empty(),
+            keep_empty_value,
             ..Default::default()
         });
     }

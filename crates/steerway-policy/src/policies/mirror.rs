@@ -22,7 +22,7 @@ pub struct Mirror {
 
 impl Mirror {
     fn cluster(&self) -> ClusterRef<'_> {
-        ClusterRef { service: &self.service, upstream: self.upstream, traffic: Traffic::Mirrored }
+        ClusterRef { service: &self.service, upstream: &self.upstream, traffic: Traffic::Mirrored }
     }
 }
 

@@ -4,6 +4,8 @@ pub mod basic_auth;
 pub mod body_limit;
 pub mod client_address;
 pub mod compression;
+pub mod connection_options;
+pub mod cookie_rewrite;
 pub mod cors;
 pub mod error_pages;
 pub mod external_auth;
@@ -15,6 +17,7 @@ pub mod mirror;
 pub mod oidc;
 pub mod rate_limit;
 pub mod raw;
+pub mod request_hash;
 pub mod retry;
 pub mod rewrite;
 pub mod slow_start;
@@ -46,11 +49,14 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<body_limit::MaxRequestBody>(),
     register::<compression::Compression>(),
     register::<sticky::Sticky>(),
+    register::<request_hash::RequestHash>(),
     register::<error_pages::ErrorPages>(),
+    register::<cookie_rewrite::CookieRewrite>(),
     register::<access_log::AccessLog>(),
     register::<tracing::Tracing>(),
     register::<client_address::ProxyProtocol>(),
     register::<client_address::TrustedProxies>(),
+    register::<connection_options::ConnectionOptions>(),
     register::<slow_start::SlowStart>(),
     register::<upstream_proxy_protocol::UpstreamProxyProtocol>(),
     // Last, so that they change all that the others have set.

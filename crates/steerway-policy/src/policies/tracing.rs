@@ -53,7 +53,7 @@ impl Format for Tracing {
 
 /// The cluster of a service that takes OTLP.
 pub(super) fn collector(service: &Name) -> ClusterRef<'_> {
-    ClusterRef { service, upstream: UpstreamOverride::Grpc, traffic: Traffic::Requests }
+    ClusterRef { service, upstream: &UpstreamOverride::Grpc, traffic: Traffic::Requests }
 }
 
 impl TracingConfig {

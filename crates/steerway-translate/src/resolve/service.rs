@@ -150,6 +150,7 @@ fn into_service(patch: ServicePatch) -> Service {
         );
     }
     let settings = ServiceSettings {
+        idle_connection_timeout: None,
         protocol: protocol.unwrap_or_default(),
         balancer,
         connect_timeout,

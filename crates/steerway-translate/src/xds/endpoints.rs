@@ -109,7 +109,9 @@ fn lb_endpoint((socket, endpoint): (SocketAddr, &Endpoint)) -> api::LbEndpoint {
         Health::Unhealthy => HealthStatus::Unhealthy,
         Health::Draining => HealthStatus::Draining,
     };
-    let host = api::Endpoint { address: address(socket), ..Default::default() };
+    let health_check_config = (endpoint.health_check_port)
+        .map(|port| api::endpoint::HealthCheckConfig { port_value: port.into(), ..Default::default() });
+    let host = api::Endpoint { address: address(socket), health_check_config, ..Default::default() };
     api::LbEndpoint {
         host_identifier: Some(api::lb_endpoint::HostIdentifier::Endpoint(host)),
         health_status: health.into(),

@@ -12,19 +12,23 @@ use envoy_types::pb::envoy::extensions::filters::listener::tls_inspector::v3::Tl
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::{
     HttpConnectionManager, HttpFilter, Rds, http_connection_manager as manager,
 };
+use envoy_types::pb::envoy::extensions::filters::network::set_filter_state;
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::{TcpProxy, tcp_proxy};
 use envoy_types::pb::envoy::r#type::v3::{HashPolicy, hash_policy};
 use prost::Name;
 use steerway_model::{
-    self as model, Backend, ClientCertificates, NetworkFilter, RouteTable, Traffic, ValueMatch,
+    self as model, Backend, CertificateDetails, NetworkFilter, RouteTable, Traffic, ValueMatch,
     resource_names,
 };
-use steerway_policy::proto::{address, any, duration, http_filter, seconds, string_matcher, uint, yes};
+use steerway_policy::proto::{
+    address, any, duration, filter_state_string, http_filter, literal, seconds, string_matcher, uint, yes,
+};
 use steerway_policy::retry::ATTEMPT_FILTER;
 use steerway_policy::timeout::STREAM_IDLE_TIMEOUT;
 use steerway_policy::{ChainFilter, ConnectionManager, FilterStage, ProxyView, Target};
 
 use super::config_source::config_source;
+use super::matching::FILTER_CHAIN_KEY;
 use super::services::ServiceView;
 use super::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 use super::{lua, tls};
@@ -112,15 +116,13 @@ fn connection_managers(
 ) -> Vec<(Vec<core::CidrRange>, Vec<Filter>)> {
     let mut config = connection_manager(listener, routing);
     let validation = chain.tls.as_ref().and_then(|tls| tls.client_validation.as_ref());
-    // Envoy would pass on the details of a certificate that it has not verified too.
-    if validation.is_some_and(|validation| validation.mode != ClientCertificates::Unverified) {
+    if let Some(CertificateDetails { subject, cert, chain, dns, uri }) =
+        validation.and_then(|validation| validation.forwarded)
+    {
         config.set_forward_client_cert_details(manager::ForwardClientCertDetails::SanitizeSet);
-        let details = manager::SetCurrentClientCertDetails {
-            subject: yes(),
-            dns: true,
-            uri: true,
-            ..Default::default()
-        };
+        let subject = if subject { yes() } else { None };
+        let details =
+            manager::SetCurrentClientCertDetails { subject, cert, chain, dns, uri, ..Default::default() };
         config.set_current_client_cert_details = Some(details);
     }
     let mut managers = vec![ConnectionManager { sources: Vec::new(), config }];
@@ -129,10 +131,18 @@ fn connection_managers(
         name: "envoy.filters.network.http_connection_manager".into(),
         config_type: Some(filter::ConfigType::TypedConfig(any(&config))),
     };
+    let filters = |config| chain.name.as_deref().map(naming_filter).into_iter().chain([filter(config)]);
     managers
         .into_iter()
-        .map(|ConnectionManager { sources, config }| (sources, vec![filter(config)]))
+        .map(|ConnectionManager { sources, config }| (sources, filters(config).collect()))
         .collect()
+}
+
+/// Puts the chain's name where routes can match on it. A client cannot change that, unlike a header.
+fn naming_filter(name: &str) -> Filter {
+    let on_new_connection = vec![filter_state_string(FILTER_CHAIN_KEY, &literal(name))];
+    let config = set_filter_state::v3::Config { on_new_connection, ..Default::default() };
+    Filter { name: FILTER_CHAIN_KEY.into(), config_type: Some(filter::ConfigType::TypedConfig(any(&config))) }
 }
 
 /// Any change of a filter chain drains its connections, so the TCP proxy is sent apart from it, by ECDS.

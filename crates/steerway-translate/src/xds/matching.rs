@@ -3,8 +3,12 @@
 use envoy_types::pb::envoy::config::route::v3::query_parameter_matcher::QueryParameterMatchSpecifier;
 use envoy_types::pb::envoy::config::route::v3::route_match::PathSpecifier;
 use envoy_types::pb::envoy::config::route::v3::{HeaderMatcher, QueryParameterMatcher, RouteMatch};
-use steerway_model::{Match, PathMatch, ValueMatch};
-use steerway_policy::proto::{header_matcher, regex, string_matcher};
+use envoy_types::pb::envoy::r#type::matcher::v3::{FilterStateMatcher, filter_state_matcher};
+use steerway_model::{Condition, Match, PathMatch, Subject, ValueMatch};
+use steerway_policy::proto::{header_condition, header_matcher, regex, string_matcher, text_matcher};
+
+/// The key under which a connection's filter state has the name of its filter chain.
+pub(super) const FILTER_CHAIN_KEY: &str = "steerway.filter_chain";
 
 pub(super) fn for_envoy(matches: &Match) -> RouteMatch {
     let path_specifier = Some(match &matches.path {
@@ -25,12 +29,30 @@ pub(super) fn for_envoy(matches: &Match) -> RouteMatch {
             value,
         ))),
     });
-    RouteMatch {
+    let filter_state = matches.filter_chain.iter().map(|name| FilterStateMatcher {
+        key: FILTER_CHAIN_KEY.into(),
+        matcher: Some(filter_state_matcher::Matcher::StringMatch(string_matcher(name))),
+    });
+    let mut output = RouteMatch {
         path_specifier,
         headers: headers.collect(),
         query_parameters: query.collect(),
+        filter_state: filter_state.collect(),
         ..Default::default()
+    };
+    for Condition { subject, test } in &matches.conditions {
+        match subject {
+            Subject::Header(name) => output.headers.push(header_condition(name, test)),
+            Subject::Parameter(name) => output.query_parameters.push(QueryParameterMatcher {
+                name: name.clone(),
+                query_parameter_match_specifier: Some(match test.text_match() {
+                    Some(text) => QueryParameterMatchSpecifier::StringMatch(text_matcher(text)),
+                    None => QueryParameterMatchSpecifier::PresentMatch(true),
+                }),
+            }),
+        }
     }
+    output
 }
 
 /// gRPC rejects a kind of path that it does not know.

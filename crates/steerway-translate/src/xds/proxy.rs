@@ -1,10 +1,10 @@
 //! The resources of one proxy: its listeners, and the clusters that they use.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use steerway_model::{
-    ClusterRef, Listener, Name, NetworkFilter, Proxy, Traffic, UpstreamOverride, resource_names,
+    ClusterRef, Listener, Name, NetworkFilter, Proxy, Traffic, UpstreamOverride, UpstreamTls, resource_names,
 };
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 use steerway_util::keys::{holds_a_key, placeholder};
@@ -60,20 +60,22 @@ impl TranslatedProxy {
         let variants = clusters()
             .map(|cluster| view.effective(cluster))
             .filter(|cluster| !is_own_cluster(*cluster))
-            .map(|cluster| (cluster.service.clone(), cluster.upstream, cluster.traffic));
+            .map(|cluster| (cluster.service.clone(), cluster.upstream.clone(), cluster.traffic));
         let old_variants = std::mem::replace(&mut self.variants, variants.collect());
 
         let mut stale = std::mem::take(&mut self.stale_services);
         stale.extend(old_services.symmetric_difference(&self.services).cloned());
         stale.extend(old_variants.symmetric_difference(&self.variants).map(|(service, ..)| service.clone()));
-        let own = old_services.iter().map(|service| (service, UpstreamOverride::None, Traffic::Requests));
-        let others = old_variants.iter().map(|(service, upstream, traffic)| (service, *upstream, *traffic));
+        let own = old_services.iter().map(|service| (service, &UpstreamOverride::None, Traffic::Requests));
+        let others = old_variants.iter().map(|(service, upstream, traffic)| (service, upstream, *traffic));
         for (service, upstream, traffic) in own.chain(others).filter(|(service, ..)| stale.contains(*service))
         {
-            let cluster = resource_names::cluster(ClusterRef { service, upstream, traffic });
+            let cluster = ClusterRef { service, upstream, traffic };
             for transport in XdsTransport::ALL {
-                batch.layer(&transport.layer(name)).remove(&ResourceType::CLUSTER, &cluster);
+                let mut layer = batch.layer(&transport.layer(name));
+                layer.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster));
             }
+            replace_upstream_secrets(name, cluster, None, batch)?;
         }
         stale.iter().try_for_each(|service| self.update_service(name, service, services, batch))
     }
@@ -119,12 +121,10 @@ impl TranslatedProxy {
                 let secret_name = resource_names::labelled(&ir.name, certificate.label.as_deref());
                 keys.push(Resource::new(&tls::identity_secret(secret_name, &certificate.identity))?);
             }
-            if let Some(validation) = all_tls().find_map(|tls| tls.client_validation.as_ref()) {
-                common.push(Resource::new(&tls::ca_secret(
-                    resource_names::client_ca(&ir.name),
-                    &validation.ca,
-                    validation.crl.as_deref(),
-                ))?);
+            let validations = all_tls().flat_map(|tls| &tls.client_validation);
+            let by_label: BTreeMap<_, _> = validations.map(|clients| (&clients.label, clients)).collect();
+            for validation in by_label.into_values() {
+                common.push(Resource::new(&tls::client_ca_secret(&ir.name, validation))?);
             }
             self.published_listeners.push(ir.name.clone());
         }
@@ -146,45 +146,29 @@ impl TranslatedProxy {
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
         let view = ServiceView::for_proxy(services, name, &self.proxy);
-        let is_used = self.services.contains(service);
-        for upstream in [UpstreamOverride::None, UpstreamOverride::Grpc, UpstreamOverride::Passthrough] {
-            let is_used_for = |traffic| self.variants.contains(&(service.clone(), upstream, traffic));
-            // Requests and connections share a cluster, which then has the settings that connections need.
-            let main =
-                if is_used_for(Traffic::Connections) { Traffic::Connections } else { Traffic::Requests };
-            for traffic in [main, Traffic::StickyRequests, Traffic::Mirrored, Traffic::Datagrams] {
-                let cluster = ClusterRef { service, upstream, traffic };
-                // `update` removes those that are no longer used.
-                if !is_used || !(is_own_cluster(cluster) || is_used_for(traffic)) {
-                    continue;
-                }
-                let settings = view.settings(service, upstream);
-                for transport in XdsTransport::ALL {
-                    let mut layer = batch.layer(&transport.layer(name));
-                    match &settings {
-                        Some(settings) => {
-                            let spec = ClusterSpec { cluster, settings, topology: view.topology(service) };
-                            layer.put(Resource::new(&cluster::for_envoy(&spec, transport, &view))?)
-                        }
-                        None => layer.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster)),
-                    };
-                }
-            }
+        // `update` removes the clusters that are no longer used.
+        if !self.services.contains(service) {
+            return Ok(());
         }
-
-        let settings = if is_used { view.settings(service, UpstreamOverride::None) } else { None };
-        let secrets = settings.iter().flat_map(|settings| &settings.tls);
-        let secrets = secrets.flat_map(|tls| tls::upstream_secrets(service, tls));
-        let secrets = secrets.map(|secret| Resource::new(&secret)).collect::<Result<Vec<_>, _>>()?;
-        let placeholders = placeholders(&secrets)?;
-        let layers = [Secrets::Upstream.layer(name), Secrets::Upstream.placeholder_layer(name)];
-        for (layer, secrets) in layers.iter().zip([secrets, placeholders]) {
-            let mut layer = batch.layer(layer);
-            for secret in resource_names::upstream_secrets(service) {
-                layer.remove(&ResourceType::SECRET, &secret);
+        let first = (service.clone(), UpstreamOverride::None, Traffic::Requests);
+        let variants = self.variants.range(&first..).take_while(|(own, ..)| own == service);
+        // Requests and connections share a cluster. Connections come later, so it has the settings that they need.
+        for (service, upstream, traffic) in [&first].into_iter().chain(variants) {
+            let cluster = ClusterRef { service, upstream, traffic: *traffic };
+            let settings = view.settings(service, upstream);
+            for transport in XdsTransport::ALL {
+                let mut layer = batch.layer(&transport.layer(name));
+                match &settings {
+                    Some(settings) => {
+                        let spec = ClusterSpec { cluster, settings, topology: view.topology(service) };
+                        layer.put(Resource::new(&cluster::for_envoy(&spec, transport, &view))?)
+                    }
+                    None => layer.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster)),
+                };
             }
-            for secret in secrets {
-                layer.put(secret);
+            if is_own_cluster(cluster) || upstream.custom().is_some() {
+                let tls = settings.as_ref().and_then(|settings| settings.tls.as_deref());
+                replace_upstream_secrets(name, cluster, tls, batch)?;
             }
         }
         Ok(())
@@ -192,7 +176,30 @@ impl TranslatedProxy {
 }
 
 fn is_own_cluster(cluster: ClusterRef<'_>) -> bool {
-    cluster.upstream == UpstreamOverride::None && cluster.traffic == Traffic::Requests
+    *cluster.upstream == UpstreamOverride::None && cluster.traffic == Traffic::Requests
+}
+
+fn replace_upstream_secrets(
+    proxy: &str,
+    cluster: ClusterRef<'_>,
+    tls: Option<&UpstreamTls>,
+    batch: &mut Batch,
+) -> Result<(), InvalidResource> {
+    let owner = resource_names::owner_of_secrets(cluster);
+    let secrets = tls.into_iter().flat_map(|tls| tls::upstream_secrets(&owner, tls));
+    let secrets = secrets.map(|secret| Resource::new(&secret)).collect::<Result<Vec<_>, _>>()?;
+    let placeholders = placeholders(&secrets)?;
+    let layers = [Secrets::Upstream.layer(proxy), Secrets::Upstream.placeholder_layer(proxy)];
+    for (layer, secrets) in layers.iter().zip([secrets, placeholders]) {
+        let mut layer = batch.layer(layer);
+        for secret in resource_names::upstream_secrets(&owner) {
+            layer.remove(&ResourceType::SECRET, &secret);
+        }
+        for secret in secrets {
+            layer.put(secret);
+        }
+    }
+    Ok(())
 }
 
 /// The secrets among these resources, with a placeholder for each that holds a key.

@@ -12,7 +12,7 @@ use envoy_types::pb::google::protobuf::UInt64Value;
 use prost::Message;
 use steerway_model::{
     Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, Protocol, Route, RouteTable,
-    Traffic, UpstreamOverride, VirtualHost,
+    Traffic, VirtualHost,
 };
 use steerway_policy::proto::{any, inline, per_million, uint};
 use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
@@ -126,9 +126,10 @@ impl TableBuilder<'_> {
             action: Some(action),
             ..Default::default()
         };
-        let is_grpc = route.backends().iter().any(|backend| backend.upstream == UpstreamOverride::Grpc)
-            || routing_settings(route.backends(), services)
-                .any(|settings| settings.protocol == Protocol::Grpc);
+        let is_grpc =
+            route.backends().iter().any(|backend| backend.upstream.protocol() == Some(Protocol::Grpc))
+                || routing_settings(route.backends(), services)
+                    .any(|settings| settings.protocol == Protocol::Grpc);
         steerway_policy::apply_to_envoy_route(&mut EnvoyRoute {
             ir: route,
             is_grpc,

@@ -93,7 +93,7 @@ impl<'a> ServiceView<'a> {
     pub(super) fn settings(
         self,
         service: &str,
-        upstream: UpstreamOverride,
+        upstream: &UpstreamOverride,
     ) -> Option<Cow<'a, ServiceSettings>> {
         let mut settings = Cow::Borrowed(&self.services.get(service)?.service.settings);
         if let Some(tls) = self.proxy_tls.and_then(|own| own.get(service)) {
@@ -103,6 +103,7 @@ impl<'a> ServiceView<'a> {
             UpstreamOverride::None => {}
             UpstreamOverride::Grpc => settings.to_mut().protocol = Protocol::Http2,
             UpstreamOverride::Passthrough => settings.to_mut().tls = None,
+            UpstreamOverride::Custom(custom) => custom.settings.apply_to(settings.to_mut()),
         }
         Some(settings)
     }
@@ -115,8 +116,9 @@ impl<'a> ServiceView<'a> {
                 UpstreamOverride::None => false,
                 UpstreamOverride::Grpc => settings().is_some_and(|settings| !settings.protocol.is_http2()),
                 UpstreamOverride::Passthrough => settings().is_some_and(|settings| settings.has_tls),
+                UpstreamOverride::Custom(_) => true,
             };
-        if is_needed { cluster } else { ClusterRef { upstream: UpstreamOverride::None, ..cluster } }
+        if is_needed { cluster } else { ClusterRef { upstream: &UpstreamOverride::None, ..cluster } }
     }
 }
 

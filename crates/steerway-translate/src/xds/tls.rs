@@ -11,7 +11,7 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     self as api, CommonTlsContext, Secret, secret,
 };
 use steerway_model::{
-    ClientCertificates, DownstreamTls, Identity, Listener, Protocol, TlsParameters, TlsVersion, UpstreamTls,
+    ClientValidation, DownstreamTls, Identity, Listener, Protocol, TlsParameters, TlsVersion, UpstreamTls,
     resource_names,
 };
 use steerway_policy::proto::{any, exactly, inline, yes};
@@ -29,13 +29,18 @@ pub(super) fn identity_secret(name: String, identity: &Identity) -> Secret {
     Secret { name, r#type: Some(secret::Type::TlsCertificate(certificate)) }
 }
 
-pub(super) fn ca_secret(name: String, ca: &str, crl: Option<&str>) -> Secret {
+fn trusting(name: String, trust: api::CertificateValidationContext) -> Secret {
+    Secret { name, r#type: Some(secret::Type::ValidationContext(trust)) }
+}
+
+pub(super) fn client_ca_secret(listener: &str, clients: &ClientValidation) -> Secret {
     let trust = api::CertificateValidationContext {
-        trusted_ca: inline(ca),
-        crl: crl.and_then(inline),
+        trusted_ca: inline(&clients.ca),
+        crl: clients.crl.as_deref().and_then(inline),
+        only_verify_leaf_cert_crl: clients.is_crl_for_leaf_only,
         ..Default::default()
     };
-    Secret { name, r#type: Some(secret::Type::ValidationContext(trust)) }
+    trusting(resource_names::client_ca(listener, clients.label.as_deref()), trust)
 }
 
 pub(super) fn generic_secret(name: String, content: Vec<u8>) -> Secret {
@@ -52,8 +57,24 @@ pub(super) fn generic_secret(name: String, content: Vec<u8>) -> Secret {
 
 pub(super) fn upstream_secrets(service: &str, tls: &UpstreamTls) -> impl Iterator<Item = Secret> {
     let [ca_name, identity_name] = resource_names::upstream_secrets(service);
-    let ca = tls.ca.as_ref().map(|ca| ca_secret(ca_name, ca, None));
+    let ca = tls.ca.as_ref().map(|ca| {
+        trusting(ca_name, api::CertificateValidationContext { trusted_ca: inline(ca), ..Default::default() })
+    });
     ca.into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
+}
+
+fn parameters(TlsParameters { min_version, max_version, ciphers }: &TlsParameters) -> api::TlsParameters {
+    let version = |version: &Option<TlsVersion>| match version {
+        None => api::tls_parameters::TlsProtocol::TlsAuto.into(),
+        Some(TlsVersion::V1_2) => api::tls_parameters::TlsProtocol::TlSv12.into(),
+        Some(TlsVersion::V1_3) => api::tls_parameters::TlsProtocol::TlSv13.into(),
+    };
+    api::TlsParameters {
+        tls_minimum_protocol_version: version(min_version),
+        tls_maximum_protocol_version: version(max_version),
+        cipher_suites: ciphers.iter().map(|&cipher| cipher.into()).collect(),
+        ..Default::default()
+    }
 }
 
 pub(super) fn listener(
@@ -62,18 +83,6 @@ pub(super) fn listener(
     is_http: bool,
     transport: XdsTransport,
 ) -> TransportSocket {
-    let TlsParameters { min_version, max_version, ciphers } = &tls.parameters;
-    let version = |version: &Option<TlsVersion>| match version {
-        None => api::tls_parameters::TlsProtocol::TlsAuto.into(),
-        Some(TlsVersion::V1_2) => api::tls_parameters::TlsProtocol::TlSv12.into(),
-        Some(TlsVersion::V1_3) => api::tls_parameters::TlsProtocol::TlSv13.into(),
-    };
-    let parameters = api::TlsParameters {
-        tls_minimum_protocol_version: version(min_version),
-        tls_maximum_protocol_version: version(max_version),
-        cipher_suites: ciphers.iter().map(|&cipher| cipher.into()).collect(),
-        ..Default::default()
-    };
     let secrets = tls.certificates.iter().map(|certificate| {
         sds(resource_names::labelled(&listener.name, certificate.label.as_deref()), transport)
     });
@@ -82,22 +91,21 @@ pub(super) fn listener(
             AcceptUntrusted, VerifyTrustChain,
         };
         let trust_chain_verification =
-            if clients.mode == ClientCertificates::Unverified { AcceptUntrusted } else { VerifyTrustChain }
-                .into();
+            if clients.mode.is_verified() { VerifyTrustChain } else { AcceptUntrusted }.into();
         ValidationContextType::CombinedValidationContext(CombinedCertificateValidationContext {
             default_validation_context: Some(api::CertificateValidationContext {
                 trust_chain_verification,
                 ..Default::default()
             }),
             validation_context_sds_secret_config: Some(sds(
-                resource_names::client_ca(&listener.name),
+                resource_names::client_ca(&listener.name, clients.label.as_deref()),
                 transport,
             )),
             ..Default::default()
         })
     });
     let common = CommonTlsContext {
-        tls_params: (tls.parameters != TlsParameters::default()).then_some(parameters),
+        tls_params: (tls.parameters != TlsParameters::default()).then(|| parameters(&tls.parameters)),
         validation_context_type: validation,
         tls_certificate_sds_secret_configs: secrets.collect(),
         alpn_protocols: if is_http { vec!["h2".into(), "http/1.1".into()] } else { vec![] },
@@ -108,7 +116,7 @@ pub(super) fn listener(
         require_client_certificate: if tls
             .client_validation
             .as_ref()
-            .is_some_and(|clients| clients.mode == ClientCertificates::Required)
+            .is_some_and(|clients| clients.mode.is_required())
         {
             yes()
         } else {
@@ -147,10 +155,10 @@ pub(super) fn envoy_upstream(
     };
     let common = CommonTlsContext {
         // Towards backends, Envoy would stop at TLS 1.2.
-        tls_params: Some(api::TlsParameters {
-            tls_maximum_protocol_version: api::tls_parameters::TlsProtocol::TlSv13.into(),
-            ..Default::default()
-        }),
+        tls_params: Some(parameters(&TlsParameters {
+            max_version: tls.parameters.max_version.or(Some(TlsVersion::V1_3)),
+            ..tls.parameters.clone()
+        })),
         tls_certificate_sds_secret_configs: tls
             .identity
             .as_ref()

@@ -113,6 +113,7 @@ pub(super) fn describe_service(
         balancer: match service.settings.balancer {
             Some(Balancer::RoundRobin) => "round_robin",
             Some(Balancer::LeastRequest) | None => "least_request",
+            Some(Balancer::Random) => "random",
             Some(Balancer::RingHash { .. }) => "ring_hash",
         }
         .into(),

@@ -178,6 +178,7 @@ fn describe_tls(tls: &DownstreamTls) -> String {
         Some(ClientCertificates::Required) => ", client certificates required",
         Some(ClientCertificates::Optional) => ", client certificates optional",
         Some(ClientCertificates::Unverified) => ", client certificates not verified",
+        Some(ClientCertificates::RequiredUnverified) => ", client certificates required but not verified",
         None => "",
     };
     let TlsParameters { min_version, max_version, ciphers } = &tls.parameters;

@@ -68,7 +68,7 @@ impl MatchOutline {
     fn of(matches: &Match) -> Self {
         let mut sorted = matches.clone();
         sorted.hosts.sort();
-        let Match { hosts, path, headers, query, is_for_plain_http } = &sorted;
+        let Match { hosts, path, headers, query, conditions, filter_chain, is_for_plain_http } = &sorted;
         let condition = |kind: &str, name: &str, value: &ValueMatch| {
             let condition = match value {
                 ValueMatch::Exact(text) => Condition::Exact(digest(text)),
@@ -76,8 +76,14 @@ impl MatchOutline {
             };
             (format!("{kind} {name}"), condition)
         };
+        let others = conditions.iter().map(|other| {
+            let test = digest(format!("{:?}", other.test));
+            (format!("{} {test}", other.subject), Condition::Regex(test))
+        });
         let conditions = (headers.iter().map(|(name, value)| condition("header", name, value)))
             .chain(query.iter().map(|(name, value)| condition("parameter", name, value)))
+            .chain(others)
+            .chain(filter_chain.iter().map(|name| condition("filter", "chain", name)))
             .chain(is_for_plain_http.then(|| ("plain HTTP".into(), Condition::Exact(0))));
         Self {
             hosts: hosts.iter().map(|host| host.0.clone()).collect(),
@@ -167,7 +173,7 @@ impl Builder<'_> {
                     .map(|(key, policy)| format!("; {key} for {}: {}", backend.service, policy.summary)),
             );
             let digests: Vec<_> = policies.into_iter().map(|(key, policy)| (key, policy.digest)).collect();
-            compared.push((&backend.service, share, backend.upstream, digests));
+            compared.push((&backend.service, share, &backend.upstream, digests));
         }
         Setting::new(summary, &compared)
     }

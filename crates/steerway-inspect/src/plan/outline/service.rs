@@ -87,8 +87,17 @@ impl Builder<'_> {
 }
 
 fn describe(endpoint: &Endpoint) -> String {
-    let Endpoint { address: _, weight, zone, priority, health, is_untrusted: _, instance: _, remark: _ } =
-        endpoint;
+    let Endpoint {
+        address: _,
+        weight,
+        zone,
+        priority,
+        health,
+        health_check_port: _,
+        is_untrusted: _,
+        instance: _,
+        remark: _,
+    } = endpoint;
     let zone = zone.as_ref().map(|zone| format!(", zone {zone}")).unwrap_or_default();
     format!("{}, weight {weight}, priority {priority}{zone}", format!("{health:?}").to_lowercase())
 }
@@ -151,6 +160,7 @@ fn describe_balancer(balancer: &Balancer) -> String {
     match balancer {
         Balancer::RoundRobin => "round_robin".into(),
         Balancer::LeastRequest => "least_request".into(),
+        Balancer::Random => "random".into(),
         Balancer::RingHash(HashKey::Header(name)) => format!("ring_hash by the header {name}"),
         Balancer::RingHash(HashKey::Cookie(name)) => format!("ring_hash by the cookie {name}"),
         Balancer::RingHash(HashKey::ClientIp) => "ring_hash by the client's address".into(),

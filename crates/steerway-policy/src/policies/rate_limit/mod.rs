@@ -53,7 +53,7 @@ struct LimitService {
 
 impl LimitService {
     fn cluster(&self) -> ClusterRef<'_> {
-        ClusterRef { service: &self.name, upstream: UpstreamOverride::Grpc, traffic: Traffic::Requests }
+        ClusterRef { service: &self.name, upstream: &UpstreamOverride::Grpc, traffic: Traffic::Requests }
     }
 }
 

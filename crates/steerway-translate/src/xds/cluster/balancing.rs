@@ -34,6 +34,7 @@ pub(super) fn apply_for_envoy(balancer: Option<&Balancer>, cluster: &mut Cluster
         None => least_request(0.0),
         Some(Balancer::LeastRequest) => least_request(1.0),
         Some(Balancer::RoundRobin) => (LbPolicy::RoundRobin, None),
+        Some(Balancer::Random) => (LbPolicy::Random, None),
         Some(Balancer::RingHash { .. }) => (LbPolicy::RingHash, None),
     };
     cluster.lb_policy = policy.into();
@@ -51,7 +52,7 @@ pub(super) fn for_grpc(service: &Service) -> api::LoadBalancingPolicy {
             .collect(),
     };
     let flat = list(match service.settings.balancer {
-        None | Some(Balancer::RoundRobin) => None,
+        None | Some(Balancer::RoundRobin | Balancer::Random) => None,
         Some(Balancer::LeastRequest) => {
             Some(policy("least_request", &policies::least_request::v3::LeastRequest::default()))
         }

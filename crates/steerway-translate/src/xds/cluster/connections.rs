@@ -51,8 +51,13 @@ pub(super) fn apply(settings: &ServiceSettings, traffic: Traffic, cluster: &mut 
     if is_mirror {
         cluster.per_connection_buffer_high_watermark_timeout = duration(MIRROR_FULL_BUFFER_TIMEOUT);
     }
-    cluster.circuit_breakers =
-        Some(api::CircuitBreakers { thresholds: vec![thresholds(settings, traffic)], ..Default::default() });
+    let per_host = settings.circuit_breaker.max_connections_per_host.map(|limit| {
+        api::circuit_breakers::Thresholds { max_connections: uint(limit), ..Default::default() }
+    });
+    cluster.circuit_breakers = Some(api::CircuitBreakers {
+        thresholds: vec![thresholds(settings, traffic)],
+        per_host_thresholds: per_host.into_iter().collect(),
+    });
     cluster.typed_extension_protocol_options =
         [(HttpProtocolOptions::full_name(), any(&http_options(settings, is_mirror)))].into();
 }
@@ -66,6 +71,7 @@ fn thresholds(settings: &ServiceSettings, traffic: Traffic) -> api::circuit_brea
             max_connections: if traffic == Traffic::Connections { limit } else { None },
             max_pending_requests: limit,
             max_requests: limit,
+            ..CircuitBreaker::default()
         },
         None => settings.circuit_breaker,
     };
@@ -75,7 +81,7 @@ fn thresholds(settings: &ServiceSettings, traffic: Traffic) -> api::circuit_brea
         max_pending_requests: uint(limits.max_pending_requests.unwrap_or(default)),
         max_requests,
         // Envoy's default of three concurrent retries would fail requests whenever a backend dies under load.
-        max_retries: max_requests,
+        max_retries: limits.max_retries.map_or(max_requests, uint),
         ..Default::default()
     }
 }
@@ -96,7 +102,9 @@ fn http_options(settings: &ServiceSettings, is_mirror: bool) -> HttpProtocolOpti
     let explicit = ExplicitHttpConfig { protocol_config: Some(protocol) };
     HttpProtocolOptions {
         common_http_protocol_options: Some(core::HttpProtocolOptions {
-            idle_timeout: duration(idle_timeout.max(longest_check)),
+            idle_timeout: duration(
+                settings.idle_connection_timeout.unwrap_or(idle_timeout.max(longest_check)),
+            ),
             max_headers_count: uint(MAX_HEADERS),
             // A mirrored request has no downstream client that would cancel it.
             max_stream_duration: if is_mirror { seconds(60) } else { None },

@@ -1,7 +1,7 @@
 //! Envoy's active health checks.
 
 use envoy_types::pb::envoy::config::core::v3::{self as core, health_check};
-use envoy_types::pb::envoy::r#type::v3::CodecClientType;
+use envoy_types::pb::envoy::r#type::v3::{CodecClientType, Int64Range};
 use steerway_model::{HealthCheck, Protocol, UpstreamOverride};
 use steerway_policy::proto::{duration, uint};
 
@@ -9,7 +9,7 @@ pub(super) fn for_envoy(
     check: &HealthCheck,
     service: &str,
     protocol: Protocol,
-    upstream: UpstreamOverride,
+    upstream: &UpstreamOverride,
 ) -> core::HealthCheck {
     use health_check::{GrpcHealthCheck, HealthChecker, HttpHealthCheck, TcpHealthCheck};
 
@@ -17,7 +17,7 @@ pub(super) fn for_envoy(
     let host = check.host.clone().unwrap_or_else(|| service.into());
     let checker = match (&check.path, protocol) {
         // The backend speaks TLS, and this cluster does not.
-        _ if upstream == UpstreamOverride::Passthrough => {
+        _ if *upstream == UpstreamOverride::Passthrough => {
             HealthChecker::TcpHealthCheck(TcpHealthCheck::default())
         }
         (Some(path), _) => {
@@ -27,6 +27,9 @@ pub(super) fn for_envoy(
             HealthChecker::HttpHealthCheck(HttpHealthCheck {
                 host,
                 path: path.clone(),
+                expected_statuses: (check.expected_statuses.iter())
+                    .map(|range| Int64Range { start: range.start.into(), end: range.end.into() })
+                    .collect(),
                 codec_client_type,
                 ..Default::default()
             })

@@ -31,7 +31,7 @@ const GRPC_MAX_REQUESTS: u32 = 1024;
 
 /// Envoy takes a cluster's label from a statistic's name up to the first dot, and the rest as the metric's name.
 fn stat_name(cluster: &str) -> String {
-    cluster
+    resource_names::without_settings(cluster)
         .replace(STICKY_SUFFIX, "")
         .replace(MIRROR_SUFFIX, "/mirror")
         .replace(UDP_SUFFIX, "/udp")
@@ -95,8 +95,14 @@ fn without_policies(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Cluster 
             .collect(),
         // Without this, a removed endpoint would be used for as long as it passes its checks.
         ignore_health_on_host_removal: true,
-        transport_socket: (settings.tls.as_ref())
-            .map(|backend| tls::envoy_upstream(service, backend, settings.protocol, transport)),
+        transport_socket: (settings.tls.as_ref()).map(|backend| {
+            tls::envoy_upstream(
+                &resource_names::owner_of_secrets(cluster),
+                backend,
+                settings.protocol,
+                transport,
+            )
+        }),
         ..common(name, endpoints)
     };
     let consistent = (traffic == Traffic::StickyRequests).then_some(Balancer::RingHash(HashKey::ClientIp));

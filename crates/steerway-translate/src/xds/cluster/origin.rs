@@ -27,7 +27,7 @@ pub(in crate::xds) fn for_origin(
         ca: Some(Arc::clone(ca)),
         server_name: is_name.then(|| san.clone()),
         sans: vec![san],
-        identity: None,
+        ..UpstreamTls::default()
     });
     let endpoint = api::Endpoint { address: host_address(host, origin.address.port), ..Default::default() };
     let lb_endpoints = vec![api::LbEndpoint {

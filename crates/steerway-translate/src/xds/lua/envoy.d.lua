@@ -3,7 +3,10 @@
 
 ---@class Headers
 ---@field [string] string
+---@field add fun(self: Headers, name: string, value: string)
 ---@field get fun(self: Headers, name: string): string?
+---@field getAtIndex fun(self: Headers, name: string, index: integer): string?
+---@field getNumValues fun(self: Headers, name: string): integer
 ---@field remove fun(self: Headers, name: string)
 ---@field replace fun(self: Headers, name: string, value: string)
 

@@ -141,7 +141,7 @@ fn header_names<'a>(route: &'a Route, services: ServiceView<'a>) -> impl Iterato
             HashKey::Cookie(_) | HashKey::ClientIp => None,
         }
     });
-    route.matches.headers.keys().map(String::as_str).chain(changed_headers(route)).chain(hashed)
+    route.matches.header_names().chain(changed_headers(route)).chain(hashed)
 }
 
 fn metadata(entries: impl IntoIterator<Item = (String, Kind)>) -> Option<Metadata> {

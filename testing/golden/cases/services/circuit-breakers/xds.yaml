@@ -29,7 +29,7 @@ Envoy ingress:
   Cluster valid.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer plaintext least-request panic outliers to-http1
     alt_stat_name: valid_default_svc_cluster_local_80
-    circuit_breakers: {thresholds: [{max_connections: 10, max_pending_requests: 20, max_requests: 30, max_retries: 30}]}
+    circuit_breakers: {thresholds: [{max_connections: 10, max_pending_requests: 20, max_requests: 30, max_retries: 40}]}
 gRPC:
   Listener invalid.default.svc.cluster.local:80: {$defaults: api-listener}
   Listener valid.default.svc.cluster.local:80: {$defaults: api-listener}
