@@ -1,15 +1,13 @@
 //! ConfigMaps that hold CAs or parameters. Only those that are referred to are read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use steerway_model::validate::pem::CertificateChain;
 
-use super::ObjectName;
 use super::gateway::provision::Patches;
-use super::object::{ApiResource, ObjectKey, ObjectKind, ObjectMeta};
-use super::watch::WatchScope;
+use super::object::{ApiResource, ObjectKind, ObjectMeta};
 
 /// A ConfigMap, of which only `ca.crt` and the patches are kept.
 #[derive(Clone, PartialEq)]
@@ -46,18 +44,17 @@ impl ObjectKind for ConfigMap {
     }
 }
 
-/// One watch for each of these ConfigMaps that has a valid name and lies within `allowed`.
-pub(super) fn scopes<'a>(
-    wanted: impl Iterator<Item = &'a ObjectKey>,
-    allowed: &[WatchScope],
-) -> BTreeSet<WatchScope> {
-    let is_name = |text: &str| ObjectName::check_name(text).is_ok_and(|name| name == text);
-    wanted
-        .filter(|key| is_name(&key.namespace) && is_name(&key.name))
-        .filter(|key| allowed.iter().any(|scope| scope.covers(key)))
-        .map(|key| WatchScope {
-            namespace: Some(key.namespace.to_string()),
-            name: Some(key.name.to_string()),
-        })
-        .collect()
+/// A ConfigMap that an Ingress names, with all its keys.
+#[derive(Clone, PartialEq)]
+pub(super) struct ConfigData(pub(super) BTreeMap<String, Arc<str>>);
+
+impl ObjectKind for ConfigData {
+    type Wire = ConfigMapWire;
+
+    const RESOURCE: ApiResource = ConfigMap::RESOURCE;
+    const PAGE_SIZE: usize = ConfigMap::PAGE_SIZE;
+
+    fn from_wire(_: &ObjectMeta, map: ConfigMapWire) -> Self {
+        Self(map.data)
+    }
 }

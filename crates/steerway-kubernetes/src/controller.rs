@@ -9,7 +9,7 @@ use tokio::sync::watch;
 
 use super::gateway::policies::{AttachedPolicies, PolicyTargets};
 use super::gateway::{GatewayChanges, Gateways, ServiceLookup};
-use super::ingress::{self, Ingresses};
+use super::ingress::{Ingresses, SharedObjects};
 use super::object::ObjectKey;
 use super::pending_writes::PendingWrites;
 use super::reflector::Reflector;
@@ -30,21 +30,18 @@ pub(super) struct Controller {
     gateways: Option<Gateways>,
     /// `None` where neither Ingresses nor Gateways are served.
     policies: Option<AttachedPolicies>,
-    /// Whether a Service has changed since the status of policies was last derived.
-    has_new_services: bool,
+    /// Whether a Service or an Ingress has changed since the status of policies was last derived.
+    has_new_targets: bool,
     /// The names of each Service's slices. The Service need not exist.
     slices_of: HashMap<ObjectKey, BTreeSet<Name>>,
     /// The service names of each Service's ports in the last update that had it.
     sent_ports: HashMap<ObjectKey, Vec<Name>>,
     /// The Services to rebuild.
     dirty_services: BTreeSet<ObjectKey>,
-    /// What the Ingresses were last built from.
-    ingress_dependencies: ingress::IngressDependencies,
     has_loaded: bool,
     registry: WatchRegistry,
     scopes: Vec<WatchScope>,
     system_roots: SystemRoots,
-    ingress_writes: PendingWrites,
     pending_writes: watch::Sender<Arc<PendingWrites>>,
 }
 
@@ -64,11 +61,11 @@ impl Controller {
             scopes.push(WatchScope::default());
         }
         let of_ingress =
-            settings.ingress.as_ref().map(|ingress| format!("steerway/ingress-{}", ingress.class));
+            settings.ingress.as_ref().map(|ingress| format!("steerway/ingress-{}", ingress.first_class()));
         let controller = settings.gateway.as_ref().map(|gateway| gateway.controller.clone()).or(of_ingress);
         Self {
             policies: controller.map(|controller| AttachedPolicies::new(controller, registry, &scopes)),
-            has_new_services: false,
+            has_new_targets: false,
             services: Reflector::new(registry, &scopes),
             slices: Reflector::new(registry, &scopes),
             ingresses: settings.ingress.map(|settings| Ingresses::new(settings, registry, &scopes)),
@@ -78,12 +75,10 @@ impl Controller {
             slices_of: HashMap::new(),
             sent_ports: HashMap::new(),
             dirty_services: BTreeSet::new(),
-            ingress_dependencies: ingress::IngressDependencies::default(),
             has_loaded: false,
             registry: registry.clone(),
             scopes,
             system_roots,
-            ingress_writes: PendingWrites::default(),
             pending_writes,
         }
     }
@@ -106,7 +101,11 @@ impl Controller {
         }
         let mut update = Update::default();
         if are_policies_listed {
-            self.build_proxies(are_gateways_listed, &mut update);
+            let is_ingress_whole = self.build_ingress(cx);
+            if !is_ingress_whole && !self.has_loaded {
+                return Poll::Pending;
+            }
+            self.publish_proxies(is_ingress_whole, are_gateways_listed, &mut update);
         }
         for key in std::mem::take(&mut self.dirty_services) {
             self.build_service(key, &mut update);
@@ -119,13 +118,23 @@ impl Controller {
         self.ingresses.as_ref().and_then(|ingresses| ingresses.is_ours(ingress)) == Some(true)
     }
 
-    fn build_proxies(&mut self, are_gateways_listed: bool, update: &mut Update) {
-        if let Some(policies) = &mut self.policies
-            && policies.update(&self.services, self.gateways.as_mut(), &mut self.dirty_services)
-        {
-            self.ingresses.iter_mut().for_each(Ingresses::handle_new_policies);
-        }
-        let has_new_ingress = self.build_ingress(update);
+    /// Reads the policies first. Returns false while the result waits for a list.
+    fn build_ingress(&mut self, cx: &mut Context<'_>) -> bool {
+        let Some(policies) = &mut self.policies else { return true };
+        let targets = policies.update(&self.services, self.gateways.as_mut(), &mut self.dirty_services);
+        let Some(ingresses) = &mut self.ingresses else { return true };
+        targets.iter().for_each(|ingress| ingresses.handle_new_policies(ingress));
+        let shared =
+            SharedObjects { services: &self.services, secrets: &self.secrets, policies: &policies.index };
+        ingresses.build(shared, cx)
+    }
+
+    fn publish_proxies(&mut self, is_ingress_whole: bool, are_gateways_listed: bool, update: &mut Update) {
+        let of_ingress = match &mut self.ingresses {
+            Some(ingresses) if is_ingress_whole => ingresses.publish(update, &mut self.dirty_services),
+            _ => GatewayChanges::default(),
+        };
+        self.has_new_targets |= self.ingresses.as_mut().is_some_and(Ingresses::take_new_targets);
         let (has_new_gateways, of_gateways) =
             if are_gateways_listed { self.build_gateways(update) } else { Default::default() };
         let targets = PolicyTargets {
@@ -134,45 +143,24 @@ impl Controller {
             services: &self.services,
         };
         let of_policies = match &mut self.policies {
-            Some(policies) if are_gateways_listed => policies.report(
-                targets,
-                std::mem::take(&mut self.has_new_services) || has_new_ingress || has_new_gateways,
-            ),
+            Some(policies) if are_gateways_listed => {
+                policies.report(targets, std::mem::take(&mut self.has_new_targets) || has_new_gateways)
+            }
             _ => GatewayChanges::default(),
         };
-        if has_new_ingress || of_gateways.has_new_writes || of_policies.has_new_writes {
-            let mut pending_writes = self.ingress_writes.clone();
+        if of_ingress.has_new_writes || of_gateways.has_new_writes || of_policies.has_new_writes {
+            let mut pending_writes = PendingWrites::default();
+            self.ingresses.iter().for_each(|ingresses| ingresses.add_pending_writes(&mut pending_writes));
             self.gateways.iter().for_each(|gateways| gateways.add_pending_writes(&mut pending_writes));
             self.policies.iter().for_each(|policies| policies.add_pending_writes(&mut pending_writes));
             self.pending_writes.send_replace(Arc::new(pending_writes));
         }
-        if has_new_ingress || of_gateways.has_new_errors || of_policies.has_new_errors {
-            let errors =
-                (self.ingress_writes.warnings.iter().map(|warning| warning.to_object_error(ingress::PROXY)))
-                    .chain(self.gateways.iter().flat_map(Gateways::errors))
-                    .chain(self.policies.iter().flat_map(AttachedPolicies::errors));
+        if of_ingress.has_new_errors || of_gateways.has_new_errors || of_policies.has_new_errors {
+            let errors = (self.ingresses.iter().flat_map(Ingresses::errors))
+                .chain(self.gateways.iter().flat_map(Gateways::errors))
+                .chain(self.policies.iter().flat_map(AttachedPolicies::errors));
             self.registry.reporter.set_object_errors("objects", errors);
         }
-    }
-
-    /// Returns whether the Ingresses were rebuilt.
-    fn build_ingress(&mut self, update: &mut Update) -> bool {
-        let (Some(ingresses), Some(policies)) = (&mut self.ingresses, &self.policies) else { return false };
-        let Some(output) = ingresses.build(&self.services, &self.secrets, &policies.index) else {
-            return false;
-        };
-        update.proxies.push((ingress::PROXY.into(), Some(Arc::new(output.proxy))));
-        let ports = self
-            .ingress_dependencies
-            .unlisted_ports
-            .symmetric_difference(&output.dependencies.unlisted_ports);
-        self.dirty_services.extend(ports.map(|(service, _)| service.clone()));
-        self.ingress_dependencies = output.dependencies;
-        for warning in output.pending_writes.warnings.difference(&self.ingress_writes.warnings) {
-            tracing::warn!(reason = warning.reason, "{warning}");
-        }
-        self.ingress_writes = output.pending_writes;
-        true
     }
 
     /// Also returns whether any Gateway or route was rebuilt.
@@ -216,11 +204,11 @@ impl Controller {
             gateways.handle_services(&services.clone().collect());
         }
         if let Some(policies) = &mut self.policies {
-            self.has_new_services |= services.len() > 0;
+            self.has_new_targets |= services.len() > 0;
             policies.apply_events(cx, &services.clone().collect());
         }
         if let Some(ingresses) = &mut self.ingresses {
-            ingresses.apply_events(cx, &self.ingress_dependencies, services, secrets);
+            ingresses.apply_events(cx, services, secrets);
         }
         for slice in self.slices.apply_events(cx) {
             let Some(service) = slice.body.service.as_ref().map(|name| slice.key.sibling(name)) else {
@@ -244,10 +232,9 @@ impl Controller {
         if let Some(object) = self.services.get(&key) {
             let names = self.slices_of.get(&key).into_iter().flatten();
             let slices: Vec<_> = names.filter_map(|name| self.slices.get(&key.sibling(name))).collect();
-            let unlisted =
-                self.ingress_dependencies.unlisted_ports.range((key.clone(), 0)..=(key.clone(), u16::MAX));
+            let unlisted = self.ingresses.iter().flat_map(|ingresses| ingresses.unlisted_ports(&key));
             let listed = object.body.ports.iter().chain(&object.body.udp_ports).cloned();
-            for port in listed.chain(unlisted.map(|(_, number)| Port::unlisted(*number))) {
+            for port in listed.chain(unlisted.map(Port::unlisted)) {
                 let slices = slices.iter().map(|slice| &slice.body);
                 let mut patch = object.body.to_patch(&key, &port, slices, &self.system_roots);
                 if patch.protocol != Some(Protocol::Udp) {

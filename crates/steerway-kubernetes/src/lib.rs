@@ -4,6 +4,7 @@
 mod api;
 mod config_map;
 mod controller;
+mod discovery;
 mod exec;
 mod gateway;
 mod ingress;
@@ -13,6 +14,7 @@ mod namespace;
 mod object;
 mod object_name;
 mod object_store;
+mod on_demand;
 mod pending_writes;
 mod reflector;
 mod secret;

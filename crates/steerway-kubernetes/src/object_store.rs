@@ -22,7 +22,7 @@ impl ObjectStore {
     pub(super) fn insert(&mut self, kind: &'static str, object: &Value) -> serde_json::Result<()> {
         let json = to_raw_value(object)?;
         let meta = ObjectMeta::of(&json)?;
-        let field_selector = object["type"].as_str().map(|name| format!("type={name}"));
+        let field_selector = Some(format!("type={}", object["type"].as_str().unwrap_or("Opaque")));
         self.0.entry(kind).or_default().insert(meta.key(), StoredObject { meta, json, field_selector });
         Ok(())
     }

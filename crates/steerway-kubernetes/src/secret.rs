@@ -1,5 +1,6 @@
-//! TLS Secrets.
+//! TLS Secrets, and the opaque ones that an Ingress or an HTTPProxy names.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use k8s_openapi::ByteString;
@@ -14,21 +15,15 @@ use super::object::{ApiResource, ObjectKind, ObjectMeta};
 pub(super) struct Secret {
     /// The certificate and its key, or a message with the cause and the fix.
     pub(super) identity: Result<Arc<Identity>, String>,
+    /// The keys other than `tls.crt` and `tls.key`.
+    pub(super) data: Arc<BTreeMap<String, ByteString>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct SecretWire {
-    data: SecretData,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SecretData {
-    #[serde(rename = "tls.crt")]
-    chain: ByteString,
-    #[serde(rename = "tls.key")]
-    key: ByteString,
+    r#type: Option<String>,
+    data: BTreeMap<String, ByteString>,
 }
 
 impl ObjectKind for Secret {
@@ -38,14 +33,32 @@ impl ObjectKind for Secret {
     const FIELD_SELECTOR: Option<&'static str> = Some("type=kubernetes.io/tls");
     const PAGE_SIZE: usize = 100;
 
-    fn from_wire(_: &ObjectMeta, secret: SecretWire) -> Self {
-        Self { identity: identity(secret.data).map(Arc::new) }
+    fn from_wire(_: &ObjectMeta, SecretWire { mut data, .. }: SecretWire) -> Self {
+        let [chain, key] = ["tls.crt", "tls.key"].map(|key| data.remove(key).unwrap_or_default().0);
+        Self { identity: identity(&chain, &key).map(Arc::new), data: Arc::new(data) }
     }
 }
 
-fn identity(data: SecretData) -> Result<Identity, String> {
+fn identity(chain: &[u8], key: &[u8]) -> Result<Identity, String> {
     let within = |key: &'static str| move |error: InvalidValue| format!("{key}: {error}");
-    let chain = CertificateChain::from_pem(&data.chain.0).map_err(within("tls.crt"))?;
+    let chain = CertificateChain::from_pem(chain).map_err(within("tls.crt"))?;
     chain.check_for_envoy().map_err(within("tls.crt"))?;
-    PrivateKey::from_pem(&data.key.0).and_then(|key| chain.with_key(key)).map_err(within("tls.key"))
+    PrivateKey::from_pem(key).and_then(|key| chain.with_key(key)).map_err(within("tls.key"))
+}
+
+/// `None` for a Secret of another type, which a watch by name gets too.
+#[derive(Clone, PartialEq)]
+pub(super) struct OpaqueSecret(pub(super) Option<Secret>);
+
+impl ObjectKind for OpaqueSecret {
+    type Wire = SecretWire;
+
+    const RESOURCE: ApiResource = Secret::RESOURCE;
+    const FIELD_SELECTOR: Option<&'static str> = Some("type=Opaque");
+    const PAGE_SIZE: usize = Secret::PAGE_SIZE;
+
+    fn from_wire(meta: &ObjectMeta, secret: SecretWire) -> Self {
+        let is_opaque = secret.r#type.as_deref().is_none_or(|name| name == "Opaque");
+        Self(is_opaque.then(|| Secret::from_wire(meta, secret)))
+    }
 }

@@ -1,7 +1,7 @@
 //! The settings of `serve --kubernetes`.
 
 use std::collections::BTreeSet;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use steerway_model::{Host, Origin, Policies};
 use steerway_policy::Policy;
@@ -38,10 +38,15 @@ pub struct Provisioning {
 
 #[derive(Debug, Clone)]
 pub struct IngressSettings {
-    pub class: String,
+    /// At least one. The first names the Lease.
+    pub classes: Vec<String>,
+    /// Objects that name no class are served, even if none of `classes` is the cluster's default.
+    pub without_class: bool,
     pub bind: BTreeSet<IpAddr>,
     pub service: Option<ObjectName>,
     pub addresses: Vec<Host>,
+    /// Without this, the status of the objects is left to another controller.
+    pub writes_status: bool,
     /// Any namespace may add paths to any host.
     pub shared_hosts: bool,
     /// Backends may be ExternalName Services.
@@ -51,7 +56,28 @@ pub struct IngressSettings {
     pub trusted_proxies: Vec<IpNet>,
 }
 
+impl Default for IngressSettings {
+    fn default() -> Self {
+        Self {
+            classes: vec!["steerway".into()],
+            without_class: false,
+            bind: [Ipv4Addr::UNSPECIFIED.into()].into(),
+            service: None,
+            addresses: Vec::new(),
+            writes_status: true,
+            shared_hosts: false,
+            external_names: false,
+            proxy_protocol: false,
+            trusted_proxies: Vec::new(),
+        }
+    }
+}
+
 impl IngressSettings {
+    pub(crate) fn first_class(&self) -> &str {
+        self.classes.first().map_or("steerway", String::as_str)
+    }
+
     pub(crate) fn listener_policies(&self) -> Policies {
         let mut policies = Policies::default();
         let origin = || Origin::object("the flags of `serve`");

@@ -65,7 +65,7 @@ impl Source for KubernetesSource {
             };
             tracing::info!(server = %api_client.server(), "reading Kubernetes");
             let (pending_writes, pending_writes_receiver) = tokio::sync::watch::channel(Default::default());
-            let name = settings.ingress.as_ref().map_or("steerway", |ingress| &ingress.class).into();
+            let name = settings.ingress.as_ref().map_or("steerway", |ingress| ingress.first_class()).into();
             let lease = settings.lease.clone().unwrap_or(ObjectName { namespace: None, name });
             // The server waits for the writer to release its Lease.
             shutdown_tasks.spawn(writer::run(

@@ -95,7 +95,7 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
     };
     let addresses: Result<_, _> = flags.ingress_address.iter().map(|host| host.parse()).collect();
     let ingress = IngressSettings {
-        class: flags.ingress_class.clone().unwrap_or("steerway".into()),
+        classes: flags.ingress_class.as_deref().unwrap_or("steerway").split(',').map(Into::into).collect(),
         bind: bind(&flags.ingress_bind),
         service: flags.ingress_service.as_deref().map(str::parse).transpose().map_err(Error::msg)?,
         addresses: addresses.map_err(Error::msg)?,
@@ -107,6 +107,7 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
             .iter()
             .map(|cidr| cidr.parse())
             .collect::<Result<_, _>>()?,
+        ..IngressSettings::default()
     };
     let issuer = flags.gateway_issuer.as_ref().map(|name| Issuer::open(certificates::folder().join(name)));
     let issuer = issuer.transpose().map_err(Error::msg)?;

@@ -9,7 +9,6 @@ mod backend_tls;
 mod client_certificate;
 mod condition_reason;
 mod conditions;
-mod discovery;
 mod external_auth;
 mod filters;
 mod listeners;
@@ -40,7 +39,6 @@ use tokio::time::{Sleep, sleep};
 use self::api::{ApiKind, ObjectId};
 use self::attachment::{AttachedRoute, KindConflicts, Parent};
 use self::backend_tls::BackendTlsPolicies;
-use self::discovery::ServedVersions;
 use self::merged::MergedGateways;
 use self::objects::{ObjectCache, Outdated};
 use self::policies::PolicyIndex;
@@ -55,7 +53,8 @@ use super::secret::Secret;
 use super::service::KubeService;
 use super::system_roots::SystemRoots;
 use super::watch::{WatchRegistry, WatchScope};
-use super::{GatewaySettings, config_map};
+use super::{GatewaySettings, on_demand};
+use crate::discovery::{self, ServedVersions};
 
 /// How long the first list of a newly referenced ConfigMap may delay all Gateways. Then only that reference fails.
 const CONFIG_MAP_WAIT: Duration = Duration::from_secs(1);
@@ -106,7 +105,7 @@ impl Gateways {
             settings,
             registry: registry.clone(),
             scopes: scopes.to_vec(),
-            discovery: discovery::start(registry, api::GROUP),
+            discovery: discovery::start(registry, api::GROUP, ApiKind::resources_of(api::GROUP)),
             served: None,
             objects: ObjectCache::new(registry, scopes, &ServedVersions::default()),
             has_built: false,
@@ -137,7 +136,7 @@ impl Gateways {
         }
         if self.outdated.everything {
             self.read_parents(secrets, system_roots);
-            let scopes = config_map::scopes(self.dependencies.config_maps.values().flatten(), &self.scopes);
+            let scopes = on_demand::scopes(self.dependencies.config_maps.values().flatten(), &self.scopes);
             if self.objects.config_maps.set_scopes(scopes) && self.has_built {
                 self.config_map_wait.get_or_insert_with(|| Box::pin(sleep(CONFIG_MAP_WAIT)));
             }
@@ -148,7 +147,7 @@ impl Gateways {
     }
 
     pub(super) fn needs_secrets(&self) -> bool {
-        self.served.as_ref().is_some_and(|served| served.resource(ApiKind::Gateway).is_some())
+        self.served.as_ref().is_some_and(|served| served.resource(ApiKind::Gateway.name()).is_some())
     }
 
     pub(super) fn routes_of(&self, service: &ObjectKey, port: u16) -> Option<Arc<[Route]>> {

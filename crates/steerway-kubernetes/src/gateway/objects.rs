@@ -5,8 +5,8 @@ use std::task::Context;
 
 use super::api::route::RouteSpec;
 use super::api::{ApiKind, ApiObject, CustomResource, KindMarker, ObjectId, kinds};
-use super::discovery::ServedVersions;
 use crate::config_map::ConfigMap;
+use crate::discovery::ServedVersions;
 use crate::namespace::Namespace;
 use crate::object::ObjectKey;
 use crate::reflector::Reflector;
@@ -42,7 +42,7 @@ pub(super) struct CustomResourceCache<M: KindMarker>(Reflector<CustomResource<M>
 impl<M: KindMarker> CustomResourceCache<M> {
     /// The cache stays empty if the cluster does not serve the kind.
     pub(super) fn new(registry: &WatchRegistry, scopes: &[WatchScope], served: &ServedVersions) -> Self {
-        Self(match served.resource(M::KIND) {
+        Self(match served.resource(M::KIND.name()) {
             Some(resource) => Reflector::in_version(registry, resource, scopes),
             None => Reflector::new(registry, &[]),
         })
@@ -95,7 +95,7 @@ impl<M: KindMarker> CustomResourceCache<M> {
 impl ObjectCache {
     pub(super) fn new(registry: &WatchRegistry, scopes: &[WatchScope], served: &ServedVersions) -> Self {
         let cluster = [WatchScope::default()];
-        let has_gateways = served.resource(ApiKind::Gateway).is_some();
+        let has_gateways = served.resource(ApiKind::Gateway.name()).is_some();
         Self {
             classes: CustomResourceCache::new(registry, &cluster, served),
             gateways: CustomResourceCache::new(registry, scopes, served),

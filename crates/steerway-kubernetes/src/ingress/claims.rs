@@ -1,14 +1,13 @@
 //! Resolves conflicts between Ingresses: which one gets each path and each default backend.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
 
 use steerway_model::{HostPattern, PathMatch};
 
+use super::index::{HostIndex, HostKey};
 use super::objects::{Ingress, IngressBackend};
-use super::output::IngressOutput;
-use super::owners::HostOwners;
+use super::output::HostOutput;
 use super::paths::literal_prefix;
 use crate::object::{Object, ObjectKey};
 use crate::{IngressSettings, third_party};
@@ -60,10 +59,12 @@ impl Claim<'_> {
     }
 
     pub(super) fn is_acme_challenge(&self) -> bool {
-        self.path.is_some_and(|path| {
-            !matches!(path, PathMatch::Regex(_)) && path.text().starts_with(ACME_CHALLENGES)
-        })
+        self.path.is_some_and(is_acme_challenge)
     }
+}
+
+pub(super) fn is_acme_challenge(path: &PathMatch) -> bool {
+    !matches!(path, PathMatch::Regex(_)) && path.text().starts_with(ACME_CHALLENGES)
 }
 
 /// Puts the claims for one host in the order in which they are tried.
@@ -90,95 +91,73 @@ pub(super) fn rules_in(claims: &ByPath<'_>) -> usize {
     claims.len() - usize::from(claims.contains_key(&None))
 }
 
+/// The claims for one host, or those without a host.
 #[derive(Default)]
 pub(super) struct PathClaims<'a> {
-    pub(super) by_host: HashMap<&'a HostPattern, ByPath<'a>>,
-    /// The claims without a host, as they apply to the hosts of their own tenant.
+    /// Without a host, these apply to the hosts that no Ingress names.
+    pub(super) by_path: ByPath<'a>,
+    /// Without a host: the claims as they apply to the hosts of their own tenant.
     pub(super) by_tenant: HashMap<&'a str, ByPath<'a>>,
-    /// The claims without a host, as they apply to the hosts that no Ingress names.
-    pub(super) for_other_hosts: ByPath<'a>,
-    /// The hosts that have an access rule for all their paths, and the Ingress that has it.
-    pub(super) blocked_hosts: HashMap<&'a HostPattern, &'a ObjectKey>,
+    /// The Ingress that has an access rule for all paths of the host.
+    pub(super) blocked_by: Option<&'a ObjectKey>,
 }
 
 impl<'a> PathClaims<'a> {
-    /// `ingresses` has the oldest first.
     pub(super) fn new(
-        ingresses: &'a [Arc<Object<Ingress>>],
-        owners: &HostOwners<'_>,
+        host: &'a HostKey,
+        owners: &'a HostIndex,
         settings: &IngressSettings,
-        output: &mut IngressOutput,
+        output: &mut HostOutput,
     ) -> Self {
         let mut claims = Self::default();
+        let has_rule_for_host = |ingress: &Object<Ingress>| {
+            host.as_ref().is_some_and(|host| ingress.body.hosts.contains(host))
+                && owners.check(&ingress.key, host).is_ok()
+        };
         // One Ingress's annotation changes how all paths of its hosts are read.
-        let with_regexes = ingresses.iter().filter(|ingress| ingress.body.has_regex_paths);
-        let regex_hosts: HashSet<_> = with_regexes
-            .flat_map(|ingress| {
-                ingress.body.hosts.iter().filter(|host| owners.check(&ingress.key, Some(host)).is_ok())
-            })
-            .collect();
-        for ingress in ingresses {
+        let has_regexes =
+            owners.ingresses(host).any(|ingress| ingress.body.has_regex_paths && has_rule_for_host(ingress));
+        for ingress in owners.ingresses(host) {
             let body = &ingress.body;
-            let is_blocked = claims.apply_access_rules(ingress, owners, settings, output);
-            let claim = |host, path, backend| Claim { ingress, host, path, backend, blocked_length: None };
-            if is_blocked {
-                for rule in &body.blocked_rules {
-                    let host = rule.host.as_ref();
-                    let is_regex =
-                        body.has_regex_paths || host.is_some_and(|host| regex_hosts.contains(host));
+            let cause = third_party::describe(&body.access_rules, &settings.bind);
+            let claim =
+                |path, backend| Claim { ingress, host: host.as_ref(), path, backend, blocked_length: None };
+            if let Some(cause) = &cause {
+                output.warn(
+                    ingress,
+                    "UnsupportedAccessRule",
+                    &format!("its routes answer 500, since {cause}"),
+                );
+                if blocks_whole_hosts(body, settings) && has_rule_for_host(ingress) {
+                    claims.blocked_by.get_or_insert(&ingress.key);
+                }
+                for rule in body.blocked_rules.iter().filter(|rule| rule.host == *host) {
+                    let is_regex = body.has_regex_paths || has_regexes;
                     let widest = (is_regex || rule.plain.is_none()).then_some(&rule.widest);
                     for path in rule.plain.iter().chain(widest) {
-                        let blocked =
-                            Claim { blocked_length: Some(rule.length), ..claim(host, Some(path), None) };
+                        let blocked = Claim { blocked_length: Some(rule.length), ..claim(Some(path), None) };
                         claims.add(blocked, owners, output);
                     }
                 }
             } else {
-                for rule in &body.rules {
-                    claims.add(
-                        claim(rule.host.as_ref(), Some(&rule.path), Some(&rule.backend)),
-                        owners,
-                        output,
-                    );
+                for rule in body.rules.iter().filter(|rule| rule.host == *host) {
+                    claims.add(claim(Some(&rule.path), Some(&rule.backend)), owners, output);
                 }
             }
-            if let Some(backend) = &body.default_backend {
-                for host in body.hosts.iter().map(Some).chain([None]) {
-                    claims.add(claim(host, None, (!is_blocked).then_some(backend)), owners, output);
-                }
+            if let Some(backend) = &body.default_backend
+                && host.as_ref().is_none_or(|host| body.hosts.contains(host))
+            {
+                claims.add(claim(None, cause.is_none().then_some(backend)), owners, output);
             }
         }
-        claims.block_hosts(output);
+        claims.block_host(output);
         claims
     }
 
-    /// Returns whether any of the Ingress's access rules restricts access.
-    fn apply_access_rules(
-        &mut self,
-        ingress: &'a Object<Ingress>,
-        owners: &HostOwners<'_>,
-        settings: &IngressSettings,
-        output: &mut IngressOutput,
-    ) -> bool {
-        let Ingress { access_rules, blocked_rules, default_backend, hosts, .. } = &ingress.body;
-        let Some(cause) = third_party::describe(access_rules, &settings.bind) else { return false };
-        output.warn(ingress, "UnsupportedAccessRule", &format!("its routes answer 500, since {cause}"));
-        // An Ingress without routes configures its hosts' other Ingresses, as NGINX's master does its minions.
-        let has_no_routes = blocked_rules.is_empty() && default_backend.is_none() && !ingress.body.is_canary;
-        if has_no_routes
-            || access_rules.iter().any(|rule| rule.is_host_wide && rule.restricts(&settings.bind))
-        {
-            for host in hosts.iter().filter(|host| owners.check(&ingress.key, Some(host)).is_ok()) {
-                self.blocked_hosts.entry(host).or_insert(&ingress.key);
-            }
-        }
-        true
-    }
-
-    fn add(&mut self, claim: Claim<'a>, owners: &HostOwners<'_>, output: &mut IngressOutput) {
+    fn add(&mut self, claim: Claim<'a>, owners: &HostIndex, output: &mut HostOutput) {
         let ingress = claim.ingress;
         let tenant = owners.tenant(&claim.ingress.key);
-        if let Err(cause) = owners.check(&ingress.key, claim.host) {
+        if let Err(cause) = owners.check(&ingress.key, &claim.host.cloned()) {
             let host = claim.host.map_or("", |host| &host.0);
             return output.warn(ingress, "Conflict", &format!("the rules for {host} are ignored: {cause}"));
         }
@@ -198,7 +177,7 @@ impl<'a> PathClaims<'a> {
             *winner
         };
         let winner = match claim.host {
-            Some(host) => insert(self.by_host.entry(host).or_default()),
+            Some(_) => insert(&mut self.by_path),
             None => {
                 let tenant_claims = self.by_tenant.entry(tenant).or_default();
                 if claim.path.is_some() && rules_in(tenant_claims) >= MAX_RULES_WITHOUT_HOST {
@@ -214,15 +193,14 @@ impl<'a> PathClaims<'a> {
                         // The blocked rule's requests must not go to a wider rule.
                         let same_tenant =
                             |other: &&mut Claim<'_>| owners.tenant(&other.ingress.key) == tenant;
-                        let others = tenant_claims
-                            .values_mut()
-                            .chain(self.for_other_hosts.values_mut().filter(same_tenant));
+                        let others =
+                            tenant_claims.values_mut().chain(self.by_path.values_mut().filter(same_tenant));
                         others.for_each(|other| other.backend = None);
                     }
                     return output.warn(ingress, "InvalidPath", &message);
                 }
                 insert(tenant_claims);
-                insert(&mut self.for_other_hosts)
+                insert(&mut self.by_path)
             }
         };
         if winner.ingress.key != ingress.key && !claim.is_fallback() {
@@ -233,17 +211,24 @@ impl<'a> PathClaims<'a> {
         }
     }
 
-    fn block_hosts(&mut self, output: &mut IngressOutput) {
-        for (host, cause) in &self.blocked_hosts {
-            for claim in self.by_host.get_mut(host).into_iter().flat_map(ByPath::values_mut) {
-                if !claim.is_acme_challenge() && claim.backend.take().is_some() {
-                    let message = format!(
-                        "its routes for {} answer 500, since the Ingress {cause} has an access rule for the whole host that Steerway does not enforce",
-                        host.0
-                    );
-                    output.warn(claim.ingress, "UnsupportedAccessRule", &message);
-                }
+    fn block_host(&mut self, output: &mut HostOutput) {
+        let Some(cause) = self.blocked_by else { return };
+        for claim in self.by_path.values_mut() {
+            if !claim.is_acme_challenge() && claim.backend.take().is_some() {
+                let message = format!(
+                    "its routes for {} answer 500, since the Ingress {cause} has an access rule for the whole host that Steerway does not enforce",
+                    claim.host.map_or("", |host| &host.0)
+                );
+                output.warn(claim.ingress, "UnsupportedAccessRule", &message);
             }
         }
     }
+}
+
+/// For an Ingress with an access rule that is not enforced.
+fn blocks_whole_hosts(ingress: &Ingress, settings: &IngressSettings) -> bool {
+    let Ingress { access_rules, blocked_rules, default_backend, is_canary, .. } = ingress;
+    // An Ingress without routes configures its hosts' other Ingresses, as NGINX's master does its minions.
+    let has_no_routes = blocked_rules.is_empty() && default_backend.is_none() && !is_canary;
+    has_no_routes || access_rules.iter().any(|rule| rule.is_host_wide && rule.restricts(&settings.bind))
 }

@@ -1,47 +1,72 @@
-//! Translates the Ingresses of our class into one proxy.
+//! Translates the Ingresses of our classes into one proxy, host by host.
 
 mod annotations;
 mod claims;
+mod hosts;
+mod index;
+mod lookup;
 mod objects;
 mod output;
-mod owners;
 mod paths;
+mod proxy;
 mod routes;
+mod status;
 mod tls;
+mod warnings;
 
-use std::net::SocketAddr;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::mem::discriminant;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Context;
+use std::time::Duration;
 
-use serde_json::{Value, json};
-use steerway_model::{FilterChain, Host, ListenerPatch, NetworkFilter, Origin, RouteList};
+use steerway_model::source::ObjectError;
+use steerway_model::{Host, Update};
+use tokio::time::{Sleep, sleep};
 
-use self::claims::PathClaims;
+use self::hosts::BuiltHosts;
+use self::index::HostIndex;
+use self::lookup::Referents;
+pub(super) use self::lookup::SharedObjects;
 use self::objects::{Ingress, IngressClass};
-pub(super) use self::output::IngressDependencies;
-use self::output::IngressOutput;
-use self::owners::HostOwners;
-use self::routes::IngressRouteTables;
-use super::IngressSettings;
-use super::gateway::policies::PolicyIndex;
-use super::object::{Object, ObjectKey};
-use super::pending_writes::StatusWrite;
+use self::output::Dependency;
+use super::config_map::ConfigData;
+use super::gateway::GatewayChanges;
+use super::object::{Object, ObjectKey, ObjectKind};
+use super::pending_writes::{PendingWrites, StatusWrite};
 use super::reflector::Reflector;
-use super::secret::Secret;
+use super::secret::OpaqueSecret;
 use super::service::KubeService;
+use super::warning::ObjectWarning;
 use super::watch::{WatchRegistry, WatchScope};
+use super::{IngressSettings, on_demand};
 
 pub(super) const PROXY: &str = "ingress";
-const HTTP_PORT: u16 = 8080;
-const HTTPS_PORT: u16 = 8443;
+/// How long a change waits for the first list of a Secret or a ConfigMap that it names. Then that counts as missing.
+const LIST_WAIT: Duration = Duration::from_secs(2);
 
 pub(super) struct Ingresses {
     settings: IngressSettings,
+    scopes: Vec<WatchScope>,
     ingresses: Reflector<Ingress>,
-    class: Reflector<IngressClass>,
+    classes: Reflector<IngressClass>,
     /// The Service in front of the Envoys, if one is named.
     envoy_service: Reflector<KubeService>,
-    is_outdated: bool,
+    opaque_secrets: Reflector<OpaqueSecret>,
+    config_maps: Reflector<ConfigData>,
+    list_wait: Option<Pin<Box<Sleep>>>,
+    /// The version of each of our Ingresses that is in `index`.
+    ours: HashMap<ObjectKey, Arc<Object<Ingress>>>,
+    index: HostIndex,
+    hosts: BuiltHosts,
+    has_published: bool,
+    /// Whether an Ingress has become ours or has ceased to be, until that is taken.
+    has_new_targets: bool,
+    /// The Ingresses whose status must be compared again.
+    outdated_statuses: BTreeSet<ObjectKey>,
+    statuses: BTreeMap<ObjectKey, Arc<StatusWrite>>,
+    warnings: BTreeSet<ObjectWarning>,
 }
 
 impl Ingresses {
@@ -50,138 +75,230 @@ impl Ingresses {
             namespace: Some(service.namespace.as_deref().unwrap_or(registry.cluster.own_namespace()).into()),
             name: Some(service.name.clone()),
         });
+        let classes =
+            settings.classes.iter().map(|class| WatchScope { namespace: None, name: Some(class.clone()) });
         Self {
+            scopes: scopes.to_vec(),
             ingresses: Reflector::new(registry, scopes),
-            class: Reflector::new(
-                registry,
-                &[WatchScope { namespace: None, name: Some(settings.class.clone()) }],
-            ),
+            classes: Reflector::new(registry, &Vec::from_iter(classes)),
             envoy_service: Reflector::new(registry, envoy_service.as_slice()),
+            opaque_secrets: Reflector::new(registry, &[]),
+            config_maps: Reflector::new(registry, &[]),
+            list_wait: None,
+            ours: HashMap::new(),
+            index: HostIndex::new(settings.shared_hosts),
+            hosts: BuiltHosts::default(),
+            has_published: false,
+            has_new_targets: false,
+            outdated_statuses: BTreeSet::new(),
+            statuses: BTreeMap::new(),
+            warnings: BTreeSet::new(),
             settings,
-            is_outdated: true,
         }
     }
 
     pub(super) fn is_listed(&self) -> bool {
-        self.ingresses.is_listed() && self.class.is_listed() && self.envoy_service.is_listed()
+        self.ingresses.is_listed() && self.classes.is_listed() && self.envoy_service.is_listed()
     }
 
+    /// `services` and `secrets` are those that have changed.
     pub(super) fn apply_events<'a>(
         &mut self,
         cx: &mut Context<'_>,
-        dependencies: &IngressDependencies,
-        mut services: impl Iterator<Item = &'a ObjectKey>,
-        mut secrets: impl Iterator<Item = &'a ObjectKey>,
+        services: impl Iterator<Item = &'a ObjectKey>,
+        secrets: impl Iterator<Item = &'a ObjectKey>,
     ) {
-        let class = Some(&self.settings.class);
-        let may_be_ours = |ingress: &Arc<Object<Ingress>>| {
-            ingress.body.class.is_none() || ingress.body.class.as_ref() == class
-        };
-        self.is_outdated |= self.ingresses.apply_events(cx).iter().any(may_be_ours);
-        self.is_outdated |= secrets.any(|secret| dependencies.secrets.contains(secret));
-        self.is_outdated |= self.class.apply_events(cx).len() + self.envoy_service.apply_events(cx).len() > 0;
-        self.is_outdated |= services.any(|service| dependencies.services.contains(service));
+        let mut changed = self.ingresses.apply_events(cx);
+        if self.classes.apply_events(cx).len() + self.envoy_service.apply_events(cx).len() > 0 {
+            changed.extend(self.ingresses.all());
+        }
+        for key in BTreeSet::from_iter(changed.iter().map(|ingress| &ingress.key)) {
+            self.index_ingress(key);
+        }
+        let services = services.cloned().map(Dependency::Service);
+        for dependency in services.chain(secrets.cloned().map(Dependency::TlsSecret)) {
+            self.hosts.invalidate(&dependency);
+        }
+        self.apply_on_demand_events(cx);
     }
 
-    pub(super) fn handle_new_policies(&mut self) {
-        self.is_outdated = true;
+    fn apply_on_demand_events(&mut self, cx: &mut Context<'_>) {
+        for secret in self.opaque_secrets.apply_events(cx) {
+            self.hosts.invalidate(&Dependency::OpaqueSecret(secret.key.clone()));
+        }
+        for map in self.config_maps.apply_events(cx) {
+            self.hosts.invalidate(&Dependency::ConfigMap(map.key.clone()));
+        }
+    }
+
+    fn index_ingress(&mut self, key: &ObjectKey) {
+        self.outdated_statuses.insert(key.clone());
+        let new = self.ingresses.get(key).filter(|ingress| self.serves_class(ingress.body.class.as_deref()));
+        let old = match &new {
+            Some(new) => self.ours.insert(key.clone(), new.clone()),
+            None => self.ours.remove(key),
+        };
+        self.has_new_targets |= old.is_none() || new.is_none();
+        if old == new {
+            return;
+        }
+        for (ingress, is_present) in
+            old.iter().map(|old| (old, false)).chain(new.iter().map(|new| (new, true)))
+        {
+            self.index.set_ingress(ingress, is_present);
+            self.invalidate_ingress(ingress);
+        }
+        let warnings_of = |ingress: &Arc<Object<Ingress>>| {
+            let warnings = ingress.body.warnings.iter();
+            warnings.map(|(reason, message)| ObjectWarning::of(ingress, reason, message)).collect()
+        };
+        let [old, new] = [old, new].map(|ingress| ingress.as_ref().map(warnings_of).unwrap_or_default());
+        self.hosts.warnings.replace(&old, &new);
+    }
+
+    fn invalidate_ingress(&mut self, ingress: &Object<Ingress>) {
+        for host in ingress.body.host_keys() {
+            if host.is_none() {
+                self.hosts.invalidate(&Dependency::RulesWithoutHost(self.index.tenant(&ingress.key).into()));
+            }
+            self.hosts.invalidate_host(host);
+        }
+    }
+
+    pub(super) fn handle_new_policies(&mut self, ingress: &ObjectKey) {
+        if let Some(ingress) = self.ours.get(ingress).cloned() {
+            self.invalidate_ingress(&ingress);
+        }
     }
 
     /// `None` if the Ingress does not exist.
     pub(super) fn is_ours(&self, ingress: &ObjectKey) -> Option<bool> {
-        self.ingresses.get(ingress).map(|ingress| self.has_our_class(&ingress.body))
+        self.ingresses.get(ingress).map(|_| self.ours.contains_key(ingress))
     }
 
-    fn has_our_class(&self, ingress: &Ingress) -> bool {
-        let is_default = || {
-            self.class
-                .get(&ObjectKey::new("", &self.settings.class))
-                .is_some_and(|class| class.body.is_default)
-        };
-        ingress.class.as_ref().map_or_else(is_default, |class| *class == self.settings.class)
-    }
-
-    /// Returns `None` if nothing has changed since the last call.
-    pub(super) fn build(
-        &mut self,
-        services: &Reflector<KubeService>,
-        secrets: &Reflector<Secret>,
-        policies: &PolicyIndex,
-    ) -> Option<IngressOutput> {
-        if !std::mem::take(&mut self.is_outdated) {
-            return None;
-        }
-        let is_ours = |ingress: &Arc<Object<Ingress>>| self.has_our_class(&ingress.body);
-        let (ours, others): (Vec<_>, Vec<_>) = self.ingresses.all().into_iter().partition(is_ours);
-        let mut output = IngressOutput::default();
-        output.proxy.origin = Origin::object("the Ingresses of Steerway's class");
-        for ingress in &ours {
-            ingress.body.warnings.iter().for_each(|(reason, message)| output.warn(ingress, reason, message));
-        }
-        let owners = HostOwners::new(&ours, self.settings.shared_hosts);
-        let claims = PathClaims::new(&ours, &owners, &self.settings, &mut output);
-        let mut tables = IngressRouteTables {
-            services,
-            settings: &self.settings,
-            policies,
-            output: &mut output,
-            plain: Vec::new(),
-            secure: Vec::new(),
-        };
-        tables.fill(&claims, &owners);
-        let [plain, secure] = [tables.plain, tables.secure].map(|routes| RouteList::new(None, routes));
-        let secure = tls::chains(&ours, &owners, secrets, &secure, &mut output);
-        let plain = vec![FilterChain::new(None, None, NetworkFilter::Http(plain))];
-        for &ip in &self.settings.bind {
-            for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)]
-                .into_iter()
-                .filter(|(_, chains)| !chains.is_empty())
-            {
-                let address = SocketAddr::new(ip, port);
-                let listener = ListenerPatch::new(
-                    output.proxy.origin.clone(),
-                    address,
-                    port == HTTPS_PORT,
-                    chains.clone(),
-                );
-                output
-                    .proxy
-                    .listeners
-                    .push(ListenerPatch { policies: self.settings.listener_policies(), ..listener });
+    fn serves_class(&self, class: Option<&str>) -> bool {
+        match class {
+            Some(class) => self.settings.classes.iter().any(|own| own == class),
+            None => {
+                self.settings.without_class || self.classes.all().iter().any(|class| class.body.is_default)
             }
         }
-        output.pending_writes.statuses = self.statuses(&ours, &others);
-        Some(output)
     }
 
-    fn statuses(
-        &self,
-        ours: &[Arc<Object<Ingress>>],
-        others: &[Arc<Object<Ingress>>],
-    ) -> Vec<Arc<StatusWrite>> {
-        let mut addresses = self.settings.addresses.clone();
-        addresses.extend(self.envoy_service.all().iter().flat_map(|service| service.body.addresses.clone()));
-        // The addresses that are in the status may be right, and DNS records depend on them.
-        if addresses.is_empty() {
-            return Vec::new();
-        }
-        let entry = |host: &Host| match host {
-            Host::Ip(ip) => json!({"ip": ip}),
-            Host::Dns(name) => json!({"hostname": name.trim_end_matches('.')}),
-        };
-        let write = |ingress: &Object<Ingress>, hosts: &[Host]| {
-            StatusWrite::of(
-                ingress,
-                json!({"loadBalancer": {"ingress": hosts.iter().map(entry).collect::<Value>()}}),
-            )
-        };
-        let shows_ours = |ingress: &&Arc<Object<Ingress>>| {
-            ingress.body.addresses.iter().map(entry).eq(addresses.iter().map(entry))
-        };
-        let outdated =
-            ours.iter().filter(|ingress| !shows_ours(ingress)).map(|ingress| write(ingress, &addresses));
-        // The status of an Ingress that has moved to another class is that controller's to write.
-        let abandoned = others.iter().filter(|ingress| ingress.body.class.is_none()).filter(shows_ours);
-        outdated.chain(abandoned.map(|ingress| write(ingress, &[]))).collect()
+    /// The ports of an ExternalName Service that routes use although it does not list them.
+    pub(super) fn unlisted_ports(&self, service: &ObjectKey) -> impl Iterator<Item = u16> {
+        self.hosts.dependencies_from(Dependency::UnlistedPort(service.clone(), 0)).map_while(move |next| {
+            match next {
+                Dependency::UnlistedPort(key, port) if key == service => Some(*port),
+                _ => None,
+            }
+        })
     }
+
+    /// Rebuilds what is outdated. Returns false while the result lacks objects that are still being listed.
+    pub(super) fn build(&mut self, shared: SharedObjects<'_>, cx: &mut Context<'_>) -> bool {
+        loop {
+            let Self { settings, opaque_secrets, config_maps, hosts, index, .. } = self;
+            hosts.rebuild(index, Referents { settings, shared, opaque_secrets, config_maps });
+            if !self.watch_on_demand() {
+                break;
+            }
+            if self.has_published {
+                self.list_wait.get_or_insert_with(|| Box::pin(sleep(LIST_WAIT)));
+            }
+            // Offline, the lists are there at once.
+            self.apply_on_demand_events(cx);
+        }
+        let is_listed = self.opaque_secrets.is_listed() && self.config_maps.is_listed();
+        let has_waited = self.has_published
+            && self.list_wait.as_mut().is_none_or(|wait| wait.as_mut().poll(cx).is_ready());
+        if is_listed || has_waited {
+            self.list_wait = None;
+        }
+        is_listed || has_waited
+    }
+
+    /// Returns whether it has started a watch.
+    fn watch_on_demand(&mut self) -> bool {
+        if self.hosts.toggled.extract_if(.., |dependency| dependency.object().is_some()).count() == 0 {
+            return false;
+        }
+        watch(&mut self.opaque_secrets, Dependency::OpaqueSecret, &mut self.hosts, &self.scopes)
+            | watch(&mut self.config_maps, Dependency::ConfigMap, &mut self.hosts, &self.scopes)
+    }
+
+    /// Adds what `build` has changed to the update, and the Services to build again to `dirty_services`.
+    pub(super) fn publish(
+        &mut self,
+        update: &mut Update,
+        dirty_services: &mut BTreeSet<ObjectKey>,
+    ) -> GatewayChanges {
+        if std::mem::take(&mut self.hosts.has_changed) | !std::mem::replace(&mut self.has_published, true) {
+            update.proxies.push((PROXY.into(), Some(Arc::new(proxy::assemble(&self.hosts, &self.settings)))));
+        }
+        for dependency in std::mem::take(&mut self.hosts.toggled) {
+            if let Dependency::UnlistedPort(service, _) = dependency {
+                dirty_services.insert(service);
+            }
+        }
+        let has_new_errors = self.hosts.warnings.publish(&mut self.warnings);
+        GatewayChanges { has_new_writes: self.update_statuses() || has_new_errors, has_new_errors }
+    }
+
+    pub(super) fn take_new_targets(&mut self) -> bool {
+        std::mem::take(&mut self.has_new_targets)
+    }
+
+    fn addresses(&self) -> Vec<Host> {
+        let of_service =
+            self.envoy_service.all().into_iter().flat_map(|service| service.body.addresses.clone());
+        self.settings.addresses.iter().cloned().chain(of_service).collect()
+    }
+
+    /// Returns whether the pending writes have changed.
+    fn update_statuses(&mut self) -> bool {
+        let outdated = std::mem::take(&mut self.outdated_statuses);
+        if outdated.is_empty() || !self.settings.writes_status {
+            return false;
+        }
+        let addresses = self.addresses();
+        let mut has_changed = false;
+        for key in outdated {
+            let is_ours = self.ours.contains_key(&key);
+            let write = self
+                .ingresses
+                .get(&key)
+                .and_then(|ingress| status::of_ingress(&ingress, is_ours, &addresses));
+            has_changed |= self.statuses.remove(&key).is_some() || write.is_some();
+            self.statuses.extend(write.map(|write| (key, write)));
+        }
+        has_changed
+    }
+
+    pub(super) fn add_pending_writes(&self, pending_writes: &mut PendingWrites) {
+        pending_writes.statuses.extend(self.statuses.values().cloned());
+        pending_writes.warnings.extend(self.warnings.iter().cloned());
+    }
+
+    pub(super) fn errors(&self) -> impl Iterator<Item = ObjectError> {
+        self.warnings.iter().map(|warning| warning.to_object_error(PROXY))
+    }
+}
+
+/// Has the reflector watch the objects that hosts have this kind of dependency on. Returns whether it started a watch.
+fn watch<T: ObjectKind>(
+    reflector: &mut Reflector<T>,
+    kind: fn(ObjectKey) -> Dependency,
+    hosts: &mut BuiltHosts,
+    allowed: &[WatchScope],
+) -> bool {
+    let first = kind(ObjectKey::new("", ""));
+    let of_kind =
+        hosts.dependencies_from(first.clone()).take_while(|next| discriminant(*next) == discriminant(&first));
+    let wanted: Vec<_> = of_kind.filter_map(Dependency::object).cloned().collect();
+    let known: Vec<_> = wanted.iter().filter(|key| reflector.get(key).is_some()).cloned().collect();
+    let has_started = reflector.set_scopes(on_demand::scopes(wanted.iter(), allowed));
+    // An object whose watch is replaced goes without an event.
+    known.into_iter().filter(|key| reflector.get(key).is_none()).for_each(|key| hosts.invalidate(&kind(key)));
+    has_started
 }

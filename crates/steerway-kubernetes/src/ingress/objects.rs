@@ -1,9 +1,12 @@
 //! Ingress and IngressClass.
 
+use std::collections::BTreeSet;
+
 use serde::de::IgnoredAny;
 use steerway_model::{Host, HostPattern, Name, Origin, PathMatch};
 
 use super::annotations::{self, IngressOptions};
+use super::index::HostKey;
 use super::paths;
 use crate::object::{ApiResource, ObjectKind, ObjectMeta};
 use crate::third_party::{self, AccessRule};
@@ -63,6 +66,21 @@ pub(super) enum IngressBackend {
 impl IngressBackend {
     fn of(backend: wire::Backend) -> Self {
         backend.service.map_or(Self::Resource, |service| Self::Service(service.name, service.port))
+    }
+}
+
+impl Ingress {
+    /// The hosts that it adds anything to.
+    pub(super) fn host_keys(&self) -> BTreeSet<HostKey> {
+        let of_rules = self.rules.iter().map(|rule| &rule.host);
+        let others =
+            self.blocked_rules.iter().map(|rule| &rule.host).chain(self.tls.iter().map(|(host, _)| host));
+        let mut keys: BTreeSet<_> = of_rules.chain(others).cloned().collect();
+        keys.extend(self.hosts.iter().cloned().map(Some));
+        if self.default_backend.is_some() || keys.is_empty() {
+            keys.insert(None);
+        }
+        keys
     }
 }
 

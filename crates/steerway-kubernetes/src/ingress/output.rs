@@ -1,32 +1,90 @@
-//! The result of translating the Ingresses.
+//! What is built for one host.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+use std::ops::{AddAssign, SubAssign};
+use std::sync::Arc;
 
-use steerway_model::ProxyPatch;
+use steerway_model::{FilterChain, Name, Route};
 
-use super::objects::Ingress;
-use crate::object::{Object, ObjectKey};
-use crate::pending_writes::PendingWrites;
+use super::index::HostKey;
+use crate::object::{Object, ObjectKey, ObjectKind};
 use crate::warning::ObjectWarning;
 
-/// The objects whose change requires a rebuild, whether they exist or not.
-#[derive(Default)]
-pub(crate) struct IngressDependencies {
-    pub(super) services: HashSet<ObjectKey>,
-    pub(super) secrets: HashSet<ObjectKey>,
-    /// An ExternalName Service need not list its ports.
-    pub(crate) unlisted_ports: BTreeSet<(ObjectKey, u16)>,
+/// An object whose change has a host built again, whether it exists or not.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Dependency {
+    Service(ObjectKey),
+    /// A port that an ExternalName Service does not list.
+    UnlistedPort(ObjectKey, u16),
+    TlsSecret(ObjectKey),
+    OpaqueSecret(ObjectKey),
+    ConfigMap(ObjectKey),
+    /// The objects that name another host.
+    Host(HostKey),
+    /// A tenant's rules without a host.
+    RulesWithoutHost(Name),
+}
+
+impl Dependency {
+    /// The object, for those that are watched on demand.
+    pub(super) fn object(&self) -> Option<&ObjectKey> {
+        if let Self::OpaqueSecret(key) | Self::ConfigMap(key) = self { Some(key) } else { None }
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct IngressOutput {
-    pub(crate) proxy: ProxyPatch,
-    pub(crate) dependencies: IngressDependencies,
-    pub(crate) pending_writes: PendingWrites,
+pub(crate) struct HostOutput {
+    pub(crate) served: ServedHost,
+    pub(crate) dependencies: BTreeSet<Dependency>,
+    pub(crate) warnings: BTreeSet<ObjectWarning>,
+    /// The namespace of the host's owner.
+    pub(crate) namespace: Name,
+    /// What it takes of that namespace's limits.
+    pub(crate) usage: Usage,
+    /// Whether a limit of the namespace has refused a part of it.
+    pub(crate) is_over_limit: bool,
 }
 
-impl IngressOutput {
-    pub(super) fn warn(&mut self, ingress: &Object<Ingress>, reason: &'static str, message: &str) {
-        self.pending_writes.warnings.insert(ObjectWarning::of(ingress, reason, message));
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Usage {
+    pub(crate) copied_rules: usize,
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, Self { copied_rules }: Self) {
+        self.copied_rules += copied_rules;
+    }
+}
+
+impl SubAssign for Usage {
+    fn sub_assign(&mut self, Self { copied_rules }: Self) {
+        self.copied_rules -= copied_rules;
+    }
+}
+
+/// The host's part of the proxy.
+#[derive(Default, PartialEq)]
+pub(crate) struct ServedHost {
+    /// Its routes on the HTTP port, and on the HTTPS port.
+    pub(crate) plain: Vec<Arc<Route>>,
+    pub(crate) secure: Vec<Arc<Route>>,
+    /// The chain for its server name. Its route table is that of all hosts.
+    pub(crate) chain: Option<FilterChain<()>>,
+    pub(crate) tenant: Name,
+    /// Whether the chain has the host's own certificate.
+    pub(crate) has_certificate: bool,
+    /// The other tenant whose wildcard certificate is valid for the host.
+    pub(crate) covering_tenant: Option<Name>,
+}
+
+impl HostOutput {
+    pub(crate) fn warn<T: ObjectKind>(&mut self, object: &Object<T>, reason: &'static str, message: &str) {
+        self.warnings.insert(ObjectWarning::of(object, reason, message));
+    }
+
+    pub(crate) fn add_to_both(&mut self, route: Route) {
+        let route = Arc::new(route);
+        self.served.plain.push(route.clone());
+        self.served.secure.push(route);
     }
 }

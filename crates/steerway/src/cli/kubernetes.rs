@@ -34,6 +34,9 @@ pub(super) struct KubernetesArgs {
         conflicts_with = "ingress_service"
     )]
     ingress_address: Vec<Host>,
+    /// Write no status to Ingresses and HTTPProxies, because another controller serves them too
+    #[arg(long, env = "STEERWAY_INGRESS_NO_STATUS", value_parser = BoolishValueParser::new())]
+    ingress_no_status: bool,
     /// Run each Gateway's Envoys from this image, which holds steerway and Envoy [default: you run them]
     #[arg(long, env = "STEERWAY_GATEWAY_IMAGE", value_name = "IMAGE", requires_all = ["kubernetes", "gateway_servers"])]
     gateway_image: Option<String>,
@@ -63,9 +66,12 @@ pub(super) struct ControllerArgs {
     /// Serve no Ingress
     #[arg(long, env = "STEERWAY_NO_INGRESS", value_parser = BoolishValueParser::new())]
     no_ingress: bool,
-    /// The class of the Ingresses to serve
-    #[arg(long, env = "STEERWAY_INGRESS_CLASS", value_name = "NAME", default_value = "steerway", value_parser = ObjectName::check_name)]
-    ingress_class: String,
+    /// The classes of the Ingresses and HTTPProxies to serve
+    #[arg(long, env = "STEERWAY_INGRESS_CLASS", value_name = "NAME", value_delimiter = ',', default_value = "steerway", value_parser = ObjectName::check_name)]
+    ingress_class: Vec<String>,
+    /// Also serve those that name no class [default: only if the IngressClass is the cluster's default]
+    #[arg(long, env = "STEERWAY_INGRESS_WITHOUT_CLASS", value_parser = BoolishValueParser::new())]
+    ingress_without_class: bool,
     /// The addresses on which the Ingress's Envoys listen; add :: for IPv6
     #[arg(
         long,
@@ -119,14 +125,14 @@ impl ControllerArgs {
     /// The settings of a controller that writes no addresses and runs no Envoys.
     pub(super) fn into_settings(self) -> KubernetesSettings {
         let ingress = (!self.no_ingress).then(|| IngressSettings {
-            class: self.ingress_class,
+            classes: self.ingress_class,
+            without_class: self.ingress_without_class,
             bind: self.ingress_bind.into_iter().collect(),
-            service: None,
-            addresses: Vec::new(),
             shared_hosts: self.ingress_shared_hosts,
             proxy_protocol: self.ingress_proxy_protocol,
             trusted_proxies: self.ingress_trusted_proxies,
             external_names: self.ingress_external_names,
+            ..IngressSettings::default()
         });
         let gateway = (!self.no_gateway).then(|| GatewaySettings {
             controller: self.gateway_controller,
@@ -144,6 +150,7 @@ impl KubernetesArgs {
         if let Some(ingress) = &mut settings.ingress {
             ingress.service = self.ingress_service;
             ingress.addresses = self.ingress_address;
+            ingress.writes_status = !self.ingress_no_status;
         }
         if let Some(gateway) = &mut settings.gateway {
             gateway.provisioning = self.gateway_image.map(|image| Provisioning {

@@ -100,6 +100,13 @@ impl ApiKind {
     pub(super) const fn resource(self, api_version: &'static str) -> ApiResource {
         ApiResource::new(api_version, self.name(), self.plural())
     }
+
+    /// The kinds of a group in each of its versions, the best version first.
+    pub(super) fn resources_of(group: &str) -> Vec<ApiResource> {
+        let versions = API_VERSIONS.into_iter().filter(|version| version.starts_with(group));
+        let kinds = || Self::ALL.into_iter().filter(|kind| kind.group() == group);
+        versions.flat_map(|version| kinds().map(move |kind| kind.resource(version))).collect()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

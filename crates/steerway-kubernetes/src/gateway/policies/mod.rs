@@ -25,11 +25,11 @@ pub(crate) use self::status::PolicyTargets;
 use self::status::Verdicts;
 use super::api::policy::PolicySpec;
 use super::api::{ApiKind, ApiObject, ObjectId, POLICY_GROUP, kinds};
-use super::discovery::{self, ServedVersions};
 use super::objects::{CustomResourceCache, Outdated};
 use super::references::Grants;
 use super::status::Statuses;
 use super::{GatewayChanges, Gateways};
+use crate::discovery::{self, ServedVersions};
 use crate::object::ObjectKey;
 use crate::pending_writes::PendingWrites;
 use crate::reflector::Reflector;
@@ -96,7 +96,7 @@ impl AttachedPolicies {
             controller,
             registry: registry.clone(),
             scopes: scopes.to_vec(),
-            discovery: discovery::start(registry, POLICY_GROUP),
+            discovery: discovery::start(registry, POLICY_GROUP, ApiKind::resources_of(POLICY_GROUP)),
             objects: None,
             outdated: Outdated::default(),
             grants: Grants::default(),
@@ -135,14 +135,17 @@ impl AttachedPolicies {
         }
     }
 
-    /// Reads what has changed, and marks the targets whose policies differ. Returns whether those include an Ingress.
+    /// Reads what has changed, and marks the targets whose policies differ. Returns the Ingresses among them.
     pub(crate) fn update(
         &mut self,
         services: &Reflector<KubeService>,
         mut gateways: Option<&mut Gateways>,
         dirty_services: &mut BTreeSet<ObjectKey>,
-    ) -> bool {
-        let Some(objects) = self.objects.as_ref().filter(|objects| objects.is_listed()) else { return false };
+    ) -> Vec<ObjectKey> {
+        let mut ingresses = Vec::new();
+        let Some(objects) = self.objects.as_ref().filter(|objects| objects.is_listed()) else {
+            return ingresses;
+        };
         if let Some(gateways) = gateways
             .as_ref()
             .filter(|gateways| gateways.outdated.everything && gateways.grants != self.grants)
@@ -155,7 +158,7 @@ impl AttachedPolicies {
             ids.extend(self.read.keys().cloned());
         }
         if ids.is_empty() {
-            return false;
+            return ingresses;
         }
         let referents = Referents { secrets: &objects.secrets, services, grants: &self.grants };
         for id in ids {
@@ -166,10 +169,9 @@ impl AttachedPolicies {
         let mut oldest_first: Vec<_> = self.read.values().collect();
         oldest_first.sort_by_key(|policy| &policy.object.info.creation_order);
         let old = std::mem::replace(&mut self.index, PolicyIndex::new(&oldest_first));
-        let mut has_new_ingress = false;
         for target in self.index.difference(&old) {
             match (target.kind, &mut gateways) {
-                (TargetKind::Ingress, _) => has_new_ingress = true,
+                (TargetKind::Ingress, _) => ingresses.push(target.key.clone()),
                 (TargetKind::Service, _) => _ = dirty_services.insert(target.key.clone()),
                 (TargetKind::GatewayApi(ApiKind::Gateway | ApiKind::ListenerSet), Some(gateways)) => {
                     gateways.outdated.everything = true
@@ -180,7 +182,7 @@ impl AttachedPolicies {
                 (TargetKind::GatewayApi(_), None) => {}
             }
         }
-        has_new_ingress
+        ingresses
     }
 
     /// `has_new_targets` says that what policies may be attached to has changed.

@@ -15,16 +15,7 @@ fn load(text: &str) -> LoadedManifests {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, text).unwrap();
     let bind = BTreeSet::from([Ipv4Addr::UNSPECIFIED.into()]);
-    let ingress = IngressSettings {
-        class: "steerway".into(),
-        bind: bind.clone(),
-        service: None,
-        addresses: Vec::new(),
-        shared_hosts: false,
-        external_names: false,
-        proxy_protocol: false,
-        trusted_proxies: Vec::new(),
-    };
+    let ingress = IngressSettings::default();
     let gateway = GatewaySettings { controller: "steerway/gateway".into(), bind, provisioning: None };
     let settings = KubernetesSettings {
         namespaces: BTreeSet::new(),

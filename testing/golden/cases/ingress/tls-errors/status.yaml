@@ -7,11 +7,9 @@ events:
     - reason: InvalidSecret
       note: "the Secret mismatched cannot be used for mismatched.example.com: tls.key: this key does not match the certificate; use the key that the certificate was issued for; in a chain, that certificate comes first"
     - reason: InvalidSecret
-      note: "the Secret missing cannot be used for any host: there is no Secret of the type kubernetes.io/tls and that name in the namespace default"
+      note: "the Secret missing cannot be used for any host: there is no Secret of that name and the type kubernetes.io/tls or Opaque in the namespace default"
     - reason: InvalidSecret
       note: "the Secret nameless cannot be used for nameless.example.com: tls.crt: Envoy refuses a certificate that has neither a common name nor a SAN that is a DNS name, an IP address or a URI; have another issued"
-    - reason: InvalidSecret
-      note: "the Secret opaque cannot be used for opaque.example.com: there is no Secret of the type kubernetes.io/tls and that name in the namespace default"
   Ingress default/second:
     - reason: Conflict
       note: "the TLS of shop.example.com is ignored: the Ingress default/first set it first"

@@ -6,4 +6,4 @@ events:
 events:
   Ingress default/blog:
     - reason: InvalidSecret
-      note: "the Secret blog cannot be used for blog.example.com: there is no Secret of the type kubernetes.io/tls and that name in the namespace default"
+      note: "the Secret blog cannot be used for blog.example.com: there is no Secret of that name and the type kubernetes.io/tls or Opaque in the namespace default"

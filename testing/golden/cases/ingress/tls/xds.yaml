@@ -13,20 +13,6 @@ Envoy ingress:
     $defaults: listener tls-inspector
     address: {socket_address: {address: 0.0.0.0, port_value: 8443}}
     filter_chains:
-      - filters:
-          - name: envoy.filters.network.http_connection_manager
-            typed_config:
-              $defaults: hcm http-log http-filters rds
-              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
-              stat_prefix: ingress_0_0_0_0_8443
-        transport_socket:
-          name: envoy.transport_sockets.tls
-          typed_config:
-            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
-            common_tls_context:
-              alpn_protocols: [h2, http/1.1]
-              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/any, sds_config: {$defaults: ads}}]
-        transport_socket_connect_timeout: 10s
       - filter_chain_match: {server_names: [blog.example.com]}
         filters:
           - name: envoy.filters.network.http_connection_manager
@@ -75,6 +61,20 @@ Envoy ingress:
               tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/shop, sds_config: {$defaults: ads}}]
               tls_params: {tls_maximum_protocol_version: TLSv1_3, tls_minimum_protocol_version: TLSv1_3}
         transport_socket_connect_timeout: 10s
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-log http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/any, sds_config: {$defaults: ads}}]
+        transport_socket_connect_timeout: 10s
   RouteConfiguration ingress/0.0.0.0:8080:
     $defaults: route-table scripts
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
@@ -105,20 +105,6 @@ Envoy ingress:
     $defaults: listener tls-inspector
     address: {socket_address: {address: 0.0.0.0, port_value: 8443}}
     filter_chains:
-      - filters:
-          - name: envoy.filters.network.http_connection_manager
-            typed_config:
-              $defaults: hcm http-log http-filters rds
-              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
-              stat_prefix: ingress_0_0_0_0_8443
-        transport_socket:
-          name: envoy.transport_sockets.tls
-          typed_config:
-            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
-            common_tls_context:
-              alpn_protocols: [h2, http/1.1]
-              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/any, sds_config: {$defaults: ads}}]
-        transport_socket_connect_timeout: 10s
       - filter_chain_match: {server_names: [shop.example.com]}
         filters:
           - name: envoy.filters.network.http_connection_manager
@@ -134,5 +120,19 @@ Envoy ingress:
               alpn_protocols: [h2, http/1.1]
               tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/shop, sds_config: {$defaults: ads}}]
               tls_params: {tls_maximum_protocol_version: TLSv1_3, tls_minimum_protocol_version: TLSv1_3}
+        transport_socket_connect_timeout: 10s
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-log http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8443}
+              stat_prefix: ingress_0_0_0_0_8443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/any, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
   Secret ingress/0.0.0.0:8443/default/blog: (removed)

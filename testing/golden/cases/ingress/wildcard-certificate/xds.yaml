@@ -13,6 +13,8 @@ Envoy ingress:
     $defaults: listener tls-inspector
     address: {socket_address: {address: 0.0.0.0, port_value: 8443}}
     filter_chains:
+      - filter_chain_match: {server_names: [blog.example.com]}
+        filters: [{$defaults: ecds, name: ingress/0.0.0.0:8443/blog.example.com}]
       - filter_chain_match: {server_names: ["*.example.com"]}
         filters:
           - name: envoy.filters.network.http_connection_manager
@@ -29,8 +31,6 @@ Envoy ingress:
               alpn_protocols: [h2, http/1.1]
               tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/shop/wildcard, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
-      - filter_chain_match: {server_names: [blog.example.com]}
-        filters: [{$defaults: ecds, name: ingress/0.0.0.0:8443/blog.example.com}]
   RouteConfiguration ingress/0.0.0.0:8080:
     $defaults: route-table scripts
     virtual_hosts:
@@ -120,7 +120,8 @@ Envoy ingress:
     $defaults: listener tls-inspector
     address: {socket_address: {address: 0.0.0.0, port_value: 8443}}
     filter_chains:
-      - filters:
+      - filter_chain_match: {server_names: [blog.example.com]}
+        filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
               $defaults: hcm http-log http-filters rds
@@ -150,8 +151,7 @@ Envoy ingress:
               alpn_protocols: [h2, http/1.1]
               tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/shop/wildcard, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
-      - filter_chain_match: {server_names: [blog.example.com]}
-        filters:
+      - filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
               $defaults: hcm http-log http-filters rds

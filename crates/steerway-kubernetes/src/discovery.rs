@@ -8,7 +8,6 @@ use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::api::{API_VERSIONS, ApiKind};
 use crate::api::{ApiClient, ApiError};
 use crate::object::ApiResource;
 use crate::watch::{Cluster, WatchRegistry};
@@ -17,41 +16,42 @@ const INTERVAL: Duration = Duration::from_secs(2);
 /// An API server that is starting may not list every kind yet, so a kind is gone only after this many polls.
 const POLLS_UNTIL_GONE: usize = 5;
 
-/// For each kind, the index in `API_VERSIONS` of the best version that is served.
+/// The best version that is served of each kind.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct ServedVersions(BTreeMap<ApiKind, usize>);
+pub(super) struct ServedVersions(BTreeMap<&'static str, ApiResource>);
 
 impl ServedVersions {
-    pub(super) fn resource(&self, kind: ApiKind) -> Option<ApiResource> {
-        self.0.get(&kind).map(|&version| kind.resource(API_VERSIONS[version]))
+    /// `resources` has the best version first.
+    fn new(resources: impl DoubleEndedIterator<Item = ApiResource>) -> Self {
+        Self(BTreeMap::from_iter(resources.rev().map(|resource| (resource.kind, resource))))
     }
 
-    fn add(&mut self, kind: ApiKind, version: usize) {
-        self.0.entry(kind).and_modify(|best| *best = version.min(*best)).or_insert(version);
+    pub(super) fn resource(&self, kind: &str) -> Option<ApiResource> {
+        self.0.get(kind).copied()
     }
 }
 
 impl std::fmt::Debug for ServedVersions {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let version = |index: usize| API_VERSIONS[index].rsplit('/').next().unwrap_or_default();
-        f.debug_map().entries(self.0.iter().map(|(kind, &index)| (kind.plural(), version(index)))).finish()
+        let version = |resource: &ApiResource| resource.api_version.rsplit('/').next().unwrap_or_default();
+        f.debug_map().entries(self.0.values().map(|resource| (resource.plural, version(resource)))).finish()
     }
 }
 
+/// `wanted` are the kinds of `group` in each version that can be read, the best version first.
 /// The receiver gets the first result and each change. An offline cluster serves every kind.
-pub(super) fn start(registry: &WatchRegistry, group: &'static str) -> mpsc::Receiver<ServedVersions> {
+pub(super) fn start(
+    registry: &WatchRegistry,
+    group: &'static str,
+    wanted: Vec<ApiResource>,
+) -> mpsc::Receiver<ServedVersions> {
     let (sender, receiver) = mpsc::channel(1);
     match &registry.cluster {
         Cluster::Live(api_client) => {
-            drop(tokio::spawn(poll(api_client.clone(), registry.clone(), group, sender)))
+            drop(tokio::spawn(poll(api_client.clone(), registry.clone(), group, wanted, sender)))
         }
-        Cluster::Offline(_) => {
-            let best = API_VERSIONS.iter().position(|version| version.starts_with(group));
-            let kinds = ApiKind::ALL.into_iter().filter(|kind| kind.group() == group);
-            let served = ServedVersions(kinds.filter_map(|kind| Some((kind, best?))).collect());
-            // A new channel has room.
-            drop(sender.try_send(served));
-        }
+        // A new channel has room.
+        Cluster::Offline(_) => drop(sender.try_send(ServedVersions::new(wanted.into_iter()))),
     }
     receiver
 }
@@ -60,6 +60,7 @@ async fn poll(
     api_client: ApiClient,
     registry: WatchRegistry,
     group: &'static str,
+    wanted: Vec<ApiResource>,
     sender: mpsc::Sender<ServedVersions>,
 ) {
     let id = registry.next_id();
@@ -67,13 +68,13 @@ async fn poll(
     let mut sent = None;
     while !sender.is_closed() {
         let mut retry_after = Duration::ZERO;
-        match discover(&api_client, group).await {
+        match discover(&api_client, group, &wanted).await {
             Ok(result) => {
                 registry.set_error(id, None);
                 results.truncate(POLLS_UNTIL_GONE - 1);
                 results.push_front(result);
-                let mut served = ServedVersions::default();
-                results.iter().flatten().for_each(|&(kind, version)| served.add(kind, version));
+                let was_seen = |resource: &ApiResource| results.iter().flatten().any(|seen| seen == resource);
+                let served = ServedVersions::new(wanted.iter().copied().filter(was_seen));
                 if sent.replace(served.clone()).as_ref() != Some(&served)
                     && sender.send(served).await.is_err()
                 {
@@ -117,19 +118,24 @@ struct ListedResource {
     name: String,
 }
 
-async fn discover(api_client: &ApiClient, group: &str) -> Result<Vec<(ApiKind, usize)>, ApiError> {
-    let mut found = Vec::new();
-    let mut wanted = Vec::from_iter(ApiKind::ALL.into_iter().filter(|kind| kind.group() == group));
+async fn discover(
+    api_client: &ApiClient,
+    group: &str,
+    wanted: &[ApiResource],
+) -> Result<Vec<ApiResource>, ApiError> {
+    let mut found: Vec<ApiResource> = Vec::new();
     let group: ApiGroup = api_client.get(&format!("/apis/{group}")).await?.unwrap_or_default();
-    let is_served =
-        |api_version: &str| group.versions.iter().any(|served| served.group_version == api_version);
-    for (version, api_version) in API_VERSIONS.iter().enumerate().filter(|(_, known)| is_served(known)) {
-        let list: ResourceList = api_client.get(&format!("/apis/{api_version}")).await?.unwrap_or_default();
-        let is_listed = |kind: &mut ApiKind| list.resources.iter().any(|listed| listed.name == kind.plural());
-        found.extend(wanted.extract_if(.., is_listed).map(|kind| (kind, version)));
-        if wanted.is_empty() {
-            break;
+    for of_version in wanted.chunk_by(|a, b| a.api_version == b.api_version) {
+        let api_version = of_version[0].api_version;
+        let is_new = |resource: &&ApiResource| found.iter().all(|known| known.kind != resource.kind);
+        let missing: Vec<_> = of_version.iter().filter(is_new).copied().collect();
+        if missing.is_empty() || group.versions.iter().all(|served| served.group_version != api_version) {
+            continue;
         }
+        let list: ResourceList = api_client.get(&format!("/apis/{api_version}")).await?.unwrap_or_default();
+        let is_listed =
+            |resource: &ApiResource| list.resources.iter().any(|listed| listed.name == resource.plural);
+        found.extend(missing.into_iter().filter(is_listed));
     }
     Ok(found)
 }

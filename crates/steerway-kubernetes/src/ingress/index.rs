@@ -1,0 +1,114 @@
+//! The objects that name each host, and the namespace that it belongs to.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use steerway_model::HostPattern;
+
+use super::objects::Ingress;
+use crate::object::{Object, ObjectKey, ObjectKind};
+
+/// `None` stands for the rules, default backends and certificates without a host.
+pub(crate) type HostKey = Option<HostPattern>;
+
+/// The oldest first.
+struct ByAge<T>(BTreeMap<(SystemTime, ObjectKey), Arc<Object<T>>>);
+
+impl<T> Default for ByAge<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T: ObjectKind> ByAge<T> {
+    fn set(&mut self, object: &Arc<Object<T>>, is_present: bool) {
+        let (created, key) = object.creation_order();
+        if is_present {
+            self.0.insert((created, key.clone()), object.clone());
+        } else {
+            self.0.remove(&(created, key.clone()));
+        }
+    }
+
+    fn owner(&self) -> Option<Owner<'_>> {
+        let ((created, key), _) = self.0.first_key_value()?;
+        Some(Owner { created: *created, key, kind: T::RESOURCE.kind })
+    }
+}
+
+#[derive(Default)]
+struct Claimants {
+    ingresses: ByAge<Ingress>,
+}
+
+impl Claimants {
+    fn owner(&self) -> Option<Owner<'_>> {
+        self.ingresses.owner()
+    }
+}
+
+/// The oldest object that names a host, in a rule or for TLS.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Owner<'a> {
+    pub(super) created: SystemTime,
+    pub(super) key: &'a ObjectKey,
+    kind: &'static str,
+}
+
+pub(super) struct HostIndex {
+    by_host: HashMap<HostKey, Claimants>,
+    shared_hosts: bool,
+}
+
+impl HostIndex {
+    pub(super) fn new(shared_hosts: bool) -> Self {
+        Self { by_host: HashMap::new(), shared_hosts }
+    }
+
+    pub(super) fn set_ingress(&mut self, ingress: &Arc<Object<Ingress>>, is_present: bool) {
+        for host in ingress.body.host_keys() {
+            self.edit(host, |claimants| claimants.ingresses.set(ingress, is_present));
+        }
+    }
+
+    fn edit(&mut self, host: HostKey, edit: impl FnOnce(&mut Claimants)) {
+        let claimants = self.by_host.entry(host.clone()).or_default();
+        edit(claimants);
+        if claimants.owner().is_none() {
+            self.by_host.remove(&host);
+        }
+    }
+
+    pub(super) fn hosts(&self) -> impl Iterator<Item = &HostKey> {
+        self.by_host.keys()
+    }
+
+    /// The oldest first.
+    pub(super) fn ingresses(&self, host: &HostKey) -> impl Iterator<Item = &Object<Ingress>> + use<'_> {
+        let claimants = self.by_host.get(host);
+        claimants.into_iter().flat_map(|claimants| claimants.ingresses.0.values().map(Arc::as_ref))
+    }
+
+    pub(super) fn owner(&self, host: &HostKey) -> Option<Owner<'_>> {
+        self.by_host.get(host)?.owner()
+    }
+
+    /// The object's namespace. With shared hosts, all namespaces are one tenant.
+    pub(super) fn tenant<'k>(&self, object: &'k ObjectKey) -> &'k str {
+        if self.shared_hosts { "" } else { &object.namespace }
+    }
+
+    /// Fails with the cause, if the host belongs to another tenant.
+    pub(super) fn check(&self, object: &ObjectKey, host: &HostKey) -> Result<(), String> {
+        match self.owner(host) {
+            Some(Owner { key, kind, .. }) if host.is_some() && self.tenant(key) != self.tenant(object) => {
+                Err(format!(
+                    "the host belongs to the namespace {}, by the older {kind} {key}; use another host, or give `serve` --ingress-shared-hosts",
+                    key.namespace
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}
