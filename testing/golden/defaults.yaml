@@ -88,6 +88,7 @@ http-filters:
       disabled: true
       typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
     - {$defaults: slot, name: steerway.global_rate_limit}
+    - {$defaults: slot, name: steerway.descriptor_rate_limit}
     - {$defaults: slot, name: steerway.max_request_body}
     - name: steerway.gzip
       disabled: true

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use steerway_model::{Name, Protocol, Update};
+use steerway_model::{Name, Protocol, ServicePatch, Update};
 use tokio::sync::watch;
 
 use super::gateway::policies::{AttachedPolicies, PolicyTargets};
 use super::gateway::{GatewayChanges, Gateways, ServiceLookup};
 use super::ingress::{Ingresses, SharedObjects};
-use super::object::ObjectKey;
+use super::object::{Object, ObjectKey};
 use super::pending_writes::PendingWrites;
 use super::reflector::Reflector;
 use super::secret::Secret;
@@ -107,7 +107,16 @@ impl Controller {
             }
             self.publish_proxies(is_ingress_whole, are_gateways_listed, &mut update);
         }
-        for key in std::mem::take(&mut self.dirty_services) {
+        let mut dirty = std::mem::take(&mut self.dirty_services);
+        // A derived service is built with its first member.
+        let derived = self
+            .ingresses
+            .iter()
+            .flat_map(|ingresses| dirty.iter().flat_map(|key| ingresses.derived_services(key)));
+        let firsts: Vec<_> =
+            derived.filter_map(|derived| Some(derived.members.first()?.service.clone())).collect();
+        dirty.extend(firsts);
+        for key in dirty {
             self.build_service(key, &mut update);
         }
         let is_first = !std::mem::replace(&mut self.has_loaded, true);
@@ -227,11 +236,23 @@ impl Controller {
         }
     }
 
+    fn slices_of(&self, service: &ObjectKey) -> Vec<Arc<Object<EndpointSlice>>> {
+        let names = self.slices_of.get(service).into_iter().flatten();
+        names.filter_map(|name| self.slices.get(&service.sibling(name))).collect()
+    }
+
+    fn patch_of(&self, service: &ObjectKey, port: u16) -> Option<ServicePatch> {
+        let object = self.services.get(service)?;
+        let port =
+            object.body.ports.iter().find(|own| own.number == port).cloned().unwrap_or(Port::unlisted(port));
+        let slices = self.slices_of(service);
+        Some(object.body.to_patch(service, &port, slices.iter().map(|slice| &slice.body), &self.system_roots))
+    }
+
     fn build_service(&mut self, key: ObjectKey, update: &mut Update) {
         let mut ports = Vec::new();
         if let Some(object) = self.services.get(&key) {
-            let names = self.slices_of.get(&key).into_iter().flatten();
-            let slices: Vec<_> = names.filter_map(|name| self.slices.get(&key.sibling(name))).collect();
+            let slices = self.slices_of(&key);
             let unlisted = self.ingresses.iter().flat_map(|ingresses| ingresses.unlisted_ports(&key));
             let listed = object.body.ports.iter().chain(&object.body.udp_ports).cloned();
             for port in listed.chain(unlisted.map(Port::unlisted)) {
@@ -249,6 +270,15 @@ impl Controller {
                 let name = port.service_name(&key);
                 update.services.push((name.clone(), Some(Arc::new(patch))));
                 ports.push(name);
+            }
+        }
+        let derived = self.ingresses.iter().flat_map(|ingresses| ingresses.derived_services(&key));
+        for derived in
+            derived.filter(|derived| derived.members.first().is_some_and(|first| first.service == key))
+        {
+            if let Some(patch) = derived.to_patch(|service, port| self.patch_of(service, port)) {
+                update.services.push((derived.name.clone(), Some(Arc::new(patch))));
+                ports.push(derived.name.clone());
             }
         }
         let gone = self.sent_ports.remove(&key).into_iter().flatten().filter(|port| !ports.contains(port));

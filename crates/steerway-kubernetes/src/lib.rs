@@ -3,7 +3,9 @@
 
 mod api;
 mod config_map;
+mod contour;
 mod controller;
+mod derived;
 mod discovery;
 mod exec;
 mod gateway;
@@ -29,6 +31,7 @@ mod watch;
 mod wire;
 mod writer;
 
+pub use self::contour::ContourConfig;
 pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;

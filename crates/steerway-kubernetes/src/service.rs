@@ -29,10 +29,10 @@ pub(super) struct KubeService {
     pub(super) udp_ports: Vec<Port>,
     pub(super) is_external_name: bool,
     /// The `externalName`, fully qualified, if it is valid.
-    external_host: Option<Host>,
+    pub(super) external_host: Option<Host>,
     prefers_ipv6: bool,
     has_selector: bool,
-    circuit_breaker: CircuitBreaker,
+    pub(super) circuit_breaker: CircuitBreaker,
     /// The addresses at which clients reach the Service, as far as they are known.
     pub(super) addresses: Vec<Host>,
     /// The Gateway controller that provisioned the Service, if any.
@@ -47,8 +47,8 @@ pub(super) struct KubeService {
 pub(super) struct Port {
     pub(super) name: String,
     pub(super) number: u16,
-    protocol: Protocol,
-    tls: bool,
+    pub(super) protocol: Protocol,
+    pub(super) tls: bool,
 }
 
 impl Port {
@@ -132,7 +132,7 @@ fn external_host(written: &str) -> Result<Host, String> {
     let name = written.trim_end_matches('.');
     match name.parse().map_err(|fix| format!("its externalName is not a host: {fix}"))? {
         Host::Ip(ip) if is_on_own_machine(ip) => own_machine(),
-        Host::Dns(name) if &*name == "localhost" => own_machine(),
+        Host::Dns(name) if ["localhost", "localhost.localdomain"].contains(&&*name) => own_machine(),
         Host::Dns(name) => Ok(Host::Dns(format!("{name}.").into())),
         ip @ Host::Ip(_) => Ok(ip),
     }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
 
 use steerway_model::{Host, Origin, Policies};
 use steerway_policy::Policy;
 use steerway_policy::addresses::{IpNet, Networks};
 use steerway_policy::client_address::{ProxyProtocol, TrustedProxies};
 
+use crate::contour::ContourConfig;
 use crate::gateway::provision::{Issuer, Overlay};
 use crate::object_name::ObjectName;
 
@@ -54,6 +56,11 @@ pub struct IngressSettings {
     /// Connections start with a PROXY header.
     pub proxy_protocol: bool,
     pub trusted_proxies: Vec<IpNet>,
+    /// HTTPProxies are served, where the cluster has their CRD.
+    pub http_proxies: bool,
+    /// Where a root HTTPProxy may be. Empty for anywhere.
+    pub root_namespaces: BTreeSet<String>,
+    pub contour: Arc<ContourConfig>,
 }
 
 impl Default for IngressSettings {
@@ -69,6 +76,9 @@ impl Default for IngressSettings {
             external_names: false,
             proxy_protocol: false,
             trusted_proxies: Vec::new(),
+            http_proxies: true,
+            root_namespaces: BTreeSet::new(),
+            contour: Arc::default(),
         }
     }
 }
@@ -76,6 +86,11 @@ impl Default for IngressSettings {
 impl IngressSettings {
     pub(crate) fn first_class(&self) -> &str {
         self.classes.first().map_or("steerway", String::as_str)
+    }
+
+    /// Whether a client's address may be another than that of the connection's peer.
+    pub(crate) fn is_behind_proxies(&self) -> bool {
+        self.proxy_protocol || !self.trusted_proxies.is_empty() || self.contour.connections.trusted_hops > 0
     }
 
     pub(crate) fn listener_policies(&self) -> Policies {
@@ -87,6 +102,10 @@ impl IngressSettings {
         if !self.trusted_proxies.is_empty() {
             TrustedProxies(Networks::new(self.trusted_proxies.clone())).attach_from(origin(), &mut policies);
         }
+        self.contour
+            .connections
+            .clone()
+            .attach_from(Origin::object("Contour's configuration"), &mut policies);
         policies
     }
 }

@@ -64,6 +64,9 @@ impl Source for KubernetesSource {
                 None => ApiClient::infer().await?,
             };
             tracing::info!(server = %api_client.server(), "reading Kubernetes");
+            for message in settings.ingress.iter().flat_map(|ingress| &ingress.contour.ignored) {
+                tracing::warn!("{message}");
+            }
             let (pending_writes, pending_writes_receiver) = tokio::sync::watch::channel(Default::default());
             let name = settings.ingress.as_ref().map_or("steerway", |ingress| ingress.first_class()).into();
             let lease = settings.lease.clone().unwrap_or(ObjectName { namespace: None, name });

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use steerway_model::{Host, Name, SocketProtocol};
 
 /// Each field may be absent.
 macro_rules! structs {
     ($($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
-        #[derive(Clone, Default, PartialEq, Deserialize)]
+        #[derive(Debug, Clone, Default, PartialEq, serde::Deserialize, serde::Serialize)]
         #[serde(default, rename_all = "camelCase")]
         pub(super) struct $name {
             $($(#[$attribute])* pub(super) $field: $type),*
         }
     )*};
 }
+pub(super) use structs;
 
 structs! {
     Service { spec: ServiceSpec, status: Status }

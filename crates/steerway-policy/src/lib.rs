@@ -29,5 +29,5 @@ pub use self::policies::*;
 pub use self::policy::{NoKey, Policy, Scope, size_of_parts};
 pub use self::prediction::{Predicted, Prediction, SampleRequest};
 pub use self::service::ServiceTraffic;
-pub use self::tls::TlsParametersConfig;
-pub use self::url::{HttpOrigin, RemoteUrl};
+pub use self::tls::{CIPHERS, TlsParametersConfig};
+pub use self::url::{HttpOrigin, RemoteUrl, parse_url};

@@ -7,7 +7,7 @@ use steerway_model::{TlsParameters, TlsVersion};
 use steerway_util::text::guess_or_list;
 
 /// What Envoy's BoringSSL has for TLS 1.2, by OpenSSL's names. Envoy would reject the listener for any other.
-const CIPHERS: [&str; 12] = [
+pub const CIPHERS: [&str; 12] = [
     "ECDHE-ECDSA-AES128-GCM-SHA256",
     "ECDHE-RSA-AES128-GCM-SHA256",
     "ECDHE-ECDSA-AES256-GCM-SHA384",

@@ -48,17 +48,20 @@ pub struct RemoteUrl {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Server {
     Origin(HttpOrigin),
-    Service(Name),
+    Service(Name, UpstreamOverride),
 }
 
 impl std::hash::Hash for RemoteUrl {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         (&self.text, self.origin().map(|origin| &origin.ca_id)).hash(state);
+        if let Some(custom) = self.service_cluster().and_then(|cluster| cluster.upstream.custom()) {
+            custom.hash(state);
+        }
     }
 }
 
 /// Checks an `http` or `https` URL. Returns its server, and whether that speaks HTTPS.
-pub(crate) fn parse_url(text: &str) -> Result<(Address, bool), InvalidValue> {
+pub fn parse_url(text: &str) -> Result<(Address, bool), InvalidValue> {
     // The text is not shown, since it may hold a password.
     let invalid = |fix: &str| InvalidValue::new("this is not a URL that can be used", fix);
     let is_plain = text.len() <= MAX_URL_BYTES
@@ -91,7 +94,7 @@ impl RemoteUrl {
     pub(crate) const TIMEOUT: Duration = Duration::from_secs(5);
 
     /// Without `ca`, HTTPS is verified with the server's own CAs.
-    pub(crate) fn new(text: &str, ca: Option<Arc<str>>) -> Result<Self, InvalidValue> {
+    pub fn new(text: &str, ca: Option<Arc<str>>) -> Result<Self, InvalidValue> {
         let (address, is_https) = parse_url(text)?;
         let no_roots = || {
             InvalidValue::new(
@@ -126,7 +129,7 @@ impl RemoteUrl {
                 let service = reader.environment.service(&format!("{namespace}/{name}:{}", address.port));
                 let service = reader.check(span, service)?;
                 if !is_https {
-                    return Some(Self { text: text.into(), server: Server::Service(service) });
+                    return Some(Self::of_service(text, service, UpstreamOverride::None));
                 }
             } else if !is_https
                 || ca.is_some()
@@ -140,16 +143,21 @@ impl RemoteUrl {
         reader.check(span, Self::new(text, ca.map(|ca| ca.to_pem().into())))
     }
 
+    /// For a URL that `parse_url` accepts.
+    pub fn of_service(text: &str, service: Name, upstream: UpstreamOverride) -> Self {
+        Self { text: text.into(), server: Server::Service(service, upstream) }
+    }
+
     pub fn origin(&self) -> Option<&HttpOrigin> {
         match &self.server {
             Server::Origin(origin) => Some(origin),
-            Server::Service(_) => None,
+            Server::Service(..) => None,
         }
     }
 
     pub(crate) fn service_cluster(&self) -> Option<ClusterRef<'_>> {
-        let Server::Service(service) = &self.server else { return None };
-        Some(ClusterRef { service, upstream: &UpstreamOverride::None, traffic: Traffic::Requests })
+        let Server::Service(service, upstream) = &self.server else { return None };
+        Some(ClusterRef { service, upstream, traffic: Traffic::Requests })
     }
 
     pub(crate) fn to_envoy(&self, proxy: &dyn ProxyView) -> Option<HttpUri> {

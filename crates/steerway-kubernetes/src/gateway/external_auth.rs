@@ -39,6 +39,6 @@ pub(super) fn read(spec: &ExternalAuthFilter, service: Name) -> Result<ExternalA
         headers_to_service: (!is_grpc || !to_service.is_empty()).then_some(to_service),
         headers_to_backend: (!to_backend.is_empty()).then_some(to_backend),
         max_body: spec.forward_body.max_size.into(),
-        timeout: None,
+        ..ExternalAuth::default()
     })
 }

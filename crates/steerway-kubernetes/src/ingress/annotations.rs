@@ -65,7 +65,7 @@ impl AnnotationReader<'_> {
     }
 }
 
-pub(super) fn class(annotations: &BTreeMap<String, String>) -> Option<String> {
+pub(crate) fn class(annotations: &BTreeMap<String, String>) -> Option<String> {
     let keys = ["projectcontour.io/ingress.class", "kubernetes.io/ingress.class"];
     keys.iter().find_map(|key| annotations.get(*key).filter(|class| !class.is_empty())).cloned()
 }
@@ -128,7 +128,7 @@ fn boolean(text: &str) -> Result<bool, &'static str> {
 }
 
 /// `None` is the default, and zero no limit.
-fn timeout(text: &str) -> Result<Option<Duration>, &'static str> {
+pub(crate) fn timeout(text: &str) -> Result<Option<Duration>, &'static str> {
     match (text, humantime::parse_duration(text)) {
         ("infinity" | "infinite", _) => Ok(Some(Duration::ZERO)),
         ("" | "0", _) | (_, Ok(Duration::ZERO)) => Ok(None),
@@ -137,7 +137,7 @@ fn timeout(text: &str) -> Result<Option<Duration>, &'static str> {
     }
 }
 
-fn retries(text: &str) -> Result<u32, &'static str> {
+pub(crate) fn retries(text: &str) -> Result<u32, &'static str> {
     match (text, text.parse::<u32>()) {
         ("-1", _) => Ok(0),
         (_, Ok(count)) => Ok(count.clamp(1, MAX_RETRIES)),
@@ -145,7 +145,7 @@ fn retries(text: &str) -> Result<u32, &'static str> {
     }
 }
 
-fn conditions(text: &str) -> Result<Vec<RetryOn>, &'static str> {
+pub(crate) fn conditions(text: &str) -> Result<Vec<RetryOn>, &'static str> {
     let condition = |word: &str| {
         let grpc = GRPC_CONDITIONS.into_iter().find(|known| *known == word).map(RetryOn::Grpc);
         let http = HTTP_CONDITIONS.into_iter().find(|known| *known == word).map(RetryOn::HttpClass);
@@ -154,7 +154,7 @@ fn conditions(text: &str) -> Result<Vec<RetryOn>, &'static str> {
     text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(condition).collect()
 }
 
-fn version(text: &str) -> Result<TlsVersion, &'static str> {
+pub(crate) fn version(text: &str) -> Result<TlsVersion, &'static str> {
     match text {
         "1.2" => Ok(TlsVersion::V1_2),
         "1.3" => Ok(TlsVersion::V1_3),

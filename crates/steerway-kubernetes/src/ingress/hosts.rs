@@ -10,8 +10,10 @@ use super::index::{HostIndex, HostKey};
 use super::lookup::{Lookup, Referents};
 use super::output::{Dependency, HostOutput, ServedHost, Usage};
 use super::routes::HostRoutes;
-use super::tls;
 use super::warnings::Warnings;
+use super::{root, tls};
+use crate::contour::{self, ExtensionService, Report, ReportKey};
+use crate::object::ObjectKind;
 
 /// Hosts sort in the order in which their routes are tried.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +38,8 @@ pub(super) struct BuiltHosts {
     /// Whether what is served has changed, until it is taken.
     pub(super) has_changed: bool,
     pub(super) warnings: Warnings,
+    /// The objects whose reports may have changed, until they are taken.
+    pub(super) outdated_reports: BTreeSet<ReportKey>,
 }
 
 impl BuiltHosts {
@@ -46,6 +50,10 @@ impl BuiltHosts {
     }
 
     pub(super) fn invalidate(&mut self, dependency: &Dependency) {
+        // What is built for no host has the reports of all ExtensionServices, also of a new one.
+        if matches!(dependency, Dependency::ExtensionService(_)) {
+            self.outdated.insert(None.into());
+        }
         let hosts = self.dependents.get(dependency).into_iter().flatten();
         self.outdated.extend(hosts.cloned().map(RankedHost::from));
     }
@@ -53,6 +61,14 @@ impl BuiltHosts {
     /// Those that sort at or after `first`.
     pub(super) fn dependencies_from(&self, first: Dependency) -> impl Iterator<Item = &Dependency> {
         self.dependents.range(first..).map(|(dependency, _)| dependency)
+    }
+
+    /// What each host says of the object.
+    pub(super) fn reports<'a>(&'a self, key: &'a ReportKey) -> impl Iterator<Item = &'a Report> {
+        let is_extension = key.resource == ExtensionService::RESOURCE;
+        let dependency = if is_extension { Dependency::ExtensionService } else { Dependency::HttpProxy };
+        let hosts = self.dependents.get(&dependency(key.object.clone())).into_iter().flatten();
+        hosts.filter_map(|host| self.outputs.get(&host.clone().into())?.reports.get(key))
     }
 
     /// In the order in which their routes are tried.
@@ -76,7 +92,7 @@ impl BuiltHosts {
         // Which hosts a limit refuses must not depend on the order of the edits, or replicas would differ.
         if needs_all {
             self.had_rules_without_host = has_rules_without_host;
-            self.outdated.extend(index.hosts().cloned().map(RankedHost::from));
+            self.outdated.extend(index.hosts().cloned().chain([None]).map(RankedHost::from));
             self.rebuild_outdated(index, referents, &hostless);
         }
     }
@@ -107,17 +123,31 @@ impl BuiltHosts {
         referents: Referents<'a>,
         hostless: &PathClaims<'a>,
     ) -> Option<HostOutput> {
-        let owner = owners.owner(host)?;
-        let used = self.usage.entry(owner.key.namespace.clone()).or_default();
-        let mut lookup = Lookup { used: *used, ..Lookup::new(referents) };
-        lookup.output.namespace = owner.key.namespace.clone();
-        lookup.output.served.tenant = owners.tenant(owner.key).into();
-        let mut routes = HostRoutes { lookup: &mut lookup, owners, hostless };
-        match host {
-            Some(host) => routes.add_named(host, owner),
-            None => routes.add_other_hosts(),
+        let owner = owners.owner(host);
+        if owner.is_none() && host.is_some() {
+            return None;
         }
-        tls::add_chain(host, owners, &mut lookup);
+        let namespace = owner.map(|owner| owner.key.namespace.clone()).unwrap_or_default();
+        let used = self.usage.entry(namespace.clone()).or_default();
+        let mut lookup = Lookup { used: *used, ..Lookup::new(referents) };
+        lookup.output.namespace = namespace;
+        lookup.output.served.tenant = owner.map_or("", |owner| owners.tenant(owner.key)).into();
+        let mut routes = HostRoutes { lookup: &mut lookup, owners, hostless };
+        if let Some((name, proxy)) = host.as_ref().zip(owners.root(host)) {
+            root::add_host(name, proxy, &mut routes);
+        } else {
+            match host.as_ref().zip(owner) {
+                Some((host, owner)) => routes.add_named(host, owner),
+                None => routes.add_other_hosts(),
+            }
+            tls::add_chain(host, owners, &mut lookup);
+            let policies = contour::root::ingress_policies(&mut lookup);
+            root::inherit(&mut lookup.output.served, &policies);
+        }
+        root::refuse_others(host, owners, &mut lookup);
+        if host.is_none() {
+            contour::report_extensions(&mut lookup);
+        }
         *used += lookup.output.usage;
         self.hosts_over_limit += usize::from(lookup.output.is_over_limit);
         Some(lookup.output)
@@ -142,6 +172,9 @@ impl BuiltHosts {
                 self.toggled.insert(dependency.clone());
             }
         }
+        let keys = old.reports.keys().chain(new.reports.keys());
+        self.outdated_reports
+            .extend(keys.filter(|key| old.reports.get(key) != new.reports.get(key)).cloned());
         self.warnings.replace(&old.warnings, &new.warnings);
         if self.usage.get(&old.namespace) == Some(&Usage::default()) {
             self.usage.remove(&old.namespace);

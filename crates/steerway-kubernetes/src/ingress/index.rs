@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use steerway_model::HostPattern;
 
 use super::objects::Ingress;
+use crate::contour::{HttpProxy, RootChange};
 use crate::object::{Object, ObjectKey, ObjectKind};
 
 /// `None` stands for the rules, default backends and certificates without a host.
@@ -32,28 +33,35 @@ impl<T: ObjectKind> ByAge<T> {
     }
 
     fn owner(&self) -> Option<Owner<'_>> {
-        let ((created, key), _) = self.0.first_key_value()?;
-        Some(Owner { created: *created, key, kind: T::RESOURCE.kind })
+        self.0.values().next().map(|oldest| Owner::of(oldest))
     }
 }
 
 #[derive(Default)]
 struct Claimants {
     ingresses: ByAge<Ingress>,
+    roots: ByAge<HttpProxy>,
 }
 
 impl Claimants {
     fn owner(&self) -> Option<Owner<'_>> {
-        self.ingresses.owner()
+        self.ingresses.owner().into_iter().chain(self.roots.owner()).min()
     }
 }
 
 /// The oldest object that names a host, in a rule or for TLS.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Owner<'a> {
-    pub(super) created: SystemTime,
+    created: SystemTime,
     pub(super) key: &'a ObjectKey,
-    kind: &'static str,
+    pub(super) kind: &'static str,
+}
+
+impl<'a> Owner<'a> {
+    pub(super) fn of<T: ObjectKind>(object: &'a Object<T>) -> Self {
+        let (created, key) = object.creation_order();
+        Self { created, key, kind: T::RESOURCE.kind }
+    }
 }
 
 pub(super) struct HostIndex {
@@ -70,6 +78,20 @@ impl HostIndex {
         for host in ingress.body.host_keys() {
             self.edit(host, |claimants| claimants.ingresses.set(ingress, is_present));
         }
+    }
+
+    pub(super) fn set_root(&mut self, RootChange { host, root, is_present }: &RootChange) {
+        self.edit(Some(host.clone()), |claimants| claimants.roots.set(root, *is_present));
+    }
+
+    /// The root HTTPProxies that name the host, the oldest first.
+    pub(super) fn roots(&self, host: &HostKey) -> impl Iterator<Item = &Arc<Object<HttpProxy>>> + use<'_> {
+        self.by_host.get(host).into_iter().flat_map(|claimants| claimants.roots.0.values())
+    }
+
+    /// The one that is served.
+    pub(super) fn root(&self, host: &HostKey) -> Option<&Arc<Object<HttpProxy>>> {
+        self.roots(host).find(|root| self.check(&root.key, host).is_ok())
     }
 
     fn edit(&mut self, host: HostKey, edit: impl FnOnce(&mut Claimants)) {

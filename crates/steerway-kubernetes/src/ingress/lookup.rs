@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use steerway_model::Name;
+
 use super::output::{Dependency, HostOutput, Usage};
 use crate::IngressSettings;
 use crate::config_map::ConfigData;
+use crate::contour::ContourObjects;
+use crate::derived::DerivedService;
 use crate::gateway::policies::PolicyIndex;
 use crate::object::{Object, ObjectKey};
 use crate::reflector::Reflector;
@@ -24,6 +28,7 @@ pub(crate) struct SharedObjects<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Referents<'a> {
     pub(crate) settings: &'a IngressSettings,
+    pub(crate) contour: &'a ContourObjects,
     pub(super) shared: SharedObjects<'a>,
     pub(super) opaque_secrets: &'a Reflector<OpaqueSecret>,
     pub(super) config_maps: &'a Reflector<ConfigData>,
@@ -79,6 +84,15 @@ impl<'a> Lookup<'a> {
                 Err(format!("the Service {} has no TCP port {wanted}", service.key))
             }
         }
+    }
+
+    /// Has the service served while the host uses it, and returns its name.
+    pub(crate) fn derived(&mut self, service: DerivedService) -> Name {
+        let service = Arc::new(service);
+        for member in &service.members {
+            self.depend_on(Dependency::Derived(member.service.clone(), Some(service.clone())));
+        }
+        service.name.clone()
     }
 
     /// A Secret of the type `kubernetes.io/tls` or `Opaque`. The caller checks that its namespace may be used.

@@ -1,20 +1,22 @@
-//! Translates the Ingresses of our classes into one proxy, host by host.
+//! Translates the Ingresses and HTTPProxies of our classes into one proxy, host by host.
 
-mod annotations;
+pub(crate) mod annotations;
 mod claims;
 mod hosts;
 mod index;
-mod lookup;
+pub(crate) mod lookup;
 mod objects;
-mod output;
+pub(crate) mod output;
 mod paths;
 mod proxy;
+mod root;
 mod routes;
-mod status;
+pub(crate) mod status;
+mod statuses;
 mod tls;
 mod warnings;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::mem::discriminant;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -31,10 +33,13 @@ use self::lookup::Referents;
 pub(super) use self::lookup::SharedObjects;
 use self::objects::{Ingress, IngressClass};
 use self::output::Dependency;
+use self::statuses::Statuses;
 use super::config_map::ConfigData;
+use super::contour::{ContourObjects, ReportKey};
+use super::derived::DerivedService;
 use super::gateway::GatewayChanges;
 use super::object::{Object, ObjectKey, ObjectKind};
-use super::pending_writes::{PendingWrites, StatusWrite};
+use super::pending_writes::PendingWrites;
 use super::reflector::Reflector;
 use super::secret::OpaqueSecret;
 use super::service::KubeService;
@@ -55,6 +60,7 @@ pub(super) struct Ingresses {
     envoy_service: Reflector<KubeService>,
     opaque_secrets: Reflector<OpaqueSecret>,
     config_maps: Reflector<ConfigData>,
+    contour: ContourObjects,
     list_wait: Option<Pin<Box<Sleep>>>,
     /// The version of each of our Ingresses that is in `index`.
     ours: HashMap<ObjectKey, Arc<Object<Ingress>>>,
@@ -65,7 +71,7 @@ pub(super) struct Ingresses {
     has_new_targets: bool,
     /// The Ingresses whose status must be compared again.
     outdated_statuses: BTreeSet<ObjectKey>,
-    statuses: BTreeMap<ObjectKey, Arc<StatusWrite>>,
+    statuses: Statuses,
     warnings: BTreeSet<ObjectWarning>,
 }
 
@@ -84,6 +90,7 @@ impl Ingresses {
             envoy_service: Reflector::new(registry, envoy_service.as_slice()),
             opaque_secrets: Reflector::new(registry, &[]),
             config_maps: Reflector::new(registry, &[]),
+            contour: ContourObjects::new(&settings, registry, scopes),
             list_wait: None,
             ours: HashMap::new(),
             index: HostIndex::new(settings.shared_hosts),
@@ -91,14 +98,19 @@ impl Ingresses {
             has_published: false,
             has_new_targets: false,
             outdated_statuses: BTreeSet::new(),
-            statuses: BTreeMap::new(),
+            statuses: Statuses::default(),
             warnings: BTreeSet::new(),
             settings,
         }
     }
 
     pub(super) fn is_listed(&self) -> bool {
-        self.ingresses.is_listed() && self.classes.is_listed() && self.envoy_service.is_listed()
+        // Contour's CRDs may be installed later, and their first lists then hold up nothing.
+        let has_contour = self.has_published || self.contour.is_listed();
+        has_contour
+            && self.ingresses.is_listed()
+            && self.classes.is_listed()
+            && self.envoy_service.is_listed()
     }
 
     /// `services` and `secrets` are those that have changed.
@@ -109,12 +121,21 @@ impl Ingresses {
         secrets: impl Iterator<Item = &'a ObjectKey>,
     ) {
         let mut changed = self.ingresses.apply_events(cx);
-        if self.classes.apply_events(cx).len() + self.envoy_service.apply_events(cx).len() > 0 {
+        let review_all = self.classes.apply_events(cx).len() + self.envoy_service.apply_events(cx).len() > 0;
+        if review_all {
             changed.extend(self.ingresses.all());
         }
         for key in BTreeSet::from_iter(changed.iter().map(|ingress| &ingress.key)) {
             self.index_ingress(key);
         }
+        let is_ours = |class: Option<&str>| serves_class(&self.settings, &self.classes, class);
+        let of_contour = self.contour.apply_events(cx, &self.settings, is_ours, review_all);
+        for change in of_contour.roots {
+            self.index.set_root(&change);
+            self.hosts.invalidate_host(Some(change.host));
+        }
+        of_contour.dependencies.iter().for_each(|dependency| self.hosts.invalidate(dependency));
+        self.hosts.outdated_reports.extend(of_contour.statuses);
         let services = services.cloned().map(Dependency::Service);
         for dependency in services.chain(secrets.cloned().map(Dependency::TlsSecret)) {
             self.hosts.invalidate(&dependency);
@@ -133,7 +154,10 @@ impl Ingresses {
 
     fn index_ingress(&mut self, key: &ObjectKey) {
         self.outdated_statuses.insert(key.clone());
-        let new = self.ingresses.get(key).filter(|ingress| self.serves_class(ingress.body.class.as_deref()));
+        let new = self
+            .ingresses
+            .get(key)
+            .filter(|ingress| serves_class(&self.settings, &self.classes, ingress.body.class.as_deref()));
         let old = match &new {
             Some(new) => self.ours.insert(key.clone(), new.clone()),
             None => self.ours.remove(key),
@@ -176,15 +200,6 @@ impl Ingresses {
         self.ingresses.get(ingress).map(|_| self.ours.contains_key(ingress))
     }
 
-    fn serves_class(&self, class: Option<&str>) -> bool {
-        match class {
-            Some(class) => self.settings.classes.iter().any(|own| own == class),
-            None => {
-                self.settings.without_class || self.classes.all().iter().any(|class| class.body.is_default)
-            }
-        }
-    }
-
     /// The ports of an ExternalName Service that routes use although it does not list them.
     pub(super) fn unlisted_ports(&self, service: &ObjectKey) -> impl Iterator<Item = u16> {
         self.hosts.dependencies_from(Dependency::UnlistedPort(service.clone(), 0)).map_while(move |next| {
@@ -195,11 +210,21 @@ impl Ingresses {
         })
     }
 
+    /// The services that are made from this Service, among others.
+    pub(super) fn derived_services(&self, service: &ObjectKey) -> impl Iterator<Item = &DerivedService> {
+        self.hosts.dependencies_from(Dependency::Derived(service.clone(), None)).map_while(move |next| {
+            match next {
+                Dependency::Derived(key, derived) if key == service => derived.as_deref(),
+                _ => None,
+            }
+        })
+    }
+
     /// Rebuilds what is outdated. Returns false while the result lacks objects that are still being listed.
     pub(super) fn build(&mut self, shared: SharedObjects<'_>, cx: &mut Context<'_>) -> bool {
         loop {
-            let Self { settings, opaque_secrets, config_maps, hosts, index, .. } = self;
-            hosts.rebuild(index, Referents { settings, shared, opaque_secrets, config_maps });
+            let Self { settings, opaque_secrets, config_maps, contour, hosts, index, .. } = self;
+            hosts.rebuild(index, Referents { settings, contour, shared, opaque_secrets, config_maps });
             if !self.watch_on_demand() {
                 break;
             }
@@ -237,12 +262,16 @@ impl Ingresses {
             update.proxies.push((PROXY.into(), Some(Arc::new(proxy::assemble(&self.hosts, &self.settings)))));
         }
         for dependency in std::mem::take(&mut self.hosts.toggled) {
-            if let Dependency::UnlistedPort(service, _) = dependency {
+            if let Dependency::UnlistedPort(service, _) | Dependency::Derived(service, _) = dependency {
                 dirty_services.insert(service);
             }
         }
-        let has_new_errors = self.hosts.warnings.publish(&mut self.warnings);
-        GatewayChanges { has_new_writes: self.update_statuses() || has_new_errors, has_new_errors }
+        self.update_statuses();
+        let mut changes = std::mem::take(&mut self.statuses.changes);
+        if self.hosts.warnings.publish(&mut self.warnings) {
+            changes = GatewayChanges { has_new_writes: true, has_new_errors: true };
+        }
+        changes
     }
 
     pub(super) fn take_new_targets(&mut self) -> bool {
@@ -255,33 +284,34 @@ impl Ingresses {
         self.settings.addresses.iter().cloned().chain(of_service).collect()
     }
 
-    /// Returns whether the pending writes have changed.
-    fn update_statuses(&mut self) -> bool {
-        let outdated = std::mem::take(&mut self.outdated_statuses);
-        if outdated.is_empty() || !self.settings.writes_status {
-            return false;
+    fn update_statuses(&mut self) {
+        if self.outdated_statuses.is_empty() && self.hosts.outdated_reports.is_empty() {
+            return;
         }
         let addresses = self.addresses();
-        let mut has_changed = false;
-        for key in outdated {
+        for key in std::mem::take(&mut self.outdated_statuses) {
             let is_ours = self.ours.contains_key(&key);
             let write = self
                 .ingresses
                 .get(&key)
                 .and_then(|ingress| status::of_ingress(&ingress, is_ours, &addresses));
-            has_changed |= self.statuses.remove(&key).is_some() || write.is_some();
-            self.statuses.extend(write.map(|write| (key, write)));
+            self.statuses.set_write(ReportKey { resource: Ingress::RESOURCE, object: key }, write);
         }
-        has_changed
+        for key in std::mem::take(&mut self.hosts.outdated_reports) {
+            let status = self.contour.status(&key, self.hosts.reports(&key), &self.settings, &addresses);
+            self.statuses.set(key, status);
+        }
     }
 
     pub(super) fn add_pending_writes(&self, pending_writes: &mut PendingWrites) {
-        pending_writes.statuses.extend(self.statuses.values().cloned());
+        if self.settings.writes_status {
+            pending_writes.statuses.extend(self.statuses.writes());
+        }
         pending_writes.warnings.extend(self.warnings.iter().cloned());
     }
 
     pub(super) fn errors(&self) -> impl Iterator<Item = ObjectError> {
-        self.warnings.iter().map(|warning| warning.to_object_error(PROXY))
+        self.warnings.iter().map(|warning| warning.to_object_error(PROXY)).chain(self.statuses.errors())
     }
 }
 
@@ -301,4 +331,11 @@ fn watch<T: ObjectKind>(
     // An object whose watch is replaced goes without an event.
     known.into_iter().filter(|key| reflector.get(key).is_none()).for_each(|key| hosts.invalidate(&kind(key)));
     has_started
+}
+
+fn serves_class(settings: &IngressSettings, classes: &Reflector<IngressClass>, class: Option<&str>) -> bool {
+    match class {
+        Some(class) => settings.classes.iter().any(|own| own == class),
+        None => settings.without_class || classes.all().iter().any(|class| class.body.is_default),
+    }
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
-use steerway_model::{FilterChain, Name, Route};
+use steerway_model::{DownstreamTls, FilterChain, Name, Route};
 
 use super::index::HostKey;
+use crate::contour::Reports;
+use crate::derived::DerivedService;
 use crate::object::{Object, ObjectKey, ObjectKind};
 use crate::warning::ObjectWarning;
 
@@ -16,9 +18,15 @@ pub(crate) enum Dependency {
     Service(ObjectKey),
     /// A port that an ExternalName Service does not list.
     UnlistedPort(ObjectKey, u16),
+    /// A service that is made from this Service, among others. `None` is only where a range starts.
+    Derived(ObjectKey, Option<Arc<DerivedService>>),
     TlsSecret(ObjectKey),
     OpaqueSecret(ObjectKey),
     ConfigMap(ObjectKey),
+    HttpProxy(ObjectKey),
+    ExtensionService(ObjectKey),
+    /// The TLSCertificateDelegations of a namespace.
+    Delegations(Name),
     /// The objects that name another host.
     Host(HostKey),
     /// A tenant's rules without a host.
@@ -37,6 +45,7 @@ pub(crate) struct HostOutput {
     pub(crate) served: ServedHost,
     pub(crate) dependencies: BTreeSet<Dependency>,
     pub(crate) warnings: BTreeSet<ObjectWarning>,
+    pub(crate) reports: Reports,
     /// The namespace of the host's owner.
     pub(crate) namespace: Name,
     /// What it takes of that namespace's limits.
@@ -48,17 +57,20 @@ pub(crate) struct HostOutput {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Usage {
     pub(crate) copied_rules: usize,
+    pub(crate) included_routes: usize,
 }
 
 impl AddAssign for Usage {
-    fn add_assign(&mut self, Self { copied_rules }: Self) {
+    fn add_assign(&mut self, Self { copied_rules, included_routes }: Self) {
         self.copied_rules += copied_rules;
+        self.included_routes += included_routes;
     }
 }
 
 impl SubAssign for Usage {
-    fn sub_assign(&mut self, Self { copied_rules }: Self) {
+    fn sub_assign(&mut self, Self { copied_rules, included_routes }: Self) {
         self.copied_rules -= copied_rules;
+        self.included_routes -= included_routes;
     }
 }
 
@@ -70,6 +82,8 @@ pub(crate) struct ServedHost {
     pub(crate) secure: Vec<Arc<Route>>,
     /// The chain for its server name. Its route table is that of all hosts.
     pub(crate) chain: Option<FilterChain<()>>,
+    /// The TLS for connections that no other chain takes, if the host is served on those.
+    pub(crate) fallback: Option<DownstreamTls>,
     pub(crate) tenant: Name,
     /// Whether the chain has the host's own certificate.
     pub(crate) has_certificate: bool,

@@ -11,6 +11,7 @@ use steerway_model::{
 
 use super::hosts::BuiltHosts;
 use super::output::ServedHost;
+use super::root::FALLBACK_CHAIN;
 use crate::IngressSettings;
 
 const HTTP_PORT: u16 = 8080;
@@ -46,10 +47,10 @@ fn secure_chains(hosts: &BuiltHosts) -> Vec<FilterChain<RouteList>> {
     for (_, served) in hosts.served().filter(|(host, _)| host.is_some()) {
         routes.extend(served.secure.iter().cloned());
     }
-    // A chain with a name is for its own host alone.
+    // A chain that has its host's name is for that host alone.
     if chains().any(|(_, chain)| chain.name.is_some()) {
         routes.push(misdirected(Match {
-            filter_chain: Some(ValueMatch::Regex(".+".into())),
+            filter_chain: Some(ValueMatch::Regex("[^(].*".into())),
             ..Match::default()
         }));
     }
@@ -63,7 +64,15 @@ fn secure_chains(hosts: &BuiltHosts) -> Vec<FilterChain<RouteList>> {
         let own = if is_tenants { tenant_tables.get(&served.tenant) } else { None };
         chain.map_routes(|_| own.unwrap_or(&table).clone())
     };
-    chains().map(with_table).collect()
+    let mut chains: Vec<_> = chains().map(with_table).collect();
+    if let Some(tls) = hosts.served().find_map(|(_, served)| served.fallback.as_ref()) {
+        // The default chain of an Ingress comes last, and keeps its certificate.
+        let default = chains.pop_if(|last| last.server_name.is_none());
+        let chain =
+            default.unwrap_or_else(|| FilterChain::new(None, Some(tls.clone()), NetworkFilter::Http(table)));
+        chains.push(FilterChain { name: Some(FALLBACK_CHAIN.into()), ..chain });
+    }
+    chains
 }
 
 /// A browser reuses a connection for each host that its certificate is valid for. So the connections of a tenant

@@ -32,6 +32,14 @@ impl HostRoutes<'_, '_> {
         self.add_host(&Match::default(), [&claims.by_path].into_iter(), false, None);
     }
 
+    /// Only the host's own rules. Returns whether an access rule blocks the whole host.
+    pub(super) fn add_own(&mut self, host: &HostPattern, matches: &Match) -> bool {
+        let key = Some(host.clone());
+        let own = PathClaims::new(&key, self.owners, self.lookup.referents.settings, &mut self.lookup.output);
+        self.add_host(matches, [&own.by_path].into_iter(), own.blocked_by.is_some(), None);
+        own.blocked_by.is_some()
+    }
+
     /// A named host gets only its own tenant's routes, and its list ends in a catch-all.
     pub(super) fn add_named(&mut self, host: &HostPattern, owner: Owner<'_>) {
         let (owners, hostless, settings) = (self.owners, self.hostless, self.lookup.referents.settings);
@@ -46,7 +54,10 @@ impl HostRoutes<'_, '_> {
         if !own.by_path.contains_key(&Some(&PathMatch::default())) {
             let wildcard = if host.is_wildcard() { None } else { wildcards.first() };
             of_wildcard = wildcard
-                .filter(|wildcard| owners.check(owner.key, wildcard).is_ok())
+                // The rules of a wildcard that has an HTTPProxy are under its guards.
+                .filter(|wildcard| {
+                    owners.check(owner.key, wildcard).is_ok() && owners.root(wildcard).is_none()
+                })
                 .map(|wildcard| PathClaims::new(wildcard, owners, settings, &mut HostOutput::default()));
             self.lookup.depend_on(Dependency::RulesWithoutHost(owners.tenant(owner.key).into()));
             of_tenant = hostless.by_tenant.get(owners.tenant(owner.key));

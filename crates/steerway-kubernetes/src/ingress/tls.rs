@@ -8,7 +8,7 @@ use super::index::{HostIndex, HostKey, Owner};
 use super::lookup::Lookup;
 use super::objects::Ingress;
 use super::output::Dependency;
-use crate::object::Object;
+use crate::object::{Object, ObjectKey};
 
 pub(super) fn http_chain(host: &HostKey, tls: DownstreamTls) -> FilterChain<()> {
     FilterChain::new(host.clone(), Some(tls), NetworkFilter::Http(Arc::new(())))
@@ -23,6 +23,27 @@ pub(super) fn add_chain(host: &HostKey, owners: &HostIndex, lookup: &mut Lookup<
     if let Some((host, owner)) = host.as_ref().zip(owners.owner(host)) {
         avoid_others_wildcards(host, owner, owners, lookup);
     }
+}
+
+/// For a host whose chain is its root HTTPProxy's. `certificate` names that one's Secret.
+pub(super) fn yield_to_root(
+    host: &HostKey,
+    root: &ObjectKey,
+    certificate: Option<&str>,
+    owners: &HostIndex,
+    lookup: &mut Lookup<'_>,
+) {
+    let Some((name, owner)) = host.as_ref().zip(owners.owner(host)) else { return };
+    for ingress in owners.ingresses(host) {
+        let mut secrets = ingress.body.tls.iter().filter(|(own, _)| own == host);
+        if secrets
+            .any(|(_, secret)| certificate.is_some_and(|own| own != ingress.key.sibling(secret).to_string()))
+        {
+            let message = format!("the TLS of {} is ignored: the HTTPProxy {root} has it", name.0);
+            lookup.output.warn(ingress, "Conflict", &message);
+        }
+    }
+    avoid_others_wildcards(name, owner, owners, lookup);
 }
 
 /// The TLS of the oldest Ingress that has a usable Secret for the host.
@@ -88,14 +109,18 @@ fn certificate_of_other<'a>(
 /// SNI must not give a host another tenant's wildcard certificate.
 fn avoid_others_wildcards(host: &HostPattern, owner: Owner<'_>, owners: &HostIndex, lookup: &mut Lookup<'_>) {
     let mut wildcards = host.covering().skip(1).enumerate();
-    let closest = wildcards
-        .find_map(|(index, wildcard)| Some((index, certificate_of_other(Some(wildcard), owners, lookup)?.0)));
+    let closest = wildcards.find_map(|(index, wildcard)| {
+        let wildcard = Some(wildcard);
+        let root = owners.root(&wildcard).filter(|root| root.body.has_tls()).map(|root| Owner::of(root));
+        let ingress = certificate_of_other(wildcard, owners, lookup).map(|(ingress, _)| Owner::of(ingress));
+        Some((index, root.or(ingress)?))
+    });
     let Some((distance, holder)) = closest else { return };
-    if owners.tenant(&holder.key) == owners.tenant(owner.key) {
+    if owners.tenant(holder.key) == owners.tenant(owner.key) {
         return;
     }
     if distance == 0 {
-        lookup.output.served.covering_tenant = Some(owners.tenant(&holder.key).into());
+        lookup.output.served.covering_tenant = Some(owners.tenant(holder.key).into());
     }
     if lookup.output.served.chain.is_some() {
         return;
@@ -103,12 +128,12 @@ fn avoid_others_wildcards(host: &HostPattern, owner: Owner<'_>, owners: &HostInd
     let key = Some(host.clone());
     let default = certificate_of_other(None, owners, lookup).map(|(_, default)| http_chain(&key, default));
     if default.is_none()
-        && holder.creation_order() < (owner.created, owner.key)
+        && holder < owner
         && let Some(oldest) = owners.ingresses(&key).next()
     {
         let message = format!(
-            "{} has no HTTPS: the wildcard certificate of the Ingress {} is for its own namespace; add a `tls` entry",
-            host.0, holder.key
+            "{} has no HTTPS: the wildcard certificate of the {} {} is for its own namespace; add a `tls` entry",
+            host.0, holder.kind, holder.key
         );
         lookup.output.warn(oldest, "Conflict", &message);
     }

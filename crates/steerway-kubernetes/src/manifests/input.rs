@@ -69,7 +69,7 @@ fn has_manifest_extension(path: &Path) -> bool {
     ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn read_text(source: impl Read) -> io::Result<String> {
+pub(crate) fn read_text(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
     if source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other(format!(

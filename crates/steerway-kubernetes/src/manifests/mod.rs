@@ -25,6 +25,7 @@ use steerway_model::config::{Diagnostic, Diagnostics, FileSpan, Rendering};
 use steerway_model::{Origin, Update};
 
 use self::documents::Documents;
+pub(crate) use self::input::read_text;
 use self::objects::Objects;
 pub use self::verdict::{ManifestId, Outcome, Verdict};
 use crate::settings::KubernetesSettings;

@@ -158,6 +158,8 @@ pub enum PathRewrite {
     Full(String),
     /// Replaces what the route matched, which must not be a regex. A trailing `/` is ignored.
     Prefix(String),
+    /// Replaces the text that a prefix matched, with no care for slashes.
+    PrefixText(String),
 }
 
 impl PathRewrite {
@@ -174,7 +176,7 @@ impl PathRewrite {
     }
 
     pub fn text(&self) -> &str {
-        let (Self::Full(path) | Self::Prefix(path)) = self;
+        let (Self::Full(path) | Self::Prefix(path) | Self::PrefixText(path)) = self;
         path
     }
 }
@@ -183,7 +185,7 @@ impl fmt::Display for PathRewrite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Full(path) => write!(f, "path {path}"),
-            Self::Prefix(prefix) => write!(f, "path prefix {prefix}"),
+            Self::Prefix(prefix) | Self::PrefixText(prefix) => write!(f, "path prefix {prefix}"),
         }
     }
 }

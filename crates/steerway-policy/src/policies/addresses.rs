@@ -27,14 +27,34 @@ static SLOT: FilterSlot =
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Networks {
     all: Vec<IpNet>,
-    /// Stands for `all` in the key of each route that has them.
+    /// These are compared with the address of the connection's peer, even if that is a proxy.
+    peers: Vec<IpNet>,
+    /// Stands for the networks in the key of each route that has them.
     id: String,
 }
 
 impl Networks {
     pub fn new(networks: impl IntoIterator<Item = IpNet>) -> Self {
         let all = IpNet::aggregate(&networks.into_iter().collect());
-        Self { id: fingerprint(&all), all }
+        Self { id: fingerprint(&all), all, peers: Vec::new() }
+    }
+
+    pub fn with_peers(self, peers: impl IntoIterator<Item = IpNet>) -> Self {
+        let peers = IpNet::aggregate(&peers.into_iter().collect());
+        if peers.is_empty() {
+            self
+        } else {
+            Self { id: fingerprint(&(&self.all, &peers)), all: self.all, peers }
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.all.is_empty() && self.peers.is_empty()
+    }
+
+    fn summary(&self) -> String {
+        let peers = self.peers.iter().map(|network| format!("the peer {network}"));
+        listed(self.iter().map(ToString::to_string).chain(peers))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &IpNet> {
@@ -46,7 +66,7 @@ impl Networks {
     }
 
     fn predict(&self, request: &SampleRequest<'_>, admits_listed: bool) -> Option<Prediction> {
-        let Some(client) = request.client else {
+        let Some(client) = request.client.filter(|_| self.peers.is_empty()) else {
             return Prediction::at(SLOT.stage, Predicted::Depends, "it goes by the client's address");
         };
         let is_listed = self.contains(client);
@@ -71,6 +91,7 @@ impl Networks {
             .copied()
             .chain(mapped)
             .map(|network| of(principal::Identifier::RemoteIp(cidr(&network))))
+            .chain(self.peers.iter().map(|network| of(principal::Identifier::DirectRemoteIp(cidr(network)))))
             .collect();
         if ids.is_empty() {
             not(of(principal::Identifier::Any(true)))
@@ -156,7 +177,7 @@ impl Policy for AllowIps {
     type Format = Networks;
 
     fn summary(&self) -> String {
-        if self.0.all.is_empty() { "no address".into() } else { listed(self.0.iter()) }
+        if self.0.is_empty() { "no address".into() } else { self.0.summary() }
     }
 
     fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
@@ -173,6 +194,9 @@ impl Policy for AllowIps {
             };
             networks.iter().filter(is_within).copied().collect()
         };
+        if !self.0.peers.is_empty() || !wider.0.peers.is_empty() {
+            return None;
+        }
         let (own, wider) = (&self.0.all, &wider.0.all);
         Some(Self(Networks::new([within(own, wider), within(wider, own)].concat())))
     }
@@ -201,7 +225,7 @@ impl Policy for DenyIps {
     type Format = Networks;
 
     fn summary(&self) -> String {
-        listed(self.0.iter())
+        self.0.summary()
     }
 
     fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
@@ -209,11 +233,12 @@ impl Policy for DenyIps {
     }
 
     fn is_empty(&self) -> bool {
-        self.0.all.is_empty()
+        self.0.is_empty()
     }
 
     fn combine(&self, wider: &Self) -> Option<Self> {
-        Some(Self(Networks::new(self.0.iter().chain(wider.0.iter()).copied())))
+        let peers = self.0.peers.iter().chain(&wider.0.peers).copied();
+        Some(Self(Networks::new(self.0.iter().chain(wider.0.iter()).copied()).with_peers(peers)))
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {

@@ -3,17 +3,21 @@
 use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
 use envoy_types::pb::envoy::extensions::compression::brotli::compressor::v3::Brotli;
 use envoy_types::pb::envoy::extensions::compression::gzip::compressor::v3::Gzip;
-use envoy_types::pb::envoy::extensions::filters::http::compressor::v3::{Compressor, compressor};
+use envoy_types::pb::envoy::extensions::compression::zstd::compressor::v3::Zstd;
+use envoy_types::pb::envoy::extensions::filters::http::compressor::v3::{self as api, compressor};
 use steerway_model::config::Config;
 use steerway_model::config::formats::{Choice, List, OneOf, Toggle};
 
 use crate::envoy::EnvoyRoute;
-use crate::filters::{ChainFilter, FilterStage};
-use crate::policy::{Policy, listed, size_of_parts};
+use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage};
+use crate::policy::{NoKey, Policy, listed, size_of_parts};
 use crate::proto::{any, uint};
 
 /// A smaller response gains too little.
 const MIN_BYTES: u32 = 256;
+
+static SLOT: FilterSlot =
+    FilterSlot { name: "steerway.compressor", stage: FilterStage::Transformation, varies_by: &[] };
 
 #[derive(Debug, Clone, PartialEq, Eq, Config)]
 #[config(id = "compression", called = "`compression`")]
@@ -35,10 +39,12 @@ impl From<Option<Self>> for Compression {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Encoding {
     Gzip,
     Brotli,
+    /// Only for a `Compressor`.
+    Zstd,
 }
 
 impl Choice for Encoding {
@@ -53,6 +59,7 @@ impl Encoding {
         match self {
             Self::Gzip => "gzip",
             Self::Brotli => "brotli",
+            Self::Zstd => "zstd",
         }
     }
 
@@ -61,29 +68,61 @@ impl Encoding {
     }
 
     fn filter(self) -> ChainFilter {
+        ChainFilter::disabled(FilterStage::Transformation, &self.filter_name(), &self.config(MIN_BYTES))
+    }
+
+    fn config(self, min_bytes: u32) -> api::Compressor {
         let library = match self {
             // Envoy's default window of 4 KiB compresses much worse than other servers do.
             Self::Gzip => any(&Gzip { window_bits: uint(15), ..Default::default() }),
             Self::Brotli => any(&Brotli::default()),
+            Self::Zstd => any(&Zstd::default()),
         };
         let responses = compressor::ResponseDirectionConfig {
             common_config: Some(compressor::CommonDirectionConfig {
-                min_content_length: uint(MIN_BYTES),
+                min_content_length: uint(min_bytes),
                 ..Default::default()
             }),
             // A range counts the bytes before compression.
             uncompressible_response_codes: vec![206],
             ..Default::default()
         };
-        let config = Compressor {
+        api::Compressor {
             compressor_library: Some(TypedExtensionConfig {
                 name: self.name().into(),
                 typed_config: Some(library),
             }),
             response_direction_config: Some(responses),
             ..Default::default()
-        };
-        ChainFilter::disabled(FilterStage::Transformation, &self.filter_name(), &config)
+        }
+    }
+}
+
+/// Compression with one encoding and a threshold of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Compressor {
+    pub encoding: Encoding,
+    pub min_bytes: u32,
+}
+
+impl Policy for Compressor {
+    const KEY: &'static str = Compression::KEY;
+    const DESCRIPTION: &'static str = Compression::DESCRIPTION;
+    const NEEDS_BACKEND: bool = false;
+    const HAS_KEY: bool = false;
+
+    type Format = NoKey<Self>;
+
+    fn summary(&self) -> String {
+        self.encoding.name().into()
+    }
+
+    fn http_filters() -> Vec<ChainFilter> {
+        vec![ChainFilter::Slot(&SLOT)]
+    }
+
+    fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
+        route.use_instance(&SLOT, self, || FilterInstance::of(&self.encoding.config(self.min_bytes)));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Authorization by a service, over HTTP or Envoy's gRPC protocol.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::common::mutation_rules::v3::HeaderMutationRules;
@@ -48,6 +49,22 @@ pub struct ExternalAuth {
     /// Zero sends no body.
     pub max_body: u32,
     pub timeout: Option<Duration>,
+    pub options: AuthOptions,
+    /// What a gRPC service is told of the route. Routes that differ only in this share their filter.
+    pub context: BTreeMap<String, String>,
+}
+
+/// What the files have no key for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct AuthOptions {
+    /// In place of the one that follows from `is_grpc`.
+    pub upstream: Option<UpstreamOverride>,
+    /// Whether a request is admitted when the service gives no answer.
+    pub fails_open: bool,
+    /// Whether a body over `max_body` is cut, and not refused.
+    pub allows_partial_body: bool,
+    pub sends_body_as_text: bool,
+    pub sends_client_certificate: bool,
 }
 
 #[derive(Debug, Default, Config)]
@@ -92,6 +109,7 @@ impl ExternalAuthConfig {
             headers_to_backend: Some(headers_to_backend),
             max_body: max_body.min(MAX_BODY_BYTES) as u32,
             timeout,
+            ..ExternalAuth::default()
         })
     }
 }
@@ -133,7 +151,11 @@ impl Policy for ExternalAuth {
     type Format = ExternalAuthConfig;
 
     fn summary(&self) -> String {
-        format!("by {}", self.service)
+        format!(
+            "by {}{}",
+            self.service,
+            if self.options.fails_open { ", or by nobody if that fails" } else { "" }
+        )
     }
 
     fn predict(&self, _: &SampleRequest<'_>) -> Option<Prediction> {
@@ -154,7 +176,14 @@ impl Policy for ExternalAuth {
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
         let proxy = route.proxy;
-        route.use_instance(&SLOT, self, || FilterInstance::of(&self.filter(proxy)));
+        let shared = Self { context: BTreeMap::new(), ..self.clone() };
+        route.use_instance(&SLOT, &shared, || FilterInstance::of(&self.filter(proxy)));
+        if !self.context.is_empty() {
+            let context_extensions = self.context.clone().into_iter().collect();
+            let settings = api::CheckSettings { context_extensions, ..Default::default() };
+            let r#override = Some(api::ext_authz_per_route::Override::CheckSettings(settings));
+            route.configure_filter(SLOT.name, &api::ExtAuthzPerRoute { r#override });
+        }
     }
 }
 
@@ -162,12 +191,29 @@ impl ExternalAuth {
     fn cluster(&self) -> ClusterRef<'_> {
         let upstream =
             if self.is_grpc == Some(true) { &UpstreamOverride::Grpc } else { &UpstreamOverride::None };
+        let upstream = self.options.upstream.as_ref().unwrap_or(upstream);
         ClusterRef { service: &self.service, upstream, traffic: Traffic::Requests }
     }
 
     fn filter(&self, proxy: &dyn ProxyView) -> api::ExtAuthz {
-        let Self { service, is_grpc, path_prefix, headers_to_service, headers_to_backend, max_body, timeout } =
-            self;
+        let Self {
+            service,
+            is_grpc,
+            path_prefix,
+            headers_to_service,
+            headers_to_backend,
+            max_body,
+            timeout,
+            options,
+            context: _,
+        } = self;
+        let &AuthOptions {
+            upstream: _,
+            fails_open,
+            allows_partial_body,
+            sends_body_as_text,
+            sends_client_certificate,
+        } = options;
         let cluster = proxy.cluster_name(self.cluster());
         let timeout = timeout.unwrap_or(Duration::from_secs(5));
         let is_grpc = is_grpc.unwrap_or_else(|| proxy.protocol(service) == Protocol::Grpc);
@@ -213,10 +259,12 @@ impl ExternalAuth {
             }),
             with_request_body: (*max_body > 0).then_some(api::BufferSettings {
                 max_request_bytes: *max_body,
-                allow_partial_message: false,
-                pack_as_bytes: true,
+                allow_partial_message: allows_partial_body,
+                pack_as_bytes: !sends_body_as_text,
             }),
             status_on_error: http_status(503),
+            failure_mode_allow: fails_open,
+            include_peer_certificate: sends_client_certificate,
             validate_mutations: true,
             ..Default::default()
         }

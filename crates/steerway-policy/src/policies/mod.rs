@@ -7,11 +7,13 @@ pub mod compression;
 pub mod connection_options;
 pub mod cookie_rewrite;
 pub mod cors;
+pub mod cors_patterns;
 pub mod error_pages;
 pub mod external_auth;
 pub mod grpc_web;
 pub mod headers;
 pub mod idle_timeout;
+pub mod internal_redirect;
 pub mod jwt;
 pub mod mirror;
 pub mod oidc;
@@ -36,9 +38,12 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<headers::RequestHeaders>(),
     register::<headers::ResponseHeaders>(),
     register::<rewrite::Rewrite>(),
+    register::<rewrite::HostFromHeader>(),
+    register::<internal_redirect::InternalRedirect>(),
     register::<mirror::Mirrors>(),
     register::<grpc_web::GrpcWeb>(),
     register::<cors::Cors>(),
+    register::<cors_patterns::CorsPatterns>(),
     register::<addresses::AllowIps>(),
     register::<addresses::DenyIps>(),
     register::<basic_auth::BasicAuth>(),
@@ -46,8 +51,10 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<jwt::Jwt>(),
     register::<external_auth::ExternalAuth>(),
     register::<rate_limit::RateLimits>(),
+    register::<rate_limit::descriptors::DescriptorLimits>(),
     register::<body_limit::MaxRequestBody>(),
     register::<compression::Compression>(),
+    register::<compression::Compressor>(),
     register::<sticky::Sticky>(),
     register::<request_hash::RequestHash>(),
     register::<error_pages::ErrorPages>(),
@@ -58,6 +65,7 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<client_address::TrustedProxies>(),
     register::<connection_options::ConnectionOptions>(),
     register::<slow_start::SlowStart>(),
+    register::<slow_start::SlowStartCurve>(),
     register::<upstream_proxy_protocol::UpstreamProxyProtocol>(),
     // Last, so that they change all that the others have set.
     register::<raw::RoutePatch>(),

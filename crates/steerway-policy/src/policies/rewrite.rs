@@ -1,14 +1,15 @@
 //! The host and the path that the backend sees.
 
 use envoy_types::pb::envoy::config::route::v3::route_action::HostRewriteSpecifier;
+use envoy_types::pb::envoy::config::route::v3::weighted_cluster::cluster_weight;
 use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
 use steerway_model::config::formats::{Regex, UrlHost};
 use steerway_model::config::{Config, Fields, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
 use steerway_model::{PathMatch, PathRewrite, Route};
 
-use crate::envoy::EnvoyRoute;
-use crate::policy::{Policy, Scope, listed};
+use crate::envoy::{EnvoyRoute, ProxyView, Target};
+use crate::policy::{NoKey, Policy, Scope, listed};
 use crate::proto::regex;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -144,6 +145,37 @@ impl Policy for Rewrite {
             None => {}
         }
     }
+
+    /// On one backend of a route, only the host is changed.
+    fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
+        if let Target::Backend(cluster) = target {
+            cluster.host_rewrite_specifier =
+                self.host.clone().map(cluster_weight::HostRewriteSpecifier::HostRewriteLiteral);
+        }
+    }
+}
+
+/// The backend sees the value of this header as the host, if the request has it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HostFromHeader(pub String);
+
+impl Policy for HostFromHeader {
+    const KEY: &'static str = "host_from_header";
+    const DESCRIPTION: &'static str = "Takes the host that the backend sees from a header.";
+    const SCOPES: &'static [Scope] = &[Scope::Route];
+    const HAS_KEY: bool = false;
+
+    type Format = NoKey<Self>;
+
+    fn summary(&self) -> String {
+        self.0.clone()
+    }
+
+    fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
+        if let Some(action) = route.action() {
+            action.host_rewrite_specifier = Some(HostRewriteSpecifier::HostRewriteHeader(self.0.clone()));
+        }
+    }
 }
 
 /// The keys that `rewrite` and `redirect` share.
@@ -211,9 +243,11 @@ impl EnvoyPathRewrite {
             Self::Regex(RegexMatchAndSubstitute { pattern: Some(regex(pattern)), substitution: by.into() })
         };
         match (rewrite, matched) {
-            (PathRewrite::Full(path), _) | (PathRewrite::Prefix(path), PathMatch::Regex(_)) => {
+            (PathRewrite::Full(path), _)
+            | (PathRewrite::Prefix(path) | PathRewrite::PrefixText(path), PathMatch::Regex(_)) => {
                 replace("^/.*$".into(), path)
             }
+            (PathRewrite::PrefixText(new), _) => Self::Prefix(new.clone()),
             (PathRewrite::Prefix(new), _) => match (matched.text(), new.trim_end_matches('/')) {
                 (old, new) if old.ends_with('/') => Self::Prefix(format!("{new}/")),
                 // The rest of the path must begin with exactly one `/`.

@@ -1,10 +1,12 @@
 //! The flags of `serve --kubernetes`, and those of them that `--manifests` takes too.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use clap::builder::BoolishValueParser;
 use steerway_kubernetes::{
-    GatewaySettings, IngressSettings, Issuer, KubernetesSettings, ObjectName, Overlay, Provisioning,
+    ContourConfig, GatewaySettings, IngressSettings, Issuer, KubernetesSettings, ObjectName, Overlay,
+    Provisioning,
 };
 use steerway_model::config::TextFormat;
 use steerway_model::{Address, Host};
@@ -84,7 +86,7 @@ pub(super) struct ControllerArgs {
     /// Let any namespace add paths to any host [default: a host belongs to the namespace of its oldest Ingress]
     #[arg(long, env = "STEERWAY_INGRESS_SHARED_HOSTS", value_parser = BoolishValueParser::new())]
     ingress_shared_hosts: bool,
-    /// Let Ingresses use ExternalName Services, by which a tenant can publish another namespace's Service
+    /// Let Ingresses and HTTPProxies use ExternalName Services, by which a tenant can publish another namespace's Service
     #[arg(long, env = "STEERWAY_INGRESS_EXTERNAL_NAMES", value_parser = BoolishValueParser::new())]
     ingress_external_names: bool,
     /// Connections to the Ingress's Envoys start with a PROXY header, v1 or v2
@@ -93,6 +95,15 @@ pub(super) struct ControllerArgs {
     /// The proxies in front of the Ingress's Envoys, whose X-Forwarded-* headers are believed
     #[arg(long, env = "STEERWAY_INGRESS_TRUSTED_PROXIES", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
     ingress_trusted_proxies: Vec<IpNet>,
+    /// Ignore Contour's HTTPProxies, even where their CRD is installed
+    #[arg(long, env = "STEERWAY_NO_HTTPPROXY", value_parser = BoolishValueParser::new())]
+    no_httpproxy: bool,
+    /// The only namespaces that may have root HTTPProxies [default: all]
+    #[arg(long, env = "STEERWAY_INGRESS_ROOT_NAMESPACES", value_name = "NAME", value_delimiter = ',', value_parser = ObjectName::check_name)]
+    ingress_root_namespaces: Vec<String>,
+    /// Contour's configuration file or its ConfigMap, for what HTTPProxies share, such as the rate limit service
+    #[arg(long, env = "STEERWAY_CONTOUR_CONFIG", value_name = "FILE", value_parser = |path: &str| ContourConfig::load(path.as_ref()).map(Arc::new))]
+    contour_config: Option<Arc<ContourConfig>>,
     /// Ignore Gateway API, even where its CRDs are installed
     #[arg(long, env = "STEERWAY_NO_GATEWAY", value_parser = BoolishValueParser::new())]
     no_gateway: bool,
@@ -124,6 +135,7 @@ fn network(text: &str) -> Result<IpNet, String> {
 impl ControllerArgs {
     /// The settings of a controller that writes no addresses and runs no Envoys.
     pub(super) fn into_settings(self) -> KubernetesSettings {
+        let contour = self.contour_config.unwrap_or_default();
         let ingress = (!self.no_ingress).then(|| IngressSettings {
             classes: self.ingress_class,
             without_class: self.ingress_without_class,
@@ -131,7 +143,10 @@ impl ControllerArgs {
             shared_hosts: self.ingress_shared_hosts,
             proxy_protocol: self.ingress_proxy_protocol,
             trusted_proxies: self.ingress_trusted_proxies,
-            external_names: self.ingress_external_names,
+            external_names: self.ingress_external_names || contour.external_names,
+            http_proxies: !self.no_httpproxy,
+            root_namespaces: self.ingress_root_namespaces.into_iter().collect(),
+            contour,
             ..IngressSettings::default()
         });
         let gateway = (!self.no_gateway).then(|| GatewaySettings {

@@ -2,6 +2,9 @@
 
 mod key_set;
 
+use std::time::Duration;
+
+use envoy_types::pb::envoy::config::core::v3::HttpUri;
 use envoy_types::pb::envoy::config::route::v3::{RouteMatch, route_match::PathSpecifier};
 use envoy_types::pb::envoy::extensions::filters::http::jwt_authn::v3::jwt_provider::JwksSourceSpecifier;
 use envoy_types::pb::envoy::extensions::filters::http::jwt_authn::v3::{
@@ -19,7 +22,7 @@ use crate::envoy::{EnvoyRoute, ProxyView};
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage};
 use crate::policy::{Policy, listed};
 use crate::prediction::{Predicted, Prediction, SampleRequest};
-use crate::proto::{inline, retry_unsent, seconds};
+use crate::proto::{duration, inline, retry_unsent};
 use crate::url::RemoteUrl;
 
 const PROVIDER: &str = "provider";
@@ -34,6 +37,27 @@ pub struct Jwt {
     keys: KeySet,
     claims_to_headers: Vec<(String, String)>,
     cookie: Option<String>,
+    options: JwtOptions,
+}
+
+/// What the files have no key for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct JwtOptions {
+    /// Whether the backend gets the token.
+    pub forwards_token: bool,
+    /// For a key set at a URL. Both are above zero.
+    pub fetch_timeout: Duration,
+    pub cache_duration: Duration,
+}
+
+impl Default for JwtOptions {
+    fn default() -> Self {
+        Self {
+            forwards_token: true,
+            fetch_timeout: RemoteUrl::TIMEOUT,
+            cache_duration: Duration::from_secs(300),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -101,7 +125,14 @@ impl JwtConfig {
             }
             KeySet::Local(file)
         };
-        Some(Jwt { issuer: issuer?, audiences, keys, claims_to_headers, cookie })
+        Some(Jwt {
+            issuer: issuer?,
+            audiences,
+            keys,
+            claims_to_headers,
+            cookie,
+            options: JwtOptions::default(),
+        })
     }
 }
 
@@ -117,7 +148,7 @@ impl Policy for Jwt {
     fn summary(&self) -> String {
         let audiences =
             if self.audiences.is_empty() { "any audience".into() } else { listed(&self.audiences) };
-        format!("from {} for {audiences}", self.issuer)
+        format!("from {} for {audiences}", if self.issuer.is_empty() { "any issuer" } else { &self.issuer })
     }
 
     fn predict(&self, request: &SampleRequest<'_>) -> Option<Prediction> {
@@ -153,18 +184,36 @@ impl Policy for Jwt {
 }
 
 impl Jwt {
+    /// An empty `issuer` stands for any.
+    pub fn with_remote_keys(
+        issuer: String,
+        audiences: Vec<String>,
+        keys: RemoteUrl,
+        options: JwtOptions,
+    ) -> Self {
+        Self {
+            issuer,
+            audiences,
+            keys: KeySet::Remote(keys),
+            claims_to_headers: Vec::new(),
+            cookie: None,
+            options,
+        }
+    }
+
     fn url(&self) -> Option<&RemoteUrl> {
         if let KeySet::Remote(url) = &self.keys { Some(url) } else { None }
     }
 
     fn filter(&self, proxy: &dyn ProxyView) -> api::JwtAuthentication {
-        let Self { issuer, audiences, keys, claims_to_headers, cookie } = self;
+        let Self { issuer, audiences, keys, claims_to_headers, cookie, options } = self;
+        let &JwtOptions { forwards_token, fetch_timeout, cache_duration } = options;
         let jwks_source_specifier = match keys {
             KeySet::Local(file) => inline(&file.content).map(JwksSourceSpecifier::LocalJwks),
             KeySet::Remote(url) => Some(JwksSourceSpecifier::RemoteJwks(api::RemoteJwks {
-                http_uri: url.to_envoy(proxy),
-                cache_duration: seconds(300),
-                retry_policy: retry_unsent(RemoteUrl::TIMEOUT),
+                http_uri: url.to_envoy(proxy).map(|uri| HttpUri { timeout: duration(fetch_timeout), ..uri }),
+                cache_duration: duration(cache_duration),
+                retry_policy: retry_unsent(fetch_timeout),
                 async_fetch: None,
             })),
         };
@@ -177,7 +226,7 @@ impl Jwt {
             issuer: issuer.clone(),
             audiences: audiences.clone(),
             jwks_source_specifier,
-            forward: true,
+            forward: forwards_token,
             // Envoy's default would also take a token from the query, where it ends up in backends' logs.
             from_headers: ["Bearer ", "bearer "]
                 .map(|prefix| api::JwtHeader { name: "authorization".into(), value_prefix: prefix.into() })

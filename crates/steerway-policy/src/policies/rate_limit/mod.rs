@@ -1,5 +1,6 @@
 //! Rate limits, counted by each Envoy or by a rate limit service.
 
+pub mod descriptors;
 mod global;
 mod local;
 

@@ -1,0 +1,182 @@
+//! Follows a root's includes. A cycle, or an include that multiplies past the limit, is refused alone.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use steerway_model::Match;
+
+use super::conditions::Inherited;
+use super::objects::HttpProxy;
+use super::report::Problem;
+use super::wire;
+use crate::ingress::lookup::Lookup;
+use crate::ingress::output::Dependency;
+use crate::object::{Object, ObjectKey};
+
+pub(super) const MAX_DEPTH: usize = 32;
+/// The limits count each route and include as often as it is reached: for one include of a root, for a root, and for
+/// all roots of a namespace.
+const MAX_FOR_AN_INCLUDE: usize = 10_000;
+const MAX_FOR_A_ROOT: usize = 25_000;
+const MAX_FOR_A_NAMESPACE: usize = 200_000;
+
+pub(super) type Proxy = Arc<Object<HttpProxy>>;
+
+/// One use of an HTTPProxy.
+pub(super) struct Included {
+    pub(super) proxy: Proxy,
+    pub(super) inherited: Inherited,
+}
+
+/// An include that leads nowhere. Its requests must not go to a wider route.
+pub(super) struct Broken {
+    pub(super) proxy: Proxy,
+    pub(super) matches: Match,
+    pub(super) status: u16,
+}
+
+#[derive(Default)]
+pub(super) struct Expansion {
+    /// Each after those that it includes.
+    pub(super) included: Vec<Included>,
+    pub(super) broken: Vec<Broken>,
+}
+
+struct TooLarge;
+
+struct Walk<'l, 'a> {
+    lookup: &'l mut Lookup<'a>,
+    expansion: Expansion,
+    /// From the root to the HTTPProxy in hand.
+    path: Vec<Proxy>,
+    /// What has been followed, also in vain, so that the time is bounded too.
+    spent: usize,
+    limit: usize,
+}
+
+pub(super) fn expand(root: &Proxy, lookup: &mut Lookup<'_>) -> Expansion {
+    let mut walk =
+        Walk { lookup, expansion: Expansion::default(), path: vec![root.clone()], spent: 0, limit: 0 };
+    let of_namespace = MAX_FOR_A_NAMESPACE.saturating_sub(walk.lookup.used.included_routes);
+    for (include, inherited) in walk.valid_includes(root, &Inherited::default()) {
+        let (included, broken) = (walk.expansion.included.len(), walk.expansion.broken.len());
+        let own_limit = MAX_FOR_A_ROOT.min(walk.spent + MAX_FOR_AN_INCLUDE);
+        walk.limit = own_limit.min(of_namespace);
+        if walk.follow(root, include, &inherited).is_err() {
+            walk.path.truncate(1);
+            walk.expansion.included.truncate(included);
+            walk.expansion.broken.truncate(broken);
+            walk.lookup.output.is_over_limit |= walk.limit < own_limit;
+            let message = format!(
+                "the include of {} answers 500, since it is too large: includes may be nested {MAX_DEPTH} deep, and lead to {MAX_FOR_AN_INCLUDE} routes and includes for one include of a root, {MAX_FOR_A_ROOT} for a root, and {MAX_FOR_A_NAMESPACE} for the roots of a namespace",
+                key_of(root, &include.namespace, &include.name)
+            );
+            walk.lookup.report(root).error(Problem::new("IncludeError", "IncludeTooLarge", message));
+            walk.expansion.broken.push(Broken {
+                proxy: root.clone(),
+                matches: inherited.everything(),
+                status: 500,
+            });
+        }
+    }
+    walk.lookup.output.usage.included_routes = walk.spent;
+    walk.expansion.included.push(Included { proxy: root.clone(), inherited: Inherited::default() });
+    walk.expansion
+}
+
+pub(super) fn key_of(from: &Proxy, namespace: &str, name: &str) -> ObjectKey {
+    ObjectKey::new(if namespace.is_empty() { &from.key.namespace } else { namespace }, name)
+}
+
+/// The HTTPProxy that the last of `path` includes. `error_type` is that of its problem.
+pub(super) fn target(
+    path: &[Proxy],
+    key: ObjectKey,
+    error_type: &'static str,
+    lookup: &mut Lookup<'_>,
+) -> Option<Proxy> {
+    let from = path.last()?;
+    lookup.depend_on(Dependency::HttpProxy(key.clone()));
+    let (reason, message) = match lookup.referents.contour.proxy(&key) {
+        None => {
+            ("IncludeNotFound", format!("include {key} not found: it does not exist, or has another class"))
+        }
+        Some(target) if target.body.host.is_some() => (
+            "RootIncludesRoot",
+            format!("the root HTTPProxy {key} cannot be included; remove its virtualhost"),
+        ),
+        Some(target) if path.iter().any(|earlier| earlier.key == key) => {
+            let keys: Vec<_> = path.iter().chain([target]).map(|proxy| proxy.key.to_string()).collect();
+            let message = format!("include creates an include cycle: {}", keys.join(" -> "));
+            lookup.report(target).error(Problem::new(error_type, "IncludeCreatesCycle", &message));
+            ("IncludeCreatesCycle", message)
+        }
+        Some(target) => {
+            lookup.report(target);
+            return Some(target.clone());
+        }
+    };
+    lookup.report(from).error(Problem::new(error_type, reason, message));
+    None
+}
+
+impl Walk<'_, '_> {
+    fn valid_includes<'p>(
+        &mut self,
+        proxy: &'p Proxy,
+        inherited: &Inherited,
+    ) -> Vec<(&'p wire::Include, Inherited)> {
+        let mut seen = BTreeSet::new();
+        let mut valid = Vec::new();
+        for (index, include) in proxy.body.spec.fields.includes.iter().enumerate() {
+            let problem = match inherited.with_include(&include.conditions) {
+                Ok(all)
+                    if all.everything() == inherited.everything()
+                        || all.is_empty()
+                        || seen.insert(all.clone()) =>
+                {
+                    valid.push((include, all));
+                    continue;
+                }
+                Ok(_) => Problem::new(
+                    "IncludeError",
+                    "DuplicateMatchConditions",
+                    "an earlier include has the same conditions",
+                ),
+                Err(problem) => problem,
+            };
+            self.lookup.report(proxy).error(problem.within(format_args!("includes[{index}] is ignored")));
+        }
+        valid
+    }
+
+    fn follow(
+        &mut self,
+        from: &Proxy,
+        include: &wire::Include,
+        inherited: &Inherited,
+    ) -> Result<(), TooLarge> {
+        let key = key_of(from, &include.namespace, &include.name);
+        let Some(proxy) = target(&self.path, key, "IncludeError", self.lookup) else {
+            if !include.conditions.is_empty() {
+                self.expansion.broken.push(Broken {
+                    proxy: from.clone(),
+                    matches: inherited.everything(),
+                    status: 502,
+                });
+            }
+            return Ok(());
+        };
+        if self.spent + proxy.body.weight > self.limit || self.path.len() > MAX_DEPTH {
+            return Err(TooLarge);
+        }
+        self.spent += proxy.body.weight;
+        self.path.push(proxy.clone());
+        for (include, inherited) in self.valid_includes(&proxy, inherited) {
+            self.follow(&proxy, include, &inherited)?;
+        }
+        self.path.pop();
+        self.expansion.included.push(Included { proxy, inherited: inherited.clone() });
+        Ok(())
+    }
+}

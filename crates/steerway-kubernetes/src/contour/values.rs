@@ -1,0 +1,44 @@
+//! The texts that several of Contour's fields have. Each error has the field, the cause and the fix.
+
+use std::time::Duration;
+
+use steerway_model::TlsVersion;
+use steerway_model::validate::re2;
+
+use crate::ingress::annotations;
+
+/// `None` is the default, and zero no limit.
+pub(super) fn timeout(field: &str, text: &str) -> Result<Option<Duration>, String> {
+    annotations::timeout(text).map_err(|fix| format!("{field} is not valid: {fix}"))
+}
+
+/// `None` is the default. It is never zero.
+pub(super) fn duration(field: &str, text: &str) -> Result<Option<Duration>, String> {
+    match timeout(field, text) {
+        Ok(Some(Duration::ZERO)) | Err(_) => {
+            Err(format!("{field} is not valid: write a duration such as 30s or 1m30s"))
+        }
+        valid => valid,
+    }
+}
+
+pub(super) fn version(text: &str) -> Result<Option<TlsVersion>, String> {
+    if text.is_empty() {
+        return Ok(None);
+    }
+    annotations::version(text).map(Some).map_err(|fix| format!("a TLS version is not valid: {fix}"))
+}
+
+pub(super) fn regex(subject: &str, regex: &str) -> Result<(), String> {
+    re2::check(regex).map_err(|cause| format!("the regex of {subject} is not valid: {cause}; {}", re2::FIX))
+}
+
+/// In lower case. A pseudo-header is one too.
+pub(super) fn header_name(name: &str) -> Result<String, String> {
+    let lower = name.to_ascii_lowercase();
+    match http::HeaderName::try_from(lower.strip_prefix(':').unwrap_or(&lower)) {
+        Ok(_) if lower == "host" => Ok(":authority".into()),
+        Ok(_) => Ok(lower),
+        Err(_) => Err(format!("`{name}` is not a header's name; write one in letters, digits and `-`")),
+    }
+}

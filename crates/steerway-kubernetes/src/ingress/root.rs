@@ -1,0 +1,127 @@
+//! A host that has a root HTTPProxy. Its Ingresses may add paths, under the guards of its virtual host.
+
+use std::sync::Arc;
+
+use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route, ValueMatch};
+
+use super::claims::is_acme_challenge;
+use super::index::{HostIndex, HostKey};
+use super::lookup::Lookup;
+use super::output::ServedHost;
+use super::routes::{HostRoutes, with_one_label};
+use super::tls;
+use crate::contour::root::{self, RootHost};
+use crate::contour::{HttpProxy, ProxyRoute, precedence};
+use crate::object::Object;
+
+/// The name of the chain for connections that no other takes, where hosts are served with the fallback certificate.
+pub(super) const FALLBACK_CHAIN: &str = "(fallback)";
+
+/// Gives each root that does not get the host its reason.
+pub(super) fn refuse_others(host: &HostKey, owners: &HostIndex, lookup: &mut Lookup<'_>) {
+    let winner = owners.root(host).map(|root| &root.key);
+    let name = host.as_ref().map_or("", |host| &host.0);
+    for root in owners.roots(host).filter(|root| Some(&root.key) != winner) {
+        let cause = match (owners.check(&root.key, host), winner) {
+            (Ok(()), Some(winner)) => format!("the older HTTPProxy {winner} has it; include this one there"),
+            (outcome, _) => outcome.err().unwrap_or_default(),
+        };
+        root::refuse(root, &format!("{name} is not served: {cause}"), lookup);
+    }
+}
+
+pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builder: &mut HostRoutes<'_, '_>) {
+    let key = Some(host.clone());
+    let any_labels = Match { hosts: vec![host.clone()], ..Match::default() };
+    let whole_host = with_one_label(&any_labels, host);
+    let is_blocked = builder.add_own(host, &whole_host);
+    let (owners, lookup) = (builder.owners, &mut *builder.lookup);
+    let RootHost { mut routes, chain, fallback, mut policies } = root::build(root, host, lookup);
+    if is_blocked {
+        routes.iter_mut().for_each(|route| route.route.action = Action::FAIL_CLOSED);
+        root::report_blocked(root, lookup);
+    }
+    policies.inherit(&root::ingress_headers(lookup));
+    inherit(&mut lookup.output.served, &policies);
+    let has_tls = chain.is_some();
+    let serves_https = chain.as_ref().is_some_and(|chain| chain.routes().is_some());
+    let verifies_clients =
+        chain.iter().flat_map(|chain| &chain.tls).any(|tls| tls.client_validation.is_some());
+    // A trusted proxy may have ended the client's TLS, but cannot have checked its certificate for us.
+    let accepts_ended_tls =
+        !lookup.referents.settings.trusted_proxies.is_empty() && serves_https && !verifies_clients;
+    let (mut plain, mut secure) = (Vec::new(), Vec::new());
+    for ProxyRoute { mut route, permits_insecure } in routes {
+        route.matches =
+            Match { hosts: whole_host.hosts.clone(), headers: whole_host.headers.clone(), ..route.matches };
+        let route = Arc::new(route);
+        if has_tls && !permits_insecure {
+            plain.push(https_redirect(&route, accepts_ended_tls));
+        }
+        if !has_tls || permits_insecure || accepts_ended_tls {
+            plain.push(route.clone());
+        }
+        secure.extend(serves_https.then_some(route));
+    }
+    let served = &mut lookup.output.served;
+    plain.append(&mut served.plain);
+    secure.append(&mut served.secure);
+    for routes in [&mut plain, &mut secure] {
+        routes.sort_by_cached_key(|route| {
+            (!is_acme_challenge(&route.matches.path), precedence(&route.matches))
+        });
+        routes.push(Arc::new(Route::generated_response(any_labels.clone(), 404)));
+    }
+    (served.plain, served.secure) = (plain, secure);
+    let Some(mut chain) = chain else { return tls::add_chain(&key, owners, lookup) };
+    if serves_https {
+        let name = chain_name(host, verifies_clients);
+        let wanted = match fallback {
+            Some(_) => ValueMatch::Regex([&name, FALLBACK_CHAIN].map(regex::escape).join("|")),
+            None => ValueMatch::Exact(name.to_string()),
+        };
+        served
+            .secure
+            .iter_mut()
+            .for_each(|route| Arc::make_mut(route).matches.filter_chain = Some(wanted.clone()));
+        chain.name = Some(name);
+        served.has_certificate = true;
+        served.fallback = fallback;
+    } else {
+        served.secure.clear();
+    }
+    served.secure.push(Arc::new(Route::generated_response(any_labels, 421)));
+    let certificate = chain.tls.as_ref().and_then(|tls| tls.certificates.first()?.label.clone());
+    served.chain = Some(chain);
+    tls::yield_to_root(&key, &root.key, certificate.as_deref(), owners, lookup);
+}
+
+/// A connection that is older than its host's client validation must not pass for one that has had it.
+fn chain_name(host: &HostPattern, verifies_clients: bool) -> Name {
+    format!("{}{}", host.0, if verifies_clients { " (client certificates)" } else { "" }).into()
+}
+
+/// Address rules hold here too. Credentials must not be asked for in plain text.
+fn https_redirect(route: &Route, is_for_plain_http: bool) -> Arc<Route> {
+    Arc::new(Route {
+        matches: Match { is_for_plain_http, ..route.matches.clone() },
+        action: Action::Redirect(Redirect { scheme: Some("https"), ..Redirect::default() }),
+        policies: route.policies.filtered(|entry| entry.traits().is_for_connections),
+        name: route.name.clone(),
+        origin: route.origin.clone(),
+    })
+}
+
+/// Puts the routes of a host's Ingresses under these policies, whose guards they cannot replace.
+pub(super) fn inherit(served: &mut ServedHost, policies: &Policies) {
+    if policies.is_empty() {
+        return;
+    }
+    let mut policies = policies.clone();
+    policies.enforce_guards();
+    for route in served.plain.iter_mut().chain(&mut served.secure) {
+        if !route.is_generated() && !route.is_https_redirect() && !is_acme_challenge(&route.matches.path) {
+            Arc::make_mut(route).policies.inherit(&policies);
+        }
+    }
+}
