@@ -85,11 +85,22 @@ fn download(go: &mut Command, module: &str) -> Result<PathBuf> {
 
 /// Builds a package of a module that `testing/testkit/go` requires, with `build` or with `test -c`.
 pub(crate) fn foreign(verb: &[&str], package: &str, name: &str) -> Result<PathBuf> {
+    foreign_in(&module(), verb, TAGS, package, name)
+}
+
+/// Builds a package with the dependencies that the module in `folder` pins.
+pub(crate) fn foreign_in(
+    folder: &Path,
+    verb: &[&str],
+    tags: &str,
+    package: &str,
+    name: &str,
+) -> Result<PathBuf> {
     // Kubernetes' client is most of the build, and need not be fast. The rest is shared with the peers.
     let unoptimised = ["k8s.io", "sigs.k8s.io"].map(|root| format!("-gcflags={root}/...=-N -l -dwarf=false"));
     let program = environment::home("go-programs")?.join(name);
     let mut go = Go::find()?.command();
-    go.current_dir(module()).args(verb).args(["-tags", TAGS, "-buildvcs=false", "-ldflags=-s -w"]);
+    go.current_dir(folder).args(verb).args(["-tags", tags, "-buildvcs=false", "-ldflags=-s -w"]);
     run(go.args(unoptimised).arg("-o").arg(&program).arg(package))?;
     Ok(program)
 }

@@ -32,7 +32,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<String>,
     },
-    /// Run Gateway API's conformance suite; the first run builds it
+    /// Run Gateway API's conformance suite and Contour's end-to-end suite; the first run builds them
     #[command(disable_help_flag = true)]
     Conformance {
         /// Passed on to the runner

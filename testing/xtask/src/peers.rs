@@ -33,6 +33,9 @@ pub(crate) const GATEWAY_API: PeerInstaller =
     ("STEERWAY_TEST_GATEWAY_API", || go::source("sigs.k8s.io/gateway-api"));
 pub(crate) const ENVOY: PeerInstaller =
     ("STEERWAY_TEST_ENVOY", || Ok(environment::python("envoy", ENVOY_PACKAGES)?.join("envoy")));
+pub(crate) const RATE_LIMIT_SERVICE: PeerInstaller = ("STEERWAY_TEST_RATE_LIMIT", rate_limit);
+pub(crate) const VALKEY_SERVER: PeerInstaller =
+    ("STEERWAY_TEST_VALKEY", || Ok(environment::conda("valkey", VALKEY)?.join("valkey-server")));
 
 const PEERS: &[PeerInstaller] = &[
     KUBERNETES,
@@ -60,8 +63,8 @@ const POLICY_PEERS: &[PeerInstaller] = &[
     ("STEERWAY_TEST_OAUTH2_PROXY", || {
         Ok(environment::conda("oauth2-proxy", OAUTH2_PROXY)?.join("oauth2-proxy"))
     }),
-    ("STEERWAY_TEST_RATE_LIMIT", rate_limit),
-    ("STEERWAY_TEST_VALKEY", || Ok(environment::conda("valkey", VALKEY)?.join("valkey-server"))),
+    RATE_LIMIT_SERVICE,
+    VALKEY_SERVER,
     ("STEERWAY_TEST_COLLECTOR", || go::peer("collector")),
 ];
 

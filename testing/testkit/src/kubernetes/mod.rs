@@ -22,7 +22,7 @@ use self::addresses::NODE;
 pub use self::addresses::{API_SERVER, HOST};
 pub use self::api::Api;
 pub use self::gateway_api::ReleaseChannel;
-pub use self::kubelet::{Image, Kubelet, SPARE_BALANCER_ADDRESS};
+pub use self::kubelet::{Image, Kubelet, SPARE_BALANCER_ADDRESS, ServiceNetwork, WatchCache};
 pub use self::proxy::{ApiFault, ApiProxy};
 use crate::certs::Authority;
 use crate::process::{Process, output, peer};
@@ -85,7 +85,7 @@ impl Kubernetes {
         cluster.with_controllers().await
     }
 
-    async fn with_controllers(mut self) -> Self {
+    pub async fn with_controllers(mut self) -> Self {
         self.spawn("kube-controller-manager", CONTROLLER_MANAGER);
         self.api.apply(json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": NODE}})).await;
         self

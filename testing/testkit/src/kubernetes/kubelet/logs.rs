@@ -49,12 +49,20 @@ impl Logs {
     }
 
     pub(super) fn create(&self, meta: &Value) -> NamedTempFile {
-        let prefix = format!("{}.", key(meta).replace('/', "."));
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(&prefix).suffix(".log").disable_cleanup(true);
-        let file = builder.tempfile_in(&self.folder).unwrap();
+        let file = self.file(&key(meta));
         self.of_pods.lock().insert(key(meta), Log { path: file.path().into(), lengths: Vec::new() });
         file
+    }
+
+    /// The log of a container after the first, which the API server cannot ask for.
+    pub(super) fn create_beside(&self, meta: &Value, container: &str) -> NamedTempFile {
+        self.file(&format!("{}.{container}", key(meta)))
+    }
+
+    fn file(&self, name: &str) -> NamedTempFile {
+        let prefix = format!("{}.", name.replace('/', "."));
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(&prefix).suffix(".log").disable_cleanup(true).tempfile_in(&self.folder).unwrap()
     }
 
     /// Lines carry no time, so they are dated by when they were first seen.

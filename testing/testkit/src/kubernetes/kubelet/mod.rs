@@ -1,13 +1,16 @@
 //! Stands in for the scheduler, the kubelet, the cluster's DNS and a load balancer.
 //!
 //! A Pod of the image `backend` is a [`Backend`](crate::backend::Backend) in this process. Any other is a
-//! program in a sandbox. Only its first container runs, and only once, so that a crash stays in sight.
+//! program in a sandbox. Its containers run only once, so that a crash stays in sight. The first one decides
+//! whether the Pod is ready, and a later one runs only if its image is known.
 
+mod container;
 mod logs;
 mod node;
 mod pod;
 mod sandbox;
 mod services;
+mod tcp_relay;
 mod udp_relay;
 mod volumes;
 mod watch_cache;
@@ -24,8 +27,9 @@ use tokio::time::sleep;
 use self::logs::Logs;
 pub use self::node::Image;
 use self::node::NodeState;
-pub use self::services::SPARE_BALANCER_ADDRESS;
-use self::watch_cache::{SYNC_PERIOD, WatchCache};
+pub use self::services::{SPARE_BALANCER_ADDRESS, ServiceNetwork};
+use self::watch_cache::SYNC_PERIOD;
+pub use self::watch_cache::WatchCache;
 use super::Kubernetes;
 use super::objects::text;
 
@@ -40,13 +44,19 @@ impl Kubelet {
     pub async fn start(cluster: &Kubernetes, images: &[(&str, &str)]) -> Self {
         let images: Vec<_> = images.iter().map(|&(name, path)| (name, Image::Program(path.into()))).collect();
         let folder = TempDir::new().unwrap();
-        let mut kubelet = Self::logging_to(folder.path(), cluster, &images).await;
+        let mut kubelet =
+            Self::logging_to(folder.path(), cluster, &images, ServiceNetwork::PodAddresses).await;
         kubelet._log_folder = Some(folder);
         kubelet
     }
 
     /// The Pods' logs stay in the folder.
-    pub async fn logging_to(folder: &Path, cluster: &Kubernetes, images: &[(&str, Image)]) -> Self {
+    pub async fn logging_to(
+        folder: &Path,
+        cluster: &Kubernetes,
+        images: &[(&str, Image)],
+        network: ServiceNetwork,
+    ) -> Self {
         let api = &cluster.api;
         let mut tasks = JoinSet::new();
         let node = Arc::new(NodeState {
@@ -58,7 +68,7 @@ impl Kubelet {
             stopped: Mutex::default(),
         });
         tasks.spawn(node.logs.serve(api).await);
-        tasks.spawn(services::reconcile(api.clone()).await);
+        tasks.spawn(services::reconcile(api.clone(), network).await);
         tasks.spawn(admit_pods(node.clone()));
         Self { node, _tasks: tasks, _log_folder: None }
     }

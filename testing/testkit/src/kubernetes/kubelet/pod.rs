@@ -90,7 +90,9 @@ impl PodLifecycle {
         let is_ready = match work {
             Container::Backend(_) | Container::Dns { .. } => true,
             Container::Program(sandbox) => {
-                sandbox.is_running() && passes_probe(*ip, &object["spec"]["containers"][0]).await
+                sandbox.is_running()
+                    && sandbox.open_host_ports(object, *ip).await
+                    && passes_probe(*ip, &object["spec"]["containers"][0]).await
             }
         };
         if self.reported.is_none_or(|(was_ready, _)| was_ready != is_ready) {
@@ -113,14 +115,13 @@ impl PodLifecycle {
             return Ok((ip, Container::Backend(backend)));
         }
         let ip = address(Ipv4Addr::new(10, 245, 0, 0));
-        let known = self.node.images.iter().find(|(part, _)| image.contains(part));
-        Ok(match known.unwrap_or_else(|| panic!("no image {image}")) {
-            (_, Image::Dns) => {
+        Ok(match self.node.image_of(container).unwrap_or_else(|| panic!("no image {image}")) {
+            Image::Dns => {
                 let ip = address(IN_PROCESS);
                 (ip, Container::Dns { _server: Dns::on((ip, 53).into(), DnsAnswer::NoSuchName).await })
             }
-            (_, Image::Program(program)) => {
-                (ip, Container::Program(Sandbox::start(&self.node, object, ip, program).await?))
+            Image::Program(_) | Image::Command { .. } => {
+                (ip, Container::Program(Sandbox::start(&self.node, object, ip).await?))
             }
         })
     }

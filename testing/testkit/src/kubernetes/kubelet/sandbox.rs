@@ -1,20 +1,21 @@
-//! A Pod's first container as a process, with a network of its own and its ServiceAccount's token.
-//!
-//! The paths of its volumes are rewritten in the arguments and the environment.
+//! A Pod's containers as processes, with a network of their own and their ServiceAccount's token.
 
+use std::collections::HashMap;
 use std::fs;
-use std::net::Ipv4Addr;
-use std::path::Path;
+use std::net::{Ipv4Addr, SocketAddrV4};
 use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
 
+use super::container::Invocation;
 use super::node::NodeState;
-use super::volumes::fill;
-use crate::kubernetes::addresses::{API_SERVER, HOST};
+use super::tcp_relay;
+use crate::kubernetes::addresses::HOST;
 use crate::kubernetes::objects::{items, text};
-use crate::process::{Process, peer};
+use crate::process::Process;
 
 /// Takes the Pod's address, its link's name, the machine's address and the Pod's folder, then the command.
 const ENTER: &str = r#"set -e
@@ -28,79 +29,68 @@ mount --bind "$4/run" /var/run
 shift 4
 exec "$@" >&2"#;
 
+/// Takes the first container's process and the Pod's folder, then the command.
+const JOIN: &str = r#"set -e
+until [ -e "$2/started" ]; do kill -0 "$1"; sleep 0.01; done
+first=$1
+shift 2
+exec nsenter --target "$first" --net --mount "$@" >&2"#;
+
 pub(super) struct Sandbox {
+    /// The first container.
     pub(super) process: Process,
+    _other_containers: Vec<Process>,
+    host_ports: HashMap<u16, JoinSet<()>>,
     folder: TempDir,
 }
 
 impl Sandbox {
-    pub(super) async fn start(
-        node: &NodeState,
-        pod: &Value,
-        ip: Ipv4Addr,
-        program: &Path,
-    ) -> kube::Result<Self> {
-        let api = &node.api;
+    pub(super) async fn start(node: &NodeState, pod: &Value, ip: Ipv4Addr) -> kube::Result<Self> {
         let folder = TempDir::new().unwrap();
+        let meta = &pod["metadata"];
         let spec = &pod["spec"];
-        let container = &spec["containers"][0];
-        let namespace = text(&pod["metadata"]["namespace"]);
+        let namespace = text(&meta["namespace"]);
         let account = text(&spec["serviceAccountName"]);
         fs::write(folder.path().join("resolv.conf"), format!("nameserver {HOST}\n")).unwrap();
         let credentials = folder.path().join("run/secrets/kubernetes.io/serviceaccount");
         fs::create_dir_all(&credentials).unwrap();
         if !account.is_empty() && spec["automountServiceAccountToken"] != false {
-            fs::write(credentials.join("token"), api.token(namespace, account).await?).unwrap();
+            fs::write(credentials.join("token"), node.api.token(namespace, account).await?).unwrap();
             fs::write(credentials.join("namespace"), namespace).unwrap();
             fs::copy(&node.ca, credentials.join("ca.crt")).unwrap();
         }
-        let mut replacements = Vec::new();
-        for mount in items(&container["volumeMounts"]) {
-            let own = folder.path().join(text(&mount["name"]));
-            fill(
-                api,
-                namespace,
-                items(&spec["volumes"]).iter().find(|volume| volume["name"] == mount["name"]).unwrap(),
-                &own,
-            )
-            .await?;
-            replacements.push((text(&mount["mountPath"]).to_owned(), own.to_str().unwrap().to_owned()));
-        }
-        let expand = |written: &str, replacements: &[(String, String)]| {
-            replacements.iter().fold(written.to_owned(), |text, (from, to)| text.replace(from, to))
-        };
-        let envoy = peer("Envoy", "STEERWAY_TEST_ENVOY");
-        let path =
-            format!("{}:{}", Path::new(&envoy).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let (first, others) = items(&spec["containers"]).split_first().unwrap();
         let mut command = Command::new("unshare");
-        command.env_clear().env("PATH", path).env("KUBERNETES_SERVICE_HOST", HOST.to_string());
-        command.env("KUBERNETES_SERVICE_PORT", API_SERVER.port().to_string());
-        for source in items(&container["envFrom"]) {
-            let path = format!(
-                "/api/v1/namespaces/{namespace}/configmaps/{}",
-                text(&source["configMapRef"]["name"])
-            );
-            for (name, value) in api.get(&path).await["data"].as_object().unwrap() {
-                command.env(name, text(value));
+        command.args(["--net", "--mount", "sh", "-c", ENTER, "sh"]);
+        command.args([ip.to_string(), format!("pod{}", ip.to_bits() % 65536), HOST.to_string()]);
+        command.arg(folder.path());
+        Invocation::of(node, pod, first, folder.path()).await?.append_to(&mut command);
+        let process = Process::logging_to(node.logs.create(meta), "a Pod", &mut command);
+        let mut other_containers = Vec::new();
+        for container in others.iter().filter(|container| node.image_of(container).is_some()) {
+            let mut command = Command::new("sh");
+            command.args(["-c", JOIN, "sh", &process.id().to_string()]).arg(folder.path());
+            Invocation::of(node, pod, container, folder.path()).await?.append_to(&mut command);
+            let log = node.logs.create_beside(meta, text(&container["name"]));
+            other_containers.push(Process::logging_to(log, "a container", &mut command));
+        }
+        Ok(Self { process, _other_containers: other_containers, host_ports: HashMap::new(), folder })
+    }
+
+    /// Returns whether all are open. A Pod that is being stopped may still hold one.
+    pub(super) async fn open_host_ports(&mut self, pod: &Value, ip: Ipv4Addr) -> bool {
+        for port in items(&pod["spec"]["containers"][0]["ports"]) {
+            let Some(number) = port["hostPort"].as_u64().map(|number| number as u16) else { continue };
+            if !self.host_ports.contains_key(&number) {
+                let Ok(listener) = TcpListener::bind((HOST, number)).await else { return false };
+                let target = SocketAddrV4::new(ip, port["containerPort"].as_u64().unwrap() as u16);
+                self.host_ports
+                    .entry(number)
+                    .or_default()
+                    .spawn(tcp_relay::run(listener, move |_| Some(target)));
             }
         }
-        for variable in items(&container["env"]) {
-            let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
-                Some(field) => text(field.split('.').fold(pod, |value, key| &value[key])).into(),
-                None => expand(text(&variable["value"]), &replacements),
-            };
-            command.env(text(&variable["name"]), &value);
-            replacements.push((format!("$({})", text(&variable["name"])), value));
-        }
-        command.args(["--net", "--mount", "sh", "-c", ENTER, "sh"]);
-        command
-            .args([ip.to_string(), format!("pod{}", ip.to_bits() % 65536), HOST.to_string()])
-            .arg(folder.path());
-        command
-            .arg(program)
-            .args(items(&container["args"]).iter().map(|arg| expand(text(arg), &replacements)));
-        let log = node.logs.create(&pod["metadata"]);
-        Ok(Self { process: Process::logging_to(log, "a Pod", &mut command), folder })
+        true
     }
 
     pub(super) fn has_ended(&mut self) -> bool {

@@ -1,28 +1,44 @@
-//! Services: DNS gives each one's ready Pods, and a LoadBalancer gets an address that relays TCP and UDP to them.
+//! Services: their names in DNS, and their addresses, which relay TCP and UDP to the ready Pods.
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::ops::RangeInclusive;
+use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use socket2::SockRef;
-use tokio::net::{TcpListener, TcpStream, UdpSocket};
+use tokio::net::{TcpListener, UdpSocket};
 use tokio::task::JoinSet;
 
-use super::udp_relay;
 use super::watch_cache::{SYNC_PERIOD, WatchCache};
+use super::{tcp_relay, udp_relay};
 use crate::dns::{Dns, DnsAnswer};
 use crate::kubernetes::Api;
 use crate::kubernetes::addresses::HOST;
 use crate::kubernetes::objects::{items, text};
+use crate::process::output;
 
 /// A `loadBalancerIP` that is granted, and that no Service gets without asking.
 pub const SPARE_BALANCER_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 244, 127, 254);
 /// A Service that asks for any other address gets none.
 const POOL: RangeInclusive<Ipv4Addr> = Ipv4Addr::new(10, 244, 64, 1)..=SPARE_BALANCER_ADDRESS;
+const CLUSTER_IPS: &str = "10.96.0.0/16";
+const DOMAIN: &str = ".svc.cluster.local";
+
+/// How a Service is reached by its name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ServiceNetwork {
+    /// DNS answers with the ready Pods' addresses, and cluster IPs are not routed.
+    PodAddresses,
+    /// DNS answers with the cluster IP, which is relayed. It also knows the short name `SERVICE.NAMESPACE`.
+    ClusterIps,
+}
+
+struct ServiceAddress<'a> {
+    service: &'a Value,
+    ip: Ipv4Addr,
+}
 
 type RelayTargets = Arc<Mutex<Vec<SocketAddrV4>>>;
 
@@ -30,17 +46,25 @@ type RelayTargets = Arc<Mutex<Vec<SocketAddrV4>>>;
 struct LoadBalancers {
     /// By the Service's UID. None is given twice.
     assigned: HashMap<String, Ipv4Addr>,
+}
+
+#[derive(Default)]
+struct Relays {
     /// By the address, and whether it is for UDP.
     listeners: HashMap<(SocketAddrV4, bool), (RelayTargets, JoinSet<()>)>,
 }
 
 /// DNS listens when this returns. The future does the rest.
-pub(super) async fn reconcile(api: Api) -> impl Future<Output = ()> {
+pub(super) async fn reconcile(api: Api, network: ServiceNetwork) -> impl Future<Output = ()> {
+    if network == ServiceNetwork::ClusterIps {
+        output(Command::new("ip"), &["route", "add", "local", CLUSTER_IPS, "dev", "lo"]).await.unwrap();
+    }
     let dns = Dns::on((HOST, 53).into(), DnsAnswer::NoSuchName).await;
     let services = WatchCache::of(&api, "/api/v1/services");
     let slices = WatchCache::of(&api, "/apis/discovery.k8s.io/v1/endpointslices");
     async move {
         let mut balancers = LoadBalancers::default();
+        let mut relays = Relays::default();
         loop {
             let mut by_host: HashMap<_, Vec<_>> = HashMap::new();
             for slice in slices.all() {
@@ -48,18 +72,41 @@ pub(super) async fn reconcile(api: Api) -> impl Future<Output = ()> {
                 let host = host(meta, &meta["labels"]["kubernetes.io/service-name"]);
                 by_host.entry(host).or_default().push(slice);
             }
-            let names = by_host
+            let mut names: HashMap<_, _> = by_host
                 .iter()
-                .map(|(host, slices)| (host.clone(), slices.iter().flat_map(|slice| ready(slice)).collect()));
-            dns.set(DnsAnswer::ByName(names.collect()));
-            balancers.reconcile(&api, &services.all(), &by_host).await;
+                .map(|(host, slices)| (host.clone(), slices.iter().flat_map(|slice| ready(slice)).collect()))
+                .collect();
+            let services = services.all();
+            let mut addresses = Vec::new();
+            let mut balanced = Vec::new();
+            for service in &services {
+                if service["spec"]["type"] == "LoadBalancer" {
+                    let ip = balancers.address(service);
+                    addresses.extend(ip.map(|ip| ServiceAddress { service, ip }));
+                    balanced.push((service, ip));
+                }
+                if network == ServiceNetwork::ClusterIps
+                    && let Ok(ip) = text(&service["spec"]["clusterIP"]).parse()
+                {
+                    let name = host(&service["metadata"], &service["metadata"]["name"]);
+                    names.insert(name.replace(DOMAIN, ""), vec![ip]);
+                    names.insert(name, vec![ip]);
+                    addresses.push(ServiceAddress { service, ip });
+                }
+            }
+            dns.set(DnsAnswer::ByName(names));
+            // An address is reported only once it listens.
+            relays.reconcile(&addresses, &by_host).await;
+            for (service, ip) in balanced {
+                report_address(&api, service, ip).await;
+            }
             tokio::time::sleep(SYNC_PERIOD).await;
         }
     }
 }
 
 fn host(meta: &Value, name: &Value) -> String {
-    format!("{}.{}.svc.cluster.local", text(name), text(&meta["namespace"]))
+    format!("{}.{}{DOMAIN}", text(name), text(&meta["namespace"]))
 }
 
 fn ready(slice: &Value) -> impl Iterator<Item = Ipv4Addr> {
@@ -83,45 +130,33 @@ fn targets(port: &Value, slices: &[Arc<Value>]) -> Vec<SocketAddrV4> {
     targets
 }
 
-impl LoadBalancers {
+impl Relays {
     async fn reconcile(
         &mut self,
-        api: &Api,
-        services: &[Arc<Value>],
+        addresses: &[ServiceAddress<'_>],
         slices: &HashMap<String, Vec<Arc<Value>>>,
     ) {
         let mut former = std::mem::take(&mut self.listeners);
-        for service in services.iter().filter(|service| service["spec"]["type"] == "LoadBalancer") {
+        for &ServiceAddress { service, ip } in addresses {
             let meta = &service["metadata"];
-            let ip = self.address(service);
             let slices = slices.get(&host(meta, &meta["name"])).map_or(&[][..], Vec::as_slice);
             for port in items(&service["spec"]["ports"]) {
                 let is_udp = port["protocol"] == "UDP";
-                let Some(address) = ip.map(|ip| SocketAddrV4::new(ip, number(port))) else { continue };
+                let address = SocketAddrV4::new(ip, number(port));
                 let open_port = match former.remove(&(address, is_udp)) {
-                    Some(open_port) => open_port,
-                    // Another Service may hold the address, or have held it a moment ago.
-                    None if is_udp => match UdpSocket::bind(address).await {
-                        Ok(socket) => open_udp(socket),
-                        Err(_) => continue,
-                    },
-                    None => match TcpListener::bind(address).await {
-                        Ok(listener) => open(listener),
-                        Err(_) => continue,
-                    },
+                    Some(open_port) => Some(open_port),
+                    None => open(address, is_udp).await,
                 };
-                *open_port.0.lock() = targets(port, slices);
-                self.listeners.insert((address, is_udp), open_port);
-            }
-            if service["status"]["loadBalancer"]["ingress"][0]["ip"] != json!(ip) {
-                let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": meta});
-                let ingress = ip.map(|ip| [json!({"ip": ip})]);
-                // The Service may be gone. If not, the next round tries again.
-                drop(api.set_status(&service, json!({"loadBalancer": {"ingress": ingress}})).await);
+                if let Some(open_port) = open_port {
+                    *open_port.0.lock() = targets(port, slices);
+                    self.listeners.insert((address, is_udp), open_port);
+                }
             }
         }
     }
+}
 
+impl LoadBalancers {
     fn address(&mut self, service: &Value) -> Option<Ipv4Addr> {
         if let Some(wanted) = service["spec"]["loadBalancerIP"].as_str() {
             return wanted.parse().ok().filter(|ip| POOL.contains(ip));
@@ -131,40 +166,28 @@ impl LoadBalancers {
     }
 }
 
-fn open(listener: TcpListener) -> (RelayTargets, JoinSet<()>) {
-    let targets = RelayTargets::default();
-    let mut task = JoinSet::new();
-    let current = targets.clone();
-    task.spawn(async move {
-        let mut connections = JoinSet::new();
-        let mut turn = 0_usize;
-        while let Ok((near, _)) = listener.accept().await {
-            turn += 1;
-            let targets = current.lock();
-            connections.spawn(relay(near, turn.checked_rem(targets.len()).map(|index| targets[index])));
-            while connections.try_join_next().is_some() {}
-        }
-    });
-    (targets, task)
+async fn report_address(api: &Api, service: &Value, ip: Option<Ipv4Addr>) {
+    if service["status"]["loadBalancer"]["ingress"][0]["ip"] != json!(ip) {
+        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": service["metadata"]});
+        let ingress = ip.map(|ip| [json!({"ip": ip})]);
+        // The Service may be gone. If not, the next round tries again.
+        drop(api.set_status(&service, json!({"loadBalancer": {"ingress": ingress}})).await);
+    }
 }
 
-fn open_udp(socket: UdpSocket) -> (RelayTargets, JoinSet<()>) {
+/// Returns `None` if another Service holds the address, or held it a moment ago.
+async fn open(address: SocketAddrV4, is_udp: bool) -> Option<(RelayTargets, JoinSet<()>)> {
     let targets = RelayTargets::default();
-    let mut task = JoinSet::new();
     let current = targets.clone();
-    task.spawn(udp_relay::run(socket, move |turn| {
+    let choose = move |turn: usize| {
         let targets = current.lock();
         turn.checked_rem(targets.len()).map(|index| targets[index])
-    }));
-    (targets, task)
-}
-
-/// A refusal or a reset reaches the client as a reset.
-async fn relay(mut near: TcpStream, target: Option<SocketAddrV4>) -> std::io::Result<()> {
-    let relayed = async {
-        let mut far = TcpStream::connect(target.ok_or(std::io::ErrorKind::ConnectionRefused)?).await?;
-        near.set_nodelay(true).and(far.set_nodelay(true))?;
-        tokio::io::copy_bidirectional(&mut near, &mut far).await
     };
-    relayed.await.map(drop).or_else(|_| SockRef::from(&near).set_linger(Some(Duration::ZERO)))
+    let mut task = JoinSet::new();
+    if is_udp {
+        task.spawn(udp_relay::run(UdpSocket::bind(address).await.ok()?, choose));
+    } else {
+        task.spawn(tcp_relay::run(TcpListener::bind(address).await.ok()?, choose));
+    }
+    Some((targets, task))
 }

@@ -12,7 +12,7 @@ use crate::kubernetes::objects::{items, text};
 
 /// Any volume but a Secret or a ConfigMap is empty.
 pub(super) async fn fill(api: &Api, namespace: &str, volume: &Value, folder: &Path) -> kube::Result<()> {
-    fs::create_dir(folder).unwrap();
+    fs::create_dir_all(folder).unwrap();
     for (kind, source, name) in
         [("secrets", &volume["secret"], "secretName"), ("configmaps", &volume["configMap"], "name")]
     {

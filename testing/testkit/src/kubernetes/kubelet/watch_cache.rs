@@ -19,13 +19,13 @@ pub(super) const SYNC_PERIOD: Duration = Duration::from_millis(50);
 
 type ByUid = Arc<Mutex<BTreeMap<String, Arc<Value>>>>;
 
-pub(super) struct WatchCache {
+pub struct WatchCache {
     objects: ByUid,
     _task: JoinSet<()>,
 }
 
 impl WatchCache {
-    pub(super) fn of(api: &Api, path: &'static str) -> Self {
+    pub fn of(api: &Api, path: &'static str) -> Self {
         let objects = ByUid::default();
         let mut task = JoinSet::new();
         let api = api.clone();
@@ -40,7 +40,7 @@ impl WatchCache {
         Self { objects, _task: task }
     }
 
-    pub(super) fn all(&self) -> Vec<Arc<Value>> {
+    pub fn all(&self) -> Vec<Arc<Value>> {
         self.objects.lock().values().cloned().collect()
     }
 

@@ -1,12 +1,10 @@
-//! The command line, and where the checkout is.
+//! The command line.
 
-use std::path::{Path, PathBuf};
-
-use clap::Parser;
+use clap::Args;
 
 /// Runs Gateway API's conformance suite. A full run writes docs/conformance/report.yaml.
-#[derive(Parser)]
-#[command(bin_name = "cargo xtask conformance")]
+#[derive(Args)]
+#[command(after_help = "For Contour's suite, see `cargo xtask conformance contour --help`.")]
 pub(crate) struct SuiteOptions {
     /// Run only these, such as HTTPRouteWeight or 'TLSRoute.*'
     pub(crate) tests: Vec<String>,
@@ -38,8 +36,4 @@ impl SuiteOptions {
         let choices = [&self.tests, &self.features, &self.set, &self.suite_flags];
         !self.quick && !self.standard && choices.iter().all(|choice| choice.is_empty())
     }
-}
-
-pub(crate) fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }

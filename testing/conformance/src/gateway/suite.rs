@@ -10,9 +10,10 @@ use testkit::process::peer;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use crate::cluster::{CLASS, TestCluster};
-use crate::options::{SuiteOptions, root};
-use crate::results::TestResults;
+use super::cluster::{CLASS, TestCluster};
+use super::options::SuiteOptions;
+use super::results::TestResults;
+use crate::root;
 
 /// What CI runs: some of each kind of resource and filter.
 const QUICK: &[&str] = &[

@@ -6,10 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use http::Method;
 use serde_json::{Map, Value};
-use testkit::kubernetes::{Image, Kubelet, Kubernetes, ReleaseChannel};
+use testkit::kubernetes::{Image, Kubelet, Kubernetes, ReleaseChannel, ServiceNetwork};
 use testkit::process::peer;
 
-use crate::options::{SuiteOptions, root};
+use super::options::SuiteOptions;
+use crate::root;
 
 pub(crate) const CLASS: &str = "steerway";
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io/v1";
@@ -32,7 +33,8 @@ impl TestCluster {
         ];
         let channel = if options.standard { ReleaseChannel::Standard } else { ReleaseChannel::Experimental };
         let cluster = Kubernetes::with_gateway_api(channel).await;
-        let kubelet = Kubelet::logging_to(&logs.join("pods"), &cluster, &images).await;
+        let kubelet =
+            Kubelet::logging_to(&logs.join("pods"), &cluster, &images, ServiceNetwork::PodAddresses).await;
         let chart = root().join("deploy/helm/steerway").display().to_string();
         let mut helm = vec!["install", "steerway", &chart, "--create-namespace", "--namespace", NAMESPACE];
         for value in VALUES.into_iter().chain(options.set.iter().map(String::as_str)) {
