@@ -1,6 +1,7 @@
 //! Stands where Contour's suite expects `go` and the `contour` that it builds, and starts Steerway instead.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
@@ -45,7 +46,8 @@ fn main() -> Result<()> {
     // A suite that is killed cannot stop its server.
     set_parent_process_death_signal(Some(Signal::KILL))?;
     // The suite runs in the spec's own folder.
-    let log = File::options().create(true).append(true).open("server.log")?;
+    let mut log = File::options().create(true).append(true).open("server.log")?;
+    writeln!(log, "{command:?}")?;
     let error = command.stdout(log.try_clone()?).stderr(log).exec();
     Err(error).with_context(|| format!("cannot start {command:?}"))
 }
@@ -85,7 +87,6 @@ fn serve(flags: &[&str]) -> Result<Command> {
         Some(classes) => steerway.args(["--ingress-class", classes]),
         None => steerway.args(["--ingress-class", "contour", "--ingress-without-class"]),
     };
-    println!("{steerway:?}");
     Ok(steerway)
 }
 

@@ -44,6 +44,12 @@ impl TestCluster {
         Ok(Self { _issuer: issuer, _kubelet: kubelet, cluster, pod_logs })
     }
 
+    /// The suite waits for this too, but that would count against the spec's time limit.
+    pub(super) async fn namespace_is_gone(&self, name: &str) {
+        let path = format!("/api/v1/namespaces?fieldSelector=metadata.name={name}");
+        until("a namespace to be deleted", async || self.cluster.api.list(&path).await.is_empty()).await;
+    }
+
     /// Keeps the spec's HTTPProxies and its Pods' logs in its folder, and empties the namespaces that it deleted.
     pub(super) async fn end_spec(&self, folder: &Path) -> Result<()> {
         let api = &self.cluster.api;
@@ -93,6 +99,8 @@ fn images(options: &SuiteOptions, steerway: &Path) -> [(&'static str, Image); 7]
             "--",
             "--concurrency",
             "1",
+            "--log-level",
+            "warn",
             "--file-flush-interval-msec",
             "100",
         ];

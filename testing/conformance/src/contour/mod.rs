@@ -62,6 +62,7 @@ async fn run_specs(suite: &Suite<'_>, test_cluster: &TestCluster, logs: &Path) -
     for spec in specs {
         let folder = logs.join("tests").join(&spec.folder);
         fs::create_dir(&folder)?;
+        test_cluster.namespace_is_gone(&spec.namespace).await;
         let start = Instant::now();
         let outcome = suite.run(&spec, &folder, options.timeout.map(Duration::from_secs)).await?;
         let took = start.elapsed().as_secs_f32();

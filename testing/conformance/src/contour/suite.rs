@@ -27,7 +27,8 @@ pub(super) struct Suite<'a> {
 
 pub(super) struct Spec {
     pub(super) name: String,
-    /// The spec's namespace, with a number if an earlier spec has it too.
+    pub(super) namespace: String,
+    /// The namespace, with a number if an earlier spec has it too.
     pub(super) folder: String,
 }
 
@@ -61,10 +62,11 @@ impl NodeReport {
 
     /// Where it failed and why, on one line.
     fn cause(&self) -> String {
-        let step = &self.failure["ProgressReport"]["Goroutines"][0]["Stack"];
-        let mut frames = step.as_array().into_iter().flatten();
+        let goroutines = self.failure["ProgressReport"]["Goroutines"].as_array().into_iter().flatten();
+        let own = goroutines.filter(|goroutine| goroutine["IsSpecGoroutine"] == true);
+        let mut frames = own.filter_map(|goroutine| goroutine["Stack"].as_array()).flatten();
         let waiting =
-            frames.rfind(|frame| frame["Filename"].as_str().is_some_and(|file| file.ends_with("_test.go")));
+            frames.find(|frame| frame["Filename"].as_str().is_some_and(|file| file.ends_with("_test.go")));
         let place = waiting
             .map(|frame| format!("{}:{} ", frame["Filename"].as_str().unwrap_or_default(), frame["Line"]));
         let message = self.failure["Message"].as_str().unwrap_or_default();
@@ -89,7 +91,7 @@ impl Suite<'_> {
             let namespace = namespace.with_context(|| format!("{:?} has no namespace", node.name()))?;
             let turn = *uses.entry(namespace).and_modify(|turn| *turn += 1).or_insert(1);
             let folder = if turn == 1 { namespace.into() } else { format!("{namespace}.{turn}") };
-            specs.push((turn, Spec { name: node.name(), folder }));
+            specs.push((turn, Spec { name: node.name(), namespace: namespace.into(), folder }));
         }
         specs.sort_by_key(|&(turn, _)| turn);
         Ok(specs.into_iter().map(|(_, spec)| spec).collect())

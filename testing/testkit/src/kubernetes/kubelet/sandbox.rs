@@ -1,4 +1,4 @@
-//! A Pod's containers as processes, with a network of their own and their ServiceAccount's token.
+//! A Pod's containers as processes, with their own network and host name, and their ServiceAccount's token.
 
 use std::collections::HashMap;
 use std::fs;
@@ -17,7 +17,7 @@ use crate::kubernetes::addresses::HOST;
 use crate::kubernetes::objects::{items, text};
 use crate::process::Process;
 
-/// Takes the Pod's address, its link's name, the machine's address and the Pod's folder, then the command.
+/// Takes the Pod's address, its link's name, the machine's address, the Pod's folder and its name, then the command.
 const ENTER: &str = r#"set -e
 ip link add name eth0 type veth peer name "$2" netns "$PPID"
 ip link set lo up && ip address add "$1/32" dev eth0 && ip link set eth0 up
@@ -25,8 +25,9 @@ ip route add default via "$3" dev eth0 onlink
 nsenter --target "$PPID" --net sh -c "ip link set $2 up && ip route add $1 dev $2 src $3"
 mount --bind "$4/resolv.conf" /etc/resolv.conf
 mount --bind "$4/run" /var/run
+hostname "$5"
 : > "$4/started"
-shift 4
+shift 5
 exec "$@" >&2"#;
 
 /// Takes the first container's process and the Pod's folder, then the command.
@@ -34,7 +35,7 @@ const JOIN: &str = r#"set -e
 until [ -e "$2/started" ]; do kill -0 "$1"; sleep 0.01; done
 first=$1
 shift 2
-exec nsenter --target "$first" --net --mount "$@" >&2"#;
+exec nsenter --target "$first" --net --mount --uts "$@" >&2"#;
 
 pub(super) struct Sandbox {
     /// The first container.
@@ -61,9 +62,9 @@ impl Sandbox {
         }
         let (first, others) = items(&spec["containers"]).split_first().unwrap();
         let mut command = Command::new("unshare");
-        command.args(["--net", "--mount", "sh", "-c", ENTER, "sh"]);
+        command.args(["--net", "--mount", "--uts", "sh", "-c", ENTER, "sh"]);
         command.args([ip.to_string(), format!("pod{}", ip.to_bits() % 65536), HOST.to_string()]);
-        command.arg(folder.path());
+        command.arg(folder.path()).arg(format!("{:.63}", text(&meta["name"])).trim_end_matches(['-', '.']));
         Invocation::of(node, pod, first, folder.path()).await?.append_to(&mut command);
         let process = Process::logging_to(node.logs.create(meta), "a Pod", &mut command);
         let mut other_containers = Vec::new();
