@@ -84,6 +84,9 @@ http-filters:
     - {$defaults: slot, name: steerway.oidc}
     - {$defaults: slot, name: steerway.jwt}
     - {$defaults: slot, name: steerway.external_auth}
+    - name: steerway.script
+      disabled: true
+      typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
     - name: steerway.rate_limit
       disabled: true
       typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}

@@ -12,6 +12,7 @@ use crate::filters::{self, ChainFilter};
 use crate::policies::REGISTRY;
 use crate::policy::Scope;
 use crate::prediction::{Prediction, SampleRequest};
+use crate::script;
 
 fn in_scope(scope: Scope) -> impl Iterator<Item = &'static dyn AnyPolicy> {
     REGISTRY
@@ -145,7 +146,7 @@ pub fn size(policies: &Policies) -> usize {
 /// In the order of their stages.
 pub fn http_filters() -> Vec<ChainFilter> {
     let mut filters: Vec<_> = REGISTRY.iter().flat_map(|policy| policy.http_filters()).collect();
-    filters.push(ChainFilter::selector());
+    filters.extend([ChainFilter::selector(), script::filter()]);
     filters.sort_by_key(ChainFilter::stage);
     filters
 }
@@ -164,6 +165,7 @@ pub fn envoy_routes_before(policies: &Policies, route: &api::Route) -> Vec<api::
 
 pub fn apply_to_route_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {
     REGISTRY.iter().for_each(|policy| policy.apply_to_route_table(routes, table));
+    script::apply_to_route_table(routes, table);
 }
 
 pub fn apply_to_grpc_route(policies: &Policies, action: &mut RouteAction) {

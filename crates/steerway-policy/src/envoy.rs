@@ -14,8 +14,9 @@ use envoy_types::pb::envoy::extensions::filters::udp::udp_proxy::v3::UdpProxyCon
 use envoy_types::pb::google::protobuf::{Any, Value, value::Kind};
 use steerway_model::{ClusterRef, Protocol, Route};
 
-use crate::filters::{FilterInstance, FilterInstances, FilterSlot, InstanceId};
+use crate::filters::{FilterInstance, FilterInstances, FilterSlot, InstanceId, ORIGINS};
 use crate::policies::oidc::{Issuer, ProviderEndpoints};
+use crate::url::HttpOrigin;
 
 /// What translation knows of the proxy in hand.
 pub trait ProxyView {
@@ -98,6 +99,14 @@ impl EnvoyRoute<'_> {
         self.instances.entry(id.clone()).or_insert_with(build);
         self.enable_filter(slot.name);
         self.selected.push(id);
+    }
+
+    /// Gives the proxy a cluster for a server that no filter instance names, and returns its name.
+    pub(crate) fn use_origin(&mut self, origin: &HttpOrigin) -> String {
+        let name = origin.cluster_name();
+        let id = InstanceId::new(&ORIGINS, &name);
+        self.instances.entry(id).or_insert_with(|| FilterInstance::for_origin(origin.clone()));
+        name
     }
 
     pub fn set_metadata(&mut self, namespace: &str, key: &str, value: Kind) {

@@ -25,6 +25,7 @@ use envoy_types::pb::envoy::extensions::filters::network::http_connection_manage
 };
 use envoy_types::pb::envoy::extensions::matching::common_inputs::network::v3::FilterStateInput;
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
+use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::Predicate;
 use prost::Name;
 
 use crate::matcher::{self, run};
@@ -33,6 +34,10 @@ use crate::url::HttpOrigin;
 
 /// The filter that copies a route's choice of instances into the filter state.
 pub(crate) const SELECTOR: &str = "steerway.select";
+
+/// No listener has this slot. Its instances only hold their origins.
+pub(crate) static ORIGINS: FilterSlot =
+    FilterSlot { name: "steerway.origins", stage: FilterStage::Selection, varies_by: &[] };
 
 /// The place of an HTTP filter in the chain. A request passes the stages in this order, and then the router.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -163,6 +168,25 @@ impl FilterInstance {
     pub(crate) fn of(filter: &impl Name) -> Self {
         let action = run(filter);
         Self::varying(move |_| action.clone())
+    }
+
+    pub(crate) fn for_origin(origin: HttpOrigin) -> Self {
+        Self { origins: vec![origin], ..Self::varying(|_| matcher::skip()) }
+    }
+
+    /// Takes another action for the requests that meet one of these conditions.
+    pub(crate) fn unless(self, conditions: Vec<Predicate>, other: OnMatch) -> Self {
+        if conditions.is_empty() {
+            return self;
+        }
+        let own = self.action;
+        let action = move |node: &EnvoyNode| {
+            matcher::first_of(
+                conditions.iter().map(|condition| (condition.clone(), other.clone())),
+                own(node),
+            )
+        };
+        Self { action: Arc::new(action), ..self }
     }
 }
 

@@ -10,7 +10,9 @@ mod policies;
 mod policy;
 mod prediction;
 pub mod proto;
+mod script;
 mod service;
+mod template;
 mod tls;
 mod url;
 
@@ -29,5 +31,6 @@ pub use self::policies::*;
 pub use self::policy::{NoKey, Policy, Scope, size_of_parts};
 pub use self::prediction::{Predicted, Prediction, SampleRequest};
 pub use self::service::ServiceTraffic;
-pub use self::tls::TlsParametersConfig;
+pub use self::template::{Part, Template, Variable};
+pub use self::tls::{Cipher, TlsParametersConfig};
 pub use self::url::{HttpOrigin, RemoteUrl};

@@ -5,7 +5,12 @@ use std::collections::HashMap;
 use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::extensions::filters::common::matcher::action::v3::SkipFilter;
 use envoy_types::pb::envoy::extensions::filters::http::composite::v3::ExecuteFilterAction;
-use envoy_types::pb::envoy::r#type::matcher::v3::HttpRequestHeaderMatchInput;
+use envoy_types::pb::envoy::extensions::matching::common_inputs::network::v3::{
+    DynamicMetadataInput, dynamic_metadata_input,
+};
+use envoy_types::pb::envoy::extensions::matching::common_inputs::ssl::v3::SubjectInput;
+use envoy_types::pb::envoy::extensions::matching::input_matchers::metadata::v3::Metadata;
+use envoy_types::pb::envoy::r#type::matcher::v3::{HttpRequestHeaderMatchInput, ValueMatcher, value_matcher};
 use envoy_types::pb::xds::core::v3::TypedExtensionConfig;
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::{FieldMatcher, Predicate, predicate};
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_tree::{MatchMap, TreeType};
@@ -16,9 +21,10 @@ use envoy_types::pb::xds::r#type::matcher::v3::{
     Matcher, RegexMatcher, StringMatcher, regex_matcher, string_matcher::MatchPattern,
 };
 use prost::Name;
+use steerway_model::ValueMatch;
 use steerway_util::keys::refusing_filter;
 
-use crate::proto::any;
+use crate::proto::{any, string_matcher};
 
 fn extension<M: Name>(config: &M) -> Option<TypedExtensionConfig> {
     Some(TypedExtensionConfig { name: M::NAME.into(), typed_config: Some(any(config)) })
@@ -64,23 +70,64 @@ pub(crate) fn with_unused(action: OnMatch, unused: OnMatch) -> OnMatch {
 
 /// Takes the action of the first of these headers that the request has.
 pub(crate) fn by_present_header(cases: Vec<(&str, OnMatch)>, otherwise: OnMatch) -> OnMatch {
-    let case = |(name, action): (&str, OnMatch)| {
-        let engine_type = Some(regex_matcher::EngineType::GoogleRe2(Default::default()));
-        let anything = MatchPattern::SafeRegex(RegexMatcher { regex: ".+".into(), engine_type });
-        let is_present = predicate::SinglePredicate {
-            input: extension(&HttpRequestHeaderMatchInput { header_name: name.into() }),
-            matcher: Some(predicate::single_predicate::Matcher::ValueMatch(StringMatcher {
-                match_pattern: Some(anything),
-                ignore_case: false,
-            })),
-        };
-        let predicate =
-            Some(Predicate { match_type: Some(predicate::MatchType::SinglePredicate(is_present)) });
-        FieldMatcher { predicate, on_match: Some(action) }
-    };
-    let list = MatcherList { matchers: cases.into_iter().map(case).collect() };
+    let case = |(name, action): (&str, OnMatch)| (header_is(name, whole_regex(".+")), action);
+    first_of(cases.into_iter().map(case), otherwise)
+}
+
+/// Takes the action of the first condition that holds. There must be at least one.
+pub(crate) fn first_of(cases: impl Iterator<Item = (Predicate, OnMatch)>, otherwise: OnMatch) -> OnMatch {
+    let case = |(condition, action)| FieldMatcher { predicate: Some(condition), on_match: Some(action) };
+    let list = MatcherList { matchers: cases.map(case).collect() };
     nested(Matcher {
         matcher_type: Some(MatcherType::MatcherList(list)),
         on_no_match: Some(Box::new(otherwise)),
     })
+}
+
+fn single(input: &impl Name, matcher: predicate::single_predicate::Matcher) -> Predicate {
+    let single = predicate::SinglePredicate { input: extension(input), matcher: Some(matcher) };
+    Predicate { match_type: Some(predicate::MatchType::SinglePredicate(single)) }
+}
+
+fn text_is(input: &impl Name, pattern: MatchPattern) -> Predicate {
+    let matcher = StringMatcher { match_pattern: Some(pattern), ignore_case: false };
+    single(input, predicate::single_predicate::Matcher::ValueMatch(matcher))
+}
+
+fn whole_regex(regex: &str) -> MatchPattern {
+    let engine_type = Some(regex_matcher::EngineType::GoogleRe2(Default::default()));
+    MatchPattern::SafeRegex(RegexMatcher { regex: regex.into(), engine_type })
+}
+
+fn header_is(name: &str, pattern: MatchPattern) -> Predicate {
+    text_is(&HttpRequestHeaderMatchInput { header_name: name.into() }, pattern)
+}
+
+pub(crate) fn header_starts_with(name: &str, prefix: &str) -> Predicate {
+    header_is(name, MatchPattern::Prefix(prefix.into()))
+}
+
+/// Of the client's certificate.
+pub(crate) fn subject_matches(regex: &str) -> Predicate {
+    text_is(&SubjectInput {}, whole_regex(regex))
+}
+
+/// For a text in the dynamic metadata.
+pub(crate) fn metadata_matches(filter: &str, key: &str, regex: &str) -> Predicate {
+    let segment = Some(dynamic_metadata_input::path_segment::Segment::Key(key.into()));
+    let path = vec![dynamic_metadata_input::PathSegment { segment }];
+    let text = value_matcher::MatchPattern::StringMatch(string_matcher(&ValueMatch::Regex(regex.into())));
+    let matcher = Metadata { value: Some(ValueMatcher { match_pattern: Some(text) }), invert: false };
+    let custom = predicate::single_predicate::Matcher::CustomMatch(extension(&matcher).unwrap_or_default());
+    single(&DynamicMetadataInput { filter: filter.into(), path }, custom)
+}
+
+pub(crate) fn not(condition: Predicate) -> Predicate {
+    Predicate { match_type: Some(predicate::MatchType::NotMatcher(Box::new(condition))) }
+}
+
+/// There must be at least two.
+pub(crate) fn all_of(conditions: Vec<Predicate>) -> Predicate {
+    let list = predicate::PredicateList { predicate: conditions };
+    Predicate { match_type: Some(predicate::MatchType::AndMatcher(list)) }
 }

@@ -202,6 +202,7 @@ impl<P: Policy> PolicyValue for Attached<P> {
             is_for_generated_routes: P::IS_FOR_GENERATED_ROUTES,
             is_for_connections: P::IS_FOR_CONNECTIONS,
             needs_consistent_hash: P::NEEDS_CONSISTENT_HASH,
+            is_keyless: !P::HAS_KEY,
         }
     }
 

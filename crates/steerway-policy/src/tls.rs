@@ -61,7 +61,9 @@ impl Choice for Versions {
     const WORDS: &[(&str, TlsVersion)] = &[("1.2", TlsVersion::V1_2), ("1.3", TlsVersion::V1_3)];
 }
 
-struct Cipher;
+/// A cipher suite for TLS 1.2, by OpenSSL's name.
+#[derive(Debug)]
+pub struct Cipher;
 
 impl TextFormat for Cipher {
     type Value = &'static str;

@@ -27,6 +27,22 @@ pub struct HttpOrigin {
 }
 
 impl HttpOrigin {
+    /// The server of an `http` or `https` URL. HTTPS is verified with `ca`, or else with the server's own CAs.
+    pub fn of_url(url: &str, ca: Option<Arc<str>>) -> Result<Self, InvalidValue> {
+        let (address, is_https) = parse_url(url)?;
+        let no_roots = || {
+            InvalidValue::new(
+                "this machine has no CAs to verify the URL with",
+                "install the system's, or add `ca`",
+            )
+        };
+        Ok(match ca {
+            _ if !is_https => Self { address, ca: None, ca_id: String::new() },
+            Some(ca) => Self { address, ca_id: format!(" {}", fingerprint(&ca)), ca: Some(ca) },
+            None => Self { address, ca: Some(system_roots().ok_or_else(no_roots)?), ca_id: " https".into() },
+        })
+    }
+
     /// No service's name has a space.
     pub fn cluster_name(&self) -> String {
         format!("{} (url{})", self.address, self.ca_id)
@@ -92,21 +108,7 @@ impl RemoteUrl {
 
     /// Without `ca`, HTTPS is verified with the server's own CAs.
     pub(crate) fn new(text: &str, ca: Option<Arc<str>>) -> Result<Self, InvalidValue> {
-        let (address, is_https) = parse_url(text)?;
-        let no_roots = || {
-            InvalidValue::new(
-                "this machine has no CAs to verify the URL with",
-                "install the system's, or add `ca`",
-            )
-        };
-        let origin = match ca {
-            _ if !is_https => HttpOrigin { address, ca: None, ca_id: String::new() },
-            Some(ca) => HttpOrigin { address, ca_id: format!(" {}", fingerprint(&ca)), ca: Some(ca) },
-            None => {
-                HttpOrigin { address, ca: Some(system_roots().ok_or_else(no_roots)?), ca_id: " https".into() }
-            }
-        };
-        Ok(Self { text: text.into(), server: Server::Origin(origin) })
+        Ok(Self { text: text.into(), server: Server::Origin(HttpOrigin::of_url(text, ca)?) })
     }
 
     /// A tenant's URL must not lead Envoy into the cluster or to its own machine. So it names a Service that the

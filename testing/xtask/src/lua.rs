@@ -12,7 +12,7 @@ const LINTERS: &[&str] = &["selene=0.29.0", "lua-language-server=3.17.1"];
 pub(crate) fn lint() -> Result<()> {
     let bin = environment::conda("lua", LINTERS)?;
     let scripts = root().join("crates/steerway-translate/src/xds/lua");
-    let policies = root().join("crates/steerway-policy/src/policies");
+    let policies = root().join("crates/steerway-policy/src");
     run(Command::new(bin.join("selene"))
         .args(["request.lua", "attempt.lua"])
         .arg(policies)

@@ -65,10 +65,14 @@ fn files_in(resource: &EncodedResource<'_>) -> Option<FilesById> {
     let filter: ExtensionWithMatcher = unpack(TypedExtensionConfig::decode(content).ok()?.typed_config)?;
     let mut files = FilesById::new();
     let mut matchers = Vec::from_iter(filter.xds_matcher);
-    while let Some(Matcher { matcher_type, .. }) = matchers.pop() {
-        let Some(MatcherType::MatcherTree(tree)) = matcher_type else { continue };
-        let Some(TreeType::ExactMatchMap(cases)) = tree.tree_type else { continue };
-        for case in cases.map.into_values().filter_map(|case| case.on_match) {
+    while let Some(Matcher { matcher_type, on_no_match }) = matchers.pop() {
+        let mut cases = Vec::from_iter(on_no_match.map(|case| *case));
+        if let Some(MatcherType::MatcherTree(tree)) = matcher_type
+            && let Some(TreeType::ExactMatchMap(by_value)) = tree.tree_type
+        {
+            cases.extend(by_value.map.into_values());
+        }
+        for case in cases.into_iter().filter_map(|case| case.on_match) {
             match case {
                 OnMatch::Matcher(nested) => matchers.push(*nested),
                 OnMatch::Action(action) => files.extend(unpack(action.typed_config).and_then(file_of)),

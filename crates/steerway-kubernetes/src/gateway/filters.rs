@@ -35,7 +35,7 @@ pub(super) fn read(
             rewrite = Rewrite { host: spec.hostname.clone(), path: path(spec.path.as_ref())?, regex: None };
         } else if let Some(spec) = &filter.request_mirror {
             if let Some(Backend { service, upstream, .. }) = resolve(&spec.backend_ref) {
-                mirrors.push(Mirror { service, upstream, per_million: per_million(spec) });
+                mirrors.push(Mirror { service, upstream, per_million: per_million(spec), host: None });
             }
         } else if let Some(spec) = &filter.cors {
             cors(spec).attach(&mut policies);

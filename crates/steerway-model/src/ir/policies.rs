@@ -47,6 +47,8 @@ pub struct PolicyTraits {
     pub is_for_connections: bool,
     /// Whether the route's backends must be chosen by a consistent hash.
     pub needs_consistent_hash: bool,
+    /// Whether only a source can set it. Another policy may have the same key.
+    pub is_keyless: bool,
 }
 
 /// Whether a policy refuses requests. One that does fails closed.

@@ -6,21 +6,24 @@ use envoy_types::pb::envoy::config::listener::v3::{Filter, filter::ConfigType};
 use envoy_types::pb::envoy::config::rbac::v3::{self as api, Principal, permission::Rule, principal};
 use envoy_types::pb::envoy::extensions::filters::{http, network};
 pub use ipnet::IpNet;
-use ipnet::Ipv6Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 use steerway_model::Guard;
 use steerway_model::config::formats::List;
 use steerway_model::config::{Definitions, Format, Json, Node, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
 
+use super::client_identity::{self, ClientIdentity};
+use super::exemptions::Exemptions;
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
-use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, fingerprint};
+use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, abort, fingerprint};
+use crate::matcher::run;
 use crate::policy::{Policy, listed};
 use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{any, cidr};
 
-const MAX_NETWORKS: usize = 10_000;
+pub const MAX_NETWORKS: usize = 10_000;
 
-static SLOT: FilterSlot =
+pub(super) static SLOT: FilterSlot =
     FilterSlot { name: "steerway.addresses", stage: FilterStage::Addresses, varies_by: &[] };
 
 /// Sorted, and without overlaps.
@@ -31,10 +34,24 @@ pub struct Networks {
     id: String,
 }
 
+impl std::hash::Hash for Networks {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
+}
+
 impl Networks {
     pub fn new(networks: impl IntoIterator<Item = IpNet>) -> Self {
         let all = IpNet::aggregate(&networks.into_iter().collect());
         Self { id: fingerprint(&all), all }
+    }
+
+    pub fn every_address() -> Self {
+        Self::new([IpNet::V4(Ipv4Net::default()), IpNet::V6(Ipv6Net::default())])
+    }
+
+    pub fn has_every_address(&self) -> bool {
+        *self == Self::every_address()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &IpNet> {
@@ -58,7 +75,7 @@ impl Networks {
         )
     }
 
-    fn principal(&self) -> Principal {
+    pub(super) fn principal(&self) -> Principal {
         // A load balancer with one socket for both families reports 192.0.2.1 as ::ffff:192.0.2.1.
         let mapped = self.iter().filter_map(|network| match network {
             IpNet::V4(v4) => {
@@ -217,9 +234,7 @@ impl Policy for DenyIps {
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
-        if AllowIps::get(&route.ir.policies).is_none() {
-            check_requests(route);
-        }
+        check_requests(route);
     }
 
     fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
@@ -227,23 +242,29 @@ impl Policy for DenyIps {
     }
 }
 
-/// One filter enforces both policies.
-fn check_requests(route: &mut EnvoyRoute<'_>) {
+/// One filter enforces both policies, looks up `Exemptions`, and tests the subject for `ClientIdentity`.
+pub(super) fn check_requests(route: &mut EnvoyRoute<'_>) {
+    if route.selected.iter().any(|instance| *instance.slot == SLOT) {
+        return;
+    }
     let allowed = AllowIps::get(&route.ir.policies).map(|policy| &policy.0);
     let denied = DenyIps::get(&route.ir.policies).map(|policy| &policy.0);
-    route.use_instance(
-        &SLOT,
-        &[allowed, denied].map(|networks| networks.map(|networks| &networks.id)),
-        || {
-            let ids = allowed
-                .map(Networks::principal)
-                .into_iter()
-                .chain(denied.map(Networks::principal).map(not))
-                .collect();
-            let rules = allow_only(of(principal::Identifier::AndIds(principal::Set { ids })));
-            FilterInstance::of(&http::rbac::v3::Rbac { rules, ..Default::default() })
-        },
-    );
+    let exemptions = Exemptions::get(&route.ir.policies);
+    let subject = ClientIdentity::get(&route.ir.policies).and_then(|identity| identity.subject.as_deref());
+    let build = || {
+        let denied = denied.map(Networks::principal).map(not);
+        let ids: Vec<_> = allowed.map(Networks::principal).into_iter().chain(denied).collect();
+        let rules = if ids.is_empty() { None } else { allow_only(all_of(ids)) };
+        let shadow_rules = exemptions.map(Exemptions::shadow_rules);
+        let refused = subject.map(client_identity::has_other_subject).into_iter().collect();
+        FilterInstance::of(&http::rbac::v3::Rbac { rules, shadow_rules, ..Default::default() })
+            .unless(refused, run(&abort(403)))
+    };
+    if exemptions.is_none() && subject.is_none() {
+        route.use_instance(&SLOT, &[allowed, denied], build);
+    } else {
+        route.use_instance(&SLOT, &([allowed, denied], exemptions, subject), build);
+    }
 }
 
 fn check_connections(key: &str, admitted: Principal, target: &mut Target<'_>) {
@@ -260,13 +281,20 @@ fn check_connections(key: &str, admitted: Principal, target: &mut Target<'_>) {
 }
 
 fn allow_only(admitted: Principal) -> Option<api::Rbac> {
-    let permissions = vec![api::Permission { rule: Some(Rule::Any(true)) }];
-    let policy = api::Policy { permissions, principals: vec![admitted], ..Default::default() };
     Some(api::Rbac {
         action: api::rbac::Action::Allow.into(),
-        policies: [("addresses".into(), policy)].into(),
+        policies: [("addresses".into(), policy_for(admitted))].into(),
         ..Default::default()
     })
+}
+
+pub(super) fn policy_for(clients: Principal) -> api::Policy {
+    let permissions = vec![api::Permission { rule: Some(Rule::Any(true)) }];
+    api::Policy { permissions, principals: vec![clients], ..Default::default() }
+}
+
+pub(super) fn all_of(ids: Vec<Principal>) -> Principal {
+    of(principal::Identifier::AndIds(principal::Set { ids }))
 }
 
 fn of(identifier: principal::Identifier) -> Principal {

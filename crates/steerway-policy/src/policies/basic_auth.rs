@@ -8,7 +8,7 @@ use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
 use steerway_model::config::formats::{File, Loaded};
 use steerway_model::config::{Config, Definitions, Format, Json, Node, Reader, quoted};
 use steerway_model::{Guard, XDS_CLUSTER};
-use steerway_util::htpasswd::{self, Htpasswd};
+use steerway_util::htpasswd::{self, Htpasswd, HtpasswdError};
 use steerway_util::keys::WITHHELD;
 
 use super::external_auth::IdentityHeader;
@@ -21,7 +21,7 @@ use crate::proto::{exactly, grpc_service, http_status, inline, seconds};
 
 const NEEDS_AGENT: &str = "this route's passwords are bcrypt or apr1, which Envoy cannot check by itself; run Envoy with `steerway agent`";
 
-static SLOT: FilterSlot = FilterSlot {
+pub(super) static SLOT: FilterSlot = FilterSlot {
     name: htpasswd::FILTER,
     stage: FilterStage::Authentication,
     varies_by: &[Variation::Keys, Variation::Agent],
@@ -45,6 +45,16 @@ pub struct Users {
     needs_agent: bool,
 }
 
+impl Users {
+    pub fn new(file: Loaded) -> Result<Self, HtpasswdError> {
+        let users = Htpasswd::parse(&file.content)?;
+        Ok(Self {
+            file: Loaded { content: users.to_text().into(), ..file },
+            needs_agent: !users.is_all_sha(),
+        })
+    }
+}
+
 /// The key of the instance stays when the file's content changes, so a new password changes no route.
 impl std::hash::Hash for Users {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
@@ -56,12 +66,9 @@ impl Format for Users {
     type Value = Self;
 
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-        let mut file = File::<{ 1 << 20 }>::read(node, reader)?;
-        match Htpasswd::parse(&file.content) {
-            Ok(users) => {
-                file.content = users.to_text().into();
-                Some(Self { file, needs_agent: !users.is_all_sha() })
-            }
+        let file = File::<{ 1 << 20 }>::read(node, reader)?;
+        match Self::new(file.clone()) {
+            Ok(users) => Some(users),
             Err(error) => {
                 reader.refuse(node.span, format!("{} {}", quoted(&file.reference), error.problem), error.fix)
             }
@@ -105,19 +112,21 @@ impl Policy for BasicAuth {
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
         let proxy = route.proxy.proxy_name();
-        route.use_instance(&SLOT, self, || {
-            let (policy, id) = (self.clone(), fingerprint(&(proxy, self)));
-            FilterInstance::varying(move |node| match (policy.users.needs_agent, node.has_agent) {
-                _ if node.secret_source.is_none() => refuse(WITHHELD),
-                (false, _) => run(&policy.envoy_filter(&policy.users.file.content)),
-                (true, true) => policy.ask_agent(&id),
-                (true, false) => refuse(NEEDS_AGENT),
-            })
-        });
+        route.use_instance(&SLOT, self, || self.instance(proxy));
     }
 }
 
 impl BasicAuth {
+    pub(super) fn instance(&self, proxy: &str) -> FilterInstance {
+        let (policy, id) = (self.clone(), fingerprint(&(proxy, self)));
+        FilterInstance::varying(move |node| match (policy.users.needs_agent, node.has_agent) {
+            _ if node.secret_source.is_none() => refuse(WITHHELD),
+            (false, _) => run(&policy.envoy_filter(&policy.users.file.content)),
+            (true, true) => policy.ask_agent(&id),
+            (true, false) => refuse(NEEDS_AGENT),
+        })
+    }
+
     pub fn needs_agent(&self) -> bool {
         self.users.needs_agent
     }

@@ -12,7 +12,7 @@ use steerway_model::config::formats::ByteSize;
 use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, Variation, abort};
 use crate::matcher::{by_present_header, run, skip};
-use crate::policy::Policy;
+use crate::policy::{NoKey, Policy};
 use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::uint;
 
@@ -71,9 +71,10 @@ impl Policy for MaxRequestBody {
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
         let Self(limit) = *self;
-        route.use_instance(&SLOT, self, || {
+        let is_buffered = limit <= BufferedBody::MAX_BYTES && BufferedBody::get(&route.ir.policies).is_some();
+        let build = || {
             FilterInstance::varying(move |node| {
-                let counting = if node.has_body_size_limit {
+                let counting = if node.has_body_size_limit && !is_buffered {
                     run(&BodySizeLimit { max_request_bytes: Some(UInt64Value { value: limit }) })
                 } else {
                     run(&Buffer { max_request_bytes: uint(limit.try_into().unwrap_or(u32::MAX)) })
@@ -84,7 +85,33 @@ impl Policy for MaxRequestBody {
                     counting,
                 )
             })
-        });
+        };
+        if is_buffered {
+            route.use_instance(&SLOT, &(self, BufferedBody::KEY), build);
+        } else {
+            route.use_instance(&SLOT, self, build);
+        }
+    }
+}
+
+/// With `MaxRequestBody`: a body of unknown length is collected first, so that the backend gets a `Content-Length`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct BufferedBody;
+
+impl BufferedBody {
+    /// Envoy buffers in memory, so under a higher limit the body is streamed.
+    pub const MAX_BYTES: u64 = 16 << 20;
+}
+
+impl Policy for BufferedBody {
+    const KEY: &'static str = "buffered_body";
+    const DESCRIPTION: &'static str = "Collects a body of unknown length before it is forwarded.";
+    const HAS_KEY: bool = false;
+
+    type Format = NoKey<Self>;
+
+    fn summary(&self) -> String {
+        "if its length is not declared".into()
     }
 }
 

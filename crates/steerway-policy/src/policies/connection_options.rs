@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use envoy_types::pb::envoy::config::core::v3::http_protocol_options::HeadersWithUnderscoresAction;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::HttpConnectionManager;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::ServerHeaderTransformation;
 use http::HeaderMap;
@@ -17,7 +18,12 @@ pub struct ConnectionOptions {
     /// How many of the last entries of `X-Forwarded-For` are believed, from any peer. `TrustedProxies` replaces it.
     pub trusted_hops: u32,
     pub keeps_repeated_slashes: bool,
+    /// Whether a request's headers with `_` in their names are dropped.
+    pub drops_underscores: bool,
+    /// Whether a client's own `x-request-id` is kept.
+    pub keeps_request_id: bool,
     pub server_header: ServerHeader,
+    pub request_headers_timeout: Option<Duration>,
     pub request_timeout: Option<Duration>,
     pub idle_timeout: Option<Duration>,
     pub stream_idle_timeout: Option<Duration>,
@@ -46,11 +52,13 @@ impl Policy for ConnectionOptions {
     type Format = NoKey<Self>;
 
     fn summary(&self) -> String {
-        let others = Self { trusted_hops: 0, keeps_repeated_slashes: false, ..self.clone() };
+        let others =
+            Self { trusted_hops: 0, keeps_repeated_slashes: false, drops_underscores: false, ..self.clone() };
         let parts = [
             (self.trusted_hops > 0).then(|| format!("trusted hops: {}", self.trusted_hops)),
             self.keeps_repeated_slashes.then(|| "slashes are not merged".into()),
-            (!others.is_empty()).then(|| "timeouts, limits or the Server header".into()),
+            self.drops_underscores.then(|| "headers with `_` are dropped".into()),
+            (!others.is_empty()).then(|| "timeouts, limits or headers".into()),
         ];
         listed(parts.into_iter().flatten())
     }
@@ -80,7 +88,10 @@ impl ConnectionOptions {
         let &Self {
             trusted_hops,
             keeps_repeated_slashes,
+            drops_underscores,
+            keeps_request_id,
             server_header,
+            request_headers_timeout,
             request_timeout,
             idle_timeout,
             stream_idle_timeout,
@@ -94,6 +105,7 @@ impl ConnectionOptions {
             config.xff_num_trusted_hops = trusted_hops;
         }
         config.merge_slashes = !keeps_repeated_slashes;
+        config.preserve_external_request_id = keeps_request_id;
         config.set_server_header_transformation(match server_header {
             ServerHeader::Overwrite => ServerHeaderTransformation::Overwrite,
             ServerHeader::AppendIfAbsent => ServerHeaderTransformation::AppendIfAbsent,
@@ -101,7 +113,11 @@ impl ConnectionOptions {
         });
         let common = config.common_http_protocol_options.get_or_insert_default();
         common.max_requests_per_connection = max_requests.and_then(uint);
+        if drops_underscores {
+            common.set_headers_with_underscores_action(HeadersWithUnderscoresAction::DropHeader);
+        }
         for (field, value) in [
+            (&mut config.request_headers_timeout, request_headers_timeout),
             (&mut config.request_timeout, request_timeout),
             (&mut common.idle_timeout, idle_timeout),
             (&mut config.stream_idle_timeout, stream_idle_timeout),

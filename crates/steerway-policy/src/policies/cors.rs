@@ -17,7 +17,7 @@ use crate::policy::{Policy, listed, size_of_parts};
 use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::{string_matcher, yes};
 
-const FILTER: &str = "envoy.filters.http.cors";
+pub(super) const FILTER: &str = "envoy.filters.http.cors";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
 #[config(id = "cors", called = "`cors`", validate)]

@@ -18,6 +18,8 @@ pub struct Mirror {
     pub service: Name,
     pub upstream: UpstreamOverride,
     pub per_million: u32,
+    /// The `Host` header of the copies. `None` keeps the request's.
+    pub host: Option<String>,
 }
 
 impl Mirror {
@@ -60,6 +62,7 @@ impl Policy for Mirrors {
             cluster: proxy.cluster_name(mirror.cluster()),
             runtime_fraction: per_million(mirror.per_million),
             disable_shadow_host_suffix_append: true,
+            host_rewrite_literal: mirror.host.clone().unwrap_or_default(),
             ..Default::default()
         });
         action.request_mirror_policies = policies.collect();
@@ -84,8 +87,12 @@ impl Format for Mirrors {
             }
         };
         shares.sort();
-        let mirror =
-            |(service, per_million)| Mirror { service, upstream: UpstreamOverride::None, per_million };
+        let mirror = |(service, per_million)| Mirror {
+            service,
+            upstream: UpstreamOverride::None,
+            per_million,
+            host: None,
+        };
         Some(Self(shares.into_iter().map(mirror).collect()))
     }
 

@@ -1,23 +1,37 @@
 pub mod access_log;
 pub mod addresses;
+pub mod affinity;
+pub mod attempts;
 pub mod basic_auth;
 pub mod body_limit;
 pub mod client_address;
+pub mod client_identity;
 pub mod compression;
+pub mod concurrency_limit;
 pub mod connection_options;
 pub mod cookie_rewrite;
 pub mod cors;
+pub mod cors_headers;
 pub mod error_pages;
+pub mod error_service;
+pub mod exemptions;
 pub mod external_auth;
+pub mod forward_auth;
+pub mod forwarded_headers;
 pub mod grpc_web;
+pub mod header_templates;
 pub mod headers;
 pub mod idle_timeout;
 pub mod jwt;
 pub mod mirror;
 pub mod oidc;
+pub mod password_login;
 pub mod rate_limit;
 pub mod raw;
+pub mod redirects;
+pub mod refusals;
 pub mod request_hash;
+pub mod response_rewrite;
 pub mod retry;
 pub mod rewrite;
 pub mod slow_start;
@@ -50,6 +64,22 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<compression::Compression>(),
     register::<sticky::Sticky>(),
     register::<request_hash::RequestHash>(),
+    register::<attempts::SilenceLimits>(),
+    register::<attempts::IdempotentRetries>(),
+    register::<forwarded_headers::ForwardedHeaders>(),
+    register::<header_templates::HeaderTemplates>(),
+    register::<response_rewrite::ResponseRewrite>(),
+    register::<redirects::RedirectUrl>(),
+    register::<cors_headers::CorsHeaders>(),
+    register::<exemptions::Exemptions>(),
+    register::<client_identity::ClientIdentity>(),
+    register::<password_login::PasswordLogin>(),
+    register::<concurrency_limit::ConcurrencyLimit>(),
+    register::<forward_auth::ForwardAuth>(),
+    register::<refusals::RateLimitStatus>(),
+    register::<body_limit::BufferedBody>(),
+    register::<affinity::CookieAffinity>(),
+    register::<error_service::ErrorService>(),
     register::<error_pages::ErrorPages>(),
     register::<cookie_rewrite::CookieRewrite>(),
     register::<access_log::AccessLog>(),

@@ -2,9 +2,11 @@
 
 use envoy_types::pb::envoy::config::route::v3::route_action::HashPolicy;
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::{self, PolicySpecifier};
+use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
 
 use crate::envoy::EnvoyRoute;
 use crate::policy::{NoKey, Policy, listed, size_of_parts};
+use crate::proto::regex;
 
 /// A request that has none of the parts goes to any backend.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub enum HashSource {
     Parameter(String),
     Cookie(String),
     ClientIp,
+    /// Without the query.
+    Path,
 }
 
 impl Policy for RequestHash {
@@ -40,6 +44,7 @@ impl Policy for RequestHash {
             HashSource::Parameter(name) => format!("by the parameter {name}"),
             HashSource::Cookie(name) => format!("by the cookie {name}"),
             HashSource::ClientIp => "by the client's address".into(),
+            HashSource::Path => "by the path".into(),
         }))
     }
 
@@ -50,7 +55,7 @@ impl Policy for RequestHash {
     fn size(&self) -> usize {
         size_of_parts(self.0.iter().map(|part| match &part.source {
             HashSource::Header(name) | HashSource::Parameter(name) | HashSource::Cookie(name) => name.len(),
-            HashSource::ClientIp => 0,
+            HashSource::ClientIp | HashSource::Path => 0,
         }))
     }
 
@@ -60,6 +65,16 @@ impl Policy for RequestHash {
             let specifier = match source.clone() {
                 HashSource::Header(header_name) => {
                     PolicySpecifier::Header(hash_policy::Header { header_name, regex_rewrite: None })
+                }
+                HashSource::Path => {
+                    let query = RegexMatchAndSubstitute {
+                        pattern: Some(regex(r"\?.*".into())),
+                        substitution: String::new(),
+                    };
+                    PolicySpecifier::Header(hash_policy::Header {
+                        header_name: ":path".into(),
+                        regex_rewrite: Some(query),
+                    })
                 }
                 HashSource::Parameter(name) => {
                     PolicySpecifier::QueryParameter(hash_policy::QueryParameter { name })

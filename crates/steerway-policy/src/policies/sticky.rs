@@ -12,7 +12,7 @@ use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::{
 };
 use envoy_types::pb::envoy::config::route::v3::route_action::{ClusterSpecifier, HashPolicy};
 use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
-use envoy_types::pb::envoy::config::route::v3::{Route, route::Action};
+use envoy_types::pb::envoy::config::route::v3::{Route, RouteAction, route::Action};
 use steerway_model::config::Config;
 use steerway_model::config::formats::{CookieName, NonZeroDuration};
 use steerway_model::{Backend, ValueMatch};
@@ -63,39 +63,50 @@ impl Policy for Sticky {
         };
         action.hash_policy =
             vec![HashPolicy { policy_specifier: Some(PolicySpecifier::Cookie(cookie)), terminal: true }];
-        let Some(ClusterSpecifier::WeightedClusters(split)) = &mut action.cluster_specifier else { return };
         let lifetime = max_age.map(|age| format!("; Max-Age={}", age.as_secs())).unwrap_or_default();
         let secure = if is_https { "; Secure" } else { "" };
-        for cluster in split.clusters.iter_mut().filter(|cluster| is_valid(cluster)) {
-            let name = literal(&self.service_cookie(cluster));
-            let cookie = format!("{name}=1{lifetime}; Path=/; SameSite=Lax{secure}; HttpOnly");
-            // The default action appends, which keeps the backend's own cookies.
-            let header = set_header("set-cookie", &cookie).header;
-            cluster.response_headers_to_add.push(HeaderValueOption { header, ..Default::default() });
-        }
+        add_service_cookies(
+            &self.cookie,
+            &format!("{lifetime}; Path=/; SameSite=Lax{secure}; HttpOnly"),
+            action,
+        );
     }
 
     fn envoy_routes_before(&self, route: &Route) -> Vec<Route> {
-        let mut without_clusters = route.clone();
-        let clusters = split_of(&mut without_clusters).map(std::mem::take).unwrap_or_default();
-        let to_one = |mut cluster: ClusterWeight| {
-            let pattern = format!(r"(.*; *)?\Q{}\E=.*", self.service_cookie(&cluster));
-            // The client has the cookie that `apply_to_envoy_route` added last.
-            cluster.response_headers_to_add.pop();
-            let mut route = without_clusters.clone();
-            route.r#match.as_mut()?.headers.push(header_matcher("cookie", &ValueMatch::Regex(pattern)));
-            split_of(&mut route)?.push(cluster);
-            Some(route)
-        };
-        clusters.into_iter().filter(is_valid).filter_map(to_one).collect()
+        routes_for_service_cookies(&self.cookie, route)
     }
 }
 
-impl Sticky {
-    /// Each service has a cookie of its own, so routes with different splits do not overwrite each other's.
-    fn service_cookie(&self, cluster: &ClusterWeight) -> String {
-        format!("{}.{}", self.cookie, &fingerprint(&cluster.name)[..8])
+/// Has each service of a split set its cookie. Each of the attributes starts with `; `.
+pub(super) fn add_service_cookies(name: &str, attributes: &str, action: &mut RouteAction) {
+    let Some(ClusterSpecifier::WeightedClusters(split)) = &mut action.cluster_specifier else { return };
+    for cluster in split.clusters.iter_mut().filter(|cluster| is_valid(cluster)) {
+        let cookie = literal(&format!("{}=1{attributes}", service_cookie(name, cluster)));
+        // The default action appends, which keeps the backend's own cookies.
+        let header = set_header("set-cookie", &cookie).header;
+        cluster.response_headers_to_add.push(HeaderValueOption { header, ..Default::default() });
     }
+}
+
+/// For each service of a split, a route for the clients that have its cookie.
+pub(super) fn routes_for_service_cookies(name: &str, route: &Route) -> Vec<Route> {
+    let mut without_clusters = route.clone();
+    let clusters = split_of(&mut without_clusters).map(std::mem::take).unwrap_or_default();
+    let to_one = |mut cluster: ClusterWeight| {
+        let pattern = format!(r"(.*; *)?\Q{}\E=.*", service_cookie(name, &cluster));
+        // The client has the cookie that `add_service_cookies` added last.
+        cluster.response_headers_to_add.pop();
+        let mut route = without_clusters.clone();
+        route.r#match.as_mut()?.headers.push(header_matcher("cookie", &ValueMatch::Regex(pattern)));
+        split_of(&mut route)?.push(cluster);
+        Some(route)
+    };
+    clusters.into_iter().filter(is_valid).filter_map(to_one).collect()
+}
+
+/// Each service has a cookie of its own, so routes with different splits do not overwrite each other's.
+fn service_cookie(name: &str, cluster: &ClusterWeight) -> String {
+    format!("{name}.{}", &fingerprint(&cluster.name)[..8])
 }
 
 /// No client is kept with a backend that can only fail.

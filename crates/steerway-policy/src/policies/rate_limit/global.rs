@@ -67,7 +67,7 @@ pub(super) fn apply_to_route(limits: &RateLimits, route: &mut EnvoyRoute<'_>) {
 }
 
 fn filter(service: &LimitService, limits: &[&RateLimit], proxy: &dyn ProxyView) -> api::RateLimit {
-    let rules = |RateLimit { id, requests, per, by, service: _ }: &RateLimit| {
+    let rules = |RateLimit { id, requests, per, by, service: _, leeway: _ }: &RateLimit| {
         let descriptor_value = literal(&format!("{} {id}", proxy.proxy_name()));
         let name = GenericKey { descriptor_key: "limit".into(), descriptor_value, ..Default::default() };
         let limit =

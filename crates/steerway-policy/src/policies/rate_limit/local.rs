@@ -19,7 +19,7 @@ use envoy_types::pb::envoy::r#type::v3::TokenBucket;
 use envoy_types::pb::google::protobuf::{BoolValue, value::Kind};
 use steerway_model::Route;
 
-use super::{CountedBy, NO_HEADER, RateLimit, RateLimits};
+use super::{CountedBy, NO_HEADER, RateLimit, RateLimits, per_client};
 use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterStage};
 use crate::policy::Policy;
@@ -40,6 +40,7 @@ pub(super) fn filters() -> [ChainFilter; 2] {
 fn local_limits(limits: &RateLimits) -> impl Iterator<Item = (String, &RateLimit)> {
     limits.0.iter().enumerate().filter(|(_, limit)| limit.service.is_none()).map(
         |(index, limit)| match &limit.by {
+            _ if limit.has_exemptions() => (format!("{index}/exempt"), limit),
             CountedBy::Header(name) => (format!("{index} {name}"), limit),
             CountedBy::ClientIp | CountedBy::Nothing => (index.to_string(), limit),
         },
@@ -60,7 +61,7 @@ pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfigurati
         let mut keys = BTreeSet::new();
         let mut by_id = BTreeMap::new();
         for (key, limit) in all.filter(|(_, limit)| usize::from(limit.by.is_early()) == stage) {
-            keys.insert((key, &limit.by));
+            keys.insert((key, &limit.by, limit.has_exemptions()));
             by_id.insert(&limit.id, limit);
         }
         if by_id.is_empty() {
@@ -72,7 +73,11 @@ pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfigurati
             filter_enforced: per_million(1_000_000),
             rate_limits: keys
                 .into_iter()
-                .flat_map(|(key, by)| by.rules(&from_metadata(filter, key)))
+                .flat_map(|(key, by, has_exemptions)| {
+                    let rules = by.rules(&from_metadata(filter, key)).into_iter();
+                    rules
+                        .map(move |rule| if has_exemptions { per_client::with_exemption(rule) } else { rule })
+                })
                 .collect(),
             descriptors: by_id.into_values().flat_map(descriptors).collect(),
             max_dynamic_descriptors: uint(MAX_TRACKED[stage]),
@@ -103,12 +108,12 @@ fn from_metadata(filter: &str, key: String) -> ActionSpecifier {
 
 /// An entry without a value gives each value a bucket of its own.
 fn descriptors(limit: &RateLimit) -> Vec<LocalRateLimitDescriptor> {
-    let RateLimit { id, requests, per, by, service: _ } = limit;
+    let RateLimit { id, requests, per, by, service: _, leeway } = limit;
     let entry = |(key, value): (&str, &str)| Entry { key: key.into(), value: value.into() };
     let descriptor = |second: Option<(&str, &str)>| LocalRateLimitDescriptor {
         entries: [("limit", &**id)].into_iter().chain(second).map(entry).collect(),
         token_bucket: Some(TokenBucket {
-            max_tokens: *requests,
+            max_tokens: leeway.map_or(*requests, |leeway| leeway.burst),
             tokens_per_fill: uint(*requests),
             fill_interval: duration(*per),
         }),
@@ -116,6 +121,9 @@ fn descriptors(limit: &RateLimit) -> Vec<LocalRateLimitDescriptor> {
     };
     match by {
         CountedBy::Nothing => vec![descriptor(None)],
+        CountedBy::ClientIp if limit.has_exemptions() => {
+            per_client::by_exemption(&descriptor(Some(("remote_address", ""))))
+        }
         CountedBy::ClientIp => vec![descriptor(Some(("remote_address", "")))],
         CountedBy::Header(_) => {
             vec![descriptor(Some(("header", ""))), descriptor(Some(("header_match", NO_HEADER)))]

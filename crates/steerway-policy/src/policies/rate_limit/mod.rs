@@ -2,6 +2,7 @@
 
 mod global;
 mod local;
+mod per_client;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +14,8 @@ use steerway_model::config::formats::{HeaderName, Identifier, List, NonZeroDurat
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Value, any_of, json};
 use steerway_model::{ClusterRef, Guard, Name, Route, Traffic, UpstreamOverride, ValueMatch};
 
+pub use self::per_client::ClientRate;
+use self::per_client::Leeway;
 use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterStage};
 use crate::policy::{Policy, listed, size_of_parts};
@@ -35,6 +38,8 @@ pub struct RateLimit {
     per: Duration,
     by: CountedBy,
     service: Option<LimitService>,
+    /// Only for a limit that `RateLimits::for_each_client` makes.
+    leeway: Option<Leeway>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -66,14 +71,15 @@ impl Policy for RateLimits {
     type Format = Self;
 
     fn summary(&self) -> String {
-        listed(self.0.iter().map(|RateLimit { id: _, requests, per, by, service }| {
+        listed(self.0.iter().map(|RateLimit { id: _, requests, per, by, service, leeway }| {
+            let burst = leeway.map(|leeway| format!(", {} at once", leeway.burst)).unwrap_or_default();
             let by = match by {
                 CountedBy::Nothing => String::new(),
                 CountedBy::ClientIp => " by client_ip".into(),
                 CountedBy::Header(name) => format!(" by {name}"),
             };
             let counter = service.as_ref().map_or("each Envoy", |service| &service.name);
-            format!("{requests} per {}{by} (counted by {counter})", humantime::format_duration(*per))
+            format!("{requests} per {}{by}{burst} (counted by {counter})", humantime::format_duration(*per))
         }))
     }
 
@@ -85,8 +91,9 @@ impl Policy for RateLimits {
 
     /// An id has the route's place in its list, which changes when an earlier route is removed.
     fn comparable(&self) -> String {
-        let limits =
-            self.0.iter().map(|RateLimit { id: _, requests, per, by, service }| (requests, per, by, service));
+        let limits = self.0.iter().map(|RateLimit { id: _, requests, per, by, service, leeway }| {
+            (requests, per, by, service, leeway)
+        });
         format!("{:?}", Vec::from_iter(limits))
     }
 
@@ -251,7 +258,7 @@ impl RateLimitConfig {
         }
         let service =
             service.map(|name| LimitService { name, domain: domain.unwrap_or_else(|| "steerway".into()) });
-        Some(RateLimit { id: String::new(), requests: requests?, per, by, service })
+        Some(RateLimit { id: String::new(), requests: requests?, per, by, service, leeway: None })
     }
 }
 

@@ -11,6 +11,7 @@
 ---@field replace fun(self: Headers, name: string, value: string)
 
 ---@class Metadata
+---@field [string] any
 ---@field get fun(self: Metadata, key: string): any
 
 ---@class HasMetadata
@@ -23,7 +24,14 @@
 ---@class Buffer
 ---@field setBytes fun(self: Buffer, bytes: string)
 
+---@class Tls
+---@field [string] fun(self: Tls): string
+---@field peerCertificatePresented fun(self: Tls): boolean
+---@field peerCertificateValidated fun(self: Tls): boolean
+
 ---@class StreamInfo
+---@field downstreamRemoteAddress fun(self: StreamInfo): string
+---@field downstreamSslConnection fun(self: StreamInfo): Tls?
 ---@field dynamicMetadata fun(self: StreamInfo): DynamicMetadata
 ---@field routeName fun(self: StreamInfo): string
 
@@ -32,8 +40,11 @@
 ---@field bodyChunks fun(self: Handle): fun(): Buffer
 ---@field clearRouteCache fun(self: Handle)
 ---@field headers fun(self: Handle): Headers
+---@field httpCall fun(self: Handle, cluster: string, headers: table, body: string?, options: table): table<string, string|string[]>, string?
 ---@field logErr fun(self: Handle, message: string)
 ---@field respond fun(self: Handle, headers: table<string, string>, body: string)
 ---@field route fun(self: Handle): HasMetadata
+---@field setUpstreamOverrideHost fun(self: Handle, address: string, is_strict: boolean)
 ---@field streamInfo fun(self: Handle): StreamInfo
+---@field timestamp fun(self: Handle): number
 ---@field virtualHost fun(self: Handle): HasMetadata

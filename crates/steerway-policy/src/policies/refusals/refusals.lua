@@ -1,0 +1,19 @@
+-- Gives the refusals of earlier filters the status and the challenge that the route asks for.
+
+---@type Variables
+local variables = ...
+
+---@type Step
+return {
+  on_response = function(handle, settings)
+    local headers = handle:headers()
+    local status = headers:get(":status")
+    if status == "429" and settings.limit_status and variables.is_local(headers) then
+      if not variables.kept(handle, "has_too_many_requests") then
+        headers:replace(":status", settings.limit_status)
+      end
+    elseif status == "401" and settings.challenge and variables.is_local(headers) then
+      headers:replace("www-authenticate", settings.challenge)
+    end
+  end,
+}
