@@ -7,7 +7,7 @@ use steerway_model::{TlsParameters, TlsVersion};
 use steerway_util::text::guess_or_list;
 
 /// What Envoy's BoringSSL has for TLS 1.2, by OpenSSL's names. Envoy would reject the listener for any other.
-pub const CIPHERS: [&str; 12] = [
+const CIPHERS: [&str; 12] = [
     "ECDHE-ECDSA-AES128-GCM-SHA256",
     "ECDHE-RSA-AES128-GCM-SHA256",
     "ECDHE-ECDSA-AES256-GCM-SHA384",
@@ -61,7 +61,9 @@ impl Choice for Versions {
     const WORDS: &[(&str, TlsVersion)] = &[("1.2", TlsVersion::V1_2), ("1.3", TlsVersion::V1_3)];
 }
 
-struct Cipher;
+/// A cipher suite for TLS 1.2, by OpenSSL's name.
+#[derive(Debug)]
+pub struct Cipher;
 
 impl TextFormat for Cipher {
     type Value = &'static str;

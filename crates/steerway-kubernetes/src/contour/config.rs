@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
+use steerway_model::config::TextFormat;
 use steerway_model::{TlsParameters, TlsVersion};
-use steerway_policy::CIPHERS;
+use steerway_policy::Cipher;
 use steerway_policy::compression::Encoding;
 use steerway_policy::connection_options::{ConnectionOptions, ServerHeader};
 use steerway_util::text::guess_or_list;
@@ -332,6 +333,7 @@ impl File {
             )?,
             max_requests: limit(listener.max_requests_per_connection),
             max_concurrent_streams: limit(listener.http2_max_concurrent_streams),
+            ..ConnectionOptions::default()
         })
     }
 }
@@ -357,12 +359,7 @@ impl Tls {
         // Brackets hold a group of equal preference.
         let names =
             self.cipher_suites.iter().flat_map(|group| group.trim().trim_matches(['[', ']']).split('|'));
-        let cipher = |name: &str| {
-            let known = CIPHERS.into_iter().find(|known| *known == name);
-            known.ok_or_else(|| {
-                format!("the cipher suite {name} is not supported; {}", guess_or_list(name, CIPHERS))
-            })
-        };
+        let cipher = |name| Cipher::parse(name).map_err(|error| error.to_string());
         Ok(TlsParameters { min_version, max_version, ciphers: names.map(cipher).collect::<Result<_, _>>()? })
     }
 }

@@ -66,6 +66,7 @@ impl HostPolicies {
         if let Some(encoding) = config.compression.0 {
             Compressor { encoding, min_bytes: MIN_COMPRESSED_BYTES }.attach(&mut others);
         }
+        rate_limit::warn_of_variables(root, rate_limit_policy, lookup);
         let local = rate_limit_policy
             .local
             .as_ref()

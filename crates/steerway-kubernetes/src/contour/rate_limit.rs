@@ -5,7 +5,12 @@ use std::time::Duration;
 use steerway_model::Policies;
 use steerway_policy::Policy;
 use steerway_policy::rate_limit::descriptors::{DescriptorEntry, DescriptorLimits, DescriptorService};
+use steerway_policy::rate_limit::{ClientRate, RateLimits};
+use steerway_policy::refusals::{RateLimitHeaders, RateLimitStatus};
 
+use super::headers::{self, Edits};
+use super::includes::Proxy;
+use super::report::Problem;
 use super::{conditions, extension, values, wire};
 use crate::ingress::lookup::Lookup;
 
@@ -26,10 +31,29 @@ pub(super) fn local(written: &wire::LocalRateLimit, owner: &str) -> Result<Polic
     if *requests == 0 {
         return Err("a local limit's requests must be at least 1".into());
     }
+    if *response_status_code != 0 && !(400..600).contains(response_status_code) {
+        return Err("a local limit's responseStatusCode must be from 400 to 599".into());
+    }
+    let set = response_headers_to_add.clone();
+    headers::edits(&wire::HeadersPolicy { set: set.clone(), remove: Vec::new() }, &[])
+        .and_then(Edits::without_host)?;
     let mut policies = Policies::default();
-    // LOCAL
-    let _ = (per, burst, response_status_code, response_headers_to_add, owner, &mut policies);
+    let rate = ClientRate { requests: *requests, per, burst: requests.saturating_add(*burst) };
+    RateLimits::for_all_clients(owner, rate).attach(&mut policies);
+    RateLimitStatus(if *response_status_code == 0 { 429 } else { *response_status_code })
+        .attach(&mut policies);
+    RateLimitHeaders(set.into_iter().map(|header| (header.name, header.value)).collect())
+        .attach(&mut policies);
     Ok(policies)
+}
+
+pub(super) fn warn_of_variables(proxy: &Proxy, policy: &wire::RateLimitPolicy, lookup: &mut Lookup<'_>) {
+    let mut headers = policy.local.iter().flat_map(|local| &local.response_headers_to_add);
+    if headers.any(|header| header.value.matches('%').count() > 1) {
+        let message =
+            "the values of a local limit's responseHeadersToAdd are sent as they are, without variables";
+        lookup.report(proxy).warn(Problem::difference(message));
+    }
 }
 
 /// What the policy sets, if it sets anything. A route then does not get its host's.

@@ -8,7 +8,7 @@ use super::guards::HostPolicies;
 use super::includes::{self, Broken, Included, Proxy};
 use super::report::{OrProblem, Problem};
 use super::route::RouteBuilder;
-use super::wire;
+use super::{rate_limit, wire};
 use crate::ingress::lookup::Lookup;
 
 /// Its match has no host yet.
@@ -110,6 +110,7 @@ fn build(
         }
         let path = path_rewrite(&written.path_rewrite_policy.replace_prefix, &mut matches.path, prefixes)?;
         let owner = format!("HTTPProxy {} {name} {}", root.key, matches.path.text());
+        rate_limit::warn_of_variables(proxy, &written.rate_limit_policy, lookup);
         let policies = host.for_route(written, &owner, lookup)?;
         RouteBuilder { proxy, index, written, lookup, policies }.build(path)
     };

@@ -26,7 +26,8 @@ local function rewritten(cookie, rule)
 end
 
 ---@param handle Handle
-function envoy_on_response(handle)
+---@param settings table
+local function on_response(handle, settings)
   local headers = handle:headers()
   local backend = headers:get(BACKEND_HEADER)
   headers:remove(BACKEND_HEADER)
@@ -34,9 +35,8 @@ function envoy_on_response(handle)
   if count == 0 then
     return
   end
-  local metadata = handle:metadata()
-  local of_route = metadata:get("route") or {}
-  local of_backend = backend and metadata:get(backend) or {}
+  local of_route = settings.route or {}
+  local of_backend = backend and settings[backend] or {}
   ---@type string[]
   local cookies = {}
   for index = 1, count do
@@ -49,3 +49,6 @@ function envoy_on_response(handle)
     headers:add("set-cookie", cookie)
   end
 end
+
+---@type Step
+return { on_response = on_response }
