@@ -85,6 +85,7 @@ impl RouteBuilder<'_, '_> {
                     service: backend.service,
                     upstream: backend.upstream,
                     per_million: percent * 10_000,
+                    host: None,
                 });
             } else {
                 backends.push(backend);
