@@ -17,8 +17,12 @@ use super::object::text;
 
 const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io";
 const POLICY_API: &str = "/apis/policy.steerway";
-/// Each group lists those of both, and the source takes only the group's own.
-const KINDS: [&str; 13] = [
+const CONTOUR_API: &str = "/apis/projectcontour.io";
+/// Each group lists those of all, and the source takes only the group's own.
+const KINDS: [&str; 16] = [
+    "ExtensionService",
+    "HTTPProxy",
+    "TLSCertificateDelegation",
     "ListenerPolicy",
     "RoutePolicy",
     "ServicePolicy",
@@ -94,7 +98,7 @@ impl StorageKey {
 
 fn plural(kind: &str) -> String {
     match kind.to_ascii_lowercase() {
-        kind if kind.ends_with("cy") => format!("{}ies", kind.trim_end_matches('y')),
+        kind if kind.ends_with("cy") || kind.ends_with("xy") => format!("{}ies", kind.trim_end_matches('y')),
         kind if kind.ends_with('s') => kind + "es",
         kind => kind + "s",
     }
@@ -151,6 +155,10 @@ impl ApiServer {
             Ok(json!({"versions": [{"groupVersion": "gateway.networking.k8s.io/v1"}]}))
         } else if uri.path() == POLICY_API {
             Ok(json!({"versions": [{"groupVersion": "policy.steerway/v1alpha1"}]}))
+        } else if uri.path() == CONTOUR_API {
+            let versions =
+                ["v1", "v1alpha1"].map(|name| json!({"groupVersion": format!("projectcontour.io/{name}")}));
+            Ok(json!({"versions": versions}))
         } else if key.plural.is_empty() {
             Ok(json!({"resources": KINDS.map(|kind| json!({"name": plural(kind)}))}))
         } else if key.name.is_empty() {

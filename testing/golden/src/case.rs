@@ -51,6 +51,9 @@ pub(super) struct KubernetesFlags {
     pub(super) ingress_external_names: bool,
     pub(super) ingress_proxy_protocol: bool,
     pub(super) ingress_trusted_proxies: Vec<String>,
+    pub(super) ingress_root_namespaces: Vec<String>,
+    /// The content of the file.
+    pub(super) contour_config: Value,
     pub(super) no_gateway: bool,
     pub(super) gateway_controller: Option<String>,
     pub(super) gateway_bind: Option<Vec<IpAddr>>,

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Error, Result, ensure};
 use serde_json::Value;
 use steerway_kubernetes::{
-    GatewaySettings, IngressSettings, Issuer, KubernetesSettings, KubernetesSource, Provisioning,
+    ContourConfig, GatewaySettings, IngressSettings, Issuer, KubernetesSettings, KubernetesSource,
+    Provisioning,
 };
 use steerway_model::Update;
 use steerway_model::source::{Source, SourceContext, SourceReporter};
@@ -107,6 +108,8 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
             .iter()
             .map(|cidr| cidr.parse())
             .collect::<Result<_, _>>()?,
+        root_namespaces: flags.ingress_root_namespaces.iter().cloned().collect(),
+        contour: ContourConfig::parse(&flags.contour_config.to_string()).map_err(Error::msg)?.into(),
         ..IngressSettings::default()
     };
     let issuer = flags.gateway_issuer.as_ref().map(|name| Issuer::open(certificates::folder().join(name)));

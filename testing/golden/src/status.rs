@@ -72,6 +72,14 @@ fn conditions(all: &[Value], generation: &Value) -> Value {
         if !message.is_empty() {
             by_type.insert(format!("{kind} message"), json!(message));
         }
+        for list in ["errors", "warnings"] {
+            let entry = |entry: &Value| {
+                json!(["type", "reason", "message"].map(|field| text(&entry[field])).join(": "))
+            };
+            by_type.extend(
+                condition[list].as_array().map(|entries| (list.into(), entries.iter().map(entry).collect())),
+            );
+        }
     }
 
     by_type.into()

@@ -9,7 +9,6 @@ use crate::go;
 use crate::peers::{self, PeerInstaller};
 use crate::shell::{cargo, run, target_dir};
 
-const CONTOUR: &str = "github.com/projectcontour/contour@v1.33.8";
 /// Only its CRDs are used. The version is the one that Contour requires.
 const CERT_MANAGER: &str = "github.com/cert-manager/cert-manager@v1.18.6";
 /// The suite's gRPC backend.
@@ -36,7 +35,7 @@ const CONTOUR_PEERS: &[PeerInstaller] = &[
     peers::RATE_LIMIT_SERVICE,
     peers::VALKEY_SERVER,
     ECHO,
-    ("STEERWAY_TEST_CONTOUR", || go::source(CONTOUR)),
+    peers::CONTOUR,
     ("STEERWAY_TEST_CERT_MANAGER", || go::source(CERT_MANAGER)),
     ("STEERWAY_TEST_CONTOUR_SUITE", || of_contour(BUILD_TESTS, "./test/e2e/httpproxy", "contour-suite")),
     ("STEERWAY_TEST_YAGES", || go::foreign_in(&go::source(YAGES)?, &["build"], go::TAGS, ".", "yages")),
@@ -48,7 +47,7 @@ const REFERENCE: PeerInstaller =
     ("STEERWAY_TEST_CONTOUR_PROGRAM", || of_contour(&["build"], "./cmd/contour", "contour"));
 
 fn of_contour(verb: &[&str], package: &str, name: &str) -> Result<PathBuf> {
-    go::foreign_in(&go::source(CONTOUR)?, verb, &format!("{},e2e", go::TAGS), package, name)
+    go::foreign_in(&go::source(peers::CONTOUR_MODULE)?, verb, &format!("{},e2e", go::TAGS), package, name)
 }
 
 /// The first argument may name a suite. Without any argument both run, and other arguments are for Gateway API's.

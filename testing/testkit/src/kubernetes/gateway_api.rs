@@ -16,6 +16,13 @@ pub enum ReleaseChannel {
     Experimental,
 }
 
+/// In YAML. Those for Contour's own deployment are left out, since they are large.
+pub fn contour_crds() -> Vec<String> {
+    let file = Path::new(&peer("Contour", "STEERWAY_TEST_CONTOUR")).join("examples/contour/01-crds.yaml");
+    let text = fs::read_to_string(file).unwrap();
+    text.split("\n---\n").filter(|yaml| !yaml.contains("\n    kind: Contour")).map(Into::into).collect()
+}
+
 impl Api {
     /// Returns when the API server serves them.
     pub async fn install_gateway_api(&self, channel: ReleaseChannel) {
@@ -42,13 +49,23 @@ impl Api {
         self.install_crds_in(&folder, |yaml| yaml).await;
     }
 
+    /// Installs the CRDs of HTTPProxy, ExtensionService and TLSCertificateDelegation.
+    pub async fn install_contour_crds(&self) {
+        self.install_each(contour_crds()).await;
+    }
+
     async fn install_crds_in(&self, folder: &Path, edit: impl Fn(String) -> String) {
+        let files =
+            fs::read_dir(folder).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
+        self.install_each(files.map(edit).collect()).await;
+    }
+
+    async fn install_each(&self, documents: Vec<String>) {
         let mut wanted = Vec::new();
-        for file in fs::read_dir(folder).unwrap() {
-            let yaml = fs::read_to_string(file.unwrap().path()).unwrap();
+        for yaml in documents {
             if yaml.lines().any(|line| line == "kind: CustomResourceDefinition") {
                 let request = http::Request::post(CRDS).header("content-type", "application/yaml");
-                let created = self.0.request::<Value>(request.body(edit(yaml).into()).unwrap());
+                let created = self.0.request::<Value>(request.body(yaml.into()).unwrap());
                 let crd = crate::within("a CRD to be created", created).await.unwrap();
                 let text = |value: &Value| value.as_str().unwrap().to_owned();
                 let path = format!(

@@ -21,7 +21,7 @@ use tempfile::TempDir;
 use self::addresses::NODE;
 pub use self::addresses::{API_SERVER, HOST};
 pub use self::api::Api;
-pub use self::gateway_api::ReleaseChannel;
+pub use self::gateway_api::{ReleaseChannel, contour_crds};
 pub use self::kubelet::{Image, Kubelet, SPARE_BALANCER_ADDRESS, ServiceNetwork, WatchCache};
 pub use self::proxy::{ApiFault, ApiProxy};
 use crate::certs::Authority;

@@ -41,7 +41,7 @@ local function on_response(handle, settings)
   local cookies = {}
   for index = 1, count do
     local cookie = headers:getAtIndex("set-cookie", index - 1) or ""
-    local name = cookie:match("^%s*([^=;%s]*)")
+    local name = cookie:match("^%s*([^=;%s]+)%s*=") or ""
     cookies[index] = rewritten(rewritten(cookie, of_route[name]), of_backend[name])
   end
   headers:remove("set-cookie")
