@@ -392,3 +392,30 @@ impl GlobalAuth {
         }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_read_or_reported_or_refused() {
+        let file = "debug: false\ntracing:\njson-fields: [path]\ncluster: {dns-lookup-family: v6}\ndisablePermitInsecure: true\n";
+        let map = format!("kind: ConfigMap\ndata:\n  contour.yaml: |\n    {}", file.replace('\n', "\n    "));
+        for text in [file, &map, &file.replace('\n', "\r\n")] {
+            let config = ContourConfig::parse(text).unwrap();
+            assert!(config.ignores_permit_insecure);
+            let keys: Vec<_> = config.ignored.iter().filter_map(|message| message.split('`').nth(1)).collect();
+            assert_eq!(keys, ["json-fields", "cluster.dns-lookup-family"]);
+        }
+        assert!(ContourConfig::parse("# nothing\n").is_ok_and(|config| config.authorization.is_none()));
+        for (text, cause) in [
+            ("globalExtAuht: {}", "globalExtAuth"),
+            ("globalExtAuth: {extensionServce: a/b}", "extensionServce"),
+            ("kind: ContourConfiguration", "is not read"),
+            ("timeouts: {request-timeout: soon}", "timeouts.request-timeout"),
+        ] {
+            let error = ContourConfig::parse(text).unwrap_err();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+}

@@ -64,7 +64,11 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
         secure.extend(serves_https.then_some(route));
     }
     let served = &mut lookup.output.served;
-    plain.append(&mut served.plain);
+    // An Ingress's routes would otherwise be a way around the client validation.
+    for route in served.plain.drain(..) {
+        let needs_tls = verifies_clients && !is_acme_challenge(&route.matches.path);
+        plain.push(if needs_tls { https_redirect(&route, false) } else { route });
+    }
     secure.append(&mut served.secure);
     for routes in [&mut plain, &mut secure] {
         routes.sort_by_cached_key(|route| {

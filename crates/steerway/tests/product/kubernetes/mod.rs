@@ -4,6 +4,7 @@ mod access_rules;
 mod chart;
 mod exec_plugin;
 mod gateway;
+mod httpproxy;
 mod ingress;
 mod manifests;
 mod migration;

@@ -1,0 +1,119 @@
+//! Includes, the ownership of hosts, and status.
+
+use super::*;
+
+const TO_WEB: &str = "routes: [{services: [{name: web, port: 80}]}]";
+
+#[test]
+fn crds_may_come_later_and_includes_cross_namespaces_but_hosts_do_not() {
+    in_own_network(async {
+        let cluster = Kubernetes::without_controllers().await;
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        api.apply(ingress("old", &[["old.test", "Prefix", "/", "web"]])).await;
+        let serve = serve(&cluster, &["--ingress-address", "192.0.2.7"]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        assert_eq!(get("old.test", "/").await, "web");
+
+        api.install_contour_crds().await;
+        add_namespace(api, "team").await;
+        let child = proxy("team/blog", "routes: [{directResponsePolicy: {statusCode: 200, body: blog}}]");
+        api.apply(child.clone()).await;
+        has_status(api, &child, &[r#""currentStatus":"orphaned""#]).await;
+        let includes = "includes:
+- {name: blog, namespace: team, conditions: [{prefix: /blog}, {header: {name: x-beta, notpresent: true}}]}
+- {name: absent, conditions: [{prefix: /absent}]}";
+        let root = proxy("shop", &format!("virtualhost: {{fqdn: Shop.test}}\n{includes}\n{TO_WEB}"));
+        api.apply(root.clone()).await;
+        has_status(api, &root, &[INVALID, "IncludeNotFound", r#""ip":"192.0.2.7""#]).await;
+        has_status(api, &child, &[VALID]).await;
+        settles_on("shop.test", "/blog/1", "blog").await;
+        assert_eq!(exchange("GET", "shop.test", "/blog", &[("x-beta", "1")]).await.body(), "web");
+        assert_eq!(get("shop.test", "/absent").await, "502");
+        assert_eq!(get("shop.test", "/").await, "web");
+
+        // A host stays with the namespace of its oldest object, of either kind.
+        let answer = "routes: [{directResponsePolicy: {statusCode: 200, body: taken}}]";
+        for host in ["old.test", "shop.test"] {
+            let rival = proxy(&format!("team/{host}"), &format!("virtualhost: {{fqdn: {host}}}\n{answer}"));
+            api.apply(rival.clone()).await;
+            has_status(api, &rival, &[INVALID, "belongs to the namespace default", "--ingress-shared-hosts"]).await;
+            assert_eq!(get(host, "/").await, "web");
+        }
+        api.apply(in_namespace("team", ingress("rival", &[["shop.test", "Prefix", "/pay", "web"]]))).await;
+        has_event(&cluster, &["rival: Conflict", "by the older HTTPProxy default/shop"]).await;
+        assert_eq!(get("shop.test", "/pay").await, "web");
+
+        let foreign = annotated(proxy("foreign", &format!("virtualhost: {{fqdn: foreign.test}}\n{TO_WEB}")), json!({"kubernetes.io/ingress.class": "other"}));
+        api.apply(foreign.clone()).await;
+        api.delete(&root).await;
+        has_status(api, &child, &[r#""currentStatus":"orphaned""#]).await;
+        settles_on("shop.test", "/", "taken").await;
+        assert_eq!(get("foreign.test", "/").await, "404");
+        assert_eq!(api.reread(&foreign).await["status"]["currentStatus"], "NotReconciled");
+        envoy.assert_no_config_errors().await;
+    });
+}
+
+#[test]
+fn a_cycle_or_includes_that_multiply_are_refused_alone() {
+    in_own_network(async {
+        let cluster = with_crds().await;
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        // These would be 2³⁰ routes.
+        for level in 0..30 {
+            let next = format!("level-{}", level + 1);
+            let includes = ["a", "b"].map(|path| format!("{{name: {next}, conditions: [{{prefix: /{path}}}]}}"));
+            api.apply(proxy(&format!("level-{level}"), &format!("includes: [{}]", includes.join(", ")))).await;
+        }
+        api.apply(proxy("level-30", TO_WEB)).await;
+        let ping = proxy("ping", &format!("includes: [{{name: pong, conditions: [{{prefix: /pong}}]}}]\n{TO_WEB}"));
+        api.apply(ping.clone()).await;
+        api.apply(proxy("pong", "includes: [{name: ping, conditions: [{prefix: /ping}]}]")).await;
+        let includes = "includes:
+- {name: level-0, conditions: [{prefix: /many}]}
+- {name: ping, conditions: [{prefix: /ping}]}
+- {name: level-28, conditions: [{prefix: /few}]}";
+        let root = proxy("root", &format!("virtualhost: {{fqdn: a.test}}\n{includes}\n{TO_WEB}"));
+        api.apply(root.clone()).await;
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        for [path, expected] in [["/", "web"], ["/many/a", "500"], ["/few/a/b", "web"], ["/ping", "web"], ["/ping/pong/ping", "502"]] {
+            assert_eq!(get("a.test", path).await, expected, "{path}");
+        }
+        has_status(api, &root, &[INVALID, "IncludeTooLarge", "default/level-0"]).await;
+        has_status(api, &ping, &[INVALID, "default/root -> default/ping -> default/pong -> default/ping"]).await;
+        envoy.assert_no_config_errors().await;
+    });
+}
+
+#[test]
+fn a_secret_of_another_namespace_is_used_only_while_it_is_delegated() {
+    in_own_network(async {
+        let cluster = with_crds().await;
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        let authority = Authority::named("shop");
+        add_namespace(api, "certs").await;
+        api.apply(in_namespace("certs", secret("shared", &authority.issue("a.test,b.test")))).await;
+        let root = proxy("a", &format!("virtualhost: {{fqdn: a.test, tls: {{secretName: certs/shared}}}}\n{TO_WEB}"));
+        api.apply(root.clone()).await;
+        api.apply(annotated(tls::secured("b.test", "shared"), json!({"projectcontour.io/tls-cert-namespace": "certs"}))).await;
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        let hosts = ["a.test", "b.test"].map(|host| Secure::new(&authority, host));
+        has_status(api, &root, &[INVALID, "DelegationNotPermitted"]).await;
+        assert_eq!(get("a.test", "/").await, "500");
+        for (namespace, expected) in [("other", "closed"), ("default", "web"), ("another", "closed"), ("*", "web")] {
+            let spec = format!("delegations: [{{secretName: shared, targetNamespaces: ['{namespace}']}}]");
+            api.apply(object("TLSCertificateDelegation", "certs/all", &spec)).await;
+            for host in hosts {
+                host.settles_on("/", expected).await;
+            }
+        }
+        has_status(api, &root, &[VALID]).await;
+        settles_on("a.test", "/", "301").await;
+        envoy.assert_no_config_errors().await;
+    });
+}

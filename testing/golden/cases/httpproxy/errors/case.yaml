@@ -1,0 +1,1 @@
+kubernetes: {no-gateway: true, ingress-root-namespaces: [default], contour-config: {compression: {algorithm: disabled}}}

@@ -1,0 +1,1 @@
+delete: [HTTPProxy default/root]
