@@ -127,8 +127,9 @@ impl ObjectKind for KubeService {
 
 /// The final dot keeps the resolver from its search list, by which `web.shop` would be another namespace's Service.
 fn external_host(written: &str) -> Result<Host, String> {
-    let own_machine =
-        || Err("its externalName is not used, since it leads to the proxy's own machine".into());
+    let own_machine = || {
+        Err("it is an ExternalName service that points to localhost, the proxy's own machine, so that name is not used".into())
+    };
     let name = written.trim_end_matches('.');
     match name.parse().map_err(|fix| format!("its externalName is not a host: {fix}"))? {
         Host::Ip(ip) if is_on_own_machine(ip) => own_machine(),

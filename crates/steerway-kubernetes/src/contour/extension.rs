@@ -27,26 +27,28 @@ pub(super) fn find(key: &ObjectKey, lookup: &mut Lookup<'_>) -> Result<Extension
     lookup.depend_on(Dependency::ExtensionService(key.clone()));
     let object = lookup.referents.contour.extensions.get(key);
     let object = object.ok_or_else(|| format!("the ExtensionService {key} does not exist"))?;
-    translate(&object, lookup)
-        .map_err(|problem| format!("the ExtensionService {key} is not valid: {}", problem.message))
+    let extension = translate(&object, lookup);
+    let report = lookup.report(&object);
+    let wire::ExtensionSpec { load_balancer_policy, timeout_policy, .. } = &object.body.spec.fields;
+    if backends::hashes(load_balancer_policy) {
+        report.warn(Problem::ignored("a loadBalancerPolicy that hashes is ignored for an ExtensionService"));
+    }
+    if !timeout_policy.idle.is_empty() {
+        report.warn(Problem::ignored("timeoutPolicy.idle is ignored for an ExtensionService"));
+    }
+    extension.map_err(|problem| {
+        let cause = format!("the ExtensionService {key} is not valid: {}", problem.message);
+        report.error(problem);
+        cause
+    })
 }
 
-/// Gives every ExtensionService a report, whether it is used or not.
+/// An ExtensionService has no class. So one that no host uses is ours only where such objects are.
 pub(crate) fn report_all(lookup: &mut Lookup<'_>) {
-    for object in lookup.referents.contour.extensions.all() {
-        lookup.depend_on(Dependency::ExtensionService(object.key.clone()));
-        let outcome = translate(&object, lookup);
-        let report = lookup.report(&object);
-        outcome.err().into_iter().for_each(|problem| report.error(problem));
-        let wire::ExtensionSpec { load_balancer_policy, timeout_policy, .. } = &object.body.spec.fields;
-        if backends::hashes(load_balancer_policy) {
-            report.warn(Problem::ignored(
-                "a loadBalancerPolicy that hashes is ignored for an ExtensionService",
-            ));
-        }
-        if !timeout_policy.idle.is_empty() {
-            report.warn(Problem::ignored("timeoutPolicy.idle is ignored for an ExtensionService"));
-        }
+    let contour = lookup.referents.contour;
+    if contour.serves_without_class {
+        // `find` has put each error into the report.
+        contour.extensions.all().iter().for_each(|object| drop(find(&object.key, lookup)));
     }
 }
 

@@ -53,6 +53,7 @@ pub(crate) struct ContourObjects {
     /// `None` if HTTPProxies are not served.
     discovery: Option<mpsc::Receiver<ServedVersions>>,
     has_discovered: bool,
+    serves_without_class: bool,
     proxies: Reflector<HttpProxy>,
     extensions: Reflector<ExtensionService>,
     delegations: Reflector<CertificateDelegation>,
@@ -90,6 +91,7 @@ impl ContourObjects {
             scopes: scopes.iter().cloned().collect(),
             discovery: settings.http_proxies.then(|| discovery::start(registry, GROUP, wanted)),
             has_discovered: !settings.http_proxies,
+            serves_without_class: false,
             proxies: Reflector::new(registry, &[]),
             extensions: Reflector::new(registry, &[]),
             delegations: Reflector::new(registry, &[]),
@@ -130,7 +132,12 @@ impl ContourObjects {
             let new = self.proxies.get(key).filter(|proxy| is_ours(proxy.body.class.as_deref()));
             self.replace_proxy(key, new, settings, &mut changes);
         }
-        for extension in changed(&mut self.extensions, served.as_ref(), &self.scopes, cx) {
+        let mut extensions = changed(&mut self.extensions, served.as_ref(), &self.scopes, cx);
+        if review_all || served.is_some() {
+            self.serves_without_class = is_ours(None);
+            extensions.extend(self.extensions.all());
+        }
+        for extension in extensions {
             changes.dependencies.push(Dependency::ExtensionService(extension.key.clone()));
             changes.statuses.push(ReportKey::of(&extension));
         }
@@ -203,7 +210,7 @@ impl ContourObjects {
         let mut report = Report::default();
         of_hosts.for_each(|other| report.merge(other));
         if key.resource == ExtensionService::RESOURCE {
-            let object = self.extensions.get(&key.object)?;
+            let object = self.extensions.get(&key.object).filter(|_| is_reached)?;
             return Some(ObjectStatus {
                 write: status::write(&object, &object.body.status, &report, &[]),
                 report,

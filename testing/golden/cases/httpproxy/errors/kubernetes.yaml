@@ -48,7 +48,7 @@ apiVersion: projectcontour.io/v1
 kind: HTTPProxy
 metadata: {name: twice}
 spec:
-  virtualhost: {fqdn: ROUTES.example.com}
+  virtualhost: {fqdn: routes.example.com}
   routes: [{services: [{name: web, port: 80}]}]
 ---
 apiVersion: projectcontour.io/v1
