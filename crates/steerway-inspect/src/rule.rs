@@ -7,6 +7,7 @@ use steerway_model::{
     Action, Backend, FilterChain, HostPattern, Listener, NetworkFilter, Origin, Policies, Route, RouteTable,
 };
 use steerway_policy::RoutePolicies;
+use steerway_policy::redirects::RedirectUrl;
 
 use crate::describe;
 
@@ -136,6 +137,7 @@ impl<'a> Rule<'a> {
         match self.kind {
             _ if self.forwards() => "forward",
             RuleKind::Http { route: Route { action: Action::Redirect(_), .. }, .. } => "redirect",
+            RuleKind::Http { route, .. } if RedirectUrl::whole(route).is_some() => "redirect",
             RuleKind::Http { .. } => "respond",
             _ => "close",
         }
@@ -168,7 +170,12 @@ impl<'a> Rule<'a> {
             RuleKind::Http { route, .. } => match (route.answering_policy(), route.policies.failure()) {
                 (Some(key), _) => format!("let `{key}` answer"),
                 (_, Some(cause)) => format!("{}, since {cause}", describe::action(&route.action)),
-                _ => describe::action(&route.action),
+                _ => match (RedirectUrl::whole(route), &route.action) {
+                    (Some(url), Action::Respond(response)) => {
+                        format!("redirect with {} to {url}", response.status)
+                    }
+                    _ => describe::action(&route.action),
+                },
             },
             RuleKind::Tcp { backends, .. } => describe::forwarding(backends, "close the connection"),
             RuleKind::Udp { backends } => describe::forwarding(backends, "drop the datagrams"),

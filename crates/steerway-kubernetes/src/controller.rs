@@ -18,7 +18,7 @@ use super::service::{KubeService, Port};
 use super::settings::KubernetesSettings;
 use super::slice::EndpointSlice;
 use super::system_roots::SystemRoots;
-use super::watch::{WatchRegistry, WatchScope};
+use super::watch::{Cluster, WatchRegistry, WatchScope};
 
 pub(super) struct Controller {
     services: Reflector<KubeService>,
@@ -124,8 +124,16 @@ impl Controller {
         let targets = policies.update(&self.services, self.gateways.as_mut(), &mut self.dirty_services);
         let Some(ingresses) = &mut self.ingresses else { return true };
         targets.iter().for_each(|ingress| ingresses.handle_new_policies(ingress));
-        let shared =
-            SharedObjects { services: &self.services, secrets: &self.secrets, policies: &policies.index };
+        // Manifests have no EndpointSlices.
+        let is_offline = matches!(self.registry.cluster, Cluster::Offline(_));
+        let has_ready_pod =
+            |service: &ObjectKey| is_offline || has_ready_pod(service, &self.slices_of, &self.slices);
+        let shared = SharedObjects {
+            services: &self.services,
+            secrets: &self.secrets,
+            policies: &policies.index,
+            has_ready_pod: &has_ready_pod,
+        };
         ingresses.build(shared, cx)
     }
 
@@ -168,15 +176,7 @@ impl Controller {
         let (Some(gateways), Some(policies)) = (&mut self.gateways, &self.policies) else {
             return Default::default();
         };
-        let has_ready_pod = |service: &ObjectKey| {
-            let mut slices = self
-                .slices_of
-                .get(service)
-                .into_iter()
-                .flatten()
-                .filter_map(|name| self.slices.get(&service.sibling(name)));
-            slices.any(|slice| slice.body.has_ready_endpoint())
-        };
+        let has_ready_pod = |service: &ObjectKey| has_ready_pod(service, &self.slices_of, &self.slices);
         let lookup = ServiceLookup { services: &self.services, has_ready_pod: &has_ready_pod };
         let has_built = gateways.build(lookup, &policies.index, &mut self.dirty_services, update);
         (has_built, gateways.take_changes())
@@ -223,6 +223,7 @@ impl Controller {
             if names.is_empty() {
                 self.slices_of.remove(&service);
             }
+            self.ingresses.iter_mut().for_each(|ingresses| ingresses.handle_endpoints(&service));
             self.dirty_services.insert(service);
         }
     }
@@ -257,4 +258,13 @@ impl Controller {
             self.sent_ports.insert(key, ports);
         }
     }
+}
+
+fn has_ready_pod(
+    service: &ObjectKey,
+    slices_of: &HashMap<ObjectKey, BTreeSet<Name>>,
+    slices: &Reflector<EndpointSlice>,
+) -> bool {
+    let names = slices_of.get(service).into_iter().flatten();
+    names.filter_map(|name| slices.get(&service.sibling(name))).any(|slice| slice.body.has_ready_endpoint())
 }

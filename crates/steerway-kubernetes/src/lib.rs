@@ -11,6 +11,7 @@ mod ingress;
 mod lease;
 pub mod manifests;
 mod namespace;
+pub mod nginx;
 mod object;
 mod object_name;
 mod object_store;
@@ -32,5 +33,7 @@ mod writer;
 pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;
-pub use self::settings::{GatewaySettings, IngressSettings, KubernetesSettings, Provisioning};
+pub use self::settings::{
+    GatewaySettings, IngressDefaults, IngressSettings, KubernetesSettings, Provisioning,
+};
 pub use self::source::{KIND, KubernetesSource};

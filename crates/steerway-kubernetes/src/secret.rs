@@ -15,6 +15,8 @@ use super::object::{ApiResource, ObjectKind, ObjectMeta};
 pub(super) struct Secret {
     /// The certificate and its key, or a message with the cause and the fix.
     pub(super) identity: Result<Arc<Identity>, String>,
+    /// Whether it has the key `tls.crt`, valid or not.
+    pub(super) has_certificate: bool,
     /// The keys other than `tls.crt` and `tls.key`.
     pub(super) data: Arc<BTreeMap<String, ByteString>>,
 }
@@ -35,7 +37,11 @@ impl ObjectKind for Secret {
 
     fn from_wire(_: &ObjectMeta, SecretWire { mut data, .. }: SecretWire) -> Self {
         let [chain, key] = ["tls.crt", "tls.key"].map(|key| data.remove(key).unwrap_or_default().0);
-        Self { identity: identity(&chain, &key).map(Arc::new), data: Arc::new(data) }
+        Self {
+            identity: identity(&chain, &key).map(Arc::new),
+            has_certificate: !chain.is_empty(),
+            data: Arc::new(data),
+        }
     }
 }
 

@@ -17,6 +17,8 @@ use super::wire;
 
 /// The annotation that names the controller that provisioned an object.
 pub(super) const CONTROLLER_ANNOTATION: &str = "steerway/controller";
+/// With `true`, the Ingresses of any namespace may use all that the Service answers to their `auth-url`.
+pub(super) const AUTH_SERVICE_ANNOTATION: &str = "steerway/auth-service";
 const DOMAIN: &str = ".svc.cluster.local:";
 /// A Service may have the same port number for TCP and for UDP.
 const UDP_SUFFIX: &str = "/udp";
@@ -39,6 +41,7 @@ pub(super) struct KubeService {
     pub(super) controller: Option<String>,
     /// Other controllers apply these to each Ingress that has this Service as a backend.
     pub(super) access_rules: Vec<AccessRule>,
+    pub(super) is_auth_service: bool,
     /// What was ignored, and why.
     pub(super) warnings: Vec<String>,
 }
@@ -47,8 +50,8 @@ pub(super) struct KubeService {
 pub(super) struct Port {
     pub(super) name: String,
     pub(super) number: u16,
-    protocol: Protocol,
-    tls: bool,
+    pub(super) protocol: Protocol,
+    pub(super) tls: bool,
 }
 
 impl Port {
@@ -117,6 +120,7 @@ impl ObjectKind for KubeService {
             prefers_ipv6: spec.ip_families.first().is_some_and(|family| family == "IPv6"),
             has_selector: !spec.selector.is_empty(),
             controller: annotations.get(CONTROLLER_ANNOTATION).cloned(),
+            is_auth_service: annotations.get(AUTH_SERVICE_ANNOTATION).is_some_and(|value| value == "true"),
             addresses: addresses(&spec, status),
             access_rules: third_party::read(annotations, |key| key.starts_with("projectcontour.io/"))
                 .access_rules,

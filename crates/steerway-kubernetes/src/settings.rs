@@ -54,6 +54,35 @@ pub struct IngressSettings {
     /// Connections start with a PROXY header.
     pub proxy_protocol: bool,
     pub trusted_proxies: Vec<IpNet>,
+    pub defaults: IngressDefaults,
+    /// The ConfigMap of ingress-nginx's controller.
+    pub nginx_config_map: Option<ObjectName>,
+}
+
+/// Whose behaviour an Ingress gets where it has no annotation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IngressDefaults {
+    Steerway,
+    Nginx,
+}
+
+impl IngressDefaults {
+    /// For these classes, where no flag says otherwise.
+    pub fn of_classes(classes: &[String]) -> Self {
+        if classes.iter().any(|class| class == "nginx") { Self::Nginx } else { Self::Steerway }
+    }
+}
+
+impl std::str::FromStr for IngressDefaults {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "steerway" => Ok(Self::Steerway),
+            "nginx" => Ok(Self::Nginx),
+            _ => Err("write steerway or nginx"),
+        }
+    }
 }
 
 impl Default for IngressSettings {
@@ -69,6 +98,8 @@ impl Default for IngressSettings {
             external_names: false,
             proxy_protocol: false,
             trusted_proxies: Vec::new(),
+            defaults: IngressDefaults::Steerway,
+            nginx_config_map: None,
         }
     }
 }

@@ -24,6 +24,8 @@ pub(super) struct ObjectWarning {
     /// The Event's `reason`.
     pub(super) reason: &'static str,
     pub(super) message: String,
+    /// The key of the annotation, or of the ConfigMap, that it is about.
+    pub(super) key: Option<String>,
 }
 
 impl ObjectWarning {
@@ -40,7 +42,11 @@ impl ObjectWarning {
     ) -> Self {
         let mut message = steerway_util::text::printable(message);
         message.truncate(message.floor_char_boundary(MESSAGE_BYTES));
-        Self { resource, object: object.clone(), uid: uid.clone(), reason, message }
+        Self { resource, object: object.clone(), uid: uid.clone(), reason, message, key: None }
+    }
+
+    pub(super) fn about(self, key: String) -> Self {
+        Self { key: Some(key), ..self }
     }
 
     /// A hash that is the same on every replica.
@@ -50,7 +56,7 @@ impl ObjectWarning {
 
     /// The Event's name follows from the warning, so that a new leader does not repeat it.
     pub(super) async fn write_event(&self, api_client: &ApiClient) -> Result<(), ApiError> {
-        let Self { resource, object, uid, reason, message } = self;
+        let Self { resource, object, uid, reason, message, key: _ } = self;
         let event = json!({
             "metadata": {"name": format!("steerway-{:016x}", self.id())},
             "regarding": {

@@ -46,6 +46,7 @@ pub(super) struct KubernetesFlags {
     pub(super) ingress_class: Option<String>,
     pub(super) ingress_bind: Option<Vec<IpAddr>>,
     pub(super) ingress_service: Option<String>,
+    pub(super) nginx_configmap: Option<String>,
     pub(super) ingress_address: Vec<String>,
     pub(super) ingress_shared_hosts: bool,
     pub(super) ingress_external_names: bool,

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Error, Result, ensure};
 use serde_json::Value;
 use steerway_kubernetes::{
-    GatewaySettings, IngressSettings, Issuer, KubernetesSettings, KubernetesSource, Provisioning,
+    GatewaySettings, IngressDefaults, IngressSettings, Issuer, KubernetesSettings, KubernetesSource,
+    Provisioning,
 };
 use steerway_model::Update;
 use steerway_model::source::{Source, SourceContext, SourceReporter};
@@ -94,8 +95,12 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
         written.clone().unwrap_or(vec![Ipv4Addr::UNSPECIFIED.into()]).into_iter().collect()
     };
     let addresses: Result<_, _> = flags.ingress_address.iter().map(|host| host.parse()).collect();
+    let classes: Vec<_> =
+        flags.ingress_class.as_deref().unwrap_or("steerway").split(',').map(Into::into).collect();
     let ingress = IngressSettings {
-        classes: flags.ingress_class.as_deref().unwrap_or("steerway").split(',').map(Into::into).collect(),
+        defaults: IngressDefaults::of_classes(&classes),
+        nginx_config_map: flags.nginx_configmap.as_deref().map(str::parse).transpose().map_err(Error::msg)?,
+        classes,
         bind: bind(&flags.ingress_bind),
         service: flags.ingress_service.as_deref().map(str::parse).transpose().map_err(Error::msg)?,
         addresses: addresses.map_err(Error::msg)?,

@@ -7,6 +7,7 @@ use steerway_model::{Action, FilterChain, Guard, Policies, RouteTable};
 use steerway_policy::client_address::TrustedProxies;
 use steerway_policy::connection_options::ConnectionOptions;
 use steerway_policy::error_pages::ErrorPages;
+use steerway_policy::redirects::RedirectUrl;
 use steerway_policy::rewrite::Rewrite;
 use steerway_policy::{Policy, SampleRequest};
 
@@ -112,6 +113,13 @@ fn sanitized_headers(
     for name in hop_by_hop.chain(REMOVED_HEADERS) {
         headers.remove(name);
     }
+    if ConnectionOptions::get(&chain.policies).is_some_and(|options| options.drops_underscores) {
+        request
+            .headers
+            .keys()
+            .filter(|name| name.as_str().contains('_'))
+            .for_each(|name| drop(headers.remove(name)));
+    }
     let proxies = TrustedProxies::get(&chain.policies);
     let options = ConnectionOptions::get(&chain.policies).filter(|options| options.trusted_hops > 0);
     let (client, is_trusted) = match proxies {
@@ -165,12 +173,17 @@ impl Outcome<'_> {
                 report.status = Some(500);
             }
             Action::Redirect(redirect) => {
+                let target = rewrite::redirected_target(RedirectUrl::get(&route.policies), request);
+                let (path, query) =
+                    target.split_once('?').map_or((&*target, None), |(path, query)| (path, Some(query)));
+                let request = RoutedRequest { path, query, ..*request };
                 let location =
-                    rewrite::location(redirect, &matched.path, request, self.authority, self.schemes);
-                report.summary = format!("Envoy would redirect with {} to {location}", redirect.status);
-                report.action = RouteAction::Redirect;
-                report.status = Some(redirect.status);
-                report.location = Some(location);
+                    rewrite::location(redirect, &matched.path, &request, self.authority, self.schemes);
+                redirect_to(location, redirect.status, report);
+            }
+            Action::Respond(response) if RedirectUrl::whole(route).is_some() => {
+                let url = RedirectUrl::whole(route).map(|url| rewrite::render(url, request, self.schemes));
+                redirect_to(url.unwrap_or_default(), response.status, report);
             }
             Action::Respond(response) if route.is_generated() && response.status == 404 => no_route(report),
             Action::Respond(_) if route.answering_policy().is_some() => {
@@ -190,6 +203,13 @@ impl Outcome<'_> {
             }
         }
     }
+}
+
+fn redirect_to(location: String, status: u16, report: &mut RouteReport) {
+    report.summary = format!("Envoy would redirect with {status} to {location}");
+    report.action = RouteAction::Redirect;
+    report.status = Some(status);
+    report.location = Some(location);
 }
 
 fn no_route(report: &mut RouteReport) {

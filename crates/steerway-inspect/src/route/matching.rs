@@ -76,7 +76,7 @@ impl RoutedRequest<'_> {
         self.pseudo_headers.iter().find(|(pseudo, _)| *pseudo == name).map(|(_, value)| *value)
     }
 
-    fn header_values(&self, name: &str) -> Vec<Vec<u8>> {
+    pub(super) fn header_values(&self, name: &str) -> Vec<Vec<u8>> {
         let target = (name == ":path" && !self.pseudo_headers.is_empty()).then(|| self.target());
         let ordinary = self.headers.get_all(name).into_iter().map(|value| value.as_bytes());
         let pseudo = self.pseudo_header(name).or(target.as_deref());

@@ -1,7 +1,9 @@
 //! The path that a backend sees, and the URL that a redirect gives.
 
 use steerway_model::{PathMatch, PathRewrite, Redirect};
+use steerway_policy::redirects::RedirectUrl;
 use steerway_policy::rewrite::{EnvoyPathRewrite, Rewrite};
+use steerway_policy::{Template, Variable};
 
 use super::matching::RoutedRequest;
 use crate::re2;
@@ -68,6 +70,49 @@ pub(super) fn location(
         .as_ref()
         .map_or_else(|| request.path.into(), |new| new_path(new, matched, request.path));
     format!("{scheme}://{host}{port}{}", request.with_query(&path))
+}
+
+/// The path and the query that the router makes a redirect of.
+pub(super) fn redirected_target(policy: Option<&RedirectUrl>, request: &RoutedRequest<'_>) -> String {
+    let target = request.target();
+    match policy {
+        Some(RedirectUrl::Path(regex)) => {
+            request.with_query(&re2::replace_all(&regex.pattern, request.path, &regex.substitution))
+        }
+        Some(RedirectUrl::WithoutTrailingSlash) if target != "/" => {
+            target.strip_suffix('/').unwrap_or(&target).into()
+        }
+        _ => target,
+    }
+}
+
+/// A variable that the request alone does not tell stays as its name.
+pub(super) fn render(template: &Template, request: &RoutedRequest<'_>, schemes: Schemes<'_>) -> String {
+    let header = |name: &str| String::from_utf8_lossy(&request.header_values(name).join(&b',')).into_owned();
+    let query = request.query.unwrap_or_default();
+    let among = |items: &str, separators: &[char], name: &str| {
+        let mut pairs = items.split(separators).filter_map(|item| item.trim_start().split_once('='));
+        pairs.find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value).to_owned()
+    };
+    let escaped = |byte: u8| match byte {
+        _ if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    template.render(|variable| match variable {
+        Variable::Scheme => schemes.of_client.into(),
+        Variable::Host => split_port(&header(":authority")).0.to_ascii_lowercase(),
+        Variable::Port => Redirect::default_port(schemes.of_client).to_string(),
+        Variable::Method => header(":method"),
+        Variable::Target => request.target(),
+        Variable::EscapedTarget => request.target().bytes().map(escaped).collect(),
+        Variable::Path => request.path.into(),
+        Variable::Query => query.into(),
+        Variable::QueryMark => if query.is_empty() { "" } else { "?" }.into(),
+        Variable::Header(name) => header(name),
+        Variable::Cookie(name) => among(&header("cookie"), &[';', ','], name),
+        Variable::Parameter(name) => among(query, &['&'], name),
+        other => other.to_string(),
+    })
 }
 
 pub(super) fn split_port(authority: &str) -> (&str, Option<&str>) {

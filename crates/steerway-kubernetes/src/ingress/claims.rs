@@ -1,53 +1,113 @@
 //! Resolves conflicts between Ingresses: which one gets each path and each default backend.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use steerway_model::{HostPattern, PathMatch};
 
 use super::index::{HostIndex, HostKey};
-use super::objects::{Ingress, IngressBackend};
+use super::lookup::Referents;
+use super::objects::{Ingress, IngressBackend, PathRule};
 use super::output::HostOutput;
-use super::paths::literal_prefix;
+use super::paths::{ACME_CHALLENGES, PathType, Reading, RulePath, literal_prefix, may_be_a_pattern};
+use crate::nginx::Guards;
 use crate::object::{Object, ObjectKey};
-use crate::{IngressSettings, third_party};
+use crate::{IngressDefaults, IngressSettings, third_party};
 
 /// The limit for each tenant. Each such rule is copied for every host that the tenant names.
 const MAX_RULES_WITHOUT_HOST: usize = 100;
-/// A certificate's issuer must reach these without credentials.
-const ACME_CHALLENGES: &str = "/.well-known/acme-challenge/";
 
 /// A rule or a default backend, and the Ingress that has it.
 #[derive(Clone, Copy)]
 pub(super) struct Claim<'a> {
     pub(super) ingress: &'a Object<Ingress>,
     pub(super) host: Option<&'a HostPattern>,
-    /// `None` for a default backend.
+    /// `None` for a default backend, as is `path`.
+    pub(super) rule: Option<&'a PathRule>,
     pub(super) path: Option<&'a PathMatch>,
     /// `None` if the claim is blocked, because an access rule that is not enforced applies to it.
     pub(super) backend: Option<&'a IngressBackend>,
-    /// The length of a blocked rule's path as written. It ranks as a prefix of that length, as in ingress-nginx.
-    blocked_length: Option<usize>,
+    pub(super) canary: Option<CanaryClaim<'a>>,
+    rank: Rank,
 }
 
-impl Claim<'_> {
+#[derive(Clone, Copy)]
+pub(super) struct CanaryClaim<'a> {
+    pub(super) ingress: &'a Object<Ingress>,
+    pub(super) backend: &'a IngressBackend,
+}
+
+/// All but the first have the length of the path as written, and rank as a prefix of that length, as in ingress-nginx.
+#[derive(Clone, Copy, PartialEq)]
+enum Rank {
+    Usual,
+    Blocked(usize),
+    /// It has an access rule, so no regex of Steerway's own reading may take its requests.
+    Guarded(usize),
+    Regex(usize),
+}
+
+impl<'a> Claim<'a> {
+    fn served(self, rule: &'a PathRule, path: &'a PathMatch, reading: Reading) -> Vec<Self> {
+        let text = rule.path.text_or_root();
+        let own = self.ingress.body.nginx();
+        let rank = match reading {
+            _ if is_acme_challenge(path) => Rank::Usual,
+            Reading::Regex => Rank::Regex(text.len()),
+            Reading::Steerway if own.restricts_access && !matches!(path, PathMatch::Regex(_)) => {
+                Rank::Guarded(path.text().len())
+            }
+            _ => Rank::Usual,
+        };
+        let claim = Self { path: Some(path), backend: Some(&rule.backend), rank, ..self };
+        // ingress-nginx makes two locations of a prefix that was not written as a regex.
+        let has_two = matches!(rank, Rank::Regex(_)) && !own.makes_regexes(text);
+        let below =
+            if has_two { rule.path.as_regex().ok().and_then(|regex| regex.below.as_ref()) } else { None };
+        let below = below.map(|path| Self { path: Some(path), rank: Rank::Regex(text.len() + 1), ..claim });
+        [claim].into_iter().chain(below).collect()
+    }
+
+    /// These match every request that the rule may have matched under its own controller, so that none goes to a
+    /// wider route.
+    fn blocked(self, path: &'a RulePath, reading: Reading, may_be_regex: bool) -> Vec<Self> {
+        let is_regex = reading == Reading::Regex;
+        let plain = if may_be_a_pattern(&path.text) {
+            None
+        } else {
+            path.read(if is_regex { Reading::Literal } else { reading }).ok()
+        };
+        let widest = (is_regex || may_be_regex || plain.is_none()).then(|| path.widest());
+        let rank = Rank::Blocked(
+            path.text.len()
+                + usize::from(is_regex && path.kind == PathType::Prefix && !path.text.ends_with('/')),
+        );
+        plain.into_iter().chain(widest).map(|path| Self { path: Some(path), rank, ..self }).collect()
+    }
+
     /// Whether this is the default backend of an Ingress with hosts, applied to hosts that it does not name.
     pub(super) fn is_fallback(&self) -> bool {
         self.host.is_none() && self.path.is_none() && !self.ingress.body.hosts.is_empty()
     }
 
-    /// Lower values are tried first. `longest_blocked` is the greatest `blocked_length` for the same host.
-    fn precedence(&self, longest_blocked: Option<usize>) -> impl Ord + use<> {
+    /// Whether its path is read as ingress-nginx reads regexes.
+    pub(super) fn is_start_regex(&self) -> bool {
+        matches!(self.rank, Rank::Regex(_))
+    }
+
+    /// Lower values are tried first. `longest_guarded` is the greatest length of a blocked or guarded path of the host.
+    fn precedence(&self, longest_guarded: Option<usize>) -> impl Ord + use<> {
         let host = self.host.map_or(2, |host| u8::from(host.is_wildcard()));
         let path = self.path.map(|path| {
             let length = path.text().len();
             let as_prefix = |ranked_length, tie| (3, Reverse(ranked_length), tie, Reverse(length));
-            match (path, self.blocked_length) {
+            match (path, self.rank) {
+                (_, Rank::Regex(written)) => (3, Reverse(written), 1, Reverse(0)),
                 (PathMatch::Exact(_), _) => (0, Reverse(length), 0, Reverse(0)),
-                (_, Some(written)) => as_prefix(written, 0),
+                (_, Rank::Blocked(written) | Rank::Guarded(written)) => as_prefix(written, 0),
                 _ if self.is_acme_challenge() => (1, Reverse(length), 0, Reverse(0)),
-                // If this regex ranked before all prefixes, it could take a blocked path's requests.
-                (PathMatch::Regex(regex), _) if Some(literal_prefix(regex).len()) <= longest_blocked => {
+                // If this regex ranked before all prefixes, it could take a guarded path's requests.
+                (PathMatch::Regex(regex), _) if Some(literal_prefix(regex).len()) <= longest_guarded => {
                     as_prefix(literal_prefix(regex).len(), 1)
                 }
                 (PathMatch::Regex(_), _) => (2, Reverse(length), 0, Reverse(0)),
@@ -55,7 +115,12 @@ impl Claim<'_> {
                 (PathMatch::Prefix(_), _) => as_prefix(length, 3),
             }
         });
-        (self.path.is_none(), host, path)
+        // ingress-nginx tries regexes of one length in reverse alphabetical order.
+        let text = match (self.rank, self.rule) {
+            (Rank::Regex(length), Some(rule)) => format!("{:/<length$}", rule.path.text),
+            _ => String::new(),
+        };
+        (self.path.is_none(), host, path, Reverse(text))
     }
 
     pub(super) fn is_acme_challenge(&self) -> bool {
@@ -69,14 +134,21 @@ pub(super) fn is_acme_challenge(path: &PathMatch) -> bool {
 
 /// Puts the claims for one host in the order in which they are tried.
 pub(super) fn sort(claims: &mut [Claim<'_>]) {
-    let longest_blocked = claims.iter().filter_map(|claim| claim.blocked_length).max();
-    claims.sort_by_cached_key(|claim| claim.precedence(longest_blocked));
+    let guarded_length = |claim: &Claim<'_>| match claim.rank {
+        Rank::Blocked(length) | Rank::Guarded(length) => Some(length),
+        Rank::Usual | Rank::Regex(_) => None,
+    };
+    let longest_guarded = claims.iter().filter_map(guarded_length).max();
+    claims.sort_by_cached_key(|claim| claim.precedence(longest_guarded));
 }
 
 impl std::fmt::Display for Claim<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let host = self.host.map_or("any host", |host| &host.0);
         match self.path {
+            Some(_) if self.is_start_regex() => {
+                write!(f, "the path {} of {host}", self.rule.map_or("", |rule| rule.path.text_or_root()))
+            }
             Some(path) => write!(f, "the path {} of {host}", path.text()),
             None => write!(f, "the default backend of {host}"),
         }
@@ -106,52 +178,141 @@ impl<'a> PathClaims<'a> {
     pub(super) fn new(
         host: &'a HostKey,
         owners: &'a HostIndex,
-        settings: &IngressSettings,
+        referents: Referents<'_>,
         output: &mut HostOutput,
     ) -> Self {
+        let settings = referents.settings;
         let mut claims = Self::default();
+        let may_use_host = |ingress: &&Object<Ingress>| owners.check(&ingress.key, host).is_ok();
         let has_rule_for_host = |ingress: &Object<Ingress>| {
-            host.as_ref().is_some_and(|host| ingress.body.hosts.contains(host))
-                && owners.check(&ingress.key, host).is_ok()
+            host.as_ref().is_some_and(|host| ingress.body.hosts.contains(host)) && may_use_host(&ingress)
         };
-        // One Ingress's annotation changes how all paths of its hosts are read.
-        let has_regexes =
+        // One Ingress's annotation changes how all paths of its hosts are read. Without a host, only its tenant's.
+        let makes_regexes =
+            |ingress: &&Object<Ingress>| ingress.body.reading(host, settings.defaults) == Reading::Regex;
+        let with_regexes = owners.ingresses(host).filter(may_use_host).filter(makes_regexes);
+        let tenants_with_regexes: HashSet<_> =
+            with_regexes.map(|ingress| owners.tenant(&ingress.key)).collect();
+        let may_have_regexes =
             owners.ingresses(host).any(|ingress| ingress.body.has_regex_paths && has_rule_for_host(ingress));
+        let mut canaries = Vec::new();
         for ingress in owners.ingresses(host) {
             let body = &ingress.body;
             let cause = third_party::describe(&body.access_rules, &settings.bind);
-            let claim =
-                |path, backend| Claim { ingress, host: host.as_ref(), path, backend, blocked_length: None };
             if let Some(cause) = &cause {
                 output.warn(
                     ingress,
                     "UnsupportedAccessRule",
                     &format!("its routes answer 500, since {cause}"),
                 );
-                if blocks_whole_hosts(body, settings) && has_rule_for_host(ingress) {
-                    claims.blocked_by.get_or_insert(&ingress.key);
-                }
-                for rule in body.blocked_rules.iter().filter(|rule| rule.host == *host) {
-                    let is_regex = body.has_regex_paths || has_regexes;
-                    let widest = (is_regex || rule.plain.is_none()).then_some(&rule.widest);
-                    for path in rule.plain.iter().chain(widest) {
-                        let blocked = Claim { blocked_length: Some(rule.length), ..claim(Some(path), None) };
-                        claims.add(blocked, owners, output);
-                    }
-                }
-            } else {
-                for rule in body.rules.iter().filter(|rule| rule.host == *host) {
-                    claims.add(claim(Some(&rule.path), Some(&rule.backend)), owners, output);
-                }
             }
+            if body.nginx().canary.is_some() {
+                canaries.extend(cause.is_none().then_some(ingress));
+                continue;
+            }
+            let is_blocked = cause.is_some() || body.nginx().outcomes.closed != Guards::Nothing;
+            if is_blocked && blocks_whole_hosts(body, settings) && has_rule_for_host(ingress) {
+                claims.blocked_by.get_or_insert(&ingress.key);
+            }
+            let reading = if tenants_with_regexes.contains(owners.tenant(&ingress.key)) {
+                Reading::Regex
+            } else {
+                Reading::without_regexes(settings.defaults)
+            };
+            let of_ingress = Claim {
+                ingress,
+                host: host.as_ref(),
+                rule: None,
+                path: None,
+                backend: None,
+                canary: None,
+                rank: Rank::Usual,
+            };
+            for rule in body.rules.iter().filter(|rule| rule.host == *host) {
+                let of_rule = Claim { rule: Some(rule), ..of_ingress };
+                let read = rule.path.read(reading);
+                if let Err(cause) = read
+                    && reading == Reading::Regex
+                    && !body.nginx().makes_regexes(rule.path.text_or_root())
+                {
+                    let message = format!(
+                        "the path `{}` is ignored: every path of its host is a regex, and {cause}",
+                        rule.path.text
+                    );
+                    output.warn(ingress, "InvalidPath", &message);
+                }
+                let new = match read {
+                    Ok(path) if !is_blocked => of_rule.served(rule, path, reading),
+                    Err(_) if !is_blocked && !body.nginx().restricts_access => Vec::new(),
+                    _ => of_rule.blocked(&rule.path, reading, body.has_regex_paths || may_have_regexes),
+                };
+                new.into_iter().for_each(|claim| claims.add(claim, owners, output));
+            }
+            // In ingress-nginx, the default backend of an Ingress with hosts is only for those.
+            let is_for_other_hosts = body.hosts.is_empty() || settings.defaults == IngressDefaults::Steerway;
             if let Some(backend) = &body.default_backend
-                && host.as_ref().is_none_or(|host| body.hosts.contains(host))
+                && host.as_ref().map_or(is_for_other_hosts, |host| body.hosts.contains(host))
             {
-                claims.add(claim(None, cause.is_none().then_some(backend)), owners, output);
+                claims.add(Claim { backend: (!is_blocked).then_some(backend), ..of_ingress }, owners, output);
             }
         }
         claims.block_host(output);
+        claims.add_canaries(&canaries, host, owners, output);
         claims
+    }
+
+    /// The oldest canary for a rule wins, whether it is older than the rule or not.
+    fn add_canaries(
+        &mut self,
+        canaries: &[&'a Object<Ingress>],
+        host: &HostKey,
+        owners: &HostIndex,
+        output: &mut HostOutput,
+    ) {
+        let mut by_rule = HashMap::new();
+        for &ingress in canaries {
+            if let Err(cause) = owners.check(&ingress.key, host) {
+                output.warn(ingress, "Conflict", &format!("the canary is not served: {cause}"));
+                continue;
+            }
+            let rules = ingress.body.rules.iter().filter(|rule| rule.host == *host);
+            let by_default = if host.is_none() && ingress.body.rules.is_empty() {
+                ingress.body.default_backend.as_ref()
+            } else {
+                None
+            };
+            for (rule, backend) in
+                rules.map(|rule| (Some(rule), &rule.backend)).chain(by_default.map(|backend| (None, backend)))
+            {
+                let (first, _) = by_rule
+                    .entry(rule_key(ingress, rule))
+                    .or_insert((CanaryClaim { ingress, backend }, false));
+                if first.ingress.key != ingress.key {
+                    let message = format!(
+                        "a rule of the canary is ignored: the older canary {} has it",
+                        first.ingress.key
+                    );
+                    output.warn(ingress, "Conflict", &message);
+                }
+            }
+        }
+        if by_rule.is_empty() {
+            return;
+        }
+        for claim in self.by_path.values_mut().chain(self.by_tenant.values_mut().flat_map(ByPath::values_mut))
+        {
+            if let Some((canary, is_used)) = by_rule.get_mut(&rule_key(claim.ingress, claim.rule)) {
+                claim.canary = Some(*canary);
+                *is_used = true;
+            }
+        }
+        for ((_, path), (canary, _)) in by_rule.into_iter().filter(|(_, (_, is_used))| !is_used) {
+            let rule = path.map_or("its default backend".into(), |(text, _)| format!("its path {text}"));
+            let message = format!(
+                "the canary is not served for {rule}: no other Ingress of its namespace has the same host, path and pathType"
+            );
+            output.warn(canary.ingress, "Conflict", &message);
+        }
     }
 
     fn add(&mut self, claim: Claim<'a>, owners: &HostIndex, output: &mut HostOutput) {
@@ -164,7 +325,7 @@ impl<'a> PathClaims<'a> {
         // The older claim wins, unless it would serve a path that its own tenant has guarded.
         let mut insert = |all: &mut ByPath<'a>| {
             let winner = all.entry(claim.path).or_insert(claim);
-            if claim.blocked_length.is_some()
+            if matches!(claim.rank, Rank::Blocked(_))
                 && winner.backend.is_some()
                 && owners.tenant(&winner.ingress.key) == tenant
             {
@@ -225,10 +386,20 @@ impl<'a> PathClaims<'a> {
     }
 }
 
+/// A canary of another namespace would get the main Ingress's client certificate, and its users' identities.
+fn rule_key<'a>(
+    ingress: &'a Object<Ingress>,
+    rule: Option<&'a PathRule>,
+) -> (&'a str, Option<(&'a str, PathType)>) {
+    (&ingress.key.namespace, rule.map(|rule| (rule.path.text_or_root(), rule.path.kind)))
+}
+
 /// For an Ingress with an access rule that is not enforced.
 fn blocks_whole_hosts(ingress: &Ingress, settings: &IngressSettings) -> bool {
-    let Ingress { access_rules, blocked_rules, default_backend, is_canary, .. } = ingress;
+    let Ingress { access_rules, rules, default_backend, is_canary, .. } = ingress;
     // An Ingress without routes configures its hosts' other Ingresses, as NGINX's master does its minions.
-    let has_no_routes = blocked_rules.is_empty() && default_backend.is_none() && !is_canary;
-    has_no_routes || access_rules.iter().any(|rule| rule.is_host_wide && rule.restricts(&settings.bind))
+    let has_no_routes = rules.is_empty() && default_backend.is_none() && !is_canary;
+    has_no_routes
+        || ingress.nginx().outcomes.closed == Guards::Host
+        || access_rules.iter().any(|rule| rule.is_host_wide && rule.restricts(&settings.bind))
 }

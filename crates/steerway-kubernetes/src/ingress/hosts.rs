@@ -9,8 +9,7 @@ use super::claims::PathClaims;
 use super::index::{HostIndex, HostKey};
 use super::lookup::{Lookup, Referents};
 use super::output::{Dependency, HostOutput, ServedHost, Usage};
-use super::routes::HostRoutes;
-use super::tls;
+use super::routes;
 use super::warnings::Warnings;
 
 /// Hosts sort in the order in which their routes are tried.
@@ -64,7 +63,7 @@ impl BuiltHosts {
         if self.outdated.is_empty() {
             return;
         }
-        let hostless = PathClaims::new(&None, index, referents.settings, &mut HostOutput::default());
+        let hostless = PathClaims::new(&None, index, referents, &mut HostOutput::default());
         let has_rules_without_host = !hostless.by_path.is_empty();
         let mut needs_all = self.hosts_over_limit > 0
             || std::mem::replace(&mut self.had_rules_without_host, has_rules_without_host)
@@ -112,12 +111,7 @@ impl BuiltHosts {
         let mut lookup = Lookup { used: *used, ..Lookup::new(referents) };
         lookup.output.namespace = owner.key.namespace.clone();
         lookup.output.served.tenant = owners.tenant(owner.key).into();
-        let mut routes = HostRoutes { lookup: &mut lookup, owners, hostless };
-        match host {
-            Some(host) => routes.add_named(host, owner),
-            None => routes.add_other_hosts(),
-        }
-        tls::add_chain(host, owners, &mut lookup);
+        routes::build_host(host, owner, owners, hostless, &mut lookup);
         *used += lookup.output.usage;
         self.hosts_over_limit += usize::from(lookup.output.is_over_limit);
         Some(lookup.output)

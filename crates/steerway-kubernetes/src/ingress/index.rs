@@ -40,11 +40,13 @@ impl<T: ObjectKind> ByAge<T> {
 #[derive(Default)]
 struct Claimants {
     ingresses: ByAge<Ingress>,
+    /// The Ingresses that have it as another name of one of their hosts. Any other claim comes first.
+    aliases: ByAge<Ingress>,
 }
 
 impl Claimants {
     fn owner(&self) -> Option<Owner<'_>> {
-        self.ingresses.owner()
+        self.ingresses.owner().or_else(|| self.aliases.owner())
     }
 }
 
@@ -70,6 +72,9 @@ impl HostIndex {
         for host in ingress.body.host_keys() {
             self.edit(host, |claimants| claimants.ingresses.set(ingress, is_present));
         }
+        for host in ingress.body.alias_keys() {
+            self.edit(host, |claimants| claimants.aliases.set(ingress, is_present));
+        }
     }
 
     fn edit(&mut self, host: HostKey, edit: impl FnOnce(&mut Claimants)) {
@@ -88,6 +93,12 @@ impl HostIndex {
     pub(super) fn ingresses(&self, host: &HostKey) -> impl Iterator<Item = &Object<Ingress>> + use<'_> {
         let claimants = self.by_host.get(host);
         claimants.into_iter().flat_map(|claimants| claimants.ingresses.0.values().map(Arc::as_ref))
+    }
+
+    /// The oldest first.
+    pub(super) fn aliases(&self, host: &HostKey) -> impl Iterator<Item = &Object<Ingress>> + use<'_> {
+        let claimants = self.by_host.get(host);
+        claimants.into_iter().flat_map(|claimants| claimants.aliases.0.values().map(Arc::as_ref))
     }
 
     pub(super) fn owner(&self, host: &HostKey) -> Option<Owner<'_>> {

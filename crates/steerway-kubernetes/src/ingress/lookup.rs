@@ -6,6 +6,7 @@ use super::output::{Dependency, HostOutput, Usage};
 use crate::IngressSettings;
 use crate::config_map::ConfigData;
 use crate::gateway::policies::PolicyIndex;
+use crate::nginx;
 use crate::object::{Object, ObjectKey};
 use crate::reflector::Reflector;
 use crate::secret::{OpaqueSecret, Secret};
@@ -18,12 +19,14 @@ pub(crate) struct SharedObjects<'a> {
     pub(crate) services: &'a Reflector<KubeService>,
     pub(crate) secrets: &'a Reflector<Secret>,
     pub(crate) policies: &'a PolicyIndex,
+    pub(crate) has_ready_pod: &'a dyn Fn(&ObjectKey) -> bool,
 }
 
 /// What hosts are built from, besides the objects that name them.
 #[derive(Clone, Copy)]
 pub(crate) struct Referents<'a> {
     pub(crate) settings: &'a IngressSettings,
+    pub(super) nginx: &'a nginx::Config,
     pub(super) shared: SharedObjects<'a>,
     pub(super) opaque_secrets: &'a Reflector<OpaqueSecret>,
     pub(super) config_maps: &'a Reflector<ConfigData>,
@@ -56,6 +59,12 @@ impl<'a> Lookup<'a> {
             ));
         }
         Ok(service)
+    }
+
+    /// An ExternalName counts as ready.
+    pub(crate) fn is_ready(&mut self, service: &Object<KubeService>) -> bool {
+        self.depend_on(Dependency::Endpoints(service.key.clone()));
+        service.body.is_external_name || (self.referents.shared.has_ready_pod)(&service.key)
     }
 
     pub(crate) fn port(

@@ -1,7 +1,9 @@
 //! Translates the Ingresses of our classes into one proxy, host by host.
 
+mod annotated;
 mod annotations;
 mod claims;
+mod host_settings;
 mod hosts;
 mod index;
 mod lookup;
@@ -40,7 +42,7 @@ use super::secret::OpaqueSecret;
 use super::service::KubeService;
 use super::warning::ObjectWarning;
 use super::watch::{WatchRegistry, WatchScope};
-use super::{IngressSettings, on_demand};
+use super::{IngressSettings, ObjectName, nginx, on_demand};
 
 pub(super) const PROXY: &str = "ingress";
 /// How long a change waits for the first list of a Secret or a ConfigMap that it names. Then that counts as missing.
@@ -55,6 +57,9 @@ pub(super) struct Ingresses {
     envoy_service: Reflector<KubeService>,
     opaque_secrets: Reflector<OpaqueSecret>,
     config_maps: Reflector<ConfigData>,
+    /// The ConfigMap of ingress-nginx's controller, if one is named, and what follows from it and the flags.
+    nginx_config_map: Reflector<ConfigData>,
+    nginx: nginx::Config,
     list_wait: Option<Pin<Box<Sleep>>>,
     /// The version of each of our Ingresses that is in `index`.
     ours: HashMap<ObjectKey, Arc<Object<Ingress>>>,
@@ -71,19 +76,25 @@ pub(super) struct Ingresses {
 
 impl Ingresses {
     pub(super) fn new(settings: IngressSettings, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
-        let envoy_service = settings.service.as_ref().map(|service| WatchScope {
-            namespace: Some(service.namespace.as_deref().unwrap_or(registry.cluster.own_namespace()).into()),
-            name: Some(service.name.clone()),
-        });
+        let scope_of = |object: &ObjectName| WatchScope {
+            namespace: Some(object.namespace.as_deref().unwrap_or(registry.cluster.own_namespace()).into()),
+            name: Some(object.name.clone()),
+        };
+        let envoy_service = settings.service.as_ref().map(scope_of);
+        let nginx_config_map = settings.nginx_config_map.as_ref().map(scope_of);
+        // That ConfigMap may name others beside it.
+        let beside_it = nginx_config_map.iter().map(|scope| WatchScope { name: None, ..scope.clone() });
         let classes =
             settings.classes.iter().map(|class| WatchScope { namespace: None, name: Some(class.clone()) });
         Self {
-            scopes: scopes.to_vec(),
+            scopes: scopes.iter().cloned().chain(beside_it).collect(),
             ingresses: Reflector::new(registry, scopes),
             classes: Reflector::new(registry, &Vec::from_iter(classes)),
             envoy_service: Reflector::new(registry, envoy_service.as_slice()),
             opaque_secrets: Reflector::new(registry, &[]),
             config_maps: Reflector::new(registry, &[]),
+            nginx_config_map: Reflector::new(registry, nginx_config_map.as_slice()),
+            nginx: nginx::Config::new(&settings, None),
             list_wait: None,
             ours: HashMap::new(),
             index: HostIndex::new(settings.shared_hosts),
@@ -98,7 +109,10 @@ impl Ingresses {
     }
 
     pub(super) fn is_listed(&self) -> bool {
-        self.ingresses.is_listed() && self.classes.is_listed() && self.envoy_service.is_listed()
+        self.ingresses.is_listed()
+            && self.classes.is_listed()
+            && self.envoy_service.is_listed()
+            && self.nginx_config_map.is_listed()
     }
 
     /// `services` and `secrets` are those that have changed.
@@ -120,6 +134,21 @@ impl Ingresses {
             self.hosts.invalidate(&dependency);
         }
         self.apply_on_demand_events(cx);
+        if !self.nginx_config_map.apply_events(cx).is_empty() {
+            self.read_nginx_config_map();
+        }
+    }
+
+    pub(super) fn handle_endpoints(&mut self, service: &ObjectKey) {
+        self.hosts.invalidate(&Dependency::Endpoints(service.clone()));
+    }
+
+    fn read_nginx_config_map(&mut self) {
+        let new = nginx::Config::new(&self.settings, self.nginx_config_map.all().first().map(Arc::as_ref));
+        self.hosts.warnings.replace(&self.nginx.warnings, &new.warnings);
+        self.hosts.has_changed |= self.nginx.listener_policies != new.listener_policies;
+        self.nginx = new;
+        self.index.hosts().for_each(|host| self.hosts.invalidate_host(host.clone()));
     }
 
     fn apply_on_demand_events(&mut self, cx: &mut Context<'_>) {
@@ -148,16 +177,13 @@ impl Ingresses {
             self.index.set_ingress(ingress, is_present);
             self.invalidate_ingress(ingress);
         }
-        let warnings_of = |ingress: &Arc<Object<Ingress>>| {
-            let warnings = ingress.body.warnings.iter();
-            warnings.map(|(reason, message)| ObjectWarning::of(ingress, reason, message)).collect()
-        };
+        let warnings_of = |ingress: &Arc<Object<Ingress>>| objects::warnings(ingress, self.settings.defaults);
         let [old, new] = [old, new].map(|ingress| ingress.as_ref().map(warnings_of).unwrap_or_default());
         self.hosts.warnings.replace(&old, &new);
     }
 
     fn invalidate_ingress(&mut self, ingress: &Object<Ingress>) {
-        for host in ingress.body.host_keys() {
+        for host in ingress.body.host_keys().into_iter().chain(ingress.body.alias_keys()) {
             if host.is_none() {
                 self.hosts.invalidate(&Dependency::RulesWithoutHost(self.index.tenant(&ingress.key).into()));
             }
@@ -198,8 +224,8 @@ impl Ingresses {
     /// Rebuilds what is outdated. Returns false while the result lacks objects that are still being listed.
     pub(super) fn build(&mut self, shared: SharedObjects<'_>, cx: &mut Context<'_>) -> bool {
         loop {
-            let Self { settings, opaque_secrets, config_maps, hosts, index, .. } = self;
-            hosts.rebuild(index, Referents { settings, shared, opaque_secrets, config_maps });
+            let Self { settings, nginx, opaque_secrets, config_maps, hosts, index, .. } = self;
+            hosts.rebuild(index, Referents { settings, nginx, shared, opaque_secrets, config_maps });
             if !self.watch_on_demand() {
                 break;
             }
@@ -234,7 +260,10 @@ impl Ingresses {
         dirty_services: &mut BTreeSet<ObjectKey>,
     ) -> GatewayChanges {
         if std::mem::take(&mut self.hosts.has_changed) | !std::mem::replace(&mut self.has_published, true) {
-            update.proxies.push((PROXY.into(), Some(Arc::new(proxy::assemble(&self.hosts, &self.settings)))));
+            update.proxies.push((
+                PROXY.into(),
+                Some(Arc::new(proxy::assemble(&self.hosts, &self.settings, &self.nginx))),
+            ));
         }
         for dependency in std::mem::take(&mut self.hosts.toggled) {
             if let Dependency::UnlistedPort(service, _) = dependency {

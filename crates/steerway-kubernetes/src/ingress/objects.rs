@@ -1,15 +1,19 @@
 //! Ingress and IngressClass.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
 
 use serde::de::IgnoredAny;
-use steerway_model::{Host, HostPattern, Name, Origin, PathMatch};
+use steerway_model::{Host, HostPattern, Name, Origin};
 
 use super::annotations::{self, IngressOptions};
 use super::index::HostKey;
-use super::paths;
-use crate::object::{ApiResource, ObjectKind, ObjectMeta};
+use super::paths::{Reading, RulePath};
+use crate::nginx::{self, Annotations, HostAnnotations};
+use crate::object::{ApiResource, Object, ObjectKind, ObjectMeta};
+use crate::settings::IngressDefaults;
 use crate::third_party::{self, AccessRule};
+use crate::warning::ObjectWarning;
 use crate::wire;
 
 /// Each warning becomes an Event, and one Ingress must not delay the status of the others.
@@ -29,32 +33,26 @@ pub(super) struct Ingress {
     pub(super) tls: Vec<(Option<HostPattern>, Name)>,
     pub(super) options: IngressOptions,
     pub(super) access_rules: Vec<AccessRule>,
-    /// These replace `rules` while an access rule restricts access.
-    pub(super) blocked_rules: Vec<BlockedRule>,
+    /// Whether an entry of `tls` has no Secret, and so asks for the default certificate.
+    pub(super) has_tls_without_secret: bool,
+    nginx: Option<Arc<Annotations>>,
+    /// Whether a controller other than ingress-nginx may read all paths of its hosts as regexes.
     pub(super) has_regex_paths: bool,
+    /// Whether it is the canary of a controller other than ingress-nginx.
     pub(super) is_canary: bool,
     /// The addresses in the Ingress's status.
     pub(super) addresses: Vec<Host>,
-    /// The reason and the message of each warning.
-    pub(super) warnings: Vec<(&'static str, String)>,
+    /// The reason and the message of each warning about Contour's annotations.
+    warnings: Vec<(&'static str, String)>,
+    /// The keys of other controllers' annotations that restrict nothing.
+    ignored_annotations: Vec<String>,
 }
 
 #[derive(Clone, PartialEq)]
 pub(super) struct PathRule {
     pub(super) host: Option<HostPattern>,
-    pub(super) path: PathMatch,
+    pub(super) path: RulePath,
     pub(super) backend: IngressBackend,
-}
-
-/// Matches every request that a rule may have matched under its own controller, so that none goes to a wider route.
-#[derive(Clone, PartialEq)]
-pub(super) struct BlockedRule {
-    pub(super) host: Option<HostPattern>,
-    /// The length of the path as written.
-    pub(super) length: usize,
-    /// Steerway's own match, unless the path may be a pattern or is not valid.
-    pub(super) plain: Option<PathMatch>,
-    pub(super) widest: PathMatch,
 }
 
 #[derive(Clone, PartialEq)]
@@ -67,21 +65,98 @@ impl IngressBackend {
     fn of(backend: wire::Backend) -> Self {
         backend.service.map_or(Self::Resource, |service| Self::Service(service.name, service.port))
     }
+
+    /// The Service and its port, as they are written.
+    pub(super) fn names(&self) -> (&str, String) {
+        let Self::Service(name, port) = self else { return ("", String::new()) };
+        (name, port.number.map(|number| number.to_string()).or(port.name.clone()).unwrap_or_default())
+    }
 }
 
 impl Ingress {
     /// The hosts that it adds anything to.
     pub(super) fn host_keys(&self) -> BTreeSet<HostKey> {
         let of_rules = self.rules.iter().map(|rule| &rule.host);
-        let others =
-            self.blocked_rules.iter().map(|rule| &rule.host).chain(self.tls.iter().map(|(host, _)| host));
-        let mut keys: BTreeSet<_> = of_rules.chain(others).cloned().collect();
+        let mut keys: BTreeSet<_> = of_rules.chain(self.tls.iter().map(|(host, _)| host)).cloned().collect();
         keys.extend(self.hosts.iter().cloned().map(Some));
         if self.default_backend.is_some() || keys.is_empty() {
             keys.insert(None);
         }
         keys
     }
+
+    /// The other names that it gives its hosts.
+    pub(super) fn alias_keys(&self) -> BTreeSet<HostKey> {
+        let HostAnnotations { aliases, redirects_www, .. } = &self.nginx().host;
+        let aliases = if self.hosts.is_empty() { &[] } else { &aliases[..] };
+        let twins = if *redirects_www { &self.hosts[..] } else { &[] }.iter().filter_map(www_twin);
+        aliases.iter().cloned().chain(twins).map(Some).collect()
+    }
+
+    /// Its annotations for ingress-nginx.
+    pub(super) fn nginx(&self) -> &Annotations {
+        static NONE: LazyLock<Annotations> = LazyLock::new(Annotations::default);
+        self.nginx.as_deref().unwrap_or(&NONE)
+    }
+
+    /// How its paths are read, unless another Ingress makes regexes of them.
+    pub(super) fn reading(&self, host: &HostKey, defaults: IngressDefaults) -> Reading {
+        let mut rules = self.rules.iter().filter(|rule| rule.host == *host);
+        if self.nginx.is_some() && rules.any(|rule| self.nginx().makes_regexes(rule.path.text_or_root())) {
+            Reading::Regex
+        } else {
+            Reading::without_regexes(defaults)
+        }
+    }
+}
+
+/// The host with `www.` if it has none, and without it if it has.
+pub(super) fn www_twin(host: &HostPattern) -> Option<HostPattern> {
+    let twin = host.0.strip_prefix("www.").map_or_else(|| format!("www.{}", host.0), Into::into);
+    (!host.is_wildcard()).then_some(HostPattern(twin))
+}
+
+/// Those that follow from the Ingress alone.
+pub(super) fn warnings(ingress: &Object<Ingress>, defaults: IngressDefaults) -> BTreeSet<ObjectWarning> {
+    let body = &ingress.body;
+    let findings = body.nginx().outcomes.findings("annotation", nginx::PREFIX).into_iter();
+    let mut all: Vec<_> = findings
+        .map(|found| ObjectWarning::of(ingress, found.reason, &found.message).about(found.key))
+        .collect();
+    all.extend(body.warnings.iter().map(|(reason, message)| ObjectWarning::of(ingress, reason, message)));
+    if body.has_tls_without_secret && defaults == IngressDefaults::Steerway {
+        all.push(ObjectWarning::of(
+            ingress,
+            "InvalidSecret",
+            "an entry of `tls` is ignored: give it a secretName",
+        ));
+    }
+    // A canary's paths only name those of other Ingresses.
+    let rules = if body.nginx().canary.is_none() { &body.rules[..] } else { &[] };
+    for PathRule { path, .. } in rules {
+        let is_regex = body.nginx().makes_regexes(path.text_or_root());
+        if let Err(cause) =
+            path.read(if is_regex { Reading::Regex } else { Reading::without_regexes(defaults) })
+        {
+            all.push(ObjectWarning::of(
+                ingress,
+                "InvalidPath",
+                &format!("the path `{}` is ignored: {cause}", path.text),
+            ));
+        }
+    }
+    let unsupported = |key: &String| {
+        let message = format!("the annotation {key} is ignored: Steerway does not support it");
+        ObjectWarning::of(ingress, "UnsupportedAnnotation", &message).about(key.clone())
+    };
+    all.extend(body.ignored_annotations.iter().map(unsupported));
+    if let Some(reason) = all.get(MAX_WARNINGS).map(|first_hidden| first_hidden.reason) {
+        let more = all.len() - MAX_WARNINGS;
+        all.truncate(MAX_WARNINGS);
+        let message = format!("only its first {MAX_WARNINGS} warnings are shown, and it has {more} more");
+        all.push(ObjectWarning::of(ingress, reason, &message));
+    }
+    all.into_iter().collect()
 }
 
 fn host_pattern(host: String) -> Option<HostPattern> {
@@ -95,41 +170,26 @@ impl ObjectKind for Ingress {
 
     fn from_wire(meta: &ObjectMeta, wire::Ingress { spec, status }: Self::Wire) -> Self {
         let (options, invalid) = annotations::read(&meta.annotations);
-        let third_party = third_party::read(&meta.annotations, annotations::is_supported);
+        let third_party = third_party::read(&meta.annotations, |key| {
+            annotations::is_supported(key) || nginx::is_known(key)
+        });
         let mut warnings: Vec<_> =
             invalid.into_iter().map(|message| ("InvalidAnnotation", message)).collect();
         let mut rules = Vec::new();
-        let mut blocked_rules = Vec::new();
         let mut hosts = Vec::new();
         for rule in spec.rules {
             let host = host_pattern(rule.host);
             for wire::HttpPath { path: text, path_type, backend } in rule.http.paths {
-                let path = paths::read(&text, &path_type);
-                if !third_party.access_rules.is_empty() {
-                    blocked_rules.push(BlockedRule {
-                        host: host.clone(),
-                        length: text.len(),
-                        plain: if paths::may_be_a_pattern(&text) { None } else { path.clone().ok() },
-                        widest: paths::widest_match(&text),
-                    });
-                }
-                match path {
-                    Ok(path) => rules.push(PathRule {
-                        host: host.clone(),
-                        path,
-                        backend: IngressBackend::of(backend),
-                    }),
-                    Err(cause) => {
-                        warnings.push(("InvalidPath", format!("the path `{text}` is ignored: {cause}")))
-                    }
-                }
+                let path = RulePath::new(text, &path_type);
+                rules.push(PathRule { host: host.clone(), path, backend: IngressBackend::of(backend) });
             }
             hosts.extend(host);
         }
         let mut tls = Vec::new();
+        let mut has_tls_without_secret = false;
         for wire::IngressTls { mut hosts, secret_name } in spec.tls {
             if secret_name.is_empty() {
-                warnings.push(("InvalidSecret", "an entry of `tls` is ignored: give it a secretName".into()));
+                has_tls_without_secret = true;
                 continue;
             }
             if hosts.is_empty() {
@@ -140,21 +200,9 @@ impl ObjectKind for Ingress {
         let mut default_backend = spec.default_backend.map(IngressBackend::of);
         if third_party.is_canary {
             rules = Vec::new();
-            blocked_rules = Vec::new();
             default_backend = None;
             let message = "a canary is not served, since it would take all requests, without the main Ingress's access rules; use the weights of an HTTPRoute";
             warnings.insert(0, ("UnsupportedAnnotation", message.into()));
-        }
-        let unsupported = |key| format!("the annotation {key} is ignored: Steerway does not support it");
-        warnings
-            .extend(third_party.ignored.into_iter().map(|key| ("UnsupportedAnnotation", unsupported(key))));
-        if let Some(&(reason, _)) = warnings.get(MAX_WARNINGS) {
-            let more = warnings.len() - MAX_WARNINGS;
-            warnings.truncate(MAX_WARNINGS);
-            warnings.push((
-                reason,
-                format!("only its first {MAX_WARNINGS} warnings are shown, and it has {more} more"),
-            ));
         }
         Self {
             route_name: format!("ingress/{}", meta.key()).into(),
@@ -166,7 +214,9 @@ impl ObjectKind for Ingress {
             is_canary: third_party.is_canary,
             default_backend,
             rules,
-            blocked_rules,
+            has_tls_without_secret,
+            nginx: Annotations::read(&meta.annotations, &meta.key().namespace).map(Arc::new),
+            ignored_annotations: third_party.ignored,
             hosts,
             tls,
             options,

@@ -14,6 +14,8 @@ use crate::warning::ObjectWarning;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Dependency {
     Service(ObjectKey),
+    /// Whether a Service has a ready endpoint.
+    Endpoints(ObjectKey),
     /// A port that an ExternalName Service does not list.
     UnlistedPort(ObjectKey, u16),
     TlsSecret(ObjectKey),

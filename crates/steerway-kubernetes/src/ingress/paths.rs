@@ -1,27 +1,174 @@
 //! What a path of an Ingress matches, and what it may have matched under another controller.
 
+use std::sync::OnceLock;
+
 use steerway_model::PathMatch;
 use steerway_model::validate::re2;
 
+use crate::settings::IngressDefaults;
+
+/// A certificate's issuer must reach these without credentials.
+pub(super) const ACME_CHALLENGES: &str = "/.well-known/acme-challenge/";
 /// As in Contour, these characters make a path of the type ImplementationSpecific a regex.
 const REGEX_CHARACTERS: [char; 6] = ['^', '+', '*', '[', ']', '%'];
 /// A path with one of these characters may be a regex or a glob to some controller.
 const PATTERN_SYNTAX: [char; 10] = ['\\', '^', '+', '*', '?', '(', '|', '[', '{', '$'];
 
-pub(super) fn read(text: &str, path_type: &str) -> Result<PathMatch, String> {
-    if path_type == "ImplementationSpecific" && text.contains(REGEX_CHARACTERS) {
-        re2::check(text).map_err(|cause| format!("it is not a valid regex: {cause}; {}", re2::FIX))?;
-        return Ok(PathMatch::Regex(text.into()));
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum PathType {
+    Exact,
+    Prefix,
+    ImplementationSpecific,
+}
+
+/// How the paths of a host are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    /// A path of the type ImplementationSpecific may be a regex.
+    Steerway,
+    /// No path is a regex.
+    Literal,
+    /// Every path is a regex in any letter case, which is anchored only at its start.
+    Regex,
+}
+
+impl Reading {
+    pub(super) fn without_regexes(defaults: IngressDefaults) -> Self {
+        if defaults == IngressDefaults::Nginx { Self::Literal } else { Self::Steerway }
     }
+}
+
+/// Each reading is worked out once, when it is first needed. Its error is the cause.
+#[derive(Clone)]
+pub(super) struct RulePath {
+    /// As it is written.
+    pub(super) text: String,
+    pub(super) kind: PathType,
+    literal: Result<PathMatch, String>,
+    whole_regex: OnceLock<Result<PathMatch, String>>,
+    start_regex: OnceLock<Result<StartRegex, String>>,
+    widest: OnceLock<PathMatch>,
+}
+
+/// A path under `Reading::Regex`.
+#[derive(Clone)]
+pub(super) struct StartRegex {
+    /// It matches the whole of each path, and has no group of its own.
+    pub(super) whole: String,
+    pub(super) groups: usize,
+    matches: PathMatch,
+    /// For the type Prefix: the same with a `/` after it.
+    pub(super) below: Option<PathMatch>,
+}
+
+impl PartialEq for RulePath {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text && self.kind == other.kind
+    }
+}
+
+impl RulePath {
+    pub(super) fn new(text: String, path_type: &str) -> Self {
+        let kind = match path_type {
+            "Exact" => PathType::Exact,
+            "Prefix" => PathType::Prefix,
+            _ => PathType::ImplementationSpecific,
+        };
+        let literal = literal(&text, kind);
+        Self {
+            text,
+            kind,
+            literal,
+            whole_regex: OnceLock::new(),
+            start_regex: OnceLock::new(),
+            widest: OnceLock::new(),
+        }
+    }
+
+    /// An empty path is `/`.
+    pub(super) fn text_or_root(&self) -> &str {
+        if self.text.is_empty() { "/" } else { &self.text }
+    }
+
+    pub(super) fn read(&self, reading: Reading) -> Result<&PathMatch, &String> {
+        let is_regex = self.kind == PathType::ImplementationSpecific && self.text.contains(REGEX_CHARACTERS);
+        // A challenge's token is no regex, and comes first on every host.
+        let is_challenge = self.text.starts_with(ACME_CHALLENGES) && !may_be_a_pattern(&self.text);
+        match reading {
+            Reading::Steerway if is_regex => self
+                .whole_regex
+                .get_or_init(|| check(&self.text).map(|()| PathMatch::Regex(self.text.clone())))
+                .as_ref(),
+            Reading::Regex if !is_challenge => self.as_regex().map(|regex| &regex.matches),
+            _ => self.literal.as_ref(),
+        }
+    }
+
+    pub(super) fn as_regex(&self) -> Result<&StartRegex, &String> {
+        self.start_regex.get_or_init(|| StartRegex::new(self.text_or_root(), self.kind)).as_ref()
+    }
+
+    /// Matches every request that the path may have matched under another controller.
+    pub(super) fn widest(&self) -> &PathMatch {
+        self.widest.get_or_init(|| widest_match(&self.text))
+    }
+}
+
+impl StartRegex {
+    fn new(text: &str, kind: PathType) -> Result<Self, String> {
+        // Alone first, so that no parenthesis in it closes ours.
+        check(text)?;
+        // The anchor holds only for the first of a regex's alternatives.
+        let skipped = if has_outer_alternatives(text) { ".*?" } else { "" };
+        let whole = |text: &str| format!("(?i)^{skipped}(?:^{text}).*$");
+        let [own, below] = [whole(text), whole(&format!("{text}/"))];
+        check(&below)?;
+        let compiled = regex::bytes::RegexBuilder::new(text).unicode(false).build();
+        Ok(Self {
+            groups: compiled.map_err(|error| error.to_string())?.captures_len() - 1,
+            matches: if text == "/" { PathMatch::default() } else { PathMatch::Regex(own.clone()) },
+            below: (kind == PathType::Prefix && !text.ends_with('/')).then_some(PathMatch::Regex(below)),
+            whole: own,
+        })
+    }
+}
+
+fn check(regex: &str) -> Result<(), String> {
+    re2::check(regex).map_err(|cause| format!("it is not a valid regex: {cause}; {}", re2::FIX))
+}
+
+fn has_outer_alternatives(regex: &str) -> bool {
+    matches!(
+        &regex_syntax::ast::parse::Parser::new().parse(regex),
+        Ok(regex_syntax::ast::Ast::Alternation(_))
+    )
+}
+
+fn literal(text: &str, kind: PathType) -> Result<PathMatch, String> {
     if !text.bytes().all(|byte| byte.is_ascii_graphic()) || text.contains(['?', '#']) {
         return Err("leave out the query, and percent-encode spaces and all that is not ASCII".into());
     }
-    Ok(match path_type {
+    Ok(match kind {
         _ if text.is_empty() => PathMatch::default(),
-        "Exact" => PathMatch::Exact(text.into()),
-        "Prefix" => PathMatch::segments(text),
-        _ => PathMatch::Prefix(text.into()),
+        PathType::Exact => PathMatch::Exact(text.into()),
+        PathType::Prefix => PathMatch::segments(text),
+        PathType::ImplementationSpecific => PathMatch::Prefix(text.into()),
     })
+}
+
+/// Whether a request for this path, which has no query, matches.
+pub(super) fn is_match(matcher: &PathMatch, path: &str) -> bool {
+    match matcher {
+        PathMatch::Exact(exact) => path == exact,
+        PathMatch::Prefix(prefix) => path.starts_with(prefix),
+        PathMatch::Segments(parent) => {
+            path.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        }
+        PathMatch::Regex(regex) => {
+            let compiled = regex::bytes::RegexBuilder::new(&format!("^(?:{regex})$")).unicode(false).build();
+            compiled.is_ok_and(|regex| regex.is_match(path.as_bytes()))
+        }
+    }
 }
 
 /// The literal prefix of every path that the regex matches.
@@ -43,7 +190,7 @@ pub(super) fn may_be_a_pattern(text: &str) -> bool {
 }
 
 /// Matches every path that starts with a match of the text, in any letter case, read as a regex or as a glob.
-pub(super) fn widest_match(text: &str) -> PathMatch {
+fn widest_match(text: &str) -> PathMatch {
     let glob = text.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
     let readings = [format!("{text}|{glob}"), regex::escape(literal_prefix(text))];
     let valid = readings

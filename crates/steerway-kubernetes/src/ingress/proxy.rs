@@ -11,17 +11,19 @@ use steerway_model::{
 
 use super::hosts::BuiltHosts;
 use super::output::ServedHost;
-use crate::IngressSettings;
+use crate::{IngressSettings, nginx};
 
 const HTTP_PORT: u16 = 8080;
 const HTTPS_PORT: u16 = 8443;
 
-pub(super) fn assemble(hosts: &BuiltHosts, settings: &IngressSettings) -> ProxyPatch {
+pub(super) fn assemble(hosts: &BuiltHosts, settings: &IngressSettings, nginx: &nginx::Config) -> ProxyPatch {
     let origin = Origin::object("the Ingresses of Steerway's class");
     let routes = hosts.served().flat_map(|(_, served)| &served.plain).cloned().collect();
     let plain =
         vec![FilterChain::new(None, None, NetworkFilter::Http(Arc::new(RouteList { label: None, routes })))];
     let secure = secure_chains(hosts);
+    let mut policies = settings.listener_policies();
+    policies.inherit(&nginx.listener_policies);
     let mut listeners = Vec::new();
     for &ip in &settings.bind {
         for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)] {
@@ -29,7 +31,7 @@ pub(super) fn assemble(hosts: &BuiltHosts, settings: &IngressSettings) -> ProxyP
                 let address = SocketAddr::new(ip, port);
                 let listener =
                     ListenerPatch::new(origin.clone(), address, port == HTTPS_PORT, chains.clone());
-                listeners.push(ListenerPatch { policies: settings.listener_policies(), ..listener });
+                listeners.push(ListenerPatch { policies: policies.clone(), ..listener });
             }
         }
     }

@@ -1,53 +1,74 @@
 //! The routes of a host's Ingresses, in the order in which they are tried.
 
-use std::sync::Arc;
+use steerway_model::{HostPattern, Match, PathMatch, Route, ValueMatch};
 
-use steerway_model::{Action, HostPattern, Match, PathMatch, Redirect, Route, ValueMatch};
-
-use super::annotations::PlainHttp;
-use super::claims::{self, ByPath, Claim, PathClaims, rules_in};
+use super::annotated;
+use super::claims::{self, ByPath, PathClaims, rules_in};
+use super::host_settings::{self, HostSettings};
 use super::index::{HostIndex, HostKey, Owner};
 use super::lookup::Lookup;
-use super::objects::{Ingress, IngressBackend};
 use super::output::{Dependency, HostOutput};
-use crate::object::Object;
-use crate::{service, third_party};
 
 /// The limit for each namespace. Envoy never falls through to another virtual host, so the rules of wider hosts
 /// are copied.
 const MAX_COPIED_RULES: usize = 20_000;
 
-pub(super) struct HostRoutes<'l, 'a> {
-    pub(super) lookup: &'l mut Lookup<'a>,
-    pub(super) owners: &'a HostIndex,
-    /// The claims without a host.
-    pub(super) hostless: &'l PathClaims<'a>,
+/// The filter chain and the routes of a host that Ingresses name. `hostless` has the claims without a host.
+pub(super) fn build_host<'a>(
+    host: &HostKey,
+    owner: Owner<'_>,
+    owners: &'a HostIndex,
+    hostless: &PathClaims<'a>,
+    lookup: &mut Lookup<'a>,
+) {
+    let settings = HostSettings::with_chain(host, owners, lookup);
+    let mut routes = HostRoutes { lookup, owners, hostless, settings: &settings };
+    match host {
+        Some(host) => routes.add_named(host, owner),
+        None => routes.add_other_hosts(),
+    }
+    settings.bind_routes_to_chain(host, &mut lookup.output.served);
+}
+
+struct HostRoutes<'l, 'a> {
+    lookup: &'l mut Lookup<'a>,
+    owners: &'a HostIndex,
+    hostless: &'l PathClaims<'a>,
+    settings: &'l HostSettings<'a>,
 }
 
 impl HostRoutes<'_, '_> {
     /// For the hosts that no object names.
-    pub(super) fn add_other_hosts(&mut self) {
-        let settings = self.lookup.referents.settings;
-        let claims = PathClaims::new(&None, self.owners, settings, &mut self.lookup.output);
+    fn add_other_hosts(&mut self) {
+        let claims = PathClaims::new(&None, self.owners, self.lookup.referents, &mut self.lookup.output);
         self.add_host(&Match::default(), [&claims.by_path].into_iter(), false, None);
     }
 
     /// A named host gets only its own tenant's routes, and its list ends in a catch-all.
-    pub(super) fn add_named(&mut self, host: &HostPattern, owner: Owner<'_>) {
-        let (owners, hostless, settings) = (self.owners, self.hostless, self.lookup.referents.settings);
+    fn add_named(&mut self, host: &HostPattern, owner: Owner<'_>) {
+        if annotated::add_www_redirect(host, self.settings, self.lookup) {
+            return;
+        }
+        let (owners, hostless, referents) = (self.owners, self.hostless, self.lookup.referents);
         let key = Some(host.clone());
-        let own = PathClaims::new(&key, owners, settings, &mut self.lookup.output);
+        let own = PathClaims::new(&self.settings.source, owners, referents, &mut self.lookup.output);
         let wildcards: Vec<HostKey> = host.covering().skip(1).map(Some).collect();
         self.lookup.output.dependencies.extend(wildcards.iter().cloned().map(Dependency::Host));
         let has_wider_routes =
             !hostless.by_path.is_empty() || wildcards.iter().any(|wildcard| owners.owner(wildcard).is_some());
         let mut of_wildcard = None;
         let mut of_tenant = None;
-        if !own.by_path.contains_key(&Some(&PathMatch::default())) {
+        // In ingress-nginx, a host has only its own rules.
+        if !referents.nginx.is_nginx && !own.by_path.contains_key(&Some(&PathMatch::default())) {
             let wildcard = if host.is_wildcard() { None } else { wildcards.first() };
             of_wildcard = wildcard
                 .filter(|wildcard| owners.check(owner.key, wildcard).is_ok())
-                .map(|wildcard| PathClaims::new(wildcard, owners, settings, &mut HostOutput::default()));
+                .map(|wildcard| PathClaims::new(wildcard, owners, referents, &mut HostOutput::default()));
+            // This host's connections are not asked for the certificates that the wildcard's rules need.
+            if wildcard.is_some_and(|wildcard| host_settings::verifies_clients(wildcard, owners)) {
+                let claims = of_wildcard.iter_mut().flat_map(|claims| claims.by_path.values_mut());
+                claims.for_each(|claim| claim.backend = None);
+            }
             self.lookup.depend_on(Dependency::RulesWithoutHost(owners.tenant(owner.key).into()));
             of_tenant = hostless.by_tenant.get(owners.tenant(owner.key));
         }
@@ -98,13 +119,14 @@ impl HostRoutes<'_, '_> {
     ) {
         let mut claims: Vec<_> = claims.flat_map(ByPath::values).copied().collect();
         claims::sort(&mut claims);
-        for mut claim in claims {
-            if is_blocked && !claim.is_acme_challenge() {
-                claim.backend = None;
-            }
+        for claim in claims.iter_mut().filter(|claim| is_blocked && !claim.is_acme_challenge()) {
+            claim.backend = None;
+        }
+        annotated::add_host_routes(host, &claims, self.settings, self.lookup);
+        for claim in &claims {
             let matches = Match { path: claim.path.cloned().unwrap_or_default(), ..host.clone() };
             let takes_every_path = matches == *host;
-            self.add_route(claim, matches);
+            annotated::add_routes(claim, matches, &claims, self.settings, self.lookup);
             if takes_every_path {
                 return;
             }
@@ -112,65 +134,6 @@ impl HostRoutes<'_, '_> {
         if let Some(status) = fallback_status {
             self.lookup.output.add_to_both(Route::generated_response(host.clone(), status));
         }
-    }
-
-    fn add_route(&mut self, claim: Claim<'_>, matches: Match) {
-        let Ingress { route_name, origin, options, .. } = &claim.ingress.body;
-        let with = |action| Route::new(route_name.clone(), origin.clone(), matches.clone(), action);
-        let Some(backend) = claim.backend else {
-            return self.lookup.output.add_to_both(with(Action::FAIL_CLOSED));
-        };
-        let action = self.action(claim.ingress, backend).unwrap_or_else(|cause| {
-            self.lookup.output.warn(
-                claim.ingress,
-                "InvalidBackend",
-                &format!("{cause}; requests for it get 503"),
-            );
-            Action::respond(503)
-        });
-        let mut policies = options.policies.clone();
-        policies.inherit(&self.lookup.referents.shared.policies.of_ingress(&claim.ingress.key));
-        let route = Arc::new(Route { policies, ..with(action) });
-        let for_plain_http = match options.plain_http {
-            PlainHttp::Served => None,
-            PlainHttp::Redirected if !claim.is_fallback() => {
-                Some(Action::Redirect(Redirect { scheme: Some("https"), ..Redirect::default() }))
-            }
-            PlainHttp::Redirected | PlainHttp::Refused => Some(Action::respond(404)),
-        };
-        let is_behind_proxies = !self.lookup.referents.settings.trusted_proxies.is_empty();
-        let served = &mut self.lookup.output.served;
-        if let Some(action) = for_plain_http.clone() {
-            // Address rules hold here too. A password must not be asked for in plain text.
-            let policies = route.policies.filtered(|entry| entry.traits().is_for_connections);
-            let matches = Match { is_for_plain_http: is_behind_proxies, ..matches.clone() };
-            served.plain.push(Arc::new(Route { policies, matches, ..with(action) }));
-        }
-        // A trusted proxy may have ended the client's TLS.
-        if for_plain_http.is_none() || is_behind_proxies {
-            served.plain.push(route.clone());
-        }
-        served.secure.push(route);
-    }
-
-    fn action(&mut self, ingress: &Object<Ingress>, backend: &IngressBackend) -> Result<Action, String> {
-        let IngressBackend::Service(name, wanted) = backend else {
-            return Err("a backend of the kind `resource` is not supported".into());
-        };
-        let key = ingress.key.sibling(name);
-        let service = self.lookup.service(&key)?;
-        if let Some(cause) =
-            third_party::describe(&service.body.access_rules, &self.lookup.referents.settings.bind)
-        {
-            let message = format!("its routes to the Service {key} answer 500, since {cause}");
-            self.lookup.output.warn(ingress, "UnsupportedAccessRule", &message);
-            return Ok(Action::FAIL_CLOSED);
-        }
-        for warning in &service.body.warnings {
-            self.lookup.output.warn(ingress, "InvalidAnnotation", &format!("the Service {key}: {warning}"));
-        }
-        let port = self.lookup.port(&service, wanted)?;
-        Ok(Action::to(service::name_of(&key, port)))
     }
 }
 

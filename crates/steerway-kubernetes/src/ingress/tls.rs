@@ -1,14 +1,18 @@
 //! Which certificate a host gets.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use steerway_model::{DownstreamTls, FilterChain, HostPattern, NetworkFilter, TlsCertificate, TlsParameters};
+use steerway_model::{
+    DownstreamTls, FilterChain, HostPattern, Identity, NetworkFilter, TlsCertificate, TlsParameters,
+};
+use steerway_util::certificate::CertificateInfo;
 
 use super::index::{HostIndex, HostKey, Owner};
 use super::lookup::Lookup;
 use super::objects::Ingress;
 use super::output::Dependency;
-use crate::object::Object;
+use crate::object::{Object, ObjectKey};
 
 pub(super) fn http_chain(host: &HostKey, tls: DownstreamTls) -> FilterChain<()> {
     FilterChain::new(host.clone(), Some(tls), NetworkFilter::Http(Arc::new(())))
@@ -58,11 +62,7 @@ fn certificate<'a>(
                     continue;
                 }
             };
-            let tls = DownstreamTls {
-                certificates: vec![TlsCertificate { label: Some(key.to_string().into()), identity }],
-                parameters: TlsParameters::only(ingress.body.options.only_version),
-                client_validation: None,
-            };
+            let tls = downstream_tls(ingress, &key, identity);
             let (holder, winning_tls) = winner.get_or_insert_with(|| (ingress, tls.clone()));
             if *winning_tls != tls {
                 ignore(lookup, &format!("the Ingress {} set it first", holder.key));
@@ -83,6 +83,61 @@ fn certificate_of_other<'a>(
     lookup.output.dependencies.extend(other.output.dependencies);
     lookup.depend_on(Dependency::Host(host));
     found
+}
+
+/// A certificate of an Ingress with a rule for `source` that is valid for `host`, though its entry does not list it.
+pub(super) fn valid_certificate(
+    host: &HostPattern,
+    source: &HostKey,
+    owners: &HostIndex,
+    lookup: &mut Lookup<'_>,
+) -> Option<DownstreamTls> {
+    let names: Vec<_> = host.covering().take(2).collect();
+    let is_valid = |identity: &Arc<Identity>| {
+        let leaf = pem::parse(&identity.chain).ok().and_then(|leaf| CertificateInfo::parse(leaf.contents()));
+        leaf.is_some_and(|leaf| {
+            leaf.dns_names().any(|name| names.iter().any(|own| own.0.eq_ignore_ascii_case(name)))
+        })
+    };
+    let mut ingresses = owners.ingresses(source).filter(|ingress| owners.check(&ingress.key, source).is_ok());
+    let of_ingress = |ingress: &Object<Ingress>| {
+        let secrets: BTreeSet<_> =
+            ingress.body.tls.iter().map(|(_, name)| ingress.key.sibling(name)).collect();
+        secrets.into_iter().find_map(|key| {
+            let identity = lookup.secret(&key).and_then(|secret| secret.identity).ok().filter(is_valid)?;
+            Some(downstream_tls(ingress, &key, identity))
+        })
+    };
+    ingresses.find_map(of_ingress)
+}
+
+/// What SNI gives a host without a chain: its tenant's wildcard certificate, or else the default one.
+pub(super) struct WiderCertificate {
+    pub(super) tls: DownstreamTls,
+    pub(super) is_wildcard: bool,
+}
+
+pub(super) fn wider_certificate(
+    host: &HostPattern,
+    owners: &HostIndex,
+    lookup: &mut Lookup<'_>,
+) -> Option<WiderCertificate> {
+    let tenant = lookup.output.served.tenant.clone();
+    let closest =
+        host.covering().skip(1).find_map(|wildcard| certificate_of_other(Some(wildcard), owners, lookup));
+    match closest.filter(|(holder, _)| owners.tenant(&holder.key) == &*tenant) {
+        Some((_, tls)) => Some(WiderCertificate { tls, is_wildcard: true }),
+        None => certificate_of_other(None, owners, lookup)
+            .map(|(_, tls)| WiderCertificate { tls, is_wildcard: false }),
+    }
+}
+
+fn downstream_tls(ingress: &Object<Ingress>, secret: &ObjectKey, identity: Arc<Identity>) -> DownstreamTls {
+    DownstreamTls {
+        certificates: vec![TlsCertificate { label: Some(secret.to_string().into()), identity }],
+        parameters: TlsParameters::only(ingress.body.options.only_version),
+        client_validation: None,
+    }
 }
 
 /// SNI must not give a host another tenant's wildcard certificate.

@@ -74,8 +74,13 @@ fn add_events(outputs: &ControllerOutputs, objects: &Objects, verdicts: &mut Vec
         let ObjectWarning { resource, object: key, reason, message, .. } = warning;
         let id = ManifestId::new(resource.kind, &key.namespace, &key.name);
         let Some(object) = objects.admitted.get(&id) else { continue };
-        // A canary has the same reason, and is not served.
-        let is_harmless = *reason == "UnsupportedAnnotation" && message.starts_with("the annotation");
+        let is_harmless = match *reason {
+            // A canary that is not served has this reason too.
+            "UnsupportedAnnotation" => {
+                message.starts_with("the annotation") || message.starts_with("the key")
+            }
+            other => ["AnnotationDiffers", "AnnotationWithoutEffect"].contains(&other),
+        };
         let outcome = if is_harmless { Outcome::Warning } else { Outcome::NotServed };
         let count = counts.entry(key).or_default();
         *count += 1;

@@ -38,6 +38,8 @@ pub struct ClientValidation {
     /// Whether only the client's own certificate is looked up in `crl`, and not those of its CAs.
     pub is_crl_for_leaf_only: bool,
     pub mode: ClientCertificates,
+    /// How many intermediate CAs a chain may have. `None` for any number.
+    pub max_intermediates: Option<u32>,
     /// What backends get in `x-forwarded-client-cert`. `None` for no such header.
     pub forwarded: Option<CertificateDetails>,
 }
@@ -47,7 +49,15 @@ impl ClientValidation {
         let details = CertificateDetails { subject: true, dns: true, uri: true, ..Default::default() };
         // Envoy would pass on the details of a certificate that it has not verified too.
         let forwarded = mode.is_verified().then_some(details);
-        Self { label: None, ca, crl: None, is_crl_for_leaf_only: false, mode, forwarded }
+        Self {
+            label: None,
+            ca,
+            crl: None,
+            is_crl_for_leaf_only: false,
+            mode,
+            max_intermediates: None,
+            forwarded,
+        }
     }
 }
 
@@ -121,12 +131,14 @@ pub struct UpstreamTls {
     pub sans: Vec<String>,
     pub identity: Option<Identity>,
     pub parameters: TlsParameters,
+    /// How many intermediate CAs a backend's chain may have. `None` for any number.
+    pub max_intermediates: Option<u32>,
 }
 
 impl UpstreamTls {
     /// Takes what it leaves out from the service's own TLS, so that a route never loses that verification.
     pub(super) fn over(mut self, service: Option<&Self>) -> Self {
-        let Some(Self { ca, server_name, sans, identity, parameters: _ }) = service.cloned() else {
+        let Some(Self { ca, server_name, sans, identity, .. }) = service.cloned() else {
             return self;
         };
         if self.ca.is_none() {

@@ -10,11 +10,12 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     self as api, CommonTlsContext, Secret, secret,
 };
+use envoy_types::pb::google::protobuf::UInt32Value;
 use steerway_model::{
     ClientValidation, DownstreamTls, Identity, Listener, Protocol, TlsParameters, TlsVersion, UpstreamTls,
     resource_names,
 };
-use steerway_policy::proto::{any, exactly, inline, yes};
+use steerway_policy::proto::{any, exactly, inline, uint, yes};
 use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
 
 use super::config_source::config_source;
@@ -95,6 +96,7 @@ pub(super) fn listener(
         ValidationContextType::CombinedValidationContext(CombinedCertificateValidationContext {
             default_validation_context: Some(api::CertificateValidationContext {
                 trust_chain_verification,
+                max_verify_depth: verify_depth(clients.max_intermediates),
                 ..Default::default()
             }),
             validation_context_sds_secret_config: Some(sds(
@@ -148,6 +150,7 @@ pub(super) fn envoy_upstream(
     let validation = CombinedCertificateValidationContext {
         default_validation_context: Some(api::CertificateValidationContext {
             match_typed_subject_alt_names: sans.collect(),
+            max_verify_depth: verify_depth(tls.max_intermediates),
             ..Default::default()
         }),
         validation_context_sds_secret_config: Some(sds(ca_name, transport)),
@@ -198,6 +201,11 @@ pub(super) fn grpc_upstream(tls: &UpstreamTls) -> TransportSocket {
 fn upstream(tls: &UpstreamTls, common: CommonTlsContext) -> TransportSocket {
     let sni = tls.server_name.clone().unwrap_or_default();
     socket(&api::UpstreamTlsContext { common_tls_context: Some(common), sni, ..Default::default() })
+}
+
+/// Envoy counts the root too.
+fn verify_depth(max_intermediates: Option<u32>) -> Option<UInt32Value> {
+    uint(max_intermediates? + 1)
 }
 
 fn socket(context: &impl prost::Name) -> TransportSocket {

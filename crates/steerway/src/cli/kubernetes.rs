@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use clap::builder::BoolishValueParser;
 use steerway_kubernetes::{
-    GatewaySettings, IngressSettings, Issuer, KubernetesSettings, ObjectName, Overlay, Provisioning,
+    GatewaySettings, IngressDefaults, IngressSettings, Issuer, KubernetesSettings, ObjectName, Overlay,
+    Provisioning,
 };
 use steerway_model::config::TextFormat;
 use steerway_model::{Address, Host};
@@ -72,6 +73,12 @@ pub(super) struct ControllerArgs {
     /// Also serve those that name no class [default: only if the IngressClass is the cluster's default]
     #[arg(long, env = "STEERWAY_INGRESS_WITHOUT_CLASS", value_parser = BoolishValueParser::new())]
     ingress_without_class: bool,
+    /// Whose behaviour an Ingress gets where it has no annotation [default: nginx if that is a class, or else steerway]
+    #[arg(long, env = "STEERWAY_INGRESS_DEFAULTS", value_name = "steerway|nginx")]
+    ingress_defaults: Option<IngressDefaults>,
+    /// The ConfigMap of ingress-nginx's controller, whose keys apply to every Ingress; without a namespace, our own
+    #[arg(long, env = "STEERWAY_NGINX_CONFIGMAP", value_name = "[NAMESPACE/]NAME")]
+    nginx_configmap: Option<ObjectName>,
     /// The addresses on which the Ingress's Envoys listen; add :: for IPv6
     #[arg(
         long,
@@ -125,6 +132,8 @@ impl ControllerArgs {
     /// The settings of a controller that writes no addresses and runs no Envoys.
     pub(super) fn into_settings(self) -> KubernetesSettings {
         let ingress = (!self.no_ingress).then(|| IngressSettings {
+            defaults: self.ingress_defaults.unwrap_or(IngressDefaults::of_classes(&self.ingress_class)),
+            nginx_config_map: self.nginx_configmap,
             classes: self.ingress_class,
             without_class: self.ingress_without_class,
             bind: self.ingress_bind.into_iter().collect(),

@@ -4,6 +4,7 @@ use envoy_types::pb::envoy::config::route::v3::redirect_action::PathRewriteSpeci
 use envoy_types::pb::envoy::config::route::v3::route::Action;
 use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
 use serde_json::json;
+use steerway_model::Route;
 
 use super::rewrite::RegexRewrite;
 use crate::envoy::EnvoyRoute;
@@ -23,6 +24,13 @@ pub enum RedirectUrl {
     Path(RegexRewrite),
     /// For a redirect: a `/` at the very end of the URL is dropped, unless it is the whole path.
     WithoutTrailingSlash,
+}
+
+impl RedirectUrl {
+    /// The URL of a route that is a direct response only in form.
+    pub fn whole(route: &Route) -> Option<&Template> {
+        if let Some(Self::Whole(url)) = Self::get(&route.policies) { Some(url) } else { None }
+    }
 }
 
 impl Policy for RedirectUrl {
