@@ -3,7 +3,9 @@
 
 mod api;
 mod config_map;
+mod contour;
 mod controller;
+mod derived;
 mod discovery;
 mod exec;
 mod gateway;
@@ -30,6 +32,7 @@ mod watch;
 mod wire;
 mod writer;
 
+pub use self::contour::ContourConfig;
 pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;

@@ -43,43 +43,48 @@ pub(super) struct Setting<'a, T> {
 }
 
 impl<'a> HostSettings<'a> {
-    /// Also gives the host its filter chain.
+    /// Also gives the host its filter chain, unless that is a root HTTPProxy's to decide.
     pub(super) fn with_chain(host: &HostKey, owners: &'a HostIndex, lookup: &mut Lookup<'_>) -> Self {
-        tls::add_chain(host, owners, lookup);
         let mut settings = Self { source: host.clone(), ..Self::default() };
-        let mut ciphers = None;
-        if let Some(name) = host {
-            if with_rules(host, owners).next().is_none() {
-                settings.take_alias(name, owners, lookup);
-            }
-            let ingresses: Vec<_> = with_rules(&settings.source, owners).collect();
-            let annotations = || ingresses.iter().map(|&ingress| (ingress, ingress.body.nginx()));
-            settings.app_root = annotations()
-                .find_map(|(ingress, own)| Some(Setting { ingress, value: own.host.app_root.as_ref()? }));
-            settings.snippet = annotations().find_map(|(_, own)| own.host.snippet.as_ref());
-            if settings.twin.is_none() {
-                let mut with_client_auth = annotations();
-                settings.client_auth = with_client_auth.find_map(|(ingress, own)| {
-                    Some(Setting { ingress, value: own.host.client_auth.as_ref()? })
-                });
-                let mut passed_through = annotations().filter(|(_, own)| own.host.is_passthrough);
-                settings.is_passthrough = passed_through.any(|(ingress, _)| {
-                    annotated::add_passthrough(name, &settings, ingress, &ingresses, lookup)
-                });
-            }
-            ciphers = annotations().find_map(|(_, own)| own.tuning.ciphers.as_ref());
-            settings.choose_certificate(name, &ingresses, ciphers.is_some(), owners, lookup);
-            settings.verify_clients(name, lookup);
+        let has_root = owners.root(host).is_some();
+        if !has_root {
+            tls::add_chain(host, owners, lookup);
         }
-        let config = lookup.referents.nginx;
-        if let Some(DownstreamTls { parameters, .. }) =
-            lookup.output.served.chain.as_mut().and_then(|chain| chain.tls.as_mut())
-        {
-            if *parameters == TlsParameters::default() {
-                *parameters = TlsParameters::only(config.only_version);
-            }
-            parameters.ciphers = ciphers.or(config.tuning.ciphers.as_ref()).cloned().unwrap_or_default();
+        let Some(name) = host else {
+            set_tls_parameters(None, lookup);
+            return settings;
+        };
+        if !has_root && with_rules(host, owners).next().is_none() {
+            settings.take_alias(name, owners, lookup);
         }
+        let ingresses: Vec<_> = with_rules(&settings.source, owners).collect();
+        let annotations = || ingresses.iter().map(|&ingress| (ingress, ingress.body.nginx()));
+        settings.has_tls = is_listed_for_tls(name, &ingresses, owners);
+        settings.snippet = annotations().find_map(|(_, own)| own.host.snippet.as_ref());
+        settings.app_root = annotations()
+            .find_map(|(ingress, own)| Some(Setting { ingress, value: own.host.app_root.as_ref()? }));
+        let mut passed_through =
+            annotations().filter(|(_, own)| own.host.is_passthrough).map(|(ingress, _)| ingress);
+        if has_root {
+            for ingress in passed_through {
+                let message = format!(
+                    "ssl-passthrough is ignored for {}: the host has an HTTPProxy; use its tcpproxy",
+                    name.0
+                );
+                lookup.output.warn(ingress, "Conflict", &message);
+            }
+            return settings;
+        }
+        if settings.twin.is_none() {
+            settings.client_auth = annotations()
+                .find_map(|(ingress, own)| Some(Setting { ingress, value: own.host.client_auth.as_ref()? }));
+            settings.is_passthrough = passed_through
+                .any(|ingress| annotated::add_passthrough(name, &settings, ingress, &ingresses, lookup));
+        }
+        let ciphers = annotations().find_map(|(_, own)| own.tuning.ciphers.as_ref());
+        settings.choose_certificate(name, &ingresses, ciphers.is_some(), owners, lookup);
+        settings.verify_clients(name, lookup);
+        set_tls_parameters(ciphers, lookup);
         settings
     }
 
@@ -94,6 +99,8 @@ impl<'a> HostSettings<'a> {
             let allowed = owners.check(&ingress.key, &key).and_then(|()| owners.check(&ingress.key, &source));
             let refusal = match (allowed, winner) {
                 (Err(cause), _) => cause,
+                // Its paths are under that one's guards.
+                _ if is_alias && owners.root(&source).is_some() => "its own host has an HTTPProxy".into(),
                 (Ok(()), Some(older)) if source != self.source => {
                     format!("the older Ingress {} has it", older.key)
                 }
@@ -124,12 +131,6 @@ impl<'a> HostSettings<'a> {
         lookup: &mut Lookup<'_>,
     ) {
         let key = Some(host.clone());
-        let covering: Vec<_> = host.covering().take(2).map(Some).collect();
-        let is_listed =
-            |ingress: &Object<Ingress>| ingress.body.tls.iter().any(|(listed, _)| covering.contains(listed));
-        let mut of_host = owners.ingresses(&key).filter(|ingress| owners.check(&ingress.key, &key).is_ok());
-        // A Secret that is missing must not make the host serve in plain text.
-        self.has_tls = of_host.any(is_listed) || ingresses.iter().any(|ingress| is_listed(ingress));
         let is_nginx = lookup.referents.nginx.is_nginx;
         let needs_chain = has_ciphers || self.client_auth.is_some();
         let wants_tls = ingresses
@@ -166,12 +167,12 @@ impl<'a> HostSettings<'a> {
     }
 
     fn verify_clients(&mut self, host: &HostPattern, lookup: &mut Lookup<'_>) {
-        let Some(Setting { ingress, value }) = self.client_auth else { return };
-        match client_validation(ingress, value, lookup) {
+        let Some(setting) = &self.client_auth else { return };
+        match client_validation(setting.ingress, setting.value, lookup) {
             Err(cause) => self.client_auth_failure = Some(cause),
             Ok(validation) => {
                 if let Some(chain) = lookup.output.served.chain.as_mut().filter(|chain| chain.tls.is_some()) {
-                    chain.name = Some(chain_name(host));
+                    chain.name = Some(chain_name(host, setting));
                     chain.tls.iter_mut().for_each(|tls| tls.client_validation = Some(validation.clone()));
                 }
             }
@@ -182,19 +183,18 @@ impl<'a> HostSettings<'a> {
     /// for, or one of another CA.
     pub(super) fn bind_routes_to_chain(&self, host: &HostKey, served: &mut ServedHost) {
         let Some(host) = host else { return };
-        let verifies_clients = self.client_auth.is_some() && self.client_auth_failure.is_none();
-        if !verifies_clients && !self.is_passthrough {
-            return;
-        }
         let whole_host = Match { hosts: vec![host.clone()], ..Match::default() };
-        if self.is_passthrough {
-            served.secure.clear();
-        } else {
-            served.secure.push(Arc::new(Route::generated_response(whole_host.clone(), 404)));
-            for route in &mut served.secure {
-                Arc::make_mut(route).matches.filter_chain =
-                    Some(ValueMatch::Exact(chain_name(host).to_string()));
+        match &self.client_auth {
+            _ if self.is_passthrough => served.secure.clear(),
+            Some(setting) if self.client_auth_failure.is_none() => {
+                served.secure.push(Arc::new(Route::generated_response(whole_host.clone(), 404)));
+                let chain = ValueMatch::Exact(chain_name(host, setting).to_string());
+                served
+                    .secure
+                    .iter_mut()
+                    .for_each(|route| Arc::make_mut(route).matches.filter_chain = Some(chain.clone()));
             }
+            _ => return,
         }
         served.secure.push(Arc::new(Route::generated_response(whole_host, 421)));
     }
@@ -213,8 +213,32 @@ pub(super) fn verifies_clients(host: &HostKey, owners: &HostIndex) -> bool {
     with_rules(host, owners).any(|ingress| ingress.body.nginx().host.client_auth.is_some())
 }
 
-fn chain_name(host: &HostPattern) -> Name {
-    host.0.as_str().into()
+/// Whether its Secret exists or not: a missing one must not make the host serve in plain text.
+fn is_listed_for_tls(host: &HostPattern, with_rules: &[&Object<Ingress>], owners: &HostIndex) -> bool {
+    let key = Some(host.clone());
+    let covering: Vec<_> = host.covering().take(2).map(Some).collect();
+    let of_host = owners.ingresses(&key).filter(|ingress| owners.check(&ingress.key, &key).is_ok());
+    let mut entries = of_host.chain(with_rules.iter().copied()).flat_map(|ingress| &ingress.body.tls);
+    entries.any(|(listed, _)| covering.contains(listed))
+}
+
+fn set_tls_parameters(ciphers: Option<&Vec<&'static str>>, lookup: &mut Lookup<'_>) {
+    let config = lookup.referents.nginx;
+    let Some(DownstreamTls { parameters, .. }) =
+        lookup.output.served.chain.as_mut().and_then(|chain| chain.tls.as_mut())
+    else {
+        return;
+    };
+    if *parameters == TlsParameters::default() {
+        *parameters = TlsParameters::only(config.only_version);
+    }
+    parameters.ciphers = ciphers.or(config.tuning.ciphers.as_ref()).cloned().unwrap_or_default();
+}
+
+/// A connection that is older than a change of these must not pass for one that has been verified by the new ones.
+fn chain_name(host: &HostPattern, Setting { ingress, value }: &Setting<'_, &ClientAuth>) -> Name {
+    let verb = if value.mode.is_verified() { "verified by" } else { "not verified by" };
+    format!("{} (clients {verb} {})", host.0, ingress.key.sibling(&value.secret)).into()
 }
 
 fn client_validation(

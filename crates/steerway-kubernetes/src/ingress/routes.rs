@@ -13,39 +13,31 @@ use super::output::{Dependency, HostOutput};
 /// are copied.
 const MAX_COPIED_RULES: usize = 20_000;
 
-/// The filter chain and the routes of a host that Ingresses name. `hostless` has the claims without a host.
-pub(super) fn build_host<'a>(
-    host: &HostKey,
-    owner: Owner<'_>,
-    owners: &'a HostIndex,
-    hostless: &PathClaims<'a>,
-    lookup: &mut Lookup<'a>,
-) {
-    let settings = HostSettings::with_chain(host, owners, lookup);
-    let mut routes = HostRoutes { lookup, owners, hostless, settings: &settings };
-    match host {
-        Some(host) => routes.add_named(host, owner),
-        None => routes.add_other_hosts(),
-    }
-    settings.bind_routes_to_chain(host, &mut lookup.output.served);
-}
-
-struct HostRoutes<'l, 'a> {
-    lookup: &'l mut Lookup<'a>,
-    owners: &'a HostIndex,
-    hostless: &'l PathClaims<'a>,
-    settings: &'l HostSettings<'a>,
+pub(super) struct HostRoutes<'l, 'a> {
+    pub(super) lookup: &'l mut Lookup<'a>,
+    pub(super) owners: &'a HostIndex,
+    /// The claims without a host.
+    pub(super) hostless: &'l PathClaims<'a>,
+    pub(super) settings: &'l HostSettings<'a>,
 }
 
 impl HostRoutes<'_, '_> {
     /// For the hosts that no object names.
-    fn add_other_hosts(&mut self) {
+    pub(super) fn add_other_hosts(&mut self) {
         let claims = PathClaims::new(&None, self.owners, self.lookup.referents, &mut self.lookup.output);
         self.add_host(&Match::default(), [&claims.by_path].into_iter(), false, None);
     }
 
+    /// Only the host's own rules. Returns whether an access rule blocks the whole host.
+    pub(super) fn add_own(&mut self, host: &HostPattern, matches: &Match) -> bool {
+        let key = Some(host.clone());
+        let own = PathClaims::new(&key, self.owners, self.lookup.referents, &mut self.lookup.output);
+        self.add_host(matches, [&own.by_path].into_iter(), own.blocked_by.is_some(), None);
+        own.blocked_by.is_some()
+    }
+
     /// A named host gets only its own tenant's routes, and its list ends in a catch-all.
-    fn add_named(&mut self, host: &HostPattern, owner: Owner<'_>) {
+    pub(super) fn add_named(&mut self, host: &HostPattern, owner: Owner<'_>) {
         if annotated::add_www_redirect(host, self.settings, self.lookup) {
             return;
         }
@@ -62,7 +54,10 @@ impl HostRoutes<'_, '_> {
         if !referents.nginx.is_nginx && !own.by_path.contains_key(&Some(&PathMatch::default())) {
             let wildcard = if host.is_wildcard() { None } else { wildcards.first() };
             of_wildcard = wildcard
-                .filter(|wildcard| owners.check(owner.key, wildcard).is_ok())
+                // The rules of a wildcard that has an HTTPProxy are under its guards.
+                .filter(|wildcard| {
+                    owners.check(owner.key, wildcard).is_ok() && owners.root(wildcard).is_none()
+                })
                 .map(|wildcard| PathClaims::new(wildcard, owners, referents, &mut HostOutput::default()));
             // This host's connections are not asked for the certificates that the wildcard's rules need.
             if wildcard.is_some_and(|wildcard| host_settings::verifies_clients(wildcard, owners)) {

@@ -81,7 +81,6 @@ pub(crate) struct Config {
 
     /// Whether the flags or the ConfigMap name trusted proxies.
     pub(crate) is_behind_proxies: bool,
-    /// The flags' own win over these.
     pub(crate) listener_policies: Policies,
 }
 
@@ -119,6 +118,23 @@ impl Config {
             (None, None) => config.allowed_response_headers = None,
         }
         config
+    }
+
+    /// The listeners' policies, where `own` are those of the flags and of Contour's configuration.
+    pub(crate) fn under(&self, mut own: Policies) -> Policies {
+        if let Some((first, second)) =
+            ConnectionOptions::get(&own).zip(ConnectionOptions::get(&self.listener_policies))
+        {
+            let both = ConnectionOptions {
+                drops_underscores: second.drops_underscores,
+                keeps_request_id: second.keeps_request_id,
+                request_headers_timeout: second.request_headers_timeout,
+                ..first.clone()
+            };
+            both.attach_from(origin(), &mut own);
+        }
+        own.inherit(&self.listener_policies);
+        own
     }
 
     fn report(&mut self, map: &ConfigObject, outcomes: &Outcomes) {

@@ -16,8 +16,8 @@ use steerway_model::Route;
 use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterStage, fingerprint};
 use crate::policies::{
-    affinity, attempts, client_identity, concurrency_limit, error_service, forward_auth, header_templates,
-    redirects, refusals, response_rewrite,
+    affinity, attempts, client_identity, concurrency_limit, cookie_rewrite, error_service, forward_auth,
+    header_templates, redirects, refusals, response_rewrite,
 };
 use crate::proto::{any, inline, literal};
 use crate::template::Template;
@@ -37,11 +37,12 @@ pub(crate) struct Step {
 const VALUES: Step = Step { name: "values", source: include_str!("values.lua"), keys: &[] };
 
 /// They run in this order, both for the request and for the response.
-const STEPS: [&Step; 11] = [
+const STEPS: [&Step; 12] = [
     &refusals::STEP,
     &client_identity::STEP,
     &concurrency_limit::STEP,
     &response_rewrite::STEP,
+    &cookie_rewrite::STEP,
     &error_service::STEP,
     &forward_auth::STEP,
     &VALUES,
@@ -71,7 +72,10 @@ pub(crate) fn filter() -> ChainFilter {
 }
 
 pub(crate) fn apply_to_route_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {
-    let entries = routes.iter().flat_map(|route| route.policies.entries());
+    let entries = routes.iter().flat_map(|route| {
+        let of_backends = route.backends().iter().flat_map(|backend| backend.policies.entries());
+        route.policies.entries().iter().chain(of_backends)
+    });
     let mut keyless = entries.filter(|entry| entry.traits().is_keyless);
     if keyless.any(|entry| STEPS.iter().any(|step| step.keys.contains(&entry.key))) {
         let config =

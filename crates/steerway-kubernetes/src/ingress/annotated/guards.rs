@@ -32,7 +32,7 @@ impl RuleBuilder<'_, '_> {
         let ingress = self.claim.ingress;
         let own = self.own.host.client_auth.as_ref();
         let Some(Setting { ingress: first, value: auth }) = self.host.client_auth else {
-            let cause = "client certificates are asked for by the server name, so only a rule's own host has them; name the host in the rule";
+            let cause = "client certificates are asked for by the server name, so they need a host in the rule, and one that has no HTTPProxy";
             return if own.is_some() { Err(refuse(cause.into())) } else { Ok(()) };
         };
         // A certificate's issuer has no client certificate.

@@ -48,6 +48,12 @@ impl RateLimits {
         };
         Self(rates.iter().map(limit).collect())
     }
+
+    /// Like `for_each_client`, with one count for all clients.
+    pub fn for_all_clients(owner: &str, rate: ClientRate) -> Self {
+        let limits = Self::for_each_client(owner, &[rate], false).0;
+        Self(limits.into_iter().map(|limit| RateLimit { by: CountedBy::Nothing, ..limit }).collect())
+    }
 }
 
 impl RateLimit {

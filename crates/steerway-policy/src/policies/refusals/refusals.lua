@@ -8,8 +8,11 @@ return {
   on_response = function(handle, settings)
     local headers = handle:headers()
     local status = headers:get(":status")
-    if status == "429" and settings.limit_status and variables.is_local(headers) then
-      if not variables.kept(handle, "has_too_many_requests") then
+    if status == "429" and variables.is_local(headers) then
+      for _, header in ipairs(settings.limit_headers or {}) do
+        headers:replace(header[1], header[2])
+      end
+      if settings.limit_status and not variables.kept(handle, "has_too_many_requests") then
         headers:replace(":status", settings.limit_status)
       end
     elseif status == "401" and settings.challenge and variables.is_local(headers) then
