@@ -61,6 +61,35 @@ pub struct IngressSettings {
     /// Where a root HTTPProxy may be. Empty for anywhere.
     pub root_namespaces: BTreeSet<String>,
     pub contour: Arc<ContourConfig>,
+    pub defaults: IngressDefaults,
+    /// The ConfigMap of ingress-nginx's controller.
+    pub nginx_config_map: Option<ObjectName>,
+}
+
+/// Whose behaviour an Ingress gets where it has no annotation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IngressDefaults {
+    Steerway,
+    Nginx,
+}
+
+impl IngressDefaults {
+    /// For these classes, where no flag says otherwise.
+    pub fn of_classes(classes: &[String]) -> Self {
+        if classes.iter().any(|class| class == "nginx") { Self::Nginx } else { Self::Steerway }
+    }
+}
+
+impl std::str::FromStr for IngressDefaults {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "steerway" => Ok(Self::Steerway),
+            "nginx" => Ok(Self::Nginx),
+            _ => Err("write steerway or nginx"),
+        }
+    }
 }
 
 impl Default for IngressSettings {
@@ -76,6 +105,8 @@ impl Default for IngressSettings {
             external_names: false,
             proxy_protocol: false,
             trusted_proxies: Vec::new(),
+            defaults: IngressDefaults::Steerway,
+            nginx_config_map: None,
             http_proxies: true,
             root_namespaces: BTreeSet::new(),
             contour: Arc::default(),
