@@ -63,6 +63,10 @@ ingress:
   enabled: true
   className: steerway
   isDefaultClass: false
+  # Whose behaviour an Ingress gets where it has no annotation: steerway or nginx. Empty is nginx for that class.
+  defaults: ""
+  # The ConfigMap of ingress-nginx's controller, as NAME or NAMESPACE/NAME. While it is missing, every Ingress answers 500.
+  nginxConfigMap: ""
   replicas: 2
   # Envoy's worker threads.
   concurrency: 2

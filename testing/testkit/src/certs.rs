@@ -19,6 +19,22 @@ pub struct Identity {
     pub key: KeyPair,
 }
 
+/// An identity, with the intermediate CAs that it presents after its own certificate.
+pub struct Chain {
+    pub identity: Identity,
+    intermediates: Vec<CertificateDer<'static>>,
+}
+
+impl Chain {
+    fn certificates(&self) -> Vec<CertificateDer<'static>> {
+        [self.identity.cert.der().clone()].into_iter().chain(self.intermediates.clone()).collect()
+    }
+
+    fn key(&self) -> PrivateKeyDer<'static> {
+        PrivateKeyDer::Pkcs8(self.identity.key.serialize_der().into())
+    }
+}
+
 fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::aws_lc_rs::default_provider())
 }
@@ -40,6 +56,49 @@ impl Authority {
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.distinguished_name.push(DnType::CommonName, name);
         Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
+    }
+
+    pub fn intermediate(&self, name: &str) -> Self {
+        let mut params = CertificateParams::default();
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.distinguished_name.push(DnType::CommonName, name);
+        Self(CertifiedIssuer::signed_by(params, KeyPair::generate().unwrap(), &self.0).unwrap())
+    }
+
+    /// A certificate for these names, the first of which is its common name too. `intermediates` start with its issuer.
+    pub fn chain(&self, names: &str, intermediates: &[&Self]) -> Chain {
+        let names: Vec<_> = names.split(',').map(String::from).collect();
+        let key = KeyPair::generate().unwrap();
+        let mut params = CertificateParams::new(names.clone()).unwrap();
+        params.distinguished_name.push(DnType::CommonName, &names[0]);
+        let identity = Identity { cert: params.signed_by(&key, &self.0).unwrap(), key };
+        Chain { identity, intermediates: intermediates.iter().map(|issuer| issuer.0.der().clone()).collect() }
+    }
+
+    /// A server that takes a client certificate from this authority, or none.
+    pub fn acceptor_of(&self, own: Chain) -> TlsAcceptor {
+        let clients =
+            WebPkiClientVerifier::builder_with_provider(self.roots(), provider()).allow_unauthenticated();
+        acceptor_with(&own, clients.build().unwrap())
+    }
+
+    /// TLS over a connection that exists.
+    pub async fn handshake(
+        &self,
+        socket: TcpStream,
+        name: &str,
+        own: Option<&Chain>,
+        is_only_1_2: bool,
+    ) -> std::io::Result<TlsStream<TcpStream>> {
+        let versions = if is_only_1_2 { &[&rustls::version::TLS12][..] } else { rustls::ALL_VERSIONS };
+        let config =
+            ClientConfig::builder_with_provider(provider()).with_protocol_versions(versions).unwrap();
+        let config = config.with_root_certificates(self.roots());
+        let config = match own {
+            Some(own) => config.with_client_auth_cert(own.certificates(), own.key()).unwrap(),
+            None => config.with_no_client_auth(),
+        };
+        TlsConnector::from(Arc::new(config)).connect(name.to_owned().try_into().unwrap(), socket).await
     }
 
     pub fn pem(&self) -> String {
@@ -119,15 +178,7 @@ impl Authority {
         name: &str,
         clients: Arc<dyn rustls::server::danger::ClientCertVerifier>,
     ) -> TlsAcceptor {
-        let Identity { cert, key } = self.issue(name);
-        let mut config = ServerConfig::builder_with_provider(provider())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_client_cert_verifier(clients)
-            .with_single_cert(vec![cert.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))
-            .unwrap();
-        config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
-        Arc::new(config).into()
+        acceptor_with(&Chain { identity: self.issue(name), intermediates: Vec::new() }, clients)
     }
 
     pub fn client_config(&self, own: Option<&Identity>) -> ClientConfig {
@@ -168,4 +219,15 @@ impl Authority {
         let shown = stream.get_ref().1.peer_certificates().unwrap()[0].clone();
         Ok((stream, shown))
     }
+}
+
+fn acceptor_with(own: &Chain, clients: Arc<dyn rustls::server::danger::ClientCertVerifier>) -> TlsAcceptor {
+    let mut config = ServerConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_client_cert_verifier(clients)
+        .with_single_cert(own.certificates(), own.key())
+        .unwrap();
+    config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+    Arc::new(config).into()
 }

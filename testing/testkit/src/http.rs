@@ -63,7 +63,10 @@ impl Connection {
         within("an HTTP response", async {
             self.0.ready().await?;
             let (head, body) = self.0.send_request(request).await?.into_parts();
-            Ok(http::Response::from_parts(head, String::from_utf8(body.collect().await?.to_bytes().into())?))
+            Ok(http::Response::from_parts(
+                head,
+                String::from_utf8_lossy(&body.collect().await?.to_bytes()).into_owned(),
+            ))
         })
         .await
     }

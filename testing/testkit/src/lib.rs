@@ -26,6 +26,7 @@ pub mod oidc;
 pub mod probe;
 pub mod process;
 pub mod rate_limit;
+pub mod recorder;
 pub mod resources;
 pub mod script;
 pub mod serve;

@@ -93,11 +93,12 @@ impl Config {
         let defaults = DEFAULTS.into_iter().filter(|_| is_nginx);
         let namespace = map.map_or("", |map| &map.key.namespace);
         let outcomes = Self::read(Reader::new(CONFIG_KEYS, entries(written)), namespace).1;
-        // A value that is not valid leaves the default.
-        let is_valid =
-            |(name, _): &(&str, &str)| !matches!(outcomes.by_name.get(name), Some(Outcome::Invalid(_)));
-        let merged =
-            defaults.chain(entries(written).filter(|(_, value)| !value.trim().is_empty()).filter(is_valid));
+        // A value that is empty or not valid leaves the default.
+        let replaces_default = |(name, value): &(&str, &str)| {
+            let is_invalid = matches!(outcomes.by_name.get(name), Some(Outcome::Invalid(_)));
+            !DEFAULTS.iter().any(|(other, _)| other == name) || !(is_invalid || value.trim().is_empty())
+        };
+        let merged = defaults.chain(entries(written).filter(replaces_default));
         let mut config = Self::read(Reader::new(CONFIG_KEYS, merged), namespace).0;
         config.is_nginx = is_nginx;
         config.is_behind_proxies |= !settings.trusted_proxies.is_empty();
@@ -164,7 +165,9 @@ impl Config {
         }
         let is_on = |keys: &mut Reader<'_>, name| keys.get(name, boolean) == Some(true);
         let paths = |keys: &mut Reader<'_>, name| {
-            keys.get(name, values::list(values::header_value)).unwrap_or_else(|| vec![ACME_CHALLENGES.into()])
+            let default =
+                if keys.written(name) == Some("") { Vec::new() } else { vec![ACME_CHALLENGES.into()] };
+            keys.get(name, values::list(values::header_value)).unwrap_or(default)
         };
         let snippet = |keys: &mut Reader<'_>, name, context| {
             keys.get_same_if(name, |text| Snippet::parse(text, context), |_| true).unwrap_or_default()

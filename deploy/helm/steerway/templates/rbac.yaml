@@ -2,7 +2,7 @@
 - {apiGroups: [""], resources: [services], verbs: [list, watch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
-- {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [configmaps, secrets], verbs: [list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 {{- range list "routepolicies" "listenerpolicies" "servicepolicies" }}
 - {apiGroups: [policy.steerway], resources: [{{ . }}], verbs: [list, watch]}
@@ -19,7 +19,6 @@
 - {apiGroups: [gateway.networking.k8s.io], resources: [{{ . }}/status], verbs: [patch]}
 {{- end }}
 - {apiGroups: [gateway.networking.k8s.io], resources: [referencegrants], verbs: [list, watch]}
-- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
 - {apiGroups: [""], resources: [secrets, serviceaccounts, services], verbs: [get, create, patch, delete]}
 - {apiGroups: [apps], resources: [deployments], verbs: [get, create, patch, delete]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create, patch, delete]}
@@ -53,6 +52,11 @@ subjects:
 - {apiGroups: [""], resources: [services], resourceNames: [{{ $name }}-ingress], verbs: [list, watch]}
 {{- end }}
 
+{{- define "steerway.nginxRules" -}}
+- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+- {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+{{- end }}
+
 {{- define "steerway.classRules" -}}
 {{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
@@ -80,5 +84,10 @@ metadata:
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 {{ include "steerway.grant" (list . (printf "%s.own" $unique) .Release.Namespace (include "steerway.ownRules" .)) }}
 {{ include "steerway.grant" (list . (printf "%s.class" $unique) "" (include "steerway.classRules" .)) }}
+{{- end }}
+{{- if and .Values.ingress.enabled .Values.ingress.nginxConfigMap .Values.namespaces }}
+{{- $parts := splitList "/" .Values.ingress.nginxConfigMap }}
+{{- $namespace := ternary (first $parts) .Release.Namespace (eq (len $parts) 2) }}
+{{ include "steerway.grant" (list . (printf "%s.nginx" $unique) $namespace (include "steerway.nginxRules" .)) }}
 {{- end }}
 {{- end }}

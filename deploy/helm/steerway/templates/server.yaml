@@ -48,6 +48,12 @@ spec:
             {{- if .Values.ipv6 }}
             - "--ingress-bind=0.0.0.0,::"
             {{- end }}
+            {{- with .Values.ingress.defaults }}
+            - --ingress-defaults={{ . }}
+            {{- end }}
+            {{- with .Values.ingress.nginxConfigMap }}
+            - --nginx-configmap={{ . }}
+            {{- end }}
             {{- if .Values.ingress.proxyProtocol }}
             - --ingress-proxy-protocol
             {{- end }}

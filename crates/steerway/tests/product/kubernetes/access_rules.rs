@@ -2,9 +2,10 @@
 
 use super::*;
 
-fn nginx(object: Value, annotations: &[(&str, &str)]) -> Value {
+/// Under the prefix that several controllers share.
+fn foreign(object: Value, annotations: &[(&str, &str)]) -> Value {
     let prefixed =
-        annotations.iter().map(|(name, value)| (format!("nginx.ingress.kubernetes.io/{name}"), json!(value)));
+        annotations.iter().map(|(name, value)| (format!("ingress.kubernetes.io/{name}"), json!(value)));
     annotated(object, Value::Object(prefixed.collect()))
 }
 
@@ -54,23 +55,23 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
         let mut master = ingress("master", &[]);
         master["spec"]["rules"] = json!([{"host": "minion.test"}]);
         let guarded = service("guarded", json!({"ports": [{"port": 80}]}));
-        let staff = nginx(ingress("staff", &staff), &login);
+        let staff = foreign(ingress("staff", &staff), &login);
         for object in [
-            nginx(open, &[("proxy-body-size", "8m")]),
-            nginx(ingress("canary", &[["a.test", "Prefix", "/staff", "private"]]), &[("canary", "true")]),
+            foreign(open, &[("proxy-body-size", "8m")]),
+            foreign(ingress("canary", &[["a.test", "Prefix", "/staff", "private"]]), &[("canary", "true")]),
             staff.clone(),
-            nginx(ingress("regexes", &[["nginx.test", "Prefix", "/", "open"]]), &[("use-regex", "true")]),
+            foreign(ingress("regexes", &[["nginx.test", "Prefix", "/", "open"]]), &[("use-regex", "true")]),
             annotated(master, json!({"nginx.org/basic-auth-secret": "users"})),
             annotated(guarded, json!({"haproxy.org/allow-list": "192.0.2.0/24"})),
-            nginx(
+            foreign(
                 ingress("rewritten", &rewritten),
                 &[("use-regex", "true"), ("whitelist-source-range", "192.0.2.0/24")],
             ),
-            nginx(
+            foreign(
                 ingress("mutual", &[["mutual.test", "Exact", "/", "private"]]),
                 &[("auth-tls-secret", "ca")],
             ),
-            nginx(ingress("solver", &solver), &[("whitelist-source-range", "0.0.0.0/0,::/0")]),
+            foreign(ingress("solver", &solver), &[("whitelist-source-range", "0.0.0.0/0,::/0")]),
             annotated(fallback, json!({"traefik.ingress.kubernetes.io/router.middlewares": "staff"})),
         ] {
             api.apply(object).await;
@@ -106,7 +107,7 @@ fn an_access_rule_that_is_not_enforced_closes_its_routes_and_no_others() {
             assert_eq!(get(host, path).await, expected, "{host}{path}");
         }
         assert_eq!(private.requests(), 0);
-        has_event(&cluster, &["staff: UnsupportedAccessRule", "nginx.ingress.kubernetes.io/auth-url"]).await;
+        has_event(&cluster, &["staff: UnsupportedAccessRule", "ingress.kubernetes.io/auth-url"]).await;
         has_event(&cluster, &["a-open: UnsupportedAccessRule", "mutual.test", "default/mutual"]).await;
         has_event(&cluster, &["a-open: UnsupportedAnnotation", "proxy-body-size"]).await;
         has_event(&cluster, &["canary: UnsupportedAnnotation", "is not served"]).await;

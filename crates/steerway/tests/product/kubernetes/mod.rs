@@ -8,6 +8,7 @@ mod httpproxy;
 mod ingress;
 mod manifests;
 mod migration;
+mod nginx;
 mod outages;
 mod plan;
 mod rollouts;

@@ -29,14 +29,14 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: closed, annotations: {nginx.ingress.kubernetes.io/auth-url: "https://auth.example.com", haproxy.org/allow-list: 10.0.0.0/8}}
+metadata: {name: closed, annotations: {ingress.kubernetes.io/auth-url: "https://auth.example.com", haproxy.org/allow-list: 10.0.0.0/8}}
 spec:
   rules:
     - {host: shop.example.com, http: {paths: [{path: /admin, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}, {path: /files/*, pathType: ImplementationSpecific, backend: {service: {name: web, port: {number: 80}}}}, {path: "/broken(*", pathType: ImplementationSpecific, backend: {service: {name: web, port: {number: 80}}}}]}}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: regex, annotations: {nginx.ingress.kubernetes.io/use-regex: "true"}}
+metadata: {name: regex, annotations: {ingress.kubernetes.io/use-regex: "true"}}
 spec:
   rules: [{host: regex.example.com, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]
 ---

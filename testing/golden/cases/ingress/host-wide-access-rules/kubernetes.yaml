@@ -19,7 +19,7 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: mtls, annotations: {nginx.ingress.kubernetes.io/auth-tls-secret: default/ca}}
+metadata: {name: mtls, annotations: {ingress.kubernetes.io/auth-tls-secret: default/ca}}
 spec: {rules: [{host: mtls.example.com, http: {paths: [{path: /closed, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}
 ---
 apiVersion: networking.k8s.io/v1
@@ -29,5 +29,5 @@ spec: {rules: [{host: master.example.com}]}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: ipv4-only, annotations: {nginx.ingress.kubernetes.io/whitelist-source-range: 0.0.0.0/0}}
+metadata: {name: ipv4-only, annotations: {ingress.kubernetes.io/whitelist-source-range: 0.0.0.0/0}}
 spec: {rules: [{host: ipv4.example.com, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}

@@ -39,14 +39,14 @@ metadata:
   name: foreign
   annotations:
     projectcontour.io/unknown: a
-    nginx.ingress.kubernetes.io/proxy-body-size: 8m
-    nginx.ingress.kubernetes.io/enable-modsecurity: "false"
-    nginx.ingress.kubernetes.io/limit-whitelist: 10.0.0.0/8
-    nginx.ingress.kubernetes.io/whitelist-source-range: 0.0.0.0/0
+    ingress.kubernetes.io/proxy-body-size: 8m
+    ingress.kubernetes.io/enable-modsecurity: "false"
+    ingress.kubernetes.io/limit-whitelist: 10.0.0.0/8
+    ingress.kubernetes.io/whitelist-source-range: 0.0.0.0/0
     cert-manager.io/cluster-issuer: acme
 spec: {rules: [{http: {paths: [{path: /foreign, pathType: Exact, backend: {service: {name: web, port: {number: 80}}}}]}}]}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: canary, annotations: {nginx.ingress.kubernetes.io/canary: "true"}}
+metadata: {name: canary, annotations: {ingress.kubernetes.io/canary: "true"}}
 spec: {defaultBackend: {service: {name: web, port: {number: 80}}}, rules: [{http: {paths: [{path: /canary, pathType: Exact, backend: {service: {name: web, port: {number: 80}}}}]}}]}

@@ -1,0 +1,2 @@
+# So does a ConfigMap that is missing.
+delete: [ConfigMap edge/controller]
