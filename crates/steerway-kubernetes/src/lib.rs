@@ -19,6 +19,7 @@ mod object_name;
 mod object_store;
 mod on_demand;
 mod pending_writes;
+mod reference;
 mod reflector;
 mod secret;
 mod service;
@@ -33,9 +34,11 @@ mod wire;
 mod writer;
 
 pub use self::contour::ContourConfig;
+pub use self::contour::fields::{KINDS as CONTOUR_KINDS, unknown_fields as unknown_contour_fields};
 pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;
+pub use self::reference::reference_page;
 pub use self::settings::{
     GatewaySettings, IngressDefaults, IngressSettings, KubernetesSettings, Provisioning,
 };

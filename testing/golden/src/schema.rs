@@ -9,17 +9,26 @@ use super::case::{self, Case};
 use super::paths::root;
 use super::yaml;
 
-#[test]
-fn the_committed_schema_is_current() {
-    let path = root().join("../../docs/steerway.schema.json");
-    let schema = format!("{:#}\n", steerway_files::schema());
+/// `name` is a path from the repository's root.
+fn assert_generated(name: &str, text: &str) {
+    let path = root().join("../..").join(name);
     if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
-        fs::write(&path, &schema).unwrap();
+        fs::write(&path, text).unwrap();
     }
     assert!(
-        fs::read_to_string(path).unwrap() == schema,
-        "docs/steerway.schema.json is out of date: run this test with STEERWAY_TEST_REWRITE=1"
+        fs::read_to_string(path).unwrap() == text,
+        "{name} is out of date: run this test with STEERWAY_TEST_REWRITE=1"
     );
+}
+
+#[test]
+fn the_committed_schema_is_current() {
+    assert_generated("docs/steerway.schema.json", &format!("{:#}\n", steerway_files::schema()));
+}
+
+#[test]
+fn the_table_of_fields_and_annotations_is_current() {
+    assert_generated("docs/annotations.md", &steerway_kubernetes::reference_page());
 }
 
 #[test]
@@ -31,14 +40,7 @@ fn the_charts_crds_are_current() {
             "# Generated from Steerway's own types. Do not edit.\n{}",
             yaml::document(crd.as_object().unwrap())
         );
-        let path = root().join("../..").join(&name);
-        if std::env::var_os("STEERWAY_TEST_REWRITE").is_some() {
-            fs::write(&path, &text).unwrap();
-        }
-        assert!(
-            fs::read_to_string(path).unwrap() == text,
-            "{name} is out of date: run this test with STEERWAY_TEST_REWRITE=1"
-        );
+        assert_generated(&name, &text);
     }
 }
 

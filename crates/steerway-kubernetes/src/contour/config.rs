@@ -13,30 +13,12 @@ use steerway_policy::compression::Encoding;
 use steerway_policy::connection_options::{ConnectionOptions, ServerHeader};
 use steerway_util::text::guess_or_list;
 
+use super::fields::CONFIG_KEYS;
 use super::spec::remove_nulls;
 use super::{headers, rate_limit, values, wire};
 use crate::manifests::read_text;
 use crate::object::ObjectKey;
 
-/// The keys that are read, each with all below it.
-pub(super) const READ_KEYS: [&str; 16] = [
-    "cluster.circuit-breakers",
-    "cluster.upstream-tls",
-    "compression",
-    "disableMergeSlashes",
-    "disablePermitInsecure",
-    "enableExternalNameService",
-    "globalExtAuth",
-    "listener.http2-max-concurrent-streams",
-    "listener.max-requests-per-connection",
-    "network.num-trusted-hops",
-    "network.strip-trailing-host-dot",
-    "policy",
-    "rateLimitService",
-    "serverHeaderTransformation",
-    "timeouts",
-    "tls",
-];
 /// The keys about Contour's own process, which say nothing about requests.
 const PROCESS_KEYS: [&str; 13] = [
     "debug",
@@ -54,7 +36,7 @@ const PROCESS_KEYS: [&str; 13] = [
     "server",
 ];
 /// The other keys that Contour has at the top, each with what to use in its place.
-pub(super) const IGNORED_KEYS: [(&str, &str); 10] = [
+const IGNORED_KEYS: [(&str, &str); 10] = [
     ("accesslog-format", "set `access_log` under `proxies.ingress` in the files"),
     ("accesslog-format-string", "set `access_log` under `proxies.ingress` in the files"),
     ("accesslog-level", "set `access_log.filter` under `proxies.ingress` in the files"),
@@ -250,10 +232,9 @@ impl ContourConfig {
 /// Contour refuses an unknown key too, and it may be a misspelt guard.
 fn ignored_keys(file: &Value) -> Result<Vec<String>, String> {
     let keys = file.as_object().ok_or("it must be a map, such as `disablePermitInsecure: true`")?;
+    let is_read = |path: &str| CONFIG_KEYS.iter().any(|known| known.path == path);
     let mut ignored = Vec::new();
-    for (key, value) in
-        keys.iter().filter(|(key, _)| !READ_KEYS.contains(&&***key) && !PROCESS_KEYS.contains(&&***key))
-    {
+    for (key, value) in keys.iter().filter(|(key, _)| !is_read(key) && !PROCESS_KEYS.contains(&&***key)) {
         let Some((_, fix)) = IGNORED_KEYS.iter().find(|(known, _)| known == key) else {
             if key == "kind" || key == "apiVersion" {
                 return Err(
@@ -261,15 +242,14 @@ fn ignored_keys(file: &Value) -> Result<Vec<String>, String> {
                         .into(),
                 );
             }
-            let known = READ_KEYS.into_iter().filter(|known| !known.contains('.'));
+            let known = CONFIG_KEYS.iter().map(|known| known.path).filter(|known| !known.contains('.'));
             return Err(format!("Contour's configuration has no key `{key}`; {}", guess_or_list(key, known)));
         };
         let paths = match value.as_object().filter(|_| ["cluster", "listener", "network"].contains(&&**key)) {
             Some(section) => section.iter().map(|(name, value)| (format!("{key}.{name}"), value)).collect(),
             None => vec![(key.clone(), value)],
         };
-        let in_effect =
-            paths.into_iter().filter(|(path, value)| !READ_KEYS.contains(&&**path) && !is_unset(value));
+        let in_effect = paths.into_iter().filter(|(path, value)| !is_read(path) && !is_unset(value));
         ignored.extend(
             in_effect.map(|(path, _)| format!("`{path}` of Contour's configuration is ignored: {fix}")),
         );

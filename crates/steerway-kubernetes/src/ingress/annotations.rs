@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use steerway_model::{MAX_DURATION, Policies, TlsVersion};
+use steerway_model::{MAX_DURATION, Name, Policies, TlsVersion};
 use steerway_policy::Policy;
 use steerway_policy::retry::{Retry, RetryOn};
 use steerway_policy::timeout::Timeout;
@@ -43,6 +43,8 @@ pub(super) struct IngressOptions {
     /// The policies of each of the Ingress's routes.
     pub(super) policies: Policies,
     pub(super) only_version: Option<TlsVersion>,
+    /// Where the Secrets of its `tls` are, if not beside it.
+    pub(super) secret_namespace: Option<Name>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -117,9 +119,7 @@ pub(super) fn read(annotations: &BTreeMap<String, String>) -> (IngressOptions, V
             }
             (_, max_version) => max_version.filter(|&max_version| max_version == TlsVersion::V1_2),
         };
-    reader.get::<()>("projectcontour.io/tls-cert-namespace", |_| {
-        Err("a Secret is never used across namespaces; copy it to this one")
-    });
+    options.secret_namespace = reader.get("projectcontour.io/tls-cert-namespace", |text| Ok(text.into()));
     (options, reader.ignored)
 }
 

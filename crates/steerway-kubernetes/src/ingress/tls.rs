@@ -12,6 +12,7 @@ use super::index::{HostIndex, HostKey, Owner};
 use super::lookup::Lookup;
 use super::objects::Ingress;
 use super::output::Dependency;
+use crate::contour::check_delegation;
 use crate::object::{Object, ObjectKey};
 
 pub(super) fn http_chain(host: &HostKey, tls: DownstreamTls) -> FilterChain<()> {
@@ -41,7 +42,7 @@ pub(super) fn yield_to_root(
     for ingress in owners.ingresses(host) {
         let mut secrets = ingress.body.tls.iter().filter(|(own, _)| own == host);
         if secrets
-            .any(|(_, secret)| certificate.is_some_and(|own| own != ingress.key.sibling(secret).to_string()))
+            .any(|(_, secret)| certificate.is_some_and(|own| own != secret_key(ingress, secret).to_string()))
         {
             let message = format!("the TLS of {} is ignored: the HTTPProxy {root} has it", name.0);
             lookup.output.warn(ingress, "Conflict", &message);
@@ -61,7 +62,7 @@ fn certificate<'a>(
     let mut winner = None;
     for ingress in owners.ingresses(host) {
         for (_, name) in ingress.body.tls.iter().filter(|(own, _)| own == host) {
-            let key = ingress.key.sibling(name);
+            let key = secret_key(ingress, name);
             let ignore = |lookup: &mut Lookup<'_>, cause: &str| {
                 lookup.output.warn(ingress, "Conflict", &format!("the TLS of {shown} is ignored: {cause}"));
             };
@@ -71,11 +72,11 @@ fn certificate<'a>(
             }
             // The owner keeps the host while its Secret is missing, as it is until the certificate has been issued.
             let owner = *first.get_or_insert(&ingress.key);
-            if owner.namespace != key.namespace {
+            if owner.namespace != ingress.key.namespace {
                 ignore(lookup, &format!("the older Ingress {owner} has it"));
                 continue;
             }
-            let identity = match lookup.secret(&key).and_then(|secret| secret.identity) {
+            let identity = match identity(ingress, &key, lookup) {
                 Ok(identity) => identity,
                 Err(cause) => {
                     let message = format!("the Secret {name} cannot be used for {shown}: {cause}");
@@ -123,9 +124,9 @@ pub(super) fn valid_certificate(
     let mut ingresses = owners.ingresses(source).filter(|ingress| owners.check(&ingress.key, source).is_ok());
     let of_ingress = |ingress: &Object<Ingress>| {
         let secrets: BTreeSet<_> =
-            ingress.body.tls.iter().map(|(_, name)| ingress.key.sibling(name)).collect();
+            ingress.body.tls.iter().map(|(_, name)| secret_key(ingress, name)).collect();
         secrets.into_iter().find_map(|key| {
-            let identity = lookup.secret(&key).and_then(|secret| secret.identity).ok().filter(is_valid)?;
+            let identity = identity(ingress, &key, lookup).ok().filter(is_valid)?;
             Some(downstream_tls(ingress, &key, identity))
         })
     };
@@ -151,6 +152,19 @@ pub(super) fn wider_certificate(
         None => certificate_of_other(None, owners, lookup)
             .map(|(_, tls)| WiderCertificate { tls, is_wildcard: false }),
     }
+}
+
+fn secret_key(ingress: &Object<Ingress>, name: &str) -> ObjectKey {
+    ObjectKey::new(ingress.body.options.secret_namespace.as_ref().unwrap_or(&ingress.key.namespace), name)
+}
+
+fn identity(
+    ingress: &Object<Ingress>,
+    secret: &ObjectKey,
+    lookup: &mut Lookup<'_>,
+) -> Result<Arc<Identity>, String> {
+    check_delegation(secret, &ingress.key.namespace, lookup)?;
+    lookup.secret(secret)?.identity
 }
 
 fn downstream_tls(ingress: &Object<Ingress>, secret: &ObjectKey, identity: Arc<Identity>) -> DownstreamTls {

@@ -57,8 +57,7 @@ fn certificates_are_selected_by_sni_and_rotate_without_dropping_a_connection() {
         let mut cross_namespace = secured("c.test", "c");
         cross_namespace["metadata"] = json!({"name": "c", "namespace": "tenant", "annotations": {"projectcontour.io/tls-cert-namespace": "default"}});
         api.apply(cross_namespace).await;
-        has_event(&cluster, &["c: InvalidSecret", "in the namespace tenant"]).await;
-        has_event(&cluster, &["c: InvalidAnnotation", "never used across namespaces"]).await;
+        has_event(&cluster, &["c: InvalidSecret", "is not delegated to the namespace tenant"]).await;
         assert!(authority.connect(HTTPS, "c.test").await.is_err());
 
         // The host's owner has no Secret yet, and no other namespace may supply one.

@@ -45,7 +45,6 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
                 - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
-                - {name: steerway.cookies, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -99,10 +98,20 @@ Envoy edge:
                       - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
                       - /envoy.extensions.filters.http.lua.v3.Lua
                   disabled: true
+                - name: steerway.script
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.rate_limit
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.descriptor_rate_limit
                   config_discovery:
                     config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
                     type_urls:
@@ -132,6 +141,13 @@ Envoy edge:
                       name: brotli
                       typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
                     response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.compressor
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
                 - name: envoy.filters.http.router
                   typed_config:
                     "@type": /envoy.extensions.filters.http.router.v3.Router
@@ -231,6 +247,36 @@ Envoy edge:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   TypedExtensionConfig steerway.basic_auth:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.compressor:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.descriptor_rate_limit:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
       extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}

@@ -116,7 +116,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: RiIToRRUb6EFEMKc-KVQ}}
+                    format_string: {text_format_source: {inline_string: t15VmXpdCY3RtmRCWIjC}}
                     object_key: steerway.jwt
           - name: route/4
             match: {path: /jwks}
@@ -127,7 +127,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: bqna-vGTk1tl5SGHSMSw}}
+                    format_string: {text_format_source: {inline_string: h-vYI4R-Xxg8JwfoNioJ}}
                     object_key: steerway.jwt
           - name: route/5
             match:
@@ -218,7 +218,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: RiIToRRUb6EFEMKc-KVQ}}
+                    format_string: {text_format_source: {inline_string: t15VmXpdCY3RtmRCWIjC}}
                     object_key: steerway.jwt
           - name: route/4
             match: {path: /jwks}
@@ -229,7 +229,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: bqna-vGTk1tl5SGHSMSw}}
+                    format_string: {text_format_source: {inline_string: h-vYI4R-Xxg8JwfoNioJ}}
                     object_key: steerway.jwt
           - name: route/6
             match:
@@ -322,7 +322,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: RiIToRRUb6EFEMKc-KVQ}}
+                    format_string: {text_format_source: {inline_string: t15VmXpdCY3RtmRCWIjC}}
                     object_key: steerway.jwt
           - name: route/4
             match: {path: /jwks}
@@ -333,7 +333,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: bqna-vGTk1tl5SGHSMSw}}
+                    format_string: {text_format_source: {inline_string: h-vYI4R-Xxg8JwfoNioJ}}
                     object_key: steerway.jwt
           - name: route/7
             match: {path: /http}
@@ -344,7 +344,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: d3ViLuKwVOYoxx4Wz6zT}}
+                    format_string: {text_format_source: {inline_string: BKAto_JB6GG7Utx1UHrV}}
                     object_key: steerway.external_auth
           - name: route/8
             match: {path: /grpc}
@@ -355,7 +355,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 12qL8Hl0_nNPo9AWC09c}}
+                    format_string: {text_format_source: {inline_string: "-Oq42GAwnPG5-_Ofv_Zc"}}
                     object_key: steerway.external_auth
           - name: limited
             match: {prefix: /}
@@ -373,7 +373,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: oUMpJQyTq8O9yZ8eHSvX}}
+                    format_string: {text_format_source: {inline_string: yl3WTDKxurZlrRWSnNlP}}
                     object_key: steerway.global_rate_limit
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: 4kcTnO3d0e50CBTn3i53}}
@@ -481,7 +481,7 @@ Envoy edge:
         matcher_tree:
           exact_match_map:
             map:
-              12qL8Hl0_nNPo9AWC09c:
+              "-Oq42GAwnPG5-_Ofv_Zc":
                 action:
                   name: ExecuteFilterAction
                   typed_config:
@@ -503,7 +503,7 @@ Envoy edge:
                           timeout: 5s
                         status_on_error: {code: ServiceUnavailable}
                         validate_mutations: true
-              d3ViLuKwVOYoxx4Wz6zT:
+              BKAto_JB6GG7Utx1UHrV:
                 action:
                   name: ExecuteFilterAction
                   typed_config:
@@ -567,7 +567,7 @@ Envoy edge:
         matcher_tree:
           exact_match_map:
             map:
-              oUMpJQyTq8O9yZ8eHSvX:
+              yl3WTDKxurZlrRWSnNlP:
                 action:
                   name: ExecuteFilterAction
                   typed_config:
@@ -601,29 +601,7 @@ Envoy edge:
         matcher_tree:
           exact_match_map:
             map:
-              RiIToRRUb6EFEMKc-KVQ:
-                action:
-                  name: ExecuteFilterAction
-                  typed_config:
-                    "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                    typed_config:
-                      name: JwtAuthentication
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
-                        providers:
-                          provider:
-                            audiences: [shop]
-                            claim_to_headers: [{claim_name: sub, header_name: x-user}]
-                            forward: true
-                            from_cookies: [token]
-                            from_headers:
-                              - {name: authorization, value_prefix: "Bearer "}
-                              - {name: authorization, value_prefix: "bearer "}
-                            issuer: https://id.example.com
-                            local_jwks:
-                              inline_string: "{\"keys\":[{\"kty\":\"EC\",\"kid\":\"1\",\"crv\":\"P-256\",\"x\":\"y4yZbQ1j4EVBdIabg-BBaRS7JIN5CTy97qM9vahFhgs\",\"y\":\"s8U7buzI1lJ_MPMfXoEwl85737t2vYefjF4LVtjKS6Q\"}]}"
-                        rules: [{match: {prefix: ""}, requires: {provider_name: provider}}]
-              bqna-vGTk1tl5SGHSMSw:
+              h-vYI4R-Xxg8JwfoNioJ:
                 action:
                   name: ExecuteFilterAction
                   typed_config:
@@ -649,6 +627,28 @@ Envoy edge:
                                 $defaults: never-sent
                                 num_retries: 5
                                 retry_back_off: {base_interval: 0.001s, max_interval: 5s}
+                        rules: [{match: {prefix: ""}, requires: {provider_name: provider}}]
+              t15VmXpdCY3RtmRCWIjC:
+                action:
+                  name: ExecuteFilterAction
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                    typed_config:
+                      name: JwtAuthentication
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
+                        providers:
+                          provider:
+                            audiences: [shop]
+                            claim_to_headers: [{claim_name: sub, header_name: x-user}]
+                            forward: true
+                            from_cookies: [token]
+                            from_headers:
+                              - {name: authorization, value_prefix: "Bearer "}
+                              - {name: authorization, value_prefix: "bearer "}
+                            issuer: https://id.example.com
+                            local_jwks:
+                              inline_string: "{\"keys\":[{\"kty\":\"EC\",\"kid\":\"1\",\"crv\":\"P-256\",\"x\":\"y4yZbQ1j4EVBdIabg-BBaRS7JIN5CTy97qM9vahFhgs\",\"y\":\"s8U7buzI1lJ_MPMfXoEwl85737t2vYefjF4LVtjKS6Q\"}]}"
                         rules: [{match: {prefix: ""}, requires: {provider_name: provider}}]
           input:
             name: FilterStateInput
@@ -961,7 +961,7 @@ Envoy edge:
         matcher_tree:
           exact_match_map:
             map:
-              oUMpJQyTq8O9yZ8eHSvX:
+              yl3WTDKxurZlrRWSnNlP:
                 action:
                   name: ExecuteFilterAction
                   typed_config:
@@ -1074,7 +1074,6 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
                 - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
-                - {name: steerway.cookies, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -1170,10 +1169,27 @@ Envoy edge:
                       - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
                       - /envoy.extensions.filters.http.lua.v3.Lua
                   disabled: true
+                - name: steerway.script
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.rate_limit
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.descriptor_rate_limit
                   config_discovery:
                     config_source:
                       api_config_source:
@@ -1217,6 +1233,20 @@ Envoy edge:
                       name: brotli
                       typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
                     response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.compressor
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
                 - name: envoy.filters.http.router
                   typed_config:
                     "@type": /envoy.extensions.filters.http.router.v3.Router
@@ -1495,7 +1525,6 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
                 - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
-                - {name: steerway.cookies, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -1591,10 +1620,27 @@ Envoy edge:
                       - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
                       - /envoy.extensions.filters.http.lua.v3.Lua
                   disabled: true
+                - name: steerway.script
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.rate_limit
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.descriptor_rate_limit
                   config_discovery:
                     config_source:
                       api_config_source:
@@ -1638,6 +1684,20 @@ Envoy edge:
                       name: brotli
                       typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
                     response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.compressor
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
                 - name: envoy.filters.http.router
                   typed_config:
                     "@type": /envoy.extensions.filters.http.router.v3.Router

@@ -91,7 +91,6 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
                 - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
-                - {name: steerway.cookies, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -187,10 +186,27 @@ Envoy edge:
                       - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
                       - /envoy.extensions.filters.http.lua.v3.Lua
                   disabled: true
+                - name: steerway.script
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.rate_limit
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.descriptor_rate_limit
                   config_discovery:
                     config_source:
                       api_config_source:
@@ -234,6 +250,20 @@ Envoy edge:
                       name: brotli
                       typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
                     response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.compressor
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
                 - name: envoy.filters.http.router
                   typed_config:
                     "@type": /envoy.extensions.filters.http.router.v3.Router
@@ -383,7 +413,6 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
                 - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
-                - {name: steerway.cookies, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.addresses
@@ -479,10 +508,27 @@ Envoy edge:
                       - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
                       - /envoy.extensions.filters.http.lua.v3.Lua
                   disabled: true
+                - name: steerway.script
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.rate_limit
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.descriptor_rate_limit
                   config_discovery:
                     config_source:
                       api_config_source:
@@ -526,6 +572,20 @@ Envoy edge:
                       name: brotli
                       typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
                     response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - name: steerway.compressor
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
                 - name: envoy.filters.http.router
                   typed_config:
                     "@type": /envoy.extensions.filters.http.router.v3.Router

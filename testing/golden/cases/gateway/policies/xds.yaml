@@ -94,7 +94,7 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: KOCxitwGZEz3AwZF6dys}}
                     object_key: steerway.basic_auth
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: kWRebUBPiMtbWP7rQdB-}}
+                    format_string: {text_format_source: {inline_string: ePs7Y--poPcQNmNGqEj5}}
                     object_key: steerway.external_auth
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
@@ -172,7 +172,7 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: KJnb8DJ0XeJqOPaugmV6}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: kWRebUBPiMtbWP7rQdB-}}
+                    format_string: {text_format_source: {inline_string: ePs7Y--poPcQNmNGqEj5}}
                     object_key: steerway.external_auth
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
@@ -282,7 +282,7 @@ Envoy default/edge:
         matcher_tree:
           exact_match_map:
             map:
-              kWRebUBPiMtbWP7rQdB-:
+              ePs7Y--poPcQNmNGqEj5:
                 action:
                   name: ExecuteFilterAction
                   typed_config:

@@ -1,9 +1,7 @@
 events:
   Ingress default/canary:
-    - reason: UnsupportedAnnotation
-      note: "a canary is not served, since it would take all requests, without the main Ingress's access rules; use the weights of an HTTPRoute"
-    - reason: UnsupportedAnnotation
-      note: "the annotation nginx.ingress.kubernetes.io/canary is ignored: Steerway does not support it"
+    - reason: Conflict
+      note: "the canary is not served for its path /canary: no other Ingress of its namespace has the same host, path and pathType"
   Ingress default/conditions:
     - reason: InvalidAnnotation
       note: "the annotation projectcontour.io/num-retries is ignored: it needs projectcontour.io/retry-on"
@@ -12,12 +10,6 @@ events:
     - reason: InvalidAnnotation
       note: "the annotation projectcontour.io/retry-on is ignored: write Envoy's conditions, such as 5xx,reset,unavailable"
   Ingress default/foreign:
-    - reason: UnsupportedAnnotation
-      note: "the annotation nginx.ingress.kubernetes.io/enable-modsecurity is ignored: Steerway does not support it"
-    - reason: UnsupportedAnnotation
-      note: "the annotation nginx.ingress.kubernetes.io/limit-whitelist is ignored: Steerway does not support it"
-    - reason: UnsupportedAnnotation
-      note: "the annotation nginx.ingress.kubernetes.io/proxy-body-size is ignored: Steerway does not support it"
     - reason: UnsupportedAnnotation
       note: "the annotation projectcontour.io/unknown is ignored: Steerway does not support it"
   Ingress default/values:
@@ -29,8 +21,6 @@ events:
       note: "the annotation projectcontour.io/per-try-timeout is ignored: write a duration such as 30s or 1m30s, or infinity"
     - reason: InvalidAnnotation
       note: "the annotation projectcontour.io/response-timeout is ignored: write a duration such as 30s or 1m30s, or infinity"
-    - reason: InvalidAnnotation
-      note: "the annotation projectcontour.io/tls-cert-namespace is ignored: a Secret is never used across namespaces; copy it to this one"
     - reason: InvalidAnnotation
       note: "the annotation projectcontour.io/tls-maximum-protocol-version is ignored: write \"1.2\" or \"1.3\""
     - reason: InvalidAnnotation

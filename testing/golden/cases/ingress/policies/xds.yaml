@@ -55,7 +55,6 @@ Envoy ingress:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.set_filter_state.v3.Config}
                 - {name: steerway.error_pages, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
-                - {name: steerway.cookies, disabled: true, typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua}}
                 - name: steerway.request
                   typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - {$defaults: slot, name: steerway.addresses}
@@ -73,10 +72,14 @@ Envoy ingress:
                 - {$defaults: slot, name: steerway.oidc}
                 - {$defaults: slot, name: steerway.jwt}
                 - {$defaults: slot, name: steerway.external_auth}
+                - name: steerway.script
+                  disabled: true
+                  typed_config: {"@type": /envoy.extensions.filters.http.lua.v3.Lua, clear_route_cache: false}
                 - name: steerway.rate_limit
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - {$defaults: slot, name: steerway.global_rate_limit}
+                - {$defaults: slot, name: steerway.descriptor_rate_limit}
                 - {$defaults: slot, name: steerway.max_request_body}
                 - name: steerway.gzip
                   disabled: true
@@ -94,6 +97,7 @@ Envoy ingress:
                       name: brotli
                       typed_config: {"@type": /envoy.extensions.compression.brotli.compressor.v3.Brotli}
                     response_direction_config: {common_config: {min_content_length: 256}, uncompressible_response_codes: [206]}
+                - {$defaults: slot, name: steerway.compressor}
                 - name: envoy.filters.http.router
                   typed_config:
                     "@type": /envoy.extensions.filters.http.router.v3.Router

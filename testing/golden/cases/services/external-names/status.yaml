@@ -1,4 +1,4 @@
 events:
   Ingress default/web:
     - reason: InvalidAnnotation
-      note: "the Service default/localhost: its externalName is not used, since it leads to the proxy's own machine"
+      note: "the Service default/localhost: it is an ExternalName service that points to localhost, the proxy's own machine, so that name is not used"

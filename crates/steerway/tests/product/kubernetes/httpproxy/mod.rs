@@ -1,5 +1,6 @@
 //! What Contour's own suite leaves out of HTTPProxy, with its real CRDs and real Envoy.
 
+mod fields;
 mod guards;
 mod includes;
 mod traffic;

@@ -1,0 +1,112 @@
+Envoy ingress:
+  Listener ingress/0.0.0.0:8080:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 8080}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-log http-filters rds
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              stat_prefix: ingress_0_0_0_0_8080
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"]}
+      - $defaults: virtual-host
+        name: "*.shop.example.com"
+        domains: ["*.shop.example.com"]
+        metadata: {filter_metadata: {steerway.request: {":regex": true, x-team: {x-team: true}}}}
+        routes:
+          - name: httpproxy/default/child/route/2
+            match:
+              headers:
+                - {name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}
+                - {name: x-team, invert_match: true, string_match: {exact: red}, treat_missing_header_as_empty: true}
+              path: /a.b/moved
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            redirect: {path_redirect: /new, response_code: PERMANENT_REDIRECT}
+          - name: httpproxy/default/child/route/1
+            match:
+              headers:
+                - {name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}
+                - {name: x-team, invert_match: true, string_match: {exact: red}, treat_missing_header_as_empty: true}
+              safe_regex: {regex: "/a\\.b(?:/[0-9]+|/new)"}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: httpproxy/default/child/route/0
+            match:
+              headers:
+                - {name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}
+                - {name: x-team, invert_match: true, string_match: {exact: red}, treat_missing_header_as_empty: true}
+              prefix: /a.b/old
+            route:
+              $defaults: http-route
+              cluster: web.default.svc.cluster.local:80
+              regex_rewrite: {pattern: {regex: "^/a\\.b/old/*"}, substitution: /}
+          - name: httpproxy/default/root/include
+            match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}], prefix: /absent}
+            direct_response: {status: 502}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httpproxy/default/root/route/1
+            match:
+              headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}]
+              prefix: /
+              query_parameters: [{name: q, string_match: {contains: Sale, ignore_case: true}}]
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: httpproxy/default/root/route/0
+            match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}], prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
+    alt_stat_name: web_default_svc_cluster_local_80
+gRPC:
+  Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
+  RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  ClusterLoadAssignment web.default.svc.cluster.local:80: {}
+--- # step 2
+Envoy ingress:
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts:
+      - {$defaults: virtual-host, name: "*", domains: ["*"]}
+      - $defaults: virtual-host
+        name: "*.shop.example.com"
+        domains: ["*.shop.example.com"]
+        metadata: {filter_metadata: {steerway.request: {x-team: {x-team: true}}}}
+        routes:
+          - name: httpproxy/default/root/include
+            match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}], prefix: /absent}
+            direct_response: {status: 502}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httpproxy/default/child/route/0
+            match:
+              headers:
+                - {name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}
+                - {name: x-team, invert_match: true, string_match: {exact: red}, treat_missing_header_as_empty: true}
+              prefix: /a.b/
+            direct_response: {status: 410}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: httpproxy/default/root/route/1
+            match:
+              headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}]
+              prefix: /
+              query_parameters: [{name: q, string_match: {contains: Sale, ignore_case: true}}]
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: httpproxy/default/root/route/0
+            match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}], prefix: /}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+          - name: respond/404
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+--- # step 3
+Envoy ingress:
+  RouteConfiguration ingress/0.0.0.0:8080:
+    $defaults: route-table scripts
+    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+  Cluster web.default.svc.cluster.local:80: (removed)
