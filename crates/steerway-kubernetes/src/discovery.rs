@@ -118,7 +118,8 @@ struct ListedResource {
     name: String,
 }
 
-async fn discover(
+/// Those of `wanted` that the cluster serves.
+pub(super) async fn discover(
     api_client: &ApiClient,
     group: &str,
     wanted: &[ApiResource],

@@ -1,5 +1,6 @@
 //! The name of an object, as a flag gives it.
 
+use std::fmt;
 use std::str::FromStr;
 
 /// `NAME` or `NAMESPACE/NAME`.
@@ -17,6 +18,15 @@ impl ObjectName {
         match name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.bytes().all(is_allowed) {
             true => Ok(name.into()),
             false => Err("a name in Kubernetes has lower-case letters, digits, `-` and `.`"),
+        }
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{namespace}/{}", self.name),
+            None => f.write_str(&self.name),
         }
     }
 }

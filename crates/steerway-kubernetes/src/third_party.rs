@@ -181,7 +181,7 @@ pub(super) fn read(
     third_party
 }
 
-fn is_of_a_controller(key: &str) -> bool {
+pub(super) fn is_of_a_controller(key: &str) -> bool {
     let prefix = key.split_once('/').map_or("", |(prefix, _)| prefix);
     let is_within = |domain: &&str| {
         prefix.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.'))

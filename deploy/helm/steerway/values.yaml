@@ -62,7 +62,33 @@ metrics:
 ingress:
   enabled: true
   className: steerway
+  # Whether the chart creates that IngressClass. Turn this off while another controller's installation owns it.
+  createClass: true
   isDefaultClass: false
+  # Further classes to serve. The chart does not create them.
+  extraClasses: []
+  # Also serve the Ingresses and HTTPProxies that name no class, as Contour does.
+  withoutClass: false
+  # Turn this off while another controller serves the same objects, so that their status stays that controller's.
+  writeStatus: true
+  # Let any namespace add paths to any host.
+  sharedHosts: false
+  # Allow ExternalName Services as backends, by which a tenant can publish any host that the Envoys reach.
+  externalNames: false
+  # Whose behaviour an Ingress gets where it has no annotation: `steerway` or `nginx`. An empty value means
+  # `nginx` if that is one of the classes.
+  defaults: ""
+  # The ConfigMap of ingress-nginx's controller, as NAMESPACE/NAME, or as NAME in the release's namespace.
+  nginxConfigMap: ""
+  # Contour's HTTPProxy. Its CRDs are not part of this chart, and may be installed before or after it.
+  httpProxy:
+    enabled: true
+    # The only namespaces that may have root HTTPProxies. An empty list means all.
+    rootNamespaces: []
+  # The content of Contour's configuration file.
+  contourConfig: {}
+  # Instead of that, a ConfigMap in the release's namespace with the key contour.yaml. The servers read it as they start.
+  contourConfigMap: ""
   replicas: 2
   # Envoy's worker threads.
   concurrency: 2

@@ -1,7 +1,7 @@
 //! Contour's configuration file, which holds what its HTTPProxies share.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -70,6 +70,8 @@ pub(super) const IGNORED_KEYS: [(&str, &str); 10] = [
 /// The default is that of an empty file.
 #[derive(Debug, Clone, Default)]
 pub struct ContourConfig {
+    /// The file, if it was read from one.
+    pub(crate) path: Option<PathBuf>,
     /// A message for each key that has no effect.
     pub ignored: Vec<String>,
     pub external_names: bool,
@@ -191,7 +193,7 @@ impl ContourConfig {
         let text = std::fs::File::open(path)
             .and_then(read_text)
             .map_err(|error| format!("cannot read it: {error}"))?;
-        Self::parse(&text)
+        Ok(Self { path: Some(path.into()), ..Self::parse(&text)? })
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -224,6 +226,7 @@ impl ContourConfig {
             .map_err(|cause| format!("rateLimitService.defaultGlobalRateLimitPolicy: {cause}"))?;
         let rate_limit_key = extension_key("rateLimitService", &rate_limit_service.extension_service)?;
         Ok(Self {
+            path: None,
             ignored: Vec::new(),
             external_names: file.enable_external_name_service,
             connections: file.connection_options()?,

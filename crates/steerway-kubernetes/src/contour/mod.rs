@@ -38,7 +38,7 @@ pub(crate) use self::extension::report_all as report_extensions;
 use self::includes::Proxy;
 use self::objects::{CertificateDelegation, GROUP};
 pub(crate) use self::objects::{ExtensionService, HttpProxy};
-pub(crate) use self::report::{Problem, Report, ReportKey};
+pub(crate) use self::report::{DIFFERENT_BEHAVIOR, Problem, Report, ReportKey};
 pub(crate) use self::routes::ProxyRoute;
 use crate::IngressSettings;
 use crate::discovery::{self, ServedVersions};

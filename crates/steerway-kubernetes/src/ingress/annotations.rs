@@ -70,7 +70,7 @@ pub(crate) fn class(annotations: &BTreeMap<String, String>) -> Option<String> {
     keys.iter().find_map(|key| annotations.get(*key).filter(|class| !class.is_empty())).cloned()
 }
 
-pub(super) fn is_supported(key: &str) -> bool {
+pub(crate) fn is_supported(key: &str) -> bool {
     key == "ingress.kubernetes.io/force-ssl-redirect"
         || key.strip_prefix("projectcontour.io/").is_some_and(|name| SUPPORTED.contains(&name))
 }

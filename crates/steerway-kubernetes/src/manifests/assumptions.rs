@@ -26,7 +26,7 @@ static PLACEHOLDER: LazyLock<Result<Value, rcgen::Error>> = LazyLock::new(|| {
     let made = rcgen::generate_simple_self_signed(["placeholder.invalid".to_owned()])?;
     let [chain, key] =
         [made.cert.pem(), made.signing_key.serialize_pem()].map(|pem| BASE64_STANDARD.encode(pem));
-    Ok(json!({"tls.crt": chain, "tls.key": key}))
+    Ok(json!({"tls.crt": chain, "tls.key": key, "ca.crt": chain}))
 });
 
 pub(super) struct AssumedObject {
@@ -82,11 +82,15 @@ fn secrets(objects: &Objects, verdicts: &mut Vec<Verdict>) -> Result<Vec<Assumed
     let mut assumed = BTreeMap::new();
     for (id, object) in &objects.admitted {
         let annotations = &object.json["metadata"]["annotations"];
-        let has_issuer = ISSUER_ANNOTATIONS
-            .iter()
-            .any(|key| annotations[key].as_str().is_some_and(|value| value != "false"));
+        // cert-manager does not read the annotations of an HTTPProxy.
+        let has_issuer = !object.kind.is_of_contour()
+            && ISSUER_ANNOTATIONS
+                .iter()
+                .any(|key| annotations[key].as_str().is_some_and(|value| value != "false"));
         for SecretReference { namespace, name } in certificate_references(object) {
-            let secret = ManifestId::new("Secret", namespace.unwrap_or(&id.namespace), name.key());
+            let (namespace, own_name) =
+                name.key().split_once('/').unwrap_or((namespace.unwrap_or(&id.namespace), name.key()));
+            let secret = ManifestId::new("Secret", namespace, own_name);
             if objects.contains(&secret) || assumed.contains_key(&secret) {
                 continue;
             }
@@ -114,6 +118,7 @@ fn secrets(objects: &Objects, verdicts: &mut Vec<Verdict>) -> Result<Vec<Assumed
 
 struct SecretReference<'a> {
     namespace: Option<&'a str>,
+    /// In Contour's kinds it may be `NAMESPACE/NAME`.
     name: &'a Node<'a>,
 }
 
@@ -127,6 +132,21 @@ fn certificate_references<'a>(object: &'a AdmittedObject) -> Vec<SecretReference
         .filter_map(|to| {
             Some(SecretReference { namespace: to.text_at(&["namespace"]), name: to.get("name")? })
         });
-    let all = of_ingress.map(|name| SecretReference { namespace: None, name }).chain(of_gateway);
+    let all = of_ingress
+        .chain(contour_references(node))
+        .map(|name| SecretReference { namespace: None, name })
+        .chain(of_gateway);
     all.filter(|reference| !reference.name.key().is_empty()).collect()
+}
+
+fn contour_references<'a>(object: &'a Node<'a>) -> impl Iterator<Item = &'a Node<'a>> {
+    let paths: [&[&str]; 3] = [
+        &["spec", "virtualhost", "tls", "secretName"],
+        &["spec", "virtualhost", "tls", "clientValidation", "caSecret"],
+        &["spec", "validation", "caSecret"],
+    ];
+    let routes = object.items_at(&["spec", "routes"]).iter().chain(object.at(&["spec", "tcpproxy"]));
+    let services = routes.flat_map(|route| route.items_at(&["services"]));
+    let of_services = services.filter_map(|service| service.at(&["validation", "caSecret"]));
+    paths.into_iter().filter_map(|path| object.at(path)).chain(of_services)
 }

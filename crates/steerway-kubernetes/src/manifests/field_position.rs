@@ -2,12 +2,16 @@
 
 use steerway_model::config::{Node, Span};
 
+use super::contour_position;
 use super::tree::Tree;
 
 /// `part` is the listener or the parent that the message is about, if it has one.
 pub(super) fn find(object: &Node, part: Option<&Node>, message: &str) -> Option<Span> {
     let spec = object.get("spec")?;
     let words: Vec<_> = message.split(' ').map(|word| word.trim_matches([',', ':', ';', '`'])).collect();
+    if matches!(object.text_at(&["kind"]), Some("HTTPProxy" | "ExtensionService")) {
+        return contour_position::find(spec, &words);
+    }
     dropped_rule(spec, message)
         .or_else(|| annotation(object, &words))
         .or_else(|| reference(part.unwrap_or(spec), &words))

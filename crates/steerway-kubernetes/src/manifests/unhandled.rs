@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use steerway_model::config::Node;
 
 use super::objects::{AdmittedObject, Objects};
-use super::run::ControllerOutputs;
 use super::tree::Tree;
 use super::verdict::{ManifestId, Outcome, Verdict};
 use crate::object::ObjectKey;
+use crate::offline::ControllerOutputs;
 use crate::settings::KubernetesSettings;
 
 pub(super) fn add_verdicts(
@@ -36,7 +36,7 @@ pub(super) fn add_verdicts(
         }
         let key = ObjectKey::new(&id.namespace, &id.name);
         let is_ours = match object.kind.name {
-            "Ingress" => outputs.own_ingresses.contains(&key),
+            "Ingress" => outputs.controller.handles_ingress(&key),
             kind => with_status.contains(&(kind, &key)),
         };
         verdicts.push(if is_ours {
@@ -56,8 +56,10 @@ fn excluding_flag(
     let namespaces = &settings.namespaces;
     if object.kind.is_namespaced && !namespaces.is_empty() && !namespaces.contains(&id.namespace) {
         Some("--namespace")
-    } else if id.kind == "Ingress" && settings.ingress.is_none() {
+    } else if (id.kind == "Ingress" || object.kind.is_of_contour()) && settings.ingress.is_none() {
         Some("--no-ingress")
+    } else if object.kind.is_of_contour() && settings.ingress.as_ref().is_some_and(|own| !own.http_proxies) {
+        Some("--no-httpproxy")
     } else if object.kind.is_gateway_api() && settings.gateway.is_none() {
         Some("--no-gateway")
     } else {
@@ -104,10 +106,10 @@ fn missing_parent(
 fn why_not_ours(object: &AdmittedObject, objects: &Objects) -> (String, &'static str) {
     let spec = &object.json["spec"];
     match object.kind.name {
-        "Ingress" => (
+        "Ingress" | "HTTPProxy" => (
             "it names another class, or it names none and the manifests do not make Steerway's the default"
                 .into(),
-            "if it is meant for Steerway, set its ingressClassName, give --ingress-class, or add the default IngressClass",
+            "if it is meant for Steerway, set its ingressClassName, give --ingress-class or --ingress-without-class, or add the default IngressClass",
         ),
         "GatewayClass" => {
             ("it names another controller".into(), "if that is Steerway's, give --gateway-controller")
@@ -121,6 +123,7 @@ fn why_not_ours(object: &AdmittedObject, objects: &Objects) -> (String, &'static
                 (format!("its GatewayClass {name} is not in the manifests"), fix)
             }
         }
+        "ExtensionService" => ("no HTTPProxy or Ingress of Steerway's classes uses it".into(), ""),
         "BackendTLSPolicy" => ("no route of Steerway's Gateways uses its Services".into(), ""),
         kind if kind.ends_with("Policy") => ("none of its targets is Steerway's".into(), ""),
         _ => ("it has no parent that is Steerway's".into(), ""),

@@ -2,53 +2,26 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, Result};
-use serde::Deserialize;
+use anyhow::Result;
 use serde_json::Value;
 use steerway_model::config::Node;
 
 use super::field_position;
 use super::objects::{AdmittedObject, Objects};
-use super::run::ControllerOutputs;
 use super::tree::Tree;
 use super::verdict::{ManifestId, Outcome, Verdict};
+use crate::offline::ControllerOutputs;
 use crate::warning::ObjectWarning;
+use crate::written_status::{Condition, StatusEntry};
 
 /// Finding a field takes a pass over its object, so the further Events of one Ingress are at its first lines.
 const MAX_LOCATED_EVENTS: usize = 200;
 
-#[derive(Deserialize)]
-struct StatusPatch {
-    status: StatusEntry,
-}
-
-/// The status of an object, or of one of its listeners, parents or ancestors.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct StatusEntry {
-    conditions: Vec<Condition>,
-    #[serde(alias = "parents", alias = "ancestors")]
-    listeners: Vec<StatusEntry>,
-    name: Option<String>,
-    parent_ref: Option<Value>,
-    ancestor_ref: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct Condition {
-    r#type: String,
-    status: String,
-    reason: String,
-    message: String,
-}
-
-impl Condition {
-    fn outcome(&self) -> Outcome {
-        match &*self.r#type {
-            "OverlappingTLSConfig" | "InsecureFrontendValidationMode" => Outcome::Warning,
-            _ if self.status == "True" && self.reason == self.r#type => Outcome::Accepted,
-            _ => Outcome::NotServed,
-        }
+fn outcome(condition: &Condition) -> Outcome {
+    match &*condition.r#type {
+        "OverlappingTLSConfig" | "InsecureFrontendValidationMode" => Outcome::Warning,
+        _ if condition.status == "True" && condition.reason == condition.r#type => Outcome::Accepted,
+        _ => Outcome::NotServed,
     }
 }
 
@@ -57,8 +30,11 @@ pub(super) fn verdicts(outputs: &ControllerOutputs, objects: &Objects) -> Result
     for write in &outputs.writes.statuses {
         let id = ManifestId::new(write.resource.kind, &write.object.namespace, &write.object.name);
         let Some(object) = objects.admitted.get(&id) else { continue };
-        let StatusPatch { status } = serde_json::from_str(&write.patch)
-            .with_context(|| format!("cannot read the status of the {id}"))?;
+        let status = StatusEntry::of(write)?;
+        if object.kind.is_of_contour() {
+            add_sub_conditions(&id, object, &status, &mut verdicts);
+            continue;
+        }
         for entry in status.listeners.iter().chain([&status]) {
             add_conditions(&id, object, entry, &mut verdicts);
         }
@@ -94,16 +70,32 @@ fn add_conditions(
     entry: &StatusEntry,
     verdicts: &mut Vec<Verdict>,
 ) {
-    for condition in entry.conditions.iter().filter(|condition| condition.outcome() != Outcome::Accepted) {
-        let Condition { r#type, status, reason, message } = condition;
+    for condition in entry.conditions.iter().filter(|condition| outcome(condition) != Outcome::Accepted) {
+        let Condition { r#type, status, reason, message, .. } = condition;
         // A route's references and rules are not within its `parentRef`.
         let is_about_rules = entry.parent_ref.is_some() && r#type != "Accepted";
         let part = if is_about_rules { None } else { node_of(entry, object) };
         verdicts.push(Verdict {
             part: name_of(entry, id),
             shown_as: Some(format!("{type}={status}")),
-            ..locate(id, object, part, condition.outcome(), reason, message)
+            ..locate(id, object, part, outcome(condition), reason, message)
         });
+    }
+}
+
+fn add_sub_conditions(
+    id: &ManifestId,
+    object: &AdmittedObject,
+    entry: &StatusEntry,
+    verdicts: &mut Vec<Verdict>,
+) {
+    for Condition { r#type, status, errors, warnings, .. } in &entry.conditions {
+        for (problems, outcome) in [(errors, Outcome::NotServed), (warnings, Outcome::Warning)] {
+            verdicts.extend(problems.iter().map(|problem| Verdict {
+                shown_as: Some(format!("{type}={status}")),
+                ..locate(id, object, None, outcome, &problem.reason, &problem.message)
+            }));
+        }
     }
 }
 
@@ -134,13 +126,18 @@ fn locate(
     let manifest = &object.manifest;
     let span = field_position::find(&manifest.node, part, message).or(part.map(|part| part.span));
     let at = span.map_or_else(|| manifest.position(), |span| manifest.at(span));
-    let is_missing = ["does not exist", "there is none of that name", "there is no Secret"];
-    let fix = if is_missing.iter().any(|words| message.contains(words)) {
+    let fix = if names_a_missing_object(message) {
         "correct the name, or add that object with another --manifests"
     } else {
         ""
     };
     Verdict::new(id, at, outcome, reason, message).with_fix(fix)
+}
+
+pub(crate) fn names_a_missing_object(message: &str) -> bool {
+    ["does not exist", "there is none of that name", "there is no Secret"]
+        .iter()
+        .any(|words| message.contains(words))
 }
 
 fn name_of(entry: &StatusEntry, id: &ManifestId) -> Option<String> {

@@ -15,8 +15,8 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 pub(super) use self::registry::{Cluster, WatchId, WatchRegistry};
-pub(super) use self::requests::WatchScope;
-use self::requests::{IDLE_TIMEOUT, ListPage, ListWatchRequests, WATCH_PERIOD, WatchEvent};
+use self::requests::{IDLE_TIMEOUT, ListWatchRequests, WATCH_PERIOD, WatchEvent};
+pub(super) use self::requests::{ListPage, WatchScope};
 use super::api::{self, ApiClient, ApiError, ApiStatus};
 use super::object::{ApiResource, Object, ObjectKey, ObjectKind, ObjectMeta};
 

@@ -34,18 +34,18 @@ impl WatchScope {
 
 /// One page of a list. Its objects stay raw JSON, so that each is decoded separately.
 #[derive(Deserialize)]
-pub(super) struct ListPage<'a> {
-    pub(super) metadata: PageMeta,
+pub(crate) struct ListPage<'a> {
+    pub(crate) metadata: PageMeta,
     #[serde(borrow)]
-    pub(super) items: Option<Vec<&'a RawValue>>,
+    pub(crate) items: Option<Vec<&'a RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct PageMeta {
+pub(crate) struct PageMeta {
     pub(super) resource_version: String,
     #[serde(rename = "continue")]
-    pub(super) next: String,
+    pub(crate) next: String,
 }
 
 #[derive(Deserialize)]

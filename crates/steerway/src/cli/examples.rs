@@ -39,6 +39,11 @@ pub(super) const PROBE: &str = "Examples:
   steerway probe xds:///checkout --bootstrap grpc.json
   steerway probe xds:///checkout --rate 100 --duration 1m --json";
 
+pub(super) const MIGRATE: &str = "Examples:
+  steerway migrate --nginx-configmap ingress-nginx/ingress-nginx-controller
+  steerway migrate --contour-config contour.yaml --json
+  helm template shop | steerway migrate --manifests -";
+
 pub(super) const DOCTOR: &str = "Examples:
   steerway doctor --bootstrap grpc.json
   steerway doctor --servers 10.0.0.1:18000,10.0.0.2:18000 --proxy edge \\

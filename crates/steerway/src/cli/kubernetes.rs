@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use clap::builder::BoolishValueParser;
+use steerway_kubernetes::migration::MigrationSettings;
 use steerway_kubernetes::{
     ContourConfig, GatewaySettings, IngressSettings, Issuer, KubernetesSettings, ObjectName, Overlay,
     Provisioning,
@@ -155,6 +156,20 @@ impl ControllerArgs {
             provisioning: None,
         });
         KubernetesSettings { namespaces: self.namespace.into_iter().collect(), lease: None, ingress, gateway }
+    }
+}
+
+impl ControllerArgs {
+    /// `None` with `--no-ingress`.
+    pub(super) fn to_migration_settings(&self, only_classes: Vec<String>) -> Option<MigrationSettings> {
+        let KubernetesSettings { namespaces, ingress, .. } = self.clone().into_settings();
+        Some(MigrationSettings {
+            namespaces,
+            ingress: ingress?,
+            defaults: self.ingress_defaults,
+            external_names: self.ingress_external_names,
+            only_classes: only_classes.into_iter().collect(),
+        })
     }
 }
 

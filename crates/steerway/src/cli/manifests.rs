@@ -23,6 +23,10 @@ impl ManifestArgs {
         &self.manifests
     }
 
+    pub(super) fn controller(&self) -> &ControllerArgs {
+        &self.controller
+    }
+
     /// Fails with a `ManifestError` if a file cannot be read or parsed. An invalid object is a verdict instead.
     pub(super) fn load(&self, paths: &[PathBuf]) -> Result<LoadedManifests> {
         let loaded = manifests::load(paths, self.controller.clone().into_settings(), None)?;

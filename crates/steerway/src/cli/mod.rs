@@ -17,6 +17,7 @@ mod kubernetes;
 mod listen;
 mod logging;
 mod manifests;
+mod migrate;
 mod offline;
 mod output;
 mod plan;
@@ -83,6 +84,9 @@ enum Command {
     Route(Box<route::Args>),
     /// Show what a change of the files or manifests would do, who gets it, and its risks
     Plan(Box<plan::Args>),
+    /// Say which Ingresses and HTTPProxies of another controller would work unchanged, differ or be refused
+    #[command(after_help = examples::MIGRATE)]
+    Migrate(Box<migrate::Args>),
     /// Try every server step by step, and name the cause and the fix of each failure
     #[command(after_help = examples::DOCTOR)]
     Doctor(doctor::Args),
@@ -109,6 +113,7 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => run_with_log("error", explain::run(args)),
         Command::Route(args) => route::run(*args),
         Command::Plan(args) => plan::run(*args),
+        Command::Migrate(args) => migrate::run(*args),
         Command::Doctor(args) => run_with_log("error", doctor::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::Completions(args) => completions::run(args, &Command::command()),

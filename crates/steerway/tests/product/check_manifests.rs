@@ -336,3 +336,30 @@ fn serve_still_takes_a_namespace_only_with_kubernetes() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("--kubernetes"));
 }
+
+#[test]
+fn contours_kinds_get_verdicts_at_their_lines() {
+    const CONTOUR: &str = include_str!("kubernetes/manifests-contour.yaml");
+    let at = |words: &str| {
+        format!("m.yaml:{}:", CONTOUR.lines().position(|line| line.contains(words)).unwrap() + 1)
+    };
+    check(CONTOUR, &[])
+        .says(0, &["4 accepted", &at("certs/shop"), "its Certificate yields a valid certificate"]);
+    check(CONTOUR, &["--no-httpproxy"]).says(0, &["4 not Steerway's", "--no-httpproxy leaves it out"]);
+    check(CONTOUR, &["--ingress-class=other"]).says(0, &["4 not Steerway's"]);
+    for (old, new, line, words) in [
+        (
+            "- name: web # of the child",
+            "- name: wbe",
+            "# of the child",
+            "[Valid=False ServiceUnresolvedReference]",
+        ),
+        ("- name: child", "- name: chlid", "- name: child", "IncludeNotFound"),
+        ("targetNamespaces: [default]", "targetNamespaces: [blog]", "certs/shop", "DelegationNotPermitted"),
+        ("enableWebsockets:", "enableWebSockets:", "enableWebsockets", "UnknownField"),
+        ("response: 1m30s", "response: soon", "1m30s", "the API server would refuse it"),
+        ("projectcontour.io/v1alpha1", "projectcontour.io/v1", "v1alpha1", "write it for"),
+    ] {
+        check(&CONTOUR.replace(old, new), &[]).says(1, &[&format!("{} error", at(line)), words]);
+    }
+}

@@ -21,6 +21,10 @@ use super::*;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 
+fn file_name(test: &str) -> String {
+    test.replace('_', "-")
+}
+
 /// Declares a test for each guide, with the function that runs it.
 macro_rules! guides {
     ($($name:ident: $runner:ident),* $(,)?) => {
@@ -28,7 +32,7 @@ macro_rules! guides {
         $(
             #[test]
             fn $name() {
-                in_own_network(async { $runner(concat!("guides/", stringify!($name))).await });
+                in_own_network(async { $runner(&format!("guides/{}", file_name(stringify!($name)))).await });
             }
         )*
     };
@@ -40,6 +44,8 @@ guides! {
     deploy: on_loopback,
     edge: on_loopback,
     envoy: on_loopback,
+    from_contour: in_a_cluster_with_contours_crds,
+    from_ingress_nginx: in_a_cluster,
     gateway: in_a_cluster_with_gateway_api,
     grpc: on_loopback,
     https: on_loopback,
@@ -57,11 +63,11 @@ fn concepts() {
 fn every_guide_has_a_test_and_is_in_the_index() {
     let files = fs::read_dir(format!("{ROOT}/docs/guides")).unwrap();
     let files: BTreeSet<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
-    let tested: BTreeSet<_> = TESTED.iter().chain(&["README"]).map(|name| format!("{name}.md")).collect();
+    let tested: BTreeSet<_> = TESTED.iter().chain(&["README"]).map(|name| file_name(name) + ".md").collect();
     assert_eq!(files, tested);
     let index = fs::read_to_string(format!("{ROOT}/docs/guides/README.md")).unwrap();
     for name in TESTED {
-        assert_has(&index, &[&format!("]({name}.md)")]);
+        assert_has(&index, &[&format!("]({}.md)", file_name(name))]);
     }
 }
 
@@ -76,6 +82,12 @@ async fn in_a_cluster(page: &str) {
 
 async fn in_a_cluster_with_gateway_api(page: &str) {
     follow_in(Kubernetes::with_gateway_api(ReleaseChannel::Standard).await, page).await;
+}
+
+async fn in_a_cluster_with_contours_crds(page: &str) {
+    let cluster = Kubernetes::without_controllers().await;
+    cluster.api.install_contour_crds().await;
+    follow_in(cluster.with_controllers().await, page).await;
 }
 
 async fn follow_in(cluster: Kubernetes, page: &str) {

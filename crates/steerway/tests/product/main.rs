@@ -49,6 +49,7 @@ mod limits;
 mod local_users;
 mod logs;
 mod manual;
+mod migrate;
 mod monitoring;
 mod page;
 mod plan;

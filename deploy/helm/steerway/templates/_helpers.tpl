@@ -27,6 +27,22 @@
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end }}
 
+{{- define "steerway.ingressClasses" -}}
+{{ prepend (.Values.ingress.extraClasses | default list) .Values.ingress.className | uniq | join "," }}
+{{- end }}
+
+{{/* The name of the ConfigMap with Contour's configuration, if there is one. */}}
+{{- define "steerway.contourConfigMap" -}}
+{{- $ingress := .Values.ingress }}
+{{- if and $ingress.contourConfig $ingress.contourConfigMap }}
+{{- fail "set only one of ingress.contourConfig and ingress.contourConfigMap" }}
+{{- else if and $ingress.enabled $ingress.contourConfig }}
+{{- include "steerway.name" . }}-contour
+{{- else if $ingress.enabled }}
+{{- $ingress.contourConfigMap | default "" }}
+{{- end }}
+{{- end }}
+
 {{/* The templates below take a list of the root context and the component. */}}
 {{- define "steerway.selector" -}}
 app.kubernetes.io/name: steerway
@@ -58,6 +74,10 @@ spec:
 {{- $scrape = dict "prometheus.io/port" "18011" "prometheus.io/path" "/envoy/metrics" "prometheus.io/param_usedonly" "true" }}
 {{- end }}
 {{- $_ := set $scrape "prometheus.io/scrape" "true" }}
+{{- end }}
+{{- /* The servers read Contour's configuration only as they start, so a change must replace them. */}}
+{{- if and (eq (last .) "server") (first .).Values.ingress.contourConfig }}
+{{- $_ := set $scrape "steerway/contour-config" (toJson (first .).Values.ingress.contourConfig | sha256sum) }}
 {{- end }}
 {{- toJson (mergeOverwrite $scrape $own) }}
 {{- end }}

@@ -12,6 +12,17 @@ metadata:
 data:
   steerway.json: |
     {{- toPrettyJson $config | nindent 4 }}
+{{- if and .Values.ingress.enabled .Values.ingress.contourConfig }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "steerway.contourConfigMap" . }}
+  namespace: {{ .Release.Namespace | quote }}
+data:
+  contour.yaml: |
+    {{- toPrettyJson .Values.ingress.contourConfig | nindent 4 }}
+{{- end }}
 {{- range prepend .Values.bootstrapNamespaces .Release.Namespace | uniq }}
 ---
 apiVersion: v1

@@ -2,6 +2,7 @@
 {{- $name := printf "%s-ingress" (include "steerway.name" .) }}
 {{- $ingress := list . "ingress" }}
 {{- $external := .Values.externalServers }}
+{{- if dig "createClass" true .Values.ingress }}
 apiVersion: networking.k8s.io/v1
 kind: IngressClass
 metadata:
@@ -10,6 +11,9 @@ metadata:
     ingressclass.kubernetes.io/is-default-class: {{ quote .Values.ingress.isDefaultClass }}
 spec:
   controller: steerway/ingress
+{{- else if .Values.ingress.isDefaultClass }}
+{{- fail "ingress.isDefaultClass needs ingress.createClass; to serve what names no class, set ingress.withoutClass" }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment

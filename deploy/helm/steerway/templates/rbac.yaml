@@ -3,6 +3,7 @@
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 {{- range list "routepolicies" "listenerpolicies" "servicepolicies" }}
 - {apiGroups: [policy.steerway], resources: [{{ . }}], verbs: [list, watch]}
@@ -11,7 +12,16 @@
 {{- end }}
 {{- if .Values.ingress.enabled }}
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
+{{- $writesStatus := dig "writeStatus" true .Values.ingress }}
+{{- if $writesStatus }}
 - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}
+{{- end }}
+{{- if dig "httpProxy" "enabled" true .Values.ingress }}
+- {apiGroups: [projectcontour.io], resources: [httpproxies, extensionservices, tlscertificatedelegations], verbs: [list, watch]}
+{{- if $writesStatus }}
+- {apiGroups: [projectcontour.io], resources: [httpproxies/status, extensionservices/status], verbs: [patch]}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- if .Values.gateway.enabled }}
 {{- range list "gateways" "listenersets" "httproutes" "grpcroutes" "tlsroutes" "tcproutes" "udproutes" "backendtlspolicies" }}
@@ -19,7 +29,6 @@
 - {apiGroups: [gateway.networking.k8s.io], resources: [{{ . }}/status], verbs: [patch]}
 {{- end }}
 - {apiGroups: [gateway.networking.k8s.io], resources: [referencegrants], verbs: [list, watch]}
-- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
 - {apiGroups: [""], resources: [secrets, serviceaccounts, services], verbs: [get, create, patch, delete]}
 - {apiGroups: [apps], resources: [deployments], verbs: [get, create, patch, delete]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create, patch, delete]}
@@ -57,7 +66,7 @@ subjects:
 {{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]
-  resourceNames: [{{ .Values.ingress.className }}]
+  resourceNames: {{ include "steerway.ingressClasses" . | splitList "," | toJson }}
   verbs: [list, watch]
 {{- end }}
 {{- if .Values.gateway.enabled }}
@@ -76,6 +85,11 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
 {{- range .Values.namespaces | default (list "") }}
 {{ include "steerway.grant" (list $ $unique . (include "steerway.rules" $)) }}
+{{- end }}
+{{- /* ingress-nginx's ConfigMap may lie outside those namespaces, and may name others beside it. */}}
+{{- if and .Values.namespaces .Values.ingress.enabled .Values.ingress.nginxConfigMap }}
+{{- $namespace := ternary (dir .Values.ingress.nginxConfigMap) .Release.Namespace (contains "/" .Values.ingress.nginxConfigMap) }}
+{{ include "steerway.grant" (list . (printf "%s.nginx" $unique) $namespace `- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}`) }}
 {{- end }}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 {{ include "steerway.grant" (list . (printf "%s.own" $unique) .Release.Namespace (include "steerway.ownRules" .)) }}

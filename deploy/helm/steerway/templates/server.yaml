@@ -2,6 +2,7 @@
 {{- $name := include "steerway.name" . }}
 {{- $any := include "steerway.anyAddress" . }}
 {{- $server := list . "server" }}
+{{- $contour := include "steerway.contourConfigMap" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -43,8 +44,35 @@ spec:
             - --namespace={{ . }}
             {{- end }}
             {{- if .Values.ingress.enabled }}
-            - --ingress-class={{ .Values.ingress.className }}
+            - --ingress-class={{ include "steerway.ingressClasses" . }}
             - --ingress-service={{ .Release.Namespace }}/{{ $name }}-ingress
+            {{- if .Values.ingress.withoutClass }}
+            - --ingress-without-class
+            {{- end }}
+            {{- if not (dig "writeStatus" true .Values.ingress) }}
+            - --ingress-no-status
+            {{- end }}
+            {{- if .Values.ingress.sharedHosts }}
+            - --ingress-shared-hosts
+            {{- end }}
+            {{- if .Values.ingress.externalNames }}
+            - --ingress-external-names
+            {{- end }}
+            {{- with .Values.ingress.defaults }}
+            - --ingress-defaults={{ . }}
+            {{- end }}
+            {{- with .Values.ingress.nginxConfigMap }}
+            - --nginx-configmap={{ . }}
+            {{- end }}
+            {{- if not (dig "httpProxy" "enabled" true .Values.ingress) }}
+            - --no-httpproxy
+            {{- end }}
+            {{- with dig "httpProxy" "rootNamespaces" list .Values.ingress }}
+            - --ingress-root-namespaces={{ join "," . }}
+            {{- end }}
+            {{- if $contour }}
+            - --contour-config=/etc/steerway/contour/contour.yaml
+            {{- end }}
             {{- if .Values.ipv6 }}
             - "--ingress-bind=0.0.0.0,::"
             {{- end }}
@@ -86,7 +114,14 @@ spec:
             {{- if .Values.gateway.enabled }}
             - {name: issuer, mountPath: /etc/steerway/issuer, readOnly: true}
             {{- end }}
+            {{- if $contour }}
+            - {name: contour, mountPath: /etc/steerway/contour, readOnly: true}
+            {{- end }}
       volumes:
+        {{- with $contour }}
+        - name: contour
+          configMap: {name: {{ quote . }}}
+        {{- end }}
         {{- with .Values.server.adminTokenSecret }}
         - name: admin-token
           secret:

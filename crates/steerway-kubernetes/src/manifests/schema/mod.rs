@@ -1,9 +1,10 @@
 //! What the API server would refuse or default in the kinds that Steerway reads.
 //!
-//! The shapes follow Kubernetes 1.34 and the experimental channel of Gateway API 1.6. They must never refuse what those
-//! accept, and may leave out a rule. Tests compare them with a real API server.
+//! The shapes follow Kubernetes 1.34, the experimental channel of Gateway API 1.6 and Contour 1.33. They must never
+//! refuse what those accept, and may leave out a rule. Tests compare them with a real API server.
 
 mod builtin;
+mod contour;
 mod filters;
 mod gateways;
 mod names;
@@ -24,6 +25,7 @@ const V1BETA1: &str = "gateway.networking.k8s.io/v1beta1";
 const V1ALPHA3: &str = "gateway.networking.k8s.io/v1alpha3";
 const V1ALPHA2: &str = "gateway.networking.k8s.io/v1alpha2";
 const NETWORKING: &str = "networking.k8s.io/v1";
+const CONTOUR: &str = "projectcontour.io/v1";
 const POLICY: &str = "policy.steerway/v1alpha1";
 
 pub(super) struct Kind {
@@ -76,12 +78,16 @@ impl Kind {
         self.group() == GATEWAY_GROUP
     }
 
+    pub(super) fn is_of_contour(&self) -> bool {
+        self.group() == contour::GROUP
+    }
+
     fn group(&self) -> &'static str {
         group_of(self.api_versions[0])
     }
 }
 
-static KINDS: [Kind; 20] = [
+static KINDS: [Kind; 23] = [
     Kind::new("Namespace", &["v1"], builtin::NAMESPACE)
         .of_cluster()
         .referred_to()
@@ -105,6 +111,9 @@ static KINDS: [Kind; 20] = [
     Kind::new("RoutePolicy", &[POLICY], gateways::ROUTE_POLICY),
     Kind::new("ListenerPolicy", &[POLICY], gateways::LISTENER_POLICY),
     Kind::new("ServicePolicy", &[POLICY], gateways::SERVICE_POLICY),
+    Kind::new("HTTPProxy", &[CONTOUR], contour::HTTP_PROXY),
+    Kind::new("ExtensionService", &["projectcontour.io/v1alpha1"], contour::EXTENSION_SERVICE),
+    Kind::new("TLSCertificateDelegation", &[CONTOUR], contour::CERTIFICATE_DELEGATION).referred_to(),
 ];
 
 pub(super) enum Recognition {
@@ -135,7 +144,7 @@ pub(super) fn recognise(api_version: &str, name: &str) -> Recognition {
         Recognition::NotServed { field, problem, fix }
     };
     match KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name)) {
-        Some(_) if !is_standard_group => Recognition::Other,
+        Some(kind) if !is_standard_group && kind.group() != group => Recognition::Other,
         Some(kind) if kind.name != name => not_served("kind", format!("write `{}`", kind.name)),
         Some(kind) => match kind.api_versions.iter().find(|served| **served == api_version) {
             Some(api_version) => Recognition::Read { kind, api_version },

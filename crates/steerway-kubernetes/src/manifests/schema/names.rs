@@ -16,7 +16,7 @@ pub(super) const NAME_FORM: &str =
     "a name of lower-case letters, digits, `-` and `.`, with no `-` or `.` at either end";
 pub(super) const HOST_FORM: &str = "a host name in lower case and without a port, which may start with `*.`";
 
-fn is_label_of_any_length(text: &str) -> bool {
+pub(super) fn is_label_of_any_length(text: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     !text.is_empty() && text.bytes().all(is_allowed) && !text.starts_with('-') && !text.ends_with('-')
 }

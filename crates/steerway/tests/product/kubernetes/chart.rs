@@ -30,7 +30,7 @@ pub(super) async fn install(cluster: &Kubernetes, values: Value) -> Result<Strin
 }
 
 /// Waits for `count` Pods that are ready and `current`, and returns their names and addresses.
-async fn ready_pods(
+pub(super) async fn ready_pods(
     cluster: &Kubernetes,
     component: &str,
     count: usize,

@@ -1,4 +1,4 @@
-//! The JSON keys that `docs/commands.md` shows for `doctor`, and `docs/openapi.json` for errors.
+//! The JSON keys that `docs/commands.md` shows for `doctor` and `migrate`, and `docs/openapi.json` for errors.
 
 use super::*;
 
@@ -21,7 +21,7 @@ fn shape(value: &Value, path: &str, lines: &mut Vec<String>) {
 
 /// The keys of `probe` and `get` are spelt out in their own tests.
 #[tokio::test]
-async fn doctor_and_api_errors_keep_their_keys() {
+async fn doctor_migrate_and_api_errors_keep_their_keys() {
     let mut fleet = Fleet::new(STEERWAY, "services: {}");
     fleet.flags.push("--max-streams=9".into());
     fleet.launch(0).await;
@@ -36,6 +36,7 @@ async fn doctor_and_api_errors_keep_their_keys() {
         let (path, _) = line.strip_prefix("doctor.").unwrap().split_once(':').unwrap();
         COMMANDS.contains(&format!("`{path}`"))
     });
+    shape(&crate::migrate::report(crate::migrate::OBJECTS, &[]), "migrate", &mut lines);
     let (code, refusal) =
         http::get_with(fleet.replica(0).admin, "/v1/status?limit=x", &[("host", "localhost")]).await;
     shape(&serde_json::from_str(&refusal).unwrap(), &format!("api {code}"), &mut lines);

@@ -1,6 +1,5 @@
-//! Polls the controller until it has its first update.
+//! Polls the controller over stored objects until it has its first update. Nothing is written.
 
-use std::collections::HashSet;
 use std::future::poll_fn;
 use std::sync::Arc;
 
@@ -12,10 +11,7 @@ use tokio::sync::watch;
 use tokio::task::unconstrained;
 use tracing::subscriber::{NoSubscriber, with_default};
 
-use super::assumptions::AssumedObject;
-use super::objects::Objects;
 use crate::controller::Controller;
-use crate::object::ObjectKey;
 use crate::object_store::ObjectStore;
 use crate::pending_writes::PendingWrites;
 use crate::settings::KubernetesSettings;
@@ -31,24 +27,16 @@ pub(super) struct ControllerOutputs {
     pub(super) writes: Arc<PendingWrites>,
     /// What `steerway status` would show.
     pub(super) errors: Vec<ObjectError>,
-    pub(super) own_ingresses: HashSet<ObjectKey>,
+    pub(super) controller: Controller,
 }
 
-pub(super) fn controller(
-    objects: &Objects,
-    assumed: Vec<AssumedObject>,
+pub(super) fn run(
+    store: Arc<ObjectStore>,
     settings: KubernetesSettings,
     system_roots: Option<Arc<str>>,
 ) -> Result<ControllerOutputs> {
-    let mut store = ObjectStore::default();
-    for (id, object) in &objects.admitted {
-        store.insert(object.kind.name, &object.json).with_context(|| format!("cannot store the {id}"))?;
-    }
-    for object in assumed {
-        store.insert(object.kind, &object.json).context("cannot store an assumed object")?;
-    }
     let sources = SourceRegistry::default();
-    let registry = WatchRegistry::new(Cluster::Offline(Arc::new(store)), sources.reporter(KIND.name));
+    let registry = WatchRegistry::new(Cluster::Offline(store), sources.reporter(KIND.name));
     let (sender, writes) = watch::channel(Arc::default());
     let mut controller = Controller::new(settings, SystemRoots::new(system_roots), &registry, sender);
     // The caller may be in a runtime, whose cooperative budget must not hold back an event.
@@ -58,8 +46,5 @@ pub(super) fn controller(
     let update = update.context("the controller did not finish its first lists")?;
     let errors = sources.states().values().flat_map(|state| state.object_errors().cloned()).collect();
     let writes = writes.borrow().clone();
-    let ingresses = objects.admitted.keys().filter(|id| id.kind == "Ingress");
-    let ingresses = ingresses.map(|id| ObjectKey::new(&id.namespace, &id.name));
-    let own_ingresses = ingresses.filter(|key| controller.handles_ingress(key)).collect();
-    Ok(ControllerOutputs { update, writes, errors, own_ingresses })
+    Ok(ControllerOutputs { update, writes, errors, controller })
 }
