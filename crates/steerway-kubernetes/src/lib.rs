@@ -14,6 +14,7 @@ mod lease;
 pub mod manifests;
 pub mod migration;
 mod namespace;
+pub mod nginx;
 mod object;
 mod object_name;
 mod object_store;
@@ -38,5 +39,7 @@ pub use self::contour::ContourConfig;
 pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;
-pub use self::settings::{GatewaySettings, IngressSettings, KubernetesSettings, Provisioning};
+pub use self::settings::{
+    GatewaySettings, IngressDefaults, IngressSettings, KubernetesSettings, Provisioning,
+};
 pub use self::source::{KIND, KubernetesSource};

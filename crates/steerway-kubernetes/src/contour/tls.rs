@@ -144,6 +144,7 @@ fn clients(
         uri,
     };
     Ok(Some(ClientValidation {
+        max_intermediates: None,
         label: Some(format!("{ca_key}{}", of_crl.unwrap_or_default()).into()),
         ca,
         crl,

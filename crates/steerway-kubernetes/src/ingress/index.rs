@@ -41,11 +41,14 @@ impl<T: ObjectKind> ByAge<T> {
 struct Claimants {
     ingresses: ByAge<Ingress>,
     roots: ByAge<HttpProxy>,
+    /// The Ingresses that have it as another name of one of their hosts. Any other claim comes first.
+    aliases: ByAge<Ingress>,
 }
 
 impl Claimants {
     fn owner(&self) -> Option<Owner<'_>> {
-        self.ingresses.owner().into_iter().chain(self.roots.owner()).min()
+        let oldest = self.ingresses.owner().into_iter().chain(self.roots.owner()).min();
+        oldest.or_else(|| self.aliases.owner())
     }
 }
 
@@ -77,6 +80,9 @@ impl HostIndex {
     pub(super) fn set_ingress(&mut self, ingress: &Arc<Object<Ingress>>, is_present: bool) {
         for host in ingress.body.host_keys() {
             self.edit(host, |claimants| claimants.ingresses.set(ingress, is_present));
+        }
+        for host in ingress.body.alias_keys() {
+            self.edit(host, |claimants| claimants.aliases.set(ingress, is_present));
         }
     }
 
@@ -110,6 +116,12 @@ impl HostIndex {
     pub(super) fn ingresses(&self, host: &HostKey) -> impl Iterator<Item = &Object<Ingress>> + use<'_> {
         let claimants = self.by_host.get(host);
         claimants.into_iter().flat_map(|claimants| claimants.ingresses.0.values().map(Arc::as_ref))
+    }
+
+    /// The oldest first.
+    pub(super) fn aliases(&self, host: &HostKey) -> impl Iterator<Item = &Object<Ingress>> + use<'_> {
+        let claimants = self.by_host.get(host);
+        claimants.into_iter().flat_map(|claimants| claimants.aliases.0.values().map(Arc::as_ref))
     }
 
     pub(super) fn owner(&self, host: &HostKey) -> Option<Owner<'_>> {

@@ -16,6 +16,8 @@ use crate::warning::ObjectWarning;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Dependency {
     Service(ObjectKey),
+    /// Whether a Service has a ready endpoint.
+    Endpoints(ObjectKey),
     /// A port that an ExternalName Service does not list.
     UnlistedPort(ObjectKey, u16),
     /// A service that is made from this Service, among others. `None` is only where a range starts.
