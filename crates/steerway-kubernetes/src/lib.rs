@@ -12,13 +12,16 @@ mod gateway;
 mod ingress;
 mod lease;
 pub mod manifests;
+pub mod migration;
 mod namespace;
 pub mod nginx;
 mod object;
 mod object_name;
 mod object_store;
+mod offline;
 mod on_demand;
 mod pending_writes;
+mod reference;
 mod reflector;
 mod secret;
 mod service;
@@ -31,11 +34,14 @@ mod warning;
 mod watch;
 mod wire;
 mod writer;
+mod written_status;
 
 pub use self::contour::ContourConfig;
+pub use self::contour::fields::{KINDS as CONTOUR_KINDS, unknown_fields as unknown_contour_fields};
 pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;
+pub use self::reference::reference_page;
 pub use self::settings::{
     GatewaySettings, IngressDefaults, IngressSettings, KubernetesSettings, Provisioning,
 };

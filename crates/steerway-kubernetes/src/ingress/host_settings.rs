@@ -94,7 +94,9 @@ impl<'a> HostSettings<'a> {
         let mut winner: Option<&Object<Ingress>> = None;
         for ingress in owners.aliases(&key) {
             let is_alias = ingress.body.nginx().host.aliases.contains(host);
-            let source = if is_alias { ingress.body.hosts.iter().min().cloned() } else { www_twin(host) };
+            let sources =
+                ingress.body.hosts.iter().filter(|own| is_alias || www_twin(own).as_ref() == Some(host));
+            let source = sources.min().cloned();
             lookup.depend_on(Dependency::Host(source.clone()));
             let allowed = owners.check(&ingress.key, &key).and_then(|()| owners.check(&ingress.key, &source));
             let refusal = match (allowed, winner) {

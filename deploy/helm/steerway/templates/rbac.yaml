@@ -2,7 +2,8 @@
 - {apiGroups: [""], resources: [services], verbs: [list, watch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
-- {apiGroups: [""], resources: [configmaps, secrets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 {{- range list "routepolicies" "listenerpolicies" "servicepolicies" }}
 - {apiGroups: [policy.steerway], resources: [{{ . }}], verbs: [list, watch]}
@@ -11,7 +12,16 @@
 {{- end }}
 {{- if .Values.ingress.enabled }}
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
+{{- $writesStatus := dig "writeStatus" true .Values.ingress }}
+{{- if $writesStatus }}
 - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}
+{{- end }}
+{{- if dig "httpProxy" "enabled" true .Values.ingress }}
+- {apiGroups: [projectcontour.io], resources: [httpproxies, extensionservices, tlscertificatedelegations], verbs: [list, watch]}
+{{- if $writesStatus }}
+- {apiGroups: [projectcontour.io], resources: [httpproxies/status, extensionservices/status], verbs: [patch]}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- if .Values.gateway.enabled }}
 {{- range list "gateways" "listenersets" "httproutes" "grpcroutes" "tlsroutes" "tcproutes" "udproutes" "backendtlspolicies" }}
@@ -52,16 +62,11 @@ subjects:
 - {apiGroups: [""], resources: [services], resourceNames: [{{ $name }}-ingress], verbs: [list, watch]}
 {{- end }}
 
-{{- define "steerway.nginxRules" -}}
-- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
-- {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-{{- end }}
-
 {{- define "steerway.classRules" -}}
 {{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]
-  resourceNames: [{{ .Values.ingress.className }}]
+  resourceNames: {{ include "steerway.ingressClasses" . | splitList "," | toJson }}
   verbs: [list, watch]
 {{- end }}
 {{- if .Values.gateway.enabled }}
@@ -81,13 +86,13 @@ metadata:
 {{- range .Values.namespaces | default (list "") }}
 {{ include "steerway.grant" (list $ $unique . (include "steerway.rules" $)) }}
 {{- end }}
+{{- /* ingress-nginx's ConfigMap may lie outside those namespaces, and may name others beside it. */}}
+{{- if and .Values.namespaces .Values.ingress.enabled .Values.ingress.nginxConfigMap }}
+{{- $namespace := ternary (dir .Values.ingress.nginxConfigMap) .Release.Namespace (contains "/" .Values.ingress.nginxConfigMap) }}
+{{ include "steerway.grant" (list . (printf "%s.nginx" $unique) $namespace `- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}`) }}
+{{- end }}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 {{ include "steerway.grant" (list . (printf "%s.own" $unique) .Release.Namespace (include "steerway.ownRules" .)) }}
 {{ include "steerway.grant" (list . (printf "%s.class" $unique) "" (include "steerway.classRules" .)) }}
-{{- end }}
-{{- if and .Values.ingress.enabled .Values.ingress.nginxConfigMap .Values.namespaces }}
-{{- $parts := splitList "/" .Values.ingress.nginxConfigMap }}
-{{- $namespace := ternary (first $parts) .Release.Namespace (eq (len $parts) 2) }}
-{{ include "steerway.grant" (list . (printf "%s.nginx" $unique) $namespace (include "steerway.nginxRules" .)) }}
 {{- end }}
 {{- end }}

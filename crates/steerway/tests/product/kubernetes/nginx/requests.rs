@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 
 use testkit::recorder::Recorded;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream};
 
 use super::cases::{Case, Expected, Request, is_expected};
 use super::site::{Proxy, Site};
 use super::*;
+
+trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 
 struct Target {
     method: String,
@@ -38,6 +42,12 @@ pub(super) async fn connect_from(client: u8, port: u16) -> TcpStream {
     socket.connect((Ipv4Addr::LOCALHOST, port).into()).await.unwrap()
 }
 
+pub(super) async fn status_of(stream: &mut (impl AsyncRead + Unpin)) -> String {
+    let mut start = [0; 12];
+    testkit::within("a response", stream.read_exact(&mut start)).await.unwrap();
+    String::from_utf8_lossy(&start[9..]).into()
+}
+
 fn differences(of: &str, expected: &Expected, actual: &Recorded) -> Vec<String> {
     let differs = |(name, value): &(&String, &Option<String>)| {
         !is_expected(value.as_deref(), actual.get(*name).map(String::as_str))
@@ -64,22 +74,34 @@ impl Site {
             socket.write_all(format!("PROXY TCP4 {client} 127.0.0.1 1 2\r\n").as_bytes()).await.unwrap();
         }
         let mut seen = Recorded::new();
-        let mut connection = if target.is_https() {
+        let mut stream: Box<dyn Stream> = if target.is_https() {
             let own = request.certificate.as_ref().map(|name| &self.clients[&**name]);
             let stream = self.authority.handshake(socket, host, own, request.only_tls_1_2).await.ok()?;
             seen.insert(
                 ":cipher".into(),
                 format!("{:?}", stream.get_ref().1.negotiated_cipher_suite()?.suite()),
             );
-            http::Connection::over(stream).await.ok()?
+            Box::new(stream)
         } else {
-            http::Connection::over(socket).await.ok()?
+            Box::new(socket)
         };
+        let path = target.url.path_and_query().unwrap().as_str();
+        // A body that is refused by its length must not be sent, or its reset could overtake the response.
+        if let Some(length) = request.with.get("content-length") {
+            let head = format!(
+                "{} {path} HTTP/1.1\r\nhost: {host}\r\ncontent-length: {length}\r\n\r\n",
+                target.method
+            );
+            stream.write_all(head.as_bytes()).await.ok()?;
+            stream.flush().await.ok()?;
+            seen.insert(":status".into(), status_of(&mut stream).await);
+            return Some(seen);
+        }
+        let mut connection = http::Connection::over(stream).await.ok()?;
         let cookie = Vec::from_iter(cookies.iter().map(|(name, value)| format!("{name}={value}"))).join("; ");
         let mut headers = vec![("host", host)];
         headers.extend((!cookie.is_empty()).then_some(("cookie", &*cookie)));
         headers.extend(request.with.iter().map(|(name, value)| (&**name, &**value)));
-        let path = target.url.path_and_query().unwrap().as_str();
         let response =
             connection.exchange(&target.method, path, &headers, vec![b'x'; request.upload]).await.ok()?;
         for name in response.headers().keys() {

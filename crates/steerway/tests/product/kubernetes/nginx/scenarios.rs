@@ -4,7 +4,7 @@ use serde::Deserialize;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use super::requests::connect_from;
+use super::requests::{connect_from, status_of};
 use super::site::Site;
 use super::*;
 
@@ -43,12 +43,6 @@ async fn begin(client: u8, line: &str, host: &str, headers: &str) -> TcpStream {
     let mut stream = connect_from(client, 8080).await;
     stream.write_all(format!("{line} HTTP/1.1\r\nhost: {host}\r\n{headers}\r\n").as_bytes()).await.unwrap();
     stream
-}
-
-async fn status_of(stream: &mut TcpStream) -> String {
-    let mut start = [0; 12];
-    testkit::within("a response", stream.read_exact(&mut start)).await.unwrap();
-    String::from_utf8_lossy(&start[9..]).into()
 }
 
 /// One connection outlasts two that time out.

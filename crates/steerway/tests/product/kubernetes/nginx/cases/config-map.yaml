@@ -54,7 +54,7 @@
     - {send: /, gets: '500'}
     - {send: 'http://first.test/', gets: 200 a, headers: {connection: close}}
     - {send: 'https://first.test/', gets: 200 a, headers: {strict-transport-security: null}}
-    - {send: 'POST http://first.test/', with: {content-length: '1048577'}, upload: 1, gets: '413'}
+    - {send: 'POST http://first.test/', with: {content-length: '1048577'}, gets: '413'}
   events: [UnsupportedAccessRule global-allowed-response-headers]
 - name: backends
   annotations: {default-backend: errors}

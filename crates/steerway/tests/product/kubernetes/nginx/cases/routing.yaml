@@ -16,7 +16,7 @@
       saw:
         a: {x_user: null, proxy: null, x-real-ip: 127.0.0.7, x-forwarded-for: 127.0.0.7, x-forwarded-host: defaults.test, x-forwarded-port: '443', x-forwarded-proto: https, x-forwarded-scheme: https, x-scheme: https, x-request-id: mine}
     - {send: POST https:/, upload: 1048576, gets: 200 a}
-    - {send: POST https:/, with: {content-length: '1048577'}, upload: 1, gets: '413'}
+    - {send: POST https:/, with: {content-length: '1048577'}, gets: '413'}
     - {send: POST https:/, with: {transfer-encoding: chunked}, upload: 1000, gets: 200 a, saw: {a: {content-length: '1000'}}}
 - name: without-tls
   needs_defaults: true
