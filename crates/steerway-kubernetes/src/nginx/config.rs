@@ -90,7 +90,7 @@ impl Config {
         let is_nginx = settings.defaults == IngressDefaults::Nginx;
         let no_keys = BTreeMap::new();
         let written = map.map_or(&no_keys, |map| &map.body.0);
-        let defaults = DEFAULTS.into_iter().filter(|_| is_nginx);
+        let defaults = if is_nginx { &DEFAULTS[..] } else { &[] };
         let namespace = map.map_or("", |map| &map.key.namespace);
         let outcomes = Self::read(Reader::new(CONFIG_KEYS, entries(written)), namespace).1;
         // A value that is empty or not valid leaves the default.
@@ -98,7 +98,7 @@ impl Config {
             let is_invalid = matches!(outcomes.by_name.get(name), Some(Outcome::Invalid(_)));
             !DEFAULTS.iter().any(|(other, _)| other == name) || !(is_invalid || value.trim().is_empty())
         };
-        let merged = defaults.chain(entries(written).filter(replaces_default));
+        let merged = defaults.iter().copied().chain(entries(written).filter(replaces_default));
         let mut config = Self::read(Reader::new(CONFIG_KEYS, merged), namespace).0;
         config.is_nginx = is_nginx;
         config.is_behind_proxies |= !settings.trusted_proxies.is_empty();

@@ -32,9 +32,9 @@ local function run(handle, phase)
   -- Envoy sends the headers as soon as the first chunk is asked for.
   if exchange.after_body then
     if not exchange.is_finished then
-      local next_chunk = handle:bodyChunks()
-      repeat
-      until not next_chunk()
+      -- selene: allow(empty_loop)
+      for _ in handle:bodyChunks() do
+      end
     end
     exchange.after_body()
   end

@@ -62,6 +62,11 @@ subjects:
 - {apiGroups: [""], resources: [services], resourceNames: [{{ $name }}-ingress], verbs: [list, watch]}
 {{- end }}
 
+{{- define "steerway.nginxRules" -}}
+- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+- {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+{{- end }}
+
 {{- define "steerway.classRules" -}}
 {{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
@@ -89,7 +94,7 @@ metadata:
 {{- /* ingress-nginx's ConfigMap may lie outside those namespaces, and may name others beside it. */}}
 {{- if and .Values.namespaces .Values.ingress.enabled .Values.ingress.nginxConfigMap }}
 {{- $namespace := ternary (dir .Values.ingress.nginxConfigMap) .Release.Namespace (contains "/" .Values.ingress.nginxConfigMap) }}
-{{ include "steerway.grant" (list . (printf "%s.nginx" $unique) $namespace `- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}`) }}
+{{ include "steerway.grant" (list . (printf "%s.nginx" $unique) $namespace (include "steerway.nginxRules" .)) }}
 {{- end }}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 {{ include "steerway.grant" (list . (printf "%s.own" $unique) .Release.Namespace (include "steerway.ownRules" .)) }}

@@ -83,6 +83,11 @@
   requests:
     - {send: /, with: {x-a-delay-ms: '50000'}, gets: '504', saw: {a: {':count': '2'}}}
     - {send: POST /, with: {x-a-delay-ms: '50000'}, gets: '504', saw: {a: {':count': '1'}}}
+- name: no-silence
+  needs_defaults: true
+  annotations: {proxy-read-timeout: '3', proxy-next-upstream: 'off'}
+  paths: [Prefix / stream]
+  requests: [{send: /Drip, with: {x-seconds: '5'}, times: 1, gets: '200', headers: {':body': .....}}]
 - name: retry-period
   annotations: {proxy-read-timeout: '1', proxy-next-upstream-timeout: '1'}
   requests: [{send: /, with: {x-a-delay-ms: '50000'}, gets: '504', saw: {a: {':count': '1'}}}]
