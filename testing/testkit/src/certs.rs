@@ -68,7 +68,8 @@ impl Authority {
     /// A certificate for these names, the first of which is its common name too. `intermediates` start with its issuer.
     pub fn chain(&self, names: &str, intermediates: &[&Self]) -> Chain {
         let names: Vec<_> = names.split(',').map(String::from).collect();
-        let key = KeyPair::generate().unwrap();
+        // Over TLS 1.2, Envoy takes no other curve from a backend.
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
         let mut params = CertificateParams::new(names.clone()).unwrap();
         params.distinguished_name.push(DnType::CommonName, &names[0]);
         let identity = Identity { cert: params.signed_by(&key, &self.0).unwrap(), key };

@@ -115,6 +115,7 @@ Envoy edge:
                 cipher_suites: [ECDHE-ECDSA-AES256-GCM-SHA384]
                 tls_maximum_protocol_version: TLSv1_3
                 tls_minimum_protocol_version: TLSv1_2
+            require_client_certificate: false
         transport_socket_connect_timeout: 10s
       - filter_chain_match: {source_prefix_ranges: [{address_prefix: 10.0.0.0, prefix_len: 8}]}
         filters:
@@ -339,6 +340,7 @@ Envoy edge:
                 cipher_suites: [ECDHE-ECDSA-AES256-GCM-SHA384]
                 tls_maximum_protocol_version: TLSv1_3
                 tls_minimum_protocol_version: TLSv1_2
+            require_client_certificate: false
         transport_socket_connect_timeout: 10s
     listener_filters:
       - name: envoy.filters.listener.proxy_protocol

@@ -45,6 +45,7 @@ Envoy default/edge:
                 default_validation_context: {trust_chain_verification: ACCEPT_UNTRUSTED}
                 validation_context_sds_secret_config: {name: default/edge/0.0.0.0:2/(clients), sds_config: {$defaults: ads}}
               tls_certificate_sds_secret_configs: [{name: default/edge/0.0.0.0:2/default/tls, sds_config: {$defaults: ads}}]
+            require_client_certificate: false
         transport_socket_connect_timeout: 10s
   Listener default/edge/0.0.0.0:3:
     $defaults: listener tls-inspector

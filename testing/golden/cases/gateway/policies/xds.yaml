@@ -23,6 +23,7 @@ Envoy default/edge:
                 validation_context_sds_secret_config: {name: default/edge/0.0.0.0:443/(clients), sds_config: {$defaults: ads}}
               tls_certificate_sds_secret_configs: [{name: default/edge/0.0.0.0:443/default/shop, sds_config: {$defaults: ads}}]
               tls_params: {tls_minimum_protocol_version: TLSv1_3}
+            require_client_certificate: false
         transport_socket_connect_timeout: 10s
     listener_filters:
       - name: envoy.filters.listener.proxy_protocol

@@ -18,15 +18,8 @@ Envoy ingress:
         routes:
           - name: ingress/default/ipv4-only
             match: {prefix: /}
-            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-            typed_per_filter_config:
-              steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
-              steerway.select:
-                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
-                on_request_headers:
-                  - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: YW02wXPGzvDarqusPqYV}}
-                    object_key: steerway.addresses
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: master.example.com
         domains: [master.example.com]
@@ -62,9 +55,9 @@ Envoy ingress:
             match: {path_separated_prefix: /any}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
-          - name: respond/404
+          - name: respond/500
             match: {prefix: /}
-            direct_response: {status: 404}
+            direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
       - $defaults: virtual-host
         name: "*"
@@ -73,47 +66,6 @@ Envoy ingress:
           - name: ingress/default/open
             match: {path_separated_prefix: /any}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
-  TypedExtensionConfig steerway.addresses:
-    typed_config:
-      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
-      xds_matcher:
-        matcher_tree:
-          exact_match_map:
-            map:
-              YW02wXPGzvDarqusPqYV:
-                action:
-                  name: ExecuteFilterAction
-                  typed_config:
-                    "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                    typed_config:
-                      name: RBAC
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.rbac.v3.RBAC
-                        rules:
-                          policies:
-                            addresses:
-                              permissions: [{any: true}]
-                              principals:
-                                - and_ids:
-                                    ids:
-                                      - or_ids:
-                                          ids:
-                                            - {remote_ip: {address_prefix: 0.0.0.0, prefix_len: 0}}
-                                            - {remote_ip: {address_prefix: "::ffff:0.0.0.0", prefix_len: 96}}
-          input:
-            name: FilterStateInput
-            typed_config: {"@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput, key: steerway.addresses}
-        on_no_match:
-          action:
-            name: ExecuteFilterAction
-            typed_config:
-              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-              typed_config:
-                name: HTTPFault
-                typed_config:
-                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
-                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80

@@ -1,7 +1,9 @@
 events:
   Ingress default/canary:
-    - reason: Conflict
-      note: "the canary is not served for its path /canary: no other Ingress of its namespace has the same host, path and pathType"
+    - reason: UnsupportedAnnotation
+      note: "a canary is not served, since it would take all requests, without the main Ingress's access rules; use the weights of an HTTPRoute"
+    - reason: UnsupportedAnnotation
+      note: "the annotation ingress.kubernetes.io/canary is ignored: Steerway does not support it"
   Ingress default/conditions:
     - reason: InvalidAnnotation
       note: "the annotation projectcontour.io/num-retries is ignored: it needs projectcontour.io/retry-on"
@@ -10,6 +12,12 @@ events:
     - reason: InvalidAnnotation
       note: "the annotation projectcontour.io/retry-on is ignored: write Envoy's conditions, such as 5xx,reset,unavailable"
   Ingress default/foreign:
+    - reason: UnsupportedAnnotation
+      note: "the annotation ingress.kubernetes.io/enable-modsecurity is ignored: Steerway does not support it"
+    - reason: UnsupportedAnnotation
+      note: "the annotation ingress.kubernetes.io/limit-whitelist is ignored: Steerway does not support it"
+    - reason: UnsupportedAnnotation
+      note: "the annotation ingress.kubernetes.io/proxy-body-size is ignored: Steerway does not support it"
     - reason: UnsupportedAnnotation
       note: "the annotation projectcontour.io/unknown is ignored: Steerway does not support it"
   Ingress default/values:
