@@ -25,12 +25,6 @@ pub(super) struct ListRequest {
     pub(super) scope: WatchScope,
 }
 
-impl ListRequest {
-    pub(super) fn of<T: ObjectKind>(scope: WatchScope) -> Self {
-        Self { resource: T::RESOURCE, field_selector: T::FIELD_SELECTOR, page_size: T::PAGE_SIZE, scope }
-    }
-}
-
 pub(super) struct StoredObject {
     pub(super) meta: ObjectMeta,
     pub(super) json: Box<RawValue>,
@@ -59,9 +53,10 @@ impl ObjectStore {
         std::mem::take(&mut self.requests.lock())
     }
 
-    pub(super) fn list<T: ObjectKind>(&self, scope: &WatchScope) -> Vec<Decoded<T>> {
-        self.requests.lock().insert(ListRequest::of::<T>(scope.clone()));
-        let Some(objects) = self.objects.get(T::RESOURCE.kind) else { return Vec::new() };
+    pub(super) fn list<T: ObjectKind>(&self, resource: ApiResource, scope: &WatchScope) -> Vec<Decoded<T>> {
+        let request = ListRequest { resource, field_selector: T::FIELD_SELECTOR, page_size: T::PAGE_SIZE, scope: scope.clone() };
+        self.requests.lock().insert(request);
+        let Some(objects) = self.objects.get(resource.kind) else { return Vec::new() };
         let [namespace, name] =
             [&scope.namespace, &scope.name].map(|part| part.as_deref().unwrap_or_default());
         // A scope is one range of keys, since only a cluster-scoped object is named without a namespace.

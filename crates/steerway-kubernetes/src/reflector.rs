@@ -74,7 +74,7 @@ impl<T: ObjectKind> Reflector<T> {
                 }
                 Cluster::Offline(store) => {
                     let id = self.registry.next_id();
-                    self.offline_lists.push_back((id, WatchUpdate::Listed(store.list(scope))));
+                    self.offline_lists.push_back((id, WatchUpdate::Listed(store.list(self.resource, scope))));
                     (id, None)
                 }
             };

@@ -34,8 +34,10 @@ const FROM_CONTOUR: &[&str] = &[
 ];
 
 const FROM_NGINX: &[&str] = &[
+    "Backends are chosen by least request, and not by round robin, unless load-balance says otherwise.",
+    "A backend that keeps failing is ejected for a while, and a connection to one must open within 1.2 s, not 5 s.",
     "Envoy's own answers, such as 404, 413 and 503, have other bodies than nginx's pages.",
-    "A host without a certificate fails the TLS handshake, and gets no self-signed one.",
+    "Without a default certificate, a host that has none fails the TLS handshake, and gets no self-signed one.",
     "The access log is in JSON, and the metrics are Envoy's.",
 ];
 

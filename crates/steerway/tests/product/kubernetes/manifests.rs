@@ -228,6 +228,8 @@ fn an_object_of_contour_is_refused_only_if_the_api_server_refuses_it() {
         let module = PathBuf::from(std::env::var("STEERWAY_TEST_CONTOUR").unwrap());
         let mut valid = Vec::new();
         objects_in(&module.join("examples/example-workload/httpproxy"), "projectcontour.io/", &mut valid);
+        // One example names a version that HTTPProxy does not have.
+        valid.retain(|object| object["apiVersion"] == "projectcontour.io/v1");
         let own: Vec<Value> = serde_saphyr::from_multiple(include_str!("manifests-contour.yaml")).unwrap();
         valid.extend(own.into_iter().filter(|object| object["kind"] != "Certificate"));
         let mut candidates = with_mistakes(valid);

@@ -6,6 +6,7 @@ use super::*;
 use crate::migrate::{OBJECTS, items, report, text};
 
 const CONFIG_MAP: &str = "--nginx-configmap=default/nginx";
+const MORE_THAN_A_PAGE: usize = 5000;
 const ACCOUNT: &str = "
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: reader}}
 ---
@@ -139,12 +140,23 @@ fn a_read_only_account_gets_the_verdicts_that_serve_then_writes_and_serves() {
 }
 
 #[test]
-fn a_cluster_that_cannot_be_read_gives_the_cause() {
+fn a_cluster_is_read_in_pages_and_one_that_cannot_be_read_gives_the_cause() {
     in_own_network(async {
         let mut cluster = Kubernetes::without_controllers().await;
         let output = migrate(&cluster.kubeconfig(), &[]).await;
         assert!(output.status.success(), "{output:?}");
         assert_has(&stdout(&output), &["no CRD for HTTPProxy"]);
+
+        let _web = service_with_backend(&cluster, "web").await;
+        for index in 0..MORE_THAN_A_PAGE {
+            let host = format!("{index}.test");
+            cluster.api.create(ingress(&format!("shop-{index}"), &[[&host, "Prefix", "/", "web"]])).await;
+        }
+        let began = std::time::Instant::now();
+        let output = migrate(&cluster.kubeconfig(), &[]).await;
+        fs::write("/tmp/migrate-elapsed", format!("{:?}", began.elapsed())).unwrap();
+        let judged: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(judged["summary"]["unchanged"], MORE_THAN_A_PAGE);
 
         let grants =
             ["ingresses", "ingressclasses", "services", "secrets"].map(|name| format!("`list` on `{name}`"));
