@@ -21,6 +21,7 @@ mod object_store;
 mod offline;
 mod on_demand;
 mod pending_writes;
+mod reference;
 mod reflector;
 mod secret;
 mod service;
@@ -36,9 +37,11 @@ mod writer;
 mod written_status;
 
 pub use self::contour::ContourConfig;
+pub use self::contour::fields::{KINDS as CONTOUR_KINDS, unknown_fields as unknown_contour_fields};
 pub use self::gateway::policies::custom_resource_definitions;
 pub use self::gateway::provision::{Issuer, Overlay};
 pub use self::object_name::ObjectName;
+pub use self::reference::reference_page;
 pub use self::settings::{
     GatewaySettings, IngressDefaults, IngressSettings, KubernetesSettings, Provisioning,
 };
