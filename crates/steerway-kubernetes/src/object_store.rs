@@ -54,7 +54,12 @@ impl ObjectStore {
     }
 
     pub(super) fn list<T: ObjectKind>(&self, resource: ApiResource, scope: &WatchScope) -> Vec<Decoded<T>> {
-        let request = ListRequest { resource, field_selector: T::FIELD_SELECTOR, page_size: T::PAGE_SIZE, scope: scope.clone() };
+        let request = ListRequest {
+            resource,
+            field_selector: T::FIELD_SELECTOR,
+            page_size: T::PAGE_SIZE,
+            scope: scope.clone(),
+        };
         self.requests.lock().insert(request);
         let Some(objects) = self.objects.get(resource.kind) else { return Vec::new() };
         let [namespace, name] =

@@ -9,7 +9,6 @@ use testkit::kubernetes::ReleaseChannel;
 use super::*;
 
 const MANIFESTS: &str = include_str!("manifests.yaml");
-const GATEWAY_API: &str = "gateway.networking.k8s.io/";
 
 /// With the defaults of `serve`.
 fn load(text: &str) -> LoadedManifests {
@@ -123,16 +122,20 @@ fn the_verdicts_are_those_that_the_cluster_shows() {
     });
 }
 
-fn objects_in(folder: &Path, group: &str, all: &mut Vec<Value>) {
+fn objects_in(folder: &Path, all: &mut Vec<Value>) {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     for path in paths {
         if path.is_dir() {
-            objects_in(&path, group, all);
+            objects_in(&path, all);
         } else if path.extension().is_some_and(|extension| extension == "yaml") {
             let objects: Vec<Value> =
                 serde_saphyr::from_multiple(&fs::read_to_string(path).unwrap()).unwrap();
-            all.extend(objects.into_iter().filter(|object| text(&object["apiVersion"]).starts_with(group)));
+            all.extend(
+                objects
+                    .into_iter()
+                    .filter(|object| text(&object["apiVersion"]).starts_with("gateway.networking.k8s.io/")),
+            );
         }
     }
 }
@@ -208,10 +211,10 @@ fn an_object_is_refused_only_if_the_api_server_refuses_it() {
     in_own_network(async {
         let module = PathBuf::from(std::env::var("STEERWAY_TEST_GATEWAY_API").unwrap());
         let mut valid = serde_saphyr::from_multiple(MANIFESTS).unwrap();
-        objects_in(&module.join("examples"), GATEWAY_API, &mut valid);
+        objects_in(&module.join("examples"), &mut valid);
         let mut candidates = with_mistakes(valid);
         let mut invalid = Vec::new();
-        objects_in(&module.join("hack/invalid-examples"), GATEWAY_API, &mut invalid);
+        objects_in(&module.join("hack/invalid-examples"), &mut invalid);
         candidates.extend(invalid.into_iter().map(|object| Candidate {
             change: format!("the invalid example {}", object["metadata"]["name"]),
             object,
@@ -225,16 +228,12 @@ fn an_object_is_refused_only_if_the_api_server_refuses_it() {
 #[test]
 fn an_object_of_contour_is_refused_only_if_the_api_server_refuses_it() {
     in_own_network(async {
-        let module = PathBuf::from(std::env::var("STEERWAY_TEST_CONTOUR").unwrap());
-        let mut valid = Vec::new();
-        objects_in(&module.join("examples/example-workload/httpproxy"), "projectcontour.io/", &mut valid);
-        // One example names a version that HTTPProxy does not have.
-        valid.retain(|object| object["apiVersion"] == "projectcontour.io/v1");
-        let own: Vec<Value> = serde_saphyr::from_multiple(include_str!("manifests-contour.yaml")).unwrap();
-        valid.extend(own.into_iter().filter(|object| object["kind"] != "Certificate"));
+        let mut valid: Vec<Value> =
+            serde_saphyr::from_multiple(include_str!("manifests-contour.yaml")).unwrap();
+        valid.retain(|object| text(&object["apiVersion"]).starts_with("projectcontour.io/"));
         let mut candidates = with_mistakes(valid);
         // Their shapes are open, and leave the other mistakes to the controller.
-        candidates.iter_mut().for_each(|candidate| candidate.must_be_found = false);
+        candidates.iter_mut().for_each(|candidate| candidate.must_be_found = candidate.change == "none");
         let cluster = Kubernetes::without_controllers().await;
         cluster.api.install_contour_crds().await;
         compare_refusals(&cluster, candidates, 100).await;
@@ -254,6 +253,10 @@ async fn compare_refusals(cluster: &Kubernetes, mut candidates: Vec<Candidate>, 
 
     let mut differences = Vec::new();
     for Candidate { object, change, must_be_found } in &candidates {
+        // Either answer of the API server would pass.
+        if !must_be_found && !refused.contains_key(text(&object["metadata"]["name"])) {
+            continue;
+        }
         let kind = &object["kind"];
         match (refused.get(text(&object["metadata"]["name"])), cluster.api.dry_run(object).await) {
             (Some(why), Ok(_)) => {

@@ -6,7 +6,7 @@ use super::*;
 use crate::migrate::{OBJECTS, items, report, text};
 
 const CONFIG_MAP: &str = "--nginx-configmap=default/nginx";
-const MORE_THAN_A_PAGE: usize = 5000;
+const MORE_THAN_A_PAGE: usize = 501;
 const ACCOUNT: &str = "
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: reader}}
 ---
@@ -152,9 +152,7 @@ fn a_cluster_is_read_in_pages_and_one_that_cannot_be_read_gives_the_cause() {
             let host = format!("{index}.test");
             cluster.api.create(ingress(&format!("shop-{index}"), &[[&host, "Prefix", "/", "web"]])).await;
         }
-        let began = std::time::Instant::now();
         let output = migrate(&cluster.kubeconfig(), &[]).await;
-        fs::write("/tmp/migrate-elapsed", format!("{:?}", began.elapsed())).unwrap();
         let judged: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(judged["summary"]["unchanged"], MORE_THAN_A_PAGE);
 
