@@ -10,12 +10,12 @@ use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::subject_alt_
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{
     self as api, CommonTlsContext, Secret, secret,
 };
-use envoy_types::pb::google::protobuf::UInt32Value;
+use envoy_types::pb::google::protobuf::{BoolValue, UInt32Value};
 use steerway_model::{
     ClientValidation, DownstreamTls, Identity, Listener, Protocol, TlsParameters, TlsVersion, UpstreamTls,
     resource_names,
 };
-use steerway_policy::proto::{any, exactly, inline, uint, yes};
+use steerway_policy::proto::{any, exactly, inline, uint};
 use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
 
 use super::config_source::config_source;
@@ -115,15 +115,11 @@ pub(super) fn listener(
     };
     socket(&api::DownstreamTlsContext {
         common_tls_context: Some(common),
-        require_client_certificate: if tls
+        // Envoy has deprecated leaving it out.
+        require_client_certificate: tls
             .client_validation
             .as_ref()
-            .is_some_and(|clients| clients.mode.is_required())
-        {
-            yes()
-        } else {
-            None
-        },
+            .map(|clients| BoolValue { value: clients.mode.is_required() }),
         ..Default::default()
     })
 }
