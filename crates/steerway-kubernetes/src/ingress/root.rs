@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route, ValueMatch};
 
+use super::annotated::blocks_requests;
 use super::claims::is_acme_challenge;
 use super::index::{HostIndex, HostKey};
 use super::lookup::Lookup;
@@ -72,7 +73,7 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     secure.append(&mut served.secure);
     for routes in [&mut plain, &mut secure] {
         routes.sort_by_cached_key(|route| {
-            (!is_acme_challenge(&route.matches.path), precedence(&route.matches))
+            (!blocks_requests(route), !is_acme_challenge(&route.matches.path), precedence(&route.matches))
         });
         routes.push(Arc::new(Route::generated_response(any_labels.clone(), 404)));
     }

@@ -14,6 +14,13 @@ use crate::ingress::objects::Ingress;
 use crate::nginx::Config;
 use crate::nginx::text::Place;
 
+const BLOCKED: &str = "nginx-configmap/blocked";
+
+/// Whether the route is for `block-user-agents` or `block-referers`, and so must come before all others.
+pub(in crate::ingress) fn blocks_requests(route: &Route) -> bool {
+    &*route.name == BLOCKED
+}
+
 fn route_of(ingress: &Ingress, matches: Match, action: Action, config: &Config) -> Route {
     Route {
         policies: guards::blocked_networks(config),
@@ -32,12 +39,7 @@ pub(in crate::ingress) fn add_host_routes(
     for condition in &config.blocked_requests {
         let matches = Match { conditions: vec![condition.clone()], ..host.clone() };
         let origin = Origin::object("the ConfigMap of --nginx-configmap");
-        lookup.output.add_to_both(Route::new(
-            "nginx-configmap/blocked".into(),
-            origin,
-            matches,
-            Action::respond(403),
-        ));
+        lookup.output.add_to_both(Route::new(BLOCKED.into(), origin, matches, Action::respond(403)));
     }
     let mut redirect = |ingress: &Ingress, path: &str, status, url| {
         let matches = Match { path: PathMatch::Exact(path.into()), ..host.clone() };

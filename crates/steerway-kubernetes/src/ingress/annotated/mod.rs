@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use steerway_model::{Action, Condition, Match, Policies, Route};
 
-pub(super) use self::host_routes::{add_host_routes, add_www_redirect};
+pub(super) use self::host_routes::{add_host_routes, add_www_redirect, blocks_requests};
 pub(super) use self::passthrough::add_passthrough;
 use super::claims::Claim;
 use super::host_settings::HostSettings;

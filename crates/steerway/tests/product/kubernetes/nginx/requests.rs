@@ -196,7 +196,7 @@ impl Site {
         let report: Value =
             serde_json::from_str(&stdout(&run(&concat_args(&start, headers.collect())).await)).unwrap();
         let checks = report["checks"].as_array().map_or(&[][..], Vec::as_slice);
-        let has_status = |status: &Value| status.to_string() == response[":status"];
+        let has_status = |status: &Value| status.as_u64() == response[":status"].parse().ok();
         let reached =
             response.get("x-from").and_then(|name| Some((name, self.backends[&**name].requests().pop()?)));
         let agrees = match (

@@ -1,0 +1,1 @@
+kubernetes: {ingress-class: nginx, nginx-configmap: edge/controller}
