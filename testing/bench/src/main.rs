@@ -4,12 +4,14 @@ mod agent;
 mod channel;
 mod consul;
 mod cores;
+mod deployment;
 mod edge;
 mod envoy;
 mod faults;
 mod files;
 mod gateway;
 mod growth;
+mod ingress;
 mod kubernetes;
 mod limits;
 mod network;
@@ -91,6 +93,8 @@ enum Suite {
     Kubernetes,
     /// How soon a new route answers, and whether changes lose requests, against a Gateway's routes
     Gateway,
+    /// The cost of one edit, against the number of HTTPProxies or annotated Ingresses
+    Ingress,
     /// How soon changes in Consul arrive, and how much it is asked
     Consul,
     /// Real Envoy's start and warming
@@ -128,7 +132,7 @@ async fn measure(args: Args) -> Result<()> {
     };
     for suite in Suite::value_variants().iter().filter(is_chosen) {
         let name = format!("{suite:?}").to_lowercase();
-        if matches!(suite, Suite::Kubernetes | Suite::Gateway) && !network::is_own() {
+        if matches!(suite, Suite::Kubernetes | Suite::Gateway | Suite::Ingress) && !network::is_own() {
             network::start_again(&run, &name)?;
             continue;
         }
@@ -144,6 +148,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Limits => limits::measure(&run).await?,
             Suite::Kubernetes => kubernetes::measure(&run).await?,
             Suite::Gateway => gateway::measure(&run).await?,
+            Suite::Ingress => ingress::measure(&run).await?,
             Suite::Consul => consul::measure(&run).await,
             Suite::Envoy => envoy::measure(&run).await?,
             Suite::Edge => edge::measure(&run).await?,

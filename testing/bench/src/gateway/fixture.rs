@@ -1,7 +1,6 @@
 //! An API server, Steerway and an Envoy for one Gateway.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
@@ -16,11 +15,10 @@ use tokio::time::{sleep, timeout};
 
 use super::objects;
 use crate::Run;
+use crate::deployment::{create_service, received_by, start_envoy, start_serve, wait_for_statuses};
 use crate::stats::{median, millis};
 
 pub(super) const FRONT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), objects::PORT);
-
-const ENVOY_ADMIN: &str = "127.0.0.1:9901";
 
 pub(super) const SHARED_SERVICES: usize = 20;
 
@@ -46,17 +44,11 @@ impl GatewayFixture {
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let backend = Backend::on((pod_ip(1), 9000).into(), "backend", None).await;
         for n in 0..SHARED_SERVICES + objects::MOVING {
-            objects::create_service(&cluster.api, n, backend.address).await;
+            create_service(&cluster.api, n, backend.address).await;
         }
         objects::create_gateway(&cluster.api).await;
-        let mut command = Command::new(&run.steerway);
-        let serve =
-            Serve::run(command.args(["serve", "--kubernetes"]).env("KUBECONFIG", cluster.kubeconfig())).await;
-        serve.ready().await;
-        let mut command = Command::new(&run.steerway);
-        command.args(["bootstrap", "envoy", "--proxy", objects::PROXY, "--admin", ENVOY_ADMIN, "--server"]);
-        let bootstrap = String::from_utf8(command.arg(serve.xds.to_string()).output()?.stdout)?;
-        let envoy = Envoy::start(&bootstrap, ENVOY_ADMIN.parse()?);
+        let serve = start_serve(run, &cluster, &[]).await;
+        let envoy = start_envoy(run, &serve, objects::PROXY)?;
         until("the Gateway's listener", async || testkit::http::get(FRONT, "/").await.0 == 404).await;
         Ok(Self { envoy, serve, _backend: backend, cluster, routes: 0 })
     }
@@ -66,12 +58,7 @@ impl GatewayFixture {
         let api = &self.cluster.api;
         let create = |n| api.create(objects::route(n, n % SHARED_SERVICES));
         futures_util::stream::iter(self.routes..routes).for_each_concurrent(8, create).await;
-        let written = async {
-            while !api.list(ROUTES).await.iter().all(objects::has_status) {
-                sleep(Duration::from_millis(routes as u64)).await;
-            }
-        };
-        timeout(10 * WAIT_LIMIT, written).await.context("not every route got its status")?;
+        wait_for_statuses(api, ROUTES, routes, objects::has_status).await?;
         let mut connection = connect().await?;
         for n in 0..routes {
             answered(&mut connection, n).await?;
@@ -85,9 +72,8 @@ impl GatewayFixture {
         let api = &self.cluster.api;
         let count = run.size(31, 2);
         let mut delays = Vec::new();
-        let received = async || self.envoy.stat("cluster.steerway_xds.upstream_cx_rx_bytes_total").await;
         let mut connection = connect().await?;
-        let bytes = received().await;
+        let bytes = received_by(&self.envoy).await;
         let cpu = self.serve.process.cpu_time();
         for n in self.routes..self.routes + count {
             let route = objects::route(n, n % SHARED_SERVICES);
@@ -99,7 +85,7 @@ impl GatewayFixture {
         }
         let cost = RouteCost {
             cpu_millis: millis(self.serve.process.cpu_time().saturating_sub(cpu)) / count as f64,
-            bytes: (received().await - bytes) as f64 / count as f64,
+            bytes: (received_by(&self.envoy).await - bytes) as f64 / count as f64,
         };
         self.routes += count;
         let what = "  from the write of a new route until it answers through Envoy, median";

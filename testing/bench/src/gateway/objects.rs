@@ -1,7 +1,5 @@
 //! One Gateway, its Services, and routes that each have a host of their own.
 
-use std::net::SocketAddr;
-
 use serde_json::{Value, json};
 use testkit::kubernetes::Api;
 
@@ -17,19 +15,6 @@ pub(super) async fn create_gateway(api: &Api) {
         api.create(json!({"apiVersion": VERSION, "kind": kind, "metadata": {"name": "bench"}, "spec": spec}))
             .await;
     }
-}
-
-pub(super) async fn create_service(api: &Api, n: usize, backend: SocketAddr) {
-    let name = format!("s{n}");
-    let spec = json!({"ports": [{"name": "http", "port": 80}]});
-    api.create(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}))
-        .await;
-    api.create(json!({
-        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
-        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": name}},
-        "ports": [{"name": "http", "port": backend.port()}], "endpoints": [{"addresses": [backend.ip()]}],
-    }))
-    .await;
 }
 
 pub(super) fn host(route: usize) -> String {

@@ -1,0 +1,66 @@
+//! Steerway on a real API server, with an Envoy for one of its proxies.
+
+use std::net::SocketAddr;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use testkit::WAIT_LIMIT;
+use testkit::envoy::Envoy;
+use testkit::kubernetes::{Api, Kubernetes};
+use testkit::serve::Serve;
+use tokio::time::{sleep, timeout};
+
+use crate::Run;
+
+const ENVOY_ADMIN: &str = "127.0.0.1:9901";
+
+pub(crate) async fn start_serve(run: &Run, cluster: &Kubernetes, flags: &[&str]) -> Serve {
+    let mut command = Command::new(&run.steerway);
+    command.args(["serve", "--kubernetes"]).args(flags).env("KUBECONFIG", cluster.kubeconfig());
+    let serve = Serve::run(&mut command).await;
+    serve.ready().await;
+    serve
+}
+
+pub(crate) fn start_envoy(run: &Run, serve: &Serve, proxy: &str) -> Result<Envoy> {
+    let mut command = Command::new(&run.steerway);
+    command.args(["bootstrap", "envoy", "--proxy", proxy, "--admin", ENVOY_ADMIN, "--server"]);
+    let bootstrap = String::from_utf8(command.arg(serve.xds.to_string()).output()?.stdout)?;
+    Ok(Envoy::start(&bootstrap, ENVOY_ADMIN.parse()?))
+}
+
+/// The bytes that Envoy has had from Steerway.
+pub(crate) async fn received_by(envoy: &Envoy) -> u64 {
+    envoy.stat("cluster.steerway_xds.upstream_cx_rx_bytes_total").await
+}
+
+/// The Service `sN`, with one endpoint.
+pub(crate) async fn create_service(api: &Api, n: usize, backend: SocketAddr) {
+    let name = format!("s{n}");
+    let spec = json!({"ports": [{"name": "http", "port": 80}]});
+    api.create(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}))
+        .await;
+    api.create(json!({
+        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
+        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": name}},
+        "ports": [{"name": "http", "port": backend.port()}], "endpoints": [{"addresses": [backend.ip()]}],
+    }))
+    .await;
+}
+
+/// `count` is about how many objects are at `path`. The more there are, the less often they are listed.
+pub(crate) async fn wait_for_statuses(
+    api: &Api,
+    path: &str,
+    count: usize,
+    has_status: impl Fn(&Value) -> bool,
+) -> Result<()> {
+    let written = async {
+        while !api.list(path).await.iter().all(&has_status) {
+            sleep(Duration::from_millis(count as u64)).await;
+        }
+    };
+    timeout(10 * WAIT_LIMIT, written).await.with_context(|| format!("not all of {path} got their status"))
+}
