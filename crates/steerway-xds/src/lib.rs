@@ -18,6 +18,7 @@
 
 #[expect(missing_docs, reason = "reached only through `internal`")]
 mod health_report;
+mod part;
 #[expect(missing_docs, reason = "reached only through `internal`")]
 mod replica;
 mod resource;
@@ -40,6 +41,7 @@ pub mod internal {
     pub type ResourceName = std::sync::Arc<str>;
 
     pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};
+    pub use crate::part::Part;
     pub use crate::replica::{
         ADVICE_HEADER, Advice, COMMAND_HEADER, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
     };

@@ -70,12 +70,28 @@ impl Resource {
         name: Arc<str>,
         mut bytes: Vec<u8>,
     ) -> Result<Self, InvalidResource> {
+        let references = canonicalize(&resource_type, &mut bytes)?;
+        Self::from_canonical(resource_type, name, bytes, references)
+    }
+
+    /// `references` are sorted and distinct.
+    pub(crate) fn from_canonical(
+        resource_type: ResourceType,
+        name: Arc<str>,
+        bytes: Vec<u8>,
+        mut references: References,
+    ) -> Result<Self, InvalidResource> {
         if matches!(&*name, "" | "*") {
             return Err(InvalidResource::Unnamed(resource_type));
         }
-        let Ok(references) = canonicalize(&resource_type, &name, &mut bytes) else {
-            return Err(InvalidResource::Malformed(resource_type));
-        };
+        // An EDS cluster without a `service_name` subscribes to endpoints under its own name.
+        if resource_type == ResourceType::CLUSTER
+            && WireFields(&bytes).get(EDS_CLUSTER_CONFIG).is_ok_and(|config| !config.is_empty())
+            && references.iter().all(|(target, _)| *target != ResourceType::ENDPOINTS)
+        {
+            references.push((ResourceType::ENDPOINTS, name.clone()));
+            references.sort_unstable();
+        }
         let version = Version::of(&name, &bytes);
         Ok(Self(Arc::new(ResourceInner {
             resource_type,
@@ -136,20 +152,14 @@ pub fn is_provisional(resource: &Resource) -> bool {
     resource.0.is_provisional
 }
 
-fn canonicalize(
+/// Returns what the message refers to, sorted and distinct.
+pub(crate) fn canonicalize(
     resource_type: &ResourceType,
-    name: &Arc<str>,
     bytes: &mut [u8],
-) -> Result<References, Malformed> {
+) -> Result<References, InvalidResource> {
     let Some(schema) = SCHEMA.by_url(resource_type.url()) else { return Ok(Vec::new()) };
-    let mut references = scan(schema, bytes)?;
-    // An EDS cluster without a `service_name` subscribes to endpoints under its own name.
-    if *resource_type == ResourceType::CLUSTER
-        && !WireFields(bytes).get(EDS_CLUSTER_CONFIG)?.is_empty()
-        && references.iter().all(|(target, _)| *target != ResourceType::ENDPOINTS)
-    {
-        references.push((ResourceType::ENDPOINTS, name.clone()));
-    }
+    let mut references =
+        scan(schema, bytes).map_err(|Malformed| InvalidResource::Malformed(resource_type.clone()))?;
     references.sort_unstable();
     references.dedup();
     Ok(references)

@@ -404,7 +404,8 @@ mod tests {
         for text in [file, &map, &file.replace('\n', "\r\n")] {
             let config = ContourConfig::parse(text).unwrap();
             assert!(config.ignores_permit_insecure);
-            let keys: Vec<_> = config.ignored.iter().filter_map(|message| message.split('`').nth(1)).collect();
+            let keys: Vec<_> =
+                config.ignored.iter().filter_map(|message| message.split('`').nth(1)).collect();
             assert_eq!(keys, ["json-fields", "cluster.dns-lookup-family"]);
         }
         assert!(ContourConfig::parse("# nothing\n").is_ok_and(|config| config.authorization.is_none()));

@@ -1,6 +1,7 @@
 //! Puts the routes and filter chains of all hosts together as the proxy's two listeners.
 
 use std::collections::HashMap;
+use std::iter::repeat_n;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -24,12 +25,12 @@ pub(super) fn assemble(hosts: &BuiltHosts, settings: &IngressSettings) -> ProxyP
         vec![FilterChain::new(None, None, NetworkFilter::Http(Arc::new(RouteList { label: None, routes })))];
     let secure = secure_chains(hosts);
     let mut listeners = Vec::new();
-    for &ip in &settings.bind {
-        for (port, chains) in [(HTTP_PORT, &plain), (HTTPS_PORT, &secure)] {
+    // The last address takes the chains without a copy.
+    for (&ip, (plain, secure)) in settings.bind.iter().zip(repeat_n((plain, secure), settings.bind.len())) {
+        for (port, chains) in [(HTTP_PORT, plain), (HTTPS_PORT, secure)] {
             if !chains.is_empty() {
                 let address = SocketAddr::new(ip, port);
-                let listener =
-                    ListenerPatch::new(origin.clone(), address, port == HTTPS_PORT, chains.clone());
+                let listener = ListenerPatch::new(origin.clone(), address, port == HTTPS_PORT, chains);
                 listeners.push(ListenerPatch { policies: settings.listener_policies(), ..listener });
             }
         }
@@ -62,7 +63,7 @@ fn secure_chains(hosts: &BuiltHosts) -> Vec<FilterChain<RouteList>> {
     let with_table = |(served, chain): (&ServedHost, &FilterChain<()>)| {
         let is_tenants = served.has_certificate && chain.server_name.is_some();
         let own = if is_tenants { tenant_tables.get(&served.tenant) } else { None };
-        chain.map_routes(|_| own.unwrap_or(&table).clone())
+        chain.clone().map_routes(|_| own.unwrap_or(&table).clone())
     };
     let mut chains: Vec<_> = chains().map(with_table).collect();
     if let Some(tls) = hosts.served().find_map(|(_, served)| served.fallback.as_ref()) {

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use steerway_util::Name;
 
 use super::backend::Backend;
+use super::cluster::{ClusterRef, Traffic};
 use super::matching::HostPattern;
 use super::policies::Policies;
 use super::tls::DownstreamTls;
@@ -69,14 +70,40 @@ impl<Routes> FilterChain<Routes> {
         }
     }
 
+    /// The clusters of its TCP or UDP proxy and of its own policies. Routes have the policies that they inherit.
+    pub fn clusters(&self) -> impl Iterator<Item = ClusterRef<'_>> {
+        let (backends, traffic) = match &self.filter {
+            NetworkFilter::Http(_) => (&[][..], Traffic::Requests),
+            NetworkFilter::TcpProxy(backends) => (&backends[..], Traffic::Connections),
+            NetworkFilter::UdpProxy(proxy) => (&proxy.backends[..], Traffic::Datagrams),
+        };
+        let valid = backends.iter().filter(|backend| !backend.is_invalid());
+        let own_policies = self.policies.values().filter(|policy| !policy.traits().is_for_routes);
+        valid
+            .map(move |backend| backend.cluster(traffic))
+            .chain(own_policies.flat_map(|policy| policy.clusters()))
+    }
+
     /// The same chain with what `replace` gives for its routes.
-    pub fn map_routes<New>(&self, replace: impl FnOnce(&Arc<Routes>) -> Arc<New>) -> FilterChain<New> {
+    pub fn map_routes<New>(self, replace: impl FnOnce(&Arc<Routes>) -> Arc<New>) -> FilterChain<New> {
+        let Self { server_name, name, tls, filter, policies, route } = self;
+        let filter = match filter {
+            NetworkFilter::Http(routes) => NetworkFilter::Http(replace(&routes)),
+            NetworkFilter::TcpProxy(backends) => NetworkFilter::TcpProxy(backends),
+            NetworkFilter::UdpProxy(proxy) => NetworkFilter::UdpProxy(proxy),
+        };
+        FilterChain { server_name, name, tls, filter, policies, route }
+    }
+}
+
+impl<Routes> Clone for FilterChain<Routes> {
+    fn clone(&self) -> Self {
         let filter = match &self.filter {
-            NetworkFilter::Http(routes) => NetworkFilter::Http(replace(routes)),
+            NetworkFilter::Http(routes) => NetworkFilter::Http(routes.clone()),
             NetworkFilter::TcpProxy(backends) => NetworkFilter::TcpProxy(backends.clone()),
             NetworkFilter::UdpProxy(proxy) => NetworkFilter::UdpProxy(proxy.clone()),
         };
-        FilterChain {
+        Self {
             server_name: self.server_name.clone(),
             name: self.name.clone(),
             tls: self.tls.clone(),
@@ -84,11 +111,5 @@ impl<Routes> FilterChain<Routes> {
             policies: self.policies.clone(),
             route: self.route.clone(),
         }
-    }
-}
-
-impl<Routes> Clone for FilterChain<Routes> {
-    fn clone(&self) -> Self {
-        self.map_routes(Arc::clone)
     }
 }

@@ -1,7 +1,7 @@
 //! From a list in which the first match wins to the routes of each virtual host.
 
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::matching::HostPattern;
 use super::route::Route;
@@ -12,22 +12,33 @@ use super::route::Route;
 pub fn routes_by_host<R: Borrow<Route>>(
     routes: &[R],
 ) -> impl Iterator<Item = (Option<&HostPattern>, Vec<usize>)> {
-    let mut by_host: BTreeMap<&HostPattern, Vec<usize>> = BTreeMap::new();
+    let mut named = Vec::with_capacity(routes.len());
     let mut any_host = Vec::new();
     for (index, route) in routes.iter().enumerate() {
         let hosts = &route.borrow().matches.hosts;
         if hosts.is_empty() {
             any_host.push(index);
         }
-        for host in hosts {
-            by_host.entry(host).or_default().push(index);
+        named.extend(hosts.iter().map(|host| (host, index)));
+    }
+    // The routes of one host mostly follow each other, which a stable sort makes use of.
+    named.sort_by_key(|(host, _)| *host);
+    let mut by_wildcard: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (host, index) in &named {
+        if let Some(domain) = host.0.strip_prefix('*') {
+            by_wildcard.entry(domain).or_default().push(*index);
         }
     }
-    let hosts: Vec<_> = by_host.keys().copied().map(Some).chain([None]).collect();
-    hosts.into_iter().map(move |host| {
-        let mut list = any_host.clone();
-        for pattern in host.iter().flat_map(|host| host.covering()) {
-            list.extend(by_host.get(&pattern).into_iter().flatten());
+    let own = named.chunk_by(|a, b| a.0 == b.0);
+    let own: Vec<_> =
+        own.map(|own| (Some(own[0].0), own.iter().map(|(_, index)| *index).collect())).collect();
+    own.into_iter().chain([(None, Vec::new())]).map(move |(host, mut list): (_, Vec<usize>)| {
+        list.extend(&any_host);
+        if let Some(HostPattern(name)) = host
+            && !by_wildcard.is_empty()
+        {
+            let domains = name.match_indices('.').map(|(dot, _)| &name[dot..]);
+            list.extend(domains.filter_map(|domain| by_wildcard.get(domain)).flatten());
         }
         list.sort_unstable();
         list.dedup();

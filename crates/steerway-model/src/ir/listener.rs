@@ -3,14 +3,14 @@ use std::sync::Arc;
 
 use steerway_util::Name;
 
-use super::cluster::{ClusterRef, Traffic};
+use super::cluster::ClusterRef;
 use super::filter_chain::{FilterChain, NetworkFilter};
 use super::policies::Policies;
 use super::route::Route;
 use super::udp::{SocketProtocol, UdpProxy};
 use crate::origin::Origin;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Listener {
     /// Its name in LDS.
     pub name: Name,
@@ -21,6 +21,33 @@ pub struct Listener {
     pub inspects_tls: bool,
     /// At least one. An edit of one chain leaves the connections of the others alone.
     pub filter_chains: Vec<FilterChain<RouteTable>>,
+}
+
+/// Thousands of chains may share a table, which is compared once.
+impl PartialEq for Listener {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { name, origin: _, address, inspects_tls, filter_chains } = self;
+        (name, address, inspects_tls) == (&other.name, &other.address, &other.inspects_tls)
+            && filter_chains.len() == other.filter_chains.len()
+            && self.route_tables() == other.route_tables()
+            && filter_chains.iter().zip(&other.filter_chains).all(|(a, b)| a.equals_but_for_routes(b))
+    }
+}
+
+impl Eq for Listener {}
+
+impl FilterChain<RouteTable> {
+    /// Of their route tables, only the labels are compared.
+    pub fn equals_but_for_routes(&self, other: &Self) -> bool {
+        let Self { server_name, name, tls, filter, policies, route } = self;
+        let has_same_filter = match (filter, &other.filter) {
+            (NetworkFilter::Http(a), NetworkFilter::Http(b)) => a.label == b.label,
+            (a, b) => a == b,
+        };
+        has_same_filter
+            && (server_name, name, tls, policies, route)
+                == (&other.server_name, &other.name, &other.tls, &other.policies, &other.route)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -43,7 +70,7 @@ impl PartialEq for RouteTable {
 impl Eq for RouteTable {}
 
 /// The hosts that have the same routes.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct VirtualHost {
     /// At least one. `*` stands for the hosts that no virtual host names.
     pub domains: Vec<String>,
@@ -97,20 +124,8 @@ impl Listener {
 
     pub fn clusters(&self) -> impl Iterator<Item = ClusterRef<'_>> {
         let routes = self.route_tables().into_iter().flat_map(|table| &table.routes);
-        let tcp_backends = self.filter_chains.iter().flat_map(|chain| match &chain.filter {
-            NetworkFilter::TcpProxy(backends) => &backends[..],
-            NetworkFilter::Http(_) | NetworkFilter::UdpProxy(_) => &[],
-        });
-        let tcp_clusters = tcp_backends
-            .filter(|backend| !backend.is_invalid())
-            .map(|backend| backend.cluster(Traffic::Connections));
-        let udp_clusters = (self.udp_proxy().into_iter().flat_map(|proxy| &proxy.backends))
-            .filter(|backend| !backend.is_invalid())
-            .map(|backend| backend.cluster(Traffic::Datagrams));
-        // The routes have the policies that they inherit.
-        let policies = self.filter_chains.iter().flat_map(|chain| chain.policies.values());
-        let of_policies =
-            policies.filter(|policy| !policy.traits().is_for_routes).flat_map(|policy| policy.clusters());
-        routes.flat_map(|route| route.clusters()).chain(tcp_clusters).chain(udp_clusters).chain(of_policies)
+        routes
+            .flat_map(|route| route.clusters())
+            .chain(self.filter_chains.iter().flat_map(FilterChain::clusters))
     }
 }

@@ -8,7 +8,7 @@ use steerway_model::{
 };
 
 /// What the routes of one listener patch get from it and from its proxy.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Inherited {
     for_routes: Policies,
     /// A generated response needs no guard, and a 421 must not wait for a login.
@@ -64,7 +64,9 @@ pub(super) fn routes<'a>(lists: impl Iterator<Item = (&'a RouteList, &'a Inherit
 /// for the same hosts, and no further: routes for narrower hosts, and those of another Gateway listener, which end in
 /// a generated 404, may have another owner.
 fn with_routes_of_policies(routes: Vec<Arc<Route>>) -> Vec<Arc<Route>> {
-    if !routes.iter().any(|route| route.policies.has_guard()) {
+    let answers_itself =
+        |route: &Arc<Route>| route.policies.values().any(|policy| !policy.own_matches().is_empty());
+    if !routes.iter().any(answers_itself) || !routes.iter().any(|route| route.policies.has_guard()) {
         return routes;
     }
     let mut all = Vec::with_capacity(routes.len());

@@ -1,13 +1,13 @@
 //! Merges the patches of one listener, applies inheritance to their routes, and groups those into virtual hosts.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use steerway_model::source::SourceKind;
 use steerway_model::{
-    FilterChain, Listener, ListenerPatch, Name, Policies, Route, RouteList, RouteTable, VirtualHost,
-    resource_names, routes_by_host,
+    FilterChain, HostPattern, Listener, ListenerPatch, Name, Policies, Proxy, Route, RouteList, RouteTable,
+    VirtualHost, resource_names, routes_by_host,
 };
 use steerway_policy::Policy;
 use steerway_policy::client_address::TrustedProxies;
@@ -51,6 +51,10 @@ pub(super) fn resolve_listener<'a>(
         let mut inherited = policies.clone();
         inherited.inherit(part.proxy_policies);
         let is_behind_proxies = TrustedProxies::get(&inherited).is_some_and(TrustedProxies::trusts_any);
+        let for_routes = Inherited::new(&inherited, is_behind_proxies);
+        chains.reserve(filter_chains.len());
+        by_server_name.reserve(filter_chains.len());
+        let mut last_list = None;
         for chain in filter_chains {
             match by_server_name.entry(&chain.server_name) {
                 Entry::Vacant(slot) => {
@@ -68,9 +72,12 @@ pub(super) fn resolve_listener<'a>(
                 }
                 Entry::Occupied(_) => {}
             }
-            if let Some(list) = chain.routes() {
+            // Thousands of chains may share a list.
+            if let Some(list) = chain.routes()
+                && last_list.replace(Arc::as_ptr(list)) != Some(Arc::as_ptr(list))
+            {
                 let lists = by_label.entry(list.label.as_ref()).or_default();
-                let list = InheritingList { list, inherited: Inherited::new(&inherited, is_behind_proxies) };
+                let list = InheritingList { list, inherited: for_routes.clone() };
                 if !lists.contains(&list) {
                     lists.push(list);
                 }
@@ -109,12 +116,25 @@ impl PartialEq for InheritingList<'_> {
 }
 
 /// The tables of one proxy. Listeners that have the same lists, as for IPv4 and IPv6, share a table.
-#[derive(Default)]
 pub(super) struct RouteTables<'a> {
+    /// Those of the proxy's last state, by their labels and sizes.
+    earlier: HashMap<(Option<&'a Name>, usize), Vec<&'a Arc<RouteTable>>>,
     by_first_list: HashMap<*const RouteList, (Vec<InheritingList<'a>>, Arc<RouteTable>)>,
 }
 
 impl<'a> RouteTables<'a> {
+    pub(super) fn after(earlier: Option<&'a Proxy>) -> Self {
+        let listeners = earlier.into_iter().flat_map(|proxy| &proxy.listeners);
+        let mut tables: Vec<_> =
+            listeners.flat_map(|listener| &listener.filter_chains).filter_map(FilterChain::routes).collect();
+        tables.dedup_by_key(|table| Arc::as_ptr(table));
+        let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
+        for table in tables {
+            earlier.entry((table.label.as_ref(), table.routes.len())).or_default().push(table);
+        }
+        Self { earlier, by_first_list: HashMap::new() }
+    }
+
     fn get(&mut self, lists: Vec<InheritingList<'a>>) -> Arc<RouteTable> {
         let Some(first) = lists.first().map(|first| first.list) else { return Arc::default() };
         if let Some((known, table)) = self.by_first_list.get(&Arc::as_ptr(first))
@@ -123,24 +143,29 @@ impl<'a> RouteTables<'a> {
             return table.clone();
         }
         let routes = inheritance::routes(lists.iter().map(|list| (&**list.list, &list.inherited)));
-        let table = Arc::new(RouteTable {
-            label: first.label.clone(),
-            virtual_hosts: virtual_hosts(&routes),
-            routes,
-        });
+        // Routes that are only equal may have other origins.
+        let has_these_routes =
+            |table: &&&Arc<RouteTable>| table.routes.iter().zip(&routes).all(|(a, b)| Arc::ptr_eq(a, b));
+        let mut candidates = self.earlier.get(&(first.label.as_ref(), routes.len())).into_iter().flatten();
+        let table = match candidates.find(has_these_routes) {
+            Some(&earlier) => earlier.clone(),
+            None => Arc::new(RouteTable {
+                label: first.label.clone(),
+                virtual_hosts: virtual_hosts(&routes),
+                routes,
+            }),
+        };
         self.by_first_list.insert(Arc::as_ptr(first), (lists, table.clone()));
         table
     }
 }
 
 fn virtual_hosts(routes: &[Arc<Route>]) -> Vec<VirtualHost> {
-    let mut domains_by_routes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (host, indices) in routes_by_host(routes) {
-        domains_by_routes.entry(indices).or_default().push(host.map_or("*", |host| &host.0).to_owned());
-    }
-    let virtual_host = |(indices, domains): (Vec<usize>, _)| VirtualHost {
-        domains,
-        routes: indices.into_iter().map(|index| routes[index].clone()).collect(),
+    let mut hosts: Vec<_> = routes_by_host(routes).collect();
+    hosts.sort_by(|(_, a), (_, b)| a.cmp(b));
+    let virtual_host = |same: &[(Option<&HostPattern>, Vec<usize>)]| VirtualHost {
+        domains: same.iter().map(|(host, _)| host.map_or("*", |host| &host.0).to_owned()).collect(),
+        routes: same[0].1.iter().map(|&index| routes[index].clone()).collect(),
     };
-    domains_by_routes.into_iter().map(virtual_host).collect()
+    hosts.chunk_by(|(_, a), (_, b)| a == b).map(virtual_host).collect()
 }

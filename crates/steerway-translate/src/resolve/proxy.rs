@@ -10,11 +10,13 @@ use super::conflict::Conflict;
 use super::listener::{ListenerPart, RouteTables, resolve_listener};
 use super::patches::Sourced;
 
-/// `patches` are in order of precedence, and `shared` are the raw resources for every proxy.
+/// `patches` are in order of precedence, and `shared` are the raw resources for every proxy. `earlier` only
+/// saves work.
 pub(super) fn resolve_proxy(
     name: &Name,
     patches: &[Sourced<ProxyPatch>],
     shared: &[RawResource],
+    earlier: Option<&Proxy>,
 ) -> (Proxy, Vec<Conflict>) {
     let mut proxy = Proxy::default();
     let mut conflicts = Vec::new();
@@ -41,7 +43,7 @@ pub(super) fn resolve_proxy(
             conflicts.extend(groups.add(part).err());
         }
     }
-    let mut tables = RouteTables::default();
+    let mut tables = RouteTables::after(earlier);
     for parts in &groups.all {
         proxy.listeners.push(resolve_listener(name, parts, &mut tables, &mut conflicts));
     }

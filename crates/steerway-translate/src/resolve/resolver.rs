@@ -159,7 +159,8 @@ impl Resolver {
             let (proxy, conflicts) = match self.proxy_patches.of(&name) {
                 [] => (None, Vec::new()),
                 patches => {
-                    let (proxy, conflicts) = resolve_proxy(&name, patches, &shared);
+                    let earlier = self.proxies.get(&name).map(Arc::as_ref);
+                    let (proxy, conflicts) = resolve_proxy(&name, patches, &shared, earlier);
                     (Some(proxy), conflicts)
                 }
             };

@@ -47,13 +47,51 @@ pub(super) fn for_envoy(
     transport: XdsTransport,
     services: ServiceView<'_>,
 ) -> Listener {
+    let builder = ChainBuilder::new(listener, transport, services);
+    let mut output = without_chains(listener, services);
+    output.filter_chains.splice(..0, listener.filter_chains.iter().flat_map(|chain| builder.chains(chain)));
+    output
+}
+
+/// It has only the filter chains that a raw patch adds, which follow those of the IR.
+pub(super) fn without_chains(listener: &model::Listener, services: ServiceView<'_>) -> Listener {
     let inspector = || ListenerFilter {
         name: "envoy.filters.listener.tls_inspector".into(),
         config_type: Some(listener_filter::ConfigType::TypedConfig(any(&TlsInspector::default()))),
         ..Default::default()
     };
-    let http_filters = http_filters(transport);
-    let chains = listener.filter_chains.iter().flat_map(|chain| {
+    let mut output = Listener {
+        name: listener.name.to_string(),
+        address: address(listener.address),
+        per_connection_buffer_limit_bytes: uint(BUFFER_BYTES),
+        socket_options: transport::listener_keepalive(),
+        listener_filters: listener.inspects_tls.then(inspector).into_iter().collect(),
+        ..Default::default()
+    };
+    steerway_policy::apply(listener.policies(), Target::Listener(&mut output), &services);
+    output
+}
+
+/// Translates the filter chains of one listener. They depend on its name and its address, and not on each other.
+pub(super) struct ChainBuilder<'a> {
+    listener: &'a model::Listener,
+    transport: XdsTransport,
+    services: ServiceView<'a>,
+    http_filters: Vec<HttpFilter>,
+}
+
+impl<'a> ChainBuilder<'a> {
+    pub(super) fn new(
+        listener: &'a model::Listener,
+        transport: XdsTransport,
+        services: ServiceView<'a>,
+    ) -> Self {
+        Self { listener, transport, services, http_filters: http_filters(transport) }
+    }
+
+    /// One for each set of peers that is treated differently.
+    pub(super) fn chains(&self, chain: &model::FilterChain<RouteTable>) -> Vec<FilterChain> {
+        let Self { listener, transport, services, .. } = *self;
         let filters = match &chain.filter {
             NetworkFilter::Http(table) => {
                 // Envoy shares a table among listeners whose sources are equal, and the default version is v3 too. So
@@ -62,7 +100,7 @@ pub(super) fn for_envoy(
                     .map(|source| core::ConfigSource { resource_api_version: 0, ..source });
                 let routing =
                     with_rds(&resource_names::labelled(&listener.name, table.label.as_deref()), source);
-                let routing = HttpConnectionManager { http_filters: http_filters.clone(), ..routing };
+                let routing = HttpConnectionManager { http_filters: self.http_filters.clone(), ..routing };
                 connection_managers(listener, chain, routing, services)
             }
             NetworkFilter::TcpProxy(_) => {
@@ -72,19 +110,9 @@ pub(super) fn for_envoy(
         };
         filters
             .into_iter()
-            .map(move |(sources, filters)| filter_chain(listener, chain, sources, filters, transport))
-    });
-    let mut output = Listener {
-        name: listener.name.to_string(),
-        address: address(listener.address),
-        per_connection_buffer_limit_bytes: uint(BUFFER_BYTES),
-        socket_options: transport::listener_keepalive(),
-        listener_filters: listener.inspects_tls.then(inspector).into_iter().collect(),
-        filter_chains: chains.collect(),
-        ..Default::default()
-    };
-    steerway_policy::apply(listener.policies(), Target::Listener(&mut output), &services);
-    output
+            .map(|(sources, filters)| filter_chain(listener, chain, sources, filters, transport))
+            .collect()
+    }
 }
 
 /// `sources` are the peers that it is for, or none for any.

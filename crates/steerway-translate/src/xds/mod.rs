@@ -1,7 +1,9 @@
 //! The IR in Envoy's types. Most modules make one type of resource, for Envoy and for gRPC side by side.
 
 mod cluster;
+mod common_ends;
 mod config_source;
+mod encoded;
 mod endpoints;
 mod guard_headers;
 mod isolation;
@@ -11,6 +13,7 @@ mod matching;
 mod policy_filters;
 mod proxy;
 mod redirect;
+mod route_facts;
 mod routes;
 mod services;
 #[cfg(test)]

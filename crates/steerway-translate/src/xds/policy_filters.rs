@@ -1,6 +1,6 @@
 //! ECDS: the HTTP filters of a proxy's policies, with the clusters and secrets that they need.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use steerway_policy::{EnvoyNode, FilterInstance, FilterInstances, FilterSlot, InstanceId, Variation};
 use steerway_server::{Batch, InvalidResource, Resource};
@@ -22,11 +22,21 @@ pub(super) struct PolicyFilters {
 }
 
 impl PolicyFilters {
-    pub(super) fn replace(&mut self, used: FilterInstances, has_http_listener: bool) {
-        let earlier = std::mem::replace(&mut self.used, used);
-        self.unused.extend(earlier.into_iter().map(|(id, instance)| (id, (instance, 0))));
+    /// `new` has those of `used` that were not used before, or that may differ. Returns whether other ones are used.
+    pub(super) fn replace(
+        &mut self,
+        used: &BTreeSet<&InstanceId>,
+        new: FilterInstances,
+        has_http_listener: bool,
+    ) -> bool {
+        let has_changed =
+            self.has_http_listener != has_http_listener || !self.used.keys().eq(used.iter().copied());
+        let dropped = self.used.extract_if(.., |id, _| !used.contains(id));
+        self.unused.extend(dropped.map(|(id, instance)| (id, (instance, 0))));
+        self.used.extend(new);
         self.unused.retain(|id, _| has_http_listener && !self.used.contains_key(id));
         self.has_http_listener = has_http_listener;
+        has_changed
     }
 
     pub(super) fn has_unused(&self) -> bool {

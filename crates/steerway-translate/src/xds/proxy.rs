@@ -1,21 +1,18 @@
 //! The resources of one proxy: its listeners, and the clusters that they use.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use steerway_model::{
-    ClusterRef, Listener, Name, NetworkFilter, Proxy, Traffic, UpstreamOverride, UpstreamTls, resource_names,
-};
+use steerway_model::{ClusterRef, Name, Proxy, Traffic, UpstreamOverride, UpstreamTls, resource_names};
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 use steerway_util::keys::{holds_a_key, placeholder};
 use steerway_xds::internal::Refers;
 
 use super::cluster::{self, ClusterSpec};
-use super::guard_headers::GuardHeaders;
+use super::encoded::{Differences, EncodedProxy};
 use super::policy_filters::PolicyFilters;
-use super::routes::TableBuilder;
 use super::services::{Providers, ServiceView, TranslatedServices};
-use super::{listener, tls, udp_proxy};
+use super::tls;
 use crate::node_class::{Secrets, XdsTransport, common_layer};
 
 #[derive(Debug, Clone, Default)]
@@ -40,19 +37,27 @@ impl TranslatedProxy {
         self.proxy = proxy;
     }
 
-    /// Translates all listeners and routes, and the clusters whose use has changed.
+    /// Whether its listeners or routes depend on the service's settings.
+    pub(super) fn depends_on(&self, service: &Name) -> bool {
+        self.services.contains(service) || self.proxy.withheld_services.contains(service)
+    }
+
+    /// Translates the listeners and routes that differ from `encoded`, and the clusters whose use has changed.
     pub(super) fn update(
         &mut self,
         name: &str,
+        encoded: &mut EncodedProxy,
         services: &TranslatedServices,
         providers: &Providers,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
         let proxy = self.proxy.clone();
         let view = ServiceView::for_proxy(services, name, &proxy).with_providers(providers);
-        self.update_listeners(name, view, batch)?;
+        encoded.changed_services.extend(self.stale_services.iter().cloned());
+        let differences = encoded.update(&proxy, view)?;
+        self.publish_listeners(name, encoded, differences, batch)?;
 
-        let clusters = || proxy.listeners.iter().flat_map(Listener::clusters);
+        let clusters = || encoded.clusters();
         let raw = proxy.resources.iter().flat_map(|raw| raw.resource.references(&ResourceType::CLUSTER));
         let used = clusters().map(|cluster| cluster.service.clone()).chain(raw.map(Name::from));
         let used = used.filter(|service| !proxy.withheld_services.contains(service));
@@ -80,61 +85,38 @@ impl TranslatedProxy {
         stale.iter().try_for_each(|service| self.update_service(name, service, services, batch))
     }
 
-    fn update_listeners(
+    fn publish_listeners(
         &mut self,
         name: &str,
-        view: ServiceView<'_>,
+        encoded: &EncodedProxy,
+        differences: Differences,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
-        let raw = self.proxy.resources.iter().map(|raw| raw.resource.clone());
-        let (mut keys, mut common): (Vec<_>, Vec<_>) = raw.partition(holds_a_key);
-        for old in self.published_listeners.drain(..) {
+        let Differences { has_new_keys, has_new_services, new_instances } = differences;
+        let listeners = self.proxy.listeners.iter().map(|listener| listener.name.clone()).collect();
+        for old in std::mem::replace(&mut self.published_listeners, listeners) {
             for transport in XdsTransport::ALL {
                 batch.layer(&transport.layer(name)).remove(&ResourceType::LISTENER, &old);
             }
         }
-        let mut tables = TableBuilder {
-            services: view,
-            guard_headers: GuardHeaders::of(&self.proxy),
-            instances: Default::default(),
-        };
-        for ir in &self.proxy.listeners {
-            for transport in XdsTransport::ALL {
-                let listener = match ir.udp_proxy() {
-                    Some(proxy) => udp_proxy::listener(ir, proxy, view),
-                    None => listener::for_envoy(ir, transport, view),
-                };
-                batch.layer(&transport.layer(name)).put(Resource::new(&listener)?);
-            }
-            for table in ir.route_tables() {
-                let table_name = resource_names::labelled(&ir.name, table.label.as_deref());
-                let scheme = if ir.has_tls_for(table) { "https" } else { "http" };
-                common.push(tables.table(&table_name, table, scheme)?);
-            }
-            for chain in &ir.filter_chains {
-                if let NetworkFilter::TcpProxy(backends) = &chain.filter {
-                    common.push(Resource::new(&listener::tcp_proxy(ir, chain, backends, view))?);
-                }
-            }
-            let all_tls = || ir.filter_chains.iter().flat_map(|chain| &chain.tls);
-            for certificate in all_tls().flat_map(|tls| &tls.certificates) {
-                let secret_name = resource_names::labelled(&ir.name, certificate.label.as_deref());
-                keys.push(Resource::new(&tls::identity_secret(secret_name, &certificate.identity))?);
-            }
-            let validations = all_tls().flat_map(|tls| &tls.client_validation);
-            let by_label: BTreeMap<_, _> = validations.map(|clients| (&clients.label, clients)).collect();
-            for validation in by_label.into_values() {
-                common.push(Resource::new(&tls::client_ca_secret(&ir.name, validation))?);
-            }
-            self.published_listeners.push(ir.name.clone());
+        for (transport, listener) in encoded.listeners() {
+            batch.layer(&transport.layer(name)).put(listener.clone());
         }
-        batch.layer(&common_layer(name)).replace(common);
-        batch.layer(&Secrets::Downstream.placeholder_layer(name)).replace(placeholders(&keys)?);
-        batch.layer(&Secrets::Downstream.layer(name)).replace(keys);
-        let has_http_listener =
-            self.proxy.listeners.iter().any(|listener| !listener.route_tables().is_empty());
-        self.filters.replace(tables.instances, has_http_listener);
-        self.filters.publish(name, batch)
+        let raw = self.proxy.resources.iter().map(|raw| raw.resource.clone());
+        let (raw_keys, raw_common): (Vec<_>, Vec<_>) = raw.partition(holds_a_key);
+        batch.layer(&common_layer(name)).replace(raw_common.into_iter().chain(encoded.common().cloned()));
+        if has_new_keys {
+            let placeholders = placeholders(&raw_keys)?.into_iter().chain(encoded.placeholders().cloned());
+            batch.layer(&Secrets::Downstream.placeholder_layer(name)).replace(placeholders);
+            let keys = raw_keys.into_iter().chain(encoded.keys().cloned());
+            batch.layer(&Secrets::Downstream.layer(name)).replace(keys);
+        }
+        let uses_others =
+            self.filters.replace(&encoded.instances(), new_instances, encoded.has_route_table());
+        if uses_others || has_new_services {
+            self.filters.publish(name, batch)?;
+        }
+        Ok(())
     }
 
     /// Gives the proxy a service's clusters and secrets, or removes them.

@@ -1,7 +1,6 @@
 //! RDS: route configurations.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashSet};
 
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::PolicySpecifier;
 use envoy_types::pb::envoy::config::route::v3::route_action::{
@@ -9,84 +8,63 @@ use envoy_types::pb::envoy::config::route::v3::route_action::{
 };
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use envoy_types::pb::google::protobuf::UInt64Value;
-use prost::Message;
 use steerway_model::{
-    Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, Protocol, Route, RouteTable,
-    Traffic, VirtualHost,
+    Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, Protocol, Route, Traffic,
+    VirtualHost,
 };
 use steerway_policy::proto::{any, inline, per_million, uint};
 use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
-use steerway_server::{InvalidResource, Resource, ResourceType};
 
-use super::guard_headers::GuardHeaders;
+use super::route_facts::{Fact, RouteFacts};
 use super::services::{RoutingSettings, ServiceView};
 use super::{lua, matching, redirect};
 
 /// A body up to this size is kept for a retry. A larger one is retried only if it fails before that much has come.
 const RETRY_BUFFER_BYTES: u64 = 1 << 20;
 
-/// What the route tables of one proxy share while they are translated.
-pub(super) struct TableBuilder<'a> {
+/// A table without its name and its virtual hosts. `settings` has what its policies set.
+pub(super) fn table_settings(
+    mut settings: RouteConfiguration,
+    facts: &RouteFacts,
+    guard_headers: &BTreeSet<String>,
+    services: ServiceView<'_>,
+) -> RouteConfiguration {
+    let mut hashed = facts.backends().filter_map(|service| lua::hashed_header(service, services));
+    let checks_all = facts.has(&Fact::PunctuatedHeader) || hashed.any(lua::has_punctuation);
+    settings.typed_per_filter_config.extend(lua::scripts(guard_headers, checks_all));
+    let max_body_bytes =
+        if facts.has(&Fact::Body) { uint(DirectResponse::MAX_BODY_BYTES as u32) } else { None };
+    RouteConfiguration {
+        ignore_port_in_host_matching: true,
+        most_specific_header_mutations_wins: true,
+        max_direct_response_body_size_bytes: max_body_bytes,
+        ..settings
+    }
+}
+
+/// Translates one virtual host.
+pub(super) struct HostBuilder<'a> {
     pub(super) services: ServiceView<'a>,
-    pub(super) guard_headers: GuardHeaders<'a>,
+    /// That of the requests.
+    pub(super) scheme: &'static str,
+    /// The filters that the table configures.
+    pub(super) table_filters: &'a BTreeSet<String>,
+    pub(super) guard_headers: &'a BTreeSet<String>,
+    /// Those that its routes use.
     pub(super) instances: FilterInstances,
 }
 
-impl TableBuilder<'_> {
-    /// `scheme` is that of the requests.
-    ///
-    /// Envoy's types are several times as large as their encoding, so only one virtual host is built at a time.
-    /// Protobuf merges messages that are concatenated, and the parts are in the order of their field numbers.
-    pub(super) fn table(
-        &mut self,
-        name: &str,
-        table: &RouteTable,
-        scheme: &str,
-    ) -> Result<Resource, InvalidResource> {
-        let mut bytes = RouteConfiguration { name: name.into(), ..Default::default() }.encode_to_vec();
-        let mut settings = RouteConfiguration::default();
-        steerway_policy::apply_to_route_table(&table.routes, &mut settings);
+impl HostBuilder<'_> {
+    pub(super) fn virtual_host(&mut self, host: &VirtualHost) -> api::VirtualHost {
         // A table's configuration of a filter turns it on, which only the routes with the policy may do.
-        let disabled = any(&api::FilterConfig { disabled: true, ..Default::default() });
-        let filters = settings.typed_per_filter_config.keys();
-        let filters_off: HashMap<_, _> = filters.map(|name| (name.clone(), disabled.clone())).collect();
-        let mut all_guard_headers = BTreeSet::new();
-        for host in &table.virtual_hosts {
-            let guard_headers = self.guard_headers.of_host(host);
-            let metadata = lua::host_metadata(&host.routes, &guard_headers, self.services);
-            all_guard_headers.extend(guard_headers);
-            let virtual_hosts = vec![api::VirtualHost {
-                metadata,
-                typed_per_filter_config: filters_off.clone(),
-                ..self.virtual_host(host, scheme)
-            }];
-            bytes.extend(RouteConfiguration { virtual_hosts, ..Default::default() }.encode_to_vec());
-        }
-        let has_body = |route: &Arc<Route>| matches!(&route.action, Action::Respond(response) if response.body.is_some());
-        settings.typed_per_filter_config.extend(lua::scripts(
-            &table.routes,
-            &all_guard_headers,
-            self.services,
-        ));
-        let settings = RouteConfiguration {
-            ignore_port_in_host_matching: true,
-            most_specific_header_mutations_wins: true,
-            max_direct_response_body_size_bytes: uint(DirectResponse::MAX_BODY_BYTES as u32)
-                .filter(|_| table.routes.iter().any(has_body)),
-            ..settings
-        };
-        bytes.extend(settings.encode_to_vec());
-        Resource::from_encoded(ResourceType::ROUTES, name, bytes)
-    }
-
-    fn virtual_host(&mut self, host: &VirtualHost, scheme: &str) -> api::VirtualHost {
+        let disabled = || any(&api::FilterConfig { disabled: true, ..Default::default() });
         let mut routes = Vec::with_capacity(host.routes.len());
         let mut names = HashSet::new();
         for (index, route) in host.routes.iter().enumerate() {
             // The routes of one rule share their name, and `request.lua` must tell them apart.
             let index = (!names.insert(&route.name)).then_some(index);
             for route in [Some(&**route), with_decoded_path(route).as_ref()].into_iter().flatten() {
-                let output = self.route(route, index, scheme);
+                let output = self.route(route, index);
                 routes.extend(steerway_policy::envoy_routes_before(&route.policies, &output));
                 routes.push(output);
             }
@@ -95,6 +73,12 @@ impl TableBuilder<'_> {
             name: host.name().into(),
             domains: host.domains.clone(),
             routes,
+            metadata: lua::host_metadata(&host.routes, self.guard_headers, self.services),
+            typed_per_filter_config: self
+                .table_filters
+                .iter()
+                .map(|name| (name.clone(), disabled()))
+                .collect(),
             request_body_buffer_limit: Some(UInt64Value { value: RETRY_BUFFER_BYTES }),
             // `attempt.lua` runs when this header is set.
             include_is_timeout_retry_header: true,
@@ -102,8 +86,8 @@ impl TableBuilder<'_> {
         }
     }
 
-    fn route(&mut self, route: &Route, index: Option<usize>, scheme: &str) -> api::Route {
-        let services = self.services;
+    fn route(&mut self, route: &Route, index: Option<usize>) -> api::Route {
+        let Self { services, scheme, .. } = *self;
         let action = match &route.action {
             Action::Forward(backends) => {
                 let mut action = forward(backends, route.traffic(), services);

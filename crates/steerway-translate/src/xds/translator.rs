@@ -7,6 +7,7 @@ use steerway_model::{Changes, Name, Proxy, Route, Service};
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 use steerway_xds::internal::provisional;
 
+use super::encoded::EncodedProxy;
 use super::endpoints::{self, DnsAnswers};
 use super::isolation::{IsolatedBatch, Subject, TranslationErrors};
 use super::proxy::TranslatedProxy;
@@ -22,6 +23,8 @@ pub struct Translator {
     /// For each service, the services whose gRPC routes lead to it.
     callers: HashMap<Name, HashSet<Name>>,
     proxies: HashMap<Name, TranslatedProxy>,
+    /// Apart from `proxies`, since a failed translation must leave those as they were.
+    encoded: HashMap<Name, EncodedProxy>,
     providers: Providers,
     errors: TranslationErrors,
 }
@@ -68,6 +71,7 @@ impl Translator {
                 stale.proxies.remove(name);
                 if proxy.is_none() {
                     self.proxies.remove(name);
+                    self.encoded.remove(name);
                 }
             }
         }
@@ -104,8 +108,12 @@ impl Translator {
         if has_new_topology || old_settings.map(RoutingSettings::of) != new_settings.map(RoutingSettings::of)
         {
             stale.grpc_routes.extend(self.callers.get(name).into_iter().flatten().cloned());
-            let users = self.proxies.iter().filter(|(_, translated)| translated.services.contains(name));
-            stale.proxies.extend(users.map(|(proxy, _)| proxy.clone()));
+            for (proxy, _) in self.proxies.iter().filter(|(_, translated)| translated.depends_on(name)) {
+                stale.proxies.insert(proxy.clone());
+                if let Some(encoded) = self.encoded.get_mut(proxy) {
+                    encoded.changed_services.insert(name.clone());
+                }
+            }
         }
         if has_new_topology || old_settings != new_settings {
             stale.grpc_routes.insert(name.clone());
@@ -119,11 +127,13 @@ impl Translator {
         if let Some(new) = new {
             translated.replace(new);
         }
+        let mut encoded = self.encoded.remove(name).unwrap_or_default();
         let is_translated = output.attempt(Subject::Proxy(name.clone()), |batch| {
-            translated.update(name, &self.services, &self.providers, batch)
+            translated.update(name, &mut encoded, &self.services, &self.providers, batch)
         });
         if is_translated {
             self.proxies.insert(name.clone(), translated);
+            self.encoded.insert(name.clone(), encoded);
         }
         is_translated
     }
@@ -143,7 +153,10 @@ impl Translator {
 
     /// Takes effect with the next translation of each proxy.
     pub fn set_providers(&mut self, providers: Providers) {
-        self.providers = providers;
+        if self.providers != providers {
+            self.providers = providers;
+            self.encoded.clear();
+        }
     }
 
     /// Translates proxies again whose OpenID providers have changed.

@@ -54,7 +54,12 @@ async fn measure_at(run: &Run, fixture: &mut IngressFixture, sites: usize) -> Re
         costs.push(edit.measure(run, fixture, &serve, &envoy).await?);
     }
     for (whose, process) in [("our", &serve.process), ("Envoy's", &envoy.process)] {
-        run.report(&format!("  {whose} peak memory"), process.memory_kib("VmHWM") as f64 / 1024.0, "MiB", None);
+        run.report(
+            &format!("  {whose} peak memory"),
+            process.memory_kib("VmHWM") as f64 / 1024.0,
+            "MiB",
+            None,
+        );
     }
     envoy.assert_no_config_errors().await;
     // It releases its Lease, which the next one would have to wait for.

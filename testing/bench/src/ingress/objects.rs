@@ -85,7 +85,8 @@ impl Site {
             3 => ("/", &[("proxy-body-size", "8m")]),
             _ => ("/", &[("proxy-read-timeout", "30")]),
         };
-        let annotations = annotations.iter().map(|(key, value)| (format!("nginx.ingress.kubernetes.io/{key}"), *value));
+        let annotations =
+            annotations.iter().map(|(key, value)| (format!("nginx.ingress.kubernetes.io/{key}"), *value));
         let backend = json!({"service": {"name": service, "port": {"number": 80}}});
         let path = json!({"path": path, "pathType": "ImplementationSpecific", "backend": backend});
         let mut spec =

@@ -60,19 +60,13 @@ pub(super) fn filter_after_timeout() -> ExtensionWithMatcher {
     }
 }
 
-pub(super) fn scripts<'a>(
-    routes: &'a [Arc<Route>],
-    guard_headers: &BTreeSet<String>,
-    services: ServiceView<'a>,
-) -> HashMap<String, Any> {
+/// `checks_all` is for a table in which the name of a header has punctuation.
+pub(super) fn scripts(guard_headers: &BTreeSet<String>, checks_all: bool) -> HashMap<String, Any> {
     let script = |name: &str, source: &str| {
         // Comments would be a third of a small route table.
         let lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"));
         (name.into(), per_route(inline(&lines.collect::<Vec<_>>().join("\n")).map(Override::SourceCode)))
     };
-    let has_punctuation =
-        |name: &str| name.contains(|c: char| !c.is_ascii_alphanumeric() && !":-".contains(c));
-    let checks_all = routes.iter().flat_map(|route| header_names(route, services)).any(has_punctuation);
     let removed: String =
         guard_headers.iter().map(|name| format!("[\"{}\"] = true, ", dashed(name))).collect();
     let request = include_str!("request.lua")
@@ -134,14 +128,26 @@ fn changed_headers(route: &Route) -> impl Iterator<Item = &str> {
     of_backends.chain([&route.policies]).flat_map(steerway_policy::changed_request_headers)
 }
 
+pub(super) fn has_punctuation(header: &str) -> bool {
+    header.contains(|c: char| !c.is_ascii_alphanumeric() && !":-".contains(c))
+}
+
+/// The headers that the route matches on or changes.
+pub(super) fn own_header_names(route: &Route) -> impl Iterator<Item = &str> {
+    route.matches.header_names().chain(changed_headers(route))
+}
+
+/// The header whose hash chooses the service's endpoint.
+pub(super) fn hashed_header<'a>(service: &str, services: ServiceView<'a>) -> Option<&'a str> {
+    match services.routing_settings(service)?.hash_key? {
+        HashKey::Header(name) => Some(name),
+        HashKey::Cookie(_) | HashKey::ClientIp => None,
+    }
+}
+
 fn header_names<'a>(route: &'a Route, services: ServiceView<'a>) -> impl Iterator<Item = &'a str> {
-    let hashed = route.backends().iter().filter_map(move |backend| {
-        match services.routing_settings(&backend.service)?.hash_key? {
-            HashKey::Header(name) => Some(&**name),
-            HashKey::Cookie(_) | HashKey::ClientIp => None,
-        }
-    });
-    route.matches.header_names().chain(changed_headers(route)).chain(hashed)
+    let hashed = route.backends().iter().filter_map(move |backend| hashed_header(&backend.service, services));
+    own_header_names(route).chain(hashed)
 }
 
 fn metadata(entries: impl IntoIterator<Item = (String, Kind)>) -> Option<Metadata> {

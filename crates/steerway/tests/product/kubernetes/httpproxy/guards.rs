@@ -17,7 +17,9 @@ fn a_hosts_guards_hold_on_every_connection_and_for_its_ingresses() {
         api.apply(secret("all", &authority.issue("mutual.test,open.test,other.test,any.test"))).await;
         api.apply(ca_secret("clients", &clients)).await;
         let routes = "routes: [{services: [{name: private, port: 80}]}]";
-        let mutual = format!("virtualhost: {{fqdn: mutual.test, tls: {{secretName: all, clientValidation: {{caSecret: clients}}}}}}\n{routes}");
+        let mutual = format!(
+            "virtualhost: {{fqdn: mutual.test, tls: {{secretName: all, clientValidation: {{caSecret: clients}}}}}}\n{routes}"
+        );
         api.apply(proxy("mutual", &mutual)).await;
         api.apply(proxy("open", "virtualhost: {fqdn: open.test, tls: {secretName: all}}\nroutes: [{services: [{name: open, port: 80}]}]")).await;
         let mut other = ingress("other", &[["other.test", "Prefix", "/", "open"]]);
@@ -30,7 +32,12 @@ routes:
 - {conditions: [{prefix: /proxy}], ipAllowPolicy: [{source: Peer, cidr: 127.0.0.1}], services: [{name: open, port: 80}]}
 - {conditions: [{prefix: /wrong}], ipAllowPolicy: [{source: Remote, cidr: 192.0.2/24}], services: [{name: private, port: 80}]}";
         api.apply(proxy("office", office)).await;
-        let added = [["office.test", "Prefix", "/added", "private"], ["office.test", "Exact", ACME, "open"], ["mutual.test", "Prefix", "/added", "private"], ["mutual.test", "Exact", ACME, "open"]];
+        let added = [
+            ["office.test", "Prefix", "/added", "private"],
+            ["office.test", "Exact", ACME, "open"],
+            ["mutual.test", "Prefix", "/added", "private"],
+            ["mutual.test", "Exact", ACME, "open"],
+        ];
         api.apply(ingress("added", &added)).await;
         let serve = serve(&cluster, &["--ingress-trusted-proxies", "127.0.0.1"]).await;
         let envoy = ingress_envoy(&serve, DELTA).await;
@@ -82,14 +89,21 @@ fn tokens_authorization_and_local_limits_are_enforced_and_fail_closed() {
         let authorizer = AuthServer::grpc((pod_ip(1), 0).into()).await;
         point_to(&cluster, "authorizer", authorizer.address).await;
         api.apply(service("idle", json!({"ports": [{"port": 80}]}))).await;
-        let several = object("ExtensionService", "several", "{protocol: h2c, services: [{name: idle, port: 80}, {name: authorizer, port: 80}]}");
+        let several = object(
+            "ExtensionService",
+            "several",
+            "{protocol: h2c, services: [{name: idle, port: 80}, {name: authorizer, port: 80}]}",
+        );
         api.apply(several.clone()).await;
-        api.apply(object("ExtensionService", "down", "{protocol: h2c, services: [{name: idle, port: 80}]}")).await;
+        api.apply(object("ExtensionService", "down", "{protocol: h2c, services: [{name: idle, port: 80}]}"))
+            .await;
         let to_web = "services: [{name: web, port: 80}]";
         let with_keys = |host: &str, uri: &str| {
             let provider = format!("issuer: id, audiences: [shop], remoteJWKS: {{uri: '{uri}'}}");
-            proxy(host, &format!(
-                "virtualhost:
+            proxy(
+                host,
+                &format!(
+                    "virtualhost:
   fqdn: {host}
   tls: {{secretName: all}}
   jwtProviders: [{{name: first, default: true, {provider}}}, {{name: second, forwardJWT: true, {provider}}}]
@@ -99,12 +113,18 @@ routes:
 - {{conditions: [{{prefix: /forward}}], jwtVerificationPolicy: {{require: second}}, {to_web}}}
 - {{conditions: [{{prefix: /unknown}}], jwtVerificationPolicy: {{require: third}}, {to_web}}}
 - {{conditions: [{{prefix: /plain}}], permitInsecure: true, {to_web}}}"
-            ))
+                ),
+            )
         };
         let jwt = with_keys("jwt.test", "http://keys.default.svc.cluster.local/keys");
         let own_machine = with_keys("local.test", "http://127.0.0.1:9901/config_dump");
         let authorized = |host: &str, settings: &str| {
-            proxy(host, &format!("virtualhost: {{fqdn: {host}, tls: {{secretName: all}}, authorization: {settings}}}\nroutes: [{{{to_web}}}]"))
+            proxy(
+                host,
+                &format!(
+                    "virtualhost: {{fqdn: {host}, tls: {{secretName: all}}, authorization: {settings}}}\nroutes: [{{{to_web}}}]"
+                ),
+            )
         };
         let limited = format!(
             "virtualhost:
@@ -126,7 +146,8 @@ routes: [{{{to_web}}}, {{conditions: [{{prefix: /other}}], {to_web}}}]"
         let envoy = ingress_envoy(&serve, DELTA).await;
 
         let host = Secure::new(&authority, "jwt.test");
-        let token = |audience: &str| issuer.bearer(&json!({"iss": "id", "aud": audience, "exp": 4_000_000_000_u64}));
+        let token =
+            |audience: &str| issuer.bearer(&json!({"iss": "id", "aud": audience, "exp": 4_000_000_000_u64}));
         assert_eq!(host.get("/", &[]).await, "401");
         assert_eq!(host.get("/", &[("authorization", &token("blog"))]).await, "403");
         assert_eq!(host.get("/unknown", &[("authorization", &token("shop"))]).await, "500");
@@ -156,7 +177,10 @@ routes: [{{{to_web}}}, {{conditions: [{{prefix: /other}}], {to_web}}}]"
             assert_eq!(get("limited.test", path).await, "web");
         }
         let refused = exchange("GET", "limited.test", "/", &[]).await;
-        assert_eq!((refused.status().as_u16(), refused.headers()["retry-after"].to_str().unwrap()), (418, "60"));
+        assert_eq!(
+            (refused.status().as_u16(), refused.headers()["retry-after"].to_str().unwrap()),
+            (418, "60")
+        );
         envoy.assert_no_config_errors().await;
     });
 }

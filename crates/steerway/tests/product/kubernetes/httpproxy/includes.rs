@@ -37,14 +37,18 @@ fn crds_may_come_later_and_includes_cross_namespaces_but_hosts_do_not() {
         for host in ["old.test", "shop.test"] {
             let rival = proxy(&format!("team/{host}"), &format!("virtualhost: {{fqdn: {host}}}\n{answer}"));
             api.apply(rival.clone()).await;
-            has_status(api, &rival, &[INVALID, "belongs to the namespace default", "--ingress-shared-hosts"]).await;
+            has_status(api, &rival, &[INVALID, "belongs to the namespace default", "--ingress-shared-hosts"])
+                .await;
             assert_eq!(get(host, "/").await, "web");
         }
         api.apply(in_namespace("team", ingress("rival", &[["shop.test", "Prefix", "/pay", "web"]]))).await;
         has_event(&cluster, &["rival: Conflict", "by the older HTTPProxy default/shop"]).await;
         assert_eq!(get("shop.test", "/pay").await, "web");
 
-        let foreign = annotated(proxy("foreign", &format!("virtualhost: {{fqdn: foreign.test}}\n{TO_WEB}")), json!({"kubernetes.io/ingress.class": "other"}));
+        let foreign = annotated(
+            proxy("foreign", &format!("virtualhost: {{fqdn: foreign.test}}\n{TO_WEB}")),
+            json!({"kubernetes.io/ingress.class": "other"}),
+        );
         api.apply(foreign.clone()).await;
         api.delete(&root).await;
         has_status(api, &child, &[r#""currentStatus":"orphaned""#]).await;
@@ -64,11 +68,14 @@ fn a_cycle_or_includes_that_multiply_are_refused_alone() {
         // These would be 2³⁰ routes.
         for level in 0..30 {
             let next = format!("level-{}", level + 1);
-            let includes = ["a", "b"].map(|path| format!("{{name: {next}, conditions: [{{prefix: /{path}}}]}}"));
-            api.apply(proxy(&format!("level-{level}"), &format!("includes: [{}]", includes.join(", ")))).await;
+            let includes =
+                ["a", "b"].map(|path| format!("{{name: {next}, conditions: [{{prefix: /{path}}}]}}"));
+            api.apply(proxy(&format!("level-{level}"), &format!("includes: [{}]", includes.join(", "))))
+                .await;
         }
         api.apply(proxy("level-30", TO_WEB)).await;
-        let ping = proxy("ping", &format!("includes: [{{name: pong, conditions: [{{prefix: /pong}}]}}]\n{TO_WEB}"));
+        let ping =
+            proxy("ping", &format!("includes: [{{name: pong, conditions: [{{prefix: /pong}}]}}]\n{TO_WEB}"));
         api.apply(ping.clone()).await;
         api.apply(proxy("pong", "includes: [{name: ping, conditions: [{prefix: /ping}]}]")).await;
         let includes = "includes:
@@ -79,11 +86,18 @@ fn a_cycle_or_includes_that_multiply_are_refused_alone() {
         api.apply(root.clone()).await;
         let serve = serve(&cluster, &[]).await;
         let envoy = ingress_envoy(&serve, DELTA).await;
-        for [path, expected] in [["/", "web"], ["/many/a", "500"], ["/few/a/b", "web"], ["/ping", "web"], ["/ping/pong/ping", "502"]] {
+        for [path, expected] in [
+            ["/", "web"],
+            ["/many/a", "500"],
+            ["/few/a/b", "web"],
+            ["/ping", "web"],
+            ["/ping/pong/ping", "502"],
+        ] {
             assert_eq!(get("a.test", path).await, expected, "{path}");
         }
         has_status(api, &root, &[INVALID, "IncludeTooLarge", "default/level-0"]).await;
-        has_status(api, &ping, &[INVALID, "default/root -> default/ping -> default/pong -> default/ping"]).await;
+        has_status(api, &ping, &[INVALID, "default/root -> default/ping -> default/pong -> default/ping"])
+            .await;
         envoy.assert_no_config_errors().await;
     });
 }
@@ -97,15 +111,24 @@ fn a_secret_of_another_namespace_is_used_only_while_it_is_delegated() {
         let authority = Authority::named("shop");
         add_namespace(api, "certs").await;
         api.apply(in_namespace("certs", secret("shared", &authority.issue("a.test,b.test")))).await;
-        let root = proxy("a", &format!("virtualhost: {{fqdn: a.test, tls: {{secretName: certs/shared}}}}\n{TO_WEB}"));
+        let root = proxy(
+            "a",
+            &format!("virtualhost: {{fqdn: a.test, tls: {{secretName: certs/shared}}}}\n{TO_WEB}"),
+        );
         api.apply(root.clone()).await;
-        api.apply(annotated(tls::secured("b.test", "shared"), json!({"projectcontour.io/tls-cert-namespace": "certs"}))).await;
+        api.apply(annotated(
+            tls::secured("b.test", "shared"),
+            json!({"projectcontour.io/tls-cert-namespace": "certs"}),
+        ))
+        .await;
         let serve = serve(&cluster, &[]).await;
         let envoy = ingress_envoy(&serve, DELTA).await;
         let hosts = ["a.test", "b.test"].map(|host| Secure::new(&authority, host));
         has_status(api, &root, &[INVALID, "DelegationNotPermitted"]).await;
         assert_eq!(get("a.test", "/").await, "500");
-        for (namespace, expected) in [("other", "closed"), ("default", "web"), ("another", "closed"), ("*", "web")] {
+        for (namespace, expected) in
+            [("other", "closed"), ("default", "web"), ("another", "closed"), ("*", "web")]
+        {
             let spec = format!("delegations: [{{secretName: shared, targetNamespaces: ['{namespace}']}}]");
             api.apply(object("TLSCertificateDelegation", "certs/all", &spec)).await;
             for host in hosts {

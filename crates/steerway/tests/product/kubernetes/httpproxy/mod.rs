@@ -91,7 +91,12 @@ impl<'a> Secure<'a> {
     }
 }
 
-async fn exchange(method: &str, host: &str, path: &str, headers: &[(&str, &str)]) -> ::http::Response<String> {
+async fn exchange(
+    method: &str,
+    host: &str,
+    path: &str,
+    headers: &[(&str, &str)],
+) -> ::http::Response<String> {
     let headers = [&[("host", host)], headers].concat();
     http::Connection::to(HTTP).await.unwrap().exchange(method, path, &headers, Vec::new()).await.unwrap()
 }

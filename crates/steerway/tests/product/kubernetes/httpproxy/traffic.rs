@@ -27,9 +27,21 @@ fn a_routes_policies_steer_its_requests() {
             pods.push(Backend::on((pod_ip(host), port).into(), name, None).await);
         }
         let ports = json!([{"name": "http", "port": 9000}, {"name": "health", "port": 9001}]);
-        api.apply(slice("pods", "pods", ports, json!([{"addresses": [pod_ip(1)]}, {"addresses": [pod_ip(2)]}]))).await;
-        api.apply(service("pods", json!({"ports": [{"name": "http", "port": 80}, {"name": "health", "port": 81}]}))).await;
-        let root = proxy("a", r#"
+        api.apply(slice(
+            "pods",
+            "pods",
+            ports,
+            json!([{"addresses": [pod_ip(1)]}, {"addresses": [pod_ip(2)]}]),
+        ))
+        .await;
+        api.apply(service(
+            "pods",
+            json!({"ports": [{"name": "http", "port": 80}, {"name": "health", "port": 81}]}),
+        ))
+        .await;
+        let root = proxy(
+            "a",
+            r#"
 virtualhost:
   fqdn: a.test
   corsPolicy: {allowOrigin: ['https://[a-z]+\.shop\.test', 'https://exact.test'], allowMethods: [PUT], maxAge: 1m, allowPrivateNetwork: true}
@@ -56,7 +68,8 @@ routes:
 - conditions: [{prefix: /headers}]
   requestHeadersPolicy: {set: [{name: x-subject, value: "%DOWNSTREAM_PEER_SUBJECT%"}, {name: x-path, value: "%ENVIRONMENT(PATH)%"}]}
   services: [{name: a, port: 80}]
-"#);
+"#,
+        );
         api.apply(root.clone()).await;
         let serve = serve(&cluster, &[]).await;
         let envoy = ingress_envoy(&serve, DELTA).await;
@@ -85,10 +98,18 @@ routes:
         assert_eq!(exchange("GET", "a.test", "/headers", &[("x-subject", "forged")]).await.body(), "a");
         assert_eq!(a.last_header("x-subject"), None);
         assert_eq!(a.last_header("x-path").as_deref(), Some("%ENVIRONMENT(PATH)%"));
-        for (origin, is_allowed) in [("https://eu.shop.test", true), ("https://exact.test", true), ("https://exact-test", false)] {
-            let headers = [("origin", origin), ("access-control-request-method", "PUT"), ("access-control-request-private-network", "true")];
+        for (origin, is_allowed) in
+            [("https://eu.shop.test", true), ("https://exact.test", true), ("https://exact-test", false)]
+        {
+            let headers = [
+                ("origin", origin),
+                ("access-control-request-method", "PUT"),
+                ("access-control-request-private-network", "true"),
+            ];
             let answer = exchange("OPTIONS", "a.test", "/split", &headers).await;
-            let header = |name: &str| answer.headers().get(format!("access-control-{name}")).map(|value| value.to_str().unwrap());
+            let header = |name: &str| {
+                answer.headers().get(format!("access-control-{name}")).map(|value| value.to_str().unwrap())
+            };
             let expected = [origin, "60", "true"].map(|value| is_allowed.then_some(value));
             assert_eq!(["allow-origin", "max-age", "allow-private-network"].map(header), expected);
         }
@@ -108,7 +129,9 @@ fn tls_is_passed_through_or_verified_as_a_route_asks() {
         api.apply(ca_secret("right", &authority)).await;
         api.apply(ca_secret("wrong", &other)).await;
         let route = |path: &str, validation: &str| {
-            format!("- {{conditions: [{{prefix: /{path}}}], services: [{{name: secure, port: 80, protocol: h2, validation: {validation}}}]}}\n")
+            format!(
+                "- {{conditions: [{{prefix: /{path}}}], services: [{{name: secure, port: 80, protocol: h2, validation: {validation}}}]}}\n"
+            )
         };
         let routes = [
             route("right", "{caSecret: right, subjectName: internal}"),
@@ -117,9 +140,17 @@ fn tls_is_passed_through_or_verified_as_a_route_asks() {
             route("absent", "{caSecret: absent, subjectName: internal}"),
         ];
         let through = |host: &str, more: &str| {
-            proxy(host, &format!("virtualhost: {{fqdn: {host}, tls: {{passthrough: true}}, {more}}}\ntcpproxy: {{include: {{name: tcp}}}}"))
+            proxy(
+                host,
+                &format!(
+                    "virtualhost: {{fqdn: {host}, tls: {{passthrough: true}}, {more}}}\ntcpproxy: {{include: {{name: tcp}}}}"
+                ),
+            )
         };
-        let tcp = proxy("tcp", "tcpproxy: {services: [{name: secure, port: 80}], healthCheckPolicy: {intervalSeconds: 1}}");
+        let tcp = proxy(
+            "tcp",
+            "tcpproxy: {services: [{name: secure, port: 80}], healthCheckPolicy: {intervalSeconds: 1}}",
+        );
         for object in [
             proxy("a", &format!("virtualhost: {{fqdn: a.test}}\nroutes:\n{}", routes.concat())),
             through("through.test", ""),
@@ -130,7 +161,9 @@ fn tls_is_passed_through_or_verified_as_a_route_asks() {
         }
         let serve = serve(&cluster, &[]).await;
         let envoy = ingress_envoy(&serve, DELTA).await;
-        for [path, expected] in [["/right/Version", "HTTP/2.0"], ["/ca", "503"], ["/name", "503"], ["/absent", "500"]] {
+        for [path, expected] in
+            [["/right/Version", "HTTP/2.0"], ["/ca", "503"], ["/name", "503"], ["/absent", "500"]]
+        {
             assert_eq!(get("a.test", path).await, expected, "{path}");
         }
         assert_eq!(Secure::new(&authority, "through.test").get("/", &[]).await, "secure");
