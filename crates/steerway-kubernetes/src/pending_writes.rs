@@ -18,7 +18,8 @@ use super::warning::ObjectWarning;
 #[derive(Clone, Default)]
 pub(super) struct PendingWrites {
     pub(super) statuses: Vec<Arc<StatusWrite>>,
-    pub(super) warnings: BTreeSet<ObjectWarning>,
+    /// It keeps its address while it stays the same.
+    pub(super) warnings: Arc<BTreeSet<ObjectWarning>>,
     pub(super) data_planes: Vec<Arc<DataPlane>>,
 }
 

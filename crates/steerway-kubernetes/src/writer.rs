@@ -76,6 +76,9 @@ struct WriteInfo<'a> {
 
 impl Writer<'_> {
     async fn run(mut self, pending_writes: &mut watch::Receiver<Arc<PendingWrites>>) -> Infallible {
+        // Thousands of warnings may last, and a status write must not cost a pass over them.
+        let mut passed_warnings = Arc::default();
+        let mut next_warning_pass = Instant::now();
         loop {
             let current = pending_writes.borrow_and_update().clone();
             let began = Instant::now();
@@ -95,7 +98,9 @@ impl Writer<'_> {
                 };
                 all_succeeded &= self.attempt(info, status.send(self.api_client)).await;
             }
-            for warning in current.warnings.iter().take_while(|_| is_current(pending_writes)) {
+            let is_due = began >= next_warning_pass || !Arc::ptr_eq(&passed_warnings, &current.warnings);
+            let due_warnings = is_due.then_some(&*current.warnings).into_iter().flatten();
+            for warning in due_warnings.take_while(|_| is_current(pending_writes)) {
                 let info = WriteInfo {
                     hash: warning.id(),
                     cooldown: EVENT_REFRESH,
@@ -104,6 +109,10 @@ impl Writer<'_> {
                     object: &warning.object,
                 };
                 all_succeeded &= self.attempt(info, warning.write_event(self.api_client)).await;
+            }
+            if is_due && is_current(pending_writes) {
+                passed_warnings = current.warnings.clone();
+                next_warning_pass = began + RETRY_DELAY;
             }
             if all_succeeded && began.elapsed() >= PAUSE {
                 self.failures.clear();

@@ -37,14 +37,14 @@ pub(crate) async fn received_by(envoy: &Envoy) -> u64 {
 }
 
 /// The Service `sN`, with one endpoint.
-pub(crate) async fn create_service(api: &Api, n: usize, backend: SocketAddr) {
+pub(crate) async fn create_service(api: &Api, namespace: &str, n: usize, backend: SocketAddr) {
     let name = format!("s{n}");
     let spec = json!({"ports": [{"name": "http", "port": 80}]});
-    api.create(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}))
+    api.create(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"namespace": namespace, "name": name}, "spec": spec}))
         .await;
     api.create(json!({
         "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
-        "metadata": {"name": name, "labels": {"kubernetes.io/service-name": name}},
+        "metadata": {"namespace": namespace, "name": name, "labels": {"kubernetes.io/service-name": name}},
         "ports": [{"name": "http", "port": backend.port()}], "endpoints": [{"addresses": [backend.ip()]}],
     }))
     .await;

@@ -72,7 +72,7 @@ pub(super) struct Ingresses {
     /// The Ingresses whose status must be compared again.
     outdated_statuses: BTreeSet<ObjectKey>,
     statuses: Statuses,
-    warnings: BTreeSet<ObjectWarning>,
+    warnings: Arc<BTreeSet<ObjectWarning>>,
 }
 
 impl Ingresses {
@@ -99,7 +99,7 @@ impl Ingresses {
             has_new_targets: false,
             outdated_statuses: BTreeSet::new(),
             statuses: Statuses::default(),
-            warnings: BTreeSet::new(),
+            warnings: Arc::default(),
             settings,
         }
     }
@@ -307,7 +307,7 @@ impl Ingresses {
         if self.settings.writes_status {
             pending_writes.statuses.extend(self.statuses.writes());
         }
-        pending_writes.warnings.extend(self.warnings.iter().cloned());
+        pending_writes.warnings = self.warnings.clone();
     }
 
     pub(super) fn errors(&self) -> impl Iterator<Item = ObjectError> {

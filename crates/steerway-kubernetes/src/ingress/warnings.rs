@@ -1,6 +1,7 @@
 //! The warnings of all hosts and objects. Several hosts may give the same one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::warning::ObjectWarning;
 
@@ -24,15 +25,15 @@ impl Warnings {
     }
 
     /// Brings `published` up to date, and logs the new warnings. Returns whether it has changed.
-    pub(super) fn publish(&mut self, published: &mut BTreeSet<ObjectWarning>) -> bool {
+    pub(super) fn publish(&mut self, published: &mut Arc<BTreeSet<ObjectWarning>>) -> bool {
         let mut has_changed = false;
         for (warning, was_there) in std::mem::take(&mut self.changes) {
             has_changed |= match (was_there, self.counts.contains_key(&warning)) {
                 (false, true) => {
                     tracing::warn!(reason = warning.reason, "{warning}");
-                    published.insert(warning)
+                    Arc::make_mut(published).insert(warning)
                 }
-                (true, false) => published.remove(&warning),
+                (true, false) => Arc::make_mut(published).remove(&warning),
                 _ => false,
             };
         }

@@ -70,7 +70,7 @@ pub(super) fn verdicts(outputs: &ControllerOutputs, objects: &Objects) -> Result
 
 fn add_events(outputs: &ControllerOutputs, objects: &Objects, verdicts: &mut Vec<Verdict>) {
     let mut counts = HashMap::<_, usize>::new();
-    for warning in &outputs.writes.warnings {
+    for warning in outputs.writes.warnings.iter() {
         let ObjectWarning { resource, object: key, reason, message, .. } = warning;
         let id = ManifestId::new(resource.kind, &key.namespace, &key.name);
         let Some(object) = objects.admitted.get(&id) else { continue };

@@ -44,7 +44,7 @@ impl GatewayFixture {
         cluster.api.install_gateway_api(ReleaseChannel::Standard).await;
         let backend = Backend::on((pod_ip(1), 9000).into(), "backend", None).await;
         for n in 0..SHARED_SERVICES + objects::MOVING {
-            create_service(&cluster.api, n, backend.address).await;
+            create_service(&cluster.api, "default", n, backend.address).await;
         }
         objects::create_gateway(&cluster.api).await;
         let serve = start_serve(run, &cluster, &[]).await;

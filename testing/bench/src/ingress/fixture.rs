@@ -1,10 +1,11 @@
-//! An API server with objects of one kind, and their Services and Secrets.
+//! An API server with a namespace for each kind of object, which also holds their Services and Secrets.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream};
+use serde_json::json;
 use testkit::WAIT_LIMIT;
 use testkit::backend::Backend;
 use testkit::certs::Authority;
@@ -19,6 +20,7 @@ use crate::deployment::create_service;
 const BACKENDS: [&str; 2] = ["even", "odd"];
 
 pub(super) struct IngressFixture {
+    /// The kind that is being measured.
     pub(super) kind: Kind,
     pub(super) cluster: Kubernetes,
     authority: Authority,
@@ -27,24 +29,29 @@ pub(super) struct IngressFixture {
 }
 
 impl IngressFixture {
-    pub(super) async fn start(kind: Kind) -> Self {
+    pub(super) async fn start() -> Self {
         let cluster = Kubernetes::without_controllers().await;
-        if let Kind::HttpProxy = kind {
-            cluster.api.install_contour_crds().await;
-        }
+        cluster.api.install_contour_crds().await;
         let mut backends = Vec::new();
         for (name, port) in BACKENDS.into_iter().zip(9000..) {
             backends.push(Backend::on((pod_ip(1), port).into(), name, None).await);
         }
-        Self { kind, cluster, authority: Authority::named("bench"), backends, sites: 0 }
+        Self { kind: Kind::HttpProxy, cluster, authority: Authority::named("bench"), backends, sites: 0 }
+    }
+
+    pub(super) async fn begin(&mut self, kind: Kind) {
+        let metadata = json!({"name": kind.namespace()});
+        self.cluster.api.create(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})).await;
+        self.kind = kind;
+        self.sites = 0;
     }
 
     pub(super) async fn grow_to(&mut self, sites: usize) {
         let create = async |n| {
             let site = Site(n);
             if n % 10 == 0 {
-                create_service(&self.cluster.api, site.service(), self.backends[site.service() % 2].address)
-                    .await;
+                let backend = self.backends[site.service() % 2].address;
+                create_service(&self.cluster.api, self.kind.namespace(), site.service(), backend).await;
             }
             self.create_secret(site).await;
             self.cluster.api.create(self.kind.object(site, site.service())).await;
@@ -55,7 +62,7 @@ impl IngressFixture {
 
     pub(super) async fn create_secret(&self, site: Site) {
         if site.has_tls() {
-            self.cluster.api.create(site.secret(&self.authority)).await;
+            self.cluster.api.create(site.secret(self.kind, &self.authority)).await;
         }
     }
 

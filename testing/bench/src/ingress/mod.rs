@@ -15,8 +15,9 @@ use crate::Run;
 use crate::deployment::{start_envoy, start_serve, wait_for_statuses};
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
+    let mut fixture = IngressFixture::start().await;
     for kind in [Kind::HttpProxy, Kind::Ingress] {
-        let mut fixture = IngressFixture::start(kind).await;
+        fixture.begin(kind).await;
         let few = measure_at(run, &mut fixture, run.size(500, 20)).await?;
         let many = measure_at(run, &mut fixture, run.size(5000, 40)).await?;
         run.heading(&format!("the most {}, against the fewest", kind.plural()));
@@ -35,7 +36,7 @@ async fn measure_at(run: &Run, fixture: &mut IngressFixture, sites: usize) -> Re
     let kind = fixture.kind;
     run.heading(&format!("{sites} {}", kind.plural()));
     fixture.grow_to(sites).await;
-    let flags = ["--ingress-class", CLASS, "--ingress-address", "192.0.2.1"];
+    let flags = ["--namespace", kind.namespace(), "--ingress-class", CLASS, "--ingress-address", "192.0.2.1"];
     let mut serve = start_serve(run, &fixture.cluster, &flags).await;
     run.report("  our CPU until ready", serve.process.cpu_time().as_secs_f64(), "s", None);
     wait_for_statuses(&fixture.cluster.api, kind.path(), sites, |object| kind.has_status(object)).await?;

@@ -33,10 +33,11 @@ impl Site {
         self.0 / 10
     }
 
-    pub(super) fn secret(self, authority: &Authority) -> Value {
+    pub(super) fn secret(self, kind: Kind, authority: &Authority) -> Value {
         let identity = authority.issue(&self.host());
         json!({
-            "apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "metadata": {"name": self.name()},
+            "apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls",
+            "metadata": {"namespace": kind.namespace(), "name": self.name()},
             "stringData": {"tls.crt": identity.cert.pem(), "tls.key": identity.key.serialize_pem()},
         })
     }
@@ -109,19 +110,28 @@ impl Kind {
         }
     }
 
+    pub(super) fn namespace(self) -> &'static str {
+        match self {
+            Self::HttpProxy => "contour",
+            Self::Ingress => "nginx",
+        }
+    }
+
     pub(super) fn path(self) -> &'static str {
         match self {
-            Self::HttpProxy => "/apis/projectcontour.io/v1/namespaces/default/httpproxies",
-            Self::Ingress => "/apis/networking.k8s.io/v1/namespaces/default/ingresses",
+            Self::HttpProxy => "/apis/projectcontour.io/v1/httpproxies",
+            Self::Ingress => "/apis/networking.k8s.io/v1/ingresses",
         }
     }
 
     pub(super) fn object(self, site: Site, service: usize) -> Value {
         let service = format!("s{service}");
-        match self {
+        let mut object = match self {
             Self::HttpProxy => site.http_proxy(&service),
             Self::Ingress => site.ingress(&service),
-        }
+        };
+        object["metadata"]["namespace"] = self.namespace().into();
+        object
     }
 
     pub(super) fn has_status(self, object: &Value) -> bool {
