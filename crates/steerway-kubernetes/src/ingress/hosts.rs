@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use steerway_model::{HostPattern, Name};
 
 use super::claims::PathClaims;
+use super::host_settings::HostSettings;
 use super::index::{HostIndex, HostKey};
 use super::lookup::{Lookup, Referents};
 use super::output::{Dependency, HostOutput, ServedHost, Usage};
+use super::root;
 use super::routes::HostRoutes;
 use super::warnings::Warnings;
-use super::{root, tls};
 use crate::contour::{self, ExtensionService, Report, ReportKey};
 use crate::object::ObjectKind;
 
@@ -80,7 +81,7 @@ impl BuiltHosts {
         if self.outdated.is_empty() {
             return;
         }
-        let hostless = PathClaims::new(&None, index, referents.settings, &mut HostOutput::default());
+        let hostless = PathClaims::new(&None, index, referents, &mut HostOutput::default());
         let has_rules_without_host = !hostless.by_path.is_empty();
         let mut needs_all = self.hosts_over_limit > 0
             || std::mem::replace(&mut self.had_rules_without_host, has_rules_without_host)
@@ -132,7 +133,8 @@ impl BuiltHosts {
         let mut lookup = Lookup { used: *used, ..Lookup::new(referents) };
         lookup.output.namespace = namespace;
         lookup.output.served.tenant = owner.map_or("", |owner| owners.tenant(owner.key)).into();
-        let mut routes = HostRoutes { lookup: &mut lookup, owners, hostless };
+        let settings = HostSettings::with_chain(host, owners, &mut lookup);
+        let mut routes = HostRoutes { lookup: &mut lookup, owners, hostless, settings: &settings };
         if let Some((name, proxy)) = host.as_ref().zip(owners.root(host)) {
             root::add_host(name, proxy, &mut routes);
         } else {
@@ -140,7 +142,7 @@ impl BuiltHosts {
                 Some((host, owner)) => routes.add_named(host, owner),
                 None => routes.add_other_hosts(),
             }
-            tls::add_chain(host, owners, &mut lookup);
+            settings.bind_routes_to_chain(host, &mut lookup.output.served);
             let policies = contour::root::ingress_policies(&mut lookup);
             root::inherit(&mut lookup.output.served, &policies);
         }

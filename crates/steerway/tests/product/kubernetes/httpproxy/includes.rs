@@ -23,7 +23,7 @@ fn crds_may_come_later_and_includes_cross_namespaces_but_hosts_do_not() {
         let includes = "includes:
 - {name: blog, namespace: team, conditions: [{prefix: /blog}, {header: {name: x-beta, notpresent: true}}]}
 - {name: absent, conditions: [{prefix: /absent}]}";
-        let root = proxy("shop", &format!("virtualhost: {{fqdn: Shop.test}}\n{includes}\n{TO_WEB}"));
+        let root = proxy("shop", &format!("virtualhost: {{fqdn: shop.test}}\n{includes}\n{TO_WEB}"));
         api.apply(root.clone()).await;
         has_status(api, &root, &[INVALID, "IncludeNotFound", r#""ip":"192.0.2.7""#]).await;
         has_status(api, &child, &[VALID]).await;
