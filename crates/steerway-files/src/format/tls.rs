@@ -154,7 +154,6 @@ impl UpstreamTlsConfig {
         // SNI carries names only.
         let server_name = if let Some(Host::Dns(_)) = server { name } else { None };
         Some(UpstreamTls {
-            max_intermediates: None,
             parameters: TlsParameters::default(),
             ca: Some(ca?.to_pem().into()),
             server_name,

@@ -9,7 +9,7 @@ use super::text::Text;
 use super::values::{self, boolean};
 
 const MAX_RATE: u32 = 1_000_000;
-pub(super) const MAX_DEPTH: u32 = 100;
+const MAX_DEPTH: u32 = 100;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Passwords {

@@ -4,7 +4,6 @@ use steerway_model::{Name, TlsParameters};
 use steerway_policy::Variable;
 use steerway_policy::request_hash::{HashSource, HashedPart, RequestHash};
 
-use super::access::MAX_DEPTH;
 use super::auth_url::{Server, Url};
 use super::reader::{Outcome, Reader};
 use super::text::{Piece, Text};
@@ -38,8 +37,6 @@ pub(super) fn protocol(text: &str) -> Result<BackendProtocol, String> {
 pub(crate) struct BackendTls {
     pub(crate) secret: Option<Name>,
     pub(crate) verifies: bool,
-    /// How many intermediate CAs a chain may have.
-    pub(crate) depth: u32,
     pub(crate) name: Option<String>,
     pub(crate) sends_name: bool,
     pub(crate) parameters: TlsParameters,
@@ -58,7 +55,6 @@ impl BackendTls {
         Self {
             secret: reader.get("proxy-ssl-secret", values::own_object(namespace)),
             verifies,
-            depth: reader.get("proxy-ssl-verify-depth", values::number(0..=MAX_DEPTH)).unwrap_or(1).max(1),
             name: reader.get("proxy-ssl-name", values::host),
             sends_name: reader.get("proxy-ssl-server-name", on_or_off) == Some(true),
             parameters: TlsParameters {

@@ -131,8 +131,6 @@ pub struct UpstreamTls {
     pub sans: Vec<String>,
     pub identity: Option<Identity>,
     pub parameters: TlsParameters,
-    /// How many intermediate CAs a backend's chain may have. `None` for any number.
-    pub max_intermediates: Option<u32>,
 }
 
 impl UpstreamTls {

@@ -146,7 +146,6 @@ pub(super) fn envoy_upstream(
     let validation = CombinedCertificateValidationContext {
         default_validation_context: Some(api::CertificateValidationContext {
             match_typed_subject_alt_names: sans.collect(),
-            max_verify_depth: verify_depth(tls.max_intermediates),
             ..Default::default()
         }),
         validation_context_sds_secret_config: Some(sds(ca_name, transport)),

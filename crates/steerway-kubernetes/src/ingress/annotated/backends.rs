@@ -126,7 +126,7 @@ impl ServicePort {
         own: &BackendTls,
         lookup: &mut Lookup<'_>,
     ) -> Result<UpstreamTls, Refusal> {
-        let BackendTls { secret, verifies, depth, name, sends_name, parameters } = own;
+        let BackendTls { secret, verifies, name, sends_name, parameters } = own;
         let of_service = format!("{}.{}.svc", self.service.key.name, self.service.key.namespace);
         let mut tls = UpstreamTls {
             server_name: sends_name.then(|| name.clone().unwrap_or_else(|| of_service.clone())),
@@ -151,7 +151,6 @@ impl ServicePort {
             tls.sans = name
                 .clone()
                 .map_or_else(|| vec![format!("{of_service}.cluster.local"), of_service], |name| vec![name]);
-            tls.max_intermediates = Some(*depth);
         }
         Ok(tls)
     }

@@ -119,7 +119,7 @@ pub const ANNOTATIONS: &[Entry] = &[
     same("proxy-ssl-secret", "A Secret of the same namespace with a client certificate for the backend, and with its CAs in `ca.crt`.").guard(),
     same("proxy-ssl-server-name", "`on` sends SNI to the backend."),
     same("proxy-ssl-verify", "`on` verifies the backend's certificate.").guard(),
-    same("proxy-ssl-verify-depth", "How many intermediate CAs the backend's chain may have, which is 1 by default.").guard(),
+    without_effect("proxy-ssl-verify-depth", "Envoy verifies a backend's chain up to the CA, however many intermediate CAs it has."),
     same("relative-redirects", "Leaves the scheme and the host out of the redirect that adds a slash to a path."),
     same("rewrite-target", "Replaces the whole path, with `$1` for a group, and makes every path of the host a regex; a query in it fails closed.").guard(),
     same("satisfy", "With `any`, an allowed address, a password or the authentication service is enough; a denied address stays denied."),

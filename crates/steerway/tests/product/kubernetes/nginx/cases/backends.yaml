@@ -23,14 +23,14 @@
     proxy-ssl-server-name: 'on'
     proxy-ssl-protocols: TLSv1.2
     proxy-ssl-ciphers: ECDHE-ECDSA-CHACHA20-POLY1305
-  paths: [Prefix / secure, Prefix /deep deep]
+  paths: [Prefix / secure]
   requests:
     - {send: /, gets: 200 secure, saw: {secure: {':sni': backend.test, ':client': CN=proxy, ':tls': TLSv1_2, ':cipher': '~CHACHA20'}}}
-    - {send: /deep, gets: '503'}
 - name: deep
   annotations: {backend-protocol: HTTPS, proxy-ssl-secret: ca, proxy-ssl-verify: 'on', proxy-ssl-name: backend.test, proxy-ssl-verify-depth: '2'}
   paths: [Prefix / deep]
   requests: [{send: /, gets: 200 deep, saw: {deep: {':sni': null, ':client': null}}}]
+  events: [AnnotationWithoutEffect proxy-ssl-verify-depth]
 - name: by-service-name
   annotations: {backend-protocol: HTTPS, proxy-ssl-secret: ca, proxy-ssl-verify: 'on'}
   paths: [Prefix / secure]
