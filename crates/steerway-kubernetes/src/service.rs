@@ -50,6 +50,8 @@ pub(super) struct KubeService {
 pub(super) struct Port {
     pub(super) name: String,
     pub(super) number: u16,
+    /// The `targetPort`, if it is a number.
+    pub(super) target: Option<u16>,
     pub(super) protocol: Protocol,
     pub(super) tls: bool,
 }
@@ -57,7 +59,7 @@ pub(super) struct Port {
 impl Port {
     /// A port that an ExternalName Service does not list.
     pub(super) fn unlisted(number: u16) -> Self {
-        Self { name: String::new(), number, protocol: Protocol::Http, tls: false }
+        Self { name: String::new(), number, target: None, protocol: Protocol::Http, tls: false }
     }
 
     fn socket_protocol(&self) -> SocketProtocol {
@@ -160,12 +162,19 @@ fn port(port: &wire::Port, annotations: &BTreeMap<String, String>) -> Option<Por
         (Some(_), _) | (None, Some("https" | "kubernetes.io/wss")) => (Protocol::Http, true),
         (None, _) => (Protocol::Http, false),
     };
-    Some(Port { name, number, protocol, tls })
+    let target = port.target_port.as_u64().and_then(|target| target.try_into().ok());
+    Some(Port { name, number, target, protocol, tls })
 }
 
 fn udp_port(port: &wire::Port) -> Option<Port> {
     let number = port.number(SocketProtocol::Udp)?;
-    Some(Port { name: port.name.clone().unwrap_or_default(), number, protocol: Protocol::Udp, tls: false })
+    Some(Port {
+        name: port.name.clone().unwrap_or_default(),
+        number,
+        target: None,
+        protocol: Protocol::Udp,
+        tls: false,
+    })
 }
 
 fn addresses(spec: &wire::ServiceSpec, status: wire::Status) -> Vec<Host> {

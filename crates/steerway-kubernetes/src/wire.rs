@@ -29,7 +29,7 @@ structs! {
         #[serde(rename = "clusterIPs")]
         cluster_ips: Vec<String>,
     }
-    Port { name: Option<String>, port: Option<i64>, protocol: Option<String>, app_protocol: Option<String> }
+    Port { name: Option<String>, port: Option<i64>, target_port: serde_json::Value, protocol: Option<String>, app_protocol: Option<String> }
     Status { load_balancer: LoadBalancer }
     LoadBalancer { ingress: Vec<LoadBalancerAddress> }
     LoadBalancerAddress { ip: Option<String>, hostname: Option<String> }

@@ -1,6 +1,7 @@
 //! The whole Kubernetes source, with its watches, Lease and writer, against an API server in memory.
 
 use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Error, Result, ensure};
@@ -113,7 +114,10 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
             .map(|cidr| cidr.parse())
             .collect::<Result<_, _>>()?,
         root_namespaces: flags.ingress_root_namespaces.iter().cloned().collect(),
-        contour: ContourConfig::parse(&flags.contour_config.to_string()).map_err(Error::msg)?.into(),
+        contour: match &flags.contour_config {
+            Value::Null => Arc::default(),
+            file => ContourConfig::parse(&file.to_string()).map_err(Error::msg)?.into(),
+        },
         ..IngressSettings::default()
     };
     let issuer = flags.gateway_issuer.as_ref().map(|name| Issuer::open(certificates::folder().join(name)));

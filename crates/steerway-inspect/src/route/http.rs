@@ -17,7 +17,7 @@ use super::notes::add_notes;
 use super::report::{Check, RouteAction, RouteReport};
 use super::request::Request;
 use super::rewrite::{self, Schemes, split_port};
-use super::table::{Decoding, HostRoutes, Matched, decode_slashes};
+use super::table::{Decoding, HostRoutes, Matched, decode_escapes};
 use crate::normalize::{normalize, normalize_segments};
 use crate::rule::Rule;
 
@@ -73,9 +73,9 @@ pub(super) fn route(
         Outcome { ir, authority: &authority, schemes: Schemes { of_listener, of_client, forwarded } };
     report.choose(&Rule::of_route(first.route, None));
     let mut filters = Rule::of_route(first.route, None).policies().into_owned();
-    match decode_slashes(&routes, &first, &routed) {
+    match decode_escapes(&routes, &first, &routed) {
         Decoding::Refused(why) => {
-            return refuse(report, &format!("the path has an escaped slash, and {why}"));
+            return refuse(report, &format!("the path has escapes, and {why}"));
         }
         Decoding::Unchanged => outcome.describe(&first, &routed, report),
         Decoding::Rerouted(decoded, second) => {

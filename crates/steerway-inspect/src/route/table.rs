@@ -1,6 +1,8 @@
-//! The route that a request takes in a route table, with the second look of `request.lua` at an escaped slash.
+//! The route that a request takes in a route table, with the second look of `request.lua` at escapes.
 
-use steerway_model::{HostPattern, PathMatch, Route, RouteTable, merge_slashes, unescape_slashes};
+use steerway_model::{
+    HostPattern, PathMatch, Route, RouteTable, merge_slashes, unescape_signs, unescape_slashes,
+};
 
 use super::matching::RoutedRequest;
 use super::report::RouteReport;
@@ -23,7 +25,7 @@ pub(super) struct Matched<'a> {
     pub(super) path: PathMatch,
 }
 
-/// What `request.lua` makes of a path with an escaped slash.
+/// What `request.lua` makes of a path with escapes.
 pub(super) enum Decoding<'a> {
     Unchanged,
     Refused(&'static str),
@@ -59,7 +61,7 @@ impl<'a> HostRoutes<'a> {
         let mut matched = None;
         for route in &self.table.routes {
             let outcome =
-                self.applies(route).then(|| request.try_match(&route.matches, route.matches.decoded_path()));
+                self.applies(route).then(|| request.try_match(&route.matches, route.decoded_path()));
             if let Some(Ok(path)) = outcome {
                 matched = Some(Matched { route, path });
                 break;
@@ -90,16 +92,22 @@ impl<'a> HostRoutes<'a> {
     }
 }
 
-pub(super) fn decode_slashes<'a>(
+pub(super) fn decode_escapes<'a>(
     routes: &HostRoutes<'a>,
     first: &Matched<'a>,
     request: &RoutedRequest<'_>,
 ) -> Decoding<'a> {
     let has = |escape: &str| request.path.to_ascii_lowercase().contains(escape);
-    if first.route.backends().is_empty() || !(has("%2f") || has("%5c")) {
+    let has_slash = has("%2f") || has("%5c");
+    let path = if routes.reachable().any(Route::guards_signs) {
+        unescape_signs(request.path)
+    } else {
+        request.path.into()
+    };
+    if first.route.backends().is_empty() || !(has_slash || path != request.path) {
         return Decoding::Unchanged;
     }
-    let decoded = merge_slashes(&unescape_slashes(request.path));
+    let decoded = merge_slashes(&unescape_slashes(&path));
     if decoded.split('/').any(|segment| matches!(segment, "." | "..") || has_dots_and_parameters(segment)) {
         return Decoding::Refused("decoded it has a segment . or ..");
     }
@@ -107,10 +115,13 @@ pub(super) fn decode_slashes<'a>(
         && has("%5c")
         && routes.reachable().any(|route| matches!(route.matches.path, PathMatch::Regex(_)))
     {
-        return Decoding::Refused("also an escaped backslash");
+        return Decoding::Refused("they are of both a slash and a backslash");
     }
     match routes.first_match(&RoutedRequest { path: &decoded, ..*request }, None) {
         Some(second) if std::ptr::eq(second.route, first.route) => Decoding::Unchanged,
+        second if !has_slash && second.as_ref().is_none_or(|second| !second.route.guards_signs()) => {
+            Decoding::Unchanged
+        }
         Some(second) if !second.route.backends().is_empty() || second.route.policies.has_guard() => {
             Decoding::Refused("decoded it takes another route")
         }

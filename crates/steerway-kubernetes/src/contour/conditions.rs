@@ -6,6 +6,7 @@ use steerway_model::{Comparison, Condition, Match, PathMatch, Subject, Test, Tex
 
 use super::report::{OrProblem, Problem};
 use super::{values, wire};
+use crate::ingress::paths::literal_prefix;
 
 /// The limits for a route together with the includes that lead to it.
 const MAX_CONDITIONS: usize = 64;
@@ -61,6 +62,32 @@ impl Inherited {
         Ok(Match { path, conditions, ..Match::default() })
     }
 
+    /// For conditions that are not valid: what holds for every request that they may have been meant for.
+    pub(super) fn widest(&self, written: &[wire::MatchCondition]) -> Self {
+        let starts = written.iter().flat_map(|wire::MatchCondition { prefix, exact, regex, .. }| {
+            [(prefix, &**prefix), (exact, &**exact), (regex, literal_prefix(regex))]
+        });
+        let mut starts = starts.filter(|(text, _)| !text.is_empty()).map(|(_, start)| start);
+        let first = starts.next().unwrap_or_default().split(char::is_control).next().unwrap_or_default();
+        let common = starts.fold(first, |common, other| {
+            let differs = common
+                .char_indices()
+                .find(|(at, c)| !other.get(*at..).is_some_and(|rest| rest.starts_with(*c)));
+            differs.map_or(common, |(at, _)| &common[..at])
+        });
+        let prefix = if common.is_empty() { self.prefix.clone() } else { self.joined(&format!("/{common}")) };
+        let conditions = self.with_others(written).unwrap_or_else(|_| self.conditions.clone());
+        if check_size(&prefix, &conditions).is_ok() { Self { prefix, conditions } } else { self.clone() }
+    }
+
+    /// Like `everything`, as a regex. So it comes before every prefix, as the regex that it stands for would.
+    pub(super) fn everything_as_regex(&self) -> Match {
+        match values::regex("the path", &format!("{}.*", regex::escape(&self.prefix))) {
+            Ok(regex) => Match { path: PathMatch::Regex(regex), ..self.everything() },
+            Err(_) => self.everything(),
+        }
+    }
+
     fn joined(&self, path: &str) -> String {
         merge_slashes(&format!("{}{path}", self.prefix))
     }
@@ -72,13 +99,12 @@ impl Inherited {
             Path::Exact(path) => PathMatch::Exact(self.joined(path)),
             Path::Regex(regex) => {
                 // Alone, it has no parenthesis that could close the group, and so leave the prefix.
-                values::regex("the path", regex)?;
+                let regex = &*values::regex("the path", regex)?;
                 let regex = match self.prefix.trim_end_matches('/') {
                     "" => merge_slashes(regex),
                     prefix => format!("{}(?:{})", regex::escape(prefix), merge_slashes(regex)),
                 };
-                values::regex("the path", &regex)?;
-                PathMatch::Regex(regex)
+                PathMatch::Regex(values::regex("the path", &regex)?)
             }
         })
     }
@@ -174,8 +200,8 @@ pub(super) fn header_test(written: &wire::HeaderCondition) -> Result<Option<(Str
     } else if !notexact.is_empty() {
         differs(text(Comparison::Exact, notexact))
     } else if !regex.is_empty() {
-        values::regex(&format!("the header {name}"), regex)?;
-        Test::Matches(TextMatch { ignores_case: false, ..text(Comparison::Regex, regex) })
+        let regex = values::regex(&format!("the header {name}"), regex)?;
+        Test::Matches(TextMatch { ignores_case: false, ..text(Comparison::Regex, &regex) })
     } else {
         return Ok(None);
     };
@@ -187,6 +213,11 @@ fn parameter_condition(written: &wire::ParameterCondition) -> Result<Condition, 
 
     let wire::ParameterCondition { name, exact, prefix, suffix, regex, contains, ignore_case, present } =
         written;
+    let regex = &if regex.is_empty() {
+        String::new()
+    } else {
+        values::regex(&format!("the parameter {name}"), regex)?
+    };
     let texts = [
         (Comparison::Exact, exact),
         (Comparison::Prefix, prefix),
@@ -204,9 +235,6 @@ fn parameter_condition(written: &wire::ParameterCondition) -> Result<Condition, 
     };
     if name.is_empty() || name.len() > MAX_NAME_BYTES {
         return Err(format!("a query parameter's name must have 1 to {MAX_NAME_BYTES} bytes"));
-    }
-    if !regex.is_empty() {
-        values::regex(&format!("the parameter {name}"), regex)?;
     }
     Ok(Condition { subject: Subject::Parameter(name.clone()), test })
 }

@@ -190,7 +190,7 @@ fn cors(policy: &wire::CorsPolicy) -> Result<CorsPatterns, String> {
         if text == "*" || (is_origin && !has_class) {
             return Ok(ValueMatch::Exact(text));
         }
-        values::regex("an allowOrigin", &text).map(|()| ValueMatch::Regex(text))
+        values::regex("an allowOrigin", &text).map(ValueMatch::Regex)
     };
     Ok(CorsPatterns {
         origins: allow_origin.into_iter().map(origin).collect::<Result<_, _>>()?,

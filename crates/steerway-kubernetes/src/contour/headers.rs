@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use steerway_model::config::TextFormat;
-use steerway_model::config::formats::UrlHost;
 use steerway_policy::cookie_rewrite::{CookieAttributes, CookieRewrite};
 use steerway_policy::headers::{HeaderChange, HeaderEdit, MAX_EDITS};
 use steerway_policy::proto::literal;
@@ -114,9 +112,9 @@ pub(super) fn edits(policy: &wire::HeadersPolicy, constants: &Constants<'_>) -> 
 fn new_host(value: &str) -> Result<NewHost, String> {
     match value.strip_prefix("%REQ(").and_then(|rest| rest.strip_suffix(")%")) {
         Some(name) => super::values::header_name(name).map(NewHost::OfHeader),
-        None => match UrlHost::parse(value) {
-            Ok(_) => Ok(NewHost::Text(value.into())),
-            Err(_) => Err("the header Host must be set to a host, or to %REQ(NAME)%".into()),
+        None => match value.parse::<http::uri::Authority>() {
+            Ok(_) if !value.contains(['@', '%']) => Ok(NewHost::Text(value.into())),
+            _ => Err("the header Host must be set to a host, or to %REQ(NAME)%".into()),
         },
     }
 }

@@ -26,6 +26,17 @@ pub(super) type Proxy = Arc<Object<HttpProxy>>;
 pub(super) struct Included {
     pub(super) proxy: Proxy,
     pub(super) inherited: Inherited,
+    /// Whether an include above it is not valid. Its routes then answer 500, and `inherited` may be too wide.
+    pub(super) is_closed: bool,
+    /// The position of the first of those that it includes, at any depth, or else its own.
+    pub(super) first_below: usize,
+}
+
+/// An include that is followed.
+struct Step<'p> {
+    include: &'p wire::Include,
+    inherited: Inherited,
+    is_closed: bool,
 }
 
 /// An include that leads nowhere. Its requests must not go to a wider route.
@@ -58,11 +69,12 @@ pub(super) fn expand(root: &Proxy, lookup: &mut Lookup<'_>) -> Expansion {
     let mut walk =
         Walk { lookup, expansion: Expansion::default(), path: vec![root.clone()], spent: 0, limit: 0 };
     let of_namespace = MAX_FOR_A_NAMESPACE.saturating_sub(walk.lookup.used.included_routes);
-    for (include, inherited) in walk.valid_includes(root, &Inherited::default()) {
+    for step in walk.steps(root, &Inherited::default(), false) {
+        let Step { include, inherited, .. } = &step;
         let (included, broken) = (walk.expansion.included.len(), walk.expansion.broken.len());
         let own_limit = MAX_FOR_A_ROOT.min(walk.spent + MAX_FOR_AN_INCLUDE);
         walk.limit = own_limit.min(of_namespace);
-        if walk.follow(root, include, &inherited).is_err() {
+        if walk.follow(root, &step).is_err() {
             walk.path.truncate(1);
             walk.expansion.included.truncate(included);
             walk.expansion.broken.truncate(broken);
@@ -80,7 +92,12 @@ pub(super) fn expand(root: &Proxy, lookup: &mut Lookup<'_>) -> Expansion {
         }
     }
     walk.lookup.output.usage.included_routes = walk.spent;
-    walk.expansion.included.push(Included { proxy: root.clone(), inherited: Inherited::default() });
+    walk.expansion.included.push(Included {
+        proxy: root.clone(),
+        inherited: Inherited::default(),
+        is_closed: false,
+        first_below: 0,
+    });
     walk.expansion
 }
 
@@ -121,41 +138,48 @@ pub(super) fn target(
 }
 
 impl Walk<'_, '_> {
-    fn valid_includes<'p>(
-        &mut self,
-        proxy: &'p Proxy,
-        inherited: &Inherited,
-    ) -> Vec<(&'p wire::Include, Inherited)> {
+    fn steps<'p>(&mut self, proxy: &'p Proxy, above: &Inherited, is_closed: bool) -> Vec<Step<'p>> {
+        let spec = &proxy.body.spec;
         let mut seen = BTreeSet::new();
-        let mut valid = Vec::new();
-        for (index, include) in proxy.body.spec.fields.includes.iter().enumerate() {
-            let problem = match inherited.with_include(&include.conditions) {
+        let mut steps = Vec::new();
+        for (index, include) in spec.fields.includes.iter().enumerate() {
+            let inherited = match spec.unknown_below(&format!("includes[{index}]")).or(spec.unknown_at_top())
+            {
+                Some(field) => Err(Problem::new("SpecError", "UnknownField", &field.message)),
+                None => above.with_include(&include.conditions),
+            };
+            let problem = match inherited {
                 Ok(all)
-                    if all.everything() == inherited.everything()
+                    if all.everything() == above.everything()
                         || all.is_empty()
                         || seen.insert(all.clone()) =>
                 {
-                    valid.push((include, all));
+                    steps.push(Step { include, inherited: all, is_closed });
                     continue;
                 }
                 Ok(_) => Problem::new(
                     "IncludeError",
                     "DuplicateMatchConditions",
                     "an earlier include has the same conditions",
-                ),
-                Err(problem) => problem,
+                )
+                .within(format_args!("includes[{index}] is ignored")),
+                // The requests of its routes must not go to wider ones.
+                Err(problem) => {
+                    steps.push(Step {
+                        include,
+                        inherited: above.widest(&include.conditions),
+                        is_closed: true,
+                    });
+                    problem.within(format_args!("the routes of includes[{index}] answer 500"))
+                }
             };
-            self.lookup.report(proxy).error(problem.within(format_args!("includes[{index}] is ignored")));
+            self.lookup.report(proxy).error(problem);
         }
-        valid
+        steps
     }
 
-    fn follow(
-        &mut self,
-        from: &Proxy,
-        include: &wire::Include,
-        inherited: &Inherited,
-    ) -> Result<(), TooLarge> {
+    fn follow(&mut self, from: &Proxy, step: &Step<'_>) -> Result<(), TooLarge> {
+        let &Step { include, ref inherited, is_closed } = step;
         let key = key_of(from, &include.namespace, &include.name);
         let Some(proxy) = target(&self.path, key, "IncludeError", self.lookup) else {
             if !include.conditions.is_empty() {
@@ -172,11 +196,17 @@ impl Walk<'_, '_> {
         }
         self.spent += proxy.body.weight;
         self.path.push(proxy.clone());
-        for (include, inherited) in self.valid_includes(&proxy, inherited) {
-            self.follow(&proxy, include, &inherited)?;
+        let first_below = self.expansion.included.len();
+        for step in self.steps(&proxy, inherited, is_closed) {
+            self.follow(&proxy, &step)?;
         }
         self.path.pop();
-        self.expansion.included.push(Included { proxy, inherited: inherited.clone() });
+        self.expansion.included.push(Included {
+            proxy,
+            inherited: inherited.clone(),
+            is_closed,
+            first_below,
+        });
         Ok(())
     }
 }

@@ -27,7 +27,7 @@ impl Problem {
     }
 
     /// A warning of what Steerway does otherwise than Contour.
-    pub(super) fn difference(message: impl AsRef<str>) -> Self {
+    pub(crate) fn difference(message: impl AsRef<str>) -> Self {
         Self::new("SpecError", DIFFERENT_BEHAVIOR, message)
     }
 
@@ -78,7 +78,7 @@ impl Report {
         insert(&mut self.errors, problem);
     }
 
-    pub(super) fn warn(&mut self, problem: Problem) {
+    pub(crate) fn warn(&mut self, problem: Problem) {
         insert(&mut self.warnings, problem);
     }
 
@@ -97,7 +97,7 @@ fn insert(problems: &mut BTreeSet<Problem>, problem: Problem) {
 
 impl Lookup<'_> {
     /// What this host has to say of an object. An HTTPProxy of which no host has a report is orphaned.
-    pub(super) fn report<T: ObjectKind>(&mut self, object: &Object<T>) -> &mut Report {
+    pub(crate) fn report<T: ObjectKind>(&mut self, object: &Object<T>) -> &mut Report {
         self.output.reports.entry(ReportKey::of(object)).or_default()
     }
 }

@@ -12,7 +12,7 @@ use steerway_policy::grpc_web::GrpcWeb;
 use steerway_policy::headers::{RequestHeaders, ResponseHeaders};
 use steerway_policy::idle_timeout::IdleTimeout;
 use steerway_policy::internal_redirect::{CrossScheme, InternalRedirect};
-use steerway_policy::mirror::{Mirror, Mirrors};
+use steerway_policy::mirror::{Mirror, MirrorHost, Mirrors};
 use steerway_policy::request_hash::{HashSource, HashedPart, RequestHash};
 use steerway_policy::retry::{Retry, RetryOn};
 use steerway_policy::rewrite::{HostFromHeader, Rewrite};
@@ -85,7 +85,7 @@ impl RouteBuilder<'_, '_> {
                     service: backend.service,
                     upstream: backend.upstream,
                     per_million: percent * 10_000,
-                    host: None,
+                    host: MirrorHost::WithSuffix,
                 });
             } else {
                 backends.push(backend);

@@ -32,13 +32,10 @@ impl<T: DeserializeOwned + Serialize + Default> Spec<T> {
             return Self { fields: T::default(), unknown: Vec::new() };
         }
         // serde's own text may quote a header's value.
-        let Ok((known, fields)) =
-            T::deserialize(&json).and_then(|fields| Ok((serde_json::to_value(&fields)?, fields)))
-        else {
+        let Ok(fields) = T::deserialize(&json) else {
             return whole("a field has a value of the wrong type, or a number that is out of range".into());
         };
-        let mut paths = Vec::new();
-        find_unknown(&json, &known, &mut String::new(), &mut paths);
+        let paths = unknown_paths(&json, &fields);
         if paths.len() > MAX_UNKNOWN_FIELDS {
             return whole(format!("it has {} fields that Steerway does not know", paths.len()));
         }
@@ -49,6 +46,11 @@ impl<T: DeserializeOwned + Serialize + Default> Spec<T> {
 }
 
 impl<T> Spec<T> {
+    /// The first unknown field of the spec itself, which may be about all of it.
+    pub(super) fn unknown_at_top(&self) -> Option<&UnknownField> {
+        self.unknown.iter().find(|field| !field.path.contains('.'))
+    }
+
     /// The first unknown field below this path.
     pub(super) fn unknown_below(&self, path: &str) -> Option<&UnknownField> {
         self.unknown
@@ -67,6 +69,13 @@ pub(super) fn remove_nulls(json: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(remove_nulls),
         _ => {}
     }
+}
+
+/// The keys of `written` that were dropped as it became `decoded`.
+pub(super) fn unknown_paths(written: &Value, decoded: &impl Serialize) -> Vec<String> {
+    let mut paths = Vec::new();
+    find_unknown(written, &serde_json::to_value(decoded).unwrap_or_default(), &mut String::new(), &mut paths);
+    paths
 }
 
 fn find_unknown(written: &Value, known: &Value, path: &mut String, found: &mut Vec<String>) {

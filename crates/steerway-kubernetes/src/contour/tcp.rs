@@ -25,8 +25,7 @@ pub(super) fn backends(
         let spec = &proxy.body.spec;
         let written = spec.fields.tcpproxy.as_ref();
         let include = written.and_then(|written| written.include.as_ref().or(written.includes.as_ref()));
-        let unknown =
-            spec.unknown_below("tcpproxy").or(spec.unknown.iter().find(|field| !field.path.contains('.')));
+        let unknown = spec.unknown_below("tcpproxy").or(spec.unknown_at_top());
         let outcome = match (written.filter(|written| !written.services.is_empty()), include, unknown) {
             (.., Some(field)) => Err(Problem::new("SpecError", "UnknownField", &field.message)),
             (Some(written), None, _) => services(&proxy, written, is_passthrough, lookup),

@@ -29,8 +29,12 @@ pub(super) fn version(text: &str) -> Result<Option<TlsVersion>, String> {
     annotations::version(text).map(Some).map_err(|fix| format!("a TLS version is not valid: {fix}"))
 }
 
-pub(super) fn regex(subject: &str, regex: &str) -> Result<(), String> {
-    re2::check(regex).map_err(|cause| format!("the regex of {subject} is not valid: {cause}; {}", re2::FIX))
+/// In the form that goes to Envoy.
+pub(super) fn regex(subject: &str, written: &str) -> Result<String, String> {
+    let regex = re2::with_signs_escaped(written);
+    re2::check(&regex)
+        .map_err(|cause| format!("the regex of {subject} is not valid: {cause}; {}", re2::FIX))?;
+    Ok(regex)
 }
 
 /// In lower case. A pseudo-header is one too.

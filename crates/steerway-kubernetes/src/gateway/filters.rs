@@ -8,7 +8,7 @@ use steerway_policy::Policy;
 use steerway_policy::cors::Cors;
 use steerway_policy::external_auth::ExternalAuth;
 use steerway_policy::headers::{HeaderChange, HeaderEdit, RequestHeaders, ResponseHeaders};
-use steerway_policy::mirror::{Mirror, Mirrors};
+use steerway_policy::mirror::{Mirror, MirrorHost, Mirrors};
 use steerway_policy::rewrite::Rewrite;
 
 use super::api::ObjectRef;
@@ -35,7 +35,12 @@ pub(super) fn read(
             rewrite = Rewrite { host: spec.hostname.clone(), path: path(spec.path.as_ref())?, regex: None };
         } else if let Some(spec) = &filter.request_mirror {
             if let Some(Backend { service, upstream, .. }) = resolve(&spec.backend_ref) {
-                mirrors.push(Mirror { service, upstream, per_million: per_million(spec), host: None });
+                mirrors.push(Mirror {
+                    service,
+                    upstream,
+                    per_million: per_million(spec),
+                    host: MirrorHost::Unchanged,
+                });
             }
         } else if let Some(spec) = &filter.cors {
             cors(spec).attach(&mut policies);

@@ -147,6 +147,7 @@ impl BuiltHosts {
             root::inherit(&mut lookup.output.served, &policies);
         }
         root::refuse_others(host, owners, &mut lookup);
+        root::warn_under_wildcard(host, owners, &mut lookup);
         if host.is_none() {
             contour::report_extensions(&mut lookup);
         }

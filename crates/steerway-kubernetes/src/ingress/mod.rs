@@ -9,7 +9,7 @@ mod index;
 pub(crate) mod lookup;
 mod objects;
 pub(crate) mod output;
-mod paths;
+pub(crate) mod paths;
 mod proxy;
 mod root;
 mod routes;

@@ -95,10 +95,9 @@ impl RulePath {
         // A challenge's token is no regex, and comes first on every host.
         let is_challenge = self.text.starts_with(ACME_CHALLENGES) && !may_be_a_pattern(&self.text);
         match reading {
-            Reading::Steerway if is_regex => self
-                .whole_regex
-                .get_or_init(|| check(&self.text).map(|()| PathMatch::Regex(self.text.clone())))
-                .as_ref(),
+            Reading::Steerway if is_regex => {
+                self.whole_regex.get_or_init(|| checked(&self.text).map(PathMatch::Regex)).as_ref()
+            }
             Reading::Regex if !is_challenge => self.as_regex().map(|regex| &regex.matches),
             _ => self.literal.as_ref(),
         }
@@ -117,12 +116,12 @@ impl RulePath {
 impl StartRegex {
     fn new(text: &str, kind: PathType) -> Result<Self, String> {
         // Alone first, so that no parenthesis in it closes ours.
-        check(text)?;
+        let text = &*checked(text)?;
         // The anchor holds only for the first of a regex's alternatives.
         let skipped = if has_outer_alternatives(text) { ".*?" } else { "" };
         let whole = |text: &str| format!("(?i)^{skipped}(?:^{text}).*$");
         let [own, below] = [whole(text), whole(&format!("{text}/"))];
-        check(&below)?;
+        checked(&below)?;
         let compiled = regex::bytes::RegexBuilder::new(text).unicode(false).build();
         Ok(Self {
             groups: compiled.map_err(|error| error.to_string())?.captures_len() - 1,
@@ -133,8 +132,10 @@ impl StartRegex {
     }
 }
 
-fn check(regex: &str) -> Result<(), String> {
-    re2::check(regex).map_err(|cause| format!("it is not a valid regex: {cause}; {}", re2::FIX))
+fn checked(written: &str) -> Result<String, String> {
+    let regex = re2::with_signs_escaped(written);
+    re2::check(&regex).map_err(|cause| format!("it is not a valid regex: {cause}; {}", re2::FIX))?;
+    Ok(regex)
 }
 
 fn has_outer_alternatives(regex: &str) -> bool {
@@ -172,7 +173,7 @@ pub(super) fn is_match(matcher: &PathMatch, path: &str) -> bool {
 }
 
 /// The literal prefix of every path that the regex matches.
-pub(super) fn literal_prefix(regex: &str) -> &str {
+pub(crate) fn literal_prefix(regex: &str) -> &str {
     let regex = regex.trim_start_matches('^');
     let end = regex.find(|c: char| c == '.' || PATTERN_SYNTAX.contains(&c) || !c.is_ascii_graphic());
     let (start, rest) = regex.split_at(end.unwrap_or(regex.len()));

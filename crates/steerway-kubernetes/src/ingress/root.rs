@@ -1,5 +1,6 @@
 //! A host that has a root HTTPProxy. Its Ingresses may add paths, under the guards of its virtual host.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route, ValueMatch};
@@ -7,11 +8,13 @@ use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route
 use super::claims::is_acme_challenge;
 use super::index::{HostIndex, HostKey};
 use super::lookup::Lookup;
-use super::output::ServedHost;
+use super::objects::PathRule;
+use super::output::{Dependency, ServedHost};
+use super::paths::ACME_CHALLENGES;
 use super::routes::{HostRoutes, with_one_label};
 use super::tls;
 use crate::contour::root::{self, RootHost};
-use crate::contour::{HttpProxy, ProxyRoute, precedence};
+use crate::contour::{DIFFERENT_BEHAVIOR, HttpProxy, Problem, ProxyRoute, precedence};
 use crate::object::Object;
 
 /// The name of the chain for connections that no other takes, where hosts are served with the fallback certificate.
@@ -23,10 +26,30 @@ pub(super) fn refuse_others(host: &HostKey, owners: &HostIndex, lookup: &mut Loo
     let name = host.as_ref().map_or("", |host| &host.0);
     for root in owners.roots(host).filter(|root| Some(&root.key) != winner) {
         let cause = match (owners.check(&root.key, host), winner) {
-            (Ok(()), Some(winner)) => format!("the older HTTPProxy {winner} has it; include this one there"),
-            (outcome, _) => outcome.err().unwrap_or_default(),
+            (_, Some(winner)) => format!("the older HTTPProxy {winner} has it; include this one there"),
+            (outcome, None) => outcome.err().unwrap_or_default(),
         };
         root::refuse(root, &format!("{name} is not served: {cause}"), lookup);
+    }
+}
+
+/// Contour would give the HTTPS requests for a host without TLS to the root of its wildcard.
+pub(super) fn warn_under_wildcard(host: &HostKey, owners: &HostIndex, lookup: &mut Lookup<'_>) {
+    let Some(name) = host.as_ref().filter(|name| !name.is_wildcard()) else { return };
+    let wildcard = name.covering().nth(1);
+    lookup.depend_on(Dependency::Host(wildcard.clone()));
+    let has_tls =
+        lookup.output.served.has_certificate || owners.root(host).is_some_and(|root| root.body.has_tls());
+    let Some(root) = owners.root(&wildcard).filter(|root| root.body.has_tls() && !has_tls) else { return };
+    let message = format!(
+        "it names {} without TLS, so the HTTPProxy {} does not serve that host over HTTPS",
+        name.0, root.key
+    );
+    for ingress in owners.ingresses(host) {
+        lookup.output.warn(ingress, DIFFERENT_BEHAVIOR, &message);
+    }
+    if let Some(own) = owners.root(host) {
+        lookup.report(own).warn(Problem::difference(message));
     }
 }
 
@@ -63,7 +86,23 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
         }
         secure.extend(serves_https.then_some(route));
     }
+    let mut only_plain = HashSet::new();
+    for ingress in owners.ingresses(&key).filter(|ingress| owners.check(&ingress.key, &key).is_ok()) {
+        if has_tls && !verifies_clients && !ingress.body.tls.iter().any(|(own, _)| *own == key) {
+            only_plain.insert(&ingress.body.route_name);
+        }
+        let is_guarded = |rule: &PathRule| rule.host == key && !rule.path.text.starts_with(ACME_CHALLENGES);
+        if (verifies_clients || policies.has_guard()) && ingress.body.rules.iter().any(is_guarded) {
+            let message = format!(
+                "its paths of {} come under the guards and the client validation of the HTTPProxy {}; to exempt them, make them routes there",
+                host.0, root.key
+            );
+            lookup.output.warn(ingress, DIFFERENT_BEHAVIOR, &message);
+        }
+    }
     let served = &mut lookup.output.served;
+    // As in Contour. Such a route would take requests from the root's guarded routes, which plain HTTP does not reach.
+    served.secure.retain(|route| !only_plain.contains(&route.name) || is_acme_challenge(&route.matches.path));
     // An Ingress's routes would otherwise be a way around the client validation.
     for route in served.plain.drain(..) {
         let needs_tls = verifies_clients && !is_acme_challenge(&route.matches.path);

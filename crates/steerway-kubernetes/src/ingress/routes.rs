@@ -25,6 +25,11 @@ impl HostRoutes<'_, '_> {
     /// For the hosts that no object names.
     pub(super) fn add_other_hosts(&mut self) {
         let claims = PathClaims::new(&None, self.owners, self.lookup.referents, &mut self.lookup.output);
+        // Load balancers probe this path of ingress-nginx.
+        if self.lookup.referents.nginx.is_nginx {
+            let probe = Match { path: PathMatch::Exact("/healthz".into()), ..Match::default() };
+            self.lookup.output.add_to_both(Route::generated_response(probe, 200));
+        }
         self.add_host(&Match::default(), [&claims.by_path].into_iter(), false, None);
     }
 

@@ -55,7 +55,8 @@ fn add_events(outputs: &ControllerOutputs, objects: &Objects, verdicts: &mut Vec
             "UnsupportedAnnotation" => {
                 message.starts_with("the annotation") || message.starts_with("the key")
             }
-            other => ["AnnotationDiffers", "AnnotationWithoutEffect"].contains(&other),
+            other => ["AnnotationDiffers", "AnnotationWithoutEffect", crate::contour::DIFFERENT_BEHAVIOR]
+                .contains(&other),
         };
         let outcome = if is_harmless { Outcome::Warning } else { Outcome::NotServed };
         let count = counts.entry(key).or_default();

@@ -30,6 +30,7 @@ const FROM_CONTOUR: &[&str] = &[
     "The headers that an authorization service sets do not choose another route.",
     "The affinity cookie has SameSite=Lax, and Secure over HTTPS.",
     "A header whose variables come out empty is removed.",
+    "Backends get no X-Request-Start. Without --contour-config, a client's own X-Request-Id is replaced.",
     "The access log is in JSON.",
 ];
 
@@ -38,6 +39,12 @@ const FROM_NGINX: &[&str] = &[
     "A backend that keeps failing is ejected for a while, and a connection to one must open within 1.2 s, not 5 s.",
     "Envoy's own answers, such as 404, 413 and 503, have other bodies than nginx's pages.",
     "Without a default certificate, a host that has none fails the TLS handshake, and gets no self-signed one.",
+    "Backends get the normalised path, with repeated slashes merged and escapes such as %7E decoded. That breaks signatures over such paths.",
+    "A backend that cannot be reached gives 503, and not 502.",
+    "An upgrade other than to WebSocket, such as the SPDY of an old kubectl, gets 403.",
+    "ssl-passthrough always takes effect, as if ingress-nginx had --enable-ssl-passthrough.",
+    "Address rules also hold for CORS preflights, and all guards hold for a snippet's return. Every response has a Server header.",
+    "With use-forwarded-headers, an X-Forwarded-For that has a port or a name gets 400, and X-Forwarded-Host does not replace the host.",
     "The access log is in JSON, and the metrics are Envoy's.",
 ];
 

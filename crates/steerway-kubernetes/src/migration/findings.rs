@@ -77,7 +77,7 @@ pub(super) fn of_run(group: &ClassGroup, outputs: &ControllerOutputs) -> Result<
 fn effect_of(warning: &ObjectWarning) -> Effect {
     match warning.reason {
         "AnnotationWithoutEffect" => Effect::Note,
-        "AnnotationDiffers" | "InvalidAnnotation" => Effect::Differs,
+        "AnnotationDiffers" | "InvalidAnnotation" | DIFFERENT_BEHAVIOR => Effect::Differs,
         // A canary that is not served has this reason too.
         "UnsupportedAnnotation" if warning.message.starts_with("the annotation") => Effect::Differs,
         _ => Effect::Refused,

@@ -79,7 +79,7 @@ impl Url {
             }
             None => {
                 let (host, port) = values::authority(authority)?;
-                (server_of(&host), host, port)
+                (server_of(&host, is_https), host, port)
             }
         };
         let Text(mut pieces) = Text::parse(target)?;
@@ -99,11 +99,13 @@ impl Url {
 
 const NO_VARIABLE_IN_HOST: &str = "a variable cannot choose the server; write its name, or `$host` alone";
 
-fn server_of(host: &str) -> Server {
+/// A cluster may have another domain. Under a public one, HTTPS may mean a server outside.
+fn server_of(host: &str, is_https: bool) -> Server {
     match host.trim_end_matches('.').split('.').collect::<Vec<_>>()[..] {
-        [name, namespace, "svc"] | [name, namespace, "svc", "cluster", "local"] => {
+        [name, namespace, "svc"] | [name, namespace, "svc", .., "local"] => {
             Server::Service(ObjectKey::new(namespace, name))
         }
+        [name, namespace, "svc", ..] if !is_https => Server::Service(ObjectKey::new(namespace, name)),
         _ => Server::External,
     }
 }
@@ -172,6 +174,9 @@ mod tests {
                 == Server::Service(ObjectKey::new("shop", "login"))
         );
         assert!(server("https://$host/oauth2/auth") == Server::OwnHost);
-        assert!(server("http://login.shop.svc.evil.test") == Server::External);
+        assert!(server("https://login.shop.svc.example.com") == Server::External);
+        assert!(
+            server("http://login.shop.svc.example.com") == Server::Service(ObjectKey::new("shop", "login"))
+        );
     }
 }

@@ -128,7 +128,6 @@ impl Config {
         {
             let both = ConnectionOptions {
                 drops_underscores: second.drops_underscores,
-                keeps_request_id: second.keeps_request_id,
                 request_headers_timeout: second.request_headers_timeout,
                 ..first.clone()
             };

@@ -41,10 +41,11 @@ pub(crate) struct NewPath(Vec<Piece>);
 
 impl NewPath {
     fn parse(text: &str) -> Result<Self, String> {
-        if !text.bytes().all(|byte| byte.is_ascii_graphic() && !b"?#\\".contains(&byte)) {
-            return Err(
-                "leave out the query, and percent-encode spaces, `\\` and all that is not ASCII".into()
-            );
+        if text.contains('?') {
+            return Err("a rewrite cannot change the query; have the backend read the path, or redirect to a URL with a scheme".into());
+        }
+        if !text.bytes().all(|byte| byte.is_ascii_graphic() && !b"#\\".contains(&byte)) {
+            return Err("percent-encode spaces, `#`, `\\` and all that is not ASCII".into());
         }
         let Text(pieces) = Text::parse_with_groups(text, &Defined::new())?;
         let checked = |piece| match piece {

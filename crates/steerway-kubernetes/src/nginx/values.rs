@@ -151,6 +151,7 @@ pub(crate) fn authority(text: &str) -> Result<(String, Option<u16>), String> {
 
 /// An RE2 regex that matches each whole text which contains a match of this one.
 pub(super) fn containing_regex(text: &str) -> Result<String, String> {
+    let text = &*re2::with_signs_escaped(text);
     let whole = format!("(?s:.*)(?:{text})(?s:.*)");
     // Alone first, so that no parenthesis in it closes ours.
     re2::check(text)

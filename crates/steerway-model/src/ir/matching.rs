@@ -43,31 +43,6 @@ impl Match {
     pub fn is_catch_all(&self) -> bool {
         self.hosts.is_empty() && self.matches_whole_host()
     }
-
-    /// Envoy matches a path with escaped slashes in its decoded form too. So a route that is written with one must
-    /// match that form, or another spelling would bypass it.
-    pub fn decoded_path(&self) -> Option<PathMatch> {
-        let written = self.path.text();
-        if !written.contains('%') {
-            return None;
-        }
-        let decoded = unescape_slashes(written);
-        if decoded == written {
-            return None;
-        }
-        let merged = merge_slashes(&decoded);
-        Some(match self.path {
-            PathMatch::Exact(_) => PathMatch::Exact(merged),
-            PathMatch::Prefix(_) => PathMatch::Prefix(merged),
-            PathMatch::Segments(_) => PathMatch::segments(&merged),
-            PathMatch::Regex(_) => PathMatch::Regex(decoded),
-        })
-    }
-}
-
-/// Each escaped slash or backslash becomes a slash. Other escapes stay.
-pub fn unescape_slashes(path: &str) -> String {
-    ["%2F", "%2f", "%5C", "%5c"].iter().fold(path.to_owned(), |path, escape| path.replace(escape, "/"))
 }
 
 pub fn merge_slashes(path: &str) -> String {

@@ -1,5 +1,8 @@
 //! Regexes as Envoy and gRPC read them: RE2's syntax, which Rust's is a near superset of.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use regex_syntax::ast::{
     self, AssertionKind, Ast, ClassSetItem, Flag, FlagsItemKind, RepetitionKind, RepetitionRange,
 };
@@ -30,6 +33,32 @@ pub fn check(regex: &str) -> Result<(), String> {
             Err(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").into())
         }
     }
+}
+
+/// The same regex in a form that `check` takes. RE2, Go and PCRE read some signs as themselves where Rust's syntax
+/// needs a `\`: the `-` of `[\w-.]`, a `[`, `&` or `~` in a class, and the `{` of `/{id}`.
+pub fn with_signs_escaped(regex: &str) -> String {
+    static TOKEN: LazyLock<Result<Regex, regex::Error>> =
+        LazyLock::new(|| Regex::new(r"(?s)\\[xpP]\{\w+\}|\\.|\[:\^?[a-z]+:\]|\{[0-9]+(,[0-9]*)?\}|."));
+
+    let Ok(token) = TOKEN.as_ref() else { return regex.into() };
+    let is_class =
+        |token: &str| [r"\d", r"\D", r"\s", r"\S", r"\w", r"\W"].contains(&token) || token.ends_with(":]");
+    let mut output = String::new();
+    let mut class_start = None;
+    let mut previous = "";
+    for token in token.find_iter(regex).map(|token| token.as_str()) {
+        match (token, class_start) {
+            ("[", None) => class_start = Some(output.len()),
+            ("]", Some(start)) if !matches!(&output[start..], "[" | "[^") => class_start = None,
+            ("{", None) | ("[" | "&" | "~", Some(_)) => output.push('\\'),
+            ("-", Some(_)) if is_class(previous) => output.push('\\'),
+            _ => {}
+        }
+        output += token;
+        previous = token;
+    }
+    output
 }
 
 struct Re2SyntaxCheck<'a> {
@@ -132,6 +161,18 @@ mod tests {
 
     const PIECES: &str = r"a z 0 9 _ + , - - - ] ] [ [ [ [^ ^ $ . * ? | ( ( ) ) ) { } {2} {2,} {0} {,2} (?: (?i) (?-s: (?U) (?P<n> (?<m>
         (?P<n² > : & ~ # [:alpha:] [:^digit:] [: :] \d \W \b \B \A \z \a \f \v \t \x41 \x{7f} \x{100} \0 \1 \- \] \_ \< \/ \\";
+
+    #[test]
+    fn signs_that_re2_reads_as_themselves_are_escaped() {
+        for (written, escaped) in [
+            (r"/[\w-.]+/{id}/a{2,}", r"/[\w\-.]+/\{id}/a{2,}"),
+            (r"[][&&[:alpha:]-_]{,2}", r"[]\[\&\&[:alpha:]\-_]\{,2}"),
+            (r"\[a-z]\x{41}[a-z~]~", r"\[a-z]\x{41}[a-z\~]~"),
+        ] {
+            assert_eq!(super::with_signs_escaped(written), escaped);
+            assert_eq!(super::check(escaped), Ok(()));
+        }
+    }
 
     /// Envoy would reject a Gateway's whole route table for one such regex.
     #[test]

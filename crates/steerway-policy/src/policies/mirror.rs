@@ -18,8 +18,16 @@ pub struct Mirror {
     pub service: Name,
     pub upstream: UpstreamOverride,
     pub per_million: u32,
-    /// The `Host` header of the copies. `None` keeps the request's.
-    pub host: Option<String>,
+    pub host: MirrorHost,
+}
+
+/// The `Host` header of the copies.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum MirrorHost {
+    Unchanged,
+    /// The request's with `-shadow`, by which a backend tells a copy.
+    WithSuffix,
+    Text(String),
 }
 
 impl Mirror {
@@ -61,8 +69,12 @@ impl Policy for Mirrors {
         let policies = self.0.iter().map(|mirror| RequestMirrorPolicy {
             cluster: proxy.cluster_name(mirror.cluster()),
             runtime_fraction: per_million(mirror.per_million),
-            disable_shadow_host_suffix_append: true,
-            host_rewrite_literal: mirror.host.clone().unwrap_or_default(),
+            disable_shadow_host_suffix_append: mirror.host != MirrorHost::WithSuffix,
+            host_rewrite_literal: if let MirrorHost::Text(host) = &mirror.host {
+                host.clone()
+            } else {
+                String::new()
+            },
             ..Default::default()
         });
         action.request_mirror_policies = policies.collect();
@@ -91,7 +103,7 @@ impl Format for Mirrors {
             service,
             upstream: UpstreamOverride::None,
             per_million,
-            host: None,
+            host: MirrorHost::Unchanged,
         };
         Some(Self(shares.into_iter().map(mirror).collect()))
     }

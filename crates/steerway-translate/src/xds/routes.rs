@@ -128,7 +128,7 @@ impl HostBuilder<'_> {
 }
 
 fn with_decoded_path(route: &Route) -> Option<Route> {
-    let path = route.matches.decoded_path()?;
+    let path = route.decoded_path()?;
     Some(Route { matches: Match { path, ..route.matches.clone() }, ..route.clone() })
 }
 

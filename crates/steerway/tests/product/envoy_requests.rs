@@ -45,7 +45,7 @@ async fn headers_with_underscores_arrive_unless_they_could_spoof_one_that_a_rout
 }
 
 #[tokio::test]
-async fn escaped_slashes_pass_as_written_and_bypass_no_route() {
+async fn escapes_pass_as_written_and_bypass_no_route() {
     let routes = r#"
       - {match: {path_below: /admin}, respond: 403}
       - {match: {path: /private/key/Path}, respond: 403}
@@ -55,6 +55,11 @@ async fn escaped_slashes_pass_as_written_and_bypass_no_route() {
       - {match: {hosts: [regex.test], path_regex: '/users/[^/]+/secrets/Path'}, respond: 403}
       - {match: {hosts: [regex.test], path_regex: '/files/[^/]+'}, to: b}
       - {match: {hosts: [regex.test], path_prefix: /files/}, respond: 403}
+      - {match: {hosts: [signs.test], path_below: /@me}, respond: 403}
+      - {match: {hosts: [signs.test], path_below: /caf%c3%a9}, respond: 403}
+      - {match: {hosts: [signs.test], path_below: /a%2Bb}, respond: 403}
+      - {match: {hosts: [signs.test], path_regex: '/items/[^/]+:purge/.*'}, to: b, allow_ips: [192.0.2.1]}
+      - {match: {hosts: [signs.test], path_below: /@open}, redirect: {scheme: https}}
       - {match: {hosts: [closed.test], path_prefix: /public/}, to: a}
       - {match: {hosts: [closed.test]}, respond: 404}
       - to: a"#;
@@ -86,6 +91,13 @@ async fn escaped_slashes_pass_as_written_and_bypass_no_route() {
         ("regex.test", "/users/a%2Fb/secrets/Path", "403"),
         ("regex.test", "/users%2Fa%5Cb/secrets/Path", "400"),
         ("regex.test", "/files/a%2FPath", "403"),
+        ("signs.test", "/%40me/Path", "403"),
+        ("signs.test", "/caf%C3%a9/Path", "403"),
+        ("signs.test", "/a+b/Path", "403"),
+        ("signs.test", "/a%2bb/Path", "403"),
+        ("signs.test", "/items/1%3apurge/Path", "400"),
+        ("signs.test", "/items/1%3aread/Path", "/items/1%3aread/Path"),
+        ("signs.test", "/%40open/Path", "/%40open/Path"),
         ("closed.test", "/public/..%2FPath", "400"),
         ("closed.test", "/public%2FPath", "404"),
     ] {

@@ -9,7 +9,7 @@ use steerway_model::{
 use steerway_policy::affinity::{CookieAffinity, Pinning};
 use steerway_policy::error_service::ErrorService;
 use steerway_policy::header_templates::HeaderTemplate;
-use steerway_policy::mirror::{Mirror, Mirrors};
+use steerway_policy::mirror::{Mirror, MirrorHost, Mirrors};
 use steerway_policy::{Policy, Template, Variable};
 
 use super::{Refusal, RuleBuilder, warn_about};
@@ -46,6 +46,11 @@ impl From<Refusal> for BackendError {
 impl ServicePort {
     pub(super) fn find(key: &ObjectKey, number: u16, lookup: &mut Lookup<'_>) -> Result<Self, String> {
         let service = lookup.service(key)?;
+        // The name of a headless Service leads to its Pods, so a URL has their port.
+        let ports = || service.body.ports.iter();
+        let listed =
+            ports().find(|port| port.number == number).or(ports().find(|port| port.target == Some(number)));
+        let number = listed.map_or(number, |port| port.number);
         let number = lookup.port(&service, &BackendPort { name: None, number: Some(number.into()) })?;
         Ok(Self { service, number })
     }
@@ -276,8 +281,12 @@ impl RuleBuilder<'_, '_> {
         match ServicePort::find(&self.claim.ingress.key.sibling(&target.service), target.port, self.lookup) {
             Ok(port) => {
                 let Backend { service, upstream, .. } = port.backend_of_url(target.is_https);
-                let mirror =
-                    Mirror { service, upstream, per_million: 1_000_000, host: Some(target.host.clone()) };
+                let mirror = Mirror {
+                    service,
+                    upstream,
+                    per_million: 1_000_000,
+                    host: MirrorHost::Text(target.host.clone()),
+                };
                 Mirrors(vec![mirror]).attach(&mut self.policies);
             }
             Err(cause) => self.warn("InvalidBackend", "mirror-target", &format!("is ignored: {cause}")),

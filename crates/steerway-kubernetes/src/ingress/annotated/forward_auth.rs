@@ -16,6 +16,13 @@ use crate::service::AUTH_SERVICE_ANNOTATION;
 /// Of a Service that has not agreed to be asked, a client gets only the cookies of oauth2-proxy's sessions.
 const SESSION_COOKIES: &str = "_oauth2_proxy";
 
+/// What a client cannot send to a Service that has not agreed to be asked, an annotation cannot either.
+fn may_set_for_foreign(header: &str) -> bool {
+    let dashed = header.replace('_', "-");
+    !["x-forwarded-for", "x-http-method", "x-real-ip"].contains(&&*dashed)
+        && !dashed.contains("method-override")
+}
+
 /// The Ingress's own, or else the ConfigMap's.
 pub(super) fn request_of<'a>(own: &'a Annotations, config: &'a Config) -> Option<&'a AuthRequest> {
     own.auth_request.as_ref().or(if own.skips_global_auth { None } else { config.auth_request.as_ref() })
@@ -23,7 +30,8 @@ pub(super) fn request_of<'a>(own: &'a Annotations, config: &'a Config) -> Option
 
 /// Whether authentication services use this header to say who a client is.
 fn names_the_client(header: &str) -> bool {
-    const STARTS: [&str; 6] = ["remote-", "x-auth-", "x-authentik-", "x-remote-", "x-vouch-", "x-webauth-"];
+    const STARTS: [&str; 6] =
+        ["remote-", "x-auth-request-", "x-authentik-", "x-remote-", "x-vouch-", "x-webauth-"];
     const WORDS: [&str; 9] =
         ["email", "group", "groups", "role", "roles", "subject", "user", "userid", "username"];
     ["authorization", "x-forwarded-access-token"].contains(&header)
@@ -58,8 +66,10 @@ impl RuleBuilder<'_, '_> {
         let is_foreign = is_foreign && !is_global;
         let mut headers_to_backend = request.response_headers.clone();
         self.check_snippet_variables(is_foreign, is_global.then_some(&headers_to_backend))?;
+        let own_headers = self.own_headers_to_service(request)?;
         if is_foreign {
-            self.limit_to_identity(request, &mut headers_to_backend, removed)?;
+            check_foreign_request(request, &target, &own_headers)?;
+            self.limit_to_identity(request, &target, &mut headers_to_backend, removed);
         }
         let policy = ForwardAuth {
             server,
@@ -70,7 +80,7 @@ impl RuleBuilder<'_, '_> {
                 Template::from(&*request.url.host)
             },
             target,
-            headers_to_service: self.headers_to_service(request)?,
+            headers_to_service: [self.usual_headers_to_service(request), own_headers].concat(),
             headers_to_backend,
             sign_in: request.sign_in.as_ref().map(|url| url.at(self.place)),
             always_sets_cookies: request.always_sets_cookies,
@@ -149,19 +159,15 @@ impl RuleBuilder<'_, '_> {
         Ok((port, backend, [Part::Text(start)].into_iter().chain(rest.iter().cloned()).collect()))
     }
 
-    /// Another namespace's Service gets no request that changes anything, and gives away only who the client is.
+    /// Another namespace's Service gives away only who the client is.
     fn limit_to_identity(
         &mut self,
         request: &AuthRequest,
+        target: &Template,
         to_backend: &mut Vec<String>,
         removed: &mut Vec<HeaderTemplate>,
-    ) -> Result<(), Refusal> {
-        let unless = format!("unless it has the annotation {AUTH_SERVICE_ANNOTATION}: \"true\"");
-        if !["GET", "HEAD"].contains(&request.method) {
-            return Err(Refusal::of("auth-method")(format!(
-                "a Service of another namespace gets only GET and HEAD, {unless}"
-            )));
-        }
+    ) {
+        let unless = unless_agreed();
         let withheld: Vec<_> = to_backend.extract_if(.., |name| !names_the_client(name)).collect();
         if !withheld.is_empty() {
             let effect = format!(
@@ -171,13 +177,18 @@ impl RuleBuilder<'_, '_> {
             self.warn("AnnotationDiffers", "auth-response-headers", &effect);
         }
         removed.extend(withheld.into_iter().map(|name| HeaderTemplate { name, value: Template::default() }));
-        if request.always_sets_cookies {
+        let is_oauth2_proxy =
+            matches!(target.parts().first(), Some(Part::Text(path)) if path.contains("/oauth2/"));
+        if request.always_sets_cookies || !is_oauth2_proxy {
             let effect = format!(
-                "differs from ingress-nginx: a Service of another namespace sets only cookies named {SESSION_COOKIES}*, {unless}"
+                "differs from ingress-nginx: a Service of another namespace sets only cookies named {SESSION_COOKIES}*, and no challenge of its own, {unless}"
             );
-            self.warn("AnnotationDiffers", "auth-always-set-cookie", &effect);
+            self.warn(
+                "AnnotationDiffers",
+                if is_oauth2_proxy { "auth-always-set-cookie" } else { "auth-url" },
+                &effect,
+            );
         }
-        Ok(())
     }
 
     /// `auth_request_set` must not read more of an answer than `auth-response-headers` may. `of_operator` has the
@@ -209,7 +220,7 @@ impl RuleBuilder<'_, '_> {
         Ok(())
     }
 
-    fn headers_to_service(&mut self, request: &AuthRequest) -> Result<Vec<(String, Template)>, Refusal> {
+    fn usual_headers_to_service(&self, request: &AuthRequest) -> Vec<(String, Template)> {
         let header = |name: &str| Variable::Header(name.into());
         let url = [
             Part::Variable(Variable::Scheme),
@@ -235,7 +246,11 @@ impl RuleBuilder<'_, '_> {
             // Some services choose their protocol by this.
             ("x-sent-from", "nginx-ingress-controller".into()),
         ];
-        let mut headers: Vec<_> = usual.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        usual.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+
+    fn own_headers_to_service(&mut self, request: &AuthRequest) -> Result<Vec<(String, Template)>, Refusal> {
+        let mut headers = Vec::new();
         if let Some(name) = &request.headers_map {
             let key = self.claim.ingress.key.sibling(name);
             let entries = self
@@ -250,6 +265,41 @@ impl RuleBuilder<'_, '_> {
     }
 }
 
+fn unless_agreed() -> String {
+    format!("unless it has the annotation {AUTH_SERVICE_ANNOTATION}: \"true\"")
+}
+
+/// Another namespace's Service gets one fixed request to read, which tells it the client's true address.
+fn check_foreign_request(
+    request: &AuthRequest,
+    target: &Template,
+    headers: &[(String, Template)],
+) -> Result<(), Refusal> {
+    let refuse = |annotation, what: &str| {
+        Err(Refusal::of(annotation)(format!(
+            "a Service of another namespace gets {what}, {}",
+            unless_agreed()
+        )))
+    };
+    let mut before_query =
+        target.parts().iter().take_while(|part| !matches!(part, Part::Text(text) if text.contains('?')));
+    let is_true_address = |value: &Template| {
+        matches!(value.parts(), [Part::Variable(Variable::ClientAddress)])
+            || matches!(value.parts(), [Part::Variable(Variable::Header(name))] if name == "x-forwarded-for")
+    };
+    if !["GET", "HEAD"].contains(&request.method) {
+        refuse("auth-method", "only GET and HEAD")
+    } else if before_query.any(|part| matches!(part, Part::Variable(_))) {
+        refuse("auth-url", "only a path without variables")
+    } else if let Some((name, _)) =
+        headers.iter().find(|(name, value)| !may_set_for_foreign(name) && !is_true_address(value))
+    {
+        refuse("auth-url", &format!("no {name} from an annotation"))
+    } else {
+        Ok(())
+    }
+}
+
 /// A tenant's URL must not lead Envoy into the cluster or to its own machine. So its host must prove its name with a
 /// CA that the server trusts.
 fn origin(url: &Url, is_of_operator: bool) -> Result<HttpOrigin, String> {
@@ -259,7 +309,7 @@ fn origin(url: &Url, is_of_operator: bool) -> Result<HttpOrigin, String> {
     };
     if !is_of_operator && (!url.is_https || is_own_machine) {
         return Err(
-            "a server that is no Service must speak HTTPS, and not be on the proxy's own machine; write http://NAME.NAMESPACE.svc.cluster.local/PATH, which may be an ExternalName if you give `serve` --ingress-external-names".into(),
+            "a server that is no Service must speak HTTPS, and not be on the proxy's own machine; write http://NAME.NAMESPACE.svc.cluster.local/PATH, which may be an ExternalName Service".into(),
         );
     }
     let scheme = if url.is_https { "https" } else { "http" };

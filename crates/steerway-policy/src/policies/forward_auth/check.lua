@@ -7,7 +7,7 @@ local variables = ...
 local DEPTH = "x-steerway-auth-depth"
 local MAX_DEPTH = 3
 
--- These describe the client's connection or body, or are where a service looks for the original request.
+-- These describe the client's connection or body, change the method, or are where a service looks for the original request.
 local NOT_COPIED = {
   ["connection"] = true,
   ["content-length"] = true,
@@ -19,6 +19,9 @@ local NOT_COPIED = {
   ["x-forwarded-host"] = true,
   ["x-forwarded-method"] = true,
   ["x-forwarded-uri"] = true,
+  ["x-http-method"] = true,
+  ["x-http-method-override"] = true,
+  ["x-method-override"] = true,
 }
 
 ---@param handle Handle

@@ -82,15 +82,18 @@ fn per_route(r#override: Option<Override>) -> Any {
 /// `index` tells the route from an earlier one of the same name. `drops_port` is for a redirect whose URL names no port.
 pub(super) fn route_metadata(route: &Route, index: Option<usize>, drops_port: bool) -> Option<Metadata> {
     let is_local = route.backends().is_empty();
-    let flags =
-        [("local", is_local), ("guarded", is_local && route.policies.has_guard()), ("drop_port", drops_port)];
-    let flags =
-        flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key.into(), Kind::BoolValue(true)));
-    metadata(flags.chain(index.map(|index| ("index".into(), Kind::NumberValue(index as f64)))))
+    let flags = [
+        ("local", is_local),
+        ("guarded", is_local && route.policies.has_guard()),
+        ("drop_port", drops_port),
+        ("signs", route.guards_signs()),
+    ];
+    metadata(set_flags(flags).chain(index.map(|index| ("index".into(), Kind::NumberValue(index as f64)))))
 }
 
 /// Each header that the routes match on or change, under its name with `-` for all punctuation, with the spellings
-/// that they use. A guard's header has none. The key `:regex` says that a route matches its path by a regex.
+/// that they use. A guard's header has none. The key `:regex` says that a route matches its path by a regex, and
+/// `:signs` that one guards a path with signs.
 pub(super) fn host_metadata<'a>(
     routes: &'a [Arc<Route>],
     guard_headers: &BTreeSet<String>,
@@ -115,7 +118,12 @@ pub(super) fn host_metadata<'a>(
         )
     });
     let has_regex = routes.iter().any(|route| matches!(route.matches.path, PathMatch::Regex(_)));
-    metadata(headers.chain(has_regex.then(|| (":regex".into(), Kind::BoolValue(true)))))
+    let flags = [(":regex", has_regex), (":signs", routes.iter().any(|route| route.guards_signs()))];
+    metadata(headers.chain(set_flags(flags)))
+}
+
+fn set_flags(flags: impl IntoIterator<Item = (&'static str, bool)>) -> impl Iterator<Item = (String, Kind)> {
+    flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key.into(), Kind::BoolValue(true)))
 }
 
 /// Only letters, digits and `-` are left, so it is safe in a script too.

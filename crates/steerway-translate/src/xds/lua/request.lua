@@ -45,7 +45,7 @@ end
 ---@param handle Handle
 ---@param reason string
 local function refuse(handle, reason)
-  handle:respond({ [":status"] = "400" }, "the path has an escaped slash, and " .. reason .. "\n")
+  handle:respond({ [":status"] = "400" }, "the path has escapes, and " .. reason .. "\n")
 end
 
 -- The routes of one rule share a name.
@@ -56,14 +56,26 @@ local function route_id(handle, metadata)
   return handle:streamInfo():routeName() .. " " .. (metadata:get("index") or "")
 end
 
--- A backend may or may not decode %2F and %5C, so a request is forwarded only if both readings take one route.
+---@param digits string
+---@return string
+local function unescape_sign(digits)
+  local sign = string.char(tonumber(digits, 16))
+  return sign:find("[!$&'()*+,:;=@%[%]]") and sign or "%" .. digits:upper()
+end
+
+-- A backend may or may not decode %2F and %5C, so a request is forwarded only if both readings take one route. Other
+-- signs, such as %3A, count only where decoding them leads to a guard. Returns true if the request keeps its route.
 ---@param handle Handle
 ---@param headers Headers
 ---@param target string
-local function check_escaped_slashes(handle, headers, target)
+---@return boolean?
+local function check_escapes(handle, headers, target)
   local path, query = target:match("^([^?]*)(.*)$")
   local has_slash, has_backslash = path:find("%%2[fF]"), path:find("%%5[cC]")
-  if not (has_slash or has_backslash) then
+  local with_signs = path:gsub("%%(%x%x)", unescape_sign)
+  if with_signs ~= path and handle:virtualHost():metadata():get(":signs") then
+    path = with_signs
+  elseif not (has_slash or has_backslash) then
     return
   end
   local metadata = handle:route():metadata()
@@ -77,15 +89,16 @@ local function check_escaped_slashes(handle, headers, target)
   end
   -- A backend may decode only one of the two, and only a regex could take that reading but neither of the others.
   if has_slash and has_backslash and handle:virtualHost():metadata():get(":regex") then
-    return refuse(handle, "also an escaped backslash")
+    return refuse(handle, "they are of both a slash and a backslash")
   end
   headers:replace(":path", decoded .. query)
   handle:clearRouteCache()
   -- Only the first call of this makes Envoy choose the route again, and `handle:route()` keeps the first route.
   metadata = handle:metadata()
-  if route_id(handle, metadata) == route then
+  if route_id(handle, metadata) == route or not (has_slash or has_backslash or metadata:get("signs")) then
     headers:replace(":path", target)
-    return handle:clearRouteCache()
+    handle:clearRouteCache()
+    return true
   end
   -- Envoy has chosen the filters by the first route, so no other route's guards would run.
   local is_unguarded_answer = metadata:get("local") and not metadata:get("guarded")
@@ -120,16 +133,14 @@ local function prepare(handle)
       end
     end
   end
-  if target:find("%", 1, true) then
-    check_escaped_slashes(handle, headers, target)
-  end
+  local is_forwarded = target:find("%", 1, true) and check_escapes(handle, headers, target)
   -- A backend may close an idle connection just as a request is sent. A retry policy cannot depend on the method.
   if SAFE_METHODS[method] then
     headers:replace("x-envoy-retry-on", "reset")
   end
   -- A redirect keeps the request's port unless it names another.
   local port = authority:find(":%d*$")
-  if port and handle:metadata():get("drop_port") then
+  if port and not is_forwarded and handle:metadata():get("drop_port") then
     headers:replace(":authority", authority:sub(1, port - 1))
   end
 end

@@ -7,7 +7,7 @@ pub(super) const SERVICES: [&str; 3] = ["a", "b", "c"];
 
 const HOSTS: &str = "shop.test a.shop.test *.shop.test *.test other.test [::1]";
 const AUTHORITIES: &str = "shop.test shop.test SHOP.Test shop.test. shop.test:80 shop.test:443 shop.test.:81 a.shop.test b.a.shop.test x.test .test test [::1]:80";
-const ROUTE_PATHS: &str = "/ /a /a /a/ /a/b /ab /b /A /a%2Fb /a.b /%41 /a;p /a/~";
+const ROUTE_PATHS: &str = "/ /a /a /a/ /a/b /ab /b /A /a%2Fb /a.b /%41 /a;p /a%3bp /a/~";
 const PATH_REGEXES: &str = r"/a.* /[ab]+ /a/[^/]+ .*b ^/a/(b|ab)$ (?i)/a.* /a%2F.* /\w+/\w+";
 const NEW_PATHS: &str = "/ /n /n/ /n/m /n%2Fm";
 const REWRITE_PATTERNS: [(&str, &str); 6] = [
@@ -19,7 +19,7 @@ const REWRITE_PATTERNS: [(&str, &str); 6] = [
     ("^/a$()", "$1"),
 ];
 /// With spellings of the same path, and what only looks like one.
-const SEGMENTS: &str = r#"a a a a a b b b ab A a.b a;p ~ . .. %61 %62 %41 %7e %2e %2E%2e .%2e ... a%2Fb a%2fb a%5Cb %2F ..%2F a\b
+const SEGMENTS: &str = r#"a a a a a b b b ab A a.b a;p a%3Bp a%3bp ~ . .. %61 %62 %41 %7e %2e %2E%2e .%2e ... a%2Fb a%2fb a%5Cb %2F ..%2F a\b
     a%20b % %4 %%36%31 %6%31 %25 %252F %00 {a} a|b a^" é"#;
 /// Older Envoys treat these differently.
 const DOTS_WITH_PARAMETERS: &str = "..;p .;p ..; %2e%2e;p .%2e;p ...;p";

@@ -1,5 +1,7 @@
 //! Includes, the ownership of hosts, and status.
 
+use testkit::recorder::Recorder;
+
 use super::*;
 
 const TO_WEB: &str = "routes: [{services: [{name: web, port: 80}]}]";
@@ -137,6 +139,95 @@ fn a_secret_of_another_namespace_is_used_only_while_it_is_delegated() {
         }
         has_status(api, &root, &[VALID]).await;
         settles_on("a.test", "/", "301").await;
+        envoy.assert_no_config_errors().await;
+    });
+}
+
+#[test]
+fn conditions_that_are_not_valid_lose_no_request_to_a_wider_route() {
+    in_own_network(async {
+        let cluster = with_crds().await;
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        let to_web = "services: [{name: web, port: 80}]";
+        let guarded = format!("ipAllowPolicy: [{{source: Remote, cidr: 192.0.2.1}}], {to_web}");
+        let child = proxy(
+            "child",
+            &format!(
+                "routes:
+- {{conditions: [{{prefix: /api/admin}}], {guarded}}}
+- {{conditions: [{{regex: '/api/[\\w-.]+/keys'}}], {guarded}}}
+- {{conditions: [{{regex: '/api/v(?!2).*'}}], {guarded}}}
+- {{conditions: [{{regex: '/(?!x)'}}], {to_web}}}"
+            ),
+        );
+        api.apply(child.clone()).await;
+        api.apply(proxy("staff", &format!("routes: [{{conditions: [{{prefix: /a/b}}], {guarded}}}]"))).await;
+        let root = proxy("root", &format!("virtualhost: {{fqdn: a.test}}
+includes: [{{name: child}}, {{name: staff, conditions: [{{prefix: /staff}}, {{header: {{name: x-team, regex: '(?!x)'}}}}]}}]
+routes:
+- {{{to_web}}}
+- {{conditions: [{{prefix: /api}}], {to_web}}}
+- {{conditions: [{{prefix: /api/v1}}], {to_web}}}
+- {{conditions: [{{prefix: /staff/a}}], {to_web}}}"));
+        api.apply(root.clone()).await;
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        for [path, expected] in [
+            ["/", "web"],
+            ["/api/orders", "web"],
+            ["/api/admin", "403"],
+            ["/api/a.b/keys", "403"],
+            ["/api/v1", "500"],
+            ["/staff/a", "web"],
+            ["/staff/a/b", "500"],
+        ] {
+            assert_eq!(get("a.test", path).await, expected, "{path}");
+        }
+        has_status(api, &root, &[INVALID, "the routes of includes[1] answer 500"]).await;
+        has_status(api, &child, &[INVALID, "routes[2] answers 500", "routes[3] answers 500"]).await;
+        envoy.assert_no_config_errors().await;
+    });
+}
+
+#[test]
+fn backends_get_the_path_and_the_host_that_contour_would_send() {
+    in_own_network(async {
+        let cluster = with_crds().await;
+        let api = &cluster.api;
+        let [mut web, mut copy] = ["web", "copy"].map(Recorder::new);
+        point_to(&cluster, "web", web.listen((pod_ip(1), 0).into(), None).await).await;
+        point_to(&cluster, "copy", copy.listen((pod_ip(1), 0).into(), None).await).await;
+        let rewritten = "routes:
+- pathRewritePolicy: {replacePrefix: [{replacement: /}]}
+  requestHeadersPolicy: {set: [{name: Host, value: 'my_api.test:8080'}]}
+  services: [{name: web, port: 80}]";
+        api.apply(proxy("stable", rewritten)).await;
+        api.apply(proxy("canary", rewritten)).await;
+        let authority = Authority::named("server");
+        api.apply(secret("all", &authority.issue("a.test"))).await;
+        let root = "virtualhost: {fqdn: a.test, tls: {secretName: all}}
+includes:
+- {name: stable, conditions: [{prefix: /api}]}
+- {name: canary, conditions: [{prefix: /api}, {header: {name: x-canary, present: true}}]}
+routes:
+- services: [{name: web, port: 80}, {name: copy, port: 80, mirror: true}]
+- {conditions: [{prefix: /office}], ipAllowPolicy: [{source: Remote, cidr: 192.0.2.1}], services: [{name: web, port: 80}]}";
+        api.apply(proxy("root", root)).await;
+        api.apply(ingress("plain", &[["a.test", "Prefix", "/office/plain", "web"]])).await;
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+
+        let host = Secure::new(&authority, "a.test");
+        for headers in [&[][..], &[("x-canary", "1")]] {
+            assert_eq!(host.get("/api/x", headers).await, "web");
+            let seen = web.requests().pop().unwrap();
+            assert_eq!([&seen[":path"], &seen["host"]], ["/x", "my_api.test:8080"]);
+        }
+        assert_eq!(host.get("/", &[]).await, "web");
+        until("the copy", async || copy.requests().iter().any(|seen| seen["host"] == "a.test-shadow")).await;
+        assert_eq!(get("a.test", "/office/plain").await, "web");
+        assert_eq!(host.get("/office/plain", &[]).await, "403");
         envoy.assert_no_config_errors().await;
     });
 }

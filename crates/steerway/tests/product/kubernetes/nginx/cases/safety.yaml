@@ -1,17 +1,25 @@
 # What a tenant's annotations must not do, and what fails closed. `cases.rs` has the format.
 
 - name: foreign-auth
-  annotations: {auth-url: 'http://foreign.other.svc.cluster.local/private', auth-response-headers: 'X-Auth-Request-User, X-Secret'}
+  annotations: {auth-url: 'http://foreign.other.svc.cluster.local/private', auth-response-headers: 'X-Auth-Request-User, X-Secret, X-Auth-Token'}
   requests:
     - send: /
-      with: {x-secret: forged, x-foreign-headers: 'x-auth-request-user: ada|x-secret: 1|set-cookie: session=1|set-cookie: _oauth2_proxy=2'}
+      with: {x-secret: forged, x-http-method-override: DELETE, x-foreign-headers: 'x-auth-request-user: ada|x-auth-token: 1|x-secret: 1|set-cookie: session=1|set-cookie: _oauth2_proxy=2'}
       gets: 200 a
       headers: {set-cookie: _oauth2_proxy=2, x-secret: null}
-      saw: {a: {x-auth-request-user: ada, x-secret: null}}
+      saw: {a: {x-auth-request-user: ada, x-secret: null, x-auth-token: null}, foreign: {x-http-method-override: null}}
     - {send: /, with: {x-foreign-status: '403', x-foreign-headers: 'x-secret: 1'}, gets: '403', headers: {':body': "access is denied\n", x-secret: null}}
     - {send: /, with: {x-foreign-status: '404'}, gets: '500', headers: {':body': "the authentication service has failed\n"}}
     - {send: /, with: {x-foreign-status: '401', x-foreign-headers: 'www-authenticate: Basic realm="secret"'}, gets: '401', headers: {www-authenticate: 'Basic realm="Restricted"'}}
-  events: ['AnnotationDiffers does not give away x-secret']
+  events: ['AnnotationDiffers does not give away x-', 'AnnotationDiffers sets only cookies']
+- name: foreign-path
+  annotations: {auth-url: 'http://foreign.other.svc$request_uri'}
+  requests: [{send: /, gets: '500', saw: {foreign: {':count': '0'}}}]
+  events: [UnsupportedAccessRule only a path without variables]
+- name: foreign-address
+  annotations: {auth-url: 'http://foreign.other.svc/', auth-snippet: 'proxy_set_header X-Forwarded-For 10.0.0.1;'}
+  requests: [{send: /, gets: '500', saw: {foreign: {':count': '0'}}}]
+  events: [UnsupportedAccessRule no x-forwarded-for]
 - name: foreign-post
   annotations: {auth-url: 'http://foreign.other.svc/reset', auth-method: POST}
   requests: [{send: /, gets: '500', saw: {foreign: {':count': '0'}}}]
@@ -29,7 +37,7 @@
 
 - {name: admin-port, annotations: {auth-url: 'http://127.0.0.1:9901/ready'}, requests: [{send: /, gets: '500'}], events: [UnsupportedAccessRule own machine]}
 - {name: localhost, annotations: {auth-url: 'https://localhost.:9901/ready'}, requests: [{send: /, gets: '500'}], events: [UnsupportedAccessRule own machine]}
-- {name: plain-server, annotations: {auth-url: 'http://login.test/'}, requests: [{send: /, gets: '500'}], events: [UnsupportedAccessRule --ingress-external-names]}
+- {name: plain-server, annotations: {auth-url: 'http://login.test/'}, requests: [{send: /, gets: '500'}], events: [UnsupportedAccessRule must speak HTTPS]}
 - name: external-name
   annotations: {auth-url: 'http://outside.default.svc/'}
   objects: [{apiVersion: v1, kind: Service, metadata: {name: outside}, spec: {type: ExternalName, externalName: foreign.other.svc.cluster.local}}]
@@ -80,6 +88,12 @@
   annotations: {whitelist-source-range: 192.0.2.1}
   paths: [Prefix /admin a]
   requests: [{send: /admin/x, gets: '403'}, {send: /%61dmin, gets: '403'}, {send: //admin, gets: '403'}]
+- {name: open-signs, host: guarded-signs.test, annotations: {use-regex: 'true'}, paths: ['Prefix / b']}
+- name: guarded-signs
+  annotations: {whitelist-source-range: 192.0.2.1}
+  paths: ['ImplementationSpecific /[\w-.]+:purge a']
+  requests: [{send: '/a.b:purge', gets: '403'}, {send: /a.b%3Apurge, gets: '400'}, {send: /a.b%3Aread, gets: 200 b}]
+- {name: probe, needs_defaults: true, requests: [{send: 'http://unknown.test/healthz', gets: '200'}, {send: /healthz, gets: 200 a}]}
 - {name: open-main, host: guarded-canary.test}
 - name: guarded-canary
   annotations: {canary: 'true', canary-weight: '100', whitelist-source-range: 192.0.2.1}
