@@ -46,7 +46,7 @@ fn id_of(resource: ApiResource, key: &ObjectKey) -> ManifestId {
 pub(super) fn of_run(group: &ClassGroup, outputs: &ControllerOutputs) -> Result<RunFindings> {
     let by_object = group.members.iter().map(|(_, candidate)| (candidate.id.clone(), Vec::new())).collect();
     let mut found = RunFindings { by_object, of_others: BTreeSet::new() };
-    for warning in &outputs.writes.warnings {
+    for warning in outputs.writes.warnings.iter() {
         let finding = Finding::new(effect_of(warning), warning.reason, &warning.message);
         found.add(&id_of(warning.resource, &warning.object), finding);
     }
