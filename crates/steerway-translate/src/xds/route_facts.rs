@@ -1,6 +1,5 @@
 //! What translation needs to know of all routes of a table at once. It is counted, so an edit reads only its own routes.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -43,13 +42,9 @@ impl RouteFacts {
         }
         for (route, difference) in differences.into_values().filter(|(_, difference)| *difference != 0) {
             for fact in facts_of(route) {
-                let mut count = match self.0.entry(fact) {
-                    Entry::Occupied(count) => count,
-                    Entry::Vacant(count) => count.insert_entry(0),
-                };
-                *count.get_mut() = count.get().saturating_add_signed(difference);
-                if *count.get() == 0 {
-                    count.remove();
+                let count = self.0.remove(&fact).unwrap_or_default().saturating_add_signed(difference);
+                if count > 0 {
+                    self.0.insert(fact, count);
                 }
             }
         }
