@@ -9,6 +9,7 @@ mod ingress;
 mod manifests;
 mod migrate;
 mod migration;
+mod nginx;
 mod outages;
 mod plan;
 mod rollouts;
