@@ -26,7 +26,6 @@ const SHARED_WITH_CONTOUR: [&str; 12] = [
     "RootProxyNotAllowedInNamespace",
     "TLSMustBeConfigured",
 ];
-const CERTIFICATE_NAMESPACE: &str = "projectcontour.io/tls-cert-namespace";
 
 /// What the HTTPProxies of a group say of each other.
 struct Relations<'g> {
@@ -113,13 +112,10 @@ fn weigh(finding: &mut Finding, candidate: &Candidate, controller: OldController
     }
     let is_orphaned = finding.reason == "Orphaned";
     let has_a_root = relations.included.contains(&candidate.id);
-    // Contour looks for such an Ingress's Secret in another namespace.
-    let may_be_elsewhere = finding.reason == "InvalidSecret"
-        && candidate.annotations.iter().any(|key| key == CERTIFICATE_NAMESPACE);
     finding.already_broken = is_second_root
         || (is_orphaned && !has_a_root)
         || SHARED_WITH_CONTOUR.contains(&&*finding.reason)
-        || (names_a_missing_referent(finding) && !may_be_elsewhere);
+        || names_a_missing_referent(finding);
     let fix = if is_orphaned && has_a_root {
         "fix the HTTPProxy that includes it"
     } else if is_orphaned {

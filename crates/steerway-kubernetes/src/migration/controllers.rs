@@ -36,7 +36,11 @@ const FROM_CONTOUR: &[&str] = &[
 const FROM_NGINX: &[&str] = &[
     "Backends are chosen by least request, and not by round robin, unless load-balance says otherwise.",
     "A backend that keeps failing is ejected for a while, and a connection to one must open within 1.2 s, not 5 s.",
-    "Envoy's own answers, such as 404, 413 and 503, have other bodies than nginx's pages.",
+    "A backend that cannot be reached gives 503, and not 502. Envoy's own errors have no HTML page.",
+    "Without backend-protocol, a Service's appProtocol counts.",
+    "Of the requests that were sent, only GET, HEAD and OPTIONS are retried, and none with a body over 1 MiB.",
+    "A WebSocket may be silent for as long as all tries together, which is 181 s by default.",
+    "Backends get no X-Original-Forwarded-For.",
     "Without a default certificate, a host that has none fails the TLS handshake, and gets no self-signed one.",
     "The access log is in JSON, and the metrics are Envoy's.",
 ];
