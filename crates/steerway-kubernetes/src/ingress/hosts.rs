@@ -78,6 +78,10 @@ impl BuiltHosts {
     }
 
     pub(super) fn rebuild(&mut self, index: &HostIndex, referents: Referents<'_>) {
+        // The hosts that no object names may have routes though no object gives them any.
+        if self.outputs.is_empty() {
+            self.outdated.insert(None.into());
+        }
         if self.outdated.is_empty() {
             return;
         }

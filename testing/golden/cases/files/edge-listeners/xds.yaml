@@ -347,8 +347,15 @@ Envoy edge:
         typed_config: {"@type": /envoy.extensions.filters.listener.proxy_protocol.v3.ProxyProtocol}
     tcp_backlog_size: 128
   RouteConfiguration edge/0.0.0.0:443:
-    $defaults: route-table scripts
+    $defaults: route-table
     max_direct_response_body_size_bytes: 262144
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -611,7 +618,14 @@ Envoy quiet:
               strip_trailing_host_dot: true
               upgrade_configs: [{upgrade_type: websocket}]
   RouteConfiguration quiet/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

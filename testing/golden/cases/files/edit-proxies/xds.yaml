@@ -22,7 +22,14 @@ Envoy edge:
     address: {socket_address: {address: 0.0.0.0, port_value: 5432}}
     filter_chains: [{filters: [{$defaults: ecds, name: edge/0.0.0.0:5432}]}]
   RouteConfiguration edge/0.0.0.0:443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -105,7 +112,14 @@ Envoy inner:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 127.0.0.1:80}
               stat_prefix: inner_127_0_0_1_80
   RouteConfiguration inner/127.0.0.1:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -154,7 +168,14 @@ gRPC:
 --- # step 2
 Envoy edge:
   RouteConfiguration edge/0.0.0.0:443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

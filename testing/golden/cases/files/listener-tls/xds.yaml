@@ -78,16 +78,44 @@ Envoy edge:
               tls_certificate_sds_secret_configs: [{name: edge/0.0.0.0:446, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
   RouteConfiguration edge/0.0.0.0:443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration edge/0.0.0.0:444:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration edge/0.0.0.0:445:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration edge/0.0.0.0:446:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   Secret edge/0.0.0.0:443:
     tls_certificate:

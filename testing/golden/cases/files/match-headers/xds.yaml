@@ -20,7 +20,14 @@ Envoy edge:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:81}
               stat_prefix: edge_0_0_0_0_81
   RouteConfiguration edge/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -67,7 +74,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 7b3b2502)}
+        source_code: {inline_string: (script 2c149f3d)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

@@ -10,12 +10,19 @@ Envoy edge:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
               stat_prefix: edge_0_0_0_0_80
   RouteConfiguration edge/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
         routes:
           - {name: route/0, match: {path: /exact}, route: {$defaults: http-route, cluster: web}}
           - {name: route/1, match: {prefix: /prefix}, route: {$defaults: http-route, cluster: web}}
@@ -30,7 +37,7 @@ Envoy edge:
           - name: route/6
             match: {prefix: "/c/%2fd"}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
           - name: route/6
             match: {prefix: /c/d}
             direct_response: {status: 403}
@@ -38,7 +45,7 @@ Envoy edge:
           - name: route/7
             match: {path_separated_prefix: "/e%5C"}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
           - name: route/7
             match: {path_separated_prefix: /e}
             direct_response: {status: 403}
@@ -46,11 +53,11 @@ Envoy edge:
           - name: route/8
             match: {safe_regex: {regex: "/f%2F.+"}}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
           - name: route/8
             match: {safe_regex: {regex: /f/.+}}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
           - {name: route/9, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}
   Cluster web:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1

@@ -28,7 +28,14 @@ Envoy edge:
               tls_certificate_sds_secret_configs: [{name: edge/0.0.0.0:8443, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
   RouteConfiguration edge/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -71,7 +78,14 @@ Envoy edge:
             direct_response: {status: 599}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration edge/0.0.0.0:8443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

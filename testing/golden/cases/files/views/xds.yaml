@@ -28,7 +28,14 @@ Envoy edge:
     address: {socket_address: {address: 0.0.0.0, port_value: 5432}}
     filter_chains: [{filters: [{$defaults: ecds, name: edge/0.0.0.0:5432}]}]
   RouteConfiguration edge/0.0.0.0:443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

@@ -22,7 +22,14 @@ Envoy default/ours:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:80"}
               stat_prefix: "default_ours_[__]_80"
   RouteConfiguration default/ours/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -33,7 +40,14 @@ Envoy default/ours:
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   "RouteConfiguration default/ours/[::]:80":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -66,7 +80,14 @@ Envoy default/refused-class:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:80"}
               stat_prefix: "default_refused-class_[__]_80"
   RouteConfiguration default/refused-class/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -77,7 +98,14 @@ Envoy default/refused-class:
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   "RouteConfiguration default/refused-class/[::]:80":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -110,7 +138,14 @@ Envoy default/with-parameters:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: "[::]:80"}
               stat_prefix: "default_with-parameters_[__]_80"
   RouteConfiguration default/with-parameters/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -121,7 +156,14 @@ Envoy default/with-parameters:
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   "RouteConfiguration default/with-parameters/[::]:80":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

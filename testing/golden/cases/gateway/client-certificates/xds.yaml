@@ -83,7 +83,14 @@ Envoy default/edge:
     address: {socket_address: {address: 0.0.0.0, port_value: 7}}
     filter_chains: [{filters: [{$defaults: ecds, name: default/edge/0.0.0.0:7}]}]
   "RouteConfiguration default/edge/0.0.0.0:1/*":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -94,7 +101,14 @@ Envoy default/edge:
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   "RouteConfiguration default/edge/0.0.0.0:2/*":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -105,7 +119,14 @@ Envoy default/edge:
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   "RouteConfiguration default/edge/0.0.0.0:3/*":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

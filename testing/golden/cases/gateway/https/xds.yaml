@@ -45,7 +45,14 @@ Envoy default/edge:
                 - {name: default/edge/0.0.0.0:443/default/wildcard, sds_config: {$defaults: ads}}
         transport_socket_connect_timeout: 10s
   "RouteConfiguration default/edge/0.0.0.0:443/*.example.com":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -76,7 +83,14 @@ Envoy default/edge:
             direct_response: {status: 421}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   RouteConfiguration default/edge/0.0.0.0:443/shop.example.com:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -193,7 +207,14 @@ Envoy default/edge:
                 - {name: default/edge/0.0.0.0:443/default/wildcard, sds_config: {$defaults: ads}}
         transport_socket_connect_timeout: 10s
   RouteConfiguration default/edge/0.0.0.0:443/blog.example.org:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host

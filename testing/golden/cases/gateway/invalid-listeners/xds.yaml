@@ -25,7 +25,14 @@ Envoy default/edge:
               tls_certificate_sds_secret_configs: [{name: default/edge/0.0.0.0:443/default/good, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
   "RouteConfiguration default/edge/0.0.0.0:443/*":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: a.example.com

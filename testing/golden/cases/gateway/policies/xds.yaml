@@ -51,7 +51,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 627e09f7)}
+        source_code: {inline_string: (script 0ac1395b)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -136,7 +136,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 627e09f7)}
+        source_code: {inline_string: (script 0ac1395b)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -486,7 +486,14 @@ Envoy default/edge:
       - name: envoy.filters.listener.tls_inspector
         typed_config: {"@type": /envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector}
   "RouteConfiguration default/edge/0.0.0.0:443/*":
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -505,7 +512,14 @@ Envoy default/edge:
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
   RouteConfiguration default/edge/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host

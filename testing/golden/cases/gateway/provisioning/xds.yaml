@@ -40,7 +40,14 @@ Envoy default/edge:
           upstream_socket_config: {max_rx_datagram_size: "9000"}
     udp_listener_config: {downstream_socket_config: {max_rx_datagram_size: "9000"}}
   RouteConfiguration default/edge/0.0.0.0:80:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

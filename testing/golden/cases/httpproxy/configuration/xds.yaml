@@ -15,6 +15,7 @@ Envoy ingress:
               merge_slashes: true
               normalize_path: true
               path_with_escaped_slashes_action: KEEP_UNCHANGED
+              preserve_external_request_id: true
               request_headers_timeout: 10s
               stat_prefix: ingress_0_0_0_0_8080
               stream_idle_timeout: 300s
@@ -46,6 +47,7 @@ Envoy ingress:
               merge_slashes: true
               normalize_path: true
               path_with_escaped_slashes_action: KEEP_UNCHANGED
+              preserve_external_request_id: true
               request_headers_timeout: 10s
               stat_prefix: ingress_0_0_0_0_8443
               stream_idle_timeout: 300s
@@ -83,6 +85,7 @@ Envoy ingress:
               merge_slashes: true
               normalize_path: true
               path_with_escaped_slashes_action: KEEP_UNCHANGED
+              preserve_external_request_id: true
               request_headers_timeout: 10s
               set_current_client_cert_details: {cert: true}
               stat_prefix: ingress_0_0_0_0_8443
@@ -125,6 +128,7 @@ Envoy ingress:
               merge_slashes: true
               normalize_path: true
               path_with_escaped_slashes_action: KEEP_UNCHANGED
+              preserve_external_request_id: true
               request_headers_timeout: 10s
               stat_prefix: ingress_0_0_0_0_8443
               stream_idle_timeout: 300s
@@ -142,7 +146,14 @@ Envoy ingress:
               tls_params: {tls_minimum_protocol_version: TLSv1_3}
         transport_socket_connect_timeout: 10s
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -180,7 +191,14 @@ Envoy ingress:
             metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {scheme_redirect: https}
   RouteConfiguration ingress/0.0.0.0:8443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
@@ -249,7 +267,7 @@ Envoy ingress:
               rate_limits: [{actions: [{remote_address: {}}], stage: 1}]
               weighted_clusters:
                 clusters:
-                  - name: web.default.svc.cluster.local:80 (settings 511ca13825050243)
+                  - name: web.default.svc.cluster.local:80 (settings 53ead72583b55b17)
                     response_headers_to_add:
                       - {append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-frame-options, value: DENY}}
                     weight: 1
@@ -427,7 +445,7 @@ Envoy ingress:
     eds_cluster_config: {eds_config: {$defaults: ads}, service_name: web.default.svc.cluster.local:80}
     metadata: {filter_metadata: {steerway: {service: web.default.svc.cluster.local:80}}}
     type: EDS
-  Cluster web.default.svc.cluster.local:80 (settings 511ca13825050243):
+  Cluster web.default.svc.cluster.local:80 (settings 53ead72583b55b17):
     $defaults: cluster buffer least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
     circuit_breakers:
@@ -441,7 +459,7 @@ Envoy ingress:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context:
           tls_certificate_sds_secret_configs:
-            - {name: web.default.svc.cluster.local:80 (settings 511ca13825050243)/identity, sds_config: {$defaults: ads}}
+            - {name: web.default.svc.cluster.local:80 (settings 53ead72583b55b17)/identity, sds_config: {$defaults: ads}}
           tls_params: {tls_maximum_protocol_version: TLSv1_3}
     type: EDS
   Cluster web.default.svc.cluster.local:80 (settings e752cc87af4c7930):
@@ -462,7 +480,7 @@ Envoy ingress:
     tls_certificate:
       certificate_chain: {inline_string: (PEM shop.crt bb682a13)}
       private_key: {inline_string: (PEM shop.key fc5d7e62)}
-  Secret web.default.svc.cluster.local:80 (settings 511ca13825050243)/identity:
+  Secret web.default.svc.cluster.local:80 (settings 53ead72583b55b17)/identity:
     tls_certificate:
       certificate_chain: {inline_string: (PEM shop.crt bb682a13)}
       private_key: {inline_string: (PEM shop.key fc5d7e62)}

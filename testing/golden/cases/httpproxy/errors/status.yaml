@@ -13,7 +13,7 @@ status:
       Valid: False ErrorPresent
       Valid message: "At least one error present, see Errors for details"
       errors:
-        - "RouteError: PathMatchConditionsNotValid: all its routes answer 500: routes[1]: the regex of the path is not valid: unopened group; use RE2's syntax, in ASCII; put a `\\` before a sign that is meant as itself, also a `-` in a class"
+        - "RouteError: PathMatchConditionsNotValid: routes[1] answers 500: the regex of the path is not valid: unopened group; use RE2's syntax, in ASCII; put a `\\` before a sign that is meant as itself, also a `-` in a class"
     currentStatus: invalid
     description: "At least one error present, see Errors for details"
   HTTPProxy default/host:

@@ -8,6 +8,7 @@ Envoy ingress:
             typed_config:
               $defaults: hcm http-log http-filters rds
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
+              preserve_external_request_id: true
               stat_prefix: ingress_0_0_0_0_8080
   Listener ingress/0.0.0.0:8443:
     $defaults: listener tls-inspector
@@ -18,7 +19,14 @@ Envoy ingress:
       - filter_chain_match: {server_names: [tcp.example.com]}
         filters: [{$defaults: ecds, name: ingress/0.0.0.0:8443/tcp.example.com}]
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -32,7 +40,12 @@ Envoy ingress:
       - $defaults: virtual-host
         name: routes.example.com
         domains: [routes.example.com]
+        metadata: {filter_metadata: {steerway.request: {":signs": true}}}
         routes:
+          - name: httpproxy/default/conditions/route/1
+            match: {prefix: /child/a)}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
           - name: httpproxy/default/routes/route/3
             match: {prefix: /timeout}
             direct_response: {status: 500}
@@ -45,10 +58,9 @@ Envoy ingress:
             match: {prefix: /newer}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: httpproxy/default/conditions/routes
+          - name: httpproxy/default/conditions/route/0
             match: {prefix: /child}
-            direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
           - name: httpproxy/default/routes/include
             match: {prefix: /root}
             direct_response: {status: 502}

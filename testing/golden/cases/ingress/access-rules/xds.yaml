@@ -10,12 +10,19 @@ Envoy ingress:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: regex.example.com
         domains: [regex.example.com]
-        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
         routes:
           - name: ingress/default/closed-beside-regex
             match: {path: /secret}
@@ -24,14 +31,14 @@ Envoy ingress:
           - name: ingress/default/closed-beside-regex
             match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true, signs: true}}}
           - name: ingress/default/regex
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
         routes:
           - name: ingress/default/open
             match: {path_separated_prefix: /admin/public}
@@ -43,11 +50,11 @@ Envoy ingress:
           - name: ingress/default/closed
             match: {safe_regex: {regex: "(?i)(?:/broken).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
           - name: ingress/default/closed
             match: {safe_regex: {regex: "(?i)(?:/files/*|/files/.*).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true, signs: true}}}
           - name: ingress/default/closed
             match: {path_separated_prefix: /admin}
             direct_response: {status: 500}
@@ -83,12 +90,19 @@ gRPC:
 --- # step 2
 Envoy ingress:
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: regex.example.com
         domains: [regex.example.com]
-        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
         routes:
           - name: ingress/default/closed-beside-regex
             match: {path: /secret}
@@ -97,7 +111,7 @@ Envoy ingress:
           - name: ingress/default/closed-beside-regex
             match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true, signs: true}}}
           - name: ingress/default/regex
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}

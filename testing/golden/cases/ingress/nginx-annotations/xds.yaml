@@ -33,10 +33,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 90cc2ed9)}
+        source_code: {inline_string: (script 0d9706f3)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ac018db1)}
+        source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -49,6 +49,7 @@ Envoy ingress:
           filter_metadata:
             steerway.request:
               ":regex": true
+              ":signs": true
               x-plan: {x-plan: true}
               x-real-ip: {x-real-ip: true}
               x-scheme: {x-scheme: true}
@@ -58,6 +59,7 @@ Envoy ingress:
             match: {safe_regex: {regex: "(?i)^(?:^/api(/|$)(.*)).*$"}}
             metadata:
               filter_metadata:
+                steerway.request: {signs: true}
                 steerway.script:
                   forward_auth:
                     always_sets_cookies: false
@@ -118,6 +120,7 @@ Envoy ingress:
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs/).*$"}}
+            metadata: {filter_metadata: {steerway.request: {signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -148,7 +151,7 @@ Envoy ingress:
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs).*$"}}
-            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0, signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -185,6 +188,7 @@ Envoy ingress:
           filter_metadata:
             steerway.request:
               ":regex": true
+              ":signs": true
               x-plan: {x-plan: true}
               x-real-ip: {x-real-ip: true}
               x-scheme: {x-scheme: true}
@@ -194,6 +198,7 @@ Envoy ingress:
             match: {safe_regex: {regex: "(?i)^(?:^/api(/|$)(.*)).*$"}}
             metadata:
               filter_metadata:
+                steerway.request: {signs: true}
                 steerway.script:
                   forward_auth:
                     always_sets_cookies: false
@@ -254,6 +259,7 @@ Envoy ingress:
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs/).*$"}}
+            metadata: {filter_metadata: {steerway.request: {signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -284,7 +290,7 @@ Envoy ingress:
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs).*$"}}
-            metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
+            metadata: {filter_metadata: {steerway.request: {index: 2.0, signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -444,10 +450,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 90cc2ed9)}
+        source_code: {inline_string: (script 0d9706f3)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ac018db1)}
+        source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

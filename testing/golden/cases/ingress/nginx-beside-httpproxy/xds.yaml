@@ -33,10 +33,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 90cc2ed9)}
+        source_code: {inline_string: (script 0d9706f3)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ac018db1)}
+        source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -108,6 +108,10 @@ Envoy ingress:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {user-agent: {user-agent: true}}}}
         routes:
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
           - name: nginx-configmap/blocked
             match: {headers: [{name: user-agent, string_match: {safe_regex: {regex: "(?i:crawler)"}}}], prefix: /}
             direct_response: {status: 403}

@@ -36,15 +36,11 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 90cc2ed9)}
+        source_code: {inline_string: (script 0d9706f3)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ac018db1)}
+        source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
-      - $defaults: virtual-host
-        name: "*"
-        domains: ["*"]
-        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -80,6 +76,15 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: Wh_yv4OgAY57s1c3Ai_X}}
                     object_key: steerway.max_request_body
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
@@ -192,9 +197,15 @@ Envoy ingress:
               upgrade_configs: [{upgrade_type: websocket}]
               use_remote_address: true
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -202,6 +213,14 @@ Envoy ingress:
           - name: ingress/default/shop
             match: {prefix: /}
             direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
   TypedExtensionConfig steerway.max_request_body: (removed)
   Cluster web.default.svc.cluster.local:80: (removed)

@@ -68,10 +68,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 90cc2ed9)}
+        source_code: {inline_string: (script 0d9706f3)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ac018db1)}
+        source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -174,10 +174,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 90cc2ed9)}
+        source_code: {inline_string: (script 0d9706f3)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ac018db1)}
+        source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

@@ -44,10 +44,24 @@ Envoy ingress:
               tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/shop, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration ingress/0.0.0.0:8443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   Secret ingress/0.0.0.0:8443/default/opaque:
     tls_certificate:

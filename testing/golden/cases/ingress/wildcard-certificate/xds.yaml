@@ -32,7 +32,14 @@ Envoy ingress:
               tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/shop/wildcard, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -58,7 +65,14 @@ Envoy ingress:
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
   RouteConfiguration ingress/0.0.0.0:8443/shop:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
@@ -166,7 +180,14 @@ Envoy ingress:
               tls_certificate_sds_secret_configs: [{name: ingress/0.0.0.0:8443/default/fallback, sds_config: {$defaults: ads}}]
         transport_socket_connect_timeout: 10s
   RouteConfiguration ingress/0.0.0.0:8443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host

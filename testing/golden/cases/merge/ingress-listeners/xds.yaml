@@ -32,7 +32,14 @@ Envoy ingress:
     address: {socket_address: {address: "::", port_value: 8443}}
     filter_chains: [{filters: [{$defaults: ecds, name: "ingress/[::]:8443"}]}]
   RouteConfiguration ingress/0.0.0.0:8443:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -42,7 +49,14 @@ Envoy ingress:
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
   RouteConfiguration ingress/127.0.0.1:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -88,7 +102,14 @@ Envoy ingress:
               http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:8080}
               stat_prefix: ingress_0_0_0_0_8080
   RouteConfiguration ingress/0.0.0.0:8080:
-    $defaults: route-table scripts
+    $defaults: route-table
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 0d9706f3)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
