@@ -39,10 +39,6 @@ Envoy ingress:
         source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
-        name: "*"
-        domains: ["*"]
-        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
-      - $defaults: virtual-host
         name: api.example.com
         domains: [api.example.com]
         metadata:
@@ -180,6 +176,10 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
                     object_key: steerway.max_request_body
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: old.example.com
@@ -319,6 +319,19 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
                     object_key: steerway.max_request_body
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.addresses:
     typed_config:
@@ -456,10 +469,6 @@ Envoy ingress:
         source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
-        name: "*"
-        domains: ["*"]
-        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
-      - $defaults: virtual-host
         name: api.example.com
         domains: [api.example.com]
         metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
@@ -528,6 +537,10 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
                     object_key: steerway.max_request_body
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: old.example.com
@@ -564,6 +577,15 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
                     object_key: steerway.max_request_body
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.addresses:
     typed_config:

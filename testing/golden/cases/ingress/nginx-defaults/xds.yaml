@@ -74,10 +74,6 @@ Envoy ingress:
         source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
       - $defaults: virtual-host
-        name: "*"
-        domains: ["*"]
-        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
-      - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
@@ -165,6 +161,19 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
                     object_key: steerway.max_request_body
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   RouteConfiguration ingress/0.0.0.0:8443:
     $defaults: route-table
@@ -179,10 +188,6 @@ Envoy ingress:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 6c4c2ce0)}
     virtual_hosts:
-      - $defaults: virtual-host
-        name: "*"
-        domains: ["*"]
-        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -269,6 +274,19 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
                     object_key: steerway.max_request_body
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        routes:
+          - name: respond/200
+            match: {path: /healthz}
+            direct_response: {status: 200}
+            metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
