@@ -223,10 +223,16 @@ impl ClassGroup {
     }
 
     pub(super) fn configuration_notes(&self) -> Vec<String> {
+        let has_proxies = self.members.iter().any(|(_, member)| member.id.kind == HTTP_PROXY);
         let not_read = match self.controller {
-            OldController::Contour if self.ingress.contour.path.is_none() => Some(
-                "Contour's configuration was not read, and it may hold access rules; give --contour-config",
-            ),
+            other
+                if (other == OldController::Contour || has_proxies)
+                    && self.ingress.contour.path.is_none() =>
+            {
+                Some(
+                    "Contour's configuration was not read, and it may hold access rules; give --contour-config",
+                )
+            }
             OldController::IngressNginx if self.ingress.nginx_config_map.is_none() => Some(
                 "ingress-nginx's ConfigMap was not read, and it may hold access rules; give --nginx-configmap",
             ),

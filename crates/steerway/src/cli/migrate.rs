@@ -8,7 +8,7 @@ use anyhow::Result;
 use steerway_kubernetes::ObjectName;
 use steerway_kubernetes::migration::{
     self, AnnotationCounts, ClassReport, Counts, Effect, Finding, MigrationReport, ObjectReport,
-    ObjectVerdict,
+    ObjectVerdict, OldController,
 };
 use steerway_runtime::log;
 use steerway_util::style::{BAD, CAUTION, FAINT, GOOD, HINT};
@@ -127,6 +127,9 @@ fn write_class(class: &ClassReport, out: &mut TableWriter) {
     out.heading(&format!("{noun} {}, of {}", class.names.join(", "), class.controller));
     if !class.serve_flags.is_empty() {
         out.line(&format!("steerway serve --kubernetes {}", class.serve_flags.join(" ")));
+        if class.controller != OldController::Steerway {
+            out.line("note: add --ingress-no-status while the old controller runs");
+        }
     }
     class.configuration.iter().for_each(|note| out.line(&format!("note: {note}")));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use steerway_model::config::TextFormat;
 use steerway_model::{TlsParameters, TlsVersion};
 use steerway_policy::Cipher;
@@ -14,22 +14,9 @@ use crate::object::ObjectKey;
 /// Contour allows these, and Steerway does not.
 const WEAK_CIPHERS: [&str; 2] = ["AES128-SHA", "AES256-SHA"];
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct File {
-    pub(super) tls: Tls,
-    pub(super) disable_permit_insecure: bool,
-    pub(super) disable_merge_slashes: bool,
-    pub(super) compression: Compression,
-    pub(super) server_header_transformation: String,
-    pub(super) enable_external_name_service: bool,
-    pub(super) timeouts: Timeouts,
-    pub(super) policy: HeaderPolicies,
-    pub(super) cluster: Cluster,
-    pub(super) network: Network,
-    pub(super) listener: Listener,
-    pub(super) rate_limit_service: RateLimitService,
-    pub(super) global_ext_auth: GlobalAuth,
+/// Contour's own example has keys without a value.
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+    Option::deserialize(input).map(Option::unwrap_or_default)
 }
 
 macro_rules! sections {
@@ -38,12 +25,28 @@ macro_rules! sections {
         #[serde(default)]
         $(#[$outer])*
         pub(crate) struct $name {
-            $($(#[$inner])* pub(crate) $field: $type),*
+            $($(#[$inner])* #[serde(deserialize_with = "or_default")] pub(crate) $field: $type),*
         }
     )*};
 }
 
 sections! {
+    #[serde(rename_all = "camelCase")]
+    File {
+        tls: Tls,
+        disable_permit_insecure: bool,
+        disable_merge_slashes: bool,
+        compression: Compression,
+        server_header_transformation: String,
+        enable_external_name_service: bool,
+        timeouts: Timeouts,
+        policy: HeaderPolicies,
+        cluster: Cluster,
+        network: Network,
+        listener: Listener,
+        rate_limit_service: RateLimitService,
+        global_ext_auth: GlobalAuth,
+    }
     #[serde(rename_all = "kebab-case", deny_unknown_fields)]
     Tls {
         minimum_protocol_version: String,
