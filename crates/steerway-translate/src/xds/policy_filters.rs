@@ -22,15 +22,17 @@ pub(super) struct PolicyFilters {
 }
 
 impl PolicyFilters {
-    /// `new` has those of `used` that were not used before, or that may differ. Returns whether other ones are used.
+    /// `new` has those of `used` that were not used before, or that may differ. Returns whether the filters may
+    /// have changed. An instance keeps its name when its passwords or keys change.
     pub(super) fn replace(
         &mut self,
         used: &BTreeSet<&InstanceId>,
         new: FilterInstances,
         has_http_listener: bool,
     ) -> bool {
-        let has_changed =
-            self.has_http_listener != has_http_listener || !self.used.keys().eq(used.iter().copied());
+        let has_changed = !new.is_empty()
+            || self.has_http_listener != has_http_listener
+            || !self.used.keys().eq(used.iter().copied());
         let dropped = self.used.extract_if(.., |id, _| !used.contains(id));
         self.unused.extend(dropped.map(|(id, instance)| (id, (instance, 0))));
         self.used.extend(new);

@@ -111,9 +111,9 @@ impl TranslatedProxy {
             let keys = raw_keys.into_iter().chain(encoded.keys().cloned());
             batch.layer(&Secrets::Downstream.layer(name)).replace(keys);
         }
-        let uses_others =
+        let has_new_filters =
             self.filters.replace(&encoded.instances(), new_instances, encoded.has_route_table());
-        if uses_others || has_new_services {
+        if has_new_filters || has_new_services {
             self.filters.publish(name, batch)?;
         }
         Ok(())

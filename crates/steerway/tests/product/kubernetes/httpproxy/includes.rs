@@ -36,11 +36,12 @@ fn crds_may_come_later_and_includes_cross_namespaces_but_hosts_do_not() {
 
         // A host stays with the namespace of its oldest object, of either kind.
         let answer = "routes: [{directResponsePolicy: {statusCode: 200, body: taken}}]";
-        for host in ["old.test", "shop.test"] {
+        for (host, cause) in
+            [("old.test", "--ingress-shared-hosts"), ("shop.test", "the older HTTPProxy default/shop has it")]
+        {
             let rival = proxy(&format!("team/{host}"), &format!("virtualhost: {{fqdn: {host}}}\n{answer}"));
             api.apply(rival.clone()).await;
-            has_status(api, &rival, &[INVALID, "belongs to the namespace default", "--ingress-shared-hosts"])
-                .await;
+            has_status(api, &rival, &[INVALID, cause]).await;
             assert_eq!(get(host, "/").await, "web");
         }
         api.apply(in_namespace("team", ingress("rival", &[["shop.test", "Prefix", "/pay", "web"]]))).await;
