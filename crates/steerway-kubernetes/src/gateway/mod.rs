@@ -136,7 +136,7 @@ impl Gateways {
         }
         if self.outdated.everything {
             self.read_parents(secrets, system_roots);
-            let scopes = on_demand::scopes(self.dependencies.config_maps.values().flatten(), &self.scopes);
+            let scopes = on_demand::by_name(self.dependencies.config_maps.values().flatten(), &self.scopes);
             if self.objects.config_maps.set_scopes(scopes) && self.has_built {
                 self.config_map_wait.get_or_insert_with(|| Box::pin(sleep(CONFIG_MAP_WAIT)));
             }

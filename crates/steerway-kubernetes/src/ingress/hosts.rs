@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use steerway_model::{HostPattern, Name};
 
-use super::claims::PathClaims;
 use super::host_settings::HostSettings;
 use super::index::{HostIndex, HostKey};
 use super::lookup::{Lookup, Referents};
 use super::output::{Dependency, HostOutput, ServedHost, Usage};
+use super::path_claims::PathClaims;
 use super::root;
 use super::routes::HostRoutes;
 use super::warnings::Warnings;

@@ -9,6 +9,7 @@ mod index;
 pub(crate) mod lookup;
 mod objects;
 pub(crate) mod output;
+mod path_claims;
 pub(crate) mod paths;
 mod proxy;
 mod root;

@@ -3,11 +3,12 @@
 use steerway_model::{HostPattern, Match, PathMatch, Route, ValueMatch};
 
 use super::annotated;
-use super::claims::{self, ByPath, PathClaims, rules_in};
+use super::claims;
 use super::host_settings::{self, HostSettings};
 use super::index::{HostIndex, HostKey, Owner};
 use super::lookup::Lookup;
 use super::output::{Dependency, HostOutput};
+use super::path_claims::{ByPath, PathClaims, rules_in};
 
 /// The limit for each namespace. Envoy never falls through to another virtual host, so the rules of wider hosts
 /// are copied.

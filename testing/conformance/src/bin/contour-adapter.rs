@@ -10,9 +10,6 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Signal, set_parent_process_death_signal};
 use serde_json::Value;
 
-/// Steerway's flags for the safe defaults that differ from Contour's. `migrate` must report each difference.
-const CONTOUR_DEFAULTS: &[&str] = &[];
-
 /// The flags that say where Contour itself listens and how it logs, which no spec depends on.
 const IGNORED: [&str; 8] = [
     "--debug",
@@ -55,7 +52,7 @@ fn main() -> Result<()> {
 fn serve(flags: &[&str]) -> Result<Command> {
     let host = std::env::var("CONTOUR_E2E_LOCAL_HOST").context("CONTOUR_E2E_LOCAL_HOST is not set")?;
     let mut steerway = Command::new("steerway");
-    steerway.args(["serve", "--kubernetes", "--no-gateway"]).args(CONTOUR_DEFAULTS).args([
+    steerway.args(["serve", "--kubernetes", "--no-gateway"]).args([
         format!("--ingress-address={host}"),
         format!("--dns-server={host}:53"),
         // A new Lease need not be taken over from the last spec's server.
