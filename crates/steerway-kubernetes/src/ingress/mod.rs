@@ -283,7 +283,8 @@ impl Ingresses {
         update: &mut Update,
         dirty_services: &mut BTreeSet<ObjectKey>,
     ) -> GatewayChanges {
-        if std::mem::take(&mut self.hosts.has_changed) | !std::mem::replace(&mut self.has_published, true) {
+        let is_first = !std::mem::replace(&mut self.has_published, true);
+        if std::mem::take(&mut self.hosts.has_changed) || is_first {
             update.proxies.push((
                 PROXY.into(),
                 Some(Arc::new(proxy::assemble(&self.hosts, &self.settings, &self.nginx))),
@@ -296,7 +297,8 @@ impl Ingresses {
         }
         self.update_statuses();
         let mut changes = std::mem::take(&mut self.statuses.changes);
-        if self.hosts.warnings.publish(&mut self.warnings) {
+        // The first writes start the election, even if there are none yet.
+        if self.hosts.warnings.publish(&mut self.warnings) || is_first {
             changes = GatewayChanges { has_new_writes: true, has_new_errors: true };
         }
         changes
