@@ -49,7 +49,7 @@ impl HeaderEdit {
             return Err("rewrite the host instead of changing the header `Host`");
         }
         if let HeaderChange::Set(value) | HeaderChange::SetFormat(value) | HeaderChange::Add(value) = &change
-            && (value.len() > MAX_VALUE_BYTES || http::HeaderValue::try_from(value).is_err())
+            && (value.len() > MAX_VALUE_BYTES || http::HeaderValue::from_bytes(value.as_bytes()).is_err())
         {
             return Err("write a header's value in at most 4096 bytes, without control characters");
         }

@@ -213,6 +213,7 @@ includes:
 - {name: canary, conditions: [{prefix: /api}, {header: {name: x-canary, present: true}}]}
 routes:
 - services: [{name: web, port: 80}, {name: copy, port: 80, mirror: true}]
+- {conditions: [{prefix: /team}], permitInsecure: true, responseHeadersPolicy: {set: [{name: x-team, value: café}]}, services: [{name: web, port: 80}]}
 - {conditions: [{prefix: /office}], ipAllowPolicy: [{source: Remote, cidr: 192.0.2.1}], services: [{name: web, port: 80}]}";
         api.apply(proxy("root", root)).await;
         api.apply(ingress("plain", &[["a.test", "Prefix", "/office/plain", "web"]])).await;
@@ -227,6 +228,8 @@ routes:
         }
         assert_eq!(host.get("/", &[]).await, "web");
         until("the copy", async || copy.requests().iter().any(|seen| seen["host"] == "a.test-shadow")).await;
+        let response = exchange("GET", "a.test", "/team", &[]).await;
+        assert_eq!(response.headers()["x-team"].as_bytes(), "café".as_bytes());
         assert_eq!(get("a.test", "/office/plain").await, "web");
         assert_eq!(host.get("/office/plain", &[]).await, "403");
         envoy.assert_no_config_errors().await;
