@@ -31,10 +31,7 @@ pub(super) fn version(text: &str) -> Result<Option<TlsVersion>, String> {
 
 /// In the form that goes to Envoy.
 pub(super) fn regex(subject: &str, written: &str) -> Result<String, String> {
-    let regex = re2::with_signs_escaped(written);
-    re2::check(&regex)
-        .map_err(|cause| format!("the regex of {subject} is not valid: {cause}; {}", re2::FIX))?;
-    Ok(regex)
+    re2::from_go_or_pcre(written).map_err(|cause| format!("the regex of {subject} is not valid: {cause}"))
 }
 
 /// In lower case. A pseudo-header is one too.

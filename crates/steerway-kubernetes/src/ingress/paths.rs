@@ -133,9 +133,7 @@ impl StartRegex {
 }
 
 fn checked(written: &str) -> Result<String, String> {
-    let regex = re2::with_signs_escaped(written);
-    re2::check(&regex).map_err(|cause| format!("it is not a valid regex: {cause}; {}", re2::FIX))?;
-    Ok(regex)
+    re2::from_go_or_pcre(written).map_err(|cause| format!("it is not a valid regex: {cause}"))
 }
 
 fn has_outer_alternatives(regex: &str) -> bool {

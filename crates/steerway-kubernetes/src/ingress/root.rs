@@ -26,9 +26,9 @@ pub(super) fn refuse_others(host: &HostKey, owners: &HostIndex, lookup: &mut Loo
     let winner = owners.root(host).map(|root| &root.key);
     let name = host.as_ref().map_or("", |host| &host.0);
     for root in owners.roots(host).filter(|root| Some(&root.key) != winner) {
-        let cause = match (owners.check(&root.key, host), winner) {
-            (_, Some(winner)) => format!("the older HTTPProxy {winner} has it; include this one there"),
-            (outcome, None) => outcome.err().unwrap_or_default(),
+        let cause = match winner {
+            Some(winner) => format!("the older HTTPProxy {winner} has it; include this one there"),
+            None => owners.check(&root.key, host).err().unwrap_or_default(),
         };
         root::refuse(root, &format!("{name} is not served: {cause}"), lookup);
     }

@@ -151,13 +151,10 @@ pub(crate) fn authority(text: &str) -> Result<(String, Option<u16>), String> {
 
 /// An RE2 regex that matches each whole text which contains a match of this one.
 pub(super) fn containing_regex(text: &str) -> Result<String, String> {
-    let text = &*re2::with_signs_escaped(text);
-    let whole = format!("(?s:.*)(?:{text})(?s:.*)");
     // Alone first, so that no parenthesis in it closes ours.
-    re2::check(text)
-        .and_then(|()| re2::check(&whole))
-        .map_err(|cause| format!("it is not a valid regex: {cause}; {}", re2::FIX))?;
-    Ok(whole)
+    re2::from_go_or_pcre(text)
+        .and_then(|regex| re2::from_go_or_pcre(&format!("(?s:.*)(?:{regex})(?s:.*)")))
+        .map_err(|cause| format!("it is not a valid regex: {cause}"))
 }
 
 /// `NAME`, or `NAMESPACE/NAME`.

@@ -35,9 +35,16 @@ pub fn check(regex: &str) -> Result<(), String> {
     }
 }
 
+/// A regex that was written for Go or PCRE, in the form that goes to Envoy. The error has the cause and the fix.
+pub fn from_go_or_pcre(written: &str) -> Result<String, String> {
+    let regex = with_signs_escaped(written);
+    check(&regex).map_err(|cause| format!("{cause}; {FIX}"))?;
+    Ok(regex)
+}
+
 /// The same regex in a form that `check` takes. RE2, Go and PCRE read some signs as themselves where Rust's syntax
 /// needs a `\`: the `-` of `[\w-.]`, a `[`, `&` or `~` in a class, and the `{` of `/{id}`.
-pub fn with_signs_escaped(regex: &str) -> String {
+fn with_signs_escaped(regex: &str) -> String {
     static TOKEN: LazyLock<Result<Regex, regex::Error>> =
         LazyLock::new(|| Regex::new(r"(?s)\\[xpP]\{\w+\}|\\.|\[:\^?[a-z]+:\]|\{[0-9]+(,[0-9]*)?\}|."));
 

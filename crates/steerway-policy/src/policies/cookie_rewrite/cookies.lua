@@ -1,5 +1,8 @@
 -- Replaces attributes of the cookies that a response sets.
 
+---@type Variables
+local variables = ...
+
 local BACKEND_HEADER = "x-steerway-cookie-rules"
 
 local ATTRIBUTES = { "path", "domain", "secure", "samesite" }
@@ -31,23 +34,15 @@ local function on_response(handle, settings)
   local headers = handle:headers()
   local backend = headers:get(BACKEND_HEADER)
   headers:remove(BACKEND_HEADER)
-  local count = headers:getNumValues("set-cookie")
-  if count == 0 then
+  if headers:getNumValues("set-cookie") == 0 then
     return
   end
   local of_route = settings.route or {}
   local of_backend = backend and settings[backend] or {}
-  ---@type string[]
-  local cookies = {}
-  for index = 1, count do
-    local cookie = headers:getAtIndex("set-cookie", index - 1) or ""
+  variables.change_cookies(headers, function(cookie)
     local name = cookie:match("^%s*([^=;%s]+)%s*=") or ""
-    cookies[index] = rewritten(rewritten(cookie, of_route[name]), of_backend[name])
-  end
-  headers:remove("set-cookie")
-  for _, cookie in ipairs(cookies) do
-    headers:add("set-cookie", cookie)
-  end
+    return rewritten(rewritten(cookie, of_route[name]), of_backend[name])
+  end)
 end
 
 ---@type Step

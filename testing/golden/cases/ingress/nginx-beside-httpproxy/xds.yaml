@@ -36,7 +36,7 @@ Envoy ingress:
         source_code: {inline_string: (script 0d9706f3)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 6c4c2ce0)}
+        source_code: {inline_string: (script bd142ddc)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
