@@ -12,12 +12,9 @@ import io.grpc.stub.MetadataUtils;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Scanner;
-import java.util.Timer;
-import java.util.TimerTask;
 import java.util.concurrent.TimeUnit;
 
 /** Reads one JSON command a line, makes its gRPC calls, and prints their outcomes. */
@@ -35,15 +32,6 @@ public final class GrpcClient {
     @Override
     public String parse(InputStream stream) {
       return new Scanner(stream, StandardCharsets.UTF_8).next();
-    }
-  }
-
-  /** Shows where a call is stuck, since a test that gives up on one sees only silence. */
-  private static final class ThreadDump extends TimerTask {
-    @Override
-    public void run() {
-      Thread.getAllStackTraces()
-          .forEach((thread, frames) -> System.err.println(thread + " " + Arrays.toString(frames)));
     }
   }
 
@@ -76,7 +64,6 @@ public final class GrpcClient {
   public static void main(String[] args) {
     Map<String, Channel> channels = new HashMap<>();
     Gson json = new Gson();
-    Timer timer = new Timer(true);
     Scanner input = new Scanner(System.in, StandardCharsets.UTF_8);
     while (input.hasNextLine()) {
       Command command = json.fromJson(input.nextLine(), Command.class);
@@ -85,12 +72,9 @@ public final class GrpcClient {
               command.target(),
               target -> Grpc.newChannelBuilder(target, InsecureChannelCredentials.create()).build());
       Map<String, Integer> counts = new HashMap<>();
-      TimerTask dump = new ThreadDump();
-      timer.schedule(dump, TimeUnit.SECONDS.toMillis(DEADLINE_SECONDS / 2));
       for (int made = 0; made < command.count(); made++) {
         counts.merge(call(channel, command), 1, Integer::sum);
       }
-      dump.cancel();
       System.out.println(json.toJson(counts));
     }
   }

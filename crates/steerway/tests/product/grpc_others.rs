@@ -21,10 +21,7 @@ async fn follows_every_kind_of_service(language: &str) {
 
     for (settings, outcomes) in [
         ("endpoints: [127.0.0.1:1, {address: 127.0.0.1:50053, priority: 1}]", &["c"][..]),
-        (
-            "balancer: least_request, outlier_detection: true, endpoints: [127.0.0.1:50051, 127.0.0.1:50052]",
-            &["a", "b"],
-        ),
+        ("balancer: least_request, endpoints: [127.0.0.1:50051, 127.0.0.1:50052]", &["a", "b"]),
         ("endpoints: [127.0.0.1:50052, {address: 127.0.0.1:50053, weight: 3}]", &["b", "c"]),
         (
             "endpoints: [127.0.0.1:50061], routes: [{to: checkout, timeout: 20s, retry: {codes: [unavailable]}}]",
@@ -34,8 +31,12 @@ async fn follows_every_kind_of_service(language: &str) {
         lab.write(&format!("services: {{checkout: {{protocol: grpc, {settings}}}}}"));
         client.settles_on("checkout", outcomes).await;
     }
-    backends[3].fail_next(2);
-    assert_eq!(client.call("checkout", 1).await, [("next".into(), 1)].into());
+    // The new route may arrive after the new endpoint.
+    until("a call to be retried", async || {
+        backends[3].fail_next(2);
+        client.call("checkout", 1).await == [("next".into(), 1)].into()
+    })
+    .await;
 
     let ring = "balancer: ring_hash, hash_header: x-user, endpoints: [127.0.0.1:50051, 127.0.0.1:50052]";
     lab.write(&format!("services: {{checkout: {{protocol: grpc, {ring}}}}}"));
@@ -46,9 +47,16 @@ async fn follows_every_kind_of_service(language: &str) {
     })
     .await;
 
-    lab.write("services: {checkout: {}}");
+    // Outlier detection has a service that never changes, since grpc-java can hang a call that it starts
+    // while it removes a backend of such a service. See `docs/files.md`.
+    let stock =
+        "outlier_detection: {interval: 1s, ejection_time: 1m}, endpoints: [127.0.0.1:50053, 127.0.0.1:50061]";
+    lab.write(&format!("services: {{checkout: {{}}, stock: {{protocol: grpc, {stock}}}}}"));
     status::wait_until_synced(&serve).await;
-    tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    client.settles_on("stock", &["c", "next"]).await;
+    backends[3].fail_next(usize::MAX);
+    client.settles_on("stock", &["c"]).await;
+
     // grpc-java keeps its last backends for as long as they live.
     drop(backends);
     client.settles_on("checkout", &["UNAVAILABLE"]).await;
