@@ -33,4 +33,4 @@ pub use self::prediction::{Predicted, Prediction, SampleRequest};
 pub use self::service::ServiceTraffic;
 pub use self::template::{Part, Template, Variable};
 pub use self::tls::{Cipher, TlsParametersConfig};
-pub use self::url::{HttpOrigin, RemoteUrl, parse_url};
+pub use self::url::{HttpOrigin, RemoteUrl, ServiceHost, parse_url};

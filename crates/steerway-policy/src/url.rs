@@ -106,6 +106,26 @@ pub fn parse_url(text: &str) -> Result<(Address, bool), InvalidValue> {
     }
 }
 
+/// The Kubernetes Service that a URL names, as in `NAME.NAMESPACE.svc.cluster.local`.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ServiceHost<'a> {
+    pub name: &'a str,
+    pub namespace: &'a str,
+}
+
+impl<'a> ServiceHost<'a> {
+    /// `host` is in lower case. A cluster may have any domain, but under a public one HTTPS may mean a server outside.
+    pub fn parse(host: &'a str, is_https: bool) -> Option<Self> {
+        match host.trim_end_matches('.').split('.').collect::<Vec<_>>()[..] {
+            [name, namespace, "svc"] | [name, namespace, "svc", .., "local"] => {
+                Some(Self { name, namespace })
+            }
+            [name, namespace, "svc", ..] if !is_https => Some(Self { name, namespace }),
+            _ => None,
+        }
+    }
+}
+
 impl RemoteUrl {
     pub(crate) const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -125,9 +145,7 @@ impl RemoteUrl {
         let (address, is_https) = reader.check(span, parse_url(text))?;
         if reader.is_tenant() {
             let host = address.host.to_string().to_ascii_lowercase();
-            if let [name, namespace, "svc"] | [name, namespace, "svc", "cluster", "local"] =
-                host.split('.').collect::<Vec<_>>()[..]
-            {
+            if let Some(ServiceHost { name, namespace }) = ServiceHost::parse(&host, is_https) {
                 let service = reader.environment.service(&format!("{namespace}/{name}:{}", address.port));
                 let service = reader.check(span, service)?;
                 if !is_https {
@@ -182,5 +200,16 @@ mod tests {
             assert!(parse_url(url).is_err(), "{url}");
         }
         assert!(parse_url("http://[::1]/a_b?c=+[1]").is_ok());
+    }
+
+    #[test]
+    fn a_service_has_any_cluster_domain_unless_https_may_lead_outside() {
+        let keys = || Some(ServiceHost { name: "keys", namespace: "shop" });
+        for host in ["keys.shop.svc", "keys.shop.svc.cluster.local.", "keys.shop.svc.east.local"] {
+            assert_eq!(ServiceHost::parse(host, true), keys(), "{host}");
+        }
+        assert_eq!(ServiceHost::parse("keys.shop.svc.example.com", false), keys());
+        assert_eq!(ServiceHost::parse("keys.shop.svc.example.com", true), None);
+        assert_eq!(ServiceHost::parse("keys.shop.example.com", false), None);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use steerway_model::{ClusterSettings, Host, Policies, UpstreamTls, is_on_own_machine};
 use steerway_policy::jwt::{Jwt, JwtOptions};
-use steerway_policy::{Policy, RemoteUrl, parse_url};
+use steerway_policy::{Policy, RemoteUrl, ServiceHost, parse_url};
 
 use super::includes::Proxy;
 use super::report::{OrProblem, Problem};
@@ -119,14 +119,13 @@ fn key_set(root: &Proxy, jwks: &wire::RemoteJwks, lookup: &mut Lookup<'_>) -> Re
         .transpose()
         .map_err(|error| error.into_problem(ERROR, reasons))?;
     let host = address.host.to_string().to_ascii_lowercase();
-    let key = match host.trim_end_matches('.').split('.').collect::<Vec<_>>()[..] {
-        [name, namespace, "svc"] | [name, namespace, "svc", "cluster", "local"] => {
-            Some(ObjectKey::new(namespace, name))
-        }
-        [name, namespace] if !is_https => Some(ObjectKey::new(namespace, name)),
+    // Contour's Envoy also resolves `NAME.NAMESPACE`, by its search domains.
+    let short_name = match host.trim_end_matches('.').split('.').collect::<Vec<_>>()[..] {
+        [name, namespace] if !is_https => Some(ServiceHost { name, namespace }),
         _ => None,
     };
-    if let Some(key) = key {
+    if let Some(ServiceHost { name, namespace }) = ServiceHost::parse(&host, is_https).or(short_name) {
+        let key = ObjectKey::new(namespace, name);
         let port = backends::resolve(&key, address.port.into(), lookup)
             .map_err(|cause| invalid(&format!("names a Service: {cause}")))?;
         let tls = is_https

@@ -1,7 +1,7 @@
 //! `auth-url` and the settings that go with it, and the form of a URL that Envoy sends requests to.
 
 use steerway_model::Name;
-use steerway_policy::Variable;
+use steerway_policy::{ServiceHost, Variable};
 
 use super::reader::Reader;
 use super::redirects;
@@ -79,7 +79,11 @@ impl Url {
             }
             None => {
                 let (host, port) = values::authority(authority)?;
-                (server_of(&host, is_https), host, port)
+                let server = match ServiceHost::parse(&host, is_https) {
+                    Some(service) => Server::Service(ObjectKey::new(service.namespace, service.name)),
+                    None => Server::External,
+                };
+                (server, host, port)
             }
         };
         let Text(mut pieces) = Text::parse(target)?;
@@ -98,17 +102,6 @@ impl Url {
 }
 
 const NO_VARIABLE_IN_HOST: &str = "a variable cannot choose the server; write its name, or `$host` alone";
-
-/// A cluster may have another domain. Under a public one, HTTPS may mean a server outside.
-fn server_of(host: &str, is_https: bool) -> Server {
-    match host.trim_end_matches('.').split('.').collect::<Vec<_>>()[..] {
-        [name, namespace, "svc"] | [name, namespace, "svc", .., "local"] => {
-            Server::Service(ObjectKey::new(namespace, name))
-        }
-        [name, namespace, "svc", ..] if !is_https => Server::Service(ObjectKey::new(namespace, name)),
-        _ => Server::External,
-    }
-}
 
 impl AuthRequest {
     /// `prefix` is `auth`, or `global-auth` in the ConfigMap.

@@ -1,5 +1,6 @@
 //! Ingresses with the annotations and the ConfigMap of ingress-nginx. Most checks are in the files of `cases/`.
 
+mod auth_servers;
 mod cases;
 mod login;
 mod requests;
