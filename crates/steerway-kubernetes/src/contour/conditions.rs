@@ -92,6 +92,13 @@ impl Inherited {
         merge_slashes(&format!("{}{path}", self.prefix))
     }
 
+    pub(super) fn joined_regex(&self, regex: &str) -> String {
+        match self.prefix.trim_end_matches('/') {
+            "" => merge_slashes(regex),
+            prefix => format!("{}(?:{})", regex::escape(prefix), merge_slashes(regex)),
+        }
+    }
+
     fn with_path(&self, path: Path<'_>) -> Result<PathMatch, String> {
         Ok(match path {
             Path::Prefix("") => self.everything().path,
@@ -99,11 +106,7 @@ impl Inherited {
             Path::Exact(path) => PathMatch::Exact(self.joined(path)),
             Path::Regex(regex) => {
                 // Alone, it has no parenthesis that could close the group, and so leave the prefix.
-                let regex = &*values::regex("the path", regex)?;
-                let regex = match self.prefix.trim_end_matches('/') {
-                    "" => merge_slashes(regex),
-                    prefix => format!("{}(?:{})", regex::escape(prefix), merge_slashes(regex)),
-                };
+                let regex = self.joined_regex(&values::regex("the path", regex)?);
                 PathMatch::Regex(values::regex("the path", &regex)?)
             }
         })
@@ -252,14 +255,15 @@ fn contradict(a: &Condition, b: &Condition) -> bool {
 }
 
 /// Lower values are tried first: exact paths, regexes and prefixes, each the longest first, and then the route with
-/// the most conditions.
-pub(crate) fn precedence(matches: &Match) -> impl Ord + use<> {
-    let kind = match matches.path {
+/// the most conditions. `written_path` takes the place of the match's own path.
+pub(crate) fn precedence(matches: &Match, written_path: Option<&PathMatch>) -> impl Ord + use<> {
+    let path = written_path.unwrap_or(&matches.path);
+    let kind = match path {
         PathMatch::Exact(_) => 0,
         PathMatch::Regex(_) => 1,
         PathMatch::Prefix(_) | PathMatch::Segments(_) => 2,
     };
-    let text = matches.path.text();
+    let text = path.text();
     let headers = || {
         matches.header_names().filter(|name| *name != ":authority" || !matches.headers.contains_key(*name))
     };

@@ -112,8 +112,16 @@ const HTTP_PROXY: &[Field] = &[
     ),
     field("routes.cookieRewritePolicies", Same, "Changes the attributes of cookies."),
     field("routes.rateLimitPolicy", Same, "Replaces the host's local or global limit."),
-    field("routes.requestRedirectPolicy", Same, "Redirects."),
-    field("routes.directResponsePolicy", Same, "Responds, with a body of up to 256 KiB."),
+    field(
+        "routes.requestRedirectPolicy",
+        Differs,
+        "Redirects. JWT verification and the route's own guards and response headers take effect too.",
+    ),
+    field(
+        "routes.directResponsePolicy",
+        Differs,
+        "Responds, with a body of up to 256 KiB. JWT verification and the route's own guards and response headers take effect too.",
+    ),
     field("routes.internalRedirectPolicy", Same, "Has Envoy follow up to 32 redirects of the backend."),
     field("routes.jwtVerificationPolicy", Same, "Requires another provider, or none."),
     field("routes.ipAllowPolicy", Same, "Replaces the host's address rules."),

@@ -111,6 +111,12 @@ impl HostPolicies {
         let addresses = addresses(&route.ip_allow_policy, &route.ip_deny_policy, lookup)?;
         let mut policies = self.others.clone();
         policies.inherit(addresses.as_ref().unwrap_or(&self.addresses));
+        // Contour has only the host's rules on a route without services, so the route's own must admit no more.
+        if addresses.is_some() && route.services.is_empty() {
+            let mut of_host = self.addresses.clone();
+            of_host.enforce_guards();
+            policies.inherit(&of_host);
+        }
         policies.inherit(local.as_ref().unwrap_or(&self.local_limit));
         policies.inherit(global.as_ref().unwrap_or(&self.global_limit));
         policies.inherit(self.jwt.for_route(&route.jwt_verification_policy)?);

@@ -6,19 +6,13 @@ use std::sync::Arc;
 use steerway_model::Match;
 
 use super::conditions::Inherited;
-use super::objects::HttpProxy;
+use super::include_limits::{self, Allowance, MAX_DEPTH};
+use super::objects::{HttpProxy, key_of};
 use super::report::Problem;
 use super::wire;
 use crate::ingress::lookup::Lookup;
 use crate::ingress::output::Dependency;
 use crate::object::{Object, ObjectKey};
-
-pub(super) const MAX_DEPTH: usize = 32;
-/// The limits count each route and include as often as it is reached: for one include of a root, for a root, and for
-/// all roots of a namespace.
-const MAX_FOR_AN_INCLUDE: usize = 10_000;
-const MAX_FOR_A_ROOT: usize = 25_000;
-const MAX_FOR_A_NAMESPACE: usize = 200_000;
 
 pub(super) type Proxy = Arc<Object<HttpProxy>>;
 
@@ -60,7 +54,7 @@ struct Walk<'l, 'a> {
     expansion: Expansion,
     /// From the root to the HTTPProxy in hand.
     path: Vec<Proxy>,
-    /// What has been followed, also in vain, so that the time is bounded too.
+    /// What the root's include in hand has led to.
     spent: usize,
     limit: usize,
 }
@@ -68,30 +62,9 @@ struct Walk<'l, 'a> {
 pub(super) fn expand(root: &Proxy, lookup: &mut Lookup<'_>) -> Expansion {
     let mut walk =
         Walk { lookup, expansion: Expansion::default(), path: vec![root.clone()], spent: 0, limit: 0 };
-    let of_namespace = MAX_FOR_A_NAMESPACE.saturating_sub(walk.lookup.used.included_routes);
     for step in walk.steps(root, &Inherited::default(), false) {
-        let Step { include, inherited, .. } = &step;
-        let (included, broken) = (walk.expansion.included.len(), walk.expansion.broken.len());
-        let own_limit = MAX_FOR_A_ROOT.min(walk.spent + MAX_FOR_AN_INCLUDE);
-        walk.limit = own_limit.min(of_namespace);
-        if walk.follow(root, &step).is_err() {
-            walk.path.truncate(1);
-            walk.expansion.included.truncate(included);
-            walk.expansion.broken.truncate(broken);
-            walk.lookup.output.is_over_limit |= walk.limit < own_limit;
-            let message = format!(
-                "the include of {} answers 500, since it is too large: includes may be nested {MAX_DEPTH} deep, and lead to {MAX_FOR_AN_INCLUDE} routes and includes for one include of a root, {MAX_FOR_A_ROOT} for a root, and {MAX_FOR_A_NAMESPACE} for the roots of a namespace",
-                key_of(root, &include.namespace, &include.name)
-            );
-            walk.lookup.report(root).error(Problem::new("IncludeError", "IncludeTooLarge", message));
-            walk.expansion.broken.push(Broken {
-                proxy: root.clone(),
-                matches: inherited.everything(),
-                status: 500,
-            });
-        }
+        walk.follow_from_root(root, &step);
     }
-    walk.lookup.output.usage.included_routes = walk.spent;
     walk.expansion.included.push(Included {
         proxy: root.clone(),
         inherited: Inherited::default(),
@@ -99,10 +72,6 @@ pub(super) fn expand(root: &Proxy, lookup: &mut Lookup<'_>) -> Expansion {
         first_below: 0,
     });
     walk.expansion
-}
-
-pub(super) fn key_of(from: &Proxy, namespace: &str, name: &str) -> ObjectKey {
-    ObjectKey::new(if namespace.is_empty() { &from.key.namespace } else { namespace }, name)
 }
 
 /// The HTTPProxy that the last of `path` includes. `error_type` is that of its problem.
@@ -176,6 +145,40 @@ impl Walk<'_, '_> {
             self.lookup.report(proxy).error(problem);
         }
         steps
+    }
+
+    fn follow_from_root(&mut self, root: &Proxy, step: &Step<'_>) {
+        let key = key_of(root, &step.include.namespace, &step.include.name);
+        let allowance = Allowance::of(&root.key, &key, self.lookup);
+        let (included, broken) = (self.expansion.included.len(), self.expansion.broken.len());
+        let estimate = include_limits::estimate(&key, allowance.size, self.lookup);
+        (self.spent, self.limit) = (0, allowance.size);
+        let is_served = estimate.size <= allowance.size && self.follow(root, step).is_ok();
+        let usage = &mut self.lookup.output.usage;
+        usage.add_followed(&key.namespace, self.spent.max(estimate.read));
+        if is_served {
+            usage.included_routes += self.spent;
+            return;
+        }
+        self.path.truncate(1);
+        self.expansion.included.truncate(included);
+        self.expansion.broken.truncate(broken);
+        self.expansion.broken.push(Broken {
+            proxy: root.clone(),
+            matches: step.inherited.everything(),
+            status: 500,
+        });
+        self.lookup.output.is_over_limit |= allowance.depends_on_other_roots;
+        let message = format!("the include of {key} answers 500, since {}", allowance.cause());
+        let problem = Problem::new("IncludeError", "IncludeTooLarge", message);
+        if let Some(included) = self.lookup.referents.contour.proxy(&key) {
+            let report = self.lookup.report(included);
+            // Its owner may be the only one who can fix it.
+            if allowance.is_whole() {
+                report.error(problem.clone());
+            }
+        }
+        self.lookup.report(root).error(problem);
     }
 
     fn follow(&mut self, from: &Proxy, step: &Step<'_>) -> Result<(), TooLarge> {

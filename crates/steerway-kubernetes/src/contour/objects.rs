@@ -11,7 +11,7 @@ use steerway_model::{HostPattern, Origin};
 use super::spec::Spec;
 use super::wire;
 use crate::ingress::annotations;
-use crate::object::{ApiResource, ObjectKind, ObjectMeta};
+use crate::object::{ApiResource, Object, ObjectKey, ObjectKind, ObjectMeta};
 
 pub(super) const GROUP: &str = "projectcontour.io";
 /// A route or an include counts once more for each such part of its size.
@@ -53,6 +53,11 @@ pub(crate) struct HttpProxy {
     /// What each use of it counts against the limits of includes.
     pub(super) weight: usize,
     pub(super) status: CurrentStatus,
+}
+
+/// What an include of `from` names.
+pub(super) fn key_of(from: &Object<HttpProxy>, namespace: &str, name: &str) -> ObjectKey {
+    ObjectKey::new(if namespace.is_empty() { &from.key.namespace } else { namespace }, name)
 }
 
 impl HttpProxy {

@@ -12,6 +12,7 @@ use steerway_policy::grpc_web::GrpcWeb;
 use steerway_policy::headers::{RequestHeaders, ResponseHeaders};
 use steerway_policy::idle_timeout::IdleTimeout;
 use steerway_policy::internal_redirect::{CrossScheme, InternalRedirect};
+use steerway_policy::jwt::Jwt;
 use steerway_policy::mirror::{Mirror, MirrorHost, Mirrors};
 use steerway_policy::request_hash::{HashSource, HashedPart, RequestHash};
 use steerway_policy::retry::{Retry, RetryOn};
@@ -68,7 +69,29 @@ impl RouteBuilder<'_, '_> {
                 return Err(Problem::new("RouteError", "RouteActionCountNotValid", message));
             }
         };
+        if written.services.is_empty() {
+            self.warn_of_policies_without_services();
+        }
         Ok((action, self.policies))
+    }
+
+    /// Contour ignores these on a route that redirects or responds.
+    fn warn_of_policies_without_services(&mut self) {
+        let written = self.written;
+        let wire::RateLimitPolicy { local, global } = &written.rate_limit_policy;
+        let all = [
+            ("JWT verification", Jwt::get(&self.policies).is_some()),
+            ("its IP policy", !written.ip_allow_policy.is_empty() || !written.ip_deny_policy.is_empty()),
+            ("its rateLimitPolicy", local.is_some() || global.is_some()),
+            ("its authPolicy", written.auth_policy.is_some() && written.request_redirect_policy.is_some()),
+            ("its responseHeadersPolicy", ResponseHeaders::get(&self.policies).is_some()),
+        ];
+        for (what, _) in all.into_iter().filter(|(_, is_set)| *is_set) {
+            self.lookup.report(self.proxy).warn(Problem::difference(format!(
+                "routes[{}] has no services, and {what} takes effect, where Contour ignores it; if you do not want that, remove or disable it on the route",
+                self.index
+            )));
+        }
     }
 
     fn forward(&mut self, request: Edits, path: Option<PathRewrite>) -> Result<Action, Problem> {

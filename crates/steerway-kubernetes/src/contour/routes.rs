@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
-use steerway_model::{Action, Match, Name, PathMatch, PathRewrite, Route};
+use steerway_model::{Action, Condition, Match, Name, PathMatch, PathRewrite, Route};
 
-use super::conditions::Inherited;
 use super::guards::HostPolicies;
 use super::includes::{self, Broken, Included, Proxy};
-use super::report::{OrProblem, Problem};
+use super::prefix_rewrite::{self, RewrittenPath};
+use super::report::Problem;
 use super::route::RouteBuilder;
 use super::{rate_limit, wire};
 use crate::ingress::lookup::Lookup;
@@ -18,6 +18,15 @@ pub(crate) struct ProxyRoute {
     pub(crate) route: Route,
     /// Whether it is served over plain HTTP although the host has TLS.
     pub(crate) permits_insecure: bool,
+    /// The regex as it is written, if the route has a wider one since that is not valid. It decides the route's place.
+    pub(crate) written_path: Option<PathMatch>,
+}
+
+impl ProxyRoute {
+    fn key(&self) -> (PathMatch, Vec<Condition>) {
+        let Match { path, conditions, .. } = &self.route.matches;
+        (self.written_path.as_ref().unwrap_or(path).clone(), conditions.clone())
+    }
 }
 
 /// A route whose match is known.
@@ -39,7 +48,7 @@ pub(super) fn route_name(proxy: &Proxy, part: impl std::fmt::Display) -> Name {
 
 pub(super) fn fixed_response(proxy: &Proxy, part: &str, matches: Match, action: Action) -> ProxyRoute {
     let route = Route::new(route_name(proxy, part), proxy.body.origin.clone(), matches, action);
-    ProxyRoute { route, permits_insecure: false }
+    ProxyRoute { route, permits_insecure: false, written_path: None }
 }
 
 /// Without `host`, whose guards are then not known, every route answers 500. They are in no order.
@@ -63,31 +72,39 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
                 Some(field) => Err(Problem::new("SpecError", "UnknownField", &field.message)),
                 None => inherited.with_route(&written.conditions),
             };
-            let matches = match matches {
+            let close =
+                |matches| fixed_response(proxy, &format!("route/{index}"), matches, Action::FAIL_CLOSED);
+            match matches {
                 Ok(matches) if !is_closed && spec.unknown_at_top().is_none() => {
                     matched.push(Matched { proxy, index, written, matches, scope: *first_below..=position });
-                    continue;
                 }
-                Ok(matches) => matches,
+                Ok(matches) => closed.push(close(matches)),
                 Err(problem) => {
                     lookup.report(proxy).error(problem.within(format_args!("routes[{index}] answers 500")));
-                    widest_match(inherited, written, host, lookup)
+                    let widest = inherited.widest(&written.conditions);
+                    closed.push(match guarded_regex(written, host, lookup) {
+                        Some(regex) => ProxyRoute {
+                            written_path: Some(PathMatch::Regex(inherited.joined_regex(regex))),
+                            ..close(widest.everything_as_regex())
+                        },
+                        None => close(widest.everything()),
+                    });
                 }
-            };
-            closed.push(fixed_response(proxy, &format!("route/{index}"), matches, Action::FAIL_CLOSED));
+            }
         }
     }
     let mut prefixes = Prefixes::new();
     for route in &matched {
-        if let PathMatch::Prefix(prefix) = &route.matches.path {
-            prefixes.entry(prefix.trim_end_matches('/').to_owned()).or_default().push(*route.scope.end());
+        if let Some(prefix) = prefix_rewrite::trimmed(&route.matches.path) {
+            prefixes.entry(prefix.to_owned()).or_default().push(*route.scope.end());
         }
     }
     // As in Contour, the last of the routes with one match wins, and a parent's come after those that it includes.
     let mut by_match = BTreeMap::new();
-    for mut route in matched {
-        let built = build(root, &mut route, host, &prefixes, lookup);
-        by_match.insert((route.matches.path, route.matches.conditions), built);
+    for route in matched {
+        for built in build(root, &route, host, &prefixes, lookup) {
+            by_match.insert(built.key(), built);
+        }
     }
     let broken = expansion.broken.into_iter();
     let broken = broken.map(|Broken { proxy, matches, status }| {
@@ -95,97 +112,64 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
     });
     // A valid route keeps its match. A client can reach it anyway, by leaving out a header or a parameter.
     for route in closed.into_iter().chain(broken) {
-        let Match { path, conditions, .. } = &route.route.matches;
-        by_match.entry((path.clone(), conditions.clone())).or_insert(route);
+        by_match.entry(route.key()).or_insert(route);
     }
     by_match.into_values().collect()
 }
 
-/// For a route whose conditions are not valid. A guarded one must lose no request to a longer prefix.
-fn widest_match(
-    inherited: &Inherited,
-    written: &wire::Route,
+/// The regex of a route whose conditions are not valid, if it may have a guard. It must then lose no request to a
+/// route that it would have come before.
+fn guarded_regex<'w>(
+    written: &'w wire::Route,
     host: Option<&HostPolicies>,
     lookup: &mut Lookup<'_>,
-) -> Match {
-    let widest = inherited.widest(&written.conditions);
+) -> Option<&'w str> {
+    let regex =
+        written.conditions.iter().map(|condition| &*condition.regex).find(|regex| !regex.is_empty())?;
     let is_open =
         |host: &HostPolicies| host.for_route(written, "", lookup).is_ok_and(|policies| !policies.has_guard());
-    let may_be_guarded = written.direct_response_policy.is_some() || !host.is_some_and(is_open);
-    if may_be_guarded && written.conditions.iter().any(|condition| !condition.regex.is_empty()) {
-        widest.everything_as_regex()
-    } else {
-        widest.everything()
-    }
+    (written.direct_response_policy.is_some() || !host.is_some_and(is_open)).then_some(regex)
 }
 
 /// A route that is not valid keeps its match, and answers 500.
 fn build(
     root: &Proxy,
-    matched: &mut Matched<'_>,
+    matched: &Matched<'_>,
     host: Option<&HostPolicies>,
     prefixes: &Prefixes,
     lookup: &mut Lookup<'_>,
-) -> ProxyRoute {
-    let &mut Matched { proxy, index, written, ref mut matches, ref scope } = matched;
+) -> Vec<ProxyRoute> {
+    let &Matched { proxy, index, written, ref matches, ref scope } = matched;
     let name = route_name(proxy, format_args!("route/{index}"));
-    let mut build = |host: &HostPolicies| {
+    let permits_insecure =
+        written.permit_insecure && !lookup.referents.settings.contour.ignores_permit_insecure;
+    let mut build = |host: &HostPolicies, rewrite: Result<Option<PathRewrite>, Problem>| {
         if let Some(field) = proxy.body.spec.unknown_below(&format!("routes[{index}]")) {
             return Err(Problem::new("SpecError", "UnknownField", &field.message));
         }
-        let path =
-            path_rewrite(&written.path_rewrite_policy.replace_prefix, &mut matches.path, prefixes, scope)?;
+        let rewrite = rewrite?;
         let owner = format!("HTTPProxy {} {name} {}", root.key, matches.path.text());
         rate_limit::warn_of_variables(proxy, &written.rate_limit_policy, lookup);
         let policies = host.for_route(written, &owner, lookup)?;
-        RouteBuilder { proxy, index, written, lookup, policies }.build(path)
+        RouteBuilder { proxy, index, written, lookup, policies }.build(rewrite)
     };
-    let (action, policies) = match host.map(&mut build) {
-        Some(Ok(built)) => built,
-        Some(Err(problem)) => {
-            lookup.report(proxy).error(problem.within(format_args!("routes[{index}] answers 500")));
-            (Action::FAIL_CLOSED, Default::default())
-        }
-        None => (Action::FAIL_CLOSED, Default::default()),
-    };
-    let permits_insecure =
-        written.permit_insecure && !lookup.referents.settings.contour.ignores_permit_insecure;
-    let route = Route { policies, ..Route::new(name, proxy.body.origin.clone(), matches.clone(), action) };
-    ProxyRoute { route, permits_insecure }
-}
-
-/// Contour lets the only route of a prefix match it with and without a last slash, and then leaves one slash.
-/// Only the routes within `scope` count.
-fn path_rewrite(
-    replacements: &[wire::ReplacePrefix],
-    path: &mut PathMatch,
-    prefixes: &Prefixes,
-    scope: &RangeInclusive<usize>,
-) -> Result<Option<PathRewrite>, Problem> {
-    let invalid = |reason, message: &str| Err(Problem::new("PrefixReplaceError", reason, message));
-    if replacements.is_empty() {
-        return Ok(None);
+    let is_only_route =
+        prefix_rewrite::trimmed(&matches.path).and_then(|prefix| prefixes.get(prefix)).is_some_and(|all| {
+            all.partition_point(|at| at <= scope.end()) - all.partition_point(|at| at < scope.start()) == 1
+        });
+    let mut routes = Vec::new();
+    let mut problems = Vec::new();
+    for RewrittenPath { path, rewrite } in
+        prefix_rewrite::paths(&written.path_rewrite_policy.replace_prefix, &matches.path, is_only_route)
+    {
+        let built = host.and_then(|host| build(host, rewrite).map_err(|problem| problems.push(problem)).ok());
+        let (action, policies) = built.unwrap_or((Action::FAIL_CLOSED, Default::default()));
+        let route =
+            Route::new(name.clone(), proxy.body.origin.clone(), Match { path, ..matches.clone() }, action);
+        routes.push(ProxyRoute { route: Route { policies, ..route }, permits_insecure, written_path: None });
     }
-    let PathMatch::Prefix(prefix) = path else {
-        return invalid("MustHavePrefix", "replacePrefix needs a prefix condition");
-    };
-    let mut by_prefix = HashMap::new();
-    for wire::ReplacePrefix { prefix, replacement } in replacements {
-        if by_prefix.insert(&**prefix, replacement).is_some() {
-            let reason = if prefix.is_empty() { "AmbiguousReplacement" } else { "DuplicateReplacement" };
-            return invalid(reason, "two entries of replacePrefix have the same prefix");
-        }
+    for problem in problems {
+        lookup.report(proxy).error(problem.within(format_args!("routes[{index}] answers 500")));
     }
-    let Some(&replacement) = by_prefix.get(&**prefix).or(by_prefix.get("")) else { return Ok(None) };
-    let trimmed = prefix.trim_end_matches('/').to_owned();
-    let count = |all: &Vec<usize>| {
-        all.partition_point(|at| at <= scope.end()) - all.partition_point(|at| at < scope.start())
-    };
-    let rewrite = if !trimmed.is_empty() && prefixes.get(&trimmed).map(count) == Some(1) {
-        *prefix = trimmed;
-        PathRewrite::Prefix(replacement.clone())
-    } else {
-        PathRewrite::PrefixText(replacement.clone())
-    };
-    rewrite.checked().map(Some).or_problem("PrefixReplaceError", "InvalidReplacement")
+    routes
 }

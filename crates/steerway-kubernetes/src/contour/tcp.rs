@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use steerway_model::{Backend, ChainRoute, ClusterSettings, Protocol, UpstreamOverride};
 
-use super::includes::{self, MAX_DEPTH, Proxy};
+use super::include_limits::MAX_DEPTH;
+use super::includes::{self, Proxy};
+use super::objects::key_of;
 use super::report::{OrProblem, Problem};
 use super::routes::route_name;
 use super::{backends, wire};
@@ -30,7 +32,7 @@ pub(super) fn backends(
             (.., Some(field)) => Err(Problem::new("SpecError", "UnknownField", &field.message)),
             (Some(written), None, _) => services(&proxy, written, is_passthrough, lookup),
             (None, Some(include), _) if path.len() <= MAX_DEPTH => {
-                let key = includes::key_of(&proxy, &include.namespace, &include.name);
+                let key = key_of(&proxy, &include.namespace, &include.name);
                 let target = includes::target(&path, key, "TCPProxyIncludeError", lookup)?;
                 path.push(target);
                 continue;

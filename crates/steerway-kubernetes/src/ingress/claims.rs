@@ -20,6 +20,8 @@ pub(super) struct Claim<'a> {
     pub(super) backend: Option<&'a IngressBackend>,
     pub(super) canary: Option<CanaryClaim<'a>>,
     pub(super) rank: Rank,
+    /// Whether it is the second location of a prefix, which ends in a slash.
+    pub(super) is_derived: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +41,20 @@ pub(super) enum Rank {
 }
 
 impl<'a> Claim<'a> {
+    /// For every path, and blocked.
+    pub(super) fn new(ingress: &'a Object<Ingress>, host: Option<&'a HostPattern>) -> Self {
+        Self {
+            ingress,
+            host,
+            rule: None,
+            path: None,
+            backend: None,
+            canary: None,
+            rank: Rank::Usual,
+            is_derived: false,
+        }
+    }
+
     pub(super) fn served(self, rule: &'a PathRule, path: &'a PathMatch, reading: Reading) -> Vec<Self> {
         let text = rule.path.text_or_root();
         let own = self.ingress.body.nginx();
@@ -55,7 +71,7 @@ impl<'a> Claim<'a> {
         let has_two = matches!(rank, Rank::Regex(_)) && !own.makes_regexes(text);
         let below =
             if has_two { rule.path.as_regex().ok().and_then(|regex| regex.below.as_ref()) } else { None };
-        let below = below.map(|path| Self { path: Some(path), rank: Rank::Regex(text.len() + 1), ..claim });
+        let below = below.map(|path| Self { path: Some(path), is_derived: true, ..claim });
         [claim].into_iter().chain(below).collect()
     }
 
@@ -69,16 +85,26 @@ impl<'a> Claim<'a> {
             path.read(if is_regex { Reading::Literal } else { reading }).ok()
         };
         let widest = (is_regex || may_be_regex || plain.is_none()).then(|| path.widest());
-        let rank = Rank::Blocked(
-            path.text.len()
-                + usize::from(is_regex && path.kind == PathType::Prefix && !path.text.ends_with('/')),
-        );
+        let rank = Rank::Blocked(path.text.len());
         plain.into_iter().chain(widest).map(|path| Self { path: Some(path), rank, ..self }).collect()
     }
 
     /// Whether this is the default backend of an Ingress with hosts, applied to hosts that it does not name.
     pub(super) fn is_fallback(&self) -> bool {
         self.host.is_none() && self.path.is_none() && !self.ingress.body.hosts.is_empty()
+    }
+
+    /// Whether it takes its match from an older claim of its tenant. Rules that are written differently can have
+    /// one match, and then an open one must not take the requests of a guarded one.
+    pub(super) fn outranks(&self, older: &Self) -> bool {
+        let strength = |claim: &Self| {
+            // ingress-nginx tries the prefix `/` before any other rule for `/`.
+            let is_root_prefix = claim.is_start_regex()
+                && claim.rule.is_some_and(|rule| rule.path.kind == PathType::Prefix && rule.path.text == "/");
+            (!claim.is_derived, claim.ingress.body.nginx().restricts_access, is_root_prefix)
+        };
+        let is_same_rule = self.rule.map(|rule| &rule.path) == older.rule.map(|rule| &rule.path);
+        !is_same_rule && older.backend.is_some() && strength(self) > strength(older)
     }
 
     /// Whether its path is read as ingress-nginx reads regexes.
@@ -108,10 +134,10 @@ impl<'a> Claim<'a> {
         });
         // ingress-nginx tries regexes of one length in reverse alphabetical order.
         let text = match (self.rank, self.rule) {
-            (Rank::Regex(length), Some(rule)) => format!("{:/<length$}", rule.path.text),
+            (Rank::Regex(_), Some(rule)) => rule.path.text_or_root().to_owned(),
             _ => String::new(),
         };
-        (self.path.is_none(), host, path, Reverse(text))
+        (self.path.is_none(), host, path, Reverse(text), !self.is_derived)
     }
 
     pub(super) fn is_acme_challenge(&self) -> bool {

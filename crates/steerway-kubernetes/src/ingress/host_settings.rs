@@ -24,6 +24,8 @@ use crate::object::Object;
 pub(super) struct HostSettings<'a> {
     /// The host whose rules it has. That is another one for an alias.
     pub(super) source: HostKey,
+    /// The oldest Ingress that has a rule for `source`.
+    pub(super) oldest: Option<&'a Object<Ingress>>,
     /// The host with or without `www.` that it redirects to.
     pub(super) twin: Option<Setting<'a, HostPattern>>,
     /// Whether it is meant to be reached over HTTPS.
@@ -59,6 +61,7 @@ impl<'a> HostSettings<'a> {
         }
         let ingresses: Vec<_> = with_rules(&settings.source, owners).collect();
         let annotations = || ingresses.iter().map(|&ingress| (ingress, ingress.body.nginx()));
+        settings.oldest = ingresses.first().copied();
         settings.has_tls = is_listed_for_tls(name, &ingresses, owners);
         settings.snippet = annotations().find_map(|(_, own)| own.host.snippet.as_ref());
         settings.app_root = annotations()

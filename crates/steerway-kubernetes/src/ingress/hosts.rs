@@ -112,7 +112,7 @@ impl BuiltHosts {
         for old in outdated.iter().filter_map(|host| self.outputs.get(host)) {
             self.hosts_over_limit -= usize::from(old.is_over_limit);
             if let Some(usage) = self.usage.get_mut(&old.namespace) {
-                *usage -= old.usage;
+                *usage -= &old.usage;
             }
         }
         for host in outdated {
@@ -134,7 +134,7 @@ impl BuiltHosts {
         }
         let namespace = owner.map(|owner| owner.key.namespace.clone()).unwrap_or_default();
         let used = self.usage.entry(namespace.clone()).or_default();
-        let mut lookup = Lookup { used: *used, ..Lookup::new(referents) };
+        let mut lookup = Lookup { used: std::mem::take(used), ..Lookup::new(referents) };
         lookup.output.namespace = namespace;
         lookup.output.served.tenant = owner.map_or("", |owner| owners.tenant(owner.key)).into();
         let settings = HostSettings::with_chain(host, owners, &mut lookup);
@@ -155,7 +155,8 @@ impl BuiltHosts {
         if host.is_none() {
             contour::report_extensions(&mut lookup);
         }
-        *used += lookup.output.usage;
+        *used = lookup.used;
+        *used += &lookup.output.usage;
         self.hosts_over_limit += usize::from(lookup.output.is_over_limit);
         Some(lookup.output)
     }

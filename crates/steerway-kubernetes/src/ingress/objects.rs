@@ -59,6 +59,8 @@ pub(super) struct PathRule {
 pub(super) enum IngressBackend {
     Service(Name, wire::BackendPort),
     Resource,
+    /// ingress-nginx's own default backend.
+    NotFound,
 }
 
 impl IngressBackend {

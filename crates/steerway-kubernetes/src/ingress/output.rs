@@ -1,6 +1,6 @@
 //! What is built for one host.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
@@ -56,23 +56,43 @@ pub(crate) struct HostOutput {
     pub(crate) is_over_limit: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Default, PartialEq)]
 pub(crate) struct Usage {
     pub(crate) copied_rules: usize,
+    /// The routes and includes that are served.
     pub(crate) included_routes: usize,
+    /// Those that have been followed, also in vain, by the namespace that a root's include names.
+    followed: BTreeMap<Name, usize>,
 }
 
-impl AddAssign for Usage {
-    fn add_assign(&mut self, Self { copied_rules, included_routes }: Self) {
-        self.copied_rules += copied_rules;
-        self.included_routes += included_routes;
+impl Usage {
+    pub(crate) fn followed(&self, namespace: &str) -> usize {
+        self.followed.get(namespace).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn add_followed(&mut self, namespace: &Name, count: usize) {
+        if count > 0 {
+            *self.followed.entry(namespace.clone()).or_default() += count;
+        }
     }
 }
 
-impl SubAssign for Usage {
-    fn sub_assign(&mut self, Self { copied_rules, included_routes }: Self) {
+impl AddAssign<&Self> for Usage {
+    fn add_assign(&mut self, Self { copied_rules, included_routes, followed }: &Self) {
+        self.copied_rules += copied_rules;
+        self.included_routes += included_routes;
+        followed.iter().for_each(|(namespace, count)| self.add_followed(namespace, *count));
+    }
+}
+
+impl SubAssign<&Self> for Usage {
+    fn sub_assign(&mut self, Self { copied_rules, included_routes, followed }: &Self) {
         self.copied_rules -= copied_rules;
         self.included_routes -= included_routes;
+        for (namespace, count) in followed {
+            let before = self.followed.remove(namespace).unwrap_or_default();
+            self.add_followed(namespace, before - count);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use steerway_model::PathMatch;
 use super::claims::{CanaryClaim, Claim, Rank};
 use super::index::{HostIndex, HostKey};
 use super::lookup::Referents;
-use super::objects::{Ingress, PathRule};
+use super::objects::{Ingress, IngressBackend, PathRule};
 use super::output::HostOutput;
 use super::paths::{PathType, Reading};
 use crate::nginx::Guards;
@@ -81,15 +81,7 @@ impl<'a> PathClaims<'a> {
             } else {
                 Reading::without_regexes(settings.defaults)
             };
-            let of_ingress = Claim {
-                ingress,
-                host: host.as_ref(),
-                rule: None,
-                path: None,
-                backend: None,
-                canary: None,
-                rank: Rank::Usual,
-            };
+            let of_ingress = Claim::new(ingress, host.as_ref());
             for rule in body.rules.iter().filter(|rule| rule.host == *host) {
                 let of_rule = Claim { rule: Some(rule), ..of_ingress };
                 let read = rule.path.read(reading);
@@ -121,6 +113,15 @@ impl<'a> PathClaims<'a> {
         claims.block_host(output);
         claims.add_canaries(&canaries, host, owners, output);
         claims
+    }
+
+    /// In ingress-nginx, the paths that no rule of a host matches get 404 under the annotations of its oldest Ingress.
+    pub(super) fn add_not_found(&mut self, host: &'a HostKey, oldest: &'a Object<Ingress>) {
+        if oldest.body.nginx().outcomes.closed == Guards::Nothing {
+            let claim =
+                Claim { backend: Some(&IngressBackend::NotFound), ..Claim::new(oldest, host.as_ref()) };
+            self.by_path.entry(None).or_insert(claim);
+        }
     }
 
     /// The oldest canary for a rule wins, whether it is older than the rule or not.
@@ -187,15 +188,24 @@ impl<'a> PathClaims<'a> {
         // The older claim wins, unless it would serve a path that its own tenant has guarded.
         let mut insert = |all: &mut ByPath<'a>| {
             let winner = all.entry(claim.path).or_insert(claim);
-            if matches!(claim.rank, Rank::Blocked(_))
-                && winner.backend.is_some()
-                && owners.tenant(&winner.ingress.key) == tenant
-            {
+            if owners.tenant(&winner.ingress.key) != tenant {
+                return *winner;
+            }
+            if matches!(claim.rank, Rank::Blocked(_)) && winner.backend.is_some() {
                 let message = format!(
                     "{claim} answers 500, since the Ingress {} has an access rule for it",
                     ingress.key
                 );
                 output.warn(std::mem::replace(winner, claim).ingress, "UnsupportedAccessRule", &message);
+            } else if claim.outranks(winner) {
+                let loser = std::mem::replace(winner, claim);
+                if !loser.is_derived {
+                    let message = format!(
+                        "{loser} is ignored: a rule of the Ingress {} has the same requests",
+                        ingress.key
+                    );
+                    output.warn(loser.ingress, "Conflict", &message);
+                }
             }
             *winner
         };
@@ -226,6 +236,9 @@ impl<'a> PathClaims<'a> {
                 insert(&mut self.by_path)
             }
         };
+        if claim.is_derived {
+            return;
+        }
         if winner.ingress.key != ingress.key && !claim.is_fallback() {
             let message = format!("{claim} is ignored: the older Ingress {} has it", winner.ingress.key);
             output.warn(ingress, "Conflict", &message);

@@ -45,6 +45,8 @@ pub(super) struct RulePath {
     pub(super) text: String,
     pub(super) kind: PathType,
     literal: Result<PathMatch, String>,
+    /// For a valid prefix that ends in a slash, which nginx does not match without it.
+    with_last_slash: Option<PathMatch>,
     whole_regex: OnceLock<Result<PathMatch, String>>,
     start_regex: OnceLock<Result<StartRegex, String>>,
     widest: OnceLock<PathMatch>,
@@ -75,7 +77,9 @@ impl RulePath {
             _ => PathType::ImplementationSpecific,
         };
         let literal = literal(&text, kind);
+        let has_last_slash = kind == PathType::Prefix && text.ends_with('/') && literal.is_ok();
         Self {
+            with_last_slash: has_last_slash.then(|| PathMatch::Prefix(text.clone())),
             text,
             kind,
             literal,
@@ -99,6 +103,7 @@ impl RulePath {
                 self.whole_regex.get_or_init(|| checked(&self.text).map(PathMatch::Regex)).as_ref()
             }
             Reading::Regex if !is_challenge => self.as_regex().map(|regex| &regex.matches),
+            Reading::Literal => self.with_last_slash.as_ref().map_or(self.literal.as_ref(), Ok),
             _ => self.literal.as_ref(),
         }
     }

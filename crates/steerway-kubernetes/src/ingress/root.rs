@@ -1,6 +1,6 @@
 //! A host that has a root HTTPProxy. Its Ingresses may add paths, under the guards of its virtual host.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route, ValueMatch};
@@ -75,7 +75,10 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     let accepts_ended_tls =
         !lookup.referents.settings.trusted_proxies.is_empty() && serves_https && !verifies_clients;
     let (mut plain, mut secure) = (Vec::new(), Vec::new());
-    for ProxyRoute { mut route, permits_insecure } in routes {
+    let mut written_paths = BTreeMap::new();
+    for ProxyRoute { mut route, permits_insecure, written_path } in routes {
+        written_paths
+            .extend(written_path.map(|path| ((route.name.clone(), route.matches.path.clone()), path)));
         route.matches =
             Match { hosts: whole_host.hosts.clone(), headers: whole_host.headers.clone(), ..route.matches };
         let route = Arc::new(route);
@@ -112,7 +115,9 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     secure.append(&mut served.secure);
     for routes in [&mut plain, &mut secure] {
         routes.sort_by_cached_key(|route| {
-            (!blocks_requests(route), !is_acme_challenge(&route.matches.path), precedence(&route.matches))
+            let Route { name, matches, .. } = &**route;
+            let written_path = written_paths.get(&(name.clone(), matches.path.clone()));
+            (!blocks_requests(route), !is_acme_challenge(&matches.path), precedence(matches, written_path))
         });
         routes.push(Arc::new(Route::generated_response(any_labels.clone(), 404)));
     }

@@ -49,7 +49,12 @@ impl HostRoutes<'_, '_> {
         }
         let (owners, hostless, referents) = (self.owners, self.hostless, self.lookup.referents);
         let key = Some(host.clone());
-        let own = PathClaims::new(&self.settings.source, owners, referents, &mut self.lookup.output);
+        let mut own = PathClaims::new(&self.settings.source, owners, referents, &mut self.lookup.output);
+        if referents.nginx.is_nginx
+            && let Some(oldest) = self.settings.oldest
+        {
+            own.add_not_found(&self.settings.source, oldest);
+        }
         let wildcards: Vec<HostKey> = host.covering().skip(1).map(Some).collect();
         self.lookup.output.dependencies.extend(wildcards.iter().cloned().map(Dependency::Host));
         let has_wider_routes =

@@ -1,5 +1,7 @@
 //! The simple forms of snippets, which can be translated exactly. Any other snippet may hold a guard.
 
+use std::collections::HashSet;
+
 use steerway_policy::Variable;
 use steerway_policy::header_templates::ResponseChange;
 
@@ -38,6 +40,16 @@ impl Snippet {
         let mut directives = directives(text)?;
         // nginx defines a variable for the whole location, wherever its directive stands.
         directives.sort_by_key(|words| words.first().is_none_or(|name| name != "auth_request_set"));
+        // `proxy_set_header` applies to gRPC backends too, so the same `grpc_set_header` adds nothing.
+        let arguments_of = |directive: &str, words: &'_ [String]| match words {
+            [name, arguments @ ..] if name == directive => Some(arguments.to_vec()),
+            _ => None,
+        };
+        let set: HashSet<_> =
+            directives.iter().filter_map(|words| arguments_of("proxy_set_header", words)).collect();
+        directives.retain(|words| {
+            arguments_of("grpc_set_header", words).is_none_or(|header| !set.contains(&header))
+        });
         for words in &directives {
             let words: Vec<_> = words.iter().map(String::as_str).collect();
             snippet.add(&words, context, &mut defined)?;

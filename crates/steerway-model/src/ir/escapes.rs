@@ -6,8 +6,8 @@ use regex::{Captures, Regex};
 
 use super::{Action, PathMatch, Route, merge_slashes};
 
-/// Envoy leaves these as they are written, with or without an escape.
-const SIGNS: &str = "!$&'()*+,:;=@[]";
+/// Envoy leaves these as they are written, with or without an escape. A space always has one, but a regex may name it.
+const SIGNS: &str = " !$&'()*+,:;=@[]";
 
 impl Route {
     /// Whether it may refuse a request that would match it only once its signs are decoded, as `/%40me` does `/@me`.

@@ -179,6 +179,10 @@ impl RuleBuilder<'_, '_> {
             written => written,
         };
         let stand_in = self.default_backend();
+        if *backend == IngressBackend::NotFound {
+            stand_in.iter().for_each(|stand_in| self.add_error_service(stand_in));
+            return Ok(vec![(None, Action::respond(404))]);
+        }
         let port = match ServicePort::of_backend(ingress, backend, self.lookup) {
             Ok(port) => Some(port),
             Err(BackendError::Refused(refusal)) => return Err(refusal),

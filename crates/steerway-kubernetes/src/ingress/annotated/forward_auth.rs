@@ -18,8 +18,8 @@ const SESSION_COOKIES: &str = "_oauth2_proxy";
 
 /// What a client cannot send to a Service that has not agreed to be asked, an annotation cannot either.
 fn may_set_for_foreign(header: &str) -> bool {
-    let dashed = header.replace('_', "-");
-    !["x-forwarded-for", "x-http-method", "x-real-ip"].contains(&&*dashed)
+    let dashed = header.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    !["forwarded", "x-forwarded-for", "x-http-method", "x-real-ip"].contains(&&*dashed)
         && !dashed.contains("method-override")
 }
 
@@ -66,9 +66,11 @@ impl RuleBuilder<'_, '_> {
         let is_foreign = is_foreign && !is_global;
         let mut headers_to_backend = request.response_headers.clone();
         self.check_snippet_variables(is_foreign, is_global.then_some(&headers_to_backend))?;
-        let own_headers = self.own_headers_to_service(request)?;
+        let mut own_headers = self.own_headers_to_service(request)?;
         if is_foreign {
             check_foreign_request(request, &target, &own_headers)?;
+            // The usual headers have the client's address, without the hops that the client itself claims.
+            own_headers.retain(|(name, _)| may_set_for_foreign(name));
             self.limit_to_identity(request, &target, &mut headers_to_backend, removed);
         }
         let policy = ForwardAuth {
@@ -283,7 +285,7 @@ fn check_foreign_request(
     };
     let mut before_query =
         target.parts().iter().take_while(|part| !matches!(part, Part::Text(text) if text.contains('?')));
-    let is_true_address = |value: &Template| {
+    let is_client_address = |value: &Template| {
         matches!(value.parts(), [Part::Variable(Variable::ClientAddress)])
             || matches!(value.parts(), [Part::Variable(Variable::Header(name))] if name == "x-forwarded-for")
     };
@@ -292,7 +294,7 @@ fn check_foreign_request(
     } else if before_query.any(|part| matches!(part, Part::Variable(_))) {
         refuse("auth-url", "only a path without variables")
     } else if let Some((name, _)) =
-        headers.iter().find(|(name, value)| !may_set_for_foreign(name) && !is_true_address(value))
+        headers.iter().find(|(name, value)| !may_set_for_foreign(name) && !is_client_address(value))
     {
         refuse("auth-url", &format!("no {name} from an annotation"))
     } else {

@@ -12,16 +12,19 @@ local NOT_COPIED = {
   ["connection"] = true,
   ["content-length"] = true,
   ["expect"] = true,
+  ["forwarded"] = true,
   ["grpc-timeout"] = true,
   ["te"] = true,
   ["transfer-encoding"] = true,
   ["upgrade"] = true,
+  ["x-forwarded-for"] = true,
   ["x-forwarded-host"] = true,
   ["x-forwarded-method"] = true,
   ["x-forwarded-uri"] = true,
   ["x-http-method"] = true,
   ["x-http-method-override"] = true,
   ["x-method-override"] = true,
+  ["x-real-ip"] = true,
 }
 
 ---@param handle Handle

@@ -60,7 +60,7 @@ end
 ---@return string
 local function unescape_sign(digits)
   local sign = string.char(tonumber(digits, 16))
-  return sign:find("[!$&'()*+,:;=@%[%]]") and sign or "%" .. digits:upper()
+  return sign:find("[ !$&'()*+,:;=@%[%]]") and sign or "%" .. digits:upper()
 end
 
 -- A backend may or may not decode %2F and %5C, so a request is forwarded only if both readings take one route. Other

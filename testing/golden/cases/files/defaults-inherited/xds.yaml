@@ -71,7 +71,7 @@ Envoy edge:
         token_bucket: {fill_interval: 1s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

@@ -66,7 +66,7 @@ Envoy edge:
         token_bucket: {fill_interval: 1s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 70cc98f6)}
+        source_code: {inline_string: (script c75914f0)}
     virtual_hosts:
       - $defaults: virtual-host
         name: app.example.com

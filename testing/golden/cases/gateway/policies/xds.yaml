@@ -51,7 +51,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0ac1395b)}
+        source_code: {inline_string: (script 58805f1a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -136,7 +136,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0ac1395b)}
+        source_code: {inline_string: (script 58805f1a)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -493,7 +493,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -519,7 +519,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host

@@ -18,7 +18,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -46,11 +46,16 @@ Envoy ingress:
               headers:
                 - {name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}
                 - {name: x-team, invert_match: true, string_match: {exact: red}, treat_missing_header_as_empty: true}
+              prefix: /a.b/old/
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80, prefix_rewrite: /}
+          - name: httpproxy/default/child/route/0
+            match:
+              headers:
+                - {name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}
+                - {name: x-team, invert_match: true, string_match: {exact: red}, treat_missing_header_as_empty: true}
               prefix: /a.b/old
-            route:
-              $defaults: http-route
-              cluster: web.default.svc.cluster.local:80
-              regex_rewrite: {pattern: {regex: "^/a\\.b/old/*"}, substitution: /}
+            metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
+            route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80, prefix_rewrite: /}
           - name: httpproxy/default/root/include
             match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}], prefix: /absent}
             direct_response: {status: 502}
@@ -86,7 +91,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
@@ -129,6 +134,6 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   Cluster web.default.svc.cluster.local:80: (removed)

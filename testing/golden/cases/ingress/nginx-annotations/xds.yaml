@@ -33,10 +33,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script bd142ddc)}
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: api.example.com
@@ -176,10 +176,46 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
                     object_key: steerway.max_request_body
-          - name: respond/200
-            match: {path: /healthz}
-            direct_response: {status: 200}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/api
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata:
+              filter_metadata:
+                steerway.request: {guarded: true, index: 3.0, local: true}
+                steerway.script:
+                  forward_auth:
+                    always_sets_cookies: false
+                    authority: [login.auth.svc.cluster.local]
+                    cluster: login.auth.svc.cluster.local:80
+                    method: GET
+                    only_cookies: _oauth2_proxy
+                    target: [/check]
+                    timeout_ms: 60000.0
+                    to_backend: [x-user]
+                    to_service:
+                      - [x-original-url, [[scheme, ""], "://", [header, ":authority"], [header, ":path"]]]
+                      - [x-original-uri, [[header, ":path"]]]
+                      - [x-original-method, [[header, ":method"]]]
+                      - [x-scheme, [[scheme, ""]]]
+                      - [x-real-ip, [[client_address, ""]]]
+                      - [x-forwarded-for, [[client_address, ""]]]
+                      - [x-auth-request-redirect, [[header, ":path"]]]
+                      - [x-sent-from, [nginx-ingress-controller]]
+                    waived_by_password: false
+              typed_filter_metadata:
+                steerway.script.forward_auth:
+                  "@type": /envoy.config.route.v3.RouteAction
+                  cluster: login.auth.svc.cluster.local:80
+            request_headers_to_remove: [x-plan]
+            typed_per_filter_config:
+              steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: 8dfMIW5vj3DoQRBMbzq_}}
+                    object_key: steerway.addresses
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: old.example.com
@@ -319,10 +355,46 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
                     object_key: steerway.max_request_body
-          - name: respond/200
-            match: {path: /healthz}
-            direct_response: {status: 200}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/api
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata:
+              filter_metadata:
+                steerway.request: {guarded: true, index: 3.0, local: true}
+                steerway.script:
+                  forward_auth:
+                    always_sets_cookies: false
+                    authority: [login.auth.svc.cluster.local]
+                    cluster: login.auth.svc.cluster.local:80
+                    method: GET
+                    only_cookies: _oauth2_proxy
+                    target: [/check]
+                    timeout_ms: 60000.0
+                    to_backend: [x-user]
+                    to_service:
+                      - [x-original-url, [[scheme, ""], "://", [header, ":authority"], [header, ":path"]]]
+                      - [x-original-uri, [[header, ":path"]]]
+                      - [x-original-method, [[header, ":method"]]]
+                      - [x-scheme, [[scheme, ""]]]
+                      - [x-real-ip, [[client_address, ""]]]
+                      - [x-forwarded-for, [[client_address, ""]]]
+                      - [x-auth-request-redirect, [[header, ":path"]]]
+                      - [x-sent-from, [nginx-ingress-controller]]
+                    waived_by_password: false
+              typed_filter_metadata:
+                steerway.script.forward_auth:
+                  "@type": /envoy.config.route.v3.RouteAction
+                  cluster: login.auth.svc.cluster.local:80
+            request_headers_to_remove: [x-plan]
+            typed_per_filter_config:
+              steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: 8dfMIW5vj3DoQRBMbzq_}}
+                    object_key: steerway.addresses
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
@@ -463,10 +535,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script bd142ddc)}
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: api.example.com
@@ -537,10 +609,18 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
                     object_key: steerway.max_request_body
-          - name: respond/200
-            match: {path: /healthz}
-            direct_response: {status: 200}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/api
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 2.0, local: true}}}
+            typed_per_filter_config:
+              steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: fjGjyI5kJucT5pjZj5z8}}
+                    object_key: steerway.addresses
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: old.example.com

@@ -36,10 +36,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script bd142ddc)}
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -204,7 +204,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com

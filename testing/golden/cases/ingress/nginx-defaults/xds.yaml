@@ -68,10 +68,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script bd142ddc)}
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -136,7 +136,7 @@ Envoy ingress:
                 header: {key: location, value: "%DYNAMIC_METADATA(steerway.script:d4FfvqEqYl_GGgokuETb)%"}
             typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}}
           - name: ingress/default/slow
-            match: {path_separated_prefix: /files}
+            match: {prefix: /files/}
             metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
@@ -161,10 +161,18 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
                     object_key: steerway.max_request_body
-          - name: respond/200
-            match: {path: /healthz}
-            direct_response: {status: 200}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/slow
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 2.0, local: true}}}
+            typed_per_filter_config:
+              steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
+                    object_key: steerway.max_request_body
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
@@ -183,10 +191,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script bd142ddc)}
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -246,7 +254,7 @@ Envoy ingress:
                 header: {key: location, value: "%DYNAMIC_METADATA(steerway.script:d4FfvqEqYl_GGgokuETb)%"}
             typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}}
           - name: ingress/default/slow
-            match: {path_separated_prefix: /files}
+            match: {prefix: /files/}
             metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
@@ -274,10 +282,21 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
                     object_key: steerway.max_request_body
-          - name: respond/200
-            match: {path: /healthz}
-            direct_response: {status: 200}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+          - name: ingress/default/slow
+            match: {prefix: /}
+            direct_response: {status: 404}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 2.0, local: true}}}
+            response_headers_to_add:
+              - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                header: {key: strict-transport-security, value: "max-age=31536000; includeSubDomains"}
+            typed_per_filter_config:
+              steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.select:
+                "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
+                on_request_headers:
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
+                    object_key: steerway.max_request_body
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"

@@ -36,7 +36,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -77,7 +77,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com

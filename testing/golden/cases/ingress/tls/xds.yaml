@@ -83,7 +83,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration ingress/0.0.0.0:8443:
     $defaults: route-table
@@ -93,7 +93,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 0d9706f3)}
+        source_code: {inline_string: (script 07208da4)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   Secret ingress/0.0.0.0:8443/default/any:
     tls_certificate:

@@ -184,3 +184,33 @@ routes: [{{{to_web}}}, {{conditions: [{{prefix: /other}}], {to_web}}}]"
         envoy.assert_no_config_errors().await;
     });
 }
+
+#[test]
+fn a_direct_response_keeps_the_ip_policy_of_its_host_beside_its_own() {
+    in_own_network(async {
+        let cluster = with_crds().await;
+        let route = |own: &str, cidr: &str| {
+            format!(
+                "routes: [{{directResponsePolicy: {{statusCode: 200, body: answer}}, {own}: [{{source: Remote, cidr: {cidr}}}]}}]"
+            )
+        };
+        let cases = [
+            ("both-admit", "127.0.0.0/8", route("ipDenyPolicy", "192.0.2.9"), "answer"),
+            ("host-refuses", "192.0.2.1", route("ipDenyPolicy", "192.0.2.9"), "403"),
+            ("route-admits", "192.0.2.1", route("ipAllowPolicy", "127.0.0.1"), "403"),
+            ("route-refuses", "127.0.0.0/8", route("ipAllowPolicy", "127.0.0.9"), "403"),
+        ];
+        for (name, allowed, routes, _) in &cases {
+            let host = format!("{{fqdn: {name}.test, ipAllowPolicy: [{{source: Remote, cidr: {allowed}}}]}}");
+            cluster.api.apply(proxy(name, &format!("virtualhost: {host}\n{routes}"))).await;
+        }
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+        for (name, .., expected) in cases {
+            assert_eq!(get(&format!("{name}.test"), "/").await, expected, "{name}");
+            has_status(&cluster.api, &proxy(name, "{}"), &[VALID, "DifferentBehavior", "its IP policy"])
+                .await;
+        }
+        envoy.assert_no_config_errors().await;
+    });
+}

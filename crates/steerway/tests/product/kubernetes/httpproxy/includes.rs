@@ -106,6 +106,45 @@ fn a_cycle_or_includes_that_multiply_are_refused_alone() {
 }
 
 #[test]
+fn a_tenants_large_includes_take_nothing_from_other_includes_and_roots() {
+    in_own_network(async {
+        let cluster = with_crds().await;
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        add_namespace(api, "team").await;
+        let includes = |names: &mut dyn Iterator<Item = String>| {
+            let include = |(index, name)| format!("{{name: {name}, conditions: [{{prefix: /{index}}}]}}");
+            format!("includes: [{}]", names.enumerate().map(include).collect::<Vec<_>>().join(", "))
+        };
+        for level in 0..16 {
+            let mut twice = std::iter::repeat_n(format!("level-{}", level + 1), 2);
+            api.apply(proxy(&format!("level-{level}"), &includes(&mut twice))).await;
+        }
+        // With cycles, only following the includes shows how many they are.
+        for number in 0..9 {
+            let mut all = (0..9).map(|other| format!("cycle-{other}"));
+            api.apply(proxy(&format!("team/cycle-{number}"), &includes(&mut all))).await;
+        }
+        api.apply(proxy("good", TO_WEB)).await;
+        let all = ["level-0", "cycle-0, namespace: team"].repeat(3).into_iter().chain(["good"]);
+        let all = includes(&mut all.map(String::from));
+        let hosts: Vec<_> = (0..25).map(|number| format!("{number}.test")).collect();
+        for host in &hosts {
+            api.apply(proxy(host, &format!("virtualhost: {{fqdn: {host}}}\n{all}"))).await;
+        }
+        let serve = serve(&cluster, &[]).await;
+        let _envoy = ingress_envoy(&serve, DELTA).await;
+        for host in &hosts {
+            for [path, expected] in [["/0", "500"], ["/1", "500"], ["/6", "web"]] {
+                assert_eq!(get(host, path).await, expected, "{host}{path}");
+            }
+        }
+        has_status(api, &proxy("level-0", "{}"), &[INVALID, "IncludeTooLarge"]).await;
+        has_status(api, &proxy("good", "{}"), &[VALID]).await;
+    });
+}
+
+#[test]
 fn a_secret_of_another_namespace_is_used_only_while_it_is_delegated() {
     in_own_network(async {
         let cluster = with_crds().await;
@@ -159,7 +198,9 @@ fn conditions_that_are_not_valid_lose_no_request_to_a_wider_route() {
 - {{conditions: [{{prefix: /api/admin}}], {guarded}}}
 - {{conditions: [{{regex: '/api/[\\w-.]+/keys'}}], {guarded}}}
 - {{conditions: [{{regex: '/api/v(?!2).*'}}], {guarded}}}
-- {{conditions: [{{regex: '/(?!x)'}}], {to_web}}}"
+- {{conditions: [{{regex: '/(?!x)'}}], {to_web}}}
+- {{conditions: [{{regex: '/files/\\pL+/secret'}}], {guarded}}}
+- {{conditions: [{{regex: '/shop/(?!public).*'}}], {guarded}}}"
             ),
         );
         api.apply(child.clone()).await;
@@ -170,6 +211,9 @@ routes:
 - {{{to_web}}}
 - {{conditions: [{{prefix: /api}}], {to_web}}}
 - {{conditions: [{{prefix: /api/v1}}], {to_web}}}
+- {{conditions: [{{regex: '/f[a-z]+/.*'}}], {to_web}}}
+- {{conditions: [{{regex: '/shop/.*'}}], {to_web}}}
+- {{conditions: [{{regex: '/shop/public/[a-z]+/[0-9]+'}}], {to_web}}}
 - {{conditions: [{{prefix: /staff/a}}], {to_web}}}"));
         api.apply(root.clone()).await;
         let serve = serve(&cluster, &[]).await;
@@ -180,6 +224,10 @@ routes:
             ["/api/admin", "403"],
             ["/api/a.b/keys", "403"],
             ["/api/v1", "500"],
+            ["/files/x/secret", "500"],
+            ["/forms/x", "web"],
+            ["/shop/private", "500"],
+            ["/shop/public/a/1", "web"],
             ["/staff/a", "web"],
             ["/staff/a/b", "500"],
         ] {
@@ -211,7 +259,9 @@ fn backends_get_the_path_and_the_host_that_contour_would_send() {
 includes:
 - {name: stable, conditions: [{prefix: /api}]}
 - {name: canary, conditions: [{prefix: /api}, {header: {name: x-canary, present: true}}]}
+- {name: stable, conditions: [{prefix: /app/}]}
 routes:
+- {conditions: [{prefix: /app}], requestRedirectPolicy: {path: /app/}}
 - services: [{name: web, port: 80}, {name: copy, port: 80, mirror: true}]
 - {conditions: [{prefix: /team}], permitInsecure: true, responseHeadersPolicy: {set: [{name: x-team, value: café}]}, services: [{name: web, port: 80}]}
 - {conditions: [{prefix: /office}], ipAllowPolicy: [{source: Remote, cidr: 192.0.2.1}], services: [{name: web, port: 80}]}";
@@ -226,6 +276,10 @@ routes:
             let seen = web.requests().pop().unwrap();
             assert_eq!([&seen[":path"], &seen["host"]], ["/x", "my_api.test:8080"]);
         }
+        // The root's route takes only one of the two that a replaced prefix has.
+        assert_eq!(host.get("/app", &[]).await, "302");
+        assert_eq!(host.get("/app/x", &[]).await, "web");
+        assert_eq!(web.requests().pop().unwrap()[":path"], "/x");
         assert_eq!(host.get("/", &[]).await, "web");
         until("the copy", async || copy.requests().iter().any(|seen| seen["host"] == "a.test-shadow")).await;
         let response = exchange("GET", "a.test", "/team", &[]).await;

@@ -240,3 +240,24 @@
       gets: 302 a
       headers: {location: 'https://proxy-redirect.test/app/login', refresh: '5; url=https://proxy-redirect.test/app/x', set-cookie: 'a=1; Domain=.shop.test; path=/app/x | b=2; Domain=inner.test'}
     - {send: /, with: {x-a-headers: 'location: http://elsewhere/'}, gets: 200 a, headers: {location: 'http://elsewhere/'}}
+
+- name: no-rule
+  tls: no-rule.test
+  annotations: {custom-http-errors: '404', default-backend: errors}
+  paths: [Prefix /api a]
+  needs_defaults: true
+  objects:
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: moved, annotations: {nginx.ingress.kubernetes.io/permanent-redirect: 'https://new.test$request_uri'}}
+      spec: {ingressClassName: nginx, rules: [{host: moved.test}]}
+  requests:
+    - {send: /other, gets: '308'}
+    - {send: 'https:/other', gets: 404 errors}
+    - {send: 'http://moved.test/a?b', gets: '301', headers: {location: 'https://new.test/a?b'}}
+- name: linkerd
+  annotations:
+    configuration-snippet: |
+      proxy_set_header l5d-dst-override $service_name.$namespace.svc.cluster.local:$service_port;
+      grpc_set_header l5d-dst-override $service_name.$namespace.svc.cluster.local:$service_port;
+  requests: [{send: /, gets: 200 a, saw: {a: {l5d-dst-override: 'a.default.svc.cluster.local:80'}}}]

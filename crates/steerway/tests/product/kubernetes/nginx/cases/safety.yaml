@@ -20,6 +20,19 @@
   annotations: {auth-url: 'http://foreign.other.svc/', auth-snippet: 'proxy_set_header X-Forwarded-For 10.0.0.1;'}
   requests: [{send: /, gets: '500', saw: {foreign: {':count': '0'}}}]
   events: [UnsupportedAccessRule no x-forwarded-for]
+- name: foreign-spelling
+  annotations: {auth-url: 'http://foreign.other.svc/', auth-snippet: 'proxy_set_header X.Real.IP 10.0.0.1;'}
+  requests: [{send: /, gets: '500', saw: {foreign: {':count': '0'}}}]
+  events: [UnsupportedAccessRule no x.real.ip]
+- name: foreign-hops
+  annotations:
+    auth-url: http://foreign.other.svc/oauth2/auth
+    auth-snippet: proxy_set_header X-Real-IP $http_x_forwarded_for; proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
+  requests:
+    - send: /
+      with: {x-forwarded-for: 10.0.0.1, forwarded: for=10.0.0.1, x.real.ip: 10.0.0.1}
+      gets: 200 a
+      saw: {foreign: {x-real-ip: 127.0.0.1, x-forwarded-for: 127.0.0.1, forwarded: null, x.real.ip: null}}
 - name: foreign-post
   annotations: {auth-url: 'http://foreign.other.svc/reset', auth-method: POST}
   requests: [{send: /, gets: '500', saw: {foreign: {':count': '0'}}}]
@@ -93,6 +106,44 @@
   annotations: {whitelist-source-range: 192.0.2.1}
   paths: ['ImplementationSpecific /[\w-.]+:purge a']
   requests: [{send: '/a.b:purge', gets: '403'}, {send: /a.b%3Apurge, gets: '400'}, {send: /a.b%3Aread, gets: 200 b}]
+- {name: open-space, host: guarded-space.test, paths: [Prefix / b]}
+- name: guarded-space
+  annotations: {use-regex: 'true', whitelist-source-range: 192.0.2.1}
+  paths: ['ImplementationSpecific /report\s\d+ a']
+  requests: [{send: /report%201, gets: '400'}, {send: /report%20x, gets: 200 b}]
+- name: plain-space
+  paths: [Prefix / b]
+  objects:
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: with-space, annotations: {nginx.ingress.kubernetes.io/whitelist-source-range: 192.0.2.1}}
+      spec:
+        ingressClassName: nginx
+        rules: [{host: plain-space.test, http: {paths: [{pathType: ImplementationSpecific, path: /my docs, backend: {service: {name: a, port: {number: 80}}}}]}}]
+  requests: [{send: /my%20docs, gets: '500'}, {send: /my%20dogs, gets: 200 b}]
+- {name: shorter-open, host: longer-regex.test, paths: [Prefix /api b]}
+- name: longer-regex
+  annotations: {rewrite-target: /$1, whitelist-source-range: 192.0.2.1}
+  paths: ['ImplementationSpecific /(.*) a']
+  requests: [{send: /api, gets: '403'}, {send: /api/x, gets: '403'}]
+- {name: same-match-1, host: same-match.test, annotations: {use-regex: 'true'}, paths: [Exact / b, Exact /api b], events: [Conflict has the same requests]}
+- name: same-match-2
+  host: same-match.test
+  annotations: {whitelist-source-range: 192.0.2.1}
+  paths: [Prefix / a, ImplementationSpecific /api a]
+  requests: [{send: /secret, gets: '403'}, {send: /api/x, gets: '403'}]
+- {name: second-location-1, host: second-location.test, paths: [Prefix /api b]}
+- name: second-location-2
+  host: second-location.test
+  annotations: {use-regex: 'true', whitelist-source-range: 192.0.2.1}
+  paths: [ImplementationSpecific /api/ a]
+  requests: [{send: /api, gets: 200 b}, {send: /api/x, gets: '403'}]
+- {name: open-slash, host: guarded-without-slash.test, paths: [Prefix /api/ b]}
+- name: guarded-without-slash
+  annotations: {whitelist-source-range: 192.0.2.1}
+  paths: [ImplementationSpecific /api a]
+  needs_defaults: true
+  requests: [{send: /api, gets: '403'}, {send: /api/x, gets: 200 b}]
 - {name: probe, needs_defaults: true, requests: [{send: 'http://unknown.test/healthz', gets: '200'}, {send: /healthz, gets: 200 a}]}
 - {name: open-main, host: guarded-canary.test}
 - name: guarded-canary
