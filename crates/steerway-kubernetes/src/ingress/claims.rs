@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use steerway_model::{HostPattern, PathMatch};
 
 use super::objects::{Ingress, IngressBackend, PathRule};
-use super::paths::{ACME_CHALLENGES, PathType, Reading, RulePath, literal_prefix, may_be_a_pattern};
+use super::paths::{ACME_CHALLENGES, Reading, RulePath, literal_prefix, may_be_a_pattern};
 use crate::object::Object;
 
 /// A rule or a default backend, and the Ingress that has it.
@@ -97,13 +97,8 @@ impl<'a> Claim<'a> {
     /// Whether it takes its match from an older claim of its tenant. Rules that are written differently can have
     /// one match, and then an open one must not take the requests of a guarded one.
     pub(super) fn outranks(&self, older: &Self) -> bool {
-        let strength = |claim: &Self| {
-            // ingress-nginx tries the prefix `/` before any other rule for `/`.
-            let is_root_prefix = claim.is_start_regex()
-                && claim.rule.is_some_and(|rule| rule.path.kind == PathType::Prefix && rule.path.text == "/");
-            (!claim.is_derived, claim.ingress.body.nginx().restricts_access, is_root_prefix)
-        };
-        let is_same_rule = self.rule.map(|rule| &rule.path) == older.rule.map(|rule| &rule.path);
+        let strength = |claim: &Self| (!claim.is_derived, claim.ingress.body.nginx().restricts_access);
+        let is_same_rule = self.rule.map(|rule| rule.path.key()) == older.rule.map(|rule| rule.path.key());
         !is_same_rule && older.backend.is_some() && strength(self) > strength(older)
     }
 

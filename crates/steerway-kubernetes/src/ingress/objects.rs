@@ -100,16 +100,6 @@ impl Ingress {
         static NONE: LazyLock<Annotations> = LazyLock::new(Annotations::default);
         self.nginx.as_deref().unwrap_or(&NONE)
     }
-
-    /// How its paths are read, unless another Ingress makes regexes of them.
-    pub(super) fn reading(&self, host: &HostKey, defaults: IngressDefaults) -> Reading {
-        let mut rules = self.rules.iter().filter(|rule| rule.host == *host);
-        if self.nginx.is_some() && rules.any(|rule| self.nginx().makes_regexes(rule.path.text_or_root())) {
-            Reading::Regex
-        } else {
-            Reading::without_regexes(defaults)
-        }
-    }
 }
 
 /// The host with `www.` if it has none, and without it if it has.

@@ -9,7 +9,7 @@ use super::index::{HostIndex, HostKey};
 use super::lookup::Referents;
 use super::objects::{Ingress, IngressBackend, PathRule};
 use super::output::HostOutput;
-use super::paths::{PathType, Reading};
+use super::paths::Reading;
 use crate::nginx::Guards;
 use crate::object::{Object, ObjectKey};
 use crate::{IngressDefaults, IngressSettings, third_party};
@@ -49,12 +49,7 @@ impl<'a> PathClaims<'a> {
         let has_rule_for_host = |ingress: &Object<Ingress>| {
             host.as_ref().is_some_and(|host| ingress.body.hosts.contains(host)) && may_use_host(&ingress)
         };
-        // One Ingress's annotation changes how all paths of its hosts are read. Without a host, only its tenant's.
-        let makes_regexes =
-            |ingress: &&Object<Ingress>| ingress.body.reading(host, settings.defaults) == Reading::Regex;
-        let with_regexes = owners.ingresses(host).filter(may_use_host).filter(makes_regexes);
-        let tenants_with_regexes: HashSet<_> =
-            with_regexes.map(|ingress| owners.tenant(&ingress.key)).collect();
+        let tenants_with_regexes = tenants_with_regexes(host, owners);
         let may_have_regexes =
             owners.ingresses(host).any(|ingress| ingress.body.has_regex_paths && has_rule_for_host(ingress));
         let mut canaries = Vec::new();
@@ -84,6 +79,12 @@ impl<'a> PathClaims<'a> {
             let of_ingress = Claim::new(ingress, host.as_ref());
             for rule in body.rules.iter().filter(|rule| rule.host == *host) {
                 let of_rule = Claim { rule: Some(rule), ..of_ingress };
+                // ingress-nginx gives every host a prefix `/`, and tries that first.
+                if reading == Reading::Regex && rule.path.key() == ("/", true) && !is_blocked {
+                    let message = "the exact path `/` is ignored, as in ingress-nginx, since every path of its host is a regex; write `/$` with use-regex";
+                    output.warn(ingress, "InvalidPath", message);
+                    continue;
+                }
                 let read = rule.path.read(reading);
                 if let Err(cause) = read
                     && reading == Reading::Regex
@@ -100,7 +101,12 @@ impl<'a> PathClaims<'a> {
                     Err(_) if !is_blocked && !body.nginx().restricts_access => Vec::new(),
                     _ => of_rule.blocked(&rule.path, reading, body.has_regex_paths || may_have_regexes),
                 };
-                new.into_iter().for_each(|claim| claims.add(claim, owners, output));
+                for claim in new {
+                    // A rule that has lost its first location would take a part of it with its second.
+                    if !claim.is_derived || read.is_ok_and(|path| claims.is_held_by(path, ingress, owners)) {
+                        claims.add(claim, owners, output);
+                    }
+                }
             }
             // In ingress-nginx, the default backend of an Ingress with hosts is only for those.
             let is_for_other_hosts = body.hosts.is_empty() || settings.defaults == IngressDefaults::Steerway;
@@ -176,6 +182,11 @@ impl<'a> PathClaims<'a> {
             );
             output.warn(canary.ingress, "Conflict", &message);
         }
+    }
+
+    fn is_held_by(&self, path: &'a PathMatch, ingress: &Object<Ingress>, owners: &HostIndex) -> bool {
+        let claims = self.by_tenant.get(owners.tenant(&ingress.key)).unwrap_or(&self.by_path);
+        claims.get(&Some(path)).is_some_and(|claim| claim.ingress.key == ingress.key)
     }
 
     fn add(&mut self, claim: Claim<'a>, owners: &HostIndex, output: &mut HostOutput) {
@@ -261,12 +272,33 @@ impl<'a> PathClaims<'a> {
     }
 }
 
+/// One rule's annotation changes how all paths of its host are read. Without a host, only those of its tenant.
+/// ingress-nginx drops a rule that repeats the first one for its path, and the first for `/` is always a prefix.
+fn tenants_with_regexes<'a>(host: &HostKey, owners: &'a HostIndex) -> HashSet<&'a str> {
+    let mut tenants = HashSet::new();
+    let mut is_first_exact = HashMap::new();
+    for ingress in owners.ingresses(host).filter(|ingress| owners.check(&ingress.key, host).is_ok()) {
+        let (tenant, own) = (owners.tenant(&ingress.key), ingress.body.nginx());
+        for rule in ingress.body.rules.iter().filter(|rule| rule.host == *host && own.canary.is_none()) {
+            let (text, is_exact) = rule.path.key();
+            let is_dropped = is_first_exact.get(&(tenant, text)) == Some(&is_exact);
+            if !(text == "/" && is_exact) {
+                is_first_exact.entry((tenant, text)).or_insert(is_exact);
+            }
+            if !is_dropped && own.makes_regexes(text) {
+                tenants.insert(tenant);
+            }
+        }
+    }
+    tenants
+}
+
 /// A canary of another namespace would get the main Ingress's client certificate, and its users' identities.
 fn rule_key<'a>(
     ingress: &'a Object<Ingress>,
     rule: Option<&'a PathRule>,
-) -> (&'a str, Option<(&'a str, PathType)>) {
-    (&ingress.key.namespace, rule.map(|rule| (rule.path.text_or_root(), rule.path.kind)))
+) -> (&'a str, Option<(&'a str, bool)>) {
+    (&ingress.key.namespace, rule.map(|rule| rule.path.key()))
 }
 
 /// For an Ingress with an access rule that is not enforced.

@@ -26,7 +26,7 @@ pub(super) enum PathType {
 pub(super) enum Reading {
     /// A path of the type ImplementationSpecific may be a regex.
     Steerway,
-    /// No path is a regex.
+    /// No path is a regex, and the type ImplementationSpecific is Prefix.
     Literal,
     /// Every path is a regex in any letter case, which is anchored only at its start.
     Regex,
@@ -45,8 +45,8 @@ pub(super) struct RulePath {
     pub(super) text: String,
     pub(super) kind: PathType,
     literal: Result<PathMatch, String>,
-    /// For a valid prefix that ends in a slash, which nginx does not match without it.
-    with_last_slash: Option<PathMatch>,
+    /// Under `Reading::Literal`, for a valid path that is not exact.
+    prefix: Option<PathMatch>,
     whole_regex: OnceLock<Result<PathMatch, String>>,
     start_regex: OnceLock<Result<StartRegex, String>>,
     widest: OnceLock<PathMatch>,
@@ -59,7 +59,7 @@ pub(super) struct StartRegex {
     pub(super) whole: String,
     pub(super) groups: usize,
     matches: PathMatch,
-    /// For the type Prefix: the same with a `/` after it.
+    /// Unless it is of the type Exact: the same with a `/` after it.
     pub(super) below: Option<PathMatch>,
 }
 
@@ -77,9 +77,11 @@ impl RulePath {
             _ => PathType::ImplementationSpecific,
         };
         let literal = literal(&text, kind);
-        let has_last_slash = kind == PathType::Prefix && text.ends_with('/') && literal.is_ok();
+        // nginx does not match a prefix without its last slash.
+        let prefix =
+            if text.ends_with('/') { PathMatch::Prefix(text.clone()) } else { PathMatch::segments(&text) };
         Self {
-            with_last_slash: has_last_slash.then(|| PathMatch::Prefix(text.clone())),
+            prefix: (kind != PathType::Exact && literal.is_ok()).then_some(prefix),
             text,
             kind,
             literal,
@@ -94,6 +96,11 @@ impl RulePath {
         if self.text.is_empty() { "/" } else { &self.text }
     }
 
+    /// The text, and whether it is exact. ingress-nginx tells paths apart by no more than these.
+    pub(super) fn key(&self) -> (&str, bool) {
+        (self.text_or_root(), self.kind == PathType::Exact)
+    }
+
     pub(super) fn read(&self, reading: Reading) -> Result<&PathMatch, &String> {
         let is_regex = self.kind == PathType::ImplementationSpecific && self.text.contains(REGEX_CHARACTERS);
         // A challenge's token is no regex, and comes first on every host.
@@ -103,7 +110,7 @@ impl RulePath {
                 self.whole_regex.get_or_init(|| checked(&self.text).map(PathMatch::Regex)).as_ref()
             }
             Reading::Regex if !is_challenge => self.as_regex().map(|regex| &regex.matches),
-            Reading::Literal => self.with_last_slash.as_ref().map_or(self.literal.as_ref(), Ok),
+            Reading::Literal => self.prefix.as_ref().map_or(self.literal.as_ref(), Ok),
             _ => self.literal.as_ref(),
         }
     }
@@ -131,7 +138,7 @@ impl StartRegex {
         Ok(Self {
             groups: compiled.map_err(|error| error.to_string())?.captures_len() - 1,
             matches: if text == "/" { PathMatch::default() } else { PathMatch::Regex(own.clone()) },
-            below: (kind == PathType::Prefix && !text.ends_with('/')).then_some(PathMatch::Regex(below)),
+            below: (kind != PathType::Exact && !text.ends_with('/')).then_some(PathMatch::Regex(below)),
             whole: own,
         })
     }

@@ -2,6 +2,7 @@
 
 mod auth_servers;
 mod cases;
+mod locations;
 mod login;
 mod requests;
 mod scenarios;

@@ -126,7 +126,7 @@
   annotations: {rewrite-target: /$1, whitelist-source-range: 192.0.2.1}
   paths: ['ImplementationSpecific /(.*) a']
   requests: [{send: /api, gets: '403'}, {send: /api/x, gets: '403'}]
-- {name: same-match-1, host: same-match.test, annotations: {use-regex: 'true'}, paths: [Exact / b, Exact /api b], events: [Conflict has the same requests]}
+- {name: same-match-1, host: same-match.test, annotations: {use-regex: 'true'}, paths: [Exact / b, Exact /api b], events: [Conflict has the same requests, InvalidPath the exact path]}
 - name: same-match-2
   host: same-match.test
   annotations: {whitelist-source-range: 192.0.2.1}
@@ -138,12 +138,11 @@
   annotations: {use-regex: 'true', whitelist-source-range: 192.0.2.1}
   paths: [ImplementationSpecific /api/ a]
   requests: [{send: /api, gets: 200 b}, {send: /api/x, gets: '403'}]
-- {name: open-slash, host: guarded-without-slash.test, paths: [Prefix /api/ b]}
-- name: guarded-without-slash
+- {name: open-slash, host: guarded-root.test, paths: [Prefix /api/ b, ImplementationSpecific /app b]}
+- name: guarded-root
   annotations: {whitelist-source-range: 192.0.2.1}
-  paths: [ImplementationSpecific /api a]
   needs_defaults: true
-  requests: [{send: /api, gets: '403'}, {send: /api/x, gets: 200 b}]
+  requests: [{send: /api, gets: '301'}, {send: /api/x, gets: 200 b}, {send: /app/x, gets: 200 b}, {send: /apple, gets: '403'}]
 - {name: probe, needs_defaults: true, requests: [{send: 'http://unknown.test/healthz', gets: '200'}, {send: /healthz, gets: 200 a}]}
 - {name: open-main, host: guarded-canary.test}
 - name: guarded-canary
