@@ -88,7 +88,7 @@ fn mismatch(route: &Route, service: &Name, request: &RoutedRequest<'_>) -> Optio
     if let Some(name) = headers.keys().find(|name| name.starts_with(':') || name.ends_with("-bin")) {
         return Some(format!("gRPC clients cannot match on {name}"));
     }
-    request.try_match(&route.matches, None).err()
+    request.try_match(&route.matches, Vec::new()).err()
 }
 
 fn describe_outcome(ir: &Ir<'_>, route: &Route, path: &str, report: &mut RouteReport) {

@@ -31,14 +31,14 @@ impl RoutedRequest<'_> {
     }
 
     /// Returns the form of the path that matches, or the first condition that is not met. Hosts are not looked at.
-    pub(super) fn try_match(&self, matches: &Match, also: Option<PathMatch>) -> Result<PathMatch, String> {
+    pub(super) fn try_match(&self, matches: &Match, also: Vec<PathMatch>) -> Result<PathMatch, String> {
         let Match { hosts: _, path, headers, query, conditions, filter_chain, is_for_plain_http } = matches;
         if let Some(wanted) = filter_chain
             && !self.filter_chain.is_some_and(|name| is_match(wanted, name.as_bytes()))
         {
             return Err("the connection has another filter chain".into());
         }
-        let matched = match also.filter(|other| self.path_mismatch(other).is_none()) {
+        let matched = match also.into_iter().find(|other| self.path_mismatch(other).is_none()) {
             Some(other) if self.path_mismatch(path).is_some() => other,
             _ => self.path_mismatch(path).map_or_else(|| Ok(path.clone()), Err)?,
         };

@@ -61,7 +61,7 @@ impl<'a> HostRoutes<'a> {
         let mut matched = None;
         for route in &self.table.routes {
             let outcome =
-                self.applies(route).then(|| request.try_match(&route.matches, route.decoded_path()));
+                self.applies(route).then(|| request.try_match(&route.matches, route.decoded_paths()));
             if let Some(Ok(path)) = outcome {
                 matched = Some(Matched { route, path });
                 break;

@@ -1,9 +1,10 @@
-//! The conditions of includes and routes, and the order in which routes are tried.
+//! The conditions of includes and routes.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use steerway_model::{Comparison, Condition, Match, PathMatch, Subject, Test, TextMatch, merge_slashes};
 
+use super::precedence::{Precedence, WrittenCondition};
 use super::report::{OrProblem, Problem};
 use super::{values, wire};
 use crate::ingress::paths::literal_prefix;
@@ -16,10 +17,35 @@ const MAX_BYTES: usize = 8192;
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Inherited {
     prefix: String,
-    /// Sorted.
-    conditions: Vec<Condition>,
+    /// Sorted, and each as often as it is written.
+    conditions: Vec<WrittenCondition>,
 }
 
+/// What a route asks of a request.
+#[derive(Clone)]
+pub(super) struct RouteMatch {
+    pub(super) path: PathMatch,
+    /// The regex as Contour has it, which decides the route's place. `path` may be spelt otherwise, or be wider.
+    written_regex: Option<PathMatch>,
+    conditions: Vec<WrittenCondition>,
+}
+
+impl RouteMatch {
+    pub(super) fn with_path(&self, path: PathMatch) -> Self {
+        Self { path, ..self.clone() }
+    }
+
+    pub(super) fn precedence(&self) -> Precedence {
+        Precedence::new(self.written_regex.as_ref().unwrap_or(&self.path), self.conditions.clone())
+    }
+
+    pub(super) fn into_match(self) -> Match {
+        let conditions: BTreeSet<_> = self.conditions.into_iter().map(|written| written.condition).collect();
+        Match { path: self.path, conditions: conditions.into_iter().collect(), ..Match::default() }
+    }
+}
+
+#[derive(Clone, Copy)]
 enum Path<'a> {
     Prefix(&'a str),
     Exact(&'a str),
@@ -27,8 +53,10 @@ enum Path<'a> {
 }
 
 impl Inherited {
-    pub(super) fn is_empty(&self) -> bool {
-        self.prefix.len() <= 1 && self.conditions.is_empty()
+    /// What an include asks by itself. `None` if that is nothing, which any number of includes may ask.
+    pub(super) fn of_include(written: &[wire::MatchCondition]) -> Option<Self> {
+        let own = Self { prefix: "/".into(), ..Self::default() }.with_include(written).ok()?;
+        (own.prefix != "/" || !own.conditions.is_empty()).then_some(own)
     }
 
     pub(super) fn with_include(&self, written: &[wire::MatchCondition]) -> Result<Self, Problem> {
@@ -45,21 +73,26 @@ impl Inherited {
     }
 
     /// Every request that the includes lead to.
-    pub(super) fn everything(&self) -> Match {
+    pub(super) fn everything(&self) -> RouteMatch {
         let path = if self.prefix.is_empty() {
             PathMatch::default()
         } else {
             PathMatch::Prefix(self.prefix.clone())
         };
-        Match { path, conditions: self.conditions.clone(), ..Match::default() }
+        RouteMatch { path, written_regex: None, conditions: self.conditions.clone() }
     }
 
-    pub(super) fn with_route(&self, written: &[wire::MatchCondition]) -> Result<Match, Problem> {
-        let path = path(written).and_then(|path| self.with_path(path));
-        let path = path.or_problem("RouteError", "PathMatchConditionsNotValid")?;
+    pub(super) fn with_route(&self, written: &[wire::MatchCondition]) -> Result<RouteMatch, Problem> {
+        let invalid = |cause| Problem::new("RouteError", "PathMatchConditionsNotValid", cause);
+        let own = match path(written).map_err(invalid)? {
+            Path::Exact(path) if has_exact_as_prefix(written) => Path::Prefix(path),
+            own => own,
+        };
+        let written_regex = if let Path::Regex(regex) = own { Some(self.written_regex(regex)) } else { None };
+        let path = self.with_path(own).map_err(invalid)?;
         let conditions = self.with_others(written)?;
         check_size(path.text(), &conditions)?;
-        Ok(Match { path, conditions, ..Match::default() })
+        Ok(RouteMatch { path, written_regex, conditions })
     }
 
     /// For conditions that are not valid: what holds for every request that they may have been meant for.
@@ -80,22 +113,31 @@ impl Inherited {
         if check_size(&prefix, &conditions).is_ok() { Self { prefix, conditions } } else { self.clone() }
     }
 
-    /// Like `everything`, as a regex. So it comes before every prefix, as the regex that it stands for would.
-    pub(super) fn everything_as_regex(&self) -> Match {
-        match values::regex("the path", &format!("{}.*", regex::escape(&self.prefix))) {
-            Ok(regex) => Match { path: PathMatch::Regex(regex), ..self.everything() },
-            Err(_) => self.everything(),
-        }
+    /// Like `widest`, for a route with this regex. It keeps the place that the regex would have.
+    pub(super) fn widest_regex(&self, written: &[wire::MatchCondition], regex: &str) -> RouteMatch {
+        let widest = self.widest(written);
+        let all = widest.everything();
+        let path =
+            values::regex("the path", &format!("{}.*", regex::escape(&widest.prefix))).map(PathMatch::Regex);
+        RouteMatch { path: path.unwrap_or(all.path), written_regex: Some(self.written_regex(regex)), ..all }
     }
 
     fn joined(&self, path: &str) -> String {
         merge_slashes(&format!("{}{path}", self.prefix))
     }
 
-    pub(super) fn joined_regex(&self, regex: &str) -> String {
+    fn written_regex(&self, regex: &str) -> PathMatch {
+        PathMatch::Regex(self.joined_regex(regex))
+    }
+
+    /// Only the signs that Go escapes are escaped, since the length of a regex decides its place.
+    fn joined_regex(&self, regex: &str) -> String {
+        let escaped = |c| if r"\.+*?()|[]{}^$".contains(c) { format!("\\{c}") } else { String::from(c) };
         match self.prefix.trim_end_matches('/') {
             "" => merge_slashes(regex),
-            prefix => format!("{}(?:{})", regex::escape(prefix), merge_slashes(regex)),
+            prefix => {
+                format!("{}(?:{})", prefix.chars().map(escaped).collect::<String>(), merge_slashes(regex))
+            }
         }
     }
 
@@ -112,39 +154,46 @@ impl Inherited {
         })
     }
 
-    fn with_others(&self, written: &[wire::MatchCondition]) -> Result<Vec<Condition>, Problem> {
+    fn with_others(&self, written: &[wire::MatchCondition]) -> Result<Vec<WrittenCondition>, Problem> {
         let mut conditions = self.conditions.clone();
-        let mut add = |condition: Result<Option<Condition>, String>, reason| {
+        let mut add = |name: &str, condition: Result<Option<Condition>, String>, reason| {
             let Some(condition) = condition.or_problem("RouteError", reason)? else { return Ok(()) };
-            if conditions.iter().any(|other| contradict(&condition, other)) {
+            if conditions.iter().any(|other| contradict(&condition, &other.condition)) {
                 let message =
                     format!("two conditions on the {} contradict each other; keep one", condition.subject);
                 return Err(Problem::new("RouteError", reason, message));
             }
-            conditions.push(condition);
+            conditions.push(WrittenCondition::new(name, condition));
             check_size("", &conditions)
         };
         for wire::MatchCondition { header, query_parameter, .. } in written {
             if let Some(header) = header {
                 let condition = header_test(header)
                     .map(|test| test.map(|(name, test)| Condition { subject: Subject::Header(name), test }));
-                add(condition, "HeaderMatchConditionsNotValid")?;
+                add(&header.name, condition, "HeaderMatchConditionsNotValid")?;
             }
             if let Some(parameter) = query_parameter {
-                add(parameter_condition(parameter).map(Some), "QueryParameterMatchConditionsNotValid")?;
+                add(
+                    &parameter.name,
+                    parameter_condition(parameter).map(Some),
+                    "QueryParameterMatchConditionsNotValid",
+                )?;
             }
         }
         conditions.sort();
-        conditions.dedup();
         Ok(conditions)
     }
 }
 
-fn check_size(path: &str, conditions: &[Condition]) -> Result<(), Problem> {
-    let texts = conditions.iter().filter_map(|condition| condition.test.text_match());
-    let names = conditions
-        .iter()
-        .map(|Condition { subject: Subject::Header(name) | Subject::Parameter(name), .. }| name);
+/// Contour takes the kind of the path from the last condition, and a condition without a path stands for a prefix.
+pub(super) fn has_exact_as_prefix(written: &[wire::MatchCondition]) -> bool {
+    written.iter().rev().skip(1).any(|condition| !condition.exact.is_empty())
+}
+
+fn check_size(path: &str, conditions: &[WrittenCondition]) -> Result<(), Problem> {
+    let all = || conditions.iter().map(|written| &written.condition);
+    let texts = all().filter_map(|condition| condition.test.text_match());
+    let names = all().map(|Condition { subject: Subject::Header(name) | Subject::Parameter(name), .. }| name);
     let bytes = path.len() + texts.map(|text| &text.text).chain(names).map(String::len).sum::<usize>();
     if conditions.len() <= MAX_CONDITIONS && bytes <= MAX_BYTES {
         return Ok(());
@@ -252,28 +301,4 @@ fn contradict(a: &Condition, b: &Condition) -> bool {
         _ => false,
     };
     a.subject == b.subject && (are_opposite(&a.test, &b.test) || are_opposite(&b.test, &a.test))
-}
-
-/// Lower values are tried first: exact paths, regexes and prefixes, each the longest first, and then the route with
-/// the most conditions. `written_path` takes the place of the match's own path.
-pub(crate) fn precedence(matches: &Match, written_path: Option<&PathMatch>) -> impl Ord + use<> {
-    let path = written_path.unwrap_or(&matches.path);
-    let kind = match path {
-        PathMatch::Exact(_) => 0,
-        PathMatch::Regex(_) => 1,
-        PathMatch::Prefix(_) | PathMatch::Segments(_) => 2,
-    };
-    let text = path.text();
-    let headers = || {
-        matches.header_names().filter(|name| *name != ":authority" || !matches.headers.contains_key(*name))
-    };
-    let parameters = matches.conditions.iter().filter(|condition| condition.header_name().is_none()).count();
-    let counts =
-        (headers().any(|name| name == ":method"), headers().count(), parameters + matches.query.len());
-    let strength = |Condition { subject, test }: &Condition| {
-        let comparison = test.text_match().map(|text| (text.comparison, text.text.clone()));
-        (subject.clone(), comparison.is_none(), comparison, test.clone())
-    };
-    let conditions: Vec<_> = matches.conditions.iter().map(strength).collect();
-    (kind, Reverse((text.len(), text.to_owned())), Reverse(counts), conditions)
 }

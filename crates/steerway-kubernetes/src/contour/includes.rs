@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use steerway_model::Match;
-
-use super::conditions::Inherited;
+use super::conditions::{Inherited, RouteMatch};
 use super::include_limits::{self, Allowance, MAX_DEPTH};
 use super::objects::{HttpProxy, key_of};
 use super::report::Problem;
@@ -36,7 +34,7 @@ struct Step<'p> {
 /// An include that leads nowhere. Its requests must not go to a wider route.
 pub(super) struct Broken {
     pub(super) proxy: Proxy,
-    pub(super) matches: Match,
+    pub(super) matches: RouteMatch,
     pub(super) status: u16,
 }
 
@@ -97,10 +95,7 @@ pub(super) fn target(
             lookup.report(target).error(Problem::new(error_type, "IncludeCreatesCycle", &message));
             ("IncludeCreatesCycle", message)
         }
-        Some(target) => {
-            lookup.report(target);
-            return Some(target.clone());
-        }
+        Some(target) => return Some(target.clone()),
     };
     lookup.report(from).error(Problem::new(error_type, reason, message));
     None
@@ -118,11 +113,7 @@ impl Walk<'_, '_> {
                 None => above.with_include(&include.conditions),
             };
             let problem = match inherited {
-                Ok(all)
-                    if all.everything() == above.everything()
-                        || all.is_empty()
-                        || seen.insert(all.clone()) =>
-                {
+                Ok(all) if Inherited::of_include(&include.conditions).is_none_or(|own| seen.insert(own)) => {
                     steps.push(Step { include, inherited: all, is_closed });
                     continue;
                 }
@@ -171,12 +162,11 @@ impl Walk<'_, '_> {
         self.lookup.output.is_over_limit |= allowance.depends_on_other_roots;
         let message = format!("the include of {key} answers 500, since {}", allowance.cause());
         let problem = Problem::new("IncludeError", "IncludeTooLarge", message);
-        if let Some(included) = self.lookup.referents.contour.proxy(&key) {
-            let report = self.lookup.report(included);
-            // Its owner may be the only one who can fix it.
-            if allowance.is_whole() {
-                report.error(problem.clone());
-            }
+        // The owner of the included HTTPProxy may be the only one who can fix it.
+        if allowance.is_whole()
+            && let Some(included) = self.lookup.referents.contour.proxy(&key)
+        {
+            self.lookup.report(included).error(problem.clone());
         }
         self.lookup.report(root).error(problem);
     }
@@ -196,6 +186,10 @@ impl Walk<'_, '_> {
         };
         if self.spent + proxy.body.weight > self.limit || self.path.len() > MAX_DEPTH {
             return Err(TooLarge);
+        }
+        // One whose routes all answer 500 stays orphaned.
+        if !is_closed {
+            self.lookup.report(&proxy);
         }
         self.spent += proxy.body.weight;
         self.path.push(proxy.clone());

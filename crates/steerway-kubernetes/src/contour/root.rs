@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use steerway_model::{
-    Action, DownstreamTls, FilterChain, Guard, HostPattern, Match, NetworkFilter, Origin, Policies,
+    Action, DownstreamTls, FilterChain, Guard, HostPattern, NetworkFilter, Origin, Policies,
 };
 use steerway_policy::Policy;
 use steerway_policy::headers::{RequestHeaders, ResponseHeaders};
 
 use super::authorization::HostAuthorization;
+use super::conditions::Inherited;
 use super::guards::HostPolicies;
 use super::includes::Proxy;
 use super::report::Problem;
@@ -61,7 +62,12 @@ pub(crate) fn build(root: &Proxy, name: &HostPattern, lookup: &mut Lookup<'_>) -
     let is_tls_valid = tls.as_ref().is_none_or(Result::is_ok);
     let mut routes = routes::all(root, policies.as_ref().filter(|_| is_tls_valid), lookup);
     if policies.is_none() || !is_tls_valid {
-        routes.push(routes::fixed_response(root, "virtualhost", Match::default(), Action::FAIL_CLOSED));
+        routes.push(routes::fixed_response(
+            root,
+            "virtualhost",
+            Inherited::default().everything(),
+            Action::FAIL_CLOSED,
+        ));
         // A redirect would lead to a port that closes.
         routes.iter_mut().for_each(|route| route.permits_insecure |= !is_tls_valid);
     }

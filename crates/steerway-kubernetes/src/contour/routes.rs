@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
-use steerway_model::{Action, Condition, Match, Name, PathMatch, PathRewrite, Route};
+use steerway_model::{Action, Name, PathRewrite, Route};
 
+use super::conditions::{self, RouteMatch};
 use super::guards::HostPolicies;
 use super::includes::{self, Broken, Included, Proxy};
+use super::precedence::Precedence;
 use super::prefix_rewrite::{self, RewrittenPath};
 use super::report::Problem;
 use super::route::RouteBuilder;
@@ -18,15 +20,7 @@ pub(crate) struct ProxyRoute {
     pub(crate) route: Route,
     /// Whether it is served over plain HTTP although the host has TLS.
     pub(crate) permits_insecure: bool,
-    /// The regex as it is written, if the route has a wider one since that is not valid. It decides the route's place.
-    pub(crate) written_path: Option<PathMatch>,
-}
-
-impl ProxyRoute {
-    fn key(&self) -> (PathMatch, Vec<Condition>) {
-        let Match { path, conditions, .. } = &self.route.matches;
-        (self.written_path.as_ref().unwrap_or(path).clone(), conditions.clone())
-    }
+    pub(crate) precedence: Precedence,
 }
 
 /// A route whose match is known.
@@ -34,7 +28,7 @@ struct Matched<'p> {
     proxy: &'p Proxy,
     index: usize,
     written: &'p wire::Route,
-    matches: Match,
+    matches: RouteMatch,
     /// The positions of its HTTPProxy and of all that this includes.
     scope: RangeInclusive<usize>,
 }
@@ -46,9 +40,10 @@ pub(super) fn route_name(proxy: &Proxy, part: impl std::fmt::Display) -> Name {
     format!("httpproxy/{}/{part}", proxy.key).into()
 }
 
-pub(super) fn fixed_response(proxy: &Proxy, part: &str, matches: Match, action: Action) -> ProxyRoute {
-    let route = Route::new(route_name(proxy, part), proxy.body.origin.clone(), matches, action);
-    ProxyRoute { route, permits_insecure: false, written_path: None }
+pub(super) fn fixed_response(proxy: &Proxy, part: &str, matches: RouteMatch, action: Action) -> ProxyRoute {
+    let precedence = matches.precedence();
+    let route = Route::new(route_name(proxy, part), proxy.body.origin.clone(), matches.into_match(), action);
+    ProxyRoute { route, permits_insecure: false, precedence }
 }
 
 /// Without `host`, whose guards are then not known, every route answers 500. They are in no order.
@@ -76,19 +71,20 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
                 |matches| fixed_response(proxy, &format!("route/{index}"), matches, Action::FAIL_CLOSED);
             match matches {
                 Ok(matches) if !is_closed && spec.unknown_at_top().is_none() => {
+                    if conditions::has_exact_as_prefix(&written.conditions) {
+                        lookup.report(proxy).warn(Problem::ignored(format!(
+                            "routes[{index}]: as in Contour, `exact` is read as a prefix, since another condition follows it; put it last"
+                        )));
+                    }
                     matched.push(Matched { proxy, index, written, matches, scope: *first_below..=position });
                 }
                 Ok(matches) => closed.push(close(matches)),
                 Err(problem) => {
                     lookup.report(proxy).error(problem.within(format_args!("routes[{index}] answers 500")));
-                    let widest = inherited.widest(&written.conditions);
-                    closed.push(match guarded_regex(written, host, lookup) {
-                        Some(regex) => ProxyRoute {
-                            written_path: Some(PathMatch::Regex(inherited.joined_regex(regex))),
-                            ..close(widest.everything_as_regex())
-                        },
-                        None => close(widest.everything()),
-                    });
+                    closed.push(close(match guarded_regex(written, host, lookup) {
+                        Some(regex) => inherited.widest_regex(&written.conditions, regex),
+                        None => inherited.widest(&written.conditions).everything(),
+                    }));
                 }
             }
         }
@@ -103,7 +99,7 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
     let mut by_match = BTreeMap::new();
     for route in matched {
         for built in build(root, &route, host, &prefixes, lookup) {
-            by_match.insert(built.key(), built);
+            by_match.insert(built.precedence.clone(), built);
         }
     }
     let broken = expansion.broken.into_iter();
@@ -112,7 +108,7 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
     });
     // A valid route keeps its match. A client can reach it anyway, by leaving out a header or a parameter.
     for route in closed.into_iter().chain(broken) {
-        by_match.entry(route.key()).or_insert(route);
+        by_match.entry(route.precedence.clone()).or_insert(route);
     }
     by_match.into_values().collect()
 }
@@ -164,9 +160,10 @@ fn build(
     {
         let built = host.and_then(|host| build(host, rewrite).map_err(|problem| problems.push(problem)).ok());
         let (action, policies) = built.unwrap_or((Action::FAIL_CLOSED, Default::default()));
-        let route =
-            Route::new(name.clone(), proxy.body.origin.clone(), Match { path, ..matches.clone() }, action);
-        routes.push(ProxyRoute { route: Route { policies, ..route }, permits_insecure, written_path: None });
+        let matches = matches.with_path(path);
+        let precedence = matches.precedence();
+        let route = Route::new(name.clone(), proxy.body.origin.clone(), matches.into_match(), action);
+        routes.push(ProxyRoute { route: Route { policies, ..route }, permits_insecure, precedence });
     }
     for problem in problems {
         lookup.report(proxy).error(problem.within(format_args!("routes[{index}] answers 500")));

@@ -34,6 +34,7 @@ pub(super) fn backends(
             (None, Some(include), _) if path.len() <= MAX_DEPTH => {
                 let key = key_of(&proxy, &include.namespace, &include.name);
                 let target = includes::target(&path, key, "TCPProxyIncludeError", lookup)?;
+                lookup.report(&target);
                 path.push(target);
                 continue;
             }

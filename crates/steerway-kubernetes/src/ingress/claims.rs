@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use steerway_model::{HostPattern, PathMatch};
 
 use super::objects::{Ingress, IngressBackend, PathRule};
-use super::paths::{ACME_CHALLENGES, Reading, RulePath, literal_prefix, may_be_a_pattern};
+use super::paths::{ACME_CHALLENGES, PathType, Reading, RulePath, literal_prefix, may_be_a_pattern};
 use crate::object::Object;
 
 /// A rule or a default backend, and the Ingress that has it.
@@ -20,8 +20,15 @@ pub(super) struct Claim<'a> {
     pub(super) backend: Option<&'a IngressBackend>,
     pub(super) canary: Option<CanaryClaim<'a>>,
     pub(super) rank: Rank,
-    /// Whether it is the second location of a prefix, which ends in a slash.
-    pub(super) is_derived: bool,
+    pub(super) location: Location,
+}
+
+/// On a host of regexes, ingress-nginx makes two locations of a prefix that was not written as a regex.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Location {
+    Only,
+    WithoutSlash,
+    WithSlash,
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +58,7 @@ impl<'a> Claim<'a> {
             backend: None,
             canary: None,
             rank: Rank::Usual,
-            is_derived: false,
+            location: Location::Only,
         }
     }
 
@@ -60,6 +67,7 @@ impl<'a> Claim<'a> {
         let own = self.ingress.body.nginx();
         let rank = match reading {
             _ if is_acme_challenge(path) => Rank::Usual,
+            Reading::Regex if matches!(path, PathMatch::Exact(_)) => Rank::Usual,
             Reading::Regex => Rank::Regex(text.len()),
             Reading::Steerway if own.restricts_access && !matches!(path, PathMatch::Regex(_)) => {
                 Rank::Guarded(path.text().len())
@@ -67,12 +75,15 @@ impl<'a> Claim<'a> {
             _ => Rank::Usual,
         };
         let claim = Self { path: Some(path), backend: Some(&rule.backend), rank, ..self };
-        // ingress-nginx makes two locations of a prefix that was not written as a regex.
         let has_two = matches!(rank, Rank::Regex(_)) && !own.makes_regexes(text);
-        let below =
-            if has_two { rule.path.as_regex().ok().and_then(|regex| regex.below.as_ref()) } else { None };
-        let below = below.map(|path| Self { path: Some(path), is_derived: true, ..claim });
-        [claim].into_iter().chain(below).collect()
+        let regex = if has_two { rule.path.as_regex().ok() } else { None };
+        match regex.and_then(|regex| regex.below.as_ref()) {
+            Some(below) => vec![
+                Self { location: Location::WithoutSlash, ..claim },
+                Self { location: Location::WithSlash, path: Some(below), ..claim },
+            ],
+            None => vec![claim],
+        }
     }
 
     /// These match every request that the rule may have matched under its own controller, so that none goes to a
@@ -94,12 +105,14 @@ impl<'a> Claim<'a> {
         self.host.is_none() && self.path.is_none() && !self.ingress.body.hosts.is_empty()
     }
 
-    /// Whether it takes its match from an older claim of its tenant. Rules that are written differently can have
-    /// one match, and then an open one must not take the requests of a guarded one.
+    /// Whether it takes its match from an older claim. One of a prefix's two locations yields to a rule that is
+    /// written for it.
     pub(super) fn outranks(&self, older: &Self) -> bool {
-        let strength = |claim: &Self| (!claim.is_derived, claim.ingress.body.nginx().restricts_access);
-        let is_same_rule = self.rule.map(|rule| rule.path.key()) == older.rule.map(|rule| rule.path.key());
-        !is_same_rule && older.backend.is_some() && strength(self) > strength(older)
+        match older.location {
+            Location::Only => false,
+            Location::WithoutSlash => self.rule.is_some_and(|rule| rule.path.kind == PathType::Exact),
+            Location::WithSlash => self.location != Location::WithSlash,
+        }
     }
 
     /// Whether its path is read as ingress-nginx reads regexes.
@@ -132,7 +145,7 @@ impl<'a> Claim<'a> {
             (Rank::Regex(_), Some(rule)) => rule.path.text_or_root().to_owned(),
             _ => String::new(),
         };
-        (self.path.is_none(), host, path, Reverse(text), !self.is_derived)
+        (self.path.is_none(), host, path, Reverse(text), self.location != Location::WithSlash)
     }
 
     pub(super) fn is_acme_challenge(&self) -> bool {

@@ -11,7 +11,7 @@ use super::lookup::{Lookup, Referents};
 use super::output::{Dependency, HostOutput, ServedHost, Usage};
 use super::path_claims::PathClaims;
 use super::root;
-use super::routes::HostRoutes;
+use super::routes::{HostRoutes, WildcardRules};
 use super::warnings::Warnings;
 use crate::contour::{self, ExtensionService, Report, ReportKey};
 use crate::object::ObjectKind;
@@ -115,8 +115,9 @@ impl BuiltHosts {
                 *usage -= &old.usage;
             }
         }
+        let mut wildcard_rules = WildcardRules::new();
         for host in outdated {
-            let new = self.build(&host.1, index, referents, hostless);
+            let new = self.build(&host.1, index, referents, hostless, &mut wildcard_rules);
             self.replace(host, new);
         }
     }
@@ -127,6 +128,7 @@ impl BuiltHosts {
         owners: &'a HostIndex,
         referents: Referents<'a>,
         hostless: &PathClaims<'a>,
+        wildcard_rules: &mut WildcardRules,
     ) -> Option<HostOutput> {
         let owner = owners.owner(host);
         if owner.is_none() && host.is_some() {
@@ -138,7 +140,8 @@ impl BuiltHosts {
         lookup.output.namespace = namespace;
         lookup.output.served.tenant = owner.map_or("", |owner| owners.tenant(owner.key)).into();
         let settings = HostSettings::with_chain(host, owners, &mut lookup);
-        let mut routes = HostRoutes { lookup: &mut lookup, owners, hostless, settings: &settings };
+        let mut routes =
+            HostRoutes { lookup: &mut lookup, owners, hostless, settings: &settings, wildcard_rules };
         if let Some((name, proxy)) = host.as_ref().zip(owners.root(host)) {
             root::add_host(name, proxy, &mut routes);
         } else {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use steerway_model::PathMatch;
 
-use super::claims::{CanaryClaim, Claim, Rank};
+use super::claims::{CanaryClaim, Claim, Location, Rank};
 use super::index::{HostIndex, HostKey};
 use super::lookup::Referents;
 use super::objects::{Ingress, IngressBackend, PathRule};
@@ -80,7 +80,8 @@ impl<'a> PathClaims<'a> {
             for rule in body.rules.iter().filter(|rule| rule.host == *host) {
                 let of_rule = Claim { rule: Some(rule), ..of_ingress };
                 // ingress-nginx gives every host a prefix `/`, and tries that first.
-                if reading == Reading::Regex && rule.path.key() == ("/", true) && !is_blocked {
+                let is_nginx = settings.defaults == IngressDefaults::Nginx;
+                if is_nginx && reading == Reading::Regex && rule.path.key() == ("/", true) && !is_blocked {
                     let message = "the exact path `/` is ignored, as in ingress-nginx, since every path of its host is a regex; write `/$` with use-regex";
                     output.warn(ingress, "InvalidPath", message);
                     continue;
@@ -103,7 +104,8 @@ impl<'a> PathClaims<'a> {
                 };
                 for claim in new {
                     // A rule that has lost its first location would take a part of it with its second.
-                    if !claim.is_derived || read.is_ok_and(|path| claims.is_held_by(path, ingress, owners)) {
+                    let is_second = claim.location == Location::WithSlash;
+                    if !is_second || read.is_ok_and(|first| claims.is_held_by(first, &claim, owners)) {
                         claims.add(claim, owners, output);
                     }
                 }
@@ -184,9 +186,11 @@ impl<'a> PathClaims<'a> {
         }
     }
 
-    fn is_held_by(&self, path: &'a PathMatch, ingress: &Object<Ingress>, owners: &HostIndex) -> bool {
-        let claims = self.by_tenant.get(owners.tenant(&ingress.key)).unwrap_or(&self.by_path);
-        claims.get(&Some(path)).is_some_and(|claim| claim.ingress.key == ingress.key)
+    /// Whether the claim's rule has this path.
+    fn is_held_by(&self, path: &'a PathMatch, claim: &Claim<'_>, owners: &HostIndex) -> bool {
+        let claims = self.by_tenant.get(owners.tenant(&claim.ingress.key)).unwrap_or(&self.by_path);
+        let rules = claims.get(&Some(path)).and_then(|holder| holder.rule).zip(claim.rule);
+        rules.is_some_and(|(held, own)| std::ptr::eq(held, own))
     }
 
     fn add(&mut self, claim: Claim<'a>, owners: &HostIndex, output: &mut HostOutput) {
@@ -209,14 +213,7 @@ impl<'a> PathClaims<'a> {
                 );
                 output.warn(std::mem::replace(winner, claim).ingress, "UnsupportedAccessRule", &message);
             } else if claim.outranks(winner) {
-                let loser = std::mem::replace(winner, claim);
-                if !loser.is_derived {
-                    let message = format!(
-                        "{loser} is ignored: a rule of the Ingress {} has the same requests",
-                        ingress.key
-                    );
-                    output.warn(loser.ingress, "Conflict", &message);
-                }
+                *winner = claim;
             }
             *winner
         };
@@ -247,7 +244,7 @@ impl<'a> PathClaims<'a> {
                 insert(&mut self.by_path)
             }
         };
-        if claim.is_derived {
+        if claim.location == Location::WithSlash {
             return;
         }
         if winner.ingress.key != ingress.key && !claim.is_fallback() {
@@ -276,6 +273,9 @@ impl<'a> PathClaims<'a> {
 /// ingress-nginx drops a rule that repeats the first one for its path, and the first for `/` is always a prefix.
 fn tenants_with_regexes<'a>(host: &HostKey, owners: &'a HostIndex) -> HashSet<&'a str> {
     let mut tenants = HashSet::new();
+    if !owners.ingresses(host).any(|ingress| ingress.body.nginx().may_make_regexes()) {
+        return tenants;
+    }
     let mut is_first_exact = HashMap::new();
     for ingress in owners.ingresses(host).filter(|ingress| owners.check(&ingress.key, host).is_ok()) {
         let (tenant, own) = (owners.tenant(&ingress.key), ingress.body.nginx());

@@ -109,7 +109,10 @@ impl RulePath {
             Reading::Steerway if is_regex => {
                 self.whole_regex.get_or_init(|| checked(&self.text).map(PathMatch::Regex)).as_ref()
             }
-            Reading::Regex if !is_challenge => self.as_regex().map(|regex| &regex.matches),
+            // As a regex, the exact path `/` would take every request.
+            Reading::Regex if !is_challenge && self.key() != ("/", true) => {
+                self.as_regex().map(|regex| &regex.matches)
+            }
             Reading::Literal => self.prefix.as_ref().map_or(self.literal.as_ref(), Ok),
             _ => self.literal.as_ref(),
         }

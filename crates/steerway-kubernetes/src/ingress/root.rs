@@ -1,6 +1,6 @@
 //! A host that has a root HTTPProxy. Its Ingresses may add paths, under the guards of its virtual host.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route, ValueMatch};
@@ -15,7 +15,7 @@ use super::paths::ACME_CHALLENGES;
 use super::routes::{HostRoutes, with_one_label};
 use super::tls;
 use crate::contour::root::{self, RootHost};
-use crate::contour::{DIFFERENT_BEHAVIOR, HttpProxy, Problem, ProxyRoute, precedence};
+use crate::contour::{DIFFERENT_BEHAVIOR, HttpProxy, Precedence, Problem, ProxyRoute};
 use crate::object::Object;
 
 /// The name of the chain for connections that no other takes, where hosts are served with the fallback certificate.
@@ -75,20 +75,17 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     let accepts_ended_tls =
         !lookup.referents.settings.trusted_proxies.is_empty() && serves_https && !verifies_clients;
     let (mut plain, mut secure) = (Vec::new(), Vec::new());
-    let mut written_paths = BTreeMap::new();
-    for ProxyRoute { mut route, permits_insecure, written_path } in routes {
-        written_paths
-            .extend(written_path.map(|path| ((route.name.clone(), route.matches.path.clone()), path)));
+    for ProxyRoute { mut route, permits_insecure, precedence } in routes {
         route.matches =
             Match { hosts: whole_host.hosts.clone(), headers: whole_host.headers.clone(), ..route.matches };
         let route = Arc::new(route);
         if has_tls && !permits_insecure {
-            plain.push(https_redirect(&route, accepts_ended_tls));
+            plain.push((precedence.clone(), https_redirect(&route, accepts_ended_tls)));
         }
         if !has_tls || permits_insecure || accepts_ended_tls {
-            plain.push(route.clone());
+            plain.push((precedence.clone(), route.clone()));
         }
-        secure.extend(serves_https.then_some(route));
+        secure.extend(serves_https.then_some((precedence, route)));
     }
     let mut only_plain = HashSet::new();
     for ingress in owners.ingresses(&key).filter(|ingress| owners.check(&ingress.key, &key).is_ok()) {
@@ -110,18 +107,13 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     // An Ingress's routes would otherwise be a way around the client validation.
     for route in served.plain.drain(..) {
         let needs_tls = verifies_clients && !is_acme_challenge(&route.matches.path);
-        plain.push(if needs_tls { https_redirect(&route, false) } else { route });
+        let precedence = Precedence::of(&route.matches);
+        plain.push((precedence, if needs_tls { https_redirect(&route, false) } else { route }));
     }
-    secure.append(&mut served.secure);
-    for routes in [&mut plain, &mut secure] {
-        routes.sort_by_cached_key(|route| {
-            let Route { name, matches, .. } = &**route;
-            let written_path = written_paths.get(&(name.clone(), matches.path.clone()));
-            (!blocks_requests(route), !is_acme_challenge(&matches.path), precedence(matches, written_path))
-        });
-        routes.push(Arc::new(Route::generated_response(any_labels.clone(), 404)));
-    }
-    (served.plain, served.secure) = (plain, secure);
+    secure.extend(served.secure.drain(..).map(|route| (Precedence::of(&route.matches), route)));
+    let not_found = Arc::new(Route::generated_response(any_labels.clone(), 404));
+    [served.plain, served.secure] =
+        [plain, secure].map(|routes| in_order(routes).chain([not_found.clone()]).collect());
     let Some(mut chain) = chain else { return tls::add_chain(&key, owners, lookup) };
     if serves_https {
         let name = chain_name(host, verifies_clients);
@@ -143,6 +135,12 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     let certificate = chain.tls.as_ref().and_then(|tls| tls.certificates.first()?.label.clone());
     served.chain = Some(chain);
     tls::yield_to_root(&key, &root.key, certificate.as_deref(), owners, lookup);
+}
+
+fn in_order(mut routes: Vec<(Precedence, Arc<Route>)>) -> impl Iterator<Item = Arc<Route>> {
+    let group = |route: &Route| (!blocks_requests(route), !is_acme_challenge(&route.matches.path));
+    routes.sort_by(|(first, a), (second, b)| (group(a), first).cmp(&(group(b), second)));
+    routes.into_iter().map(|(_, route)| route)
 }
 
 /// A connection that is older than its host's client validation must not pass for one that has had it.

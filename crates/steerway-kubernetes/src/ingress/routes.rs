@@ -1,5 +1,7 @@
 //! The routes of a host's Ingresses, in the order in which they are tried.
 
+use std::collections::BTreeMap;
+
 use steerway_model::{HostPattern, Match, PathMatch, Route, ValueMatch};
 
 use super::annotated;
@@ -14,12 +16,16 @@ use super::path_claims::{ByPath, PathClaims, rules_in};
 /// are copied.
 const MAX_COPIED_RULES: usize = 20_000;
 
+/// How many rules each wildcard host has. A host that is past the limit then need not read them.
+pub(super) type WildcardRules = BTreeMap<HostKey, usize>;
+
 pub(super) struct HostRoutes<'l, 'a> {
     pub(super) lookup: &'l mut Lookup<'a>,
     pub(super) owners: &'a HostIndex,
     /// The claims without a host.
     pub(super) hostless: &'l PathClaims<'a>,
     pub(super) settings: &'l HostSettings<'a>,
+    pub(super) wildcard_rules: &'l mut WildcardRules,
 }
 
 impl HostRoutes<'_, '_> {
@@ -59,40 +65,39 @@ impl HostRoutes<'_, '_> {
         self.lookup.output.dependencies.extend(wildcards.iter().cloned().map(Dependency::Host));
         let has_wider_routes =
             !hostless.by_path.is_empty() || wildcards.iter().any(|wildcard| owners.owner(wildcard).is_some());
-        let mut of_wildcard = None;
+        let mut wildcard = None;
         let mut of_tenant = None;
         // In ingress-nginx, a host has only its own rules.
         if !referents.nginx.is_nginx && !own.by_path.contains_key(&Some(&PathMatch::default())) {
-            let wildcard = if host.is_wildcard() { None } else { wildcards.first() };
-            of_wildcard = wildcard
-                // The rules of a wildcard that has an HTTPProxy are under its guards.
-                .filter(|wildcard| {
-                    owners.check(owner.key, wildcard).is_ok() && owners.root(wildcard).is_none()
-                })
-                .map(|wildcard| PathClaims::new(wildcard, owners, referents, &mut HostOutput::default()));
-            // This host's connections are not asked for the certificates that the wildcard's rules need.
-            if wildcard.is_some_and(|wildcard| host_settings::verifies_clients(wildcard, owners)) {
-                let claims = of_wildcard.iter_mut().flat_map(|claims| claims.by_path.values_mut());
-                claims.for_each(|claim| claim.backend = None);
-            }
+            // The rules of a wildcard that has an HTTPProxy are under its guards.
+            wildcard = wildcards.first().filter(|wildcard| {
+                !host.is_wildcard()
+                    && owners.check(owner.key, wildcard).is_ok()
+                    && owners.root(wildcard).is_none()
+            });
             self.lookup.depend_on(Dependency::RulesWithoutHost(owners.tenant(owner.key).into()));
             of_tenant = hostless.by_tenant.get(owners.tenant(owner.key));
         }
-        let mut wider = [of_wildcard.as_ref().map(|claims| &claims.by_path), of_tenant];
+        let claims_of = |wildcard| PathClaims::new(wildcard, owners, referents, &mut HostOutput::default());
         // Envoy's wildcard matches any number of labels, an Ingress's just one. No Ingress names the other hosts.
         let mut for_more_labels = host.is_wildcard().then_some(&hostless.by_path);
         if host.is_wildcard() {
             self.lookup.depend_on(Dependency::Host(None));
         }
-        let copies: usize =
-            wider.iter().chain([&for_more_labels]).flatten().map(|rules| rules_in(rules)).sum();
+        let wildcard_copies = wildcard.map_or(0, |wildcard| {
+            *self
+                .wildcard_rules
+                .entry(wildcard.clone())
+                .or_insert_with(|| rules_in(&claims_of(wildcard).by_path))
+        });
+        let copies =
+            wildcard_copies + [of_tenant, for_more_labels].into_iter().flatten().map(rules_in).sum::<usize>();
         let is_blocked = own.blocked_by.is_some();
         let is_within_limit = self.lookup.used.copied_rules + copies <= MAX_COPIED_RULES;
         if is_within_limit {
             self.lookup.output.usage.copied_rules = copies;
         } else {
-            wider = [None; 2];
-            for_more_labels = None;
+            (wildcard, of_tenant, for_more_labels) = (None, None, None);
             self.lookup.output.is_over_limit = true;
             let message = format!(
                 "some hosts have only their own rules, and answer 500 for the rest: a namespace's wildcard rules and rules without a host may be copied {MAX_COPIED_RULES} times"
@@ -101,6 +106,13 @@ impl HostRoutes<'_, '_> {
                 self.lookup.output.warn(oldest, "InvalidPath", &message);
             }
         }
+        let mut of_wildcard = wildcard.map(claims_of);
+        // This host's connections are not asked for the certificates that the wildcard's rules need.
+        if wildcard.is_some_and(|wildcard| host_settings::verifies_clients(wildcard, owners)) {
+            let claims = of_wildcard.iter_mut().flat_map(|claims| claims.by_path.values_mut());
+            claims.for_each(|claim| claim.backend = None);
+        }
+        let wider = [of_wildcard.as_ref().map(|claims| &claims.by_path), of_tenant];
         let any_labels = Match { hosts: vec![host.clone()], ..Match::default() };
         let fallback_status =
             if is_blocked || !is_within_limit { Some(500) } else { has_wider_routes.then_some(404) };

@@ -179,6 +179,10 @@ impl Annotations {
             || host.client_auth.is_some()
     }
 
+    pub(crate) fn may_make_regexes(&self) -> bool {
+        self.uses_regex || self.rewrite.is_some()
+    }
+
     /// Whether a rule with this path makes a regex of every path of its host.
     pub(crate) fn makes_regexes(&self, path: &str) -> bool {
         self.canary.is_none()

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::{Action, PathMatch, Route, merge_slashes};
+use crate::validate::re2;
 
 /// Envoy leaves these as they are written, with or without an escape. A space always has one, but a regex may name it.
 const SIGNS: &str = " !$&'()*+,:;=@[]";
@@ -18,28 +19,30 @@ impl Route {
         has_signs && (refuses || self.policies.has_guard())
     }
 
-    /// A path with escapes is matched in its decoded form too. So a route that is written with one must match that
-    /// form, or another spelling would bypass it.
-    pub fn decoded_path(&self) -> Option<PathMatch> {
+    /// A path with escapes is matched in its decoded forms too. So a route that is written with one must match those
+    /// forms, or another spelling would bypass it. Only a guard takes the requests that have a sign without its escape.
+    pub fn decoded_paths(&self) -> Vec<PathMatch> {
         let path = &self.matches.path;
         let written = path.text();
         if !written.contains('%') {
-            return None;
+            return Vec::new();
         }
-        let mut decoded = unescape_slashes(written);
-        if self.guards_signs() && !matches!(path, PathMatch::Regex(_)) {
-            decoded = unescape_signs(&decoded);
-        }
-        if decoded == written {
-            return None;
-        }
-        let merged = merge_slashes(&decoded);
-        Some(match path {
-            PathMatch::Exact(_) => PathMatch::Exact(merged),
-            PathMatch::Prefix(_) => PathMatch::Prefix(merged),
-            PathMatch::Segments(_) => PathMatch::segments(&merged),
-            PathMatch::Regex(_) => PathMatch::Regex(decoded),
-        })
+        let with_slashes = unescape_slashes(written);
+        let with_signs = match path {
+            _ if !self.guards_signs() => with_slashes.replace("%20", " "),
+            PathMatch::Regex(_) => decode_signs(&with_slashes, regex::escape),
+            _ => unescape_signs(&with_slashes),
+        };
+        let mut forms = vec![with_slashes, with_signs];
+        forms.dedup();
+        let of_kind = |decoded: String| match path {
+            PathMatch::Exact(_) => Some(PathMatch::Exact(merge_slashes(&decoded))),
+            PathMatch::Prefix(_) => Some(PathMatch::Prefix(merge_slashes(&decoded))),
+            PathMatch::Segments(_) => Some(PathMatch::segments(&merge_slashes(&decoded))),
+            // What looks like an escape may be a part of a class, as in `[!-%20]`.
+            PathMatch::Regex(_) => re2::check(&decoded).is_ok().then_some(PathMatch::Regex(decoded)),
+        };
+        forms.into_iter().filter(|decoded| decoded != written).filter_map(of_kind).collect()
     }
 }
 
@@ -50,10 +53,17 @@ pub fn unescape_slashes(path: &str) -> String {
 
 /// Decodes the signs and the unreserved characters, and puts every other escape in upper case.
 pub fn unescape_signs(path: &str) -> String {
+    decode_signs(path, str::to_owned)
+}
+
+/// `spell` gives the text for a decoded character.
+fn decode_signs(path: &str, spell: impl Fn(&str) -> String) -> String {
     static ESCAPE: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new("%([0-9A-Fa-f]{2})"));
 
     let decode = |escape: &Captures<'_>| match u8::from_str_radix(&escape[1], 16).map(char::from) {
-        Ok(c) if c.is_ascii_alphanumeric() || "-._~".contains(c) || SIGNS.contains(c) => c.to_string(),
+        Ok(c) if c.is_ascii_alphanumeric() || "-._~".contains(c) || SIGNS.contains(c) => {
+            spell(&c.to_string())
+        }
         _ => escape[0].to_ascii_uppercase(),
     };
     ESCAPE.as_ref().map_or(path.into(), |escape| escape.replace_all(path, decode).into())

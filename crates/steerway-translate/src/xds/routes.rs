@@ -63,7 +63,7 @@ impl HostBuilder<'_> {
         for (index, route) in host.routes.iter().enumerate() {
             // The routes of one rule share their name, and `request.lua` must tell them apart.
             let index = (!names.insert(&route.name)).then_some(index);
-            for route in [Some(&**route), with_decoded_path(route).as_ref()].into_iter().flatten() {
+            for route in [&**route].into_iter().chain(&with_decoded_paths(route)) {
                 let output = self.route(route, index);
                 routes.extend(steerway_policy::envoy_routes_before(&route.policies, &output));
                 routes.push(output);
@@ -127,9 +127,9 @@ impl HostBuilder<'_> {
     }
 }
 
-fn with_decoded_path(route: &Route) -> Option<Route> {
-    let path = route.decoded_path()?;
-    Some(Route { matches: Match { path, ..route.matches.clone() }, ..route.clone() })
+fn with_decoded_paths(route: &Route) -> Vec<Route> {
+    let with_path = |path| Route { matches: Match { path, ..route.matches.clone() }, ..route.clone() };
+    route.decoded_paths().into_iter().map(with_path).collect()
 }
 
 pub(super) fn for_grpc(name: &Name, routes: &[Route], services: ServiceView<'_>) -> RouteConfiguration {

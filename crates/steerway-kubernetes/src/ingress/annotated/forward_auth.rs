@@ -69,7 +69,7 @@ impl RuleBuilder<'_, '_> {
         let mut own_headers = self.own_headers_to_service(request)?;
         if is_foreign {
             check_foreign_request(request, &target, &own_headers)?;
-            // The usual headers have the client's address, without the hops that the client itself claims.
+            // The usual headers have the client's address, and only the hops that the ConfigMap asks for.
             own_headers.retain(|(name, _)| may_set_for_foreign(name));
             self.limit_to_identity(request, &target, &mut headers_to_backend, removed);
         }

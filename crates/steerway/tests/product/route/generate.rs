@@ -7,8 +7,9 @@ pub(super) const SERVICES: [&str; 3] = ["a", "b", "c"];
 
 const HOSTS: &str = "shop.test a.shop.test *.shop.test *.test other.test [::1]";
 const AUTHORITIES: &str = "shop.test shop.test SHOP.Test shop.test. shop.test:80 shop.test:443 shop.test.:81 a.shop.test b.a.shop.test x.test .test test [::1]:80";
-const ROUTE_PATHS: &str = "/ /a /a /a/ /a/b /ab /b /A /a%2Fb /a.b /%41 /a;p /a%3bp /a/~";
-const PATH_REGEXES: &str = r"/a.* /[ab]+ /a/[^/]+ .*b ^/a/(b|ab)$ (?i)/a.* /a%2F.* /a\sb.* /\w+/\w+";
+const ROUTE_PATHS: &str = "/ /a /a /a/ /a/b /ab /b /A /a%2Fb /a.b /%41 /a;p /a%3bp /a%20b /a/~";
+const PATH_REGEXES: &str =
+    r"/a.* /[ab]+ /a/[^/]+ .*b ^/a/(b|ab)$ (?i)/a.* /a%2F.* /a\sb.* /a%20b/.* /\w+/\w+";
 const NEW_PATHS: &str = "/ /n /n/ /n/m /n%2Fm";
 const REWRITE_PATTERNS: [(&str, &str); 6] = [
     ("^/a/(.*)$", "/r/$1"),

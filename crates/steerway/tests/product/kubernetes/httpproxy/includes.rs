@@ -234,6 +234,7 @@ routes:
             assert_eq!(get("a.test", path).await, expected, "{path}");
         }
         has_status(api, &root, &[INVALID, "the routes of includes[1] answer 500"]).await;
+        has_status(api, &proxy("staff", "{}"), &[r#""currentStatus":"orphaned""#]).await;
         has_status(api, &child, &[INVALID, "routes[2] answers 500", "routes[3] answers 500"]).await;
         envoy.assert_no_config_errors().await;
     });

@@ -3,6 +3,7 @@
 mod fields;
 mod guards;
 mod includes;
+mod order;
 mod traffic;
 
 use testkit::certs::Identity;

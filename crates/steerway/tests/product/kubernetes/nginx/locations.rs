@@ -106,7 +106,7 @@ fn answer_of_nginx(locations: &[Rule], path: &str) -> Option<&'static str> {
 }
 
 #[test]
-fn a_request_takes_the_rule_that_nginx_would_and_passes_no_guard() {
+fn a_request_takes_the_rule_that_nginx_would() {
     in_own_network(async {
         let cluster = Kubernetes::without_controllers().await;
         let mut backends = Vec::new();
@@ -133,21 +133,17 @@ fn a_request_takes_the_rule_that_nginx_would_and_passes_no_guard() {
         let mut compared = 0;
         for (host, rules) in &hosts {
             let locations = locations(rules);
-            // Two rules for one path may conflict, which an Event reports.
-            let paths: BTreeSet<_> = rules.iter().map(|rule| &rule.path).collect();
-            let may_conflict = paths.len() < rules.len();
             for path in REQUESTS {
                 let Some(expected) = answer_of_nginx(&locations, path) else { break };
                 let actual = get(host, path).await;
-                let passes_a_guard = expected == "403" && BACKENDS.contains(&&*actual);
-                if passes_a_guard || (actual != expected && !may_conflict) {
+                if actual != expected {
                     failures.push(format!("{host}{path} gets {actual}, not {expected}, with {rules:?}"));
                 }
-                compared += usize::from(!may_conflict);
+                compared += 1;
             }
         }
         assert!(failures.is_empty(), "{}", failures.join("\n"));
-        assert!(compared > hosts.len() * REQUESTS.len() / 3, "only {compared} answers were compared");
+        assert!(compared > hosts.len() * REQUESTS.len() / 2, "only {compared} answers were compared");
         envoy.assert_no_config_errors().await;
     });
 }

@@ -126,12 +126,21 @@
   annotations: {rewrite-target: /$1, whitelist-source-range: 192.0.2.1}
   paths: ['ImplementationSpecific /(.*) a']
   requests: [{send: /api, gets: '403'}, {send: /api/x, gets: '403'}]
-- {name: same-match-1, host: same-match.test, annotations: {use-regex: 'true'}, paths: [Exact / b, Exact /api b], events: [Conflict has the same requests, InvalidPath the exact path]}
-- name: same-match-2
-  host: same-match.test
+- {name: exact-root-1, host: exact-root.test, annotations: {use-regex: 'true'}, paths: [Exact / b], needs_defaults: true, events: [InvalidPath the exact path]}
+- name: exact-root-2
+  host: exact-root.test
   annotations: {whitelist-source-range: 192.0.2.1}
-  paths: [Prefix / a, ImplementationSpecific /api a]
-  requests: [{send: /secret, gets: '403'}, {send: /api/x, gets: '403'}]
+  requests: [{send: /secret, gets: '403'}]
+- {name: open-escapes, host: guarded-escapes.test, paths: [Prefix / b, 'ImplementationSpecific /my%20docs/public/.* b']}
+- name: guarded-escapes
+  annotations: {use-regex: 'true', whitelist-source-range: 192.0.2.1}
+  paths: ['ImplementationSpecific /my%20docs/.* a', 'ImplementationSpecific /a%2Bb/secret a']
+  requests:
+    - {send: /my%20docs/secret, gets: '403'}
+    - {send: /my%20docs%2Fsecret, gets: '400'}
+    - {send: /a%2Bb%2Fsecret, gets: '400'}
+    - {send: /a+b/secret, gets: '403'}
+    - {send: /my%20docs/public/a%20b, gets: 200 b}
 - {name: second-location-1, host: second-location.test, paths: [Prefix /api b]}
 - name: second-location-2
   host: second-location.test
