@@ -147,7 +147,7 @@ impl ServiceConfig {
             reader.warn_not_for_grpc(
                 fields,
                 "health_check",
-                "add `outlier_detection: true`, which gRPC clients honour",
+                "add `outlier_detection: true`, unless grpc-java calls the service",
             );
         }
         if let Some(detection) = fields.nested("outlier_detection") {
