@@ -1,6 +1,6 @@
 //! A host that has a root HTTPProxy. Its Ingresses may add paths, under the guards of its virtual host.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route, ValueMatch};
@@ -105,12 +105,11 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     // As in Contour. Such a route would take requests from the root's guarded routes, which plain HTTP does not reach.
     served.secure.retain(|route| !only_plain.contains(&route.name) || is_acme_challenge(&route.matches.path));
     // An Ingress's routes would otherwise be a way around the client validation.
-    for route in served.plain.drain(..) {
+    for (precedence, route) in with_precedence(served.plain.drain(..)) {
         let needs_tls = verifies_clients && !is_acme_challenge(&route.matches.path);
-        let precedence = Precedence::of(&route.matches);
         plain.push((precedence, if needs_tls { https_redirect(&route, false) } else { route }));
     }
-    secure.extend(served.secure.drain(..).map(|route| (Precedence::of(&route.matches), route)));
+    secure.extend(with_precedence(served.secure.drain(..)));
     let not_found = Arc::new(Route::generated_response(any_labels.clone(), 404));
     [served.plain, served.secure] =
         [plain, secure].map(|routes| in_order(routes).chain([not_found.clone()]).collect());
@@ -137,9 +136,42 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     tls::yield_to_root(&key, &root.key, certificate.as_deref(), owners, lookup);
 }
 
+/// Routes are tried group by group, and by precedence within each.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    BlockedRequests,
+    AcmeChallenges,
+    Others,
+}
+
+impl Group {
+    fn of(route: &Route) -> Self {
+        if blocks_requests(route) {
+            Self::BlockedRequests
+        } else if is_acme_challenge(&route.matches.path) {
+            Self::AcmeChallenges
+        } else {
+            Self::Others
+        }
+    }
+}
+
+/// The routes of Ingresses keep their order, which their guards and canaries depend on. So none gets a place before
+/// that of an earlier one.
+fn with_precedence(
+    routes: impl Iterator<Item = Arc<Route>>,
+) -> impl Iterator<Item = (Precedence, Arc<Route>)> {
+    let mut last_places = BTreeMap::new();
+    routes.map(move |route| {
+        let own = Precedence::of(&route.matches);
+        let last = last_places.entry(Group::of(&route)).or_insert_with(|| own.clone());
+        *last = own.max(last.clone());
+        (last.clone(), route)
+    })
+}
+
 fn in_order(mut routes: Vec<(Precedence, Arc<Route>)>) -> impl Iterator<Item = Arc<Route>> {
-    let group = |route: &Route| (!blocks_requests(route), !is_acme_challenge(&route.matches.path));
-    routes.sort_by(|(first, a), (second, b)| (group(a), first).cmp(&(group(b), second)));
+    routes.sort_by(|(first, a), (second, b)| (Group::of(a), first).cmp(&(Group::of(b), second)));
     routes.into_iter().map(|(_, route)| route)
 }
 

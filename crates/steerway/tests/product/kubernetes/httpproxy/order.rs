@@ -1,10 +1,12 @@
-//! Which of two routes a request takes. Each expected answer is the one that Contour 1.33's own route table gives.
+//! Which of two routes a request takes.
 
 use super::*;
 
 const OPEN: &str = "directResponsePolicy: {statusCode: 200, body: open}";
 const CLOSED: &str = "directResponsePolicy: {statusCode: 403}";
+const FOR_ALL: &str = "ipAllowPolicy: [{source: Peer, cidr: 0.0.0.0/0}]";
 
+/// Each expected answer is the one that Contour 1.33's own route table gives.
 #[test]
 fn routes_are_ordered_and_told_apart_by_how_they_are_written() {
     in_own_network(async {
@@ -17,6 +19,7 @@ fn routes_are_ordered_and_told_apart_by_how_they_are_written() {
             ("admin", format!("routes: [{{conditions: [{{prefix: /admin}}], {CLOSED}}}]")),
             ("any", format!("routes: [{{conditions: [{{regex: '/.*'}}], {OPEN}}}]")),
             ("again", format!("routes: [{{conditions: [{a}], {CLOSED}}}, {{{OPEN}}}]")),
+            ("escapes", format!(r"routes: [{{conditions: [{{regex: '/x\%29|.*|\%28'}}], {FOR_ALL}, {OPEN}}}]")),
             ("both", "includes: [{name: open, conditions: [{prefix: /}]}, {name: admin, conditions: [{prefix: /}]}]".into()),
         ];
         for (name, spec) in objects {
@@ -49,6 +52,18 @@ fn routes_are_ordered_and_told_apart_by_how_they_are_written() {
                 format!("routes: [{{conditions: [{b}], {CLOSED}}}, {{conditions: [{a}], {OPEN}}}]"),
             ),
             ("repeated.test", "/", format!("includes: [{{name: again, conditions: [{a}]}}]")),
+            (
+                "escapes.test",
+                "/admin",
+                format!(
+                    "includes: [{{name: escapes, conditions: [{{prefix: /team}}]}}]\nroutes: [{{{CLOSED}}}]"
+                ),
+            ),
+            (
+                "class.test",
+                "/files/2020",
+                format!("routes: [{{conditions: [{{regex: '/files/[^%20]+'}}], {OPEN}}}, {{{CLOSED}}}]"),
+            ),
         ];
         for (host, _, spec) in &roots {
             cluster.api.apply(proxy(host, &format!("virtualhost: {{fqdn: {host}}}\n{spec}"))).await;
@@ -69,6 +84,44 @@ fn routes_are_ordered_and_told_apart_by_how_they_are_written() {
         }
         has_status(&cluster.api, &proxy("both", "{}"), &[VALID]).await;
         has_status(&cluster.api, &proxy("exact.test", "{}"), &[VALID, "read as a prefix"]).await;
+        envoy.assert_no_config_errors().await;
+    });
+}
+
+#[test]
+fn ingresses_keep_their_order_on_a_roots_host() {
+    in_own_network(async {
+        let cluster = with_crds().await;
+        let api = &cluster.api;
+        let _web = service_with_backend(&cluster, "web").await;
+        let _canary = service_with_backend(&cluster, "canary").await;
+        let root =
+            format!("virtualhost: {{fqdn: a.test}}\nroutes: [{{conditions: [{{exact: /root}}], {OPEN}}}]");
+        api.apply(proxy("root", &root)).await;
+        let open = [
+            ["a.test", "Prefix", "/shop", "web"],
+            ["a.test", "ImplementationSpecific", "/a.*", "web"],
+            ["a.test", "Prefix", "/.well-known/acme-challenge/token", "web"],
+        ];
+        api.apply(ingress("open", &open)).await;
+        let guard = json!({"nginx.ingress.kubernetes.io/allowlist-source-range": "192.0.2.1"});
+        api.apply(annotated(ingress("guarded", &[["a.test", "Prefix", "/admin", "web"]]), guard)).await;
+        let canary = json!({
+            "nginx.ingress.kubernetes.io/canary": "true",
+            "nginx.ingress.kubernetes.io/canary-by-header": "x-canary",
+            "nginx.ingress.kubernetes.io/canary-by-cookie": "canary",
+        });
+        api.apply(annotated(ingress("canary", &[["a.test", "Prefix", "/shop", "canary"]]), canary)).await;
+        let serve = serve(&cluster, &[]).await;
+        let envoy = ingress_envoy(&serve, DELTA).await;
+
+        for (path, expected) in [("/root", "open"), ("/about", "web"), ("/admin", "403")] {
+            assert_eq!(get("a.test", path).await, expected, "{path}");
+        }
+        for (header, expected) in [("never", "web"), ("other", "canary")] {
+            let headers = [("x-canary", header), ("cookie", "canary=always")];
+            assert_eq!(exchange("GET", "a.test", "/shop", &headers).await.body(), expected, "{header}");
+        }
         envoy.assert_no_config_errors().await;
     });
 }
