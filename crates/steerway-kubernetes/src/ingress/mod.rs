@@ -13,6 +13,7 @@ mod path_claims;
 pub(crate) mod paths;
 mod proxy;
 mod root;
+mod root_order;
 mod routes;
 pub(crate) mod status;
 mod statuses;

@@ -1,21 +1,21 @@
 //! A host that has a root HTTPProxy. Its Ingresses may add paths, under the guards of its virtual host.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use steerway_model::{Action, HostPattern, Match, Name, Policies, Redirect, Route, ValueMatch};
 
-use super::annotated::blocks_requests;
 use super::claims::is_acme_challenge;
 use super::index::{HostIndex, HostKey};
 use super::lookup::Lookup;
 use super::objects::PathRule;
 use super::output::{Dependency, ServedHost};
 use super::paths::ACME_CHALLENGES;
+use super::root_order::{GuardedPaths, in_order};
 use super::routes::{HostRoutes, with_one_label};
 use super::tls;
 use crate::contour::root::{self, RootHost};
-use crate::contour::{DIFFERENT_BEHAVIOR, HttpProxy, Precedence, Problem, ProxyRoute};
+use crate::contour::{DIFFERENT_BEHAVIOR, HttpProxy, Problem, ProxyRoute};
 use crate::object::Object;
 
 /// The name of the chain for connections that no other takes, where hosts are served with the fallback certificate.
@@ -66,6 +66,7 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
         root::report_blocked(root, lookup);
     }
     policies.inherit(&root::ingress_headers(lookup));
+    let guarded = GuardedPaths::of(&lookup.output.served);
     inherit(&mut lookup.output.served, &policies);
     let has_tls = chain.is_some();
     let serves_https = chain.as_ref().is_some_and(|chain| chain.routes().is_some());
@@ -103,13 +104,16 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     }
     let served = &mut lookup.output.served;
     // As in Contour. Such a route would take requests from the root's guarded routes, which plain HTTP does not reach.
-    served.secure.retain(|route| !only_plain.contains(&route.name) || is_acme_challenge(&route.matches.path));
+    // A guarded path stays, or a wider route would serve it without the guard.
+    served.secure.retain(|route| {
+        !only_plain.contains(&route.name) || is_acme_challenge(&route.matches.path) || guarded.has(route)
+    });
     // An Ingress's routes would otherwise be a way around the client validation.
-    for (precedence, route) in with_precedence(served.plain.drain(..)) {
+    for (precedence, route) in guarded.with_precedence(served.plain.drain(..)) {
         let needs_tls = verifies_clients && !is_acme_challenge(&route.matches.path);
         plain.push((precedence, if needs_tls { https_redirect(&route, false) } else { route }));
     }
-    secure.extend(with_precedence(served.secure.drain(..)));
+    secure.extend(guarded.with_precedence(served.secure.drain(..)));
     let not_found = Arc::new(Route::generated_response(any_labels.clone(), 404));
     [served.plain, served.secure] =
         [plain, secure].map(|routes| in_order(routes).chain([not_found.clone()]).collect());
@@ -134,45 +138,6 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     let certificate = chain.tls.as_ref().and_then(|tls| tls.certificates.first()?.label.clone());
     served.chain = Some(chain);
     tls::yield_to_root(&key, &root.key, certificate.as_deref(), owners, lookup);
-}
-
-/// Routes are tried group by group, and by precedence within each.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Group {
-    BlockedRequests,
-    AcmeChallenges,
-    Others,
-}
-
-impl Group {
-    fn of(route: &Route) -> Self {
-        if blocks_requests(route) {
-            Self::BlockedRequests
-        } else if is_acme_challenge(&route.matches.path) {
-            Self::AcmeChallenges
-        } else {
-            Self::Others
-        }
-    }
-}
-
-/// The routes of Ingresses keep their order, which their guards and canaries depend on. So none gets a place before
-/// that of an earlier one.
-fn with_precedence(
-    routes: impl Iterator<Item = Arc<Route>>,
-) -> impl Iterator<Item = (Precedence, Arc<Route>)> {
-    let mut last_places = BTreeMap::new();
-    routes.map(move |route| {
-        let own = Precedence::of(&route.matches);
-        let last = last_places.entry(Group::of(&route)).or_insert_with(|| own.clone());
-        *last = own.max(last.clone());
-        (last.clone(), route)
-    })
-}
-
-fn in_order(mut routes: Vec<(Precedence, Arc<Route>)>) -> impl Iterator<Item = Arc<Route>> {
-    routes.sort_by(|(first, a), (second, b)| (Group::of(a), first).cmp(&(Group::of(b), second)));
-    routes.into_iter().map(|(_, route)| route)
 }
 
 /// A connection that is older than its host's client validation must not pass for one that has had it.

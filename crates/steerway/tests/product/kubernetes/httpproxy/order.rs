@@ -89,38 +89,63 @@ fn routes_are_ordered_and_told_apart_by_how_they_are_written() {
 }
 
 #[test]
-fn ingresses_keep_their_order_on_a_roots_host() {
+fn ingresses_keep_their_guards_and_canaries_on_a_roots_host() {
     in_own_network(async {
         let cluster = with_crds().await;
         let api = &cluster.api;
         let _web = service_with_backend(&cluster, "web").await;
         let _canary = service_with_backend(&cluster, "canary").await;
-        let root =
-            format!("virtualhost: {{fqdn: a.test}}\nroutes: [{{conditions: [{{exact: /root}}], {OPEN}}}]");
+        let authority = Authority::named("server");
+        api.apply(secret("all", &authority.issue("a.test"))).await;
+        let root = format!(
+            "virtualhost: {{fqdn: a.test, tls: {{secretName: all}}}}
+routes: [{{conditions: [{{prefix: /docs/v1/}}], permitInsecure: true, {OPEN}}}]"
+        );
         api.apply(proxy("root", &root)).await;
-        let open = [
+        let rules = [
             ["a.test", "Prefix", "/shop", "web"],
             ["a.test", "ImplementationSpecific", "/a.*", "web"],
             ["a.test", "Prefix", "/.well-known/acme-challenge/token", "web"],
         ];
-        api.apply(ingress("open", &open)).await;
-        let guard = json!({"nginx.ingress.kubernetes.io/allowlist-source-range": "192.0.2.1"});
-        api.apply(annotated(ingress("guarded", &[["a.test", "Prefix", "/admin", "web"]]), guard)).await;
+        let mut open =
+            annotated(ingress("open", &rules), json!({"nginx.ingress.kubernetes.io/ssl-redirect": "false"}));
+        open["spec"]["tls"] = json!([{"hosts": ["a.test"], "secretName": "all"}]);
+        api.apply(open).await;
+        let guards = [
+            ("refuses", "192.0.2.1", ["a.test", "Prefix", "/admin", "web"]),
+            ("refuses-regex", "192.0.2.1", ["a.test", "ImplementationSpecific", "/docs/[^/]+/admin", "web"]),
+            ("admits", "127.0.0.1", ["a.test", "Prefix", "/cart", "web"]),
+        ];
+        for (name, range, rule) in guards {
+            let guard = json!({
+                "nginx.ingress.kubernetes.io/allowlist-source-range": range,
+                "nginx.ingress.kubernetes.io/ssl-redirect": "false",
+            });
+            api.apply(annotated(ingress(name, &[rule]), guard)).await;
+        }
         let canary = json!({
             "nginx.ingress.kubernetes.io/canary": "true",
             "nginx.ingress.kubernetes.io/canary-by-header": "x-canary",
             "nginx.ingress.kubernetes.io/canary-by-cookie": "canary",
         });
-        api.apply(annotated(ingress("canary", &[["a.test", "Prefix", "/shop", "canary"]]), canary)).await;
+        let rules = ["/shop", "/cart"].map(|path| ["a.test", "Prefix", path, "canary"]);
+        api.apply(annotated(ingress("canary", &rules), canary)).await;
         let serve = serve(&cluster, &[]).await;
         let envoy = ingress_envoy(&serve, DELTA).await;
 
-        for (path, expected) in [("/root", "open"), ("/about", "web"), ("/admin", "403")] {
-            assert_eq!(get("a.test", path).await, expected, "{path}");
+        let secure = Secure::new(&authority, "a.test");
+        secure.settles_on("/docs/v1/", "open").await;
+        for (path, expected) in
+            [("/docs/v1/", "open"), ("/about", "web"), ("/admin", "403"), ("/docs/v1/admin", "403")]
+        {
+            assert_eq!(get("a.test", path).await, expected, "http {path}");
+            assert_eq!(secure.get(path, &[]).await, expected, "https {path}");
         }
-        for (header, expected) in [("never", "web"), ("other", "canary")] {
-            let headers = [("x-canary", header), ("cookie", "canary=always")];
-            assert_eq!(exchange("GET", "a.test", "/shop", &headers).await.body(), expected, "{header}");
+        for path in ["/shop", "/cart"] {
+            for (header, expected) in [("never", "web"), ("other", "canary")] {
+                let headers = [("x-canary", header), ("cookie", "canary=always")];
+                assert_eq!(secure.get(path, &headers).await, expected, "{path} {header}");
+            }
         }
         envoy.assert_no_config_errors().await;
     });
