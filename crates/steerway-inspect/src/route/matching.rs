@@ -38,9 +38,9 @@ impl RoutedRequest<'_> {
         {
             return Err("the connection has another filter chain".into());
         }
-        let matched = match also.into_iter().find(|other| self.path_mismatch(other).is_none()) {
-            Some(other) if self.path_mismatch(path).is_some() => other,
-            _ => self.path_mismatch(path).map_or_else(|| Ok(path.clone()), Err)?,
+        let matched = match self.path_mismatch(path) {
+            None => path.clone(),
+            Some(why) => also.into_iter().find(|other| self.path_mismatch(other).is_none()).ok_or(why)?,
         };
         let mismatch = (headers.iter().find_map(|(name, wanted)| self.header_mismatch(name, wanted)))
             .or_else(|| query.iter().find_map(|(name, wanted)| self.parameter_mismatch(name, wanted)));

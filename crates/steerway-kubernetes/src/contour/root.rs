@@ -62,7 +62,7 @@ pub(crate) fn build(root: &Proxy, name: &HostPattern, lookup: &mut Lookup<'_>) -
     let is_tls_valid = tls.as_ref().is_none_or(Result::is_ok);
     let mut routes = routes::all(root, policies.as_ref().filter(|_| is_tls_valid), lookup);
     if policies.is_none() || !is_tls_valid {
-        routes.push(routes::fixed_response(
+        routes.push(ProxyRoute::new(
             root,
             "virtualhost",
             Inherited::default().everything(),

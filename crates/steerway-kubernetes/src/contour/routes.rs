@@ -23,6 +23,16 @@ pub(crate) struct ProxyRoute {
     pub(crate) precedence: Precedence,
 }
 
+impl ProxyRoute {
+    /// Without policies. `part` ends its name.
+    pub(super) fn new(proxy: &Proxy, part: &str, matches: RouteMatch, action: Action) -> Self {
+        let precedence = matches.precedence();
+        let route =
+            Route::new(route_name(proxy, part), proxy.body.origin.clone(), matches.into_match(), action);
+        Self { route, permits_insecure: false, precedence }
+    }
+}
+
 /// A route whose match is known.
 struct Matched<'p> {
     proxy: &'p Proxy,
@@ -40,12 +50,6 @@ pub(super) fn route_name(proxy: &Proxy, part: impl std::fmt::Display) -> Name {
     format!("httpproxy/{}/{part}", proxy.key).into()
 }
 
-pub(super) fn fixed_response(proxy: &Proxy, part: &str, matches: RouteMatch, action: Action) -> ProxyRoute {
-    let precedence = matches.precedence();
-    let route = Route::new(route_name(proxy, part), proxy.body.origin.clone(), matches.into_match(), action);
-    ProxyRoute { route, permits_insecure: false, precedence }
-}
-
 /// Without `host`, whose guards are then not known, every route answers 500. They are in no order.
 pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup<'_>) -> Vec<ProxyRoute> {
     let expansion = includes::expand(root, lookup);
@@ -59,7 +63,7 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
             let problem = Problem::new("SpecError", "UnknownField", &field.message);
             lookup.report(proxy).error(problem.within("all its routes answer 500"));
             if spec.fields.routes.is_empty() {
-                closed.push(fixed_response(proxy, "routes", inherited.everything(), Action::FAIL_CLOSED));
+                closed.push(ProxyRoute::new(proxy, "routes", inherited.everything(), Action::FAIL_CLOSED));
             }
         }
         for (index, written) in spec.fields.routes.iter().enumerate() {
@@ -68,7 +72,7 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
                 None => inherited.with_route(&written.conditions),
             };
             let close =
-                |matches| fixed_response(proxy, &format!("route/{index}"), matches, Action::FAIL_CLOSED);
+                |matches| ProxyRoute::new(proxy, &format!("route/{index}"), matches, Action::FAIL_CLOSED);
             match matches {
                 Ok(matches) if !is_closed && spec.unknown_at_top().is_none() => {
                     if conditions::has_exact_as_prefix(&written.conditions) {
@@ -104,7 +108,7 @@ pub(super) fn all(root: &Proxy, host: Option<&HostPolicies>, lookup: &mut Lookup
     }
     let broken = expansion.broken.into_iter();
     let broken = broken.map(|Broken { proxy, matches, status }| {
-        fixed_response(&proxy, "include", matches, Action::respond(status))
+        ProxyRoute::new(&proxy, "include", matches, Action::respond(status))
     });
     // A valid route keeps its match. A client can reach it anyway, by leaving out a header or a parameter.
     for route in closed.into_iter().chain(broken) {
@@ -136,7 +140,7 @@ fn build(
     lookup: &mut Lookup<'_>,
 ) -> Vec<ProxyRoute> {
     let &Matched { proxy, index, written, ref matches, ref scope } = matched;
-    let name = route_name(proxy, format_args!("route/{index}"));
+    let part = format!("route/{index}");
     let permits_insecure =
         written.permit_insecure && !lookup.referents.settings.contour.ignores_permit_insecure;
     let mut build = |host: &HostPolicies, rewrite: Result<Option<PathRewrite>, Problem>| {
@@ -144,7 +148,7 @@ fn build(
             return Err(Problem::new("SpecError", "UnknownField", &field.message));
         }
         let rewrite = rewrite?;
-        let owner = format!("HTTPProxy {} {name} {}", root.key, matches.path.text());
+        let owner = format!("HTTPProxy {} {} {}", root.key, route_name(proxy, &part), matches.path.text());
         rate_limit::warn_of_variables(proxy, &written.rate_limit_policy, lookup);
         let policies = host.for_route(written, &owner, lookup)?;
         RouteBuilder { proxy, index, written, lookup, policies }.build(rewrite)
@@ -160,10 +164,8 @@ fn build(
     {
         let built = host.and_then(|host| build(host, rewrite).map_err(|problem| problems.push(problem)).ok());
         let (action, policies) = built.unwrap_or((Action::FAIL_CLOSED, Default::default()));
-        let matches = matches.with_path(path);
-        let precedence = matches.precedence();
-        let route = Route::new(name.clone(), proxy.body.origin.clone(), matches.into_match(), action);
-        routes.push(ProxyRoute { route: Route { policies, ..route }, permits_insecure, precedence });
+        let new = ProxyRoute::new(proxy, &part, matches.with_path(path), action);
+        routes.push(ProxyRoute { route: Route { policies, ..new.route }, permits_insecure, ..new });
     }
     for problem in problems {
         lookup.report(proxy).error(problem.within(format_args!("routes[{index}] answers 500")));

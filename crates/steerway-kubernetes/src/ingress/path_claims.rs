@@ -81,7 +81,7 @@ impl<'a> PathClaims<'a> {
                 let of_rule = Claim { rule: Some(rule), ..of_ingress };
                 // ingress-nginx gives every host a prefix `/`, and tries that first.
                 let is_nginx = settings.defaults == IngressDefaults::Nginx;
-                if is_nginx && reading == Reading::Regex && rule.path.key() == ("/", true) && !is_blocked {
+                if is_nginx && reading == Reading::Regex && rule.path.is_exact_root() && !is_blocked {
                     let message = "the exact path `/` is ignored, as in ingress-nginx, since every path of its host is a regex; write `/$` with use-regex";
                     output.warn(ingress, "InvalidPath", message);
                     continue;
@@ -282,7 +282,7 @@ fn tenants_with_regexes<'a>(host: &HostKey, owners: &'a HostIndex) -> HashSet<&'
         for rule in ingress.body.rules.iter().filter(|rule| rule.host == *host && own.canary.is_none()) {
             let (text, is_exact) = rule.path.key();
             let is_dropped = is_first_exact.get(&(tenant, text)) == Some(&is_exact);
-            if !(text == "/" && is_exact) {
+            if !rule.path.is_exact_root() {
                 is_first_exact.entry((tenant, text)).or_insert(is_exact);
             }
             if !is_dropped && own.makes_regexes(text) {

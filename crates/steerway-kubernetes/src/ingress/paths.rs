@@ -101,6 +101,10 @@ impl RulePath {
         (self.text_or_root(), self.kind == PathType::Exact)
     }
 
+    pub(super) fn is_exact_root(&self) -> bool {
+        self.key() == ("/", true)
+    }
+
     pub(super) fn read(&self, reading: Reading) -> Result<&PathMatch, &String> {
         let is_regex = self.kind == PathType::ImplementationSpecific && self.text.contains(REGEX_CHARACTERS);
         // A challenge's token is no regex, and comes first on every host.
@@ -110,7 +114,7 @@ impl RulePath {
                 self.whole_regex.get_or_init(|| checked(&self.text).map(PathMatch::Regex)).as_ref()
             }
             // As a regex, the exact path `/` would take every request.
-            Reading::Regex if !is_challenge && self.key() != ("/", true) => {
+            Reading::Regex if !is_challenge && !self.is_exact_root() => {
                 self.as_regex().map(|regex| &regex.matches)
             }
             Reading::Literal => self.prefix.as_ref().map_or(self.literal.as_ref(), Ok),

@@ -6,7 +6,7 @@ const OPEN: &str = "directResponsePolicy: {statusCode: 200, body: open}";
 const CLOSED: &str = "directResponsePolicy: {statusCode: 403}";
 const FOR_ALL: &str = "ipAllowPolicy: [{source: Peer, cidr: 0.0.0.0/0}]";
 
-/// Each expected answer is the one that Contour 1.33's own route table gives.
+/// Each expected answer follows from how Contour 1.33 builds its route table.
 #[test]
 fn routes_are_ordered_and_told_apart_by_how_they_are_written() {
     in_own_network(async {
