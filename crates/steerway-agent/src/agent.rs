@@ -44,6 +44,7 @@ impl Agent {
     pub fn new(
         servers: Arc<ServerList>,
         dialer: Dialer,
+        zone: Option<String>,
         cache: Option<DiskCache>,
         key_recipients: KeyRecipients,
         registry: &mut Registry,
@@ -51,6 +52,8 @@ impl Agent {
         Self(Arc::new(AgentContext {
             servers,
             dialer,
+            zone,
+            answered: Default::default(),
             cache,
             key_recipients,
             names: NamePool::default(),
@@ -75,7 +78,9 @@ impl Agent {
         let terminate = envoy.is_some().then(|| signal(SignalKind::terminate())).transpose()?;
         let shutdown_signal = platform.shutdown_signal()?;
         tracing::info!(xds = %listener.location()?, admin = %admin.local_addr()?, "listening");
-        let envoy = envoy.map(|settings| EnvoyProcess::start(settings, listener.location()?)).transpose()?;
+        let envoy = envoy
+            .map(|settings| EnvoyProcess::start(settings, listener.location()?, agent.zone.clone()))
+            .transpose()?;
 
         let draining = CancellationToken::new();
         let envoy_admin = envoy.as_ref().map(|envoy| envoy.admin.clone());

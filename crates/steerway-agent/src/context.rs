@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use steerway_client::internal::AnsweredConnections;
 use steerway_net::Dialer;
 use steerway_runtime::servers::ServerList;
 use steerway_runtime::users::KeyRecipients;
@@ -17,6 +18,9 @@ use crate::status::AgentStatus;
 pub(crate) struct AgentContext {
     pub(crate) servers: Arc<ServerList>,
     pub(crate) dialer: Dialer,
+    /// The zone of the local clients that name none.
+    pub(crate) zone: Option<String>,
+    pub(crate) answered: AnsweredConnections,
     pub(crate) cache: Option<DiskCache>,
     pub(crate) key_recipients: KeyRecipients,
     /// The agent cannot tell which names are unknown to the servers, so all names count.

@@ -61,7 +61,7 @@ pub(crate) struct EnvoyProcess {
 }
 
 impl EnvoyProcess {
-    pub(crate) fn start(settings: EnvoySettings, agent: Location) -> Result<Self> {
+    pub(crate) fn start(settings: EnvoySettings, agent: Location, zone: Option<String>) -> Result<Self> {
         let EnvoySettings { program, args, proxy, node_id, delta, admin, drain_time, max_heap_mib } =
             settings;
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
@@ -74,6 +74,7 @@ impl EnvoyProcess {
             tls: None,
             proxy,
             node_id,
+            zone,
             admin: Some(admin.clone()),
             delta,
             ads: true,

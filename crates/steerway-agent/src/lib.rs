@@ -12,6 +12,7 @@ mod envoy_metrics;
 mod envoy_process;
 mod keys;
 mod listener;
+mod load_reports;
 mod passwords;
 mod relay;
 mod status;

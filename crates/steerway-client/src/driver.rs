@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -10,13 +11,19 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
+use crate::load::{LoadStore, StoreReporter};
 use crate::protocol::AdsStateMachine;
-use crate::upstream::{CallEnd, StaticServers, StreamHandler, Upstream, UpstreamEvent};
+use crate::telemetry::{ResourceGauges, ServerHealth};
+use crate::upstream::{AnsweredConnections, CallEnd, StaticServers, StreamHandler, Upstream, UpstreamEvent};
 use crate::{Bootstrap, telemetry};
+
+const COUNT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(crate) struct SharedClient {
     pub(crate) machine: Mutex<AdsStateMachine>,
     pub(crate) bootstrap: Arc<Bootstrap>,
+    pub(crate) loads: LoadStore,
+    answered: AnsweredConnections,
     delta: bool,
     /// Wakes the tasks when the state machine may have work for them.
     changes: watch::Sender<()>,
@@ -36,6 +43,8 @@ impl ClientCore {
         let mut tasks = JoinSet::new();
         telemetry::declare();
         tasks.spawn_on(telemetry::follow_expiry(shared.bootstrap.clone()), runtime);
+        tasks.spawn_on(count_resources(shared.clone()), runtime);
+        tasks.spawn_on(report_load(shared.clone()), runtime);
         for tier in 0..shared.bootstrap.tiers.len() {
             tasks.spawn_on(run(TierTask::new(shared.clone(), tier)), runtime);
         }
@@ -53,7 +62,15 @@ impl SharedClient {
     fn new(bootstrap: Arc<Bootstrap>, delta: bool) -> Self {
         let machine = AdsStateMachine::new(bootstrap.clone(), delta);
         let connections = Mutex::new(vec![None; bootstrap.tiers.len()]);
-        Self { machine: Mutex::new(machine), bootstrap, delta, changes: watch::Sender::new(()), connections }
+        Self {
+            machine: Mutex::new(machine),
+            bootstrap,
+            loads: LoadStore::default(),
+            answered: AnsweredConnections::default(),
+            delta,
+            changes: watch::Sender::new(()),
+            connections,
+        }
     }
 
     pub(crate) fn update<T>(&self, change: impl FnOnce(&mut AdsStateMachine) -> T) -> T {
@@ -84,6 +101,7 @@ struct TierTask {
     index: usize,
     changes: watch::Receiver<()>,
     progress: StreamProgress,
+    health: ServerHealth,
 }
 
 async fn run(mut tier: TierTask) {
@@ -92,8 +110,14 @@ async fn run(mut tier: TierTask) {
     let entry = &shared.bootstrap.tiers[index];
     let servers = StaticServers::new(entry.targets.clone());
     let dialer = Dialer::for_servers(entry.security.clone()).on(shared.bootstrap.network.clone());
-    let mut upstream =
-        Upstream::new(Arc::new(servers), dialer, shared.delta, shared.bootstrap.headers.clone());
+    let mut upstream = Upstream::new(
+        Arc::new(servers),
+        dialer,
+        shared.delta,
+        shared.bootstrap.headers.clone(),
+        shared.answered.clone(),
+    )
+    .with_credentials(entry.credentials.clone());
     loop {
         shared.until_wanted(index, true).await;
         tokio::select! {
@@ -101,6 +125,25 @@ async fn run(mut tier: TierTask) {
             never = upstream.run(&mut tier) => match never {},
         }
     }
+}
+
+async fn count_resources(shared: Arc<SharedClient>) {
+    let mut gauges = ResourceGauges::default();
+    let mut changes = shared.changes.subscribe();
+    loop {
+        changes.mark_unchanged();
+        let counts = shared.machine.lock().count_resources();
+        gauges.set(counts);
+        // Counting costs a pass over the cache, so it is not done for each change.
+        tokio::time::sleep(COUNT_INTERVAL).await;
+        changes.changed().await.unwrap_or_default();
+    }
+}
+
+async fn report_load(shared: Arc<SharedClient>) {
+    shared.loads.until_used().await;
+    let mut reporter = StoreReporter::new(&shared.loads, &shared.bootstrap.node);
+    match shared.answered.report_load(&shared.bootstrap.headers, &mut reporter).await {}
 }
 
 impl Drop for TierTask {
@@ -113,7 +156,13 @@ impl Drop for TierTask {
 
 impl TierTask {
     fn new(shared: Arc<SharedClient>, index: usize) -> Self {
-        Self { changes: shared.changes.subscribe(), shared, index, progress: StreamProgress::default() }
+        Self {
+            changes: shared.changes.subscribe(),
+            health: ServerHealth::new(&shared.bootstrap.tiers[index].uri),
+            shared,
+            index,
+            progress: StreamProgress::default(),
+        }
     }
 
     fn close(&mut self) -> StreamProgress {
@@ -131,6 +180,7 @@ impl StreamHandler for TierTask {
         self.shared.connections.lock()[self.index] = Some(connection.clone());
         self.shared.machine.lock().handle_opened(self.index, Instant::now().into_std());
         metrics::counter!(telemetry::STREAMS).increment(1);
+        self.health.handle_opened();
     }
 
     fn poll_request(&mut self) -> Option<Vec<u8>> {
@@ -146,6 +196,7 @@ impl StreamHandler for TierTask {
         })?;
         if !std::mem::replace(&mut self.progress.had_response, true) {
             metrics::gauge!(telemetry::SERVED).increment(1);
+            self.health.set(true);
         }
         Ok(())
     }
@@ -155,7 +206,10 @@ impl StreamHandler for TierTask {
         let timer = self.shared.machine.lock().handle_time(self.index, now.into_std());
         tokio::select! {
             _ = self.changes.changed() => {}
-            () = sleep_until(timer.map_or(now, Instant::from_std)), if timer.is_some() => {}
+            () = sleep_until(timer.map_or(now, Instant::from_std)), if timer.is_some() => {
+                // The timer may change the state of a resource, which is counted.
+                self.shared.update(|machine| machine.handle_time(self.index, Instant::now().into_std()));
+            }
         }
     }
 
@@ -171,6 +225,7 @@ impl StreamHandler for TierTask {
 
     fn handle_outage(&mut self, causes: String) {
         metrics::counter!(telemetry::FAILURES).increment(1);
+        self.health.set(false);
         self.shared.update(|machine| {
             machine.evict_unwatched(Instant::now().into_std());
             machine.handle_failure(self.index, causes);

@@ -25,8 +25,11 @@
 
 mod bootstrap;
 mod client;
+mod credentials;
 mod csds;
 mod driver;
+#[allow(missing_docs, reason = "reached only through `internal`")]
+mod load;
 mod telemetry;
 
 mod protocol;
@@ -35,8 +38,9 @@ mod state;
 mod upstream;
 mod watch;
 
-pub use bootstrap::{Bootstrap, BootstrapBuilder, BootstrapError, Tls};
+pub use bootstrap::{Bootstrap, BootstrapBuilder, BootstrapError, CertificateProvider, Certificates, Tls};
 pub use client::{Builder, Client, NoRuntime};
+pub use credentials::{CallCredentials, TokenFile};
 pub use csds::Csds;
 pub use state::State;
 pub use steerway_xds::{Resource, ResourceType, Version};
@@ -47,11 +51,12 @@ pub use watch::{Decode, Watch};
 pub mod internal {
     pub use steerway_xds::internal::ResourceName;
 
-    use steerway_net::{CertificateFiles, ClientTls, DialTarget, Network};
+    use steerway_net::{CertificateSource, ClientTls, DialTarget, Network};
 
+    pub use crate::load::{ClusterLoad, LocalityLoad};
     pub use crate::upstream::{
-        CallEnd, CallEvent, GrpcCall, ServerConnection, ServerDirectory, StreamHandler, Upstream,
-        UpstreamEvent, call_unary, fetch_report,
+        AnsweredConnections, CallEnd, CallEvent, GrpcCall, LoadReporter, ServerConnection, ServerDirectory,
+        StreamHandler, Upstream, UpstreamEvent, call_unary, fetch_report,
     };
 
     /// The targets of each tier of a bootstrap, and their TLS settings.
@@ -87,14 +92,34 @@ pub mod internal {
         bootstrap.network = network;
     }
 
-    pub fn certificate_provider(
-        bootstrap: &crate::Bootstrap,
-        name: &str,
-    ) -> Option<std::sync::Arc<CertificateFiles>> {
+    pub fn certificate_provider(bootstrap: &crate::Bootstrap, name: &str) -> Option<CertificateSource> {
         bootstrap.providers.get(name).cloned()
     }
 
     pub fn listener_name(bootstrap: &crate::Bootstrap, service: &str) -> String {
         bootstrap.listener_template.replace("%s", service)
+    }
+
+    pub fn server_listener_template(bootstrap: &crate::Bootstrap) -> Option<&str> {
+        bootstrap.server_listener_template.as_deref()
+    }
+
+    /// A resource does not say which server sent it, so all must be trusted.
+    pub fn is_trusted(bootstrap: &crate::Bootstrap) -> bool {
+        bootstrap.tiers.iter().all(|tier| tier.features.is_trusted)
+    }
+
+    /// The `server_uri` of the first server, which tells one control plane from another.
+    pub fn control_plane(bootstrap: &crate::Bootstrap) -> &str {
+        bootstrap.tiers.first().map_or("", |tier| &tier.uri)
+    }
+
+    /// The counters of a cluster's load reports. They are reported for as long as they are held.
+    pub fn cluster_load(
+        client: &crate::Client,
+        cluster: &str,
+        eds_service_name: &str,
+    ) -> std::sync::Arc<ClusterLoad> {
+        client.shared().loads.cluster(cluster, eds_service_name)
     }
 }

@@ -266,7 +266,8 @@ impl Controller {
                 if let Some(policies) = &self.policies {
                     let settings = policies.index.of_service(&key, &port.name);
                     patch.balancer = settings.balancer;
-                    patch.policies = settings.policies;
+                    let of_service = std::mem::replace(&mut patch.policies, settings.policies);
+                    patch.policies.inherit(&of_service);
                 }
                 let name = port.service_name(&key);
                 update.services.push((name.clone(), Some(Arc::new(patch))));

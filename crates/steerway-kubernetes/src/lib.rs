@@ -2,6 +2,7 @@
 //! describes the behaviour. This is not public API.
 
 mod api;
+mod client_zones;
 mod config_map;
 mod contour;
 mod controller;

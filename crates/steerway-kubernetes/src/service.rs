@@ -7,6 +7,8 @@ use steerway_model::{
     Address, CircuitBreaker, Endpoint, Host, Name, Origin, Protocol, ServicePatch, SocketProtocol,
     UpstreamTls, is_on_own_machine,
 };
+use steerway_policy::Policy;
+use steerway_policy::prefer_zone::PreferZone;
 
 use super::object::{ApiResource, ObjectKey, ObjectKind, ObjectMeta};
 use super::object_name::ObjectName;
@@ -33,6 +35,7 @@ pub(super) struct KubeService {
     /// The `externalName`, fully qualified, if it is valid.
     pub(super) external_host: Option<Host>,
     prefers_ipv6: bool,
+    prefers_zone: bool,
     has_selector: bool,
     pub(super) circuit_breaker: CircuitBreaker,
     /// The addresses at which clients reach the Service, as far as they are known.
@@ -120,6 +123,11 @@ impl ObjectKind for KubeService {
             is_external_name,
             external_host: external_host.and_then(|host| host.map_err(|error| warnings.push(error)).ok()),
             prefers_ipv6: spec.ip_families.first().is_some_and(|family| family == "IPv6"),
+            // Without an endpoint on the caller's node, `PreferSameNode` falls back to its zone.
+            prefers_zone: matches!(
+                &*spec.traffic_distribution,
+                "PreferClose" | "PreferSameZone" | "PreferSameNode"
+            ),
             has_selector: !spec.selector.is_empty(),
             controller: annotations.get(CONTROLLER_ANNOTATION).cloned(),
             is_auth_service: annotations.get(AUTH_SERVICE_ANNOTATION).is_some_and(|value| value == "true"),
@@ -204,6 +212,9 @@ impl KubeService {
             remarks: self.warnings.clone(),
             ..ServicePatch::default()
         };
+        if self.prefers_zone {
+            PreferZone(true).attach(&mut patch.policies);
+        }
         if let Some(host) = &self.external_host {
             point_to_external_host(
                 &mut patch,

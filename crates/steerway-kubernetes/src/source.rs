@@ -17,7 +17,7 @@ use crate::service::is_service_name;
 use crate::settings::KubernetesSettings;
 use crate::system_roots::SystemRoots;
 use crate::watch::{Cluster, WatchRegistry};
-use crate::writer;
+use crate::{client_zones, writer};
 
 pub static KIND: SourceKind = SourceKind {
     has_proxies: true,
@@ -56,7 +56,7 @@ impl Source for KubernetesSource {
     }
 
     fn start(&self, context: SourceContext) -> BoxFuture<'_, Result<()>> {
-        let SourceContext { updates, reporter, shutdown, shutdown_tasks } = context;
+        let SourceContext { updates, reporter, client_zones, shutdown, shutdown_tasks } = context;
         let settings = self.settings.clone();
         Box::pin(async move {
             let api_client = match &self.client {
@@ -78,6 +78,19 @@ impl Source for KubernetesSource {
                 pending_writes_receiver,
                 shutdown,
             ));
+            let zones = client_zones::run(
+                api_client.clone(),
+                settings.namespaces.iter().cloned().collect(),
+                client_zones,
+                reporter.clone(),
+            );
+            let closed = updates.clone();
+            tokio::spawn(async move {
+                tokio::select! {
+                    () = closed.closed() => {}
+                    never = zones => match never {},
+                }
+            });
             let registry = WatchRegistry::new(Cluster::Live(api_client), reporter);
             let system_roots = SystemRoots::new(self.system_roots.clone());
             let controller = Controller::new(settings, system_roots, &registry, pending_writes);

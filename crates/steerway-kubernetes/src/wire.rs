@@ -24,6 +24,7 @@ structs! {
         selector: BTreeMap<String, String>,
         external_name: String,
         ip_families: Vec<String>,
+        traffic_distribution: String,
         #[serde(rename = "externalIPs")]
         external_ips: Vec<String>,
         #[serde(rename = "clusterIPs")]

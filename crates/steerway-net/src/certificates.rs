@@ -23,21 +23,84 @@ pub struct CertificateFiles {
     last: Mutex<LastLoad>,
 }
 
+/// A CA bundle, a certificate chain and its key, in PEM.
+pub type PemTexts = [Option<String>; 3];
+
+/// The last good certificates of one source.
 #[derive(Debug, Default)]
-struct LastLoad {
+pub(super) struct LastLoad {
     good: Option<Arc<LoadedCertificates>>,
     last_error: Option<String>,
 }
 
+impl LastLoad {
+    /// `names` are what errors call the three texts.
+    pub(super) fn update(
+        &mut self,
+        texts: Result<PemTexts, String>,
+        names: [&str; 3],
+    ) -> Result<Arc<LoadedCertificates>, String> {
+        let loaded = texts.and_then(|texts| match &self.good {
+            Some(good) if good.texts == texts => Ok(good.clone()),
+            _ => LoadedCertificates::parse(texts, names).map(Arc::new),
+        });
+        match (loaded, &self.good) {
+            (Ok(fresh), _) => {
+                self.last_error = None;
+                Ok(self.good.insert(fresh).clone())
+            }
+            (Err(cause), Some(good)) => {
+                if self.last_error.replace(cause.clone()).as_ref() != Some(&cause) {
+                    tracing::warn!(cause, "the TLS files are not usable, so the last good ones stay");
+                }
+                Ok(good.clone())
+            }
+            (Err(cause), None) => Err(cause),
+        }
+    }
+}
+
 /// The parsed files. The `Arc` stays the same until their contents change.
 pub struct LoadedCertificates {
-    texts: [Option<String>; 3],
+    texts: PemTexts,
     pub authorities: Vec<CertificateDer<'static>>,
     pub identity: Option<Arc<CertifiedKey>>,
     roots: OnceLock<Arc<RootCertStore>>,
 }
 
 impl LoadedCertificates {
+    fn parse(texts: PemTexts, [ca, cert, key]: [&str; 3]) -> Result<Self, String> {
+        let chain = |name: &str, text: &str| {
+            let blocks = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
+            // The error's own text may quote a line of the file.
+            blocks.map_err(|_| format!("{name} has a PEM block that is damaged or truncated"))
+        };
+        let identity = match &texts {
+            [_, Some(cert_text), Some(key_text)] => {
+                let der = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
+                    .map_err(|_| format!("{key} holds no private key in PEM, without a passphrase"))?;
+                let chain = chain(cert, cert_text)?;
+                let leaf = chain.first().and_then(|der| x509_parser::parse_x509_certificate(der).ok());
+                if leaf.is_some_and(|(_, leaf)| leaf.version() == X509Version::V1) {
+                    return Err(format!(
+                        "{cert} is of X.509 version 1: issue it again, with a subjectAltName"
+                    ));
+                }
+                let pair = CertifiedKey::from_der(chain, der, &crypto_provider());
+                Some(Arc::new(pair.map_err(|error| {
+                    format!("{cert} and {key} are not a certificate and its key: {error}")
+                })?))
+            }
+            _ => None,
+        };
+        let authorities = texts[0].as_deref().map_or(Ok(Vec::new()), |text| chain(ca, text))?;
+        let loaded = Self { texts, authorities, identity, roots: OnceLock::new() };
+        if loaded.texts[0].is_some() && loaded.roots().is_empty() {
+            return Err(format!("{ca} holds no certificate in PEM"));
+        }
+        Ok(loaded)
+    }
+
     pub fn roots(&self) -> Arc<RootCertStore> {
         let load = || {
             let mut roots = RootCertStore::empty();
@@ -78,66 +141,18 @@ impl CertificateFiles {
 
     /// Reads the files, so it blocks.
     pub fn current(&self) -> Result<Arc<LoadedCertificates>, String> {
-        let LastLoad { good, last_error } = &mut *self.last.lock();
-        match (self.read(good.as_ref()), &*good) {
-            (Ok(fresh), _) => {
-                *last_error = None;
-                Ok(good.insert(fresh).clone())
-            }
-            (Err(cause), Some(good)) => {
-                if last_error.replace(cause.clone()).as_ref() != Some(&cause) {
-                    tracing::warn!(cause, "the TLS files are not usable, so the last good ones stay");
-                }
-                Ok(good.clone())
-            }
-            (Err(cause), None) => Err(cause),
-        }
-    }
-
-    fn read(&self, last: Option<&Arc<LoadedCertificates>>) -> Result<Arc<LoadedCertificates>, String> {
         let (cert, key) = self.identity.as_ref().map(|(cert, key)| (cert, key)).unzip();
+        let paths = [self.ca.as_ref(), cert, key];
         let text = |path: Option<&PathBuf>| {
             let read =
                 |path: &PathBuf| fs::read(path).map_err(|error| format!("cannot read {path:?}: {error}"));
             path.map(|path| Ok::<_, String>(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned()))
                 .transpose()
         };
-        let texts = [text(self.ca.as_ref())?, text(cert)?, text(key)?];
-        if let Some(last) = last.filter(|last| last.texts == texts) {
-            return Ok(last.clone());
-        }
-
-        let chain = |path: &PathBuf, text: &str| {
-            let blocks = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
-            // The error's own text may quote a line of the file.
-            blocks.map_err(|_| format!("{path:?} has a PEM block that is damaged or truncated"))
-        };
-        let identity = match (&self.identity, &texts) {
-            (Some((cert, key)), [_, Some(cert_text), Some(key_text)]) => {
-                let der = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
-                    .map_err(|_| format!("{key:?} holds no private key in PEM, without a passphrase"))?;
-                let chain = chain(cert, cert_text)?;
-                let leaf = chain.first().and_then(|der| x509_parser::parse_x509_certificate(der).ok());
-                if leaf.is_some_and(|(_, leaf)| leaf.version() == X509Version::V1) {
-                    return Err(format!(
-                        "{cert:?} is of X.509 version 1: issue it again, with a subjectAltName"
-                    ));
-                }
-                let pair = CertifiedKey::from_der(chain, der, &crypto_provider());
-                Some(Arc::new(pair.map_err(|error| {
-                    format!("{cert:?} and {key:?} are not a certificate and its key: {error}")
-                })?))
-            }
-            _ => None,
-        };
-        let authorities =
-            self.ca.as_ref().zip(texts[0].as_deref()).map_or(Ok(Vec::new()), |(ca, text)| chain(ca, text))?;
-        let loaded = LoadedCertificates { texts, authorities, identity, roots: OnceLock::new() };
-        if let Some(ca) = &self.ca
-            && loaded.roots().is_empty()
-        {
-            return Err(format!("{ca:?} holds no certificate in PEM"));
-        }
-        Ok(Arc::new(loaded))
+        let names = paths.map(|path| path.map(|path| format!("{path:?}")).unwrap_or_default());
+        // The lock is taken first, so that an earlier read cannot replace a later one.
+        let mut last = self.last.lock();
+        let texts = text(paths[0]).and_then(|ca| Ok([ca, text(paths[1])?, text(paths[2])?]));
+        last.update(texts, names.each_ref().map(String::as_str))
     }
 }

@@ -11,6 +11,10 @@ pub use self::backoff::Backoff;
 pub use self::socket::{Connect, Io, Listen, Network};
 
 #[cfg(feature = "dial")]
+mod acknowledgements;
+#[cfg(feature = "dial")]
+mod certificate_source;
+#[cfg(feature = "dial")]
 mod certificates;
 #[cfg(feature = "dial")]
 mod connection;
@@ -29,7 +33,8 @@ mod tls;
 
 #[cfg(feature = "dial")]
 pub use self::{
-    certificates::{CertificateFiles, LoadedCertificates, crypto_provider},
+    certificate_source::{CertificateSource, ProvidedCertificates},
+    certificates::{CertificateFiles, LoadedCertificates, PemTexts, crypto_provider},
     connection::{ConnectionHealth, GRACEFUL_GOAWAY, Http2Connection},
     dial::{Dialer, HEAD_START, race},
     error::{ConnectError, ConnectErrorKind, ConnectStage},

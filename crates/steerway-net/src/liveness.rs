@@ -18,6 +18,8 @@ pub(super) struct LivenessTimeouts {
     /// How long the peer's kernel may leave data or keepalives unacknowledged.
     pub(super) unacknowledged: Duration,
     pub(super) tcp_keepalive: Duration,
+    /// Whether each call must be acknowledged, since the next could go to another peer.
+    pub(super) awaits_acks: bool,
 }
 
 impl LivenessTimeouts {
@@ -29,6 +31,7 @@ impl LivenessTimeouts {
         dead_after: Duration::from_secs(10),
         unacknowledged: Duration::from_secs(11),
         tcp_keepalive: Duration::from_secs(5),
+        awaits_acks: false,
     };
 
     pub(super) const BACKEND: Self = Self {
@@ -39,6 +42,7 @@ impl LivenessTimeouts {
         dead_after: Duration::from_secs(120),
         unacknowledged: Duration::from_secs(20),
         tcp_keepalive: Duration::from_secs(10),
+        awaits_acks: true,
     };
 }
 

@@ -11,6 +11,7 @@ use rustls::server::ParsedCertificate;
 use rustls::sign::SingleCertAndKey;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
+use super::certificate_source::CertificateSource;
 use super::certificates::{CertificateFiles, crypto_provider};
 use super::socket::Io;
 use super::target::DialTarget;
@@ -25,8 +26,8 @@ pub trait NameCheck: fmt::Debug + Send + Sync {
 
 #[derive(Debug, Clone)]
 pub struct ClientTls {
-    pub trust: Arc<CertificateFiles>,
-    pub identity: Option<Arc<CertificateFiles>>,
+    pub trust: CertificateSource,
+    pub identity: Option<CertificateSource>,
     /// `None` means each target's own host.
     pub server_name: Option<String>,
     pub name_check: Option<Arc<dyn NameCheck>>,
@@ -37,8 +38,8 @@ impl ClientTls {
     /// The settings for xDS servers, whose CA and client certificate are set together.
     pub fn new(files: Arc<CertificateFiles>, server_name: Option<String>) -> Self {
         Self {
-            identity: Some(files.clone()),
-            trust: files,
+            identity: files.identity.is_some().then(|| CertificateSource::Files(files.clone())),
+            trust: CertificateSource::Files(files),
             server_name,
             name_check: None,
             peer_certificate: None,
@@ -48,17 +49,16 @@ impl ClientTls {
     pub(super) async fn handshake(&self, io: Box<dyn Io>, target: &DialTarget) -> io::Result<Box<dyn Io>> {
         let name = ServerName::try_from(self.server_name.clone().unwrap_or_else(|| target.host()))
             .map_err(io::Error::other)?;
-        let this = self.clone();
-        let config = tokio::task::spawn_blocking(move || this.config()).await?.map_err(io::Error::other)?;
+        let config = self.config().await.map_err(io::Error::other)?;
         let connector = tokio_rustls::TlsConnector::from(Arc::new(config));
         Ok(Box::new(connector.connect(name, io).await?))
     }
 
-    fn config(&self) -> Result<ClientConfig, String> {
+    async fn config(&self) -> Result<ClientConfig, String> {
         let provider = crypto_provider();
         let algorithms = provider.signature_verification_algorithms;
         let verifier = ServerVerifier {
-            roots: self.trust.current()?.roots(),
+            roots: self.trust.roots().await?,
             peer_certificate: self.peer_certificate.clone(),
             name_check: self.name_check.clone(),
             algorithms,
@@ -68,13 +68,11 @@ impl ClientTls {
             .map_err(|error| error.to_string())?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
-        let mut config = match self
-            .identity
-            .as_deref()
-            .map(CertificateFiles::current)
-            .transpose()?
-            .and_then(|own| own.identity.clone())
-        {
+        let identity = match &self.identity {
+            Some(source) => source.identity().await?,
+            None => None,
+        };
+        let mut config = match identity {
             Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))),
             None => builder.with_no_client_auth(),
         };

@@ -28,6 +28,11 @@ pub struct ServiceTraffic {
 }
 
 impl ServiceTraffic {
+    /// Whether the key is known, and no guard.
+    pub fn is_harmless_key(key: &str) -> bool {
+        key == "balancer" || HASH_KEYS.contains(&key) || crate::dispatch::is_harmless_key(key)
+    }
+
     /// Checks the keys against each other. Connections have only an address to hash.
     pub fn prepare(fields: &mut Fields, is_http: bool, reader: &mut Reader) {
         match Balancers::peek(*fields, "balancer") {
@@ -53,7 +58,11 @@ impl ServiceTraffic {
                     reader.error(fields.span, "`ring_hash` has nothing to hash", fix);
                 }
             }
-            _ => {
+            balancer => {
+                if balancer == Some(Balancer::WeightedRoundRobin) {
+                    let fix = "remove it: a new backend has the mean weight until it has reported for 10 s";
+                    reader.exclude(fields, "slow_start", "does not work with `weighted_round_robin`", fix);
+                }
                 for key in HASH_KEYS {
                     reader.exclude(
                         fields,
@@ -85,6 +94,7 @@ impl Choice for Balancers {
     const WORDS: &[(&str, Balancer)] = &[
         ("round_robin", Balancer::RoundRobin),
         ("least_request", Balancer::LeastRequest),
+        ("weighted_round_robin", Balancer::WeightedRoundRobin),
         ("ring_hash", Balancer::RingHash(HashKey::ClientIp)),
     ];
 }

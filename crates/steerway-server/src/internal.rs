@@ -20,7 +20,7 @@ pub use crate::store::IsOnDemand;
 use crate::transport::{self, DownstreamConnection, SharedStream};
 pub use crate::transport::{CLOSED_STREAM, REBALANCED, ReceivedReport, is_normal_end};
 pub use crate::transport::{ConnectionId, Handshake, Inbound, PeerIdentity, ServerPort};
-use crate::{Batch, Client, Hello, ResourceType, Server, Store};
+use crate::{Batch, Client, Hello, ResourceType, Server, Store, View};
 
 pub async fn serve(server: &Server, ports: Vec<ServerPort>, shutdown: impl Future<Output = ()>) {
     transport::serve(&server.0, ports, shutdown).await;
@@ -29,6 +29,11 @@ pub async fn serve(server: &Server, ports: Vec<ServerPort>, shutdown: impl Futur
 /// A store in which an on-demand name gets no response until it has been published.
 pub fn store_with_on_demand(is_on_demand: Box<IsOnDemand>) -> Store {
     Store::with_on_demand(is_on_demand)
+}
+
+/// Says whether an on-demand name has been looked for. While it has, it is missing unless it is published.
+pub fn set_loaded(store: &Store, resource_type: ResourceType, name: Arc<str>, is_loaded: bool) {
+    store.set_loaded(resource_type, name, is_loaded);
 }
 
 /// Whether any client subscribes to the resource by name.
@@ -49,6 +54,21 @@ pub fn state(store: &Store) -> u64 {
 /// The authenticated identities of a request's connection.
 pub fn identities(request: &http::Extensions) -> &[String] {
     request.get::<Arc<DownstreamConnection>>().map_or(&[], |connection| &connection.identities)
+}
+
+pub fn client_address(request: &http::Extensions) -> Option<std::net::SocketAddr> {
+    request.get::<Arc<DownstreamConnection>>().map(|connection| connection.peer)
+}
+
+/// Ends once a request's connection has been sent GOAWAY.
+pub fn going_away(request: &http::Extensions) -> impl Future<Output = ()> + use<> {
+    let connection = request.get::<Arc<DownstreamConnection>>().cloned();
+    async move {
+        match connection {
+            Some(connection) => connection.until_going_away().await,
+            None => std::future::pending().await,
+        }
+    }
 }
 
 /// Inspects or ends a stream from outside its task.
@@ -88,6 +108,11 @@ impl StreamHandle {
 
     pub fn identities(&self) -> &[String] {
         self.connection.as_ref().map_or(&[], |connection| &connection.identities)
+    }
+
+    /// Puts these layers above the stream's view, in place of the last ones.
+    pub fn set_overlay(&self, overlay: View) {
+        self.shared.set_overlay(overlay);
     }
 
     /// The status that the stream has ended with.

@@ -1,36 +1,21 @@
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use http::uri::Authority;
-use parking_lot::Mutex;
-use steerway_client::{Bootstrap, BootstrapError, Client};
-use tokio::runtime::{self, Handle};
+use steerway_client::Client;
 use tokio::task::JoinSet;
 
 use crate::call::{self, ResponseBody, ResponseFuture};
 use crate::published::PublishedState;
-use crate::shared::SharedChannel;
+use crate::resources::RouteMetadata;
+use crate::setup::{Error, client_and_runtime};
+use crate::shared::{RoutingHook, SharedChannel};
 use crate::status::ChannelStatus;
 use crate::telemetry::ChannelMetrics;
 use crate::worker::ChannelWorker;
 
-/// Why a channel could not be built.
-#[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The target is not of the form `xds:///NAME`.
-    #[error("{0:?} is not a target: write xds:///NAME, with three slashes")]
-    Target(String),
-    /// The bootstrap is missing or wrong.
-    #[error(transparent)]
-    Bootstrap(#[from] BootstrapError),
-    /// There is no tokio runtime to run the channel's tasks on.
-    #[error("no tokio runtime: build the channel inside one")]
-    NoRuntime,
-}
-
-/// A channel to `xds:///NAME`, with the bootstrap of [`Bootstrap::from_env`].
+/// A channel to `xds:///NAME`, with the bootstrap of [`Bootstrap::from_env`](crate::Bootstrap::from_env).
 ///
 /// It returns at once, and calls wait for the configuration. All such channels of one tokio runtime
 /// share one xDS stream.
@@ -45,12 +30,12 @@ pub fn channel(target: &str) -> Result<Channel, Error> {
 pub struct Channel(Arc<SharedChannel>);
 
 /// Sets up a [`Channel`].
-#[derive(Debug)]
 #[must_use]
 pub struct Builder {
     target: String,
     client: Option<Client>,
     wait_for_ready: bool,
+    hook: Option<Arc<RoutingHook>>,
 }
 
 impl Builder {
@@ -65,12 +50,24 @@ impl Builder {
         Self { wait_for_ready, ..self }
     }
 
+    /// Runs `hook` once for each call, when the routes have arrived and before one is matched. Routes and hash
+    /// policies see what it changes, and so does the backend. An error fails the call.
+    ///
+    /// It runs on the caller's task, so it must be quick.
+    pub fn before_routing(
+        self,
+        hook: impl Fn(&mut http::request::Parts, &RouteMetadata) -> Result<(), tonic::Status>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        Self { hook: Some(Arc::new(hook)), ..self }
+    }
+
     /// The channel, which starts to connect.
     pub fn build(self) -> Result<Channel, Error> {
         let name = service_name(&self.target).ok_or_else(|| Error::Target(self.target.clone()))?;
-        let runtime = Handle::try_current().or(Err(Error::NoRuntime))?;
-        let client =
-            self.client.map_or_else(|| shared_client(runtime.id()), |client| Ok(Arc::new(client)))?;
+        let (client, runtime) = client_and_runtime(self.client)?;
         let published = Arc::new(PublishedState::default());
         let mut worker = JoinSet::new();
         worker.spawn_on(
@@ -85,12 +82,19 @@ impl Builder {
                 .unwrap_or(Authority::from_static("localhost")),
             metrics: ChannelMetrics::new(&name),
             wait_for_ready: self.wait_for_ready,
+            hook: self.hook,
             id: fastrand::u64(..),
             name,
             client,
             published,
             _worker: worker,
         })))
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("target", &self.target).finish_non_exhaustive()
     }
 }
 
@@ -103,25 +107,10 @@ fn service_name(target: &str) -> Option<String> {
     (!matches!(&*name, "" | "*")).then(|| name.into())
 }
 
-/// One for each runtime, since a client's tasks end with the runtime that they run on.
-fn shared_client(runtime: runtime::Id) -> Result<Arc<Client>, Error> {
-    static CLIENTS: Mutex<Vec<(runtime::Id, Weak<Client>)>> = Mutex::new(Vec::new());
-    let mut clients = CLIENTS.lock();
-    clients.retain(|(_, client)| client.strong_count() > 0);
-    if let Some(client) =
-        clients.iter().find(|(id, _)| *id == runtime).and_then(|(_, client)| client.upgrade())
-    {
-        return Ok(client);
-    }
-    let client = Arc::new(Client::builder(Bootstrap::from_env()?).build().or(Err(Error::NoRuntime))?);
-    clients.push((runtime, Arc::downgrade(&client)));
-    Ok(client)
-}
-
 impl Channel {
     /// Starts with the defaults of [`channel`].
     pub fn builder(target: impl Into<String>) -> Builder {
-        Builder { target: target.into(), client: None, wait_for_ready: false }
+        Builder { target: target.into(), client: None, wait_for_ready: false, hook: None }
     }
 
     /// The xDS client, for instance for its [`csds`](Client::csds).

@@ -16,7 +16,7 @@ pub(crate) struct PublishedState {
     pub(crate) problems: ArcSwap<Vec<String>>,
     pub(crate) balancers: ArcSwap<Vec<(ResourceName, Subchannels)>>,
     /// Wakes the queued calls.
-    pub(crate) changed: Notify,
+    pub(crate) changed: Arc<Notify>,
 }
 
 pub(crate) enum Routing {

@@ -11,16 +11,17 @@ use steerway_client::internal::listener_name;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-use crate::balance::{ClusterBalancer, PickerState, Weighted};
-use crate::dependencies::{Dependencies, Unresolved};
+use crate::balance::{ChannelContext, ClusterBalancer, PickerState, Weighted};
+use crate::dependencies::Dependencies;
 use crate::published::{ClusterHandle, PublishedState, RouteTarget, Routing, RoutingConfig};
 use crate::resources::{ListenerUpdate, RouteConfigUpdate};
+use crate::watches::Unresolved;
 
 /// How long new routes wait for a first connection to their new clusters, while the old ones serve.
 const WARM_UP: Duration = Duration::from_secs(1);
 
 pub(crate) struct ChannelWorker {
-    client: Client,
+    context: Arc<ChannelContext>,
     service: String,
     listener: ResourceName,
     published: Arc<PublishedState>,
@@ -30,15 +31,16 @@ pub(crate) struct ChannelWorker {
     balancers: BTreeMap<ResourceName, ClusterBalancer>,
     /// The next configuration, and since when all its resources have been present.
     next: Option<(RoutingConfig, Option<Instant>)>,
-    subchannel_changed: Arc<Notify>,
 }
 
 impl ChannelWorker {
     pub(crate) fn new(client: Client, service: String, published: Arc<PublishedState>) -> Self {
         let listener = listener_name(client.bootstrap(), &service).into();
         let dependencies = Dependencies::new(&client);
+        let target = format!("xds:///{service}").into();
+        let queued_calls = published.changed.clone();
         Self {
-            client,
+            context: Arc::new(ChannelContext { client, target, worker: Notify::new(), queued_calls }),
             service,
             listener,
             published,
@@ -46,7 +48,6 @@ impl ChannelWorker {
             roots: Default::default(),
             balancers: Default::default(),
             next: None,
-            subchannel_changed: Default::default(),
         }
     }
 
@@ -57,7 +58,7 @@ impl ChannelWorker {
             self.published.changed.notify_waiters();
             tokio::select! {
                 () = self.dependencies.changed() => {}
-                () = self.subchannel_changed.notified() => {}
+                () = self.context.worker.notified() => {}
                 () = sleep_until(timer.unwrap_or(now)), if timer.is_some() => {}
             }
             // Lets a burst of updates be handled in one step.
@@ -170,7 +171,7 @@ impl ChannelWorker {
                         picker_state: ArcSwap::from_pointee(PickerState::Retired),
                     })
                 });
-                let faults = listener.faults_under([
+                let faults = listener.faults.under(&[
                     &target.overrides,
                     &route.overrides,
                     &routes.hosts[host].overrides,
@@ -192,14 +193,8 @@ impl ChannelWorker {
                 let balancer = self.balancers.remove(&leaf).or_else(|| earlier.remove(&leaf));
                 let balancer = match (self.dependencies.leaf(&leaf), balancer) {
                     (Ok((cluster, endpoints)), balancer) => {
-                        let mut balancer = balancer.unwrap_or_else(|| {
-                            ClusterBalancer::new(
-                                leaf.clone(),
-                                &cluster,
-                                &self.client,
-                                &self.subchannel_changed,
-                            )
-                        });
+                        let mut balancer = balancer
+                            .unwrap_or_else(|| ClusterBalancer::new(leaf.clone(), &cluster, &self.context));
                         balancer.update(cluster, endpoints, now);
                         balancer
                     }

@@ -6,7 +6,10 @@ pub mod redact;
 pub mod resolve;
 mod xds;
 
-pub use self::node_class::{EnvoyFeatures, NodeClass, XdsTransport, is_named_after_service, proxy_of};
+pub use self::node_class::{
+    EnvoyFeatures, NodeClass, XdsTransport, is_for_grpc_servers, is_named_after_service, proxy_of,
+    requested_by_server, server_resource_type, zone_overlay,
+};
 pub use self::xds::{
     DnsAnswers, ListenerVersions, Providers, Subject, TranslationErrors, Translator, grpc_cluster_version,
     listener_versions,

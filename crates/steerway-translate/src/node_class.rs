@@ -4,6 +4,7 @@
 
 use envoy_types::pb::envoy::config::core::v3::BuildVersion;
 use prost::Message;
+use steerway_model::resource_names::ServerResource;
 use steerway_server::{Client, Hello, ResourceType, View};
 use steerway_util::htpasswd::AGENT_HEADER;
 use steerway_xds::internal::WireFields;
@@ -14,6 +15,26 @@ pub(crate) const ENDPOINTS: &str = "endpoints";
 pub(crate) const HEALTHY_ENDPOINTS: &str = "healthy endpoints";
 /// Every service's listener, routes and cluster, for gRPC clients.
 pub(crate) const GRPC: &str = "grpc";
+
+/// The listeners and routes of xDS-enabled gRPC servers, which are made once a server asks for them.
+pub(crate) const GRPC_SERVERS: &str = "grpc servers";
+/// In no view. It makes the rules count when replicas are compared, whichever servers have asked for them.
+pub(crate) const AUTHORIZATION: &str = "authorization";
+
+/// The endpoints of the services that prefer zones, for the callers in one zone.
+pub(crate) fn zone_layer(zone: &str) -> String {
+    format!("zone/{zone}")
+}
+
+/// Above `zone_layer` for Envoy, as `HEALTHY_ENDPOINTS` is above `ENDPOINTS`.
+pub(crate) fn healthy_zone_layer(zone: &str) -> String {
+    format!("healthy zone/{zone}")
+}
+
+/// The layers that go above the view of a node in this zone.
+pub fn zone_overlay(zone: &str, is_envoy: bool) -> View {
+    View::new(is_envoy.then(|| healthy_zone_layer(zone)).into_iter().chain([zone_layer(zone)]))
+}
 
 /// The nodes that get the same resources.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -77,7 +98,7 @@ impl<'a> NodeClass<'a> {
 
     pub fn view(self) -> View {
         let Self::Envoy { proxy, transport, may_have_keys, features } = self else {
-            return View::new([GRPC, ENDPOINTS]);
+            return View::new([GRPC, GRPC_SERVERS, ENDPOINTS]);
         };
         let secrets = if may_have_keys { Secrets::layer } else { Secrets::placeholder_layer };
         let EnvoyFeatures { has_agent, has_body_size_limit, has_limit_override } = features;
@@ -170,6 +191,20 @@ pub fn is_named_after_service(layer: &str, resource_type: &ResourceType) -> bool
         ResourceType::LISTENER | ResourceType::ROUTES | ResourceType::CLUSTER => layer == GRPC,
         _ => false,
     }
+}
+
+/// Whether a resource is made only once an xDS-enabled gRPC server asks for it.
+pub fn is_for_grpc_servers(layer: &str, resource_type: &ResourceType, name: &str) -> bool {
+    layer == GRPC_SERVERS && requested_by_server(resource_type, name).is_some()
+}
+
+/// What a subscription asks for, if it is one of an xDS-enabled gRPC server.
+pub fn requested_by_server<'a>(resource_type: &ResourceType, name: &'a str) -> Option<ServerResource<'a>> {
+    ServerResource::parse(name).filter(|resource| *resource_type == server_resource_type(*resource))
+}
+
+pub fn server_resource_type(resource: ServerResource<'_>) -> ResourceType {
+    if resource.address.is_some() { ResourceType::LISTENER } else { ResourceType::ROUTES }
 }
 
 /// The proxy that a client says it belongs to, if it is an Envoy.

@@ -40,6 +40,8 @@ pub use version::Version;
 pub mod internal {
     pub type ResourceName = std::sync::Arc<str>;
 
+    pub const LRS_PATH: &str = "/envoy.service.load_stats.v3.LoadReportingService/StreamLoadStats";
+
     pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};
     pub use crate::part::Part;
     pub use crate::replica::{
@@ -50,8 +52,8 @@ pub mod internal {
     pub use crate::schema::DESCRIPTORS;
     pub use crate::sensitive::{has_pem_key, has_secret};
     pub use crate::wire::{
-        Malformed, PREFIX, WireFields, framed, put_bytes, put_header, text, whole_seconds, without,
-        wrapped_len,
+        Malformed, PREFIX, WireFields, framed, put_bytes, put_header, text, whole_seconds, with_default_zone,
+        without, wrapped_len, zone_of_node,
     };
     use crate::{Resource, Version};
 

@@ -59,6 +59,31 @@ pub fn text(content: &[u8]) -> Result<&str, Malformed> {
     str::from_utf8(content).or(Err(Malformed))
 }
 
+/// The zone of a node's locality, which is empty if it has none. Protobuf merges the occurrences of a message field.
+pub fn zone_of_node(node: &[u8]) -> Result<&str, Malformed> {
+    let mut zone: &[u8] = &[];
+    for field in WireFields(node) {
+        if let (NODE_LOCALITY, locality) = field? {
+            zone =
+                Some(WireFields(locality).get(LOCALITY_ZONE)?).filter(|new| !new.is_empty()).unwrap_or(zone);
+        }
+    }
+    text(zone)
+}
+
+/// The node, in this zone unless it has one.
+pub fn with_default_zone(node: &[u8], zone: Option<&str>) -> Vec<u8> {
+    let mut node = node.to_vec();
+    if let Some(zone) = zone.filter(|_| zone_of_node(&node) == Ok("")) {
+        put_header(&mut node, NODE_LOCALITY, wrapped_len(LOCALITY_ZONE, zone.len()));
+        put_bytes(&mut node, LOCALITY_ZONE, zone.as_bytes());
+    }
+    node
+}
+
+const NODE_LOCALITY: u32 = 4;
+const LOCALITY_ZONE: u32 = 2;
+
 /// The size of a length-delimited field with `length` bytes of content.
 pub fn wrapped_len(number: u32, length: usize) -> usize {
     key_len(number) + encoded_len_varint(length as u64) + length

@@ -8,6 +8,7 @@ mod control;
 mod demo;
 mod dns;
 mod doctor;
+mod load;
 mod metrics;
 mod replica;
 mod status;

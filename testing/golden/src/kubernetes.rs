@@ -45,6 +45,7 @@ impl Kubernetes {
         };
         let (sender, updates) = mpsc::channel(1);
         let context = SourceContext {
+            client_zones: Default::default(),
             updates: sender,
             reporter,
             shutdown: Default::default(),

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
@@ -7,6 +8,9 @@ use steerway_util::names::XDS_CLUSTER;
 
 use super::tls::BootstrapTls;
 use super::{EXTENSIONS, overload};
+
+/// No service can have this name, since it has a space.
+const LOAD_REPORT_CLUSTER: &str = "steerway_xds (load reports)";
 
 #[derive(Debug, Clone)]
 pub enum AdminAddress {
@@ -21,6 +25,7 @@ pub struct EnvoyBootstrap {
     pub tls: Option<BootstrapTls>,
     pub proxy: String,
     pub node_id: String,
+    pub zone: Option<String>,
     pub admin: Option<AdminAddress>,
     pub delta: bool,
     pub ads: bool,
@@ -29,10 +34,19 @@ pub struct EnvoyBootstrap {
 
 impl EnvoyBootstrap {
     pub fn to_json(&self) -> Value {
+        // With a cluster of their own, load reports take none of the xDS stream's turns among the servers.
+        let is_one_server = self.servers.len() == 1 && !self.has_dns_names();
+        let load_cluster = if is_one_server { XDS_CLUSTER } else { LOAD_REPORT_CLUSTER };
+        let clusters = BTreeSet::from([XDS_CLUSTER, load_cluster]).into_iter().map(|name| self.cluster(name));
         let mut bootstrap = json!({
             "node": {"id": self.node_id, "cluster": self.proxy},
             "dynamic_resources": self.dynamic_resources(),
-            "static_resources": {"clusters": [self.xds_cluster()]},
+            "static_resources": {"clusters": clusters.collect::<Value>()},
+            "cluster_manager": {"load_stats_config": {
+                "api_type": "GRPC",
+                "transport_api_version": "V3",
+                "grpc_services": [{"envoy_grpc": {"cluster_name": load_cluster}}],
+            }},
             "overload_manager": overload::manager(self.max_heap_mib),
             "stats_config": {"stats_tags": resource_tags()},
             // Envoy's own limit of 100 refuses everyday regexes; `check` holds them far below this one.
@@ -46,6 +60,9 @@ impl EnvoyBootstrap {
                 {"name": "admin", "admin_layer": {}},
             ]},
         });
+        if let Some(zone) = &self.zone {
+            bootstrap["node"]["locality"] = json!({"zone": zone});
+        }
         if let Some(admin) = &self.admin {
             let address = match admin {
                 AdminAddress::Tcp(address) => socket_address(&address.ip(), address.port()),
@@ -89,16 +106,18 @@ impl EnvoyBootstrap {
         endpoint
     }
 
-    fn xds_cluster(&self) -> Value {
-        let is_named =
-            |server: &Location| matches!(server, Location::Tcp(Address { host: Host::Dns(_), .. }));
-        let discovery = if self.servers.iter().any(is_named) { "STRICT_DNS" } else { "STATIC" };
+    fn has_dns_names(&self) -> bool {
+        self.servers.iter().any(|server| matches!(server, Location::Tcp(Address { host: Host::Dns(_), .. })))
+    }
+
+    fn cluster(&self, name: &str) -> Value {
+        let discovery = if self.has_dns_names() { "STRICT_DNS" } else { "STATIC" };
         let endpoints: Vec<_> = self.servers.iter().map(|server| self.endpoint(server)).collect();
         let mut cluster = json!({
-            "name": XDS_CLUSTER,
+            "name": name,
             "type": discovery,
             "connect_timeout": "5s",
-            "load_assignment": {"cluster_name": XDS_CLUSTER, "endpoints": [{"lb_endpoints": endpoints}]},
+            "load_assignment": {"cluster_name": name, "endpoints": [{"lb_endpoints": endpoints}]},
             // Without ADS there is a stream for each cluster, and Envoy would stop at 1,024.
             "circuit_breakers": {"thresholds": [{"max_requests": 1_000_000, "max_pending_requests": 1_000_000}]},
             "typed_extension_protocol_options": {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use steerway_util::address::Location;
-use steerway_util::names::GRPC_CERTIFICATE_PROVIDER;
+use steerway_util::names::{GRPC_CERTIFICATE_PROVIDER, GRPC_SERVER_SUFFIX};
 
 use super::tls::BootstrapTls;
 
@@ -12,6 +12,9 @@ pub struct GrpcBootstrap {
     pub servers: Vec<Location>,
     pub tls: Option<BootstrapTls>,
     pub node_id: String,
+    pub zone: Option<String>,
+    /// The service whose listeners the process's xDS-enabled servers ask for.
+    pub service: Option<String>,
     pub backend_ca: Option<PathBuf>,
     /// The certificate and its key.
     pub backend_identity: Option<(PathBuf, PathBuf)>,
@@ -26,6 +29,13 @@ impl GrpcBootstrap {
         let servers: Value = servers.collect();
         // grpc-js refuses a node without a locality.
         let mut bootstrap = json!({"xds_servers": servers, "node": {"id": self.node_id, "locality": {}}});
+        if let Some(zone) = &self.zone {
+            bootstrap["node"]["locality"]["zone"] = json!(zone);
+        }
+        if let Some(service) = &self.service {
+            bootstrap["server_listener_resource_name_template"] =
+                json!(format!("{service}{GRPC_SERVER_SUFFIX} %s"));
+        }
         if let Some(ca) = &self.backend_ca {
             let config = watched_files(ca, self.backend_identity.as_ref());
             bootstrap["certificate_providers"] =

@@ -14,6 +14,7 @@ use steerway_runtime::users;
 use steerway_server::internal::{
     CLOSED_STREAM, FIRST_REQUEST, Inbound, NameCharge, NodeRef, RequestRef, is_normal_end,
 };
+use steerway_xds::internal::with_default_zone;
 use tokio::sync::{mpsc, watch};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout};
@@ -84,7 +85,12 @@ async fn relay(
         agent.passwords.files.read_cache(node.cluster, snapshot, delta);
     }
     let mut writer = file.map(|file| CacheWriter::new(file, &cached));
-    let mut relay = Relay::new(delta, request.node, cached, Instant::now().into_std());
+    let mut relay = Relay::new(
+        delta,
+        &with_default_zone(request.node, agent.zone.as_deref()),
+        cached,
+        Instant::now().into_std(),
+    );
     relay.handle_request(&request, Instant::now().into_std())?;
     let mut names = NameCharge::new(connection.names);
     names.resize(relay.name_bytes())?;

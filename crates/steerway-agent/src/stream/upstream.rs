@@ -17,8 +17,13 @@ use crate::keys::without_keys;
 use crate::relay::Relay;
 
 pub(super) async fn run(stream: &LocalStream<'_>, headers: HeaderMap) -> Infallible {
-    let mut upstream =
-        Upstream::new(stream.agent.servers.clone(), stream.agent.dialer.clone(), stream.delta, headers);
+    let mut upstream = Upstream::new(
+        stream.agent.servers.clone(),
+        stream.agent.dialer.clone(),
+        stream.delta,
+        headers,
+        stream.agent.answered.clone(),
+    );
     let mut handler =
         RelayHandler { stream, changed: stream.changed.subscribe(), had_response: false, reports: None };
     loop {

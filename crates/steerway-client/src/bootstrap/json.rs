@@ -8,10 +8,11 @@ use envoy_types::pb::envoy::config::core::v3::{Locality, Node};
 use envoy_types::pb::google::protobuf::value::Kind;
 use envoy_types::pb::google::protobuf::{self};
 use serde_json::Value;
-use steerway_net::{CertificateFiles, ClientTls};
+use steerway_net::{CertificateFiles, CertificateSource, ClientTls};
 
 use super::config::{BootstrapError, ServerFeatures, ServerTier};
 use super::uri;
+use crate::credentials::{CredentialList, TokenFile};
 
 /// Marks an entry of `xds_servers` as a replica of the one before it. Other clients take it as a fallback.
 const REPLICA_FEATURE: &str = "steerway_replica";
@@ -66,8 +67,9 @@ impl<'a> JsonField<'a> {
 pub(super) struct ParsedBootstrap {
     pub(super) tiers: Vec<ServerTier>,
     pub(super) node: Node,
-    pub(super) providers: HashMap<String, Arc<CertificateFiles>>,
+    pub(super) providers: HashMap<String, CertificateSource>,
     pub(super) listener_template: String,
+    pub(super) server_listener_template: Option<String>,
 }
 
 pub(super) fn parse(json: &str) -> Result<ParsedBootstrap> {
@@ -96,10 +98,12 @@ pub(super) fn parse(json: &str) -> Result<ParsedBootstrap> {
         let provider = listed.get(name)?;
         let plugin = provider.get("plugin_name")?;
         if plugin.text()? != "file_watcher" {
-            return Err(plugin.error("the only plugin is `file_watcher`"));
+            return Err(plugin.error(
+                "the only plugin is `file_watcher`: leave this provider out, and add your own in code",
+            ));
         }
         // Not read yet: an agent may write the files after this process has started.
-        providers.insert(name.clone(), certificates(&provider.get("config")?)?);
+        providers.insert(name.clone(), CertificateSource::Files(certificates(&provider.get("config")?)?));
     }
 
     let template = root.get("client_default_listener_resource_name_template")?;
@@ -107,7 +111,15 @@ pub(super) fn parse(json: &str) -> Result<ParsedBootstrap> {
         return Err(template.error("federation (gRFC A47) is not supported: use a plain name"));
     }
     let listener_template = Some(template.text()?).filter(|text| !text.is_empty()).unwrap_or("%s").into();
-    Ok(ParsedBootstrap { tiers, node: node(&root.get("node")?)?, providers, listener_template })
+    let for_servers = root.get("server_listener_resource_name_template")?.text()?;
+    let server_listener_template = (!for_servers.is_empty()).then(|| for_servers.into());
+    Ok(ParsedBootstrap {
+        tiers,
+        node: node(&root.get("node")?)?,
+        providers,
+        listener_template,
+        server_listener_template,
+    })
 }
 
 fn tier(server: &JsonField) -> Result<ServerTier> {
@@ -120,11 +132,35 @@ fn tier(server: &JsonField) -> Result<ServerTier> {
     let features = ServerFeatures {
         fail_on_data_errors: has("fail_on_data_errors"),
         timer_is_transient: has("resource_timer_is_transient_error"),
+        is_trusted: has("trusted_xds_server"),
     };
-    if !server.get("call_creds")?.items()?.is_empty() {
-        tracing::warn!("`call_creds` in the xDS bootstrap are not supported, so no token is sent");
+    let credentials = call_credentials(&server.get("call_creds")?, security.is_some())?;
+    Ok(ServerTier { uri: address.text()?.trim().into(), targets, security, credentials, features })
+}
+
+fn call_credentials(entries: &JsonField, has_tls: bool) -> Result<CredentialList> {
+    let mut credentials = CredentialList::default();
+    for entry in entries.items()? {
+        let kind = entry.get("type")?.text()?;
+        if kind != "jwt_token_file" {
+            tracing::warn!(
+                field = entry.path,
+                kind,
+                "these call credentials are ignored: only `jwt_token_file` is supported"
+            );
+            continue;
+        }
+        let file = entry.get("config")?.get("jwt_token_file")?;
+        match file.text()? {
+            "" => return Err(file.error("missing: give the path of the token")),
+            path if has_tls => credentials.push(Arc::new(TokenFile::new(path))),
+            _ => tracing::warn!(
+                field = entry.path,
+                "no token is sent over plain text: use `tls` in `channel_creds`"
+            ),
+        }
     }
-    Ok(ServerTier { targets, security, features })
+    Ok(credentials)
 }
 
 /// The first `channel_creds` entry of a supported type decides.

@@ -1,5 +1,6 @@
 //! gRPC's xDS bootstrap: the servers to use, and the node that identifies the client.
 
+mod certificate_provider;
 mod config;
 mod json;
 mod tls;
@@ -13,12 +14,14 @@ use std::sync::Arc;
 use envoy_types::pb::envoy::config::core::v3::{Locality, Node};
 use envoy_types::pb::google::protobuf::Value;
 use envoy_types::pb::google::protobuf::value::Kind;
-use steerway_net::{CertificateFiles, ClientTls, Network};
+use steerway_net::{CertificateSource, ClientTls, Network};
 
+pub use self::certificate_provider::{CertificateProvider, Certificates};
 pub use self::config::BootstrapError;
 use self::config::{ServerFeatures, ServerTier};
 use self::json::ParsedBootstrap;
 pub use self::tls::Tls;
+use crate::CallCredentials;
 
 const FILE_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP";
 const CONFIG_VARIABLE: &str = "GRPC_XDS_BOOTSTRAP_CONFIG";
@@ -30,8 +33,9 @@ pub struct Bootstrap {
     /// In order of preference: a later tier is a fallback, not a replica (gRFC A71).
     pub(crate) tiers: Vec<ServerTier>,
     pub(crate) node: Node,
-    pub(crate) providers: HashMap<String, Arc<CertificateFiles>>,
+    pub(crate) providers: HashMap<String, CertificateSource>,
     pub(crate) listener_template: String,
+    pub(crate) server_listener_template: Option<String>,
     pub(crate) network: Network,
     /// Sent when a stream is opened.
     pub(crate) headers: http::HeaderMap,
@@ -69,13 +73,48 @@ impl Bootstrap {
 
     /// Reads a bootstrap. Fields that are not known are ignored, as in gRPC.
     pub fn from_json(json: &str) -> Result<Self, BootstrapError> {
-        let ParsedBootstrap { tiers, node, providers, listener_template } = json::parse(json)?;
-        Ok(Self { tiers, node, providers, listener_template, network: None, headers: http::HeaderMap::new() })
+        let ParsedBootstrap { tiers, node, providers, listener_template, server_listener_template } =
+            json::parse(json)?;
+        Ok(Self {
+            tiers,
+            node,
+            providers,
+            listener_template,
+            server_listener_template,
+            network: None,
+            headers: http::HeaderMap::new(),
+        })
     }
 
     /// Starts a bootstrap in code, with one `server_uri` in plain text.
     pub fn builder(server_uri: impl Into<String>) -> BootstrapBuilder {
         BootstrapBuilder::new(server_uri.into())
+    }
+
+    /// Sends these credentials on every stream to the xDS servers, after any of `call_creds`.
+    ///
+    /// It is an error if a server is reached in plain text.
+    pub fn with_call_credentials(
+        mut self,
+        credentials: impl CallCredentials,
+    ) -> Result<Self, BootstrapError> {
+        let credentials = Arc::new(credentials);
+        for tier in &mut self.tiers {
+            if tier.security.is_none() {
+                let problem =
+                    format!("{:?} is reached in plain text, and call credentials need TLS", tier.uri);
+                return Err(BootstrapError::new("channel_creds", problem));
+            }
+            tier.credentials.push(credentials.clone());
+        }
+        Ok(self)
+    }
+
+    /// Adds a provider that clusters and listeners can name, or replaces the one of this name.
+    #[must_use]
+    pub fn with_certificate_provider(mut self, name: &str, provider: impl CertificateProvider) -> Self {
+        self.providers.insert(name.into(), certificate_provider::source(name, provider));
+        self
     }
 
     /// The node's `id`.
@@ -93,7 +132,8 @@ pub struct BootstrapBuilder {
     server_name: Option<String>,
     features: ServerFeatures,
     node: Node,
-    providers: HashMap<String, Arc<CertificateFiles>>,
+    providers: HashMap<String, CertificateSource>,
+    server_listener_template: Option<String>,
 }
 
 impl BootstrapBuilder {
@@ -105,6 +145,7 @@ impl BootstrapBuilder {
             features: Default::default(),
             node: Default::default(),
             providers: Default::default(),
+            server_listener_template: None,
         }
     }
 
@@ -129,6 +170,17 @@ impl BootstrapBuilder {
     pub fn fail_on_data_errors(mut self, fail: bool) -> Self {
         self.features.fail_on_data_errors = fail;
         self
+    }
+
+    /// Lets the servers rewrite the `:authority` of calls (gRFC A81).
+    pub fn trusted_xds_server(mut self, is_trusted: bool) -> Self {
+        self.features.is_trusted = is_trusted;
+        self
+    }
+
+    /// The name of an xDS-enabled server's listener, with `%s` for the address that it listens on (gRFC A36).
+    pub fn server_listener_resource_name_template(self, template: impl Into<String>) -> Self {
+        Self { server_listener_template: Some(template.into()), ..self }
     }
 
     /// The node's `id`.
@@ -162,9 +214,9 @@ impl BootstrapBuilder {
         self
     }
 
-    /// Adds files that clusters can name, for TLS to backends (gRFC A29).
+    /// Adds files that clusters and listeners can name, for their TLS (gRFC A29).
     pub fn certificate_provider(mut self, name: impl Into<String>, files: Tls) -> Self {
-        self.providers.insert(name.into(), files.certificates());
+        self.providers.insert(name.into(), CertificateSource::Files(files.certificates()));
         self
     }
 
@@ -191,12 +243,19 @@ impl BootstrapBuilder {
             );
         }
         let security = files.map(|files| ClientTls::new(files, self.server_name));
-        let tier = ServerTier { targets: targets.into(), security, features: self.features };
+        let tier = ServerTier {
+            uri: self.uris[0].trim().into(),
+            targets: targets.into(),
+            security,
+            credentials: Default::default(),
+            features: self.features,
+        };
         Ok(Bootstrap {
             tiers: vec![tier],
             node: self.node,
             providers: self.providers,
             listener_template: "%s".into(),
+            server_listener_template: self.server_listener_template,
             network: None,
             headers: http::HeaderMap::new(),
         })

@@ -99,6 +99,21 @@ impl CachedResource {
         !self.views.is_empty()
     }
 
+    /// The label `grpc.xds.cache_state` (gRFCs A78 and A88).
+    pub(super) fn cache_state(&self) -> &'static str {
+        match (self.status, self.content.is_some()) {
+            (ResourceStatus::Requested, _) => "requested",
+            (ResourceStatus::Acked, _) => "acked",
+            (ResourceStatus::Timeout, _) => "timeout",
+            (ResourceStatus::Nacked, false) => "nacked",
+            (ResourceStatus::Nacked, true) => "nacked_but_cached",
+            (ResourceStatus::DoesNotExist, false) => "does_not_exist",
+            (ResourceStatus::DoesNotExist, true) => "does_not_exist_but_cached",
+            (ResourceStatus::ReceivedError(_), false) => "received_error",
+            (ResourceStatus::ReceivedError(_), true) => "received_error_but_cached",
+        }
+    }
+
     /// Whether the resource is usable, or known not to exist (gRFC A71).
     pub(super) fn is_cached(&self) -> bool {
         let is_absent = matches!(

@@ -15,6 +15,7 @@ use super::cache::{
 };
 use super::messages::{DecodedResponse, ReceivedResource};
 use super::stream::AdsStreamState;
+use crate::telemetry::{self, ResourceCounts};
 use crate::{Bootstrap, State};
 
 /// The does-not-exist timeout (gRFC A57), and its length with a server that reports errors (A88).
@@ -136,6 +137,17 @@ impl AdsStateMachine {
             .count()
     }
 
+    /// How many watched resources there are of each type, by `grpc.xds.cache_state`.
+    pub(crate) fn count_resources(&self) -> ResourceCounts {
+        let mut counts = ResourceCounts::new();
+        for (resource_type, cache) in &self.caches {
+            for (_, entry) in cache.watched() {
+                *counts.entry((resource_type.clone(), entry.cache_state())).or_default() += 1;
+            }
+        }
+        counts
+    }
+
     fn set_outage(&mut self, outage: Option<Arc<str>>) {
         self.outage = outage;
         self.caches.values().flat_map(TypeCache::watched).for_each(|(_, entry)| entry.publish(&self.outage));
@@ -192,7 +204,7 @@ impl AdsStateMachine {
         let mut rejection = self.apply_response(tier, response, now).join("; ");
         rejection.truncate(rejection.floor_char_boundary(REJECTION_BYTES));
         if !rejection.is_empty() {
-            metrics::counter!(crate::telemetry::REJECTIONS).increment(1);
+            metrics::counter!(telemetry::REJECTIONS).increment(1);
         }
         if let Some(stream) = &mut self.tiers[tier].stream {
             stream.queue_ack(&resource_type, nonce, (!rejection.is_empty()).then_some(rejection), now);
@@ -216,6 +228,7 @@ impl AdsStateMachine {
 
         let mut nack_reasons = Vec::new();
         let mut listed = HashSet::new();
+        let received = resources.len();
         for delivery in resources {
             let ReceivedResource { name, version, bytes } = match delivery {
                 Ok(delivery) if listed.insert(delivery.name.clone()) => delivery,
@@ -251,6 +264,9 @@ impl AdsStateMachine {
                 nack_reasons.push(reason);
             }
         }
+
+        let server = &self.bootstrap.tiers[tier].uri;
+        telemetry::count_updates(server, &resource_type, received, nack_reasons.len());
 
         for (name, status) in errors {
             let code = Code::from(status.code);

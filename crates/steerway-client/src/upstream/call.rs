@@ -68,7 +68,7 @@ pub async fn call_unary(
     limit: Duration,
 ) -> Result<Bytes, CallEnd> {
     let mut call = GrpcCall::open(route, path, HeaderMap::new())?;
-    call.requests.send_data(framed(request), true)?;
+    call.send_last(request)?;
     let answer = async {
         let mut response = None;
         // Read to the end, or the stream would be reset, and servers count resets.
@@ -105,7 +105,7 @@ impl<'a> GrpcCall<'a> {
         Self::open(route, &path, headers)
     }
 
-    fn open(
+    pub fn open(
         ServerConnection { server, connection }: ServerConnection<'a>,
         path: &str,
         headers: HeaderMap,
@@ -146,6 +146,10 @@ impl<'a> GrpcCall<'a> {
         if let Err(error) = self.requests.send_data(framed(&message), false) {
             tracing::debug!(%error, "a request was not sent; the response will say why");
         }
+    }
+
+    pub fn send_last(&mut self, message: &[u8]) -> Result<(), CallEnd> {
+        Ok(self.requests.send_data(framed(message), true)?)
     }
 
     /// Safe to cancel.

@@ -3,6 +3,7 @@
 mod call;
 mod event;
 mod handler;
+mod load_reports;
 mod replacement;
 mod servers;
 
@@ -22,9 +23,12 @@ use tokio::time::{Instant, sleep_until};
 pub use self::call::{CallEnd, CallEvent, GrpcCall, ServerConnection, call_unary, fetch_report};
 pub use self::event::UpstreamEvent;
 pub use self::handler::StreamHandler;
+use self::load_reports::AnsweredConnection;
+pub use self::load_reports::{AnsweredConnections, LoadReporter};
 use self::replacement::{Dialed, ReplicaDialer};
 pub use self::servers::ServerDirectory;
 pub(crate) use self::servers::StaticServers;
+use crate::credentials::CredentialList;
 use crate::protocol::ReplicaSelector;
 
 /// How often targets are resolved again while connection attempts are in flight.
@@ -50,6 +54,8 @@ pub struct Upstream {
     dialer: ReplicaDialer,
     delta: bool,
     headers: http::HeaderMap,
+    credentials: CredentialList,
+    answered: AnsweredConnections,
     selector: ReplicaSelector,
     resolution: Resolution,
     response_timeout: Duration,
@@ -65,17 +71,24 @@ impl Upstream {
         dialer: Dialer,
         delta: bool,
         headers: http::HeaderMap,
+        answered: AnsweredConnections,
     ) -> Self {
         Self {
             dialer: ReplicaDialer { servers, dialer },
             delta,
             headers,
+            credentials: Default::default(),
+            answered,
             selector: Default::default(),
             resolution: Default::default(),
             response_timeout: FIRST_RESPONSE_TIMEOUT,
             last_server: None,
             has_logged_failure: false,
         }
+    }
+
+    pub(crate) fn with_credentials(self, credentials: CredentialList) -> Self {
+        Self { credentials, ..self }
     }
 
     /// If the future is cancelled, the handler is not told that its stream has closed.
@@ -175,7 +188,8 @@ impl Upstream {
         let Self { dialer, selector, resolution, response_timeout, last_server, has_logged_failure, .. } =
             self;
         let route = ServerConnection { server, connection };
-        let mut call = match GrpcCall::ads(route, self.delta, self.headers.clone()) {
+        let headers = self.credentials.add_to(self.headers.clone()).await.map_err(CallEnd::from);
+        let mut call = match headers.and_then(|headers| GrpcCall::ads(route, self.delta, headers)) {
             Ok(call) => call,
             Err(ending) => return StreamOutcome::Ended(ending),
         };
@@ -184,7 +198,7 @@ impl Upstream {
         let mut failing = pin!(dialer.replace_if_failing(connection));
         let mut unanswered = pin!(dialer.replace_after(*response_timeout, connection).fuse());
         let mut advised = pin!(Fuse::terminated());
-        let mut has_answered = false;
+        let mut registration = None;
         let opened = Instant::now();
         loop {
             while call.has_room()
@@ -211,7 +225,12 @@ impl Upstream {
                     Ok(CallEvent::Message(message)) => match Advice::from_response(&message) {
                         Some(advice) => advised.set(dialer.follow(advice, connection).fuse()),
                         None => {
-                            if !std::mem::replace(&mut has_answered, true) {
+                            if registration.is_none() {
+                                registration = Some(self.answered.register(AnsweredConnection {
+                                    server: server.clone(),
+                                    connection: connection.clone(),
+                                    credentials: self.credentials.clone(),
+                                }));
                                 if std::mem::take(has_logged_failure) {
                                     tracing::info!(%server, "connected to an xDS server again");
                                 } else {

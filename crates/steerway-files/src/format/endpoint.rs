@@ -20,7 +20,7 @@ struct EndpointConfig {
     /// The endpoint's load balancing weight. Default: 1.
     #[key(format = EndpointWeight)]
     weight: Option<u16>,
-    /// The endpoint's locality. It does not affect load balancing.
+    /// The endpoint's zone, for `prefer_zone` and for load reports.
     #[key(format = HeaderValue)]
     zone: Option<String>,
     /// The lowest is used first, and the next when those fail.

@@ -78,6 +78,19 @@ impl ServiceConfig {
         if Protocols::peek(*fields, "protocol") == Some(Protocol::Udp) {
             super::udp::prepare_service(fields, reader);
         }
+        let speaks_grpc = match Protocols::peek(*fields, "protocol") {
+            Some(protocol) => protocol.is_http2(),
+            // The protocol may come from another source.
+            None => fields.has("protocol") || !fields.has("endpoints"),
+        };
+        if !speaks_grpc {
+            reader.forbid(
+                *fields,
+                "authorization",
+                "is enforced only by xDS-enabled gRPC servers",
+                "set `protocol: grpc`, or guard the routes that lead here",
+            );
+        }
         if fields.has("failover") {
             let fix = "make them a service of their own, and list that";
             reader.forbid(*fields, "endpoints", "cannot be combined with `failover`", fix);

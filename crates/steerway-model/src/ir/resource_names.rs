@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 
 use steerway_util::Name;
+use steerway_util::names::GRPC_SERVER_SUFFIX;
 
 use super::cluster::{ClusterRef, Traffic, UpstreamOverride};
 use super::matching::HostPattern;
@@ -19,6 +20,8 @@ pub const UDP_SUFFIX: &str = " (udp)";
 
 /// The suffix of a service's cluster for routes with `sticky`.
 pub const STICKY_SUFFIX: &str = " (sticky)";
+
+const ALL_ZONES_SUFFIX: &str = " (all zones)";
 
 /// What comes between a service's name and the id of a route's own settings.
 const SETTINGS_INFIX: &str = " (settings ";
@@ -59,7 +62,7 @@ pub fn service_of_cluster(name: &str) -> &str {
         suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
     }
     let name = name.split_once(SETTINGS_INFIX).map_or(name, |(service, _)| service);
-    without(without(name, &[MIRROR_SUFFIX, STICKY_SUFFIX, UDP_SUFFIX]), &CLUSTER_SUFFIXES)
+    without(without(name, &[MIRROR_SUFFIX, STICKY_SUFFIX, UDP_SUFFIX, ALL_ZONES_SUFFIX]), &CLUSTER_SUFFIXES)
 }
 
 /// The secrets that hold a service's CA and its callers' identity.
@@ -87,4 +90,35 @@ pub fn tcp_proxy(listener: &str, server_name: Option<&HostPattern>) -> String {
 /// The secret that holds the CA of a listener's clients, or one of several.
 pub fn client_ca(listener: &str, label: Option<&str>) -> String {
     labelled(&labelled(listener, Some("(clients)")), label)
+}
+
+/// The endpoints of a service that prefers zones, without that preference. A hash must be the same in every zone.
+pub fn all_zones(service: &str) -> String {
+    format!("{service}{ALL_ZONES_SUFFIX}")
+}
+
+/// The route table of a service's xDS-enabled gRPC servers.
+pub fn server_routes(service: &str) -> String {
+    format!("{service}{GRPC_SERVER_SUFFIX}")
+}
+
+/// What the name of a resource for xDS-enabled gRPC servers says.
+#[derive(Debug, Clone, Copy)]
+pub struct ServerResource<'a> {
+    pub service: &'a str,
+    /// Where the server listens, for a listener. `None` for the route table.
+    pub address: Option<SocketAddr>,
+}
+
+impl<'a> ServerResource<'a> {
+    pub fn parse(name: &'a str) -> Option<Self> {
+        let (service, rest) = name.split_once(GRPC_SERVER_SUFFIX)?;
+        let address = if rest.is_empty() { None } else { Some(rest.strip_prefix(' ')?.parse().ok()?) };
+        Some(Self { service, address })
+    }
+}
+
+/// The service that a resource for gRPC clients or servers belongs to.
+pub fn service_of_grpc_resource(name: &str) -> &str {
+    ServerResource::parse(name).map_or(name, |resource| resource.service)
 }

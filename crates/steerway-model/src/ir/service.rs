@@ -84,6 +84,8 @@ pub enum Balancer {
     RoundRobin,
     LeastRequest,
     Random,
+    /// By the weights that follow from the backends' ORCA reports.
+    WeightedRoundRobin,
     RingHash(HashKey),
 }
 

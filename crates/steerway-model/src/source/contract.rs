@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::client_zones::ClientZones;
 use super::kind::SourceKind;
 use super::registry::SourceReporter;
 use crate::patch::Update;
@@ -38,6 +39,7 @@ pub struct SourceContext {
     /// so after its first update a source keeps its last good state and tells `reporter` instead.
     pub updates: mpsc::Sender<Result<Update>>,
     pub reporter: SourceReporter,
+    pub client_zones: ClientZones,
     /// Cancelled when the server shuts down.
     pub shutdown: CancellationToken,
     /// The server waits for these tasks before it exits.

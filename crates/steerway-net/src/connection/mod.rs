@@ -1,5 +1,6 @@
 //! An HTTP/2 client connection that tracks whether its peer is alive.
 
+mod frames;
 mod monitored_io;
 mod shared;
 mod task;
@@ -17,6 +18,7 @@ use h2::client::{ResponseFuture, SendRequest};
 use http::uri::Scheme;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
+use self::frames::FrameScanner;
 use self::monitored_io::MonitoredIo;
 pub use self::shared::ConnectionHealth;
 pub(crate) use self::shared::PingInterval;
@@ -63,6 +65,8 @@ impl Http2Connection {
             health: watch::Sender::new(ConnectionHealth::Alive),
             alive: true.into(),
             has_read: false.into(),
+            highest_stream_read: 0.into(),
+            has_settings_ack: false.into(),
             requested: false.into(),
             streams_opened: 0.into(),
             hinted: false.into(),
@@ -86,7 +90,12 @@ impl Http2Connection {
             // h2 would close the connection for many small messages that are unread, or were for cancelled calls.
             .data_frame_budget(usize::MAX)
             .enable_push(false)
-            .handshake(MonitoredIo { io, shared: shared.clone(), first_read: Some(Arc::clone(&first_read)) })
+            .handshake(MonitoredIo {
+                io,
+                frames: FrameScanner::default(),
+                shared: shared.clone(),
+                first_read: Some(Arc::clone(&first_read)),
+            })
             .await
             .map_err(|error| no_http2(error.to_string()))?;
         std::future::poll_fn(|cx| match Pin::new(&mut h2).poll(cx) {
@@ -115,12 +124,17 @@ impl Http2Connection {
         if self.0.is_secure { Scheme::HTTPS } else { Scheme::HTTP }
     }
 
+    /// Whether the connection takes new calls.
     pub fn is_alive(&self) -> bool {
         self.0.shared.alive.load(Relaxed)
     }
 
     pub fn health(&self) -> ConnectionHealth {
         self.0.shared.health.borrow().clone()
+    }
+
+    pub fn watch_health(&self) -> watch::Receiver<ConnectionHealth> {
+        self.0.shared.health.subscribe()
     }
 
     /// Waits until the health is no longer `known`.
@@ -130,6 +144,14 @@ impl Http2Connection {
             .wait_for(|health| health != known)
             .await
             .map_or_else(|_| self.health(), |health| health.clone())
+    }
+
+    /// Waits until the peer is unresponsive, or the connection is closed.
+    pub async fn failed(&self) {
+        let mut health = self.health();
+        while matches!(health, ConnectionHealth::Alive | ConnectionHealth::Lagging) {
+            health = self.health_other_than(&health).await;
+        }
     }
 
     pub fn has_free_slot(&self) -> bool {
@@ -146,7 +168,7 @@ impl Http2Connection {
         Box::pin(async {
             tokio::select! {
                 biased;
-                _ = self.health_other_than(&ConnectionHealth::Alive) => None,
+                () = self.failed() => None,
                 slot = slots.clone().acquire_owned() => slot.ok(),
             }
         })

@@ -6,6 +6,7 @@ use std::task::{Context, Poll};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
+use super::frames::FrameScanner;
 use super::shared::ConnectionState;
 use crate::error::{ConnectError, ConnectErrorKind, ConnectStage};
 use crate::socket::Io;
@@ -16,6 +17,7 @@ const TLS_ALERT: [u8; 2] = [21, 3];
 /// A socket that records each read as a sign that the peer is alive.
 pub(super) struct MonitoredIo {
     pub(super) io: Box<dyn Io>,
+    pub(super) frames: FrameScanner,
     pub(super) shared: Arc<ConnectionState>,
     /// Receives the error if the first read fails, since h2 does not keep an error's type. `None` after that read.
     pub(super) first_read: Option<Arc<OnceLock<ConnectError>>>,
@@ -36,7 +38,12 @@ impl AsyncRead for MonitoredIo {
             return Poll::Ready(Err(io::Error::other(first_read.get_or_init(|| failure).clone())));
         }
         if buffer.filled().len() > before {
+            let frames = self.frames.scan(&buffer.filled()[before..]);
             self.shared.has_read.store(true, Relaxed);
+            self.shared.highest_stream_read.fetch_max(frames.highest_stream, Relaxed);
+            if frames.has_settings_ack {
+                self.shared.has_settings_ack.store(true, Relaxed);
+            }
         }
         outcome
     }

@@ -12,7 +12,9 @@ pub(super) const STREAM_WINDOW: u32 = 2 << 20;
 #[derive(Debug, Clone, PartialEq)]
 pub enum ConnectionHealth {
     Alive,
-    /// The peer has not answered a probe.
+    /// A backend has left calls unacknowledged, and should get no more until it catches up.
+    Lagging,
+    /// The peer has sent nothing since a probe.
     Unresponsive,
     /// The connection takes no new streams. Those in flight may still finish.
     Closed(Arc<str>),
@@ -24,6 +26,8 @@ pub(super) struct ConnectionState {
     /// Whether `health` is `Alive`, for a pick to read without a lock.
     pub(super) alive: AtomicBool,
     pub(super) has_read: AtomicBool,
+    pub(super) highest_stream_read: AtomicU32,
+    pub(super) has_settings_ack: AtomicBool,
     pub(super) requested: AtomicBool,
     pub(super) streams_opened: AtomicU32,
     pub(super) hinted: AtomicBool,

@@ -17,6 +17,7 @@ use tokio::time::{Instant, Sleep};
 
 use super::monitored_io::MonitoredIo;
 use super::shared::{ConnectionHealth, ConnectionState, PingInterval, STREAM_WINDOW};
+use crate::acknowledgements::{AckMonitor, AckStatus};
 use crate::liveness::{Liveness, LivenessMonitor, LivenessTimeouts};
 
 /// HTTP/2 has 2³⁰ ids for a client's streams. The rest are for calls that have already picked the connection.
@@ -38,6 +39,9 @@ pub(super) struct ConnectionTask {
     /// Polled to learn of a GOAWAY. It is dropped with the last handle, or the connection would never close.
     sender: Option<SendRequest<Bytes>>,
     monitor: LivenessMonitor,
+    acks: Option<AckMonitor>,
+    /// The health that was last reported, while the connection is open.
+    health: ConnectionHealth,
     timer: Pin<Box<Sleep>>,
     shared: Arc<ConnectionState>,
     dead_after: Duration,
@@ -60,6 +64,8 @@ impl ConnectionTask {
             h2,
             sender: Some(sender),
             monitor: LivenessMonitor::new(timeouts, round_trip, now.into_std()),
+            acks: timeouts.awaits_acks.then(|| AckMonitor::new(round_trip, now.into_std())),
+            health: ConnectionHealth::Alive,
             timer: Box::pin(tokio::time::sleep_until(now)),
             shared,
             dead_after: timeouts.dead_after,
@@ -94,6 +100,18 @@ impl ConnectionTask {
         if let Err(error) = sent {
             tracing::trace!(%error, "an earlier probe is still in flight, and its answer will do");
         }
+        self.acks.iter_mut().for_each(|acks| acks.handle_probe_sent(now.into_std()));
+    }
+
+    fn poll_acks(&mut self, now: std::time::Instant) -> (AckStatus, Option<std::time::Instant>) {
+        let Some(acks) = &mut self.acks else { return (AckStatus::InTime, None) };
+        // A client's streams have the odd ids, in order.
+        acks.handle_opened(self.shared.streams_opened.load(Relaxed).saturating_mul(2).saturating_sub(1), now);
+        acks.handle_frame(self.shared.highest_stream_read.load(Relaxed));
+        if self.shared.has_settings_ack.swap(false, Relaxed) {
+            acks.handle_probe_answered(now);
+        }
+        acks.poll(now)
     }
 
     fn end(&mut self, error: &h2::Error) {
@@ -153,24 +171,28 @@ impl Future for ConnectionTask {
             }
 
             let (liveness, next) = this.monitor.poll(now.into_std());
-            match liveness {
-                Liveness::Probe => {
-                    this.probe(now);
-                    continue;
-                }
-                Liveness::Dead => {
+            let (acks, acks_due) = this.poll_acks(now.into_std());
+            let health = match (liveness, acks) {
+                (Liveness::Dead, _) => {
                     this.shared.report(ConnectionHealth::Closed(
                         format!("no answer for {:?}", this.dead_after).into(),
                     ));
                     return Poll::Ready(());
                 }
-                _ if this.sender.is_none()
-                    || this.shared.alive.load(Relaxed) == (liveness == Liveness::Alive) => {}
-                Liveness::Alive => this.shared.report(ConnectionHealth::Alive),
-                Liveness::Unresponsive => this.shared.report(ConnectionHealth::Unresponsive),
+                (Liveness::Probe, _) | (_, AckStatus::Probe) => {
+                    this.probe(now);
+                    continue;
+                }
+                (Liveness::Unresponsive, _) => ConnectionHealth::Unresponsive,
+                (Liveness::Alive, AckStatus::Overdue) => ConnectionHealth::Lagging,
+                (Liveness::Alive, AckStatus::InTime) => ConnectionHealth::Alive,
+            };
+            if this.sender.is_some() && health != this.health {
+                this.health = health.clone();
+                this.shared.report(health);
             }
             // A timer that is too early only costs a poll, where moving it would cost every call.
-            let next = Instant::from_std(next);
+            let next = Instant::from_std(acks_due.map_or(next, |due| due.min(next)));
             if this.timer.deadline() > next || this.timer.deadline() <= now {
                 this.timer.as_mut().reset(next);
             }

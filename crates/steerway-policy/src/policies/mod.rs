@@ -2,6 +2,7 @@ pub mod access_log;
 pub mod addresses;
 pub mod affinity;
 pub mod attempts;
+pub mod authorization;
 pub mod basic_auth;
 pub mod body_limit;
 pub mod client_address;
@@ -28,6 +29,7 @@ pub mod jwt;
 pub mod mirror;
 pub mod oidc;
 pub mod password_login;
+pub mod prefer_zone;
 pub mod rate_limit;
 pub mod raw;
 pub mod redirects;
@@ -98,6 +100,8 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<slow_start::SlowStart>(),
     register::<slow_start::SlowStartCurve>(),
     register::<upstream_proxy_protocol::UpstreamProxyProtocol>(),
+    register::<prefer_zone::PreferZone>(),
+    register::<authorization::Authorization>(),
     // Last, so that they change all that the others have set.
     register::<raw::RoutePatch>(),
     register::<raw::ListenerPatch>(),

@@ -18,7 +18,7 @@ use super::type_state::{OutgoingResponse, Resumption, TypeState, TypeStates};
 use super::unknown_names::UnknownNames;
 use super::{SessionSettings, resumption};
 use crate::quota::NameQuota;
-use crate::store::{ChangeSignal, ResourceSet, Store, View};
+use crate::store::{ChangeSignal, ResourceSet, Store, SubscriptionChange, View};
 use crate::{Client, Event, limits};
 
 /// How long after a stream opens a client may still be resuming its types.
@@ -60,6 +60,8 @@ pub(crate) struct SessionParams {
 
 pub(crate) struct XdsSession {
     store: Store,
+    /// The view that the stream was given, and that with any overlay.
+    base_view: View,
     view: View,
     client: Arc<Client>,
     /// The one type of a stream that is not ADS.
@@ -84,6 +86,7 @@ impl XdsSession {
         let SessionParams { store, view, client, quota, only, settings, signal } = params;
         Self {
             store,
+            base_view: view.clone(),
             view,
             client,
             only,
@@ -198,6 +201,24 @@ impl XdsSession {
         // The other types must come from the same generation as this one.
         self.signal.mark_behind(now);
         Ok(true)
+    }
+
+    /// Puts layers above the stream's view, in place of the last. The client is sent what differs.
+    pub(crate) fn set_overlay(&mut self, overlay: &View, now: Instant) {
+        let view = overlay.above(&self.base_view);
+        if std::mem::replace(&mut self.view, view) == self.view {
+            return;
+        }
+        for type_state in &mut self.types {
+            let Some(left) = type_state.group else { continue };
+            let add = type_state.desired.names.iter().map(|name| &**name).collect();
+            let all = SubscriptionChange { wildcard: type_state.desired.wildcard, add, remove: Vec::new() };
+            let (group, _) =
+                self.store.resubscribe(&self.view, type_state.resource_type(), None, &self.signal, &all);
+            self.store.leave([left].into_iter(), &self.signal);
+            type_state.group = Some(group);
+        }
+        self.signal.mark_behind(now);
     }
 
     fn type_index(&mut self, type_url: &str) -> Result<usize, Status> {

@@ -1,6 +1,6 @@
 //! The published resources, by layer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use steerway_xds::internal::ResourceName;
@@ -22,6 +22,8 @@ pub(super) struct Layers {
     /// Whether a name is published only once a client subscribes to it. Until then it is not loaded, which is not
     /// missing. Replicas differ in those names, so they are not in the digest.
     pub(super) is_on_demand: Option<OnDemandFilter>,
+    /// The on-demand names that have been looked for, and so are missing unless they are published.
+    pub(super) loaded: HashSet<(ResourceType, ResourceName)>,
     pub(super) removed: RecentlyRemoved,
 }
 
@@ -51,7 +53,7 @@ impl Layers {
     pub(super) fn awaits(&self, view: &View, resource_type: &ResourceType, name: &str) -> bool {
         self.is_on_demand.as_ref().is_some_and(|OnDemandFilter(is_on_demand)| {
             view.layers().iter().any(|layer| is_on_demand(layer, resource_type, name))
-        })
+        }) && !self.loaded.contains(&(resource_type.clone(), name.into()))
     }
 
     /// A name that several layers hold comes up once for each, the winner last.
@@ -70,7 +72,7 @@ impl Layers {
     /// Returns the keys whose content the batch changed, taken as a whole.
     pub(super) fn apply(&mut self, batch: Batch) -> Vec<ResourceKey> {
         let mut outcome: HashMap<ResourceKey, Option<Resource>> = HashMap::with_capacity(batch.edits.len());
-        let mut cleared = std::collections::HashSet::new();
+        let mut cleared = HashSet::new();
         // Backwards, so that the first edit seen of a key is the one that counts.
         for (layer, edit) in batch.edits.into_iter().rev() {
             if cleared.contains(&layer) {

@@ -113,6 +113,21 @@ impl Store {
         store
     }
 
+    pub(crate) fn set_loaded(&self, resource_type: ResourceType, name: ResourceName, is_loaded: bool) {
+        let mut state = self.0.state.write();
+        let StoreState { layers, groups } = &mut *state;
+        if !is_loaded {
+            layers.loaded.remove(&(resource_type, name));
+            return;
+        }
+        layers.loaded.insert((resource_type.clone(), name.clone()));
+        // No wildcard has a missing name, so the layer does not matter.
+        let key = layers::ResourceKey { layer: "".into(), resource_type, name };
+        let behind = groups.apply_changes(layers, vec![key], Instant::now());
+        drop(state);
+        behind.iter().for_each(|signal| signal.wake());
+    }
+
     pub(crate) fn has_subscribers(&self, resource_type: &ResourceType, name: &ResourceName) -> bool {
         self.0.state.read().groups.has_subscribers(resource_type, name)
     }

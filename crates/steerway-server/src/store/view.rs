@@ -13,6 +13,10 @@ impl View {
         Self(layers.into_iter().map(|layer| layer.as_ref().into()).collect())
     }
 
+    pub(crate) fn above(&self, base: &Self) -> Self {
+        if self.0.is_empty() { base.clone() } else { Self([&*self.0, &*base.0].concat().into()) }
+    }
+
     pub(crate) fn layers(&self) -> &[Arc<str>] {
         &self.0
     }

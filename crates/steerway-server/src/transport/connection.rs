@@ -61,7 +61,7 @@ impl ConnectionId {
 /// The state of a client's connection that its streams share.
 pub(crate) struct DownstreamConnection {
     pub(super) id: ConnectionId,
-    pub(super) peer: SocketAddr,
+    pub(crate) peer: SocketAddr,
     pub(crate) identities: Box<[String]>,
     pub(super) names: NameQuota,
     /// Why the client's credentials are no longer valid. `invalidated` is notified when it is set.
@@ -83,6 +83,10 @@ impl DownstreamConnection {
     /// Sends GOAWAY: the connection takes no new streams, and closes after the last.
     pub(crate) fn go_away(&self) {
         self.going_away.cancel();
+    }
+
+    pub(crate) async fn until_going_away(&self) {
+        self.going_away.cancelled().await;
     }
 
     /// Runs `work` on the connection's task. Only a route's handler may call this.

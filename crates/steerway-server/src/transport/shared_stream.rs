@@ -10,7 +10,7 @@ use tonic::Status;
 
 use super::health_reports::ReceivedReport;
 use crate::protocol::XdsSession;
-use crate::store::ChangeSignal;
+use crate::store::{ChangeSignal, View};
 
 pub(crate) struct SharedStream {
     pub(super) state: Mutex<StreamState>,
@@ -30,6 +30,8 @@ pub(super) struct StreamState {
     pub(super) writing_since: Option<Instant>,
     /// A message that is not an xDS response.
     pub(super) out_of_band: Option<Bytes>,
+    /// The layers to put above the stream's view, once it has a session.
+    pub(super) overlay: Option<View>,
     pub(super) outcome: Option<Status>,
     pub(super) health_report: Option<Arc<ReceivedReport>>,
 }
@@ -49,6 +51,16 @@ impl SharedStream {
 
     pub(crate) fn outcome(&self) -> Option<Status> {
         self.state.lock().outcome.clone()
+    }
+
+    pub(crate) fn set_overlay(&self, overlay: View) {
+        let mut state = self.state.lock();
+        match &mut state.session {
+            Some(session) => session.set_overlay(&overlay, Instant::now().into_std()),
+            None => state.overlay = Some(overlay),
+        }
+        drop(state);
+        self.signal.wake();
     }
 
     pub(crate) fn send_out_of_band(&self, message: Bytes) {

@@ -225,8 +225,14 @@ impl RequestReader {
             },
             now,
         );
+        let overlay = self.shared.state.lock().overlay.take();
+        overlay.iter().for_each(|overlay| session.set_overlay(overlay, now));
         session.handle_request(&RequestRef::decode(&first_request, self.method.delta)?, now)?;
-        self.shared.state.lock().session = Some(session);
+        let mut state = self.shared.state.lock();
+        // The lock was not held for the request, so another overlay may have come.
+        state.overlay.take().iter().for_each(|overlay| session.set_overlay(overlay, now));
+        state.session = Some(session);
+        drop(state);
         self.shared.signal.wake();
         Ok(permit)
     }

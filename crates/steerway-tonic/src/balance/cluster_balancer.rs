@@ -3,19 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::time::Duration;
 
-use steerway_client::Client;
 use steerway_client::internal::ResourceName;
-use steerway_net::DialTarget;
-use tokio::sync::Notify;
+use tokio::sync::watch;
 use tokio::time::Instant;
 
+use super::context::{BalancerContext, ChannelContext};
+use super::entry::{Backends, BalancerEntry, members};
+use super::locality::LocalityState;
 use super::outliers::{self, EjectionState};
-use super::picker::{LocalityPicker, Picker, PickerState, ReadySubchannel, RingSlot};
-use super::ring::Ring;
-use super::subchannel::{BalancerContext, Subchannel, SubchannelHandle, SubchannelState};
+use super::pick_first;
+use super::picker::{LocalityPicker, Picker, PickerState};
+use super::subchannel::{Subchannel, SubchannelState};
 use super::weighted::Weighted;
 use crate::resources::{ClusterUpdate, EndpointsUpdate, LbAlgorithm, WeightedEndpoint, WeightedLocality};
 
@@ -32,18 +32,14 @@ const ERRORS_SHOWN: usize = 10;
 pub(crate) type Subchannels = Arc<[Arc<Subchannel>]>;
 
 pub(crate) struct ClusterBalancer {
-    cluster: Arc<ClusterUpdate>,
     endpoints: Arc<EndpointsUpdate>,
-    context: Arc<BalancerContext>,
-    backends: HashMap<Arc<[DialTarget]>, BalancerEntry>,
+    backends: Backends,
     /// Removed backends, which are used until a replacement is ready or has failed: make before break.
-    draining: Option<(Vec<SubchannelHandle>, Instant)>,
-    /// By priority, and by locality if each has its own.
-    rings: HashMap<(usize, usize), Arc<Ring>>,
-    round_robin_cursors: HashMap<(usize, usize), Arc<AtomicUsize>>,
+    draining: Option<(Vec<BalancerEntry>, Instant)>,
+    /// By priority, and by locality if each has its own picker.
+    localities: HashMap<(usize, usize), LocalityState>,
     /// The priorities that were failed over from. Calls do not wait for them again until they have been ready.
     failed_over: HashSet<usize>,
-    requests: Arc<AtomicU32>,
     subchannels: Subchannels,
     /// The last picker state, and when time alone may change it.
     picker_state: Option<(Arc<PickerState>, Option<Instant>)>,
@@ -53,45 +49,43 @@ pub(crate) struct ClusterBalancer {
     last_sweep: Option<Instant>,
 }
 
-struct BalancerEntry {
-    backend: SubchannelHandle,
-    ejection: EjectionState,
-    priority: usize,
-    unneeded_since: Option<Instant>,
+/// What one priority can do for calls.
+#[derive(Default)]
+struct PriorityState {
+    /// The localities that have a backend ready, each with its weight.
+    pickers: Vec<(f64, LocalityPicker)>,
+    /// The part of its backends that are ready or awaited.
+    health: f64,
+    /// Whether calls wait for one of its connection attempts.
+    is_awaited: bool,
+    may_recover: bool,
+    /// When time alone may change this.
+    until: Option<Instant>,
 }
 
 impl ClusterBalancer {
     pub(crate) fn new(
         name: ResourceName,
         cluster: &Arc<ClusterUpdate>,
-        client: &Client,
-        worker: &Arc<Notify>,
+        channel: &Arc<ChannelContext>,
     ) -> Self {
         let context = Arc::new(BalancerContext {
-            cluster: name,
-            client: client.clone(),
-            connect_timeout: cluster.connect_timeout.into(),
+            channel: channel.clone(),
+            name,
+            cluster: watch::Sender::new(cluster.clone()),
             dirty: true.into(),
-            worker: worker.clone(),
         });
-        let cluster = cluster.clone();
-        let last_asked = Instant::now();
-        let was_asked = false;
         Self {
-            cluster,
             endpoints: Default::default(),
-            context,
-            backends: Default::default(),
-            draining: Default::default(),
-            rings: Default::default(),
-            round_robin_cursors: Default::default(),
-            requests: Default::default(),
-            subchannels: Default::default(),
-            picker_state: Default::default(),
-            last_asked,
-            was_asked,
-            last_sweep: Default::default(),
+            backends: Backends::new(context, cluster.clone()),
+            draining: None,
+            localities: HashMap::new(),
             failed_over: HashSet::new(),
+            subchannels: Default::default(),
+            picker_state: None,
+            last_asked: Instant::now(),
+            was_asked: false,
+            last_sweep: None,
         }
     }
 
@@ -106,54 +100,54 @@ impl ClusterBalancer {
         endpoints: Arc<EndpointsUpdate>,
         now: Instant,
     ) {
-        if Arc::ptr_eq(&cluster, &self.cluster) && Arc::ptr_eq(&endpoints, &self.endpoints) {
+        let is_same_cluster = Arc::ptr_eq(&cluster, &self.backends.cluster);
+        if is_same_cluster && Arc::ptr_eq(&endpoints, &self.endpoints) {
             return;
         }
-        if cluster.transport != self.cluster.transport {
+        let mut earlier = std::mem::take(&mut self.backends.entries);
+        if cluster.transport != self.backends.cluster.transport {
             // No call may use a connection with the old TLS settings.
-            self.backends = Default::default();
-            self.draining = Default::default();
+            earlier.clear();
+            self.draining = None;
         }
-        *self.context.connect_timeout.lock() = cluster.connect_timeout;
-        let mut earlier = std::mem::take(&mut self.backends);
+        if !is_same_cluster {
+            self.backends.context.cluster.send_replace(cluster.clone());
+            self.backends = Backends::new(self.backends.context.clone(), cluster.clone());
+        }
         for (priority, localities) in endpoints.priorities.iter().enumerate() {
-            let kept =
-                endpoints_of(localities).filter_map(|endpoint| earlier.remove_entry(&endpoint.targets));
-            self.backends.extend(kept.map(|(targets, entry)| (targets, BalancerEntry { priority, ..entry })));
+            for member in members(localities) {
+                if let Some((targets, entry)) = earlier.remove_entry(&member.1.targets) {
+                    let placement = self.backends.placement(priority, member);
+                    self.backends.entries.insert(targets, BalancerEntry { placement, ..entry });
+                }
+            }
         }
-        let removed: Vec<_> = earlier
-            .into_values()
-            .map(|entry| entry.backend)
-            .filter(|backend| ready_subchannel(&backend.subchannel).is_some())
-            .collect();
+        let removed: Vec<_> =
+            earlier.into_values().filter(|entry| self.backends.ready(entry).is_some()).collect();
         if !removed.is_empty() {
             self.draining = Some((removed, now + HANDOVER));
         }
 
         if cluster.outlier_detection.is_none() || self.last_sweep.is_none() {
-            for BalancerEntry { backend: SubchannelHandle { subchannel, .. }, ejection, .. } in
-                self.backends.values_mut()
-            {
+            for BalancerEntry { handle, ejection, .. } in self.backends.entries.values_mut() {
                 *ejection = EjectionState::default();
-                subchannel.ejected.store(false, Relaxed);
-                subchannel.successes.store(0, Relaxed);
-                subchannel.failures.store(0, Relaxed);
+                handle.subchannel.ejected.store(false, Relaxed);
+                handle.subchannel.successes.store(0, Relaxed);
+                handle.subchannel.failures.store(0, Relaxed);
             }
         }
         self.last_sweep = cluster.outlier_detection.map(|_| self.last_sweep.unwrap_or(now));
-        self.cluster = cluster;
         self.endpoints = endpoints;
         self.picker_state = None;
-        self.rings.clear();
-        self.round_robin_cursors.clear();
+        self.localities.clear();
         self.list_subchannels();
     }
 
     pub(crate) fn handle_time(&mut self, now: Instant) {
         if std::mem::take(&mut self.was_asked) {
             self.last_asked = now;
-        } else if now >= self.last_asked + STANDBY && !self.backends.is_empty() {
-            self.backends = Default::default();
+        } else if now >= self.last_asked + STANDBY && !self.backends.entries.is_empty() {
+            self.backends.entries = Default::default();
             self.subchannels = Default::default();
             self.picker_state = Default::default();
         }
@@ -161,25 +155,29 @@ impl ClusterBalancer {
             self.picker_state = None;
         }
         self.picker_state.take_if(|(_, until)| until.is_some_and(|until| now >= until));
-        if let Some(config) = self.cluster.outlier_detection
+        if let Some(config) = self.backends.cluster.outlier_detection
             && self.next_sweep().is_some_and(|due| now >= due)
         {
-            let listed =
-                self.endpoints.priorities.iter().flat_map(|localities| endpoints_of(localities)).count();
-            let connected =
-                self.backends.values_mut().map(|entry| (&*entry.backend.subchannel, &mut entry.ejection));
-            outliers::sweep(&config, connected, listed, now);
+            let listed = self.listed().count();
+            let entries = self.backends.entries.values_mut();
+            outliers::sweep(
+                &config,
+                entries.map(|entry| (&*entry.handle.subchannel, &mut entry.ejection)),
+                listed,
+                now,
+            );
             self.last_sweep = Some(now);
             self.picker_state = None;
         }
     }
 
     fn next_sweep(&self) -> Option<Instant> {
-        Some(self.last_sweep? + self.cluster.outlier_detection?.interval)
+        Some(self.last_sweep? + self.backends.cluster.outlier_detection?.interval)
     }
 
     pub(crate) fn next_timer(&self) -> Option<Instant> {
-        let standby = (!self.was_asked && !self.backends.is_empty()).then(|| self.last_asked + STANDBY);
+        let standby =
+            (!self.was_asked && !self.backends.entries.is_empty()).then(|| self.last_asked + STANDBY);
         let picker_state = self.picker_state.as_ref().and_then(|(_, until)| *until);
         [self.next_sweep(), self.draining.as_ref().map(|(_, until)| *until), picker_state, standby]
             .into_iter()
@@ -190,7 +188,7 @@ impl ClusterBalancer {
     /// Connects the priorities that are needed, and returns the picker state of the best of them.
     pub(crate) fn update_picker(&mut self, now: Instant) -> Arc<PickerState> {
         self.was_asked = true;
-        let dirty = self.context.dirty.swap(false, Relaxed);
+        let dirty = self.backends.context.dirty.swap(false, Relaxed);
         if let Some((picker_state, _)) = &self.picker_state
             && !dirty
         {
@@ -198,153 +196,147 @@ impl ClusterBalancer {
         }
 
         let endpoints = self.endpoints.clone();
-        let count = self.backends.len();
-        let mut picker_state = None;
-        let mut until = None;
+        let policy = self.backends.cluster.policy;
+        // A call that is tied to one backend is not spilled while that backend works.
+        let keeps_to_backend =
+            matches!(policy.algorithm, LbAlgorithm::RingHash { .. } | LbAlgorithm::PickFirst { .. });
+        let overprovisioning = if keeps_to_backend { None } else { endpoints.overprovisioning };
+        let mut pickers = Vec::new();
+        let mut share_left: f64 = 1.0;
+        let mut until = policy.wrr().map(|config| now + config.update_period);
+        let mut is_awaited = false;
         let mut may_recover = false;
         let mut needed = 0;
         for (priority, localities) in endpoints.priorities.iter().enumerate() {
             needed = priority;
-            for WeightedEndpoint { targets, .. } in endpoints_of(localities) {
-                let start = || SubchannelHandle::start(targets, &self.cluster, &self.context, now);
-                let entry = || BalancerEntry {
-                    backend: start(),
-                    ejection: EjectionState::default(),
-                    priority,
-                    unneeded_since: None,
-                };
-                let subchannel =
-                    &self.backends.entry(targets.clone()).or_insert_with(entry).backend.subchannel;
-                match subchannel.state() {
-                    SubchannelState::Connecting(since)
-                        if now < since + FAILOVER && !self.failed_over.contains(&priority) =>
-                    {
-                        until = earlier(until, since + FAILOVER)
-                    }
-                    SubchannelState::Connecting(_) | SubchannelState::Silent => may_recover = true,
-                    SubchannelState::Ready(_) | SubchannelState::Failed => {}
-                }
-            }
-            let groups = self.groups(priority, localities, now);
-            if !groups.is_empty() {
+            let state = self.connect(priority, localities, now);
+            until = earliest(until, state.until);
+            may_recover |= state.may_recover;
+            if !state.pickers.is_empty() {
                 self.failed_over.remove(&priority);
-                picker_state = Some(self.picker(groups));
-            } else if until.is_some() {
-                picker_state = Some(PickerState::Connecting(self.no_backend_reason()));
+                let share = share_left.min(overprovisioning.map_or(1.0, |factor| factor * state.health));
+                let total: f64 = state.pickers.iter().map(|(weight, _)| weight).sum();
+                pickers.extend(
+                    state.pickers.into_iter().map(|(weight, picker)| (share * weight / total, picker)),
+                );
+                share_left -= share;
+            } else if state.is_awaited {
+                is_awaited = true;
             } else {
                 self.failed_over.insert(priority);
-                continue;
             }
-            break;
+            if is_awaited || share_left < 1e-9 {
+                break;
+            }
         }
-        let picker_state = picker_state.unwrap_or_else(|| {
-            if may_recover {
-                PickerState::Stalled(self.no_backend_reason())
-            } else {
-                PickerState::Failed(self.no_backend_reason())
-            }
-        });
+        let picker_state = if !pickers.is_empty() {
+            self.picker(pickers)
+        } else if is_awaited {
+            PickerState::Connecting(self.no_backend_reason())
+        } else if may_recover {
+            PickerState::Stalled(self.no_backend_reason())
+        } else {
+            PickerState::Failed(self.no_backend_reason())
+        };
         let picker_state = Arc::new(self.hand_over(picker_state));
-
-        let started = self.backends.len();
-        self.backends.retain(|_, entry| {
-            entry.unneeded_since = (entry.priority > needed).then(|| entry.unneeded_since.unwrap_or(now));
-            let end = entry.unneeded_since.map(|since| since + STANDBY);
-            until = end.filter(|&end| now < end).map_or(until, |end| earlier(until, end));
-            end.is_none_or(|end| now < end)
-        });
-        if started != count || self.backends.len() != count {
+        until = earliest(until, self.release_standbys(needed, now));
+        if self.backends.has_changed {
             self.list_subchannels();
         }
         self.picker_state.insert((picker_state, until)).0.clone()
     }
 
+    fn connect(&mut self, priority: usize, localities: &[WeightedLocality], now: Instant) -> PriorityState {
+        let policy = self.backends.cluster.policy;
+        let has_failed_over = self.failed_over.contains(&priority);
+        let awaited_until = |subchannel: &Subchannel| match subchannel.state() {
+            SubchannelState::Connecting(since) if now < since + FAILOVER && !has_failed_over => {
+                Some(since + FAILOVER)
+            }
+            _ => None,
+        };
+        let mut state = PriorityState::default();
+        let parts = localities.chunks(if policy.by_locality { 1 } else { localities.len().max(1) });
+        for part in parts.clone() {
+            if let LbAlgorithm::PickFirst { shuffle } = policy.algorithm {
+                state.until = earliest(
+                    state.until,
+                    pick_first::connect(&mut self.backends, priority, part, shuffle, now),
+                );
+            } else {
+                members(part).for_each(|member| drop(self.backends.connect(priority, member, now)));
+            }
+        }
+
+        let mut usable = 0.0;
+        for subchannel in members(localities).filter_map(|(_, endpoint)| self.backends.get(endpoint)) {
+            let awaited = awaited_until(subchannel);
+            state.until = earliest(state.until, awaited);
+            state.is_awaited |= awaited.is_some();
+            match subchannel.state() {
+                _ if awaited.is_some() => usable += 1.0,
+                SubchannelState::Ready(_) if !subchannel.ejected.load(Relaxed) => usable += 1.0,
+                SubchannelState::Connecting(_) | SubchannelState::Silent => state.may_recover = true,
+                SubchannelState::Ready(_) | SubchannelState::Failed => {}
+            }
+        }
+        // A backend that has become ready since it was counted is in the pickers, and needs a share.
+        state.health = f64::max(usable, 1.0) / members(localities).count().max(1) as f64;
+
+        for (index, part) in parts.enumerate() {
+            let locality = self.localities.entry((priority, index)).or_default();
+            let picker =
+                locality.picker(&self.backends, part, |subchannel| awaited_until(subchannel).is_some(), now);
+            state.pickers.extend(picker.map(|picker| (part[0].weight.into(), picker)));
+        }
+        state
+    }
+
+    /// Disconnects from the priorities after `needed` once their time is up, and returns when the next one's is.
+    fn release_standbys(&mut self, needed: usize, now: Instant) -> Option<Instant> {
+        let mut next = None;
+        let count = self.backends.entries.len();
+        self.backends.entries.retain(|_, entry| {
+            entry.unneeded_since =
+                (entry.placement.priority > needed).then(|| entry.unneeded_since.unwrap_or(now));
+            let end = entry.unneeded_since.map(|since| since + STANDBY);
+            next = earliest(next, end.filter(|&end| now < end));
+            end.is_none_or(|end| now < end)
+        });
+        self.backends.has_changed |= self.backends.entries.len() != count;
+        next
+    }
+
     fn hand_over(&mut self, picker_state: PickerState) -> PickerState {
-        let ready: Vec<_> = self
-            .draining
-            .iter()
-            .flat_map(|(backends, _)| backends)
-            .filter_map(|backend| ready_subchannel(&backend.subchannel))
-            .collect();
+        let draining = self.draining.iter().flat_map(|(entries, _)| entries);
+        let ready: Vec<_> = draining.filter_map(|entry| self.backends.ready(entry)).collect();
         if ready.is_empty() || matches!(picker_state, PickerState::Ready(_) | PickerState::Failed(_)) {
             self.draining = None;
             return picker_state;
         }
-        self.picker(vec![(1, LocalityPicker::RoundRobin { ready, next: Arc::default() })])
+        self.picker(vec![(1.0, LocalityPicker::RoundRobin { ready, next: Arc::default(), schedule: None })])
     }
 
-    fn picker(&self, groups: Vec<(u32, LocalityPicker)>) -> PickerState {
+    fn picker(&self, groups: Vec<(f64, LocalityPicker)>) -> PickerState {
         PickerState::Ready(Picker {
             groups: Weighted::new(groups),
             endpoints: self.endpoints.clone(),
-            max_requests: self.cluster.max_requests,
-            requests: self.requests.clone(),
+            max_requests: self.backends.cluster.max_requests,
+            load: self.backends.load.clone(),
         })
     }
 
-    /// The pickers of a priority's localities that have a backend ready, each with its weight.
-    fn groups(
-        &mut self,
-        priority: usize,
-        localities: &[WeightedLocality],
-        now: Instant,
-    ) -> Vec<(u32, LocalityPicker)> {
-        let policy = self.cluster.policy;
-        let parts = localities.chunks(if policy.by_locality { 1 } else { localities.len().max(1) });
-        let groups = parts.enumerate().filter_map(|(index, part)| {
-            let subchannels = || {
-                endpoints_of(part)
-                    .filter_map(|endpoint| Some(&self.backends.get(&endpoint.targets)?.backend.subchannel))
-            };
-            let ready = Some(subchannels().filter_map(ready_subchannel).collect::<Vec<_>>())
-                .filter(|ready| !ready.is_empty())?;
-            let group = match policy.algorithm {
-                LbAlgorithm::RoundRobin => {
-                    // A random start, or all clients would begin at the same backend.
-                    let next = self
-                        .round_robin_cursors
-                        .entry((priority, index))
-                        .or_insert_with(|| Arc::new(fastrand::usize(..ready.len()).into()));
-                    LocalityPicker::RoundRobin { ready, next: next.clone() }
-                }
-                LbAlgorithm::LeastRequest { choice_count } => {
-                    LocalityPicker::LeastRequest { ready, choice_count }
-                }
-                LbAlgorithm::RingHash { min_size, max_size } => {
-                    let ring = self
-                        .rings
-                        .entry((priority, index))
-                        .or_insert_with(|| Arc::new(Ring::new(&weights(part), min_size, max_size)));
-                    let ring_slot = |subchannel| match (ready_subchannel(subchannel), subchannel.state()) {
-                        (Some(ready_subchannel), _) => RingSlot::Ready(ready_subchannel),
-                        (_, SubchannelState::Connecting(since))
-                            if now < since + FAILOVER && !self.failed_over.contains(&priority) =>
-                        {
-                            RingSlot::Connecting
-                        }
-                        _ => RingSlot::Unavailable,
-                    };
-                    LocalityPicker::Ring { ring: ring.clone(), slots: subchannels().map(ring_slot).collect() }
-                }
-            };
-            Some((part[0].weight, group))
-        });
-        groups.collect()
-    }
-
     fn no_backend_reason(&self) -> Arc<str> {
-        let cluster = &self.context.cluster;
+        let cluster = &self.backends.context.name;
         let unusable = self.endpoints.unusable;
-        let listed = self.endpoints.priorities.iter().flat_map(|localities| endpoints_of(localities));
-        let subchannels =
-            listed.filter_map(|endpoint| Some(&self.backends.get(&endpoint.targets)?.backend.subchannel));
+        let subchannels = self.listed().filter_map(|endpoint| self.backends.get(endpoint));
         let causes = subchannels.take(ERRORS_SHOWN).map(|subchannel| match subchannel.last_error() {
             _ if subchannel.ejected.load(Relaxed) => format!("{}: ejected as an outlier", subchannel.label),
             Some(error) => error,
             None => format!("{}: still connecting", subchannel.label),
         });
         let causes = causes.collect::<Vec<_>>().join("; ");
-        match self.backends.len() {
+        match self.backends.entries.len() {
             0 if unusable > 0 => format!("the cluster {cluster:?} has no endpoints but {unusable} that are unhealthy, draining or in a locality with no weight"),
             0 => format!("the cluster {cluster:?} has no endpoints"),
             1..=ERRORS_SHOWN => format!("no backend of the cluster {cluster:?} is ready: {causes}"),
@@ -353,37 +345,21 @@ impl ClusterBalancer {
         .into()
     }
 
+    fn listed(&self) -> impl Iterator<Item = &WeightedEndpoint> {
+        self.endpoints
+            .priorities
+            .iter()
+            .flat_map(|localities| members(localities))
+            .map(|(_, endpoint)| endpoint)
+    }
+
     fn list_subchannels(&mut self) {
-        let listed = self.endpoints.priorities.iter().flat_map(|localities| endpoints_of(localities));
-        self.subchannels = listed
-            .filter_map(|endpoint| Some(self.backends.get(&endpoint.targets)?.backend.subchannel.clone()))
-            .collect();
+        self.subchannels =
+            self.listed().filter_map(|endpoint| self.backends.get(endpoint).cloned()).collect();
+        self.backends.has_changed = false;
     }
 }
 
-fn endpoints_of(localities: &[WeightedLocality]) -> impl Iterator<Item = &WeightedEndpoint> {
-    localities.iter().flat_map(|locality| &locality.endpoints)
-}
-
-fn weights(localities: &[WeightedLocality]) -> Vec<(String, f64)> {
-    let weigh = |locality: &WeightedLocality, endpoint: &WeightedEndpoint| {
-        (endpoint.targets[0].to_string(), f64::from(locality.weight) * f64::from(endpoint.weight))
-    };
-    localities
-        .iter()
-        .flat_map(|locality| locality.endpoints.iter().map(move |endpoint| weigh(locality, endpoint)))
-        .collect()
-}
-
-fn ready_subchannel(subchannel: &Arc<Subchannel>) -> Option<ReadySubchannel> {
-    match subchannel.state() {
-        SubchannelState::Ready(connection) if !subchannel.ejected.load(Relaxed) => {
-            Some(ReadySubchannel { subchannel: subchannel.clone(), connection })
-        }
-        _ => None,
-    }
-}
-
-fn earlier(known: Option<Instant>, other: Instant) -> Option<Instant> {
-    Some(known.map_or(other, |known| known.min(other)))
+fn earliest(one: Option<Instant>, other: Option<Instant>) -> Option<Instant> {
+    one.into_iter().chain(other).min()
 }

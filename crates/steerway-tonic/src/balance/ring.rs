@@ -11,17 +11,17 @@ pub(super) struct Ring {
 }
 
 impl Ring {
-    /// Each backend is its address and its weight.
+    /// Each backend is its hash key and its weight.
     pub(super) fn new(backends: &[(String, f64)], min_size: u64, max_size: u64) -> Self {
         let total: f64 = backends.iter().map(|(_, weight)| weight).sum();
         let lightest = backends.iter().map(|(_, weight)| weight / total).fold(1.0, f64::min);
         let scale = ((lightest * min_size as f64).ceil() / lightest).min(max_size as f64);
         let mut points = Vec::new();
         let mut wanted = 0.0;
-        for (index, (address, weight)) in (0..).zip(backends) {
+        for (index, (key, weight)) in (0..).zip(backends) {
             wanted += scale * (weight / total);
             let count = (wanted.ceil() as usize).saturating_sub(points.len());
-            points.extend((0..count).map(|n| (xxh64(format!("{address}_{n}").as_bytes(), 0), index)));
+            points.extend((0..count).map(|n| (xxh64(format!("{key}_{n}").as_bytes(), 0), index)));
         }
         points.sort_unstable();
         let starts = (0..points.len())

@@ -1,19 +1,20 @@
 //! A subchannel: one backend, and the task that keeps a live connection to it.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use steerway_client::Client;
-use steerway_client::internal::ResourceName;
 use steerway_net::{Backoff, ClientTls, ConnectionHealth, DialTarget, Dialer, Http2Connection};
-use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep};
 
-use crate::resources::ClusterUpdate;
+use super::backend_weight::BackendWeight;
+use super::context::BalancerContext;
+use crate::resources::{ClusterUpdate, LbAlgorithm};
+use crate::telemetry;
 
 /// After this long unresponsive, a second connection is dialled: the problem may be the first connection's alone.
 const REPLACE_AFTER: Duration = Duration::from_secs(1);
@@ -44,6 +45,7 @@ pub(crate) struct Subchannel {
     /// The outcomes of calls since the last sweep of outlier detection.
     pub(super) successes: AtomicU32,
     pub(super) failures: AtomicU32,
+    pub(super) weight: BackendWeight,
 }
 
 impl Subchannel {
@@ -54,16 +56,6 @@ impl Subchannel {
     pub(crate) fn last_error(&self) -> Option<String> {
         self.last_error.lock().clone()
     }
-}
-
-/// What the subchannels of one cluster share, and how they tell its balancer of a change.
-#[derive(Debug)]
-pub(super) struct BalancerContext {
-    pub(super) cluster: ResourceName,
-    pub(super) client: Client,
-    pub(super) connect_timeout: Mutex<Duration>,
-    pub(super) dirty: AtomicBool,
-    pub(super) worker: Arc<Notify>,
 }
 
 /// Owns a subchannel's task. When it is dropped, the calls in flight finish and then the connection closes.
@@ -92,6 +84,7 @@ impl SubchannelHandle {
             active: Default::default(),
             successes: Default::default(),
             failures: Default::default(),
+            weight: Default::default(),
         });
         let targets = targets.clone();
         let security = cluster.security.clone();
@@ -134,11 +127,16 @@ impl SubchannelTask {
         let mut is_flapping = false;
         loop {
             let cause = match self.dial().await {
-                Err(cause) => cause,
+                Err(cause) => {
+                    self.count_for_pick_first(telemetry::PICK_FIRST_FAILED);
+                    cause
+                }
                 Ok(connection) => {
+                    self.count_for_pick_first(telemetry::PICK_FIRST_SUCCEEDED);
                     let since = Instant::now();
                     let cause =
                         format!("{}: {}", self.subchannel.label, self.follow_connection(connection).await);
+                    self.count_for_pick_first(telemetry::PICK_FIRST_DISCONNECTIONS);
                     let was_stable =
                         self.subchannel.answered.swap(false, Relaxed) || since.elapsed() >= STABLE;
                     if was_stable {
@@ -157,8 +155,8 @@ impl SubchannelTask {
     }
 
     async fn dial(&self) -> Result<Http2Connection, String> {
-        let timeout = *self.context.connect_timeout.lock();
-        let network = steerway_client::internal::network(self.context.client.bootstrap());
+        let timeout = self.context.cluster.borrow().connect_timeout;
+        let network = steerway_client::internal::network(self.context.channel.client.bootstrap());
         let dialer = Dialer::for_backends(self.security.clone(), timeout).on(network);
         // The addresses are tried in the order given.
         let connection = dialer.dial(&self.targets).await?;
@@ -166,10 +164,7 @@ impl SubchannelTask {
         // A wedged peer may still complete the handshake.
         if self.was_unresponsive.load(Relaxed) {
             connection.check();
-            if tokio::time::timeout(PROBATION, connection.health_other_than(&ConnectionHealth::Alive))
-                .await
-                .is_ok()
-            {
+            if tokio::time::timeout(PROBATION, connection.failed()).await.is_ok() {
                 return Err(format!("{}: it connects, and then stops answering", self.subchannel.label));
             }
         }
@@ -179,25 +174,76 @@ impl SubchannelTask {
     /// Follows a connection, and any that replaces it, and returns why the last one closed.
     async fn follow_connection(&self, mut connection: Http2Connection) -> Arc<str> {
         loop {
-            match connection.health() {
-                ConnectionHealth::Closed(cause) => return cause,
-                ConnectionHealth::Alive => {
+            self.subchannel.weight.handle_connected();
+            connection = tokio::select! {
+                outcome = self.follow_health(&connection) => match outcome {
+                    Ok(replacement) => replacement,
+                    Err(cause) => return cause,
+                },
+                never = self.follow_load_reports(&connection) => match never {},
+            };
+        }
+    }
+
+    /// Returns the connection's replacement, or why it closed.
+    async fn follow_health(&self, connection: &Http2Connection) -> Result<Http2Connection, Arc<str>> {
+        let mut is_ready = false;
+        let mut changes = connection.watch_health();
+        loop {
+            let health = changes.borrow_and_update().clone();
+            match health {
+                ConnectionHealth::Closed(cause) => return Err(cause),
+                // Pickers skip a lagging connection by themselves, so its ups and downs need no new picker.
+                ConnectionHealth::Alive | ConnectionHealth::Lagging if is_ready => {}
+                ConnectionHealth::Lagging if self.was_unresponsive.load(Relaxed) => {}
+                ConnectionHealth::Alive | ConnectionHealth::Lagging => {
+                    is_ready = true;
                     self.was_unresponsive.store(false, Relaxed);
                     self.report(SubchannelState::Ready(connection.clone()), None);
-                    connection.health_other_than(&ConnectionHealth::Alive).await;
                 }
                 ConnectionHealth::Unresponsive => {
+                    is_ready = false;
                     self.was_unresponsive.store(true, Relaxed);
                     self.report(
                         SubchannelState::Silent,
                         Some(format!("{}: it has stopped answering", self.subchannel.label)),
                     );
-                    connection = tokio::select! {
-                        _ = connection.health_other_than(&ConnectionHealth::Unresponsive) => continue,
-                        replacement = self.replacement() => replacement,
-                    };
                 }
             }
+            tokio::select! {
+                _ = changes.changed() => self.context.channel.queued_calls.notify_waiters(),
+                replacement = self.replacement(), if !is_ready => return Ok(replacement),
+            }
+        }
+    }
+
+    /// Takes out-of-band ORCA reports whenever the cluster's policy asks for them.
+    async fn follow_load_reports(&self, connection: &Http2Connection) -> Infallible {
+        let wanted = |cluster: &Arc<ClusterUpdate>| {
+            cluster.policy.wrr().and_then(|config| Some((config.oob_period?, config.error_penalty)))
+        };
+        let mut cluster = self.context.cluster.subscribe();
+        loop {
+            let current = wanted(&cluster.borrow_and_update());
+            let follow = async {
+                match current {
+                    Some((period, penalty)) => {
+                        Box::pin(self.subchannel.weight.follow(connection, period, penalty)).await
+                    }
+                    None => std::future::pending().await,
+                }
+            };
+            tokio::select! {
+                _ = cluster.wait_for(|cluster| wanted(cluster) != current) => {}
+                never = follow => return never,
+            }
+        }
+    }
+
+    /// gRFC A78.
+    fn count_for_pick_first(&self, name: &'static str) {
+        if matches!(self.context.cluster.borrow().policy.algorithm, LbAlgorithm::PickFirst { .. }) {
+            metrics::counter!(name, "grpc.target" => self.context.channel.target.clone()).increment(1);
         }
     }
 
@@ -214,7 +260,7 @@ impl SubchannelTask {
     }
 
     fn report(&self, state: SubchannelState, error: Option<String>) {
-        let BalancerContext { cluster, client, dirty, worker, .. } = &*self.context;
+        let BalancerContext { name: cluster, channel, dirty, .. } = &*self.context;
         let before = std::mem::replace(&mut *self.subchannel.state.lock(), state.clone());
         let backend = &*self.subchannel.label;
         let changed = std::mem::discriminant(&before) != std::mem::discriminant(&state);
@@ -236,17 +282,17 @@ impl SubchannelTask {
             (SubchannelState::Failed, _) => Some("failed"),
         };
         if let Some(label) = label {
-            metrics::counter!(crate::telemetry::BACKEND_CHANGES, "state" => label).increment(1);
+            metrics::counter!(telemetry::BACKEND_CHANGES, "state" => label).increment(1);
         }
         if changed && matches!(state, SubchannelState::Silent | SubchannelState::Failed) {
             tracing::warn!(?cluster, error, "a backend gets no more calls until it answers");
             // What cut off this backend may also have cut the xDS stream that would bring its replacement.
-            steerway_client::internal::check_connection(client);
+            steerway_client::internal::check_connection(&channel.client);
         }
         if error.is_some() {
             *self.subchannel.last_error.lock() = error;
         }
         dirty.store(true, Relaxed);
-        worker.notify_one();
+        channel.worker.notify_one();
     }
 }

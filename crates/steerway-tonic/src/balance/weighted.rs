@@ -7,11 +7,12 @@ pub(crate) struct Weighted<T> {
 }
 
 impl<T> Weighted<T> {
-    pub(crate) fn new(weighted: impl IntoIterator<Item = (u32, T)>) -> Self {
-        let (weights, items): (Vec<u32>, Vec<T>) = weighted.into_iter().unzip();
-        let mean = weights.iter().copied().map(f64::from).sum::<f64>() / items.len() as f64;
+    pub(crate) fn new(weighted: impl IntoIterator<Item = (impl Into<f64>, T)>) -> Self {
+        let (weights, items): (Vec<f64>, Vec<T>) =
+            weighted.into_iter().map(|(weight, item)| (weight.into(), item)).unzip();
+        let mean = weights.iter().sum::<f64>() / items.len() as f64;
         let mut aliases: Vec<_> =
-            weights.iter().enumerate().map(|(index, &weight)| (f64::from(weight) / mean, index)).collect();
+            weights.iter().enumerate().map(|(index, &weight)| (weight / mean, index)).collect();
         let (mut light, mut heavy): (Vec<_>, Vec<_>) =
             (0..items.len()).partition(|&index| aliases[index].0 < 1.0);
         while let (Some(short), Some(&donor)) = (light.pop(), heavy.last()) {

@@ -10,11 +10,11 @@ use http::{HeaderValue, Uri, header};
 use steerway_net::PeerAddress;
 use tonic::{Code, Status};
 
-use super::deadline::GRPC_TIMEOUT;
 use super::errors::{deadline_exceeded, failure, stream_error};
 use super::response::{Peer, Response, ResponseBody};
 use super::state::CallState;
 use crate::balance::InFlightGuard;
+use crate::deadline::GRPC_TIMEOUT;
 use crate::resources::code_of_http;
 
 pub(super) enum AttemptOutcome {
@@ -29,7 +29,11 @@ pub(super) enum AttemptOutcome {
 }
 
 impl CallState {
-    pub(super) async fn attempt(&mut self, mut guard: InFlightGuard) -> AttemptOutcome {
+    pub(super) async fn attempt(
+        &mut self,
+        mut guard: InFlightGuard,
+        rewrites_authority: bool,
+    ) -> AttemptOutcome {
         guard.slot = match self.deadline.bound(guard.connection.slot()).await {
             Some(Some(slot)) => Some(slot),
             waited => {
@@ -48,7 +52,10 @@ impl CallState {
                 };
             }
         };
-        let (mut response, mut stream) = match guard.connection.open(self.request_head(&guard)) {
+        let (mut response, mut stream) = match guard
+            .connection
+            .open(self.request_head(&guard, rewrites_authority))
+        {
             Ok(opened) => opened,
             Err(error) if error.reason().is_none() && !error.is_io() && guard.connection.is_alive() => {
                 return AttemptOutcome::Final(Err(failure(
@@ -80,10 +87,11 @@ impl CallState {
         }
     }
 
-    fn request_head(&self, guard: &InFlightGuard) -> http::Request<()> {
+    fn request_head(&self, guard: &InFlightGuard, rewrites_authority: bool) -> http::Request<()> {
         let mut uri = http::uri::Parts::default();
         uri.scheme = Some(guard.connection.scheme());
-        uri.authority = Some(self.channel.authority.clone());
+        let hostname = if rewrites_authority { guard.hostname.as_ref() } else { None };
+        uri.authority = Some(hostname.unwrap_or(&self.channel.authority).clone());
         uri.path_and_query =
             Some(self.head.uri.path_and_query().cloned().unwrap_or(PathAndQuery::from_static("/")));
 
@@ -141,7 +149,7 @@ impl CallState {
         if code == Code::Cancelled && !self.deadline.allows(std::time::Duration::ZERO) {
             return AttemptOutcome::Final(Err(deadline_exceeded(&self.channel, &guard)));
         }
-        guard.succeeded = code == Code::Ok;
+        guard.handle_trailers(&head.headers);
         AttemptOutcome::TrailersOnly(http::Response::from_parts(head, ResponseBody::default()), code)
     }
 

@@ -1,7 +1,6 @@
 //! One call: its route, its deadline, and its attempts.
 
 mod attempt;
-mod deadline;
 mod errors;
 mod pick;
 mod replayable_body;
@@ -19,13 +18,13 @@ use tokio::time::{Instant, sleep};
 use tonic::Code;
 
 use self::attempt::AttemptOutcome;
-use self::deadline::Deadline;
 use self::errors::failure;
 use self::pick::{PickError, RouteDecision};
 use self::replayable_body::ReplayableBody;
 use self::response::Response;
 pub use self::response::{Peer, ResponseBody};
 use self::state::CallState;
+use crate::deadline::Deadline;
 use crate::shared::SharedChannel;
 
 /// The most transparent retries of a call, whatever the route's retry policy says.
@@ -57,6 +56,7 @@ pub(crate) fn start(
     let (head, body) = request.into_parts();
     let deadline = Deadline::of(&head.headers, Instant::now());
     let mut call = CallState {
+        pending_hook: channel.hook.clone(),
         channel,
         head,
         request_body: ReplayableBody::new(body),
@@ -90,7 +90,7 @@ impl CallState {
             let outcome = match self.pick(&decision, avoid.as_ref()).await {
                 Ok(guard) => {
                     avoid = Some(guard.subchannel.clone());
-                    self.attempt(guard).await
+                    self.attempt(guard, decision.rewrites_authority).await
                 }
                 Err(PickError::Retired) => {
                     decision = self.route().await?;

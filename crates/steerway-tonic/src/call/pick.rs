@@ -8,10 +8,10 @@ use http::request::Parts;
 use tokio::time::{Instant, timeout_at};
 use tonic::{Code, Status};
 
-use super::deadline::Deadline;
 use super::errors::failure;
 use super::state::CallState;
 use crate::balance::{InFlightGuard, PickResult, PickerState, Subchannel};
+use crate::deadline::Deadline;
 use crate::published::{RouteTarget, Routing, RoutingConfig};
 use crate::resources::RetryConfig;
 use crate::shared::SharedChannel;
@@ -22,6 +22,7 @@ const MAX_QUEUE_TIME: Duration = Duration::from_secs(60);
 pub(super) struct RouteDecision {
     pub(super) destination: Arc<RouteTarget>,
     pub(super) retry: Option<RetryConfig>,
+    pub(super) rewrites_authority: bool,
     timeout: Option<Duration>,
     hash: Option<u64>,
 }
@@ -36,9 +37,13 @@ pub(super) enum PickError {
 impl CallState {
     pub(super) async fn route(&mut self) -> Result<RouteDecision, Status> {
         let channel = &*self.channel;
-        let head = &self.head;
+        let head = &mut self.head;
+        let hook = &mut self.pending_hook;
         let decision = wait(channel, &mut self.deadline, || match &**channel.published.routing.load() {
-            Routing::Ready(config) => Break(match_route(config, head, channel)),
+            Routing::Ready(config) => {
+                let hooked = hook.take().map_or(Ok(()), |hook| hook(head, &config.routes.metadata));
+                Break(hooked.and_then(|()| match_route(config, head, channel)))
+            }
             Routing::Failed(why) if !channel.wait_for_ready => {
                 Break(Err(failure(channel, Code::Unavailable, why)))
             }
@@ -103,6 +108,8 @@ fn match_route(
     Ok(RouteDecision {
         destination: destination.ok_or_else(|| unrouted("no cluster is named by the route for"))?.clone(),
         retry: route.retry,
+        rewrites_authority: route.rewrites_authority
+            && steerway_client::internal::is_trusted(channel.client.bootstrap()),
         timeout: route.timeout.or(config.listener.timeout),
         hash: route.hash(&head.headers, channel.id),
     })
@@ -112,7 +119,7 @@ fn match_route(
 async fn wait<T>(
     channel: &SharedChannel,
     deadline: &mut Deadline,
-    attempt: impl Fn() -> ControlFlow<T, Arc<str>>,
+    mut attempt: impl FnMut() -> ControlFlow<T, Arc<str>>,
 ) -> Result<T, Status> {
     if let Break(found) = attempt() {
         return Ok(found);

@@ -10,9 +10,9 @@ use h2::RecvStream;
 use http_body::Frame;
 use tonic::Status;
 
-use super::deadline::Deadline;
 use super::errors::{deadline_exceeded, stream_error};
 use crate::balance::InFlightGuard;
+use crate::deadline::Deadline;
 use crate::shared::SharedChannel;
 
 pub(super) type Response = Result<http::Response<ResponseBody>, Status>;
@@ -57,10 +57,7 @@ impl StreamingBody {
             return Poll::Ready(Ok(Some(Frame::data(chunk))));
         }
         let trailers = ready!(self.stream.poll_trailers(cx))?;
-        self.guard.succeeded = trailers
-            .as_ref()
-            .and_then(|trailers| trailers.get("grpc-status"))
-            .is_some_and(|status| status == "0");
+        trailers.iter().for_each(|trailers| self.guard.handle_trailers(trailers));
         Poll::Ready(Ok(trailers.map(Frame::trailers)))
     }
 }

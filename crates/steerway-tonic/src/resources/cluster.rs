@@ -24,6 +24,7 @@ pub(crate) struct ClusterUpdate {
     pub(crate) discovery: ClusterDiscovery,
     pub(crate) policy: LbPolicyConfig,
     pub(crate) max_requests: u32,
+    pub(crate) reports_load: bool,
     pub(crate) connect_timeout: Duration,
     pub(crate) outlier_detection: Option<OutlierDetectionSettings>,
     pub(crate) security: Option<ClientTls>,
@@ -59,6 +60,13 @@ pub(crate) struct EjectionRule {
     pub(crate) request_volume: u32,
 }
 
+impl ClusterUpdate {
+    /// Empty if it is the cluster's own name.
+    pub(crate) fn eds_service_name(&self) -> &str {
+        if let ClusterDiscovery::Eds(Some(name)) = &self.discovery { name } else { "" }
+    }
+}
+
 impl Decode for ClusterUpdate {
     fn resource_type() -> ResourceType {
         ResourceType::CLUSTER
@@ -85,6 +93,8 @@ impl Decode for ClusterUpdate {
             },
             discovery,
             max_requests: uint(limit, 1024),
+            // gRPC rejects any other server, but calls matter more than their reports.
+            reports_load: same_server("lrs_server", cluster.lrs_server.clone()).is_ok(),
             connect_timeout: duration("connect_timeout", cluster.connect_timeout)?
                 .filter(|limit| !limit.is_zero())
                 .unwrap_or(CONNECT_TIMEOUT),
@@ -95,7 +105,7 @@ impl Decode for ClusterUpdate {
             security: cluster
                 .transport_socket
                 .as_ref()
-                .map(|socket| tls::security(socket, bootstrap))
+                .map(|socket| tls::upstream(socket, bootstrap))
                 .transpose()?,
             transport: cluster.transport_socket,
         })

@@ -1,12 +1,10 @@
-//! The fault injection filter (gRFC A33), and overrides of it on routes (A39).
+//! The fault injection filter (gRFC A33).
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use envoy_types::pb::envoy::config::route::v3::FilterConfig;
 use envoy_types::pb::envoy::extensions::filters::common::fault::v3::fault_delay::FaultDelaySecifier;
 use envoy_types::pb::envoy::extensions::filters::http::fault::v3::HttpFault;
 use envoy_types::pb::envoy::extensions::filters::http::fault::v3::fault_abort::ErrorType;
@@ -16,33 +14,10 @@ use http::HeaderMap;
 use tonic::{Code, Status};
 
 use super::matcher::header;
-use super::{Result, decode, duration, happens, is, millionths, uint, unit};
+use super::{Result, decode, duration, happens, millionths, uint, unit};
 
 /// The active faults of the whole process, for `max_active_faults`.
 static ACTIVE: AtomicU32 = AtomicU32::new(0);
-
-/// `typed_per_filter_config`, by the name of the filter.
-pub(crate) type FilterOverrides = HashMap<String, Arc<FaultInjection>>;
-
-pub(super) fn overrides(configs: HashMap<String, Any>) -> Result<FilterOverrides> {
-    let mut overrides = FilterOverrides::new();
-    for (name, any) in configs {
-        let (config, optional) = match is::<FilterConfig>(&any) {
-            true => decode(&any.value)
-                .map(|wrapper: FilterConfig| (wrapper.config.unwrap_or_default(), wrapper.is_optional))?,
-            false => (any, false),
-        };
-        if is::<HttpFault>(&config) {
-            overrides.insert(name, FaultInjection::new(&config)?);
-        } else if !optional {
-            return Err(format!(
-                "the override {name:?} is for a filter that is not supported: {:?}",
-                config.type_url
-            ));
-        }
-    }
-    Ok(overrides)
-}
 
 #[derive(Debug)]
 pub(crate) struct FaultInjection {

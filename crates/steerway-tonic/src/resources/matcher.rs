@@ -82,18 +82,20 @@ pub(super) fn regex(pattern: &str) -> Result<Regex> {
 
 /// A header as routes see it: its values joined, and binary ones not at all.
 pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, str>> {
-    if name.ends_with("-bin") {
-        return None;
-    }
+    if name.ends_with("-bin") { None } else { joined_values(headers, name) }
+}
+
+pub(super) fn joined_values<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, str>> {
     let values = headers.get_all(name).into_iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
     values.reduce(|joined, next| format!("{joined},{next}").into())
 }
 
 #[derive(Debug)]
 pub(super) struct CompiledHeaderMatcher {
-    name: String,
+    pub(super) name: String,
     test: HeaderCondition,
     invert: bool,
+    treats_missing_as_empty: bool,
 }
 
 #[derive(Debug)]
@@ -121,15 +123,27 @@ impl CompiledHeaderMatcher {
             HeaderMatchSpecifier::RangeMatch(range) => HeaderCondition::Range(range.start..range.end),
             HeaderMatchSpecifier::PresentMatch(present) => HeaderCondition::Present(present),
         };
-        Ok(Self { name: matcher.name.to_ascii_lowercase(), test, invert: matcher.invert_match })
+        let treats_missing_as_empty =
+            matcher.treat_missing_header_as_empty && !matches!(test, HeaderCondition::Present(_));
+        Ok(Self {
+            name: matcher.name.to_ascii_lowercase(),
+            test,
+            invert: matcher.invert_match,
+            treats_missing_as_empty,
+        })
     }
 
     pub(super) fn matches(&self, headers: &HeaderMap) -> bool {
-        let holds = match (&self.test, header(headers, &self.name)) {
+        self.matches_value(header(headers, &self.name).as_deref())
+    }
+
+    pub(super) fn matches_value(&self, value: Option<&str>) -> bool {
+        let value = value.or(self.treats_missing_as_empty.then_some(""));
+        let holds = match (&self.test, value) {
             (HeaderCondition::Present(wanted), value) => value.is_some() == *wanted,
             // An absent header never matches, even when the matcher is inverted.
             (_, None) => return false,
-            (HeaderCondition::Text(text), Some(value)) => text.matches(&value),
+            (HeaderCondition::Text(text), Some(value)) => text.matches(value),
             (HeaderCondition::Range(range), Some(value)) => {
                 value.parse().is_ok_and(|number| range.contains(&number))
             }

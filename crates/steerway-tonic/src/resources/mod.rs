@@ -3,12 +3,21 @@
 mod cluster;
 mod endpoints;
 mod fault;
+#[cfg(feature = "server")]
+mod filter_chain_match;
+mod filters;
 #[cfg(test)]
 mod fuzz;
 mod lb_policy;
 mod listener;
 mod matcher;
+#[cfg(feature = "server")]
+mod rbac;
+mod route_metadata;
 mod routes;
+mod san;
+#[cfg(feature = "server")]
+mod server_listener;
 mod tls;
 
 use std::time::Duration;
@@ -19,9 +28,17 @@ use envoy_types::pb::google::protobuf;
 pub(crate) use self::cluster::{ClusterDiscovery, ClusterUpdate, EjectionRule, OutlierDetectionSettings};
 pub(crate) use self::endpoints::{EndpointsUpdate, WeightedEndpoint, WeightedLocality};
 pub(crate) use self::fault::{FaultInjection, code_of_http};
-pub(crate) use self::lb_policy::{LbAlgorithm, LbPolicyConfig};
+pub(crate) use self::lb_policy::{LbAlgorithm, LbPolicyConfig, WrrConfig};
 pub(crate) use self::listener::{ListenerUpdate, RouteSource};
+pub use self::route_metadata::RouteMetadata;
 pub(crate) use self::routes::{RetryConfig, RouteConfigUpdate};
+#[cfg(feature = "server")]
+pub(crate) use self::{
+    rbac::{ConnectionFacts, Rbac},
+    san::PeerNames,
+    server_listener::{FilterChainUpdate, ServerListenerUpdate},
+    tls::DownstreamTls,
+};
 
 type Result<T> = std::result::Result<T, String>;
 

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use envoy_types::pb::envoy::config::route::v3::route::Action;
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::PolicySpecifier;
-use envoy_types::pb::envoy::config::route::v3::route_action::{ClusterSpecifier, HashPolicy};
+use envoy_types::pb::envoy::config::route::v3::route_action::{
+    ClusterSpecifier, HashPolicy, HostRewriteSpecifier,
+};
 use envoy_types::pb::envoy::config::route::v3::route_match::PathSpecifier;
 use envoy_types::pb::envoy::config::route::v3::{self as api};
 use http::HeaderMap;
@@ -14,8 +16,9 @@ use steerway_client::{Bootstrap, Decode, ResourceType};
 use tonic::Code;
 use xxhash_rust::xxh64::xxh64;
 
-use super::fault::{FilterOverrides, overrides};
+use super::filters::{FilterOverrides, overrides};
 use super::matcher::{CompiledHeaderMatcher, CompiledStringMatcher, LiteralMatch, header, regex};
+use super::route_metadata::RouteMetadata;
 use super::{MILLION, Result, decode, duration, happens, millionths, uint};
 
 const MAX_ATTEMPTS: u32 = 5;
@@ -24,6 +27,7 @@ const MAX_ATTEMPTS: u32 = 5;
 pub(crate) struct RouteConfigUpdate {
     pub(crate) name: String,
     pub(crate) hosts: Vec<VirtualHostEntry>,
+    pub(crate) metadata: RouteMetadata,
 }
 
 #[derive(Debug)]
@@ -44,6 +48,11 @@ pub(crate) struct RouteEntry {
     /// Zero is no limit, and `None` leaves it to the listener.
     pub(crate) timeout: Option<Duration>,
     pub(crate) retry: Option<RetryConfig>,
+    /// `auto_host_rewrite` (gRFC A81).
+    pub(crate) rewrites_authority: bool,
+    /// Whether its action is `non_forwarding_action`, which is the one for servers.
+    #[cfg(feature = "server")]
+    pub(crate) is_for_servers: bool,
     /// The hash policies, each with its `terminal` flag.
     hashes: Vec<(HashOn, bool)>,
     pub(crate) overrides: FilterOverrides,
@@ -108,7 +117,11 @@ impl RouteConfigUpdate {
                 overrides: overrides(host.typed_per_filter_config).map_err(place)?,
             })
         });
-        Ok(Self { hosts: hosts.collect::<Result<_>>()?, name: config.name })
+        Ok(Self {
+            hosts: hosts.collect::<Result<_>>()?,
+            name: config.name,
+            metadata: RouteMetadata(config.metadata.unwrap_or_default()),
+        })
     }
 
     /// An exact domain wins, then the longest `*suffix`, then the longest `prefix*`, then `*`.
@@ -163,6 +176,9 @@ impl RouteEntry {
             hashes: Vec::new(),
             timeout: None,
             retry: default_retry,
+            rewrites_authority: false,
+            #[cfg(feature = "server")]
+            is_for_servers: matches!(route.action, Some(Action::NonForwardingAction(_))),
         };
         let Some(Action::Route(action)) = route.action else { return Ok(Some(this)) };
 
@@ -194,6 +210,7 @@ impl RouteEntry {
         let limits = action.max_stream_duration.unwrap_or_default();
         this.timeout =
             duration("max_stream_duration", limits.grpc_timeout_header_max.or(limits.max_stream_duration))?;
+        this.rewrites_authority = matches!(action.host_rewrite_specifier, Some(HostRewriteSpecifier::AutoHostRewrite(on)) if on.value);
         this.hashes = action.hash_policy.into_iter().map(hash_policy).collect::<Result<_>>()?;
         if action.retry_policy.is_some() {
             this.retry = retry(action.retry_policy)?;

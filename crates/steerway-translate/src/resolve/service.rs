@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use steerway_model::{Endpoint, Health, Name, Protocol, Service, ServicePatch, ServiceSettings};
+use steerway_policy::authorization::Authorization;
+use steerway_policy::prefer_zone::PreferZone;
 
 use super::patches::Patches;
 
@@ -162,5 +164,8 @@ fn into_service(patch: ServicePatch) -> Service {
         routes: routes.unwrap_or_default(),
         policies,
     };
-    Service { settings, endpoints, remarks }
+    remarks.extend(Authorization::remark(&settings));
+    let mut service = Service { settings, endpoints, remarks };
+    service.remarks.extend(PreferZone::zones(&service).err());
+    service
 }

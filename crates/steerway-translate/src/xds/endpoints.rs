@@ -5,8 +5,15 @@ use std::net::{IpAddr, SocketAddr};
 
 use envoy_types::pb::envoy::config::core::v3::{HealthStatus, Locality};
 use envoy_types::pb::envoy::config::endpoint::v3 as api;
+use steerway_model::resource_names::all_zones;
 use steerway_model::{Balancer, Endpoint, Health, Host, Service, is_on_own_machine};
+use steerway_policy::prefer_zone::PreferZone;
 use steerway_policy::proto::{address, uint};
+use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
+use steerway_xds::internal::provisional;
+
+use super::zones::ZonePreference;
+use crate::node_class::{ENDPOINTS, HEALTHY_ENDPOINTS, healthy_zone_layer, zone_layer};
 
 /// By default Envoy spills to the next priority once 28% of one have failed, and gRPC only when all have.
 const OVERPROVISIONING_PERCENT: u32 = 40_000;
@@ -25,18 +32,70 @@ pub(super) fn is_weighted(service: &Service) -> bool {
     service.endpoints.windows(2).any(|pair| pair[0].weight != pair[1].weight)
 }
 
-pub(super) fn assignment(name: &str, service: &Service, dns: &impl DnsAnswers) -> api::ClusterLoadAssignment {
-    assignment_of(name, service, service.endpoints.iter(), dns)
-}
-
-/// In panic mode Envoy uses every endpoint that it has, so it gets only the healthy. `None` if all are.
-pub(super) fn only_healthy(
+/// Writes the endpoints for each class of node and each zone.
+pub(super) fn translate(
     name: &str,
     service: &Service,
+    is_new: bool,
     dns: &impl DnsAnswers,
-) -> Option<api::ClusterLoadAssignment> {
+    batch: &mut Batch,
+) -> Result<(), InvalidResource> {
+    let all = assignment_of(name, service, service.endpoints.iter(), dns);
+    let is_incomplete = service.dns_names().any(|host| dns.addresses(host).is_none());
+    // No answer is not "no addresses". The old endpoints stay during a lookup, and after one that failed if they
+    // are all there is.
+    let is_pending = service.dns_names().any(|host| dns.is_pending(host));
+    if !is_new && (is_pending || is_incomplete && all.endpoints.is_empty()) {
+        return Ok(());
+    }
+    // In panic mode Envoy uses every endpoint that it has, so it gets only the healthy.
     let healthy = service.endpoints.iter().filter(|endpoint| endpoint.health == Health::Healthy);
-    (healthy.clone().count() < service.endpoints.len()).then(|| assignment_of(name, service, healthy, dns))
+    let only_healthy = (healthy.clone().count() < service.endpoints.len())
+        .then(|| assignment_of(name, service, healthy, dns));
+
+    let mut write = |layer: &str, name: &str, assignment: Option<&api::ClusterLoadAssignment>| {
+        let mut layer = batch.layer(layer);
+        match assignment.map(Resource::new).transpose()? {
+            Some(resource) => layer.put(if is_incomplete { provisional(resource) } else { resource }),
+            None => layer.remove(&ResourceType::ENDPOINTS, name),
+        };
+        Ok(())
+    };
+    write(ENDPOINTS, name, Some(&all))?;
+    write(HEALTHY_ENDPOINTS, name, only_healthy.as_ref())?;
+    for zone in PreferZone::zones(service).unwrap_or_default() {
+        let preference = ZonePreference::new(zone, &all);
+        let for_envoy =
+            preference.as_ref().zip(only_healthy.as_ref()).map(|(own, healthy)| own.for_envoy(healthy));
+        write(&zone_layer(zone), name, preference.map(|own| own.for_grpc(&all)).as_ref())?;
+        write(&healthy_zone_layer(zone), name, for_envoy.as_ref())?;
+    }
+    if PreferZone::is_on(service) {
+        let name = all_zones(name);
+        let renamed = |assignment| api::ClusterLoadAssignment { cluster_name: name.clone(), ..assignment };
+        write(ENDPOINTS, &name, Some(&renamed(all)))?;
+        write(HEALTHY_ENDPOINTS, &name, only_healthy.map(renamed).as_ref())?;
+    }
+    Ok(())
+}
+
+/// Removes what `translate` wrote for `old`, and does not write for `new`.
+pub(super) fn remove_unused(name: &str, old: &Service, new: Option<&Service>, batch: &mut Batch) {
+    let mut remove = |layers: [&str; 2], name: &str| {
+        for layer in layers {
+            batch.layer(layer).remove(&ResourceType::ENDPOINTS, name);
+        }
+    };
+    if new.is_none() {
+        remove([ENDPOINTS, HEALTHY_ENDPOINTS], name);
+    }
+    if PreferZone::is_on(old) && !new.is_some_and(PreferZone::is_on) {
+        remove([ENDPOINTS, HEALTHY_ENDPOINTS], &all_zones(name));
+    }
+    let kept = new.and_then(|new| PreferZone::zones(new).ok()).unwrap_or_default();
+    for zone in PreferZone::zones(old).unwrap_or_default().difference(&kept) {
+        remove([&zone_layer(zone), &healthy_zone_layer(zone)], name);
+    }
 }
 
 fn assignment_of<'a>(

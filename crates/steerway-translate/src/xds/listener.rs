@@ -213,7 +213,7 @@ fn http_filters(transport: XdsTransport) -> Vec<HttpFilter> {
         .collect()
 }
 
-fn with_rds(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConnectionManager {
+pub(super) fn with_rds(routes: &str, config_source: Option<core::ConfigSource>) -> HttpConnectionManager {
     let router = http_filter(ROUTER, &Router::default());
     let rds = Rds { route_config_name: routes.into(), config_source };
     HttpConnectionManager {

@@ -5,6 +5,7 @@ mod common_ends;
 mod config_source;
 mod encoded;
 mod endpoints;
+mod grpc_server;
 mod guard_headers;
 mod isolation;
 mod listener;
@@ -23,6 +24,7 @@ mod translator;
 mod transport;
 mod udp_proxy;
 mod versions;
+mod zones;
 
 pub use self::endpoints::DnsAnswers;
 pub use self::isolation::{Subject, TranslationErrors};

@@ -10,6 +10,7 @@ use steerway_model::{
 };
 use steerway_policy::ProxyView;
 use steerway_policy::oidc::{Issuer, ProviderEndpoints};
+use steerway_policy::prefer_zone::PreferZone;
 
 pub(super) type TranslatedServices = HashMap<Name, TranslatedService>;
 
@@ -29,13 +30,18 @@ pub(super) struct Topology {
     pub(super) has_dns_names: bool,
     /// How many priorities there are besides 0.
     pub(super) standby_priorities: u32,
+    pub(super) prefers_zone: bool,
 }
 
 impl Topology {
     pub(super) fn of(service: &Service) -> Self {
         let priorities = service.endpoints.iter().map(|endpoint| endpoint.priority);
         let standby: BTreeSet<_> = priorities.filter(|&priority| priority > 0).collect();
-        Self { has_dns_names: service.dns_names().next().is_some(), standby_priorities: standby.len() as u32 }
+        Self {
+            has_dns_names: service.dns_names().next().is_some(),
+            standby_priorities: standby.len() as u32,
+            prefers_zone: PreferZone::is_on(service),
+        }
     }
 }
 
@@ -140,6 +146,7 @@ impl ProxyView for ServiceView<'_> {
     }
 
     fn standby_priorities(&self, service: &str) -> u32 {
-        self.topology(service).standby_priorities
+        let topology = self.topology(service);
+        topology.standby_priorities + u32::from(topology.prefers_zone)
     }
 }

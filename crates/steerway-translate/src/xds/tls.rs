@@ -176,10 +176,6 @@ pub(super) fn envoy_upstream(
 /// gRPC takes no certificates from a control plane, only the name of a local provider (gRFC A29).
 #[expect(deprecated, reason = "gRPC reads only the untyped list of names")]
 pub(super) fn grpc_upstream(tls: &UpstreamTls) -> TransportSocket {
-    let provider = || api::CertificateProviderPluginInstance {
-        instance_name: GRPC_CERTIFICATE_PROVIDER.into(),
-        ..Default::default()
-    };
     let validation = api::CertificateValidationContext {
         ca_certificate_provider_instance: Some(provider()),
         match_subject_alt_names: tls.sans.iter().map(|san| exactly(san)).collect(),
@@ -191,6 +187,32 @@ pub(super) fn grpc_upstream(tls: &UpstreamTls) -> TransportSocket {
         ..Default::default()
     };
     upstream(tls, common)
+}
+
+/// The other end of `grpc_upstream`: callers that are told to present a certificate must.
+pub(super) fn grpc_downstream(tls: &UpstreamTls) -> TransportSocket {
+    let is_mutual = tls.identity.is_some();
+    let validation = api::CertificateValidationContext {
+        ca_certificate_provider_instance: Some(provider()),
+        ..Default::default()
+    };
+    let common = CommonTlsContext {
+        tls_certificate_provider_instance: Some(provider()),
+        validation_context_type: is_mutual.then_some(ValidationContextType::ValidationContext(validation)),
+        ..Default::default()
+    };
+    socket(&api::DownstreamTlsContext {
+        common_tls_context: Some(common),
+        require_client_certificate: Some(BoolValue { value: is_mutual }),
+        ..Default::default()
+    })
+}
+
+fn provider() -> api::CertificateProviderPluginInstance {
+    api::CertificateProviderPluginInstance {
+        instance_name: GRPC_CERTIFICATE_PROVIDER.into(),
+        ..Default::default()
+    }
 }
 
 fn upstream(tls: &UpstreamTls, common: CommonTlsContext) -> TransportSocket {

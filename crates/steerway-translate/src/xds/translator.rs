@@ -3,19 +3,20 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use steerway_model::resource_names::ServerResource;
 use steerway_model::{Changes, Name, Proxy, Route, Service};
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
-use steerway_xds::internal::provisional;
 
 use super::encoded::EncodedProxy;
 use super::endpoints::{self, DnsAnswers};
+use super::grpc_server::{self, ServerResources};
 use super::isolation::{IsolatedBatch, Subject, TranslationErrors};
 use super::proxy::TranslatedProxy;
 use super::services::{
     Providers, RoutingSettings, ServiceView, Topology, TranslatedService, TranslatedServices,
 };
 use super::{cluster, listener, routes};
-use crate::node_class::{ENDPOINTS, GRPC, HEALTHY_ENDPOINTS};
+use crate::node_class::GRPC;
 
 #[derive(Debug, Default)]
 pub struct Translator {
@@ -25,6 +26,9 @@ pub struct Translator {
     proxies: HashMap<Name, TranslatedProxy>,
     /// Apart from `proxies`, since a failed translation must leave those as they were.
     encoded: HashMap<Name, EncodedProxy>,
+    server_resources: ServerResources,
+    /// How many services prefer zones.
+    zone_preferences: usize,
     providers: Providers,
     errors: TranslationErrors,
 }
@@ -91,11 +95,16 @@ impl Translator {
         output: &mut IsolatedBatch,
     ) {
         let subject = Subject::Service(name.clone());
-        let is_new = !self.services.contains_key(name);
+        let old = self.services.get(name).map(|old| &*old.service);
         output.clear_error(&subject);
-        if !output
-            .attempt(subject, |batch| translate_service(name, service.map(Arc::as_ref), is_new, dns, batch))
-        {
+        let translate = |batch: &mut Batch| {
+            let service = service.map(Arc::as_ref);
+            if old.map(|old| &old.settings) != service.map(|new| &new.settings) {
+                self.server_resources.translate(name, service, batch)?;
+            }
+            translate_service(name, old, service, dns, batch)
+        };
+        if !output.attempt(subject, translate) {
             return;
         }
         let new = service
@@ -145,10 +154,37 @@ impl Translator {
             services.iter().filter_map(|name| self.services.get_key_value(name))
         {
             output.attempt(Subject::Service(name.clone()), |batch| {
-                translate_endpoints(name, service, false, dns, batch)
+                endpoints::translate(name, service, false, dns, batch)
             });
         }
         output.finish(&mut self.errors)
+    }
+
+    /// Makes the resources that xDS-enabled gRPC servers have come to ask for, and drops those that none asks for.
+    pub fn update_server_resources(&mut self, requested: &[Name], expired: &[Name]) -> Batch {
+        let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
+        for (names, is_requested) in [(expired, false), (requested, true)] {
+            for (name, resource) in names.iter().filter_map(|name| Some((name, ServerResource::parse(name)?)))
+            {
+                if is_requested {
+                    self.server_resources.add(name, resource);
+                } else {
+                    self.server_resources.remove(name, resource);
+                }
+                if let Some((key, translated)) = self.services.get_key_value(resource.service) {
+                    let service = is_requested.then_some(&*translated.service);
+                    output.attempt(Subject::Service(key.clone()), |batch| {
+                        grpc_server::translate(name, service, batch)
+                    });
+                }
+            }
+        }
+        output.finish(&mut self.errors)
+    }
+
+    /// Whether a client's zone makes any difference.
+    pub fn has_zone_preferences(&self) -> bool {
+        self.zone_preferences > 0
     }
 
     /// Takes effect with the next translation of each proxy.
@@ -190,6 +226,9 @@ impl Translator {
 
     fn replace_service(&mut self, name: &Name, new: Option<TranslatedService>) -> Option<TranslatedService> {
         let old = self.services.remove(name);
+        let [before, after] =
+            [&old, &new].map(|one| one.iter().filter(|one| one.topology.prefers_zone).count());
+        self.zone_preferences = self.zone_preferences + after - before;
         for callee in old.iter().flat_map(callees) {
             let Some(callers) = self.callers.get_mut(callee) else { continue };
             callers.remove(name);
@@ -212,50 +251,23 @@ fn callees(translated: &TranslatedService) -> impl Iterator<Item = &Name> {
 
 fn translate_service(
     name: &Name,
+    old: Option<&Service>,
     service: Option<&Service>,
-    is_new: bool,
     dns: &impl DnsAnswers,
     batch: &mut Batch,
 ) -> Result<(), InvalidResource> {
+    if let Some(old) = old {
+        endpoints::remove_unused(name, old, service, batch);
+    }
     let Some(service) = service else {
-        for layer in [ENDPOINTS, HEALTHY_ENDPOINTS] {
-            batch.layer(layer).remove(&ResourceType::ENDPOINTS, name);
-        }
         for resource_type in [ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER] {
             batch.layer(GRPC).remove(&resource_type, name);
         }
         return Ok(());
     };
-    if is_new {
+    if old.is_none() {
         batch.layer(GRPC).put(Resource::new(&listener::for_grpc(name))?);
     }
     batch.layer(GRPC).put(Resource::new(&cluster::for_grpc(name, service))?);
-    translate_endpoints(name, service, is_new, dns, batch)
-}
-
-fn translate_endpoints(
-    name: &str,
-    service: &Service,
-    is_new: bool,
-    dns: &impl DnsAnswers,
-    batch: &mut Batch,
-) -> Result<(), InvalidResource> {
-    let all = endpoints::assignment(name, service, dns);
-    let is_incomplete = service.dns_names().any(|host| dns.addresses(host).is_none());
-    // No answer is not "no addresses". The old endpoints stay during a lookup, and after one that failed if they
-    // are all there is.
-    let is_pending = service.dns_names().any(|host| dns.is_pending(host));
-    if !is_new && (is_pending || is_incomplete && all.endpoints.is_empty()) {
-        return Ok(());
-    }
-    let resource = |assignment| {
-        Resource::new(&assignment)
-            .map(|resource| if is_incomplete { provisional(resource) } else { resource })
-    };
-    batch.layer(ENDPOINTS).put(resource(all)?);
-    match endpoints::only_healthy(name, service, dns) {
-        Some(healthy) => batch.layer(HEALTHY_ENDPOINTS).put(resource(healthy)?),
-        None => batch.layer(HEALTHY_ENDPOINTS).remove(&ResourceType::ENDPOINTS, name),
-    };
-    Ok(())
+    endpoints::translate(name, service, old.is_none(), dns, batch)
 }

@@ -22,6 +22,7 @@ const SCRIPTS: &[(&str, &str)] = files![
     "explain.js",
     "format.js",
     "live.js",
+    "load.js",
     "location.js",
     "main.js",
     "node.js",

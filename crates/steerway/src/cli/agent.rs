@@ -39,6 +39,9 @@ pub(super) struct Args {
     /// Other local users who may receive private keys over plain text, besides our own and root
     #[arg(long, env = "STEERWAY_ALLOW_USER", value_name = "USER", value_delimiter = ',', value_parser = users::parse_uid)]
     allow_user: Vec<u32>,
+    /// The zone of Envoy, and of other local clients that name none [default: in Kubernetes, that of the Pod's node]
+    #[arg(long, env = "STEERWAY_ZONE", value_name = "ZONE", value_parser = super::bootstrap::zone)]
+    zone: Option<String>,
     /// Keep the last accepted configuration here, to start from while every server is down
     #[arg(long, env = "STEERWAY_CACHE_DIR", value_name = "DIR")]
     cache_dir: Option<PathBuf>,
@@ -131,7 +134,7 @@ pub(super) async fn relay(args: Args, platform: &Platform) -> Result<ExitCode> {
     let admin = platform.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
     let cache = args.cache_dir.map(|folder| DiskCache::open(folder, !args.cache_without_keys)).transpose()?;
     let mut registry = Registry::with_prefix("steerway");
-    let files = tls.as_ref().map(|tls| tls.trust.clone());
+    let files = tls.as_ref().and_then(|tls| tls.trust.files().cloned());
     registry.register_collector(Box::new(ExpiryCollector {
         cert: files.clone(),
         ca: files,
@@ -141,6 +144,6 @@ pub(super) async fn relay(args: Args, platform: &Platform) -> Result<ExitCode> {
     let servers = ServerList::new("an xDS server", entries, lookup);
     let dialer = Dialer::for_servers(tls).on(platform.network());
     let recipients = platform.key_recipients(args.allow_user, args.insecure);
-    let agent = Agent::new(servers, dialer, cache, recipients, &mut registry);
+    let agent = Agent::new(servers, dialer, args.zone, cache, recipients, &mut registry);
     agent.run(platform, listener, admin, registry, args.envoy.into_settings()).await
 }

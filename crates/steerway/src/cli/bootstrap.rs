@@ -9,6 +9,7 @@ use steerway_agent::bootstrap::{
 };
 use steerway_model::{Address, Host};
 use steerway_util::address::Location;
+use steerway_util::names::MAX_ZONE_BYTES;
 
 use super::output::print;
 use super::tls::TlsArgs;
@@ -28,6 +29,9 @@ pub(super) enum Args {
         /// The node id, shown in Steerway's log [default: the proxy's name]
         #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
         node_id: Option<String>,
+        /// The zone that Envoy is in [default: in Kubernetes, that of its Pod's node]
+        #[arg(long, value_name = "ZONE", value_parser = zone)]
+        zone: Option<String>,
         /// Where Envoy's own admin interface listens [default: nowhere]
         #[arg(long, value_name = "ADDR", value_parser = admin_address)]
         admin: Option<SocketAddr>,
@@ -55,10 +59,16 @@ pub(super) enum Args {
         /// The node id, shown in Steerway's log
         #[arg(long, value_name = "ID", default_value = "grpc", value_parser = NonEmptyStringValueParser::new())]
         node_id: String,
-        /// The CA that the client trusts for services with `tls`
+        /// The zone that the client is in [default: in Kubernetes, that of its Pod's node]
+        #[arg(long, value_name = "ZONE", value_parser = zone)]
+        zone: Option<String>,
+        /// The service whose `tls` and `authorization` the process's xDS-enabled gRPC servers follow
+        #[arg(long, value_name = "NAME", value_parser = service_name)]
+        service: Option<String>,
+        /// The CA that the process trusts for services with `tls`, and for their callers
         #[arg(long, value_name = "FILE")]
         backend_ca: Option<PathBuf>,
-        /// The certificate that the client presents to those services
+        /// The certificate that it presents to those services, and as their server
         #[arg(long, value_name = "FILE", requires_all = ["backend_ca", "backend_key"])]
         backend_cert: Option<PathBuf>,
         /// The private key of --backend-cert
@@ -71,7 +81,18 @@ pub(super) enum Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let bootstrap = match args {
-        Args::Envoy { server: servers, proxy, node_id, admin, sotw, no_ads, max_heap_mib, tls, sds_dir } => {
+        Args::Envoy {
+            server: servers,
+            proxy,
+            node_id,
+            zone,
+            admin,
+            sotw,
+            no_ads,
+            max_heap_mib,
+            tls,
+            sds_dir,
+        } => {
             if servers.len() > 1 && servers.iter().any(|server| matches!(server, Location::Unix(_))) {
                 return Err(UsageError("for Envoy, a unix:PATH must be the only --server".into()).into());
             }
@@ -86,6 +107,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
                 tls,
                 proxy,
                 node_id,
+                zone,
                 admin: admin.map(AdminAddress::Tcp),
                 delta: !sotw,
                 ads: !no_ads,
@@ -93,7 +115,16 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
             }
             .to_json()
         }
-        Args::Grpc { server: servers, node_id, backend_ca, backend_cert, backend_key, tls } => {
+        Args::Grpc {
+            server: servers,
+            node_id,
+            zone,
+            service,
+            backend_ca,
+            backend_cert,
+            backend_key,
+            tls,
+        } => {
             if tls.tls_server_name.is_some() {
                 eprintln!(
                     "note: only Steerway's own channel reads --tls-server-name. Other gRPC clients verify each server against its address, or can go through `steerway agent`"
@@ -103,6 +134,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
                 servers,
                 tls: tls.for_bootstrap(None)?,
                 node_id,
+                zone,
+                service,
                 backend_ca,
                 backend_identity: backend_cert.zip(backend_key),
             }
@@ -111,6 +144,23 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     };
     print(format_args!("{bootstrap:#}"))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// An empty zone is none, as in xDS.
+pub(super) fn zone(text: &str) -> Result<String, String> {
+    match text.trim() {
+        zone if zone.len() > MAX_ZONE_BYTES => Err(format!("a zone may have {MAX_ZONE_BYTES} bytes")),
+        zone => Ok(zone.into()),
+    }
+}
+
+fn service_name(text: &str) -> Result<String, &'static str> {
+    let name = text.strip_prefix("xds:///").unwrap_or(text);
+    // gRPC would put the listening address in place of `%s`.
+    if name.is_empty() || name.contains(char::is_whitespace) || name.contains("%s") {
+        return Err("write a service's name, as callers dial it");
+    }
+    Ok(name.into())
 }
 
 pub(super) fn max_heap_mib() -> clap::builder::RangedI64ValueParser<u32> {

@@ -24,6 +24,8 @@ pub(super) const BOOTSTRAP_ENVOY: &str = "Examples:
 
 pub(super) const BOOTSTRAP_GRPC: &str = "Examples:
   steerway bootstrap grpc --server 127.0.0.1:18000 --node-id orders-0 > grpc.json
+  steerway bootstrap grpc --server 127.0.0.1:18000 --zone eu-west-1a --service orders \\
+    --backend-ca ca.crt --backend-cert orders.crt --backend-key orders.key > grpc.json
   steerway bootstrap grpc --server unix:/run/steerway/agent.sock > grpc.json";
 
 pub(super) const AGENT: &str = "Examples:

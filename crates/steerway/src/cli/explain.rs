@@ -2,10 +2,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
+use steerway_model::resource_names::ServerResource;
 use steerway_util::style::{BAD, CAUTION, GOOD};
 use steerway_util::text::{count, span};
 
 use super::admin_client::AdminArgs;
+use super::load;
 use super::output::print_json;
 use super::route_list::{write_callers, write_cut, write_routes};
 use super::sections::{
@@ -203,6 +205,10 @@ fn write_service(out: &mut TableWriter, name: &str, service: &ServiceDetail, que
         }),
     );
     super::endpoint_failures::write_endpoint_failures(out, &service.endpoints);
+    if service.load.is_some() {
+        out.heading(load::HEADING);
+        load::write_load(out, service.load.as_slice());
+    }
     write_routes(out, &service.own_routes, &service.own_route_policies);
     if service.own_route_count > 0 {
         write_cut(out, &service.own_routes, service.own_route_count, query);
@@ -274,8 +280,12 @@ fn write_node(out: &mut TableWriter, NodeDetail { client, view, exchanges, probl
         count(client.streams, "stream")
     ));
     out.line(&format!("connected from {from} to {} for {}", client.replica, span(client.connected_seconds)));
+    if let Some(zone) = &client.zone {
+        out.line(&format!("it is in the zone {zone}"));
+    }
     if !client.targets.is_empty() {
-        out.line(&format!("it dials {}", target_list(client)));
+        let has_server = client.targets.iter().any(|name| ServerResource::parse(name).is_some());
+        out.line(&format!("it {} {}", if has_server { "asks for" } else { "dials" }, target_list(client)));
     }
     out.line(&format!("its view is {view}"));
     if let Some(kind) = problem_kind {

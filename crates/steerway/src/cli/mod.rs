@@ -15,6 +15,7 @@ mod explain;
 mod get;
 mod kubernetes;
 mod listen;
+mod load;
 mod logging;
 mod manifests;
 mod migrate;

@@ -97,6 +97,7 @@ pub(super) fn write_clients(out: &mut TableWriter, clients: &[ClientStatus]) {
         [
             "NODE",
             "ADDRESS",
+            "ZONE",
             "KIND",
             "PROXY",
             "TARGETS",
@@ -112,7 +113,7 @@ pub(super) fn write_clients(out: &mut TableWriter, clients: &[ClientStatus]) {
     );
 }
 
-fn client_row(client: &ClientStatus) -> [Cell; 12] {
+fn client_row(client: &ClientStatus) -> [Cell; 13] {
     let [listeners, routes, clusters, endpoints, secrets] =
         TYPE_COLUMNS.map(|column| worst_state(client, |resource_type| resource_type == column));
     let other = if client.types.is_empty() {
@@ -123,6 +124,7 @@ fn client_row(client: &ClientStatus) -> [Cell; 12] {
     [
         cell(&client.node),
         cell(client.address.as_deref().unwrap_or_default()),
+        cell(client.zone.as_deref().unwrap_or_default()),
         cell(format!("{} {}", client.user_agent, client.user_agent_version).trim()),
         cell(client.proxy.as_deref().unwrap_or_default()),
         cell(target_list(client)),

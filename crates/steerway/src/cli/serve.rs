@@ -19,7 +19,7 @@ use steerway_runtime::users::{self, KeyRecipients};
 use steerway_server::internal::{self, Handshake, ServerPort};
 use steerway_server::{Client, Server, Store};
 use steerway_translate::resolve::Resolver;
-use steerway_translate::{NodeClass, is_named_after_service};
+use steerway_translate::{NodeClass, is_for_grpc_servers, is_named_after_service};
 use steerway_util::token;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -31,10 +31,11 @@ use super::tls::{self, TlsArgs};
 use super::usage::UsageError;
 use crate::admin;
 use crate::config_state::ConfigState;
-use crate::control::{ControlLoop, Inbox, Observer};
+use crate::control::{ControlLoop, Inbox, Observer, ServerRequests};
 use crate::dns::DnsWatcher;
+use crate::load::{LoadCounters, LoadService, LoadTable};
 use crate::metrics::{Metrics, SourceGauges};
-use crate::replica::{GrpcOnly, PeerPoller, Replica, run_rebalancer};
+use crate::replica::{GrpcOnly, PeerPoller, Replica, follow_zones, run_rebalancer};
 use crate::status::{ClientGauges, StatusContext, add_grpc_routes};
 use crate::tls::{Acceptor, ExpiryCollector};
 
@@ -113,19 +114,31 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
     let shared = SharedState::new(&args, enabled, &tls, platform, &mut registry)?;
     let shutdown = CancellationToken::new();
     let shutdown_tasks = TaskTracker::new();
-    let inbox =
-        Inbox::start(shared.sources.clone(), &shared.source_registry, &shutdown, &shutdown_tasks).await?;
+    let inbox = Inbox::start(
+        shared.sources.clone(),
+        &shared.source_registry,
+        &shared.replica.client_zones,
+        &shutdown,
+        &shutdown_tasks,
+    )
+    .await?;
     let dns = DnsWatcher::new(args.dns_server.clone());
     let status = shared.status(&dns, bound_address, &tls);
 
     let replica = shared.replica.clone();
     let _admin = spawn_admin(&args, listeners.admin, replica.clone(), &status, registry);
     let _rebalancer = spawn_rebalancer(&args, replica.clone(), tls.peers, platform);
+    let _zones = AbortOnDropHandle::new(tokio::spawn(follow_zones(replica.clone())));
+    let load = LoadService {
+        table: shared.load.clone(),
+        config: shared.config.clone(),
+        zones: replica.client_zones.clone(),
+    };
     let server = shared.xds_server(&args, bound_address, platform);
     let control = shared.into_control_loop(dns, inbox);
-    let mut ports = vec![xds_port(listeners.xds, tls.server, replica.clone(), status)];
+    let mut ports = vec![xds_port(listeners.xds, tls.server, replica.clone(), load.clone(), status)];
     if let Some(listener) = listeners.grpc {
-        ports.push(grpc_port(listener, replica.clone()));
+        ports.push(grpc_port(listener, replica.clone(), load));
     }
     let cancelled = shutdown.clone().cancelled_owned();
     let serving =
@@ -223,6 +236,8 @@ struct SharedState {
     store: Store,
     replica: Arc<Replica>,
     metrics: Arc<Metrics>,
+    load: Arc<LoadTable>,
+    server_requests: Arc<ServerRequests>,
 }
 
 impl SharedState {
@@ -239,7 +254,7 @@ impl SharedState {
         let store = store_for(&sources);
         registry.register_collector(Box::new(ExpiryCollector {
             cert: tls.server.clone(),
-            ca: tls.peers.as_ref().map(|peers| peers.trust.clone()),
+            ca: tls.peers.as_ref().and_then(|peers| peers.trust.files().cloned()),
             client_ca: tls.server.clone(),
         }));
         let source_registry = SourceRegistry::default();
@@ -254,7 +269,18 @@ impl SharedState {
         registry.register_collector(Box::new(ClientGauges(replica.clone())));
         let resolver = Resolver::new(enabled);
         let config = Arc::new(RwLock::new(ConfigState { resolver, translation_errors: Default::default() }));
-        Ok(Self { sources, source_registry, config, store, replica, metrics })
+        let load = Arc::<LoadTable>::default();
+        registry.register_collector(Box::new(LoadCounters(load.clone())));
+        Ok(Self {
+            sources,
+            source_registry,
+            config,
+            store,
+            replica,
+            metrics,
+            load,
+            server_requests: Arc::default(),
+        })
     }
 
     fn status(&self, dns: &DnsWatcher, xds_address: SocketAddr, tls: &ReplicaTls) -> Arc<StatusContext> {
@@ -266,6 +292,7 @@ impl SharedState {
             dns: dns.cache.clone(),
             registry: self.source_registry.clone(),
             metrics: self.metrics.clone(),
+            load: self.load.clone(),
             address: xds_address,
             certificate: tls.server.clone(),
             limiter: Default::default(),
@@ -278,6 +305,7 @@ impl SharedState {
             metrics: self.metrics.clone(),
             config: self.config.clone(),
             sources: self.sources.clone(),
+            server_requests: self.server_requests.clone(),
             logged_names: Default::default(),
         };
         let replica = self.replica.clone();
@@ -295,19 +323,26 @@ impl SharedState {
     }
 
     fn into_control_loop(self, dns: DnsWatcher, inbox: Inbox) -> ControlLoop {
-        let Self { sources, source_registry, config, replica, metrics, .. } = self;
-        ControlLoop { replica, dns, metrics, config, sources, inbox, registry: source_registry }
+        let Self { sources, source_registry, config, replica, metrics, server_requests, .. } = self;
+        ControlLoop {
+            replica,
+            dns,
+            metrics,
+            config,
+            sources,
+            inbox,
+            registry: source_registry,
+            server_requests,
+        }
     }
 }
 
-/// A service that is loaded on demand has no answer until it has been loaded.
+/// What is loaded or made on demand has no answer until then.
 fn store_for(sources: &Sources) -> Store {
-    if sources.iter().all(|source| source.on_demand().is_none()) {
-        return Store::new();
-    }
     let sources = sources.clone();
     internal::store_with_on_demand(Box::new(move |layer, resource_type, name| {
-        is_named_after_service(layer, resource_type) && sources.on_demand_owner(name).is_some()
+        is_for_grpc_servers(layer, resource_type, name)
+            || is_named_after_service(layer, resource_type) && sources.on_demand_owner(name).is_some()
     }))
 }
 
@@ -348,18 +383,19 @@ fn xds_port(
     listener: Box<dyn Listen>,
     tls: Option<Arc<CertificateFiles>>,
     replica: Arc<Replica>,
+    load: LoadService,
     status: Arc<StatusContext>,
 ) -> ServerPort {
     let handshake = tls.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
     ServerPort {
         listener,
         handshake,
-        extend: Box::new(move |router| add_grpc_routes(replica.extend(router), &status)),
+        extend: Box::new(move |router| add_grpc_routes(load.extend(replica.extend(router)), &status)),
     }
 }
 
 /// The plain-text port of `--grpc-listen`.
-fn grpc_port(listener: Box<dyn Listen>, replica: Arc<Replica>) -> ServerPort {
-    let extend = move |router| replica.extend(router).layer(axum::Extension(GrpcOnly));
+fn grpc_port(listener: Box<dyn Listen>, replica: Arc<Replica>, load: LoadService) -> ServerPort {
+    let extend = move |router| load.extend(replica.extend(router)).layer(axum::Extension(GrpcOnly));
     ServerPort { listener, handshake: None, extend: Box::new(extend) }
 }

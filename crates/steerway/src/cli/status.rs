@@ -11,7 +11,7 @@ use super::sections::{
     ProblemArgs, ProblemPage, counts_of_kind, write_clients, write_problems, write_remainder,
 };
 use super::table::{Cell, TableWriter, cell, styled};
-use super::wait;
+use super::{load, wait};
 use crate::status::ProblemKind;
 use crate::status::api::{
     ClientState, Counts, Problem, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
@@ -91,6 +91,15 @@ fn render(status: &Status, query: &StatusQuery) -> TableWriter {
         .iter()
         .flat_map(|replica| replica.sources.iter().map(|source| source_row(source, &replica.address)));
     out.table(["SOURCE", "REPLICA", "STATE", "LAST CHANGE", "PROBLEMS"], sources);
+
+    if !status.load.is_empty() {
+        out.heading(load::HEADING);
+        load::write_load(&mut out, &status.load);
+    }
+    if status.load_count > status.load.len() {
+        let more = count(status.load_count - status.load.len(), "more service");
+        out.line(&format!("and {more}: see `steerway explain SERVICE`"));
+    }
 
     let Counts { synced, behind, rejecting } = status.counts;
     out.heading(&format!("Clients: {synced} synced, {behind} behind, {rejecting} rejecting"));

@@ -1,5 +1,6 @@
 //! Logs the events of xDS streams. Text from clients goes only into fields, which are escaped.
 
+use steerway_model::resource_names::service_of_grpc_resource;
 use steerway_server::internal::is_normal_end;
 use steerway_server::{Client, Event, ResourceType};
 use steerway_translate::proxy_of;
@@ -59,13 +60,23 @@ pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig
                     "gRPC clients dial more services that are not defined; see `steerway status`"
                 );
             }
+            let service = service_of_grpc_resource(name);
             let services = config.read().resolver.services().clone();
             let guess = if services.len() <= MAX_SERVICES_FOR_SUGGESTION {
-                did_you_mean(name, services.keys().map(|name| &**name))
+                did_you_mean(service, services.keys().map(|name| &**name))
             } else {
                 None
             };
-            tracing::warn!(node, name, guess, "a gRPC client dials a service that is not defined");
+            if service == name {
+                tracing::warn!(node, name, guess, "a gRPC client dials a service that is not defined");
+            } else {
+                tracing::warn!(
+                    node,
+                    service,
+                    guess,
+                    "a gRPC server's service is not defined, so it does not serve"
+                );
+            }
         }
         Event::Nacked { resource_type, version, reason, .. } => {
             tracing::warn!(node, stream, %resource_type, %version, reason = without_keys(reason), "a client rejected its configuration");

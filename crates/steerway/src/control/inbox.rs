@@ -8,7 +8,7 @@ use std::future::poll_fn;
 use std::task::Poll;
 
 use anyhow::{Context, Result};
-use steerway_model::source::{SourceContext, SourceKind, SourceRegistry, Sources};
+use steerway_model::source::{ClientZones, SourceContext, SourceKind, SourceRegistry, Sources};
 use steerway_model::{Name, Update};
 use steerway_translate::resolve::Resolver;
 use tokio::sync::mpsc;
@@ -35,6 +35,7 @@ impl Inbox {
     pub(crate) async fn start(
         sources: Sources,
         registry: &SourceRegistry,
+        client_zones: &ClientZones,
         shutdown: &CancellationToken,
         shutdown_tasks: &TaskTracker,
     ) -> Result<Self> {
@@ -46,6 +47,7 @@ impl Inbox {
             let context = SourceContext {
                 updates: sender,
                 reporter: registry.reporter(kind.name),
+                client_zones: client_zones.clone(),
                 shutdown: shutdown.clone(),
                 shutdown_tasks: shutdown_tasks.clone(),
             };

@@ -7,6 +7,7 @@ mod event_log;
 mod fuzz;
 mod inbox;
 mod observer;
+mod server_requests;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use steerway_translate::resolve::Resolver;
 use self::discovery::ProviderDiscovery;
 pub(crate) use self::inbox::Inbox;
 pub(crate) use self::observer::Observer;
+pub(crate) use self::server_requests::ServerRequests;
 use crate::config_state::SharedConfig;
 use crate::dns::DnsWatcher;
 use crate::metrics::Metrics;
@@ -45,6 +47,7 @@ pub(crate) struct ControlLoop {
     pub(crate) sources: Sources,
     pub(crate) inbox: Inbox,
     pub(crate) registry: SourceRegistry,
+    pub(crate) server_requests: Arc<ServerRequests>,
 }
 
 impl ControlLoop {
@@ -73,7 +76,16 @@ impl ControlLoop {
                     self.replica.publish(&Changes::default(), translator.expire_filters());
                 }
                 () = self.registry.resync_progress() => {}
-                _ = expiry.tick() => self.expire_on_demand_names(),
+                () = self.server_requests.until_new(), if is_serving => {
+                    self.server_requests.publish_new(&mut translator, &self.replica, &self.sources);
+                }
+                _ = expiry.tick() => {
+                    self.expire_on_demand_names();
+                    // Any batch would mark the store as loaded.
+                    if is_serving {
+                        self.server_requests.expire(&mut translator, &self.replica);
+                    }
+                }
             }
             let is_edit = self.inbox.release(&mut self.config.write().resolver);
             if is_serving || self.inbox.is_complete() {
@@ -104,6 +116,7 @@ impl ControlLoop {
             translator.set_providers(discovery.providers());
         }
         let batch = translator.apply(&changes, &self.dns);
+        self.replica.client_zones.set_wanted(translator.has_zone_preferences());
         let (services, proxies) = {
             let mut config = self.config.write();
             config.translation_errors.clone_from(translator.errors());

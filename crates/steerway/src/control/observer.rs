@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use steerway_model::source::Sources;
-use steerway_server::{Client, Event};
+use steerway_server::{Client, Event, ResourceType};
+use steerway_translate::{proxy_of, requested_by_server};
 use steerway_util::NameLimiter;
 use tonic::Status;
 
 use super::event_log::log_event;
+use super::server_requests::ServerRequests;
 use crate::config_state::SharedConfig;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
@@ -17,6 +19,7 @@ pub(crate) struct Observer {
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) config: SharedConfig,
     pub(crate) sources: Sources,
+    pub(crate) server_requests: Arc<ServerRequests>,
     pub(crate) logged_names: NameLimiter,
 }
 
@@ -28,18 +31,34 @@ impl Observer {
         if let Event::Refused { reason, is_invalid: true, .. } = event {
             self.replica.record_invalid(client, reason);
         }
-        // An on-demand service is not missing, only not loaded yet.
-        if let Event::NotFound { name, .. } = event
-            && let Some((_, on_demand)) = self.sources.on_demand_owner(name)
-        {
-            if let Err(cause) =
-                on_demand.request(name, client.address(), &|name| self.replica.has_subscribers(name))
-            {
-                self.replica.end(client.stream_id(), Status::out_of_range(cause));
+        if let Event::NotFound { resource_type, name, .. } = event {
+            match self.request_on_demand(client, resource_type, name) {
+                // It is not missing, only not loaded yet.
+                Ok(true) => return,
+                Ok(false) => {}
+                Err(cause) => return self.replica.end(client.stream_id(), Status::out_of_range(cause)),
             }
-            return;
         }
         self.metrics.record_event(event);
         log_event(client, event, &self.config, &self.logged_names);
+    }
+
+    /// Returns whether the name is loaded on demand. Past a limit it fails with the cause.
+    fn request_on_demand(
+        &self,
+        client: &Client,
+        resource_type: &ResourceType,
+        name: &str,
+    ) -> Result<bool, String> {
+        let of_server = requested_by_server(resource_type, name).filter(|_| proxy_of(client).is_none());
+        if of_server.is_some() {
+            self.server_requests.request(name, client.address().map(|address| address.ip()))?;
+        }
+        let service = of_server.map_or(name, |resource| resource.service);
+        let Some((_, on_demand)) = self.sources.on_demand_owner(service) else {
+            return Ok(of_server.is_some() && self.config.read().resolver.services().contains_key(service));
+        };
+        on_demand.request(service, client.address(), &|name| self.replica.has_subscribers(name))?;
+        Ok(true)
     }
 }

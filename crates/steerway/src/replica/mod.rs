@@ -6,6 +6,7 @@ mod rebalancer;
 mod refusals;
 mod registry;
 mod stream;
+mod zones;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -17,7 +18,8 @@ use axum::response::Response;
 use http::HeaderValue;
 use parking_lot::Mutex;
 use prost::Message;
-use steerway_model::source::SourceRegistry;
+use steerway_model::resource_names::{all_zones, server_routes};
+use steerway_model::source::{ClientZones, SourceRegistry};
 use steerway_model::{Changes, Name};
 use steerway_runtime::grpc;
 use steerway_server::internal::Inbound;
@@ -32,6 +34,7 @@ pub(crate) use self::refusals::{Refusal, RefusalKind, Refusals, RefusedClient};
 use self::registry::ClientRegistry;
 pub(crate) use self::registry::{GrpcOnly, is_same_san};
 pub(crate) use self::stream::{ClientStream, ClosedStream};
+pub(crate) use self::zones::{follow_zones, named_zone};
 use crate::metrics::Metrics;
 
 /// A source must fail for this long before clients are sent away. An edit reaches replicas at
@@ -45,6 +48,7 @@ pub(crate) struct Replica {
     store: Store,
     metrics: Arc<Metrics>,
     sources: SourceRegistry,
+    pub(crate) client_zones: ClientZones,
     clients: Mutex<ClientRegistry>,
     state: Mutex<ReplicaState>,
     /// The streams that a task is about to end.
@@ -79,6 +83,7 @@ impl Replica {
             store,
             metrics,
             sources,
+            client_zones: ClientZones::default(),
             clients: Mutex::new(clients),
             state: Mutex::default(),
             ending: Mutex::default(),
@@ -88,7 +93,7 @@ impl Replica {
     pub(crate) fn admit(&self, hello: &Hello) -> Result<(), Status> {
         let mut clients = self.clients.lock();
         let now = Instant::now().into_std();
-        clients.admit(hello, now).inspect_err(|status| {
+        let stream = clients.admit(hello, now).inspect_err(|status| {
             self.metrics.record_refusal(status.code());
             let node = hello.client().node_id().into();
             clients.record_closed(ClosedStream {
@@ -98,7 +103,10 @@ impl Replica {
                 refused: true,
                 reason: status.message().into(),
             });
-        })
+        })?;
+        drop(clients);
+        stream.zone.update(&stream.handle, &self.client_zones);
+        Ok(())
     }
 
     /// Records a stream that did not get as far as `admit`.
@@ -167,7 +175,23 @@ impl Replica {
     pub(crate) fn has_subscribers(&self, service: &Name) -> bool {
         let types =
             [ResourceType::ENDPOINTS, ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER];
-        types.iter().any(|resource_type| internal::has_subscribers(&self.store, resource_type, service))
+        types.iter().any(|resource_type| self.is_subscribed(resource_type, service))
+            || self.is_subscribed(&ResourceType::ENDPOINTS, &all_zones(service).into())
+            || self.is_subscribed(&ResourceType::ROUTES, &server_routes(service).into())
+    }
+
+    pub(crate) fn is_subscribed(&self, resource_type: &ResourceType, name: &Name) -> bool {
+        internal::has_subscribers(&self.store, resource_type, name)
+    }
+
+    /// Says whether an on-demand name has been looked for. While it has, it is missing unless it is published.
+    pub(crate) fn set_loaded(&self, resource_type: ResourceType, name: &Name, is_loaded: bool) {
+        internal::set_loaded(&self.store, resource_type, name.clone(), is_loaded);
+    }
+
+    /// Publishes on-demand resources, which are no change of the configuration.
+    pub(crate) fn publish_on_demand(&self, batch: Batch) {
+        self.store.publish(batch);
     }
 
     pub(crate) fn checks_identities(&self) -> bool {

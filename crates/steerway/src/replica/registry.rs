@@ -40,9 +40,9 @@ pub(super) struct ClientRegistry {
 }
 
 impl ClientRegistry {
-    pub(super) fn admit(&mut self, hello: &Hello, now: Instant) -> Result<(), Status> {
+    pub(super) fn admit(&mut self, hello: &Hello, now: Instant) -> Result<Arc<ClientStream>, Status> {
         let client = hello.client();
-        let stream = ClientStream::new(hello, now);
+        let stream = Arc::new(ClientStream::new(hello, now));
         if let Err((kind, status)) = self.check_admission(hello, &stream) {
             if !stream.is_command {
                 self.record_refusal(client, kind, status.message(), now);
@@ -63,8 +63,8 @@ impl ClientRegistry {
         let key =
             ClientKey { node_id: client.node_id().into(), ip: client.address().map(|address| address.ip()) };
         self.rebalancer.tracker.handle_connect(client.stream_id(), mode, key, now);
-        self.streams.insert(client.stream_id(), Arc::new(stream));
-        Ok(())
+        self.streams.insert(client.stream_id(), stream.clone());
+        Ok(stream)
     }
 
     fn check_admission(&self, hello: &Hello, stream: &ClientStream) -> Result<(), (RefusalKind, Status)> {

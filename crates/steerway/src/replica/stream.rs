@@ -10,12 +10,15 @@ use steerway_server::internal::StreamHandle;
 use steerway_translate::proxy_of;
 use steerway_xds::internal::{COMMAND_HEADER, WireFields};
 
+use super::zones::StreamZone;
+
 const MAX_VERSION_CHARS: usize = 64;
 
 pub(crate) struct ClientStream {
     pub(crate) handle: StreamHandle,
     pub(crate) user_agent_version: Box<str>,
     pub(crate) connected_at: Instant,
+    pub(crate) zone: StreamZone,
     /// The client is one of our commands. It does not come back, so nothing would end a problem about its refusal.
     pub(super) is_command: bool,
 }
@@ -26,6 +29,7 @@ impl ClientStream {
             handle: StreamHandle::of(hello),
             user_agent_version: user_agent_version(hello.node()).unwrap_or_default().into(),
             connected_at,
+            zone: StreamZone::of_node(hello.node()),
             is_command: hello.headers().contains_key(COMMAND_HEADER),
         }
     }

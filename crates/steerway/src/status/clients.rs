@@ -5,8 +5,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
+use steerway_model::resource_names::all_zones;
 use steerway_server::ResourceType;
-use steerway_server::internal::{BehindReason, Fallback, LoggedMessage, Nack, SyncStatus};
+use steerway_server::internal::{BehindReason, Fallback, LoggedMessage, Nack, ResourceSync, SyncStatus};
 use steerway_util::text::without_keys;
 
 use super::api::{
@@ -144,6 +145,11 @@ impl ConnectedClient {
         self.sync_statuses.iter().filter(move |sync| sync.resource_type == *resource_type)
     }
 
+    pub(super) fn endpoints_of(&self, service: &str) -> Option<ResourceSync<'_>> {
+        let named = |name: &str| self.of_type(&ResourceType::ENDPOINTS).find_map(|sync| sync.resource(name));
+        named(service).or_else(|| named(&all_zones(service)))
+    }
+
     pub(super) fn is_in_make_before_break(&self) -> bool {
         self.sync_statuses.iter().any(|sync| matches!(sync.behind, Some((_, BehindReason::MakeBeforeBreak))))
     }
@@ -227,6 +233,7 @@ impl ConnectedClient {
             proxy: self.first.proxy().map(Into::into),
             targets: self.listed_targets(search),
             target_count: self.targets().count(),
+            zone: self.first.zone.get().as_deref().map(Into::into),
             address: info.address().map(|address| address.to_string()),
             replica: String::new(),
             delta: info.is_delta(),

@@ -11,6 +11,7 @@ use super::error::QueryError;
 use super::limiter::QueryLimiter;
 use crate::config_state::SharedConfig;
 use crate::dns::DnsCache;
+use crate::load::LoadTable;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
 
@@ -22,6 +23,7 @@ pub(crate) struct StatusContext {
     pub(crate) dns: DnsCache,
     pub(crate) registry: SourceRegistry,
     pub(crate) metrics: Arc<Metrics>,
+    pub(crate) load: Arc<LoadTable>,
     /// The address of the xDS port.
     pub(crate) address: SocketAddr,
     pub(crate) certificate: Option<Arc<CertificateFiles>>,

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use steerway_model::resource_names::service_of_cluster;
-use steerway_server::ResourceType;
 use steerway_server::internal::ReceivedReport;
 use steerway_xds::internal::FailingEndpoint;
 
@@ -94,7 +93,7 @@ pub(super) fn report_of(client: &ConnectedClient) -> Option<Arc<ReceivedReport>>
 }
 
 pub(super) fn subscribes_to(client: &ConnectedClient, service: &str) -> bool {
-    client.of_type(&ResourceType::ENDPOINTS).any(|sync| sync.resource(service).is_some())
+    client.endpoints_of(service).is_some()
 }
 
 /// The API's names for the states of each failing address. A service may have several clusters in one Envoy.

@@ -5,6 +5,7 @@ use super::api::{
     ReplicaStatus, VersionHolders,
 };
 use super::endpoint_health::ReportedHealth;
+use super::load::FleetLoad;
 use super::peer_protocol::{LocalStatus, LocalStatusRequest};
 use super::problem_list::{LocalProblems, ProblemList};
 use super::problems::ProblemKind;
@@ -26,6 +27,7 @@ pub(super) struct FleetStatus {
     pub(super) departure_count: usize,
     pub(super) removed: Option<Removal>,
     pub(super) recipients: Recipients,
+    pub(super) load: FleetLoad,
 }
 
 impl FleetStatus {
@@ -67,6 +69,7 @@ impl FleetStatus {
         self.nodes.extend(status.nodes);
         self.departures.extend(status.departures);
         self.recipients.merge(status.recipients);
+        self.load.merge(status.load);
         self.replicas.push(status.replica);
     }
 

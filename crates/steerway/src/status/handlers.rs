@@ -3,17 +3,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use steerway_model::resource_names::service_of_grpc_resource;
 use steerway_translate::resolve::{History, ItemKind, PastChange};
 use steerway_util::text::{guess_or_list, nearest};
 
 use super::api::{
     Change, DEFAULT_NODES, DEFAULT_PROBLEMS_PER_KIND, ExplainQuery, Explanation, MAX_LISTED, ProxyDetail,
-    Services, ServicesQuery, Status, StatusQuery, seconds_since,
+    ServiceDetail, Services, ServicesQuery, Status, StatusQuery, seconds_since,
 };
 use super::context::StatusContext;
 use super::error::QueryError;
 use super::fleet::FleetStatus;
 use super::focus::AddressFilter;
+use super::load::load_problems;
 use super::origins::proxy_origins;
 use super::peer_protocol::LocalStatusRequest;
 use super::peers::query_all_replicas;
@@ -26,12 +28,19 @@ use super::snapshot::IrSnapshot;
 const DEFAULT_LIMIT: usize = 50;
 const DEFAULT_PROXIES: usize = 100;
 const MAX_CHANGES: usize = 20;
+const MAX_LOADS: usize = 20;
 
 pub(crate) async fn status(context: Arc<StatusContext>, query: StatusQuery) -> Result<Status, QueryError> {
     let page = page(query.offset, query.limit)?;
     check_problem_query(&query)?;
     let request = LocalStatusRequest { query, max_clients: page.end, ..Default::default() };
-    let fleet = query_all_replicas(&context, &request).await?;
+    let mut fleet = query_all_replicas(&context, &request).await?;
+    let mut load = fleet.load.describe();
+    if !load.is_empty() {
+        let problems;
+        (problems, load) = context.run_limited(move |context| (load_problems(context, &load), load)).await?;
+        problems.into_iter().for_each(|problem| fleet.problems.add(problem));
+    }
     let problem_counts = fleet.problems.counts();
     let mut problems = fleet.problems.into_page(&request);
     if !problems.is_empty() {
@@ -50,6 +59,8 @@ pub(crate) async fn status(context: Arc<StatusContext>, query: StatusQuery) -> R
         problems,
         problem_counts,
         change_to_ack: fleet.change_to_ack,
+        load_count: load.len(),
+        load: load.into_iter().take(MAX_LOADS).collect(),
     })
 }
 
@@ -64,8 +75,9 @@ pub(crate) async fn services(
 
 pub(crate) async fn explain(
     context: Arc<StatusContext>,
-    query: ExplainQuery,
+    mut query: ExplainQuery,
 ) -> Result<Explanation, QueryError> {
+    query.name = service_of_grpc_resource(&query.name).into();
     let request = explain_request(&query)?;
     let routes = route_page(&query)?;
     let fleet = query_all_replicas(&context, &request).await?;
@@ -131,6 +143,8 @@ fn explanation(
         &fleet.reported_health,
         changes(ItemKind::Service),
     );
+    let load = fleet.load.describe();
+    let service = service.map(|service| ServiceDetail { load: load.first().cloned(), ..service });
     let proxy = ir.proxies.get(&*name).map(|proxy| routes.of_proxy(&name, proxy)).map(|routes| ProxyDetail {
         defined: proxy_origins(&context.config, &name),
         routes: routes.rows,
@@ -146,6 +160,7 @@ fn explanation(
     let was_known = removed.is_some() || fleet.departure_count > 0 || query.address.is_some();
     let nearest = if is_unknown && !was_known { nearest_name(context, &ir, &name) } else { None };
     let mut problems = fleet.problems;
+    load_problems(context, &load).into_iter().for_each(|problem| problems.add(problem));
     if is_unknown && let Some((owner, _)) = context.sources.on_demand_owner(&name) {
         let cause = format!(
             "it is not read from {} until a client of this replica asks for it, or a file names it",

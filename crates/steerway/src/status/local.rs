@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use steerway_server::ResourceType;
 use steerway_xds::internal::{ReplicaReport, ServerCondition};
 
 use super::api::{
@@ -101,6 +100,7 @@ fn collect(
             .as_ref()
             .map(|audience| Recipients::among(&clients, audience))
             .unwrap_or_default(),
+        load: context.load.last_minute(focus.map(Focus::name), tokio::time::Instant::now()),
         ..Default::default()
     };
     if let Some(focus) = focus {
@@ -199,9 +199,7 @@ fn departure(stream: ClosedStream) -> Disconnect {
 fn holders(clients: &[ConnectedClient], service: &str) -> Vec<VersionHolders> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for client in clients {
-        let mut eds =
-            client.sync_statuses.iter().filter(|sync| sync.resource_type == ResourceType::ENDPOINTS);
-        if let Some(endpoints) = eds.find_map(|sync| sync.resource(service)) {
+        if let Some(endpoints) = client.endpoints_of(service) {
             let version = endpoints.accepted.map(|resource| resource.version().to_string());
             groups.entry((version, endpoints.is_accepted)).or_default().push(client);
         }

@@ -17,6 +17,7 @@ mod gauges;
 mod grpc;
 pub(crate) mod handlers;
 mod limiter;
+mod load;
 mod local;
 mod origins;
 mod peer_protocol;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use steerway_model::resource_names::service_of_cluster;
+use steerway_model::resource_names::{service_of_cluster, service_of_grpc_resource};
 use steerway_model::{Name, Origin, Proxy};
 use steerway_server::ResourceType;
 
@@ -29,7 +29,7 @@ impl<'a> OriginFinder<'a> {
     ) -> Vec<String> {
         let Self { config, ir, cache } = self;
         let find = || {
-            let Some(proxy) = proxy else { return service_origins(config, name) };
+            let Some(proxy) = proxy else { return service_origins(config, service_of_grpc_resource(name)) };
             // Route tables and certificates are named after their listener, and upstream secrets after their service.
             let base = service_of_cluster(name);
             let owners = [base, base.rsplit_once('/').unwrap_or_default().0];

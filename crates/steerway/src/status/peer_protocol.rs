@@ -18,6 +18,7 @@ use super::api::{
 use super::endpoint_health::ReportedHealth;
 use super::recipients::Recipients;
 use super::search::Search;
+use crate::load::{LoadCounts, LoadKey};
 
 /// A unary method on the xDS port. Its messages are JSON, in protobuf field 1.
 pub(super) const LOCAL_STATUS_PATH: &str = "/steerway.v1.Replica/Survey";
@@ -97,6 +98,8 @@ pub(super) struct LocalStatus {
     pub(super) departure_count: usize,
     pub(super) removed: Option<Removal>,
     pub(super) recipients: Recipients,
+    /// Of the last minute.
+    pub(super) load: Vec<(LoadKey, LoadCounts)>,
 }
 
 impl LocalStatus {

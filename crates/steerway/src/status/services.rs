@@ -113,6 +113,7 @@ pub(super) fn describe_service(
         balancer: match service.settings.balancer {
             Some(Balancer::RoundRobin) => "round_robin",
             Some(Balancer::LeastRequest) | None => "least_request",
+            Some(Balancer::WeightedRoundRobin) => "weighted_round_robin",
             Some(Balancer::Random) => "random",
             Some(Balancer::RingHash { .. }) => "ring_hash",
         }
@@ -127,6 +128,7 @@ pub(super) fn describe_service(
         remarks: remarks(context, name, service),
         version: published.first().map(|resource| resource.version().to_string()),
         endpoints: describe_endpoints(&context.dns, service, reported),
+        load: None,
         routes: routes.rows,
         route_count: routes.count,
         other_uses: other_uses(&context.config, ir, key),

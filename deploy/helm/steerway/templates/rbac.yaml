@@ -1,6 +1,10 @@
 {{- define "steerway.rules" -}}
 - {apiGroups: [""], resources: [services], verbs: [list, watch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+{{- if not .Values.namespaces }}
+- {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+{{- end }}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
@@ -60,6 +64,7 @@ subjects:
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
 - {apiGroups: [""], resources: [services], resourceNames: [{{ $name }}-ingress], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 {{- end }}
 
 {{- define "steerway.nginxRules" -}}
@@ -68,6 +73,7 @@ subjects:
 {{- end }}
 
 {{- define "steerway.classRules" -}}
+- {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
 {{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]

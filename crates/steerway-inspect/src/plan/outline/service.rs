@@ -160,6 +160,7 @@ fn describe_balancer(balancer: &Balancer) -> String {
     match balancer {
         Balancer::RoundRobin => "round_robin".into(),
         Balancer::LeastRequest => "least_request".into(),
+        Balancer::WeightedRoundRobin => "weighted_round_robin".into(),
         Balancer::Random => "random".into(),
         Balancer::RingHash(HashKey::Header(name)) => format!("ring_hash by the header {name}"),
         Balancer::RingHash(HashKey::Cookie(name)) => format!("ring_hash by the cookie {name}"),

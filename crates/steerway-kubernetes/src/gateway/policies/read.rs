@@ -8,6 +8,7 @@ use serde_json::Value;
 use steerway_model::config::{Environment, FileText, Format, Node, Reader, quoted, yaml};
 use steerway_model::validate::InvalidValue;
 use steerway_model::{Name, Origin, Policies};
+use steerway_policy::ServiceTraffic;
 
 use super::secret::{self, PolicySecret};
 use super::spec::{ListenerPolicyConfig, RoutePolicyConfig, ServicePolicyConfig, Settings};
@@ -66,10 +67,13 @@ impl ReadPolicy {
             Err(cause) => {
                 let reason = if is_denied { "RefNotPermitted" } else { "Invalid" };
                 let (policies, effect) = if may_be_a_guard(&object) {
-                    (
-                        Policies::invalid(format!("the {id} is not valid"), origin),
-                        "its targets refuse all traffic",
-                    )
+                    let effect = match id.kind {
+                        ApiKind::ServicePolicy => {
+                            "the xDS-enabled gRPC servers of its targets deny all calls"
+                        }
+                        _ => "its targets refuse all traffic",
+                    };
+                    (Policies::invalid(format!("the {id} is not valid"), origin), effect)
                 } else {
                     (Policies::default(), "it is ignored")
                 };
@@ -86,8 +90,8 @@ impl ReadPolicy {
 fn may_be_a_guard(object: &ApiObject<PolicySpec>) -> bool {
     let mut keys = object.spec.keys.keys();
     match object.id().kind {
-        ApiKind::ServicePolicy => false,
         _ if object.spec.error.is_some() => true,
+        ApiKind::ServicePolicy => !keys.all(|key| ServiceTraffic::is_harmless_key(key)),
         // Address rules depend on the other keys.
         ApiKind::ListenerPolicy => !keys.all(|key| ["access_log", "tracing"].contains(&&**key)),
         // Raw configuration may hold anything.

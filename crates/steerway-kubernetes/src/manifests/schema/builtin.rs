@@ -110,7 +110,7 @@ const SERVICE_SPEC: Shape = Object(&[
     optional("publishNotReadyAddresses", Dropped),
     optional("sessionAffinity", Dropped),
     optional("sessionAffinityConfig", Dropped),
-    optional("trafficDistribution", Dropped),
+    optional("trafficDistribution", TEXT),
 ]);
 
 const SERVICE_PORT: Shape = Object(&[

@@ -5,6 +5,7 @@ use envoy_types::pb::envoy::config::core::v3 as core;
 use envoy_types::pb::envoy::extensions::load_balancing_policies as policies;
 use prost::Name;
 use steerway_model::{Balancer, Service};
+use steerway_policy::prefer_zone::PreferZone;
 use steerway_policy::proto::{any, uint};
 
 use crate::xds::endpoints::is_weighted;
@@ -35,6 +36,11 @@ pub(super) fn apply_for_envoy(balancer: Option<&Balancer>, cluster: &mut Cluster
         Some(Balancer::LeastRequest) => least_request(1.0),
         Some(Balancer::RoundRobin) => (LbPolicy::RoundRobin, None),
         Some(Balancer::Random) => (LbPolicy::Random, None),
+        Some(Balancer::WeightedRoundRobin) => {
+            cluster.load_balancing_policy =
+                Some(api::LoadBalancingPolicy { policies: vec![weighted_round_robin()] });
+            return;
+        }
         Some(Balancer::RingHash { .. }) => (LbPolicy::RingHash, None),
     };
     cluster.lb_policy = policy.into();
@@ -53,6 +59,7 @@ pub(super) fn for_grpc(service: &Service) -> api::LoadBalancingPolicy {
     };
     let flat = list(match service.settings.balancer {
         None | Some(Balancer::RoundRobin | Balancer::Random) => None,
+        Some(Balancer::WeightedRoundRobin) => Some(weighted_round_robin()),
         Some(Balancer::LeastRequest) => {
             Some(policy("least_request", &policies::least_request::v3::LeastRequest::default()))
         }
@@ -62,13 +69,18 @@ pub(super) fn for_grpc(service: &Service) -> api::LoadBalancingPolicy {
         }
     });
     // Picking a locality first is the only way to weigh, but it balances worse, so only if need be.
-    if !is_weighted(service) {
+    if !is_weighted(service) && !PreferZone::is_on(service) {
         return flat;
     }
     list(Some(policy(
         "wrr_locality",
         &policies::wrr_locality::v3::WrrLocality { endpoint_picking_policy: Some(flat) },
     )))
+}
+
+fn weighted_round_robin() -> api::load_balancing_policy::Policy {
+    let config = policies::client_side_weighted_round_robin::v3::ClientSideWeightedRoundRobin::default();
+    policy("client_side_weighted_round_robin", &config)
 }
 
 fn policy(name: &str, config: &impl Name) -> api::load_balancing_policy::Policy {

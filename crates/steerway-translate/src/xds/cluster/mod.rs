@@ -10,7 +10,8 @@ mod spec;
 mod udp;
 
 use envoy_types::pb::envoy::config::cluster::v3::{self as api, Cluster, cluster};
-use envoy_types::pb::envoy::config::core::v3::Metadata;
+use envoy_types::pb::envoy::config::core::v3::config_source::ConfigSourceSpecifier;
+use envoy_types::pb::envoy::config::core::v3::{ConfigSource, Metadata};
 use envoy_types::pb::envoy::r#type::v3::Percent;
 use envoy_types::pb::google::protobuf::{Struct, Value, value::Kind};
 use steerway_model::resource_names::{self, MIRROR_SUFFIX, STICKY_SUFFIX, UDP_SUFFIX};
@@ -62,10 +63,14 @@ fn without_policies(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Cluster 
     let ClusterRef { service, upstream, traffic } = cluster;
     let service = &**service;
     let name = resource_names::cluster(cluster);
-    let mut endpoints = cluster::EdsClusterConfig {
-        eds_config: config_source(transport),
-        service_name: if name == service { String::new() } else { service.into() },
+    let consistent = (traffic == Traffic::StickyRequests).then_some(Balancer::RingHash(HashKey::ClientIp));
+    let balancer = consistent.as_ref().or(settings.balancer.as_ref());
+    let service_name = match balancer {
+        Some(Balancer::RingHash(_)) if topology.prefers_zone => resource_names::all_zones(service),
+        _ if name == service => String::new(),
+        _ => service.into(),
     };
+    let mut endpoints = cluster::EdsClusterConfig { eds_config: config_source(transport), service_name };
     // A replica that cannot resolve a name has no endpoints to send after a change of the cluster. On ADS,
     // Envoy then ends the warming with those that it had.
     if topology.has_dns_names
@@ -105,8 +110,7 @@ fn without_policies(spec: &ClusterSpec<'_>, transport: XdsTransport) -> Cluster 
         }),
         ..common(name, endpoints)
     };
-    let consistent = (traffic == Traffic::StickyRequests).then_some(Balancer::RingHash(HashKey::ClientIp));
-    balancing::apply_for_envoy(consistent.as_ref().or(settings.balancer.as_ref()), &mut cluster);
+    balancing::apply_for_envoy(balancer, &mut cluster);
     connections::apply(settings, traffic, &mut cluster);
     cluster
 }
@@ -120,6 +124,10 @@ pub(super) fn for_grpc(name: &str, service: &Service) -> Cluster {
         cluster::EdsClusterConfig { eds_config: config_source(XdsTransport::Ads), ..Default::default() };
     Cluster {
         circuit_breakers: Some(api::CircuitBreakers { thresholds, ..Default::default() }),
+        lrs_server: Some(ConfigSource {
+            config_source_specifier: Some(ConfigSourceSpecifier::Self_(Default::default())),
+            ..Default::default()
+        }),
         load_balancing_policy: Some(balancing::for_grpc(service)),
         outlier_detection: outliers::for_grpc(&settings.outlier_detection),
         transport_socket: settings.tls.as_deref().map(tls::grpc_upstream),

@@ -94,6 +94,7 @@ export function nodeCard(node) {
     ["Proxy", client.proxy && nameLink(client.proxy)],
     ["Targets", targetList(client)],
     ["Address", client.address && h("span.mono", {}, client.address)],
+    ["Zone", client.zone],
     ["Replica", h("span.mono", {}, client.replica)],
     ["Protocol", `${client.delta ? "Delta" : "State of the world"}, on ${plural(client.streams, "stream")}`],
     ["Connected", ago(client.connected_seconds)],

@@ -5,6 +5,7 @@ import { total } from "./clients.js";
 import { card, changeList, heading, icon } from "./components.js";
 import { h } from "./dom.js";
 import { number, plural } from "./format.js";
+import { serviceLoadCard } from "./load.js";
 import { viewHref, withParams } from "./location.js";
 import { kindOf, problemCount, problemList } from "./problems.js";
 import { MAX_SERVICES, SERVICE_PROBLEMS } from "./tiles.js";
@@ -93,7 +94,7 @@ export async function overview(api, loc) {
     h(
       "div.panels",
       {},
-      h("div.stack", {}, problemCard(status), recentChangeCard(status.changes, loc)),
+      h("div.stack", {}, problemCard(status), serviceLoadCard(status), recentChangeCard(status.changes, loc)),
       h("div.stack", {}, replicaCard(status), ackLatencyCard(status.change_to_ack)),
     ),
   ];

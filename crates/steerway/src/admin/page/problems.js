@@ -42,6 +42,7 @@ const KINDS = new Map([
   ["dns_failure", { title: "DNS lookup fails", tone: "bad", linksToExplain: true }],
   ["no_endpoints", { title: "No endpoints", tone: "bad", linksToExplain: true }],
   ["endpoints_failing", { title: "Endpoints failing", tone: "bad", linksToExplain: true }],
+  ["zone_imbalance", { title: "Zone imbalance", tone: "warn", linksToExplain: true }],
   ["source_fault", { title: "Error or warning in a source", tone: "warn" }],
 ]);
 

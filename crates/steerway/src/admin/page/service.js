@@ -17,6 +17,7 @@ import {
 import { h } from "./dom.js";
 import { endpointCard } from "./endpoints.js";
 import { capitalize, number, plural, sum } from "./format.js";
+import { zoneLoadCard } from "./load.js";
 import { viewHref } from "./location.js";
 import { policyList } from "./policies.js";
 import { callerCard, routeListCard } from "./route-list.js";
@@ -103,6 +104,7 @@ export function serviceCards(name, { service, ownRoutes, callers }, loc) {
   return [
     summaryCard(name, service),
     endpointCard(service.endpoints, loc),
+    zoneLoadCard(service.load),
     service.own_route_count > 0 && routeListCard(own, ownRoutes.own_route_policies, loc),
     callerCard(toIt, loc),
     otherUseCard(service.other_uses, loc),

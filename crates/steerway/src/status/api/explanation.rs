@@ -1,7 +1,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ClientRef, ClientStatus, PolicyDetail, Problem, ProblemCount, Removal, RouteDetail};
+use super::{
+    Change, ClientRef, ClientStatus, PolicyDetail, Problem, ProblemCount, Removal, RouteDetail, ServiceLoad,
+};
 
 /// The services of the replica that was asked.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -140,6 +142,9 @@ pub(crate) struct ServiceDetail {
     /// The version of the service's endpoints.
     pub(crate) version: Option<String>,
     pub(crate) endpoints: Vec<EndpointDetail>,
+    /// Null if no client has reported any in the last minute.
+    #[serde(default)]
+    pub(crate) load: Option<ServiceLoad>,
     /// One page of the routes that lead to the service, also through a policy such as `mirror`, or through a `failover`.
     pub(crate) routes: Vec<RouteDetail>,
     /// How many such routes match `route_search`.

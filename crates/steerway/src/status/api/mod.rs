@@ -4,6 +4,7 @@
 //! `#[serde(default)]`. The enums never grow, since an older reader would fail on the new value.
 
 mod explanation;
+mod load;
 mod problem;
 mod routes;
 mod status;
@@ -11,6 +12,7 @@ mod status;
 use std::time::Instant;
 
 pub(crate) use self::explanation::*;
+pub(crate) use self::load::*;
 pub(crate) use self::problem::*;
 pub(crate) use self::routes::*;
 pub(crate) use self::status::*;

@@ -8,7 +8,7 @@ pub(crate) struct Problem {
     #[serde(default)]
     pub(crate) id: String,
     /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `refused`, `not_translated`, `rejected`,
-    /// `unacknowledged`, `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints`, `endpoints_failing` or `source_fault`. Later releases may add kinds.
+    /// `unacknowledged`, `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints`, `endpoints_failing`, `zone_imbalance` or `source_fault`. Later releases may add kinds.
     pub(crate) kind: String,
     /// The source, replica, flag, resource, node, proxy or service that has the problem. Several problems may have the same subject.
     pub(crate) subject: String,

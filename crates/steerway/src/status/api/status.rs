@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, ProblemCount};
+use super::{Problem, ProblemCount, ServiceLoad};
 
 /// All replicas, with their sources and clients.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,12 @@ pub(crate) struct Status {
     pub(crate) change_to_ack: Vec<Bucket>,
     /// The last changes on the replica that was asked, newest first.
     pub(crate) changes: Vec<Change>,
+    /// The load of at most 20 services: those with the most errors and drops, and then the busiest.
+    #[serde(default)]
+    pub(crate) load: Vec<ServiceLoad>,
+    /// How many services have any load.
+    #[serde(default)]
+    pub(crate) load_count: usize,
 }
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema)]
@@ -91,12 +97,15 @@ pub(crate) struct ClientStatus {
     pub(crate) user_agent_version: String,
     /// The proxy that an Envoy names.
     pub(crate) proxy: Option<String>,
-    /// For a gRPC client, the first 5 of the listener names that it subscribes to, as in `xds:///NAME`. The best match of `search` comes first.
+    /// For a gRPC client, the first 5 of the listener names that it subscribes to, as in `xds:///NAME`, or `NAME (server) ADDRESS` for a gRPC server. The best match of `search` comes first.
     #[serde(default)]
     pub(crate) targets: Vec<String>,
     /// How many targets the client has.
     #[serde(default)]
     pub(crate) target_count: usize,
+    /// The zone of the client's node, or else of its Pod. Pods are looked up only while some service prefers zones.
+    #[serde(default)]
+    pub(crate) zone: Option<String>,
     pub(crate) address: Option<String>,
     pub(crate) replica: String,
     pub(crate) delta: bool,

@@ -21,11 +21,12 @@ pub(crate) enum ProblemKind {
     DnsFailure,
     NoEndpoints,
     EndpointsFailing,
+    ZoneImbalance,
     ObjectError,
 }
 
 impl ProblemKind {
-    pub(crate) const ALL: [Self; 15] = [
+    pub(crate) const ALL: [Self; 16] = [
         Self::SourceStale,
         Self::NotResynced,
         Self::ReplicaUnreachable,
@@ -40,6 +41,7 @@ impl ProblemKind {
         Self::DnsFailure,
         Self::NoEndpoints,
         Self::EndpointsFailing,
+        Self::ZoneImbalance,
         Self::ObjectError,
     ];
 
@@ -59,6 +61,7 @@ impl ProblemKind {
             Self::DnsFailure => "dns_failure",
             Self::NoEndpoints => "no_endpoints",
             Self::EndpointsFailing => "endpoints_failing",
+            Self::ZoneImbalance => "zone_imbalance",
             Self::ObjectError => "source_fault",
         }
     }

@@ -10,11 +10,13 @@ mod services;
 mod sources;
 mod unacknowledged;
 mod unknown_names;
+mod zone_imbalance;
 
 pub(super) use self::findings::{ClientFindings, Findings, Scope};
 pub(crate) use self::kind::ProblemKind;
 pub(super) use self::rejections::describe_running;
 pub(super) use self::unknown_names::add_suggestions;
+pub(super) use self::zone_imbalance::zone_imbalance;
 use super::origins::OriginFinder;
 
 /// Finds every problem: the caller pages them.

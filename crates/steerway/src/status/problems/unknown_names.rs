@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use steerway_model::resource_names::service_of_grpc_resource;
 use steerway_server::ResourceType;
 use steerway_util::text::{did_you_mean, list_some};
 
@@ -51,7 +52,10 @@ pub(super) fn find(scope: Scope<'_>, findings: &mut Findings) {
             let resource_type = &sync.resource_type;
             let is_service = proxy.is_none() || *resource_type == ResourceType::ENDPOINTS;
             let other_type = (!is_service).then_some(resource_type);
-            for name in sync.missing().filter(|name| scope.has_subject_or_client(name, client)) {
+            let missing = sync
+                .missing()
+                .map(|name| if proxy.is_none() { service_of_grpc_resource(name) } else { name });
+            for name in missing.filter(|name| scope.has_subject_or_client(name, client)) {
                 if may_be_left_over(scope, client, sync, name, now)
                     && !references.has(client, resource_type, name)
                 {

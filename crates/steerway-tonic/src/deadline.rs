@@ -7,7 +7,7 @@ use std::time::Duration;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use tokio::time::{Instant, Sleep, sleep_until};
 
-pub(super) const GRPC_TIMEOUT: HeaderName = HeaderName::from_static("grpc-timeout");
+pub(crate) const GRPC_TIMEOUT: HeaderName = HeaderName::from_static("grpc-timeout");
 /// The units of `grpc-timeout`, each with its length in nanoseconds. A value has at most eight digits.
 const UNITS: [(char, u64); 6] = [
     ('n', 1),
@@ -19,15 +19,15 @@ const UNITS: [(char, u64); 6] = [
 ];
 
 #[derive(Debug)]
-pub(super) struct Deadline {
-    pub(super) started: Instant,
+pub(crate) struct Deadline {
+    pub(crate) started: Instant,
     at: Option<Instant>,
     /// Created when the call first has to wait.
     timer: Option<Pin<Box<Sleep>>>,
 }
 
 impl Deadline {
-    pub(super) fn of(headers: &HeaderMap, started: Instant) -> Self {
+    pub(crate) fn of(headers: &HeaderMap, started: Instant) -> Self {
         let timeout = headers.get(GRPC_TIMEOUT).and_then(|value| {
             let text = value.to_str().ok()?;
             let (digits, nanos) =
@@ -38,7 +38,7 @@ impl Deadline {
     }
 
     /// Shortens the deadline to `timeout` after the call's start. Zero is no limit.
-    pub(super) fn cap(&mut self, timeout: Option<Duration>) {
+    pub(crate) fn cap(&mut self, timeout: Option<Duration>) {
         let cap = timeout
             .filter(|timeout| !timeout.is_zero())
             .and_then(|timeout| self.started.checked_add(timeout));
@@ -48,21 +48,21 @@ impl Deadline {
         }
     }
 
-    pub(super) fn is_set(&self) -> bool {
+    pub(crate) fn is_set(&self) -> bool {
         self.at.is_some()
     }
 
-    pub(super) fn allows(&self, backoff: Duration) -> bool {
+    pub(crate) fn allows(&self, backoff: Duration) -> bool {
         self.at.is_none_or(|at| Instant::now() + backoff < at)
     }
 
     /// The same deadline, for another task or a later stage. It takes the timer along.
-    pub(super) fn fork(&mut self) -> Self {
+    pub(crate) fn fork(&mut self) -> Self {
         Self { timer: self.timer.take(), ..*self }
     }
 
     /// The `grpc-timeout` to send to the backend: the time that is left.
-    pub(super) fn header(&self) -> Option<HeaderValue> {
+    pub(crate) fn header(&self) -> Option<HeaderValue> {
         let left = self.at?.saturating_duration_since(Instant::now()).as_nanos().max(1);
         let (unit, count) = UNITS
             .iter()
@@ -71,13 +71,13 @@ impl Deadline {
         HeaderValue::try_from(format!("{count}{unit}")).ok()
     }
 
-    pub(super) fn poll_passed(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+    pub(crate) fn poll_passed(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         let Some(at) = self.at else { return Poll::Pending };
         self.timer.get_or_insert_with(|| Box::pin(sleep_until(at))).as_mut().poll(cx)
     }
 
     /// `None` if the deadline comes first.
-    pub(super) async fn bound<T>(&mut self, work: impl Future<Output = T>) -> Option<T> {
+    pub(crate) async fn bound<T>(&mut self, work: impl Future<Output = T>) -> Option<T> {
         let mut work = pin!(work);
         std::future::poll_fn(|cx| match work.as_mut().poll(cx) {
             Poll::Ready(value) => Poll::Ready(Some(value)),

@@ -1,0 +1,50 @@
+//! Services of which one zone's backends take far more requests than the others.
+
+use std::collections::HashMap;
+
+use steerway_model::Service;
+use steerway_policy::prefer_zone::PreferZone;
+
+use super::kind::ProblemKind;
+use crate::dns::DnsCache;
+use crate::status::api::{Problem, ServiceLoad};
+use crate::status::endpoints::served_endpoints;
+
+/// How many times the others' requests a zone must take, for the weight of its backends.
+const MIN_RATIO: f64 = 3.0;
+/// Fewer in a minute may be chance, and overload nothing.
+const MIN_REQUESTS: u64 = 60;
+
+pub(in crate::status) fn zone_imbalance(
+    load: &ServiceLoad,
+    service: &Service,
+    dns: &DnsCache,
+) -> Option<Problem> {
+    // Standbys are meant to be idle.
+    let priority = served_endpoints(dns, service).map(|endpoint| endpoint.priority).min()?;
+    let mut weights = HashMap::<_, f64>::new();
+    for endpoint in served_endpoints(dns, service).filter(|endpoint| endpoint.priority == priority) {
+        *weights.entry(endpoint.zone.as_deref()).or_default() += f64::from(endpoint.weight);
+    }
+    let zones = load.zones.iter().filter_map(|zone| Some((zone, *weights.get(&zone.zone.as_deref())?)));
+    let all_requests: f64 = zones.clone().map(|(zone, _)| zone.requests as f64).sum();
+    let all_weight: f64 = weights.values().sum();
+    let (busiest, weight) = zones
+        .max_by(|(a, of_a), (b, of_b)| (a.requests as f64 / of_a).total_cmp(&(b.requests as f64 / of_b)))?;
+    let (zone, requests) = (busiest.zone.as_deref()?, busiest.requests as f64);
+    let of_others = (all_requests - requests) / (all_weight - weight);
+    if weights.len() < 2 || busiest.requests < MIN_REQUESTS || requests / weight < MIN_RATIO * of_others {
+        return None;
+    }
+    let cause = format!(
+        "its backends in `{zone}` took {:.0}% of its requests in the last minute, and have {:.0}% of its weight",
+        100.0 * requests / all_requests,
+        100.0 * weight / all_weight,
+    );
+    let fix = if PreferZone::is_on(service) {
+        "callers prefer their own zone: add backends there, spread the callers over the zones, or end the preference"
+    } else {
+        "check that callers reach its backends in the other zones; with `ring_hash`, one key may be busy"
+    };
+    Some(ProblemKind::ZoneImbalance.problem_with_identity(&load.service, [zone], cause, fix))
+}
