@@ -252,6 +252,7 @@ api-listener:
 to-itself:
   virtual_hosts: [{name: $name, domains: ["*"], routes: [{match: {prefix: /}, route: {cluster: $name}}]}]
 grpc-limit: {circuit_breakers: {thresholds: [{max_requests: 1024}]}}
+reports-load: {lrs_server: {self: {}}}
 round-robin:
   load_balancing_policy:
     policies:

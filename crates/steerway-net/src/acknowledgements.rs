@@ -130,7 +130,7 @@ mod tests {
     #[test]
     fn a_peer_that_stops_receiving_is_overdue_within_70_ms_and_until_it_answers() {
         for fault in 1000..1100 {
-            let (overdue, _) = run(|sent| if sent < fault { 1 } else { 3000 - sent });
+            let (overdue, _) = run(|sent| if (fault..3000).contains(&sent) { 3000 - sent } else { 1 });
             assert!(overdue[0] <= fault + 80 && overdue.last() == Some(&2999), "{fault}: {}", overdue[0]);
         }
     }

@@ -46,6 +46,11 @@ pub fn append(batch: &mut Batch, more: Batch) {
     batch.append(more);
 }
 
+/// What a stream with this overlay sees.
+pub fn above(overlay: &View, base: &View) -> View {
+    overlay.above(base)
+}
+
 /// A hash of all that has been published.
 pub fn state(store: &Store) -> u64 {
     store.digest()

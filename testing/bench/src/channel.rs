@@ -105,7 +105,7 @@ async fn calls(run: &Run, servers: &Runtime) -> Result<()> {
     }
     let [plain, ours, theirs] = samples.map(|samples| millis(median(samples)) * 1e3);
     run.report("client CPU for a unary call, plain tonic channels", plain, "µs", None);
-    run.report("  steerway-tonic", ours / plain, "times", Some(1.1));
+    run.report("  steerway-tonic", ours / plain, "times", Some(1.0));
     run.report("  tonic-xds", theirs / plain, "times", None);
     Ok(())
 }

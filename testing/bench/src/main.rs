@@ -11,6 +11,7 @@ mod faults;
 mod files;
 mod gateway;
 mod growth;
+mod grpc_server;
 mod ingress;
 mod kubernetes;
 mod limits;
@@ -24,6 +25,7 @@ mod soak;
 mod stats;
 mod status;
 mod store;
+mod zones;
 
 use std::path::PathBuf;
 
@@ -103,6 +105,10 @@ enum Suite {
     Edge,
     /// The CPU that a call through the channel takes
     Channel,
+    /// The CPU that RBAC adds to a call in an xDS-enabled server
+    GrpcServer,
+    /// What `prefer_zone` costs, against the number of zones and of clients
+    Zones,
     /// The agent's memory and delay, and how soon it gets past a failed replica
     Agent,
     /// Calls lost to dead backends and servers, through Envoy, our channel, tonic-xds and grpcio; takes twenty minutes
@@ -131,7 +137,7 @@ async fn measure(args: Args) -> Result<()> {
         if args.suites.is_empty() { !is_long } else { args.suites.contains(suite) }
     };
     for suite in Suite::value_variants().iter().filter(is_chosen) {
-        let name = format!("{suite:?}").to_lowercase();
+        let name = faults::word(*suite);
         if matches!(suite, Suite::Kubernetes | Suite::Gateway | Suite::Ingress) && !network::is_own() {
             network::start_again(&run, &name)?;
             continue;
@@ -153,6 +159,8 @@ async fn measure(args: Args) -> Result<()> {
             Suite::Envoy => envoy::measure(&run).await?,
             Suite::Edge => edge::measure(&run).await?,
             Suite::Channel => channel::measure(&run).await?,
+            Suite::GrpcServer => grpc_server::measure(&run).await?,
+            Suite::Zones => zones::measure(&run).await?,
             Suite::Agent => agent::measure(&run).await?,
             Suite::Faults => faults::measure(&run, &args.faults).await?,
             Suite::Soak => soak::measure(&run, &args.soak).await?,

@@ -29,6 +29,10 @@ pub(super) struct CaseOptions {
     pub(super) kubernetes: KubernetesFlags,
     /// The Consul service names that clients subscribe to.
     pub(super) subscriptions: Vec<String>,
+    /// The zones whose clients' endpoints are shown.
+    pub(super) zones: Vec<String>,
+    /// The listeners and route tables that xDS-enabled gRPC servers subscribe to.
+    pub(super) server_resources: Vec<String>,
     /// Whether the snapshot shows the fields that `defaults.yaml` would elide.
     pub(super) in_full: bool,
     pub(super) show_ir: bool,

@@ -9,7 +9,7 @@ use steerway_model::Name;
 use steerway_model::source::{EnabledSources, ObjectError, SourceRegistry};
 use steerway_server::{Store, View};
 use steerway_translate::resolve::Resolver;
-use steerway_translate::{DnsAnswers, EnvoyFeatures, NodeClass, Translator, XdsTransport};
+use steerway_translate::{DnsAnswers, EnvoyFeatures, NodeClass, Translator, XdsTransport, zone_overlay};
 
 use super::case::{Case, CaseStep, DnsRecords};
 use super::consul::Consul;
@@ -29,6 +29,7 @@ pub(super) struct Pipeline {
     store: Store,
     /// Every proxy so far, including removed ones, whose views must be empty.
     proxies: BTreeSet<Name>,
+    zones: Vec<String>,
     all_views: bool,
 }
 
@@ -63,6 +64,10 @@ impl Pipeline {
             Some(_) => Some(Consul::new(&options.subscriptions, registry.reporter("consul"))?),
             None => None,
         };
+        let mut translator = Translator::default();
+        let requested: Vec<Name> = options.server_resources.iter().map(|name| Name::from(&**name)).collect();
+        // No service exists yet, so there is nothing to publish.
+        drop(translator.update_server_resources(&requested, &[]));
         Ok(Self {
             files,
             kubernetes,
@@ -70,9 +75,10 @@ impl Pipeline {
             dns: StaticDns(DnsRecords::new()),
             registry,
             resolver: Resolver::new(sources),
-            translator: Translator::default(),
+            translator,
             store: Store::new(),
             proxies: BTreeSet::new(),
+            zones: options.zones.clone(),
             all_views: options.all_views,
         })
     }
@@ -140,6 +146,14 @@ impl Pipeline {
     fn xds(&self) -> Result<xds::Views> {
         let any_envoy = envoy_view("", XdsTransport::Ads, true);
         let mut views = xds::Views::new(&self.store, &NodeClass::Grpc.view(), &any_envoy, self.all_views)?;
+        for zone in &self.zones {
+            for (client, base, is_envoy) in
+                [("gRPC", &NodeClass::Grpc.view(), false), ("every Envoy", &any_envoy, true)]
+            {
+                let view = steerway_server::internal::above(&zone_overlay(zone, is_envoy), base);
+                views.add_overlay(&self.store, format!("{client} in the zone {zone}"), base, &view)?;
+            }
+        }
         for name in &self.proxies {
             let proxy = self.resolver.proxies().get(name);
             let identities = proxy.map(|proxy| proxy.identities.clone()).unwrap_or_default();

@@ -60,6 +60,17 @@ impl Views {
         Ok(Self { main, variants: Sections::new(), render_variant, of_any_envoy })
     }
 
+    pub(super) fn add_overlay(
+        &mut self,
+        store: &Store,
+        title: String,
+        base: &View,
+        view: &View,
+    ) -> Result<()> {
+        self.main.insert(title, difference(&resources(store, base), &resources(store, view), to_json)?);
+        Ok(())
+    }
+
     pub(super) fn add_proxy(
         &mut self,
         store: &Store,

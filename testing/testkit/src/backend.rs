@@ -44,6 +44,7 @@ struct SharedBackend {
     refusals_left: AtomicUsize,
     connections: AtomicUsize,
     eager: AtomicBool,
+    delay: Mutex<Option<Duration>>,
     max_streams: Mutex<Option<u32>>,
     open_connections: AtomicUsize,
     last_headers: Mutex<HeaderMap>,
@@ -117,6 +118,10 @@ impl Backend {
         *self.state.max_streams.lock() = Some(limit);
     }
 
+    pub fn delay_answers(&self, delay: Duration) {
+        *self.state.delay.lock() = Some(delay);
+    }
+
     pub fn answer_before_requests_end(&self) {
         self.state.eager.store(true, Ordering::SeqCst);
     }
@@ -170,6 +175,10 @@ async fn answer(
     state.last_headers.lock().clone_from(request.headers());
     if let Some(millis) = request.headers().get("x-delay-ms") {
         tokio::time::sleep(Duration::from_millis(millis.to_str()?.parse()?)).await;
+    }
+    let delay = *state.delay.lock();
+    if let Some(delay) = delay {
+        tokio::time::sleep(delay).await;
     }
     if request.uri().path().ends_with("Hang") {
         std::future::pending::<()>().await;

@@ -26,23 +26,36 @@ fn resource(resource_type: ResourceType, name: &str, mut base: Value, extra: Val
 }
 
 /// The filters come before the router.
-pub fn listener(name: &str, mut filters: Vec<Value>) -> Resource {
+fn connection_manager(routes: &str, mut filters: Vec<Value>) -> Value {
     filters.push(json!({"name": "router", "typed_config": {"@type": format!("{EXTENSIONS}.filters.http.router.v3.Router")}}));
-    let manager = json!({
+    json!({
         "@type": format!("{EXTENSIONS}.filters.network.http_connection_manager.v3.HttpConnectionManager"),
-        "rds": {"route_config_name": name, "config_source": {"ads": {}}},
+        "rds": {"route_config_name": routes, "config_source": {"ads": {}}},
         "http_filters": filters,
-    });
-    resource(
-        ResourceType::LISTENER,
-        name,
-        json!({"name": name, "api_listener": {"api_listener": manager}}),
-        json!({}),
-    )
+    })
+}
+
+pub fn listener(name: &str, filters: Vec<Value>) -> Resource {
+    let fields = json!({"api_listener": {"api_listener": connection_manager(name, filters)}});
+    resource(ResourceType::LISTENER, name, json!({"name": name}), fields)
+}
+
+/// A filter chain for [`server_listener`].
+pub fn server_chain(routes: &str, filters: Vec<Value>) -> Value {
+    json!({"filters": [{"name": "http", "typed_config": connection_manager(routes, filters)}]})
+}
+
+pub fn server_listener(name: &str, address: SocketAddr, chains: Value) -> Resource {
+    let fields = json!({"address": socket(&address), "filter_chains": chains});
+    resource(ResourceType::LISTENER, name, json!({"name": name}), fields)
+}
+
+pub fn route_table(name: &str, fields: Value) -> Resource {
+    resource(ResourceType::ROUTES, name, json!({"name": name}), fields)
 }
 
 pub fn virtual_hosts(name: &str, hosts: Value) -> Resource {
-    resource(ResourceType::ROUTES, name, json!({"name": name, "virtual_hosts": hosts}), json!({}))
+    route_table(name, json!({"virtual_hosts": hosts}))
 }
 
 pub fn routes(name: &str, routes: Value) -> Resource {
@@ -64,8 +77,11 @@ pub fn cluster(name: &str, fields: Value) -> Resource {
     )
 }
 
+fn socket(address: &SocketAddr) -> Value {
+    json!({"socket_address": {"address": address.ip().to_string(), "port_value": address.port()}})
+}
+
 pub fn locality(zone: &str, priority: u32, weight: u32, addresses: &[SocketAddr]) -> Value {
-    let socket = |address: &SocketAddr| json!({"socket_address": {"address": address.ip().to_string(), "port_value": address.port()}});
     let members: Vec<_> =
         addresses.iter().map(|address| json!({"endpoint": {"address": socket(address)}})).collect();
     json!({"locality": {"zone": zone}, "priority": priority, "load_balancing_weight": weight, "lb_endpoints": members})

@@ -1,6 +1,7 @@
 //! gRPC as an xDS client: C core through `python/grpc_client.py`, or its like in `go`, `java` and `node`.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -34,9 +35,7 @@ impl GrpcCore {
     }
 
     fn drive(command: &mut Command, bootstrap: &str) -> Self {
-        // A bootstrap file would take precedence.
-        command.env_remove("GRPC_XDS_BOOTSTRAP").env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap);
-        let (process, pipe) = LinePipe::start("the gRPC client", command);
+        let (process, pipe) = LinePipe::start("the gRPC client", with_bootstrap(command, bootstrap));
 
         Self { process, pipe }
     }
@@ -45,7 +44,8 @@ impl GrpcCore {
         self.call_with(service, count, json!({})).await
     }
 
-    /// The options are `method`, `headers`, and `parallel` to start all calls at once.
+    /// The options are `method`, `headers`, and `parallel` to start all calls at once. grpc-go also takes
+    /// `deadline_ms`, and `keep_open` to return while the calls go on.
     pub async fn call_with(&mut self, service: &str, count: u32, mut options: Value) -> Outcomes {
         options["target"] = json!(format!("xds:///{service}"));
         options["count"] = json!(count);
@@ -57,4 +57,22 @@ impl GrpcCore {
         let what = format!("calls to {service} to end in {outcomes:?}");
         until(&what, async || self.call(service, 100).await.keys().eq(outcomes)).await;
     }
+}
+
+/// An xDS-enabled server that answers with its `name`, which is `C core` or `grpc-go`.
+///
+/// grpc-go reports a utilization of 1 by ORCA.
+pub fn grpc_server(name: &'static str, address: SocketAddr, bootstrap: &str) -> Process {
+    let is_go = name == "grpc-go";
+    let mut command =
+        Command::new(peer(name, if is_go { "STEERWAY_TEST_GRPC_GO_SERVER" } else { "STEERWAY_TEST_PYTHON" }));
+    if !is_go {
+        command.args(["-c", include_str!("../python/grpc_server.py")]);
+    }
+    Process::start(name, with_bootstrap(command.args([&address.to_string(), name]), bootstrap))
+}
+
+fn with_bootstrap<'a>(command: &'a mut Command, bootstrap: &str) -> &'a mut Command {
+    // A bootstrap file would take precedence.
+    command.env_remove("GRPC_XDS_BOOTSTRAP").env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap)
 }

@@ -30,6 +30,7 @@ pub mod recorder;
 pub mod resources;
 pub mod script;
 pub mod serve;
+pub mod text_grpc;
 pub mod udp;
 pub mod unfinished;
 pub mod user;

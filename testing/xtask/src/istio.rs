@@ -1,4 +1,4 @@
-//! The test against a real istiod, which takes too long to build for CI.
+//! The tests against a real istiod, which takes too long to build for CI.
 
 use std::path::PathBuf;
 
@@ -12,13 +12,10 @@ use crate::shell::{cargo, run};
 const ISTIO: &str = "istio.io/istio@v0.0.0-20260827124520-eed52ebb66ad";
 const PEERS: &[PeerInstaller] = &[peers::KUBERNETES, ("STEERWAY_TEST_ISTIOD", istiod)];
 
-/// Cargo builds with the network, and then starts the test in a namespace that has none.
-const IN_A_NAMESPACE: &str = r#"target."cfg(unix)".runner = ["unshare", "--map-root-user", "--net"]"#;
-
 pub(crate) fn test() -> Result<()> {
     run(cargo()
-        .args(["test", "--workspace", "--locked", "--config", IN_A_NAMESPACE])
-        .args(["--test", "istio", "--", "--ignored"])
+        .args(["test", "--workspace", "--locked"])
+        .args(["--test", "istio", "--", "--ignored", "--test-threads=1"])
         .envs(peers::variables(PEERS)?))
 }
 

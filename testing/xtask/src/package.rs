@@ -13,6 +13,8 @@ use crate::{layers, notices};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOTICES: &str = "THIRD-PARTY-LICENSES.txt";
 
+const FEATURES: &str = "--features=steerway-tonic/server,steerway-tonic/orca";
+
 const MANIFEST: &str = r#"package = { name = "user", edition = "2024" }
 [dependencies]
 envoy-types = "0.7"
@@ -25,10 +27,15 @@ tonic-health = "0.14"
 const CALLER: &str = r#"#![allow(unused)]
 use steerway_tonic::{Bootstrap, Channel, Client};
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient as GreeterClient};
+use tonic_health::pb::health_server::{Health, HealthServer as GreeterServer};
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
 SNIPPETS
 Ok(println!("{:?}", client.check(HealthCheckRequest::default()).await))
+}
+async fn serve(greeter: impl Health, shutdown: impl Future<Output = ()>, request: tonic::Request<()>) -> Result<(), Box<dyn std::error::Error>> {
+SERVER
+Ok(())
 }
 "#;
 
@@ -82,7 +89,7 @@ fn test_in(outside: &Path) -> Result<()> {
     let in_user = |args: &[&str]| run(elsewhere().current_dir(&user).args(args));
     let libraries = ["steerway-server", "steerway-tonic"];
     libraries.iter().try_for_each(|name| in_user(&["add", name, "--git", &url]))?;
-    in_user(&["check", "--bins"])?;
+    in_user(&["check", "--bins", FEATURES])?;
 
     let unpacked = unpack(outside)?;
     // No registry has them, so each finds the others here.
@@ -99,7 +106,7 @@ fn test_in(outside: &Path) -> Result<()> {
     let by_version = libraries.map(|name| format!("{name} = \"{VERSION}\"\n")).concat();
     fs::write(user.join("Cargo.toml"), format!("{MANIFEST}{by_version}"))?;
     fs::remove_file(user.join("Cargo.lock"))?;
-    in_user(&["build", "--bins"])?;
+    in_user(&["build", "--bins", FEATURES])?;
     with_the_quickstart(&outside.join("bin/steerway"), |program, address| {
         let bootstrap = output(Command::new(program).args(["bootstrap", "grpc", "--server", address]))?;
         output(Command::new(build.join("debug/caller")).env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap))
@@ -125,12 +132,13 @@ fn unpack(outside: &Path) -> Result<BTreeMap<String, PathBuf>> {
 }
 
 fn write_a_user_of_the_libraries(folder: &Path) -> Result<()> {
-    let mut snippets = String::new();
-    for page in ["docs/channel.md", "README.md"] {
-        let text = fs::read_to_string(root().join(page))?;
-        snippets.extend(text.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()));
-    }
-    let caller = CALLER.replace("SNIPPETS", &snippets.replace("10.0.0.", "127.0.0."));
+    let snippets = |page: &str| -> Result<String> {
+        let text = fs::read_to_string(root().join(page))?.replace("10.0.0.", "127.0.0.");
+        Ok(text.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect())
+    };
+    let caller = CALLER
+        .replace("SNIPPETS", &(snippets("docs/channel.md")? + &snippets("README.md")?))
+        .replace("SERVER", &snippets("docs/grpc-servers.md")?);
     fs::create_dir_all(folder.join("src/bin"))?;
     fs::write(folder.join("Cargo.toml"), MANIFEST)?;
     fs::write(folder.join("src/bin/caller.rs"), caller)?;

@@ -57,6 +57,7 @@ const PEERS: &[PeerInstaller] = &[
     ("STEERWAY_TEST_GO_CONTROL_PLANE", || go::peer("control-plane")),
     ("STEERWAY_TEST_RIVAL", || go::peer("rival")),
     ("STEERWAY_TEST_GRPC_GO", || go::peer("grpc-client")),
+    ("STEERWAY_TEST_GRPC_GO_SERVER", || go::peer("grpc-server")),
     ("STEERWAY_TEST_GRPC_JAVA", grpc::java),
     ("STEERWAY_TEST_GRPC_JS", grpc::node),
 ];

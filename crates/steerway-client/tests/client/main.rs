@@ -3,6 +3,7 @@
 
 mod bootstrap;
 mod connections;
+mod credentials;
 mod watches;
 
 use steerway_client::{Bootstrap, Client, Resource, ResourceType, State, Watch};

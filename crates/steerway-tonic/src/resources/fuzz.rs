@@ -3,7 +3,7 @@ use steerway_client::{Bootstrap, Decode};
 use testkit::fuzz::{self, pick};
 use testkit::grpc_config as config;
 
-use super::{ClusterUpdate, EndpointsUpdate, ListenerUpdate, RouteConfigUpdate};
+use super::{ClusterUpdate, EndpointsUpdate, ListenerUpdate, RouteConfigUpdate, ServerListenerUpdate};
 
 #[test]
 fn a_resource_is_taken_or_rejected_with_a_reason() {
@@ -27,8 +27,24 @@ fn a_resource_is_taken_or_rejected_with_a_reason() {
     let endpoints = json!({"endpoints": [locality("a", 0, 1), locality("b", 0, 2), locality("a", 1, 3)],
         "policy": {"drop_overloads": [{"category": "load", "drop_percentage": fraction}]}});
 
+    let range = json!({"address_prefix": "10.0.0.0", "prefix_len": 8});
+    let rbac = json!({"name": "rbac", "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC",
+        "rules": {"policies": {"p": {
+            "permissions": [{"not_rule": {"url_path": {"path": {"prefix": "/a"}}}}, {"destination_port": 1}],
+            "principals": [{"and_ids": {"ids": [{"remote_ip": range}, {"authenticated": {"principal_name": {"exact": "a"}}}]}}]}}}}});
+    let mut chain = config::server_chain("a", vec![rbac]);
+    chain["filter_chain_match"] =
+        json!({"prefix_ranges": [range], "source_prefix_ranges": [range], "source_ports": [1, 2]});
+    let server = config::server_listener(
+        "a",
+        ([127, 0, 0, 1], 1).into(),
+        json!([chain, config::server_chain("b", vec![])]),
+    );
+
     type Check = fn(&[u8], &Bootstrap) -> Result<(), String>;
-    let corpus: [(_, Check); 4] = [
+    let corpus: [(_, Check); 5] = [
+        (server, |bytes, own| ServerListenerUpdate::decode(bytes, own).map(drop)),
         (config::listener("a", vec![fault]), |bytes, own| ListenerUpdate::decode(bytes, own).map(drop)),
         (config::routes("a", routes), |bytes, own| RouteConfigUpdate::decode(bytes, own).map(drop)),
         (config::cluster("a", cluster), |bytes, own| ClusterUpdate::decode(bytes, own).map(drop)),

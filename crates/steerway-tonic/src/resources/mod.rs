@@ -34,7 +34,7 @@ pub use self::route_metadata::RouteMetadata;
 pub(crate) use self::routes::{RetryConfig, RouteConfigUpdate};
 #[cfg(feature = "server")]
 pub(crate) use self::{
-    rbac::{ConnectionFacts, Rbac},
+    rbac::{Candidates, ConnectionFacts, Rbac},
     san::PeerNames,
     server_listener::{FilterChainUpdate, ServerListenerUpdate},
     tls::DownstreamTls,

@@ -33,9 +33,24 @@ pub(crate) struct ConnectionFacts {
 pub(crate) struct Rbac {
     /// Whether a call that a policy matches is allowed, and any other denied. If not, it is the other way round.
     allows_matches: bool,
-    policies: Vec<Condition>,
+    policies: Vec<Policy>,
     /// The rules that cannot be enforced, and why.
     pub(crate) problems: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Policy {
+    principals: Condition,
+    permissions: Condition,
+}
+
+/// The policies of one filter that can match a call of one connection.
+pub(crate) struct Candidates(Box<[Candidate]>);
+
+struct Candidate {
+    policy: usize,
+    /// The connection alone matches the principals.
+    is_principal: bool,
 }
 
 #[derive(Debug)]
@@ -85,31 +100,57 @@ impl Rbac {
         let mut problems = Vec::new();
         let policies = rules.policies.into_iter().map(|(name, policy)| {
             let mut compiler = Compiler { when_unenforceable: !allows_matches, causes: Vec::new() };
-            let condition = compiler.policy(policy);
+            let compiled = compiler.policy(policy);
             problems.extend(compiler.causes.first().map(|cause| {
                 format!("the RBAC policy {name:?} has a rule that cannot be enforced, which therefore denies: {cause}")
             }));
-            condition
+            compiled
         });
         let policies = policies.collect();
         problems.sort_unstable();
         Self { allows_matches, policies, problems }
     }
 
-    pub(crate) fn allows(&self, call: &Parts, connection: &ConnectionFacts) -> bool {
-        self.policies.iter().any(|policy| policy.holds(call, connection)) == self.allows_matches
+    pub(crate) fn candidates(&self, connection: &ConnectionFacts) -> Candidates {
+        let candidates =
+            self.policies.iter().enumerate().filter_map(|(policy, Policy { principals, .. })| {
+                let holds = principals.holds(None, connection);
+                (holds != Some(false)).then_some(Candidate { policy, is_principal: holds.is_some() })
+            });
+        Candidates(candidates.collect())
+    }
+
+    pub(crate) fn allows(&self, call: &Parts, connection: &ConnectionFacts, candidates: &Candidates) -> bool {
+        let holds = |condition: &Condition| condition.holds(Some(call), connection) == Some(true);
+        let matches = candidates.0.iter().any(|&Candidate { policy, is_principal }| {
+            let Policy { principals, permissions } = &self.policies[policy];
+            (is_principal || holds(principals)) && holds(permissions)
+        });
+        matches == self.allows_matches
     }
 }
 
 impl Condition {
-    fn holds(&self, call: &Parts, connection: &ConnectionFacts) -> bool {
-        match self {
+    /// `None` if that depends on the call, and none is given.
+    fn holds(&self, call: Option<&Parts>, connection: &ConnectionFacts) -> Option<bool> {
+        let combine = |parts: &[Self], decisive: bool| {
+            let mut outcome = Some(!decisive);
+            for part in parts {
+                match part.holds(call, connection) {
+                    Some(value) if value == decisive => return Some(decisive),
+                    Some(_) => {}
+                    None => outcome = None,
+                }
+            }
+            outcome
+        };
+        Some(match self {
             Self::Constant(value) => *value,
-            Self::All(parts) => parts.iter().all(|part| part.holds(call, connection)),
-            Self::Any(parts) => parts.iter().any(|part| part.holds(call, connection)),
-            Self::Not(inner) => !inner.holds(call, connection),
-            Self::Header(matcher) => matcher.matches_value(header(call, &matcher.name).as_deref()),
-            Self::Path(matcher) => matcher.matches(call.uri.path()),
+            Self::All(parts) => combine(parts, false)?,
+            Self::Any(parts) => combine(parts, true)?,
+            Self::Not(inner) => !inner.holds(call, connection)?,
+            Self::Header(matcher) => matcher.matches_value(header(call?, &matcher.name).as_deref()),
+            Self::Path(matcher) => matcher.matches(call?.uri.path()),
             Self::LocalIp(network) => network.contains(&connection.local.ip()),
             Self::LocalPort(range) => range.contains(&connection.local.port().into()),
             Self::PeerIp(network) => network.contains(&connection.peer.ip()),
@@ -119,7 +160,7 @@ impl Condition {
                 (Some(PeerNames(names)), Some(matcher)) if names.is_empty() => matcher.matches(""),
                 (Some(PeerNames(names)), Some(matcher)) => names.iter().any(|name| matcher.matches(name)),
             },
-        }
+        })
     }
 }
 
@@ -141,14 +182,14 @@ struct Compiler {
 }
 
 impl Compiler {
-    fn policy(&mut self, policy: api::Policy) -> Condition {
-        let principals = self.each(policy.principals, Self::principal);
-        let permissions = self.each(policy.permissions, Self::permission);
-        let mut parts = vec![Condition::Any(principals), Condition::Any(permissions)];
+    fn policy(&mut self, policy: api::Policy) -> Policy {
+        let principals = Condition::Any(self.each(policy.principals, Self::principal));
+        let mut permissions = Condition::Any(self.each(policy.permissions, Self::permission));
         if policy.condition.is_some() || policy.checked_condition.is_some() {
-            parts.push(self.settle(Err("conditions in CEL are not supported".into())));
+            let condition = self.settle(Err("conditions in CEL are not supported".into()));
+            permissions = Condition::All(vec![permissions, condition]);
         }
-        Condition::All(parts)
+        Policy { principals, permissions }
     }
 
     fn each<T>(&mut self, rules: Vec<T>, compile: fn(&mut Self, T) -> Result<Condition>) -> Vec<Condition> {

@@ -12,15 +12,16 @@ use tonic::body::Body;
 use tonic::transport::server::TcpConnectInfo;
 use tower::{BoxError, ServiceExt};
 
+use super::authorizer::Authorizer;
 use super::caller::Caller;
 use super::config::Refusal;
 use super::shared::SharedServer;
 use crate::deadline::Deadline;
-use crate::resources::{ConnectionFacts, DownstreamTls};
+use crate::resources::DownstreamTls;
 
 pub(super) struct CallContext {
     pub(super) server: Arc<SharedServer>,
-    pub(super) connection: Arc<ConnectionFacts>,
+    pub(super) authorizer: Authorizer,
     /// The settings under which the connection was made.
     pub(super) tls: Option<Arc<DownstreamTls>>,
 }
@@ -44,12 +45,13 @@ pub(super) fn admit(
     context: &CallContext,
     request: http::Request<Body>,
 ) -> Result<http::Request<Body>, Rejection> {
-    let CallContext { server, connection, tls } = context;
+    let CallContext { server, authorizer, tls } = context;
+    let connection = &authorizer.connection;
     let (mut head, body) = request.into_parts();
     settle_authority(&mut head).map_err(|problem| Rejection::Status(Status::internal(problem)))?;
     let caller = Caller(connection.clone());
     let config = server.config.load();
-    match config.as_ref().ok_or(Rejection::RefusedStream)?.admit(&head, connection, tls.as_deref()) {
+    match config.as_ref().ok_or(Rejection::RefusedStream)?.admit(&head, authorizer, tls.as_deref()) {
         Ok(()) => {}
         Err(Refusal::OutdatedConnection) => return Err(Rejection::RefusedStream),
         Err(Refusal::Misconfigured(why)) => return Err(Rejection::Status(Status::unavailable(why))),

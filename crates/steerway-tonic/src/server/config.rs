@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use http::request::Parts;
 
-use crate::resources::{
-    ConnectionFacts, DownstreamTls, FilterChainUpdate, Rbac, RouteConfigUpdate, ServerListenerUpdate,
-};
+use super::authorizer::Authorizer;
+use crate::resources::{DownstreamTls, FilterChainUpdate, Rbac, RouteConfigUpdate, ServerListenerUpdate};
 
 pub(super) struct ServerConfig {
     pub(super) listener: Arc<ServerListenerUpdate>,
@@ -68,9 +67,10 @@ impl ServerConfig {
     pub(super) fn admit(
         &self,
         call: &Parts,
-        connection: &ConnectionFacts,
+        authorizer: &Authorizer,
         tls: Option<&DownstreamTls>,
     ) -> Result<(), Refusal> {
+        let connection = &authorizer.connection;
         let chain =
             self.chain_of(connection.local, connection.peer, tls).ok_or(Refusal::OutdatedConnection)?;
         // The cause is in the server's log. The caller may be anyone.
@@ -84,7 +84,7 @@ impl ServerConfig {
         let candidates = &routes.hosts[host].routes;
         let route = candidates.iter().position(|route| route.matches(call.uri.path(), &call.headers));
         let route = route.ok_or_else(|| misconfigured("no route for this call"))?;
-        if !filters[host][route].iter().all(|rbac| rbac.allows(call, connection)) {
+        if !filters[host][route].iter().all(|rbac| authorizer.allows(rbac, call)) {
             return Err(Refusal::Denied);
         }
         if candidates[route].is_for_servers {

@@ -14,6 +14,7 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tonic::body::Body;
 
+use super::authorizer::Authorizer;
 use super::call::{self, CallContext};
 use super::handshake;
 use super::shared::SharedServer;
@@ -72,7 +73,7 @@ where
     };
     let context = CallContext {
         server: shared.clone(),
-        connection: Arc::new(ConnectionFacts { local, peer, names }),
+        authorizer: Authorizer::new(ConnectionFacts { local, peer, names }),
         tls: tls.clone(),
     };
     let service = hyper::service::service_fn(move |request: http::Request<Incoming>| {

@@ -1,5 +1,6 @@
 //! An xDS-enabled server (gRFCs A36, A29 and A41).
 
+mod authorizer;
 mod call;
 mod caller;
 mod config;

@@ -130,6 +130,10 @@ impl ServerWorker {
                 (Err(loading @ Unresolved::Loading { .. }), _) => return Err(loading),
                 (Err(Unresolved::Failed(why)), _) => Err(why),
                 (_, Err(why)) => Err(why.into()),
+                // That is how a control plane can say that it has no such routes.
+                (Ok(table), Ok(())) if table.hosts.is_empty() => {
+                    Err(format!("the RouteConfiguration {:?} has no virtual hosts", table.name).into())
+                }
                 (Ok(table), Ok(())) => Ok(ChainRoutes::new(chain, table)),
             });
         }

@@ -11,7 +11,7 @@ scenarios!(
     invalid_resources_are_rejected_and_the_last_good_ones_stay,
 );
 
-fn policy(name: &str, fields: Value) -> Value {
+pub(super) fn policy(name: &str, fields: Value) -> Value {
     json!({"typed_extension_config": {"name": "p", "typed_config": typed(&format!("load_balancing_policies.{name}"), fields)}})
 }
 

@@ -6,6 +6,7 @@ scenarios!(
     a_rolling_replacement_loses_no_call,
     a_backend_that_refuses_connections_gets_no_call_until_it_is_back,
     a_black_holed_backend_gets_no_call_until_it_recovers,
+    a_slow_backend_keeps_its_share,
     a_half_open_stream_is_replaced_when_all_backends_vanish,
     calls_go_on_while_the_server_is_down,
     a_backend_that_says_goaway_loses_no_call,
@@ -54,6 +55,37 @@ async fn a_black_holed_backend_gets_no_call_until_it_recovers(mut fixture: Chann
     assert!(fixture.spread(20).await.keys().eq(&[1, 2]));
     fixture.backends[0].swallow_packets(false);
     fixture.settles_on(&[0, 1, 2]).await;
+}
+
+/// Its calls are unanswered while the next ones come, but it answers the probes.
+async fn a_slow_backend_keeps_its_share(mut fixture: ChannelFixture) {
+    fixture.serve(3).await;
+    fixture.backends[0].delay_answers(Duration::from_secs(1));
+    let mut calls = JoinSet::new();
+    for _ in 0..150 {
+        calls.spawn(call(fixture.channel.clone(), &[], WAIT_LIMIT));
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    let of_slow =
+        calls.join_all().await.into_iter().filter(|peer| *peer.as_ref().unwrap() == fixture.at[0]).count();
+    assert!((40..=60).contains(&of_slow), "{of_slow}");
+}
+
+#[tokio::test]
+async fn a_backend_that_stops_receiving_loses_at_most_five_calls_and_none_is_repeated() {
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    fixture.serve(3).await;
+    let requests = || fixture.backends.iter().map(Backend::requests).collect::<Vec<_>>();
+    let before = requests();
+    fixture.backends[0].swallow_packets(true);
+    let mut calls = JoinSet::new();
+    for _ in 0..100 {
+        calls.spawn(call(fixture.channel.clone(), &[], Duration::from_secs(5)));
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    let lost = calls.join_all().await.iter().filter(|outcome| outcome.is_err()).count();
+    assert!((1..=5).contains(&lost), "{lost}");
+    assert_eq!(requests().iter().sum::<usize>() - before.iter().sum::<usize>(), 100 - lost);
 }
 
 async fn a_half_open_stream_is_replaced_when_all_backends_vanish(mut fixture: ChannelFixture) {

@@ -23,9 +23,12 @@ macro_rules! scenarios {
 mod balancing;
 mod calls;
 mod faults;
+mod hooks;
 mod observing;
+mod policies;
 mod routing;
 mod security;
+mod serving;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;

@@ -71,6 +71,46 @@ async fn calls_retries_failures_and_backends_are_counted() {
 }
 
 #[tokio::test]
+async fn the_xds_client_and_the_balancers_have_the_metrics_of_grpc() {
+    let counters = Counters::default();
+    let _installed = metrics::set_default_local_recorder(&counters);
+    let mut fixture = ChannelFixture::new(Kind::Steerway, false).await;
+    fixture.serve(2).await;
+    let count = |name: &str| counters.0.lock().get(name).map_or(0, |count| count.load(Ordering::Relaxed));
+    let (server, cluster) = (format!("#shared {}", fixture.relay.address), "envoy.config.cluster.v3.Cluster");
+    let clusters =
+        |state| counters.gauge(&format!("grpc.xds_client.resources #shared #old {state} {cluster}"));
+    until("the cluster to be counted", async || clusters("acked") == Some(1.0)).await;
+    assert_eq!(counters.gauge(&format!("grpc.xds_client.connected {server}")), Some(1.0));
+
+    fixture.control.put([config::cluster("api", json!({"lb_policy": "MAGLEV"}))]).await;
+    until("the rejection", async || clusters("nacked_but_cached") == Some(1.0)).await;
+    let updates = ["valid", "invalid"]
+        .map(|kind| count(&format!("grpc.xds_client.resource_updates_{kind} {server} {cluster}")));
+    assert_eq!((updates, clusters("acked")), ([1, 1], Some(0.0)));
+
+    for (policy, metric) in [
+        ("client_side_weighted_round_robin.v3.ClientSideWeightedRoundRobin", "grpc.lb.wrr.rr_fallback"),
+        ("pick_first.v3.PickFirst", "grpc.lb.pick_first.disconnections"),
+    ] {
+        fixture.control.put(super::policies::with_policy(policy, json!({}))).await;
+        until(metric, async || {
+            fixture.spread(5).await;
+            fixture.backends.iter().for_each(Backend::go_away);
+            counters
+                .0
+                .lock()
+                .iter()
+                .any(|(name, count)| name.starts_with(metric) && count.load(Ordering::Relaxed) > 0)
+        })
+        .await;
+    }
+    drop(fixture.relay);
+    until("the failure", async || count(&format!("grpc.xds_client.server_failure {server}")) == 1).await;
+    assert_eq!(counters.gauge(&format!("grpc.xds_client.connected {server}")), Some(0.0));
+}
+
+#[tokio::test]
 async fn the_end_of_a_certificate_is_a_gauge() {
     const START_OF_2100: f64 = 4_102_444_800.0;
     let counters = Counters::default();

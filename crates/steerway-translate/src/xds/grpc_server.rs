@@ -104,7 +104,8 @@ fn listener(name: &str, service_name: &str, at: SocketAddr, service: &Service) -
 
 fn routes(name: &str, service: &Service) -> RouteConfiguration {
     let overrides = FILTERS.into_iter().zip(Authorization::rbac(&service.settings)).map(|(filter, rules)| {
-        let rbac = rules.map(|rules| Rbac { rules: Some(rules), ..Default::default() });
+        // An override without `rbac` means the same as one without rules, but grpc-go rejects it.
+        let rbac = Some(Rbac { rules, ..Default::default() });
         (filter.to_owned(), any(&RbacPerRoute { rbac }))
     });
     let every_call = api::Route {

@@ -1,10 +1,10 @@
 //! The load table as Prometheus counters.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
 
 use prometheus_client::collector::Collector;
-use prometheus_client::encoding::{DescriptorEncoder, EncodeLabelValue, LabelValueEncoder, NoLabelSet};
+use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet};
 use prometheus_client::metrics::MetricType;
 use tokio::time::Instant;
 
@@ -21,7 +21,7 @@ impl Collector for LoadCounters {
             rows.iter().filter_map(|(key, counts)| Some((key, value(key, counts)?))).try_for_each(
                 |(key, value)| {
                     let zone = key.zone.as_deref().unwrap_or_default();
-                    let labels = [("service", Escaped(&key.service)), ("zone", Escaped(zone))];
+                    let labels = [("service", &*key.service), ("zone", zone)];
                     family.encode_family(&labels)?.encode_counter::<NoLabelSet, _, u64>(&value, None)
                 },
             )
@@ -42,14 +42,5 @@ impl Collector for LoadCounters {
             "Requests that clients report as sent to no backend.",
             |_, counts| Some(counts.dropped).filter(|&dropped| dropped > 0),
         )
-    }
-}
-
-/// The library writes a label's value as it is, and a zone may be any text.
-struct Escaped<'a>(&'a str);
-
-impl EncodeLabelValue for Escaped<'_> {
-    fn encode(&self, encoder: &mut LabelValueEncoder<'_>) -> fmt::Result {
-        encoder.write_str(&self.0.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
     }
 }

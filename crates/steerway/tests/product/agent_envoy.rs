@@ -48,9 +48,10 @@ async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
     let _third = lab.serve().await;
     envoy.stat_reaches("cluster_manager.cluster_modified", 1).await;
     envoy.stat_reaches("cluster_manager.warming_clusters", 0).await;
+    // Envoy still has its first ADS stream, and its first stream of load reports.
     assert_eq!(
         (lab.get("/", &[]).await, envoy.stat("cluster.steerway_xds.upstream_rq_total").await),
-        ("web".into(), 1)
+        ("web".into(), 2)
     );
     envoy.assert_no_config_errors().await;
 }

@@ -48,6 +48,7 @@ guides! {
     from_ingress_nginx: in_a_cluster,
     gateway: in_a_cluster_with_gateway_api,
     grpc: on_loopback,
+    grpc_server: on_loopback,
     https: on_loopback,
     ingress: in_a_cluster,
     replicas: on_loopback,

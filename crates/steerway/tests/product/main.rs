@@ -54,6 +54,7 @@ mod monitoring;
 mod page;
 mod plan;
 mod promises;
+mod proxyless;
 mod replicas;
 mod route;
 mod schema;

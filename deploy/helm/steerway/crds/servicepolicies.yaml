@@ -62,5 +62,22 @@ spec:
                   description: Starts each connection to a backend with a PROXY header of this version.
                   nullable: true
                   x-kubernetes-preserve-unknown-fields: true
+                prefer_zone:
+                  description: "`true` makes callers use the backends of their own zone, and spill over to others as those fail."
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                authorization:
+                  description: "Who may call the service. Only its xDS-enabled gRPC servers enforce this, with PERMISSION_DENIED."
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    allow:
+                      description: "Only calls that match one of these rules are allowed. Default: all calls that `deny` does not match."
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    deny:
+                      description: "Calls that match one of these rules are denied, whatever `allow` says."
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
               description: "A file is written as SECRET/KEY, of a Secret of the type steerway/policy, and a service as NAME:PORT. Either may begin with NAMESPACE/."
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}

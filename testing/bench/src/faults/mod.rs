@@ -27,6 +27,8 @@ pub(crate) enum ChannelFault {
     Rollout,
     Refusal,
     BlackHole,
+    BlackHoleBothWays,
+    BlackHoleWithLeastRequest,
     HalfOpenAndReplaced,
     HalfOpenAlone,
     ServerDown,
@@ -35,7 +37,7 @@ pub(crate) enum ChannelFault {
     PacketLoss,
 }
 
-fn word(value: impl ValueEnum) -> String {
+pub(crate) fn word(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
@@ -45,17 +47,26 @@ pub(crate) struct FaultOptions {
     /// Leave out the channels
     #[arg(long)]
     envoy_only: bool,
+    /// Run only these faults of the channels, and leave out Envoy
+    #[arg(long, value_name = "FAULT", value_delimiter = ',', conflicts_with = "envoy_only")]
+    channel_faults: Vec<ChannelFault>,
 }
 
 pub(crate) async fn measure(run: &Run, options: &FaultOptions) -> Result<()> {
+    if !options.channel_faults.is_empty() {
+        return channels(&options.channel_faults);
+    }
     envoy::measure(run).await?;
-    if options.envoy_only { Ok(()) } else { channels() }
+    if options.envoy_only {
+        return Ok(());
+    }
+    eprintln!("The channels take ten minutes, for the sake of the idle stream.");
+    channels(ChannelFault::value_variants())
 }
 
-fn channels() -> Result<()> {
-    eprintln!("The channels take ten minutes, for the sake of the idle stream.");
+fn channels(faults: &[ChannelFault]) -> Result<()> {
     let mut trials = Vec::new();
-    for &fault in ChannelFault::value_variants() {
+    for &fault in faults {
         for &contestant in ClientKind::value_variants() {
             let mut command = Command::new("unshare");
             command.args(["--map-root-user", "--net"]).arg(std::env::current_exe()?).args([
@@ -73,7 +84,7 @@ fn channels() -> Result<()> {
         let output = child.wait_with_output()?;
         all_ran &= output.status.success();
         println!(
-            "{:<24} {:<10} {}",
+            "{:<30} {:<10} {}",
             word(fault),
             word(contestant),
             String::from_utf8_lossy(&output.stdout).trim()

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use testkit::backend::Backend;
 use testkit::control::{Control, Kind};
-use testkit::grpc_config::{endpoints, service};
+use testkit::grpc_config::{cluster, endpoints, service};
 use testkit::process::Process;
 use tokio::time::sleep;
 
@@ -82,6 +82,12 @@ impl Trial {
             environment.backends.push(Backend::on(address, "", None).await);
         }
         environment.control.put(service("api", &environment.at[..3])).await;
+        if self.fault == ChannelFault::BlackHoleWithLeastRequest {
+            environment
+                .control
+                .put([cluster("api", serde_json::json!({"lb_policy": "LEAST_REQUEST"}))])
+                .await;
+        }
 
         let delay_ms = match self.fault {
             ChannelFault::SlowAnswer => 30_000,
@@ -162,8 +168,13 @@ impl TrialEnvironment {
                 }
             }
             ChannelFault::Refusal => drop(self.backends.remove(0)),
-            ChannelFault::BlackHole => {
+            ChannelFault::BlackHole
+            | ChannelFault::BlackHoleBothWays
+            | ChannelFault::BlackHoleWithLeastRequest => {
                 black_hole(self.at[0])?;
+                if fault == ChannelFault::BlackHoleBothWays {
+                    drop_packets(&format!("ip saddr {}", self.at[0].ip()))?;
+                }
                 sleep(HEALS_AFTER).await;
                 run("nft", &["flush chain inet lab in"])?;
                 return Ok(self.time_to_calls(0..1, "used again after healing").await);

@@ -18,29 +18,18 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	_ "google.golang.org/grpc/xds"
+
+	"steerway.test/peers/textcodec"
 )
 
-const deadline = 50 * time.Second
-
 type command struct {
-	Target   string
-	Method   string
-	Count    int
-	Headers  map[string]string
-	Parallel bool
-}
-
-// textCodec passes messages through as they are, since a backend answers with its bare name.
-type textCodec struct{}
-
-// Name is empty to keep the content type a plain application/grpc.
-func (textCodec) Name() string { return "" }
-
-func (textCodec) Marshal(message any) ([]byte, error) { return []byte(message.(string)), nil }
-
-func (textCodec) Unmarshal(data []byte, message any) error {
-	*message.(*string) = string(data)
-	return nil
+	Target     string
+	Method     string
+	Count      int
+	Headers    map[string]string
+	Parallel   bool
+	DeadlineMs int  `json:"deadline_ms"`
+	KeepOpen   bool `json:"keep_open"`
 }
 
 func dial(target string) (*grpc.ClientConn, error) {
@@ -54,11 +43,11 @@ func dial(target string) (*grpc.ClientConn, error) {
 }
 
 func (c command) outcome(channel *grpc.ClientConn) string {
-	ctx, cancel := context.WithTimeout(context.Background(), deadline)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(c.DeadlineMs)*time.Millisecond)
 	defer cancel()
 	ctx = metadata.NewOutgoingContext(ctx, metadata.New(c.Headers))
 	var name string
-	if err := channel.Invoke(ctx, "/shop.Checkout/"+c.Method, "", &name, grpc.ForceCodec(textCodec{})); err != nil {
+	if err := channel.Invoke(ctx, "/shop.Checkout/"+c.Method, "", &name, grpc.ForceCodec(textcodec.Codec{})); err != nil {
 		log.Print(err)
 		return code.Code(status.Code(err)).String()
 	}
@@ -66,6 +55,12 @@ func (c command) outcome(channel *grpc.ClientConn) string {
 }
 
 func (c command) run(channel *grpc.ClientConn) map[string]int {
+	if c.KeepOpen {
+		for range c.Count {
+			go c.outcome(channel)
+		}
+		return map[string]int{}
+	}
 	outcomes := make([]string, c.Count)
 	var calls sync.WaitGroup
 	for i := range outcomes {
@@ -86,7 +81,7 @@ func main() {
 	channels := map[string]*grpc.ClientConn{}
 	input, output := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	for {
-		next := command{Method: "Who"}
+		next := command{Method: "Who", DeadlineMs: 50_000}
 		if err := input.Decode(&next); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {

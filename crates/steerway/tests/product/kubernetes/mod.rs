@@ -18,6 +18,7 @@ mod services;
 mod tenants;
 mod tls;
 mod watches;
+mod zones;
 
 use std::path::Path;
 

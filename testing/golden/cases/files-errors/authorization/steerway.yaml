@@ -1,0 +1,12 @@
+# Rules that would allow or deny other calls than they seem to.
+services:
+  empty: {authorization: {}}
+  rules:
+    authorization:
+      deny:
+        - {}
+        - {identities: []}
+        - {identities: ["spiffe://*/cart", "two words"]}
+        - {paths: [Pay, /shop.Checkout, /shop.Checkout/]}
+        - {ips: [10.0.0.0/33]}
+        - {identity: spiffe://shop.test/cart}

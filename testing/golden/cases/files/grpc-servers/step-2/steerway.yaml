@@ -1,0 +1,2 @@
+services:
+  checkout: {protocol: grpc, authorization: {allow: [{identities: ["*"]}]}}

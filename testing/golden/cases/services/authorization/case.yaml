@@ -1,0 +1,3 @@
+server_resources:
+  - valid.default.svc.cluster.local:80 (server)
+  - invalid.default.svc.cluster.local:80 (server)
