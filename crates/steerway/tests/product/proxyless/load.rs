@@ -12,9 +12,8 @@ const ALL: [&str; 2] = ["a1", "b1"];
 
 async fn load_reaches(serve: &Serve, expected: Value) {
     let requests = |zones: &Value| zones[0]["requests"].as_u64();
-    let reported = testkit::eventually(&format!("the load {expected}"), async || {
-        let zones = api(serve, "status").await["load"][0]["zones"].take();
-        eprintln!("ZZ {zones}");
+    let reported = testkit::eventually("all load reports", async || {
+        let zones = api(serve, "status").await["load"][0]["zones"].clone();
         (requests(&zones) >= requests(&expected)).then_some(zones)
     });
     assert_eq!(reported.await, expected);
@@ -24,7 +23,8 @@ async fn load_reaches(serve: &Serve, expected: Value) {
 async fn envoy_has_reported(admin: SocketAddr) {
     until("Envoy's first report", async || {
         let (_, stats) = http::get(admin, "/stats?filter=load_reporter.responses").await;
-        stats.starts_with("load_reporter") && !stats.ends_with(" 0\n")
+        // The first message only opens the stream.
+        stats.trim().rsplit(' ').next().and_then(|count| count.parse::<u32>().ok()) >= Some(2)
     })
     .await;
 }

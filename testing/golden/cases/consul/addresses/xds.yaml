@@ -5,9 +5,9 @@ gRPC:
   RouteConfiguration absent.service.consul: {$defaults: to-itself}
   RouteConfiguration web-sidecar-proxy.service.consul: {$defaults: to-itself}
   RouteConfiguration web.service.consul: {$defaults: to-itself}
-  Cluster absent.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster web-sidecar-proxy.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster web.service.consul: {$defaults: eds grpc-limit round-robin}
+  Cluster absent.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web-sidecar-proxy.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment absent.service.consul: {}
   ClusterLoadAssignment web-sidecar-proxy.service.consul: {}
   ClusterLoadAssignment web.service.consul:

@@ -29,7 +29,7 @@ Envoy edge:
 gRPC:
   Listener web.service.consul: {$defaults: api-listener}
   RouteConfiguration web.service.consul: {$defaults: to-itself}
-  Cluster web.service.consul: {$defaults: eds grpc-limit round-robin}
+  Cluster web.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.service.consul: {}
 --- # step 2
 Envoy edge:

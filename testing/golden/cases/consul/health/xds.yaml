@@ -26,7 +26,7 @@ gRPC:
   Listener web.service.consul: {$defaults: api-listener}
   RouteConfiguration web.service.consul: {$defaults: to-itself}
   Cluster web.service.consul:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:

@@ -54,11 +54,11 @@ gRPC:
   RouteConfiguration raw.api.service.consul: {$defaults: to-itself}
   RouteConfiguration tie.api.service.consul: {$defaults: to-itself}
   RouteConfiguration v3.api.service.consul: {$defaults: to-itself}
-  Cluster V1.2.API.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster api.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster raw.api.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster tie.api.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster v3.api.service.consul: {$defaults: eds grpc-limit round-robin}
+  Cluster V1.2.API.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster api.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster raw.api.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster tie.api.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster v3.api.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment V1.2.API.service.consul:
     endpoints:
       - lb_endpoints:

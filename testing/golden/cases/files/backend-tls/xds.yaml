@@ -120,7 +120,7 @@ gRPC:
   RouteConfiguration by-name: {$defaults: to-itself}
   RouteConfiguration mutual: {$defaults: to-itself}
   Cluster by-address:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -130,7 +130,7 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: 10.0.0.1}]
   Cluster by-endpoint:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -141,7 +141,7 @@ gRPC:
             match_subject_alt_names: [{exact: api.example.com}]
         sni: api.example.com
   Cluster by-name:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -152,7 +152,7 @@ gRPC:
             match_subject_alt_names: [{exact: api.example.com}]
         sni: api.example.com
   Cluster mutual:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:

@@ -37,8 +37,12 @@ Envoy edge:
           - name: route/1
             match: {prefix: /}
             route:
-              $defaults: http-route
-              weighted_clusters: {clusters: [{name: least-request, weight: 1}, {name: round-robin, weight: 1}]}
+              $defaults: grpc-route
+              weighted_clusters:
+                clusters:
+                  - {name: least-request, weight: 1}
+                  - {name: round-robin, weight: 1}
+                  - {name: weighted-round-robin, weight: 1}
   TypedExtensionConfig edge/0.0.0.0:5432:
     typed_config: {$defaults: tcp-log tcp-proxy, cluster: ring-tcp, stat_prefix: edge_0_0_0_0_5432}
   Cluster least-request:
@@ -83,6 +87,20 @@ Envoy edge:
       consecutive_local_origin_failure: 3
       enforcing_consecutive_5xx: 0
       max_ejection_percent: 100
+  Cluster weighted-round-robin:
+    $defaults: eds cluster service buffer no-limits plaintext panic to-http2
+    alt_stat_name: weighted-round-robin
+    load_balancing_policy:
+      policies:
+        - typed_extension_config:
+            name: envoy.load_balancing_policies.client_side_weighted_round_robin
+            typed_config:
+              "@type": /envoy.extensions.load_balancing_policies.client_side_weighted_round_robin.v3.ClientSideWeightedRoundRobin
+    outlier_detection:
+      $defaults: brief-ejection
+      consecutive_local_origin_failure: 3
+      enforcing_consecutive_5xx: 0
+      max_ejection_percent: 100
 gRPC:
   Listener least-request: {$defaults: api-listener}
   Listener ring: {$defaults: api-listener}
@@ -90,6 +108,7 @@ gRPC:
   Listener ring-tcp: {$defaults: api-listener}
   Listener round-robin: {$defaults: api-listener}
   Listener weighted-least-request: {$defaults: api-listener}
+  Listener weighted-round-robin: {$defaults: api-listener}
   RouteConfiguration least-request: {$defaults: to-itself}
   RouteConfiguration ring:
     virtual_hosts:
@@ -108,8 +127,9 @@ gRPC:
         routes: [{match: {prefix: /}, route: {cluster: ring-tcp, hash_policy: [{connection_properties: {source_ip: true}}]}}]
   RouteConfiguration round-robin: {$defaults: to-itself}
   RouteConfiguration weighted-least-request: {$defaults: to-itself}
+  RouteConfiguration weighted-round-robin: {$defaults: to-itself}
   Cluster least-request:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -119,7 +139,7 @@ gRPC:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
   Cluster ring:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -129,7 +149,7 @@ gRPC:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
   Cluster ring-by-host:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -139,7 +159,7 @@ gRPC:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
   Cluster ring-tcp:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -148,9 +168,9 @@ gRPC:
         - typed_extension_config:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
-  Cluster round-robin: {$defaults: eds grpc-limit round-robin}
+  Cluster round-robin: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster weighted-least-request:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -165,6 +185,17 @@ gRPC:
                   - typed_extension_config:
                       name: envoy.load_balancing_policies.round_robin
                       typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
+        - typed_extension_config:
+            name: envoy.load_balancing_policies.round_robin
+            typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
+  Cluster weighted-round-robin:
+    $defaults: eds grpc-limit reports-load
+    load_balancing_policy:
+      policies:
+        - typed_extension_config:
+            name: envoy.load_balancing_policies.client_side_weighted_round_robin
+            typed_config:
+              "@type": /envoy.extensions.load_balancing_policies.client_side_weighted_round_robin.v3.ClientSideWeightedRoundRobin
         - typed_extension_config:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
@@ -194,3 +225,4 @@ gRPC:
             load_balancing_weight: 2
         load_balancing_weight: 2
         locality: {sub_zone: weight-2}
+  ClusterLoadAssignment weighted-round-robin: {}

@@ -95,9 +95,9 @@ gRPC:
   RouteConfiguration both: {$defaults: to-itself}
   RouteConfiguration db: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster both: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 30}]}}
-  Cluster db: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 20}]}}
-  Cluster web: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 100}]}}
+  Cluster both: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 30}]}}
+  Cluster db: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 20}]}}
+  Cluster web: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 100}]}}
   ClusterLoadAssignment both: {}
   ClusterLoadAssignment db: {}
   ClusterLoadAssignment web: {}

@@ -277,8 +277,8 @@ gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration api: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster api: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster api: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment api:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.2, port_value: 80}}}}]

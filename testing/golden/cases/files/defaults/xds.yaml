@@ -434,6 +434,7 @@ gRPC:
         - typed_extension_config:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
+    lrs_server: {self: {}}
     type: EDS
   ClusterLoadAssignment web:
     endpoints:

@@ -39,12 +39,12 @@ gRPC:
   RouteConfiguration no-addresses: {$defaults: to-itself}
   RouteConfiguration partly-failed: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster failed: {$defaults: eds grpc-limit round-robin}
-  Cluster local: {$defaults: eds grpc-limit round-robin}
-  Cluster no-addresses: {$defaults: eds grpc-limit round-robin}
-  Cluster partly-failed: {$defaults: eds grpc-limit round-robin}
+  Cluster failed: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster local: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster no-addresses: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster partly-failed: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster web:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:

@@ -686,7 +686,7 @@ gRPC:
   RouteConfiguration collector: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
   Cluster by-address:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -696,7 +696,7 @@ gRPC:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
   Cluster by-cookie:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -705,8 +705,8 @@ gRPC:
         - typed_extension_config:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
-  Cluster collector: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster collector: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment by-address:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.3, port_value: 80}}}}]

@@ -150,9 +150,9 @@ gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration other: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster other: {$defaults: eds grpc-limit round-robin}
+  Cluster other: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster web:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:

@@ -36,10 +36,10 @@ gRPC:
   RouteConfiguration backup: {$defaults: to-itself}
   RouteConfiguration unused: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster alias: {$defaults: eds grpc-limit round-robin}
-  Cluster backup: {$defaults: eds grpc-limit round-robin}
-  Cluster unused: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster alias: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster backup: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster unused: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment alias: {}
   ClusterLoadAssignment backup:
     endpoints:
@@ -62,7 +62,7 @@ every Envoy:
 gRPC:
   Listener added: {$defaults: api-listener}
   RouteConfiguration added: {$defaults: to-itself}
-  Cluster added: {$defaults: eds grpc-limit round-robin}
+  Cluster added: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment added: {}
   ClusterLoadAssignment backup:
     endpoints:
@@ -133,7 +133,7 @@ gRPC:
         domains: ["*"]
         routes: [{match: {prefix: /}, route: {cluster: web, hash_policy: [{header: {header_name: x-user}}]}}]
   Cluster web:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -219,7 +219,7 @@ gRPC:
     virtual_hosts: [{name: alias, domains: ["*"], routes: [{match: {prefix: /}, route: {cluster: web}}]}]
   RouteConfiguration web: {$defaults: to-itself}
   Cluster backup:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -230,7 +230,7 @@ gRPC:
             match_subject_alt_names: [{exact: web.example.com}]
         sni: web.example.com
   Cluster web:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -263,5 +263,5 @@ Envoy edge:
     alt_stat_name: web
   Secret web/ca: (removed)
 gRPC:
-  Cluster backup: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster backup: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}

@@ -69,12 +69,12 @@ gRPC:
   RouteConfiguration priorities: {$defaults: to-itself}
   RouteConfiguration weighted: {$defaults: to-itself}
   RouteConfiguration zones: {$defaults: to-itself}
-  Cluster addresses: {$defaults: eds grpc-limit round-robin}
-  Cluster empty: {$defaults: eds grpc-limit round-robin}
-  Cluster health: {$defaults: eds grpc-limit round-robin}
-  Cluster priorities: {$defaults: eds grpc-limit round-robin}
+  Cluster addresses: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster empty: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster health: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster priorities: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster weighted:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:
@@ -89,7 +89,7 @@ gRPC:
         - typed_extension_config:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
-  Cluster zones: {$defaults: eds grpc-limit round-robin}
+  Cluster zones: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment addresses:
     endpoints:
       - lb_endpoints:

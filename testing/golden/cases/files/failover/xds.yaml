@@ -82,9 +82,9 @@ gRPC:
   RouteConfiguration secure: {$defaults: to-itself}
   RouteConfiguration standby: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster down: {$defaults: eds grpc-limit round-robin}
+  Cluster down: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster from-down:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -95,7 +95,7 @@ gRPC:
             match_subject_alt_names: [{exact: secure.example.com}]
         sni: secure.example.com
   Cluster own-settings:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -105,9 +105,9 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: a.example.com}]
         sni: a.example.com
-  Cluster primary: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
+  Cluster primary: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
   Cluster secure:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -117,8 +117,8 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: secure.example.com}]
         sni: secure.example.com
-  Cluster standby: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
+  Cluster standby: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
   ClusterLoadAssignment down:
     endpoints:
       - lb_endpoints:

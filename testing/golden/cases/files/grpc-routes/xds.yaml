@@ -34,11 +34,11 @@ gRPC:
       - name: cart-ring
         domains: ["*"]
         routes: [{match: {prefix: /}, route: {cluster: cart-ring, hash_policy: [{header: {header_name: x-user}}]}}]
-  Cluster alias: {$defaults: eds grpc-limit round-robin}
-  Cluster cart: {$defaults: eds grpc-limit round-robin}
-  Cluster cart-next: {$defaults: eds grpc-limit round-robin}
+  Cluster alias: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster cart: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster cart-next: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster cart-ring:
-    $defaults: eds grpc-limit
+    $defaults: eds grpc-limit reports-load
     load_balancing_policy:
       policies:
         - typed_extension_config:

@@ -44,12 +44,12 @@ gRPC:
   RouteConfiguration not-called-by-grpc: {$defaults: to-itself}
   RouteConfiguration routed-to: {$defaults: to-itself}
   RouteConfiguration settings: {$defaults: to-itself}
-  Cluster cart: {$defaults: eds grpc-limit round-robin}
-  Cluster mirrored-to: {$defaults: eds grpc-limit round-robin}
-  Cluster not-called-by-grpc: {$defaults: eds grpc-limit round-robin}
-  Cluster routed-to: {$defaults: eds grpc-limit round-robin}
+  Cluster cart: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster mirrored-to: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster not-called-by-grpc: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster routed-to: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster settings:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     outlier_detection:
       base_ejection_time: 10s
       enforcing_failure_percentage: 100

@@ -2061,9 +2061,9 @@ gRPC:
   RouteConfiguration login: {$defaults: to-itself}
   RouteConfiguration rules: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster login: {$defaults: eds grpc-limit round-robin}
-  Cluster rules: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster login: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster rules: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment login:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.2, port_value: 4180}}}}]

@@ -161,13 +161,13 @@ gRPC:
   RouteConfiguration grpc-default: {$defaults: to-itself}
   RouteConfiguration http: {$defaults: to-itself}
   RouteConfiguration http2: {$defaults: to-itself}
-  Cluster connect: {$defaults: eds grpc-limit round-robin}
-  Cluster disabled: {$defaults: eds grpc-limit round-robin}
-  Cluster grpc: {$defaults: eds grpc-limit round-robin}
-  Cluster grpc-by-path: {$defaults: eds grpc-limit round-robin}
-  Cluster grpc-default: {$defaults: eds grpc-limit round-robin}
-  Cluster http: {$defaults: eds grpc-limit round-robin}
-  Cluster http2: {$defaults: eds grpc-limit round-robin}
+  Cluster connect: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster disabled: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster grpc: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster grpc-by-path: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster grpc-default: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster http: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster http2: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment connect: {}
   ClusterLoadAssignment disabled: {}
   ClusterLoadAssignment grpc: {}

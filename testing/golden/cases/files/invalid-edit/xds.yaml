@@ -1,7 +1,7 @@
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.1, port_value: 80}}}}]
@@ -11,7 +11,7 @@ gRPC:
 gRPC:
   Listener added: {$defaults: api-listener}
   RouteConfiguration added: {$defaults: to-itself}
-  Cluster added: {$defaults: eds grpc-limit round-robin}
+  Cluster added: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment added: {}
   Listener web: (removed)
   RouteConfiguration web: (removed)

@@ -160,9 +160,9 @@ gRPC:
   RouteConfiguration shadow: {$defaults: to-itself}
   RouteConfiguration shadow-grpc: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster shadow: {$defaults: eds grpc-limit round-robin}
+  Cluster shadow: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster shadow-grpc:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -172,7 +172,7 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: shadow.example.com}]
         sni: shadow.example.com
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment shadow: {}
   ClusterLoadAssignment shadow-grpc: {}
   ClusterLoadAssignment web: {}

@@ -168,7 +168,7 @@ gRPC:
   RouteConfiguration few-ejected: {$defaults: to-itself}
   RouteConfiguration tuned: {$defaults: to-itself}
   Cluster checked:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     outlier_detection:
       base_ejection_time: 10s
       enforcing_failure_percentage: 100
@@ -179,9 +179,9 @@ gRPC:
       interval: 5s
       max_ejection_percent: 50
       max_ejection_time: 60s
-  Cluster disabled: {$defaults: eds grpc-limit round-robin}
+  Cluster disabled: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster enabled:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     outlier_detection:
       base_ejection_time: 10s
       enforcing_failure_percentage: 100
@@ -193,7 +193,7 @@ gRPC:
       max_ejection_percent: 50
       max_ejection_time: 60s
   Cluster few-ejected:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     outlier_detection:
       base_ejection_time: 10s
       enforcing_failure_percentage: 100
@@ -205,7 +205,7 @@ gRPC:
       max_ejection_percent: 10
       max_ejection_time: 60s
   Cluster tuned:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     outlier_detection:
       base_ejection_time: 60s
       enforcing_failure_percentage: 100

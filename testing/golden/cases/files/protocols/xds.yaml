@@ -61,10 +61,10 @@ gRPC:
   RouteConfiguration http: {$defaults: to-itself}
   RouteConfiguration http2: {$defaults: to-itself}
   RouteConfiguration tcp: {$defaults: to-itself}
-  Cluster grpc: {$defaults: eds grpc-limit round-robin}
-  Cluster http: {$defaults: eds grpc-limit round-robin}
-  Cluster http2: {$defaults: eds grpc-limit round-robin}
-  Cluster tcp: {$defaults: eds grpc-limit round-robin}
+  Cluster grpc: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster http: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster http2: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster tcp: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment grpc: {}
   ClusterLoadAssignment http: {}
   ClusterLoadAssignment http2: {}

@@ -69,9 +69,9 @@ gRPC:
   RouteConfiguration web: {$defaults: to-itself}
   RouteConfiguration web-next: {$defaults: to-itself}
   RouteConfiguration web-old: {$defaults: to-itself}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
-  Cluster web-next: {$defaults: eds grpc-limit round-robin}
-  Cluster web-old: {$defaults: eds grpc-limit round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web-next: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web-old: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web: {}
   ClusterLoadAssignment web-next: {}
   ClusterLoadAssignment web-old: {}

@@ -57,15 +57,15 @@ gRPC:
   RouteConfiguration other: {$defaults: to-itself}
   RouteConfiguration same: {$defaults: to-itself}
   RouteConfiguration words: {$defaults: to-itself}
-  Cluster 8080: {$defaults: eds grpc-limit round-robin}
-  Cluster base: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
-  "Cluster café/v1:80": {$defaults: eds grpc-limit round-robin}
-  Cluster from-yml: {$defaults: eds grpc-limit round-robin}
-  Cluster merged: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
-  Cluster other: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 20}]}}
-  Cluster same: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
+  Cluster 8080: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster base: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
+  "Cluster café/v1:80": {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster from-yml: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster merged: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
+  Cluster other: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 20}]}}
+  Cluster same: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 10}]}}
   Cluster words:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     outlier_detection:
       base_ejection_time: 10s
       enforcing_failure_percentage: 100

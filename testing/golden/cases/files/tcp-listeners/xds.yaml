@@ -62,9 +62,9 @@ gRPC:
   RouteConfiguration db: {$defaults: to-itself}
   RouteConfiguration db-next: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster db: {$defaults: eds grpc-limit round-robin}
-  Cluster db-next: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster db: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster db-next: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment db: {}
   ClusterLoadAssignment db-next: {}
   ClusterLoadAssignment web: {}

@@ -82,7 +82,7 @@ gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration api: {$defaults: to-itself}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster api: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster api: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment api: {}
   ClusterLoadAssignment web: {}

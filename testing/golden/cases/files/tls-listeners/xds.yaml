@@ -110,7 +110,7 @@ gRPC:
   RouteConfiguration secure: {$defaults: to-itself}
   RouteConfiguration shop: {$defaults: to-itself}
   Cluster secure:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -120,6 +120,6 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: secure.example.com}]
         sni: secure.example.com
-  Cluster shop: {$defaults: eds grpc-limit round-robin}
+  Cluster shop: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment secure: {}
   ClusterLoadAssignment shop: {}

@@ -154,9 +154,9 @@ gRPC:
         domains: ["*"]
         routes: [{match: {prefix: /}, route: {cluster: game, hash_policy: [{connection_properties: {source_ip: true}}]}}]
   RouteConfiguration game-next: {$defaults: to-itself}
-  Cluster dns: {$defaults: eds grpc-limit round-robin}
+  Cluster dns: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster game:
-    $defaults: eds
+    $defaults: eds reports-load
     circuit_breakers: {thresholds: [{max_requests: 500}]}
     load_balancing_policy:
       policies:
@@ -166,7 +166,7 @@ gRPC:
         - typed_extension_config:
             name: envoy.load_balancing_policies.round_robin
             typed_config: {"@type": /envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin}
-  Cluster game-next: {$defaults: eds grpc-limit round-robin}
+  Cluster game-next: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment dns:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.1, port_value: 53}}}}]

@@ -74,8 +74,8 @@ gRPC:
   Listener web.default.svc.cluster.local:2: {$defaults: api-listener}
   RouteConfiguration web.default.svc.cluster.local:1: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:2: {$defaults: to-itself}
-  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:1: {}
   ClusterLoadAssignment web.default.svc.cluster.local:2: {}
 --- # step 2
@@ -141,5 +141,5 @@ Envoy default/edge:
 gRPC:
   Listener missing.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration missing.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster missing.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster missing.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment missing.default.svc.cluster.local:80: {}

@@ -118,9 +118,9 @@ gRPC:
   RouteConfiguration api.default.svc.cluster.local:1: {$defaults: to-itself}
   RouteConfiguration api.default.svc.cluster.local:2: {$defaults: to-itself}
   RouteConfiguration api.default.svc.cluster.local:3: {$defaults: to-itself}
-  Cluster api.default.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
-  Cluster api.default.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
-  Cluster api.default.svc.cluster.local:3: {$defaults: eds grpc-limit round-robin}
+  Cluster api.default.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster api.default.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster api.default.svc.cluster.local:3: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment api.default.svc.cluster.local:1: {}
   ClusterLoadAssignment api.default.svc.cluster.local:2: {}
   ClusterLoadAssignment api.default.svc.cluster.local:3: {}

@@ -81,7 +81,7 @@ gRPC:
   Listener web.default.svc.cluster.local:2: {$defaults: api-listener}
   RouteConfiguration web.default.svc.cluster.local:1: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:2: {$defaults: to-itself}
-  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:1: {}
   ClusterLoadAssignment web.default.svc.cluster.local:2: {}

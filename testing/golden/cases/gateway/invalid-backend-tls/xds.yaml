@@ -71,10 +71,10 @@ gRPC:
   RouteConfiguration web.default.svc.cluster.local:2: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:3: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:4: {$defaults: to-itself}
-  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:3: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:4: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:3: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:4: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:1: {}
   ClusterLoadAssignment web.default.svc.cluster.local:2: {}
   ClusterLoadAssignment web.default.svc.cluster.local:3: {}

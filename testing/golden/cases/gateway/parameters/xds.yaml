@@ -31,5 +31,5 @@ Envoy default/edge:
 gRPC:
   Listener edge-steerway.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration edge-steerway.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster edge-steerway.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster edge-steerway.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment edge-steerway.default.svc.cluster.local:80: {}

@@ -39,7 +39,7 @@ gRPC:
   Listener steerway-edge-example-com-9ead0160.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration steerway-edge-example-com-9ead0160.default.svc.cluster.local:5432: {$defaults: to-itself}
   RouteConfiguration steerway-edge-example-com-9ead0160.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster steerway-edge-example-com-9ead0160.default.svc.cluster.local:5432: {$defaults: eds grpc-limit round-robin}
-  Cluster steerway-edge-example-com-9ead0160.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster steerway-edge-example-com-9ead0160.default.svc.cluster.local:5432: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster steerway-edge-example-com-9ead0160.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment steerway-edge-example-com-9ead0160.default.svc.cluster.local:5432: {}
   ClusterLoadAssignment steerway-edge-example-com-9ead0160.default.svc.cluster.local:80: {}

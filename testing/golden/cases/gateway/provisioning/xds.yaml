@@ -63,8 +63,8 @@ gRPC:
   Listener edge-steerway.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration edge-steerway.default.svc.cluster.local:53/udp: {$defaults: to-itself}
   RouteConfiguration edge-steerway.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster edge-steerway.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit round-robin}
-  Cluster edge-steerway.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster edge-steerway.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster edge-steerway.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment edge-steerway.default.svc.cluster.local:53/udp: {}
   ClusterLoadAssignment edge-steerway.default.svc.cluster.local:80: {}
 --- # step 3

@@ -47,8 +47,8 @@ gRPC:
   Listener web.other.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration not-granted.other.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.other.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster not-granted.other.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.other.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster not-granted.other.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.other.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment not-granted.other.svc.cluster.local:80: {}
   ClusterLoadAssignment web.other.svc.cluster.local:80: {}
 --- # step 2

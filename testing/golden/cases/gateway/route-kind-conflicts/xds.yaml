@@ -50,7 +50,7 @@ Envoy default/edge:
 gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:80: {}
 --- # step 2
 Envoy default/edge:

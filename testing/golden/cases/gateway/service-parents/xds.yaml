@@ -30,10 +30,10 @@ gRPC:
               max_stream_duration: {grpc_timeout_header_max: 5s, max_stream_duration: 5s}
           - {match: {prefix: /}, direct_response: {status: 503}}
   RouteConfiguration api.default.svc.cluster.local:3: {$defaults: to-itself}
-  Cluster api-next.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster api.default.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
-  Cluster api.default.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
-  Cluster api.default.svc.cluster.local:3: {$defaults: eds grpc-limit round-robin}
+  Cluster api-next.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster api.default.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster api.default.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster api.default.svc.cluster.local:3: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment api-next.default.svc.cluster.local:80: {}
   ClusterLoadAssignment api.default.svc.cluster.local:1: {}
   ClusterLoadAssignment api.default.svc.cluster.local:2: {}

@@ -49,9 +49,9 @@ gRPC:
   Listener db.default.svc.cluster.local:2: {$defaults: api-listener}
   RouteConfiguration db.default.svc.cluster.local:1: {$defaults: to-itself}
   RouteConfiguration db.default.svc.cluster.local:2: {$defaults: to-itself}
-  Cluster db.default.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
+  Cluster db.default.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster db.default.svc.cluster.local:2:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:

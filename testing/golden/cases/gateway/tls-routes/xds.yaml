@@ -80,12 +80,12 @@ gRPC:
   RouteConfiguration web.default.svc.cluster.local:1: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:2: {$defaults: to-itself}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
-  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:1: {}
   ClusterLoadAssignment web.default.svc.cluster.local:2: {}

@@ -158,10 +158,10 @@ gRPC:
   RouteConfiguration dns.default.svc.cluster.local:53/udp: {$defaults: to-itself}
   RouteConfiguration dns.default.svc.cluster.local:56/udp: {$defaults: to-itself}
   RouteConfiguration dns.default.svc.cluster.local:9153: {$defaults: to-itself}
-  Cluster dns.default.svc.cluster.local:53: {$defaults: eds grpc-limit round-robin}
-  Cluster dns.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit round-robin}
+  Cluster dns.default.svc.cluster.local:53: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster dns.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster dns.default.svc.cluster.local:56/udp:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -171,7 +171,7 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: dns.example.com}]
         sni: dns.example.com
-  Cluster dns.default.svc.cluster.local:9153: {$defaults: eds grpc-limit round-robin}
+  Cluster dns.default.svc.cluster.local:9153: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment dns.default.svc.cluster.local:53:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.1, port_value: 1053}}}}]

@@ -83,8 +83,8 @@ gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration guarded.default.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster guarded.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster guarded.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment guarded.default.svc.cluster.local:80: {}
   ClusterLoadAssignment web.default.svc.cluster.local:80: {}
 --- # step 2

@@ -55,8 +55,8 @@ gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration web.default.svc.cluster.local:53/udp: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster web.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:53/udp: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:53/udp: {}
   ClusterLoadAssignment web.default.svc.cluster.local:80: {}
 --- # step 2
@@ -105,7 +105,7 @@ Envoy ingress:
 gRPC:
   Listener missing.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration missing.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster missing.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster missing.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment missing.default.svc.cluster.local:80: {}
 --- # step 3
 Envoy ingress:

@@ -51,9 +51,9 @@ gRPC:
   RouteConfiguration web.other.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:81: {$defaults: to-itself}
-  Cluster web.other.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:81: {$defaults: eds grpc-limit round-robin}
+  Cluster web.other.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:81: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.other.svc.cluster.local:80: {}
   ClusterLoadAssignment web.shop.svc.cluster.local:80: {}
   ClusterLoadAssignment web.shop.svc.cluster.local:81: {}

@@ -113,11 +113,11 @@ gRPC:
   RouteConfiguration web.shop.svc.cluster.local:2: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:3: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:4: {$defaults: to-itself}
-  Cluster web.blog.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:3: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:4: {$defaults: eds grpc-limit round-robin}
+  Cluster web.blog.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:3: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:4: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.blog.svc.cluster.local:80: {}
   ClusterLoadAssignment web.shop.svc.cluster.local:1: {}
   ClusterLoadAssignment web.shop.svc.cluster.local:2: {}

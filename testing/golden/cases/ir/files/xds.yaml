@@ -57,7 +57,7 @@ gRPC:
           - match: {prefix: /}
             route: {cluster: greeter, max_stream_duration: {grpc_timeout_header_max: 5s, max_stream_duration: 5s}}
   RouteConfiguration web: {$defaults: to-itself}
-  Cluster greeter: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster greeter: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment greeter: {}
   ClusterLoadAssignment web: {}

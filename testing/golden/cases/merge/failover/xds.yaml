@@ -44,11 +44,13 @@ gRPC:
   RouteConfiguration web: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.service.consul: {$defaults: to-itself}
-  Cluster old.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster static: {$defaults: eds grpc-limit round-robin}
-  Cluster web: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 30}]}}
-  Cluster web.default.svc.cluster.local:80: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 30}]}}
-  Cluster web.service.consul: {$defaults: eds grpc-limit round-robin}
+  Cluster old.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster static: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 30}]}}
+  Cluster web.default.svc.cluster.local:80:
+    $defaults: eds reports-load round-robin
+    circuit_breakers: {thresholds: [{max_requests: 30}]}
+  Cluster web.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment old.service.consul:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 192.0.2.1, port_value: 80}}}}]
@@ -110,7 +112,7 @@ Envoy edge:
 every Envoy:
   ClusterLoadAssignment web.default.svc.cluster.local:80: {}
 gRPC:
-  Cluster web: {$defaults: eds grpc-limit round-robin}
+  Cluster web: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.1.1, port_value: 80}}}}]

@@ -104,7 +104,7 @@ gRPC:
   RouteConfiguration v2.web.service.consul: {$defaults: to-itself}
   RouteConfiguration web.service.consul: {$defaults: to-itself}
   Cluster Web.service.consul:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -114,10 +114,10 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: web.example.com}]
         sni: web.example.com
-  Cluster api.service.consul: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 7}]}}
-  Cluster replaced.service.consul: {$defaults: eds grpc-limit round-robin}
+  Cluster api.service.consul: {$defaults: eds reports-load round-robin, circuit_breakers: {thresholds: [{max_requests: 7}]}}
+  Cluster replaced.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster v1.web.service.consul:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -128,7 +128,7 @@ gRPC:
             match_subject_alt_names: [{exact: web.example.com}]
         sni: web.example.com
   Cluster v2.web.service.consul:
-    $defaults: eds round-robin
+    $defaults: eds reports-load round-robin
     circuit_breakers: {thresholds: [{max_requests: 5}]}
     transport_socket:
       name: envoy.transport_sockets.tls
@@ -140,7 +140,7 @@ gRPC:
             match_subject_alt_names: [{exact: web.example.com}]
         sni: web.example.com
   Cluster web.service.consul:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -212,8 +212,8 @@ Envoy edge:
   Secret v1.web.service.consul/ca: (removed)
   Secret v2.web.service.consul/ca: (removed)
 gRPC:
-  Cluster v1.web.service.consul: {$defaults: eds grpc-limit round-robin}
-  Cluster web.service.consul: {$defaults: eds grpc-limit round-robin}
+  Cluster v1.web.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.service.consul: {$defaults: eds grpc-limit reports-load round-robin}
   Listener Web.service.consul: (removed)
   Listener api.service.consul: (removed)
   Listener replaced.service.consul: (removed)

@@ -80,7 +80,7 @@ gRPC:
           - {match: {prefix: /}, route: {cluster: web.default.svc.cluster.local:2}}
   RouteConfiguration web.default.svc.cluster.local:3: {$defaults: to-itself}
   Cluster web.default.svc.cluster.local:1:
-    $defaults: eds round-robin
+    $defaults: eds reports-load round-robin
     circuit_breakers: {thresholds: [{max_requests: 30}]}
     transport_socket:
       name: envoy.transport_sockets.tls
@@ -88,7 +88,7 @@ gRPC:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds round-robin
+    $defaults: eds reports-load round-robin
     circuit_breakers: {thresholds: [{max_requests: 5}]}
     transport_socket:
       name: envoy.transport_sockets.tls
@@ -99,7 +99,7 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: web.example.com}]
         sni: web.example.com
-  Cluster web.default.svc.cluster.local:3: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:3: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:1:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.0.1, port_value: 1}}}}]
@@ -145,7 +145,7 @@ gRPC:
           - {match: {prefix: /from.Kubernetes/}, route: {cluster: web.default.svc.cluster.local:1}}
           - {match: {prefix: /}, direct_response: {status: 503}}
   Cluster web.default.svc.cluster.local:2:
-    $defaults: eds round-robin
+    $defaults: eds reports-load round-robin
     circuit_breakers: {thresholds: [{max_requests: 30}]}
     transport_socket:
       name: envoy.transport_sockets.tls
@@ -153,7 +153,7 @@ gRPC:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
   Cluster web.default.svc.cluster.local:3:
-    $defaults: eds round-robin
+    $defaults: eds reports-load round-robin
     circuit_breakers: {thresholds: [{max_requests: 30}]}
     transport_socket:
       name: envoy.transport_sockets.tls

@@ -168,7 +168,7 @@ gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
   Cluster web.default.svc.cluster.local:80:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:

@@ -85,8 +85,8 @@ gRPC:
   Listener web.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration status: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster status: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster status: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment status: {}
   ClusterLoadAssignment web.default.svc.cluster.local:80: {}
 --- # step 2

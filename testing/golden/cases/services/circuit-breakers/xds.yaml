@@ -42,7 +42,9 @@ gRPC:
   Listener valid.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration invalid.default.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration valid.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster invalid.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster valid.default.svc.cluster.local:80: {$defaults: eds round-robin, circuit_breakers: {thresholds: [{max_requests: 30}]}}
+  Cluster invalid.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster valid.default.svc.cluster.local:80:
+    $defaults: eds reports-load round-robin
+    circuit_breakers: {thresholds: [{max_requests: 30}]}
   ClusterLoadAssignment invalid.default.svc.cluster.local:80: {}
   ClusterLoadAssignment valid.default.svc.cluster.local:80: {}

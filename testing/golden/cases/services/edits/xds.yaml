@@ -5,9 +5,9 @@ gRPC:
   RouteConfiguration other.default.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:9000: {$defaults: to-itself}
-  Cluster other.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:9000: {$defaults: eds grpc-limit round-robin}
+  Cluster other.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:9000: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment other.default.svc.cluster.local:80: {}
   ClusterLoadAssignment web.default.svc.cluster.local:80:
     endpoints:
@@ -29,7 +29,7 @@ every Envoy:
 gRPC:
   Listener later.default.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration later.default.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster later.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster later.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment later.default.svc.cluster.local:80:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.1.1, port_value: 8080}}}}]

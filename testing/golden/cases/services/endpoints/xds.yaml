@@ -23,12 +23,12 @@ gRPC:
   RouteConfiguration web.shop.svc.cluster.local:53/udp: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:9000: {$defaults: to-itself}
-  Cluster last.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster no-selector.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster scaled-to-zero.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:53/udp: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:9000: {$defaults: eds grpc-limit round-robin}
+  Cluster last.shop.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster no-selector.shop.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster scaled-to-zero.shop.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:53/udp: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:9000: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment last.shop.svc.cluster.local:80:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 10.0.1.1, port_value: 8080}}}}]

@@ -96,7 +96,7 @@ gRPC:
   RouteConfiguration loopback.default.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration resolves-to-loopback.default.svc.cluster.local:80: {$defaults: to-itself}
   Cluster api.default.svc.cluster.local:443:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -106,9 +106,9 @@ gRPC:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: api.example.com}]
         sni: api.example.com
-  Cluster api.default.svc.cluster.local:8080: {$defaults: eds grpc-limit round-robin}
+  Cluster api.default.svc.cluster.local:8080: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster by-address.default.svc.cluster.local:443:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
@@ -117,10 +117,10 @@ gRPC:
           validation_context:
             ca_certificate_provider_instance: {instance_name: default}
             match_subject_alt_names: [{exact: 192.0.2.1}]
-  Cluster invalid.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster localhost.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster loopback.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster resolves-to-loopback.default.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster invalid.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster localhost.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster loopback.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster resolves-to-loopback.default.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment api.default.svc.cluster.local:443:
     endpoints:
       - lb_endpoints: [{$defaults: healthy, endpoint: {address: {socket_address: {address: 192.0.2.2, port_value: 443}}}}]

@@ -24,7 +24,7 @@ gRPC:
   Listener web.shop.svc.cluster.local:80: {$defaults: api-listener}
   RouteConfiguration web.blog.svc.cluster.local:80: {$defaults: to-itself}
   RouteConfiguration web.shop.svc.cluster.local:80: {$defaults: to-itself}
-  Cluster web.blog.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
-  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit round-robin}
+  Cluster web.blog.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.shop.svc.cluster.local:80: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.blog.svc.cluster.local:80: {}
   ClusterLoadAssignment web.shop.svc.cluster.local:80: {}

@@ -176,55 +176,55 @@ gRPC:
   RouteConfiguration web.default.svc.cluster.local:5: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:6: {$defaults: to-itself}
   RouteConfiguration web.default.svc.cluster.local:7: {$defaults: to-itself}
-  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:1: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster web.default.svc.cluster.local:10:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
   Cluster web.default.svc.cluster.local:11:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
   Cluster web.default.svc.cluster.local:12:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
-  Cluster web.default.svc.cluster.local:13: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:14: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:13: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:14: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster web.default.svc.cluster.local:15:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
-  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:3: {$defaults: eds grpc-limit round-robin}
-  Cluster web.default.svc.cluster.local:4: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:2: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:3: {$defaults: eds grpc-limit reports-load round-robin}
+  Cluster web.default.svc.cluster.local:4: {$defaults: eds grpc-limit reports-load round-robin}
   Cluster web.default.svc.cluster.local:5:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
   Cluster web.default.svc.cluster.local:6:
-    $defaults: eds grpc-limit round-robin
+    $defaults: eds grpc-limit reports-load round-robin
     transport_socket:
       name: envoy.transport_sockets.tls
       typed_config:
         "@type": /envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
         common_tls_context: {validation_context: {ca_certificate_provider_instance: {instance_name: default}}}
-  Cluster web.default.svc.cluster.local:7: {$defaults: eds grpc-limit round-robin}
+  Cluster web.default.svc.cluster.local:7: {$defaults: eds grpc-limit reports-load round-robin}
   ClusterLoadAssignment web.default.svc.cluster.local:1: {}
   ClusterLoadAssignment web.default.svc.cluster.local:10: {}
   ClusterLoadAssignment web.default.svc.cluster.local:11: {}
