@@ -121,7 +121,10 @@ async fn run(mut tier: TierTask) {
     loop {
         shared.until_wanted(index, true).await;
         tokio::select! {
-            () = shared.until_wanted(index, false) => drop(tier.close()),
+            () = shared.until_wanted(index, false) => {
+                tier.close();
+                tier.health.handle_unused();
+            }
             never = upstream.run(&mut tier) => match never {},
         }
     }

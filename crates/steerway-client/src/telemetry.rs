@@ -78,8 +78,17 @@ impl ServerHealth {
         if self.is_healthy.replace(is_healthy) != Some(false) && !is_healthy {
             self.failures.increment(1);
         }
+        self.connected().set(u8::from(is_healthy));
+    }
+
+    /// The client has left a fallback server, which is no failure.
+    pub(crate) fn handle_unused(&mut self) {
+        self.is_healthy = None;
+        self.connected().set(0);
+    }
+
+    fn connected(&self) -> Gauge {
         gauge!(CONNECTED, "grpc.target" => TARGET, "grpc.xds.server" => self.uri.clone())
-            .set(u8::from(is_healthy));
     }
 }
 

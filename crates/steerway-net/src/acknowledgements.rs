@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 const PROBE_AFTER: Duration = Duration::from_millis(40);
 /// The least time that a probe may take, before the connection gets no more calls.
 const MIN_PROBE_TIMEOUT: Duration = Duration::from_millis(30);
-/// A probe that took longer was held up by an outage, and says nothing of the path.
+/// A probe that takes longer is held up by an outage, and says nothing of the path.
 const MAX_ROUND_TRIP: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,6 +18,8 @@ pub(super) enum AckStatus {
     /// In time as far as is known; send a probe now.
     Probe,
     Overdue,
+    /// Overdue for so long that the peer has stopped receiving, whatever it still sends.
+    Unanswered,
 }
 
 /// A moment, and the newest stream at that moment.
@@ -79,13 +81,22 @@ impl AckMonitor {
         }
         let awaited = self.awaited.get_or_insert(self.newest);
         let probe_due = awaited.at + PROBE_AFTER;
-        let (due, status_when_due) = match self.probe {
-            None => (probe_due, AckStatus::Probe),
-            Some(probe) => {
-                (probe_due.max(probe.at) + MIN_PROBE_TIMEOUT.max(self.round_trip * 2), AckStatus::Overdue)
-            }
+        let Some(probe) = self.probe else {
+            return if now < probe_due {
+                (AckStatus::InTime, Some(probe_due))
+            } else {
+                (AckStatus::Probe, None)
+            };
         };
-        if now < due { (AckStatus::InTime, Some(due)) } else { (status_when_due, None) }
+        let overdue = probe_due.max(probe.at) + MIN_PROBE_TIMEOUT.max(self.round_trip * 2);
+        let unanswered = overdue + MAX_ROUND_TRIP;
+        if now < overdue {
+            (AckStatus::InTime, Some(overdue))
+        } else if now < unanswered {
+            (AckStatus::Overdue, Some(unanswered))
+        } else {
+            (AckStatus::Unanswered, None)
+        }
     }
 }
 
@@ -109,7 +120,7 @@ mod tests {
             }
             match monitor.poll(now).0 {
                 AckStatus::InTime => {}
-                AckStatus::Overdue => overdue.push(millis),
+                AckStatus::Overdue | AckStatus::Unanswered => overdue.push(millis),
                 AckStatus::Probe => {
                     monitor.handle_probe_sent(now);
                     answer_at = millis + delay(millis);
@@ -151,8 +162,9 @@ mod tests {
         assert_eq!(monitor.poll(start), (AckStatus::InTime, Some(at(40))));
         monitor.handle_probe_sent(at(40));
         monitor.handle_frame(1);
-        assert_eq!(monitor.poll(at(70)).0, AckStatus::Overdue);
+        assert_eq!(monitor.poll(at(70)), (AckStatus::Overdue, Some(at(1070))));
+        assert_eq!(monitor.poll(at(1070)).0, AckStatus::Unanswered);
         monitor.handle_frame(3);
-        assert_eq!(monitor.poll(at(71)), (AckStatus::InTime, None));
+        assert_eq!(monitor.poll(at(1071)), (AckStatus::InTime, None));
     }
 }

@@ -89,3 +89,22 @@ async fn read<T: Send + 'static>(
     let reading = tokio::task::spawn_blocking(move || files.current().map(|loaded| part(&loaded)));
     reading.await.map_err(|error| error.to_string())?
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_answer_that_lacks_a_part_leaves_the_last_good_certificates() {
+        let own = rcgen::generate_simple_self_signed(["a.test".into()]).unwrap();
+        let whole = [own.cert.pem(), own.cert.pem(), own.signing_key.serialize_pem()].map(Some);
+        let answers = Mutex::new(vec![[None, None, None], [Some(own.cert.pem()), None, None], whole]);
+        let fetch = Box::new(move || -> BoxFuture<'static, _> {
+            Box::pin(std::future::ready(Ok(answers.lock().pop().unwrap())))
+        });
+        let source = CertificateSource::Provider(Arc::new(ProvidedCertificates::new("own", fetch)));
+        for _ in 0..3 {
+            assert_eq!(source.identity().await.unwrap().unwrap().cert, [own.cert.der().clone()]);
+        }
+    }
+}

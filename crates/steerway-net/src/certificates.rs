@@ -42,7 +42,13 @@ impl LastLoad {
     ) -> Result<Arc<LoadedCertificates>, String> {
         let loaded = texts.and_then(|texts| match &self.good {
             Some(good) if good.texts == texts => Ok(good.clone()),
-            _ => LoadedCertificates::parse(texts, names).map(Arc::new),
+            good => {
+                let had = |part: usize| good.as_ref().is_some_and(|good| good.texts[part].is_some());
+                match (0..texts.len()).find(|&part| had(part) && texts[part].is_none()) {
+                    Some(lost) => Err(format!("{} is missing", names[lost])),
+                    None => LoadedCertificates::parse(texts, names).map(Arc::new),
+                }
+            }
         });
         match (loaded, &self.good) {
             (Ok(fresh), _) => {
@@ -51,7 +57,7 @@ impl LastLoad {
             }
             (Err(cause), Some(good)) => {
                 if self.last_error.replace(cause.clone()).as_ref() != Some(&cause) {
-                    tracing::warn!(cause, "the TLS files are not usable, so the last good ones stay");
+                    tracing::warn!(cause, "the new certificates are not usable, so the last good ones stay");
                 }
                 Ok(good.clone())
             }

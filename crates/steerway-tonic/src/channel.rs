@@ -69,17 +69,19 @@ impl Builder {
         let name = service_name(&self.target).ok_or_else(|| Error::Target(self.target.clone()))?;
         let (client, runtime) = client_and_runtime(self.client)?;
         let published = Arc::new(PublishedState::default());
+        let authority = name
+            .rsplit('/')
+            .next()
+            .and_then(|host| host.parse().ok())
+            .unwrap_or(Authority::from_static("localhost"));
         let mut worker = JoinSet::new();
         worker.spawn_on(
-            ChannelWorker::new(Client::clone(&client), name.clone(), published.clone()).run(),
+            ChannelWorker::new(Client::clone(&client), name.clone(), authority.clone(), published.clone())
+                .run(),
             &runtime,
         );
         Ok(Channel(Arc::new(SharedChannel {
-            authority: name
-                .rsplit('/')
-                .next()
-                .and_then(|host| host.parse().ok())
-                .unwrap_or(Authority::from_static("localhost")),
+            authority,
             metrics: ChannelMetrics::new(&name),
             wait_for_ready: self.wait_for_ready,
             hook: self.hook,

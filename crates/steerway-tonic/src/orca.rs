@@ -88,20 +88,46 @@ where
             return Box::pin(async move { Ok(meter.stream_reports(request).await) });
         }
         let response = self.inner.call(request);
+        let mut call = MeteredCall { meter, has_failed: true };
         Box::pin(async move {
             let mut response = response.await?;
             if response.headers().contains_key("grpc-status") {
-                meter.finish_call(response.headers_mut());
+                call.finish(response.headers_mut());
                 return Ok(response.map(Body::new));
             }
-            Ok(response.map(|body| Body::new(ReportingBody { body: Body::new(body), meter })))
+            // A client that leaves a stream once it has begun is no error of the server.
+            call.has_failed = false;
+            Ok(response.map(|body| Body::new(ReportingBody { body: Body::new(body), call })))
         })
+    }
+}
+
+/// Counts a call when it is dropped, since one that times out has no trailers.
+struct MeteredCall {
+    meter: Arc<LoadMeter>,
+    has_failed: bool,
+}
+
+impl MeteredCall {
+    fn finish(&mut self, trailers: &mut HeaderMap) {
+        self.has_failed = trailers.get("grpc-status").is_none_or(|status| status != "0");
+        if let Some(report) = self.meter.current_window().trailer.clone() {
+            trailers.entry(TRAILER).or_insert(report);
+        }
+    }
+}
+
+impl Drop for MeteredCall {
+    fn drop(&mut self) {
+        let mut window = self.meter.current_window();
+        window.calls = window.calls.saturating_add(1);
+        window.errors = window.errors.saturating_add(self.has_failed.into());
     }
 }
 
 struct ReportingBody {
     body: Body,
-    meter: Arc<LoadMeter>,
+    call: MeteredCall,
 }
 
 impl http_body::Body for ReportingBody {
@@ -112,9 +138,10 @@ impl http_body::Body for ReportingBody {
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let mut frame = ready!(Pin::new(&mut self.body).poll_frame(cx)).transpose()?;
+        let polled = ready!(Pin::new(&mut self.body).poll_frame(cx));
+        let mut frame = polled.transpose().inspect_err(|_| self.call.has_failed = true)?;
         if let Some(trailers) = frame.as_mut().and_then(Frame::trailers_mut) {
-            self.meter.finish_call(trailers);
+            self.call.finish(trailers);
         }
         Poll::Ready(frame.map(Ok))
     }
@@ -181,16 +208,6 @@ impl LoadMeter {
         window
     }
 
-    fn finish_call(&self, trailers: &mut HeaderMap) {
-        let has_failed = trailers.get("grpc-status").is_none_or(|status| status != "0");
-        let mut window = self.current_window();
-        window.calls = window.calls.saturating_add(1);
-        window.errors = window.errors.saturating_add(has_failed.into());
-        if let Some(report) = window.trailer.clone() {
-            trailers.entry(TRAILER).or_insert(report);
-        }
-    }
-
     async fn stream_reports(self: Arc<Self>, request: http::Request<Body>) -> http::Response<Body> {
         type Reports = BoxStream<'static, Result<OrcaLoadReport, Status>>;
 
@@ -205,5 +222,23 @@ impl LoadMeter {
             std::future::ready(Ok::<tonic::Response<Reports>, Status>(tonic::Response::new(reports.boxed())))
         });
         tonic::server::Grpc::new(tonic_prost::ProstCodec::default()).server_streaming(handler, request).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tower::{Layer, Service};
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_call_that_is_never_answered_counts_as_an_error() {
+        let orca = OrcaLayer::new();
+        let mut service =
+            orca.layer(tower::service_fn(|_| std::future::pending::<Result<http::Response<Body>, Status>>()));
+        drop(service.call(http::Request::new(Body::empty())));
+        tokio::time::advance(WINDOW).await;
+        let report = orca.0.current_window().report.clone();
+        assert_eq!((report.rps_fractional, report.eps), (1.0, 1.0));
     }
 }

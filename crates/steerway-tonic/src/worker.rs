@@ -34,13 +34,24 @@ pub(crate) struct ChannelWorker {
 }
 
 impl ChannelWorker {
-    pub(crate) fn new(client: Client, service: String, published: Arc<PublishedState>) -> Self {
+    pub(crate) fn new(
+        client: Client,
+        service: String,
+        authority: http::uri::Authority,
+        published: Arc<PublishedState>,
+    ) -> Self {
         let listener = listener_name(client.bootstrap(), &service).into();
         let dependencies = Dependencies::new(&client);
         let target = format!("xds:///{service}").into();
         let queued_calls = published.changed.clone();
         Self {
-            context: Arc::new(ChannelContext { client, target, worker: Notify::new(), queued_calls }),
+            context: Arc::new(ChannelContext {
+                client,
+                target,
+                authority,
+                worker: Notify::new(),
+                queued_calls,
+            }),
             service,
             listener,
             published,
@@ -175,6 +186,7 @@ impl ChannelWorker {
                     &target.overrides,
                     &route.overrides,
                     &routes.hosts[host].overrides,
+                    &routes.overrides,
                 ]);
                 (target.weight, Arc::new(RouteTarget { cluster: cluster.clone(), faults }))
             })));

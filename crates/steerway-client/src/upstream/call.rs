@@ -115,6 +115,15 @@ impl<'a> GrpcCall<'a> {
             (_, PeerAddress::Tcp(address)) => address.to_string(),
             (_, PeerAddress::Unix(_)) => "localhost".into(),
         };
+        Self::open_with_authority(connection, &authority, path, headers)
+    }
+
+    pub fn open_with_authority(
+        connection: &'a Http2Connection,
+        authority: &str,
+        path: &str,
+        headers: HeaderMap,
+    ) -> Result<Self, CallEnd> {
         let mut request = http::Request::post(format!("{}://{authority}{path}", connection.scheme()))
             .header("content-type", "application/grpc")
             .header("te", "trailers")

@@ -36,6 +36,9 @@ async fn receives(server: &Backend, name: &str, value: &str) {
 #[tokio::test]
 async fn a_token_file_is_read_for_each_stream_and_never_shown() {
     let folder = tempfile::TempDir::new().unwrap();
+    let log = std::fs::File::create(folder.path().join("log")).unwrap();
+    let everything = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_writer(log);
+    let _logging = tracing::subscriber::set_default(everything.finish());
     let (server, token) = (failing_server(Some(folder.path())).await, folder.path().join("token"));
     let tls = json!({"type": "tls", "config": {"ca_certificate_file": folder.path().join("ca.crt")}});
     let client = with_token_file(&server, tls, &token);
@@ -47,12 +50,15 @@ async fn a_token_file_is_read_for_each_stream_and_never_shown() {
         watch.problem().is_some_and(|problem| problem.to_string().contains("only the token"))
     })
     .await;
-    assert!(!format!("{:?} {client:?} {:?}", watch.problem(), client.bootstrap()).contains("hunter2"));
+    let shown = format!("{:?} {client:?} {:?}", watch.problem(), client.bootstrap());
     assert_eq!(server.requests(), 0);
-    for (content, sent) in [("first\n", "Bearer first"), ("\u{feff}second\r\n", "Bearer second")] {
+    for (content, sent) in [("hunter3\n", "Bearer hunter3"), ("\u{feff}hunter4\r\n", "Bearer hunter4")] {
         std::fs::write(&token, content).unwrap();
         receives(&server, "authorization", sent).await;
     }
+    let logged = std::fs::read_to_string(folder.path().join("log")).unwrap();
+    assert!(logged.contains("TRACE"));
+    assert_eq!(logged.lines().chain([&*shown]).find(|line| line.contains("hunter")), None);
 }
 
 #[tokio::test]

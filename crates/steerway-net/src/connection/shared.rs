@@ -14,7 +14,7 @@ pub enum ConnectionHealth {
     Alive,
     /// A backend has left calls unacknowledged, and should get no more until it catches up.
     Lagging,
-    /// The peer has sent nothing since a probe.
+    /// The peer has sent nothing since a probe, or has been lagging for long.
     Unresponsive,
     /// The connection takes no new streams. Those in flight may still finish.
     Closed(Arc<str>),

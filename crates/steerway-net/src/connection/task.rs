@@ -183,7 +183,7 @@ impl Future for ConnectionTask {
                     this.probe(now);
                     continue;
                 }
-                (Liveness::Unresponsive, _) => ConnectionHealth::Unresponsive,
+                (Liveness::Unresponsive, _) | (_, AckStatus::Unanswered) => ConnectionHealth::Unresponsive,
                 (Liveness::Alive, AckStatus::Overdue) => ConnectionHealth::Lagging,
                 (Liveness::Alive, AckStatus::InTime) => ConnectionHealth::Alive,
             };
@@ -257,6 +257,35 @@ mod tests {
         let health = connection.health_other_than(&ConnectionHealth::Alive).await;
         assert!(matches!(health, ConnectionHealth::Closed(why) if why.contains("stream ids")));
         let _already_picked = open();
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_backend_that_still_sends_but_acknowledges_nothing_is_unresponsive() {
+        const WINDOW_UPDATE: [u8; 13] = [0, 0, 4, 8, 0, 0, 0, 0, 0, 0, 0, 0, 1];
+
+        let (client, mut server) = tokio::io::duplex(4096);
+        server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
+        let keepalive = Keepalive {
+            timeouts: LivenessTimeouts::BACKEND,
+            round_trip: Duration::ZERO,
+            ping_interval: Arc::default(),
+        };
+        let connection =
+            Http2Connection::establish(Box::new(client), PeerAddress::Unix(Arc::default()), false, keepalive)
+                .await
+                .unwrap();
+        let _call = connection.open(http::Request::post("http://a/").body(()).unwrap()).unwrap();
+        let mut seen = Vec::new();
+        for _ in 0..40 {
+            server.write_all(&WINDOW_UPDATE).await.unwrap();
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            seen.push(connection.health());
+        }
+        seen.dedup();
+        assert_eq!(
+            seen,
+            [ConnectionHealth::Alive, ConnectionHealth::Lagging, ConnectionHealth::Unresponsive]
+        );
     }
 
     #[tokio::test(start_paused = true)]

@@ -8,8 +8,8 @@ use envoy_types::pb::google::protobuf;
 use http::HeaderMap;
 use parking_lot::Mutex;
 use prost::Message;
-use steerway_client::internal::{CallEnd, CallEvent, GrpcCall, ServerConnection};
-use steerway_net::{Backoff, Candidate, DialTarget, Http2Connection};
+use steerway_client::internal::{CallEnd, CallEvent, GrpcCall};
+use steerway_net::{Backoff, Http2Connection};
 use tokio::time::Instant;
 use tonic::Code;
 
@@ -81,19 +81,25 @@ impl BackendWeight {
     pub(super) async fn follow(
         &self,
         connection: &Http2Connection,
+        authority: &str,
         period: Duration,
         error_penalty: f64,
     ) -> Infallible {
         let mut backoff = Backoff::default();
+        let mut has_warned = false;
         loop {
             let Err(CallEnd { code, cause }) =
-                self.stream(connection, period, error_penalty, &mut backoff).await;
+                self.stream(connection, authority, period, error_penalty, &mut backoff).await;
             let backend = connection.address();
             if code == Some(Code::Unimplemented) {
                 tracing::error!(%backend, "a backend has no ORCA service, so it gets the mean weight");
                 return std::future::pending().await;
             }
-            tracing::debug!(%backend, cause, "the stream of ORCA reports ended");
+            if code.is_some_and(|code| code != Code::Ok) && !std::mem::replace(&mut has_warned, true) {
+                tracing::warn!(%backend, cause, "a backend refuses the stream of ORCA reports");
+            } else {
+                tracing::debug!(%backend, cause, "the stream of ORCA reports ended");
+            }
             tokio::time::sleep(backoff.next_delay()).await;
         }
     }
@@ -101,15 +107,13 @@ impl BackendWeight {
     async fn stream(
         &self,
         connection: &Http2Connection,
+        authority: &str,
         period: Duration,
         error_penalty: f64,
         backoff: &mut Backoff,
     ) -> Result<Infallible, CallEnd> {
         let _slot = connection.slot().await.ok_or("the connection has failed")?;
-        let address = connection.address().clone();
-        let server = &Candidate { target: DialTarget::Fixed(address.clone()), address, priority: 0 };
-        let mut call =
-            GrpcCall::open(ServerConnection { server, connection }, STREAM_PATH, HeaderMap::new())?;
+        let mut call = GrpcCall::open_with_authority(connection, authority, STREAM_PATH, HeaderMap::new())?;
         let interval = protobuf::Duration {
             seconds: period.as_secs().cast_signed(),
             nanos: period.subsec_nanos().cast_signed(),

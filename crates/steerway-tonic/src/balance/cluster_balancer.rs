@@ -259,10 +259,9 @@ impl ClusterBalancer {
         let parts = localities.chunks(if policy.by_locality { 1 } else { localities.len().max(1) });
         for part in parts.clone() {
             if let LbAlgorithm::PickFirst { shuffle } = policy.algorithm {
-                state.until = earliest(
-                    state.until,
-                    pick_first::connect(&mut self.backends, priority, part, shuffle, now),
-                );
+                let next_attempt = pick_first::connect(&mut self.backends, priority, part, shuffle, now);
+                state.until = earliest(state.until, next_attempt);
+                state.may_recover |= next_attempt.is_some();
             } else {
                 members(part).for_each(|member| drop(self.backends.connect(priority, member, now)));
             }

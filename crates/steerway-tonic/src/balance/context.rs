@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use http::uri::Authority;
 use steerway_client::Client;
 use steerway_client::internal::ResourceName;
 use tokio::sync::{Notify, watch};
@@ -14,6 +15,7 @@ pub(crate) struct ChannelContext {
     pub(crate) client: Client,
     /// The label `grpc.target`.
     pub(crate) target: Arc<str>,
+    pub(crate) authority: Authority,
     /// Wakes the worker, to make new pickers.
     pub(crate) worker: Notify,
     /// Wakes the queued calls, to try the pickers that they have again.

@@ -228,7 +228,8 @@ impl SubchannelTask {
             let follow = async {
                 match current {
                     Some((period, penalty)) => {
-                        Box::pin(self.subchannel.weight.follow(connection, period, penalty)).await
+                        let authority = self.context.channel.authority.as_str();
+                        Box::pin(self.subchannel.weight.follow(connection, authority, period, penalty)).await
                     }
                     None => std::future::pending().await,
                 }

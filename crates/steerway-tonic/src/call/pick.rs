@@ -38,6 +38,7 @@ impl CallState {
     pub(super) async fn route(&mut self) -> Result<RouteDecision, Status> {
         let channel = &*self.channel;
         let head = &mut self.head;
+        let has_hook = self.pending_hook.is_some();
         let hook = &mut self.pending_hook;
         let decision = wait(channel, &mut self.deadline, || match &**channel.published.routing.load() {
             Routing::Ready(config) => {
@@ -50,6 +51,9 @@ impl CallState {
             Routing::Loading(why) | Routing::Failed(why) => Continue(why.clone()),
         })
         .await??;
+        if has_hook {
+            self.deadline = Deadline::of(&self.head.headers, self.deadline.started);
+        }
         self.deadline.cap(decision.timeout);
         Ok(decision)
     }

@@ -85,7 +85,20 @@ pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, s
     if name.ends_with("-bin") { None } else { joined_values(headers, name) }
 }
 
-pub(super) fn joined_values<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, str>> {
+/// A header as a server's rules see it (gRFC A41).
+#[cfg(feature = "server")]
+pub(super) fn received_header<'a>(call: &'a http::request::Parts, name: &str) -> Option<Cow<'a, str>> {
+    match name {
+        ":method" => Some(call.method.as_str().into()),
+        // Without a query, by which a call could otherwise differ from a rule and still reach its method.
+        ":path" => Some(call.uri.path().into()),
+        ":authority" | "host" => call.uri.authority().map(|authority| authority.as_str().into()),
+        "te" => None,
+        _ => joined_values(&call.headers, name),
+    }
+}
+
+fn joined_values<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, str>> {
     let values = headers.get_all(name).into_iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
     values.reduce(|joined, next| format!("{joined},{next}").into())
 }
@@ -133,11 +146,7 @@ impl CompiledHeaderMatcher {
         })
     }
 
-    pub(super) fn matches(&self, headers: &HeaderMap) -> bool {
-        self.matches_value(header(headers, &self.name).as_deref())
-    }
-
-    pub(super) fn matches_value(&self, value: Option<&str>) -> bool {
+    pub(super) fn matches(&self, value: Option<&str>) -> bool {
         let value = value.or(self.treats_missing_as_empty.then_some(""));
         let holds = match (&self.test, value) {
             (HeaderCondition::Present(wanted), value) => value.is_some() == *wanted,

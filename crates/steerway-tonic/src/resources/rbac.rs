@@ -1,9 +1,8 @@
 //! The RBAC filter (gRFC A41).
 //!
-//! gRPC rejects a rule that it cannot enforce, and so goes on with older rules that may allow more. Here such a rule
-//! is accepted and counts against the call: it never allows, and it always denies.
+//! gRPC takes a rule that it cannot enforce as not matching, or rejects it and keeps older rules. Either may allow too
+//! much. Here such a rule is accepted and counts against the call: it never allows, and it always denies.
 
-use std::borrow::Cow;
 use std::net::SocketAddr;
 use std::ops::Range;
 
@@ -17,7 +16,7 @@ use http::request::Parts;
 use ipnet::IpNet;
 
 use super::filter_chain_match::network;
-use super::matcher::{CompiledHeaderMatcher, CompiledStringMatcher, joined_values};
+use super::matcher::{CompiledHeaderMatcher, CompiledStringMatcher, received_header};
 use super::{PeerNames, Result, decode, is};
 
 /// What rules can ask of a connection. Addresses of IPv4 are not mapped to IPv6.
@@ -70,32 +69,40 @@ enum Condition {
 
 impl Rbac {
     pub(super) fn of_filter(config: &Any) -> Option<Result<Self>> {
-        is::<filter::Rbac>(config).then(|| decode(&config.value).map(Self::new))
+        let typed = is::<filter::Rbac>(config).then(|| decode(&config.value).map(Self::new));
+        typed.or_else(|| Self::of_typed_struct::<filter::Rbac>(config))
     }
 
     pub(super) fn of_route(config: &Any) -> Option<Result<Self>> {
         let of = |route: filter::RbacPerRoute| Self::new(route.rbac.unwrap_or_default());
-        is::<filter::RbacPerRoute>(config).then(|| decode(&config.value).map(of))
+        let typed = is::<filter::RbacPerRoute>(config).then(|| decode(&config.value).map(of));
+        typed.or_else(|| Self::of_typed_struct::<filter::RbacPerRoute>(config))
+    }
+
+    /// Rules in a `TypedStruct` cannot be read, and must not be skipped as an optional filter would be.
+    fn of_typed_struct<M: prost::Name>(config: &Any) -> Option<Result<Self>> {
+        // On the wire, a `TypedStruct` is like an `Any`.
+        let inner: Any = config.type_url.ends_with(".TypedStruct").then(|| decode(&config.value))?.ok()?;
+        is::<M>(&inner)
+            .then(|| Ok(Self::denying_all("it is in a TypedStruct, so send it as a typed message")))
+    }
+
+    fn denying_all(why: &str) -> Self {
+        let problems = vec![format!("an RBAC filter denies every call: {why}")];
+        Self { allows_matches: true, policies: Vec::new(), problems }
     }
 
     fn new(config: filter::Rbac) -> Self {
-        let without_policies = |allows_matches, problem: Option<&str>| Self {
-            allows_matches,
-            policies: Vec::new(),
-            problems: problem
-                .map(|why| format!("an RBAC filter denies every call: {why}"))
-                .into_iter()
-                .collect(),
-        };
+        let allowing_all = Self { allows_matches: false, policies: Vec::new(), problems: Vec::new() };
         if config.matcher.is_some() {
-            return without_policies(true, Some("`matcher` is not supported, so use `rules`"));
+            return Self::denying_all("`matcher` is not supported, so use `rules`");
         }
-        let Some(rules) = config.rules else { return without_policies(false, None) };
+        let Some(rules) = config.rules else { return allowing_all };
         let allows_matches = match Action::try_from(rules.action) {
             Ok(Action::Allow) => true,
             Ok(Action::Deny) => false,
-            Ok(Action::Log) => return without_policies(false, None),
-            Err(_) => return without_policies(true, Some("its action is not known")),
+            Ok(Action::Log) => return allowing_all,
+            Err(_) => return Self::denying_all("its action is not known"),
         };
         let mut problems = Vec::new();
         let policies = rules.policies.into_iter().map(|(name, policy)| {
@@ -149,7 +156,7 @@ impl Condition {
             Self::All(parts) => combine(parts, false)?,
             Self::Any(parts) => combine(parts, true)?,
             Self::Not(inner) => !inner.holds(call, connection)?,
-            Self::Header(matcher) => matcher.matches_value(header(call?, &matcher.name).as_deref()),
+            Self::Header(matcher) => matcher.matches(received_header(call?, &matcher.name).as_deref()),
             Self::Path(matcher) => matcher.matches(call?.uri.path()),
             Self::LocalIp(network) => network.contains(&connection.local.ip()),
             Self::LocalPort(range) => range.contains(&connection.local.port().into()),
@@ -161,17 +168,6 @@ impl Condition {
                 (Some(PeerNames(names)), Some(matcher)) => names.iter().any(|name| matcher.matches(name)),
             },
         })
-    }
-}
-
-fn header<'a>(call: &'a Parts, name: &str) -> Option<Cow<'a, str>> {
-    match name {
-        ":method" => Some(call.method.as_str().into()),
-        // Without a query, by which a call could otherwise differ from a rule and still reach its method.
-        ":path" => Some(call.uri.path().into()),
-        ":authority" | "host" => call.uri.authority().map(|authority| authority.as_str().into()),
-        "te" => None,
-        _ => joined_values(&call.headers, name),
     }
 }
 

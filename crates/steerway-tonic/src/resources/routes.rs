@@ -1,5 +1,6 @@
 //! Routes (gRFC A28), with their timeouts (A31), hashes (A42) and retries (A44).
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use envoy_types::pb::envoy::config::route::v3::route::Action;
@@ -28,6 +29,7 @@ pub(crate) struct RouteConfigUpdate {
     pub(crate) name: String,
     pub(crate) hosts: Vec<VirtualHostEntry>,
     pub(crate) metadata: RouteMetadata,
+    pub(crate) overrides: FilterOverrides,
 }
 
 #[derive(Debug)]
@@ -120,6 +122,7 @@ impl RouteConfigUpdate {
         Ok(Self {
             hosts: hosts.collect::<Result<_>>()?,
             name: config.name,
+            overrides: overrides(config.typed_per_filter_config)?,
             metadata: RouteMetadata(config.metadata.unwrap_or_default()),
         })
     }
@@ -219,8 +222,18 @@ impl RouteEntry {
     }
 
     pub(crate) fn matches(&self, path: &str, headers: &HeaderMap) -> bool {
+        self.matches_with(path, |name| header(headers, name))
+    }
+
+    /// A server's route selects RBAC rules, so it sees a call as those do.
+    #[cfg(feature = "server")]
+    pub(crate) fn matches_at_server(&self, call: &http::request::Parts) -> bool {
+        self.matches_with(call.uri.path(), |name| super::matcher::received_header(call, name))
+    }
+
+    fn matches_with<'a>(&self, path: &str, header: impl Fn(&str) -> Option<Cow<'a, str>>) -> bool {
         self.path.matches(path)
-            && self.headers.iter().all(|header| header.matches(headers))
+            && self.headers.iter().all(|matcher| matcher.matches(header(&matcher.name).as_deref()))
             && happens(self.share)
     }
 

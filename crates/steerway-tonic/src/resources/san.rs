@@ -22,6 +22,11 @@ impl SanMatchers {
         Ok(Self(vec![(SanType::Dns, CompiledStringMatcher::new(exact)?)]))
     }
 
+    #[cfg(feature = "server")]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     #[expect(deprecated, reason = "gRPC's own field")]
     pub(super) fn new(validation: CertificateValidationContext) -> Result<Self> {
         let typed = validation

@@ -64,6 +64,9 @@ impl DownstreamTls {
             (_, None) if !requires_client_certificate => None,
             _ => return Err("to verify clients, TLS needs a ca_certificate_provider_instance".into()),
         };
+        // A client without a certificate has none of the names (gRFC A29).
+        let requires_client_certificate =
+            requires_client_certificate || clients.as_ref().is_some_and(|(_, names)| !names.is_empty());
         let identity = identity.ok_or("a server's TLS needs a tls_certificate_provider_instance")?;
         Ok(Self { identity, clients, requires_client_certificate, socket })
     }

@@ -32,7 +32,7 @@ impl ChainRoutes {
         let filters = routes.hosts.iter().map(|host| {
             host.routes
                 .iter()
-                .map(|route| chain.filters.under(&[&route.overrides, &host.overrides]))
+                .map(|route| chain.filters.under(&[&route.overrides, &host.overrides, &routes.overrides]))
                 .collect()
         });
         Self { filters: filters.collect(), routes }
@@ -82,7 +82,7 @@ impl ServerConfig {
         let host =
             routes.host_for(authority).ok_or_else(|| misconfigured("no virtual host for this :authority"))?;
         let candidates = &routes.hosts[host].routes;
-        let route = candidates.iter().position(|route| route.matches(call.uri.path(), &call.headers));
+        let route = candidates.iter().position(|route| route.matches_at_server(call));
         let route = route.ok_or_else(|| misconfigured("no route for this call"))?;
         if !filters[host][route].iter().all(|rbac| authorizer.allows(rbac, call)) {
             return Err(Refusal::Denied);

@@ -115,5 +115,5 @@ async fn until_outdated(
     let mut changes = shared.config_changed.subscribe();
     let is_current =
         || shared.config.load().as_ref().is_some_and(|config| config.chain_of(local, peer, tls).is_some());
-    while is_current() && changes.changed().await.is_ok() {}
+    while is_current() && !shared.is_stopped() && changes.changed().await.is_ok() {}
 }

@@ -23,7 +23,7 @@ use tonic::body::Body;
 use tower::BoxError;
 
 pub use self::caller::Caller;
-use self::shared::SharedServer;
+use self::shared::{SharedServer, StopOnDrop};
 pub use self::status::{ServerMonitor, ServerStatus};
 use self::worker::ServerWorker;
 use crate::setup::{Error, client_and_runtime};
@@ -56,6 +56,7 @@ pub struct Server {
     client: Arc<Client>,
     shared: Arc<SharedServer>,
     worker: JoinSet<()>,
+    stop: StopOnDrop,
 }
 
 /// Sets up a [`Server`].
@@ -90,7 +91,7 @@ impl ServerBuilder {
         let shared = Arc::new(SharedServer::new(address, self.drain_grace_time));
         let mut worker = JoinSet::new();
         worker.spawn_on(ServerWorker::new(&client, listener.into(), address, shared.clone()).run(), &runtime);
-        Ok(Server { socket, address, client, shared, worker })
+        Ok(Server { socket, address, client, stop: StopOnDrop(shared.clone()), shared, worker })
     }
 }
 
@@ -132,7 +133,7 @@ impl Server {
         B: http_body::Body<Data = Bytes> + Send + 'static,
         B::Error: Into<BoxError>,
     {
-        let Self { socket, address, shared, mut worker, client: _client } = self;
+        let Self { socket, address, shared, stop, worker: _worker, client: _client } = self;
         let mut connections = JoinSet::new();
         let accept = async {
             shared.until_configured().await;
@@ -159,8 +160,7 @@ impl Server {
             failed = accept => failed,
             () = shutdown => Ok(()),
         };
-        worker.shutdown().await;
-        shared.stop();
+        drop(stop);
         while connections.join_next().await.is_some() {}
         outcome
     }

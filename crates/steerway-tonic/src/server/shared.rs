@@ -16,15 +16,34 @@ use super::status::ServerStatus;
 /// Any peer can fail a handshake, so only one failure in this time is a warning.
 const HANDSHAKE_WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Bound,
+    Listening,
+    /// Connections drain, and the calls that race their GOAWAY are still served.
+    Stopped,
+}
+
+/// Tells the monitor when a server, or the future that serves it, is dropped.
+pub(super) struct StopOnDrop(pub(super) Arc<SharedServer>);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        *self.0.phase.lock() = Phase::Stopped;
+        self.0.config_changed.send_replace(());
+        self.0.update_status(None);
+    }
+}
+
 pub(super) struct SharedServer {
-    /// `None` while the server is not serving.
+    /// `None` while the server has no valid configuration.
     pub(super) config: ArcSwapOption<ServerConfig>,
     pub(super) status: watch::Sender<ServerStatus>,
     pub(super) config_changed: watch::Sender<()>,
     pub(super) drain_grace_time: Duration,
     pub(super) denied_calls: Counter,
     address: SocketAddr,
-    is_listening: Mutex<bool>,
+    phase: Mutex<Phase>,
     serving: Gauge,
     failed_handshakes: Counter,
     last_handshake_warning: Mutex<Option<Instant>>,
@@ -53,7 +72,7 @@ impl SharedServer {
             drain_grace_time,
             denied_calls: counter("steerway_grpc_server_denied_calls_total", "Calls that RBAC denied"),
             address,
-            is_listening: Mutex::new(false),
+            phase: Mutex::new(Phase::Bound),
             serving,
             failed_handshakes: counter(
                 "steerway_grpc_server_failed_handshakes_total",
@@ -69,12 +88,12 @@ impl SharedServer {
     }
 
     pub(super) fn start(&self) {
-        *self.is_listening.lock() = true;
+        *self.phase.lock() = Phase::Listening;
         self.update_status(None);
     }
 
-    pub(super) fn stop(&self) {
-        self.publish(None, vec!["the server has shut down".into()]);
+    pub(super) fn is_stopped(&self) -> bool {
+        *self.phase.lock() == Phase::Stopped
     }
 
     pub(super) fn publish(&self, config: Option<ServerConfig>, problems: Vec<String>) {
@@ -85,8 +104,13 @@ impl SharedServer {
 
     fn update_status(&self, problems: Option<Vec<String>>) {
         self.status.send_if_modified(|status| {
-            let serving = *self.is_listening.lock() && self.config.load().is_some();
-            let new = ServerStatus { serving, problems: problems.unwrap_or_else(|| status.problems.clone()) };
+            let phase = *self.phase.lock();
+            let serving = phase == Phase::Listening && self.config.load().is_some();
+            let problems = match phase {
+                Phase::Stopped => vec!["the server has shut down".into()],
+                _ => problems.unwrap_or_else(|| status.problems.clone()),
+            };
+            let new = ServerStatus { serving, problems };
             if serving && !status.serving {
                 tracing::info!(address = %self.address, "the gRPC server is serving");
             }

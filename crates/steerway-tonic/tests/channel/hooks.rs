@@ -12,6 +12,7 @@ async fn a_hook_steers_a_call_by_the_metadata_of_the_routes(mut fixture: Channel
         let user = call.headers.get("x-user").ok_or_else(|| Status::invalid_argument("no user"))?;
         let is_tester = routes.text("shop", "tester").is_some_and(|tester| user == tester);
         call.headers.insert("x-tester", u16::from(is_tester).into());
+        call.headers.insert("grpc-timeout", "2H".parse().unwrap());
         Ok(())
     });
     fixture.channel = hooked.build().unwrap();
@@ -31,6 +32,8 @@ async fn a_hook_steers_a_call_by_the_metadata_of_the_routes(mut fixture: Channel
     assert_eq!(fixture.call(&[("x-user", "t-7")]).await.unwrap(), 1);
     assert_eq!(fixture.call(&[("x-user", "u-1")]).await.unwrap(), 0);
     assert_eq!(fixture.backends[0].last_header("x-tester").unwrap(), "0");
+    let timeout = fixture.backends[0].last_header("grpc-timeout").unwrap();
+    assert!(timeout.strip_suffix('m').unwrap().parse::<u32>().unwrap() > 3_600_000, "{timeout}");
     assert_eq!(fixture.call(&[]).await.unwrap_err().message(), "no user");
     assert_eq!(fixture.backends[0].requests(), 1);
 }

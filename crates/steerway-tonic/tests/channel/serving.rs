@@ -14,6 +14,9 @@ scenarios!(
     changes_of_rules_routes_and_tls_lose_no_call,
     a_connection_takes_the_filter_chain_that_matches_it_best,
     shutdown_lets_calls_finish,
+    a_caller_without_a_certificate_has_none_of_the_listeners_names,
+    rules_hold_wherever_the_routes_put_them,
+    a_server_that_is_dropped_says_so,
 );
 
 const ORDERS: &str = "spiffe://shop.test/orders";
@@ -328,4 +331,55 @@ async fn shutdown_lets_calls_finish(base: ChannelFixture) {
     };
     assert_eq!(tokio::join!(outcome(&channel, "Who", &[("x-delay-ms", "500")]), stop).0, ORDERS);
     assert!(!server.monitor.status().serving);
+}
+
+async fn a_caller_without_a_certificate_has_none_of_the_listeners_names(base: ChannelFixture) {
+    let mut server = ServerFixture::new(base).await;
+    let mut chain = with_tls(config::server_chain("inbound", vec![]), false);
+    chain["transport_socket"]["typed_config"]["common_tls_context"]["validation_context"]["match_subject_alt_names"] =
+        json!([{"exact": ORDERS}]);
+    server.base.control.put([cluster_with_tls(), every_call(json!({}))]).await;
+    server.listen(json!([chain])).await;
+    server.settles_on(ORDERS).await;
+    server.base.control.put([cluster_showing(false)]).await;
+    server.settles_on("Unavailable").await;
+}
+
+async fn rules_hold_wherever_the_routes_put_them(base: ChannelFixture) {
+    let mut server = ServerFixture::new(base).await;
+    let denying = json!({"rbac": typed("filters.http.rbac.v3.RBACPerRoute", json!({"rbac": {"rules": {}}}))});
+    let open = json!({"match": {"prefix": ""}, "non_forwarding_action": {}});
+    let hosts = json!([{"name": "all", "domains": ["*"], "routes": [open]}]);
+    let by_authority = json!({
+        "match": {"prefix": "", "headers": [{"name": ":authority", "string_match": {"exact": "api"}}]},
+        "non_forwarding_action": {},
+        "typed_per_filter_config": denying,
+    });
+    let as_struct = json!({
+        "@type": "type.googleapis.com/envoy.config.route.v3.FilterConfig",
+        "is_optional": true,
+        "config": {
+            "@type": "type.googleapis.com/xds.type.v3.TypedStruct",
+            "type_url": denying["rbac"]["@type"],
+            "value": {"rbac": {"rules": {}}},
+        },
+    });
+    for routes in [
+        config::route_table("inbound", json!({"virtual_hosts": hosts, "typed_per_filter_config": denying})),
+        config::routes("inbound", json!([by_authority, open])),
+        every_call(json!({"rbac": as_struct})),
+    ] {
+        server.listen_with_mutual_tls(vec![rbac("rbac", json!({}))]).await;
+        server.settles_on(ORDERS).await;
+        server.base.control.put([routes]).await;
+        server.settles_on("PermissionDenied").await;
+    }
+}
+
+async fn a_server_that_is_dropped_says_so(base: ChannelFixture) {
+    let mut server = ServerFixture::new(base).await;
+    server.listen_with_mutual_tls(vec![]).await;
+    server.settles_on(ORDERS).await;
+    server.task.abort();
+    server.says(false, "shut down").await;
 }
