@@ -155,6 +155,7 @@ impl ServiceInstances {
         ServicePatch {
             origin: Origin::object("Consul's catalog"),
             remarks: why_empty.map(Into::into).into_iter().chain(self.warnings.iter().cloned()).collect(),
+            is_placeholder: self.is_absent(),
             protocol: Some(protocol),
             endpoints: Some(chosen.into_iter().map(|instance| instance.endpoint.clone()).collect()),
             ..ServicePatch::default()

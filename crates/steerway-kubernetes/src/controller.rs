@@ -28,8 +28,7 @@ pub(super) struct Controller {
     reads_secrets: bool,
     ingresses: Option<Ingresses>,
     gateways: Option<Gateways>,
-    /// `None` where neither Ingresses nor Gateways are served.
-    policies: Option<AttachedPolicies>,
+    policies: AttachedPolicies,
     /// Whether a Service or an Ingress has changed since the status of policies was last derived.
     has_new_targets: bool,
     /// The names of each Service's slices. The Service need not exist.
@@ -64,7 +63,7 @@ impl Controller {
             settings.ingress.as_ref().map(|ingress| format!("steerway/ingress-{}", ingress.first_class()));
         let controller = settings.gateway.as_ref().map(|gateway| gateway.controller.clone()).or(of_ingress);
         Self {
-            policies: controller.map(|controller| AttachedPolicies::new(controller, registry, &scopes)),
+            policies: AttachedPolicies::new(controller, registry, &scopes),
             has_new_targets: false,
             services: Reflector::new(registry, &scopes),
             slices: Reflector::new(registry, &scopes),
@@ -90,7 +89,7 @@ impl Controller {
                 .gateways
                 .as_mut()
                 .is_none_or(|gateways| gateways.prepare(&self.secrets, &self.system_roots, cx));
-        let are_policies_listed = self.policies.as_ref().is_none_or(AttachedPolicies::is_listed);
+        let are_policies_listed = self.policies.is_listed();
         // After the first load, a newly installed CRD delays only the routes while it is listed.
         if !(self.services.is_listed()
             && self.slices.is_listed()
@@ -129,8 +128,7 @@ impl Controller {
 
     /// Reads the policies first. Returns false while the result waits for a list.
     fn build_ingress(&mut self, cx: &mut Context<'_>) -> bool {
-        let Some(policies) = &mut self.policies else { return true };
-        let targets = policies.update(&self.services, self.gateways.as_mut(), &mut self.dirty_services);
+        let targets = self.policies.update(&self.services, self.gateways.as_mut(), &mut self.dirty_services);
         let Some(ingresses) = &mut self.ingresses else { return true };
         targets.iter().for_each(|ingress| ingresses.handle_new_policies(ingress));
         // Manifests have no EndpointSlices.
@@ -140,7 +138,7 @@ impl Controller {
         let shared = SharedObjects {
             services: &self.services,
             secrets: &self.secrets,
-            policies: &policies.index,
+            policies: &self.policies.index,
             has_ready_pod: &has_ready_pod,
         };
         ingresses.build(shared, cx)
@@ -159,35 +157,34 @@ impl Controller {
             ingresses: self.ingresses.as_ref(),
             services: &self.services,
         };
-        let of_policies = match &mut self.policies {
-            Some(policies) if are_gateways_listed => {
-                policies.report(targets, std::mem::take(&mut self.has_new_targets) || has_new_gateways)
-            }
-            _ => GatewayChanges::default(),
+        let of_policies = if are_gateways_listed {
+            self.policies.report(targets, std::mem::take(&mut self.has_new_targets) || has_new_gateways)
+        } else {
+            GatewayChanges::default()
         };
         if of_ingress.has_new_writes || of_gateways.has_new_writes || of_policies.has_new_writes {
             let mut pending_writes = PendingWrites::default();
             self.ingresses.iter().for_each(|ingresses| ingresses.add_pending_writes(&mut pending_writes));
             self.gateways.iter().for_each(|gateways| gateways.add_pending_writes(&mut pending_writes));
-            self.policies.iter().for_each(|policies| policies.add_pending_writes(&mut pending_writes));
+            self.policies.add_pending_writes(&mut pending_writes);
             self.pending_writes.send_replace(Arc::new(pending_writes));
         }
         if of_ingress.has_new_errors || of_gateways.has_new_errors || of_policies.has_new_errors {
             let errors = (self.ingresses.iter().flat_map(Ingresses::errors))
                 .chain(self.gateways.iter().flat_map(Gateways::errors))
-                .chain(self.policies.iter().flat_map(AttachedPolicies::errors));
+                .chain(self.policies.errors());
             self.registry.reporter.set_object_errors("objects", errors);
         }
     }
 
     /// Also returns whether any Gateway or route was rebuilt.
     fn build_gateways(&mut self, update: &mut Update) -> (bool, GatewayChanges) {
-        let (Some(gateways), Some(policies)) = (&mut self.gateways, &self.policies) else {
+        let Some(gateways) = &mut self.gateways else {
             return Default::default();
         };
         let has_ready_pod = |service: &ObjectKey| has_ready_pod(service, &self.slices_of, &self.slices);
         let lookup = ServiceLookup { services: &self.services, has_ready_pod: &has_ready_pod };
-        let has_built = gateways.build(lookup, &policies.index, &mut self.dirty_services, update);
+        let has_built = gateways.build(lookup, &self.policies.index, &mut self.dirty_services, update);
         (has_built, gateways.take_changes())
     }
 
@@ -212,10 +209,8 @@ impl Controller {
             }
             gateways.handle_services(&services.clone().collect());
         }
-        if let Some(policies) = &mut self.policies {
-            self.has_new_targets |= services.len() > 0;
-            policies.apply_events(cx, &services.clone().collect());
-        }
+        self.has_new_targets |= services.len() > 0;
+        self.policies.apply_events(cx, &services.clone().collect());
         if let Some(ingresses) = &mut self.ingresses {
             ingresses.apply_events(cx, services, secrets);
         }
@@ -254,6 +249,7 @@ impl Controller {
         let mut ports = Vec::new();
         if let Some(object) = self.services.get(&key) {
             let slices = self.slices_of(&key);
+            let misplaced_guard = self.policies.index.misplaced_port_guard(&key, &object.body);
             let unlisted = self.ingresses.iter().flat_map(|ingresses| ingresses.unlisted_ports(&key));
             let listed = object.body.ports.iter().chain(&object.body.udp_ports).cloned();
             for port in listed.chain(unlisted.map(Port::unlisted)) {
@@ -263,12 +259,11 @@ impl Controller {
                     patch.routes =
                         self.gateways.as_ref().and_then(|gateways| gateways.routes_of(&key, port.number));
                 }
-                if let Some(policies) = &self.policies {
-                    let settings = policies.index.of_service(&key, &port.name);
-                    patch.balancer = settings.balancer;
-                    let of_service = std::mem::replace(&mut patch.policies, settings.policies);
-                    patch.policies.inherit(&of_service);
-                }
+                let settings = self.policies.index.of_service(&key, &port.name);
+                patch.balancer = settings.balancer;
+                let of_service = std::mem::replace(&mut patch.policies, settings.policies);
+                patch.policies.inherit(&of_service);
+                misplaced_guard.iter().for_each(|failure| patch.policies.inherit(failure));
                 let name = port.service_name(&key);
                 update.services.push((name.clone(), Some(Arc::new(patch))));
                 ports.push(name);

@@ -62,6 +62,8 @@ pub struct ServicePatch {
     pub policies: Policies,
     /// Explanations for status, such as why the service has no endpoints.
     pub remarks: Vec<String>,
+    /// The source has nothing of this name, and provides it only because it was asked for.
+    pub is_placeholder: bool,
 }
 
 impl ServicePatch {

@@ -12,5 +12,5 @@ pub use self::node_class::{
 };
 pub use self::xds::{
     DnsAnswers, ListenerVersions, Providers, Subject, TranslationErrors, Translator, grpc_cluster_version,
-    listener_versions,
+    grpc_server_version, listener_versions,
 };

@@ -143,6 +143,7 @@ impl ServiceConfig {
             routes: (!routes.is_empty()).then(|| routes.into_iter().map(|route| route.value).collect()),
             policies,
             remarks: Vec::new(),
+            is_placeholder: false,
         };
         Some(ServiceDefinition { patch: Arc::new(patch), grpc_warnings })
     }
@@ -170,7 +171,8 @@ impl ServiceConfig {
                 "gRPC clients eject by `failure_percent`",
             );
         }
-        if let Some(span) = fields.key_span("tls") {
+        // `authorization` is written for xDS-enabled workloads, which have files of their own.
+        if let Some(span) = fields.key_span("tls").filter(|_| !fields.has("authorization")) {
             let fix = "give them xDS channel credentials, and their own files with `steerway bootstrap grpc --backend-ca`";
             reader.warn(span, "gRPC clients are told to use TLS, but cannot be sent the files of `tls`", fix);
         }

@@ -18,6 +18,8 @@ pub struct Audience {
     pub proxies: BTreeSet<String>,
     /// The gRPC clients that subscribe to one of these services.
     pub grpc_services: BTreeSet<String>,
+    /// The xDS-enabled gRPC servers of these services.
+    pub grpc_servers: BTreeSet<String>,
 }
 
 #[derive(Debug, Default)]

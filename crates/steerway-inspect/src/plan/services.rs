@@ -50,6 +50,7 @@ pub(super) fn compare(
             let cause = "its callers do not verify its backends by TLS any more".into();
             changes.risk(RiskKind::GuardRemoved, name, &Place::default(), cause);
         }
+        compare_servers(name, &service, changes);
         let has_new_routes = compare_routes(&service, place, changes);
         if has_new_endpoints
             || has_new_routes
@@ -77,6 +78,29 @@ pub(super) fn compare(
         .extend(of_others.map(|(proxy, _)| proxy.to_string()).chain(of_own.map(|(proxy, _)| proxy.clone())));
     changes.audience.proxies.clone_from(&changes.plan.proxies);
     find_unserved(old, new, surroundings)
+}
+
+fn compare_servers(name: &str, service: &Sides<'_, ServiceOutline>, changes: &mut Changes) {
+    if service.both().is_none_or(|(old, new)| old.grpc_server != new.grpc_server) {
+        changes.audience.grpc_servers.insert(name.into());
+    }
+    match service.both().map(|(old, new)| (&old.server_guards, &new.server_guards)) {
+        Some((Some(old), Some(new))) => {
+            for lost in old.iter().filter(|guard| !new.contains(guard)) {
+                let cause = format!("its xDS-enabled gRPC servers have no {lost} any more");
+                changes.risk(RiskKind::GuardRemoved, name, &Place::default(), cause);
+            }
+        }
+        Some((None, Some(new))) if new.is_empty() => {
+            let cause = "its xDS-enabled gRPC servers would allow all the calls that they now deny".into();
+            changes.risk(RiskKind::GuardRemoved, name, &Place::default(), cause);
+        }
+        Some((Some(_), None)) => {
+            let cause = "its xDS-enabled gRPC servers would deny all calls".into();
+            changes.risk(RiskKind::RouteFails, name, &Place::default(), cause);
+        }
+        _ => {}
+    }
 }
 
 /// Returns whether any differs.

@@ -128,5 +128,11 @@ fn may_hold_a_key(text: &str) -> bool {
 }
 
 fn may_hold_a_token(line: &str) -> bool {
-    line.split(':').rev().skip(1).any(|key| names_a_credential(key.trim_end_matches([' ', '"', '\''])))
+    // A key that ends the line has no value on it.
+    line.trim_end()
+        .trim_end_matches(':')
+        .split(':')
+        .rev()
+        .skip(1)
+        .any(|key| names_a_credential(key.trim_end_matches([' ', '"', '\''])))
 }

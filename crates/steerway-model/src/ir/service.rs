@@ -15,6 +15,8 @@ pub struct Service {
     pub endpoints: Arc<[Endpoint]>,
     /// Explanations for status, such as why the service has no endpoints.
     pub remarks: Vec<String>,
+    /// The source that owns its name lacks it, so its guards are not known and its gRPC servers must not serve.
+    pub is_placeholder: bool,
 }
 
 impl Service {

@@ -81,6 +81,9 @@ impl Authorization {
 
     /// Why a service's rules deny more than they say.
     pub fn remark(settings: &ServiceSettings) -> Option<String> {
+        if let Some(cause) = settings.policies.failure() {
+            return Some(format!("its xDS-enabled gRPC servers deny all calls, since {cause}"));
+        }
         let has_identities = Self::get(&settings.policies)?.rules().any(|rule| !rule.identities.is_empty());
         let is_mutual = settings.tls.as_ref().is_some_and(|tls| tls.identity.is_some());
         (has_identities && !is_mutual).then(|| {
@@ -166,6 +169,15 @@ impl Policy for Authorization {
 
     type Format = Self;
 
+    /// Two different lists of `allow` conflict.
+    fn combine(&self, wider: &Self) -> Option<Self> {
+        let allow = match (&self.allow, &wider.allow) {
+            (Some(own), Some(other)) if own != other => return None,
+            (own, other) => own.as_ref().or(other.as_ref()).cloned(),
+        };
+        Some(Self { allow, deny: [&wider.deny[..], &self.deny].concat() })
+    }
+
     fn summary(&self) -> String {
         let Self { allow, deny } = self;
         let allowed = allow
@@ -179,6 +191,8 @@ fn pattern(text: &str, example: &str) -> Result<String, InvalidValue> {
     let fixed = text.strip_suffix('*').unwrap_or(text);
     let problem = if text.is_empty() || text.contains(|c: char| c.is_whitespace() || c.is_control()) {
         "is empty or has a space".into()
+    } else if text.contains(',') {
+        "has a comma, and each must be an item of its own".into()
     } else if fixed.contains('*') {
         "has a `*` before its end".into()
     } else if text.len() > MAX_PATTERN_BYTES {
@@ -209,10 +223,11 @@ impl TextFormat for PathPattern {
         let path = pattern(text.trim(), EXAMPLE)?;
         // No call has such a path, so a rule that denies it would deny nothing.
         let is_method = path.split_once('/').is_some_and(|(before, rest)| {
-            let has_method = rest
-                .split_once('/')
-                .is_some_and(|(service, method)| !service.is_empty() && !method.is_empty());
-            before.is_empty() && (has_method || rest.ends_with('*'))
+            let is_shaped = match rest.split_once('/') {
+                Some((service, method)) => !service.is_empty() && !method.is_empty() && !method.contains('/'),
+                None => rest.ends_with('*'),
+            };
+            before.is_empty() && is_shaped
         });
         if is_method {
             return Ok(path);

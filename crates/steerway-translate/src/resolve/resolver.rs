@@ -126,7 +126,11 @@ impl Resolver {
         let users: Vec<_> =
             dirty.iter().flat_map(|member| paired_with(&self.failovers, member)).cloned().collect();
         dirty.extend(users);
-        let patches = ServicePatches { patches: &self.service_patches, spellings: &self.spellings };
+        let patches = ServicePatches {
+            patches: &self.service_patches,
+            spellings: &self.spellings,
+            missing: &self.missing,
+        };
         let resolve = |name: Name| {
             let service = patches.resolve(&name);
             replace(&mut self.services, name, service, &mut self.history)

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use steerway_model::{Endpoint, Health, Name, Protocol, Service, ServicePatch, ServiceSettings};
+use steerway_model::{
+    Balancer, Endpoint, Guard, Health, Name, Policies, Protocol, Service, ServicePatch, ServiceSettings,
+};
 use steerway_policy::authorization::Authorization;
 use steerway_policy::prefer_zone::PreferZone;
 
@@ -16,20 +18,28 @@ pub(super) struct ServicePatches<'a> {
     pub(super) patches: &'a Patches<ServicePatch>,
     /// Each overridden name that has a `SourceKind::parent_name`, after its lower case.
     pub(super) spellings: &'a BTreeSet<(Name, Name)>,
+    /// The overridden names that their owner lacks.
+    pub(super) missing: &'a BTreeSet<Name>,
 }
 
 impl ServicePatches<'_> {
     pub(super) fn resolve(&self, name: &Name) -> Option<Service> {
         let Some(own) = self.patches.override_of(name) else { return self.base(name).map(into_service) };
         let base = match (&own.failover, &own.endpoints) {
-            (Some(members), _) => Some(self.failover(members, own.tls.is_some())),
+            (Some(members), _) => Some(self.failover(members, own)),
             (None, Some(_)) => None,
             (None, None) => self.base(name),
         };
-        Some(into_service(overlay(own.clone(), base.unwrap_or_default())))
+        let mut patch = overlay(own.clone(), base.unwrap_or_default());
+        if let Some(owner) = self.patches.base_of(name) {
+            // An override can add to the owner's guards, and never drops one.
+            patch.policies.inherit(&enforced_guards(&owner.patch.policies));
+        }
+        patch.is_placeholder = self.missing.contains(name);
+        Some(into_service(patch))
     }
 
-    /// The owner's patch, with the TLS and the protocol that overrides give the same endpoints under another
+    /// The owner's patch, with the TLS, the protocol and the guards that overrides give the same endpoints under another
     /// name: the same name in another letter case, or else its parent.
     fn base(&self, name: &Name) -> Option<ServicePatch> {
         let base = self.patches.base_of(name)?;
@@ -41,13 +51,16 @@ impl ServicePatches<'_> {
             {
                 patch.tls = other.tls.clone().or(patch.tls);
                 patch.protocol = other.protocol.or(patch.protocol);
+                let wider = std::mem::replace(&mut patch.policies, enforced_guards(&other.policies));
+                patch.policies.inherit_from_same_owner(&wider);
+                patch.is_placeholder = false;
             }
         }
         Some(patch)
     }
 
     /// Unhealthy endpoints are left out, or Envoy would spill over while others of their priority still work.
-    fn failover(&self, names: &[Name], has_own_tls: bool) -> ServicePatch {
+    fn failover(&self, names: &[Name], own: &ServicePatch) -> ServicePatch {
         let members: Vec<_> = names.iter().filter_map(|name| Some((name, self.resolve(name)?))).collect();
         let is_healthy = |endpoint: &&Endpoint| endpoint.health == Health::Healthy;
         let first_healthy =
@@ -59,14 +72,18 @@ impl ServicePatches<'_> {
                 circuit_breaker: Some(settings.circuit_breaker),
                 tls: settings.tls.clone(),
                 // Backends that expect the PROXY protocol do so whichever service leads to them.
-                policies: settings.policies.clone(),
+                policies: settings.policies.filtered(|entry| entry.traits().guard == Guard::No),
                 ..ServicePatch::default()
             },
             None => ServicePatch::default(),
         };
         let mut endpoints = Vec::new();
         for (index, (name, member)) in members.iter().enumerate() {
-            if member.settings.tls.is_some() && patch.tls.is_none() && !has_own_tls {
+            // Without guards of its own it has those of all members, so that they do not depend on health.
+            if !own.policies.has_guard() {
+                patch.policies.inherit(&enforced_guards(&member.settings.policies));
+            }
+            if member.settings.tls.is_some() && patch.tls.is_none() && own.tls.is_none() {
                 patch.remarks.push(format!(
                     "{name} needs TLS, so it is left out while a service without has endpoints"
                 ));
@@ -93,8 +110,14 @@ pub(super) fn paired_with<'a>(
     from_first.take_while(move |(own, _)| own == first).map(|(_, second)| second)
 }
 
+fn enforced_guards(policies: &Policies) -> Policies {
+    let mut guards = policies.filtered(|entry| entry.traits().guard != Guard::No);
+    guards.enforce_guards();
+    guards
+}
+
 fn overlay(mut top: ServicePatch, base: ServicePatch) -> ServicePatch {
-    top.policies.inherit(&base.policies);
+    top.policies.inherit_from_same_owner(&base.policies);
     ServicePatch {
         origin: top.origin,
         endpoints: top.endpoints.or(base.endpoints),
@@ -111,6 +134,7 @@ fn overlay(mut top: ServicePatch, base: ServicePatch) -> ServicePatch {
         routes: top.routes.or(base.routes),
         policies: top.policies,
         remarks: [base.remarks, top.remarks].concat(),
+        is_placeholder: false,
     }
 }
 
@@ -132,6 +156,7 @@ fn into_service(patch: ServicePatch) -> Service {
         routes,
         policies,
         mut remarks,
+        is_placeholder,
     } = patch;
     let mut endpoints = endpoints.unwrap_or_default();
     if let Some(zone) = zone {
@@ -165,7 +190,12 @@ fn into_service(patch: ServicePatch) -> Service {
         policies,
     };
     remarks.extend(Authorization::remark(&settings));
-    let mut service = Service { settings, endpoints, remarks };
+    if settings.balancer == Some(Balancer::WeightedRoundRobin)
+        && endpoints.windows(2).any(|pair| pair[0].weight != pair[1].weight)
+    {
+        remarks.push("with `weighted_round_robin`, Envoy ignores the `weight` of its endpoints".into());
+    }
+    let mut service = Service { settings, endpoints, remarks, is_placeholder };
     service.remarks.extend(PreferZone::zones(&service).err());
     service
 }

@@ -60,7 +60,7 @@ impl ServerResources {
     }
 }
 
-/// Without a service, the resource is withdrawn.
+/// Without a service whose guards are known, the resource is withdrawn.
 pub(super) fn translate(
     name: &str,
     service: Option<&Service>,
@@ -68,7 +68,7 @@ pub(super) fn translate(
 ) -> Result<(), InvalidResource> {
     let Some(requested) = ServerResource::parse(name) else { return Ok(()) };
     let mut layer = batch.layer(GRPC_SERVERS);
-    match (service, requested.address) {
+    match (service.filter(|service| !service.is_placeholder), requested.address) {
         (None, _) => layer.remove(&server_resource_type(requested), name),
         (Some(service), None) => layer.put(Resource::new(&routes(requested.service, service))?),
         (Some(service), Some(at)) => {

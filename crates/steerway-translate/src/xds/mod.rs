@@ -30,4 +30,4 @@ pub use self::endpoints::DnsAnswers;
 pub use self::isolation::{Subject, TranslationErrors};
 pub use self::services::Providers;
 pub use self::translator::Translator;
-pub use self::versions::{ListenerVersions, grpc_cluster_version, listener_versions};
+pub use self::versions::{ListenerVersions, grpc_cluster_version, grpc_server_version, listener_versions};

@@ -99,7 +99,9 @@ impl Translator {
         output.clear_error(&subject);
         let translate = |batch: &mut Batch| {
             let service = service.map(Arc::as_ref);
-            if old.map(|old| &old.settings) != service.map(|new| &new.settings) {
+            if old.map(|old| (&old.settings, old.is_placeholder))
+                != service.map(|new| (&new.settings, new.is_placeholder))
+            {
                 self.server_resources.translate(name, service, batch)?;
             }
             translate_service(name, old, service, dns, batch)

@@ -1,16 +1,18 @@
 //! The versions that translation would give to some resources, by which `plan` tells what a change disturbs.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::listener::v3 as api;
 use imbl::OrdMap;
 use prost::Message;
 use steerway_model::{Listener, Name, Proxy, Service};
+use steerway_policy::authorization::Authorization;
 use steerway_server::{InvalidResource, Resource, ResourceType};
 use steerway_util::digest;
 
 use super::services::{ServiceView, Topology, TranslatedService, TranslatedServices};
-use super::{cluster, listener, udp_proxy};
+use super::{cluster, listener, tls, udp_proxy};
 use crate::node_class::XdsTransport;
 
 /// Envoy drains a whole listener if `whole` changes, and otherwise only the chains that change or go.
@@ -57,4 +59,12 @@ pub fn listener_versions(
 /// Of the cluster that gRPC clients get, which lacks the settings that only Envoy has.
 pub fn grpc_cluster_version(name: &str, service: &Service) -> u64 {
     digest(cluster::for_grpc(name, service).encode_to_vec())
+}
+
+/// Of the TLS settings and the rules that xDS-enabled gRPC servers get.
+pub fn grpc_server_version(service: &Service) -> u64 {
+    let tls = service.settings.tls.as_deref().map(tls::grpc_downstream).unwrap_or_default();
+    let rules = Authorization::rbac(&service.settings)
+        .map(|rbac| rbac.map(|rbac| BTreeMap::from_iter(rbac.policies)));
+    digest(format!("{tls:?}{rules:?}").into_bytes())
 }

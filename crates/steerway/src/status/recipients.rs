@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use steerway_inspect::plan::{Audience, ClientGroup};
+use steerway_model::resource_names::ServerResource;
 
 use super::api::MAX_SAMPLE_NODES;
 use super::clients::ConnectedClient;
@@ -27,7 +28,10 @@ impl Recipients {
             let proxy = client.first.proxy();
             let is_reached = match proxy {
                 Some(proxy) => audience.proxies.contains(proxy),
-                None => add_subscriptions(client, &audience.grpc_services, &mut dialled),
+                None => {
+                    add_subscriptions(client, &audience.grpc_services, &mut dialled)
+                        || serves_any(client, &audience.grpc_servers)
+                }
             };
             if is_reached {
                 groups.entry(proxy).or_default().push(client);
@@ -76,4 +80,9 @@ fn add_subscriptions<'a>(
     let own: Vec<_> = names.filter_map(|name| services.get(&**name)).collect();
     found.extend(&own);
     !own.is_empty()
+}
+
+fn serves_any(client: &ConnectedClient, services: &BTreeSet<String>) -> bool {
+    let names = client.sync_statuses.iter().flat_map(|sync| sync.names());
+    names.filter_map(|name| ServerResource::parse(name)).any(|resource| services.contains(resource.service))
 }

@@ -2,14 +2,13 @@
 - {apiGroups: [""], resources: [services], verbs: [list, watch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
-{{- if not .Values.namespaces }}
-- {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
-{{- end }}
+- {apiGroups: [policy.steerway], resources: [servicepolicies], verbs: [list, watch]}
+- {apiGroups: [policy.steerway], resources: [servicepolicies/status], verbs: [patch]}
 {{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-{{- range list "routepolicies" "listenerpolicies" "servicepolicies" }}
+{{- range list "routepolicies" "listenerpolicies" }}
 - {apiGroups: [policy.steerway], resources: [{{ . }}], verbs: [list, watch]}
 - {apiGroups: [policy.steerway], resources: [{{ . }}/status], verbs: [patch]}
 {{- end }}
@@ -102,8 +101,6 @@ metadata:
 {{- $namespace := ternary (dir .Values.ingress.nginxConfigMap) .Release.Namespace (contains "/" .Values.ingress.nginxConfigMap) }}
 {{ include "steerway.grant" (list . (printf "%s.nginx" $unique) $namespace (include "steerway.nginxRules" .)) }}
 {{- end }}
-{{- if or .Values.ingress.enabled .Values.gateway.enabled }}
 {{ include "steerway.grant" (list . (printf "%s.own" $unique) .Release.Namespace (include "steerway.ownRules" .)) }}
 {{ include "steerway.grant" (list . (printf "%s.class" $unique) "" (include "steerway.classRules" .)) }}
-{{- end }}
 {{- end }}

@@ -20,7 +20,7 @@ pub(super) use self::service::{Endpoints, ServiceOutline};
 use crate::describe;
 
 /// It changes when an outline of the same configuration would.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Outline {

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use steerway_model::{
     Balancer, Endpoint, HashKey, Health, OutlierDetection, Protocol, Service, ServicePatch, UpstreamTls,
 };
-use steerway_translate::grpc_cluster_version;
+use steerway_translate::{grpc_cluster_version, grpc_server_version};
 
-use super::{Builder, RouteOutline, Setting, Settings};
+use super::{Builder, RouteOutline, Setting, Settings, guard_keys};
 use crate::rule::Rule;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -23,6 +23,10 @@ pub(crate) struct ServiceOutline {
     /// Whether gRPC clients are likely to dial it.
     pub(crate) is_for_grpc: bool,
     pub(crate) verifies_backends: bool,
+    /// What its xDS-enabled gRPC servers get.
+    pub(crate) grpc_server: u64,
+    /// What those require of callers. It is `None` if they deny all calls because their policies cannot be used.
+    pub(crate) server_guards: Option<Vec<String>>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -82,8 +86,18 @@ impl Builder<'_> {
             grpc_cluster: grpc_cluster_version(name, service),
             is_for_grpc: service.settings.protocol == Protocol::Grpc || !service.settings.routes.is_empty(),
             verifies_backends: service.settings.tls.as_ref().is_some_and(|tls| tls.ca.is_some()),
+            grpc_server: grpc_server_version(service),
+            server_guards: server_guards(service),
         }
     }
+}
+
+fn server_guards(Service { settings, .. }: &Service) -> Option<Vec<String>> {
+    let mut guards: Vec<_> =
+        guard_keys(settings.policies.entries()).iter().map(|key| format!("`{key}`")).collect();
+    let is_mutual = settings.tls.as_ref().is_some_and(|tls| tls.identity.is_some());
+    guards.extend((is_mutual && settings.protocol == Protocol::Grpc).then(|| "mutual TLS".into()));
+    settings.policies.failure().is_none().then_some(guards)
 }
 
 fn describe(endpoint: &Endpoint) -> String {
@@ -123,6 +137,7 @@ fn settings_of(
         routes: _,
         policies: _,
         remarks: _,
+        is_placeholder: _,
     } = patch;
     // Listed endpoints have their zone, and take no protocol from elsewhere.
     let is_listed = matches!(endpoints, Endpoints::Listed { .. });

@@ -4,12 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use steerway_model::{Guard, Name, Origin, Policies, PolicyEntry};
 
-use super::read::ReadPolicy;
+use super::read::{ReadPolicy, effect_of_failure};
 use super::spec::Settings;
 use crate::gateway::api::route::RouteSpec;
 use crate::gateway::api::{ApiKind, ApiObject, GROUP, ObjectId, ObjectRef};
 use crate::gateway::condition_reason::ConditionReason;
 use crate::object::ObjectKey;
+use crate::service::KubeService;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum TargetKind {
@@ -68,8 +69,8 @@ impl Target {
 pub(crate) struct PolicyIndex {
     by_target: HashMap<Target, Settings>,
     pub(super) conflicts: HashMap<(ObjectId, Target), ConditionReason>,
-    /// The sections of each object that a RoutePolicy guards, and that policy.
-    guarded_sections: HashMap<ObjectId, Vec<(String, ObjectId)>>,
+    /// The sections of each object that a policy guards, and that policy.
+    guarded_sections: HashMap<(TargetKind, ObjectKey), Vec<(String, ObjectId)>>,
     /// The Service and the port's name behind each service that a policy names.
     ports: HashMap<Name, (ObjectKey, String)>,
 }
@@ -101,13 +102,11 @@ impl PolicyIndex {
                 {
                     own.policies.enforce_guards();
                 }
-                if let (TargetKind::GatewayApi(kind), Some(section), true) =
-                    (target.kind, &target.section, own.policies.has_guard())
-                {
-                    let sections = index.guarded_sections.entry(ObjectId { kind, key: target.key.clone() });
+                if let Some(section) = target.section.as_ref().filter(|_| own.policies.has_guard()) {
+                    let sections = index.guarded_sections.entry((target.kind, target.key.clone()));
                     sections.or_default().push((section.clone(), id.clone()));
                 }
-                let conflict = merge(index.by_target.entry(target.clone()).or_default(), own);
+                let conflict = merge(index.by_target.entry(target.clone()).or_default(), own, id.kind);
                 index.conflicts.extend(conflict.map(|conflict| ((id.clone(), target), conflict)));
             }
         }
@@ -155,9 +154,27 @@ impl PolicyIndex {
     /// What closes a route, if a guard names a rule that it lacks. Any of its rules may be the one that was meant.
     pub(in crate::gateway) fn misplaced_guard(&self, route: &ApiObject<RouteSpec>) -> Option<Policies> {
         let exists = |name: &String| route.spec.rules.iter().any(|rule| rule.name.as_ref() == Some(name));
-        let (_, policy) = self.guarded_sections.get(route.id())?.iter().find(|(name, _)| !exists(name))?;
+        self.guard_without_section(TargetKind::GatewayApi(route.id().kind), route.key(), "rule", exists)
+    }
+
+    /// Like `misplaced_guard`, for the ports of a Service.
+    pub(crate) fn misplaced_port_guard(&self, key: &ObjectKey, service: &KubeService) -> Option<Policies> {
+        let exists =
+            |name: &String| service.ports.iter().chain(&service.udp_ports).any(|port| port.name == *name);
+        self.guard_without_section(TargetKind::Service, key, "port", exists)
+    }
+
+    fn guard_without_section(
+        &self,
+        kind: TargetKind,
+        key: &ObjectKey,
+        what: &str,
+        exists: impl Fn(&String) -> bool,
+    ) -> Option<Policies> {
+        let (_, policy) =
+            self.guarded_sections.get(&(kind, key.clone()))?.iter().find(|(name, _)| !exists(name))?;
         Some(Policies::invalid(
-            format!("the {policy} guards a rule that does not exist"),
+            format!("the {policy} guards a {what} that does not exist"),
             Origin::object(policy),
         ))
     }
@@ -200,7 +217,7 @@ impl PolicyIndex {
 
 /// Adds a newer policy to those of a target. The older wins a key that both set, but no guard is dropped: two are both
 /// enforced, or the target fails closed.
-fn merge(older: &mut Settings, newer: Settings) -> Option<ConditionReason> {
+fn merge(older: &mut Settings, newer: Settings, kind: ApiKind) -> Option<ConditionReason> {
     let is_guard = |entry: &PolicyEntry| entry.traits().guard != Guard::No;
     let has_key = |policies: &Policies, key| policies.entries().iter().any(|entry| entry.key == key);
     let mut guards = newer.policies.filtered(is_guard);
@@ -217,7 +234,7 @@ fn merge(older: &mut Settings, newer: Settings) -> Option<ConditionReason> {
     let lost = lost.or((older.balancer.is_some() && newer.balancer.is_some()).then_some("balancer"));
     let lost = lost.or((older.tls.is_some() && newer.tls.is_some()).then_some("tls"));
     let message = match (guards.conflict(), lost) {
-        (Some(cause), _) => Some(format!("its target refuses all traffic, since {cause}; keep one of them")),
+        (Some(cause), _) => Some(format!("{}, since {cause}; keep one of them", effect_of_failure(kind))),
         (None, Some(key)) => Some(format!(
             "an older policy on the same target sets `{key}`, so that one is used; its other keys apply"
         )),

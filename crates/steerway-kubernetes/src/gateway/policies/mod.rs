@@ -36,6 +36,9 @@ use crate::reflector::Reflector;
 use crate::service::KubeService;
 use crate::watch::{WatchRegistry, WatchScope};
 
+/// The `controllerName` where neither Ingresses nor Gateways are served.
+const SERVICES_CONTROLLER: &str = "steerway/services";
+
 pub(crate) struct AttachedPolicies {
     /// The `controllerName` of our entries in a policy's status.
     controller: String,
@@ -63,14 +66,14 @@ struct PolicyObjects {
 
 impl PolicyObjects {
     fn new(registry: &WatchRegistry, scopes: &[WatchScope], served: &ServedVersions) -> Self {
+        let may_name_secrets = [ApiKind::RoutePolicy, ApiKind::ListenerPolicy]
+            .iter()
+            .any(|kind| served.resource(kind.name()).is_some());
         Self {
             routes: CustomResourceCache::new(registry, scopes, served),
             listeners: CustomResourceCache::new(registry, scopes, served),
             services: CustomResourceCache::new(registry, scopes, served),
-            secrets: Reflector::new(
-                registry,
-                if *served == ServedVersions::default() { &[] } else { scopes },
-            ),
+            secrets: Reflector::new(registry, if may_name_secrets { scopes } else { &[] }),
         }
     }
 
@@ -91,12 +94,15 @@ impl PolicyObjects {
 }
 
 impl AttachedPolicies {
-    pub(crate) fn new(controller: String, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
+    /// `controller` is that of the Gateways or Ingresses. Without one, only ServicePolicies are read.
+    pub(crate) fn new(controller: Option<String>, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
+        let mut wanted = ApiKind::resources_of(POLICY_GROUP);
+        wanted.retain(|resource| controller.is_some() || resource.kind == ApiKind::ServicePolicy.name());
         Self {
-            controller,
+            controller: controller.unwrap_or_else(|| SERVICES_CONTROLLER.into()),
             registry: registry.clone(),
             scopes: scopes.to_vec(),
-            discovery: discovery::start(registry, POLICY_GROUP, ApiKind::resources_of(POLICY_GROUP)),
+            discovery: discovery::start(registry, POLICY_GROUP, wanted),
             objects: None,
             outdated: Outdated::default(),
             grants: Grants::default(),

@@ -67,13 +67,7 @@ impl ReadPolicy {
             Err(cause) => {
                 let reason = if is_denied { "RefNotPermitted" } else { "Invalid" };
                 let (policies, effect) = if may_be_a_guard(&object) {
-                    let effect = match id.kind {
-                        ApiKind::ServicePolicy => {
-                            "the xDS-enabled gRPC servers of its targets deny all calls"
-                        }
-                        _ => "its targets refuse all traffic",
-                    };
-                    (Policies::invalid(format!("the {id} is not valid"), origin), effect)
+                    (Policies::invalid(format!("the {id} is not valid"), origin), effect_of_failure(id.kind))
                 } else {
                     (Policies::default(), "it is ignored")
                 };
@@ -84,6 +78,14 @@ impl ReadPolicy {
             }
         };
         Self { object, settings, rejection, references }
+    }
+}
+
+/// What it means for a policy of this kind to fail closed.
+pub(super) fn effect_of_failure(kind: ApiKind) -> &'static str {
+    match kind {
+        ApiKind::ServicePolicy => "the xDS-enabled gRPC servers of its targets deny all calls",
+        _ => "its targets refuse all traffic",
     }
 }
 

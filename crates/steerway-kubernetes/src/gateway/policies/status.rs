@@ -79,7 +79,14 @@ impl PolicyTargets<'_> {
                 let mut ports = service.body.ports.iter().chain(&service.body.udp_ports);
                 let has_port =
                     target.section.as_ref().is_none_or(|name| ports.any(|port| port.name == *name));
-                itself(if has_port { None } else { not_found(target, "has no port of that sectionName") })
+                itself(match has_port {
+                    true => None,
+                    false if index.only_at(target).has_guard() => Some(ConditionReason::new(
+                        "TargetNotFound",
+                        format!("the Service {} has no port of that sectionName, so its xDS-enabled gRPC servers deny all calls; write the port's name", target.key),
+                    )),
+                    false => not_found(target, "has no port of that sectionName"),
+                })
             }),
             TargetKind::Ingress => match self.ingresses.map(|ingresses| ingresses.is_ours(&target.key)) {
                 Some(Some(true)) => itself(None),

@@ -97,7 +97,13 @@ fn unknown_name(context: &StatusContext, name: &str, resource_type: Option<&Reso
         ),
         None => {
             let noun = resource_type.map_or("service".into(), ToString::to_string);
-            let from_source = context.config.read().resolver.sources().fix_for_unknown(name);
+            let resolver = &context.config.read().resolver;
+            let from_source = match resolver.services().get(name) {
+                Some(service) if service.is_placeholder => Some(
+                    "its gRPC servers do not serve until it is registered; register it, or correct their `--service`",
+                ),
+                _ => resolver.sources().fix_for_unknown(name),
+            };
             (
                 format!("clients ask for the {noun} `{name}`, and no source provides it"),
                 from_source.unwrap_or("define it, or correct the name where it is used"),

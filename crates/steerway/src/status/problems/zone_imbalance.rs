@@ -12,6 +12,8 @@ use crate::status::endpoints::served_endpoints;
 
 /// How many times the others' requests a zone must take, for the weight of its backends.
 const MIN_RATIO: f64 = 3.0;
+/// How many times its even share it must take too. A zone with most backends is not overloaded by idle others.
+const MIN_EXCESS: f64 = 1.25;
 /// Fewer in a minute may be chance, and overload nothing.
 const MIN_REQUESTS: u64 = 60;
 
@@ -33,7 +35,8 @@ pub(in crate::status) fn zone_imbalance(
         .max_by(|(a, of_a), (b, of_b)| (a.requests as f64 / of_a).total_cmp(&(b.requests as f64 / of_b)))?;
     let (zone, requests) = (busiest.zone.as_deref()?, busiest.requests as f64);
     let of_others = (all_requests - requests) / (all_weight - weight);
-    if weights.len() < 2 || busiest.requests < MIN_REQUESTS || requests / weight < MIN_RATIO * of_others {
+    let least = (MIN_RATIO * of_others).max(MIN_EXCESS * all_requests / all_weight);
+    if weights.len() < 2 || busiest.requests < MIN_REQUESTS || requests / weight < least {
         return None;
     }
     let cause = format!(

@@ -225,3 +225,45 @@ fn four_proxies_are_configured_by_three_external_servers_with_and_without_a_shar
         }
     });
 }
+
+#[test]
+fn without_ingress_and_gateways_the_chart_still_serves_rules_and_zones() {
+    use crate::proxyless::{AnyClient, ClientKind, tonic_server};
+
+    in_own_network(async {
+        let (cluster, kubelet) = cluster().await;
+        let off = json!({"enabled": false});
+        let values =
+            json!({"ingress": off, "gateway": off, "namespaces": ["default"], "server": {"replicas": 1}});
+        install(&cluster, values).await.unwrap();
+        let address = SocketAddr::from((pod_ip(1), 9000));
+        let ports = json!([{"name": "grpc", "port": 80}]);
+        cluster
+            .api
+            .apply(service("web", json!({"ports": ports, "trafficDistribution": "PreferClose"})))
+            .await;
+        let endpoints = json!([{"addresses": [address.ip()], "zone": "a"}]);
+        cluster.api.apply(slice("web", "web", json!([{"name": "grpc", "port": 9000}]), endpoints)).await;
+        let (name, ip) = ready_pods(&cluster, "server", 1, |_| true).await.remove(0);
+        let xds = SocketAddr::from((ip, 18002));
+        let bootstrap = ["bootstrap", "grpc", "--server", &xds.to_string(), "--service", &name_of("web")];
+        let _server = tonic_server(address, &stdout(&steerway(&bootstrap)));
+        let mut client = AnyClient::start(ClientKind::Channel, &grpc_bootstrap(xds));
+        client.settles_on(&name_of("web"), &["tonic"]).await;
+
+        let policy = json!({
+            "apiVersion": "policy.steerway/v1alpha1",
+            "kind": "ServicePolicy",
+            "metadata": {"name": "web"},
+            "spec": {"targetRefs": [{"kind": "Service", "name": "web"}], "authorization": {"allow": []}},
+        });
+        let policy = cluster.api.apply(policy).await;
+        client.settles_on(&name_of("web"), &["PERMISSION_DENIED"]).await;
+        until("the policy's status", async || {
+            cluster.api.reread(&policy).await["status"]["ancestors"][0]["conditions"][0]["status"] == "True"
+        })
+        .await;
+        let log = kubelet.log(&name);
+        assert!(!log.contains("ERROR") && !log.contains("grant the verb"), "{log}");
+    });
+}

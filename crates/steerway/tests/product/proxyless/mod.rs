@@ -26,6 +26,7 @@ mod zones;
 use serde_json::{Value, json};
 
 pub(crate) use self::callers::{AnyClient, ClientKind};
+pub(crate) use self::servers::tonic_server;
 use super::status::{api, says};
 use super::*;
 

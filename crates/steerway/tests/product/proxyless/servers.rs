@@ -33,7 +33,10 @@ fn bootstrap_as(lab: &Lab, authority: &Authority, names: &str, flags: &[&str]) -
     )
 }
 
-fn tonic_server(address: SocketAddr, bootstrap: &str) -> (steerway_tonic::ServerMonitor, impl Sized + use<>) {
+pub(crate) fn tonic_server(
+    address: SocketAddr,
+    bootstrap: &str,
+) -> (steerway_tonic::ServerMonitor, impl Sized + use<>) {
     let client = steerway_tonic::Client::builder(Bootstrap::from_json(bootstrap).unwrap()).build().unwrap();
     let server = Server::builder(address).client(client).build().unwrap();
     let monitor = server.monitor();
@@ -144,4 +147,42 @@ async fn a_server_of_an_unknown_service_does_not_serve_and_status_says_why() {
     says(&serve, &["status"], &["No problems"]).await;
     lab.write("services: {}");
     says(&serve, &["status"], &["unknown name: api", "clients still ask for it"]).await;
+}
+
+#[tokio::test]
+async fn every_name_of_a_service_in_consul_has_its_rules_and_an_unregistered_one_does_not_serve() {
+    let consul = testkit::consul::Consul::start(&[]).await;
+    let lab = Lab::with("services: {web.service.consul: {authorization: {allow: []}}}");
+    let serve = lab.serve_with(&["--consul", &consul.url()]).await;
+    let mut client = AnyClient::start(ClientKind::Channel, &lab.grpc_bootstrap(&[]));
+    let start = |name, port| tonic_server(lab.at(port), &lab.grpc_bootstrap(&["--service", name]));
+    let servers = [start("v1.web.service.consul", 9000), start("Web.service.consul", 9001)];
+    for port in [9000, 9001] {
+        consul.register("web", lab.at(port), "passing").await;
+    }
+    until("both servers", async || servers.iter().all(|(monitor, _)| monitor.status().serving)).await;
+    client.settles_on("web.service.consul", DENIED).await;
+
+    let (monitor, _server) = start("wbe.service.consul", 9002);
+    says(&serve, &["status"], &["unknown name: wbe.service.consul", "did you mean `web.service.consul`?"])
+        .await;
+    assert!(!monitor.status().serving);
+    consul.register("wbe", lab.at(9002), "passing").await;
+    client.settles_on("wbe.service.consul", &["tonic"]).await;
+}
+
+#[tokio::test]
+async fn a_plan_counts_the_servers_that_get_new_rules() {
+    let lab = Lab::with(&config("authorization: {allow: []}"));
+    let serve = lab.serve().await;
+    let (monitor, _server) = tonic_server(lab.at(9002), &lab.grpc_bootstrap(&["--service", "api"]));
+    until("the server", async || monitor.status().serving).await;
+    let open = Lab { folder: TempDir::new().unwrap(), ip: lab.ip };
+    open.write(&config(""));
+    let (folder, admin) = (open.folder.path().to_str().unwrap(), serve.admin.to_string());
+    let output = run(&["plan", folder, "--json", "--fail-on-risk", "--admin", &admin]).await;
+    let plan: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(!output.status.success());
+    assert_eq!(plan["risks"][0]["cause"], "its xDS-enabled gRPC servers have no `authorization` any more");
+    assert_eq!(plan["clients"][0]["count"], 1);
 }

@@ -8,5 +8,9 @@ services:
         - {identities: []}
         - {identities: ["spiffe://*/cart", "two words"]}
         - {paths: [Pay, /shop.Checkout, /shop.Checkout/]}
+        - {paths: [/shop.Checkout/Pay/, /shop/Checkout/Pay, /shop.Checkout/Pay/*]}
+        - {identities: "spiffe://shop.test/cart,spiffe://shop.test/web"}
         - {ips: [10.0.0.0/33]}
         - {identity: spiffe://shop.test/cart}
+  nothing:
+    authorization:
