@@ -35,7 +35,7 @@ const INCIDENTS: &[Incident] = &[
         name: "never starts: a service with no endpoints gets no answer",
         edits: &[
             (
-                "steerway-translate/src/xds/translator.rs",
+                "steerway-translate/src/xds/endpoints.rs",
                 "if !is_new && (is_pending",
                 "if service.endpoints.is_empty() || !is_new && (is_pending",
             ),

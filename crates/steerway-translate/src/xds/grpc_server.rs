@@ -42,6 +42,10 @@ impl ServerResources {
         }
     }
 
+    pub(super) fn of(&self, service: &str) -> impl Iterator<Item = &Name> {
+        self.0.get(service).into_iter().flatten()
+    }
+
     /// Translates all that has been asked of a service.
     pub(super) fn translate(
         &self,
@@ -49,7 +53,7 @@ impl ServerResources {
         service: Option<&Service>,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
-        for requested in self.0.get(name).into_iter().flatten() {
+        for requested in self.of(name) {
             translate(requested, service, batch)?;
         }
         match service.filter(|service| Authorization::get(&service.settings.policies).is_some()) {

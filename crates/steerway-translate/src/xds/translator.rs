@@ -184,6 +184,16 @@ impl Translator {
         output.finish(&mut self.errors)
     }
 
+    /// The names that xDS-enabled gRPC servers have asked for of a service.
+    pub fn server_resources(&self, service: &str) -> impl Iterator<Item = &Name> {
+        self.server_resources.of(service)
+    }
+
+    /// Whether a service stands in for one that its source does not have.
+    pub fn is_placeholder(&self, service: &str) -> bool {
+        self.services.get(service).is_some_and(|translated| translated.service.is_placeholder)
+    }
+
     /// Whether a client's zone makes any difference.
     pub fn has_zone_preferences(&self) -> bool {
         self.zone_preferences > 0

@@ -129,6 +129,8 @@ impl ControlLoop {
         self.report_closed_routes(&changes);
         self.metrics.set_config_gauges(services, proxies);
         let resources_changed = self.replica.publish(&changes, batch);
+        let requested = changes.services.iter().flat_map(|(name, _)| translator.server_resources(name));
+        server_requests::mark_loaded(requested, translator, &self.replica, &self.sources);
         if !changes.proxies.is_empty() {
             with_new_providers.retain(|name| !changes.proxies.iter().any(|(changed, _)| changed == name));
             self.publish_providers(&with_new_providers, translator, discovery);

@@ -66,14 +66,7 @@ impl ServerRequests {
     pub(super) fn publish_new(&self, translator: &mut Translator, replica: &Replica, sources: &Sources) {
         let new = std::mem::take(&mut self.state.lock().new);
         replica.publish_on_demand(translator.update_server_resources(&new, &[]));
-        for (name, resource) in parsed(&new) {
-            // A service that is loaded on demand is not missing, only not loaded yet.
-            replica.set_loaded(
-                server_resource_type(resource),
-                name,
-                sources.on_demand_owner(resource.service).is_none(),
-            );
-        }
+        mark_loaded(&new, translator, replica, sources);
     }
 
     /// Drops the names that have had no subscriber at this call and at the one before.
@@ -111,8 +104,24 @@ impl ServerRequests {
     }
 }
 
-fn parsed(names: &[Name]) -> impl Iterator<Item = (&Name, ServerResource<'_>)> {
-    names.iter().filter_map(|name| Some((name, ServerResource::parse(name)?)))
+/// Lets the store answer that these resources do not exist, unless an on-demand source has yet to say so.
+pub(super) fn mark_loaded<'a>(
+    names: impl IntoIterator<Item = &'a Name>,
+    translator: &Translator,
+    replica: &Replica,
+    sources: &Sources,
+) {
+    for (name, resource) in parsed(names) {
+        let is_loaded = sources.on_demand_owner(resource.service).is_none()
+            || translator.is_placeholder(resource.service);
+        replica.set_loaded(server_resource_type(resource), name, is_loaded);
+    }
+}
+
+fn parsed<'a>(
+    names: impl IntoIterator<Item = &'a Name>,
+) -> impl Iterator<Item = (&'a Name, ServerResource<'a>)> {
+    names.into_iter().filter_map(|name| Some((name, ServerResource::parse(name)?)))
 }
 
 #[cfg(test)]

@@ -164,11 +164,14 @@ async fn every_name_of_a_service_in_consul_has_its_rules_and_an_unregistered_one
     client.settles_on("web.service.consul", DENIED).await;
 
     let (monitor, _server) = start("wbe.service.consul", 9002);
-    says(&serve, &["status"], &["unknown name: wbe.service.consul", "did you mean `web.service.consul`?"])
+    // Either spelling of `web` is a right suggestion.
+    says(&serve, &["status"], &["unknown name: wbe.service.consul", "did you mean", "eb.service.consul`?"])
         .await;
     assert!(!monitor.status().serving);
     consul.register("wbe", lab.at(9002), "passing").await;
     client.settles_on("wbe.service.consul", &["tonic"]).await;
+    consul.deregister("wbe", lab.at(9002)).await;
+    until("the server to stop", async || !monitor.status().serving).await;
 }
 
 #[tokio::test]
