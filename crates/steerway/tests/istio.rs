@@ -140,6 +140,8 @@ fn a_server_takes_mutual_tls_and_an_authorization_policy() {
             let mut bootstrap = bootstrap(istiod.xds);
             bootstrap["node"]["id"] =
                 format!("sidecar~{}~{pod}.default~default.svc.cluster.local", pod_ip(host)).into();
+            // istiod finds a server's Pod only with this, which Istio's agent also writes.
+            bootstrap["node"]["metadata"]["NAMESPACE"] = "default".into();
             bootstrap["server_listener_resource_name_template"] = "xds.istio.io/grpc/lds/inbound/%s".into();
             bootstrap["certificate_providers"] = json!({"default": {"plugin_name": "file_watcher", "config": {
                 "ca_certificate_file": file("ca.crt"),

@@ -166,7 +166,11 @@ impl Kubernetes {
                 "apiVersion": "v1",
                 "kind": "Pod",
                 "metadata": {"name": name, "labels": {"app": app}},
-                "spec": {"nodeName": NODE, "containers": [{"name": app, "image": "none"}]},
+                "spec": {
+                    "nodeName": NODE,
+                    "serviceAccountName": "default",
+                    "containers": [{"name": app, "image": "none"}],
+                },
             }))
             .await;
         self.api.set_status(&pod, objects::pod_status(ip, true)).await.unwrap();
