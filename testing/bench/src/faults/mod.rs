@@ -68,6 +68,10 @@ fn channels(faults: &[ChannelFault]) -> Result<()> {
     let mut trials = Vec::new();
     for &fault in faults {
         for &contestant in ClientKind::value_variants() {
+            // grpcio rejects a cluster with least request.
+            if (fault, contestant) == (ChannelFault::BlackHoleWithLeastRequest, ClientKind::Grpcio) {
+                continue;
+            }
             let mut command = Command::new("unshare");
             command.args(["--map-root-user", "--net"]).arg(std::env::current_exe()?).args([
                 "trial",
