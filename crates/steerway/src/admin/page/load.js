@@ -23,7 +23,11 @@ export function zoneLoadCard(load) {
     ({ zone }) => zone ?? "",
     [
       hasZones && ["Zone", ({ zone }) => zone ?? muted("none")],
-      ["Requests", ({ requests }) => [number(requests), hasZones && share(requests, load.requests)], "figure"],
+      [
+        "Requests",
+        ({ requests }) => [number(requests), hasZones && share(requests, load.requests)],
+        "figure",
+      ],
       ["Errors", errorCell, "figure"],
       hasZones && ["From other zones", ({ cross_zone }) => number(cross_zone), "figure"],
     ],
