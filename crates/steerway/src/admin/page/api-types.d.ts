@@ -16,6 +16,16 @@ interface Status extends ProblemPage {
   clients: ClientStatus[];
   change_to_ack: Bucket[];
   changes: Change[];
+  load: ServiceLoad[];
+  load_count: number;
+}
+
+interface ServiceLoad {
+  service: string;
+  requests: number;
+  errors: number;
+  dropped: number;
+  zones: { zone: string | null; requests: number; errors: number; cross_zone: number }[];
 }
 
 interface ReplicaStatus {
@@ -71,6 +81,7 @@ interface ClientStatus {
   proxy: string | null;
   targets: string[];
   target_count: number;
+  zone: string | null;
   address: string | null;
   replica: string;
   delta: boolean;
@@ -160,6 +171,7 @@ interface ServiceDetail {
   policies: PolicyDetail[];
   holders: Holders[];
   changes: Change[];
+  load: ServiceLoad | null;
 }
 
 interface EndpointDetail {
