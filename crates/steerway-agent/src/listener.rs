@@ -153,6 +153,8 @@ async fn serve_connection(
     let mut http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
     // One above the limit, so that the extra stream gets an error instead of waiting.
     http2.max_concurrent_streams(MAX_STREAMS as u32 + 1);
+    // gRPC has no use for a `date` header, and with the wall clock in it the simulation would not replay.
+    http2.auto_date_header(false);
     tokio::select! {
         ended = http2.serve_connection(TokioIo::new(io), service) => Ok(ended?),
         false = tokio::time::sleep(FIRST_REQUEST).map(|()| is_used.load(Relaxed)) => bail!("it made no call"),
