@@ -196,6 +196,10 @@ fn addresses(spec: &wire::ServiceSpec, status: wire::Status) -> Vec<Host> {
 }
 
 impl KubeService {
+    pub(super) fn has_port_named(&self, name: &str) -> bool {
+        self.ports.iter().chain(&self.udp_ports).any(|port| port.name == name)
+    }
+
     pub(super) fn to_patch<'a>(
         &self,
         key: &ObjectKey,

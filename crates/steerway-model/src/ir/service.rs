@@ -47,6 +47,12 @@ pub struct ServiceSettings {
     pub policies: Policies,
 }
 
+impl ServiceSettings {
+    pub fn has_mutual_tls(&self) -> bool {
+        self.tls.as_ref().is_some_and(|tls| tls.identity.is_some())
+    }
+}
+
 /// Envoy's circuit breaker thresholds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct CircuitBreaker {

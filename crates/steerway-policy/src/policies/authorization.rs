@@ -85,8 +85,7 @@ impl Authorization {
             return Some(format!("its xDS-enabled gRPC servers deny all calls, since {cause}"));
         }
         let has_identities = Self::get(&settings.policies)?.rules().any(|rule| !rule.identities.is_empty());
-        let is_mutual = settings.tls.as_ref().is_some_and(|tls| tls.identity.is_some());
-        (has_identities && !is_mutual).then(|| {
+        (has_identities && !settings.has_mutual_tls()).then(|| {
             "`authorization` names identities, but without a `cert` in `tls` no caller has one, so those rules deny".into()
         })
     }

@@ -129,7 +129,10 @@ impl ControlLoop {
         self.report_closed_routes(&changes);
         self.metrics.set_config_gauges(services, proxies);
         let resources_changed = self.replica.publish(&changes, batch);
-        let requested = changes.services.iter().flat_map(|(name, _)| translator.server_resources(name));
+        // The resources of other services were marked as they were asked for.
+        let on_demand =
+            changes.services.iter().filter(|(name, _)| self.sources.on_demand_owner(name).is_some());
+        let requested = on_demand.flat_map(|(name, _)| translator.server_resources(name));
         server_requests::mark_loaded(requested, translator, &self.replica, &self.sources);
         if !changes.proxies.is_empty() {
             with_new_providers.retain(|name| !changes.proxies.iter().any(|(changed, _)| changed == name));

@@ -95,8 +95,9 @@ impl Builder<'_> {
 fn server_guards(Service { settings, .. }: &Service) -> Option<Vec<String>> {
     let mut guards: Vec<_> =
         guard_keys(settings.policies.entries()).iter().map(|key| format!("`{key}`")).collect();
-    let is_mutual = settings.tls.as_ref().is_some_and(|tls| tls.identity.is_some());
-    guards.extend((is_mutual && settings.protocol == Protocol::Grpc).then(|| "mutual TLS".into()));
+    guards.extend(
+        (settings.has_mutual_tls() && settings.protocol == Protocol::Grpc).then(|| "mutual TLS".into()),
+    );
     settings.policies.failure().is_none().then_some(guards)
 }
 

@@ -159,9 +159,7 @@ impl PolicyIndex {
 
     /// Like `misplaced_guard`, for the ports of a Service.
     pub(crate) fn misplaced_port_guard(&self, key: &ObjectKey, service: &KubeService) -> Option<Policies> {
-        let exists =
-            |name: &String| service.ports.iter().chain(&service.udp_ports).any(|port| port.name == *name);
-        self.guard_without_section(TargetKind::Service, key, "port", exists)
+        self.guard_without_section(TargetKind::Service, key, "port", |name| service.has_port_named(name))
     }
 
     fn guard_without_section(

@@ -76,9 +76,7 @@ impl PolicyTargets<'_> {
         let missing = || itself(not_found(target, "does not exist"));
         match target.kind {
             TargetKind::Service => self.services.get(&target.key).map_or_else(missing, |service| {
-                let mut ports = service.body.ports.iter().chain(&service.body.udp_ports);
-                let has_port =
-                    target.section.as_ref().is_none_or(|name| ports.any(|port| port.name == *name));
+                let has_port = target.section.as_ref().is_none_or(|name| service.body.has_port_named(name));
                 itself(match has_port {
                     true => None,
                     false if index.only_at(target).has_guard() => Some(ConditionReason::new(
