@@ -51,3 +51,41 @@ pub(in crate::status) fn zone_imbalance(
     };
     Some(ProblemKind::ZoneImbalance.problem_with_identity(&load.service, [zone], cause, fix))
 }
+
+#[cfg(test)]
+mod tests {
+    use steerway_model::{Address, Endpoint, Host};
+
+    use super::*;
+    use crate::status::api::ZoneLoad;
+
+    /// Takes the weights and the requests of the zones `a` and `b`.
+    fn is_reported(weights: [u16; 2], requests: [u64; 2]) -> bool {
+        let endpoints = ["a", "b"].into_iter().zip(weights).map(|(zone, weight)| Endpoint {
+            weight,
+            zone: Some(zone.into()),
+            ..Endpoint::at(Address { host: Host::Ip([192, 0, 2, 1].into()), port: 80 })
+        });
+        let service = Service { endpoints: endpoints.collect(), ..Service::default() };
+        let zones = ["a", "b"].into_iter().zip(requests).map(|(zone, requests)| ZoneLoad {
+            zone: Some(zone.into()),
+            requests,
+            errors: 0,
+            cross_zone: 0,
+        });
+        let requests = requests.iter().sum();
+        let load =
+            ServiceLoad { service: "api".into(), requests, errors: 0, dropped: 0, zones: zones.collect() };
+        zone_imbalance(&load, &service, &DnsCache::default()).is_some()
+    }
+
+    #[test]
+    fn a_zone_is_reported_only_with_enough_requests_and_far_above_its_share() {
+        assert!(is_reported([1, 1], [300, 100]));
+        assert!(!is_reported([1, 1], [299, 100]));
+        assert!(is_reported([1, 1], [60, 0]));
+        assert!(!is_reported([1, 1], [59, 0]));
+        assert!(is_reported([3, 1], [1000, 0]));
+        assert!(!is_reported([9, 1], [1000, 0]));
+    }
+}
