@@ -26,6 +26,7 @@ use crate::envoy_admin::EnvoyAdmin;
 use crate::envoy_metrics;
 use crate::envoy_process::{EnvoyProcess, EnvoySettings};
 use crate::listener::LocalListener;
+use crate::member::{Member, MemberSettings};
 use crate::passwords::PasswordChecker;
 use crate::status::AgentStatus;
 
@@ -47,6 +48,7 @@ impl Agent {
         zone: Option<String>,
         cache: Option<DiskCache>,
         key_recipients: KeyRecipients,
+        member: Option<MemberSettings>,
         registry: &mut Registry,
     ) -> Self {
         Self(Arc::new(AgentContext {
@@ -59,6 +61,7 @@ impl Agent {
             names: NamePool::default(),
             passwords: PasswordChecker::new(),
             envoy_health: Default::default(),
+            member: member.map(|settings| Arc::new(Member::new(settings, registry))),
             status: AgentStatus::new(registry),
             streams: TaskTracker::new(),
             shutdown: CancellationToken::new(),
@@ -78,6 +81,9 @@ impl Agent {
         let terminate = envoy.is_some().then(|| signal(SignalKind::terminate())).transpose()?;
         let shutdown_signal = platform.shutdown_signal()?;
         tracing::info!(xds = %listener.location()?, admin = %admin.local_addr()?, "listening");
+        if let Some(folder) = agent.member.as_ref().and_then(|member| member.settings.grpc_folder.as_ref()) {
+            folder.write_bootstrap(listener.location()?)?;
+        }
         let envoy = envoy
             .map(|settings| EnvoyProcess::start(settings, listener.location()?, agent.zone.clone()))
             .transpose()?;
@@ -98,8 +104,14 @@ impl Agent {
             let agent = agent.clone();
             AbortOnDropHandle::new(tokio::spawn(async move { agent.envoy_health.poll(&envoy).await }))
         });
+        let _membership = agent.member.clone().map(|member| {
+            let (agent, envoy) = (agent.clone(), envoy_admin.clone());
+            AbortOnDropHandle::new(tokio::spawn(async move { member.run(&agent, envoy.as_ref()).await }))
+        });
+        let probes = agent.member.as_ref().map(|member| member.settings.probes.clone()).unwrap_or_default();
         let routes = admin_port::router(ready, registry, before_scrape)
             .route("/envoy/metrics", envoy_metrics::route(envoy_admin))
+            .route("/probes/{name}", probes.route())
             .fallback((
                 StatusCode::NOT_FOUND,
                 "not found: this port has /ready, /live, /metrics and /envoy/metrics\n",
@@ -147,7 +159,8 @@ async fn readiness(
         let has_cache = tokio::task::spawn_blocking(move || !cache.is_empty()).await;
         outcome = agent.status.readiness(has_cache.map_err(|error| error.to_string())?);
     }
-    let text = outcome?;
+    let of_member = agent.member.as_ref().map(|member| member.readiness()).transpose()?;
+    let text = [outcome?].into_iter().chain(of_member).collect::<Vec<_>>().join("; ");
     if let Some(envoy) = envoy {
         envoy.readiness().await.map_err(|error| format!("{error:#}"))?;
     }

@@ -27,6 +27,8 @@ pub(crate) struct AgentContext {
     pub(crate) names: NamePool,
     pub(crate) passwords: Arc<PasswordChecker>,
     pub(crate) envoy_health: EnvoyHealth,
+    /// `None` outside the mesh.
+    pub(crate) member: Option<Arc<crate::member::Member>>,
     pub(crate) status: AgentStatus,
     pub(crate) streams: TaskTracker,
     pub(crate) shutdown: CancellationToken,

@@ -35,6 +35,7 @@ pub struct EnvoySettings {
     pub proxy: String,
     pub node_id: String,
     pub delta: bool,
+    pub is_sidecar: bool,
     /// Defaults to a Unix socket that only this user can reach.
     pub admin: Option<SocketAddr>,
     pub drain_time: Duration,
@@ -62,8 +63,17 @@ pub(crate) struct EnvoyProcess {
 
 impl EnvoyProcess {
     pub(crate) fn start(settings: EnvoySettings, agent: Location, zone: Option<String>) -> Result<Self> {
-        let EnvoySettings { program, args, proxy, node_id, delta, admin, drain_time, max_heap_mib } =
-            settings;
+        let EnvoySettings {
+            program,
+            args,
+            proxy,
+            node_id,
+            delta,
+            is_sidecar,
+            admin,
+            drain_time,
+            max_heap_mib,
+        } = settings;
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("steerway-").permissions(private).tempdir();
         let folder = folder.context("cannot make a folder for Envoy's bootstrap; set TMPDIR")?;
@@ -85,6 +95,9 @@ impl EnvoyProcess {
         let mut bootstrap = config.to_json();
         bootstrap["dynamic_resources"]["ads_config"]["grpc_services"][0]["initial_metadata"] =
             json!([{"key": SUPERVISED_HEADER, "value": "true"}]);
+        if is_sidecar {
+            add_sidecar_settings(&mut bootstrap);
+        }
         std::fs::write(&path, bootstrap.to_string()).with_context(|| format!("cannot write {path:?}"))?;
 
         // Envoy refuses a flag that is given twice.
@@ -160,6 +173,15 @@ impl EnvoyProcess {
         tracing::info!(%status, "Envoy ended");
         Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
     }
+}
+
+fn add_sidecar_settings(bootstrap: &mut serde_json::Value) {
+    let internal_listeners = json!({
+        "@type": "type.googleapis.com/envoy.extensions.bootstrap.internal_listener.v3.InternalListener",
+        "buffer_size_kb": 64,
+    });
+    bootstrap["bootstrap_extensions"] =
+        json!([{"name": "envoy.bootstrap.internal_listener", "typed_config": internal_listeners}]);
 }
 
 /// The rest of the limit is for Envoy's code, its sockets and the agent.

@@ -32,6 +32,7 @@ use tonic::Status;
 use crate::authority::AuthorityRewriter;
 use crate::context::{AgentContext, ConnectionContext};
 use crate::envoy_health::SUPERVISED_HEADER;
+use crate::member::Member;
 use crate::stream::LocalCall;
 use crate::{load_reports, passwords, stream};
 
@@ -176,6 +177,14 @@ fn open_stream(
             .passwords
             .clone()
             .handle(head.headers, Inbound::new(axum::body::Body::new(body), connection.id));
+    }
+    if let Some(member) = agent.member.clone().filter(|_| Member::serves(request.uri().path())) {
+        let (head, body) = request.into_parts();
+        return member.answer(
+            head.uri.path(),
+            &connection,
+            Inbound::new(axum::body::Body::new(body), connection.id),
+        );
     }
     let is_lrs = request.uri().path() == LRS_PATH;
     let delta = match request.uri().path().strip_prefix(ADS_PATH_PREFIX) {

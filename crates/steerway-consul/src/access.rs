@@ -48,6 +48,16 @@ impl FromStr for ConsulUrl {
     }
 }
 
+impl ConsulUrl {
+    /// Whether nothing but this machine, or TLS, lies between us and Consul.
+    pub fn is_private(&self, access: &ConsulAccess) -> bool {
+        match &self.location {
+            Location::Unix(_) => true,
+            Location::Tcp(address) => self.is_https || access.always_https || address.host.is_loopback(),
+        }
+    }
+}
+
 impl fmt::Display for ConsulUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.location.fmt(f)

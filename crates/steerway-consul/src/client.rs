@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::StatusCode;
-use http_body_util::{BodyExt, Empty, LengthLimitError, Limited};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use prometheus_client::metrics::counter::Counter;
@@ -34,7 +34,24 @@ pub(crate) struct ConsulResponse {
     pub(crate) is_filtered: bool,
     /// `X-Consul-KnownLeader` is false. Consul's streaming backend always says so in a response for a service.
     pub(crate) knows_no_leader: bool,
+    /// The default policy of its ACLs is to deny. Consul says so from 1.9.
+    pub(crate) denies_by_default: bool,
     pub(crate) body: Bytes,
+}
+
+impl ConsulResponse {
+    /// The error leaves out serde's text, which may quote a key.
+    pub(crate) fn decode<T: serde::de::DeserializeOwned>(&self) -> Result<T, ConsulError> {
+        serde_json::from_slice(&self.body).map_err(|error| {
+            ConsulError::request(format!("its answer cannot be decoded, at column {}", error.column()))
+        })
+    }
+}
+
+/// A request with a body, and with another token than our own.
+struct Post {
+    body: String,
+    token: http::HeaderValue,
 }
 
 pub(crate) struct ConsulClient {
@@ -94,17 +111,25 @@ impl ConsulClient {
         &self,
         open: &mut OpenConnection,
         path: &str,
+        post: Option<Post>,
         is_reused: bool,
     ) -> Result<ConsulResponse, ConsulError> {
-        let (headers, token_error) = self.access.headers();
+        let (mut headers, token_error) = self.access.headers();
+        let method = if post.is_some() { http::Method::POST } else { http::Method::GET };
+        let body = post.map(|Post { body, token }| {
+            headers.insert(TOKEN_HEADER, token);
+            body
+        });
         let token = headers.get(TOKEN_HEADER).and_then(|token| token.to_str().ok()).map(str::to_owned);
         let host = match &self.url.location {
             Location::Tcp(address) => address.to_string(),
             Location::Unix(_) => "localhost".into(),
         };
-        let mut request = http::Request::get(format!("{path}{}", self.access.scope))
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(format!("{path}{}", self.access.scope))
             .header("host", host)
-            .body(Empty::new())
+            .body(body.unwrap_or_default())
             .map_err(ConsulError::transport)?;
         request.headers_mut().extend(headers);
         self.requests.inc();
@@ -141,7 +166,11 @@ impl ConsulClient {
             return Err(error);
         }
         let index = header("x-consul-index").and_then(|index| index.parse().ok());
+        // These have no blocking queries.
+        let has_no_index = ["/v1/agent/services?", "/v1/internal/", "/v1/connect/intentions/check?"];
+        let index = index.or(has_no_index.iter().any(|start| path.starts_with(start)).then_some(0));
         Ok(ConsulResponse {
+            denies_by_default: header("x-consul-default-acl-policy") == Some("deny"),
             index: index.ok_or_else(|| {
                 ConsulError::unavailable("its answer has no X-Consul-Index; is this Consul's HTTP port?")
             })?,
@@ -153,7 +182,7 @@ impl ConsulClient {
 }
 
 struct OpenConnection {
-    sender: SendRequest<Empty<Bytes>>,
+    sender: SendRequest<String>,
     _task: AbortOnDropHandle<hyper::Result<()>>,
 }
 
@@ -174,6 +203,24 @@ impl ConsulConnection {
 
     /// `path` ends in a query string. Consul may block the request for `wait`.
     pub(crate) async fn get(&mut self, path: &str, wait: Duration) -> Result<ConsulResponse, ConsulError> {
+        self.call(path, None, wait).await
+    }
+
+    pub(crate) async fn post_as(
+        &mut self,
+        path: &str,
+        body: String,
+        token: http::HeaderValue,
+    ) -> Result<ConsulResponse, ConsulError> {
+        self.call(path, Some(Post { body, token }), Duration::ZERO).await
+    }
+
+    async fn call(
+        &mut self,
+        path: &str,
+        post: Option<Post>,
+        wait: Duration,
+    ) -> Result<ConsulResponse, ConsulError> {
         let reusable = self.take_reusable().await;
         let is_reused = reusable.is_some();
         let mut open = match reusable {
@@ -181,7 +228,7 @@ impl ConsulConnection {
             None => self.client.connect().await?,
         };
         let limit = wait + RESPONSE_TIMEOUT;
-        let response = timeout(limit, self.client.send(&mut open, path, is_reused))
+        let response = timeout(limit, self.client.send(&mut open, path, post, is_reused))
             .await
             .map_err(|_| timed_out("answer", limit))??;
         self.open = Some(open);

@@ -21,13 +21,15 @@ pub(crate) enum ConsulErrorKind {
 pub(crate) struct ConsulError {
     pub(crate) kind: ConsulErrorKind,
     pub(crate) cause: String,
+    /// That of the response, if there was one.
+    pub(crate) status: Option<u16>,
     /// A lower bound on how long the failure lasted before it was detected.
     pub(crate) detection_delay: Duration,
 }
 
 impl ConsulError {
     pub(crate) fn new(kind: ConsulErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), detection_delay: Duration::ZERO }
+        Self { kind, cause: cause.into(), status: None, detection_delay: Duration::ZERO }
     }
 
     pub(crate) fn unavailable(cause: impl Into<String>) -> Self {
@@ -47,7 +49,17 @@ impl ConsulError {
         Self::unavailable("its servers have no leader; see that most of them are up")
     }
 
+    /// Whether Consul has answered, and may answer other requests well.
+    pub(crate) fn is_of_one_request(&self) -> bool {
+        let has_no_leader = self.cause == Self::no_leader().cause;
+        self.kind == ConsulErrorKind::Request || (matches!(self.status, Some(403 | 500)) && !has_no_leader)
+    }
+
     pub(crate) fn from_status(status: StatusCode, body: &str) -> Self {
+        Self { status: Some(status.as_u16()), ..Self::described(status, body) }
+    }
+
+    fn described(status: StatusCode, body: &str) -> Self {
         match status.as_u16() {
             401 | 403 => Self::unavailable(format!(
                 "access is denied ({status}: {body}); use a token with service:read and node:read"

@@ -77,6 +77,7 @@ struct ServiceInstance {
     node: Name,
     tags: Vec<String>,
     protocol: Option<Protocol>,
+    has_warning: bool,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -92,6 +93,20 @@ pub struct ServiceInstances {
 
 impl ServiceInstances {
     pub fn parse(entries: &[Value]) -> Self {
+        Self::read(entries, false)
+    }
+
+    /// For the response of `/v1/health/connect/NAME`, in which sidecars are the endpoints.
+    pub(crate) fn of_mesh(entries: &[Value]) -> Self {
+        Self::read(entries, true)
+    }
+
+    /// Each with whether one of its checks is in warning.
+    pub(crate) fn endpoints(&self) -> impl Iterator<Item = (&Endpoint, bool)> {
+        self.usable.iter().map(|instance| (&instance.endpoint, instance.has_warning))
+    }
+
+    fn read(entries: &[Value], is_for_mesh: bool) -> Self {
         let mut all = Self::default();
         for entry in entries {
             let text = |value: &Value| printable(value.as_str().unwrap_or("?"));
@@ -108,7 +123,7 @@ impl ServiceInstances {
                 all.nodes.insert(node.node.clone());
                 all.failing.extend(checks.iter().flatten().filter(|check| check.is_failing()).cloned());
             }
-            match decoded.and_then(|entry| parse_instance(entry, &mut warn)) {
+            match decoded.and_then(|entry| parse_instance(entry, is_for_mesh, &mut warn)) {
                 Ok(Some(instance)) => all.usable.push(instance),
                 Ok(None) => all.has_sidecars = true,
                 Err(cause) => all.warnings.push(format!("{} is skipped: {}", describe(), printable(&cause))),
@@ -165,9 +180,10 @@ impl ServiceInstances {
 
 fn parse_instance(
     HealthEntry { node, service, checks }: HealthEntry,
+    is_for_mesh: bool,
     warn: &mut impl FnMut(String),
 ) -> Result<Option<ServiceInstance>, String> {
-    if service.kind.as_deref().is_some_and(|kind| CONNECT_KINDS.contains(&kind)) {
+    if !is_for_mesh && service.kind.as_deref().is_some_and(|kind| CONNECT_KINDS.contains(&kind)) {
         return Ok(None);
     }
     let host = service.address.filter(|address| !address.is_empty()).or(node.address).unwrap_or_default();
@@ -180,11 +196,8 @@ fn parse_instance(
         check.id == "_node_maintenance" || check.id.starts_with("_service_maintenance:")
     };
     let weights = service.weights.unwrap_or(AgentWeights { passing: 1, warning: 1 });
-    let weight = if checks.iter().any(|check| check.status == "warning") {
-        weights.warning
-    } else {
-        weights.passing.max(1)
-    };
+    let has_warning = checks.iter().any(|check| check.status == "warning");
+    let weight = if has_warning { weights.warning } else { weights.passing.max(1) };
     let (health, remark) = match checks.iter().find(|check| !matches!(&*check.status, "passing" | "warning"))
     {
         Some(check) if is_maintenance(check) => (Health::Draining, Some("it is in maintenance".into())),
@@ -217,7 +230,13 @@ fn parse_instance(
         instance: Some(node.node.clone()),
         ..Endpoint::at(Address { host, port })
     };
-    Ok(Some(ServiceInstance { endpoint, node: node.node, tags: service.tags.unwrap_or_default(), protocol }))
+    Ok(Some(ServiceInstance {
+        endpoint,
+        node: node.node,
+        tags: service.tags.unwrap_or_default(),
+        protocol,
+        has_warning,
+    }))
 }
 
 /// What Consul knows of an instance that has no failing check.

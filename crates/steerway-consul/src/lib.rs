@@ -3,6 +3,7 @@
 
 mod access;
 mod client;
+pub mod connect;
 mod error;
 mod instance;
 mod name;

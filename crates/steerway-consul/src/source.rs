@@ -55,8 +55,8 @@ pub struct ConsulSource {
 
 impl ConsulSource {
     /// `requests` counts the requests that are sent to Consul.
-    pub fn new(settings: ConsulSettings, requests: Counter) -> Self {
-        Self { settings: Arc::new(settings), requested: Arc::default(), requests }
+    pub fn new(settings: Arc<ConsulSettings>, requests: Counter) -> Self {
+        Self { settings, requested: Arc::default(), requests }
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use steerway_model::{Name, Protocol, ServicePatch, Update};
+use crate::mesh::Workloads;
+use steerway_model::{Name, ServicePatch, Update};
 use tokio::sync::watch;
 
 use super::gateway::policies::{AttachedPolicies, PolicyTargets};
@@ -29,6 +30,8 @@ pub(super) struct Controller {
     ingresses: Option<Ingresses>,
     gateways: Option<Gateways>,
     policies: AttachedPolicies,
+    /// `None` without a mesh.
+    workloads: Option<Workloads>,
     /// Whether a Service or an Ingress has changed since the status of policies was last derived.
     has_new_targets: bool,
     /// The names of each Service's slices. The Service need not exist.
@@ -62,13 +65,15 @@ impl Controller {
         let of_ingress =
             settings.ingress.as_ref().map(|ingress| format!("steerway/ingress-{}", ingress.first_class()));
         let controller = settings.gateway.as_ref().map(|gateway| gateway.controller.clone()).or(of_ingress);
+        let has_mesh = settings.mesh.is_some();
         Self {
+            workloads: settings.mesh.map(|trust_domain| Workloads::new(trust_domain, registry, &scopes)),
             policies: AttachedPolicies::new(controller, registry, &scopes),
             has_new_targets: false,
             services: Reflector::new(registry, &scopes),
             slices: Reflector::new(registry, &scopes),
             ingresses: settings.ingress.map(|settings| Ingresses::new(settings, registry, &scopes)),
-            gateways: settings.gateway.map(|settings| Gateways::new(settings, registry, &scopes)),
+            gateways: settings.gateway.map(|settings| Gateways::new(settings, has_mesh, registry, &scopes)),
             secrets: Reflector::new(registry, &[]),
             reads_secrets: false,
             slices_of: HashMap::new(),
@@ -93,6 +98,7 @@ impl Controller {
         // After the first load, a newly installed CRD delays only the routes while it is listed.
         if !(self.services.is_listed()
             && self.slices.is_listed()
+            && self.workloads.as_ref().is_none_or(Workloads::is_listed)
             && self.ingresses.as_ref().is_none_or(Ingresses::is_listed)
             && (self.has_loaded || (are_gateways_listed && are_policies_listed)))
         {
@@ -118,6 +124,7 @@ impl Controller {
         for key in dirty {
             self.build_service(key, &mut update);
         }
+        self.workloads.iter_mut().for_each(|workloads| workloads.publish(&self.services, &mut update));
         let is_first = !std::mem::replace(&mut self.has_loaded, true);
         if is_first || !update.is_empty() { Poll::Ready(update) } else { Poll::Pending }
     }
@@ -199,6 +206,9 @@ impl Controller {
             self.reads_secrets = true;
         }
         let services = self.services.apply_events(cx);
+        if let Some(workloads) = &mut self.workloads {
+            workloads.apply_events(cx, &services, &self.services, &mut self.dirty_services);
+        }
         let secrets = self.secrets.apply_events(cx);
         let services = services.iter().map(|service| &service.key);
         let secrets = secrets.iter().map(|secret| &secret.key);
@@ -242,22 +252,44 @@ impl Controller {
         let port =
             object.body.ports.iter().find(|own| own.number == port).cloned().unwrap_or(Port::unlisted(port));
         let slices = self.slices_of(service);
-        Some(object.body.to_patch(service, &port, slices.iter().map(|slice| &slice.body), &self.system_roots))
+        Some(self.port_patch(&object, &port, &slices))
+    }
+
+    fn port_patch(
+        &self,
+        service: &Object<KubeService>,
+        port: &Port,
+        slices: &[Arc<Object<EndpointSlice>>],
+    ) -> ServicePatch {
+        let slices = slices.iter().map(|slice| &slice.body);
+        let mut patch = service.body.to_patch(&service.key, port, slices, &self.system_roots);
+        if let Some(workloads) = &self.workloads {
+            patch.protocol = Some(port.mesh_protocol());
+            workloads.identify(&service.key, &service.body, port, &mut patch);
+        }
+        patch
     }
 
     fn build_service(&mut self, key: ObjectKey, update: &mut Update) {
         let mut ports = Vec::new();
+        let mut endpoints = Vec::new();
         if let Some(object) = self.services.get(&key) {
             let slices = self.slices_of(&key);
             let misplaced_guard = self.policies.index.misplaced_port_guard(&key, &object.body);
             let unlisted = self.ingresses.iter().flat_map(|ingresses| ingresses.unlisted_ports(&key));
             let listed = object.body.ports.iter().chain(&object.body.udp_ports).cloned();
             for port in listed.chain(unlisted.map(Port::unlisted)) {
-                let slices = slices.iter().map(|slice| &slice.body);
-                let mut patch = object.body.to_patch(&key, &port, slices, &self.system_roots);
-                if patch.protocol != Some(Protocol::Udp) {
-                    patch.routes =
+                let mut patch = self.port_patch(&object, &port, &slices);
+                if port.is_tcp() {
+                    let routes =
                         self.gateways.as_ref().and_then(|gateways| gateways.routes_of(&key, port.number));
+                    let routes = routes.cloned().unwrap_or_default();
+                    patch.mesh = self
+                        .workloads
+                        .as_ref()
+                        .map(|_| Arc::new(object.body.to_mesh_service(&port, &routes)));
+                    patch.routes = routes.of_producer;
+                    endpoints.extend(patch.endpoints.clone().map(|own| (port.number, own)));
                 }
                 let settings = self.policies.index.of_service(&key, &port.name);
                 patch.balancer = settings.balancer;
@@ -268,6 +300,11 @@ impl Controller {
                 update.services.push((name.clone(), Some(Arc::new(patch))));
                 ports.push(name);
             }
+        }
+        if let Some(workloads) = &mut self.workloads {
+            let has_selector =
+                self.services.get(&key).is_some_and(|service| !service.body.selector.is_empty());
+            workloads.set_endpoints(&key, has_selector, &endpoints);
         }
         let derived = self.ingresses.iter().flat_map(|ingresses| ingresses.derived_services(&key));
         for derived in

@@ -13,6 +13,7 @@ mod gateway;
 mod ingress;
 mod lease;
 pub mod manifests;
+pub mod mesh;
 pub mod migration;
 mod namespace;
 pub mod nginx;

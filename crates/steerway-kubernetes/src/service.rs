@@ -1,11 +1,12 @@
 //! Services. Each TCP or UDP port of a Service becomes one service of the model.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use steerway_model::{
-    Address, CircuitBreaker, Endpoint, Host, Name, Origin, Protocol, ServicePatch, SocketProtocol,
-    UpstreamTls, is_on_own_machine,
+    Address, CircuitBreaker, Endpoint, Host, MeshService, Name, Origin, Protocol, Route, ServicePatch,
+    SocketProtocol, UpstreamTls, is_on_own_machine,
 };
 use steerway_policy::Policy;
 use steerway_policy::prefer_zone::PreferZone;
@@ -36,7 +37,8 @@ pub(super) struct KubeService {
     pub(super) external_host: Option<Host>,
     prefers_ipv6: bool,
     prefers_zone: bool,
-    has_selector: bool,
+    pub(super) selector: BTreeMap<String, String>,
+    cluster_ips: Vec<IpAddr>,
     pub(super) circuit_breaker: CircuitBreaker,
     /// The addresses at which clients reach the Service, as far as they are known.
     pub(super) addresses: Vec<Host>,
@@ -53,8 +55,10 @@ pub(super) struct KubeService {
 pub(super) struct Port {
     pub(super) name: String,
     pub(super) number: u16,
-    /// The `targetPort`, if it is a number.
-    pub(super) target: Option<u16>,
+    /// The `targetPort`: a number, a name, or null.
+    pub(super) target: serde_json::Value,
+    /// What its `appProtocol` or its name says that it speaks.
+    declared: Option<Protocol>,
     pub(super) protocol: Protocol,
     pub(super) tls: bool,
 }
@@ -62,7 +66,23 @@ pub(super) struct Port {
 impl Port {
     /// A port that an ExternalName Service does not list.
     pub(super) fn unlisted(number: u16) -> Self {
-        Self { name: String::new(), number, target: None, protocol: Protocol::Http, tls: false }
+        Self {
+            name: String::new(),
+            number,
+            target: serde_json::Value::Null,
+            declared: None,
+            protocol: Protocol::Http,
+            tls: false,
+        }
+    }
+
+    pub(super) fn is_tcp(&self) -> bool {
+        self.protocol != Protocol::Udp
+    }
+
+    /// In a mesh, a port's name can say that it speaks gRPC or HTTP/2 too.
+    pub(super) fn mesh_protocol(&self) -> Protocol {
+        self.declared.filter(|declared| declared.is_http2()).unwrap_or(self.protocol)
     }
 
     fn socket_protocol(&self) -> SocketProtocol {
@@ -87,6 +107,14 @@ pub(crate) fn is_service_name(text: &str) -> bool {
                 .is_some_and(|(_, namespace)| !namespace.is_empty() && !namespace.contains('.'))
             && port.parse::<u16>().is_ok_and(|number| number.to_string() == port)
     })
+}
+
+/// The routes that have a port as their parent.
+#[derive(Clone, Default)]
+pub(super) struct PortRoutes {
+    pub(super) of_producer: Option<Arc<[Route]>>,
+    /// Those of other namespaces, each for its own callers.
+    pub(super) by_consumer: BTreeMap<Name, Arc<[Route]>>,
 }
 
 impl ObjectKind for KubeService {
@@ -128,7 +156,8 @@ impl ObjectKind for KubeService {
                 &*spec.traffic_distribution,
                 "PreferClose" | "PreferSameZone" | "PreferSameNode"
             ),
-            has_selector: !spec.selector.is_empty(),
+            selector: spec.selector.clone(),
+            cluster_ips: spec.cluster_ips.iter().filter_map(|ip| ip.parse().ok()).collect(),
             controller: annotations.get(CONTROLLER_ANNOTATION).cloned(),
             is_auth_service: annotations.get(AUTH_SERVICE_ANNOTATION).is_some_and(|value| value == "true"),
             addresses: addresses(&spec, status),
@@ -170,8 +199,17 @@ fn port(port: &wire::Port, annotations: &BTreeMap<String, String>) -> Option<Por
         (Some(_), _) | (None, Some("https" | "kubernetes.io/wss")) => (Protocol::Http, true),
         (None, _) => (Protocol::Http, false),
     };
-    let target = port.target_port.as_u64().and_then(|target| target.try_into().ok());
-    Some(Port { name, number, target, protocol, tls })
+    let declared = match app_protocol.as_deref().unwrap_or(name.split('-').next().unwrap_or_default()) {
+        _ if tls => Some(Protocol::Tcp),
+        _ if protocol.is_http2() => Some(protocol),
+        "grpc" if name.starts_with("grpc-web") => Some(Protocol::Http),
+        "grpc" => Some(Protocol::Grpc),
+        "http2" | "h2c" => Some(Protocol::Http2),
+        "http" | "ws" | "kubernetes.io/ws" => Some(Protocol::Http),
+        "tcp" | "tls" | "https" => Some(Protocol::Tcp),
+        _ => app_protocol.map(|_| Protocol::Tcp),
+    };
+    Some(Port { name, number, target: port.target_port.clone(), declared, protocol, tls })
 }
 
 fn udp_port(port: &wire::Port) -> Option<Port> {
@@ -179,7 +217,8 @@ fn udp_port(port: &wire::Port) -> Option<Port> {
     Some(Port {
         name: port.name.clone().unwrap_or_default(),
         number,
-        target: None,
+        target: serde_json::Value::Null,
+        declared: None,
         protocol: Protocol::Udp,
         tls: false,
     })
@@ -196,6 +235,19 @@ fn addresses(spec: &wire::ServiceSpec, status: wire::Status) -> Vec<Host> {
 }
 
 impl KubeService {
+    /// A port that declares nothing is taken for HTTP only if it has routes, and no other port can be meant by them.
+    pub(super) fn to_mesh_service(&self, port: &Port, routes: &PortRoutes) -> MeshService {
+        let speaks_http = |port: &Port| port.declared.map(|declared| declared != Protocol::Tcp);
+        let has_routes = routes.of_producer.is_some() || !routes.by_consumer.is_empty();
+        let is_implied = has_routes && !self.ports.iter().any(|other| speaks_http(other) == Some(true));
+        MeshService {
+            addresses: self.cluster_ips.iter().map(|&ip| (ip, port.number).into()).collect(),
+            is_http: speaks_http(port).unwrap_or(is_implied),
+            consumer_routes: routes.by_consumer.clone(),
+            server_name: None,
+        }
+    }
+
     pub(super) fn has_port_named(&self, name: &str) -> bool {
         self.ports.iter().chain(&self.udp_ports).any(|port| port.name == name)
     }
@@ -229,7 +281,7 @@ impl KubeService {
             let endpoints =
                 slice::endpoints(slices.clone(), &port.name, port.socket_protocol(), self.prefers_ipv6);
             if endpoints.is_empty() {
-                let why = match (slices.any(EndpointSlice::has_endpoints), self.has_selector) {
+                let why = match (slices.any(EndpointSlice::has_endpoints), !self.selector.is_empty()) {
                     (true, _) => "its Pods do not have this port; check the Service's targetPort",
                     (false, true) => {
                         "no running Pod matches its selector: it is scaled to zero, or the labels differ"

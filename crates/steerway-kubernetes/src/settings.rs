@@ -20,6 +20,8 @@ pub struct KubernetesSettings {
     pub lease: Option<ObjectName>,
     pub ingress: Option<IngressSettings>,
     pub gateway: Option<GatewaySettings>,
+    /// The trust domain, if there is a mesh.
+    pub mesh: Option<steerway_model::Name>,
 }
 
 #[derive(Debug, Clone)]
@@ -36,6 +38,8 @@ pub struct Provisioning {
     pub servers: Vec<String>,
     pub issuer: Option<Issuer>,
     pub overlay: Overlay,
+    /// Whether the Envoys are members of the mesh.
+    pub is_member: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -8,8 +8,8 @@ use std::time::Duration;
 use steerway_util::Name;
 
 use crate::ir::{
-    Balancer, CircuitBreaker, Endpoint, FilterChain, HealthCheck, OutlierDetection, Policies, Protocol,
-    RawResource, Route, SocketProtocol, UpstreamTls,
+    Balancer, CircuitBreaker, Endpoint, FilterChain, HealthCheck, MeshService, OutlierDetection, Policies,
+    Protocol, RawResource, Route, SocketProtocol, UpstreamTls, Workload,
 };
 use crate::origin::Origin;
 
@@ -19,13 +19,18 @@ use crate::origin::Origin;
 pub struct Update {
     pub services: Vec<(Name, Option<Arc<ServicePatch>>)>,
     pub proxies: Vec<(Name, Option<Arc<ProxyPatch>>)>,
+    /// Members of the mesh. Only one source has a workload of each name.
+    pub workloads: Vec<(Name, Option<Arc<Workload>>)>,
     /// Raw resources for every proxy, if they are to be replaced.
     pub shared_resources: Option<Vec<RawResource>>,
 }
 
 impl Update {
     pub fn is_empty(&self) -> bool {
-        self.services.is_empty() && self.proxies.is_empty() && self.shared_resources.is_none()
+        self.services.is_empty()
+            && self.proxies.is_empty()
+            && self.workloads.is_empty()
+            && self.shared_resources.is_none()
     }
 
     /// Makes one step of this update and a later one. Each name stays once.
@@ -36,6 +41,7 @@ impl Update {
         }
         merge(&mut self.services, later.services);
         merge(&mut self.proxies, later.proxies);
+        merge(&mut self.workloads, later.workloads);
         self.shared_resources = later.shared_resources.or(self.shared_resources.take());
     }
 }
@@ -57,8 +63,9 @@ pub struct ServicePatch {
     pub outlier_detection: Option<OutlierDetection>,
     pub health_check: Option<Arc<HealthCheck>>,
     pub tls: Option<Arc<UpstreamTls>>,
-    /// For gRPC clients that dial the service.
+    /// For gRPC clients and sidecars that call the service.
     pub routes: Option<Arc<[Route]>>,
+    pub mesh: Option<Arc<MeshService>>,
     pub policies: Policies,
     /// Explanations for status, such as why the service has no endpoints.
     pub remarks: Vec<String>,

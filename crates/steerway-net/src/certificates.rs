@@ -75,7 +75,7 @@ pub struct LoadedCertificates {
 }
 
 impl LoadedCertificates {
-    fn parse(texts: PemTexts, [ca, cert, key]: [&str; 3]) -> Result<Self, String> {
+    pub(crate) fn parse(texts: PemTexts, [ca, cert, key]: [&str; 3]) -> Result<Self, String> {
         let chain = |name: &str, text: &str| {
             let blocks = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
             // The error's own text may quote a line of the file.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use socket2::{SockRef, TcpKeepalive};
-use tokio::net::{TcpStream, UnixStream};
+use tokio::net::{TcpSocket, TcpStream, UnixStream};
 use tokio::time::{Instant, sleep};
 
 use super::connection::{Http2Connection, Keepalive, PingInterval};
@@ -33,6 +33,8 @@ pub struct Dialer {
     timeout: Duration,
     ping_interval: PingInterval,
     network: Network,
+    /// The `SO_PRIORITY` of its sockets.
+    priority: Option<u32>,
 }
 
 impl Dialer {
@@ -43,6 +45,7 @@ impl Dialer {
             timeout,
             ping_interval: Arc::default(),
             network: None,
+            priority: None,
         }
     }
 
@@ -55,11 +58,16 @@ impl Dialer {
             timeout: SERVER_TIMEOUT,
             ping_interval,
             network: None,
+            priority: None,
         }
     }
 
     pub fn on(self, network: Network) -> Self {
         Self { network, ..self }
+    }
+
+    pub fn with_priority(self, priority: Option<u32>) -> Self {
+        Self { priority, ..self }
     }
 
     pub fn tls(&self) -> Option<&ClientTls> {
@@ -107,7 +115,7 @@ impl Dialer {
         let socket = match (address, &self.network) {
             (PeerAddress::Unix(path), _) => return Ok(Box::new(UnixStream::connect(&**path).await?)),
             (PeerAddress::Tcp(address), Some(simulated)) => return simulated.connect(*address).await,
-            (PeerAddress::Tcp(address), None) => TcpStream::connect(address).await?,
+            (PeerAddress::Tcp(address), None) => connect_with_priority(*address, self.priority).await?,
         };
         socket.set_nodelay(true)?;
         let LivenessTimeouts { tcp_keepalive, unacknowledged, .. } = self.timeouts;
@@ -120,6 +128,17 @@ impl Dialer {
         SockRef::from(&socket).set_tcp_user_timeout(Some(unacknowledged))?;
         Ok(Box::new(socket))
     }
+}
+
+/// `priority` is the socket's `SO_PRIORITY`, which only Linux has.
+pub async fn connect_with_priority(
+    address: std::net::SocketAddr,
+    priority: Option<u32>,
+) -> io::Result<TcpStream> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    #[cfg(target_os = "linux")]
+    priority.map_or(Ok(()), |priority| SockRef::from(&socket).set_priority(priority))?;
+    socket.connect(address).await
 }
 
 /// Happy Eyeballs: returns the first success, or every failure. Each attempt starts when the last has failed or had its

@@ -17,6 +17,8 @@ mod certificate_source;
 #[cfg(feature = "dial")]
 mod certificates;
 #[cfg(feature = "dial")]
+mod chain;
+#[cfg(feature = "dial")]
 mod connection;
 #[cfg(feature = "dial")]
 mod dial;
@@ -35,9 +37,10 @@ mod tls;
 pub use self::{
     certificate_source::{CertificateSource, ProvidedCertificates},
     certificates::{CertificateFiles, LoadedCertificates, PemTexts, crypto_provider},
+    chain::Chain,
     connection::{ConnectionHealth, GRACEFUL_GOAWAY, Http2Connection},
-    dial::{Dialer, HEAD_START, race},
+    dial::{Dialer, HEAD_START, connect_with_priority, race},
     error::{ConnectError, ConnectErrorKind, ConnectStage},
     target::{Candidate, DialTarget, PeerAddress, Resolution},
-    tls::{ClientTls, NameCheck, PeerCertificate},
+    tls::{ClientTls, NameCheck, PeerCertificate, unverified_tls},
 };

@@ -58,7 +58,7 @@ impl ClientTls {
         let provider = crypto_provider();
         let algorithms = provider.signature_verification_algorithms;
         let verifier = ServerVerifier {
-            roots: self.trust.roots().await?,
+            roots: Some(self.trust.roots().await?),
             peer_certificate: self.peer_certificate.clone(),
             name_check: self.name_check.clone(),
             algorithms,
@@ -81,10 +81,24 @@ impl ClientTls {
     }
 }
 
+/// For a probe of an application on the same address, which sends and learns no secret.
+pub async fn unverified_tls(io: Box<dyn Io>, ip: std::net::IpAddr) -> io::Result<Box<dyn Io>> {
+    let provider = crypto_provider();
+    let algorithms = provider.signature_verification_algorithms;
+    let verifier = ServerVerifier { roots: None, peer_certificate: None, name_check: None, algorithms };
+    let builder = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(io::Error::other)?;
+    let config =
+        builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth();
+    Ok(Box::new(tokio_rustls::TlsConnector::from(Arc::new(config)).connect(ip.into(), io).await?))
+}
+
 /// rustls's own checks, but with a choice of how the name is checked.
 #[derive(Debug)]
 struct ServerVerifier {
-    roots: Arc<RootCertStore>,
+    /// `None` accepts any certificate.
+    roots: Option<Arc<RootCertStore>>,
     peer_certificate: Option<PeerCertificate>,
     name_check: Option<Arc<dyn NameCheck>>,
     algorithms: WebPkiSupportedAlgorithms,
@@ -102,10 +116,11 @@ impl ServerCertVerifier for ServerVerifier {
         if let Some(peer_certificate) = &self.peer_certificate {
             *peer_certificate.lock() = Some(leaf.to_vec());
         }
+        let Some(roots) = &self.roots else { return Ok(ServerCertVerified::assertion()) };
         let parsed = ParsedCertificate::try_from(leaf)?;
         rustls::client::verify_server_cert_signed_by_trust_anchor(
             &parsed,
-            &self.roots,
+            roots,
             intermediates,
             now,
             self.algorithms.all,

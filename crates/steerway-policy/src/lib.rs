@@ -1,6 +1,7 @@
 //! The policies of routes, listeners and services, one module each. `CONTRIBUTING.md` shows how to add one.
 //! This is not public API.
 
+pub mod access;
 mod dispatch;
 mod envoy;
 mod erased;

@@ -122,11 +122,15 @@ pub fn header_condition(name: &str, test: &Test) -> HeaderMatcher {
 }
 
 pub fn filter_state_string(key: &str, format: &str) -> FilterStateValue {
+    FilterStateValue { factory_key: "envoy.string".into(), ..typed_filter_state(key, format) }
+}
+
+/// For a key that Envoy knows.
+pub fn typed_filter_state(key: &str, format: &str) -> FilterStateValue {
     let format = inline(format).map(core::substitution_format_string::Format::TextFormatSource);
     let format = core::SubstitutionFormatString { format, ..Default::default() };
     FilterStateValue {
         key: Some(filter_state_value::Key::ObjectKey(key.into())),
-        factory_key: "envoy.string".into(),
         value: Some(filter_state_value::Value::FormatString(format)),
         ..Default::default()
     }

@@ -1,7 +1,8 @@
 //! The HTTP server of the admin port, with its probes and metrics.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv4Addr};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
-use steerway_net::Listen;
+use steerway_net::{Io, Listen};
 use tokio::task::JoinSet;
 
 use crate::metrics::register;
@@ -74,6 +75,15 @@ pub fn router<F: Future<Output = Result<String, String>> + Send + 'static>(
 }
 
 pub async fn serve(listener: Box<dyn Listen>, router: Router) {
+    serve_after(|socket, _| std::future::ready(Ok(socket)), listener, router).await;
+}
+
+/// Serves each connection after `handshake`, such as that of TLS.
+pub async fn serve_after<F: Future<Output = io::Result<Box<dyn Io>>> + Send + 'static>(
+    handshake: impl Fn(Box<dyn Io>, SocketAddr) -> F,
+    listener: Box<dyn Listen>,
+    router: Router,
+) {
     let mut connections = JoinSet::new();
     // Each connection holds a clone of its address's entry.
     let mut by_ip: HashMap<IpAddr, Arc<()>> = HashMap::new();
@@ -98,10 +108,13 @@ pub async fn serve(listener: Box<dyn Listen>, router: Router) {
                         request.extensions_mut().insert(client);
                         service.call(request)
                     });
-                    let connection = hyper::server::conn::http1::Builder::new()
-                        .timer(TokioTimer::new())
-                        .header_read_timeout(HEADER_TIMEOUT)
-                        .serve_connection(TokioIo::new(socket), service);
+                    let socket = tokio::time::timeout(HEADER_TIMEOUT, handshake(socket, peer));
+                    let connection = async move {
+                        let socket = TokioIo::new(socket.await??);
+                        let mut builder = hyper::server::conn::http1::Builder::new();
+                        builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+                        builder.serve_connection(socket, service).await.map_err(io::Error::other)
+                    };
                     connections.spawn(tokio::time::timeout(CONNECTION_LIFETIME, connection).inspect(|_| drop(open)));
                 }
                 Err(error) => {

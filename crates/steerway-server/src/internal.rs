@@ -16,7 +16,7 @@ pub use crate::protocol::{
     SyncStatus,
 };
 pub use crate::quota::{NameCharge, NamePool, NameQuota};
-pub use crate::store::IsOnDemand;
+pub use crate::store::{IsOnDemand, STREAM_LAYER_PREFIX};
 use crate::transport::{self, DownstreamConnection, SharedStream};
 pub use crate::transport::{CLOSED_STREAM, REBALANCED, ReceivedReport, is_normal_end};
 pub use crate::transport::{ConnectionId, Handshake, Inbound, PeerIdentity, ServerPort};
@@ -109,6 +109,16 @@ impl StreamHandle {
     /// The last report that the client's agent sent on this stream.
     pub fn health_report(&self) -> Option<Arc<ReceivedReport>> {
         self.shared.health_report()
+    }
+
+    /// The last report of the client's agent, if it is a member of the mesh.
+    pub fn member_report(&self) -> Option<Arc<steerway_xds::internal::MemberReport>> {
+        self.shared.member_reports.lock().last.clone()
+    }
+
+    /// `observer` runs on the stream's own task after each further report.
+    pub fn observe_member_reports(&self, observer: impl Fn() + Send + Sync + 'static) {
+        self.shared.member_reports.lock().observer = Some(Arc::new(observer));
     }
 
     pub fn identities(&self) -> &[String] {

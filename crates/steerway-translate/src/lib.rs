@@ -11,6 +11,7 @@ pub use self::node_class::{
     requested_by_server, server_resource_type, zone_overlay,
 };
 pub use self::xds::{
-    DnsAnswers, ListenerVersions, Providers, Subject, TranslationErrors, Translator, grpc_cluster_version,
-    grpc_server_version, listener_versions,
+    DnsAnswers, ListenerVersions, Member, MemberWorkload, MeshSettings, PortRules, Providers, Subject,
+    TranslationErrors, Translator, grpc_cluster_version, grpc_server_version, listener_versions,
+    sidecar_routes,
 };

@@ -7,7 +7,7 @@ use prost::Message;
 use steerway_model::resource_names::ServerResource;
 use steerway_server::{Client, Hello, ResourceType, View};
 use steerway_util::htpasswd::AGENT_HEADER;
-use steerway_xds::internal::WireFields;
+use steerway_xds::internal::{MEMBER_HEADER, WireFields};
 
 /// Every service's endpoints, for all nodes.
 pub(crate) const ENDPOINTS: &str = "endpoints";
@@ -20,6 +20,24 @@ pub(crate) const GRPC: &str = "grpc";
 pub(crate) const GRPC_SERVERS: &str = "grpc servers";
 /// In no view. It makes the rules count when replicas are compared, whichever servers have asked for them.
 pub(crate) const AUTHORIZATION: &str = "authorization";
+
+/// Above `GRPC` for members of the mesh: the clusters of the services that are reached by mutual TLS.
+pub(crate) const GRPC_MEMBERS: &str = "grpc members";
+
+/// Above `GRPC` for the members in one namespace.
+pub(crate) fn consumer_routes_layer(namespace: &str) -> String {
+    format!("consumer routes/{namespace}")
+}
+
+/// The same for an Envoy of this proxy that is a member.
+pub(crate) fn member_clusters_layer(proxy: &str) -> String {
+    format!("members/{proxy}")
+}
+
+/// What only the workload on this stream gets. It is the one layer that depends on who is connected.
+pub(crate) fn member_layer(stream: u64) -> String {
+    format!("{}{stream}", steerway_server::internal::STREAM_LAYER_PREFIX)
+}
 
 /// The endpoints of the services that prefer zones, for the callers in one zone.
 pub(crate) fn zone_layer(zone: &str) -> String {
@@ -48,6 +66,10 @@ pub enum NodeClass<'a> {
         may_have_keys: bool,
         features: EnvoyFeatures,
     },
+    /// A workload's Envoy.
+    Sidecar { stream: u64 },
+    /// A workload's gRPC process.
+    Proxyless { stream: u64, namespace: &'a str },
 }
 
 /// What an Envoy can do beyond the oldest one that is supported.
@@ -55,6 +77,8 @@ pub enum NodeClass<'a> {
 pub struct EnvoyFeatures {
     /// Its agent checks passwords.
     pub has_agent: bool,
+    /// Its agent serves it a certificate of the mesh.
+    pub is_member: bool,
     pub has_body_size_limit: bool,
     /// It can tell a rate limit service the limit.
     pub has_limit_override: bool,
@@ -77,6 +101,7 @@ impl EnvoyFeatures {
         let version = build.and_then(|build| build.version).unwrap_or_default();
         Self {
             has_agent: hello.headers().contains_key(AGENT_HEADER),
+            is_member: hello.headers().contains_key(MEMBER_HEADER),
             has_body_size_limit: has_extension("envoy.filters.http.body_size_limit"),
             has_limit_override: (version.major_number, version.minor_number) >= (1, 40),
         }
@@ -97,11 +122,21 @@ impl<'a> NodeClass<'a> {
     }
 
     pub fn view(self) -> View {
-        let Self::Envoy { proxy, transport, may_have_keys, features } = self else {
-            return View::new([GRPC, GRPC_SERVERS, ENDPOINTS]);
+        let (proxy, transport, may_have_keys, features) = match self {
+            Self::Envoy { proxy, transport, may_have_keys, features } => {
+                (proxy, transport, may_have_keys, features)
+            }
+            Self::Grpc => return View::new([GRPC, GRPC_SERVERS, ENDPOINTS]),
+            Self::Sidecar { stream } => {
+                return View::new([&member_layer(stream), HEALTHY_ENDPOINTS, ENDPOINTS]);
+            }
+            Self::Proxyless { stream, namespace } => {
+                let (own, routes) = (member_layer(stream), consumer_routes_layer(namespace));
+                return View::new([&own, &routes, GRPC_MEMBERS, GRPC, ENDPOINTS]);
+            }
         };
         let secrets = if may_have_keys { Secrets::layer } else { Secrets::placeholder_layer };
-        let EnvoyFeatures { has_agent, has_body_size_limit, has_limit_override } = features;
+        let EnvoyFeatures { has_agent, is_member, has_body_size_limit, has_limit_override } = features;
         let filters = [
             (FilterLayer::Agent, may_have_keys && has_agent),
             (FilterLayer::Keys(transport), may_have_keys),
@@ -116,7 +151,14 @@ impl<'a> NodeClass<'a> {
             common_layer(proxy),
             secrets(Secrets::Downstream, proxy),
         ];
-        View::new(own.into_iter().chain(filters).chain([HEALTHY_ENDPOINTS.into(), ENDPOINTS.into()]))
+        let of_members = is_member.then(|| member_clusters_layer(proxy));
+        View::new(
+            of_members
+                .into_iter()
+                .chain(own)
+                .chain(filters)
+                .chain([HEALTHY_ENDPOINTS.into(), ENDPOINTS.into()]),
+        )
     }
 }
 

@@ -17,6 +17,15 @@ pub enum Host {
     Dns(Name),
 }
 
+impl Host {
+    pub fn is_loopback(&self) -> bool {
+        match self {
+            Self::Ip(ip) => ip.to_canonical().is_loopback(),
+            Self::Dns(name) => &**name == "localhost",
+        }
+    }
+}
+
 /// `host:port` or `[v6]:port`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Address {

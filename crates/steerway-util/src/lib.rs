@@ -5,6 +5,7 @@ pub mod certificate;
 mod digest;
 pub mod htpasswd;
 pub mod keys;
+pub mod mesh;
 mod name_limiter;
 pub mod names;
 pub mod style;

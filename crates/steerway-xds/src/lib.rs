@@ -18,6 +18,8 @@
 
 #[expect(missing_docs, reason = "reached only through `internal`")]
 mod health_report;
+#[expect(missing_docs, reason = "reached only through `internal`")]
+mod member;
 mod part;
 #[expect(missing_docs, reason = "reached only through `internal`")]
 mod replica;
@@ -43,6 +45,11 @@ pub mod internal {
     pub const LRS_PATH: &str = "/envoy.service.load_stats.v3.LoadReportingService/StreamLoadStats";
 
     pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};
+    pub use crate::member::{
+        CERTIFICATE_PATH, CONSUL_SERVICE_HEADER, CONSUL_TOKEN_HEADER, CertificateRequest,
+        CertificateResponse, HeldCertificate, MEMBER_HEADER, MemberReport, PlainTextCaller,
+        RegisteredUpstream, Registration,
+    };
     pub use crate::part::Part;
     pub use crate::replica::{
         ADVICE_HEADER, Advice, COMMAND_HEADER, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,

@@ -9,6 +9,7 @@ mod demo;
 mod dns;
 mod doctor;
 mod load;
+mod mesh;
 mod metrics;
 mod replica;
 mod status;

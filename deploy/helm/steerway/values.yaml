@@ -42,6 +42,8 @@ networkPolicy:
   xdsFrom: []
   # Port 18002, which shows every service's routes and endpoints.
   grpcFrom: []
+  # Port 18003, which the members of the mesh reach with their tokens.
+  meshFrom: []
   # Port 18001: metrics, and the API for those with the token. The kubelet's probes need no entry.
   adminFrom:
     - podSelector: {}
@@ -135,6 +137,40 @@ gateway:
   nodeSelector: {}
   tolerations: []
 
+# The service mesh. Pods join by the label steerway/inject on themselves or their namespace.
+mesh:
+  enabled: false
+  trustDomain: cluster.local
+  # `strict` or `permissive`, for the Services whose ServicePolicy does not say.
+  mutualTls: strict
+  # A Secret with the tls.crt and tls.key that sign the members' certificates, and the roots in ca.crt. Without one,
+  # the chart creates a root, and keeps it on upgrades and after an uninstall.
+  caSecret: ""
+  certificateLifetime: 24h
+  # The webhook never sees the Pods of these namespaces, nor those of kube-system, kube-public and kube-node-lease.
+  excludedNamespaces: []
+  sidecar:
+    # Envoy's worker threads.
+    concurrency: 2
+    # Extra flags and environment variables for the agent.
+    extraArgs: []
+    extraEnv: []
+    resources:
+      requests: {cpu: 20m, memory: 80Mi}
+
+# The webhook that adds the sidecars. It runs only with the mesh.
+injector:
+  replicas: 2
+  # A Secret with a certificate for RELEASE-injector.NAMESPACE.svc, and its CA in ca.crt. Without one, the chart creates it.
+  tlsSecret: ""
+  # Such as cert-manager.io/inject-ca-from, where Helm cannot read that Secret.
+  webhookAnnotations: {}
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
 # Mutual TLS between the proxies and the servers. Without Secrets of your own, the chart creates a CA and
 # two certificates, and keeps them on upgrades. Each Secret has ca.crt, tls.crt and tls.key.
 tls:
@@ -146,9 +182,11 @@ tls:
   issuerSecret: ""
   days: 3650
 
-# Run only the proxies here, against replicas elsewhere. This needs tls.proxySecret.
+# Run only the proxies and the injector here, against replicas elsewhere. This needs tls.proxySecret.
 externalServers:
   hosts: []
   port: 18000
+  # The port of their --mesh-listen.
+  meshPort: 18003
   # A SAN that all the servers' certificates share. If it is empty, each is verified against its own host.
   tlsServerName: ""

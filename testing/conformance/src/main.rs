@@ -13,12 +13,16 @@ use clap::Parser;
 use testkit::kubernetes::Kubernetes;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::gateway::Profiles;
+
 const INSIDE: &str = "STEERWAY_TEST_IN_OWN_NETWORK";
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask conformance")]
 enum Suite {
     Gateway(gateway::SuiteOptions),
+    /// Runs the MESH profiles of Gateway API's suite. A full run writes docs/conformance/mesh-report.yaml.
+    Mesh(gateway::SuiteOptions),
     Contour(contour::SuiteOptions),
 }
 
@@ -39,6 +43,7 @@ async fn in_own_network() -> Result<()> {
     let target = program.ancestors().nth(2).context("the runner is in no target folder")?;
     let logs = target.join(match suite {
         Suite::Gateway(_) => "conformance/gateway",
+        Suite::Mesh(_) => "conformance/mesh",
         Suite::Contour(_) => "conformance/contour",
     });
     if logs.exists() {
@@ -51,7 +56,8 @@ async fn in_own_network() -> Result<()> {
     let steerway = program.with_file_name("steerway");
     let run = async {
         match &suite {
-            Suite::Gateway(options) => gateway::run(options, &steerway, &logs).await,
+            Suite::Gateway(options) => gateway::run(Profiles::Gateway, options, &steerway, &logs).await,
+            Suite::Mesh(options) => gateway::run(Profiles::Mesh, options, &steerway, &logs).await,
             Suite::Contour(options) => contour::run(options, &steerway, &logs).await,
         }
     };

@@ -129,6 +129,7 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
         controller: flags.gateway_controller.clone().unwrap_or("steerway/gateway".into()),
         bind: bind(&flags.gateway_bind),
         provisioning: flags.gateway_image.clone().map(|image| Provisioning {
+            is_member: false,
             image,
             servers,
             issuer,
@@ -136,6 +137,7 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
         }),
     };
     Ok(KubernetesSettings {
+        mesh: None,
         namespaces: flags.namespace.iter().cloned().collect(),
         lease: None,
         ingress: (!flags.no_ingress).then_some(ingress),

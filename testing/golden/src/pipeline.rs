@@ -225,7 +225,7 @@ fn describe(ObjectError { object, cause, fix, concerns }: &ObjectError) -> Strin
 }
 
 const NEWEST: EnvoyFeatures =
-    EnvoyFeatures { has_agent: true, has_body_size_limit: true, has_limit_override: true };
+    EnvoyFeatures { has_agent: true, is_member: true, has_body_size_limit: true, has_limit_override: true };
 
 fn envoy_view(proxy: &str, transport: XdsTransport, may_have_keys: bool) -> View {
     NodeClass::Envoy { proxy, transport, may_have_keys, features: EnvoyFeatures::default() }.view()

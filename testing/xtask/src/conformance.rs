@@ -5,9 +5,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::go;
 use crate::peers::{self, PeerInstaller};
 use crate::shell::{cargo, run, target_dir};
+use crate::{go, istio};
 
 /// Only its CRDs are used. The version is the one that Contour requires.
 const CERT_MANAGER: &str = "github.com/cert-manager/cert-manager@v1.18.6";
@@ -19,14 +19,20 @@ const ECHO: PeerInstaller = ("STEERWAY_TEST_ECHO", || {
     go::foreign(&["build"], "sigs.k8s.io/gateway-api/conformance/echo-basic", "echo-basic")
 });
 
-const GATEWAY_PEERS: &[PeerInstaller] = &[
+const SUITE: PeerInstaller = ("STEERWAY_TEST_CONFORMANCE", || {
+    go::foreign(BUILD_TESTS, "sigs.k8s.io/gateway-api/conformance", "conformance")
+});
+
+const GATEWAY_PEERS: &[PeerInstaller] = &[peers::KUBERNETES, peers::GATEWAY_API, peers::ENVOY, ECHO, SUITE];
+
+const MESH_PEERS: &[PeerInstaller] = &[
     peers::KUBERNETES,
     peers::GATEWAY_API,
     peers::ENVOY,
-    ECHO,
-    ("STEERWAY_TEST_CONFORMANCE", || {
-        go::foreign(BUILD_TESTS, "sigs.k8s.io/gateway-api/conformance", "conformance")
-    }),
+    SUITE,
+    ("STEERWAY_TEST_EXEC", || go::peer("exec")),
+    ("STEERWAY_TEST_ECHO_SERVER", || istio::build("pkg/test/echo/cmd/server", "echo-server")),
+    ("STEERWAY_TEST_ECHO_CLIENT", || istio::build("pkg/test/echo/cmd/client", "echo-client")),
 ];
 
 const CONTOUR_PEERS: &[PeerInstaller] = &[
@@ -50,13 +56,14 @@ fn of_contour(verb: &[&str], package: &str, name: &str) -> Result<PathBuf> {
     go::foreign_in(&go::source(peers::CONTOUR_MODULE)?, verb, &format!("{},e2e", go::TAGS), package, name)
 }
 
-/// The first argument may name a suite. Without any argument both run, and other arguments are for Gateway API's.
+/// The first argument may name a suite. Without any argument all run, and other arguments are for Gateway API's.
 pub(crate) fn test(args: &[String]) -> Result<()> {
     // With the examples, the dependencies get the tests' features, and so the tests' build is reused.
     run(cargo().args(["build", "--locked", "--workspace", "--bins", "--examples"]))?;
     match args.split_first() {
-        // The second suite runs even if the first one fails.
-        None => gateway(args).and(contour(args)),
+        // Each suite runs even if an earlier one fails.
+        None => gateway(args).and(run_suite("mesh", args, MESH_PEERS)).and(contour(args)),
+        Some((suite, args)) if suite == "mesh" => run_suite("mesh", args, MESH_PEERS),
         Some((suite, args)) if suite == "contour" => contour(args),
         Some((suite, args)) if suite == "gateway" => gateway(args),
         Some(_) => gateway(args),

@@ -10,7 +10,9 @@ use crate::peers::{self, PeerInstaller};
 use crate::shell::{cargo, run};
 
 const ISTIO: &str = "istio.io/istio@v0.0.0-20260827124520-eed52ebb66ad";
-const PEERS: &[PeerInstaller] = &[peers::KUBERNETES, ("STEERWAY_TEST_ISTIOD", istiod)];
+pub(crate) const ISTIOD: PeerInstaller =
+    ("STEERWAY_TEST_ISTIOD", || build("pilot/cmd/pilot-discovery", "istiod"));
+const PEERS: &[PeerInstaller] = &[peers::KUBERNETES, ISTIOD];
 
 pub(crate) fn test() -> Result<()> {
     run(cargo()
@@ -19,11 +21,11 @@ pub(crate) fn test() -> Result<()> {
         .envs(peers::variables(PEERS)?))
 }
 
-fn istiod() -> Result<PathBuf> {
-    let bin = environment::once("istio", &[ISTIO], |home| {
-        eprintln!("Building istiod takes several minutes, once");
-        let tags = "vtprotobuf,disable_pgv";
-        Go::find()?.build_published(ISTIO, "pilot/cmd/pilot-discovery", tags, &home.join("bin/istiod"))
+/// Builds a package of Istio's module.
+pub(crate) fn build(package: &str, name: &str) -> Result<PathBuf> {
+    let bin = environment::once(name, &[ISTIO], |home| {
+        eprintln!("Building {name} takes several minutes, once");
+        Go::find()?.build_published(ISTIO, package, "vtprotobuf,disable_pgv", &home.join("bin").join(name))
     })?;
-    Ok(bin.join("istiod"))
+    Ok(bin.join(name))
 }

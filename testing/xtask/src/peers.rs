@@ -39,6 +39,7 @@ pub(crate) const ENVOY: PeerInstaller =
 pub(crate) const RATE_LIMIT_SERVICE: PeerInstaller = ("STEERWAY_TEST_RATE_LIMIT", rate_limit);
 pub(crate) const VALKEY_SERVER: PeerInstaller =
     ("STEERWAY_TEST_VALKEY", || Ok(environment::conda("valkey", VALKEY)?.join("valkey-server")));
+pub(crate) const MESH_APP: PeerInstaller = ("STEERWAY_TEST_MESH_APP", || go::peer("mesh-app"));
 
 const PEERS: &[PeerInstaller] = &[
     KUBERNETES,
@@ -58,6 +59,7 @@ const PEERS: &[PeerInstaller] = &[
     ("STEERWAY_TEST_RIVAL", || go::peer("rival")),
     ("STEERWAY_TEST_GRPC_GO", || go::peer("grpc-client")),
     ("STEERWAY_TEST_GRPC_GO_SERVER", || go::peer("grpc-server")),
+    MESH_APP,
     ("STEERWAY_TEST_GRPC_JAVA", grpc::java),
     ("STEERWAY_TEST_GRPC_JS", grpc::node),
 ];

@@ -14,6 +14,7 @@ use tonic::Code;
 use super::state::LocalStream;
 use crate::envoy_health::ReportSubscription;
 use crate::keys::without_keys;
+use crate::member::ReportSender;
 use crate::relay::Relay;
 
 pub(super) async fn run(stream: &LocalStream<'_>, headers: HeaderMap) -> Infallible {
@@ -24,8 +25,16 @@ pub(super) async fn run(stream: &LocalStream<'_>, headers: HeaderMap) -> Infalli
         headers,
         stream.agent.answered.clone(),
     );
-    let mut handler =
-        RelayHandler { stream, changed: stream.changed.subscribe(), had_response: false, reports: None };
+    if let Some(member) = &stream.agent.member {
+        upstream = upstream.with_call_credentials(std::sync::Arc::new(member.settings.token.clone()));
+    }
+    let mut handler = RelayHandler {
+        stream,
+        changed: stream.changed.subscribe(),
+        had_response: false,
+        reports: None,
+        member_reports: None,
+    };
     loop {
         stream.until(|relay| relay.wants_server().then_some(())).await;
         tokio::select! {
@@ -42,6 +51,7 @@ struct RelayHandler<'a> {
     had_response: bool,
     /// Present while the stream reports the health of its Envoy's endpoints.
     reports: Option<ReportSubscription>,
+    member_reports: Option<ReportSender>,
 }
 
 impl RelayHandler<'_> {
@@ -50,12 +60,15 @@ impl RelayHandler<'_> {
         self.stream.update(Relay::handle_closed);
         self.stream.registration.set_served(false);
         self.reports = None;
+        self.member_reports = None;
         std::mem::take(&mut self.had_response)
     }
 }
 
 impl StreamHandler for RelayHandler<'_> {
     fn handle_opened(&mut self, _: &Http2Connection) {
+        self.member_reports =
+            self.stream.agent.member.as_ref().map(|member| ReportSender::new(member.report.subscribe()));
         self.stream.update(|relay| relay.handle_opened(Instant::now().into_std()));
     }
 
@@ -66,8 +79,13 @@ impl StreamHandler for RelayHandler<'_> {
     }
 
     fn poll_request(&mut self) -> Option<Vec<u8>> {
-        let request = self.stream.relay.lock().poll_request();
-        request.or_else(|| self.reports.as_mut()?.poll_request())
+        let mut request = self.stream.relay.lock().poll_request();
+        if let Some((reports, request)) = self.member_reports.as_mut().zip(request.as_mut()) {
+            reports.attach_if_first(request);
+        }
+        request
+            .or_else(|| self.member_reports.as_mut()?.poll_request())
+            .or_else(|| self.reports.as_mut()?.poll_request())
     }
 
     fn handle_response(&mut self, message: Bytes) -> Result<(), String> {
@@ -98,6 +116,7 @@ impl StreamHandler for RelayHandler<'_> {
             biased;
             changed = self.changed.changed() => changed.unwrap_or_default(),
             Some(()) = report_changed => {}
+            Some(()) = OptionFuture::from(self.member_reports.as_mut().map(ReportSender::changed)) => {}
         }
     }
 

@@ -87,6 +87,11 @@ impl Upstream {
         }
     }
 
+    pub fn with_call_credentials(mut self, credentials: Arc<impl crate::CallCredentials>) -> Self {
+        self.credentials.push(credentials);
+        self
+    }
+
     pub(crate) fn with_credentials(self, credentials: CredentialList) -> Self {
         Self { credentials, ..self }
     }

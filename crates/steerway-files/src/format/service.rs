@@ -52,7 +52,7 @@ pub(super) struct ServiceConfig {
     /// TLS to the backends. Default: plain text.
     #[key(format = UpstreamTlsConfig)]
     tls: Option<UpstreamTlsConfig>,
-    /// For gRPC clients that dial `xds:///NAME`. The first match wins.
+    /// For gRPC clients that dial `xds:///NAME`, and for sidecars. The first match wins.
     #[key(format = Routes)]
     routes: Vec<Spanned<Route>>,
 }
@@ -78,18 +78,27 @@ impl ServiceConfig {
         if Protocols::peek(*fields, "protocol") == Some(Protocol::Udp) {
             super::udp::prepare_service(fields, reader);
         }
-        let speaks_grpc = match Protocols::peek(*fields, "protocol") {
-            Some(protocol) => protocol.is_http2(),
-            // The protocol may come from another source.
-            None => fields.has("protocol") || !fields.has("endpoints"),
-        };
-        if !speaks_grpc {
+        let protocol = Protocols::peek(*fields, "protocol");
+        reader.context.is_grpc = protocol == Some(Protocol::Grpc);
+        // The protocol may be invalid, and get its own error.
+        let may_speak_grpc = protocol.map_or(fields.has("protocol"), Protocol::is_http2);
+        // Endpoints in the files have no sidecars.
+        if fields.has("endpoints") {
+            let fix = "remove it: it is for services of Kubernetes and Consul";
             reader.forbid(
                 *fields,
-                "authorization",
-                "is enforced only by xDS-enabled gRPC servers",
-                "set `protocol: grpc`, or guard the routes that lead here",
+                "mutual_tls",
+                "does nothing for `endpoints`, which are not in the mesh",
+                fix,
             );
+            if !may_speak_grpc {
+                reader.forbid(
+                    *fields,
+                    "authorization",
+                    "is enforced at `endpoints` only by xDS-enabled gRPC servers",
+                    "set `protocol: grpc`, or guard the routes that lead here",
+                );
+            }
         }
         if fields.has("failover") {
             let fix = "make them a service of their own, and list that";
@@ -141,6 +150,7 @@ impl ServiceConfig {
             health_check: health_check.map(Arc::new),
             tls: tls.map(Arc::new),
             routes: (!routes.is_empty()).then(|| routes.into_iter().map(|route| route.value).collect()),
+            mesh: None,
             policies,
             remarks: Vec::new(),
             is_placeholder: false,

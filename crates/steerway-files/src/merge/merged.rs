@@ -28,6 +28,7 @@ impl MergedFiles {
     pub(crate) fn update_since(&self, old: &Self) -> Update {
         let has_resources = !self.shared_resources.is_empty() || !old.shared_resources.is_empty();
         Update {
+            workloads: Vec::new(),
             services: parsed_since(&old.services, &self.services),
             proxies: parsed_since(&old.proxies, &self.proxies),
             shared_resources: has_resources.then(|| self.shared_resources.clone()),

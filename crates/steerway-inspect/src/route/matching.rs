@@ -90,7 +90,7 @@ impl RoutedRequest<'_> {
         pairs.find(|(own, _)| *own == name).map(|(_, value)| value)
     }
 
-    fn meets(&self, Condition { subject, test }: &Condition) -> bool {
+    pub(super) fn meets(&self, Condition { subject, test }: &Condition) -> bool {
         let values = match subject {
             Subject::Header(name) => self.header_values(name),
             Subject::Parameter(name) => self.parameter(name).into_iter().map(Vec::from).collect(),
@@ -138,7 +138,7 @@ fn is_match(wanted: &ValueMatch, value: &[u8]) -> bool {
     }
 }
 
-fn is_text_match(TextMatch { comparison, text, ignores_case }: &TextMatch, value: &[u8]) -> bool {
+pub(super) fn is_text_match(TextMatch { comparison, text, ignores_case }: &TextMatch, value: &[u8]) -> bool {
     let folded = |bytes: &[u8]| if *ignores_case { bytes.to_ascii_lowercase() } else { bytes.to_vec() };
     let [wanted, folded] = [text.as_bytes(), value].map(folded);
     match comparison {

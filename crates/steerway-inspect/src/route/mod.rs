@@ -1,9 +1,11 @@
 //! Where one request goes. `docs/route.md` lists what is modelled, and tests compare the answers with Envoy's.
 
+mod access;
 mod connection;
 mod grpc;
 mod http;
 mod matching;
+mod mesh;
 mod notes;
 mod report;
 mod request;
@@ -13,7 +15,8 @@ mod table;
 use std::sync::Arc;
 
 use imbl::OrdMap;
-use steerway_model::{Name, Proxy, Service};
+use steerway_model::{Name, Proxy, Service, Workload};
+use steerway_translate::MeshSettings;
 
 pub use self::report::{
     BackendShare, Check, ChosenListener, ChosenRoute, RouteAction, RouteReport, SkippedRoute, Verdict,
@@ -25,6 +28,8 @@ use self::request::Target;
 pub struct Ir<'a> {
     pub services: &'a OrdMap<Name, Arc<Service>>,
     pub proxies: &'a OrdMap<Name, Arc<Proxy>>,
+    pub workloads: &'a OrdMap<Name, Arc<Workload>>,
+    pub mesh: &'a MeshSettings,
     /// How many endpoints of a service get requests. `None` if that is not known.
     pub served_endpoints: &'a dyn Fn(&str) -> Option<usize>,
 }
@@ -37,6 +42,9 @@ impl std::fmt::Debug for Ir<'_> {
 
 /// The error says what is wrong with the query, and how to fix it.
 pub fn route(ir: &Ir<'_>, query: &RouteQuery) -> Result<RouteReport, String> {
+    if let Some(from) = request::given(&query.from) {
+        return mesh::route(ir, query, from);
+    }
     match query.parse()? {
         Target::Proxied(request) => connection::route(ir, query, &request),
         Target::Grpc(call) => Ok(grpc::route(ir, call)),

@@ -28,6 +28,10 @@ pub struct RouteQuery {
     pub listener: Option<String>,
     /// The address that the connection comes from.
     pub client_ip: Option<String>,
+    /// The member of the mesh that calls: `NAMESPACE/POD`, `NAMESPACE/SERVICEACCOUNT`, a service of Consul, a SPIFFE ID, or
+    /// `plain-text`. `url` may then be a service's name, which stands for any call.
+    #[serde(default)]
+    pub from: Option<String>,
 }
 
 pub(super) enum Target {

@@ -84,8 +84,14 @@ impl AttachedRoute {
                 attachment.sections.iter().flatten().any(|&section| merged.listeners[section].tls.is_some())
             }),
         };
+        // A consumer route steers only its own namespace's calls, which could go to those backends anyway.
+        let is_consumers = |attachment: &Attachment| matches!(&attachment.parent, Parent::Service(key) if key.namespace != route.key().namespace);
+        let grants = context.grants.filter(|_| !(context.has_mesh && attachments.iter().all(is_consumers)));
         let plain = || {
-            ResolvedRules::new(&route, BackendContext { policies: &BackendTlsPolicies::default(), ..context })
+            ResolvedRules::new(
+                &route,
+                BackendContext { policies: &BackendTlsPolicies::default(), grants, ..context },
+            )
         };
         let has_a_service =
             attachments.iter().any(|attachment| matches!(attachment.parent, Parent::Service(_)));
@@ -97,11 +103,9 @@ impl AttachedRoute {
             matches!(attachment.parent, Parent::Service(_)) && attachment.sections.is_ok()
         }) {
             let rules = plain_rules.as_ref().unwrap_or(&rules);
-            if let Some(rejection) = rules
-                .rejection()
-                .cloned()
-                .or_else(|| rules.routes.iter().find_map(|(_, route)| needs_a_proxy(route)))
-            {
+            if let Some(rejection) = rules.rejection().cloned().or_else(|| {
+                rules.routes.iter().filter(|_| !context.has_mesh).find_map(|(_, route)| needs_a_proxy(route))
+            }) {
                 attachment.sections = Err(rejection);
             }
         }
@@ -200,9 +204,9 @@ fn ports(
     key: &ObjectKey,
     context: BackendContext<'_>,
 ) -> Result<Vec<usize>, ConditionReason> {
-    if key.namespace != route.key().namespace {
+    if key.namespace != route.key().namespace && !context.has_mesh {
         return Err(ConditionReason::unsupported(format!(
-            "a route for the Service {key} applies to all its callers, so it must be in that namespace"
+            "without a mesh, a route for the Service {key} applies to all its callers, so it must be in that namespace"
         )));
     }
     let missing = |what| ConditionReason::new("NoMatchingParent", format!("the Service {key} {what}"));

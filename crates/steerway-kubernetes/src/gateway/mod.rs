@@ -32,7 +32,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use steerway_model::{Route, Update};
+use crate::service::PortRoutes;
+use steerway_model::Update;
 use tokio::sync::mpsc;
 use tokio::time::{Sleep, sleep};
 
@@ -75,6 +76,7 @@ pub(super) struct GatewayChanges {
 
 pub(super) struct Gateways {
     settings: GatewaySettings,
+    has_mesh: bool,
     registry: WatchRegistry,
     scopes: Vec<WatchScope>,
     discovery: mpsc::Receiver<ServedVersions>,
@@ -93,16 +95,22 @@ pub(super) struct Gateways {
     routes: HashMap<ObjectId, AttachedRoute>,
     summaries: BTreeMap<ObjectKey, ProxyBuildReport>,
     kind_conflicts: HashMap<Parent, KindConflicts>,
-    /// The routes for gRPC clients, by Service and port.
-    service_routes: HashMap<ObjectKey, HashMap<usize, Arc<[Route]>>>,
+    /// The routes for gRPC clients and sidecars, by Service and port.
+    service_routes: HashMap<ObjectKey, HashMap<usize, PortRoutes>>,
     statuses: Statuses,
     data_planes: BTreeMap<ObjectKey, Arc<DataPlane>>,
 }
 
 impl Gateways {
-    pub(super) fn new(settings: GatewaySettings, registry: &WatchRegistry, scopes: &[WatchScope]) -> Self {
+    pub(super) fn new(
+        settings: GatewaySettings,
+        has_mesh: bool,
+        registry: &WatchRegistry,
+        scopes: &[WatchScope],
+    ) -> Self {
         Self {
             settings,
+            has_mesh,
             registry: registry.clone(),
             scopes: scopes.to_vec(),
             discovery: discovery::start(registry, api::GROUP, ApiKind::resources_of(api::GROUP)),
@@ -150,8 +158,8 @@ impl Gateways {
         self.served.as_ref().is_some_and(|served| served.resource(ApiKind::Gateway.name()).is_some())
     }
 
-    pub(super) fn routes_of(&self, service: &ObjectKey, port: u16) -> Option<Arc<[Route]>> {
-        self.service_routes.get(service)?.get(&port.into()).cloned()
+    pub(super) fn routes_of(&self, service: &ObjectKey, port: u16) -> Option<&PortRoutes> {
+        self.service_routes.get(service)?.get(&port.into())
     }
 
     pub(super) fn apply_events(&mut self, cx: &mut Context<'_>) {
@@ -204,7 +212,8 @@ impl Gateways {
         }
         let context = BackendContext {
             services: lookup.services,
-            grants: &self.grants,
+            grants: Some(&self.grants),
+            has_mesh: self.has_mesh,
             policies: &self.policies,
             attached,
         };
@@ -288,15 +297,22 @@ impl Gateways {
                     let mut by_port: HashMap<_, Vec<_>> = HashMap::new();
                     for attached in routes {
                         for port in attached.sections_at(parent) {
-                            by_port.entry(port).or_default().push(attached);
+                            by_port
+                                .entry((port, &attached.route.key().namespace))
+                                .or_default()
+                                .push(attached);
                         }
                     }
-                    let tables: HashMap<_, _> = by_port
-                        .into_iter()
-                        .map(|(port, routes)| {
-                            (port, tables::of_service(routes, port, &mut kind_conflicts).into())
-                        })
-                        .collect();
+                    let mut tables: HashMap<_, PortRoutes> = HashMap::new();
+                    for ((port, namespace), routes) in by_port {
+                        let table = tables::of_service(routes, port, &mut kind_conflicts).into();
+                        let of_port = tables.entry(port).or_default();
+                        if *namespace == key.namespace {
+                            of_port.of_producer = Some(table);
+                        } else {
+                            of_port.by_consumer.insert(namespace.clone(), table);
+                        }
+                    }
                     self.service_routes.remove(key);
                     if !tables.is_empty() {
                         self.service_routes.insert(key.clone(), tables);

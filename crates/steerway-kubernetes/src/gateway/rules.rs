@@ -48,7 +48,9 @@ pub(super) struct ResolvedRules {
 #[derive(Clone, Copy)]
 pub(super) struct BackendContext<'a> {
     pub(super) services: &'a Reflector<KubeService>,
-    pub(super) grants: &'a Grants,
+    /// `None` where a backend in another namespace needs no grant.
+    pub(super) grants: Option<&'a Grants>,
+    pub(super) has_mesh: bool,
     pub(super) policies: &'a BackendTlsPolicies,
     pub(super) attached: &'a PolicyIndex,
 }
@@ -195,7 +197,7 @@ impl RuleReader<'_> {
             ));
         }
         let key = to.key(&self.route.key);
-        self.context.grants.check(self.route, "Service", &key)?;
+        self.context.grants.map_or(Ok(()), |grants| grants.check(self.route, "Service", &key))?;
         self.rules.services.push(key.clone());
         let missing =
             |what: &str| ConditionReason::new("BackendNotFound", format!("the Service {key} {what}"));

@@ -141,7 +141,7 @@ fn port_of(redirect: &Redirect, listener: &GatewayListener) -> u16 {
     redirect.port.or(redirect.scheme.map(Redirect::default_port)).unwrap_or(listener.port)
 }
 
-/// The routes for gRPC clients of one port. GRPCRoutes win over HTTPRoutes, and a call that matches no rule fails.
+/// The routes of one namespace for the callers of one port. GRPCRoutes win over HTTPRoutes, and a call that matches no rule fails.
 pub(super) fn of_service(
     mut routes: Vec<&AttachedRoute>,
     section: usize,

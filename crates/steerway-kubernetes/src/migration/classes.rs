@@ -39,6 +39,7 @@ impl MigrationSettings {
 
     fn with(&self, ingress: IngressSettings) -> KubernetesSettings {
         KubernetesSettings {
+            mesh: None,
             namespaces: self.namespaces.clone(),
             lease: None,
             ingress: Some(ingress),

@@ -45,6 +45,8 @@ pub struct Context {
     pub owner: Name,
     /// Whether the listener has trusted proxies.
     pub is_behind_proxies: bool,
+    /// Whether the service is known to speak gRPC.
+    pub is_grpc: bool,
 }
 
 /// What the configuration can refer to, which differs between the files and Kubernetes.
@@ -75,8 +77,12 @@ impl fmt::Debug for Reader<'_> {
 
 impl<'a> Reader<'a> {
     pub fn new(file: Arc<FileText>, environment: &'a mut dyn Environment) -> Self {
-        let context =
-            Context { section: Section::HttpListener, owner: Name::default(), is_behind_proxies: false };
+        let context = Context {
+            section: Section::HttpListener,
+            owner: Name::default(),
+            is_behind_proxies: false,
+            is_grpc: false,
+        };
         Self { file, environment, context, diagnostics: Vec::new(), references: Vec::new() }
     }
 

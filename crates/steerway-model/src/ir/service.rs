@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -5,6 +6,7 @@ use std::time::Duration;
 use steerway_util::Name;
 use steerway_util::address::{Address, Host};
 
+use super::mesh::MeshService;
 use super::policies::Policies;
 use super::route::Route;
 use super::tls::UpstreamTls;
@@ -22,6 +24,11 @@ pub struct Service {
 impl Service {
     /// With at most this many endpoints, their weights add up to less than 2³².
     pub const MAX_ENDPOINTS: usize = 1 << 16;
+
+    /// Those of its endpoints that are members of the mesh.
+    pub fn identities(&self) -> BTreeSet<&Name> {
+        self.endpoints.iter().flat_map(|endpoint| &endpoint.identity).collect()
+    }
 
     pub fn dns_names(&self) -> impl Iterator<Item = &Name> {
         self.endpoints.iter().filter_map(Endpoint::dns_name)
@@ -42,12 +49,18 @@ pub struct ServiceSettings {
     pub outlier_detection: OutlierDetection,
     pub health_check: Option<Arc<HealthCheck>>,
     pub tls: Option<Arc<UpstreamTls>>,
-    /// For gRPC clients that dial the service.
+    /// For gRPC clients and sidecars that call the service.
     pub routes: Arc<[Route]>,
+    pub mesh: Option<Arc<MeshService>>,
     pub policies: Policies,
 }
 
 impl ServiceSettings {
+    /// The routes of the members of the mesh in this namespace.
+    pub fn routes_for(&self, namespace: &str) -> &[Route] {
+        self.mesh.as_ref().and_then(|mesh| mesh.consumer_routes.get(namespace)).unwrap_or(&self.routes)
+    }
+
     pub fn has_mutual_tls(&self) -> bool {
         self.tls.as_ref().is_some_and(|tls| tls.identity.is_some())
     }
@@ -118,6 +131,8 @@ pub struct Endpoint {
     pub is_untrusted: bool,
     /// The name of the Pod or of the Consul instance.
     pub instance: Option<Name>,
+    /// The SPIFFE ID of a member of the mesh, which takes mutual TLS at this address.
+    pub identity: Option<Name>,
     /// The reason for its health.
     pub remark: Option<Name>,
 }
@@ -133,6 +148,7 @@ impl Endpoint {
             health_check_port: None,
             is_untrusted: false,
             instance: None,
+            identity: None,
             remark: None,
         }
     }

@@ -24,9 +24,11 @@ pub mod grpc_web;
 pub mod header_templates;
 pub mod headers;
 pub mod idle_timeout;
+pub mod intentions;
 pub mod internal_redirect;
 pub mod jwt;
 pub mod mirror;
+pub mod mutual_tls;
 pub mod oidc;
 pub mod password_login;
 pub mod prefer_zone;
@@ -102,6 +104,8 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<upstream_proxy_protocol::UpstreamProxyProtocol>(),
     register::<prefer_zone::PreferZone>(),
     register::<authorization::Authorization>(),
+    register::<intentions::Intentions>(),
+    register::<mutual_tls::MutualTls>(),
     // Last, so that they change all that the others have set.
     register::<raw::RoutePatch>(),
     register::<raw::ListenerPatch>(),

@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use steerway_net::DialTarget;
+use steerway_net::{DialTarget, PeerAddress};
 use steerway_util::Name;
 use steerway_util::address::{Host, Location};
 
@@ -12,6 +12,20 @@ pub enum ServerEntry {
     Srv(Name),
     /// A command for `sh -c` that prints the servers' addresses.
     Command(String),
+}
+
+impl ServerEntry {
+    /// Whether it can only lead to this machine.
+    pub fn is_local(&self) -> bool {
+        match self {
+            Self::Address(DialTarget::Fixed(PeerAddress::Unix(_))) => true,
+            Self::Address(DialTarget::Fixed(PeerAddress::Tcp(address))) => {
+                address.ip().to_canonical().is_loopback()
+            }
+            Self::Address(DialTarget::Dns { host, .. }) => &**host == "localhost",
+            Self::Srv(_) | Self::Command(_) => false,
+        }
+    }
 }
 
 impl FromStr for ServerEntry {

@@ -27,6 +27,9 @@ pub(super) struct Layers {
     pub(super) removed: RecentlyRemoved,
 }
 
+/// Starts the name of a layer that is made for one stream, and so is not in the digest.
+pub const STREAM_LAYER_PREFIX: &str = "(stream) ";
+
 /// Takes a layer, a type and a name.
 pub type IsOnDemand = dyn Fn(&str, &ResourceType, &str) -> bool + Send + Sync;
 
@@ -115,9 +118,11 @@ impl Layers {
         let seed = xxh3_64_with_seed(key.layer.as_bytes(), xxh3_64(key.resource_type.url().as_bytes()));
         let hash =
             |resource: &Resource| xxh3_64_with_seed(&version_bits(resource.version()).to_le_bytes(), seed);
-        if !self.is_on_demand.as_ref().is_some_and(|OnDemandFilter(is_on_demand)| {
-            is_on_demand(&key.layer, &key.resource_type, &key.name)
-        }) {
+        if !key.layer.starts_with(STREAM_LAYER_PREFIX)
+            && !self.is_on_demand.as_ref().is_some_and(|OnDemandFilter(is_on_demand)| {
+                is_on_demand(&key.layer, &key.resource_type, &key.name)
+            })
+        {
             self.digest =
                 self.digest.wrapping_sub(old.map_or(0, hash)).wrapping_add(content.as_ref().map_or(0, hash));
         }

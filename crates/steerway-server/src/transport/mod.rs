@@ -16,6 +16,7 @@ mod health_reports;
 mod inbound;
 mod inline_waker;
 mod listener;
+mod member_reports;
 mod outbound;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod port;

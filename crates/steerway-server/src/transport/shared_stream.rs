@@ -16,6 +16,7 @@ pub(crate) struct SharedStream {
     pub(super) state: Mutex<StreamState>,
     /// Wakes the response body.
     pub(super) signal: Arc<ChangeSignal>,
+    pub(crate) member_reports: Mutex<super::member_reports::MemberReports>,
     /// Wakes the request reader.
     ended: Notify,
 }
@@ -38,7 +39,12 @@ pub(super) struct StreamState {
 
 impl SharedStream {
     pub(super) fn new(stream_id: u64) -> Self {
-        Self { state: Mutex::default(), signal: Arc::new(ChangeSignal::new(stream_id)), ended: Notify::new() }
+        Self {
+            state: Mutex::default(),
+            member_reports: Mutex::default(),
+            signal: Arc::new(ChangeSignal::new(stream_id)),
+            ended: Notify::new(),
+        }
     }
 
     pub(crate) fn inspect<T: Default>(&self, read: fn(&XdsSession) -> T) -> T {

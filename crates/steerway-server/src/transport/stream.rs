@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use bytes::Bytes;
 use futures_util::future::OptionFuture;
 use steerway_xds::ResourceType;
-use steerway_xds::internal::HealthReport;
+use steerway_xds::internal::{HealthReport, MemberReport};
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::Status;
@@ -123,6 +123,13 @@ impl RequestReader {
         let report = |error: &Status| self.report_invalid(&first_request, error);
         let encoded_node = RequestRef::decode(&first_request, self.method.delta).inspect_err(report)?.node;
         let client = Arc::new(self.client(&NodeRef::decode(encoded_node).inspect_err(report)?));
+        if let Ok(Some(attached)) = MemberReport::attached_to(&first_request) {
+            self.shared
+                .member_reports
+                .lock()
+                .receive(attached, Instant::now().into_std())
+                .inspect_err(report)?;
+        }
         let hello = Hello {
             client: client.clone(),
             node: first_request.slice_ref(encoded_node),
@@ -243,6 +250,14 @@ impl RequestReader {
             let last = self.shared.health_report();
             let received = health_reports::receive(message, last.as_deref(), Instant::now().into_std())?;
             self.shared.state.lock().health_report = Some(received);
+            return Ok(false);
+        }
+        if let Some(report) = MemberReport::of_request(message) {
+            let mut reports = self.shared.member_reports.lock();
+            reports.receive(report, Instant::now().into_std())?;
+            let observer = reports.observer.clone();
+            drop(reports);
+            observer.iter().for_each(|observer| observer());
             return Ok(false);
         }
         let request = RequestRef::decode(message, self.method.delta)?;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 use steerway_model::source::{EnabledSources, SourceKind};
-use steerway_model::{Changes, Name, Proxy, ProxyPatch, RawResource, Service, ServicePatch, Update};
+use steerway_model::{
+    Changes, Name, Proxy, ProxyPatch, RawResource, Service, ServicePatch, Update, Workload,
+};
 
 use super::conflict::Conflict;
 use super::history::{DescribeChange, History};
@@ -31,6 +33,9 @@ pub struct Resolver {
     /// Persistent maps: a reader takes a copy, which costs nothing, and holds no lock.
     services: OrdMap<Name, Arc<Service>>,
     proxies: OrdMap<Name, Arc<Proxy>>,
+    workloads: OrdMap<Name, Arc<Workload>>,
+    /// What has come since the last `resolve`. A workload needs no merging.
+    new_workloads: BTreeMap<Name, Option<Arc<Workload>>>,
     /// `None` until the first state has been resolved.
     history: Option<History>,
     /// The patches that sources have withdrawn since the last `resolve`.
@@ -45,7 +50,8 @@ impl Resolver {
 
     /// Stores a source's patches. The IR changes with the next `resolve`.
     pub fn apply(&mut self, source: &'static SourceKind, update: Update) {
-        let Update { services, proxies, shared_resources } = update;
+        let Update { services, proxies, workloads, shared_resources } = update;
+        self.new_workloads.extend(workloads);
         if source.is_override {
             self.index_spellings(&services);
         }
@@ -101,9 +107,25 @@ impl Resolver {
 
     /// Brings the IR up to date, and returns what differs. A change of origins alone is no difference.
     pub fn resolve(&mut self) -> Changes {
-        let changes = Changes { services: self.resolve_services(), proxies: self.resolve_proxies() };
+        let changes = Changes {
+            services: self.resolve_services(),
+            proxies: self.resolve_proxies(),
+            workloads: self.resolve_workloads(),
+        };
         self.record_removals();
         changes
+    }
+
+    fn resolve_workloads(&mut self) -> Vec<(Name, Option<Arc<Workload>>)> {
+        let mut changed = std::mem::take(&mut self.new_workloads);
+        changed.retain(|name, new| {
+            let old = match new {
+                Some(new) => self.workloads.insert(name.clone(), new.clone()),
+                None => self.workloads.remove(name),
+            };
+            old != *new
+        });
+        changed.into_iter().collect()
     }
 
     fn record_removals(&mut self) {
@@ -198,6 +220,10 @@ impl Resolver {
         &self.proxies
     }
 
+    pub fn workloads(&self) -> &OrdMap<Name, Arc<Workload>> {
+        &self.workloads
+    }
+
     /// In order of precedence.
     pub fn service_patches(&self, name: &str) -> &[Sourced<ServicePatch>] {
         self.service_patches.of(name)
@@ -213,11 +239,12 @@ impl Resolver {
         paired_with(&self.failovers, service)
     }
 
-    /// All that one source has sent.
+    /// All that one source has sent, but for workloads.
     pub fn patches_of(&self, source: &SourceKind) -> Update {
         Update {
             services: self.service_patches.of_source(source),
             proxies: self.proxy_patches.of_source(source),
+            workloads: Vec::new(),
             shared_resources: self.shared_resources.get(source.name).cloned(),
         }
     }

@@ -32,8 +32,15 @@ impl ServicePatches<'_> {
         };
         let mut patch = overlay(own.clone(), base.unwrap_or_default());
         if let Some(owner) = self.patches.base_of(name) {
+            // Applications go on dialling the owner's addresses, wherever the endpoints are.
+            patch.mesh.clone_from(&owner.patch.mesh);
             // An override can add to the owner's guards, and never drops one.
             patch.policies.inherit(&enforced_guards(&owner.patch.policies));
+        }
+        if let Some(mesh) = &mut patch.mesh {
+            // What the files say of the protocol is a declaration too.
+            let of_protocol = own.protocol.map(|protocol| !matches!(protocol, Protocol::Tcp | Protocol::Udp));
+            Arc::make_mut(mesh).is_http = of_protocol.unwrap_or(mesh.is_http || own.routes.is_some());
         }
         patch.is_placeholder = self.missing.contains(name);
         Some(into_service(patch))
@@ -132,6 +139,7 @@ fn overlay(mut top: ServicePatch, base: ServicePatch) -> ServicePatch {
         health_check: top.health_check.or(base.health_check),
         tls: top.tls.or(base.tls),
         routes: top.routes.or(base.routes),
+        mesh: top.mesh.or(base.mesh),
         policies: top.policies,
         remarks: [base.remarks, top.remarks].concat(),
         is_placeholder: false,
@@ -154,6 +162,7 @@ fn into_service(patch: ServicePatch) -> Service {
         health_check,
         tls,
         routes,
+        mesh,
         policies,
         mut remarks,
         is_placeholder,
@@ -187,15 +196,21 @@ fn into_service(patch: ServicePatch) -> Service {
         health_check,
         tls,
         routes: routes.unwrap_or_default(),
+        mesh,
         policies,
     };
-    remarks.extend(Authorization::remark(&settings));
+    if settings.tls.is_some() && endpoints.iter().any(|endpoint| endpoint.identity.is_some()) {
+        remarks.push(
+            "proxies dial it with its own TLS and not as members of the mesh, so it needs `mutual_tls: permissive` to take their calls".into(),
+        );
+    }
     if settings.balancer == Some(Balancer::WeightedRoundRobin)
         && endpoints.windows(2).any(|pair| pair[0].weight != pair[1].weight)
     {
         remarks.push("with `weighted_round_robin`, Envoy ignores the `weight` of its endpoints".into());
     }
     let mut service = Service { settings, endpoints, remarks, is_placeholder };
+    service.remarks.extend(Authorization::remark(&service));
     service.remarks.extend(PreferZone::zones(&service).err());
     service
 }

@@ -175,6 +175,6 @@ fn lb_endpoint((socket, endpoint): (SocketAddr, &Endpoint)) -> api::LbEndpoint {
         host_identifier: Some(api::lb_endpoint::HostIdentifier::Endpoint(host)),
         health_status: health.into(),
         load_balancing_weight: uint(endpoint.weight.into()),
-        ..Default::default()
+        metadata: endpoint.identity.is_some().then(super::mesh::endpoint_metadata),
     }
 }

@@ -5,8 +5,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::net::SocketAddr;
 
-use envoy_types::pb::envoy::config::core::v3::TrafficDirection;
-use envoy_types::pb::envoy::config::listener::v3::{Filter, FilterChain, Listener, filter::ConfigType};
+use envoy_types::pb::envoy::config::core::v3::{TrafficDirection, TransportSocket};
+use envoy_types::pb::envoy::config::listener::v3::{FilterChain, Listener};
 use envoy_types::pb::envoy::config::rbac::v3 as rules;
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteConfiguration, route, route_match};
 use envoy_types::pb::envoy::extensions::filters::http::rbac::v3::{Rbac, RbacPerRoute};
@@ -51,13 +51,16 @@ impl ServerResources {
         &self,
         name: &str,
         service: Option<&Service>,
+        trust_domain: &str,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
         for requested in self.of(name) {
-            translate(requested, service, batch)?;
+            translate(requested, service, trust_domain, batch)?;
         }
         match service.filter(|service| Authorization::get(&service.settings.policies).is_some()) {
-            Some(service) => batch.layer(AUTHORIZATION).put(Resource::new(&routes(name, service))?),
+            Some(service) => {
+                batch.layer(AUTHORIZATION).put(Resource::new(&routes(name, service, trust_domain))?)
+            }
             None => batch.layer(AUTHORIZATION).remove(&ResourceType::ROUTES, &server_routes(name)),
         };
         Ok(())
@@ -68,35 +71,36 @@ impl ServerResources {
 pub(super) fn translate(
     name: &str,
     service: Option<&Service>,
+    trust_domain: &str,
     batch: &mut Batch,
 ) -> Result<(), InvalidResource> {
     let Some(requested) = ServerResource::parse(name) else { return Ok(()) };
     let mut layer = batch.layer(GRPC_SERVERS);
     match (service.filter(|service| !service.is_placeholder), requested.address) {
         (None, _) => layer.remove(&server_resource_type(requested), name),
-        (Some(service), None) => layer.put(Resource::new(&routes(requested.service, service))?),
+        (Some(service), None) => layer.put(Resource::new(&routes(requested.service, service, trust_domain))?),
         (Some(service), Some(at)) => {
-            layer.put(Resource::new(&listener(name, requested.service, at, service))?)
+            let tls = service.settings.tls.as_deref().map(|own| tls::grpc_downstream(own.identity.is_some()));
+            layer.put(Resource::new(&listener(name, at, &server_routes(requested.service), &FILTERS, tls))?)
         }
     };
     Ok(())
 }
 
-fn listener(name: &str, service_name: &str, at: SocketAddr, service: &Service) -> Listener {
-    let mut manager = listener::with_rds(&server_routes(service_name), config_source(XdsTransport::Ads));
+/// `filters` are the names of its RBAC filters.
+pub(super) fn listener(
+    name: &str,
+    at: SocketAddr,
+    routes: &str,
+    filters: &[&str],
+    transport_socket: Option<TransportSocket>,
+) -> Listener {
+    let mut manager = listener::with_rds(routes, config_source(XdsTransport::Ads));
     // A server that knows no overrides allows nothing.
     let deny_all = Rbac { rules: Some(rules::Rbac::default()), ..Default::default() };
-    manager.http_filters.splice(..0, FILTERS.map(|filter| http_filter(filter, &deny_all)));
-    let filter = Filter {
-        name: "envoy.filters.network.http_connection_manager".into(),
-        config_type: Some(ConfigType::TypedConfig(any(&manager))),
-    };
-    let chain = FilterChain {
-        name: service_name.into(),
-        filters: vec![filter],
-        transport_socket: service.settings.tls.as_deref().map(tls::grpc_downstream),
-        ..Default::default()
-    };
+    manager.http_filters.splice(..0, filters.iter().map(|filter| http_filter(filter, &deny_all)));
+    let filters = vec![listener::network_filter("envoy.filters.network.http_connection_manager", &manager)];
+    let chain = FilterChain { name: routes.into(), filters, transport_socket, ..Default::default() };
     Listener {
         name: name.into(),
         address: address(at),
@@ -106,12 +110,14 @@ fn listener(name: &str, service_name: &str, at: SocketAddr, service: &Service) -
     }
 }
 
-fn routes(name: &str, service: &Service) -> RouteConfiguration {
-    let overrides = FILTERS.into_iter().zip(Authorization::rbac(&service.settings)).map(|(filter, rules)| {
-        // An override without `rbac` means the same as one without rules, but grpc-go rejects it.
-        let rbac = Some(Rbac { rules, ..Default::default() });
-        (filter.to_owned(), any(&RbacPerRoute { rbac }))
-    });
+fn routes(name: &str, service: &Service, trust_domain: &str) -> RouteConfiguration {
+    let overrides = FILTERS.into_iter().zip(Authorization::rbac(&service.settings, trust_domain)).map(
+        |(filter, rules)| {
+            // An override without `rbac` means the same as one without rules, but grpc-go rejects it.
+            let rbac = Some(Rbac { rules, ..Default::default() });
+            (filter.to_owned(), any(&RbacPerRoute { rbac }))
+        },
+    );
     let every_call = api::Route {
         r#match: Some(api::RouteMatch {
             path_specifier: Some(route_match::PathSpecifier::Prefix(String::new())),

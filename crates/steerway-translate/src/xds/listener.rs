@@ -34,7 +34,7 @@ use super::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 use super::{lua, tls};
 use crate::node_class::XdsTransport;
 
-const ROUTER: &str = "envoy.filters.http.router";
+pub(super) const ROUTER: &str = "envoy.filters.http.router";
 
 pub(super) fn for_grpc(name: &str) -> Listener {
     let api_listener =
@@ -55,11 +55,7 @@ pub(super) fn for_envoy(
 
 /// It has only the filter chains that a raw patch adds, which follow those of the IR.
 pub(super) fn without_chains(listener: &model::Listener, services: ServiceView<'_>) -> Listener {
-    let inspector = || ListenerFilter {
-        name: "envoy.filters.listener.tls_inspector".into(),
-        config_type: Some(listener_filter::ConfigType::TypedConfig(any(&TlsInspector::default()))),
-        ..Default::default()
-    };
+    let inspector = || listener_filter("envoy.filters.listener.tls_inspector", &TlsInspector::default());
     let mut output = Listener {
         name: listener.name.to_string(),
         address: address(listener.address),
@@ -70,6 +66,15 @@ pub(super) fn without_chains(listener: &model::Listener, services: ServiceView<'
     };
     steerway_policy::apply(listener.policies(), Target::Listener(&mut output), &services);
     output
+}
+
+pub(super) fn listener_filter(name: &str, config: &impl Name) -> ListenerFilter {
+    let config_type = Some(listener_filter::ConfigType::TypedConfig(any(config)));
+    ListenerFilter { name: name.into(), config_type, ..Default::default() }
+}
+
+pub(super) fn network_filter(name: &str, config: &impl Name) -> Filter {
+    Filter { name: name.into(), config_type: Some(filter::ConfigType::TypedConfig(any(config))) }
 }
 
 /// Translates the filter chains of one listener. They depend on its name and its address, and not on each other.
@@ -142,7 +147,7 @@ fn connection_managers(
     routing: HttpConnectionManager,
     services: ServiceView<'_>,
 ) -> Vec<(Vec<core::CidrRange>, Vec<Filter>)> {
-    let mut config = connection_manager(listener, routing);
+    let mut config = connection_manager(&listener.name, listener.address.to_string(), routing);
     let validation = chain.tls.as_ref().and_then(|tls| tls.client_validation.as_ref());
     if let Some(CertificateDetails { subject, cert, chain, dns, uri }) =
         validation.and_then(|validation| validation.forwarded)
@@ -155,10 +160,7 @@ fn connection_managers(
     }
     let mut managers = vec![ConnectionManager { sources: Vec::new(), config }];
     steerway_policy::apply(&chain.policies, Target::ConnectionManagers(&mut managers), &services);
-    let filter = |config| Filter {
-        name: "envoy.filters.network.http_connection_manager".into(),
-        config_type: Some(filter::ConfigType::TypedConfig(any(&config))),
-    };
+    let filter = |config| network_filter("envoy.filters.network.http_connection_manager", &config);
     let filters = |config| chain.name.as_deref().map(naming_filter).into_iter().chain([filter(config)]);
     managers
         .into_iter()
@@ -170,7 +172,7 @@ fn connection_managers(
 fn naming_filter(name: &str) -> Filter {
     let on_new_connection = vec![filter_state_string(FILTER_CHAIN_KEY, &literal(name))];
     let config = set_filter_state::v3::Config { on_new_connection, ..Default::default() };
-    Filter { name: FILTER_CHAIN_KEY.into(), config_type: Some(filter::ConfigType::TypedConfig(any(&config))) }
+    network_filter(FILTER_CHAIN_KEY, &config)
 }
 
 /// Any change of a filter chain drains its connections, so the TCP proxy is sent apart from it, by ECDS.
@@ -192,7 +194,7 @@ fn tcp_filters(
     filters
 }
 
-fn http_filters(transport: XdsTransport) -> Vec<HttpFilter> {
+pub(super) fn http_filters(transport: XdsTransport) -> Vec<HttpFilter> {
     let router = Router {
         upstream_http_filters: vec![
             http_filter(ATTEMPT_FILTER, &lua::filter_after_timeout()),
@@ -224,11 +226,15 @@ pub(super) fn with_rds(routes: &str, config_source: Option<core::ConfigSource>) 
 }
 
 /// Dots separate the parts of a statistic's name.
-pub(super) fn stat_prefix(listener: &model::Listener) -> String {
-    listener.name.replace(['.', ':', '/'], "_")
+pub(super) fn stat_prefix(listener: &str) -> String {
+    listener.replace(['.', ':', '/'], "_")
 }
 
-fn connection_manager(listener: &model::Listener, routing: HttpConnectionManager) -> HttpConnectionManager {
+pub(super) fn connection_manager(
+    listener: &str,
+    default_host: String,
+    routing: HttpConnectionManager,
+) -> HttpConnectionManager {
     let common = core::HttpProtocolOptions {
         idle_timeout: seconds(3600),
         max_headers_count: uint(MAX_HEADERS),
@@ -245,7 +251,7 @@ fn connection_manager(listener: &model::Listener, routing: HttpConnectionManager
         common_http_protocol_options: Some(common),
         http_protocol_options: Some(core::Http1ProtocolOptions {
             accept_http_10: true,
-            default_host_for_http_10: listener.address.to_string(),
+            default_host_for_http_10: default_host,
             // Apache HttpClient offers this upgrade by default, and Envoy would answer 403.
             ignore_http_11_upgrade: vec![string_matcher(&ValueMatch::Regex("TLS/.*".into()))],
             ..Default::default()
@@ -270,7 +276,7 @@ pub(super) fn tcp_proxy(
     backends: &[Backend],
     services: ServiceView<'_>,
 ) -> core::TypedExtensionConfig {
-    let cluster_specifier = Some(match backends {
+    let cluster_specifier = match backends {
         [only] => {
             tcp_proxy::ClusterSpecifier::Cluster(services.cluster_name(only.cluster(Traffic::Connections)))
         }
@@ -286,14 +292,23 @@ pub(super) fn tcp_proxy(
                 clusters: clusters.collect(),
             })
         }
-    });
+    };
+    let mut config = retrying_tcp_proxy(&listener.name, cluster_specifier);
+    steerway_policy::apply(&chain.policies, Target::TcpProxy(&mut config), &services);
+    core::TypedExtensionConfig {
+        name: resource_names::tcp_proxy(&listener.name, chain.server_name.as_ref()),
+        typed_config: Some(any(&config)),
+    }
+}
+
+pub(super) fn retrying_tcp_proxy(listener: &str, clusters: tcp_proxy::ClusterSpecifier) -> TcpProxy {
     // Only ring hash uses the hash policy. It is always set, so that the proxy does not depend on the balancer.
     let by_caller = HashPolicy {
         policy_specifier: Some(hash_policy::PolicySpecifier::SourceIp(hash_policy::SourceIp {})),
     };
-    let mut config = TcpProxy {
+    TcpProxy {
         stat_prefix: stat_prefix(listener),
-        cluster_specifier,
+        cluster_specifier: Some(clusters),
         hash_policy: vec![by_caller],
         // Only ejection leads an attempt to another backend or priority, and the wait lets it take effect.
         max_connect_attempts: uint(10),
@@ -302,10 +317,5 @@ pub(super) fn tcp_proxy(
             max_interval: duration(Duration::from_millis(100)),
         }),
         ..Default::default()
-    };
-    steerway_policy::apply(&chain.policies, Target::TcpProxy(&mut config), &services);
-    core::TypedExtensionConfig {
-        name: resource_names::tcp_proxy(&listener.name, chain.server_name.as_ref()),
-        typed_config: Some(any(&config)),
     }
 }

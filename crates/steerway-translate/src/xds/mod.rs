@@ -11,6 +11,7 @@ mod isolation;
 mod listener;
 mod lua;
 mod matching;
+mod mesh;
 mod policy_filters;
 mod proxy;
 mod redirect;
@@ -28,6 +29,7 @@ mod zones;
 
 pub use self::endpoints::DnsAnswers;
 pub use self::isolation::{Subject, TranslationErrors};
+pub use self::mesh::{Member, MemberWorkload, MeshSettings, PortRules, sidecar_routes};
 pub use self::services::Providers;
 pub use self::translator::Translator;
 pub use self::versions::{ListenerVersions, grpc_cluster_version, grpc_server_version, listener_versions};

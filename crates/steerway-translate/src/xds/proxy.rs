@@ -13,7 +13,7 @@ use super::encoded::{Differences, EncodedProxy};
 use super::policy_filters::PolicyFilters;
 use super::services::{Providers, ServiceView, TranslatedServices};
 use super::tls;
-use crate::node_class::{Secrets, XdsTransport, common_layer};
+use crate::node_class::{Secrets, XdsTransport, common_layer, member_clusters_layer};
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct TranslatedProxy {
@@ -80,6 +80,9 @@ impl TranslatedProxy {
                 let mut layer = batch.layer(&transport.layer(name));
                 layer.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster));
             }
+            batch
+                .layer(&member_clusters_layer(name))
+                .remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster));
             replace_upstream_secrets(name, cluster, None, batch)?;
         }
         stale.iter().try_for_each(|service| self.update_service(name, service, services, batch))
@@ -148,6 +151,13 @@ impl TranslatedProxy {
                     None => layer.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster)),
                 };
             }
+            let topology = view.topology(service);
+            let spec = settings.as_deref().map(|settings| ClusterSpec { cluster, settings, topology });
+            let mut of_members = batch.layer(&member_clusters_layer(name));
+            match spec.and_then(|spec| super::mesh::proxy_cluster(&spec, view)) {
+                Some(cluster) => of_members.put(Resource::new(&cluster)?),
+                None => of_members.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster)),
+            };
             if is_own_cluster(cluster) || upstream.custom().is_some() {
                 let tls = settings.as_ref().and_then(|settings| settings.tls.as_deref());
                 replace_upstream_secrets(name, cluster, tls, batch)?;

@@ -16,7 +16,7 @@ use steerway_policy::proto::{any, inline, per_million, uint};
 use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
 
 use super::route_facts::{Fact, RouteFacts};
-use super::services::{RoutingSettings, ServiceView};
+use super::services::{Membership, RoutingSettings, ServiceView};
 use super::{lua, matching, redirect};
 
 /// A body up to this size is kept for a retry. A larger one is retried only if it fails before that much has come.
@@ -123,6 +123,13 @@ impl HostBuilder<'_> {
             output: &mut output,
             selected: Vec::new(),
         });
+        if route
+            .backends()
+            .iter()
+            .any(|backend| services.topology(&backend.service).membership != Membership::None)
+        {
+            super::mesh::retry_undelivered(&mut output);
+        }
         output
     }
 }

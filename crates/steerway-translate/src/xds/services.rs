@@ -31,13 +31,37 @@ pub(super) struct Topology {
     /// How many priorities there are besides 0.
     pub(super) standby_priorities: u32,
     pub(super) prefers_zone: bool,
+    pub(super) membership: Membership,
+    /// A digest of the members' identities.
+    identities: u64,
+}
+
+/// How many of a service's endpoints are members of the mesh.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) enum Membership {
+    #[default]
+    None,
+    Some,
+    All,
 }
 
 impl Topology {
     pub(super) fn of(service: &Service) -> Self {
         let priorities = service.endpoints.iter().map(|endpoint| endpoint.priority);
         let standby: BTreeSet<_> = priorities.filter(|&priority| priority > 0).collect();
+        let identities = service.identities();
+        let membership = match service.endpoints.iter().any(|endpoint| endpoint.identity.is_none()) {
+            _ if identities.is_empty() => Membership::None,
+            true => Membership::Some,
+            false => Membership::All,
+        };
         Self {
+            membership,
+            identities: if identities.is_empty() {
+                0
+            } else {
+                steerway_util::digest(format!("{identities:?}"))
+            },
             has_dns_names: service.dns_names().next().is_some(),
             standby_priorities: standby.len() as u32,
             prefers_zone: PreferZone::is_on(service),
@@ -80,6 +104,15 @@ impl<'a> ServiceView<'a> {
 
     pub(super) fn for_proxy(services: &'a TranslatedServices, proxy_name: &'a str, proxy: &'a Proxy) -> Self {
         Self { proxy_tls: Some(&proxy.upstream_tls), proxy_name, ..Self::for_grpc(services) }
+    }
+
+    pub(super) fn for_sidecars(services: &'a TranslatedServices) -> Self {
+        static NONE: BTreeMap<Name, Arc<UpstreamTls>> = BTreeMap::new();
+        Self { proxy_tls: Some(&NONE), ..Self::for_grpc(services) }
+    }
+
+    pub(super) fn service(self, name: &str) -> Option<&'a Service> {
+        self.services.get(name).map(|translated| &*translated.service)
     }
 
     pub(super) fn with_providers(self, providers: &'a Providers) -> Self {

@@ -64,7 +64,9 @@ pub(super) fn upstream_secrets(service: &str, tls: &UpstreamTls) -> impl Iterato
     ca.into_iter().chain(tls.identity.as_ref().map(|identity| identity_secret(identity_name, identity)))
 }
 
-fn parameters(TlsParameters { min_version, max_version, ciphers }: &TlsParameters) -> api::TlsParameters {
+pub(super) fn parameters(
+    TlsParameters { min_version, max_version, ciphers }: &TlsParameters,
+) -> api::TlsParameters {
     let version = |version: &Option<TlsVersion>| match version {
         None => api::tls_parameters::TlsProtocol::TlsAuto.into(),
         Some(TlsVersion::V1_2) => api::tls_parameters::TlsProtocol::TlSv12.into(),
@@ -170,28 +172,27 @@ pub(super) fn envoy_upstream(
         alpn_protocols: protocol.is_http2().then(|| "h2".into()).into_iter().collect(),
         ..Default::default()
     };
-    upstream(tls, common)
+    upstream(tls.server_name.as_deref(), common)
 }
 
 /// gRPC takes no certificates from a control plane, only the name of a local provider (gRFC A29).
 #[expect(deprecated, reason = "gRPC reads only the untyped list of names")]
-pub(super) fn grpc_upstream(tls: &UpstreamTls) -> TransportSocket {
+pub(super) fn grpc_upstream(sans: &[String], is_mutual: bool, server_name: Option<&str>) -> TransportSocket {
     let validation = api::CertificateValidationContext {
         ca_certificate_provider_instance: Some(provider()),
-        match_subject_alt_names: tls.sans.iter().map(|san| exactly(san)).collect(),
+        match_subject_alt_names: sans.iter().map(|san| exactly(san)).collect(),
         ..Default::default()
     };
     let common = CommonTlsContext {
-        tls_certificate_provider_instance: tls.identity.as_ref().map(|_| provider()),
+        tls_certificate_provider_instance: is_mutual.then(provider),
         validation_context_type: Some(ValidationContextType::ValidationContext(validation)),
         ..Default::default()
     };
-    upstream(tls, common)
+    upstream(server_name, common)
 }
 
 /// The other end of `grpc_upstream`: callers that are told to present a certificate must.
-pub(super) fn grpc_downstream(tls: &UpstreamTls) -> TransportSocket {
-    let is_mutual = tls.identity.is_some();
+pub(super) fn grpc_downstream(is_mutual: bool) -> TransportSocket {
     let validation = api::CertificateValidationContext {
         ca_certificate_provider_instance: Some(provider()),
         ..Default::default()
@@ -215,8 +216,8 @@ fn provider() -> api::CertificateProviderPluginInstance {
     }
 }
 
-fn upstream(tls: &UpstreamTls, common: CommonTlsContext) -> TransportSocket {
-    let sni = tls.server_name.clone().unwrap_or_default();
+fn upstream(server_name: Option<&str>, common: CommonTlsContext) -> TransportSocket {
+    let sni = server_name.unwrap_or_default().into();
     socket(&api::UpstreamTlsContext { common_tls_context: Some(common), sni, ..Default::default() })
 }
 
@@ -225,13 +226,13 @@ fn verify_depth(max_intermediates: Option<u32>) -> Option<UInt32Value> {
     uint(max_intermediates? + 1)
 }
 
-fn socket(context: &impl prost::Name) -> TransportSocket {
+pub(super) fn socket(context: &impl prost::Name) -> TransportSocket {
     TransportSocket {
         name: "envoy.transport_sockets.tls".into(),
         config_type: Some(transport_socket::ConfigType::TypedConfig(any(context))),
     }
 }
 
-fn sds(name: String, transport: XdsTransport) -> api::SdsSecretConfig {
+pub(super) fn sds(name: String, transport: XdsTransport) -> api::SdsSecretConfig {
     api::SdsSecretConfig { name, sds_config: config_source(transport) }
 }

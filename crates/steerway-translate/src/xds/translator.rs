@@ -11,12 +11,13 @@ use super::encoded::EncodedProxy;
 use super::endpoints::{self, DnsAnswers};
 use super::grpc_server::{self, ServerResources};
 use super::isolation::{IsolatedBatch, Subject, TranslationErrors};
+use super::mesh::{self, Member, Members, MeshSettings};
 use super::proxy::TranslatedProxy;
 use super::services::{
     Providers, RoutingSettings, ServiceView, Topology, TranslatedService, TranslatedServices,
 };
 use super::{cluster, listener, routes};
-use crate::node_class::GRPC;
+use crate::node_class::{GRPC, consumer_routes_layer};
 
 #[derive(Debug, Default)]
 pub struct Translator {
@@ -27,6 +28,7 @@ pub struct Translator {
     /// Apart from `proxies`, since a failed translation must leave those as they were.
     encoded: HashMap<Name, EncodedProxy>,
     server_resources: ServerResources,
+    members: Members,
     /// How many services prefer zones.
     zone_preferences: usize,
     providers: Providers,
@@ -44,12 +46,21 @@ struct Stale {
 }
 
 impl Translator {
+    pub fn new(mesh: MeshSettings) -> Self {
+        let mut translator = Self::default();
+        translator.members.settings = mesh;
+        translator
+    }
+
     /// A service or proxy that fails keeps its last good state, and holds up no other.
     pub fn apply(&mut self, changes: &Changes, dns: &impl DnsAnswers) -> Batch {
         let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
         let mut stale = Stale::default();
         for (name, service) in &changes.services {
             self.update_service(name, service.as_ref(), dns, &mut stale, &mut output);
+        }
+        for (name, workload) in &changes.workloads {
+            self.members.handle_workload(name, workload.as_ref());
         }
         for (name, translated) in
             stale.grpc_routes.iter().filter_map(|name| self.services.get_key_value(name))
@@ -58,6 +69,10 @@ impl Translator {
                 let view = ServiceView::for_grpc(&self.services);
                 let routes = routes::for_grpc(name, &translated.service.settings.routes, view);
                 batch.layer(GRPC).put(Resource::new(&routes)?);
+                for (namespace, own) in consumer_routes(&translated.service) {
+                    let routes = routes::for_grpc(name, own, view);
+                    batch.layer(&consumer_routes_layer(namespace)).put(Resource::new(&routes)?);
+                }
                 Ok(())
             });
         }
@@ -102,7 +117,7 @@ impl Translator {
             if old.map(|old| (&old.settings, old.is_placeholder))
                 != service.map(|new| (&new.settings, new.is_placeholder))
             {
-                self.server_resources.translate(name, service, batch)?;
+                self.server_resources.translate(name, service, &self.members.settings.trust_domain, batch)?;
             }
             translate_service(name, old, service, dns, batch)
         };
@@ -129,6 +144,11 @@ impl Translator {
         if has_new_topology || old_settings != new_settings {
             stale.grpc_routes.insert(name.clone());
             stale.clusters.push(name.clone());
+            self.members.handle_service(
+                name,
+                old.as_ref().map(|old| &*old.service),
+                service.map(Arc::as_ref),
+            );
         }
     }
 
@@ -176,7 +196,7 @@ impl Translator {
                 if let Some((key, translated)) = self.services.get_key_value(resource.service) {
                     let service = is_requested.then_some(&*translated.service);
                     output.attempt(Subject::Service(key.clone()), |batch| {
-                        grpc_server::translate(name, service, batch)
+                        grpc_server::translate(name, service, &self.members.settings.trust_domain, batch)
                     });
                 }
             }
@@ -187,6 +207,37 @@ impl Translator {
     /// The names that xDS-enabled gRPC servers have asked for of a service.
     pub fn server_resources(&self, service: &str) -> impl Iterator<Item = &Name> {
         self.server_resources.of(service)
+    }
+
+    /// Adds, changes or removes the member on a stream. It takes effect with the next `translate_members`.
+    pub fn set_member(&mut self, stream: u64, member: Option<Member>) {
+        self.members.set(stream, member);
+    }
+
+    /// A member has accepted a listener or a route table.
+    pub fn handle_member_ack(&mut self, stream: u64) {
+        self.members.handle_ack(stream);
+    }
+
+    /// Writes the layers of the members that something has changed for, and returns their streams. `has_listener` says
+    /// whether a member's Envoy has a listener and its routes.
+    pub fn translate_members(
+        &mut self,
+        has_listener: &dyn Fn(u64, &str) -> bool,
+        batch: &mut Batch,
+    ) -> Vec<u64> {
+        let streams = self.members.stale();
+        self.members.publish(ServiceView::for_sidecars(&self.services), has_listener, batch);
+        streams
+    }
+
+    /// The services that a member needs, and that do not exist or have not been loaded.
+    pub fn unknown_services_of(&self, stream: u64) -> impl Iterator<Item = &Name> {
+        self.members.services_of(stream).filter(|name| !self.services.contains_key(*name))
+    }
+
+    pub fn is_used_by_members(&self, service: &Name) -> bool {
+        self.members.uses(service)
     }
 
     /// Whether a service stands in for one that its source does not have.
@@ -258,7 +309,13 @@ impl Translator {
 
 /// The services that a service's gRPC routes lead to.
 fn callees(translated: &TranslatedService) -> impl Iterator<Item = &Name> {
-    translated.service.settings.routes.iter().flat_map(Route::backends).map(|backend| &backend.service)
+    let tables = consumer_routes(&translated.service).map(|(_, routes)| routes);
+    let routes = tables.chain([&translated.service.settings.routes]).flat_map(|routes| routes.iter());
+    routes.flat_map(Route::backends).map(|backend| &backend.service)
+}
+
+fn consumer_routes(service: &Service) -> impl Iterator<Item = (&Name, &Arc<[Route]>)> {
+    service.settings.mesh.iter().flat_map(|mesh| &mesh.consumer_routes)
 }
 
 fn translate_service(
@@ -270,6 +327,14 @@ fn translate_service(
 ) -> Result<(), InvalidResource> {
     if let Some(old) = old {
         endpoints::remove_unused(name, old, service, batch);
+        let kept: Vec<_> =
+            service.into_iter().flat_map(consumer_routes).map(|(namespace, _)| namespace).collect();
+        for (namespace, _) in consumer_routes(old).filter(|(namespace, _)| !kept.contains(namespace)) {
+            batch.layer(&consumer_routes_layer(namespace)).remove(&ResourceType::ROUTES, name);
+        }
+    }
+    if old.into_iter().chain(service).any(|one| !one.identities().is_empty()) {
+        mesh::translate_for_grpc_clients(name, service, batch)?;
     }
     let Some(service) = service else {
         for resource_type in [ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER] {

@@ -20,6 +20,7 @@ const _: () = assert!(STREAMS * STREAM_WINDOW < CONNECTION_WINDOW / 2);
 // Linux's numbers. They are for the machine that Envoy runs on, which need not be like this one.
 const SOL_SOCKET: i64 = 1;
 const SO_KEEPALIVE: i64 = 9;
+const SO_PRIORITY: i64 = 12;
 const IPPROTO_TCP: i64 = 6;
 const TCP_KEEPIDLE: i64 = 4;
 const TCP_KEEPINTVL: i64 = 5;
@@ -38,6 +39,10 @@ pub(super) fn http2() -> core::Http2ProtocolOptions {
 /// Ends a connection whose data stays unacknowledged for this long. Keepalive does nothing while there is any.
 pub(super) fn user_timeout(timeout: Duration) -> core::SocketOption {
     option(IPPROTO_TCP, TCP_USER_TIMEOUT, timeout.as_millis() as i64)
+}
+
+pub(super) fn priority(value: u32) -> core::SocketOption {
+    option(SOL_SOCKET, SO_PRIORITY, value.into())
 }
 
 /// A dead client is noticed in 90 s, and a load balancer that drops a connection after a quiet minute keeps it.

@@ -61,7 +61,7 @@ pub(super) fn listener(listener: &model::Listener, proxy: &UdpProxy, services: S
 fn udp_proxy(listener: &model::Listener, proxy: &UdpProxy, services: ServiceView<'_>) -> UdpProxyConfig {
     let UdpProxy { backends } = proxy;
     let mut config = UdpProxyConfig {
-        stat_prefix: stat_prefix(listener),
+        stat_prefix: stat_prefix(&listener.name),
         idle_timeout: duration(IDLE_TIMEOUT),
         // Only ring hash uses the hash policy. It is always set, so that the listener does not depend on the balancer.
         hash_policies: vec![HashPolicy {

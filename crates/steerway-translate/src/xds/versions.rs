@@ -63,8 +63,13 @@ pub fn grpc_cluster_version(name: &str, service: &Service) -> u64 {
 
 /// Of the TLS settings and the rules that xDS-enabled gRPC servers get.
 pub fn grpc_server_version(service: &Service) -> u64 {
-    let tls = service.settings.tls.as_deref().map(tls::grpc_downstream).unwrap_or_default();
-    let rules = Authorization::rbac(&service.settings)
+    let tls = service
+        .settings
+        .tls
+        .as_deref()
+        .map(|own| tls::grpc_downstream(own.identity.is_some()))
+        .unwrap_or_default();
+    let rules = Authorization::rbac(&service.settings, steerway_util::mesh::DEFAULT_TRUST_DOMAIN)
         .map(|rbac| rbac.map(|rbac| BTreeMap::from_iter(rbac.policies)));
     digest(format!("{tls:?}{rules:?}").into_bytes())
 }

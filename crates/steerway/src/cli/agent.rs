@@ -11,19 +11,22 @@ use steerway_agent::{Agent, DiskCache, EnvoySettings, LocalListener};
 use steerway_model::Address;
 use steerway_net::Dialer;
 use steerway_runtime::platform::Platform;
-use steerway_runtime::servers::ServerList;
+use steerway_runtime::servers::{ServerEntry, ServerList};
 use steerway_runtime::users;
 use steerway_util::address::Location;
+use steerway_util::mesh::{SIDECAR_PRIORITY, SIDECAR_PROXY};
+use tokio::task::JoinSet;
 
 use super::listen::{is_loopback, resolve};
 use super::logging::LogArgs;
+use super::member::{AgentRole, MemberArgs};
 use super::servers::ServerArgs;
 use super::tls::TlsArgs;
 use super::usage::UsageError;
 use crate::tls::ExpiryCollector;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("source").required(true).multiple(true))]
+#[command(group = clap::ArgGroup::new("source").required(true).multiple(true), group = clap::ArgGroup::new("runs_envoy").multiple(true))]
 pub(super) struct Args {
     #[command(flatten)]
     servers: ServerArgs,
@@ -33,7 +36,7 @@ pub(super) struct Args {
     /// Where to serve /ready, /live, /metrics and /envoy/metrics
     #[arg(long, env = "STEERWAY_ADMIN", value_name = "ADDR", default_value = "127.0.0.1:18011")]
     admin: Address,
-    /// Allow a non-loopback --listen, where anyone who connects acts with the agent's identity
+    /// Allow a non-loopback --listen, where anyone who connects acts with the agent's identity, and tokens in plain text
     #[arg(long, env = "STEERWAY_INSECURE", value_parser = BoolishValueParser::new())]
     insecure: bool,
     /// Other local users who may receive private keys over plain text, besides our own and root
@@ -53,23 +56,25 @@ pub(super) struct Args {
     #[command(flatten)]
     envoy: EnvoyArgs,
     #[command(flatten)]
+    member: MemberArgs,
+    #[command(flatten)]
     tls: TlsArgs,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Envoy")]
 struct EnvoyArgs {
-    /// Also run this Envoy, and exit when it exits
-    #[arg(long, env = "STEERWAY_ENVOY", value_name = "PATH", requires = "proxy")]
+    /// Also run this Envoy, and exit when it exits [default with --sidecar-for: envoy]
+    #[arg(long, env = "STEERWAY_ENVOY", value_name = "PATH", group = "runs_envoy")]
     envoy: Option<PathBuf>,
     /// The entry of `proxies` that Envoy serves
     #[arg(long, env = "STEERWAY_PROXY", value_name = "NAME", requires = "envoy", value_parser = NonEmptyStringValueParser::new())]
     proxy: Option<String>,
-    /// Envoy's node id, shown in the servers' logs [default: the proxy's name]
-    #[arg(long, env = "STEERWAY_NODE_ID", value_name = "ID", requires = "envoy", value_parser = NonEmptyStringValueParser::new())]
+    /// The node id, shown in the servers' logs [default: the proxy's name, or the ID in Consul]
+    #[arg(long, env = "STEERWAY_NODE_ID", value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     node_id: Option<String>,
     /// Where Envoy's own admin interface listens [default: a private Unix socket]
-    #[arg(long, env = "STEERWAY_ENVOY_ADMIN", value_name = "ADDR", requires = "envoy", value_parser = super::bootstrap::admin_address)]
+    #[arg(long, env = "STEERWAY_ENVOY_ADMIN", value_name = "ADDR", requires = "runs_envoy", value_parser = super::bootstrap::admin_address)]
     envoy_admin: Option<SocketAddr>,
     /// Have Envoy use state-of-the-world xDS instead of delta
     #[arg(long, env = "STEERWAY_SOTW", value_parser = BoolishValueParser::new())]
@@ -78,21 +83,20 @@ struct EnvoyArgs {
     #[arg(long, env = "STEERWAY_DRAIN_TIME", value_name = "D", default_value = "20s", value_parser = humantime::parse_duration)]
     drain_time: Duration,
     /// The heap size, in MiB, near which Envoy sheds load [default: 3/4 of the container's memory limit, or else 2048]
-    #[arg(long, env = "STEERWAY_MAX_HEAP_MIB", value_name = "N", requires = "envoy", value_parser = super::bootstrap::max_heap_mib())]
+    #[arg(long, env = "STEERWAY_MAX_HEAP_MIB", value_name = "N", requires = "runs_envoy", value_parser = super::bootstrap::max_heap_mib())]
     max_heap_mib: Option<u32>,
     /// More arguments for Envoy
-    #[arg(last = true, value_name = "ARGS", requires = "envoy")]
+    #[arg(last = true, value_name = "ARGS", requires = "runs_envoy")]
     args: Vec<OsString>,
 }
 
 impl EnvoyArgs {
-    fn into_settings(self) -> Option<EnvoySettings> {
-        let (program, proxy) = self.envoy.zip(self.proxy)?;
-        let node_id = self.node_id.unwrap_or_else(|| proxy.clone());
+    fn into_settings(self, node_id: String) -> Option<EnvoySettings> {
         Some(EnvoySettings {
-            program,
+            program: self.envoy?,
             args: self.args,
-            proxy,
+            is_sidecar: self.proxy.is_none(),
+            proxy: self.proxy.unwrap_or_else(|| SIDECAR_PROXY.into()),
             node_id,
             delta: !self.sotw,
             admin: self.envoy_admin,
@@ -102,11 +106,30 @@ impl EnvoyArgs {
     }
 }
 
-pub(super) fn run(args: Args) -> Result<ExitCode> {
-    // Not checked by clap, which would also refuse a switch that its environment variable turns off.
-    if args.envoy.sotw && args.envoy.envoy.is_none() {
-        return Err(UsageError("--sotw needs --envoy: other clients choose for themselves".into()).into());
+impl Args {
+    /// Not checked by clap, which would also refuse a switch that its environment variable turns off.
+    fn check(&self) -> Result<(), UsageError> {
+        let EnvoyArgs { envoy, proxy, node_id, sotw, .. } = &self.envoy;
+        let problem = match (envoy, self.member.is_member()) {
+            (None, _) if *sotw => "--sotw needs --envoy: other clients choose for themselves",
+            (None, false) if node_id.is_some() => "--node-id needs --envoy: other clients have their own",
+            (Some(_), false) if proxy.is_none() => {
+                "--envoy needs --proxy NAME, or for a sidecar --sidecar-for or --token-file"
+            }
+            (Some(_), true) if proxy.is_none() && *sotw => {
+                "a sidecar cannot use --sotw, since it loads clusters on demand"
+            }
+            _ => return Ok(()),
+        };
+        Err(UsageError(problem.into()))
     }
+}
+
+pub(super) fn run(mut args: Args) -> Result<ExitCode> {
+    if args.member.is_consul_sidecar() {
+        args.envoy.envoy.get_or_insert_with(|| "envoy".into());
+    }
+    args.check()?;
     args.log.start();
     // One thread is plenty for a relay, and each more would hold memory beside every proxy.
     let runtime =
@@ -116,6 +139,26 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 
 pub(super) async fn relay(args: Args, platform: &Platform) -> Result<ExitCode> {
     let tls = args.tls.client_tls()?;
+    let (entries, lookup) = args.servers.into_parts();
+    let EnvoyArgs { node_id, proxy, envoy, .. } = &args.envoy;
+    let node_id = node_id
+        .as_ref()
+        .or(proxy.as_ref())
+        .or(args.member.service_id())
+        .map_or("workload", |id| id)
+        .to_owned();
+    // Capture would send a sidecar's connections to its own Envoy.
+    let priority =
+        (args.member.is_in_pod() && envoy.is_some() && proxy.is_none()).then_some(SIDECAR_PRIORITY);
+    let role = AgentRole {
+        node_id: &node_id,
+        is_proxy: proxy.is_some(),
+        cache_folder: args.cache_dir.clone().filter(|_| !args.cache_without_keys),
+        has_private_servers: tls.is_some() || entries.iter().all(ServerEntry::is_local),
+        is_insecure: args.insecure,
+    };
+    let mut consul_tasks = JoinSet::new();
+    let member = args.member.into_settings(role, &mut consul_tasks).await?;
     let listener = match &args.listen {
         Location::Unix(path) => LocalListener::unix(path.into()).await?,
         Location::Tcp(listen) => match resolve(listen, "--listen").await? {
@@ -140,10 +183,9 @@ pub(super) async fn relay(args: Args, platform: &Platform) -> Result<ExitCode> {
         ca: files,
         client_ca: None,
     }));
-    let (entries, lookup) = args.servers.into_parts();
     let servers = ServerList::new("an xDS server", entries, lookup);
-    let dialer = Dialer::for_servers(tls).on(platform.network());
+    let dialer = Dialer::for_servers(tls).on(platform.network()).with_priority(priority);
     let recipients = platform.key_recipients(args.allow_user, args.insecure);
-    let agent = Agent::new(servers, dialer, args.zone, cache, recipients, &mut registry);
-    agent.run(platform, listener, admin, registry, args.envoy.into_settings()).await
+    let agent = Agent::new(servers, dialer, args.zone, cache, recipients, member, &mut registry);
+    agent.run(platform, listener, admin, registry, args.envoy.into_settings(node_id)).await
 }

@@ -30,7 +30,12 @@ pub(super) const BOOTSTRAP_GRPC: &str = "Examples:
 
 pub(super) const AGENT: &str = "Examples:
   steerway agent --servers 10.0.0.1:18000,10.0.0.2:18000 --cache-dir cache --envoy envoy --proxy edge
-  steerway agent --servers srv:_xds._tcp.example.com --listen unix:/run/steerway/agent.sock";
+  steerway agent --servers srv:_xds._tcp.example.com --listen unix:/run/steerway/agent.sock
+  steerway agent --consul http://127.0.0.1:8500 --sidecar-for web";
+
+pub(super) const INJECTOR: &str = "Examples:
+  steerway injector --listen 0.0.0.0:18004 --tls-cert tls.crt --tls-key tls.key \\
+    --image steerway:dev --server-ca ca.crt -- --servers 10.0.0.1:18003,10.0.0.2:18003";
 
 pub(super) const GET: &str = "Examples:
   steerway get endpoints checkout --server 127.0.0.1:18000 --watch

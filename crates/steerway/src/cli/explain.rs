@@ -2,6 +2,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
+use steerway_inspect::route::RouteQuery;
 use steerway_model::resource_names::ServerResource;
 use steerway_util::style::{BAD, CAUTION, GOOD};
 use steerway_util::text::{count, span};
@@ -25,13 +26,17 @@ use crate::status::api::{
   steerway explain checkout
   steerway explain web.shop.svc.cluster.local:80
   steerway explain grpc-client --address 10.0.3.7:41872
-  steerway explain edge-7 --admin 10.0.0.5:18001")]
+  steerway explain edge-7 --admin 10.0.0.5:18001
+  steerway explain cart.shop.svc.cluster.local:80 --from shop/web")]
 pub(super) struct Args {
     /// A service, a proxy, a node's id, or the IP:PORT that a client connects from
     name: String,
     /// Only the client that connects from this IP:PORT, or the clients of this IP address
     #[arg(long, value_name = "ADDR")]
     address: Option<String>,
+    /// Say only whether this member of the mesh may call the service, and by which rule; `route --from` has the forms
+    #[arg(long, value_name = "CALLER", conflicts_with = "address")]
+    from: Option<String>,
     /// How many clients to list [default: 10 of an id, 50 of a proxy]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -57,6 +62,10 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<ExitCode> {
+    if args.from.is_some() {
+        let query = RouteQuery { url: args.name, from: args.from, ..RouteQuery::default() };
+        return super::route::print_report(&query, &args.admin.post("route", &query).await?, args.json);
+    }
     let query = ExplainQuery {
         name: args.name.strip_prefix("xds:///").unwrap_or(&args.name).into(),
         address: args.address,

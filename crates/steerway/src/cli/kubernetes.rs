@@ -10,7 +10,7 @@ use steerway_kubernetes::{
     Overlay, Provisioning,
 };
 use steerway_model::config::TextFormat;
-use steerway_model::{Address, Host};
+use steerway_model::{Address, Host, Name};
 use steerway_policy::addresses::{IpNet, Network};
 
 #[derive(clap::Args, Clone)]
@@ -135,13 +135,13 @@ fn controller_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn network(text: &str) -> Result<IpNet, String> {
+pub(super) fn network(text: &str) -> Result<IpNet, String> {
     Network::parse(text).map_err(|error| error.fix)
 }
 
 impl ControllerArgs {
-    /// The settings of a controller that writes no addresses and runs no Envoys.
-    pub(super) fn into_settings(self) -> KubernetesSettings {
+    /// The settings of a controller that writes no addresses and runs no Envoys. `mesh` is the trust domain.
+    pub(super) fn into_settings(self, mesh: Option<Name>) -> KubernetesSettings {
         let contour = self.contour_config.unwrap_or_default();
         let ingress = (!self.no_ingress).then(|| IngressSettings {
             defaults: self.ingress_defaults.unwrap_or(IngressDefaults::of_classes(&self.ingress_class)),
@@ -163,14 +163,20 @@ impl ControllerArgs {
             bind: self.gateway_bind.into_iter().collect(),
             provisioning: None,
         });
-        KubernetesSettings { namespaces: self.namespace.into_iter().collect(), lease: None, ingress, gateway }
+        KubernetesSettings {
+            namespaces: self.namespace.into_iter().collect(),
+            lease: None,
+            ingress,
+            gateway,
+            mesh,
+        }
     }
 }
 
 impl ControllerArgs {
     /// `None` with `--no-ingress`.
     pub(super) fn to_migration_settings(&self, only_classes: Vec<String>) -> Option<MigrationSettings> {
-        let KubernetesSettings { namespaces, ingress, .. } = self.clone().into_settings();
+        let KubernetesSettings { namespaces, ingress, .. } = self.clone().into_settings(None);
         Some(MigrationSettings {
             namespaces,
             ingress: ingress?,
@@ -182,8 +188,9 @@ impl ControllerArgs {
 }
 
 impl KubernetesArgs {
-    pub(super) fn into_settings(self) -> Option<KubernetesSettings> {
-        let mut settings = self.controller.into_settings();
+    pub(super) fn into_settings(self, mesh: Option<Name>) -> Option<KubernetesSettings> {
+        let is_member = mesh.is_some();
+        let mut settings = self.controller.into_settings(mesh);
         settings.lease = self.lease;
         if let Some(ingress) = &mut settings.ingress {
             ingress.service = self.ingress_service;
@@ -195,6 +202,7 @@ impl KubernetesArgs {
                 image,
                 servers: self.gateway_servers.iter().map(ToString::to_string).collect(),
                 issuer: self.gateway_issuer,
+                is_member,
                 overlay: self.gateway_overlay.unwrap_or_default(),
             });
         }

@@ -7,6 +7,7 @@ use steerway_kubernetes::manifests;
 pub(super) use steerway_kubernetes::manifests::LoadedManifests;
 
 use super::kubernetes::ControllerArgs;
+use super::mesh::MeshArgs;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Kubernetes manifests")]
@@ -28,8 +29,9 @@ impl ManifestArgs {
     }
 
     /// Fails with a `ManifestError` if a file cannot be read or parsed. An invalid object is a verdict instead.
-    pub(super) fn load(&self, paths: &[PathBuf]) -> Result<LoadedManifests> {
-        let loaded = manifests::load(paths, self.controller.clone().into_settings(), None)?;
+    pub(super) fn load(&self, paths: &[PathBuf], mesh: &MeshArgs) -> Result<LoadedManifests> {
+        let loaded =
+            manifests::load(paths, self.controller.clone().into_settings(mesh.trust_domain()), None)?;
         // The side that a plan starts from may be a cluster without these objects.
         Ok(if paths == self.manifests { loaded.require_objects(paths)? } else { loaded })
     }

@@ -3,6 +3,7 @@
 mod admin_client;
 mod agent;
 mod bootstrap;
+mod capture;
 mod check;
 mod completions;
 mod consul;
@@ -13,11 +14,14 @@ mod endpoint_failures;
 mod examples;
 mod explain;
 mod get;
+mod injector;
 mod kubernetes;
 mod listen;
 mod load;
 mod logging;
 mod manifests;
+mod member;
+mod mesh;
 mod migrate;
 mod offline;
 mod output;
@@ -71,6 +75,12 @@ enum Command {
     /// Relay xDS beside Envoy or a gRPC process, and keep it configured when servers fail
     #[command(after_help = examples::AGENT)]
     Agent(Box<agent::Args>),
+    /// Serve the Kubernetes webhook that adds sidecars to Pods
+    #[command(after_help = examples::INJECTOR)]
+    Injector(Box<injector::Args>),
+    /// Redirect the TCP connections of this network namespace to a sidecar, as an injected Pod does first
+    #[command(hide = true)]
+    Capture(capture::Args),
     /// Print resources from any xDS server
     #[command(after_help = examples::GET)]
     Get(get::Args),
@@ -108,6 +118,8 @@ pub fn run() -> ExitCode {
         Command::Schema => print(format_args!("{:#}", steerway_files::schema())).map(|()| ExitCode::SUCCESS),
         Command::Bootstrap(args) => bootstrap::run(args),
         Command::Agent(args) => agent::run(*args),
+        Command::Injector(args) => injector::run(*args),
+        Command::Capture(args) => capture::run(args),
         Command::Get(args) => run_with_log(if args.watch { "warn" } else { "error" }, get::run(args)),
         Command::Probe(args) => run_with_log("warn", probe::run(args)),
         Command::Status(args) => run_with_log("error", status::run(args)),

@@ -11,6 +11,7 @@ use steerway_model::{Health, Origin};
 use steerway_translate::resolve::Resolver;
 
 use super::manifests::{LoadedManifests, ManifestArgs};
+use super::mesh::MeshArgs;
 use super::sources::SourceFlags;
 use super::usage::UsageError;
 
@@ -24,6 +25,8 @@ pub(super) struct OfflineArgs {
     consul: bool,
     #[command(flatten)]
     pub(super) manifests: ManifestArgs,
+    #[command(flatten)]
+    pub(super) mesh: MeshArgs,
 }
 
 impl OfflineArgs {
@@ -32,7 +35,8 @@ impl OfflineArgs {
             return Err(UsageError("here --consul takes no URL, since Consul is not contacted".into()));
         }
         let kubernetes = self.kubernetes || !self.manifests.paths().is_empty();
-        Ok(SourceFlags { files: !files.is_empty(), kubernetes, consul: self.consul }.into())
+        Ok(SourceFlags { files: !files.is_empty(), kubernetes, consul: self.consul, mesh: self.mesh.mesh }
+            .into())
     }
 
     /// Either list may be empty.
@@ -52,7 +56,8 @@ impl OfflineArgs {
             resolver.apply(&steerway_files::KIND, update);
             diagnostics.extend(found.iter().cloned());
         }
-        let mut manifests = if manifests.is_empty() { None } else { Some(self.manifests.load(manifests)?) };
+        let mut manifests =
+            if manifests.is_empty() { None } else { Some(self.manifests.load(manifests, &self.mesh)?) };
         if let Some(manifests) = &mut manifests {
             resolver.apply(&steerway_kubernetes::KIND, std::mem::take(&mut manifests.update));
             diagnostics.extend(manifests.diagnostics());

@@ -115,6 +115,7 @@ fn plan_against_server(args: &Args) -> Result<Plan> {
             files: true,
             kubernetes: reads(steerway_kubernetes::KIND.name),
             consul: reads(steerway_consul::KIND.name),
+            mesh: reads(steerway_consul::connect::CONNECT_KIND.name),
         });
         let (new, outline) = outline(args.offline.load(&args.paths, &[], sources.clone())?, &sources)?;
         let mut plan = args.admin.post("plan", &outline).await?;

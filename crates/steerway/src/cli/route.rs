@@ -18,7 +18,8 @@ use super::usage::UsageError;
   steerway route https://shop.example.com/cart --proxy edge
   steerway route http://shop.example.com/api -X POST -H 'x-canary: yes' --proxy edge config/
   steerway route http://shop.example.com/ --proxy ingress --manifests deploy/ --json
-  steerway route xds:///checkout/shop.Cart/Add")]
+  steerway route xds:///checkout/shop.Cart/Add
+  steerway route http://cart.shop/orders -X POST --from shop/web")]
 pub(super) struct Args {
     /// A URL with the scheme http, https, tcp, tls or udp; or xds:///SERVICE, and perhaps the path of a method
     url: String,
@@ -40,6 +41,9 @@ pub(super) struct Args {
     /// The address that the connection comes from, for address rules and trusted proxies
     #[arg(long, value_name = "IP")]
     client_ip: Option<String>,
+    /// The member of the mesh that calls: NAMESPACE/POD, NAMESPACE/SERVICEACCOUNT, a service of Consul, a SPIFFE ID or plain-text
+    #[arg(long, value_name = "CALLER", conflicts_with_all = ["proxy", "listener"])]
+    from: Option<String>,
     #[command(flatten)]
     admin: AdminArgs,
     /// Print the answer as the admin API gives it
@@ -50,17 +54,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let Args { url, paths, proxy, method, header, listener, client_ip, admin, json, offline } = args;
+    let Args { url, paths, proxy, method, header, listener, client_ip, from, admin, json, mut offline } =
+        args;
     let headers = (!header.is_empty()).then(|| header.join("\n"));
-    let query = RouteQuery { url, proxy, method, headers, listener, client_ip };
+    offline.mesh.mesh |= from.is_some();
+    let query = RouteQuery { url, proxy, method, headers, listener, client_ip, from };
     query.check().map_err(UsageError)?;
     let report = if paths.is_empty() && offline.manifests.paths().is_empty() {
         super::runtime::block_on(admin.post("route", &query))?
     } else {
         route_offline(&query, &paths, &offline)?
     };
-    if json { print_json(&report) } else { render(&report).print() }?;
-    Ok(if report.action == RouteAction::None { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    print_report(&query, &report, json)
+}
+
+pub(super) fn print_report(query: &RouteQuery, report: &RouteReport, json: bool) -> Result<ExitCode> {
+    if json { print_json(report) } else { render(report).print() }?;
+    let is_denied =
+        query.from.is_some() && report.checks.iter().any(|check| check.verdict == Verdict::Answers);
+    Ok(if report.action == RouteAction::None || is_denied { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn route_offline(query: &RouteQuery, paths: &[PathBuf], offline: &OfflineArgs) -> Result<RouteReport> {
@@ -68,6 +80,8 @@ fn route_offline(query: &RouteQuery, paths: &[PathBuf], offline: &OfflineArgs) -
     let ir = Ir {
         services: config.resolver.services(),
         proxies: config.resolver.proxies(),
+        workloads: config.resolver.workloads(),
+        mesh: &offline.mesh.settings(),
         served_endpoints: &|name| config.healthy_endpoints(name),
     };
     let mut report = route::route(&ir, query).map_err(anyhow::Error::msg)?;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
+use steerway_kubernetes::mesh::TokenReviewer;
 use steerway_model::Address;
 use steerway_model::source::{EnabledSources, SourceRegistry, Sources};
 use steerway_net::{CertificateFiles, ClientTls, Dialer, Listen};
@@ -19,13 +20,14 @@ use steerway_runtime::users::{self, KeyRecipients};
 use steerway_server::internal::{self, Handshake, ServerPort};
 use steerway_server::{Client, Server, Store};
 use steerway_translate::resolve::Resolver;
-use steerway_translate::{NodeClass, is_for_grpc_servers, is_named_after_service};
+use steerway_translate::{MeshSettings, NodeClass, is_for_grpc_servers, is_named_after_service};
 use steerway_util::token;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::listen::{is_loopback, resolve};
 use super::logging::LogArgs;
+use super::mesh::MeshServerArgs;
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::usage::UsageError;
@@ -34,6 +36,7 @@ use crate::config_state::ConfigState;
 use crate::control::{ControlLoop, Inbox, Observer, ServerRequests};
 use crate::dns::DnsWatcher;
 use crate::load::{LoadCounters, LoadService, LoadTable};
+use crate::mesh::{self, Authenticator, Members, Mesh};
 use crate::metrics::{Metrics, SourceGauges};
 use crate::replica::{GrpcOnly, PeerPoller, Replica, follow_zones, run_rebalancer};
 use crate::status::{ClientGauges, StatusContext, add_grpc_routes};
@@ -87,6 +90,8 @@ pub(super) struct Args {
     #[command(flatten)]
     sources: SourceArgs,
     #[command(flatten)]
+    mesh: MeshServerArgs,
+    #[command(flatten)]
     tls: TlsArgs,
     /// Require client certificates from this CA, and check each proxy's `identities` against them
     #[arg(long, env = "STEERWAY_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert")]
@@ -102,6 +107,8 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
     // Mistakes in the flags and in their files are reported before any port is bound.
     let xds_address = args.checked_xds_address().await?;
     let enabled = args.sources.enabled()?;
+    args.mesh.check(&args.sources.mesh, args.sources.has_kubernetes(), args.sources.has_consul())?;
+    let authority = args.mesh.open_authority()?;
     let tls = args.load_tls()?;
     if let Some(path) = &args.admin_token_file {
         token::read_admin_token(path)?;
@@ -111,7 +118,19 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
     let bound_address = listeners.xds.local_addr()?;
 
     let mut registry = Registry::with_prefix("steerway");
-    let shared = SharedState::new(&args, enabled, &tls, platform, &mut registry)?;
+    let (sources, consul_authorizer) = args.sources.clone().into_sources(platform, &mut registry)?;
+    let mut shared = SharedState::new(&args, enabled, sources, &tls, &mut registry);
+    if args.sources.mesh.mesh {
+        let reviewer = if args.sources.has_kubernetes() { Some(TokenReviewer::infer().await?) } else { None };
+        shared.mesh = Some(Arc::new(Mesh {
+            settings: args.sources.mesh.settings(),
+            authenticator: Authenticator::new(reviewer, consul_authorizer),
+            authority: authority.clone(),
+            members: shared.members.clone(),
+            config: shared.config.clone(),
+        }));
+    }
+    let _authority = authority.map(|authority| AbortOnDropHandle::new(tokio::spawn(authority.follow())));
     let shutdown = CancellationToken::new();
     let shutdown_tasks = TaskTracker::new();
     let inbox = Inbox::start(
@@ -135,8 +154,13 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
         zones: replica.client_zones.clone(),
     };
     let server = shared.xds_server(&args, bound_address, platform);
-    let control = shared.into_control_loop(dns, inbox);
-    let mut ports = vec![xds_port(listeners.xds, tls.server, replica.clone(), load.clone(), status)];
+    let mesh = shared.mesh.clone();
+    let control = shared.into_control_loop(dns, inbox, args.sources.mesh.settings());
+    let mut ports =
+        vec![xds_port(listeners.xds, tls.server, replica.clone(), load.clone(), status, mesh.clone())];
+    if let Some(((listener, files), mesh)) = listeners.mesh.zip(tls.mesh).zip(mesh) {
+        ports.push(mesh_port(listener, files, replica.clone(), load.clone(), mesh));
+    }
     if let Some(listener) = listeners.grpc {
         ports.push(grpc_port(listener, replica.clone(), load));
     }
@@ -162,6 +186,8 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
 struct ReplicaTls {
     /// The xDS port's certificate, and the CA of its clients.
     server: Option<Arc<CertificateFiles>>,
+    /// The same certificate, for the port that asks for none of its clients.
+    mesh: Option<Arc<CertificateFiles>>,
     /// For dialling the other replicas.
     peers: Option<ClientTls>,
 }
@@ -186,7 +212,9 @@ impl Args {
             Some(identity) => Some(tls::load(self.tls_client_ca.clone(), Some(identity))?),
             None => None,
         };
-        Ok(ReplicaTls { server, peers })
+        let mesh =
+            self.mesh.mesh_listen.as_ref().map(|_| tls::load(None, self.tls.identity())).transpose()?;
+        Ok(ReplicaTls { server, mesh, peers })
     }
 
     /// Replicas are set up alike, so peers speak TLS if this one does.
@@ -209,22 +237,22 @@ struct BoundListeners {
     xds: Box<dyn Listen>,
     admin: Box<dyn Listen>,
     grpc: Option<Box<dyn Listen>>,
+    mesh: Option<Box<dyn Listen>>,
 }
 
 impl BoundListeners {
     async fn bind(args: &Args, xds_address: SocketAddr, platform: &Platform) -> Result<Self> {
         let xds = platform.listen(xds_address, "--listen")?;
         let admin = platform.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
-        let grpc = match &args.grpc_listen {
-            Some(address) => {
-                Some(platform.listen(resolve(address, "--grpc-listen").await?, "--grpc-listen")?)
-            }
-            None => None,
+        let optional = async |address: &Option<Address>, flag: &str| {
+            let Some(address) = address else { return anyhow::Ok((None, None)) };
+            let listener = platform.listen(resolve(address, flag).await?, flag)?;
+            Ok((Some(tracing::field::display(listener.local_addr()?)), Some(listener)))
         };
-        let grpc_address =
-            grpc.as_ref().map(|grpc| grpc.local_addr()).transpose()?.map(tracing::field::display);
-        tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, "listening");
-        Ok(Self { xds, admin, grpc })
+        let (grpc_address, grpc) = optional(&args.grpc_listen, "--grpc-listen").await?;
+        let (mesh_address, mesh) = optional(&args.mesh.mesh_listen, "--mesh-listen").await?;
+        tracing::info!(xds = %xds.local_addr()?, admin = %admin.local_addr()?, grpc = grpc_address, mesh = mesh_address, "listening");
+        Ok(Self { xds, admin, grpc, mesh })
     }
 }
 
@@ -238,6 +266,8 @@ struct SharedState {
     metrics: Arc<Metrics>,
     load: Arc<LoadTable>,
     server_requests: Arc<ServerRequests>,
+    members: Arc<Members>,
+    mesh: Option<Arc<Mesh>>,
 }
 
 impl SharedState {
@@ -245,12 +275,11 @@ impl SharedState {
     fn new(
         args: &Args,
         enabled: EnabledSources,
+        sources: Sources,
         tls: &ReplicaTls,
-        platform: &Platform,
         registry: &mut Registry,
-    ) -> Result<Self> {
+    ) -> Self {
         let metrics = Arc::new(Metrics::new(registry));
-        let sources = args.sources.clone().into_sources(platform, registry)?;
         let store = store_for(&sources);
         registry.register_collector(Box::new(ExpiryCollector {
             cert: tls.server.clone(),
@@ -271,7 +300,7 @@ impl SharedState {
         let config = Arc::new(RwLock::new(ConfigState { resolver, translation_errors: Default::default() }));
         let load = Arc::<LoadTable>::default();
         registry.register_collector(Box::new(LoadCounters(load.clone())));
-        Ok(Self {
+        Self {
             sources,
             source_registry,
             config,
@@ -280,7 +309,9 @@ impl SharedState {
             metrics,
             load,
             server_requests: Arc::default(),
-        })
+            members: Arc::default(),
+            mesh: None,
+        }
     }
 
     fn status(&self, dns: &DnsWatcher, xds_address: SocketAddr, tls: &ReplicaTls) -> Arc<StatusContext> {
@@ -295,6 +326,8 @@ impl SharedState {
             load: self.load.clone(),
             address: xds_address,
             certificate: tls.server.clone(),
+            mesh: self.mesh.as_ref().map(|mesh| mesh.settings.clone()).unwrap_or_default(),
+            authority: self.mesh.as_ref().and_then(|mesh| mesh.authority.clone()),
             limiter: Default::default(),
         })
     }
@@ -306,15 +339,18 @@ impl SharedState {
             config: self.config.clone(),
             sources: self.sources.clone(),
             server_requests: self.server_requests.clone(),
+            members: self.members.clone(),
             logged_names: Default::default(),
         };
-        let replica = self.replica.clone();
+        let (replica, members, mesh) = (self.replica.clone(), self.members.clone(), self.mesh.clone());
         let recipients =
             platform.key_recipients(args.allow_user.clone(), args.insecure || args.tls_client_ca.is_some());
         Server::builder(self.store.clone())
-            .authorize(move |hello| std::future::ready(replica.admit(&hello)))
+            .authorize(move |hello| mesh::admit(mesh.clone(), replica.clone(), hello))
             .view(move |hello| {
-                NodeClass::of(hello, || may_have_keys(hello.client(), xds_address, &recipients)).view()
+                let may_have_keys = || may_have_keys(hello.client(), xds_address, &recipients);
+                mesh::workload_view(&members, hello)
+                    .unwrap_or_else(|| NodeClass::of(hello, may_have_keys).view())
             })
             .warming_wait(args.warming_wait)
             .linger(args.linger)
@@ -322,8 +358,8 @@ impl SharedState {
             .build()
     }
 
-    fn into_control_loop(self, dns: DnsWatcher, inbox: Inbox) -> ControlLoop {
-        let Self { sources, source_registry, config, replica, metrics, server_requests, .. } = self;
+    fn into_control_loop(self, dns: DnsWatcher, inbox: Inbox, mesh: MeshSettings) -> ControlLoop {
+        let Self { sources, source_registry, config, replica, metrics, server_requests, members, .. } = self;
         ControlLoop {
             replica,
             dns,
@@ -333,6 +369,8 @@ impl SharedState {
             inbox,
             registry: source_registry,
             server_requests,
+            members,
+            mesh,
         }
     }
 }
@@ -385,13 +423,28 @@ fn xds_port(
     replica: Arc<Replica>,
     load: LoadService,
     status: Arc<StatusContext>,
+    mesh: Option<Arc<Mesh>>,
 ) -> ServerPort {
     let handshake = tls.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
-    ServerPort {
-        listener,
-        handshake,
-        extend: Box::new(move |router| add_grpc_routes(load.extend(replica.extend(router)), &status)),
-    }
+    let extend = move |router| {
+        let router = add_grpc_routes(load.extend(replica.extend(router)), &status);
+        mesh.into_iter().fold(router, |router, mesh| mesh.add_certificate_method(router))
+    };
+    ServerPort { listener, handshake, extend: Box::new(extend) }
+}
+
+/// The port of `--mesh-listen`.
+fn mesh_port(
+    listener: Box<dyn Listen>,
+    tls: Arc<CertificateFiles>,
+    replica: Arc<Replica>,
+    load: LoadService,
+    mesh: Arc<Mesh>,
+) -> ServerPort {
+    let extend = move |router| {
+        mesh.restrict_port(mesh.clone().add_certificate_method(load.extend(replica.extend(router))))
+    };
+    ServerPort { listener, handshake: Some(Arc::new(Acceptor::new(tls))), extend: Box::new(extend) }
 }
 
 /// The plain-text port of `--grpc-listen`.

@@ -22,6 +22,10 @@ impl ServerArgs {
         if let Some(command) = self.servers_command {
             self.servers.push(ServerEntry::Command(command));
         }
+        // Only a member beside Consul may leave both out.
+        if self.servers.is_empty() {
+            self.servers.extend("127.0.0.1:18000".parse::<ServerEntry>());
+        }
         (self.servers, ServerResolver::new(self.dns_server))
     }
 }

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use prometheus_client::metrics::counter::Counter;
 use prometheus_client::registry::Registry;
 use steerway_consul::ConsulSource;
+use steerway_consul::connect::{CONNECT_KIND, ConnectSource, ConsulAuthorizer};
 use steerway_files::{FileSource, Trigger};
 use steerway_kubernetes::KubernetesSource;
 use steerway_model::source::{EnabledSources, Source, Sources};
@@ -14,6 +16,7 @@ use steerway_runtime::platform::Platform;
 
 use super::consul::ConsulArgs;
 use super::kubernetes::KubernetesArgs;
+use super::mesh::MeshArgs;
 use super::usage::UsageError;
 
 #[derive(clap::Args, Clone)]
@@ -25,6 +28,8 @@ pub(super) struct SourceArgs {
     kubernetes: KubernetesArgs,
     #[command(flatten)]
     consul: ConsulArgs,
+    #[command(flatten)]
+    pub(super) mesh: MeshArgs,
 }
 
 /// Which sources are turned on.
@@ -32,12 +37,14 @@ pub(super) struct SourceFlags {
     pub(super) files: bool,
     pub(super) kubernetes: bool,
     pub(super) consul: bool,
+    pub(super) mesh: bool,
 }
 
 impl From<SourceFlags> for EnabledSources {
     fn from(flags: SourceFlags) -> Self {
         Self::new([
             (&steerway_files::KIND, flags.files),
+            (&CONNECT_KIND, flags.consul && flags.mesh),
             (&steerway_consul::KIND, flags.consul),
             (&steerway_kubernetes::KIND, flags.kubernetes),
         ])
@@ -45,11 +52,20 @@ impl From<SourceFlags> for EnabledSources {
 }
 
 impl SourceArgs {
+    pub(super) fn has_kubernetes(&self) -> bool {
+        self.kubernetes.kubernetes
+    }
+
+    pub(super) fn has_consul(&self) -> bool {
+        !self.consul.consul.is_empty()
+    }
+
     pub(super) fn enabled(&self) -> Result<EnabledSources, UsageError> {
         let enabled = EnabledSources::from(SourceFlags {
             files: !self.paths.is_empty(),
             kubernetes: self.kubernetes.kubernetes,
-            consul: !self.consul.consul.is_empty(),
+            consul: self.has_consul(),
+            mesh: self.mesh.mesh,
         });
         if enabled.iter().next().is_none() {
             return Err(UsageError("there is no source: give a PATH, --kubernetes or --consul URL".into()));
@@ -57,20 +73,31 @@ impl SourceArgs {
         Ok(enabled)
     }
 
-    pub(super) fn into_sources(self, platform: &Platform, metrics: &mut Registry) -> Result<Sources> {
+    /// With Consul's mesh, this also returns what checks the tokens of its members.
+    pub(super) fn into_sources(
+        self,
+        platform: &Platform,
+        metrics: &mut Registry,
+    ) -> Result<(Sources, Option<ConsulAuthorizer>)> {
         let enabled = self.enabled()?;
         let mut sources: Vec<Box<dyn Source>> = Vec::new();
         if !self.paths.is_empty() {
             sources.push(Box::new(FileSource::new(self.paths, enabled, simulated_trigger(platform))));
         }
-        if let Some(settings) = self.kubernetes.into_settings() {
+        if let Some(settings) = self.kubernetes.into_settings(self.mesh.trust_domain()) {
             sources.push(Box::new(KubernetesSource { settings, client: None, system_roots: None }));
         }
-        if let Some(settings) = self.consul.into_settings()? {
-            let requests = register(metrics, "consul_requests", "Requests sent to Consul");
+        let mut authorizer = None;
+        if let Some(settings) = self.consul.into_settings()?.map(Arc::new) {
+            let requests: Counter = register(metrics, "consul_requests", "Requests sent to Consul");
+            if self.mesh.mesh {
+                sources.push(Box::new(ConnectSource::new(settings.clone(), requests.clone())));
+                authorizer =
+                    Some(ConsulAuthorizer { settings: settings.clone(), requests: requests.clone() });
+            }
             sources.push(Box::new(ConsulSource::new(settings, requests)));
         }
-        Ok(Sources::new(sources))
+        Ok((Sources::new(sources), authorizer))
     }
 }
 

@@ -14,7 +14,8 @@ use super::table::{Cell, TableWriter, cell, styled};
 use super::{load, wait};
 use crate::status::ProblemKind;
 use crate::status::api::{
-    ClientState, Counts, Problem, ReplicaCondition, ReplicaStatus, SourceStatus, Status, StatusQuery,
+    ClientState, Counts, MeshStatus, Problem, ReplicaCondition, ReplicaStatus, RootUse, SourceStatus, Status,
+    StatusQuery,
 };
 
 #[derive(clap::Args)]
@@ -101,6 +102,8 @@ fn render(status: &Status, query: &StatusQuery) -> TableWriter {
         out.line(&format!("and {more}: see `steerway explain SERVICE`"));
     }
 
+    write_mesh(&mut out, &status.mesh);
+
     let Counts { synced, behind, rejecting } = status.counts;
     out.heading(&format!("Clients: {synced} synced, {behind} behind, {rejecting} rejecting"));
     write_clients(&mut out, &status.clients);
@@ -133,6 +136,20 @@ fn render(status: &Status, query: &StatusQuery) -> TableWriter {
         });
     }
     out
+}
+
+fn write_mesh(out: &mut TableWriter, mesh: &MeshStatus) {
+    let Some(first) = &mesh.first_to_end else { return };
+    out.heading(&format!("Mesh: {}", count(mesh.members, "member")));
+    let when = match first.seconds_left {
+        left if left < 0.0 => format!("ended {} ago", span(-left)),
+        left => format!("ends in {}", span(left)),
+    };
+    out.line(&format!("the first certificate {when}, at {}: that of {}", first.ends_at, first.node));
+    let row = |root: &RootUse| {
+        [cell(&root.fingerprint), cell(root.trusted_by.to_string()), cell(root.certificates.to_string())]
+    };
+    out.table(["ROOT", "TRUSTED BY", "CERTIFICATES"], mesh.roots.iter().map(row));
 }
 
 fn why_no_client_is_listed(status: &Status, query: &StatusQuery) -> String {

@@ -5,6 +5,7 @@ use steerway_server::internal::is_normal_end;
 use steerway_server::{Client, Event, ResourceType};
 use steerway_translate::proxy_of;
 use steerway_util::NameLimiter;
+use steerway_util::mesh::{SIDECAR_PROXY, WORKLOAD_SERVICE};
 use steerway_util::text::{did_you_mean, without_keys};
 
 use crate::config_state::SharedConfig;
@@ -41,9 +42,9 @@ pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig
         }
         Event::Disconnected { reason, .. } => tracing::debug!(node, stream, reason, "client left"),
         Event::Sent { resource_type, resources: 0, .. } if *resource_type == ResourceType::LISTENER => {
-            if let Some(proxy) =
-                proxy_of(client).filter(|proxy| !config.read().resolver.proxies().contains_key(*proxy))
-            {
+            if let Some(proxy) = proxy_of(client).filter(|proxy| {
+                *proxy != SIDECAR_PROXY && !config.read().resolver.proxies().contains_key(*proxy)
+            }) {
                 tracing::warn!(
                     node,
                     proxy,
@@ -69,6 +70,12 @@ pub(super) fn log_event(client: &Client, event: Event<'_>, config: &SharedConfig
             };
             if service == name {
                 tracing::warn!(node, name, guess, "a gRPC client dials a service that is not defined");
+            } else if service == WORKLOAD_SERVICE {
+                tracing::warn!(
+                    node,
+                    name,
+                    "a member's gRPC server listens on a port that no service has, so it does not serve"
+                );
             } else {
                 tracing::warn!(
                     node,

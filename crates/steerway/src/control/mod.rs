@@ -16,8 +16,9 @@ use std::time::Duration;
 use anyhow::Result;
 use steerway_model::source::{SourceRegistry, Sources};
 use steerway_model::{Changes, Name};
-use steerway_translate::Translator;
+use steerway_server::Batch;
 use steerway_translate::resolve::Resolver;
+use steerway_translate::{MeshSettings, Translator};
 
 use self::discovery::ProviderDiscovery;
 pub(crate) use self::inbox::Inbox;
@@ -25,6 +26,7 @@ pub(crate) use self::observer::Observer;
 pub(crate) use self::server_requests::ServerRequests;
 use crate::config_state::SharedConfig;
 use crate::dns::DnsWatcher;
+use crate::mesh::Members;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
 
@@ -48,12 +50,14 @@ pub(crate) struct ControlLoop {
     pub(crate) inbox: Inbox,
     pub(crate) registry: SourceRegistry,
     pub(crate) server_requests: Arc<ServerRequests>,
+    pub(crate) members: Arc<Members>,
+    pub(crate) mesh: MeshSettings,
 }
 
 impl ControlLoop {
     /// Returns only with an error, such as invalid files at the start.
     pub(crate) async fn run(mut self) -> Result<()> {
-        let mut translator = Translator::default();
+        let mut translator = Translator::new(self.mesh.clone());
         let mut discovery = ProviderDiscovery::new();
         let mut is_serving = false;
         let mut filter_expiry = tokio::time::interval(FILTER_EXPIRY_INTERVAL);
@@ -79,8 +83,12 @@ impl ControlLoop {
                 () = self.server_requests.until_new(), if is_serving => {
                     self.server_requests.publish_new(&mut translator, &self.replica, &self.sources);
                 }
+                () = self.members.until_work(), if is_serving => {
+                    let context = (&mut translator, &*self.replica, &self.sources);
+                    self.members.publish(context, &Changes::default(), Batch::new(), |batch| self.replica.publish_on_demand(batch));
+                }
                 _ = expiry.tick() => {
-                    self.expire_on_demand_names();
+                    self.expire_on_demand_names(&translator);
                     // Any batch would mark the store as loaded.
                     if is_serving {
                         self.server_requests.expire(&mut translator, &self.replica);
@@ -128,7 +136,9 @@ impl ControlLoop {
         };
         self.report_closed_routes(&changes);
         self.metrics.set_config_gauges(services, proxies);
-        let resources_changed = self.replica.publish(&changes, batch);
+        let context = (&mut *translator, &*self.replica, &self.sources);
+        let resources_changed =
+            self.members.publish(context, &changes, batch, |batch| self.replica.publish(&changes, batch));
         // The resources of other services were marked as they were asked for.
         let on_demand =
             changes.services.iter().filter(|(name, _)| self.sources.on_demand_owner(name).is_some());
@@ -199,9 +209,10 @@ impl ControlLoop {
         }
     }
 
-    fn expire_on_demand_names(&self) {
+    fn expire_on_demand_names(&self, translator: &Translator) {
         for on_demand in self.sources.iter().filter_map(|source| source.on_demand()) {
-            on_demand.expire(&|name| self.replica.has_subscribers(name));
+            on_demand
+                .expire(&|name| self.replica.has_subscribers(name) || translator.is_used_by_members(name));
         }
     }
 

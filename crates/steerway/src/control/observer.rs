@@ -11,8 +11,9 @@ use tonic::Status;
 use super::event_log::log_event;
 use super::server_requests::ServerRequests;
 use crate::config_state::SharedConfig;
+use crate::mesh::Members;
 use crate::metrics::Metrics;
-use crate::replica::Replica;
+use crate::replica::{RefusalKind, Replica};
 
 pub(crate) struct Observer {
     pub(crate) replica: Arc<Replica>,
@@ -20,6 +21,7 @@ pub(crate) struct Observer {
     pub(crate) config: SharedConfig,
     pub(crate) sources: Sources,
     pub(crate) server_requests: Arc<ServerRequests>,
+    pub(crate) members: Arc<Members>,
     pub(crate) logged_names: NameLimiter,
 }
 
@@ -27,9 +29,13 @@ impl Observer {
     pub(crate) fn handle(&self, client: &Client, event: Event<'_>) {
         if let Event::Disconnected { reason, .. } = event {
             self.replica.release(client, reason);
+            self.members.remove(client.stream_id());
+        }
+        if let Event::Acked { resource_type, .. } = event {
+            self.members.handle_ack(client.stream_id(), resource_type);
         }
         if let Event::Refused { reason, is_invalid: true, .. } = event {
-            self.replica.record_invalid(client, reason);
+            self.replica.record_refusal(client, RefusalKind::Request, reason);
         }
         if let Event::NotFound { resource_type, name, .. } = event {
             match self.request_on_demand(client, resource_type, name) {
@@ -51,6 +57,10 @@ impl Observer {
         name: &str,
     ) -> Result<bool, String> {
         let of_server = requested_by_server(resource_type, name).filter(|_| proxy_of(client).is_none());
+        if of_server.is_some() && self.members.contains(client.stream_id()) {
+            // A member's view has the listeners of its own ports, and no others.
+            return Ok(false);
+        }
         if of_server.is_some() {
             self.server_requests.request(name, client.address().map(|address| address.ip()))?;
         }

@@ -90,37 +90,31 @@ impl Replica {
         }
     }
 
-    pub(crate) fn admit(&self, hello: &Hello) -> Result<(), Status> {
+    /// `identity` is that of a workload of the mesh.
+    pub(crate) fn admit(&self, hello: &Hello, identity: Option<Name>) -> Result<(), Status> {
         let mut clients = self.clients.lock();
         let now = Instant::now().into_std();
-        let stream = clients.admit(hello, now).inspect_err(|status| {
+        let stream = clients.admit(hello, identity, now).inspect_err(|status| {
             self.metrics.record_refusal(status.code());
-            let node = hello.client().node_id().into();
-            clients.record_closed(ClosedStream {
-                node,
-                address: hello.client().address(),
-                at: now,
-                refused: true,
-                reason: status.message().into(),
-            });
+            clients.record_closed(ClosedStream::refused(hello.client(), status.message(), now));
         })?;
         drop(clients);
         stream.zone.update(&stream.handle, &self.client_zones);
         Ok(())
     }
 
+    /// Records a member that the mesh has refused.
+    pub(crate) fn record_refused_member(&self, client: &Client, status: &Status) {
+        self.metrics.record_refusal(status.code());
+        self.record_refusal(client, RefusalKind::Member, status.message());
+    }
+
     /// Records a stream that did not get as far as `admit`.
-    pub(crate) fn record_invalid(&self, client: &Client, reason: &str) {
+    pub(crate) fn record_refusal(&self, client: &Client, kind: RefusalKind, reason: &str) {
         let mut clients = self.clients.lock();
         let at = Instant::now().into_std();
-        clients.record_refusal(client, RefusalKind::Request, reason, at);
-        clients.record_closed(ClosedStream {
-            node: client.node_id().into(),
-            address: client.address(),
-            at,
-            refused: true,
-            reason: reason.into(),
-        });
+        clients.record_refusal(client, kind, reason, at);
+        clients.record_closed(ClosedStream::refused(client, reason, at));
     }
 
     pub(crate) fn release(&self, client: &Client, reason: &str) {

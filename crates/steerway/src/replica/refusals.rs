@@ -20,6 +20,8 @@ pub(crate) enum RefusalKind {
     Identity,
     /// An Envoy has dialled `--grpc-listen`.
     WrongPort,
+    /// It is not a member of the mesh, or cannot prove it.
+    Member,
     /// A request was invalid, or over a limit of the protocol.
     Request,
 }

@@ -40,9 +40,14 @@ pub(super) struct ClientRegistry {
 }
 
 impl ClientRegistry {
-    pub(super) fn admit(&mut self, hello: &Hello, now: Instant) -> Result<Arc<ClientStream>, Status> {
+    pub(super) fn admit(
+        &mut self,
+        hello: &Hello,
+        identity: Option<Name>,
+        now: Instant,
+    ) -> Result<Arc<ClientStream>, Status> {
         let client = hello.client();
-        let stream = Arc::new(ClientStream::new(hello, now));
+        let stream = Arc::new(ClientStream::new(hello, identity, now));
         if let Err((kind, status)) = self.check_admission(hello, &stream) {
             if !stream.is_command {
                 self.record_refusal(client, kind, status.message(), now);

@@ -5,9 +5,11 @@ use std::time::Instant;
 
 use envoy_types::pb::envoy::config::core::v3::BuildVersion;
 use prost::Message;
-use steerway_server::Hello;
+use steerway_model::Name;
 use steerway_server::internal::StreamHandle;
+use steerway_server::{Client, Hello};
 use steerway_translate::proxy_of;
+use steerway_util::mesh::SIDECAR_PROXY;
 use steerway_xds::internal::{COMMAND_HEADER, WireFields};
 
 use super::zones::StreamZone;
@@ -19,23 +21,27 @@ pub(crate) struct ClientStream {
     pub(crate) user_agent_version: Box<str>,
     pub(crate) connected_at: Instant,
     pub(crate) zone: StreamZone,
+    /// The authenticated SPIFFE ID of a workload of the mesh.
+    pub(crate) identity: Option<Name>,
     /// The client is one of our commands. It does not come back, so nothing would end a problem about its refusal.
     pub(super) is_command: bool,
 }
 
 impl ClientStream {
-    pub(super) fn new(hello: &Hello, connected_at: Instant) -> Self {
+    pub(super) fn new(hello: &Hello, identity: Option<Name>, connected_at: Instant) -> Self {
         Self {
             handle: StreamHandle::of(hello),
             user_agent_version: user_agent_version(hello.node()).unwrap_or_default().into(),
             connected_at,
             zone: StreamZone::of_node(hello.node()),
+            identity,
             is_command: hello.headers().contains_key(COMMAND_HEADER),
         }
     }
 
     pub(crate) fn proxy(&self) -> Option<&str> {
         proxy_of(self.handle.client())
+            .map(|named| if self.identity.is_some() { SIDECAR_PROXY } else { named })
     }
 }
 
@@ -57,4 +63,16 @@ pub(crate) struct ClosedStream {
     pub(crate) at: Instant,
     pub(crate) refused: bool,
     pub(crate) reason: String,
+}
+
+impl ClosedStream {
+    pub(super) fn refused(client: &Client, reason: &str, at: Instant) -> Self {
+        Self {
+            node: client.node_id().into(),
+            address: client.address(),
+            at,
+            refused: true,
+            reason: reason.into(),
+        }
+    }
 }

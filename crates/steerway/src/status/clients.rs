@@ -14,6 +14,7 @@ use super::api::{
     self, ClientRef, ClientState, ClientStatus, Counts, NodeDetail, RejectedResource, StatusQuery,
     TypeStatus, seconds_since,
 };
+use super::mesh::describe_certificate;
 use super::origins::OriginFinder;
 use super::search::{MatchRank, Search};
 use super::snapshot::IrSnapshot;
@@ -231,6 +232,8 @@ impl ConnectedClient {
             user_agent: info.user_agent_name().into(),
             user_agent_version: self.first.user_agent_version.to_string(),
             proxy: self.first.proxy().map(Into::into),
+            certificate: (self.first.handle.member_report())
+                .and_then(|report| Some(describe_certificate(self.node(), report.certificate.as_ref()?))),
             targets: self.listed_targets(search),
             target_count: self.targets().count(),
             zone: self.first.zone.get().as_deref().map(Into::into),
@@ -308,6 +311,11 @@ impl ConnectedClient {
     }
 
     fn view(&self, ir: &IrSnapshot) -> String {
+        if let Some(identity) = &self.first.identity {
+            return format!(
+                "its own, since its token shows it to be a workload of the mesh with the identity {identity}"
+            );
+        }
         match self.first.proxy() {
             None => "the one for gRPC, with every service, since its user agent is not `envoy`".into(),
             Some(proxy) if ir.proxies.contains_key(proxy) => {

@@ -27,6 +27,8 @@ pub(crate) struct StatusContext {
     /// The address of the xDS port.
     pub(crate) address: SocketAddr,
     pub(crate) certificate: Option<Arc<CertificateFiles>>,
+    pub(crate) mesh: steerway_translate::MeshSettings,
+    pub(crate) authority: Option<Arc<crate::mesh::Authority>>,
     pub(crate) limiter: QueryLimiter,
 }
 

@@ -1,8 +1,8 @@
 //! Merges the local statuses of all replicas into one.
 
 use super::api::{
-    Bucket, ClientStatus, Counts, Disconnect, MAX_DEPARTURES, MAX_SAMPLE_NODES, NodeDetail, Removal,
-    ReplicaStatus, VersionHolders,
+    Bucket, ClientStatus, Counts, Disconnect, MAX_DEPARTURES, MAX_SAMPLE_NODES, MeshStatus, NodeDetail,
+    Removal, ReplicaStatus, VersionHolders,
 };
 use super::endpoint_health::ReportedHealth;
 use super::load::FleetLoad;
@@ -28,6 +28,7 @@ pub(super) struct FleetStatus {
     pub(super) removed: Option<Removal>,
     pub(super) recipients: Recipients,
     pub(super) load: FleetLoad,
+    pub(super) mesh: MeshStatus,
 }
 
 impl FleetStatus {
@@ -70,6 +71,7 @@ impl FleetStatus {
         self.departures.extend(status.departures);
         self.recipients.merge(status.recipients);
         self.load.merge(status.load);
+        self.mesh.merge(status.mesh);
         self.replicas.push(status.replica);
     }
 

@@ -59,6 +59,7 @@ pub(crate) async fn status(context: Arc<StatusContext>, query: StatusQuery) -> R
         problems,
         problem_counts,
         change_to_ack: fleet.change_to_ack,
+        mesh: fleet.mesh,
         load_count: load.len(),
         load: load.into_iter().take(MAX_LOADS).collect(),
     })

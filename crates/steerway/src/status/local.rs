@@ -6,7 +6,7 @@ use std::sync::Arc;
 use steerway_xds::internal::{ReplicaReport, ServerCondition};
 
 use super::api::{
-    Bucket, DEFAULT_NODES, Disconnect, MAX_DEPARTURES, MAX_LISTED, MAX_SAMPLE_NODES, Problem,
+    Bucket, DEFAULT_NODES, Disconnect, MAX_DEPARTURES, MAX_LISTED, MAX_SAMPLE_NODES, MeshStatus, Problem,
     ReplicaCondition, ReplicaStatus, SourceStatus, VersionHolders, seconds_since,
 };
 use super::clients::{ClientFilter, ConnectedClient, count_by_state, group_streams};
@@ -62,6 +62,7 @@ fn collect(
         (a.state, a.node(), a.first.connected_at).cmp(&(b.state, b.node(), b.first.connected_at))
     });
     let replica = describe_replica(context, &report, &ir, &clients);
+    let mesh = MeshStatus::of(&clients);
     let filter = ClientFilter::of(&request.query);
     let problem_filter = (request.query.filter_problems == Some(true)).then_some(&filter);
     if let Some(filter) = problem_filter {
@@ -86,6 +87,7 @@ fn collect(
         is_changing: report.changing,
         file_hashes: file_hashes(context),
         replica,
+        mesh,
         problems: problems.described,
         more_problems: problems.summarized,
         matching: matching.len(),

@@ -19,6 +19,7 @@ pub(crate) mod handlers;
 mod limiter;
 mod load;
 mod local;
+mod mesh;
 mod origins;
 mod peer_protocol;
 mod peers;

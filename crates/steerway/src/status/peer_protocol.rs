@@ -12,8 +12,8 @@ use steerway_inspect::plan::Audience;
 use steerway_xds::internal::{WireFields, put_bytes};
 
 use super::api::{
-    Bucket, ClientStatus, DEFAULT_PROBLEMS_PER_KIND, Disconnect, NodeDetail, Problem, Removal, ReplicaStatus,
-    Running, StatusQuery, VersionHolders,
+    Bucket, ClientStatus, DEFAULT_PROBLEMS_PER_KIND, Disconnect, MeshStatus, NodeDetail, Problem, Removal,
+    ReplicaStatus, Running, StatusQuery, VersionHolders,
 };
 use super::endpoint_health::ReportedHealth;
 use super::recipients::Recipients;
@@ -100,6 +100,7 @@ pub(super) struct LocalStatus {
     pub(super) recipients: Recipients,
     /// Of the last minute.
     pub(super) load: Vec<(LoadKey, LoadCounts)>,
+    pub(super) mesh: MeshStatus,
 }
 
 impl LocalStatus {

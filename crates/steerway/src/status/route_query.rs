@@ -21,7 +21,11 @@ fn report(context: &StatusContext, query: &RouteQuery) -> Result<RouteReport, St
         None if context.sources.on_demand_owner(name).is_some() => None,
         None => Some(0),
     };
-    let mut report = route::route(&Ir { services, proxies, served_endpoints: &served }, query)?;
+    let workloads = &context.config.read().resolver.workloads().clone();
+    let mut report = route::route(
+        &Ir { services, proxies, workloads, mesh: &context.mesh, served_endpoints: &served },
+        query,
+    )?;
     let config = context.config.read();
     if config.translation_errors.keys().any(|subject| report.proxy.as_deref() == Some(subject.parts().1)) {
         report

@@ -28,6 +28,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 pub(crate) struct Acceptor {
     /// The server's certificate, and the clients' CA if there is one.
     files: Arc<CertificateFiles>,
+    alpn: &'static [u8],
     /// Present if client certificates are required.
     client_cas: Option<ClientCaWatcher>,
     /// The config, and the certificates that it was built from.
@@ -38,7 +39,11 @@ pub(crate) struct Acceptor {
 impl Acceptor {
     pub(crate) fn new(files: Arc<CertificateFiles>) -> Self {
         let client_cas = files.ca.is_some().then(|| ClientCaWatcher::start(files.clone()));
-        Self { files, client_cas, cached: Mutex::default(), last_logged: Mutex::default() }
+        Self { files, alpn: b"h2", client_cas, cached: Mutex::default(), last_logged: Mutex::default() }
+    }
+
+    pub(crate) fn for_http1(self) -> Self {
+        Self { alpn: b"http/1.1", ..self }
     }
 
     async fn config(&self) -> io::Result<Arc<ServerConfig>> {
@@ -64,7 +69,7 @@ impl Acceptor {
         };
         let identity = anyhow::Context::context(loaded.identity.clone(), "there is no certificate")?;
         let mut config = builder.with_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
-        config.alpn_protocols = vec![b"h2".into()];
+        config.alpn_protocols = vec![self.alpn.into()];
         // A resumed session would outlive its certificate.
         config.session_storage = Arc::new(NoServerSessionStorage {});
         config.send_tls13_tickets = 0;

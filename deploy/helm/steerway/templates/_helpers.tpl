@@ -103,7 +103,7 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
-{{- define "steerway.container" -}}
+{{- define "steerway.restrictedContainer" -}}
 image: {{ include "steerway.image" (first .) | quote }}
 imagePullPolicy: {{ (first .).Values.image.pullPolicy }}
 resources: {{ toJson (get (first .).Values (last .)).resources }}
@@ -111,6 +111,10 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
+{{- end }}
+
+{{- define "steerway.container" -}}
+{{ include "steerway.restrictedContainer" . }}
 readinessProbe:
   httpGet: {path: /ready, port: admin}
   periodSeconds: 2

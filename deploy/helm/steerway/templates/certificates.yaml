@@ -1,10 +1,10 @@
 {{- $name := include "steerway.name" . }}
 {{- $tls := .Values.tls }}
 {{- if .Values.externalServers.hosts }}
-{{- if not .Values.ingress.enabled }}
-{{- fail "with externalServers the chart runs only the Ingress's proxies, so ingress.enabled must be true" }}
+{{- if not (or .Values.ingress.enabled (.Values.mesh).enabled) }}
+{{- fail "with externalServers the chart runs only the Ingress's proxies and the injector, so ingress.enabled or mesh.enabled must be true" }}
 {{- else if not $tls.proxySecret }}
-{{- fail "externalServers needs tls.proxySecret: a Secret with the servers' ca.crt, and a tls.crt and tls.key that they accept" }}
+{{- fail "externalServers needs tls.proxySecret: a Secret with the servers' ca.crt, and for the Ingress a tls.crt and tls.key that they accept" }}
 {{- end }}
 {{- else if and .Values.ingress.enabled (ne (empty $tls.serverSecret) (empty $tls.proxySecret)) }}
 {{- fail "set both tls.serverSecret and tls.proxySecret, or neither: they must trust each other" }}

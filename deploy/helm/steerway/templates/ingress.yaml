@@ -2,6 +2,7 @@
 {{- $name := printf "%s-ingress" (include "steerway.name" .) }}
 {{- $ingress := list . "ingress" }}
 {{- $external := .Values.externalServers }}
+{{- $hasMesh := (.Values.mesh).enabled }}
 {{- if dig "createClass" true .Values.ingress }}
 apiVersion: networking.k8s.io/v1
 kind: IngressClass
@@ -13,6 +14,15 @@ spec:
   controller: steerway/ingress
 {{- else if .Values.ingress.isDefaultClass }}
 {{- fail "ingress.isDefaultClass needs ingress.createClass; to serve what names no class, set ingress.withoutClass" }}
+{{- end }}
+{{- if $hasMesh }}
+---
+# It has no rights. Its name is the Envoys' identity in the mesh.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
 {{- end }}
 ---
 apiVersion: apps/v1
@@ -33,6 +43,9 @@ spec:
       annotations: {{ include "steerway.podAnnotations" $ingress }}
     spec:
       automountServiceAccountToken: false
+      {{- if $hasMesh }}
+      serviceAccountName: {{ $name }}
+      {{- end }}
       terminationGracePeriodSeconds: {{ add .Values.ingress.preStopSeconds .Values.ingress.drainSeconds 10 }}
       {{- include "steerway.pod" $ingress | nindent 6 }}
       containers:
@@ -58,6 +71,9 @@ spec:
             - --proxy=ingress
             - --node-id=$(POD_NAME)
             - --drain-time={{ .Values.ingress.drainSeconds }}s
+            {{- if $hasMesh }}
+            - --token-file=/etc/steerway/token/token
+            {{- end }}
             {{- range .Values.ingress.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -82,7 +98,17 @@ spec:
           volumeMounts:
             - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
             - {name: state, mountPath: /var/lib/steerway}
+            {{- if $hasMesh }}
+            - {name: token, mountPath: /etc/steerway/token, readOnly: true}
+            {{- end }}
       volumes:
+        {{- if $hasMesh }}
+        - name: token
+          projected:
+            defaultMode: 0444
+            sources:
+              - serviceAccountToken: {path: token, audience: steerway, expirationSeconds: 3600}
+        {{- end }}
         - name: tls
           secret:
             secretName: {{ .Values.tls.proxySecret | default (printf "%s-tls" $name) }}

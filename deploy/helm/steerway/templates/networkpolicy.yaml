@@ -21,4 +21,8 @@ spec:
       from: {{ toJson .Values.networkPolicy.adminFrom }}
     - ports: [{port: 18002}]
       from: {{ toJson .Values.networkPolicy.grpcFrom }}
+    {{- if (.Values.mesh).enabled }}
+    - ports: [{port: 18003}]
+      from: {{ toJson .Values.networkPolicy.meshFrom }}
+    {{- end }}
 {{- end }}

@@ -73,6 +73,9 @@ subjects:
 
 {{- define "steerway.classRules" -}}
 - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+{{- if (.Values.mesh).enabled }}
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+{{- end }}
 {{- if .Values.ingress.enabled }}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]

@@ -2,6 +2,7 @@
 {{- $name := include "steerway.name" . }}
 {{- $any := include "steerway.anyAddress" . }}
 {{- $server := list . "server" }}
+{{- $hasMesh := (.Values.mesh).enabled }}
 {{- $contour := include "steerway.contourConfigMap" . }}
 apiVersion: apps/v1
 kind: Deployment
@@ -97,6 +98,14 @@ spec:
             {{- else }}
             - --no-gateway
             {{- end }}
+            {{- if $hasMesh }}
+            - --mesh
+            - --mesh-listen={{ $any }}:18003
+            - --mesh-ca=/etc/steerway/mesh-ca
+            - --mesh-trust-domain={{ .Values.mesh.trustDomain }}
+            - --mesh-mutual-tls={{ .Values.mesh.mutualTls }}
+            - --mesh-certificate-lifetime={{ .Values.mesh.certificateLifetime }}
+            {{- end }}
             {{- range .Values.server.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -105,7 +114,13 @@ spec:
             - {name: xds, containerPort: 18000}
             - {name: admin, containerPort: 18001}
             - {name: grpc-xds, containerPort: 18002}
+            {{- if $hasMesh }}
+            - {name: mesh, containerPort: 18003}
+            {{- end }}
           volumeMounts:
+            {{- if $hasMesh }}
+            - {name: mesh-ca, mountPath: /etc/steerway/mesh-ca, readOnly: true}
+            {{- end }}
             - {name: config, mountPath: /etc/steerway/config, readOnly: true}
             - {name: tls, mountPath: /etc/steerway/tls, readOnly: true}
             {{- if .Values.server.adminTokenSecret }}
@@ -118,6 +133,12 @@ spec:
             - {name: contour, mountPath: /etc/steerway/contour, readOnly: true}
             {{- end }}
       volumes:
+        {{- if $hasMesh }}
+        - name: mesh-ca
+          secret:
+            secretName: {{ .Values.mesh.caSecret | default (printf "%s-mesh-ca" $name) }}
+            defaultMode: 0444
+        {{- end }}
         {{- with $contour }}
         - name: contour
           configMap: {name: {{ quote . }}}
@@ -154,6 +175,9 @@ spec:
   ports:
     - {name: xds, port: 18000}
     - {name: grpc-xds, port: 18002}
+    {{- if $hasMesh }}
+    - {name: mesh, port: 18003}
+    {{- end }}
 ---
 # This Service has a cluster IP, since several gRPC libraries resolve a name only once.
 apiVersion: v1

@@ -6,9 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use http::Method;
 use serde_json::{Map, Value};
+use testkit::certs::Authority;
 use testkit::kubernetes::{Image, Kubelet, Kubernetes, ReleaseChannel, ServiceNetwork};
 use testkit::process::peer;
 
+use super::Profiles;
 use super::options::SuiteOptions;
 use crate::root;
 
@@ -17,6 +19,25 @@ const GATEWAY_API: &str = "/apis/gateway.networking.k8s.io/v1";
 const NAMESPACE: &str = "steerway";
 const VALUES: [&str; 4] =
     ["server.replicas=1", "ingress.enabled=false", "gateway.replicas=1", "gateway.concurrency=1"];
+const MESH_VALUES: [&str; 3] = ["mesh.enabled=true", "injector.replicas=1", "mesh.sidecar.concurrency=1"];
+
+/// The echo server gets the suite's own arguments, with a certificate in place of that in its image.
+fn mesh_images(folder: &Path) -> [(&'static str, Image); 2] {
+    Authority::named("echo").issue("echo").write(folder, "echo");
+    let ports = ["--tcp=9090", "--port=8080", "--grpc=7070", "--port=8443", "--tls=8443"].map(String::from);
+    let files = ["crt", "key"].map(|kind| format!("--{kind}={}/echo.{kind}", folder.display()));
+    let program = |variable| peer("conformance", variable).into();
+    [
+        (
+            "echo-advanced",
+            Image::Command {
+                program: program("STEERWAY_TEST_ECHO_SERVER"),
+                args: [&ports[..], &files].concat(),
+            },
+        ),
+        ("client", Image::Program(program("STEERWAY_TEST_ECHO_CLIENT"))),
+    ]
+}
 
 pub(crate) struct TestCluster {
     _kubelet: Kubelet,
@@ -24,20 +45,32 @@ pub(crate) struct TestCluster {
 }
 
 impl TestCluster {
-    pub(crate) async fn start(options: &SuiteOptions, steerway: &Path, logs: &Path) -> Result<Self> {
-        let images = [
-            ("steerway", Image::Program(steerway.into())),
-            ("echo-basic", Image::Program(peer("conformance", "STEERWAY_TEST_ECHO").into())),
-            // The test of UDPRoute takes any answer to its query.
-            ("coredns", Image::Dns),
-        ];
+    pub(crate) async fn start(
+        profiles: Profiles,
+        options: &SuiteOptions,
+        steerway: &Path,
+        logs: &Path,
+    ) -> Result<Self> {
         let channel = if options.standard { ReleaseChannel::Standard } else { ReleaseChannel::Experimental };
-        let cluster = Kubernetes::with_gateway_api(channel).await;
-        let kubelet =
-            Kubelet::logging_to(&logs.join("pods"), &cluster, &images, ServiceNetwork::PodAddresses).await;
+        let mut images = vec![("steerway", Image::Program(steerway.into()))];
+        let (cluster, network, values) = match profiles {
+            Profiles::Gateway => {
+                images.push(("echo-basic", Image::Program(peer("conformance", "STEERWAY_TEST_ECHO").into())));
+                // The test of UDPRoute takes any answer to its query.
+                images.push(("coredns", Image::Dns));
+                (Kubernetes::with_gateway_api(channel).await, ServiceNetwork::PodAddresses, &[][..])
+            }
+            Profiles::Mesh => {
+                images.extend(mesh_images(logs));
+                let cluster = Kubernetes::with_service_accounts().await;
+                cluster.api.install_gateway_api(channel).await;
+                (cluster.with_controllers().await, ServiceNetwork::ClusterIps, &MESH_VALUES[..])
+            }
+        };
+        let kubelet = Kubelet::logging_to(&logs.join("pods"), &cluster, &images, network).await;
         let chart = root().join("deploy/helm/steerway").display().to_string();
         let mut helm = vec!["install", "steerway", &chart, "--create-namespace", "--namespace", NAMESPACE];
-        for value in VALUES.into_iter().chain(options.set.iter().map(String::as_str)) {
+        for value in VALUES.iter().chain(values).copied().chain(options.set.iter().map(String::as_str)) {
             helm.extend(["--set", value]);
         }
         cluster.helm(&helm).await.map_err(|error| anyhow!("the chart does not install: {error}"))?;

@@ -4,7 +4,9 @@ use clap::Args;
 
 /// Runs Gateway API's conformance suite. A full run writes docs/conformance/report.yaml.
 #[derive(Args)]
-#[command(after_help = "For Contour's suite, see `cargo xtask conformance contour --help`.")]
+#[command(
+    after_help = "The other suites are `cargo xtask conformance mesh` and `cargo xtask conformance contour`."
+)]
 pub(crate) struct SuiteOptions {
     /// Run only these, such as HTTPRouteWeight or 'TLSRoute.*'
     pub(crate) tests: Vec<String>,

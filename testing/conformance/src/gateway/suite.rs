@@ -10,6 +10,7 @@ use testkit::process::peer;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
+use super::Profiles;
 use super::cluster::{CLASS, TestCluster};
 use super::options::SuiteOptions;
 use super::results::TestResults;
@@ -36,10 +37,16 @@ const QUICK: &[&str] = &[
     "UDPRouteWeightedRouting",
 ];
 
+/// A mesh has no GatewayClass to declare these. The last five are features of routes that the mesh's tests need too.
+const MESH_FEATURES: &str = "Mesh,HTTPRoute,GRPCRoute,MeshClusterIPMatching,MeshConsumerRoute,\
+    MeshHTTPRouteBackendRequestHeaderModification,MeshHTTPRouteNamedRouteRule,MeshHTTPRouteQueryParamMatching,\
+    MeshHTTPRouteRedirectPath,MeshHTTPRouteRedirectPort,MeshHTTPRouteRewritePath,MeshHTTPRouteSchemeRedirect,\
+    HTTPRoute303RedirectStatusCode,HTTPRoute307RedirectStatusCode,HTTPRoute308RedirectStatusCode,HTTPRouteParentRefPort,\
+    HTTPRouteResponseHeaderModification";
+
 const FLAGS: &[&str] = &[
     "-test.v=test2json",
     "-test.timeout=1h",
-    "--conformance-profiles=GATEWAY-HTTP,GATEWAY-GRPC,GATEWAY-TLS,GATEWAY-TCP,GATEWAY-UDP",
     // The whole cluster is thrown away anyway.
     "--cleanup-base-resources=false",
     // Reserved for documentation, and outside the load balancer's pool.
@@ -79,7 +86,23 @@ fn timeouts(timeout: u64) -> String {
     timeouts.join(";")
 }
 
-pub(crate) async fn run(options: &SuiteOptions, test_cluster: &TestCluster, logs: &Path) -> Result<()> {
+pub(crate) async fn run(
+    profiles: Profiles,
+    options: &SuiteOptions,
+    test_cluster: &TestCluster,
+    logs: &Path,
+) -> Result<()> {
+    ensure!(
+        profiles == Profiles::Gateway || !options.quick,
+        "CI runs none of the mesh's profiles, so they have no --quick"
+    );
+    let (names, all_features, published) = match profiles {
+        Profiles::Gateway => {
+            ("GATEWAY-HTTP,GATEWAY-GRPC,GATEWAY-TLS,GATEWAY-TCP,GATEWAY-UDP", "", "report.yaml")
+        }
+        Profiles::Mesh => ("MESH-HTTP,MESH-GRPC", MESH_FEATURES, "mesh-report.yaml"),
+    };
+    let features = if options.features.is_empty() { all_features.into() } else { options.features.join(",") };
     let chosen = if options.quick { QUICK.join("|") } else { options.tests.join("|") };
     let timeout = options.timeout.unwrap_or(if options.tests.is_empty() { 30 } else { 10 });
     let report = logs.join("report.yaml");
@@ -87,12 +110,14 @@ pub(crate) async fn run(options: &SuiteOptions, test_cluster: &TestCluster, logs
     suite.env_clear().env("KUBECONFIG", test_cluster.cluster.kubeconfig()).args(FLAGS).args([
         format!("--gateway-class={CLASS}"),
         format!("--usable-address={SPARE_BALANCER_ADDRESS}"),
-        format!("--supported-features={}", options.features.join(",")),
+        format!("--conformance-profiles={names}"),
+        format!("--supported-features={features}"),
         format!("--timeout-config-overrides={}", timeouts(timeout)),
         // The module also has tests of its own code.
         format!("-test.run=^TestConformance$/^({})$", if chosen.is_empty() { ".*" } else { &chosen }),
     ]);
     suite.args(chosen.is_empty().then(|| format!("--report-output={}", report.display())));
+    suite.args((profiles == Profiles::Mesh).then_some("--namespace-labels=steerway/inject=enabled"));
     // The standard channel's HTTPRoute has no `retry`, so the API server drops it.
     suite.args(options.standard.then_some("--skip-tests=HTTPRouteRetry"));
     suite.args(&options.suite_flags).stdout(Stdio::piped()).kill_on_drop(true);
@@ -106,7 +131,7 @@ pub(crate) async fn run(options: &SuiteOptions, test_cluster: &TestCluster, logs
     fs::write(logs.join("state.json"), format!("{:#}", test_cluster.state().await))?;
     println!("{results}");
     if options.is_full_run() && !results.passed.is_empty() {
-        fs::write(root().join("docs/conformance/report.yaml"), fs::read(report)?)?;
+        fs::write(root().join("docs/conformance").join(published), fs::read(report)?)?;
     }
     ensure!(status.success(), "the suite failed: see suite.log, state.json, tests and pods in the logs");
     ensure!(!results.passed.is_empty(), "no test ran");

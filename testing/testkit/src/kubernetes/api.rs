@@ -122,11 +122,25 @@ impl Api {
     }
 
     pub async fn token(&self, namespace: &str, account: &str) -> kube::Result<String> {
+        self.request_token(namespace, account, json!({})).await
+    }
+
+    pub async fn request_token(&self, namespace: &str, account: &str, spec: Value) -> kube::Result<String> {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
-        Ok(self.call(Method::POST, &path, Some(("json", &json!({"spec": {}})))).await?["status"]["token"]
+        Ok(self.call(Method::POST, &path, Some(("json", &json!({"spec": spec})))).await?["status"]["token"]
             .as_str()
             .unwrap()
             .into())
+    }
+
+    /// A token that is bound to the Pod, as a projected volume has it.
+    pub async fn pod_token(&self, pod: &Value, audience: &str) -> kube::Result<String> {
+        let meta = &pod["metadata"];
+        let [namespace, account] =
+            [&meta["namespace"], &pod["spec"]["serviceAccountName"]].map(|name| name.as_str().unwrap());
+        let bound = json!({"apiVersion": "v1", "kind": "Pod", "name": meta["name"], "uid": meta["uid"]});
+        self.request_token(namespace, account, json!({"audiences": [audience], "boundObjectRef": bound}))
+            .await
     }
 
     /// How many requests for this subresource the API server has answered.

@@ -48,7 +48,6 @@ const API_SERVER_FLAGS: &[&str] = &[
     "--client-ca-file=ca.crt",
     "--token-auth-file=tokens.csv",
     "--authorization-mode=RBAC",
-    "--disable-admission-plugins=ServiceAccount",
     "--shutdown-watch-termination-grace-period=1s",
 ];
 const CONTROLLER_MANAGER: &[&str] = &[
@@ -56,7 +55,7 @@ const CONTROLLER_MANAGER: &[&str] = &[
     "--leader-elect=false",
     "--secure-port=0",
     "--kube-api-qps=200",
-    "--controllers=endpointslice,deployment,replicaset,namespace,garbagecollector",
+    "--controllers=endpointslice,deployment,replicaset,namespace,garbagecollector,job,serviceaccount",
 ];
 
 pub struct Kubernetes {
@@ -65,6 +64,8 @@ pub struct Kubernetes {
     pub authority: Authority,
     processes: HashMap<&'static str, Process>,
     folder: TempDir,
+    /// Otherwise a Pod needs no ServiceAccount, and gets none by default.
+    admits_service_accounts: bool,
 }
 
 /// An address for a Pod, which the test can listen on. `host` starts at 1.
@@ -91,7 +92,16 @@ impl Kubernetes {
         self
     }
 
+    /// Each Pod gets a ServiceAccount as in a real cluster, which a member of the mesh needs. There are no controllers yet.
+    pub async fn with_service_accounts() -> Self {
+        Self::new(true).await
+    }
+
     pub async fn without_controllers() -> Self {
+        Self::new(false).await
+    }
+
+    async fn new(admits_service_accounts: bool) -> Self {
         claim_network().await;
         let folder = TempDir::new().unwrap();
         let authority = Authority::named("kubernetes");
@@ -101,15 +111,22 @@ impl Kubernetes {
             .unwrap();
         let kubeconfig =
             write_kubeconfig(folder.path(), "kubeconfig", API_SERVER, json!({"token": ADMINISTRATOR}));
-        let mut cluster =
-            Self { api: Api::new(&kubeconfig).await, authority, processes: HashMap::new(), folder };
+        let mut cluster = Self {
+            api: Api::new(&kubeconfig).await,
+            authority,
+            processes: HashMap::new(),
+            folder,
+            admits_service_accounts,
+        };
         cluster.spawn("etcd", ETCD);
         cluster.start_api_server().await;
         cluster
     }
 
     pub async fn start_api_server(&mut self) {
-        self.spawn("kube-apiserver", API_SERVER_FLAGS);
+        let disabled =
+            (!self.admits_service_accounts).then_some("--disable-admission-plugins=ServiceAccount");
+        self.spawn("kube-apiserver", &[API_SERVER_FLAGS, disabled.as_slice()].concat());
         until("the API server", async || self.api.is_ready().await).await;
     }
 

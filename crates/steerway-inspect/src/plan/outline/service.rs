@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use steerway_model::{
-    Balancer, Endpoint, HashKey, Health, OutlierDetection, Protocol, Service, ServicePatch, UpstreamTls,
+    Balancer, Endpoint, HashKey, Health, MeshService, OutlierDetection, Protocol, Service, ServicePatch,
+    UpstreamTls,
 };
 use steerway_translate::{grpc_cluster_version, grpc_server_version};
 
@@ -111,6 +112,7 @@ fn describe(endpoint: &Endpoint) -> String {
         health_check_port: _,
         is_untrusted: _,
         instance: _,
+        identity: _,
         remark: _,
     } = endpoint;
     let zone = zone.as_ref().map(|zone| format!(", zone {zone}")).unwrap_or_default();
@@ -136,6 +138,7 @@ fn settings_of(
         health_check,
         tls,
         routes: _,
+        mesh,
         policies: _,
         remarks: _,
         is_placeholder: _,
@@ -167,9 +170,25 @@ fn settings_of(
             }),
         ),
         ("tls", tls.as_deref().map(upstream_tls)),
+        (
+            "protocol in the mesh",
+            mesh.as_ref().map(|mesh| Setting::plain(if mesh.is_http { "http" } else { "tcp" })),
+        ),
+        (
+            "consumer routes",
+            mesh.as_ref().filter(|mesh| !mesh.consumer_routes.is_empty()).map(|mesh| consumer_routes(mesh)),
+        ),
     ]
     .into_iter()
     .filter_map(|(key, setting)| Some((key, setting?)))
+}
+
+fn consumer_routes(mesh: &MeshService) -> Setting {
+    let namespaces: Vec<_> = mesh.consumer_routes.keys().map(|name| &**name).collect();
+    let routes = mesh.consumer_routes.values().flat_map(|routes| routes.iter());
+    let described: Vec<_> =
+        routes.map(|route| Rule::of_route(route, None)).map(|rule| (rule.matches(), rule.does())).collect();
+    Setting::new(format!("for {}", namespaces.join(", ")), &described)
 }
 
 fn describe_balancer(balancer: &Balancer) -> String {

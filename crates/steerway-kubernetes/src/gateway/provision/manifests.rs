@@ -123,6 +123,11 @@ impl ManifestBuilder<'_> {
         if self.provisioning.issuer.is_some() {
             volumes.push(json!({"name": "tls", "secret": {"secretName": self.name(), "defaultMode": 0o444}}));
         }
+        if self.provisioning.is_member {
+            let token = json!({"path": "token", "audience": steerway_util::mesh::TOKEN_AUDIENCE});
+            let projected = json!({"defaultMode": 0o444, "sources": [{"serviceAccountToken": token}]});
+            volumes.push(json!({"name": "token", "projected": projected}));
+        }
         let pod = json!({
                     "serviceAccountName": self.name(),
                     "automountServiceAccountToken": false,
@@ -156,7 +161,7 @@ impl ManifestBuilder<'_> {
     }
 
     fn container(&self) -> Value {
-        let Provisioning { image, servers, issuer, overlay } = self.provisioning;
+        let Provisioning { image, servers, issuer, overlay, is_member } = self.provisioning;
         let any = if self.settings.bind.iter().any(std::net::IpAddr::is_ipv6) { "[::]" } else { "0.0.0.0" };
         let mut args = vec![
             "agent".to_owned(),
@@ -175,6 +180,10 @@ impl ManifestBuilder<'_> {
                     .map(|(flag, file)| format!("--tls-{flag}=/etc/steerway/tls/{file}")),
             );
             mounts.push(json!({"name": "tls", "mountPath": "/etc/steerway/tls", "readOnly": true}));
+        }
+        if *is_member {
+            args.push("--token-file=/etc/steerway/token/token".into());
+            mounts.push(json!({"name": "token", "mountPath": "/etc/steerway/token", "readOnly": true}));
         }
         args.push("--".into());
         // Envoy would start a worker for each of the node's cores.

@@ -49,7 +49,7 @@ impl ServicePort {
         // The name of a headless Service leads to its Pods, so a URL has their port.
         let ports = || service.body.ports.iter();
         let listed =
-            ports().find(|port| port.number == number).or(ports().find(|port| port.target == Some(number)));
+            ports().find(|port| port.number == number).or(ports().find(|port| port.target == number));
         let number = listed.map_or(number, |port| port.number);
         let number = lookup.port(&service, &BackendPort { name: None, number: Some(number.into()) })?;
         Ok(Self { service, number })

@@ -4,7 +4,9 @@ mod fields;
 mod filter;
 
 use envoy_types::pb::envoy::config::accesslog::v3::{self as api, access_log::ConfigType};
-use envoy_types::pb::envoy::config::core::v3::{SubstitutionFormatString, substitution_format_string};
+use envoy_types::pb::envoy::config::core::v3::{
+    RuntimeUInt32, SubstitutionFormatString, substitution_format_string,
+};
 use envoy_types::pb::envoy::extensions::access_loggers::grpc::v3::CommonGrpcAccessLogConfig;
 use envoy_types::pb::envoy::extensions::access_loggers::open_telemetry::v3::OpenTelemetryAccessLogConfig;
 use envoy_types::pb::envoy::extensions::access_loggers::stream::v3::{
@@ -168,6 +170,32 @@ impl AccessLog {
         };
         stdout.into_iter().chain(collector).map(sink).collect()
     }
+}
+
+/// A sidecar's log, which also names the caller and the address that was dialled.
+pub fn of_sidecar(is_http: bool, is_for_failures: bool) -> api::AccessLog {
+    use api::access_log_filter::FilterSpecifier;
+    let mut formats = AccessLog::default().formats(if is_http { Traffic::Http } else { Traffic::Tcp });
+    formats.push(("caller".into(), "%DOWNSTREAM_PEER_URI_SAN%".into()));
+    formats.push(("destination".into(), "%DOWNSTREAM_LOCAL_ADDRESS%".into()));
+    let filter = |specifier| api::AccessLogFilter { filter_specifier: Some(specifier) };
+    let has_any_flag = filter(FilterSpecifier::ResponseFlagFilter(Default::default()));
+    let failed =
+        filter(FilterSpecifier::OrFilter(api::OrFilter { filters: vec![has_any_flag, has_status(403)] }));
+    api::AccessLog {
+        name: "envoy.access_loggers.stdout".into(),
+        filter: is_for_failures.then_some(failed),
+        config_type: Some(ConfigType::TypedConfig(any(&to_stdout(&formats)))),
+    }
+}
+
+pub fn has_status(status: u32) -> api::AccessLogFilter {
+    let value =
+        Some(RuntimeUInt32 { default_value: status, runtime_key: format!("steerway.status_{status}") });
+    let comparison = Some(api::ComparisonFilter { op: api::comparison_filter::Op::Eq.into(), value });
+    let specifier =
+        api::access_log_filter::FilterSpecifier::StatusCodeFilter(api::StatusCodeFilter { comparison });
+    api::AccessLogFilter { filter_specifier: Some(specifier) }
 }
 
 fn to_stdout(formats: &[(String, String)]) -> StdoutAccessLog {

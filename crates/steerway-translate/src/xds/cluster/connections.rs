@@ -14,7 +14,7 @@ use crate::xds::transport::{self, BUFFER_BYTES, MAX_HEADERS};
 /// Enough for one lost SYN to be sent again, and for a retry within a deadline of 2 s.
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1200);
 /// The connect timeout covers the TLS handshake too, which takes up to two more round trips.
-const TLS_CONNECT_TIMEOUT: Duration = Duration::from_millis(1800);
+pub(in crate::xds) const TLS_CONNECT_TIMEOUT: Duration = Duration::from_millis(1800);
 /// `TCP_USER_TIMEOUT`: how long sent data may stay unacknowledged.
 const USER_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -27,7 +27,7 @@ const MIRROR_STREAM_BUFFER_BYTES: u32 = 64 << 20;
 const MIRROR_STALL_TIMEOUT: Duration = Duration::from_secs(1);
 const MIRROR_MAX_REQUESTS: u32 = 1024;
 
-pub(super) fn apply(settings: &ServiceSettings, traffic: Traffic, cluster: &mut Cluster) {
+pub(in crate::xds) fn apply(settings: &ServiceSettings, traffic: Traffic, cluster: &mut Cluster) {
     let is_mirror = traffic == Traffic::Mirrored;
     let is_http2 = settings.protocol.is_http2();
     let connect_timeout = if settings.tls.is_some() { TLS_CONNECT_TIMEOUT } else { CONNECT_TIMEOUT };
@@ -86,7 +86,7 @@ fn thresholds(settings: &ServiceSettings, traffic: Traffic) -> api::circuit_brea
     }
 }
 
-fn http_options(settings: &ServiceSettings, is_mirror: bool) -> HttpProtocolOptions {
+pub(in crate::xds) fn http_options(settings: &ServiceSettings, is_mirror: bool) -> HttpProtocolOptions {
     use http_protocol_options::explicit_http_config::ProtocolConfig;
     use http_protocol_options::{ExplicitHttpConfig, UpstreamProtocolOptions};
 
@@ -116,7 +116,7 @@ fn http_options(settings: &ServiceSettings, is_mirror: bool) -> HttpProtocolOpti
 }
 
 /// Only a ping tells a frozen process, whose kernel still acknowledges, from a quiet one.
-fn http2_options(is_mirror: bool) -> core::Http2ProtocolOptions {
+pub(in crate::xds) fn http2_options(is_mirror: bool) -> core::Http2ProtocolOptions {
     if is_mirror {
         let before_a_request = core::KeepaliveSettings {
             connection_idle_interval: duration(MIRROR_STALL_TIMEOUT),

@@ -1,7 +1,7 @@
 //! CDS: a service's cluster, for Envoy and for gRPC.
 
 mod balancing;
-mod connections;
+pub(super) mod connections;
 mod health_check;
 mod origin;
 mod outliers;
@@ -130,7 +130,8 @@ pub(super) fn for_grpc(name: &str, service: &Service) -> Cluster {
         }),
         load_balancing_policy: Some(balancing::for_grpc(service)),
         outlier_detection: outliers::for_grpc(&settings.outlier_detection),
-        transport_socket: settings.tls.as_deref().map(tls::grpc_upstream),
+        transport_socket: (settings.tls.as_deref())
+            .map(|own| tls::grpc_upstream(&own.sans, own.identity.is_some(), own.server_name.as_deref())),
         ..common(name.into(), endpoints)
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let mut proxies = files.proxies.len();
     let mut summary = String::new();
     if has_manifests {
-        match args.offline.manifests.load(args.offline.manifests.paths()) {
+        match args.offline.manifests.load(args.offline.manifests.paths(), &args.offline.mesh) {
             Ok(mut manifests) => {
                 let mut resolver = Resolver::new(sources);
                 resolver.apply(&steerway_files::KIND, files);

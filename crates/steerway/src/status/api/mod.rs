@@ -5,6 +5,7 @@
 
 mod explanation;
 mod load;
+mod mesh;
 mod problem;
 mod routes;
 mod status;
@@ -13,6 +14,7 @@ use std::time::Instant;
 
 pub(crate) use self::explanation::*;
 pub(crate) use self::load::*;
+pub(crate) use self::mesh::*;
 pub(crate) use self::problem::*;
 pub(crate) use self::routes::*;
 pub(crate) use self::status::*;

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, ProblemCount, ServiceLoad};
+use super::{MemberCertificate, MeshStatus, Problem, ProblemCount, ServiceLoad};
 
 /// All replicas, with their sources and clients.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,8 @@ pub(crate) struct Status {
     /// How many services have any load.
     #[serde(default)]
     pub(crate) load_count: usize,
+    #[serde(default)]
+    pub(crate) mesh: MeshStatus,
 }
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema)]
@@ -62,7 +64,7 @@ pub(crate) enum ReplicaCondition {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct SourceStatus {
-    /// `files`, `kubernetes` or `consul`.
+    /// `files`, `kubernetes`, `consul` or `consul_mesh`.
     pub(crate) name: String,
     /// How long the source has been invalid or unreachable, or 0.
     pub(crate) age_seconds: f64,
@@ -95,8 +97,11 @@ pub(crate) struct ClientStatus {
     pub(crate) user_agent: String,
     /// The version of the user agent.
     pub(crate) user_agent_version: String,
-    /// The proxy that an Envoy names.
+    /// The proxy that an Envoy names, or `(sidecar)`.
     pub(crate) proxy: Option<String>,
+    /// The certificate of a member of the mesh.
+    #[serde(default)]
+    pub(crate) certificate: Option<MemberCertificate>,
     /// For a gRPC client, the first 5 of the listener names that it subscribes to, as in `xds:///NAME`, or `NAME (server) ADDRESS` for a gRPC server. The best match of `search` comes first.
     #[serde(default)]
     pub(crate) targets: Vec<String>,

@@ -13,6 +13,7 @@ pub(crate) enum ProblemKind {
     ReplicaDown,
     ReplicaDiverged,
     Refused,
+    Certificate,
     NotTranslated,
     Rejected,
     Unacknowledged,
@@ -22,17 +23,19 @@ pub(crate) enum ProblemKind {
     NoEndpoints,
     EndpointsFailing,
     ZoneImbalance,
+    PlainText,
     ObjectError,
 }
 
 impl ProblemKind {
-    pub(crate) const ALL: [Self; 16] = [
+    pub(crate) const ALL: [Self; 18] = [
         Self::SourceStale,
         Self::NotResynced,
         Self::ReplicaUnreachable,
         Self::ReplicaDown,
         Self::ReplicaDiverged,
         Self::Refused,
+        Self::Certificate,
         Self::NotTranslated,
         Self::Rejected,
         Self::Unacknowledged,
@@ -42,6 +45,7 @@ impl ProblemKind {
         Self::NoEndpoints,
         Self::EndpointsFailing,
         Self::ZoneImbalance,
+        Self::PlainText,
         Self::ObjectError,
     ];
 
@@ -62,6 +66,8 @@ impl ProblemKind {
             Self::NoEndpoints => "no_endpoints",
             Self::EndpointsFailing => "endpoints_failing",
             Self::ZoneImbalance => "zone_imbalance",
+            Self::Certificate => "mesh_certificate",
+            Self::PlainText => "plain_text_caller",
             Self::ObjectError => "source_fault",
         }
     }

@@ -4,6 +4,7 @@ mod failing_endpoints;
 mod findings;
 mod kind;
 mod leftovers;
+mod mesh;
 mod refusals;
 mod rejections;
 mod services;
@@ -33,5 +34,6 @@ pub(super) fn find_problems(scope: Scope<'_>, origins: &mut OriginFinder<'_>) ->
     findings.problems.extend(services::dns_failures(scope));
     services::find_empty(scope, &mut findings);
     failing_endpoints::find(scope, &mut findings);
+    mesh::find(scope, &mut findings);
     findings
 }

@@ -55,6 +55,7 @@ impl<'a> Cause<'a> {
             RefusalKind::Full(_) => ("--max-streams", ""),
             RefusalKind::Identity => (client.proxy.as_deref().unwrap_or_default(), message),
             RefusalKind::WrongPort => ("--grpc-listen", message),
+            RefusalKind::Member => ("mesh", message),
             RefusalKind::Request => ("requests", message),
         };
         Self { kind: refusal.kind, subject, message }
@@ -75,6 +76,7 @@ fn describe(
             (message.into(), "`steerway doctor` with the client's flags tries its certificate")
         }
         RefusalKind::WrongPort => (message.into(), "correct the server's address in the Envoy's bootstrap"),
+        RefusalKind::Member => (message.into(), "docs/mesh.md says how a workload joins"),
         RefusalKind::Request => (
             format!("it ends their streams with: {message}"),
             "correct the clients' requests; docs/protocol.md lists the limits",

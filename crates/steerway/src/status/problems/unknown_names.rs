@@ -32,6 +32,7 @@ pub(super) fn find(scope: Scope<'_>, findings: &mut Findings) {
         let proxy = client.first.proxy();
         if is_loaded
             && let Some(proxy) = proxy
+            && client.first.identity.is_none()
             && !scope.ir.proxies.contains_key(proxy)
             && scope.has_subject_or_client(proxy, client)
         {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::node::{Image, NodeState};
 use super::volumes::fill;
 use crate::kubernetes::addresses::{API_SERVER, HOST};
-use crate::kubernetes::objects::{items, text};
+use crate::kubernetes::objects::{field, items, text};
 use crate::process::peer;
 
 pub(super) struct Invocation {
@@ -30,10 +30,23 @@ impl Invocation {
             root: format!("{}/containers/{}", folder.display(), text(&container["name"])),
             paths: Vec::new(),
         };
-        for mount in items(&container["volumeMounts"]) {
+        // The sandbox has the ServiceAccount's own volume.
+        for mount in items(&container["volumeMounts"])
+            .iter()
+            .filter(|one| !text(&one["name"]).starts_with("kube-api-access-"))
+        {
             let volume = items(&pod["spec"]["volumes"]).iter().find(|volume| volume["name"] == mount["name"]);
             let path = text(&mount["mountPath"]);
-            fill(&node.api, namespace, volume.unwrap(), Path::new(&format!("{}{path}", mounts.root))).await?;
+            let (volume, target) = (volume.unwrap(), PathBuf::from(format!("{}{path}", mounts.root)));
+            if volume["emptyDir"].is_null() {
+                fill(&node.api, pod, volume, &target).await?;
+            } else if !target.exists() {
+                let shared = folder.join("volumes").join(text(&volume["name"]));
+                for needed in [&shared, target.parent().unwrap()] {
+                    std::fs::create_dir_all(needed).unwrap();
+                }
+                std::os::unix::fs::symlink(shared, target).unwrap();
+            }
             mounts.paths.push(path);
         }
         let envoy = PathBuf::from(peer("Envoy", "STEERWAY_TEST_ENVOY"));
@@ -63,7 +76,7 @@ impl Invocation {
         };
         for variable in items(&container["env"]) {
             let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
-                Some(field) => text(field.split('.').fold(pod, |value, key| &value[key])).into(),
+                Some(path) => field(pod, path).into(),
                 None => expand(text(&variable["value"]), &env),
             };
             env.push((text(&variable["name"]).into(), value));

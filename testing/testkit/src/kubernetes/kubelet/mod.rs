@@ -1,13 +1,16 @@
 //! Stands in for the scheduler, the kubelet, the cluster's DNS and a load balancer.
 //!
 //! A Pod of the image `backend` is a [`Backend`](crate::backend::Backend) in this process. Any other is a
-//! program in a sandbox. Its containers run only once, so that a crash stays in sight. The first one decides
-//! whether the Pod is ready, and a later one runs only if its image is known.
+//! program in a sandbox. Its containers run only once, so that a crash stays in sight. The first one and the native
+//! sidecars decide whether the Pod is ready, and any other runs only if its image is known.
 
 mod container;
+mod containers;
+mod exec;
 mod logs;
 mod node;
 mod pod;
+mod port;
 mod sandbox;
 mod services;
 mod tcp_relay;
@@ -16,7 +19,9 @@ mod volumes;
 mod watch_cache;
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -65,15 +70,28 @@ impl Kubelet {
             images: images.iter().map(|(name, image)| ((*name).into(), image.clone())).collect(),
             pods: WatchCache::of(api, "/api/v1/pods"),
             logs: Logs::kept_in(folder),
+            sandboxes: Mutex::default(),
             stopped: Mutex::default(),
         });
-        tasks.spawn(node.logs.serve(api).await);
+        tasks.spawn(port::serve(node.clone()).await);
         tasks.spawn(services::reconcile(api.clone(), network).await);
         tasks.spawn(admit_pods(node.clone()));
         Self { node, _tasks: tasks, _log_folder: None }
     }
 
-    /// What the Pod's program has written.
+    /// A command that runs in the sandbox of the Pod `NAMESPACE/NAME`, as `kubectl exec` would.
+    pub fn exec(&self, pod: &str, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new("env");
+        command.args(sandbox::enter(self.node.sandboxes.lock()[pod])).arg(program);
+        command
+    }
+
+    /// The id of the process of `POD.CONTAINER`.
+    pub fn process(&self, container: &str) -> u32 {
+        self.node.logs.process(container)
+    }
+
+    /// What the Pod's main container has written, or another one that is named as `POD.CONTAINER`.
     pub fn log(&self, pod: &str) -> String {
         self.node.logs.of_any_namespace(pod)
     }

@@ -1,5 +1,6 @@
 //! The state that the kubelet's tasks share.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
@@ -31,6 +32,8 @@ pub(super) struct NodeState {
     pub(super) images: Vec<(String, Image)>,
     pub(super) pods: WatchCache,
     pub(super) logs: Logs,
+    /// The process that holds each Pod's namespaces, by `NAMESPACE/NAME`.
+    pub(super) sandboxes: Mutex<HashMap<String, u32>>,
     /// Stopped backends, which drop packets as the address of a deleted Pod does.
     pub(super) stopped: Mutex<Vec<Backend>>,
 }

@@ -6,21 +6,21 @@ use std::time::Duration;
 
 use http::Method;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
+use super::containers::Containers;
 use super::node::{Image, NodeState};
 use super::sandbox::Sandbox;
 use super::watch_cache::SYNC_PERIOD;
 use crate::backend::Backend;
 use crate::dns::{Dns, DnsAnswer};
 use crate::kubernetes::addresses::NODE;
-use crate::kubernetes::objects::{items, pod_status, text};
+use crate::kubernetes::objects::{pod_status, text};
 
 /// How long a backend goes on serving once it is told to stop, as with a `preStop` hook.
 const GRACE: Duration = Duration::from_secs(2);
 /// The probe period of a Pod that is ready. A Pod that is not is probed in every round.
 const PROBE_PERIOD: Duration = Duration::from_secs(1);
-const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 /// The range of the Pods that run in this process.
 const IN_PROCESS: Ipv4Addr = Ipv4Addr::new(10, 244, 128, 0);
 
@@ -30,14 +30,14 @@ struct PodLifecycle {
     number: u32,
     is_bound: bool,
     running: Option<(Ipv4Addr, Container)>,
-    /// The readiness that the API server was told, and when it was last confirmed.
-    reported: Option<(bool, Instant)>,
+    /// The phase and the readiness that the API server was told, and when they were last confirmed.
+    reported: Option<(&'static str, bool, Instant)>,
     stopping: Option<Instant>,
 }
 
 enum Container {
     Backend(Backend),
-    Program(Sandbox),
+    Program(Containers),
     Dns { _server: Dns },
 }
 
@@ -83,24 +83,33 @@ impl PodLifecycle {
             self.running = Some(self.start(object).await?);
         }
         node.logs.note_length(meta);
-        if self.reported.is_some_and(|(was_ready, at)| was_ready && at.elapsed() < PROBE_PERIOD) {
+        if self.reported.is_some_and(|(_, was_ready, at)| was_ready && at.elapsed() < PROBE_PERIOD) {
             return Ok(());
         }
         let (ip, work) = self.running.as_mut().unwrap();
-        let is_ready = match work {
-            Container::Backend(_) | Container::Dns { .. } => true,
-            Container::Program(sandbox) => {
-                sandbox.is_running()
-                    && sandbox.open_host_ports(object, *ip).await
-                    && passes_probe(*ip, &object["spec"]["containers"][0]).await
+        let (phase, is_ready) = match work {
+            Container::Backend(_) | Container::Dns { .. } => ("Running", true),
+            Container::Program(containers) => {
+                containers.advance(&node, object).await?;
+                match containers.outcome().filter(|_| object["spec"]["restartPolicy"] != "Always") {
+                    Some(status) if containers.stop(Duration::ZERO) => {
+                        (if status.success() { "Succeeded" } else { "Failed" }, false)
+                    }
+                    _ if !containers.has_started() => ("Pending", false),
+                    _ => (
+                        "Running",
+                        containers.sandbox.open_host_ports(object).await && containers.is_ready().await,
+                    ),
+                }
             }
         };
-        if self.reported.is_none_or(|(was_ready, _)| was_ready != is_ready) {
+        if self.reported.is_none_or(|(old_phase, was_ready, _)| (old_phase, was_ready) != (phase, is_ready)) {
             let path = format!("{}/status", self.path);
-            let patch = json!({"status": pod_status(*ip, is_ready)});
+            let mut patch = json!({"status": pod_status(*ip, is_ready)});
+            patch["status"]["phase"] = phase.into();
             node.api.call(Method::PATCH, &path, Some(("merge-patch+json", &patch))).await?;
         }
-        self.reported = Some((is_ready, Instant::now()));
+        self.reported = Some((phase, is_ready, Instant::now()));
         Ok(())
     }
 
@@ -121,25 +130,19 @@ impl PodLifecycle {
                 (ip, Container::Dns { _server: Dns::on((ip, 53).into(), DnsAnswer::NoSuchName).await })
             }
             Image::Program(_) | Image::Command { .. } => {
-                (ip, Container::Program(Sandbox::start(&self.node, object, ip).await?))
+                let sandbox = Sandbox::start(&self.node, object, ip).await?;
+                (ip, Container::Program(Containers::new(&self.node, object, sandbox)))
             }
         })
     }
 
     /// Returns whether it has stopped.
     fn stop(&mut self, grace: Duration) -> bool {
-        let is_first_call = self.stopping.is_none();
         let waited = self.stopping.get_or_insert_with(Instant::now).elapsed();
         let has_stopped = match &mut self.running {
             None | Some((_, Container::Dns { .. })) => true,
             Some((_, Container::Backend(_))) => waited >= GRACE,
-            Some((_, Container::Program(sandbox))) => {
-                let has_ended = sandbox.has_ended();
-                if is_first_call && !has_ended {
-                    sandbox.process.signal("TERM");
-                }
-                has_ended || waited >= grace
-            }
+            Some((_, Container::Program(containers))) => containers.stop(waited) || waited >= grace,
         };
         if has_stopped && let Some((_, Container::Backend(backend))) = self.running.take() {
             backend.swallow_packets(true);
@@ -147,15 +150,4 @@ impl PodLifecycle {
         }
         has_stopped
     }
-}
-
-async fn passes_probe(ip: Ipv4Addr, container: &Value) -> bool {
-    let probe = &container["readinessProbe"]["httpGet"];
-    let named =
-        items(&container["ports"]).iter().find(|port| !probe.is_null() && port["name"] == probe["port"]);
-    let Some(port) = named.map_or(&probe["port"], |port| &port["containerPort"]).as_u64() else {
-        return true;
-    };
-    let answer = timeout(PROBE_TIMEOUT, crate::http::get((ip, port as u16).into(), text(&probe["path"])));
-    answer.await.is_ok_and(|(status, _)| status == 200)
 }

@@ -8,11 +8,22 @@ use k8s_openapi::ByteString;
 use serde_json::Value;
 
 use crate::kubernetes::Api;
-use crate::kubernetes::objects::{items, text};
+use crate::kubernetes::objects::{field, items, text};
 
-/// Any volume but a Secret or a ConfigMap is empty.
-pub(super) async fn fill(api: &Api, namespace: &str, volume: &Value, folder: &Path) -> kube::Result<()> {
+/// Any volume but a Secret, a ConfigMap or a projected one is empty.
+pub(super) async fn fill(api: &Api, pod: &Value, volume: &Value, folder: &Path) -> kube::Result<()> {
     fs::create_dir_all(folder).unwrap();
+    let namespace = text(&pod["metadata"]["namespace"]);
+    for source in items(&volume["projected"]["sources"]) {
+        if let Some(path) = source["serviceAccountToken"]["path"].as_str() {
+            let token = api.pod_token(pod, text(&source["serviceAccountToken"]["audience"])).await?;
+            fs::write(folder.join(path), token).unwrap();
+        }
+        for item in items(&source["downwardAPI"]["items"]) {
+            fs::write(folder.join(text(&item["path"])), field(pod, text(&item["fieldRef"]["fieldPath"])))
+                .unwrap();
+        }
+    }
     for (kind, source, name) in
         [("secrets", &volume["secret"], "secretName"), ("configmaps", &volume["configMap"], "name")]
     {

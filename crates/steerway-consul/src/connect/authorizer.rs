@@ -1,0 +1,91 @@
+//! Asks Consul whether a token may act as a service.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::HeaderValue;
+use prometheus_client::metrics::counter::Counter;
+use serde_json::json;
+
+use super::chain::{ChainResponse, Roots, consul_structs};
+use super::name::{identity, is_label};
+use crate::client::{ConsulClient, ConsulConnection};
+use crate::error::ConsulError;
+use crate::{ConsulSettings, ConsulUrl};
+
+consul_structs! {
+    Authorization { allow: bool }
+}
+
+#[derive(Debug)]
+pub enum TokenVerdict {
+    /// `is_proven` is false where Consul has no ACLs, or lets anyone without a token do the same.
+    Allowed {
+        identity: String,
+        is_proven: bool,
+    },
+    Refused(String),
+}
+
+#[derive(Debug)]
+pub struct ConsulAuthorizer {
+    pub settings: Arc<ConsulSettings>,
+    pub requests: Counter,
+}
+
+impl ConsulAuthorizer {
+    /// As for Consul's own sidecars, that takes `service:write`. The error says why Consul cannot be asked.
+    pub async fn authorize(
+        &self,
+        service: &str,
+        token: Option<&HeaderValue>,
+    ) -> Result<TokenVerdict, String> {
+        if !is_label(service) {
+            return Ok(TokenVerdict::Refused(
+                "a service's name may have only letters, digits, `-` and `_`".into(),
+            ));
+        }
+        let mut causes = Vec::new();
+        for url in &self.settings.urls {
+            match self.ask(url, service, token).await {
+                Ok(verdict) => return Ok(verdict),
+                Err(error) => causes.push(format!("{url}: {}", error.cause)),
+            }
+        }
+        Err(format!("cannot ask Consul: {}", causes.join("; ")))
+    }
+
+    async fn ask(
+        &self,
+        url: &ConsulUrl,
+        service: &str,
+        token: Option<&HeaderValue>,
+    ) -> Result<TokenVerdict, ConsulError> {
+        let client =
+            ConsulClient::new(url.clone(), self.settings.access.clone(), self.requests.clone()).await?;
+        let mut connection = ConsulConnection::new(&Arc::new(client));
+        let question = json!([{"Resource": "service", "Segment": service, "Access": "write"}]).to_string();
+        // Without a token, Consul's agent would answer for its own default token.
+        let as_whom = token.cloned().unwrap_or(HeaderValue::from_static("anonymous"));
+        let has_acls = match connection.post_as("/v1/internal/acl/authorize?", question, as_whom).await {
+            Ok(response)
+                if response.decode::<Vec<Authorization>>()?.first().is_some_and(|answer| answer.allow) =>
+            {
+                true
+            }
+            Err(error) if error.cause.contains("ACL support disabled") => false,
+            Err(error) if error.status != Some(403) => return Err(error),
+            _ => {
+                let fix = "give the agent one in CONSUL_HTTP_TOKEN or CONSUL_HTTP_TOKEN_FILE";
+                return Ok(TokenVerdict::Refused(format!(
+                    "the Consul token lacks service:write on {service}; {fix}"
+                )));
+            }
+        };
+        let roots: Roots = connection.get("/v1/connect/ca/roots?", Duration::ZERO).await?.decode()?;
+        let chain: ChainResponse =
+            connection.get("/v1/discovery-chain/consul?", Duration::ZERO).await?.decode()?;
+        let identity = identity(&roots.trust_domain, "default", &chain.chain.datacenter, service);
+        Ok(TokenVerdict::Allowed { identity, is_proven: has_acls && token.is_some() })
+    }
+}
