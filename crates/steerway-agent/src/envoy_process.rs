@@ -176,6 +176,9 @@ impl EnvoyProcess {
 }
 
 fn add_sidecar_settings(bootstrap: &mut serde_json::Value) {
+    // With it, Envoy 1.40 resets a connection that an internal listener closes, and the last response is lost.
+    let sends_resets = "envoy.reloadable_features.enable_send_rst_on_user_space_socket";
+    bootstrap["layered_runtime"]["layers"][0]["static_layer"][sends_resets] = false.into();
     let internal_listeners = json!({
         "@type": "type.googleapis.com/envoy.extensions.bootstrap.internal_listener.v3.InternalListener",
         "buffer_size_kb": 64,

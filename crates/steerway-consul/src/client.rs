@@ -166,8 +166,8 @@ impl ConsulClient {
             return Err(error);
         }
         let index = header("x-consul-index").and_then(|index| index.parse().ok());
-        // These have no blocking queries.
-        let has_no_index = ["/v1/agent/services?", "/v1/internal/", "/v1/connect/intentions/check?"];
+        // These have no blocking queries, at least in Consul 1.7.
+        let has_no_index = ["/v1/agent/services?", "/v1/internal/", "/v1/connect/intentions/"];
         let index = index.or(has_no_index.iter().any(|start| path.starts_with(start)).then_some(0));
         Ok(ConsulResponse {
             denies_by_default: header("x-consul-default-acl-policy") == Some("deny"),

@@ -1,5 +1,6 @@
 //! A real Consul, with its default limits. Each has a loopback address to itself.
 
+use std::ffi::{OsStr, OsString};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 
@@ -18,11 +19,27 @@ pub struct Consul {
     pub http: SocketAddr,
 }
 
+fn program() -> OsString {
+    peer("Consul", "STEERWAY_TEST_CONSUL")
+}
+
 impl Consul {
     /// One server, in memory. Returns once it leads.
     pub async fn start(hcl: &[&str]) -> Self {
-        let consul = Self::spawn(private_ip(), &["-dev"], hcl);
+        let consul = Self::spawn(&program(), private_ip(), &["-dev"], hcl);
         consul.has_a_leader().await;
+        consul
+    }
+
+    /// The same with its mesh, on 127.0.0.1, for a test that has a network to itself.
+    pub async fn with_mesh(program: &OsStr, hcl: &[&str]) -> Self {
+        let consul =
+            Self::spawn(program, Ipv4Addr::LOCALHOST, &["-dev"], &[hcl, &["connect{enabled=true}"]].concat());
+        consul.has_a_leader().await;
+        until("Consul's CA", async || {
+            http::get(consul.http, "/v1/connect/ca/roots").await.1.contains("BEGIN")
+        })
+        .await;
         consul
     }
 
@@ -36,14 +53,15 @@ impl Consul {
         flags.extend(all.iter().map(|other| format!("-retry-join={other}")));
         let flags: Vec<_> = flags.iter().map(String::as_str).collect();
         Self::spawn(
+            &program(),
             ip,
             &flags,
             &["performance{raft_multiplier=1}", "retry_interval=\"200ms\"", "ports{serf_wan=-1}"],
         )
     }
 
-    fn spawn(ip: Ipv4Addr, flags: &[&str], hcl: &[&str]) -> Self {
-        let mut command = logging_stdout(peer("Consul", "STEERWAY_TEST_CONSUL"));
+    fn spawn(program: &OsStr, ip: Ipv4Addr, flags: &[&str], hcl: &[&str]) -> Self {
+        let mut command = logging_stdout(program.into());
         command.arg("agent").args(flags);
         command.args(
             ["bind", "client", "advertise", "advertise-wan", "serf-wan-bind"]

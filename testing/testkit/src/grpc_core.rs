@@ -35,7 +35,12 @@ impl GrpcCore {
     }
 
     fn drive(command: &mut Command, bootstrap: &str) -> Self {
-        let (process, pipe) = LinePipe::start("the gRPC client", with_bootstrap(command, bootstrap));
+        Self::run(with_bootstrap(command, bootstrap))
+    }
+
+    /// A command for one of these clients, with an environment of its own.
+    pub fn run(command: &mut Command) -> Self {
+        let (process, pipe) = LinePipe::start("the gRPC client", command);
 
         Self { process, pipe }
     }
@@ -44,10 +49,12 @@ impl GrpcCore {
         self.call_with(service, count, json!({})).await
     }
 
-    /// The options are `method`, `headers`, and `parallel` to start all calls at once. grpc-go also takes
+    /// The options are `target` in place of the service, `method`, `headers`, and `parallel` to start all calls at once. grpc-go also takes
     /// `deadline_ms`, and `keep_open` to return while the calls go on.
     pub async fn call_with(&mut self, service: &str, count: u32, mut options: Value) -> Outcomes {
-        options["target"] = json!(format!("xds:///{service}"));
+        if options["target"].is_null() {
+            options["target"] = json!(format!("xds:///{service}"));
+        }
         options["count"] = json!(count);
         serde_json::from_str(&self.pipe.exchange(&options).await).unwrap()
     }

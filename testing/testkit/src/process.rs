@@ -76,7 +76,9 @@ impl Process {
     }
 
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
+        // The log's folder may be gone by the time that a failed test prints it.
+        let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&self.log));
+        String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned()
     }
 
     pub fn log_path(&self) -> &std::path::Path {

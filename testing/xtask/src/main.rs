@@ -1,6 +1,7 @@
 //! The project's development tasks, run as `cargo xtask <task>`.
 
 mod conformance;
+mod consul;
 mod dependencies;
 mod descriptors;
 mod environment;
@@ -49,6 +50,8 @@ enum Task {
     },
     /// Follow a rollout through a real istiod and Kubernetes; the first run builds istiod
     Istio,
+    /// Run the tests of Consul against a newer Consul; the first run builds it
+    Consul,
     /// Install the pinned peers and print where they are
     Peers,
     /// Lint and type-check the Python code
@@ -94,6 +97,7 @@ fn main() -> Result<()> {
             .args(["test", "--workspace", "--locked", "--no-fail-fast", "--lib", "fuzz::"])
             .env("STEERWAY_FUZZ_TIMES", times.to_string())),
         Task::Istio => istio::test(),
+        Task::Consul => consul::test(),
         Task::Peers => {
             for (variable, path) in peers::install()? {
                 println!("{variable}={}", path.display());

@@ -55,7 +55,7 @@ fn a_service_that_fails_keeps_its_last_good_state_and_holds_up_no_other() {
     let (mut translator, store) = (Translator::default(), Store::new());
     let mut apply = |services: &[(&str, &str)]| {
         let services = services.iter().map(|&(name, host)| (name.into(), service(host))).collect();
-        store.publish(translator.apply(&Changes { services, proxies: Vec::new() }, &BrokenDns));
+        store.publish(translator.apply(&Changes { services, ..Changes::default() }, &BrokenDns));
         let served = store.everything(&NodeClass::Grpc.view(), &ResourceType::ENDPOINTS).unwrap();
         (served, translator.errors().keys().map(|subject| subject.parts().1.to_string()).collect::<Vec<_>>())
     };
@@ -75,7 +75,7 @@ fn a_proxy_that_fails_keeps_its_last_good_state_and_holds_up_no_other() {
     let unnamed = TranslatedService { service: Arc::default(), topology: Topology::default() };
     translator.services.insert("*".into(), unnamed);
     let mut apply = |proxies: Vec<(Name, _)>| {
-        store.publish(translator.apply(&Changes { services: Vec::new(), proxies }, &BrokenDns));
+        store.publish(translator.apply(&Changes { proxies, ..Changes::default() }, &BrokenDns));
         let tables =
             |name| store.everything(&View::new([common_layer(name)]), &ResourceType::ROUTES).unwrap().len();
         (tables("a"), tables("b"), translator.errors().len())

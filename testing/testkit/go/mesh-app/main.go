@@ -1,12 +1,15 @@
 // An application that knows nothing of the mesh.
 //
-//	serve [URL]       answers HTTP on 8080 and 8081 and greets on TCP port 9090; with a URL, it also calls that until it stops
+//	serve [URL...]     answers HTTP on 8080 and gRPC on 8081, and greets on TCP port 9090; it calls each URL until it stops
 //	call METHOD URL   prints the status and the body of one request, or the greeting of a tcp:// URL
+//
+// For https, $CERTIFICATE.crt and $CERTIFICATE.key are the client's certificate, and the server's is not checked.
 package main
 
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"log"
@@ -27,6 +30,14 @@ func main() {
 		serve(os.Args[2:])
 		return
 	}
+	config := &tls.Config{InsecureSkipVerify: true}
+	if name := os.Getenv("CERTIFICATE"); name != "" {
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			own, err := tls.LoadX509KeyPair(name+".crt", name+".key")
+			return &own, err
+		}
+	}
+	client.Transport = &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}
 	answer, err := call(os.Args[2], os.Args[3])
 	if err != nil {
 		log.Fatal(err)
@@ -49,7 +60,8 @@ func call(method, url string) (string, error) {
 			return "", err
 		}
 		fmt.Fprintln(connection, "name?")
-		return reader.ReadString('\n')
+		name, err := reader.ReadString('\n')
+		return "200 " + name, err
 	}
 	request, err := http.NewRequest(method, url, nil)
 	if err != nil {
@@ -70,8 +82,18 @@ func serve(urls []string) {
 	defer stop()
 	name, _ := os.Hostname()
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("content-type") != "" && r.ProtoMajor == 2 {
+			w.Header().Set("content-type", "application/grpc")
+			w.Header().Set("trailer", "grpc-status")
+			fmt.Fprintf(w, "\x00\x00\x00\x00%c%s", len(name), name)
+			w.Header().Set("grpc-status", "0")
+			return
+		}
 		fmt.Fprintln(w, name, r.URL.Path, r.Header.Get("x-forwarded-client-cert"))
 	})}
+	server.Protocols = new(http.Protocols)
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
 	go server.Serve(listen(":8080"))
 	go server.Serve(listen(":8081"))
 	go greet(listen(":9090"), name)

@@ -84,7 +84,7 @@ impl ReadPolicy {
 /// What it means for a policy of this kind to fail closed.
 pub(super) fn effect_of_failure(kind: ApiKind) -> &'static str {
     match kind {
-        ApiKind::ServicePolicy => "the xDS-enabled gRPC servers of its targets deny all calls",
+        ApiKind::ServicePolicy => "the sidecars and xDS-enabled gRPC servers of its targets deny all calls",
         _ => "its targets refuse all traffic",
     }
 }

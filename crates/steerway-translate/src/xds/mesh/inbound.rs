@@ -131,16 +131,15 @@ impl Port {
                 ..Default::default()
             })
         };
-        let alpn = [MESH_ALPN, "h2"];
         // Where an application may do its own TLS, only ALPN tells that from a member's.
         let other_tls = if self.rules.takes_plain_text && !self.rules.is_http {
             self.plain_chain(matching("tls", &[]))
         } else {
-            self.mesh_chain(matching("tls", &[]), &alpn)
+            self.mesh_chain(matching("tls", &[]), &["h2"])
         };
-        let of_sidecars =
-            (!self.rules.is_http).then(|| self.mesh_chain(matching("tls", &[MESH_ALPN]), &alpn));
-        of_sidecars.into_iter().chain([other_tls, self.plain_chain(matching("raw_buffer", &[]))]).collect()
+        // No protocol is agreed with another Envoy, so its first bytes tell HTTP/2 from HTTP/1.
+        let of_envoys = self.mesh_chain(matching("tls", &[MESH_ALPN]), &[]);
+        vec![of_envoys, other_tls, self.plain_chain(matching("raw_buffer", &[]))]
     }
 
     fn mesh_chain(&self, filter_chain_match: Option<FilterChainMatch>, alpn: &[&str]) -> FilterChain {

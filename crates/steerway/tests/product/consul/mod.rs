@@ -2,6 +2,7 @@
 
 mod access;
 mod catalog;
+mod mesh;
 mod mocked;
 mod outages;
 

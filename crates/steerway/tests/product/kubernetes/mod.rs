@@ -7,6 +7,7 @@ mod gateway;
 mod httpproxy;
 mod ingress;
 mod manifests;
+mod mesh;
 mod migrate;
 mod migration;
 mod nginx;
