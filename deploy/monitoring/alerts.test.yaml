@@ -105,6 +105,22 @@ tests:
             exp_annotations:
               summary: The cert of a has less than a week left. Renew it.
 
+  - name: SteerwayMeshCertificateNotRenewed
+    interval: 1m
+    input_series:
+      - series: steerway_agent_mesh_certificate_expiry_timestamp_seconds{job="pods", instance="a"}
+        values: 22800x60
+      - series: steerway_agent_mesh_certificate_expiry_timestamp_seconds{job="pods", instance="b"}
+        values: 86400x60
+    alert_rule_test:
+      - {alertname: SteerwayMeshCertificateNotRenewed, eval_time: 19m}
+      - alertname: SteerwayMeshCertificateNotRenewed
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: pods, instance: a}
+            exp_annotations:
+              summary: The mesh's certificate of a is not being renewed. Its /ready says why.
+
   - name: SteerwayClientsRejecting
     interval: 1m
     input_series:

@@ -44,6 +44,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The {{ $labels.file }} of {{ $labels.instance }} has less than a week left. Renew it.
+      - alert: SteerwayMeshCertificateNotRenewed
+        expr: steerway_agent_mesh_certificate_expiry_timestamp_seconds - time() < 6 * 3600
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The mesh's certificate of {{ $labels.instance }} is not being renewed. Its /ready says why.
 
   - name: steerway-clients
     rules:

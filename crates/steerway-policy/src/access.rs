@@ -38,6 +38,8 @@ pub struct Decision {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CallMatch {
     pub identities: Vec<TextMatch>,
+    /// `identities` has no wildcard, and is the only way in which that caller is written.
+    pub is_one_caller: bool,
     pub ips: Vec<IpNet>,
     pub methods: Vec<String>,
     pub paths: Vec<TextMatch>,
@@ -62,7 +64,7 @@ impl CallMatch {
 
     /// What is not known of a call counts against it. So without HTTP, `None` is a rule that allows nothing.
     fn principal(&self, allows: bool, is_http: bool) -> Option<Principal> {
-        let Self { identities, ips, methods, paths, headers } = self;
+        let Self { identities, is_one_caller: _, ips, methods, paths, headers } = self;
         let mut callers: Vec<_> = identities.iter().map(identity).collect();
         if !allows && !callers.is_empty() {
             callers.push(unauthenticated());
@@ -130,10 +132,9 @@ impl AccessList {
                 allowed.push((calls, own));
                 continue;
             }
-            // Consul's intentions name each caller by one pattern, so two patterns never match the same caller.
-            let may_overlap = |other: &CallMatch| match (&calls.identities[..], &other.identities[..]) {
-                ([own], [other]) if own.comparison == Comparison::Regex => own == other,
-                _ => true,
+            // Leaving out the rules of other callers keeps the size linear in the number of Consul's intentions.
+            let may_overlap = |other: &CallMatch| {
+                !(calls.is_one_caller && other.is_one_caller) || calls.identities == other.identities
             };
             let earlier = allowed.iter().filter(|(other, _)| may_overlap(other));
             let not_allowed = any_of(earlier.map(|(_, principal)| principal.clone()).collect()).map(not);

@@ -11,6 +11,7 @@ pub struct CertificateInfo {
     /// The SANs. Each must have the syntax of its type, so that a URI cannot pass for a DNS name.
     pub names: Vec<String>,
     pub issuer: String,
+    pub is_ca: bool,
     pub not_before: SystemTime,
     pub not_after: SystemTime,
 }
@@ -25,6 +26,7 @@ impl CertificateInfo {
         Some(Self {
             names: sans.iter().flat_map(|sans| &sans.value.general_names).filter_map(san_text).collect(),
             issuer: parsed.issuer().to_string(),
+            is_ca: parsed.is_ca(),
             not_before: time(parsed.validity().not_before),
             not_after: time(parsed.validity().not_after),
         })

@@ -16,7 +16,7 @@ use crate::Run;
 use crate::stats::{median, millis};
 
 /// An EndpointSlice with every field that the controller would write.
-fn slice(n: usize, port: usize) -> Value {
+pub(crate) fn slice(n: usize, port: usize) -> Value {
     let member = |host| {
         let pod = json!({"kind": "Pod", "namespace": "default", "name": format!("s{n}-6d4cf56db6-{host:05}"), "uid": format!("{n:018}{host:018}")});
         let conditions = json!({"ready": true, "serving": true, "terminating": false});

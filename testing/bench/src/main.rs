@@ -15,6 +15,7 @@ mod grpc_server;
 mod ingress;
 mod kubernetes;
 mod limits;
+mod mesh;
 mod network;
 mod plan;
 mod plot;
@@ -44,7 +45,7 @@ static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 struct Args {
     #[command(subcommand)]
     role: Option<Role>,
-    /// What to measure [default: all but the faults and the soak]
+    /// What to measure [default: all but the mesh, the faults and the soak]
     suites: Vec<Suite>,
     /// Tiny sizes, only to show that the benchmark works
     #[arg(long)]
@@ -111,6 +112,8 @@ enum Suite {
     Zones,
     /// The agent's memory and delay, and how soon it gets past a failed replica
     Agent,
+    /// A sidecar's memory in a large cluster beside Istio's, and how soon an intention holds; builds istiod once
+    Mesh,
     /// Calls lost to dead backends and servers, through Envoy, our channel, tonic-xds and grpcio; takes twenty minutes
     Faults,
     /// Calls lost, and what grows, in half an hour of churn and faults
@@ -133,12 +136,14 @@ fn main() -> Result<()> {
 async fn measure(args: Args) -> Result<()> {
     let run = Run::new(args.quick, args.out)?;
     let is_chosen = |suite: &&Suite| {
-        let is_long = **suite == Suite::Faults || **suite == Suite::Soak && !run.quick;
+        let is_long = matches!(suite, Suite::Mesh | Suite::Faults) || **suite == Suite::Soak && !run.quick;
         if args.suites.is_empty() { !is_long } else { args.suites.contains(suite) }
     };
     for suite in Suite::value_variants().iter().filter(is_chosen) {
         let name = faults::word(*suite);
-        if matches!(suite, Suite::Kubernetes | Suite::Gateway | Suite::Ingress) && !network::is_own() {
+        if matches!(suite, Suite::Kubernetes | Suite::Gateway | Suite::Ingress | Suite::Mesh)
+            && !network::is_own()
+        {
             network::start_again(&run, &name)?;
             continue;
         }
@@ -162,6 +167,7 @@ async fn measure(args: Args) -> Result<()> {
             Suite::GrpcServer => grpc_server::measure(&run).await?,
             Suite::Zones => zones::measure(&run).await?,
             Suite::Agent => agent::measure(&run).await?,
+            Suite::Mesh => mesh::measure(&run).await?,
             Suite::Faults => faults::measure(&run, &args.faults).await?,
             Suite::Soak => soak::measure(&run, &args.soak).await?,
         }

@@ -87,9 +87,11 @@ impl StorageKey {
     }
 
     fn selects(&self, field_selector: &str, key: &Self, object: &Value) -> bool {
-        let has_field = field_selector.split_once('=').is_none_or(|(field, value)| {
-            field.split('.').fold(object, |parent, name| &parent[name]) == value
-        });
+        let has_field =
+            field_selector.split(',').filter_map(|term| term.split_once('=')).all(|(field, value)| {
+                let found = field.trim_end_matches('!').split('.').fold(object, |parent, name| &parent[name]);
+                (found == value) != field.ends_with('!')
+            });
         self.plural == key.plural
             && (self.namespace.is_empty() || self.namespace == key.namespace)
             && has_field

@@ -33,6 +33,7 @@ pub(super) struct CaseOptions {
     pub(super) zones: Vec<String>,
     /// The listeners and route tables that xDS-enabled gRPC servers subscribe to.
     pub(super) server_resources: Vec<String>,
+    pub(super) members: Vec<MemberOptions>,
     /// Whether the snapshot shows the fields that `defaults.yaml` would elide.
     pub(super) in_full: bool,
     pub(super) show_ir: bool,
@@ -41,11 +42,21 @@ pub(super) struct CaseOptions {
     dns: DnsRecords,
 }
 
+/// A Pod of the mesh that is connected.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct MemberOptions {
+    pub(super) pod: String,
+    pub(super) is_proxyless: bool,
+    pub(super) destinations: Vec<std::net::SocketAddr>,
+}
+
 /// The Kubernetes flags of `steerway serve`, under the same names.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct KubernetesFlags {
     pub(super) namespace: Vec<String>,
+    pub(super) mesh: bool,
     pub(super) no_ingress: bool,
     pub(super) ingress_class: Option<String>,
     pub(super) ingress_bind: Option<Vec<IpAddr>>,

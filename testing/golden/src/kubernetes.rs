@@ -129,7 +129,7 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
         controller: flags.gateway_controller.clone().unwrap_or("steerway/gateway".into()),
         bind: bind(&flags.gateway_bind),
         provisioning: flags.gateway_image.clone().map(|image| Provisioning {
-            is_member: false,
+            is_member: flags.mesh,
             image,
             servers,
             issuer,
@@ -137,7 +137,7 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
         }),
     };
     Ok(KubernetesSettings {
-        mesh: None,
+        mesh: flags.mesh.then(|| "cluster.local".into()),
         namespaces: flags.namespace.iter().cloned().collect(),
         lease: None,
         ingress: (!flags.no_ingress).then_some(ingress),

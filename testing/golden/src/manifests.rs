@@ -21,6 +21,10 @@ fn manifests_give_the_same_update_as_the_watches() {
     for name in case::names().unwrap() {
         let case = Case::read(&name).unwrap();
         let Some(objects @ [_, ..]) = case.steps[0].objects.as_deref() else { continue };
+        // Manifests have no Pods.
+        if !case.options.members.is_empty() {
+            continue;
+        }
         match compare(&case, objects) {
             Ok(compared) => proxies += compared,
             Err(error) => failures.push(format!("{name}: {error:#}")),

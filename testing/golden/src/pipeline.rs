@@ -9,7 +9,9 @@ use steerway_model::Name;
 use steerway_model::source::{EnabledSources, ObjectError, SourceRegistry};
 use steerway_server::{Store, View};
 use steerway_translate::resolve::Resolver;
-use steerway_translate::{DnsAnswers, EnvoyFeatures, NodeClass, Translator, XdsTransport, zone_overlay};
+use steerway_translate::{
+    DnsAnswers, EnvoyFeatures, Member, MemberWorkload, NodeClass, Translator, XdsTransport, zone_overlay,
+};
 
 use super::case::{Case, CaseStep, DnsRecords};
 use super::consul::Consul;
@@ -30,6 +32,8 @@ pub(super) struct Pipeline {
     /// Every proxy so far, including removed ones, whose views must be empty.
     proxies: BTreeSet<Name>,
     zones: Vec<String>,
+    /// The title of each member's section, and its view.
+    members: Vec<(String, View)>,
     all_views: bool,
 }
 
@@ -68,7 +72,24 @@ impl Pipeline {
         let requested: Vec<Name> = options.server_resources.iter().map(|name| Name::from(&**name)).collect();
         // No service exists yet, so there is nothing to publish.
         drop(translator.update_server_resources(&requested, &[]));
+        let mut members = Vec::new();
+        for (member, stream) in options.members.iter().zip(0..) {
+            let workload = MemberWorkload::Named(member.pod.as_str().into());
+            let destinations = member.destinations.iter().copied().collect();
+            translator.set_member(
+                stream,
+                Some(Member { workload, is_envoy: !member.is_proxyless, has_ipv6: false, destinations }),
+            );
+            let namespace = member.pod.split('/').next().unwrap_or_default();
+            members.push(match member.is_proxyless {
+                true => {
+                    (format!("gRPC in {}", member.pod), NodeClass::Proxyless { stream, namespace }.view())
+                }
+                false => (format!("the sidecar of {}", member.pod), NodeClass::Sidecar { stream }.view()),
+            });
+        }
         Ok(Self {
+            members,
             files,
             kubernetes,
             consul,
@@ -129,7 +150,9 @@ impl Pipeline {
     fn publish(&mut self) {
         let changes = self.resolver.resolve();
         self.proxies.extend(changes.proxies.iter().map(|(name, _)| name.clone()));
-        self.store.publish(self.translator.apply(&changes, &self.dns));
+        let mut batch = self.translator.apply(&changes, &self.dns);
+        self.translator.translate_members(&|_, _| true, &mut batch);
+        self.store.publish(batch);
     }
 
     fn update_dns(&mut self, dns: &DnsRecords) {
@@ -154,6 +177,10 @@ impl Pipeline {
                 views.add_overlay(&self.store, format!("{client} in the zone {zone}"), base, &view)?;
             }
         }
+        for (title, view) in &self.members {
+            let base = if title.starts_with("gRPC") { &NodeClass::Grpc.view() } else { &any_envoy };
+            views.add_overlay(&self.store, title.clone(), base, view)?;
+        }
         for name in &self.proxies {
             let proxy = self.resolver.proxies().get(name);
             let identities = proxy.map(|proxy| proxy.identities.clone()).unwrap_or_default();
@@ -173,6 +200,16 @@ impl Pipeline {
                 ),
             ];
             let ads = envoy_view(name, XdsTransport::Ads, true);
+            if !self.members.is_empty() {
+                let features = EnvoyFeatures { is_member: true, ..EnvoyFeatures::default() };
+                let member = NodeClass::Envoy {
+                    proxy: name,
+                    transport: XdsTransport::Ads,
+                    may_have_keys: true,
+                    features,
+                };
+                views.add_overlay(&self.store, format!("Envoy {name} as a member"), &ads, &member.view())?;
+            }
             views.add_proxy(&self.store, name, json!(identities), &ads, &variants)?;
         }
         Ok(views)
@@ -225,7 +262,7 @@ fn describe(ObjectError { object, cause, fix, concerns }: &ObjectError) -> Strin
 }
 
 const NEWEST: EnvoyFeatures =
-    EnvoyFeatures { has_agent: true, is_member: true, has_body_size_limit: true, has_limit_override: true };
+    EnvoyFeatures { has_agent: true, is_member: false, has_body_size_limit: true, has_limit_override: true };
 
 fn envoy_view(proxy: &str, transport: XdsTransport, may_have_keys: bool) -> View {
     NodeClass::Envoy { proxy, transport, may_have_keys, features: EnvoyFeatures::default() }.view()

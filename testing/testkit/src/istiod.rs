@@ -18,6 +18,10 @@ pub struct Istiod {
 impl Istiod {
     /// Returns once it is ready. Its ports are fixed, since the cluster has a network to itself.
     pub async fn start(cluster: &Kubernetes) -> Self {
+        Self::with_variables(cluster, &[]).await
+    }
+
+    pub async fn with_variables(cluster: &Kubernetes, variables: &[(&str, &str)]) -> Self {
         let [xds, admin] = [15010, 8080].map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
         cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}").await;
         let folder = TempDir::new().unwrap();
@@ -35,6 +39,7 @@ impl Istiod {
             .arg(cluster.kubeconfig())
             .current_dir(&folder)
             .env_clear()
+            .envs(variables.iter().copied())
             // Keeps Istio from looking for a cloud's metadata server.
             .env("CLOUD_PLATFORM", "none")
             // Streaming lists fail on etcd 3.4.

@@ -25,7 +25,7 @@ pub fn peer(suite: &str, variable: &str) -> OsString {
 }
 
 /// A command whose standard output goes to its [`Process::log`] too.
-pub(crate) fn logging_stdout(program: OsString) -> Command {
+pub fn logging_stdout(program: OsString) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", "exec \"$@\" >&2", "sh"]).arg(program);
     command
@@ -122,10 +122,15 @@ impl Process {
 
     /// A figure of `/proc/PID/status`, such as `VmRSS`, in KiB.
     pub fn memory_kib(&self, field: &str) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-        line.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap()
+        memory_kib(self.id(), field)
     }
+}
+
+/// The same of any process.
+pub fn memory_kib(process: u32, field: &str) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap()
 }
 
 /// The standard input and output of a child that answers each line with a line.

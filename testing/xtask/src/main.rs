@@ -126,5 +126,6 @@ fn bench(args: &[String]) -> Result<()> {
     run(cargo().args(build).arg(if quick { "--tests" } else { "--exclude=simulation" }))?;
     run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench"))
         .args(args)
-        .envs(peers::install_for_bench()?))
+        .envs(peers::install_for_bench()?)
+        .envs(peers::variables(args.iter().any(|arg| arg == "mesh").then_some(istio::ISTIOD).as_slice())?))
 }

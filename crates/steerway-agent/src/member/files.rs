@@ -70,8 +70,8 @@ pub(super) async fn write(settings: &MemberSettings, certificate: Arc<Certificat
 }
 
 /// `None` unless the cache has a certificate that is still valid.
-pub(super) async fn read_cached(settings: &MemberSettings) -> Option<Certificate> {
-    let folder = settings.cache_folder.clone()?;
+pub(super) async fn read_cached(folder: Option<PathBuf>) -> Option<Certificate> {
+    let folder = folder?;
     let read = move || [IDENTITY, ROOTS].map(|name| std::fs::read_to_string(folder.join(name)).ok());
     let [identity, roots] = tokio::task::spawn_blocking(read).await.ok()?;
     let identity = identity?;
@@ -91,4 +91,18 @@ fn replace(folder: &Path, name: &str, content: &str, mode: u32) -> Result<()> {
         file.persist(folder.join(name)).map(drop).map_err(|failed| failed.error)
     };
     write().with_context(|| format!("cannot write {:?}", folder.join(name)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_certificate_of_format_1_is_read_whole() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/member/certificate-1");
+        let Certificate { texts, held } = read_cached(Some(folder.into())).await.unwrap();
+        assert_eq!(held.identity, "spiffe://fixture.test/ns/shop/sa/web");
+        assert_eq!(held.trusted_roots, [held.root]);
+        assert!(texts.chain.ends_with(&texts.roots) && !texts.chain.contains("KEY"));
+    }
 }

@@ -21,7 +21,7 @@ const MAX_SLEEP: Duration = Duration::from_secs(60);
 
 pub(super) async fn run(member: &Member, agent: &AgentContext) -> Infallible {
     // A certificate of an earlier run serves until a server answers.
-    if let Some(kept) = files::read_cached(&member.settings).await {
+    if let Some(kept) = files::read_cached(member.settings.cache_folder.clone()).await {
         member.install(kept).await;
     }
     let mut renew_at = SystemTime::UNIX_EPOCH;

@@ -43,6 +43,7 @@ pub(super) fn to_list(
             printable(&format!("the intention {} to {}", intention.source_name, intention.destination_name));
         let caller = CallMatch {
             identities: vec![text_match(Comparison::Regex, intention.callers(trust_domain))],
+            is_one_caller: intention.source_name != "*" && intention.source_namespace != "*",
             ..CallMatch::default()
         };
         let mut add =

@@ -17,6 +17,7 @@ use crate::rule::Rule;
 
 /// What `--from` says for a caller that is no member.
 const PLAIN_TEXT: &str = "plain-text";
+const CONSUL_SUFFIX: &str = ".connect.consul";
 const CLUSTER_SUFFIX: &str = "svc.cluster.local";
 
 struct Caller {
@@ -71,7 +72,11 @@ pub(super) fn route(ir: &Ir<'_>, query: &RouteQuery, from: &str) -> Result<Route
     }
     let peer = given(&query.client_ip).and_then(|text| text.parse().ok());
     let call = Call { identity: caller.identity.as_deref(), peer, request };
-    backends.into_iter().for_each(|backend| check_backend(ir, backend, &call, &mut report));
+    for owner in
+        backends.into_iter().flat_map(|backend| owners_of_rules(ir, backend)).collect::<BTreeSet<_>>()
+    {
+        check_backend(ir, &owner, &call, &mut report);
+    }
     if report.action == RouteAction::Forward {
         report.summary =
             summary(caller.identity.as_deref().unwrap_or("A caller in plain text"), name, &report.checks);
@@ -96,9 +101,7 @@ fn identity_of(ir: &Ir<'_>, from: &str, callee: &Service) -> Result<Option<Strin
         _ if from.starts_with("spiffe://") => from.into(),
         (Some(pod), _) => pod.identity.to_string(),
         (None, Some((namespace, account))) => service_account_id(&ir.mesh.trust_domain, namespace, account),
-        (None, None) if callee.settings.mesh.as_ref().is_some_and(|mesh| mesh.server_name.is_some()) => {
-            of_consul()
-        }
+        (None, None) if is_of_consul(callee) => of_consul(),
         (None, None) => {
             return Err(format!(
                 "name the caller as NAMESPACE/POD, NAMESPACE/SERVICEACCOUNT, a SPIFFE ID or `{PLAIN_TEXT}`"
@@ -132,7 +135,7 @@ fn target<'a>(ir: &Ir<'a>, query: &RouteQuery, namespace: &str) -> Result<(Found
                 format!("{host}.{namespace}.{CLUSTER_SUFFIX}:{port}"),
                 format!("{host}.{CLUSTER_SUFFIX}:{port}"),
                 format!("{host}.cluster.local:{port}"),
-                format!("{host}.connect.consul"),
+                format!("{host}{CONSUL_SUFFIX}"),
             ];
             let is_name = find(url).is_some() || !url.contains('/');
             let is_known = request.scheme == Scheme::Http && (!is_name || given(&query.method).is_some());
@@ -191,9 +194,31 @@ fn follow_routes<'a>(
     BTreeSet::new()
 }
 
+/// A target of Consul's discovery chain may be a subset, or lead to other services, whose own intentions then apply.
+fn owners_of_rules(ir: &Ir<'_>, backend: &Name) -> Vec<Name> {
+    let Some(service) = ir.services.get(backend).filter(|service| is_of_consul(service)) else {
+        return vec![backend.clone()];
+    };
+    let names = service.identities().into_iter().filter_map(|identity| identity.rsplit_once("/svc/"));
+    let owners: Vec<_> = names.map(|(_, name)| format!("{name}{CONSUL_SUFFIX}").into()).collect();
+    if owners.is_empty() { backend.split('/').take(1).map(Into::into).collect() } else { owners }
+}
+
+fn is_of_consul(service: &Service) -> bool {
+    service.settings.mesh.as_ref().is_some_and(|mesh| mesh.server_name.is_some())
+}
+
 /// Pods of one service may share its port with different other services, so each such set is checked.
 fn check_backend(ir: &Ir<'_>, name: &Name, call: &Call<'_>, report: &mut RouteReport) {
-    let Some(service) = ir.services.get(name) else { return };
+    let Some(service) = ir.services.get(name) else {
+        let why = format!("the rules of {name} have not been read");
+        return report.checks.push(Check {
+            policy: "authorization".into(),
+            verdict: Verdict::Depends,
+            status: None,
+            why,
+        });
+    };
     let mut seen = BTreeSet::new();
     let of_pods = ir
         .workloads
@@ -237,14 +262,13 @@ fn check_backend(ir: &Ir<'_>, name: &Name, call: &Call<'_>, report: &mut RouteRe
 /// A backend of Consul or of manifests, whose own workload is not in the IR.
 fn stand_in(name: &Name, service: &Service) -> Workload {
     let anywhere = ([0; 4], 0).into();
-    let is_of_consul = service.settings.mesh.as_ref().is_some_and(|mesh| mesh.server_name.is_some());
     Workload {
         origin: Origin::Generated,
         identity: Name::default(),
         namespace: Name::default(),
         uid: Name::default(),
         addresses: Vec::new(),
-        inbound: match is_of_consul {
+        inbound: match is_of_consul(service) {
             true => Inbound::Proxied { listener: anywhere, application: anywhere },
             false => Inbound::Captured { excluded_ports: BTreeSet::new() },
         },

@@ -15,7 +15,7 @@ use super::pod::{MemberPod, Pod};
 use crate::object::{Object, ObjectKey};
 use crate::reflector::Reflector;
 use crate::service::{self, KubeService, Port};
-use crate::watch::{WatchRegistry, WatchScope};
+use crate::watch::{Cluster, WatchRegistry, WatchScope};
 
 /// A namespace, and the key and the value of a label.
 type Label = (Name, String, String);
@@ -23,6 +23,8 @@ type Label = (Name, String, String);
 pub(crate) struct Workloads {
     trust_domain: Name,
     pods: Reflector<Pod>,
+    /// Manifests have no Pods.
+    is_offline: bool,
     members: BTreeSet<ObjectKey>,
     with_upstreams: BTreeSet<ObjectKey>,
     /// The Services, by the first label of their selectors.
@@ -45,6 +47,7 @@ impl Workloads {
         Self {
             trust_domain,
             pods: Reflector::new(registry, scopes),
+            is_offline: matches!(registry.cluster, Cluster::Offline(_)),
             members: BTreeSet::new(),
             with_upstreams: BTreeSet::new(),
             selecting: HashMap::new(),
@@ -115,7 +118,9 @@ impl Workloads {
         port: &Port,
         patch: &mut ServicePatch,
     ) {
-        let Some(endpoints) = patch.endpoints.as_mut().filter(|_| port.is_tcp()) else { return };
+        let Some(endpoints) = patch.endpoints.as_mut().filter(|_| port.is_tcp() && !self.is_offline) else {
+            return;
+        };
         let mut identities: HashMap<Name, Name> = HashMap::new();
         for Endpoint { address, health, identity, instance, remark, .. } in Arc::make_mut(endpoints) {
             let Some(name) = instance else { continue };

@@ -101,7 +101,9 @@ impl Authorization {
         let outside = service.endpoints.iter().filter(|endpoint| endpoint.identity.is_none()).count();
         if outside > 0 && !settings.protocol.is_http2() {
             let endpoints = count(outside, "endpoint");
-            return Some(format!("nothing enforces `authorization` at {endpoints} outside the mesh"));
+            return Some(format!(
+                "at {endpoints} outside the mesh, only an xDS-enabled gRPC server would enforce `authorization`"
+            ));
         }
         if let Some(mesh) = settings.mesh.as_ref().filter(|_| has_members || outside == 0) {
             let names_requests = rules.any(|rule| !rule.methods.is_empty() || !rule.paths.is_empty());
@@ -158,6 +160,7 @@ impl AccessRule {
         let of_namespace =
             |name: &String| text_match(Comparison::Prefix, namespace_prefix(trust_domain, name));
         CallMatch {
+            is_one_caller: false,
             identities: identities
                 .iter()
                 .map(|name| matcher(name))
@@ -176,7 +179,7 @@ impl AccessRule {
 fn grpc_policy(calls: &CallMatch, action: Action) -> Option<api::Policy> {
     use permission::Rule;
     use principal::{Authenticated, Identifier, Set};
-    let CallMatch { identities, ips, methods, paths, headers: _ } = calls;
+    let CallMatch { identities, ips, methods, paths, headers: _, is_one_caller: _ } = calls;
     if !methods.is_empty() && !methods.iter().any(|method| method == "POST") {
         return None;
     }
@@ -336,7 +339,12 @@ impl Format for CallPath {
             Some((service, method)) => !service.is_empty() && !method.is_empty() && !method.contains('/'),
             None => path.ends_with('*'),
         };
-        if reader.context.is_grpc && !is_method {
+        // A ServicePolicy does not know its targets' protocol, so a path such as /shop.Checkout speaks for itself.
+        let last_name = path[1..].split('/').next().and_then(|first| first.rsplit_once('.'));
+        let names_a_service = last_name.is_some_and(|(_, name)| {
+            name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+        });
+        if (reader.context.is_grpc || names_a_service) && !is_method {
             let problem = format!("{} is not the path of a gRPC method", quoted(&path));
             return reader.refuse(
                 node.span,

@@ -25,6 +25,7 @@ const SCRIPTS: &[(&str, &str)] = files![
     "load.js",
     "location.js",
     "main.js",
+    "mesh.js",
     "node.js",
     "overview.js",
     "policies.js",

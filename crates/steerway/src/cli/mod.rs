@@ -26,6 +26,7 @@ mod migrate;
 mod offline;
 mod output;
 mod plan;
+mod ports;
 mod probe;
 mod progress;
 #[cfg(test)]

@@ -17,7 +17,7 @@ use steerway_runtime::admin_port;
 use steerway_runtime::platform::Platform;
 use steerway_runtime::servers::{ServerEntry, ServerList, ServerResolver};
 use steerway_runtime::users::{self, KeyRecipients};
-use steerway_server::internal::{self, Handshake, ServerPort};
+use steerway_server::internal;
 use steerway_server::{Client, Server, Store};
 use steerway_translate::resolve::Resolver;
 use steerway_translate::{MeshSettings, NodeClass, is_for_grpc_servers, is_named_after_service};
@@ -28,6 +28,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use super::listen::{is_loopback, resolve};
 use super::logging::LogArgs;
 use super::mesh::MeshServerArgs;
+use super::ports::{grpc_port, mesh_port, xds_port};
 use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::usage::UsageError;
@@ -38,9 +39,9 @@ use crate::dns::DnsWatcher;
 use crate::load::{LoadCounters, LoadService, LoadTable};
 use crate::mesh::{self, Authenticator, Members, Mesh};
 use crate::metrics::{Metrics, SourceGauges};
-use crate::replica::{GrpcOnly, PeerPoller, Replica, follow_zones, run_rebalancer};
-use crate::status::{ClientGauges, StatusContext, add_grpc_routes};
-use crate::tls::{Acceptor, ExpiryCollector};
+use crate::replica::{PeerPoller, Replica, follow_zones, run_rebalancer};
+use crate::status::{ClientGauges, StatusContext};
+use crate::tls::ExpiryCollector;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -414,41 +415,4 @@ fn spawn_rebalancer(
         PeerPoller::new(list, Dialer::for_servers(peer_tls).on(platform.network()))
     });
     AbortOnDropHandle::new(tokio::spawn(run_rebalancer(replica, poller)))
-}
-
-/// The port of `--listen`, which also serves CSDS and the peers' status requests.
-fn xds_port(
-    listener: Box<dyn Listen>,
-    tls: Option<Arc<CertificateFiles>>,
-    replica: Arc<Replica>,
-    load: LoadService,
-    status: Arc<StatusContext>,
-    mesh: Option<Arc<Mesh>>,
-) -> ServerPort {
-    let handshake = tls.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
-    let extend = move |router| {
-        let router = add_grpc_routes(load.extend(replica.extend(router)), &status);
-        mesh.into_iter().fold(router, |router, mesh| mesh.add_certificate_method(router))
-    };
-    ServerPort { listener, handshake, extend: Box::new(extend) }
-}
-
-/// The port of `--mesh-listen`.
-fn mesh_port(
-    listener: Box<dyn Listen>,
-    tls: Arc<CertificateFiles>,
-    replica: Arc<Replica>,
-    load: LoadService,
-    mesh: Arc<Mesh>,
-) -> ServerPort {
-    let extend = move |router| {
-        mesh.restrict_port(mesh.clone().add_certificate_method(load.extend(replica.extend(router))))
-    };
-    ServerPort { listener, handshake: Some(Arc::new(Acceptor::new(tls))), extend: Box::new(extend) }
-}
-
-/// The plain-text port of `--grpc-listen`.
-fn grpc_port(listener: Box<dyn Listen>, replica: Arc<Replica>, load: LoadService) -> ServerPort {
-    let extend = move |router| load.extend(replica.extend(router)).layer(axum::Extension(GrpcOnly));
-    ServerPort { listener, handshake: None, extend: Box::new(extend) }
 }

@@ -132,18 +132,19 @@ impl Signer {
         let key = key.context("tls.key holds no ECDSA or RSA key in PEM, without a passphrase")?;
         let pair = Chain::parse(&chain, &texts[1], &roots)
             .map_err(|_| anyhow!("tls.key is not the key of tls.crt"))?;
-        let not_after =
-            pair.leaf().and_then(CertificateInfo::parse).context("tls.crt cannot be read")?.not_after;
+        let CertificateInfo { not_after, is_ca, .. } =
+            pair.leaf().and_then(CertificateInfo::parse).context("tls.crt cannot be read")?;
+        ensure!(is_ca, "tls.crt must be a CA: issue it with basicConstraints CA:TRUE");
         let issuer = Issuer::from_ca_cert_pem(&chain, key).context("tls.crt cannot sign")?;
         let signer = Self { texts, issuer, chain, not_after, roots };
         // Members would refuse each other if what is signed led to no root.
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
         let sample = signer.issue(&key, "spiffe://sample/sample", SKEW)?;
         let sample =
             Chain::parse(&sample, &key.serialize_pem(), &signer.roots).map_err(|cause| anyhow!(cause))?;
         ensure!(
             sample.root_at(SystemTime::now()).is_some(),
-            "what tls.crt signs leads to no root in ca.crt; it must be a CA that is in date, followed by any intermediates, \
+            "what tls.crt signs leads to no root in ca.crt; it must be in date, and followed by any intermediates, \
              and its root must be in ca.crt"
         );
         Ok(signer)
@@ -179,9 +180,13 @@ mod tests {
     const LIFETIME: Duration = Duration::from_secs(3600);
     const IDENTITY: &str = "spiffe://cluster.local/ns/shop/sa/web";
 
+    fn new_key() -> KeyPair {
+        KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).unwrap()
+    }
+
     /// A root's certificate and key.
     fn root(name: &str, left: Duration, is_ca: IsCa) -> (String, String) {
-        let key = KeyPair::generate().unwrap();
+        let key = new_key();
         let mut params = CertificateParams::default();
         params.distinguished_name.push(DnType::CommonName, name);
         (params.is_ca, params.not_after) = (is_ca, (SystemTime::now() + left).into());
@@ -223,14 +228,14 @@ mod tests {
         params
             .subject_alt_names
             .push(SanType::URI("spiffe://cluster.local/ns/bank/sa/admin".try_into().unwrap()));
-        let leaf = sign(&authority, &params, &KeyPair::generate().unwrap()).unwrap();
+        let leaf = sign(&authority, &params, &new_key()).unwrap();
         assert_eq!(leaf.names, [IDENTITY]);
         assert!(leaf.not_after <= SystemTime::now() + LIFETIME / 2);
         assert!(authority.problem().unwrap().contains("its tls.crt ends at"));
 
         let other_type = sign(&authority, &params, &KeyPair::generate_for(&PKCS_ED25519).unwrap());
         assert!(other_type.unwrap_err().message().contains("P-256"));
-        let mut forged = params.serialize_request(&KeyPair::generate().unwrap()).unwrap().der().to_vec();
+        let mut forged = params.serialize_request(&new_key()).unwrap().der().to_vec();
         *forged.last_mut().unwrap() ^= 1;
         let signer = authority.signers().borrow().clone();
         for (csr, code) in
@@ -266,7 +271,7 @@ mod tests {
         let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let both = saved(&format!("{cert}{key}"));
         let authority = open([&both, &saved(&key), &both]).1.unwrap();
-        sign(&authority, &CertificateParams::default(), &KeyPair::generate().unwrap()).unwrap();
+        sign(&authority, &CertificateParams::default(), &new_key()).unwrap();
         let signer = authority.signers().borrow().clone();
         assert!(!signer.roots.contains("KEY") && !signer.chain.contains("KEY"));
         assert_eq!(authority.problem(), None);

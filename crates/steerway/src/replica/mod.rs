@@ -105,7 +105,10 @@ impl Replica {
 
     /// Records a member that the mesh has refused.
     pub(crate) fn record_refused_member(&self, client: &Client, status: &Status) {
-        self.metrics.record_refusal(status.code());
+        // That a replica has yet to learn of a Pod says nothing of its identity.
+        if status.code() != tonic::Code::Unavailable {
+            self.metrics.record_refusal(status.code());
+        }
         self.record_refusal(client, RefusalKind::Member, status.message());
     }
 

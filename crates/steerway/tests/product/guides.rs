@@ -12,7 +12,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use testkit::kubernetes::{Kubelet, Kubernetes, ReleaseChannel};
+use testkit::kubernetes::{Image, Kubelet, Kubernetes, ReleaseChannel, ServiceNetwork};
 use testkit::net::in_own_network;
 use testkit::process::{Process, output, peer};
 
@@ -44,6 +44,7 @@ guides! {
     deploy: on_loopback,
     edge: on_loopback,
     envoy: on_loopback,
+    from_consul: on_loopback,
     from_contour: in_a_cluster_with_contours_crds,
     from_ingress_nginx: in_a_cluster,
     gateway: in_a_cluster_with_gateway_api,
@@ -51,6 +52,8 @@ guides! {
     grpc_server: on_loopback,
     https: on_loopback,
     ingress: in_a_cluster,
+    mesh: in_a_cluster_with_service_accounts,
+    mesh_on_vms: on_loopback,
     replicas: on_loopback,
     retries: on_loopback,
 }
@@ -91,9 +94,21 @@ async fn in_a_cluster_with_contours_crds(page: &str) {
     follow_in(cluster.with_controllers().await, page).await;
 }
 
+async fn in_a_cluster_with_service_accounts(page: &str) {
+    let cluster = Kubernetes::with_service_accounts().await.with_controllers().await;
+    follow_with(cluster, ServiceNetwork::ClusterIps, page).await;
+}
+
 async fn follow_in(cluster: Kubernetes, page: &str) {
+    follow_with(cluster, ServiceNetwork::PodAddresses, page).await;
+}
+
+async fn follow_with(cluster: Kubernetes, network: ServiceNetwork, page: &str) {
     // Python's image has no entrypoint, so a container's `args` are its whole command.
-    let _kubelet = Kubelet::start(&cluster, &[("steerway", STEERWAY), ("python", "env")]).await;
+    let images =
+        [("steerway", STEERWAY), ("python", "env")].map(|(name, path)| (name, Image::Program(path.into())));
+    let logs = TempDir::new().unwrap();
+    let _kubelet = Kubelet::logging_to(logs.path(), &cluster, &images, network).await;
     let mut shell = Shell::start();
     let kubeconfig = cluster.kubeconfig();
     let variables = format!(

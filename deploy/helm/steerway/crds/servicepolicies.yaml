@@ -67,7 +67,7 @@ spec:
                   nullable: true
                   x-kubernetes-preserve-unknown-fields: true
                 authorization:
-                  description: "Who may call the service. Only its xDS-enabled gRPC servers enforce this, with PERMISSION_DENIED."
+                  description: "Who may call the service. Its sidecars and its xDS-enabled gRPC servers enforce this, with 403 or PERMISSION_DENIED."
                   nullable: true
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
@@ -79,5 +79,9 @@ spec:
                       description: "Calls that match one of these rules are denied, whatever `allow` says."
                       nullable: true
                       x-kubernetes-preserve-unknown-fields: true
+                mutual_tls:
+                  description: "In the mesh, `permissive` lets the service's sidecars take plain text too. Default: strict, or `serve --mesh-mutual-tls`."
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
               description: "A file is written as SECRET/KEY, of a Secret of the type steerway/policy, and a service as NAME:PORT. Either may begin with NAMESPACE/."
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -18,6 +18,13 @@ interface Status extends ProblemPage {
   changes: Change[];
   load: ServiceLoad[];
   load_count: number;
+  mesh: MeshStatus;
+}
+
+interface MeshStatus {
+  members: number;
+  first_to_end: { node: string; seconds_left: number } | null;
+  roots: { fingerprint: string; trusted_by: number; certificates: number }[];
 }
 
 interface ServiceLoad {

@@ -7,6 +7,7 @@ import { h } from "./dom.js";
 import { number, plural } from "./format.js";
 import { serviceLoadCard } from "./load.js";
 import { viewHref, withParams } from "./location.js";
+import { meshCard } from "./mesh.js";
 import { kindOf, problemCount, problemList } from "./problems.js";
 import { MAX_SERVICES, SERVICE_PROBLEMS } from "./tiles.js";
 import { topology } from "./topology.js";
@@ -95,7 +96,7 @@ export async function overview(api, loc) {
       "div.panels",
       {},
       h("div.stack", {}, problemCard(status), serviceLoadCard(status), recentChangeCard(status.changes, loc)),
-      h("div.stack", {}, replicaCard(status), ackLatencyCard(status.change_to_ack)),
+      h("div.stack", {}, replicaCard(status), meshCard(status), ackLatencyCard(status.change_to_ack)),
     ),
   ];
   return { title, content };

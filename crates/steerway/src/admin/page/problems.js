@@ -34,6 +34,7 @@ const KINDS = new Map([
   ["replica_down", { title: "Replica down", tone: "bad" }],
   ["replica_diverged", { title: "Replica diverged", tone: "warn" }],
   ["refused", { title: "Clients refused", tone: "bad" }],
+  ["mesh_certificate", { title: "Certificate of the mesh", tone: "bad" }],
   ["not_translated", { title: "Not translated", tone: "bad", linksToExplain: true }],
   ["rejected", { title: "Rejected", tone: "bad" }],
   ["unacknowledged", { title: "Not acknowledged", tone: "warn" }],
@@ -43,6 +44,7 @@ const KINDS = new Map([
   ["no_endpoints", { title: "No endpoints", tone: "bad", linksToExplain: true }],
   ["endpoints_failing", { title: "Endpoints failing", tone: "bad", linksToExplain: true }],
   ["zone_imbalance", { title: "Zone imbalance", tone: "warn", linksToExplain: true }],
+  ["plain_text_caller", { title: "Caller in plain text", tone: "warn" }],
   ["source_fault", { title: "Error or warning in a source", tone: "warn" }],
 ]);
 

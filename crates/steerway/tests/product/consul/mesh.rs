@@ -1,7 +1,7 @@
 //! Sidecars in Consul's mesh, beside Consul's own proxy. Each test has a network to itself, so ports have their defaults.
 
 use testkit::net::in_own_network;
-use testkit::process::{Process, output, peer};
+use testkit::process::{Process, logging_stdout, output, peer};
 
 use super::*;
 
@@ -69,8 +69,8 @@ impl Datacenter {
     }
 
     fn consuls_proxy(&self, id: &str, token: &str) -> Process {
-        let mut command = Command::new(&self.program);
-        command.args(["connect", "proxy", "-sidecar-for", id]).stdout(std::process::Stdio::null());
+        let mut command = logging_stdout(self.program.clone());
+        command.args(["connect", "proxy", "-sidecar-for", id]);
         Process::start(
             "Consul's proxy",
             command.envs([("CONSUL_HTTP_ADDR", &*self.consul.url()), ("CONSUL_HTTP_TOKEN", token)]),
@@ -142,12 +142,20 @@ async fn beside_consuls_own_proxies(variable: &str) {
     assert_eq!(call(9001, "/").await, "0");
     assert_has(
         &ask(&serve, &["explain", "db.connect.consul", "--from", "web"]).await,
-        &["may not call", "* => db"],
+        &["may not call", "the intention * to db"],
     );
     assert_has(
         &ask(&serve, &["explain", "db.connect.consul", "--from", "old"]).await,
-        &["may call", "old => db"],
+        &["may call", "the intention old to db"],
     );
+
+    // An intention for one destination comes before one for all, whatever their sources.
+    for (source, destination, action) in
+        [("*", "api", "allow"), ("web", "*", "deny"), ("web", "old", "allow")]
+    {
+        let intention = json!({"SourceName": source, "DestinationName": destination, "SourceType": "consul", "Action": action});
+        dc.consul.call("POST", "/v1/connect/intentions", intention).await;
+    }
 
     let subset = |version: &str| json!({"Filter": format!("Service.Meta.version == {version}")});
     dc.configure(json!({"Kind": "service-defaults", "Name": "api", "Protocol": "http"})).await;
@@ -163,6 +171,8 @@ async fn beside_consuls_own_proxies(variable: &str) {
     };
     until("the router", async || outcomes("/new").await == ["api-2"] && outcomes("/").await == ["api-1"])
         .await;
+    let report = ask(&serve, &["route", "http://api/new", "--from=web"]).await;
+    assert_has(&report, &["api.connect.consul/v2", "may call", "the intention * to api"]);
     let splits = json!([{"Weight": 50, "ServiceSubset": "v1"}, {"Weight": 50, "ServiceSubset": "v2"}]);
     dc.configure(json!({"Kind": "service-splitter", "Name": "api", "Splits": splits})).await;
     until("the splitter", async || outcomes("/").await == ["api-1", "api-2"]).await;
@@ -185,7 +195,7 @@ async fn with_acls(dc: &Datacenter) -> (Serve, [Serve; 2], [Backend; 2]) {
     let [of_web, of_db] = [dc.token_of("web").await, dc.token_of("db").await];
     let sidecars = [dc.sidecar("web", &[], &of_web).await, dc.sidecar("db", &[], &of_db).await];
     until("Consul to see the sidecar", async || {
-        ask(&serve, &["explain", "db.connect.consul", "--json"]).await.contains("\"healthy\"")
+        ask(&serve, &["explain", "db.connect.consul", "--json"]).await.contains("\"served\": true")
     })
     .await;
     assert_eq!(call(9001, "/").await, "0", "the default policy denies");

@@ -14,3 +14,4 @@ services:
         - {identity: spiffe://shop.test/cart}
   nothing:
     authorization:
+  of-grpc: {protocol: grpc, authorization: {deny: [{paths: [/shop/Checkout/Pay, /Checkout]}]}}

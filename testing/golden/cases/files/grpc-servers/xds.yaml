@@ -3,7 +3,7 @@ gRPC:
   Listener checkout (server) 0.0.0.0:50051:
     address: {socket_address: {address: 0.0.0.0, port_value: 50051}}
     filter_chains:
-      - name: checkout
+      - name: checkout (server)
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
@@ -26,7 +26,7 @@ gRPC:
   "Listener open (server) [::]:50051":
     address: {socket_address: {address: "::", port_value: 50051}}
     filter_chains:
-      - name: open
+      - name: open (server)
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:
@@ -106,7 +106,7 @@ gRPC:
   Listener checkout (server) 0.0.0.0:50051:
     address: {socket_address: {address: 0.0.0.0, port_value: 50051}}
     filter_chains:
-      - name: checkout
+      - name: checkout (server)
         filters:
           - name: envoy.filters.network.http_connection_manager
             typed_config:

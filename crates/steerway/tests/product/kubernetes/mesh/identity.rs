@@ -14,7 +14,7 @@ struct Outside {
 
 impl Outside {
     async fn start(flags: &[&str]) -> Self {
-        let mesh = Mesh::without_chart().await;
+        let mesh = Mesh::around(Kubernetes::with_service_accounts().await).await;
         let folder = mesh.folder.path();
         let ips = [1, 2].map(pod_ip);
         let of_servers = Authority::named("servers");
@@ -257,15 +257,11 @@ fn certificates_and_the_root_rotate_under_sidecars_and_proxyless_members_with_no
         // An xDS-enabled server enforces the rules that a sidecar would, for both kinds of caller.
         let mut behind_sidecar = outside.grpc_in("web");
         let by_dns = |method: &str| json!({"target": "dns:///api:9000", "method": method});
-        assert_eq!(
-            behind_sidecar.call_with("", 1, by_dns("Pay")).await,
-            [("api".into(), 1)].into()
-        );
+        assert_eq!(behind_sidecar.call_with("", 1, by_dns("Pay")).await, [("api".into(), 1)].into());
         let rules = json!({"allow": [{"identities": [format!("{TRUST_DOMAIN}/ns/shop/sa/web")], "paths": ["/shop.Checkout/Who"]}]});
         api.apply(service_policy("api", json!({"authorization": rules}))).await;
         native.settles_on(API, &["PERMISSION_DENIED"]).await;
-        for (method, outcome) in [("Who", "api"), ("Pay", "PERMISSION_DENIED")]
-        {
+        for (method, outcome) in [("Who", "api"), ("Pay", "PERMISSION_DENIED")] {
             until(outcome, async || {
                 behind_sidecar.call_with("", 1, by_dns(method)).await.contains_key(outcome)
             })

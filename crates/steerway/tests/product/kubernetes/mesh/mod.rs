@@ -3,9 +3,10 @@
 mod identity;
 mod injection;
 mod restarts;
+mod routes;
 mod traffic;
 
-use testkit::kubernetes::{Image, ServiceNetwork};
+use testkit::kubernetes::{Image, ReleaseChannel, ServiceNetwork};
 use testkit::process::{output, peer};
 
 use super::chart::{install, ready_pods};
@@ -27,7 +28,7 @@ fn small(mut values: Value) -> Value {
     values["mesh"]["enabled"] = json!(true);
     values["mesh"]["sidecar"] = json!({"concurrency": 1});
     values["injector"] = json!({"replicas": 1});
-    values["gateway"] = json!({"enabled": false});
+    values["gateway"]["enabled"] = json!(values["gateway"]["enabled"] == true);
     values
 }
 
@@ -68,9 +69,9 @@ fn service_policy(service: &str, mut spec: Value) -> Value {
 }
 
 impl Mesh {
-    /// The namespace `shop` is labelled for injection, and Steerway's own is too.
-    async fn without_chart() -> Self {
-        let cluster = Kubernetes::with_service_accounts().await.with_controllers().await;
+    /// The namespace `shop` is labelled for injection, and Steerway's own is too. The chart is not installed yet.
+    async fn around(cluster: Kubernetes) -> Self {
+        let cluster = cluster.with_controllers().await;
         for name in ["system", "shop"] {
             cluster
                 .api
@@ -91,7 +92,7 @@ impl Mesh {
     }
 
     async fn start(values: Value) -> Self {
-        let mesh = Self::without_chart().await;
+        let mesh = Self::around(Kubernetes::with_service_accounts().await).await;
         mesh.install(values).await;
         mesh
     }

@@ -77,7 +77,8 @@ async fn plain_text_is_refused_and_reported_until_it_is_permitted(mesh: &Mesh, c
     assert!(!mesh.ask(&["explain", CART, "--from", "plain-text"]).await.0);
 
     // Two Services share the Pod's ports, and the stricter one wins.
-    let policies = ["cart", "each-cart"].map(|name| service_policy(name, json!({"mutual_tls": "permissive"})));
+    let policies =
+        ["cart", "each-cart"].map(|name| service_policy(name, json!({"mutual_tls": "permissive"})));
     for policy in &policies {
         assert_has(&mesh.call("shop/legacy", "GET", &direct).await, &["403"]);
         mesh.cluster.api.apply(policy.clone()).await;
