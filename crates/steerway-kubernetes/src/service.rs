@@ -238,8 +238,9 @@ impl KubeService {
     /// A port that declares nothing is taken for HTTP only if it has routes, and no other port can be meant by them.
     pub(super) fn to_mesh_service(&self, port: &Port, routes: &PortRoutes) -> MeshService {
         let speaks_http = |port: &Port| port.declared.map(|declared| declared != Protocol::Tcp);
-        let has_routes = routes.of_producer.is_some() || !routes.by_consumer.is_empty();
-        let is_implied = has_routes && !self.ports.iter().any(|other| speaks_http(other) == Some(true));
+        // Anyone can write a consumer route, so it must not change how others reach the Service.
+        let is_implied =
+            routes.of_producer.is_some() && !self.ports.iter().any(|other| speaks_http(other) == Some(true));
         MeshService {
             addresses: self.cluster_ips.iter().map(|&ip| (ip, port.number).into()).collect(),
             is_http: speaks_http(port).unwrap_or(is_implied),

@@ -163,7 +163,9 @@ injector:
   replicas: 2
   # A Secret with a certificate for RELEASE-injector.NAMESPACE.svc, and its CA in ca.crt. Without one, the chart creates it.
   tlsSecret: ""
-  # Such as cert-manager.io/inject-ca-from, where Helm cannot read that Secret.
+  # Where Helm cannot read that Secret, as in Argo CD, give its CA here in PEM, or an annotation such as
+  # cert-manager.io/inject-ca-from.
+  caBundle: ""
   webhookAnnotations: {}
   resources:
     requests: {cpu: 10m, memory: 32Mi}

@@ -13,13 +13,15 @@ use crate::client::{ConsulClient, ConsulConnection};
 use crate::error::ConsulError;
 use crate::{ConsulSettings, ConsulUrl};
 
+const ANONYMOUS: &str = "anonymous";
+
 consul_structs! {
     Authorization { allow: bool }
 }
 
 #[derive(Debug)]
 pub enum TokenVerdict {
-    /// `is_proven` is false where Consul has no ACLs, or lets anyone without a token do the same.
+    /// `is_proven` is false where Consul has no ACLs, or has allowed it with no token.
     Allowed {
         identity: String,
         is_proven: bool,
@@ -65,8 +67,14 @@ impl ConsulAuthorizer {
             ConsulClient::new(url.clone(), self.settings.access.clone(), self.requests.clone()).await?;
         let mut connection = ConsulConnection::new(&Arc::new(client));
         let question = json!([{"Resource": "service", "Segment": service, "Access": "write"}]).to_string();
-        // Without a token, Consul's agent would answer for its own default token.
-        let as_whom = token.cloned().unwrap_or(HeaderValue::from_static("anonymous"));
+        // Neither of these is a secret. Without a token, Consul's agent would answer for its own default token.
+        let token = token.filter(|token| {
+            token
+                .to_str()
+                .map(str::trim)
+                .is_ok_and(|text| !text.is_empty() && !text.eq_ignore_ascii_case(ANONYMOUS))
+        });
+        let as_whom = token.cloned().unwrap_or(HeaderValue::from_static(ANONYMOUS));
         let has_acls = match connection.post_as("/v1/internal/acl/authorize?", question, as_whom).await {
             Ok(response)
                 if response.decode::<Vec<Authorization>>()?.first().is_some_and(|answer| answer.allow) =>

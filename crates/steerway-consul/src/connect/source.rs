@@ -15,6 +15,7 @@ use crate::client::ConsulClient;
 use crate::{ConsulSettings, RequestedNames};
 
 pub static CONNECT_KIND: SourceKind = SourceKind {
+    has_guards: true,
     owns: |name| ConnectName::parse(name).is_some(),
     fix_for_unknown: |name| {
         ConnectName::parse(name).map(|_| "if it is in Consul's mesh, add --consul and --mesh")

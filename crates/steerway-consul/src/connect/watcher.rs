@@ -53,8 +53,9 @@ struct WatchedService {
     requested: BTreeSet<Name>,
     chain: Option<Chain>,
     guards: Option<Policies>,
-    /// Why its chain or its intentions could not be read.
-    error: Option<String>,
+    /// Why each of these could not be read.
+    chain_error: Option<String>,
+    guards_error: Option<String>,
     published: BTreeMap<Name, Arc<ServicePatch>>,
 }
 
@@ -163,7 +164,7 @@ impl ConnectWatcher {
         let unwatched =
             instances.iter().filter(|(_, own)| own.watch.as_ref().is_none_or(AbortOnDropHandle::is_finished));
         outdated.instances.extend(unwatched.map(|(path, _)| path.clone()));
-        for (name, _) in self.services.iter().filter(|(_, service)| service.error.is_some()) {
+        for (name, _) in self.services.iter().filter(|(_, service)| service.error().is_some()) {
             outdated.chains.insert(name.clone());
             outdated.intentions.insert(name.clone());
         }
@@ -207,17 +208,24 @@ impl ConnectWatcher {
         let chains = each(chains, |name| reader.chain(name)).await?;
         for (name, outcome) in guards {
             let Some(service) = self.services.get_mut(&name) else { continue };
-            service.error = outcome.as_ref().err().cloned();
-            let origin = || Origin::object("Consul's intentions");
-            service.guards = Some(outcome.unwrap_or_else(|cause| Policies::invalid(cause, origin())));
+            service.guards_error = outcome.as_ref().err().map(|error| error.cause.clone());
+            match outcome {
+                Ok(guards) => service.guards = Some(guards),
+                // Consul's agent answers so while one of its servers restarts, which must not deny every call.
+                Err(error) if error.status == Some(500) && service.guards.is_some() => {}
+                Err(error) => {
+                    service.guards =
+                        Some(Policies::invalid(error.cause, Origin::object("Consul's intentions")))
+                }
+            }
             touched.insert(name);
         }
         let has_new_chains = !chains.is_empty() || !touched.is_empty();
         for (name, outcome) in chains {
             let Some(service) = self.services.get_mut(&name) else { continue };
             match outcome {
-                Ok(chain) => service.chain = Some(chain),
-                Err(cause) => service.error = Some(cause),
+                Ok(chain) => (service.chain, service.chain_error) = (Some(chain), None),
+                Err(error) => service.chain_error = Some(error.cause),
             }
             touched.insert(name);
         }
@@ -238,7 +246,7 @@ impl ConnectWatcher {
             match outcome {
                 Ok(read) => watched.read = Some(read),
                 // The last good instances stay.
-                Err(cause) => watched.read.get_or_insert_default().warnings = vec![cause],
+                Err(error) => watched.read.get_or_insert_default().warnings = vec![error.cause],
             }
         }
         Ok(())
@@ -264,7 +272,7 @@ impl ConnectWatcher {
         let errors = self.services.iter().filter_map(|(name, service)| {
             Some(ObjectError {
                 object: name.to_string(),
-                cause: service.error.clone()?,
+                cause: service.error()?,
                 fix: None,
                 concerns: Some(name.clone()),
             })
@@ -280,6 +288,10 @@ impl ConnectWatcher {
 }
 
 impl WatchedService {
+    fn error(&self) -> Option<String> {
+        self.guards_error.as_ref().or(self.chain_error.as_ref()).cloned()
+    }
+
     fn to_patches(&self, name: &str, session: &Session) -> BTreeMap<Name, Arc<ServicePatch>> {
         let instances = |path: &str| session.instances.get(path)?.read.as_ref();
         let context = ChainContext {
@@ -291,7 +303,7 @@ impl WatchedService {
         let mut patches: BTreeMap<_, _> =
             self.chain.iter().flat_map(|chain| chain.to_patches(&context)).collect();
         for requested in self.requested.iter().cloned().chain([name.into()]) {
-            let why = self.error.clone().unwrap_or("its discovery chain has no such target".into());
+            let why = self.error().unwrap_or("its discovery chain has no such target".into());
             let empty = || ServicePatch {
                 endpoints: Some(Arc::default()),
                 protocol: Some(steerway_model::Protocol::Tcp),
@@ -345,7 +357,7 @@ impl Session {
 async fn each<K: Clone, T, F: Future<Output = Result<T, ConsulError>>>(
     keys: BTreeSet<K>,
     read: impl Fn(K) -> F,
-) -> Result<Vec<(K, Result<T, String>)>, ConsulError> {
+) -> Result<Vec<(K, Result<T, ConsulError>)>, ConsulError> {
     let reads: Vec<_> = keys.into_iter().map(|key| (key.clone(), read(key))).collect();
     let outcomes = stream::iter(reads.into_iter().map(sort_out).collect::<Vec<_>>());
     outcomes.buffer_unordered(CONCURRENT_READS).try_collect().await
@@ -353,10 +365,10 @@ async fn each<K: Clone, T, F: Future<Output = Result<T, ConsulError>>>(
 
 async fn sort_out<K, T>(
     (key, read): (K, impl Future<Output = Result<T, ConsulError>>),
-) -> Result<(K, Result<T, String>), ConsulError> {
+) -> Result<(K, Result<T, ConsulError>), ConsulError> {
     match read.await {
         Ok(value) => Ok((key, Ok(value))),
-        Err(error) if error.is_of_one_request() => Ok((key, Err(error.cause))),
+        Err(error) if error.is_of_one_request() => Ok((key, Err(error))),
         Err(error) => Err(error),
     }
 }

@@ -12,6 +12,8 @@ pub struct SourceKind {
     pub is_override: bool,
     /// Whether it may define proxies.
     pub has_proxies: bool,
+    /// Whether its services have guards, which apply even where an override replaces their endpoints.
+    pub has_guards: bool,
     /// Whether a service of this name is the source's to provide, now or later.
     pub owns: fn(&str) -> bool,
     /// The name in lower case of the whole service, for a name that may select some of its endpoints. Such a
@@ -29,6 +31,7 @@ impl SourceKind {
             title,
             is_override: false,
             has_proxies: false,
+            has_guards: false,
             owns: |_| false,
             parent_name: |_| None,
             fix_for_unknown: |_| None,

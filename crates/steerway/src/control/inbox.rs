@@ -99,7 +99,7 @@ impl Input {
                 // A name that has come back into use since its removal is being loaded again.
                 return patch.is_some() || !on_demand.is_requested(name);
             }
-            if patch.as_ref().is_some_and(|patch| !patch.has_endpoints()) {
+            if patch.as_ref().is_some_and(|patch| owner.has_guards || !patch.has_endpoints()) {
                 on_demand.pin(name);
                 self.unloaded.insert(name.clone());
             } else {

@@ -135,6 +135,10 @@ spec:
 ---
 {{ include "steerway.disruptionBudget" $injector }}
 ---
+{{- $caBundle := b64enc .Values.injector.caBundle | default (get $tls "ca.crt") }}
+{{- if not (or $caBundle .Values.injector.webhookAnnotations) }}
+{{- fail "the ca.crt of injector.tlsSecret cannot be read: create that Secret first, or set injector.caBundle or injector.webhookAnnotations" }}
+{{- end }}
 {{- $label := "steerway/inject" }}
 {{- $off := list "disabled" "false" }}
 {{- $notOff := dict "key" $label "operator" "NotIn" "values" $off }}
@@ -165,7 +169,7 @@ webhooks:
     failurePolicy: Fail
     clientConfig:
       service: {name: {{ $name }}, namespace: {{ $.Release.Namespace | quote }}, path: {{ index $parts 0 }}}
-      {{- with get $tls "ca.crt" }}
+      {{- with $caBundle }}
       caBundle: {{ . }}
       {{- end }}
     rules:

@@ -276,6 +276,29 @@ fn the_servers_sign_for_a_consul_token_and_a_restarted_agent_needs_none_of_them(
 }
 
 #[test]
+fn an_override_drops_no_intention_and_the_anonymous_token_proves_nothing() {
+    in_own_network(async {
+        let dc = Datacenter::start("STEERWAY_TEST_CONSUL", &[&ACLS.replace("deny", "allow")]).await;
+        let folder = dc.folder.path();
+        let root = Authority::named("own");
+        root.write(folder, "tls");
+        fs::write(folder.join("ca.crt"), root.pem()).unwrap();
+        let config = folder.join("steerway.yaml");
+        fs::write(&config, "services: {db.connect.consul: {endpoints: [127.0.0.1:21002]}}").unwrap();
+        let _db = dc.register("db", 1002, &[]).await;
+        let denial =
+            json!({"SourceName": "web", "DestinationName": "db", "SourceType": "consul", "Action": "deny"});
+        dc.consul.call("POST", "/v1/connect/intentions", denial).await;
+        let serve = dc.serve(&[config.to_str().unwrap(), "--mesh-ca", folder.to_str().unwrap()], "").await;
+        assert_has(&ask(&serve, &["explain", "db.connect.consul"]).await, &["intentions: 1 rule"]);
+        for token in ["anonymous", ""] {
+            let agent = dc.start_sidecar("db", &["--certificate-from=server"], token).await;
+            agent.process.logs("a certificate is signed only for a Consul token").await;
+        }
+    });
+}
+
+#[test]
 fn a_connect_native_grpc_service_is_a_member_without_a_proxy() {
     in_own_network(async {
         let dc = Datacenter::start("STEERWAY_TEST_CONSUL", &[]).await;

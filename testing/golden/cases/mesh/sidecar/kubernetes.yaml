@@ -44,3 +44,11 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {name: cart}
 spec: {ingressClassName: steerway, defaultBackend: {service: {name: cart, port: {number: 80}}}}
+---
+# A route of another namespace does not make the database's port one for HTTP.
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: db, namespace: stranger}
+spec:
+  parentRefs: [{group: "", kind: Service, name: db, namespace: default}]
+  rules: [{backendRefs: [{name: db, namespace: default, port: 5432}]}]
