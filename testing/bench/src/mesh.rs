@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::StreamExt;
@@ -21,6 +21,8 @@ use crate::report::Run;
 use crate::stats::{median, millis};
 
 const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/helm/steerway");
+/// The CPU time in three seconds of an Envoy that has all its configuration.
+const IDLE: Duration = Duration::from_millis(300);
 const USED: usize = 10;
 
 pub(crate) async fn measure(run: &Run) -> Result<()> {
@@ -83,6 +85,11 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
         );
     }
     drop(kubelet);
+    let admin = SocketAddr::from(([127, 0, 0, 1], 15001));
+    let bootstrap = json!({"admin": {"address": {"socket_address": {"address": admin.ip(), "port_value": admin.port()}}}});
+    let empty = Envoy::start(&bootstrap.to_string(), admin);
+    empty.ready().await;
+    run.report("an Envoy with no configuration", mib(empty.process.id(), "VmRSS"), "MiB", None);
     istio(run, &cluster, made).await
 }
 
@@ -135,21 +142,20 @@ async fn istio(run: &Run, cluster: &Kubernetes, services: usize) -> Result<()> {
         bootstrap.retain(|key, _| !["cluster_manager", "overload_manager"].contains(&&**key));
     }
     let envoy = Envoy::start(&bootstrap.to_string(), admin);
-    envoy.ready().await;
+    // It never gets ready, since its inbound listener waits for a certificate.
+    let added = async || http::get(admin, "/stats?usedonly&filter=listener_manager.listener_added").await.1;
+    until("Istio's listeners", async || added().await.contains("listener_added")).await;
+    let mut used = Duration::ZERO;
+    while std::mem::replace(&mut used, envoy.process.cpu_time()) + IDLE < used {
+        tokio::time::sleep(Duration::from_secs(3)).await;
+    }
+    // A dump takes memory too.
+    let [all, own] = ["VmRSS", "RssAnon"].map(|field| mib(envoy.process.id(), field));
     let (_, routes) =
         http::get(admin, "/config_dump?resource=dynamic_route_configs&mask=route_config.virtual_hosts").await;
-    ensure!(
-        routes.contains(&format!("s{}.default", services - 1)),
-        "Istio's sidecar lacks routes:\n{}",
-        envoy.process.log()
-    );
-    run.report(
-        &format!("Istio's sidecar with {services} Services: Envoy alone"),
-        mib(envoy.process.id(), "VmRSS"),
-        "MiB",
-        None,
-    );
-    run.report("  without the program's own file", mib(envoy.process.id(), "RssAnon"), "MiB", None);
+    ensure!(routes.contains(&format!("s{}.default", services - 1)), "Istio's sidecar lacks routes");
+    run.report(&format!("Istio's sidecar with {services} Services: Envoy alone"), all, "MiB", None);
+    run.report("  without the program's own file", own, "MiB", None);
     Ok(())
 }
 

@@ -74,7 +74,10 @@ fn typed_struct() -> FileDescriptorProto {
 
 /// `IPMatcher`, which a sidecar's listener has, and which the package lacks for the same reason.
 fn ip_matcher() -> FileDescriptorProto {
-    let list = |name, of| FieldDescriptorProto { label: Some(Label::Repeated.into()), ..field(1, name, Type::Message, Some(of)) };
+    let list = |name, of| FieldDescriptorProto {
+        label: Some(Label::Repeated.into()),
+        ..field(1, name, Type::Message, Some(of))
+    };
     let on_match = field(2, "on_match", Type::Message, Some(".xds.type.matcher.v3.Matcher.OnMatch"));
     let ranges = DescriptorProto {
         name: Some("IPRangeMatcher".into()),

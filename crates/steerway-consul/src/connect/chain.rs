@@ -197,7 +197,7 @@ impl Chain {
                 .extend(instances.into_iter().flat_map(|instances| instances.warnings.iter().cloned()));
         }
         if endpoints.is_empty() {
-            patch.remarks.push("Consul has no sidecar of it, and no instance that is Connect native".into());
+            patch.remarks.push("Consul lists no sidecar of it, and no instance that is Connect native; if it has one, the token lacks service:read or node:read".into());
         }
         endpoints.truncate(steerway_model::Service::MAX_ENDPOINTS);
         patch.endpoints = Some(endpoints.into());

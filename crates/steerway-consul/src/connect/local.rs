@@ -205,7 +205,10 @@ impl LocalConsul {
             }
             _ => "has several sidecars for the service; deregister all but one",
         };
-        Err(ConsulError::request(format!("for the ID {}, this Consul agent {problem}", printable(id))))
+        Err(ConsulError::request(format!(
+            "for the ID {}, this Consul agent {problem}. With ACLs, it shows a service only to a token that may read it, so check CONSUL_HTTP_TOKEN",
+            printable(id)
+        )))
     }
 }
 

@@ -412,7 +412,13 @@ impl Reader {
     async fn guards(&self, name: Name, trust_domain: &str) -> Result<Policies, ConsulError> {
         let service = ConnectName::parse(&name).map_or("", |parsed| parsed.service);
         let response =
-            self.respond(&format!("/v1/connect/intentions/match?by=destination&name={service}")).await?;
+            self.respond(&format!("/v1/connect/intentions/match?by=destination&name={service}")).await;
+        let response = response.map_err(|error| match error.status {
+            Some(403) => ConsulError::request(
+                "access to its intentions is denied; give the server's token `intentions = \"read\"` on it",
+            ),
+            _ => error,
+        })?;
         let by_name: HashMap<String, Option<Vec<Intention>>> = response.decode()?;
         let intentions: Vec<_> = by_name.into_values().flatten().flatten().collect();
         // A wildcard for this service hides the default, which its permissions may still need.

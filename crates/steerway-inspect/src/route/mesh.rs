@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use http::HeaderMap;
 use steerway_model::{Inbound, Name, Origin, Route, Service, Workload};
+use steerway_policy::Policy;
+use steerway_policy::rewrite::Rewrite;
 use steerway_translate::{PortRules, sidecar_routes};
 use steerway_util::mesh::service_account_id;
 use steerway_util::text::did_you_mean;
@@ -13,6 +15,7 @@ use super::access::{self, Call};
 use super::matching::RoutedRequest;
 use super::report::{Check, RouteAction, RouteReport, Verdict};
 use super::request::{RouteQuery, Scheme, Target, given};
+use super::rewrite;
 use crate::rule::Rule;
 
 /// What `--from` says for a caller that is no member.
@@ -71,6 +74,10 @@ pub(super) fn route(ir: &Ir<'_>, query: &RouteQuery, from: &str) -> Result<Route
         _ => {}
     }
     let peer = given(&query.client_ip).and_then(|text| text.parse().ok());
+    // The backend's rules see the path after the route's rewrite.
+    let forwarded = report.path.clone();
+    let forwarded = forwarded.as_deref().and_then(|target| target.split('?').next()).unwrap_or(path);
+    let request = request.map(|request| RoutedRequest { path: forwarded, ..request });
     let call = Call { identity: caller.identity.as_deref(), peer, request };
     for owner in
         backends.into_iter().flat_map(|backend| owners_of_rules(ir, backend)).collect::<BTreeSet<_>>()
@@ -93,15 +100,18 @@ fn identity_of(ir: &Ir<'_>, from: &str, callee: &Service) -> Result<Option<Strin
     if from == PLAIN_TEXT {
         return Ok(None);
     }
-    let of_consul = || {
-        let own = callee.identities().into_iter().find_map(|identity| identity.rsplit_once("/svc/"));
-        format!("{}/svc/{from}", own.map_or("spiffe://consul/ns/default/dc/dc1", |(prefix, _)| prefix))
-    };
+    // Consul's server names are SERVICE.NAMESPACE.DATACENTER.internal.TRUST_DOMAIN.
+    let server_name = callee.settings.mesh.as_ref().and_then(|mesh| mesh.server_name.as_deref());
+    let (of_service, trust_domain) =
+        server_name.and_then(|name| name.rsplit_once(".internal.")).unwrap_or_default();
+    let datacenter = of_service.rsplit('.').next().unwrap_or_default();
     Ok(Some(match (ir.workloads.get(from), from.split_once('/')) {
         _ if from.starts_with("spiffe://") => from.into(),
         (Some(pod), _) => pod.identity.to_string(),
         (None, Some((namespace, account))) => service_account_id(&ir.mesh.trust_domain, namespace, account),
-        (None, None) if is_of_consul(callee) => of_consul(),
+        (None, None) if is_of_consul(callee) => {
+            format!("spiffe://{trust_domain}/ns/default/dc/{datacenter}/svc/{from}")
+        }
         (None, None) => {
             return Err(format!(
                 "name the caller as NAMESPACE/POD, NAMESPACE/SERVICEACCOUNT, a SPIFFE ID or `{PLAIN_TEXT}`"
@@ -150,13 +160,12 @@ fn target<'a>(ir: &Ir<'a>, query: &RouteQuery, namespace: &str) -> Result<(Found
         }
     };
     let found = names.iter().find_map(|name| find(name)).ok_or_else(|| {
-        let typed = names.get(1).or(names.first()).map_or("", String::as_str);
+        let tried = names.iter().filter(|name| name.contains(CLUSTER_SUFFIX) || names.len() == 1);
         let guess =
-            did_you_mean(typed, ir.services.keys().map(|name| &**name)).map(|guess| format!("; {guess}"));
-        format!(
-            "No service `{typed}` is known; one of Consul is read once a member uses it{}",
-            guess.unwrap_or_default()
-        )
+            tried.filter_map(|name| did_you_mean(name, ir.services.keys().map(|name| &**name))).next();
+        let hint =
+            guess.unwrap_or("one of Consul is read once a member or `steerway get` asks for it".into());
+        format!("No such service is known; {hint}")
     });
     Ok((found, sent))
 }
@@ -169,10 +178,13 @@ fn follow_routes<'a>(
 ) -> BTreeSet<&'a Name> {
     for route in routes {
         let rule = Rule::of_route(route, None);
-        if let Err(why) = request.try_match(&route.matches, Vec::new()) {
-            report.skip(&rule, why);
-            continue;
-        }
+        let matched = match request.try_match(&route.matches, Vec::new()) {
+            Ok(matched) => matched,
+            Err(why) => {
+                report.skip(&rule, why);
+                continue;
+            }
+        };
         if !route.is_generated() {
             report.choose(&rule);
         }
@@ -188,6 +200,7 @@ fn follow_routes<'a>(
             report.summary = format!("The caller's sidecar would {}", rule.does());
         } else {
             report.forward(ir, &rule, "its requests get 503");
+            report.path = Some(rewrite::backend_target(Rewrite::get(&route.policies), &matched, request));
         }
         return backends;
     }
@@ -232,6 +245,9 @@ fn check_backend(ir: &Ir<'_>, name: &Name, call: &Call<'_>, report: &mut RouteRe
     let stand_in = stand_in(name, service);
     if ports.is_empty() {
         ports.push((&stand_in, 0));
+        if service.endpoints.is_empty() {
+            report.notes.push(format!("no backend of {name} is known, so this assumes that they are members, and that the caller is one"));
+        }
     }
     let outside = service.endpoints.iter().filter(|endpoint| endpoint.identity.is_none()).count();
     if outside > 0 {

@@ -1,10 +1,10 @@
 //! The answers of the mutating webhook, which adds the agent to the Pods that ask for it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
-use steerway_util::mesh::{AGENT_PORT, TOKEN_AUDIENCE};
+use steerway_util::mesh::{AGENT_PORT, INBOUND_PORT, OUTBOUND_PORT, TOKEN_AUDIENCE};
 
 use super::annotations::{CONSUL_PREFIX, INJECT, INJECTED, Mode, PodSettings, UpstreamTarget};
 use super::probes;
@@ -121,7 +121,11 @@ fn patch(
     if spec["hostNetwork"] == true {
         return Err(format!("it uses the host's network; add the label {INJECT}: disabled"));
     }
+    if spec["os"]["name"] == "windows" {
+        return Err(format!("it runs on Windows; add the label {INJECT}: disabled"));
+    }
     let own = PodSettings::read(&annotations)?;
+    check_ports(containers.iter().chain(&init_containers), &own, mode)?;
     let pre_stop = pre_stop_seconds(&annotations, spec)?;
 
     let mut probes = Map::new();
@@ -166,6 +170,33 @@ fn patch(
     Ok(Some(
         fields.into_iter().map(|(path, value)| json!({"op": "add", "path": path, "value": value})).collect(),
     ))
+}
+
+/// The sidecar starts first, so the application could not bind such a port.
+fn check_ports<'a>(
+    containers: impl Iterator<Item = &'a Value>,
+    own: &PodSettings,
+    mode: Mode,
+) -> Result<(), String> {
+    let mut taken = BTreeSet::from([AGENT_PORT]);
+    if mode == Mode::Sidecar {
+        taken.extend(
+            [INBOUND_PORT, OUTBOUND_PORT]
+                .into_iter()
+                .chain(own.upstreams.iter().map(|upstream| upstream.local_port)),
+        );
+    }
+    let ports = containers
+        .flat_map(|container| container["ports"].as_array())
+        .flatten()
+        .filter(|port| port["protocol"] != "UDP");
+    let mut numbers = ports.filter_map(|port| u16::try_from(port["containerPort"].as_u64()?).ok());
+    match numbers.find(|number| taken.contains(number)) {
+        Some(number) => {
+            Err(format!("the sidecar or one of its upstreams needs the port {number}; use another"))
+        }
+        None => Ok(()),
+    }
 }
 
 fn pre_stop_seconds(annotations: &BTreeMap<String, String>, spec: &Value) -> Result<u64, String> {

@@ -271,6 +271,11 @@ impl TextFormat for IdentityPattern {
     type Value = String;
 
     fn parse(text: &str) -> Result<String, InvalidValue> {
+        // No DNS name has a slash, so a rule that denies it would deny nothing.
+        if text.contains('/') && !text.contains(':') {
+            let fix = "write a whole SPIFFE ID, such as spiffe://cluster.local/ns/shop/sa/web";
+            return Err(InvalidValue::new(format!("{} is neither a URI nor a DNS name", quoted(text)), fix));
+        }
         pattern(text.trim(), "spiffe://shop.example/orders or spiffe://shop.example/*")
     }
 }

@@ -12,7 +12,7 @@ use steerway_model::Address;
 use steerway_net::Dialer;
 use steerway_runtime::platform::Platform;
 use steerway_runtime::servers::{ServerEntry, ServerList};
-use steerway_runtime::users;
+use steerway_runtime::{admin_port, users};
 use steerway_util::address::Location;
 use steerway_util::mesh::{SIDECAR_PRIORITY, SIDECAR_PROXY};
 use tokio::task::JoinSet;
@@ -158,7 +158,23 @@ pub(super) async fn relay(args: Args, platform: &Platform) -> Result<ExitCode> {
         is_insecure: args.insecure,
     };
     let mut consul_tasks = JoinSet::new();
-    let member = args.member.into_settings(role, &mut consul_tasks).await?;
+    let admin_address = resolve(&args.admin, "--admin").await?;
+    let waits_for_consul = args.member.service_id().is_some();
+    let member = args.member.into_settings(role, &mut consul_tasks);
+    let member = if waits_for_consul {
+        let not_ready = || {
+            std::future::ready(Err(
+                "it waits for its registration in Consul, or for its ports; its log says which".into(),
+            ))
+        };
+        let probes = admin_port::router(not_ready, Registry::with_prefix("steerway"), || ());
+        tokio::select! {
+            member = member => member?,
+            () = admin_port::serve(platform.listen(admin_address, "--admin")?, probes) => anyhow::bail!("the admin port has failed"),
+        }
+    } else {
+        member.await?
+    };
     let listener = match &args.listen {
         Location::Unix(path) => LocalListener::unix(path.into()).await?,
         Location::Tcp(listen) => match resolve(listen, "--listen").await? {
@@ -174,7 +190,7 @@ pub(super) async fn relay(args: Args, platform: &Platform) -> Result<ExitCode> {
             }
         },
     };
-    let admin = platform.listen(resolve(&args.admin, "--admin").await?, "--admin")?;
+    let admin = platform.listen(admin_address, "--admin")?;
     let cache = args.cache_dir.map(|folder| DiskCache::open(folder, !args.cache_without_keys)).transpose()?;
     let mut registry = Registry::with_prefix("steerway");
     let files = tls.as_ref().and_then(|tls| tls.trust.files().cloned());

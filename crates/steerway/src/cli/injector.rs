@@ -48,7 +48,7 @@ pub(super) struct Args {
     image_pull_secret: Vec<String>,
     #[command(flatten)]
     log: LogArgs,
-    /// Arguments for each agent, which say where the servers are
+    /// Arguments for each agent, such as --servers
     #[arg(last = true, value_name = "ARGS", required = true)]
     agent_args: Vec<String>,
 }

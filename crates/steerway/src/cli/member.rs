@@ -1,9 +1,11 @@
 //! The flags by which `agent` joins the mesh.
 
 use std::convert::Infallible;
+use std::io::ErrorKind;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
@@ -11,10 +13,13 @@ use steerway_agent::{CertificateTexts, GrpcFolder, MemberSettings, Probes, Token
 use steerway_client::TokenFile;
 use steerway_consul::connect::{IssuedCertificate, LocalConsul};
 use steerway_consul::{ConsulAccess, ConsulUrl};
+use steerway_xds::internal::Registration;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use super::usage::UsageError;
+
+const PORT_POLL: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Mesh", group = clap::ArgGroup::new("registered"), group = clap::ArgGroup::new("member"))]
@@ -118,6 +123,9 @@ impl MemberArgs {
             (None, None) => return Ok(None),
             (None, Some(consul)) => {
                 let service = consul.service().await;
+                if self.sidecar_for.is_some() {
+                    until_ports_are_free(&service.registration).await;
+                }
                 let name = service.name.clone();
                 let certificates = (self.certificate_from != Some(Signer::Server))
                     .then(|| follow_certificate(&consul, &name, tasks));
@@ -170,6 +178,24 @@ impl MemberArgs {
             service_id,
             has_sidecar: self.sidecar_for.is_some(),
         }))
+    }
+}
+
+/// Envoy would reject a listener whose port is taken, as by the proxy that it replaces, and never try again.
+async fn until_ports_are_free(registration: &Registration) {
+    let upstreams = registration.upstreams.iter().map(|upstream| &upstream.address);
+    for address in [&registration.listener].into_iter().chain(upstreams) {
+        let is_taken =
+            || std::net::TcpListener::bind(address).is_err_and(|error| error.kind() == ErrorKind::AddrInUse);
+        if is_taken() {
+            tracing::warn!(
+                address,
+                "the sidecar waits until this address is free; stop the proxy that has it"
+            );
+        }
+        while is_taken() {
+            tokio::time::sleep(PORT_POLL).await;
+        }
     }
 }
 

@@ -136,6 +136,11 @@ impl Signer {
             pair.leaf().and_then(CertificateInfo::parse).context("tls.crt cannot be read")?;
         ensure!(is_ca, "tls.crt must be a CA: issue it with basicConstraints CA:TRUE");
         let issuer = Issuer::from_ca_cert_pem(&chain, key).context("tls.crt cannot sign")?;
+        let usages = issuer.key_usages();
+        ensure!(
+            usages.is_empty() || usages.contains(&KeyUsagePurpose::KeyCertSign),
+            "tls.crt must be a CA whose keyUsage has keyCertSign"
+        );
         let signer = Self { texts, issuer, chain, not_after, roots };
         // Members would refuse each other if what is signed led to no root.
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
@@ -144,8 +149,8 @@ impl Signer {
             Chain::parse(&sample, &key.serialize_pem(), &signer.roots).map_err(|cause| anyhow!(cause))?;
         ensure!(
             sample.root_at(SystemTime::now()).is_some(),
-            "what tls.crt signs leads to no root in ca.crt; it must be in date, and followed by any intermediates, \
-             and its root must be in ca.crt"
+            "what tls.crt signs leads to no root in ca.crt. It must be in date and followed by any intermediates, and its root must \
+             be in ca.crt. Its subject must not repeat an attribute such as DC, and no CA above it may constrain URI names"
         );
         Ok(signer)
     }
@@ -249,6 +254,10 @@ mod tests {
     fn files_that_members_could_not_use_are_refused_and_the_last_good_ones_stay() {
         let [(cert, key), (other_cert, other_key)] = ["one", "other"].map(|name| ca(name, 10 * LIFETIME));
         let (leaf, leaf_key) = root("leaf", 10 * LIFETIME, IsCa::ExplicitNoCa);
+        let (mut params, unfit_key) = (CertificateParams::default(), new_key());
+        (params.is_ca, params.key_usages) =
+            (IsCa::Ca(BasicConstraints::Unconstrained), vec![KeyUsagePurpose::DigitalSignature]);
+        let (unfit, unfit_key) = (params.self_signed(&unfit_key).unwrap().pem(), unfit_key.serialize_pem());
         let (folder, authority) = open([&cert, &key, &cert]);
         let authority = authority.unwrap();
         for (texts, cause) in [
@@ -257,6 +266,7 @@ mod tests {
             ([&cert, &cert, &cert], "holds no ECDSA or RSA key"),
             ([&cert, &key, &key], "ca.crt"),
             ([&leaf, &leaf_key, &leaf], "must be a CA"),
+            ([&unfit, &unfit_key, &unfit], "keyCertSign"),
         ] {
             write(folder.path(), texts.map(String::as_str));
             let error = format!("{:#}", authority.reread().unwrap_err());

@@ -70,7 +70,8 @@ fn every_query_of_the_dashboard_parses() {
 async fn every_queried_metric_is_exported_and_passes_promtool() {
     let mut fleet = Fleet::new(STEERWAY, "services: {}");
     fleet.start(0).await;
-    let agent = fleet.agent(&[]).await;
+    // Only a member of the mesh has all metrics.
+    let agent = fleet.agent(&["--token-file=none"]).await;
     let mut exported = String::new();
     for admin in [fleet.replica(0).admin, agent.admin] {
         let (_, text) = http::get(admin, "/metrics").await;

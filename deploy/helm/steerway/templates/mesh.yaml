@@ -5,6 +5,9 @@
 {{- $name := printf "%s-injector" (include "steerway.name" .) }}
 {{- $injector := list . "injector" }}
 {{- $external := .Values.externalServers }}
+{{- if and $external.hosts (or .Values.mesh.caSecret (ne .Values.mesh.mutualTls "strict") (ne .Values.mesh.trustDomain "cluster.local") (ne .Values.mesh.certificateLifetime "24h")) }}
+{{- fail "with externalServers, mesh.caSecret, mutualTls, trustDomain and certificateLifetime have no effect: give those servers the --mesh-* flags" }}
+{{- end }}
 {{- $days := int .Values.tls.days }}
 {{- if not (or $external.hosts .Values.mesh.caSecret) }}
 {{- $caName := printf "%s-mesh-ca" (include "steerway.name" .) }}

@@ -123,7 +123,7 @@ async fn beside_consuls_own_proxies(variable: &str) {
         dc.register("api-2", 1005, &[]).await,
     ];
     let mut serve = dc.serve(&[], "").await;
-    let _old = dc.consuls_proxy("old", "");
+    let old = dc.consuls_proxy("old", "");
     let sidecars =
         futures_util::future::join_all(["web", "db", "api-1", "api-2"].map(|id| dc.sidecar(id, &[], "")))
             .await;
@@ -160,7 +160,7 @@ async fn beside_consuls_own_proxies(variable: &str) {
     let subset = |version: &str| json!({"Filter": format!("Service.Meta.version == {version}")});
     dc.configure(json!({"Kind": "service-defaults", "Name": "api", "Protocol": "http"})).await;
     dc.configure(json!({"Kind": "service-resolver", "Name": "api", "DefaultSubset": "v1", "Subsets": {"v1": subset("1"), "v2": subset("2")}})).await;
-    let route = json!({"Match": {"HTTP": {"PathPrefix": "/new"}}, "Destination": {"ServiceSubset": "v2"}});
+    let route = json!({"Match": {"HTTP": {"PathPrefix": "/new"}}, "Destination": {"ServiceSubset": "v2", "PrefixRewrite": "/v2"}});
     dc.configure(json!({"Kind": "service-router", "Name": "api", "Routes": [route]})).await;
     let outcomes = async |path: &str| {
         let mut seen = BTreeSet::new();
@@ -172,7 +172,7 @@ async fn beside_consuls_own_proxies(variable: &str) {
     until("the router", async || outcomes("/new").await == ["api-2"] && outcomes("/").await == ["api-1"])
         .await;
     let report = ask(&serve, &["route", "http://api/new", "--from=web"]).await;
-    assert_has(&report, &["api.connect.consul/v2", "may call", "the intention * to api"]);
+    assert_has(&report, &["api.connect.consul/v2", "may call", "the intention * to api", "the path /v2"]);
     let splits = json!([{"Weight": 50, "ServiceSubset": "v1"}, {"Weight": 50, "ServiceSubset": "v2"}]);
     dc.configure(json!({"Kind": "service-splitter", "Name": "api", "Splits": splits})).await;
     until("the splitter", async || outcomes("/").await == ["api-1", "api-2"]).await;
@@ -186,6 +186,14 @@ async fn beside_consuls_own_proxies(variable: &str) {
     until("the sidecars to be back", async || ask(&serve, &["status"]).await.contains("4 synced")).await;
     assert_eq!(load.end().await, [""; 0]);
     assert_has(&ask(&serve, &["status"]).await, &["Mesh: 4 members", "No problems"]);
+
+    // A sidecar that starts too early takes over once the old proxy has gone.
+    let replacement = dc.sidecar("old", &["--admin=127.0.0.1:18011"], "");
+    let (_replacement, ()) = tokio::join!(replacement, async {
+        until("it to wait", async || http::get(at(18011), "/ready").await.1.contains("for its ports")).await;
+        drop(old);
+    });
+    settles_on(9005, "/", "old").await;
     assert!(sidecars.iter().all(|sidecar| !sidecar.process.log().contains("PRIVATE KEY")));
 }
 
@@ -208,10 +216,11 @@ async fn with_acls(dc: &Datacenter) -> (Serve, [Serve; 2], [Backend; 2]) {
         .await;
     settles_on(9001, "/", "0").await;
 
-    // The token of `web` may read the registration of `db`, and must not get its view.
-    let impostor = dc.start_sidecar("db", &[], &of_web).await;
-    impostor.process.logs("lacks service:write on db").await;
-    assert_has(&ask(&serve, &["status"]).await, &["clients refused", "lacks service:write on db"]);
+    // The token of `web` may read the registration of `vault`, and must not get its view.
+    dc.register("vault", 1009, &[]).await;
+    let impostor = dc.start_sidecar("vault", &[], &of_web).await;
+    impostor.process.logs("lacks service:write on vault").await;
+    assert_has(&ask(&serve, &["status"]).await, &["clients refused", "lacks service:write on vault"]);
     assert!(!serve.process.log().contains(&of_web) && !impostor.process.log().contains(&of_web));
     (serve, sidecars, backends)
 }
@@ -264,9 +273,17 @@ fn the_servers_sign_for_a_consul_token_and_a_restarted_agent_needs_none_of_them(
         let mut web = dc.sidecar("web", &[&flags("web")[..], &["--drain-time=0s"]].concat(), &of_web).await;
         settles_on(9001, "/", "db").await;
 
-        let impostor = dc.start_sidecar("db", &flags("impostor"), &of_web).await;
+        dc.register("vault", 1009, &[]).await;
+        let impostor = dc.start_sidecar("vault", &flags("impostor"), &of_web).await;
         impostor.process.logs("there is no certificate for the mesh").await;
         assert!(!folder.join("impostor/identity-1.pem").exists());
+
+        let _other = dc.register("other", 1003, &[]).await;
+        let _of_consul = dc.sidecar("other", &flags("other")[..2], &dc.token_of("other").await).await;
+        until("status to name the other root", async || {
+            ask(&serve, &["status"]).await.contains("does not trust the root")
+        })
+        .await;
 
         serve.process.terminate().await;
         web.process.terminate().await;

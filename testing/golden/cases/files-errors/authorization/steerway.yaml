@@ -15,3 +15,4 @@ services:
   nothing:
     authorization:
   of-grpc: {protocol: grpc, authorization: {deny: [{paths: [/shop/Checkout/Pay, /Checkout]}]}}
+  short: {authorization: {deny: [{identities: [shop/web]}]}}

@@ -38,6 +38,8 @@ fn a_pod_that_asks_never_runs_without_its_sidecar_and_no_other_is_held_up() {
         let mut on_host = pod("first");
         on_host["spec"]["hostNetwork"] = json!(true);
         assert_has(&refusal(on_host).await, &["it uses the host's network"]);
+        let colliding = annotated(pod("first"), json!({"steerway/upstreams": "cart:8080"}));
+        assert_has(&refusal(colliding).await, &["needs the port 8080"]);
         let excluding = annotated(pod("first"), json!({"steerway/exclude-inbound-ports": "http"}));
         assert_has(&refusal(excluding).await, &["steerway/exclude-inbound-ports"]);
 

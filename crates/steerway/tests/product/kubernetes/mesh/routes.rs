@@ -53,7 +53,7 @@ fn routes_steer_sidecars_by_their_namespace_and_a_gateway_calls_as_a_member() {
         let gateway = api.apply(json!({"apiVersion": "gateway.networking.k8s.io/v1", "kind": "Gateway", "metadata": metadata, "spec": spec})).await;
         api.apply(route("shop", "public", json!({"name": "edge"}), "cart")).await;
         until("the Gateway to call as itself", async || {
-            let address = api.reread(&gateway).await["status"]["addresses"][0]["value"].take();
+            let address = api.reread(&gateway).await["status"]["addresses"][0]["value"].clone();
             let Some(ip) = address.as_str().and_then(|text| text.parse::<Ipv4Addr>().ok()) else {
                 return false;
             };
