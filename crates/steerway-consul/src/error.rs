@@ -67,7 +67,7 @@ impl ConsulError {
             429 => Self::new(
                 ConsulErrorKind::RateLimited,
                 format!(
-                    "requests are rate-limited ({status}: {body}); raise its `limits`, or lower --consul-watches"
+                    "requests are rate-limited ({status}: {body}); raise its `limits`, such as http_max_conns_per_client, or lower --consul-watches"
                 ),
             ),
             // Consul has no distinct status code for these errors.

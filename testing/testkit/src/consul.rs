@@ -84,6 +84,14 @@ impl Consul {
         .await;
     }
 
+    /// Later ones mark what ACLs have hidden.
+    pub async fn is_version_1_7(&self) -> bool {
+        self.call("GET", "/v1/agent/self", Value::Null).await["Config"]["Version"]
+            .as_str()
+            .unwrap()
+            .starts_with("1.7.")
+    }
+
     pub fn url(&self) -> String {
         format!("http://{}", self.http)
     }

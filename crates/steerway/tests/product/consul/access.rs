@@ -34,9 +34,12 @@ async fn a_token_is_needed_may_rotate_and_is_never_logged() {
         .await;
     let no_nodes = consul.call("PUT", "/v1/acl/token", json!({"Policies": [{"Name": "no-nodes"}]})).await;
     let lab = Lab::with(ROUTED);
-    for (token, cause) in
-        [(no_policies, "ACLs hide the whole catalog"), (no_nodes, "ACLs hide all its instances")]
-    {
+    let of_all = if consul.is_version_1_7().await {
+        "ACLs hide the whole catalog"
+    } else {
+        "ACLs hide all its instances"
+    };
+    for (token, cause) in [(no_policies, of_all), (no_nodes, "ACLs hide all its instances")] {
         let flags = [lab.folder.path().to_str().unwrap(), "--consul", &url];
         let token = token["SecretID"].as_str().unwrap();
         ready_says(&serve_with(&flags, &[("CONSUL_HTTP_TOKEN", token)]).await, cause).await;
