@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-02T07:45:49Z"
+date: "2027-01-02T08:54:25Z"
 gatewayAPIChannel: experimental
 gatewayAPIVersion: v1.6.3
 implementation:
@@ -12,14 +12,6 @@ implementation:
 kind: ConformanceReport
 mode: default
 profiles:
-- core:
-    result: success
-    statistics:
-      Failed: 0
-      Passed: 2
-      Skipped: 0
-  name: MESH-GRPC
-  summary: Core tests succeeded.
 - core:
     result: success
     statistics:
@@ -44,3 +36,11 @@ profiles:
     - MeshHTTPRouteSchemeRedirect
   name: MESH-HTTP
   summary: Core tests succeeded. Extended tests succeeded.
+- core:
+    result: success
+    statistics:
+      Failed: 0
+      Passed: 2
+      Skipped: 0
+  name: MESH-GRPC
+  summary: Core tests succeeded.

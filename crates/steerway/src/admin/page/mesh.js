@@ -7,7 +7,8 @@ import { duration, number, plural } from "./format.js";
 export function meshCard({ mesh: { members, first_to_end, roots } }) {
   if (!first_to_end) return null;
   const { node, seconds_left } = first_to_end;
-  const when = seconds_left < 0 ? `ended ${duration(-seconds_left)} ago` : `ends in ${duration(seconds_left)}`;
+  const when =
+    seconds_left < 0 ? `ended ${duration(-seconds_left)} ago` : `ends in ${duration(seconds_left)}`;
   const rows = table(
     roots,
     ({ fingerprint }) => fingerprint,

@@ -167,7 +167,10 @@ fn a_workload_gets_only_its_own_certificate_and_view_and_both_ends_check_the_oth
         mesh.settles_on("shop/web", "GET", "http://teller/", "200 bank").await;
         api.apply(listing(ip_of(&thief))).await;
         mesh.settles_on("shop/web", "GET", "http://teller/", "503").await;
-        until("the access log to say why", async || mesh.kubelet.log("web.steerway").contains("SAN")).await;
+        until("the access log to say why", async || {
+            mesh.kubelet.log("web.steerway").contains("CERTIFICATE_VERIFY_FAILED")
+        })
+        .await;
     });
 }
 

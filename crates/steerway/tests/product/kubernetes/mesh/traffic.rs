@@ -36,6 +36,7 @@ async fn every_kind_of_destination_is_reached(mesh: &Mesh, cart: &Value, legacy:
         answer.ends_with(&format!("URI={TRUST_DOMAIN}/ns/shop/sa/web")) && !answer.contains("forged"),
         "{answer}"
     );
+    mesh.settles_on("shop/legacy", "GET", "http://each-cart:8080/", "403").await;
     // Each is the first connection to its destination, and must not fail while that is loaded.
     for url in
         ["http://each-cart:8080/".into(), format!("http://{}:8080/", ip_of(cart)), "http://cart.shop/".into()]
