@@ -30,7 +30,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        chore: [bench soak, conformance, fuzz, oldest envoy, oldest rust, package, simulate, simulate --incidents]
+        chore: [bench soak, conformance, consul, fuzz, oldest envoy, oldest rust, package, simulate, simulate --incidents]
     steps:
       - uses: actions/checkout@v4
       - name: Allow user namespaces, which the tests make

@@ -181,7 +181,7 @@ export function proxies(serviceList, status) {
     id: "direct",
     title: "No proxy",
     from: [...dialled, ...missingFor(status, proxyless)],
-    ...worstClientNote(proxyless, "Proxyless gRPC"),
+    ...worstClientNote(proxyless, status.mesh.members ? "gRPC and sidecars" : "Proxyless gRPC"),
   });
   return [...tiles, ...unknown];
 }
