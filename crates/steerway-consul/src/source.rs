@@ -1,5 +1,4 @@
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 use futures_util::future::BoxFuture;
@@ -15,9 +14,6 @@ use crate::name::{is_service_name, untagged_name};
 use crate::requested_names::RequestedNames;
 use crate::service_cache::ServiceCache;
 use crate::watcher::{CatalogWatcher, WatchLimit};
-
-/// A watcher that has run this long was not a failed attempt.
-const STABLE_AFTER: Duration = Duration::from_secs(5);
 
 pub static KIND: SourceKind = SourceKind {
     owns: is_service_name,
@@ -98,7 +94,7 @@ async fn run(settings: Arc<ConsulSettings>, mut cache: ServiceCache, requests: C
             }
             tracing::info!("{}, so Consul is read again", error.cause);
         };
-        if cache.is_synced() && began.elapsed() >= STABLE_AFTER {
+        if cache.is_synced() && began.elapsed() >= Backoff::STABLE {
             causes.fill(None);
             backoff = Backoff::default();
         }

@@ -32,6 +32,7 @@ mod limits;
 mod protocol;
 #[allow(missing_docs, reason = "reached only through `internal`")]
 mod quota;
+mod rate_limiter;
 mod server;
 mod store;
 mod transport;

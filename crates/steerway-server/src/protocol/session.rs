@@ -95,7 +95,7 @@ impl XdsSession {
             types: Vec::new(),
             last_nonce: 0,
             message_log: MessageLog::new(now),
-            rate_limiter: RequestRateLimiter(now),
+            rate_limiter: RequestRateLimiter::default(),
             unknown: UnknownNames::new(quota),
             cluster_request_due: None,
             has_resent_endpoints: false,

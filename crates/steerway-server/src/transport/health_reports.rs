@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use steerway_xds::internal::HealthReport;
 use tonic::Status;
 
+use crate::rate_limiter::RateLimiter;
+
 /// An agent sends at most half as often. The burst is for reports that a stalled network delivers together.
 const INTERVAL: Duration = Duration::from_secs(1);
 const BURST: u32 = 100;
@@ -15,8 +17,7 @@ const BURST: u32 = 100;
 pub struct ReceivedReport {
     pub report: HealthReport,
     pub at: Instant,
-    /// The theoretical arrival time of the GCRA rate limiter.
-    due: Instant,
+    rate_limiter: RateLimiter,
 }
 
 pub(super) fn receive(
@@ -24,8 +25,8 @@ pub(super) fn receive(
     last: Option<&ReceivedReport>,
     now: Instant,
 ) -> Result<Arc<ReceivedReport>, Status> {
-    let due = last.map_or(now, |last| last.due.max(now)) + INTERVAL;
-    if due - now > INTERVAL * BURST {
+    let mut rate_limiter = last.map(|last| last.rate_limiter).unwrap_or_default();
+    if !rate_limiter.admit(now, INTERVAL, BURST) {
         return Err(Status::out_of_range(format!(
             "a stream may send {BURST} health reports, and then one every {INTERVAL:?}"
         )));
@@ -45,5 +46,5 @@ pub(super) fn receive(
     if report.failing.len() > HealthReport::MAX_ENDPOINTS {
         return Err(too_large());
     }
-    Ok(Arc::new(ReceivedReport { report, at: now, due }))
+    Ok(Arc::new(ReceivedReport { report, at: now, rate_limiter }))
 }

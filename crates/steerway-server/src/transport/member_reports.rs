@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use steerway_xds::internal::MemberReport;
 use tonic::Status;
 
+use crate::rate_limiter::RateLimiter;
+
 /// An agent sends at most half as often. The burst is for reports that a stalled network delivers together.
 const INTERVAL: Duration = Duration::from_millis(5);
 const BURST: u32 = 2000;
@@ -17,14 +19,12 @@ pub(crate) struct MemberReports {
     pub(crate) last: Option<Arc<MemberReport>>,
     /// It is called after each report but the first.
     pub(crate) observer: Option<ReportObserver>,
-    /// The theoretical arrival time of the GCRA rate limiter.
-    due: Option<Instant>,
+    rate_limiter: RateLimiter,
 }
 
 impl MemberReports {
     pub(super) fn receive(&mut self, encoded: &[u8], now: Instant) -> Result<(), Status> {
-        let due = self.due.map_or(now, |due| due.max(now)) + INTERVAL;
-        if due - now > INTERVAL * BURST {
+        if !self.rate_limiter.admit(now, INTERVAL, BURST) {
             return Err(Status::out_of_range(format!(
                 "a member may send {BURST} reports, and then one every {INTERVAL:?}"
             )));
@@ -46,7 +46,6 @@ impl MemberReports {
             return Err(too_large());
         }
         self.last = Some(Arc::new(report));
-        self.due = Some(due);
         Ok(())
     }
 }

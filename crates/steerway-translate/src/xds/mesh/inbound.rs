@@ -30,7 +30,9 @@ use steerway_util::mesh::{INBOUND_PORT, STRICT_RULE};
 use steerway_util::names::XDS_CLUSTER;
 
 use super::clusters::{self, APPLICATION};
-use super::outbound::{UNDELIVERED_HEADER, capturing_listener, socket_listener, transparent_manager};
+use super::outbound::{
+    UNDELIVERED_HEADER, capturing_listener, socket_listener, tcp_filter, transparent_manager,
+};
 use super::rules::{MeshSettings, PortRules};
 use super::tls::{self, MESH_ALPN};
 use crate::node_class::XdsTransport;
@@ -186,7 +188,7 @@ impl Port {
         };
         let rbac =
             Filter { name: self.name(), config_type: Some(filter::ConfigType::ConfigDiscovery(source)) };
-        vec![rbac, network_filter("envoy.filters.network.tcp_proxy", &proxy)]
+        vec![rbac, tcp_filter(&proxy)]
     }
 
     fn network_rbac(&self) -> core::TypedExtensionConfig {

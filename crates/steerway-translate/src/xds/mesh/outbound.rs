@@ -178,7 +178,7 @@ fn tcp_proxy_to(name: &str, cluster: String) -> TcpProxy {
     }
 }
 
-fn tcp_filter(proxy: &TcpProxy) -> Filter {
+pub(super) fn tcp_filter(proxy: &TcpProxy) -> Filter {
     network_filter("envoy.filters.network.tcp_proxy", proxy)
 }
 
