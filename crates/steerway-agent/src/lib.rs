@@ -1,6 +1,7 @@
 //! The relay beside Envoy or a gRPC process. Its local streams outlive any failure of the servers.
 //! This is not public API.
 
+mod access_logs;
 mod agent;
 mod authority;
 pub mod bootstrap;

@@ -1,4 +1,4 @@
-//! The agent's listener: ADS and LRS in plain text, on TCP or a Unix socket.
+//! The agent's listener: ADS, LRS and ALS in plain text, on TCP or a Unix socket.
 //!
 //! It never pings or times out a client that has a stream: an Envoy may be busy for long.
 
@@ -23,7 +23,7 @@ use steerway_runtime::users::{self, KeyRecipients};
 use steerway_server::internal::{ConnectionId, FIRST_REQUEST, Inbound};
 use steerway_util::address::{Address, Host, Location};
 use steerway_util::htpasswd::AGENT_HEADER;
-use steerway_xds::internal::LRS_PATH;
+use steerway_xds::internal::{ALS_PATH, LRS_PATH};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -34,7 +34,7 @@ use crate::context::{AgentContext, ConnectionContext};
 use crate::envoy_health::SUPERVISED_HEADER;
 use crate::member::Member;
 use crate::stream::LocalCall;
-use crate::{load_reports, passwords, stream};
+use crate::{access_logs, load_reports, passwords, stream};
 
 const ADS_PATH_PREFIX: &str = "/envoy.service.discovery.v3.AggregatedDiscoveryService/";
 const MAX_CONNECTIONS: usize = 4096;
@@ -187,10 +187,11 @@ fn open_stream(
         );
     }
     let is_lrs = request.uri().path() == LRS_PATH;
+    let is_als = request.uri().path() == ALS_PATH;
     let delta = match request.uri().path().strip_prefix(ADS_PATH_PREFIX) {
         Some("StreamAggregatedResources") => false,
         Some("DeltaAggregatedResources") => true,
-        _ if is_lrs => false,
+        _ if is_lrs || is_als => false,
         _ => {
             return Status::unimplemented("the agent relays only ADS: make the bootstrap without --no-ads")
                 .into_http();
@@ -204,6 +205,9 @@ fn open_stream(
     let inbound = Inbound::new(axum::body::Body::new(body), connection.id);
     if is_lrs {
         return load_reports::open(agent, forwarded_headers(&head.headers), inbound);
+    }
+    if is_als {
+        return access_logs::open(agent, forwarded_headers(&head.headers), inbound);
     }
     let (responses, mut outgoing) = mpsc::channel(1);
     let call = LocalCall {

@@ -3,9 +3,11 @@
 
 pub mod describe;
 mod normalize;
+mod path_matcher;
 pub mod plan;
 mod re2;
 pub mod route;
 mod rule;
 
+pub use self::path_matcher::PathMatcher;
 pub use self::rule::{Rule, RuleKind};

@@ -38,8 +38,12 @@ pub(super) struct Controller {
     slices_of: HashMap<ObjectKey, BTreeSet<Name>>,
     /// The service names of each Service's ports in the last update that had it.
     sent_ports: HashMap<ObjectKey, Vec<Name>>,
+    /// The deleted Services whose slices are still there.
+    deleted_services: HashMap<ObjectKey, Arc<Object<KubeService>>>,
     /// The Services to rebuild.
     dirty_services: BTreeSet<ObjectKey>,
+    /// The TLS Secrets that have changed since the last update.
+    dirty_secrets: BTreeSet<ObjectKey>,
     has_loaded: bool,
     registry: WatchRegistry,
     scopes: Vec<WatchScope>,
@@ -78,7 +82,9 @@ impl Controller {
             reads_secrets: false,
             slices_of: HashMap::new(),
             sent_ports: HashMap::new(),
+            deleted_services: HashMap::new(),
             dirty_services: BTreeSet::new(),
+            dirty_secrets: BTreeSet::new(),
             has_loaded: false,
             registry: registry.clone(),
             scopes,
@@ -125,6 +131,10 @@ impl Controller {
             self.build_service(key, &mut update);
         }
         self.workloads.iter_mut().for_each(|workloads| workloads.publish(&self.services, &mut update));
+        for key in std::mem::take(&mut self.dirty_secrets) {
+            let identity = self.secrets.get(&key).and_then(|secret| secret.body.identity.clone().ok());
+            update.certificates.push((key.to_string().into(), identity));
+        }
         let is_first = !std::mem::replace(&mut self.has_loaded, true);
         if is_first || !update.is_empty() { Poll::Ready(update) } else { Poll::Pending }
     }
@@ -209,10 +219,13 @@ impl Controller {
         if let Some(workloads) = &mut self.workloads {
             workloads.apply_events(cx, &services, &self.services, &mut self.dirty_services);
         }
+        let deleted = services.iter().filter(|service| self.services.get(&service.key).is_none());
+        self.deleted_services.extend(deleted.map(|service| (service.key.clone(), service.clone())));
         let secrets = self.secrets.apply_events(cx);
         let services = services.iter().map(|service| &service.key);
         let secrets = secrets.iter().map(|secret| &secret.key);
         self.dirty_services.extend(services.clone().cloned());
+        self.dirty_secrets.extend(secrets.clone().cloned());
         if let Some(gateways) = &mut self.gateways {
             for secret in secrets.clone() {
                 gateways.handle_secret(secret);
@@ -270,7 +283,22 @@ impl Controller {
         patch
     }
 
+    /// Follows the slices of a deleted Service until they are deleted too.
+    fn build_orphaned_endpoints(&mut self, key: &ObjectKey, update: &mut Update) {
+        let Some(service) = self.deleted_services.remove(key) else { return };
+        let slices = self.slices_of(key);
+        let is_orphaned = !slices.is_empty() && self.services.get(key).is_none();
+        for port in service.body.ports.iter().chain(&service.body.udp_ports) {
+            let endpoints = is_orphaned.then(|| self.port_patch(&service, port, &slices).endpoints).flatten();
+            update.orphaned_endpoints.push((port.service_name(key), endpoints));
+        }
+        if is_orphaned {
+            self.deleted_services.insert(key.clone(), service);
+        }
+    }
+
     fn build_service(&mut self, key: ObjectKey, update: &mut Update) {
+        self.build_orphaned_endpoints(&key, update);
         let mut ports = Vec::new();
         let mut endpoints = Vec::new();
         if let Some(object) = self.services.get(&key) {

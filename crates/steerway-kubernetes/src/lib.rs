@@ -25,6 +25,7 @@ mod on_demand;
 mod pending_writes;
 mod reference;
 mod reflector;
+pub mod rollouts;
 mod secret;
 mod service;
 mod settings;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 
-use steerway_model::{Host, Origin, Policies};
+use steerway_model::{Host, Origin, Policies, Rollout};
 use steerway_policy::Policy;
 use steerway_policy::addresses::{IpNet, Networks};
 use steerway_policy::client_address::{ProxyProtocol, TrustedProxies};
@@ -22,6 +22,13 @@ pub struct KubernetesSettings {
     pub gateway: Option<GatewaySettings>,
     /// The trust domain, if there is a mesh.
     pub mesh: Option<steerway_model::Name>,
+}
+
+impl KubernetesSettings {
+    pub(crate) fn lease_name(&self) -> ObjectName {
+        let name = self.ingress.as_ref().map_or("steerway", |ingress| ingress.first_class()).into();
+        self.lease.clone().unwrap_or(ObjectName { namespace: None, name })
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -68,6 +75,7 @@ pub struct IngressSettings {
     pub defaults: IngressDefaults,
     /// The ConfigMap of ingress-nginx's controller.
     pub nginx_config_map: Option<ObjectName>,
+    pub rollout: Option<Rollout>,
 }
 
 /// Whose behaviour an Ingress gets where it has no annotation.
@@ -111,6 +119,7 @@ impl Default for IngressSettings {
             trusted_proxies: Vec::new(),
             defaults: IngressDefaults::Steerway,
             nginx_config_map: None,
+            rollout: None,
             http_proxies: true,
             root_namespaces: BTreeSet::new(),
             contour: Arc::default(),

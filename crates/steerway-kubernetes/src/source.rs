@@ -12,7 +12,6 @@ use tokio::task::unconstrained;
 
 use crate::api::ApiClient;
 use crate::controller::Controller;
-use crate::object_name::ObjectName;
 use crate::service::is_service_name;
 use crate::settings::KubernetesSettings;
 use crate::system_roots::SystemRoots;
@@ -68,12 +67,10 @@ impl Source for KubernetesSource {
                 tracing::warn!("{message}");
             }
             let (pending_writes, pending_writes_receiver) = tokio::sync::watch::channel(Default::default());
-            let name = settings.ingress.as_ref().map_or("steerway", |ingress| ingress.first_class()).into();
-            let lease = settings.lease.clone().unwrap_or(ObjectName { namespace: None, name });
             // The server waits for the writer to release its Lease.
             shutdown_tasks.spawn(writer::run(
                 api_client.clone(),
-                lease,
+                settings.lease_name(),
                 settings.gateway.clone(),
                 pending_writes_receiver,
                 shutdown,

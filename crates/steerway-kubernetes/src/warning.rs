@@ -57,24 +57,45 @@ impl ObjectWarning {
     /// The Event's name follows from the warning, so that a new leader does not repeat it.
     pub(super) async fn write_event(&self, api_client: &ApiClient) -> Result<(), ApiError> {
         let Self { resource, object, uid, reason, message, key: _ } = self;
-        let event = json!({
-            "metadata": {"name": format!("steerway-{:016x}", self.id())},
-            "regarding": {
-                "apiVersion": resource.api_version, "kind": resource.kind,
-                "namespace": object.namespace, "name": object.name, "uid": uid,
-            },
-            "type": "Warning", "action": "Translate", "reason": reason, "note": message,
-            "eventTime": MicroTime(Timestamp::now()),
-            "reportingController": "steerway", "reportingInstance": "steerway",
-        });
-        let path = EVENTS.collection_path(object.namespace());
-        api_client.call(Method::POST, &path, JSON, event.to_string()).await.map(drop)
+        let text = EventText { id: self.id(), is_warning: true, action: "Translate", reason, message };
+        write_event(api_client, *resource, object, uid, text).await
     }
 
     pub(super) fn to_object_error(&self, proxy: &str) -> ObjectError {
         let object = format!("{} {}", self.resource.kind, self.object);
         ObjectError { object, cause: self.message.clone(), fix: None, concerns: Some(proxy.into()) }
     }
+}
+
+pub(super) struct EventText<'a> {
+    /// Names the Event.
+    pub(super) id: u64,
+    pub(super) is_warning: bool,
+    pub(super) action: &'a str,
+    pub(super) reason: &'a str,
+    pub(super) message: &'a str,
+}
+
+pub(super) async fn write_event(
+    api_client: &ApiClient,
+    resource: ApiResource,
+    object: &ObjectKey,
+    uid: &str,
+    EventText { id, is_warning, action, reason, message }: EventText<'_>,
+) -> Result<(), ApiError> {
+    let event = json!({
+        "metadata": {"name": format!("steerway-{id:016x}")},
+        "regarding": {
+            "apiVersion": resource.api_version, "kind": resource.kind,
+            "namespace": object.namespace, "name": object.name, "uid": uid,
+        },
+        "type": if is_warning { "Warning" } else { "Normal" }, "action": action, "reason": reason,
+        "note": message[..message.floor_char_boundary(MESSAGE_BYTES)],
+        "eventTime": MicroTime(Timestamp::now()),
+        "reportingController": "steerway", "reportingInstance": "steerway",
+    });
+    let path = EVENTS.collection_path(object.namespace());
+    api_client.call(Method::POST, &path, JSON, event.to_string()).await.map(drop)
 }
 
 impl fmt::Display for ObjectWarning {

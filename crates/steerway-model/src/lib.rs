@@ -7,6 +7,7 @@ mod ir;
 mod origin;
 mod patch;
 pub mod source;
+pub mod stored;
 pub mod validate;
 
 pub use steerway_util::address::{Address, Host, is_on_own_machine};

@@ -4,9 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use steerway_util::Name;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub enum Origin {
     /// Steerway added the configuration itself, as with the 404 that ends a route table.
     #[default]
@@ -22,6 +23,14 @@ pub enum Origin {
 impl Origin {
     pub fn object(description: impl fmt::Display) -> Self {
         Self::Object(description.to_string().into())
+    }
+
+    /// The kind, the namespace and the name of an object that is described as `KIND NAMESPACE/NAME`.
+    pub fn namespaced_object(&self) -> Option<[&str; 3]> {
+        let Self::Object(description) = self else { return None };
+        let mut words = description.split([' ', ',']);
+        let (kind, (namespace, name)) = (words.next()?, words.next()?.split_once('/')?);
+        Some([kind, namespace, name])
     }
 }
 

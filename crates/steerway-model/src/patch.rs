@@ -8,8 +8,8 @@ use std::time::Duration;
 use steerway_util::Name;
 
 use crate::ir::{
-    Balancer, CircuitBreaker, Endpoint, FilterChain, HealthCheck, MeshService, OutlierDetection, Policies,
-    Protocol, RawResource, Route, SocketProtocol, UpstreamTls, Workload,
+    Balancer, CircuitBreaker, Endpoint, FilterChain, Grants, HealthCheck, Identity, MeshService,
+    OutlierDetection, Policies, Protocol, RawResource, Rollout, Route, SocketProtocol, UpstreamTls, Workload,
 };
 use crate::origin::Origin;
 
@@ -23,6 +23,11 @@ pub struct Update {
     pub workloads: Vec<(Name, Option<Arc<Workload>>)>,
     /// Raw resources for every proxy, if they are to be replaced.
     pub shared_resources: Option<Vec<RawResource>>,
+    /// The certificates that listeners may use, by their labels. A rollout renews and withdraws by these the
+    /// certificates that only its last good configuration still uses.
+    pub certificates: Vec<(Name, Option<Arc<Identity>>)>,
+    /// The endpoints that a service still has after its removal. Only a last good configuration uses them.
+    pub orphaned_endpoints: Vec<(Name, Option<Arc<[Endpoint]>>)>,
 }
 
 impl Update {
@@ -31,6 +36,8 @@ impl Update {
             && self.proxies.is_empty()
             && self.workloads.is_empty()
             && self.shared_resources.is_none()
+            && self.certificates.is_empty()
+            && self.orphaned_endpoints.is_empty()
     }
 
     /// Makes one step of this update and a later one. Each name stays once.
@@ -42,6 +49,8 @@ impl Update {
         merge(&mut self.services, later.services);
         merge(&mut self.proxies, later.proxies);
         merge(&mut self.workloads, later.workloads);
+        merge(&mut self.certificates, later.certificates);
+        merge(&mut self.orphaned_endpoints, later.orphaned_endpoints);
         self.shared_resources = later.shared_resources.or(self.shared_resources.take());
     }
 }
@@ -92,6 +101,8 @@ pub struct ProxyPatch {
     pub upstream_tls: BTreeMap<Name, Arc<UpstreamTls>>,
     /// The services that this proxy must not reach, so it gets no cluster for them.
     pub withheld_services: BTreeSet<Name>,
+    pub rollout: Option<Rollout>,
+    pub grants: Option<Arc<Grants>>,
     /// Inherited by the listeners of this patch. Those of the files are inherited by every listener of the proxy.
     pub policies: Policies,
 }

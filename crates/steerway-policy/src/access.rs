@@ -6,6 +6,7 @@ use envoy_types::pb::envoy::config::rbac::v3::principal::{Authenticated, Identif
 use envoy_types::pb::envoy::config::rbac::v3::{self as api, Permission, Principal, permission};
 use envoy_types::pb::envoy::r#type::matcher::v3::{PathMatcher, path_matcher};
 use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
 use steerway_model::{Comparison, Condition, Origin, ServiceSettings, TextMatch, ValueMatch};
 
 use crate::Policy;
@@ -14,20 +15,20 @@ use crate::intentions::Intentions;
 use crate::proto::{cidr, header_condition, header_matcher, text_matcher};
 
 /// The first rule that matches a call decides.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AccessList {
     pub rules: Vec<ListedRule>,
     /// For a call that no rule matches.
     pub otherwise: Decision,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ListedRule {
     pub calls: CallMatch,
     pub decision: Decision,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Decision {
     pub allows: bool,
     /// Such as `rule 2 of deny`.
@@ -35,7 +36,7 @@ pub struct Decision {
 }
 
 /// A call matches if it matches one item of each list that has any, and all of `headers`.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallMatch {
     pub identities: Vec<TextMatch>,
     /// `identities` has no wildcard, and is the only way in which that caller is written.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use steerway_model::config::{Fields, Keys, Property, Reader};
-use steerway_model::{Guard, Policies, PolicyEntry, Route};
+use steerway_model::{Guard, Policies, PolicyEntry, PolicyValue, Route};
 
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::erased::AnyPolicy;
@@ -87,6 +87,12 @@ impl RoutePolicies {
 
 pub fn validate_on_route(route: &Route, fields: Fields, reader: &mut Reader) {
     REGISTRY.iter().for_each(|policy| policy.validate_on_route(route, fields, reader));
+}
+
+/// See `steerway_model::stored::ReadPolicy`.
+pub fn read_stored(kind: &str, json: &str) -> serde_json::Result<Arc<dyn PolicyValue>> {
+    let info = REGISTRY.iter().map(|policy| policy.info()).find(|info| (info.stored_kind)() == kind);
+    (info.ok_or_else(|| serde::de::Error::custom(format!("there is no policy `{kind}`")))?.from_stored)(json)
 }
 
 /// Whether a key is that of a policy which is no guard. An unknown key may be a misspelt guard.
@@ -181,6 +187,14 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+
+    #[test]
+    fn no_two_policies_are_stored_as_one_kind() {
+        let mut kinds = BTreeSet::new();
+        for kind in REGISTRY.iter().map(|policy| (policy.info().stored_kind)()) {
+            assert!(kinds.insert(kind.clone()), "{kind}");
+        }
+    }
 
     #[test]
     fn no_two_policies_of_a_scope_share_a_key() {

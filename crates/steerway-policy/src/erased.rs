@@ -8,11 +8,11 @@ use steerway_model::config::formats::{Boolean, Choice};
 use steerway_model::config::{
     Definitions, Fields, Format, Json, Node, Property, Reader, Section, Value, any_of, json,
 };
-use steerway_model::{Guard, Policies, PolicyEntry, Route};
+use steerway_model::{Guard, Policies, PolicyEntry, PolicyValue, Route};
 
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::filters::ChainFilter;
-use crate::policy::{Policy, Scope};
+use crate::policy::{Policy, Scope, from_stored, stored_kind};
 use crate::prediction::{Prediction, SampleRequest};
 
 /// The constants of a `Policy`.
@@ -23,6 +23,8 @@ pub(crate) struct PolicyInfo {
     pub(crate) needs_backend: bool,
     pub(crate) is_for_grpc: bool,
     pub(crate) guard: Guard,
+    pub(crate) stored_kind: fn() -> String,
+    pub(crate) from_stored: fn(&str) -> serde_json::Result<Arc<dyn PolicyValue>>,
 }
 
 /// Each method finds its own policy among those of the node, and calls the method of the same name.
@@ -75,6 +77,8 @@ impl<P: Policy> AnyPolicy for Registered<P> {
             needs_backend: P::NEEDS_BACKEND,
             is_for_grpc: P::IS_FOR_GRPC,
             guard: P::GUARD,
+            stored_kind: stored_kind::<P>,
+            from_stored: from_stored::<P>,
         }
     }
 

@@ -6,6 +6,9 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use steerway_model::config::{Definitions, Fields, Format, Json, Node, Reader};
 use steerway_model::{
     ClusterRef, Guard, Match, Origin, Policies, PolicyEntry, PolicyTraits, PolicyValue, Route,
@@ -32,8 +35,9 @@ pub enum Scope {
     Service,
 }
 
-/// A policy is its value in the IR. Its `Format` reads that value from the files and from CRDs.
-pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
+/// A policy is its value in the IR. Its `Format` reads that value from the files and from CRDs, and serde stores it for
+/// rollouts.
+pub trait Policy: Debug + Eq + Serialize + DeserializeOwned + Send + Sync + Sized + 'static {
     /// The policy's key in the files.
     const KEY: &'static str;
     /// The key's description in the JSON Schema.
@@ -56,6 +60,8 @@ pub trait Policy: Debug + Eq + Send + Sync + Sized + 'static {
     /// Whether the files and the policy CRDs have its key. If not, only a source sets it, and its format is `NoKey`.
     /// It may then share its `KEY` with a policy that it replaces.
     const HAS_KEY: bool = true;
+    /// Whether a rollout stages its changes. Those of a guard are staged only where they loosen it.
+    const IS_STAGED: bool = true;
 
     /// `Self`, for a struct with `#[derive(Config)]`.
     type Format: Format<Value: Into<Self>>;
@@ -188,6 +194,20 @@ pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String 
 #[derive(Debug)]
 struct Attached<P>(P);
 
+/// Several policies may have one key.
+pub(crate) fn stored_kind<P: Policy>() -> String {
+    let scope = match P::SCOPES {
+        [Scope::Service] => " of a service",
+        [Scope::Listener] => " of a listener",
+        _ => "",
+    };
+    format!("{}{scope}{}", P::KEY, if P::HAS_KEY { "" } else { " (keyless)" })
+}
+
+pub(crate) fn from_stored<P: Policy>(json: &str) -> serde_json::Result<Arc<dyn PolicyValue>> {
+    Ok(Arc::new(Attached::<P>(serde_json::from_str(json)?)))
+}
+
 impl<P: Policy> Attached<P> {
     fn of(value: &dyn PolicyValue) -> Option<&P> {
         (value as &dyn Any).downcast_ref::<Self>().map(|attached| &attached.0)
@@ -203,6 +223,7 @@ impl<P: Policy> PolicyValue for Attached<P> {
             is_for_connections: P::IS_FOR_CONNECTIONS,
             needs_consistent_hash: P::NEEDS_CONSISTENT_HASH,
             is_keyless: !P::HAS_KEY,
+            is_never_staged: !P::IS_STAGED,
         }
     }
 
@@ -228,5 +249,9 @@ impl<P: Policy> PolicyValue for Attached<P> {
 
     fn own_matches(&self) -> Vec<Match> {
         self.0.own_matches()
+    }
+
+    fn to_stored(&self) -> serde_json::Result<(String, Box<RawValue>)> {
+        Ok((stored_kind::<P>(), serde_json::value::to_raw_value(&self.0)?))
     }
 }

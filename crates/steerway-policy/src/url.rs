@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use envoy_types::pb::envoy::config::core::v3::HttpUri;
 use http::Uri;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::{Reader, Span, quoted};
 use steerway_model::validate::InvalidValue;
 use steerway_model::validate::pem::{CertificateChain, system_roots};
@@ -17,7 +18,7 @@ use crate::proto::http_uri;
 const MAX_URL_BYTES: usize = 2048;
 
 /// A server that is no service. It gets a cluster of its own, whose name Envoy resolves.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HttpOrigin {
     pub address: Address,
     /// The CAs in PEM, for HTTPS.
@@ -55,13 +56,13 @@ impl std::fmt::Debug for HttpOrigin {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RemoteUrl {
     pub text: String,
     server: Server,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 enum Server {
     Origin(HttpOrigin),
     Service(Name, UpstreamOverride),
@@ -107,7 +108,7 @@ pub fn parse_url(text: &str) -> Result<(Address, bool), InvalidValue> {
 }
 
 /// The Kubernetes Service that a URL names, as in `NAME.NAMESPACE.svc.cluster.local`.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ServiceHost<'a> {
     pub name: &'a str,
     pub namespace: &'a str,

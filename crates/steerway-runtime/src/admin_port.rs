@@ -35,11 +35,11 @@ const SIDECAR_INBOUND: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 6);
 
 /// The request extension that holds the client's address.
 #[derive(Debug, Clone, Copy)]
-pub struct ClientIp(IpAddr);
+pub struct ClientAddress(pub SocketAddr);
 
-impl ClientIp {
+impl ClientAddress {
     pub fn is_local(self) -> bool {
-        let ip = self.0.to_canonical();
+        let ip = self.0.ip().to_canonical();
         ip.is_loopback() && ip != SIDECAR_INBOUND
     }
 }
@@ -96,7 +96,7 @@ pub async fn serve_after<F: Future<Output = io::Result<Box<dyn Io>>> + Send + 's
             }
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
                 Ok((socket, peer)) => {
-                    let client = ClientIp(peer.ip());
+                    let client = ClientAddress(peer);
                     by_ip.retain(|_, open| Arc::strong_count(open) > 1);
                     let open = by_ip.entry(peer.ip()).or_default().clone();
                     if !client.is_local() && Arc::strong_count(&open) > MAX_CONNECTIONS_PER_IP + 1 {

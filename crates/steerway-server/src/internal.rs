@@ -46,6 +46,11 @@ pub fn append(batch: &mut Batch, more: Batch) {
     batch.append(more);
 }
 
+/// Puts `prefix` before the name of each layer that the batch changes.
+pub fn prefix_layers(batch: &mut Batch, prefix: &str) {
+    batch.prefix_layers(prefix);
+}
+
 /// What a stream with this overlay sees.
 pub fn above(overlay: &View, base: &View) -> View {
     overlay.above(base)
@@ -128,6 +133,11 @@ impl StreamHandle {
     /// Puts these layers above the stream's view, in place of the last ones.
     pub fn set_overlay(&self, overlay: View) {
         self.shared.set_overlay(overlay);
+    }
+
+    /// Replaces the view that the stream was given. The client is sent what differs.
+    pub fn set_view(&self, view: View) {
+        self.shared.set_view(view);
     }
 
     /// The status that the stream has ended with.

@@ -7,8 +7,8 @@ pub mod resolve;
 mod xds;
 
 pub use self::node_class::{
-    EnvoyFeatures, NodeClass, XdsTransport, is_for_grpc_servers, is_named_after_service, proxy_of,
-    requested_by_server, server_resource_type, zone_overlay,
+    EnvoyClass, EnvoyFeatures, NodeClass, XdsTransport, is_for_grpc_servers, is_named_after_service,
+    proxy_of, requested_by_server, server_resource_type, zone_overlay,
 };
 pub use self::xds::{
     DnsAnswers, ListenerVersions, Member, MemberWorkload, MeshSettings, PortRules, Providers, Subject,

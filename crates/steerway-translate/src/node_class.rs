@@ -49,6 +49,12 @@ pub(crate) fn healthy_zone_layer(zone: &str) -> String {
     format!("healthy zone/{zone}")
 }
 
+/// Starts the names of a proxy's layers for one stage. A client chooses the end of such a name, and must not reach
+/// another proxy's stage by it.
+pub(crate) fn stage_prefix(stage: u8) -> String {
+    format!("stage {stage}: ")
+}
+
 /// The layers that go above the view of a node in this zone.
 pub fn zone_overlay(zone: &str, is_envoy: bool) -> View {
     View::new(is_envoy.then(|| healthy_zone_layer(zone)).into_iter().chain([zone_layer(zone)]))
@@ -61,15 +67,23 @@ pub enum NodeClass<'a> {
     Grpc,
     Envoy {
         proxy: &'a str,
-        transport: XdsTransport,
-        /// A node that may not have private keys gets placeholders for those secrets.
-        may_have_keys: bool,
-        features: EnvoyFeatures,
+        class: EnvoyClass,
+        /// The first stage of its proxy's rollouts that it is in.
+        stage: Option<u8>,
     },
     /// A workload's Envoy.
     Sidecar { stream: u64 },
     /// A workload's gRPC process.
     Proxyless { stream: u64, namespace: &'a str },
+}
+
+/// What the view of an Envoy depends on, besides its proxy and its stage.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct EnvoyClass {
+    pub transport: XdsTransport,
+    /// A node that may not have private keys gets placeholders for those secrets.
+    pub may_have_keys: bool,
+    pub features: EnvoyFeatures,
 }
 
 /// What an Envoy can do beyond the oldest one that is supported.
@@ -118,14 +132,14 @@ impl<'a> NodeClass<'a> {
             (false, false) => XdsTransport::Sotw,
             (false, true) => XdsTransport::Delta,
         };
-        Self::Envoy { proxy, transport, may_have_keys: may_have_keys(), features: EnvoyFeatures::of(hello) }
+        let class =
+            EnvoyClass { transport, may_have_keys: may_have_keys(), features: EnvoyFeatures::of(hello) };
+        Self::Envoy { proxy, class, stage: None }
     }
 
     pub fn view(self) -> View {
-        let (proxy, transport, may_have_keys, features) = match self {
-            Self::Envoy { proxy, transport, may_have_keys, features } => {
-                (proxy, transport, may_have_keys, features)
-            }
+        let (proxy, EnvoyClass { transport, may_have_keys, features }, stage) = match self {
+            Self::Envoy { proxy, class, stage } => (proxy, class, stage),
             Self::Grpc => return View::new([GRPC, GRPC_SERVERS, ENDPOINTS]),
             Self::Sidecar { stream } => {
                 return View::new([&member_layer(stream), HEALTHY_ENDPOINTS, ENDPOINTS]);
@@ -152,13 +166,10 @@ impl<'a> NodeClass<'a> {
             secrets(Secrets::Downstream, proxy),
         ];
         let of_members = is_member.then(|| member_clusters_layer(proxy));
-        View::new(
-            of_members
-                .into_iter()
-                .chain(own)
-                .chain(filters)
-                .chain([HEALTHY_ENDPOINTS.into(), ENDPOINTS.into()]),
-        )
+        let prefix = stage.map(stage_prefix).unwrap_or_default();
+        let of_proxy =
+            of_members.into_iter().chain(own).chain(filters).map(|layer| format!("{prefix}{layer}"));
+        View::new(of_proxy.chain([HEALTHY_ENDPOINTS.into(), ENDPOINTS.into()]))
     }
 }
 

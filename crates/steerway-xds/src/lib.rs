@@ -42,6 +42,7 @@ pub use version::Version;
 pub mod internal {
     pub type ResourceName = std::sync::Arc<str>;
 
+    pub const ALS_PATH: &str = "/envoy.service.accesslog.v3.AccessLogService/StreamAccessLogs";
     pub const LRS_PATH: &str = "/envoy.service.load_stats.v3.LoadReportingService/StreamLoadStats";
 
     pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};

@@ -30,6 +30,13 @@ impl<'a> WireFields<'a> {
         Ok(found)
     }
 
+    /// Each value of a repeated field.
+    pub fn repeated(self, number: u32) -> impl Iterator<Item = Result<&'a [u8], Malformed>> {
+        self.filter_map(move |field| {
+            field.map(|(this, content)| (this == number).then_some(content)).transpose()
+        })
+    }
+
     fn advance(&mut self) -> Result<Option<(u32, &'a [u8])>, Malformed> {
         while !self.0.is_empty() {
             let (number, wire_type) = decode_key(&mut self.0).or(Err(Malformed))?;

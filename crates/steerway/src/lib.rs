@@ -12,6 +12,7 @@ mod load;
 mod mesh;
 mod metrics;
 mod replica;
+mod rollout;
 mod status;
 mod tls;
 

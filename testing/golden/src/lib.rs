@@ -1,7 +1,7 @@
 //! Golden tests: each case's inputs go through the real sources, resolve and translation, and the outputs are
 //! compared with snapshots. `testing/golden/README.md` describes a case.
 //!
-//! Only `pipeline`, `ir` and the module of each source use Steerway's crates.
+//! Only `pipeline`, `ir`, `rollouts` and the module of each source use Steerway's crates.
 #![cfg(test)]
 
 mod api_server;
@@ -16,6 +16,7 @@ mod manifests;
 mod object;
 mod paths;
 mod pipeline;
+mod rollouts;
 mod schema;
 mod sections;
 mod snapshot;

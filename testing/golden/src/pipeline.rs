@@ -7,10 +7,12 @@ use anyhow::Result;
 use serde_json::json;
 use steerway_model::Name;
 use steerway_model::source::{EnabledSources, ObjectError, SourceRegistry};
+use steerway_rollout::{Ir, Rollouts};
 use steerway_server::{Store, View};
 use steerway_translate::resolve::Resolver;
 use steerway_translate::{
-    DnsAnswers, EnvoyFeatures, Member, MemberWorkload, NodeClass, Translator, XdsTransport, zone_overlay,
+    DnsAnswers, EnvoyClass, EnvoyFeatures, Member, MemberWorkload, NodeClass, Translator, XdsTransport,
+    zone_overlay,
 };
 
 use super::case::{Case, CaseStep, DnsRecords};
@@ -18,7 +20,7 @@ use super::consul::Consul;
 use super::files::Files;
 use super::kubernetes::Kubernetes;
 use super::snapshot::Outputs;
-use super::{ir, status, xds};
+use super::{ir, rollouts, status, xds};
 
 pub(super) struct Pipeline {
     files: Option<Files>,
@@ -27,6 +29,7 @@ pub(super) struct Pipeline {
     dns: StaticDns,
     registry: SourceRegistry,
     resolver: Resolver,
+    rollouts: Rollouts,
     translator: Translator,
     store: Store,
     /// Every proxy so far, including removed ones, whose views must be empty.
@@ -96,6 +99,7 @@ impl Pipeline {
             dns: StaticDns(DnsRecords::new()),
             registry,
             resolver: Resolver::new(sources),
+            rollouts: Rollouts::new(1),
             translator,
             store: Store::new(),
             proxies: BTreeSet::new(),
@@ -147,9 +151,14 @@ impl Pipeline {
         })
     }
 
+    pub(super) fn ir(&self) -> Ir {
+        Ir::from(&self.resolver)
+    }
+
     fn publish(&mut self) {
         let changes = self.resolver.resolve();
         self.proxies.extend(changes.proxies.iter().map(|(name, _)| name.clone()));
+        let changes = rollouts::promoted(&mut self.rollouts, changes, Ir::from(&self.resolver));
         let mut batch = self.translator.apply(&changes, &self.dns);
         self.translator.translate_members(&|_, _| true, &mut batch);
         self.store.publish(batch);
@@ -188,27 +197,17 @@ impl Pipeline {
                 ("per-type SotW", envoy_view(name, XdsTransport::Sotw, true)),
                 ("per-type delta", envoy_view(name, XdsTransport::Delta, true)),
                 ("without keys", envoy_view(name, XdsTransport::Ads, false)),
-                (
-                    "1.40 with an agent",
-                    NodeClass::Envoy {
-                        proxy: name,
-                        transport: XdsTransport::Ads,
-                        may_have_keys: true,
-                        features: NEWEST,
-                    }
-                    .view(),
-                ),
+                ("1.40 with an agent", view_with(name, NEWEST)),
             ];
             let ads = envoy_view(name, XdsTransport::Ads, true);
             if !self.members.is_empty() {
                 let features = EnvoyFeatures { is_member: true, ..EnvoyFeatures::default() };
-                let member = NodeClass::Envoy {
-                    proxy: name,
-                    transport: XdsTransport::Ads,
-                    may_have_keys: true,
-                    features,
-                };
-                views.add_overlay(&self.store, format!("Envoy {name} as a member"), &ads, &member.view())?;
+                views.add_overlay(
+                    &self.store,
+                    format!("Envoy {name} as a member"),
+                    &ads,
+                    &view_with(name, features),
+                )?;
             }
             views.add_proxy(&self.store, name, json!(identities), &ads, &variants)?;
         }
@@ -265,5 +264,11 @@ const NEWEST: EnvoyFeatures =
     EnvoyFeatures { has_agent: true, is_member: false, has_body_size_limit: true, has_limit_override: true };
 
 fn envoy_view(proxy: &str, transport: XdsTransport, may_have_keys: bool) -> View {
-    NodeClass::Envoy { proxy, transport, may_have_keys, features: EnvoyFeatures::default() }.view()
+    let class = EnvoyClass { transport, may_have_keys, features: EnvoyFeatures::default() };
+    NodeClass::Envoy { proxy, class, stage: None }.view()
+}
+
+fn view_with(proxy: &str, features: EnvoyFeatures) -> View {
+    let class = EnvoyClass { transport: XdsTransport::Ads, may_have_keys: true, features };
+    NodeClass::Envoy { proxy, class, stage: None }.view()
 }

@@ -96,11 +96,9 @@ impl Fleet {
             format!("--peers={}", self.servers()),
             format!("--tls-client-ca={}", self.path("ca.crt")),
         ];
-        let serve = Serve::start(
-            &self.program,
-            [&own[..], &self.tls_flags(&index.to_string()), &self.flags].concat(),
-        )
-        .await;
+        let mut command = std::process::Command::new(&self.program);
+        command.arg("serve").args(own).args(self.tls_flags(&index.to_string())).args(&self.flags);
+        let serve = Serve::run(command.env("XDG_STATE_HOME", self.path(&format!("{index}.state")))).await;
         let relay =
             if self.relayed { Some(TcpRelay::between(self.address(index), listen).await) } else { None };
         self.running[index] = Some((serve, relay));

@@ -20,6 +20,10 @@ const REFUSAL_BACKOFF: Duration = Duration::from_secs(300);
 
 /// The LRS protocol's side of the streams that [`AnsweredConnections::report_load`] opens, one after another.
 pub trait LoadReporter: Send {
+    /// The agent relays access logs in the same way.
+    fn method(&self) -> &'static str {
+        LRS_PATH
+    }
     fn first_request(&mut self) -> Vec<u8>;
     /// An error ends the stream.
     fn handle_response(&mut self, message: Bytes) -> Result<(), String>;
@@ -103,7 +107,7 @@ async fn report_on(
         }
         let server = &on.server;
         let delay = if matches!(code, Some(Code::Unimplemented | Code::PermissionDenied)) {
-            tracing::info!(%server, cause, "the xDS server takes no load reports");
+            tracing::info!(%server, cause, method = reporter.method(), "the xDS server takes no load reports");
             REFUSAL_BACKOFF
         } else {
             tracing::debug!(%server, cause, "the stream of load reports ended");
@@ -119,7 +123,7 @@ async fn run_stream(
     reporter: &mut impl LoadReporter,
 ) -> Result<Infallible, CallEnd> {
     let headers = credentials.add_to(headers.clone()).await?;
-    let mut call = GrpcCall::open(ServerConnection { server, connection }, LRS_PATH, headers)?;
+    let mut call = GrpcCall::open(ServerConnection { server, connection }, reporter.method(), headers)?;
     call.send(reporter.first_request());
     loop {
         let has_room = call.has_room();

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use steerway_model::config::formats::{Identifier, List, Spanned};
 use steerway_model::config::{Config, Fields, Reader};
-use steerway_model::{Name, Origin, Policies, ProxyPatch, SocketProtocol};
-use steerway_policy::ProxyPolicies;
+use steerway_model::{Name, Origin, Policies, ProxyPatch, Rollout, SocketProtocol};
+use steerway_policy::{ProxyPolicies, RolloutConfig};
 
 use super::defaults::{Defaults, check_enforceable};
 use super::listener::{ListenerConfig, ListenerDefinition};
@@ -28,6 +28,9 @@ pub(super) struct ProxyConfig {
     /// Policies that the routes of all its listeners inherit, also those from Kubernetes.
     #[key(format = Defaults)]
     defaults: Policies,
+    /// Sends a change to some of its Envoys first, and halts it if they do worse than the others.
+    #[key(format = RolloutConfig)]
+    rollout: Option<Rollout>,
     #[key(flatten = ProxyPolicies)]
     policies: Policies,
 }
@@ -48,12 +51,13 @@ impl SetOrigin for ProxyDefinition {
 
 impl ProxyConfig {
     fn build(self, _: Fields, reader: &mut Reader) -> Option<ProxyDefinition> {
-        let Self { listeners, identities, resources, defaults, mut policies } = self;
+        let Self { listeners, identities, resources, defaults, rollout, mut policies } = self;
         policies.inherit(&defaults);
         let mut patch = ProxyPatch {
             identities: identities.iter().map(ToString::to_string).collect(),
             resources: resources.iter().map(|raw| raw.value.clone()).collect(),
             policies,
+            rollout,
             ..ProxyPatch::default()
         };
         let mut addresses = Vec::new();

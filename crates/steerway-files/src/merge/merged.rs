@@ -28,6 +28,8 @@ impl MergedFiles {
     pub(crate) fn update_since(&self, old: &Self) -> Update {
         let has_resources = !self.shared_resources.is_empty() || !old.shared_resources.is_empty();
         Update {
+            certificates: Vec::new(),
+            orphaned_endpoints: Vec::new(),
             workloads: Vec::new(),
             services: parsed_since(&old.services, &self.services),
             proxies: parsed_since(&old.proxies, &self.proxies),

@@ -37,8 +37,8 @@ pub(super) fn check_table(pairing: &Pairing<'_>, is_ordered: bool, place: &Place
 
 struct Table<'a> {
     pairing: &'a Pairing<'a>,
-    old: RouteIndex<'a>,
-    new: RouteIndex<'a>,
+    old: RouteIndex<'a, RouteOutline>,
+    new: RouteIndex<'a, RouteOutline>,
     /// `Pairing::edited`, if they are few.
     edited: Option<Vec<usize>>,
 }
@@ -150,7 +150,7 @@ fn lost_guards<'a>(old: &'a RouteOutline, new: &'a RouteOutline) -> impl Iterato
     old.guards.iter().filter(|key| !new.guards.contains(key))
 }
 
-fn why_unreachable(table: &RouteIndex<'_>, index: usize) -> Option<String> {
+fn why_unreachable(table: &RouteIndex<'_, RouteOutline>, index: usize) -> Option<String> {
     let route = &table.routes[index];
     route.impossible_path().or_else(|| {
         let earlier = table.shadowing(route, index)?;

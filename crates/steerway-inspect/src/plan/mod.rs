@@ -15,7 +15,8 @@ mod surroundings;
 
 pub use self::changes::Audience;
 use self::changes::Changes;
-pub use self::outline::Outline;
+pub use self::outline::{MatchOutline, Outline};
+pub use self::overlap::{IndexedRoute, RouteIndex};
 pub use self::report::{ChangeType, ClientGroup, Place, Plan, PlannedChange, Risk, RiskKind};
 pub use self::surroundings::{OverrideLayer, Surroundings};
 
@@ -30,6 +31,17 @@ pub fn compare(old: &Outline, new: &Outline, surroundings: &Surroundings) -> Com
     let mut changes = Changes::default();
     proxies::compare(old, new, surroundings, &mut changes);
     let unserved = services::compare(old, new, surroundings, &mut changes);
+    for name in &changes.plan.proxies {
+        // A new proxy has no last good configuration.
+        let own = new
+            .proxies
+            .get(name)
+            .filter(|_| old.proxies.contains_key(name))
+            .and_then(|proxy| proxy.rollout());
+        if let Some(rollout) = own.or(surroundings.rollouts.get(&**name).map(String::as_str)) {
+            changes.plan.staged.insert(name.clone(), rollout.into());
+        }
+    }
     Comparison { changes, unserved }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Bound;
 
 use regex::bytes::Regex;
 
-use super::outline::{Condition, PathOutline, RouteOutline};
+use super::outline::{Condition, MatchOutline, PathOutline};
 use crate::normalize::{is_at_or_below, normalize};
 use crate::re2;
 
@@ -14,8 +14,10 @@ use crate::re2;
 const MAX_CANDIDATES: usize = 30_000_000;
 
 /// A route, with what comparisons need of its path.
-pub(super) struct IndexedRoute<'a> {
-    pub(super) route: &'a RouteOutline,
+#[derive(Debug)]
+pub struct IndexedRoute<'a, R> {
+    pub(super) route: &'a R,
+    matches: &'a MatchOutline,
     /// Every path that it matches starts with this.
     literal: String,
     /// Whether it matches every path that starts with `literal`.
@@ -24,9 +26,10 @@ pub(super) struct IndexedRoute<'a> {
     regex_prefixes: OnceCell<Option<Vec<Vec<u8>>>>,
 }
 
-impl<'a> IndexedRoute<'a> {
-    fn new(route: &'a RouteOutline) -> Self {
-        let (literal, is_prefix) = match &route.matches.path {
+impl<'a, R: AsRef<MatchOutline>> IndexedRoute<'a, R> {
+    pub fn new(route: &'a R) -> Self {
+        let matches = route.as_ref();
+        let (literal, is_prefix) = match &matches.path {
             PathOutline::Exact(text) | PathOutline::Segments(text) => (text.clone(), false),
             PathOutline::Prefix(text) => (text.clone(), true),
             PathOutline::Regex(pattern) => {
@@ -35,11 +38,11 @@ impl<'a> IndexedRoute<'a> {
                 (if literal.is_empty() { "/".into() } else { literal }, is_prefix)
             }
         };
-        Self { route, literal, is_prefix, regex: OnceCell::new(), regex_prefixes: OnceCell::new() }
+        Self { route, matches, literal, is_prefix, regex: OnceCell::new(), regex_prefixes: OnceCell::new() }
     }
 
     fn matches_path(&self, path: &str) -> bool {
-        match &self.route.matches.path {
+        match &self.matches.path {
             _ if !path.starts_with(&self.literal) => false,
             _ if self.is_prefix => true,
             PathOutline::Exact(own) | PathOutline::Prefix(own) => own == path,
@@ -53,7 +56,7 @@ impl<'a> IndexedRoute<'a> {
 
     /// Tells what `literal` cannot: that `/(a|b)/.*` matches no path which starts with `/c`.
     fn may_start_with(&self, start: &str) -> bool {
-        let PathOutline::Regex(pattern) = &self.route.matches.path else { return true };
+        let PathOutline::Regex(pattern) = &self.matches.path else { return true };
         let is_related =
             |prefix: &Vec<u8>| prefix.starts_with(start.as_bytes()) || start.as_bytes().starts_with(prefix);
         self.regex_prefixes
@@ -63,8 +66,8 @@ impl<'a> IndexedRoute<'a> {
     }
 
     /// Whether it matches every request for this host that `other` does. The host is empty for any.
-    fn covers_on(&self, host: &str, other: &IndexedRoute<'_>) -> bool {
-        let (own, others) = (&self.route.matches, &other.route.matches);
+    fn covers_on(&self, host: &str, other: &IndexedRoute<'_, R>) -> bool {
+        let (own, others) = (self.matches, other.matches);
         let covers_path = || match (&own.path, &others.path) {
             (_, PathOutline::Exact(path)) => self.matches_path(path),
             (PathOutline::Segments(parent), PathOutline::Segments(path)) => is_at_or_below(path, parent),
@@ -78,15 +81,15 @@ impl<'a> IndexedRoute<'a> {
             && covers_path()
     }
 
-    pub(super) fn covers(&self, other: &IndexedRoute<'_>) -> bool {
+    pub fn covers(&self, other: &IndexedRoute<'_, R>) -> bool {
         other.hosts().all(|host| self.covers_on(host, other))
     }
 
-    pub(super) fn may_overlap(&self, other: &IndexedRoute<'_>) -> bool {
-        let (own, others) = (&self.route.matches, &other.route.matches);
+    pub fn may_overlap(&self, other: &IndexedRoute<'_, R>) -> bool {
+        let (own, others) = (self.matches, other.matches);
         let excludes = |(subject, condition): (&String, &Condition)| matches!((condition, others.conditions.get(subject)), (Condition::Exact(a), Some(Condition::Exact(b))) if a != b);
         let continues =
-            |shorter: &IndexedRoute<'_>, longer: &IndexedRoute<'_>| match &shorter.route.matches.path {
+            |shorter: &IndexedRoute<'_, R>, longer: &IndexedRoute<'_, R>| match &shorter.matches.path {
                 PathOutline::Segments(parent) => is_at_or_below(&longer.literal, parent),
                 _ => longer.literal.starts_with(&shorter.literal),
             };
@@ -107,8 +110,8 @@ impl<'a> IndexedRoute<'a> {
     }
 
     /// The empty name stands for any host.
-    fn hosts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let hosts = &self.route.matches.hosts;
+    fn hosts(&self) -> impl Iterator<Item = &'a str> + use<'a, R> {
+        let hosts = &self.matches.hosts;
         hosts.iter().map(String::as_str).chain(hosts.is_empty().then_some(""))
     }
 
@@ -118,7 +121,7 @@ impl<'a> IndexedRoute<'a> {
             return Some("its regex must match the whole path, which starts with `/`".into());
         }
         // The rest of a longer path may complete the last segment.
-        let is_whole = matches!(self.route.matches.path, PathOutline::Exact(_) | PathOutline::Segments(_));
+        let is_whole = matches!(self.matches.path, PathOutline::Exact(_) | PathOutline::Segments(_));
         let path = format!("{}{}", self.literal, if is_whole { "" } else { "x" });
         let normal = normalize(&path)?;
         let shown = if is_whole { &normal } else { normal.strip_suffix('x').unwrap_or(&normal) };
@@ -139,14 +142,15 @@ fn host_key(host: &str) -> Vec<u8> {
 type ByPrefix<T> = BTreeMap<Vec<u8>, T>;
 
 /// The routes of a table by their hosts and the literal start of their paths, so that few pairs are compared.
-pub(super) struct RouteIndex<'a> {
-    pub(super) routes: Vec<IndexedRoute<'a>>,
+#[derive(Debug)]
+pub struct RouteIndex<'a, R> {
+    pub routes: Vec<IndexedRoute<'a, R>>,
     by_host: ByPrefix<ByPrefix<Vec<usize>>>,
     candidates: Cell<usize>,
 }
 
-impl<'a> RouteIndex<'a> {
-    pub(super) fn new(routes: &'a [RouteOutline]) -> Self {
+impl<'a, R: AsRef<MatchOutline>> RouteIndex<'a, R> {
+    pub fn new(routes: &'a [R]) -> Self {
         let routes: Vec<_> = routes.iter().map(IndexedRoute::new).collect();
         let mut by_host = ByPrefix::<ByPrefix<Vec<_>>>::new();
         for (index, route) in routes.iter().enumerate() {
@@ -163,7 +167,7 @@ impl<'a> RouteIndex<'a> {
     }
 
     /// Whether it has stopped answering, so that a plan ends in time.
-    pub(super) fn is_exhausted(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.candidates.get() >= MAX_CANDIDATES
     }
 
@@ -173,7 +177,7 @@ impl<'a> RouteIndex<'a> {
     }
 
     /// The first route before `end` that takes every request for this host from `route`.
-    fn first_covering(&self, route: &IndexedRoute<'_>, host: &str, end: usize) -> Option<usize> {
+    fn first_covering(&self, route: &IndexedRoute<'_, R>, host: &str, end: usize) -> Option<usize> {
         let key = host_key(host);
         let lists =
             prefixes(&self.by_host, &key).flat_map(|by_path| prefixes(by_path, route.literal.as_bytes()));
@@ -185,14 +189,14 @@ impl<'a> RouteIndex<'a> {
     }
 
     /// If the routes before `end` take all requests from `route`, one of them.
-    pub(super) fn shadowing(&self, route: &IndexedRoute<'_>, end: usize) -> Option<&'a RouteOutline> {
+    pub fn shadowing(&self, route: &IndexedRoute<'_, R>, end: usize) -> Option<&'a R> {
         let by_host: Option<Vec<_>> =
             route.hosts().map(|host| self.first_covering(route, host, end)).collect();
         by_host?.first().map(|&index| self.routes[index].route)
     }
 
     /// The routes that may get requests that `route` matches, in order.
-    pub(super) fn overlapping(&self, route: &IndexedRoute<'_>) -> Vec<usize> {
+    pub fn overlapping(&self, route: &IndexedRoute<'_, R>) -> Vec<usize> {
         let mut found = Vec::new();
         for key in route.hosts().map(host_key) {
             let lists = related(&self.by_host, &key).take_while(|_| self.spend());

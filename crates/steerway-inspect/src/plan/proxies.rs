@@ -34,6 +34,10 @@ pub(super) fn compare(old: &Outline, new: &Outline, surroundings: &Surroundings,
         }
         if let Some((old, new)) = proxy.both() {
             check_moved_listeners(old, new, &place, changes);
+            if old.rollout().is_some() != new.rollout().is_some() {
+                let cause = "turning `rollout` on or off changes every HTTP listener, on all Envoys at once";
+                changes.risk(RiskKind::ListenerDrains, name, &Place::default(), cause.into());
+            }
             for service in old
                 .verified_services
                 .difference(&new.verified_services)

@@ -1,6 +1,6 @@
 //! The answer of `steerway plan`. A field is never changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,9 @@ pub struct Plan {
     pub risks: Vec<Risk>,
     /// The proxies whose Envoys get a part of the change.
     pub proxies: BTreeSet<String>,
+    /// Those of `proxies` that have rollouts, each with its stages in words.
+    #[serde(default)]
+    pub staged: BTreeMap<String, String>,
     /// The connected clients that get a part of it. `None` without a server.
     pub clients: Option<Vec<ClientGroup>>,
     /// What the plan could not take into account, and the warnings of the new files.

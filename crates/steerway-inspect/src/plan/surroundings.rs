@@ -21,6 +21,8 @@ pub struct Surroundings {
     pub(super) services: BTreeMap<Name, BTreeSet<Name>>,
     /// The ports of other sources' listeners, and whether each is for UDP, by proxy.
     pub(super) ports: BTreeMap<Name, BTreeSet<(u16, bool)>>,
+    /// The rollouts that other sources set, in words, by proxy.
+    pub(super) rollouts: BTreeMap<Name, String>,
 }
 
 impl Surroundings {
@@ -46,6 +48,8 @@ impl Surroundings {
         }
         for name in resolver.proxies().keys() {
             let others = resolver.proxy_patches(name).iter().filter(|sourced| !sourced.source.is_override);
+            let rollout = others.clone().find_map(|sourced| sourced.patch.rollout.as_ref());
+            surroundings.rollouts.extend(rollout.map(|rollout| (name.clone(), rollout.to_string())));
             for listener in others.flat_map(|sourced| &sourced.patch.listeners) {
                 let port = (listener.address.port(), listener.socket_protocol() == SocketProtocol::Udp);
                 surroundings.ports.entry(name.clone()).or_default().insert(port);

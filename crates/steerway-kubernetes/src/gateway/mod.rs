@@ -11,6 +11,7 @@ mod condition_reason;
 mod conditions;
 mod external_auth;
 mod filters;
+mod grants;
 mod listeners;
 mod matches;
 mod merged;
@@ -33,7 +34,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use crate::service::PortRoutes;
-use steerway_model::Update;
+use steerway_model::{ProxyPatch, Update};
 use tokio::sync::mpsc;
 use tokio::time::{Sleep, sleep};
 
@@ -48,7 +49,7 @@ use self::proxy::{ProxyBuildReport, ProxyOutput};
 use self::references::{Grants, TlsDependencies, TlsRefResolver};
 use self::rules::BackendContext;
 use self::status::Statuses;
-use super::object::ObjectKey;
+use super::object::{ApiResource, ObjectKey};
 use super::reflector::Reflector;
 use super::secret::Secret;
 use super::service::KubeService;
@@ -59,6 +60,11 @@ use crate::discovery::{self, ServedVersions};
 
 /// How long the first list of a newly referenced ConfigMap may delay all Gateways. Then only that reference fails.
 const CONFIG_MAP_WAIT: Duration = Duration::from_secs(1);
+
+/// In each version, the best one first.
+pub(super) fn resources_of_routes_and_gateways() -> Vec<ApiResource> {
+    ApiKind::resources_of(api::GROUP)
+}
 
 /// What Gateways need to know about Services.
 #[derive(Clone, Copy)]
@@ -289,7 +295,8 @@ impl Gateways {
                             proxy::build(merged, &routes, &self.policies, policies, &self.settings.bind);
                         kind_conflicts = conflicts;
                         self.summaries.insert(key.clone(), summary);
-                        Arc::new(proxy)
+                        let grants = Some(Arc::new(grants::of_gateway(merged, &self.objects)));
+                        Arc::new(ProxyPatch { grants, ..proxy })
                     });
                     update.proxies.push((key.to_string().into(), proxy));
                 }

@@ -48,9 +48,13 @@ pub(super) fn build(
 ) -> ProxyOutput {
     let mut summary = ProxyBuildReport::default();
     let mut kind_conflicts = KindConflicts::new();
+    let own_listeners = merged.listeners.iter().filter(|listener| listener.owner == *merged.gateway.id());
     let mut proxy = ProxyPatch {
         origin: Origin::object(format_args!("{}, and its routes", merged.gateway.id())),
         identities: vec![merged.identity()],
+        rollout: attached_policies
+            .of_port(merged.gateway.key(), own_listeners.map(|listener| &*listener.name))
+            .rollout,
         ..ProxyPatch::default()
     };
     let parent = Parent::Gateway(merged.gateway.key().clone());
@@ -248,6 +252,7 @@ fn tcp_chains(
                 }
                 backends => FilterChain {
                     name: None,
+                    tenant: None,
                     server_name: host.clone(),
                     tls: listener.tls.clone(),
                     policies: attached.rules.policies.clone(),

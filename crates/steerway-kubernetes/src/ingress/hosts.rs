@@ -158,6 +158,7 @@ impl BuiltHosts {
         if host.is_none() {
             contour::report_extensions(&mut lookup);
         }
+        lookup.output.assign_host(host, referents.settings.shared_hosts);
         *used = lookup.used;
         *used += &lookup.output.usage;
         self.hosts_over_limit += usize::from(lookup.output.is_over_limit);

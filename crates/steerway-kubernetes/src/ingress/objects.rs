@@ -20,7 +20,7 @@ use crate::wire;
 const MAX_WARNINGS: usize = 64;
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Ingress {
+pub(crate) struct Ingress {
     /// The name and the origin of each of its routes.
     pub(super) route_name: Name,
     pub(super) origin: Origin,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
-use steerway_model::{DownstreamTls, FilterChain, Name, Route};
+use steerway_model::{DownstreamTls, FilterChain, HostGrant, Name, Route};
 
 use super::index::HostKey;
 use crate::contour::Reports;
@@ -107,6 +107,8 @@ pub(crate) struct ServedHost {
     /// The TLS for connections that no other chain takes, if the host is served on those.
     pub(crate) fallback: Option<DownstreamTls>,
     pub(crate) tenant: Name,
+    /// `None` for the hosts that no object names.
+    pub(crate) grant: Option<Arc<HostGrant>>,
     /// Whether the chain has the host's own certificate.
     pub(crate) has_certificate: bool,
     /// The other tenant whose wildcard certificate is valid for the host.
@@ -116,6 +118,18 @@ pub(crate) struct ServedHost {
 impl HostOutput {
     pub(crate) fn warn<T: ObjectKind>(&mut self, object: &Object<T>, reason: &'static str, message: &str) {
         self.warnings.insert(ObjectWarning::of(object, reason, message));
+    }
+
+    /// Notes who owns the host's chain, and who may have routes for it: its owner, and the HTTPProxies that it includes.
+    pub(super) fn assign_host(&mut self, host: &HostKey, is_shared: bool) {
+        let Some(host) = host.clone() else { return };
+        let included = self.dependencies.iter().filter_map(|dependency| match dependency {
+            Dependency::HttpProxy(key) => Some(&key.namespace),
+            _ => None,
+        });
+        let tenants = (!is_shared).then(|| included.chain([&self.namespace]).cloned().collect());
+        self.served.grant = Some(Arc::new(HostGrant { host, tenants }));
+        self.served.chain.iter_mut().for_each(|chain| chain.tenant = Some(self.namespace.clone()));
     }
 
     pub(crate) fn add_to_both(&mut self, route: Route) {

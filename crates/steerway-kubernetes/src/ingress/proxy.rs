@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use steerway_model::{
-    FilterChain, HostPattern, ListenerPatch, Match, Name, NetworkFilter, Origin, ProxyPatch, Route,
+    FilterChain, Grants, HostPattern, ListenerPatch, Match, Name, NetworkFilter, Origin, ProxyPatch, Route,
     RouteList, ValueMatch,
 };
 
@@ -36,7 +36,9 @@ pub(super) fn assemble(hosts: &BuiltHosts, settings: &IngressSettings, nginx: &n
             }
         }
     }
-    ProxyPatch { origin, listeners, ..ProxyPatch::default() }
+    let hosts = hosts.served().filter_map(|(_, served)| served.grant.clone()).collect();
+    let grants = Some(Arc::new(Grants { hosts, ..Grants::default() }));
+    ProxyPatch { origin, listeners, grants, rollout: settings.rollout.clone(), ..ProxyPatch::default() }
 }
 
 fn misdirected(matches: Match) -> Arc<Route> {

@@ -1,3 +1,4 @@
+use serde::{Deserialize, Serialize};
 use steerway_util::Name;
 
 use super::cluster::{ClusterRef, Traffic, UpstreamOverride};
@@ -7,7 +8,7 @@ use super::policies::Policies;
 const INVALID: &str = "(no backend)";
 
 /// A service as one route or TCP proxy uses it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Backend {
     pub service: Name,
     pub weight: u32,

@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Deserializer, Serialize};
 use steerway_util::{Name, digest};
 
 use super::policies::Policies;
@@ -13,7 +14,7 @@ use super::service::{Balancer, CircuitBreaker, HealthCheck, Protocol, ServiceSet
 use super::tls::UpstreamTls;
 
 /// What a route needs of the upstream connection, whatever the service's own settings are.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum UpstreamOverride {
     #[default]
     None,
@@ -41,10 +42,11 @@ impl UpstreamOverride {
 }
 
 /// Settings that one route puts over those of its service. `None` keeps the service's.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClusterSettings {
     pub protocol: Option<Protocol>,
     /// `Some(None)` is plain text.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     pub tls: Option<Option<UpstreamTls>>,
     pub balancer: Option<Balancer>,
     pub connect_timeout: Option<Duration>,
@@ -52,6 +54,11 @@ pub struct ClusterSettings {
     pub circuit_breaker: Option<CircuitBreaker>,
     pub health_check: Option<Arc<HealthCheck>>,
     pub policies: Policies,
+}
+
+/// Tells `null` from a field that is left out.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
 }
 
 impl ClusterSettings {
@@ -94,6 +101,7 @@ impl From<ClusterSettings> for UpstreamOverride {
 }
 
 /// Routes with equal settings for a service share its cluster.
+#[derive(Serialize, Deserialize)]
 pub struct CustomCluster {
     /// Follows from the settings, and stands for them in the cluster's name and in comparisons.
     pub id: u64,

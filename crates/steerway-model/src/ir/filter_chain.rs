@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use steerway_util::Name;
 
 use super::backend::Backend;
@@ -11,7 +12,7 @@ use super::udp::{SocketProtocol, UdpProxy};
 use crate::origin::Origin;
 
 /// Handles some of a listener's connections. `Routes` is a `RouteList` in a patch, and a `RouteTable` in the IR.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FilterChain<Routes> {
     /// The SNI to match. `None` matches all that no other chain does.
     pub server_name: Option<HostPattern>,
@@ -23,16 +24,18 @@ pub struct FilterChain<Routes> {
     pub policies: Policies,
     /// The route that a TCP or UDP proxy comes from, unless it is a part of the listener's own definition.
     pub route: Option<ChainRoute>,
+    /// The namespace that owns its server name, where tenants bring their own chains.
+    pub tenant: Option<Name>,
 }
 
 /// A route with several server names has a chain for each.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChainRoute {
     pub name: Name,
     pub origin: Origin,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NetworkFilter<Routes> {
     /// The HTTP connection manager.
     Http(Arc<Routes>),
@@ -47,7 +50,15 @@ impl<Routes> FilterChain<Routes> {
         tls: Option<DownstreamTls>,
         filter: NetworkFilter<Routes>,
     ) -> Self {
-        Self { server_name, name: None, tls, filter, policies: Policies::default(), route: None }
+        Self {
+            server_name,
+            name: None,
+            tls,
+            filter,
+            policies: Policies::default(),
+            route: None,
+            tenant: None,
+        }
     }
 
     /// Closes the connections for this name, so that no wider chain gets them.
@@ -55,11 +66,35 @@ impl<Routes> FilterChain<Routes> {
         Self::new(server_name, None, NetworkFilter::TcpProxy(vec![Backend::invalid()]))
     }
 
+    /// Whether it was made by `closing`.
+    pub fn is_closing(&self) -> bool {
+        let is_invalid = |backends: &[Backend]| backends.iter().all(Backend::is_invalid);
+        self.tls.is_none()
+            && matches!(&self.filter, NetworkFilter::TcpProxy(backends) if is_invalid(backends))
+    }
+
     /// That of the listener that has these chains.
     pub(crate) fn socket_protocol(chains: &[Self]) -> SocketProtocol {
         match chains.first().map(|chain| &chain.filter) {
             Some(NetworkFilter::UdpProxy(_)) => SocketProtocol::Udp,
             _ => SocketProtocol::Tcp,
+        }
+    }
+
+    /// Those of its TCP or UDP proxy.
+    pub fn backends(&self) -> &[Backend] {
+        match &self.filter {
+            NetworkFilter::Http(_) => &[],
+            NetworkFilter::TcpProxy(backends) | NetworkFilter::UdpProxy(UdpProxy { backends }) => backends,
+        }
+    }
+
+    pub fn backends_mut(&mut self) -> Option<&mut Vec<Backend>> {
+        match &mut self.filter {
+            NetworkFilter::Http(_) => None,
+            NetworkFilter::TcpProxy(backends) | NetworkFilter::UdpProxy(UdpProxy { backends }) => {
+                Some(backends)
+            }
         }
     }
 
@@ -86,13 +121,13 @@ impl<Routes> FilterChain<Routes> {
 
     /// The same chain with what `replace` gives for its routes.
     pub fn map_routes<New>(self, replace: impl FnOnce(&Arc<Routes>) -> Arc<New>) -> FilterChain<New> {
-        let Self { server_name, name, tls, filter, policies, route } = self;
+        let Self { server_name, name, tls, filter, policies, route, tenant } = self;
         let filter = match filter {
             NetworkFilter::Http(routes) => NetworkFilter::Http(replace(&routes)),
             NetworkFilter::TcpProxy(backends) => NetworkFilter::TcpProxy(backends),
             NetworkFilter::UdpProxy(proxy) => NetworkFilter::UdpProxy(proxy),
         };
-        FilterChain { server_name, name, tls, filter, policies, route }
+        FilterChain { server_name, name, tls, filter, policies, route, tenant }
     }
 }
 
@@ -110,6 +145,7 @@ impl<Routes> Clone for FilterChain<Routes> {
             filter,
             policies: self.policies.clone(),
             route: self.route.clone(),
+            tenant: self.tenant.clone(),
         }
     }
 }

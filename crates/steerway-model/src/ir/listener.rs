@@ -1,16 +1,21 @@
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use steerway_util::Name;
 
 use super::cluster::ClusterRef;
 use super::filter_chain::{FilterChain, NetworkFilter};
+use super::hosts::routes_by_host;
+use super::matching::HostPattern;
 use super::policies::Policies;
 use super::route::Route;
 use super::udp::{SocketProtocol, UdpProxy};
 use crate::origin::Origin;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "StoredListener", into = "StoredListener")]
 pub struct Listener {
     /// Its name in LDS.
     pub name: Name,
@@ -39,14 +44,15 @@ impl Eq for Listener {}
 impl FilterChain<RouteTable> {
     /// Of their route tables, only the labels are compared.
     pub fn equals_but_for_routes(&self, other: &Self) -> bool {
-        let Self { server_name, name, tls, filter, policies, route } = self;
+        let Self { server_name, name, tls, filter, policies, route, tenant } = self;
         let has_same_filter = match (filter, &other.filter) {
             (NetworkFilter::Http(a), NetworkFilter::Http(b)) => a.label == b.label,
             (a, b) => a == b,
         };
         has_same_filter
-            && (server_name, name, tls, policies, route)
-                == (&other.server_name, &other.name, &other.tls, &other.policies, &other.route)
+            && (server_name, name, tls, policies)
+                == (&other.server_name, &other.name, &other.tls, &other.policies)
+            && (route, tenant) == (&other.route, &other.tenant)
     }
 }
 
@@ -58,6 +64,19 @@ pub struct RouteTable {
     pub routes: Vec<Arc<Route>>,
     /// The same routes, grouped as Envoy matches them.
     pub virtual_hosts: Vec<VirtualHost>,
+}
+
+impl RouteTable {
+    pub fn new(label: Option<Name>, routes: Vec<Arc<Route>>) -> Self {
+        let mut hosts: Vec<_> = routes_by_host(&routes).collect();
+        hosts.sort_by(|(_, a), (_, b)| a.cmp(b));
+        let virtual_host = |same: &[(Option<&HostPattern>, Vec<usize>)]| VirtualHost {
+            domains: same.iter().map(|(host, _)| host.map_or("*", |host| &host.0).to_owned()).collect(),
+            routes: same[0].1.iter().map(|&index| routes[index].clone()).collect(),
+        };
+        let virtual_hosts = hosts.chunk_by(|(_, a), (_, b)| a == b).map(virtual_host).collect();
+        Self { label, routes, virtual_hosts }
+    }
 }
 
 /// The virtual hosts follow from the routes, so they need no comparison.
@@ -127,5 +146,42 @@ impl Listener {
         routes
             .flat_map(|route| route.clusters())
             .chain(self.filter_chains.iter().flat_map(FilterChain::clusters))
+    }
+}
+
+/// A listener whose chains name their tables, so that each table is written once.
+#[derive(Serialize, Deserialize)]
+struct StoredListener {
+    name: Name,
+    origin: Origin,
+    address: SocketAddr,
+    inspects_tls: bool,
+    filter_chains: Vec<FilterChain<Option<Name>>>,
+    tables: Vec<(Option<Name>, Vec<Arc<Route>>)>,
+}
+
+impl From<Listener> for StoredListener {
+    fn from(listener: Listener) -> Self {
+        let tables = listener.route_tables().into_iter();
+        let tables = tables.map(|table| (table.label.clone(), table.routes.clone())).collect();
+        let Listener { name, origin, address, inspects_tls, filter_chains } = listener;
+        let with_label =
+            |chain: FilterChain<RouteTable>| chain.map_routes(|table| table.label.clone().into());
+        let filter_chains = filter_chains.into_iter().map(with_label).collect();
+        Self { name, origin, address, inspects_tls, filter_chains, tables }
+    }
+}
+
+impl From<StoredListener> for Listener {
+    fn from(stored: StoredListener) -> Self {
+        let StoredListener { name, origin, address, inspects_tls, filter_chains, tables } = stored;
+        let table =
+            |(label, routes): (Option<Name>, _)| (label.clone(), Arc::new(RouteTable::new(label, routes)));
+        let tables: HashMap<_, _> = tables.into_iter().map(table).collect();
+        let with_table = |chain: FilterChain<Option<Name>>| {
+            chain.map_routes(|label| tables.get(&**label).cloned().unwrap_or_default())
+        };
+        let filter_chains = filter_chains.into_iter().map(with_table).collect();
+        Self { name, origin, address, inspects_tls, filter_chains }
     }
 }

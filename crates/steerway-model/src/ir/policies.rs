@@ -4,12 +4,16 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
 use steerway_util::Name;
 
 use super::cluster::ClusterRef;
 use super::matching::Match;
 use super::udp::SocketProtocol;
 use crate::origin::Origin;
+use crate::stored::{self, Word, words};
 
 /// The key of the entry that makes its scope fail closed. No policy has it, so nothing can turn it off.
 const INVALID: &str = "(invalid)";
@@ -34,6 +38,9 @@ pub trait PolicyValue: Any + Debug + Send + Sync {
 
     /// Requests that the policy answers itself on the hosts of its route, whatever the route matches.
     fn own_matches(&self) -> Vec<Match>;
+
+    /// Its kind, which tells it from all other policies, and its JSON. Only `stored::write` may call this.
+    fn to_stored(&self) -> serde_json::Result<(String, Box<RawValue>)>;
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -49,6 +56,8 @@ pub struct PolicyTraits {
     pub needs_consistent_hash: bool,
     /// Whether only a source can set it. Another policy may have the same key.
     pub is_keyless: bool,
+    /// Whether a change of it reaches every Envoy at once, also in a staged rollout.
+    pub is_never_staged: bool,
 }
 
 /// Whether a policy refuses requests. One that does fails closed.
@@ -88,7 +97,7 @@ impl PolicyEntry {
         self.key == INVALID
     }
 
-    fn has_same_value(&self, other: &Self) -> bool {
+    pub fn has_same_value(&self, other: &Self) -> bool {
         match (&self.value, &other.value) {
             (Some(a), Some(b)) => Arc::ptr_eq(a, b) || a.equals(&**b),
             (a, b) => a.is_none() && b.is_none(),
@@ -108,8 +117,34 @@ impl PolicyEntry {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+struct StoredEntry {
+    #[serde(deserialize_with = "words")]
+    key: Word,
+    /// Its place in the list of policies.
+    value: Option<usize>,
+    origins: (Origin, Option<Arc<Origin>>),
+    is_enforced: bool,
+}
+
+impl Serialize for PolicyEntry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { key, value, origins, is_enforced } = self.clone();
+        let value = value.map(|value| stored::write_policy::<S>(&value)).transpose()?;
+        StoredEntry { key, value, origins, is_enforced }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for PolicyEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredEntry { key, value, origins, is_enforced } = StoredEntry::deserialize(deserializer)?;
+        let find = |index| stored::policy_at(index).ok_or_else(|| D::Error::custom("a policy is missing"));
+        Ok(Self { key, value: value.map(find).transpose()?, origins, is_enforced })
+    }
+}
+
 /// Sorted by key, so that the order of insertion makes no difference.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Policies(Vec<PolicyEntry>);
 
 impl Policies {
@@ -148,6 +183,10 @@ impl Policies {
 
     pub fn get<T: PolicyValue>(&self) -> Option<&T> {
         self.values().find_map(|policy| (policy as &dyn Any).downcast_ref())
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&PolicyEntry> {
+        self.position(key).ok().map(|index| &self.0[index])
     }
 
     pub fn insert(&mut self, entry: PolicyEntry) {
@@ -226,7 +265,12 @@ impl PartialEq for Policies {
 
 impl Eq for Policies {}
 
-#[derive(Debug, PartialEq)]
+/// `None` if the kind is that of a policy.
+pub(crate) fn read_failure(kind: &str, json: &str) -> Option<serde_json::Result<Arc<dyn PolicyValue>>> {
+    (kind == INVALID).then(|| Ok(Arc::new(serde_json::from_str::<Invalid>(json)?) as _))
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Invalid {
     cause: Name,
     is_conflict: bool,
@@ -259,5 +303,9 @@ impl PolicyValue for Invalid {
 
     fn own_matches(&self) -> Vec<Match> {
         Vec::new()
+    }
+
+    fn to_stored(&self) -> serde_json::Result<(String, Box<RawValue>)> {
+        Ok((INVALID.into(), serde_json::value::to_raw_value(self)?))
     }
 }

@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use steerway_util::Name;
 
 use super::backend::Backend;
@@ -9,11 +10,12 @@ use super::cluster::{ClusterRef, Traffic};
 use super::matching::Match;
 use super::policies::Policies;
 use crate::origin::Origin;
+use crate::stored::{Word, words};
 
 /// The longest duration in the IR. Envoy would reject a whole resource for one that overflows.
 pub const MAX_DURATION: Duration = Duration::from_secs(365 * 86_400);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Route {
     /// Such as `httproute/shop/web/rule/0`. The routes that one rule becomes share it.
     pub name: Name,
@@ -83,7 +85,7 @@ impl Route {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     /// At least one backend has a weight.
     Forward(Vec<Backend>),
@@ -91,7 +93,7 @@ pub enum Action {
     Respond(DirectResponse),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DirectResponse {
     pub status: u16,
     /// Plain text, unless the route sets another `content-type`.
@@ -117,9 +119,10 @@ impl Action {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Redirect {
-    pub scheme: Option<&'static str>,
+    #[serde(deserialize_with = "words")]
+    pub scheme: Option<Word>,
     /// With a host, the request's port is dropped too.
     pub host: Option<String>,
     /// Without a port, the request's stays, unless the scheme changes.
@@ -153,7 +156,7 @@ impl Default for Redirect {
 }
 
 /// A new path for a redirect or for the backend. The query stays.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PathRewrite {
     Full(String),
     /// Replaces what the route matched, which must not be a regex. A trailing `/` is ignored.

@@ -3,6 +3,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use steerway_util::Name;
 use steerway_util::address::{Address, Host};
 
@@ -19,6 +20,8 @@ pub struct Service {
     pub remarks: Vec<String>,
     /// The source that owns its name lacks it, so its guards are not known and its gRPC servers must not serve.
     pub is_placeholder: bool,
+    /// The sources no longer have it. Only its endpoints are served, for the last good configuration of a rollout.
+    pub is_removed: bool,
 }
 
 impl Service {
@@ -36,7 +39,7 @@ impl Service {
 }
 
 /// How callers treat a service. `None` leaves the choice to translation, since Envoy and gRPC have different defaults.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ServiceSettings {
     pub protocol: Protocol,
     pub balancer: Option<Balancer>,
@@ -50,7 +53,9 @@ pub struct ServiceSettings {
     pub health_check: Option<Arc<HealthCheck>>,
     pub tls: Option<Arc<UpstreamTls>>,
     /// For gRPC clients and sidecars that call the service.
+    #[serde(skip)]
     pub routes: Arc<[Route]>,
+    #[serde(skip)]
     pub mesh: Option<Arc<MeshService>>,
     pub policies: Policies,
 }
@@ -67,7 +72,7 @@ impl ServiceSettings {
 }
 
 /// Envoy's circuit breaker thresholds.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CircuitBreaker {
     pub max_connections: Option<u32>,
     pub max_pending_requests: Option<u32>,
@@ -76,7 +81,7 @@ pub struct CircuitBreaker {
     pub max_connections_per_host: Option<u32>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Protocol {
     #[default]
     Http,
@@ -100,7 +105,7 @@ impl Protocol {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Balancer {
     RoundRobin,
     LeastRequest,
@@ -111,14 +116,14 @@ pub enum Balancer {
 }
 
 /// What ring hash hashes of a request. A connection is always hashed by the client's address.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum HashKey {
     Header(String),
     Cookie(String),
     ClientIp,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Endpoint {
     pub address: Address,
     pub weight: u16,
@@ -161,14 +166,14 @@ impl Endpoint {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Health {
     Healthy,
     Unhealthy,
     Draining,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OutlierDetection {
     /// Envoy ejects briefly, and gRPC clients not at all.
     #[default]
@@ -178,7 +183,7 @@ pub enum OutlierDetection {
     Configured(Arc<Ejection>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ejection {
     pub consecutive_failures: u32,
     pub failure_percent: u32,
@@ -187,7 +192,7 @@ pub struct Ejection {
     pub max_ejected_percent: Option<u32>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HealthCheck {
     /// Makes the check an HTTP request. Without a path, gRPC services get gRPC's check, and others a TCP connect.
     pub path: Option<String>,

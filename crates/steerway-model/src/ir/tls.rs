@@ -1,10 +1,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use steerway_util::{Name, digest};
 
+use crate::stored::{Word, words};
+
 /// A certificate chain and its private key, in PEM.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     pub chain: String,
     pub key: String,
@@ -18,7 +21,7 @@ impl fmt::Debug for Identity {
 }
 
 /// TLS from clients to a listener.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DownstreamTls {
     /// At least one.
     pub certificates: Vec<TlsCertificate>,
@@ -27,7 +30,7 @@ pub struct DownstreamTls {
 }
 
 /// Clients are asked for a certificate from this CA.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClientValidation {
     /// Tells the CA from the listener's others. Chains that share a label have the same `ca` and `crl`.
     pub label: Option<Name>,
@@ -62,7 +65,7 @@ impl ClientValidation {
 }
 
 /// The parts of a client's certificate, besides its hash.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CertificateDetails {
     pub subject: bool,
     pub cert: bool,
@@ -71,7 +74,7 @@ pub struct CertificateDetails {
     pub uri: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ClientCertificates {
     #[default]
     Required,
@@ -94,12 +97,13 @@ impl ClientCertificates {
 }
 
 /// By default TLS 1.2 and 1.3 are allowed, with Envoy's cipher suites.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TlsParameters {
     pub min_version: Option<TlsVersion>,
     pub max_version: Option<TlsVersion>,
     /// For TLS 1.2, the preferred one first.
-    pub ciphers: Vec<&'static str>,
+    #[serde(deserialize_with = "words")]
+    pub ciphers: Vec<Word>,
 }
 
 impl TlsParameters {
@@ -108,21 +112,21 @@ impl TlsParameters {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TlsCertificate {
     /// Tells the certificate from the listener's others. It stays when the certificate is renewed.
     pub label: Option<Name>,
     pub identity: Arc<Identity>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum TlsVersion {
     V1_2,
     V1_3,
 }
 
 /// TLS from a caller to a service's backends.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UpstreamTls {
     /// In PEM. Without a CA, Envoy encrypts but verifies nothing.
     pub ca: Option<Arc<str>>,

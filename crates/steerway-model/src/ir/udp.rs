@@ -1,7 +1,9 @@
+use serde::{Deserialize, Serialize};
+
 use super::backend::Backend;
 
 /// Relays datagrams. Those from one client address are a session, and go to one endpoint.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UdpProxy {
     /// Without one that has a weight, every datagram is dropped.
     pub backends: Vec<Backend>,

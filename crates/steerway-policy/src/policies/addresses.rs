@@ -7,6 +7,7 @@ use envoy_types::pb::envoy::config::rbac::v3::{self as api, Principal, permissio
 use envoy_types::pb::envoy::extensions::filters::{http, network};
 pub use ipnet::IpNet;
 use ipnet::{Ipv4Net, Ipv6Net};
+use serde::{Deserialize, Serialize};
 use steerway_model::Guard;
 use steerway_model::config::formats::List;
 use steerway_model::config::{Definitions, Format, Json, Node, Reader, TextFormat, quoted};
@@ -27,7 +28,7 @@ pub(super) static SLOT: FilterSlot =
     FilterSlot { name: "steerway.addresses", stage: FilterStage::Addresses, varies_by: &[] };
 
 /// Sorted, and without overlaps.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Networks {
     all: Vec<IpNet>,
     /// These are compared with the address of the connection's peer, even if that is a proxy.
@@ -166,10 +167,10 @@ impl TextFormat for Network {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AllowIps(pub Networks);
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DenyIps(pub Networks);
 
 impl From<Networks> for AllowIps {

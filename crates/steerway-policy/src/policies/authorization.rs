@@ -5,6 +5,7 @@ use envoy_types::pb::envoy::config::rbac::v3::{
 };
 use envoy_types::pb::envoy::r#type::matcher::v3::{PathMatcher, path_matcher};
 use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::List;
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
@@ -22,7 +23,7 @@ use crate::proto::{cidr, text_matcher};
 const MAX_ENTRIES: usize = 10_000;
 const MAX_PATTERN_BYTES: usize = 2048;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "authorization", called = "`authorization`", validate)]
 pub struct Authorization {
     /// Only calls that match one of these rules are allowed. Default: all calls that `deny` does not match.
@@ -34,7 +35,7 @@ pub struct Authorization {
 }
 
 /// A call matches if it matches each key that is set.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "access_rule", called = "a rule", validate)]
 pub struct AccessRule {
     /// The URI SAN of the caller's certificate, or else its DNS SAN. A final `*` matches any rest.

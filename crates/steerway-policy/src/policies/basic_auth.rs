@@ -5,6 +5,7 @@ use envoy_types::pb::envoy::extensions::filters::http::basic_auth::v3 as api;
 use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::{ExtAuthz, ext_authz::Services};
 use envoy_types::pb::envoy::r#type::matcher::v3::ListStringMatcher;
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::OnMatch;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{File, Loaded};
 use steerway_model::config::{Config, Definitions, Format, Json, Node, Reader, quoted};
 use steerway_model::{Guard, XDS_CLUSTER};
@@ -27,7 +28,7 @@ pub(super) static SLOT: FilterSlot = FilterSlot {
     varies_by: &[Variation::Keys, Variation::Agent],
 };
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Config)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Config, Serialize, Deserialize)]
 #[config(id = "basic_auth", called = "`basic_auth`")]
 pub struct BasicAuth {
     /// An htpasswd file, with bcrypt, apr1 or SHA hashes. The first two need the agent.
@@ -38,7 +39,7 @@ pub struct BasicAuth {
     pub user_header: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Users {
     /// One `user:hash` on each line, and nothing else.
     file: Loaded,

@@ -6,6 +6,7 @@ use envoy_types::pb::envoy::extensions::filters::http::buffer::v3::Buffer;
 use envoy_types::pb::envoy::extensions::filters::http::fault::v3::HttpFault;
 use envoy_types::pb::envoy::r#type::v3::Int64Range;
 use envoy_types::pb::google::protobuf::UInt64Value;
+use serde::{Deserialize, Serialize};
 use steerway_model::Guard;
 use steerway_model::config::formats::ByteSize;
 
@@ -23,7 +24,7 @@ static SLOT: FilterSlot = FilterSlot {
 };
 
 /// In bytes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MaxRequestBody(pub u64);
 
 impl From<u64> for MaxRequestBody {
@@ -95,7 +96,7 @@ impl Policy for MaxRequestBody {
 }
 
 /// With `MaxRequestBody`: a body of unknown length is collected first, so that the backend gets a `Content-Length`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BufferedBody;
 
 impl BufferedBody {

@@ -17,6 +17,7 @@ use envoy_types::pb::envoy::extensions::http::original_ip_detection::xff::v3::{X
 use envoy_types::pb::google::protobuf::BoolValue;
 use http::HeaderMap;
 use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::Boolean;
 
 use super::addresses::Networks;
@@ -37,7 +38,7 @@ const ONLY_FROM_ENVOY: [&str; 6] = [
     "x-envoy-original-path",
 ];
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProxyProtocol(pub bool);
 
 impl From<bool> for ProxyProtocol {
@@ -72,7 +73,7 @@ impl Policy for ProxyProtocol {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TrustedProxies(pub Networks);
 
 impl From<Networks> for TrustedProxies {
@@ -110,6 +111,7 @@ impl Policy for TrustedProxies {
     const DESCRIPTION: &'static str =
         "The addresses and CIDRs of the proxies whose X-Forwarded-* headers are believed.";
     const SCOPES: &'static [Scope] = &[Scope::Listener];
+    const IS_STAGED: bool = false;
 
     type Format = Networks;
 

@@ -5,6 +5,7 @@ use envoy_types::pb::envoy::extensions::compression::brotli::compressor::v3::Bro
 use envoy_types::pb::envoy::extensions::compression::gzip::compressor::v3::Gzip;
 use envoy_types::pb::envoy::extensions::compression::zstd::compressor::v3::Zstd;
 use envoy_types::pb::envoy::extensions::filters::http::compressor::v3::{self as api, compressor};
+use serde::{Deserialize, Serialize};
 use steerway_model::config::Config;
 use steerway_model::config::formats::{Choice, List, OneOf, Toggle};
 
@@ -19,7 +20,7 @@ const MIN_BYTES: u32 = 256;
 static SLOT: FilterSlot =
     FilterSlot { name: "steerway.compressor", stage: FilterStage::Transformation, varies_by: &[] };
 
-#[derive(Debug, Clone, PartialEq, Eq, Config)]
+#[derive(Debug, Clone, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "compression", called = "`compression`")]
 pub struct Compression {
     /// The encodings that clients may choose from. Default: gzip and brotli.
@@ -39,7 +40,7 @@ impl From<Option<Self>> for Compression {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Encoding {
     Gzip,
     Brotli,
@@ -99,7 +100,7 @@ impl Encoding {
 }
 
 /// Compression with one encoding and a threshold of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Compressor {
     pub encoding: Encoding,
     pub min_bytes: u32,

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use envoy_types::pb::envoy::config::core::v3::http_protocol_options::HeadersWithUnderscoresAction;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::HttpConnectionManager;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::http_connection_manager::ServerHeaderTransformation;
@@ -13,7 +14,7 @@ use crate::policy::{NoKey, Policy, Scope, listed};
 use crate::proto::{duration, uint};
 
 /// `None` keeps Steerway's default. A duration of zero is no limit.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ConnectionOptions {
     /// How many of the last entries of `X-Forwarded-For` are believed, from any peer. `TrustedProxies` replaces it.
     pub trusted_hops: u32,
@@ -35,7 +36,7 @@ pub struct ConnectionOptions {
 }
 
 /// What becomes of a backend's `Server` header.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ServerHeader {
     #[default]
     Overwrite,

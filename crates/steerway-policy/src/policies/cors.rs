@@ -6,6 +6,7 @@ use std::time::Duration;
 use envoy_types::pb::envoy::extensions::filters::http::cors::v3 as api;
 use envoy_types::pb::google::protobuf::BoolValue;
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{Boolean, DurationOrZero, List, Method};
 use steerway_model::config::{Config, Fields, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
@@ -19,7 +20,7 @@ use crate::proto::{string_matcher, yes};
 
 pub(super) const FILTER: &str = "envoy.filters.http.cors";
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "cors", called = "`cors`", validate)]
 pub struct Cors {
     /// Such as `https://shop.example`, `https://*.shop.example` or `*`.

@@ -6,6 +6,7 @@
 use envoy_types::pb::envoy::config::core::v3::HeaderValueOption;
 use envoy_types::pb::envoy::config::route::v3::{DirectResponseAction, Route, route::Action};
 use envoy_types::pb::envoy::extensions::filters::http::cors::v3 as api;
+use serde::{Deserialize, Serialize};
 use steerway_model::ValueMatch;
 
 use super::addresses;
@@ -18,7 +19,7 @@ use crate::proto::{header_matcher, literal, set_header, string_matcher, yes};
 use crate::script;
 
 /// The lists are the headers' values as they are sent.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CorsHeaders {
     /// An RE2 regex for a whole origin. `None` for any.
     pub origins: Option<String>,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use envoy_types::pb::envoy::extensions::filters::http::cors::v3 as api;
 use envoy_types::pb::google::protobuf::BoolValue;
+use serde::{Deserialize, Serialize};
 use steerway_model::ValueMatch;
 
 use super::cors::{Cors, FILTER};
@@ -13,7 +14,7 @@ use crate::policy::{NoKey, Policy, listed, size_of_parts};
 use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::string_matcher;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CorsPatterns {
     /// The exact origin `*` stands for any.
     pub origins: Vec<ValueMatch>,

@@ -5,6 +5,7 @@
 
 use envoy_types::pb::envoy::config::rbac::v3 as api;
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::Predicate;
+use serde::{Deserialize, Serialize};
 
 use super::addresses::{self, Networks};
 use crate::envoy::EnvoyRoute;
@@ -15,14 +16,14 @@ use crate::policy::{NoKey, Policy, listed, size_of_parts};
 pub(super) const METADATA_FILTER: &str = "envoy.filters.http.rbac";
 pub(super) const METADATA_KEY: &str = "shadow_effective_policy_id";
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Exemptions {
     pub from_authentication: Option<Networks>,
     pub from_limits: Option<Networks>,
 }
 
 /// What else than the guard's own check admits a request.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Waiver {
     /// The client is in `Exemptions::from_authentication`.
     pub by_address: bool,
@@ -43,6 +44,7 @@ impl Policy for Exemptions {
     const DESCRIPTION: &'static str = "The addresses of clients that need no credentials, or have no limits.";
     const NEEDS_BACKEND: bool = false;
     const HAS_KEY: bool = false;
+    const IS_STAGED: bool = false;
 
     type Format = NoKey<Self>;
 

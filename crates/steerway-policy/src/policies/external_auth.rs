@@ -7,6 +7,7 @@ use envoy_types::pb::envoy::config::common::mutation_rules::v3::HeaderMutationRu
 use envoy_types::pb::envoy::config::core::v3::GrpcService;
 use envoy_types::pb::envoy::extensions::filters::http::ext_authz::v3::{self as api, ext_authz::Services};
 use envoy_types::pb::envoy::r#type::matcher::v3::ListStringMatcher;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{ByteSize, HeaderName, List, NonZeroDuration, ServiceName, UrlPath};
 use steerway_model::config::{Config, Fields, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
@@ -36,7 +37,7 @@ const ORIGINAL_REQUEST: [(&str, &str); 6] = [
 static SLOT: FilterSlot =
     FilterSlot { name: "steerway.external_auth", stage: FilterStage::Authorization, varies_by: &[] };
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ExternalAuth {
     pub service: Name,
     /// `None` leaves it to the service's protocol.
@@ -55,7 +56,7 @@ pub struct ExternalAuth {
 }
 
 /// What the files have no key for.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct AuthOptions {
     /// In place of the one that follows from `is_grpc`.
     pub upstream: Option<UpstreamOverride>,

@@ -1,6 +1,7 @@
 //! The headers that tell a backend about the original request, as those behind nginx expect them.
 
 use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
+use serde::{Deserialize, Serialize};
 
 use crate::envoy::EnvoyRoute;
 use crate::policy::{NoKey, Policy, listed};
@@ -9,7 +10,7 @@ use crate::proto::set_header;
 const CLIENT: &str = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%";
 const SCHEME: &str = "%REQ(x-forwarded-proto)%";
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ForwardedHeaders {
     /// Whether the listener has `TrustedProxies`, so that a host and a port in the request come from one of those.
     pub is_behind_proxies: bool,

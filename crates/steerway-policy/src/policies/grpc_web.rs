@@ -1,6 +1,7 @@
 //! gRPC-Web, which lets browsers call gRPC backends.
 
 use envoy_types::pb::envoy::extensions::filters::http::grpc_web::v3 as api;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::Boolean;
 
 use crate::envoy::EnvoyRoute;
@@ -9,7 +10,7 @@ use crate::policy::Policy;
 
 const FILTER: &str = "envoy.filters.http.grpc_web";
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GrpcWeb(pub bool);
 
 impl From<bool> for GrpcWeb {

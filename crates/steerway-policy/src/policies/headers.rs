@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
 use envoy_types::pb::envoy::config::core::v3::{HeaderValue, HeaderValueOption};
+use serde::{Deserialize, Serialize};
 use steerway_model::Route;
 use steerway_model::config::formats::{List, MapOf, Spanned, Text, WithSpan};
 use steerway_model::config::{Config, Fields, Reader, quoted};
@@ -17,21 +18,21 @@ pub const MAX_EDITS: usize = 100;
 const MAX_NAME_BYTES: usize = 256;
 const MAX_VALUE_BYTES: usize = 4096;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RequestHeaders(pub Vec<HeaderEdit>);
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ResponseHeaders(pub Vec<HeaderEdit>);
 
 /// Removals take effect first.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HeaderEdit {
     /// In lower case.
     name: String,
     change: HeaderChange,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum HeaderChange {
     Set(String),
     /// Sets the value of a format string of Envoy. A user's text in it must have gone through `proto::literal`.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::DurationOrZero;
 
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
@@ -9,7 +10,7 @@ use crate::policy::Policy;
 use crate::proto::duration;
 
 /// Zero is no limit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IdleTimeout(pub Duration);
 
 impl From<Duration> for IdleTimeout {

@@ -1,12 +1,13 @@
 //! Consul's intentions for one service, which its sidecars enforce.
 
+use serde::{Deserialize, Serialize};
 use steerway_model::Guard;
 use steerway_util::text::count;
 
 use crate::access::AccessList;
 use crate::policy::{NoKey, Policy, Scope};
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Intentions(pub AccessList);
 
 impl Policy for Intentions {

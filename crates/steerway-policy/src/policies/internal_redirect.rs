@@ -4,12 +4,13 @@ use envoy_types::pb::envoy::config::core::v3::TypedExtensionConfig;
 use envoy_types::pb::envoy::config::route::v3::InternalRedirectPolicy;
 use envoy_types::pb::envoy::extensions::internal_redirect::previous_routes::v3::PreviousRoutesConfig;
 use envoy_types::pb::envoy::extensions::internal_redirect::safe_cross_scheme::v3::SafeCrossSchemeConfig;
+use serde::{Deserialize, Serialize};
 
 use crate::envoy::EnvoyRoute;
 use crate::policy::{NoKey, Policy, Scope, listed};
 use crate::proto::{any, uint};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InternalRedirect {
     /// For one request of a client. At least 1.
     pub max_redirects: u32,
@@ -20,7 +21,7 @@ pub struct InternalRedirect {
 }
 
 /// Whether a redirect to another scheme is followed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CrossScheme {
     Never,
     /// Unless a client of plain HTTP is sent to HTTPS.

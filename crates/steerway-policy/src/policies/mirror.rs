@@ -1,6 +1,7 @@
 //! Request mirroring.
 
 use envoy_types::pb::envoy::config::route::v3::route_action::RequestMirrorPolicy;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{MapOf, Percent, ServiceName};
 use steerway_model::config::{Definitions, Format, Json, Node, Reader, Value, any_of};
 use steerway_model::{ClusterRef, Name, Traffic, UpstreamOverride};
@@ -9,11 +10,11 @@ use crate::envoy::EnvoyRoute;
 use crate::policy::{Policy, listed, size_of_parts};
 use crate::proto::per_million;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mirrors(pub Vec<Mirror>);
 
 /// A service that gets a copy of some requests. Its responses are dropped.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mirror {
     pub service: Name,
     pub upstream: UpstreamOverride,
@@ -22,7 +23,7 @@ pub struct Mirror {
 }
 
 /// The `Host` header of the copies.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MirrorHost {
     Unchanged,
     /// The request's with `-shadow`, by which a backend tells a copy.

@@ -1,6 +1,7 @@
 pub mod access_log;
 pub mod addresses;
 pub mod affinity;
+pub mod answer_reports;
 pub mod attempts;
 pub mod authorization;
 pub mod basic_auth;
@@ -95,6 +96,7 @@ pub(crate) static REGISTRY: &[&dyn AnyPolicy] = &[
     register::<error_pages::ErrorPages>(),
     register::<cookie_rewrite::CookieRewrite>(),
     register::<access_log::AccessLog>(),
+    register::<answer_reports::AnswerReports>(),
     register::<tracing::Tracing>(),
     register::<client_address::ProxyProtocol>(),
     register::<client_address::TrustedProxies>(),

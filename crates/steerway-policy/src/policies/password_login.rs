@@ -1,5 +1,6 @@
 //! Basic authentication with a realm of its own, and which another guard may stand in for.
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use steerway_model::Guard;
 
@@ -12,7 +13,7 @@ use crate::policy::{NoKey, Policy};
 use crate::prediction::{Predicted, Prediction, SampleRequest};
 
 /// The backend does not get the `Authorization` header.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PasswordLogin {
     pub check: BasicAuth,
     /// Without control characters.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::Boolean;
 use steerway_model::{Balancer, Name, Service};
 
@@ -11,7 +12,7 @@ use crate::policy::{Policy, Scope};
 pub const MAX_ZONES: usize = 32;
 
 /// `false` is a value, so that the files can overrule a Service's `trafficDistribution`.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PreferZone(pub bool);
 
 impl From<bool> for PreferZone {
@@ -25,6 +26,7 @@ impl Policy for PreferZone {
     const DESCRIPTION: &'static str =
         "`true` makes callers use the backends of their own zone, and spill over to others as those fail.";
     const SCOPES: &'static [Scope] = &[Scope::Service];
+    const IS_STAGED: bool = false;
 
     type Format = Boolean;
 

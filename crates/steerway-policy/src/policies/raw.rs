@@ -5,6 +5,7 @@ use envoy_types::pb::envoy::config::listener::v3::Listener;
 use envoy_types::pb::envoy::config::route::v3::Route;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3::HttpConnectionManager;
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::TcpProxy;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::protobuf::MessagePatch;
 use steerway_model::config::{Definitions, Fields, Format, Json, Node, Reader, Section, json};
 
@@ -15,13 +16,13 @@ use crate::policy::{Policy, Scope, listed};
 const CONNECTION_MANAGER: &str = "http_connection_manager";
 const TCP_PROXY: &str = "tcp_proxy";
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RoutePatch(MessagePatch);
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClusterPatch(MessagePatch);
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ListenerPatch {
     listener: MessagePatch,
     connection_manager: Option<MessagePatch>,

@@ -3,23 +3,24 @@
 use envoy_types::pb::envoy::config::route::v3::route_action::HashPolicy;
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::{self, PolicySpecifier};
 use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
+use serde::{Deserialize, Serialize};
 
 use crate::envoy::EnvoyRoute;
 use crate::policy::{NoKey, Policy, listed, size_of_parts};
 use crate::proto::regex;
 
 /// A request that has none of the parts goes to any backend.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RequestHash(pub Vec<HashedPart>);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HashedPart {
     pub source: HashSource,
     /// Whether the later parts are left out for a request that has this one.
     pub is_terminal: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum HashSource {
     /// In lower case. It may be a pseudo-header.
     Header(String),

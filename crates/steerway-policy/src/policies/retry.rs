@@ -9,9 +9,11 @@ use envoy_types::pb::envoy::config::route::v3::{RetryPolicy, RouteAction};
 use envoy_types::pb::envoy::extensions::filters::http::lua::v3::{LuaPerRoute, lua_per_route};
 use envoy_types::pb::envoy::extensions::retry::host::previous_hosts::v3::PreviousHostsPredicate;
 use envoy_types::pb::envoy::extensions::retry::priority::previous_priorities::v3::PreviousPrioritiesConfig;
+use serde::{Deserialize, Serialize};
 use steerway_model::MAX_DURATION;
 use steerway_model::config::formats::{Choice, List, NonZeroDuration, Number, OneOf};
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Section, any_of};
+use steerway_model::stored::{Word, words};
 use steerway_util::text::count;
 
 use super::timeout::{Timeout, allow_silence};
@@ -40,7 +42,7 @@ const DEFAULT: Retry =
     Retry { attempts: 6, codes: Vec::new(), timeout: None, backoff: Some(Duration::from_millis(1)) };
 
 /// Requests that never reached a backend, and safe ones whose connection was reset, are always retried.
-#[derive(Debug, Clone, PartialEq, Eq, Config)]
+#[derive(Debug, Clone, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "retry", called = "`retry`", build = Retry)]
 pub struct Retry {
     /// The number of attempts, including the first. Default: 3.
@@ -63,12 +65,12 @@ impl Default for Retry {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum RetryOn {
     /// A gRPC status, spelt as in `retry_on`.
-    Grpc(&'static str),
+    Grpc(#[serde(deserialize_with = "words")] Word),
     /// A class of HTTP failures, spelt as in `retry_on`.
-    HttpClass(&'static str),
+    HttpClass(#[serde(deserialize_with = "words")] Word),
     HttpStatus(u32),
 }
 

@@ -3,6 +3,7 @@
 use envoy_types::pb::envoy::config::route::v3::route_action::HostRewriteSpecifier;
 use envoy_types::pb::envoy::config::route::v3::weighted_cluster::cluster_weight;
 use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{Regex, UrlHost};
 use steerway_model::config::{Config, Fields, Reader, TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
@@ -12,7 +13,7 @@ use crate::envoy::{EnvoyRoute, ProxyView, Target};
 use crate::policy::{NoKey, Policy, Scope, listed};
 use crate::proto::regex;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rewrite {
     pub host: Option<String>,
     pub path: Option<PathRewrite>,
@@ -21,7 +22,7 @@ pub struct Rewrite {
 }
 
 /// Replaces each match in the path. The query stays.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "regex_rewrite", called = "`regex`", validate)]
 pub struct RegexRewrite {
     /// An RE2 regex. Each match in the path is replaced.
@@ -156,7 +157,7 @@ impl Policy for Rewrite {
 }
 
 /// The backend sees the value of this header as the host, if the request has it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HostFromHeader(pub String);
 
 impl Policy for HostFromHeader {

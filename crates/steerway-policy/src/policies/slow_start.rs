@@ -7,13 +7,14 @@ use envoy_types::pb::envoy::config::cluster::v3::cluster::{
 };
 use envoy_types::pb::envoy::config::core::v3::RuntimeDouble;
 use envoy_types::pb::envoy::r#type::v3::Percent;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::NonZeroDuration;
 
 use crate::envoy::{ProxyView, Target};
 use crate::policy::{NoKey, Policy, Scope};
 use crate::proto::duration;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SlowStart(pub Duration);
 
 impl From<Duration> for SlowStart {
@@ -40,7 +41,7 @@ impl Policy for SlowStart {
 }
 
 /// A slow start whose weight need not rise in a straight line.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SlowStartCurve {
     pub window: Duration,
     /// Envoy's `aggression`, in thousandths. At least 1.

@@ -13,6 +13,7 @@ use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::{
 use envoy_types::pb::envoy::config::route::v3::route_action::{ClusterSpecifier, HashPolicy};
 use envoy_types::pb::envoy::config::route::v3::weighted_cluster::ClusterWeight;
 use envoy_types::pb::envoy::config::route::v3::{Route, RouteAction, route::Action};
+use serde::{Deserialize, Serialize};
 use steerway_model::config::Config;
 use steerway_model::config::formats::{CookieName, NonZeroDuration};
 use steerway_model::{Backend, ValueMatch};
@@ -22,7 +23,7 @@ use crate::filters::fingerprint;
 use crate::policy::Policy;
 use crate::proto::{duration, header_matcher, literal, set_header};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Config)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "sticky", called = "`sticky`")]
 pub struct Sticky {
     /// The name of the cookie that Envoy sets.

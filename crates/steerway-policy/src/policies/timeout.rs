@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use envoy_types::pb::envoy::config::route::v3::RouteAction;
 use envoy_types::pb::envoy::config::route::v3::route_action::MaxStreamDuration;
+use serde::{Deserialize, Serialize};
 use steerway_model::Route;
 use steerway_model::config::formats::DurationOrZero;
 use steerway_model::config::{Fields, Reader, Section};
@@ -18,7 +19,7 @@ pub const STREAM_IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const C_CORE_SHORTFALL: Duration = Duration::from_secs(2);
 
 /// Zero is no limit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Timeout(pub Duration);
 
 impl From<Duration> for Timeout {

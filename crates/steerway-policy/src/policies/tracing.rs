@@ -7,6 +7,7 @@ use envoy_types::pb::envoy::extensions::tracers::opentelemetry::samplers::v3::{
     ParentBasedSamplerConfig, TraceIdRatioBasedSamplerConfig,
 };
 use envoy_types::pb::envoy::r#type::tracing::v3::{CustomTag, custom_tag};
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{Boolean, HeaderValue, Percent, ServiceName};
 use steerway_model::config::{Config, Definitions, Format, Json, Node, Reader, any_of, json};
 use steerway_model::{ClusterRef, Name, Traffic, UpstreamOverride};
@@ -16,10 +17,10 @@ use crate::policy::{Policy, Scope};
 use crate::proto::{any, grpc_service, millionths};
 
 /// `None` is off.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tracing(Option<TracingConfig>);
 
-#[derive(Debug, Default, PartialEq, Eq, Config)]
+#[derive(Debug, Default, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "tracing", called = "`tracing`")]
 struct TracingConfig {
     /// The collector's service, which takes OTLP over gRPC.

@@ -6,20 +6,24 @@ use envoy_types::pb::envoy::config::core::v3::{
 };
 use envoy_types::pb::envoy::extensions::transport_sockets::proxy_protocol::v3::ProxyProtocolUpstreamTransport;
 use envoy_types::pb::envoy::extensions::transport_sockets::raw_buffer::v3::RawBuffer;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{Choice, OneOf};
 
 use crate::envoy::{ProxyView, Target};
 use crate::policy::{Policy, Scope};
 use crate::proto::any;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct UpstreamProxyProtocol(Version);
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UpstreamProxyProtocol {
+    V1,
+    V2,
+}
 
 impl Choice for UpstreamProxyProtocol {
     type Value = Self;
 
     const WHAT: &str = "a version of the PROXY protocol";
-    const WORDS: &[(&str, Self)] = &[("v1", Self(Version::V1)), ("v2", Self(Version::V2))];
+    const WORDS: &[(&str, Self)] = &[("v1", Self::V1), ("v2", Self::V2)];
 }
 
 impl Policy for UpstreamProxyProtocol {
@@ -31,13 +35,14 @@ impl Policy for UpstreamProxyProtocol {
     type Format = OneOf<Self>;
 
     fn summary(&self) -> String {
-        self.0.as_str_name().to_ascii_lowercase()
+        format!("{self:?}").to_ascii_lowercase()
     }
 
     fn apply(&self, target: &mut Target<'_>, _: &dyn ProxyView) {
         let Target::Cluster(cluster) = target else { return };
         let inner = cluster.transport_socket.take().unwrap_or_else(|| socket("raw_buffer", &RawBuffer {}));
-        let config = Some(ProxyProtocolConfig { version: self.0.into(), ..Default::default() });
+        let version = if *self == Self::V1 { Version::V1 } else { Version::V2 };
+        let config = Some(ProxyProtocolConfig { version: version.into(), ..Default::default() });
         let wrapper =
             ProxyProtocolUpstreamTransport { config, transport_socket: Some(inner), ..Default::default() };
         cluster.transport_socket = Some(socket("upstream_proxy_protocol", &wrapper));

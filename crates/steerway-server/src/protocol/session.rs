@@ -60,8 +60,9 @@ pub(crate) struct SessionParams {
 
 pub(crate) struct XdsSession {
     store: Store,
-    /// The view that the stream was given, and that with any overlay.
+    /// The view that the stream was given, the layers above it, and both together.
     base_view: View,
+    overlay: Option<View>,
     view: View,
     client: Arc<Client>,
     /// The one type of a stream that is not ADS.
@@ -87,6 +88,7 @@ impl XdsSession {
         Self {
             store,
             base_view: view.clone(),
+            overlay: None,
             view,
             client,
             only,
@@ -205,7 +207,14 @@ impl XdsSession {
 
     /// Puts layers above the stream's view, in place of the last. The client is sent what differs.
     pub(crate) fn set_overlay(&mut self, overlay: &View, now: Instant) {
-        let view = overlay.above(&self.base_view);
+        self.overlay = Some(overlay.clone());
+        self.set_view(self.base_view.clone(), now);
+    }
+
+    /// Replaces the view below the overlay. The client is sent what differs.
+    pub(crate) fn set_view(&mut self, base: View, now: Instant) {
+        let view = self.overlay.as_ref().map_or_else(|| base.clone(), |overlay| overlay.above(&base));
+        self.base_view = base;
         if std::mem::replace(&mut self.view, view) == self.view {
             return;
         }

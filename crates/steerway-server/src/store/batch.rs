@@ -33,6 +33,13 @@ impl Batch {
         self.edits.extend(more.edits);
     }
 
+    pub(crate) fn prefix_layers(&mut self, prefix: &str) {
+        for edits in self.edits.chunk_by_mut(|a, b| a.0 == b.0) {
+            let layer: Arc<str> = format!("{prefix}{}", edits[0].0).into();
+            edits.iter_mut().for_each(|edit| edit.0 = layer.clone());
+        }
+    }
+
     /// See [`Layer::put`].
     pub fn put(&mut self, resource: Resource) -> &mut Self {
         self.layer("").put(resource);

@@ -33,8 +33,22 @@ pub(super) struct StreamState {
     pub(super) out_of_band: Option<Bytes>,
     /// The layers to put above the stream's view, once it has a session.
     pub(super) overlay: Option<View>,
+    /// What replaces the stream's view, once it has a session.
+    pub(super) view: Option<View>,
     pub(super) outcome: Option<Status>,
     pub(super) health_report: Option<Arc<ReceivedReport>>,
+}
+
+impl StreamState {
+    /// Gives a new session the view and the overlay that were set before it existed.
+    pub(super) fn hand_over_view(&mut self, session: &mut XdsSession, now: std::time::Instant) {
+        if let Some(view) = self.view.take() {
+            session.set_view(view, now);
+        }
+        if let Some(overlay) = self.overlay.take() {
+            session.set_overlay(&overlay, now);
+        }
+    }
 }
 
 impl SharedStream {
@@ -64,6 +78,16 @@ impl SharedStream {
         match &mut state.session {
             Some(session) => session.set_overlay(&overlay, Instant::now().into_std()),
             None => state.overlay = Some(overlay),
+        }
+        drop(state);
+        self.signal.wake();
+    }
+
+    pub(crate) fn set_view(&self, view: View) {
+        let mut state = self.state.lock();
+        match &mut state.session {
+            Some(session) => session.set_view(view, Instant::now().into_std()),
+            None => state.view = Some(view),
         }
         drop(state);
         self.signal.wake();

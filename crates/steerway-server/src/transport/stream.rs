@@ -232,12 +232,11 @@ impl RequestReader {
             },
             now,
         );
-        let overlay = self.shared.state.lock().overlay.take();
-        overlay.iter().for_each(|overlay| session.set_overlay(overlay, now));
+        self.shared.state.lock().hand_over_view(&mut session, now);
         session.handle_request(&RequestRef::decode(&first_request, self.method.delta)?, now)?;
         let mut state = self.shared.state.lock();
-        // The lock was not held for the request, so another overlay may have come.
-        state.overlay.take().iter().for_each(|overlay| session.set_overlay(overlay, now));
+        // The lock was not held for the request, so another view may have come.
+        state.hand_over_view(&mut session, now);
         state.session = Some(session);
         drop(state);
         self.shared.signal.wake();

@@ -84,6 +84,8 @@ impl DescribeChange for Proxy {
             (self.resources != old.resources, "raw resources"),
             (self.identities != old.identities, "identities"),
             (self.upstream_tls != old.upstream_tls, "TLS to backends"),
+            (self.rollout != old.rollout, "rollout settings"),
+            (self.grants != old.grants && self.listeners == old.listeners, "grants"),
         ];
         let changed: Vec<_> =
             parts.into_iter().filter_map(|(differs, part)| differs.then_some(part)).collect();

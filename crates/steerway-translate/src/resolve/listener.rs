@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use steerway_model::source::SourceKind;
 use steerway_model::{
-    FilterChain, HostPattern, Listener, ListenerPatch, Name, Policies, Proxy, Route, RouteList, RouteTable,
-    VirtualHost, resource_names, routes_by_host,
+    FilterChain, Listener, ListenerPatch, Name, Policies, Proxy, RouteList, RouteTable, resource_names,
 };
 use steerway_policy::Policy;
 use steerway_policy::client_address::TrustedProxies;
@@ -149,23 +148,9 @@ impl<'a> RouteTables<'a> {
         let mut candidates = self.earlier.get(&(first.label.as_ref(), routes.len())).into_iter().flatten();
         let table = match candidates.find(has_these_routes) {
             Some(&earlier) => earlier.clone(),
-            None => Arc::new(RouteTable {
-                label: first.label.clone(),
-                virtual_hosts: virtual_hosts(&routes),
-                routes,
-            }),
+            None => Arc::new(RouteTable::new(first.label.clone(), routes)),
         };
         self.by_first_list.insert(Arc::as_ptr(first), (lists, table.clone()));
         table
     }
-}
-
-fn virtual_hosts(routes: &[Arc<Route>]) -> Vec<VirtualHost> {
-    let mut hosts: Vec<_> = routes_by_host(routes).collect();
-    hosts.sort_by(|(_, a), (_, b)| a.cmp(b));
-    let virtual_host = |same: &[(Option<&HostPattern>, Vec<usize>)]| VirtualHost {
-        domains: same.iter().map(|(host, _)| host.map_or("*", |host| &host.0).to_owned()).collect(),
-        routes: same[0].1.iter().map(|&index| routes[index].clone()).collect(),
-    };
-    hosts.chunk_by(|(_, a), (_, b)| a == b).map(virtual_host).collect()
 }

@@ -30,8 +30,12 @@ pub(super) fn resolve_proxy(
             resources,
             upstream_tls,
             withheld_services,
+            rollout,
+            grants,
             policies: _,
         } = &**patch;
+        proxy.rollout = proxy.rollout.or_else(|| rollout.clone());
+        proxy.grants = grants.clone().unwrap_or(proxy.grants);
         proxy.identities.extend_from_slice(identities);
         proxy.resources.extend_from_slice(resources);
         proxy.withheld_services.extend(withheld_services.iter().cloned());

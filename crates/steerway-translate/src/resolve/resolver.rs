@@ -6,7 +6,8 @@ use std::sync::Arc;
 use imbl::OrdMap;
 use steerway_model::source::{EnabledSources, SourceKind};
 use steerway_model::{
-    Changes, Name, Proxy, ProxyPatch, RawResource, Service, ServicePatch, Update, Workload,
+    Changes, Endpoint, Identity, Name, Proxy, ProxyPatch, RawResource, Service, ServicePatch, Update,
+    Workload,
 };
 
 use super::conflict::Conflict;
@@ -34,6 +35,8 @@ pub struct Resolver {
     services: OrdMap<Name, Arc<Service>>,
     proxies: OrdMap<Name, Arc<Proxy>>,
     workloads: OrdMap<Name, Arc<Workload>>,
+    certificates: OrdMap<Name, Arc<Identity>>,
+    orphaned_endpoints: OrdMap<Name, Arc<[Endpoint]>>,
     /// What has come since the last `resolve`. A workload needs no merging.
     new_workloads: BTreeMap<Name, Option<Arc<Workload>>>,
     /// `None` until the first state has been resolved.
@@ -50,7 +53,10 @@ impl Resolver {
 
     /// Stores a source's patches. The IR changes with the next `resolve`.
     pub fn apply(&mut self, source: &'static SourceKind, update: Update) {
-        let Update { services, proxies, workloads, shared_resources } = update;
+        let Update { services, proxies, workloads, shared_resources, certificates, orphaned_endpoints } =
+            update;
+        set_all(&mut self.certificates, certificates);
+        set_all(&mut self.orphaned_endpoints, orphaned_endpoints);
         self.new_workloads.extend(workloads);
         if source.is_override {
             self.index_spellings(&services);
@@ -111,6 +117,7 @@ impl Resolver {
             services: self.resolve_services(),
             proxies: self.resolve_proxies(),
             workloads: self.resolve_workloads(),
+            stages: Vec::new(),
         };
         self.record_removals();
         changes
@@ -224,6 +231,16 @@ impl Resolver {
         &self.workloads
     }
 
+    /// See `Update::orphaned_endpoints`.
+    pub fn orphaned_endpoints(&self) -> &OrdMap<Name, Arc<[Endpoint]>> {
+        &self.orphaned_endpoints
+    }
+
+    /// See `Update::certificates`.
+    pub fn certificates(&self) -> &OrdMap<Name, Arc<Identity>> {
+        &self.certificates
+    }
+
     /// In order of precedence.
     pub fn service_patches(&self, name: &str) -> &[Sourced<ServicePatch>] {
         self.service_patches.of(name)
@@ -239,13 +256,13 @@ impl Resolver {
         paired_with(&self.failovers, service)
     }
 
-    /// All that one source has sent, but for workloads.
+    /// The services, proxies and raw resources that one source has sent.
     pub fn patches_of(&self, source: &SourceKind) -> Update {
         Update {
             services: self.service_patches.of_source(source),
             proxies: self.proxy_patches.of_source(source),
-            workloads: Vec::new(),
             shared_resources: self.shared_resources.get(source.name).cloned(),
+            ..Update::default()
         }
     }
 
@@ -282,6 +299,15 @@ impl Resolver {
 
     pub fn history(&self) -> Option<&History> {
         self.history.as_ref()
+    }
+}
+
+fn set_all<T: Clone>(all: &mut OrdMap<Name, T>, changes: Vec<(Name, Option<T>)>) {
+    for (name, value) in changes {
+        match value {
+            Some(value) => all.insert(name, value),
+            None => all.remove(&name),
+        };
     }
 }
 

@@ -209,7 +209,7 @@ fn into_service(patch: ServicePatch) -> Service {
     {
         remarks.push("with `weighted_round_robin`, Envoy ignores the `weight` of its endpoints".into());
     }
-    let mut service = Service { settings, endpoints, remarks, is_placeholder };
+    let mut service = Service { settings, endpoints, remarks, is_placeholder, is_removed: false };
     service.remarks.extend(Authorization::remark(&service));
     service.remarks.extend(PreferZone::zones(&service).err());
     service

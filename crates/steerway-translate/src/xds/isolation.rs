@@ -6,6 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use steerway_model::Name;
 use steerway_server::{Batch, InvalidResource, internal};
 
+use crate::node_class::stage_prefix;
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {
     Service(Name),
@@ -59,6 +61,20 @@ impl IsolatedBatch {
         tracing::error!(name = &**name, cause, "a {kind} cannot be translated, so its last good state stays");
         self.errors.insert(subject, cause);
         false
+    }
+
+    /// Like `attempt`, for what writes the layers of a proxy.
+    pub(super) fn attempt_in(
+        &mut self,
+        stage: Option<u8>,
+        subject: Subject,
+        translate: impl FnOnce(&mut Batch) -> Result<(), InvalidResource>,
+    ) -> bool {
+        self.attempt(subject, |batch| {
+            translate(batch)?;
+            stage.into_iter().for_each(|stage| internal::prefix_layers(batch, &stage_prefix(stage)));
+            Ok(())
+        })
     }
 
     pub(super) fn finish(self, errors: &mut TranslationErrors) -> Batch {

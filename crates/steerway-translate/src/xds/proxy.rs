@@ -1,6 +1,6 @@
 //! The resources of one proxy: its listeners, and the clusters that they use.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use steerway_model::{ClusterRef, Name, Proxy, Traffic, UpstreamOverride, UpstreamTls, resource_names};
@@ -22,7 +22,7 @@ pub(super) struct TranslatedProxy {
     pub(super) services: BTreeSet<Name>,
     /// The uses of services besides requests to their own cluster.
     variants: BTreeSet<(Name, UpstreamOverride, Traffic)>,
-    /// The services whose upstream TLS the proxy has changed since the last update.
+    /// The services whose upstream TLS or settings the proxy has changed since the last update.
     stale_services: BTreeSet<Name>,
     published_listeners: Vec<Name>,
     pub(super) filters: PolicyFilters,
@@ -30,10 +30,8 @@ pub(super) struct TranslatedProxy {
 
 impl TranslatedProxy {
     pub(super) fn replace(&mut self, proxy: Arc<Proxy>) {
-        let old = &self.proxy.upstream_tls;
-        let new = &proxy.upstream_tls;
-        let changed = old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name));
-        self.stale_services.extend(changed.cloned());
+        self.stale_services.extend(differing(&self.proxy.upstream_tls, &proxy.upstream_tls));
+        self.stale_services.extend(differing(&self.proxy.service_settings, &proxy.service_settings));
         self.proxy = proxy;
     }
 
@@ -165,6 +163,10 @@ impl TranslatedProxy {
         }
         Ok(())
     }
+}
+
+fn differing<T: PartialEq>(old: &BTreeMap<Name, T>, new: &BTreeMap<Name, T>) -> Vec<Name> {
+    old.keys().chain(new.keys()).filter(|&name| old.get(name) != new.get(name)).cloned().collect()
 }
 
 fn is_own_cluster(cluster: ClusterRef<'_>) -> bool {

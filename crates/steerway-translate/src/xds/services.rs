@@ -92,6 +92,8 @@ pub(super) struct ServiceView<'a> {
     services: &'a TranslatedServices,
     /// The proxy's own upstream TLS. `None` for gRPC clients, which have one cluster for each service.
     proxy_tls: Option<&'a BTreeMap<Name, Arc<UpstreamTls>>>,
+    /// What the proxy uses in place of the services' own settings.
+    proxy_settings: Option<&'a BTreeMap<Name, Arc<ServiceSettings>>>,
     proxy_name: &'a str,
     providers: &'a Providers,
 }
@@ -99,11 +101,12 @@ pub(super) struct ServiceView<'a> {
 impl<'a> ServiceView<'a> {
     pub(super) fn for_grpc(services: &'a TranslatedServices) -> Self {
         static NONE: Providers = Providers::new();
-        Self { services, proxy_tls: None, proxy_name: "", providers: &NONE }
+        Self { services, proxy_tls: None, proxy_settings: None, proxy_name: "", providers: &NONE }
     }
 
     pub(super) fn for_proxy(services: &'a TranslatedServices, proxy_name: &'a str, proxy: &'a Proxy) -> Self {
-        Self { proxy_tls: Some(&proxy.upstream_tls), proxy_name, ..Self::for_grpc(services) }
+        let proxy_settings = Some(&proxy.service_settings);
+        Self { proxy_tls: Some(&proxy.upstream_tls), proxy_settings, proxy_name, ..Self::for_grpc(services) }
     }
 
     pub(super) fn for_sidecars(services: &'a TranslatedServices) -> Self {
@@ -112,7 +115,12 @@ impl<'a> ServiceView<'a> {
     }
 
     pub(super) fn service(self, name: &str) -> Option<&'a Service> {
-        self.services.get(name).map(|translated| &*translated.service)
+        self.services.get(name).map(|translated| &*translated.service).filter(|service| !service.is_removed)
+    }
+
+    fn own_settings(self, service: &str) -> Option<&'a ServiceSettings> {
+        let of_proxy = self.proxy_settings.and_then(|all| all.get(service)).map(Arc::as_ref);
+        of_proxy.or_else(|| Some(&self.service(service)?.settings))
     }
 
     pub(super) fn with_providers(self, providers: &'a Providers) -> Self {
@@ -120,7 +128,7 @@ impl<'a> ServiceView<'a> {
     }
 
     pub(super) fn routing_settings(self, service: &str) -> Option<RoutingSettings<'a>> {
-        let mut settings = RoutingSettings::of(&self.services.get(service)?.service.settings);
+        let mut settings = RoutingSettings::of(self.own_settings(service)?);
         settings.has_tls |= self.proxy_tls.is_some_and(|own| own.contains_key(service));
         Some(settings)
     }
@@ -134,7 +142,7 @@ impl<'a> ServiceView<'a> {
         service: &str,
         upstream: &UpstreamOverride,
     ) -> Option<Cow<'a, ServiceSettings>> {
-        let mut settings = Cow::Borrowed(&self.services.get(service)?.service.settings);
+        let mut settings = Cow::Borrowed(self.own_settings(service)?);
         if let Some(tls) = self.proxy_tls.and_then(|own| own.get(service)) {
             settings.to_mut().tls = Some(tls.clone());
         }

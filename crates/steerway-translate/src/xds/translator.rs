@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use steerway_model::resource_names::ServerResource;
-use steerway_model::{Changes, Name, Proxy, Route, Service};
+use steerway_model::{Changes, Name, Proxy, ProxyStage, Route, Service};
 use steerway_server::{Batch, InvalidResource, Resource, ResourceType};
 
 use super::encoded::EncodedProxy;
@@ -24,9 +24,9 @@ pub struct Translator {
     pub(super) services: TranslatedServices,
     /// For each service, the services whose gRPC routes lead to it.
     callers: HashMap<Name, HashSet<Name>>,
-    proxies: HashMap<Name, TranslatedProxy>,
+    proxies: HashMap<ProxyStage, TranslatedProxy>,
     /// Apart from `proxies`, since a failed translation must leave those as they were.
-    encoded: HashMap<Name, EncodedProxy>,
+    encoded: HashMap<ProxyStage, EncodedProxy>,
     server_resources: ServerResources,
     members: Members,
     /// How many services prefer zones.
@@ -42,7 +42,7 @@ struct Stale {
     /// The services whose clusters and secrets differ, in each proxy that uses them.
     clusters: Vec<Name>,
     /// The proxies whose routes depend on a changed setting.
-    proxies: BTreeSet<Name>,
+    proxies: BTreeSet<ProxyStage>,
 }
 
 impl Translator {
@@ -76,21 +76,21 @@ impl Translator {
                 Ok(())
             });
         }
-        for (proxy, translated) in &self.proxies {
+        for (ProxyStage { proxy, stage }, translated) in &self.proxies {
             for service in stale.clusters.iter().filter(|service| translated.services.contains(*service)) {
-                output.attempt(Subject::Service(service.clone()), |batch| {
+                output.attempt_in(*stage, Subject::Service(service.clone()), |batch| {
                     translated.update_service(proxy, service, &self.services, batch)
                 });
             }
         }
-        for (name, proxy) in &changes.proxies {
-            output.clear_error(&Subject::Proxy(name.clone()));
+        changes.of_envoys().for_each(|(envoys, _)| output.clear_error(&Subject::Proxy(envoys.proxy)));
+        for (envoys, proxy) in changes.of_envoys() {
             // A removed proxy is translated as an empty one, which withdraws all of its resources.
-            if self.update_proxy(name, Some(proxy.clone().unwrap_or_default()), &mut output) {
-                stale.proxies.remove(name);
+            if self.update_proxy(&envoys, Some(proxy.cloned().unwrap_or_default()), &mut output) {
+                stale.proxies.remove(&envoys);
                 if proxy.is_none() {
-                    self.proxies.remove(name);
-                    self.encoded.remove(name);
+                    self.proxies.remove(&envoys);
+                    self.encoded.remove(&envoys);
                 }
             }
         }
@@ -113,13 +113,13 @@ impl Translator {
         let old = self.services.get(name).map(|old| &*old.service);
         output.clear_error(&subject);
         let translate = |batch: &mut Batch| {
-            let service = service.map(Arc::as_ref);
-            if old.map(|old| (&old.settings, old.is_placeholder))
-                != service.map(|new| (&new.settings, new.is_placeholder))
+            let [old_served, served] = [old, service.map(Arc::as_ref)].map(unless_removed);
+            if old_served.map(|old| (&old.settings, old.is_placeholder))
+                != served.map(|new| (&new.settings, new.is_placeholder))
             {
-                self.server_resources.translate(name, service, &self.members.settings.trust_domain, batch)?;
+                self.server_resources.translate(name, served, &self.members.settings.trust_domain, batch)?;
             }
-            translate_service(name, old, service, dns, batch)
+            translate_service(name, old, service.map(Arc::as_ref), dns, batch)
         };
         if !output.attempt(subject, translate) {
             return;
@@ -141,30 +141,34 @@ impl Translator {
                 }
             }
         }
-        if has_new_topology || old_settings != new_settings {
-            stale.grpc_routes.insert(name.clone());
+        let [old_served, served] =
+            [old.as_ref().map(|old| &*old.service), service.map(Arc::as_ref)].map(unless_removed);
+        if has_new_topology || old_settings != new_settings || old_served.is_some() != served.is_some() {
+            stale.grpc_routes.extend(served.map(|_| name.clone()));
             stale.clusters.push(name.clone());
-            self.members.handle_service(
-                name,
-                old.as_ref().map(|old| &*old.service),
-                service.map(Arc::as_ref),
-            );
+            self.members.handle_service(name, old_served, served);
         }
     }
 
     /// Returns whether the proxy was translated. Without `new`, it only picks up the changes of its services.
-    fn update_proxy(&mut self, name: &Name, new: Option<Arc<Proxy>>, output: &mut IsolatedBatch) -> bool {
-        let mut translated = self.proxies.get(name).cloned().unwrap_or_default();
+    fn update_proxy(
+        &mut self,
+        envoys: &ProxyStage,
+        new: Option<Arc<Proxy>>,
+        output: &mut IsolatedBatch,
+    ) -> bool {
+        let name = &envoys.proxy;
+        let mut translated = self.proxies.get(envoys).cloned().unwrap_or_default();
         if let Some(new) = new {
             translated.replace(new);
         }
-        let mut encoded = self.encoded.remove(name).unwrap_or_default();
-        let is_translated = output.attempt(Subject::Proxy(name.clone()), |batch| {
+        let mut encoded = self.encoded.remove(envoys).unwrap_or_default();
+        let is_translated = output.attempt_in(envoys.stage, Subject::Proxy(name.clone()), |batch| {
             translated.update(name, &mut encoded, &self.services, &self.providers, batch)
         });
         if is_translated {
-            self.proxies.insert(name.clone(), translated);
-            self.encoded.insert(name.clone(), encoded);
+            self.proxies.insert(envoys.clone(), translated);
+            self.encoded.insert(envoys.clone(), encoded);
         }
         is_translated
     }
@@ -194,7 +198,7 @@ impl Translator {
                     self.server_resources.remove(name, resource);
                 }
                 if let Some((key, translated)) = self.services.get_key_value(resource.service) {
-                    let service = is_requested.then_some(&*translated.service);
+                    let service = unless_removed(is_requested.then_some(&*translated.service));
                     output.attempt(Subject::Service(key.clone()), |batch| {
                         grpc_server::translate(name, service, &self.members.settings.trust_domain, batch)
                     });
@@ -259,7 +263,7 @@ impl Translator {
     }
 
     /// Translates proxies again whose OpenID providers have changed.
-    pub fn retranslate(&mut self, proxies: &BTreeSet<Name>) -> Batch {
+    pub fn retranslate(&mut self, proxies: &BTreeSet<ProxyStage>) -> Batch {
         let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
         for name in proxies {
             self.update_proxy(name, None, &mut output);
@@ -275,9 +279,12 @@ impl Translator {
     /// Drops the filters of policies that no route has used since the last call.
     pub fn expire_filters(&mut self) -> Batch {
         let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
-        for (name, proxy) in self.proxies.iter_mut().filter(|(_, proxy)| proxy.filters.has_unused()) {
+        for (ProxyStage { proxy: name, stage }, proxy) in
+            self.proxies.iter_mut().filter(|(_, proxy)| proxy.filters.has_unused())
+        {
             proxy.filters.expire();
-            output.attempt(Subject::Proxy(name.clone()), |batch| proxy.filters.publish(name, batch));
+            output
+                .attempt_in(*stage, Subject::Proxy(name.clone()), |batch| proxy.filters.publish(name, batch));
         }
         output.finish(&mut self.errors)
     }
@@ -318,6 +325,11 @@ fn consumer_routes(service: &Service) -> impl Iterator<Item = (&Name, &Arc<[Rout
     service.settings.mesh.iter().flat_map(|mesh| &mesh.consumer_routes)
 }
 
+/// A removed service has only its endpoints, and only for Envoy.
+fn unless_removed(service: Option<&Service>) -> Option<&Service> {
+    service.filter(|service| !service.is_removed)
+}
+
 fn translate_service(
     name: &Name,
     old: Option<&Service>,
@@ -334,17 +346,17 @@ fn translate_service(
         }
     }
     if old.into_iter().chain(service).any(|one| !one.identities().is_empty()) {
-        mesh::translate_for_grpc_clients(name, service, batch)?;
+        mesh::translate_for_grpc_clients(name, unless_removed(service), batch)?;
     }
-    let Some(service) = service else {
+    if let Some(service) = unless_removed(service) {
+        if unless_removed(old).is_none() {
+            batch.layer(GRPC).put(Resource::new(&listener::for_grpc(name))?);
+        }
+        batch.layer(GRPC).put(Resource::new(&cluster::for_grpc(name, service))?);
+    } else {
         for resource_type in [ResourceType::LISTENER, ResourceType::ROUTES, ResourceType::CLUSTER] {
             batch.layer(GRPC).remove(&resource_type, name);
         }
-        return Ok(());
-    };
-    if old.is_none() {
-        batch.layer(GRPC).put(Resource::new(&listener::for_grpc(name))?);
     }
-    batch.layer(GRPC).put(Resource::new(&cluster::for_grpc(name, service))?);
-    endpoints::translate(name, service, old.is_none(), dns, batch)
+    service.map_or(Ok(()), |service| endpoints::translate(name, service, old.is_none(), dns, batch))
 }

@@ -1,10 +1,14 @@
 //! Authentication of the API and the page: a caller that is not on loopback needs the admin token.
+//! One that changes anything needs that token, or to be our own user or root.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::{HeaderMap, header};
+use steerway_runtime::admin_port::ClientAddress;
+use steerway_runtime::users::{KeyRecipients, connection_uid};
 use steerway_util::token::read_admin_token;
 use subtle::ConstantTimeEq;
 
@@ -12,6 +16,37 @@ pub(super) const BEARER_CHALLENGE: &str = "Bearer realm=\"Steerway\"";
 /// A browser cannot send a bearer token, but asks its user for a password.
 pub(super) const BASIC_CHALLENGE: &str =
     "Basic realm=\"Steerway: any name, and the admin token as the password\"";
+
+/// Who may promote or abort a rollout.
+pub(crate) struct Operators {
+    pub(crate) users: KeyRecipients,
+    /// The address of the admin port.
+    pub(crate) listener: SocketAddr,
+    pub(crate) token_file: Option<PathBuf>,
+}
+
+impl Operators {
+    /// Returns the caller in words, if it is one of them.
+    pub(super) async fn identify(
+        &self,
+        client: Option<ClientAddress>,
+        headers: &HeaderMap,
+    ) -> Option<String> {
+        let mut user = None;
+        if let Some(ClientAddress(address)) = client.filter(|client| client.is_local())
+            && self
+                .users
+                .check(|| connection_uid(address, self.listener).inspect(|uid| user = Some(*uid)))
+                .is_ok()
+        {
+            return Some(user.map_or("a local user".into(), |uid| format!("the local user {uid}")));
+        }
+        check_token(headers, self.token_file.clone())
+            .await
+            .ok()
+            .map(|()| "a holder of the admin token".into())
+    }
+}
 
 /// Authenticates a remote caller. The file is read for each request, so that the token can be replaced.
 pub(super) async fn check_token(headers: &HeaderMap, file: Option<PathBuf>) -> Result<(), &'static str> {

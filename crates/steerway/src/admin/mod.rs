@@ -6,4 +6,5 @@ mod openapi;
 mod page;
 mod v1;
 
+pub(crate) use self::auth::Operators;
 pub(crate) use self::v1::with_api;

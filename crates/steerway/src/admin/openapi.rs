@@ -5,7 +5,10 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 use steerway_inspect::route::{RouteQuery, RouteReport};
 
-use crate::status::api::{ExplainQuery, Explanation, Failure, Services, ServicesQuery, Status, StatusQuery};
+use crate::status::api::{
+    ExplainQuery, Explanation, Failure, RolloutCommand, RolloutOutcome, Services, ServicesQuery, Status,
+    StatusQuery,
+};
 
 pub(super) fn document() -> Value {
     let settings = SchemaSettings::draft2020_12()
@@ -16,10 +19,11 @@ pub(super) fn document() -> Value {
         "/v1/services": get::<ServicesQuery, Services>("services", "Services and proxies", &mut schemas),
         "/v1/explain": get::<ExplainQuery, Explanation>("explain", "One service, proxy or node", &mut schemas),
         "/v1/route": post::<RouteQuery, RouteReport>("route", "Where a request goes, and why", &mut schemas),
+        "/v1/rollout": post::<RolloutCommand, RolloutOutcome>("rollout", "Promote, abort or retry a proxy's staged changes", &mut schemas),
     });
     json!({
         "openapi": "3.1.0",
-        "info": {"title": "Steerway's admin API", "version": "1", "description": "Read-only. Later releases may add fields."},
+        "info": {"title": "Steerway's admin API", "version": "1", "description": "Only /v1/rollout changes anything. Later releases may add fields."},
         "paths": paths,
         "security": [{}, {"token": []}],
         "components": {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::body::to_bytes;
+use axum::body::{Body, to_bytes};
 use axum::extract::{RawQuery, Request};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -13,17 +13,18 @@ use axum::routing::{MethodRouter, get, post};
 use http::{HeaderValue, StatusCode, header};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use steerway_runtime::admin_port::ClientIp;
+use steerway_runtime::admin_port::ClientAddress;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use super::auth::Operators;
 use super::{auth, guard, openapi, page};
 use crate::status::api::Failure;
-use crate::status::{QueryError, StatusContext, handlers, plan, route};
+use crate::status::{QueryError, StatusContext, handlers, plan, rollout_command, route};
 
 /// The outline of 200,000 routes is about half of this.
 const MAX_OUTLINE_BYTES: usize = 192 << 20;
-const MAX_ROUTE_QUERY_BYTES: usize = 256 << 10;
+const MAX_QUERY_BYTES: usize = 256 << 10;
 const PLAN_TIMEOUT: Duration = Duration::from_secs(25);
 
 /// Adds the API and the page to `probes`. `allowed_hosts` are the DNS names by which a browser may reach the port.
@@ -31,8 +32,9 @@ pub(crate) fn with_api(
     probes: Router,
     context: &Arc<StatusContext>,
     allowed_hosts: Vec<String>,
-    token_file: Option<PathBuf>,
+    operators: Operators,
 ) -> Router {
+    let token_file = operators.token_file.clone();
     let allowed_hosts = Arc::new(allowed_hosts);
     let check_origin = move |request: Request, next: Next| {
         let checked = guard::check_host_and_site(request.headers(), &allowed_hosts, needs_token(&request));
@@ -54,6 +56,7 @@ pub(crate) fn with_api(
         .route("/v1/explain", json_route(context, handlers::explain))
         .route("/v1/route", post_route(context))
         .route("/v1/plan", post_plan(context))
+        .route("/v1/rollout", post_rollout(context, operators))
         .route("/v1/openapi.json", get(async || json(StatusCode::OK, &openapi::document())))
         .route_layer(middleware::from_fn(check_origin));
     let guarded = api.merge(page::routes()).route_layer(middleware::from_fn(authenticate));
@@ -64,7 +67,7 @@ pub(crate) fn with_api(
 }
 
 fn needs_token(request: &Request) -> bool {
-    !request.extensions().get::<ClientIp>().is_some_and(|caller| caller.is_local())
+    !request.extensions().get::<ClientAddress>().is_some_and(|caller| caller.is_local())
 }
 
 async fn authenticate(request: Request, next: Next, token_file: Option<PathBuf>) -> Response {
@@ -104,15 +107,7 @@ where
 fn post_route(context: &Arc<StatusContext>) -> MethodRouter {
     let context = context.clone();
     post(async move |request: Request| {
-        let invalid =
-            |error: &dyn std::fmt::Display| QueryError::Invalid(format!("the request is not valid: {error}"));
-        let routed = async {
-            let body = to_bytes(request.into_body(), MAX_ROUTE_QUERY_BYTES)
-                .await
-                .map_err(|error| invalid(&error))?;
-            route(context, serde_json::from_slice(&body).map_err(|error| invalid(&error))?).await
-        };
-        respond(routed.await)
+        respond(async { route(context, read_json(request.into_body()).await?).await }.await)
     })
 }
 
@@ -135,6 +130,32 @@ fn post_plan(context: &Arc<StatusContext>) -> MethodRouter {
             |_| QueryError::Unavailable(format!("no plan within {PLAN_TIMEOUT:?}: ask again, or use --from"));
         respond(timeout(PLAN_TIMEOUT, planned).await.map_err(late).flatten())
     })
+}
+
+fn post_rollout(context: &Arc<StatusContext>, operators: Operators) -> MethodRouter {
+    let (context, operators) = (context.clone(), Arc::new(operators));
+    post(async move |request: Request| {
+        let (head, body) = request.into_parts();
+        let Some(who) = operators.identify(head.extensions.get().copied(), &head.headers).await else {
+            let error =
+                "only the user of `serve`, root and a caller with --admin-token-file may change a rollout";
+            return json(StatusCode::FORBIDDEN, &Failure { error: error.into() });
+        };
+        // A browser sends this type to another site only if that allows it.
+        let content_type = head.headers.get(header::CONTENT_TYPE);
+        if !content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/json")) {
+            let error = "send the header `content-type: application/json`".into();
+            return json(StatusCode::UNSUPPORTED_MEDIA_TYPE, &Failure { error });
+        }
+        respond(async { rollout_command(context, read_json(body).await?, who).await }.await)
+    })
+}
+
+async fn read_json<T: DeserializeOwned>(body: Body) -> Result<T, QueryError> {
+    let invalid =
+        |error: &dyn std::fmt::Display| QueryError::Invalid(format!("the request is not valid: {error}"));
+    let body = to_bytes(body, MAX_QUERY_BYTES).await.map_err(|error| invalid(&error))?;
+    serde_json::from_slice(&body).map_err(|error| invalid(&error))
 }
 
 fn respond(result: Result<impl Serialize, QueryError>) -> Response {

@@ -64,3 +64,8 @@ pub(super) const COMPLETIONS: &str = "Examples:
   steerway completions bash > ~/.local/share/bash-completion/completions/steerway
   steerway completions zsh > ~/.zfunc/_steerway
   steerway completions fish > ~/.config/fish/completions/steerway.fish";
+
+pub(super) const ROLLOUT: &str = "Examples:
+  steerway rollout promote edge
+  steerway rollout abort ingress --tenant shop
+  steerway rollout retry infra/public --tenant shop";

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use steerway_kubernetes::migration::MigrationSettings;
@@ -10,7 +11,7 @@ use steerway_kubernetes::{
     Overlay, Provisioning,
 };
 use steerway_model::config::TextFormat;
-use steerway_model::{Address, Host, Name};
+use steerway_model::{Address, Host, MAX_DURATION, Name, Rollout};
 use steerway_policy::addresses::{IpNet, Network};
 
 #[derive(clap::Args, Clone)]
@@ -102,6 +103,12 @@ pub(super) struct ControllerArgs {
     /// The proxies in front of the Ingress's Envoys, whose X-Forwarded-* headers are believed
     #[arg(long, env = "STEERWAY_INGRESS_TRUSTED_PROXIES", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
     ingress_trusted_proxies: Vec<IpNet>,
+    /// Stage each change of the Ingress: the percentages of its Envoys that get it before all do
+    #[arg(long, env = "STEERWAY_INGRESS_ROLLOUT_STAGES", value_name = "PERCENT,...", value_parser = stages)]
+    ingress_rollout_stages: Option<Rollout>,
+    /// How long each of those stages is watched [default: 1m]
+    #[arg(long, env = "STEERWAY_INGRESS_ROLLOUT_BAKE", value_name = "D", value_parser = bake, requires = "ingress_rollout_stages")]
+    ingress_rollout_bake: Option<Duration>,
     /// Ignore Contour's HTTPProxies, even where their CRD is installed
     #[arg(long, env = "STEERWAY_NO_HTTPPROXY", value_parser = BoolishValueParser::new())]
     no_httpproxy: bool,
@@ -135,6 +142,20 @@ fn controller_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
+fn stages(text: &str) -> Result<Rollout, String> {
+    let stages: Result<_, _> = text.split(',').map(|stage| stage.trim().parse()).collect();
+    Rollout::new(stages.map_err(|_| "write percentages, as in 10,50")?, Rollout::DEFAULT_BAKE)
+}
+
+fn bake(text: &str) -> Result<Duration, String> {
+    let bake = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    if (Duration::from_millis(1)..=MAX_DURATION).contains(&bake) {
+        Ok(bake)
+    } else {
+        Err("write a time such as 30s".into())
+    }
+}
+
 pub(super) fn network(text: &str) -> Result<IpNet, String> {
     Network::parse(text).map_err(|error| error.fix)
 }
@@ -156,6 +177,10 @@ impl ControllerArgs {
             http_proxies: !self.no_httpproxy,
             root_namespaces: self.ingress_root_namespaces.into_iter().collect(),
             contour,
+            rollout: (self.ingress_rollout_stages).map(|rollout| Rollout {
+                bake: self.ingress_rollout_bake.unwrap_or(rollout.bake),
+                ..rollout
+            }),
             ..IngressSettings::default()
         });
         let gateway = (!self.no_gateway).then(|| GatewaySettings {

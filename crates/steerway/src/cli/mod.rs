@@ -31,6 +31,7 @@ mod probe;
 mod progress;
 #[cfg(test)]
 mod promises;
+mod rollout;
 mod route;
 mod route_list;
 mod runtime;
@@ -96,13 +97,16 @@ enum Command {
     Route(Box<route::Args>),
     /// Show what a change of the files or manifests would do, who gets it, and its risks
     Plan(Box<plan::Args>),
+    /// Promote, abort or retry a change that is staged or has halted
+    #[command(subcommand, after_help = examples::ROLLOUT)]
+    Rollout(rollout::Args),
     /// Say which Ingresses and HTTPProxies of another controller would work unchanged, differ or be refused
     #[command(after_help = examples::MIGRATE)]
     Migrate(Box<migrate::Args>),
     /// Try every server step by step, and name the cause and the fix of each failure
     #[command(after_help = examples::DOCTOR)]
     Doctor(doctor::Args),
-    /// Play three incidents against replicas on loopback, and show what happens to the calls
+    /// Play four incidents against replicas on loopback, and show what happens to the calls
     #[command(after_help = examples::DEMO)]
     Demo(demo::Args),
     /// Print a script that completes these commands in a shell
@@ -127,6 +131,7 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => run_with_log("error", explain::run(args)),
         Command::Route(args) => route::run(*args),
         Command::Plan(args) => plan::run(*args),
+        Command::Rollout(args) => run_with_log("error", rollout::run(args)),
         Command::Migrate(args) => migrate::run(*args),
         Command::Doctor(args) => run_with_log("error", doctor::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),

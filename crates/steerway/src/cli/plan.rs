@@ -178,6 +178,13 @@ fn render(plan: &Plan) -> TableWriter {
     if !plan.changes.is_empty() {
         write_recipients(&mut out, plan);
     }
+    if !plan.staged.is_empty() {
+        out.heading("Staged");
+        for (proxy, rollout) in &plan.staged {
+            out.line(&format!("the change of the proxy {proxy} will be staged: {rollout}"));
+        }
+        out.line("endpoints, certificates, withdrawn grants and tightened guards reach every Envoy at once");
+    }
     if !plan.notes.is_empty() {
         out.heading("Notes");
         plan.notes.iter().for_each(|note| out.line(note));

@@ -8,6 +8,7 @@ use steerway_server::internal::{Handshake, ServerPort};
 use crate::load::LoadService;
 use crate::mesh::Mesh;
 use crate::replica::{GrpcOnly, Replica};
+use crate::rollout::AnswerService;
 use crate::status::{StatusContext, add_grpc_routes};
 use crate::tls::Acceptor;
 
@@ -22,7 +23,8 @@ pub(super) fn xds_port(
 ) -> ServerPort {
     let handshake = tls.map(|files| Arc::new(Acceptor::new(files)) as Arc<dyn Handshake>);
     let extend = move |router| {
-        let router = add_grpc_routes(load.extend(replica.extend(router)), &status);
+        let answers = AnswerService { rollouts: status.rollouts.clone(), replica: replica.clone() };
+        let router = add_grpc_routes(answers.extend(load.extend(replica.extend(router))), &status);
         mesh.into_iter().fold(router, |router, mesh| mesh.add_certificate_method(router))
     };
     ServerPort { listener, handshake, extend: Box::new(extend) }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
+use futures_util::FutureExt;
 use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_kubernetes::mesh::TokenReviewer;
@@ -22,6 +23,8 @@ use steerway_server::{Client, Server, Store};
 use steerway_translate::resolve::Resolver;
 use steerway_translate::{MeshSettings, NodeClass, is_for_grpc_servers, is_named_after_service};
 use steerway_util::token;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
@@ -40,8 +43,14 @@ use crate::load::{LoadCounters, LoadService, LoadTable};
 use crate::mesh::{self, Authenticator, Members, Mesh};
 use crate::metrics::{Metrics, SourceGauges};
 use crate::replica::{PeerPoller, Replica, follow_zones, run_rebalancer};
+use crate::rollout::{
+    Commands, RolloutControl, RolloutGauges, SharedRollouts, StateStore, keep_saving, poll_peers,
+    write_events,
+};
 use crate::status::{ClientGauges, StatusContext};
 use crate::tls::ExpiryCollector;
+
+const MAX_WAITING_EVENTS: usize = 1000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -86,6 +95,9 @@ pub(super) struct Args {
     /// How long a removed cluster stays after a client's last route to it is gone
     #[arg(long, env = "STEERWAY_LINGER", value_name = "D", default_value = "3s", value_parser = humantime::parse_duration)]
     linger: Duration,
+    /// Where to keep the state of rollouts [default: with --kubernetes a Secret, or else under ~/.local/state/steerway]
+    #[arg(long, env = "STEERWAY_STATE_DIR", value_name = "DIR")]
+    state_dir: Option<PathBuf>,
     #[command(flatten)]
     log: LogArgs,
     #[command(flatten)]
@@ -120,7 +132,8 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
 
     let mut registry = Registry::with_prefix("steerway");
     let (sources, consul_authorizer) = args.sources.clone().into_sources(platform, &mut registry)?;
-    let mut shared = SharedState::new(&args, enabled, sources, &tls, &mut registry);
+    let (rollouts, rollout_commands) = SharedRollouts::new();
+    let mut shared = SharedState::new(&args, enabled, sources, rollouts, &tls, &mut registry);
     if args.sources.mesh.mesh {
         let reviewer = if args.sources.has_kubernetes() { Some(TokenReviewer::infer().await?) } else { None };
         shared.mesh = Some(Arc::new(Mesh {
@@ -143,10 +156,15 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
     )
     .await?;
     let dns = DnsWatcher::new(args.dns_server.clone());
-    let status = shared.status(&dns, bound_address, &tls);
+    let recipients =
+        platform.key_recipients(args.allow_user.clone(), args.insecure || args.tls_client_ca.is_some());
+    let recipients = Arc::new(recipients);
+    let status = shared.status(&dns, bound_address, &tls, recipients.clone());
+    let (rollouts, _rollout_tasks) =
+        start_rollouts(&args, &shared, rollout_commands, (&shutdown, &shutdown_tasks)).await?;
 
     let replica = shared.replica.clone();
-    let _admin = spawn_admin(&args, listeners.admin, replica.clone(), &status, registry);
+    let _admin = spawn_admin(&args, listeners.admin, platform, &status, registry)?;
     let _rebalancer = spawn_rebalancer(&args, replica.clone(), tls.peers, platform);
     let _zones = AbortOnDropHandle::new(tokio::spawn(follow_zones(replica.clone())));
     let load = LoadService {
@@ -154,9 +172,9 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
         config: shared.config.clone(),
         zones: replica.client_zones.clone(),
     };
-    let server = shared.xds_server(&args, bound_address, platform);
+    let server = shared.xds_server(&args, bound_address, recipients);
     let mesh = shared.mesh.clone();
-    let control = shared.into_control_loop(dns, inbox, args.sources.mesh.settings());
+    let control = shared.into_control_loop(dns, inbox, rollouts, args.sources.mesh.settings());
     let mut ports =
         vec![xds_port(listeners.xds, tls.server, replica.clone(), load.clone(), status, mesh.clone())];
     if let Some(((listener, files), mesh)) = listeners.mesh.zip(tls.mesh).zip(mesh) {
@@ -269,6 +287,7 @@ struct SharedState {
     server_requests: Arc<ServerRequests>,
     members: Arc<Members>,
     mesh: Option<Arc<Mesh>>,
+    rollouts: Arc<SharedRollouts>,
 }
 
 impl SharedState {
@@ -277,6 +296,7 @@ impl SharedState {
         args: &Args,
         enabled: EnabledSources,
         sources: Sources,
+        rollouts: Arc<SharedRollouts>,
         tls: &ReplicaTls,
         registry: &mut Registry,
     ) -> Self {
@@ -301,6 +321,7 @@ impl SharedState {
         let config = Arc::new(RwLock::new(ConfigState { resolver, translation_errors: Default::default() }));
         let load = Arc::<LoadTable>::default();
         registry.register_collector(Box::new(LoadCounters(load.clone())));
+        registry.register_collector(Box::new(RolloutGauges(rollouts.clone())));
         Self {
             sources,
             source_registry,
@@ -312,10 +333,17 @@ impl SharedState {
             server_requests: Arc::default(),
             members: Arc::default(),
             mesh: None,
+            rollouts,
         }
     }
 
-    fn status(&self, dns: &DnsWatcher, xds_address: SocketAddr, tls: &ReplicaTls) -> Arc<StatusContext> {
+    fn status(
+        &self,
+        dns: &DnsWatcher,
+        xds_address: SocketAddr,
+        tls: &ReplicaTls,
+        recipients: Arc<KeyRecipients>,
+    ) -> Arc<StatusContext> {
         Arc::new(StatusContext {
             replica: self.replica.clone(),
             store: self.store.clone(),
@@ -329,11 +357,13 @@ impl SharedState {
             certificate: tls.server.clone(),
             mesh: self.mesh.as_ref().map(|mesh| mesh.settings.clone()).unwrap_or_default(),
             authority: self.mesh.as_ref().and_then(|mesh| mesh.authority.clone()),
+            rollouts: self.rollouts.clone(),
+            key_recipients: recipients,
             limiter: Default::default(),
         })
     }
 
-    fn xds_server(&self, args: &Args, xds_address: SocketAddr, platform: &Platform) -> Server {
+    fn xds_server(&self, args: &Args, xds_address: SocketAddr, recipients: Arc<KeyRecipients>) -> Server {
         let observer = Observer {
             replica: self.replica.clone(),
             metrics: self.metrics.clone(),
@@ -341,17 +371,17 @@ impl SharedState {
             sources: self.sources.clone(),
             server_requests: self.server_requests.clone(),
             members: self.members.clone(),
+            rollouts: self.rollouts.clone(),
             logged_names: Default::default(),
         };
         let (replica, members, mesh) = (self.replica.clone(), self.members.clone(), self.mesh.clone());
-        let recipients =
-            platform.key_recipients(args.allow_user.clone(), args.insecure || args.tls_client_ca.is_some());
+        let rollouts = self.rollouts.clone();
         Server::builder(self.store.clone())
             .authorize(move |hello| mesh::admit(mesh.clone(), replica.clone(), hello))
             .view(move |hello| {
                 let may_have_keys = || may_have_keys(hello.client(), xds_address, &recipients);
                 mesh::workload_view(&members, hello)
-                    .unwrap_or_else(|| NodeClass::of(hello, may_have_keys).view())
+                    .unwrap_or_else(|| rollouts.envoys.admit(hello, NodeClass::of(hello, may_have_keys)))
             })
             .warming_wait(args.warming_wait)
             .linger(args.linger)
@@ -359,7 +389,13 @@ impl SharedState {
             .build()
     }
 
-    fn into_control_loop(self, dns: DnsWatcher, inbox: Inbox, mesh: MeshSettings) -> ControlLoop {
+    fn into_control_loop(
+        self,
+        dns: DnsWatcher,
+        inbox: Inbox,
+        rollouts: RolloutControl,
+        mesh: MeshSettings,
+    ) -> ControlLoop {
         let Self { sources, source_registry, config, replica, metrics, server_requests, members, .. } = self;
         ControlLoop {
             replica,
@@ -372,6 +408,7 @@ impl SharedState {
             server_requests,
             members,
             mesh,
+            rollouts,
         }
     }
 }
@@ -393,14 +430,48 @@ fn may_have_keys(client: &Client, listener: SocketAddr, recipients: &KeyRecipien
 fn spawn_admin(
     args: &Args,
     listener: Box<dyn Listen>,
-    replica: Arc<Replica>,
+    platform: &Platform,
     status: &Arc<StatusContext>,
     registry: Registry,
-) -> AbortOnDropHandle<()> {
+) -> Result<AbortOnDropHandle<()>> {
+    let replica = status.replica.clone();
     let probes = admin_port::router(move || std::future::ready(replica.readiness()), registry, || ());
     let hosts = args.admin_host.iter().cloned().chain([args.admin.host.to_string()]).collect();
-    let routes = admin::with_api(probes, status, hosts, args.admin_token_file.clone());
-    AbortOnDropHandle::new(tokio::spawn(admin_port::serve(listener, routes)))
+    let operators = admin::Operators {
+        users: platform.key_recipients(Vec::new(), false),
+        listener: listener.local_addr()?,
+        token_file: args.admin_token_file.clone(),
+    };
+    let routes = admin::with_api(probes, status, hosts, operators);
+    Ok(AbortOnDropHandle::new(tokio::spawn(admin_port::serve(listener, routes))))
+}
+
+/// Also returns the tasks that poll the peers and write Events.
+async fn start_rollouts(
+    args: &Args,
+    shared: &SharedState,
+    commands: Commands,
+    (shutdown, shutdown_tasks): (&CancellationToken, &TaskTracker),
+) -> Result<(RolloutControl, JoinSet<()>)> {
+    let cluster = args.sources.cluster_rollouts().await?;
+    let store = match (&args.state_dir, &cluster) {
+        (Some(folder), _) => StateStore::Folder(Some(folder.clone())),
+        (None, Some(cluster)) => StateStore::Cluster(cluster.clone()),
+        (None, None) => {
+            StateStore::default_folder(&format!("{} {:?}", args.listen, args.sources.absolute_paths()?))
+        }
+    };
+    let (rollouts, replica) = (shared.rollouts.clone(), shared.replica.clone());
+    shutdown_tasks.spawn(keep_saving(store.clone(), rollouts.clone(), replica.instance(), shutdown.clone()));
+    let mut tasks = JoinSet::new();
+    tasks.spawn(poll_peers(rollouts.clone(), replica.clone()).map(|never| match never {}));
+    let events = cluster.map(|cluster| {
+        let (events, written) = mpsc::channel(MAX_WAITING_EVENTS);
+        tasks.spawn(write_events(cluster, written));
+        events
+    });
+    let sources = (shared.config.clone(), shared.sources.clone());
+    Ok((RolloutControl::new((rollouts, commands), store, replica, sources, events), tasks))
 }
 
 fn spawn_rebalancer(

@@ -10,6 +10,7 @@ use steerway_consul::ConsulSource;
 use steerway_consul::connect::{CONNECT_KIND, ConnectSource, ConsulAuthorizer};
 use steerway_files::{FileSource, Trigger};
 use steerway_kubernetes::KubernetesSource;
+use steerway_kubernetes::rollouts::ClusterRollouts;
 use steerway_model::source::{EnabledSources, Source, Sources};
 use steerway_runtime::metrics::register;
 use steerway_runtime::platform::Platform;
@@ -54,6 +55,16 @@ impl From<SourceFlags> for EnabledSources {
 impl SourceArgs {
     pub(super) fn has_kubernetes(&self) -> bool {
         self.kubernetes.kubernetes
+    }
+
+    /// `None` without Kubernetes.
+    pub(super) async fn cluster_rollouts(&self) -> Result<Option<ClusterRollouts>> {
+        let Some(settings) = self.kubernetes.clone().into_settings(None) else { return Ok(None) };
+        ClusterRollouts::infer(&settings).await.map(Some)
+    }
+
+    pub(super) fn absolute_paths(&self) -> std::io::Result<Vec<PathBuf>> {
+        self.paths.iter().map(|path| Ok(std::path::absolute(path)?.components().collect())).collect()
     }
 
     pub(super) fn has_consul(&self) -> bool {

@@ -11,7 +11,7 @@ use super::sections::{
     ProblemArgs, ProblemPage, counts_of_kind, write_clients, write_problems, write_remainder,
 };
 use super::table::{Cell, TableWriter, cell, styled};
-use super::{load, wait};
+use super::{load, rollout, wait};
 use crate::status::ProblemKind;
 use crate::status::api::{
     ClientState, Counts, MeshStatus, Problem, ReplicaCondition, ReplicaStatus, RootUse, SourceStatus, Status,
@@ -103,6 +103,7 @@ fn render(status: &Status, query: &StatusQuery) -> TableWriter {
     }
 
     write_mesh(&mut out, &status.mesh);
+    rollout::write_rollouts(&mut out, rollout::matching(status, query));
 
     let Counts { synced, behind, rejecting } = status.counts;
     out.heading(&format!("Clients: {synced} synced, {behind} behind, {rejecting} rejecting"));

@@ -8,11 +8,13 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use steerway_rollout::{RolloutPhase, RolloutStatus};
 use steerway_util::text::{count, list_some, span};
 
 use super::admin_client::AdminArgs;
 use super::output::print_json;
 use super::progress::Progress;
+use super::rollout;
 use super::sections::{ProblemPage, write_clients, write_problems};
 use super::table::TableWriter;
 use crate::status::ProblemKind;
@@ -43,7 +45,13 @@ fn has_problem(status: &Status, kinds: &[ProblemKind]) -> bool {
     status.problems.iter().any(|problem| is_kind(&problem.kind, kinds))
 }
 
-fn evaluate(status: &Status) -> WaitOutcome {
+/// A change that has yet to reach all Envoys. Without any Envoy it would wait for ever, and there is nobody to wait for.
+fn staged<'a>(status: &'a Status, query: &'a StatusQuery) -> Option<&'a RolloutStatus> {
+    rollout::matching(status, query).find(|rollout| rollout.total_envoys > 0)
+}
+
+fn evaluate(status: &Status, query: &StatusQuery) -> WaitOutcome {
+    let halted = rollout::matching(status, query).find(|rollout| rollout.phase == RolloutPhase::Halted);
     let of_kind =
         |kind: ProblemKind| status.problems.iter().filter(move |problem| problem.kind == kind.name());
     let files = steerway_files::KIND.name;
@@ -55,6 +63,10 @@ fn evaluate(status: &Status) -> WaitOutcome {
         WaitOutcome::Waiting("a source has not resynced".into())
     } else if has_problem(status, &[ProblemKind::NotTranslated]) {
         WaitOutcome::Failed("a service or proxy cannot be translated".into())
+    } else if let Some(halted) = halted {
+        WaitOutcome::Failed(format!("the change of {} has {}", halted.proxy, halted.summary))
+    } else if let Some(staged) = staged(status, query) {
+        WaitOutcome::Waiting(format!("the change of {} is in a rollout: {}", staged.proxy, staged.summary))
     } else if status.clients.first().is_some_and(|client| client.state == ClientState::Rejecting) {
         WaitOutcome::Failed("a client rejects its configuration".into())
     } else if has_problem(status, &[ProblemKind::ReplicaUnreachable]) {
@@ -129,6 +141,7 @@ pub(super) async fn run(
     let mut resynced_at = None::<Instant>;
     let mut resync_timeout = FIRST_RESYNC_TIMEOUT;
     let mut hung = BTreeSet::new();
+    let mut was_staged = false;
     let mut listed_all_at = start;
     let progress = Progress::start("resyncing the sources");
     let (status, outcome) = loop {
@@ -162,7 +175,13 @@ pub(super) async fn run(
             hung.extend(late.clients.iter().filter(is_hung).map(ClientIdentity::of));
             listed_all_at = Instant::now();
         }
-        match evaluate(&status) {
+        // The last step of a rollout is published long after the resync, and is to be waited for too.
+        let follows_rollout = std::mem::replace(&mut was_staged, staged(&status, &query).is_some());
+        if follows_rollout && !was_staged {
+            resynced_at = None;
+            continue;
+        }
+        match evaluate(&status, &query) {
             WaitOutcome::Live(total) => break (status, confirm(admin, &query, hung, total).await?),
             WaitOutcome::Waiting(why) if start.elapsed() < timeout => {
                 progress.set(&why);
@@ -172,11 +191,11 @@ pub(super) async fn run(
         }
     };
     drop(progress);
-    if json { print_json(&status) } else { render(&status, &outcome, start.elapsed()).print() }?;
+    if json { print_json(&status) } else { render(&status, &query, &outcome, start.elapsed()).print() }?;
     Ok(if matches!(outcome, WaitOutcome::Live(_)) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn render(status: &Status, outcome: &WaitOutcome, elapsed: Duration) -> TableWriter {
+fn render(status: &Status, query: &StatusQuery, outcome: &WaitOutcome, elapsed: Duration) -> TableWriter {
     let mut out = TableWriter::default();
     let elapsed = span(elapsed.as_secs_f64());
     let (heading, relevant_kinds): (_, &[_]) = match outcome {
@@ -189,6 +208,7 @@ fn render(status: &Status, outcome: &WaitOutcome, elapsed: Duration) -> TableWri
                 format!("Live after {elapsed}: {clients}"),
                 &[
                     ProblemKind::ReplicaDown,
+                    ProblemKind::RolloutNotStored,
                     ProblemKind::Refused,
                     ProblemKind::UnknownProxy,
                     ProblemKind::UnknownName,
@@ -200,7 +220,12 @@ fn render(status: &Status, outcome: &WaitOutcome, elapsed: Duration) -> TableWri
         }
         WaitOutcome::Failed(why) => (
             format!("Not live: {why}"),
-            &[ProblemKind::SourceStale, ProblemKind::NotTranslated, ProblemKind::Rejected],
+            &[
+                ProblemKind::SourceStale,
+                ProblemKind::NotTranslated,
+                ProblemKind::RolloutHalted,
+                ProblemKind::Rejected,
+            ],
         ),
         WaitOutcome::Waiting(why) => (
             format!("Not live after {elapsed}: {why}"),
@@ -229,6 +254,7 @@ fn render(status: &Status, outcome: &WaitOutcome, elapsed: Duration) -> TableWri
         offset: 0,
         replica_count: status.replicas.len(),
     };
+    rollout::write_rollouts(&mut out, rollout::matching(status, query));
     write_problems(&mut out, &page);
     out
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use steerway_model::source::ObjectError;
-use steerway_model::{Changes, Listener, Name};
+use steerway_model::{Changes, Listener, ProxyStage};
 use steerway_net::{Backoff, Io, crypto_provider};
 use steerway_policy::Policy;
 use steerway_policy::oidc::{Issuer, Oidc, ProviderEndpoints};
@@ -26,7 +26,7 @@ const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 type Outcome = Result<ProviderEndpoints, String>;
 
 pub(super) struct ProviderDiscovery {
-    by_proxy: BTreeMap<Name, BTreeSet<Issuer>>,
+    by_proxy: BTreeMap<ProxyStage, BTreeSet<Issuer>>,
     watches: BTreeMap<Issuer, ProviderWatch>,
     sender: mpsc::Sender<(Issuer, Outcome)>,
     outcomes: mpsc::Receiver<(Issuer, Outcome)>,
@@ -47,14 +47,14 @@ impl ProviderDiscovery {
 
     /// Starts and stops fetching. Returns whether it has started any.
     pub(super) fn update_watches(&mut self, changes: &Changes) -> bool {
-        for (name, proxy) in &changes.proxies {
+        for (name, proxy) in changes.of_envoys() {
             let tables = proxy.iter().flat_map(|proxy| &proxy.listeners).flat_map(Listener::route_tables);
             let policies =
                 tables.flat_map(|table| &table.routes).filter_map(|route| Oidc::get(&route.policies));
             let issuers: BTreeSet<_> = policies.filter_map(Oidc::to_discover).cloned().collect();
-            self.by_proxy.remove(name);
+            self.by_proxy.remove(&name);
             if !issuers.is_empty() {
-                self.by_proxy.insert(name.clone(), issuers);
+                self.by_proxy.insert(name, issuers);
             }
         }
         let wanted: BTreeSet<_> = self.by_proxy.values().flatten().collect();
@@ -70,7 +70,7 @@ impl ProviderDiscovery {
     }
 
     /// Returns the proxies whose providers have changed meanwhile.
-    pub(super) async fn wait_for_first_answers(&mut self, limit: Duration) -> BTreeSet<Name> {
+    pub(super) async fn wait_for_first_answers(&mut self, limit: Duration) -> BTreeSet<ProxyStage> {
         let mut changed = BTreeSet::new();
         let all = async {
             while !self.has_all_answers() {
@@ -88,7 +88,7 @@ impl ProviderDiscovery {
     }
 
     /// Waits for the outcome of a fetch, and returns the proxies that it changes. It is safe to cancel.
-    pub(super) async fn next_change(&mut self) -> BTreeSet<Name> {
+    pub(super) async fn next_change(&mut self) -> BTreeSet<ProxyStage> {
         let Some((issuer, outcome)) = self.outcomes.recv().await else { return std::future::pending().await };
         let Some(watch) = self.watches.get_mut(&issuer) else { return BTreeSet::new() };
         match outcome {
@@ -111,7 +111,7 @@ impl ProviderDiscovery {
         BTreeSet::new()
     }
 
-    fn users_of(&self, issuer: &Issuer) -> impl Iterator<Item = &Name> {
+    fn users_of(&self, issuer: &Issuer) -> impl Iterator<Item = &ProxyStage> {
         self.by_proxy.iter().filter(move |(_, issuers)| issuers.contains(issuer)).map(|(proxy, _)| proxy)
     }
 
@@ -135,7 +135,7 @@ impl ProviderDiscovery {
                 fix: Some(
                     "check `issuer` and `ca`, or write `authorization_endpoint` and `token_endpoint`".into(),
                 ),
-                concerns: self.users_of(issuer).next().cloned(),
+                concerns: self.users_of(issuer).next().map(|users| users.proxy.clone()),
             })
         })
     }

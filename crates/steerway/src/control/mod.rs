@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use steerway_model::source::{SourceRegistry, Sources};
-use steerway_model::{Changes, Name};
+use steerway_model::{Changes, Name, ProxyStage};
 use steerway_server::Batch;
 use steerway_translate::resolve::Resolver;
 use steerway_translate::{MeshSettings, Translator};
@@ -29,6 +29,7 @@ use crate::dns::DnsWatcher;
 use crate::mesh::Members;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
+use crate::rollout::RolloutControl;
 
 /// How long a change waits for its new DNS names, so that it normally takes effect whole.
 const DNS_WAIT: Duration = Duration::from_millis(250);
@@ -52,6 +53,7 @@ pub(crate) struct ControlLoop {
     pub(crate) server_requests: Arc<ServerRequests>,
     pub(crate) members: Arc<Members>,
     pub(crate) mesh: MeshSettings,
+    pub(crate) rollouts: RolloutControl,
 }
 
 impl ControlLoop {
@@ -80,6 +82,7 @@ impl ControlLoop {
                     self.replica.publish(&Changes::default(), translator.expire_filters());
                 }
                 () = self.registry.resync_progress() => {}
+                () = self.rollouts.until_due(), if is_serving => {}
                 () = self.server_requests.until_new(), if is_serving => {
                     self.server_requests.publish_new(&mut translator, &self.replica, &self.sources);
                 }
@@ -98,7 +101,7 @@ impl ControlLoop {
             let is_edit = self.inbox.release(&mut self.config.write().resolver);
             if is_serving || self.inbox.is_complete() {
                 let is_first = !std::mem::replace(&mut is_serving, true);
-                self.publish(&mut translator, &mut discovery, is_first, is_edit).await;
+                self.publish(&mut translator, &mut discovery, is_first, is_edit).await?;
             }
         }
     }
@@ -110,25 +113,16 @@ impl ControlLoop {
         discovery: &mut ProviderDiscovery,
         is_first: bool,
         is_edit: bool,
-    ) {
+    ) -> Result<()> {
         let changes = self.config.write().resolver.resolve();
-        if changes.is_empty() && !is_first && !is_edit {
-            return;
+        if is_first {
+            self.rollouts.restore().await?;
         }
-        if self.dns.update_watches(&changes) {
-            self.dns.wait_for_first_answers(if is_first { DNS_WAIT_AT_START } else { DNS_WAIT }).await;
-        }
-        let mut with_new_providers = BTreeSet::new();
-        if !changes.proxies.is_empty() && discovery.update_watches(&changes) {
-            with_new_providers = discovery.wait_for_first_answers(DISCOVERY_WAIT).await;
-            translator.set_providers(discovery.providers());
-        }
-        let batch = translator.apply(&changes, &self.dns);
-        self.replica.client_zones.set_wanted(translator.has_zone_preferences());
+        let has_new_proxies = !changes.proxies.is_empty();
+        let changed_services = changes.services.len();
         let (services, proxies) = {
-            let mut config = self.config.write();
-            config.translation_errors.clone_from(translator.errors());
-            if !changes.proxies.is_empty() || is_edit {
+            let config = self.config.read();
+            if has_new_proxies || is_edit {
                 self.report_conflicts(&config.resolver);
                 self.warn_of_unchecked_identities(&changes, &config.resolver);
             }
@@ -136,31 +130,61 @@ impl ControlLoop {
         };
         self.report_closed_routes(&changes);
         self.metrics.set_config_gauges(services, proxies);
+        let served = self.rollouts.advance(changes);
+        let mut resources_changed = 0;
+        if !served.is_empty() || is_first {
+            resources_changed = self.serve(&served, translator, discovery, is_first).await;
+        }
+        self.rollouts.handle_published();
+        // Endpoints come and go all day.
+        if is_first || is_edit || has_new_proxies {
+            tracing::info!(services, proxies, resources_changed, "configuration loaded");
+        } else if changed_services > 0 {
+            tracing::debug!(services = changed_services, resources_changed, "services changed");
+        }
+        Ok(())
+    }
+
+    /// Translates and publishes. Returns how many resources have changed.
+    async fn serve(
+        &mut self,
+        changes: &Changes,
+        translator: &mut Translator,
+        discovery: &mut ProviderDiscovery,
+        is_first: bool,
+    ) -> usize {
+        if self.dns.update_watches(changes) {
+            self.dns.wait_for_first_answers(if is_first { DNS_WAIT_AT_START } else { DNS_WAIT }).await;
+        }
+        let has_new_proxies = changes.of_envoys().next().is_some();
+        let mut with_new_providers = BTreeSet::new();
+        if has_new_proxies && discovery.update_watches(changes) {
+            with_new_providers = discovery.wait_for_first_answers(DISCOVERY_WAIT).await;
+            translator.set_providers(discovery.providers());
+        }
+        let batch = translator.apply(changes, &self.dns);
+        self.replica.client_zones.set_wanted(translator.has_zone_preferences());
+        self.config.write().translation_errors.clone_from(translator.errors());
         let context = (&mut *translator, &*self.replica, &self.sources);
         let resources_changed =
-            self.members.publish(context, &changes, batch, |batch| self.replica.publish(&changes, batch));
+            self.members.publish(context, changes, batch, |batch| self.replica.publish(changes, batch));
         // The resources of other services were marked as they were asked for.
         let on_demand =
             changes.services.iter().filter(|(name, _)| self.sources.on_demand_owner(name).is_some());
         let requested = on_demand.flat_map(|(name, _)| translator.server_resources(name));
         server_requests::mark_loaded(requested, translator, &self.replica, &self.sources);
-        if !changes.proxies.is_empty() {
-            with_new_providers.retain(|name| !changes.proxies.iter().any(|(changed, _)| changed == name));
+        if has_new_proxies {
+            changes.of_envoys().for_each(|(translated, _)| _ = with_new_providers.remove(&translated));
             self.publish_providers(&with_new_providers, translator, discovery);
         }
-        self.request_again(&changes);
-        // Endpoints come and go all day.
-        if is_first || is_edit || !changes.proxies.is_empty() {
-            tracing::info!(services, proxies, resources_changed, "configuration loaded");
-        } else {
-            tracing::debug!(services = changes.services.len(), resources_changed, "services changed");
-        }
+        self.request_again(changes);
+        resources_changed
     }
 
     /// `proxies` are those to translate again.
     fn publish_providers(
         &self,
-        proxies: &BTreeSet<Name>,
+        proxies: &BTreeSet<ProxyStage>,
         translator: &mut Translator,
         discovery: &ProviderDiscovery,
     ) {
@@ -211,8 +235,11 @@ impl ControlLoop {
 
     fn expire_on_demand_names(&self, translator: &Translator) {
         for on_demand in self.sources.iter().filter_map(|source| source.on_demand()) {
-            on_demand
-                .expire(&|name| self.replica.has_subscribers(name) || translator.is_used_by_members(name));
+            on_demand.expire(&|name| {
+                self.replica.has_subscribers(name)
+                    || translator.is_used_by_members(name)
+                    || self.rollouts.uses(name)
+            });
         }
     }
 

@@ -14,6 +14,7 @@ use crate::config_state::SharedConfig;
 use crate::mesh::Members;
 use crate::metrics::Metrics;
 use crate::replica::{RefusalKind, Replica};
+use crate::rollout::SharedRollouts;
 
 pub(crate) struct Observer {
     pub(crate) replica: Arc<Replica>,
@@ -22,6 +23,7 @@ pub(crate) struct Observer {
     pub(crate) sources: Sources,
     pub(crate) server_requests: Arc<ServerRequests>,
     pub(crate) members: Arc<Members>,
+    pub(crate) rollouts: Arc<SharedRollouts>,
     pub(crate) logged_names: NameLimiter,
 }
 
@@ -29,6 +31,7 @@ impl Observer {
     pub(crate) fn handle(&self, client: &Client, event: Event<'_>) {
         if let Event::Disconnected { reason, .. } = event {
             self.replica.release(client, reason);
+            self.rollouts.envoys.release(client, reason, self.replica.is_draining());
             self.members.remove(client.stream_id());
         }
         if let Event::Acked { resource_type, .. } = event {

@@ -40,7 +40,7 @@ pub(super) fn read(
 ) -> Result<BTreeMap<LoadKey, LoadCounts>, Malformed> {
     let mut sums = BTreeMap::<_, LoadCounts>::new();
     let mut zones = HashMap::<_, HashSet<_>>::new();
-    for cluster in repeated(request, REQUEST_CLUSTER_STATS) {
+    for cluster in WireFields(request).repeated(REQUEST_CLUSTER_STATS) {
         let cluster = cluster?;
         let name = service_of_cluster(text(WireFields(cluster).get(CLUSTER_NAME)?)?);
         let mut add = |zone: &str, mut counts: LoadCounts| {
@@ -58,7 +58,7 @@ pub(super) fn read(
         };
         let dropped = ClusterCounts::decode(cluster).or(Err(Malformed))?.total_dropped_requests;
         add("", LoadCounts { dropped, ..Default::default() });
-        for stats in repeated(cluster, CLUSTER_LOCALITY_STATS) {
+        for stats in WireFields(cluster).repeated(CLUSTER_LOCALITY_STATS) {
             let stats = stats?;
             let zone = text(WireFields(WireFields(stats).get(STATS_LOCALITY)?).get(LOCALITY_ZONE)?)?;
             let LocalityCounts { total_successful_requests: successes, total_error_requests: errors } =
@@ -70,9 +70,4 @@ pub(super) fn read(
         }
     }
     Ok(sums)
-}
-
-fn repeated(message: &[u8], number: u32) -> impl Iterator<Item = Result<&[u8], Malformed>> {
-    WireFields(message)
-        .filter_map(move |field| field.map(|(this, content)| (this == number).then_some(content)).transpose())
 }

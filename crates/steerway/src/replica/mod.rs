@@ -191,6 +191,23 @@ impl Replica {
         self.store.publish(batch);
     }
 
+    pub(crate) fn instance(&self) -> u64 {
+        self.instance
+    }
+
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.store.is_loaded()
+    }
+
+    pub(crate) fn is_draining(&self) -> bool {
+        self.state.lock().is_draining
+    }
+
+    /// `presented` are the SANs of a client's certificate.
+    pub(crate) fn may_take_view(&self, proxy: &str, presented: &[String]) -> bool {
+        self.clients.lock().may_take_view(proxy, presented)
+    }
+
     pub(crate) fn checks_identities(&self) -> bool {
         self.clients.lock().identities.is_some()
     }

@@ -162,20 +162,18 @@ impl ClientRegistry {
     }
 
     /// A proxy that is not defined has an empty view. Its streams are checked when it appears.
+    pub(super) fn may_take_view(&self, proxy: &str, presented: &[String]) -> bool {
+        self.identities.as_ref().and_then(|identities| identities.get(proxy)).is_none_or(|allowed| {
+            presented.iter().any(|presented| allowed.iter().any(|expected| is_same_san(presented, expected)))
+        })
+    }
+
     fn check_identity(&self, stream: &ClientStream) -> Result<(), Status> {
         let handle = &stream.handle;
-        let Some((proxy, allowed)) =
-            stream.proxy().and_then(|name| self.identities.as_ref()?.get_key_value(name))
+        let Some(proxy) = stream.proxy().filter(|proxy| !self.may_take_view(proxy, handle.identities()))
         else {
             return Ok(());
         };
-        if handle
-            .identities()
-            .iter()
-            .any(|presented| allowed.iter().any(|expected| is_same_san(presented, expected)))
-        {
-            return Ok(());
-        }
         Err(Status::permission_denied(format!(
             "the client's certificate names [{}], and none of these is in the `identities` of the proxy `{}`: \
              add one there, or give the client another certificate",

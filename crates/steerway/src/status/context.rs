@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use steerway_model::source::{SourceRegistry, Sources};
 use steerway_net::CertificateFiles;
+use steerway_runtime::users::KeyRecipients;
 use steerway_server::Store;
 
 use super::error::QueryError;
@@ -14,6 +15,7 @@ use crate::dns::DnsCache;
 use crate::load::LoadTable;
 use crate::metrics::Metrics;
 use crate::replica::Replica;
+use crate::rollout::SharedRollouts;
 
 pub(crate) struct StatusContext {
     pub(crate) replica: Arc<Replica>,
@@ -29,6 +31,8 @@ pub(crate) struct StatusContext {
     pub(crate) certificate: Option<Arc<CertificateFiles>>,
     pub(crate) mesh: steerway_translate::MeshSettings,
     pub(crate) authority: Option<Arc<crate::mesh::Authority>>,
+    pub(crate) rollouts: Arc<SharedRollouts>,
+    pub(crate) key_recipients: Arc<KeyRecipients>,
     pub(crate) limiter: QueryLimiter,
 }
 

@@ -1,15 +1,17 @@
-//! The status methods on the xDS port: local status for peers, and CSDS.
+//! The status methods on the xDS port: local status and rollouts for peers, and CSDS.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::Request;
+use axum::middleware::{self, Next};
 use axum::routing::{MethodRouter, post};
 use bytes::Bytes;
 use futures_util::stream::try_unfold;
 use steerway_net::{DialTarget, PeerAddress};
-use steerway_server::internal::{Inbound, identities};
+use steerway_runtime::users;
+use steerway_server::internal::{Inbound, client_address, identities};
 use steerway_util::certificate::CertificateInfo;
 use tonic::Status;
 
@@ -17,15 +19,37 @@ use super::context::StatusContext;
 use super::peer_protocol::{LOCAL_STATUS_PATH, decode_message, encode_message};
 use super::{csds, local};
 use crate::replica::is_same_san;
+use crate::rollout::{ROLLOUTS_PATH, answer_peer};
 
 const CSDS: &str = "/envoy.service.status.v3.ClientStatusDiscoveryService";
 const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) fn add_grpc_routes(router: Router, context: &Arc<StatusContext>) -> Router {
+    let rollouts = method(context, |context, message| answer_peer(context.rollouts.clone(), message));
+    let guarded = context.clone();
+    let require_key_recipient = move |request: Request, next: Next| {
+        let checked = check_key_recipient(&guarded, &request);
+        async move {
+            match checked {
+                Ok(()) => next.run(request).await,
+                Err(cause) => {
+                    Status::permission_denied(format!("only a replica may ask for rollouts, and {cause}"))
+                        .into_http()
+                }
+            }
+        }
+    };
     router
+        .route(ROLLOUTS_PATH, rollouts.layer(middleware::from_fn(require_key_recipient)))
         .route(LOCAL_STATUS_PATH, method(context, local_status))
         .route(&format!("{CSDS}/FetchClientStatus"), method(context, csds::client_status))
         .route(&format!("{CSDS}/StreamClientStatus"), method(context, csds::client_status))
+}
+
+/// The states of rollouts hold private keys.
+fn check_key_recipient(context: &StatusContext, request: &Request) -> Result<(), String> {
+    let peer = client_address(request.extensions()).ok_or(std::io::ErrorKind::NotConnected);
+    context.key_recipients.check(|| users::connection_uid(peer?, context.address))
 }
 
 async fn local_status(context: Arc<StatusContext>, message: Bytes) -> Result<Vec<u8>, Status> {

@@ -60,6 +60,7 @@ pub(crate) async fn status(context: Arc<StatusContext>, query: StatusQuery) -> R
         problem_counts,
         change_to_ack: fleet.change_to_ack,
         mesh: fleet.mesh,
+        rollouts: context.rollouts.statuses(),
         load_count: load.len(),
         load: load.into_iter().take(MAX_LOADS).collect(),
     })

@@ -122,13 +122,13 @@ impl LocalStatus {
     }
 }
 
-pub(super) fn encode_message(value: &impl Serialize) -> Result<Vec<u8>, String> {
+pub(crate) fn encode_message(value: &impl Serialize) -> Result<Vec<u8>, String> {
     let mut message = Vec::new();
     put_bytes(&mut message, 1, &serde_json::to_vec(value).map_err(|error| error.to_string())?);
     Ok(message)
 }
 
-pub(super) fn decode_message<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> {
+pub(crate) fn decode_message<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> {
     let json = WireFields(message).get(1).map_err(|error| error.to_string())?;
     serde_json::from_slice(json).map_err(|error| format!("a replica's message cannot be read: {error}"))
 }

@@ -32,5 +32,9 @@ fn report(context: &StatusContext, query: &RouteQuery) -> Result<RouteReport, St
             .notes
             .push("the proxy cannot be translated, so its Envoys run an earlier configuration".into());
     }
+    if context.rollouts.statuses().iter().any(|rollout| report.proxy.as_ref() == Some(&rollout.proxy)) {
+        let note = "this is what the sources say; a change of the proxy is staged or has halted, so not all its Envoys have that: see `steerway status`";
+        report.notes.push(note.into());
+    }
     Ok(report)
 }

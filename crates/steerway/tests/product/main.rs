@@ -56,6 +56,7 @@ mod plan;
 mod promises;
 mod proxyless;
 mod replicas;
+mod rollouts;
 mod route;
 mod schema;
 mod status;
@@ -145,12 +146,18 @@ fn fleet_config(address: SocketAddr, backend_port: u16) -> String {
 /// A folder of configuration, and a loopback address of its own that stands in for 127.0.0.1 in it.
 struct Lab {
     folder: TempDir,
+    /// Stands in for the folder of the user's state.
+    home: TempDir,
     ip: Ipv4Addr,
 }
 
 impl Lab {
     fn with(config: &str) -> Self {
-        let lab = Self { folder: TempDir::new().unwrap(), ip: testkit::net::private_ip() };
+        let lab = Self {
+            folder: TempDir::new().unwrap(),
+            home: TempDir::new().unwrap(),
+            ip: testkit::net::private_ip(),
+        };
         lab.write(config);
         lab
     }
@@ -187,7 +194,12 @@ impl Lab {
     async fn serve_with(&self, flags: &[&str]) -> Serve {
         let folder = self.folder.path().to_str().unwrap();
         let listen = self.at(18000).to_string();
-        let serve = Serve::start(STEERWAY, [folder, "--listen", &listen].iter().chain(flags)).await;
+        let mut command = Command::new(STEERWAY);
+        command
+            .args(["serve", folder, "--listen", &listen])
+            .args(flags)
+            .env("XDG_STATE_HOME", self.home.path());
+        let serve = Serve::run(&mut command).await;
         serve.ready().await;
         serve
     }

@@ -134,5 +134,18 @@ spec:
                       description: "Where the Gateway validates clients: a PEM file of revocation lists, with one from each CA in their chains."
                       nullable: true
                       x-kubernetes-preserve-unknown-fields: true
+                rollout:
+                  description: "For the whole Gateway: sends a change to some of its Envoys first, and halts it if they do worse than the others."
+                  nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    stages:
+                      description: "The percentages of the Envoys that get a change before all do, such as `[10, 50]`. Default: `[25]`."
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    bake:
+                      description: "How long each stage is watched. Default: 1m."
+                      nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
               description: "A file is written as SECRET/KEY, of a Secret of the type steerway/policy, and a service as NAME:PORT. Either may begin with NAMESPACE/."
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}

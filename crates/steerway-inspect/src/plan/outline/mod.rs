@@ -15,12 +15,13 @@ use steerway_translate::resolve::Resolver;
 use steerway_util::digest;
 
 pub(super) use self::proxy::{ListenerOutline, ProxyOutline};
-pub(super) use self::route::{Condition, MatchOutline, PathOutline, RouteOutline};
+pub use self::route::MatchOutline;
+pub(super) use self::route::{Condition, PathOutline, RouteOutline};
 pub(super) use self::service::{Endpoints, ServiceOutline};
 use crate::describe;
 
 /// It changes when an outline of the same configuration would.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Outline {

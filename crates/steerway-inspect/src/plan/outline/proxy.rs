@@ -15,6 +15,7 @@ use crate::rule::{Rule, RuleKind};
 
 /// In place of a table's label, for the routes by server name.
 const CONNECTIONS: &str = "(connections)";
+const ROLLOUT: &str = "rollout";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ProxyOutline {
@@ -49,6 +50,13 @@ pub(crate) struct ListenerOutline {
     pub(crate) tables: BTreeMap<String, Vec<RouteOutline>>,
 }
 
+impl ProxyOutline {
+    /// Its stages and bake time, in words.
+    pub(crate) fn rollout(&self) -> Option<&str> {
+        self.settings.get(ROLLOUT).map(|setting| &*setting.summary)
+    }
+}
+
 impl ListenerOutline {
     /// Envoy picks a filter chain by the most specific name, so there an earlier route shadows no later one.
     pub(crate) fn is_ordered(table: &str) -> bool {
@@ -64,7 +72,16 @@ impl ListenerOutline {
 
 impl Builder<'_> {
     pub(super) fn proxy(&mut self, name: &str, proxy: &Proxy) -> Result<ProxyOutline, String> {
-        let Proxy { listeners, identities, resources, upstream_tls: own_tls, withheld_services } = proxy;
+        let Proxy {
+            listeners,
+            identities,
+            resources,
+            upstream_tls: own_tls,
+            withheld_services,
+            service_settings: _,
+            rollout,
+            grants: _,
+        } = proxy;
         let patches = self.resolver.proxy_patches(name);
         let origin = patches.first().map(|sourced| sourced.patch.origin.clone()).unwrap_or_default();
         let policies: Vec<_> = patches.iter().flat_map(|sourced| sourced.patch.policies.entries()).collect();
@@ -75,6 +92,7 @@ impl Builder<'_> {
                 .iter()
                 .map(|service| (format!("tls to {service}"), Setting::plain("not valid"))),
         );
+        settings.extend(rollout.iter().map(|rollout| (ROLLOUT.into(), Setting::plain(rollout.to_string()))));
         // A Gateway's identity has its UID, which only some manifests of it have.
         if !identities.is_empty()
             && patches

@@ -36,7 +36,7 @@ pub(crate) struct RouteOutline {
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct MatchOutline {
+pub struct MatchOutline {
     /// Sorted, and empty for any.
     pub(crate) hosts: Vec<String>,
     pub(crate) path: PathOutline,
@@ -60,12 +60,24 @@ pub(crate) enum Condition {
     Regex(u64),
 }
 
+impl AsRef<MatchOutline> for RouteOutline {
+    fn as_ref(&self) -> &MatchOutline {
+        &self.matches
+    }
+}
+
+impl AsRef<Self> for MatchOutline {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 impl MatchOutline {
     pub(crate) fn takes_whole_hosts(&self) -> bool {
         self.conditions.is_empty() && matches!(&self.path, PathOutline::Prefix(path) if path == "/")
     }
 
-    fn of(matches: &Match) -> Self {
+    pub fn of(matches: &Match) -> Self {
         let mut sorted = matches.clone();
         sorted.hosts.sort();
         let Match { hosts, path, headers, query, conditions, filter_chain, is_for_plain_http } = &sorted;

@@ -231,6 +231,7 @@ fn merge(older: &mut Settings, newer: Settings, kind: ApiKind) -> Option<Conditi
         .map(|entry| entry.key);
     let lost = lost.or((older.balancer.is_some() && newer.balancer.is_some()).then_some("balancer"));
     let lost = lost.or((older.tls.is_some() && newer.tls.is_some()).then_some("tls"));
+    let lost = lost.or((older.rollout.is_some() && newer.rollout.is_some()).then_some("rollout"));
     let message = match (guards.conflict(), lost) {
         (Some(cause), _) => Some(format!("{}, since {cause}; keep one of them", effect_of_failure(kind))),
         (None, Some(key)) => Some(format!(

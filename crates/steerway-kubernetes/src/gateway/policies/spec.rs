@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use steerway_model::config::formats::{Boolean, CrlFile};
 use steerway_model::config::{Config, Fields, Reader};
-use steerway_model::{Balancer, ClientCertificates, DownstreamTls, Policies, TlsParameters};
-use steerway_policy::{ListenerPolicies, ProxyPolicies, RoutePolicies, ServiceTraffic, TlsParametersConfig};
+use steerway_model::{Balancer, ClientCertificates, DownstreamTls, Policies, Rollout, TlsParameters};
+use steerway_policy::{
+    ListenerPolicies, ProxyPolicies, RolloutConfig, RoutePolicies, ServiceTraffic, TlsParametersConfig,
+};
 
 /// What one policy sets, or all policies of one kind on a target.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -14,6 +16,7 @@ pub(crate) struct Settings {
     pub(crate) balancer: Option<Balancer>,
     pub(super) tls: Option<ListenerTls>,
     pub(super) allows_override: bool,
+    pub(crate) rollout: Option<Rollout>,
 }
 
 #[derive(Default, Config)]
@@ -43,13 +46,16 @@ pub(super) struct ListenerPolicyConfig {
     /// Settings for the listeners that terminate TLS.
     #[key(format = ListenerTlsConfig)]
     tls: Option<ListenerTls>,
+    /// For the whole Gateway: sends a change to some of its Envoys first, and halts it if they do worse than the others.
+    #[key(format = RolloutConfig)]
+    rollout: Option<Rollout>,
 }
 
 impl ListenerPolicyConfig {
     fn build(self, _: Fields, _: &mut Reader) -> Option<Settings> {
-        let Self { of_listener: mut policies, of_proxy, tls } = self;
+        let Self { of_listener: mut policies, of_proxy, tls, rollout } = self;
         policies.inherit(&of_proxy);
-        Some(Settings { policies, tls, ..Settings::default() })
+        Some(Settings { policies, tls, rollout, ..Settings::default() })
     }
 }
 
@@ -108,6 +114,7 @@ impl Settings {
         self.policies.inherit_from_same_owner(&wider.policies);
         self.balancer = self.balancer.take().or_else(|| wider.balancer.clone());
         self.tls = self.tls.take().or_else(|| wider.tls.clone());
+        self.rollout = self.rollout.take().or_else(|| wider.rollout.clone());
     }
 
     pub(crate) fn apply_to_tls(&self, tls: &mut DownstreamTls) {

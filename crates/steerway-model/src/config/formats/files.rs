@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use pem::Pem;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use steerway_util::{Name, digest};
 
@@ -13,7 +14,7 @@ use crate::config::{Definitions, Format, Node, Reader, quoted};
 use crate::validate::pem::{CertificateChain, PrivateKey, revocation_lists};
 
 /// What a file holds. The content may be secret, so it is not hashed, and `Debug` has only its digest.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Loaded {
     /// As it is written.
     pub reference: Name,

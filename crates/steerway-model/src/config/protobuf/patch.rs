@@ -2,6 +2,8 @@
 
 use prost_reflect::prost::{DecodeError, Message, Name};
 use prost_reflect::{DynamicMessage, FieldDescriptor, MessageDescriptor};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use steerway_xds::internal::{has_pem_key, has_secret};
 
 use super::message::{checked_value, field_named, pool};
@@ -15,7 +17,7 @@ pub struct MessagePatch {
     edits: Vec<FieldEdit>,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 struct FieldEdit {
     /// The fields that lead to the message which has `field`.
     parents: Vec<FieldDescriptor>,
@@ -24,13 +26,69 @@ struct FieldEdit {
     encoded: Vec<u8>,
 }
 
+impl PartialEq for FieldEdit {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.parents, &self.field) == (&other.parents, &other.field)
+            && (self.encoded == other.encoded || self.digest().is_some_and(|own| other.digest() == Some(own)))
+    }
+}
+
 impl std::fmt::Debug for MessagePatch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_map().entries(self.paths().zip(self.edits.iter().map(FieldEdit::digest))).finish()
     }
 }
 
+#[derive(Serialize, Deserialize)]
+struct StoredPatch {
+    message: String,
+    edits: Vec<StoredEdit>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredEdit {
+    /// The numbers of the parents, and then that of the field.
+    path: Vec<u32>,
+    #[serde(with = "crate::stored::bytes")]
+    encoded: Vec<u8>,
+}
+
+impl Serialize for MessagePatch {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let edit = |FieldEdit { parents, field, encoded }: &FieldEdit| StoredEdit {
+            path: parents.iter().chain([field]).map(FieldDescriptor::number).collect(),
+            encoded: encoded.clone(),
+        };
+        let edits = self.edits.iter().map(edit).collect();
+        StoredPatch { message: self.descriptor.full_name().into(), edits }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for MessagePatch {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredPatch { message, edits } = StoredPatch::deserialize(deserializer)?;
+        let patch = crate::descriptors::pool().ok().and_then(|pool| {
+            let descriptor = pool.get_message_by_name(&message)?;
+            let edits = edits.into_iter().map(|edit| FieldEdit::from_stored(&descriptor, edit));
+            Some(Self { edits: edits.collect::<Option<_>>()?, descriptor })
+        });
+        patch.ok_or_else(|| D::Error::custom(format!("a field of {message} is not in Envoy's API")))
+    }
+}
+
 impl FieldEdit {
+    fn from_stored(root: &MessageDescriptor, StoredEdit { path, encoded }: StoredEdit) -> Option<Self> {
+        let mut parents: Vec<FieldDescriptor> = Vec::new();
+        for number in path {
+            let field = match parents.last() {
+                Some(parent) => parent.kind().as_message()?.get_field(number),
+                None => root.get_field(number),
+            };
+            parents.push(field?);
+        }
+        Some(Self { field: parents.pop()?, parents, encoded })
+    }
+
     /// Of the value as sorted JSON, since the entries of a map are encoded in any order.
     fn digest(&self) -> Option<u64> {
         let message = DynamicMessage::decode(self.field.parent_message().clone(), &self.encoded[..]).ok()?;

@@ -7,6 +7,7 @@ use envoy_types::pb::envoy::config::accesslog::v3::{
     self as api, AccessLogFilter, comparison_filter::Op, grpc_status_filter::Status,
 };
 use envoy_types::pb::envoy::config::core::v3::RuntimeUInt32;
+use serde::{Deserialize, Serialize};
 use steerway_model::ValueMatch;
 use steerway_model::config::Config;
 use steerway_model::config::formats::{NonZeroDuration, Number, Percent};
@@ -14,7 +15,7 @@ use steerway_model::config::formats::{NonZeroDuration, Number, Percent};
 use super::fields::Traffic;
 use crate::proto::{header_matcher, per_million};
 
-#[derive(Debug, Default, PartialEq, Eq, Config)]
+#[derive(Debug, Default, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "access_log_filter", called = "`filter`")]
 pub(super) struct LogFilter {
     /// Logs responses with this status or a higher one, failed gRPC calls, and all that has a response flag.

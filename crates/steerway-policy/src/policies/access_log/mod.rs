@@ -14,10 +14,12 @@ use envoy_types::pb::envoy::extensions::access_loggers::stream::v3::{
 };
 use envoy_types::pb::google::protobuf::{Struct, Value, value::Kind};
 use envoy_types::pb::opentelemetry::proto::common::v1::{AnyValue, KeyValue, KeyValueList, any_value};
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{
     Boolean, HeaderName, HeaderValue, List, MapOf, OneOf, ServiceName, Toggle,
 };
 use steerway_model::config::{Config, Fields, Reader, quoted};
+use steerway_model::stored::{Word, words};
 use steerway_model::{ClusterRef, Name};
 
 pub use self::fields::SERVICE_METADATA;
@@ -28,12 +30,13 @@ use crate::envoy::{ProxyView, Target};
 use crate::policy::{Policy, Scope, listed};
 use crate::proto::{any, grpc_service, literal};
 
-#[derive(Debug, PartialEq, Eq, Config)]
+#[derive(Debug, PartialEq, Eq, Config, Serialize, Deserialize)]
 #[config(id = "access_log", called = "`access_log`", validate)]
 pub struct AccessLog {
     /// The fields to log. Default: all.
     #[key(format = List<OneOf<Field>>)]
-    fields: Option<Vec<&'static str>>,
+    #[serde(deserialize_with = "words")]
+    fields: Option<Vec<Word>>,
     /// Request headers to log too, each as `request.NAME`.
     #[key(format = List<LoggedHeader>)]
     request_headers: Vec<String>,

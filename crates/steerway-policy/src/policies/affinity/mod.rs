@@ -7,7 +7,9 @@ use envoy_types::pb::envoy::config::route::v3::route_action::HashPolicy;
 use envoy_types::pb::envoy::config::route::v3::route_action::hash_policy::{
     Cookie, CookieAttribute, PolicySpecifier,
 };
+use serde::{Deserialize, Serialize};
 use serde_json::json;
+use steerway_model::stored::{Word, words};
 
 use super::sticky::{self, Sticky};
 use crate::envoy::EnvoyRoute;
@@ -23,12 +25,13 @@ pub(crate) const STEP: Step =
     Step { name: "affinity", source: include_str!("cookie.lua"), keys: &[CookieAffinity::KEY] };
 
 /// No text may have a `;` or a control character.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CookieAffinity {
     pub name: String,
     pub path: String,
     pub domain: Option<String>,
-    pub same_site: Option<&'static str>,
+    #[serde(deserialize_with = "words")]
+    pub same_site: Option<Word>,
     /// Whether `SameSite=None` is left out for the browsers that refuse such a cookie.
     pub spares_old_browsers: bool,
     pub is_secure: bool,
@@ -41,7 +44,7 @@ pub struct CookieAffinity {
 }
 
 /// The cookie holds the backend's address. Envoy accepts only one of the route's own cluster.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pinning {
     /// The address is masked with bytes that follow from this.
     pub seed: String,

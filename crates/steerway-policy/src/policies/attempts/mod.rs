@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use envoy_types::pb::envoy::extensions::filters::http::lua::v3::{LuaPerRoute, lua_per_route};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use steerway_model::MAX_DURATION;
 
@@ -23,7 +24,7 @@ pub(crate) const STEP: Step = Step {
 };
 
 /// It replaces the default wait of 15 s for a response's headers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SilenceLimits {
     /// For each attempt, once the request has been sent.
     pub read: Duration,
@@ -61,7 +62,7 @@ impl Policy for SilenceLimits {
 }
 
 /// More conditions for the route's `retry`. They do not hold for POST, PATCH and LOCK.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IdempotentRetries {
     /// For the methods that are retried after a reset.
     pub after_timeout: bool,

@@ -3,6 +3,7 @@
 //! The filter chain verifies the certificate. A route with this policy must match only that chain.
 
 use envoy_types::pb::xds::r#type::matcher::v3::matcher::matcher_list::Predicate;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use steerway_model::Guard;
 
@@ -25,7 +26,7 @@ const HEADERS: [(&str, Variable); 4] = [
     ("ssl-client-cert", Variable::Certificate),
 ];
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClientIdentity {
     /// Whether a request without a certificate gets 400.
     pub is_required: bool,

@@ -3,6 +3,7 @@
 //! Envoy has no such limit, and its worker threads share no Lua state. So each thread counts by itself, and starts
 //! again from zero when the route table changes.
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use steerway_model::Guard;
 
@@ -16,7 +17,7 @@ pub(crate) const STEP: Step =
     Step { name: ConcurrencyLimit::KEY, source: include_str!("count.lua"), keys: &[ConcurrencyLimit::KEY] };
 
 /// It spares the clients in `Exemptions::from_limits`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ConcurrencyLimit {
     /// The routes that have one id share the count.
     pub id: String,

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::envoy::{EnvoyRoute, ProxyView, Target};
@@ -18,11 +19,11 @@ pub(crate) const STEP: Step =
 const BACKEND_HEADER: &str = "x-steerway-cookie-rules";
 
 /// By the cookie's name. A backend's rules are added to those of its route, and win.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CookieRewrite(pub BTreeMap<String, CookieAttributes>);
 
 /// `None` keeps what the response has. No text may have a `;` or a control character.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CookieAttributes {
     pub path: Option<String>,
     pub domain: Option<String>,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
 use envoy_types::pb::envoy::extensions::filters::http::lua::v3::{Lua, LuaPerRoute, lua_per_route::Override};
 use envoy_types::pb::google::protobuf::value::Kind;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{File, Loaded, MapOf};
 use steerway_model::config::{TextFormat, quoted};
 use steerway_model::validate::InvalidValue;
@@ -24,7 +25,7 @@ use crate::proto::{any, inline};
 const FILTER: &str = "steerway.error_pages";
 
 /// By status, or by a class such as `5xx`.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ErrorPages(Vec<(String, Loaded)>);
 
 impl From<Vec<(String, Loaded)>> for ErrorPages {

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use steerway_model::stored::{Word, words};
 use steerway_model::{Backend, ClusterRef, Traffic};
 
 use crate::envoy::EnvoyRoute;
@@ -28,14 +30,15 @@ pub(crate) const STEP: Step =
     Step { name: ErrorService::KEY, source: include_str!("fetch.lua"), keys: &[ErrorService::KEY] };
 
 /// The service gets a GET for `/`, with the status in `x-code`. The client gets the status that it answers with.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ErrorService {
     pub backend: Backend,
     pub statuses: Vec<u16>,
     /// Whether a backend's own errors pass as they are.
     pub is_only_for_envoy: bool,
     /// More headers for the service.
-    pub headers: Vec<(&'static str, String)>,
+    #[serde(deserialize_with = "words")]
+    pub headers: Vec<(Word, String)>,
 }
 
 impl Policy for ErrorService {

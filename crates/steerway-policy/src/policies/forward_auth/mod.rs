@@ -5,7 +5,9 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use steerway_model::stored::{Word, words};
 use steerway_model::{Backend, ClusterRef, Guard, Traffic};
 
 use super::exemptions::{Exemptions, Waiver};
@@ -21,7 +23,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const STEP: Step =
     Step { name: ForwardAuth::KEY, source: include_str!("check.lua"), keys: &[ForwardAuth::KEY] };
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ForwardAuth {
     pub server: AuthServer,
     pub method: String,
@@ -38,11 +40,12 @@ pub struct ForwardAuth {
     pub always_sets_cookies: bool,
     /// For a service that has not agreed to answer this route. The client then gets only the cookies whose names
     /// start with this, and no challenge in the service's own words.
-    pub only_cookies: Option<&'static str>,
+    #[serde(deserialize_with = "words")]
+    pub only_cookies: Option<Word>,
     pub waiver: Waiver,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AuthServer {
     Service(Backend),
     Origin(HttpOrigin),

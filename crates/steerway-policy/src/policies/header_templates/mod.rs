@@ -3,6 +3,7 @@
 
 use envoy_types::pb::envoy::config::core::v3::HeaderValueOption;
 use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::envoy::EnvoyRoute;
@@ -17,7 +18,7 @@ pub(crate) const STEP: Step = Step {
     keys: &[HeaderTemplates::KEY],
 };
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HeaderTemplates {
     /// Each replaces the client's header.
     pub request: Vec<HeaderTemplate>,
@@ -25,14 +26,14 @@ pub struct HeaderTemplates {
 }
 
 /// A value that comes out empty sets nothing.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HeaderTemplate {
     /// A valid name in lower case, and not `host`.
     pub name: String,
     pub value: Template,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ResponseChange {
     Replace,
     /// Only on a listener with TLS.

@@ -10,6 +10,7 @@ use envoy_types::pb::envoy::extensions::filters::http::jwt_authn::v3::jwt_provid
 use envoy_types::pb::envoy::extensions::filters::http::jwt_authn::v3::{
     self as api, jwt_requirement, requirement_rule,
 };
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{
     CertificateFile, CookieName, File, HeaderValue, List, Loaded, MapOf, Text,
 };
@@ -30,7 +31,7 @@ const PROVIDER: &str = "provider";
 static SLOT: FilterSlot =
     FilterSlot { name: "steerway.jwt", stage: FilterStage::Authentication, varies_by: &[] };
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Jwt {
     issuer: String,
     audiences: Vec<String>,
@@ -41,7 +42,7 @@ pub struct Jwt {
 }
 
 /// What the files have no key for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct JwtOptions {
     /// Whether the backend gets the token.
     pub forwards_token: bool,
@@ -60,7 +61,7 @@ impl Default for JwtOptions {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum KeySet {
     Local(Loaded),
     Remote(RemoteUrl),

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use steerway_model::config::quoted;
 use steerway_model::validate::InvalidValue;
 
 use crate::url::{RemoteUrl, parse_url};
 
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Issuer {
     pub url: String,
     /// In PEM. `None` for the system's.
@@ -24,7 +25,7 @@ impl std::fmt::Debug for Issuer {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProviderEndpoints {
     pub(super) authorization: String,
     pub(super) token: RemoteUrl,

@@ -12,6 +12,7 @@ use envoy_types::pb::envoy::extensions::filters::http::oauth2::v3::o_auth2_crede
 use envoy_types::pb::envoy::extensions::filters::http::oauth2::v3::{self as api, cookie_config::SameSite};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::SdsSecretConfig;
 use envoy_types::pb::envoy::r#type::matcher::v3::{PathMatcher, path_matcher::Rule};
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::Loaded;
 use steerway_model::{ClusterRef, Guard, Match, PathMatch, ValueMatch};
 use steerway_util::keys::WITHHELD;
@@ -32,7 +33,7 @@ const NOT_DISCOVERED: &str = "this route's login is not available: the OpenID pr
 static SLOT: FilterSlot =
     FilterSlot { name: "steerway.oidc", stage: FilterStage::Authentication, varies_by: &[Variation::Keys] };
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Oidc {
     issuer: Issuer,
     /// `None` if they come from the issuer's discovery document.
@@ -47,7 +48,7 @@ pub struct Oidc {
 }
 
 /// How the client secret is sent to the token endpoint.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum ClientAuth {
     Basic,
     Post,

@@ -7,6 +7,7 @@ use envoy_types::pb::envoy::config::route::v3::rate_limit::action::{self, Action
 use envoy_types::pb::envoy::config::route::v3::{self as route, rate_limit::Action};
 use envoy_types::pb::envoy::extensions::filters::http::ratelimit::v3 as api;
 use envoy_types::pb::google::protobuf::BoolValue;
+use serde::{Deserialize, Serialize};
 use steerway_model::{ClusterRef, Guard, Name, Test, Traffic, UpstreamOverride};
 
 use crate::envoy::{EnvoyRoute, ProxyView};
@@ -21,14 +22,14 @@ const STAGE: u32 = 1;
 static SLOT: FilterSlot =
     FilterSlot { name: "steerway.descriptor_rate_limit", stage: FilterStage::RateLimit, varies_by: &[] };
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DescriptorLimits {
     pub service: DescriptorService,
     /// None is empty. A request that lacks an entry of one is not counted by that one.
     pub descriptors: Vec<Vec<DescriptorEntry>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DescriptorService {
     pub name: Name,
     pub upstream: UpstreamOverride,
@@ -43,7 +44,7 @@ pub struct DescriptorService {
 }
 
 /// Only the key of `Fixed` may be empty.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DescriptorEntry {
     Fixed {
         key: String,

@@ -11,6 +11,7 @@ use std::time::Duration;
 use envoy_types::pb::envoy::config::route::v3::rate_limit::action::{self, ActionSpecifier};
 use envoy_types::pb::envoy::config::route::v3::{self as api, HeaderMatcher, RouteConfiguration};
 use envoy_types::pb::google::protobuf::BoolValue;
+use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{HeaderName, Identifier, List, NonZeroDuration, Number, ServiceName};
 use steerway_model::config::{Config, Definitions, Fields, Format, Json, Node, Reader, Value, any_of, json};
 use steerway_model::{ClusterRef, Guard, Name, Route, Traffic, UpstreamOverride, ValueMatch};
@@ -28,10 +29,10 @@ const MAX_LIMITS: usize = 8;
 const NO_HEADER: &str = "absent";
 
 /// A request must be within all of them.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RateLimits(Vec<RateLimit>);
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RateLimit {
     /// Tells the limit from all others of its proxy. The routes that have one id share the count.
     id: String,
@@ -43,7 +44,7 @@ pub struct RateLimit {
     leeway: Option<Leeway>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 enum CountedBy {
     #[default]
     Nothing,
@@ -51,7 +52,7 @@ enum CountedBy {
     Header(String),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct LimitService {
     name: Name,
     domain: Name,

@@ -9,6 +9,7 @@ use envoy_types::pb::envoy::extensions::common::ratelimit::v3::{
 };
 use envoy_types::pb::envoy::r#type::metadata::v3::{MetadataKey, metadata_key};
 use envoy_types::pb::envoy::r#type::v3::TokenBucket;
+use serde::{Deserialize, Serialize};
 
 use super::{CountedBy, RateLimit, RateLimits};
 use crate::policies::exemptions::{Exemptions, METADATA_FILTER, METADATA_KEY};
@@ -29,7 +30,7 @@ pub struct ClientRate {
     pub burst: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Leeway {
     pub(super) burst: u32,
     has_exemptions: bool,

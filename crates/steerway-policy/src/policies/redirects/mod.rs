@@ -3,6 +3,7 @@
 use envoy_types::pb::envoy::config::route::v3::redirect_action::PathRewriteSpecifier;
 use envoy_types::pb::envoy::config::route::v3::route::Action;
 use envoy_types::pb::envoy::r#type::matcher::v3::RegexMatchAndSubstitute;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use steerway_model::Route;
 
@@ -16,7 +17,7 @@ use crate::template::Template;
 pub(crate) const STEP: Step =
     Step { name: RedirectUrl::KEY, source: include_str!("trim.lua"), keys: &[RedirectUrl::KEY] };
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RedirectUrl {
     /// For a direct response with the status of a redirect: its whole `Location`.
     Whole(Template),

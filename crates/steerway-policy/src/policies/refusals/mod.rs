@@ -1,5 +1,6 @@
 //! Changes to the responses by which Envoy's filters refuse a request.
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::basic_auth::BasicAuth;
@@ -14,7 +15,7 @@ pub(crate) const STEP: Step = Step {
 };
 
 /// The status in place of 429. The limits of a route table share one filter, which has only one status.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RateLimitStatus(pub u16);
 
 impl Policy for RateLimitStatus {
@@ -39,7 +40,7 @@ impl Policy for RateLimitStatus {
 }
 
 /// Valid names and values, for the response to a request that is over a rate limit.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RateLimitHeaders(pub Vec<(String, String)>);
 
 impl Policy for RateLimitHeaders {

@@ -1,5 +1,6 @@
 //! Changes to the URLs and cookies in a backend's response, for a backend that does not know its public address.
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::affinity::CookieAffinity;
@@ -11,7 +12,7 @@ use crate::template::Template;
 pub(crate) const STEP: Step =
     Step { name: ResponseRewrite::KEY, source: include_str!("rewrite.lua"), keys: &[ResponseRewrite::KEY] };
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ResponseRewrite {
     /// For the start of the URL in `Location` and `Refresh`.
     pub location: Option<Replacement>,
@@ -21,7 +22,7 @@ pub struct ResponseRewrite {
     pub cookie_path: Option<Replacement>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Replacement {
     pub from: Template,
     pub to: Template,

@@ -180,6 +180,8 @@ impl Configuration {
         let listeners = [(80, plain), (443, secure)].into_iter().filter(|(_, chains)| !chains.is_empty());
         let proxy = ProxyPatch { listeners: listeners.map(listener).collect(), ..self.proxy.clone() };
         Update {
+            certificates: Vec::new(),
+            orphaned_endpoints: Vec::new(),
             workloads: Vec::new(),
             services: SERVICES.into_iter().map(Name::from).zip(self.services.clone()).collect(),
             proxies: vec![(PROXY.into(), Some(Arc::new(proxy)))],

@@ -7,6 +7,7 @@ mod explanation;
 mod load;
 mod mesh;
 mod problem;
+mod rollout;
 mod routes;
 mod status;
 
@@ -16,6 +17,7 @@ pub(crate) use self::explanation::*;
 pub(crate) use self::load::*;
 pub(crate) use self::mesh::*;
 pub(crate) use self::problem::*;
+pub(crate) use self::rollout::{RolloutCommand, RolloutOutcome};
 pub(crate) use self::routes::*;
 pub(crate) use self::status::*;
 

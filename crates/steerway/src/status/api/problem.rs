@@ -7,7 +7,7 @@ pub(crate) struct Problem {
     /// Identifies the cause, on every replica and for as long as it lasts. `/v1/status?problem=ID` lists its connected clients.
     #[serde(default)]
     pub(crate) id: String,
-    /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `refused`, `not_translated`, `rejected`,
+    /// `source_stale`, `not_reread`, `replica_unreachable`, `replica_down`, `replica_diverged`, `refused`, `not_translated`, `rollout_halted`, `rollout_not_stored`, `rejected`,
     /// `unacknowledged`, `unknown_proxy`, `unknown_name`, `dns_failure`, `no_endpoints`, `endpoints_failing`, `zone_imbalance` or `source_fault`. Later releases may add kinds.
     pub(crate) kind: String,
     /// The source, replica, flag, resource, node, proxy or service that has the problem. Several problems may have the same subject.

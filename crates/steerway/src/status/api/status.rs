@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use steerway_rollout::RolloutStatus;
 
 use super::{MemberCertificate, MeshStatus, Problem, ProblemCount, ServiceLoad};
 
@@ -32,6 +33,9 @@ pub(crate) struct Status {
     pub(crate) load_count: usize,
     #[serde(default)]
     pub(crate) mesh: MeshStatus,
+    /// The changes that are staged or have halted.
+    #[serde(default)]
+    pub(crate) rollouts: Vec<RolloutStatus>,
 }
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema)]

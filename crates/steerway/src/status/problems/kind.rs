@@ -15,6 +15,8 @@ pub(crate) enum ProblemKind {
     Refused,
     Certificate,
     NotTranslated,
+    RolloutHalted,
+    RolloutNotStored,
     Rejected,
     Unacknowledged,
     UnknownProxy,
@@ -28,7 +30,7 @@ pub(crate) enum ProblemKind {
 }
 
 impl ProblemKind {
-    pub(crate) const ALL: [Self; 18] = [
+    pub(crate) const ALL: [Self; 20] = [
         Self::SourceStale,
         Self::NotResynced,
         Self::ReplicaUnreachable,
@@ -37,6 +39,8 @@ impl ProblemKind {
         Self::Refused,
         Self::Certificate,
         Self::NotTranslated,
+        Self::RolloutHalted,
+        Self::RolloutNotStored,
         Self::Rejected,
         Self::Unacknowledged,
         Self::UnknownProxy,
@@ -58,6 +62,8 @@ impl ProblemKind {
             Self::ReplicaDiverged => "replica_diverged",
             Self::Refused => "refused",
             Self::NotTranslated => "not_translated",
+            Self::RolloutHalted => "rollout_halted",
+            Self::RolloutNotStored => "rollout_not_stored",
             Self::Rejected => "rejected",
             Self::Unacknowledged => "unacknowledged",
             Self::UnknownProxy => "unknown_proxy",

@@ -7,6 +7,7 @@ mod leftovers;
 mod mesh;
 mod refusals;
 mod rejections;
+mod rollouts;
 mod services;
 mod sources;
 mod unacknowledged;
@@ -27,6 +28,7 @@ pub(super) fn find_problems(scope: Scope<'_>, origins: &mut OriginFinder<'_>) ->
         of_clients: vec![ClientFindings::default(); scope.clients.len()],
     };
     findings.problems.extend(sources::translation_errors(scope));
+    findings.problems.extend(rollouts::problems(scope));
     findings.problems.extend(refusals::refusals(scope));
     rejections::find(scope, origins, &mut findings);
     unacknowledged::find(scope, &mut findings);

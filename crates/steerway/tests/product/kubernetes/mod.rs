@@ -13,6 +13,7 @@ mod migration;
 mod nginx;
 mod outages;
 mod plan;
+mod rolling_updates;
 mod rollouts;
 mod scraping;
 mod services;

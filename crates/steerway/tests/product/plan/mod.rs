@@ -28,7 +28,7 @@ fn with_listener(keys: &str, routes: &[&str]) -> String {
 
 /// A folder with the same addresses as `lab`, and its other files.
 fn edited(lab: &Lab, config: &str) -> Lab {
-    let copy = Lab { folder: TempDir::new().unwrap(), ip: lab.ip };
+    let copy = Lab { home: TempDir::new().unwrap(), folder: TempDir::new().unwrap(), ip: lab.ip };
     for file in fs::read_dir(lab.folder.path()).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), copy.folder.path().join(file.file_name())).unwrap();
     }

@@ -180,7 +180,7 @@ async fn a_plan_counts_the_servers_that_get_new_rules() {
     let serve = lab.serve().await;
     let (monitor, _server) = tonic_server(lab.at(9002), &lab.grpc_bootstrap(&["--service", "api"]));
     until("the server", async || monitor.status().serving).await;
-    let open = Lab { folder: TempDir::new().unwrap(), ip: lab.ip };
+    let open = Lab { home: TempDir::new().unwrap(), folder: TempDir::new().unwrap(), ip: lab.ip };
     open.write(&config(""));
     let (folder, admin) = (open.folder.path().to_str().unwrap(), serve.admin.to_string());
     let output = run(&["plan", folder, "--json", "--fail-on-risk", "--admin", &admin]).await;

@@ -1,0 +1,44 @@
+//! Whose change it is when a route, a filter chain or a service's settings differ.
+
+use std::collections::HashMap;
+
+use steerway_model::{FilterChain, Name, Origin, Proxy, Route, RouteTable};
+
+/// No namespace has this name.
+pub(crate) const OPERATOR: &str = "";
+
+fn tenant_of(origin: &Origin) -> &str {
+    origin.namespaced_object().map_or(OPERATOR, |[_, namespace, _]| namespace)
+}
+
+pub(crate) fn tenant_of_route(route: &Route) -> &str {
+    tenant_of(&route.origin)
+}
+
+fn tenant_of_chain(chain: &FilterChain<RouteTable>) -> &str {
+    chain.tenant.as_deref().or_else(|| Some(tenant_of(&chain.route.as_ref()?.origin))).unwrap_or(OPERATOR)
+}
+
+/// A tenant's chain that is removed may leave the operator's in its place, which closes connections.
+pub(super) fn owner_of_chain<'a>(sides: [Option<&'a FilterChain<RouteTable>>; 2]) -> &'a str {
+    let mut tenants = sides.into_iter().rev().flatten().map(tenant_of_chain);
+    tenants.find(|tenant| *tenant != OPERATOR).unwrap_or(OPERATOR)
+}
+
+/// For each service, the first by name of the tenants that use it.
+pub(super) fn owners_of_services(proxy: &Proxy) -> HashMap<&Name, &str> {
+    let mut owners = HashMap::new();
+    let mut add = |service, tenant| {
+        let owner: &mut &str = owners.entry(service).or_insert(tenant);
+        *owner = tenant.min(*owner);
+    };
+    for listener in &proxy.listeners {
+        for route in listener.route_tables().into_iter().flat_map(|table| &table.routes) {
+            route.clusters().for_each(|cluster| add(cluster.service, tenant_of_route(route)));
+        }
+        for chain in &listener.filter_chains {
+            chain.clusters().for_each(|cluster| add(cluster.service, tenant_of_chain(chain)));
+        }
+    }
+    owners
+}

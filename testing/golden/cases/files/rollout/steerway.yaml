@@ -1,0 +1,9 @@
+# A proxy with rollouts has the filter and the access log by which its Envoys report their answers.
+services:
+  web: {endpoints: [10.0.0.1:8080]}
+proxies:
+  edge:
+    rollout: {stages: [10, 50, 100], bake: 30s}
+    listeners:
+      - address: 0.0.0.0:8080
+        routes: [{to: web}]
