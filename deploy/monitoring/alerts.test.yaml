@@ -309,3 +309,35 @@ tests:
           - exp_labels: {severity: warning, job: edge, envoy_cluster_name: web}
             exp_annotations:
               summary: More than 1% of the requests to web take over 2.5 s.
+
+  - name: SteerwayRolloutHalted
+    interval: 1m
+    input_series:
+      - series: steerway_rollout_halted{job="xds", instance="a", proxy="ingress", tenant="shop"}
+        values: 0x2 1x10
+      - series: steerway_rollout_halted{job="xds", instance="b", proxy="ingress", tenant="shop"}
+        values: 0x2 1x10
+      - series: steerway_rollout_halted{job="xds", instance="a", proxy="ingress", tenant="blog"}
+        values: 0x13
+    alert_rule_test:
+      - {alertname: SteerwayRolloutHalted, eval_time: 2m}
+      - alertname: SteerwayRolloutHalted
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: xds, proxy: ingress, tenant: shop}
+            exp_annotations:
+              summary: A change of ingress has halted. `steerway status` has the figures, and the file or object.
+
+  - name: SteerwayRolloutNotStored
+    interval: 1m
+    input_series:
+      - series: steerway_rollout_states_not_stored{job="xds", instance="a"}
+        values: 1 0 1x10
+    alert_rule_test:
+      - {alertname: SteerwayRolloutNotStored, eval_time: 4m}
+      - alertname: SteerwayRolloutNotStored
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: xds, instance: a}
+            exp_annotations:
+              summary: a cannot store the state of a rollout. Run `steerway status`.

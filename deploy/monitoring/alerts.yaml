@@ -74,6 +74,19 @@ groups:
         annotations:
           summary: Changes take more than 5 s to be accepted. Run `steerway status --wait 5s`.
 
+      - alert: SteerwayRolloutHalted
+        expr: max by (job, proxy, tenant) (steerway_rollout_halted) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A change of {{ $labels.proxy }} has halted. `steerway status` has the figures, and the file or object.
+
+      - alert: SteerwayRolloutNotStored
+        expr: steerway_rollout_states_not_stored > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot store the state of a rollout. Run `steerway status`."
+
   - name: steerway-agents
     rules:
       - alert: SteerwayAgentWithoutServer

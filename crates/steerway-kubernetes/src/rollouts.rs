@@ -155,9 +155,15 @@ impl ClusterRollouts {
         let is_of_kind = |resource: &ApiResource| resource.kind == kind;
         // Each kind of Gateway API comes once for each version that a cluster may have.
         for resource in known.into_iter().chain(resources_of_routes_and_gateways()).filter(is_of_kind) {
-            let found = self.api_client.get::<WireObject>(&resource.path(&object)).await;
-            let found = found.map_err(|error| error.describe("get", resource.plural, Some(namespace)))?;
-            let Some(WireObject { metadata, .. }) = found else { continue };
+            // A list needs no other permission than the watches have.
+            let path =
+                format!("{}?fieldSelector=metadata.name%3D{name}", resource.collection_path(Some(namespace)));
+            let found = self.api_client.get::<WireList>(&path).await;
+            let found = found.map_err(|error| error.describe("list", resource.plural, Some(namespace)))?;
+            let Some(WireObject { metadata, .. }) = found.and_then(|list| list.items.into_iter().next())
+            else {
+                continue;
+            };
             let text = EventText { id: fastrand::u64(..), is_warning, action: "Rollout", reason, message };
             let written = write_event(&self.api_client, resource, &object, &metadata.uid, text).await;
             return written.map_err(|error| error.describe("create", "events", Some(namespace)));

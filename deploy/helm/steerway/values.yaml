@@ -102,6 +102,8 @@ ingress:
   proxyProtocol: false
   # The addresses and CIDRs of the HTTP proxies in front of the Envoys, whose X-Forwarded-* headers are believed.
   trustedProxies: []
+  # Sends each change to some of the Envoys first, and halts it if they do worse: for example, {stages: [25], bake: 1m}.
+  rollout: {}
   # Extra flags and environment variables for the agent.
   extraArgs: []
   extraEnv: []

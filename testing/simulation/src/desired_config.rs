@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -16,8 +17,16 @@ const STEADY_ENDPOINT: [u8; 4] = [10, 2, 255, 1];
 /// The port of the listener with TLS, which never moves.
 pub(crate) const SECURE_PORT: u16 = 8443;
 
+/// An Envoy rejects a route to a pool whose name starts like this, and fails every request to one that starts like that.
+pub(crate) const REJECTED: &str = "rejected";
+pub(crate) const FAILING: &str = "failing";
+/// It is one Envoy of each proxy.
+const ROLLOUT_STAGE: u8 = 34;
+pub(crate) const BAKE: Duration = Duration::from_secs(3);
+
 #[derive(Clone)]
 pub(crate) struct DesiredConfig {
+    pub(crate) has_rollouts: bool,
     /// Each has a route on every listener.
     pub(crate) pools: [DesiredService; 2],
     pub(crate) proxies: BTreeMap<&'static str, DesiredProxy>,
@@ -102,7 +111,11 @@ impl DesiredConfig {
                 {"address": format!("0.0.0.0:{SECURE_PORT}"), "tls": tls, "routes": routes},
                 {"address": format!("0.0.0.0:{}", proxy.plain_port), "routes": routes},
             ]);
-            (name.to_string(), json!({"identities": proxy.identities, "listeners": listeners}))
+            let mut written = json!({"identities": proxy.identities, "listeners": listeners});
+            if self.has_rollouts {
+                written["rollout"] = json!({"stages": [ROLLOUT_STAGE], "bake": format!("{BAKE:?}")});
+            }
+            (name.to_string(), written)
         };
         let proxies: Value = self.proxies.iter().map(proxy).collect();
         [("services.json", json!({"services": services})), ("proxies.json", json!({"proxies": proxies}))]

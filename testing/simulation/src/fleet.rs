@@ -37,6 +37,7 @@ pub(crate) struct SimFleet {
 pub(crate) struct SimReplica {
     pub(crate) host: SimHost,
     pub(crate) folder: PathBuf,
+    pub(crate) state_folder: PathBuf,
     pub(crate) program: Mutex<SimProgram>,
 }
 
@@ -115,8 +116,10 @@ impl FleetBuilder<'_> {
         let folder = self.folder.join(address.ip().to_string());
         std::fs::create_dir(&folder)?;
         let KeyFiles { ca, cert, key } = self.keys.identity(&address.ip().to_string())?;
+        let state_folder = self.folder.join(format!("{}-state", address.ip()));
         let line = [
             "serve".into(),
+            format!("--state-dir={}", state_folder.display()),
             folder.display().to_string(),
             format!("--listen={address}"),
             format!("--peers={}", self.server_list()),
@@ -129,6 +132,7 @@ impl FleetBuilder<'_> {
             program: SimProgram::new(host.clone(), self.checker.clone(), line).into(),
             host,
             folder,
+            state_folder,
         })
     }
 

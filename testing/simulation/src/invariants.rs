@@ -32,6 +32,7 @@ pub(crate) type KnownClusters = Arc<Mutex<BTreeSet<String>>>;
 pub(crate) struct RunStats {
     pub(crate) faults: usize,
     pub(crate) edits: usize,
+    pub(crate) bad_edits: usize,
     pub(crate) checked_moves: usize,
 }
 

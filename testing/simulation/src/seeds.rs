@@ -73,10 +73,11 @@ fn summarize(passed: &mut [TrialResult]) {
     let sum = |of: fn(&TrialResult) -> usize| passed.iter().map(of).sum::<usize>();
     let most = |of: fn(&TrialResult) -> usize| passed.iter().map(of).max().unwrap_or_default();
     println!(
-        "{} seeds passed, with {} faults, {} edits, and {} moves of a route on an unbroken stream",
+        "{} seeds passed, with {} faults, {} edits of which {} were bad, and {} moves of a route on an unbroken stream",
         passed.len(),
         sum(|outcome| outcome.stats.faults),
         sum(|outcome| outcome.stats.edits),
+        sum(|outcome| outcome.stats.bad_edits),
         sum(|outcome| outcome.stats.checked_moves),
     );
     println!(

@@ -71,8 +71,8 @@ async fn run_seed(seed: u64, folder: &Path) -> Result<TrialResult> {
     let _calls: Vec<_> =
         chaos.fleet.callers.iter().map(|caller| checker.spawn(caller.clone().run())).collect();
     let recovery = tokio::select! {
-        Err(error) = watch(&checker, &network, &mut peak) => return Err(error),
-        recovery = recover(chaos) => recovery?,
+        Err(error) = watch(&chaos, &checker, &network, &mut peak) => return Err(error),
+        recovery = recover(chaos.clone()) => recovery?,
     };
     Ok(TrialResult { seed, trace: network.packets.trace(), recovery, stats: checker.result()?, peak })
 }
@@ -85,18 +85,24 @@ async fn recover(chaos: Arc<Chaos>) -> Result<Duration> {
         match chaos.fleet.check_converged(&config) {
             Err(_) if stopped.elapsed() < RECOVERY => sleep(CHECK_INTERVAL).await,
             held => {
-                return held
-                    .map(|()| stopped.elapsed())
-                    .with_context(|| format!("{RECOVERY:?} after the last fault"));
+                held.with_context(|| format!("{RECOVERY:?} after the last fault"))?;
+                let recovery = stopped.elapsed();
+                return chaos.check_halt(&config).await.map(|()| recovery);
             }
         }
     }
 }
 
-async fn watch(checker: &InvariantChecker, network: &SimNetwork, peak: &mut PeakUsage) -> Result<Infallible> {
+async fn watch(
+    chaos: &Chaos,
+    checker: &InvariantChecker,
+    network: &SimNetwork,
+    peak: &mut PeakUsage,
+) -> Result<Infallible> {
     loop {
         sleep(CHECK_INTERVAL).await;
         checker.result()?;
+        chaos.check_last_good()?;
         peak.tasks = peak.tasks.max(tokio::runtime::Handle::current().metrics().num_alive_tasks());
         peak.sockets = peak.sockets.max(network.open_sockets());
         peak.heap_kib = peak.heap_kib.max(process::heap_kib());

@@ -42,6 +42,14 @@ const INCIDENTS: &[Incident] = &[
             ("steerway-server/src/store/set.rs", "*resource_type == ResourceType::ENDPOINTS || ", ""),
         ],
     },
+    Incident {
+        name: "a bad change: a restart forgets what has halted",
+        edits: &[(
+            "steerway/src/rollout/control.rs",
+            "self.store.load(has_rollouts).await? {",
+            "self.store.load(has_rollouts).await?.drain(..0) {",
+        )],
+    },
 ];
 
 #[derive(clap::Args)]
@@ -49,7 +57,7 @@ pub(crate) struct Args {
     /// The seeds that CI runs, in the build of the tests
     #[arg(long)]
     quick: bool,
-    /// Put the fault of each of three incidents back into a copy of the source, and see it caught
+    /// Put the fault of each of four incidents back into a copy of the source, and see it caught
     #[arg(long, conflicts_with = "quick")]
     incidents: bool,
     /// `--seeds N`, `--from N`, or `--seed N` to replay one

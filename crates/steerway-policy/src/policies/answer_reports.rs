@@ -60,6 +60,14 @@ impl Mark {
         }
     }
 
+    /// The tag that an Envoy with this ECDS resource gives its entries, for what stands in for an Envoy.
+    pub fn tag_in(filter: &TypedExtensionConfig) -> Option<String> {
+        let config: set_metadata::Config =
+            prost::Message::decode(&*filter.typed_config.as_ref()?.value).ok()?;
+        let tag = config.metadata.into_iter().next()?.value?.fields.remove(TAG_KEY)?;
+        if let Kind::StringValue(tag) = tag.kind? { Some(tag) } else { None }
+    }
+
     /// The ECDS resource of the filter.
     pub fn filter(mark: Option<Self>) -> TypedExtensionConfig {
         let text = |text: String| Value { kind: Some(Kind::StringValue(text)) };

@@ -125,6 +125,9 @@ impl ProxyRollouts {
                 (RolloutPhase::Waiting, format!("{stage}, waiting for an Envoy to connect"))
             }
             Phase::Delivering => (RolloutPhase::Delivering, format!("{stage}, on its way to {envoys}")),
+            Phase::Baking { .. } if remaining == Some(0.0) && nodes.len() == total_envoys => {
+                (RolloutPhase::Baking, format!("{stage}, on {envoys}, waiting for others to compare with"))
+            }
             Phase::Baking { .. } => {
                 let left = span(remaining.unwrap_or_default());
                 (RolloutPhase::Baking, format!("{stage}, on {envoys}, {left} left"))

@@ -19,6 +19,8 @@ pub(super) struct Census {
     /// Also those that have left lately.
     last_seen: BTreeMap<String, Instant>,
     updated_at: Option<Instant>,
+    /// When more than one Envoy was last connected.
+    pub(super) several_at: Option<Instant>,
 }
 
 impl Census {
@@ -37,6 +39,9 @@ impl Census {
         // One that has left before a change holds no place in it.
         let absence = if state.active().next().is_some() { ABSENCE } else { Duration::ZERO };
         self.last_seen.retain(|_, seen| now <= *seen + absence);
+        if self.connected().nth(1).is_some() {
+            self.several_at = Some(now);
+        }
     }
 
     pub(super) fn connected(&self) -> impl Iterator<Item = &String> {

@@ -55,7 +55,7 @@ pub(crate) struct ProxyRollouts {
     answer_rate: (u64, Instant),
     sampling_changed_at: Instant,
     created_at: Instant,
-    /// Whether it has started from a state with changes in it.
+    /// Whether it has started from a state that was stored, or that a peer had.
     has_resumed: bool,
     pub(crate) events: Vec<RolloutEvent>,
 }
@@ -93,7 +93,7 @@ impl ProxyRollouts {
             instance,
             settings,
             desired,
-            has_resumed: !start.state.changes.is_empty(),
+            has_resumed: start.state.revision.writer != 0,
             state: start.state,
             configs: start.configs,
             local: LocalView::default(),

@@ -15,8 +15,10 @@ use crate::state::{Isolation, Phase, StagedChange};
 
 /// How long the bake waits for the last Envoys of a stage, once one has accepted the change.
 const STRAGGLER_WAIT: Duration = Duration::from_secs(1);
-/// After a start, how long Envoys may take to reconnect. Until then, a stage is not passed for want of others.
+/// A stage that has all connected Envoys is compared with none. So it does not pass this soon after a start, or after
+/// there were others, which may only be cut off.
 const RECONNECT_WAIT: Duration = Duration::from_secs(10);
+const PARTITION_WAIT: Duration = Duration::from_secs(60);
 /// A disconnect in a stage starts its bake again, at most this often.
 const MAX_BAKE_RESTARTS: u64 = 2;
 /// The answers in a second, of all Envoys together, above which they report a tenth as many.
@@ -158,7 +160,9 @@ impl ProxyRollouts {
         if std::mem::replace(&mut watch.disconnects, disconnects) < disconnects || members.is_empty() {
             watch.since = Some(now);
         }
-        let lacks_others = sizes.others == 0 && self.has_resumed && now < self.created_at + RECONNECT_WAIT;
+        let may_have_others = self.has_resumed && now < self.created_at + RECONNECT_WAIT
+            || self.census.several_at.is_some_and(|at| now < at + PARTITION_WAIT);
+        let lacks_others = sizes.others == 0 && may_have_others;
         if accepted == 0 || lacks_others || watch.since.is_none_or(|since| now < since + self.settings.bake) {
             return Step::Stay;
         }

@@ -32,6 +32,7 @@ const SCRIPTS: &[(&str, &str)] = files![
     "problems.js",
     "proxies.js",
     "proxy.js",
+    "rollouts.js",
     "route-form.js",
     "route-list.js",
     "route.js",

@@ -1,10 +1,13 @@
-//! The three incidents: the failure that each injects, and what it takes to pass.
+//! The four incidents: the failure that each injects, and what it takes to pass.
 
-use std::net::SocketAddr;
+use std::collections::BTreeSet;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use futures_util::future::select_all;
+use parking_lot::Mutex;
 use serde_json::json;
 use steerway_tonic::{Bootstrap, Channel, Client};
 use steerway_util::style::{BAD, CAUTION, GOOD, STRONG, paint};
@@ -14,15 +17,20 @@ use tokio_util::sync::CancellationToken;
 
 use self::IncidentOutcome::{Failed, Passed};
 use super::calls::{self, CallCounts, CallLog, DEADLINE};
+use super::child::ReservedPorts;
 use super::console::Console;
 use super::listener::BlackholeListener;
 use super::poll::{TIMEOUT, poll_until};
 use super::proxy::{AgentProcess, FakeEnvoy};
 use super::replicas::{MAX_STREAMS, Replicas};
+use super::requests::{REQUEST_INTERVAL, RoutedRequest, route_requests};
 
 const PROXIES: usize = 4;
 /// Gives the reader time between incidents.
 const PAUSE: Duration = Duration::from_secs(2);
+/// Those of all proxies in half a second.
+const SETTLED_REQUESTS: usize = PROXIES * 500 / REQUEST_INTERVAL.as_millis() as usize;
+const BAKE: Duration = Duration::from_secs(4);
 
 /// Each variant holds what was measured.
 enum IncidentOutcome {
@@ -60,6 +68,7 @@ fn config(checkout: &[BlackholeListener], reports: &[BlackholeListener]) -> Stri
     endpoints: {reports:?}
 proxies:
   edge:
+    rollout: {{stages: [25], bake: {BAKE:?}}}
     listeners:
       - address: 127.0.0.1:8080
         routes:
@@ -114,7 +123,8 @@ impl Scenario {
             sleep(PAUSE).await;
             Ok(self.run_incident("1. Stale endpoints", Self::stale_endpoints).await?
                 && self.run_incident("2. Locked out", Self::locked_out).await?
-                && self.run_incident("3. Never starts", Self::never_starts).await?)
+                && self.run_incident("3. Never starts", Self::never_starts).await?
+                && self.run_incident("4. A bad change", Self::bad_change).await?)
         };
         tokio::join!(playing, sending).0
     }
@@ -260,6 +270,87 @@ impl Scenario {
                 printable(status.message())
             )),
             Ok(backend) => Failed(format!("a gRPC call to `reports` still went to {backend}")),
+        })
+    }
+
+    async fn bad_change(&mut self) -> Result<IncidentOutcome> {
+        self.console.print(format!(
+            "An edit sends the proxies' requests to a port where nothing listens. It is valid,\n\
+             and every proxy would accept it. Their rollout has one stage of 25%, for {BAKE:?}."
+        ))?;
+        self.print_imitation("each stand-in follows its routes, connects to the backend, and\nreports the outcome as Envoy does.")?;
+        let log = Mutex::default();
+        let routing =
+            self.proxies.iter().map(|(agent, proxy)| Box::pin(route_requests(agent, &proxy.client, &log)));
+        tokio::select! {
+            (Err(error), ..) = select_all(routing) => Err(error),
+            outcome = self.edit_under_load(&log) => outcome,
+        }
+    }
+
+    async fn edit_under_load(&self, log: &Mutex<Vec<RoutedRequest>>) -> Result<IncidentOutcome> {
+        let mut ports = ReservedPorts::default();
+        let route_to = |service: &str, endpoint: SocketAddr| {
+            let defined = format!("services:\n  {service}:\n    endpoints: [{endpoint}]\n");
+            let config = config(&self.new, &[]).replace("services:\n", &defined);
+            self.replicas.write(&config.replace("- to: checkout", &format!("- to: {service}")))
+        };
+        // Waits until all proxies have sent only to this service for a while, from some moment after `start`.
+        let settled_on = async |service: &str, start: Instant| {
+            poll_until(async || {
+                let log = log.lock();
+                let last =
+                    log.iter().rev().take_while(|request| request.sent > start && request.service == service);
+                (last.count() >= SETTLED_REQUESTS).then(Instant::now)
+            })
+            .await
+        };
+        if settled_on("checkout", Instant::now()).await.is_none() {
+            return Ok(Failed(format!(
+                "the proxies have routed no requests in {TIMEOUT:?}, even before the edit"
+            )));
+        }
+        let start = Instant::now();
+        route_to("typo", ports.reserve(Ipv4Addr::LOCALHOST)?)?;
+        let first_failure = poll_until(async || {
+            log.lock().iter().find(|request| request.has_failed).map(|request| request.sent)
+        });
+        let Some(first) = first_failure.await else {
+            return Ok(Failed(format!("the edit has reached no proxy in {TIMEOUT:?}")));
+        };
+        if settled_on("checkout", first).await.is_none() {
+            return Ok(Failed(format!("requests still fail after {TIMEOUT:?}")));
+        }
+        let cause = self.replicas.halt_cause().await?;
+        let (reached, failed, sent, lasted) = {
+            let log = log.lock();
+            let failed: Vec<_> = log.iter().filter(|request| request.has_failed).collect();
+            let last = failed.last().map_or(first, |request| request.sent);
+            let sent = log.iter().filter(|request| (start..=last).contains(&request.sent)).count();
+            (
+                BTreeSet::from_iter(failed.iter().map(|request| &request.proxy)).len(),
+                failed.len(),
+                sent,
+                last - first,
+            )
+        };
+        let measured = format!(
+            "the edit reached {reached} of {PROXIES} proxies. {failed} of {sent} requests failed, for {:.2} s.",
+            lasted.as_secs_f64()
+        );
+        let Some(cause) = cause.filter(|_| reached == 1 && lasted <= BAKE) else {
+            return Ok(Failed(measured));
+        };
+
+        let start = Instant::now();
+        route_to("checkout-2", self.new[1].address)?;
+        Ok(match settled_on("checkout-2", start).await {
+            Some(end) => Passed(format!(
+                "{measured}\nIt halted, since {}.\nA good edit then reached all {PROXIES} within {:.0} s.",
+                printable(&cause),
+                (end - start).as_secs_f64().ceil()
+            )),
+            None => Failed(format!("a good edit has not reached all proxies in {TIMEOUT:?}")),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Three incidents, played against real replicas and agents on loopback. Every figure is measured.
+//! Four incidents, played against real replicas and agents on loopback. Every figure is measured.
 
 mod calls;
 mod child;
@@ -8,6 +8,7 @@ mod listener;
 mod poll;
 mod proxy;
 mod replicas;
+mod requests;
 
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
@@ -55,7 +56,7 @@ impl Demo {
         };
         let total = calls.total();
         let summary = if passed {
-            paint(GOOD, "Steerway passed all three incidents.")
+            paint(GOOD, "Steerway passed all four incidents.")
         } else {
             paint(BAD, "An incident failed.")
         };

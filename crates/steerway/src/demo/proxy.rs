@@ -15,13 +15,13 @@ use super::replicas::{CA, Replicas};
 
 pub(super) struct AgentProcess {
     pub(super) name: String,
-    address: SocketAddr,
+    pub(super) address: SocketAddr,
     _child: ChildProcess,
 }
 
 /// An xDS client that keeps its subscriptions until it is dropped.
 pub(super) struct FakeEnvoy {
-    client: Client,
+    pub(super) client: Client,
     _wildcard_watches: Vec<Watch<Vec<Resource>>>,
     _named_watches: Vec<Watch<Resource>>,
 }

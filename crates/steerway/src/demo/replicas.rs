@@ -9,10 +9,14 @@ use futures_util::future::join_all;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use steerway_client::internal::{ServerConnection, fetch_report};
 use steerway_net::{Candidate, DialTarget, Dialer, PeerAddress};
+use steerway_runtime::http1;
 use steerway_xds::internal::{ReplicaReport, ServerCondition};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
 
 use super::child::{ChildProcess, ReservedPorts};
 use super::poll::{TIMEOUT, poll_until};
+use crate::status::api::Status;
 
 const FILE: &str = "steerway.yaml";
 pub(super) const CA: &str = "ca.crt";
@@ -57,7 +61,7 @@ impl Replicas {
             write(&folder.join(format!("{name}.key")), &key.serialize_pem())?;
             let args = format!(
                 "serve {FILE} --listen {xds} --grpc-listen {grpc} --admin {admin} --peers {peers} \
-                 --max-streams {MAX_STREAMS} --tls-ca {CA} --tls-cert {name}.crt --tls-key {name}.key"
+                 --max-streams {MAX_STREAMS} --tls-ca {CA} --tls-cert {name}.crt --tls-key {name}.key --state-dir {name}"
             );
             let child = ChildProcess::start(&name, folder, &args, ports)?;
             replicas.all.push(ReplicaProcess { xds, grpc, admin, child });
@@ -98,6 +102,17 @@ impl Replicas {
     /// Each replica's report, if all answer.
     pub(super) async fn reports(&self) -> Option<Vec<ReplicaReport>> {
         join_all(self.iter().map(|replica| report(replica.grpc))).await.into_iter().collect()
+    }
+
+    /// Why a change has halted, as `steerway status` says it.
+    pub(super) async fn halt_cause(&self) -> Result<Option<String>> {
+        let request =
+            http::Request::get("/v1/status?limit=0").header("host", "localhost").body(String::new())?;
+        let ask =
+            async { http1::send(Box::new(TcpStream::connect(self.admin()).await?), request, 1 << 20).await };
+        let (_, body) = timeout(TIMEOUT, ask).await.context("a replica does not tell its status")??;
+        let Status { rollouts, .. } = serde_json::from_slice(&body)?;
+        Ok(rollouts.into_iter().find_map(|rollout| rollout.cause))
     }
 
     /// The config hash, if all replicas are fresh and agree on it.

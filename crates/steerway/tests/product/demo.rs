@@ -51,12 +51,17 @@ async fn wait_for_exit(processes: &[String]) {
 #[tokio::test]
 async fn every_incident_passes_and_ctrl_c_leaves_nothing_behind() {
     let mut demo = DemoProcess::start(&["--stay"]);
+    demo.prints("4. A bad change").await;
     demo.prints("until Ctrl-C").await;
     let output = demo.output();
     let children = demo.children();
-    assert_eq!([output.matches("Passed:").count(), output.matches("Imitated:").count()], [3, 3]);
+    assert_eq!([output.matches("Passed:").count(), output.matches("Imitated:").count()], [4, 4]);
     assert_has(&output, &["lost so far", "all 4 proxies", "with 0 endpoints", "has no endpoints"]);
     assert_has(&output, &["a new backend first answered", "with UNAVAILABLE", "The calls have stopped"]);
+    assert_has(
+        &output,
+        &["the edit reached 1 of 4 proxies", "(100%) with", "A good edit then reached all 4"],
+    );
     let losses =
         regex::Regex::new(r"(\d+) calls sent before that were lost, (\d+) of them at their deadline")
             .unwrap();

@@ -68,8 +68,16 @@ fn every_query_of_the_dashboard_parses() {
 
 #[tokio::test]
 async fn every_queried_metric_is_exported_and_passes_promtool() {
-    let mut fleet = Fleet::new(STEERWAY, "services: {}");
+    let config = |status| {
+        format!(
+            "proxies: {{edge: {{rollout: {{}}, listeners: [{{address: 127.0.0.1:80, routes: [{{respond: {status}}}]}}]}}}}"
+        )
+    };
+    let mut fleet = Fleet::new(STEERWAY, &config(200));
     fleet.start(0).await;
+    // Only a change that is staged has the gauges of rollouts.
+    fleet.write(&config(404));
+    rollouts::reaches(fleet.replica(0), "waiting").await;
     // Only a member of the mesh has all metrics.
     let agent = fleet.agent(&["--token-file=none"]).await;
     let mut exported = String::new();

@@ -64,6 +64,7 @@ subjects:
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
 - {apiGroups: [""], resources: [services], resourceNames: [{{ $name }}-ingress], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+- {apiGroups: [""], resources: [secrets], verbs: [list, create, update, delete]}
 {{- end }}
 
 {{- define "steerway.nginxRules" -}}

@@ -80,6 +80,10 @@ spec:
             {{- if .Values.ingress.proxyProtocol }}
             - --ingress-proxy-protocol
             {{- end }}
+            {{- with .Values.ingress.rollout }}
+            - {{ printf "--ingress-rollout-stages=%s" (join "," (.stages | default (list 25))) | quote }}
+            - {{ printf "--ingress-rollout-bake=%s" (.bake | default "1m") | quote }}
+            {{- end }}
             {{- with .Values.ingress.trustedProxies }}
             - {{ printf "--ingress-trusted-proxies=%s" (join "," .) | quote }}
             {{- end }}

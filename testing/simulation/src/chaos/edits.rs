@@ -30,12 +30,17 @@ struct Factory {
 }
 
 impl Editor {
-    pub(super) fn new(keys: KeyFactory, network: SimNetwork, random: Rng) -> Result<Self> {
+    pub(super) fn new(keys: KeyFactory, network: SimNetwork, mut random: Rng) -> Result<Self> {
+        let has_rollouts = random.bool();
         let mut factory = Factory { keys, network, random, serial: 0, backends: BTreeMap::new() };
         let proxies =
             [(EDGE, factory.proxy(vec![EDGE, REVOCABLE], 8080)?), (INNER, factory.proxy(vec![INNER], 8080)?)];
         Ok(Self {
-            config: DesiredConfig { pools: [factory.pool(), factory.pool()], proxies: proxies.into() },
+            config: DesiredConfig {
+                has_rollouts,
+                pools: [factory.pool(), factory.pool()],
+                proxies: proxies.into(),
+            },
             factory,
         })
     }
@@ -44,6 +49,10 @@ impl Editor {
     /// to.
     pub(super) fn edit(&mut self, is_last: bool) -> Result<Vec<BoxFuture<'static, ()>>> {
         let Self { config, factory } = self;
+        // A good change may have halted in the faults, and only a newer one starts again.
+        if is_last && config.has_rollouts {
+            config.pools[1] = factory.pool();
+        }
         let pool = &mut config.pools[if is_last { 0 } else { factory.random.usize(..2) }];
         let name = if factory.random.bool() { EDGE } else { INNER };
         let proxy = config.proxies.get_mut(name).context("a proxy is gone")?;
@@ -83,6 +92,13 @@ impl Editor {
             |ip: &IpAddr, _: &mut _| !config.pools.iter().any(|pool| pool.endpoints.contains(ip));
         let removed: Vec<_> = factory.backends.extract_if(.., is_removed).collect();
         Ok(removed.into_iter().map(|(ip, backend)| factory.retire(ip, backend)).collect())
+    }
+
+    /// Leads a route to a pool of this kind. The backends of the last one stay, since a halt returns to them.
+    pub(super) fn break_route(&mut self, kind: &str) {
+        let pool = self.factory.pool();
+        self.config.pools[1] = DesiredService { name: format!("{kind}-{}", pool.name), ..pool };
+        tracing::info!(pool = self.config.pools[1].name, "FAULT: a route moves to a bad pool");
     }
 }
 

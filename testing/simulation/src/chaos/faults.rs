@@ -82,7 +82,7 @@ impl Chaos {
     /// Replays the first two incidents, each in a part of the runs.
     pub(super) fn inject_final_faults(&self) {
         if self.chance(25) {
-            let replica = &self.fleet.replicas[self.any_replica()];
+            let replica = &self.fleet.replicas[*self.lost.lock().insert(self.any_replica())];
             tracing::info!(host = ?replica.host, "FAULT: a replica is lost for good");
             replica.host.lose_power(FOREVER);
             replica.program.lock().kill();
@@ -108,7 +108,7 @@ impl Chaos {
     }
 
     /// A replica listens before it has read its files.
-    async fn start_replica(&self, index: usize) -> Result<()> {
+    pub(super) async fn start_replica(&self, index: usize) -> Result<()> {
         self.frozen.lock()[index] = true;
         self.fleet.replicas[index].program.lock().start();
         sleep(self.up_to(if self.chance(20) { 5000 } else { 100 })).await;

@@ -2,6 +2,7 @@
 
 mod edits;
 mod faults;
+mod rollouts;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -32,6 +33,8 @@ pub(crate) struct Chaos {
     turns: Vec<tokio::sync::Mutex<()>>,
     /// The replicas that do not see edits for now.
     frozen: Mutex<[bool; 3]>,
+    /// The replica that is lost for good.
+    lost: Mutex<Option<usize>>,
 }
 
 impl Chaos {
@@ -54,6 +57,7 @@ impl Chaos {
             editor: editor.into(),
             turns,
             frozen: Mutex::default(),
+            lost: Mutex::default(),
         })
     }
 
@@ -83,6 +87,9 @@ impl Chaos {
             sleep(self.up_to(2000)).await;
             tasks.push(match self.chance(fault_percent) {
                 true => self.checker.spawn(self.clone().inject_fault()),
+                false if self.chance(25) && self.has_stored_rollouts() => {
+                    self.checker.spawn(self.clone().make_bad_edit())
+                }
                 false => self.checker.spawn(self.clone().edit(false)),
             });
         }
@@ -98,16 +105,21 @@ impl Chaos {
     async fn edit(self: Arc<Self>, is_last: bool) -> Result<()> {
         for _ in 0..if !is_last && self.chance(10) { 4 } else { 1 } {
             let retirements = self.editor.lock().edit(is_last)?;
-            self.checker.record(&self.editor.lock().config);
-            self.checker.count(|stats| &mut stats.edits);
-            // An edit reaches the replicas at different moments.
-            let mut order = [0, 1, 2];
-            self.random.lock().shuffle(&mut order);
-            for replica in order {
-                sleep(self.up_to(if self.chance(20) { 600 } else { 10 })).await;
-                self.update_files(replica)?;
-            }
+            self.deliver_edit().await?;
             retirements.into_iter().for_each(|retirement| drop(tokio::spawn(retirement)));
+        }
+        Ok(())
+    }
+
+    /// An edit reaches the replicas at different moments.
+    async fn deliver_edit(&self) -> Result<()> {
+        self.checker.record(&self.editor.lock().config);
+        self.checker.count(|stats| &mut stats.edits);
+        let mut order = [0, 1, 2];
+        self.random.lock().shuffle(&mut order);
+        for replica in order {
+            sleep(self.up_to(if self.chance(20) { 600 } else { 10 })).await;
+            self.update_files(replica)?;
         }
         Ok(())
     }

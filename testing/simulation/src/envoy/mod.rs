@@ -1,5 +1,6 @@
 //! A model of Envoy on ADS, with the settings of `steerway bootstrap envoy`.
 
+mod access_log;
 mod config;
 mod state;
 mod stream;
@@ -10,11 +11,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use testkit::script::Variant;
+use testkit::xds::ads_path;
 use tokio::time::{Instant, sleep, sleep_until};
 
 pub(crate) use self::config::{EnvoyProfile, XdsUplink};
 use self::state::EnvoyState;
-use self::stream::AdsStream;
+use self::stream::GrpcStream;
 use crate::desired_config::DesiredConfig;
 use crate::invariants::{InvariantChecker, KnownClusters};
 
@@ -40,9 +42,20 @@ impl SimEnvoy {
     /// Starts with no resources, and returns only when an invariant is violated.
     pub(crate) async fn run(self: Arc<Self>) -> Result<()> {
         *self.state.lock() = EnvoyState::new(self.profile, self.checker.clone());
+        tokio::select! {
+            ended = self.follow_servers() => ended,
+            never = self.report_answers() => match never {},
+        }
+    }
+
+    pub(crate) fn has_failing_route(&self) -> bool {
+        self.state.lock().has_failing_route()
+    }
+
+    async fn follow_servers(&self) -> Result<()> {
         let mut backoff = FIRST_BACKOFF;
         for &server in self.uplink.servers.iter().cycle() {
-            let ending = match AdsStream::open(&self.uplink, server, self.profile.variant).await {
+            let ending = match GrpcStream::open(&self.uplink, server, &ads_path(self.profile.variant)).await {
                 Ok(stream) => {
                     let host = if server.ip().is_loopback() { self.uplink.host.ip } else { server.ip() };
                     let known = self.checker.known_clusters(host);
@@ -60,7 +73,7 @@ impl SimEnvoy {
     /// Returns why the stream ended.
     async fn run_stream(
         &self,
-        mut stream: AdsStream,
+        mut stream: GrpcStream,
         known: &KnownClusters,
         backoff: &mut Duration,
     ) -> Result<anyhow::Error> {

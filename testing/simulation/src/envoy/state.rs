@@ -10,11 +10,12 @@ use envoy_types::pb::envoy::config::endpoint::v3::{ClusterLoadAssignment, LbEndp
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{Secret, secret};
 use prost::Message;
 use steerway_client::{Resource, ResourceType};
-use steerway_xds::internal::Refers;
+use steerway_policy::answer_reports::{MARK, Mark};
+use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
 use testkit::script::{Reply, Script, Variant};
 
 use super::config::EnvoyProfile;
-use crate::desired_config::{HeldResources, SECURE_PORT, listener_name};
+use crate::desired_config::{FAILING, HeldResources, REJECTED, SECURE_PORT, listener_name};
 use crate::invariants::InvariantChecker;
 
 const CLUSTERS: ResourceType = ResourceType::CLUSTER;
@@ -69,7 +70,7 @@ impl EnvoyState {
         self.pending_cds_acks = Default::default();
         self.has_asked_for_clusters = Default::default();
         self.resume_clusters();
-        for resource_type in [ENDPOINTS, LISTENERS, ROUTES, SECRETS] {
+        for resource_type in [ENDPOINTS, LISTENERS, ROUTES, SECRETS, EXTENSION_CONFIG] {
             let names = self.script.names(&resource_type);
             if !names.is_empty() {
                 self.requests.push_back(self.script.subscribe(&resource_type, &names));
@@ -82,6 +83,12 @@ impl EnvoyState {
         let reply = self.script.read(message);
         let Reply { resource_type, removed, .. } = &reply;
         tracing::info!(envoy = self.profile.name, %resource_type, names = ?reply.names(), ?removed, "received");
+        if *resource_type == ROUTES
+            && references(&reply.resources, &CLUSTERS).iter().any(|pool| pool.starts_with(REJECTED))
+        {
+            self.requests.push_back(self.script.nack(&reply, "a route is not valid"));
+            return Ok(false);
+        }
         let before = self.script.held(resource_type);
         let answer = self.script.ack(&reply);
         let held = self.script.held(resource_type);
@@ -93,6 +100,7 @@ impl EnvoyState {
             ENDPOINTS => self.take_endpoints(&reply)?,
             LISTENERS => self.take_listeners(&held)?,
             ROUTES => self.check_routes(&reply)?,
+            EXTENSION_CONFIG => {}
             _ => reply
                 .resources
                 .iter()
@@ -113,6 +121,9 @@ impl EnvoyState {
             LISTENERS => {
                 let foreign_secret = self.profile.probes_proxy.map(|proxy| listener_name(proxy, SECURE_PORT));
                 self.follow(&ROUTES, references(&held, &ROUTES), false);
+                // Of all filters, only that of rollouts is modelled.
+                let filters = references(&held, &EXTENSION_CONFIG).into_iter().filter(|name| name == MARK);
+                self.follow(&EXTENSION_CONFIG, filters.collect(), false);
                 self.follow(
                     &SECRETS,
                     references(&held, &SECRETS).into_iter().chain(foreign_secret).collect(),
@@ -195,6 +206,17 @@ impl EnvoyState {
         targets
             .filter(|(routes, targets)| routes.name() == secure || !targets.is_empty())
             .try_for_each(|(_, targets)| self.checker.check_routes(&targets))
+    }
+
+    /// The tag of the requests that it is to report.
+    pub(super) fn mark(&self) -> Option<String> {
+        Mark::tag_in(&Message::decode(self.script.held(&EXTENSION_CONFIG).first()?.as_bytes()).ok()?)
+    }
+
+    pub(super) fn has_failing_route(&self) -> bool {
+        let secure = listener_name(self.profile.proxy, SECURE_PORT);
+        let mut tables = self.script.held(&ROUTES).into_iter().filter(|table| table.name() == secure);
+        tables.any(|table| table.references(&CLUSTERS).any(|pool| pool.starts_with(FAILING)))
     }
 
     /// The clusters that a route leads to, and that cannot take a request.

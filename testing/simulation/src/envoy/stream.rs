@@ -1,14 +1,14 @@
-//! One ADS stream on a connection of its own, which is pinged as the bootstrap says.
+//! One gRPC stream on a connection of its own, which is pinged as the bootstrap says.
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use bytes::{Buf, Bytes, BytesMut};
+use futures_util::FutureExt;
 use h2::{Ping, PingPong, RecvStream, SendStream};
 use steerway_net::Io;
 use steerway_xds::internal::{PREFIX, framed};
-use testkit::script::Variant;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsConnector;
 use tokio_util::task::AbortOnDropHandle;
@@ -19,7 +19,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(8);
 
-pub(super) struct AdsStream {
+pub(super) struct GrpcStream {
     requests: SendStream<Bytes>,
     head: Option<h2::client::ResponseFuture>,
     responses: Option<RecvStream>,
@@ -35,8 +35,8 @@ async fn until_silent(pings: Option<PingPong>) -> Option<()> {
     }
 }
 
-impl AdsStream {
-    pub(super) async fn open(uplink: &XdsUplink, server: SocketAddr, variant: Variant) -> Result<Self> {
+impl GrpcStream {
+    pub(super) async fn open(uplink: &XdsUplink, server: SocketAddr, path: &str) -> Result<Self> {
         let connect = async {
             let socket = uplink.host.dial(server).await?;
             anyhow::Ok(match uplink.tls.clone() {
@@ -47,7 +47,7 @@ impl AdsStream {
         let io = timeout(CONNECT_TIMEOUT, connect).await??;
         let (mut sender, mut connection) =
             h2::client::Builder::new().initial_window_size(uplink.window).handshake(io).await?;
-        let request = http::Request::post(format!("http://{server}{}", testkit::xds::ads_path(variant)));
+        let request = http::Request::post(format!("http://{server}{path}"));
         let (head, requests) =
             sender.send_request(request.header("content-type", "application/grpc").body(())?, false)?;
         let silent = until_silent(connection.ping_pong());
@@ -66,16 +66,26 @@ impl AdsStream {
         })
     }
 
+    /// For a method without responses.
+    pub(super) fn has_ended(&mut self) -> bool {
+        self.exchange([]).now_or_never().is_some()
+    }
+
+    pub(super) fn send(&mut self, request: &[u8]) -> Result<()> {
+        Ok(self.requests.send_data(framed(request), false)?)
+    }
+
     /// Sends the requests, and returns the next response.
     pub(super) async fn exchange(&mut self, requests: impl IntoIterator<Item = Vec<u8>>) -> Result<Bytes> {
         for request in requests {
             // If the stream has ended, the response says why.
-            if self.requests.send_data(framed(&request), false).is_err() {
+            if self.send(&request).is_err() {
                 break;
             }
         }
-        if let Some(head) = self.head.take() {
+        if let Some(head) = &mut self.head {
             self.responses = Some(head.await?.into_body());
+            self.head = None;
         }
         let responses = self.responses.as_mut().context("there is no response")?;
         loop {

@@ -19,6 +19,20 @@ interface Status extends ProblemPage {
   load: ServiceLoad[];
   load_count: number;
   mesh: MeshStatus;
+  rollouts: RolloutStatus[];
+}
+
+interface RolloutStatus {
+  proxy: string;
+  tenant: string | null;
+  phase: "waiting" | "delivering" | "baking" | "halted";
+  summary: string;
+  cause: string | null;
+  answers: { requests: number; errors: number };
+  other_answers: { requests: number; errors: number };
+  changes: string[];
+  change_count: number;
+  has_newer_change: boolean;
 }
 
 interface MeshStatus {

@@ -9,6 +9,7 @@ import { serviceLoadCard } from "./load.js";
 import { viewHref, withParams } from "./location.js";
 import { meshCard } from "./mesh.js";
 import { kindOf, problemCount, problemList } from "./problems.js";
+import { rolloutCard } from "./rollouts.js";
 import { MAX_SERVICES, SERVICE_PROBLEMS } from "./tiles.js";
 import { topology } from "./topology.js";
 
@@ -29,6 +30,7 @@ function overallHealth(status) {
     return [isSevere ? "bad" : "warn", plural(problemCount(status), "problem")];
   }
   if (replicas[0]?.condition === "loading") return ["idle", "Reading the sources"];
+  if (status.rollouts.length) return ["idle", "A change is being rolled out"];
   const unsynced = total(counts) - counts.in_step;
   if (unsynced) return ["idle", `${plural(unsynced, "client is", "clients are")} not synced yet`];
   return counts.in_step ? ["good", "Every client is synced"] : ["idle", "No client is connected"];
@@ -91,6 +93,7 @@ export async function overview(api, loc) {
   ];
   const content = [
     heading([icon(tone), title], summary.join(" · ")),
+    rolloutCard(status),
     topology(status, serviceList),
     h(
       "div.panels",

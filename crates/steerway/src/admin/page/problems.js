@@ -36,6 +36,8 @@ const KINDS = new Map([
   ["refused", { title: "Clients refused", tone: "bad" }],
   ["mesh_certificate", { title: "Certificate of the mesh", tone: "bad" }],
   ["not_translated", { title: "Not translated", tone: "bad", linksToExplain: true }],
+  ["rollout_halted", { title: "Rollout halted", tone: "bad", linksToExplain: true }],
+  ["rollout_not_stored", { title: "Rollout not stored", tone: "warn", linksToExplain: true }],
   ["rejected", { title: "Rejected", tone: "bad" }],
   ["unacknowledged", { title: "Not acknowledged", tone: "warn" }],
   ["unknown_proxy", { title: "Unknown proxy", tone: "bad", linksToExplain: true }],

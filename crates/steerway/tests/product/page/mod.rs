@@ -4,6 +4,7 @@ mod keyboard;
 mod live;
 mod phone;
 mod problems;
+mod rollouts;
 mod route_form;
 mod search;
 mod services;
