@@ -228,7 +228,7 @@ impl Rollouts {
             let is_coordinator = fleet.is_some()
                 && is_current
                 && coordinator.is_some_and(|replica| replica.instance == self.instance);
-            rollouts.step(&reports, is_coordinator, &kept, now);
+            rollouts.step(&reports, is_coordinator, &self.ir, &kept, now);
         }
     }
 

@@ -56,6 +56,17 @@ pub(crate) struct StagedChange {
     pub(crate) started: u64,
     pub(crate) phase: Phase,
     pub(crate) isolation: Isolation,
+    /// As they were when it started.
+    pub(crate) backends: Option<NewBackends>,
+}
+
+/// The endpoints of the services that a change brings into use. They are not staged, but they may be what is wrong with it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NewBackends {
+    /// A digest of the addresses that the files give.
+    pub(crate) written: u64,
+    /// How many of the services have no healthy endpoint.
+    pub(crate) empty: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -87,7 +98,7 @@ pub(crate) enum Isolation {
 
 impl StagedChange {
     pub(crate) fn new(started: u64) -> Self {
-        Self { stage: 0, started, phase: Phase::Delivering, isolation: Isolation::None }
+        Self { stage: 0, started, phase: Phase::Delivering, isolation: Isolation::None, backends: None }
     }
 
     /// Whether any Envoy is to have it.

@@ -93,6 +93,19 @@ fn started(
     (rollouts, served)
 }
 
+/// The states after the step from `before` to `ir` has been aborted.
+fn halted(before: &Ir, ir: &Ir) -> Vec<StoredState> {
+    let (mut rollouts, _) = started(before, std::iter::empty());
+    rollouts.handle_changes(changes(before, ir), ir.clone(), &WrittenServices, Instant::now());
+    step(&mut rollouts);
+    let staged =
+        BTreeSet::from_iter(rollouts.statuses(Instant::now()).into_iter().map(|status| status.proxy));
+    for proxy in staged {
+        rollouts.command(Command::Abort, &proxy, None, "a test", Instant::now()).unwrap();
+    }
+    rollouts.states().collect()
+}
+
 fn reread(state: StoredState) -> StoredState {
     StoredState::decode(state.encode().unwrap().as_bytes()).unwrap()
 }
@@ -104,7 +117,8 @@ fn add_shapes(value: &Value, parent: &str, shapes: &mut BTreeSet<String>) {
         Value::Object(fields) => {
             let parent = fields.get("kind").and_then(Value::as_str).unwrap_or(parent);
             let is_map =
-                ["service_settings", "endpoints", "headers", "query", "context", "changes"].contains(&parent);
+                ["service_settings", "endpoints", "headers", "query", "context", "changes", "last_halts"]
+                    .contains(&parent);
             for (key, field) in
                 fields.iter().filter(|(_, field)| !field.is_null() && **field != Value::Array(Vec::new()))
             {
@@ -140,12 +154,13 @@ fn every_case_survives_a_restart_and_ends_its_rollouts_as_the_sources_say() {
             let (restarted, after_restart) = started(&ir, fresh.states().map(reread));
             assert!(restarted.statuses(Instant::now()).is_empty() && after_restart == expected, "{name}");
 
+            let halted = halted(&before, &ir);
             served.extend(promoted(&mut running, changes(&before, &ir), ir.clone()).proxies);
             served.retain(|_, proxy| proxy.is_some());
             assert!(running.statuses(Instant::now()).is_empty() && served == expected, "{name}");
             before = ir;
 
-            for encoded in fresh.states().map(|state| state.encode().unwrap()) {
+            for encoded in fresh.states().chain(halted).map(|state| state.encode().unwrap()) {
                 let count = known.len();
                 add_shapes(&serde_json::from_str(&encoded).unwrap(), "", &mut known);
                 if known.len() > count {

@@ -10,6 +10,12 @@ pub struct Rollout {
     pub bake: Duration,
 }
 
+impl Default for Rollout {
+    fn default() -> Self {
+        Self { stages: vec![Self::DEFAULT_STAGE], bake: Self::DEFAULT_BAKE }
+    }
+}
+
 impl Rollout {
     /// Each stage costs a translation of the whole proxy.
     pub const MAX_STAGES: usize = 5;

@@ -11,4 +11,4 @@ mod tenant;
 pub(crate) use self::differences::{Differences, Subject};
 pub(crate) use self::listener_parts::{ChainsByName, ListenerParts, chains_by_name, covering_chain};
 pub(crate) use self::mix::{mix, used_services};
-pub(crate) use self::tenant::{OPERATOR, tenant_of_route};
+pub(crate) use self::tenant::{OPERATOR, new_services, tenant_of_route};

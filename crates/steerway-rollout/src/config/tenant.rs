@@ -1,6 +1,6 @@
 //! Whose change it is when a route, a filter chain or a service's settings differ.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use steerway_model::{FilterChain, Name, Origin, Proxy, Route, RouteTable};
 
@@ -41,4 +41,16 @@ pub(super) fn owners_of_services(proxy: &Proxy) -> HashMap<&Name, &str> {
         }
     }
     owners
+}
+
+/// By tenant, the services that `new` uses and `old` does not.
+pub(crate) fn new_services(old: &Proxy, new: &Proxy) -> BTreeMap<Name, Vec<Name>> {
+    let mut owners = None;
+    let mut services = BTreeMap::<_, Vec<_>>::new();
+    for service in new.service_settings.keys().filter(|service| !old.service_settings.contains_key(*service))
+    {
+        let owner = owners.get_or_insert_with(|| owners_of_services(new)).get(service).unwrap_or(&OPERATOR);
+        services.entry(Name::from(*owner)).or_default().push(service.clone());
+    }
+    services
 }

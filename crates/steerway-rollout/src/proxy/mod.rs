@@ -19,8 +19,8 @@ use steerway_model::{Endpoint, Name, Proxy, Rollout};
 use self::members::Census;
 use self::progress::StageWatch;
 use self::serving::Served;
-use crate::config::{Differences, mix};
-use crate::desired::Desired;
+use crate::config::{Differences, mix, new_services};
+use crate::desired::{Desired, Ir};
 use crate::evidence::{Attribution, Recorder};
 use crate::report::{EnvoyReport, ProxyReport};
 use crate::state::{Configs, Phase, Revision, State, StoredState};
@@ -71,6 +71,8 @@ struct LocalView {
     newer: Differences,
     /// From the last good configuration to the candidate.
     staged: Arc<Differences>,
+    /// By tenant, those that only the candidate uses.
+    new_services: BTreeMap<Name, Vec<Name>>,
 }
 
 /// Where a proxy's rollouts begin.
@@ -218,6 +220,7 @@ impl ProxyRollouts {
         &mut self,
         reports: &[&ProxyReport],
         is_coordinator: bool,
+        ir: &Ir,
         kept: &KeptEndpoints<'_>,
         now: Instant,
     ) {
@@ -228,6 +231,7 @@ impl ProxyRollouts {
                 rollouts.judge(reports, now);
                 rollouts.stage_changes(now);
                 rollouts.start_queued();
+                rollouts.retry_with_new_backends(ir, kept);
                 rollouts.assign_members();
                 rollouts.adjust_sampling(reports, now);
                 rollouts.keep_endpoints(kept);
@@ -283,7 +287,8 @@ impl ProxyRollouts {
         let attribution =
             (!staged.subjects.is_empty()).then(|| Attribution::new(staged.clone(), [&last_good, &candidate]));
         self.recorder.lock().set_attribution(attribution);
-        self.local = LocalView { last_good, candidate, pending, newer, staged };
+        let new_services = new_services(&last_good, &candidate);
+        self.local = LocalView { last_good, candidate, pending, newer, staged, new_services };
         self.served.is_outdated = true;
     }
 }

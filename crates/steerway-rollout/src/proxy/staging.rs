@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use steerway_model::Name;
+use steerway_model::{Health, Name};
+use steerway_util::digest;
 
 use super::{COMMAND_LEAD, KeptEndpoints, ProxyRollouts};
 use crate::config::mix;
+use crate::desired::Ir;
 use crate::rollouts::Command;
-use crate::state::{Isolation, Phase, StagedChange};
+use crate::state::{Isolation, NewBackends, Phase, StagedChange};
 use crate::status::EventKind;
 
 /// `State::last_halts` forgets the oldest beyond this.
@@ -65,6 +67,31 @@ impl ProxyRollouts {
                 ..StagedChange::new(self.state.revision.generation)
             };
         }
+    }
+
+    /// A halted change starts again once the files give a new service other addresses, or once one has its first
+    /// healthy endpoint. Endpoints that only come and go leave it halted.
+    pub(super) fn retry_with_new_backends(&mut self, ir: &Ir, kept: &KeptEndpoints<'_>) {
+        let mut retried = Vec::new();
+        for (tenant, change) in &mut self.state.changes {
+            let mut current = NewBackends::default();
+            for service in self.local.new_services.get(tenant).into_iter().flatten() {
+                for endpoint in kept(service).iter().flat_map(|endpoints| endpoints.iter()) {
+                    current.written = current.written.wrapping_add(digest(endpoint.address.to_string()));
+                }
+                let mut endpoints = ir.services.get(service).into_iter().flat_map(|own| own.endpoints.iter());
+                current.empty += u32::from(!endpoints.any(|endpoint| endpoint.health == Health::Healthy));
+            }
+            let first = *change.backends.get_or_insert(current);
+            let is_better =
+                current.empty < first.empty || current.empty == 0 && current.written != first.written;
+            if is_better && matches!(change.phase, Phase::Halted { .. }) {
+                let again = StagedChange::new(self.state.revision.generation);
+                *change = StagedChange { backends: Some(current), ..again };
+                retried.push(tenant.clone());
+            }
+        }
+        retried.iter().for_each(|tenant| self.announce_stage(tenant));
     }
 
     pub(super) fn promote(&mut self, tenants: &BTreeSet<Name>, how: &str) {

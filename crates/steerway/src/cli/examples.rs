@@ -1,7 +1,7 @@
 //! The examples at the end of `--help`.
 
 pub(super) const TOP: &str = "Examples:
-  steerway demo                      See it survive three incidents
+  steerway demo                      See it survive four incidents
   steerway serve steerway.yaml       Serve a file
   steerway help get                  The flags and examples of one command";
 

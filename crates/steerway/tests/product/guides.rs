@@ -56,6 +56,7 @@ guides! {
     mesh_on_vms: on_loopback,
     replicas: on_loopback,
     retries: on_loopback,
+    rollout: on_loopback,
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use steerway_model::config::{Environment, FileText, Format, Node, Reader, quoted, yaml};
 use steerway_model::validate::InvalidValue;
-use steerway_model::{Name, Origin, Policies};
+use steerway_model::{Name, Origin, Policies, Rollout};
 use steerway_policy::ServiceTraffic;
 
 use super::secret::{self, PolicySecret};
@@ -71,9 +71,13 @@ impl ReadPolicy {
                 } else {
                     (Policies::default(), "it is ignored")
                 };
+                // Without a rollout, a change that has halted would reach every Envoy.
+                let is_staged =
+                    id.kind == ApiKind::ListenerPolicy && object.spec.keys.contains_key("rollout");
+                let staging = if is_staged { ", but for a rollout with the default stages" } else { "" };
                 (
-                    Settings { policies, ..Settings::default() },
-                    Some(ConditionReason::new(reason, format!("{effect}: {cause}"))),
+                    Settings { policies, rollout: is_staged.then(Rollout::default), ..Settings::default() },
+                    Some(ConditionReason::new(reason, format!("{effect}{staging}: {cause}"))),
                 )
             }
         };
@@ -95,7 +99,7 @@ fn may_be_a_guard(object: &ApiObject<PolicySpec>) -> bool {
         _ if object.spec.error.is_some() => true,
         ApiKind::ServicePolicy => !keys.all(|key| ServiceTraffic::is_harmless_key(key)),
         // Address rules depend on the other keys.
-        ApiKind::ListenerPolicy => !keys.all(|key| ["access_log", "tracing"].contains(&&**key)),
+        ApiKind::ListenerPolicy => !keys.all(|key| ["access_log", "tracing", "rollout"].contains(&&**key)),
         // Raw configuration may hold anything.
         _ => !keys
             .all(|key| key == "allow_override" || (key != "envoy" && steerway_policy::is_harmless_key(key))),
@@ -125,6 +129,10 @@ fn read(object: &ApiObject<PolicySpec>, environment: &mut Namespaced<'_>) -> Res
         format!("in {}: {}; {}", quoted(key), error.problem, error.fix)
     });
     let mut errors: Vec<_> = errors.collect();
+    let has_section = object.spec.target_refs.iter().any(|target| target.section_name.is_some());
+    if has_section && settings.as_ref().is_some_and(|settings: &Settings| settings.rollout.is_some()) {
+        errors.push("`rollout` is for a whole Gateway; put it in a policy without a sectionName".into());
+    }
     if errors.len() > MAX_ERRORS_SHOWN {
         let more = errors.split_off(MAX_ERRORS_SHOWN).len();
         errors.push(format!("It has {}", steerway_util::text::count(more, "more error")));

@@ -57,6 +57,10 @@ fn own(service: &str) -> Value {
     json!({"name": service, "port": 80})
 }
 
+async fn has_halted(serve: &Serve, tenant: &str) -> bool {
+    rollouts(serve).await.iter().any(|one| one["tenant"] == tenant && one["phase"] == "halted")
+}
+
 #[test]
 fn on_a_shared_gateway_one_tenants_halted_change_holds_back_no_other_and_outlasts_a_restart() {
     in_own_network(async {
@@ -112,6 +116,15 @@ fn on_a_shared_gateway_one_tenants_halted_change_holds_back_no_other_and_outlast
         all_settle_on(HTTP, "shop.test", "/b", &["b old"]).await;
         assert_eq!(routing_to(&envoys, "dead").await, 0);
 
+        // A route that is applied before its Pods are ready starts again once they are.
+        api.apply(in_namespace("b", service("late", json!({"ports": [{"name": "http", "port": 80}]})))).await;
+        api.apply(route("b", own("late"))).await;
+        until("b's change to halt", async || has_halted(&second, "b").await).await;
+        api.apply(in_namespace("b", slice_at("late", a[0].address.port()))).await;
+        all_settle_on(HTTP, "shop.test", "/b", &["a old"]).await;
+        api.apply(route("b", own("old"))).await;
+        all_settle_on(HTTP, "shop.test", "/b", &["b old"]).await;
+
         // A grant that is withdrawn holds for a route that only the last good configuration has.
         api.apply(route("a", json!({"name": "new", "namespace": "b", "port": 80}))).await;
         all_settle_on(HTTP, "shop.test", "/a", &["b new"]).await;
@@ -121,10 +134,7 @@ fn on_a_shared_gateway_one_tenants_halted_change_holds_back_no_other_and_outlast
         all_settle_on(HTTP, "shop.test", "/a", &["500"]).await;
 
         api.delete(&route("b", own("old"))).await;
-        until("b's change to halt", async || {
-            rollouts(&second).await.iter().any(|one| one["tenant"] == "b" && one["phase"] == "halted")
-        })
-        .await;
+        until("b's change to halt", async || has_halted(&second, "b").await).await;
         all_settle_on(HTTP, "shop.test", "/b", &["b old"]).await;
         api.apply(gateway(
             json!({"from": "Selector", "selector": {"matchLabels": {"kubernetes.io/metadata.name": "a"}}}),

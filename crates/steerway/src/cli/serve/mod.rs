@@ -1,3 +1,6 @@
+mod rollouts;
+mod shared_state;
+
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -7,27 +10,21 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
-use futures_util::FutureExt;
-use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
 use steerway_kubernetes::mesh::TokenReviewer;
 use steerway_model::Address;
-use steerway_model::source::{EnabledSources, SourceRegistry, Sources};
 use steerway_net::{CertificateFiles, ClientTls, Dialer, Listen};
 use steerway_runtime::admin_port;
 use steerway_runtime::platform::Platform;
 use steerway_runtime::servers::{ServerEntry, ServerList, ServerResolver};
-use steerway_runtime::users::{self, KeyRecipients};
+use steerway_runtime::users;
 use steerway_server::internal;
-use steerway_server::{Client, Server, Store};
-use steerway_translate::resolve::Resolver;
-use steerway_translate::{MeshSettings, NodeClass, is_for_grpc_servers, is_named_after_service};
 use steerway_util::token;
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
+use self::rollouts::start_rollouts;
+use self::shared_state::SharedState;
 use super::listen::{is_loopback, resolve};
 use super::logging::LogArgs;
 use super::mesh::MeshServerArgs;
@@ -36,21 +33,13 @@ use super::sources::SourceArgs;
 use super::tls::{self, TlsArgs};
 use super::usage::UsageError;
 use crate::admin;
-use crate::config_state::ConfigState;
-use crate::control::{ControlLoop, Inbox, Observer, ServerRequests};
+use crate::control::Inbox;
 use crate::dns::DnsWatcher;
-use crate::load::{LoadCounters, LoadService, LoadTable};
-use crate::mesh::{self, Authenticator, Members, Mesh};
-use crate::metrics::{Metrics, SourceGauges};
+use crate::load::LoadService;
+use crate::mesh::{Authenticator, Mesh};
 use crate::replica::{PeerPoller, Replica, follow_zones, run_rebalancer};
-use crate::rollout::{
-    Commands, RolloutControl, RolloutGauges, SharedRollouts, StateStore, keep_saving, poll_peers,
-    write_events,
-};
-use crate::status::{ClientGauges, StatusContext};
-use crate::tls::ExpiryCollector;
-
-const MAX_WAITING_EVENTS: usize = 1000;
+use crate::rollout::SharedRollouts;
+use crate::status::StatusContext;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -275,158 +264,6 @@ impl BoundListeners {
     }
 }
 
-/// The state that the control loop, the xDS server and the admin API share.
-struct SharedState {
-    sources: Sources,
-    source_registry: SourceRegistry,
-    config: Arc<RwLock<ConfigState>>,
-    store: Store,
-    replica: Arc<Replica>,
-    metrics: Arc<Metrics>,
-    load: Arc<LoadTable>,
-    server_requests: Arc<ServerRequests>,
-    members: Arc<Members>,
-    mesh: Option<Arc<Mesh>>,
-    rollouts: Arc<SharedRollouts>,
-}
-
-impl SharedState {
-    /// Also registers all metrics.
-    fn new(
-        args: &Args,
-        enabled: EnabledSources,
-        sources: Sources,
-        rollouts: Arc<SharedRollouts>,
-        tls: &ReplicaTls,
-        registry: &mut Registry,
-    ) -> Self {
-        let metrics = Arc::new(Metrics::new(registry));
-        let store = store_for(&sources);
-        registry.register_collector(Box::new(ExpiryCollector {
-            cert: tls.server.clone(),
-            ca: tls.peers.as_ref().and_then(|peers| peers.trust.files().cloned()),
-            client_ca: tls.server.clone(),
-        }));
-        let source_registry = SourceRegistry::default();
-        registry.register_collector(Box::new(SourceGauges(source_registry.clone())));
-        let replica = Arc::new(Replica::new(
-            store.clone(),
-            metrics.clone(),
-            source_registry.clone(),
-            args.max_streams,
-            args.tls_client_ca.is_some(),
-        ));
-        registry.register_collector(Box::new(ClientGauges(replica.clone())));
-        let resolver = Resolver::new(enabled);
-        let config = Arc::new(RwLock::new(ConfigState { resolver, translation_errors: Default::default() }));
-        let load = Arc::<LoadTable>::default();
-        registry.register_collector(Box::new(LoadCounters(load.clone())));
-        registry.register_collector(Box::new(RolloutGauges(rollouts.clone())));
-        Self {
-            sources,
-            source_registry,
-            config,
-            store,
-            replica,
-            metrics,
-            load,
-            server_requests: Arc::default(),
-            members: Arc::default(),
-            mesh: None,
-            rollouts,
-        }
-    }
-
-    fn status(
-        &self,
-        dns: &DnsWatcher,
-        xds_address: SocketAddr,
-        tls: &ReplicaTls,
-        recipients: Arc<KeyRecipients>,
-    ) -> Arc<StatusContext> {
-        Arc::new(StatusContext {
-            replica: self.replica.clone(),
-            store: self.store.clone(),
-            config: self.config.clone(),
-            sources: self.sources.clone(),
-            dns: dns.cache.clone(),
-            registry: self.source_registry.clone(),
-            metrics: self.metrics.clone(),
-            load: self.load.clone(),
-            address: xds_address,
-            certificate: tls.server.clone(),
-            mesh: self.mesh.as_ref().map(|mesh| mesh.settings.clone()).unwrap_or_default(),
-            authority: self.mesh.as_ref().and_then(|mesh| mesh.authority.clone()),
-            rollouts: self.rollouts.clone(),
-            key_recipients: recipients,
-            limiter: Default::default(),
-        })
-    }
-
-    fn xds_server(&self, args: &Args, xds_address: SocketAddr, recipients: Arc<KeyRecipients>) -> Server {
-        let observer = Observer {
-            replica: self.replica.clone(),
-            metrics: self.metrics.clone(),
-            config: self.config.clone(),
-            sources: self.sources.clone(),
-            server_requests: self.server_requests.clone(),
-            members: self.members.clone(),
-            rollouts: self.rollouts.clone(),
-            logged_names: Default::default(),
-        };
-        let (replica, members, mesh) = (self.replica.clone(), self.members.clone(), self.mesh.clone());
-        let rollouts = self.rollouts.clone();
-        Server::builder(self.store.clone())
-            .authorize(move |hello| mesh::admit(mesh.clone(), replica.clone(), hello))
-            .view(move |hello| {
-                let may_have_keys = || may_have_keys(hello.client(), xds_address, &recipients);
-                mesh::workload_view(&members, hello)
-                    .unwrap_or_else(|| rollouts.envoys.admit(hello, NodeClass::of(hello, may_have_keys)))
-            })
-            .warming_wait(args.warming_wait)
-            .linger(args.linger)
-            .on_event(move |client, event| observer.handle(client, event))
-            .build()
-    }
-
-    fn into_control_loop(
-        self,
-        dns: DnsWatcher,
-        inbox: Inbox,
-        rollouts: RolloutControl,
-        mesh: MeshSettings,
-    ) -> ControlLoop {
-        let Self { sources, source_registry, config, replica, metrics, server_requests, members, .. } = self;
-        ControlLoop {
-            replica,
-            dns,
-            metrics,
-            config,
-            sources,
-            inbox,
-            registry: source_registry,
-            server_requests,
-            members,
-            mesh,
-            rollouts,
-        }
-    }
-}
-
-/// What is loaded or made on demand has no answer until then.
-fn store_for(sources: &Sources) -> Store {
-    let sources = sources.clone();
-    internal::store_with_on_demand(Box::new(move |layer, resource_type, name| {
-        is_for_grpc_servers(layer, resource_type, name)
-            || is_named_after_service(layer, resource_type) && sources.on_demand_owner(name).is_some()
-    }))
-}
-
-fn may_have_keys(client: &Client, listener: SocketAddr, recipients: &KeyRecipients) -> bool {
-    let user = || users::connection_uid(client.address().ok_or(std::io::ErrorKind::NotConnected)?, listener);
-    recipients.check(user).inspect_err(|cause| users::log_withholding(client.node_id(), cause)).is_ok()
-}
-
 fn spawn_admin(
     args: &Args,
     listener: Box<dyn Listen>,
@@ -444,34 +281,6 @@ fn spawn_admin(
     };
     let routes = admin::with_api(probes, status, hosts, operators);
     Ok(AbortOnDropHandle::new(tokio::spawn(admin_port::serve(listener, routes))))
-}
-
-/// Also returns the tasks that poll the peers and write Events.
-async fn start_rollouts(
-    args: &Args,
-    shared: &SharedState,
-    commands: Commands,
-    (shutdown, shutdown_tasks): (&CancellationToken, &TaskTracker),
-) -> Result<(RolloutControl, JoinSet<()>)> {
-    let cluster = args.sources.cluster_rollouts().await?;
-    let store = match (&args.state_dir, &cluster) {
-        (Some(folder), _) => StateStore::Folder(Some(folder.clone())),
-        (None, Some(cluster)) => StateStore::Cluster(cluster.clone()),
-        (None, None) => {
-            StateStore::default_folder(&format!("{} {:?}", args.listen, args.sources.absolute_paths()?))
-        }
-    };
-    let (rollouts, replica) = (shared.rollouts.clone(), shared.replica.clone());
-    shutdown_tasks.spawn(keep_saving(store.clone(), rollouts.clone(), replica.instance(), shutdown.clone()));
-    let mut tasks = JoinSet::new();
-    tasks.spawn(poll_peers(rollouts.clone(), replica.clone()).map(|never| match never {}));
-    let events = cluster.map(|cluster| {
-        let (events, written) = mpsc::channel(MAX_WAITING_EVENTS);
-        tasks.spawn(write_events(cluster, written));
-        events
-    });
-    let sources = (shared.config.clone(), shared.sources.clone());
-    Ok((RolloutControl::new((rollouts, commands), store, replica, sources, events), tasks))
 }
 
 fn spawn_rebalancer(
