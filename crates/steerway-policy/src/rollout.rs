@@ -6,6 +6,9 @@ use steerway_model::Rollout;
 use steerway_model::config::formats::{List, NonZeroDuration, Number};
 use steerway_model::config::{Config, Fields, Reader};
 
+/// Reports take a moment to arrive, and a few errors are no evidence.
+const SHORTEST_USEFUL_BAKE: Duration = Duration::from_secs(2);
+
 #[derive(Debug, Default, Config)]
 #[config(id = "rollout", called = "`rollout`", build = Rollout)]
 pub struct RolloutConfig {
@@ -23,6 +26,10 @@ impl RolloutConfig {
         // An invalid item has been reported already.
         if stages.is_empty() && fields.get("stages").is_some_and(|list| !list.is_empty_list()) {
             return None;
+        }
+        if self.bake.is_some_and(|bake| bake < SHORTEST_USEFUL_BAKE) {
+            let problem = "a stage this short may end before its errors are known";
+            reader.warn(fields.value_span("bake"), problem, "write 2s or more, such as 1m");
         }
         let stages = stages.into_iter().map(|stage| stage as u8).collect();
         Rollout::new(stages, self.bake.unwrap_or(Rollout::DEFAULT_BAKE))

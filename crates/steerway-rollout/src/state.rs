@@ -77,12 +77,13 @@ pub(crate) enum Phase {
     /// The stage's Envoys have yet to accept it.
     Delivering,
     /// Their answers count from this generation on.
-    Baking {
-        since: u64,
-    },
+    Baking { since: u64 },
     Halted {
         cause: String,
         generation: u64,
+        /// Only a command or an edit starts an aborted change again.
+        #[serde(default)]
+        is_aborted: bool,
     },
 }
 

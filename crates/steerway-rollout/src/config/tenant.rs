@@ -20,17 +20,18 @@ fn tenant_of_chain(chain: &FilterChain<RouteTable>) -> &str {
 }
 
 /// A tenant's chain that is removed may leave the operator's in its place, which closes connections.
-pub(super) fn owner_of_chain<'a>(sides: [Option<&'a FilterChain<RouteTable>>; 2]) -> &'a str {
+pub(super) fn owner_of_chain(sides: [Option<&FilterChain<RouteTable>>; 2]) -> &str {
     let mut tenants = sides.into_iter().rev().flatten().map(tenant_of_chain);
     tenants.find(|tenant| *tenant != OPERATOR).unwrap_or(OPERATOR)
 }
 
-/// For each service, the first by name of the tenants that use it.
-pub(super) fn owners_of_services(proxy: &Proxy) -> HashMap<&Name, &str> {
+/// For each service, one of the tenants that use it: its own namespace, or else the first by name.
+pub(super) fn owners_of_services<'a>(proxy: &'a Proxy) -> HashMap<&'a Name, &'a str> {
     let mut owners = HashMap::new();
-    let mut add = |service, tenant| {
+    let mut add = |service: &'a Name, tenant: &'a str| {
         let owner: &mut &str = owners.entry(service).or_insert(tenant);
-        *owner = tenant.min(*owner);
+        let namespace = service.split('.').nth(1);
+        *owner = std::cmp::min_by_key(tenant, *owner, |user| (Some(*user) != namespace, *user));
     };
     for listener in &proxy.listeners {
         for route in listener.route_tables().into_iter().flat_map(|table| &table.routes) {

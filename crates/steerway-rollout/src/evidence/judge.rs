@@ -112,7 +112,9 @@ impl Judge {
         let is_one_looping = most(stage) >= MIN_DISCONNECTS && most(stage) >= most(others) + 2;
         let are_all_leaving =
             own >= MIN_DISCONNECTS && each(own, sizes.stage) >= 2.0 * each(of_others, sizes.others) + 2.0;
-        (is_one_looping || are_all_leaving)
+        // Others take the places of Envoys that do not come back, and must not all be lost in turn.
+        let is_lost_twice = stage.len() >= 2 * sizes.stage.max(1) && others.is_empty();
+        (is_one_looping || are_all_leaving || is_lost_twice)
             .then(|| format!("disconnected {own} times, against {of_others} for the others"))
     }
 

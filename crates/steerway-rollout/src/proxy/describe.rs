@@ -130,7 +130,8 @@ impl ProxyRollouts {
             }
             Phase::Baking { .. } => {
                 let left = span(remaining.unwrap_or_default());
-                (RolloutPhase::Baking, format!("{stage}, on {envoys}, {left} left"))
+                let alone = if nodes.len() == total_envoys { ", with no other to compare with" } else { "" };
+                (RolloutPhase::Baking, format!("{stage}, on {envoys}{alone}, {left} left"))
             }
         };
         RolloutStatus {

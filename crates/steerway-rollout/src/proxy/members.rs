@@ -1,6 +1,6 @@
 //! Which Envoys are in which stage. An Envoy stays in its stage for as long as the shares allow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use steerway_util::digest;
@@ -18,6 +18,8 @@ const ABSENCE: Duration = Duration::from_secs(10);
 pub(super) struct Census {
     /// Also those that have left lately.
     last_seen: BTreeMap<String, Instant>,
+    /// The keys that several replicas report, and that may therefore be several Envoys.
+    ambiguous: BTreeSet<String>,
     updated_at: Option<Instant>,
     /// When more than one Envoy was last connected.
     pub(super) several_at: Option<Instant>,
@@ -30,7 +32,12 @@ impl Census {
             self.last_seen
                 .extend(state.members.keys().map(|envoy| (envoy.clone(), now - Duration::from_nanos(1))));
         }
+        self.ambiguous.clear();
+        let mut reported = BTreeSet::new();
         for envoy in reports.iter().flat_map(|report| &report.envoys) {
+            if !reported.insert(&envoy.key) {
+                self.ambiguous.insert(envoy.key.clone());
+            }
             match self.last_seen.get_mut(&envoy.key) {
                 Some(seen) => *seen = now,
                 None => _ = self.last_seen.insert(envoy.key.clone(), now),
@@ -62,7 +69,8 @@ impl ProxyRollouts {
         let mut envoys: Vec<_> = self.census.last_seen.iter().collect();
         envoys.sort_by_cached_key(|(envoy, seen)| {
             let is_absent = Some(**seen) != self.census.updated_at;
-            (self.state.members.get(*envoy).copied().unwrap_or(u8::MAX), is_absent, digest(envoy))
+            let stage = self.state.members.get(*envoy).copied().unwrap_or(u8::MAX);
+            (stage, is_absent, self.census.ambiguous.contains(*envoy), digest(envoy))
         });
         let ends: Vec<_> = self.settings.stages.iter().map(|&percent| share(percent, envoys.len())).collect();
         let with_stage = |(place, (envoy, _)): (usize, (&String, _))| {

@@ -271,7 +271,7 @@ impl ProxyRollouts {
         let Desired { config: current, origins, .. } = &self.desired;
         let with_differences = |config: &Arc<Proxy>| {
             let edited = Differences::between(config, current, origins);
-            let config = unstaged::apply(config, &self.desired);
+            let config = unstaged::apply(config, &self.configs.candidate, &self.desired);
             let mut differences = Differences::between(&config, current, origins);
             // One tenant's guard may show in the routes of another, who has nothing to stage by that.
             differences.subjects.retain(|tenant, _| edited.has(tenant));

@@ -101,7 +101,7 @@ impl ProxyRollouts {
         } else {
             mix(last_good, candidate, &|tenant| tenants.contains(tenant))
         };
-        unstaged::apply(&config, &self.desired)
+        unstaged::apply(&config, &self.local.candidate, &self.desired)
     }
 
     fn with_reports(&self, config: &Proxy, mark: Option<Mark>) -> Proxy {

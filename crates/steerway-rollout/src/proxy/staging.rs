@@ -85,7 +85,7 @@ impl ProxyRollouts {
             let first = *change.backends.get_or_insert(current);
             let is_better =
                 current.empty < first.empty || current.empty == 0 && current.written != first.written;
-            if is_better && matches!(change.phase, Phase::Halted { .. }) {
+            if is_better && matches!(change.phase, Phase::Halted { is_aborted: false, .. }) {
                 let again = StagedChange::new(self.state.revision.generation);
                 *change = StagedChange { backends: Some(current), ..again };
                 retried.push(tenant.clone());
@@ -107,10 +107,14 @@ impl ProxyRollouts {
     }
 
     pub(super) fn halt(&mut self, tenant: &Name, cause: String) {
+        self.stop(tenant, cause, false);
+    }
+
+    fn stop(&mut self, tenant: &Name, cause: String, is_aborted: bool) {
         let generation = self.state.revision.generation;
         self.announce(tenant, EventKind::Halted, format!("has halted, and no Envoy keeps it: {cause}"));
         if let Some(change) = self.state.changes.get_mut(tenant) {
-            change.phase = Phase::Halted { cause, generation };
+            change.phase = Phase::Halted { cause, generation, is_aborted };
         }
         let halts = &mut self.state.last_halts;
         halts.insert(tenant.clone(), generation);
@@ -141,9 +145,9 @@ impl ProxyRollouts {
                 rollouts.state.changes.iter().filter(applies).map(|(tenant, _)| tenant.clone()).collect();
             match command {
                 Command::Promote => rollouts.promote(&tenants, &format!("since {who} has promoted it")),
-                Command::Abort => {
-                    tenants.iter().for_each(|tenant| rollouts.halt(tenant, format!("{who} has aborted it")))
-                }
+                Command::Abort => tenants
+                    .iter()
+                    .for_each(|tenant| rollouts.stop(tenant, format!("{who} has aborted it"), true)),
                 Command::Retry => tenants.iter().for_each(|tenant| {
                     rollouts
                         .state

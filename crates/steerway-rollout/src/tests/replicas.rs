@@ -64,3 +64,15 @@ fn a_change_waits_while_no_envoy_is_connected() {
     fleet.run(BAKE / 2);
     assert_eq!(fleet.services(), ["new", "old"]);
 }
+
+#[test]
+fn a_key_that_two_replicas_report_is_the_last_to_enter_a_stage() {
+    for number in 0..10 {
+        let mut fleet = TestFleet::new(2, 1, &of_tenants(&[("a", "old")]));
+        fleet.replicas.iter_mut().for_each(|replica| replica.envoys.push(format!("shared-{number}")));
+        fleet.run(SECOND);
+        fleet.edit(&of_tenants(&[("a", "new")]));
+        fleet.run(SECOND);
+        assert_eq!(fleet.services(), ["new", "old", "old", "old"]);
+    }
+}

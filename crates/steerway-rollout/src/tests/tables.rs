@@ -100,7 +100,7 @@ fn no_request_passes_an_older_table_that_a_current_guard_refuses() {
     let mut paths = PathMatcher::default();
     for seed in 0..SEEDS {
         let [old, new] = random_edit(&mut Rng::with_seed(seed), true).map(|routes| desired(&proxy(routes)));
-        let served = unstaged::apply(&old.config, &new);
+        let served = unstaged::apply(&old.config, &old.config, &new);
         for request in requests() {
             let [before, served, current] =
                 [&old.config, &served, &new.config].map(|side| first_match(side, request, &mut paths));
@@ -109,7 +109,7 @@ fn no_request_passes_an_older_table_that_a_current_guard_refuses() {
             }
             assert!(before.is_none() || served.is_some(), "seed {seed}, {request:?}");
         }
-        let again = unstaged::apply(&served, &new);
+        let again = unstaged::apply(&served, &served, &new);
         assert!(
             again == served,
             "seed {seed}: {:#?}",
@@ -123,11 +123,11 @@ fn a_guard_for_all_routes_takes_no_new_backend_with_it() {
     let mut paths = PathMatcher::default();
     for seed in 0..SEEDS {
         let [old, mut new] = random_edit(&mut Rng::with_seed(seed), false);
+        // An old route that no current one covers would not get the guard.
+        new.push(route("a", "/", "rest"));
         new.iter_mut().for_each(|route| MaxRequestBody(1).attach(&mut route.policies));
-        // Routes for other hosts would overlap only in part, and such a route comes whole.
-        let [old, new] = [old, new]
-            .map(|routes| desired(&proxy(routes.into_iter().filter(|route| route.matches.hosts.is_empty()))));
-        let served = unstaged::apply(&old.config, &new);
+        let [old, new] = [old, new].map(|routes| desired(&proxy(routes)));
+        let served = unstaged::apply(&old.config, &old.config, &new);
         for request in requests() {
             let [before, served] = [&old.config, &served]
                 .map(|side| first_match(side, request, &mut paths).map(|route| &route.action));

@@ -32,3 +32,14 @@ fn a_steady_flow_of_one_tenants_changes_gets_through_and_delays_no_other() {
     promoted.dedup();
     assert!(promoted.len() >= 5, "{promoted:?}");
 }
+
+#[test]
+fn the_settings_of_a_shared_service_are_a_change_of_its_own_namespace() {
+    const SHARED: &str = "web.b.svc.cluster.local:80";
+    let with = |settings: &[&str]| Proxy {
+        service_settings: settings.iter().map(|name| ((*name).into(), Arc::default())).collect(),
+        ..Proxy::clone(&of_tenants(&[("a", SHARED), ("b", SHARED), ("c", SHARED)]))
+    };
+    let owners = crate::config::new_services(&with(&[]), &with(&[SHARED]));
+    assert!(owners.keys().map(|tenant| &**tenant).eq(["b"]));
+}

@@ -22,8 +22,8 @@ pub(super) fn upstream(old: &UpstreamTls, current: &UpstreamTls) -> UpstreamTls 
 pub(super) fn downstream(old: &DownstreamTls, current: &DownstreamTls) -> DownstreamTls {
     let client_validation = match (&old.client_validation, &current.client_validation) {
         (Some(old), Some(new)) => {
-            let is_tighter = new.mode.is_required() > old.mode.is_required()
-                || new.mode.is_verified() > old.mode.is_verified();
+            let is_tighter = new.mode.is_required() && !old.mode.is_required()
+                || new.mode.is_verified() && !old.mode.is_verified();
             let (mode, forwarded) =
                 if is_tighter { (new.mode, new.forwarded) } else { (old.mode, old.forwarded) };
             Some(ClientValidation { mode, forwarded, ..new.clone() })

@@ -12,12 +12,13 @@ use super::certificates::{self, BackendTls};
 use super::grants::CurrentGrants;
 use super::guards::{has_tighter, is_guard, tightened, with_unstaged};
 use super::routes::with_current_guards;
+use super::successors::{ReplacedGuards, is_moved};
 use crate::config::{ChainsByName, ListenerParts, OPERATOR, chains_by_name, covering_chain, tenant_of_route};
 use crate::desired::Desired;
 
 type Chain = FilterChain<RouteTable>;
 
-pub(super) fn update(old: &Proxy, desired: &Desired) -> Vec<Listener> {
+pub(super) fn update(old: &Proxy, candidate: &Proxy, desired: &Desired) -> Vec<Listener> {
     let current = &*desired.proxy;
     let by_name = |proxy: &'_ Proxy| -> HashMap<Name, usize> {
         proxy.listeners.iter().enumerate().map(|(index, listener)| (listener.name.clone(), index)).collect()
@@ -30,15 +31,22 @@ pub(super) fn update(old: &Proxy, desired: &Desired) -> Vec<Listener> {
         desired,
         grants: CurrentGrants::of(current),
         backend_tls: BackendTls::of(current),
+        replaced_guards: ReplacedGuards::between(candidate, current),
         old_hosts: routes
             .filter(|route| !route.is_generated())
             .flat_map(|route| &route.matches.hosts)
             .collect(),
         added: &added,
     };
-    let of_old = old.listeners.iter().filter_map(|old| {
-        updater.listener(Some(old), current_places.get(&old.name).map(|&index| &current.listeners[index]))
-    });
+    let successor = |old: &Listener| {
+        let moved = || {
+            let mut all = candidate.listeners.iter().chain(&current.listeners);
+            let is_added = |name| current_places.contains_key(name) && !old_places.contains_key(name);
+            current_places.get(&all.find(|new| is_added(&new.name) && is_moved(old, new))?.name)
+        };
+        current_places.get(&old.name).or_else(moved).map(|&index| &current.listeners[index])
+    };
+    let of_old = old.listeners.iter().filter_map(|old| updater.listener(Some(old), successor(old)));
     of_old.chain(added.iter().filter_map(|new| updater.listener(None, Some(new)))).collect()
 }
 
@@ -46,6 +54,7 @@ struct ListenerUpdater<'a> {
     desired: &'a Desired,
     grants: CurrentGrants<'a>,
     backend_tls: BackendTls<'a>,
+    replaced_guards: ReplacedGuards<'a>,
     /// The hosts that the old routes name.
     old_hosts: HashSet<&'a HostPattern>,
     /// The current listeners that the old configuration lacks. A listener that has moved is among them.
@@ -190,7 +199,7 @@ impl ListenerUpdater<'_> {
             let route = if is_there {
                 route.clone()
             } else {
-                self.with_granted_hosts(route, listener.address.port())?
+                self.replaced_guards.update(self.with_granted_hosts(route, listener.address.port())?)
             };
             Some(self.with_granted_services(route))
         });

@@ -6,6 +6,7 @@ mod grants;
 mod guards;
 mod listeners;
 mod routes;
+mod successors;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,13 +18,13 @@ pub(crate) use self::certificates::without_keys_of_secrets;
 use crate::config::used_services;
 use crate::desired::Desired;
 
-/// Returns `old` itself if it has all of that already.
-pub(crate) fn apply(old: &Arc<Proxy>, desired: &Desired) -> Arc<Proxy> {
+/// Returns `old` itself if it has all of that already. `candidate` has the staged changes, as they were before the last edit.
+pub(crate) fn apply(old: &Arc<Proxy>, candidate: &Proxy, desired: &Desired) -> Arc<Proxy> {
     if Arc::ptr_eq(old, &desired.config) {
         return old.clone();
     }
     let mut new = Proxy {
-        listeners: listeners::update(old, desired),
+        listeners: listeners::update(old, candidate, desired),
         resources: resources(&old.resources, &desired.config.resources),
         ..Proxy::default()
     };

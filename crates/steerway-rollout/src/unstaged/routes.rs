@@ -97,11 +97,17 @@ impl<'a> GuardedTable<'a> {
             let needed = partial.iter().rposition(|&index| self.is_tighter(index, old));
             partial.truncate(needed.map_or(0, |last| last + 1));
         }
-        for index in partial {
-            let new = &self.current[index];
-            if new.is_generated() || self.taken.contains(&new.matches) {
+        let current = self.current;
+        partial
+            .retain(|&index| !current[index].is_generated() && !self.taken.contains(&current[index].matches));
+        for (place, &index) in partial.iter().enumerate() {
+            let new = &current[index];
+            if self.taken.contains(&new.matches) {
                 continue;
             }
+            // Without it, its requests go to one of these.
+            let mut later =
+                [&route].into_iter().chain(partial[place + 1..].iter().map(|&index| &current[index]));
             let own = IndexedRoute::new(&self.outlines[index]);
             if indexed.covers(&own) && can_narrow(old) {
                 // It belongs to the new route's tenant, whose rollout replaces it.
@@ -109,7 +115,7 @@ impl<'a> GuardedTable<'a> {
                     Route { action: old.action.clone(), policies: old.policies.clone(), ..Route::clone(new) };
                 self.taken.insert(&new.matches);
                 self.routes.push(guarded_like(&Arc::new(narrowed), new));
-            } else {
+            } else if later.any(|later| self.is_tighter(index, later)) {
                 self.push(new, &own, update_removed, depth + 1);
             }
         }

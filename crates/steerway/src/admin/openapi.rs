@@ -28,7 +28,7 @@ pub(super) fn document() -> Value {
         "security": [{}, {"token": []}],
         "components": {
             "schemas": schemas.take_definitions(true),
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "The token of --admin-token-file. Callers on loopback need none."}},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer", "description": "The token of --admin-token-file. Callers on loopback need none, but for /v1/rollout they must be root or the user of serve."}},
         },
     })
 }
@@ -50,7 +50,7 @@ fn get<Q: JsonSchema, A: JsonSchema>(id: &str, summary: &str, schemas: &mut Sche
 
 fn post<Q: JsonSchema, A: JsonSchema>(id: &str, summary: &str, schemas: &mut SchemaGenerator) -> Value {
     let body = SchemaSettings::draft2020_12()
-        .with(|settings| settings.meta_schema = None)
+        .with(|settings| (settings.meta_schema, settings.inline_subschemas) = (None, true))
         .into_generator()
         .into_root_schema_for::<Q>();
     json!({"post": {

@@ -1,6 +1,6 @@
 //! The control loop's side of the rollouts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ const BUSY_INTERVAL: Duration = Duration::from_millis(100);
 const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 /// How long the first configuration waits for peers that neither answer nor refuse.
 const PEER_WAIT: Duration = Duration::from_secs(5);
+/// The same if a proxy has no stored state, so that only a peer can know of a halt.
+const PEER_WAIT_WITHOUT_STATE: Duration = Duration::from_secs(30);
 
 pub(crate) struct RolloutControl {
     rollouts: Rollouts,
@@ -96,8 +98,9 @@ impl RolloutControl {
             return Ok(());
         }
         self.share_states();
+        let wait = if self.proxies_without_state().is_empty() { PEER_WAIT } else { PEER_WAIT_WITHOUT_STATE };
         self.shared.polling.send_replace(Polling::AtStart);
-        if timeout(PEER_WAIT, self.shared.news.notified()).await.is_err() {
+        if timeout(wait, self.shared.news.notified()).await.is_err() {
             tracing::warn!("a peer has not answered, so rollouts start without what it knows");
         }
         let states = self.shared.fleet.lock().as_mut().map(|fleet| std::mem::take(&mut fleet.states));
@@ -105,7 +108,22 @@ impl RolloutControl {
             .into_iter()
             .flatten()
             .for_each(|state| self.rollouts.restore(state, Instant::now().into_std()));
+        for proxy in self.proxies_without_state() {
+            tracing::info!(
+                proxy = &*proxy,
+                place = self.store.to_string(),
+                "no rollout state is stored, so the sources count as the last good configuration"
+            );
+        }
         Ok(())
+    }
+
+    fn proxies_without_state(&self) -> Vec<Name> {
+        let known = BTreeSet::from_iter(
+            self.rollouts.states().filter(StoredState::has_rollouts).map(|state| state.proxy),
+        );
+        let staged = self.ir().proxies.into_iter().filter(|(_, proxy)| proxy.rollout.is_some());
+        staged.map(|(name, _)| name).filter(|name| !known.contains(name)).collect()
     }
 
     fn ir(&self) -> Ir {

@@ -116,12 +116,12 @@ impl StagedEnvoys {
     }
 }
 
-/// Envoys that share a node id and an IP address are told apart only by the order in which they connect.
+/// Of the Envoys that share a node id and an IP address, all but the first on each replica are known by their connection.
 fn key_of(client: &Client, is_taken: impl Fn(&str) -> bool) -> String {
     let ip = client.address().map_or("?".into(), |address| address.ip().to_canonical().to_string());
     let key = format!("{} at {ip}", printable(client.node_id()));
-    let numbered = (2..).map(|number| format!("{key} ({number})"));
-    [key.clone()].into_iter().chain(numbered).find(|key| !is_taken(key)).unwrap_or_default()
+    let port = client.address().map_or(0, |address| address.port());
+    if is_taken(&key) { format!("{key} (port {port}, stream {})", client.stream_id()) } else { key }
 }
 
 impl Envoy {
@@ -133,7 +133,7 @@ impl Envoy {
         });
         let has_listeners = types.iter().any(|status| status.resource_type == ResourceType::LISTENER);
         let rejection = |reason: &str| {
-            let reason = printable(without_keys(reason));
+            let reason = printable(&without_keys(reason).lines().collect::<Vec<_>>().join(" "));
             reason[..reason.floor_char_boundary(MAX_REJECTION_BYTES)].to_owned()
         };
         let nacks = types.iter().flat_map(|status| &status.rejections);

@@ -1,6 +1,7 @@
 //! Where the states of rollouts outlast a restart of all replicas: in a folder of each, or in the cluster's Secrets.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
@@ -33,6 +34,16 @@ pub(crate) enum StateStore {
     /// `None` if there is no home folder to default to.
     Folder(Option<PathBuf>),
     Cluster(ClusterRollouts),
+}
+
+impl fmt::Display for StateStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(Some(folder)) => folder.display().fmt(f),
+            Self::Folder(None) => f.write_str("no folder"),
+            Self::Cluster(_) => f.write_str("the Secrets of Steerway's namespace"),
+        }
+    }
 }
 
 impl StateStore {

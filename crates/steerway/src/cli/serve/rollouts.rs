@@ -24,7 +24,9 @@ pub(super) async fn start_rollouts(
         (Some(folder), _) => StateStore::Folder(Some(folder.clone())),
         (None, Some(cluster)) => StateStore::Cluster(cluster.clone()),
         (None, None) => {
-            StateStore::default_folder(&format!("{} {:?}", args.listen, args.sources.absolute_paths()?))
+            // A further path must not lose the state.
+            let paths = args.sources.absolute_paths()?;
+            StateStore::default_folder(&format!("{} {:?}", args.listen, paths.first()))
         }
     };
     let (rollouts, replica) = (shared.rollouts.clone(), shared.replica.clone());

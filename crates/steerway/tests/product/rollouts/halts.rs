@@ -138,3 +138,35 @@ async fn an_outage_that_hits_all_envoys_halts_nothing() {
     crate::status::wait_until_synced(&edge.serve).await;
     assert!(traffic.next(20).await.keys().eq(["503"]));
 }
+
+#[tokio::test]
+async fn a_change_halts_when_the_envoy_that_replaces_a_lost_one_is_lost_too() {
+    let mut edge = Edge::start(&config(LONG, "{to: old}"), 4).await;
+    edge.lab.write(&config(LONG, "{to: new}"));
+    for _ in 0..2 {
+        let canary = testkit::eventually("an Envoy to get the change", async || {
+            let each = edge.envoys.chunks(1).map(|envoy| routing_to(envoy, "new"));
+            join_all(each).await.iter().position(|count| *count == 1)
+        })
+        .await;
+        drop(edge.envoys.remove(canary));
+    }
+    halts(&edge.serve, &["disconnected 2 times, against 0"]).await;
+    assert_eq!(routing_to(&edge.envoys, "new").await, 0);
+}
+
+#[tokio::test]
+async fn a_corrected_address_starts_a_halted_change_again_unless_it_was_aborted() {
+    let edge = Edge::start(&config(LONG, "{to: old}"), 2).await;
+    let _traffic = edge.traffic("/");
+    let at_port = |port: u16| config(LONG, "{to: dead}").replace(":9]", &format!(":{port}]"));
+    edge.lab.write(&at_port(9));
+    halts(&edge.serve, &["(100%)"]).await;
+    edge.lab.write(&at_port(9002));
+    edge.settles_on("/", &["new", "old"]).await;
+
+    says(&edge.serve, &["rollout", "abort", "edge"], &["has halted"]).await;
+    edge.lab.write(&at_port(9001));
+    let (code, text) = ask(&edge.serve, &["status", "--wait", "50s"]).await;
+    assert!(code == 1 && text.contains("has aborted it"), "{text}");
+}

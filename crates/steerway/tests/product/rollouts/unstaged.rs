@@ -72,3 +72,60 @@ async fn a_guard_is_tightened_at_once_and_loosened_in_stages() {
         edge.settles_on("/", &["403", "old"]).await;
     }
 }
+
+#[tokio::test]
+async fn a_guard_for_the_whole_proxy_takes_no_halted_route_with_it() {
+    let old = "{match: {path_prefix: /api}, to: old}, {to: old, rewrite: {path_prefix: /v1/}}";
+    let edge = Edge::start(&config(LONG, old), 2).await;
+    let bad = config(LONG, &format!("{{match: {{method: GET}}, to: dead}}, {old}"));
+    let guarded = |networks: &str| {
+        bad.replace("    listeners:", &format!("    defaults: {{deny_ips: [{networks}]}}\n    listeners:"))
+    };
+    let _traffic = edge.traffic("/api");
+    edge.lab.write(&guarded("10.0.0.0/8"));
+    halts(&edge.serve, &["against 0 of"]).await;
+    for path in ["/api", "/cart"] {
+        edge.settles_on(path, &["old"]).await;
+    }
+    edge.lab.write(&guarded("10.0.0.0/8, 127.0.0.0/8"));
+    edge.settles_on("/api", &["403"]).await;
+    assert_eq!(rollouts(&edge.serve).await.len(), 1);
+}
+
+#[tokio::test]
+async fn edits_of_guards_and_certificates_reach_what_a_halted_change_has_moved() {
+    let with = |path: &str, allowed: &str, first_port: u16, of_tcp: &str| {
+        let listeners = format!(
+            "
+      - {{address: 127.0.0.1:{first_port}, tls: {{cert: id.crt, key: id.key}}, routes: [{{to: old}}]}}
+      - {{address: 127.0.0.1:{}, protocol: tcp, to: old{of_tcp}}}",
+            first_port + 1
+        );
+        config(LONG, &format!("{{match: {{path_prefix: {path}}}, to: old, allow_ips: [{allowed}]}}"))
+            + &listeners
+    };
+    let lab = Lab::with(&with("/admin", "127.0.0.0/8", 8443, ""));
+    let authority = lab.write_certificates();
+    let edge = Edge::in_lab(lab, 2, DELTA).await;
+    edge.lab.write(&with("/admni", "127.0.0.0/8", 8543, ""));
+    reaches(&edge.serve, "baking").await;
+    says(&edge.serve, &["rollout", "abort", "edge"], &["has halted"]).await;
+    edge.settles_on("/admin", &["old"]).await;
+
+    let renewed = authority.issue("shop.test");
+    renewed.write(edge.lab.folder.path(), "id");
+    let is_renewed =
+        async || authority.connect(edge.lab.at(8443), "shop.test").await.unwrap().1 == *renewed.cert.der();
+    until("the old port to show the new certificate", async || {
+        join_all((0..30).map(|_| is_renewed())).await.iter().all(|is| *is)
+    })
+    .await;
+
+    edge.lab.write(&with("/admni", "10.0.0.0/8", 8543, ", defaults: {deny_ips: [127.0.0.0/8]}"));
+    edge.settles_on("/admin", &["403"]).await;
+    until("the old port to refuse every connection", async || {
+        let answers = join_all((0..30).map(|_| http::get(edge.lab.at(8444), "/"))).await;
+        answers.iter().all(|(status, _)| *status != 200)
+    })
+    .await;
+}

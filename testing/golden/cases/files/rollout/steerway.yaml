@@ -7,3 +7,8 @@ proxies:
     listeners:
       - address: 0.0.0.0:8080
         routes: [{to: web}]
+  # A very short stage gets a warning.
+  hasty:
+    rollout: {bake: 500ms}
+    listeners:
+      - {address: 0.0.0.0:5432, protocol: tcp, to: web}

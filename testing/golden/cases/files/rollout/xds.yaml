@@ -204,6 +204,25 @@ Envoy edge:
   Cluster web:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web
+Envoy hasty:
+  Listener hasty/0.0.0.0:5432:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 5432}}
+    filter_chains: [{filters: [{$defaults: ecds, name: hasty/0.0.0.0:5432}]}]
+  TypedExtensionConfig hasty/0.0.0.0:5432:
+    typed_config: {$defaults: tcp-log tcp-proxy, cluster: web, stat_prefix: hasty_0_0_0_0_5432}
+  TypedExtensionConfig steerway.rollout:
+    typed_config:
+      "@type": /envoy.extensions.filters.http.set_metadata.v3.Config
+      metadata: [{metadata_namespace: steerway.rollout, value: {}}]
+  Cluster web:
+    $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http1
+    alt_stat_name: web
+    outlier_detection:
+      $defaults: brief-ejection
+      consecutive_local_origin_failure: 1
+      enforcing_consecutive_5xx: 100
+      max_ejection_percent: 100
 gRPC:
   Listener web: {$defaults: api-listener}
   RouteConfiguration web: {$defaults: to-itself}
