@@ -16,7 +16,7 @@ pub use crate::protocol::{
     SyncStatus,
 };
 pub use crate::quota::{NameCharge, NamePool, NameQuota};
-pub use crate::store::{IsOnDemand, STREAM_LAYER_PREFIX};
+pub use crate::store::{IsOnDemand, MAX_STAGES, STREAM_LAYER_PREFIX, stage_prefix};
 use crate::transport::{self, DownstreamConnection, SharedStream};
 pub use crate::transport::{CLOSED_STREAM, REBALANCED, ReceivedReport, is_normal_end};
 pub use crate::transport::{ConnectionId, Handshake, Inbound, PeerIdentity, ServerPort};

@@ -4,7 +4,9 @@
 
 use envoy_types::pb::envoy::config::core::v3::BuildVersion;
 use prost::Message;
+use steerway_model::Rollout;
 use steerway_model::resource_names::ServerResource;
+use steerway_server::internal::{MAX_STAGES, stage_prefix};
 use steerway_server::{Client, Hello, ResourceType, View};
 use steerway_util::htpasswd::AGENT_HEADER;
 use steerway_xds::internal::{MEMBER_HEADER, WireFields};
@@ -49,11 +51,7 @@ pub(crate) fn healthy_zone_layer(zone: &str) -> String {
     format!("healthy zone/{zone}")
 }
 
-/// Starts the names of a proxy's layers for one stage. A client chooses the end of such a name, and must not reach
-/// another proxy's stage by it.
-pub(crate) fn stage_prefix(stage: u8) -> String {
-    format!("stage {stage}: ")
-}
+const _: () = assert!(Rollout::MAX_STAGES <= MAX_STAGES as usize);
 
 /// The layers that go above the view of a node in this zone.
 pub fn zone_overlay(zone: &str, is_envoy: bool) -> View {

@@ -8,6 +8,7 @@ mod layers;
 mod removed;
 mod set;
 mod signal;
+mod stages;
 mod view;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,7 @@ use self::layers::Layers;
 pub use self::layers::{IsOnDemand, STREAM_LAYER_PREFIX};
 pub(crate) use self::set::{ResourceSet, ResourceSlot, SlotChange, blank, has_blank};
 pub(crate) use self::signal::ChangeSignal;
+pub use self::stages::{MAX_STAGES, stage_prefix};
 pub use self::view::View;
 
 /// The resources that a [`Server`](crate::Server) serves. Clones share them.
@@ -143,9 +145,13 @@ impl Store {
         names.iter().copied().filter(|name| state.layers.get(view, resource_type, name).is_none()).collect()
     }
 
-    /// The clusters and endpoints that the view had lately, the oldest first. Some may be back.
+    /// The clusters and endpoints that the view had lately, the oldest first, and those of its other stages. Some may be back.
     pub(crate) fn removed(&self, view: &View) -> Vec<Resource> {
-        self.0.state.read().layers.removed.of(view)
+        let others = View::new(view.layers().iter().flat_map(|layer| stages::in_other_stages(layer)));
+        let layers = &self.0.state.read().layers;
+        let mut removed = layers.removed.of(&view.above(&others));
+        removed.extend(layers.all(&others, &ResourceType::CLUSTER).cloned());
+        removed
     }
 
     pub(crate) fn digest(&self) -> u64 {

@@ -1,6 +1,6 @@
 //! The clusters that were removed lately, with their last endpoints. A SotW client that was away may still use one.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use steerway_xds::{Resource, ResourceType};
@@ -44,14 +44,14 @@ impl RecentlyRemoved {
 
     /// A name may come up several times, and the last is what the view had last.
     pub(super) fn of(&self, view: &View) -> Vec<Resource> {
+        let places: HashMap<_, _> = view.layers().iter().rev().zip(0_usize..).collect();
         let mut found = Vec::new();
         for removals in &self.batches {
-            for layer in view.layers().iter().rev() {
-                found.extend(
-                    removals.iter().filter(|(own, _)| own == layer).map(|(_, resource)| resource.clone()),
-                );
-            }
+            let start = found.len();
+            found
+                .extend(removals.iter().filter_map(|(layer, resource)| Some((places.get(layer)?, resource))));
+            found[start..].sort_by_key(|(place, _)| **place);
         }
-        found
+        found.into_iter().map(|(_, resource)| resource.clone()).collect()
     }
 }

@@ -6,8 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use steerway_model::Name;
 use steerway_server::{Batch, InvalidResource, internal};
 
-use crate::node_class::stage_prefix;
-
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {
     Service(Name),
@@ -72,7 +70,9 @@ impl IsolatedBatch {
     ) -> bool {
         self.attempt(subject, |batch| {
             translate(batch)?;
-            stage.into_iter().for_each(|stage| internal::prefix_layers(batch, &stage_prefix(stage)));
+            stage
+                .into_iter()
+                .for_each(|stage| internal::prefix_layers(batch, &internal::stage_prefix(stage)));
             Ok(())
         })
     }

@@ -146,6 +146,27 @@ fn a_sotw_envoy_keeps_a_cluster_that_was_removed_meanwhile_until_its_route_has_m
 }
 
 #[test]
+fn a_sotw_envoy_keeps_a_cluster_that_only_another_stage_has_or_had() {
+    for has_halted in [false, true] {
+        let (store, stage) = (on_y(), crate::store::stage_prefix(0));
+        let mut batch = Batch::new();
+        batch.layer(&stage).put(cluster("x", 0));
+        store.publish(batch);
+        if has_halted {
+            let mut batch = Batch::new();
+            batch.layer(&stage).remove(CDS, "x");
+            store.publish(batch);
+        }
+        let mut peer = reconnect_and_subscribe(envoy_on_x(Variant::Sotw).1, &store);
+        peer.accept_all();
+        assert_eq!(peer.holds(CDS), ["x", "y"]);
+        peer.fetch(EDS, &["x", "y"]);
+        peer.wait_for_deadline(3);
+        peer.accept(CDS, &["y"]);
+    }
+}
+
+#[test]
 fn a_sotw_envoy_that_loses_an_unknown_cluster_gets_its_route_right_behind_the_endpoints() {
     let (_, peer) = envoy_on_x(Variant::Sotw);
     let mut peer = reconnect_and_subscribe(peer, &on_y());
