@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::counts::{Counts, Evidence, Sides};
+use super::counts::{ALL_SUBJECTS, Counts, Evidence, Sides};
 
 /// Fewer errors than this are never evidence.
 const MIN_ERRORS: u64 = 5;
@@ -99,6 +99,14 @@ impl Judge {
         (of_others >= MIN_REQUESTS_OF_OTHERS && own < of_others / 10).then(|| Finding {
             label: label.into(),
             text: format!("got {own} requests each, against {of_others} for each of the others"),
+        })
+    }
+
+    /// Whether one side has reported nothing, where the other's figures call for a comparison.
+    pub(crate) fn lacks_a_side(evidence: &Evidence, sizes: Sizes) -> bool {
+        evidence.answers.get(ALL_SUBJECTS).is_some_and(|Sides { stage, others }| {
+            stage.requests == 0 && others.requests >= MIN_ERRORS * sizes.others as u64
+                || others.requests == 0 && sizes.others > 0 && stage.errors >= MIN_ERRORS
         })
     }
 

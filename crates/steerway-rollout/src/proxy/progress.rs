@@ -19,6 +19,8 @@ const STRAGGLER_WAIT: Duration = Duration::from_secs(1);
 /// there were others, which may only be cut off.
 const RECONNECT_WAIT: Duration = Duration::from_secs(10);
 const PARTITION_WAIT: Duration = Duration::from_secs(60);
+/// An Envoy's reports are lost while it dials a replica that is gone. So a stage lasts this long while a side is silent.
+const REPORT_WAIT: Duration = Duration::from_secs(12);
 /// A disconnect in a stage starts its bake again, at most this often.
 const MAX_BAKE_RESTARTS: u64 = 2;
 /// The answers in a second, of all Envoys together, above which they report a tenth as many.
@@ -169,7 +171,15 @@ impl ProxyRollouts {
         let subjects =
             self.local.staged.subjects.get(tenant).into_iter().flat_map(|subjects| subjects.values());
         let mut refusing = subjects.filter(|subject| subject.may_refuse_connections);
-        refusing.find_map(|subject| Judge::cut_off(&evidence, &subject.label, sizes)).map_or(Step::Pass, halt)
+        match refusing.find_map(|subject| Judge::cut_off(&evidence, &subject.label, sizes)) {
+            Some(finding) => halt(finding),
+            None if Judge::lacks_a_side(&evidence, sizes)
+                && watch.since.is_some_and(|since| now < since + REPORT_WAIT) =>
+            {
+                Step::Stay
+            }
+            None => Step::Pass,
+        }
     }
 
     fn blame(&mut self, mut blamed: Vec<(Name, Isolation, String)>) {

@@ -76,3 +76,30 @@ fn a_key_that_two_replicas_report_is_the_last_to_enter_a_stage() {
         assert_eq!(fleet.services(), ["new", "old", "old", "old"]);
     }
 }
+
+#[test]
+fn a_failing_stage_waits_for_the_late_reports_of_the_others() {
+    let mut fleet = TestFleet::new(1, 2, &of_tenants(&[("a", "old")]));
+    let report = |fleet: &TestFleet, tag, outcome| {
+        let (_, _, recorder) = fleet.replicas[0].rollouts.memberships().next().unwrap();
+        let answer = crate::Answer {
+            tag,
+            listener: "listener",
+            server_name: "",
+            method: "GET",
+            authority: "x.test",
+            target: "/a",
+            route: "",
+            outcome,
+        };
+        (0..20).for_each(|_| recorder.lock().record(&answer));
+    };
+    fleet.edit(&of_tenants(&[("a", "new")]));
+    fleet.run(SECOND);
+    report(&fleet, "0", crate::Outcome::ServerError);
+    fleet.run(BAKE);
+    assert_eq!(fleet.services(), ["new", "old"]);
+    report(&fleet, "1", crate::Outcome::Success);
+    fleet.run(2 * SECOND);
+    assert_eq!(fleet.services(), ["old"; 2]);
+}

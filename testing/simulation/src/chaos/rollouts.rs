@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep};
 
 use super::Chaos;
 use crate::desired_config::{BAKE, DesiredConfig, FAILING, REJECTED};
+use crate::envoy::CONNECT_TIMEOUT;
 use crate::fleet::{EDGE, INNER};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
@@ -85,8 +86,10 @@ impl Chaos {
                 .for_each(|(exposure, count)| *exposure += CHECK_INTERVAL * count as u32);
             sleep(CHECK_INTERVAL).await;
         }
+        // An Envoy may first dial the lost replica for its reports.
+        let limit = BAKE + if self.lost.lock().is_some() { CONNECT_TIMEOUT } else { Duration::ZERO };
         ensure!(
-            exposures.iter().all(|time| !time.is_zero() && *time <= BAKE),
+            exposures.iter().all(|time| !time.is_zero() && *time <= limit),
             "a bad change was served for {exposures:?}"
         );
 

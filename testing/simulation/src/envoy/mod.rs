@@ -16,6 +16,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 pub(crate) use self::config::{EnvoyProfile, XdsUplink};
 use self::state::EnvoyState;
+pub(crate) use self::stream::CONNECT_TIMEOUT;
 use self::stream::GrpcStream;
 use crate::desired_config::DesiredConfig;
 use crate::invariants::{InvariantChecker, KnownClusters};
