@@ -155,7 +155,7 @@ impl ApiClient {
         config.write_timeout = None;
         // kube's retries would hide an outage for minutes.
         config.default_retry = false;
-        let plugin = ExecPlugin::start(&mut config).map(Arc::new);
+        let plugin = ExecPlugin::start(&mut config);
         // A provider may be slow or fail for a while, so the watches report its errors.
         if config.auth_info.auth_provider.is_none() {
             Client::try_from(config.clone()).context("the cluster's credentials are not usable")?;

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -11,6 +11,7 @@ use base64::prelude::BASE64_STANDARD;
 use k8s_openapi::jiff::Timestamp;
 use kube::Config;
 use kube::config::{ExecConfig, ExecInteractiveMode};
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Deserialize;
 use serde_json::json;
@@ -51,7 +52,9 @@ struct Credentials {
 
 impl ExecPlugin {
     /// Takes the plugin out of `config`, and starts it unless other credentials take precedence, as in kubectl.
-    pub(super) fn start(config: &mut Config) -> Option<Self> {
+    /// A process has one kubeconfig, so all its clients share the plugin, which may ask the user to log in.
+    pub(super) fn start(config: &mut Config) -> Option<Arc<Self>> {
+        static RUNNING: Mutex<Weak<ExecPlugin>> = Mutex::new(Weak::new());
         let user = &mut config.auth_info;
         let has_others = user.token.is_some()
             || user.token_file.is_some()
@@ -61,10 +64,16 @@ impl ExecPlugin {
         if has_others {
             return None;
         }
+        let mut running = RUNNING.lock();
+        if let Some(shared) = running.upgrade() {
+            return Some(shared);
+        }
         let (sender, latest) = watch::channel(None);
         let rejected = Arc::new(Notify::new());
         let task = tokio::spawn(keep_renewing(plugin, config.clone(), sender, rejected.clone()));
-        Some(Self { latest, rejected, _task: AbortOnDropHandle::new(task) })
+        let started = Arc::new(Self { latest, rejected, _task: AbortOnDropHandle::new(task) });
+        *running = Arc::downgrade(&started);
+        Some(started)
     }
 
     /// Waits only for the first run.

@@ -60,6 +60,8 @@ pub trait Policy: Debug + Eq + Serialize + DeserializeOwned + Send + Sync + Size
     /// Whether the files and the policy CRDs have its key. If not, only a source sets it, and its format is `NoKey`.
     /// It may then share its `KEY` with a policy that it replaces.
     const HAS_KEY: bool = true;
+    /// Its name in the stored state of a rollout. Two policies without a key of their own must not share one.
+    const STORED_KEY: &'static str = Self::KEY;
     /// Whether a rollout stages its changes. Those of a guard are staged only where they loosen it.
     const IS_STAGED: bool = true;
 
@@ -201,7 +203,7 @@ pub(crate) fn stored_kind<P: Policy>() -> String {
         [Scope::Listener] => " of a listener",
         _ => "",
     };
-    format!("{}{scope}{}", P::KEY, if P::HAS_KEY { "" } else { " (keyless)" })
+    format!("{}{scope}{}", P::STORED_KEY, if P::HAS_KEY { "" } else { " (keyless)" })
 }
 
 pub(crate) fn from_stored<P: Policy>(json: &str) -> serde_json::Result<Arc<dyn PolicyValue>> {

@@ -33,6 +33,7 @@ pub struct CorsHeaders {
 
 impl Policy for CorsHeaders {
     const KEY: &'static str = Cors::KEY;
+    const STORED_KEY: &'static str = "cors_headers";
     const DESCRIPTION: &'static str = Cors::DESCRIPTION;
     const HAS_KEY: bool = false;
 

@@ -34,6 +34,7 @@ impl CorsPatterns {
 
 impl Policy for CorsPatterns {
     const KEY: &'static str = Cors::KEY;
+    const STORED_KEY: &'static str = "cors_patterns";
     const DESCRIPTION: &'static str = Cors::DESCRIPTION;
     const HAS_KEY: bool = false;
 

@@ -33,6 +33,7 @@ pub enum HashSource {
 
 impl Policy for RequestHash {
     const KEY: &'static str = "sticky";
+    const STORED_KEY: &'static str = "request_hash";
     const DESCRIPTION: &'static str = "Chooses the backend by a hash of the request.";
     const NEEDS_CONSISTENT_HASH: bool = true;
     const HAS_KEY: bool = false;

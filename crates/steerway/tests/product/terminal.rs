@@ -41,7 +41,7 @@ fn every_command_has_examples_with_flags_that_it_takes() {
             help.split_once("Examples:\n").unwrap_or_else(|| panic!("{command} has no examples"));
         for (_, example) in examples.lines().filter_map(|line| line.split_once("steerway ")) {
             let words: Vec<_> = example.split_whitespace().collect();
-            let path = &words[..if words[0] == "bootstrap" { 2 } else { 1 }];
+            let path = &words[..if ["bootstrap", "rollout"].contains(&words[0]) { 2 } else { 1 }];
             let subcommand_help = stdout(&steerway(&[path, &["--help"]].concat()));
             let flags: Vec<_> = words.iter().copied().filter(|word| word.starts_with("--")).collect();
             assert_has(subcommand_help.split("Examples:").next().unwrap(), &flags);

@@ -54,6 +54,7 @@ pub struct Pinning {
 
 impl Policy for CookieAffinity {
     const KEY: &'static str = Sticky::KEY;
+    const STORED_KEY: &'static str = "cookie_affinity";
     const DESCRIPTION: &'static str = Sticky::DESCRIPTION;
     const NEEDS_CONSISTENT_HASH: bool = true;
     const HAS_KEY: bool = false;
