@@ -24,9 +24,8 @@ impl Collector for RolloutGauges {
         let mut gauge = |name, help, value: fn(&RolloutStatus) -> usize| {
             let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
             rollouts.iter().try_for_each(|rollout| {
-                // The encoder does not escape a label's value.
-                let proxy = rollout.proxy.escape_default().to_string();
-                let labels = [("proxy", &*proxy), ("tenant", rollout.tenant.as_deref().unwrap_or_default())];
+                let labels =
+                    [("proxy", &*rollout.proxy), ("tenant", rollout.tenant.as_deref().unwrap_or_default())];
                 family.encode_family(&labels)?.encode_gauge(&(value(rollout) as i64))
             })
         };
