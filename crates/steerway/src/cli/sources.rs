@@ -63,8 +63,8 @@ impl SourceArgs {
         ClusterRollouts::infer(&settings).await.map(Some)
     }
 
-    pub(super) fn absolute_paths(&self) -> std::io::Result<Vec<PathBuf>> {
-        self.paths.iter().map(|path| Ok(std::path::absolute(path)?.components().collect())).collect()
+    pub(super) fn first_absolute_path(&self) -> std::io::Result<Option<PathBuf>> {
+        self.paths.first().map(|path| Ok(std::path::absolute(path)?.components().collect())).transpose()
     }
 
     pub(super) fn has_consul(&self) -> bool {

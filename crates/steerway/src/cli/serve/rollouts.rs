@@ -25,8 +25,7 @@ pub(super) async fn start_rollouts(
         (None, Some(cluster)) => StateStore::Cluster(cluster.clone()),
         (None, None) => {
             // A further path must not lose the state.
-            let paths = args.sources.absolute_paths()?;
-            StateStore::default_folder(&format!("{} {:?}", args.listen, paths.first()))
+            StateStore::default_folder(&format!("{} {:?}", args.listen, args.sources.first_absolute_path()?))
         }
     };
     let (rollouts, replica) = (shared.rollouts.clone(), shared.replica.clone());

@@ -4,6 +4,18 @@ use testkit::auth::HTPASSWD_SHA;
 
 use super::*;
 
+/// Renews the files of the listener on 8443.
+async fn renewal_reaches_all(edge: &Edge, authority: &Authority) {
+    let renewed = authority.issue("shop.test");
+    renewed.write(edge.lab.folder.path(), "id");
+    let is_renewed =
+        async || authority.connect(edge.lab.at(8443), "shop.test").await.unwrap().1 == *renewed.cert.der();
+    until("all Envoys to show the new certificate", async || {
+        join_all((0..30).map(|_| is_renewed())).await.iter().all(|is| *is)
+    })
+    .await;
+}
+
 #[tokio::test]
 async fn guards_certificates_and_endpoints_reach_all_envoys_and_the_halted_change_does_not() {
     let with = |routes: &str| {
@@ -30,14 +42,7 @@ async fn guards_certificates_and_endpoints_reach_all_envoys_and_the_halted_chang
     says(&edge.serve, &["explain", "old"], &["removed"]).await;
     edge.settles_on("/gone", &["moved"]).await;
 
-    let renewed = authority.issue("shop.test");
-    renewed.write(edge.lab.folder.path(), "id");
-    let is_renewed =
-        async || authority.connect(edge.lab.at(8443), "shop.test").await.unwrap().1 == *renewed.cert.der();
-    until("all Envoys to show the new certificate", async || {
-        join_all((0..30).map(|_| is_renewed())).await.iter().all(|is| *is)
-    })
-    .await;
+    renewal_reaches_all(&edge, &authority).await;
 
     edge.lab.write(&without_old(&format!(
         "{{match: {{path_prefix: /app/admin}}, to: dead, basic_auth: {{users: users}}}}, {bad}"
@@ -112,14 +117,7 @@ async fn edits_of_guards_and_certificates_reach_what_a_halted_change_has_moved()
     says(&edge.serve, &["rollout", "abort", "edge"], &["has halted"]).await;
     edge.settles_on("/admin", &["old"]).await;
 
-    let renewed = authority.issue("shop.test");
-    renewed.write(edge.lab.folder.path(), "id");
-    let is_renewed =
-        async || authority.connect(edge.lab.at(8443), "shop.test").await.unwrap().1 == *renewed.cert.der();
-    until("the old port to show the new certificate", async || {
-        join_all((0..30).map(|_| is_renewed())).await.iter().all(|is| *is)
-    })
-    .await;
+    renewal_reaches_all(&edge, &authority).await;
 
     edge.lab.write(&with("/admni", "10.0.0.0/8", 8543, ", defaults: {deny_ips: [127.0.0.0/8]}"));
     edge.settles_on("/admin", &["403"]).await;
