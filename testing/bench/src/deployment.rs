@@ -1,6 +1,6 @@
 //! Steerway on a real API server, with an Envoy for one of its proxies.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::process::Command;
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::Run;
 
-const ENVOY_ADMIN: &str = "127.0.0.1:9901";
+pub(crate) const ENVOY_ADMIN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 9901);
 
 pub(crate) async fn start_serve(run: &Run, cluster: &Kubernetes, flags: &[&str]) -> Serve {
     let mut command = Command::new(&run.steerway);
@@ -24,11 +24,21 @@ pub(crate) async fn start_serve(run: &Run, cluster: &Kubernetes, flags: &[&str])
     serve
 }
 
-pub(crate) fn start_envoy(run: &Run, serve: &Serve, proxy: &str) -> Result<Envoy> {
+pub(crate) fn bootstrap(run: &Run, server: SocketAddr, proxy: &str, admin: SocketAddr) -> Result<String> {
     let mut command = Command::new(&run.steerway);
-    command.args(["bootstrap", "envoy", "--proxy", proxy, "--admin", ENVOY_ADMIN, "--server"]);
-    let bootstrap = String::from_utf8(command.arg(serve.xds.to_string()).output()?.stdout)?;
-    Ok(Envoy::start(&bootstrap, ENVOY_ADMIN.parse()?))
+    command.args([
+        "bootstrap",
+        "envoy",
+        "--proxy",
+        proxy,
+        &format!("--admin={admin}"),
+        &format!("--server={server}"),
+    ]);
+    Ok(String::from_utf8(command.output()?.stdout)?)
+}
+
+pub(crate) fn start_envoy(run: &Run, serve: &Serve, proxy: &str) -> Result<Envoy> {
+    Ok(Envoy::start(&bootstrap(run, serve.xds, proxy, ENVOY_ADMIN)?, ENVOY_ADMIN))
 }
 
 /// The bytes that Envoy has had from Steerway.
@@ -62,5 +72,5 @@ pub(crate) async fn wait_for_statuses(
             sleep(Duration::from_millis(count as u64)).await;
         }
     };
-    timeout(10 * WAIT_LIMIT, written).await.with_context(|| format!("not all of {path} got their status"))
+    timeout(20 * WAIT_LIMIT, written).await.with_context(|| format!("not all of {path} got their status"))
 }

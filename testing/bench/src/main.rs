@@ -3,6 +3,7 @@
 mod agent;
 mod channel;
 mod consul;
+mod controllers;
 mod cores;
 mod deployment;
 mod edge;
@@ -13,6 +14,7 @@ mod gateway;
 mod growth;
 mod grpc_server;
 mod ingress;
+mod istio;
 mod kubernetes;
 mod limits;
 mod mesh;
@@ -54,6 +56,8 @@ struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    controllers: controllers::ControllerOptions,
+    #[command(flatten)]
     race: race::RaceOptions,
     #[command(flatten)]
     faults: faults::FaultOptions,
@@ -76,6 +80,8 @@ enum Role {
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 enum Suite {
+    /// Steerway against Contour, Envoy Gateway and istiod, from a new HTTPRoute to Envoy; builds them once
+    Controllers,
     /// The server against go-control-plane, and against the sockets alone
     Race,
     /// The cost of one change in the store, against the number of services
@@ -141,14 +147,17 @@ async fn measure(args: Args) -> Result<()> {
     };
     for suite in Suite::value_variants().iter().filter(is_chosen) {
         let name = faults::word(*suite);
-        if matches!(suite, Suite::Kubernetes | Suite::Gateway | Suite::Ingress | Suite::Mesh)
-            && !network::is_own()
+        if matches!(
+            suite,
+            Suite::Controllers | Suite::Kubernetes | Suite::Gateway | Suite::Ingress | Suite::Mesh
+        ) && !network::is_own()
         {
-            network::start_again(&run, &name)?;
+            network::start_again(&run, &name, &args.controllers.to_args())?;
             continue;
         }
         run.heading(&name);
         match suite {
+            Suite::Controllers => controllers::measure(&run, &args.controllers).await?,
             Suite::Race => race::measure(&run, &args.race)?,
             Suite::Store => store::measure(&run).await?,
             Suite::Files => files::measure(&run).await?,

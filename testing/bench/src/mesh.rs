@@ -116,31 +116,10 @@ async fn start_member(cluster: &Kubernetes, name: &str) {
 /// The same Envoy, with what istiod gives a sidecar by default. It has neither Istio's agent nor its filters, so it gets
 /// no mutual TLS and no telemetry, which both would cost more.
 async fn istio(run: &Run, cluster: &Kubernetes, services: usize) -> Result<()> {
-    cluster.api.apply_yaml("{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}").await;
-    let settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: istio, namespace: istio-system}, data: {mesh: 'enableAutoMtls: false'}}";
-    cluster.api.apply_yaml(settings).await;
-    let without_filters =
-        ["PILOT_ENABLE_METADATA_EXCHANGE", "PILOT_ENABLE_ALPN_FILTER"].map(|name| (name, "false"));
-    let istiod = Istiod::with_variables(cluster, &without_filters).await;
+    crate::istio::install(&cluster.api).await;
+    let _istiod = Istiod::with_variables(cluster, &crate::istio::WITHOUT_OWN_FILTERS).await;
     let admin = SocketAddr::from(([127, 0, 0, 1], 15000));
-    let mut command = Command::new(&run.steerway);
-    command.args([
-        "bootstrap",
-        "envoy",
-        "--proxy=large.default",
-        &format!("--server={}", istiod.xds),
-        &format!("--admin={admin}"),
-    ]);
-    let mut bootstrap: Value =
-        serde_json::from_str(&output(command, &[]).await.map_err(|error| anyhow!(error))?)?;
-    bootstrap["node"]["id"] = "sidecar~10.245.9.9~large.default~default.svc.cluster.local".into();
-    bootstrap["node"]["metadata"] = json!({"NAMESPACE": "default", "CLUSTER_ID": "Kubernetes"});
-    // As in Istio's own bootstrap, a cluster has no statistics.
-    let kept = ["cluster_manager", "listener_manager", "server"].map(|prefix| json!({"prefix": prefix}));
-    bootstrap["stats_config"] = json!({"stats_matcher": {"inclusion_list": {"patterns": kept}}});
-    if let Some(bootstrap) = bootstrap.as_object_mut() {
-        bootstrap.retain(|key, _| !["cluster_manager", "overload_manager"].contains(&&**key));
-    }
+    let bootstrap = crate::istio::bootstrap(run, "sidecar", "large", admin)?;
     let envoy = Envoy::start(&bootstrap.to_string(), admin);
     // It never gets ready, since its inbound listener waits for a certificate.
     let added = async || http::get(admin, "/stats?usedonly&filter=listener_manager.listener_added").await.1;

@@ -1,6 +1,6 @@
 //! A line chart in SVG, over sizes on a logarithmic axis.
 
-const COLOURS: [&str; 3] = ["#0b6bcb", "#c2410c", "#6b7280"];
+pub(crate) const COLOURS: [&str; 3] = ["#0b6bcb", "#c2410c", "#6b7280"];
 const WIDTH: f64 = 640.0;
 const HEIGHT: f64 = 300.0;
 /// Left, top, right and bottom of the chart itself.
@@ -31,14 +31,7 @@ impl Plot {
         let x =
             |index: usize| left + (right - left) * (logs[index] - logs[0]) / (logs[logs.len() - 1] - logs[0]);
         let y = |figure: f64| bottom - (bottom - top) * figure / (step * f64::from(TICKS));
-        let text = |x: f64, y: f64, anchor: &str, colour: &str, text: &str| {
-            format!(r#"<text x="{x:.0}" y="{y:.0}" text-anchor="{anchor}" fill="{colour}">{text}</text>"#)
-        };
         let mut parts = vec![
-            format!(
-                r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}" font-family="sans-serif" font-size="12">"#
-            ),
-            r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
             text(8.0, 18.0, "start", "black", &format!("{}, in {}", self.y, self.unit)),
             text(f64::midpoint(left, right), HEIGHT - 10.0, "middle", "black", self.x),
         ];
@@ -64,6 +57,18 @@ impl Plot {
             ));
             parts.push(text(right + 24.0, top + 18.0 * f64::from(row), "start", colour, name));
         }
-        parts.join("\n") + "\n</svg>\n"
+        svg(WIDTH, HEIGHT, &parts)
     }
+}
+
+pub(crate) fn text(x: f64, y: f64, anchor: &str, colour: &str, text: &str) -> String {
+    format!(r#"<text x="{x:.0}" y="{y:.0}" text-anchor="{anchor}" fill="{colour}">{text}</text>"#)
+}
+
+pub(crate) fn svg(width: f64, height: f64, parts: &[String]) -> String {
+    let head = format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" font-family="sans-serif" font-size="12">"#
+    );
+    let background = r#"<rect width="100%" height="100%" fill="white"/>"#;
+    format!("{head}\n{background}\n{}\n</svg>\n", parts.join("\n"))
 }

@@ -17,6 +17,7 @@ mod package;
 mod page;
 mod peers;
 mod promtool;
+mod rivals;
 mod shell;
 mod simulation;
 
@@ -124,8 +125,15 @@ fn bench(args: &[String]) -> Result<()> {
     let build = ["build", "--locked", "--workspace", "--bins", "--profile", profile];
     // The simulation would give tokio a clock that can be paused, which the program does not have.
     run(cargo().args(build).arg(if quick { "--tests" } else { "--exclude=simulation" }))?;
+    let is_named = |suite: &str| args.iter().any(|arg| arg == suite);
+    let runs_all = args.first().is_none_or(|first| first.starts_with('-')) && !is_named("--help");
+    let rivals = match is_named("controllers") || runs_all {
+        true if !quick => rivals::ALL,
+        _ if is_named("mesh") => &[istio::ISTIOD],
+        _ => &[],
+    };
     run(std::process::Command::new(shell::target_dir()?.join(folder).join("bench"))
         .args(args)
         .envs(peers::install_for_bench()?)
-        .envs(peers::variables(args.iter().any(|arg| arg == "mesh").then_some(istio::ISTIOD).as_slice())?))
+        .envs(peers::variables(rivals)?))
 }

@@ -22,8 +22,6 @@ pub(super) const FRONT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALH
 
 pub(super) const SHARED_SERVICES: usize = 20;
 
-const ROUTES: &str = "/apis/gateway.networking.k8s.io/v1/httproutes";
-
 pub(super) struct GatewayFixture {
     pub(super) envoy: Envoy,
     pub(super) serve: Serve,
@@ -46,7 +44,8 @@ impl GatewayFixture {
         for n in 0..SHARED_SERVICES + objects::MOVING {
             create_service(&cluster.api, "default", n, backend.address).await;
         }
-        objects::create_gateway(&cluster.api).await;
+        cluster.api.create(objects::gateway_class("bench", "steerway/gateway")).await;
+        cluster.api.create(objects::gateway("bench")).await;
         let serve = start_serve(run, &cluster, &[]).await;
         let envoy = start_envoy(run, &serve, objects::PROXY)?;
         until("the Gateway's listener", async || testkit::http::get(FRONT, "/").await.0 == 404).await;
@@ -58,7 +57,7 @@ impl GatewayFixture {
         let api = &self.cluster.api;
         let create = |n| api.create(objects::route(n, n % SHARED_SERVICES));
         futures_util::stream::iter(self.routes..routes).for_each_concurrent(8, create).await;
-        wait_for_statuses(api, ROUTES, routes, objects::has_status).await?;
+        wait_for_statuses(api, objects::ROUTES, routes, objects::has_status).await?;
         let mut connection = connect().await?;
         for n in 0..routes {
             answered(&mut connection, n).await?;

@@ -2,7 +2,7 @@
 
 mod churn;
 mod fixture;
-mod objects;
+pub(crate) mod objects;
 
 use std::time::Instant;
 

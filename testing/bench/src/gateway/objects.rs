@@ -1,27 +1,29 @@
 //! One Gateway, its Services, and routes that each have a host of their own.
 
 use serde_json::{Value, json};
-use testkit::kubernetes::Api;
 
-pub(super) const PROXY: &str = "default/bench";
-pub(super) const PORT: u16 = 8080;
+pub(crate) const PROXY: &str = "default/bench";
+pub(crate) const PORT: u16 = 8800;
 const VERSION: &str = "gateway.networking.k8s.io/v1";
 
-pub(super) async fn create_gateway(api: &Api) {
-    let class = json!({"controllerName": "steerway/gateway"});
-    let listener = json!({"name": "http", "port": PORT, "protocol": "HTTP"});
-    let gateway = json!({"gatewayClassName": "bench", "listeners": [listener]});
-    for (kind, spec) in [("GatewayClass", class), ("Gateway", gateway)] {
-        api.create(json!({"apiVersion": VERSION, "kind": kind, "metadata": {"name": "bench"}, "spec": spec}))
-            .await;
-    }
+pub(crate) const ROUTES: &str = "/apis/gateway.networking.k8s.io/v1/httproutes";
+
+pub(crate) fn gateway_class(name: &str, controller: &str) -> Value {
+    let spec = json!({"controllerName": controller});
+    json!({"apiVersion": VERSION, "kind": "GatewayClass", "metadata": {"name": name}, "spec": spec})
 }
 
-pub(super) fn host(route: usize) -> String {
+pub(crate) fn gateway(class: &str) -> Value {
+    let listener = json!({"name": "http", "port": PORT, "protocol": "HTTP"});
+    let spec = json!({"gatewayClassName": class, "listeners": [listener]});
+    json!({"apiVersion": VERSION, "kind": "Gateway", "metadata": {"name": "bench"}, "spec": spec})
+}
+
+pub(crate) fn host(route: usize) -> String {
     format!("r{route}.bench.test")
 }
 
-pub(super) fn route(n: usize, service: usize) -> Value {
+pub(crate) fn route(n: usize, service: usize) -> Value {
     let rule = json!({"backendRefs": [{"name": format!("s{service}"), "port": 80}]});
     json!({
         "apiVersion": VERSION, "kind": "HTTPRoute", "metadata": {"name": format!("r{n}")},
@@ -29,9 +31,9 @@ pub(super) fn route(n: usize, service: usize) -> Value {
     })
 }
 
-pub(super) fn has_status(route: &Value) -> bool {
+pub(crate) fn has_status(route: &Value) -> bool {
     route["status"]["parents"][0]["conditions"][0]["observedGeneration"] == route["metadata"]["generation"]
 }
 
 /// How many routes move, in turn. They get half of the requests.
-pub(super) const MOVING: usize = 5;
+pub(crate) const MOVING: usize = 5;

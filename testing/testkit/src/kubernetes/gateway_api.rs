@@ -54,7 +54,7 @@ impl Api {
         self.install_each(contour_crds()).await;
     }
 
-    async fn install_crds_in(&self, folder: &Path, edit: impl Fn(String) -> String) {
+    pub async fn install_crds_in(&self, folder: &Path, edit: impl Fn(String) -> String) {
         let files =
             fs::read_dir(folder).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
         self.install_each(files.map(edit).collect()).await;
