@@ -9,7 +9,7 @@ COPY crates crates
 COPY testing testing
 # The distroless image has glibc, but not the unwinder that Rust links to.
 RUN cargo build --release --locked --package steerway \
-    && install -D --strip target/release/steerway /out/usr/local/bin/steerway \
+    && install -D --strip -t /out/usr/local/bin target/release/steerway target/release/steerway-agent \
     && install -D "$(cc -print-file-name=libgcc_s.so.1)" /out/usr/lib/libgcc_s.so.1
 
 FROM ${ENVOY_IMAGE}

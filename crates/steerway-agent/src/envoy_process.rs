@@ -19,7 +19,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::bootstrap::{AdminAddress, DEFAULT_MAX_HEAP_MIB, EnvoyBootstrap, MIN_MAX_HEAP_MIB};
+use crate::bootstrap::{AdminAddress, EnvoyBootstrap, MIN_MAX_HEAP_MIB, default_max_heap_mib};
 use crate::envoy_admin::EnvoyAdmin;
 use crate::envoy_health::SUPERVISED_HEADER;
 
@@ -190,7 +190,7 @@ fn add_sidecar_settings(bootstrap: &mut serde_json::Value) {
 /// The rest of the limit is for Envoy's code, its sockets and the agent.
 fn max_heap_mib_for(memory_limit: Option<&str>) -> u32 {
     let mib = memory_limit.and_then(|text| u32::try_from(text.trim().parse::<u64>().ok()? >> 20).ok());
-    mib.map_or(DEFAULT_MAX_HEAP_MIB, |mib| (mib / 4 * 3).max(MIN_MAX_HEAP_MIB))
+    mib.map_or_else(default_max_heap_mib, |mib| (mib / 4 * 3).max(MIN_MAX_HEAP_MIB))
 }
 
 #[cfg(test)]
@@ -198,6 +198,7 @@ mod tests {
     #[test]
     fn the_max_heap_follows_the_container_memory_limit() {
         let limits = [Some("536870912\n"), Some("max\n"), None, Some("1048576\n")];
-        assert_eq!(limits.map(super::max_heap_mib_for), [384, 2048, 2048, 64]);
+        let default = super::default_max_heap_mib();
+        assert_eq!(limits.map(super::max_heap_mib_for), [384, default, default, 64]);
     }
 }

@@ -113,6 +113,8 @@ pub struct ListenerPatch {
     pub address: SocketAddr,
     /// Whether the listener reads SNI.
     pub inspects_tls: bool,
+    /// See `Listener::has_script`.
+    pub has_script: bool,
     /// Whether a listener of another patch on this port is a conflict, and not merged.
     pub is_exclusive: bool,
     /// At least one.
@@ -133,6 +135,7 @@ impl ListenerPatch {
             origin,
             address,
             inspects_tls,
+            has_script: false,
             is_exclusive: false,
             filter_chains,
             policies: Policies::default(),

@@ -169,9 +169,9 @@ pub fn envoy_routes_before(policies: &Policies, route: &api::Route) -> Vec<api::
     candidates.iter().flat_map(|policy| policy.envoy_routes_before(policies, route)).collect()
 }
 
-pub fn apply_to_route_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {
+pub fn apply_to_route_table(routes: &[Arc<Route>], has_script: bool, table: &mut RouteConfiguration) {
     REGISTRY.iter().for_each(|policy| policy.apply_to_route_table(routes, table));
-    script::apply_to_route_table(routes, table);
+    script::apply_to_route_table(routes, has_script, table);
 }
 
 pub fn apply_to_grpc_route(policies: &Policies, action: &mut RouteAction) {

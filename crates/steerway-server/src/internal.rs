@@ -20,10 +20,15 @@ pub use crate::store::{IsOnDemand, MAX_STAGES, STREAM_LAYER_PREFIX, stage_prefix
 use crate::transport::{self, DownstreamConnection, SharedStream};
 pub use crate::transport::{CLOSED_STREAM, REBALANCED, ReceivedReport, is_normal_end};
 pub use crate::transport::{ConnectionId, Handshake, Inbound, PeerIdentity, ServerPort};
-use crate::{Batch, Client, Hello, ResourceType, Server, Store, View};
+use crate::{Batch, Builder, Client, Hello, ResourceType, Server, Store, View};
 
 pub async fn serve(server: &Server, ports: Vec<ServerPort>, shutdown: impl Future<Output = ()>) {
     transport::serve(&server.0, ports, shutdown).await;
+}
+
+/// Has the server answer VHDS from the store's host tables.
+pub fn with_host_tables(builder: Builder) -> Builder {
+    builder.with_host_tables()
 }
 
 /// A store in which an on-demand name gets no response until it has been published.

@@ -113,6 +113,11 @@ impl Builder {
         self
     }
 
+    pub(crate) fn with_host_tables(mut self) -> Self {
+        self.settings.has_host_tables = true;
+        self
+    }
+
     /// The server, which does nothing until it is served or mounted.
     pub fn build(self) -> Server {
         Server(Arc::new(ServerState {

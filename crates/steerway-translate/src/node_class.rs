@@ -94,6 +94,8 @@ pub struct EnvoyFeatures {
     pub has_body_size_limit: bool,
     /// It can tell a rate limit service the limit.
     pub has_limit_override: bool,
+    /// It can take virtual hosts one by one over its ADS stream.
+    pub has_vhds: bool,
 }
 
 impl EnvoyFeatures {
@@ -111,11 +113,13 @@ impl EnvoyFeatures {
             .find(|(number, _)| *number == BUILD_VERSION)
             .and_then(|(_, build)| BuildVersion::decode(build).ok());
         let version = build.and_then(|build| build.version).unwrap_or_default();
+        let is_recent = (version.major_number, version.minor_number) >= (1, 40);
         Self {
             has_agent: hello.headers().contains_key(AGENT_HEADER),
             is_member: hello.headers().contains_key(MEMBER_HEADER),
             has_body_size_limit: has_extension("envoy.filters.http.body_size_limit"),
-            has_limit_override: (version.major_number, version.minor_number) >= (1, 40),
+            has_limit_override: is_recent,
+            has_vhds: is_recent && hello.client().is_aggregated() && hello.client().is_delta(),
         }
     }
 }
@@ -148,7 +152,8 @@ impl<'a> NodeClass<'a> {
             }
         };
         let secrets = if may_have_keys { Secrets::layer } else { Secrets::placeholder_layer };
-        let EnvoyFeatures { has_agent, is_member, has_body_size_limit, has_limit_override } = features;
+        let EnvoyFeatures { has_agent, is_member, has_body_size_limit, has_limit_override, has_vhds } =
+            features;
         let filters = [
             (FilterLayer::Agent, may_have_keys && has_agent),
             (FilterLayer::Keys(transport), may_have_keys),
@@ -165,8 +170,13 @@ impl<'a> NodeClass<'a> {
         ];
         let of_members = is_member.then(|| member_clusters_layer(proxy));
         let prefix = stage.map(stage_prefix).unwrap_or_default();
-        let of_proxy =
-            of_members.into_iter().chain(own).chain(filters).map(|layer| format!("{prefix}{layer}"));
+        let with_vhds = has_vhds.then(|| vhds_layer(proxy));
+        let of_proxy = of_members
+            .into_iter()
+            .chain(with_vhds)
+            .chain(own)
+            .chain(filters)
+            .map(|layer| format!("{prefix}{layer}"));
         View::new(of_proxy.chain([HEALTHY_ENDPOINTS.into(), ENDPOINTS.into()]))
     }
 }
@@ -193,6 +203,11 @@ impl XdsTransport {
 /// The layer of a proxy's resources that are the same for every transport.
 pub(crate) fn common_layer(proxy: &str) -> String {
     format!("proxy/{proxy}")
+}
+
+/// Above the layer for ADS: listeners whose route tables have their virtual hosts in VHDS, and those tables.
+pub(crate) fn vhds_layer(proxy: &str) -> String {
+    format!("vhds/{proxy}")
 }
 
 /// The layers of the HTTP filters of a proxy's policies. Each but `Base` has only the filters that differ.

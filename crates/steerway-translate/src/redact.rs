@@ -8,7 +8,7 @@ use prost_reflect::{
 use serde_json::json;
 use steerway_model::descriptors;
 use steerway_util::text::names_a_credential;
-use steerway_xds::Resource;
+use steerway_xds::{Resource, ResourceType};
 
 const REDACTED: &str = "[redacted]";
 
@@ -44,9 +44,9 @@ pub fn split(resource: &Resource) -> Result<(serde_json::Value, RedactedValues)>
 }
 
 /// The resource encoded again without its secrets, or `None` if its type is unknown.
-pub fn redacted(resource: &Resource) -> Option<Vec<u8>> {
+pub fn redacted(resource: &Resource, encoded_as: &ResourceType) -> Option<Vec<u8>> {
     let pool = descriptors::pool().ok()?;
-    let mut message = decode(pool, resource.resource_type().url(), resource.as_bytes())?;
+    let mut message = decode(pool, encoded_as.url(), resource.as_bytes())?;
     redact(pool, &mut message, false, &mut Vec::new());
     Some(message.encode_to_vec())
 }

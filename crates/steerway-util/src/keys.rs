@@ -5,7 +5,7 @@ use envoy_types::pb::envoy::extensions::filters::http::lua::v3::Lua;
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{Secret, TlsCertificate, secret};
 use envoy_types::pb::google::protobuf::Any;
 use prost::{Message, Name};
-use steerway_xds::internal::{EXTENSION_CONFIG, WireFields, has_pem_key, has_secret};
+use steerway_xds::internal::{EXTENSION_CONFIG, HOST_TABLE, WireFields, has_pem_key, has_secret};
 use steerway_xds::{Resource, ResourceType};
 
 use crate::text::lua_string;
@@ -28,7 +28,7 @@ pub fn encodes_a_key(type_url: &str, content: &[u8]) -> bool {
         url if url == ResourceType::SECRET.url() => !is_ca() || has_pem_key(content),
         url if url == ResourceType::ENDPOINTS.url() => false,
         // Routes hold arbitrary text from tenants, so text that looks like PEM does not count.
-        url if url == ResourceType::ROUTES.url() => has_secret(url, content),
+        url if url == ResourceType::ROUTES.url() || url == HOST_TABLE.url() => has_secret(url, content),
         url if url == EXTENSION_CONFIG.url() && is_policy_filter(content) => {
             // Without its secrets, the OAuth2 filter of Envoy 1.36 would sign cookies with an empty key.
             const OAUTH2: &[u8] = b"envoy.extensions.filters.http.oauth2.v3.OAuth2";

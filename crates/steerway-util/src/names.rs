@@ -15,3 +15,6 @@ pub const GRPC_SERVER_SUFFIX: &str = " (server)";
 
 /// The longest zone that a client may have.
 pub const MAX_ZONE_BYTES: usize = 256;
+
+/// The agent as a program of its own, which the image has beside `steerway`.
+pub const AGENT_PROGRAM: &str = "steerway-agent";

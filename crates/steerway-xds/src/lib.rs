@@ -19,6 +19,8 @@
 #[expect(missing_docs, reason = "reached only through `internal`")]
 mod health_report;
 #[expect(missing_docs, reason = "reached only through `internal`")]
+mod host_table;
+#[expect(missing_docs, reason = "reached only through `internal`")]
 mod member;
 mod part;
 #[expect(missing_docs, reason = "reached only through `internal`")]
@@ -46,6 +48,9 @@ pub mod internal {
     pub const LRS_PATH: &str = "/envoy.service.load_stats.v3.LoadReportingService/StreamLoadStats";
 
     pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};
+    pub use crate::host_table::{
+        EncodedHost, VHDS_SUFFIX, host_name, host_table, split_host_name, uses_vhds,
+    };
     pub use crate::member::{
         CERTIFICATE_PATH, CONSUL_SERVICE_HEADER, CONSUL_TOKEN_HEADER, CertificateRequest,
         CertificateResponse, HeldCertificate, MEMBER_HEADER, MemberReport, PlainTextCaller,
@@ -55,8 +60,8 @@ pub mod internal {
     pub use crate::replica::{
         ADVICE_HEADER, Advice, COMMAND_HEADER, CONDITION_HEADER, REPORT_PATH, ReplicaReport, ServerCondition,
     };
-    pub use crate::resource::{Refers, is_provisional, provisional};
-    pub use crate::resource_type::EXTENSION_CONFIG;
+    pub use crate::resource::{Refers, added_references, awaited_by, is_provisional, provisional};
+    pub use crate::resource_type::{EXTENSION_CONFIG, HOST_TABLE};
     pub use crate::schema::DESCRIPTORS;
     pub use crate::sensitive::{has_pem_key, has_secret};
     pub use crate::wire::{

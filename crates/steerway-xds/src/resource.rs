@@ -1,6 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::host_table::uses_vhds;
+use crate::resource_type::{CONFIG_SOURCE, HOST_TABLE};
 use crate::scan::{References, scan};
 use crate::schema::SCHEMA;
 use crate::wire::{Malformed, WireFields, text};
@@ -20,9 +22,14 @@ pub(crate) struct ResourceInner {
     resource_type: ResourceType,
     pub(crate) name: Arc<str>,
     version: Version,
-    bytes: Box<[u8]>,
-    references: Box<[(ResourceType, Arc<str>)]>,
+    content: Content,
     is_provisional: bool,
+}
+
+#[derive(Clone)]
+enum Content {
+    Own { bytes: Box<[u8]>, references: Box<[(ResourceType, Arc<str>)]> },
+    SameAs(Resource),
 }
 
 /// Why a message cannot be a [`Resource`].
@@ -97,10 +104,27 @@ impl Resource {
             resource_type,
             name,
             version,
-            bytes: bytes.into(),
-            references: references.into(),
+            content: Content::Own { bytes: bytes.into(), references: references.into() },
             is_provisional: false,
         })))
+    }
+
+    /// The same content under another type and name, with no copy.
+    pub(crate) fn alias(&self, resource_type: ResourceType, name: &str) -> Self {
+        Self(Arc::new(ResourceInner {
+            resource_type,
+            name: name.into(),
+            version: Version::of(name, &self.0.version.0.to_le_bytes()),
+            content: Content::SameAs(self.clone()),
+            is_provisional: false,
+        }))
+    }
+
+    fn content(&self) -> (&[u8], &[(ResourceType, Arc<str>)]) {
+        match &self.0.content {
+            Content::Own { bytes, references } => (bytes, references),
+            Content::SameAs(other) => other.content(),
+        }
     }
 
     /// The type.
@@ -120,7 +144,7 @@ impl Resource {
 
     /// The encoded message.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.0.bytes
+        self.content().0
     }
 }
 
@@ -133,11 +157,43 @@ pub trait Refers {
 
 impl Refers for Resource {
     fn references<'a>(&'a self, target: &ResourceType) -> impl Iterator<Item = &'a str> + use<'a> {
-        let all = &self.0.references;
+        let all = self.content().1;
         let start = all.partition_point(|(of, _)| of < target);
         let end = all.partition_point(|(of, _)| of <= target);
         all[start..end].iter().map(|(_, name)| &**name)
     }
+}
+
+/// What Envoy may wait for when `new` replaces `old`, even if it has been sent already.
+///
+/// A cluster warms until all that it refers to arrives. A listener takes over the subscriptions of the one before,
+/// unless their config sources differ: Envoy then waits, and does not ask again.
+pub fn awaited_by<'a>(
+    new: &'a Resource,
+    old: Option<&'a Resource>,
+    target: &ResourceType,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let has_same_sources =
+        |old: &&Resource| old.references(&CONFIG_SOURCE).eq(new.references(&CONFIG_SOURCE));
+    let is_listener = *new.resource_type() == ResourceType::LISTENER;
+    added_references(new, if is_listener { old.filter(has_same_sources) } else { None }, target)
+}
+
+/// The names of one type that `new` refers to and `old` does not.
+pub fn added_references<'a>(
+    new: &'a Resource,
+    old: Option<&'a Resource>,
+    target: &ResourceType,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let mut known = old.map(|old| old.references(target)).into_iter().flatten().peekable();
+    // Both lists are sorted, and mostly share their names.
+    new.references(target).filter(move |name| {
+        if known.next_if(|old| std::ptr::eq(*old, *name)).is_some() {
+            return false;
+        }
+        while known.next_if(|old| old < name).is_some() {}
+        known.next_if_eq(name).is_none()
+    })
 }
 
 /// Marks a resource as incomplete, because its source could not tell all of it. A client that resumes with a resource
@@ -160,6 +216,13 @@ pub(crate) fn canonicalize(
     let Some(schema) = SCHEMA.by_url(resource_type.url()) else { return Ok(Vec::new()) };
     let mut references =
         scan(schema, bytes).map_err(|Malformed| InvalidResource::Malformed(resource_type.clone()))?;
+    if *resource_type == ResourceType::LISTENER {
+        let with_vhds = references.iter().filter(|(of, name)| *of == ResourceType::ROUTES && uses_vhds(name));
+        let host_tables: Vec<_> = with_vhds.map(|(_, name)| (HOST_TABLE, name.clone())).collect();
+        references.extend(host_tables);
+    } else {
+        references.retain(|(of, _)| *of != CONFIG_SOURCE);
+    }
     references.sort_unstable();
     references.dedup();
     Ok(references)

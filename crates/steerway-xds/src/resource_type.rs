@@ -13,11 +13,19 @@ enum TypeKind {
     Routes,
     Secret,
     ExtensionConfig,
+    HostTable,
+    ConfigSource,
     Other(Arc<str>),
 }
 
 /// `TypedExtensionConfig`, served by ECDS.
 pub const EXTENSION_CONFIG: ResourceType = ResourceType(TypeKind::ExtensionConfig);
+
+/// All virtual hosts of one route table. VHDS sends them one by one, and no type URL maps to this type.
+pub const HOST_TABLE: ResourceType = ResourceType(TypeKind::HostTable);
+
+/// Never served. A listener refers to each of its config sources by a hash.
+pub(crate) const CONFIG_SOURCE: ResourceType = ResourceType(TypeKind::ConfigSource);
 
 impl ResourceType {
     /// `Cluster`, served by CDS.
@@ -48,6 +56,8 @@ impl ResourceType {
             TypeKind::Routes => "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
             TypeKind::Secret => "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
             TypeKind::ExtensionConfig => "type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig",
+            TypeKind::HostTable => "type.googleapis.com/envoy.config.route.v3.VirtualHost",
+            TypeKind::ConfigSource => "type.googleapis.com/envoy.config.core.v3.ConfigSource",
             TypeKind::Other(url) => url,
         }
     }

@@ -6,8 +6,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use crate::ResourceType;
-use crate::resource_type::EXTENSION_CONFIG;
+use crate::resource_type::{CONFIG_SOURCE, EXTENSION_CONFIG};
 use crate::schema::{FieldRole, MessageSchema, SCHEMA};
 use crate::wire::{Malformed, WireFields, text};
 
@@ -57,6 +59,10 @@ fn scan_message(
         match schema.role(span.number) {
             Some(FieldRole::Message(inner)) => {
                 scan_message(SCHEMA.schema(*inner), content, depth + 1, found)?
+            }
+            Some(FieldRole::ConfigSource(inner)) => {
+                scan_message(SCHEMA.schema(*inner), content, depth + 1, found)?;
+                found.push((CONFIG_SOURCE, xxh3_64(content).to_string().into()));
             }
             Some(FieldRole::MapEntry(inner)) => {
                 scan_message(SCHEMA.schema(*inner), content, depth + 1, found)?;

@@ -58,6 +58,7 @@ pub(crate) struct MessageSchema {
 
 pub(crate) enum FieldRole {
     Message(usize),
+    ConfigSource(usize),
     MapEntry(usize),
     Any,
     Reference(ResourceType),
@@ -97,6 +98,7 @@ impl ApiSchema {
                 .map(|(_, _, target)| FieldRole::Reference(target.clone())),
             type_name => by_name.get(type_name).map(|&index| match &messages[index].1.options {
                 Some(MessageOptions { map_entry: true }) => FieldRole::MapEntry(index),
+                _ if type_name == "envoy.config.core.v3.ConfigSource" => FieldRole::ConfigSource(index),
                 _ => FieldRole::Message(index),
             }),
         };

@@ -63,9 +63,9 @@ impl SecretScan {
             let inner = self.enter(schema.sensitive.contains(&number))?;
             match schema.role(number) {
                 _ if is_a_source && LOCATIONS.iter().any(|(own, _)| *own == number) => Ok(false),
-                Some(FieldRole::Message(index) | FieldRole::MapEntry(index)) => {
-                    inner.message(SCHEMA.schema(*index), content)
-                }
+                Some(
+                    FieldRole::Message(index) | FieldRole::ConfigSource(index) | FieldRole::MapEntry(index),
+                ) => inner.message(SCHEMA.schema(*index), content),
                 Some(FieldRole::Any) => {
                     inner.typed(text(WireFields(content).get(1)?)?, WireFields(content).get(2)?)
                 }

@@ -16,5 +16,5 @@ mod rollout;
 mod status;
 mod tls;
 
-pub use cli::{run, simulate};
+pub use cli::{run, run_agent, simulate};
 pub use steerway_runtime::platform::SimulatedPlatform;

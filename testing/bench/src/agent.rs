@@ -56,7 +56,7 @@ async fn memory(run: &Run, variant: Variant) {
         &format!("the agent's peak memory, {services} services, {variant:?}"),
         peak,
         "MiB",
-        Some(20.0),
+        Some(15.0),
     );
     run.report("  of that its own data at the end, without the program's pages", own, "MiB", None);
 }

@@ -43,7 +43,9 @@ pub(crate) fn start_envoy(run: &Run, serve: &Serve, proxy: &str) -> Result<Envoy
 
 /// The bytes that Envoy has had from Steerway.
 pub(crate) async fn received_by(envoy: &Envoy) -> u64 {
-    envoy.stat("cluster.steerway_xds.upstream_cx_rx_bytes_total").await
+    let query = "/stats?usedonly&type=Counters&filter=%5Ecluster.steerway_xds.upstream_cx_rx_bytes_total";
+    let (_, line) = testkit::http::get(envoy.admin, query).await;
+    line.split_whitespace().last().and_then(|bytes| bytes.parse().ok()).unwrap_or_default()
 }
 
 /// The Service `sN`, with one endpoint.

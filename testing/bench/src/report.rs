@@ -51,8 +51,24 @@ impl Run {
         self.report_against(what, value, unit, at_most.map(Threshold::AtMost));
     }
 
-    /// Prints a figure, and whether it is within its target.
     pub(crate) fn report_against(&self, what: &str, value: f64, unit: &str, target: Option<Threshold>) {
+        self.report_passes(what, vec![value], unit, target);
+    }
+
+    /// Prints the median of the passes, their range, and whether the median is within its target.
+    pub(crate) fn report_passes(
+        &self,
+        what: &str,
+        mut passes: Vec<f64>,
+        unit: &str,
+        target: Option<Threshold>,
+    ) {
+        passes.sort_by(f64::total_cmp);
+        let value = passes[passes.len() / 2];
+        let range = match passes[..] {
+            [least, .., most] => format!("({least:.2} to {most:.2}) "),
+            _ => String::new(),
+        };
         let target = if self.quick { None } else { target };
         let outcome = target.map(|target| match target {
             Threshold::AtMost(limit) => (value <= limit, format!("at most {limit:.2}")),
@@ -61,9 +77,12 @@ impl Run {
         let note = outcome.as_ref().map(|(is_met, target)| {
             format!("{} the target of {target}", if *is_met { "meets" } else { "MISSES" })
         });
-        println!("{}", format!("{what:<72} {value:>9.2} {unit:<6} {}", note.unwrap_or_default()).trim_end());
+        println!(
+            "{}",
+            format!("{what:<72} {value:>9.2} {unit:<6} {range}{}", note.unwrap_or_default()).trim_end()
+        );
         let (met, target) = outcome.unzip();
-        let row = json!({"workload": *self.heading.borrow(), "what": what.trim(), "value": value, "unit": unit, "target": target, "met": met});
+        let row = json!({"workload": *self.heading.borrow(), "what": what.trim(), "value": value, "passes": passes, "unit": unit, "target": target, "met": met});
         self.rows.borrow_mut().push(row);
     }
 

@@ -64,7 +64,7 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
             "  from an edit of that one file to the client, median",
             millis(median(delays)),
             "ms",
-            None,
+            Some(100.0),
         );
         run.report("  the same, longest", millis(longest), "ms", Some(500.0));
     }

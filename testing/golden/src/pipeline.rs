@@ -260,8 +260,13 @@ fn describe(ObjectError { object, cause, fix, concerns }: &ObjectError) -> Strin
     format!("{object}{concerns}: {cause}{fix}")
 }
 
-const NEWEST: EnvoyFeatures =
-    EnvoyFeatures { has_agent: true, is_member: false, has_body_size_limit: true, has_limit_override: true };
+const NEWEST: EnvoyFeatures = EnvoyFeatures {
+    has_agent: true,
+    is_member: false,
+    has_body_size_limit: true,
+    has_limit_override: true,
+    has_vhds: false,
+};
 
 fn envoy_view(proxy: &str, transport: XdsTransport, may_have_keys: bool) -> View {
     let class = EnvoyClass { transport, may_have_keys, features: EnvoyFeatures::default() };

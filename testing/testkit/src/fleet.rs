@@ -3,6 +3,7 @@
 use std::fs;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
+use std::process::Command;
 
 use tempfile::TempDir;
 
@@ -163,7 +164,7 @@ impl Fleet {
 
     pub async fn agent(&self, flags: &[&str]) -> Serve {
         let own = [self.tls_flags("client"), vec![format!("--servers={}", self.servers())]].concat();
-        Serve::agent(&self.program, own.iter().map(String::as_str).chain(flags.iter().copied())).await
+        Serve::run(Command::new(self.program.with_file_name("steerway-agent")).args(own).args(flags)).await
     }
 
     /// An agent that runs an Envoy of this proxy.

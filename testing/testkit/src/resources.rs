@@ -9,7 +9,7 @@ use envoy_types::pb::envoy::config::route::v3 as route;
 use envoy_types::pb::envoy::extensions::filters::network::http_connection_manager::v3 as hcm;
 use envoy_types::pb::envoy::extensions::filters::network::tcp_proxy::v3::{TcpProxy, tcp_proxy};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3 as tls;
-use envoy_types::pb::google::protobuf::Any;
+use envoy_types::pb::google::protobuf::{Any, Duration};
 use steerway_xds::Resource;
 
 fn any<M: prost::Name>(message: &M) -> Any {
@@ -120,6 +120,27 @@ pub fn http_listener(name: &str, routes: &str, revision: u32) -> Resource {
             ..Default::default()
         }),
     )
+}
+
+/// A filter chain for each secret. `timeout_seconds` is part of their config source.
+pub fn tls_listener(name: &str, secrets: &[&str], timeout_seconds: i64) -> Resource {
+    let chain = |secret: &&str| {
+        let initial_fetch_timeout = Some(Duration { seconds: timeout_seconds, nanos: 0 });
+        let sds_config = Some(core::ConfigSource { initial_fetch_timeout, ..Default::default() });
+        let common_tls_context = Some(tls::CommonTlsContext {
+            tls_certificate_sds_secret_configs: vec![tls::SdsSecretConfig {
+                name: (*secret).into(),
+                sds_config,
+            }],
+            ..Default::default()
+        });
+        let context = any(&tls::DownstreamTlsContext { common_tls_context, ..Default::default() });
+        let config_type = Some(core::transport_socket::ConfigType::TypedConfig(context));
+        let transport_socket = Some(core::TransportSocket { name: "tls".into(), config_type });
+        FilterChain { transport_socket, ..Default::default() }
+    };
+    let filter_chains = secrets.iter().map(chain).collect();
+    Resource::new(&Listener { name: name.into(), filter_chains, ..Default::default() }).unwrap()
 }
 
 pub fn tcp_listener(name: &str, cluster: &str) -> Resource {

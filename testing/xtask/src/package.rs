@@ -49,7 +49,7 @@ pub(crate) fn dist() -> Result<()> {
     runs_the_quickstart(&release.join("steerway"))?;
     fs::write(release.join(NOTICES), notices::gather()?)?;
     let mut tar = Command::new("tar");
-    tar.arg("-czf").arg(&archive).arg("-C").arg(release).args(["steerway", NOTICES]);
+    tar.arg("-czf").arg(&archive).arg("-C").arg(release).args(["steerway", "steerway-agent", NOTICES]);
     run(tar.arg("-C").arg(root()).args([
         "CHANGELOG.md",
         "LICENSE",

@@ -7,7 +7,7 @@ use steerway_util::address::{Address, Host, Location};
 use steerway_util::names::XDS_CLUSTER;
 
 use super::tls::BootstrapTls;
-use super::{EXTENSIONS, overload};
+use super::{EXTENSIONS, overload, stats};
 
 /// No service can have this name, since it has a space.
 const LOAD_REPORT_CLUSTER: &str = "steerway_xds (load reports)";
@@ -42,13 +42,15 @@ impl EnvoyBootstrap {
             "node": {"id": self.node_id, "cluster": self.proxy},
             "dynamic_resources": self.dynamic_resources(),
             "static_resources": {"clusters": clusters.collect::<Value>()},
-            "cluster_manager": {"load_stats_config": {
+            // A cluster that gets no request takes no memory in the workers.
+            "cluster_manager": {"enable_deferred_cluster_creation": true, "load_stats_config": {
                 "api_type": "GRPC",
                 "transport_api_version": "V3",
                 "grpc_services": [{"envoy_grpc": {"cluster_name": load_cluster}}],
             }},
             "overload_manager": overload::manager(self.max_heap_mib),
-            "stats_config": {"stats_tags": resource_tags()},
+            "stats_config": stats::config(),
+            "deferred_stat_options": {"enable_deferred_creation_stats": true},
             // Envoy's own limit of 100 refuses everyday regexes; `check` holds them far below this one.
             "layered_runtime": {"layers": [
                 {"name": "steerway", "static_layer": {
@@ -142,13 +144,4 @@ impl EnvoyBootstrap {
 
 fn socket_address(host: &impl ToString, port: u16) -> Value {
     json!({"socket_address": {"address": host.to_string(), "port_value": port}})
-}
-
-/// Envoy's own rules would leave all after the first dot of these resources' names in the names of their metrics.
-/// A rule for the certificates of clusters would run on each statistic of each cluster, and triple Envoy's start.
-fn resource_tags() -> Value {
-    let prefixes = [r"sds", r"extension_config_discovery\.\w+", r"listener\..+\.ssl\.certificate"];
-    prefixes
-        .map(|prefix| json!({"tag_name": "resource", "regex": format!(r"^{prefix}\.((.+)\.)\w+$")}))
-        .into()
 }

@@ -3,11 +3,12 @@
 mod envoy;
 mod grpc;
 mod overload;
+mod stats;
 mod tls;
 
 pub use self::envoy::{AdminAddress, EnvoyBootstrap};
 pub use self::grpc::GrpcBootstrap;
-pub use self::overload::{DEFAULT_MAX_HEAP_MIB, MIN_MAX_HEAP_MIB};
+pub use self::overload::{MIN_MAX_HEAP_MIB, default_max_heap_mib};
 pub use self::tls::BootstrapTls;
 
 /// The start of the type URLs of Envoy's extensions.

@@ -4,10 +4,26 @@ use serde_json::{Value, json};
 
 use super::EXTENSIONS;
 
-pub const DEFAULT_MAX_HEAP_MIB: u32 = 2048;
 /// An idle Envoy needs about a third of this.
 pub const MIN_MAX_HEAP_MIB: u32 = 64;
 const HEAP: &str = "envoy.resource_monitors.fixed_heap";
+
+/// For an Envoy with no memory limit of its own, on this machine.
+pub fn default_max_heap_mib() -> u32 {
+    #[cfg(target_os = "linux")]
+    let bytes = {
+        let machine = rustix::system::sysinfo();
+        u128::from(machine.totalram) * u128::from(machine.mem_unit)
+    };
+    #[cfg(not(target_os = "linux"))]
+    let bytes = 0;
+    max_heap_mib_on(bytes)
+}
+
+/// Half of the machine's memory. The most has room for 50,000 services, and leaves a large node to its other Pods.
+fn max_heap_mib_on(machine_bytes: u128) -> u32 {
+    (machine_bytes >> 21).clamp(2048, 4096) as u32
+}
 
 /// As the heap fills, the largest and the stalled streams go first. Only then is anything new refused.
 pub(super) fn manager(max_heap_mib: u32) -> Value {
@@ -52,4 +68,15 @@ pub(super) fn manager(max_heap_mib: u32) -> Value {
             shed("http2_server_go_away_on_dispatch", at(0.96)),
         ],
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_default_max_heap_follows_the_machines_memory() {
+        assert_eq!(
+            [1, 4, 6, 8, 256].map(|gib| super::max_heap_mib_on(gib << 30)),
+            [2048, 2048, 3072, 4096, 4096]
+        );
+    }
 }

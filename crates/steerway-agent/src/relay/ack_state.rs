@@ -46,6 +46,11 @@ impl RelayAckState {
         }
     }
 
+    /// The same, unless the client may hold something else.
+    pub(super) fn certain(&self, name: &str) -> Option<&Bytes> {
+        if self.uncertain.contains(name) { None } else { self.latest(name).map(|(_, entry)| entry) }
+    }
+
     /// The accepted resources, and then those in flight from the oldest on.
     pub(super) fn possible_entries(&self) -> impl Iterator<Item = &Bytes> {
         self.accepted

@@ -12,6 +12,7 @@ mod subscription;
 mod tests;
 mod type_state;
 mod upstream_state;
+mod virtual_hosts;
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -21,10 +22,11 @@ use steerway_server::internal::{
     NAMES_PER_TYPE, RequestRef, TYPES_PER_STREAM, too_many_names, too_many_types,
 };
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{Malformed, Refers, put_bytes};
+use steerway_xds::internal::{HOST_TABLE, Malformed, awaited_by, put_bytes, uses_vhds};
 use tonic::Status;
 
 use self::deferred_removal::RetainedClusters;
+use self::subscription::WILDCARD;
 use self::type_state::RelayTypeState;
 use super::cache::{CacheSnapshot, CachedType};
 use crate::wire::{EncodedResource, RawResponse};
@@ -134,6 +136,11 @@ impl Relay {
         if state.waiting.len() > waiting {
             self.last_subscribed = now;
         }
+        if state.resource_type == ResourceType::ROUTES {
+            let new: Vec<_> =
+                request.names.iter().copied().filter(|name| state.waiting.contains(*name)).collect();
+            virtual_hosts::mark_uncertain(&mut self.types, new.into_iter());
+        }
         self.removals.update_usage(&self.types, now);
         self.respond_from_cache(index);
         Ok(())
@@ -221,18 +228,29 @@ impl Relay {
     fn send(&mut self, index: usize, response: &RawResponse<'_>, is_from_server: bool) {
         self.last_nonce += 1;
         let resource_type = self.types[index].resource_type.clone();
-        let pending = self.types[index].record(response, self.last_nonce, is_from_server);
-        // Envoy warms a changed cluster or listener until what it refers to arrives, changed or not.
+        // Envoy warms a changed cluster or listener until some of what it refers to arrives, changed or not.
         let warms = is_from_server && matches!(resource_type, ResourceType::CLUSTER | ResourceType::LISTENER);
         let decode =
             |entry: &Bytes| EncodedResource::decode(entry, self.delta).ok()?.resource(&resource_type);
-        let changed =
-            if warms { pending.changes.values().flatten().filter_map(decode).collect() } else { Vec::new() };
+        let acks = &self.types[index].acks;
+        let changes = acks.changes(response, self.types[index].is_full_state());
+        let mut changed = Vec::new();
+        if warms {
+            for (name, entry) in &changes {
+                let earlier = if resource_type == ResourceType::LISTENER { acks.certain(name) } else { None };
+                changed.extend(entry.as_ref().and_then(decode).map(|new| (new, earlier.and_then(decode))));
+            }
+        }
+        self.types[index].record(response, changes, self.last_nonce, is_from_server);
+        let awaited = |target: ResourceType| {
+            changed.iter().flat_map(move |(new, earlier)| awaited_by(new, earlier.as_ref(), &target))
+        };
         for state in self.types.iter_mut().filter(|state| state.resource_type != ResourceType::CLUSTER) {
-            let needed = changed.iter().flat_map(|parent| parent.references(&state.resource_type));
+            let needed = awaited(state.resource_type.clone());
             let held: Vec<_> = needed.filter(|name| state.acks.may_hold(name)).map(Into::into).collect();
             state.acks.uncertain.extend(held);
         }
+        virtual_hosts::mark_uncertain(&mut self.types, awaited(HOST_TABLE));
         let message = response.encode(&self.last_nonce.to_string());
         self.backlog += message.len();
         self.outbox.push_back(message);
@@ -294,7 +312,14 @@ impl Relay {
         let cached = self.cache_in_use().and_then(|snapshot| snapshot.get(state.resource_type.url()));
         let Some(cached) = cached.cloned() else { return };
         if let Some(response) = state.respond_from("cached", &cached.entries) {
+            let has_host_tables = response.entries.iter().any(|entry| uses_vhds(entry.name));
             self.send(index, &RawResponse { type_url: &cached.type_url, ..response }, false);
+            if has_host_tables
+                && let Some(hosts) = virtual_hosts::position(&self.types).filter(|&hosts| hosts != index)
+            {
+                self.types[hosts].waiting.insert(WILDCARD.into());
+                self.respond_from_cache(hosts);
+            }
         }
     }
 
@@ -333,7 +358,10 @@ impl Relay {
         let is_complete = |state: &RelayTypeState| {
             if state.waiting.is_empty() { state.is_established() } else { has_timed_out }
         };
-        if !self.has_unsaved_changes() || !self.types.iter().all(is_complete) {
+        if !self.has_unsaved_changes()
+            || !self.types.iter().all(is_complete)
+            || !has_timed_out && !virtual_hosts::are_complete(&self.types)
+        {
             return None;
         }
         self.unsaved = false;

@@ -1,6 +1,6 @@
 //! The relay's state for one resource type, between the local client and whichever server is in use.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use bytes::Bytes;
 use steerway_server::internal::RequestRef;
@@ -47,7 +47,7 @@ impl RelayTypeState {
     }
 
     /// Whether every response lists all resources, so that one left out is deleted.
-    fn is_full_state(&self) -> bool {
+    pub(super) fn is_full_state(&self) -> bool {
         !self.delta
             && match self.resource_type {
                 ResourceType::CLUSTER | ResourceType::LISTENER => true,
@@ -194,9 +194,10 @@ impl RelayTypeState {
     pub(super) fn record(
         &mut self,
         response: &RawResponse<'_>,
+        changes: BTreeMap<Name, Option<Bytes>>,
         nonce: u64,
         is_from_server: bool,
-    ) -> &UnackedResponse {
+    ) {
         let is_full_state = self.is_full_state();
         if is_full_state && is_from_server {
             self.waiting.clear();
@@ -213,9 +214,7 @@ impl RelayTypeState {
         }
         self.has_sent = true;
         let server_nonce = is_from_server.then(|| response.nonce.into());
-        let changes = self.acks.changes(response, is_full_state);
         self.acks.record(UnackedResponse { nonce, server_nonce, version: response.version.into(), changes });
-        &self.acks.in_flight[self.acks.in_flight.len() - 1]
     }
 
     /// A response with the cached resources that the client is waiting for.

@@ -32,7 +32,7 @@ pub(super) fn assemble(hosts: &BuiltHosts, settings: &IngressSettings, nginx: &n
             if !chains.is_empty() {
                 let address = SocketAddr::new(ip, port);
                 let listener = ListenerPatch::new(origin.clone(), address, port == HTTPS_PORT, chains);
-                listeners.push(ListenerPatch { policies: policies.clone(), ..listener });
+                listeners.push(ListenerPatch { has_script: true, policies: policies.clone(), ..listener });
             }
         }
     }

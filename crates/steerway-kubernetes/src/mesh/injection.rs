@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 use steerway_util::mesh::{AGENT_PORT, INBOUND_PORT, OUTBOUND_PORT, TOKEN_AUDIENCE};
+use steerway_util::names::AGENT_PROGRAM;
 
 use super::annotations::{CONSUL_PREFIX, INJECT, INJECTED, Mode, PodSettings, UpstreamTarget};
 use super::probes;
@@ -284,7 +285,6 @@ fn agent_container(
 ) -> Value {
     let any = if settings.has_ipv6 { "[::]" } else { "0.0.0.0" };
     let mut args = vec![
-        "agent".to_owned(),
         format!("--admin={any}:{AGENT_PORT}"),
         format!("--token-file={CREDENTIALS}/token"),
         format!("--tls-ca={CREDENTIALS}/ca.crt"),
@@ -321,6 +321,7 @@ fn agent_container(
     env.extend(take_list(&mut container, "env"));
     let ready = json!({"path": "/ready", "port": AGENT_PORT});
     let fields = json!({
+        "command": [AGENT_PROGRAM],
         "restartPolicy": "Always",
         "env": env,
         "volumeMounts": [

@@ -24,6 +24,9 @@ pub struct Listener {
     pub address: SocketAddr,
     /// Whether it reads SNI. This does not follow from the chains, since a change drains every connection.
     pub inspects_tls: bool,
+    /// Its route tables have the script of the policies whether or not a route runs it. A source whose routes may run it
+    /// sets this, since VHDS would otherwise take the script from the last such route before it replaces that route.
+    pub has_script: bool,
     /// At least one. An edit of one chain leaves the connections of the others alone.
     pub filter_chains: Vec<FilterChain<RouteTable>>,
 }
@@ -31,8 +34,9 @@ pub struct Listener {
 /// Thousands of chains may share a table, which is compared once.
 impl PartialEq for Listener {
     fn eq(&self, other: &Self) -> bool {
-        let Self { name, origin: _, address, inspects_tls, filter_chains } = self;
-        (name, address, inspects_tls) == (&other.name, &other.address, &other.inspects_tls)
+        let Self { name, origin: _, address, inspects_tls, has_script, filter_chains } = self;
+        (name, address, inspects_tls, has_script)
+            == (&other.name, &other.address, &other.inspects_tls, &other.has_script)
             && filter_chains.len() == other.filter_chains.len()
             && self.route_tables() == other.route_tables()
             && filter_chains.iter().zip(&other.filter_chains).all(|(a, b)| a.equals_but_for_routes(b))
@@ -156,6 +160,8 @@ struct StoredListener {
     origin: Origin,
     address: SocketAddr,
     inspects_tls: bool,
+    #[serde(default)]
+    has_script: bool,
     filter_chains: Vec<FilterChain<Option<Name>>>,
     tables: Vec<(Option<Name>, Vec<Arc<Route>>)>,
 }
@@ -164,17 +170,18 @@ impl From<Listener> for StoredListener {
     fn from(listener: Listener) -> Self {
         let tables = listener.route_tables().into_iter();
         let tables = tables.map(|table| (table.label.clone(), table.routes.clone())).collect();
-        let Listener { name, origin, address, inspects_tls, filter_chains } = listener;
+        let Listener { name, origin, address, inspects_tls, has_script, filter_chains } = listener;
         let with_label =
             |chain: FilterChain<RouteTable>| chain.map_routes(|table| table.label.clone().into());
         let filter_chains = filter_chains.into_iter().map(with_label).collect();
-        Self { name, origin, address, inspects_tls, filter_chains, tables }
+        Self { name, origin, address, inspects_tls, has_script, filter_chains, tables }
     }
 }
 
 impl From<StoredListener> for Listener {
     fn from(stored: StoredListener) -> Self {
-        let StoredListener { name, origin, address, inspects_tls, filter_chains, tables } = stored;
+        let StoredListener { name, origin, address, inspects_tls, has_script, filter_chains, tables } =
+            stored;
         let table =
             |(label, routes): (Option<Name>, _)| (label.clone(), Arc::new(RouteTable::new(label, routes)));
         let tables: HashMap<_, _> = tables.into_iter().map(table).collect();
@@ -182,6 +189,6 @@ impl From<StoredListener> for Listener {
             chain.map_routes(|label| tables.get(&**label).cloned().unwrap_or_default())
         };
         let filter_chains = filter_chains.into_iter().map(with_table).collect();
-        Self { name, origin, address, inspects_tls, filter_chains }
+        Self { name, origin, address, inspects_tls, has_script, filter_chains }
     }
 }

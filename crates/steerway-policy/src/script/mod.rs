@@ -71,13 +71,13 @@ pub(crate) fn filter() -> ChainFilter {
     ChainFilter::disabled(STAGE, FILTER, &config)
 }
 
-pub(crate) fn apply_to_route_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {
+pub(crate) fn apply_to_route_table(routes: &[Arc<Route>], has_script: bool, table: &mut RouteConfiguration) {
     let entries = routes.iter().flat_map(|route| {
         let of_backends = route.backends().iter().flat_map(|backend| backend.policies.entries());
         route.policies.entries().iter().chain(of_backends)
     });
     let mut keyless = entries.filter(|entry| entry.traits().is_keyless);
-    if keyless.any(|entry| STEPS.iter().any(|step| step.keys.contains(&entry.key))) {
+    if has_script || keyless.any(|entry| STEPS.iter().any(|step| step.keys.contains(&entry.key))) {
         let config =
             LuaPerRoute { r#override: inline(&SCRIPT).map(Override::SourceCode), ..Default::default() };
         table.typed_per_filter_config.insert(FILTER.into(), any(&config));

@@ -33,12 +33,13 @@ impl ListenerParts {
             FilterChain { policies, ..chain }
         };
         let filter_chains: Vec<_> = chains.into_iter().map(join).collect();
-        let Listener { name, origin, address, inspects_tls, filter_chains: _ } = settings;
+        let Listener { name, origin, address, inspects_tls, has_script, filter_chains: _ } = settings;
         (!filter_chains.is_empty()).then(|| Listener {
             name: name.clone(),
             origin: origin.clone(),
             address: *address,
             inspects_tls: *inspects_tls,
+            has_script: *has_script,
             filter_chains,
         })
     }

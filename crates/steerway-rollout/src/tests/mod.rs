@@ -50,6 +50,7 @@ fn proxy(routes: impl IntoIterator<Item = Route>) -> Arc<Proxy> {
         origin: Origin::Generated,
         address: ([0; 4], 80).into(),
         inspects_tls: false,
+        has_script: false,
         filter_chains: vec![FilterChain::new(None, None, NetworkFilter::Http(table.into()))],
     };
     Arc::new(Proxy {

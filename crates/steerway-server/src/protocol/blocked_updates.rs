@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use steerway_xds::internal::{HOST_TABLE, host_table};
 use steerway_xds::{Resource, ResourceType};
 
 use super::cluster_readiness::{ClusterReadiness, added_clusters};
@@ -48,6 +49,10 @@ impl BlockedUpdates {
                     let mixed = match held {
                         Some(held) if *type_state.resource_type() == ResourceType::ROUTES => {
                             virtual_hosts::without_clusters(newest, held, &inputs.blockers)
+                        }
+                        Some(held) if *type_state.resource_type() == HOST_TABLE => {
+                            let mixed = virtual_hosts::without_clusters(newest, held, &inputs.blockers);
+                            mixed.map(|mixed| host_table(name, &mixed))
                         }
                         _ => None,
                     };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::{Refers, WireFields, is_provisional, whole_seconds};
+use steerway_xds::internal::{Refers, WireFields, added_references, is_provisional, whole_seconds};
 use steerway_xds::{Resource, ResourceType};
 
 use super::type_state::{Resumption, TypeState, TypeStates};
@@ -116,12 +116,7 @@ pub(super) fn added_clusters<'a>(
     new: &'a Resource,
     old: Option<&'a Resource>,
 ) -> impl Iterator<Item = &'a str> {
-    let mut known = old.into_iter().flat_map(|old| old.references(&ResourceType::CLUSTER)).peekable();
-    // Both lists are sorted.
-    new.references(&ResourceType::CLUSTER).filter(move |name| {
-        while known.next_if(|old| old < name).is_some() {}
-        known.peek() != Some(name)
-    })
+    added_references(new, old, &ResourceType::CLUSTER)
 }
 
 /// The longest that the cluster's first health check can take, if it has one.

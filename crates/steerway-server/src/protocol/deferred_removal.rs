@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::{EXTENSION_CONFIG, Refers, version_bits};
+use steerway_xds::internal::{EXTENSION_CONFIG, HOST_TABLE, Refers, version_bits};
 use steerway_xds::{Resource, ResourceType};
 
 use super::SessionSettings;
@@ -141,7 +141,7 @@ impl<'a> Referrers<'a> {
         if *type_state.resource_type() != ResourceType::CLUSTER {
             return Self { types: listeners.into_iter().collect(), unknown: false };
         }
-        let parts = [ResourceType::ROUTES, EXTENSION_CONFIG];
+        let parts = [ResourceType::ROUTES, HOST_TABLE, EXTENSION_CONFIG];
         let is_awaited = |part: &ResourceType| {
             let needs_it = |listeners: &TypeState| {
                 let mut held = listeners.acks.accepted.iter().filter_map(|(_, slot)| slot.resource());

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use steerway_xds::internal::{EXTENSION_CONFIG, Refers, WireFields};
+use steerway_xds::internal::{EXTENSION_CONFIG, HOST_TABLE, Refers, WireFields};
 use steerway_xds::{Resource, ResourceType};
 
 use super::ordering_state::{ListenerHandover, OldListener};
@@ -85,7 +85,7 @@ fn is_serving(listener: &Resource, type_state: &TypeState, types: TypeStates<'_>
             .all(|name| types.of(part).is_some_and(|type_state| type_state.acks.has_acked(name)))
     };
     type_state.acks.has_acked(listener.name())
-        && [ResourceType::ROUTES, ResourceType::SECRET, EXTENSION_CONFIG].iter().all(has_all)
+        && [ResourceType::ROUTES, HOST_TABLE, ResourceType::SECRET, EXTENSION_CONFIG].iter().all(has_all)
 }
 
 fn address(listener: &Resource) -> Option<&[u8]> {

@@ -57,6 +57,8 @@ pub(super) struct HeldState {
     pub(super) blocked: BlockedUpdates,
     pub(super) handover: ListenerHandover,
     pub(super) filters: FilterWait,
+    /// The host tables that stay until their route tables are ACKed.
+    pub(super) behind_tables: Vec<ResourceSlot>,
 }
 
 /// How long routes still wait for their HTTP filters.
@@ -79,7 +81,7 @@ pub(super) struct WarmingUpdate {
 
 impl HeldUpdates {
     pub(super) fn deadline(&self) -> Option<Instant> {
-        let HeldState { waiting, blocked, handover, filters } = self.0.as_deref()?;
+        let HeldState { waiting, blocked, handover, filters, behind_tables: _ } = self.0.as_deref()?;
         let waiting = waiting.values().filter(|waiting| !waiting.timed_out).map(|waiting| waiting.deadline);
         let filters = if let FilterWait::Until(deadline) = filters { Some(*deadline) } else { None };
         waiting.chain(blocked.deadline).chain(handover.deadline()).chain(filters).min()
@@ -91,7 +93,9 @@ impl HeldUpdates {
 
     /// The resources that the client goes on using, if need be for longer than the warming wait.
     pub(super) fn pinned(&self) -> impl Iterator<Item = &ResourceSlot> {
-        self.0.iter().flat_map(|state| state.blocked.substitutes().chain(state.handover.kept()))
+        self.0.iter().flat_map(|state| {
+            state.blocked.substitutes().chain(state.handover.kept()).chain(&state.behind_tables)
+        })
     }
 
     pub(super) fn take_resends(&mut self) -> Vec<ResourceName> {

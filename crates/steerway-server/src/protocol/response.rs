@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use bytes::BufMut;
-use steerway_xds::internal::{put_bytes, put_header, version_bits, wrapped_len};
+use steerway_xds::internal::{host_name, put_bytes, put_header, version_bits, wrapped_len};
 use steerway_xds::{Resource, ResourceType, Version};
 
-use crate::store::{BodyKey, DesiredState, ResourceSet, ResourceSlot, SharedBody, blank, has_blank};
+use super::vhds::{HostChanges, UnconfirmedHosts};
+use crate::store::{BodyCache, BodyKey, ResourceSet, ResourceSlot, SharedBody, SlotChange, blank, has_blank};
 
 /// Below this size, building a body again is cheaper than sharing it.
 const WORTH_SHARING: usize = 4096;
@@ -56,13 +57,14 @@ impl ResponseFormat {
     /// The body that takes a client from `base` to `target`, and whether it carries any change.
     pub(super) fn body(
         &self,
-        desired: &DesiredState,
+        shared: Option<&BodyCache>,
         base: &ResourceSet,
         target: &ResourceSet,
+        hosts: Option<&UnconfirmedHosts>,
     ) -> (Arc<SharedBody>, bool) {
         let from = (!self.is_whole_state()).then(|| base.version());
         let step = BodyKey { delta: self.delta, from, to: target.version() };
-        if let Some(shared) = desired.bodies.as_ref().and_then(|bodies| bodies.find(step)) {
+        if let Some(shared) = shared.and_then(|bodies| bodies.find(step)) {
             return (shared, true);
         }
         let mut writer = ResponseWriter { format: self, out: Vec::with_capacity(512), resources: 0 };
@@ -71,12 +73,16 @@ impl ResponseFormat {
         let preamble = writer.out.len();
         if self.is_whole_state() {
             target.iter().for_each(|(name, slot)| writer.whole_state(name, slot));
+        } else if let Some(hosts) = hosts {
+            for SlotChange { name, new, .. } in base.diff(target) {
+                writer.hosts(name, hosts.changes(name, new.and_then(ResourceSlot::resource)));
+            }
         } else {
             base.diff(target).for_each(|change| writer.change(change.name, change.new));
         }
         let has_changes = self.is_whole_state() || writer.out.len() > preamble;
         let body = Arc::new(SharedBody { bytes: writer.out.into(), resources: writer.resources });
-        if let Some(bodies) = &desired.bodies
+        if let Some(bodies) = shared
             && is_worth_sharing(&body)
         {
             bodies.offer(step, &body);
@@ -107,7 +113,7 @@ impl ResponseWriter<'_> {
         let ResponseFormat { resource_type, delta } = self.format;
         if let Some(ResourceSlot::Present(resource)) = slot {
             self.resource(resource);
-        } else if has_blank(resource_type) && (slot.is_some() || !delta) {
+        } else if has_blank(resource_type, name) && (slot.is_some() || !delta) {
             // Told of a removal, Envoy keeps its old endpoints, or waits for ever for its routes.
             blank(resource_type, name).iter().for_each(|blank| self.resource(blank));
         } else if *delta {
@@ -115,22 +121,35 @@ impl ResponseWriter<'_> {
         }
     }
 
+    fn hosts(&mut self, table: &str, HostChanges { hosts, removed }: HostChanges<'_>) {
+        for host in hosts {
+            let name = host_name(table, host.key());
+            self.entry(&name, host.version(), &host.renamed(&name));
+        }
+        for key in removed {
+            put_bytes(&mut self.out, 6, host_name(table, key).as_bytes());
+        }
+    }
+
     fn resource(&mut self, resource: &Resource) {
+        self.entry(resource.name(), resource.version(), resource.as_bytes());
+    }
+
+    fn entry(&mut self, name: &str, version: Version, content: &[u8]) {
         let url = self.format.resource_type.url().as_bytes();
-        let name = resource.name().as_bytes();
-        let any = wrapped_len(1, url.len()) + wrapped_len(2, resource.as_bytes().len());
+        let any = wrapped_len(1, url.len()) + wrapped_len(2, content.len());
         if self.format.delta {
             put_header(
                 &mut self.out,
                 2,
                 wrapped_len(1, 32) + wrapped_len(3, name.len()) + wrapped_len(2, any),
             );
-            put_bytes(&mut self.out, 1, &hex::<32>(version_bits(resource.version())));
-            put_bytes(&mut self.out, 3, name);
+            put_bytes(&mut self.out, 1, &hex::<32>(version_bits(version)));
+            put_bytes(&mut self.out, 3, name.as_bytes());
         }
         put_header(&mut self.out, 2, any);
         put_bytes(&mut self.out, 1, url);
-        put_bytes(&mut self.out, 2, resource.as_bytes());
+        put_bytes(&mut self.out, 2, content);
         self.resources += 1;
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use steerway_xds::internal::{Refers, ResourceName};
+use steerway_xds::internal::{HOST_TABLE, Refers, ResourceName};
 use steerway_xds::{Resource, ResourceType, Version};
 
 use super::nack::Nack;
@@ -163,7 +163,8 @@ impl SyncStatus {
 
     /// The names that the client subscribes to, and that the store lacks.
     pub fn missing(&self) -> impl Iterator<Item = &ResourceName> {
-        self.current.missing.iter()
+        // A host table is missing exactly when its route table is.
+        self.current.missing.iter().take(if self.resource_type == HOST_TABLE { 0 } else { usize::MAX })
     }
 
     /// When a missing name was taken from the client, or `now` if that is yet to happen. `None` if this stream has

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use steerway_xds::ResourceType;
 use steerway_xds::internal::ResourceName;
-use steerway_xds::internal::{EXTENSION_CONFIG, is_provisional};
+use steerway_xds::internal::{EXTENSION_CONFIG, HOST_TABLE, is_provisional};
 use tonic::Status;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -13,6 +13,7 @@ use super::ack_state::{AckState, PendingResponse};
 use super::ordering_state::{DeferredRemovals, HeldUpdates};
 use super::request::RequestRef;
 use super::response::{EncodedResponse, ResponseFormat, is_version, is_worth_sharing};
+use super::vhds::UnconfirmedHosts;
 use crate::limits;
 use crate::store::{DesiredState, GroupId, ResourceSet, ResourceSlot, SlotChange, SubscriptionChange, blank};
 
@@ -32,6 +33,8 @@ pub(super) struct TypeState {
     pub(super) acks: AckState,
     pub(super) removals: DeferredRemovals,
     pub(super) held: HeldUpdates,
+    /// Only for host tables.
+    pub(super) hosts: Option<Box<UnconfirmedHosts>>,
     /// Whether the client reconnected with resources from an earlier stream.
     pub(super) resumed: bool,
     pub(super) resumption: Resumption,
@@ -63,7 +66,10 @@ pub(super) struct OutgoingResponse {
 
 impl TypeState {
     pub(super) fn new(format: ResponseFormat, number: u8) -> Self {
+        // The session subscribes to host tables by name, though the client names none.
+        let is_for_hosts = format.resource_type == HOST_TABLE;
         Self {
+            hosts: is_for_hosts.then(Box::default),
             format,
             number,
             changed: None,
@@ -83,7 +89,7 @@ impl TypeState {
             owes_response: false,
             urgent: false,
             retry_next: false,
-            has_used_names: false,
+            has_used_names: is_for_hosts,
             last_names: 0,
         }
     }
@@ -162,6 +168,7 @@ impl TypeState {
         for name in dropped {
             if !subscription_change.wildcard {
                 self.acks.forget(&name);
+                self.hosts.iter_mut().for_each(|hosts| hosts.forget(&name));
                 self.resend.remove(&name);
             } else if self.format.delta {
                 // The client cannot tell whether the wildcard still covers the name.
@@ -259,6 +266,11 @@ impl TypeState {
         }
     }
 
+    /// Whether the client has ACKed what is served under this name, and has been sent nothing else since.
+    pub(super) fn is_settled(&self, name: &str) -> bool {
+        self.acks.states().all(|state| state.get(name) == self.desired.set.get(name))
+    }
+
     /// Whether nothing is to be sent until the store or the subscription changes.
     pub(super) fn is_synced(&self) -> bool {
         self.acks.sent == self.desired.set
@@ -308,10 +320,16 @@ impl TypeState {
                 base.assign(name, Some(ResourceSlot::Outdated));
             }
 
-            let (body, has_changes) = self.format.body(&self.desired, &base, &next);
+            let may_share = self
+                .hosts
+                .as_mut()
+                .is_none_or(|hosts| hosts.record([&self.acks.sent, &base, &next], &again, nonce));
+            let bodies = if may_share { self.desired.bodies.as_deref() } else { None };
+            let (body, has_changes) = self.format.body(bodies, &base, &next, self.hosts.as_deref());
             if has_changes || owed {
-                let shared = (self.desired.bodies.is_some() && is_worth_sharing(&body)).then(|| body.clone());
-                let single = body.resources <= 1 && base.diff(&next).nth(1).is_none();
+                let shared = (bodies.is_some() && is_worth_sharing(&body)).then(|| body.clone());
+                let single =
+                    (body.resources <= 1 || self.hosts.is_some()) && base.diff(&next).nth(1).is_none();
                 self.acks.record(PendingResponse {
                     nonce,
                     at: now,
@@ -324,6 +342,7 @@ impl TypeState {
                 self.has_responded = true;
                 return Some(OutgoingResponse { response: EncodedResponse { body, nonce }, base });
             }
+            self.hosts.iter_mut().for_each(|hosts| hosts.handle_ack(nonce));
             self.acks.record_unsent(&base, next);
         }
     }

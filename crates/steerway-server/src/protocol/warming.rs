@@ -5,6 +5,7 @@
 use std::time::Instant;
 
 use steerway_xds::ResourceType;
+use steerway_xds::internal::HOST_TABLE;
 
 use super::SessionSettings;
 use super::cluster_readiness::{ClusterReadiness, added_clusters};
@@ -24,11 +25,14 @@ impl HeldUpdates {
         client: &Client,
         now: Instant,
     ) -> Option<ResourceSet> {
+        let mut target = wanted;
+        if *type_state.resource_type() == HOST_TABLE {
+            self.0.get_or_insert_default().wait_for_tables(type_state, &mut target, types);
+        }
         if settings.warming_wait.is_zero() {
-            return Some(wanted);
+            return Some(target);
         }
         let state = self.0.get_or_insert_default();
-        let mut target = wanted;
         if let Some(readiness) = ClusterReadiness::for_type(type_state, types) {
             let possible = state.blocked.plan(type_state, &target, readiness, settings.warming_wait, now);
             let is_waiting;
@@ -41,7 +45,7 @@ impl HeldUpdates {
             state.waiting = Default::default();
             state.blocked = Default::default();
         }
-        if *type_state.resource_type() == ResourceType::ROUTES
+        if matches!(*type_state.resource_type(), ResourceType::ROUTES | HOST_TABLE)
             && type_state.has_responded
             && state.filters.holds_routes(types, settings.warming_wait, now)
         {
@@ -60,6 +64,18 @@ impl HeldUpdates {
 }
 
 impl HeldState {
+    /// Envoy drops the hosts of a table that it does not have yet, and new hosts may need the table's new settings.
+    fn wait_for_tables(&mut self, hosts: &TypeState, target: &mut ResourceSet, types: TypeStates<'_>) {
+        self.behind_tables.clear();
+        let routes = types.of(&ResourceType::ROUTES);
+        for SlotChange { name, old, .. } in hosts.acks.sent.diff(&target.clone()) {
+            if !routes.is_some_and(|routes| routes.is_settled(name)) {
+                target.assign(name, old.cloned());
+                self.behind_tables.extend(old.cloned());
+            }
+        }
+    }
+
     /// What may be sent of `wanted`, and whether any other part of it waits.
     fn wait(
         &mut self,

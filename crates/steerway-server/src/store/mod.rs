@@ -21,7 +21,7 @@ use steerway_xds::{Resource, ResourceType};
 use tokio_util::sync::CancellationToken;
 
 pub use self::batch::{Batch, Layer};
-pub(crate) use self::body_cache::{BodyKey, SharedBody};
+pub(crate) use self::body_cache::{BodyCache, BodyKey, SharedBody};
 use self::groups::SubscriptionGroups;
 pub(crate) use self::groups::{DesiredState, SubscriptionChange};
 pub(crate) use self::index::GroupId;

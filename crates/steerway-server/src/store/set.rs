@@ -7,7 +7,7 @@ use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use siphasher::sip128::SipHasher13;
 use steerway_xds::internal::ResourceName;
-use steerway_xds::internal::{put_bytes, version_bits, version_from_bits};
+use steerway_xds::internal::{put_bytes, uses_vhds, version_bits, version_from_bits};
 use steerway_xds::{Resource, ResourceType, Version};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -139,13 +139,14 @@ impl PartialEq for ResourceSet {
     }
 }
 
-/// Whether this type has an empty resource that safely means "nothing known".
-pub(crate) fn has_blank(resource_type: &ResourceType) -> bool {
-    *resource_type == ResourceType::ENDPOINTS || *resource_type == ResourceType::ROUTES
+/// Whether there is an empty resource that safely means "nothing known". An empty table would end Envoy's
+/// subscription to its virtual hosts, and Envoy would keep those for the table's return.
+pub(crate) fn has_blank(resource_type: &ResourceType, name: &str) -> bool {
+    *resource_type == ResourceType::ENDPOINTS || *resource_type == ResourceType::ROUTES && !uses_vhds(name)
 }
 
 pub(crate) fn blank(resource_type: &ResourceType, name: &str) -> Option<Resource> {
-    if !has_blank(resource_type) {
+    if !has_blank(resource_type, name) {
         return None;
     }
     // Both types have their name in field 1.

@@ -43,6 +43,7 @@ pub(super) fn resolve_listener<'a>(
             origin: _,
             address: _,
             inspects_tls: _,
+            has_script: _,
             is_exclusive: _,
             filter_chains,
             policies,
@@ -92,6 +93,7 @@ pub(super) fn resolve_listener<'a>(
         origin: first.origin.clone(),
         address: first.address,
         inspects_tls: first.inspects_tls,
+        has_script: parts.iter().any(|part| part.patch.has_script),
         filter_chains: chains.into_iter().map(|chain| chain.map_routes(table_of)).collect(),
     }
 }

@@ -26,6 +26,7 @@ use steerway_policy::proto::{
 use steerway_policy::retry::ATTEMPT_FILTER;
 use steerway_policy::timeout::STREAM_IDLE_TIMEOUT;
 use steerway_policy::{ChainFilter, ConnectionManager, FilterStage, ProxyView, Target};
+use steerway_xds::internal::VHDS_SUFFIX;
 
 use super::config_source::config_source;
 use super::matching::FILTER_CHAIN_KEY;
@@ -83,6 +84,8 @@ pub(super) struct ChainBuilder<'a> {
     transport: XdsTransport,
     services: ServiceView<'a>,
     http_filters: Vec<HttpFilter>,
+    /// What follows the name of each route table.
+    table_suffix: &'static str,
 }
 
 impl<'a> ChainBuilder<'a> {
@@ -91,7 +94,11 @@ impl<'a> ChainBuilder<'a> {
         transport: XdsTransport,
         services: ServiceView<'a>,
     ) -> Self {
-        Self { listener, transport, services, http_filters: http_filters(transport) }
+        Self { listener, transport, services, http_filters: http_filters(transport), table_suffix: "" }
+    }
+
+    pub(super) fn with_vhds(listener: &'a model::Listener, services: ServiceView<'a>) -> Self {
+        Self { table_suffix: VHDS_SUFFIX, ..Self::new(listener, XdsTransport::Ads, services) }
     }
 
     /// One for each set of peers that is treated differently.
@@ -103,8 +110,9 @@ impl<'a> ChainBuilder<'a> {
                 // this listener waits for a table of its own, and never runs one that Envoy still has without the scripts.
                 let source = config_source(transport)
                     .map(|source| core::ConfigSource { resource_api_version: 0, ..source });
-                let routing =
-                    with_rds(&resource_names::labelled(&listener.name, table.label.as_deref()), source);
+                let name =
+                    resource_names::labelled(&listener.name, table.label.as_deref()) + self.table_suffix;
+                let routing = with_rds(&name, source);
                 let routing = HttpConnectionManager { http_filters: self.http_filters.clone(), ..routing };
                 connection_managers(listener, chain, routing, services)
             }

@@ -13,7 +13,7 @@ use super::encoded::{Differences, EncodedProxy};
 use super::policy_filters::PolicyFilters;
 use super::services::{Providers, ServiceView, TranslatedServices};
 use super::tls;
-use crate::node_class::{Secrets, XdsTransport, common_layer, member_clusters_layer};
+use crate::node_class::{Secrets, XdsTransport, common_layer, member_clusters_layer, vhds_layer};
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct TranslatedProxy {
@@ -103,6 +103,7 @@ impl TranslatedProxy {
         for (transport, listener) in encoded.listeners() {
             batch.layer(&transport.layer(name)).put(listener.clone());
         }
+        batch.layer(&vhds_layer(name)).replace(encoded.with_vhds().cloned());
         let raw = self.proxy.resources.iter().map(|raw| raw.resource.clone());
         let (raw_keys, raw_common): (Vec<_>, Vec<_>) = raw.partition(holds_a_key);
         batch.layer(&common_layer(name)).replace(raw_common.into_iter().chain(encoded.common().cloned()));

@@ -15,9 +15,11 @@ use steerway_model::{
 use steerway_policy::proto::{any, inline, per_million, uint};
 use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
 
+use super::config_source::config_source;
 use super::route_facts::{Fact, RouteFacts};
 use super::services::{Membership, RoutingSettings, ServiceView};
 use super::{lua, matching, redirect};
+use crate::node_class::XdsTransport;
 
 /// A body up to this size is kept for a retry. A larger one is retried only if it fails before that much has come.
 const RETRY_BUFFER_BYTES: u64 = 1 << 20;
@@ -38,6 +40,16 @@ pub(super) fn table_settings(
         ignore_port_in_host_matching: true,
         most_specific_header_mutations_wins: true,
         max_direct_response_body_size_bytes: max_body_bytes,
+        ..settings
+    }
+}
+
+/// A table whose hosts come by VHDS. Envoy gets new settings before the hosts, so they must suit the old hosts too.
+pub(super) fn with_vhds(name: String, settings: RouteConfiguration) -> RouteConfiguration {
+    RouteConfiguration {
+        name,
+        vhds: Some(api::Vhds { config_source: config_source(XdsTransport::Ads) }),
+        max_direct_response_body_size_bytes: uint(DirectResponse::MAX_BODY_BYTES as u32),
         ..settings
     }
 }

@@ -44,6 +44,7 @@ fn proxy(ports: &[u16], services: &[&str]) -> Option<Arc<Proxy>> {
             origin: Origin::Generated,
             address,
             inspects_tls: false,
+            has_script: false,
             filter_chains: vec![FilterChain::new(None, None, NetworkFilter::Http(table.clone()))],
         }
     };

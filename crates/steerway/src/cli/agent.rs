@@ -82,7 +82,7 @@ struct EnvoyArgs {
     /// How long Envoy's connections may drain after SIGTERM
     #[arg(long, env = "STEERWAY_DRAIN_TIME", value_name = "D", default_value = "20s", value_parser = humantime::parse_duration)]
     drain_time: Duration,
-    /// The heap size, in MiB, near which Envoy sheds load [default: 3/4 of the container's memory limit, or else 2048]
+    /// The heap size, in MiB, near which Envoy sheds load [default: 3/4 of the container's memory limit, or else half of the machine's memory, from 2048 to 4096]
     #[arg(long, env = "STEERWAY_MAX_HEAP_MIB", value_name = "N", requires = "runs_envoy", value_parser = super::bootstrap::max_heap_mib())]
     max_heap_mib: Option<u32>,
     /// More arguments for Envoy

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 use steerway_agent::bootstrap::{
-    AdminAddress, BootstrapTls, DEFAULT_MAX_HEAP_MIB, EnvoyBootstrap, GrpcBootstrap, MIN_MAX_HEAP_MIB,
+    AdminAddress, BootstrapTls, EnvoyBootstrap, GrpcBootstrap, MIN_MAX_HEAP_MIB, default_max_heap_mib,
 };
 use steerway_model::{Address, Host};
 use steerway_util::address::Location;
@@ -41,9 +41,9 @@ pub(super) enum Args {
         /// Use a stream for each type instead of ADS; updates are then not ordered
         #[arg(long)]
         no_ads: bool,
-        /// The heap size, in MiB, near which Envoy sheds load
-        #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_HEAP_MIB, value_parser = max_heap_mib())]
-        max_heap_mib: u32,
+        /// The heap size, in MiB, near which Envoy sheds load [default: half of this machine's memory, from 2048 to 4096]
+        #[arg(long, value_name = "N", value_parser = max_heap_mib())]
+        max_heap_mib: Option<u32>,
         #[command(flatten)]
         tls: TlsArgs,
         /// Write two small files here, by which Envoy rereads the TLS files when they are replaced
@@ -111,7 +111,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
                 admin: admin.map(AdminAddress::Tcp),
                 delta: !sotw,
                 ads: !no_ads,
-                max_heap_mib,
+                max_heap_mib: max_heap_mib.unwrap_or_else(default_max_heap_mib),
             }
             .to_json()
         }

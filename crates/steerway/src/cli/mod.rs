@@ -112,8 +112,8 @@ enum Command {
     /// Print a script that completes these commands in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions(completions::Args),
-    #[command(name = child::EXEC_COMMAND, hide = true)]
-    ExecChild { parent: u32, program: OsString, args: Vec<OsString> },
+    #[command(flatten)]
+    Child(ChildCommand),
 }
 
 pub fn run() -> ExitCode {
@@ -136,8 +136,41 @@ pub fn run() -> ExitCode {
         Command::Doctor(args) => run_with_log("error", doctor::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::Completions(args) => completions::run(args, &Command::command()),
-        Command::ExecChild { parent, program, args } => child::exec(parent, &program, &args),
+        Command::Child(command) => command.run(),
     };
+    exit_with(outcome)
+}
+
+/// Relay xDS beside Envoy or a gRPC process, as `steerway agent` does, in less memory
+#[derive(Parser)]
+#[command(name = "steerway-agent", version, after_help = examples::AGENT.replace("steerway agent", "steerway-agent"))]
+struct AgentProgram {
+    #[command(flatten)]
+    args: agent::Args,
+}
+
+pub fn run_agent() -> ExitCode {
+    // The agent starts Envoy through its own program.
+    if std::env::args_os().nth(1).is_some_and(|first| first == child::EXEC_COMMAND) {
+        return exit_with(ChildCommand::parse().run());
+    }
+    exit_with(agent::run(AgentProgram::parse().args))
+}
+
+#[derive(Parser)]
+enum ChildCommand {
+    #[command(name = child::EXEC_COMMAND, hide = true)]
+    Exec { parent: u32, program: OsString, args: Vec<OsString> },
+}
+
+impl ChildCommand {
+    fn run(self) -> Result<ExitCode> {
+        let Self::Exec { parent, program, args } = self;
+        child::exec(parent, &program, &args)
+    }
+}
+
+fn exit_with(outcome: Result<ExitCode>) -> ExitCode {
     log::flush();
     outcome.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, needs no message.

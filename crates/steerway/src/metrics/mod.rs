@@ -13,12 +13,13 @@ use steerway_server::{Event, ResourceType};
 use self::ack_latency::AckLatency;
 pub(crate) use self::sources::SourceGauges;
 
-pub(crate) const TYPE_NAMES: [(ResourceType, &str); 5] = [
+pub(crate) const TYPE_NAMES: [(ResourceType, &str); 6] = [
     (ResourceType::CLUSTER, "clusters"),
     (ResourceType::ENDPOINTS, "endpoints"),
     (ResourceType::LISTENER, "listeners"),
     (ResourceType::ROUTES, "routes"),
     (ResourceType::SECRET, "secrets"),
+    (steerway_xds::internal::HOST_TABLE, "virtual_hosts"),
 ];
 
 /// A counter for each known type and one for the rest, found without a lock.

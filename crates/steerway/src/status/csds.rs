@@ -18,6 +18,8 @@ use regex::{Regex, RegexBuilder, escape};
 use steerway_server::internal::{ResourceSync, SyncStatus};
 use steerway_translate::redact;
 use steerway_util::text::without_keys;
+use steerway_xds::ResourceType;
+use steerway_xds::internal::HOST_TABLE;
 use tonic::Status;
 
 use super::clients::{ConnectedClient, group_streams};
@@ -120,11 +122,18 @@ fn xds_config(sync: &SyncStatus, resource: &ResourceSync<'_>, with_content: bool
         resource.map(|resource| resource.version().to_string()).unwrap_or_default()
     };
     let type_url = sync.resource_type.url().to_owned();
-    let content = if with_content { resource.served.and_then(redact::redacted) } else { None };
+    // A host table is no message of Envoy's API. Its hosts are shown as a route table of their own.
+    let content_type =
+        if sync.resource_type == HOST_TABLE { &ResourceType::ROUTES } else { &sync.resource_type };
+    let content = if with_content {
+        resource.served.and_then(|served| redact::redacted(served, content_type))
+    } else {
+        None
+    };
     GenericXdsConfig {
         name: resource.name.to_string(),
         version_info: version(resource.accepted),
-        xds_config: content.map(|value| Any { type_url: type_url.clone(), value }),
+        xds_config: content.map(|value| Any { type_url: content_type.url().into(), value }),
         config_status: config_status.into(),
         client_status: client_status.into(),
         error_state: nack.map(|nack| UpdateFailureState {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use steerway_model::resource_names::{service_of_cluster, service_of_grpc_resource};
 use steerway_model::{Name, Origin, Proxy};
 use steerway_server::ResourceType;
+use steerway_xds::internal::VHDS_SUFFIX;
 
 use super::snapshot::IrSnapshot;
 use crate::config_state::SharedConfig;
@@ -31,7 +32,7 @@ impl<'a> OriginFinder<'a> {
         let find = || {
             let Some(proxy) = proxy else { return service_origins(config, service_of_grpc_resource(name)) };
             // Route tables and certificates are named after their listener, and upstream secrets after their service.
-            let base = service_of_cluster(name);
+            let base = service_of_cluster(name.strip_suffix(VHDS_SUFFIX).unwrap_or(name));
             let owners = [base, base.rsplit_once('/').unwrap_or_default().0];
             let in_file =
                 ir.proxies.get(proxy).and_then(|proxy| file_origin(proxy, resource_type, name, owners));

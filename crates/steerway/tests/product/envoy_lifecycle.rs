@@ -209,3 +209,19 @@ async fn a_route_moved_during_a_restart_is_followed_and_the_old_cluster_goes() {
     .await;
     assert_eq!(lab.get("/", &[]).await, "new");
 }
+
+#[tokio::test]
+async fn a_service_has_only_the_statistics_that_it_can_use_and_the_xds_cluster_has_all() {
+    let lab = Lab::with(&one_service("steerway-web", "endpoints: [127.0.0.1:9001]"));
+    let _backend = lab.backend(9001, "web").await;
+    let _serve = lab.serve().await;
+    let envoy = lab.envoy(DELTA).await;
+    let has =
+        async |name: &str| http::get(envoy.admin, "/stats").await.1.contains(&format!("\ncluster.{name}: "));
+    assert!(has("steerway-web.membership_healthy").await);
+    assert!(has("steerway_xds.lb_subsets_active").await);
+    assert!(!has("steerway-web.lb_subsets_active").await);
+    assert!(!has("steerway-web.upstream_cx_total").await);
+    assert_eq!(lab.get("/", &[]).await, "web");
+    assert!(has("steerway-web.upstream_cx_total").await);
+}

@@ -65,6 +65,7 @@ mod status_rejections;
 mod status_services;
 mod terminal;
 mod views;
+mod virtual_hosts;
 mod watching;
 
 use std::collections::BTreeSet;

@@ -51,8 +51,8 @@ spec:
       containers:
         - name: envoy
           {{- include "steerway.container" $ingress | nindent 10 }}
+          command: [steerway-agent]
           args:
-            - agent
             {{- range $external.hosts }}
             - --servers={{ ternary (printf "[%s]" .) . (contains ":" .) }}:{{ $external.port }}
             {{- else }}

@@ -49,7 +49,10 @@ pub(super) fn command(cluster: &Kubernetes, folder: &Path) -> Result<Command> {
 pub(super) async fn bootstrap(api: &Api, folder: &Path) -> Result<String> {
     let first_of = async |path: String| eventually(&path, async || api.list(&path).await.pop()).await;
     let deployment = first_of(format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments")).await;
-    let config_map = first_of(format!("/api/v1/namespaces/{NAMESPACE}/configmaps")).await;
+    let config_map = first_of(format!(
+        "/api/v1/namespaces/{NAMESPACE}/configmaps?labelSelector=app.kubernetes.io/component%3Dproxy"
+    ))
+    .await;
     // Its Envoy waits for the endpoints of its own Service, which a cluster's controllers would write.
     let service = first_of(format!("/api/v1/namespaces/{NAMESPACE}/services")).await;
     let labels = json!({"kubernetes.io/service-name": service["metadata"]["name"]});

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use testkit::envoy::Envoy;
 use testkit::http::{self, Connection};
 use testkit::kubernetes::Kubernetes;
@@ -103,12 +103,15 @@ impl Turn<'_> {
         let ready = poll("the controller to be ready", 5, async || Ok(contestant.is_ready().await)).await;
         ready.with_context(|| end_of_log(&controller))?;
         let until_ready = began.elapsed();
-        let envoy = Envoy::start(bootstrap, ENVOY_ADMIN);
-        let logs = || end_of_log(&controller) + &end_of_log(&envoy.process);
+        let mut envoy = Envoy::start(bootstrap, ENVOY_ADMIN);
         let last = host(objects.routes - 1);
-        let is_served =
-            async || Ok(http::get_with(contestant.front(), "/", &[("host", &last)]).await.0 == 200);
-        poll("the first answer", 20, is_served).await.with_context(logs)?;
+        let is_served = async || {
+            ensure!(envoy.process.child().try_wait()?.is_none(), "Envoy has ended");
+            Ok(http::get_with(contestant.front(), "/", &[("host", &last)]).await.0 == 200)
+        };
+        let served = poll("the first answer", 20, is_served).await;
+        let logs = || end_of_log(&controller) + &end_of_log(&envoy.process);
+        served.with_context(logs)?;
         let until_served = began.elapsed();
 
         let both = [&controller, &envoy.process];

@@ -90,7 +90,7 @@ impl GatewayFixture {
         let what = "  from the write of a new route until it answers through Envoy, median";
         run.report(what, millis(median(delays)), "ms", target);
         run.report("    our CPU for it, with its status", cost.cpu_millis, "ms", None);
-        run.report("    sent to Envoy for it", cost.bytes / 1024.0, "KiB", None);
+        run.report("    sent to Envoy for it", cost.bytes / 1024.0, "KiB", Some(32.0));
         Ok(cost)
     }
 }

@@ -34,7 +34,7 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
     }
     let bytes = costs[1].bytes / costs[0].bytes;
     run.report("bytes for a new route at the most routes, against the fewest", bytes, "times", None);
-    run.report("  our CPU for it, likewise", costs[1].cpu_millis / costs[0].cpu_millis, "times", Some(bytes));
+    run.report("  our CPU for it, likewise", costs[1].cpu_millis / costs[0].cpu_millis, "times", None);
     fixture.envoy.assert_no_config_errors().await;
     Ok(())
 }

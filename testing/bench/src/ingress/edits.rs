@@ -79,7 +79,12 @@ impl Edit {
         run.report(&format!("  {}: our CPU, with the status", self.name), millis(cost.cpu), "ms", None);
         run.report("    until it answers through Envoy", millis(cost.delay), "ms", None);
         run.report("    Envoy's CPU meanwhile", millis(median(envoy_cpu)), "ms", None);
-        run.report("    sent to Envoy", bytes / 1024.0, "KiB", None);
+        run.report(
+            "    sent to Envoy",
+            bytes / 1024.0,
+            "KiB",
+            (!(self.is_new_host && self.has_tls)).then_some(32.0),
+        );
         Ok(cost)
     }
 }

@@ -139,14 +139,15 @@ impl LoadGenerator {
         client.pending_eds = second;
     }
 
-    /// Every twentieth client stops reading.
-    pub(super) fn stall_some(&mut self) {
-        for client in self.clients.iter_mut().step_by(20) {
+    /// The clients that joined last stop reading. Returns their ports.
+    pub(super) fn stall_last(&mut self, count: usize) -> Vec<u16> {
+        for client in self.clients.iter_mut().rev().take(count) {
             client.is_stalled = true;
             ResourceKind::ALL
                 .into_iter()
                 .for_each(|kind| self.deliveries.stop_expecting(kind, &client.held[kind as usize]));
         }
+        self.clients.iter().filter(|client| client.is_stalled).map(|client| client.call.port).collect()
     }
 
     pub(super) fn leave(&mut self) {

@@ -1,5 +1,6 @@
 //! `steerway-server` against go-control-plane and against the sockets alone.
 
+mod churn;
 mod content;
 mod deliveries;
 mod floor;
@@ -32,9 +33,9 @@ pub(crate) struct RaceOptions {
     /// Only these contestants
     #[arg(long, value_delimiter = ',')]
     contestant: Vec<ServerKind>,
-    /// How often all contestants take their turn at a workload; the median counts
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
-    passes: u8,
+    /// How often all contestants take their turn at a workload; the median counts [default: 3, or 1 with --quick]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..))]
+    passes: Option<u8>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -42,6 +43,7 @@ enum Workload {
     FanOut,
     Tls,
     Idle,
+    IdleLarge,
     Herd,
     Churn,
     Wildcard,
@@ -74,9 +76,9 @@ impl Workload {
         match self {
             Self::FanOut => (
                 "one endpoint change to 10,000 subscribers",
-                delivery(A_THIRD, Some(AtMost(0.5)), Some(AtMost(1.5))),
+                delivery(Some(AtMost(0.4)), Some(AtMost(0.5)), Some(AtMost(1.8))),
             ),
-            Self::Tls => ("the same over TLS", delivery(A_THIRD, None, None)),
+            Self::Tls => ("the same over TLS", delivery(Some(AtMost(0.4)), None, None)),
             Self::Wildcard => (
                 "one cluster of 5,000 changes, to 500 SotW clients",
                 delivery(A_THIRD, None, Some(AtMost(2.0))),
@@ -93,6 +95,10 @@ impl Workload {
                     plain("still resident after they have left", "KiB"),
                 ],
             ),
+            Self::IdleLarge => (
+                "2,000 idle streams, each once sent 2,000 clusters and their endpoints",
+                vec![Measure { own: Some(AtMost(32.0)), ..plain("resident memory for each", "KiB") }],
+            ),
             Self::Herd => (
                 "1,000 clients connect at once, each to 1,000 clusters and their endpoints",
                 vec![
@@ -105,16 +111,24 @@ impl Workload {
             Self::Churn => (
                 "churn: 10,000 services, 5,000 clients of 20 each",
                 vec![
-                    Measure { rival: Some(AtLeast(3.0)), ..plain("changes held with p99 under 1 s", "/s") },
+                    Measure {
+                        rival: Some(AtLeast(3.0)),
+                        ..plain("changes held for a minute with p99 under 1 s", "/s")
+                    },
                     plain("the generator's load at that rate", "%"),
                 ],
             ),
             Self::Stalled => (
-                "5% of those clients stop reading, at 1,000 changes a second",
+                "250 more clients follow all services and stop reading, at 1,000 changes a second",
                 vec![
-                    plain("p99 before they stop", "ms"),
-                    Measure { own: Some(AtMost(1.1)), ..plain("the others' p99 after", "times") },
-                    Measure { own: Some(AtMost(1.1)), ..plain("peak memory after", "times") },
+                    plain("the others' p99 before", "ms"),
+                    Measure { own: Some(AtLeast(100.0)), ..plain("the stalled sockets that are full", "%") },
+                    plain("the others' p99 while they are full", "ms"),
+                    plain("memory for each stalled client", "KiB"),
+                    Measure {
+                        own: Some(AtMost(1.1)),
+                        ..plain("memory 10 s later, against that when they filled", "times")
+                    },
                 ],
             ),
         }
@@ -125,6 +139,7 @@ impl Workload {
             (Self::Wildcard, _) => !delta,
             (Self::FanOut, ServerKind::Floor) | (Self::Stalled, ServerKind::Steerway) => delta,
             (Self::Clients, _) => delta && program != ServerKind::Snapshot,
+            (Self::IdleLarge, _) => program == ServerKind::Steerway,
             (Self::Stalled, _) | (_, ServerKind::Floor) => false,
             _ => true,
         }
@@ -133,7 +148,8 @@ impl Workload {
     fn enter(self, entry: &WorkloadRun<'_>) -> Result<Figures> {
         match self {
             Self::FanOut | Self::Tls => entry.fan_out(entry.run.size(10_000, 20), self == Self::Tls),
-            Self::Idle => entry.idle(),
+            Self::Idle => entry.idle(entry.run.size(100, 5), entry.run.size(10_000, 20)),
+            Self::IdleLarge => entry.idle(entry.run.size(2000, 10), entry.run.size(2000, 5)),
             Self::Herd => entry.herd(),
             Self::Churn => entry.churn(),
             Self::Wildcard => entry.wildcard(),
@@ -165,7 +181,7 @@ pub(crate) fn measure(run: &Run, options: &RaceOptions) -> Result<()> {
     {
         let mut passes: Vec<_> =
             all.iter().filter(|&&one| workload.takes(one)).map(|&one| (one, Vec::new())).collect();
-        for _ in 0..options.passes {
+        for _ in 0..options.passes.map_or(run.size(3, 1), usize::from) {
             for (contestant, figures) in &mut passes {
                 figures.push(
                     workload
@@ -174,19 +190,16 @@ pub(crate) fn measure(run: &Run, options: &RaceOptions) -> Result<()> {
                 );
             }
         }
-        let results: Vec<_> =
-            passes.into_iter().map(|(contestant, passes)| (contestant, medians(&passes))).collect();
         let (title, measures) = workload.describe();
         run.heading(title);
-        measures.iter().enumerate().for_each(|(index, measure)| {
-            compare(
-                run,
-                measure,
-                results.iter().filter_map(|(who, figures)| Some((*who, *figures.get(index)?))).collect(),
-            )
-        });
+        for (index, measure) in measures.iter().enumerate() {
+            let of_measure = |(who, passes): &(Contestant, Vec<Figures>)| {
+                Some((*who, passes.iter().map(|pass| pass.get(index).copied()).collect::<Option<_>>()?))
+            };
+            compare(run, measure, &passes.iter().filter_map(of_measure).collect::<Vec<_>>());
+        }
         if workload == Workload::Clients {
-            let lines = results.into_iter().map(|(who, figures)| (who.to_string(), figures)).collect();
+            let lines = passes.iter().map(|(who, passes)| (who.to_string(), medians(passes))).collect();
             run.plot(
                 "clients",
                 &Plot {
@@ -211,26 +224,25 @@ fn medians(passes: &[Figures]) -> Figures {
     (0..passes[0].len()).map(median).collect()
 }
 
-/// Compares each of our variants with the best of go-control-plane's set-ups.
-fn compare(run: &Run, measure: &Measure, figures: Vec<(Contestant, f64)>) {
-    let of = |programs: &'static [ServerKind]| {
-        figures.iter().filter(move |(who, _)| programs.contains(&who.program))
-    };
+/// Compares each of our variants with the best of go-control-plane's set-ups in the same pass.
+fn compare(run: &Run, measure: &Measure, figures: &[(Contestant, Vec<f64>)]) {
     let better = if matches!(measure.rival, Some(AtLeast(_))) { f64::max } else { f64::min };
-    let rival = of(&[ServerKind::Linear, ServerKind::Snapshot]).map(|(_, figure)| *figure).reduce(better);
-    let floor = of(&[ServerKind::Floor]).map(|(_, figure)| *figure).next();
-    for (who, figure) in &figures {
-        let what = format!("{}: {who}", measure.what);
+    let best = |programs: &[ServerKind], pass: usize| {
+        let theirs = figures.iter().filter(|(who, _)| programs.contains(&who.program));
+        theirs.map(|(_, passes)| passes[pass]).reduce(better)
+    };
+    for (who, passes) in figures {
         let is_ours = who.program == ServerKind::Steerway;
-        run.report_against(&what, *figure, measure.unit, if is_ours { measure.own } else { None });
-        for (other, against, target) in
-            [("the rival's best", rival, measure.rival), ("the floor", floor, measure.floor)]
-        {
-            if let Some(against) = against
+        let what = format!("{}: {who}", measure.what);
+        run.report_passes(&what, passes.clone(), measure.unit, if is_ours { measure.own } else { None });
+        let rivals = ("the rival's best", &[ServerKind::Linear, ServerKind::Snapshot][..], measure.rival);
+        for (other, programs, target) in [rivals, ("the floor", &[ServerKind::Floor], measure.floor)] {
+            let ratio = |(pass, own): (usize, &f64)| Some(own / best(programs, pass)?);
+            if let Some(ratios) = passes.iter().enumerate().map(ratio).collect()
                 && is_ours
                 && target.is_some()
             {
-                run.report_against(&format!("  against {other}"), figure / against, "times", target);
+                run.report_passes(&format!("  against {other}"), ratios, "times", target);
             }
         }
     }

@@ -15,6 +15,7 @@ trait BlockingIo: Read + Write {}
 impl<T: Read + Write> BlockingIo for T {}
 
 pub(super) struct RawStream {
+    pub(super) port: u16,
     io: Box<dyn BlockingIo>,
     is_secure: bool,
     /// The start of a frame, and of a message.
@@ -35,6 +36,7 @@ impl RawStream {
         tls: Option<&Arc<rustls::ClientConfig>>,
         delta: bool,
     ) -> Result<Self> {
+        let port = socket.local_addr()?.port();
         let io: Box<dyn BlockingIo> = match tls {
             Some(config) => Box::new(rustls::StreamOwned::new(
                 rustls::ClientConnection::new(config.clone(), "localhost".try_into()?)?,
@@ -55,6 +57,7 @@ impl RawStream {
         );
         let window = frames::DEFAULT_WINDOW.into();
         Ok(Self {
+            port,
             io,
             is_secure: tls.is_some(),
             frame: Default::default(),

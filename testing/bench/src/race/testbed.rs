@@ -1,5 +1,6 @@
 //! One server under test on one core, and the load generator on the other.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::net::SocketAddr;
 use std::process::{Command, Stdio};
@@ -125,6 +126,20 @@ impl Testbed {
         work(self)?;
         self.settle()?;
         Ok(CpuCost { server: self.server.cpu_time() - server, generator: own_cpu_time()? - generator })
+    }
+
+    /// What the kernel holds for each of these clients' ports, beyond what the client's own socket has taken.
+    pub(super) fn unsent_bytes(&self, ports: &[u16]) -> Result<HashMap<u16, u64>> {
+        let table = std::fs::read_to_string("/proc/net/tcp")?;
+        let row = |line: &str| {
+            let [_, local, remote, _, queues] = *line.split_whitespace().take(5).collect::<Vec<_>>() else {
+                return None;
+            };
+            let port = |address: &str| u16::from_str_radix(address.split_once(':')?.1, 16).ok();
+            let (client, unsent) = (port(remote)?, u64::from_str_radix(queues.split_once(':')?.0, 16).ok()?);
+            (port(local)? == self.address.port() && ports.contains(&client)).then_some((client, unsent))
+        };
+        Ok(table.lines().filter_map(row).collect())
     }
 
     /// The server's resident memory. Go first collects its garbage and gives back what it can.

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use steerway_model::SocketProtocol;
+use steerway_util::names::AGENT_PROGRAM;
 
 use super::data_plane::{ADMIN_PORT, DataPlane, DataPlaneSpec, name_of};
 use super::overlay::merge_overlay;
@@ -164,7 +165,6 @@ impl ManifestBuilder<'_> {
         let Provisioning { image, servers, issuer, overlay, is_member } = self.provisioning;
         let any = if self.settings.bind.iter().any(std::net::IpAddr::is_ipv6) { "[::]" } else { "0.0.0.0" };
         let mut args = vec![
-            "agent".to_owned(),
             format!("--servers={}", servers.join(",")),
             "--listen=unix:/var/lib/steerway/xds.sock".into(),
             format!("--admin={any}:{ADMIN_PORT}"),
@@ -193,6 +193,7 @@ impl ManifestBuilder<'_> {
         let mut container = json!({
             "name": "envoy",
             "image": image,
+            "command": [AGENT_PROGRAM],
             "args": args,
             "env": [
                 {"name": "TMPDIR", "value": "/var/lib/steerway"},

@@ -81,10 +81,10 @@ pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfigurati
                 .collect(),
             descriptors: by_id.into_values().flat_map(descriptors).collect(),
             max_dynamic_descriptors: uint(MAX_TRACKED[stage]),
-            // Envoy requires a bucket for the requests that match no descriptor, though there are none.
+            // For the requests that match no descriptor, which happens while VHDS has yet to bring the new hosts.
             token_bucket: Some(TokenBucket {
-                max_tokens: 1,
-                tokens_per_fill: uint(1),
+                max_tokens: u32::MAX,
+                tokens_per_fill: uint(u32::MAX),
                 fill_interval: seconds(1),
             }),
             always_consume_default_token_bucket: Some(BoolValue { value: false }),

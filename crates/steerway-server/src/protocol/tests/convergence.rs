@@ -157,7 +157,7 @@ impl DelayedClient {
                 continue;
             }
             // State of the world cannot take back a secret, nor what a wildcard no longer covers.
-            if sotw && !whole_state && (wildcard || !has_blank(resource_type)) {
+            if sotw && !whole_state && (wildcard || !has_blank(resource_type, "")) {
                 held.retain(|held| expected.iter().any(|resource| resource.name() == held.name()));
             }
             held.retain(|resource| !bad.iter().any(|name| name == resource.name()));

@@ -7,6 +7,7 @@ mod nacks;
 mod ordering;
 mod reconnects;
 mod responses;
+mod vhds;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -77,7 +78,8 @@ impl TestClient {
             }
             _ => {}
         });
-        let settings = Arc::new(SessionSettings { observer, ..SessionSettings::default() });
+        let settings =
+            Arc::new(SessionSettings { observer, has_host_tables: true, ..SessionSettings::default() });
         let signal = ChangeSignal::new(client.stream_id);
         let session = XdsSession::new(
             SessionParams {

@@ -1,7 +1,7 @@
 //! Make before break, and the resends that warming needs.
 
 use testkit::resources::{
-    cluster, cluster_with_secret, endpoints, http_listener, routes, secret, tcp_listener,
+    cluster, cluster_with_secret, endpoints, http_listener, routes, secret, tcp_listener, tls_listener,
 };
 use testkit::script::VARIANTS;
 
@@ -222,5 +222,29 @@ fn a_changed_cluster_is_followed_by_its_secret() {
         peer.expect(CDS, &["x"]);
         peer.expect(EDS, &["x"]);
         peer.expect(SDS, &["key"]);
+    }
+}
+
+#[test]
+fn a_changed_listener_is_followed_only_by_the_secrets_that_envoy_waits_for() {
+    for variant in VARIANTS {
+        let store = store_with([
+            tls_listener("l", &["a"], 0),
+            tls_listener("m", &["b"], 0),
+            secret("a"),
+            secret("b"),
+        ]);
+        let mut peer = TestClient::new(&store, variant);
+        peer.fetch(LDS, &["*"]);
+        peer.fetch(SDS, &["a", "b"]);
+        let resent_after = |peer: &mut TestClient, listener| {
+            put(&store, [listener]);
+            peer.accept(LDS, peer.listed(&["l"], &["l", "m"]));
+            peer.accept_all().iter().flat_map(Reply::names).map(String::from).collect::<Vec<_>>()
+        };
+        assert_eq!(resent_after(&mut peer, tls_listener("l", &["a", "b"], 0)), ["b"]);
+        assert_eq!(resent_after(&mut peer, tls_listener("l", &["b", "a"], 0)), NOTHING);
+        // Under another config source they are new subscriptions, for which Envoy sends no request.
+        assert_eq!(resent_after(&mut peer, tls_listener("l", &["b", "a"], 1)), ["a", "b"]);
     }
 }

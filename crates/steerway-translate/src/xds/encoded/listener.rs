@@ -17,7 +17,7 @@ use crate::xds::{tls, udp_proxy};
 
 #[derive(Debug, Default)]
 pub(super) struct EncodedListener {
-    /// In the order of `XdsTransport::ALL`.
+    /// In the order of `XdsTransport::ALL`, and last the one with VHDS.
     pub(super) resources: Vec<Resource>,
     /// One for each chain of the IR.
     pub(super) chains: Vec<EncodedChain>,
@@ -25,7 +25,7 @@ pub(super) struct EncodedListener {
 
 #[derive(Debug)]
 pub(super) struct EncodedChain {
-    /// In the order of `XdsTransport::ALL`.
+    /// One for each of the listener's resources.
     parts: Vec<Part>,
     /// Its TCP proxy, and the CA of its clients.
     pub(super) common: Vec<Resource>,
@@ -60,7 +60,11 @@ impl EncodedListener {
             is_same,
         );
         let view = services.view;
-        let builders = XdsTransport::ALL.map(|transport| ChainBuilder::new(new, transport, view));
+        let mut builders = XdsTransport::ALL
+            .map(|transport| ChainBuilder::new(new, transport, view))
+            .into_iter()
+            .collect::<Vec<_>>();
+        builders.push(ChainBuilder::with_vhds(new, view));
         let chains = carried.into_iter().zip(&new.filter_chains);
         self.chains = chains
             .map(|(carried, chain)| {

@@ -115,6 +115,12 @@ impl EncodedProxy {
         self.listeners.values().flat_map(|listener| XdsTransport::ALL.into_iter().zip(&listener.resources))
     }
 
+    /// The listeners, route tables and host tables for an Envoy that has VHDS.
+    pub(super) fn with_vhds(&self) -> impl Iterator<Item = &Resource> {
+        let listeners = self.listeners.values().filter_map(|listener| listener.resources.last());
+        listeners.chain(self.tables.values().flat_map(|table| &table.with_vhds))
+    }
+
     fn chains(&self) -> impl Iterator<Item = &EncodedChain> {
         self.listeners.values().flat_map(|listener| &listener.chains)
     }
@@ -156,6 +162,7 @@ fn named_tables(proxy: &Proxy) -> impl Iterator<Item = NamedTable<'_>> {
         listener.route_tables().into_iter().map(|ir| NamedTable {
             name: resource_names::labelled(&listener.name, ir.label.as_deref()),
             scheme: if listener.has_tls_for(ir) { "https" } else { "http" },
+            has_script: listener.has_script,
             ir,
         })
     })

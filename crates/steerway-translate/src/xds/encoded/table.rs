@@ -7,13 +7,13 @@ use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
 use steerway_model::{RouteTable, VirtualHost};
 use steerway_policy::{FilterInstances, InstanceId};
 use steerway_server::{InvalidResource, Resource, ResourceType};
-use steerway_xds::internal::Part;
+use steerway_xds::internal::{Part, VHDS_SUFFIX, host_table};
 
 use super::reuse::carry_over;
 use super::services::ChangingServices;
 use crate::xds::guard_headers::GuardHeaders;
 use crate::xds::route_facts::RouteFacts;
-use crate::xds::routes::{HostBuilder, table_settings};
+use crate::xds::routes::{HostBuilder, table_settings, with_vhds};
 
 /// What the route tables of one proxy share while they are translated.
 pub(super) struct TableContext<'a> {
@@ -29,6 +29,7 @@ pub(super) struct NamedTable<'a> {
     pub(super) name: String,
     /// That of the requests.
     pub(super) scheme: &'static str,
+    pub(super) has_script: bool,
     pub(super) ir: &'a RouteTable,
 }
 
@@ -36,6 +37,8 @@ pub(super) struct NamedTable<'a> {
 pub(super) struct EncodedTable {
     pub(super) facts: RouteFacts,
     pub(super) resource: Option<Resource>,
+    /// The same for VHDS: its settings, and its host table.
+    pub(super) with_vhds: Vec<Resource>,
     /// The filter instances that its routes use.
     pub(super) instances: BTreeSet<InstanceId>,
     /// The filters that the table configures, and that each virtual host therefore turns off.
@@ -60,13 +63,14 @@ impl EncodedTable {
         context: &mut TableContext<'_>,
     ) -> Result<(), InvalidResource> {
         let TableContext { services, guard_headers, has_new_guard_headers, .. } = *context;
-        let old = old.filter(|old| old.scheme == new.scheme).map(|old| old.ir);
+        let old =
+            old.filter(|old| (old.scheme, old.has_script) == (new.scheme, new.has_script)).map(|old| old.ir);
         let is_affected = services.affect(self.facts.clusters());
         if old == Some(new.ir) && !is_affected && !has_new_guard_headers {
             return Ok(());
         }
         let mut settings = RouteConfiguration::default();
-        steerway_policy::apply_to_route_table(&new.ir.routes, &mut settings);
+        steerway_policy::apply_to_route_table(&new.ir.routes, new.has_script, &mut settings);
         let table_filters = settings.typed_per_filter_config.keys().cloned().collect();
         let old_hosts = match old {
             Some(old) if self.table_filters == table_filters => &old.virtual_hosts[..],
@@ -94,10 +98,14 @@ impl EncodedTable {
         let all_guard_headers = distinct(self.hosts.iter().flat_map(|host| &host.guard_headers));
         // The parts are in the order of their field numbers.
         let mut head = part(&RouteConfiguration { name: new.name.clone(), ..Default::default() })?;
-        let mut rest = part(&table_settings(settings, &self.facts, &all_guard_headers, services.view))?;
+        let settings = table_settings(settings, &self.facts, &all_guard_headers, services.view);
+        let mut rest = part(&settings)?;
         let hosts = self.hosts.iter_mut().map(|host| &mut host.part);
         let parts = [&mut head].into_iter().chain(hosts).chain([&mut rest]);
-        self.resource = Some(Part::join(ResourceType::ROUTES, &new.name, parts)?);
+        let whole = Part::join(ResourceType::ROUTES, &new.name, parts)?;
+        let name = format!("{}{VHDS_SUFFIX}", new.name);
+        self.with_vhds = vec![host_table(&name, &whole), Resource::new(&with_vhds(name, settings))?];
+        self.resource = Some(whole);
         Ok(())
     }
 

@@ -324,7 +324,7 @@ fn for_sidecars(route: &Route, view: ServiceView<'_>) -> Route {
 
 fn route_table(name: &str, routes: Vec<Arc<Route>>, view: ServiceView<'_>) -> RouteConfiguration {
     let mut settings = RouteConfiguration { name: name.into(), ..Default::default() };
-    steerway_policy::apply_to_route_table(&routes, &mut settings);
+    steerway_policy::apply_to_route_table(&routes, false, &mut settings);
     let mut facts = RouteFacts::default();
     facts.update(&[], &routes);
     let mut builder = HostBuilder {

@@ -129,7 +129,7 @@ impl SharedState {
         };
         let (replica, members, mesh) = (self.replica.clone(), self.members.clone(), self.mesh.clone());
         let rollouts = self.rollouts.clone();
-        Server::builder(self.store.clone())
+        internal::with_host_tables(Server::builder(self.store.clone()))
             .authorize(move |hello| mesh::admit(mesh.clone(), replica.clone(), hello))
             .view(move |hello| {
                 let may_have_keys = || may_have_keys(hello.client(), xds_address, &recipients);

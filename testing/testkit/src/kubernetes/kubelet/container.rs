@@ -86,7 +86,10 @@ impl Invocation {
             Some(Image::Command { program, args }) => (program, args.iter().map(String::as_str).collect()),
             Some(Image::Dns) | None => panic!("{} is no program", container["image"]),
         };
-        Ok(Self { program: program.clone(), args: args.iter().map(|arg| expand(arg, &env)).collect(), env })
+        // The other programs of an image lie beside its entry point.
+        let command = container["command"][0].as_str().filter(|name| name.starts_with("steerway-"));
+        let program = command.map_or_else(|| program.clone(), |name| program.with_file_name(name));
+        Ok(Self { program, args: args.iter().map(|arg| expand(arg, &env)).collect(), env })
     }
 
     pub(super) fn append_to(self, command: &mut Command) {

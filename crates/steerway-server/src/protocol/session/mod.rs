@@ -1,10 +1,12 @@
 //! One stream: requests and the time go in, responses and the next deadline come out.
 
+mod subscription;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
+use steerway_xds::internal::{EXTENSION_CONFIG, HOST_TABLE, awaited_by};
 use tonic::Status;
 
 use super::ack_state::AnsweredResponse;
@@ -18,7 +20,7 @@ use super::type_state::{OutgoingResponse, Resumption, TypeState, TypeStates};
 use super::unknown_names::UnknownNames;
 use super::{SessionSettings, resumption};
 use crate::quota::NameQuota;
-use crate::store::{ChangeSignal, ResourceSet, Store, SubscriptionChange, View};
+use crate::store::{ChangeSignal, ResourceSet, ResourceSlot, SlotChange, Store, SubscriptionChange, View};
 use crate::{Client, Event, limits};
 
 /// How long after a stream opens a client may still be resuming its types.
@@ -26,9 +28,6 @@ const RESUMING: Duration = Duration::from_secs(30);
 /// An Envoy that has sent no CDS request by then is holding it back. One that has sent no EDS request has no EDS
 /// clusters.
 const FIRST_REQUESTS: Duration = Duration::from_secs(2);
-
-/// A request for more new names than this is checked against its quota before it holds the store's lock.
-const MANY_NAMES: usize = 10_000;
 
 /// The order of make before break, for a client with a wildcard CDS subscription.
 const BOTTOM_UP: [ResourceType; 5] = [
@@ -131,6 +130,11 @@ impl XdsSession {
             };
             self.message_log.note(now, type_state.number, message);
             (self.settings.observer)(&self.client, event);
+            if let (Some(hosts), Some(nonce), None) =
+                (&mut type_state.hosts, parse_nonce(request.nonce), &reason)
+            {
+                hosts.handle_ack(nonce);
+            }
             type_state.acks.share(&type_state.desired.set);
             type_state.resumption = Resumption::Done;
             // The baseline also keeps the names that the client resumed with.
@@ -141,58 +145,20 @@ impl XdsSession {
             self.rate_limiter.count(now)?;
         }
 
-        let Some(subscription_change) = type_state.subscription_change(request)? else {
-            return Ok(!self.types.iter().all(TypeState::is_synced));
+        let has_changed = match *self.types[index].resource_type() {
+            HOST_TABLE => self.subscribe_to_hosts(index, request, now)?,
+            ResourceType::ROUTES => {
+                let has_changed = self.subscribe(index, request, now)?;
+                if has_changed {
+                    self.follow_route_tables(request, now)?;
+                }
+                has_changed
+            }
+            _ => self.subscribe(index, request, now)?,
         };
-        let first = type_state.group.is_none();
-        self.unknown.unsubscribe(type_state.number, &subscription_change.remove)?;
-        if subscription_change.add.len() > MANY_NAMES {
-            let unknown =
-                self.store.unknown(&self.view, type_state.resource_type(), &subscription_change.add);
-            self.unknown.check_room(unknown.into_iter())?;
+        if !has_changed {
+            return Ok(!self.types.iter().all(TypeState::is_synced));
         }
-        let mut unseen = None;
-        self.store.read(type_state.group.map(|group| (group, ())).into_iter(), |(), current| {
-            if current.set != type_state.desired.set {
-                unseen = self.signal.behind_since();
-            }
-        });
-        let (group, desired) = self.store.resubscribe(
-            &self.view,
-            type_state.resource_type(),
-            type_state.group,
-            &self.signal,
-            &subscription_change,
-        );
-        // The new desired state hides a change that the stream has not seen yet.
-        type_state.changed = type_state.changed.or(unseen);
-        type_state.resubscribed(request, &subscription_change, group, desired);
-        if first && subscription_change.wildcard {
-            let held = request.initial_versions.iter().map(|&(name, _)| name);
-            self.unknown
-                .hold(type_state.number, held.filter(|name| type_state.desired.set.get(name).is_none()))?;
-        }
-        type_state.subscribed_at = Some(now);
-        self.message_log.note(
-            now,
-            type_state.number,
-            LoggedMessage::Subscribed { names: type_state.desired.names.len() as u32 },
-        );
-        for name in
-            subscription_change.add.iter().filter(|name| type_state.desired.set.resource(name).is_none())
-        {
-            if let Some(shared) = type_state.desired.names.get(*name) {
-                self.unknown.subscribe(type_state.number, shared)?;
-            }
-            (self.settings.observer)(
-                &self.client,
-                Event::NotFound { resource_type: type_state.resource_type(), name },
-            );
-        }
-        if first && type_state.resumed {
-            self.resume(index, now);
-        }
-
         let has_wildcard_cds = TypeStates(&self.types)
             .of(&ResourceType::CLUSTER)
             .is_some_and(|type_state| type_state.desired.wildcard);
@@ -253,8 +219,9 @@ impl XdsSession {
             return Err(limits::too_many_types());
         }
         self.types.reserve_exact(1);
-        let format =
-            ResponseFormat { resource_type: ResourceType::from_url(type_url), delta: self.client.delta };
+        let is_for_hosts = self.settings.has_host_tables && self.client.delta && type_url == HOST_TABLE.url();
+        let resource_type = if is_for_hosts { HOST_TABLE } else { ResourceType::from_url(type_url) };
+        let format = ResponseFormat { resource_type, delta: self.client.delta };
         self.types.push(TypeState::new(format, self.types.len() as u8));
         Ok(self.types.len() - 1)
     }
@@ -290,7 +257,7 @@ impl XdsSession {
         }
     }
 
-    /// Envoy warms a changed cluster or listener until what it refers to arrives, changed or not.
+    /// Envoy warms a changed cluster or listener until some of what it refers to arrives, changed or not.
     fn resend_dependencies(&mut self, parent: usize, base: &ResourceSet, children: std::ops::Range<usize>) {
         if !matches!(*self.types[parent].resource_type(), ResourceType::CLUSTER | ResourceType::LISTENER) {
             return;
@@ -300,13 +267,18 @@ impl XdsSession {
             let resource_type = child.resource_type().clone();
             let is_warmed_for = matches!(
                 resource_type,
-                ResourceType::ENDPOINTS | ResourceType::ROUTES | ResourceType::SECRET | EXTENSION_CONFIG
+                ResourceType::ENDPOINTS
+                    | ResourceType::ROUTES
+                    | HOST_TABLE
+                    | ResourceType::SECRET
+                    | EXTENSION_CONFIG
             );
             if is_warmed_for && !child.acks.sent.is_empty() {
-                let changed = base.diff(&sent).filter_map(|change| change.new?.resource());
-                changed
-                    .flat_map(|resource| resource.references(&resource_type))
-                    .for_each(|name| child.queue_resend(name));
+                for SlotChange { old, new, .. } in base.diff(&sent) {
+                    let Some(new) = new.and_then(ResourceSlot::resource) else { continue };
+                    awaited_by(new, old.and_then(ResourceSlot::resource), &resource_type)
+                        .for_each(|name| child.queue_resend(name));
+                }
             }
         }
     }
@@ -441,7 +413,7 @@ impl XdsSession {
         // The client has not said which clusters it has, and one of them is still warming.
         let may_need_clusters = matches!(
             *type_state.resource_type(),
-            ResourceType::LISTENER | ResourceType::ROUTES | EXTENSION_CONFIG
+            ResourceType::LISTENER | ResourceType::ROUTES | HOST_TABLE | EXTENSION_CONFIG
         );
         if self.cluster_request_due.is_some()
             && may_need_clusters
@@ -475,7 +447,7 @@ impl XdsSession {
                 &self.client,
                 now,
             ),
-            ResourceType::ROUTES | EXTENSION_CONFIG => held.plan(
+            ResourceType::ROUTES | HOST_TABLE | EXTENSION_CONFIG => held.plan(
                 type_state,
                 removals.plan(type_state, types, &self.settings, now),
                 types,

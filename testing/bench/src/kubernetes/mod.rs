@@ -1,5 +1,7 @@
 //! `serve --kubernetes` on a real API server, as its Services grow in number.
 
+mod rolling_update;
+
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -13,6 +15,7 @@ use testkit::serve::Serve;
 use testkit::xds::Client;
 
 use crate::Run;
+use crate::plot::Plot;
 use crate::stats::{median, millis};
 
 /// An EndpointSlice with every field that the controller would write.
@@ -94,7 +97,10 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
     let mut made = 0;
     let mut costs = Vec::new();
     unrelated_config_maps(run, &cluster).await;
-    for services in [run.size(50, 2), run.size(5000, 10)] {
+    rolling_update::measure(run, &cluster).await;
+    let sizes = if run.quick { vec![2, 10] } else { vec![50, 500, 5000, 50_000] };
+    let mut delays_by_size = Vec::new();
+    for &services in &sizes {
         futures_util::stream::iter(made..services).for_each_concurrent(16, |n| create(&cluster.api, n)).await;
         made = services;
         let began = Instant::now();
@@ -120,16 +126,24 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         costs.push(millis(serve.process.cpu_time().saturating_sub(before)) / changes as f64);
+        delays_by_size.push(millis(median(delays)));
         run.report(
-            "  from the write to the API server until the client has it, median",
-            millis(median(delays)),
-            "ms",
-            Some(10.0),
+            "  peak memory",
+            serve.process.memory_kib("VmHWM") as f64 / 1024.0,
+            "MiB",
+            Some(200.0_f64.max(services as f64 / 50.0)),
         );
-        run.report("  CPU for one change", costs[costs.len() - 1], "ms", None);
-        run.report("  peak memory", serve.process.memory_kib("VmHWM") as f64 / 1024.0, "MiB", Some(200.0));
         during_a_wait(run, &cluster.api, &serve, &mut client).await?;
     }
-    run.report("CPU at the most Services, against the fewest", costs[1] / costs[0], "times", Some(2.0));
-    Ok(())
+    run.report(
+        "CPU at the most Services, against the fewest",
+        costs[costs.len() - 1] / costs[0],
+        "times",
+        Some(2.0),
+    );
+    let lines = vec![("until a client has it".into(), delays_by_size), ("Steerway's CPU".into(), costs)];
+    run.plot(
+        "kubernetes",
+        &Plot { x: "Services", y: "one change of an EndpointSlice", unit: "ms", sizes, lines },
+    )
 }

@@ -1,4 +1,6 @@
-//! Real Envoy: how long a service with no endpoints, or a changed cluster, keeps it waiting.
+//! Real Envoy: how long a service with no endpoints, or a changed cluster, keeps it waiting, and what a service costs it.
+
+mod many_services;
 
 use std::net::SocketAddr;
 use std::process::Command;
@@ -59,5 +61,5 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
             Some(500.0),
         );
     }
-    Ok(())
+    many_services::measure(run).await
 }
