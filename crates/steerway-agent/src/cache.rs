@@ -3,7 +3,7 @@
 //! A file is a line of text that gives the format, a checksum of 16 bytes, and a [`CacheSnapshot`] in protobuf.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -14,8 +14,8 @@ use prost::Message;
 use steerway_server::internal::{NodeRef, RequestRef};
 use steerway_util::keys::encodes_a_key;
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{EXTENSION_CONFIG, WireFields, put_bytes};
-use xxhash_rust::xxh3::xxh3_128;
+use steerway_xds::internal::{EXTENSION_CONFIG, WireFields, put_bytes, put_header};
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::keys::placeholder_entry;
 use crate::wire::EncodedResource;
@@ -76,6 +76,26 @@ impl CacheSnapshot {
 
     pub(crate) fn age(&self) -> Duration {
         Duration::from_secs(now().saturating_sub(self.saved))
+    }
+
+    /// Encodes it piece by piece. A whole copy would raise the agent's peak memory by the size of the configuration.
+    fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(&Self { types: Vec::new(), ..*self }.encode_to_vec())?;
+        let mut piece = Vec::new();
+        for cached in &self.types {
+            piece.clear();
+            put_header(&mut piece, 2, cached.encoded_len());
+            piece.extend(
+                CachedType { type_url: cached.type_url.clone(), entries: Vec::new() }.encode_to_vec(),
+            );
+            out.write_all(&piece)?;
+            for entry in &cached.entries {
+                piece.clear();
+                put_bytes(&mut piece, 2, entry);
+                out.write_all(&piece)?;
+            }
+        }
+        Ok(())
     }
 
     /// In SotW an entry is an `Any`, which begins with a type URL.
@@ -251,14 +271,16 @@ impl CacheFile {
         if !self.cache.keeps_keys {
             snapshot.drop_keys(self.delta);
         }
-        let body = snapshot.encode_to_vec();
+        let mut checksum = Xxh3::new();
+        snapshot.write_to(&mut checksum)?;
         let is_new = !self.path.exists();
         let write = || -> io::Result<()> {
             // Made with mode 0600.
             let mut file = tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(&self.cache.folder)?;
-            [MAGIC, FORMAT, &xxh3_128(&body).to_le_bytes(), &body]
-                .iter()
-                .try_for_each(|part| file.write_all(part))?;
+            let mut writer = BufWriter::new(&mut file);
+            writer.write_all(&[MAGIC, FORMAT, &checksum.digest128().to_le_bytes()].concat())?;
+            snapshot.write_to(&mut writer)?;
+            writer.into_inner()?;
             file.as_file().sync_all()?;
             file.persist(&self.path)?;
             File::open(&self.cache.folder)?.sync_all()?;

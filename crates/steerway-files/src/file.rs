@@ -20,17 +20,19 @@ pub(crate) struct CachedFile {
     pub(crate) version: FileVersion,
     /// The error says why the file cannot be read.
     pub(crate) parsed: Result<ParsedFile, String>,
+    /// Its newer content, of which only the edited services have been parsed.
+    pub(crate) edited: Option<String>,
 }
 
 impl CachedFile {
     pub(crate) fn new(version: FileVersion, content: io::Result<String>) -> Self {
         let parse = |content| ParsedFile::new(FileText { path: version.path.as_path().into(), content });
-        Self { parsed: content.map(parse).map_err(|error| error.to_string()), version }
+        Self { parsed: content.map(parse).map_err(|error| error.to_string()), version, edited: None }
     }
 
     pub(crate) fn is_current(&mut self) -> bool {
         let mut dependencies = self.parsed.iter_mut().flat_map(|parsed| &mut parsed.dependencies);
-        self.version.is_current() && dependencies.all(FileVersion::is_current)
+        self.edited.is_none() && self.version.is_current() && dependencies.all(FileVersion::is_current)
     }
 }
 
@@ -49,7 +51,7 @@ pub(crate) struct ParsedFile {
 }
 
 impl ParsedFile {
-    fn new(text: FileText) -> Self {
+    pub(crate) fn new(text: FileText) -> Self {
         let text = Arc::new(text);
         let folder = text.path.parent().unwrap_or(Path::new(""));
         let mut disk = Disk { folder, dependencies: Vec::new() };

@@ -1,6 +1,7 @@
 //! The source that reads files and folders. `docs/files.md` describes the format. This is not public API.
 
 mod disk;
+mod edited_lines;
 mod file;
 mod file_set;
 mod format;

@@ -3,26 +3,68 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use steerway_model::{Name, ServicePatch, Update};
+use steerway_model::config::FileText;
+use steerway_model::{Name, Origin, ServicePatch, Update};
 
 use crate::disk::FileVersion;
-use crate::file::{CachedFile, ParsedFile};
+use crate::edited_lines::{LARGE_BYTES, edited_services};
+use crate::file::ParsedFile;
 use crate::file_set::{FileSet, LoadOutcome};
 
 /// A file that has been read again and found to stand alone, but not yet applied.
 #[derive(Debug)]
-pub struct SingleFileEdit(CachedFile);
+pub struct SingleFileEdit {
+    version: FileVersion,
+    /// The services that the parsed text had before.
+    replaced: Vec<Name>,
+    parsed: ParsedFile,
+    /// The file's content, if only its edited services were parsed. The next check of all files parses the rest, whose
+    /// line numbers may have moved.
+    whole: Option<String>,
+}
 
 impl FileSet {
     /// `None` if the edit needs a look at all files.
     pub fn read_single_file(&self, path: PathBuf) -> Option<SingleFileEdit> {
-        if self.warnings.as_ref()?.concerns(&path) {
+        let warnings = self.warnings.as_ref()?;
+        let file = self.files.get(&path)?;
+        let old = file.parsed.as_ref().ok()?;
+        let old_content = file.edited.as_ref().unwrap_or(&old.text.content);
+        let is_large = old_content.len() >= LARGE_BYTES;
+        let may_stand_alone =
+            has_only_clean_services(old) && file.edited.is_none() && !warnings.concerns(&path);
+        if !is_large && !may_stand_alone {
             return None;
         }
-        let old = self.files.get(&path)?.parsed.as_ref().ok()?;
         let (version, content) = FileVersion::read(path);
-        let new = CachedFile::new(version, content);
-        self.stands_alone(old, new.parsed.as_ref().ok()?).then_some(SingleFileEdit(new))
+        let content = content.ok()?;
+        let parse = |content| ParsedFile::new(FileText { path: old.text.path.clone(), content });
+        let names =
+            |file: &ParsedFile| file.definitions.services.iter().map(|own| own.name.clone()).collect();
+        if is_large
+            && let Some([before, after]) = edited_services(old_content, &content).map(|both| both.map(parse))
+            && self.is_in_last_good(&before)
+            && self.stands_alone(&before, &after)
+        {
+            return Some(SingleFileEdit {
+                version,
+                replaced: names(&before),
+                parsed: after,
+                whole: Some(content),
+            });
+        }
+        let new = may_stand_alone.then(|| parse(content)).filter(|new| self.stands_alone(old, new))?;
+        Some(SingleFileEdit { version, replaced: names(old), parsed: new, whole: None })
+    }
+
+    /// Whether these lines meant the same in their file as they do alone.
+    fn is_in_last_good(&self, lines: &ParsedFile) -> bool {
+        lines.definitions.services.iter().all(|service| {
+            self.last_good.services.get(&service.name).is_some_and(|known| {
+                *known == service.value.patch
+                    && matches!(&known.origin, Origin::File { path, .. } if *path == lines.text.path)
+            })
+        })
     }
 
     fn stands_alone(&self, old: &ParsedFile, new: &ParsedFile) -> bool {
@@ -55,13 +97,10 @@ impl FileSet {
         affects_no_other && distinct.len() == services.len() && !before.into_keys().any(is_referenced)
     }
 
-    pub fn apply_single_file(&mut self, SingleFileEdit(file): SingleFileEdit) -> LoadOutcome {
-        let old = self.files.get(&file.version.path).into_iter().flat_map(|old| &old.parsed);
-        let mut services: BTreeMap<_, _> = old
-            .flat_map(|old| &old.definitions.services)
-            .map(|service| (service.name.clone(), None))
-            .collect();
-        let new = file.parsed.iter().flat_map(|new| &new.definitions.services);
+    pub fn apply_single_file(&mut self, edit: SingleFileEdit) -> LoadOutcome {
+        let SingleFileEdit { version, replaced, parsed, whole } = edit;
+        let mut services: BTreeMap<_, _> = replaced.into_iter().map(|name| (name, None)).collect();
+        let new = parsed.definitions.services.iter();
         services.extend(new.map(|service| (service.name.clone(), Some(service.value.patch.clone()))));
         for (name, patch) in &services {
             match patch {
@@ -69,8 +108,13 @@ impl FileSet {
                 None => self.last_good.services.remove(name),
             };
         }
-        self.hashes.update(&file);
-        self.files.insert(file.version.path.clone(), file);
+        if let Some(file) = self.files.get_mut(&version.path) {
+            if whole.is_none() {
+                file.parsed = Ok(parsed);
+            }
+            (file.version, file.edited) = (version, whole);
+            self.hashes.update(file);
+        }
         let update = Update { services: services.into_iter().collect(), ..Update::default() };
         LoadOutcome { update: Some(update), diagnostics: self.warnings.clone().unwrap_or_default() }
     }
@@ -89,4 +133,87 @@ fn has_only_clean_services(file: &ParsedFile) -> bool {
         && definitions.proxies.is_empty()
         && definitions.resources.is_empty()
         && definitions.services.iter().all(|service| service.value.grpc_warnings.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LINES: [&str; 22] = [
+        "  a:",
+        "  b: {}",
+        "  c:",
+        "  \"d\":",
+        "    endpoints:",
+        "    - 127.0.0.1:1",
+        "    - 127.0.0.1:2 # é",
+        "    endpoints: [127.0.0.1:3]",
+        "    endpoints: [",
+        "    ]",
+        "    protocol: tcp",
+        "    max_requests: &n 5",
+        "    max_requests: *n",
+        "    zone: |",
+        "    zone: \"open",
+        "# comment",
+        "",
+        "---",
+        "services:",
+        "proxies: {}",
+        " e: {}",
+        "   \r  f: {}",
+    ];
+
+    /// Whatever the fast path takes must be valid as a whole, and mean the same.
+    #[test]
+    fn an_edit_of_a_large_file_means_the_same_whether_its_lines_or_all_are_parsed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("main.yaml");
+        let write = |lines: &[&str], end: &str| {
+            let text = format!("#{}\n{}{end}", "-".repeat(LARGE_BYTES), lines.join(end));
+            std::fs::write(&path, text).unwrap();
+        };
+        let load = || {
+            let mut files = FileSet::new(vec![path.clone()], Default::default());
+            files.load().update.map(|_| files)
+        };
+        let mut taken = 0;
+        for seed in 0..20 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let end = if random.bool() { "\n" } else { "\r\n" };
+            let mut lines = vec![
+                "services:",
+                "  first: {}",
+                "  web:",
+                "    endpoints:",
+                "    - 127.0.0.1:9",
+                "  last: {}",
+            ];
+            lines.extend(["proxies:", "  edge: {listeners: [{address: 127.0.0.1:80, routes: [{to: web}]}]}"]);
+            write(&lines, end);
+            let mut files = load().unwrap();
+            for _ in 0..40 {
+                let mut edited = lines.clone();
+                let at = random.usize(..lines.len());
+                let added: Vec<_> =
+                    (0..random.usize(..3)).map(|_| LINES[random.usize(..LINES.len())]).collect();
+                edited.splice(at..at + random.usize(..2), added);
+                write(&edited, end);
+                match (files.read_single_file(path.clone()), load()) {
+                    (Some(edit), whole) => {
+                        files.apply_single_file(edit);
+                        let whole = whole.unwrap_or_else(|| panic!("seed {seed}: {edited:#?} is not valid"));
+                        assert_eq!(files.last_good.services, whole.last_good.services, "{edited:#?}");
+                        taken += usize::from(edited != lines);
+                    }
+                    (None, Some(whole)) => files = whole,
+                    (None, None) => continue,
+                }
+                lines = edited;
+            }
+            write(&lines, end);
+            assert!(files.load().update.is_some() && files.files[&path].edited.is_none());
+        }
+        assert!(taken > 30, "the fast path took {taken} edits");
+    }
 }

@@ -126,7 +126,8 @@ pub(super) struct Object<T> {
 
 impl<T: ObjectKind> Object<T> {
     pub(super) fn decode(meta: &ObjectMeta, object: &RawValue) -> serde_json::Result<Self> {
-        let body = T::from_wire(meta, serde_json::from_str(object.get())?);
+        // A clone has no spare capacity in its lists, which would be most of a small object.
+        let body = T::from_wire(meta, serde_json::from_str(object.get())?).clone();
         Ok(Self { key: meta.key(), uid: meta.uid.clone(), created: meta.created(), body })
     }
 

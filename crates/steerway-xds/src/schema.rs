@@ -7,6 +7,7 @@ use prost::Message;
 
 use crate::ResourceType;
 use crate::resource_type::EXTENSION_CONFIG;
+use crate::wire::WireFields;
 
 /// A `FileDescriptorSet` of Envoy's API.
 pub static DESCRIPTORS: &[u8] = include_bytes!("../descriptors/envoy.binpb");
@@ -81,14 +82,12 @@ impl ApiSchema {
     }
 
     fn load() -> Self {
-        #[expect(clippy::expect_used, reason = "built into the crate, and decoded by every test")]
-        let set = FileDescriptorSet::decode(DESCRIPTORS).expect("the built-in descriptors are valid");
-        let mut messages = Vec::new();
-        for file in &set.files {
-            flatten(&file.package, &file.messages, &mut messages);
-        }
-        let by_name: HashMap<_, _> =
-            messages.iter().enumerate().map(|(index, (name, _))| (name.clone(), index)).collect();
+        let mut by_name = HashMap::new();
+        let mut is_map_entry = Vec::new();
+        for_each_message(|name, message| {
+            by_name.insert(name, is_map_entry.len());
+            is_map_entry.push(message.options.as_ref().is_some_and(|options| options.map_entry));
+        });
 
         let role = |owner: &str, field: &FieldDescriptor| match field.type_name.trim_start_matches('.') {
             "google.protobuf.Any" => Some(FieldRole::Any),
@@ -96,56 +95,52 @@ impl ApiSchema {
                 .iter()
                 .find(|(message, name, _)| *name == field.name && *message == owner)
                 .map(|(_, _, target)| FieldRole::Reference(target.clone())),
-            type_name => by_name.get(type_name).map(|&index| match &messages[index].1.options {
-                Some(MessageOptions { map_entry: true }) => FieldRole::MapEntry(index),
-                _ if type_name == "envoy.config.core.v3.ConfigSource" => FieldRole::ConfigSource(index),
+            type_name => by_name.get(type_name).map(|&index| match type_name {
+                "envoy.config.core.v3.ConfigSource" => FieldRole::ConfigSource(index),
+                _ if is_map_entry[index] => FieldRole::MapEntry(index),
                 _ => FieldRole::Message(index),
             }),
         };
-        let schemas = messages
-            .iter()
-            .map(|(name, message)| {
-                let number_of = |wanted| message.fields.iter().find(|f| f.name == wanted).map(|f| f.number);
-                let mut fields: Vec<_> =
-                    message.fields.iter().filter_map(|f| Some((f.number, role(name, f)?))).collect();
-                fields.sort_by_key(|(number, _)| *number);
-                let sensitive = message.sensitive_fields().map(|field| field.number).collect();
-                MessageSchema {
-                    name_field: number_of("name").or_else(|| number_of("cluster_name")),
-                    fields,
-                    sensitive,
-                }
-            })
-            .collect();
-        // `typed_config` is sensitive only in a key provider, but every extension has a field of that name.
-        let sensitive = messages.iter().flat_map(|(_, message)| message.sensitive_fields());
-        let sensitive_names = sensitive
-            .filter(|field| field.name != "typed_config")
-            .flat_map(|field| [field.name.clone(), field.json_name.clone()])
-            .collect();
+        let mut schemas = Vec::with_capacity(is_map_entry.len());
+        let mut sensitive_names = HashSet::new();
+        for_each_message(|name, message| {
+            let number_of = |wanted| message.fields.iter().find(|f| f.name == wanted).map(|f| f.number);
+            let mut fields: Vec<_> =
+                message.fields.iter().filter_map(|f| Some((f.number, role(&name, f)?))).collect();
+            fields.sort_by_key(|(number, _)| *number);
+            fields.shrink_to_fit();
+            schemas.push(MessageSchema {
+                name_field: number_of("name").or_else(|| number_of("cluster_name")),
+                fields,
+                sensitive: message.sensitive_fields().map(|field| field.number).collect(),
+            });
+            // `typed_config` is sensitive only in a key provider, but every extension has a field of that name.
+            let sensitive = message.sensitive_fields().filter(|field| field.name != "typed_config");
+            sensitive_names.extend(sensitive.flat_map(|field| [field.name.clone(), field.json_name.clone()]));
+        });
         Self { by_name, schemas, sensitive_names }
     }
 }
 
-fn flatten<'a>(
-    scope: &str,
-    messages: &'a [MessageDescriptor],
-    out: &mut Vec<(String, &'a MessageDescriptor)>,
-) {
+/// Decodes one file at a time, since all together would be a third of the agent's peak memory.
+#[expect(clippy::expect_used, reason = "built into the crate, and decoded by every test")]
+fn for_each_message(mut visit: impl FnMut(String, &MessageDescriptor)) {
+    for field in WireFields(DESCRIPTORS) {
+        let file = field.ok().and_then(|(_, file)| FileDescriptor::decode(file).ok());
+        let file = file.expect("the built-in descriptors are valid");
+        flatten(&file.package, &file.messages, &mut visit);
+    }
+}
+
+fn flatten(scope: &str, messages: &[MessageDescriptor], visit: &mut impl FnMut(String, &MessageDescriptor)) {
     for message in messages {
         let name = format!("{scope}.{}", message.name);
-        flatten(&name, &message.nested, out);
-        out.push((name, message));
+        flatten(&name, &message.nested, visit);
+        visit(name, message);
     }
 }
 
 // The few fields of `descriptor.proto` that are used: decoding all of it takes ten times the memory.
-
-#[derive(Message)]
-struct FileDescriptorSet {
-    #[prost(message, repeated, tag = 1)]
-    files: Vec<FileDescriptor>,
-}
 
 #[derive(Message)]
 struct FileDescriptor {

@@ -265,7 +265,7 @@ const NEWEST: EnvoyFeatures = EnvoyFeatures {
     is_member: false,
     has_body_size_limit: true,
     has_limit_override: true,
-    has_vhds: false,
+    has_vhds: true,
 };
 
 fn envoy_view(proxy: &str, transport: XdsTransport, may_have_keys: bool) -> View {

@@ -14,6 +14,7 @@ use super::merged::{MergedGateway, MergedGateways};
 use super::objects::ObjectCache;
 use super::references::allows_namespace;
 use super::rules::{BackendContext, ResolvedRules};
+use super::tables::TablePart;
 use crate::object::ObjectKey;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,6 +31,8 @@ pub(super) struct Attachment {
     pub(super) parent: Parent,
     /// The indices of listeners in the `MergedGateway`, or the numbers of a Service's ports. Never empty.
     pub(super) sections: Result<Vec<usize>, ConditionReason>,
+    /// The route's part of the table of each section, if the parent is a Gateway. It outlives the edits of other routes.
+    table_parts: Vec<TablePart>,
 }
 
 pub(super) struct AttachedRoute {
@@ -62,6 +65,7 @@ impl AttachedRoute {
                     index,
                     parent: Parent::Gateway(merged.gateway.key().clone()),
                     sections: listeners(&route, reference, &owner, merged, objects),
+                    table_parts: Vec::new(),
                 }));
             } else if reference.is("", "Service")
                 && matches!(route.id().kind, ApiKind::HttpRoute | ApiKind::GrpcRoute)
@@ -70,6 +74,7 @@ impl AttachedRoute {
                     index,
                     sections: ports(&route, reference, &key, context),
                     parent: Parent::Service(key),
+                    table_parts: Vec::new(),
                 });
             }
         }
@@ -109,7 +114,25 @@ impl AttachedRoute {
                 attachment.sections = Err(rejection);
             }
         }
+        for attachment in &mut attachments {
+            if let Parent::Gateway(key) = &attachment.parent
+                && let Some(merged) = merged_gateways.by_gateway.get(key)
+            {
+                let listeners =
+                    attachment.sections.iter().flatten().map(|&section| &merged.listeners[section]);
+                attachment.table_parts =
+                    listeners.map(|listener| TablePart::new(&route.spec, &rules, listener)).collect();
+            }
+        }
+        attachments.shrink_to_fit();
         Some(Self { route, rules, plain_rules, attachments })
+    }
+
+    pub(super) fn table_part(&self, parent: &Parent, section: usize) -> Option<&TablePart> {
+        let own = self.attachments.iter().filter(|attachment| attachment.parent == *parent);
+        let mut parts =
+            own.flat_map(|attachment| attachment.sections.iter().flatten().zip(&attachment.table_parts));
+        parts.find(|(own, _)| **own == section).map(|(_, part)| part)
     }
 
     pub(super) fn rules_for_services(&self) -> &ResolvedRules {

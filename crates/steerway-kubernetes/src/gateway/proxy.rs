@@ -82,7 +82,12 @@ pub(super) fn build(
         tables::remove_kind_conflicts(routes, section, listener, &mut kind_conflicts);
         summary.attached.push(routes.iter().filter(|attached| attached.rules.rejection().is_none()).count());
         if listener.has_claim() && merged.rejection.is_none() {
-            ports.entry(listener.socket()).or_default().push(PortListener { section, listener, routes });
+            ports.entry(listener.socket()).or_default().push(PortListener {
+                parent: &parent,
+                section,
+                listener,
+                routes,
+            });
         }
     }
     for ((port, _), mut listeners) in ports {
@@ -149,14 +154,20 @@ fn with_tls_settings(
 
 /// One of a port's listeners.
 struct PortListener<'a> {
+    parent: &'a Parent,
     section: usize,
     listener: &'a GatewayListener,
     routes: &'a [&'a AttachedRoute],
 }
 
 impl PortListener<'_> {
-    fn table(&self, summary: &mut ProxyBuildReport) -> Vec<Route> {
-        let (table, is_too_large) = tables::of_listener(self.listener, self.routes);
+    fn table(&self, summary: &mut ProxyBuildReport) -> Vec<Arc<Route>> {
+        let parts: Vec<_> = self
+            .routes
+            .iter()
+            .filter_map(|attached| attached.table_part(self.parent, self.section))
+            .collect();
+        let (table, is_too_large) = tables::of_listener(self.listener, &parts);
         if is_too_large {
             summary.too_large.insert(self.section);
         }
@@ -176,7 +187,7 @@ fn chains(
 ) -> Vec<FilterChain<RouteList>> {
     let port_listener = &listeners[index];
     let GatewayListener { host, tls, protocol, .. } = port_listener.listener;
-    let http = |label, routes| NetworkFilter::Http(RouteList::new(label, routes));
+    let http = |label, routes| NetworkFilter::Http(Arc::new(RouteList { label, routes }));
     match protocol {
         Some(GatewayProtocol::Http) => {
             vec![FilterChain::new(None, None, http(None, port_listener.table(summary)))]
@@ -210,16 +221,21 @@ fn chain_route(attached: &AttachedRoute) -> ChainRoute {
 }
 
 /// A browser may reuse a connection for another listener's host. A 421 makes it open a new one.
-fn https_table(listeners: &[PortListener<'_>], index: usize, summary: &mut ProxyBuildReport) -> Vec<Route> {
+fn https_table(
+    listeners: &[PortListener<'_>],
+    index: usize,
+    summary: &mut ProxyBuildReport,
+) -> Vec<Arc<Route>> {
+    let misdirected = |host| Arc::new(direct_response(host, 421));
     let own_host = listeners[index].listener.host.as_ref();
     let hosts = listeners.iter().map(|entry| entry.listener.host.as_ref());
     let narrower = hosts.clone().take(index).filter(|&host| covers(own_host, host));
-    let mut table: Vec<_> = narrower.map(|host| direct_response(host, 421)).collect();
+    let mut table: Vec<_> = narrower.map(misdirected).collect();
     table.extend(listeners[index].table(summary));
     if listeners.len() > MAX_NAMED_NEIGHBOURS || hosts.clone().any(|host| host.is_none()) {
-        table.push(direct_response(None, 421));
+        table.push(misdirected(None));
     } else {
-        table.extend(hosts.filter(|&host| !covers(own_host, host)).map(|host| direct_response(host, 421)));
+        table.extend(hosts.filter(|&host| !covers(own_host, host)).map(misdirected));
     }
     table
 }
@@ -238,7 +254,7 @@ fn tcp_chains(
     let owner = valid
         .iter()
         .enumerate()
-        .min_by_key(|(_, attached)| hostname_specificity(attached, listener.host.as_ref()));
+        .min_by_key(|(_, attached)| hostname_specificity(&attached.route.spec, listener.host.as_ref()));
     let owner = owner.map(|(index, _)| index);
     for (index, attached) in valid.into_iter().enumerate() {
         for host in shared_hosts(&attached.route.spec, listener) {

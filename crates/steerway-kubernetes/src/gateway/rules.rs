@@ -88,6 +88,7 @@ impl ResolvedRules {
                 }
             }
         }
+        reader.rules.routes.shrink_to_fit();
         reader.rules
     }
 

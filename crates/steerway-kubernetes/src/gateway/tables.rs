@@ -2,13 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use steerway_model::{Action, HostPattern, Match, Redirect, Route, routes_by_host};
 
 use super::api::ApiKind;
+use super::api::route::RouteSpec;
 use super::attachment::{AttachedRoute, KindConflicts, shared_hosts};
 use super::listeners::GatewayListener;
+use super::matches::Rank;
 use super::route_size;
+use super::rules::ResolvedRules;
 
 /// Routes of wider hosts are copied for each narrower host, unless the table would exceed this many plain routes.
 const MAX_TABLE_SIZE: usize = 50_000;
@@ -19,8 +23,8 @@ pub(super) fn specificity(host: Option<&HostPattern>) -> Reverse<usize> {
 }
 
 /// The specificity of the route's own hostname that covers `host`. A narrower listener makes no route more specific.
-pub(super) fn hostname_specificity(attached: &AttachedRoute, host: Option<&HostPattern>) -> Reverse<usize> {
-    let hostnames = attached.route.spec.hostnames.iter().cloned().map(HostPattern);
+pub(super) fn hostname_specificity(spec: &RouteSpec, host: Option<&HostPattern>) -> Reverse<usize> {
+    let hostnames = spec.hostnames.iter().cloned().map(HostPattern);
     let covering = hostnames.filter(|hostname| host.is_some_and(|host| hostname.covers(host)));
     covering.map(|hostname| specificity(Some(&hostname))).min().unwrap_or(specificity(None))
 }
@@ -65,56 +69,66 @@ pub(super) fn remove_kind_conflicts(
     routes.retain(|attached| !kind_conflicts.contains_key(&(attached.route.id().clone(), section)));
 }
 
-/// `routes` has the oldest first. The table ends in 404, so that a wider listener gets none of its requests.
-/// Also returns whether the table was too large to be complete.
-pub(super) fn of_listener(listener: &GatewayListener, routes: &[&AttachedRoute]) -> (Vec<Route>, bool) {
-    let mut ranked = Vec::new();
-    let mut named = 0;
-    for attached in routes {
+/// One route's part of a listener's table.
+pub(super) struct TablePart {
+    /// The specificity of each route's hosts and of its hostname, and its rank among equals.
+    routes: Box<[(([Reverse<usize>; 2], Rank), Arc<Route>)]>,
+    /// How many of its hosts are narrower than the listener's.
+    named_hosts: usize,
+}
+
+impl TablePart {
+    pub(super) fn new(spec: &RouteSpec, rules: &ResolvedRules, listener: &GatewayListener) -> Self {
+        let mut named_hosts = 0;
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for host in shared_hosts(&attached.route.spec, listener) {
-            named += usize::from(host != listener.host);
+        for host in shared_hosts(spec, listener) {
+            named_hosts += usize::from(host != listener.host);
             let of_route = if host == listener.host {
-                hostname_specificity(attached, host.as_ref())
+                hostname_specificity(spec, host.as_ref())
             } else {
                 specificity(host.as_ref())
             };
-            groups.entry((specificity(host.as_ref()), of_route)).or_default().extend(host);
+            groups.entry([specificity(host.as_ref()), of_route]).or_default().extend(host);
         }
+        let mut routes = Vec::new();
         for (specificity, hosts) in groups {
-            ranked.extend(
-                attached
-                    .rules
-                    .routes
-                    .iter()
-                    .map(|(rank, route)| ((specificity, *rank), hosts.clone(), route)),
-            );
+            for (rank, route) in &rules.routes {
+                let mut route = route.clone();
+                route.matches.hosts = hosts.clone();
+                if let Action::Redirect(redirect) = &mut route.action {
+                    redirect.port = Some(port_of(redirect, listener));
+                }
+                routes.push(((specificity, *rank), Arc::new(route)));
+            }
         }
+        Self { routes: routes.into(), named_hosts }
     }
-    ranked.sort_by_key(|(rank, ..)| *rank);
-    let mut table = Vec::with_capacity(ranked.len() + 1);
-    for (_, hosts, route) in ranked {
-        let mut route = route.clone();
-        route.matches.hosts = hosts;
-        if let Action::Redirect(redirect) = &mut route.action {
-            redirect.port = Some(port_of(redirect, listener));
-        }
-        table.push(route);
-    }
-    let is_too_large = is_too_large(&table, named);
+}
+
+/// `parts` has the oldest first. The table ends in 404, so that a wider listener gets none of its requests.
+/// Also returns whether the table was too large to be complete.
+pub(super) fn of_listener(listener: &GatewayListener, parts: &[&TablePart]) -> (Vec<Arc<Route>>, bool) {
+    let mut ranked: Vec<_> = parts.iter().flat_map(|part| &part.routes).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let mut table: Vec<_> = ranked.into_iter().map(|(_, route)| route.clone()).collect();
+    let is_too_large = is_too_large(&table, parts.iter().map(|part| part.named_hosts).sum());
     if is_too_large {
         table = without_fallthrough(table);
     }
-    table.push(direct_response(listener.host.as_ref(), 404));
+    table.push(direct_response(listener.host.as_ref(), 404).into());
     (table, is_too_large)
 }
 
-fn is_too_large(table: &[Route], named_hosts: usize) -> bool {
+fn is_too_large(table: &[Arc<Route>], named_hosts: usize) -> bool {
+    // The wide routes come last.
     let is_wide = |route: &&Route| specificity(route.matches.hosts.first()).0 < usize::MAX;
-    if table.iter().filter(is_wide).map(route_size::of).sum::<usize>() * named_hosts <= MAX_TABLE_SIZE {
+    if table.iter().rev().map(Arc::as_ref).take_while(is_wide).map(route_size::of).sum::<usize>()
+        * named_hosts
+        <= MAX_TABLE_SIZE
+    {
         return false;
     }
-    let sizes: Vec<_> = table.iter().map(route_size::of).collect();
+    let sizes: Vec<_> = table.iter().map(|route| route_size::of(route)).collect();
     let mut total = 0;
     routes_by_host(table).flat_map(|(_, list)| list).any(|index| {
         total += sizes[index];
@@ -123,7 +137,7 @@ fn is_too_large(table: &[Route], named_hosts: usize) -> bool {
 }
 
 /// Ends each host's own routes in a 404.
-fn without_fallthrough(table: Vec<Route>) -> Vec<Route> {
+fn without_fallthrough(table: Vec<Arc<Route>>) -> Vec<Arc<Route>> {
     let mut closed = Vec::new();
     for group in
         table.chunk_by(|a, b| specificity(a.matches.hosts.first()) == specificity(b.matches.hosts.first()))
@@ -131,7 +145,10 @@ fn without_fallthrough(table: Vec<Route>) -> Vec<Route> {
         let hosts: std::collections::BTreeSet<_> =
             group.iter().flat_map(|route| &route.matches.hosts).collect();
         closed.extend(
-            group.iter().cloned().chain(hosts.into_iter().map(|host| direct_response(Some(host), 404))),
+            group
+                .iter()
+                .cloned()
+                .chain(hosts.into_iter().map(|host| direct_response(Some(host), 404).into())),
         );
     }
     closed

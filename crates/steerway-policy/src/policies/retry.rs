@@ -97,7 +97,10 @@ impl Policy for Retry {
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
-        let attempts = if *self == DEFAULT { attempts_for_all_priorities(route) } else { self.attempts };
+        let backends = route.ir.backends().iter();
+        let standby = backends.map(|backend| route.proxy.standby_priorities(&backend.service)).max();
+        let standby = standby.unwrap_or_default();
+        let attempts = if *self == DEFAULT { attempts_for_all_priorities(standby) } else { self.attempts };
         let has_route_timeout = Timeout::get(&route.ir.policies).is_some();
         // The per-try timeout ends with the response's headers, and the route's with its body.
         let per_try_timeout = match self.timeout {
@@ -105,7 +108,11 @@ impl Policy for Retry {
             written => written,
         };
         let Some(action) = route.action() else { return };
-        action.retry_policy = Some(self.envoy_policy(attempts, per_try_timeout));
+        action.retry_policy = Some(RetryPolicy {
+            // Envoy builds every route again for each change of its table, so one that has no use for this is spared it.
+            retry_priority: (standby > 0).then(another_priority),
+            ..self.envoy_policy(attempts, per_try_timeout)
+        });
         if !has_route_timeout && let Some(each) = self.timeout {
             allow_silence(MAX_DURATION.min(each * attempts), route);
         }
@@ -179,8 +186,6 @@ impl Retry {
             name: "previous_hosts".into(),
             config_type: Some(retry_host_predicate::ConfigType::TypedConfig(any(&PreviousHostsPredicate {}))),
         };
-        let priorities =
-            any(&PreviousPrioritiesConfig { update_frequency: ATTEMPTS_PER_PRIORITY.cast_signed() });
         RetryPolicy {
             retry_on: conditions.join(","),
             per_try_timeout: per_try_timeout.and_then(duration),
@@ -189,19 +194,19 @@ impl Retry {
             retry_back_off: self.backoff.map(back_off),
             retry_host_predicate: vec![another_host],
             host_selection_retry_max_attempts: MAX_HOST_SELECTIONS,
-            retry_priority: Some(RetryPriority {
-                name: "previous_priorities".into(),
-                config_type: Some(retry_priority::ConfigType::TypedConfig(priorities)),
-            }),
             ..Default::default()
         }
     }
 }
 
-fn attempts_for_all_priorities(route: &EnvoyRoute<'_>) -> u32 {
-    let backends = route.ir.backends().iter();
-    let standby = backends.map(|backend| route.proxy.standby_priorities(&backend.service)).max();
-    ((1 + standby.unwrap_or_default()) * ATTEMPTS_PER_PRIORITY).clamp(DEFAULT.attempts, MAX_DEFAULT_ATTEMPTS)
+fn another_priority() -> RetryPriority {
+    let config = any(&PreviousPrioritiesConfig { update_frequency: ATTEMPTS_PER_PRIORITY.cast_signed() });
+    let config_type = Some(retry_priority::ConfigType::TypedConfig(config));
+    RetryPriority { name: "previous_priorities".into(), config_type }
+}
+
+fn attempts_for_all_priorities(standby: u32) -> u32 {
+    ((1 + standby) * ATTEMPTS_PER_PRIORITY).clamp(DEFAULT.attempts, MAX_DEFAULT_ATTEMPTS)
 }
 
 fn back_off(base: Duration) -> RetryBackOff {

@@ -24,6 +24,7 @@ use super::call;
 use super::handshake_limiter::HandshakePermit;
 use super::inline_waker::InlineWaker;
 use super::port::{Handshake, PeerIdentity};
+use super::socket::Socket;
 use crate::limits;
 use crate::quota::NameQuota;
 
@@ -32,7 +33,7 @@ const TURNS: usize = 8;
 /// The grace period in which a client with invalidated credentials is told why its streams end.
 const INVALIDATION_GRACE: Duration = Duration::from_secs(1);
 
-type Http2 = h2::server::Connection<Box<dyn Io>, Bytes>;
+type Http2 = h2::server::Connection<Socket<Box<dyn Io>>, Bytes>;
 type Job = BoxFuture<'static, JobOutcome>;
 
 enum JobOutcome {
@@ -281,7 +282,7 @@ async fn perform_handshake(
         .max_concurrent_streams(limits::STREAMS_PER_CONNECTION)
         // Without ADS, an Envoy that drops many clusters resets as many streams.
         .max_pending_accept_reset_streams(limits::STREAMS_PER_CONNECTION as usize)
-        .handshake(io);
+        .handshake(Socket::new(io));
     Ok((Box::new(http2.await?), proved))
 }
 

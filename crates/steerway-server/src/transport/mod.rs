@@ -23,6 +23,7 @@ mod port;
 mod server_state;
 mod services;
 mod shared_stream;
+mod socket;
 mod stream;
 
 pub use self::connection::ConnectionId;

@@ -83,7 +83,7 @@ impl TranslatedProxy {
                 .remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster));
             replace_upstream_secrets(name, cluster, None, batch)?;
         }
-        stale.iter().try_for_each(|service| self.update_service(name, service, services, batch))
+        stale.iter().try_for_each(|service| self.write_service(name, service, services, false, batch))
     }
 
     fn publish_listeners(
@@ -129,6 +129,18 @@ impl TranslatedProxy {
         services: &TranslatedServices,
         batch: &mut Batch,
     ) -> Result<(), InvalidResource> {
+        self.write_service(name, service, services, true, batch)
+    }
+
+    /// Without `has_earlier` there is nothing to remove, and most services have no secret and no member.
+    fn write_service(
+        &self,
+        name: &str,
+        service: &Name,
+        services: &TranslatedServices,
+        has_earlier: bool,
+        batch: &mut Batch,
+    ) -> Result<(), InvalidResource> {
         let view = ServiceView::for_proxy(services, name, &self.proxy);
         // `update` removes the clusters that are no longer used.
         if !self.services.contains(service) {
@@ -152,13 +164,16 @@ impl TranslatedProxy {
             }
             let topology = view.topology(service);
             let spec = settings.as_deref().map(|settings| ClusterSpec { cluster, settings, topology });
-            let mut of_members = batch.layer(&member_clusters_layer(name));
+            let layer = || member_clusters_layer(name);
             match spec.and_then(|spec| super::mesh::proxy_cluster(&spec, view)) {
-                Some(cluster) => of_members.put(Resource::new(&cluster)?),
-                None => of_members.remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster)),
-            };
-            if is_own_cluster(cluster) || upstream.custom().is_some() {
-                let tls = settings.as_ref().and_then(|settings| settings.tls.as_deref());
+                Some(cluster) => _ = batch.layer(&layer()).put(Resource::new(&cluster)?),
+                None if has_earlier => {
+                    batch.layer(&layer()).remove(&ResourceType::CLUSTER, &resource_names::cluster(cluster));
+                }
+                None => {}
+            }
+            let tls = settings.as_ref().and_then(|settings| settings.tls.as_deref());
+            if (is_own_cluster(cluster) || upstream.custom().is_some()) && (has_earlier || tls.is_some()) {
                 replace_upstream_secrets(name, cluster, tls, batch)?;
             }
         }

@@ -74,6 +74,7 @@ impl<M: KindMarker> ObjectKind for CustomResource<M> {
             tracing::warn!("{}: {}", info.id, error.message);
             M::Spec::decode_lenient(json, error)
         });
-        Self(ApiObject { info: Arc::new(info), spec: Arc::new(spec) })
+        // A clone has no spare capacity, where serde leaves room for four items in each list.
+        Self(ApiObject { info: Arc::new(info), spec: Arc::new(spec.clone()) })
     }
 }
