@@ -182,6 +182,7 @@ other-hosts:
   retry_host_predicate:
     - name: previous_hosts
       typed_config: {"@type": /envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate}
+other-priorities:
   retry_priority:
     name: previous_priorities
     typed_config: {"@type": /envoy.extensions.retry.priority.previous_priorities.v3.PreviousPrioritiesConfig, update_frequency: 2}

@@ -178,7 +178,7 @@ mod tests {
             files.load().update.map(|_| files)
         };
         let mut taken = 0;
-        for seed in 0..20 {
+        for seed in 0..60 {
             let mut random = fastrand::Rng::with_seed(seed);
             let end = if random.bool() { "\n" } else { "\r\n" };
             let mut lines = vec![
@@ -192,7 +192,7 @@ mod tests {
             lines.extend(["proxies:", "  edge: {listeners: [{address: 127.0.0.1:80, routes: [{to: web}]}]}"]);
             write(&lines, end);
             let mut files = load().unwrap();
-            for _ in 0..40 {
+            for _ in 0..30 {
                 let mut edited = lines.clone();
                 let at = random.usize(..lines.len());
                 let added: Vec<_> =

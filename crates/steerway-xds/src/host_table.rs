@@ -8,7 +8,8 @@ use crate::wire::{WireFields, put_bytes, text};
 use crate::{Resource, Version};
 
 /// Ends the name of such a table. An Envoy that has a table whole cannot move to VHDS under the same name.
-pub const VHDS_SUFFIX: &str = " (vhds)";
+/// Envoy makes a label of a table's name only if that has no space or bracket.
+pub const VHDS_SUFFIX: &str = "/vhds";
 
 /// Field numbers: of `RouteConfiguration`, and of `VirtualHost`.
 const VIRTUAL_HOSTS: u32 = 2;

@@ -147,6 +147,7 @@ fn write_a_user_of_the_libraries(folder: &Path) -> Result<()> {
 }
 
 fn runs_the_quickstart(program: &Path) -> Result<()> {
+    run(Command::new(program.with_file_name("steerway-agent")).arg("--version"))?;
     with_the_quickstart(program, |program, address| {
         output(Command::new(program).args(["get", "endpoints", "greeter", "--server", address]))
     })

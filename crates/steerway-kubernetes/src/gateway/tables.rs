@@ -69,10 +69,12 @@ pub(super) fn remove_kind_conflicts(
     routes.retain(|attached| !kind_conflicts.contains_key(&(attached.route.id().clone(), section)));
 }
 
+/// The specificity of a route's hosts and of its hostname, and its rank among equals.
+type Precedence = ([Reverse<usize>; 2], Rank);
+
 /// One route's part of a listener's table.
 pub(super) struct TablePart {
-    /// The specificity of each route's hosts and of its hostname, and its rank among equals.
-    routes: Box<[(([Reverse<usize>; 2], Rank), Arc<Route>)]>,
+    routes: Box<[(Precedence, Arc<Route>)]>,
     /// How many of its hosts are narrower than the listener's.
     named_hosts: usize,
 }

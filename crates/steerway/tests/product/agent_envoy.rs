@@ -37,9 +37,10 @@ async fn a_restarted_server_does_not_disturb_envoy(flags: &[&str]) {
     let envoy = lab.start_envoy(agent.xds, flags);
     envoy.ready().await;
     let updates = envoy.stat("update_success").await;
+    let with_vhds = first.metric("steerway_xds_responses_total{type=\"virtual_hosts\"}").await.min(1);
     drop(first);
     let second = lab.serve().await;
-    second.metric_reaches("steerway_xds_acks_total", 5).await;
+    second.metric_reaches("steerway_xds_acks_total", 5 + with_vhds).await;
     assert_eq!(envoy.stat("update_success").await, updates);
 
     // A cluster that changed meanwhile needs its unchanged endpoints again.
@@ -163,7 +164,7 @@ async fn envoys_metrics_are_served_and_nothing_else_of_its_admin_interface() {
     let agent =
         lab.agent(&["--envoy", envoy.to_str().unwrap(), "--proxy", "edge", "--", "--concurrency", "1"]).await;
     agent.ready().await;
-    let unused = "envoy_cluster_upstream_rq_timeout{envoy_cluster_name=\"web\"} 0";
+    let unused = "envoy_cluster_update_rejected{envoy_cluster_name=\"web\"} 0";
     for (path, has_unused) in [("/envoy/metrics", true), ("/envoy/metrics?usedonly", false)] {
         let (status, text) = http::get(agent.admin, path).await;
         assert_eq!((status, text.contains(unused)), (200, has_unused));

@@ -185,10 +185,11 @@ async fn a_restart_sends_a_delta_envoy_no_resource() {
     let mut first = lab.serve().await;
     let envoy = lab.envoy(DELTA).await;
     assert!(first.metric("steerway_xds_resources_sent_total").await > 10);
+    let with_vhds = first.metric("steerway_xds_responses_total{type=\"virtual_hosts\"}").await.min(1);
     assert!(first.process.terminate().await.success());
 
     let second = lab.serve().await;
-    second.metric_reaches("steerway_xds_acks_total", 6).await;
+    second.metric_reaches("steerway_xds_acks_total", 6 + with_vhds).await;
     assert_eq!(second.metric("steerway_xds_resources_sent_total").await, 0);
     envoy.assert_no_config_errors().await;
 }

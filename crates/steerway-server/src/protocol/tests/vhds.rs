@@ -7,7 +7,7 @@ use testkit::resources::{cluster, endpoints, http_listener, routes, routes_by_ho
 
 use super::*;
 
-const TABLE: &str = "r (vhds)";
+const TABLE: &str = "r/vhds";
 
 /// The type as a client names it.
 fn vhds() -> ResourceType {
@@ -47,7 +47,7 @@ fn envoy() -> (Store, TestClient) {
     let mut peer = TestClient::new(&store, Variant::Delta);
     subscribe_to_all(&mut peer, &[TABLE]);
     peer.accept_all();
-    assert_eq!(peer.holds(&vhds()), ["r (vhds)/a", "r (vhds)/b"]);
+    assert_eq!(peer.holds(&vhds()), ["r/vhds/a", "r/vhds/b"]);
     (store, peer)
 }
 
@@ -55,7 +55,7 @@ fn envoy() -> (Store, TestClient) {
 fn an_edit_sends_only_the_hosts_that_differ() {
     let (store, mut peer) = envoy();
     put(&store, [hosts(TABLE, &[("a", "x"), ("c", "x")])]);
-    assert_eq!(peer.accept(&vhds(), &["r (vhds)/c"]).removed, ["r (vhds)/b"]);
+    assert_eq!(peer.accept(&vhds(), &["r/vhds/c"]).removed, ["r/vhds/b"]);
     peer.expect_silence();
     assert!(peer.session.sync_statuses().iter().all(|status| status.behind.is_none()));
 }
@@ -69,7 +69,7 @@ fn hosts_wait_for_their_clusters_together_and_the_old_cluster_goes_last() {
     peer.expect_silence();
     peer.subscribe(EDS, &["x", "y"]);
     peer.accept(EDS, &["y"]);
-    let reply = peer.expect(&vhds(), &["r (vhds)/a", "r (vhds)/c"]);
+    let reply = peer.expect(&vhds(), &["r/vhds/a", "r/vhds/c"]);
     peer.now += Duration::from_secs(4);
     peer.expect_silence();
     peer.ack(&reply);
@@ -91,24 +91,24 @@ fn a_rejected_cluster_blocks_only_its_own_host() {
 #[test]
 fn hosts_wait_until_their_route_table_is_accepted() {
     let (store, mut peer) = envoy();
-    put(&store, [settings("s (vhds)"), hosts("s (vhds)", &[("a", "x")])]);
+    put(&store, [settings("s/vhds"), hosts("s/vhds", &[("a", "x")])]);
     peer.expect_silence();
-    peer.subscribe(RDS, &[TABLE, "s (vhds)"]);
-    let table = peer.expect(RDS, &["s (vhds)"]);
+    peer.subscribe(RDS, &[TABLE, "s/vhds"]);
+    let table = peer.expect(RDS, &["s/vhds"]);
     peer.expect_silence();
     peer.ack(&table);
-    peer.accept(&vhds(), &["s (vhds)/a"]);
+    peer.accept(&vhds(), &["s/vhds/a"]);
 
     // Envoy has dropped the table with its hosts, and still lists those as held.
     peer.fetch(RDS, &[TABLE]);
-    peer.subscribe(RDS, &[TABLE, "s (vhds)"]);
-    peer.accept(RDS, &["s (vhds)"]);
-    peer.accept(&vhds(), &["s (vhds)/a"]);
+    peer.subscribe(RDS, &[TABLE, "s/vhds"]);
+    peer.accept(RDS, &["s/vhds"]);
+    peer.accept(&vhds(), &["s/vhds/a"]);
     peer.fetch(RDS, &[TABLE]);
     let mut peer = peer.reconnect(&store);
-    subscribe_to_all(&mut peer, &[TABLE, "s (vhds)"]);
+    subscribe_to_all(&mut peer, &[TABLE, "s/vhds"]);
     let sent: Vec<_> = peer.accept_all().iter().flat_map(Reply::names).map(String::from).collect();
-    assert_eq!(sent, ["s (vhds)", "s (vhds)/a"]);
+    assert_eq!(sent, ["s/vhds", "s/vhds/a"]);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn a_removed_table_loses_its_hosts_and_is_never_sent_empty() {
     peer.accept(LDS, &[]);
     peer.wait_for_deadline(3);
     assert_eq!(peer.accept(RDS, &[]).removed, [TABLE]);
-    assert_eq!(peer.accept(&vhds(), &[]).removed, ["r (vhds)/a", "r (vhds)/b"]);
+    assert_eq!(peer.accept(&vhds(), &[]).removed, ["r/vhds/a", "r/vhds/b"]);
 }
 
 #[test]
@@ -143,8 +143,8 @@ fn a_client_that_reconnects_gets_only_the_hosts_that_differ() {
     let mut peer = peer.reconnect(&store);
     subscribe_to_all(&mut peer, &[TABLE]);
     let sent: Vec<_> = peer.accept_all().iter().flat_map(Reply::names).map(String::from).collect();
-    assert_eq!(sent, ["r (vhds)/c"]);
-    assert_eq!(peer.holds(&vhds()), ["r (vhds)/a", "r (vhds)/c"]);
+    assert_eq!(sent, ["r/vhds/c"]);
+    assert_eq!(peer.holds(&vhds()), ["r/vhds/a", "r/vhds/c"]);
 }
 
 /// Responses pile up, some are rejected, and the stream breaks. Whatever is accepted, the client has one whole table.
@@ -191,6 +191,6 @@ fn a_client_never_holds_a_mix_of_two_tables() {
         put(&store, [hosts(TABLE, &[("z", "x")])]);
         unanswered.iter().for_each(|reply| peer.ack(reply));
         peer.accept_all();
-        assert_eq!(peer.holds(&vhds()), ["r (vhds)/z"], "seed {seed}");
+        assert_eq!(peer.holds(&vhds()), ["r/vhds/z"], "seed {seed}");
     }
 }

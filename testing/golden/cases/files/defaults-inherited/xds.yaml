@@ -68,7 +68,7 @@ Envoy edge:
                   metadata_key: {key: steerway.rate_limit, path: [{key: "0"}]}
                   source: ROUTE_ENTRY
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 1, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}

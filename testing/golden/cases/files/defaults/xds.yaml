@@ -225,11 +225,6 @@ Envoy edge:
                   - name: previous_hosts
                     typed_config: {"@type": /envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate}
                 retry_on: "connect-failure,refused-stream,reset-before-request"
-                retry_priority:
-                  name: previous_priorities
-                  typed_config:
-                    "@type": /envoy.extensions.retry.priority.previous_priorities.v3.PreviousPrioritiesConfig
-                    update_frequency: 2
               timeout: 0s
   TypedExtensionConfig steerway.addresses:
     typed_config:

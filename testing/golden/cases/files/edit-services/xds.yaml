@@ -105,7 +105,7 @@ Envoy edge:
               cluster: web
               hash_policy: [{header: {header_name: x-user}}]
               retry_policy:
-                $defaults: other-hosts never-sent
+                $defaults: other-hosts other-priorities never-sent
                 num_retries: 7
                 per_try_timeout: 15s
                 retry_back_off: {base_interval: 0.001s}

@@ -27,13 +27,13 @@ Envoy edge:
             match: {path: /written}
             route:
               cluster: priorities
-              retry_policy: {$defaults: other-hosts never-sent, num_retries: 1, per_try_timeout: 15s}
+              retry_policy: {$defaults: other-hosts other-priorities never-sent, num_retries: 1, per_try_timeout: 15s}
               timeout: 0s
           - name: route/1
             match: {prefix: /}
             route:
               retry_policy:
-                $defaults: other-hosts never-sent
+                $defaults: other-hosts other-priorities never-sent
                 num_retries: 7
                 per_try_timeout: 15s
                 retry_back_off: {base_interval: 0.001s}

@@ -25,7 +25,10 @@ Envoy edge:
         routes:
           - name: route/0
             match: {prefix: /}
-            route: {$defaults: http-route, weighted_clusters: {clusters: [{name: from-down, weight: 1}, {name: web, weight: 1}]}}
+            route:
+              retry_policy: {$defaults: other-hosts other-priorities never-sent six-attempts, per_try_timeout: 15s}
+              timeout: 0s
+              weighted_clusters: {clusters: [{name: from-down, weight: 1}, {name: web, weight: 1}]}
   Cluster from-down:
     $defaults: eds cluster service buffer no-limits least-request panic to-http1
     alt_stat_name: from-down

@@ -33,7 +33,7 @@ Envoy edge:
                   source: ROUTE_ENTRY
               - {remote_address: {}}
         stat_prefix: steerway_client_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 1, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
       steerway.rate_limit:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
@@ -63,7 +63,7 @@ Envoy edge:
                   expect_match: false
                   headers: [{name: x-key, string_match: {safe_regex: {regex: "(?s).+"}}, treat_missing_header_as_empty: true}]
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 1, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script c75914f0)}
@@ -885,6 +885,77 @@ Envoy edge:
   Secret oidc dWVdpuSOjIX1x98iWAtr cookie key:
     generic_secret: {secret: {inline_bytes: eBnF1W0Dm7Qow7H0peyv0UFng0d9CZsIAe47nkNtgVU=}}
 "Envoy edge, 1.40 with an agent":
+  Listener edge/0.0.0.0:80:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 80}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-log http-filters
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:80}
+              rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: edge/0.0.0.0:80/vhds}
+              stat_prefix: edge_0_0_0_0_80
+  RouteConfiguration edge/0.0.0.0:80/vhds:
+    $defaults: route-table
+    max_direct_response_body_size_bytes: 262144
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.client_rate_limit:
+        "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        always_consume_default_token_bucket: false
+        descriptors:
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#0"}, {key: remote_address}]
+            token_bucket: {fill_interval: 60s, max_tokens: 5, tokens_per_fill: 5}
+        filter_enabled: {default_value: {denominator: MILLION, numerator: 1000000}}
+        filter_enforced: {default_value: {denominator: MILLION, numerator: 1000000}}
+        max_dynamic_descriptors: 100000
+        rate_limited_as_resource_exhausted: true
+        rate_limits:
+          - actions:
+              - metadata:
+                  descriptor_key: limit
+                  metadata_key: {key: steerway.client_rate_limit, path: [{key: "0"}]}
+                  source: ROUTE_ENTRY
+              - {remote_address: {}}
+        stat_prefix: steerway_client_rate_limit
+        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
+      steerway.rate_limit:
+        "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        always_consume_default_token_bucket: false
+        descriptors:
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#1"}, {key: header}]
+            token_bucket: {fill_interval: 1s, max_tokens: 100, tokens_per_fill: 100}
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#1"}, {key: header_match, value: absent}]
+            token_bucket: {fill_interval: 1s, max_tokens: 100, tokens_per_fill: 100}
+        filter_enabled: {default_value: {denominator: MILLION, numerator: 1000000}}
+        filter_enforced: {default_value: {denominator: MILLION, numerator: 1000000}}
+        max_dynamic_descriptors: 10000
+        rate_limited_as_resource_exhausted: true
+        rate_limits:
+          - actions:
+              - metadata:
+                  descriptor_key: limit
+                  metadata_key: {key: steerway.rate_limit, path: [{key: 1 x-key}]}
+                  source: ROUTE_ENTRY
+              - {request_headers: {descriptor_key: header, header_name: x-key}}
+          - actions:
+              - metadata:
+                  descriptor_key: limit
+                  metadata_key: {key: steerway.rate_limit, path: [{key: 1 x-key}]}
+                  source: ROUTE_ENTRY
+              - header_value_match:
+                  descriptor_value: absent
+                  expect_match: false
+                  headers: [{name: x-key, string_match: {safe_regex: {regex: "(?s).+"}}, treat_missing_header_as_empty: true}]
+        stat_prefix: steerway_rate_limit
+        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script c75914f0)}
+    vhds: {config_source: {$defaults: ads}}
   TypedExtensionConfig steerway.basic_auth:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher

@@ -83,6 +83,43 @@ Envoy edge:
       certificate_chain: {inline_string: (PEM client.crt f046dfdf)}
       private_key: {inline_string: (PEM client.key 71448128)}
   identities: [spiffe://example.com/edge, edge.example.com]
+"Envoy edge, 1.40 with an agent":
+  Listener edge/0.0.0.0:443:
+    $defaults: listener
+    address: {socket_address: {address: 0.0.0.0, port_value: 443}}
+    filter_chains:
+      - filters:
+          - name: envoy.filters.network.http_connection_manager
+            typed_config:
+              $defaults: hcm http-log http-filters
+              forward_client_cert_details: SANITIZE_SET
+              http_protocol_options: {$defaults: http1, default_host_for_http_10: 0.0.0.0:443}
+              rds: {config_source: {ads: {}, initial_fetch_timeout: 0s}, route_config_name: edge/0.0.0.0:443/vhds}
+              set_current_client_cert_details: {dns: true, subject: true, uri: true}
+              stat_prefix: edge_0_0_0_0_443
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            "@type": /envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              alpn_protocols: [h2, http/1.1]
+              combined_validation_context:
+                default_validation_context: {}
+                validation_context_sds_secret_config: {name: edge/0.0.0.0:443/(clients), sds_config: {$defaults: ads}}
+              tls_certificate_sds_secret_configs: [{name: edge/0.0.0.0:443, sds_config: {$defaults: ads}}]
+            require_client_certificate: true
+        transport_socket_connect_timeout: 10s
+  RouteConfiguration edge/0.0.0.0:443/vhds:
+    $defaults: route-table
+    max_direct_response_body_size_bytes: 262144
+    typed_per_filter_config:
+      steerway.attempt:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 509d9b53)}
+      steerway.request:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 07208da4)}
+    vhds: {config_source: {$defaults: ads}}
 "Envoy edge, per-type SotW":
   Listener edge/0.0.0.0:443:
     $defaults: listener

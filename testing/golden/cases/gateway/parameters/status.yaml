@@ -25,7 +25,6 @@ provisioned:
           containers:
             - name: envoy
               args:
-                - agent
                 - "--servers=a.example.com:18000"
                 - "--listen=unix:/var/lib/steerway/xds.sock"
                 - "--admin=0.0.0.0:18011"
@@ -36,6 +35,7 @@ provisioned:
                 - "--"
                 - "--concurrency"
                 - "8"
+              command: [steerway-agent]
               env:
                 - {name: TMPDIR, value: /var/lib/steerway}
                 - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}

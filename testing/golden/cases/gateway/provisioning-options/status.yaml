@@ -30,7 +30,6 @@ provisioned:
           containers:
             - name: envoy
               args:
-                - agent
                 - "--servers=steerway.example.com:18000"
                 - "--listen=unix:/var/lib/steerway/xds.sock"
                 - "--admin=[::]:18011"
@@ -44,6 +43,7 @@ provisioned:
                 - "--"
                 - "--concurrency"
                 - "4"
+              command: [steerway-agent]
               env: [{name: TMPDIR, value: /var/lib/steerway}, {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
               image: example.com/steerway:1
               lifecycle: {preStop: {sleep: {seconds: 45}}}

@@ -23,7 +23,6 @@ provisioned:
           containers:
             - name: envoy
               args:
-                - agent
                 - "--servers=a.example.com:18000,b.example.com:18000"
                 - "--listen=unix:/var/lib/steerway/xds.sock"
                 - "--admin=0.0.0.0:18011"
@@ -34,6 +33,7 @@ provisioned:
                 - "--"
                 - "--concurrency"
                 - "2"
+              command: [steerway-agent]
               env: [{name: TMPDIR, value: /var/lib/steerway}, {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
               image: example.com/steerway:1
               lifecycle: {preStop: {sleep: {seconds: 45}}}

@@ -154,8 +154,14 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
@@ -174,6 +180,7 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: oHQ6mkB4I_4LVoPbcec2}}
                     object_key: steerway.external_auth
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: old.example.com
         domains: [old.example.com]
@@ -182,6 +189,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {scheme_redirect: https}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -190,6 +198,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {drop_port: true, local: true}}}
             redirect: {scheme_redirect: https}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   RouteConfiguration ingress/0.0.0.0:8443:
     $defaults: route-table
     typed_per_filter_config:
@@ -199,6 +208,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
@@ -218,6 +230,7 @@ Envoy ingress:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: oHQ6mkB4I_4LVoPbcec2}}
                     object_key: steerway.external_auth
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: old.example.com
         domains: [old.example.com]
@@ -254,6 +267,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 421}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -299,6 +313,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 421}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -307,6 +322,7 @@ Envoy ingress:
             match: {filter_state: [{key: steerway.filter_chain, string_match: {safe_regex: {regex: "[^(].*"}}}], prefix: /}
             direct_response: {status: 421}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.compressor:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher

@@ -27,8 +27,14 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: host.example.com
         domains: [host.example.com]
@@ -37,6 +43,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: routes.example.com
         domains: [routes.example.com]
@@ -76,6 +83,7 @@ Envoy ingress:
           - name: httpproxy/default/routes/route/0
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: secret.example.com
         domains: [secret.example.com]
@@ -84,6 +92,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: tcp.example.com
         domains: [tcp.example.com]
@@ -92,6 +101,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig ingress/0.0.0.0:8443/secret.example.com:
     typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: ingress_0_0_0_0_8443}
   TypedExtensionConfig ingress/0.0.0.0:8443/tcp.example.com:

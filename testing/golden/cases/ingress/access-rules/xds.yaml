@@ -18,6 +18,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: regex.example.com
@@ -35,6 +38,7 @@ Envoy ingress:
           - name: ingress/default/regex
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -67,6 +71,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 6.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -75,6 +80,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80
@@ -98,6 +104,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: regex.example.com
@@ -115,6 +124,7 @@ Envoy ingress:
           - name: ingress/default/regex
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -139,6 +149,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -147,3 +158,4 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}

@@ -18,6 +18,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: ipv4.example.com
@@ -27,6 +30,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: master.example.com
         domains: [master.example.com]
@@ -43,6 +47,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: mtls.example.com
         domains: [mtls.example.com]
@@ -66,6 +71,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -73,6 +79,7 @@ Envoy ingress:
           - name: ingress/default/open
             match: {path_separated_prefix: /any}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80

@@ -18,6 +18,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
@@ -30,6 +33,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
@@ -49,6 +53,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
@@ -76,6 +81,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -87,6 +93,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
             route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:1}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.blog.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_blog_svc_cluster_local_80

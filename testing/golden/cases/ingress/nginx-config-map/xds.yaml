@@ -205,6 +205,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -214,6 +217,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -222,6 +226,7 @@ Envoy ingress:
             match: {path: /healthz}
             direct_response: {status: 200}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.max_request_body: (removed)
   Cluster web.default.svc.cluster.local:80: (removed)
   Cluster web.default.svc.cluster.local:80 (settings a61f8fe4aca5c28f): (removed)

@@ -37,6 +37,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -61,6 +64,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {drop_port: true, index: 4.0, local: true}}}
             redirect: {scheme_redirect: https}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -69,6 +73,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   RouteConfiguration ingress/0.0.0.0:8443:
     $defaults: route-table
     typed_per_filter_config:
@@ -78,6 +83,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -99,6 +107,7 @@ Envoy ingress:
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -106,6 +115,7 @@ Envoy ingress:
           - name: ingress/default/redirected
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80

@@ -84,7 +84,14 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
-    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   RouteConfiguration ingress/0.0.0.0:8443:
     $defaults: route-table
     typed_per_filter_config:
@@ -94,7 +101,14 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
-    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Secret ingress/0.0.0.0:8443/default/any:
     tls_certificate:
       certificate_chain: {inline_string: (PEM wildcard.crt a4bf5029)}

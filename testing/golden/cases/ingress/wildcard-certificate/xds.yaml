@@ -40,18 +40,26 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
         routes:
           - {name: ingress/blog/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.blog.svc.cluster.local:80}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         routes:
           - {name: ingress/shop/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
@@ -64,6 +72,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   RouteConfiguration ingress/0.0.0.0:8443/shop:
     $defaults: route-table
     typed_per_filter_config:
@@ -73,6 +82,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
@@ -82,11 +94,13 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 421}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         routes:
           - {name: ingress/shop/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
@@ -99,6 +113,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
@@ -107,6 +122,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 421}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig ingress/0.0.0.0:8443/blog.example.com:
     typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: ingress_0_0_0_0_8443}
   Cluster web.blog.svc.cluster.local:80:
@@ -188,18 +204,26 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
-      - {$defaults: virtual-host, name: "*", domains: ["*"]}
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
         routes:
           - {name: ingress/blog/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.blog.svc.cluster.local:80}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         routes:
           - {name: ingress/shop/web, match: {prefix: /}, route: {$defaults: http-route, cluster: web.shop.svc.cluster.local:80}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
@@ -212,6 +236,7 @@ Envoy ingress:
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Secret ingress/0.0.0.0:8443/default/fallback:
     tls_certificate:
       certificate_chain: {inline_string: (PEM blog.crt e20816a6)}

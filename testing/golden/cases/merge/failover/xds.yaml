@@ -22,7 +22,15 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: grpc-route, cluster: web}}]
+        routes:
+          - name: route/0
+            match: {prefix: /}
+            route:
+              cluster: web
+              idle_timeout: 0s
+              max_stream_duration: {grpc_timeout_header_max: 0s, max_stream_duration: 0s}
+              retry_policy: {$defaults: other-hosts other-priorities never-sent six-attempts}
+              timeout: 0s
   Cluster web:
     $defaults: eds cluster service buffer plaintext least-request panic to-http2
     alt_stat_name: web
@@ -100,7 +108,13 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        routes: [{name: route/0, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}]
+        routes:
+          - name: route/0
+            match: {prefix: /}
+            route:
+              cluster: web
+              retry_policy: {$defaults: other-hosts other-priorities never-sent six-attempts, per_try_timeout: 15s}
+              timeout: 0s
   Cluster web:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic to-http2
     alt_stat_name: web

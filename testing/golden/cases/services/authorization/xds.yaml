@@ -18,7 +18,14 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
-    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
 gRPC:
   Listener invalid.default.svc.cluster.local:80: {$defaults: api-listener}
   Listener valid.default.svc.cluster.local:80: {$defaults: api-listener}

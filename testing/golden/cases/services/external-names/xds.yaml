@@ -18,6 +18,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -38,6 +41,7 @@ Envoy ingress:
             match: {path: /listed}
             metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
             route: {$defaults: http-route, cluster: api.default.svc.cluster.local:443}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster api.default.svc.cluster.local:443:
     $defaults: cluster service buffer no-limits least-request panic outliers to-http1
     alt_stat_name: api_default_svc_cluster_local_443
@@ -155,7 +159,14 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
-    virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
+    virtual_hosts:
+      - $defaults: virtual-host
+        name: "*"
+        domains: ["*"]
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster api.default.svc.cluster.local:443: (removed)
   Cluster api.default.svc.cluster.local:8080: (removed)
   Cluster by-address.default.svc.cluster.local:443: (removed)

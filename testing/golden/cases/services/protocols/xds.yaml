@@ -18,6 +18,9 @@ Envoy ingress:
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 07208da4)}
+      steerway.script:
+        "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
+        source_code: {inline_string: (script 8b6e7e99)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -74,6 +77,7 @@ Envoy ingress:
             match: {path: /7}
             metadata: {filter_metadata: {steerway.request: {index: 12.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:7}
+        typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:1:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: web_default_svc_cluster_local_1
