@@ -12,9 +12,10 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use prost::Message;
 use steerway_server::internal::{NodeRef, RequestRef};
+use steerway_util::envoy_version::{ENVOY_WITH_VHDS, envoy_version};
 use steerway_util::keys::encodes_a_key;
 use steerway_xds::ResourceType;
-use steerway_xds::internal::{EXTENSION_CONFIG, WireFields, put_bytes, put_header};
+use steerway_xds::internal::{EXTENSION_CONFIG, HOST_TABLE, WireFields, put_bytes, put_header};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::keys::placeholder_entry;
@@ -68,6 +69,15 @@ impl CacheSnapshot {
 
     pub(crate) fn get(&self, type_url: &str) -> Option<&CachedType> {
         self.types.iter().find(|cached| cached.type_url == type_url)
+    }
+
+    /// An Envoy that has been downgraded would start with no virtual hosts.
+    pub(crate) fn suits(&self, node: &[u8]) -> bool {
+        let suits = self.get(HOST_TABLE.url()).is_none() || envoy_version(node) >= ENVOY_WITH_VHDS;
+        if !suits {
+            tracing::warn!("the cache is for a newer Envoy, so this one waits for a server");
+        }
+        suits
     }
 
     pub(crate) fn has_listeners(&self) -> bool {
@@ -313,4 +323,27 @@ fn read(file: File) -> Result<CacheSnapshot> {
     let (checksum, body) = rest.split_first_chunk().context("it is truncated")?;
     ensure!(u128::from_le_bytes(*checksum) == xxh3_128(body), "its checksum does not match");
     Ok(CacheSnapshot::decode(body)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use envoy_types::pb::envoy::config::core::v3::{BuildVersion, Node, node::UserAgentVersionType};
+    use envoy_types::pb::envoy::r#type::v3::SemanticVersion;
+
+    use super::*;
+
+    #[test]
+    fn virtual_hosts_suit_only_an_envoy_that_takes_them() {
+        let node = |minor_number| {
+            let version = Some(SemanticVersion { major_number: 1, minor_number, patch: 0 });
+            let build = UserAgentVersionType::UserAgentBuildVersion(BuildVersion { version, metadata: None });
+            Node { user_agent_version_type: Some(build), ..Default::default() }.encode_to_vec()
+        };
+        let suits = |resource_type: ResourceType| {
+            let types = vec![CachedType { type_url: resource_type.url().into(), entries: Vec::new() }];
+            [36, 40].map(|minor| CacheSnapshot::new(types.clone()).suits(&node(minor)))
+        };
+        assert_eq!(suits(ResourceType::ROUTES), [true, true]);
+        assert_eq!(suits(HOST_TABLE), [false, true]);
+    }
 }

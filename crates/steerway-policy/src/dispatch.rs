@@ -169,6 +169,11 @@ pub fn envoy_routes_before(policies: &Policies, route: &api::Route) -> Vec<api::
     candidates.iter().flat_map(|policy| policy.envoy_routes_before(policies, route)).collect()
 }
 
+/// Whether `apply_to_route_table` sets anything for this route.
+pub fn needs_route_table(route: &Route) -> bool {
+    route.policies.entries().iter().any(|entry| entry.traits().is_in_route_table) || script::has_steps(route)
+}
+
 pub fn apply_to_route_table(routes: &[Arc<Route>], has_script: bool, table: &mut RouteConfiguration) {
     REGISTRY.iter().for_each(|policy| policy.apply_to_route_table(routes, table));
     script::apply_to_route_table(routes, has_script, table);

@@ -22,7 +22,7 @@ pub use self::dispatch::{
     BackendPolicies, DefaultPolicies, ListenerPolicies, ProxyPolicies, RoutePolicies, ServicePolicies, apply,
     apply_to_envoy_route, apply_to_grpc_route, apply_to_route_table, are_for_grpc, changed_request_headers,
     envoy_routes_before, guard_headers, has_guard_not_for_grpc, http_filters, is_for_grpc, is_harmless_key,
-    predict, read_stored, size, validate_on_route,
+    needs_route_table, predict, read_stored, size, validate_on_route,
 };
 pub use self::envoy::{ConnectionManager, EnvoyRoute, ProxyView, Target};
 pub use self::filters::{

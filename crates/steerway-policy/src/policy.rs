@@ -55,6 +55,8 @@ pub trait Policy: Debug + Eq + Serialize + DeserializeOwned + Send + Sync + Size
     const IS_FOR_GENERATED_ROUTES: bool = false;
     /// Whether the route's backends must be chosen by a consistent hash.
     const NEEDS_CONSISTENT_HASH: bool = false;
+    /// Whether it implements `apply_to_route_table`.
+    const IS_IN_ROUTE_TABLE: bool = false;
     /// Whether a Kubernetes object may set it. If not, only the operator's files may.
     const IS_FOR_TENANTS: bool = true;
     /// Whether the files and the policy CRDs have its key. If not, only a source sets it, and its format is `NoKey`.
@@ -136,7 +138,8 @@ pub trait Policy: Debug + Eq + Serialize + DeserializeOwned + Send + Sync + Size
         Vec::new()
     }
 
-    /// Sets what all routes of a table share.
+    /// Sets what all routes of a table share. With VHDS, Envoy gets this before the routes, so a route must name its
+    /// part by content, and one that names no part must be unaffected.
     fn apply_to_route_table(_routes: &[Arc<Route>], _table: &mut RouteConfiguration) {}
 
     /// Changes any other part of Envoy's configuration.
@@ -224,6 +227,7 @@ impl<P: Policy> PolicyValue for Attached<P> {
             is_for_generated_routes: P::IS_FOR_GENERATED_ROUTES,
             is_for_connections: P::IS_FOR_CONNECTIONS,
             needs_consistent_hash: P::NEEDS_CONSISTENT_HASH,
+            is_in_route_table: P::IS_IN_ROUTE_TABLE,
             is_keyless: !P::HAS_KEY,
             is_never_staged: !P::IS_STAGED,
         }

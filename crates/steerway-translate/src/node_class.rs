@@ -2,12 +2,11 @@
 //!
 //! Layers depend on the configuration alone and never on who is connected, so replicas agree.
 
-use envoy_types::pb::envoy::config::core::v3::BuildVersion;
-use prost::Message;
 use steerway_model::Rollout;
 use steerway_model::resource_names::ServerResource;
 use steerway_server::internal::{MAX_STAGES, stage_prefix};
 use steerway_server::{Client, Hello, ResourceType, View};
+use steerway_util::envoy_version::{ENVOY_WITH_VHDS, envoy_version};
 use steerway_util::htpasswd::AGENT_HEADER;
 use steerway_xds::internal::{MEMBER_HEADER, WireFields};
 
@@ -100,8 +99,7 @@ pub struct EnvoyFeatures {
 
 impl EnvoyFeatures {
     pub fn of(hello: &Hello) -> Self {
-        // Field numbers of `Node`. Its hundreds of extensions are not worth decoding.
-        const BUILD_VERSION: u32 = 8;
+        // A field number of `Node`.
         const EXTENSIONS: u32 = 9;
         let fields = || WireFields(hello.node()).map_while(Result::ok);
         let has_extension = |name: &str| {
@@ -109,17 +107,15 @@ impl EnvoyFeatures {
                 number == EXTENSIONS && WireFields(extension).get(1).is_ok_and(|own| own == name.as_bytes())
             })
         };
-        let build = fields()
-            .find(|(number, _)| *number == BUILD_VERSION)
-            .and_then(|(_, build)| BuildVersion::decode(build).ok());
-        let version = build.and_then(|build| build.version).unwrap_or_default();
-        let is_recent = (version.major_number, version.minor_number) >= (1, 40);
+        let version = envoy_version(hello.node());
         Self {
             has_agent: hello.headers().contains_key(AGENT_HEADER),
             is_member: hello.headers().contains_key(MEMBER_HEADER),
             has_body_size_limit: has_extension("envoy.filters.http.body_size_limit"),
-            has_limit_override: is_recent,
-            has_vhds: is_recent && hello.client().is_aggregated() && hello.client().is_delta(),
+            has_limit_override: version >= (1, 40),
+            has_vhds: version >= ENVOY_WITH_VHDS
+                && hello.client().is_aggregated()
+                && hello.client().is_delta(),
         }
     }
 }

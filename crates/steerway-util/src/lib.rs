@@ -3,6 +3,7 @@
 pub mod address;
 pub mod certificate;
 mod digest;
+pub mod envoy_version;
 pub mod htpasswd;
 pub mod keys;
 pub mod mesh;

@@ -110,14 +110,10 @@ impl Process {
         self.ended().await
     }
 
-    /// The CPU time of all its threads.
+    /// The CPU time of all its threads, including those that have ended.
     pub fn cpu_time(&self) -> std::time::Duration {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", self.id())).unwrap();
-        let stats =
-            threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
-        std::time::Duration::from_nanos(
-            stats.map(|stat| stat.split(' ').next().unwrap().parse::<u64>().unwrap()).sum(),
-        )
+        let process = nix::unistd::Pid::from_raw(self.id().try_into().unwrap());
+        nix::time::clock_getcpuclockid(process).and_then(nix::time::clock_gettime).unwrap().into()
     }
 
     /// A figure of `/proc/PID/status`, such as `VmRSS`, in KiB.

@@ -77,7 +77,8 @@ async fn relay(
             let loaded = spawn_blocking(move || file.load())
                 .await
                 .map_err(|error| Status::internal(error.to_string()))?;
-            loaded.map_or(CacheState::Empty, CacheState::Standby)
+            let usable = loaded.filter(|snapshot| snapshot.suits(request.node));
+            usable.map_or(CacheState::Empty, CacheState::Standby)
         }
         None => CacheState::Disabled,
     };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use steerway_model::config::formats::{Boolean, Choice, Identifier, List, Spanned};
 use steerway_model::config::{
-    Config, Definitions, Fields, Format, Json, Node, Reader, Section, TextFormat, quoted,
+    Config, Definitions, Fields, Format, Json, Node, Reader, Section, TextFormat, Value, quoted,
 };
 use steerway_model::validate::InvalidValue;
 use steerway_model::{Action, Backend, DirectResponse, Match, Name, Policies, Redirect, Route};
@@ -98,6 +98,24 @@ impl TextFormat for RouteName {
     }
 }
 
+/// Numbers the routes of each host apart, so that a new host renames no route and Envoy is sent no other host.
+#[derive(Default)]
+struct DefaultNames(HashMap<String, usize>);
+
+impl DefaultNames {
+    fn next(&mut self, route: &Node) -> Name {
+        let hosts = Fields::of(route).and_then(|fields| fields.nested("match")?.get("hosts"));
+        let first = hosts.and_then(|hosts| match &hosts.value {
+            Value::List(hosts) => hosts.first()?.scalar(),
+            _ => hosts.scalar(),
+        });
+        let list = first.map_or("route".into(), |host| format!("route/{}", host.to_ascii_lowercase()));
+        let count = self.0.entry(list.clone()).or_default();
+        *count += 1;
+        format!("{list}/{}", *count - 1).into()
+    }
+}
+
 pub(super) struct Routes;
 
 impl Format for Routes {
@@ -108,10 +126,12 @@ impl Format for Routes {
         let mut catch_all_line = None;
         let mut lines_by_name = HashMap::new();
         let listener = reader.context.owner.clone();
-        for (index, item) in reader.list(node)?.iter().enumerate() {
+        let mut default_names = DefaultNames::default();
+        for item in reader.list(node)?.iter() {
             let diagnostics_before = reader.diagnostics.len();
             let written = Fields::of(item).and_then(|fields| fields.get("name")?.scalar());
-            let name: Name = written.map_or_else(|| format!("route/{index}").into(), Into::into);
+            let default_name = default_names.next(item);
+            let name = written.map_or(default_name, Name::from);
             reader.context.owner = format!("{listener} {name}").into();
             let route = RouteConfig::read(item, reader);
             reader.context.owner = listener.clone();

@@ -35,10 +35,11 @@ impl<'a> Pairing<'a> {
         pairing
     }
 
-    /// Without the place in its list that ends `route/3` and `httproute/shop/web/rule/3`.
+    /// Without the place in its list that ends `route/3`, `route/shop.test/3` and `httproute/shop/web/rule/3`.
     pub(super) fn stable_name(route: &RouteOutline) -> &str {
         match route.name.rsplit_once('/') {
-            Some((list, _)) if list == "route" || list.ends_with("/rule") => list,
+            _ if route.name.starts_with("route/") => "route",
+            Some((list, _)) if list.ends_with("/rule") => list,
             _ => &route.name,
         }
     }

@@ -54,6 +54,8 @@ pub struct PolicyTraits {
     pub is_for_connections: bool,
     /// Whether the route's backends must be chosen by a consistent hash.
     pub needs_consistent_hash: bool,
+    /// Whether the route table holds a part of it.
+    pub is_in_route_table: bool,
     /// Whether only a source can set it. Another policy may have the same key.
     pub is_keyless: bool,
     /// Whether a change of it reaches every Envoy at once, also in a staged rollout.

@@ -71,13 +71,15 @@ pub(crate) fn filter() -> ChainFilter {
     ChainFilter::disabled(STAGE, FILTER, &config)
 }
 
-pub(crate) fn apply_to_route_table(routes: &[Arc<Route>], has_script: bool, table: &mut RouteConfiguration) {
-    let entries = routes.iter().flat_map(|route| {
-        let of_backends = route.backends().iter().flat_map(|backend| backend.policies.entries());
-        route.policies.entries().iter().chain(of_backends)
-    });
+pub(crate) fn has_steps(route: &Route) -> bool {
+    let of_backends = route.backends().iter().flat_map(|backend| backend.policies.entries());
+    let entries = route.policies.entries().iter().chain(of_backends);
     let mut keyless = entries.filter(|entry| entry.traits().is_keyless);
-    if has_script || keyless.any(|entry| STEPS.iter().any(|step| step.keys.contains(&entry.key))) {
+    keyless.any(|entry| STEPS.iter().any(|step| step.keys.contains(&entry.key)))
+}
+
+pub(crate) fn apply_to_route_table(routes: &[Arc<Route>], has_script: bool, table: &mut RouteConfiguration) {
+    if has_script || routes.iter().any(|route| has_steps(route)) {
         let config =
             LuaPerRoute { r#override: inline(&SCRIPT).map(Override::SourceCode), ..Default::default() };
         table.typed_per_filter_config.insert(FILTER.into(), any(&config));

@@ -10,7 +10,7 @@ use super::config_source::config_source;
 use crate::node_class::{FilterLayer, XdsTransport};
 
 /// An instance that no route uses is dropped by the second `expire` after that.
-const EXPIRIES_SURVIVED: u8 = 1;
+pub(super) const EXPIRIES_SURVIVED: u8 = 1;
 
 /// The instances of one proxy. An unused one stays for a while, since an Envoy gets its filters before its routes.
 #[derive(Debug, Clone, Default)]

@@ -28,12 +28,12 @@ const RETRY_BUFFER_BYTES: u64 = 1 << 20;
 pub(super) fn table_settings(
     mut settings: RouteConfiguration,
     facts: &RouteFacts,
-    guard_headers: &BTreeSet<String>,
+    has_guard_headers: bool,
     services: ServiceView<'_>,
 ) -> RouteConfiguration {
     let mut hashed = facts.backends().filter_map(|service| lua::hashed_header(service, services));
-    let checks_all = facts.has(&Fact::PunctuatedHeader) || hashed.any(lua::has_punctuation);
-    settings.typed_per_filter_config.extend(lua::scripts(guard_headers, checks_all));
+    let has_punctuation = facts.has(&Fact::PunctuatedHeader) || hashed.any(lua::has_punctuation);
+    settings.typed_per_filter_config.extend(lua::scripts(has_guard_headers || has_punctuation));
     let max_body_bytes =
         if facts.has(&Fact::Body) { uint(DirectResponse::MAX_BODY_BYTES as u32) } else { None };
     RouteConfiguration {
@@ -44,7 +44,7 @@ pub(super) fn table_settings(
     }
 }
 
-/// A table whose hosts come by VHDS. Envoy gets new settings before the hosts, so they must suit the old hosts too.
+/// A table whose hosts come by VHDS. Its old hosts may have a body that the new ones lack.
 pub(super) fn with_vhds(name: String, settings: RouteConfiguration) -> RouteConfiguration {
     RouteConfiguration {
         name,

@@ -17,6 +17,7 @@ use super::services::{
     Providers, RoutingSettings, ServiceView, Topology, TranslatedService, TranslatedServices,
 };
 use super::{cluster, listener, routes};
+use crate::node_class::vhds_layer;
 use crate::node_class::{GRPC, consumer_routes_layer};
 
 #[derive(Debug, Default)]
@@ -274,9 +275,10 @@ impl Translator {
     /// Whether `expire_filters` has work to do.
     pub fn has_unused_filters(&self) -> bool {
         self.proxies.values().any(|proxy| proxy.filters.has_unused())
+            || self.encoded.values().any(EncodedProxy::has_unused_settings)
     }
 
-    /// Drops the filters of policies that no route has used since the last call.
+    /// Drops the filters and the table settings of policies that no route has used since the last call.
     pub fn expire_filters(&mut self) -> Batch {
         let mut output = IsolatedBatch::new(std::mem::take(&mut self.errors));
         for (ProxyStage { proxy: name, stage }, proxy) in
@@ -285,6 +287,15 @@ impl Translator {
             proxy.filters.expire();
             output
                 .attempt_in(*stage, Subject::Proxy(name.clone()), |batch| proxy.filters.publish(name, batch));
+        }
+        for (ProxyStage { proxy: name, stage }, encoded) in
+            self.encoded.iter_mut().filter(|(_, encoded)| encoded.has_unused_settings())
+        {
+            output.attempt_in(*stage, Subject::Proxy(name.clone()), |batch| {
+                encoded.expire_settings()?;
+                batch.layer(&vhds_layer(name)).replace(encoded.with_vhds().cloned());
+                Ok(())
+            });
         }
         output.finish(&mut self.errors)
     }

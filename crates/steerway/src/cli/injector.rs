@@ -28,7 +28,7 @@ pub(super) struct Args {
     /// The private key of --tls-cert
     #[arg(long, env = "STEERWAY_TLS_KEY", value_name = "FILE")]
     tls_key: PathBuf,
-    /// The image of the sidecars, which holds steerway and Envoy
+    /// The image of the sidecars, which holds steerway, steerway-agent and Envoy
     #[arg(long, value_name = "IMAGE")]
     image: String,
     /// The CA by which the agents verify the servers, reread when it changes

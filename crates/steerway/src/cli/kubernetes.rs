@@ -41,7 +41,7 @@ pub(super) struct KubernetesArgs {
     /// Write no status to Ingresses and HTTPProxies, because another controller serves them too
     #[arg(long, env = "STEERWAY_INGRESS_NO_STATUS", value_parser = BoolishValueParser::new())]
     ingress_no_status: bool,
-    /// Run each Gateway's Envoys from this image, which holds steerway and Envoy [default: you run them]
+    /// Run each Gateway's Envoys from this image, which holds steerway, steerway-agent and Envoy [default: you run them]
     #[arg(long, env = "STEERWAY_GATEWAY_IMAGE", value_name = "IMAGE", requires_all = ["kubernetes", "gateway_servers"])]
     gateway_image: Option<String>,
     /// Where those Envoys reach the replicas

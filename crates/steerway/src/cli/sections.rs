@@ -113,13 +113,17 @@ pub(super) fn write_clients(out: &mut TableWriter, clients: &[ClientStatus]) {
     );
 }
 
+fn column_of(resource_type: &str) -> &str {
+    if resource_type == "virtual_hosts" { "routes" } else { resource_type }
+}
+
 fn client_row(client: &ClientStatus) -> [Cell; 13] {
     let [listeners, routes, clusters, endpoints, secrets] =
-        TYPE_COLUMNS.map(|column| worst_state(client, |resource_type| resource_type == column));
+        TYPE_COLUMNS.map(|column| worst_state(client, |resource_type| column_of(resource_type) == column));
     let other = if client.types.is_empty() {
         styled(CAUTION, "no response sent yet")
     } else {
-        worst_state(client, |resource_type| !TYPE_COLUMNS.contains(&resource_type))
+        worst_state(client, |resource_type| !TYPE_COLUMNS.contains(&column_of(resource_type)))
     };
     [
         cell(&client.node),

@@ -3,6 +3,8 @@
 use super::*;
 
 const RECEIVED: &str = "cluster.steerway_xds.upstream_cx_rx_bytes_total";
+const REJECTED: &str = "{match: {hosts: [new.test]}, to: a, envoy: {typed_per_filter_config: {envoy.filters.http.lua:
+      {'@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute, source_code: {inline_string: not lua}}}}},";
 
 /// Each listener has a port and its routes.
 fn config(listeners: &[(u16, &str)]) -> String {
@@ -29,8 +31,10 @@ async fn answers(lab: &Lab, port: u16, host: &str, expected: &str) {
 
 #[tokio::test]
 async fn a_new_host_costs_only_itself_and_an_unknown_one_nothing() {
-    let many =
-        |count| config(&[(8080, &(0..count).map(|n| to("a", &format!("h{n}.test"))).collect::<String>())]);
+    // The new host comes first, and so moves the others.
+    let many = |count| {
+        config(&[(8080, &(0..count).rev().map(|n| to("a", &format!("h{n}.test"))).collect::<String>())])
+    };
     let lab = Lab::with(&many(300));
     let _backend = lab.backend(9001, "a").await;
     let serve = lab.serve().await;
@@ -106,4 +110,48 @@ async fn a_listener_that_comes_later_or_comes_back_has_exactly_its_hosts() {
         assert_eq!(lab.get("/", &[]).await, "a");
         envoy.assert_no_config_errors().await;
     }
+}
+
+/// Envoy accepts the new settings of the table, and keeps the old hosts.
+#[tokio::test]
+async fn the_old_hosts_keep_their_guards_while_the_new_ones_are_rejected() {
+    let limited = |requests| {
+        format!(
+            "{{match: {{hosts: [limited.test], path: /{requests}}}, rate_limit: {{requests: {requests}, per: 1h}}, to: a}},"
+        )
+    };
+    let login = |header| {
+        format!(
+            "{{match: {{hosts: [login.test]}}, basic_auth: {{users: users, user_header: {header}}}, to: a}},"
+        )
+    };
+    let open = to("a", "open.test");
+    let lab = Lab::with(&config(&[(8080, &(limited(1) + &login("x-user") + &open))]));
+    fs::write(lab.path("users"), "ada:{SHA}UWuXg/ylF+7L0dBk2i0WUxCxl1k=\n").unwrap();
+    let backend = lab.backend(9001, "a").await;
+    let _serve = lab.serve().await;
+    let envoy = lab.envoy(DELTA).await;
+
+    lab.write(&config(&[(8080, &(limited(1000) + &limited(1) + &login("x-who") + &open + REJECTED))]));
+    until("the rejection", async || envoy.stat("update_rejected").await > 0).await;
+    let limited = async || lab.get("/1", &[("host", "limited.test")]).await;
+    // The count restarts with each update of the table, but not twice within four requests.
+    assert!([limited().await, limited().await, limited().await, limited().await].contains(&"429".to_owned()));
+    assert_eq!(lab.get("/", &[("host", "open.test"), ("x-user", "admin")]).await, "a");
+    assert_eq!(backend.last_header("x-user"), None);
+}
+
+#[tokio::test]
+async fn the_limit_of_an_old_host_fails_closed_once_its_table_has_dropped_it() {
+    let limited = |requests| format!("{{rate_limit: {{requests: {requests}, per: 1s}}, to: a}}");
+    let lab = Lab::with(&config(&[(8080, &limited(1000))]));
+    let _backend = lab.backend(9001, "a").await;
+    let _serve = lab.serve().await;
+    let envoy = lab.envoy(DELTA).await;
+    lab.write(&config(&[(8080, &(REJECTED.to_owned() + &limited(2000)))]));
+    until("the rejection", async || envoy.stat("update_rejected").await > 0).await;
+    // An Envoy without VHDS keeps its whole table.
+    answers(&lab, 8080, "any.test", if envoy.is_at_least(40).await { "429" } else { "a" }).await;
+    lab.write(&config(&[(8080, &limited(2000))]));
+    answers(&lab, 8080, "any.test", "a").await;
 }

@@ -12,11 +12,12 @@ use testkit::{http, until};
 use crate::Run;
 use crate::deployment::{bootstrap, received_by};
 
+/// A further service's route comes first, which moves all the others.
 fn config(services: usize, backend: SocketAddr, listener: SocketAddr) -> String {
     let service = |n| format!("  service-{n}:\n    endpoints: [{backend}]\n");
     let route = |n| format!("          - {{match: {{hosts: [s{n}.example.com]}}, to: service-{n}}}\n");
     let [services, routes]: [String; 2] =
-        [(0..services).map(service).collect(), (0..services).map(route).collect()];
+        [(0..services).map(service).collect(), (0..services).rev().map(route).collect()];
     format!(
         "services:\n{services}proxies:\n  edge:\n    listeners:\n      - address: {listener}\n        routes:\n{routes}"
     )

@@ -68,7 +68,12 @@ pub(super) async fn measure(run: &Run, cluster: &Kubernetes) {
         run.report("  CPU for a step", cpu, "ms", None);
         let held = client.script.held(&ResourceType::ENDPOINTS);
         let bytes: usize = held.iter().map(|endpoints| endpoints.as_bytes().len()).sum();
-        run.report("  sent to each client for a step", bytes as f64 / 1024.0, "KiB", None);
+        run.report(
+            "  the size of the endpoints, which each step sends whole",
+            bytes as f64 / 1024.0,
+            "KiB",
+            None,
+        );
         run.report("  peak memory", serve.process.memory_kib("VmHWM") as f64 / 1024.0, "MiB", None);
         cluster.api.delete(&service).await;
         for number in slices {

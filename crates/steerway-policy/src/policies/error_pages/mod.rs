@@ -58,6 +58,7 @@ impl Policy for ErrorPages {
         "A map from statuses, or `4xx` and `5xx`, to the files that replace the bodies of those responses.";
     const NEEDS_BACKEND: bool = false;
     const IS_FOR_GENERATED_ROUTES: bool = true;
+    const IS_IN_ROUTE_TABLE: bool = true;
 
     type Format = MapOf<ErrorStatus, File<{ DirectResponse::MAX_BODY_BYTES }>>;
 

@@ -3,13 +3,13 @@
 //! Their token buckets belong to the route table, and a route names its own in its metadata. In a route they would be
 //! copied for each virtual host, and in a listener for each server name, so a client could multiply its limit.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
 use envoy_types::pb::envoy::config::route::v3::rate_limit::action::{
     ActionSpecifier, MetaData, meta_data::Source,
 };
+use envoy_types::pb::envoy::config::route::v3::{self as api, RouteConfiguration};
 use envoy_types::pb::envoy::extensions::common::ratelimit::v3::{
     LocalRateLimitDescriptor, rate_limit_descriptor::Entry,
 };
@@ -21,7 +21,7 @@ use steerway_model::Route;
 
 use super::{CountedBy, NO_HEADER, RateLimit, RateLimits, per_client};
 use crate::envoy::EnvoyRoute;
-use crate::filters::{ChainFilter, FilterStage};
+use crate::filters::{ChainFilter, FilterStage, fingerprint};
 use crate::policy::Policy;
 use crate::proto::{any, duration, per_million, seconds, uint};
 
@@ -29,6 +29,8 @@ use crate::proto::{any, duration, per_million, seconds, uint};
 const FILTERS: [&str; 2] = ["steerway.rate_limit", "steerway.client_rate_limit"];
 /// How many header values, and how many addresses, one limit keeps a count for. The least recently seen is dropped.
 const MAX_TRACKED: [u32; 2] = [10_000, 100_000];
+/// In the metadata of each route that has a limit, and the key of the descriptor of those that have none.
+const HAS_LIMIT: &str = "has_limit";
 
 pub(super) fn filters() -> [ChainFilter; 2] {
     let unused = LocalRateLimit { stat_prefix: "unused".into(), ..Default::default() };
@@ -51,22 +53,30 @@ pub(super) fn apply_to_route(limits: &RateLimits, route: &mut EnvoyRoute<'_>) {
     for (key, limit) in local_limits(limits) {
         let filter = FILTERS[usize::from(limit.by.is_early())];
         route.enable_filter(filter);
-        route.set_metadata(filter, &key, Kind::StringValue(limit.id.clone()));
+        route.set_metadata(filter, &key, Kind::StringValue(bucket_name(limit)));
+        route.set_metadata(filter, HAS_LIMIT, Kind::StringValue("yes".into()));
     }
+}
+
+/// An id may pass to another route, and Envoy may still run the old one.
+fn bucket_name(limit: &RateLimit) -> String {
+    format!("{} {}", limit.id, fingerprint(limit))
 }
 
 pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {
     for (stage, filter) in FILTERS.into_iter().enumerate() {
         let all = routes.iter().filter_map(|route| RateLimits::get(&route.policies)).flat_map(local_limits);
         let mut keys = BTreeSet::new();
-        let mut by_id = BTreeMap::new();
+        let mut limits = HashSet::new();
         for (key, limit) in all.filter(|(_, limit)| usize::from(limit.by.is_early()) == stage) {
             keys.insert((key, &limit.by, limit.has_exemptions()));
-            by_id.insert(&limit.id, limit);
+            limits.insert(limit);
         }
-        if by_id.is_empty() {
+        if limits.is_empty() {
             continue;
         }
+        let by_name: BTreeMap<_, _> = limits.into_iter().map(|limit| (bucket_name(limit), limit)).collect();
+        let (rule_of_others, bucket_of_others) = without_limit(filter);
         let config = LocalRateLimit {
             stat_prefix: filter.replace('.', "_"),
             filter_enabled: per_million(1_000_000),
@@ -74,17 +84,20 @@ pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfigurati
             rate_limits: keys
                 .into_iter()
                 .flat_map(|(key, by, has_exemptions)| {
-                    let rules = by.rules(&from_metadata(filter, key)).into_iter();
+                    let rules = by.rules(&ActionSpecifier::Metadata(from_metadata(filter, key))).into_iter();
                     rules
                         .map(move |rule| if has_exemptions { per_client::with_exemption(rule) } else { rule })
                 })
+                .chain([rule_of_others])
                 .collect(),
-            descriptors: by_id.into_values().flat_map(descriptors).collect(),
+            descriptors: (by_name.iter().flat_map(|(name, limit)| descriptors(name, limit)))
+                .chain([bucket_of_others])
+                .collect(),
             max_dynamic_descriptors: uint(MAX_TRACKED[stage]),
-            // For the requests that match no descriptor, which happens while VHDS has yet to bring the new hosts.
+            // Refuses the requests of an old route whose limit the table no longer has.
             token_bucket: Some(TokenBucket {
-                max_tokens: u32::MAX,
-                tokens_per_fill: uint(u32::MAX),
+                max_tokens: 0,
+                tokens_per_fill: uint(1),
                 fill_interval: seconds(1),
             }),
             always_consume_default_token_bucket: Some(BoolValue { value: false }),
@@ -95,23 +108,39 @@ pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfigurati
     }
 }
 
-fn from_metadata(filter: &str, key: String) -> ActionSpecifier {
+/// The first limit of a table turns the filter on for every route, until VHDS brings the hosts that turn it off.
+fn without_limit(filter: &str) -> (api::RateLimit, LocalRateLimitDescriptor) {
+    let action = MetaData {
+        descriptor_key: HAS_LIMIT.into(),
+        default_value: "no".into(),
+        ..from_metadata(filter, HAS_LIMIT.into())
+    };
+    let actions = vec![api::rate_limit::Action { action_specifier: Some(ActionSpecifier::Metadata(action)) }];
+    let descriptor = LocalRateLimitDescriptor {
+        entries: vec![Entry { key: HAS_LIMIT.into(), value: "no".into() }],
+        token_bucket: per_client::unlimited(),
+        ..Default::default()
+    };
+    (api::RateLimit { actions, ..Default::default() }, descriptor)
+}
+
+fn from_metadata(filter: &str, key: String) -> MetaData {
     let path =
         vec![metadata_key::PathSegment { segment: Some(metadata_key::path_segment::Segment::Key(key)) }];
-    ActionSpecifier::Metadata(MetaData {
+    MetaData {
         descriptor_key: "limit".into(),
         metadata_key: Some(MetadataKey { key: filter.into(), path }),
         source: Source::RouteEntry.into(),
         ..Default::default()
-    })
+    }
 }
 
 /// An entry without a value gives each value a bucket of its own.
-fn descriptors(limit: &RateLimit) -> Vec<LocalRateLimitDescriptor> {
-    let RateLimit { id, requests, per, by, service: _, leeway } = limit;
+fn descriptors(name: &str, limit: &RateLimit) -> Vec<LocalRateLimitDescriptor> {
+    let RateLimit { id: _, requests, per, by, service: _, leeway } = limit;
     let entry = |(key, value): (&str, &str)| Entry { key: key.into(), value: value.into() };
     let descriptor = |second: Option<(&str, &str)>| LocalRateLimitDescriptor {
-        entries: [("limit", &**id)].into_iter().chain(second).map(entry).collect(),
+        entries: [("limit", name)].into_iter().chain(second).map(entry).collect(),
         token_bucket: Some(TokenBucket {
             max_tokens: leeway.map_or(*requests, |leeway| leeway.burst),
             tokens_per_fill: uint(*requests),

@@ -66,6 +66,7 @@ impl LimitService {
 
 impl Policy for RateLimits {
     const KEY: &'static str = "rate_limit";
+    const IS_IN_ROUTE_TABLE: bool = true;
     const DESCRIPTION: &'static str = "A rate limit, or a list of them. A request over one gets 429.";
     const NEEDS_BACKEND: bool = false;
     const GUARD: Guard = Guard::Limit;

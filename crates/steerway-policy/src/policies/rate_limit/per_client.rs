@@ -77,18 +77,17 @@ pub(super) fn with_exemption(mut rule: api::RateLimit) -> api::RateLimit {
     rule
 }
 
+pub(super) fn unlimited() -> Option<TokenBucket> {
+    Some(TokenBucket { max_tokens: UNLIMITED, tokens_per_fill: uint(UNLIMITED), fill_interval: seconds(1) })
+}
+
 /// Exempt clients need a bucket too, since a request that matches none takes from the filter's default.
 pub(super) fn by_exemption(limit: &LocalRateLimitDescriptor) -> Vec<LocalRateLimitDescriptor> {
-    let unlimited = Some(TokenBucket {
-        max_tokens: UNLIMITED,
-        tokens_per_fill: uint(UNLIMITED),
-        fill_interval: seconds(1),
-    });
     let buckets = [
         (NOTHING, limit.token_bucket),
         (Exemptions::AUTHENTICATION, limit.token_bucket),
-        (Exemptions::LIMITS, unlimited),
-        (Exemptions::ALL, unlimited),
+        (Exemptions::LIMITS, unlimited()),
+        (Exemptions::ALL, unlimited()),
     ];
     let descriptor = |(exemption, token_bucket): (&str, _)| {
         let mut descriptor = LocalRateLimitDescriptor { token_bucket, ..limit.clone() };

@@ -7,6 +7,7 @@ mod services;
 mod table;
 #[cfg(test)]
 mod tests;
+mod vhds;
 
 use std::collections::{BTreeSet, HashMap};
 use std::mem::{replace, take};
@@ -118,7 +119,15 @@ impl EncodedProxy {
     /// The listeners, route tables and host tables for an Envoy that has VHDS.
     pub(super) fn with_vhds(&self) -> impl Iterator<Item = &Resource> {
         let listeners = self.listeners.values().filter_map(|listener| listener.resources.last());
-        listeners.chain(self.tables.values().flat_map(|table| &table.with_vhds))
+        listeners.chain(self.tables.values().flat_map(|table| &table.with_vhds.resources))
+    }
+
+    pub(super) fn has_unused_settings(&self) -> bool {
+        self.tables.values().any(|table| table.with_vhds.has_unused())
+    }
+
+    pub(super) fn expire_settings(&mut self) -> Result<(), InvalidResource> {
+        self.tables.values_mut().try_for_each(|table| table.with_vhds.expire())
     }
 
     fn chains(&self) -> impl Iterator<Item = &EncodedChain> {

@@ -7,13 +7,14 @@ use envoy_types::pb::envoy::config::route::v3::RouteConfiguration;
 use steerway_model::{RouteTable, VirtualHost};
 use steerway_policy::{FilterInstances, InstanceId};
 use steerway_server::{InvalidResource, Resource, ResourceType};
-use steerway_xds::internal::{Part, VHDS_SUFFIX, host_table};
+use steerway_xds::internal::Part;
 
 use super::reuse::carry_over;
 use super::services::ChangingServices;
+use super::vhds::VhdsTable;
 use crate::xds::guard_headers::GuardHeaders;
 use crate::xds::route_facts::RouteFacts;
-use crate::xds::routes::{HostBuilder, table_settings, with_vhds};
+use crate::xds::routes::{HostBuilder, table_settings};
 
 /// What the route tables of one proxy share while they are translated.
 pub(super) struct TableContext<'a> {
@@ -37,8 +38,7 @@ pub(super) struct NamedTable<'a> {
 pub(super) struct EncodedTable {
     pub(super) facts: RouteFacts,
     pub(super) resource: Option<Resource>,
-    /// The same for VHDS: its settings, and its host table.
-    pub(super) with_vhds: Vec<Resource>,
+    pub(super) with_vhds: VhdsTable,
     /// The filter instances that its routes use.
     pub(super) instances: BTreeSet<InstanceId>,
     /// The filters that the table configures, and that each virtual host therefore turns off.
@@ -95,16 +95,15 @@ impl EncodedTable {
         }
 
         self.instances = distinct(self.hosts.iter().flat_map(|host| &host.instances));
-        let all_guard_headers = distinct(self.hosts.iter().flat_map(|host| &host.guard_headers));
+        let has_guard_headers = self.hosts.iter().any(|host| !host.guard_headers.is_empty());
         // The parts are in the order of their field numbers.
         let mut head = part(&RouteConfiguration { name: new.name.clone(), ..Default::default() })?;
-        let settings = table_settings(settings, &self.facts, &all_guard_headers, services.view);
+        let settings = table_settings(settings, &self.facts, has_guard_headers, services.view);
         let mut rest = part(&settings)?;
         let hosts = self.hosts.iter_mut().map(|host| &mut host.part);
         let parts = [&mut head].into_iter().chain(hosts).chain([&mut rest]);
         let whole = Part::join(ResourceType::ROUTES, &new.name, parts)?;
-        let name = format!("{}{VHDS_SUFFIX}", new.name);
-        self.with_vhds = vec![host_table(&name, &whole), Resource::new(&with_vhds(name, settings))?];
+        self.with_vhds.update(&whole, settings, &new.ir.routes)?;
         self.resource = Some(whole);
         Ok(())
     }

@@ -60,18 +60,15 @@ pub(super) fn filter_after_timeout() -> ExtensionWithMatcher {
     }
 }
 
-/// `checks_all` is for a table in which the name of a header has punctuation.
-pub(super) fn scripts(guard_headers: &BTreeSet<String>, checks_all: bool) -> HashMap<String, Any> {
+/// `has_suspects` is for a table in which a guard sets a header, or the name of a header has punctuation.
+pub(super) fn scripts(has_suspects: bool) -> HashMap<String, Any> {
     let script = |name: &str, source: &str| {
         // Comments would be a third of a small route table.
         let lines = source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("--"));
         (name.into(), per_route(inline(&lines.collect::<Vec<_>>().join("\n")).map(Override::SourceCode)))
     };
-    let removed: String =
-        guard_headers.iter().map(|name| format!("[\"{}\"] = true, ", dashed(name))).collect();
     let request = include_str!("request.lua")
-        .replace("SUSPECTS = { ", &format!("SUSPECTS = {{ {removed}"))
-        .replace("CHECKS_EVERY_HEADER = false", &format!("CHECKS_EVERY_HEADER = {checks_all}"));
+        .replace("HAS_SUSPECTS = false", &format!("HAS_SUSPECTS = {has_suspects}"));
     [script(REQUEST, &request), script(ATTEMPT_FILTER, include_str!("attempt.lua"))].into()
 }
 
@@ -93,7 +90,7 @@ pub(super) fn route_metadata(route: &Route, index: Option<usize>, drops_port: bo
 
 /// Each header that the routes match on or change, under its name with `-` for all punctuation, with the spellings
 /// that they use. A guard's header has none. The key `:regex` says that a route matches its path by a regex, and
-/// `:signs` that one guards a path with signs.
+/// `:signs` that one guards a path with signs. `:suspects` has the names that a client may not send even with `-`.
 pub(super) fn host_metadata<'a>(
     routes: &'a [Arc<Route>],
     guard_headers: &BTreeSet<String>,
@@ -111,6 +108,9 @@ pub(super) fn host_metadata<'a>(
     // A spelling that one route only matches on must not pass for one that another changes.
     spellings.extend(by_dashed_name(&mut routes.iter().flat_map(|route| changed_headers(route))));
     spellings.extend(guard_headers.iter().map(|name| (dashed(name), BTreeSet::new())));
+    let suspects = spellings.iter().filter(|(dashed, names)| !names.contains(dashed.as_str()));
+    let suspects = fields(suspects.map(|(dashed, _)| (dashed.clone(), Kind::BoolValue(true))));
+    let suspects = (!suspects.fields.is_empty()).then(|| (":suspects".into(), Kind::StructValue(suspects)));
     let headers = spellings.into_iter().map(|(dashed, names)| {
         (
             dashed,
@@ -119,14 +119,13 @@ pub(super) fn host_metadata<'a>(
     });
     let has_regex = routes.iter().any(|route| matches!(route.matches.path, PathMatch::Regex(_)));
     let flags = [(":regex", has_regex), (":signs", routes.iter().any(|route| route.guards_signs()))];
-    metadata(headers.chain(set_flags(flags)))
+    metadata(headers.chain(set_flags(flags)).chain(suspects))
 }
 
 fn set_flags(flags: impl IntoIterator<Item = (&'static str, bool)>) -> impl Iterator<Item = (String, Kind)> {
     flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| (key.into(), Kind::BoolValue(true)))
 }
 
-/// Only letters, digits and `-` are left, so it is safe in a script too.
 fn dashed(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }

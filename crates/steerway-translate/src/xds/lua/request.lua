@@ -1,14 +1,15 @@
 -- Runs once for each request that has a route, before the router. Each call into Envoy is dear, so an ordinary
 -- request makes few.
 
--- Set to true where a route names a header such as x_user, which x-user could then pass for.
-local CHECKS_EVERY_HEADER = false
+-- Set to true where a virtual host may have suspects. Only the host names them, since Envoy may run an old host with a
+-- new route table.
+local HAS_SUSPECTS = false
 
 -- Only the router may set it.
 local TIMEOUT_RETRY = "x-envoy-is-timeout-retry"
 
--- Headers that a client may not send, at least to some hosts. Those that guards set are added here.
-local SUSPECTS = { [TIMEOUT_RETRY] = true }
+---@type table<string, boolean>
+local NO_SUSPECTS = {}
 
 local SAFE_METHODS = { GET = true, HEAD = true, OPTIONS = true }
 
@@ -113,6 +114,7 @@ local function prepare(handle)
   local method, target, authority = "", "", ""
   ---@type string[]?
   local suspects
+  local of_host = HAS_SUSPECTS and handle:virtualHost():metadata():get(":suspects") or NO_SUSPECTS
   for name, value in pairs(headers) do
     if name == ":method" then
       method = value
@@ -120,7 +122,7 @@ local function prepare(handle)
       target = value
     elseif name == ":authority" then
       authority = value
-    elseif CHECKS_EVERY_HEADER or SUSPECTS[name] or name:find("[^%w:-]") then
+    elseif name == TIMEOUT_RETRY or of_host[name] or name:find("[^%w:-]") then
       suspects = suspects or {}
       suspects[#suspects + 1] = name
     end

@@ -335,5 +335,5 @@ fn route_table(name: &str, routes: Vec<Arc<Route>>, view: ServiceView<'_>) -> Ro
         instances: FilterInstances::new(),
     };
     settings.virtual_hosts.push(builder.virtual_host(&VirtualHost { domains: vec!["*".into()], routes }));
-    table_settings(settings, &facts, &BTreeSet::new(), view)
+    table_settings(settings, &facts, false, view)
 }

@@ -68,7 +68,7 @@ async fn a_route_with_several_server_names_is_one_change() {
     let plan =
         between(&by_name(&["{match: {hosts: [a.test, '*.b.test']}, to: web}", last]), &by_name(&[last]))
             .await;
-    assert_eq!(changes(&plan), ["removed route route/0"]);
+    assert_eq!(changes(&plan), ["removed route route/a.test/0"]);
     assert_has(plan["risks"][0]["cause"].as_str().unwrap(), &["drains its connections for *.b.test, a.test"]);
 }
 

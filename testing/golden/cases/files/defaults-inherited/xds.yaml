@@ -55,8 +55,10 @@ Envoy edge:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
         descriptors:
-          - entries: [{key: limit, value: "0.0.0.0:80#0"}]
+          - entries: [{key: limit, value: "0.0.0.0:80#0 ab2BOhtZaZk-9az_dxai"}]
             token_bucket: {fill_interval: 1s, max_tokens: 10, tokens_per_fill: 10}
+          - entries: [{key: has_limit, value: "no"}]
+            token_bucket: {fill_interval: 1s, max_tokens: 1000000000, tokens_per_fill: 1000000000}
         filter_enabled: {default_value: {denominator: MILLION, numerator: 1000000}}
         filter_enforced: {default_value: {denominator: MILLION, numerator: 1000000}}
         max_dynamic_descriptors: 10000
@@ -67,11 +69,17 @@ Envoy edge:
                   descriptor_key: limit
                   metadata_key: {key: steerway.rate_limit, path: [{key: "0"}]}
                   source: ROUTE_ENTRY
+          - actions:
+              - metadata:
+                  default_value: "no"
+                  descriptor_key: has_limit
+                  metadata_key: {key: steerway.rate_limit, path: [{key: has_limit}]}
+                  source: ROUTE_ENTRY
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
+        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -81,7 +89,9 @@ Envoy edge:
           - name: route/0
             match: {path: /inherits}
             metadata:
-              filter_metadata: {steerway.error_pages: {pages: p-jke9rmCdjkipWS6x1f}, steerway.rate_limit: {"0": "0.0.0.0:80#0"}}
+              filter_metadata:
+                steerway.error_pages: {pages: p-jke9rmCdjkipWS6x1f}
+                steerway.rate_limit: {"0": "0.0.0.0:80#0 ab2BOhtZaZk-9az_dxai", has_limit: "yes"}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-edge, value: "1"}}]
             response_headers_to_remove: [server]
             route:

@@ -19,8 +19,10 @@ Envoy edge:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
         descriptors:
-          - entries: [{key: limit, value: "0.0.0.0:80 limited#0"}, {key: remote_address}]
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#0 s_WlU7VwwmJswc2Kfp6n"}, {key: remote_address}]
             token_bucket: {fill_interval: 60s, max_tokens: 5, tokens_per_fill: 5}
+          - entries: [{key: has_limit, value: "no"}]
+            token_bucket: {fill_interval: 1s, max_tokens: 1000000000, tokens_per_fill: 1000000000}
         filter_enabled: {default_value: {denominator: MILLION, numerator: 1000000}}
         filter_enforced: {default_value: {denominator: MILLION, numerator: 1000000}}
         max_dynamic_descriptors: 100000
@@ -32,16 +34,24 @@ Envoy edge:
                   metadata_key: {key: steerway.client_rate_limit, path: [{key: "0"}]}
                   source: ROUTE_ENTRY
               - {remote_address: {}}
+          - actions:
+              - metadata:
+                  default_value: "no"
+                  descriptor_key: has_limit
+                  metadata_key: {key: steerway.client_rate_limit, path: [{key: has_limit}]}
+                  source: ROUTE_ENTRY
         stat_prefix: steerway_client_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
+        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
       steerway.rate_limit:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
         descriptors:
-          - entries: [{key: limit, value: "0.0.0.0:80 limited#1"}, {key: header}]
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#1 gER3XVGFlm6-3sgAmYnk"}, {key: header}]
             token_bucket: {fill_interval: 1s, max_tokens: 100, tokens_per_fill: 100}
-          - entries: [{key: limit, value: "0.0.0.0:80 limited#1"}, {key: header_match, value: absent}]
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#1 gER3XVGFlm6-3sgAmYnk"}, {key: header_match, value: absent}]
             token_bucket: {fill_interval: 1s, max_tokens: 100, tokens_per_fill: 100}
+          - entries: [{key: has_limit, value: "no"}]
+            token_bucket: {fill_interval: 1s, max_tokens: 1000000000, tokens_per_fill: 1000000000}
         filter_enabled: {default_value: {denominator: MILLION, numerator: 1000000}}
         filter_enforced: {default_value: {denominator: MILLION, numerator: 1000000}}
         max_dynamic_descriptors: 10000
@@ -62,16 +72,22 @@ Envoy edge:
                   descriptor_value: absent
                   expect_match: false
                   headers: [{name: x-key, string_match: {safe_regex: {regex: "(?s).+"}}, treat_missing_header_as_empty: true}]
+          - actions:
+              - metadata:
+                  default_value: "no"
+                  descriptor_key: has_limit
+                  metadata_key: {key: steerway.rate_limit, path: [{key: has_limit}]}
+                  source: ROUTE_ENTRY
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
+        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script c75914f0)}
+        source_code: {inline_string: (script 55653c97)}
     virtual_hosts:
       - $defaults: virtual-host
         name: app.example.com
         domains: [app.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-email: {}, x-user: {}}}}
+        metadata: {filter_metadata: {steerway.request: {":suspects": {x-email: true, x-user: true}, x-email: {}, x-user: {}}}}
         routes:
           - name: route/0
             match: {path: /ips}
@@ -129,7 +145,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: h-vYI4R-Xxg8JwfoNioJ}}
                     object_key: steerway.jwt
-          - name: route/5
+          - name: route/app.example.com/0
             match:
               headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-b6cZgv3q-nonce.*"}}}]
               path: /callback
@@ -143,7 +159,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: ECVUkd5Y0aBa5l_Cl3Kl}}
                     object_key: steerway.oidc
-          - name: route/5
+          - name: route/app.example.com/0
             match: {headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-b6cZgv3q-hmac.*"}}}], path: /logout}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {guarded: true, index: 6.0, local: true}}}
@@ -155,7 +171,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: ECVUkd5Y0aBa5l_Cl3Kl}}
                     object_key: steerway.oidc
-          - name: route/5
+          - name: route/app.example.com/0
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
             route: {$defaults: http-route, cluster: web}
@@ -173,7 +189,7 @@ Envoy edge:
       - $defaults: virtual-host
         name: undiscovered.example.com
         domains: [undiscovered.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-email: {}, x-user: {}}}}
+        metadata: {filter_metadata: {steerway.request: {":suspects": {x-email: true, x-user: true}, x-email: {}, x-user: {}}}}
         routes:
           - name: route/0
             match: {path: /ips}
@@ -231,7 +247,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: h-vYI4R-Xxg8JwfoNioJ}}
                     object_key: steerway.jwt
-          - name: route/6
+          - name: route/undiscovered.example.com/0
             match:
               headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-X9NUDLgq-nonce.*"}}}]
               path: /oauth2/callback
@@ -245,7 +261,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: 7iIfhl9-HJLM9v_9N_N3}}
                     object_key: steerway.oidc
-          - name: route/6
+          - name: route/undiscovered.example.com/0
             match:
               headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-X9NUDLgq-hmac.*"}}}]
               path: /oauth2/logout
@@ -259,7 +275,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: 7iIfhl9-HJLM9v_9N_N3}}
                     object_key: steerway.oidc
-          - name: route/6
+          - name: route/undiscovered.example.com/0
             match: {prefix: /}
             metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
             route: {$defaults: http-route, cluster: web}
@@ -277,7 +293,9 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {x-email: {}, x-key: {x-key: true}, x-user: {}}}}
+        metadata:
+          filter_metadata:
+            steerway.request: {":suspects": {x-email: true, x-user: true}, x-email: {}, x-key: {x-key: true}, x-user: {}}
         routes:
           - name: route/0
             match: {path: /ips}
@@ -335,7 +353,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: h-vYI4R-Xxg8JwfoNioJ}}
                     object_key: steerway.jwt
-          - name: route/7
+          - name: route/5
             match: {path: /http}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
@@ -346,7 +364,7 @@ Envoy edge:
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: BKAto_JB6GG7Utx1UHrV}}
                     object_key: steerway.external_auth
-          - name: route/8
+          - name: route/6
             match: {path: /grpc}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
@@ -361,8 +379,8 @@ Envoy edge:
             match: {prefix: /}
             metadata:
               filter_metadata:
-                steerway.client_rate_limit: {"0": "0.0.0.0:80 limited#0"}
-                steerway.rate_limit: {1 x-key: "0.0.0.0:80 limited#1"}
+                steerway.client_rate_limit: {"0": "0.0.0.0:80 limited#0 s_WlU7VwwmJswc2Kfp6n", has_limit: "yes"}
+                steerway.rate_limit: {1 x-key: "0.0.0.0:80 limited#1 gER3XVGFlm6-3sgAmYnk", has_limit: "yes"}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.client_rate_limit: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -907,8 +925,10 @@ Envoy edge:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
         descriptors:
-          - entries: [{key: limit, value: "0.0.0.0:80 limited#0"}, {key: remote_address}]
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#0 s_WlU7VwwmJswc2Kfp6n"}, {key: remote_address}]
             token_bucket: {fill_interval: 60s, max_tokens: 5, tokens_per_fill: 5}
+          - entries: [{key: has_limit, value: "no"}]
+            token_bucket: {fill_interval: 1s, max_tokens: 1000000000, tokens_per_fill: 1000000000}
         filter_enabled: {default_value: {denominator: MILLION, numerator: 1000000}}
         filter_enforced: {default_value: {denominator: MILLION, numerator: 1000000}}
         max_dynamic_descriptors: 100000
@@ -920,16 +940,24 @@ Envoy edge:
                   metadata_key: {key: steerway.client_rate_limit, path: [{key: "0"}]}
                   source: ROUTE_ENTRY
               - {remote_address: {}}
+          - actions:
+              - metadata:
+                  default_value: "no"
+                  descriptor_key: has_limit
+                  metadata_key: {key: steerway.client_rate_limit, path: [{key: has_limit}]}
+                  source: ROUTE_ENTRY
         stat_prefix: steerway_client_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
+        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
       steerway.rate_limit:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
         descriptors:
-          - entries: [{key: limit, value: "0.0.0.0:80 limited#1"}, {key: header}]
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#1 gER3XVGFlm6-3sgAmYnk"}, {key: header}]
             token_bucket: {fill_interval: 1s, max_tokens: 100, tokens_per_fill: 100}
-          - entries: [{key: limit, value: "0.0.0.0:80 limited#1"}, {key: header_match, value: absent}]
+          - entries: [{key: limit, value: "0.0.0.0:80 limited#1 gER3XVGFlm6-3sgAmYnk"}, {key: header_match, value: absent}]
             token_bucket: {fill_interval: 1s, max_tokens: 100, tokens_per_fill: 100}
+          - entries: [{key: has_limit, value: "no"}]
+            token_bucket: {fill_interval: 1s, max_tokens: 1000000000, tokens_per_fill: 1000000000}
         filter_enabled: {default_value: {denominator: MILLION, numerator: 1000000}}
         filter_enforced: {default_value: {denominator: MILLION, numerator: 1000000}}
         max_dynamic_descriptors: 10000
@@ -950,11 +978,17 @@ Envoy edge:
                   descriptor_value: absent
                   expect_match: false
                   headers: [{name: x-key, string_match: {safe_regex: {regex: "(?s).+"}}, treat_missing_header_as_empty: true}]
+          - actions:
+              - metadata:
+                  default_value: "no"
+                  descriptor_key: has_limit
+                  metadata_key: {key: steerway.rate_limit, path: [{key: has_limit}]}
+                  source: ROUTE_ENTRY
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, max_tokens: 4294967295, tokens_per_fill: 4294967295}
+        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script c75914f0)}
+        source_code: {inline_string: (script 55653c97)}
     vhds: {config_source: {$defaults: ads}}
   TypedExtensionConfig steerway.basic_auth:
     typed_config:

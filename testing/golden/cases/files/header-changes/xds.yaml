@@ -27,7 +27,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -73,12 +73,12 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 81baef65)}
+        source_code: {inline_string: (script 55653c97)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {x-user: {x_user: true}}}}
+        metadata: {filter_metadata: {steerway.request: {":suspects": {x-user: true}, x-user: {x_user: true}}}}
         routes:
           - name: route/0
             match: {headers: [{name: x-user, string_match: {exact: a}}], prefix: /}

@@ -17,7 +17,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
@@ -27,11 +27,11 @@ Envoy edge:
             match: {path: /any}
             direct_response: {status: 201}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/1
+          - name: "route/*.example.com/0"
             match: {path: /wildcard}
             direct_response: {status: 202}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/2
+          - name: route/shop.example.com./0
             match: {prefix: /}
             direct_response: {status: 203}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
@@ -43,19 +43,19 @@ Envoy edge:
             match: {path: /any}
             direct_response: {status: 201}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/1
+          - name: "route/*.example.com/0"
             match: {path: /wildcard}
             direct_response: {status: 202}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/3
+          - name: "route/*.eu.example.com/0"
             match: {path: /eu}
             direct_response: {status: 204}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/5
+          - name: route/example.org/0
             match: {path: /star}
             direct_response: {status: 206}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/6
+          - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
@@ -67,15 +67,15 @@ Envoy edge:
             match: {path: /any}
             direct_response: {status: 201}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/1
+          - name: "route/*.example.com/0"
             match: {path: /wildcard}
             direct_response: {status: 202}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/5
+          - name: route/example.org/0
             match: {path: /star}
             direct_response: {status: 206}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/6
+          - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
@@ -87,15 +87,15 @@ Envoy edge:
             match: {path: /any}
             direct_response: {status: 201}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/4
+          - name: route/10.0.0.1/0
             match: {path: /ip}
             direct_response: {status: 205}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/5
+          - name: route/example.org/0
             match: {path: /star}
             direct_response: {status: 206}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/6
+          - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
@@ -107,11 +107,11 @@ Envoy edge:
             match: {path: /any}
             direct_response: {status: 201}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/5
+          - name: route/example.org/0
             match: {path: /star}
             direct_response: {status: 206}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
-          - name: route/6
+          - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}

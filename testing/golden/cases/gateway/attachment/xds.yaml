@@ -47,7 +47,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -69,7 +69,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -95,7 +95,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -117,7 +117,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -138,7 +138,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

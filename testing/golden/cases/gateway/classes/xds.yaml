@@ -29,7 +29,7 @@ Envoy default/ours:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -47,7 +47,7 @@ Envoy default/ours:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -87,7 +87,7 @@ Envoy default/refused-class:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -105,7 +105,7 @@ Envoy default/refused-class:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -145,7 +145,7 @@ Envoy default/with-parameters:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -163,7 +163,7 @@ Envoy default/with-parameters:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

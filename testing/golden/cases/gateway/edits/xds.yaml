@@ -17,7 +17,7 @@ Envoy default/first:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -49,7 +49,7 @@ Envoy default/second:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -79,7 +79,7 @@ Envoy default/first:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -99,7 +99,7 @@ Envoy default/second:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -135,7 +135,7 @@ Envoy default/second:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

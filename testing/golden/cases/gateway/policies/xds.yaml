@@ -51,12 +51,12 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 58805f1a)}
+        source_code: {inline_string: (script 55653c97)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {x-user: {}}}}
+        metadata: {filter_metadata: {steerway.request: {":suspects": {x-user: true}, x-user: {}}}}
         routes:
           - name: httproute/default/shop/rule/0
             match: {path_separated_prefix: /upload}
@@ -136,13 +136,13 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 58805f1a)}
+        source_code: {inline_string: (script 55653c97)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
         name: shop.test
         domains: [shop.test]
-        metadata: {filter_metadata: {steerway.request: {x-user: {}}}}
+        metadata: {filter_metadata: {steerway.request: {":suspects": {x-user: true}, x-user: {}}}}
         routes:
           - name: httproute/default/shop/rule/0
             match: {path_separated_prefix: /upload}
@@ -493,7 +493,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -519,7 +519,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host

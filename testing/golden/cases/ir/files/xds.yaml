@@ -17,13 +17,13 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example
         domains: [shop.example]
         routes:
-          - name: route/0
+          - name: route/shop.example/0
             match: {path_separated_prefix: /cart}
             route: {cluster: web, retry_policy: {$defaults: other-hosts never-sent six-attempts}, timeout: 5s}
             typed_per_filter_config:
@@ -31,7 +31,7 @@ Envoy edge:
                 "@type": /envoy.extensions.filters.http.cors.v3.CorsPolicy
                 allow_origin_string_match: [{safe_regex: {regex: ".*"}}]
                 forward_not_matching_preflights: false
-          - name: route/1
+          - name: route/0
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
@@ -39,7 +39,7 @@ Envoy edge:
         name: "*"
         domains: ["*"]
         routes:
-          - name: route/1
+          - name: route/0
             match: {prefix: /}
             direct_response: {status: 404}
             metadata: {filter_metadata: {steerway.request: {local: true}}}

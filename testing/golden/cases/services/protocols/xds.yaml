@@ -17,7 +17,7 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 07208da4)}
+        source_code: {inline_string: (script ca08ad61)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 8b6e7e99)}
