@@ -21,6 +21,8 @@ pub(super) const CHANGES: usize = 100;
 /// A slow contestant gets fewer changes, but no fewer than `FEWEST_CHANGES`.
 const TIME_FOR_CHANGES: Duration = Duration::from_secs(100);
 const FEWEST_CHANGES: usize = 10;
+/// The time from start to ready is the median of this many.
+const STARTS: usize = 3;
 /// For any one step.
 const LIMIT: Duration = Duration::from_secs(900);
 /// A process is idle once it takes under a twentieth of a core for this long, which is longer than any debounce.
@@ -96,13 +98,28 @@ impl Turn<'_> {
         self.after_restart(&mut command, &bootstrap).await
     }
 
-    async fn after_restart(&self, command: &mut Command, bootstrap: &str) -> Result<Figures> {
-        let Self { objects, contestant, .. } = *self;
+    async fn start(&self, command: &mut Command) -> Result<(Process, Duration)> {
         let began = Instant::now();
-        let mut controller = contestant.start(command);
-        let ready = poll("the controller to be ready", 5, async || Ok(contestant.is_ready().await)).await;
+        let controller = self.contestant.start(command);
+        let ready =
+            poll("the controller to be ready", 5, async || Ok(self.contestant.is_ready().await)).await;
         ready.with_context(|| end_of_log(&controller))?;
-        let until_ready = began.elapsed();
+        Ok((controller, began.elapsed()))
+    }
+
+    async fn after_restart(&self, command: &mut Command, bootstrap: &str) -> Result<Figures> {
+        let Self { run, objects, contestant, .. } = *self;
+        let mut starts = Vec::new();
+        for _ in 1..run.size(STARTS, 1) {
+            let (mut controller, took) = self.start(command).await?;
+            starts.push(took);
+            wait_until_idle(&[&controller]).await?;
+            controller.terminate().await;
+        }
+        let began = Instant::now();
+        let (mut controller, took) = self.start(command).await?;
+        starts.push(took);
+        let until_ready = median(starts);
         let mut envoy = Envoy::start(bootstrap, ENVOY_ADMIN);
         let last = host(objects.routes - 1);
         let is_served = async || {
