@@ -219,10 +219,18 @@ async fn status_wait_opens_no_connection_and_reads_no_service_while_nothing_chan
     client.subscribe(EDS, &names).await;
     client.accept_until(EDS, |held| held.len() == 120).await;
     let requests = async || serve.metric("steerway_consul_requests_total").await;
-    status::wait_until_synced(&serve).await;
-    let before = requests().await;
-    status::wait_until_synced(&serve).await;
-    assert!(requests().await - before < 120);
+    // A new Consul registers itself a moment after its start, which is a change.
+    let catalog = async || consul.call("GET", "/v1/health/service/consul", Value::Null).await;
+    let made = testkit::eventually("a wait during which nothing changes", async || {
+        let unchanged = catalog().await;
+        status::wait_until_synced(&serve).await;
+        let before = requests().await;
+        status::wait_until_synced(&serve).await;
+        let made = requests().await - before;
+        (catalog().await == unchanged).then_some(made)
+    })
+    .await;
+    assert!(made < 120);
 
     consul.deregister("s119", at(1119)).await;
     tokio::join!(status::wait_until_synced(&serve), wait_for_endpoints(&mut client, &names[119], &[]));

@@ -10,6 +10,13 @@ fn applications_dial_what_they_always_did_and_only_those_allowed_are_answered() 
         let mesh =
             Mesh::start(json!({"server": {"replicas": 1}, "ingress": {"replicas": 1, "concurrency": 1}}))
                 .await;
+        // The webhook may answer first, and a sidecar that finds no server logs an error.
+        let (server, _) = ready_pods(&mesh.cluster, "server", 1, |_| true).await.remove(0);
+        until("the servers' name to resolve", async || {
+            let getent = mesh.kubelet.exec(&format!("system/{server}"), "getent");
+            output(getent, &["hosts", "steerway.system.svc.cluster.local"]).await.is_ok()
+        })
+        .await;
         let api = &mesh.cluster.api;
         let mut headless = service_of("each-cart", "cart");
         headless["spec"]["clusterIP"] = json!("None");
