@@ -94,11 +94,11 @@ pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfigurati
                 .chain([bucket_of_others])
                 .collect(),
             max_dynamic_descriptors: uint(MAX_TRACKED[stage]),
-            // Refuses the requests of an old route whose limit the table no longer has.
+            // Refuses the requests of an old route whose limit the table no longer has. Envoy 1.36 needs one token.
             token_bucket: Some(TokenBucket {
-                max_tokens: 0,
+                max_tokens: 1,
                 tokens_per_fill: uint(1),
-                fill_interval: seconds(1),
+                fill_interval: seconds(86_400),
             }),
             always_consume_default_token_bucket: Some(BoolValue { value: false }),
             rate_limited_as_resource_exhausted: true,

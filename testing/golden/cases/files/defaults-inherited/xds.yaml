@@ -76,7 +76,7 @@ Envoy edge:
                   metadata_key: {key: steerway.rate_limit, path: [{key: has_limit}]}
                   source: ROUTE_ENTRY
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script ca08ad61)}

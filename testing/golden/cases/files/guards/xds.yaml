@@ -41,7 +41,7 @@ Envoy edge:
                   metadata_key: {key: steerway.client_rate_limit, path: [{key: has_limit}]}
                   source: ROUTE_ENTRY
         stat_prefix: steerway_client_rate_limit
-        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.rate_limit:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
@@ -79,7 +79,7 @@ Envoy edge:
                   metadata_key: {key: steerway.rate_limit, path: [{key: has_limit}]}
                   source: ROUTE_ENTRY
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 55653c97)}
@@ -947,7 +947,7 @@ Envoy edge:
                   metadata_key: {key: steerway.client_rate_limit, path: [{key: has_limit}]}
                   source: ROUTE_ENTRY
         stat_prefix: steerway_client_rate_limit
-        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.rate_limit:
         "@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         always_consume_default_token_bucket: false
@@ -985,7 +985,7 @@ Envoy edge:
                   metadata_key: {key: steerway.rate_limit, path: [{key: has_limit}]}
                   source: ROUTE_ENTRY
         stat_prefix: steerway_rate_limit
-        token_bucket: {fill_interval: 1s, tokens_per_fill: 1}
+        token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
         source_code: {inline_string: (script 55653c97)}
