@@ -34,7 +34,9 @@ pub(crate) fn slice(n: usize, port: usize) -> Value {
 }
 
 async fn create(api: &Api, n: usize) {
-    let spec = json!({"ports": [{"name": "grpc", "port": 80}]});
+    // The API server takes ever longer to find a free address by itself.
+    let address = format!("10.96.{}.{}", 1 + n / 256, n % 256);
+    let spec = json!({"clusterIP": address, "ports": [{"name": "grpc", "port": 80}]});
     api.create(
         json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": format!("s{n}")}, "spec": spec}),
     )

@@ -38,7 +38,7 @@ fn slice(service: &str, number: usize, replaced: usize) -> Value {
 pub(super) async fn measure(run: &Run, cluster: &Kubernetes) {
     for pods in [run.size(500, 100), run.size(5000, 200)] {
         let name = format!("pods-{pods}");
-        let spec = json!({"ports": [{"name": "grpc", "port": 80}]});
+        let spec = json!({"clusterIP": "10.96.0.100", "ports": [{"name": "grpc", "port": 80}]});
         let service =
             json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec});
         cluster.api.create(service.clone()).await;

@@ -91,7 +91,8 @@ impl WorkloadRun<'_> {
         testbed.settle()?;
         let ports = testbed.load_generator.stall_last(stalled);
 
-        churn_at(&mut testbed, services, rate, self.seconds(15.0))?;
+        // The kernel holds megabytes for each socket, which the usual rate would not fill in time.
+        churn_at(&mut testbed, services, rate * 4.0, self.seconds(15.0))?;
         let (queued, kib_when_full) =
             (testbed.unsent_bytes(&ports)?, testbed.server.memory_kib("VmRSS") as f64);
         let delay = churn_at(&mut testbed, services, rate, self.seconds(10.0))?;
