@@ -29,7 +29,7 @@ pub(super) struct PendingResponse {
     pub(super) target: ResourceSet,
     /// The response carried a single resource, so a NACK is about that resource.
     pub(super) single: bool,
-    /// Keeps a shared body alive for the streams that have not taken it yet.
+    /// Keeps the latest shared body alive for the streams that have not taken it yet.
     pub(super) shared: Option<Arc<SharedBody>>,
 }
 
@@ -60,6 +60,10 @@ pub(super) struct AnsweredResponse {
 impl AckState {
     pub(super) fn record(&mut self, response: PendingResponse) {
         self.sent.clone_from(&response.target);
+        // Other streams have moved past the earlier body, and a silent client must not keep all that it was sent.
+        if let Some(earlier) = self.in_flight.back_mut() {
+            earlier.shared = None;
+        }
         if self.in_flight.len() == MAX_IN_FLIGHT
             && let Some(oldest) = self.in_flight.pop_front()
             && let Some(next) = self.in_flight.front_mut()
@@ -72,7 +76,6 @@ impl AckState {
             }
             next.base = base;
             next.single = false;
-            next.shared = None;
             next.changed = oldest.changed.or(next.changed);
             self.merged_up_to = oldest.nonce;
         }

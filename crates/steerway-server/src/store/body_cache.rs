@@ -21,7 +21,7 @@ pub(crate) struct BodyKey {
     pub(crate) to: Version,
 }
 
-/// Holds weak references: each body lives until the last stream that was sent it has ACKed or NACKed.
+/// Holds weak references: each body lives until all streams that were sent it have answered, or got a later one.
 #[derive(Debug, Default)]
 pub(crate) struct BodyCache(Mutex<Vec<(BodyKey, Weak<SharedBody>)>>);
 

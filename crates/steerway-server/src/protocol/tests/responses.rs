@@ -183,6 +183,20 @@ fn streams_share_a_large_response_until_all_have_answered() {
 }
 
 #[test]
+fn a_silent_client_keeps_only_its_latest_response_in_memory() {
+    for variant in VARIANTS {
+        let store = store_with([]);
+        let mut peer = TestClient::new(&store, variant);
+        peer.fetch(CDS, &["*"]);
+        let bodies = ["a", "b", "c"].map(|name| {
+            put(&store, [padded_cluster(name, 100_000)]);
+            Arc::downgrade(&peer.session.poll_response(peer.now).unwrap().body)
+        });
+        assert_eq!(bodies.map(|body| body.strong_count()), [0, 0, 1], "{variant:?}");
+    }
+}
+
+#[test]
 fn requests_past_a_limit_end_the_stream_and_name_it() {
     let mut peer = TestClient::new(&store_with([]), Variant::Delta);
     let long_name = peer.script.subscribe(EDS, &["x".repeat(3000)]);
