@@ -23,7 +23,7 @@ pub(crate) fn slice(n: usize, port: usize) -> Value {
     let member = |host| {
         let pod = json!({"kind": "Pod", "namespace": "default", "name": format!("s{n}-6d4cf56db6-{host:05}"), "uid": format!("{n:018}{host:018}")});
         let conditions = json!({"ready": true, "serving": true, "terminating": false});
-        let address = format!("10.{}.{}.{host}", 100 + n / 256, n % 256);
+        let address = format!("10.{}.{}.{host}", n / 256, n % 256);
         json!({"addresses": [address], "conditions": conditions, "nodeName": "node", "zone": format!("zone-{}", host % 3), "targetRef": pod})
     };
     json!({
@@ -34,9 +34,8 @@ pub(crate) fn slice(n: usize, port: usize) -> Value {
 }
 
 async fn create(api: &Api, n: usize) {
-    // The API server takes ever longer to find a free address by itself.
-    let address = format!("10.96.{}.{}", 1 + n / 256, n % 256);
-    let spec = json!({"clusterIP": address, "ports": [{"name": "grpc", "port": 80}]});
+    // Headless, since the API server walks all its cluster IPs for each new one: 50,000 would take half an hour.
+    let spec = json!({"clusterIP": "None", "ports": [{"name": "grpc", "port": 80}]});
     api.create(
         json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": format!("s{n}")}, "spec": spec}),
     )

@@ -80,19 +80,20 @@ impl WorkloadRun<'_> {
         Ok(held)
     }
 
-    /// All of it happens within the 30 s after which the server closes a stalled client's connection.
+    /// All of it happens within the 20 s after which an unanswered ping may close a stalled client's connection.
     pub(super) fn stalled(&self) -> Result<Figures> {
         let (mut testbed, services) = self.churning()?;
         let rate = self.run.size(1000, 100) as f64;
-        let stalled = self.run.size(250, 2);
+        let stalled = self.run.size(100, 2);
         let before = churn_at(&mut testbed, services, rate, self.seconds(10.0))?;
         let kib_before = testbed.server.memory_kib("VmRSS") as f64;
+        testbed.load_generator.receive_buffer = Some(128 << 10);
         testbed.load_generator.join(testbed.address, stalled, |_| [0..0, 0..services])?;
         testbed.settle()?;
         let ports = testbed.load_generator.stall_last(stalled);
 
-        // The kernel holds megabytes for each socket, which the usual rate would not fill in time.
-        churn_at(&mut testbed, services, rate * 4.0, self.seconds(15.0))?;
+        // The kernel holds megabytes for each of the server's sockets, which the usual rate would not fill in time.
+        churn_at(&mut testbed, services, rate * 4.0, self.seconds(8.0))?;
         let (queued, kib_when_full) =
             (testbed.unsent_bytes(&ports)?, testbed.server.memory_kib("VmRSS") as f64);
         let delay = churn_at(&mut testbed, services, rate, self.seconds(10.0))?;

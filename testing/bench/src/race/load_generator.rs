@@ -33,6 +33,8 @@ struct LoadClient {
 pub(super) struct LoadGenerator {
     pub(super) deliveries: DeliveryTracker,
     pub(super) delta: bool,
+    /// For the clients that join from now on. Without it, the kernel lets a buffer grow to tens of megabytes.
+    pub(super) receive_buffer: Option<usize>,
     tls: Option<Arc<rustls::ClientConfig>>,
     clients: Vec<LoadClient>,
     poll: Poll,
@@ -53,6 +55,7 @@ impl LoadGenerator {
         Ok(Self {
             deliveries,
             delta,
+            receive_buffer: None,
             tls,
             clients: Vec::new(),
             poll: Poll::new()?,
@@ -100,6 +103,9 @@ impl LoadGenerator {
             .context("cannot connect; is the limit of open files too low?")?;
         socket.set_nodelay(true)?;
         socket.set_nonblocking(true)?;
+        if let Some(bytes) = self.receive_buffer {
+            socket2::SockRef::from(&socket).set_recv_buffer_size(bytes)?;
+        }
         let mut socket = mio::net::TcpStream::from_std(socket);
         self.poll.registry().register(&mut socket, Token(index), Interest::READABLE | Interest::WRITABLE)?;
         RawStream::open(socket, self.tls.as_ref(), self.delta)

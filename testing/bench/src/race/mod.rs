@@ -119,7 +119,7 @@ impl Workload {
                 ],
             ),
             Self::Stalled => (
-                "250 more clients follow all services and stop reading, at 1,000 changes a second",
+                "100 more clients follow all services and stop reading, at 1,000 changes a second",
                 vec![
                     plain("the others' p99 before", "ms"),
                     Measure { own: Some(AtLeast(100.0)), ..plain("the stalled sockets that are full", "%") },
