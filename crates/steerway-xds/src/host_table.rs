@@ -4,7 +4,7 @@
 //! The hosts are stored and ordered together, since a request must never see one host new and another old.
 
 use crate::resource_type::HOST_TABLE;
-use crate::wire::{WireFields, put_bytes, text};
+use crate::wire::{Malformed, WireFields, put_bytes, text, without};
 use crate::{Resource, Version};
 
 /// Ends the name of such a table. An Envoy that has a table whole cannot move to VHDS under the same name.
@@ -25,6 +25,27 @@ pub fn host_table(name: &str, table: &Resource) -> Resource {
     table.alias(HOST_TABLE, name)
 }
 
+/// The encoded `RouteConfiguration` with only its settings.
+pub fn without_hosts(table: &Resource) -> Result<Vec<u8>, Malformed> {
+    without(table.as_bytes(), VIRTUAL_HOSTS)
+}
+
+/// Adds a host for `domains` to an encoded `RouteConfiguration`. It has the routes of `like`, or else none.
+pub fn append_host(
+    table: &mut Vec<u8>,
+    like: Option<EncodedHost<'_>>,
+    domains: &[&str],
+) -> Result<(), Malformed> {
+    let mut host = Vec::new();
+    match like {
+        Some(like) => host = without(like.0, DOMAINS)?,
+        None => put_bytes(&mut host, NAME, domains.first().unwrap_or(&"*").as_bytes()),
+    }
+    domains.iter().for_each(|domain| put_bytes(&mut host, DOMAINS, domain.as_bytes()));
+    EncodedHost(&host).append_to(table);
+    Ok(())
+}
+
 /// One virtual host of a table.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct EncodedHost<'a>(&'a [u8]);
@@ -36,10 +57,19 @@ impl<'a> EncodedHost<'a> {
         fields.filter(|(number, _)| *number == VIRTUAL_HOSTS).map(|(_, host)| Self(host))
     }
 
+    pub fn domains(self) -> impl Iterator<Item = &'a str> {
+        let fields = WireFields(self.0).map_while(Result::ok);
+        fields.filter(|(number, _)| *number == DOMAINS).filter_map(|(_, domain)| text(domain).ok())
+    }
+
     /// Its first domain, which no other host of the table has.
     pub fn key(self) -> &'a str {
-        let mut fields = WireFields(self.0).map_while(Result::ok);
-        fields.find(|(number, _)| *number == DOMAINS).and_then(|(_, domain)| text(domain).ok()).unwrap_or("*")
+        self.domains().next().unwrap_or("*")
+    }
+
+    /// Adds it to an encoded `RouteConfiguration`.
+    pub fn append_to(self, table: &mut Vec<u8>) {
+        put_bytes(table, VIRTUAL_HOSTS, self.0);
     }
 
     pub fn version(self) -> Version {

@@ -49,7 +49,8 @@ pub mod internal {
 
     pub use crate::health_report::{FailingEndpoint, HEALTH_REPORT_HEADER, HealthReport};
     pub use crate::host_table::{
-        EncodedHost, VHDS_SUFFIX, host_name, host_table, split_host_name, uses_vhds,
+        EncodedHost, VHDS_SUFFIX, append_host, host_name, host_table, split_host_name, uses_vhds,
+        without_hosts,
     };
     pub use crate::member::{
         CERTIFICATE_PATH, CONSUL_SERVICE_HEADER, CONSUL_TOKEN_HEADER, CertificateRequest,

@@ -2,29 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use steerway_xds::internal::{Refers, WireFields, put_bytes, text, without};
+use steerway_xds::internal::{EncodedHost, Refers, append_host, without_hosts};
 use steerway_xds::{Resource, ResourceType};
 
-/// Field numbers: of `RouteConfiguration`, and of `VirtualHost`.
-const VIRTUAL_HOSTS: u32 = 2;
-const NAME: u32 = 1;
-const DOMAINS: u32 = 2;
-
 struct DomainIndex<'a> {
-    hosts: Vec<&'a [u8]>,
+    hosts: Vec<EncodedHost<'a>>,
     by_domain: HashMap<&'a str, usize>,
 }
 
 impl<'a> DomainIndex<'a> {
-    fn read(table: &'a Resource) -> Option<Self> {
-        let hosts = all(table.as_bytes(), VIRTUAL_HOSTS)?;
-        let mut by_domain = HashMap::new();
-        for (index, host) in hosts.iter().enumerate() {
-            for domain in all(host, DOMAINS)? {
-                by_domain.insert(text(domain).ok()?, index);
-            }
-        }
-        Some(Self { hosts, by_domain })
+    fn new(table: &'a Resource) -> Self {
+        let hosts: Vec<_> = EncodedHost::all(table).collect();
+        let domains =
+            (0..).zip(&hosts).flat_map(|(index, host)| host.domains().map(move |name| (name, index)));
+        Self { by_domain: domains.collect(), hosts }
     }
 
     /// The virtual host that takes a domain, in Envoy's order: exact, longest suffix, longest prefix, any.
@@ -38,11 +29,6 @@ impl<'a> DomainIndex<'a> {
     }
 }
 
-fn all(message: &[u8], number: u32) -> Option<Vec<&[u8]>> {
-    let fields: Vec<_> = WireFields(message).collect::<Result<_, _>>().ok()?;
-    Some(fields.into_iter().filter(|(this, _)| *this == number).map(|(_, content)| content).collect())
-}
-
 /// `new`, but a domain whose routes there lead to one of `clusters` keeps all its routes of `old`.
 /// `None` if that leaves nothing of `new`'s hosts, or if the tables cannot be taken apart.
 pub(super) fn without_clusters(
@@ -53,14 +39,14 @@ pub(super) fn without_clusters(
     let table = |bytes| Resource::from_encoded(ResourceType::ROUTES, new.name(), bytes).ok();
     let needs_one =
         |table: &Resource| table.references(&ResourceType::CLUSTER).any(|name| clusters.contains(name));
-    let new_table = DomainIndex::read(new)?;
-    let old_table = DomainIndex::read(old)?;
+    let new_table = DomainIndex::new(new);
+    let old_table = DomainIndex::new(old);
 
-    let mut out = without(new.as_bytes(), VIRTUAL_HOSTS).ok()?;
+    let mut out = without_hosts(new).ok()?;
     let mut blocked = BTreeSet::new();
     for (index, host) in new_table.hosts.iter().enumerate() {
         let mut alone = Vec::new();
-        put_bytes(&mut alone, VIRTUAL_HOSTS, host);
+        host.append_to(&mut alone);
         if needs_one(&table(alone.clone())?) {
             blocked.insert(index);
         } else {
@@ -77,14 +63,9 @@ pub(super) fn without_clusters(
         }
     }
     for (index, domains) in kept {
-        let mut host = Vec::new();
-        match index {
-            Some(index) => host = without(old_table.hosts[index], DOMAINS).ok()?,
-            // The domain had no route, and must not fall to a wider host now.
-            None => put_bytes(&mut host, NAME, domains.first()?.as_bytes()),
-        }
-        domains.iter().for_each(|domain| put_bytes(&mut host, DOMAINS, domain.as_bytes()));
-        put_bytes(&mut out, VIRTUAL_HOSTS, &host);
+        // A domain that had no host gets one with no routes, so that it does not fall to a wider host now.
+        let old_host = index.map(|index| old_table.hosts[index]);
+        append_host(&mut out, old_host, &Vec::from_iter(domains)).ok()?;
     }
     // The table itself may name a cluster too, as a mirror.
     table(out).filter(|mixed| !needs_one(mixed))

@@ -119,7 +119,7 @@ impl EncodedProxy {
     /// The listeners, route tables and host tables for an Envoy that has VHDS.
     pub(super) fn with_vhds(&self) -> impl Iterator<Item = &Resource> {
         let listeners = self.listeners.values().filter_map(|listener| listener.resources.last());
-        listeners.chain(self.tables.values().flat_map(|table| &table.with_vhds.resources))
+        listeners.chain(self.tables.values().flat_map(|table| table.with_vhds.resources()))
     }
 
     pub(super) fn has_unused_settings(&self) -> bool {

@@ -18,8 +18,9 @@ const MAX_EARLIER: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct VhdsTable {
-    /// Its settings, and its host table.
-    pub(super) resources: Vec<Resource>,
+    /// `settings`, with what the `earlier` routes need.
+    encoded_settings: Option<Resource>,
+    hosts: Option<Resource>,
     /// The settings that the current routes need.
     settings: RouteConfiguration,
     /// The current routes that need any.
@@ -38,19 +39,20 @@ impl VhdsTable {
         let settings = with_vhds(format!("{}{VHDS_SUFFIX}", whole.name()), settings);
         let routes = routes.iter().filter(|route| needs_route_table(route)).cloned().collect();
         let old_routes = std::mem::replace(&mut self.routes, routes);
-        let hosts = host_table(&settings.name, whole);
-        if settings == self.settings {
-            self.resources.truncate(1);
-        } else {
+        self.hosts = Some(host_table(&settings.name, whole));
+        if settings != self.settings {
             if !old_routes.is_empty() {
                 self.earlier.push_front((old_routes, 0));
                 self.earlier.truncate(MAX_EARLIER);
             }
             self.settings = settings;
-            self.resources = vec![self.encode_settings()?];
+            self.encode_settings()?;
         }
-        self.resources.push(hosts);
         Ok(())
+    }
+
+    pub(super) fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.encoded_settings.iter().chain(&self.hosts)
     }
 
     pub(super) fn has_unused(&self) -> bool {
@@ -58,15 +60,16 @@ impl VhdsTable {
     }
 
     pub(super) fn expire(&mut self) -> Result<(), InvalidResource> {
-        if self.has_unused() {
-            self.earlier.iter_mut().for_each(|(_, survived)| *survived += 1);
-            self.earlier.retain(|(_, survived)| *survived <= EXPIRIES_SURVIVED);
-            self.resources[0] = self.encode_settings()?;
+        let before = self.earlier.len();
+        self.earlier.iter_mut().for_each(|(_, survived)| *survived += 1);
+        self.earlier.retain(|(_, survived)| *survived <= EXPIRIES_SURVIVED);
+        if self.earlier.len() < before {
+            self.encode_settings()?;
         }
         Ok(())
     }
 
-    fn encode_settings(&self) -> Result<Resource, InvalidResource> {
+    fn encode_settings(&mut self) -> Result<(), InvalidResource> {
         let mut settings = self.settings.clone();
         if self.has_unused() {
             let earlier = self.earlier.iter().flat_map(|(routes, _)| routes);
@@ -76,6 +79,7 @@ impl VhdsTable {
                 &mut settings,
             );
         }
-        Resource::new(&settings)
+        self.encoded_settings = Some(Resource::new(&settings)?);
+        Ok(())
     }
 }
