@@ -8,8 +8,8 @@ const PANEL: [f64; 2] = [400.0, 124.0];
 const NAME_WIDTH: f64 = 104.0;
 const BAR_WIDTH: f64 = 220.0;
 const ROW: f64 = 22.0;
-/// The places in `MEASURES` of the four that are shown.
-const SHOWN: [usize; 4] = [0, 2, 3, 4];
+/// The places in `MEASURES` of those that are shown, two in a row.
+const SHOWN: [usize; 6] = [0, 2, 3, 7, 4, 5];
 
 pub(super) fn to_svg(routes: usize, figures: &[(Contestant, Figures)]) -> String {
     let title = format!("One Gateway with {routes} HTTPRoutes and as many Services. Shorter is better.");
@@ -33,5 +33,5 @@ pub(super) fn to_svg(routes: usize, figures: &[(Contestant, Figures)]) -> String
             parts.push(text(x + width + 6.0, y, "start", "black", &format!("{figure:.decimals$}")));
         }
     }
-    svg(2.0 * PANEL[0], 2.0 * PANEL[1] + 28.0, &parts)
+    svg(2.0 * PANEL[0], 3.0 * PANEL[1] + 28.0, &parts)
 }

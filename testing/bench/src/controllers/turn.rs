@@ -21,12 +21,14 @@ pub(super) const CHANGES: usize = 100;
 /// A slow contestant gets fewer changes, but no fewer than `FEWEST_CHANGES`.
 const TIME_FOR_CHANGES: Duration = Duration::from_secs(100);
 const FEWEST_CHANGES: usize = 10;
-/// The time from start to ready is the median of this many.
+/// The times of a start are the medians of this many.
 const STARTS: usize = 3;
 /// For any one step.
 const LIMIT: Duration = Duration::from_secs(900);
 /// A process is idle once it takes under a twentieth of a core for this long, which is longer than any debounce.
 const IDLE: Duration = Duration::from_millis(250);
+/// Contour delays a change that comes within 500 ms of its last, which a lone change would not meet.
+const PAUSE: Duration = Duration::from_millis(550);
 
 pub(super) struct Figures {
     delays: Vec<Duration>,
@@ -76,6 +78,13 @@ impl Figures {
     }
 }
 
+struct Started {
+    controller: Process,
+    envoy: Envoy,
+    /// Until the controller was ready, and until Envoy served.
+    times: (Duration, Duration),
+}
+
 pub(super) struct Turn<'a> {
     pub(super) run: &'a Run,
     pub(super) cluster: &'a Kubernetes,
@@ -98,28 +107,14 @@ impl Turn<'_> {
         self.after_restart(&mut command, &bootstrap).await
     }
 
-    async fn start(&self, command: &mut Command) -> Result<(Process, Duration)> {
+    /// Starts the controller, and Envoy once that is ready.
+    async fn start(&self, command: &mut Command, bootstrap: &str) -> Result<Started> {
+        let Self { objects, contestant, .. } = *self;
         let began = Instant::now();
-        let controller = self.contestant.start(command);
-        let ready =
-            poll("the controller to be ready", 5, async || Ok(self.contestant.is_ready().await)).await;
+        let controller = contestant.start(command);
+        let ready = poll("the controller to be ready", 5, async || Ok(contestant.is_ready().await)).await;
         ready.with_context(|| end_of_log(&controller))?;
-        Ok((controller, began.elapsed()))
-    }
-
-    async fn after_restart(&self, command: &mut Command, bootstrap: &str) -> Result<Figures> {
-        let Self { run, objects, contestant, .. } = *self;
-        let mut starts = Vec::new();
-        for _ in 1..run.size(STARTS, 1) {
-            let (mut controller, took) = self.start(command).await?;
-            starts.push(took);
-            wait_until_idle(&[&controller]).await?;
-            controller.terminate().await;
-        }
-        let began = Instant::now();
-        let (mut controller, took) = self.start(command).await?;
-        starts.push(took);
-        let until_ready = median(starts);
+        let until_ready = began.elapsed();
         let mut envoy = Envoy::start(bootstrap, ENVOY_ADMIN);
         let last = host(objects.routes - 1);
         let is_served = async || {
@@ -127,9 +122,24 @@ impl Turn<'_> {
             Ok(http::get_with(contestant.front(), "/", &[("host", &last)]).await.0 == 200)
         };
         let served = poll("the first answer", 20, is_served).await;
+        served.with_context(|| end_of_log(&controller) + &end_of_log(&envoy.process))?;
+        Ok(Started { controller, envoy, times: (until_ready, began.elapsed()) })
+    }
+
+    async fn after_restart(&self, command: &mut Command, bootstrap: &str) -> Result<Figures> {
+        let Self { run, objects, contestant, .. } = *self;
+        let mut starts = Vec::new();
+        for _ in 1..run.size(STARTS, 1) {
+            let Started { mut controller, envoy, times } = self.start(command, bootstrap).await?;
+            starts.push(times);
+            wait_until_idle(&[&controller]).await?;
+            drop(envoy);
+            controller.terminate().await;
+        }
+        let Started { mut controller, envoy, times } = self.start(command, bootstrap).await?;
+        let (until_ready, until_served) = starts.into_iter().chain([times]).unzip();
+        let (until_ready, until_served) = (median(until_ready), median(until_served));
         let logs = || end_of_log(&controller) + &end_of_log(&envoy.process);
-        served.with_context(logs)?;
-        let until_served = began.elapsed();
 
         let both = [&controller, &envoy.process];
         let mut connection = Connection::to(contestant.front()).await.map_err(|error| anyhow!(error))?;
@@ -165,6 +175,7 @@ impl Turn<'_> {
         let delay = tokio::join!(api.create(route.clone()), arrival).1?;
         poll("the route's status", 50, async || Ok(has_status(&api.reread(&route).await))).await?;
         wait_until_idle(busy).await?;
+        sleep(PAUSE - IDLE).await;
         Ok(delay)
     }
 }

@@ -80,7 +80,7 @@ impl WorkloadRun<'_> {
         Ok(held)
     }
 
-    /// All of it happens within the 20 s after which an unanswered ping may close a stalled client's connection.
+    /// All of it happens within 20 s, since an unanswered ping closes a stalled client's connection after 20 to 30 s.
     pub(super) fn stalled(&self) -> Result<Figures> {
         let (mut testbed, services) = self.churning()?;
         let rate = self.run.size(1000, 100) as f64;
