@@ -60,7 +60,7 @@ pub(super) struct AnsweredResponse {
 impl AckState {
     pub(super) fn record(&mut self, response: PendingResponse) {
         self.sent.clone_from(&response.target);
-        // Other streams have moved past the earlier body, and a silent client must not keep all that it was sent.
+        // A silent client must not keep all that it was sent. A stream that still needs the earlier body encodes it again.
         if let Some(earlier) = self.in_flight.back_mut() {
             earlier.shared = None;
         }

@@ -30,7 +30,7 @@ impl<'a> DomainIndex<'a> {
 }
 
 /// `new`, but a domain whose routes there lead to one of `clusters` keeps all its routes of `old`.
-/// `None` if that leaves nothing of `new`'s hosts, or if the tables cannot be taken apart.
+/// `None` if that leaves nothing of `new`'s hosts, or if the table itself names one of `clusters`.
 pub(super) fn without_clusters(
     new: &Resource,
     old: &Resource,
