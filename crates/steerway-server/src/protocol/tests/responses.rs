@@ -186,8 +186,10 @@ fn streams_share_a_large_response_until_all_have_answered() {
 fn a_silent_client_keeps_only_its_latest_response_in_memory() {
     for variant in VARIANTS {
         let store = store_with([]);
-        let mut peer = TestClient::new(&store, variant);
-        peer.fetch(CDS, &["*"]);
+        // Only a group of several streams shares its bodies.
+        let mut peers = [TestClient::new(&store, variant), TestClient::new(&store, variant)];
+        peers.iter_mut().for_each(|peer| drop(peer.fetch(CDS, &["*"])));
+        let peer = &mut peers[0];
         let bodies = ["a", "b", "c"].map(|name| {
             put(&store, [padded_cluster(name, 100_000)]);
             Arc::downgrade(&peer.session.poll_response(peer.now).unwrap().body)
