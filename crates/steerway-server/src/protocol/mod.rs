@@ -19,6 +19,7 @@ mod settings;
 mod sync_status;
 mod type_state;
 mod unknown_names;
+mod unsent_changes;
 mod vhds;
 mod virtual_hosts;
 mod warming;

@@ -13,6 +13,7 @@ use super::ack_state::{AckState, PendingResponse};
 use super::ordering_state::{DeferredRemovals, HeldUpdates};
 use super::request::RequestRef;
 use super::response::{EncodedResponse, ResponseFormat, is_version, is_worth_sharing};
+use super::unsent_changes::UnsentChanges;
 use super::vhds::UnconfirmedHosts;
 use crate::limits;
 use crate::store::{DesiredState, GroupId, ResourceSet, ResourceSlot, SlotChange, SubscriptionChange, blank};
@@ -26,8 +27,7 @@ pub(super) struct TypeState {
     pub(super) number: u8,
     pub(super) group: Option<GroupId>,
     pub(super) desired: DesiredState,
-    /// When the oldest change that has not been sent was published.
-    pub(super) changed: Option<Instant>,
+    pub(super) unsent: UnsentChanges,
     /// When the subscription last changed.
     pub(super) subscribed_at: Option<Instant>,
     pub(super) acks: AckState,
@@ -72,7 +72,7 @@ impl TypeState {
             hosts: is_for_hosts.then(Box::default),
             format,
             number,
-            changed: None,
+            unsent: UnsentChanges::default(),
             subscribed_at: None,
             group: None,
             desired: DesiredState::default(),
@@ -251,7 +251,7 @@ impl TypeState {
     pub(super) fn refresh(&mut self, desired: &DesiredState, changed: Instant) {
         if desired.set != self.desired.set {
             self.desired.clone_from(desired);
-            self.changed.get_or_insert(changed);
+            self.unsent.add(changed);
         }
     }
 
@@ -333,7 +333,7 @@ impl TypeState {
                 self.acks.record(PendingResponse {
                     nonce,
                     at: now,
-                    changed: self.changed,
+                    changed: self.unsent.oldest(),
                     base: base.clone(),
                     target: next,
                     single,

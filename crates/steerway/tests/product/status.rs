@@ -1,5 +1,7 @@
 //! `status` and `explain`: for each failure, one command names the root cause.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::*;
@@ -269,6 +271,32 @@ async fn status_wait_includes_the_latest_edit_and_fails_on_invalid_files() {
     assert_eq!(code, 1);
     assert_has(&text, &["the files are not valid", "main.yaml:2", "did you mean `balancer`?"]);
     says(&serve, &["status"], &["stale for", "source stale: files", "the last good state is served"]).await;
+}
+
+#[tokio::test]
+async fn status_wait_ends_while_a_route_keeps_moving_to_new_services() {
+    let config = |n: usize| {
+        format!(
+            "services: {{web-{n}: {{endpoints: [127.0.0.1:1]}}}}
+proxies: {{edge: {{listeners: [{{address: 127.0.0.1:8080, routes: [{{to: web-{n}}}]}}]}}}}"
+        )
+    };
+    let lab = Lab::with(&config(0));
+    let serve = lab.serve().await;
+    let _envoy = lab.envoy(&[]).await;
+    says(&serve, &["status"], &["1 synced"]).await;
+    // Each old cluster lingers for 3 s, so from the first move on, Envoy always has one too many.
+    let keep_moving = async {
+        for n in 1.. {
+            lab.write(&config(n));
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        () = keep_moving => {}
+        () = wait_until_synced(&serve) => {}
+    }
 }
 
 #[tokio::test]

@@ -325,10 +325,13 @@ impl XdsSession {
             if now > self.message_log.opened + RESUMING {
                 type_state.baseline = None;
             }
+            let holds_back = target.as_ref().is_some_and(|target| *target != type_state.desired.set);
             let outgoing = target.and_then(|target| type_state.respond(target, self.last_nonce + 1, now));
             type_state.acks.share(&type_state.desired.set);
             if type_state.acks.sent == type_state.desired.set {
-                type_state.changed = None;
+                type_state.unsent = Default::default();
+            } else if holds_back {
+                type_state.unsent.retain_unsent(&type_state.acks.sent, &type_state.desired.set);
             }
             if let Some(OutgoingResponse { response, base }) = outgoing {
                 self.last_nonce = response.nonce;

@@ -47,7 +47,9 @@ impl XdsSession {
             &subscription_change,
         );
         // The new desired state hides a change that the stream has not seen yet.
-        type_state.changed = type_state.changed.or(unseen);
+        if let Some(published) = unseen {
+            type_state.unsent.add(published);
+        }
         type_state.resubscribed(request, &subscription_change, group, desired);
         if first && subscription_change.wildcard {
             let held = request.initial_versions.iter().map(|&(name, _)| name);

@@ -3,6 +3,7 @@
 mod blocked_updates;
 mod convergence;
 mod fuzz;
+mod lateness;
 mod nacks;
 mod ordering;
 mod reconnects;

@@ -1,0 +1,81 @@
+//! Since when a client is behind, while make before break holds changes back.
+
+use testkit::resources::{cluster, routes};
+use testkit::script::VARIANTS;
+
+use super::ordering::{envoy_on_x, move_route};
+use super::*;
+
+impl TestClient {
+    fn behind_since(&self, resource_type: &ResourceType) -> Option<Instant> {
+        let statuses = self.session.sync_statuses();
+        Some(statuses.iter().find(|status| status.resource_type == *resource_type)?.behind?.0)
+    }
+}
+
+/// The times before and after a publication, since the store reads the real clock.
+fn timed(publish: impl FnOnce()) -> std::ops::RangeInclusive<Instant> {
+    let before = Instant::now();
+    publish();
+    before..=Instant::now()
+}
+
+#[test]
+fn in_a_steady_flow_of_removals_a_client_is_behind_since_the_oldest_that_lingers() {
+    for variant in VARIANTS {
+        let (store, mut peer) = envoy_on_x(variant);
+        let names = ["a", "b", "c", "d"];
+        put(&store, names.map(|name| cluster(name, 0)));
+        peer.accept_all();
+        let mut removals = Vec::new();
+        for name in names {
+            peer.now += Duration::from_secs(2);
+            removals.push(timed(|| edit(&store, [], &[(CDS, name)])));
+            peer.accept_all();
+            // A cluster lingers for 3 s, so the last two do.
+            let oldest = &removals[removals.len().saturating_sub(2)];
+            assert!(oldest.contains(&peer.behind_since(CDS).unwrap()), "{name} in {variant:?}");
+        }
+        peer.now += Duration::from_secs(3);
+        peer.accept_all();
+        assert_eq!(peer.behind_since(CDS), None);
+    }
+}
+
+#[test]
+fn in_a_steady_flow_of_moves_a_client_is_behind_since_the_first_that_it_lacks() {
+    for variant in VARIANTS {
+        let (store, mut peer) = envoy_on_x(variant);
+        let first = timed(|| move_route(&store, "x", "y"));
+        peer.accept_all();
+        peer.subscribe(EDS, &["x", "y"]);
+        let endpoints = peer.expect(EDS, &["y"]);
+        let mut move_to = |name: &str| {
+            let published = timed(|| put(&store, [cluster(name, 0), routes("r", &[name])]));
+            peer.accept_all();
+            published
+        };
+        // More moves than are remembered one by one.
+        let later: Vec<_> = (0..40).map(|n| move_to(&format!("z{n}"))).collect();
+        assert!(first.contains(&peer.behind_since(RDS).unwrap()), "{variant:?}");
+
+        peer.ack(&endpoints);
+        peer.accept_all();
+        assert_eq!(peer.script.held(RDS), [routes("r", &["y"])]);
+        assert!(later[0].contains(&peer.behind_since(RDS).unwrap()), "{variant:?}");
+    }
+}
+
+#[test]
+fn a_held_route_keeps_its_time_while_others_are_sent() {
+    for variant in VARIANTS {
+        let (store, mut peer) = envoy_on_x(variant);
+        peer.fetch(RDS, &["r", "s"]);
+        let held = timed(|| put(&store, [cluster("y", 0), routes("r", &["y"])]));
+        peer.accept_all();
+        put(&store, [routes("s", &["x"])]);
+        peer.accept(RDS, &["s"]);
+        peer.expect_silence();
+        assert!(held.contains(&peer.behind_since(RDS).unwrap()), "{variant:?}");
+    }
+}

@@ -1,0 +1,77 @@
+//! When the changes that a client has not been sent were published.
+//!
+//! In a steady flow of edits, make before break always holds something back. So each name that it holds has its own
+//! time, and a client is only as late as the oldest of those.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use steerway_xds::internal::ResourceName;
+use steerway_xds::{Resource, Version};
+
+use crate::store::{ResourceSet, ResourceSlot, SlotChange};
+
+/// Further changes of one name are merged into the last, which can only make them look older.
+const MAX_PER_NAME: usize = 16;
+
+#[derive(Debug, Default)]
+pub(super) struct UnsentChanges {
+    /// The oldest change that `held` does not cover.
+    since_held: Option<Instant>,
+    held: Option<Box<HeldChanges>>,
+}
+
+#[derive(Debug)]
+struct HeldChanges {
+    /// The versions of what was sent and of what was desired.
+    inputs: [Version; 2],
+    oldest: Option<Instant>,
+    /// Oldest first.
+    by_name: BTreeMap<ResourceName, Vec<Change>>,
+}
+
+#[derive(Debug)]
+struct Change {
+    published: Instant,
+    /// `None` for a removal.
+    version: Option<Version>,
+}
+
+impl UnsentChanges {
+    pub(super) fn add(&mut self, published: Instant) {
+        self.since_held.get_or_insert(published);
+    }
+
+    pub(super) fn oldest(&self) -> Option<Instant> {
+        self.held.as_ref().and_then(|held| held.oldest).or(self.since_held)
+    }
+
+    /// Forgets the changes that have been sent. It costs what differs, so it is only for a type with held changes.
+    pub(super) fn retain_unsent(&mut self, sent: &ResourceSet, desired: &ResourceSet) {
+        let inputs = [sent.version(), desired.version()];
+        let Some(published) = self.since_held.or(self.oldest()) else { return };
+        if self.held.as_ref().is_some_and(|held| held.inputs == inputs) {
+            return;
+        }
+        let mut earlier = std::mem::take(self).held.map(|held| held.by_name).unwrap_or_default();
+        let version_of = |slot: Option<&ResourceSlot>| slot?.resource().map(Resource::version);
+        let mut by_name = BTreeMap::new();
+        for SlotChange { name, old, new } in sent.diff(desired) {
+            let mut changes = earlier.remove(name).unwrap_or_default();
+            let (sent, version) = (version_of(old), version_of(new));
+            if let Some(last_sent) =
+                changes.iter().position(|change| sent.is_some() && change.version == sent)
+            {
+                changes.drain(..=last_sent);
+            }
+            let is_full = changes.len() == MAX_PER_NAME;
+            match changes.last_mut() {
+                Some(last) if is_full || last.version == version => last.version = version,
+                _ => changes.push(Change { published, version }),
+            }
+            by_name.insert(name.clone(), changes);
+        }
+        let oldest = by_name.values().filter_map(|changes| Some(changes.first()?.published)).min();
+        self.held = Some(Box::new(HeldChanges { inputs, oldest, by_name }));
+    }
+}
