@@ -76,7 +76,7 @@ impl AckState {
             }
             next.base = base;
             next.single = false;
-            next.changed = oldest.changed.or(next.changed);
+            next.changed = oldest.changed.or(Some(oldest.at));
             self.merged_up_to = oldest.nonce;
         }
         // Most streams never have two responses in flight.

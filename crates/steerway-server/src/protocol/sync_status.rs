@@ -81,7 +81,7 @@ impl SyncStatus {
             () => (acks.accepted != current.set).then_some(BehindReason::Nacked),
         };
         let marked = if current.set == type_state.desired.set { None } else { marked };
-        let since = [in_flight, type_state.unsent.oldest(), marked].into_iter().flatten().min();
+        let since = [in_flight, type_state.unsent.owed_since(), marked].into_iter().flatten().min();
         Self {
             resource_type: type_state.resource_type().clone(),
             behind: reason.map(|reason| (since.or(type_state.subscribed_at).unwrap_or(opened), reason)),

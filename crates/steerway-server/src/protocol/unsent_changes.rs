@@ -18,6 +18,8 @@ const MAX_PER_NAME: usize = 16;
 pub(super) struct UnsentChanges {
     /// The oldest change that `held` does not cover.
     since_held: Option<Instant>,
+    /// Likewise the oldest change of subscription. What it asks for has no time of publication.
+    subscribed: Option<Instant>,
     held: Option<Box<HeldChanges>>,
 }
 
@@ -42,14 +44,24 @@ impl UnsentChanges {
         self.since_held.get_or_insert(published);
     }
 
+    pub(super) fn add_subscription(&mut self, now: Instant) {
+        self.subscribed.get_or_insert(now);
+    }
+
     pub(super) fn oldest(&self) -> Option<Instant> {
         self.held.as_ref().and_then(|held| held.oldest).or(self.since_held)
+    }
+
+    /// Since when the client has been owed something, for a change or for its subscription.
+    pub(super) fn owed_since(&self) -> Option<Instant> {
+        self.oldest().into_iter().chain(self.subscribed).min()
     }
 
     /// Forgets the changes that have been sent. It costs what differs, so it is only for a type with held changes.
     pub(super) fn retain_unsent(&mut self, sent: &ResourceSet, desired: &ResourceSet) {
         let inputs = [sent.version(), desired.version()];
-        let Some(published) = self.since_held.or(self.oldest()) else { return };
+        let newly_owed = self.since_held.into_iter().chain(self.subscribed).min();
+        let Some(published) = newly_owed.or(self.oldest()) else { return };
         if self.held.as_ref().is_some_and(|held| held.inputs == inputs) {
             return;
         }
@@ -63,6 +75,11 @@ impl UnsentChanges {
                 changes.iter().position(|change| sent.is_some() && change.version == sent)
             {
                 changes.drain(..=last_sent);
+                // The next wait is for the newest version, so there must be room to remember it.
+                if let [first, .., last] = &mut changes[..] {
+                    first.version = last.version;
+                    changes.truncate(1);
+                }
             }
             let is_full = changes.len() == MAX_PER_NAME;
             match changes.last_mut() {

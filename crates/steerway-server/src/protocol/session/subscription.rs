@@ -57,6 +57,7 @@ impl XdsSession {
                 .hold(type_state.number, held.filter(|name| type_state.desired.set.get(name).is_none()))?;
         }
         type_state.subscribed_at = Some(now);
+        type_state.unsent.add_subscription(now);
         self.message_log.note(
             now,
             type_state.number,

@@ -50,19 +50,24 @@ fn in_a_steady_flow_of_moves_a_client_is_behind_since_the_first_that_it_lacks() 
         peer.accept_all();
         peer.subscribe(EDS, &["x", "y"]);
         let endpoints = peer.expect(EDS, &["y"]);
-        let mut move_to = |name: &str| {
+        let move_to = |peer: &mut TestClient, name: &str| {
             let published = timed(|| put(&store, [cluster(name, 0), routes("r", &[name])]));
             peer.accept_all();
             published
         };
         // More moves than are remembered one by one.
-        let later: Vec<_> = (0..40).map(|n| move_to(&format!("z{n}"))).collect();
+        let later: Vec<_> = (0..40).map(|n| move_to(&mut peer, &format!("z{n}"))).collect();
         assert!(first.contains(&peer.behind_since(RDS).unwrap()), "{variant:?}");
 
         peer.ack(&endpoints);
-        peer.accept_all();
+        move_to(&mut peer, "awaited");
         assert_eq!(peer.script.held(RDS), [routes("r", &["y"])]);
         assert!(later[0].contains(&peer.behind_since(RDS).unwrap()), "{variant:?}");
+
+        let last = move_to(&mut peer, "last");
+        peer.fetch(EDS, &["x", "y", "awaited"]);
+        assert_eq!(peer.script.held(RDS), [routes("r", &["awaited"])]);
+        assert!(last.contains(&peer.behind_since(RDS).unwrap()), "{variant:?}");
     }
 }
 
@@ -77,5 +82,35 @@ fn a_held_route_keeps_its_time_while_others_are_sent() {
         peer.accept(RDS, &["s"]);
         peer.expect_silence();
         assert!(held.contains(&peer.behind_since(RDS).unwrap()), "{variant:?}");
+    }
+}
+
+#[test]
+fn what_is_held_after_a_reconnect_does_not_take_the_time_of_a_later_edit() {
+    let (store, peer) = envoy_on_x(Variant::Delta);
+    move_route(&store, "x", "y");
+    let mut peer = peer.reconnect(&store);
+    for (resource_type, name) in [(CDS, "*"), (EDS, "x"), (LDS, "*"), (RDS, "r")] {
+        peer.fetch(resource_type, &[name]);
+    }
+    put(&store, [cluster("z", 0), routes("r", &["z"])]);
+    peer.accept_all();
+    assert_eq!(peer.script.held(RDS), [routes("r", &["x"])]);
+    assert_eq!([CDS, RDS].map(|resource_type| peer.behind_since(resource_type)), [Some(peer.now); 2]);
+}
+
+#[test]
+fn a_silent_client_is_behind_since_its_first_response_however_many_follow() {
+    for variant in VARIANTS {
+        let store = store_with([cluster("x", 0)]);
+        let mut peer = TestClient::new(&store, variant);
+        let first = peer.now;
+        peer.subscribe(CDS, &["*"]);
+        for revision in 1..20 {
+            peer.poll().unwrap();
+            peer.now += Duration::from_secs(1);
+            put(&store, [cluster("x", revision)]);
+        }
+        assert_eq!(peer.behind_since(CDS), Some(first), "{variant:?}");
     }
 }
