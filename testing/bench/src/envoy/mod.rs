@@ -1,5 +1,6 @@
 //! Real Envoy: how long a service with no endpoints, or a changed cluster, keeps it waiting, and what a service costs it.
 
+mod host_policies;
 mod many_services;
 
 use std::net::SocketAddr;
@@ -61,5 +62,6 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
             Some(500.0),
         );
     }
-    many_services::measure(run).await
+    many_services::measure(run).await?;
+    host_policies::measure(run).await
 }
