@@ -10,6 +10,9 @@ use testkit::{http, until};
 use crate::Run;
 use crate::deployment::{bootstrap, received_by};
 
+/// The settings of a route, by the number of its host.
+type Policy = fn(usize) -> String;
+
 fn rate_limit(_: usize) -> String {
     "rate_limit: {requests: 1000, per: 1s},".into()
 }
@@ -24,7 +27,7 @@ pub(super) async fn measure(run: &Run) -> Result<()> {
     let ip = testkit::net::private_ip();
     let [listener, admin] = [8080, 9901].map(|port| SocketAddr::from((ip, port)));
     let (hosts, some) = (run.size(5000, 10), run.size(100, 2));
-    let cases: [(_, fn(usize) -> String, _); 3] = [
+    let cases: [(_, Policy, _); 3] = [
         ("a rate limit", rate_limit, 0),
         ("a rate limit", rate_limit, some),
         ("an address list of its own", own_address_list, some),
