@@ -17,9 +17,9 @@ const MAX_PER_NAME: usize = 16;
 #[derive(Debug, Default)]
 pub(super) struct UnsentChanges {
     /// The oldest change that `held` does not cover.
-    since_held: Option<Instant>,
+    first_published: Option<Instant>,
     /// Likewise the oldest change of subscription. What it asks for has no time of publication.
-    subscribed: Option<Instant>,
+    first_subscribed: Option<Instant>,
     held: Option<Box<HeldChanges>>,
 }
 
@@ -41,26 +41,26 @@ struct Change {
 
 impl UnsentChanges {
     pub(super) fn add(&mut self, published: Instant) {
-        self.since_held.get_or_insert(published);
+        self.first_published.get_or_insert(published);
     }
 
     pub(super) fn add_subscription(&mut self, now: Instant) {
-        self.subscribed.get_or_insert(now);
+        self.first_subscribed.get_or_insert(now);
     }
 
     pub(super) fn oldest(&self) -> Option<Instant> {
-        self.held.as_ref().and_then(|held| held.oldest).or(self.since_held)
+        self.held.as_ref().and_then(|held| held.oldest).or(self.first_published)
     }
 
     /// Since when the client has been owed something, for a change or for its subscription.
     pub(super) fn owed_since(&self) -> Option<Instant> {
-        self.oldest().into_iter().chain(self.subscribed).min()
+        self.oldest().into_iter().chain(self.first_subscribed).min()
     }
 
     /// Forgets the changes that have been sent. It costs what differs, so it is only for a type with held changes.
     pub(super) fn retain_unsent(&mut self, sent: &ResourceSet, desired: &ResourceSet) {
         let inputs = [sent.version(), desired.version()];
-        let newly_owed = self.since_held.into_iter().chain(self.subscribed).min();
+        let newly_owed = self.first_published.into_iter().chain(self.first_subscribed).min();
         let Some(published) = newly_owed.or(self.oldest()) else { return };
         if self.held.as_ref().is_some_and(|held| held.inputs == inputs) {
             return;
@@ -70,9 +70,9 @@ impl UnsentChanges {
         let mut by_name = BTreeMap::new();
         for SlotChange { name, old, new } in sent.diff(desired) {
             let mut changes = earlier.remove(name).unwrap_or_default();
-            let (sent, version) = (version_of(old), version_of(new));
+            let (sent_version, version) = (version_of(old), version_of(new));
             if let Some(last_sent) =
-                changes.iter().position(|change| sent.is_some() && change.version == sent)
+                changes.iter().position(|change| sent_version.is_some() && change.version == sent_version)
             {
                 changes.drain(..=last_sent);
                 // The next wait is for the newest version, so there must be room to remember it.
