@@ -38,7 +38,7 @@ pub use self::{
     certificate_source::{CertificateSource, ProvidedCertificates},
     certificates::{CertificateFiles, LoadedCertificates, PemTexts, crypto_provider},
     chain::Chain,
-    connection::{ConnectionHealth, GRACEFUL_GOAWAY, Http2Connection},
+    connection::{ConnectionHealth, GRACEFUL_GOAWAY, Http2Connection, RUNTIME_SHUTDOWN},
     dial::{Dialer, HEAD_START, connect_with_priority, race},
     error::{ConnectError, ConnectErrorKind, ConnectStage},
     target::{Candidate, DialTarget, PeerAddress, Resolution},

@@ -6,6 +6,8 @@ mod handler;
 mod load_reports;
 mod replacement;
 mod servers;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::convert::Infallible;
@@ -16,7 +18,9 @@ use std::time::Duration;
 use futures_util::future::Fuse;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use steerway_net::{Backoff, Candidate, Dialer, HEAD_START, Http2Connection, PeerAddress, Resolution};
+use steerway_net::{
+    Backoff, Candidate, Dialer, HEAD_START, Http2Connection, PeerAddress, RUNTIME_SHUTDOWN, Resolution,
+};
 use steerway_xds::internal::{Advice, ServerCondition};
 use tokio::time::{Instant, sleep_until};
 
@@ -117,6 +121,10 @@ impl Upstream {
             };
             UpstreamEvent::of_call_end(&ending).into_iter().for_each(|refusal| handler.count(refusal));
             let answered = handler.handle_closed(&ending);
+            if ending.cause == RUNTIME_SHUTDOWN {
+                // This task is dropped next, and another attempt would only report a false outage.
+                return std::future::pending().await;
+            }
             let now = Instant::now();
             if is_stale {
                 self.selector.skip(&server.address);

@@ -25,6 +25,8 @@ const MAX_STREAMS: u32 = 1_000_000_000;
 
 /// Why a connection is closed whose peer is shutting down in good order.
 pub const GRACEFUL_GOAWAY: &str = "the peer sent GOAWAY";
+/// Why a connection is closed as the program ends. Tasks on other threads may still see it, and must not blame the peer.
+pub const RUNTIME_SHUTDOWN: &str = "the connection's tokio runtime has shut down";
 
 /// How one connection probes its peer.
 pub(crate) struct Keepalive {
@@ -130,6 +132,12 @@ impl ConnectionTask {
         self.sender = None;
         self.shared.report(ConnectionHealth::Closed(reason.into()));
     }
+
+    fn close_if_open(&self, cause: &str) {
+        if !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_)) {
+            self.shared.report(ConnectionHealth::Closed(cause.into()));
+        }
+    }
 }
 
 impl Future for ConnectionTask {
@@ -143,8 +151,9 @@ impl Future for ConnectionTask {
                 this.sender = None;
             }
             if let Poll::Ready(ended) = Pin::new(&mut this.h2).poll(cx) {
-                if let Err(error) = ended {
-                    this.end(&error);
+                match ended {
+                    Ok(()) => this.close_if_open("the peer closed the connection"),
+                    Err(error) => this.end(&error),
                 }
                 return Poll::Ready(());
             }
@@ -205,9 +214,8 @@ impl Future for ConnectionTask {
 
 impl Drop for ConnectionTask {
     fn drop(&mut self) {
-        if !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_)) {
-            self.shared.report(ConnectionHealth::Closed("the peer closed the connection".into()));
-        }
+        // Nothing aborts this task, so it ends early only with its runtime or by a panic.
+        self.close_if_open(if std::thread::panicking() { "a thread has panicked" } else { RUNTIME_SHUTDOWN });
     }
 }
 
@@ -243,6 +251,25 @@ mod tests {
             }
             probes += 1;
         }
+    }
+
+    #[test]
+    fn only_a_peer_that_has_closed_the_connection_is_blamed_for_it() {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+        let connect = async || {
+            let (client, mut server) = tokio::io::duplex(4096);
+            server.write_all(&[0, 0, 0, SETTINGS, 0, 0, 0, 0, 0]).await.unwrap();
+            (establish(client, Arc::default()).await, server)
+        };
+        let ((closed, mut closing), (open, _server)) =
+            (runtime.block_on(connect()), runtime.block_on(connect()));
+        runtime.block_on(async {
+            closing.shutdown().await.unwrap();
+            closed.failed().await;
+        });
+        drop(runtime);
+        assert_eq!(closed.health(), ConnectionHealth::Closed("the peer closed the connection".into()));
+        assert_eq!(open.health(), ConnectionHealth::Closed(RUNTIME_SHUTDOWN.into()));
     }
 
     #[tokio::test(start_paused = true)]

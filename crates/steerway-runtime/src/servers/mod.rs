@@ -12,7 +12,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
 use steerway_client::internal::{CallEnd, ServerDirectory};
-use steerway_net::{Candidate, ConnectError, GRACEFUL_GOAWAY, PeerAddress, Resolution};
+use steerway_net::{Candidate, ConnectError, GRACEFUL_GOAWAY, PeerAddress, RUNTIME_SHUTDOWN, Resolution};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -99,7 +99,7 @@ impl ServerDirectory for ServerList {
                 cause,
                 "none if it is being stopped or replaced; otherwise look at its log",
             );
-        } else {
+        } else if ending.cause != RUNTIME_SHUTDOWN {
             self.log_failure(server, &ending.cause, fix::for_status(ending.code));
         }
     }

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use steerway_net::{Backoff, ClientTls, ConnectionHealth, DialTarget, Dialer, Http2Connection};
+use steerway_net::{
+    Backoff, ClientTls, ConnectionHealth, DialTarget, Dialer, Http2Connection, RUNTIME_SHUTDOWN,
+};
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep};
 
@@ -134,8 +136,11 @@ impl SubchannelTask {
                 Ok(connection) => {
                     self.count_for_pick_first(telemetry::PICK_FIRST_SUCCEEDED);
                     let since = Instant::now();
-                    let cause =
-                        format!("{}: {}", self.subchannel.label, self.follow_connection(connection).await);
+                    let cause = self.follow_connection(connection).await;
+                    if *cause == *RUNTIME_SHUTDOWN {
+                        return;
+                    }
+                    let cause = format!("{}: {cause}", self.subchannel.label);
                     self.count_for_pick_first(telemetry::PICK_FIRST_DISCONNECTIONS);
                     let was_stable =
                         self.subchannel.answered.swap(false, Relaxed) || since.elapsed() >= STABLE;
