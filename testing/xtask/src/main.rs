@@ -15,6 +15,7 @@ mod notices;
 mod oldest;
 mod package;
 mod page;
+mod panics;
 mod peers;
 mod promtool;
 mod rivals;
@@ -89,7 +90,9 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { args } => {
             let peers = peers::install()?;
-            run(cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(args).envs(peers))
+            panics::run_and_repeat(
+                cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(args).envs(peers),
+            )
         }
         Task::Conformance { args } => conformance::test(&args),
         Task::Simulate(args) => simulation::simulate(args),
