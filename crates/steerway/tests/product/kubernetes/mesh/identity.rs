@@ -202,7 +202,7 @@ fn certificates_and_the_root_rotate_under_sidecars_and_proxyless_members_with_no
             // Our own channel asks for a service that the server lacks, so this is the server's answer.
             let probed = output(
                 outside.command_in("native", STEERWAY.into()),
-                &["probe", &format!("xds:///{API}"), "--duration=300ms"],
+                &["probe", &format!("xds:///{API}"), "--duration=300ms", "--timeout=30s"],
             )
             .await;
             assert!(
