@@ -25,6 +25,8 @@ pub(super) struct PendingResponse {
     pub(super) at: Instant,
     /// When the oldest change in the response was published, if it carries any.
     pub(super) changed: Option<Instant>,
+    /// Since when the client has been owed the response, which may be since it subscribed.
+    pub(super) owed_since: Instant,
     pub(super) base: ResourceSet,
     pub(super) target: ResourceSet,
     /// The response carried a single resource, so a NACK is about that resource.
@@ -76,7 +78,8 @@ impl AckState {
             }
             next.base = base;
             next.single = false;
-            next.changed = oldest.changed.or(Some(oldest.at));
+            next.changed = oldest.changed.or(next.changed);
+            next.owed_since = oldest.owed_since.min(next.owed_since);
             self.merged_up_to = oldest.nonce;
         }
         // Most streams never have two responses in flight.
@@ -169,7 +172,7 @@ impl AckState {
     }
 
     pub(super) fn in_flight_since(&self) -> Option<Instant> {
-        self.in_flight.iter().map(|response| response.changed.unwrap_or(response.at)).min()
+        self.in_flight.iter().map(|response| response.owed_since).min()
     }
 
     /// The time before which an ordinary change must not be sent.

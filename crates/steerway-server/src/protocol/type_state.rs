@@ -333,7 +333,8 @@ impl TypeState {
                 self.acks.record(PendingResponse {
                     nonce,
                     at: now,
-                    changed: self.unsent.oldest(),
+                    changed: self.unsent.oldest_published(),
+                    owed_since: self.unsent.owed_since().unwrap_or(now),
                     base: base.clone(),
                     target: next,
                     single,

@@ -27,14 +27,17 @@ pub(super) struct UnsentChanges {
 struct HeldChanges {
     /// The versions of what was sent and of what was desired.
     inputs: [Version; 2],
-    oldest: Option<Instant>,
+    owed_since: Option<Instant>,
+    oldest_published: Option<Instant>,
     /// Oldest first.
     by_name: BTreeMap<ResourceName, Vec<Change>>,
 }
 
 #[derive(Debug)]
 struct Change {
-    published: Instant,
+    owed_since: Instant,
+    /// `None` if only a subscription has led to it.
+    published: Option<Instant>,
     /// `None` for a removal.
     version: Option<Version>,
 }
@@ -48,20 +51,22 @@ impl UnsentChanges {
         self.first_subscribed.get_or_insert(now);
     }
 
-    pub(super) fn oldest(&self) -> Option<Instant> {
-        self.held.as_ref().and_then(|held| held.oldest).or(self.first_published)
+    pub(super) fn oldest_published(&self) -> Option<Instant> {
+        self.held.as_ref().and_then(|held| held.oldest_published).or(self.first_published)
     }
 
     /// Since when the client has been owed something, for a change or for its subscription.
     pub(super) fn owed_since(&self) -> Option<Instant> {
-        self.oldest().into_iter().chain(self.first_subscribed).min()
+        let held = self.held.as_ref().and_then(|held| held.owed_since);
+        [held, self.first_published, self.first_subscribed].into_iter().flatten().min()
     }
 
     /// Forgets the changes that have been sent. It costs what differs, so it is only for a type with held changes.
     pub(super) fn retain_unsent(&mut self, sent: &ResourceSet, desired: &ResourceSet) {
         let inputs = [sent.version(), desired.version()];
         let newly_owed = self.first_published.into_iter().chain(self.first_subscribed).min();
-        let Some(published) = newly_owed.or(self.oldest()) else { return };
+        let Some(owed_since) = newly_owed.or(self.owed_since()) else { return };
+        let published = if newly_owed.is_some() { self.first_published } else { self.oldest_published() };
         if self.held.as_ref().is_some_and(|held| held.inputs == inputs) {
             return;
         }
@@ -84,11 +89,13 @@ impl UnsentChanges {
             let is_full = changes.len() == MAX_PER_NAME;
             match changes.last_mut() {
                 Some(last) if is_full || last.version == version => last.version = version,
-                _ => changes.push(Change { published, version }),
+                _ => changes.push(Change { owed_since, published, version }),
             }
             by_name.insert(name.clone(), changes);
         }
-        let oldest = by_name.values().filter_map(|changes| Some(changes.first()?.published)).min();
-        self.held = Some(Box::new(HeldChanges { inputs, oldest, by_name }));
+        let changes = || by_name.values().flatten();
+        let owed_since = changes().map(|change| change.owed_since).min();
+        let oldest_published = changes().filter_map(|change| change.published).min();
+        self.held = Some(Box::new(HeldChanges { inputs, owed_since, oldest_published, by_name }));
     }
 }

@@ -106,11 +106,64 @@ fn a_silent_client_is_behind_since_its_first_response_however_many_follow() {
         let mut peer = TestClient::new(&store, variant);
         let first = peer.now;
         peer.subscribe(CDS, &["*"]);
+        let mut edits = Vec::new();
         for revision in 1..20 {
             peer.poll().unwrap();
             peer.now += Duration::from_secs(1);
-            put(&store, [cluster("x", revision)]);
+            edits.push(timed(|| put(&store, [cluster("x", revision)])));
         }
         assert_eq!(peer.behind_since(CDS), Some(first), "{variant:?}");
+
+        // The first response only answered a request, so the delay is that of the first edit.
+        peer.accept_all();
+        assert!(edits[0].contains(&(peer.now - peer.ack_delay.lock().unwrap())), "{variant:?}");
     }
+}
+
+#[test]
+fn a_first_response_that_had_to_wait_keeps_the_time_of_its_request() {
+    // Clusters wait for the request for endpoints, and listeners for that for clusters.
+    for resource_type in [CDS, LDS] {
+        let (store, peer) = envoy_on_x(Variant::Sotw);
+        put(&store, [cluster("x", 1), testkit::resources::http_listener("l", "r", 1)]);
+        let mut peer = peer.reconnect(&store);
+        let asked = peer.now;
+        if resource_type == LDS {
+            peer.fetch(EDS, &["x"]);
+        }
+        peer.subscribe(resource_type, &["*"]);
+        if resource_type == LDS {
+            peer.wait_for_deadline(2);
+            peer.accept(EDS, &["x"]);
+        }
+        peer.wait_for_deadline(2);
+        let response = peer.poll().unwrap();
+        assert_eq!(peer.behind_since(resource_type), Some(asked), "{resource_type}");
+        peer.ack(&response);
+        assert_eq!((peer.behind_since(resource_type), *peer.ack_delay.lock()), (None, None));
+    }
+}
+
+#[test]
+fn what_is_held_after_a_reconnect_keeps_its_time_once_sent_and_has_no_delay() {
+    let (store, peer) = envoy_on_x(Variant::Delta);
+    move_route(&store, "x", "y");
+    let mut peer = peer.reconnect(&store);
+    let asked = peer.now;
+    for (resource_type, name) in [(CDS, "*"), (EDS, "x"), (LDS, "*"), (RDS, "r")] {
+        peer.fetch(resource_type, &[name]);
+    }
+    peer.now += Duration::from_secs(1);
+    peer.subscribe(EDS, &["x", "y"]);
+    peer.accept(EDS, &["y"]);
+    let route = peer.expect(RDS, &["r"]);
+    assert_eq!(peer.behind_since(RDS), Some(asked));
+    peer.ack(&route);
+    assert_eq!(*peer.ack_delay.lock(), None);
+
+    peer.wait_for_deadline(3);
+    let removal = peer.poll().unwrap();
+    assert_eq!(peer.behind_since(CDS), Some(asked));
+    peer.ack(&removal);
+    assert_eq!((peer.behind_since(CDS), *peer.ack_delay.lock()), (None, None));
 }

@@ -51,6 +51,8 @@ struct TestClient {
     now: Instant,
     /// NACKs and warming timeouts.
     problems: Arc<Mutex<Vec<String>>>,
+    /// The delay that the last ACK was reported with.
+    ack_delay: Arc<Mutex<Option<Duration>>>,
 }
 
 impl TestClient {
@@ -71,8 +73,10 @@ impl TestClient {
             aggregated: true,
         };
         let problems = Arc::<Mutex<Vec<String>>>::default();
-        let log = problems.clone();
+        let ack_delay = Arc::<Mutex<Option<Duration>>>::default();
+        let (log, last_delay) = (problems.clone(), ack_delay.clone());
         let observer = Box::new(move |_: &Client, event: Event<'_>| match event {
+            Event::Acked { delay, .. } => *last_delay.lock() = delay,
             Event::Nacked { reason, .. } => log.lock().push(reason.into()),
             Event::WarmingTimedOut { name, cluster } => {
                 log.lock().push(format!("{name} gave up on {cluster}"))
@@ -94,7 +98,7 @@ impl TestClient {
             },
             now,
         );
-        Self { script, session, now, problems }
+        Self { script, session, now, problems, ack_delay }
     }
 
     fn reconnect(self, store: &Store) -> Self {
