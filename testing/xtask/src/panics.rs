@@ -1,6 +1,6 @@
 //! Repeats the panics of a test run at its end, since a CI system may keep only the end of a log.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -11,14 +11,14 @@ use anyhow::{Context, Result, ensure};
 const LINES_OF_A_PANIC: usize = 4;
 const MAX_LINES: usize = 80;
 /// A process that a test has left behind may keep the pipe open.
-const WAIT_FOR_OUTPUT: Duration = Duration::from_secs(2);
+const WAIT_FOR_OUTPUT: Duration = Duration::from_secs(60);
 
 pub(crate) fn run_and_repeat(tests: &mut Command) -> Result<()> {
     let mut child = tests.stdout(Stdio::piped()).spawn().context("cannot start cargo")?;
-    let output = BufReader::new(child.stdout.take().context("cargo has no output")?);
+    let output = child.stdout.take().context("cargo has no output")?;
     let (sender, panics) = mpsc::sync_channel(MAX_LINES);
     std::thread::spawn(move || {
-        forward(output, std::io::stdout(), |line| Ok(sender.send(line)?))
+        forward(output, io::stdout(), |line| Ok(sender.send(line)?))
             .unwrap_or_else(|error| eprintln!("cannot show the output of the tests: {error:#}"));
     });
     let status = child.wait()?;
@@ -27,11 +27,22 @@ pub(crate) fn run_and_repeat(tests: &mut Command) -> Result<()> {
     Ok(())
 }
 
-fn forward(from: impl BufRead, mut to: impl Write, mut keep: impl FnMut(String) -> Result<()>) -> Result<()> {
+/// Writes at once what it reads, since a test that hangs has printed only a part of its line.
+struct Tee<R, W>(R, W);
+
+impl<R: Read, W: Write> Read for Tee<R, W> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        self.1.write_all(&buffer[..length])?;
+        self.1.flush()?;
+        Ok(length)
+    }
+}
+
+fn forward(from: impl Read, to: impl Write, mut keep: impl FnMut(String) -> Result<()>) -> Result<()> {
     let (mut wanted, mut kept) = (0, 0);
-    for line in from.split(b'\n') {
+    for line in BufReader::new(Tee(from, to)).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
-        writeln!(to, "{line}")?;
         if line.starts_with("thread '") && line.contains(" panicked at ") {
             wanted = LINES_OF_A_PANIC;
         }
@@ -53,7 +64,7 @@ mod tests {
     #[test]
     fn all_is_forwarded_and_the_start_of_each_panic_is_kept() {
         let panic = "thread 'a' (1) panicked at a.rs:1:\nwhy\n3\n4\n";
-        let output = format!("before\n{panic}5\n{panic}after\n");
+        let output = format!("before\n{panic}5\n{panic}test b ... ");
         let (mut forwarded, mut kept) = (Vec::new(), String::new());
         forward(output.as_bytes(), &mut forwarded, |line| Ok(writeln!(kept, "{line}")?)).unwrap();
         assert_eq!((forwarded, kept), (output.into_bytes(), panic.repeat(2)));
