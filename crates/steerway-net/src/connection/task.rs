@@ -119,8 +119,7 @@ impl ConnectionTask {
     fn end(&mut self, error: &h2::Error) {
         let is_graceful = error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR);
         let reason = if is_graceful { GRACEFUL_GOAWAY.into() } else { error.to_string() };
-        let was_open = !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_));
-        if was_open
+        if self.is_open()
             && error.reason() == Some(h2::Reason::ENHANCE_YOUR_CALM)
             && reason.contains("too_many_pings")
         {
@@ -133,8 +132,12 @@ impl ConnectionTask {
         self.shared.report(ConnectionHealth::Closed(reason.into()));
     }
 
+    fn is_open(&self) -> bool {
+        !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_))
+    }
+
     fn close_if_open(&self, cause: &str) {
-        if !matches!(*self.shared.health.borrow(), ConnectionHealth::Closed(_)) {
+        if self.is_open() {
             self.shared.report(ConnectionHealth::Closed(cause.into()));
         }
     }

@@ -64,12 +64,12 @@ impl UnsentChanges {
     /// Forgets the changes that have been sent. It costs what differs, so it is only for a type with held changes.
     pub(super) fn retain_unsent(&mut self, sent: &ResourceSet, desired: &ResourceSet) {
         let inputs = [sent.version(), desired.version()];
-        let newly_owed = self.first_published.into_iter().chain(self.first_subscribed).min();
-        let Some(owed_since) = newly_owed.or(self.owed_since()) else { return };
-        let published = if newly_owed.is_some() { self.first_published } else { self.oldest_published() };
         if self.held.as_ref().is_some_and(|held| held.inputs == inputs) {
             return;
         }
+        let newly_owed = self.first_published.into_iter().chain(self.first_subscribed).min();
+        let Some(owed_since) = newly_owed.or(self.owed_since()) else { return };
+        let published = if newly_owed.is_some() { self.first_published } else { self.oldest_published() };
         let mut earlier = std::mem::take(self).held.map(|held| held.by_name).unwrap_or_default();
         let version_of = |slot: Option<&ResourceSlot>| slot?.resource().map(Resource::version);
         let mut by_name = BTreeMap::new();

@@ -85,14 +85,20 @@ fn a_held_route_keeps_its_time_while_others_are_sent() {
     }
 }
 
-#[test]
-fn what_is_held_after_a_reconnect_does_not_take_the_time_of_a_later_edit() {
+/// The route has moved from `x` to `y` while Envoy was away, and waits for the endpoints of `y`.
+fn reconnected_after_a_move() -> (Store, TestClient) {
     let (store, peer) = envoy_on_x(Variant::Delta);
     move_route(&store, "x", "y");
     let mut peer = peer.reconnect(&store);
     for (resource_type, name) in [(CDS, "*"), (EDS, "x"), (LDS, "*"), (RDS, "r")] {
         peer.fetch(resource_type, &[name]);
     }
+    (store, peer)
+}
+
+#[test]
+fn what_is_held_after_a_reconnect_does_not_take_the_time_of_a_later_edit() {
+    let (store, mut peer) = reconnected_after_a_move();
     put(&store, [cluster("z", 0), routes("r", &["z"])]);
     peer.accept_all();
     assert_eq!(peer.script.held(RDS), [routes("r", &["x"])]);
@@ -146,13 +152,8 @@ fn a_first_response_that_had_to_wait_keeps_the_time_of_its_request() {
 
 #[test]
 fn what_is_held_after_a_reconnect_keeps_its_time_once_sent_and_has_no_delay() {
-    let (store, peer) = envoy_on_x(Variant::Delta);
-    move_route(&store, "x", "y");
-    let mut peer = peer.reconnect(&store);
+    let (_, mut peer) = reconnected_after_a_move();
     let asked = peer.now;
-    for (resource_type, name) in [(CDS, "*"), (EDS, "x"), (LDS, "*"), (RDS, "r")] {
-        peer.fetch(resource_type, &[name]);
-    }
     peer.now += Duration::from_secs(1);
     peer.subscribe(EDS, &["x", "y"]);
     peer.accept(EDS, &["y"]);
